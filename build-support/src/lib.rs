@@ -1,0 +1,1 @@
+//! Fuses and vectorises FREIA image calls from a build script.

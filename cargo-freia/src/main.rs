@@ -1,0 +1,3 @@
+//! The `cargo freia` command.
+
+fn main() {}

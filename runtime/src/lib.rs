@@ -1,0 +1,1 @@
+//! The FREIA image library.

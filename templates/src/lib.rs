@@ -1,0 +1,1 @@
+//! The C text that `freia-build` generates helpers from.

@@ -1,0 +1,31 @@
+/* The FREIA image API, for C89 and later and for C++.
+ * Each header below includes this one first, so any of them gives the whole API. */
+#ifndef FREIA_H
+#define FREIA_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The others need the types, and the macros of the last would hide the checks' definitions. */
+#include "freiaCommonTypes.h"
+
+#include "freiaAtomicOp.h"
+#include "freiaCommonData.h"
+#include "freiaCommonDraw.h"
+#include "freiaCommonIO.h"
+#include "freiaComplexOp.h"
+
+#include "freiaCommonErrors.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

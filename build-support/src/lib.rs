@@ -1,1 +1,6 @@
 //! Fuses and vectorises FREIA image calls from a build script.
+
+mod compile;
+mod graph;
+mod span;
+mod target;

@@ -1,1 +1,5 @@
 //! The C text that `freia-build` generates helpers from.
+
+/// Plain C99 that defines `freia_overlap`, `freia_rows_apart` and `freia_holds`, using only the
+/// public FREIA interface.
+pub const OVERLAP: &str = include_str!("../c/overlap.c");

@@ -1,0 +1,32 @@
+//! What a target is, and the parts that all targets share.
+
+pub(crate) mod cpu;
+pub(crate) mod scalar;
+
+use crate::graph::Graph;
+
+/// One graph, to be emitted as a C function of this name:
+///
+/// ```c
+/// static bool NAME(freia_data2d *const image[], const int64_t scalar[], int64_t result[]);
+/// ```
+///
+/// The guards have passed, so each image that the graph names has its depth and extent. The
+/// function returns false only if it could not start, and has then written nothing.
+pub(crate) struct Routine {
+    pub name: String,
+    pub graph: Graph,
+}
+
+/// A target's code for the routines of one source file.
+pub(crate) struct Emitted {
+    /// Follows `freia.h`, `freia_helper.h` and the overlap tests in the helper file.
+    pub code: String,
+    /// For each routine, how it runs, as lines for a user to read.
+    pub schedules: Vec<Vec<String>>,
+}
+
+pub(crate) trait Target {
+    /// Schedules the routines and writes them as C.
+    fn emit(&self, routines: &[Routine]) -> Emitted;
+}

@@ -1,0 +1,149 @@
+/* How working areas share bytes. Rows may lie anywhere, and nothing here allocates. */
+
+#if defined(__GNUC__)
+#define FREIA_SPARE __attribute__((__unused__))
+#else
+#define FREIA_SPARE
+#endif
+
+enum { FREIA_APART, FREIA_SAME, FREIA_PARTLY };
+
+/* Rows in no order are sorted on the stack, this many at a time. */
+enum { FREIA_SORTED_ROWS = 512 };
+
+static FREIA_SPARE size_t freia_row_bytes(const freia_data2d *im)
+{
+    return (size_t)im->widthWa * (im->bpp / 8);
+}
+
+static FREIA_SPARE uintptr_t freia_row_start(const freia_data2d *im, size_t y)
+{
+    return (uintptr_t)im->row[im->yStartWa + y] + (size_t)im->xStartWa * (im->bpp / 8);
+}
+
+static FREIA_SPARE bool freia_spans_meet(uintptr_t a, size_t a_bytes, uintptr_t b, size_t b_bytes)
+{
+    return a < b + b_bytes && b < a + a_bytes;
+}
+
+/* 1 if each row lies wholly after the one above it, -1 if wholly before, otherwise 0. */
+static FREIA_SPARE int freia_row_order(const freia_data2d *im)
+{
+    size_t bytes = freia_row_bytes(im), y;
+    uintptr_t above = freia_row_start(im, 0);
+    int order = im->heightWa > 1 && freia_row_start(im, 1) < above ? -1 : 1;
+    for (y = 1; y < im->heightWa; y++) {
+        uintptr_t row = freia_row_start(im, y);
+        if (order > 0 ? row < above + bytes : above < row + bytes)
+            return 0;
+        above = row;
+    }
+    return order;
+}
+
+/* The starts of the batch of rows from `first`, ascending. Returns how many there are. */
+static FREIA_SPARE size_t freia_sort_rows(uintptr_t *sorted, const freia_data2d *im, size_t first)
+{
+    size_t count = im->heightWa - first, gap, i, j;
+    if (count > FREIA_SORTED_ROWS)
+        count = FREIA_SORTED_ROWS;
+    for (i = 0; i < count; i++)
+        sorted[i] = freia_row_start(im, first + i);
+    for (gap = 121; gap; gap /= 3)
+        for (i = gap; i < count; i++) {
+            uintptr_t start = sorted[i];
+            for (j = i; j >= gap && sorted[j - gap] > start; j -= gap)
+                sorted[j] = sorted[j - gap];
+            sorted[j] = start;
+        }
+    return count;
+}
+
+/* Whether a row of `im`, from `first` on, meets one of the sorted rows, which are `bytes` long. */
+static FREIA_SPARE bool freia_rows_meet(const uintptr_t *sorted, size_t count, size_t bytes,
+    const freia_data2d *im, size_t first)
+{
+    size_t y;
+    for (y = first; y < im->heightWa; y++) {
+        uintptr_t start = freia_row_start(im, y);
+        size_t low = 0, high = count;
+        while (low < high) {
+            size_t middle = (low + high) / 2;
+            if (sorted[middle] + bytes <= start)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (low < count && sorted[low] < start + freia_row_bytes(im))
+            return true;
+    }
+    return false;
+}
+
+/* FREIA_SAME: the very same pixels at the same depth. FREIA_APART: not one byte in common. */
+static FREIA_SPARE int freia_overlap(const freia_data2d *a, const freia_data2d *b)
+{
+    size_t a_bytes = freia_row_bytes(a), b_bytes = freia_row_bytes(b), i = 0, j = 0;
+    uintptr_t sorted[FREIA_SORTED_ROWS];
+    int a_order, b_order;
+
+    if (a->bpp == b->bpp && a_bytes == b_bytes && a->heightWa == b->heightWa) {
+        while (i < a->heightWa && freia_row_start(a, i) == freia_row_start(b, i))
+            i++;
+        if (i)
+            return i == a->heightWa ? FREIA_SAME : FREIA_PARTLY;
+    }
+    a_order = freia_row_order(a);
+    b_order = freia_row_order(b);
+    if (a_order && b_order) {
+        while (i < a->heightWa && j < b->heightWa) {
+            uintptr_t a_row = freia_row_start(a, a_order > 0 ? i : a->heightWa - 1 - i);
+            uintptr_t b_row = freia_row_start(b, b_order > 0 ? j : b->heightWa - 1 - j);
+            if (a_row + a_bytes <= b_row)
+                i++;
+            else if (b_row + b_bytes <= a_row)
+                j++;
+            else
+                return FREIA_PARTLY;
+        }
+        return FREIA_APART;
+    }
+    for (; i < a->heightWa; i += FREIA_SORTED_ROWS)
+        if (freia_rows_meet(sorted, freia_sort_rows(sorted, a, i), a_bytes, b, 0))
+            return FREIA_PARTLY;
+    return FREIA_APART;
+}
+
+/* Whether no two rows of the area share a byte. */
+static FREIA_SPARE bool freia_rows_apart(const freia_data2d *im)
+{
+    size_t bytes = freia_row_bytes(im), first, i;
+    uintptr_t sorted[FREIA_SORTED_ROWS];
+    if (freia_row_order(im))
+        return true;
+    for (first = 0; first < im->heightWa; first += FREIA_SORTED_ROWS) {
+        size_t count = freia_sort_rows(sorted, im, first);
+        for (i = 1; i < count; i++)
+            if (sorted[i] < sorted[i - 1] + bytes)
+                return false;
+        if (freia_rows_meet(sorted, count, bytes, im, first + count))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the `n` bytes at `p` touch the struct, its table of rows or the pixels of its area. */
+static FREIA_SPARE bool freia_holds(const freia_data2d *im, const void *p, size_t n)
+{
+    uintptr_t start = (uintptr_t)p;
+    size_t bytes = freia_row_bytes(im), y;
+    if (!n)
+        return false;
+    if (freia_spans_meet(start, n, (uintptr_t)im, sizeof *im)
+        || freia_spans_meet(start, n, (uintptr_t)im->row, im->height * sizeof *im->row))
+        return true;
+    for (y = 0; y < im->heightWa; y++)
+        if (freia_spans_meet(start, n, freia_row_start(im, y), bytes))
+            return true;
+    return false;
+}

@@ -2,5 +2,6 @@
 
 mod compile;
 mod graph;
+mod simplify;
 mod span;
 mod target;

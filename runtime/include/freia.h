@@ -13,6 +13,12 @@
 extern "C" {
 #endif
 
+/* In C89 mode clang takes `bool` for an extension, even from its own stdbool.h. */
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wc99-extensions"
+#endif
+
 /* The others need the types, and the macros of the last would hide the checks' definitions. */
 #include "freiaCommonTypes.h"
 
@@ -23,6 +29,10 @@ extern "C" {
 #include "freiaComplexOp.h"
 
 #include "freiaCommonErrors.h"
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,212 @@
+//! Images, links and working areas, from `freiaCommonData.h`.
+//!
+//! An image, its pixels and its row table are three blocks from `malloc`, since programs free and
+//! replace them.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use super::types::{Data2d, In, Out, Status};
+use super::{require, status};
+use crate::error::{Error, Result};
+use crate::pixel::Depth;
+use crate::stats;
+
+unsafe extern "C" {
+    safe fn malloc(bytes: usize) -> *mut c_void;
+    safe fn calloc(count: usize, size: usize) -> *mut c_void;
+    fn free(block: *mut c_void);
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn freia_common_alloc(bytes: usize) -> *mut c_void {
+    stats::note_use();
+    malloc(bytes)
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_free(block: *mut c_void) {
+    // SAFETY: the block is null or from `malloc`.
+    unsafe { free(block) }
+}
+
+fn check_format(bpp: u32, width: u32, height: u32) -> Result<Depth> {
+    Depth::from_bits(bpp)
+        .filter(|_| width > 0 && height > 0)
+        .ok_or(Error::InvalidParam)
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_init_data(
+    image: Out,
+    pixels: *mut c_void,
+    rows: *mut *mut c_void,
+    bpp: u32,
+    width: u32,
+    height: u32,
+) -> Status {
+    status(|| {
+        require(image).and(require(pixels)).and(require(rows))?;
+        let stride = width as usize * check_format(bpp, width, height)?.bytes();
+        let whole = Data2d {
+            raw: pixels,
+            row: rows,
+            bpp,
+            width,
+            height,
+            x_start_wa: 0,
+            y_start_wa: 0,
+            width_wa: width,
+            height_wa: height,
+            original_width: width,
+            cl_id: 0,
+            mppa_ptr: ptr::null_mut(),
+        };
+        // SAFETY: C passes room for an image, and for `height` row pointers.
+        unsafe {
+            image.write(whole);
+            for y in 0..height as usize {
+                rows.add(y).write(pixels.wrapping_byte_add(y * stride));
+            }
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn freia_common_create_data(bpp: u32, width: u32, height: u32) -> Out {
+    let image: Out = freia_common_alloc(size_of::<Data2d>()).cast();
+    let stride = check_format(bpp, width, height)
+        .ok()
+        .and_then(|depth| depth.bytes().checked_mul(width as usize));
+    let pixels = stride.map_or(ptr::null_mut(), |stride| calloc(height as usize, stride));
+    let rows = if pixels.is_null() {
+        pixels
+    } else {
+        calloc(height as usize, size_of::<*mut c_void>())
+    };
+    // SAFETY: each block is null, or new and large enough.
+    unsafe {
+        if freia_common_init_data(image, pixels, rows.cast(), bpp, width, height) == 0 {
+            return image;
+        }
+        free(rows);
+        free(pixels);
+        free(image.cast());
+    }
+    ptr::null_mut()
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_init_data_link(link: Out, owner: Out) -> Status {
+    status(|| {
+        require(link).and(require(owner))?;
+        // SAFETY: neither is null, so one is an image and the other has room for one.
+        unsafe { link.write(*owner) };
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_create_data_link(owner: Out) -> Out {
+    let link: Out = malloc(size_of::<Data2d>()).cast();
+    // SAFETY: `link` is null, or new and large enough.
+    unsafe {
+        if freia_common_init_data_link(link, owner) == 0 {
+            return link;
+        }
+        free(link.cast());
+    }
+    ptr::null_mut()
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_destruct_buffer(image: Out) -> Status {
+    status(|| {
+        // SAFETY: the image is null, or owns its two blocks.
+        unsafe {
+            let image = image.as_mut().ok_or(Error::NullParam)?;
+            free(image.raw);
+            free(image.row.cast());
+            (image.raw, image.row) = (ptr::null_mut(), ptr::null_mut());
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_destruct_data_link(link: Out) -> Status {
+    // SAFETY: the link is from `malloc`.
+    status(|| require(link).map(|()| unsafe { free(link.cast()) }))
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_destruct_data(image: Out) -> Status {
+    // SAFETY: the image is null, which both report alike, or from `malloc` with its two blocks.
+    unsafe { freia_common_destruct_buffer(image) | freia_common_destruct_data_link(image) }
+}
+
+fn set_working_area(image: &mut Data2d, x: u32, y: u32, width: u32, height: u32) -> Result {
+    let fits =
+        |start: u32, len, whole| len > 0 && start.checked_add(len).is_some_and(|end| end <= whole);
+    if !fits(x, width, image.width) || !fits(y, height, image.height) {
+        return Err(Error::Size);
+    }
+    (image.x_start_wa, image.y_start_wa) = (x, y);
+    (image.width_wa, image.height_wa) = (width, height);
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_set_wa(
+    image: Out,
+    x: u32,
+    y: u32,
+    width: u32,
+    height: u32,
+) -> Status {
+    // SAFETY: the pointer is null or an image.
+    let image = unsafe { image.as_mut() };
+    status(|| set_working_area(image.ok_or(Error::NullParam)?, x, y, width, height))
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_reset_wa(image: Out) -> Status {
+    status(|| {
+        // SAFETY: the pointer is null or an image.
+        let image = unsafe { image.as_mut() }.ok_or(Error::NullParam)?;
+        set_working_area(image, 0, 0, image.width, image.height)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(super) unsafe extern "C" fn freia_common_get_wa(
+    image: In,
+    x: *mut u32,
+    y: *mut u32,
+    width: *mut u32,
+    height: *mut u32,
+) -> Status {
+    status(|| {
+        require(image)?;
+        [x, y, width, height]
+            .into_iter()
+            .try_for_each(|place| require(place))?;
+        // SAFETY: no pointer is null.
+        unsafe {
+            (*x, *y) = ((*image).x_start_wa, (*image).y_start_wa);
+            (*width, *height) = ((*image).width_wa, (*image).height_wa);
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn freia_common_check_image_not_null(image: In) -> bool {
+    !image.is_null()
+}
+
+#[unsafe(no_mangle)]
+pub(super) extern "C" fn freia_common_check_value_compat(a: c_int, b: c_int) -> bool {
+    a == b
+}

@@ -1,0 +1,204 @@
+//! Frames in files: where a channel leads, and the formats.
+
+#![forbid(unsafe_code)]
+
+mod channel;
+mod fdescio;
+mod pattern;
+mod pgm;
+mod png;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use crate::area::Area;
+use crate::error::Error;
+use crate::pixel::{Depth, Pixel, with_pixel};
+use crate::view::{View, ViewMut};
+use channel::{Channel, Direction, Format};
+
+/// The most pixels in a frame that is read: 16384 × 16384.
+const MAX_PIXELS: u64 = 1 << 28;
+
+/// A status for the program, and a message for its user.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    pub(crate) status: Error,
+    pub(crate) message: String,
+}
+
+impl Failure {
+    pub(crate) fn transmit(message: String) -> Self {
+        Self {
+            status: Error::Transmit,
+            message,
+        }
+    }
+
+    fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::transmit(format!("{}: {cause}", path.display()))
+    }
+}
+
+fn malformed(cause: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause.into())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Header {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) depth: Depth,
+}
+
+impl Header {
+    /// What a file claims, if that is within the limits.
+    fn claimed(width: u32, height: u32, depth: Depth) -> io::Result<Self> {
+        if (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
+            return Ok(Self {
+                width,
+                height,
+                depth,
+            });
+        }
+        Err(malformed(format!(
+            "the header claims {width}x{height} pixels; a frame has from 1 to {MAX_PIXELS}"
+        )))
+    }
+
+    /// The length of the *raster*: all samples, row by row, each with its high byte first.
+    fn raster_bytes(self) -> usize {
+        self.width as usize * self.height as usize * self.depth.bytes()
+    }
+
+    fn empty_raster(self) -> io::Result<Vec<u8>> {
+        let mut raster = Vec::new();
+        raster.try_reserve_exact(self.raster_bytes())?;
+        Ok(raster)
+    }
+
+    fn check_fits(self, image: Area, name: impl Display) -> Result<(), Failure> {
+        let (Self { width, height, .. }, (area_width, area_height)) = (self, image.size());
+        if (width as usize, height as usize) == image.size() {
+            return Ok(());
+        }
+        let message = format!(
+            "{name}: the frame is {width}x{height}, but the image's working area is {area_width}x{area_height}"
+        );
+        Err(Failure {
+            status: Error::Size,
+            message,
+        })
+    }
+}
+
+/// A file whose header has been read.
+trait Decoder {
+    fn header(&self) -> Header;
+    fn raster(&mut self) -> io::Result<Vec<u8>>;
+}
+
+pub(crate) struct Frame {
+    path: PathBuf,
+    decoder: Box<dyn Decoder>,
+}
+
+/// Opens frame `index` of an input channel. There is none after the last, but a first must exist.
+pub(crate) fn open_frame(channel: u32, index: u32) -> Result<Option<Frame>, Failure> {
+    let channel = Channel::require(Direction::Input, channel)?;
+    if index > 0 && !channel.is_numbered() {
+        return Ok(None);
+    }
+    let path = channel.path(index);
+    match File::open(&path).and_then(decoder) {
+        Ok(decoder) => Ok(Some(Frame { path, decoder })),
+        Err(cause) if index > 0 && cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Failure::in_file(&path, cause)),
+    }
+}
+
+fn decoder(file: File) -> io::Result<Box<dyn Decoder>> {
+    let mut reader = BufReader::new(file);
+    Ok(if reader.fill_buf()?.starts_with(png::SIGNATURE) {
+        Box::new(png::Reader::new(reader)?)
+    } else {
+        Box::new(pgm::Reader::new(reader)?)
+    })
+}
+
+impl Frame {
+    pub(crate) fn header(&self) -> Header {
+        self.decoder.header()
+    }
+
+    /// Leaves `image` alone unless the whole frame can be read.
+    pub(crate) fn read_into(mut self, image: Area) -> Result<(), Failure> {
+        let header = self.header();
+        header.check_fits(image, self.path.display())?;
+        let raster = self
+            .decoder
+            .raster()
+            .map_err(|cause| Failure::in_file(&self.path, cause))?;
+        with_pixel!(image.depth(), T => image.write(|image| unpack::<T>(image, &raster, header.depth)));
+        Ok(())
+    }
+}
+
+fn unpack<T: Pixel>(mut image: ViewMut<T>, raster: &[u8], depth: Depth) {
+    for (y, bytes) in raster
+        .chunks_exact(image.width() * depth.bytes())
+        .enumerate()
+    {
+        let pixels = image.row(y).iter_mut();
+        match depth {
+            Depth::U8 => pixels
+                .zip(bytes)
+                .for_each(|(pixel, &byte)| *pixel = T::wrap(byte.into())),
+            Depth::I16 => pixels
+                .zip(bytes.as_chunks().0)
+                .for_each(|(pixel, &pair)| *pixel = T::wrap(u16::from_be_bytes(pair).into())),
+        }
+    }
+}
+
+fn pack<T: Pixel>(image: View<T>, header: Header) -> io::Result<Vec<u8>> {
+    let mut raster = header.empty_raster()?;
+    for row in image.rows() {
+        match header.depth {
+            Depth::U8 => raster.extend(row.iter().map(|pixel| pixel.cast::<u8>())),
+            Depth::I16 => raster.extend(
+                row.iter()
+                    .flat_map(|pixel| pixel.cast::<i16>().to_be_bytes()),
+            ),
+        }
+    }
+    Ok(raster)
+}
+
+/// Checks an output channel's description. It need have none until a frame is written.
+pub(crate) fn check_output(channel: u32) -> Result<(), Failure> {
+    Channel::find(Direction::Output, channel).map(drop)
+}
+
+pub(crate) fn write_frame(
+    channel: u32,
+    index: u32,
+    header: Header,
+    image: Area,
+) -> Result<(), Failure> {
+    header.check_fits(image, format_args!("output channel {channel}"))?;
+    let channel = Channel::require(Direction::Output, channel)?;
+    let path = channel.path(index);
+    let write = || {
+        let raster = with_pixel!(image.depth(), T => Area::read([image], |[image]| pack::<T>(image, header)))?;
+        let mut file = BufWriter::new(File::create(&path)?);
+        match channel.format {
+            Format::Pgm => pgm::write(&mut file, header, &raster)?,
+            Format::Png => png::write(&mut file, header, &raster)?,
+        }
+        file.flush()
+    };
+    write().map_err(|cause| Failure::in_file(&path, cause))
+}

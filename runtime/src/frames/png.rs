@@ -1,0 +1,101 @@
+//! PNG. Colour is read as its luma, and transparency is ignored.
+
+use std::io::{self, BufRead, Seek, Write};
+
+use png::{BitDepth, ColorType, DecodingError, Transformations};
+
+use super::{Decoder, Header, malformed};
+use crate::pixel::Depth;
+
+pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
+
+pub(super) struct Reader<R: BufRead + Seek> {
+    png: png::Reader<R>,
+    header: Header,
+}
+
+impl<R: BufRead + Seek> Reader<R> {
+    pub(super) fn new(input: R) -> io::Result<Self> {
+        let mut decoder = png::Decoder::new(input);
+        decoder.set_transformations(Transformations::EXPAND);
+        let info = decoder.read_header_info().map_err(explain)?;
+        let depth = if info.bit_depth == BitDepth::Sixteen {
+            Depth::I16
+        } else {
+            Depth::U8
+        };
+        let header = Header::claimed(info.width, info.height, depth)?;
+        Ok(Self {
+            png: decoder.read_info().map_err(explain)?,
+            header,
+        })
+    }
+}
+
+impl<R: BufRead + Seek> Decoder for Reader<R> {
+    fn header(&self) -> Header {
+        self.header
+    }
+
+    fn raster(&mut self) -> io::Result<Vec<u8>> {
+        let len = self
+            .png
+            .output_buffer_size()
+            .ok_or(io::ErrorKind::OutOfMemory)?;
+        let mut samples =
+            crate::error::try_filled(0, len).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        let channels = self
+            .png
+            .next_frame(&mut samples)
+            .map_err(explain)?
+            .color_type
+            .samples();
+        if channels == 1 {
+            return Ok(samples);
+        }
+        let bytes = self.header.depth.bytes();
+        let mut raster = self.header.empty_raster()?;
+        for pixel in samples.chunks_exact(channels * bytes) {
+            let channel = |index: usize| {
+                pixel[index * bytes..][..bytes]
+                    .iter()
+                    .fold(0, |high, &low| high << 8 | u32::from(low))
+            };
+            let grey = if channels < 3 {
+                channel(0)
+            } else {
+                luma(channel(0), channel(1), channel(2))
+            };
+            raster.extend(&grey.to_be_bytes()[size_of::<u32>() - bytes..]);
+        }
+        Ok(raster)
+    }
+}
+
+/// ITU-R BT.601, rounded. A grey keeps its value.
+fn luma(red: u32, green: u32, blue: u32) -> u32 {
+    (299 * red + 587 * green + 114 * blue + 500) / 1000
+}
+
+fn explain(error: DecodingError) -> io::Error {
+    match error {
+        DecodingError::IoError(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
+            malformed("the file is cut short")
+        }
+        DecodingError::IoError(cause) => cause,
+        other => malformed(format!("bad PNG: {other}")),
+    }
+}
+
+pub(super) fn write(out: impl Write, header: Header, raster: &[u8]) -> io::Result<()> {
+    let mut encoder = png::Encoder::new(out, header.width, header.height);
+    encoder.set_color(ColorType::Grayscale);
+    encoder.set_depth(match header.depth {
+        Depth::U8 => BitDepth::Eight,
+        Depth::I16 => BitDepth::Sixteen,
+    });
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(raster)?;
+    Ok(writer.finish()?)
+}

@@ -1,0 +1,52 @@
+//! `freia_helper.h`: what generated helpers call.
+
+mod scratch;
+
+use crate::c_api::types::{In, Out};
+use crate::c_api::{areas, parse_connexity};
+use crate::kernels::Extreme;
+use crate::kernels::reconstruct::reconstruct;
+use crate::ops::check_alike;
+use crate::pixel::with_pixel;
+use crate::stats::{GUARD_FAILURES, HELPER_RUNS};
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_count_run() {
+    HELPER_RUNS.add(1);
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_count_guard_failure() {
+    GUARD_FAILURES.add(1);
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_scratch(bytes: usize) -> *mut std::ffi::c_void {
+    scratch::of_this_thread(bytes).unwrap_or_default().cast()
+}
+
+/// Does nothing with operands that a helper's guard should have refused.
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_reconstruct(
+    marker: Out,
+    mask: In,
+    connexity: i32,
+    dilate: bool,
+) {
+    let which = if dilate {
+        Extreme::Greatest
+    } else {
+        Extreme::Least
+    };
+    // SAFETY: a helper passes valid images.
+    if let Ok([marker, mask]) = unsafe { areas([marker, mask]) }
+        && let Ok(connexity) = check_alike(&[marker, mask]).and(parse_connexity(connexity))
+    {
+        // SAFETY: a helper passes images that share no pixels.
+        unsafe {
+            with_pixel!(marker.depth(), T => {
+                marker.update_separate::<T>(mask, |marker, mask| reconstruct(which, marker, mask, connexity))
+            });
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Measures of a whole image.
+
+use super::Extreme;
+use crate::pixel::{Integer, Pixel};
+use crate::simd::vectorised;
+use crate::view::{View, ViewMut};
+
+/// A least or greatest value, and the first pixel that has it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extremum {
+    pub(crate) value: i32,
+    pub(crate) x: usize,
+    pub(crate) y: usize,
+}
+
+pub(crate) fn extremum<T: Pixel>(which: Extreme, image: View<T>) -> Extremum {
+    match which {
+        Extreme::Least => extremum_by(image, T::min),
+        Extreme::Greatest => extremum_by(image, T::max),
+    }
+}
+
+fn extremum_by<T: Pixel>(image: View<T>, pick: impl Fn(T, T) -> T + Copy) -> Extremum {
+    let (mut best, mut best_y) = (image.row(0)[0], 0);
+    for (y, row) in image.rows().enumerate() {
+        let so_far = vectorised!(row.iter().copied().fold(best, pick));
+        if so_far != best {
+            (best, best_y) = (so_far, y);
+        }
+    }
+    let x = image.row(best_y).iter().position(|&pixel| pixel == best);
+    Extremum {
+        value: best.into(),
+        x: x.unwrap_or(0),
+        y: best_y,
+    }
+}
+
+/// The sum of the pixels, wrapped.
+pub(crate) fn volume<T: Pixel>(image: View<T>) -> i32 {
+    sum_over(image, image, |a, _| a)
+}
+
+/// The sum of the saturated absolute differences, wrapped.
+pub(crate) fn absolute_difference<T: Pixel>(a: View<T>, b: View<T>) -> u32 {
+    sum_over(a, b, T::distance).cast_unsigned()
+}
+
+fn sum_over<T: Pixel>(a: View<T>, b: View<T>, term: impl Fn(T, T) -> T + Copy) -> i32 {
+    /// This many pixels sum within `T::Wide`, which has more lanes than the total's type.
+    const RUN: usize = 128;
+
+    #[inline(always)]
+    fn sum_run<T: Pixel>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> i32 {
+        let mut sum = T::Wide::ZERO;
+        for (&a, &b) in a.iter().zip(b) {
+            sum = sum.wrapping_add(term(a, b).cast());
+        }
+        sum.cast()
+    }
+
+    vectorised!({
+        let mut total = 0_i32;
+        for y in 0..a.height() {
+            let (a_runs, a_rest) = a.row(y).as_chunks::<RUN>();
+            let (b_runs, b_rest) = b.row(y).as_chunks::<RUN>();
+            for (a, b) in a_runs.iter().zip(b_runs) {
+                total = total.wrapping_add(sum_run(a, b, term));
+            }
+            total = total.wrapping_add(sum_run(a_rest, b_rest, term));
+        }
+        total
+    })
+}
+
+/// Sets pixel `x`, `y` of `out` to the mean absolute difference between `pattern` and the part of
+/// `reference` whose corner is there.
+pub(crate) fn correlate<T: Pixel>(mut out: ViewMut<T>, pattern: View<T>, reference: View<T>) {
+    let (width, height) = (pattern.width(), pattern.height());
+    for y in 0..out.height() {
+        for (x, mean) in out.row(y).iter_mut().enumerate() {
+            let sum = absolute_difference(pattern, reference.crop(x, y, width, height));
+            *mean = T::wrap(i64::from(sum) / (width * height) as i64);
+        }
+    }
+}

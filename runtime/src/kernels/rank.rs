@@ -1,0 +1,192 @@
+//! Erosion, dilation and the median over a 3×3 neighbourhood.
+
+use std::array;
+
+use super::Extreme;
+use super::rows::{Window, each_window, map_row};
+use crate::error::{Result, try_filled};
+use crate::pixel::Pixel;
+use crate::view::{Input, ViewMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grid {
+    Square,
+    /// Odd rows sit half a pixel to the left.
+    Hexagonal,
+}
+
+/// A list of at most nine items.
+#[derive(Clone, Copy)]
+struct UpToNine<T> {
+    items: [T; 9],
+    len: usize,
+}
+
+impl<T: Copy> UpToNine<T> {
+    #[inline(always)]
+    fn collect(filler: T, source: impl Iterator<Item = T>) -> Self {
+        let mut list = Self {
+            items: [filler; 9],
+            len: 0,
+        };
+        source.for_each(|item| {
+            list.items[list.len] = item;
+            list.len += 1;
+        });
+        list
+    }
+
+    fn as_slice(&self) -> &[T] {
+        &self.items[..self.len]
+    }
+}
+
+/// The `(column, row)` in the 3×3 square of each chosen neighbour, on even and on odd rows.
+pub(crate) struct Neighbourhood([UpToNine<(usize, usize)>; 2]);
+
+impl Neighbourhood {
+    /// The neighbours whose entry in `kernel` is not zero.
+    pub(crate) fn new(kernel: &[i32; 9], grid: Grid) -> Self {
+        Self([0, 1].map(|odd| {
+            let chosen = (0..9).filter(|&entry| kernel[entry] != 0);
+            let places = chosen.filter_map(|entry| match (grid, entry % 3, entry / 3) {
+                (Grid::Hexagonal, 0, 0 | 2) => None,
+                (Grid::Hexagonal, column, row @ (0 | 2)) => Some((column - odd, row)),
+                (_, column, row) => Some((column, row)),
+            });
+            UpToNine::collect((0, 0), places)
+        }))
+    }
+
+    /// The row and column of each neighbour whose row is inside the image.
+    #[inline(always)]
+    fn taps<'a, T>(&self, window: &Window<'a, T>) -> UpToNine<Tap<'a, T>> {
+        let rows = [window.row(-1), window.row(0), window.row(1)];
+        let places = self.0[window.y % 2].as_slice().iter();
+        UpToNine::collect(
+            (&[][..], 0),
+            places.filter_map(|&(column, row)| Some((rows[row]?, column))),
+        )
+    }
+}
+
+/// A row of the input, and a column of the 3×3 square.
+type Tap<'a, T> = (&'a [T], usize);
+
+/// The neighbours of pixel `x` that are inside the image.
+#[inline(always)]
+fn inside<T: Copy>(taps: &[Tap<T>], x: usize) -> impl Iterator<Item = T> {
+    taps.iter()
+        .filter_map(move |&(row, column)| row.get((x + column).wrapping_sub(1)).copied())
+}
+
+/// All but the first and last pixel, if there are more than those.
+fn interior<T>(row: &mut [T]) -> Option<&mut [T]> {
+    match row {
+        [_, interior @ .., _] => Some(interior),
+        _ => None,
+    }
+}
+
+/// Erodes or dilates.
+pub(crate) fn extreme<T: Pixel>(
+    which: Extreme,
+    out: ViewMut<T>,
+    input: Input<T>,
+    neighbourhood: &Neighbourhood,
+) -> Result {
+    each_window(out, input, 1, |out, window| {
+        let taps = neighbourhood.taps(window);
+        match which {
+            Extreme::Least => fold_row(out, taps.as_slice(), T::MAX, T::min),
+            Extreme::Greatest => fold_row(out, taps.as_slice(), T::MIN, T::max),
+        }
+    })
+}
+
+fn fold_row<T: Pixel>(out: &mut [T], taps: &[Tap<T>], neutral: T, pick: impl Fn(T, T) -> T + Copy) {
+    for x in [0, out.len() - 1] {
+        out[x] = inside(taps, x).fold(neutral, pick);
+    }
+    let Some(out) = interior(out) else { return };
+    match taps.len() {
+        0 => out.fill(neutral),
+        1..=2 => fold_interior::<T, 2>(out, taps, pick),
+        3 => fold_interior::<T, 3>(out, taps, pick),
+        4..=5 => fold_interior::<T, 5>(out, taps, pick),
+        6..=7 => fold_interior::<T, 7>(out, taps, pick),
+        _ => fold_interior::<T, 9>(out, taps, pick),
+    }
+}
+
+/// Repeats the last tap to make `N` of them, which changes neither a minimum nor a maximum.
+fn fold_interior<T: Pixel, const N: usize>(
+    out: &mut [T],
+    taps: &[Tap<T>],
+    pick: impl Fn(T, T) -> T + Copy,
+) {
+    let inputs: [&[T]; N] = array::from_fn(|i| {
+        let (row, column) = taps[i.min(taps.len() - 1)];
+        &row[column..]
+    });
+    map_row(out, inputs, move |values| {
+        values.into_iter().fold(values[0], pick)
+    });
+}
+
+/// The upper middle value of the neighbours, or the pixel itself if there are none.
+pub(crate) fn median<T: Pixel>(
+    out: ViewMut<T>,
+    input: Input<T>,
+    neighbourhood: &Neighbourhood,
+) -> Result {
+    let lows = try_filled(T::MIN, out.width())?;
+    let highs = try_filled(T::MAX, out.width())?;
+    each_window(out, input, 1, |out, window| {
+        let own = window.row(0).unwrap_or_default();
+        let taps = neighbourhood.taps(window);
+        let taps = taps.as_slice();
+        if taps.is_empty() {
+            return out.copy_from_slice(own);
+        }
+        for x in [0, out.len() - 1] {
+            let UpToNine { mut items, len } = UpToNine::collect(T::MAX, inside(taps, x));
+            items[len..][..lows_to_centre(len)].fill(T::MIN);
+            out[x] = if len == 0 {
+                own[x]
+            } else {
+                median_of_nine(items)
+            };
+        }
+        let Some(out) = interior(out) else { return };
+        let inputs = array::from_fn(|i| match taps.get(i) {
+            Some(&(row, column)) => &row[column..],
+            None if i - taps.len() < lows_to_centre(taps.len()) => &lows[..],
+            None => &highs[..],
+        });
+        map_row(out, inputs, median_of_nine);
+    })
+}
+
+/// How many lowest values, with highest ones for the rest, bring `count` values to nine and
+/// keep their median.
+fn lows_to_centre(count: usize) -> usize {
+    4 - count / 2
+}
+
+#[inline(always)]
+fn median_of_nine<T: Pixel>([a, b, c, d, e, f, g, h, i]: [T; 9]) -> T {
+    let (x, y, z) = (sorted(a, b, c), sorted(d, e, f), sorted(g, h, i));
+    sorted(
+        x.0.max(y.0).max(z.0),
+        sorted(x.1, y.1, z.1).1,
+        x.2.min(y.2).min(z.2),
+    )
+    .1
+}
+
+#[inline(always)]
+fn sorted<T: Pixel>(a: T, b: T, c: T) -> (T, T, T) {
+    let (low, high) = (a.min(b), a.max(b));
+    (low.min(c), low.max(high.min(c)), high.max(c))
+}

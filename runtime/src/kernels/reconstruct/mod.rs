@@ -1,0 +1,183 @@
+//! Geodesic reconstruction.
+//!
+//! By dilation, it applies `marker = max(marker, min(mask, neighbour))` until nothing changes,
+//! then bounds the marker by the mask. The rule never lowers a pixel, so every order of applying
+//! it reaches the same result; and a pixel that starts above the mask lends its full value to
+//! its neighbours, as the first step of the definition has it. Erosion is the same on
+//! complemented pixels.
+//!
+//! The rule is applied to one vector of pixels, a *block*, at a time. Sweeps go down and up the
+//! image in turn, and after the first they visit only blocks next to one that changed.
+
+mod block;
+mod queue;
+
+use std::cell::Cell;
+
+use super::{Connexity, Extreme};
+use crate::pixel::Pixel;
+use crate::simd::{Lanes, Portable, vectorised};
+use crate::view::{View, ViewMut};
+use block::Rows;
+use queue::Queue;
+
+/// Never fails: without memory for a queue, it sweeps the whole image each time.
+pub(crate) fn reconstruct<T: Pixel>(
+    which: Extreme,
+    marker: ViewMut<T>,
+    mask: View<T>,
+    connexity: Connexity,
+) {
+    thread_local! {
+        static MEMORY: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
+    }
+    // Thread-local storage is gone while a thread exits, when C destructors may still call this.
+    let mut memory = MEMORY.try_with(Cell::take).unwrap_or_default();
+    let mut job = Job {
+        which,
+        marker,
+        mask,
+        connexity,
+    };
+    job.spread_with_best_lanes(&mut memory);
+    job.bound();
+    MEMORY.try_with(|kept| kept.set(memory)).ok();
+}
+
+/// The blocks in a *segment*: a part of a row whose blocks are the bits of one word.
+const SEGMENT: usize = u64::BITS as usize;
+
+struct Job<'a, 'b, T> {
+    which: Extreme,
+    marker: ViewMut<'a, T>,
+    mask: View<'b, T>,
+    connexity: Connexity,
+}
+
+/// The blocks of a segment that changed: anywhere, in their first pixel, and in their last.
+#[derive(Clone, Copy, Default)]
+struct Changes {
+    any: u64,
+    first: u64,
+    last: u64,
+}
+
+impl<T: Pixel> Job<'_, '_, T> {
+    fn spread_with_best_lanes(&mut self, memory: &mut Vec<u64>) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = crate::simd::Avx2::detect() {
+            return self.spread(avx2, Some(memory));
+        }
+        self.spread(Portable, Some(memory));
+    }
+
+    fn spread<L: Lanes<T>>(&mut self, lanes: L, memory: Option<&mut Vec<u64>>) {
+        let per_row = self.marker.width().div_ceil(L::COUNT * SEGMENT);
+        let segments = per_row * self.marker.height();
+        match memory.and_then(|memory| Queue::full(memory, segments)) {
+            Some(queue) => self.spread_queued(lanes, queue, per_row),
+            None => {
+                while self.sweep(lanes, 0..segments, per_row)
+                    && self.sweep(lanes, (0..segments).rev(), per_row)
+                {}
+            }
+        }
+    }
+
+    /// Returns whether anything changed.
+    fn sweep(
+        &mut self,
+        lanes: impl Lanes<T>,
+        segments: impl Iterator<Item = usize>,
+        per_row: usize,
+    ) -> bool {
+        segments.fold(false, |changed, segment| {
+            changed
+                | (self
+                    .settle(lanes, segment / per_row, segment % per_row, u64::MAX)
+                    .any
+                    != 0)
+        })
+    }
+
+    fn spread_queued(&mut self, lanes: impl Lanes<T>, mut queue: Queue, per_row: usize) {
+        let height = self.marker.height();
+        while let Some((segment, blocks)) = queue.pop() {
+            let (y, column) = (segment / per_row, segment % per_row);
+            let Changes { any, first, last } = self.settle(lanes, y, column, blocks);
+            if any == 0 {
+                continue;
+            }
+            for near_y in y.saturating_sub(1)..height.min(y + 2) {
+                let near = near_y * per_row + column;
+                if near_y != y {
+                    queue.push(near, any | first >> 1 | last << 1);
+                }
+                if first & 1 != 0 && column > 0 {
+                    queue.push(near - 1, 1 << (SEGMENT - 1));
+                }
+                if last >> (SEGMENT - 1) != 0 && column + 1 < per_row {
+                    queue.push(near + 1, 1);
+                }
+            }
+        }
+    }
+
+    /// Applies the rule to `blocks` of one segment, and follows changes along that segment.
+    fn settle<L: Lanes<T>>(&mut self, lanes: L, y: usize, column: usize, blocks: u64) -> Changes {
+        let start = column * SEGMENT;
+        let count = (self.marker.width().div_ceil(L::COUNT) - start).min(SEGMENT);
+        let existing = u64::MAX >> (SEGMENT - count);
+        lanes.run(
+            #[inline(always)]
+            || {
+                let mut rows = Rows::new(lanes, self, y);
+                let mut changes = Changes::default();
+                // Rightwards through `ahead`, then leftwards through `behind`.
+                let (mut ahead, mut behind) = (blocks & existing, 0_u64);
+                while ahead | behind != 0 {
+                    let rightwards = ahead != 0;
+                    let index = if rightwards {
+                        ahead.trailing_zeros()
+                    } else {
+                        behind.ilog2()
+                    };
+                    let bit = 1 << index;
+                    ahead &= !bit;
+                    behind &= !bit;
+                    let changed = rows.relax((start + index as usize) * L::COUNT);
+                    if changed.any {
+                        let (first, last) = (
+                            u64::from(changed.first) << index,
+                            u64::from(changed.last) << index,
+                        );
+                        changes.any |= bit;
+                        changes.first |= first;
+                        changes.last |= last;
+                        behind |= first >> 1;
+                        if rightwards {
+                            ahead |= last << 1 & existing;
+                        }
+                    }
+                }
+                changes
+            },
+        )
+    }
+
+    fn bound(&mut self) {
+        match self.which {
+            Extreme::Least => self.bound_by(T::max),
+            Extreme::Greatest => self.bound_by(T::min),
+        }
+    }
+
+    fn bound_by(&mut self, pick: impl Fn(T, T) -> T + Copy) {
+        for (y, mask) in self.mask.rows().enumerate() {
+            let marker = self.marker.row(y);
+            vectorised!(for (pixel, &limit) in marker.iter_mut().zip(mask) {
+                *pixel = pick(*pixel, limit);
+            });
+        }
+    }
+}

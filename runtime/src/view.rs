@@ -1,0 +1,110 @@
+//! Safe access to pixels that are reached through a table of row pointers.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::slice;
+
+/// A rectangle of pixels to read, at least 1×1.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a, T> {
+    rows: &'a [*mut c_void],
+    left: usize,
+    width: usize,
+    pixels: PhantomData<&'a [T]>,
+}
+
+impl<'a, T> View<'a, T> {
+    /// # Safety
+    /// Each of `rows` points at `left + width` aligned pixels, of which nothing writes the last
+    /// `width` during `'a`.
+    pub(crate) unsafe fn new(rows: &'a [*mut c_void], left: usize, width: usize) -> Self {
+        Self {
+            rows,
+            left,
+            width,
+            pixels: PhantomData,
+        }
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(crate) fn height(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline(always)]
+    fn start(&self, y: usize) -> *mut T {
+        self.rows[y].cast::<T>().wrapping_add(self.left)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, y: usize) -> &'a [T] {
+        // SAFETY: `new` was promised these pixels.
+        unsafe { slice::from_raw_parts(self.start(y), self.width) }
+    }
+
+    pub(crate) fn rows(self) -> impl Iterator<Item = &'a [T]> {
+        (0..self.height()).map(move |y| self.row(y))
+    }
+
+    /// The rectangle of this size whose corner is at `x`, `y`.
+    pub(crate) fn crop(self, x: usize, y: usize, width: usize, height: usize) -> Self {
+        assert!(x <= self.width && width <= self.width - x);
+        Self {
+            rows: &self.rows[y..][..height],
+            left: self.left + x,
+            width,
+            ..self
+        }
+    }
+}
+
+/// A rectangle of pixels to write. It lends one row at a time, so its rows may share memory.
+pub(crate) struct ViewMut<'a, T>(View<'a, T>);
+
+impl<'a, T> ViewMut<'a, T> {
+    /// # Safety
+    /// As for [`View::new`], and the pixels are writable and nothing else reads them during `'a`.
+    pub(crate) unsafe fn new(rows: &'a [*mut c_void], left: usize, width: usize) -> Self {
+        // SAFETY: the caller promises more than this needs.
+        Self(unsafe { View::new(rows, left, width) })
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.0.width()
+    }
+
+    pub(crate) fn height(&self) -> usize {
+        self.0.height()
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&mut self, y: usize) -> &mut [T] {
+        // SAFETY: `new` was promised these pixels, and `self` stays borrowed while the row is.
+        unsafe { slice::from_raw_parts_mut(self.0.start(y), self.0.width) }
+    }
+
+    /// Row `y` with those above and below it, where they exist and share no pixel with it.
+    #[inline(always)]
+    pub(crate) fn row_with_neighbours(&mut self, y: usize) -> (&mut [T], [Option<&[T]>; 2]) {
+        let view = &self.0;
+        let start = view.start(y).addr();
+        let neighbour = |y: usize| {
+            let apart = y < view.height()
+                && view.start(y).addr().abs_diff(start) >= view.width * size_of::<T>();
+            apart.then(|| view.row(y))
+        };
+        let neighbours = [neighbour(y.wrapping_sub(1)), neighbour(y + 1)];
+        (self.row(y), neighbours)
+    }
+}
+
+/// What a kernel reads: other pixels than it writes, or exactly the same.
+#[derive(Clone, Copy)]
+pub(crate) enum Input<'a, T> {
+    Separate(View<'a, T>),
+    /// The output itself, whose rows then share no memory with each other.
+    InPlace,
+}

@@ -1,7 +1,33 @@
 //! Fuses and vectorises FREIA image calls from a build script.
+//!
+//! ```no_run
+//! fn main() -> Result<(), freia_build::Error> {
+//!     freia_build::Build::new().compile("vision")
+//! }
+//! ```
+//!
+//! The package also depends on the `freia` crate, which holds the C headers and the library, and
+//! names it once, as in `use freia as _;`, so that it is linked.
 
+mod build;
 mod compile;
+mod driver;
+mod error;
 mod graph;
 mod simplify;
 mod span;
 mod target;
+
+pub use build::Build;
+pub use error::Error;
+
+/// What `cargo-freia` needs beyond [`Build`]. It may change with every version.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
+    pub use crate::driver::flags::{Argument, Role};
+    pub use crate::driver::report::Report;
+    pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
+    pub use crate::driver::text::Text;
+    pub use crate::driver::unit::{Skipped, Unit};
+}

@@ -1,3 +1,80 @@
 //! The `cargo freia` command.
 
-fn main() {}
+mod cargo;
+mod cc;
+mod options;
+mod process;
+mod runtime;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Args, Parser};
+use freia_build::internal::TargetName;
+
+use options::UsageError;
+
+/// Fuses and vectorises FREIA image calls
+#[derive(Parser)]
+#[command(name = "cargo-freia", bin_name = "cargo freia", version, after_help = targets_help())]
+enum Command {
+    /// Build a package, accelerated
+    #[command(after_help = targets_help())]
+    Build(CargoArguments),
+    /// Build and run a package's program, accelerated
+    #[command(after_help = targets_help())]
+    Run(CargoArguments),
+    /// Build and run a package's tests, accelerated
+    #[command(after_help = targets_help())]
+    Test(CargoArguments),
+    /// Stand in for the C compiler: add the FREIA headers, accelerate, and link the runtime
+    #[command(after_help = targets_help())]
+    Cc {
+        /// `--target TARGET`, `--cc COMPILER`, and the C compiler's own arguments
+        arguments: Vec<OsString>,
+    },
+}
+
+#[derive(Args)]
+struct CargoArguments {
+    /// `--target TARGET`, and Cargo's own arguments, among which may be another `--target`
+    arguments: Vec<OsString>,
+}
+
+/// The commands whose arguments are another program's.
+const WRAPPERS: &[&str] = &["build", "run", "test", "cc"];
+
+fn targets_help() -> String {
+    format!("Targets:\n{}", TargetName::list())
+}
+
+fn parse_command_line() -> Command {
+    let mut words: Vec<_> = env::args_os().collect();
+    let is = |words: &[OsString], at: usize, choices: &[&str]| {
+        let word = words.get(at).and_then(|word| word.to_str());
+        word.is_some_and(|word| choices.contains(&word))
+    };
+    // Cargo passes the subcommand's name first.
+    if is(&words, 1, &["freia"]) {
+        words.remove(1);
+    }
+    // Keeps clap from reading the other program's flags, or taking away its `--`.
+    if is(&words, 1, WRAPPERS) && !is(&words, 2, &["-h", "--help"]) {
+        words.insert(2, "--".into());
+    }
+    Command::parse_from(words)
+}
+
+fn main() -> ExitCode {
+    let outcome = match parse_command_line() {
+        Command::Build(line) => cargo::build(line.arguments),
+        Command::Run(line) => cargo::run(line.arguments),
+        Command::Test(line) => cargo::test(line.arguments),
+        Command::Cc { arguments } => cc::run(arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        process::say(format_args!("error: {error:#}"));
+        ExitCode::from(if error.is::<UsageError>() { 2 } else { 101 })
+    })
+}

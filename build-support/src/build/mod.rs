@@ -1,0 +1,182 @@
+//! The API for build scripts.
+
+mod cargo;
+mod objects;
+mod settings;
+mod sources;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+use crate::driver::compiler::Compiler;
+use crate::driver::flags::Argument;
+use crate::driver::targets::TargetName;
+use cargo::Package;
+use objects::Objects;
+use settings::Settings;
+
+/// Compiles a package's C, with its FREIA calls accelerated, and links it into the package.
+///
+/// The methods mean what those of `cc::Build` do, and so do `CC`, `CFLAGS`, `AR` and their forms
+/// for cross builds. The target comes from `FREIA_TARGET`, or else `[package.metadata.freia]`.
+///
+/// ```no_run
+/// # fn main() -> Result<(), freia_build::Error> {
+/// freia_build::Build::new()
+///     .file("legacy/detect.c")
+///     .include("legacy/include")
+///     .define("RADIUS", "3")
+///     .compile("vision")
+/// # }
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    /// Holds the flags and chooses the tools.
+    cc: cc::Build,
+    /// `None` until the user names files, even an empty list of them.
+    files: Option<Vec<PathBuf>>,
+}
+
+impl Build {
+    /// A build of every C file in the package, unless [`file`](Self::file) or
+    /// [`files`](Self::files) names some.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a C file.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.files([path])
+    }
+
+    /// Adds C files.
+    pub fn files(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
+        self.files.get_or_insert_default().extend(paths);
+        self
+    }
+
+    /// Adds a folder of headers. FREIA's own are always found.
+    pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.includes([folder])
+    }
+
+    /// Adds folders of headers.
+    pub fn includes(&mut self, folders: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        self.cc.includes(folders);
+        self
+    }
+
+    /// Defines a macro, as `-DNAME=VALUE` or, with `None`, as `-DNAME`.
+    pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
+        self.cc.define(name, value);
+        self
+    }
+
+    /// Adds a flag for the C compiler.
+    pub fn flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
+        self.flags([flag])
+    }
+
+    /// Adds flags for the C compiler.
+    pub fn flags(&mut self, flags: impl IntoIterator<Item: AsRef<OsStr>>) -> &mut Self {
+        self.cc.flags(flags);
+        self
+    }
+
+    /// Adds a flag if the C compiler accepts it.
+    pub fn flag_if_supported(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
+        self.cc.flag_if_supported(flag);
+        self
+    }
+
+    /// Sets the C standard, such as `c99` or `gnu11`.
+    pub fn std(&mut self, standard: &str) -> &mut Self {
+        self.cc.std(standard);
+        self
+    }
+
+    /// Sets how much the package's own C is optimised, in place of the profile's level.
+    /// Generated helpers are always optimised.
+    pub fn opt_level(&mut self, level: u32) -> &mut Self {
+        self.cc.opt_level(level);
+        self
+    }
+
+    /// Turns debug information on or off, in place of the profile's choice.
+    pub fn debug(&mut self, enabled: bool) -> &mut Self {
+        self.cc.debug(enabled);
+        self
+    }
+
+    /// Turns `-Wall` on, or all warnings off.
+    pub fn warnings(&mut self, enabled: bool) -> &mut Self {
+        self.cc.warnings(enabled);
+        self
+    }
+
+    /// Turns `-Wextra` on or off.
+    pub fn extra_warnings(&mut self, enabled: bool) -> &mut Self {
+        self.cc.extra_warnings(enabled);
+        self
+    }
+
+    /// Turns `-Werror` on or off.
+    pub fn warnings_into_errors(&mut self, enabled: bool) -> &mut Self {
+        self.cc.warnings_into_errors(enabled);
+        self
+    }
+
+    /// Names the C compiler, in place of `CC` and the default for the Cargo target.
+    pub fn compiler(&mut self, program: impl AsRef<Path>) -> &mut Self {
+        self.cc.compiler(program);
+        self
+    }
+
+    /// Builds the static library `name` and tells Cargo to link it and when to build it again.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong, the package does not depend on `freia`, or the C does not compile.
+    /// C that cannot be accelerated is no error: it is compiled as written, with a warning.
+    pub fn compile(&self, name: &str) -> Result<(), Error> {
+        if cargo::variable("DOCS_RS").is_some() {
+            return Ok(());
+        }
+        let package = Package::from_environment()?;
+        let folder = package.folder_for(name)?;
+        let settings = Settings::read(&package.manifest)?;
+        package.watch(&package.manifest);
+        cargo::watch_variable(crate::driver::targets::TARGET_VARIABLE);
+        let target = TargetName::from_environment()?.or(settings.target);
+
+        let mut cc = self.cc.clone();
+        cc.out_dir(&folder);
+        let sources = match &self.files {
+            Some(files) => files.clone(),
+            None => {
+                cc.includes(Some(Path::new("include")).filter(|folder| folder.is_dir()));
+                sources::find(&package, &settings.exclude)?
+            }
+        };
+        let tool = cc.try_get_compiler().map_err(Error::new)?;
+        if tool.is_like_msvc() {
+            return Err(Error::new("freia-build needs GCC or Clang, not MSVC"));
+        }
+        let objects = Objects {
+            package: &package,
+            compiler: Compiler::from_tool(&tool),
+            flags: Argument::parse(tool.args().iter().cloned()),
+            target: target.unwrap_or_default(),
+            folder: &folder,
+            sources_were_found: self.files.is_none(),
+        };
+        let archive = objects.archive(&cc, name, &sources)?;
+        cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;
+        if settings.has_library {
+            cargo::link_into_every_program(&archive);
+        }
+        Ok(())
+    }
+}

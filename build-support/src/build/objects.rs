@@ -1,0 +1,206 @@
+//! Keeps a library's objects and archive up to date, compiling only what changed.
+//!
+//! Each source has a folder of its own, with its object, its generated files and a stamp.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use super::cargo::{self, Package};
+use crate::Error;
+use crate::compile::Summary;
+use crate::driver::compiler::{Compiler, run};
+use crate::driver::flags::Argument;
+use crate::driver::report::Report;
+use crate::driver::targets::TargetName;
+use crate::driver::text::Text;
+use crate::driver::unit::{Skipped, Unit};
+
+/// Says what a folder's object or archive was made from. It is written last.
+const STAMP: &str = "stamp";
+
+/// What all the sources of a library share.
+pub(super) struct Objects<'a> {
+    pub package: &'a Package,
+    pub compiler: Compiler,
+    pub flags: Vec<Argument>,
+    pub target: TargetName,
+    pub folder: &'a Path,
+    /// The sources come from a search, not from the user's list.
+    pub sources_were_found: bool,
+}
+
+/// What compiling a source had to say, kept so that it is said again when nothing has changed.
+struct Outcome {
+    report: Report,
+    warnings: String,
+}
+
+impl Objects<'_> {
+    /// The archive of `sources`.
+    pub fn archive(
+        &self,
+        cc: &cc::Build,
+        name: &str,
+        sources: &[PathBuf],
+    ) -> Result<PathBuf, Error> {
+        let tools = self.fingerprint()?;
+        let mut report = Report::new(self.target, 0, Summary::default());
+        let mut no_libclang = None;
+        let mut objects = Vec::new();
+        for (source, text) in self.preprocess(sources)? {
+            let object = self.object_path(source);
+            let unit = self.unit(source);
+            let key = hash((tools, fs::read(source).map_err(Error::at(source))?, &text));
+            let outcome = match Outcome::load(&object, key) {
+                Some(outcome) => outcome,
+                None => compile(&unit, &text, &object, key, &mut no_libclang)?,
+            };
+            cargo::warn(&outcome.warnings);
+            report += &outcome.report;
+            objects.push(object);
+        }
+        if let Some(skipped) = no_libclang {
+            cargo::warn(&skipped.to_string());
+            self.package.watch_for_libclang();
+        }
+        self.remove_stale(&objects)?;
+        report.save(self.folder)?;
+
+        let archive = self.folder.join(format!("lib{name}.a"));
+        let contents = objects.iter().map(|object| (object, fs::read(object).ok()));
+        let key = hash(contents.collect::<Vec<_>>()).to_string();
+        let stamp = self.folder.join(STAMP);
+        if !archive.exists() || !fs::read_to_string(&stamp).is_ok_and(|old| old == key) {
+            fs::write(&stamp, "").map_err(Error::at(&stamp))?;
+            cc.try_create_archive(name, &objects).map_err(Error::new)?;
+            fs::write(&stamp, key).map_err(Error::at(&stamp))?;
+        }
+        Ok(archive)
+    }
+
+    fn unit<'a>(&'a self, source: &'a Path) -> Unit<'a> {
+        Unit {
+            compiler: &self.compiler,
+            flags: &self.flags,
+            headers: &self.package.headers,
+            source,
+            target: self.target,
+        }
+    }
+
+    /// Stands for the tools and their flags. The script's own file stands for our compiler.
+    fn fingerprint(&self) -> Result<u64, Error> {
+        let version = run(self.compiler.command().arg("--version"))?.stdout;
+        let script = env::current_exe().and_then(|path| path.metadata()?.modified());
+        let target = self.target.to_string();
+        Ok(hash((
+            &self.compiler,
+            &self.flags,
+            version,
+            script.ok(),
+            target,
+        )))
+    }
+
+    /// The text of each source to compile. Cargo is told of every file that it came from.
+    fn preprocess<'a>(&self, sources: &'a [PathBuf]) -> Result<Vec<(&'a Path, Text)>, Error> {
+        let mut seen = BTreeSet::new();
+        let mut included = BTreeSet::new();
+        let mut texts = Vec::new();
+        for source in sources.iter().filter(|&source| seen.insert(source)) {
+            fs::metadata(source).map_err(Error::at(source))?;
+            self.package.watch(source);
+            let text = self.unit(source).preprocess();
+            included.extend(text.iter().flat_map(Text::included_files));
+            texts.push((source.as_path(), text));
+        }
+        included.iter().for_each(|file| self.package.watch(file));
+        if self.sources_were_found {
+            // A C file that another one includes is a part of that one.
+            let parts: BTreeSet<_> = included.iter().flat_map(fs::canonicalize).collect();
+            texts.retain(|(source, _)| !source.canonicalize().is_ok_and(|s| parts.contains(&s)));
+        }
+        let texts = texts.into_iter();
+        texts.map(|(source, text)| Ok((source, text?))).collect()
+    }
+
+    /// The name tells equal file names in different folders apart, in the archive too.
+    fn object_path(&self, source: &Path) -> PathBuf {
+        let stem = source.file_stem().unwrap_or_default().display();
+        let stable = source.strip_prefix(&self.package.out_dir).unwrap_or(source);
+        let name = format!("{stem}-{:016x}", hash(stable));
+        self.folder.join(&name).join(name + ".o")
+    }
+
+    fn remove_stale(&self, objects: &[PathBuf]) -> Result<(), Error> {
+        let live: BTreeSet<_> = objects.iter().filter_map(|path| path.parent()).collect();
+        for entry in fs::read_dir(self.folder).map_err(Error::at(self.folder))? {
+            let path = entry.map_err(Error::at(self.folder))?.path();
+            if path.is_dir() && !live.contains(path.as_path()) {
+                fs::remove_dir_all(&path).map_err(Error::at(&path))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn compile(
+    unit: &Unit,
+    text: &Text,
+    object: &Path,
+    key: u64,
+    no_libclang: &mut Option<Skipped>,
+) -> Result<Outcome, Error> {
+    let folder = object.parent().unwrap_or(object);
+    let stamp = folder.join(STAMP);
+    fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    fs::write(&stamp, "").map_err(Error::at(&stamp))?;
+    let messages = run(&mut unit.as_written(object))?.stderr;
+    let mut outcome = Outcome {
+        report: Report::new(unit.target, 1, Summary::default()),
+        warnings: String::from_utf8_lossy(&messages).into_owned(),
+    };
+    let mut lasting = true;
+    match unit.accelerate(text, object, folder) {
+        Ok(report) => outcome.report = report,
+        Err(skipped @ Skipped::NoLibclang(_)) => {
+            *no_libclang = Some(skipped);
+            lasting = false;
+        }
+        Err(skipped) => outcome.warnings += &skipped.to_string(),
+    }
+    if !outcome.report.has_regions() {
+        for file in Unit::generated_files(object, folder)
+            .iter()
+            .filter(|file| file.exists())
+        {
+            fs::remove_file(file).map_err(Error::at(file))?;
+        }
+    }
+    if lasting {
+        let contents = format!("{key}\n{}\n{}", outcome.report.encode(), outcome.warnings);
+        fs::write(&stamp, contents).map_err(Error::at(&stamp))?;
+    }
+    Ok(outcome)
+}
+
+impl Outcome {
+    /// The outcome of the last compilation, if it made `object` from what `key` stands for.
+    fn load(object: &Path, key: u64) -> Option<Self> {
+        let stamp = fs::read_to_string(object.with_file_name(STAMP)).ok()?;
+        let (report, warnings) = stamp.strip_prefix(&format!("{key}\n"))?.split_once('\n')?;
+        object.exists().then_some(Self {
+            report: Report::decode(report)?,
+            warnings: warnings.to_owned(),
+        })
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,97 @@
+//! `[package.metadata.freia]`.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+
+use toml_edit::{Document, Item, Value};
+
+use crate::Error;
+use crate::driver::targets::TargetName;
+
+const TABLE: &str = "[package.metadata.freia]";
+
+/// What a build takes from the package's manifest.
+#[derive(Default)]
+pub(super) struct Settings {
+    pub target: Option<TargetName>,
+    /// Files and folders that the search for sources leaves out, relative to the package.
+    pub exclude: Vec<PathBuf>,
+    pub has_library: bool,
+}
+
+impl Settings {
+    pub fn read(manifest: &Path) -> Result<Self, Error> {
+        let text = fs::read_to_string(manifest).map_err(Error::at(manifest))?;
+        let document = Document::parse(text.as_str()).map_err(Error::at(manifest))?;
+        let located = |span: Option<Range<usize>>, cause: String| {
+            let before = text.bytes().take(span.map_or(0, |span| span.start));
+            let line = 1 + before.filter(|&byte| byte == b'\n').count();
+            Error::new(format!("{}:{line}: {cause}", manifest.display()))
+        };
+        let mut settings = Self {
+            has_library: document.contains_key("lib") || Path::new("src/lib.rs").exists(),
+            ..Self::default()
+        };
+        let mut path = ["package", "metadata", "freia"].into_iter();
+        let Some(item) = path.try_fold(document.as_item(), Item::get) else {
+            return Ok(settings);
+        };
+        let table = item
+            .as_table_like()
+            .ok_or_else(|| located(item.span(), format!("{TABLE} must be a table")))?;
+        for (key, value) in table.iter() {
+            let span = table.key(key).and_then(toml_edit::Key::span);
+            settings
+                .set(key, value)
+                .map_err(|cause| located(span, format!("`{key}` in {TABLE}: {cause}")))?;
+        }
+        Ok(settings)
+    }
+
+    fn set(&mut self, key: &str, value: &Item) -> Result<(), Error> {
+        match key {
+            "target" => {
+                let name = value.as_str();
+                let name = name.ok_or_else(|| expected("a string", value.type_name()))?;
+                self.target = Some(name.parse()?);
+            }
+            "exclude" => {
+                let paths = value.as_array();
+                let paths =
+                    paths.ok_or_else(|| expected("an array of paths", value.type_name()))?;
+                self.exclude = paths.iter().map(package_path).collect::<Result<_, _>>()?;
+            }
+            _ => {
+                return Err(Error::new(
+                    "unknown key; the keys are `target` and `exclude`",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn expected(wanted: &str, found: &str) -> Error {
+    Error::new(format!("expected {wanted}, found {found}"))
+}
+
+/// The path as the search for sources spells it. It need not exist: packaging may have left it out.
+fn package_path(value: &Value) -> Result<PathBuf, Error> {
+    let path = value.as_str();
+    let path = path.ok_or_else(|| expected("a path in quotes", value.type_name()))?;
+    let parts = Path::new(path).components();
+    let parts = parts.filter(|part| *part != Component::CurDir);
+    if path.contains('*')
+        || !parts
+            .clone()
+            .all(|part| matches!(part, Component::Normal(_)))
+    {
+        let found = format!("`{path}`");
+        return Err(expected(
+            "a file or folder in the package, without wildcards",
+            &found,
+        ));
+    }
+    Ok(parts.collect())
+}

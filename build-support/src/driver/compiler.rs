@@ -1,0 +1,90 @@
+//! The user's C compiler.
+
+use std::env;
+use std::ffi::OsString;
+use std::process::{Command, Output};
+
+use super::flags::{Argument, Role, select};
+use crate::Error;
+
+/// Counts the drivers above a process, so that one called as the C compiler does not call itself.
+pub const NESTING_VARIABLE: &str = "__FREIA_NESTING";
+
+/// How many of our drivers are waiting for this process.
+pub fn nesting() -> u32 {
+    let count = env::var(NESTING_VARIABLE).ok();
+    count.and_then(|count| count.parse().ok()).unwrap_or(0)
+}
+
+/// A C compiler that takes GCC's flags.
+#[derive(Debug, Hash)]
+pub struct Compiler {
+    program: OsString,
+    /// Words that belong to the program's name, as in `ccache gcc`.
+    leading: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+impl Compiler {
+    /// The compiler that `program` and the `leading` words start.
+    pub fn new(program: OsString, leading: Vec<OsString>) -> Self {
+        Self {
+            program,
+            leading,
+            environment: Vec::new(),
+        }
+    }
+
+    /// The compiler that the `cc` crate chose, without its flags.
+    pub(crate) fn from_tool(tool: &cc::Tool) -> Self {
+        let command = tool.to_command();
+        let leading = command.get_args().len() - tool.args().len();
+        let variables = tool.get_envs();
+        Self {
+            program: command.get_program().into(),
+            leading: command.get_args().take(leading).map(Into::into).collect(),
+            environment: variables.map(|(k, v)| (k.into(), v.into())).collect(),
+        }
+    }
+
+    /// A command that has no flags yet.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command
+            .args(&self.leading)
+            .envs(self.environment.iter().cloned())
+            .env(NESTING_VARIABLE, (nesting() + 1).to_string());
+        command
+    }
+
+    /// The triple that the compiler builds for under `flags`, in its own spelling.
+    pub fn machine(&self, flags: &[Argument]) -> Result<String, Error> {
+        let mut command = self.command();
+        command.args(select(flags, &[Role::Machine]));
+        let answer = run(command.arg("-dumpmachine"))?.stdout;
+        let machine = String::from_utf8_lossy(&answer);
+        // GCC answers with its default, whatever the flags.
+        let narrow = command.get_args().any(|word| word == "-m32");
+        Ok(match machine.trim().strip_prefix("x86_64") {
+            Some(system) if narrow => format!("i686{system}"),
+            _ => machine.trim().to_owned(),
+        })
+    }
+}
+
+/// Runs a compiler to its end. If it fails, its own messages are the error.
+pub(crate) fn run(command: &mut Command) -> Result<Output, Error> {
+    let program = command.get_program().display().to_string();
+    let output = command
+        .output()
+        .map_err(|cause| Error::new(format!("cannot run the C compiler `{program}`: {cause}")))?;
+    if output.status.success() {
+        return Ok(output);
+    }
+    let messages = String::from_utf8_lossy(&output.stderr);
+    Err(Error::new(format!(
+        "`{program}` failed ({}):\n{}",
+        output.status,
+        messages.trim_end()
+    )))
+}

@@ -1,0 +1,167 @@
+//! What each argument of a GCC-style command line is for, so that every step gets only its own.
+
+use std::ffi::{OsStr, OsString};
+
+/// What an argument is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A source, an object or an archive.
+    Input,
+    /// `-o`.
+    Output,
+    /// `-x`, which holds for the inputs after it.
+    Language,
+    /// Says where to stop, as `-c` does, or asks a question, as `--version` does.
+    Stage,
+    /// Asks for a dependency file.
+    Dependencies,
+    /// Asks for other files or messages on the side.
+    SideOutput,
+    /// Has done its work once the text is preprocessed.
+    Preprocessor,
+    /// Chooses the machine, the ABI or the tools, and so holds for every step.
+    Machine,
+    /// Debug information, sanitizers and hardening, which helpers get too.
+    Instrumentation,
+    /// Link-time optimisation.
+    LinkTime,
+    /// Matters only to the linker.
+    Linker,
+    /// Optimisation, warnings, dialect and anything unknown: for the user's own code only.
+    Code,
+}
+
+/// A flag with its value, or an input.
+#[derive(Clone, Debug, Hash)]
+pub struct Argument {
+    word: OsString,
+    /// The next word of the command line, where it belongs to this one.
+    value: Option<OsString>,
+}
+
+/// Flags whose value is the next word.
+const TAKE_A_VALUE: &str = "-o -x -D -U -I -A -L -l -T -u -e -z -B -F -MF -MT -MQ -MJ -include \
+    -imacros -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore -isysroot \
+    -imultilib -iframework -include-pch --sysroot -target -arch -specs -framework -rpath \
+    -install_name -Xlinker -Xassembler -Xpreprocessor -Xclang -mllvm --param -aux-info -dumpbase \
+    -dumpbase-ext -dumpdir -wrapper --serialize-diagnostics";
+
+/// The first match decides. A pattern that ends in `*` is a prefix.
+const ROLES: &[(Role, &str)] = &[
+    (
+        Role::Stage,
+        "-c -S -E -M -MM -fsyntax-only -emit-llvm -### --version --help* -print-* --print-* \
+         -dumpmachine -dumpversion -dumpfullversion -dumpspecs",
+    ),
+    (Role::Dependencies, "-M* -Wp,-M*"),
+    (
+        Role::SideOutput,
+        "-v -H -save-temps* -aux-info --serialize-diagnostics",
+    ),
+    (Role::Code, "-mllvm -undef"),
+    (
+        Role::Machine,
+        "-m* -target --target=* -arch --sysroot* -isysroot* -B* --gcc-toolchain=* -specs* \
+         --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-* -fuse-ld=*",
+    ),
+    (
+        Role::Preprocessor,
+        "-D* -U* -I* -A* -F* -i* -Wp,* -Xpreprocessor -nostdinc -finput-charset=*",
+    ),
+    (Role::LinkTime, "-flto* -ffat-lto-objects"),
+    (Role::Code, "-gsplit-dwarf*"),
+    (
+        Role::Instrumentation,
+        "-g* -fsanitize* -fno-sanitize* -fomit-frame-pointer -fno-omit-frame-pointer \
+         -fdebug-* -ffile-prefix-map=* -fstack-protector* -fno-stack-protector \
+         -fstack-clash-protection -fcf-protection* -ffunction-sections -fdata-sections \
+         -funwind-tables -fasynchronous-unwind-tables -pthread",
+    ),
+    (
+        Role::Linker,
+        "-l* -L* -Wl,* -Xlinker -T* -u -e -z -r -s -shared* -static* -pie -no-pie -rdynamic \
+         -nostdlib -nodefaultlibs -nostartfiles -framework -rpath -install_name -dynamiclib",
+    ),
+    (Role::Output, "-o*"),
+    (Role::Language, "-x*"),
+];
+
+impl Argument {
+    /// Pairs each flag of a command line with its value.
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Vec<Self> {
+        let mut words = words.into_iter();
+        let mut arguments = Vec::new();
+        while let Some(word) = words.next() {
+            let takes_value = TAKE_A_VALUE.split(' ').any(|flag| word == flag);
+            let value = takes_value.then(|| words.next()).flatten();
+            arguments.push(Self { word, value });
+        }
+        arguments
+    }
+
+    /// What the argument is for.
+    pub fn role(&self) -> Role {
+        if self.is("-") || !self.is("-*") {
+            return Role::Input;
+        }
+        let found = ROLES.iter().find(|(_, patterns)| self.is(patterns));
+        found.map_or(Role::Code, |&(role, _)| role)
+    }
+
+    /// Whether the argument matches one of `patterns`, which spaces separate and `*` leaves open.
+    pub fn is(&self, patterns: &str) -> bool {
+        let word = self.word.as_encoded_bytes();
+        patterns
+            .split(' ')
+            .any(|pattern| match pattern.strip_suffix('*') {
+                Some(prefix) => word.starts_with(prefix.as_bytes()),
+                None => word == pattern.as_bytes(),
+            })
+    }
+
+    /// The input, or the flag without a separate value.
+    pub fn word(&self) -> &OsStr {
+        &self.word
+    }
+
+    /// The value of a one-letter flag, as in `-o FILE` or `-oFILE`.
+    pub fn value(&self) -> Option<&OsStr> {
+        let joined = || self.word.to_str()?.get(2..).map(OsStr::new);
+        self.value.as_deref().or_else(joined)
+    }
+
+    /// The argument as it stands on a command line.
+    pub fn words(&self) -> impl Iterator<Item = &OsStr> {
+        std::iter::once(self.word()).chain(self.value.as_deref())
+    }
+}
+
+/// The words of the arguments that have one of `roles`, in their order.
+pub(crate) fn select<'a>(
+    arguments: &'a [Argument],
+    roles: &'a [Role],
+) -> impl Iterator<Item = &'a OsStr> {
+    arguments
+        .iter()
+        .filter(|argument| roles.contains(&argument.role()))
+        .flat_map(Argument::words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn helpers_keep_the_machine_and_instrumentation_only() {
+        let line = "-O0 -std=c89 -Wall -D N=1 -include a.h -I inc -m32 --sysroot /s -g \
+                    -fsanitize=address -fno-inline -ffast-math -MF d -lm -flto a.c -o a";
+        let arguments = Argument::parse(line.split(' ').map(OsString::from));
+        let kept: Vec<_> = select(&arguments, &[Role::Machine, Role::Instrumentation]).collect();
+        assert_eq!(
+            kept,
+            ["-m32", "--sysroot", "/s", "-g", "-fsanitize=address"]
+        );
+        let inputs: Vec<_> = select(&arguments, &[Role::Input]).collect();
+        assert_eq!(inputs, ["a.c"]);
+    }
+}

@@ -1,0 +1,21 @@
+//! Runs the user's C compiler around ours. `Build` and `cargo freia cc` share all of it.
+
+pub(crate) mod compiler;
+pub(crate) mod flags;
+pub(crate) mod report;
+pub(crate) mod targets;
+pub(crate) mod text;
+pub(crate) mod unit;
+
+use std::fs;
+use std::path::Path;
+
+use crate::Error;
+
+/// Leaves a file that already has these contents alone, and so keeps its time.
+pub(crate) fn write_if_changed(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
+    fs::write(path, contents).map_err(Error::at(path))
+}

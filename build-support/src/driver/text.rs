@@ -1,0 +1,170 @@
+//! What the driver reads from preprocessed text without parsing it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// The start of the name of every call that the compiler can fuse.
+const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
+
+/// `__STDC_VERSION__` and the name that every supported libclang has for that standard.
+const STANDARDS: &[(u32, &str)] = &[
+    (201711, "2x"),
+    (201113, "17"),
+    (199902, "11"),
+    (199410, "99"),
+];
+
+/// A C file after the user's preprocessor, with line markers and macro definitions.
+#[derive(Hash)]
+pub struct Text(pub(crate) Vec<u8>);
+
+/// A line such as `# 1 "name.h" 1 3`.
+struct Marker<'a> {
+    /// Escaped as a C string.
+    file: &'a [u8],
+    flags: &'a [u8],
+}
+
+impl<'a> Marker<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let rest = line.strip_prefix(b"# ")?;
+        rest.first().filter(|byte| byte.is_ascii_digit())?;
+        let open = rest.iter().position(|&byte| byte == b'"')?;
+        let close = rest.iter().rposition(|&byte| byte == b'"')?;
+        Some(Self {
+            file: rest.get(open + 1..close)?,
+            flags: &rest[close + 1..],
+        })
+    }
+
+    fn is_our_header(&self) -> bool {
+        let name = self.file.rsplit(|&byte| byte == b'/').next();
+        let is_ours = |name: &[u8]| name.starts_with(b"freia") && name.ends_with(b".h");
+        self.flags.contains(&b'3') && name.is_some_and(is_ours)
+    }
+
+    /// The file that an `#include` opens here. `#line` names files that need not exist.
+    fn included_file(&self) -> Option<PathBuf> {
+        if !self.flags.contains(&b'1') || self.file.starts_with(b"<") {
+            return None;
+        }
+        let mut name = Vec::new();
+        let mut bytes = self.file.iter().copied();
+        while let Some(byte) = bytes.next() {
+            name.push(match (byte == b'\\').then(|| bytes.next()).flatten() {
+                None => byte,
+                Some(b't') => b'\t',
+                Some(b'n') => b'\n',
+                Some(high @ b'0'..=b'3') => {
+                    let digits = bytes.by_ref().take(2);
+                    digits.fold(high & 7, |code, digit| code << 3 | digit & 7)
+                }
+                Some(escaped) => escaped,
+            });
+        }
+        Some(String::from_utf8_lossy(&name).as_ref().into())
+    }
+}
+
+impl Text {
+    fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.split_inclusive(|&byte| byte == b'\n')
+    }
+
+    fn definition(&self, name: &str) -> Option<&[u8]> {
+        let start = format!("#define {name} ");
+        let found = self.lines().find_map(|l| l.strip_prefix(start.as_bytes()));
+        found.map(<[u8]>::trim_ascii)
+    }
+
+    /// Whether this is C that names an image operation outside our headers. Other files are not
+    /// worth loading libclang for.
+    pub fn has_image_calls(&self) -> bool {
+        let mut in_our_header = false;
+        let names_one = self.lines().any(|line| {
+            if let Some(marker) = Marker::parse(line) {
+                in_our_header = marker.is_our_header();
+            }
+            let contains = |name: &&str| line.windows(name.len()).any(|w| w == name.as_bytes());
+            !in_our_header && !line.starts_with(b"#") && CALL_PREFIXES.iter().any(contains)
+        });
+        names_one && self.definition("__cplusplus").is_none()
+    }
+
+    /// Every file that was included, at any depth.
+    pub(crate) fn included_files(&self) -> BTreeSet<PathBuf> {
+        let markers = self.lines().filter_map(Marker::parse);
+        markers.filter_map(|m| m.included_file()).collect()
+    }
+
+    /// Flags that make libclang agree with the compiler's predefined macros, which show its
+    /// defaults as well as the user's flags.
+    pub(crate) fn dialect(&self) -> [String; 2] {
+        let version = self
+            .definition("__STDC_VERSION__")
+            .and_then(|text| str::from_utf8(text).ok()?.strip_suffix('L')?.parse().ok())
+            .unwrap_or(0);
+        let standard = STANDARDS.iter().find(|&&(first, _)| version >= first);
+        let year = standard.map_or("89", |&(_, year)| year);
+        let choose = |name, yes, no| self.definition(name).map_or(no, |_| yes);
+        [
+            format!("-std={}{year}", choose("__STRICT_ANSI__", "c", "gnu")),
+            choose("__CHAR_UNSIGNED__", "-funsigned-char", "-fsigned-char").to_owned(),
+        ]
+    }
+
+    /// The text to give to the compiler that preprocessed it. Clang, unlike GCC, expands macros
+    /// in preprocessed text, so for it each definition turns into an `#undef`, which also removes
+    /// predefined macros such as `linux`.
+    pub(crate) fn without_live_macros(self) -> Vec<u8> {
+        if self.definition("__clang__").is_none() {
+            return self.0;
+        }
+        let mut text = Vec::with_capacity(self.0.len());
+        for line in self.lines() {
+            match line.strip_prefix(b"#define ") {
+                Some(definition) => {
+                    text.extend(b"#undef ");
+                    text.extend(definition.iter().take_while(|b| !b" (\r\n".contains(b)));
+                    text.push(b'\n');
+                }
+                None => text.extend(line),
+            }
+        }
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_calls_outside_our_headers_count() {
+        let header = "# 1 \"/i/freiaAtomicOp.h\" 1 3\nint freia_aipo_not();\n# 2 \"a.c\" 2\n\
+                      #define NOT freia_aipo_not\n";
+        assert!(!Text(header.into()).has_image_calls());
+        assert!(Text(format!("{header}freia_aipo_not();\n").into()).has_image_calls());
+    }
+
+    #[test]
+    fn included_files_are_unescaped_and_exclude_line_directives() {
+        let text = br#"# 1 "<built-in>" 1
+# 1 "caf\303\251 \"x\".h" 1 3
+# 7 "grammar.y"
+"#;
+        let files = Text(text.into()).included_files();
+        assert_eq!(Vec::from_iter(files), [PathBuf::from("café \"x\".h")]);
+    }
+
+    #[test]
+    fn the_dialect_follows_the_predefined_macros() {
+        let text = "#define __STDC_VERSION__ 199901L\n#define __STRICT_ANSI__ 1\n";
+        assert_eq!(Text(text.into()).dialect(), ["-std=c99", "-fsigned-char"]);
+        let text = "#define __STDC_VERSION__ 202311L\n#define __CHAR_UNSIGNED__ 1\n";
+        assert_eq!(
+            Text(text.into()).dialect(),
+            ["-std=gnu2x", "-funsigned-char"]
+        );
+    }
+}

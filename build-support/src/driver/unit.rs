@@ -1,0 +1,180 @@
+//! From one C file to one object.
+//!
+//! A file is always compiled as written first. That gives the user their compiler's own errors
+//! and warnings, and leaves an object to keep if the file cannot be accelerated.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::fs;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::compiler::{Compiler, run};
+use super::flags::{Argument, Role, select};
+use super::report::Report;
+use super::targets::TargetName;
+use super::text::Text;
+use super::write_if_changed;
+use crate::Error;
+use crate::compile::{self, Accelerated, Preprocessed, Summary, Unavailable};
+
+/// Helpers are optimised whatever the user's profile.
+const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
+
+/// Flags that change types or syntax and show in no predefined macro that the dialect reads.
+const DIALECT_FLAGS: &str = "-fshort-enums -fshort-wchar -fms-extensions -fpack-struct* -fwrapv \
+    -fgnu89-inline -fno-asm -mx32";
+
+/// One C file and how to compile it.
+pub struct Unit<'a> {
+    /// The user's compiler.
+    pub compiler: &'a Compiler,
+    /// The user's command line. Each step takes the flags that concern it.
+    pub flags: &'a [Argument],
+    /// The folder of the runtime's headers.
+    pub headers: &'a Path,
+    /// The file as the user named it.
+    pub source: &'a Path,
+    /// What to accelerate it for.
+    pub target: TargetName,
+}
+
+/// Why a file with image calls stays as written.
+pub enum Skipped {
+    /// The same for every file, and so worth one warning.
+    NoLibclang(String),
+    /// The file, and what went wrong with it.
+    Failed(PathBuf, String),
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoLibclang(cause) => write!(
+                f,
+                "C is not accelerated without libclang: install it (libclang-dev on Debian and \
+                 Ubuntu) or set LIBCLANG_PATH ({})",
+                cause.split_whitespace().collect::<Vec<_>>().join(" ")
+            ),
+            Self::Failed(file, cause) => {
+                write!(f, "{} is not accelerated: {cause}", file.display())
+            }
+        }
+    }
+}
+
+impl Unit<'_> {
+    fn command(&self, roles: &[Role]) -> Command {
+        let mut command = self.compiler.command();
+        command.args(select(self.flags, roles));
+        command.args(select(self.flags, &[Role::Machine]));
+        command
+    }
+
+    /// A command that reads the original file, with the user's flags in the user's order.
+    fn on_source(&self, more_roles: &[Role]) -> Command {
+        use Role::{Code, Instrumentation, Machine, Preprocessor};
+        let roles = [&[Machine, Instrumentation, Preprocessor, Code], more_roles].concat();
+        let mut command = self.compiler.command();
+        command.args(select(self.flags, &roles));
+        command.arg("-isystem").arg(self.headers);
+        command.args(["-x", "c"]).arg(self.source);
+        command
+    }
+
+    /// The command that compiles the file as written.
+    pub fn as_written(&self, object: &Path) -> Command {
+        let mut command = self.on_source(&[Role::Dependencies, Role::SideOutput, Role::LinkTime]);
+        command.args(["-c", "-o"]).arg(object);
+        command
+    }
+
+    /// The text that the user's compiler sees.
+    pub fn preprocess(&self) -> Result<Text, Error> {
+        let output = run(self.on_source(&[]).args(["-E", "-dD", "-w"]))?;
+        Ok(Text(output.stdout))
+    }
+
+    /// Replaces `object`, which holds the file as written, with the rewritten file and its
+    /// helpers. The generated files go into `folder`. `object` is unchanged on an error.
+    pub fn accelerate(&self, text: &Text, object: &Path, folder: &Path) -> Result<Report, Skipped> {
+        let mut summary = Summary::default();
+        if let Some(accelerated) = self.analyse(text)? {
+            summary = accelerated.summary;
+            let as_written = fs::read(object).map_err(|cause| self.failed(cause))?;
+            if let Err(cause) = self.replace(accelerated, object, folder) {
+                fs::write(object, as_written).map_err(|cause| self.failed(cause))?;
+                return Err(self.failed(cause));
+            }
+        }
+        Ok(Report::new(self.target, 1, summary))
+    }
+
+    fn failed(&self, cause: impl fmt::Display) -> Skipped {
+        Skipped::Failed(self.source.into(), cause.to_string())
+    }
+
+    fn analyse(&self, text: &Text) -> Result<Option<Accelerated>, Skipped> {
+        let Some(back_end) = self.target.back_end().filter(|_| text.has_image_calls()) else {
+            return Ok(None);
+        };
+        let source = Preprocessed {
+            path: self.source,
+            text: &text.0,
+            dialect: &self.dialect(text).map_err(|cause| self.failed(cause))?,
+        };
+        match panic::catch_unwind(AssertUnwindSafe(|| compile::accelerate(&source, back_end))) {
+            Ok(Ok(accelerated)) => Ok(accelerated),
+            Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(cause)),
+            Ok(Err(Unavailable::Unreadable(cause))) => Err(self.failed(cause)),
+            Err(_) => Err(self.failed("it met a bug in freia-build; please report it")),
+        }
+    }
+
+    fn dialect(&self, text: &Text) -> Result<Vec<String>, Error> {
+        let mut dialect = vec![format!("--target={}", self.compiler.machine(self.flags)?)];
+        dialect.extend(text.dialect());
+        let flags = self.flags.iter().filter(|flag| flag.is(DIALECT_FLAGS));
+        dialect.extend(flags.map(|flag| flag.word().display().to_string()));
+        Ok(dialect)
+    }
+
+    /// Where in `folder` the helpers and the rewritten text of `object` go.
+    pub(crate) fn generated_files(object: &Path, folder: &Path) -> [PathBuf; 2] {
+        let name = folder.join(object.file_name().unwrap_or_default());
+        ["helpers.c", "rewritten.i"].map(|extension| name.with_extension(extension))
+    }
+
+    fn replace(&self, accelerated: Accelerated, object: &Path, folder: &Path) -> Result<(), Error> {
+        let [helpers, rewritten] = Self::generated_files(object, folder);
+        let parts = [&rewritten, &helpers].map(|file| file.with_extension("o"));
+        write_if_changed(&helpers, accelerated.helpers.as_bytes())?;
+        write_if_changed(
+            &rewritten,
+            &Text(accelerated.rewritten).without_live_macros(),
+        )?;
+
+        // The folder may be a temporary one, whose name must not reach the object.
+        let mut prefix_map = OsString::from("-ffile-prefix-map=");
+        prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
+        let mut command = self.command(&[Role::Instrumentation]);
+        command.args(HELPER_FLAGS).arg(prefix_map);
+        command.arg("-isystem").arg(self.headers);
+        run(command.arg("-c").arg(&helpers).arg("-o").arg(&parts[1]))?;
+
+        // Under its final name, after which coverage notes and split debug files are named.
+        // Link-time optimisation is left out because its objects do not merge with plain ones.
+        let mut command = self.command(&[Role::Instrumentation, Role::Code]);
+        command.args(["-w", "-c"]).arg(&rewritten);
+        run(command.arg("-o").arg(object))?;
+        fs::copy(object, &parts[0]).map_err(Error::at(object))?;
+
+        let mut command = self.command(&[]);
+        command.args(["-w", "-r", "-nostdlib"]).args(&parts);
+        run(command.arg("-o").arg(object))?;
+        parts
+            .iter()
+            .try_for_each(|part| fs::remove_file(part).map_err(Error::at(part)))
+    }
+}

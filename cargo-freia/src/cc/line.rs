@@ -1,0 +1,111 @@
+//! What a C compiler's command line asks for.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use freia_build::internal::{Argument, Role};
+
+use crate::options::UsageError;
+
+/// More response files than this mean that one includes itself.
+const MOST_RESPONSE_FILES: usize = 2000;
+
+/// Inputs that no preprocessor reads.
+const PAST_PREPROCESSING: &[&str] = &["o", "a", "so", "lo", "obj", "dylib", "s", "i", "ii"];
+
+/// What the compiler is to make.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// An object for each source.
+    Objects,
+    /// A program, a shared library or a merged object.
+    Link,
+    /// Text, or the answer to a question.
+    Other,
+}
+
+/// A command line, with its response files read.
+pub struct Line {
+    pub arguments: Vec<Argument>,
+}
+
+impl Line {
+    pub fn parse(words: &[OsString]) -> Result<Self> {
+        let mut pending: Vec<_> = words.iter().rev().cloned().collect();
+        let mut expanded = Vec::new();
+        let mut files_read = 0;
+        while let Some(word) = pending.pop() {
+            let file = word.to_str().and_then(|word| word.strip_prefix('@'));
+            // As for GCC, a name that is no file is an ordinary word.
+            let Some(file) = file.filter(|file| Path::new(file).is_file()) else {
+                expanded.push(word);
+                continue;
+            };
+            files_read += 1;
+            if files_read > MOST_RESPONSE_FILES {
+                bail!(UsageError(format!(
+                    "{file}: the response file includes itself"
+                )));
+            }
+            let text = fs::read_to_string(file).with_context(|| file.to_owned())?;
+            let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+                .ok_or_else(|| UsageError(format!("{file}: a quotation is not closed")))?;
+            pending.extend(words.into_iter().rev().map(OsString::from));
+        }
+        Ok(Self {
+            arguments: Argument::parse(expanded),
+        })
+    }
+
+    /// Whether an argument matches one of `patterns`.
+    pub fn has(&self, patterns: &str) -> bool {
+        self.arguments.iter().any(|argument| argument.is(patterns))
+    }
+
+    fn with_role(&self, role: Role) -> impl Iterator<Item = &Argument> {
+        self.arguments.iter().filter(move |a| a.role() == role)
+    }
+
+    pub fn goal(&self) -> Goal {
+        let stops_early = self.with_role(Role::Stage).any(|stage| !stage.is("-c"));
+        if stops_early || self.with_role(Role::Input).next().is_none() {
+            Goal::Other
+        } else if self.has("-c") {
+            Goal::Objects
+        } else {
+            Goal::Link
+        }
+    }
+
+    pub fn output(&self) -> Option<&Path> {
+        self.with_role(Role::Output).last()?.value().map(Path::new)
+    }
+
+    /// Clang warns of a folder of headers that nothing can use.
+    pub fn may_preprocess(&self) -> bool {
+        let is_source = |input: &Argument| {
+            let extension = Path::new(input.word()).extension().unwrap_or_default();
+            !PAST_PREPROCESSING.iter().any(|known| extension == *known)
+        };
+        self.has("-x*") || self.with_role(Role::Input).any(is_source)
+    }
+
+    /// The C files, which can be read a second time, each with its place among the arguments.
+    pub fn c_sources(&self) -> Vec<(usize, &Path)> {
+        let mut language = None;
+        let mut sources = Vec::new();
+        for (index, argument) in self.arguments.iter().enumerate() {
+            let path = Path::new(argument.word());
+            match argument.role() {
+                Role::Language => language = argument.value().filter(|name| *name != "none"),
+                Role::Input if language.or(path.extension()) == Some(OsStr::new("c")) => {
+                    sources.extend(path.is_file().then_some((index, path)));
+                }
+                _ => {}
+            }
+        }
+        sources
+    }
+}

@@ -1,0 +1,200 @@
+//! `cargo freia cc`: stands in for the C compiler.
+
+mod compiler;
+mod line;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use freia_build::internal::{Compiler, Role, Skipped, TargetName, Text, Unit, nesting};
+
+use crate::options::{self, UsageError};
+use crate::process::{self, exit_code, say, wait_for};
+use crate::runtime;
+use line::{Goal, Line};
+
+/// One call of the command.
+struct Job {
+    compiler: Compiler,
+    line: Line,
+    headers: PathBuf,
+    target: TargetName,
+}
+
+pub fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
+    let compiler = compiler::choose(&mut words)?;
+    let named = options::take_target(&mut words, |value| value.contains('-'))?;
+    if nesting() > 0 {
+        // The driver above us does the work, and wants a plain compiler.
+        return Err(process::replace_with(compiler.command().args(words)));
+    }
+    let target = match named {
+        Some(target) => Some(target),
+        None => TargetName::from_environment().map_err(|cause| UsageError(cause.to_string()))?,
+    };
+    let job = Job {
+        compiler,
+        line: Line::parse(&words)?,
+        headers: runtime::headers()?,
+        target: target.unwrap_or_default(),
+    };
+    match job.line.goal() {
+        Goal::Objects => job.compile(&words),
+        Goal::Link => job.link(&words),
+        Goal::Other => Err(process::replace_with(&mut job.command(&words))),
+    }
+}
+
+impl Job {
+    /// The real compiler on `words`, with our headers behind the user's own.
+    fn command(&self, words: &[OsString]) -> Command {
+        let mut command = self.compiler.command();
+        command.args(words);
+        if self.line.may_preprocess() {
+            command.arg("-isystem").arg(&self.headers);
+        }
+        command
+    }
+
+    /// The sources that name image operations, each with its place among the arguments. One that
+    /// does not preprocess is left to the real compiler, which says why.
+    fn candidates(&self) -> impl Iterator<Item = (usize, Unit<'_>, Text)> {
+        let sources = self.line.c_sources().into_iter();
+        let sources = sources.filter(|_| self.target.accelerates());
+        sources.filter_map(|(index, source)| {
+            let unit = Unit {
+                compiler: &self.compiler,
+                flags: &self.line.arguments,
+                headers: &self.headers,
+                source,
+                target: self.target,
+            };
+            let text = unit.preprocess().ok().filter(Text::has_image_calls)?;
+            Some((index, unit, text))
+        })
+    }
+
+    /// Runs the user's own command, for its messages and side files, then replaces its objects.
+    fn compile(&self, words: &[OsString]) -> Result<ExitCode> {
+        let status = wait_for(&mut self.command(words))?;
+        if !status.success() {
+            return Ok(exit_code(status));
+        }
+        let scratch = temporary_folder()?;
+        let mut warned = false;
+        for (_, unit, text) in self.candidates() {
+            let default = object_name(unit.source);
+            let object = self.line.output().unwrap_or(&default);
+            // Not so for `-o /dev/null`.
+            if object.is_file() {
+                self.accelerate(&unit, &text, object, scratch.path(), &mut warned);
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// Compiles the candidates on their own, and leaves the rest to one call of the real compiler.
+    fn link(&self, words: &[OsString]) -> Result<ExitCode> {
+        let scratch = temporary_folder()?;
+        let mut objects = Vec::new();
+        let mut warned = false;
+        for (index, unit, text) in self.candidates() {
+            let folder = scratch.path().join(index.to_string());
+            fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
+            let object = folder.join(object_name(unit.source));
+            let status = wait_for(unit.as_written(&object).args(self.dependency_names()))?;
+            if !status.success() {
+                return Ok(exit_code(status));
+            }
+            self.accelerate(&unit, &text, &object, &folder, &mut warned);
+            objects.push((index, object));
+        }
+        let mut command = match objects.as_slice() {
+            [] => self.command(words),
+            objects => self.command(&self.words_with(objects)),
+        };
+        // A merged object is linked again later, and gets the runtime then.
+        if !self.line.has("-r") {
+            let machine = self.compiler.machine(&self.line.arguments)?;
+            if self.line.has("-x*") {
+                command.args(["-x", "none"]);
+            }
+            command.arg(runtime::library(&runtime::rust_triple(&machine))?);
+            command.args(runtime::SYSTEM_LIBRARIES);
+        }
+        Ok(exit_code(wait_for(&mut command)?))
+    }
+
+    /// The command line with `objects` in the places of their sources.
+    fn words_with(&self, objects: &[(usize, PathBuf)]) -> Vec<OsString> {
+        let mut words = Vec::new();
+        // Each `-x` moves to the inputs that it holds for: compilers warn of one with none after it.
+        let mut language = None;
+        for (index, argument) in self.line.arguments.iter().enumerate() {
+            let object = objects.iter().find(|(place, _)| *place == index);
+            match (argument.role(), object, language) {
+                (Role::Language, ..) => language = argument.value(),
+                (_, Some((_, object)), None) => words.push(object.into()),
+                (_, Some((_, object)), _) => words.extend(["-xnone".into(), object.into()]),
+                (Role::Input, _, Some(language)) => {
+                    words.extend(["-x".into(), language.into(), argument.word().into()]);
+                }
+                _ => words.extend(argument.words().map(OsString::from)),
+            }
+        }
+        words
+    }
+
+    /// Flags that name a dependency file and its rule after the program, not a temporary object.
+    fn dependency_names(&self) -> Vec<OsString> {
+        let program = self.line.output().unwrap_or(Path::new("a.out"));
+        let mut flags = Vec::new();
+        if self.line.has("-MD -MMD") && !self.line.has("-MF*") {
+            flags.extend(["-MF".into(), program.with_extension("d").into()]);
+        }
+        if self.line.has("-MD -MMD") && !self.line.has("-MT* -MQ*") {
+            flags.extend(["-MQ".into(), program.into()]);
+        }
+        flags
+    }
+
+    /// Replaces `object` if there is anything to gain, and says what was done.
+    fn accelerate(
+        &self,
+        unit: &Unit,
+        text: &Text,
+        object: &Path,
+        scratch: &Path,
+        warned: &mut bool,
+    ) {
+        let beside_output = self.line.output().and_then(Path::parent);
+        let beside_output = beside_output.filter(|folder| folder.is_dir());
+        let folder = match self.line.has("-save-temps*") {
+            true => beside_output.unwrap_or(Path::new(".")),
+            false => scratch,
+        };
+        match unit.accelerate(text, object, folder) {
+            Ok(report) if report.has_regions() => {
+                say(format_args!("freia: {}: {report}", unit.source.display()));
+            }
+            Ok(_) => {}
+            Err(Skipped::NoLibclang(_)) if *warned => {}
+            Err(skipped) => {
+                *warned |= matches!(skipped, Skipped::NoLibclang(_));
+                say(format_args!("freia: warning: {skipped}"));
+            }
+        }
+    }
+}
+
+/// The name that a compiler gives to the object of `source`.
+fn object_name(source: &Path) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension("o")
+}
+
+fn temporary_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().context("cannot create a temporary folder")
+}

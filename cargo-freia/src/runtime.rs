@@ -1,0 +1,171 @@
+//! The runtime that the command carries, unpacked and built on demand in the user's cache.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use freia_build::internal::NESTING_VARIABLE;
+
+use crate::process;
+
+include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+
+const HEADERS: &str = "runtime/include/";
+const LIBRARY: &str = "libfreia.a";
+
+/// What Rust's standard library needs beside the C library.
+pub const SYSTEM_LIBRARIES: &[&str] = &["-lpthread", "-ldl", "-lm"];
+
+/// Link-time optimisation leaves one small object, which links quickly and exports little.
+const PROFILE: &[&str] = &[
+    "profile.release.opt-level=3",
+    "profile.release.lto=true",
+    "profile.release.debug=false",
+    "profile.release.panic='unwind'",
+];
+
+/// Settings of the user's own build, which must not shape a library that all builds share.
+const FOREIGN_VARIABLES: &[&str] = &["CC", "CFLAGS", "FREIA_CC", "MAKEFLAGS", "MFLAGS"];
+
+fn cache() -> Result<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let folder = variable("FREIA_CACHE_DIR")
+        .map(PathBuf::from)
+        .or_else(|| Some(Path::new(&variable("XDG_CACHE_HOME")?).join("cargo-freia")))
+        .or_else(|| Some(env::home_dir()?.join(".cache/cargo-freia")))
+        .context("there is no home folder to keep the runtime in: set FREIA_CACHE_DIR")?;
+    Ok(std::path::absolute(folder)?)
+}
+
+/// The path `name` in this runtime's part of the cache. If it is missing, `make` creates it under
+/// another name, while other processes wait for the same `lock`.
+fn cached(name: &str, lock: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let cache = cache()?;
+    let path = cache.join(HASH).join(name);
+    if path.exists() {
+        return Ok(path);
+    }
+    let fill = || {
+        fs::create_dir_all(path.parent().unwrap_or(&cache))?;
+        let lock = File::create(cache.join(lock))?;
+        lock.lock()?;
+        if !path.exists() {
+            let partial = path.with_extension("partial");
+            make(&partial)?;
+            fs::rename(partial, &path)?;
+        }
+        anyhow::Ok(())
+    };
+    fill().with_context(|| format!("cannot create {}", path.display()))?;
+    Ok(path)
+}
+
+/// Writes the embedded files whose names start with `prefix` into `folder`.
+fn unpack(prefix: &str, folder: &Path) -> Result<()> {
+    for (name, contents) in FILES {
+        if let Some(name) = name.strip_prefix(prefix) {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::write(path, contents)?;
+        }
+    }
+    Ok(())
+}
+
+/// The folder of the C headers.
+pub fn headers() -> Result<PathBuf> {
+    cached("include", "headers.lock", |folder| unpack(HEADERS, folder))
+}
+
+/// The static library for a Rust `triple`.
+pub fn library(triple: &str) -> Result<PathBuf> {
+    cached(&format!("{triple}/{LIBRARY}"), "build.lock", |library| {
+        process::say(format_args!(
+            "freia: building the runtime for {triple}, once"
+        ));
+        fs::copy(build(triple)?, library)?;
+        Ok(())
+    })
+}
+
+/// All versions build in one folder, so that they share their compiled dependencies.
+fn build(triple: &str) -> Result<PathBuf> {
+    let folder = cache()?.join("build");
+    let (sources, target) = (folder.join("sources"), folder.join("target"));
+    if sources.exists() {
+        fs::remove_dir_all(&sources)?;
+    }
+    unpack("", &sources)?;
+    let cargo = |subcommand: &str| {
+        let mut command = process::cargo();
+        command.current_dir(&sources).stdin(Stdio::null());
+        command.args([subcommand, "--package", "freia", "--target", triple]);
+        command.env("CARGO_ENCODED_RUSTFLAGS", "");
+        // Where `cc` on the path is this command, linking a build script must not come back here.
+        command.env(NESTING_VARIABLE, "1");
+        for name in FOREIGN_VARIABLES {
+            command.env_remove(name);
+        }
+        command
+    };
+
+    // `cargo tree` downloads what a build needs and no more. `cargo install` ignores the lock
+    // file, so without a network the versions at hand may be other than the locked ones.
+    let succeeds = |command: &mut Command| command.output().is_ok_and(|out| out.status.success());
+    if !succeeds(cargo("tree").arg("--offline")) && !succeeds(&mut cargo("tree")) {
+        let _ = fs::remove_file(sources.join("Cargo.lock"));
+    }
+
+    let mut command = cargo("rustc");
+    command.args(["--offline", "--release", "--lib", "--crate-type=staticlib"]);
+    command.args(PROFILE.iter().flat_map(|setting| ["--config", setting]));
+    let output = command.arg("--target-dir").arg(&target).output();
+    let output = output.with_context(|| process::cannot_run(&command))?;
+    if !output.status.success() {
+        let messages = String::from_utf8_lossy(&output.stderr);
+        bail!("the runtime did not build:\n{}", messages.trim_end());
+    }
+    Ok(target.join(triple).join("release").join(LIBRARY))
+}
+
+/// Rust's name for the machine that a C compiler calls `machine`.
+pub fn rust_triple(machine: &str) -> String {
+    let (architecture, system) = machine.split_once('-').unwrap_or((machine, ""));
+    let abi = system.rsplit('-').next().unwrap_or_default();
+    let architecture = match architecture {
+        "arm64" => "aarch64",
+        "amd64" => "x86_64",
+        "i386" | "i486" => "i686",
+        "riscv64" => "riscv64gc",
+        "armv7l" | "armv7a" | "armv7hl" => "armv7",
+        "arm" if abi.ends_with("hf") => "armv7",
+        other => other,
+    };
+    let system = match abi {
+        _ if system.starts_with("apple") => "apple-darwin".to_owned(),
+        _ if abi.starts_with("freebsd") => "unknown-freebsd".to_owned(),
+        "linux" => "unknown-linux-gnu".to_owned(),
+        _ if system.contains("linux") => format!("unknown-linux-{abi}"),
+        _ => system.to_owned(),
+    };
+    format!("{architecture}-{system}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn c_compilers_triples_become_rusts() {
+        for (machine, triple) in [
+            ("x86_64-linux-gnu", "x86_64-unknown-linux-gnu"),
+            ("x86_64-redhat-linux", "x86_64-unknown-linux-gnu"),
+            ("aarch64-alpine-linux-musl", "aarch64-unknown-linux-musl"),
+            ("arm-linux-gnueabihf", "armv7-unknown-linux-gnueabihf"),
+            ("riscv64-linux-gnu", "riscv64gc-unknown-linux-gnu"),
+            ("arm64-apple-darwin23.1.0", "aarch64-apple-darwin"),
+        ] {
+            assert_eq!(super::rust_triple(machine), triple);
+        }
+    }
+}

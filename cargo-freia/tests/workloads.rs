@@ -1,0 +1,54 @@
+//! The eight workloads, unedited, through `cargo freia cc`.
+
+mod support;
+
+use std::fs;
+
+use support::{Program, Run, workload_file};
+
+/// Runs a workload at each size of `expected.tsv`, and checks the results.
+fn results_of(name: &str, target: &str) -> Vec<Run> {
+    let files = [&format!("{name}.c"), "harness.c"].map(workload_file);
+    let program = Program::from_files(&files, target, &["-O2"]);
+    let photo = workload_file("camera.pgm").display().to_string();
+    let table = fs::read_to_string(workload_file("expected.tsv")).unwrap();
+    let rows = table.lines().map(|row| Vec::from_iter(row.split('\t')));
+    let runs = Vec::from_iter(rows.filter(|row| row[0] == name).map(|row| {
+        let run = program.run(&[&photo, row[1], row[2], "1"]).succeeded();
+        let results = Vec::from_iter(run.stdout.split(' ').take(3));
+        assert_eq!(
+            results,
+            row[3..],
+            "{name} on {target} at {}x{}",
+            row[1],
+            row[2]
+        );
+        run
+    }));
+    assert_eq!(runs.len(), 3);
+    runs
+}
+
+macro_rules! workloads {
+    ($($name:ident)*) => {$(
+        mod $name {
+            #[test]
+            fn is_right_as_written() {
+                for run in super::results_of(stringify!($name), "none") {
+                    assert_eq!(run.stat("helper_runs"), 0);
+                }
+            }
+
+            #[test]
+            fn is_right_and_wholly_fused_on_cpu() {
+                for run in super::results_of(stringify!($name), "cpu") {
+                    assert_eq!(run.stat("library_ops"), 0);
+                    assert_eq!(run.stat("guard_failures"), 0);
+                    assert!(run.stat("helper_runs") > 0);
+                }
+            }
+        }
+    )*};
+}
+
+workloads!(gradient plate motion toggle deblock watch spots zones);

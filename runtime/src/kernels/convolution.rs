@@ -3,7 +3,7 @@
 use super::rows::{Window, each_window, map_row};
 use crate::error::{Result, try_filled, try_with_capacity};
 use crate::pixel::{Accumulator, Pixel};
-use crate::simd::vectorised;
+use crate::simd::update_row;
 use crate::view::{Input, ViewMut};
 
 /// The longest side of a kernel. It keeps every sum within 64 bits.
@@ -82,9 +82,11 @@ fn convolve_in<T: Pixel, A: Accumulator>(
         if !interior.is_empty() {
             let total = sum_interior(&mut sums, weights, window);
             let divide = A::divider(A::wrap(if total == 0 { 1 } else { total }));
-            map_row(&mut out[interior.clone()], [&sums], move |[sum]| {
-                divide(sum).narrow()
-            });
+            map_row(
+                &mut out[interior.clone()],
+                [&sums[..]],
+                move |[sum]: [A; 1]| divide(sum).narrow(),
+            );
         }
     })
 }
@@ -114,14 +116,11 @@ fn add_three_taps<T: Pixel, A: Accumulator>(
     sums: &mut [A],
     [(u, a), (v, b), (w, c)]: [(A, &[T]); 3],
 ) {
-    vectorised!(
-        for (((sum, a), b), c) in sums.iter_mut().zip(a).zip(b).zip(c) {
-            *sum = sum
-                .wrapping_add(u.wrapping_mul(a.cast()))
-                .wrapping_add(v.wrapping_mul(b.cast()))
-                .wrapping_add(w.wrapping_mul(c.cast()));
-        }
-    )
+    update_row(sums, [a, b, c], move |sum, [a, b, c]| {
+        sum.wrapping_add(u.wrapping_mul(a.cast()))
+            .wrapping_add(v.wrapping_mul(b.cast()))
+            .wrapping_add(w.wrapping_mul(c.cast()))
+    });
 }
 
 fn border_pixel<T: Pixel>(weights: &Weights, window: &Window<T>, x: usize) -> T {

@@ -3,7 +3,7 @@
 //! Constants have 32 bits and arithmetic on them is exact. Each is first reduced to values of the
 //! pixel type that give the same result, so that the loops keep all their lanes.
 
-use super::rows::map;
+use super::rows::{map, map_row};
 use crate::pixel::{Accumulator, Integer, Pixel};
 use crate::simd::truncate;
 use crate::view::{Input, ViewMut};
@@ -174,9 +174,11 @@ pub(crate) fn select<T: Pixel>(out: ViewMut<T>, inputs: [Input<T>; 2], constant:
     );
 }
 
-pub(crate) fn cast<T: Pixel, S: Pixel>(out: ViewMut<T>, input: Input<S>) {
-    if let Input::Separate(_) = input {
-        map(out, [input], |[a]| a.cast());
+pub(crate) fn cast<T: Pixel, S: Pixel>(mut out: ViewMut<T>, input: Input<S>) {
+    if let Input::Separate(input) = input {
+        for (y, row) in input.rows().enumerate() {
+            map_row(out.row(y), [row], |[a]: [S; 1]| a.cast());
+        }
     }
 }
 

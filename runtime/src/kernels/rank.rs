@@ -58,6 +58,10 @@ impl Neighbourhood {
         }))
     }
 
+    fn is_full_square(&self) -> bool {
+        self.0[0].len == 9
+    }
+
     /// The row and column of each neighbour whose row is inside the image.
     #[inline(always)]
     fn taps<'a, T>(&self, window: &Window<'a, T>) -> UpToNine<Tap<'a, T>> {
@@ -95,12 +99,36 @@ pub(crate) fn extreme<T: Pixel>(
     input: Input<T>,
     neighbourhood: &Neighbourhood,
 ) -> Result {
+    match which {
+        Extreme::Least => fold(out, input, neighbourhood, T::MAX, T::min),
+        Extreme::Greatest => fold(out, input, neighbourhood, T::MIN, T::max),
+    }
+}
+
+fn fold<T: Pixel>(
+    out: ViewMut<T>,
+    input: Input<T>,
+    neighbourhood: &Neighbourhood,
+    neutral: T,
+    pick: impl Fn(T, T) -> T + Copy,
+) -> Result {
+    if !neighbourhood.is_full_square() {
+        return each_window(out, input, 1, |out, window| {
+            fold_row(out, neighbourhood.taps(window).as_slice(), neutral, pick);
+        });
+    }
+    // Columns first, then along the row: six loads for nine neighbours.
+    let mut columns = try_filled(neutral, out.width() + 2)?;
     each_window(out, input, 1, |out, window| {
-        let taps = neighbourhood.taps(window);
-        match which {
-            Extreme::Least => fold_row(out, taps.as_slice(), T::MAX, T::min),
-            Extreme::Greatest => fold_row(out, taps.as_slice(), T::MIN, T::max),
-        }
+        let own = window.row(0).unwrap_or_default();
+        let rows = [
+            window.row(-1).unwrap_or(own),
+            own,
+            window.row(1).unwrap_or(own),
+        ];
+        let of_three = move |[a, b, c]: [T; 3]| pick(pick(a, b), c);
+        map_row(&mut columns[1..=own.len()], rows, of_three);
+        map_row(out, [&columns, &columns[1..], &columns[2..]], of_three);
     })
 }
 
@@ -114,8 +142,7 @@ fn fold_row<T: Pixel>(out: &mut [T], taps: &[Tap<T>], neutral: T, pick: impl Fn(
         1..=2 => fold_interior::<T, 2>(out, taps, pick),
         3 => fold_interior::<T, 3>(out, taps, pick),
         4..=5 => fold_interior::<T, 5>(out, taps, pick),
-        6..=7 => fold_interior::<T, 7>(out, taps, pick),
-        _ => fold_interior::<T, 9>(out, taps, pick),
+        _ => fold_interior::<T, 8>(out, taps, pick),
     }
 }
 
@@ -129,7 +156,7 @@ fn fold_interior<T: Pixel, const N: usize>(
         let (row, column) = taps[i.min(taps.len() - 1)];
         &row[column..]
     });
-    map_row(out, inputs, move |values| {
+    map_row(out, inputs, move |values: [T; N]| {
         values.into_iter().fold(values[0], pick)
     });
 }
@@ -159,7 +186,7 @@ pub(crate) fn median<T: Pixel>(
             };
         }
         let Some(out) = interior(out) else { return };
-        let inputs = array::from_fn(|i| match taps.get(i) {
+        let inputs: [&[T]; 9] = array::from_fn(|i| match taps.get(i) {
             Some(&(row, column)) => &row[column..],
             None if i - taps.len() < lows_to_centre(taps.len()) => &lows[..],
             None => &highs[..],

@@ -1,92 +1,63 @@
 //! Walks over rows, so that a kernel sees an input apart from its output even when run in place.
 
-use std::ops::Range;
+use std::array;
 
 use crate::error::{Result, try_filled};
 use crate::pixel::{Integer, Pixel};
-use crate::simd::vectorised;
+use crate::simd::update_row;
 use crate::view::{Input, View, ViewMut};
 
-/// The most pixels that one turn of a compiler's unrolled vector loop handles.
-const UNROLLED: usize = 128;
-
-/// Ranges that cover `0..len` in whole turns of a vector loop, if `len` holds one. The second
-/// overlaps the first, since computing pixels twice is cheaper than a scalar tail.
-#[inline(always)]
-fn whole_turns(len: usize) -> [Range<usize>; 2] {
-    if len < UNROLLED || len.is_multiple_of(UNROLLED) {
-        [0..len, 0..0]
-    } else {
-        [0..len - len % UNROLLED, len - UNROLLED..len]
+/// Sets each pixel of `out` to `f` of the inputs' pixels at the same place.
+pub(super) fn map<T: Pixel, const N: usize>(
+    mut out: ViewMut<T>,
+    inputs: [Input<T>; N],
+    f: impl Fn([T; N]) -> T + Copy,
+) {
+    const { assert!(N == 1 || N == 2) };
+    // The first and last inputs are all of them.
+    let call = move |first, last| f(array::from_fn(|i| if i == 0 { first } else { last }));
+    for y in 0..out.height() {
+        let out = out.row(y);
+        match (inputs[0], inputs[N - 1]) {
+            (Input::InPlace, Input::InPlace) => {
+                update_row::<_, T, 0>(out, [], move |own, []| call(own, own))
+            }
+            (Input::InPlace, Input::Separate(b)) if N == 2 => {
+                update_row(out, [b.row(y)], move |own, [b]| call(own, b))
+            }
+            (Input::Separate(a), Input::InPlace) if N == 2 => {
+                update_row(out, [a.row(y)], move |own, [a]| call(a, own))
+            }
+            (Input::Separate(a), Input::Separate(b)) => {
+                map_row(out, [a.row(y), b.row(y)], move |[a, b]| call(a, b))
+            }
+            _ => unreachable!("one input is either in place or not"),
+        }
     }
 }
 
-/// `out[x] = f([inputs[0][x], inputs[1][x], …])`, as a vector loop.
+/// `out[x] = f([a[x], b[x], …])`, as a vector loop.
 #[inline(always)]
 pub(super) fn map_row<T: Copy, S: Integer, const N: usize>(
     out: &mut [T],
     inputs: [&[S]; N],
     f: impl Fn([S; N]) -> T + Copy,
 ) {
-    vectorised!(for part in whole_turns(out.len()) {
-        let mut parts = inputs;
-        for input in &mut parts {
-            *input = &input[part.clone()];
-        }
-        map_part(&mut out[part], parts, f);
-    })
-}
+    /// The most pixels that one turn of an unrolled vector loop handles.
+    const TURN: usize = 128;
 
-/// A function of its own, whose `&mut` tells the compiler that `out` aliases no input.
-#[inline(always)]
-fn map_part<T, S: Integer, const N: usize>(
-    out: &mut [T],
-    inputs: [&[S]; N],
-    f: impl Fn([S; N]) -> T,
-) {
-    for x in 0..out.len() {
-        let mut values = [S::ZERO; N];
-        for i in 0..N {
-            values[i] = inputs[i][x];
-        }
-        out[x] = f(values);
+    let f = move |_, values| f(values);
+    let len = out.len();
+    if len < TURN || len.is_multiple_of(TURN) {
+        return update_row(out, inputs, f);
     }
-}
-
-/// Sets each pixel of `out` to `f` of the inputs' pixels at the same place.
-pub(super) fn map<T: Pixel, S: Pixel, const N: usize>(
-    out: ViewMut<T>,
-    inputs: [Input<S>; N],
-    f: impl Fn([S; N]) -> T + Copy,
-) {
-    each_run(out, inputs, &|out, inputs| map_row(out, inputs, f));
-}
-
-type RunKernel<'a, T, S, const N: usize> = dyn Fn(&mut [T], [&[S]; N]) + 'a;
-
-/// Calls `kernel` on runs of pixels. It is `dyn` so that all operations share this loop.
-fn each_run<T: Pixel, S: Pixel, const N: usize>(
-    mut out: ViewMut<T>,
-    inputs: [Input<S>; N],
-    kernel: &RunKernel<T, S, N>,
-) {
-    const RUN: usize = 2048;
-    let mut saved = [S::ZERO; RUN];
-    let in_place = inputs.iter().any(|input| matches!(input, Input::InPlace));
-    for y in 0..out.height() {
-        for (index, run) in out.row(y).chunks_mut(RUN).enumerate() {
-            if in_place {
-                for (saved, pixel) in saved.iter_mut().zip(&*run) {
-                    *saved = pixel.cast();
-                }
-            }
-            let runs = inputs.map(|input| match input {
-                Input::Separate(view) => &view.row(y)[index * RUN..],
-                Input::InPlace => &saved[..],
-            });
-            kernel(run, runs);
-        }
-    }
+    // Computing some pixels twice is cheaper than a scalar tail.
+    update_row(&mut out[..len - len % TURN], inputs, f);
+    update_row(
+        &mut out[len - TURN..],
+        inputs.map(|row| &row[len - TURN..]),
+        f,
+    );
 }
 
 /// The input's rows around the one being written.

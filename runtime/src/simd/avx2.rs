@@ -17,13 +17,13 @@ impl Avx2 {
 
     /// Runs `body`, compiled for AVX2 as far as it is inlined.
     #[inline(always)]
-    pub(crate) fn run<R>(self, body: impl FnOnce() -> R) -> R {
+    pub(super) fn call<A, R>(self, argument: A, body: impl FnOnce(A) -> R) -> R {
         #[target_feature(enable = "avx2")]
-        fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
-            body()
+        fn with_avx2<A, R>(argument: A, body: impl FnOnce(A) -> R) -> R {
+            body(argument)
         }
         // SAFETY: `self` proves AVX2.
-        unsafe { with_avx2(body) }
+        unsafe { with_avx2(argument, body) }
     }
 }
 
@@ -46,7 +46,11 @@ impl<T: Pixel> Lanes<T> for Avx2 {
 
     #[inline(always)]
     fn run<R>(self, body: impl FnOnce() -> R) -> R {
-        Avx2::run(self, body)
+        self.call(
+            (),
+            #[inline(always)]
+            |()| body(),
+        )
     }
 
     #[inline(always)]

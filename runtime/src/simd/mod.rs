@@ -8,27 +8,61 @@ mod portable;
 pub(crate) use avx2::Avx2;
 pub(crate) use portable::Portable;
 
-use crate::pixel::Pixel;
+use crate::pixel::{Integer, Pixel};
 
 /// Evaluates an expression with the best instruction set of this processor. The compiler vectorises
 /// its loops once for each set, so whatever they call must be inlined.
 macro_rules! vectorised {
     ($body:expr) => {
         $crate::simd::dispatch(
+            (),
             #[inline(always)]
-            move || $body,
+            move |()| $body,
         )
     };
 }
 pub(crate) use vectorised;
 
+/// Calls `body` from a function of its own. If `argument` is a `&mut`, the compiler then knows that
+/// nothing aliases it, which it forgets for a captured one.
 #[inline(always)]
-pub(crate) fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+pub(crate) fn dispatch<A, R>(argument: A, body: impl FnOnce(A) -> R) -> R {
+    #[inline(never)]
+    fn baseline<A, R>(argument: A, body: impl FnOnce(A) -> R) -> R {
+        body(argument)
+    }
+
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = Avx2::detect() {
-        return avx2.run(body);
+        return avx2.call(argument, body);
     }
-    body()
+    baseline(argument, body)
+}
+
+/// `out[x] = f(out[x], [a[x], b[x], …])`, as a vector loop.
+#[inline(always)]
+pub(crate) fn update_row<T: Copy, S: Integer, const N: usize>(
+    out: &mut [T],
+    inputs: [&[S]; N],
+    f: impl Fn(T, [S; N]) -> T,
+) {
+    assert!(inputs.iter().all(|row| row.len() >= out.len()));
+    let starts = inputs.map(<[S]>::as_ptr);
+    dispatch(
+        out,
+        #[inline(always)]
+        move |out: &mut [T]| {
+            for (x, pixel) in out.iter_mut().enumerate() {
+                let mut values = [S::ZERO; N];
+                for (value, start) in values.iter_mut().zip(starts) {
+                    // SAFETY: no input is shorter than `out`. A bounds check here would make the
+                    // compiler finish every row with a long scalar loop.
+                    *value = unsafe { *start.add(x) };
+                }
+                *pixel = f(*pixel, values);
+            }
+        },
+    );
 }
 
 /// Explicit vectors, for work across lanes, which compilers do not vectorise.

@@ -14,7 +14,8 @@ pub(super) struct Rows<'a, T: Pixel, L: Lanes<T>> {
     /// The pixel value that loads as zero.
     neutral: T,
     marker: &'a mut [T],
-    above_and_below: [Option<&'a [T]>; 2],
+    /// Empty outside the image.
+    above_and_below: [&'a [T]; 2],
     mask: &'a [T],
     /// Whether a pixel touches those diagonally to its left, and to its right.
     diagonals: [bool; 2],
@@ -32,7 +33,8 @@ impl<'a, T: Pixel, L: Lanes<T>> Rows<'a, T, L> {
             Connexity::Six => [y % 2 == 1, y.is_multiple_of(2)],
             Connexity::Eight => [true, true],
         };
-        let (marker, above_and_below) = job.marker.row_with_neighbours(y);
+        let (marker, [above, below]) = job.marker.row_with_neighbours(y);
+        let above_and_below = [above.unwrap_or_default(), below.unwrap_or_default()];
         Self {
             lanes,
             neutral,
@@ -46,31 +48,23 @@ impl<'a, T: Pixel, L: Lanes<T>> Rows<'a, T, L> {
     /// Applies the rule to the block that starts at `x` until it is stable. Returns what changed.
     #[inline(always)]
     pub(super) fn relax(&mut self, x: usize) -> Differences {
-        let inner = x >= L::COUNT && x.wrapping_add(2 * L::COUNT) <= self.marker.len();
-        if inner {
-            self.relax_block::<true>(x)
-        } else {
-            self.relax_block::<false>(x)
-        }
-    }
-
-    /// `INNER` promises a whole block on either side.
-    #[inline(always)]
-    fn relax_block<const INNER: bool>(&mut self, x: usize) -> Differences {
         let lanes = self.lanes;
-        let old = self.load::<INNER>(self.marker, x);
-        let vertical = self.vertical::<INNER>(x, old);
-        let left = self.beside::<INNER>(x.wrapping_sub(L::COUNT), self.diagonals[0]);
-        let right = self.beside::<INNER>(x.wrapping_add(L::COUNT), self.diagonals[1]);
-        let [to_left, to_right] = self
-            .diagonals
-            .map(|diagonal| if diagonal { vertical } else { old });
+        let [above, below] = self.above_and_below;
+        let (above, below) = (self.load_three(above, x), self.load_three(below, x));
+        let own = self.load_three(self.marker, x);
+        let (old, mask) = (own[1], self.load(self.mask, x));
+        let columns = [
+            lanes.max(own[0], lanes.max(above[0], below[0])),
+            lanes.max(own[1], lanes.max(above[1], below[1])),
+            lanes.max(own[2], lanes.max(above[2], below[2])),
+        ];
+        let left = if self.diagonals[0] { columns } else { own };
+        let right = if self.diagonals[1] { columns } else { own };
         let sideways = lanes.max(
-            lanes.window(left, to_left, L::COUNT - 1),
-            lanes.window(to_right, right, 1),
+            lanes.window(left[0], left[1], L::COUNT - 1),
+            lanes.window(right[1], right[2], 1),
         );
-        let mask = self.load::<INNER>(self.mask, x);
-        let raised = lanes.max(old, lanes.min(mask, lanes.max(vertical, sideways)));
+        let raised = lanes.max(old, lanes.min(mask, lanes.max(columns[1], sideways)));
         if !lanes.differences(old, raised).any {
             return Differences::default();
         }
@@ -78,28 +72,8 @@ impl<'a, T: Pixel, L: Lanes<T>> Rows<'a, T, L> {
             self.scan::<true>(raised, mask),
             self.scan::<false>(raised, mask),
         );
-        self.store::<INNER>(new, x);
+        self.store(new, x);
         lanes.differences(old, new)
-    }
-
-    /// The greatest of `own` and the blocks above and below `x`.
-    #[inline(always)]
-    fn vertical<const INNER: bool>(&self, x: usize, own: L::Vector) -> L::Vector {
-        let [above, below] = self.above_and_below;
-        let above = self.load::<INNER>(above.unwrap_or(self.marker), x);
-        let below = self.load::<INNER>(below.unwrap_or(self.marker), x);
-        self.lanes.max(own, self.lanes.max(above, below))
-    }
-
-    /// What the column of blocks at `x` offers to the block beside it.
-    #[inline(always)]
-    fn beside<const INNER: bool>(&self, x: usize, diagonal: bool) -> L::Vector {
-        let own = self.load::<INNER>(self.marker, x);
-        if diagonal {
-            self.vertical::<INNER>(x, own)
-        } else {
-            own
-        }
     }
 
     /// Carries values across the block in one direction, doubling the distance at each step.
@@ -140,28 +114,41 @@ impl<'a, T: Pixel, L: Lanes<T>> Rows<'a, T, L> {
         }
     }
 
+    /// The block at `x`, between those on either side.
     #[inline(always)]
-    fn load<const INNER: bool>(&self, row: &[T], x: usize) -> L::Vector {
-        let pixels = if INNER {
-            &row[x..]
-        } else {
-            row.get(x..).unwrap_or_default()
-        };
-        let vector = if INNER || pixels.len() >= L::COUNT {
-            self.lanes.load(pixels)
-        } else if pixels.is_empty() {
-            self.lanes.splat(self.neutral)
-        } else {
-            self.lanes.load(&padded(pixels, self.neutral))
-        };
-        self.lanes.xor(vector, self.lanes.splat(self.neutral))
+    fn load_three(&self, row: &[T], x: usize) -> [L::Vector; 3] {
+        let (before, after) = (x.wrapping_sub(L::COUNT), x.wrapping_add(L::COUNT));
+        match row.get(before..before.wrapping_add(3 * L::COUNT)) {
+            // The same loads, which the compiler now sees are of whole blocks.
+            Some(row) => [
+                self.load(row, 0),
+                self.load(row, L::COUNT),
+                self.load(row, 2 * L::COUNT),
+            ],
+            None => [
+                self.load(row, before),
+                self.load(row, x),
+                self.load(row, after),
+            ],
+        }
     }
 
     #[inline(always)]
-    fn store<const INNER: bool>(&mut self, vector: L::Vector, x: usize) {
+    fn load(&self, row: &[T], x: usize) -> L::Vector {
+        let neutral = self.lanes.splat(self.neutral);
+        let vector = match row.get(x..).unwrap_or_default() {
+            pixels if pixels.len() >= L::COUNT => self.lanes.load(pixels),
+            [] => neutral,
+            pixels => self.lanes.load(&padded(pixels, self.neutral)),
+        };
+        self.lanes.xor(vector, neutral)
+    }
+
+    #[inline(always)]
+    fn store(&mut self, vector: L::Vector, x: usize) {
         let vector = self.lanes.xor(vector, self.lanes.splat(self.neutral));
         let pixels = &mut self.marker[x..];
-        if INNER || pixels.len() >= L::COUNT {
+        if pixels.len() >= L::COUNT {
             self.lanes.store(vector, pixels);
         } else {
             let mut whole = [T::ZERO; MAX_LANES];

@@ -16,7 +16,7 @@ use std::cell::Cell;
 
 use super::{Connexity, Extreme};
 use crate::pixel::Pixel;
-use crate::simd::{Lanes, Portable, vectorised};
+use crate::simd::{Lanes, Portable, update_row};
 use crate::view::{View, ViewMut};
 use block::Rows;
 use queue::Queue;
@@ -174,9 +174,8 @@ impl<T: Pixel> Job<'_, '_, T> {
 
     fn bound_by(&mut self, pick: impl Fn(T, T) -> T + Copy) {
         for (y, mask) in self.mask.rows().enumerate() {
-            let marker = self.marker.row(y);
-            vectorised!(for (pixel, &limit) in marker.iter_mut().zip(mask) {
-                *pixel = pick(*pixel, limit);
+            update_row(self.marker.row(y), [mask], move |pixel, [limit]| {
+                pick(pixel, limit)
             });
         }
     }

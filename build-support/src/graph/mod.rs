@@ -3,8 +3,14 @@
 //! Values are in SSA form. A graph only grows, and a node's operands come before it, so the order
 //! of ids is a topological order. A pass builds a new graph with [`Graph::rebuild`].
 
+#[cfg(test)]
+pub(crate) mod arbitrary;
+#[cfg(test)]
+pub(crate) mod eval;
 mod fold;
 mod op;
+mod pixel;
+pub(crate) mod range;
 mod text;
 mod types;
 mod verify;

@@ -67,6 +67,7 @@ pub(crate) struct LoopId(pub usize);
 pub(crate) mod element {
     /// Set for the hexagonal grid. Bits 0 and 6 are then clear.
     pub const HEX: i128 = 1 << 9;
+    pub const CENTRE: i128 = 1 << 4;
     pub const CONNEX_4: i128 = 0b010_111_010;
     pub const CONNEX_6: i128 = 0b110_111_110 | HEX;
     pub const CONNEX_8: i128 = 0b111_111_111;

@@ -15,7 +15,7 @@ pub enum Role {
     Stage,
     /// Asks for a dependency file.
     Dependencies,
-    /// Asks for other files or messages on the side.
+    /// Asks for other files or messages on the side, or for another form of preprocessed text.
     SideOutput,
     /// Has done its work once the text is preprocessed.
     Preprocessor,
@@ -56,13 +56,13 @@ const ROLES: &[(Role, &str)] = &[
     (Role::Dependencies, "-M* -Wp,-M*"),
     (
         Role::SideOutput,
-        "-v -H -save-temps* -aux-info --serialize-diagnostics",
+        "-v -H -P -C -CC -dD -dM -dI -dN -save-temps* -aux-info --serialize-diagnostics",
     ),
     (Role::Code, "-mllvm -undef"),
     (
         Role::Machine,
         "-m* -target --target=* -arch --sysroot* -isysroot* -B* --gcc-toolchain=* -specs* \
-         --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-* -fuse-ld=*",
+         --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-*",
     ),
     (
         Role::Preprocessor,
@@ -80,7 +80,8 @@ const ROLES: &[(Role, &str)] = &[
     (
         Role::Linker,
         "-l* -L* -Wl,* -Xlinker -T* -u -e -z -r -s -shared* -static* -pie -no-pie -rdynamic \
-         -nostdlib -nodefaultlibs -nostartfiles -framework -rpath -install_name -dynamiclib",
+         -nostdlib -nodefaultlibs -nostartfiles -framework -rpath -install_name -dynamiclib \
+         -fuse-ld=* -rtlib=* --rtlib=* -stdlib=* -unwindlib=* --unwindlib=*",
     ),
     (Role::Output, "-o*"),
     (Role::Language, "-x*"),

@@ -171,6 +171,8 @@ impl Unit<'_> {
         fs::copy(object, &parts[0]).map_err(Error::at(object))?;
 
         let mut command = self.command(&[]);
+        let linker = self.flags.iter().filter(|flag| flag.is("-fuse-ld=*"));
+        command.args(linker.map(Argument::word));
         command.args(["-w", "-r", "-nostdlib"]).args(&parts);
         run(command.arg("-o").arg(object))?;
         parts

@@ -37,8 +37,9 @@ pub fn choose(words: &mut Vec<OsString>) -> Result<Compiler> {
     }
 }
 
+/// CMake sets `CC` to the program alone, without the words after it.
 fn is_this_command(text: &str) -> bool {
-    let words: Vec<_> = text.split_whitespace().collect();
-    let mut pairs = words.windows(2);
-    pairs.any(|pair| pair[0].trim_end_matches(['"', '\'']).ends_with("freia") && pair[1] == "cc")
+    let words = shlex::split(text).unwrap_or_default();
+    let mut names = words.iter().filter_map(|word| Path::new(word).file_name());
+    names.any(|name| name == "cargo" || name == "cargo-freia")
 }

@@ -26,39 +26,54 @@ pub enum Goal {
     Other,
 }
 
-/// A command line, with its response files read.
+/// A command line without our own options.
 pub struct Line {
     pub arguments: Vec<Argument>,
 }
 
-impl Line {
-    pub fn parse(words: &[OsString]) -> Result<Self> {
-        let mut pending: Vec<_> = words.iter().rev().cloned().collect();
-        let mut expanded = Vec::new();
-        let mut files_read = 0;
-        while let Some(word) = pending.pop() {
-            let file = word.to_str().and_then(|word| word.strip_prefix('@'));
-            // As for GCC, a name that is no file is an ordinary word.
-            let Some(file) = file.filter(|file| Path::new(file).is_file()) else {
-                expanded.push(word);
-                continue;
-            };
-            files_read += 1;
-            if files_read > MOST_RESPONSE_FILES {
-                bail!(UsageError(format!(
-                    "{file}: the response file includes itself"
-                )));
-            }
-            let text = fs::read_to_string(file).with_context(|| file.to_owned())?;
-            let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-                .ok_or_else(|| UsageError(format!("{file}: a quotation is not closed")))?;
-            pending.extend(words.into_iter().rev().map(OsString::from));
+/// Replaces each `@FILE` with the words in that file.
+pub fn read_response_files(words: &[OsString]) -> Result<Vec<OsString>> {
+    let mut pending: Vec<_> = words.iter().rev().cloned().collect();
+    let mut expanded = Vec::new();
+    let mut files_read = 0;
+    while let Some(word) = pending.pop() {
+        let file = word.to_str().and_then(|word| word.strip_prefix('@'));
+        // As for GCC, a name that is no file is an ordinary word.
+        let Some(file) = file.filter(|file| Path::new(file).is_file()) else {
+            expanded.push(word);
+            continue;
+        };
+        files_read += 1;
+        if files_read > MOST_RESPONSE_FILES {
+            bail!(UsageError(format!(
+                "{file}: the response file includes itself"
+            )));
         }
-        Ok(Self {
-            arguments: Argument::parse(expanded),
-        })
+        let text = fs::read_to_string(file).with_context(|| file.to_owned())?;
+        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+            .ok_or_else(|| UsageError(format!("{file}: a quotation is not closed")))?;
+        pending.extend(words.into_iter().rev().map(OsString::from));
     }
+    Ok(expanded)
+}
 
+/// Writes `words` into a file in `folder`, and returns the one word that stands for them.
+pub fn write_response_file(words: &[OsString], folder: &Path) -> Result<OsString> {
+    let mut text = Vec::new();
+    for word in words {
+        text.push(b'"');
+        for byte in word.as_encoded_bytes() {
+            text.extend(b"\"\\".contains(byte).then_some(b'\\'));
+            text.push(*byte);
+        }
+        text.extend(b"\"\n");
+    }
+    let file = folder.join("arguments");
+    fs::write(&file, text).with_context(|| file.display().to_string())?;
+    Ok(OsString::from_iter([OsStr::new("@"), file.as_os_str()]))
+}
+
+impl Line {
     /// Whether an argument matches one of `patterns`.
     pub fn has(&self, patterns: &str) -> bool {
         self.arguments.iter().any(|argument| argument.is(patterns))

@@ -9,12 +9,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-use freia_build::internal::{Compiler, Role, Skipped, TargetName, Text, Unit, nesting};
+use freia_build::internal::{Argument, Compiler, Role, Skipped, TargetName, Text, Unit, nesting};
+use tempfile::TempDir;
 
 use crate::options::{self, UsageError};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
 use line::{Goal, Line};
+
+/// A longer command line goes back into a response file, since the system may refuse it.
+const LONGEST_LINE: usize = 100_000;
 
 /// One call of the command.
 struct Job {
@@ -22,9 +26,11 @@ struct Job {
     line: Line,
     headers: PathBuf,
     target: TargetName,
+    scratch: TempDir,
 }
 
-pub fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
+pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
+    let mut words = line::read_response_files(&words)?;
     let compiler = compiler::choose(&mut words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
     if nesting() > 0 {
@@ -37,26 +43,33 @@ pub fn run(mut words: Vec<OsString>) -> Result<ExitCode> {
     };
     let job = Job {
         compiler,
-        line: Line::parse(&words)?,
+        line: Line {
+            arguments: Argument::parse(words.clone()),
+        },
         headers: runtime::headers()?,
         target: target.unwrap_or_default(),
+        scratch: TempDir::new().context("cannot create a temporary folder")?,
     };
     match job.line.goal() {
         Goal::Objects => job.compile(&words),
         Goal::Link => job.link(&words),
-        Goal::Other => Err(process::replace_with(&mut job.command(&words))),
+        Goal::Other => wait_for(&mut job.command(&words)?).map(exit_code),
     }
 }
 
 impl Job {
     /// The real compiler on `words`, with our headers behind the user's own.
-    fn command(&self, words: &[OsString]) -> Command {
+    fn command(&self, words: &[OsString]) -> Result<Command> {
         let mut command = self.compiler.command();
-        command.args(words);
+        if words.iter().map(|word| word.len()).sum::<usize>() > LONGEST_LINE {
+            command.arg(line::write_response_file(words, self.scratch.path())?);
+        } else {
+            command.args(words);
+        }
         if self.line.may_preprocess() {
             command.arg("-isystem").arg(&self.headers);
         }
-        command
+        Ok(command)
     }
 
     /// The sources that name image operations, each with its place among the arguments. One that
@@ -79,18 +92,17 @@ impl Job {
 
     /// Runs the user's own command, for its messages and side files, then replaces its objects.
     fn compile(&self, words: &[OsString]) -> Result<ExitCode> {
-        let status = wait_for(&mut self.command(words))?;
+        let status = wait_for(&mut self.command(words)?)?;
         if !status.success() {
             return Ok(exit_code(status));
         }
-        let scratch = temporary_folder()?;
         let mut warned = false;
         for (_, unit, text) in self.candidates() {
             let default = object_name(unit.source);
             let object = self.line.output().unwrap_or(&default);
             // Not so for `-o /dev/null`.
             if object.is_file() {
-                self.accelerate(&unit, &text, object, scratch.path(), &mut warned);
+                self.accelerate(&unit, &text, object, self.scratch.path(), &mut warned);
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -98,11 +110,10 @@ impl Job {
 
     /// Compiles the candidates on their own, and leaves the rest to one call of the real compiler.
     fn link(&self, words: &[OsString]) -> Result<ExitCode> {
-        let scratch = temporary_folder()?;
         let mut objects = Vec::new();
         let mut warned = false;
         for (index, unit, text) in self.candidates() {
-            let folder = scratch.path().join(index.to_string());
+            let folder = self.scratch.path().join(index.to_string());
             fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
             let object = folder.join(object_name(unit.source));
             let status = wait_for(unit.as_written(&object).args(self.dependency_names()))?;
@@ -113,8 +124,8 @@ impl Job {
             objects.push((index, object));
         }
         let mut command = match objects.as_slice() {
-            [] => self.command(words),
-            objects => self.command(&self.words_with(objects)),
+            [] => self.command(words)?,
+            objects => self.command(&self.words_with(objects))?,
         };
         // A merged object is linked again later, and gets the runtime then.
         if !self.line.has("-r") {
@@ -193,8 +204,4 @@ impl Job {
 /// The name that a compiler gives to the object of `source`.
 fn object_name(source: &Path) -> PathBuf {
     Path::new(source.file_name().unwrap_or_default()).with_extension("o")
-}
-
-fn temporary_folder() -> Result<tempfile::TempDir> {
-    tempfile::tempdir().context("cannot create a temporary folder")
 }

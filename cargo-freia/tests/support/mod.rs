@@ -8,6 +8,8 @@
 // Each test program uses its own part of this module.
 #![allow(dead_code)]
 
+pub mod package;
+
 use std::env;
 use std::ffi::OsStr;
 use std::fs;
@@ -206,5 +208,23 @@ impl Program {
     #[track_caller]
     pub fn run(&self, arguments: &[&str]) -> Run {
         Run::with_stats(self.command().args(arguments))
+    }
+}
+
+/// Defines `int measure(void)`, which has one region and returns `STEP + 1`, by default 2.
+pub const FUSED_C: &str = include_str!("../c/fused.c");
+
+/// Prints what `measure` returns.
+pub const MAIN_C: &str = include_str!("../c/main.c");
+
+impl Run {
+    /// Checks that a program printed `number` alone, and whether helpers did all its image work.
+    #[track_caller]
+    pub fn measured(self, number: i32, accelerated: bool) -> Self {
+        let run = self.succeeded();
+        assert_eq!(run.stdout, format!("{number}\n"));
+        assert_eq!(run.stat("helper_runs") > 0, accelerated, "{run:?}");
+        assert_eq!(run.stat("library_ops") == 0, accelerated, "{run:?}");
+        run
     }
 }

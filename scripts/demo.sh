@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs libclang if it is missing, and runs examples/sketch as written and accelerated.
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+
+install_packages libclang-dev
+
+sketch() {
+    FREIA_TARGET=$1 cargo run --release --manifest-path examples/sketch/Cargo.toml -- "$2"
+}
+
+as_written=$(sketch none "$CARGO_TARGET_DIR/sketch-as-written.png")
+accelerated=$(sketch cpu "$CARGO_TARGET_DIR/sketch.png")
+echo
+echo "As written:  $as_written"
+echo "Accelerated: $accelerated"
+cmp "$CARGO_TARGET_DIR/sketch-as-written.png" "$CARGO_TARGET_DIR/sketch.png"
+echo "The two pictures are identical."

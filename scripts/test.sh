@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs what the tests need, and runs them all.
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+
+packages=(libclang-dev clang libclang-rt-dev g++ make cmake qemu-user)
+# On ARM the native compiler has the cross compiler's name.
+[ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+install_packages "${packages[@]}"
+
+cargo test --workspace
+scripts/demo.sh
+cargo test --release --manifest-path examples/Cargo.toml

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::NESTING_VARIABLE;
+use freia_build::internal::{Argument, Compiler, NESTING_VARIABLE};
 
 use crate::process;
 
@@ -79,15 +79,37 @@ pub fn headers() -> Result<PathBuf> {
     cached("include", "headers.lock", |folder| unpack(HEADERS, folder))
 }
 
-/// The static library for a Rust `triple`.
-pub fn library(triple: &str) -> Result<PathBuf> {
+/// The static library for the machine that `compiler` builds for under `flags`.
+pub fn library(compiler: &Compiler, flags: &[Argument]) -> Result<PathBuf> {
+    let triple = rust_triple(&compiler.machine(flags)?);
     cached(&format!("{triple}/{LIBRARY}"), "build.lock", |library| {
         process::say(format_args!(
             "freia: building the runtime for {triple}, once"
         ));
-        fs::copy(build(triple)?, library)?;
+        let built = build(&triple)?;
+        if !copy_without_bitcode(compiler, &built, library) {
+            fs::copy(built, library)?;
+        }
         Ok(())
     })
+}
+
+/// Rust's own objects carry LLVM bitcode, which fails a link by an older `clang -flto`. False if
+/// the toolchain has no `objcopy` for this machine.
+fn copy_without_bitcode(compiler: &Compiler, from: &Path, to: &Path) -> bool {
+    let answer = compiler.command().arg("-print-prog-name=objcopy").output();
+    answer.is_ok_and(|answer| {
+        let mut objcopy = Command::new(String::from_utf8_lossy(&answer.stdout).trim());
+        succeeds(
+            objcopy
+                .args(["-R", ".llvmbc", "-R", ".llvmcmd"])
+                .args([from, to]),
+        )
+    })
+}
+
+fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
 }
 
 /// All versions build in one folder, so that they share their compiled dependencies.
@@ -113,7 +135,6 @@ fn build(triple: &str) -> Result<PathBuf> {
 
     // `cargo tree` downloads what a build needs and no more. `cargo install` ignores the lock
     // file, so without a network the versions at hand may be other than the locked ones.
-    let succeeds = |command: &mut Command| command.output().is_ok_and(|out| out.status.success());
     if !succeeds(cargo("tree").arg("--offline")) && !succeeds(&mut cargo("tree")) {
         let _ = fs::remove_file(sources.join("Cargo.lock"));
     }
@@ -131,7 +152,7 @@ fn build(triple: &str) -> Result<PathBuf> {
 }
 
 /// Rust's name for the machine that a C compiler calls `machine`.
-pub fn rust_triple(machine: &str) -> String {
+fn rust_triple(machine: &str) -> String {
     let (architecture, system) = machine.split_once('-').unwrap_or((machine, ""));
     let abi = system.rsplit('-').next().unwrap_or_default();
     let architecture = match architecture {

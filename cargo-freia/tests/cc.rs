@@ -94,13 +94,22 @@ fn the_users_macros_and_headers_do_not_reach_helpers() {
     let folder = sources();
     folder.write("forced.h", "int defined_once = 1;");
     folder.write("shadow/freia_helper.h", "#error not ours");
-    cc(
-        &folder,
-        "-c fused.c -include forced.h -Ishadow -Dimage=3 -flto",
-    )
-    .succeeded();
-    cc(&folder, "fused.o main.c -flto").succeeded();
+    cc(&folder, "-c fused.c -include forced.h -Ishadow -Dimage=3").succeeded();
+    cc(&folder, "fused.o main.c").succeeded();
     start(&folder, "a.out").measured(2, true);
+}
+
+#[test]
+fn links_with_link_time_optimisation() {
+    let folder = sources();
+    for compiler in COMPILERS {
+        cc(
+            &folder,
+            &format!("--cc {compiler} -O2 -flto fused.c main.c"),
+        )
+        .succeeded();
+        start(&folder, "a.out").measured(2, true);
+    }
 }
 
 #[test]

@@ -80,13 +80,16 @@ impl fmt::Display for Report {
         let counted = |count: usize, noun: &str| {
             format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
         };
+        let regions = counted(self.summary.regions, "region");
+        let files = counted(self.files, "file");
+        write!(f, "target {}, {regions} in {files}, ", self.target)?;
+        if !self.has_regions() {
+            return f.write_str("all as written");
+        }
+        let before = counted(self.summary.operations_before, "operation");
         write!(
             f,
-            "target {}, {} in {}, {} before and {} after",
-            self.target,
-            counted(self.summary.regions, "region"),
-            counted(self.files, "file"),
-            counted(self.summary.operations_before, "operation"),
+            "{before} before and {} after",
             self.summary.operations_after
         )
     }

@@ -1,6 +1,7 @@
 //! Follows a build through Cargo's JSON messages, and says what was accelerated.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::process::{Command, ExitStatus, Stdio};
@@ -37,7 +38,7 @@ impl Format {
     }
 
     /// The flag for a call that we follow. Cargo prints rustc's diagnostics unless we `hold` them.
-    fn for_us(&self, hold: bool) -> String {
+    fn for_us(&self, hold: bool, colour: bool) -> String {
         let mut formats = match self {
             Self::Json(formats) => return format!("--message-format={formats}"),
             Self::Human => "json",
@@ -46,7 +47,7 @@ impl Format {
         .to_owned();
         if !hold {
             formats += ",json-render-diagnostics";
-        } else if io::stderr().is_terminal() {
+        } else if colour {
             formats += ",json-diagnostic-rendered-ansi";
         }
         format!("--message-format={formats}")
@@ -60,7 +61,11 @@ pub(super) fn follow(
     invocation: &Invocation,
     runs_again: bool,
 ) -> Result<ExitStatus> {
-    cargo.arg(invocation.format.for_us(runs_again));
+    cargo.arg(
+        invocation
+            .format
+            .for_us(runs_again, wants_colour(invocation)?),
+    );
     if !runs_again {
         cargo.args(&invocation.rest);
     }
@@ -103,6 +108,17 @@ pub(super) fn follow(
     }
     pass_on(stream);
     Ok(child.wait()?)
+}
+
+fn wants_colour(invocation: &Invocation) -> Result<bool> {
+    let flag = options::take(&mut invocation.flags.clone(), "--color")?.pop();
+    Ok(
+        match flag.or(env::var("CARGO_TERM_COLOR").ok()).as_deref() {
+            Some("always") => true,
+            Some("never") => false,
+            _ => io::stderr().is_terminal(),
+        },
+    )
 }
 
 /// Copies the output of tests as it comes, even in the middle of a line.

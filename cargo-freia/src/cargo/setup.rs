@@ -39,7 +39,15 @@ impl Workspace {
             bail!("this package is not set up for cargo freia\n{}", advice());
         }
 
-        let name = values("-p")?.pop().or(values("--package")?.pop());
+        let joined = || {
+            flags
+                .iter()
+                .find_map(|f| Some(f.to_str()?.strip_prefix("-p")?.to_owned()))
+        };
+        let name = values("-p")?
+            .pop()
+            .or(values("--package")?.pop())
+            .or_else(joined);
         let defaults = metadata.workspace_default_packages();
         let selected = match (&name, defaults.as_slice()) {
             (Some(name), _) => metadata.packages.iter().find(|p| p.name == *name),

@@ -129,11 +129,10 @@ impl Job {
         };
         // A merged object is linked again later, and gets the runtime then.
         if !self.line.has("-r") {
-            let machine = self.compiler.machine(&self.line.arguments)?;
             if self.line.has("-x*") {
                 command.args(["-x", "none"]);
             }
-            command.arg(runtime::library(&runtime::rust_triple(&machine))?);
+            command.arg(runtime::library(&self.compiler, &self.line.arguments)?);
             command.args(runtime::SYSTEM_LIBRARIES);
         }
         Ok(exit_code(wait_for(&mut command)?))

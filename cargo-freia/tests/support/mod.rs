@@ -139,6 +139,8 @@ impl Folder {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path());
+        // Building the command has downloaded all that the runtime and packages need.
+        command.env("CARGO_NET_OFFLINE", "true");
         for name in [
             "FREIA_TARGET",
             "FREIA_CC",

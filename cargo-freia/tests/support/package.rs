@@ -75,7 +75,6 @@ impl Package {
 
     fn prepared(&self, mut command: Command) -> Command {
         command.env("CARGO_TARGET_DIR", target_folder());
-        command.env("CARGO_NET_OFFLINE", "true");
         command
     }
 

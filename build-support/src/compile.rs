@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::simplify::Passes;
 use crate::target::Target;
 
 /// One C file after the project's own preprocessor, with its line markers.
@@ -42,7 +43,8 @@ pub(crate) enum Unavailable {
 pub(crate) fn accelerate(
     source: &Preprocessed,
     target: &dyn Target,
+    passes: &Passes,
 ) -> Result<Option<Accelerated>, Unavailable> {
-    let _ = (source, target);
+    let _ = (source, target, passes);
     Ok(None)
 }

@@ -30,4 +30,5 @@ pub mod internal {
     pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::Text;
     pub use crate::driver::unit::{Skipped, Unit};
+    pub use crate::simplify::Passes;
 }

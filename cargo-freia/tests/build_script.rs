@@ -144,6 +144,8 @@ fn a_wrong_setting_is_named_with_its_line() {
         ),
         ("target = 3", "expected a string, found integer"),
         ("target = 'cpuu'", "unknown target `cpuu`"),
+        ("disable = 'loops'", "expected an array of passes"),
+        ("disable = ['lops']", "unknown pass `lops`; the passes are"),
         ("exclude = 'c'", "expected an array of paths, found string"),
         ("exclude = ['c/*.c']", "without wildcards"),
     ] {

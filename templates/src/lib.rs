@@ -3,3 +3,6 @@
 /// Plain C99 that defines `freia_overlap`, `freia_rows_apart` and `freia_holds`, using only the
 /// public FREIA interface.
 pub const OVERLAP: &str = include_str!("../c/overlap.c");
+
+/// Plain C99 that the routines of the `aipo` target call.
+pub const AIPO: &str = include_str!("../c/aipo.c");

@@ -12,6 +12,7 @@ use crate::Error;
 use crate::driver::compiler::Compiler;
 use crate::driver::flags::Argument;
 use crate::driver::targets::TargetName;
+use crate::simplify::Passes;
 use cargo::Package;
 use objects::Objects;
 use settings::Settings;
@@ -150,6 +151,8 @@ impl Build {
         package.watch(&package.manifest);
         cargo::watch_variable(crate::driver::targets::TARGET_VARIABLE);
         let target = TargetName::from_environment()?.or(settings.target);
+        cargo::watch_variable(crate::driver::passes::DISABLE_VARIABLE);
+        let passes = Passes::from_environment()?.unwrap_or(settings.passes);
 
         let mut cc = self.cc.clone();
         cc.out_dir(&folder);
@@ -169,6 +172,7 @@ impl Build {
             compiler: Compiler::from_tool(&tool),
             flags: Argument::parse(tool.args().iter().cloned()),
             target: target.unwrap_or_default(),
+            passes,
             folder: &folder,
             sources_were_found: self.files.is_none(),
         };

@@ -17,6 +17,7 @@ use crate::driver::report::Report;
 use crate::driver::targets::TargetName;
 use crate::driver::text::Text;
 use crate::driver::unit::{Skipped, Unit};
+use crate::simplify::Passes;
 
 /// Says what a folder's object or archive was made from. It is written last.
 const STAMP: &str = "stamp";
@@ -27,6 +28,7 @@ pub(super) struct Objects<'a> {
     pub compiler: Compiler,
     pub flags: Vec<Argument>,
     pub target: TargetName,
+    pub passes: Passes,
     pub folder: &'a Path,
     /// The sources come from a search, not from the user's list.
     pub sources_were_found: bool,
@@ -88,6 +90,7 @@ impl Objects<'_> {
             headers: &self.package.headers,
             source,
             target: self.target,
+            passes: &self.passes,
         }
     }
 
@@ -102,6 +105,7 @@ impl Objects<'_> {
             version,
             script.ok(),
             target,
+            &self.passes,
         )))
     }
 

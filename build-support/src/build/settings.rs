@@ -8,6 +8,7 @@ use toml_edit::{Document, Item, Value};
 
 use crate::Error;
 use crate::driver::targets::TargetName;
+use crate::simplify::Passes;
 
 const TABLE: &str = "[package.metadata.freia]";
 
@@ -15,6 +16,7 @@ const TABLE: &str = "[package.metadata.freia]";
 #[derive(Default)]
 pub(super) struct Settings {
     pub target: Option<TargetName>,
+    pub passes: Passes,
     /// Files and folders that the search for sources leaves out, relative to the package.
     pub exclude: Vec<PathBuf>,
     pub has_library: bool,
@@ -56,6 +58,13 @@ impl Settings {
                 let name = name.ok_or_else(|| expected("a string", value.type_name()))?;
                 self.target = Some(name.parse()?);
             }
+            "disable" => {
+                let names = value.as_array();
+                let names =
+                    names.ok_or_else(|| expected("an array of passes", value.type_name()))?;
+                let names: Vec<_> = names.iter().map(pass_name).collect::<Result<_, _>>()?;
+                self.passes = Passes::without(names).map_err(Error::new)?;
+            }
             "exclude" => {
                 let paths = value.as_array();
                 let paths =
@@ -64,7 +73,7 @@ impl Settings {
             }
             _ => {
                 return Err(Error::new(
-                    "unknown key; the keys are `target` and `exclude`",
+                    "unknown key; the keys are `target`, `disable` and `exclude`",
                 ));
             }
         }
@@ -74,6 +83,11 @@ impl Settings {
 
 fn expected(wanted: &str, found: &str) -> Error {
     Error::new(format!("expected {wanted}, found {found}"))
+}
+
+fn pass_name(value: &Value) -> Result<&str, Error> {
+    let name = value.as_str();
+    name.ok_or_else(|| expected("a pass's name in quotes", value.type_name()))
 }
 
 /// The path as the search for sources spells it. It need not exist: packaging may have left it out.

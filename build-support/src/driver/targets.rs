@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
-use crate::target::{Target, cpu::Cpu};
+use crate::target::{Target, aipo::Aipo, cpu::Cpu};
 
 /// The environment variable that chooses the target.
 pub const TARGET_VARIABLE: &str = "FREIA_TARGET";
@@ -25,6 +25,11 @@ const TARGETS: &[TargetName] = &[
         name: "cpu",
         purpose: "fused SIMD code (the default)",
         back_end: Some(&Cpu),
+    },
+    TargetName {
+        name: "aipo",
+        purpose: "fewer FREIA calls, and nothing else",
+        back_end: Some(&Aipo),
     },
     TargetName {
         name: "none",

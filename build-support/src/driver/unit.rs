@@ -18,6 +18,7 @@ use super::text::Text;
 use super::write_if_changed;
 use crate::Error;
 use crate::compile::{self, Accelerated, Preprocessed, Summary, Unavailable};
+use crate::simplify::Passes;
 
 /// Helpers are optimised whatever the user's profile.
 const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
@@ -38,6 +39,8 @@ pub struct Unit<'a> {
     pub source: &'a Path,
     /// What to accelerate it for.
     pub target: TargetName,
+    /// The passes of the simplifier that run.
+    pub passes: &'a Passes,
 }
 
 /// Why a file with image calls stays as written.
@@ -124,7 +127,8 @@ impl Unit<'_> {
             text: &text.0,
             dialect: &self.dialect(text).map_err(|cause| self.failed(cause))?,
         };
-        match panic::catch_unwind(AssertUnwindSafe(|| compile::accelerate(&source, back_end))) {
+        let accelerate = || compile::accelerate(&source, back_end, self.passes);
+        match panic::catch_unwind(AssertUnwindSafe(accelerate)) {
             Ok(Ok(accelerated)) => Ok(accelerated),
             Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(cause)),
             Ok(Err(Unavailable::Unreadable(cause))) => Err(self.failed(cause)),

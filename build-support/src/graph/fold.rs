@@ -103,7 +103,7 @@ impl Graph {
     }
 
     /// The node that `id` converts without changing its value.
-    fn widened(&self, id: Id) -> Option<Id> {
+    pub fn widened(&self, id: Id) -> Option<Id> {
         let &narrow = self[id].args.first()?;
         (self[id].op == Op::Convert && self.int(id).holds(self.int(narrow))).then_some(narrow)
     }

@@ -11,6 +11,7 @@ mod fold;
 mod op;
 mod pixel;
 pub(crate) mod range;
+mod slots;
 mod text;
 mod types;
 mod verify;
@@ -21,6 +22,7 @@ use std::ops::Index;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub(crate) use op::*;
+pub(crate) use slots::Slot;
 pub(crate) use types::*;
 
 use crate::span::Span;

@@ -2,7 +2,9 @@
 
 use std::ops::Index;
 
-use super::{Arith, Depth, Graph, Id, Int, Measure, Morph, Op, Overflow, Point, Type, element};
+use super::{
+    Arith, Depth, Graph, Id, Int, Measure, Morph, Node, Op, Overflow, Point, Type, element,
+};
 
 /// From `low` to `high`, both included. Never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -123,6 +125,7 @@ impl Point {
 }
 
 /// The range of each node of one graph.
+#[derive(Default)]
 pub(crate) struct Ranges(Vec<Range>);
 
 impl Ranges {
@@ -135,7 +138,7 @@ impl Ranges {
         let mut ranges = Ranges(Vec::with_capacity(graph.len()));
         for id in graph.ids() {
             let given = assumed.iter().find(|(node, _)| *node == id);
-            let range = given.map_or_else(|| ranges.infer(graph, id), |&(_, range)| range);
+            let range = given.map_or_else(|| ranges.infer(graph, &graph[id]), |&(_, range)| range);
             ranges.0.push(range);
         }
         ranges
@@ -144,12 +147,12 @@ impl Ranges {
     /// Takes in the nodes that were added to the graph since.
     pub fn extend(&mut self, graph: &Graph) {
         for index in self.0.len()..graph.len() {
-            self.0.push(self.infer(graph, Id::new(index)));
+            self.0.push(self.infer(graph, &graph[Id::new(index)]));
         }
     }
 
-    fn infer(&self, graph: &Graph, id: Id) -> Range {
-        let node = &graph[id];
+    /// The range of a node, in the graph or not, whose operands have been taken in.
+    pub fn infer(&self, graph: &Graph, node: &Node) -> Range {
         let args: Vec<Range> = node.args.iter().map(|&arg| self[arg]).collect();
         match (node.op, node.ty) {
             (_, Type::Loop) => Range::exactly(0),

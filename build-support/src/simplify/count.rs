@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use crate::graph::{Graph, Measure, Op};
 
-/// How many atomic library calls the graph stands for. What repeats at run time counts once.
+/// How many atomic library calls the graph stands for. What repeats at run time counts once, and
+/// a morphology of no steps is a copy.
 pub(crate) fn operation_count(graph: &Graph) -> usize {
     let located: HashSet<_> = graph
         .ids()
@@ -15,7 +16,9 @@ pub(crate) fn operation_count(graph: &Graph) -> usize {
         })
         .collect();
     let calls = graph.ids().map(|id| match (graph[id].op, &graph[id].args) {
-        (Op::Morph(_), args) => graph.as_constant(args[2]).map_or(1, |steps| steps as usize),
+        (Op::Morph(_), args) => graph
+            .as_constant(args[2])
+            .map_or(1, |steps| steps.max(1) as usize),
         (Op::Measure(measure), args) if located.contains(&(measure, args[0])) => 0,
         (op, _) => op.is_image_work().into(),
     });

@@ -4,6 +4,10 @@
 //! a [`Transform`]. Both run in rounds, until a round changes nothing.
 
 mod count;
+mod counted;
+mod element;
+mod loops;
+mod order;
 mod passes;
 mod rewriter;
 mod rules;
@@ -11,17 +15,18 @@ mod sharing;
 mod substitute;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::collections::BTreeMap;
 
 pub(crate) use count::operation_count;
 use passes::Pass;
-pub(crate) use passes::Passes;
+pub use passes::Passes;
 
 use crate::graph::{Graph, Op};
 use rules::Rule;
 
-/// A round takes linear time, so this keeps the whole linear. Programs settle in three or four.
+/// A round takes linear time, so this keeps the whole linear. Programs settle in a few.
 const MAX_ROUNDS: usize = 16;
 
 /// How often each rule fired, by name.
@@ -52,18 +57,27 @@ struct Transform {
     apply: fn(&mut Graph) -> usize,
 }
 
+/// Slots are pruned before loops are counted, because a dead slot can hide a repeated morphology.
 #[rustfmt::skip]
 const TRANSFORMS: &[Transform] = &[
-    Transform { name: "shared-steps",    pass: Pass::Sharing,  apply: sharing::share_steps },
-    Transform { name: "unchanged-image", pass: Pass::DeadCode, apply: drop_unchanged_stores },
+    Transform { name: "zero-trip-loop",   pass: Pass::Loops,      apply: loops::zero_trips },
+    Transform { name: "single-trip-loop", pass: Pass::Loops,      apply: loops::single_trips },
+    Transform { name: "invariant-slot",   pass: Pass::Loops,      apply: loops::invariant_slots },
+    Transform { name: "invariant-exit",   pass: Pass::Loops,      apply: loops::invariant_exits },
+    Transform { name: "duplicate-slot",   pass: Pass::Loops,      apply: loops::duplicate_slots },
+    Transform { name: "dead-slot",        pass: Pass::DeadCode,   apply: loops::dead_slots },
+    Transform { name: "duplicate-loop",   pass: Pass::Duplicates, apply: loops::duplicate_loops },
+    Transform { name: "counted-loop",     pass: Pass::Loops,      apply: counted::close_counted_loops },
+    Transform { name: "shared-steps",     pass: Pass::Sharing,    apply: sharing::share_steps },
+    Transform { name: "unchanged-image",  pass: Pass::DeadCode,   apply: drop_unchanged_stores },
 ];
 
 /// An equal graph with the same inputs, parameters and order of results. It stores the same images,
 /// less those that would receive what they already hold. It has no node that nothing needs.
 pub(crate) fn simplify(graph: &Graph, passes: &Passes) -> (Graph, Rewrites) {
-    let rules: Vec<&Rule> = rules::book().filter(|rule| passes.has(rule.pass)).collect();
-    let transforms = || TRANSFORMS.iter().filter(|it| passes.has(it.pass));
-    let merges_duplicates = passes.has(Pass::Duplicates);
+    let enabled = |book: &'static [Rule]| book.iter().filter(|rule| passes.has(rule.pass));
+    let mut rules: Vec<&Rule> = enabled(rules::ALWAYS).collect();
+    let mut waiting = Some(enabled(rules::ONCE_SETTLED));
 
     let mut rewrites = Rewrites::default();
     let written = image_work(graph);
@@ -72,9 +86,9 @@ pub(crate) fn simplify(graph: &Graph, passes: &Passes) -> (Graph, Rewrites) {
 
     for _ in 0..MAX_ROUNDS {
         let before = (rewrites.total(), graph.len());
-        graph = rewriter::sweep(&graph, &rules, merges_duplicates, &mut rewrites);
+        graph = rewriter::sweep(&graph, &rules, passes.has(Pass::Duplicates), &mut rewrites);
         verify(&graph, "the rule book");
-        for transform in transforms() {
+        for transform in TRANSFORMS.iter().filter(|it| passes.has(it.pass)) {
             let changes = (transform.apply)(&mut graph);
             if changes > 0 {
                 rewrites.record(transform.name, changes);
@@ -82,7 +96,10 @@ pub(crate) fn simplify(graph: &Graph, passes: &Passes) -> (Graph, Rewrites) {
             }
         }
         if before == (rewrites.total(), graph.len()) {
-            break;
+            match waiting.take() {
+                Some(more) => rules.extend(more),
+                None => break,
+            }
         }
     }
     (graph, rewrites)

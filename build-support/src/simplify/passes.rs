@@ -1,6 +1,6 @@
 //! The groups of rewrites that a user can switch off.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Pass {
     Algebra,
     Constants,
@@ -30,8 +30,8 @@ pub(super) const NAMES: [(&str, Pass); 11] = [
 ];
 
 /// Which passes run. By default, all.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Passes {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Passes {
     off: Vec<Pass>,
 }
 

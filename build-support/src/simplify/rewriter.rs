@@ -7,19 +7,25 @@ use std::ops::Deref;
 use super::Rewrites;
 use super::rules::Rule;
 use super::substitute::with_roots_of;
+use crate::graph::range::{Range, Ranges};
 use crate::graph::{Graph, Id, Node, Op, Type};
 use crate::span::Span;
 
 /// What a rule builds is offered to the rules too, this many times over. The rest waits a round.
 const MAX_NESTING: usize = 8;
 
+/// What makes two nodes equal. Operands that commute are sorted.
+type Value = (Op, Vec<Id>, Type);
+
 /// The graph under construction, as rules see it.
 pub(super) struct Rewriter<'a> {
     graph: Graph,
+    /// Brought up to date before a node is offered to the rules.
+    ranges: Ranges,
     rules: &'a [&'a Rule],
     rewrites: &'a mut Rewrites,
     /// Image operations by value. `None` if duplicates are to stay.
-    known: Option<HashMap<(Op, Vec<Id>, Type), Id>>,
+    known: Option<HashMap<Value, Id>>,
     /// For each node, the uses of the old nodes that it stands for.
     uses: HashMap<Id, usize>,
     /// Where the node being rewritten came from. Whatever replaces it comes from there too.
@@ -38,6 +44,7 @@ pub(super) fn sweep(
 
     let mut rewriter = Rewriter {
         graph: Graph::default(),
+        ranges: Ranges::default(),
         rules,
         rewrites,
         known: merges_duplicates.then(HashMap::new),
@@ -76,13 +83,13 @@ impl Rewriter<'_> {
         if node.args.is_empty() || self.nesting == MAX_NESTING {
             return None;
         }
+        self.ranges.extend(&self.graph);
         self.nesting += 1;
         let mut rules = self.rules.iter();
         let fired = rules.find_map(|rule| Some((rule.name, (rule.apply)(self, node)?)));
         self.nesting -= 1;
         let (name, id) = fired?;
-        let expected = node.ty;
-        debug_assert!(self[id].ty == expected, "{name} changed a node's type");
+        debug_assert!(self[id].ty == node.ty, "{name} changed a node's type");
         self.rewrites.record(name, 1);
         Some(id)
     }
@@ -102,6 +109,21 @@ impl Rewriter<'_> {
             self.rewrites.record("duplicate", 1);
         }
         id
+    }
+
+    /// For building scalars, which fold themselves.
+    pub fn scalars(&mut self) -> &mut Graph {
+        &mut self.graph
+    }
+
+    /// The range of an operand, or of anything that it depends on.
+    pub fn range(&self, id: Id) -> Range {
+        self.ranges[id]
+    }
+
+    /// The range of the node being rewritten.
+    pub fn range_of(&self, node: &Node) -> Range {
+        self.ranges.infer(&self.graph, node)
     }
 
     /// Whether an operand is needed by nothing else, so that a rule which bypasses it removes it.

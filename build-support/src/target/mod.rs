@@ -1,5 +1,6 @@
 //! What a target is, and the parts that all targets share.
 
+pub(crate) mod aipo;
 pub(crate) mod cpu;
 pub(crate) mod scalar;
 

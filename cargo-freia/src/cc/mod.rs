@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
-use freia_build::internal::{Argument, Compiler, Role, Skipped, TargetName, Text, Unit, nesting};
+use freia_build::internal::{
+    Argument, Compiler, Passes, Role, Skipped, TargetName, Text, Unit, nesting,
+};
 use tempfile::TempDir;
 
 use crate::options::{self, UsageError};
@@ -27,6 +29,7 @@ struct Job {
     headers: PathBuf,
     target: TargetName,
     scratch: TempDir,
+    passes: Passes,
 }
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
@@ -41,6 +44,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         Some(target) => Some(target),
         None => TargetName::from_environment().map_err(|cause| UsageError(cause.to_string()))?,
     };
+    let passes = Passes::from_environment().map_err(|cause| UsageError(cause.to_string()))?;
     let job = Job {
         compiler,
         line: Line {
@@ -49,6 +53,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         headers: runtime::headers()?,
         target: target.unwrap_or_default(),
         scratch: TempDir::new().context("cannot create a temporary folder")?,
+        passes: passes.unwrap_or_default(),
     };
     match job.line.goal() {
         Goal::Objects => job.compile(&words),
@@ -84,6 +89,7 @@ impl Job {
                 headers: &self.headers,
                 source,
                 target: self.target,
+                passes: &self.passes,
             };
             let text = unit.preprocess().ok().filter(Text::has_image_calls)?;
             Some((index, unit, text))

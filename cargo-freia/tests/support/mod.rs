@@ -143,6 +143,7 @@ impl Folder {
         command.env("CARGO_NET_OFFLINE", "true");
         for name in [
             "FREIA_TARGET",
+            "FREIA_DISABLE",
             "FREIA_CC",
             "CC",
             "CFLAGS",

@@ -1,0 +1,26 @@
+//! The `aipo` target: a graph written back as plain FREIA calls, for any FREIA library.
+
+mod calls;
+mod overlap;
+mod plan;
+mod timeline;
+mod write;
+
+use super::{Emitted, Routine, Target};
+use plan::Plan;
+
+pub(crate) struct Aipo;
+
+impl Target for Aipo {
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let mut code = freia_templates::AIPO.to_owned();
+        let mut schedules = Vec::new();
+        for routine in routines {
+            let plan = Plan::new(&routine.graph);
+            let hazards = overlap::hazards(&plan.steps);
+            code += &write::routine(&routine.name, &plan, &hazards);
+            schedules.push(write::schedule(&plan, &hazards));
+        }
+        Emitted { code, schedules }
+    }
+}

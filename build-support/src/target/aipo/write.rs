@@ -1,0 +1,192 @@
+//! A plan as a C function, and as lines for a user to read.
+
+use super::calls::{self, value, variable};
+use super::overlap::Hazards;
+use super::plan::{Place, Plan, Step};
+use crate::graph::{Graph, Id, ImageType, Int, LoopId, Op};
+use crate::simplify::operation_count;
+use crate::target::scalar::{c_type, expression};
+
+const SIGNATURE: &str = "freia_data2d *const image[], const int64_t scalar[], int64_t result[]";
+
+/// The indented lines of a function's body.
+#[derive(Default)]
+struct Body {
+    text: String,
+    depth: usize,
+}
+
+impl Body {
+    fn line(&mut self, line: impl AsRef<str>) {
+        let line = line.as_ref();
+        self.depth -= usize::from(line == "}");
+        self.text += &format!("{}{line}\n", "    ".repeat(self.depth + 1));
+        self.depth += usize::from(line.ends_with('{'));
+    }
+
+    fn lines(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
+        lines.into_iter().for_each(|line| self.line(line));
+    }
+}
+
+pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards) -> String {
+    let graph = &plan.graph;
+    let temporaries = plan.temporaries.len() + hazards.len();
+    let destroy = format!("aipo_destroy(t, {temporaries});");
+    let mut body = Body::default();
+
+    body.line("(void)image, (void)scalar, (void)result;");
+    for (image, _) in inputs(graph) {
+        body.line(format!("const freia_data2d *in{image} = image[{image}];"));
+    }
+    if temporaries > 0 {
+        body.line(format!("freia_data2d *t[{temporaries}] = {{NULL}};"));
+        body.line("bool ready = true;");
+        let saves = create_temporaries(&mut body, plan, hazards);
+        body.lines(["if (!ready) {", &destroy, "return false;", "}"]);
+        body.lines(saves);
+    }
+    for step in &plan.steps {
+        body.lines(statements(graph, step));
+    }
+    for (at, &id) in graph.results.iter().enumerate() {
+        body.line(format!("result[{at}] = (int64_t){};", value(graph, id)));
+    }
+    body.lines((temporaries > 0).then_some(destroy));
+    body.line("return true;");
+    format!("\nstatic bool {name}({SIGNATURE})\n{{\n{}}}\n", body.text)
+}
+
+fn inputs(graph: &Graph) -> impl Iterator<Item = (usize, ImageType)> + '_ {
+    graph.ids().filter_map(|id| match graph[id].op {
+        Op::Input(image) => Some((image, graph[id].ty.image()?)),
+        _ => None,
+    })
+}
+
+/// Returns the lines that save inputs, which must wait until nothing can fail.
+fn create_temporaries(body: &mut Body, plan: &Plan, hazards: &Hazards) -> Vec<String> {
+    let create = |at: usize, ty: ImageType| {
+        let (bits, like) = (ty.depth.int().bits, ty.extent.0);
+        format!("ready = ready && (t[{at}] = aipo_create({bits}, image[{like}])) != NULL;")
+    };
+    for (at, &ty) in plan.temporaries.iter().enumerate() {
+        body.line(create(at, ty));
+    }
+    let at_risk = inputs(&plan.graph).filter(|(input, _)| hazards.contains_key(input));
+    let mut saves = Vec::new();
+    for (at, (input, ty)) in (plan.temporaries.len()..).zip(at_risk) {
+        let outputs = &hazards[&input];
+        let overlaps = |output| format!("freia_overlap(in{input}, image[{output}]) != FREIA_APART");
+        if outputs.contains(&input) {
+            body.line(create(at, ty));
+        } else {
+            let tests: Vec<String> = outputs.iter().map(overlaps).collect();
+            body.line(format!("if ({})", tests.join(" || ")));
+            body.line(format!("    {}", create(at, ty)));
+        }
+        saves.extend([
+            format!("if (t[{at}]) {{"),
+            format!("freia_aipo_copy(t[{at}], in{input});"),
+            format!("in{input} = t[{at}];"),
+            "}".to_owned(),
+        ]);
+    }
+    saves
+}
+
+fn image(place: &Place) -> String {
+    match place {
+        Place::Input(image) => format!("in{image}"),
+        Place::Output(image) => format!("image[{image}]"),
+        Place::Temporary(temporary) => format!("t[{temporary}]"),
+    }
+}
+
+fn slot_variable(of: LoopId, slot: usize) -> String {
+    format!("loop{}_{slot}", of.0)
+}
+
+fn loop_id(graph: &Graph, id: Id) -> LoopId {
+    match graph[id].op {
+        Op::Loop(own) => own,
+        _ => unreachable!("the node is a loop"),
+    }
+}
+
+fn statements(graph: &Graph, step: &Step) -> Vec<String> {
+    // Assigns the scalars among a loop's first or next values to their slots.
+    let assign = |id: Id, values: &[Id], declare: fn(Int) -> String| -> Vec<String> {
+        let assignment = |(slot, &it): (usize, &Id)| {
+            let (ty, name) = (
+                graph[it].ty.scalar()?,
+                slot_variable(loop_id(graph, id), slot),
+            );
+            Some(format!("{}{name} = {};", declare(ty), value(graph, it)))
+        };
+        values.iter().enumerate().filter_map(assignment).collect()
+    };
+    match *step {
+        Step::Scalar(id) => scalar(graph, id).into_iter().collect(),
+        Step::Call {
+            node,
+            out,
+            ref operands,
+        } => {
+            let operands: Vec<String> = operands.iter().map(image).collect();
+            match out {
+                Some(out) => calls::image_operation(graph, node, &image(&out), &operands),
+                None => calls::measure(graph, node, &operands),
+            }
+        }
+        Step::Copy { to, from } => {
+            vec![format!(
+                "freia_aipo_copy({}, {});",
+                image(&to),
+                image(&from)
+            )]
+        }
+        Step::Swap(a, b) => vec![format!("aipo_swap(&t[{a}], &t[{b}]);")],
+        Step::Enter(id) => {
+            let head = format!("while ({}) {{", slot_variable(loop_id(graph, id), 0));
+            let slots = assign(id, graph.firsts_and_nexts(id).0, |ty| c_type(ty) + " ");
+            [slots, vec![head]].concat()
+        }
+        Step::Repeat(id) => {
+            let slots = assign(id, graph.firsts_and_nexts(id).1, |_| String::new());
+            [slots, vec!["}".to_owned()]].concat()
+        }
+    }
+}
+
+/// The declaration of a scalar. Constants need none.
+fn scalar(graph: &Graph, id: Id) -> Option<String> {
+    let ty = c_type(graph.int(id));
+    let initial = match graph[id].op {
+        Op::Const(_) => return None,
+        Op::Param(number) if graph.int(id) == Int::BOOL => format!("scalar[{number}] != 0"),
+        Op::Param(number) => format!("({ty})scalar[{number}]"),
+        Op::Carried { of, slot } => slot_variable(of, slot),
+        Op::Exit(slot) => slot_variable(loop_id(graph, graph[id].args[0]), slot),
+        _ => expression(graph, id, &variable)?,
+    };
+    Some(format!("const {ty} {} = {initial};", variable(id)))
+}
+
+pub(super) fn schedule(plan: &Plan, hazards: &Hazards) -> Vec<String> {
+    let is_copy = |step: &&Step| matches!(step, Step::Copy { .. });
+    let calls = operation_count(&plan.graph) + plan.steps.iter().filter(is_copy).count();
+    let mut lines = vec![
+        format!("library calls: {calls}"),
+        format!("temporary images: {}", plan.temporaries.len()),
+    ];
+    lines.extend(hazards.iter().map(|(input, outputs)| {
+        if outputs.contains(input) {
+            return format!("image {input} is copied first: it is overwritten while still needed");
+        }
+        let outputs: Vec<String> = outputs.iter().map(usize::to_string).collect();
+        let outputs = outputs.join(" or ");
+        format!("image {input} is copied first if it overlaps image {outputs}")
+    }));
+    lines
+}

@@ -11,6 +11,8 @@ mod draw;
 mod frames;
 mod lifecycle;
 mod packed;
+#[cfg(test)]
+mod tests;
 pub(crate) mod types;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -7,6 +7,8 @@ mod fdescio;
 mod pattern;
 mod pgm;
 mod png;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Display;
 use std::fs::File;

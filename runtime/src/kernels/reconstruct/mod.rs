@@ -11,6 +11,8 @@
 
 mod block;
 mod queue;
+#[cfg(test)]
+mod tests;
 
 use std::cell::Cell;
 

@@ -1,0 +1,155 @@
+//! Channels, through a program that copies input 0 to output 1.
+
+use std::fs;
+
+use crate::program::{Program, succeed};
+
+const NARROW: &[u8] = b"P5\n2 1\n255\n\n\xfe";
+const WIDE: &[u8] = b"P5\n2 1\n65535\n\x03\xff\x9c\x40";
+
+fn with_files(files: &[(&str, &[u8])]) -> Program {
+    let program = Program::build("copy_frames");
+    for (name, contents) in files {
+        let path = program.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+    program
+}
+
+/// The frame count and last status, and the messages.
+fn copy(program: &Program, input: &str, output: &str) -> (String, String) {
+    succeed(
+        program
+            .command()
+            .env("FREIA_IN0", input)
+            .env("FREIA_OUT1", output),
+    )
+}
+
+fn quietly(frames: u32) -> (String, String) {
+    (format!("{frames} -2\n"), String::new())
+}
+
+#[test]
+fn frames_of_both_depths_survive_png() {
+    let program = with_files(&[("in0.pgm", NARROW), ("in1.pgm", NARROW), ("wide.pgm", WIDE)]);
+    for (input, frames, expected) in [("wide.pgm", 1, WIDE), ("in%d.pgm", 2, NARROW)] {
+        assert_eq!(copy(&program, input, "%03d.png"), quietly(frames));
+        assert!(
+            fs::read(program.path("000.png"))
+                .unwrap()
+                .starts_with(b"\x89PNG")
+        );
+        assert_eq!(copy(&program, "%03d.png", "last.pgm"), quietly(frames));
+        assert_eq!(fs::read(program.path("last.pgm")).unwrap(), expected);
+    }
+}
+
+#[test]
+fn depths_convert_as_in_a_cast() {
+    let program = with_files(&[("narrow", NARROW), ("wide", WIDE)]);
+    for (input, bpp, expected) in [
+        ("narrow", "16", NARROW),
+        ("wide", "8", b"P5\n2 1\n65535\n\0\xff\0\x40"),
+    ] {
+        succeed(
+            program
+                .command()
+                .arg(bpp)
+                .env("FREIA_IN0", input)
+                .env("FREIA_OUT1", "out"),
+        );
+        assert_eq!(fs::read(program.path("out")).unwrap(), expected);
+    }
+}
+
+#[test]
+fn fdescio_describes_channels_unless_a_variable_does() {
+    let description =
+        b"\xef\xbb\xbf# cam\xe9ra\r\nfdin0\r\n{\r\n type = pgm;\r\n dir=100% mine ;\r\n\
+        file = f%08d.pgm; start = 7;}\r\nfdout1 { type = png; file = out%d; start = 1; }\r\n\
+        fdin1 { type = v4l; device = /dev/video0; }";
+    let program = with_files(&[
+        ("fdescio", description),
+        ("100% mine/f00000007.pgm", NARROW),
+        ("100% mine/f00000008.pgm", NARROW),
+    ]);
+    assert_eq!(succeed(&mut program.command()), quietly(2));
+    assert_eq!(copy(&program, "out2", "back.pgm"), quietly(1));
+    assert_eq!(fs::read(program.path("back.pgm")).unwrap(), NARROW);
+}
+
+#[test]
+fn a_bad_description_is_reported_with_its_line() {
+    let program = with_files(&[("a.pgm", NARROW)]);
+    for (description, message) in [
+        (
+            "",
+            "set FREIA_IN0 to a file, or put a block `fdin0` in ./fdescio",
+        ),
+        (
+            "fdin0 {\n type = v4l; device = x; }",
+            "fdescio:2: type `v4l` (a camera) is not supported",
+        ),
+        (
+            "fdin0 { file = a.pgm; }\nfdout1 { type = sdl; }",
+            "fdescio:2: type `sdl` (a window)",
+        ),
+        (
+            "fdin0 {\n\n flie = a.pgm; }",
+            "fdescio:3: unknown key `flie`",
+        ),
+        (
+            "fdin0 { file = a.pgm; start = -1; }",
+            "fdescio:1: `start` is `-1`",
+        ),
+        (
+            "fdin0 { file = %s; }",
+            "fdescio:1: `%s` has a `%` that starts no number field",
+        ),
+        (
+            "fdin0 { file a.pgm; }",
+            "fdescio:1: expected `=` after `file`",
+        ),
+        (
+            "\nfdin0 { file = a.pgm;\n",
+            "fdescio:2: `fdin0` has no closing `}`",
+        ),
+        ("fdin0 {}\nfdin0 {}", "fdescio:2: a second block `fdin0`"),
+    ] {
+        fs::write(program.path("fdescio"), description).unwrap();
+        let (printed, complaint) = succeed(&mut program.command());
+        assert!(
+            printed == "0 -2\n" && complaint.contains(message),
+            "{printed}{complaint}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_frame_is_reported_with_its_file() {
+    let program = with_files(&[
+        ("cut0", NARROW),
+        ("cut1", b"P5 2 1 255 a"),
+        ("size0", NARROW),
+        ("size1", b"P5 1 2 255 ab"),
+    ]);
+    for (input, output, outcome, message) in [
+        ("cut%d", "out", "1 -2\n", "cut1: the file is cut short"),
+        (
+            "size%d",
+            "out",
+            "1 -8\n",
+            "size1: the frame is 1x2, but the image's working area is 2x1",
+        ),
+        ("absent%d", "out", "0 -2\n", "absent0: No such file"),
+        ("cut0", "nowhere/out", "1 -2\n", "nowhere/out: No such file"),
+    ] {
+        let (printed, complaint) = copy(&program, input, output);
+        assert!(
+            printed == outcome && complaint.contains(message),
+            "{printed}{complaint}"
+        );
+    }
+}

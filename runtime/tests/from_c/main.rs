@@ -1,0 +1,34 @@
+//! The library as C programs meet it: through the headers, linked statically.
+
+mod frames;
+mod headers;
+mod program;
+
+use std::fs;
+
+use program::{Program, STRICT, compiler, succeed};
+
+#[test]
+fn common_calls_work_from_c_and_cpp() {
+    for (language, standard) in [("c", "-std=c89"), ("c++", "-std=c++11")] {
+        let program = Program::build_with(
+            compiler(language).arg(standard).args(STRICT),
+            "common_calls",
+        );
+        let printed =
+            "first starts 1\n0 0 0 0\n0 1 2 8\n0 -4 5 262\ninfo: done\nsecond stops\nfirst stops\n";
+        assert_eq!(succeed(&mut program.command()).0, printed);
+    }
+}
+
+#[test]
+fn stats_count_operations_and_helpers() {
+    let program = Program::build("helper_support");
+    succeed(program.command().env("FREIA_STATS", "the stats.json"));
+    assert_eq!(
+        fs::read_to_string(program.path("the stats.json")).unwrap(),
+        r#"{"library_ops": 5, "helper_runs": 2, "guard_failures": 1, "device_passes": 0, "device_cycles": 0}"#.to_owned() + "\n"
+    );
+    let (_, complaint) = succeed(program.command().env("FREIA_STATS", "missing/stats.json"));
+    assert!(complaint.contains("FREIA_STATS") && complaint.contains("missing/stats.json"));
+}

@@ -46,20 +46,21 @@ pub(crate) fn update_row<T: Copy, S: Integer, const N: usize>(
     inputs: [&[S]; N],
     f: impl Fn(T, [S; N]) -> T,
 ) {
-    assert!(inputs.iter().all(|row| row.len() >= out.len()));
-    let starts = inputs.map(<[S]>::as_ptr);
     dispatch(
         out,
         #[inline(always)]
         move |out: &mut [T]| {
-            for (x, pixel) in out.iter_mut().enumerate() {
+            // With one length for all rows, the compiler drops the loop's bounds checks.
+            let mut rows = [&[][..]; N];
+            for i in 0..N {
+                rows[i] = &inputs[i][..out.len()];
+            }
+            for x in 0..out.len() {
                 let mut values = [S::ZERO; N];
-                for (value, start) in values.iter_mut().zip(starts) {
-                    // SAFETY: no input is shorter than `out`. A bounds check here would make the
-                    // compiler finish every row with a long scalar loop.
-                    *value = unsafe { *start.add(x) };
+                for i in 0..N {
+                    values[i] = rows[i][x];
                 }
-                *pixel = f(*pixel, values);
+                out[x] = f(out[x], values);
             }
         },
     );

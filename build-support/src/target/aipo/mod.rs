@@ -3,6 +3,8 @@
 mod calls;
 mod overlap;
 mod plan;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod write;
 

@@ -38,14 +38,17 @@ pub(super) fn hazards(steps: &[Step]) -> Hazards {
         }
     }
 
-    // One call reads all its input before it writes, so only earlier writes matter.
-    let written_before = |read: usize| -> Vec<usize> {
+    let threats = |input: usize, read: usize| -> Vec<usize> {
+        // One call reads all its input before it writes, so only earlier writes matter.
         let earlier = first_write.iter().filter(|&(_, &write)| write < read);
-        earlier.map(|(&image, _)| image).collect()
+        // Stored images never overlap each other.
+        let may_overlap = |&image: &usize| image == input || !first_write.contains_key(&input);
+        let images = earlier.map(|(&image, _)| image);
+        images.filter(may_overlap).collect()
     };
     last_read
         .into_iter()
-        .map(|(input, read)| (input, written_before(read)))
+        .map(|(input, read)| (input, threats(input, read)))
         .filter(|(_, outputs)| !outputs.is_empty())
         .collect()
 }

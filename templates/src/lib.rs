@@ -6,3 +6,7 @@ pub const OVERLAP: &str = include_str!("../c/overlap.c");
 
 /// Plain C99 that the routines of the `aipo` target call.
 pub const AIPO: &str = include_str!("../c/aipo.c");
+
+mod cpu;
+
+pub use cpu::CpuHelper;

@@ -1,8 +1,11 @@
 //! What a target is, and the parts that all targets share.
 
 pub(crate) mod aipo;
+pub(crate) mod converge;
 pub(crate) mod cpu;
+pub(crate) mod frames;
 pub(crate) mod scalar;
+pub(crate) mod split;
 
 use crate::graph::Graph;
 

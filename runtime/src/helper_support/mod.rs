@@ -1,7 +1,12 @@
 //! `freia_helper.h`: what generated helpers call.
 
+mod isa;
+mod pool;
 mod scratch;
 
+use std::ffi::{c_int, c_void};
+
+use self::scratch::Block;
 use crate::c_api::types::{In, Out};
 use crate::c_api::{areas, parse_connexity};
 use crate::kernels::Extreme;
@@ -21,8 +26,42 @@ pub(crate) extern "C" fn freia_rt_count_guard_failure() {
 }
 
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn freia_rt_scratch(bytes: usize) -> *mut std::ffi::c_void {
-    scratch::of_this_thread(bytes).unwrap_or_default().cast()
+pub(crate) extern "C" fn freia_rt_scratch(bytes: usize) -> *mut c_void {
+    scratch::of_this_thread(Block::Frames, bytes)
+        .unwrap_or_default()
+        .cast()
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_lines(bytes: usize) -> *mut c_void {
+    scratch::of_this_thread(Block::Lines, bytes)
+        .unwrap_or_default()
+        .cast()
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_isa() -> c_int {
+    isa::chosen() as c_int
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_threads() -> usize {
+    pool::threads()
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_parallel(
+    count: usize,
+    task: Option<unsafe extern "C" fn(*mut c_void, usize)>,
+    context: *mut c_void,
+) {
+    let (Some(task), context) = (task, context.expose_provenance()) else {
+        return;
+    };
+    pool::for_each(count, &|index| {
+        // SAFETY: a helper passes a task that may run on any thread with this context.
+        unsafe { task(std::ptr::with_exposed_provenance_mut(context), index) }
+    });
 }
 
 /// Does nothing with operands that a helper's guard should have refused.

@@ -1,4 +1,4 @@
-//! Each thread's block of memory for a helper's line buffers.
+//! Each thread's blocks of memory for a helper's frames and line buffers.
 
 use std::cell::RefCell;
 
@@ -6,14 +6,20 @@ use std::cell::RefCell;
 #[repr(C, align(64))]
 struct CacheLine([u8; 64]);
 
-/// At least `bytes`, valid until this thread's next call.
-pub(super) fn of_this_thread(bytes: usize) -> Option<*mut u8> {
+#[derive(Clone, Copy)]
+pub(super) enum Block {
+    Frames,
+    Lines,
+}
+
+/// At least `bytes`, valid until this thread next asks for the same block.
+pub(super) fn of_this_thread(which: Block, bytes: usize) -> Option<*mut u8> {
     thread_local! {
-        static BLOCK: RefCell<Vec<CacheLine>> = const { RefCell::new(Vec::new()) };
+        static BLOCKS: [RefCell<Vec<CacheLine>>; 2] = const { [const { RefCell::new(Vec::new()) }; 2] };
     }
     let lines = bytes.div_ceil(size_of::<CacheLine>()).max(1);
-    let grown = BLOCK.try_with(|block| {
-        let mut block = block.borrow_mut();
+    let grown = BLOCKS.try_with(|blocks| {
+        let mut block = blocks[which as usize].borrow_mut();
         if block.capacity() < lines {
             // Freed first, so that growing neither copies the old block nor holds both.
             *block = Vec::new();

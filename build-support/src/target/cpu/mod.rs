@@ -1,22 +1,47 @@
-//! The `cpu` target: fused, line-buffered SIMD C.
+//! The `cpu` target: fused, line-buffered SIMD C. `docs/cpu-target.md` gives the design.
 
+mod fuse;
+mod kernel;
+mod lanes;
+mod library;
+mod lower;
+mod routine;
+mod schedule;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod uniform;
+
+use freia_templates::CpuHelper;
+
+use self::tables::Shared;
 use super::{Emitted, Routine, Target};
 
 pub(crate) struct Cpu;
 
 impl Target for Cpu {
     fn emit(&self, routines: &[Routine]) -> Emitted {
-        let decline = |routine: &Routine| {
-            format!(
-                "static bool {}(freia_data2d *const image[], const int64_t scalar[], \
-                 int64_t result[])\n{{\n    (void)image, (void)scalar, (void)result;\n    \
-                 return false;\n}}\n",
-                routine.name
-            )
+        let mut shared = Shared::default();
+        let functions = routines
+            .iter()
+            .map(|routine| routine::write(routine, &mut shared));
+        let (routines, schedules) = functions
+            .map(|function| (function.code, function.schedule))
+            .unzip();
+        let (plain, vector) = shared
+            .kernels
+            .into_iter()
+            .map(|code| (code.plain, code.vector))
+            .unzip();
+        let helper = CpuHelper {
+            library: shared.library.into_iter().collect(),
+            plain,
+            vector,
+            routines,
         };
         Emitted {
-            code: routines.iter().map(decline).collect(),
-            schedules: vec![vec![]; routines.len()],
+            code: helper.render(),
+            schedules,
         }
     }
 }

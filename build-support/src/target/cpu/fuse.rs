@@ -1,0 +1,155 @@
+//! Decides which values stay in registers and which go through a line buffer, and groups the work
+//! into kernels: loops over one row.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref};
+
+/// Row pointers beyond about this many no longer fit the registers.
+const MOST_ROWS: usize = 12;
+
+/// What one loop over a row computes.
+#[derive(Clone, Default)]
+pub(super) struct Kernel {
+    /// Sinks, and values for line buffers.
+    pub products: BTreeSet<Ref>,
+    /// Everything held in registers. Any other operand is loaded.
+    pub nodes: BTreeSet<Ref>,
+    /// Each line read, with the offset of the row.
+    rows: BTreeSet<(Ref, i32)>,
+}
+
+pub(super) enum Work {
+    Kernel(Kernel),
+    Stage(Ref),
+}
+
+struct Placement<'a> {
+    lanes: &'a Lanes,
+    /// How many line buffers are between a node and the sources, on the longest way.
+    level: Vec<usize>,
+    buffered: Vec<bool>,
+    /// Computed where it is used, rather than as early as it can be.
+    floats: Vec<bool>,
+}
+
+impl Placement<'_> {
+    fn new<'a>(lanes: &'a Lanes, live: &[Ref]) -> Placement<'a> {
+        let count = lanes.len();
+        let (mut level, mut users) = (vec![0; count], vec![0; count]);
+        let mut buffered = vec![false; count];
+        for &at in live {
+            for &arg in &lanes[at].args {
+                let stored =
+                    !lanes[arg].is_line() && (lanes[at].loads() || lanes[arg].op == Lane::Pack);
+                level[at] = level[at].max(level[arg] + usize::from(stored));
+                buffered[arg] |= stored;
+                users[arg] += 1;
+            }
+        }
+        // A value is buffered for a later level unless that level can make it as cheaply from
+        // one other value, which it would otherwise not need to load.
+        let is_load = |at: Ref| lanes[at].is_line() || lanes[at].loads();
+        let mut floats = vec![false; count];
+        let mut latest = vec![0; count];
+        for &at in live.iter().rev() {
+            let node = &lanes[at];
+            let varying: Vec<Ref> = (node.args.iter().copied())
+                .filter(|&arg| lanes.uniform(arg).is_none())
+                .collect();
+            floats[at] = match (&node.op, &varying[..]) {
+                (Lane::Splat(_) | Lane::Tap { .. } | Lane::Unpack, _) => true,
+                (Lane::Prim(Prim::Narrow | Prim::NarrowTruth), _) => false,
+                (Lane::Prim(_), &[arg]) => !buffered[at] && (users[at] == 1 || is_load(arg)),
+                (Lane::Prim(_), []) => true,
+                _ => false,
+            };
+            buffered[at] |= !floats[at] && !node.is_line() && latest[at] > level[at];
+            let computed = if floats[at] {
+                latest[at].max(level[at])
+            } else {
+                level[at]
+            };
+            for &arg in node.args.iter().filter(|_| !node.loads()) {
+                latest[arg] = latest[arg].max(computed);
+            }
+        }
+        Placement {
+            lanes,
+            level,
+            buffered,
+            floats,
+        }
+    }
+
+    /// The kernel for one product alone.
+    fn kernel(&self, product: Ref) -> Kernel {
+        let mut kernel = Kernel::default();
+        kernel.products.insert(product);
+        let mut pending = vec![product];
+        while let Some(at) = pending.pop() {
+            let node = &self.lanes[at];
+            let earlier = !self.floats[at] && self.level[at] < self.level[product];
+            if node.is_line() || earlier {
+                kernel.rows.insert((at, 0));
+            } else if kernel.nodes.insert(at) {
+                match node.op {
+                    Lane::Tap { dy, .. } => _ = kernel.rows.insert((node.args[0], dy)),
+                    Lane::Unpack => _ = kernel.rows.insert((node.args[0], 0)),
+                    _ => pending.extend(&node.args),
+                }
+            }
+        }
+        kernel
+    }
+
+    /// Whether one loop is better than two: it computes or loads something once instead of twice,
+    /// or saves a call for a short row of bits.
+    fn pays(&self, a: &Kernel, b: &Kernel, bits: bool) -> bool {
+        let is_work = |&&at: &&Ref| !self.floats[at];
+        let shared_work = a.nodes.intersection(&b.nodes).filter(is_work).count();
+        let rows = a.rows.union(&b.rows).count() + a.products.len() + b.products.len();
+        let is_image = |&(line, _): &(Ref, i32)| {
+            !matches!(
+                self.lanes[line].op,
+                Lane::Source(super::lanes::Source::Valid { .. })
+            )
+        };
+        let shares_rows = a.rows.intersection(&b.rows).any(is_image);
+        shared_work > 0 || rows <= MOST_ROWS && (bits || shares_rows)
+    }
+}
+
+/// The work of a pass, in an order in which lines are written before they are read.
+pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
+    let live = lanes.live().into_iter().zip(0..);
+    let live: Vec<Ref> = live.filter_map(|(live, at)| live.then_some(at)).collect();
+    let placement = Placement::new(lanes, &live);
+    let mut levels: BTreeMap<usize, (Vec<Ref>, [Vec<Kernel>; 2])> = BTreeMap::new();
+    for at in live {
+        let node = &lanes[at];
+        let (stages, kernels) = levels.entry(placement.level[at]).or_default();
+        if matches!(node.op, Lane::Stage(..)) {
+            stages.push(at);
+        } else if node.is_sink() || placement.buffered[at] {
+            let bits = node.kind == Kind::Bit && node.op != Lane::Pack;
+            let (kernels, own) = (&mut kernels[usize::from(bits)], placement.kernel(at));
+            match kernels
+                .iter_mut()
+                .find(|kernel| placement.pays(kernel, &own, bits))
+            {
+                Some(kernel) => {
+                    kernel.products.extend(own.products);
+                    kernel.nodes.extend(own.nodes);
+                    kernel.rows.extend(own.rows);
+                }
+                None => kernels.push(own),
+            }
+        }
+    }
+    let in_order = |(stages, kernels): (Vec<Ref>, [Vec<Kernel>; 2])| {
+        let kernels = kernels.into_iter().flatten().map(Work::Kernel);
+        stages.into_iter().map(Work::Stage).chain(kernels)
+    };
+    levels.into_values().flat_map(in_order).collect()
+}

@@ -1,0 +1,239 @@
+//! Erosion and dilation by a known element and count, as a few stages of taps.
+
+use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine};
+use super::{Lowering, Value};
+use crate::graph::{Id, Morph, element};
+
+/// Counts beyond these are left to the driver, which knows the size of the image.
+const MOST_DOUBLED: i128 = 256;
+const MOST_REPEATED: i128 = 4;
+
+/// From this length on, the driver's blocks beat taps on a column of pixels.
+const LONG_COLUMN: i32 = 17;
+
+/// What a stage costs beyond its taps, in taps. Rows of bits are short, so stages weigh more.
+fn stage_cost(kind: Kind) -> i32 {
+    if kind == Kind::Bit { 6 } else { 2 }
+}
+
+/// How many steps an element reaches against, and along, a direction.
+#[derive(Clone, Copy)]
+struct Sides {
+    back: bool,
+    forth: bool,
+}
+
+/// What repeating an element makes.
+#[derive(Clone, Copy)]
+enum Shape {
+    Rectangle {
+        across: Sides,
+        down: Sides,
+    },
+    /// Down, and `dx` sideways.
+    Diagonal {
+        dx: i32,
+        sides: Sides,
+    },
+    Diamond,
+    Other,
+}
+
+fn shape(element: i128) -> Shape {
+    let sides = |back: i128, forth: i128| Sides {
+        back: element & back != 0,
+        forth: element & forth != 0,
+    };
+    let (across, down) = (sides(0o010, 0o040), sides(0o002, 0o200));
+    let row = (element >> 3 & 7) | 2;
+    let rectangle = (i128::from(down.back) * row) | row << 3 | (i128::from(down.forth) * row) << 6;
+    match element {
+        _ if element == rectangle => Shape::Rectangle { across, down },
+        element::CONNEX_4 => Shape::Diamond,
+        0o021 | 0o420 | 0o421 => Shape::Diagonal {
+            dx: 1,
+            sides: sides(0o001, 0o400),
+        },
+        0o024 | 0o120 | 0o124 => Shape::Diagonal {
+            dx: -1,
+            sides: sides(0o004, 0o100),
+        },
+        _ => Shape::Other,
+    }
+}
+
+/// The cheapest way to cover `length` pixels: its cost, and the taps of each stage.
+fn radices(length: i32, stage: i32) -> (i32, Vec<i32>) {
+    let splits = (2..length.min(9))
+        .filter(|taps| taps * taps < 2 * length)
+        .map(|taps| {
+            let (cost, mut rest) = radices((length + taps - 1) / taps, stage);
+            rest.insert(0, taps);
+            (cost + taps + stage, rest)
+        });
+    let whole = if length > 1 {
+        (length + stage, vec![length])
+    } else {
+        (0, vec![])
+    };
+    splits.fold(
+        whole,
+        |best, split| if split.0 < best.0 { split } else { best },
+    )
+}
+
+impl Lowering<'_> {
+    /// The element and the count, if both are known and modest.
+    fn unrolled(&self, element: Id, steps: Id) -> Option<(i128, i32)> {
+        let element = self.ranges[element].constant()? & 0o1777;
+        let steps = self.ranges[steps].constant()?;
+        let most = match shape(element) {
+            Shape::Other => MOST_REPEATED,
+            _ => MOST_DOUBLED,
+        };
+        (element & element::HEX == 0 && steps <= most).then_some((element, steps as i32))
+    }
+
+    fn has_centre(&self, element: Id) -> bool {
+        self.ranges[element]
+            .constant()
+            .is_some_and(|element| element & element::CENTRE != 0)
+    }
+
+    pub(super) fn runs_on_bits(&self, element: Id, steps: Id) -> bool {
+        self.has_centre(element) && self.unrolled(element, steps).is_some()
+    }
+
+    pub(super) fn morph(&mut self, morph: Morph, image: Id, element: Id, steps: Id) -> Value {
+        // Without its centre an element may find no pixel, and gives a limit of the depth.
+        let kind = match self.value(image) {
+            _ if !self.has_centre(element) => self.depth(image).into(),
+            Value::Mask(mask) => return Value::Mask(self.morph_mask(morph, mask, element, steps)),
+            Value::Uniform(value) => return Value::Uniform(value),
+            Value::Grey(_) => self.narrowest(image),
+        };
+        let pixels = self.pixels(image, kind);
+        Value::Grey(self.morph_lanes(morph, pixels, element, steps))
+    }
+
+    pub(super) fn morph_lanes(&mut self, morph: Morph, node: Ref, element: Id, steps: Id) -> Ref {
+        let kind = self.lanes[node].kind;
+        let Some((element, steps)) = self.unrolled(element, steps) else {
+            let scalars = vec![self.scalar(element), self.scalar(steps)];
+            return self
+                .lanes
+                .add(Lane::Stage(Routine::Morph(morph), scalars), &[node], kind);
+        };
+        let identity = match morph {
+            Morph::Erode => kind.range().high,
+            Morph::Dilate => kind.range().low,
+        };
+        let absent = Pad::Value(identity);
+        let reach = |sides: Sides| {
+            (
+                i32::from(sides.back) * steps,
+                i32::from(sides.forth) * steps,
+            )
+        };
+        match shape(element) {
+            Shape::Rectangle { across, down } => {
+                let (back, forth) = reach(down);
+                let column = if kind != Kind::Bit && back + forth + 1 >= LONG_COLUMN {
+                    let scalars = vec![(element & 0o222).into(), i128::from(steps).into()];
+                    self.lanes
+                        .add(Lane::Stage(Routine::Morph(morph), scalars), &[node], kind)
+                } else {
+                    self.segment(morph, node, (0, 1), (back, forth), Pad::Edge)
+                };
+                self.segment(morph, column, (1, 0), reach(across), Pad::Edge)
+            }
+            Shape::Diagonal { dx, sides } => {
+                let ((back, forth), stage) = (reach(sides), stage_cost(kind));
+                if back + forth + 1 + stage
+                    <= radices(back + 1, stage).0 + radices(forth + 1, stage).0
+                {
+                    return self.extreme(
+                        morph,
+                        node,
+                        (-back..=forth).map(|at| (at * dx, at)),
+                        absent,
+                    );
+                }
+                // One side at a time: beyond the image, only that side's pixels are surely absent.
+                let behind = self.segment(morph, node, (dx, 1), (back, 0), absent);
+                self.segment(morph, behind, (dx, 1), (0, forth), absent)
+            }
+            Shape::Diamond => self.diamond(morph, node, steps),
+            Shape::Other if element == 0 && steps > 0 => self.lanes.splat(kind, identity),
+            Shape::Other => (0..steps).fold(node, |node, _| {
+                let entries = (0..9).filter(|entry| element >> entry & 1 == 1);
+                self.extreme(
+                    morph,
+                    node,
+                    entries.map(|at| (at % 3 - 1, at / 3 - 1)),
+                    absent,
+                )
+            }),
+        }
+    }
+
+    fn extreme(
+        &mut self,
+        morph: Morph,
+        node: Ref,
+        offsets: impl Iterator<Item = (i32, i32)>,
+        pad: Pad,
+    ) -> Ref {
+        let prim = match (morph, self.lanes[node].kind) {
+            (Morph::Erode, Kind::Bit) => Prim::And,
+            (Morph::Dilate, Kind::Bit) => Prim::Or,
+            (Morph::Erode, _) => Prim::Min,
+            (Morph::Dilate, _) => Prim::Max,
+        };
+        let mut best = None;
+        for (dx, dy) in offsets {
+            let tap = self.lanes.tap(node, dx, dy, pad);
+            best = Some(best.map_or(tap, |best| self.lanes.apply(prim, best, tap)));
+        }
+        best.unwrap_or(node)
+    }
+
+    /// The pixels from `back` steps behind to `forth` ahead. Every partial window holds its own
+    /// pixel, so along an axis the one at the edge can stand for those beyond it.
+    fn segment(
+        &mut self,
+        morph: Morph,
+        mut node: Ref,
+        (dx, dy): (i32, i32),
+        (mut back, mut forth): (i32, i32),
+        pad: Pad,
+    ) -> Ref {
+        let mut span = 1;
+        for taps in radices(back + forth + 1, stage_cost(self.lanes[node].kind)).1 {
+            let growth = ((taps - 1) * span).min(back + forth);
+            // Centred where possible, so that one tap is aligned.
+            let behind = ((taps - 1) / 2 * span).clamp((growth - forth).max(0), back.min(growth));
+            let offsets = (0..taps).map(|tap| (tap * span).min(growth) - behind);
+            node = self.extreme(morph, node, offsets.map(|at| (at * dx, at * dy)), pad);
+            (span, back, forth) = (span + growth, back - behind, forth - (growth - behind));
+        }
+        node
+    }
+
+    /// The four corners of a diamond grow any diamond that is no smaller.
+    fn diamond(&mut self, morph: Morph, mut node: Ref, radius: i32) -> Ref {
+        let mut done = 0;
+        while done < radius {
+            let step = done.clamp(1, radius - done);
+            let corners = [(0, -step), (-step, 0), (step, 0), (0, step)].into_iter();
+            node = self.extreme(
+                morph,
+                node,
+                corners.chain((done == 0).then_some((0, 0))),
+                Pad::Edge,
+            );
+            done += step;
+        }
+        node
+    }
+}

@@ -1,0 +1,166 @@
+//! A fused pass as the tables that the driver reads.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::fuse::{self, Work};
+use super::kernel::{self, Code, Read};
+use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Routine, Source};
+use super::library;
+use super::uniform::Uniform;
+use crate::graph::Morph;
+
+/// What the routines of one file share.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub kernels: Vec<Code>,
+    numbers: HashMap<Code, usize>,
+    /// The parts of the driver that are only included where they are used.
+    pub library: BTreeSet<&'static str>,
+}
+
+impl Shared {
+    fn number(&mut self, code: Code) -> usize {
+        *self.numbers.entry(code).or_insert_with_key(|code| {
+            self.kernels.push(code.clone());
+            self.kernels.len() - 1
+        })
+    }
+}
+
+/// One row of the table of operations.
+pub(super) struct Operation {
+    pub reads: Vec<Read>,
+    pub writes: Vec<Ref>,
+}
+
+/// The rows of each table, as C initialisers.
+#[derive(Default)]
+pub(super) struct Tables {
+    pub lines: Vec<String>,
+    pub uses: Vec<String>,
+    pub ops: Vec<String>,
+    pub scalars: Vec<String>,
+    pub operations: Vec<Operation>,
+    numbers: BTreeMap<Ref, usize>,
+}
+
+fn total_role(fold: Fold) -> &'static str {
+    match fold {
+        Fold::Sum => "SUM",
+        Fold::Least => "LEAST",
+        Fold::Greatest => "GREATEST",
+        Fold::Doubt => "DOUBT",
+    }
+}
+
+impl Tables {
+    pub fn new(lanes: &Lanes, shared: &mut Shared) -> Tables {
+        let mut tables = Tables::default();
+        for work in fuse::fuse(lanes) {
+            let (action, codes, scalars, operation) = match work {
+                Work::Kernel(kernel) => {
+                    let compiled = kernel::compile(lanes, &kernel);
+                    let (reads, writes) = (compiled.reads, kernel.products.into_iter().collect());
+                    (
+                        "KERNEL",
+                        vec![compiled.code],
+                        compiled.scalars,
+                        Operation { reads, writes },
+                    )
+                }
+                Work::Stage(at) => {
+                    let Lane::Stage(routine, scalars) = &lanes[at].op else {
+                        unreachable!("only stages are run by the driver");
+                    };
+                    let (action, part) = match routine {
+                        Routine::Morph(Morph::Erode) => ("ERODE", Some("morph")),
+                        Routine::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
+                        Routine::Median => ("MEDIAN", Some("median")),
+                        Routine::Convolve => ("CONVOLVE", Some("convolve")),
+                        Routine::Locate(..) => ("LOCATE", None),
+                    };
+                    shared.library.extend(part);
+                    let read = |&line: &Ref| Read {
+                        line,
+                        dy: 0,
+                        reach: 0,
+                        pad: Pad::Edge,
+                    };
+                    let reads = lanes[at].args.iter().map(read).collect();
+                    let codes = library::kernels(*routine, lanes[at].kind, scalars);
+                    (
+                        action,
+                        codes,
+                        scalars.clone(),
+                        Operation {
+                            reads,
+                            writes: vec![at],
+                        },
+                    )
+                }
+            };
+            let kernels: Vec<String> = codes
+                .into_iter()
+                .map(|code| shared.number(code).to_string())
+                .collect();
+            let (reads, writes) = (operation.reads.len(), operation.writes.len());
+            let (first, kernels) = (tables.add_scalars(&scalars), kernels.join(", "));
+            tables.ops.push(format!(
+                "{{FR_{action}, {reads}, {writes}, {first}, {{{kernels}}}}}"
+            ));
+            tables.add_uses(lanes, &operation);
+            tables.operations.push(operation);
+        }
+        tables
+    }
+
+    fn add_scalars(&mut self, scalars: &[Uniform]) -> usize {
+        self.scalars.extend(scalars.iter().map(Uniform::narrowed));
+        self.scalars.len() - scalars.len()
+    }
+
+    fn add_uses(&mut self, lanes: &Lanes, operation: &Operation) {
+        for read in &operation.reads {
+            let pad = match read.pad {
+                Pad::Edge => "FR_EDGE".to_owned(),
+                Pad::Value(value) => value.to_string(),
+            };
+            let line = self.line(lanes, read.line);
+            self.uses
+                .push(format!("{{{line}, {}, {}, {pad}}}", read.dy, read.reach));
+        }
+        for &written in &operation.writes {
+            let line = self.line(lanes, written);
+            self.uses.push(format!("{{{line}, 0, 0, 0}}"));
+        }
+    }
+
+    fn line(&mut self, lanes: &Lanes, at: Ref) -> usize {
+        if let Some(&number) = self.numbers.get(&at) {
+            return number;
+        }
+        let mut kind = lanes[at].kind;
+        let (role, a, b) = match &lanes[at].op {
+            &Lane::Source(Source::View(view)) => ("INPUT".to_owned(), view as i128, 0),
+            &Lane::Source(Source::Valid { inside, outside }) => {
+                ("VALID".to_owned(), inside, outside)
+            }
+            Lane::Source(Source::Weights(scalars)) => {
+                ("WEIGHTS".to_owned(), self.add_scalars(scalars) as i128, 0)
+            }
+            &Lane::Write(view) => ("OUTPUT".to_owned(), view as i128, 0),
+            &Lane::Total(fold, total) => {
+                kind = fold.total_kind(kind);
+                (total_role(fold).to_owned(), total as i128, 0)
+            }
+            &Lane::Stage(Routine::Locate(fold, total), _) => {
+                (format!("FIRST_{}", total_role(fold)), total as i128, 0)
+            }
+            _ => ("RING".to_owned(), 0, 0),
+        };
+        self.lines
+            .push(format!("{{FR_{role}, {}, {a}, {b}}}", kind.bits()));
+        self.numbers.insert(at, self.lines.len() - 1);
+        self.lines.len() - 1
+    }
+}

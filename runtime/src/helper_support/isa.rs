@@ -1,0 +1,94 @@
+//! Which vector instructions helpers use.
+
+use std::io::{self, Write};
+use std::sync::OnceLock;
+
+/// Numbered as in `freia_helper.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Isa {
+    Plain,
+    Sse2,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+#[cfg(target_arch = "x86_64")]
+fn x86_has() -> [bool; 3] {
+    use std::arch::is_x86_feature_detected as has;
+    [true, has!("avx2"), has!("avx512f") && has!("avx512bw")]
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn x86_has() -> [bool; 3] {
+    [false; 3]
+}
+
+/// What this processor runs, best last.
+fn available() -> Vec<(&'static str, Isa)> {
+    let [sse2, avx2, avx512] = x86_has();
+    let neon = cfg!(all(target_arch = "aarch64", target_feature = "neon"));
+    [
+        ("plain", Isa::Plain, true),
+        ("sse2", Isa::Sse2, sse2),
+        ("avx2", Isa::Avx2, avx2),
+        ("avx512", Isa::Avx512, avx512),
+        ("neon", Isa::Neon, neon),
+    ]
+    .into_iter()
+    .filter_map(|(name, isa, present)| present.then_some((name, isa)))
+    .collect()
+}
+
+/// The set to use, and a warning if it is not the one asked for.
+fn choose(available: &[(&str, Isa)], wanted: &str) -> (Isa, Option<String>) {
+    let &(best, fallback) = available.last().unwrap_or(&("plain", Isa::Plain));
+    match available
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+    {
+        Some(&(_, isa)) => (isa, None),
+        None if wanted.is_empty() => (fallback, None),
+        None => {
+            let names: Vec<&str> = available.iter().map(|&(name, _)| name).collect();
+            let names = names.join(", ");
+            let warning =
+                format!("FREIA_ISA is {wanted:?}, but this processor has {names}; using {best}");
+            (fallback, Some(warning))
+        }
+    }
+}
+
+/// An environment variable without surrounding spaces; empty if it is not set.
+pub(super) fn setting(name: &str) -> String {
+    let value = std::env::var_os(name).unwrap_or_default();
+    value.to_string_lossy().trim().to_owned()
+}
+
+pub(super) fn warn(warning: Option<String>) {
+    if let Some(warning) = warning {
+        // A closed standard error must not stop the program.
+        let _ = writeln!(io::stderr(), "freia: {warning}");
+    }
+}
+
+pub(super) fn chosen() -> Isa {
+    static CHOSEN: OnceLock<Isa> = OnceLock::new();
+    *CHOSEN.get_or_init(|| {
+        let (isa, warning) = choose(&available(), &setting("FREIA_ISA"));
+        warn(warning);
+        isa
+    })
+}
+
+#[test]
+fn only_a_set_that_the_processor_has_can_be_forced() {
+    let available = [("plain", Isa::Plain), ("sse2", Isa::Sse2)];
+    assert_eq!(choose(&available, ""), (Isa::Sse2, None));
+    assert_eq!(choose(&available, "PLAIN"), (Isa::Plain, None));
+    let warning = "FREIA_ISA is \"avx2\", but this processor has plain, sse2; using sse2";
+    assert_eq!(
+        choose(&available, "avx2"),
+        (Isa::Sse2, Some(warning.to_owned()))
+    );
+}

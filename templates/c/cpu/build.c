@@ -1,0 +1,116 @@
+/* Turns the tables of a pass into stages. */
+
+/* Whether kernels would run past the end of a view's rows. */
+static bool fr_is_ragged(const fr_job *job, const fr_view *view)
+{
+    return !view->padded && job->width % job->isa.lanes;
+}
+
+/* Whether a pass reads each pixel only in the kernel that stores it, just before. */
+FR_SETUP bool fr_is_pointwise(const fr_pass *pass)
+{
+    int32_t i;
+    for (i = 0; i < pass->op->reads; i++)
+        if (pass->use[i].dy || pass->use[i].reach)
+            return false;
+    return pass->ops == 1;
+}
+
+FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
+{
+    const fr_job *job = plan->job;
+    fr_line *line = fr_add_line(plan, spec.role, spec.bits, spec.a, spec.b);
+    if (spec.role == FR_INPUT) {
+        const fr_view *view = &job->view[spec.a];
+        bool early = view->overwritten && job->pass->stores && !fr_is_pointwise(job->pass);
+        if (early || fr_is_ragged(job, view)) {
+            line = fr_copy(plan, line);
+            line->writer->early = early;
+            line->writer->rows = early ? job->overhang : 0;
+        }
+    } else if (spec.role == FR_OUTPUT
+        && (job->strips > 1 || fr_is_ragged(job, &job->view[spec.a]))) {
+        fr_line *output = line;
+        line = fr_add_line(plan, FR_RING, spec.bits, 0, 0);
+        line->copy = output;
+    } else if (spec.role == FR_DOUBT) {
+        plan->doubt = line;
+    }
+    return line;
+}
+
+FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
+{
+    fr_runner *run = op->action == FR_LOCATE ? fr_run_locate : NULL;
+    fr_stage *stage = fr_new_stage(plan, run, op->reads, op->writes);
+    int32_t i;
+    stage->kernel = plan->job->isa.kernel[op->kernel[0]];
+    stage->k = plan->job->k + op->k;
+    for (i = 0; i < op->reads + op->writes; i++) {
+        fr_line **line = &plan->named[use[i].line];
+        if (!*line)
+            *line = fr_add_named_line(plan, plan->job->pass->line[use[i].line]);
+        fr_read(plan, &stage->port[i], *line, use[i].dy, use[i].reach, use[i].pad);
+    }
+    fr_append(plan, stage);
+    for (i = op->reads; i < op->reads + op->writes; i++)
+        if (stage->port[i].line->copy) {
+            fr_stage *store = fr_new_stage(plan, fr_run_store, 1, 1);
+            store->port[0].line = stage->port[i].line;
+            store->port[1].line = stage->port[i].line->copy;
+            fr_append(plan, store);
+        }
+}
+
+FR_SETUP void fr_build(fr_plan *plan)
+{
+    const fr_pass *pass = plan->job->pass;
+    const fr_use *use = pass->use;
+    const fr_op *op;
+    int32_t i;
+    plan->named = fr_take(plan, (size_t)pass->lines * sizeof *plan->named);
+    for (i = 0; i < pass->lines; i++)
+        if (pass->line[i].role != FR_RING)
+            plan->named[i] = fr_add_named_line(plan, pass->line[i]);
+    for (op = pass->op; op < pass->op + pass->ops; use += op->reads + op->writes, op++)
+        switch (op->action) {
+#ifdef FR_USES_MORPH
+        case FR_ERODE:
+        case FR_DILATE:
+            plan->named[use[1].line] = fr_morph(plan, op, plan->named[use->line]);
+            break;
+#endif
+#ifdef FR_USES_MEDIAN
+        case FR_MEDIAN:
+            plan->named[use[1].line] = fr_median(plan, op, plan->named[use->line]);
+            break;
+#endif
+#ifdef FR_USES_CONVOLVE
+        case FR_CONVOLVE:
+            plan->named[use[1].line] = fr_convolve(plan, op, plan->named[use->line]);
+            break;
+#endif
+        default:
+            fr_add_kernel(plan, op, use);
+        }
+    plan->row = fr_take(plan, (size_t)plan->most_ports * sizeof *plan->row);
+}
+
+/* No less than fr_build takes. */
+FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
+{
+    /* Enough for a use that needs a copy and a filler, or for a stage of up to ten ports. */
+    const uint64_t unit = 2 * sizeof(fr_stage) + 4 * sizeof(fr_line) + 16 * sizeof(fr_port);
+    uint64_t units = (uint64_t)job->pass->lines;
+    const fr_op *op;
+    for (op = job->pass->op; op < job->pass->op + job->pass->ops; op++) {
+        units += (uint64_t)(op->reads + op->writes);
+        if (op->action == FR_CONVOLVE)
+            units += (uint64_t)job->k[op->k + 1];
+#ifdef FR_USES_MORPH
+        if (op->action == FR_ERODE || op->action == FR_DILATE)
+            units += fr_most_stages(job, op);
+#endif
+    }
+    return (uint64_t)fr_round((int64_t)(sizeof(fr_plan) + units * unit));
+}

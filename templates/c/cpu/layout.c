@@ -1,0 +1,206 @@
+/* When each stage runs, and where its rows are. */
+
+/* Runs each stage as late as its readers allow, so that rows wait in as few lines as possible,
+ * and on only the rows that they need. */
+FR_SETUP void fr_schedule(fr_plan *plan)
+{
+    ptrdiff_t bottom = plan->job->height - 1;
+    fr_stage *stage;
+    fr_line *line;
+    int32_t i;
+    for (line = plan->lines; line; line = line->next) {
+        bool sink = line->spec.role == FR_OUTPUT || line->spec.role >= FR_SUM;
+        line->due = sink ? line->writer->lag : PTRDIFF_MAX;
+        line->first = plan->top, line->last = plan->bottom - 1;
+    }
+    for (stage = plan->last; stage; stage = stage->previous) {
+        ptrdiff_t due = PTRDIFF_MAX, halo = 0;
+        stage->first = plan->top, stage->last = plan->bottom - 1;
+        for (i = stage->reads; i < stage->reads + stage->writes; i++) {
+            line = stage->port[i].line;
+            due = fr_min(due, line->due), halo = fr_max(halo, line->halo);
+            stage->first = fr_min(stage->first, line->first);
+            stage->last = fr_max(stage->last, line->last);
+        }
+        if (!stage->early && due != PTRDIFF_MAX)
+            stage->lag = due;
+        stage->first -= stage->warm_up;
+        for (i = 0; i < stage->reads; i++) {
+            const fr_port *port = &stage->port[i];
+            line = port->line;
+            line->due = fr_min(line->due, stage->lag - fr_max(port->dy, 0));
+            line->oldest = fr_max(line->oldest, stage->lag - port->dy);
+            line->first = fr_min(line->first, fr_max(stage->first + port->dy, 0));
+            line->last = fr_max(line->last, fr_min(stage->last + port->dy, bottom));
+            line->halo = fr_max(line->halo, halo + port->reach);
+            line->kept |= port->dy || stage->warm_up;
+        }
+    }
+}
+
+static uint64_t fr_reserve_bytes(uint64_t *used, int64_t bytes)
+{
+    uint64_t at = *used;
+    *used += (uint64_t)fr_round(bytes);
+    return at;
+}
+
+/* Rows are an odd number of cache lines apart, so that a column does not crowd one cache set. */
+static void fr_shape(const fr_plan *plan, fr_line *line, ptrdiff_t reach)
+{
+    int64_t bits = line->spec.bits;
+    line->margin = reach ? fr_round(reach * bits / 8 + 32) : 0;
+    line->pitch = (fr_round(fr_round(plan->width) * bits / 8) + 2 * line->margin) | 64;
+}
+
+FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
+{
+    ptrdiff_t height = plan->job->height;
+    size_t entries = 1;
+    fr_shape(plan, line, line->spec.role == FR_VALID ? plan->most_reach : line->reach);
+    line->depth = line->spec.role != FR_INPUT;
+    if (line->spec.role == FR_RING) {
+        line->depth = fr_clamp(line->oldest - line->writer->lag + 1, 1, height);
+        while (entries < (size_t)line->depth)
+            entries *= 2;
+    } else if (line->spec.role == FR_VALID) {
+        line->depth = line->spec.a == line->spec.b ? 1 : 2;
+    } else if (line->spec.role == FR_WEIGHTS) {
+        line->depth = fr_min(plan->job->k[line->spec.a + 1], height);
+        while (entries < (size_t)height)
+            entries *= 2;
+    } else if (line->spec.role >= FR_SUM) {
+        line->pitch = FR_VECTOR_BYTES;
+    }
+    line->mask = entries - 1;
+    line->table_at = fr_reserve_bytes(used, (int64_t)(entries * sizeof(char *)));
+}
+
+static bool fr_is_fleeting(const fr_line *line)
+{
+    return line->spec.role == FR_RING && line->oldest == line->writer->lag && !line->kept;
+}
+
+/* Gives every line and stage its place, and returns the bytes that the tile needs. A line that is
+ * read as soon as it is written passes its memory on, which keeps it in the first-level cache. */
+FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
+{
+    uint64_t used = plan->job->plan_bytes;
+    fr_line *line, *freed = NULL, **link;
+    fr_stage *stage;
+    int32_t i;
+    for (line = plan->lines; line; line = line->next) {
+        fr_place_line(plan, line, &used);
+        if (!fr_is_fleeting(line))
+            line->rows_at = fr_reserve_bytes(&used, (int64_t)line->depth * line->pitch);
+    }
+    for (stage = plan->first; stage; stage = stage->next) {
+        int64_t pitch = stage->port[stage->reads].line->pitch;
+        stage->memory_at = fr_reserve_bytes(&used, stage->rows * pitch);
+        for (i = stage->reads + stage->writes - 1; i >= 0; i--) {
+            line = stage->port[i].line;
+            if (!fr_is_fleeting(line))
+                continue;
+            if (i >= stage->reads) {
+                for (link = &freed; *link; link = &(*link)->freed)
+                    if ((*link)->spec.bits == line->spec.bits && (*link)->margin == line->margin)
+                        break;
+                line->rows_at = *link ? (*link)->rows_at : fr_reserve_bytes(&used, line->pitch);
+                if (*link)
+                    *link = (*link)->freed;
+            } else if (line->last_reader == stage) {
+                line->last_reader = NULL;
+                line->freed = freed;
+                freed = line;
+            }
+        }
+    }
+    return used;
+}
+
+/* The sum of the weights that fall inside the image, or 1 for a sum of 0. */
+FR_SETUP int32_t fr_weight(const fr_plan *plan, const int32_t *k, ptrdiff_t x, ptrdiff_t y)
+{
+    ptrdiff_t width = k[0], height = k[1], i, j;
+    int32_t total = 0;
+    for (j = fr_max(0, height / 2 - y); j < height && y + j - height / 2 < plan->job->height; j++)
+        for (i = fr_max(0, width / 2 - x); i < width && x + i - width / 2 < plan->width; i++)
+            total += k[2 + j * width + i];
+    return total ? total : 1;
+}
+
+/* The rows and columns away from the border all have the same weights. */
+FR_SETUP void fr_fill_weights(const fr_plan *plan, fr_line *line)
+{
+    const int32_t *k = plan->job->k + line->spec.a;
+    ptrdiff_t height = plan->job->height, x, y, next;
+    int32_t bits = line->spec.bits;
+    char *row = line->begin - line->pitch;
+    for (y = 0; y < height; line->table[y++] = row)
+        if (y <= k[1] / 2 || y >= height - k[1] / 2) {
+            row += line->pitch;
+            for (x = 0; x < plan->width; x = next) {
+                next = x == k[0] / 2 ? fr_max(x + 1, plan->width - x) : x + 1;
+                fr_set(row, bits, x, next, fr_weight(plan, k, x, y));
+            }
+            fr_set(row, bits, plan->width, fr_round(plan->width), 1);
+        }
+}
+
+FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
+{
+    fr_line_spec spec = line->spec;
+    char *rows = (char *)plan + line->rows_at;
+    line->table = (char **)(void *)((char *)plan + line->table_at);
+    line->table[0] = line->cursor = line->begin = rows + line->margin;
+    line->end = line->begin + line->depth * line->pitch;
+    if (spec.role == FR_INPUT || spec.role == FR_OUTPUT) {
+        const freia_data2d *image = &plan->job->view[spec.a].image;
+        line->table = (char **)(image->row + image->yStartWa);
+        line->mask = SIZE_MAX;
+        line->offset = ((ptrdiff_t)image->xStartWa + plan->x) * (spec.bits / 8);
+    } else if (spec.role == FR_VALID) {
+        fr_set(rows, spec.bits, 0, line->depth * line->pitch * 8 / spec.bits, spec.b);
+        if (spec.a != spec.b)
+            fr_set(line->begin, spec.bits, plan->left, plan->right, spec.a);
+    } else if (spec.role == FR_WEIGHTS) {
+        fr_fill_weights(plan, line);
+    } else if (spec.role >= FR_SUM) {
+        fr_set(rows, spec.bits, 0, FR_VECTOR_BYTES * 8 / spec.bits, fr_neutral(spec));
+    }
+}
+
+FR_SETUP void fr_start_port(const fr_plan *plan, fr_port *port)
+{
+    const fr_line *line = port->line;
+    int32_t odd;
+    port->table = line->table, port->mask = line->mask;
+    port->count = (size_t)plan->job->height;
+    port->outside = port->filler ? port->filler->begin : NULL;
+    for (odd = 0; odd < 2; odd++)
+        port->offset[odd] = line->offset + port->dx[odd] * (line->spec.bits / 8);
+    if (line->spec.role == FR_OUTPUT || (line->spec.role == FR_VALID && line->depth == 2)) {
+        port->low = plan->top, port->count = (size_t)(plan->bottom - plan->top);
+        port->outside = line->end - line->pitch;
+    }
+}
+
+/* Fills in a plan that is laid out, and saves the rows that other bands will overwrite. */
+FR_SETUP void fr_start(fr_plan *plan)
+{
+    fr_stage *stage;
+    fr_line *line;
+    ptrdiff_t i, y;
+    for (line = plan->lines; line; line = line->next)
+        fr_start_line(plan, line);
+    for (stage = plan->first; stage; stage = stage->next) {
+        stage->memory = (char *)plan + stage->memory_at;
+        for (i = 0; i < stage->reads + stage->writes; i++)
+            fr_start_port(plan, &stage->port[i]);
+        line = stage->port->line;
+        for (y = stage->first; stage->early && y <= stage->last; y++)
+            if (y < plan->top || y >= plan->bottom)
+                memcpy(fr_saved_row(plan, stage, y), line->table[y] + line->offset,
+                    (size_t)plan->width * (size_t)(line->spec.bits / 8));
+    }
+}

@@ -1,0 +1,66 @@
+/* Lane operations in plain C: a vector is one pixel, or eight bits of a mask. */
+
+typedef int32_t p_vector;
+
+#define fr_plain_target
+#define P_BYTES 1
+
+static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
+{
+    float factor;
+    memcpy(&factor, &bits, sizeof factor);
+    return (int32_t)((float)a * factor);
+}
+
+#define p_load_u8(p) (*(const uint8_t *)(p))
+#define p_load_i16(p) (*(const int16_t *)(const void *)(p))
+#define p_load_i32(p) (*(const int32_t *)(const void *)(p))
+#define p_store_u8(p, a) (*(uint8_t *)(p) = (uint8_t)(a))
+#define p_store_i16(p, a) (*(int16_t *)(void *)(p) = (int16_t)(a))
+#define p_store_i32(p, a) (*(int32_t *)(void *)(p) = (a))
+#define p_load_bits(p, shift) (uint8_t)(p_load_u8(p) >> (shift) | p_load_u8((p) + 1) << (8 - (shift)))
+#define p_unpack(row, x) (uint8_t)(0 - (p_load_u8((row) + ((x) >> 3)) >> ((x) & 7) & 1))
+#define p_pack(row, x, a) \
+    p_store_u8((row) + ((x) >> 3), \
+        ((x) & 7 ? p_load_u8((row) + ((x) >> 3)) : 0) | ((a) & 1 << ((x) & 7)))
+
+#define p_splat_u8(k) (uint8_t)(k)
+#define p_splat_i16(k) (int16_t)(k)
+#define p_splat_i32(k) (k)
+#define p_and(a, b) ((a) & (b))
+#define p_or(a, b) ((a) | (b))
+#define p_xor(a, b) ((a) ^ (b))
+#define p_andnot(a, b) (~(a) & (b))
+#define p_add_u8(a, b) (uint8_t)((a) + (b))
+#define p_add_i16(a, b) (int16_t)((a) + (b))
+#define p_add_i32(a, b) (int32_t)((uint32_t)(a) + (uint32_t)(b))
+#define p_sub_u8(a, b) (uint8_t)((a) - (b))
+#define p_sub_i16(a, b) (int16_t)((a) - (b))
+#define p_sub_i32(a, b) (int32_t)((uint32_t)(a) - (uint32_t)(b))
+#define p_mul_i16(a, b) (int16_t)((a) * (b))
+#define p_mul_i32(a, b) (int32_t)((uint32_t)(a) * (uint32_t)(b))
+#define p_addsat_u8(a, b) p_min_u8((a) + (b), UINT8_MAX)
+#define p_addsat_i16(a, b) p_narrow_i32((a) + (b))
+#define p_subsat_u8(a, b) p_max_u8((a) - (b), 0)
+#define p_subsat_i16(a, b) p_narrow_i32((a) - (b))
+#define p_min_u8(a, b) ((a) < (b) ? (a) : (b))
+#define p_max_u8(a, b) ((a) > (b) ? (a) : (b))
+#define p_min_i16 p_min_u8
+#define p_max_i16 p_max_u8
+#define p_eq_u8(a, b) (uint8_t)(0 - !((a) ^ (b)))
+#define p_eq_i16(a, b) (0 - !((a) ^ (b)))
+#define p_gt_i16(a, b) (0 - ((a) - (b) > 0))
+#define p_mulhi_i16(a, b) ((a) * (b) >> 16)
+#define p_mulhi_u16(a, b) (int16_t)((uint32_t)(uint16_t)(a) * (uint16_t)(b) >> 16)
+#define p_shr_i16(a, count) ((a) >> (count))
+#define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
+#define p_div_small(a, b) ((a) / (b))
+#define p_div_large(a, b) ((a) / (b))
+#define p_widen_u8(a) (a)
+#define p_widen_i16(a) (a)
+#define p_widen_mask(a) (int8_t)(a)
+#define p_narrow_i16(a) ((a) < 0 ? 0 : p_min_u8(a, UINT8_MAX))
+#define p_narrow_i32(a) ((a) < INT16_MIN ? INT16_MIN : p_min_u8(a, INT16_MAX))
+#define p_narrow_mask(a) (uint8_t)(a)
+#define p_sum_u8 p_add_i32
+#define p_sum_i16 p_add_i32

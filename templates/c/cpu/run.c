@@ -1,0 +1,239 @@
+/* Runs a pass: bands of rows for the threads, strips of columns for the cache. */
+
+/* Line buffers beyond this many bytes are worth narrowing to strips. */
+#ifndef FR_CACHE_BYTES
+#define FR_CACHE_BYTES (1024 * 1024)
+#endif
+
+/* A strip is at least this many times as wide as the columns computed twice on one side of it. */
+#ifndef FR_STRIP_HALOS
+#define FR_STRIP_HALOS 8
+#endif
+
+/* Pixels times stages that pay for waking a thread. */
+#ifndef FR_BAND_WORK
+#define FR_BAND_WORK (1024 * 1024)
+#endif
+
+/* Sets `reach` pixels on each side of a row, and up to 16 bytes more. */
+static inline void fr_fill_margins(const fr_line *line, char *row, ptrdiff_t width)
+{
+    int32_t bits = line->spec.bits, first = line->pad, last = line->pad;
+    ptrdiff_t bytes = (line->reach * bits + 7) >> 3, at;
+    char *end = row + (width * bits >> 3);
+    uint64_t before[2], after[2];
+    if (line->pad == FR_EDGE && bits == 1) {
+        first = -(*row & 1);
+        last = -((uint8_t)row[(width - 1) >> 3] >> ((width - 1) & 7) & 1);
+    } else if (line->pad == FR_EDGE) {
+        first = fr_get(row, bits, 0);
+        last = fr_get(row, bits, width - 1);
+    }
+    if (bits == 1 && width & 7) {
+        int32_t kept = (1 << (width & 7)) - 1;
+        *end = (char)((*end & kept) | (last & ~kept));
+        end++;
+    }
+    before[0] = before[1] = fr_pattern(bits, first);
+    after[0] = after[1] = fr_pattern(bits, last);
+    for (at = 0; at < bytes; at += 16) {
+        memcpy(row - 16 - at, before, 16);
+        memcpy(end + at, after, 16);
+    }
+}
+
+static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y, ptrdiff_t height)
+{
+    const fr_port *port = stage->port;
+    ptrdiff_t reads = stage->reads, ports = reads + stage->writes, i;
+    char **row = plan->row;
+    for (i = reads; i < ports; i++) {
+        fr_line *line = port[i].line;
+        if (line->depth > 1) {
+            line->table[(size_t)y & line->mask] = line->cursor;
+            line->cursor += line->pitch;
+            if (line->cursor == line->end)
+                line->cursor = line->begin;
+        }
+    }
+    for (i = 0; i < ports; i++) {
+        ptrdiff_t at = y + port[i].dy;
+        if ((size_t)(at - port[i].low) >= port[i].count) {
+            if ((row[i] = port[i].outside))
+                continue;
+            if (i < reads)
+                at = at < 0 ? 0 : height - 1;
+        }
+        row[i] = port[i].table[(size_t)at & port[i].mask] + port[i].offset[y & 1];
+    }
+    if (stage->run)
+        stage->run(plan, stage, row, y);
+    else
+        stage->kernel(row, stage->k, plan->width, fr_min(y, height - 1 - y));
+    for (i = reads; i < ports; i++)
+        if (port[i].line->reach)
+            fr_fill_margins(port[i].line, row[i], plan->width);
+}
+
+static bool fr_is_refuted(const fr_plan *plan)
+{
+    static const char zeros[FR_VECTOR_BYTES] = {0};
+    return plan->doubt && memcmp(plan->doubt->begin, zeros, sizeof zeros);
+}
+
+FR_SETUP void fr_stream(fr_plan *plan)
+{
+    ptrdiff_t time = PTRDIFF_MAX, end = 0, height = plan->job->height;
+    fr_stage *stage;
+    for (stage = plan->first; stage; stage = stage->next) {
+        time = fr_min(time, stage->first + stage->lag);
+        end = fr_max(end, stage->last + stage->lag);
+    }
+    for (; time <= end && !plan->refuted; time++) {
+        for (stage = plan->first; stage; stage = stage->next) {
+            ptrdiff_t y = time - stage->lag;
+            if (y >= stage->first && y <= stage->last)
+                fr_step(plan, stage, y, height);
+        }
+        plan->refuted = fr_is_refuted(plan);
+    }
+}
+
+static fr_plan *fr_band_plan(const fr_job *job, ptrdiff_t band)
+{
+    return (fr_plan *)(void *)(job->memory + (size_t)band * (size_t)job->band_bytes);
+}
+
+/* Plans rows [top, bottom) of the columns from `left`, and returns the bytes that they need. */
+FR_SETUP uint64_t fr_plan_tile(const fr_job *job, fr_plan *plan, ptrdiff_t top, ptrdiff_t bottom,
+    ptrdiff_t left)
+{
+    ptrdiff_t right = fr_min(left + job->strip_width, job->width);
+    memset(plan, 0, sizeof *plan);
+    plan->job = job;
+    plan->free = (char *)(plan + 1);
+    plan->top = top, plan->bottom = bottom;
+    plan->x = fr_max(left - job->halo, 0);
+    plan->width = fr_min(right + job->halo, job->width) - plan->x;
+    plan->left = left - plan->x, plan->right = right - plan->x;
+    fr_build(plan);
+    fr_schedule(plan);
+    return fr_lay_out(plan);
+}
+
+FR_SETUP void fr_start_tile(const fr_job *job, ptrdiff_t band, ptrdiff_t strip)
+{
+    fr_plan *plan = fr_band_plan(job, band);
+    fr_plan_tile(job, plan, (int64_t)job->height * band / job->bands,
+        (int64_t)job->height * (band + 1) / job->bands, strip * job->strip_width);
+    fr_start(plan);
+}
+
+/* A band's totals outlive the plans of its strips, behind their memory. */
+static int64_t *fr_band_totals(const fr_job *job, ptrdiff_t band)
+{
+    return (int64_t *)(void *)fr_band_plan(job, band + 1) - job->pass->lines;
+}
+
+/* Its first strip is started already. */
+static void fr_run_band(void *context, size_t band)
+{
+    const fr_job *job = context;
+    fr_plan *plan = fr_band_plan(job, (ptrdiff_t)band);
+    ptrdiff_t strip;
+    for (strip = 0; strip < job->strips && !plan->refuted; strip++) {
+        if (strip)
+            fr_start_tile(job, (ptrdiff_t)band, strip);
+        fr_stream(plan);
+        fr_collect(plan, fr_band_totals(job, (ptrdiff_t)band), !strip);
+    }
+}
+
+FR_SETUP bool fr_is_in_place(const fr_job *job)
+{
+    const fr_line_spec *line = job->pass->line;
+    for (; job->pass->stores && line < job->pass->line + job->pass->lines; line++)
+        if (line->role == FR_INPUT && job->view[line->a].overwritten)
+            return true;
+    return false;
+}
+
+/* Chooses the tiles from a plan of the middle row, which shows how far one pixel reaches. */
+FR_SETUP void fr_choose_tiles(fr_job *job, const fr_plan *plan, uint64_t bytes)
+{
+    int64_t work = (int64_t)job->width * job->height * plan->stages, up = 0, down = 0, halo = 0;
+    const fr_line *line;
+    for (line = plan->lines; line; line = line->next) {
+        up = fr_max(up, plan->top - line->first), down = fr_max(down, line->last - plan->top);
+        halo = fr_max(halo, line->halo);
+    }
+    if (up < plan->top && down < job->height - 1 - plan->top) {
+        int64_t worthwhile = fr_min(work / FR_BAND_WORK, job->height / (up + down + 1));
+        job->bands = worthwhile > 1 ? fr_min(worthwhile, (int64_t)freia_rt_threads()) : 1;
+        job->overhang = job->bands > 1 ? up + down : 0;
+    }
+    if (bytes > FR_CACHE_BYTES && !fr_is_in_place(job)) {
+        int64_t strips = (int64_t)(bytes / FR_CACHE_BYTES) + 1;
+        int64_t width = fr_round(fr_max(job->width / strips + 1, FR_STRIP_HALOS * fr_max(halo, 64)));
+        if (width < job->width) {
+            job->strips = (job->width + width - 1) / width;
+            job->strip_width = width, job->halo = fr_round(halo);
+        }
+    }
+}
+
+FR_SETUP bool fr_get_memory(fr_job *job, uint64_t bytes)
+{
+    job->memory = bytes < SIZE_MAX / 2 ? freia_rt_lines((size_t)bytes) : NULL;
+    return job->memory;
+}
+
+/* Finds the memory for a pass, so that running it cannot fail. */
+FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, freia_data2d *const image[],
+    const fr_view *view, const int32_t *k)
+{
+    ptrdiff_t middle;
+    uint64_t bytes;
+    memset(job, 0, sizeof *job);
+    job->pass = pass, job->view = view, job->k = k;
+    job->isa = fr_choose_isa();
+    job->strip_width = job->width = (ptrdiff_t)image[pass->extent]->widthWa;
+    job->height = (ptrdiff_t)image[pass->extent]->heightWa;
+    job->bands = job->strips = 1;
+    job->plan_bytes = fr_plan_bytes(job);
+    if (!fr_get_memory(job, job->plan_bytes))
+        return false;
+    middle = job->height / 2;
+    bytes = fr_plan_tile(job, fr_band_plan(job, 0), middle, middle + 1, 0);
+    fr_choose_tiles(job, fr_band_plan(job, 0), bytes - job->plan_bytes);
+    /* The widest tile has a halo on both sides, unless the image ends first. */
+    if (job->strips > 1 || job->bands > 1)
+        bytes = fr_plan_tile(job, fr_band_plan(job, 0), middle, middle + 1, job->halo);
+    job->band_bytes = bytes + (uint64_t)fr_round(pass->lines * (int64_t)sizeof(int64_t));
+    return fr_get_memory(job, (uint64_t)job->bands * job->band_bytes);
+}
+
+/* Runs a prepared pass. False if a pixel was outside the range that it assumes: what it wrote is
+ * then to be written again. */
+FR_SETUP bool fr_run(fr_job *job, int64_t *total)
+{
+    const fr_line_spec *line = job->pass->line;
+    ptrdiff_t band;
+    /* Another pass may have been prepared since, and the block moved; it never shrinks. */
+    fr_get_memory(job, (uint64_t)job->bands * job->band_bytes);
+    for (band = 0; band < job->bands; band++)
+        fr_start_tile(job, band, 0);
+    if (job->bands > 1)
+        freia_rt_parallel((size_t)job->bands, fr_run_band, job);
+    else
+        fr_run_band(job, 0);
+    for (band = 0; band < job->bands; band++)
+        if (fr_band_plan(job, band)->refuted)
+            return false;
+    for (; line < job->pass->line + job->pass->lines; line++)
+        for (band = 0; line->role >= FR_SUM && line->role != FR_DOUBT && band < job->bands; band++) {
+            int64_t own = fr_band_totals(job, band)[line->a];
+            total[line->a] = band ? fr_combine(line->role, total[line->a], own) : own;
+        }
+    return true;
+}

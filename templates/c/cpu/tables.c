@@ -1,0 +1,231 @@
+/* The tables that describe a routine to the driver, and the driver's plan of one pass. */
+
+#include <string.h>
+
+#if defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 7) && defined(__SSE2__)
+#define FR_X86
+#elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
+#define FR_NEON
+#endif
+
+/* FR_SETUP is for what runs once a frame: inlining it would only cost compile time. */
+#if defined(__GNUC__)
+#define FR_SETUP static __attribute__((__unused__, __noinline__))
+#define FR_RARELY(test) __builtin_expect(test, 0)
+#else
+#define FR_SETUP static
+#define FR_RARELY(test) (test)
+#endif
+
+/* Computes `n` pixels, rounded up to whole vectors. `rim` is the distance to the first or last
+ * row, whichever is nearer. */
+typedef void fr_kernel(char *const *row, const int32_t *k, ptrdiff_t n, ptrdiff_t rim);
+
+typedef struct {
+    fr_kernel *const *kernel;
+    ptrdiff_t lanes;
+} fr_isa;
+
+static fr_isa fr_choose_isa(void);
+
+/* As a padding value: the nearest pixel of the image. */
+#define FR_EDGE INT32_MAX
+
+typedef enum {
+    FR_RING,    /* a line buffer */
+    FR_INPUT,   /* view `a` */
+    FR_OUTPUT,  /* view `a` */
+    FR_FRAME,   /* only for views */
+    FR_VALID,   /* `a` at the pixels that a tile answers for, `b` elsewhere */
+    FR_WEIGHTS, /* what a convolution divides by; its width, height and weights start at k[a] */
+    /* The rest are one vector of running totals, for measure `a`. */
+    FR_SUM,
+    FR_LEAST,
+    FR_GREATEST,
+    FR_FIRST_LEAST,
+    FR_FIRST_GREATEST,
+    FR_DOUBT /* not zero once a pixel is outside the range that the pass assumes */
+} fr_role;
+
+typedef enum { FR_KERNEL, FR_LOCATE, FR_ERODE, FR_DILATE, FR_MEDIAN, FR_CONVOLVE } fr_action;
+
+typedef struct {
+    fr_role role;
+    int32_t bits, a, b;
+} fr_line_spec;
+
+/* Row y + dy of a line, with `pad` for `reach` pixels on each side and for missing rows. */
+typedef struct {
+    int32_t line, dy, reach, pad;
+} fr_use;
+
+typedef struct {
+    fr_action action;
+    int32_t reads, writes; /* how many uses it takes */
+    int32_t k;             /* its first scalar */
+    int32_t kernel[5];
+} fr_op;
+
+typedef struct {
+    const fr_line_spec *line;
+    const fr_use *use;
+    const fr_op *op;
+    int32_t lines, ops;
+    int32_t extent; /* an image parameter of the pass's size */
+    bool stores;    /* whether it writes image parameters */
+} fr_pass;
+
+enum { FR_NO_PASS = -1, FR_SEVERAL_PASSES = -2 };
+
+typedef struct {
+    fr_role role;
+    int32_t image; /* the parameter; for a frame, one of its size */
+    int32_t bits;
+    int32_t pass; /* the storing pass that uses it */
+} fr_view_spec;
+
+typedef struct {
+    freia_data2d image;
+    bool padded;      /* its rows hold whole vectors */
+    bool overwritten; /* the pass that reads it stores to the same pixels */
+} fr_view;
+
+typedef struct fr_plan fr_plan;
+typedef struct fr_stage fr_stage;
+typedef struct fr_line fr_line;
+
+/* Row y starts at table[y & mask] + offset. */
+struct fr_line {
+    fr_line_spec spec;
+    fr_line *next;
+    fr_line *copy;  /* the same pixels with other margins */
+    fr_line *freed; /* links the lines whose memory may be reused */
+    fr_stage *writer, *last_reader;
+    int32_t pad;
+    ptrdiff_t reach;
+    ptrdiff_t due, oldest; /* the lags by which a row is first, and last, read */
+    ptrdiff_t first, last; /* the rows needed */
+    ptrdiff_t halo;        /* how far its readers carry a pixel sideways */
+    bool kept;             /* a row is read for more than one row of output */
+    ptrdiff_t depth, margin, pitch, offset;
+    uint64_t rows_at, table_at;
+    size_t mask;
+    char **table, *begin, *cursor, *end;
+};
+
+/* Gives a stage one row pointer. Rows outside [low, low + count) come from `outside`, or from the
+ * nearest row if that is NULL. */
+typedef struct {
+    char **table;
+    size_t mask, count;
+    ptrdiff_t dy, low, offset[2];
+    char *outside;
+    fr_line *line, *filler;
+    ptrdiff_t dx[2], reach; /* on even and odd rows */
+} fr_port;
+
+typedef void fr_runner(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y);
+
+/* Makes row y of what it writes at time y + lag. */
+struct fr_stage {
+    fr_stage *next, *previous;
+    ptrdiff_t lag, first, last;
+    fr_port *port;
+    int32_t reads, writes;
+    fr_runner *run; /* NULL: `kernel` does it all */
+    fr_kernel *kernel, *second;
+    const int32_t *k;
+    bool early;        /* must run before anything is stored */
+    ptrdiff_t warm_up; /* steps before its first row */
+    ptrdiff_t rows;    /* of memory of its own */
+    uint64_t memory_at;
+    char *memory;
+    int64_t state;
+};
+
+/* What the tiles of one run of a pass have in common. */
+typedef struct {
+    const fr_pass *pass;
+    const fr_view *view;
+    const int32_t *k;
+    fr_isa isa;
+    ptrdiff_t width, height;
+    ptrdiff_t bands, strips, strip_width, halo, overhang;
+    uint64_t plan_bytes, band_bytes;
+    char *memory;
+} fr_job;
+
+/* A tile answers for rows [top, bottom) and its columns [left, right). It treats the `width`
+ * columns from `x` as the whole image, which spoils only those outside [left, right). */
+struct fr_plan {
+    const fr_job *job;
+    ptrdiff_t x, width, left, right, top, bottom;
+    char *free; /* the plan's own unused memory */
+    fr_line **named, *lines;
+    fr_stage *first, *last;
+    fr_line *doubt;
+    char **row;
+    ptrdiff_t stages, most_ports, most_reach;
+    bool refuted;
+};
+
+static inline int64_t fr_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t fr_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t fr_abs(int64_t a) { return a < 0 ? -a : a; }
+static inline int64_t fr_round(int64_t bytes) { return (bytes + 63) / 64 * 64; }
+
+static inline int64_t fr_clamp(int64_t value, int64_t low, int64_t high)
+{
+    return fr_min(fr_max(value, low), high);
+}
+
+/* The bits of a float just over 1 / divisor: multiplying by it divides any integer below 2^20. */
+static inline FREIA_SPARE int32_t fr_reciprocal(int64_t divisor)
+{
+    float factor = (float)((1 + 1.0 / (1 << 22)) / (double)(divisor ? divisor : 1));
+    int32_t bits;
+    memcpy(&bits, &factor, sizeof bits);
+    return bits;
+}
+
+/* The high half of (pixel + 1) times this divides any byte; it is 0 for a divisor below 1. */
+static inline FREIA_SPARE int32_t fr_byte_reciprocal(int64_t divisor)
+{
+    return divisor > 0 ? (int32_t)(65535 / divisor) : 0;
+}
+
+static inline int32_t fr_lowest(int32_t bits) { return bits == 8 ? 0 : INT16_MIN; }
+static inline int32_t fr_highest(int32_t bits) { return bits == 8 ? UINT8_MAX : INT16_MAX; }
+
+static inline int32_t fr_get(const char *row, int32_t bits, ptrdiff_t x)
+{
+    int16_t half;
+    int32_t whole;
+    if (bits == 8)
+        return (uint8_t)row[x];
+    if (bits == 16)
+        return memcpy(&half, row + 2 * x, 2), half;
+    return memcpy(&whole, row + 4 * x, 4), whole;
+}
+
+/* Eight bytes of pixels that all have this value. */
+static inline uint64_t fr_pattern(int32_t bits, int32_t value)
+{
+    if (bits <= 8)
+        return (uint8_t)value * UINT64_C(0x0101010101010101);
+    if (bits == 16)
+        return (uint16_t)value * UINT64_C(0x0001000100010001);
+    return (uint32_t)value * UINT64_C(0x0000000100000001);
+}
+
+/* Sets pixels [from, to). Rows of bits are set in whole bytes. */
+FR_SETUP void fr_set(char *row, int32_t bits, ptrdiff_t from, ptrdiff_t to, int32_t value)
+{
+    uint64_t pattern = fr_pattern(bits, value);
+    char *at = row + from * bits / 8, *end = row + to * bits / 8;
+    int byte;
+    for (; end - at >= 8; at += 8)
+        memcpy(at, &pattern, 8);
+    for (byte = 0; at < end; byte++)
+        *at++ = ((const char *)&pattern)[byte];
+}

@@ -1,0 +1,148 @@
+/* Lane operations for x86-64, written once for all widths. The code that uses them defines
+ * FR_ISA(name) as fr_sse2_##name, fr_avx2_##name or fr_avx512_##name. */
+
+#include <immintrin.h>
+
+#define fr_sse2_target
+#define fr_sse2_vector __m128i
+#define fr_sse2_op(name) _mm_##name
+#define fr_sse2_whole(name) _mm_##name##_si128
+#define fr_sse2_as_floats _mm_castsi128_ps
+#define fr_sse2_compare(name, bits, a, b) _mm_##name##_epi##bits(a, b)
+#define fr_sse2_in_order(a) (a)
+#define fr_sse2_widen_u8_0(a) _mm_unpacklo_epi8(a, _mm_setzero_si128())
+#define fr_sse2_widen_u8_1(a) _mm_unpackhi_epi8(a, _mm_setzero_si128())
+#define fr_sse2_widen_mask_0(a) _mm_unpacklo_epi8(a, a)
+#define fr_sse2_widen_mask_1(a) _mm_unpackhi_epi8(a, a)
+#define fr_sse2_widen_i16_0(a) _mm_srai_epi32(_mm_unpacklo_epi16(a, a), 16)
+#define fr_sse2_widen_i16_1(a) _mm_srai_epi32(_mm_unpackhi_epi16(a, a), 16)
+#define fr_sse2_low(a) (a)
+#define fr_sse2_high(a) _mm_unpackhi_epi64(a, a)
+#define fr_sse2_join _mm_unpacklo_epi64
+#define fr_sse2_bits uint16_t
+#define fr_sse2_to_bits _mm_movemask_epi8
+
+static inline FREIA_SPARE __m128i fr_sse2_mul_i32(__m128i a, __m128i b)
+{
+    __m128i even = _mm_mul_epu32(a, b);
+    __m128i odd = _mm_mul_epu32(_mm_srli_epi64(a, 32), _mm_srli_epi64(b, 32));
+    return _mm_unpacklo_epi32(_mm_shuffle_epi32(even, 8), _mm_shuffle_epi32(odd, 8));
+}
+
+static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
+{
+    __m128i own = _mm_set1_epi64x((long long)0x8040201008040201), all = _mm_cvtsi32_si128(bits);
+    all = _mm_unpacklo_epi8(all, all);
+    all = _mm_shuffle_epi32(_mm_unpacklo_epi16(all, all), 0x50);
+    return _mm_cmpeq_epi8(_mm_and_si128(all, own), own);
+}
+
+#define fr_avx2_target __attribute__((__target__("avx2")))
+#define fr_avx2_vector __m256i
+#define fr_avx2_op(name) _mm256_##name
+#define fr_avx2_whole(name) _mm256_##name##_si256
+#define fr_avx2_as_floats _mm256_castsi256_ps
+#define fr_avx2_compare(name, bits, a, b) _mm256_##name##_epi##bits(a, b)
+#define fr_avx2_in_order(a) _mm256_permute4x64_epi64(a, 0xd8)
+#define fr_avx2_widen_u8_0(a) _mm256_cvtepu8_epi16(fr_avx2_low(a))
+#define fr_avx2_widen_u8_1(a) _mm256_cvtepu8_epi16(fr_avx2_high(a))
+#define fr_avx2_widen_mask_0(a) _mm256_cvtepi8_epi16(fr_avx2_low(a))
+#define fr_avx2_widen_mask_1(a) _mm256_cvtepi8_epi16(fr_avx2_high(a))
+#define fr_avx2_widen_i16_0(a) _mm256_cvtepi16_epi32(fr_avx2_low(a))
+#define fr_avx2_widen_i16_1(a) _mm256_cvtepi16_epi32(fr_avx2_high(a))
+#define fr_avx2_low _mm256_castsi256_si128
+#define fr_avx2_high(a) _mm256_extracti128_si256(a, 1)
+#define fr_avx2_join(low, high) _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1)
+#define fr_avx2_bits uint32_t
+#define fr_avx2_to_bits _mm256_movemask_epi8
+#define fr_avx2_mul_i32 _mm256_mullo_epi32
+
+static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits)
+{
+    const long long ones = 0x0101010101010101;
+    __m256i own = _mm256_set1_epi64x((long long)0x8040201008040201);
+    __m256i all = _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits),
+        _mm256_set_epi64x(3 * ones, 2 * ones, ones, 0));
+    return _mm256_cmpeq_epi8(_mm256_and_si256(all, own), own);
+}
+
+#define fr_avx512_target __attribute__((__target__("avx512f,avx512bw")))
+#define fr_avx512_vector __m512i
+#define fr_avx512_op(name) _mm512_##name
+#define fr_avx512_whole(name) _mm512_##name##_si512
+#define fr_avx512_as_floats _mm512_castsi512_ps
+#define fr_avx512_compare(name, bits, a, b) \
+    _mm512_movm_epi##bits(_mm512_##name##_epi##bits##_mask(a, b))
+#define fr_avx512_in_order(a) _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a)
+#define fr_avx512_widen_u8_0(a) _mm512_cvtepu8_epi16(fr_avx512_low(a))
+#define fr_avx512_widen_u8_1(a) _mm512_cvtepu8_epi16(fr_avx512_high(a))
+#define fr_avx512_widen_mask_0(a) _mm512_cvtepi8_epi16(fr_avx512_low(a))
+#define fr_avx512_widen_mask_1(a) _mm512_cvtepi8_epi16(fr_avx512_high(a))
+#define fr_avx512_widen_i16_0(a) _mm512_cvtepi16_epi32(fr_avx512_low(a))
+#define fr_avx512_widen_i16_1(a) _mm512_cvtepi16_epi32(fr_avx512_high(a))
+#define fr_avx512_low _mm512_castsi512_si256
+#define fr_avx512_high(a) _mm512_extracti64x4_epi64(a, 1)
+#define fr_avx512_join(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
+#define fr_avx512_bits uint64_t
+#define fr_avx512_to_bits _mm512_movepi8_mask
+#define fr_avx512_from_bits _mm512_movm_epi8
+#define fr_avx512_mul_i32 _mm512_mullo_epi32
+
+#define v_vector FR_ISA(vector)
+#define V_BYTES ((ptrdiff_t)sizeof(v_vector))
+#define V_OP FR_ISA(op)
+#define V_WHOLE FR_ISA(whole)
+
+#define v_load(p) V_WHOLE(loadu)((const v_vector *)(const void *)(p))
+#define v_store(p, a) V_WHOLE(storeu)((v_vector *)(void *)(p), a)
+#define v_load_bits(p, shift) \
+    v_or(V_OP(srli_epi64)(v_load(p), shift), V_OP(slli_epi64)(v_load((p) + 1), 8 - (shift)))
+#define v_unpack(row, x) FR_ISA(from_bits)(*(const FR_ISA(bits) *)(const void *)((row) + ((x) >> 3)))
+#define v_pack(row, x, a) \
+    (*(FR_ISA(bits) *)(void *)((row) + ((x) >> 3)) = (FR_ISA(bits))FR_ISA(to_bits)(a))
+
+#define v_splat_u8(k) V_OP(set1_epi8)((char)(k))
+#define v_splat_i16(k) V_OP(set1_epi16)((short)(k))
+#define v_splat_i32 V_OP(set1_epi32)
+#define v_and V_WHOLE(and)
+#define v_or V_WHOLE(or)
+#define v_xor V_WHOLE(xor)
+#define v_andnot V_WHOLE(andnot)
+#define v_add_u8 V_OP(add_epi8)
+#define v_add_i16 V_OP(add_epi16)
+#define v_add_i32 V_OP(add_epi32)
+#define v_sub_u8 V_OP(sub_epi8)
+#define v_sub_i16 V_OP(sub_epi16)
+#define v_sub_i32 V_OP(sub_epi32)
+#define v_mul_i16 V_OP(mullo_epi16)
+#define v_mul_i32 FR_ISA(mul_i32)
+#define v_addsat_u8 V_OP(adds_epu8)
+#define v_addsat_i16 V_OP(adds_epi16)
+#define v_subsat_u8 V_OP(subs_epu8)
+#define v_subsat_i16 V_OP(subs_epi16)
+#define v_min_u8 V_OP(min_epu8)
+#define v_min_i16 V_OP(min_epi16)
+#define v_max_u8 V_OP(max_epu8)
+#define v_max_i16 V_OP(max_epi16)
+#define v_eq_u8(a, b) FR_ISA(compare)(cmpeq, 8, a, b)
+#define v_eq_i16(a, b) FR_ISA(compare)(cmpeq, 16, a, b)
+#define v_gt_i16(a, b) FR_ISA(compare)(cmpgt, 16, a, b)
+#define v_mulhi_i16 V_OP(mulhi_epi16)
+#define v_mulhi_u16 V_OP(mulhi_epu16)
+#define v_shr_i16 V_OP(srai_epi16)
+#define v_shr_u16 V_OP(srli_epi16)
+#define v_scale(a, bits) \
+    V_OP(cvttps_epi32)(V_OP(mul_ps)(V_OP(cvtepi32_ps)(a), FR_ISA(as_floats)(bits)))
+#define v_div_small(a, b) V_OP(cvttps_epi32)(V_OP(div_ps)(V_OP(cvtepi32_ps)(a), V_OP(cvtepi32_ps)(b)))
+#define V_DIV_HALF(a, b) V_OP(cvttpd_epi32)(V_OP(div_pd)(V_OP(cvtepi32_pd)(a), V_OP(cvtepi32_pd)(b)))
+#define v_div_large(a, b) \
+    FR_ISA(join)(V_DIV_HALF(FR_ISA(low)(a), FR_ISA(low)(b)), \
+        V_DIV_HALF(FR_ISA(high)(a), FR_ISA(high)(b)))
+#define v_widen_u8(a, half) FR_ISA(widen_u8_##half)(a)
+#define v_widen_i16(a, half) FR_ISA(widen_i16_##half)(a)
+#define v_widen_mask(a, half) FR_ISA(widen_mask_##half)(a)
+#define v_narrow_i16(a, b) FR_ISA(in_order)(V_OP(packus_epi16)(a, b))
+#define v_narrow_i32(a, b) FR_ISA(in_order)(V_OP(packs_epi32)(a, b))
+#define v_narrow_mask(a, b) FR_ISA(in_order)(V_OP(packs_epi16)(a, b))
+#define v_sum_u8(total, a) v_add_i32(total, V_OP(sad_epu8)(a, V_WHOLE(setzero)()))
+#define v_sum_i16(total, a) v_add_i32(total, V_OP(madd_epi16)(a, v_splat_i16(1)))

@@ -1,0 +1,58 @@
+//! The helper file of the `cpu` target.
+
+use minijinja::{Environment, UndefinedBehavior, context};
+
+macro_rules! source {
+    ($name:literal) => {
+        include_str!(concat!("../c/cpu/", $name))
+    };
+}
+
+/// The driver's files in order, with a name on those that are only included where they are used.
+const DRIVER: [(Option<&str>, &str); 11] = [
+    (None, source!("tables.c")),
+    (None, source!("lines.c")),
+    (Some("morph"), source!("morph.c")),
+    (Some("median"), source!("median.c")),
+    (Some("convolve"), source!("convolve.c")),
+    (None, source!("measure.c")),
+    (None, source!("build.c")),
+    (None, source!("layout.c")),
+    (None, source!("run.c")),
+    (None, source!("views.c")),
+    (None, source!("plain.c")),
+];
+
+/// What the `cpu` target generates for one source file.
+#[derive(Debug)]
+pub struct CpuHelper {
+    /// Which of the driver's optional stages are used: `morph`, `median` and `convolve`.
+    pub library: Vec<&'static str>,
+    /// The body of each kernel in plain C.
+    pub plain: Vec<String>,
+    /// The same kernels in vector operations.
+    pub vector: Vec<String>,
+    /// The C functions that run the kernels.
+    pub routines: Vec<String>,
+}
+
+impl CpuHelper {
+    /// The driver, the kernels for every instruction set, and the routines. It follows
+    /// `freia_helper.h` and [`OVERLAP`](crate::OVERLAP).
+    pub fn render(self) -> String {
+        let used = |name: &Option<&str>| name.is_none_or(|name| self.library.contains(&name));
+        let driver = DRIVER.iter().filter(|(name, _)| used(name));
+        let values = context! {
+            driver => driver.map(|&(_, text)| text).collect::<Vec<_>>(),
+            x86 => source!("x86.c"),
+            neon => source!("neon.c"),
+            plain => self.plain,
+            vector => self.vector,
+            routines => self.routines,
+        };
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        let text = environment.render_str(source!("helper.c.j2"), values);
+        text.expect("the template is fixed, and is given all that it names") + "\n"
+    }
+}

@@ -42,13 +42,13 @@ impl<T: Copy> UpToNine<T> {
 }
 
 /// The `(column, row)` in the 3×3 square of each chosen neighbour, on even and on odd rows.
-pub(crate) struct Neighbourhood([UpToNine<(usize, usize)>; 2]);
+pub(crate) struct Neighbourhood([UpToNine<(u8, u8)>; 2]);
 
 impl Neighbourhood {
     /// The neighbours whose entry in `kernel` is not zero.
     pub(crate) fn new(kernel: &[i32; 9], grid: Grid) -> Self {
         Self([0, 1].map(|odd| {
-            let chosen = (0..9).filter(|&entry| kernel[entry] != 0);
+            let chosen = (0..9_u8).filter(|&entry| kernel[usize::from(entry)] != 0);
             let places = chosen.filter_map(|entry| match (grid, entry % 3, entry / 3) {
                 (Grid::Hexagonal, 0, 0 | 2) => None,
                 (Grid::Hexagonal, column, row @ (0 | 2)) => Some((column - odd, row)),
@@ -62,26 +62,52 @@ impl Neighbourhood {
         self.0[0].len == 9
     }
 
-    /// The row and column of each neighbour whose row is inside the image.
     #[inline(always)]
-    fn taps<'a, T>(&self, window: &Window<'a, T>) -> UpToNine<Tap<'a, T>> {
-        let rows = [window.row(-1), window.row(0), window.row(1)];
-        let places = self.0[window.y % 2].as_slice().iter();
-        UpToNine::collect(
-            (&[][..], 0),
-            places.filter_map(|&(column, row)| Some((rows[row]?, column))),
-        )
+    fn taps<'a, T>(&self, window: &Window<'a, T>) -> Taps<'a, T> {
+        let row = |dy| window.row(dy).unwrap_or_default();
+        let rows = [row(-1), row(0), row(1)];
+        let mut places = self.0[window.y % 2];
+        if rows[0].is_empty() || rows[2].is_empty() {
+            let inside = places
+                .as_slice()
+                .iter()
+                .filter(|(_, row)| !rows[usize::from(*row)].is_empty());
+            places = UpToNine::collect((0, 0), inside.copied());
+        }
+        Taps { rows, places }
     }
 }
 
-/// A row of the input, and a column of the 3×3 square.
-type Tap<'a, T> = (&'a [T], usize);
+/// Three rows of the input, and the places in them of the neighbours whose row is in the image.
+struct Taps<'a, T> {
+    rows: [&'a [T]; 3],
+    places: UpToNine<(u8, u8)>,
+}
 
-/// The neighbours of pixel `x` that are inside the image.
-#[inline(always)]
-fn inside<T: Copy>(taps: &[Tap<T>], x: usize) -> impl Iterator<Item = T> {
-    taps.iter()
-        .filter_map(move |&(row, column)| row.get((x + column).wrapping_sub(1)).copied())
+impl<'a, T: Copy> Taps<'a, T> {
+    fn len(&self) -> usize {
+        self.places.len
+    }
+
+    /// The neighbours of pixel `x` that are inside the image.
+    #[inline(always)]
+    fn around(&self, x: usize) -> impl Iterator<Item = T> {
+        self.places
+            .as_slice()
+            .iter()
+            .filter_map(move |&(column, row)| {
+                self.rows[usize::from(row)]
+                    .get((x + usize::from(column)).wrapping_sub(1))
+                    .copied()
+            })
+    }
+
+    /// One neighbour of each pixel from the second on.
+    #[inline(always)]
+    fn along(&self, tap: usize) -> &'a [T] {
+        let (column, row) = self.places.items[tap];
+        &self.rows[usize::from(row)][column.into()..]
+    }
 }
 
 /// All but the first and last pixel, if there are more than those.
@@ -114,7 +140,7 @@ fn fold<T: Pixel>(
 ) -> Result {
     if !neighbourhood.is_full_square() {
         return each_window(out, input, 1, |out, window| {
-            fold_row(out, neighbourhood.taps(window).as_slice(), neutral, pick);
+            fold_row(out, &neighbourhood.taps(window), neutral, pick);
         });
     }
     // Columns first, then along the row: six loads for nine neighbours.
@@ -132,9 +158,9 @@ fn fold<T: Pixel>(
     })
 }
 
-fn fold_row<T: Pixel>(out: &mut [T], taps: &[Tap<T>], neutral: T, pick: impl Fn(T, T) -> T + Copy) {
+fn fold_row<T: Pixel>(out: &mut [T], taps: &Taps<T>, neutral: T, pick: impl Fn(T, T) -> T + Copy) {
     for x in [0, out.len() - 1] {
-        out[x] = inside(taps, x).fold(neutral, pick);
+        out[x] = taps.around(x).fold(neutral, pick);
     }
     let Some(out) = interior(out) else { return };
     match taps.len() {
@@ -149,13 +175,10 @@ fn fold_row<T: Pixel>(out: &mut [T], taps: &[Tap<T>], neutral: T, pick: impl Fn(
 /// Repeats the last tap to make `N` of them, which changes neither a minimum nor a maximum.
 fn fold_interior<T: Pixel, const N: usize>(
     out: &mut [T],
-    taps: &[Tap<T>],
+    taps: &Taps<T>,
     pick: impl Fn(T, T) -> T + Copy,
 ) {
-    let inputs: [&[T]; N] = array::from_fn(|i| {
-        let (row, column) = taps[i.min(taps.len() - 1)];
-        &row[column..]
-    });
+    let inputs: [&[T]; N] = array::from_fn(|i| taps.along(i.min(taps.len() - 1)));
     map_row(out, inputs, move |values: [T; N]| {
         values.into_iter().fold(values[0], pick)
     });
@@ -172,12 +195,11 @@ pub(crate) fn median<T: Pixel>(
     each_window(out, input, 1, |out, window| {
         let own = window.row(0).unwrap_or_default();
         let taps = neighbourhood.taps(window);
-        let taps = taps.as_slice();
-        if taps.is_empty() {
+        if taps.len() == 0 {
             return out.copy_from_slice(own);
         }
         for x in [0, out.len() - 1] {
-            let UpToNine { mut items, len } = UpToNine::collect(T::MAX, inside(taps, x));
+            let UpToNine { mut items, len } = UpToNine::collect(T::MAX, taps.around(x));
             items[len..][..lows_to_centre(len)].fill(T::MIN);
             out[x] = if len == 0 {
                 own[x]
@@ -186,10 +208,10 @@ pub(crate) fn median<T: Pixel>(
             };
         }
         let Some(out) = interior(out) else { return };
-        let inputs: [&[T]; 9] = array::from_fn(|i| match taps.get(i) {
-            Some(&(row, column)) => &row[column..],
-            None if i - taps.len() < lows_to_centre(taps.len()) => &lows[..],
-            None => &highs[..],
+        let inputs: [&[T]; 9] = array::from_fn(|i| match i.checked_sub(taps.len()) {
+            None => taps.along(i),
+            Some(extra) if extra < lows_to_centre(taps.len()) => &lows,
+            Some(_) => &highs,
         });
         map_row(out, inputs, median_of_nine);
     })

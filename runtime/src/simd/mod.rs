@@ -2,10 +2,37 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+))]
+mod neon;
+#[cfg(any(
+    test,
+    not(all(
+        target_arch = "aarch64",
+        target_feature = "neon",
+        target_endian = "little"
+    ))
+))]
 mod portable;
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx2::Avx2;
+#[cfg(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+))]
+pub(crate) use neon::Neon as Baseline;
+#[cfg(not(all(
+    target_arch = "aarch64",
+    target_feature = "neon",
+    target_endian = "little"
+)))]
+pub(crate) use portable::Portable as Baseline;
+#[cfg(test)]
 pub(crate) use portable::Portable;
 
 use crate::pixel::{Integer, Pixel};
@@ -74,7 +101,11 @@ pub(crate) trait Lanes<T: Pixel>: Copy {
     const COUNT: usize;
 
     /// Runs `body`, compiled for these vectors as far as it is inlined.
-    fn run<R>(self, body: impl FnOnce() -> R) -> R;
+    #[inline(always)]
+    fn run<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
     fn splat(self, value: T) -> Self::Vector;
     /// From the start of `pixels`.
     fn load(self, pixels: &[T]) -> Self::Vector;

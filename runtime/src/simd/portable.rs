@@ -16,11 +16,6 @@ impl<T: Pixel> Lanes<T> for Portable {
     const COUNT: usize = COUNT;
 
     #[inline(always)]
-    fn run<R>(self, body: impl FnOnce() -> R) -> R {
-        body()
-    }
-
-    #[inline(always)]
     fn splat(self, value: T) -> Self::Vector {
         [value ^ T::MIN; COUNT]
     }

@@ -18,7 +18,7 @@ use std::cell::Cell;
 
 use super::{Connexity, Extreme};
 use crate::pixel::Pixel;
-use crate::simd::{Lanes, Portable, update_row};
+use crate::simd::{Baseline, Lanes, update_row};
 use crate::view::{View, ViewMut};
 use block::Rows;
 use queue::Queue;
@@ -70,7 +70,7 @@ impl<T: Pixel> Job<'_, '_, T> {
         if let Some(avx2) = crate::simd::Avx2::detect() {
             return self.spread(avx2, Some(memory));
         }
-        self.spread(Portable, Some(memory));
+        self.spread(Baseline, Some(memory));
     }
 
     fn spread<L: Lanes<T>>(&mut self, lanes: L, memory: Option<&mut Vec<u64>>) {

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 
-use super::{Connexity, Extreme, Job, Portable, reconstruct};
+use super::{Connexity, Extreme, Job, reconstruct};
 use crate::area::{Area, Buffer};
 use crate::pixel::Pixel;
+use crate::simd::Portable;
 use crate::view::{View, ViewMut};
 
 type Algorithm<T> = fn(Extreme, ViewMut<T>, View<T>, Connexity);

@@ -13,29 +13,17 @@ pub(super) fn hazards(steps: &[Step]) -> Hazards {
     let mut last_read = BTreeMap::new();
     let mut open_loops = Vec::new();
     for (now, step) in steps.iter().enumerate() {
-        let (written, read) = match step {
-            Step::Call { out, operands, .. } => (*out, &operands[..]),
-            Step::Copy { to, from } => (Some(*to), std::slice::from_ref(from)),
-            Step::Enter(_) => {
-                open_loops.push(now);
-                continue;
-            }
-            Step::Repeat(_) => {
-                open_loops.pop();
-                continue;
-            }
-            Step::Scalar(_) | Step::Swap(..) => continue,
-        };
-        if let Some(Place::Output(image)) = written {
+        match step {
+            Step::Enter(_) => open_loops.push(now),
+            Step::Repeat(_) => drop(open_loops.pop()),
+            _ => {}
+        }
+        if let Some(Place::Output(image)) = step.written() {
             // In a loop, a write comes before all the reads of the next iteration.
             let when = open_loops.first().copied().unwrap_or(now);
             first_write.entry(image).or_insert(when);
         }
-        for place in read {
-            if let Place::Input(image) = *place {
-                last_read.insert(image, now);
-            }
-        }
+        last_read.extend(step.inputs().map(|image| (image, now)));
     }
 
     let threats = |input: usize, read: usize| -> Vec<usize> {

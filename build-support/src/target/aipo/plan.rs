@@ -35,6 +35,29 @@ pub(super) enum Step {
     Repeat(Id),
 }
 
+impl Step {
+    pub fn written(&self) -> Option<Place> {
+        match *self {
+            Step::Call { out, .. } => out,
+            Step::Copy { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+
+    /// The image parameters whose contents on entry are read.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> + '_ {
+        let read = match self {
+            Step::Call { operands, .. } => &operands[..],
+            Step::Copy { from, .. } => std::slice::from_ref(from),
+            _ => &[],
+        };
+        read.iter().filter_map(|place| match *place {
+            Place::Input(image) => Some(image),
+            _ => None,
+        })
+    }
+}
+
 pub(super) struct Plan {
     pub graph: Graph,
     pub steps: Vec<Step>,

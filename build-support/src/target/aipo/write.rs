@@ -1,5 +1,7 @@
 //! A plan as a C function, and as lines for a user to read.
 
+use std::collections::BTreeSet;
+
 use super::calls::{self, value, variable};
 use super::overlap::Hazards;
 use super::plan::{Place, Plan, Step};
@@ -36,7 +38,7 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards) -> String {
     let mut body = Body::default();
 
     body.line("(void)image, (void)scalar, (void)result;");
-    for (image, _) in inputs(graph) {
+    for image in BTreeSet::from_iter(plan.steps.iter().flat_map(Step::inputs)) {
         body.line(format!("const freia_data2d *in{image} = image[{image}];"));
     }
     if temporaries > 0 {

@@ -9,7 +9,7 @@ mod routine;
 mod schedule;
 mod tables;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod uniform;
 
 use freia_templates::CpuHelper;

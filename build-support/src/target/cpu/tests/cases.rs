@@ -89,13 +89,13 @@ fn alias(random: &mut Random, image: &Image, other: &Image, area: &Area) -> Opti
     Some(Area { x, y: area.y, rows })
 }
 
-pub(super) struct Case {
+pub(crate) struct Case {
     pub bytes: Vec<u8>,
     pub description: String,
 }
 
 /// The case as `runner.c` reads it.
-pub(super) fn case(
+pub(crate) fn case(
     random: &mut Random,
     routine: usize,
     graph: &Graph,

@@ -24,15 +24,23 @@ pub(super) const SANITIZED: Toolchain = Toolchain {
 };
 
 pub(super) fn emit(graphs: &[Graph]) -> Emitted {
+    emit_for(&Cpu, graphs)
+}
+
+fn emit_for(target: &dyn Target, graphs: &[Graph]) -> Emitted {
     let routine = |(number, graph): (usize, &Graph)| Routine {
         name: format!("routine{number}"),
         graph: graph.clone(),
     };
-    Cpu.emit(&graphs.iter().enumerate().map(routine).collect::<Vec<_>>())
+    target.emit(&graphs.iter().enumerate().map(routine).collect::<Vec<_>>())
+}
+
+pub(super) fn write_helpers(graphs: &[Graph]) -> TempDir {
+    write_helpers_for(&Cpu, graphs)
 }
 
 /// Writes `helpers.c`, which ends with an array `routines`.
-pub(super) fn write_helpers(graphs: &[Graph]) -> TempDir {
+pub(crate) fn write_helpers_for(target: &dyn Target, graphs: &[Graph]) -> TempDir {
     let names: Vec<String> = (0..graphs.len())
         .map(|number| format!("routine{number}"))
         .collect();
@@ -40,7 +48,7 @@ pub(super) fn write_helpers(graphs: &[Graph]) -> TempDir {
         "#include \"freia.h\"\n#include \"freia_helper.h\"\n{}{}\
          bool (*const routines[])(freia_data2d *const[], const int64_t[], int64_t[]) = {{{}}};\n",
         freia_templates::OVERLAP,
-        emit(graphs).code,
+        emit_for(target, graphs).code,
         names.join(", "),
     );
     let folder = TempDir::new().unwrap();
@@ -48,12 +56,12 @@ pub(super) fn write_helpers(graphs: &[Graph]) -> TempDir {
     folder
 }
 
-fn package() -> PathBuf {
+pub(crate) fn package() -> PathBuf {
     env!("CARGO_MANIFEST_DIR").into()
 }
 
 /// Fails on any warning. Returns the path of the output.
-pub(super) fn compile(command: &str, source: &Path, folder: &Path) -> PathBuf {
+pub(crate) fn compile(command: &str, source: &Path, folder: &Path) -> PathBuf {
     let (mut words, output) = (command.split(' '), folder.join("output"));
     let mut compiler = Command::new(words.next().unwrap());
     compiler
@@ -96,7 +104,12 @@ pub(super) fn run(toolchain: &Toolchain, graphs: &[Graph], cases: &[Case]) {
     let folder = write_helpers(graphs);
     let runner = package().join("src/target/cpu/tests/runner.c");
     let program = compile(toolchain.compile, &runner, folder.path());
-    let file = folder.path().join("cases");
+    execute(&program, toolchain.emulator, &native_sets(), cases);
+}
+
+/// Runs a compiled `runner.c`, on the given instruction sets unless it is emulated.
+pub(crate) fn execute(program: &Path, emulator: Option<&str>, sets: &[&str], cases: &[Case]) {
+    let file = program.with_file_name("cases");
     fs::write(
         &file,
         cases
@@ -106,13 +119,13 @@ pub(super) fn run(toolchain: &Toolchain, graphs: &[Graph], cases: &[Case]) {
             .concat(),
     )
     .unwrap();
-    let done = match toolchain.emulator {
+    let done = match emulator {
         Some(emulator) => Command::new(emulator)
             .arg(program)
             .arg(file)
             .args(["0", "4"])
             .output(),
-        None => Command::new(program).arg(file).args(native_sets()).output(),
+        None => Command::new(program).arg(file).args(sets).output(),
     };
     let done = done.expect("the runner starts");
     let progress = String::from_utf8_lossy(&done.stdout);

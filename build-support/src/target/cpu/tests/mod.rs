@@ -1,7 +1,7 @@
 //! Generated C, compiled and run against the interpreter.
 
-mod cases;
-mod harness;
+pub(in crate::target) mod cases;
+pub(in crate::target) mod harness;
 
 use self::harness::{SANITIZED, Toolchain, check};
 use crate::graph::Graph;

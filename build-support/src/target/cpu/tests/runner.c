@@ -1,24 +1,32 @@
 /* Runs the cases in a file on each instruction set named by number, with a stand-in for the runtime
  * that hands out no byte more than is asked for, and can refuse. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "freia.h"
 
 static int64_t cache_bytes, threads, refusal;
+static int isa, allocations;
 #define FR_CACHE_BYTES ((uint64_t)cache_bytes)
 #define FR_STRIP_HALOS 1
 #define FR_BAND_WORK 1
+
+/* The `aipo` target runs on the real library instead, and it is new images that are refused. */
+#ifdef ON_LIBRARY
+#define freia_common_create_data(...) \
+    (++allocations == refusal ? NULL : freia_common_create_data(__VA_ARGS__))
+#endif
 
 #include "helpers.c"
 
 enum { MOST = 64 };
 
-static int isa, allocations;
 static struct block {
     void *memory;
     size_t bytes;
 } blocks[2];
 
+#ifndef ON_LIBRARY
 static void *grow(struct block *block, size_t bytes)
 {
     if (bytes > block->bytes) {
@@ -68,6 +76,7 @@ void freia_rt_reconstruct(freia_data2d *marker, const freia_data2d *mask, int32_
     }
     free(before);
 }
+#endif
 
 static const char *cursor;
 

@@ -1,8 +1,11 @@
+//! What the C looks like.
+
 use expect_test::{Expect, expect};
 
-use super::*;
 use crate::graph::Graph;
 use crate::simplify::{Passes, simplify};
+use crate::target::aipo::Aipo;
+use crate::target::{Routine, Target};
 
 /// The function for a graph, and its schedule.
 fn check(text: &str, expected: Expect) {

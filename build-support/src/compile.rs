@@ -1,8 +1,15 @@
-//! The way through the compiler for one C file. Nothing here reads or writes a file.
+//! The way through the compiler, one stage after another. Nothing here reads or writes a file.
 
 use std::path::Path;
+use std::thread;
 
-use crate::simplify::Passes;
+use crate::analysis::Facts;
+use crate::emit::{self, HelperFile, Insertion};
+use crate::findings::{self, Findings, Region};
+use crate::frontend;
+use crate::ir::Program;
+use crate::region::{self, Segment};
+use crate::simplify::{Passes, simplify};
 use crate::target::Target;
 
 /// One C file after the project's own preprocessor, with its line markers.
@@ -39,12 +46,120 @@ pub(crate) enum Unavailable {
     Unreadable(String),
 }
 
+pub(crate) struct Compiled {
+    /// For each source, `None` if it has nothing worth fusing.
+    pub files: Vec<Option<Accelerated>>,
+    pub findings: Findings,
+}
+
+/// Nested code is followed by recursion, up to stated limits. Untouched pages cost nothing.
+const STACK_BYTES: usize = 1 << 29;
+
+/// Compiles files that are always rebuilt together: what one of them is turned into may rely on the
+/// functions and constants of the others.
+pub(crate) fn compile(
+    sources: &[Preprocessed],
+    target: &dyn Target,
+    passes: &Passes,
+) -> Result<Compiled, Unavailable> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || run_stages(sources, target, passes));
+        let worker = worker.map_err(|cause| Unavailable::Unreadable(cause.to_string()))?;
+        worker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// `None` if the file has nothing worth fusing.
 pub(crate) fn accelerate(
     source: &Preprocessed,
     target: &dyn Target,
     passes: &Passes,
 ) -> Result<Option<Accelerated>, Unavailable> {
-    let _ = (source, target, passes);
-    Ok(None)
+    Ok(compile(std::slice::from_ref(source), target, passes)?
+        .files
+        .pop()
+        .flatten())
+}
+
+fn run_stages(
+    sources: &[Preprocessed],
+    target: &dyn Target,
+    passes: &Passes,
+) -> Result<Compiled, Unavailable> {
+    let program = frontend::c::lower(sources)?;
+    let facts = Facts::new(&program);
+    let detection = region::detect(&facts);
+    let mut findings = Findings::new(&facts, &detection);
+    let mut files = Vec::new();
+    for (source, file) in sources.iter().zip(&program.files) {
+        let segments: Vec<&Segment> = detection
+            .segments
+            .iter()
+            .filter(|segment| file.contains(segment.span))
+            .collect();
+        files.push((!segments.is_empty()).then(|| {
+            let (helpers, insertions, regions) = generate(&program, &segments, target, passes);
+            let summary = Summary {
+                regions: regions.len(),
+                operations_before: regions.iter().map(Region::operations_before).sum(),
+                operations_after: regions.iter().map(Region::operations_after).sum(),
+            };
+            findings.regions.extend(regions);
+            Accelerated {
+                rewritten: emit::rewrite(source.text, file.start, insertions),
+                helpers,
+                summary,
+            }
+        }));
+    }
+    Ok(Compiled { files, findings })
+}
+
+/// The helpers and the insertions for the segments of one file, and what was done to each.
+fn generate(
+    program: &Program,
+    segments: &[&Segment],
+    target: &dyn Target,
+    passes: &Passes,
+) -> (String, Vec<Insertion>, Vec<Region>) {
+    let mut helpers = HelperFile::default();
+    let (mut insertions, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
+    for (number, segment) in segments.iter().enumerate() {
+        let mut region = Region::new(program, segment);
+        let mut signatures = Vec::new();
+        for version in &segment.versions {
+            signatures.push(version.work.as_ref().map(|work| {
+                let simplified: Vec<_> = work
+                    .helper
+                    .variants
+                    .iter()
+                    .map(|variant| simplify(&variant.graph, passes))
+                    .collect();
+                let graphs: Vec<_> = simplified.iter().map(|(graph, _)| graph.clone()).collect();
+                let (signature, numbers) = helpers.add(work, &graphs);
+                routines.extend(numbers);
+                region.versions.push(findings::Version::new(
+                    emit::describe(program, version),
+                    &work.helper,
+                    simplified,
+                ));
+                signature
+            }));
+        }
+        insertions.extend(emit::call_site(program, segment, &signatures, number));
+        regions.push(region);
+    }
+    let (text, schedules) = helpers.finish(target);
+    let variants = regions
+        .iter_mut()
+        .flat_map(|region| &mut region.versions)
+        .flat_map(|version| &mut version.variants);
+    variants
+        .zip(routines)
+        .for_each(|(variant, number)| variant.schedule = schedules[number].clone());
+    (text, insertions, regions)
 }

@@ -9,11 +9,17 @@
 //! The package also depends on the `freia` crate, which holds the C headers and the library, and
 //! names it once, as in `use freia as _;`, so that it is linked.
 
+mod analysis;
 mod build;
 mod compile;
 mod driver;
+mod emit;
 mod error;
+mod findings;
+mod frontend;
 mod graph;
+mod ir;
+mod region;
 mod simplify;
 mod span;
 mod target;

@@ -10,3 +10,6 @@ pub const AIPO: &str = include_str!("../c/aipo.c");
 mod cpu;
 
 pub use cpu::CpuHelper;
+
+/// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
+pub const GUARDS: &str = include_str!("../c/guards.c");

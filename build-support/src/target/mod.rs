@@ -30,7 +30,7 @@ pub(crate) struct Emitted {
     pub schedules: Vec<Vec<String>>,
 }
 
-pub(crate) trait Target {
+pub(crate) trait Target: Sync {
     /// Schedules the routines and writes them as C.
     fn emit(&self, routines: &[Routine]) -> Emitted;
 }

@@ -1,0 +1,280 @@
+//! What the rest of a function can still see once a segment has ended: which variables, and the
+//! pixels of which images.
+
+use std::collections::BTreeSet;
+
+use super::Facts;
+use super::uses::{Reach, Usage, root};
+use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Part, StmtKind, Storage, Ty, VarId};
+use crate::span::Span;
+
+/// Consecutive statements of a function, and how they are left.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch {
+    pub function: FnId,
+    pub span: Span,
+    pub returns: bool,
+}
+
+/// What happens to an image after a stretch. Later fates need more of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fate {
+    /// It is at most tested and destroyed.
+    Discarded,
+    /// Its size matters, but not its pixels.
+    Unread,
+    /// Only the stretch itself can read its pixels, when it runs again round this loop.
+    ReadAgain(Span),
+    Read,
+}
+
+/// Local variables that hand images to one another, and to nothing else that outlives a call.
+pub(crate) type Family = BTreeSet<VarId>;
+
+/// How many functions may pass a new image up to their callers.
+const FACTORY_DEPTH: usize = 4;
+
+impl Facts<'_> {
+    fn declared_within(&self, var: VarId, span: Span) -> bool {
+        self.program[var]
+            .scopes
+            .iter()
+            .all(|scope| span.start < scope.start && scope.start <= span.end)
+    }
+
+    /// The outermost loop around the stretch in which one of these variables outlives an iteration.
+    fn carrying_loop(&self, stretch: Stretch, vars: &Family) -> Option<Span> {
+        let flow = &self.flow[stretch.function];
+        let older = || {
+            vars.iter()
+                .filter(|&&var| !self.declared_within(var, stretch.span))
+        };
+        if flow.jumps_back {
+            return older().next().map(|_| self.program[stretch.function].span);
+        }
+        let mut around = flow
+            .loops
+            .iter()
+            .filter(|looped| looped.body.contains(stretch.span));
+        around
+            .find(|looped| older().any(|&var| !self.declared_within(var, looped.body)))
+            .map(|looped| looped.whole)
+    }
+
+    pub fn is_live_after(&self, var: VarId, stretch: Stretch) -> bool {
+        if self.program[var].storage != Storage::Automatic(stretch.function) {
+            return true;
+        }
+        // Pointers to a variable that the stretch declares are the stretch's own to follow.
+        let aliased = self.uses.is_aliased(var) && !self.declared_within(var, stretch.span);
+        let from = self
+            .carrying_loop(stretch, &Family::from([var]))
+            .map_or(stretch.span.end, |around| around.start);
+        let read = self.uses[var].reads.iter().any(|read| read.start >= from);
+        // A clean-up function can read variables after a `return`, through their addresses.
+        aliased || (read && !stretch.returns)
+    }
+
+    /// The family of a variable, if nothing outside the family can reach its images.
+    pub fn family(&self, var: VarId) -> Option<Family> {
+        self.family_returning(var, 0)
+    }
+
+    /// `callers` counts the functions that are waiting for the image as a result.
+    fn family_returning(&self, first: VarId, callers: usize) -> Option<Family> {
+        let Storage::Automatic(function) = self.program[first].storage else {
+            return None;
+        };
+        let (mut family, mut pending) = (Family::new(), vec![first]);
+        while let Some(var) = pending.pop() {
+            if !family.insert(var) {
+                continue;
+            }
+            let local = self.program[var].storage == Storage::Automatic(function)
+                && !self.program[function].params.contains(&var);
+            if !local || self.uses.is_aliased(var) {
+                return None;
+            }
+            for source in &self.uses[var].sources {
+                match source {
+                    Some(value) if value.ty.int().is_some() => {}
+                    Some(value) => self.fresh_or_copied(value, callers, &mut pending)?,
+                    None => return None,
+                }
+            }
+            for &(_, usage) in &self.uses[var].pointees {
+                match usage {
+                    Usage::Into(other) => pending.push(other),
+                    Usage::Destroy => {}
+                    Usage::Return if callers > 0 => {}
+                    _ if self.uses.reach(usage) == Reach::Anything => return None,
+                    _ => {}
+                }
+            }
+        }
+        Some(family)
+    }
+
+    /// Succeeds for a null, a new image, or a copy of a variable, which joins `copied`.
+    fn fresh_or_copied(&self, value: &Expr, callers: usize, copied: &mut Vec<VarId>) -> Option<()> {
+        match &value.unconverted().kind {
+            _ if value.ty.pointee() != Some(&Ty::Image) => return None,
+            ExprKind::Int(0) | ExprKind::Call(Callee::Create, _) => {}
+            ExprKind::Load(place) if value.ty == place.ty => copied.push(root(place)?),
+            ExprKind::Choose(three) => three[1..]
+                .iter()
+                .try_for_each(|side| self.fresh_or_copied(side, callers, copied))?,
+            ExprKind::Call(Callee::Function(id), _)
+                if callers < FACTORY_DEPTH
+                    && self.program[*id].inlinable
+                    && self.program[*id].body.is_ok() =>
+            {
+                let mut returned = Vec::new();
+                self.uses.returned[id.0].iter().try_for_each(|value| {
+                    self.fresh_or_copied(value, callers + 1, &mut returned)
+                })?;
+                returned
+                    .into_iter()
+                    .try_for_each(|var| self.family_returning(var, callers + 1).map(drop))?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The fate of any image that this family holds.
+    pub fn fate(&self, family: &Family, stretch: Stretch) -> Fate {
+        if stretch.returns {
+            return Fate::Discarded;
+        }
+        let around = self.carrying_loop(stretch, family);
+        let from = around.map_or(stretch.span.end, |around| around.start);
+        let later = family
+            .iter()
+            .flat_map(|&var| &self.uses[var].pointees)
+            .filter(|(span, _)| span.start >= from);
+        let fate = |&(span, usage): &(Span, Usage)| match usage {
+            Usage::Inspect | Usage::Destroy | Usage::Into(_) => Fate::Discarded,
+            Usage::Header | Usage::Write => Fate::Unread,
+            _ => around
+                .filter(|_| stretch.span.contains(span))
+                .map_or(Fate::Read, Fate::ReadAgain),
+        };
+        later.map(fate).max().unwrap_or(Fate::Discarded)
+    }
+
+    /// Whether a variable holds the same throughout a loop.
+    pub fn is_invariant(&self, var: VarId, looped: Span) -> bool {
+        let automatic = matches!(self.program[var].storage, Storage::Automatic(_));
+        let assigned = self.uses[var]
+            .writes
+            .iter()
+            .any(|&write| looped.contains(write));
+        automatic
+            && !assigned
+            && !self.uses.changes_indirectly(var)
+            && !self.declared_within(var, looped)
+    }
+
+    /// Whether a loop can only pass a family's images round, and they are all alike, so that any
+    /// of its variables gives an image of the same depth and size in every iteration.
+    pub fn is_interchangeable(&self, family: &Family, function: FnId, looped: Span) -> bool {
+        let sources = family
+            .iter()
+            .flat_map(|&var| self.uses[var].sources.iter().flatten());
+        let new: Vec<&Expr> = sources
+            .copied()
+            .filter(|value| !matches!(value.kind, ExprKind::Load(_)))
+            .collect();
+        let (Some(first), Some(last)) = (
+            new.iter().map(|value| value.span).min(),
+            new.iter().map(|value| value.span).max(),
+        ) else {
+            return false;
+        };
+        // An initialiser list leaves the elements that it does not mention null.
+        let partly_null =
+            family.iter().any(
+                |&var| match (&self.program[var].ty, &self.program[var].init) {
+                    (Ty::Array(element, length), Some(init)) => {
+                        !element.is_scalar() || Some(init.len()) != *length
+                    }
+                    (ty, _) => matches!(ty, Ty::Record(_)),
+                },
+            );
+        let flow = &self.flow[function];
+        let widen =
+            |span: Span, around: &Span| match around.contains(first) || around.contains(last) {
+                true => Span {
+                    start: span.start.min(around.start),
+                    end: span.end.max(around.end),
+                },
+                false => span,
+            };
+        let creation = flow
+            .loops
+            .iter()
+            .map(|looped| &looped.whole)
+            .fold(first.to(last), widen);
+        let alike = new.iter().all(|value| match (&value.kind, &new[0].kind) {
+            (ExprKind::Call(Callee::Create, args), ExprKind::Call(Callee::Create, model)) => args
+                .iter()
+                .zip(model)
+                .all(|(arg, model)| self.same_throughout(arg, model, function, creation)),
+            _ => false,
+        });
+        alike && !partly_null && !flow.jumps_back && creation.end <= looped.start
+    }
+
+    /// Whether two expressions have one value wherever in `span` they are evaluated.
+    fn same_throughout(&self, one: &Expr, other: &Expr, function: FnId, span: Span) -> bool {
+        let same = |one, other| self.same_throughout(one, other, function, span);
+        one.ty == other.ty
+            && match (&one.kind, &other.kind) {
+                (ExprKind::Int(one), ExprKind::Int(other)) => one == other,
+                (ExprKind::Var(one), ExprKind::Var(other)) => {
+                    let assigned = self.uses[*one]
+                        .writes
+                        .iter()
+                        .any(|&write| span.contains(write));
+                    let undisturbed = !assigned
+                        && !self.declared_within(*one, span)
+                        && self.only_creates(function, span);
+                    one == other && (self.is_invariant(*one, span) || undisturbed)
+                }
+                (
+                    ExprKind::Member(one, field @ Member::Field(..)),
+                    ExprKind::Member(other, other_field),
+                ) => field == other_field && same(one, other),
+                (ExprKind::Load(one), ExprKind::Load(other))
+                | (ExprKind::Convert(one), ExprKind::Convert(other)) => same(one, other),
+                (ExprKind::Arith(arith, one), ExprKind::Arith(other_arith, other)) => {
+                    arith == other_arith && same(&one[0], &other[0]) && same(&one[1], &other[1])
+                }
+                _ => false,
+            }
+    }
+
+    /// Whether this text changes nothing but variables that it names.
+    fn only_creates(&self, function: FnId, span: Span) -> bool {
+        let body = self.program[function]
+            .body
+            .iter()
+            .flat_map(|body| body.parts());
+        self.program
+            .walk(body)
+            .filter(|part| span.contains(part.span()))
+            .all(|part| match part {
+                Part::Expr(expr) => match &expr.kind {
+                    ExprKind::Call(callee, _) => {
+                        matches!(callee, Callee::Create | Callee::Print { .. })
+                    }
+                    ExprKind::Assign(pair) | ExprKind::Update { operands: pair, .. } => {
+                        root(&pair[0]).is_some()
+                    }
+                    kind => !matches!(kind, ExprKind::Opaque { .. }),
+                },
+                Part::Stmt(stmt) => !matches!(stmt.kind, StmtKind::Opaque { .. }),
+            })
+    }
+}

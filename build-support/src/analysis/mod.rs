@@ -1,0 +1,53 @@
+//! Facts about a whole program that hold wherever a segment starts or ends.
+
+mod flow;
+mod liveness;
+mod trace;
+mod uses;
+
+pub(crate) use liveness::{Family, Fate, Stretch};
+pub(crate) use trace::Origin;
+
+use std::collections::HashMap;
+
+use crate::ir::{Program, VarId};
+
+pub(crate) struct Facts<'p> {
+    pub program: &'p Program,
+    pub flow: flow::Flow,
+    pub uses: uses::Uses<'p>,
+    traced: trace::Cache,
+    by_name: HashMap<&'p str, Vec<VarId>>,
+}
+
+impl<'p> Facts<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for (number, variable) in program.variables.iter().enumerate() {
+            by_name
+                .entry(variable.name.as_str())
+                .or_default()
+                .push(VarId(number));
+        }
+        Facts {
+            program,
+            flow: flow::Flow::new(program),
+            uses: uses::Uses::new(program),
+            traced: Default::default(),
+            by_name,
+        }
+    }
+
+    /// The variable that a name refers to at a position.
+    pub fn named(&self, name: &str, position: usize) -> Option<VarId> {
+        let declarations = self.by_name.get(name)?.iter().flat_map(|&var| {
+            self.program[var]
+                .scopes
+                .iter()
+                .map(move |scope| (scope, var))
+        });
+        let open = declarations.filter(|(scope, _)| (scope.start..=scope.end).contains(&position));
+        open.max_by_key(|(scope, _)| scope.start)
+            .map(|(_, var)| var)
+    }
+}

@@ -1,0 +1,240 @@
+//! The code around a segment. The user's statements stay, and run whenever no version applies:
+//!
+//! ```c
+//! { guards; if (!helper(…)) goto next; effects; goto done; } next:;
+//! /* the user's statements */
+//! if (0) { done: /* the variables that they declare */ }
+//! ```
+
+use super::Signature;
+use super::spelling::{Spelling, created};
+use crate::graph::Id;
+use crate::ir::{Jump, Program};
+use crate::region::place::Value;
+use crate::region::{Exit, Segment, Version, Work};
+use crate::target::scalar::c_type;
+
+/// Lines of C to insert at a position.
+pub(crate) struct Insertion {
+    pub at: usize,
+    pub lines: Vec<String>,
+}
+
+/// `signatures` has the helper of each version that has one. `number` is unique in the function.
+pub(crate) fn call_site(
+    program: &Program,
+    segment: &Segment,
+    signatures: &[Option<Signature>],
+    number: usize,
+) -> Vec<Insertion> {
+    // The semicolon lets declarations follow a label.
+    let (mut before, mut versions, mut after) = (vec![";".to_owned()], Vec::new(), Vec::new());
+    let as_written = format!("freia_{number}_as_written");
+    for (at, (version, signature)) in segment.versions.iter().zip(signatures).enumerate() {
+        let mut writer = Writer {
+            spelling: Spelling::new(program, version),
+            version,
+            prefix: format!("freia_{number}_{at}"),
+        };
+        version.guards.iter().for_each(|&guard| writer.guard(guard));
+        match version.work.as_ref().zip(signature.as_ref()) {
+            Some((work, signature)) => writer.work(work, signature, &mut before, &mut after),
+            None => writer.spelling.lines.push(format!("goto {as_written};")),
+        }
+        versions.extend(
+            [
+                vec!["{".to_owned()],
+                writer.spelling.lines,
+                vec![format!("}} {}_next:;", writer.prefix)],
+            ]
+            .concat(),
+        );
+    }
+    versions.push(
+        "{ extern void freia_rt_count_guard_failure(void); freia_rt_count_guard_failure(); }"
+            .to_owned(),
+    );
+    versions.push(format!("{as_written}:;"));
+
+    let mut insertions = vec![
+        Insertion {
+            at: segment.span.start,
+            lines: [before, versions].concat(),
+        },
+        Insertion {
+            at: segment.span.end,
+            lines: after,
+        },
+    ];
+    if let Some(block) = segment.needs_braces {
+        insertions.insert(
+            0,
+            Insertion {
+                at: block.start,
+                lines: vec!["{".to_owned()],
+            },
+        );
+        insertions.push(Insertion {
+            at: block.end,
+            lines: vec!["}".to_owned()],
+        });
+    }
+    insertions
+}
+
+struct Writer<'a> {
+    spelling: Spelling<'a>,
+    version: &'a Version,
+    /// Starts the names that are seen outside the version's own block.
+    prefix: String,
+}
+
+impl Writer<'_> {
+    fn guard(&mut self, condition: Id) {
+        let fails = match self.version.scalars.negated(condition) {
+            Some(opposite) => self.spelling.scalar(opposite),
+            None => format!("!{}", self.spelling.scalar(condition)),
+        };
+        self.spelling
+            .lines
+            .push(format!("if ({fails}) goto {}_next;", self.prefix));
+    }
+
+    fn when(&mut self, condition: Id, statement: String) -> String {
+        match self.version.scalars.as_constant(condition) {
+            Some(1) => statement,
+            _ => format!("if ({}) {statement}", self.spelling.scalar(condition)),
+        }
+    }
+
+    /// `before` takes declarations for the whole segment, and `after` what follows it.
+    fn work(
+        &mut self,
+        work: &Work,
+        signature: &Signature,
+        before: &mut Vec<String>,
+        after: &mut Vec<String>,
+    ) {
+        // All is spelt first, so that every load comes before the helper.
+        let call = self.call(work, signature);
+        let mut effects = self.effects(work);
+        let exit = match &work.exit {
+            Exit::FallThrough => None,
+            Exit::Jump(Jump::Break) => Some("break;".to_owned()),
+            Exit::Jump(Jump::Continue) => Some("continue;".to_owned()),
+            Exit::Jump(Jump::Goto(label)) => Some(format!("goto {label};")),
+            Exit::Return(value) => Some(format!(
+                "return {};",
+                value
+                    .as_ref()
+                    .map(|value| self.spelling.value(value))
+                    .unwrap_or_default()
+            )),
+        };
+        match exit {
+            Some(exit) if work.declared.is_empty() => effects.push(exit),
+            exit => {
+                after.push(format!("if (0) {{ {}_done:;", self.prefix));
+                for (at, store) in work.declared.iter().enumerate() {
+                    let name = format!("{}_out{at}", self.prefix);
+                    let ty = if let Value::Int(id) = store.value {
+                        c_type(self.version.scalars.int(id))
+                    } else {
+                        "void *".to_owned()
+                    };
+                    before.push(format!("{ty} {name};"));
+                    effects.push(format!("{name} = {};", self.spelling.value(&store.value)));
+                    after.push(format!("{} = {name};", self.spelling.place(&store.place)));
+                }
+                effects.push(format!("goto {}_done;", self.prefix));
+                after.extend(exit.into_iter().chain(["}".to_owned()]));
+            }
+        }
+        self.spelling.lines.splice(
+            0..0,
+            [format!(
+                "int64_t freia_result[{}];",
+                work.results.len().max(1)
+            )],
+        );
+        self.spelling.lines.extend(call.into_iter().chain(effects));
+    }
+
+    /// Creates the images that outlive the segment and runs the helper, or does neither.
+    fn call(&mut self, work: &Work, signature: &Signature) -> Vec<String> {
+        let mut lines = vec![format!(
+            "extern int {}({});",
+            signature.name, signature.parameters
+        )];
+        let (mut tests, mut undo) = (String::new(), String::new());
+        for creation in &work.creations {
+            let (name, shape) = (
+                created(creation.image),
+                creation.shape.map(|part| self.spelling.scalar(part)),
+            );
+            lines.push(format!(
+                "freia_data2d *{name} = freia_common_create_data({});",
+                shape.join(", ")
+            ));
+            tests += &format!("!{name} || ");
+            undo += &format!("freia_common_destruct_data({name}); ");
+        }
+        let mut args: Vec<String> = work
+            .images
+            .iter()
+            .map(|image| self.spelling.address(image))
+            .collect();
+        args.extend(
+            work.arguments
+                .iter()
+                .map(|&argument| self.spelling.scalar(argument)),
+        );
+        for watched in &work.watched {
+            let address = self.spelling.address(&watched.first);
+            args.push(format!("{address}, {} * sizeof *{address}", watched.count));
+        }
+        args.push("freia_result".to_owned());
+        lines.push(format!(
+            "if ({tests}!{}({})) {{ {undo}goto {}_next; }}",
+            signature.name,
+            args.join(", "),
+            self.prefix
+        ));
+        lines
+    }
+
+    fn effects(&mut self, work: &Work) -> Vec<String> {
+        let mut lines = Vec::new();
+        for print in &work.prints {
+            let mut argument = |value: &Value| match *value {
+                Value::Int(id) => format!(
+                    "({}){}",
+                    c_type(self.version.scalars.int(id)),
+                    self.spelling.scalar(id)
+                ),
+                _ => self.spelling.value(value),
+            };
+            let args: Vec<String> = print.args.iter().map(&mut argument).collect();
+            lines.push(self.when(
+                print.when,
+                format!("{}({});", print.function, args.join(", ")),
+            ));
+        }
+        for store in &work.stores {
+            let assignment = format!(
+                "{} = {};",
+                self.spelling.place(&store.place),
+                self.spelling.value(&store.value)
+            );
+            lines.push(self.when(store.when, assignment));
+        }
+        for destruction in &work.destructions {
+            let call = format!(
+                "freia_common_destruct_data({});",
+                self.spelling.value(&destruction.image)
+            );
+            lines.push(self.when(destruction.when, call));
+        }
+        lines
+    }
+}

@@ -1,0 +1,77 @@
+//! A version's interface in the user's own names.
+
+use super::spelling::Spelling;
+use crate::ir::Program;
+use crate::region::Version;
+use crate::region::place::{Place, Root, Value};
+
+#[derive(Default)]
+pub(crate) struct Interface {
+    /// The helper's image parameters, by number.
+    pub images: Vec<String>,
+    /// The helper's scalar parameters, by number.
+    pub scalars: Vec<String>,
+    /// The variables and objects that get new values.
+    pub outputs: Vec<String>,
+    pub guards: Vec<String>,
+}
+
+pub(crate) fn describe(program: &Program, version: &Version) -> Interface {
+    let Some(work) = &version.work else {
+        return Interface::default();
+    };
+    let mut spelling = Spelling::new(program, version);
+    spelling.inline_reads = true;
+    let assignments = || work.stores.iter().chain(&work.declared);
+    let mut image_name = |image: &Place| match assignments()
+        .find(|store| matches!(&store.value, Value::Address(held, _) if held == image))
+    {
+        _ if !matches!(image.root, Root::Created(_)) => spelling.address(image),
+        Some(holder) => spelling.place(&holder.place),
+        None => "the result".to_owned(),
+    };
+    let images: Vec<String> = work.images.iter().map(&mut image_name).collect();
+    let mut guards: Vec<String> = version
+        .guards
+        .iter()
+        .map(|&guard| unwrapped(spelling.scalar(guard)))
+        .collect();
+    guards.extend(
+        work.helper
+            .apart
+            .iter()
+            .map(|&(one, other)| format!("{} and {} do not overlap", images[one], images[other])),
+    );
+    guards.extend(
+        work.watched
+            .iter()
+            .map(|watched| format!("{} is no part of an image", spelling.place(&watched.first))),
+    );
+    Interface {
+        scalars: work
+            .arguments
+            .iter()
+            .map(|&argument| unwrapped(spelling.scalar(argument)))
+            .collect(),
+        outputs: assignments()
+            .map(|store| spelling.place(&store.place))
+            .collect(),
+        images,
+        guards,
+    }
+}
+
+/// An operand without the parentheses around all of it.
+fn unwrapped(operand: String) -> String {
+    let mut depth = 0;
+    let closes_first = |c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0
+    };
+    let wrapped = operand.starts_with('(') && operand.find(closes_first) == Some(operand.len() - 1);
+    if wrapped {
+        operand[1..operand.len() - 1].to_owned()
+    } else {
+        operand
+    }
+}

@@ -1,0 +1,25 @@
+//! Writes C: the helpers, and the code that calls them from the user's functions.
+
+mod call_site;
+mod describe;
+mod helper;
+mod spelling;
+
+pub(crate) use call_site::{Insertion, call_site};
+pub(crate) use describe::{Interface, describe};
+pub(crate) use helper::{HelperFile, Signature};
+
+/// Applies insertions to the text of one file, which starts at `base`. Each stays on the line that
+/// it is inserted in, so that line markers keep pointing at the user's lines.
+pub(crate) fn rewrite(text: &[u8], base: usize, mut insertions: Vec<Insertion>) -> Vec<u8> {
+    insertions.sort_by_key(|insertion| insertion.at);
+    let mut rewritten = Vec::with_capacity(text.len());
+    let mut copied = 0;
+    for insertion in insertions {
+        rewritten.extend(&text[copied..insertion.at - base]);
+        rewritten.extend(format!(" {} ", insertion.lines.join(" ")).bytes());
+        copied = insertion.at - base;
+    }
+    rewritten.extend(&text[copied..]);
+    rewritten
+}

@@ -1,0 +1,176 @@
+//! What the compiler did and what it left, for a person or a tool to read.
+
+use crate::analysis::Facts;
+use crate::emit::Interface;
+use crate::graph::{Depth, Graph};
+use crate::ir::{Callee, Program};
+use crate::region::{Detection, Helper, Reason, Refusal, Segment};
+use crate::simplify::{Rewrites, operation_count};
+use crate::span::Span;
+
+pub(crate) struct Findings {
+    /// Where each source lies among the spans.
+    pub files: Vec<Span>,
+    /// In the order of the text.
+    pub regions: Vec<Region>,
+    pub left_alone: Vec<LeftAlone>,
+}
+
+pub(crate) struct Region {
+    pub function: String,
+    pub span: Span,
+    /// One for each way through it that has image work.
+    pub versions: Vec<Version>,
+    /// Why it does not reach the image calls that follow.
+    pub cut: Option<Refusal>,
+    pub remarks: Vec<Refusal>,
+}
+
+pub(crate) struct Version {
+    pub interface: Interface,
+    /// Atomic operations as written.
+    pub operations: usize,
+    pub variants: Vec<Variant>,
+}
+
+pub(crate) struct Variant {
+    /// The depths that it is chosen for; none if the program fixes them.
+    pub depths: Vec<Depth>,
+    pub before: Graph,
+    pub after: Graph,
+    pub rewrites: Rewrites,
+    pub schedule: Vec<String>,
+}
+
+/// An image call that runs in the library, or a whole function that could not be read.
+pub(crate) struct LeftAlone {
+    pub function: String,
+    pub span: Span,
+    pub why: Refusal,
+}
+
+impl Findings {
+    /// Without regions so far.
+    pub fn new(facts: &Facts, detection: &Detection) -> Findings {
+        let program = facts.program;
+        let is_fused = |call: Span| {
+            let after = detection
+                .segments
+                .partition_point(|segment| segment.span.start <= call.start);
+            detection.segments[..after]
+                .last()
+                .is_some_and(|segment| segment.span.contains(call))
+        };
+        // Refused statements nest, and the innermost knows best.
+        let reason = |call: Span| {
+            let after = detection
+                .refused
+                .partition_point(|(span, _)| span.start <= call.start);
+            let around = detection.refused[..after]
+                .iter()
+                .rfind(|(span, _)| span.contains(call));
+            around.map_or(
+                Refusal {
+                    reason: Reason::Unreached,
+                    at: call,
+                },
+                |(_, why)| why.clone(),
+            )
+        };
+        let mut left_alone = Vec::new();
+        for function in program
+            .function_ids()
+            .filter(|id| !detection.absorbed.contains(id))
+            .map(|id| &program[id])
+        {
+            let left = |span: Span, why: Refusal| LeftAlone {
+                function: function.name.clone(),
+                span,
+                why,
+            };
+            match &function.body {
+                Ok(body) => {
+                    let calls = program
+                        .walk(body.parts())
+                        .filter(|part| matches!(part.callee(), Some(Callee::Image(_))));
+                    left_alone.extend(
+                        calls
+                            .map(|call| call.span())
+                            .filter(|&call| !is_fused(call))
+                            .map(|call| left(call, reason(call))),
+                    );
+                }
+                Err(unread) => left_alone.extend(
+                    Refusal::of_unread(*unread)
+                        .filter(|_| function.names_image_call)
+                        .map(|why| left(function.span, why)),
+                ),
+            }
+        }
+        left_alone.sort_by_key(|left| left.span);
+        Findings {
+            files: program.files.clone(),
+            regions: vec![],
+            left_alone,
+        }
+    }
+}
+
+impl Region {
+    /// Without versions so far.
+    pub fn new(program: &Program, segment: &Segment) -> Region {
+        let function = program[segment.function].name.clone();
+        Region {
+            function,
+            span: segment.span,
+            versions: vec![],
+            cut: segment.cut.clone(),
+            remarks: segment.remarks.clone(),
+        }
+    }
+
+    /// On the longest way through it.
+    pub fn operations_before(&self) -> usize {
+        self.versions
+            .iter()
+            .map(|version| version.operations)
+            .max()
+            .unwrap_or(0)
+    }
+
+    pub fn operations_after(&self) -> usize {
+        self.versions
+            .iter()
+            .flat_map(|version| &version.variants)
+            .map(|variant| operation_count(&variant.after))
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+impl Version {
+    /// Without schedules so far.
+    pub fn new(
+        interface: Interface,
+        helper: &Helper,
+        simplified: Vec<(Graph, Rewrites)>,
+    ) -> Version {
+        let variants =
+            helper
+                .variants
+                .iter()
+                .zip(simplified)
+                .map(|(variant, (after, rewrites))| Variant {
+                    depths: variant.depths.iter().map(|&(_, depth)| depth).collect(),
+                    before: variant.graph.clone(),
+                    after,
+                    rewrites,
+                    schedule: vec![],
+                });
+        Version {
+            interface,
+            operations: helper.operations,
+            variants: variants.collect(),
+        }
+    }
+}

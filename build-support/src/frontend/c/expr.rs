@@ -1,0 +1,524 @@
+//! Lowers C expressions. libclang does not name operators, so they are read from the text.
+
+use clang::{Entity, EntityKind, EvaluationResult, TypeKind};
+
+use super::{Lowered, Lowering, libc};
+use crate::frontend::freia;
+use crate::graph::{Arith, Int};
+use crate::ir::{Callee, Expr, ExprKind, Member, Returns, Storage, Ty, Unread, VarId, Variable};
+use crate::span::Span;
+
+const INT: Ty = Ty::Int(Int::I32);
+
+impl Expr {
+    pub(super) fn converted(self, ty: &Ty) -> Expr {
+        if self.ty == *ty {
+            return self;
+        }
+        Expr {
+            span: self.span,
+            ty: ty.clone(),
+            kind: ExprKind::Convert(Box::new(self)),
+        }
+    }
+
+    fn is_place(&self) -> bool {
+        matches!(
+            self.kind,
+            ExprKind::Var(_) | ExprKind::Temporary(_) | ExprKind::Deref(_) | ExprKind::Member(..)
+        )
+    }
+
+    /// What a place gives when it is used as a value.
+    fn loaded(self) -> Expr {
+        let span = self.span;
+        match self.ty.clone() {
+            _ if !self.is_place() => self,
+            Ty::Array(element, _) => Expr {
+                kind: ExprKind::Decay(Box::new(self)),
+                ty: Ty::Pointer(element),
+                span,
+            },
+            ty => Expr {
+                kind: ExprKind::Load(Box::new(self)),
+                ty,
+                span,
+            },
+        }
+    }
+
+    fn negated(self) -> Expr {
+        Expr {
+            span: self.span,
+            ty: INT,
+            kind: ExprKind::Not(Box::new(self)),
+        }
+    }
+}
+
+fn integer(value: i128, ty: &Ty, span: Span) -> Expr {
+    Expr {
+        kind: ExprKind::Int(value),
+        ty: ty.clone(),
+        span,
+    }
+}
+
+fn arithmetic(operator: &str) -> Option<Arith> {
+    Some(match operator {
+        "+" => Arith::Add,
+        "-" => Arith::Sub,
+        "*" => Arith::Mul,
+        "/" => Arith::Div,
+        "%" => Arith::Rem,
+        "&" => Arith::And,
+        "|" => Arith::Or,
+        "^" => Arith::Xor,
+        "<<" => Arith::Shl,
+        ">>" => Arith::Shr,
+        _ => return None,
+    })
+}
+
+/// The type that C computes `place op= operand` in.
+fn common_type(arith: Arith, place: &Ty, operand: &Ty) -> Ty {
+    let promoted = |int: Int| if int.bits < 32 { Int::I32 } else { int };
+    match (place.int().map(promoted), operand.int().map(promoted)) {
+        (Some(left), Some(_)) if matches!(arith, Arith::Shl | Arith::Shr) => Ty::Int(left),
+        (Some(left), Some(right)) => Ty::Int(std::cmp::max_by_key(left, right, |int| {
+            (int.bits, !int.signed)
+        })),
+        (None, Some(_)) => place.clone(),
+        _ => Ty::Other,
+    }
+}
+
+impl<'tu> Lowering<'_, 'tu> {
+    pub(super) fn value(&mut self, entity: Entity<'tu>) -> Lowered<Expr> {
+        self.expr(entity).map(Expr::loaded)
+    }
+
+    pub(super) fn constant(&self, entity: Entity) -> Option<i128> {
+        let span = self.span(entity);
+        // The parser saw other bytes in place of these.
+        if !self.text.bytes[self.local(span)].is_ascii() {
+            return None;
+        }
+        match entity.evaluate()? {
+            EvaluationResult::SignedInteger(value) => Some(value.into()),
+            EvaluationResult::UnsignedInteger(value) => Some(value.into()),
+            _ => None,
+        }
+    }
+
+    /// The expressions inside something opaque.
+    pub(super) fn inside(&mut self, entity: Entity<'tu>) -> Lowered<Vec<Expr>> {
+        let children = entity
+            .get_children()
+            .into_iter()
+            .filter(Entity::is_expression);
+        children.map(|child| self.expr(child)).collect()
+    }
+
+    pub(super) fn opaque(&mut self, entity: Entity<'tu>, what: &'static str) -> Lowered<Expr> {
+        let kind = ExprKind::Opaque {
+            what,
+            inside: self.inside(entity)?,
+        };
+        Ok(Expr {
+            kind,
+            ty: self.type_of(entity),
+            span: self.span(entity),
+        })
+    }
+
+    /// A place or a value.
+    fn expr(&mut self, entity: Entity<'tu>) -> Lowered<Expr> {
+        let span = self.span(entity);
+        if entity
+            .get_type()
+            .is_some_and(|ty| ty.get_kind() == TypeKind::Dependent)
+        {
+            return Err(Unread::Unparsed(span));
+        }
+        self.nested(span, |this| match this.understood(entity, span)? {
+            Some(expr) => Ok(expr),
+            None => this.opaque(entity, "an expression of this kind"),
+        })
+    }
+
+    fn understood(&mut self, entity: Entity<'tu>, span: Span) -> Lowered<Option<Expr>> {
+        use EntityKind::*;
+        let mut ty = self.value_type_of(entity);
+        let children: Vec<_> = entity
+            .get_children()
+            .into_iter()
+            .filter(|child| child.is_expression() || child.is_statement())
+            .collect();
+        let kind = match (entity.get_kind(), &children[..]) {
+            (IntegerLiteral | CharacterLiteral | UnaryExpr, _) => {
+                return Ok(self
+                    .constant(entity)
+                    .filter(|_| ty.int().is_some())
+                    .map(|value| integer(value, &ty, span)));
+            }
+            (StringLiteral, _) => self.literal_text(span),
+            (ParenExpr, &[inner]) => {
+                return Ok(Some(Expr {
+                    span,
+                    ..self.expr(inner)?
+                }));
+            }
+            // An implicit conversion.
+            (UnexposedExpr, &[inner]) if self.span(inner) == span => {
+                return Ok(Some(self.value(inner)?.converted(&ty)));
+            }
+            (CStyleCastExpr, &[inner]) => {
+                return Ok(Some(Expr {
+                    span,
+                    ..self.value(inner)?.converted(&ty)
+                }));
+            }
+            (DeclRefExpr, []) => {
+                return Ok(entity
+                    .get_reference()
+                    .and_then(|named| self.name(entity, named, span)));
+            }
+            (CompoundLiteralExpr, &[.., list]) => {
+                ty = self.type_of(entity);
+                ExprKind::Temporary(self.temporary(&ty, list)?)
+            }
+            (MemberRefExpr, &[object]) => return self.member(entity, object, span).map(Some),
+            (ArraySubscriptExpr, &[left, right]) => {
+                let sum = self.sum(Arith::Add, left, right, span)?;
+                ty = self.type_of(entity);
+                ExprKind::Deref(Box::new(sum))
+            }
+            (UnaryOperator, &[operand]) => return self.unary(entity, operand, span),
+            (BinaryOperator | CompoundAssignOperator, &[left, right]) => {
+                return self.binary(left, right, ty, span);
+            }
+            (ConditionalOperator, &[test, yes, no]) => ExprKind::Choose(Box::new([
+                self.value(test)?,
+                self.value(yes)?.converted(&ty),
+                self.value(no)?.converted(&ty),
+            ])),
+            (CallExpr, &[function, ref args @ ..]) => {
+                return self.call(function, args, ty, span).map(Some);
+            }
+            (StmtExpr, &[block]) => ExprKind::Block(self.block(block)?),
+            _ => return Ok(None),
+        };
+        Ok(Some(Expr { kind, ty, span }))
+    }
+
+    fn literal_text(&self, span: Span) -> ExprKind {
+        // Adjacent pieces may have line markers between them.
+        let lines = self.text.bytes[self.local(span)]
+            .split(|&byte| byte == b'\n')
+            .map(<[u8]>::trim_ascii);
+        let spelling = lines
+            .filter(|line| !line.starts_with(b"#"))
+            .collect::<Vec<_>>()
+            .join(&b' ');
+        if spelling.starts_with(b"\"") {
+            ExprKind::Text(spelling.into())
+        } else if let (b"__func__" | b"__FUNCTION__", Some(function)) =
+            (&spelling[..], self.function)
+        {
+            ExprKind::Text(
+                format!("\"{}\"", self.linker.program[function].name)
+                    .into_bytes()
+                    .into(),
+            )
+        } else {
+            ExprKind::Opaque {
+                what: "text of this kind",
+                inside: vec![],
+            }
+        }
+    }
+
+    fn name(&mut self, entity: Entity<'tu>, named: Entity<'tu>, span: Span) -> Option<Expr> {
+        match named.get_kind() {
+            EntityKind::EnumConstantDecl => {
+                Some(integer(self.constant(entity)?, &self.type_of(entity), span))
+            }
+            EntityKind::VarDecl | EntityKind::ParmDecl => {
+                let id = self.variable_id(named);
+                Some(Expr {
+                    kind: ExprKind::Var(id),
+                    ty: self.linker.program[id].ty.clone(),
+                    span,
+                })
+            }
+            EntityKind::FunctionDecl => {
+                let id = self.function_id(named);
+                self.linker.program.functions[id.0].called_unseen = true;
+                None
+            }
+            _ => None,
+        }
+    }
+
+    fn temporary(&mut self, ty: &Ty, list: Entity<'tu>) -> Lowered<VarId> {
+        let variables = &mut self.linker.program.variables;
+        let id = VarId(variables.len());
+        variables.push(Variable::new(
+            String::new(),
+            ty.clone(),
+            self.function.map_or(Storage::Private, Storage::Automatic),
+        ));
+        self.initialise(id, list)?;
+        Ok(id)
+    }
+
+    fn member(&mut self, entity: Entity<'tu>, object: Entity<'tu>, span: Span) -> Lowered<Expr> {
+        let mut object = self.expr(object)?;
+        if let Some(pointee) = object.ty.pointee() {
+            object = Expr {
+                ty: pointee.clone(),
+                span: object.span,
+                kind: ExprKind::Deref(Box::new(object.loaded())),
+            };
+        }
+        let name = entity.get_name().unwrap_or_default();
+        let found = match object.ty {
+            _ if !object.is_place() || name.is_empty() => None,
+            Ty::Image => {
+                freia::header_field(&name).map(|header| (Member::Header(header), Ty::Int(Int::U32)))
+            }
+            Ty::Record(record) => {
+                let mut fields = self.linker.program[record].fields.iter().enumerate();
+                fields
+                    .find(|(_, field)| field.name == name)
+                    .map(|(at, field)| (Member::Field(record, at), field.ty.clone()))
+            }
+            _ => None,
+        };
+        Ok(match found {
+            Some((member, ty)) => Expr {
+                kind: ExprKind::Member(Box::new(object), member),
+                ty,
+                span,
+            },
+            None => {
+                let what = if object.ty == Ty::Image {
+                    "direct access to an image's pixels"
+                } else {
+                    "a member of this kind"
+                };
+                Expr {
+                    kind: ExprKind::Opaque {
+                        what,
+                        inside: vec![object],
+                    },
+                    ty: self.value_type_of(entity),
+                    span,
+                }
+            }
+        })
+    }
+
+    fn unary(
+        &mut self,
+        entity: Entity<'tu>,
+        operand: Entity<'tu>,
+        span: Span,
+    ) -> Lowered<Option<Expr>> {
+        let at = self.span(operand);
+        let (before, after) = (self.code(span.start, at.start), self.code(at.end, span.end));
+        let mut ty = self.value_type_of(entity);
+        let kind = match (before, after) {
+            ("__extension__", "") => {
+                return Ok(Some(Expr {
+                    span,
+                    ..self.expr(operand)?
+                }));
+            }
+            ("+", "") => {
+                return Ok(Some(Expr {
+                    span,
+                    ..self.value(operand)?
+                }));
+            }
+            ("-", "") => ExprKind::Arith(
+                Arith::Sub,
+                Box::new([integer(0, &ty, span), self.value(operand)?]),
+            ),
+            ("~", "") => ExprKind::Arith(
+                Arith::Xor,
+                Box::new([self.value(operand)?, integer(-1, &ty, span)]),
+            ),
+            ("!", "") => ExprKind::Not(Box::new(self.value(operand)?)),
+            ("&", "") => ExprKind::AddressOf(Box::new(self.expr(operand)?)),
+            ("*", "") => {
+                ty = self.type_of(entity);
+                ExprKind::Deref(Box::new(self.value(operand)?))
+            }
+            ("++" | "--", "") | ("", "++" | "--") => {
+                let arith = if before == "++" || after == "++" {
+                    Arith::Add
+                } else {
+                    Arith::Sub
+                };
+                let operands = Box::new([self.expr(operand)?, integer(1, &INT, span)]);
+                ExprKind::Update {
+                    arith,
+                    within: common_type(arith, &ty, &INT),
+                    operands,
+                    gives_old: before.is_empty(),
+                }
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Expr { kind, ty, span }))
+    }
+
+    /// An addition or subtraction, with any pointer on the left.
+    fn sum(
+        &mut self,
+        arith: Arith,
+        left: Entity<'tu>,
+        right: Entity<'tu>,
+        span: Span,
+    ) -> Lowered<Expr> {
+        let mut pair = [self.value(left)?, self.value(right)?];
+        if arith == Arith::Add && pair[1].ty.pointee().is_some() {
+            pair.reverse();
+        }
+        Ok(Expr {
+            ty: pair[0].ty.clone(),
+            kind: ExprKind::Arith(arith, Box::new(pair)),
+            span,
+        })
+    }
+
+    fn binary(
+        &mut self,
+        left: Entity<'tu>,
+        right: Entity<'tu>,
+        ty: Ty,
+        span: Span,
+    ) -> Lowered<Option<Expr>> {
+        let operator = self.code(self.span(left).end, self.span(right).start);
+        let make = |kind| Expr {
+            kind,
+            ty: ty.clone(),
+            span,
+        };
+        let compare = |arith, left, right| make(ExprKind::Arith(arith, Box::new([left, right])));
+        if let Some(arith) = arithmetic(operator) {
+            return Ok(Some(Expr {
+                ty,
+                ..self.sum(arith, left, right, span)?
+            }));
+        }
+        let (left, right) = (self.expr(left)?, self.value(right)?);
+        Ok(Some(match operator {
+            "=" => make(ExprKind::Assign(Box::new([left, right.converted(&ty)]))),
+            "," => make(ExprKind::Then(Box::new([left.loaded(), right]))),
+            "==" => compare(Arith::Eq, left, right),
+            "!=" => compare(Arith::Eq, left, right).negated(),
+            "<" => compare(Arith::Lt, left, right),
+            ">" => compare(Arith::Lt, right, left),
+            "<=" => compare(Arith::Lt, right, left).negated(),
+            ">=" => compare(Arith::Lt, left, right).negated(),
+            "&&" => make(ExprKind::Choose(Box::new([
+                left,
+                right.negated().negated(),
+                integer(0, &ty, span),
+            ]))),
+            "||" => make(ExprKind::Choose(Box::new([
+                left,
+                integer(1, &ty, span),
+                right.negated().negated(),
+            ]))),
+            _ => {
+                let arith = operator
+                    .strip_suffix('=')
+                    .and_then(arithmetic)
+                    .ok_or(Unread::Unparsed(span))?;
+                let within = common_type(arith, &left.ty, &right.ty);
+                make(ExprKind::Update {
+                    arith,
+                    operands: Box::new([left, right]),
+                    within,
+                    gives_old: false,
+                })
+            }
+        }))
+    }
+
+    fn call(
+        &mut self,
+        function: Entity<'tu>,
+        args: &[Entity<'tu>],
+        ty: Ty,
+        span: Span,
+    ) -> Lowered<Expr> {
+        let mut args = args
+            .iter()
+            .map(|&arg| self.value(arg))
+            .collect::<Lowered<Vec<_>>>()?;
+        let Some(named) = named_function(function) else {
+            args.push(self.value(function)?);
+            return Ok(Expr {
+                kind: ExprKind::Call(
+                    Callee::Unknown {
+                        name: None,
+                        returns: Returns::Once,
+                    },
+                    args,
+                ),
+                ty,
+                span,
+            });
+        };
+        let name = named.get_name().unwrap_or_default();
+        let definition = named
+            .get_definition()
+            .filter(|found| !found.is_in_system_header());
+        // The library's headers define some calls inline; any other definition is the user's own.
+        let library = freia::callee(&name).filter(|_| {
+            definition
+                .is_none_or(|found| found.is_inline_function() || name.starts_with("freia_common_"))
+        });
+        let declared = Span {
+            start: self.span(named).end,
+            end: self.file.end,
+        };
+        let callee =
+            library.or_else(|| libc::callee(&name, declared).filter(|_| definition.is_none()));
+        if name == "__builtin_expect"
+            && args
+                .get(1)
+                .is_some_and(|hint| matches!(hint.unconverted().kind, ExprKind::Int(_)))
+        {
+            return Ok(Expr {
+                span,
+                ..args.swap_remove(0).converted(&ty)
+            });
+        }
+        let callee = callee.unwrap_or_else(|| Callee::Function(self.function_id(named)));
+        Ok(Expr {
+            kind: ExprKind::Call(callee, args),
+            ty,
+            span,
+        })
+    }
+}
+
+/// The function that a callee expression names directly.
+fn named_function(callee: Entity) -> Option<Entity> {
+    match (callee.get_kind(), &callee.get_children()[..]) {
+        (EntityKind::DeclRefExpr, _) => callee
+            .get_reference()
+            .filter(|named| named.get_kind() == EntityKind::FunctionDecl),
+        (EntityKind::ParenExpr, &[inner]) => named_function(inner),
+        (EntityKind::UnexposedExpr, &[inner]) if inner.get_range() == callee.get_range() => {
+            named_function(inner)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,151 @@
+//! What a call does, whichever image API or language it was written in.
+
+use super::FnId;
+use crate::graph::{Measure, Morph, Point};
+use crate::span::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    Function(FnId),
+    Image(ImageCall),
+    /// `bits, width, height`
+    Create,
+    /// `image`
+    Destroy,
+    Check(Check),
+    /// Reads or writes pixels, but keeps no pointer and changes no descriptor.
+    Touch(String),
+    /// Writes its arguments to a stream and does nothing else. It can be named within `declared`.
+    Print {
+        name: String,
+        declared: Span,
+    },
+    Abs,
+    /// `to, from, bytes`
+    CopyBytes,
+    /// `to, byte, bytes`
+    SetBytes,
+    Unknown {
+        name: Option<String>,
+        returns: Returns,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Returns {
+    Never,
+    Once,
+    /// As `setjmp` does.
+    Repeatedly,
+}
+
+/// A test of its arguments. Those on several images take a list that ends with a null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Check {
+    NotNull,
+    SameValue,
+    SameArea,
+    SameSize,
+    SameDepth,
+}
+
+/// A call that computes on images and gives a status. Each comment lists the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ImageCall {
+    /// `out, left, right`
+    Point(Point),
+    /// `out, left, constant`
+    PointConst(Point),
+    /// `out, right, constant`
+    ConstPoint(Point),
+    /// `out, in`, as are the next three.
+    Not,
+    Log2,
+    Copy,
+    Cast,
+    /// `out, constant`
+    Fill,
+    /// `out, in, low, high, binarize`
+    Threshold,
+    /// `out, mask, in, key`
+    Replace,
+    /// `out, in, kernel`, as is the next.
+    Step {
+        morph: Morph,
+        hexagonal: bool,
+    },
+    Median,
+    /// `out, in, weights, width, height`
+    Convolve,
+    /// `in, &value`, with a second image for `Sad`.
+    Measure(Measure),
+    /// `in, &value, &x, &y`
+    Locate {
+        value: Measure,
+        position: Measure,
+    },
+    /// `out, in, reference, horizon`
+    Correlate,
+    /// `out, in, connexity, size`, starting with this morphology.
+    Sized(Sized, Morph),
+    /// `out, marker, mask, connexity, size`
+    Geodesic(Morph),
+    /// `marker, mask, connexity`, as is the next.
+    Reconstruct(Morph),
+    ReconstructDual,
+    /// `out, in, level, connexity`, reconstructed with this morphology.
+    Regional(Morph),
+}
+
+/// The composite calls that take a connexity and a size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sized {
+    Alone,
+    /// How far it moves each pixel: an inner or outer gradient.
+    Residue,
+    Gradient,
+    /// Followed by its dual: an opening or closing.
+    Filter {
+        by_reconstruction: bool,
+    },
+    TopHat {
+        by_reconstruction: bool,
+    },
+}
+
+impl ImageCall {
+    pub fn arity(self) -> usize {
+        use ImageCall::*;
+        match self {
+            Measure(crate::graph::Measure::Sad) => 3,
+            Not | Log2 | Copy | Cast | Fill | Measure(_) => 2,
+            Point(_)
+            | PointConst(_)
+            | ConstPoint(_)
+            | Step { .. }
+            | Median
+            | Reconstruct(_)
+            | ReconstructDual => 3,
+            Replace | Locate { .. } | Correlate | Sized(..) | Regional(_) => 4,
+            Threshold | Convolve | Geodesic(_) => 5,
+        }
+    }
+
+    /// Whether what the first argument held before can matter to a call that succeeds.
+    pub fn reads_first(self) -> bool {
+        use ImageCall::*;
+        matches!(
+            self,
+            Measure(_) | Locate { .. } | Reconstruct(_) | ReconstructDual
+        )
+    }
+
+    /// The position of the argument that points at a kernel, which the call only reads.
+    pub fn kernel_argument(self) -> Option<usize> {
+        matches!(
+            self,
+            ImageCall::Step { .. } | ImageCall::Median | ImageCall::Convolve
+        )
+        .then_some(2)
+    }
+}

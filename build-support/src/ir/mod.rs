@@ -1,0 +1,315 @@
+//! The structured IR that front ends lower to: variables, places, branches, loops and calls.
+//!
+//! What a front end does not understand is opaque. An opaque node keeps the expressions inside it,
+//! so that analyses still see every variable and call.
+
+mod call;
+mod walk;
+
+use std::rc::Rc;
+
+pub(crate) use call::*;
+pub(crate) use walk::Part;
+
+use crate::graph::{Arith, Int};
+use crate::span::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct VarId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FnId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RecordId(pub usize);
+
+/// The files that are compiled together. Spans count bytes through all of their texts in turn.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub files: Vec<Span>,
+    pub functions: Vec<Function>,
+    pub variables: Vec<Variable>,
+    pub records: Vec<Record>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Ty {
+    Void,
+    Int(Int),
+    Pointer(Rc<Ty>),
+    Array(Rc<Ty>, Option<usize>),
+    Record(RecordId),
+    /// An image's descriptor.
+    Image,
+    /// Floating point, volatile, a union, a function…
+    Other,
+}
+
+pub(crate) struct Record {
+    /// How code names the type, if it can.
+    pub spelling: Option<String>,
+    pub fields: Vec<Field>,
+    /// The stretches of text in which the fields are known.
+    pub scopes: Vec<Span>,
+}
+
+pub(crate) struct Field {
+    /// Empty for a member without a name.
+    pub name: String,
+    pub ty: Ty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// A parameter or a local of this function.
+    Automatic(FnId),
+    /// One copy, which only its own file can name.
+    Private,
+    /// One copy, which any file can name.
+    Shared,
+}
+
+pub(crate) struct Variable {
+    pub name: String,
+    pub ty: Ty,
+    pub storage: Storage,
+    /// It, or a part of it, cannot be assigned.
+    pub read_only: bool,
+    /// All of it is read-only.
+    pub constant: bool,
+    /// The stretches of text in which its name refers to it, unless another variable hides it.
+    pub scopes: Vec<Span>,
+    pub init: Option<Init>,
+    /// Code that was not lowered may use it.
+    pub used_unseen: bool,
+}
+
+/// The scalars that a variable starts with, each under its path of element and field numbers.
+/// Whatever is not listed starts as zero.
+pub(crate) type Init = Vec<(Vec<usize>, Expr)>;
+
+pub(crate) struct Function {
+    pub name: String,
+    pub span: Span,
+    pub params: Vec<VarId>,
+    pub body: Result<Block, Unread>,
+    /// Calls may arrive from code that was not lowered, or through a pointer.
+    pub called_unseen: bool,
+    /// A call is sure to run this body with exactly these parameters.
+    pub inlinable: bool,
+    /// It is declared never to return.
+    pub diverges: bool,
+    /// Its text names an image call, even if it has no body.
+    pub names_image_call: bool,
+}
+
+/// Why a function has no body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unread {
+    /// It is defined elsewhere.
+    Absent,
+    /// The parser could not make sense of this part.
+    Unparsed(Span),
+    TooDeep(Span),
+}
+
+/// How deep statements and expressions may nest.
+pub(crate) const NESTING_LIMIT: usize = 200;
+
+pub(crate) struct Block {
+    pub stmts: Vec<Stmt>,
+    pub span: Span,
+    /// False for a lone statement, which has no room for another beside it.
+    pub braced: bool,
+}
+
+pub(crate) struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+    /// A directive, such as `#pragma omp`, governs it, so it has to run as written.
+    pub directed: bool,
+}
+
+pub(crate) enum StmtKind {
+    Expr(Expr),
+    /// Variables with automatic storage come to life, with their initial values.
+    Declare(Vec<VarId>),
+    Block(Block),
+    If {
+        test: Expr,
+        then: Block,
+        otherwise: Option<Block>,
+    },
+    Loop(Box<Loop>),
+    Switch {
+        value: Expr,
+        body: Block,
+    },
+    /// Marks the statement after it, for a range of values. `None` is the default.
+    Case(Option<(i128, i128)>),
+    /// Marks the statement after it.
+    Label(String),
+    Jump(Jump),
+    Return(Option<Expr>),
+    /// `jumps` is set if control may go from here to any label.
+    Opaque {
+        what: &'static str,
+        inside: Vec<Expr>,
+        jumps: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Jump {
+    Break,
+    Continue,
+    Goto(String),
+}
+
+pub(crate) struct Loop {
+    pub init: Option<Stmt>,
+    pub test: Option<Expr>,
+    /// False if the body runs once before the first test.
+    pub tests_first: bool,
+    pub body: Block,
+    pub step: Option<Expr>,
+}
+
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+/// `Var`, `Temporary`, `Deref` and `Member` are places; the rest are values.
+pub(crate) enum ExprKind {
+    Var(VarId),
+    /// A variable without a name, initialised here.
+    Temporary(VarId),
+    Deref(Box<Expr>),
+    Member(Box<Expr>, Member),
+
+    Int(i128),
+    /// A pointer to literal text, spelt at the expression's span.
+    Text(Rc<[u8]>),
+    Load(Box<Expr>),
+    AddressOf(Box<Expr>),
+    /// The address of an array's first element.
+    Decay(Box<Expr>),
+    Convert(Box<Expr>),
+    /// With a pointer on the left, `Add` and `Sub` count elements.
+    Arith(Arith, Box<[Expr; 2]>),
+    /// `!(a < b)` and the like are built from this.
+    Not(Box<Expr>),
+    /// `test, if_true, if_false`. Only the chosen side runs.
+    Choose(Box<[Expr; 3]>),
+    /// Both run, in order, and the second gives the value.
+    Then(Box<[Expr; 2]>),
+    /// `place, value`
+    Assign(Box<[Expr; 2]>),
+    /// `place, operand`, computed in the type `within`.
+    Update {
+        arith: Arith,
+        operands: Box<[Expr; 2]>,
+        within: Ty,
+        gives_old: bool,
+    },
+    Call(Callee, Vec<Expr>),
+    /// Statements, the last of which may give the value.
+    Block(Block),
+    Opaque {
+        what: &'static str,
+        inside: Vec<Expr>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Member {
+    Field(RecordId, usize),
+    /// A number in an image's descriptor. The pointers to its pixels are opaque.
+    Header(Header),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Header {
+    Bits,
+    Width,
+    Height,
+    AreaX,
+    AreaY,
+    AreaWidth,
+    AreaHeight,
+}
+
+impl Ty {
+    pub fn int(&self) -> Option<Int> {
+        if let Ty::Int(int) = self {
+            Some(*int)
+        } else {
+            None
+        }
+    }
+
+    pub fn pointee(&self) -> Option<&Ty> {
+        if let Ty::Pointer(pointee) = self {
+            Some(pointee)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        matches!(self, Ty::Int(_) | Ty::Pointer(_))
+    }
+}
+
+impl Variable {
+    pub fn new(name: String, ty: Ty, storage: Storage) -> Variable {
+        Variable {
+            name,
+            ty,
+            storage,
+            read_only: false,
+            constant: false,
+            scopes: vec![],
+            init: None,
+            used_unseen: false,
+        }
+    }
+}
+
+impl Program {
+    /// The type of element or field `number` of an aggregate, if it has one.
+    pub fn part_type<'a>(&'a self, ty: &'a Ty, number: usize) -> Option<&'a Ty> {
+        match ty {
+            Ty::Array(element, Some(length)) if number < *length => Some(element),
+            Ty::Record(record) => self[*record].fields.get(number).map(|field| &field.ty),
+            _ => None,
+        }
+    }
+
+    pub fn function_ids(&self) -> impl Iterator<Item = FnId> + use<> {
+        (0..self.functions.len()).map(FnId)
+    }
+
+    /// Which file holds a position.
+    pub fn file_at(&self, position: usize) -> usize {
+        self.files.partition_point(|file| file.end <= position)
+    }
+}
+
+macro_rules! index_by {
+    ($id:ty, $item:ty, $list:ident) => {
+        impl std::ops::Index<$id> for Program {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.0]
+            }
+        }
+    };
+}
+
+index_by!(FnId, Function, functions);
+index_by!(VarId, Variable, variables);
+index_by!(RecordId, Record, records);

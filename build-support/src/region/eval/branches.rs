@@ -1,0 +1,309 @@
+//! Branches: decided, guarded against, or run on both sides under a predicate.
+
+use super::{Doubt, Evaluator, Outcome, Stop};
+use crate::graph::{Arith, Id, Int, Op};
+use crate::ir::{Block, Callee, Expr, ExprKind, Jump, Part, Returns, StmtKind, Ty};
+use crate::region::place::Value;
+
+pub(super) enum Decision {
+    Known(bool),
+    /// With the doubt to split on, if the condition can be tested at the start.
+    Open(Option<Doubt>),
+}
+
+/// How many of the user's functions may stand between a call and the `exit` that it ends in.
+const DIVERGENCE_DEPTH: usize = 3;
+
+impl Evaluator<'_> {
+    pub(super) fn is_certain(&self) -> bool {
+        self.graph.as_constant(self.active) == Some(1)
+    }
+
+    pub(super) fn is_reached(&self) -> bool {
+        self.graph.as_constant(self.active) != Some(0)
+    }
+
+    /// Whether the statements as written may not get here.
+    pub(super) fn is_speculative(&self) -> bool {
+        !self.is_certain() || self.rolled.iter().any(|rolled| rolled.entered.is_some())
+    }
+
+    /// The way out when the current code cannot be run speculatively.
+    pub(super) fn doubt(&self) -> Stop {
+        let predicate = self.uncertain_since.filter(|_| !self.is_certain());
+        let outermost = self
+            .rolled
+            .iter()
+            .find_map(|rolled| rolled.entered.flatten())
+            .or(predicate);
+        outermost.map_or_else(|| self.refusal(self.too_late()), Stop::Split)
+    }
+
+    pub(super) fn require_certain(&self) -> Outcome<()> {
+        if self.is_certain() {
+            Ok(())
+        } else {
+            Err(self.doubt())
+        }
+    }
+
+    /// This version's answer to the next doubt, or that doubt if it has none.
+    pub(super) fn answer(&mut self) -> Result<bool, Doubt> {
+        let doubt = Doubt(self.doubts);
+        self.doubts += 1;
+        self.choices.0.get(&doubt).copied().ok_or(doubt)
+    }
+
+    pub(super) fn decide(&mut self, condition: Id) -> Outcome<Decision> {
+        if let Some(known) = self.settled(condition) {
+            return Ok(Decision::Known(known));
+        }
+        if !self.is_early(condition) {
+            return Ok(Decision::Open(None));
+        }
+        match self.answer() {
+            Ok(answer) => {
+                let assumed = self.graph.equals(condition, answer.into());
+                self.require_always(assumed)
+                    .map(|()| Decision::Known(answer))
+            }
+            Err(doubt) => Ok(Decision::Open(Some(doubt))),
+        }
+    }
+
+    /// Decides a condition, at the cost of a version for each outcome.
+    pub(super) fn insist(&mut self, condition: Id) -> Outcome<bool> {
+        match self.decide(condition)? {
+            Decision::Known(known) => Ok(known),
+            Decision::Open(Some(doubt)) if self.is_certain() => Err(Stop::Split(doubt)),
+            Decision::Open(Some(_)) => Err(self.doubt()),
+            Decision::Open(None) => self.refuse(self.too_late()),
+        }
+    }
+
+    pub(super) fn merge(
+        &mut self,
+        condition: Id,
+        if_true: Value,
+        if_false: Value,
+    ) -> Outcome<Value> {
+        match (if_true, if_false) {
+            (same, other) if same == other => Ok(same),
+            (Value::Int(if_true), Value::Int(if_false)) => {
+                Ok(Value::Int(self.select(condition, if_true, if_false)))
+            }
+            _ => Err(self.doubt()),
+        }
+    }
+
+    /// Keeps `&&` and `||` as logic, so that guards can be taken apart.
+    fn select(&mut self, condition: Id, if_true: Id, if_false: Id) -> Id {
+        let ty = self.graph.int(if_true);
+        let is_truth = |id: Id| matches!((self.graph[id].op, &self.graph[id].args[..]), (Op::Convert, &[inner]) if self.graph.int(inner) == Int::BOOL);
+        let (arith, other) = match (
+            self.graph.as_constant(if_true),
+            self.graph.as_constant(if_false),
+        ) {
+            (_, Some(0)) if is_truth(if_true) => (Arith::And, if_true),
+            (Some(1), _) if is_truth(if_false) => (Arith::Or, if_false),
+            _ => return self.graph.select(condition, if_true, if_false),
+        };
+        let other = self.graph.convert(Int::BOOL, other);
+        let combined = self.graph.arith(arith, condition, other);
+        self.graph.convert(ty, combined)
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        test: &Expr,
+        then: &Block,
+        otherwise: Option<&Block>,
+    ) -> Outcome<()> {
+        let sides = [Some(then), otherwise];
+        let failing = sides.map(|side| side.is_some_and(|block| self.is_error_block(test, block)));
+        let run = |this: &mut Self, side: usize| {
+            sides[side]
+                .map_or(Ok(()), |block| this.block(block))
+                .map(|()| Value::Unknown)
+        };
+        self.either(test, failing, run).map(drop)
+    }
+
+    pub(super) fn choose(&mut self, three: &[Expr; 3]) -> Outcome<Value> {
+        let failing = [&three[1], &three[2]].map(|side| self.diverges(side, DIVERGENCE_DEPTH));
+        self.either(&three[0], failing, |this, side| {
+            this.value(&three[1 + side])
+        })
+    }
+
+    /// Runs side 0 if the test holds and side 1 if not. A side that is `failing` is left to the
+    /// original statements.
+    fn either(
+        &mut self,
+        test: &Expr,
+        failing: [bool; 2],
+        run: impl Fn(&mut Self, usize) -> Outcome<Value>,
+    ) -> Outcome<Value> {
+        if failing[0] != failing[1] {
+            let holds = self.expect(test, failing[1])?;
+            return run(self, usize::from(!holds));
+        }
+        let condition = self.truth(test)?;
+        match self.decide(condition)? {
+            Decision::Known(holds) => return run(self, usize::from(!holds)),
+            Decision::Open(doubt) if self.is_certain() => self.uncertain_since = doubt,
+            Decision::Open(_) => {}
+        }
+        let (before, leaving) = (self.active, self.control().leaving.clone());
+        let mut after = self.graph.truth(false);
+        let mut values = Vec::new();
+        for (side, taken) in [condition, self.graph.negate(condition)]
+            .into_iter()
+            .enumerate()
+        {
+            self.active = self.graph.arith(Arith::And, before, taken);
+            values.extend(self.is_reached().then(|| run(self, side)).transpose()?);
+            after = self.graph.arith(Arith::Or, after, self.active);
+        }
+        self.at = test.span;
+        // Still uncertain here, so that two different pointers raise the doubt.
+        self.active = self.graph.arith(Arith::And, before, condition);
+        let merged = match <[Value; 2]>::try_from(values) {
+            Ok([if_true, if_false]) => self.merge(condition, if_true, if_false)?,
+            Err(mut only) => only.pop().unwrap_or(Value::Unknown),
+        };
+        self.active = if self.control().leaving == leaving {
+            before
+        } else {
+            after
+        };
+        Ok(merged)
+    }
+
+    /// Evaluates a test, with guards that make it come out as `wanted` if it can.
+    fn expect(&mut self, test: &Expr, wanted: bool) -> Outcome<bool> {
+        match &test.kind {
+            ExprKind::Not(inner) => return self.expect(inner, !wanted).map(|holds| !holds),
+            ExprKind::Convert(inner)
+                if test
+                    .ty
+                    .int()
+                    .zip(inner.ty.int())
+                    .is_some_and(|(wide, narrow)| wide.holds(narrow)) =>
+            {
+                return self.expect(inner, wanted);
+            }
+            // Each operand of `a && b` or `a || b` gets a guard before the next is evaluated.
+            ExprKind::Choose(three) => match (&three[1].kind, &three[2].kind, wanted) {
+                (_, ExprKind::Int(0), true) => {
+                    return Ok(self.expect(&three[0], true)? && self.expect(&three[1], true)?);
+                }
+                (ExprKind::Int(1), _, false) => {
+                    return Ok(self.expect(&three[0], false)? || self.expect(&three[2], false)?);
+                }
+                _ => {}
+            },
+            _ => {}
+        }
+        let condition = self.truth(test)?;
+        if let Some(known) = self.settled(condition) {
+            return Ok(known);
+        }
+        let as_wanted = self.graph.equals(condition, wanted.into());
+        self.require(as_wanted).map(|()| wanted)
+    }
+
+    /// Whether a side of a branch looks like giving up. A wrong answer costs only speed.
+    fn is_error_block(&self, test: &Expr, block: &Block) -> bool {
+        let Some(last) =
+            last_statement(block).filter(|_| !self.facts.flow.has_image_work(block.span))
+        else {
+            return false;
+        };
+        let in_image_code =
+            self.facts.flow[self.frames[self.frames.len() - 1].function].does_image_work;
+        let reports = || {
+            self.program.walk(block.parts()).any(|part| {
+                matches!(
+                    part.callee(),
+                    Some(Callee::Print { .. } | Callee::Function(_))
+                )
+            })
+        };
+        match last {
+            StmtKind::Expr(call) => self.diverges(call, DIVERGENCE_DEPTH),
+            StmtKind::Jump(Jump::Goto(_)) => in_image_code,
+            StmtKind::Return(value) => {
+                in_image_code
+                    && (value
+                        .as_ref()
+                        .is_some_and(|value| self.is_failure(test, value))
+                        || reports())
+            }
+            StmtKind::Jump(Jump::Break) => {
+                in_image_code && self.frames.len() == 1 && self.rolled.is_empty() && reports()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a returned value is a null, a status other than success, or the status under test.
+    fn is_failure(&self, test: &Expr, value: &Expr) -> bool {
+        let variable = |part: Part| {
+            if let Part::Expr(Expr {
+                kind: ExprKind::Var(var),
+                ..
+            }) = part
+            {
+                Some(*var)
+            } else {
+                None
+            }
+        };
+        let variables = |expr| self.program.walk([Part::Expr(expr)]).filter_map(variable);
+        match &value.unconverted().kind {
+            ExprKind::Int(number) => (*number == 0) == matches!(value.ty, Ty::Pointer(_)),
+            ExprKind::Load(_) => {
+                variables(value).any(|returned| variables(test).any(|tested| tested == returned))
+            }
+            ExprKind::Arith(..) => variables(value).next().is_none(),
+            _ => false,
+        }
+    }
+
+    fn diverges(&self, expr: &Expr, depth: usize) -> bool {
+        match &expr.unconverted().kind {
+            ExprKind::Call(
+                Callee::Unknown {
+                    returns: Returns::Never,
+                    ..
+                },
+                _,
+            ) => true,
+            ExprKind::Call(Callee::Function(id), _) => {
+                let last = self.program[*id]
+                    .body
+                    .as_ref()
+                    .ok()
+                    .and_then(last_statement);
+                self.program[*id].diverges
+                    || matches!(last, Some(StmtKind::Expr(call)) if depth > 0 && self.diverges(call, depth - 1))
+            }
+            ExprKind::Then(pair) => pair.iter().any(|part| self.diverges(part, depth)),
+            _ => false,
+        }
+    }
+}
+
+/// The last statement of a block, looking into braces and `do { … } while (0)`.
+fn last_statement(block: &Block) -> Option<&StmtKind> {
+    let last = block
+        .stmts
+        .iter()
+        .rfind(|stmt| !matches!(&stmt.kind, StmtKind::Declare(vars) if vars.is_empty()))?;
+    match &last.kind {
+        StmtKind::Block(inner) => last_statement(inner),
+        StmtKind::Loop(looped) if !looped.tests_first => last_statement(&looped.body),
+        kind => Some(kind),
+    }
+}

@@ -1,0 +1,186 @@
+//! Calls other than those that compute on images.
+
+use std::collections::HashMap;
+
+use super::{Control, Effect, Evaluator, Frame, Leave, Outcome, Stop};
+use crate::graph::{Arith, Id, Int};
+use crate::ir::{Callee, Check, Expr, FnId, Header, Ty};
+use crate::region::place::Value;
+use crate::region::{Print, Reason, Refusal, limits};
+use crate::span::Span;
+
+impl Evaluator<'_> {
+    pub(super) fn call(&mut self, callee: &Callee, args: &[Expr], call: &Expr) -> Outcome<Value> {
+        // Before the arguments, since this is the better reason to give.
+        self.check_followable(callee, args.len())?;
+        let args = self.in_any_order(args.len(), |this, number| this.value(&args[number]))?;
+        let value = match (callee, &args[..]) {
+            (&Callee::Function(id), _) => self.inline(id, &args)?,
+            (&Callee::Image(image_call), _) if args.len() == image_call.arity() => {
+                self.image_call(image_call, &args)?;
+                Value::Int(self.graph.constant(Int::I32, 0))
+            }
+            (Callee::Create, [bits, width, height]) => self.create([bits, width, height])?,
+            (Callee::Destroy, [image]) => Value::Int(self.destroy(image)?),
+            (&Callee::Check(check), _) => Value::Int(self.check(check, &args)?),
+            (Callee::Print { name, declared }, _) => self.print(name, *declared, args)?,
+            (Callee::Abs, &[Value::Int(value)]) => {
+                let zero = self.graph.constant(self.graph.int(value), 0);
+                let (negative, opposite) = (
+                    self.graph.arith(Arith::Lt, value, zero),
+                    self.graph.arith(Arith::Sub, zero, value),
+                );
+                Value::Int(self.graph.select(negative, opposite, value))
+            }
+            (Callee::CopyBytes | Callee::SetBytes, [to, from, bytes]) => {
+                self.fill_array(callee, to, from, bytes)?
+            }
+            _ => return self.refuse(Reason::Opaque("a call with these arguments")),
+        };
+        self.at = call.span;
+        if value == Value::Unknown {
+            Ok(value)
+        } else {
+            self.converted(value, &call.ty)
+        }
+    }
+
+    fn check_followable(&self, callee: &Callee, arguments: usize) -> Outcome<()> {
+        match callee {
+            Callee::Touch(name) => self.refuse(Reason::TouchesPixels(name.clone())),
+            Callee::Unknown { name, .. } => self.refuse(Reason::UnknownCall(name.clone())),
+            Callee::Function(id) => {
+                let function = &self.program[*id];
+                let unknown = || self.refusal(Reason::UnknownCall(Some(function.name.clone())));
+                match &function.body {
+                    Err(unread) => {
+                        Err(Refusal::of_unread(*unread).map_or_else(unknown, Stop::Refused))
+                    }
+                    Ok(_) if !function.inlinable || function.params.len() != arguments => {
+                        Err(unknown())
+                    }
+                    Ok(_) if self.frames.len() > limits::CALL_DEPTH => {
+                        self.refuse(Reason::Recursion)
+                    }
+                    Ok(_) => Ok(()),
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn inline(&mut self, id: FnId, args: &[Value]) -> Outcome<Value> {
+        let (function, call, active) = (&self.program[id], self.at, self.active);
+        self.frames.push(Frame {
+            function: id,
+            locals: HashMap::new(),
+            control: Control::default(),
+        });
+        for (&param, arg) in function.params.iter().zip(args) {
+            let (place, ty) = (self.bind(param), &self.program[param].ty);
+            let value = self.converted(arg.clone(), ty)?;
+            self.write(&place, ty, value)?;
+        }
+        function.body.iter().try_for_each(|body| self.block(body))?;
+        let control = self.frames.pop().expect("it was just pushed").control;
+        (self.at, self.active) = (call, active);
+        if control.leaving.keys().any(|leave| *leave != Leave::Return) {
+            return self.refuse(Reason::Unstructured);
+        }
+        Ok(control.result.unwrap_or(Value::Unknown))
+    }
+
+    fn check(&mut self, check: Check, args: &[Value]) -> Outcome<Id> {
+        let fields: &[Header] = match (check, args) {
+            (Check::NotNull, [image]) => return self.is_non_null(image),
+            (Check::SameValue, &[Value::Int(left), Value::Int(right)]) => {
+                return Ok(self.graph.arith(Arith::Eq, left, right));
+            }
+            (Check::SameArea, _) => &[Header::AreaWidth, Header::AreaHeight],
+            (Check::SameSize, _) => &[Header::Width, Header::Height],
+            (Check::SameDepth, _) => &[Header::Bits],
+            _ => return self.refuse(Reason::Opaque("a call with these arguments")),
+        };
+        let is_end = |arg: &Value| {
+            *arg == Value::Null
+                || matches!(*arg, Value::Int(id) if self.graph.as_constant(id) == Some(0))
+        };
+        let Some((first, others)) = args
+            .iter()
+            .position(is_end)
+            .and_then(|end| args[..end].split_first())
+        else {
+            return self.refuse(Reason::AlwaysFails);
+        };
+        let mut agree = self.graph.truth(true);
+        for &field in fields {
+            let model = self.header(first, field)?;
+            for other in others {
+                let value = self.header(other, field)?;
+                let equal = self.graph.arith(Arith::Eq, model, value);
+                agree = self.graph.arith(Arith::And, agree, equal);
+            }
+        }
+        Ok(agree)
+    }
+
+    /// A print is put off until the helper has run, so it may read nothing that changes by then.
+    fn print(&mut self, function: &str, declared: Span, args: Vec<Value>) -> Outcome<Value> {
+        let in_scope = declared.range().contains(&self.start);
+        if !in_scope || self.facts.named(function, self.start).is_some() {
+            return self.refuse(Reason::OutOfScope(function.to_owned()));
+        }
+        for arg in &args {
+            match arg {
+                Value::Address(place, Ty::Int(Int { bits: 8, .. })) if !self.memory.wrote_bytes => {
+                    self.watch(place, false)?
+                }
+                Value::Address(place, Ty::Record(_) | Ty::Other) => self.check_nameable(place)?,
+                Value::Int(_) | Value::Null | Value::Text(_) => {}
+                _ => return self.refuse(Reason::UntracedPointer),
+            }
+        }
+        self.memory.log(None, true);
+        self.effects.push(Effect::Print(Print {
+            function: function.to_owned(),
+            args,
+            when: self.active,
+        }));
+        Ok(Value::Unknown)
+    }
+
+    /// `memcpy` between arrays of one integer type, or `memset` of one to zero.
+    fn fill_array(
+        &mut self,
+        callee: &Callee,
+        to: &Value,
+        from: &Value,
+        bytes: &Value,
+    ) -> Outcome<Value> {
+        let (Value::Address(_, ty @ Ty::Int(int)), &Value::Int(bytes)) = (to, bytes) else {
+            return self.refuse(Reason::UntracedPointer);
+        };
+        let size = i128::from(int.bits.div_ceil(8));
+        let whole = self
+            .graph
+            .as_constant(bytes)
+            .filter(|bytes| bytes % size == 0 && bytes / size <= limits::SCALARS as i128);
+        let count = whole.ok_or_else(|| self.refusal(Reason::UntracedPointer))? / size;
+        let mut values = Vec::new();
+        for number in 0..count as usize {
+            values.push(match *from {
+                Value::Int(byte) if self.graph.as_constant(byte) == Some(0) => from.clone(),
+                Value::Address(..) if *callee == Callee::CopyBytes => {
+                    let (place, held) = self.element(from, ty, number)?;
+                    self.read(&place, &held)?
+                }
+                _ => return self.refuse(Reason::UntracedPointer),
+            });
+        }
+        for (number, value) in values.into_iter().enumerate() {
+            let (place, held) = self.element(to, ty, number)?;
+            self.store(Value::Address(place, held), ty, value)?;
+        }
+        Ok(to.clone())
+    }
+}

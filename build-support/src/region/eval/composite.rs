@@ -1,0 +1,125 @@
+//! Composite calls, as the atomic calls that define them. Each reads its operands again at every
+//! step, since the output may be one of them.
+
+use super::{Evaluator, Outcome};
+use crate::graph::{Id, Int, Morph, Op, Point, element};
+use crate::ir::{ImageCall, Sized};
+use crate::region::Reason;
+use crate::region::place::Value;
+
+fn dual(morph: Morph) -> Morph {
+    match morph {
+        Morph::Erode => Morph::Dilate,
+        Morph::Dilate => Morph::Erode,
+    }
+}
+
+/// What keeps the result of this morphology within a mask.
+fn bound(morph: Morph) -> Op {
+    Op::Point(if morph == Morph::Dilate {
+        Point::Inf
+    } else {
+        Point::Sup
+    })
+}
+
+impl Evaluator<'_> {
+    pub(super) fn composite(&mut self, call: ImageCall, args: &[Value]) -> Outcome<()> {
+        match (call, args) {
+            (ImageCall::Sized(kind, morph), [out, source, connexity, size]) => {
+                let images = self.alike([out, source])?;
+                let extent = [self.grid(connexity)?, self.int(size, Int::U32)?];
+                self.sized(kind, morph, images, extent);
+            }
+            (ImageCall::Geodesic(morph), [out, marker, mask, connexity, size]) => {
+                let [out, marker, mask] = self.alike([out, marker, mask])?;
+                let extent = [self.grid(connexity)?, self.int(size, Int::U32)?];
+                self.apply(Op::Morph(morph), &[out, marker], &extent);
+                self.apply(bound(morph), &[out, out, mask], &[]);
+            }
+            (ImageCall::Reconstruct(morph), [marker, mask, connexity]) => {
+                let [marker, mask] = self.alike([marker, mask])?;
+                let grid = self.grid(connexity)?;
+                self.apply(Op::Reconstruct(morph), &[marker, marker, mask], &[grid]);
+            }
+            (ImageCall::ReconstructDual, [marker, mask, connexity]) => {
+                let [out, mask] = self.alike([marker, mask])?;
+                let (grid, marker, mask) = (self.grid(connexity)?, self.get(out), self.get(mask));
+                let sides = [Morph::Dilate, Morph::Erode].map(|morph| {
+                    let bounded = self.compute(bound(morph), &[marker, mask], out);
+                    self.compute(Op::Reconstruct(morph), &[bounded, mask, grid], out)
+                });
+                let sum = self.compute(Op::Point(Point::Add), &sides, out);
+                let levelled = self.compute(Op::Point(Point::Sub), &[sum, mask], out);
+                self.put(out, levelled);
+            }
+            (ImageCall::Regional(morph), [out, source, level, connexity]) => {
+                let [out, source] = self.alike([out, source])?;
+                let (level, grid) = (self.int(level, Int::I32)?, self.grid(connexity)?);
+                let shift = if morph == Morph::Dilate {
+                    Point::SubSat
+                } else {
+                    Point::AddSat
+                };
+                self.apply(Op::Point(shift), &[out, source], &[level]);
+                self.apply(Op::Reconstruct(morph), &[out, out, source], &[grid]);
+            }
+            _ => return self.refuse(Reason::Opaque("a call with these arguments")),
+        }
+        Ok(())
+    }
+
+    /// The neighbourhood of a connexity.
+    fn grid(&mut self, connexity: &Value) -> Outcome<Id> {
+        let connexity = self.int(connexity, Int::I32)?;
+        let valid = self.is_one_of(connexity, &[4, 6, 8]);
+        self.require(valid)?;
+        let mut grid = self.graph.constant(Int::I32, element::CONNEX_8);
+        for (number, element) in [(4, element::CONNEX_4), (6, element::CONNEX_6)] {
+            let (chosen, element) = (
+                self.graph.equals(connexity, number),
+                self.graph.constant(Int::I32, element),
+            );
+            grid = self.graph.select(chosen, element, grid);
+        }
+        Ok(grid)
+    }
+
+    /// `extent` is the neighbourhood and the number of steps.
+    fn sized(&mut self, kind: Sized, morph: Morph, [out, source]: [usize; 2], extent: [Id; 2]) {
+        if kind == Sized::Gradient {
+            let source = self.get(source);
+            let sides = [Morph::Dilate, Morph::Erode]
+                .map(|morph| self.compute(Op::Morph(morph), &[source, extent[0], extent[1]], out));
+            let difference = self.compute(Op::Point(Point::Sub), &sides, out);
+            return self.put(out, difference);
+        }
+        self.apply(Op::Morph(morph), &[out, source], &extent);
+        match kind {
+            Sized::Filter {
+                by_reconstruction: true,
+            }
+            | Sized::TopHat {
+                by_reconstruction: true,
+            } => {
+                self.apply(
+                    Op::Reconstruct(dual(morph)),
+                    &[out, out, source],
+                    &extent[..1],
+                );
+            }
+            Sized::Filter { .. } | Sized::TopHat { .. } => {
+                self.apply(Op::Morph(dual(morph)), &[out, out], &extent)
+            }
+            _ => {}
+        }
+        if matches!(kind, Sized::Residue | Sized::TopHat { .. }) {
+            let images = if morph == Morph::Erode {
+                [out, source, out]
+            } else {
+                [out, out, source]
+            };
+            self.apply(Op::Point(Point::Sub), &images, &[]);
+        }
+    }
+}

@@ -1,0 +1,328 @@
+//! What is read when the segment starts, what the guards require of it, and what follows from them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Evaluator, Outcome};
+use crate::analysis::Origin;
+use crate::graph::{Arith, Depth, Id, Int, Op, Type};
+use crate::ir::{Member, Storage, Ty, VarId};
+use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::{Reason, limits};
+
+#[derive(Default)]
+pub(super) struct Known {
+    pub entries: Vec<Entry>,
+    numbers: BTreeMap<Entry, usize>,
+    pub guards: Vec<Id>,
+    /// Truth values that the guards settle.
+    settled: HashMap<Id, bool>,
+    /// A union-find over the scalars that the guards make equal. A constant represents its class.
+    equal: HashMap<Id, Id>,
+    /// For each node so far, whether it can be computed when the segment starts.
+    early: Vec<bool>,
+    /// Objects that the statements are sure to access.
+    accessed: BTreeSet<Place>,
+    /// The depths that pointer entries were traced to.
+    pub traced_depths: HashMap<usize, Depth>,
+    /// Whether variables that other files could change are taken to hold their initial values.
+    trusts_initial: Option<bool>,
+}
+
+/// How far into a condition the settled values are looked for.
+const LOOKUP_DEPTH: usize = 5;
+
+impl Evaluator<'_> {
+    pub(super) fn is_early(&mut self, id: Id) -> bool {
+        for next in (self.entry.early.len()..=id.index()).map(Id::new) {
+            let node = &self.graph[next];
+            let plain = matches!(
+                node.op,
+                Op::Const(_) | Op::Param(_) | Op::Convert | Op::Arith(_) | Op::Select
+            );
+            let early = plain && node.args.iter().all(|arg| self.entry.early[arg.index()]);
+            self.entry.early.push(early);
+        }
+        self.entry.early[id.index()]
+    }
+
+    /// Why code cannot be followed that needs a value early which is not.
+    pub(super) fn too_late(&self) -> Reason {
+        if self.rolled.is_empty() {
+            Reason::MeasureDecides
+        } else {
+            Reason::LoopCarried
+        }
+    }
+
+    /// The scalar that stands for all that are known to equal this one.
+    pub(super) fn representative(&self, mut id: Id) -> Id {
+        while let Some(&next) = self.entry.equal.get(&id) {
+            id = next;
+        }
+        id
+    }
+
+    pub(super) fn known_constant(&self, id: Id) -> Option<i128> {
+        self.graph.as_constant(self.representative(id))
+    }
+
+    pub(super) fn settled(&self, truth: Id) -> Option<bool> {
+        self.settled_within(truth, LOOKUP_DEPTH)
+    }
+
+    fn settled_within(&self, truth: Id, depth: usize) -> Option<bool> {
+        if let Some(known) = self.known_constant(truth).map(|value| value != 0).or(self
+            .entry
+            .settled
+            .get(&truth)
+            .copied())
+        {
+            return Some(known);
+        }
+        let depth = depth.checked_sub(1)?;
+        let side = |at: usize| self.settled_within(self.graph[truth].args[at], depth);
+        match (self.graph[truth].op, &self.graph[truth].args[..]) {
+            _ if self.graph.negated(truth).is_some() => side(0).map(|value| !value),
+            (Op::Arith(arith @ (Arith::And | Arith::Or)), _) => {
+                let decisive = Some(arith == Arith::Or);
+                let (left, right) = (side(0), side(1));
+                if left == decisive || right == decisive {
+                    decisive
+                } else {
+                    left.and(right)
+                }
+            }
+            (Op::Arith(Arith::Eq), &[left, right])
+                if self.representative(left) == self.representative(right) =>
+            {
+                Some(true)
+            }
+            (Op::Arith(arith), &[left, right]) => Some(
+                arith.apply(
+                    Int::BOOL,
+                    self.known_constant(left)?,
+                    self.known_constant(right)?,
+                ) != 0,
+            ),
+            _ => None,
+        }
+    }
+
+    /// Makes a condition a guard, for the runs that get here.
+    pub(super) fn require(&mut self, condition: Id) -> Outcome<()> {
+        if self.settled(condition) == Some(true) {
+            return Ok(());
+        }
+        let skipped = self.graph.negate(self.active);
+        let condition = self.graph.arith(Arith::Or, skipped, condition);
+        self.require_always(condition)
+    }
+
+    pub(super) fn require_always(&mut self, condition: Id) -> Outcome<()> {
+        match self.settled(condition) {
+            Some(true) => Ok(()),
+            Some(false) => self.refuse(Reason::AlwaysFails),
+            None if !self.is_early(condition) => self.refuse(self.too_late()),
+            None => {
+                self.entry.guards.push(condition);
+                self.learn(condition, true);
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn require_equal(&mut self, left: Id, right: Id) -> Outcome<()> {
+        let equal = self.graph.arith(Arith::Eq, left, right);
+        self.require(equal)
+    }
+
+    fn learn(&mut self, truth: Id, value: bool) {
+        let mut pending = vec![(truth, value)];
+        while let Some((truth, value)) = pending.pop() {
+            if self.entry.settled.insert(truth, value).is_some() {
+                continue;
+            }
+            match (
+                self.graph.negated(truth),
+                self.graph[truth].op,
+                &self.graph[truth].args[..],
+                value,
+            ) {
+                (Some(inner), ..) => pending.push((inner, !value)),
+                (_, Op::Arith(Arith::And), sides, true)
+                | (_, Op::Arith(Arith::Or), sides, false) => {
+                    pending.extend(sides.iter().map(|&side| (side, value)));
+                }
+                (_, Op::Arith(Arith::Eq), &[left, right], true) => {
+                    let mut pair = [self.representative(left), self.representative(right)];
+                    pair.sort_by_key(|&id| (self.graph.as_constant(id).is_none(), id));
+                    if pair[0] != pair[1] && self.graph.as_constant(pair[1]).is_none() {
+                        self.entry.equal.insert(pair[1], pair[0]);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn entry_number(&mut self, entry: Entry) -> Outcome<usize> {
+        if let Some(&number) = self.entry.numbers.get(&entry) {
+            return Ok(number);
+        }
+        match &entry {
+            _ if self.entry.entries.len() >= limits::SCALARS => {
+                return self.refuse(Reason::TooLong);
+            }
+            Entry::Int(place, _) | Entry::Pointer(place, _) => self.check_nameable(place)?,
+            Entry::Same(one, other) | Entry::Apart(one, other) => {
+                self.check_nameable(one)?;
+                self.check_nameable(other)?;
+            }
+            Entry::NonNull(_) => {}
+        }
+        self.entry.entries.push(entry.clone());
+        self.entry
+            .numbers
+            .insert(entry, self.entry.entries.len() - 1);
+        Ok(self.entry.entries.len() - 1)
+    }
+
+    pub(super) fn entry_scalar(&mut self, entry: Entry, ty: Int) -> Outcome<Id> {
+        let number = self.entry_number(entry)?;
+        Ok(self
+            .graph
+            .add(Op::Param(number), &[], Type::Scalar(ty), None))
+    }
+
+    /// Checks that code inserted before the segment can spell a place.
+    pub(super) fn check_nameable(&mut self, place: &Place) -> Outcome<()> {
+        let out_of_scope = |name: &str| Reason::OutOfScope(name.to_owned());
+        match &place.root {
+            Root::Variable(var)
+                if self.facts.named(&self.program[*var].name, self.start) != Some(*var) =>
+            {
+                return self.refuse(out_of_scope(&self.program[*var].name));
+            }
+            Root::Local(_) | Root::Created(_) => return self.refuse(Reason::UntracedPointer),
+            _ => {}
+        }
+        for step in &place.path {
+            match *step {
+                Step::Index(index) if !self.is_early(index) => return self.refuse(self.too_late()),
+                Step::Member(Member::Field(record, number))
+                    if !self.program[record]
+                        .scopes
+                        .iter()
+                        .any(|scope| scope.range().contains(&self.start)) =>
+                {
+                    return self.refuse(out_of_scope(&self.program[record].fields[number].name));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes sure that an object that the statements access here can be accessed at the start.
+    pub(super) fn check_accessible(&mut self, place: &Place) -> Outcome<()> {
+        // Within the declared bounds, any part of an object is as accessible as any other.
+        let is_open = |(at, step): (usize, &Step)| match step {
+            Step::Index(index) => {
+                self.graph.as_constant(*index).is_none()
+                    || (at == 0 && matches!(place.root, Root::Entry { .. }))
+            }
+            _ => false,
+        };
+        let Some(last_open) = place.path.iter().enumerate().rposition(is_open) else {
+            return Ok(());
+        };
+        let object = Place {
+            root: place.root.clone(),
+            path: place.path[..=last_open].to_vec(),
+        };
+        if self.entry.accessed.contains(&object) {
+            return Ok(());
+        }
+        if self.is_speculative() {
+            return Err(self.doubt());
+        }
+        if let Root::Entry { pointer, .. } = place.root {
+            let non_null = self.entry_scalar(Entry::NonNull(pointer), Int::BOOL)?;
+            self.require(non_null)?;
+        }
+        self.entry.accessed.insert(object);
+        Ok(())
+    }
+
+    /// What an object holds when the segment starts.
+    pub(super) fn entry_value(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+        let traced = match (&place.root, self.constant_path(place)) {
+            (&Root::Variable(var), Some(path)) => match self.facts.origin(var, &path) {
+                None if ty.int().is_some() => self.guess(place, ty, var, &path)?,
+                origin => origin,
+            },
+            (&Root::Variable(var), None) => self.facts.depth_of_images(var).map(Origin::Image),
+            _ => None,
+        };
+        if let (Some(Origin::Element(var, path)), Ty::Pointer(_)) = (&traced, ty)
+            && let Some((element, ty)) =
+                self.part(Root::Variable(*var), &self.program[*var].ty, path)
+        {
+            return Ok(Value::Address(element, ty));
+        }
+        match (traced, ty) {
+            (Some(Origin::Int(value)), &Ty::Int(int)) => {
+                Ok(Value::Int(self.graph.constant(int, value)))
+            }
+            (Some(Origin::Null), Ty::Pointer(_)) => Ok(Value::Null),
+            (_, &Ty::Int(int)) => self
+                .entry_scalar(Entry::Int(place.clone(), int), int)
+                .map(Value::Int),
+            (traced, Ty::Pointer(pointee)) => {
+                let pointer =
+                    self.entry_number(Entry::Pointer(place.clone(), Ty::clone(pointee)))?;
+                if let Some(Origin::Image(depth)) = traced {
+                    self.entry.traced_depths.insert(pointer, depth);
+                }
+                let view = Ty::clone(pointee);
+                Ok(Value::Address(
+                    Place::whole(Root::Entry {
+                        pointer,
+                        view: view.clone(),
+                    })
+                    .then(self.index(0)),
+                    view,
+                ))
+            }
+            _ => self.refuse(Reason::UnsupportedType),
+        }
+    }
+
+    /// The initial value of a global that no file at hand changes. One version of the segment
+    /// relies on that, under a guard, and another does not.
+    fn guess(
+        &mut self,
+        place: &Place,
+        ty: &Ty,
+        var: VarId,
+        path: &[usize],
+    ) -> Outcome<Option<Origin>> {
+        let (Storage::Shared, Some(Origin::Int(value)), Some(int)) = (
+            self.program[var].storage,
+            self.facts.initial(var, path),
+            ty.int(),
+        ) else {
+            return Ok(None);
+        };
+        if self.entry.trusts_initial.is_none() {
+            self.entry.trusts_initial = Some(self.answer().map_err(super::Stop::Split)?);
+        }
+        if self.entry.trusts_initial == Some(false) {
+            return Ok(None);
+        }
+        let held = self.entry_scalar(Entry::Int(place.clone(), int), int)?;
+        let unchanged = self.graph.equals(held, value);
+        self.require_always(unchanged)?;
+        Ok(Some(Origin::Int(value)))
+    }
+}

@@ -1,0 +1,456 @@
+//! Images and the atomic calls on them.
+//!
+//! Depths and sizes are scalars here, which the guards tie together. Until they are settled, a
+//! node's type only names the image whose shape it has.
+
+use std::collections::BTreeMap;
+
+use super::{Effect, Evaluator, Outcome};
+use crate::graph::{Arith, Depth, Extent, Id, ImageType, Int, Measure, Op, Type, element};
+use crate::ir::{Header, ImageCall, Member, Ty};
+use crate::region::place::{Place, Root, Step, Value};
+use crate::region::{Destruction, Reason, limits};
+
+const NULL_PARAM: i128 = -16;
+
+pub(super) struct Image {
+    pub place: Place,
+    /// Bits, width and height.
+    pub shape: [Id; 3],
+    /// Times on the clock of [`Images`].
+    pub first_write: Option<usize>,
+    pub last_read: Option<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Images {
+    pub list: Vec<Image>,
+    external: BTreeMap<Place, usize>,
+    /// The images at the two ends of each `cast`, whose depths probably differ.
+    pub casts: Vec<(usize, usize)>,
+    clock: usize,
+}
+
+impl Image {
+    pub fn is_used(&self) -> bool {
+        self.first_write.or(self.last_read).is_some()
+    }
+}
+
+fn provisional_type(image: usize) -> Type {
+    Type::Image(ImageType {
+        depth: Depth::U8,
+        extent: Extent(image),
+    })
+}
+
+impl Evaluator<'_> {
+    pub(super) fn create(&mut self, args: [&Value; 3]) -> Outcome<Value> {
+        self.require_certain()?;
+        let shape = [
+            self.int(args[0], Int::U32)?,
+            self.int(args[1], Int::U32)?,
+            self.int(args[2], Int::U32)?,
+        ];
+        let valid = self.is_one_of(shape[0], &[8, 16]);
+        self.require(valid)?;
+        for side in [shape[1], shape[2]] {
+            let positive = self.graph.convert(Int::BOOL, side);
+            self.require(positive)?;
+        }
+        let place = Place::whole(Root::Created(self.images.list.len()));
+        self.images.list.push(Image {
+            place: place.clone(),
+            shape,
+            first_write: None,
+            last_read: None,
+        });
+        Ok(Value::Address(place, Ty::Image))
+    }
+
+    pub(super) fn is_one_of(&mut self, value: Id, choices: &[i128]) -> Id {
+        choices
+            .iter()
+            .fold(self.graph.truth(false), |any, &choice| {
+                let equal = self.graph.equals(value, choice);
+                self.graph.arith(Arith::Or, any, equal)
+            })
+    }
+
+    /// Gives the call's status.
+    pub(super) fn destroy(&mut self, image: &Value) -> Outcome<Id> {
+        let non_null = self.is_non_null(image)?;
+        match image {
+            Value::Null => {}
+            Value::Address(
+                place @ Place {
+                    root: Root::Created(_),
+                    ..
+                },
+                Ty::Image,
+            ) => {
+                self.require_certain()?;
+                self.image(image)?;
+                self.memory.log(Some(&place.then(Step::Pixels)), true);
+                self.memory
+                    .set(place.then(Step::Pixels), Value::Unknown, self.active);
+            }
+            Value::Address(place, _) => {
+                self.check_nameable(place)?;
+                self.memory.log(Some(&place.then(Step::Pixels)), true);
+                self.effects.push(Effect::Destroy(Destruction {
+                    image: image.clone(),
+                    when: self.active,
+                }));
+            }
+            _ => return self.refuse(Reason::UntracedPointer),
+        }
+        self.tally.destructions += 1;
+        let [ok, failed] = [0, NULL_PARAM].map(|status| self.graph.constant(Int::I32, status));
+        Ok(if self.settled(non_null) == Some(true) {
+            ok
+        } else {
+            self.graph.select(non_null, ok, failed)
+        })
+    }
+
+    pub(super) fn header(&mut self, image: &Value, field: Header) -> Outcome<Id> {
+        let (place, _) = self.target(image.clone(), &Ty::Image)?;
+        let value = self.read(
+            &place.then(Step::Member(Member::Header(field))),
+            &Ty::Int(Int::U32),
+        )?;
+        self.int(&value, Int::U32)
+    }
+
+    pub(super) fn created_header(&mut self, image: usize, field: &Place) -> Outcome<Value> {
+        let [bits, width, height] = self.images.list[image].shape;
+        Ok(Value::Int(match field.path[..] {
+            [Step::Member(Member::Header(Header::Bits))] => bits,
+            [Step::Member(Member::Header(Header::Width | Header::AreaWidth))] => width,
+            [Step::Member(Member::Header(Header::Height | Header::AreaHeight))] => height,
+            [Step::Member(Member::Header(Header::AreaX | Header::AreaY))] => {
+                self.graph.constant(Int::U32, 0)
+            }
+            _ => return self.refuse(Reason::UntracedPointer),
+        }))
+    }
+
+    /// The number of the image that a pointer points at.
+    fn image(&mut self, pointer: &Value) -> Outcome<usize> {
+        let (place, _) = self.target(pointer.clone(), &Ty::Image)?;
+        if let Root::Created(image) = place.root {
+            let destroyed = self
+                .memory
+                .cells
+                .get(&place.then(Step::Pixels))
+                .is_some_and(|cell| cell.value == Value::Unknown);
+            return if destroyed {
+                self.refuse(Reason::UntracedPointer)
+            } else {
+                Ok(image)
+            };
+        }
+        if let Some(&image) = self.images.external.get(&place) {
+            return Ok(image);
+        }
+        if self.images.external.len() >= limits::IMAGES {
+            return self.refuse(Reason::TooLong);
+        }
+        self.check_nameable(&place)?;
+        let shape = [
+            self.header(pointer, Header::Bits)?,
+            self.header(pointer, Header::AreaWidth)?,
+            self.header(pointer, Header::AreaHeight)?,
+        ];
+        if let Root::Entry { pointer, .. } = place.root
+            && let Some(depth) = self.entry.traced_depths.get(&pointer)
+        {
+            let as_traced = self.graph.equals(shape[0], depth.int().bits.into());
+            self.require(as_traced)?;
+        }
+        self.images
+            .external
+            .insert(place.clone(), self.images.list.len());
+        self.images.list.push(Image {
+            place,
+            shape,
+            first_write: None,
+            last_read: None,
+        });
+        Ok(self.images.list.len() - 1)
+    }
+
+    /// The images of a call, which have to agree in the parts of their shapes from `first_part` on.
+    fn agreeing<const N: usize>(
+        &mut self,
+        pointers: [&Value; N],
+        first_part: usize,
+    ) -> Outcome<[usize; N]> {
+        let mut images = [0; N];
+        for (at, pointer) in pointers.into_iter().enumerate() {
+            images[at] = self.image(pointer)?;
+            for part in first_part..3 {
+                self.require_equal(
+                    self.images.list[images[0]].shape[part],
+                    self.images.list[images[at]].shape[part],
+                )?;
+            }
+        }
+        Ok(images)
+    }
+
+    pub(super) fn alike<const N: usize>(&mut self, pointers: [&Value; N]) -> Outcome<[usize; N]> {
+        self.agreeing(pointers, 0)
+    }
+
+    /// What the pixels at this place are now.
+    pub(super) fn pixels_at(&mut self, pixels: &Place) -> Value {
+        if let Some(cell) = self.memory.cells.get(pixels) {
+            return cell.value.clone();
+        }
+        Value::Image(match pixels.root {
+            Root::Created(image) => {
+                let zero = self.graph.constant(Int::I32, 0);
+                self.graph
+                    .add(Op::Fill, &[zero], provisional_type(image), Some(self.at))
+            }
+            _ => {
+                let image = self.images.external[&Place {
+                    root: pixels.root.clone(),
+                    path: pixels.path[..pixels.path.len() - 1].to_vec(),
+                }];
+                self.graph
+                    .add(Op::Input(image), &[], provisional_type(image), None)
+            }
+        })
+    }
+
+    pub(super) fn get(&mut self, image: usize) -> Id {
+        self.images.clock += 1;
+        self.images.list[image].last_read = Some(self.images.clock);
+        let pixels = self.images.list[image].place.then(Step::Pixels);
+        self.memory.log(Some(&pixels), false);
+        match self.pixels_at(&pixels) {
+            Value::Image(id) => id,
+            _ => unreachable!("a destroyed image is refused when a call names it"),
+        }
+    }
+
+    pub(super) fn put(&mut self, image: usize, value: Id) {
+        self.images.clock += 1;
+        self.images.list[image]
+            .first_write
+            .get_or_insert(self.images.clock);
+        let pixels = self.images.list[image].place.then(Step::Pixels);
+        self.memory.log(Some(&pixels), true);
+        self.memory.set(pixels, Value::Image(value), self.active);
+    }
+
+    /// Adds an operation whose result has the shape of image `like`.
+    pub(super) fn compute(&mut self, op: Op, args: &[Id], like: usize) -> Id {
+        let steps = if let Op::Morph(_) = op {
+            self.graph.as_constant(args[2])
+        } else {
+            Some(1)
+        };
+        let mut source = args[0];
+        while self.graph[source].op == Op::Cast && op != Op::Cast {
+            source = self.graph[source].args[0];
+        }
+        let lengthens = matches!(op, Op::Morph(_))
+            && self.graph[source].op == op
+            && self.graph[source].args[1] == args[1];
+        self.tally.operations = self
+            .tally
+            .operations
+            .saturating_add(steps.unwrap_or(1) as usize);
+        self.tally.repeats |= steps.is_none();
+        self.tally.stages += usize::from(op != Op::Cast && !lengthens);
+        let ty = if let Op::Measure(measure) = op {
+            Type::Scalar(measure.int())
+        } else {
+            provisional_type(like)
+        };
+        self.graph.add(op, args, ty, Some(self.at))
+    }
+
+    /// Puts in the first image the result of an operation on the others and some scalars.
+    pub(super) fn apply(&mut self, op: Op, images: &[usize], scalars: &[Id]) {
+        let args: Vec<Id> = images[1..]
+            .iter()
+            .map(|&image| self.get(image))
+            .chain(scalars.iter().copied())
+            .collect();
+        let value = self.compute(op, &args, images[0]);
+        self.put(images[0], value);
+    }
+
+    fn weights(
+        &mut self,
+        kernel: &Value,
+        numbers: impl Iterator<Item = usize>,
+    ) -> Outcome<Vec<Id>> {
+        let weight = |number| {
+            let (place, held) = self.element(kernel, &Ty::Int(Int::I32), number)?;
+            let value = self.read(&place, &held)?;
+            self.int(&value, Int::I32)
+        };
+        numbers.map(weight).collect()
+    }
+
+    fn neighbourhood(&mut self, kernel: &Value, hexagonal: bool) -> Outcome<Id> {
+        let mut mask = self
+            .graph
+            .constant(Int::I32, if hexagonal { element::HEX } else { 0 });
+        for (number, weight) in self.weights(kernel, 0..9)?.into_iter().enumerate() {
+            if !hexagonal || element::CONNEX_6 >> number & 1 != 0 {
+                let [bit, zero] =
+                    [1 << number, 0].map(|value| self.graph.constant(Int::I32, value));
+                let present = self.graph.convert(Int::BOOL, weight);
+                let bit = self.graph.select(present, bit, zero);
+                mask = self.graph.arith(Arith::Or, mask, bit);
+            }
+        }
+        Ok(mask)
+    }
+
+    /// The side of a convolution's kernel. One that is known only at run time gets a version for
+    /// each of the usual sizes.
+    fn kernel_side(&mut self, side: &Value) -> Outcome<usize> {
+        let side = self.int(side, Int::U32)?;
+        if let Some(known) = self.known_constant(side) {
+            return if known % 2 == 1 && known <= 63 {
+                Ok(known as usize)
+            } else {
+                self.refuse(Reason::AlwaysFails)
+            };
+        }
+        for usual in [3, 5] {
+            let matches = self.graph.equals(side, usual);
+            if self.insist(matches)? {
+                return Ok(usual as usize);
+            }
+        }
+        let seven = self.graph.equals(side, 7);
+        self.require(seven).map(|()| 7)
+    }
+
+    fn measure(&mut self, measure: Measure, images: &[usize]) -> Id {
+        let args: Vec<Id> = images.iter().map(|&image| self.get(image)).collect();
+        self.compute(Op::Measure(measure), &args, images[0])
+    }
+
+    fn deliver(&mut self, pointer: &Value, ty: Int, value: Id) -> Outcome<()> {
+        let value = self.graph.convert(ty, value);
+        self.store(pointer.clone(), &Ty::Int(ty), Value::Int(value))
+    }
+
+    pub(super) fn image_call(&mut self, call: ImageCall, args: &[Value]) -> Outcome<()> {
+        self.require_certain()?;
+        if self.tally.stages >= limits::STAGES {
+            return self.refuse(Reason::TooLong);
+        }
+        self.tally.calls += 1;
+        let (op, images, scalars): (Op, Vec<usize>, Vec<Id>) = match (call, args) {
+            (ImageCall::Point(point), [out, left, right]) => (
+                Op::Point(point),
+                self.alike([out, left, right])?.into(),
+                vec![],
+            ),
+            (ImageCall::PointConst(point), [out, left, right]) => (
+                Op::Point(point),
+                self.alike([out, left])?.into(),
+                vec![self.int(right, Int::I32)?],
+            ),
+            (ImageCall::ConstPoint(point), [out, right, left]) => {
+                let [out, right] = self.alike([out, right])?;
+                let args = [self.int(left, Int::I32)?, self.get(right)];
+                let value = self.compute(Op::Point(point), &args, out);
+                self.put(out, value);
+                return Ok(());
+            }
+            (ImageCall::Not, [out, source]) => (Op::Not, self.alike([out, source])?.into(), vec![]),
+            (ImageCall::Log2, [out, source]) => {
+                (Op::Log2, self.alike([out, source])?.into(), vec![])
+            }
+            (ImageCall::Copy | ImageCall::Cast, [out, source]) => {
+                let images = self.agreeing([out, source], 1)?;
+                self.images
+                    .casts
+                    .extend((call == ImageCall::Cast).then_some((images[0], images[1])));
+                (Op::Cast, images.into(), vec![])
+            }
+            (ImageCall::Fill, [out, value]) => (
+                Op::Fill,
+                self.alike([out])?.into(),
+                vec![self.int(value, Int::I32)?],
+            ),
+            (ImageCall::Threshold, [out, source, low, high, binarize]) => {
+                let scalars = vec![
+                    self.int(low, Int::I32)?,
+                    self.int(high, Int::I32)?,
+                    self.int(binarize, Int::BOOL)?,
+                ];
+                (Op::Threshold, self.alike([out, source])?.into(), scalars)
+            }
+            (ImageCall::Replace, [out, mask, source, key]) => (
+                Op::Replace,
+                self.alike([out, mask, source])?.into(),
+                vec![self.int(key, Int::I32)?],
+            ),
+            (ImageCall::Step { morph, hexagonal }, [out, source, kernel]) => {
+                let scalars = vec![
+                    self.neighbourhood(kernel, hexagonal)?,
+                    self.graph.constant(Int::U32, 1),
+                ];
+                (Op::Morph(morph), self.alike([out, source])?.into(), scalars)
+            }
+            (ImageCall::Median, [out, source, kernel]) => (
+                Op::Median,
+                self.alike([out, source])?.into(),
+                vec![self.neighbourhood(kernel, false)?],
+            ),
+            (ImageCall::Convolve, [out, source, kernel, width, height]) => {
+                let (width, height) = (self.kernel_side(width)?, self.kernel_side(height)?);
+                if width * height > limits::CONVOLUTION_WEIGHTS {
+                    return self.refuse(Reason::UnsupportedCall("a convolution this large"));
+                }
+                (
+                    Op::Convolve { width, height },
+                    self.alike([out, source])?.into(),
+                    self.weights(kernel, 0..width * height)?,
+                )
+            }
+            (ImageCall::Measure(Measure::Sad), [left, right, result]) => {
+                let images = self.alike([left, right])?;
+                let value = self.measure(Measure::Sad, &images);
+                return self.deliver(result, Int::U32, value);
+            }
+            (ImageCall::Measure(measure), [source, result]) => {
+                let images = self.alike([source])?;
+                let value = self.measure(measure, &images);
+                return self.deliver(result, Int::I32, value);
+            }
+            (ImageCall::Locate { value, position }, [source, result, x, y]) => {
+                let images = self.alike([source])?;
+                let (value, position) = (
+                    self.measure(value, &images),
+                    self.measure(position, &images),
+                );
+                self.tally.operations -= 1;
+                let shift = self.graph.constant(Int::U64, 32);
+                let row = self.graph.arith(Arith::Shr, position, shift);
+                self.deliver(result, Int::I32, value)?;
+                self.deliver(x, Int::U32, position)?;
+                return self.deliver(y, Int::U32, row);
+            }
+            (ImageCall::Correlate, _) => {
+                return self.refuse(Reason::UnsupportedCall("correlation"));
+            }
+            _ => return self.composite(call, args),
+        };
+        self.apply(op, &images, &scalars);
+        Ok(())
+    }
+}

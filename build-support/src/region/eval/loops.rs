@@ -1,0 +1,296 @@
+//! Loops: unrolled while they are short and their bounds are known, otherwise kept in the graph.
+
+use std::collections::BTreeMap;
+
+use super::branches::Decision;
+use super::{Control, Doubt, Evaluator, Leave, Outcome, Stop, Tally};
+use crate::graph::{Arith, Id, Int, LoopId, Op, Type};
+use crate::ir::{Jump, Loop, Ty};
+use crate::region::place::{Place, Root, Value};
+use crate::region::{Reason, Refusal, limits};
+use crate::span::Span;
+
+/// A loop that stays in the graph, while its body is evaluated.
+#[derive(Clone, Copy)]
+pub(super) struct Rolled {
+    /// Holds in every iteration.
+    go: Id,
+    /// Set if it may have no iteration, with the doubt that would tell.
+    pub entered: Option<Option<Doubt>>,
+}
+
+/// A state to go back to. Guards stay: they say what the statements need on any reading.
+struct Checkpoint {
+    journal: usize,
+    effects: usize,
+    frames: usize,
+    rolled: usize,
+    remarks: usize,
+    control: Control,
+    active: Id,
+    uncertain_since: Option<Doubt>,
+    tally: Tally,
+}
+
+#[derive(PartialEq)]
+enum Unrolled {
+    Wholly,
+    /// The number of iterations is known only at run time.
+    Open,
+    TooManyIterations,
+    /// It could go on, but a loop may make better code.
+    Reluctantly,
+}
+
+impl Evaluator<'_> {
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            journal: self.memory.journal.len(),
+            effects: self.effects.len(),
+            frames: self.frames.len(),
+            rolled: self.rolled.len(),
+            remarks: self.remarks.len(),
+            control: self.control().clone(),
+            active: self.active,
+            uncertain_since: self.uncertain_since,
+            tally: self.tally,
+        }
+    }
+
+    fn go_back(&mut self, to: &Checkpoint) {
+        self.memory.undo_to(to.journal);
+        self.effects.truncate(to.effects);
+        self.frames.truncate(to.frames);
+        self.rolled.truncate(to.rolled);
+        self.remarks.truncate(to.remarks);
+        self.frame().control = to.control.clone();
+        (self.active, self.uncertain_since, self.tally) = (to.active, to.uncertain_since, to.tally);
+    }
+
+    pub(super) fn run_loop(&mut self, looped: &Loop, span: Span) -> Outcome<()> {
+        looped
+            .init
+            .iter()
+            .try_for_each(|init| self.statement(init))?;
+        let start = self.checkpoint();
+        let unrolled = self.unroll(looped, false)?;
+        if unrolled == Unrolled::Wholly {
+            return Ok(());
+        }
+        self.go_back(&start);
+        let long = Refusal {
+            reason: Reason::LongLoop,
+            at: span,
+        };
+        match (self.roll(looped, span), unrolled) {
+            (Err(Stop::Refused(refusal)), Unrolled::Reluctantly) => {
+                self.go_back(&start);
+                match self.unroll(looped, true)? {
+                    Unrolled::Wholly => Ok(()),
+                    _ => Err(Stop::Refused(refusal)),
+                }
+            }
+            (Err(Stop::Refused(_)), Unrolled::TooManyIterations) => Err(Stop::Refused(long)),
+            (Ok(()), Unrolled::TooManyIterations) if self.tally != start.tally => {
+                self.remarks.push(long);
+                Ok(())
+            }
+            (rolled, _) => rolled,
+        }
+    }
+
+    fn test(&mut self, looped: &Loop) -> Outcome<Id> {
+        match &looped.test {
+            Some(test) if self.is_reached() => self.truth(test),
+            _ => Ok(self.graph.truth(self.is_reached())),
+        }
+    }
+
+    fn iteration(&mut self, looped: &Loop) -> Outcome<()> {
+        self.catching(Jump::Continue, |this| this.block(&looped.body))?;
+        match &looped.step {
+            Some(step) if self.is_reached() => self.value(step).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn unroll(&mut self, looped: &Loop, at_any_cost: bool) -> Outcome<Unrolled> {
+        let (active, stages) = (self.active, self.tally.stages);
+        for number in 0..=limits::UNROLLED_ITERATIONS {
+            if number > 0 || looped.tests_first {
+                let go = self.test(looped)?;
+                match self.settled(go) {
+                    Some(true) => {}
+                    Some(false) => return Ok(Unrolled::Wholly),
+                    None => return Ok(Unrolled::Open),
+                }
+            }
+            if !at_any_cost
+                && (self.active != active || self.tally.stages > stages + limits::UNROLLED_STAGES)
+            {
+                return Ok(Unrolled::Reluctantly);
+            }
+            self.iteration(looped)?;
+        }
+        Ok(Unrolled::TooManyIterations)
+    }
+
+    /// Evaluates the body until it is known what it changes, with those values as unknowns.
+    fn roll(&mut self, looped: &Loop, span: Span) -> Outcome<()> {
+        self.at = span;
+        self.require_certain()?;
+        let mut first_go = if looped.tests_first {
+            self.test(looped)?
+        } else {
+            self.active
+        };
+        let entered = match self.decide(first_go)? {
+            Decision::Known(false) => return Ok(()),
+            Decision::Known(true) => None,
+            Decision::Open(doubt) => Some(doubt),
+        };
+        // An inner loop may never end, so it must not be hoisted out of one that may not start.
+        if let Some(outer) = self.rolled.last() {
+            first_go = self.graph.arith(Arith::And, first_go, outer.go);
+        }
+        let id = LoopId(self.loops);
+        self.loops += 1;
+        let (start, locals, images) = (
+            self.checkpoint(),
+            self.memory.locals.len(),
+            self.images.list.len(),
+        );
+        let outlives_iteration = |place: &Place| match place.root {
+            Root::Local(local) => local < locals,
+            Root::Created(image) => image < images,
+            _ => true,
+        };
+
+        // Each place that changes, with a sample of what it holds.
+        let mut carried = BTreeMap::<Place, Value>::new();
+        loop {
+            let go = self.graph.add(
+                Op::Carried { of: id, slot: 0 },
+                &[],
+                Type::Scalar(Int::BOOL),
+                None,
+            );
+            self.rolled.push(Rolled { go, entered });
+            let mut slots = vec![(None, first_go)];
+            for (place, sample) in &carried {
+                let value = match self.held(place, sample)? {
+                    Some(first) => {
+                        let ty = self.graph[first].ty;
+                        slots.push((Some(place), first));
+                        as_value(
+                            self.graph.add(
+                                Op::Carried {
+                                    of: id,
+                                    slot: slots.len() - 1,
+                                },
+                                &[],
+                                ty,
+                                None,
+                            ),
+                            ty,
+                        )
+                    }
+                    None => Value::Unknown,
+                };
+                self.memory.set(place.clone(), value, self.active);
+            }
+            let body_start = self.memory.journal.len();
+            let next_go = self.rolled_iteration(looped, &start, span)?;
+            self.rolled.pop();
+
+            let mut earliest = BTreeMap::new();
+            for (place, replaced) in self.memory.journal[body_start..]
+                .iter()
+                .filter(|(place, _)| outlives_iteration(place) && !carried.contains_key(place))
+            {
+                earliest
+                    .entry(place)
+                    .or_insert(replaced.as_ref().map(|cell| &cell.value));
+            }
+            let now = |place: &Place| &self.memory.cells[place].value;
+            let changed: Vec<_> = earliest
+                .into_iter()
+                .filter(|&(place, old)| old != Some(now(place)))
+                .map(|(place, _)| (place.clone(), now(place).clone()))
+                .collect();
+            if changed.is_empty() {
+                return self.close_loop(id, &slots, next_go, &carried);
+            }
+            carried.extend(changed);
+            self.go_back(&start);
+        }
+    }
+
+    /// The node in a place that holds things like `sample`, if a loop can carry those.
+    fn held(&mut self, place: &Place, sample: &Value) -> Outcome<Option<Id>> {
+        let value = match *sample {
+            Value::Int(like) => self.current(place, &Ty::Int(self.graph.int(like)))?,
+            Value::Image(_) => self.pixels_at(place),
+            _ => return Ok(None),
+        };
+        match value {
+            Value::Int(id) | Value::Image(id) => Ok(Some(id)),
+            _ => self.refuse(Reason::LoopCarried),
+        }
+    }
+
+    /// Runs the body once, and gives the condition for another iteration.
+    fn rolled_iteration(&mut self, looped: &Loop, start: &Checkpoint, span: Span) -> Outcome<Id> {
+        self.iteration(looped)?;
+        let passes = self.test(looped)?;
+        let next_go = self.graph.arith(Arith::And, self.active, passes);
+        self.frame()
+            .control
+            .leaving
+            .remove(&Leave::Jump(Jump::Break));
+        self.at = span;
+        if self.control().leaving != start.control.leaving || self.effects.len() != start.effects {
+            return self.refuse(Reason::LoopCarried);
+        }
+        self.active = start.active;
+        self.tally.repeats |= self.tally.calls != start.tally.calls;
+        Ok(next_go)
+    }
+
+    fn close_loop(
+        &mut self,
+        id: LoopId,
+        slots: &[(Option<&Place>, Id)],
+        next_go: Id,
+        carried: &BTreeMap<Place, Value>,
+    ) -> Outcome<()> {
+        let mut args: Vec<Id> = slots.iter().map(|slot| slot.1).chain([next_go]).collect();
+        for place in slots.iter().filter_map(|slot| slot.0) {
+            args.extend(self.held(place, &carried[place])?);
+        }
+        let looped = self.graph.add(Op::Loop(id), &args, Type::Loop, None);
+        for (place, sample) in carried {
+            // Which iteration set a pointer last, if any did, is not known.
+            if !matches!(sample, Value::Int(_) | Value::Image(_)) {
+                self.memory.set(place.clone(), Value::Unknown, self.active);
+            }
+        }
+        for (slot, &(place, first)) in slots.iter().enumerate() {
+            let (Some(place), ty) = (place, self.graph[first].ty) else {
+                continue;
+            };
+            let last = self.graph.add(Op::Exit(slot), &[looped], ty, None);
+            self.memory
+                .set(place.clone(), as_value(last, ty), self.active);
+        }
+        Ok(())
+    }
+}
+
+fn as_value(id: Id, ty: Type) -> Value {
+    if ty.image().is_some() {
+        Value::Image(id)
+    } else {
+        Value::Int(id)
+    }
+}

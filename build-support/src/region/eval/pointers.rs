@@ -1,0 +1,239 @@
+//! Places and pointer arithmetic.
+
+use super::{Evaluator, Outcome};
+use crate::graph::{Arith, Id, Int};
+use crate::ir::{Expr, ExprKind, Member, Ty};
+use crate::region::Reason;
+use crate::region::place::{Entry, Place, Root, Step, Value};
+
+const INDEX: Int = Int {
+    bits: 64,
+    signed: true,
+};
+
+impl Evaluator<'_> {
+    pub(super) fn index(&mut self, number: i128) -> Step {
+        Step::Index(self.graph.constant(INDEX, number))
+    }
+
+    /// A place's path as element and field numbers.
+    pub(super) fn constant_path(&self, place: &Place) -> Option<Vec<usize>> {
+        let number = |step: &Step| match *step {
+            Step::Index(index) => self.graph.as_constant(index)?.try_into().ok(),
+            Step::Member(Member::Field(_, number)) => Some(number),
+            _ => None,
+        };
+        place.path.iter().map(number).collect()
+    }
+
+    /// The place and type of the part at `path` in an object of type `ty`.
+    pub(super) fn part(&mut self, root: Root, ty: &Ty, path: &[usize]) -> Option<(Place, Ty)> {
+        let (mut place, mut ty) = (Place::whole(root), ty);
+        for &number in path {
+            place.path.push(match ty {
+                Ty::Record(record) => Step::Member(Member::Field(*record, number)),
+                _ => self.index(number as i128),
+            });
+            ty = self.program.part_type(ty, number)?;
+        }
+        Some((place, ty.clone()))
+    }
+
+    /// The object that a place expression denotes, and its type, which may differ from the
+    /// expression's in being signed.
+    pub(super) fn place(&mut self, expr: &Expr) -> Outcome<(Place, Ty)> {
+        self.step(expr.span)?;
+        let place = match &expr.kind {
+            ExprKind::Var(var) => self.variable(*var),
+            ExprKind::Temporary(var) => self.declare(*var)?,
+            ExprKind::Member(object, member) => self.place(object)?.0.then(Step::Member(*member)),
+            ExprKind::Deref(pointer) => {
+                let pointer = self.value(pointer)?;
+                self.at = expr.span;
+                return self.target(pointer, &expr.ty);
+            }
+            ExprKind::Opaque { what, .. } => return self.refuse(Reason::Opaque(what)),
+            _ => return self.refuse(Reason::UnsupportedType),
+        };
+        self.at = expr.span;
+        Ok((place, expr.ty.clone()))
+    }
+
+    /// The object behind a pointer that is used as a pointer to `wanted`.
+    pub(super) fn target(&mut self, pointer: Value, wanted: &Ty) -> Outcome<(Place, Ty)> {
+        let (place, ty) = self.viewed(pointer, wanted)?;
+        if self.is_out_of_bounds(&place) {
+            self.refuse(Reason::UntracedPointer)
+        } else {
+            Ok((place, ty))
+        }
+    }
+
+    fn viewed(&mut self, pointer: Value, wanted: &Ty) -> Outcome<(Place, Ty)> {
+        let spellable = match wanted {
+            Ty::Int(int) => *int != Int::BOOL,
+            Ty::Image => true,
+            Ty::Record(record) => {
+                let record = &self.program[*record];
+                record.spelling.is_some()
+                    && record
+                        .scopes
+                        .iter()
+                        .any(|scope| scope.range().contains(&self.start))
+            }
+            _ => false,
+        };
+        match (pointer, wanted) {
+            (Value::Null, _) => self.refuse(Reason::AlwaysFails),
+            (_, Ty::Other | Ty::Void) => self.refuse(Reason::UnsupportedType),
+            (Value::Address(place, ty), _) if ty == *wanted => Ok((place, ty)),
+            (Value::Address(place, Ty::Int(held)), Ty::Int(int)) if held.bits == int.bits => {
+                Ok((place, Ty::Int(held)))
+            }
+            (
+                Value::Address(
+                    Place {
+                        root: Root::Entry { pointer, .. },
+                        path,
+                    },
+                    Ty::Void,
+                ),
+                _,
+            ) if spellable => Ok((
+                Place {
+                    root: Root::Entry {
+                        pointer,
+                        view: wanted.clone(),
+                    },
+                    path,
+                },
+                wanted.clone(),
+            )),
+            _ => self.refuse(Reason::UntracedPointer),
+        }
+    }
+
+    /// Whether a constant index leaves the declared bounds of an array.
+    fn is_out_of_bounds(&self, place: &Place) -> bool {
+        let (mut ty, path) = match &place.root {
+            Root::Variable(var) => (&self.program[*var].ty, &place.path[..]),
+            Root::Local(local) => (
+                &self.program[self.memory.locals[*local].var].ty,
+                &place.path[..],
+            ),
+            Root::Entry { view, .. } => (view, &place.path[1..]),
+            Root::Created(_) => return false,
+        };
+        for step in path {
+            ty = match (step, ty) {
+                (&Step::Index(index), Ty::Array(element, length)) => {
+                    let bounds = 0..length.map_or(i128::MAX, |length| length as i128);
+                    if self
+                        .graph
+                        .as_constant(index)
+                        .is_some_and(|index| !bounds.contains(&index))
+                    {
+                        return true;
+                    }
+                    element
+                }
+                (&Step::Member(Member::Field(record, number)), _) => {
+                    &self.program[record].fields[number].ty
+                }
+                _ => return false,
+            };
+        }
+        false
+    }
+
+    /// A pointer to `pointee`, moved by a number of elements.
+    pub(super) fn offset(
+        &mut self,
+        pointer: Value,
+        pointee: &Ty,
+        arith: Arith,
+        count: Id,
+    ) -> Outcome<Value> {
+        if self.graph.as_constant(count) == Some(0) {
+            return Ok(pointer);
+        }
+        let (mut place, ty) = self.viewed(pointer, pointee)?;
+        let Some(Step::Index(index)) = place.path.last_mut() else {
+            return self.refuse(Reason::UntracedPointer);
+        };
+        let count = self.graph.convert(INDEX, self.representative(count));
+        *index = if self.graph.as_constant(*index) == Some(0) && arith == Arith::Add {
+            count
+        } else {
+            self.graph.arith(arith, *index, count)
+        };
+        Ok(Value::Address(place, ty))
+    }
+
+    /// Element `number` of the array that a pointer to `pointee` points at.
+    pub(super) fn element(
+        &mut self,
+        pointer: &Value,
+        pointee: &Ty,
+        number: usize,
+    ) -> Outcome<(Place, Ty)> {
+        let count = self.graph.constant(INDEX, number as i128);
+        let pointer = self.offset(pointer.clone(), pointee, Arith::Add, count)?;
+        self.target(pointer, pointee)
+    }
+
+    pub(super) fn is_non_null(&mut self, pointer: &Value) -> Outcome<Id> {
+        match pointer {
+            Value::Address(
+                Place {
+                    root: Root::Entry { pointer, .. },
+                    path,
+                },
+                _,
+            ) if path[..] == [self.index(0)] => {
+                self.entry_scalar(Entry::NonNull(*pointer), Int::BOOL)
+            }
+            Value::Address(place, _) => self
+                .check_accessible(place)
+                .map(|()| self.graph.truth(true)),
+            Value::Null | Value::Text(_) => Ok(self.graph.truth(*pointer != Value::Null)),
+            _ => self.refuse(Reason::UnsupportedType),
+        }
+    }
+
+    /// Compares two pointers.
+    pub(super) fn relate(&mut self, arith: Arith, left: Value, right: Value) -> Outcome<Id> {
+        match (left, right) {
+            (Value::Null, pointer) | (pointer, Value::Null) if arith == Arith::Eq => {
+                let non_null = self.is_non_null(&pointer)?;
+                Ok(self.graph.negate(non_null))
+            }
+            (Value::Address(left, left_type), Value::Address(right, right_type)) => {
+                let indices = match (left.path.split_last(), right.path.split_last()) {
+                    (
+                        Some((&Step::Index(one), before)),
+                        Some((&Step::Index(other), other_before)),
+                    ) => {
+                        (left.root == right.root && before == other_before).then_some((one, other))
+                    }
+                    _ => None,
+                };
+                match (indices, arith) {
+                    (Some((left, right)), Arith::Eq | Arith::Lt) => {
+                        Ok(self.graph.arith(arith, left, right))
+                    }
+                    (None, Arith::Eq)
+                        if left.is_external() && right.is_external() && left != right =>
+                    {
+                        self.entry_scalar(Entry::Same(left, right), Int::BOOL)
+                    }
+                    (None, Arith::Eq) if left_type == Ty::Image && right_type == Ty::Image => {
+                        Ok(self.graph.truth(left == right))
+                    }
+                    _ => self.refuse(Reason::UntracedPointer),
+                }
+            }
+            _ => self.refuse(Reason::UntracedPointer),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The objects and values that a segment's code works on, as seen from where it starts.
+
+use std::rc::Rc;
+
+use crate::graph::{Id, Int};
+use crate::ir::{Member, Ty, VarId};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Root {
+    /// A variable that exists before the segment.
+    Variable(VarId),
+    /// What the pointer in this entry points at, as an array of `view`.
+    Entry { pointer: usize, view: Ty },
+    /// One life of a variable that the segment declares.
+    Local(usize),
+    /// An image that the segment creates.
+    Created(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Step {
+    Index(Id),
+    Member(Member),
+    /// The pixels of an image, all as one value.
+    Pixels,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub root: Root,
+    pub path: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    Int(Id),
+    Null,
+    Text(Rc<[u8]>),
+    /// The address of an object of this type. One read from an entry may still be null.
+    Address(Place, Ty),
+    Image(Id),
+    /// Nothing that may be used.
+    Unknown,
+}
+
+/// Something that is read or tested when the segment starts. Entry n is the graph's `Param(n)`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Entry {
+    Int(Place, Int),
+    /// With the type that it is declared to point at.
+    Pointer(Place, Ty),
+    /// Whether the pointer in this entry is not null.
+    NonNull(usize),
+    /// Whether two objects have one address.
+    Same(Place, Place),
+    /// Whether two objects share no byte.
+    Apart(Place, Place),
+}
+
+impl Place {
+    pub fn whole(root: Root) -> Place {
+        Place { root, path: vec![] }
+    }
+
+    pub fn then(&self, step: Step) -> Place {
+        let mut longer = self.clone();
+        longer.path.push(step);
+        longer
+    }
+
+    /// Whether the object exists before the segment.
+    pub fn is_external(&self) -> bool {
+        matches!(self.root, Root::Variable(_) | Root::Entry { .. })
+    }
+
+    pub fn indices(&self) -> impl Iterator<Item = Id> + '_ {
+        self.path.iter().filter_map(|step| {
+            if let Step::Index(index) = step {
+                Some(*index)
+            } else {
+                None
+            }
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! What detection hands to the later stages.
+
+use super::place::{Entry, Place, Value};
+use super::refusal::Refusal;
+use crate::graph::{Depth, Graph, Id};
+use crate::ir::{FnId, Jump};
+use crate::span::Span;
+
+/// Consecutive statements, with faster equivalents that are tried before them.
+pub(crate) struct Segment {
+    pub function: FnId,
+    pub span: Span,
+    /// The block around it, if that has no braces yet.
+    pub needs_braces: Option<Span>,
+    /// One for each way through the statements.
+    pub versions: Vec<Version>,
+    /// Why it does not reach the image calls that follow.
+    pub cut: Option<Refusal>,
+    /// What was not done to it, although it is fused.
+    pub remarks: Vec<Refusal>,
+}
+
+pub(crate) struct Version {
+    /// Holds every scalar that is named below.
+    pub scalars: Graph,
+    pub entries: Vec<Entry>,
+    /// What has to hold for this version to apply. Each makes it safe to evaluate the next.
+    pub guards: Vec<Id>,
+    /// `None` if this way has no image work, so that the statements run as written.
+    pub work: Option<Work>,
+}
+
+/// What replaces the statements once the guards hold, in this order.
+pub(crate) struct Work {
+    pub creations: Vec<Creation>,
+    pub helper: Helper,
+    /// The helper's arguments.
+    pub images: Vec<Place>,
+    pub arguments: Vec<Id>,
+    pub watched: Vec<Watched>,
+    /// The scalars that the helper's results stand for.
+    pub results: Vec<Id>,
+    pub prints: Vec<Print>,
+    /// To objects that exist before the segment.
+    pub stores: Vec<Assignment>,
+    pub destructions: Vec<Destruction>,
+    /// To variables that the segment declares, which can be named only at its end.
+    pub declared: Vec<Assignment>,
+    pub exit: Exit,
+}
+
+/// An image that outlives the segment.
+pub(crate) struct Creation {
+    pub image: usize,
+    /// Bits, width and height.
+    pub shape: [Id; 3],
+}
+
+/// Neighbouring objects that the segment assumes are no part of an image.
+#[derive(Clone)]
+pub(crate) struct Watched {
+    pub first: Place,
+    pub count: usize,
+    pub written: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Print {
+    pub function: String,
+    pub args: Vec<Value>,
+    pub when: Id,
+}
+
+pub(crate) struct Assignment {
+    pub place: Place,
+    pub value: Value,
+    pub when: Id,
+}
+
+#[derive(Clone)]
+pub(crate) struct Destruction {
+    pub image: Value,
+    pub when: Id,
+}
+
+pub(crate) enum Exit {
+    FallThrough,
+    Jump(Jump),
+    Return(Option<Value>),
+}
+
+/// The image work of a version, which knows nothing of the program around it.
+pub(crate) struct Helper {
+    /// For each image parameter, whether the statements write it.
+    pub written: Vec<bool>,
+    /// Pairs of image parameters that may not overlap.
+    pub apart: Vec<(usize, usize)>,
+    pub variants: Vec<Variant>,
+    /// Atomic operations as written.
+    pub operations: usize,
+    /// Whether it can beat the library's calls.
+    pub pays: bool,
+}
+
+/// The graph for one choice of depths.
+pub(crate) struct Variant {
+    pub depths: Vec<(DepthOf, Depth)>,
+    pub graph: Graph,
+}
+
+/// Where a helper finds a number of bits.
+#[derive(Clone, Copy)]
+pub(crate) enum DepthOf {
+    Image(usize),
+    Argument(usize),
+}

@@ -24,14 +24,14 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     let mut all = by_arity! {
         (): [
             freia_shutdown freia_common_print_backtrace freia_rt_count_run
-            freia_rt_count_guard_failure
+            freia_rt_count_guard_failure freia_rt_isa freia_rt_threads
         ]
         (_): [
             freia_common_alloc freia_common_free freia_common_destruct_data
             freia_common_destruct_buffer freia_common_create_data_link
             freia_common_destruct_data_link freia_common_reset_wa freia_common_print_data
             freia_common_check_image_not_null freia_common_close_input freia_common_close_output
-            freia_rt_scratch
+            freia_rt_scratch freia_rt_lines
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -42,6 +42,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_rx_image freia_common_tx_image
         ]
         (_, _, _): [
+            freia_rt_parallel
             freia_aipo_add freia_aipo_sub freia_aipo_mul freia_aipo_div freia_aipo_addsat
             freia_aipo_subsat freia_aipo_absdiff freia_aipo_inf freia_aipo_sup freia_aipo_and
             freia_aipo_or freia_aipo_xor freia_aipo_add_const freia_aipo_sub_const
@@ -129,9 +130,11 @@ fn the_headers_and_the_rust_side_agree() {
         .windows(3)
         .filter(|words| matches!(words, ["pub", "fn" | "static", _]));
     let declared: BTreeSet<_> = declarations.map(|words| words[2]).collect();
-    assert_eq!(
-        declared,
-        definitions().iter().map(|(name, _)| *name).collect()
+    let listed: BTreeSet<_> = definitions().iter().map(|(name, _)| *name).collect();
+    let unmatched: Vec<_> = declared.symmetric_difference(&listed).collect();
+    assert!(
+        unmatched.is_empty(),
+        "in only one of the headers and `definitions`: {unmatched:?}"
     );
 
     for (name, ours) in definitions() {

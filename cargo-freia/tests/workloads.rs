@@ -40,6 +40,14 @@ macro_rules! workloads {
             }
 
             #[test]
+            fn is_right_on_aipo() {
+                for run in super::results_of(stringify!($name), "aipo") {
+                    assert_eq!(run.stat("guard_failures"), 0);
+                    assert!(run.stat("helper_runs") > 0);
+                }
+            }
+
+            #[test]
             fn is_right_and_wholly_fused_on_cpu() {
                 for run in super::results_of(stringify!($name), "cpu") {
                     assert_eq!(run.stat("library_ops"), 0);

@@ -53,7 +53,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_aipo_dilate_8c freia_aipo_erode_6c freia_aipo_dilate_6c freia_aipo_median_8c
             freia_aipo_global_sad freia_register_init_shutdown freia_common_create_data
             freia_cipo_geodesic_reconstruct_dilate freia_cipo_geodesic_reconstruct_erode
-            freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad
+            freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad freia_rt_parallel
         ]
         (_, _, _, _): [
             freia_aipo_replace_const freia_aipo_fast_correlation freia_aipo_global_min_coord

@@ -23,6 +23,7 @@ pub(crate) struct Preprocessed<'a> {
 }
 
 /// What replaces a file that has something to fuse.
+#[derive(Hash)]
 pub(crate) struct Accelerated {
     /// The preprocessed text with calls to helpers inserted.
     pub rewritten: Vec<u8>,
@@ -31,7 +32,7 @@ pub(crate) struct Accelerated {
     pub summary: Summary,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Summary {
     pub regions: usize,
     /// Atomic operations in those regions, as written.
@@ -71,18 +72,6 @@ pub(crate) fn compile(
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
-}
-
-/// `None` if the file has nothing worth fusing.
-pub(crate) fn accelerate(
-    source: &Preprocessed,
-    target: &dyn Target,
-    passes: &Passes,
-) -> Result<Option<Accelerated>, Unavailable> {
-    Ok(compile(std::slice::from_ref(source), target, passes)?
-        .files
-        .pop()
-        .flatten())
 }
 
 fn run_stages(

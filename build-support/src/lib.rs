@@ -32,6 +32,7 @@ pub use error::Error;
 pub mod internal {
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::flags::{Argument, Role};
+    pub use crate::driver::plan::Plan;
     pub use crate::driver::report::Report;
     pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::Text;

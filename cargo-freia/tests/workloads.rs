@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use support::{Program, Run, workload_file};
+use support::{Program, Run, repository, workload_file};
 
 /// Runs a workload at each size of `expected.tsv`, and checks the results.
 fn results_of(name: &str, target: &str) -> Vec<Run> {
@@ -29,6 +29,24 @@ fn results_of(name: &str, target: &str) -> Vec<Run> {
     runs
 }
 
+fn is_clean_at_every_small_size(name: &str) {
+    let driver = repository("cargo-freia").join("tests/c/every_size.c");
+    let files = [workload_file(&format!("{name}.c")), driver];
+    let include = format!("-I{}", workload_file("").display());
+    let run = |target, flags: &[&str]| {
+        Program::from_files(&files, target, flags)
+            .run(&[])
+            .succeeded()
+    };
+    let fused = run("cpu", &[&include, "-fsanitize=address"]);
+    assert!(
+        fused.stdout == run("none", &[&include]).stdout,
+        "{name} differs"
+    );
+    assert_eq!(fused.stat("helper_runs"), 130 * 9);
+    assert_eq!(fused.stat("library_ops"), 0);
+}
+
 macro_rules! workloads {
     ($($name:ident)*) => {$(
         mod $name {
@@ -45,6 +63,11 @@ macro_rules! workloads {
                     assert_eq!(run.stat("guard_failures"), 0);
                     assert!(run.stat("helper_runs") > 0);
                 }
+            }
+
+            #[test]
+            fn is_clean_under_address_sanitizer() {
+                super::is_clean_at_every_small_size(stringify!($name));
             }
 
             #[test]

@@ -13,6 +13,7 @@ use crate::Error;
 use crate::compile::Summary;
 use crate::driver::compiler::{Compiler, run};
 use crate::driver::flags::Argument;
+use crate::driver::plan::Plan;
 use crate::driver::report::Report;
 use crate::driver::targets::TargetName;
 use crate::driver::text::Text;
@@ -52,13 +53,20 @@ impl Objects<'_> {
         let mut report = Report::new(self.target, 0, Summary::default());
         let mut no_libclang = None;
         let mut objects = Vec::new();
-        for (source, text) in self.preprocess(sources)? {
+        let texts = self.preprocess(sources)?.into_iter();
+        let files = Vec::from_iter(texts.map(|(source, text)| (self.unit(source), text)));
+        for ((unit, text), plan) in files.iter().zip(Plan::for_all(&files)) {
+            let source = unit.source;
             let object = self.object_path(source);
-            let unit = self.unit(source);
-            let key = hash((tools, fs::read(source).map_err(Error::at(source))?, &text));
+            let key = hash((
+                tools,
+                fs::read(source).map_err(Error::at(source))?,
+                text,
+                &plan,
+            ));
             let outcome = match Outcome::load(&object, key) {
                 Some(outcome) => outcome,
-                None => compile(&unit, &text, &object, key, &mut no_libclang)?,
+                None => compile(unit, plan, &object, key, &mut no_libclang)?,
             };
             cargo::warn(&outcome.warnings);
             report += &outcome.report;
@@ -153,7 +161,7 @@ impl Objects<'_> {
 
 fn compile(
     unit: &Unit,
-    text: &Text,
+    plan: Plan,
     object: &Path,
     key: u64,
     no_libclang: &mut Option<Skipped>,
@@ -168,7 +176,7 @@ fn compile(
         warnings: String::from_utf8_lossy(&messages).into_owned(),
     };
     let mut lasting = true;
-    match unit.accelerate(text, object, folder) {
+    match unit.accelerate(plan, object, folder) {
         Ok(report) => outcome.report = report,
         Err(skipped @ Skipped::NoLibclang(_)) => {
             *no_libclang = Some(skipped);

@@ -77,9 +77,9 @@ impl Text {
         found.map(<[u8]>::trim_ascii)
     }
 
-    /// Whether this is C that names an image operation outside our headers. Other files are not
-    /// worth loading libclang for.
-    pub fn has_image_calls(&self) -> bool {
+    /// Whether this is C that names an image operation outside our headers. A build without
+    /// such a file is not worth loading libclang for.
+    pub(crate) fn has_image_calls(&self) -> bool {
         let mut in_our_header = false;
         let names_one = self.lines().any(|line| {
             if let Some(marker) = Marker::parse(line) {
@@ -88,7 +88,17 @@ impl Text {
             let contains = |name: &&str| line.windows(name.len()).any(|w| w == name.as_bytes());
             !in_our_header && !line.starts_with(b"#") && CALL_PREFIXES.iter().any(contains)
         });
-        names_one && self.definition("__cplusplus").is_none()
+        names_one && self.is_c()
+    }
+
+    pub(crate) fn is_c(&self) -> bool {
+        self.definition("__cplusplus").is_none()
+    }
+
+    pub(crate) fn includes_our_headers(&self) -> bool {
+        self.lines()
+            .filter_map(Marker::parse)
+            .any(|marker| marker.is_our_header())
     }
 
     /// Every file that was included, at any depth.

@@ -6,18 +6,18 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::fs;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::compiler::{Compiler, run};
 use super::flags::{Argument, Role, select};
+use super::plan::Plan;
 use super::report::Report;
 use super::targets::TargetName;
 use super::text::Text;
 use super::write_if_changed;
 use crate::Error;
-use crate::compile::{self, Accelerated, Preprocessed, Summary, Unavailable};
+use crate::compile::{Accelerated, Summary};
 use crate::simplify::Passes;
 
 /// Helpers are optimised whatever the user's profile.
@@ -101,9 +101,9 @@ impl Unit<'_> {
 
     /// Replaces `object`, which holds the file as written, with the rewritten file and its
     /// helpers. The generated files go into `folder`. `object` is unchanged on an error.
-    pub fn accelerate(&self, text: &Text, object: &Path, folder: &Path) -> Result<Report, Skipped> {
+    pub fn accelerate(&self, plan: Plan, object: &Path, folder: &Path) -> Result<Report, Skipped> {
         let mut summary = Summary::default();
-        if let Some(accelerated) = self.analyse(text)? {
+        if let Some(accelerated) = plan.0? {
             summary = accelerated.summary;
             let as_written = fs::read(object).map_err(|cause| self.failed(cause))?;
             if let Err(cause) = self.replace(accelerated, object, folder) {
@@ -114,29 +114,11 @@ impl Unit<'_> {
         Ok(Report::new(self.target, 1, summary))
     }
 
-    fn failed(&self, cause: impl fmt::Display) -> Skipped {
+    pub(super) fn failed(&self, cause: impl fmt::Display) -> Skipped {
         Skipped::Failed(self.source.into(), cause.to_string())
     }
 
-    fn analyse(&self, text: &Text) -> Result<Option<Accelerated>, Skipped> {
-        let Some(back_end) = self.target.back_end().filter(|_| text.has_image_calls()) else {
-            return Ok(None);
-        };
-        let source = Preprocessed {
-            path: self.source,
-            text: &text.0,
-            dialect: &self.dialect(text).map_err(|cause| self.failed(cause))?,
-        };
-        let accelerate = || compile::accelerate(&source, back_end, self.passes);
-        match panic::catch_unwind(AssertUnwindSafe(accelerate)) {
-            Ok(Ok(accelerated)) => Ok(accelerated),
-            Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(cause)),
-            Ok(Err(Unavailable::Unreadable(cause))) => Err(self.failed(cause)),
-            Err(_) => Err(self.failed("it met a bug in freia-build; please report it")),
-        }
-    }
-
-    fn dialect(&self, text: &Text) -> Result<Vec<String>, Error> {
+    pub(super) fn dialect(&self, text: &Text) -> Result<Vec<String>, Error> {
         let mut dialect = vec![format!("--target={}", self.compiler.machine(self.flags)?)];
         dialect.extend(text.dialect());
         let flags = self.flags.iter().filter(|flag| flag.is(DIALECT_FLAGS));

@@ -166,8 +166,7 @@ impl<'a> Search<'a> {
         let (mut stmts, mut cut) = (all, None);
         loop {
             match self.attempt(stmts) {
-                Ok(None) => return stmts.len(),
-                Ok(Some((length, mut segment))) => {
+                Ok((length, mut segment)) => {
                     segment.needs_braces = needs_braces;
                     segment.cut = cut.filter(|_| self.has_image_work(&all[stmts.len()..]));
                     self.segments.push(segment);
@@ -198,31 +197,27 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A segment of the first so many statements, or `None` if they compute on no image.
-    fn attempt(&self, stmts: &'a [Stmt]) -> Result<Option<(usize, Segment)>, Setback> {
+    /// A segment of the first so many statements.
+    fn attempt(&self, stmts: &'a [Stmt]) -> Result<(usize, Segment), Setback> {
         if !self.has_image_work(stmts) {
-            return Ok(None);
+            return Err(Setback::Skip(stmts.len()));
         }
         let ways = self.explore(stmts)?;
+        let run = ways.evaluators.iter().map(Evaluator::statements_run).max();
+        let run = &stmts[..run.unwrap_or(stmts.len())];
         if !ways.evaluators.iter().any(Evaluator::has_computed) {
-            return Ok(None);
+            return Err(Setback::Skip(run.len()));
         }
+        // What follows the last image call is best left alone, unless it ends a variable's life.
         let useful = &stmts[..ways.useful];
-        if useful.len() < stmts.len()
+        if useful.len() < run.len()
             && let Ok(segment) = self
                 .explore(useful)
                 .and_then(|ways| self.finish(useful, ways))
         {
-            return Ok(Some((useful.len(), segment)));
+            return Ok((useful.len(), segment));
         }
-        let length = ways
-            .evaluators
-            .iter()
-            .map(Evaluator::statements_run)
-            .max()
-            .unwrap_or(stmts.len());
-        self.finish(&stmts[..length], ways)
-            .map(|segment| Some((length, segment)))
+        self.finish(run, ways).map(|segment| (run.len(), segment))
     }
 
     /// Evaluates the statements once for each way through them.

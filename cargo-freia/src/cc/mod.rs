@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use freia_build::internal::{
-    Argument, Compiler, Passes, Role, Skipped, TargetName, Text, Unit, nesting,
+    Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, nesting,
 };
 use tempfile::TempDir;
 
@@ -77,23 +77,30 @@ impl Job {
         Ok(command)
     }
 
-    /// The sources that name image operations, each with its place among the arguments. One that
-    /// does not preprocess is left to the real compiler, which says why.
-    fn candidates(&self) -> impl Iterator<Item = (usize, Unit<'_>, Text)> {
+    /// The sources that there is something to do or say about, each with its place among the
+    /// arguments. One that does not preprocess is left to the real compiler, which says why.
+    fn candidates(&self, together: bool) -> Vec<(usize, Unit<'_>, Plan)> {
         let sources = self.line.c_sources().into_iter();
         let sources = sources.filter(|_| self.target.accelerates());
-        sources.filter_map(|(index, source)| {
-            let unit = Unit {
-                compiler: &self.compiler,
-                flags: &self.line.arguments,
-                headers: &self.headers,
-                source,
-                target: self.target,
-                passes: &self.passes,
-            };
-            let text = unit.preprocess().ok().filter(Text::has_image_calls)?;
-            Some((index, unit, text))
-        })
+        let (places, files): (Vec<_>, Vec<_>) = sources
+            .filter_map(|(index, source)| {
+                let unit = Unit {
+                    compiler: &self.compiler,
+                    flags: &self.line.arguments,
+                    headers: &self.headers,
+                    source,
+                    target: self.target,
+                    passes: &self.passes,
+                };
+                let text = unit.preprocess().ok()?;
+                Some((index, (unit, text)))
+            })
+            .unzip();
+        let batch = if together { usize::MAX } else { 1 };
+        let plans = Vec::from_iter(files.chunks(batch).flat_map(Plan::for_all));
+        let planned = places.into_iter().zip(files).zip(plans);
+        let planned = planned.map(|((index, (unit, _)), plan)| (index, unit, plan));
+        planned.filter(|(.., plan)| !plan.is_idle()).collect()
     }
 
     /// Runs the user's own command, for its messages and side files, then replaces its objects.
@@ -103,12 +110,13 @@ impl Job {
             return Ok(exit_code(status));
         }
         let mut warned = false;
-        for (_, unit, text) in self.candidates() {
+        // Each object may later be rebuilt without the others.
+        for (_, unit, plan) in self.candidates(false) {
             let default = object_name(unit.source);
             let object = self.line.output().unwrap_or(&default);
             // Not so for `-o /dev/null`.
             if object.is_file() {
-                self.accelerate(&unit, &text, object, self.scratch.path(), &mut warned);
+                self.accelerate(&unit, plan, object, self.scratch.path(), &mut warned);
             }
         }
         Ok(ExitCode::SUCCESS)
@@ -118,7 +126,9 @@ impl Job {
     fn link(&self, words: &[OsString]) -> Result<ExitCode> {
         let mut objects = Vec::new();
         let mut warned = false;
-        for (index, unit, text) in self.candidates() {
+        // The linker may be told to send calls between files elsewhere.
+        let together = !self.line.has("-Wl,--wrap* -Wl,-wrap* -shared");
+        for (index, unit, plan) in self.candidates(together) {
             let folder = self.scratch.path().join(index.to_string());
             fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
             let object = folder.join(object_name(unit.source));
@@ -126,7 +136,7 @@ impl Job {
             if !status.success() {
                 return Ok(exit_code(status));
             }
-            self.accelerate(&unit, &text, &object, &folder, &mut warned);
+            self.accelerate(&unit, plan, &object, &folder, &mut warned);
             objects.push((index, object));
         }
         let mut command = match objects.as_slice() {
@@ -181,7 +191,7 @@ impl Job {
     fn accelerate(
         &self,
         unit: &Unit,
-        text: &Text,
+        plan: Plan,
         object: &Path,
         scratch: &Path,
         warned: &mut bool,
@@ -192,7 +202,7 @@ impl Job {
             true => beside_output.unwrap_or(Path::new(".")),
             false => scratch,
         };
-        match unit.accelerate(text, object, folder) {
+        match unit.accelerate(plan, object, folder) {
             Ok(report) if report.has_regions() => {
                 say(format_args!("freia: {}: {report}", unit.source.display()));
             }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Control, Effect, Evaluator, Frame, Leave, Outcome, Stop};
 use crate::graph::{Arith, Id, Int};
 use crate::ir::{Callee, Check, Expr, FnId, Header, Ty};
-use crate::region::place::Value;
+use crate::region::place::{Place, Root, Value};
 use crate::region::{Print, Reason, Refusal, limits};
 use crate::span::Span;
 
@@ -71,6 +71,10 @@ impl Evaluator<'_> {
 
     fn inline(&mut self, id: FnId, args: &[Value]) -> Outcome<Value> {
         let (function, call, active) = (&self.program[id], self.at, self.active);
+        let delegates = function.called_unseen
+            && self.frames.len() == 1
+            && self.tally.calls == 0
+            && !args.iter().any(|arg| self.is_specific(arg));
         self.frames.push(Frame {
             function: id,
             locals: HashMap::new(),
@@ -84,10 +88,29 @@ impl Evaluator<'_> {
         function.body.iter().try_for_each(|body| self.block(body))?;
         let control = self.frames.pop().expect("it was just pushed").control;
         (self.at, self.active) = (call, active);
+        if delegates {
+            self.tally.delegated = self.tally.calls;
+        }
         if control.leaving.keys().any(|leave| *leave != Leave::Return) {
             return self.refuse(Reason::Unstructured);
         }
         Ok(control.result.unwrap_or(Value::Unknown))
+    }
+
+    /// Whether more is known about an argument here than the function can know by itself.
+    fn is_specific(&self, arg: &Value) -> bool {
+        match arg {
+            Value::Int(id) => self.known_constant(*id).is_some(),
+            Value::Address(
+                Place {
+                    root: Root::Variable(var),
+                    ..
+                },
+                _,
+            ) => self.facts.is_fixed(*var) && self.program[*var].init.is_some(),
+            Value::Address(place, _) => !place.is_external(),
+            _ => true,
+        }
     }
 
     fn check(&mut self, check: Check, args: &[Value]) -> Outcome<Id> {

@@ -87,6 +87,8 @@ enum Effect {
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Tally {
     calls: usize,
+    /// Those made by one call to a function whose own segments serve just as well.
+    delegated: usize,
     /// Atomic operations as written.
     operations: usize,
     /// Operations that neither copy nor merely lengthen the one before.
@@ -189,7 +191,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn has_computed(&self) -> bool {
-        self.tally.calls > 0
+        self.tally.calls > self.tally.delegated
     }
 
     /// Whether no image has been created or used yet.

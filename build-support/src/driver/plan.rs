@@ -1,0 +1,100 @@
+//! Runs the compiler over C files that are rebuilt together.
+
+use std::hash::{Hash, Hasher};
+use std::panic::{self, AssertUnwindSafe};
+
+use super::text::Text;
+use super::unit::{Skipped, Unit};
+use crate::compile::{self, Accelerated, Compiled, Preprocessed, Unavailable};
+
+/// In a build of more files than this, those that do not include our headers are not read. They
+/// could only lend a constant, which is otherwise a parameter.
+const FILES_READ_WHOLE: usize = 32;
+
+/// What is to become of one file.
+pub struct Plan(pub(super) Result<Option<Accelerated>, Skipped>);
+
+impl Plan {
+    /// A plan for each file. One may rely on the functions and constants of the others.
+    pub fn for_all(files: &[(Unit, Text)]) -> Vec<Plan> {
+        let mut plans: Vec<Plan> = files.iter().map(|_| Plan(Ok(None))).collect();
+        let chosen = worth_reading(files);
+        let together: Vec<_> = chosen.iter().map(|&at| &files[at]).collect();
+        match compile_together(&together) {
+            Ok(compiled) => chosen
+                .iter()
+                .zip(compiled.into_iter().flat_map(|compiled| compiled.files))
+                .for_each(|(&at, file)| plans[at] = Plan(Ok(file))),
+            // One file that cannot be read need not hold the others back.
+            Err(_) => {
+                for at in chosen
+                    .into_iter()
+                    .filter(|&at| files[at].1.has_image_calls())
+                {
+                    plans[at] = Plan(compile_together(&[&files[at]]).map(|compiled| {
+                        compiled.and_then(|mut compiled| compiled.files.pop().flatten())
+                    }));
+                }
+            }
+        }
+        plans
+    }
+
+    /// Whether the file stays as written, with nothing to say about it.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.0, Ok(None))
+    }
+}
+
+impl Hash for Plan {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_ref().ok().hash(state);
+    }
+}
+
+/// The numbers of the files to give to the compiler.
+pub(crate) fn worth_reading(files: &[(Unit, Text)]) -> Vec<usize> {
+    if !files
+        .iter()
+        .any(|(unit, text)| unit.target.accelerates() && text.has_image_calls())
+    {
+        return vec![];
+    }
+    let matters = |text: &Text| {
+        text.is_c() && (files.len() <= FILES_READ_WHOLE || text.includes_our_headers())
+    };
+    (0..files.len())
+        .filter(|&at| matters(&files[at].1))
+        .collect()
+}
+
+/// `None` if there is no file, or the target leaves the program as written.
+pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
+    let Some((first, back_end)) = files
+        .first()
+        .and_then(|(unit, _)| Some((unit, unit.target.back_end()?)))
+    else {
+        return Ok(None);
+    };
+    let dialects = files
+        .iter()
+        .map(|(unit, text)| unit.dialect(text).map_err(|cause| unit.failed(cause)));
+    let dialects = dialects.collect::<Result<Vec<_>, _>>()?;
+    let sources = files
+        .iter()
+        .zip(&dialects)
+        .map(|((unit, text), dialect)| Preprocessed {
+            path: unit.source,
+            text: &text.0,
+            dialect,
+        });
+    let sources: Vec<_> = sources.collect();
+    match panic::catch_unwind(AssertUnwindSafe(|| {
+        compile::compile(&sources, back_end, first.passes)
+    })) {
+        Ok(Ok(compiled)) => Ok(Some(compiled)),
+        Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(cause)),
+        Ok(Err(Unavailable::Unreadable(cause))) => Err(first.failed(cause)),
+        Err(_) => Err(first.failed("it met a bug in freia-build; please report it")),
+    }
+}

@@ -1,0 +1,262 @@
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cases.h"
+
+#define CHECK(call) \
+    do { \
+        freia_status status = (call); \
+        if (status != FREIA_OK) { \
+            fprintf(stderr, "%s:%d: %s failed\n", __FILE__, __LINE__, #call); \
+            exit(1); \
+        } \
+    } while (0)
+
+CASE(error_blocks)
+{
+    image *t = NULL;
+    freia_status ret;
+    assert(out && a);
+    if (!a || !b || a->bpp != b->bpp || n < 0) {
+        FREIA_ERROR("bad arguments\n");
+        return FREIA_INVALID_PARAM;
+    }
+    if (!freia_common_check_image_window_compat(out, a, b, NULL))
+        return FREIA_SIZE_ERROR;
+    if (!(t = LIKE(a)))
+        goto fail;
+    ret = freia_aipo_absdiff(t, a, b);
+    if (ret != FREIA_OK) {
+        opaque();
+        goto fail;
+    }
+    CHECK(freia_cipo_open(out, t, 8, 1));
+    freia_common_destruct_data(t);
+    return FREIA_OK;
+fail:
+    freia_common_destruct_data(t);
+    return FREIA_UNDEF_ERROR;
+}
+
+CASE(prints_and_scalars)
+{
+    int32_t most, volume;
+    uint32_t x, y;
+    printf("%s starts with %d\n", __func__, n);
+    freia_aipo_sub(out, a, b);
+    freia_aipo_global_max_coord(out, &most, &x, &y);
+    printf("%d at %u,%u\n", most, x, y);
+    if (most > 100)
+        puts("bright");
+    image *t = LIKE(a);
+    freia_aipo_threshold(t, out, abs(most / 2 - n), most, false);
+    freia_aipo_global_vol(t, &volume);
+    freia_common_destruct_data(t);
+    return volume;
+}
+
+struct stage {
+    image *from[2], *to;
+    int32_t kernel[9], total;
+};
+
+static image *global_image;
+
+__attribute__((noinline)) static void run_stage(void *context)
+{
+    struct stage *stage = context;
+    freia_aipo_inf(stage->to, stage->from[0], global_image);
+    freia_aipo_dilate_8c(stage->to, stage->to, stage->kernel);
+    freia_aipo_global_vol(stage->to, &stage->total);
+}
+
+CASE(fields_and_globals)
+{
+    struct stage stage = {.from = {a, b}, .to = out, .kernel = {1, 1, 0, 0, 1}};
+    void (*volatile run)(void *) = run_stage;
+    global_image = b;
+    run(&stage);
+    return stage.total;
+}
+
+CASE(run_time_parameters)
+{
+    int32_t kernel[9];
+    for (int i = 0; i < 9; i++)
+        kernel[i] = n >> i % 3 & 1;
+    freia_cipo_close(out, a, connexity, n);
+    for (int i = 0; i < n; i++)
+        freia_aipo_erode_8c(out, out, kernel);
+    return freia_aipo_addsat_const(out, out, n * connexity);
+}
+
+CASE(options)
+{
+    freia_aipo_not(out, a);
+    if (n == 0)
+        return FREIA_OK;
+    switch (connexity) {
+    case 4:
+        freia_aipo_sup(out, out, b);
+        break;
+    default:
+        freia_aipo_inf(out, out, b);
+    }
+    return freia_aipo_xor_const(out, out, 5);
+}
+
+static int larger(int one, int other)
+{
+    if (one > other)
+        return one;
+    return other;
+}
+
+CASE(swaps_and_scalar_pointers)
+{
+    image *from = LIKE(a), *to = LIKE(a), *swap;
+    int32_t least, *p = &least, line[9];
+    memset(line, 0, sizeof line);
+    memcpy(line + 3, (const int32_t[]){1, 1, 1}, 3 * sizeof *line);
+    freia_aipo_copy(from, a);
+    for (int i = 0; i < 3; i++) {
+        freia_aipo_dilate_8c(to, from, line);
+        swap = from, from = to, to = swap;
+    }
+    freia_aipo_global_min(from, p);
+    freia_aipo_subsat_const(out, from, larger(*p, n));
+    freia_common_destruct_data(from);
+    freia_common_destruct_data(to);
+    return least;
+}
+
+CASE(convergence_with_a_break)
+{
+    int32_t before = -1, after;
+    int steps = 0;
+    freia_aipo_inf(out, a, b);
+    for (;;) {
+        freia_cipo_geodesic_dilate(out, out, a, 4, 1);
+        freia_aipo_global_vol(out, &after);
+        if (after == before)
+            break;
+        before = after;
+        steps++;
+    }
+    return steps;
+}
+
+CASE(measure_decides)
+{
+    int32_t volume;
+    freia_cipo_gradient(out, a, 8, 1);
+    freia_aipo_global_vol(out, &volume);
+    if (volume > n)
+        freia_aipo_not(out, out);
+    return freia_aipo_and(out, out, b);
+}
+
+CASE(floating_point)
+{
+    const float gain = 0.75f;
+    image *t = LIKE(a);
+    int32_t most;
+    freia_cipo_gradient(t, a, 8, 1);
+    freia_aipo_global_max(t, &most);
+    freia_aipo_threshold(out, t, (int32_t)(most * gain), 255, true);
+    freia_aipo_add_const(out, out, (int)(n / 1.5));
+    freia_common_destruct_data(t);
+    return most;
+}
+
+int dilate_after_eroding(image *to, const image *from)
+{
+    opaque();
+    freia_cipo_erode(to, from, 8, 2);
+    return freia_cipo_dilate(to, to, 4, 1);
+}
+
+CASE(in_place) { return dilate_after_eroding(a, a); }
+
+int top_hat(image *to, const image *from)
+{
+    opaque();
+    return freia_cipo_open_tophat(to, from, 8, 1);
+}
+
+CASE(reads_its_own_output) { return top_hat(a, a); }
+
+CASE(lone_operation) { return freia_aipo_add(out, a, b); }
+
+CASE(other_files)
+{
+    image *t = LIKE(a);
+    far_opening(t, a, far_line, 2);
+    freia_aipo_dilate_8c(out, t, far_cross);
+    return freia_common_destruct_data(t);
+}
+
+CASE(global_kernel_edited_elsewhere)
+{
+    extern int32_t edited_elsewhere[9];
+    sscanf("0", "%d", &edited_elsewhere[4]);
+    freia_aipo_erode_8c(out, a, edited_elsewhere);
+    return freia_aipo_dilate_8c(out, out, edited_elsewhere);
+}
+
+int32_t edited_elsewhere[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+
+CASE(temporary_from_before)
+{
+    image *t = LIKE(a);
+    opaque();
+    freia_aipo_add(t, a, b);
+    freia_cipo_erode(out, t, 8, 1);
+    peek();
+    return freia_common_destruct_data(t);
+}
+
+CASE(temporary_round_a_loop)
+{
+    uint32_t width = a->width, height = a->height;
+    image *now = freia_common_create_data(8, width, height);
+    image *past = freia_common_create_data(8, width, height);
+    image *shown = freia_common_create_data(8, width, height);
+    image *t = freia_common_create_data(8, width, height);
+    for (int frame = 0; frame < n; frame++) {
+        image *swap;
+        for (uint32_t x = 0; x < width; x++)
+            freia_common_set(now, x, frame % height, x * 5 + frame);
+        freia_aipo_absdiff(t, now, past);
+        freia_cipo_dilate(shown, t, 8, 1);
+        swap = now, now = past, past = swap;
+        printf("%d\n", freia_common_get(shown, 3, 1));
+    }
+    peek();
+    return 0;
+}
+
+CASE(accumulator_round_a_loop)
+{
+    image *sum = LIKE(a);
+    for (int frame = 0; frame < n; frame++) {
+        fill(a, frame);
+        freia_aipo_addsat(sum, sum, a);
+        freia_aipo_div_const(out, sum, 2);
+        show(out);
+    }
+    peek();
+    return 0;
+}
+
+CASE(million_iterations)
+{
+    image *t = freia_common_create_data(8, 2, 1);
+    int32_t volume;
+    opaque();
+    for (int i = 0; i < 1000000; i++)
+        freia_aipo_add_const(t, t, i);
+    freia_aipo_global_vol(t, &volume);
+    return volume;
+}

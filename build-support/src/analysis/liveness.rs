@@ -97,7 +97,7 @@ impl Facts<'_> {
             }
             for source in &self.uses[var].sources {
                 match source {
-                    Some(value) if value.ty.int().is_some() => {}
+                    Some(value) if matches!(value.ty, Ty::Int(_) | Ty::Real(_)) => {}
                     Some(value) => self.fresh_or_copied(value, callers, &mut pending)?,
                     None => return None,
                 }

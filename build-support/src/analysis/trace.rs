@@ -191,8 +191,11 @@ impl Facts<'_> {
             .iter()
             .copied()
             .collect::<Option<_>>()?;
-        ty.is_scalar()
-            .then_some((Some(ty), values, zeroed.then_some(zero)))
+        (ty.int().is_some() || ty.pointee().is_some()).then_some((
+            Some(ty),
+            values,
+            zeroed.then_some(zero),
+        ))
     }
 
     fn copied_holder(&self, value: &Expr) -> Option<Holder> {

@@ -275,7 +275,7 @@ impl<'p> Uses<'p> {
 
     fn value(&mut self, expr: &'p Expr, usage: Usage) {
         match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Text(_) => {}
+            ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) => {}
             ExprKind::Var(_)
             | ExprKind::Temporary(_)
             | ExprKind::Deref(_)
@@ -311,6 +311,9 @@ impl<'p> Uses<'p> {
                 };
                 pair.iter().for_each(|operand| self.value(operand, usage));
             }
+            ExprKind::AtMost(pair) => pair
+                .iter()
+                .for_each(|side| self.value(side, Usage::Inspect)),
             ExprKind::Choose(three) => {
                 self.value(&three[0], Usage::Inspect);
                 three[1..].iter().for_each(|side| self.value(side, usage));

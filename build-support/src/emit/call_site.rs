@@ -12,7 +12,7 @@ use crate::graph::Id;
 use crate::ir::{Jump, Program};
 use crate::region::place::Value;
 use crate::region::{Exit, Segment, Version, Work};
-use crate::target::scalar::c_type;
+use crate::target::scalar::{c_type, real_type};
 
 /// Lines of C to insert at a position.
 pub(crate) struct Insertion {
@@ -137,10 +137,10 @@ impl Writer<'_> {
                 after.push(format!("if (0) {{ {}_done:;", self.prefix));
                 for (at, store) in work.declared.iter().enumerate() {
                     let name = format!("{}_out{at}", self.prefix);
-                    let ty = if let Value::Int(id) = store.value {
-                        c_type(self.version.scalars.int(id))
-                    } else {
-                        "void *".to_owned()
+                    let ty = match store.value {
+                        Value::Int(id) => c_type(self.version.scalars.int(id)),
+                        Value::Real(id) => real_type(self.version.scalars.int(id)).to_owned(),
+                        _ => "void *".to_owned(),
                     };
                     before.push(format!("{ty} {name};"));
                     effects.push(format!("{name} = {};", self.spelling.value(&store.value)));

@@ -96,12 +96,18 @@ impl<'a> Spelling<'a> {
         }
         let name = format!("freia_in{number}");
         let text = match &self.version.entries[number] {
-            Entry::Int(place, _) | Entry::Pointer(place, _) if self.inline_reads => {
+            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _)
+                if self.inline_reads =>
+            {
                 self.place(place)
             }
             Entry::Int(place, int) => {
                 let value = self.place(place);
                 self.declare(&c_type(*int), name, &value)
+            }
+            Entry::Real(place, bits) => {
+                let value = scalar::bits_of_real(*bits, &self.place(place));
+                self.declare(&c_type(*bits), name, &value)
             }
             Entry::Pointer(place, _) => {
                 let value = self.place(place);
@@ -200,6 +206,9 @@ impl<'a> Spelling<'a> {
         };
         match value {
             Value::Int(id) => self.scalar(*id),
+            Value::Real(id) => {
+                scalar::real_from_bits(self.version.scalars.int(*id), &self.scalar(*id))
+            }
             Value::Null => "(void *)0".to_owned(),
             Value::Text(spelling) => literal(spelling),
             // A pointer to an image that has been destroyed can still be told from null.

@@ -120,6 +120,11 @@ impl Run<'_> {
                 Op::Const(value) => value,
                 Op::Param(number) => self.scalars[number].into(),
                 Op::Arith(arith) => arith.apply(ty, args[0].scalar(), args[1].scalar()),
+                Op::Real(real) => {
+                    let values = Vec::from_iter(args.iter().map(Value::scalar));
+                    real.apply(ty, self.graph.int(node.args[0]), &values)
+                        .expect("the result is defined")
+                }
                 Op::Select => args[if args[0].scalar() != 0 { 1 } else { 2 }].scalar(),
                 Op::Measure(measure) => measured(measure, &args),
                 _ => args[0].scalar(),

@@ -78,6 +78,12 @@ impl Graph {
         match (node.op, &node.args[..]) {
             (Op::Convert, &[value]) => self.fold_conversion(ty, value),
             (Op::Arith(arith), &[left, right]) => self.fold_arith(arith, ty, left, right),
+            (Op::Real(real), args) => {
+                let values: Option<Vec<_>> =
+                    args.iter().map(|&arg| self.as_constant(arg)).collect();
+                let result = real.apply(ty, self.int(args[0]), &values?)?;
+                Some(self.constant(ty, result))
+            }
             (Op::Select, &[condition, if_true, if_false]) => match self.as_constant(condition) {
                 Some(0) => Some(if_false),
                 Some(_) => Some(if_true),

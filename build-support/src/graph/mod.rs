@@ -11,6 +11,7 @@ mod fold;
 mod op;
 mod pixel;
 pub(crate) mod range;
+mod real;
 mod slots;
 mod text;
 mod types;
@@ -22,6 +23,7 @@ use std::ops::Index;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub(crate) use op::*;
+pub(crate) use real::{Real, encode_real};
 pub(crate) use slots::Slot;
 pub(crate) use types::*;
 

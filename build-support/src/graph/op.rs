@@ -2,6 +2,8 @@
 //!
 //! Every operation is total: none traps or fails, so any may be moved or run speculatively.
 
+use super::Real;
+
 /// Arithmetic on two scalars. The exact result is converted to the node's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Arith {
@@ -83,6 +85,8 @@ pub(crate) enum Op {
     Convert,
     /// `left, right`
     Arith(Arith),
+    /// One operand for a conversion, otherwise two.
+    Real(Real),
     /// `condition, if_true, if_false`, all scalars.
     Select,
 
@@ -197,6 +201,15 @@ impl Op {
             Op::Arith(Arith::Shr)          => (">>",         PAIR,                       NONE,       Never,     false),
             Op::Arith(Arith::Eq)           => ("==",         PAIR,                       NONE,       Never,     true),
             Op::Arith(Arith::Lt)           => ("<",          PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Add)            => ("f+",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Sub)            => ("f-",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Mul)            => ("f*",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Div)            => ("f/",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Eq)             => ("f==",        PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Lt)             => ("f<",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::FromInt)        => ("to_real",    &[Scalar],                  NONE,       Never,     false),
+            Op::Real(Real::ToInt)          => ("truncate",   &[Scalar],                  NONE,       Never,     false),
+            Op::Real(Real::Resize)         => ("resize",     &[Scalar],                  NONE,       Never,     false),
             Op::Select                     => ("select",     &[Bool, Scalar, Scalar],    NONE,       Never,     false),
             Op::Input(_)                   => ("input",      &[],                        NONE,       Never,     false),
             Op::Fill                       => ("fill",       &[I32],                     Pixel,      Wraps,     false),

@@ -59,7 +59,7 @@ mod parse {
     use super::attributes;
 
     fn operation(name: &str, numbers: &[usize]) -> Op {
-        use {Arith as A, Measure as M, Point as P};
+        use {Arith as A, Measure as M, Point as P, Real as R};
         let number = |at: usize| numbers.get(at).copied().unwrap_or(0);
         let (first, second) = (number(0), number(1));
         let arith = [
@@ -120,6 +120,20 @@ mod parse {
             },
         ])
         .chain(arith.map(Op::Arith))
+        .chain(
+            [
+                R::Add,
+                R::Sub,
+                R::Mul,
+                R::Div,
+                R::Eq,
+                R::Lt,
+                R::FromInt,
+                R::ToInt,
+                R::Resize,
+            ]
+            .map(Op::Real),
+        )
         .chain(point.map(Op::Point))
         .chain(morph.map(Op::Morph))
         .chain(morph.map(Op::Reconstruct))

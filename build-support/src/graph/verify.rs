@@ -54,7 +54,7 @@ impl Graph {
                 .ty
                 .scalar()
                 .is_some_and(|ty| ty.convert(value) == value),
-            Op::Param(_) | Op::Convert | Op::Arith(_) => node.ty.scalar().is_some(),
+            Op::Param(_) | Op::Convert | Op::Arith(_) | Op::Real(_) => node.ty.scalar().is_some(),
             Op::Select => types[1..] == [node.ty, node.ty],
             Op::Input(_) | Op::Fill => node.ty.image().is_some(),
             Op::Cast => node

@@ -36,12 +36,14 @@ pub(crate) struct Program {
 pub(crate) enum Ty {
     Void,
     Int(Int),
+    /// A `float` or a `double`, with the integer type of its bits.
+    Real(Int),
     Pointer(Rc<Ty>),
     Array(Rc<Ty>, Option<usize>),
     Record(RecordId),
     /// An image's descriptor.
     Image,
-    /// Floating point, volatile, a union, a function…
+    /// Volatile, a union, a function…
     Other,
 }
 
@@ -190,6 +192,8 @@ pub(crate) enum ExprKind {
     Member(Box<Expr>, Member),
 
     Int(i128),
+    /// The bits of a floating-point constant.
+    Real(i128),
     /// A pointer to literal text, spelt at the expression's span.
     Text(Rc<[u8]>),
     Load(Box<Expr>),
@@ -199,6 +203,8 @@ pub(crate) enum ExprKind {
     Convert(Box<Expr>),
     /// With a pointer on the left, `Add` and `Sub` count elements.
     Arith(Arith, Box<[Expr; 2]>),
+    /// `left <= right` on floating-point values.
+    AtMost(Box<[Expr; 2]>),
     /// `!(a < b)` and the like are built from this.
     Not(Box<Expr>),
     /// `test, if_true, if_false`. Only the chosen side runs.
@@ -259,7 +265,7 @@ impl Ty {
     }
 
     pub fn is_scalar(&self) -> bool {
-        matches!(self, Ty::Int(_) | Ty::Pointer(_))
+        matches!(self, Ty::Int(_) | Ty::Real(_) | Ty::Pointer(_))
     }
 }
 

@@ -66,7 +66,9 @@ impl<'a> Part<'a> {
                 | StmtKind::Return(None) => vec![],
             },
             Part::Expr(expr) => match &expr.kind {
-                ExprKind::Var(_) | ExprKind::Int(_) | ExprKind::Text(_) => vec![],
+                ExprKind::Var(_) | ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) => {
+                    vec![]
+                }
                 ExprKind::Temporary(var) if program[*var].storage != Storage::Private => {
                     initial(var).collect()
                 }
@@ -79,6 +81,7 @@ impl<'a> Part<'a> {
                 | ExprKind::Convert(inner)
                 | ExprKind::Not(inner) => vec![Part::Expr(inner)],
                 ExprKind::Arith(_, pair)
+                | ExprKind::AtMost(pair)
                 | ExprKind::Then(pair)
                 | ExprKind::Assign(pair)
                 | ExprKind::Update { operands: pair, .. } => exprs(&pair[..]),

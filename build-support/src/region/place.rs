@@ -34,6 +34,8 @@ pub(crate) struct Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Value {
     Int(Id),
+    /// The bits of a floating-point value.
+    Real(Id),
     Null,
     Text(Rc<[u8]>),
     /// The address of an object of this type. One read from an entry may still be null.
@@ -47,6 +49,8 @@ pub(crate) enum Value {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Entry {
     Int(Place, Int),
+    /// The bits of a floating-point value.
+    Real(Place, Int),
     /// With the type that it is declared to point at.
     Pointer(Place, Ty),
     /// Whether the pointer in this entry is not null.

@@ -25,6 +25,7 @@ pub(crate) enum Reason {
     OutlivesRegion(String),
     PossiblePixels,
     Recursion,
+    Rounding,
     TooDeep,
     TooLong,
     TooManyPaths,
@@ -125,6 +126,11 @@ impl Reason {
                 format!("calls nest more than {CALL_DEPTH} deep"),
                 "use a loop",
             ),
+            Reason::Rounding => (
+                "rounding",
+                "the C compiler may round this floating-point value together with a sum".into(),
+                "compute it before the image calls, or in integers",
+            ),
             Reason::TooDeep => (
                 "too-deep",
                 format!("the code nests more than {NESTING_LIMIT} deep"),
@@ -182,7 +188,7 @@ impl Reason {
             ),
             Reason::UnsupportedType => (
                 "unsupported-type",
-                "only integers and pointers that are not `volatile` are followed".into(),
+                "only plain numbers and pointers that are not `volatile` are followed".into(),
                 MOVE_IT,
             ),
             Reason::UntracedPointer => (

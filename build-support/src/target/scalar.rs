@@ -1,6 +1,6 @@
 //! Scalar nodes as C expressions that have no undefined behaviour and need no header.
 
-use crate::graph::{Arith, Graph, Id, Int, Op};
+use crate::graph::{Arith, Graph, Id, Int, Op, Real};
 
 pub(crate) fn c_type(ty: Int) -> String {
     match ty {
@@ -23,6 +23,23 @@ fn literal(ty: Int, value: i128) -> String {
     }
 }
 
+/// The floating-point type whose bits `ty` carries.
+pub(crate) fn real_type(ty: Int) -> &'static str {
+    if ty.bits == 32 { "float" } else { "double" }
+}
+
+fn reinterpret(value: &str, from: &str, to: &str) -> String {
+    format!("(union {{ {from} from; {to} to; }}){{{value}}}.to")
+}
+
+pub(crate) fn real_from_bits(ty: Int, bits: &str) -> String {
+    reinterpret(bits, &c_type(ty), real_type(ty))
+}
+
+pub(crate) fn bits_of_real(ty: Int, real: &str) -> String {
+    reinterpret(real, real_type(ty), &c_type(ty))
+}
+
 /// How C refers to a scalar: a constant in place, anything else by `name`.
 pub(crate) fn operand(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> String {
     graph
@@ -40,6 +57,24 @@ pub(crate) fn expression(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> 
         Op::Convert if int == Int::BOOL => format!("{} != 0", arg(0)),
         Op::Convert => format!("({ty}){}", arg(0)),
         Op::Select => format!("{} ? {} : {}", arg(0), arg(1), arg(2)),
+        Op::Real(op) => {
+            let real = |at: usize| real_from_bits(graph.int(graph[id].args[at]), &arg(at));
+            let combined = || {
+                format!(
+                    "{} {} {}",
+                    real(0),
+                    &graph[id].op.describe().name[1..],
+                    real(1)
+                )
+            };
+            match op {
+                Real::Add | Real::Sub | Real::Mul | Real::Div => bits_of_real(int, &combined()),
+                Real::Eq | Real::Lt => combined(),
+                Real::FromInt => bits_of_real(int, &format!("({}){}", real_type(int), arg(0))),
+                Real::Resize => bits_of_real(int, &format!("({}){}", real_type(int), real(0))),
+                Real::ToInt => format!("({ty}){}", real(0)),
+            }
+        }
         Op::Arith(arith) => {
             let (left, right, sign) = (arg(0), arg(1), graph[id].op.describe().name);
             let unsigned = if int.bits == 64 {

@@ -4,7 +4,7 @@ use clang::{Entity, EntityKind, EvaluationResult, TypeKind};
 
 use super::{Lowered, Lowering, libc};
 use crate::frontend::freia;
-use crate::graph::{Arith, Int};
+use crate::graph::{Arith, Int, encode_real};
 use crate::ir::{Callee, Expr, ExprKind, Member, Returns, Storage, Ty, Unread, VarId, Variable};
 use crate::span::Span;
 
@@ -88,8 +88,11 @@ fn common_type(arith: Arith, place: &Ty, operand: &Ty) -> Ty {
         (Some(left), Some(right)) => Ty::Int(std::cmp::max_by_key(left, right, |int| {
             (int.bits, !int.signed)
         })),
-        (None, Some(_)) => place.clone(),
-        _ => Ty::Other,
+        _ => match (place, operand) {
+            (Ty::Real(left), Ty::Real(right)) => Ty::Real(*left.max(right)),
+            (ty, Ty::Int(_)) | (Ty::Int(_), ty) => ty.clone(),
+            _ => Ty::Other,
+        },
     }
 }
 
@@ -162,6 +165,12 @@ impl<'tu> Lowering<'_, 'tu> {
                     .filter(|_| ty.int().is_some())
                     .map(|value| integer(value, &ty, span)));
             }
+            (FloatingLiteral, _) => match (entity.evaluate(), &ty) {
+                (Some(EvaluationResult::Float(value)), &Ty::Real(bits)) => {
+                    ExprKind::Real(encode_real(bits, value))
+                }
+                _ => return Ok(None),
+            },
             (StringLiteral, _) => self.literal_text(span),
             (ParenExpr, &[inner]) => {
                 return Ok(Some(Expr {
@@ -342,6 +351,10 @@ impl<'tu> Lowering<'_, 'tu> {
                     ..self.value(operand)?
                 }));
             }
+            ("-", "") if matches!(ty, Ty::Real(_)) => {
+                let minus_one = integer(-1, &INT, span).converted(&ty);
+                ExprKind::Arith(Arith::Mul, Box::new([self.value(operand)?, minus_one]))
+            }
             ("-", "") => ExprKind::Arith(
                 Arith::Sub,
                 Box::new([integer(0, &ty, span), self.value(operand)?]),
@@ -422,6 +435,15 @@ impl<'tu> Lowering<'_, 'tu> {
             "!=" => compare(Arith::Eq, left, right).negated(),
             "<" => compare(Arith::Lt, left, right),
             ">" => compare(Arith::Lt, right, left),
+            // Not a number is neither less, equal nor greater.
+            "<=" | ">=" if matches!(left.ty, Ty::Real(_)) => {
+                let pair = if operator == "<=" {
+                    [left, right]
+                } else {
+                    [right, left]
+                };
+                make(ExprKind::AtMost(Box::new(pair)))
+            }
             "<=" => compare(Arith::Lt, right, left).negated(),
             ">=" => compare(Arith::Lt, left, right).negated(),
             "&&" => make(ExprKind::Choose(Box::new([

@@ -42,7 +42,7 @@ impl<'tu> Lowering<'_, 'tu> {
         } else if ty.is_scalar() {
             scalars.push((path.clone(), ty.clone(), values.pop()?));
             Some(())
-        } else if !path.is_empty() && self.type_of(next).int().is_some() {
+        } else if !path.is_empty() && matches!(self.type_of(next), Ty::Int(_) | Ty::Real(_)) {
             self.lay_out_parts(ty, path, values, scalars, false)
         } else {
             None

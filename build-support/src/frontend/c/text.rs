@@ -10,7 +10,20 @@ pub(super) struct Text<'a> {
     code: String,
     /// Where the text of each `#pragma` that can govern a statement or a name lies.
     pragmas: Vec<Range<usize>>,
+    /// Each floating-point operation is rounded to its own type, as written.
+    pub has_exact_reals: bool,
 }
+
+/// How compilers say that they keep extra digits, or take liberties.
+const INEXACT_REALS: [&str; 7] = [
+    "#define __FLT_EVAL_METHOD__ 1\n",
+    "#define __FLT_EVAL_METHOD__ 2\n",
+    "#define __FLT_EVAL_METHOD__ -1\n",
+    "#define __FAST_MATH__ ",
+    "#define __FINITE_MATH_ONLY__ 1\n",
+    "#define __ASSOCIATIVE_MATH__ ",
+    "#define __GCC_IEC_559 0\n",
+];
 
 impl<'a> Text<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
@@ -38,6 +51,7 @@ impl<'a> Text<'a> {
             parsed: blank_directives(&valid, is_macro),
             code: blank_directives(&valid, |_| true),
             pragmas,
+            has_exact_reals: !INEXACT_REALS.iter().any(|line| valid.contains(line)),
         }
     }
 

@@ -25,11 +25,14 @@ impl<'tu> Lowering<'_, 'tu> {
 
     fn ty(&mut self, written: Type<'tu>) -> Ty {
         let ty = written.get_canonical_type();
+        let exact_reals = self.text.has_exact_reals;
         let mut inner = |ty: Option<Type<'tu>>| Rc::new(ty.map_or(Ty::Other, |ty| self.ty(ty)));
         match ty.get_kind() {
             _ if ty.is_volatile_qualified() => Ty::Other,
             TypeKind::Void => Ty::Void,
             TypeKind::Bool => Ty::Int(Int::BOOL),
+            TypeKind::Float if exact_reals => Ty::Real(Int::U32),
+            TypeKind::Double if exact_reals => Ty::Real(Int::U64),
             TypeKind::Pointer => Ty::Pointer(inner(ty.get_pointee_type())),
             TypeKind::ConstantArray => Ty::Array(inner(ty.get_element_type()), ty.get_size()),
             TypeKind::IncompleteArray => Ty::Array(inner(ty.get_element_type()), None),

@@ -92,6 +92,9 @@ impl Evaluator<'_> {
             (Value::Int(if_true), Value::Int(if_false)) => {
                 Ok(Value::Int(self.select(condition, if_true, if_false)))
             }
+            (Value::Real(if_true), Value::Real(if_false)) => {
+                Ok(Value::Real(self.graph.select(condition, if_true, if_false)))
+            }
             _ => Err(self.doubt()),
         }
     }

@@ -159,7 +159,7 @@ impl Evaluator<'_> {
                     self.watch(place, false)?
                 }
                 Value::Address(place, Ty::Record(_) | Ty::Other) => self.check_nameable(place)?,
-                Value::Int(_) | Value::Null | Value::Text(_) => {}
+                Value::Int(_) | Value::Real(_) | Value::Null | Value::Text(_) => {}
                 _ => return self.refuse(Reason::UntracedPointer),
             }
         }

@@ -37,7 +37,7 @@ impl Evaluator<'_> {
             let node = &self.graph[next];
             let plain = matches!(
                 node.op,
-                Op::Const(_) | Op::Param(_) | Op::Convert | Op::Arith(_) | Op::Select
+                Op::Const(_) | Op::Param(_) | Op::Convert | Op::Arith(_) | Op::Real(_) | Op::Select
             );
             let early = plain && node.args.iter().all(|arg| self.entry.early[arg.index()]);
             self.entry.early.push(early);
@@ -173,7 +173,9 @@ impl Evaluator<'_> {
             _ if self.entry.entries.len() >= limits::SCALARS => {
                 return self.refuse(Reason::TooLong);
             }
-            Entry::Int(place, _) | Entry::Pointer(place, _) => self.check_nameable(place)?,
+            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => {
+                self.check_nameable(place)?
+            }
             Entry::Same(one, other) | Entry::Apart(one, other) => {
                 self.check_nameable(one)?;
                 self.check_nameable(other)?;
@@ -278,6 +280,9 @@ impl Evaluator<'_> {
             (_, &Ty::Int(int)) => self
                 .entry_scalar(Entry::Int(place.clone(), int), int)
                 .map(Value::Int),
+            (_, &Ty::Real(bits)) => self
+                .entry_scalar(Entry::Real(place.clone(), bits), bits)
+                .map(Value::Real),
             (traced, Ty::Pointer(pointee)) => {
                 let pointer =
                     self.entry_number(Entry::Pointer(place.clone(), Ty::clone(pointee)))?;

@@ -1,7 +1,7 @@
 //! Expressions.
 
 use super::{Evaluator, Outcome};
-use crate::graph::{Arith, Id, Int};
+use crate::graph::{Arith, Id, Int, Real};
 use crate::ir::{Expr, ExprKind, StmtKind, Ty};
 use crate::region::Reason;
 use crate::region::place::{Place, Value};
@@ -13,6 +13,20 @@ impl Evaluator<'_> {
             ExprKind::Int(value) => {
                 let int = self.int_type(&expr.ty)?;
                 Ok(Value::Int(self.graph.constant(int, *value)))
+            }
+            ExprKind::Real(bits) => match expr.ty {
+                Ty::Real(ty) => Ok(Value::Real(self.graph.constant(ty, *bits))),
+                _ => self.refuse(Reason::UnsupportedType),
+            },
+            ExprKind::AtMost(pair) => {
+                let sides = self.pair(|this| this.value(&pair[0]), |this| this.value(&pair[1]))?;
+                let [Value::Real(left), Value::Real(right)] = sides else {
+                    return self.refuse(Reason::UnsupportedType);
+                };
+                let [less, equal] = [Real::Lt, Real::Eq]
+                    .map(|test| self.graph.real(test, Int::BOOL, &[left, right]));
+                let either = self.graph.arith(Arith::Or, less, equal);
+                self.converted(Value::Int(either), &expr.ty)
             }
             ExprKind::Text(spelling) => Ok(Value::Text(spelling.clone())),
             ExprKind::Load(place) => {
@@ -121,6 +135,7 @@ impl Evaluator<'_> {
     pub(super) fn int(&mut self, value: &Value, ty: Int) -> Outcome<Id> {
         match *value {
             Value::Int(id) => Ok(self.graph.convert(ty, id)),
+            Value::Real(id) => Ok(self.real_to_int(id, ty)),
             _ if ty == Int::BOOL => self.is_non_null(value),
             _ => self.refuse(Reason::UnsupportedType),
         }
@@ -136,6 +151,7 @@ impl Evaluator<'_> {
         match (value, ty) {
             (_, Ty::Void) => Ok(Value::Unknown),
             (value, &Ty::Int(int)) => self.int(&value, int).map(Value::Int),
+            (value, &Ty::Real(bits)) => self.real(&value, bits).map(Value::Real),
             (Value::Int(id), Ty::Pointer(_)) if self.graph.as_constant(id) == Some(0) => {
                 Ok(Value::Null)
             }
@@ -163,6 +179,7 @@ impl Evaluator<'_> {
             (Value::Int(left), Value::Int(right), None) => {
                 Ok(Value::Int(self.graph.arith(arith, left, right)))
             }
+            (Value::Real(left), Value::Real(right), _) => self.real_arith(arith, left, right),
             (pointer, Value::Int(count), Some(pointee))
                 if matches!(arith, Arith::Add | Arith::Sub) =>
             {
@@ -193,7 +210,7 @@ impl Evaluator<'_> {
         })?;
         let left = self.converted(values[0].clone(), within)?;
         let right = match within {
-            Ty::Int(_) => self.converted(values[1].clone(), within)?,
+            Ty::Int(_) | Ty::Real(_) => self.converted(values[1].clone(), within)?,
             _ => values[1].clone(),
         };
         let new = self.arith(arith, within, left, right)?;

@@ -79,7 +79,7 @@ impl Evaluator<'_> {
             .chain(prints.iter().flat_map(|print| &print.args))
             .chain(returned);
         let numbers = values.filter_map(|value| {
-            if let Value::Int(id) = value {
+            if let Value::Int(id) | Value::Real(id) = value {
                 Some(*id)
             } else {
                 None

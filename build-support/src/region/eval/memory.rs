@@ -126,6 +126,7 @@ impl Evaluator<'_> {
             (_, &Root::Created(image), _) => self.created_header(image, place),
             // For a variable without an initialiser, zero is as good as anything.
             (_, Root::Local(_), &Ty::Int(int)) => Ok(Value::Int(self.graph.constant(int, 0))),
+            (_, Root::Local(_), &Ty::Real(bits)) => Ok(Value::Real(self.graph.constant(bits, 0))),
             (_, &Root::Local(local), _)
                 if self.program[self.memory.locals[local].var].init.is_some() =>
             {
@@ -197,7 +198,7 @@ impl Evaluator<'_> {
             {
                 return self.refuse(Reason::PossiblePixels);
             }
-            if writes || ty.int().is_some() {
+            if writes || ty.pointee().is_none() {
                 self.watch(place, writes)?;
             }
         }

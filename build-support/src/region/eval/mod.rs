@@ -19,6 +19,7 @@ mod loops;
 mod memory;
 mod outputs;
 mod pointers;
+mod reals;
 mod stmt;
 
 use std::collections::{BTreeMap, HashMap};

@@ -145,6 +145,9 @@ impl Evaluator<'_> {
                 self.refuse(Reason::OutlivesRegion(variable.name.clone()))
             }
             Value::Address(place, _) => self.check_nameable(place),
+            Value::Real(id) if !matches!(self.graph[*id].op, Op::Param(_)) => {
+                self.check_rounded(*id)
+            }
             Value::Unknown => self.refuse(Reason::LoopCarried),
             _ => Ok(()),
         }
@@ -286,7 +289,7 @@ impl Evaluator<'_> {
         self.graph.needed_by(scalars).into_iter().all(|id| {
             let Op::Param(number) = self.graph[id].op else { return true };
             match &self.entry.entries[number] {
-                Entry::Int(place, _) | Entry::Pointer(place, _) => self.holds_the_same(place, looped),
+                Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => self.holds_the_same(place, looped),
                 Entry::NonNull(pointer) => matches!(&self.entry.entries[*pointer], Entry::Pointer(holder, _) if self.holds_the_same(holder, looped) || self.holds_like_images(holder, looped)),
                 Entry::Same(..) | Entry::Apart(..) => false,
             }

@@ -165,7 +165,9 @@ CASE(floating_point)
     freia_cipo_gradient(t, a, 8, 1);
     freia_aipo_global_max(t, &most);
     freia_aipo_threshold(out, t, (int32_t)(most * gain), 255, true);
-    freia_aipo_add_const(out, out, (int)(n / 1.5));
+    double mean = (double)most / a->width + 0.5;
+    printf("%.17g %g %d %d\n", mean, -gain * n, mean >= n, 0.0 / (n - 7) <= 1);
+    freia_aipo_add_const(out, out, mean < 3 ? n / 1.5 : mean);
     freia_common_destruct_data(t);
     return most;
 }

@@ -1,0 +1,71 @@
+//! Floating-point scalars.
+//!
+//! A C compiler may fuse a product with a sum that uses it, and round once. Whether it does so
+//! cannot be known here, so a value that may be a product is neither added nor left for later code.
+
+use super::{Evaluator, Outcome};
+use crate::graph::{Arith, Id, Int, Op, Real};
+use crate::region::Reason;
+use crate::region::place::Value;
+
+impl Evaluator<'_> {
+    pub(super) fn check_rounded(&self, real: Id) -> Outcome<()> {
+        match self.graph[real].op {
+            Op::Real(op) if op != Real::Mul => Ok(()),
+            Op::Const(_) => Ok(()),
+            _ => self.refuse(Reason::Rounding),
+        }
+    }
+
+    pub(super) fn real_arith(&mut self, arith: Arith, left: Id, right: Id) -> Outcome<Value> {
+        let real = match arith {
+            Arith::Add => Real::Add,
+            Arith::Sub => Real::Sub,
+            Arith::Mul => Real::Mul,
+            Arith::Div => Real::Div,
+            Arith::Eq => {
+                return Ok(Value::Int(self.graph.real(
+                    Real::Eq,
+                    Int::BOOL,
+                    &[left, right],
+                )));
+            }
+            Arith::Lt => {
+                return Ok(Value::Int(self.graph.real(
+                    Real::Lt,
+                    Int::BOOL,
+                    &[left, right],
+                )));
+            }
+            _ => return self.refuse(Reason::UnsupportedType),
+        };
+        if matches!(real, Real::Add | Real::Sub) {
+            self.check_rounded(left)?;
+            self.check_rounded(right)?;
+        }
+        Ok(Value::Real(self.graph.real(
+            real,
+            self.graph.int(left),
+            &[left, right],
+        )))
+    }
+
+    /// Converts to the floating-point type that is carried as `ty`.
+    pub(super) fn real(&mut self, value: &Value, ty: Int) -> Outcome<Id> {
+        match *value {
+            Value::Real(id) if self.graph.int(id) == ty => Ok(id),
+            Value::Real(id) => Ok(self.graph.real(Real::Resize, ty, &[id])),
+            Value::Int(id) => Ok(self.graph.real(Real::FromInt, ty, &[id])),
+            _ => self.refuse(Reason::UnsupportedType),
+        }
+    }
+
+    pub(super) fn real_to_int(&mut self, real: Id, ty: Int) -> Id {
+        if ty != Int::BOOL {
+            return self.graph.real(Real::ToInt, ty, &[real]);
+        }
+        let zero = self.graph.constant(self.graph.int(real), 0);
+        let is_zero = self.graph.real(Real::Eq, ty, &[real, zero]);
+        self.graph.negate(is_zero)
+    }
+}

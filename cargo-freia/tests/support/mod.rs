@@ -231,3 +231,6 @@ impl Run {
         run
     }
 }
+
+/// The targets whose results must equal those of `none`.
+pub const TARGETS: [&str; 2] = ["aipo", "cpu"];

@@ -1,0 +1,23 @@
+/* Small images with known pixels, and a way to print them. */
+#include "freia.h"
+
+typedef freia_data2d *image;
+
+static image noise(uint32_t bits, uint32_t seed)
+{
+    image im = freia_common_create_data(bits, 9, 4);
+    for (uint32_t i = 0; i < 36; i++)
+        freia_common_set(im, i % 9, i / 9, (int32_t)((i + seed) * 2654435761u >> 13));
+    return im;
+}
+
+static void show(const char *name, const freia_data2d *im)
+{
+    printf("%s:", name);
+    for (uint32_t i = 0; i < im->widthWa * im->heightWa; i++)
+        printf(" %d", freia_common_get(im, i % im->widthWa, i / im->widthWa));
+    putchar('\n');
+}
+
+/* Enough work for the statements around it to be fused. */
+#define WORK(out, in) (freia_aipo_not(out, in), freia_aipo_add(out, out, in))

@@ -1,0 +1,41 @@
+//! Random programs must print the same and end alike on every target.
+//!
+//! | Variable | Chooses |
+//! |---|---|
+//! | `GENERATED_SEED` | the first function's seed; the others count up from it |
+//! | `GENERATED_COUNT` | how many functions there are |
+//! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces |
+//! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address` |
+//!
+//! `cargo test -p cargo-freia --test generated -- --nocapture` also shows how much was fused.
+
+mod c_program;
+mod compare;
+mod grammar;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::env;
+
+use compare::Comparison;
+use support::TARGETS;
+
+/// Functions in one program.
+const BATCH: u64 = 25;
+
+fn setting(name: &str, default: &str) -> String {
+    env::var(format!("GENERATED_{name}")).unwrap_or_else(|_| default.to_owned())
+}
+
+#[test]
+fn c_programs_cannot_tell_the_targets_apart() {
+    let targets = setting("TARGETS", &TARGETS.join(" "));
+    let flags = setting("FLAGS", "-O1");
+    let number = |name, default| setting(name, default).parse::<u64>().expect(name);
+    let (first, count) = (number("SEED", "1"), number("COUNT", "25"));
+    let mut comparison = Comparison::new(targets.split_whitespace(), flags.split_whitespace());
+    for start in (first..first + count).step_by(BATCH as usize) {
+        comparison.add(start..(start + BATCH).min(first + count));
+    }
+    comparison.conclude();
+}

@@ -6,7 +6,11 @@ use support::{Program, TARGETS, repository};
 
 fn prints_the_same(name: &str) {
     let file = [repository("cargo-freia").join(format!("tests/c/exactness/{name}.c"))];
-    let run = |target| Program::from_files(&file, target, &["-O2"]).run(&[]).succeeded();
+    let run = |target| {
+        Program::from_files(&file, target, &["-O2"])
+            .run(&[])
+            .succeeded()
+    };
     let expected = run("none").stdout;
     for target in TARGETS {
         let run = run(target);

@@ -24,7 +24,10 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(targets: impl Iterator<Item = &'a str>, flags: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new(
+        targets: impl Iterator<Item = &'a str>,
+        flags: impl Iterator<Item = &'a str>,
+    ) -> Self {
         Comparison {
             targets: targets.map(|target| (target, Counts::default())).collect(),
             flags: flags.collect(),
@@ -42,13 +45,19 @@ impl<'a> Comparison<'a> {
             run.status.success().then_some(run).ok_or(complaint)
         });
         let expected = expected.unwrap_or_else(|complaint| {
-            panic!("{} fails as written: {complaint}", keep(seeds.clone()).display())
+            panic!(
+                "{} fails as written: {complaint}",
+                keep(seeds.clone()).display()
+            )
         });
         let mut faults = Vec::new();
         for (&target, counts) in &mut self.targets {
             let mut fault = |seeds: Range<u64>, what: String| {
                 let source = keep(seeds.clone());
-                faults.push(format!("{target}, seeds {seeds:?}, in {}: {what}", source.display()));
+                faults.push(format!(
+                    "{target}, seeds {seeds:?}, in {}: {what}",
+                    source.display()
+                ));
             };
             let run = match build_and_run(&folder, target, &self.flags) {
                 Ok(run) => run,
@@ -92,7 +101,10 @@ impl<'a> Comparison<'a> {
         }
         assert!(self.faults.is_empty(), "{}", self.faults.join("\n"));
         for (target, counts) in &self.targets {
-            assert!(counts.helper_runs > counts.guard_failures, "{target} fuses too little");
+            assert!(
+                counts.helper_runs > counts.guard_failures,
+                "{target} fuses too little"
+            );
             assert!(counts.guard_failures > 0, "{target} never falls back");
         }
     }

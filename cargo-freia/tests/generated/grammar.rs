@@ -171,7 +171,10 @@ impl Expansion {
             self.budget = self.budget.checked_sub(1)?;
             return Some(String::new());
         } else if rule == "shallow" {
-            let alike = self.open.iter().filter(|&open| Some(open) == self.open.last());
+            let alike = self
+                .open
+                .iter()
+                .filter(|&open| Some(open) == self.open.last());
             return (alike.count() <= NESTING).then(String::new);
         }
         self.open.push(rule.to_owned());

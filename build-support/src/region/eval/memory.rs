@@ -158,6 +158,14 @@ impl Evaluator<'_> {
         }
         let certain = self.is_certain()
             || matches!(place.root, Root::Local(local) if self.memory.locals[local].born == self.active);
+        // Only a place's last write is ordered among the stores. If that may not happen, or a loop
+        // repeats it, the order tells nothing, so no other store may be to the same object.
+        if !self.rolled.is_empty() || (!certain && self.memory.cells.contains_key(place)) {
+            for stored in self.possible_aliases(place) {
+                let apart = self.entry_scalar(Entry::Apart(stored, place.clone()), Int::BOOL)?;
+                self.require_always(apart)?;
+            }
+        }
         let value = if certain {
             value
         } else {

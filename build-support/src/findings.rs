@@ -61,14 +61,15 @@ impl Findings {
                 .last()
                 .is_some_and(|segment| segment.span.contains(call))
         };
-        // Refused statements nest, and the innermost knows best.
+        // Refused statements nest, and the innermost knows best. But a call is often alone only
+        // because the statement around it was refused.
         let reason = |call: Span| {
             let after = detection
                 .refused
                 .partition_point(|(span, _)| span.start <= call.start);
-            let around = detection.refused[..after]
-                .iter()
-                .rfind(|(span, _)| span.contains(call));
+            let refused = detection.refused[..after].iter().rev();
+            let around = refused.filter(|(span, _)| span.contains(call));
+            let around = around.min_by_key(|(_, why)| why.reason == Reason::Alone);
             around.map_or(
                 Refusal {
                     reason: Reason::Unreached,

@@ -15,12 +15,17 @@ mod compile;
 mod driver;
 mod emit;
 mod error;
+#[cfg(feature = "__command")]
+mod explain;
+#[cfg_attr(not(feature = "__command"), allow(dead_code))]
 mod findings;
 mod frontend;
 mod graph;
 mod ir;
 mod region;
 mod simplify;
+#[cfg(feature = "__command")]
+mod source_map;
 mod span;
 mod target;
 
@@ -33,9 +38,12 @@ pub mod internal {
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::flags::{Argument, Role};
     pub use crate::driver::plan::Plan;
+    pub use crate::driver::recipe::Recipe;
     pub use crate::driver::report::Report;
     pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::Text;
     pub use crate::driver::unit::{Skipped, Unit};
+    #[cfg(feature = "__command")]
+    pub use crate::explain::Explanation;
     pub use crate::simplify::Passes;
 }

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cc;
+mod explain;
 mod options;
 mod process;
 mod runtime;
@@ -34,6 +35,12 @@ enum Command {
         /// `--target TARGET`, `--cc COMPILER`, and the C compiler's own arguments
         arguments: Vec<OsString>,
     },
+    /// Show what is fused in a package or in C files, and why the rest is not
+    #[command(after_help = format!("{}\n{}", explain::HELP, targets_help()))]
+    Explain {
+        /// C files, if not the package, and options
+        arguments: Vec<OsString>,
+    },
 }
 
 #[derive(Args)]
@@ -43,7 +50,7 @@ struct CargoArguments {
 }
 
 /// The commands whose arguments are another program's.
-const WRAPPERS: &[&str] = &["build", "run", "test", "cc"];
+const WRAPPERS: &[&str] = &["build", "run", "test", "cc", "explain"];
 
 fn targets_help() -> String {
     format!("Targets:\n{}", TargetName::list())
@@ -72,6 +79,7 @@ fn main() -> ExitCode {
         Command::Run(line) => cargo::run(line.arguments),
         Command::Test(line) => cargo::test(line.arguments),
         Command::Cc { arguments } => cc::run(arguments),
+        Command::Explain { arguments } => explain::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         process::say(format_args!("error: {error:#}"));

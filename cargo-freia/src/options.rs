@@ -1,7 +1,9 @@
 //! Picks our options out of another program's command line.
 
+use std::env;
 use std::ffi::OsString;
 use std::fmt;
+use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
 use freia_build::internal::TargetName;
@@ -40,6 +42,20 @@ pub fn take(words: &mut Vec<OsString>, flag: &str) -> Result<Vec<String>> {
     }
     words.extend(rest);
     Ok(values)
+}
+
+/// Whether to colour what goes to `stream`, by Cargo's rules.
+pub fn wants_colour(words: &[OsString], stream: &impl IsTerminal) -> Result<bool> {
+    let flag = take(&mut words.to_vec(), "--color")?.pop();
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    match flag.or(env::var("CARGO_TERM_COLOR").ok()).as_deref() {
+        Some("always") => Ok(true),
+        Some("never") => Ok(false),
+        None | Some("auto") => Ok(stream.is_terminal() && !is_set("NO_COLOR")),
+        Some(other) => bail!(UsageError(format!(
+            "`--color` must be auto, always or never, not `{other}`"
+        ))),
+    }
 }
 
 /// Removes our `--target`. Those whose value `is_triple` belong to the other program, and stay.

@@ -13,3 +13,9 @@ pub use cpu::CpuHelper;
 
 /// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
 pub const GUARDS: &str = include_str!("../c/guards.c");
+
+#[cfg(feature = "__command")]
+mod explain;
+
+#[cfg(feature = "__command")]
+pub use explain::explain_page;

@@ -14,6 +14,7 @@ use crate::compile::Summary;
 use crate::driver::compiler::{Compiler, run};
 use crate::driver::flags::Argument;
 use crate::driver::plan::Plan;
+use crate::driver::recipe::Recipe;
 use crate::driver::report::Report;
 use crate::driver::targets::TargetName;
 use crate::driver::text::Text;
@@ -78,6 +79,15 @@ impl Objects<'_> {
         }
         self.remove_stale(&objects)?;
         report.save(self.folder)?;
+        let recipe = Recipe {
+            compiler: self.compiler.clone(),
+            flags: self.flags.clone(),
+            headers: self.package.headers.clone(),
+            sources: files.iter().map(|(unit, _)| unit.source.into()).collect(),
+            target: self.target,
+            passes: self.passes.clone(),
+        };
+        recipe.save(self.folder)?;
 
         let archive = self.folder.join(format!("lib{name}.a"));
         let contents = objects.iter().map(|object| (object, fs::read(object).ok()));

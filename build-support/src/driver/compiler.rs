@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use super::flags::{Argument, Role, select};
@@ -17,12 +18,14 @@ pub fn nesting() -> u32 {
 }
 
 /// A C compiler that takes GCC's flags.
-#[derive(Debug, Hash)]
+#[derive(Clone, Debug, Hash)]
 pub struct Compiler {
-    program: OsString,
+    pub(crate) program: OsString,
     /// Words that belong to the program's name, as in `ccache gcc`.
-    leading: Vec<OsString>,
-    environment: Vec<(OsString, OsString)>,
+    pub(crate) leading: Vec<OsString>,
+    pub(crate) environment: Vec<(OsString, OsString)>,
+    /// Where it runs. Empty for the working directory.
+    pub(crate) folder: PathBuf,
 }
 
 impl Compiler {
@@ -32,6 +35,7 @@ impl Compiler {
             program,
             leading,
             environment: Vec::new(),
+            folder: PathBuf::new(),
         }
     }
 
@@ -44,6 +48,7 @@ impl Compiler {
             program: command.get_program().into(),
             leading: command.get_args().take(leading).map(Into::into).collect(),
             environment: variables.map(|(k, v)| (k.into(), v.into())).collect(),
+            folder: PathBuf::new(),
         }
     }
 
@@ -54,6 +59,9 @@ impl Compiler {
             .args(&self.leading)
             .envs(self.environment.iter().cloned())
             .env(NESTING_VARIABLE, (nesting() + 1).to_string());
+        if !self.folder.as_os_str().is_empty() {
+            command.current_dir(&self.folder);
+        }
         command
     }
 

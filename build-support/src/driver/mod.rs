@@ -4,6 +4,7 @@ pub(crate) mod compiler;
 pub(crate) mod flags;
 pub(crate) mod passes;
 pub(crate) mod plan;
+pub(crate) mod recipe;
 pub(crate) mod report;
 pub(crate) mod targets;
 pub(crate) mod text;

@@ -75,11 +75,12 @@ impl AddAssign<&Report> for Report {
     }
 }
 
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let counted = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
         let regions = counted(self.summary.regions, "region");
         let files = counted(self.files, "file");
         write!(f, "target {}, {regions} in {files}, ", self.target)?;

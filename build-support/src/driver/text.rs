@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// The start of the name of every call that the compiler can fuse.
-const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
+pub(crate) const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
 
 /// `__STDC_VERSION__` and the name that every supported libclang has for that standard.
 const STANDARDS: &[(u32, &str)] = &[
@@ -19,22 +19,39 @@ const STANDARDS: &[(u32, &str)] = &[
 pub struct Text(pub(crate) Vec<u8>);
 
 /// A line such as `# 1 "name.h" 1 3`.
-struct Marker<'a> {
+pub(crate) struct Marker<'a> {
+    /// The number of the next line.
+    pub line: usize,
     /// Escaped as a C string.
     file: &'a [u8],
     flags: &'a [u8],
 }
 
 impl<'a> Marker<'a> {
-    fn parse(line: &'a [u8]) -> Option<Self> {
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
         let rest = line.strip_prefix(b"# ")?;
-        rest.first().filter(|byte| byte.is_ascii_digit())?;
         let open = rest.iter().position(|&byte| byte == b'"')?;
         let close = rest.iter().rposition(|&byte| byte == b'"')?;
         Some(Self {
+            line: str::from_utf8(&rest[..open]).ok()?.trim().parse().ok()?,
             file: rest.get(open + 1..close)?,
             flags: &rest[close + 1..],
         })
+    }
+
+    /// Whether an `#include` starts here.
+    pub fn enters(&self) -> bool {
+        self.flags.contains(&b'1')
+    }
+
+    /// Whether an `#include` has ended here.
+    pub fn returns(&self) -> bool {
+        self.flags.contains(&b'2')
+    }
+
+    /// Whether this names no file, as `<command-line>` does.
+    pub fn is_built_in(&self) -> bool {
+        self.file.starts_with(b"<") && self.file.ends_with(b">")
     }
 
     fn is_our_header(&self) -> bool {
@@ -44,8 +61,8 @@ impl<'a> Marker<'a> {
     }
 
     /// The file that an `#include` opens here. `#line` names files that need not exist.
-    fn included_file(&self) -> Option<PathBuf> {
-        if !self.flags.contains(&b'1') || self.file.starts_with(b"<") {
+    pub fn included_file(&self) -> Option<PathBuf> {
+        if !self.enters() || self.is_built_in() {
             return None;
         }
         let mut name = Vec::new();

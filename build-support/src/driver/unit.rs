@@ -93,6 +93,11 @@ impl Unit<'_> {
         command
     }
 
+    /// Fails with the compiler's own message if the file has an error.
+    pub fn check(&self) -> Result<(), Error> {
+        run(self.on_source(&[]).args(["-fsyntax-only", "-w"])).map(drop)
+    }
+
     /// The text that the user's compiler sees.
     pub fn preprocess(&self) -> Result<Text, Error> {
         let output = run(self.on_source(&[]).args(["-E", "-dD", "-w"]))?;

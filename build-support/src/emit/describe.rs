@@ -1,6 +1,7 @@
 //! A version's interface in the user's own names.
 
 use super::spelling::Spelling;
+use crate::graph::{Arith, Graph, Id, Op};
 use crate::ir::Program;
 use crate::region::Version;
 use crate::region::place::{Place, Root, Value};
@@ -34,7 +35,7 @@ pub(crate) fn describe(program: &Program, version: &Version) -> Interface {
     let mut guards: Vec<String> = version
         .guards
         .iter()
-        .map(|&guard| unwrapped(spelling.scalar(guard)))
+        .map(|&guard| condition(&mut spelling, &version.scalars, guard))
         .collect();
     guards.extend(
         work.helper
@@ -59,6 +60,20 @@ pub(crate) fn describe(program: &Program, version: &Version) -> Interface {
         images,
         guards,
     }
+}
+
+/// A guard as a person would write it.
+fn condition(spelling: &mut Spelling, graph: &Graph, guard: Id) -> String {
+    let negated = graph.negated(guard);
+    let test = &graph[negated.unwrap_or(guard)];
+    let sign = match (test.op, negated) {
+        (Op::Arith(Arith::Eq), Some(_)) => "!=",
+        (Op::Arith(Arith::Lt), Some(_)) => ">=",
+        (Op::Arith(Arith::Or), None) => "||",
+        _ => return unwrapped(spelling.scalar(guard)),
+    };
+    let [left, right] = [0, 1].map(|at| spelling.scalar(test.args[at]));
+    format!("{left} {sign} {right}")
 }
 
 /// An operand without the parentheses around all of it.

@@ -17,7 +17,7 @@ pub(crate) enum Real {
     Resize,
 }
 
-fn decode(ty: Int, bits: i128) -> f64 {
+pub(crate) fn decode_real(ty: Int, bits: i128) -> f64 {
     if ty.bits == 32 {
         f32::from_bits(bits as u32).into()
     } else {
@@ -37,7 +37,7 @@ pub(crate) fn encode_real(ty: Int, value: f64) -> i128 {
 impl Real {
     /// The result as a value of `ty`, unless machines may disagree on it.
     pub fn apply(self, ty: Int, operand: Int, args: &[i128]) -> Option<i128> {
-        let real = |at: usize| decode(operand, args[at]);
+        let real = |at: usize| decode_real(operand, args[at]);
         // A double holds enough digits for one more rounding to give the right float.
         let result = match self {
             Real::Add => real(0) + real(1),

@@ -51,6 +51,12 @@ impl Passes {
         })
     }
 
+    /// The names that [`without`](Self::without) was given.
+    pub(crate) fn disabled(&self) -> impl Iterator<Item = &'static str> {
+        let off = NAMES.iter().filter(|(_, pass)| !self.has(*pass));
+        off.map(|&(name, _)| name)
+    }
+
     pub(super) fn has(&self, pass: Pass) -> bool {
         !self.off.contains(&pass)
     }

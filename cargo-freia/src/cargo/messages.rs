@@ -1,9 +1,9 @@
 //! Follows a build through Cargo's JSON messages, and says what was accelerated.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
@@ -61,11 +61,10 @@ pub(super) fn follow(
     invocation: &Invocation,
     runs_again: bool,
 ) -> Result<ExitStatus> {
-    cargo.arg(
-        invocation
-            .format
-            .for_us(runs_again, wants_colour(invocation)?),
-    );
+    cargo.arg(invocation.format.for_us(
+        runs_again,
+        options::wants_colour(&invocation.flags, &io::stderr())?,
+    ));
     if !runs_again {
         cargo.args(&invocation.rest);
     }
@@ -110,17 +109,6 @@ pub(super) fn follow(
     Ok(child.wait()?)
 }
 
-fn wants_colour(invocation: &Invocation) -> Result<bool> {
-    let flag = options::take(&mut invocation.flags.clone(), "--color")?.pop();
-    Ok(
-        match flag.or(env::var("CARGO_TERM_COLOR").ok()).as_deref() {
-            Some("always") => true,
-            Some("never") => false,
-            _ => io::stderr().is_terminal(),
-        },
-    )
-}
-
 /// Copies the output of tests as it comes, even in the middle of a line.
 fn pass_on(mut stream: impl BufRead) {
     let mut stdout = io::stdout();
@@ -137,11 +125,15 @@ fn pass_on(mut stream: impl BufRead) {
     }
 }
 
-/// The sum over the libraries that a script linked. Cargo repeats these paths on a fresh build.
-fn report_of(script: &BuildScript) -> Option<Report> {
+/// The folders of the libraries that a script linked. Cargo repeats these on a fresh build.
+pub(super) fn library_folders(script: &BuildScript) -> impl Iterator<Item = &Path> {
     let folders = script.linked_paths.iter();
-    let folders = folders.filter_map(|path| path.as_str().strip_prefix("native="));
-    let reports = folders.filter_map(|folder| Report::load(folder.as_ref()));
+    folders.filter_map(|path| path.as_str().strip_prefix("native=").map(Path::new))
+}
+
+/// The sum over a script's libraries.
+fn report_of(script: &BuildScript) -> Option<Report> {
+    let reports = library_folders(script).filter_map(Report::load);
     reports.reduce(|mut sum, report| {
         sum += &report;
         sum
@@ -166,7 +158,7 @@ fn summarise(reports: &BTreeMap<PackageId, Report>, invocation: &Invocation) {
 }
 
 /// A package ID is `URL#NAME@VERSION`, or `URL#VERSION` if the URL ends in the name.
-fn name_of(package: &PackageId) -> &str {
+pub(super) fn name_of(package: &PackageId) -> &str {
     let (url, fragment) = package.repr.rsplit_once('#').unwrap_or((&package.repr, ""));
     let path = url.split('?').next().unwrap_or(url);
     let named = fragment.split_once('@').map(|(name, _)| name);

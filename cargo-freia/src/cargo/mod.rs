@@ -1,6 +1,7 @@
 //! `cargo freia build`, `run` and `test`: Cargo's commands, with a target and a summary.
 
 mod messages;
+mod recipes;
 mod setup;
 
 use std::env;
@@ -13,10 +14,11 @@ use freia_build::internal::{TARGET_VARIABLE, TargetName};
 use crate::options::{self, UsageError};
 use crate::process::{self, exit_code};
 use messages::Format;
+pub use recipes::recipes;
 use setup::Workspace;
 
 /// The flags of `cargo run` whose value is the next word.
-const TAKE_A_VALUE: &str = "-p --package --bin --example -F --features -j --jobs --profile \
+const TAKE_A_VALUE: &str = "-p --package --bin --example --exclude -F --features -j --jobs --profile \
     --target-dir --manifest-path --lockfile-path --color --config -Z";
 
 /// A command line for Cargo.
@@ -56,6 +58,11 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     }
     run.args(invocation.format.for_people());
     Err(process::replace_with(run.args(&invocation.rest)))
+}
+
+/// Whether a word is neither one of Cargo's flags nor the value of one.
+pub fn has_operand(words: &[OsString]) -> bool {
+    find_program_arguments(words).is_some()
 }
 
 fn find_separator(words: &[OsString]) -> Option<usize> {

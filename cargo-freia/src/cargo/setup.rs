@@ -60,6 +60,10 @@ impl Workspace {
         })
     }
 
+    pub fn target_folder(&self) -> &Path {
+        self.metadata.target_directory.as_ref()
+    }
+
     /// The binary that `cargo run` picks among several.
     pub fn default_binary(&self) -> Option<&str> {
         self.selected.as_ref()?.default_run.as_deref()

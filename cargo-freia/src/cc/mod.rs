@@ -17,6 +17,8 @@ use tempfile::TempDir;
 use crate::options::{self, UsageError};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
+pub use compiler::choose as choose_compiler;
+pub use line::read_response_files;
 use line::{Goal, Line};
 
 /// A longer command line goes back into a response file, since the system may refuse it.

@@ -1,0 +1,66 @@
+//! What a build compiles and how, in the form that a build script leaves for `cargo freia explain`.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::compiler::Compiler;
+use super::flags::Argument;
+use super::targets::TargetName;
+use super::write_if_changed;
+use crate::Error;
+use crate::simplify::Passes;
+
+/// It holds keys and values in turn, each ended by a NUL.
+pub(crate) const FILE_NAME: &str = "freia-recipe";
+
+/// C files that are compiled together.
+pub struct Recipe {
+    /// The user's compiler.
+    pub compiler: Compiler,
+    /// The user's flags.
+    pub flags: Vec<Argument>,
+    /// The folder of the runtime's headers.
+    pub headers: PathBuf,
+    /// The files as the user named them.
+    pub sources: Vec<PathBuf>,
+    /// What they are accelerated for.
+    pub target: TargetName,
+    /// The passes of the simplifier that run.
+    pub passes: Passes,
+}
+
+impl Recipe {
+    pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {
+        let mut contents = Vec::new();
+        let mut put = |key: &str, value: &OsStr| {
+            contents.extend([key.as_bytes(), b"\0", value.as_encoded_bytes(), b"\0"].concat());
+        };
+        let Compiler {
+            program,
+            leading,
+            environment,
+            ..
+        } = &self.compiler;
+        put(
+            "folder",
+            std::env::current_dir().map_err(Error::new)?.as_ref(),
+        );
+        put("target", self.target.to_string().as_ref());
+        put("headers", self.headers.as_ref());
+        put("program", program);
+        leading.iter().for_each(|word| put("leading", word));
+        for (name, value) in environment {
+            put("variable", name);
+            put("value", value);
+        }
+        let flags = self.flags.iter().flat_map(Argument::words);
+        flags.for_each(|word| put("flag", word));
+        self.sources
+            .iter()
+            .for_each(|it| put("source", it.as_ref()));
+        self.passes
+            .disabled()
+            .for_each(|it| put("disable", it.as_ref()));
+        write_if_changed(&folder.join(FILE_NAME), &contents)
+    }
+}

@@ -1,0 +1,187 @@
+//! Short words for a graph's nodes, in the user's names.
+
+use std::collections::HashMap;
+
+use crate::emit::Interface;
+use crate::graph::{Arith, Graph, Id, Int, Op, Real, Slot, Type, decode_real, element};
+
+/// Labels are cut to this many characters.
+const LONGEST: usize = 44;
+
+/// The letters that tell an operation's image operands apart.
+pub(super) const OPERANDS: [&str; 2] = ["a", "b"];
+
+pub(super) struct Labels<'a> {
+    graph: &'a Graph,
+    names: &'a Interface,
+    /// By index: each scalar as an expression, and whether it needs parentheses as an operand.
+    scalars: Vec<(String, bool)>,
+}
+
+pub(super) fn shortened(text: String) -> String {
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+/// Names for the measures, and for the numbers that loops carry.
+fn given_names(graph: &Graph) -> HashMap<Id, String> {
+    let measures = graph
+        .ids()
+        .filter(|&id| matches!(graph[id].op, Op::Measure(_)));
+    let mut names: HashMap<_, _> = measures
+        .zip(1..)
+        .map(|(id, n)| (id, format!("m{n}")))
+        .collect();
+    let slots = graph.loop_slots().into_iter().flat_map(|(_, slots)| slots);
+    let is_read = |slot: &Slot| slot.carried.or(slot.exit).is_some();
+    let numbers = slots.filter(|slot| is_read(slot) && graph[slot.next].ty.scalar().is_some());
+    for (slot, number) in numbers.zip(1..) {
+        let (inside, name) = match graph[slot.next].op {
+            Op::Measure(_) => ("previous ", names[&slot.next].clone()),
+            _ => ("", format!("v{number}")),
+        };
+        names.extend(slot.carried.map(|id| (id, format!("{inside}{name}"))));
+        names.extend(slot.exit.map(|id| (id, format!("last {name}"))));
+    }
+    names
+}
+
+impl<'a> Labels<'a> {
+    pub fn new(graph: &'a Graph, names: &'a Interface) -> Self {
+        let mut labels = Labels {
+            graph,
+            names,
+            scalars: Vec::with_capacity(graph.len()),
+        };
+        let given = given_names(graph);
+        for id in graph.ids() {
+            let (text, compound) = match given.get(&id) {
+                Some(name) => (name.clone(), false),
+                None => labels.expression(id),
+            };
+            labels.scalars.push((shortened(text), compound));
+        }
+        labels
+    }
+
+    fn expression(&self, id: Id) -> (String, bool) {
+        let args = &self.graph[id].args;
+        let enclosed = |id: Id| match &self.scalars[id.index()] {
+            (text, true) => format!("({text})"),
+            (text, false) => text.clone(),
+        };
+        let operand = |at: usize| enclosed(args[at]);
+        match self.graph[id].op {
+            Op::Const(value) => (value.to_string(), false),
+            Op::Param(number) => {
+                let name = &self.names.scalars[number];
+                (name.clone(), name.contains(' '))
+            }
+            Op::Convert => self.scalars[args[0].index()].clone(),
+            op @ Op::Arith(arith) => {
+                let sign = match arith {
+                    Arith::Rem => "%",
+                    _ => op.describe().name,
+                };
+                let negated = self.graph.negated(id).map(|truth| &self.graph[truth]);
+                match negated.map(|truth| (truth.op, truth.args.as_slice())) {
+                    Some((Op::Arith(Arith::Eq), &[left, right])) => {
+                        (format!("{} != {}", enclosed(left), enclosed(right)), true)
+                    }
+                    Some(_) => (format!("!{}", operand(0)), false),
+                    None => (format!("{} {sign} {}", operand(0), operand(1)), true),
+                }
+            }
+            op @ Op::Real(real) => {
+                let operand = |at: usize| match self.graph.as_constant(args[at]) {
+                    Some(bits) if real != Real::FromInt => match self.graph.int(args[at]) {
+                        single @ Int::U32 => format!("{:?}", decode_real(single, bits) as f32),
+                        double => format!("{:?}", decode_real(double, bits)),
+                    },
+                    _ => operand(at),
+                };
+                match (real, op.describe().name.strip_prefix('f')) {
+                    (_, Some(sign)) => (format!("{} {sign} {}", operand(0), operand(1)), true),
+                    (Real::ToInt, _) => (format!("(int){}", operand(0)), false),
+                    _ => (operand(0), false),
+                }
+            }
+            Op::Select => (
+                format!("{} ? {} : {}", operand(0), operand(1), operand(2)),
+                true,
+            ),
+            _ => Default::default(),
+        }
+    }
+
+    pub fn scalar(&self, id: Id) -> &str {
+        &self.scalars[id.index()].0
+    }
+
+    pub fn image(&self, number: usize) -> String {
+        shortened(self.names.images[number].clone())
+    }
+
+    /// Whether the label of this operation names its operands by letter.
+    pub fn has_letters(&self, id: Id) -> bool {
+        let node = &self.graph[id];
+        let images = node.args.iter().filter(|&&arg| self.is_image(arg));
+        images.count() > 1 && !node.op.describe().commutative
+    }
+
+    pub fn is_image(&self, id: Id) -> bool {
+        self.graph[id].ty.image().is_some()
+    }
+
+    pub fn operation(&self, id: Id) -> String {
+        let node = &self.graph[id];
+        let name = node.op.describe().name;
+        let scalar = |at: usize| self.scalar(node.args[at]);
+        let element = |at: usize| self.element(node.args[at]);
+        shortened(match (node.op, node.ty) {
+            (Op::Morph(_), _) if scalar(2) == "1" => format!("{name} {}", element(1)),
+            (Op::Morph(_), _) => format!("{name} {} ×{}", element(1), scalar(2)),
+            (Op::Median, _) => format!("{name} {}", element(1)),
+            (Op::Reconstruct(_), _) => format!("{name}(a, b) {}", element(2)),
+            (Op::Convolve { width, height }, _) => format!("{name} {width}×{height}"),
+            (Op::Cast, ty) if ty == self.graph[node.args[0]].ty => "copy".to_owned(),
+            (Op::Cast, Type::Image(image)) => format!("{name} to {}-bit", image.depth.int().bits),
+            (Op::Measure(_), _) => format!("{} = {name}", self.scalar(id)),
+            (Op::Replace, _) => format!("{name}(a, b, {})", scalar(2)),
+            (Op::Threshold, _) => {
+                let range = format!("{name} [{}, {}]", scalar(1), scalar(2));
+                match scalar(3) {
+                    "0" => range,
+                    "1" => format!("{range} binary"),
+                    when => format!("{range} binary if {when}"),
+                }
+            }
+            _ if self.has_letters(id) => format!("{name}(a, b)"),
+            _ => match node.args.iter().position(|&arg| !self.is_image(arg)) {
+                Some(0) if node.args.len() > 1 && !node.op.describe().commutative => {
+                    format!("{name} {}, image", scalar(0))
+                }
+                Some(at) => format!("{name} {}", scalar(at)),
+                None => name.to_owned(),
+            },
+        })
+    }
+
+    /// A connexity, or the kernel's rows.
+    fn element(&self, id: Id) -> String {
+        match self.graph.as_constant(id) {
+            None => "(run-time kernel)".to_owned(),
+            Some(element::CONNEX_4) => "4c".to_owned(),
+            Some(element::CONNEX_6) => "6c".to_owned(),
+            Some(element::CONNEX_8) => "8c".to_owned(),
+            Some(bits) => {
+                let row = |first: u32| (first..first + 3).map(|bit| (bits >> bit & 1).to_string());
+                let rows = [0, 3, 6].map(|first| row(first).collect::<String>());
+                let grid = if bits & element::HEX == 0 { "" } else { " hex" };
+                format!("{}{grid}", rows.join("/"))
+            }
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! The compiler's findings, placed in the user's files and put into words and pictures.
+
+mod analyse;
+mod dot;
+mod json;
+mod label;
+mod layout;
+mod listing;
+mod page;
+mod picture;
+mod text;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::Error;
+use crate::compile::Summary;
+use crate::driver::recipe::Recipe;
+use crate::driver::report::{Report, counted};
+use crate::driver::text::Text;
+use crate::driver::unit::Unit;
+use crate::findings::{Findings, Variant, Version};
+use crate::region::{Reason, Refusal};
+use crate::source_map::{Location, Original, Originals, SourceMap};
+use crate::span::Span;
+
+/// What is done to the C of some builds, and what is left alone.
+#[derive(Default)]
+pub struct Explanation {
+    builds: Vec<Build>,
+    regions: Vec<Region>,
+    left_alone: Vec<LeftAlone>,
+    originals: Originals,
+}
+
+struct Build {
+    package: Option<String>,
+    target: String,
+    files: usize,
+    summary: Summary,
+    left_alone: usize,
+}
+
+struct Region {
+    /// Counted from 1, over all builds.
+    number: usize,
+    function: String,
+    at: Location,
+    /// Each name with its definition.
+    macros: Vec<(String, String)>,
+    operations_before: usize,
+    operations_after: usize,
+    versions: Vec<Version>,
+    /// Where the graphs' operations were called.
+    calls: HashMap<Span, Location>,
+    cut: Option<Cause>,
+    remarks: Vec<Cause>,
+}
+
+struct LeftAlone {
+    function: String,
+    /// Whether this is all of the function, which could not be read, and not one call.
+    is_function: bool,
+    at: Location,
+    cause: Cause,
+}
+
+struct Cause {
+    code: &'static str,
+    message: String,
+    help: &'static str,
+    at: Location,
+}
+
+impl Explanation {
+    /// Analyses the files of one build, exactly as compiling them would.
+    ///
+    /// # Errors
+    ///
+    /// If the C does not compile, or cannot be analysed at all.
+    pub fn add(&mut self, package: Option<&str>, recipe: &Recipe) -> Result<(), Error> {
+        let (regions, left_alone) = (self.regions.len(), self.left_alone.len());
+        recipe.analyse(|sources, findings| self.place(sources, findings))?;
+        let added = &self.regions[regions..];
+        self.builds.push(Build {
+            package: package.map(str::to_owned),
+            target: recipe.target.to_string(),
+            files: recipe.sources.len(),
+            summary: Summary {
+                regions: added.len(),
+                operations_before: added.iter().map(|it| it.operations_before).sum(),
+                operations_after: added.iter().map(|it| it.operations_after).sum(),
+            },
+            left_alone: self.left_alone.len() - left_alone,
+        });
+        Ok(())
+    }
+
+    fn place(&mut self, sources: &[&(Unit, Text)], findings: Findings) -> Result<(), Error> {
+        let maps = sources.iter().map(|(unit, text)| {
+            SourceMap::new(&text.0, unit.source, &unit.compiler.folder, &self.originals)
+        });
+        let maps = maps.collect::<Result<Vec<_>, _>>()?;
+        let local = |span: Span| {
+            let files = &findings.files;
+            let file = files.partition_point(|file| file.start <= span.start) - 1;
+            let start = files[file].start;
+            (&maps[file], span.start - start..span.end - start)
+        };
+        let locate = |span: Span| {
+            let (map, range) = local(span);
+            map.locate(range)
+        };
+        let cause = |refusal: &Refusal| {
+            let (code, message, help) = refusal.reason.describe();
+            let at = locate(refusal.at);
+            Cause {
+                code,
+                message,
+                help,
+                at,
+            }
+        };
+        for region in findings.regions {
+            let (map, range) = local(region.span);
+            let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+            let macros = map.macros(range).into_iter();
+            let variants = region.versions.iter().flat_map(|it| &it.variants);
+            let graphs = variants.flat_map(|variant| [&variant.before, &variant.after]);
+            let calls = graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin));
+            self.regions.push(Region {
+                number: self.regions.len() + 1,
+                at: locate(region.span),
+                macros: macros
+                    .map(|it| (text(it.name), text(it.definition)))
+                    .collect(),
+                operations_before: region.operations_before(),
+                operations_after: region.operations_after(),
+                calls: calls.map(|call| (call, locate(call))).collect(),
+                cut: region.cut.as_ref().map(cause),
+                remarks: region.remarks.iter().map(cause).collect(),
+                function: region.function,
+                versions: region.versions,
+            });
+        }
+        let left_alone = findings.left_alone.into_iter().map(|mut left| {
+            // The statements around a lone call say nothing more than the call does.
+            if left.why.reason == Reason::Alone {
+                left.why.at = left.span;
+            }
+            LeftAlone {
+                at: locate(left.span),
+                cause: cause(&left.why),
+                is_function: matches!(left.why.reason, Reason::Unparsed | Reason::TooDeep),
+                function: left.function,
+            }
+        });
+        self.left_alone.extend(left_alone);
+        Ok(())
+    }
+
+    /// A macro may hold many calls, and a header be read many times. People need one remark.
+    fn distinct_left_alone(&self) -> Vec<(&LeftAlone, usize)> {
+        let mut distinct: Vec<(&LeftAlone, usize)> = Vec::new();
+        let mut numbers = HashMap::new();
+        for left in &self.left_alone {
+            let key = (left.at.key(), left.cause.at.key(), &left.cause.message);
+            let number = *numbers.entry(key).or_insert(distinct.len());
+            match distinct.get_mut(number) {
+                Some((_, count)) => *count += 1,
+                None => distinct.push((left, 1)),
+            }
+        }
+        distinct
+    }
+}
+
+impl Build {
+    fn headline(&self) -> String {
+        let report = Report::new(&self.target, self.files, self.summary);
+        let package = self.package.iter().map(|name| format!("{name}: "));
+        let left_alone = match self.left_alone {
+            0 if self.summary.regions == 0 => String::new(),
+            0 => "; no call left alone".to_owned(),
+            count => format!("; {} left alone", counted(count, "call")),
+        };
+        format!("{}{report}{left_alone}", String::from_iter(package))
+    }
+}
+
+impl Region {
+    /// The graphs of all versions, each with what tells it from the others.
+    fn variants(&self) -> impl Iterator<Item = (Vec<String>, &Version, &Variant)> {
+        let versions = self.versions.iter().zip(1..);
+        versions.flat_map(move |(version, number)| {
+            version.variants.iter().map(move |variant| {
+                let version_name = (self.versions.len() > 1).then(|| format!("version {number}"));
+                let depths = (version.variants.len() > 1).then(|| depths(variant));
+                (
+                    version_name.into_iter().chain(depths).collect(),
+                    version,
+                    variant,
+                )
+            })
+        })
+    }
+}
+
+impl LeftAlone {
+    /// `count` is how many calls the remark stands for.
+    fn title(&self, count: usize) -> String {
+        let calls = match count {
+            _ if self.is_function => "all calls".to_owned(),
+            1 => "call".to_owned(),
+            _ => counted(count, "call"),
+        };
+        format!("{calls} left alone in `{}`", self.function)
+    }
+}
+
+impl Location {
+    fn key(&self) -> (*const Original, usize, usize) {
+        (Rc::as_ptr(&self.file), self.range.start, self.range.end)
+    }
+
+    fn path(&self) -> String {
+        self.file.path.display().to_string()
+    }
+
+    fn first_line(&self) -> usize {
+        self.file.line_of(self.range.start)
+    }
+
+    fn last_line(&self) -> usize {
+        self.file.line_of(self.range.end)
+    }
+}
+
+/// As in `8-bit`, or `8/16-bit` for two groups of images.
+fn depths(variant: &Variant) -> String {
+    let bits = variant.depths.iter().map(|it| it.int().bits.to_string());
+    format!("{}-bit", Vec::from_iter(bits).join("/"))
+}
+
+/// A version's interface, as lists under headings. Empty lists are left out.
+fn interface(version: &Version) -> Vec<(&'static str, Vec<String>)> {
+    let names = &version.interface;
+    let lists = [
+        ("images", names.images.clone()),
+        ("scalars", names.scalars.clone()),
+        ("outputs", outputs(version)),
+        ("guards", names.guards.clone()),
+    ];
+    let lists = lists.into_iter();
+    lists.filter(|(_, list)| !list.is_empty()).collect()
+}
+
+/// The images that get new pixels, then the variables that get new values.
+fn outputs(version: &Version) -> Vec<String> {
+    let names = &version.interface;
+    let stores = version
+        .variants
+        .iter()
+        .take(1)
+        .flat_map(|it| &it.before.stores);
+    let stored = stores.map(|store| &names.images[store.image]);
+    let mut outputs: Vec<String> = stored.cloned().collect();
+    let variables = names.outputs.iter().filter(|name| !outputs.contains(name));
+    outputs.extend(variables.cloned().collect::<Vec<_>>());
+    outputs
+}
+
+fn rules(variant: &Variant) -> Vec<String> {
+    let fired = variant.rewrites.iter().map(|(rule, count)| match count {
+        1 => rule.to_owned(),
+        _ => format!("{rule} ×{count}"),
+    });
+    fired.collect()
+}
+
+/// Shows the characters that would steer a terminal or break a file's syntax.
+fn printable(text: &str) -> String {
+    let shown = text.chars().map(|c| match c.is_control() {
+        true => char::from_u32(0x2400 + u32::from(c)).filter(|_| c < ' '),
+        false => Some(c),
+    });
+    shown
+        .map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
+        .collect()
+}

@@ -1,0 +1,110 @@
+//! `cargo freia explain`: what is fused, and why the rest is not.
+
+mod outputs;
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, bail};
+use freia_build::internal::{Argument, Explanation, Passes, Recipe, Role, TargetName};
+
+use crate::options::{self, UsageError};
+use crate::{cargo, cc, runtime};
+use outputs::Outputs;
+
+pub const HELP: &str = include_str!("help.txt");
+
+/// Cargo's flags that choose a package, which a C compiler would misread.
+const PACKAGE_FLAGS: &str = "-p --package* --manifest-path* --workspace --features* --release";
+
+pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
+    let mut words = cc::read_response_files(&words)?;
+    let outputs = Outputs::take(&mut words)?;
+    let json = match options::take(&mut words, "--message-format")?
+        .pop()
+        .as_deref()
+    {
+        None | Some("human") => false,
+        Some("json") => true,
+        Some(other) => bail!(UsageError(format!(
+            "unknown message format `{other}`; the formats are `human` and `json`"
+        ))),
+    };
+    let colour = options::wants_colour(&words, &io::stdout())?;
+
+    let mut explanation = Explanation::default();
+    let mut default_folder = PathBuf::new();
+    if cargo::has_operand(&words) {
+        options::take(&mut words, "--color")?;
+        explanation.add(None, &loose_files(words)?)?;
+    } else {
+        let found = cargo::recipes(words).map_err(|cause| match cause.is::<UsageError>() {
+            true => cause,
+            false => anyhow!("{cause:#}\nnote: to explain without a package, name C files"),
+        })?;
+        for ((package, _), recipe) in &found.recipes {
+            explanation.add(Some(package), recipe)?;
+        }
+        default_folder = found.target_folder;
+    }
+    let text = match json {
+        true => explanation.json(),
+        false => explanation.text(colour),
+    };
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            return Err(cause).context("cannot write to the standard output");
+        }
+        _ => outputs.write(&explanation, &default_folder)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `words` are a C compiler's, so a line from a Makefile can be pasted as it is.
+fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
+    let compiler = cc::choose_compiler(&mut words)?;
+    let named = options::take_target(&mut words, |value| value.contains('-'))?;
+    let misused = |cause: freia_build::Error| UsageError(cause.to_string());
+    let target = match named {
+        Some(target) => Some(target),
+        None => TargetName::from_environment().map_err(misused)?,
+    };
+    let flags = Argument::parse(words);
+    if let Some(flag) = flags.iter().find(|flag| flag.is(PACKAGE_FLAGS)) {
+        bail!(UsageError(format!(
+            "`{}` is for a package, which is explained as a whole: name no files with it",
+            flag.word().display()
+        )));
+    }
+    let mut sources = Vec::new();
+    let mut seen = Vec::new();
+    for input in flags.iter().filter(|flag| flag.role() == Role::Input) {
+        let path = Path::new(input.word());
+        let real = fs::canonicalize(path).with_context(|| path.display().to_string())?;
+        if !real.is_file() || !outputs::is_source(path) {
+            bail!(UsageError(format!("{}: not a C file", path.display())));
+        }
+        if !seen.contains(&real) {
+            seen.push(real);
+            sources.push(path.to_owned());
+        }
+    }
+    if sources.is_empty() {
+        bail!(UsageError(
+            "name the C files that these flags are for".into()
+        ));
+    }
+    Ok(Recipe {
+        compiler,
+        flags,
+        headers: runtime::headers()?,
+        sources,
+        target: target.unwrap_or_default(),
+        passes: Passes::from_environment()
+            .map_err(misused)?
+            .unwrap_or_default(),
+    })
+}

@@ -1,11 +1,13 @@
 //! `cargo freia build`, `run` and `test`: Cargo's commands, with a target and a summary.
 
+mod cross;
 mod messages;
 mod recipes;
 mod setup;
 
 use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
@@ -30,6 +32,8 @@ struct Invocation {
     rest: Vec<OsString>,
     format: Format,
     workspace: Workspace,
+    /// Variables that name the linkers of a cross build.
+    linkers: Vec<(String, PathBuf)>,
 }
 
 pub fn build(words: Vec<OsString>) -> Result<ExitCode> {
@@ -107,6 +111,8 @@ impl Invocation {
             target,
             format: Format::take(&mut flags)?,
             workspace: Workspace::check(&flags)?,
+            // Cargo is the judge of its own configuration, and says what is wrong with it.
+            linkers: cross::linkers(&flags).unwrap_or_default(),
             flags,
             rest,
         })
@@ -122,6 +128,7 @@ impl Invocation {
     fn command(&self, subcommand: &str) -> Command {
         let mut command = process::cargo();
         command.arg(subcommand).args(&self.flags);
+        command.envs(self.linkers.iter().cloned());
         command.envs(self.target.map(|name| (TARGET_VARIABLE, name.to_string())));
         command
     }

@@ -22,7 +22,8 @@ pub struct Package {
     name: String,
 }
 
-fn target_folder() -> PathBuf {
+/// Where every package is built, so that all share their compiled dependencies.
+pub fn target_folder() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("packages")
 }
 

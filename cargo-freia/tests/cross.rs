@@ -1,0 +1,104 @@
+//! Builds for 64-bit ARM, as a user would, and runs the programs under qemu-user.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use support::package::{Package, target_folder};
+use support::{Folder, Program, Run, repository, workload_file};
+
+const TRIPLE: &str = "aarch64-unknown-linux-gnu";
+const LINKER_VARIABLE: &str = "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER";
+const WIDTH: &str = "333";
+const HEIGHT: &str = "217";
+
+/// The name of each workload, with what the harness must print before the time.
+fn expected_results() -> Vec<(String, String)> {
+    let table = fs::read_to_string(workload_file("expected.tsv")).unwrap();
+    let rows = table.lines().map(|row| Vec::from_iter(row.split('\t')));
+    let rows = rows.filter(|row| row[1..3] == [WIDTH, HEIGHT]);
+    Vec::from_iter(rows.map(|row| (row[0].to_owned(), row[3..].join(" ") + " ")))
+}
+
+fn emulated(program: &Path) -> Command {
+    let mut command = Command::new("qemu-aarch64");
+    command.args(["-L", "/usr/aarch64-linux-gnu"]).arg(program);
+    command
+}
+
+/// Runs a harness, and checks that helpers alone gave the `expected` results.
+#[track_caller]
+fn assert_right_and_fused(harness: &mut Command, expected: &str) {
+    harness.arg(workload_file("camera.pgm"));
+    // The runtime would warn, and choose another set, if it did not have this one.
+    harness.args([WIDTH, HEIGHT, "1"]).env("FREIA_ISA", "neon");
+    let run = Run::with_stats(harness).succeeded().never_said("FREIA_ISA");
+    assert!(run.stdout.starts_with(expected), "not {expected}: {run:?}");
+    assert!(run.stat("helper_runs") > 0, "{run:?}");
+    assert_eq!(run.stat("library_ops"), 0, "{run:?}");
+}
+
+/// Looks only in the helpers' kernels, since the library has NEON code of its own.
+#[track_caller]
+fn assert_helpers_hold_neon(program: &Path) {
+    let mut objdump = Command::new("aarch64-linux-gnu-objdump");
+    let listing = Run::of(objdump.arg("-d").arg(program)).succeeded().stdout;
+    let kernels = listing.split("\n\n").filter(|function| {
+        let heading = function.lines().next().unwrap_or_default();
+        heading.contains("<fr_neon_")
+    });
+    let instructions = Vec::from_iter(kernels.flat_map(str::lines));
+    for name in ["umin", "umax"] {
+        let is_vector = |line: &&str| line.contains(name) && line.contains(".16b");
+        assert!(instructions.iter().any(is_vector), "no vector `{name}`");
+    }
+}
+
+#[test]
+fn an_example_builds_with_no_settings_and_gives_the_right_results() {
+    let folder = Folder::new();
+    let mut build = folder.freia(&["build", "--target", "cpu", "--target", TRIPLE]);
+    build.current_dir(repository("examples/workloads"));
+    // The examples have a lock file of their own.
+    build.env_remove("CARGO_NET_OFFLINE");
+    build.env_remove(LINKER_VARIABLE);
+    // With these two, the compiler is built once for this test and those of packages.
+    build.env("CARGO_TARGET_DIR", target_folder());
+    build.env("CARGO_PROFILE_DEV_DEBUG", "false");
+    Run::of(&mut build).succeeded().said("target cpu");
+
+    let program = target_folder().join(TRIPLE).join("debug/workloads");
+    let results = expected_results();
+    assert_eq!(results.len(), 8);
+    for (name, expected) in results {
+        assert_right_and_fused(emulated(&program).arg(name), &expected);
+    }
+    assert_helpers_hold_neon(&program);
+}
+
+#[test]
+fn cc_links_the_runtime_for_the_cross_compilers_machine() {
+    let (name, expected) = &expected_results()[0];
+    let files = [&format!("{name}.c"), "harness.c"].map(workload_file);
+    let built = Program::from_files(&files, "cpu", &["--cc", "aarch64-linux-gnu-gcc", "-O2"]);
+    let program = built.folder.path("program");
+    assert_right_and_fused(&mut emulated(&program), expected);
+    assert_helpers_hold_neon(&program);
+}
+
+#[test]
+fn run_obeys_cargos_configuration() {
+    let package = Package::new("crossed");
+    let run_with = |linker: &str| {
+        let runner = "runner = 'qemu-aarch64 -L /usr/aarch64-linux-gnu'";
+        let config = format!("build.target = '{TRIPLE}'\n[target.{TRIPLE}]\n{runner}\n{linker}");
+        package.folder.write(".cargo/config.toml", config);
+        Run::with_stats(package.freia(&["run"]).env_remove(LINKER_VARIABLE))
+    };
+    run_with("").measured(2, true);
+    run_with("linker = 'the-users-own'")
+        .exited_with(101)
+        .said("linker `the-users-own` not found");
+}

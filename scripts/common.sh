@@ -22,3 +22,20 @@ install_packages() {
     "${as_root[@]}" apt-get update -qq || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"
 }
+
+# Gets Rust's standard library for a triple: from rustup, or else from conda-forge, with a
+# toolchain to match that goes first on the path.
+install_rust_target() {
+    local triple=$1 version=1.94.0 prefix="$CARGO_TARGET_DIR/conda-rust"
+    compgen -G "$(rustc --print target-libdir --target "$triple")/libstd-*" >/dev/null && return
+    if [ ! -d "$prefix/lib/rustlib/$triple" ]; then
+        rustup target add "$triple" && return
+        if ! command -v micromamba >/dev/null; then
+            echo "Install Rust's standard library for $triple: that takes rustup or micromamba." >&2
+            return 1
+        fi
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge \
+            "rust=$version" "rust-std-$triple=$version"
+    fi
+    export PATH="$prefix/bin:$PATH"
+}

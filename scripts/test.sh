@@ -7,6 +7,7 @@ packages=(libclang-dev clang libclang-rt-dev g++ make cmake qemu-user)
 # On ARM the native compiler has the cross compiler's name.
 [ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 install_packages "${packages[@]}"
+install_rust_target aarch64-unknown-linux-gnu
 
 cargo test --workspace
 scripts/demo.sh

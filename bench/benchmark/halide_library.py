@@ -21,7 +21,7 @@ from .places import OUTPUT
 
 # Adams2019 takes minutes for each of these pipelines.
 AUTOSCHEDULER = "Mullapudi2016"
-SCHEDULES = ("sliding", "tiles", AUTOSCHEDULER)
+SCHEDULES = ("sliding", "tiles", "passes", AUTOSCHEDULER)
 
 
 @cache
@@ -128,7 +128,7 @@ class Library:
             settings = hl.AutoschedulerParams(AUTOSCHEDULER, {"parallelism": str(self.threads)})
             pipeline.apply_autoscheduler(target, settings)
         else:
-            p.schedule(inputs, out, self.threads if self.schedule == "sliding" else None)
+            p.schedule(inputs, out, self.schedule, self.threads)
         for feature in ("NoRuntime", "NoAsserts", "NoBoundsQuery"):
             target = target.with_feature(getattr(hl.TargetFeature, feature))
         pipeline.compile_to_object(str(self.path.with_suffix(".o")), frames, "pipeline", target)

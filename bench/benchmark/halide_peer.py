@@ -1,4 +1,4 @@
-"""The pipelines' operations in Halide, and two general schedules for them."""
+"""The pipelines' operations in Halide, and three general schedules for them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,15 +44,19 @@ class Halide:
         # What is worth a buffer, since the last measure.
         self.stages: list[Func] = []
         self.measures: list[Measure] = []
+        # The stages of each operation that has any, with its result last.
+        self.operations: list[list[Func]] = []
 
     def func(self, value: Expr, stage: bool = False) -> Func:
         f = hl.Func()
         f[x, y] = value
         if stage:
             self.stages.append(f)
+            self.operations[-1].append(f)
         return f
 
     def padded(self, a: Func, value: Expr) -> Func:
+        self.operations.append([])
         outside = hl.cast(a.type(), value)
         padded = hl.BoundaryConditions.constant_exterior(a, outside, self.bounds)
         return self.func(padded[x, y], stage=True)
@@ -126,6 +130,7 @@ class Halide:
         return self.measure(a, [(hl.min, a.type().max()), (hl.max, a.type().min())])
 
     def flatness(self, level: Func, least: Expr, most: Expr) -> Func:
+        self.operations.append([])
         gain = hl.i16(hl.select(most > least, 32767 / (most - least), 1))
         scaled = (level[x, y] - hl.i16(least)) * gain / 128
         log2 = sum(hl.i16(scaled >= 1 << bit) for bit in range(1, 8))
@@ -158,6 +163,7 @@ class Halide:
         return [hl.i32(part) for part in parts(total[()])]
 
     def fuse(self, root: Func, stages: Sequence[Func], bands: int | None) -> None:
+        """As sliding windows in `bands`, or else in tiles."""
         outer, inner, column = hl.Var(), hl.Var(), hl.Var()
         root.compute_root()
         if bands:
@@ -174,15 +180,17 @@ class Halide:
                 f.compute_at(root, column)
             f.vectorize(x, LANES)
 
-    def schedule(self, inputs: Sequence[Func], out: Func, bands: int | None) -> None:
-        """Fuses all between two measures: as sliding windows in `bands`, or else in tiles."""
+    def schedule(self, inputs: Sequence[Func], out: Func, how: str, threads: int) -> None:
+        """`sliding` and `tiles` fuse all between two measures; `passes`, each operation alone."""
+        groups = [(m.image, m.stages) for m in self.measures] + [(out, self.stages)]
+        if how == "passes":
+            groups = [(s[-1], s) for s in self.operations] + [(root, []) for root, _ in groups]
         stored = {f.name() for f in inputs}
+        for root, stages in groups:
+            if root.name() not in stored:
+                self.fuse(root, stages, None if how == "tiles" else threads)
+                stored.add(root.name())
         for m in self.measures:
-            if m.image.name() not in stored:
-                self.fuse(m.image, m.stages, bands)
-                stored.add(m.image.name())
             m.band.compute_root().vectorize(x, LANES)
             m.band.update().reorder(x, m.rows.x, y).vectorize(x, LANES).parallel(y)
             m.total.compute_root().update().atomic().vectorize(m.rest.x, LANES // 2)
-        if out.name() not in stored:
-            self.fuse(out, self.stages, bands)

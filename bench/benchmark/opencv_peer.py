@@ -116,7 +116,7 @@ class OpenCV:
         return int(least), int(most)
 
     def least(self, a: Array) -> int:
-        return int(a.min())
+        return self.extremes(a)[0]
 
     def vol(self, a: Array) -> int:
         return int(cv2.sumElems(a)[0])
@@ -128,9 +128,8 @@ class OpenCV:
         return cv2.addWeighted(a, 0.7, b, 0.3, -0.45, dst=self.free(a.dtype))
 
     def where(self, mask: Array, a: Array) -> Array:
-        out = self.free(a.dtype)
-        out.fill(0)
-        return cv2.copyTo(a, mask, out)
+        """For 16-bit `a`: 255, taken as signed, widens to all ones."""
+        return np.bitwise_and(a, mask.view(np.int8), out=self.free(a.dtype))
 
     def pick(self, mask: Array, a: Array, b: Array) -> Array:
         out = self.free(a.dtype)
@@ -145,8 +144,14 @@ class OpenCV:
         return cv2.LUT(narrow, table, dst=self.free(np.uint8))
 
     def box(self, a: Array) -> Array:
-        total = self.free(a.dtype)
-        cv2.boxFilter(a, -1, (3, 3), total, normalize=False, borderType=cv2.BORDER_CONSTANT)
+        """Four additions of shifted views are faster than `boxFilter`."""
+        down, total = self.free(a.dtype), self.free(a.dtype)
+        down[0], down[-1] = a[1], a[-2]
+        cv2.add(a[:-2], a[2:], dst=down[1:-1])
+        cv2.add(down, a, dst=down)
+        total[:, 0], total[:, -1] = down[:, 1], down[:, -2]
+        cv2.add(down[:, :-2], down[:, 2:], dst=total[:, 1:-1])
+        cv2.add(total, down, dst=total)
         out = np.floor_divide(total, 9, out=self.free(a.dtype))
         out[[0, -1]], out[:, [0, -1]] = total[[0, -1]] // 6, total[:, [0, -1]] // 6
         corners = np.ix_([0, -1], [0, -1])

@@ -109,6 +109,15 @@ fn swaps_and_pointers_to_scalars_are_followed() {
 }
 
 #[test]
+fn buffers_may_rotate_in_a_loop_of_unknown_length() {
+    for n in 0..5 {
+        case("swaps_in_a_run_time_loop", n, 8)
+            .in_helpers(1)
+            .said("created 0");
+    }
+}
+
+#[test]
 fn a_convergence_loop_stays_in_its_region_and_counts_its_steps() {
     case("convergence_with_a_break", 0, 8).in_helpers(1);
 }

@@ -197,12 +197,15 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn value(&mut self, value: &Value) -> String {
+        let creations = self
+            .version
+            .work
+            .as_ref()
+            .map_or(&[][..], |work| &work.creations);
         let is_allocated = |image: usize| {
-            self.version
-                .work
-                .iter()
-                .flat_map(|work| &work.creations)
-                .any(|creation| creation.image == image)
+            creations
+                .binary_search_by_key(&image, |creation| creation.image)
+                .is_ok()
         };
         match value {
             Value::Int(id) => self.scalar(*id),

@@ -32,6 +32,7 @@ pub(crate) struct Version {
 
 /// What replaces the statements once the guards hold, in this order.
 pub(crate) struct Work {
+    /// In the order of their numbers.
     pub creations: Vec<Creation>,
     pub helper: Helper,
     /// The helper's arguments.

@@ -169,12 +169,7 @@ impl Evaluator<'_> {
         // Each place that changes, with a sample of what it holds.
         let mut carried = BTreeMap::<Place, Value>::new();
         loop {
-            let go = self.graph.add(
-                Op::Carried { of: id, slot: 0 },
-                &[],
-                Type::Scalar(Int::BOOL),
-                None,
-            );
+            let go = self.carried(id, 0, Type::Scalar(Int::BOOL));
             self.rolled.push(Rolled { go, entered });
             let mut slots = vec![(None, first_go)];
             for (place, sample) in &carried {
@@ -182,18 +177,7 @@ impl Evaluator<'_> {
                     Some(first) => {
                         let ty = self.graph[first].ty;
                         slots.push((Some(place), first));
-                        as_value(
-                            self.graph.add(
-                                Op::Carried {
-                                    of: id,
-                                    slot: slots.len() - 1,
-                                },
-                                &[],
-                                ty,
-                                None,
-                            ),
-                            ty,
-                        )
+                        as_value(self.carried(id, slots.len() - 1, ty), ty)
                     }
                     None => Value::Unknown,
                 };
@@ -203,27 +187,25 @@ impl Evaluator<'_> {
             let next_go = self.rolled_iteration(looped, &start, span)?;
             self.rolled.pop();
 
-            let mut earliest = BTreeMap::new();
-            for (place, replaced) in self.memory.journal[body_start..]
-                .iter()
-                .filter(|(place, _)| outlives_iteration(place) && !carried.contains_key(place))
-            {
-                earliest
-                    .entry(place)
-                    .or_insert(replaced.as_ref().map(|cell| &cell.value));
-            }
-            let now = |place: &Place| &self.memory.cells[place].value;
-            let changed: Vec<_> = earliest
-                .into_iter()
-                .filter(|&(place, old)| old != Some(now(place)))
-                .map(|(place, _)| (place.clone(), now(place).clone()))
-                .collect();
+            let changes = |this: &Self| {
+                let mut changes = this.memory.changes_since(body_start);
+                changes.retain(|change| {
+                    outlives_iteration(&change.place) && !carried.contains_key(&change.place)
+                });
+                changes
+            };
+            self.swap_pixels_instead(&changes(self))?;
+            let changed = changes(self);
             if changed.is_empty() {
                 return self.close_loop(id, &slots, next_go, &carried);
             }
-            carried.extend(changed);
+            carried.extend(changed.into_iter().map(|change| (change.place, change.new)));
             self.go_back(&start);
         }
+    }
+
+    fn carried(&mut self, of: LoopId, slot: usize, ty: Type) -> Id {
+        self.graph.add(Op::Carried { of, slot }, &[], ty, None)
     }
 
     /// The node in a place that holds things like `sample`, if a loop can carry those.

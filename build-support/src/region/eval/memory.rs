@@ -17,6 +17,14 @@ pub(super) struct Cell {
     pub order: usize,
 }
 
+/// A place that holds something else than it did.
+pub(super) struct Change {
+    pub place: Place,
+    /// `None` if the segment had not written it.
+    pub old: Option<Value>,
+    pub new: Value,
+}
+
 pub(super) struct Local {
     pub var: VarId,
     /// The predicate under which it was declared.
@@ -67,6 +75,24 @@ impl Memory {
             },
         );
         self.journal.push((place, replaced));
+    }
+
+    /// What differs from when the journal had this length.
+    pub fn changes_since(&self, length: usize) -> Vec<Change> {
+        let mut earliest = BTreeMap::new();
+        for (place, replaced) in &self.journal[length..] {
+            earliest.entry(place).or_insert(replaced);
+        }
+        let change = |(place, replaced): (&Place, &Option<Cell>)| Change {
+            place: place.clone(),
+            old: replaced.as_ref().map(|cell| cell.value.clone()),
+            new: self.cells[place].value.clone(),
+        };
+        earliest
+            .into_iter()
+            .map(change)
+            .filter(|change| change.old.as_ref() != Some(&change.new))
+            .collect()
     }
 
     pub fn undo_to(&mut self, length: usize) {

@@ -21,6 +21,7 @@ mod outputs;
 mod pointers;
 mod reals;
 mod stmt;
+mod swaps;
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -131,6 +131,22 @@ CASE(swaps_and_scalar_pointers)
     return least;
 }
 
+CASE(swaps_in_a_run_time_loop)
+{
+    image *ring[3] = {LIKE(a), LIKE(a), LIKE(a)};
+    freia_aipo_copy(ring[1], a);
+    freia_aipo_copy(ring[2], b);
+    for (int i = 0; i < n; i++) {
+        image *oldest = ring[0];
+        freia_aipo_sub(ring[0], ring[1], ring[2]);
+        ring[0] = ring[1], ring[1] = ring[2], ring[2] = oldest;
+    }
+    freia_aipo_xor(out, ring[0], ring[2]);
+    for (int i = 0; i < 3; i++)
+        freia_common_destruct_data(ring[i]);
+    return 0;
+}
+
 CASE(convergence_with_a_break)
 {
     int32_t before = -1, after;

@@ -4,10 +4,10 @@ mod support;
 
 use support::{Program, TARGETS, repository};
 
-fn prints_the_same(name: &str) {
+fn prints_the_same(name: &str, flags: &[&str]) {
     let file = [repository("cargo-freia").join(format!("tests/c/exactness/{name}.c"))];
     let run = |target| {
-        Program::from_files(&file, target, &["-O2"])
+        Program::from_files(&file, target, flags)
             .run(&[])
             .succeeded()
     };
@@ -24,5 +24,10 @@ fn prints_the_same(name: &str) {
 
 #[test]
 fn stores_keep_their_order() {
-    prints_the_same("stores");
+    prints_the_same("stores", &["-O2"]);
+}
+
+#[test]
+fn corners_of_the_language_keep_their_meaning() {
+    prints_the_same("language", &["-O1", "-fopenmp"]);
 }

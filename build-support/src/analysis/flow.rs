@@ -19,6 +19,8 @@ pub(crate) struct FunctionFlow {
     /// Outer loops come first.
     pub loops: Vec<LoopSpans>,
     pub labels: BTreeMap<String, Span>,
+    /// Where labels and cases start.
+    pub landings: BTreeSet<usize>,
     /// The labels that control can come back to.
     pub loop_heads: BTreeSet<String>,
     /// Control can go backwards other than round one of `loops`.
@@ -58,6 +60,9 @@ impl Flow {
                 let (Part::Stmt(stmt), own) = (part, &mut functions[id.0]) else {
                     continue;
                 };
+                if matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Case(_)) {
+                    own.landings.insert(stmt.span.start);
+                }
                 match &stmt.kind {
                     StmtKind::Loop(looped) => own.loops.push(LoopSpans {
                         whole: stmt.span,

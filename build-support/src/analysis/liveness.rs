@@ -70,7 +70,8 @@ impl Facts<'_> {
         let from = self
             .carrying_loop(stretch, &Family::from([var]))
             .map_or(stretch.span.end, |around| around.start);
-        let read = self.uses[var].reads.iter().any(|read| read.start >= from);
+        let read = self.program[var].used_unseen
+            || self.uses[var].reads.iter().any(|read| read.start >= from);
         // A clean-up function can read variables after a `return`, through their addresses.
         aliased || (read && !stretch.returns)
     }
@@ -153,6 +154,11 @@ impl Facts<'_> {
             .iter()
             .flat_map(|&var| &self.uses[var].pointees)
             .filter(|(span, _)| span.start >= from);
+        // A jump into the stretch runs the rest of it as written, on the pixels that it finds.
+        let mut landings = self.flow[stretch.function]
+            .landings
+            .range(stretch.span.range());
+        let around = around.filter(|_| landings.next().is_none());
         let fate = |&(span, usage): &(Span, Usage)| match usage {
             Usage::Inspect | Usage::Destroy | Usage::Into(_) => Fate::Discarded,
             Usage::Header | Usage::Write => Fate::Unread,

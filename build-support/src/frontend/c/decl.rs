@@ -41,7 +41,12 @@ impl<'tu> Lowering<'_, 'tu> {
                 EntityKind::UnexposedDecl => Err(Unread::Unparsed(span)),
                 _ => Ok(()),
             };
-            if lowered.is_err() || (entity.is_in_system_header() && entity.is_definition()) {
+            // An attribute may give a second name to something that it names in a string.
+            let renames = !entity.is_in_system_header() && self.may_be_rebound(entity);
+            if lowered.is_err()
+                || renames
+                || (entity.is_in_system_header() && entity.is_definition())
+            {
                 self.unseen.push(span);
             }
         }
@@ -62,8 +67,17 @@ impl<'tu> Lowering<'_, 'tu> {
         }
         for id in self.variables.values() {
             let variable = &mut program.variables[id.0];
-            variable.used_unseen |= !matches!(variable.storage, Storage::Automatic(_))
-                && names.contains(variable.name.as_str());
+            let name = variable.name.as_str();
+            variable.used_unseen |= match variable.storage {
+                Storage::Automatic(_) => variable.scopes.iter().any(|scope| {
+                    let scope = scope.start - self.file.start..scope.end - self.file.start;
+                    self.text
+                        .pragmas(scope)
+                        .flat_map(words)
+                        .any(|word| word == name)
+                }),
+                _ => names.contains(name),
+            };
         }
     }
 

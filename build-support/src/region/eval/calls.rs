@@ -156,6 +156,7 @@ impl Evaluator<'_> {
         for arg in &args {
             match arg {
                 Value::Address(place, Ty::Int(Int { bits: 8, .. })) if !self.memory.wrote_bytes => {
+                    self.require_unaliased(place)?;
                     self.watch(place, false)?
                 }
                 Value::Address(place, Ty::Record(_) | Ty::Other) => self.check_nameable(place)?,

@@ -197,7 +197,7 @@ impl Evaluator<'_> {
             self.swap_pixels_instead(&changes(self))?;
             let changed = changes(self);
             if changed.is_empty() {
-                return self.close_loop(id, &slots, next_go, &carried);
+                return self.close_loop(id, &slots, next_go, &carried, &start);
             }
             carried.extend(changed.into_iter().map(|change| (change.place, change.new)));
             self.go_back(&start);
@@ -245,6 +245,7 @@ impl Evaluator<'_> {
         slots: &[(Option<&Place>, Id)],
         next_go: Id,
         carried: &BTreeMap<Place, Value>,
+        start: &Checkpoint,
     ) -> Outcome<()> {
         let mut args: Vec<Id> = slots.iter().map(|slot| slot.1).chain([next_go]).collect();
         for place in slots.iter().filter_map(|slot| slot.0) {
@@ -262,8 +263,16 @@ impl Evaluator<'_> {
                 continue;
             };
             let last = self.graph.add(Op::Exit(slot), &[looped], ty, None);
-            self.memory
-                .set(place.clone(), as_value(last, ty), self.active);
+            // What no iteration changes is not stored: it may be read-only, or another thread's.
+            let mut when = self.active;
+            if ty.image().is_none() && self.is_shared(place) {
+                let same = self.graph.arith(Arith::Eq, last, first);
+                when = self.graph.negate(same);
+                if let Some(earlier) = self.memory.written_before(start.journal, place) {
+                    when = self.graph.arith(Arith::Or, earlier, when);
+                }
+            }
+            self.memory.set(place.clone(), as_value(last, ty), when);
         }
         Ok(())
     }

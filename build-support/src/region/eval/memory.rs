@@ -95,6 +95,15 @@ impl Memory {
             .collect()
     }
 
+    /// The predicate under which a place had been written when the journal had this length.
+    pub fn written_before(&self, length: usize, place: &Place) -> Option<Id> {
+        let replaced = self.journal[length..]
+            .iter()
+            .find(|write| write.0 == *place);
+        let cell = replaced.map_or(self.cells.get(place), |write| write.1.as_ref());
+        cell.map(|cell| cell.when)
+    }
+
     pub fn undo_to(&mut self, length: usize) {
         for (place, replaced) in self.journal.drain(length..).rev() {
             match replaced {
@@ -127,12 +136,18 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
-        self.prepare_access(place, ty, false)?;
+    /// Requires that no store so far is to this place under another spelling.
+    pub(super) fn require_unaliased(&mut self, place: &Place) -> Outcome<()> {
         for stored in self.possible_aliases(place) {
             let apart = self.entry_scalar(Entry::Apart(stored, place.clone()), Int::BOOL)?;
             self.require(apart)?;
         }
+        Ok(())
+    }
+
+    pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+        self.prepare_access(place, ty, false)?;
+        self.require_unaliased(place)?;
         match self.current(place, ty)? {
             Value::Unknown if self.rolled.is_empty() => self.refuse(Reason::UntracedPointer),
             Value::Unknown => self.refuse(Reason::LoopCarried),
@@ -254,6 +269,12 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Whether code outside this call of the function can reach a place.
+    pub(super) fn is_shared(&self, place: &Place) -> bool {
+        self.is_exposed(place)
+            || matches!(place.root, Root::Variable(var) if !matches!(self.program[var].storage, Storage::Automatic(_)))
+    }
+
     fn possible_aliases(&self, place: &Place) -> Vec<Place> {
         let fixed = matches!(place.root, Root::Variable(var) if self.facts.is_fixed(var));
         if !place.is_external() || fixed {
@@ -284,7 +305,10 @@ impl Evaluator<'_> {
             _ if one.root == other.root => {
                 one != other && !one.path.iter().zip(&other.path).any(differ)
             }
-            (Root::Variable(_), Root::Variable(_)) => false,
+            // Two names for one object are both used unseen.
+            (&Root::Variable(one), &Root::Variable(other)) => {
+                self.program[one].used_unseen && self.program[other].used_unseen
+            }
             _ => self.is_exposed(one) && self.is_exposed(other),
         }
     }

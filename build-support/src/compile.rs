@@ -1,6 +1,5 @@
 //! The way through the compiler, one stage after another. Nothing here reads or writes a file.
 
-use std::path::Path;
 use std::thread;
 
 use crate::analysis::Facts;
@@ -14,8 +13,6 @@ use crate::target::Target;
 
 /// One C file after the project's own preprocessor, with its line markers.
 pub(crate) struct Preprocessed<'a> {
-    /// The file as the user named it.
-    pub path: &'a Path,
     pub text: &'a [u8],
     /// What libclang must know to read the text as the C compiler does: the target triple, the
     /// language standard and flags that change types, such as `-funsigned-char`.

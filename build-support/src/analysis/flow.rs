@@ -68,9 +68,11 @@ impl Flow {
                         whole: stmt.span,
                         body: looped.body.span,
                     }),
-                    StmtKind::Label(name) => drop(own.labels.insert(name.clone(), stmt.span)),
+                    StmtKind::Label(name) => {
+                        own.labels.insert(name.clone(), stmt.span);
+                    }
                     StmtKind::Jump(Jump::Goto(name)) if own.labels.contains_key(name) => {
-                        drop(own.loop_heads.insert(name.clone()))
+                        own.loop_heads.insert(name.clone());
                     }
                     StmtKind::Opaque { jumps, .. } => jumps_anywhere |= jumps,
                     _ => {}

@@ -83,8 +83,7 @@ pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compile
     let sources = files
         .iter()
         .zip(&dialects)
-        .map(|((unit, text), dialect)| Preprocessed {
-            path: unit.source,
+        .map(|((_, text), dialect)| Preprocessed {
             text: &text.0,
             dialect,
         });

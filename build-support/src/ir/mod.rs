@@ -297,11 +297,6 @@ impl Program {
     pub fn function_ids(&self) -> impl Iterator<Item = FnId> + use<> {
         (0..self.functions.len()).map(FnId)
     }
-
-    /// Which file holds a position.
-    pub fn file_at(&self, position: usize) -> usize {
-        self.files.partition_point(|file| file.end <= position)
-    }
 }
 
 macro_rules! index_by {

@@ -2,7 +2,6 @@
 //! through the command.
 
 use std::fmt::Write;
-use std::path::Path;
 
 use expect_test::{Expect, expect};
 
@@ -25,7 +24,6 @@ const PRELUDE: &str = "
 fn check(files: &[&str], expected: Expect) {
     let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
     let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
-        path: Path::new("test.c"),
         text: text.as_bytes(),
         dialect: &[],
     }));

@@ -26,6 +26,20 @@ static FREIA_SPARE bool freia_spans_meet(uintptr_t a, size_t a_bytes, uintptr_t 
     return a < b + b_bytes && b < a + a_bytes;
 }
 
+/* The start of the lowest row; `bytes` reach from there to the end of the highest. */
+static FREIA_SPARE uintptr_t freia_hull(const freia_data2d *im, size_t *bytes)
+{
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    size_t y;
+    for (y = 0; y < im->heightWa; y++) {
+        uintptr_t row = freia_row_start(im, y);
+        low = row < low ? row : low;
+        high = row > high ? row : high;
+    }
+    *bytes = high - low + freia_row_bytes(im);
+    return low;
+}
+
 /* 1 if each row lies wholly after the one above it, -1 if wholly before, otherwise 0. */
 static FREIA_SPARE int freia_row_order(const freia_data2d *im)
 {
@@ -83,8 +97,8 @@ static FREIA_SPARE bool freia_rows_meet(const uintptr_t *sorted, size_t count, s
 /* FREIA_SAME: the very same pixels at the same depth. FREIA_APART: not one byte in common. */
 static FREIA_SPARE int freia_overlap(const freia_data2d *a, const freia_data2d *b)
 {
-    size_t a_bytes = freia_row_bytes(a), b_bytes = freia_row_bytes(b), i = 0, j = 0;
-    uintptr_t sorted[FREIA_SORTED_ROWS];
+    size_t a_bytes = freia_row_bytes(a), b_bytes = freia_row_bytes(b), a_hull, b_hull, i = 0, j = 0;
+    uintptr_t sorted[FREIA_SORTED_ROWS], a_low, b_low;
     int a_order, b_order;
 
     if (a->bpp == b->bpp && a_bytes == b_bytes && a->heightWa == b->heightWa) {
@@ -93,6 +107,10 @@ static FREIA_SPARE int freia_overlap(const freia_data2d *a, const freia_data2d *
         if (i)
             return i == a->heightWa ? FREIA_SAME : FREIA_PARTLY;
     }
+    a_low = freia_hull(a, &a_hull);
+    b_low = freia_hull(b, &b_hull);
+    if (!freia_spans_meet(a_low, a_hull, b_low, b_hull))
+        return FREIA_APART;
     a_order = freia_row_order(a);
     b_order = freia_row_order(b);
     if (a_order && b_order) {

@@ -1,5 +1,8 @@
 /* When each stage runs, and where its rows are. */
 
+/* No more bytes than a processor can have on their way at once. */
+enum { FR_FETCH_BURST = 1024 };
+
 /* Runs each stage as late as its readers allow, so that rows wait in as few lines as possible,
  * and on only the rows that they need. */
 FR_SETUP void fr_schedule(fr_plan *plan)
@@ -28,7 +31,7 @@ FR_SETUP void fr_schedule(fr_plan *plan)
         for (i = 0; i < stage->reads; i++) {
             const fr_port *port = &stage->port[i];
             line = port->line;
-            line->due = fr_min(line->due, stage->lag - fr_max(port->dy, 0));
+            line->due = fr_min(line->due, stage->lag - port->wait);
             line->oldest = fr_max(line->oldest, stage->lag - port->dy);
             line->first = fr_min(line->first, fr_max(stage->first + port->dy, 0));
             line->last = fr_max(line->last, fr_min(stage->last + port->dy, bottom));
@@ -185,6 +188,50 @@ FR_SETUP void fr_start_port(const fr_plan *plan, fr_port *port)
     }
 }
 
+static bool fr_is_on_bits(const fr_stage *stage)
+{
+    return stage->port->line->spec.bits == 1 && stage->port[stage->reads].line->spec.bits == 1;
+}
+
+static int64_t fr_fetch_share(const fr_stage *stage)
+{
+    return !stage->kernel ? 0 : fr_is_on_bits(stage) ? 1 : 4;
+}
+
+static fr_line *fr_next_image(fr_line *line)
+{
+    while (line && line->spec.role != FR_INPUT && line->spec.role != FR_OUTPUT)
+        line = line->next;
+    return line;
+}
+
+/* The processor fetches ahead only while a stage walks an image, so memory would rest while the
+ * other stages compute. Instead, each stage fetches a part of the next row of some image. */
+FR_SETUP void fr_share_fetches(fr_plan *plan)
+{
+    int64_t bytes = 0, shares = 0, done = 0;
+    fr_stage *stage;
+    fr_line *line;
+    for (line = fr_next_image(plan->lines); line; line = fr_next_image(line->next))
+        bytes += plan->width * (line->spec.bits / 8);
+    for (stage = plan->first; stage; stage = stage->next)
+        shares += fr_fetch_share(stage);
+    line = fr_next_image(plan->lines);
+    for (stage = plan->first; stage && line; stage = stage->next)
+        if (fr_fetch_share(stage)) {
+            int64_t left = plan->width * (line->spec.bits / 8) - done;
+            int64_t part = fr_round(bytes * fr_fetch_share(stage) / shares + 1);
+            part = 2 * left < 3 * part ? left : part;
+            if (fr_is_on_bits(stage))
+                part = fr_min(part, FR_FETCH_BURST);
+            stage->fetched = line, stage->fetch_from = done, stage->fetch_bytes = part;
+            stage->call.pace = (part * 64 + plan->width - 1) / plan->width;
+            bytes -= part, shares -= fr_fetch_share(stage), done += part;
+            if (part == left)
+                line = fr_next_image(line->next), done = 0;
+        }
+}
+
 /* Fills in a plan that is laid out, and saves the rows that other bands will overwrite. */
 FR_SETUP void fr_start(fr_plan *plan)
 {
@@ -193,10 +240,19 @@ FR_SETUP void fr_start(fr_plan *plan)
     ptrdiff_t i, y;
     for (line = plan->lines; line; line = line->next)
         fr_start_line(plan, line);
+    fr_share_fetches(plan);
     for (stage = plan->first; stage; stage = stage->next) {
         stage->memory = (char *)plan + stage->memory_at;
-        for (i = 0; i < stage->reads + stage->writes; i++)
-            fr_start_port(plan, &stage->port[i]);
+        stage->call.width = plan->width;
+        stage->call.ahead = (const char *)plan;
+        stage->inner_last = PTRDIFF_MAX;
+        for (i = 0; i < stage->reads + stage->writes; i++) {
+            fr_port *port = &stage->port[i];
+            fr_start_port(plan, port);
+            y = port->low - port->dy;
+            stage->inner_first = fr_max(stage->inner_first, y);
+            stage->inner_last = fr_min(stage->inner_last, y + (ptrdiff_t)port->count - 1);
+        }
         line = stage->port->line;
         for (y = stage->first; stage->early && y <= stage->last; y++)
             if (y < plan->top || y >= plan->bottom)

@@ -42,7 +42,9 @@ FR_SETUP void fr_append(fr_plan *plan, fr_stage *stage)
     for (i = 0; i < stage->reads; i++) {
         fr_port *port = &stage->port[i];
         fr_stage *writer = port->line->writer;
-        stage->lag = fr_max(stage->lag, (writer ? writer->lag : 0) + fr_max(port->dy, 0));
+        /* Rows of bits are so short that a load at an offset would wait for the stores. */
+        port->wait = fr_max(port->dy, 0) + (port->reach && port->line->spec.bits == 1);
+        stage->lag = fr_max(stage->lag, (writer ? writer->lag : 0) + port->wait);
         port->line->last_reader = stage;
     }
     for (; i < stage->reads + stage->writes; i++)

@@ -34,11 +34,14 @@ static void fr_run_locate(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t 
     bool least = fr_seeks_least(spec.role);
     int64_t best, rank;
     ptrdiff_t x = plan->left;
-    stage->kernel(row, stage->k, plan->width, 0);
-    best = fr_reduce(least ? FR_LEAST : FR_GREATEST, spec.bits, row[2]);
-    rank = (32768 + (least ? best : -best)) << FR_PLACE_BITS;
-    if (y > plan->top && rank >> FR_PLACE_BITS == stage->state >> FR_PLACE_BITS)
+    char before[FR_VECTOR_BYTES];
+    memcpy(before, row[2], sizeof before);
+    stage->kernel(row, &stage->call);
+    if (y > plan->top && !memcmp(before, row[2], sizeof before))
         return;
+    best = fr_reduce(least ? FR_LEAST : FR_GREATEST, spec.bits, row[2]);
+    fr_set(row[2], spec.bits, 0, FR_VECTOR_BYTES * 8 / spec.bits, (int32_t)best);
+    rank = (32768 + (least ? best : -best)) << FR_PLACE_BITS;
     while (fr_get(row[0], spec.bits, x) != best)
         x++;
     stage->state = rank + (int64_t)y * plan->job->width + plan->x + x;

@@ -2,47 +2,46 @@
 
 #define FR_USES_MEDIAN
 
-/* Where the present neighbours of pixel x are. `row` holds rows y - 1 to y + 1. */
-static int32_t fr_neighbours(const fr_plan *plan, const fr_stage *stage, char **row, ptrdiff_t y,
-    int32_t columns, char **found)
+/* The median of pixel x, from the neighbours found for the whole row, less those beyond its ends. */
+static inline int32_t fr_median_at_side(const fr_plan *plan, int32_t bits, char *const *neighbour,
+    const int32_t *dx, int32_t count, const char *own, ptrdiff_t x)
 {
-    int32_t rows = 0070 | (y > 0 ? 0007 : 0) | (y + 1 < plan->job->height ? 0700 : 0);
-    int32_t present = *stage->k & rows & columns, count = 0, entry;
-    for (entry = 0; entry < 9; entry++)
-        if (present >> entry & 1)
-            found[count++] = row[entry / 3] + (entry % 3 - 1) * (stage->port->line->spec.bits / 8);
-    if (!count)
-        found[count++] = row[1];
-    return count;
+    int32_t sorted[9], present = 0, i, j;
+    for (i = 0; i < count; i++)
+        if ((size_t)(x + dx[i]) < (size_t)plan->width) {
+            int32_t pixel = fr_get(neighbour[i], bits, x);
+            for (j = 0; j < present; j++) {
+                int32_t lower = pixel < sorted[j] ? pixel : sorted[j];
+                pixel ^= sorted[j] ^ lower;
+                sorted[j] = lower;
+            }
+            sorted[present++] = pixel;
+        }
+    return present ? sorted[present / 2] : fr_get(own, bits, x);
 }
 
-static void fr_median_at_side(const fr_plan *plan, const fr_stage *stage, char **row, ptrdiff_t y,
-    ptrdiff_t x)
-{
-    int32_t columns = 0222 | (x > 0 ? 0111 : 0) | (x + 1 < plan->width ? 0444 : 0);
-    int32_t bits = stage->port->line->spec.bits, sorted[9] = {0}, i, j;
-    char *found[9];
-    int32_t count = fr_neighbours(plan, stage, row, y, columns, found);
-    for (i = 0; i < count; i++) {
-        int32_t pixel = fr_get(found[i], bits, x);
-        for (j = i; j && sorted[j - 1] > pixel; j--)
-            sorted[j] = sorted[j - 1];
-        sorted[j] = pixel;
-    }
-    fr_set(row[5], bits, x, x + 1, sorted[count / 2]);
-}
-
-/* One network for nine serves fewer, with the lowest and highest pixel in the empty places. */
+/* One network for nine serves fewer, with the lowest and highest pixel in the empty places. The
+ * rows are y - 1 to y + 1, those two constants, and the result. */
 static void fr_run_median(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
 {
+    int32_t rows = 0070 | (y > 0 ? 0007 : 0) | (y + 1 < plan->job->height ? 0700 : 0);
+    int32_t bits = stage->port->line->spec.bits, present = *stage->call.k & rows;
+    int32_t dx[9], count = 0, i, j;
     char *operand[10];
-    int32_t count = fr_neighbours(plan, stage, row, y, 0777, operand), i;
+    for (j = 0; j < 3; j++)
+        for (i = -1; i <= 1; i++, present >>= 1)
+            if (present & 1) {
+                dx[count] = i;
+                operand[count++] = row[j] + i * (bits >> 3);
+            }
     for (i = count; i < 9; i++)
-        operand[i] = i - count < 4 - count / 2 ? row[3] : row[4];
+        operand[i] = !count ? row[1] : i - count < 4 - count / 2 ? row[3] : row[4];
     operand[9] = row[5];
-    stage->kernel(operand, NULL, plan->width, 0);
-    fr_median_at_side(plan, stage, row, y, 0);
-    fr_median_at_side(plan, stage, row, y, plan->width - 1);
+    stage->kernel(operand, &stage->call);
+    for (i = 0; i < 2; i++) {
+        ptrdiff_t x = i * (plan->width - 1);
+        fr_put(row[5], bits, x, fr_median_at_side(plan, bits, operand, dx, count, row[1], x));
+    }
 }
 
 FR_SETUP fr_line *fr_median(fr_plan *plan, const fr_op *op, fr_line *line)
@@ -50,7 +49,7 @@ FR_SETUP fr_line *fr_median(fr_plan *plan, const fr_op *op, fr_line *line)
     fr_stage *stage = fr_new_stage(plan, fr_run_median, 5, 1);
     int32_t bits = line->spec.bits, dy;
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
-    stage->k = plan->job->k + op->k;
+    stage->call.k = plan->job->k + op->k;
     for (dy = -1; dy <= 1; dy++)
         fr_read(plan, &stage->port[dy + 1], line, dy, 1, FR_EDGE);
     stage->port[3].line = fr_constant_line(plan, bits, fr_lowest(bits));

@@ -63,20 +63,20 @@ static void fr_run_column(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t 
     ptrdiff_t pitch = stage->port[1].line->pitch, last = stage->rows - 1;
     ptrdiff_t at = (ptrdiff_t)stage->state;
     char *block = stage->memory, *operand[6];
-    (void)y;
+    (void)plan, (void)y;
     operand[0] = row[0];
     operand[1] = at ? block : row[0];
     operand[2] = at < last ? block + (at + 1) * pitch : row[0];
     operand[3] = block + at * pitch;
     operand[4] = block;
     operand[5] = row[1];
-    stage->kernel(operand, NULL, plan->width, 0);
+    stage->kernel(operand, &stage->call);
     stage->state = at < last ? at + 1 : 0;
     if (at == last)
         while (--at) {
             operand[0] = operand[2] = block + at * pitch;
             operand[1] = block + (at + 1) * pitch;
-            stage->second(operand, NULL, plan->width, 0);
+            stage->second(operand, &stage->call);
         }
 }
 

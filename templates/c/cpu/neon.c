@@ -48,6 +48,7 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 
 #define v_load(p) vld1q_u8((const uint8_t *)(p))
 #define v_store(p, a) vst1q_u8((uint8_t *)(p), a)
+#define v_load_near(p, bytes) v_load((p) + (bytes))
 #define v_load_bits(p, shift) vsliq_n_u8(vshrq_n_u8(v_load(p), shift), v_load((p) + 1), 8 - (shift))
 
 #define v_splat_u8(k) vdupq_n_u8((uint8_t)(k))

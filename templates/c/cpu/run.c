@@ -15,13 +15,13 @@
 #define FR_BAND_WORK (1024 * 1024)
 #endif
 
-/* Sets `reach` pixels on each side of a row, and up to 16 bytes more. */
-static inline void fr_fill_margins(const fr_line *line, char *row, ptrdiff_t width)
+/* Sets `reach` pixels on each side of a row, and up to 8 bytes more. */
+static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row, ptrdiff_t width)
 {
-    int32_t bits = line->spec.bits, first = line->pad, last = line->pad;
-    ptrdiff_t bytes = (line->reach * bits + 7) >> 3, at;
+    ptrdiff_t bytes = (line->reach * bits + 7) >> 3, at = 0;
+    int32_t first = line->pad, last = line->pad;
     char *end = row + (width * bits >> 3);
-    uint64_t before[2], after[2];
+    uint64_t before, after;
     if (line->pad == FR_EDGE && bits == 1) {
         first = -(*row & 1);
         last = -((uint8_t)row[(width - 1) >> 3] >> ((width - 1) & 7) & 1);
@@ -34,12 +34,39 @@ static inline void fr_fill_margins(const fr_line *line, char *row, ptrdiff_t wid
         *end = (char)((*end & kept) | (last & ~kept));
         end++;
     }
-    before[0] = before[1] = fr_pattern(bits, first);
-    after[0] = after[1] = fr_pattern(bits, last);
-    for (at = 0; at < bytes; at += 16) {
-        memcpy(row - 16 - at, before, 16);
-        memcpy(end + at, after, 16);
+    before = fr_pattern(bits, first), after = fr_pattern(bits, last);
+    do {
+        memcpy(row - 8 - at, &before, 8);
+        memcpy(end + at, &after, 8);
+    } while ((at += 8) < bytes);
+}
+
+FR_SETUP void fr_find_border_rows(fr_plan *plan, const fr_stage *stage, ptrdiff_t y)
+{
+    int32_t i;
+    for (i = 0; i < stage->reads + stage->writes; i++) {
+        const fr_port *port = &stage->port[i];
+        ptrdiff_t at = y + port->dy;
+        bool outside = (size_t)(at - port->low) >= port->count;
+        if (outside && port->outside)
+            plan->row[i] = port->outside;
+        else {
+            at = i < stage->reads ? fr_clamp(at, 0, plan->job->height - 1) : at;
+            plan->row[i] = port->table[(size_t)at & port->mask] + port->offset[y & 1];
+        }
     }
+}
+
+static inline void fr_aim_fetch(fr_stage *stage, ptrdiff_t time, ptrdiff_t height)
+{
+    const fr_line *line = stage->fetched;
+    ptrdiff_t y = time + 1 - line->due, at;
+    if ((size_t)y >= (size_t)height)
+        return;
+    stage->call.ahead = line->table[y] + line->offset + stage->fetch_from;
+    if (fr_is_on_bits(stage))
+        for (at = 0; at < stage->fetch_bytes; at += 64)
+            FR_FETCH(stage->call.ahead + at);
 }
 
 static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y, ptrdiff_t height)
@@ -56,23 +83,29 @@ static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y, ptrdiff_
                 line->cursor = line->begin;
         }
     }
-    for (i = 0; i < ports; i++) {
-        ptrdiff_t at = y + port[i].dy;
-        if ((size_t)(at - port[i].low) >= port[i].count) {
-            if ((row[i] = port[i].outside))
-                continue;
-            if (i < reads)
-                at = at < 0 ? 0 : height - 1;
-        }
-        row[i] = port[i].table[(size_t)at & port[i].mask] + port[i].offset[y & 1];
-    }
+    if (FR_RARELY(y < stage->inner_first || y > stage->inner_last))
+        fr_find_border_rows(plan, stage, y);
+    else
+        for (i = 0; i < ports; i++)
+            row[i] = port[i].table[(size_t)(y + port[i].dy) & port[i].mask] + port[i].offset[y & 1];
+    if (stage->fetched)
+        fr_aim_fetch(stage, y + stage->lag, height);
+    stage->call.rim = fr_min(y, height - 1 - y);
+    stage->call.counted = y >= plan->top && y < plan->bottom && !plan->left ? plan->right : 0;
     if (stage->run)
         stage->run(plan, stage, row, y);
     else
-        stage->kernel(row, stage->k, plan->width, fr_min(y, height - 1 - y));
-    for (i = reads; i < ports; i++)
-        if (port[i].line->reach)
-            fr_fill_margins(port[i].line, row[i], plan->width);
+        stage->kernel(row, &stage->call);
+    for (i = reads; i < ports; i++) {
+        const fr_line *line = port[i].line;
+        /* The common depths get code of their own. */
+        if (line->reach && line->spec.bits == 1)
+            fr_fill_margins(line, 1, row[i], plan->width);
+        else if (line->reach && line->spec.bits == 8)
+            fr_fill_margins(line, 8, row[i], plan->width);
+        else if (line->reach)
+            fr_fill_margins(line, line->spec.bits, row[i], plan->width);
+    }
 }
 
 static bool fr_is_refuted(const fr_plan *plan)

@@ -12,14 +12,24 @@
 #if defined(__GNUC__)
 #define FR_SETUP static __attribute__((__unused__, __noinline__))
 #define FR_RARELY(test) __builtin_expect(test, 0)
+#define FR_FETCH(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
 #define FR_SETUP static
 #define FR_RARELY(test) (test)
+#define FR_FETCH(address) (void)(address)
 #endif
 
-/* Computes `n` pixels, rounded up to whole vectors. `rim` is the distance to the first or last
- * row, whichever is nearer. */
-typedef void fr_kernel(char *const *row, const int32_t *k, ptrdiff_t n, ptrdiff_t rim);
+typedef struct {
+    const int32_t *k;
+    ptrdiff_t width;
+    ptrdiff_t rim;     /* the distance to the first or the last row, whichever is nearer */
+    ptrdiff_t counted; /* this many pixels from the left all count in measures */
+    const char *ahead; /* memory to fetch on the way, for a later row */
+    ptrdiff_t pace;    /* how many bytes of it for 64 pixels */
+} fr_call;
+
+/* Computes one row, rounded up to whole vectors. */
+typedef void fr_kernel(char *const *row, const fr_call *call);
 
 typedef struct {
     fr_kernel *const *kernel;
@@ -121,6 +131,7 @@ typedef struct {
     ptrdiff_t dy, low, offset[2];
     char *outside;
     fr_line *line, *filler;
+    ptrdiff_t wait; /* how many steps before it is read a row is written, at least */
     ptrdiff_t dx[2], reach; /* on even and odd rows */
 } fr_port;
 
@@ -134,7 +145,10 @@ struct fr_stage {
     int32_t reads, writes;
     fr_runner *run; /* NULL: `kernel` does it all */
     fr_kernel *kernel, *second;
-    const int32_t *k;
+    fr_call call;
+    ptrdiff_t inner_first, inner_last; /* the rows for which no port leaves the image */
+    fr_line *fetched;                  /* the image of whose next row it fetches a part */
+    ptrdiff_t fetch_from, fetch_bytes;
     bool early;        /* must run before anything is stored */
     ptrdiff_t warm_up; /* steps before its first row */
     ptrdiff_t rows;    /* of memory of its own */
@@ -206,6 +220,15 @@ static inline int32_t fr_get(const char *row, int32_t bits, ptrdiff_t x)
     if (bits == 16)
         return memcpy(&half, row + 2 * x, 2), half;
     return memcpy(&whole, row + 4 * x, 4), whole;
+}
+
+static inline FREIA_SPARE void fr_put(char *row, int32_t bits, ptrdiff_t x, int32_t pixel)
+{
+    int16_t half = (int16_t)pixel;
+    if (bits == 8)
+        row[x] = (char)pixel;
+    else
+        memcpy(row + 2 * x, &half, 2);
 }
 
 /* Eight bytes of pixels that all have this value. */

@@ -3,12 +3,23 @@
 
 #include <immintrin.h>
 
+/* The commonest operations use operators on these types: an intrinsic takes far longer to compile. */
+#define V_TYPES(isa, bytes) \
+    typedef long long isa##_loose __attribute__((__vector_size__(bytes), __aligned__(1), __may_alias__)); \
+    typedef uint8_t isa##_u8 __attribute__((__vector_size__(bytes))); \
+    typedef uint16_t isa##_u16 __attribute__((__vector_size__(bytes))); \
+    typedef uint32_t isa##_u32 __attribute__((__vector_size__(bytes)));
+V_TYPES(fr_sse2, 16)
+V_TYPES(fr_avx2, 32)
+V_TYPES(fr_avx512, 64)
+
 #define fr_sse2_target
 #define fr_sse2_vector __m128i
 #define fr_sse2_op(name) _mm_##name
 #define fr_sse2_whole(name) _mm_##name##_si128
 #define fr_sse2_as_floats _mm_castsi128_ps
 #define fr_sse2_compare(name, bits, a, b) _mm_##name##_epi##bits(a, b)
+#define fr_sse2_load_near(p, bytes) v_load((p) + (bytes))
 #define fr_sse2_in_order(a) (a)
 #define fr_sse2_widen_u8_0(a) _mm_unpacklo_epi8(a, _mm_setzero_si128())
 #define fr_sse2_widen_u8_1(a) _mm_unpackhi_epi8(a, _mm_setzero_si128())
@@ -43,6 +54,7 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_whole(name) _mm256_##name##_si256
 #define fr_avx2_as_floats _mm256_castsi256_ps
 #define fr_avx2_compare(name, bits, a, b) _mm256_##name##_epi##bits(a, b)
+#define fr_avx2_load_near V_SHUFFLED
 #define fr_avx2_in_order(a) _mm256_permute4x64_epi64(a, 0xd8)
 #define fr_avx2_widen_u8_0(a) _mm256_cvtepu8_epi16(fr_avx2_low(a))
 #define fr_avx2_widen_u8_1(a) _mm256_cvtepu8_epi16(fr_avx2_high(a))
@@ -73,6 +85,7 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits
 #define fr_avx512_as_floats _mm512_castsi512_ps
 #define fr_avx512_compare(name, bits, a, b) \
     _mm512_movm_epi##bits(_mm512_##name##_epi##bits##_mask(a, b))
+#define fr_avx512_load_near V_SHUFFLED
 #define fr_avx512_in_order(a) _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a)
 #define fr_avx512_widen_u8_0(a) _mm512_cvtepu8_epi16(fr_avx512_low(a))
 #define fr_avx512_widen_u8_1(a) _mm512_cvtepu8_epi16(fr_avx512_high(a))
@@ -92,29 +105,34 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits
 #define V_BYTES ((ptrdiff_t)sizeof(v_vector))
 #define V_OP FR_ISA(op)
 #define V_WHOLE FR_ISA(whole)
+#define V_IN(type, a, sign, b) (v_vector)((FR_ISA(type))(a) sign (FR_ISA(type))(b))
 
-#define v_load(p) V_WHOLE(loadu)((const v_vector *)(const void *)(p))
-#define v_store(p, a) V_WHOLE(storeu)((v_vector *)(void *)(p), a)
+#define v_load(p) (*(const FR_ISA(loose) *)(const void *)(p))
+#define v_store(p, a) (*(FR_ISA(loose) *)(void *)(p) = (a))
+/* A load at up to 15 bytes from `p`. Several of them share two loads, and cost a shuffle each. */
+#define v_load_near FR_ISA(load_near)
+#define V_SHUFFLED(p, bytes) V_OP(alignr_epi8)(v_load((p) + 16), v_load(p), bytes)
 #define v_load_bits(p, shift) \
     v_or(V_OP(srli_epi64)(v_load(p), shift), V_OP(slli_epi64)(v_load((p) + 1), 8 - (shift)))
 #define v_unpack(row, x) FR_ISA(from_bits)(*(const FR_ISA(bits) *)(const void *)((row) + ((x) >> 3)))
 #define v_pack(row, x, a) \
     (*(FR_ISA(bits) *)(void *)((row) + ((x) >> 3)) = (FR_ISA(bits))FR_ISA(to_bits)(a))
 
-#define v_splat_u8(k) V_OP(set1_epi8)((char)(k))
-#define v_splat_i16(k) V_OP(set1_epi16)((short)(k))
-#define v_splat_i32 V_OP(set1_epi32)
-#define v_and V_WHOLE(and)
-#define v_or V_WHOLE(or)
-#define v_xor V_WHOLE(xor)
+#define V_SPLAT(type, k) (v_vector)((FR_ISA(type)){0} + (k))
+#define v_splat_u8(k) V_SPLAT(u8, (uint8_t)(k))
+#define v_splat_i16(k) V_SPLAT(u16, (uint16_t)(k))
+#define v_splat_i32(k) V_SPLAT(u32, (uint32_t)(k))
+#define v_and(a, b) ((a) & (b))
+#define v_or(a, b) ((a) | (b))
+#define v_xor(a, b) ((a) ^ (b))
 #define v_andnot V_WHOLE(andnot)
-#define v_add_u8 V_OP(add_epi8)
-#define v_add_i16 V_OP(add_epi16)
-#define v_add_i32 V_OP(add_epi32)
-#define v_sub_u8 V_OP(sub_epi8)
-#define v_sub_i16 V_OP(sub_epi16)
-#define v_sub_i32 V_OP(sub_epi32)
-#define v_mul_i16 V_OP(mullo_epi16)
+#define v_add_u8(a, b) V_IN(u8, a, +, b)
+#define v_add_i16(a, b) V_IN(u16, a, +, b)
+#define v_add_i32(a, b) V_IN(u32, a, +, b)
+#define v_sub_u8(a, b) V_IN(u8, a, -, b)
+#define v_sub_i16(a, b) V_IN(u16, a, -, b)
+#define v_sub_i32(a, b) V_IN(u32, a, -, b)
+#define v_mul_i16(a, b) V_IN(u16, a, *, b)
 #define v_mul_i32 FR_ISA(mul_i32)
 #define v_addsat_u8 V_OP(adds_epu8)
 #define v_addsat_i16 V_OP(adds_epi16)

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref};
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Source};
 
 /// Row pointers beyond about this many no longer fit the registers.
 const MOST_ROWS: usize = 12;
@@ -110,10 +110,7 @@ impl Placement<'_> {
         let shared_work = a.nodes.intersection(&b.nodes).filter(is_work).count();
         let rows = a.rows.union(&b.rows).count() + a.products.len() + b.products.len();
         let is_image = |&(line, _): &(Ref, i32)| {
-            !matches!(
-                self.lanes[line].op,
-                Lane::Source(super::lanes::Source::Valid { .. })
-            )
+            !matches!(self.lanes[line].op, Lane::Source(Source::Valid { .. }))
         };
         let shares_rows = a.rows.intersection(&b.rows).any(is_image);
         shared_work > 0 || rows <= MOST_ROWS && (bits || shares_rows)

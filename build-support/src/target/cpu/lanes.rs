@@ -97,6 +97,32 @@ pub(super) enum Fold {
     Doubt,
 }
 
+impl Fold {
+    /// The lanes of the running total of such pixels.
+    pub fn total_kind(self, pixels: Kind) -> Kind {
+        if self == Fold::Sum { Kind::I32 } else { pixels }
+    }
+
+    /// An operation, its operand that keeps a pixel, and the one that stops it from counting.
+    pub fn masking(self, kind: Kind) -> (Prim, i128, i128) {
+        let Range { low, high } = kind.range();
+        match self {
+            Fold::Sum | Fold::Doubt => (Prim::And, -1, 0),
+            Fold::Least => (Prim::Max, low, high),
+            Fold::Greatest => (Prim::Min, high, low),
+        }
+    }
+}
+
+/// The vectors of a row that need a slower way to the same value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Rim {
+    /// Those that come this near the border of the image.
+    Border { columns: usize, rows: usize },
+    /// Those with a pixel that does not count in measures.
+    Uncounted,
+}
+
 /// Rows that the driver provides.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Source {
@@ -135,11 +161,8 @@ pub(super) enum Lane {
     /// From `U8` truths to bits, and back.
     Pack,
     Unpack,
-    /// The second operand, or the first in vectors that come this near the border.
-    Rim {
-        columns: usize,
-        rows: usize,
-    },
+    /// The second operand, or the first in the few vectors that need it.
+    Rim(Rim),
     /// A sink: the view of this number.
     Write(usize),
     /// A sink: the total of this number.
@@ -228,6 +251,15 @@ impl Lanes {
     pub fn tap(&mut self, node: Ref, dx: i32, dy: i32, pad: Pad) -> Ref {
         let pad = if (dx, dy) == (0, 0) { Pad::Edge } else { pad };
         self.add(Lane::Tap { dx, dy, pad }, &[node], self[node].kind)
+    }
+
+    /// The operation and the row that keep pixels outside the tile from counting.
+    pub fn valid(&mut self, fold: Fold, kind: Kind) -> (Prim, Ref) {
+        let (prim, inside, outside) = fold.masking(kind);
+        (
+            prim,
+            self.add(Lane::Source(Source::Valid { inside, outside }), &[], kind),
+        )
     }
 
     pub fn apply(&mut self, prim: Prim, left: Ref, right: Ref) -> Ref {

@@ -2,9 +2,9 @@
 
 use super::fuse::Kernel;
 use super::kernel::{self, Code};
-use super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Routine, Source};
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source};
 use super::uniform::Uniform;
-use crate::graph::Morph;
+use crate::graph::{Morph, element};
 
 /// Nineteen exchanges that leave the median of nine in place 4.
 #[rustfmt::skip]
@@ -85,9 +85,7 @@ pub(super) fn kernels(routine: Routine, kind: Kind, scalars: &[Uniform]) -> Vec<
                 Prim::Max
             };
             // Elements of up to four entries, and the square, never take more than four taps.
-            let small = |element: i128| {
-                element.count_ones() <= 4 || element == crate::graph::element::CONNEX_8
-            };
+            let small = |element: i128| element.count_ones() <= 4 || element == element::CONNEX_8;
             let arities = if scalars[0].constant().is_some_and(small) {
                 2
             } else {
@@ -98,11 +96,7 @@ pub(super) fn kernels(routine: Routine, kind: Kind, scalars: &[Uniform]) -> Vec<
         Routine::Median => vec![median(kind)],
         Routine::Convolve => convolution(kind),
         Routine::Locate(fold, _) => vec![over_rows(&[kind; 2], |lanes, rows| {
-            let prim = if fold == Fold::Least {
-                Prim::Max
-            } else {
-                Prim::Min
-            };
+            let prim = fold.masking(kind).0;
             let counted = lanes.apply(prim, rows[0], rows[1]);
             vec![lanes.add(Lane::Total(fold, 0), &[counted], kind)]
         })],

@@ -11,6 +11,7 @@ mod tables;
 #[cfg(test)]
 pub(super) mod tests;
 mod uniform;
+mod views;
 
 use freia_templates::CpuHelper;
 

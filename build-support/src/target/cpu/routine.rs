@@ -1,112 +1,23 @@
 //! The C function of one routine: its scalars, its loops and its calls of the driver.
 
-use std::collections::BTreeMap;
-
-use super::lanes::{Kind, Lane, Lanes};
-use super::lower::{self, Views};
+use super::lanes::{Kind, Lane, Lanes, Prim};
+use super::lower;
 use super::schedule::{self, counted};
 use super::tables::{Shared, Tables};
+use super::views::{Views, storing_pass};
 use crate::graph::range::{Range, Ranges};
 use crate::graph::{Graph, Id, Measure, Morph, Op, element};
-use crate::target::split::{self, Loop, Pass, Place, Program, Step};
+use crate::target::split::{self, Loop, Pass, Place, Step};
 use crate::target::{Routine, frames, scalar};
 
 /// The depths that 16-bit images often really have, tried in this order.
 const LIKELY_BITS: [u32; 3] = [12, 10, 8];
 
-/// The driver's views: the buffers of the frames, then the inputs, then the outputs.
-struct ViewTable {
-    of_frame: Vec<usize>,
-    inputs: BTreeMap<usize, usize>,
-    outputs: BTreeMap<usize, usize>,
-    specs: Vec<String>,
-}
-
-impl Views for ViewTable {
-    fn read(&self, place: Place) -> usize {
-        match place {
-            Place::Parameter(number) => self.inputs[&number],
-            Place::Frame(frame) => self.of_frame[frame],
-        }
-    }
-
-    fn written(&self, place: Place) -> usize {
-        match place {
-            Place::Parameter(number) => self.outputs[&number],
-            Place::Frame(frame) => self.of_frame[frame],
-        }
-    }
-}
-
-impl ViewTable {
-    fn new(graph: &Graph, program: &Program, buffers: &frames::Buffers) -> ViewTable {
-        let storing: Vec<&Pass> = program.steps.iter().filter_map(storing_pass).collect();
-        let mut specs = vec![];
-        let mut add =
-            |role: &str, image: usize, ty: Option<crate::graph::ImageType>, passes: &[usize]| {
-                let bits = ty.map_or(0, |ty| ty.depth.int().bits);
-                let pass = match passes {
-                    [] => "FR_NO_PASS".to_owned(),
-                    [only] => only.to_string(),
-                    _ => "FR_SEVERAL_PASSES".to_owned(),
-                };
-                specs.push(format!("{{FR_{role}, {image}, {bits}, {pass}}}"));
-                (image, specs.len() - 1)
-            };
-        for &ty in &buffers.types {
-            add("FRAME", ty.extent.0, Some(ty), &[]);
-        }
-        let using = |image: usize, places: fn(&Pass) -> &[(Id, Place)]| -> Vec<usize> {
-            let uses = |&at: &usize| {
-                places(storing[at])
-                    .iter()
-                    .any(|&(_, place)| place == Place::Parameter(image))
-            };
-            (0..storing.len()).filter(uses).collect()
-        };
-        let mut inputs = BTreeMap::new();
-        for id in graph.needed_by(graph.roots()) {
-            if let Op::Input(image) = graph[id].op {
-                inputs.extend([add(
-                    "INPUT",
-                    image,
-                    graph[id].ty.image(),
-                    &using(image, |pass| &pass.reads),
-                )]);
-            }
-        }
-        let outputs = graph.stores.iter().map(|store| {
-            let passes = using(store.image, |pass| &pass.writes);
-            add(
-                "OUTPUT",
-                store.image,
-                graph[store.value].ty.image(),
-                &passes,
-            )
-        });
-        ViewTable {
-            of_frame: buffers.of_frame.clone(),
-            inputs,
-            outputs: outputs.collect(),
-            specs,
-        }
-    }
-}
-
-fn storing_pass(step: &Step) -> Option<&Pass> {
-    match step {
-        Step::Pass(pass) if pass.stores() => Some(pass),
-        _ => None,
-    }
-}
-
 /// How many sums of convolutions take 32-bit lanes.
 fn wide_sums(lanes: &Lanes) -> usize {
     let live = lanes.live();
     let is_wide = |at: &usize| {
-        live[*at]
-            && lanes[*at].kind == Kind::I32
-            && matches!(lanes[*at].op, Lane::Prim(super::lanes::Prim::Add))
+        live[*at] && lanes[*at].kind == Kind::I32 && matches!(lanes[*at].op, Lane::Prim(Prim::Add))
     };
     (0..lanes.len()).filter(is_wide).count()
 }
@@ -119,7 +30,7 @@ pub(super) struct Function {
 struct Writer<'a> {
     graph: &'a Graph,
     ranges: Ranges,
-    views: ViewTable,
+    views: Views,
     shared: &'a mut Shared,
     function: Function,
     depth: usize,
@@ -133,7 +44,7 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> Function {
     let mut writer = Writer {
         graph,
         ranges: Ranges::of(graph),
-        views: ViewTable::new(graph, &program, &buffers),
+        views: Views::new(graph, &program, &buffers),
         shared,
         function: Function {
             code: String::new(),
@@ -164,14 +75,14 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> Function {
     writer.line("return true;");
     writer.line("}");
     if !buffers.types.is_empty() {
-        let bytes: u8 = buffers
+        let bytes: usize = buffers
             .types
             .iter()
-            .map(|ty| ty.depth.int().bits / 8)
-            .fold(0, u8::saturating_add);
+            .map(|ty| Kind::from(ty.depth).bits() / 8)
+            .sum();
         let (frames, bytes) = (
             counted(buffers.types.len(), "whole frame"),
-            counted(bytes.into(), "byte"),
+            counted(bytes, "byte"),
         );
         writer
             .function
@@ -302,7 +213,8 @@ impl Writer<'_> {
             self.line(format!("{own}_{slot} = {};", self.operand(next[slot])));
         }
         for swap in &repeat.swaps {
-            let [current, next] = [swap.current, swap.next].map(|frame| self.views.of_frame[frame]);
+            let [current, next] =
+                [swap.current, swap.next].map(|frame| self.views.read(Place::Frame(frame)));
             self.line(format!("fr_swap(&view[{current}], &view[{next}]);"));
         }
         if let Some((found, marker, mask)) = repeat.convergence {
@@ -372,10 +284,11 @@ impl Writer<'_> {
         let number = self.passes;
         let lanes = lower::lower(self.graph, &self.ranges, pass, &self.views, &[]);
         let how = self.declare_job(&format!("job{number}"), pass, &lanes);
-        self.note(format!(
-            "pass {number}: {} in {how}",
-            counted(pass.nodes.len(), "operation")
-        ));
+        let work = match pass.nodes.len() {
+            0 => "a copy".to_owned(),
+            count => counted(count, "operation"),
+        };
+        self.note(format!("pass {number}: {work} in {how}"));
         let Some((bits, lanes)) = self.hopeful(pass, &lanes) else {
             return (number, false);
         };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::kernel::Read;
 use super::lanes::{Kind, Lane, Lanes, Ref, Routine};
 use super::tables::Operation;
 use crate::graph::element;
@@ -33,9 +34,7 @@ fn buffered_bits(lanes: &Lanes, operations: &[Operation]) -> (i64, bool) {
     };
     let mut written: HashMap<Ref, i64> = HashMap::new();
     for operation in operations {
-        let ready = |read: &super::kernel::Read| {
-            written.get(&read.line).unwrap_or(&0) + ahead(operation, read.dy)
-        };
+        let ready = |read: &Read| written.get(&read.line).unwrap_or(&0) + ahead(operation, read.dy);
         let lag = operation.reads.iter().map(ready).max().unwrap_or(0);
         written.extend(operation.writes.iter().map(|&line| (line, lag)));
     }
@@ -100,8 +99,8 @@ pub(super) fn describe(lanes: &Lanes, operations: &[Operation]) -> String {
                 ""
             };
             format!(
-                ", line buffers of about {} bytes a column for each thread{more}",
-                (bits + 7) / 8
+                ", line buffers of about {} a column for each thread{more}",
+                counted((bits as usize).div_ceil(8), "byte")
             )
         }
     }

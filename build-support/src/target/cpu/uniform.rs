@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::graph::Int;
 use crate::graph::range::Range;
 
 /// A C expression of type `int64_t`, with its range. Constants are folded.
@@ -63,10 +64,7 @@ impl Uniform {
 
     /// The result of one of the driver's functions.
     pub fn through(&self, function: &str) -> Uniform {
-        Uniform::new(
-            format!("{function}({self})"),
-            Range::of(crate::graph::Int::I32),
-        )
+        Uniform::new(format!("{function}({self})"), Range::of(Int::I32))
     }
 
     /// As an initialiser of an `int32_t`, which keeps the low bits.

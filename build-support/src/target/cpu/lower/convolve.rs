@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine, Source};
+use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Rim, Routine, Source};
 use super::super::uniform::Uniform;
 use super::Lowering;
 use super::divide::SMALL_LIMIT;
@@ -149,7 +149,7 @@ impl Lowering<'_> {
         let near_border = self.lanes.resize(near_border, Kind::I16);
         let (columns, rows) = (width / 2, height / 2);
         Some(self.lanes.add(
-            Lane::Rim { columns, rows },
+            Lane::Rim(Rim::Border { columns, rows }),
             &[near_border, within],
             Kind::I16,
         ))

@@ -1,6 +1,7 @@
 //! Division, by multiplying wherever the divisor is the same for all pixels.
 
 use super::super::lanes::{Kind, Prim, Ref};
+use super::super::uniform::Uniform;
 use super::{BYTE, Lowering, Value};
 use crate::graph::Id;
 use crate::graph::range::Range;
@@ -68,7 +69,7 @@ impl Lowering<'_> {
             };
         }
         let wide = self.widest(node, range);
-        let reciprocal = super::Uniform::from(divisor).through("fr_reciprocal");
+        let reciprocal = Uniform::from(divisor).through("fr_reciprocal");
         let quotient = match divisor {
             1 => wide,
             _ if range.magnitude() < SCALE_LIMIT => self.lanes.with(Prim::Scale, wide, reciprocal),

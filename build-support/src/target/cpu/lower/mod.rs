@@ -9,19 +9,14 @@ mod point;
 use std::collections::{BTreeMap, HashMap};
 
 use self::mask::Mask;
-use super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Routine, Source};
+use super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim, Routine, Source};
 use super::uniform::Uniform;
+use super::views::Views;
 use crate::graph::range::{Range, Ranges};
-use crate::graph::{Depth, Graph, Id, Measure, Op};
-use crate::target::split::{Pass, Place};
+use crate::graph::{Depth, Graph, Id, Measure, Op, Point};
+use crate::target::split::Pass;
 
 const BYTE: Range = Range::new(0, 255);
-
-/// The numbers of the views that a pass reads and writes.
-pub(super) trait Views {
-    fn read(&self, place: Place) -> usize;
-    fn written(&self, place: Place) -> usize;
-}
 
 /// How an image or a scalar operand is held.
 #[derive(Clone)]
@@ -58,7 +53,7 @@ pub(super) fn lower(
     graph: &Graph,
     ranges: &Ranges,
     pass: &Pass,
-    views: &dyn Views,
+    views: &Views,
     doubted: &[Id],
 ) -> Lanes {
     let mut lowering = Lowering {
@@ -78,10 +73,8 @@ pub(super) fn lower(
         let read = lowering.lanes.add(source, &[], lowering.depth(id).into());
         lowering.values.insert(id, Value::Grey(read));
         if doubted.contains(&id) {
-            let stray = lowering.masked(Prim::And, read, !ranges[id].high, 0);
-            lowering
-                .lanes
-                .add(Lane::Total(Fold::Doubt, 0), &[stray], Kind::I16);
+            let stray = lowering.lanes.with(Prim::And, read, !ranges[id].high);
+            lowering.total(Fold::Doubt, 0, stray);
         }
     }
     for &id in pass
@@ -193,44 +186,33 @@ impl Lowering<'_> {
         self.lanes.resize(low, Kind::U8)
     }
 
-    fn valid(&mut self, kind: Kind, inside: i128, outside: i128) -> Ref {
-        self.lanes
-            .add(Lane::Source(Source::Valid { inside, outside }), &[], kind)
-    }
-
-    /// Combines pixels with `inside` where the tile answers for them, and `outside` elsewhere.
-    fn masked(&mut self, prim: Prim, pixels: Ref, inside: i128, outside: i128) -> Ref {
-        let valid = self.valid(self.lanes[pixels].kind, inside, outside);
-        self.lanes.apply(prim, pixels, valid)
+    /// Adds the pixels that count to the total of this number.
+    fn total(&mut self, fold: Fold, number: usize, pixels: Ref) {
+        let kind = self.lanes[pixels].kind;
+        let (prim, valid) = self.lanes.valid(fold, kind);
+        let masked = self.lanes.apply(prim, pixels, valid);
+        let counted = self
+            .lanes
+            .add(Lane::Rim(Rim::Uncounted), &[masked, pixels], kind);
+        self.lanes.add(Lane::Total(fold, number), &[counted], kind);
     }
 
     fn measure(&mut self, measure: Measure, args: &[Id], total: usize) {
         let pixels = match measure {
-            Measure::Sad => self.point(
-                crate::graph::Point::AbsDiff,
-                self.depth(args[0]),
-                args[0],
-                args[1],
-            ),
+            Measure::Sad => self.point(Point::AbsDiff, self.depth(args[0]), args[0], args[1]),
             _ => self.pixels(args[0], self.kind(args[0])),
         };
-        let kind = self.lanes[pixels].kind;
-        let Range { low, high } = kind.range();
-        let (fold, prim, inside, outside) = match measure {
-            Measure::Vol | Measure::Sad => (Fold::Sum, Prim::And, -1, 0),
-            Measure::Min | Measure::MinAt => (Fold::Least, Prim::Max, low, high),
-            Measure::Max | Measure::MaxAt => (Fold::Greatest, Prim::Min, high, low),
+        let fold = match measure {
+            Measure::Vol | Measure::Sad => Fold::Sum,
+            Measure::Min | Measure::MinAt => Fold::Least,
+            Measure::Max | Measure::MaxAt => Fold::Greatest,
         };
         if matches!(measure, Measure::MinAt | Measure::MaxAt) {
-            let args = [pixels, self.valid(kind, inside, outside)];
-            self.lanes.add(
-                Lane::Stage(Routine::Locate(fold, total), vec![]),
-                &args,
-                kind,
-            );
+            let (locate, kind) = (Routine::Locate(fold, total), self.lanes[pixels].kind);
+            let args = [pixels, self.lanes.valid(fold, kind).1];
+            self.lanes.add(Lane::Stage(locate, vec![]), &args, kind);
         } else {
-            let counted = self.masked(prim, pixels, inside, outside);
-            self.lanes.add(Lane::Total(fold, total), &[counted], kind);
+            self.total(fold, total, pixels);
         }
     }
 }

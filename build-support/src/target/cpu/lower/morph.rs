@@ -2,18 +2,28 @@
 
 use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine};
 use super::{Lowering, Value};
-use crate::graph::{Id, Morph, element};
+use crate::graph::{Id, Morph, Op, element};
 
 /// Counts beyond these are left to the driver, which knows the size of the image.
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 4;
 
+const MOST_TAPS: i32 = 9;
+
 /// From this length on, the driver's blocks beat taps on a column of pixels.
 const LONG_COLUMN: i32 = 17;
 
-/// What a stage costs beyond its taps, in taps. Rows of bits are short, so stages weigh more.
-fn stage_cost(kind: Kind) -> i32 {
-    if kind == Kind::Bit { 6 } else { 2 }
+/// The cost of a stage, in about a tenth of a nanosecond for a vector. Its taps are `stride` pixels
+/// apart, on one row or on several.
+fn cost(kind: Kind, taps: i32, stride: i32, one_row: bool) -> i32 {
+    let (stage, tap) = match kind {
+        // Rows of bits are so short that calling a stage is most of its cost.
+        Kind::Bit => (24, 4),
+        _ if !one_row => (8, 4),
+        _ if stride * kind.bits() as i32 <= 32 => (7, 2),
+        _ => (6, 3),
+    };
+    stage + taps * tap
 }
 
 /// How many steps an element reaches against, and along, a direction.
@@ -62,24 +72,18 @@ fn shape(element: i128) -> Shape {
     }
 }
 
-/// The cheapest way to cover `length` pixels: its cost, and the taps of each stage.
-fn radices(length: i32, stage: i32) -> (i32, Vec<i32>) {
-    let splits = (2..length.min(9))
-        .filter(|taps| taps * taps < 2 * length)
+/// The cheapest way to grow a window from `span` to `length` pixels: its cost, and the taps of
+/// each stage.
+fn radices(kind: Kind, span: i32, length: i32, one_row: bool) -> (i32, Vec<i32>) {
+    let all = (length + span - 1) / span;
+    let splits = (3..=all.min(MOST_TAPS))
+        .chain((all == 2).then_some(2))
         .map(|taps| {
-            let (cost, mut rest) = radices((length + taps - 1) / taps, stage);
+            let (later, mut rest) = radices(kind, span * taps, length, one_row);
             rest.insert(0, taps);
-            (cost + taps + stage, rest)
+            (cost(kind, taps, span, one_row) + later, rest)
         });
-    let whole = if length > 1 {
-        (length + stage, vec![length])
-    } else {
-        (0, vec![])
-    };
-    splits.fold(
-        whole,
-        |best, split| if split.0 < best.0 { split } else { best },
-    )
+    splits.min_by_key(|(cost, _)| *cost).unwrap_or_default()
 }
 
 impl Lowering<'_> {
@@ -94,10 +98,18 @@ impl Lowering<'_> {
         (element & element::HEX == 0 && steps <= most).then_some((element, steps as i32))
     }
 
+    /// A connexity chosen at run time is a selection among three elements, which all have one.
     fn has_centre(&self, element: Id) -> bool {
-        self.ranges[element]
-            .constant()
-            .is_some_and(|element| element & element::CENTRE != 0)
+        let has = |id: &Id| {
+            self.ranges[*id]
+                .constant()
+                .is_some_and(|bits| bits & element::CENTRE != 0)
+        };
+        let arms = |id: Id| match self.graph[id].op {
+            Op::Select => self.graph[id].args[1..].to_vec(),
+            _ => vec![id],
+        };
+        arms(element).into_iter().flat_map(arms).all(|id| has(&id))
     }
 
     pub(super) fn runs_on_bits(&self, element: Id, steps: Id) -> bool {
@@ -148,10 +160,9 @@ impl Lowering<'_> {
                 self.segment(morph, column, (1, 0), reach(across), Pad::Edge)
             }
             Shape::Diagonal { dx, sides } => {
-                let ((back, forth), stage) = (reach(sides), stage_cost(kind));
-                if back + forth + 1 + stage
-                    <= radices(back + 1, stage).0 + radices(forth + 1, stage).0
-                {
+                let (back, forth) = reach(sides);
+                let side = |length: i32| radices(kind, 1, length + 1, false).0;
+                if cost(kind, back + forth + 1, 1, false) <= side(back) + side(forth) {
                     return self.extreme(
                         morph,
                         node,
@@ -209,7 +220,7 @@ impl Lowering<'_> {
         pad: Pad,
     ) -> Ref {
         let mut span = 1;
-        for taps in radices(back + forth + 1, stage_cost(self.lanes[node].kind)).1 {
+        for taps in radices(self.lanes[node].kind, 1, back + forth + 1, dy == 0).1 {
             let growth = ((taps - 1) * span).min(back + forth);
             // Centred where possible, so that one tap is aligned.
             let behind = ((taps - 1) / 2 * span).clamp((growth - forth).max(0), back.min(growth));

@@ -23,6 +23,11 @@ pub(super) const SANITIZED: Toolchain = Toolchain {
     emulator: None,
 };
 
+pub(super) const OPTIMISED: Toolchain = Toolchain {
+    compile: "gcc -O2 -fPIC",
+    emulator: None,
+};
+
 pub(super) fn emit(graphs: &[Graph]) -> Emitted {
     emit_for(&Cpu, graphs)
 }

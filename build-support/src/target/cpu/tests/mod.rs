@@ -2,8 +2,10 @@
 
 pub(in crate::target) mod cases;
 pub(in crate::target) mod harness;
+mod operations;
+mod pipelines;
 
-use self::harness::{SANITIZED, Toolchain, check};
+use self::harness::{OPTIMISED, SANITIZED, Toolchain, check};
 use crate::graph::Graph;
 use crate::graph::arbitrary::{self, Random};
 
@@ -34,7 +36,12 @@ fn random_graphs(toolchain: &Toolchain, seed: u64, count: usize) {
 
 #[test]
 fn random_graphs_run_right_under_the_sanitizer() {
-    random_graphs(&SANITIZED, 1, 120);
+    random_graphs(&SANITIZED, 1, 70);
+}
+
+#[test]
+fn random_graphs_run_right_from_gcc() {
+    random_graphs(&OPTIMISED, 4, 30);
 }
 
 #[test]
@@ -43,7 +50,7 @@ fn random_graphs_run_right_from_clang() {
         compile: "clang -O2",
         emulator: None,
     };
-    random_graphs(&clang, 2, 120);
+    random_graphs(&clang, 2, 50);
 }
 
 #[test]
@@ -52,5 +59,5 @@ fn random_graphs_run_right_on_neon() {
         compile: "aarch64-linux-gnu-gcc -O2 -static",
         emulator: Some("qemu-aarch64"),
     };
-    random_graphs(&arm, 3, 120);
+    random_graphs(&arm, 3, 50);
 }

@@ -93,12 +93,37 @@ static int64_t number(void)
     return value;
 }
 
+/* freia_overlap, by trying every pair of rows. */
+static int overlap(const freia_data2d *a, const freia_data2d *b)
+{
+    bool same = a->bpp == b->bpp && a->widthWa == b->widthWa && a->heightWa == b->heightWa, meet = false;
+    for (uint32_t i = 0; i < a->heightWa; i++)
+        for (uint32_t j = 0; j < b->heightWa; j++) {
+            uintptr_t from = freia_row_start(a, i), to = freia_row_start(b, j);
+            same &= i != j || from == to;
+            meet |= from < to + freia_row_bytes(b) && to < from + freia_row_bytes(a);
+        }
+    return same ? FREIA_SAME : meet ? FREIA_PARTLY : FREIA_APART;
+}
+
+static bool guards_are_exact(freia_data2d *im, const freia_data2d *other)
+{
+    freia_ptr *last = &im->row[im->height - 1], kept = *last;
+    const char *end = (const char *)freia_row_start(im, im->heightWa - 1) + freia_row_bytes(im);
+    bool exact = freia_overlap(im, other) == overlap(im, other) && freia_rows_apart(im)
+        && freia_holds(im, end - 1, 4) && freia_holds(im, last, 1) && !freia_holds(im, &kept, 4);
+    *last = im->row[im->yStartWa];
+    exact &= freia_rows_apart(im) == (im->heightWa == 1);
+    *last = kept;
+    return exact;
+}
+
 /* Returns what went wrong, or NULL. */
 static const char *run_case(void)
 {
-    int64_t routine = number(), scalar[MOST], result[MOST], size[4096];
-    const char *before[4096], *after[4096], *fault = NULL;
-    char *arena[4096];
+    int64_t routine = number(), scalar[MOST], result[MOST] = {0}, size[8192];
+    const char *before[8192], *after[8192], *fault = NULL;
+    char *arena[8192];
     freia_data2d images[MOST], *image[MOST];
     cache_bytes = number(), threads = number(), refusal = number();
     int64_t arenas = number(), parameters = number(), scalars = number(), results = number();
@@ -120,12 +145,16 @@ static const char *run_case(void)
     for (int64_t i = 0; i < scalars; i++)
         scalar[i] = number();
 
+    for (int64_t i = 0; isa == FREIA_RT_PLAIN && i < parameters * parameters; i++)
+        if (!guards_are_exact(image[i / parameters], image[i % parameters]))
+            fault = "an overlap test is wrong";
+
     allocations = 0;
     bool ran = routines[routine](image, scalar, result);
     if (ran != (!refusal || allocations < refusal))
         fault = "it did not fail exactly when memory was refused";
     for (int64_t i = 0; i < results; i++)
-        if (number() != (ran ? result[i] : 0) && ran)
+        if (number() != result[i] && ran)
             fault = "a result is wrong";
     for (int64_t i = 0; i < arenas; i++)
         if (memcmp(arena[i], ran ? after[i] : before[i], (size_t)size[i]))

@@ -1,108 +1,35 @@
-//! A kernel as C. Its text names no line and no number, so equal loops share one function.
+//! The loop of a kernel, as calls of the lane operations in the templates.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::fuse::Kernel;
-use super::lanes::{Fold, Kind, Lane, Lanes, Pad, Prim, Ref};
-use super::uniform::Uniform;
+use super::super::fuse::Kernel;
+use super::super::lanes::{Fold, Kind, Lane, Lanes, Pad, Prim, Ref, Rim};
+use super::super::uniform::Uniform;
+use super::{Read, find, is_literal, name};
 
-/// A row that a kernel reads: `reach` pixels beyond each end must hold `pad`.
-#[derive(Clone, Copy)]
-pub(super) struct Read {
-    pub line: Ref,
-    pub dy: i32,
-    pub reach: i32,
-    pub pad: Pad,
-}
+/// From this many taps on, shuffling two loads beats a load for each.
+const CROWD: usize = 4;
 
-/// A kernel's body in the two dialects of lane operations.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Code {
-    pub plain: String,
-    pub vector: String,
-}
-
-/// Its row pointers are the reads, then the products.
-pub(super) struct Compiled {
-    pub code: Code,
-    pub reads: Vec<Read>,
-    pub scalars: Vec<Uniform>,
-}
-
-/// Splats that cost less to make than to pass.
-fn is_literal(value: &Uniform) -> bool {
-    matches!(value.constant(), Some(0 | -1))
-}
-
-/// What a kernel takes from memory, in the order of the lines.
-fn reads(lanes: &Lanes, kernel: &Kernel) -> Vec<Read> {
-    let mut taps = BTreeSet::new();
-    for node in kernel.nodes.iter().map(|&at| &lanes[at]) {
-        for &arg in &node.args {
-            match node.op {
-                Lane::Tap { dx, dy, pad } => taps.insert((arg, dy, dx == 0, pad, dx.abs())),
-                _ if node.op != Lane::Unpack && kernel.nodes.contains(&arg) => false,
-                _ => taps.insert((arg, 0, true, Pad::Edge, 0)),
-            };
-        }
-    }
-    let mut reads: Vec<Read> = vec![];
-    for (line, dy, _, pad, reach) in taps {
-        match find(&reads, line, reach, dy, pad) {
-            Some(at) => reads[at].reach = reads[at].reach.max(reach),
-            None => reads.push(Read {
-                line,
-                dy,
-                reach,
-                pad,
-            }),
-        }
-    }
-    reads
-}
-
-fn find(reads: &[Read], line: Ref, dx: i32, dy: i32, pad: Pad) -> Option<usize> {
-    let serves = |read: &Read| read.pad == pad || (dx, dy) == (0, 0);
-    reads
-        .iter()
-        .position(|read| (read.line, read.dy) == (line, dy) && serves(read))
-}
-
-pub(super) fn compile(lanes: &Lanes, kernel: &Kernel) -> Compiled {
-    let reads = reads(lanes, kernel);
-    let scalars = kernel.nodes.iter().filter_map(|&at| lanes.uniform(at));
-    let scalars = scalars
-        .filter(|value| !is_literal(value))
-        .cloned()
-        .collect();
-    let kinds = kernel.nodes.iter().flat_map(|&at| {
-        let operands = lanes[at].args.iter().copied();
-        operands.chain([at]).map(|at| lanes[at].kind)
-    });
-    let narrowest = kinds
-        .filter(|&kind| kind != Kind::Bit)
-        .min()
-        .unwrap_or(Kind::Bit);
-    let [plain, vector] = [false, true].map(|vector| {
-        Writer {
-            lanes,
-            kernel,
-            reads: &reads,
-            narrowest,
-            vector,
-            text: String::new(),
-            depth: 1,
-            temporaries: 0,
-            values: HashMap::new(),
-            loaded: BTreeMap::new(),
-        }
-        .body()
-    });
-    Compiled {
-        code: Code { plain, vector },
+pub(super) fn write(
+    lanes: &Lanes,
+    kernel: &Kernel,
+    reads: &[Read],
+    narrowest: Kind,
+    vector: bool,
+) -> String {
+    let writer = Writer {
+        lanes,
+        kernel,
         reads,
-        scalars,
-    }
+        narrowest,
+        vector,
+        text: String::new(),
+        depth: 1,
+        temporaries: 0,
+        values: HashMap::new(),
+        loaded: BTreeMap::new(),
+    };
+    writer.body()
 }
 
 struct Writer<'a> {
@@ -181,6 +108,28 @@ impl Writer<'_> {
         address
     }
 
+    /// The first of a crowd of taps within 16 bytes that this one belongs to.
+    fn window(&self, line: Ref, dx: i32, dy: i32) -> Option<i32> {
+        let kind = self.lanes[line].kind;
+        let offsets = self
+            .kernel
+            .nodes
+            .iter()
+            .filter_map(|&at| match self.lanes[at].op {
+                Lane::Tap { dx, dy: row, .. } if (self.lanes[at].args[0], row) == (line, dy) => {
+                    Some(dx)
+                }
+                _ => None,
+            });
+        let (offsets, span): (BTreeSet<i32>, _) = (offsets.collect(), 128 / kind.bits() as i32);
+        let mut start = *offsets.first()?;
+        while start + span <= dx {
+            start = *offsets.range(start + span..).next()?;
+        }
+        let crowded = offsets.range(start..=start + span).count() >= CROWD;
+        (self.vector && kind != Kind::Bit && dx != 0 && crowded).then_some(start)
+    }
+
     fn load(&mut self, line: Ref, dx: i32, dy: i32, pad: Pad) -> Vec<String> {
         let row = find(self.reads, line, dx, dy, pad).expect("every tap has its row");
         let kind = self.lanes[line].kind;
@@ -189,10 +138,15 @@ impl Writer<'_> {
         } else {
             (dx, 0)
         };
+        let start = self.window(line, dx, dy).unwrap_or(dx);
         let parts = 0..self.parts(kind);
         let load = |part| {
-            let address = Self::address(row, kind, dx, part);
+            let address = Self::address(row, kind, start, part);
             let expression = match shift {
+                0 if start != dx => format!(
+                    "v_load_near({address}, {})",
+                    (dx - start) * kind.bits() as i32 / 8
+                ),
                 0 => format!("{}({address})", self.memory("load", kind)),
                 _ => format!("{}({address}, {shift})", self.op("load_bits")),
             };
@@ -243,13 +197,13 @@ impl Writer<'_> {
             let node = &self.lanes[at];
             let wanted = self.kernel.nodes.contains(&at) && !self.values.contains_key(&at);
             if wanted && needed.insert(at) && !node.loads() {
-                pending.extend(&node.args[usize::from(matches!(node.op, Lane::Rim { .. }))..]);
+                pending.extend(&node.args[usize::from(matches!(node.op, Lane::Rim(_)))..]);
             }
         }
         needed
     }
 
-    fn rim(&mut self, at: Ref, columns: usize, rows: usize) -> Vec<String> {
+    fn rim(&mut self, at: Ref, rim: Rim) -> Vec<String> {
         let (near_border, within) = (self.lanes[at].args[0], self.lanes[at].args[1]);
         let names: Vec<String> = self
             .operand(within)
@@ -257,10 +211,13 @@ impl Writer<'_> {
             .map(|name| self.define(name))
             .collect();
         let outer = (self.values.clone(), self.loaded.clone());
-        let step = self.step();
-        self.line(&format!(
-            "if (FR_RARELY(rim < {rows} || x < {columns} || x + {step} > n - {columns})) {{"
-        ));
+        let test = match rim {
+            Rim::Border { columns, rows } => {
+                format!("(size_t)(x - {columns}) >= inner{columns}_{rows}")
+            }
+            Rim::Uncounted => "x > counted".to_owned(),
+        };
+        self.line(&format!("if (FR_RARELY({test})) {{"));
         self.needed([near_border])
             .into_iter()
             .for_each(|at| self.compute(at));
@@ -276,7 +233,7 @@ impl Writer<'_> {
         let node = &self.lanes[at];
         let names = match node.op {
             Lane::Prim(prim) => self.prim(prim, at),
-            Lane::Rim { columns, rows } => self.rim(at, columns, rows),
+            Lane::Rim(rim) => self.rim(at, rim),
             Lane::Unpack => {
                 let row = find(self.reads, node.args[0], 0, 0, Pad::Edge).expect("bits have a row");
                 vec![self.define(&format!("{}(r{row}, x)", self.op("unpack")))]
@@ -310,6 +267,51 @@ impl Writer<'_> {
         }
     }
 
+    fn open_loop(&mut self) {
+        let (step, on_bits) = (self.step(), self.narrowest == Kind::Bit);
+        let end = if on_bits {
+            "(call->width + 7) >> 3"
+        } else {
+            "call->width"
+        };
+        self.line(&format!("const ptrdiff_t n = {end};"));
+        let rims = self
+            .kernel
+            .nodes
+            .iter()
+            .filter_map(|&at| match self.lanes[at].op {
+                Lane::Rim(Rim::Border { columns, rows }) => Some((columns, rows)),
+                _ => None,
+            });
+        for (columns, rows) in rims.collect::<BTreeSet<_>>() {
+            let count = format!("fr_max(n - 2 * {columns} - {step} + 1, 0)");
+            self.line(&format!(
+                "const size_t inner{columns}_{rows} = call->rim < {rows} ? 0 : {count};"
+            ));
+        }
+        if self
+            .kernel
+            .nodes
+            .iter()
+            .any(|&at| self.lanes[at].op == Lane::Rim(Rim::Uncounted))
+        {
+            self.line(&format!(
+                "const ptrdiff_t counted = call->counted - {step};"
+            ));
+        }
+        if self.vector && !on_bits {
+            self.line(&format!(
+                "uintptr_t ahead = (uintptr_t)call->ahead, pace = call->pace * ({step}) >> 6;"
+            ));
+            self.line(&format!(
+                "for (ptrdiff_t x = 0; x < n; x += {step}, ahead += pace) {{"
+            ));
+            self.line("FR_FETCH(ahead);");
+        } else {
+            self.line(&format!("for (ptrdiff_t x = 0; x < n; x += {step}) {{"));
+        }
+    }
+
     fn body(mut self) -> String {
         let (lanes, kernel) = (self.lanes, self.kernel);
         let products: BTreeMap<Ref, usize> = kernel
@@ -324,7 +326,7 @@ impl Writer<'_> {
         let mut scalars = 0..;
         for &at in &kernel.nodes {
             if let Some(value) = lanes.uniform(at) {
-                let passed = || format!("k[{}]", scalars.next().unwrap_or_default());
+                let passed = || format!("call->k[{}]", scalars.next().unwrap_or_default());
                 let value = Some(value)
                     .filter(|value| is_literal(value))
                     .map_or_else(passed, Uniform::narrowed);
@@ -343,16 +345,7 @@ impl Writer<'_> {
             let (vector, load) = (self.op("vector"), self.memory("load", kind));
             self.line(&format!("{vector} total{row} = {load}(r{row});"));
         }
-        self.line("(void)k, (void)rim;");
-        let end = if self.narrowest == Kind::Bit {
-            "(n + 7) >> 3"
-        } else {
-            "n"
-        };
-        self.line(&format!(
-            "for (ptrdiff_t x = 0; x < {end}; x += {}) {{",
-            self.step()
-        ));
+        self.open_loop();
         // An image is stored after every load, since it may be one of the inputs.
         let is_store = |at: Ref| matches!(lanes[at].op, Lane::Write(_));
         let mut order = self.needed(products.keys().copied());
@@ -376,47 +369,5 @@ impl Writer<'_> {
             ));
         }
         self.text
-    }
-}
-
-impl Fold {
-    /// The lanes of the running total of such pixels.
-    pub fn total_kind(self, pixels: Kind) -> Kind {
-        if self == Fold::Sum { Kind::I32 } else { pixels }
-    }
-}
-
-/// The name of the lane operation in the templates, for operands of this kind.
-fn name(prim: Prim, kind: Kind) -> String {
-    let (stem, typed) = match prim {
-        Prim::And => ("and", false),
-        Prim::Or => ("or", false),
-        Prim::Xor => ("xor", false),
-        Prim::AndNot => ("andnot", false),
-        Prim::Add => ("add", true),
-        Prim::Sub => ("sub", true),
-        Prim::Mul => ("mul", true),
-        Prim::AddSat => ("addsat", true),
-        Prim::SubSat => ("subsat", true),
-        Prim::Min => ("min", true),
-        Prim::Max => ("max", true),
-        Prim::Eq => ("eq", true),
-        Prim::Gt => ("gt", true),
-        Prim::MulHigh => ("mulhi", true),
-        Prim::MulHighUnsigned => ("mulhi_u16", false),
-        Prim::Shr(_) => ("shr", true),
-        Prim::ShrUnsigned(_) => ("shr_u16", false),
-        Prim::Scale => ("scale", false),
-        Prim::DivSmall => ("div_small", false),
-        Prim::DivLarge => ("div_large", false),
-        Prim::Widen => ("widen", true),
-        Prim::WidenTruth => ("widen_mask", false),
-        Prim::Narrow => ("narrow", true),
-        Prim::NarrowTruth => ("narrow_mask", false),
-    };
-    if typed {
-        format!("{stem}_{}", kind.suffix())
-    } else {
-        stem.to_owned()
     }
 }

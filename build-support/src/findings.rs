@@ -63,11 +63,12 @@ impl Findings {
         };
         // Refused statements nest, and the innermost knows best. But a call is often alone only
         // because the statement around it was refused.
-        let reason = |call: Span| {
+        let reason = |function: Span, call: Span| {
             let after = detection
                 .refused
                 .partition_point(|(span, _)| span.start <= call.start);
             let refused = detection.refused[..after].iter().rev();
+            let refused = refused.take_while(|(span, _)| span.start >= function.start);
             let around = refused.filter(|(span, _)| span.contains(call));
             let around = around.min_by_key(|(_, why)| why.reason == Reason::Alone);
             around.map_or(
@@ -98,7 +99,7 @@ impl Findings {
                         calls
                             .map(|call| call.span())
                             .filter(|&call| !is_fused(call))
-                            .map(|call| left(call, reason(call))),
+                            .map(|call| left(call, reason(function.span, call))),
                     );
                 }
                 Err(unread) => left_alone.extend(

@@ -9,6 +9,9 @@
 //! The package also depends on the `freia` crate, which holds the C headers and the library, and
 //! names it once, as in `use freia as _;`, so that it is linked.
 
+// The findings and their parts are read only by `explain`.
+#![cfg_attr(not(feature = "__command"), allow(dead_code))]
+
 mod analysis;
 mod build;
 mod compile;
@@ -17,7 +20,6 @@ mod emit;
 mod error;
 #[cfg(feature = "__command")]
 mod explain;
-#[cfg_attr(not(feature = "__command"), allow(dead_code))]
 mod findings;
 mod frontend;
 mod graph;

@@ -15,6 +15,7 @@ const MOST_VERTICES: usize = 10_000;
 const SWEEPS: usize = 9;
 const GAP_ACROSS: f64 = 16.;
 const GAP_DOWN: f64 = 30.;
+const LEAST_ROOM: f64 = 700.;
 const MARGIN: f64 = 8.;
 
 pub(super) struct Layout {
@@ -60,6 +61,10 @@ pub(super) fn arrange(picture: &Picture, sizes: &[(f64, f64)]) -> Option<Layout>
     for (number, vertex) in vertices.iter().enumerate() {
         rows[vertex.rank].push(number);
     }
+    // Without walls, a deep graph drifts sideways and out of view.
+    let packed = |row: &Vec<usize>| row.iter().map(|&it| vertices[it].width + GAP_ACROSS).sum();
+    let room = rows.iter().map(packed).fold(LEAST_ROOM, f64::max);
+    vertices.iter_mut().for_each(|it| it.centre = room / 2.);
     for sweep in 0..SWEEPS {
         let downwards = sweep % 2 == 0;
         for step in 0..rows.len() {
@@ -68,7 +73,7 @@ pub(super) fn arrange(picture: &Picture, sizes: &[(f64, f64)]) -> Option<Layout>
             } else {
                 rows.len() - 1 - step
             };
-            settle(&mut vertices, &mut rows[rank], downwards);
+            settle(&mut vertices, &mut rows[rank], downwards, room);
         }
     }
     Some(draw(&mut vertices, &rows, sizes.len()))
@@ -127,7 +132,7 @@ fn vertices(picture: &Picture, sizes: &[(f64, f64)]) -> Option<Vec<Vertex>> {
 }
 
 /// Moves a row's vertices as near to their neighbours in one adjacent row as their widths allow.
-fn settle(vertices: &mut [Vertex], row: &mut [usize], downwards: bool) {
+fn settle(vertices: &mut [Vertex], row: &mut [usize], downwards: bool, room: f64) {
     for &number in row.iter() {
         let vertex = &vertices[number];
         let neighbours = match downwards {
@@ -159,7 +164,7 @@ fn settle(vertices: &mut [Vertex], row: &mut [usize], downwards: bool) {
         .iter()
         .flat_map(|it| std::iter::repeat_n(mean(it), it.0));
     for (&number, shift) in row.iter().zip(shifts) {
-        vertices[number].centre += shift;
+        vertices[number].centre += shift.min(room - packed).max(0.);
     }
 }
 

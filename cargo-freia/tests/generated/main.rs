@@ -32,7 +32,7 @@ fn c_programs_cannot_tell_the_targets_apart() {
     let targets = setting("TARGETS", &TARGETS.join(" "));
     let flags = setting("FLAGS", "-O1");
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
-    let (first, count) = (number("SEED", "1"), number("COUNT", "25"));
+    let (first, count) = (number("SEED", "1"), number("COUNT", "125"));
     let mut comparison = Comparison::new(targets.split_whitespace(), flags.split_whitespace());
     for start in (first..first + count).step_by(BATCH as usize) {
         comparison.add(start..(start + BATCH).min(first + count));

@@ -65,6 +65,10 @@ impl Evaluator<'_> {
         let forgotten: Vec<_> = holders
             .map(|(place, _)| (place.clone(), Value::Unknown))
             .collect();
+        // An operand that is waiting for this loop may have been read from one of them.
+        for (place, _) in &forgotten {
+            self.memory.log(Some(place), true);
+        }
         let restored = swapped
             .iter()
             .filter_map(|change| Some((change.place.clone(), change.old.clone()?)));

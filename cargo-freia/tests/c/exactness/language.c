@@ -292,6 +292,25 @@ CASE(variable_that_only_a_directive_reads)
     return threads;
 }
 
+static int swap_often(image *a, image *b, int times)
+{
+    for (int i = 0; i < times; i++) {
+        image first = *a;
+        *a = *b;
+        *b = first;
+    }
+    return times;
+}
+
+CASE(operand_that_waits_for_a_swap)
+{
+    image a = freia_common_create_data(8, 9, 4), b = freia_common_create_data(8, 9, 4), first = a;
+    freia_aipo_not(a, in);
+    freia_aipo_add_const(out, first, swap_often(&a, &b, n));
+    freia_common_destruct_data(a);
+    return freia_common_destruct_data(b);
+}
+
 int main(void)
 {
     static CASE((*const cases[])) = {backward_jump_in_an_unrolled_loop, backward_jump_in_a_callee,
@@ -300,7 +319,7 @@ int main(void)
         address_of_a_variable_declared_among_the_calls, kernel_of_another_activation,
         error_number_kept, packed_and_aligned, jump_into_the_middle_of_the_calls,
         case_in_the_middle_of_the_calls, second_names, variable_that_only_a_directive_reads,
-        no_store_where_the_program_has_none};
+        no_store_where_the_program_has_none, operand_that_waits_for_a_swap};
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++)
         for (int n = 0; n < 3; n++) {

@@ -63,7 +63,7 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
     fr_shape(plan, line, line->spec.role == FR_VALID ? plan->most_reach : line->reach);
     line->depth = line->spec.role != FR_INPUT;
     if (line->spec.role == FR_RING) {
-        line->depth = fr_clamp(line->oldest - line->writer->lag + 1, 1, height);
+        line->depth = fr_clamp(line->oldest - line->writer->lag + 1, 1, height) + line->writer->extra;
         while (entries < (size_t)line->depth)
             entries *= 2;
     } else if (line->spec.role == FR_VALID) {
@@ -81,7 +81,8 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
 
 static bool fr_is_fleeting(const fr_line *line)
 {
-    return line->spec.role == FR_RING && line->oldest == line->writer->lag && !line->kept;
+    return line->spec.role == FR_RING && line->oldest == line->writer->lag && !line->kept
+        && !line->writer->extra;
 }
 
 /* Gives every line and stage its place, and returns the bytes that the tile needs. A line that is
@@ -195,12 +196,12 @@ static bool fr_is_on_bits(const fr_stage *stage)
 
 static int64_t fr_fetch_share(const fr_stage *stage)
 {
-    return !stage->kernel ? 0 : fr_is_on_bits(stage) ? 1 : 4;
+    return !stage->kernel || stage->extra ? 0 : fr_is_on_bits(stage) ? 1 : 4;
 }
 
-static fr_line *fr_next_image(fr_line *line)
+static fr_line *fr_next_image(fr_line *line, bool outputs)
 {
-    while (line && line->spec.role != FR_INPUT && line->spec.role != FR_OUTPUT)
+    while (line && line->spec.role != FR_INPUT && !(outputs && line->spec.role == FR_OUTPUT))
         line = line->next;
     return line;
 }
@@ -212,11 +213,14 @@ FR_SETUP void fr_share_fetches(fr_plan *plan)
     int64_t bytes = 0, shares = 0, done = 0;
     fr_stage *stage;
     fr_line *line;
-    for (line = fr_next_image(plan->lines); line; line = fr_next_image(line->next))
-        bytes += plan->width * (line->spec.bits / 8);
+    bool outputs;
     for (stage = plan->first; stage; stage = stage->next)
         shares += fr_fetch_share(stage);
-    line = fr_next_image(plan->lines);
+    /* A single stage would fetch the output that it is walking anyway. */
+    outputs = shares > 4;
+    for (line = fr_next_image(plan->lines, outputs); line; line = fr_next_image(line->next, outputs))
+        bytes += plan->width * (line->spec.bits / 8);
+    line = fr_next_image(plan->lines, outputs);
     for (stage = plan->first; stage && line; stage = stage->next)
         if (fr_fetch_share(stage)) {
             int64_t left = plan->width * (line->spec.bits / 8) - done;
@@ -228,7 +232,7 @@ FR_SETUP void fr_share_fetches(fr_plan *plan)
             stage->call.pace = (part * 64 + plan->width - 1) / plan->width;
             bytes -= part, shares -= fr_fetch_share(stage), done += part;
             if (part == left)
-                line = fr_next_image(line->next), done = 0;
+                line = fr_next_image(line->next, outputs), done = 0;
         }
 }
 

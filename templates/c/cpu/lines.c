@@ -47,8 +47,10 @@ FR_SETUP void fr_append(fr_plan *plan, fr_stage *stage)
         stage->lag = fr_max(stage->lag, (writer ? writer->lag : 0) + port->wait);
         port->line->last_reader = stage;
     }
-    for (; i < stage->reads + stage->writes; i++)
+    for (; i < stage->reads + stage->writes; i++) {
         stage->port[i].line->writer = stage;
+        stage->extra = fr_max(stage->extra, stage->port[i].dy);
+    }
     stage->previous = plan->last;
     *(plan->last ? &plan->last->next : &plan->first) = stage;
     plan->last = stage;

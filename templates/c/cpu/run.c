@@ -77,7 +77,7 @@ static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y, ptrdiff_
     for (i = reads; i < ports; i++) {
         fr_line *line = port[i].line;
         if (line->depth > 1) {
-            line->table[(size_t)y & line->mask] = line->cursor;
+            line->table[(size_t)(y + port[i].dy) & line->mask] = line->cursor;
             line->cursor += line->pitch;
             if (line->cursor == line->end)
                 line->cursor = line->begin;
@@ -125,7 +125,7 @@ FR_SETUP void fr_stream(fr_plan *plan)
     for (; time <= end && !plan->refuted; time++) {
         for (stage = plan->first; stage; stage = stage->next) {
             ptrdiff_t y = time - stage->lag;
-            if (y >= stage->first && y <= stage->last)
+            if (y >= stage->first && y <= stage->last && !((y - stage->first) & stage->extra))
                 fr_step(plan, stage, y, height);
         }
         plan->refuted = fr_is_refuted(plan);

@@ -150,6 +150,7 @@ struct fr_stage {
     fr_line *fetched;                  /* the image of whose next row it fetches a part */
     ptrdiff_t fetch_from, fetch_bytes;
     bool early;        /* must run before anything is stored */
+    ptrdiff_t extra;   /* rows that a call makes after row y: 0 or 3 */
     ptrdiff_t warm_up; /* steps before its first row */
     ptrdiff_t rows;    /* of memory of its own */
     uint64_t memory_at;

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Source};
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source, Window};
 
 /// Row pointers beyond about this many no longer fit the registers.
 const MOST_ROWS: usize = 12;
@@ -21,7 +21,8 @@ pub(super) struct Kernel {
 
 pub(super) enum Work {
     Kernel(Kernel),
-    Stage(Ref),
+    /// One stage, or the least and the greatest of the same columns.
+    Stages(Vec<Ref>),
 }
 
 struct Placement<'a> {
@@ -117,17 +118,30 @@ impl Placement<'_> {
     }
 }
 
+fn columns(lanes: &Lanes, at: Ref) -> Option<(Ref, Window)> {
+    match lanes[at].op {
+        Lane::Stage(Routine::Column(_, window), _) => Some((lanes[at].args[0], window)),
+        _ => None,
+    }
+}
+
 /// The work of a pass, in an order in which lines are written before they are read.
 pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
     let live = lanes.live().into_iter().zip(0..);
     let live: Vec<Ref> = live.filter_map(|(live, at)| live.then_some(at)).collect();
     let placement = Placement::new(lanes, &live);
-    let mut levels: BTreeMap<usize, (Vec<Ref>, [Vec<Kernel>; 2])> = BTreeMap::new();
+    let mut levels: BTreeMap<usize, (Vec<Vec<Ref>>, [Vec<Kernel>; 2])> = BTreeMap::new();
     for at in live {
         let node = &lanes[at];
         let (stages, kernels) = levels.entry(placement.level[at]).or_default();
         if matches!(node.op, Lane::Stage(..)) {
-            stages.push(at);
+            let shares_loads = |group: &&mut Vec<Ref>| {
+                columns(lanes, at).is_some_and(|own| columns(lanes, group[0]) == Some(own))
+            };
+            match stages.iter_mut().find(shares_loads) {
+                Some(group) => group.push(at),
+                None => stages.push(vec![at]),
+            }
         } else if node.is_sink() || placement.buffered[at] {
             let bits = node.kind == Kind::Bit && node.op != Lane::Pack;
             let (kernels, own) = (&mut kernels[usize::from(bits)], placement.kernel(at));
@@ -144,9 +158,9 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
             }
         }
     }
-    let in_order = |(stages, kernels): (Vec<Ref>, [Vec<Kernel>; 2])| {
+    let in_order = |(stages, kernels): (Vec<Vec<Ref>>, [Vec<Kernel>; 2])| {
         let kernels = kernels.into_iter().flatten().map(Work::Kernel);
-        stages.into_iter().map(Work::Stage).chain(kernels)
+        stages.into_iter().map(Work::Stages).chain(kernels)
     };
     levels.into_values().flat_map(in_order).collect()
 }

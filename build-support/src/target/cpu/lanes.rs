@@ -136,10 +136,24 @@ pub(super) enum Source {
     Weights(Vec<Uniform>),
 }
 
-/// Work that the driver arranges at run time.
+/// The rows from `up` above a row to `down` below it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Window {
+    pub up: i32,
+    pub down: i32,
+}
+
+impl Window {
+    /// How many rows are made at once. They share all their loads but a few.
+    pub const BATCH: i32 = 4;
+}
+
+/// Work that is not fused with its neighbours: the driver runs it from kernels of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Routine {
     Morph(Morph),
+    /// Of the pixels in a column, for several rows at a time.
+    Column(Morph, Window),
     Median,
     Convolve,
     /// A sink: the first place of an extreme, as the total of this number. Takes `Valid` too.

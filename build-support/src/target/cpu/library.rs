@@ -2,7 +2,7 @@
 
 use super::fuse::Kernel;
 use super::kernel::{self, Code};
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source};
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source, Window};
 use super::uniform::Uniform;
 use crate::graph::{Morph, element};
 
@@ -76,14 +76,58 @@ fn convolution(kind: Kind) -> Vec<Code> {
     vec![accumulate, divide]
 }
 
-pub(super) fn kernels(routine: Routine, kind: Kind, scalars: &[Uniform]) -> Vec<Code> {
-    match routine {
+fn extreme(morph: Morph) -> Prim {
+    if morph == Morph::Erode {
+        Prim::Min
+    } else {
+        Prim::Max
+    }
+}
+
+/// A batch of rows for each prim. All have the middle rows in common; each is that, some rows
+/// above it and some below.
+fn columns(prims: &[Prim], kind: Kind, window: Window) -> Code {
+    let (length, batch) = (
+        (window.up + window.down + 1) as usize,
+        Window::BATCH as usize,
+    );
+    over_rows(&vec![kind; length + batch - 1], |lanes, rows| {
+        let mut running = |order: &mut dyn Iterator<Item = usize>| {
+            let mut steps: Vec<Vec<Ref>> = vec![];
+            for row in order.map(|at| rows[at]) {
+                let so_far = |at: usize| steps.last().map_or(row, |last| last[at]);
+                steps.push(
+                    (0..prims.len())
+                        .map(|at| lanes.apply(prims[at], so_far(at), row))
+                        .collect(),
+                );
+            }
+            steps
+        };
+        let (upper, lower) = (
+            running(&mut (0..length).rev()),
+            running(&mut (length..rows.len())),
+        );
+        let places = (0..prims.len()).flat_map(|at| (0..batch).map(move |row| (at, row)));
+        let both = |(at, row): (usize, usize)| match upper[length - 1 - row][at] {
+            upper if row == 0 => upper,
+            upper => lanes.apply(prims[at], upper, lower[row - 1][at]),
+        };
+        places.map(both).collect()
+    })
+}
+
+/// For stages that run together.
+pub(super) fn kernels(routines: &[Routine], kind: Kind, scalars: &[Uniform]) -> Vec<Code> {
+    match routines[0] {
+        Routine::Column(_, window) => {
+            let prims = routines.iter().filter_map(|routine| match routine {
+                Routine::Column(morph, _) => Some(extreme(*morph)),
+                _ => None,
+            });
+            vec![columns(&prims.collect::<Vec<_>>(), kind, window)]
+        }
         Routine::Morph(morph) => {
-            let prim = if morph == Morph::Erode {
-                Prim::Min
-            } else {
-                Prim::Max
-            };
             // Elements of up to four entries, and the square, never take more than four taps.
             let small = |element: i128| element.count_ones() <= 4 || element == element::CONNEX_8;
             let arities = if scalars[0].constant().is_some_and(small) {
@@ -91,7 +135,7 @@ pub(super) fn kernels(routine: Routine, kind: Kind, scalars: &[Uniform]) -> Vec<
             } else {
                 4
             };
-            extremes(prim, kind, &[2, 4, 7, 9][..arities])
+            extremes(extreme(morph), kind, &[2, 4, 7, 9][..arities])
         }
         Routine::Median => vec![median(kind)],
         Routine::Convolve => convolution(kind),

@@ -21,7 +21,7 @@ fn stage_reach(lanes: &Lanes, at: Ref) -> Option<(i64, i64)> {
         }
         Routine::Median => (1, 1),
         Routine::Convolve => (scalar(1)? / 2, scalar(1)? / 2),
-        Routine::Locate(..) => (0, 0),
+        Routine::Column(..) | Routine::Locate(..) => (0, 0),
     })
 }
 
@@ -52,7 +52,10 @@ fn buffered_bits(lanes: &Lanes, operations: &[Operation]) -> (i64, bool) {
             .iter()
             .filter(|&&line| !lanes[line].is_sink())
         {
-            let rows = oldest.get(line).map_or(1, |oldest| oldest - lag + 1) + up + down;
+            let rows = oldest.get(line).map_or(1, |oldest| oldest - lag + 1)
+                + up
+                + down
+                + i64::from(operation.batch - 1);
             bits += rows * lanes[*line].kind.bits() as i64;
         }
         for read in &operation.reads {

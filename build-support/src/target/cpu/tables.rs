@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::fuse::{self, Work};
 use super::kernel::{self, Code, Read};
-use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Routine, Source};
+use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Routine, Source, Window};
 use super::library;
 use super::uniform::Uniform;
 use crate::graph::Morph;
@@ -31,6 +31,8 @@ impl Shared {
 pub(super) struct Operation {
     pub reads: Vec<Read>,
     pub writes: Vec<Ref>,
+    /// How many rows of each it writes at a time.
+    pub batch: i32,
 }
 
 /// The rows of each table, as C initialisers.
@@ -53,6 +55,53 @@ fn total_role(fold: Fold) -> &'static str {
     }
 }
 
+/// The action, kernels, scalars and rows of stages that run together.
+fn stages(
+    lanes: &Lanes,
+    writes: Vec<Ref>,
+    shared: &mut Shared,
+) -> (&'static str, Vec<Code>, Vec<Uniform>, Operation) {
+    let stage = |&at: &Ref| match &lanes[at].op {
+        Lane::Stage(routine, scalars) => (*routine, scalars.clone()),
+        _ => unreachable!("only stages are left out of kernels"),
+    };
+    let (first, (routine, scalars)) = (&lanes[writes[0]], stage(&writes[0]));
+    let (action, part) = match routine {
+        Routine::Column(..) => ("KERNEL", None),
+        Routine::Morph(Morph::Erode) => ("ERODE", Some("morph")),
+        Routine::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
+        Routine::Median => ("MEDIAN", Some("median")),
+        Routine::Convolve => ("CONVOLVE", Some("convolve")),
+        Routine::Locate(..) => ("LOCATE", None),
+    };
+    shared.library.extend(part);
+    let (rows, batch) = match routine {
+        Routine::Column(_, window) => (-window.up..window.down + Window::BATCH, Window::BATCH),
+        _ => (0..1, 1),
+    };
+    let read = |&line: &Ref| {
+        rows.clone().map(move |dy| Read {
+            line,
+            dy,
+            reach: 0,
+            pad: Pad::Edge,
+        })
+    };
+    let reads = first.args.iter().flat_map(read).collect();
+    let routines: Vec<Routine> = writes.iter().map(|at| stage(at).0).collect();
+    let codes = library::kernels(&routines, first.kind, &scalars);
+    (
+        action,
+        codes,
+        scalars,
+        Operation {
+            reads,
+            writes,
+            batch,
+        },
+    )
+}
+
 impl Tables {
     pub fn new(lanes: &Lanes, shared: &mut Shared) -> Tables {
         let mut tables = Tables::default();
@@ -65,45 +114,23 @@ impl Tables {
                         "KERNEL",
                         vec![compiled.code],
                         compiled.scalars,
-                        Operation { reads, writes },
-                    )
-                }
-                Work::Stage(at) => {
-                    let Lane::Stage(routine, scalars) = &lanes[at].op else {
-                        unreachable!("only stages are run by the driver");
-                    };
-                    let (action, part) = match routine {
-                        Routine::Morph(Morph::Erode) => ("ERODE", Some("morph")),
-                        Routine::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
-                        Routine::Median => ("MEDIAN", Some("median")),
-                        Routine::Convolve => ("CONVOLVE", Some("convolve")),
-                        Routine::Locate(..) => ("LOCATE", None),
-                    };
-                    shared.library.extend(part);
-                    let read = |&line: &Ref| Read {
-                        line,
-                        dy: 0,
-                        reach: 0,
-                        pad: Pad::Edge,
-                    };
-                    let reads = lanes[at].args.iter().map(read).collect();
-                    let codes = library::kernels(*routine, lanes[at].kind, scalars);
-                    (
-                        action,
-                        codes,
-                        scalars.clone(),
                         Operation {
                             reads,
-                            writes: vec![at],
+                            writes,
+                            batch: 1,
                         },
                     )
                 }
+                Work::Stages(group) => stages(lanes, group, shared),
             };
             let kernels: Vec<String> = codes
                 .into_iter()
                 .map(|code| shared.number(code).to_string())
                 .collect();
-            let (reads, writes) = (operation.reads.len(), operation.writes.len());
+            let (reads, writes) = (
+                operation.reads.len(),
+                operation.writes.len() * operation.batch as usize,
+            );
             let (first, kernels) = (tables.add_scalars(&scalars), kernels.join(", "));
             tables.ops.push(format!(
                 "{{FR_{action}, {reads}, {writes}, {first}, {{{kernels}}}}}"
@@ -131,7 +158,8 @@ impl Tables {
         }
         for &written in &operation.writes {
             let line = self.line(lanes, written);
-            self.uses.push(format!("{{{line}, 0, 0, 0}}"));
+            self.uses
+                .extend((0..operation.batch).map(|dy| format!("{{{line}, {dy}, 0, FR_EDGE}}")));
         }
     }
 

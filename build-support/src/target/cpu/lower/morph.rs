@@ -1,6 +1,6 @@
 //! Erosion and dilation by a known element and count, as a few stages of taps.
 
-use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine};
+use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine, Window};
 use super::{Lowering, Value};
 use crate::graph::{Id, Morph, Op, element};
 
@@ -10,7 +10,9 @@ const MOST_REPEATED: i128 = 4;
 
 const MOST_TAPS: i32 = 9;
 
-/// From this length on, the driver's blocks beat taps on a column of pixels.
+/// From these lengths on, a column of pixels is cheaper for several rows at once, and then by the
+/// driver's blocks.
+const BATCHED_COLUMN: i32 = 5;
 const LONG_COLUMN: i32 = 17;
 
 /// The cost of a stage, in about a tenth of a nanosecond for a vector. Its taps are `stride` pixels
@@ -154,6 +156,15 @@ impl Lowering<'_> {
                     let scalars = vec![(element & 0o222).into(), i128::from(steps).into()];
                     self.lanes
                         .add(Lane::Stage(Routine::Morph(morph), scalars), &[node], kind)
+                } else if kind != Kind::Bit && back + forth + 1 >= BATCHED_COLUMN {
+                    let column = Routine::Column(
+                        morph,
+                        Window {
+                            up: back,
+                            down: forth,
+                        },
+                    );
+                    self.lanes.add(Lane::Stage(column, vec![]), &[node], kind)
                 } else {
                     self.segment(morph, node, (0, 1), (back, forth), Pad::Edge)
                 };

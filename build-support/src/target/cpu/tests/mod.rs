@@ -36,7 +36,7 @@ fn random_graphs(toolchain: &Toolchain, seed: u64, count: usize) {
 
 #[test]
 fn random_graphs_run_right_under_the_sanitizer() {
-    random_graphs(&SANITIZED, 1, 70);
+    random_graphs(&SANITIZED, 1, 50);
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn schedules_state_passes_and_memory() {
     let schedules = emit(&pipelines()).schedules;
     let schedules: Vec<String> = schedules.iter().map(|lines| lines.join("\n")).collect();
     expect![[r#"
-        pass 1: 5 operations in 3 row stages, line buffers of about 3 bytes a column for each thread
+        pass 1: 5 operations in 3 row stages, line buffers of about 9 bytes a column for each thread
 
         pass 1: 3 operations in 1 row stage, no line buffers
         pass 2: 4 operations in 4 row stages (2 on 1-bit masks), line buffers of about 1 byte a column for each thread

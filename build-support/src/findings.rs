@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::emit::Interface;
-use crate::graph::{Depth, Graph};
+use crate::graph::{Depth, Graph, Type};
 use crate::ir::{Callee, Program};
 use crate::region::{Detection, Helper, Reason, Refusal, Segment};
 use crate::simplify::{Rewrites, operation_count};
@@ -169,10 +169,17 @@ impl Version {
                     rewrites,
                     schedule: vec![],
                 });
+        let variants: Vec<Variant> = variants.collect();
+        // A loop's body counts once, until the simplifier finds out how often it runs.
+        let has_loop = |graph: &Graph| graph.ids().any(|id| graph[id].ty == Type::Loop);
+        let counted = variants
+            .iter()
+            .filter(|variant| has_loop(&variant.before))
+            .map(|variant| operation_count(&variant.after));
         Version {
             interface,
-            operations: helper.operations,
-            variants: variants.collect(),
+            operations: counted.fold(helper.operations, usize::max),
+            variants,
         }
     }
 }

@@ -10,22 +10,28 @@ pub(crate) use trace::Origin;
 
 use std::collections::HashMap;
 
-use crate::ir::{Program, VarId};
+use crate::ir::{FnId, Program, Storage, VarId};
 
 pub(crate) struct Facts<'p> {
     pub program: &'p Program,
     pub flow: flow::Flow,
     pub uses: uses::Uses<'p>,
     traced: trace::Cache,
-    by_name: HashMap<&'p str, Vec<VarId>>,
+    /// Locals are kept apart by function, since many functions use the same names.
+    by_name: HashMap<(&'p str, Option<FnId>), Vec<VarId>>,
 }
 
 impl<'p> Facts<'p> {
     pub fn new(program: &'p Program) -> Self {
         let mut by_name = HashMap::<_, Vec<_>>::new();
         for (number, variable) in program.variables.iter().enumerate() {
+            let owner = if let Storage::Automatic(function) = variable.storage {
+                Some(function)
+            } else {
+                None
+            };
             by_name
-                .entry(variable.name.as_str())
+                .entry((variable.name.as_str(), owner))
                 .or_default()
                 .push(VarId(number));
         }
@@ -38,9 +44,12 @@ impl<'p> Facts<'p> {
         }
     }
 
-    /// The variable that a name refers to at a position.
-    pub fn named(&self, name: &str, position: usize) -> Option<VarId> {
-        let declarations = self.by_name.get(name)?.iter().flat_map(|&var| {
+    /// The variable that a name refers to at a position in a function.
+    pub fn named(&self, name: &str, function: FnId, position: usize) -> Option<VarId> {
+        let namesakes = [Some(function), None]
+            .into_iter()
+            .filter_map(|owner| self.by_name.get(&(name, owner)));
+        let declarations = namesakes.flatten().flat_map(|&var| {
             self.program[var]
                 .scopes
                 .iter()

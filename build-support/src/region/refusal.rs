@@ -90,9 +90,7 @@ impl Reason {
             ),
             Reason::LongLoop => (
                 "long-loop",
-                format!(
-                    "this loop is not unrolled, since it runs more than {UNROLLED_ITERATIONS} times"
-                ),
+                "this loop is too long to unroll".into(),
                 "shorten it if its iterations should be fused with each other",
             ),
             Reason::MeasureDecides => (

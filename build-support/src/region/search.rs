@@ -228,7 +228,11 @@ impl<'a> Search<'a> {
         let versions = versions.map_err(|refusal| {
             // Without a statement to blame, halving soon finds what can be kept.
             let culprit = stmts.iter().position(|stmt| stmt.span.contains(refusal.at));
-            Setback::Refused(culprit.unwrap_or(stmts.len() / 2), refusal)
+            let at = culprit.map_or(refusal.at, |culprit| stmts[culprit].span);
+            Setback::Refused(
+                culprit.unwrap_or(stmts.len() / 2),
+                Refusal { at, ..refusal },
+            )
         })?;
         Ok(Segment {
             function: self.function,

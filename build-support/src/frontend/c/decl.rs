@@ -177,9 +177,9 @@ impl<'tu> Lowering<'_, 'tu> {
             .collect();
         let error = self
             .errors
-            .iter()
-            .map(|offset| self.file.start + offset)
-            .find(|at| span.range().contains(at));
+            .range(self.local(span))
+            .next()
+            .map(|offset| self.file.start + offset);
         let body = match (error, entity.get_children().pop()) {
             (Some(at), _) => Err(Unread::Unparsed(Span { start: at, end: at })),
             (None, Some(body)) if body.get_kind() == EntityKind::CompoundStmt => {

@@ -4,11 +4,12 @@ mod decl;
 mod expr;
 mod init;
 mod libc;
+mod operator;
 mod stmt;
 mod text;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use clang::diagnostic::Severity;
@@ -75,7 +76,7 @@ struct Lowering<'a, 'tu> {
     text: &'a Text<'a>,
     file: Span,
     /// Where libclang found errors, in this file's own offsets.
-    errors: Vec<usize>,
+    errors: BTreeSet<usize>,
     functions: HashMap<Entity<'tu>, FnId>,
     variables: HashMap<Entity<'tu>, VarId>,
     records: HashMap<Entity<'tu>, RecordId>,
@@ -89,7 +90,12 @@ struct Lowering<'a, 'tu> {
 }
 
 impl<'a, 'tu> Lowering<'a, 'tu> {
-    fn new(linker: &'a mut Linker, text: &'a Text<'a>, file: Span, errors: Vec<usize>) -> Self {
+    fn new(
+        linker: &'a mut Linker,
+        text: &'a Text<'a>,
+        file: Span,
+        errors: BTreeSet<usize>,
+    ) -> Self {
         Lowering {
             linker,
             text,

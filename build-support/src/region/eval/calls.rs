@@ -150,7 +150,7 @@ impl Evaluator<'_> {
     /// A print is put off until the helper has run, so it may read nothing that changes by then.
     fn print(&mut self, function: &str, declared: Span, args: Vec<Value>) -> Outcome<Value> {
         let in_scope = declared.range().contains(&self.start);
-        if !in_scope || self.facts.named(function, self.start).is_some() {
+        if !in_scope || self.named(function).is_some() {
             return self.refuse(Reason::OutOfScope(function.to_owned()));
         }
         for arg in &args {

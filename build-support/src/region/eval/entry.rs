@@ -196,13 +196,16 @@ impl Evaluator<'_> {
             .add(Op::Param(number), &[], Type::Scalar(ty), None))
     }
 
+    /// What a name means where the segment starts.
+    pub(super) fn named(&self, name: &str) -> Option<VarId> {
+        self.facts.named(name, self.frames[0].function, self.start)
+    }
+
     /// Checks that code inserted before the segment can spell a place.
     pub(super) fn check_nameable(&mut self, place: &Place) -> Outcome<()> {
         let out_of_scope = |name: &str| Reason::OutOfScope(name.to_owned());
         match &place.root {
-            Root::Variable(var)
-                if self.facts.named(&self.program[*var].name, self.start) != Some(*var) =>
-            {
+            Root::Variable(var) if self.named(&self.program[*var].name) != Some(*var) => {
                 return self.refuse(out_of_scope(&self.program[*var].name));
             }
             Root::Local(_) | Root::Created(_) => return self.refuse(Reason::UntracedPointer),

@@ -38,8 +38,10 @@ enum Unrolled {
     /// The number of iterations is known only at run time.
     Open,
     TooManyIterations,
-    /// It could go on, but a loop may make better code.
-    Reluctantly,
+    /// It could go on, but a loop makes less code.
+    TooManyStages,
+    /// It could go on under a predicate, since it may have been left.
+    Uncertain,
 }
 
 impl Evaluator<'_> {
@@ -82,21 +84,37 @@ impl Evaluator<'_> {
             reason: Reason::LongLoop,
             at: span,
         };
-        match (self.roll(looped, span), unrolled) {
-            (Err(Stop::Refused(refusal)), Unrolled::Reluctantly) => {
-                self.go_back(&start);
-                match self.unroll(looped, true)? {
-                    Unrolled::Wholly => Ok(()),
-                    _ => Err(Stop::Refused(refusal)),
+        let is_long = matches!(
+            unrolled,
+            Unrolled::TooManyIterations | Unrolled::TooManyStages
+        );
+        let refusal = match self.roll(looped, span) {
+            Err(Stop::Refused(refusal)) => {
+                if is_long {
+                    long
+                } else {
+                    refusal
                 }
             }
-            (Err(Stop::Refused(_)), Unrolled::TooManyIterations) => Err(Stop::Refused(long)),
-            (Ok(()), Unrolled::TooManyIterations) if self.tally != start.tally => {
-                self.remarks.push(long);
-                Ok(())
+            rolled => {
+                self.remarks
+                    .extend((is_long && self.tally != start.tally).then_some(long));
+                return rolled;
             }
-            (rolled, _) => rolled,
+        };
+        if matches!(unrolled, Unrolled::TooManyStages | Unrolled::Uncertain) {
+            self.go_back(&start);
+            match self.unroll(looped, true) {
+                Ok(Unrolled::Wholly) => return Ok(()),
+                Ok(_)
+                | Err(Stop::Refused(Refusal {
+                    reason: Reason::TooLong,
+                    ..
+                })) => {}
+                Err(stop) => return Err(stop),
+            }
         }
+        Err(Stop::Refused(refusal))
     }
 
     fn test(&mut self, looped: &Loop) -> Outcome<Id> {
@@ -125,10 +143,11 @@ impl Evaluator<'_> {
                     None => return Ok(Unrolled::Open),
                 }
             }
-            if !at_any_cost
-                && (self.active != active || self.tally.stages > stages + limits::UNROLLED_STAGES)
-            {
-                return Ok(Unrolled::Reluctantly);
+            if !at_any_cost && self.active != active {
+                return Ok(Unrolled::Uncertain);
+            }
+            if !at_any_cost && self.tally.stages > stages + limits::UNROLLED_STAGES {
+                return Ok(Unrolled::TooManyStages);
             }
             self.iteration(looped)?;
         }

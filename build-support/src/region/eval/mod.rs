@@ -7,6 +7,7 @@
 //! A branch on an unknown is run under a predicate for as long as it only moves numbers. Past that
 //! it is a doubt: the caller evaluates again, once for each outcome.
 
+mod atomic;
 mod branches;
 mod calls;
 mod composite;

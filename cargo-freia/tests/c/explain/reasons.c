@@ -79,7 +79,7 @@ CASE(out_of_scope) { freia_aipo_add_const(out, in, hidden()); }
 int outlives_region(image *out, image *in)
 {
     freia_aipo_not(out, in);
-    const int weights[2] = {1, 2/*outlives-region*/};
+    /*outlives-region*/const int weights[2] = {1, 2};
     freia_aipo_not(out, out);
     elsewhere((image *)weights);
     return 0;

@@ -77,7 +77,7 @@ pub(crate) fn update_row<T: Copy, S: Integer, const N: usize>(
         out,
         #[inline(always)]
         move |out: &mut [T]| {
-            // With one length for all rows, the compiler drops the loop's bounds checks.
+            // A bounds check in the loop makes the compiler end each row with a long scalar loop.
             let mut rows = [&[][..]; N];
             for i in 0..N {
                 rows[i] = &inputs[i][..out.len()];
@@ -85,7 +85,13 @@ pub(crate) fn update_row<T: Copy, S: Integer, const N: usize>(
             for x in 0..out.len() {
                 let mut values = [S::ZERO; N];
                 for i in 0..N {
-                    values[i] = rows[i][x];
+                    // Debug assertions would keep the unchecked form scalar.
+                    values[i] = if cfg!(debug_assertions) {
+                        rows[i][x]
+                    } else {
+                        // SAFETY: every row was cut to the length of `out`.
+                        unsafe { *rows[i].get_unchecked(x) }
+                    };
                 }
                 out[x] = f(out[x], values);
             }

@@ -25,6 +25,14 @@ pub(super) enum Work {
     Stages(Vec<Ref>),
 }
 
+/// Work that needs only the lines of earlier levels, and those of its own stages.
+#[derive(Default)]
+struct Level {
+    stages: Vec<Vec<Ref>>,
+    /// On pixels, and on bits.
+    kernels: [Vec<Kernel>; 2],
+}
+
 struct Placement<'a> {
     lanes: &'a Lanes,
     /// How many line buffers are between a node and the sources, on the longest way.
@@ -130,10 +138,10 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
     let live = lanes.live().into_iter().zip(0..);
     let live: Vec<Ref> = live.filter_map(|(live, at)| live.then_some(at)).collect();
     let placement = Placement::new(lanes, &live);
-    let mut levels: BTreeMap<usize, (Vec<Vec<Ref>>, [Vec<Kernel>; 2])> = BTreeMap::new();
+    let mut levels: BTreeMap<usize, Level> = BTreeMap::new();
     for at in live {
         let node = &lanes[at];
-        let (stages, kernels) = levels.entry(placement.level[at]).or_default();
+        let Level { stages, kernels } = levels.entry(placement.level[at]).or_default();
         if matches!(node.op, Lane::Stage(..)) {
             let shares_loads = |group: &&mut Vec<Ref>| {
                 columns(lanes, at).is_some_and(|own| columns(lanes, group[0]) == Some(own))
@@ -158,7 +166,7 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
             }
         }
     }
-    let in_order = |(stages, kernels): (Vec<Vec<Ref>>, [Vec<Kernel>; 2])| {
+    let in_order = |Level { stages, kernels }| {
         let kernels = kernels.into_iter().flatten().map(Work::Kernel);
         stages.into_iter().map(Work::Stages).chain(kernels)
     };

@@ -23,7 +23,7 @@ use std::ops::Index;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub(crate) use op::*;
-pub(crate) use real::{Real, decode_real, encode_real};
+pub(crate) use real::*;
 pub(crate) use slots::Slot;
 pub(crate) use types::*;
 

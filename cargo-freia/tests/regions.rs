@@ -93,6 +93,25 @@ fn sizes_connexities_and_kernels_may_be_known_only_at_run_time() {
 }
 
 #[test]
+fn kernels_may_be_arrays_of_rows() {
+    for n in [0, 1] {
+        case("kernels_in_rows", n, 8).in_helpers(1);
+    }
+}
+
+#[test]
+fn asking_for_the_area_does_not_cut_a_region() {
+    case("mean_of_the_area", 0, 8).in_helpers(1);
+}
+
+#[test]
+fn measures_may_be_rounded() {
+    for n in [-1000, -250, -1, 0, 1, 250, 251] {
+        case("rounded_measures", n, 8).in_helpers(1);
+    }
+}
+
+#[test]
 fn each_way_through_options_is_fused_whole() {
     for (n, connexity) in [(0, 4), (1, 4), (1, 8)] {
         case("options", n, connexity).in_helpers(1);

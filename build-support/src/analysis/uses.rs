@@ -369,7 +369,8 @@ impl<'p> Uses<'p> {
                 Callee::Image(_) => Usage::Read,
                 Callee::Touch(_) if is_image => Usage::Read,
                 Callee::Destroy => Usage::Destroy,
-                Callee::Check(_) => Usage::Header,
+                Callee::ReadArea if !is_image => Usage::Write,
+                Callee::Check(_) | Callee::ReadArea => Usage::Header,
                 _ => Usage::Escape,
             };
             // A library call keeps no pointer, so this is a plain access.

@@ -149,6 +149,7 @@ fn common(service: &str, name: &str) -> Option<Callee> {
         "check_image_window_compat" => Callee::Check(Check::SameArea),
         "check_image_size_compat" => Callee::Check(Check::SameSize),
         "check_image_bpp_compat" => Callee::Check(Check::SameDepth),
+        "get_wa" => Callee::ReadArea,
         "set_wa" => return None,
         _ if service == "print_data" || TOUCHING.contains(&verb) => Callee::Touch(name.to_owned()),
         _ => return None,

@@ -13,6 +13,8 @@ pub(crate) enum Callee {
     /// `image`
     Destroy,
     Check(Check),
+    /// `image, &x, &y, &width, &height`
+    ReadArea,
     /// Reads or writes pixels, but keeps no pointer and changes no descriptor.
     Touch(String),
     /// Writes its arguments to a stream and does nothing else. It can be named within `declared`.
@@ -21,6 +23,9 @@ pub(crate) enum Callee {
         declared: Span,
     },
     Abs,
+    /// The floating-point number below or above, without a fraction.
+    Floor,
+    Ceiling,
     /// `to, from, bytes`
     CopyBytes,
     /// `to, byte, bytes`

@@ -30,6 +30,8 @@ pub(crate) struct Program {
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
     pub records: Vec<Record>,
+    /// Some of it may be compiled for a machine that multiplies and adds with one rounding.
+    pub may_fuse_products: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -14,7 +14,9 @@ pub(super) fn callee(name: &str, declared: Span) -> Option<Callee> {
             name: name.to_owned(),
             declared,
         },
-        "abs" | "labs" | "llabs" => Callee::Abs,
+        "abs" | "labs" | "llabs" | "fabs" | "fabsf" => Callee::Abs,
+        "floor" | "floorf" => Callee::Floor,
+        "ceil" | "ceilf" => Callee::Ceiling,
         "memcpy" | "memmove" => Callee::CopyBytes,
         "memset" => Callee::SetBytes,
         "exit" | "_exit" | "_Exit" | "abort" | "trap" | "unreachable" | "longjmp" | "err"

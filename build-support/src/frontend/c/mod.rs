@@ -53,6 +53,7 @@ pub(crate) fn lower(sources: &[Preprocessed]) -> Result<Program, Unavailable> {
             end: start + source.text.len(),
         };
         linker.program.files.push(file);
+        linker.program.may_fuse_products |= text.may_fuse_products();
         let mut lowering = Lowering::new(&mut linker, &text, file, errors);
         lowering.file(unit.get_entity());
     }

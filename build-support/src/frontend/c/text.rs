@@ -12,6 +12,8 @@ pub(super) struct Text<'a> {
     pragmas: Vec<Range<usize>>,
     /// Each floating-point operation is rounded to its own type, as written.
     pub has_exact_reals: bool,
+    /// The file's own machine is known to have no fused multiply-add.
+    lacks_fma: bool,
 }
 
 /// How compilers say that they keep extra digits, or take liberties.
@@ -23,6 +25,12 @@ const INEXACT_REALS: [&str; 7] = [
     "#define __FINITE_MATH_ONLY__ 1\n",
     "#define __ASSOCIATIVE_MATH__ ",
     "#define __GCC_IEC_559 0\n",
+];
+
+const X86_WITH_FMA: [&str; 3] = [
+    "#define __FMA__ ",
+    "#define __FMA4__ ",
+    "#define __AVX512F__ ",
 ];
 
 impl<'a> Text<'a> {
@@ -52,7 +60,19 @@ impl<'a> Text<'a> {
             code: blank_directives(&valid, |_| true),
             pragmas,
             has_exact_reals: !INEXACT_REALS.iter().any(|line| valid.contains(line)),
+            lacks_fma: valid.contains("#define __x86_64__ ")
+                && !X86_WITH_FMA.iter().any(|line| valid.contains(line)),
         }
+    }
+
+    /// An attribute or a pragma such as `target("fma")` can choose another machine for a function.
+    pub fn may_fuse_products(&self) -> bool {
+        let names_machine = |rest: &str| {
+            let rest = rest.strip_prefix("_clones").unwrap_or(rest);
+            let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "_(".contains(c));
+            rest.starts_with('"')
+        };
+        !self.lacks_fma || self.parsed.split("target").skip(1).any(names_machine)
     }
 
     pub fn for_parser(&self) -> &str {

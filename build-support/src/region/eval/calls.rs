@@ -32,6 +32,13 @@ impl Evaluator<'_> {
                 );
                 Value::Int(self.graph.select(negative, opposite, value))
             }
+            (Callee::Abs, &[Value::Real(real)]) => Value::Real(self.magnitude(real)),
+            (Callee::Floor | Callee::Ceiling, &[Value::Real(real)]) => {
+                Value::Real(self.whole(real, *callee == Callee::Ceiling))
+            }
+            (Callee::ReadArea, [image, results @ ..]) if results.len() == 4 => {
+                self.read_area(image, results)?
+            }
             (Callee::CopyBytes | Callee::SetBytes, [to, from, bytes]) => {
                 self.fill_array(callee, to, from, bytes)?
             }
@@ -111,6 +118,18 @@ impl Evaluator<'_> {
             Value::Address(place, _) => !place.is_external(),
             _ => true,
         }
+    }
+
+    fn read_area(&mut self, image: &Value, results: &[Value]) -> Outcome<Value> {
+        use Header::{AreaHeight, AreaWidth, AreaX, AreaY};
+        for (field, result) in [AreaX, AreaY, AreaWidth, AreaHeight]
+            .into_iter()
+            .zip(results)
+        {
+            let value = Value::Int(self.header(image, field)?);
+            self.store(result.clone(), &Ty::Int(Int::U32), value)?;
+        }
+        Ok(Value::Int(self.graph.constant(Int::I32, 0)))
     }
 
     fn check(&mut self, check: Check, args: &[Value]) -> Outcome<Id> {

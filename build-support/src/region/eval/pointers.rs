@@ -62,7 +62,7 @@ impl Evaluator<'_> {
     /// The object behind a pointer that is used as a pointer to `wanted`.
     pub(super) fn target(&mut self, pointer: Value, wanted: &Ty) -> Outcome<(Place, Ty)> {
         let (place, ty) = self.viewed(pointer, wanted)?;
-        if self.is_out_of_bounds(&place) {
+        if self.overrun_length(&place).is_some() {
             self.refuse(Reason::UntracedPointer)
         } else {
             Ok((place, ty))
@@ -113,8 +113,8 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Whether a constant index leaves the declared bounds of an array.
-    fn is_out_of_bounds(&self, place: &Place) -> bool {
+    /// The length of the first array whose declared bounds a constant index leaves.
+    fn overrun_length(&self, place: &Place) -> Option<usize> {
         let (mut ty, path) = match &place.root {
             Root::Variable(var) => (&self.program[*var].ty, &place.path[..]),
             Root::Local(local) => (
@@ -122,28 +122,29 @@ impl Evaluator<'_> {
                 &place.path[..],
             ),
             Root::Entry { view, .. } => (view, &place.path[1..]),
-            Root::Created(_) => return false,
+            Root::Created(_) => return None,
         };
         for step in path {
             ty = match (step, ty) {
                 (&Step::Index(index), Ty::Array(element, length)) => {
-                    let bounds = 0..length.map_or(i128::MAX, |length| length as i128);
+                    let length = length.unwrap_or(usize::MAX);
+                    let bounds = 0..length as i128;
                     if self
                         .graph
                         .as_constant(index)
                         .is_some_and(|index| !bounds.contains(&index))
                     {
-                        return true;
+                        return Some(length);
                     }
                     element
                 }
                 (&Step::Member(Member::Field(record, number)), _) => {
                     &self.program[record].fields[number].ty
                 }
-                _ => return false,
+                _ => return None,
             };
         }
-        false
+        None
     }
 
     /// A pointer to `pointee`, moved by a number of elements.
@@ -170,7 +171,8 @@ impl Evaluator<'_> {
         Ok(Value::Address(place, ty))
     }
 
-    /// Element `number` of the array that a pointer to `pointee` points at.
+    /// Element `number` of the array that a pointer to `pointee` points at. The library reads
+    /// an array of arrays as one run of elements.
     pub(super) fn element(
         &mut self,
         pointer: &Value,
@@ -178,8 +180,35 @@ impl Evaluator<'_> {
         number: usize,
     ) -> Outcome<(Place, Ty)> {
         let count = self.graph.constant(INDEX, number as i128);
-        let pointer = self.offset(pointer.clone(), pointee, Arith::Add, count)?;
+        let mut pointer = pointer.clone();
+        while let Value::Address(array, Ty::Array(element, _)) = &pointer {
+            pointer = Value::Address(array.clone().then(self.index(0)), Ty::clone(element));
+        }
+        let mut pointer = self.offset(pointer, pointee, Arith::Add, count)?;
+        if let Value::Address(place, _) = &mut pointer {
+            self.carry_into_next_row(place);
+        }
         self.target(pointer, pointee)
+    }
+
+    /// Turns `k[0][4]` into `k[1][1]` if the rows of `k` have three elements.
+    fn carry_into_next_row(&mut self, place: &mut Place) -> Option<()> {
+        let length = self.overrun_length(place)? as i128;
+        let [.., Step::Index(row), Step::Index(column)] = place.path[..] else {
+            return None;
+        };
+        let (row, column) = (
+            self.graph.as_constant(row)?,
+            self.graph.as_constant(column)?,
+        );
+        let mut start = place.clone();
+        *start.path.last_mut()? = self.index(0);
+        if self.overrun_length(&start).is_none() && column > 0 {
+            place.path.truncate(place.path.len() - 2);
+            let steps = [row + column / length, column % length].map(|at| self.index(at));
+            place.path.extend(steps);
+        }
+        Some(())
     }
 
     pub(super) fn is_non_null(&mut self, pointer: &Value) -> Outcome<Id> {

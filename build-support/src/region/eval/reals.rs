@@ -1,10 +1,11 @@
 //! Floating-point scalars.
 //!
-//! A C compiler may fuse a product with a sum that uses it, and round once. Whether it does so
-//! cannot be known here, so a value that may be a product is neither added nor left for later code.
+//! Where the machine can, a C compiler may fuse a product with a sum that uses it, and round once.
+//! Whether it does so cannot be known here, so a value that may be a product is then neither added
+//! nor left for later code.
 
 use super::{Evaluator, Outcome};
-use crate::graph::{Arith, Id, Int, Op, Real};
+use crate::graph::{Arith, Id, Int, Op, Real, encode_real};
 use crate::region::Reason;
 use crate::region::place::Value;
 
@@ -13,6 +14,7 @@ impl Evaluator<'_> {
         match self.graph[real].op {
             Op::Real(op) if op != Real::Mul => Ok(()),
             Op::Const(_) => Ok(()),
+            _ if !self.program.may_fuse_products => Ok(()),
             _ => self.refuse(Reason::Rounding),
         }
     }
@@ -48,6 +50,40 @@ impl Evaluator<'_> {
             self.graph.int(left),
             &[left, right],
         )))
+    }
+
+    pub(super) fn magnitude(&mut self, real: Id) -> Id {
+        let ty = self.graph.int(real);
+        let all_but_sign = self.graph.constant(ty, (1 << (ty.bits - 1)) - 1);
+        self.graph.arith(Arith::And, real, all_but_sign)
+    }
+
+    /// `floor` or `ceil`, by way of an integer.
+    pub(super) fn whole(&mut self, real: Id, upwards: bool) -> Id {
+        let (ty, magnitude) = (self.graph.int(real), self.magnitude(real));
+        let graph = &mut self.graph;
+        // From here on no number has a fraction, and soon none fits the integer.
+        let [zero, large] = [0.0, 2f64.powi(52)].map(|at| graph.constant(ty, encode_real(ty, at)));
+        let fits = graph.real(Real::Lt, Int::BOOL, &[magnitude, large]);
+        let small = graph.select(fits, real, zero);
+        let wide = Int {
+            bits: 64,
+            signed: true,
+        };
+        let truncated = graph.real(Real::ToInt, wide, &[small]);
+        let back = graph.real(Real::FromInt, ty, &[truncated]);
+        let (step, order) = match upwards {
+            true => (Arith::Add, [back, small]),
+            false => (Arith::Sub, [small, back]),
+        };
+        let missed = graph.real(Real::Lt, Int::BOOL, &order);
+        let missed = graph.convert(wide, missed);
+        let whole = graph.arith(step, truncated, missed);
+        let whole = graph.real(Real::FromInt, ty, &[whole]);
+        // A zero keeps the sign of what was rounded to it.
+        let sign = graph.arith(Arith::Xor, real, magnitude);
+        let whole = graph.arith(Arith::Or, whole, sign);
+        graph.select(fits, whole, real)
     }
 
     /// Converts to the floating-point type that is carried as `ty`.

@@ -105,6 +105,9 @@ CASE(recursion)
     deeper(out, 100);
 }
 
+#ifdef __x86_64__
+__attribute__((target("fma")))
+#endif
 CASE(rounding)
 {
     int32_t most;

@@ -1,4 +1,5 @@
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -277,4 +278,37 @@ CASE(million_iterations)
         freia_aipo_add_const(t, t, i);
     freia_aipo_global_vol(t, &volume);
     return volume;
+}
+
+CASE(kernels_in_rows)
+{
+    static const int32_t blur[3][3] = {{1, 2, 3}, {4, 5, 6}, {7, 8, 9}};
+    int32_t lines[2][3][3] = {{{1}}, {{0, n, 0}, {0, 1, 0}, {1, 0, 0}}};
+    freia_aipo_convolution(out, a, &blur[0][0], 3, 3);
+    freia_aipo_convolution(out, out, (const int32_t *)blur, 3, 3);
+    freia_aipo_convolution(out, out, blur[1], 3, 1);
+    return freia_aipo_erode_8c(out, out, lines[1][0]);
+}
+
+CASE(mean_of_the_area)
+{
+    uint32_t x, y, width, height;
+    int32_t volume;
+    freia_aipo_global_vol(a, &volume);
+    freia_common_get_wa(a, &x, &y, &width, &height);
+    printf("%u,%u %ux%u\n", x, y, width, height);
+    return freia_aipo_subsat_const(out, a, volume / (width * height));
+}
+
+CASE(rounded_measures)
+{
+    int32_t most;
+    freia_aipo_global_max(a, &most);
+    printf("%a %a %a\n", floor(n / (double)most), ceil(n / (double)most), fabs(n / -3.0));
+    printf("%a %a\n", floorf(most / (float)n), ceilf(1e20f / n));
+    freia_aipo_add_const(out, a, (int)floor(most / 7.0 + 0.5));
+#ifdef __x86_64__
+    freia_aipo_xor_const(out, out, (int)(0.3 * most + 0.5));
+#endif
+    return 0;
 }

@@ -112,6 +112,13 @@ fn measures_may_be_rounded() {
 }
 
 #[test]
+fn a_logger_of_the_programs_own_does_not_cut_a_region() {
+    for n in [0, 1] {
+        case("own_logger", n, 8).in_helpers(1);
+    }
+}
+
+#[test]
 fn each_way_through_options_is_fused_whole() {
     for (n, connexity) in [(0, 4), (1, 4), (1, 8)] {
         case("options", n, connexity).in_helpers(1);

@@ -22,6 +22,8 @@ pub(crate) enum Callee {
         name: String,
         declared: Span,
     },
+    /// Starts, prints or ends the list of a variadic function's arguments.
+    PassArguments,
     Abs,
     /// The floating-point number below or above, without a fraction.
     Floor,

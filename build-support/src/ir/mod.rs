@@ -101,6 +101,11 @@ pub(crate) struct Function {
     pub called_unseen: bool,
     /// A call is sure to run this body with exactly these parameters.
     pub inlinable: bool,
+    /// The linker may send calls to another body.
+    pub replaceable: bool,
+    pub variadic: bool,
+    /// The stretches of text in which it is declared.
+    pub scopes: Vec<Span>,
     /// It is declared never to return.
     pub diverges: bool,
     /// Its text names an image call, even if it has no body.

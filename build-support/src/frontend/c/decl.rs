@@ -137,10 +137,24 @@ impl<'tu> Lowering<'_, 'tu> {
                 body,
                 called_unseen: external,
                 inlinable: true,
+                replaceable: false,
+                variadic: false,
+                scopes: vec![],
                 diverges,
                 names_image_call: false,
             };
             self.linker.program.functions.push(function);
+        }
+        let declared = self.span(key);
+        let enclosing = self
+            .function
+            .map(|function| self.linker.program[function].span);
+        if enclosing.is_none_or(|body| !body.contains(declared)) {
+            let scope = Span {
+                start: declared.end,
+                end: self.file.end,
+            };
+            self.linker.program.functions[id.0].scopes.push(scope);
         }
         self.functions.insert(key, id);
         id
@@ -152,7 +166,7 @@ impl<'tu> Lowering<'_, 'tu> {
         let functions = &mut self.linker.program.functions;
         if !matches!(functions[id.0].body, Err(Unread::Absent)) {
             // Two files define it, so the linker decides which one a call reaches.
-            functions[id.0].inlinable = false;
+            (functions[id.0].inlinable, functions[id.0].replaceable) = (false, true);
             let name = functions[id.0].name.clone();
             id = FnId(functions.len());
             functions.push(Function {
@@ -162,6 +176,9 @@ impl<'tu> Lowering<'_, 'tu> {
                 body: Err(Unread::Absent),
                 called_unseen: true,
                 inlinable: false,
+                replaceable: true,
+                variadic: false,
+                scopes: vec![],
                 diverges: false,
                 names_image_call: false,
             });
@@ -189,16 +206,18 @@ impl<'tu> Lowering<'_, 'tu> {
         };
         (self.function, self.scope_end) = (None, self.file.end);
 
-        let replaceable = self.may_be_rebound(entity)
-            || entity
-                .get_type()
-                .is_some_and(|ty| ty.is_variadic() && !params.iter().all(Vec::is_empty));
+        let replaceable = self.may_be_rebound(entity);
+        let variadic = entity
+            .get_type()
+            .is_some_and(|ty| ty.is_variadic() && !params.iter().all(Vec::is_empty));
         let outcome = body.as_ref().map(drop).map_err(|unread| *unread);
         let names_image_call = words(self.code(span.start, span.end))
             .any(|word| matches!(freia::callee(word), Some(Callee::Image(_))));
         let function = &mut self.linker.program.functions[id.0];
         function.names_image_call = names_image_call;
-        function.inlinable &= !replaceable;
+        function.inlinable &= !replaceable && !variadic;
+        function.replaceable |= replaceable;
+        function.variadic = variadic;
         function.called_unseen |= entity.has_attributes();
         (function.params, function.body) = (params.unwrap_or_default(), body);
         outcome

@@ -14,6 +14,9 @@ pub(super) fn callee(name: &str, declared: Span) -> Option<Callee> {
             name: name.to_owned(),
             declared,
         },
+        "va_start" | "va_end" | "vprintf" | "vfprintf" | "__vprintf_chk" | "__vfprintf_chk" => {
+            Callee::PassArguments
+        }
         "abs" | "labs" | "llabs" | "fabs" | "fabsf" => Callee::Abs,
         "floor" | "floorf" => Callee::Floor,
         "ceil" | "ceilf" => Callee::Ceiling,

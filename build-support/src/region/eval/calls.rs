@@ -12,10 +12,19 @@ use crate::span::Span;
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, callee: &Callee, args: &[Expr], call: &Expr) -> Outcome<Value> {
         // Before the arguments, since this is the better reason to give.
-        self.check_followable(callee, args.len())?;
+        let logger = match *callee {
+            Callee::Function(id) => self.logger_settings(id),
+            _ => None,
+        };
+        if logger.is_none() {
+            self.check_followable(callee, args.len())?;
+        }
         let args = self.in_any_order(args.len(), |this, number| this.value(&args[number]))?;
         let value = match (callee, &args[..]) {
-            (&Callee::Function(id), _) => self.inline(id, &args)?,
+            (&Callee::Function(id), _) => match logger {
+                Some(settings) => self.log(id, &settings, args)?,
+                None => self.inline(id, &args)?,
+            },
             (&Callee::Image(image_call), _) if args.len() == image_call.arity() => {
                 self.image_call(image_call, &args)?;
                 Value::Int(self.graph.constant(Int::I32, 0))
@@ -23,7 +32,7 @@ impl Evaluator<'_> {
             (Callee::Create, [bits, width, height]) => self.create([bits, width, height])?,
             (Callee::Destroy, [image]) => Value::Int(self.destroy(image)?),
             (&Callee::Check(check), _) => Value::Int(self.check(check, &args)?),
-            (Callee::Print { name, declared }, _) => self.print(name, *declared, args)?,
+            (Callee::Print { name, declared }, _) => self.print(name, &[*declared], args)?,
             (Callee::Abs, &[Value::Int(value)]) => {
                 let zero = self.graph.constant(self.graph.int(value), 0);
                 let (negative, opposite) = (
@@ -55,6 +64,7 @@ impl Evaluator<'_> {
     fn check_followable(&self, callee: &Callee, arguments: usize) -> Outcome<()> {
         match callee {
             Callee::Touch(name) => self.refuse(Reason::TouchesPixels(name.clone())),
+            Callee::PassArguments => self.refuse(Reason::Opaque("a list of variadic arguments")),
             Callee::Unknown { name, .. } => self.refuse(Reason::UnknownCall(name.clone())),
             Callee::Function(id) => {
                 let function = &self.program[*id];
@@ -167,8 +177,15 @@ impl Evaluator<'_> {
     }
 
     /// A print is put off until the helper has run, so it may read nothing that changes by then.
-    fn print(&mut self, function: &str, declared: Span, args: Vec<Value>) -> Outcome<Value> {
-        let in_scope = declared.range().contains(&self.start);
+    pub(super) fn print(
+        &mut self,
+        function: &str,
+        scopes: &[Span],
+        args: Vec<Value>,
+    ) -> Outcome<Value> {
+        let in_scope = scopes
+            .iter()
+            .any(|scope| scope.range().contains(&self.start));
         if !in_scope || self.named(function).is_some() {
             return self.refuse(Reason::OutOfScope(function.to_owned()));
         }

@@ -16,6 +16,7 @@ mod entry;
 mod expr;
 mod finish;
 mod images;
+mod loggers;
 mod loops;
 mod memory;
 mod outputs;

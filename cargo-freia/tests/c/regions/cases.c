@@ -312,3 +312,30 @@ CASE(rounded_measures)
 #endif
     return 0;
 }
+
+static int verbosity;
+
+static void report(int level, const char *format, ...)
+{
+    va_list rest;
+    if (level > verbosity)
+        return;
+    va_start(rest, format);
+    printf("[%d] ", level);
+    vfprintf(stdout, format, rest);
+    va_end(rest);
+}
+
+CASE(own_logger)
+{
+    int32_t volume;
+    verbosity = n;
+    opaque();
+    freia_aipo_sub(out, a, b);
+    freia_aipo_global_vol(out, &volume);
+    report(1, "%s: volume %d\n", __func__, volume);
+    freia_aipo_not(out, out);
+    verbosity = !n;
+    report(1, "a call that has to see the new setting\n");
+    return 0;
+}

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use crate::grammar::Grammar;
 
-/// The files to compile.
-pub const SOURCES: [&str; 3] = ["first.c", "second.c", "driver.c"];
+/// What to compile and link.
+pub const INPUTS: [&str; 4] = ["first.c", "second.c", "driver.c", "-lm"];
 
 const GRAMMAR: [&str; 4] = [
     include_str!("c/functions.grammar"),

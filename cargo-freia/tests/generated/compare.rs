@@ -112,7 +112,7 @@ impl<'a> Comparison<'a> {
 
 fn build_and_run(folder: &Folder, target: &str, flags: &[&str]) -> Result<Run, String> {
     let mut command = folder.freia(&["cc", "--target", target, "-w", "-o", target]);
-    let build = Run::of(command.args(c_program::SOURCES).args(flags));
+    let build = Run::of(command.args(c_program::INPUTS).args(flags));
     if !build.status.success() || build.stderr.contains("freia: warning") {
         return Err(build.stderr);
     }

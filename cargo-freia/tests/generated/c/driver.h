@@ -1,4 +1,5 @@
 /* What generated functions share with their driver. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,15 @@ extern int32_t shared_level;
     if ((ret = (call)) != FREIA_OK) { printf("%s: %d\n", __func__, ret); leave } else (void)0
 #define TRY(call, unwind) \
     do { freia_status status = (call); if (status) { unwind return status; } } while (0)
+
+static inline void note(const char *format, ...)
+{
+    va_list rest;
+    va_start(rest, format);
+    printf("%d: ", shared_level);
+    vprintf(format, rest);
+    va_end(rest);
+}
 
 /* Prints a checksum of the working area and of all pixels. */
 void show(const freia_data2d *im);

@@ -64,6 +64,13 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> Function {
         );
         writer.line(format!("fr_view view[{count}];"));
         writer.or_fail(&format!("fr_open(view, views, {count}, image)"));
+    } else if program
+        .steps
+        .iter()
+        .any(|step| !matches!(step, Step::Scalar(_)))
+    {
+        // A pass may measure what it makes of constants alone.
+        writer.line("FREIA_SPARE const fr_view *view = 0;");
     }
     writer.steps(&program.steps, None);
     for (at, &result) in graph.results.iter().enumerate() {

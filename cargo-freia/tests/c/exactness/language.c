@@ -311,6 +311,20 @@ CASE(operand_that_waits_for_a_swap)
     return freia_common_destruct_data(b);
 }
 
+CASE(measure_that_reads_no_image)
+{
+    const int32_t weights[9] = {1, n, 0, -1, 2, n, 0, 0, -3};
+    image t = freia_common_create_data(8, in->widthWa, in->heightWa);
+    int32_t volume;
+    freia_aipo_xor(t, in, in);
+    freia_aipo_add_const(t, t, 9);
+    freia_aipo_convolution(t, t, weights, 3, 3);
+    freia_aipo_global_vol(t, &volume);
+    freia_common_destruct_data(t);
+    show("unused", out);
+    return volume;
+}
+
 int main(void)
 {
     static CASE((*const cases[])) = {backward_jump_in_an_unrolled_loop, backward_jump_in_a_callee,
@@ -319,7 +333,8 @@ int main(void)
         address_of_a_variable_declared_among_the_calls, kernel_of_another_activation,
         error_number_kept, packed_and_aligned, jump_into_the_middle_of_the_calls,
         case_in_the_middle_of_the_calls, second_names, variable_that_only_a_directive_reads,
-        no_store_where_the_program_has_none, operand_that_waits_for_a_swap};
+        no_store_where_the_program_has_none, operand_that_waits_for_a_swap,
+        measure_that_reads_no_image};
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++)
         for (int n = 0; n < 3; n++) {

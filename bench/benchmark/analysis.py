@@ -52,7 +52,8 @@ SHAPES: dict[str, Callable[[int], str]] = {
 def seconds(text: str) -> float:
     source = BUILT / "analysis.c"
     source.write_text(PRELUDE + text)
-    command = [TARGET / "debug" / "cargo-freia", "explain", "--message-format", "json", source]
+    freia = str(TARGET / "debug" / "cargo-freia")
+    command = [freia, "explain", "--message-format", "json", str(source)]
     before = seconds_used_by_children()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return seconds_used_by_children() - before

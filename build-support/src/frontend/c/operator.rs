@@ -63,14 +63,21 @@ impl<'tu> Lowering<'_, 'tu> {
                     ..self.value(operand)?
                 }));
             }
-            ("-", "") if matches!(ty, Ty::Real(_)) => {
-                let minus_one = integer(-1, &INT, span).converted(&ty);
-                ExprKind::Arith(Arith::Mul, Box::new([self.value(operand)?, minus_one]))
-            }
-            ("-", "") => ExprKind::Arith(
-                Arith::Sub,
-                Box::new([integer(0, &ty, span), self.value(operand)?]),
-            ),
+            ("-", "") => match ty {
+                // No arithmetic flips the sign of both a zero and a NaN.
+                Ty::Real(bits) => {
+                    let sign = Expr {
+                        kind: ExprKind::Real(1 << (bits.bits - 1)),
+                        ty: ty.clone(),
+                        span,
+                    };
+                    ExprKind::Arith(Arith::Xor, Box::new([self.value(operand)?, sign]))
+                }
+                _ => ExprKind::Arith(
+                    Arith::Sub,
+                    Box::new([integer(0, &ty, span), self.value(operand)?]),
+                ),
+            },
             ("~", "") => ExprKind::Arith(
                 Arith::Xor,
                 Box::new([self.value(operand)?, integer(-1, &ty, span)]),

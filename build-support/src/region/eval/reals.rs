@@ -25,6 +25,7 @@ impl Evaluator<'_> {
             Arith::Sub => Real::Sub,
             Arith::Mul => Real::Mul,
             Arith::Div => Real::Div,
+            Arith::Xor => return Ok(Value::Real(self.graph.arith(arith, left, right))),
             Arith::Eq => {
                 return Ok(Value::Int(self.graph.real(
                     Real::Eq,

@@ -184,6 +184,7 @@ CASE(floating_point)
     freia_aipo_threshold(out, t, (int32_t)(most * gain), 255, true);
     double mean = (double)most / a->width + 0.5;
     printf("%.17g %g %d %d\n", mean, -gain * n, mean >= n, 0.0 / (n - 7) <= 1);
+    printf("%g %g\n", -(0.0 / (n - 7)), -(double)(n - 7));
     freia_aipo_add_const(out, out, mean < 3 ? n / 1.5 : mean);
     freia_common_destruct_data(t);
     return most;

@@ -47,24 +47,11 @@ pub(super) unsafe extern "C" fn freia_common_init_data(
 ) -> Status {
     status(|| {
         require(image).and(require(pixels)).and(require(rows))?;
-        let stride = width as usize * check_format(bpp, width, height)?.bytes();
-        let whole = Data2d {
-            raw: pixels,
-            row: rows,
-            bpp,
-            width,
-            height,
-            x_start_wa: 0,
-            y_start_wa: 0,
-            width_wa: width,
-            height_wa: height,
-            original_width: width,
-            cl_id: 0,
-            mppa_ptr: ptr::null_mut(),
-        };
+        let depth = check_format(bpp, width, height)?;
+        let stride = width as usize * depth.bytes();
         // SAFETY: C passes room for an image, and for `height` row pointers.
         unsafe {
-            image.write(whole);
+            image.write(Data2d::whole(pixels, rows, depth, width, height));
             for y in 0..height as usize {
                 rows.add(y).write(pixels.wrapping_byte_add(y * stride));
             }

@@ -1,7 +1,7 @@
 //! The types of `freiaCommonTypes.h`.
 
 use std::ffi::c_void;
-use std::slice;
+use std::{ptr, slice};
 
 use crate::area::Area;
 use crate::error::{Error, Result};
@@ -15,10 +15,10 @@ pub(crate) type Out = *mut Data2d;
 /// An image that a call only reads.
 pub(crate) type In = *const Data2d;
 
-/// `freia_data2d`
+/// An image as C sees it. Rust gets one from [`Image::as_c`](crate::Image::as_c).
 #[repr(C)]
-#[derive(Clone, Copy)]
-pub(crate) struct Data2d {
+#[derive(Clone, Copy, Debug)]
+pub struct Data2d {
     pub(crate) raw: *mut c_void,
     pub(crate) row: *mut *mut c_void,
     pub(crate) bpp: u32,
@@ -34,6 +34,30 @@ pub(crate) struct Data2d {
 }
 
 impl Data2d {
+    /// An image whose working area is all of it.
+    pub(crate) fn whole(
+        raw: *mut c_void,
+        row: *mut *mut c_void,
+        depth: Depth,
+        width: u32,
+        height: u32,
+    ) -> Self {
+        Self {
+            raw,
+            row,
+            bpp: depth.bits(),
+            width,
+            height,
+            x_start_wa: 0,
+            y_start_wa: 0,
+            width_wa: width,
+            height_wa: height,
+            original_width: width,
+            cl_id: 0,
+            mppa_ptr: ptr::null_mut(),
+        }
+    }
+
     /// # Safety
     /// `row` is null, or leads to the working area's pixels during `'a`.
     pub(super) unsafe fn area<'a>(&self) -> Result<Area<'a>> {
@@ -55,10 +79,10 @@ impl Data2d {
     }
 }
 
-/// `freia_dataio`
+/// A channel of frames as C sees it. Rust only passes it on.
 #[repr(C)]
-#[derive(Clone, Copy)]
-pub(crate) struct DataIo {
+#[derive(Clone, Copy, Debug)]
+pub struct DataIo {
     pub(crate) frameindex: u32,
     pub(crate) framewidth: u32,
     pub(crate) frameheight: u32,

@@ -13,7 +13,7 @@ const DESCRIPTION: &str = "fdescio";
 const MAX_DESCRIPTION_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) enum Direction {
+pub(crate) enum Direction {
     Input,
     Output,
 }
@@ -29,21 +29,33 @@ impl Direction {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Format {
+pub(crate) enum Format {
     Pgm,
     Png,
 }
 
-pub(super) struct Channel {
+impl Format {
+    pub(crate) fn of_extension(path: &Path) -> Option<Self> {
+        let (_, extension) = path.as_os_str().as_encoded_bytes().split_last_chunk()?;
+        match &extension.map(|byte: u8| byte.to_ascii_lowercase()) {
+            b".pgm" => Some(Self::Pgm),
+            b".png" => Some(Self::Png),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Channel {
     /// What is written. A file that is read says for itself what it is.
-    pub(super) format: Format,
+    pub(crate) format: Format,
     dir: PathBuf,
     file: Pattern,
-    start: u32,
+    pub(crate) start: u32,
 }
 
 impl Channel {
-    pub(super) fn find(direction: Direction, number: u32) -> Result<Option<Self>, Failure> {
+    pub(crate) fn find(direction: Direction, number: u32) -> Result<Option<Self>, Failure> {
         let (variable, block) = direction.names(number);
         let from_variable = match env::var(&variable) {
             Ok(file) if !file.is_empty() => Self::from_file(&file),
@@ -55,7 +67,7 @@ impl Channel {
             .map_err(|cause| Failure::transmit(format!("{variable}: {cause}")))
     }
 
-    pub(super) fn require(direction: Direction, number: u32) -> Result<Self, Failure> {
+    pub(crate) fn require(direction: Direction, number: u32) -> Result<Self, Failure> {
         Self::find(direction, number)?.ok_or_else(|| {
             let (variable, block) = direction.names(number);
             Failure::transmit(format!(
@@ -64,20 +76,18 @@ impl Channel {
         })
     }
 
-    pub(super) fn is_numbered(&self) -> bool {
+    pub(crate) fn is_numbered(&self) -> bool {
         self.file.is_numbered()
     }
 
-    pub(super) fn path(&self, index: u32) -> PathBuf {
+    pub(crate) fn path(&self, index: u32) -> PathBuf {
         self.dir
             .join(self.file.name(u64::from(self.start) + u64::from(index)))
     }
 
-    fn from_file(file: &str) -> Result<Self, String> {
-        let is_png = file.to_ascii_lowercase().ends_with(".png");
-        let format = if is_png { Format::Png } else { Format::Pgm };
+    pub(crate) fn from_file(file: &str) -> Result<Self, String> {
         Ok(Self {
-            format,
+            format: Format::of_extension(Path::new(file)).unwrap_or(Format::Pgm),
             dir: PathBuf::new(),
             file: Pattern::parse(file)?,
             start: 0,

@@ -19,7 +19,7 @@ use crate::area::Area;
 use crate::error::Error;
 use crate::pixel::{Depth, Pixel, with_pixel};
 use crate::view::{View, ViewMut};
-use channel::{Channel, Direction, Format};
+pub(crate) use channel::{Channel, Direction, Format};
 
 /// The most pixels in a frame that is read: 16384 × 16384.
 const MAX_PIXELS: u64 = 1 << 28;
@@ -39,7 +39,7 @@ impl Failure {
         }
     }
 
-    fn in_file(path: &Path, cause: impl Display) -> Self {
+    pub(crate) fn in_file(path: &Path, cause: impl Display) -> Self {
         Self::transmit(format!("{}: {cause}", path.display()))
     }
 }
@@ -107,18 +107,8 @@ pub(crate) struct Frame {
     decoder: Box<dyn Decoder>,
 }
 
-/// Opens frame `index` of an input channel. There is none after the last, but a first must exist.
 pub(crate) fn open_frame(channel: u32, index: u32) -> Result<Option<Frame>, Failure> {
-    let channel = Channel::require(Direction::Input, channel)?;
-    if index > 0 && !channel.is_numbered() {
-        return Ok(None);
-    }
-    let path = channel.path(index);
-    match File::open(&path).and_then(decoder) {
-        Ok(decoder) => Ok(Some(Frame { path, decoder })),
-        Err(cause) if index > 0 && cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Failure::in_file(&path, cause)),
-    }
+    Frame::of_channel(&Channel::require(Direction::Input, channel)?, index)
 }
 
 fn decoder(file: File) -> io::Result<Box<dyn Decoder>> {
@@ -131,6 +121,27 @@ fn decoder(file: File) -> io::Result<Box<dyn Decoder>> {
 }
 
 impl Frame {
+    pub(crate) fn open(path: &Path) -> Result<Self, Failure> {
+        let decoder = File::open(path).and_then(decoder);
+        Ok(Self {
+            decoder: decoder.map_err(|cause| Failure::in_file(path, cause))?,
+            path: path.to_owned(),
+        })
+    }
+
+    /// Opens frame `index` of an input. There is none after the last, but a first must exist.
+    pub(crate) fn of_channel(channel: &Channel, index: u32) -> Result<Option<Self>, Failure> {
+        let path = channel.path(index);
+        if index > 0 && (!channel.is_numbered() || matches!(path.try_exists(), Ok(false))) {
+            return Ok(None);
+        }
+        Self::open(&path).map(Some)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub(crate) fn header(&self) -> Header {
         self.decoder.header()
     }
@@ -192,15 +203,24 @@ pub(crate) fn write_frame(
 ) -> Result<(), Failure> {
     header.check_fits(image, format_args!("output channel {channel}"))?;
     let channel = Channel::require(Direction::Output, channel)?;
-    let path = channel.path(index);
+    write_file(&channel.path(index), channel.format, header, image)
+}
+
+/// `header` has the image's size.
+pub(crate) fn write_file(
+    path: &Path,
+    format: Format,
+    header: Header,
+    image: Area,
+) -> Result<(), Failure> {
     let write = || {
         let raster = with_pixel!(image.depth(), T => Area::read([image], |[image]| pack::<T>(image, header)))?;
-        let mut file = BufWriter::new(File::create(&path)?);
-        match channel.format {
+        let mut file = BufWriter::new(File::create(path)?);
+        match format {
             Format::Pgm => pgm::write(&mut file, header, &raster)?,
             Format::Png => png::write(&mut file, header, &raster)?,
         }
         file.flush()
     };
-    write().map_err(|cause| Failure::in_file(&path, cause))
+    write().map_err(|cause| Failure::in_file(path, cause))
 }

@@ -29,9 +29,21 @@ impl Extreme {
 }
 
 /// How many neighbours a pixel has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Connexity {
+///
+/// ```
+/// use freia::{Connexity, Image};
+///
+/// let dot = Image::<u8>::from_rows([[0, 0, 0], [0, 1, 0], [0, 0, 0]]);
+/// assert_eq!(dot.dilate(Connexity::Four, 1).global_vol(), 5);
+/// assert_eq!(dot.dilate(Connexity::Six, 1).global_vol(), 7);
+/// assert_eq!(dot.dilate(Connexity::Eight, 1).global_vol(), 9);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Connexity {
+    /// Those that share a side with it.
     Four,
+    /// Those of a hexagonal grid, whose odd rows sit half a pixel to the left.
     Six,
+    /// Those that share a side or a corner with it.
     Eight,
 }

@@ -1,0 +1,91 @@
+//! Handing images to C, without a copy.
+//!
+//! The bindings that `freia_build::Build::bindings` generates use the types here, so a C function
+//! of a `freia_data2d *` takes what [`Image::as_c`] and [`Image::as_c_mut`] lend.
+//!
+//! ```
+//! use freia::Image;
+//! use freia::ffi::{FREIA_OK, freia_data2d, freia_status};
+//!
+//! unsafe extern "C" {
+//!     fn freia_aipo_not(out: *mut freia_data2d, input: *const freia_data2d) -> freia_status;
+//! }
+//!
+//! let (input, mut out) = (Image::<u8>::from_rows([[0, 5]]), Image::<u8>::new(2, 1));
+//! // SAFETY: the function writes only `out`, and keeps neither pointer.
+//! let status = unsafe { freia_aipo_not(out.as_c_mut().as_ptr(), input.as_c().as_ptr()) };
+//! assert_eq!((status, out.as_raw()), (FREIA_OK, &[255, 250][..]));
+//! ```
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+use super::{Image, Pixel, depth_of};
+use crate::area::Area;
+use crate::c_api::areas;
+pub use crate::c_api::types::{Data2d as freia_data2d, DataIo as freia_dataio};
+use crate::error::Result;
+use crate::pixel::Depth;
+
+/// What a FREIA call returns: [`FREIA_OK`], or a negative value.
+#[allow(non_camel_case_types)]
+pub type freia_status = i32;
+
+/// The status of a call that succeeded.
+pub const FREIA_OK: freia_status = 0;
+
+/// A [`freia_data2d`] that describes a borrowed image. See the [module](self) for an example.
+///
+/// Its working area is the whole image, and `row` follows the image's stride. C must not free it or
+/// its pixels, nor use it after this value is dropped.
+#[derive(Debug)]
+pub struct Descriptor<'a> {
+    /// C may move the working area, even of an input.
+    data: Cell<freia_data2d>,
+    /// Reached through `data`.
+    _rows: Vec<*mut c_void>,
+    pixels: PhantomData<&'a ()>,
+}
+
+impl Descriptor<'_> {
+    /// `first` leads to all the rows, which start `stride` pixels apart.
+    fn new(first: *mut c_void, (width, height): (u32, u32), stride: usize, depth: Depth) -> Self {
+        let start = |y| first.wrapping_byte_add(y * stride * depth.bytes());
+        let mut rows: Vec<_> = (0..height as usize).map(start).collect();
+        let data = freia_data2d::whole(first, rows.as_mut_ptr(), depth, width, height);
+        Self {
+            data: Cell::new(data),
+            _rows: rows,
+            pixels: PhantomData,
+        }
+    }
+
+    /// The pointer to pass to C, for a `const` parameter or any other. It is valid until this value
+    /// is moved or dropped, which for a temporary is the end of the statement.
+    pub fn as_ptr(&self) -> *mut freia_data2d {
+        self.data.as_ptr()
+    }
+
+    /// For a descriptor that C has not seen. Only one from `as_c_mut` may be used as an output.
+    pub(super) fn area(&self) -> Result<Area<'_>> {
+        // SAFETY: the rows lie in a slice that stays borrowed, exclusively if it is written.
+        unsafe { areas([self.as_ptr()]) }.map(|[area]| area)
+    }
+}
+
+impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
+    /// Lends the image to C, which must only read its pixels. See [`ffi`](self) for an example.
+    pub fn as_c(&self) -> Descriptor<'_> {
+        let first = self.as_raw().as_ptr().cast_mut().cast();
+        Descriptor::new(first, self.dimensions(), self.stride(), depth_of::<P>())
+    }
+}
+
+impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
+    /// Lends the image to C, which may write its pixels. See [`ffi`](self) for an example.
+    pub fn as_c_mut(&mut self) -> Descriptor<'_> {
+        let first = self.as_raw_mut().as_mut_ptr().cast();
+        Descriptor::new(first, self.dimensions(), self.stride(), depth_of::<P>())
+    }
+}

@@ -23,15 +23,16 @@ const DRIVER: [(Option<&str>, &str); 11] = [
     (None, source!("plain.c")),
 ];
 
+/// The sizes of vector that kernels are written for. The first stands for plain C.
+pub const VECTOR_BYTES: [i32; 4] = [1, 16, 32, 64];
+
 /// What the `cpu` target generates for one source file.
 #[derive(Debug)]
 pub struct CpuHelper {
     /// Which of the driver's optional stages are used: `morph`, `median` and `convolve`.
     pub library: Vec<&'static str>,
-    /// The body of each kernel in plain C.
-    pub plain: Vec<String>,
-    /// The same kernels in vector operations.
-    pub vector: Vec<String>,
+    /// The body of each kernel, for each of [`VECTOR_BYTES`].
+    pub kernels: Vec<[String; VECTOR_BYTES.len()]>,
     /// The C functions that run the kernels.
     pub routines: Vec<String>,
 }
@@ -46,8 +47,7 @@ impl CpuHelper {
             driver => driver.map(|&(_, text)| text).collect::<Vec<_>>(),
             x86 => source!("x86.c"),
             neon => source!("neon.c"),
-            plain => self.plain,
-            vector => self.vector,
+            kernels => self.kernels,
             routines => self.routines,
         };
         let mut environment = Environment::new();

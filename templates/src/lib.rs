@@ -9,7 +9,7 @@ pub const AIPO: &str = include_str!("../c/aipo.c");
 
 mod cpu;
 
-pub use cpu::CpuHelper;
+pub use cpu::{CpuHelper, VECTOR_BYTES};
 
 /// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
 pub const GUARDS: &str = include_str!("../c/guards.c");

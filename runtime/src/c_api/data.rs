@@ -16,7 +16,13 @@ unsafe extern "C" {
     safe fn malloc(bytes: usize) -> *mut c_void;
     safe fn calloc(count: usize, size: usize) -> *mut c_void;
     fn free(block: *mut c_void);
+    #[cfg(unix)]
+    fn posix_memalign(block: *mut *mut c_void, alignment: usize, bytes: usize) -> c_int;
 }
+
+/// Larger images come from `calloc`, which leaves pages alone until they are used.
+#[cfg(unix)]
+const MOST_ALIGNED_BYTES: usize = 1 << 26;
 
 #[unsafe(no_mangle)]
 pub(super) extern "C" fn freia_common_alloc(bytes: usize) -> *mut c_void {
@@ -28,6 +34,23 @@ pub(super) extern "C" fn freia_common_alloc(bytes: usize) -> *mut c_void {
 pub(super) unsafe extern "C" fn freia_common_free(block: *mut c_void) {
     // SAFETY: the block is null or from `malloc`.
     unsafe { free(block) }
+}
+
+/// Zeroed pixels that `free` takes, or null. Where it can, this starts them on a cache line, since
+/// a vector that straddles two costs twice as much.
+fn black_rows(height: usize, stride: usize) -> *mut c_void {
+    #[cfg(unix)]
+    if let Some(bytes @ ..MOST_ALIGNED_BYTES) = height.checked_mul(stride) {
+        let mut block = ptr::null_mut();
+        // SAFETY: on success the block is new, and that long.
+        unsafe {
+            if posix_memalign(&raw mut block, 64, bytes) == 0 {
+                block.write_bytes(0, bytes);
+            }
+        }
+        return block;
+    }
+    calloc(height, stride)
 }
 
 fn check_format(bpp: u32, width: u32, height: u32) -> Result<Depth> {
@@ -66,7 +89,7 @@ pub(super) extern "C" fn freia_common_create_data(bpp: u32, width: u32, height: 
     let stride = check_format(bpp, width, height)
         .ok()
         .and_then(|depth| depth.bytes().checked_mul(width as usize));
-    let pixels = stride.map_or(ptr::null_mut(), |stride| calloc(height as usize, stride));
+    let pixels = stride.map_or(ptr::null_mut(), |stride| black_rows(height as usize, stride));
     let rows = if pixels.is_null() {
         pixels
     } else {

@@ -16,7 +16,8 @@ pub(super) enum Isa {
 #[cfg(target_arch = "x86_64")]
 fn x86_has() -> [bool; 3] {
     use std::arch::is_x86_feature_detected as has;
-    [true, has!("avx2"), has!("avx512f") && has!("avx512bw")]
+    let avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512vbmi") && has!("avx512vbmi2");
+    [true, has!("avx2"), avx512]
 }
 
 #[cfg(not(target_arch = "x86_64"))]

@@ -46,6 +46,7 @@ FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
     int32_t i;
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->call.k = plan->job->k + op->k;
+    stage->halo = op->halo;
     for (i = 0; i < op->reads + op->writes; i++) {
         fr_line **line = &plan->named[use[i].line];
         if (!*line)

@@ -35,7 +35,7 @@ FR_SETUP void fr_schedule(fr_plan *plan)
             line->oldest = fr_max(line->oldest, stage->lag - port->dy);
             line->first = fr_min(line->first, fr_max(stage->first + port->dy, 0));
             line->last = fr_max(line->last, fr_min(stage->last + port->dy, bottom));
-            line->halo = fr_max(line->halo, halo + port->reach);
+            line->halo = fr_max(line->halo, halo + stage->halo + port->reach);
             line->kept |= port->dy || stage->warm_up;
         }
     }

@@ -4,7 +4,6 @@
 
 #define fr_neon_target
 #define v_vector uint8x16_t
-#define V_BYTES 16
 
 #define V_AS(type, a) vreinterpretq_##type##_u8(a)
 #define V_FROM(type, a) vreinterpretq_u8_##type(a)
@@ -48,7 +47,9 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 
 #define v_load(p) vld1q_u8((const uint8_t *)(p))
 #define v_store(p, a) vst1q_u8((uint8_t *)(p), a)
-#define v_load_near(p, bytes) v_load((p) + (bytes))
+#define v_slide vextq_u8
+#define v_slide_bits(low, high, shift) \
+    V_FROM(u64, vsliq_n_u64(vshrq_n_u64(V_AS(u64, low), shift), V_AS(u64, high), 64 - (shift)))
 #define v_load_bits(p, shift) vsliq_n_u8(vshrq_n_u8(v_load(p), shift), v_load((p) + 1), 8 - (shift))
 
 #define v_splat_u8(k) vdupq_n_u8((uint8_t)(k))
@@ -58,6 +59,7 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_or vorrq_u8
 #define v_xor veorq_u8
 #define v_andnot(a, b) vbicq_u8(b, a)
+#define v_select vbslq_u8
 #define v_add_u8 vaddq_u8
 #define v_add_i16(a, b) V_BINARY(vaddq, u16, a, b)
 #define v_add_i32(a, b) V_BINARY(vaddq, u32, a, b)
@@ -76,6 +78,7 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_max_i16(a, b) V_BINARY(vmaxq, s16, a, b)
 #define v_eq_u8 vceqq_u8
 #define v_eq_i16(a, b) V_BINARY(vceqq, u16, a, b)
+#define v_ge_u8 vcgeq_u8
 #define v_gt_i16(a, b) V_FROM(u16, vcgtq_s16(V_AS(s16, a), V_AS(s16, b)))
 #define v_shr_i16(a, count) V_FROM(s16, vshrq_n_s16(V_AS(s16, a), count))
 #define v_shr_u16(a, count) V_FROM(u16, vshrq_n_u16(V_AS(u16, a), count))

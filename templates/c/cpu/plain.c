@@ -3,7 +3,6 @@
 typedef int32_t p_vector;
 
 #define fr_plain_target
-#define P_BYTES 1
 
 static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 {
@@ -18,7 +17,8 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_store_u8(p, a) (*(uint8_t *)(p) = (uint8_t)(a))
 #define p_store_i16(p, a) (*(int16_t *)(void *)(p) = (int16_t)(a))
 #define p_store_i32(p, a) (*(int32_t *)(void *)(p) = (a))
-#define p_load_bits(p, shift) (uint8_t)(p_load_u8(p) >> (shift) | p_load_u8((p) + 1) << (8 - (shift)))
+#define p_slide_bits(low, high, shift) (uint8_t)((low) >> (shift) | (high) << (8 - (shift)))
+#define p_load_bits(p, shift) p_slide_bits(p_load_u8(p), p_load_u8((p) + 1), shift)
 #define p_unpack(row, x) (uint8_t)(0 - (p_load_u8((row) + ((x) >> 3)) >> ((x) & 7) & 1))
 #define p_pack(row, x, a) \
     p_store_u8((row) + ((x) >> 3), \
@@ -31,6 +31,7 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_or(a, b) ((a) | (b))
 #define p_xor(a, b) ((a) ^ (b))
 #define p_andnot(a, b) (~(a) & (b))
+#define p_select(truth, a, b) (((truth) & (a)) | (~(truth) & (b)))
 #define p_add_u8(a, b) (uint8_t)((a) + (b))
 #define p_add_i16(a, b) (int16_t)((a) + (b))
 #define p_add_i32(a, b) (int32_t)((uint32_t)(a) + (uint32_t)(b))
@@ -49,6 +50,7 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_max_i16 p_max_u8
 #define p_eq_u8(a, b) (uint8_t)(0 - !((a) ^ (b)))
 #define p_eq_i16(a, b) (0 - !((a) ^ (b)))
+#define p_ge_u8(a, b) (uint8_t)(0 - ((a) - (b) >= 0))
 #define p_gt_i16(a, b) (0 - ((a) - (b) > 0))
 #define p_mulhi_i16(a, b) ((a) * (b) >> 16)
 #define p_mulhi_u16(a, b) (int16_t)((uint32_t)(uint16_t)(a) * (uint16_t)(b) >> 16)

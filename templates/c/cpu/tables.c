@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#if defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 7) && defined(__SSE2__)
+#if defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 8) && defined(__SSE2__)
 #define FR_X86
 #elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
 #define FR_NEON
@@ -73,6 +73,7 @@ typedef struct {
     fr_action action;
     int32_t reads, writes; /* how many uses it takes */
     int32_t k;             /* its first scalar */
+    int32_t halo;          /* how far its kernel slides a pixel sideways */
     int32_t kernel[5];
 } fr_op;
 
@@ -140,7 +141,7 @@ typedef void fr_runner(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y);
 /* Makes row y of what it writes at time y + lag. */
 struct fr_stage {
     fr_stage *next, *previous;
-    ptrdiff_t lag, first, last;
+    ptrdiff_t lag, first, last, halo;
     fr_port *port;
     int32_t reads, writes;
     fr_runner *run; /* NULL: `kernel` does it all */
@@ -207,6 +208,17 @@ static inline FREIA_SPARE int32_t fr_reciprocal(int64_t divisor)
 static inline FREIA_SPARE int32_t fr_byte_reciprocal(int64_t divisor)
 {
     return divisor > 0 ? (int32_t)(65535 / divisor) : 0;
+}
+
+#define FR_TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define FR_RAMP(bits) {FR_TIMES_4(FR_TIMES_4(FR_TIMES_4(FR_TIMES_4(255)))), (1 << (bits)) - 1}
+
+/* Four vectors of the largest size, in which just the first `bits` are set. */
+static inline FREIA_SPARE const uint8_t *fr_ones(size_t bits)
+{
+    static const uint8_t ramps[8][512] = {FR_RAMP(0), FR_RAMP(1), FR_RAMP(2), FR_RAMP(3),
+        FR_RAMP(4), FR_RAMP(5), FR_RAMP(6), FR_RAMP(7)};
+    return &ramps[bits % 8][256 - bits / 8];
 }
 
 static inline int32_t fr_lowest(int32_t bits) { return bits == 8 ? 0 : INT16_MIN; }

@@ -19,7 +19,9 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_whole(name) _mm_##name##_si128
 #define fr_sse2_as_floats _mm_castsi128_ps
 #define fr_sse2_compare(name, bits, a, b) _mm_##name##_epi##bits(a, b)
-#define fr_sse2_load_near(p, bytes) v_load((p) + (bytes))
+#define fr_sse2_ge_u8 V_GE_U8
+#define fr_sse2_slide(low, high, bytes) v_or(_mm_srli_si128(low, bytes), _mm_slli_si128(high, 16 - (bytes)))
+#define fr_sse2_slide_bits V_SLIDE_BITS
 #define fr_sse2_in_order(a) (a)
 #define fr_sse2_widen_u8_0(a) _mm_unpacklo_epi8(a, _mm_setzero_si128())
 #define fr_sse2_widen_u8_1(a) _mm_unpackhi_epi8(a, _mm_setzero_si128())
@@ -54,7 +56,13 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_whole(name) _mm256_##name##_si256
 #define fr_avx2_as_floats _mm256_castsi256_ps
 #define fr_avx2_compare(name, bits, a, b) _mm256_##name##_epi##bits(a, b)
-#define fr_avx2_load_near V_SHUFFLED
+#define fr_avx2_ge_u8 V_GE_U8
+#define fr_avx2_middle(low, high) _mm256_permute2x128_si256(low, high, 0x21)
+#define fr_avx2_slide(low, high, bytes) \
+    ((bytes) == 16 ? fr_avx2_middle(low, high) \
+            : _mm256_alignr_epi8((bytes) < 16 ? fr_avx2_middle(low, high) : (high), \
+                (bytes) < 16 ? (low) : fr_avx2_middle(low, high), (bytes) % 16))
+#define fr_avx2_slide_bits V_SLIDE_BITS
 #define fr_avx2_in_order(a) _mm256_permute4x64_epi64(a, 0xd8)
 #define fr_avx2_widen_u8_0(a) _mm256_cvtepu8_epi16(fr_avx2_low(a))
 #define fr_avx2_widen_u8_1(a) _mm256_cvtepu8_epi16(fr_avx2_high(a))
@@ -78,14 +86,22 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits
     return _mm256_cmpeq_epi8(_mm256_and_si256(all, own), own);
 }
 
-#define fr_avx512_target __attribute__((__target__("avx512f,avx512bw")))
+#define fr_avx512_target __attribute__((__target__("avx512f,avx512bw,avx512vbmi,avx512vbmi2")))
 #define fr_avx512_vector __m512i
 #define fr_avx512_op(name) _mm512_##name
 #define fr_avx512_whole(name) _mm512_##name##_si512
 #define fr_avx512_as_floats _mm512_castsi512_ps
 #define fr_avx512_compare(name, bits, a, b) \
     _mm512_movm_epi##bits(_mm512_##name##_epi##bits##_mask(a, b))
-#define fr_avx512_load_near V_SHUFFLED
+#define fr_avx512_ge_u8(a, b) _mm512_movm_epi8(_mm512_cmpge_epu8_mask(a, b))
+#define V_COUNT_4(n) n, n + 1, n + 2, n + 3
+#define V_COUNT_16(n) V_COUNT_4(n), V_COUNT_4(n + 4), V_COUNT_4(n + 8), V_COUNT_4(n + 12)
+#define V_COUNT_64(n) V_COUNT_16(n), V_COUNT_16(n + 16), V_COUNT_16(n + 32), V_COUNT_16(n + 48)
+static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)};
+#define fr_avx512_slide(low, high, bytes) \
+    ((bytes) % 4 ? _mm512_permutex2var_epi8(low, v_load(fr_count + (bytes)), high) \
+                 : _mm512_alignr_epi32(high, low, (bytes) / 4))
+#define fr_avx512_slide_bits _mm512_shrdi_epi64
 #define fr_avx512_in_order(a) _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a)
 #define fr_avx512_widen_u8_0(a) _mm512_cvtepu8_epi16(fr_avx512_low(a))
 #define fr_avx512_widen_u8_1(a) _mm512_cvtepu8_epi16(fr_avx512_high(a))
@@ -102,16 +118,17 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits
 #define fr_avx512_mul_i32 _mm512_mullo_epi32
 
 #define v_vector FR_ISA(vector)
-#define V_BYTES ((ptrdiff_t)sizeof(v_vector))
 #define V_OP FR_ISA(op)
 #define V_WHOLE FR_ISA(whole)
 #define V_IN(type, a, sign, b) (v_vector)((FR_ISA(type))(a) sign (FR_ISA(type))(b))
 
 #define v_load(p) (*(const FR_ISA(loose) *)(const void *)(p))
 #define v_store(p, a) (*(FR_ISA(loose) *)(void *)(p) = (a))
-/* A load at up to 15 bytes from `p`. Several of them share two loads, and cost a shuffle each. */
-#define v_load_near FR_ISA(load_near)
-#define V_SHUFFLED(p, bytes) V_OP(alignr_epi8)(v_load((p) + 16), v_load(p), bytes)
+/* The vector that starts `bytes` into `low` and goes on into `high`; the same by bits, in words. */
+#define v_slide FR_ISA(slide)
+#define v_slide_bits FR_ISA(slide_bits)
+#define V_SLIDE_BITS(low, high, shift) \
+    v_or(V_OP(srli_epi64)(low, shift), V_OP(slli_epi64)(high, 64 - (shift)))
 #define v_load_bits(p, shift) \
     v_or(V_OP(srli_epi64)(v_load(p), shift), V_OP(slli_epi64)(v_load((p) + 1), 8 - (shift)))
 #define v_unpack(row, x) FR_ISA(from_bits)(*(const FR_ISA(bits) *)(const void *)((row) + ((x) >> 3)))
@@ -126,6 +143,7 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits
 #define v_or(a, b) ((a) | (b))
 #define v_xor(a, b) ((a) ^ (b))
 #define v_andnot V_WHOLE(andnot)
+#define v_select(truth, a, b) ((((a) ^ (b)) & (truth)) ^ (b))
 #define v_add_u8(a, b) V_IN(u8, a, +, b)
 #define v_add_i16(a, b) V_IN(u16, a, +, b)
 #define v_add_i32(a, b) V_IN(u32, a, +, b)
@@ -144,6 +162,8 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits
 #define v_max_i16 V_OP(max_epi16)
 #define v_eq_u8(a, b) FR_ISA(compare)(cmpeq, 8, a, b)
 #define v_eq_i16(a, b) FR_ISA(compare)(cmpeq, 16, a, b)
+#define v_ge_u8 FR_ISA(ge_u8)
+#define V_GE_U8(a, b) v_eq_u8(v_max_u8(a, b), a)
 #define v_gt_i16(a, b) FR_ISA(compare)(cmpgt, 16, a, b)
 #define v_mulhi_i16 V_OP(mulhi_epi16)
 #define v_mulhi_u16 V_OP(mulhi_epu16)

@@ -8,6 +8,9 @@ use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source, Window};
 /// Row pointers beyond about this many no longer fit the registers.
 const MOST_ROWS: usize = 12;
 
+/// Each window along a row adds to the values that a loop must remember, and to its lead.
+const MOST_WINDOWS: usize = 3;
+
 /// What one loop over a row computes.
 #[derive(Clone, Default)]
 pub(super) struct Kernel {
@@ -47,14 +50,22 @@ impl Placement<'_> {
         let count = lanes.len();
         let (mut level, mut users) = (vec![0; count], vec![0; count]);
         let mut buffered = vec![false; count];
+        // How many windows follow each other in a node's own level.
+        let mut windows = vec![0; count];
         for &at in live {
+            let opens_window = matches!(lanes[at].op, Lane::Within(_));
             for &arg in &lanes[at].args {
-                let stored =
-                    !lanes[arg].is_line() && (lanes[at].loads() || lanes[arg].op == Lane::Pack);
+                let stored = !lanes[arg].is_line()
+                    && (lanes[at].loads()
+                        || lanes[arg].op == Lane::Pack
+                        || opens_window && windows[arg] == MOST_WINDOWS);
                 level[at] = level[at].max(level[arg] + usize::from(stored));
                 buffered[arg] |= stored;
                 users[arg] += 1;
             }
+            let alongside = lanes[at].args.iter().filter(|&&arg| level[arg] == level[at]);
+            windows[at] = alongside.map(|&arg| windows[arg]).max().unwrap_or(0)
+                + usize::from(opens_window);
         }
         // A value is buffered for a later level unless that level can make it as cheaply from
         // one other value, which it would otherwise not need to load.

@@ -71,7 +71,10 @@ pub(super) enum Prim {
     Min,
     Max,
     Eq,
+    /// Of 16-bit lanes.
     Gt,
+    /// Of bytes.
+    Ge,
     MulHigh,
     MulHighUnsigned,
     Shr(u32),
@@ -165,11 +168,18 @@ pub(super) enum Lane {
     Source(Source),
     Stage(Routine, Vec<Uniform>),
     Splat(Uniform),
-    /// The operand at an offset.
+    /// The operand at an offset, from its line.
     Tap {
         dx: i32,
         dy: i32,
         pad: Pad,
+    },
+    /// The operand on an endless row, which has this value beyond the sides of the image.
+    Within(i128),
+    /// An endless row at an offset, from registers. Far from the image, the row is `pad`.
+    Slide {
+        dx: i32,
+        pad: i128,
     },
     Prim(Prim),
     /// From `U8` truths to bits, and back.
@@ -265,6 +275,18 @@ impl Lanes {
     pub fn tap(&mut self, node: Ref, dx: i32, dy: i32, pad: Pad) -> Ref {
         let pad = if (dx, dy) == (0, 0) { Pad::Edge } else { pad };
         self.add(Lane::Tap { dx, dy, pad }, &[node], self[node].kind)
+    }
+
+    pub fn within(&mut self, node: Ref, pad: i128) -> Ref {
+        self.add(Lane::Within(pad), &[node], self[node].kind)
+    }
+
+    /// `node` is made of nothing but one [`Lanes::within`] and its slides.
+    pub fn slide(&mut self, node: Ref, dx: i32, pad: i128) -> Ref {
+        match dx {
+            0 => node,
+            _ => self.add(Lane::Slide { dx, pad }, &[node], self[node].kind),
+        }
     }
 
     /// The operation and the row that keep pixels outside the tile from counting.

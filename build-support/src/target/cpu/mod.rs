@@ -29,15 +29,9 @@ impl Target for Cpu {
         let (routines, schedules) = functions
             .map(|function| (function.code, function.schedule))
             .unzip();
-        let (plain, vector) = shared
-            .kernels
-            .into_iter()
-            .map(|code| (code.plain, code.vector))
-            .unzip();
         let helper = CpuHelper {
             library: shared.library.into_iter().collect(),
-            plain,
-            vector,
+            kernels: shared.kernels,
             routines,
         };
         Emitted {

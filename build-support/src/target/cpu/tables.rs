@@ -106,9 +106,11 @@ impl Tables {
     pub fn new(lanes: &Lanes, shared: &mut Shared) -> Tables {
         let mut tables = Tables::default();
         for work in fuse::fuse(lanes) {
+            let mut halo = 0;
             let (action, codes, scalars, operation) = match work {
                 Work::Kernel(kernel) => {
                     let compiled = kernel::compile(lanes, &kernel);
+                    halo = compiled.halo;
                     let (reads, writes) = (compiled.reads, kernel.products.into_iter().collect());
                     (
                         "KERNEL",
@@ -133,7 +135,7 @@ impl Tables {
             );
             let (first, kernels) = (tables.add_scalars(&scalars), kernels.join(", "));
             tables.ops.push(format!(
-                "{{FR_{action}, {reads}, {writes}, {first}, {{{kernels}}}}}"
+                "{{FR_{action}, {reads}, {writes}, {first}, {halo}, {{{kernels}}}}}"
             ));
             tables.add_uses(lanes, &operation);
             tables.operations.push(operation);

@@ -1,9 +1,14 @@
 //! A kernel as C. Its text names no line and no number, so equal loops share one function.
 
 mod body;
+mod operands;
+mod timing;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use freia_templates::VECTOR_BYTES;
+
+use self::timing::Shape;
 use super::fuse::Kernel;
 use super::lanes::{Kind, Lane, Lanes, Pad, Prim, Ref};
 use super::uniform::Uniform;
@@ -17,18 +22,16 @@ pub(super) struct Read {
     pub pad: Pad,
 }
 
-/// A kernel's body in the two dialects of lane operations.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Code {
-    pub plain: String,
-    pub vector: String,
-}
+/// A kernel's body for each size of vector.
+pub(super) type Code = [String; VECTOR_BYTES.len()];
 
 /// Its row pointers are the reads, then the products.
 pub(super) struct Compiled {
     pub code: Code,
     pub reads: Vec<Read>,
     pub scalars: Vec<Uniform>,
+    /// How far it slides a pixel sideways.
+    pub halo: i32,
 }
 
 /// Splats that cost less to make than to pass.
@@ -85,13 +88,26 @@ pub(super) fn compile(lanes: &Lanes, kernel: &Kernel) -> Compiled {
         .filter(|&kind| kind != Kind::Bit)
         .min()
         .unwrap_or(Kind::Bit);
-    let [plain, vector] =
-        [false, true].map(|vector| body::write(lanes, kernel, &reads, narrowest, vector));
+    let shapes = VECTOR_BYTES.map(|bytes| Shape { bytes, narrowest });
     Compiled {
-        code: Code { plain, vector },
+        code: shapes.map(|shape| body::write(lanes, kernel, &reads, shape)),
         reads,
         scalars,
+        halo: halo(lanes, kernel),
     }
+}
+
+fn halo(lanes: &Lanes, kernel: &Kernel) -> i32 {
+    let mut halos = BTreeMap::new();
+    for &at in &kernel.nodes {
+        let before = lanes[at].args.iter().filter_map(|arg| halos.get(arg)).max();
+        let own = match lanes[at].op {
+            Lane::Slide { dx, .. } => dx.abs(),
+            _ => 0,
+        };
+        halos.insert(at, before.unwrap_or(&0) + own);
+    }
+    halos.into_values().max().unwrap_or(0)
 }
 
 /// The name of the lane operation in the templates, for operands of this kind.
@@ -110,6 +126,7 @@ fn name(prim: Prim, kind: Kind) -> String {
         Prim::Max => ("max", true),
         Prim::Eq => ("eq", true),
         Prim::Gt => ("gt", true),
+        Prim::Ge => ("ge", true),
         Prim::MulHigh => ("mulhi", true),
         Prim::MulHighUnsigned => ("mulhi_u16", false),
         Prim::Shr(_) => ("shr", true),

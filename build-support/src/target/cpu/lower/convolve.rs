@@ -67,12 +67,17 @@ impl Lowering<'_> {
             alike.entry(weight).or_default().push(offset);
         }
         let zero = self.lanes.splat(kind, 0);
+        let is_row = terms.iter().all(|&((_, dy), _)| dy == 0);
+        let row = is_row.then(|| self.lanes.within(node, 0));
         alike
             .into_iter()
             .rev()
             .fold(zero, |total, (weight, offsets)| {
                 let sum = offsets.into_iter().fold(zero, |sum, (dx, dy)| {
-                    let tap = self.lanes.tap(node, dx, dy, Pad::Value(0));
+                    let tap = match row {
+                        Some(row) => self.lanes.slide(row, dx, 0),
+                        None => self.lanes.tap(node, dx, dy, Pad::Value(0)),
+                    };
                     let tap = self.lanes.resize(tap, kind);
                     self.lanes.apply(Prim::Add, sum, tap)
                 });

@@ -173,8 +173,7 @@ impl Lowering<'_> {
         let (pixels, bounds) = (self.pixels(id, kind), kind.range());
         let up_to = |high| Range::new(i32::MIN.into(), high);
         if kind == Kind::U8 {
-            let raised = self.lanes.with(Prim::Max, pixels, level.clamp(bounds));
-            let reaches = self.lanes.apply(Prim::Eq, raised, pixels);
+            let reaches = self.lanes.with(Prim::Ge, pixels, level.clamp(bounds));
             let reachable = level.test(up_to(bounds.high), -1, 0);
             self.lanes.with(Prim::And, reaches, reachable)
         } else {
@@ -195,8 +194,8 @@ impl Lowering<'_> {
         {
             let pixels = self.pixels(id, kind);
             let rise = self.lanes.with(Prim::Sub, pixels, low);
-            let excess = self.lanes.with(Prim::SubSat, rise, high - low);
-            return Mask::of(self.lanes.with(Prim::Eq, excess, 0));
+            let span = self.lanes.splat(kind, high - low);
+            return Mask::of(self.lanes.apply(Prim::Ge, span, rise));
         }
         let (reaches, exceeds) = (self.at_least(id, low), self.at_least(id, &high.plus(1)));
         self.logic(reaches, exceeds, |reaches, exceeds| reaches & !exceeds)

@@ -15,17 +15,20 @@ const MOST_TAPS: i32 = 9;
 const BATCHED_COLUMN: i32 = 5;
 const LONG_COLUMN: i32 = 17;
 
-/// The cost of a stage, in about a tenth of a nanosecond for a vector. Its taps are `stride` pixels
-/// apart, on one row or on several.
-fn cost(kind: Kind, taps: i32, stride: i32, one_row: bool) -> i32 {
-    let (stage, tap) = match kind {
-        // Rows of bits are so short that calling a stage is most of its cost.
-        Kind::Bit => (24, 4),
-        _ if !one_row => (8, 4),
-        _ if stride * kind.bits() as i32 <= 32 => (7, 2),
-        _ => (6, 3),
-    };
-    stage + taps * tap
+/// The cost of a stage whose taps are on several rows, in about a tenth of a nanosecond for a vector.
+fn cost(kind: Kind, taps: i32) -> i32 {
+    // Rows of bits are so short that calling a stage is most of its cost.
+    let stage = if kind == Kind::Bit { 24 } else { 8 };
+    stage + 4 * taps
+}
+
+fn prim(morph: Morph, kind: Kind) -> Prim {
+    match (morph, kind) {
+        (Morph::Erode, Kind::Bit) => Prim::And,
+        (Morph::Dilate, Kind::Bit) => Prim::Or,
+        (Morph::Erode, _) => Prim::Min,
+        (Morph::Dilate, _) => Prim::Max,
+    }
 }
 
 /// How many steps an element reaches against, and along, a direction.
@@ -76,14 +79,14 @@ fn shape(element: i128) -> Shape {
 
 /// The cheapest way to grow a window from `span` to `length` pixels: its cost, and the taps of
 /// each stage.
-fn radices(kind: Kind, span: i32, length: i32, one_row: bool) -> (i32, Vec<i32>) {
+fn radices(kind: Kind, span: i32, length: i32) -> (i32, Vec<i32>) {
     let all = (length + span - 1) / span;
     let splits = (3..=all.min(MOST_TAPS))
         .chain((all == 2).then_some(2))
         .map(|taps| {
-            let (later, mut rest) = radices(kind, span * taps, length, one_row);
+            let (later, mut rest) = radices(kind, span * taps, length);
             rest.insert(0, taps);
-            (cost(kind, taps, span, one_row) + later, rest)
+            (cost(kind, taps) + later, rest)
         });
     splits.min_by_key(|(cost, _)| *cost).unwrap_or_default()
 }
@@ -168,12 +171,12 @@ impl Lowering<'_> {
                 } else {
                     self.segment(morph, node, (0, 1), (back, forth), Pad::Edge)
                 };
-                self.segment(morph, column, (1, 0), reach(across), Pad::Edge)
+                self.along_row(prim(morph, kind), column, reach(across), identity)
             }
             Shape::Diagonal { dx, sides } => {
                 let (back, forth) = reach(sides);
-                let side = |length: i32| radices(kind, 1, length + 1, false).0;
-                if cost(kind, back + forth + 1, 1, false) <= side(back) + side(forth) {
+                let side = |length: i32| radices(kind, 1, length + 1).0;
+                if cost(kind, back + forth + 1) <= side(back) + side(forth) {
                     return self.extreme(
                         morph,
                         node,
@@ -206,18 +209,30 @@ impl Lowering<'_> {
         offsets: impl Iterator<Item = (i32, i32)>,
         pad: Pad,
     ) -> Ref {
-        let prim = match (morph, self.lanes[node].kind) {
-            (Morph::Erode, Kind::Bit) => Prim::And,
-            (Morph::Dilate, Kind::Bit) => Prim::Or,
-            (Morph::Erode, _) => Prim::Min,
-            (Morph::Dilate, _) => Prim::Max,
-        };
+        let prim = prim(morph, self.lanes[node].kind);
         let mut best = None;
         for (dx, dy) in offsets {
             let tap = self.lanes.tap(node, dx, dy, pad);
             best = Some(best.map_or(tap, |best| self.lanes.apply(prim, best, tap)));
         }
         best.unwrap_or(node)
+    }
+
+    /// The pixels from `back` behind to `forth` ahead. Windows double backwards, and only the last
+    /// step looks ahead, so the loop has to lead but once.
+    fn along_row(&mut self, prim: Prim, node: Ref, (back, forth): (i32, i32), pad: i128) -> Ref {
+        if back + forth == 0 {
+            return node;
+        }
+        let half = back.max((back + forth) / 2) + 1;
+        let (mut window, mut span) = (self.lanes.within(node, pad), 1);
+        while span < half {
+            let growth = span.min(half - span);
+            let behind = self.lanes.slide(window, -growth, pad);
+            (window, span) = (self.lanes.apply(prim, window, behind), span + growth);
+        }
+        let [first, last] = [half - 1 - back, forth].map(|dx| self.lanes.slide(window, dx, pad));
+        self.lanes.apply(prim, first, last)
     }
 
     /// The pixels from `back` steps behind to `forth` ahead. Every partial window holds its own
@@ -231,7 +246,7 @@ impl Lowering<'_> {
         pad: Pad,
     ) -> Ref {
         let mut span = 1;
-        for taps in radices(self.lanes[node].kind, 1, back + forth + 1, dy == 0).1 {
+        for taps in radices(self.lanes[node].kind, 1, back + forth + 1).1 {
             let growth = ((taps - 1) * span).min(back + forth);
             // Centred where possible, so that one tap is aligned.
             let behind = ((taps - 1) / 2 * span).clamp((growth - forth).max(0), back.min(growth));

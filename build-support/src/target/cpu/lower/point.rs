@@ -110,8 +110,7 @@ impl Lowering<'_> {
             .map(|bit| 1 << bit)
             .filter(|&power| power <= greatest)
         {
-            let raised = self.lanes.with(Prim::Max, bytes, power);
-            let reaches = self.lanes.apply(Prim::Eq, raised, bytes);
+            let reaches = self.lanes.with(Prim::Ge, bytes, power);
             count = self.lanes.apply(Prim::Sub, count, reaches);
         }
         count

@@ -95,7 +95,7 @@ fn native_sets() -> Vec<&'static str> {
         true,
         true,
         is_x86_feature_detected!("avx2"),
-        is_x86_feature_detected!("avx512bw"),
+        is_x86_feature_detected!("avx512vbmi2"),
         false,
     ];
     #[cfg(not(target_arch = "x86_64"))]

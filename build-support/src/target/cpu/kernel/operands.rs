@@ -1,0 +1,165 @@
+//! Where a kernel's loop finds a value: in a variable, in its past, or in memory.
+
+use super::super::lanes::{Kind, Lane, Pad, Ref};
+use super::body::Writer;
+use super::find;
+use super::timing::{Offset, Past};
+
+/// A past longer than this is a ring in memory, not a queue of variables.
+const MOST_QUEUED: i32 = 4;
+
+impl Past {
+    fn ring(self) -> Option<u32> {
+        (self.vectors > MOST_QUEUED).then(|| self.vectors.unsigned_abs().next_power_of_two())
+    }
+}
+
+impl Writer<'_> {
+    /// Where an iteration is for what runs so far ahead. It may be outside the row.
+    pub(super) fn position(&self, ahead: i32) -> String {
+        match ahead {
+            0 => "x".to_owned(),
+            _ => format!("x + {}", ahead * self.shape.step()),
+        }
+    }
+
+    /// The same, kept within the row. What is loaded in place of pixels outside it is never used.
+    fn column(&mut self, ahead: i32) -> String {
+        if ahead == 0 && self.started {
+            return "x".to_owned();
+        }
+        let position = self.position(ahead);
+        let column = match ahead {
+            0 => "fr_max(x, 0)".to_owned(),
+            _ if ahead == self.timing.lead() => format!("fr_min({position}, last)"),
+            _ => format!("fr_clamp({position}, 0, last)"),
+        };
+        self.once("ptrdiff_t", column)
+    }
+
+    pub(super) fn address(&self, row: usize, kind: Kind, column: &str, dx: i32, part: i32) -> String {
+        let size = kind.bits().div_ceil(8) as i32;
+        let start = match size {
+            1 => format!("r{row} + {column}"),
+            _ => format!("r{row} + {size} * {column}"),
+        };
+        match dx * size + part * self.shape.bytes {
+            0 => start,
+            bytes @ ..0 => format!("{start} - {}", -bytes),
+            bytes => format!("{start} + {bytes}"),
+        }
+    }
+
+    fn load(&mut self, line: Ref, (dx, dy): (i32, i32), pad: Pad, ahead: i32) -> Vec<String> {
+        let row = find(self.reads, line, dx, dy, pad).expect("every tap has its row");
+        let (kind, column) = (self.lanes[line].kind, self.column(ahead));
+        let (dx, shift) = match kind {
+            Kind::Bit => (dx >> 3, dx & 7),
+            _ => (dx, 0),
+        };
+        let parts = self.shape.parts(kind);
+        let load = |part| {
+            let address = self.address(row, kind, &column, dx, part);
+            let expression = match shift {
+                0 => format!("{}({address})", self.memory("load", kind)),
+                _ => format!("{}({address}, {shift})", self.op("load_bits")),
+            };
+            self.once(&self.op("vector"), expression)
+        };
+        (0..parts).map(load).collect()
+    }
+
+    /// Loads come as late as they can, which spares registers.
+    pub(super) fn operand(&mut self, at: Ref, ahead: i32) -> Vec<String> {
+        let node = &self.lanes[at];
+        match node.op {
+            _ if !self.kernel.nodes.contains(&at) => self.load(at, (0, 0), Pad::Edge, ahead),
+            Lane::Tap { dx, dy, pad } => self.load(node.args[0], (dx, dy), pad, ahead),
+            Lane::Unpack => {
+                let row = find(self.reads, node.args[0], 0, 0, Pad::Edge).expect("bits have a row");
+                let column = self.column(ahead);
+                let unpacked = format!("{}(r{row}, {column})", self.op("unpack"));
+                vec![self.once(&self.op("vector"), unpacked)]
+            }
+            Lane::Splat(_) => self.values[&at].1.clone(),
+            _ => self.at_offset(at, ahead, 0),
+        }
+    }
+
+    /// Vector `index` of a value, from the first that this iteration computes.
+    fn vector(&self, at: Ref, index: i32) -> String {
+        if let Ok(part) = usize::try_from(index) {
+            return self.values[&at].1[part].clone();
+        }
+        let (name, parts) = (self.past_name(at), self.shape.parts(self.lanes[at].kind));
+        match self.timing.pasts[&at].ring() {
+            Some(size) => format!("{name}[(turn * {parts} - {}) & {}]", -index, size - 1),
+            None => format!("{name}_{}", -index),
+        }
+    }
+
+    fn past_name(&self, at: Ref) -> String {
+        format!("past{}", self.timing.pasts.range(..at).count())
+    }
+
+    fn at_offset(&mut self, at: Ref, ahead: i32, offset: i32) -> Vec<String> {
+        let (bytes, parts) = (self.shape.bytes, self.shape.parts(self.lanes[at].kind));
+        let first = (ahead - self.values[&at].0) * parts + offset.div_euclid(bytes);
+        let part = |index| match offset.rem_euclid(bytes) {
+            0 => self.vector(at, index),
+            shift => {
+                let (low, high) = (self.vector(at, index), self.vector(at, index + 1));
+                self.once("v_vector", format!("v_slide({low}, {high}, {shift})"))
+            }
+        };
+        (first..first + parts).map(part).collect()
+    }
+
+    pub(super) fn slide(&mut self, at: Ref, dx: i32, ahead: i32) -> Vec<String> {
+        match self.shape.offset(self.lanes[at].kind, dx) {
+            Offset::Bytes(offset) => self.at_offset(at, ahead, offset),
+            Offset::Between(words, bits) => {
+                let [low, high] = words.map(|offset| self.at_offset(at, ahead, offset).concat());
+                vec![self.define(&format!("{}({low}, {high}, {bits})", self.op("slide_bits")))]
+            }
+        }
+    }
+
+    pub(super) fn declare_pasts(&mut self) {
+        let vector = self.op("vector");
+        for (&at, past) in &self.timing.pasts {
+            let (name, pad) = (self.past_name(at), self.splat(self.lanes[at].kind, past.pad));
+            if let Some(size) = past.ring() {
+                self.line(&format!("{vector} {name}[{size}];"));
+                self.line(&format!("for (int i = 0; i < {size}; i++)"));
+                self.line(&format!("    {name}[i] = {pad};"));
+            } else {
+                let queue = (1..=past.vectors).map(|age| format!("{name}_{age} = {pad}"));
+                self.line(&format!("{vector} {};", Vec::from_iter(queue).join(", ")));
+            }
+        }
+        if self.has_rings() {
+            self.line("size_t turn = 0;");
+        }
+    }
+
+    fn has_rings(&self) -> bool {
+        self.timing.pasts.values().any(|past| past.ring().is_some())
+    }
+
+    /// Ends an iteration: what it computed becomes the past.
+    pub(super) fn age_pasts(&mut self) {
+        let mut moves = vec![];
+        if self.has_rings() {
+            self.line("turn++;");
+        }
+        for (&at, past) in &self.timing.pasts {
+            let parts = self.shape.parts(self.lanes[at].kind);
+            let changed = past.ring().map_or(past.vectors, |_| parts);
+            moves.extend((-changed..0).map(|to| (self.vector(at, to), self.vector(at, to + parts))));
+        }
+        for (to, from) in moves {
+            self.line(&format!("{to} = {from};"));
+        }
+    }
+}

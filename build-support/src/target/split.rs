@@ -68,8 +68,8 @@ pub(crate) struct Program {
 }
 
 /// Reading a frame, and keeping one for a later pass, in pointwise operations.
-const READ_COST: usize = 4;
-const KEEP_COST: usize = 12;
+const READ_COST: usize = 6;
+const KEEP_COST: usize = 28;
 
 pub(crate) fn split(graph: &Graph) -> Program {
     let inputs = graph.ids().filter_map(|id| match graph[id].op {
@@ -322,8 +322,8 @@ impl Splitter<'_> {
         let cost = |id: Id| match self.graph[id].op {
             _ if self.places.contains_key(&id) => READ_COST,
             Op::Point(Point::Div) | Op::Log2 => 4,
-            Op::Morph(_) if self.graph.as_constant(self.graph[id].args[2]) == Some(1) => 3,
-            op if op.describe().footprint == Footprint::Neighbours => 10,
+            Op::Morph(_) if self.graph.as_constant(self.graph[id].args[2]) == Some(1) => 8,
+            op if op.describe().footprint == Footprint::Neighbours => 24,
             _ => 1,
         };
         self.cone(vec![id]).into_iter().map(cost).sum()

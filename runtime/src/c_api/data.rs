@@ -89,7 +89,9 @@ pub(super) extern "C" fn freia_common_create_data(bpp: u32, width: u32, height: 
     let stride = check_format(bpp, width, height)
         .ok()
         .and_then(|depth| depth.bytes().checked_mul(width as usize));
-    let pixels = stride.map_or(ptr::null_mut(), |stride| black_rows(height as usize, stride));
+    let pixels = stride.map_or(ptr::null_mut(), |stride| {
+        black_rows(height as usize, stride)
+    });
     let rows = if pixels.is_null() {
         pixels
     } else {

@@ -11,7 +11,7 @@ FR_SETUP bool fr_is_pointwise(const fr_pass *pass)
 {
     int32_t i;
     for (i = 0; i < pass->op->reads; i++)
-        if (pass->use[i].dy || pass->use[i].reach)
+        if (pass->use[i].dy || pass->use[i].rows != FR_BLOCK || pass->use[i].reach)
             return false;
     return pass->ops == 1;
 }
@@ -46,11 +46,13 @@ FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
     int32_t i;
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->call.k = plan->job->k + op->k;
-    stage->halo = op->halo;
+    stage->whole = op->action == FR_COLUMN;
+    *(stage->whole ? &stage->warm_up : &stage->halo) = op->extent;
     for (i = 0; i < op->reads + op->writes; i++) {
         fr_line **line = &plan->named[use[i].line];
         if (!*line)
             *line = fr_add_named_line(plan, plan->job->pass->line[use[i].line]);
+        stage->port[i].rows = use[i].rows;
         fr_read(plan, &stage->port[i], *line, use[i].dy, use[i].reach, use[i].pad);
     }
     fr_append(plan, stage);
@@ -94,7 +96,8 @@ FR_SETUP void fr_build(fr_plan *plan)
         default:
             fr_add_kernel(plan, op, use);
         }
-    plan->row = fr_take(plan, (size_t)plan->most_ports * sizeof *plan->row);
+    plan->row = fr_take(plan, (size_t)plan->most_rows * 2 * sizeof *plan->row);
+    plan->one_row = plan->row + plan->most_rows;
 }
 
 /* No less than fr_build takes. */

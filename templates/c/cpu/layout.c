@@ -1,8 +1,5 @@
 /* When each stage runs, and where its rows are. */
 
-/* No more bytes than a processor can have on their way at once. */
-enum { FR_FETCH_BURST = 1024 };
-
 /* Runs each stage as late as its readers allow, so that rows wait in as few lines as possible,
  * and on only the rows that they need. */
 FR_SETUP void fr_schedule(fr_plan *plan)
@@ -27,16 +24,23 @@ FR_SETUP void fr_schedule(fr_plan *plan)
         }
         if (!stage->early && due != PTRDIFF_MAX)
             stage->lag = due;
+        /* A history starts no higher than the image, whose first row is not made any sooner. */
+        if (stage->whole)
+            stage->warm_up = fr_min(stage->warm_up, stage->first + stage->port[1].dy);
         stage->first -= stage->warm_up;
         for (i = 0; i < stage->reads; i++) {
             const fr_port *port = &stage->port[i];
+            ptrdiff_t first = stage->first + port->dy + (stage->whole ? stage->warm_up : 0);
+            ptrdiff_t last = stage->last + port->dy + fr_max(port->rows - FR_BLOCK, 0);
             line = port->line;
+            if (line->spec.role == FR_HISTORY)
+                continue;
             line->due = fr_min(line->due, stage->lag - port->wait);
             line->oldest = fr_max(line->oldest, stage->lag - port->dy);
-            line->first = fr_min(line->first, fr_max(stage->first + port->dy, 0));
-            line->last = fr_max(line->last, fr_min(stage->last + port->dy, bottom));
+            line->first = fr_min(line->first, fr_max(first, 0));
+            line->last = fr_max(line->last, fr_min(last, bottom));
             line->halo = fr_max(line->halo, halo + stage->halo + port->reach);
-            line->kept |= port->dy || stage->warm_up;
+            line->kept |= port->dy || port->rows != FR_BLOCK || stage->warm_up;
         }
     }
 }
@@ -58,31 +62,30 @@ static void fr_shape(const fr_plan *plan, fr_line *line, ptrdiff_t reach)
 
 FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
 {
-    ptrdiff_t height = plan->job->height;
-    size_t entries = 1;
+    ptrdiff_t height = plan->job->height, rows = 1, entries = 1;
     fr_shape(plan, line, line->spec.role == FR_VALID ? plan->most_reach : line->reach);
     line->depth = line->spec.role != FR_INPUT;
     if (line->spec.role == FR_RING) {
-        line->depth = fr_clamp(line->oldest - line->writer->lag + 1, 1, height) + line->writer->extra;
-        while (entries < (size_t)line->depth)
-            entries *= 2;
+        rows = line->depth = fr_clamp(line->oldest - line->writer->lag, 0, height) + FR_BLOCK;
+    } else if (line->spec.role == FR_HISTORY) {
+        line->depth = line->spec.a, rows = FR_BLOCK * line->depth;
     } else if (line->spec.role == FR_VALID) {
         line->depth = line->spec.a == line->spec.b ? 1 : 2;
     } else if (line->spec.role == FR_WEIGHTS) {
         line->depth = fr_min(plan->job->k[line->spec.a + 1], height);
-        while (entries < (size_t)height)
-            entries *= 2;
+        rows = height;
     } else if (line->spec.role >= FR_SUM) {
         line->pitch = FR_VECTOR_BYTES;
     }
-    line->mask = entries - 1;
-    line->table_at = fr_reserve_bytes(used, (int64_t)(entries * sizeof(char *)));
+    while (entries < rows)
+        entries *= 2;
+    line->mask = (size_t)entries - 1;
+    line->table_at = fr_reserve_bytes(used, entries * (int64_t)sizeof(char *));
 }
 
 static bool fr_is_fleeting(const fr_line *line)
 {
-    return line->spec.role == FR_RING && line->oldest == line->writer->lag && !line->kept
-        && !line->writer->extra;
+    return line->spec.role == FR_RING && line->oldest == line->writer->lag && !line->kept;
 }
 
 /* Gives every line and stage its place, and returns the bytes that the tile needs. A line that is
@@ -109,7 +112,8 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
                 for (link = &freed; *link; link = &(*link)->freed)
                     if ((*link)->spec.bits == line->spec.bits && (*link)->margin == line->margin)
                         break;
-                line->rows_at = *link ? (*link)->rows_at : fr_reserve_bytes(&used, line->pitch);
+                line->rows_at = *link ? (*link)->rows_at
+                                      : fr_reserve_bytes(&used, FR_BLOCK * line->pitch);
                 if (*link)
                     *link = (*link)->freed;
             } else if (line->last_reader == stage) {
@@ -155,9 +159,13 @@ FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
 {
     fr_line_spec spec = line->spec;
     char *rows = (char *)plan + line->rows_at;
+    size_t entry;
     line->table = (char **)(void *)((char *)plan + line->table_at);
-    line->table[0] = line->cursor = line->begin = rows + line->margin;
+    line->cursor = line->begin = rows + line->margin;
     line->end = line->begin + line->depth * line->pitch;
+    /* Rows that are read before they are made share the memory that is written last. */
+    for (entry = 0; entry <= line->mask; entry++)
+        line->table[entry] = spec.role == FR_VALID ? line->begin : line->end - line->pitch;
     if (spec.role == FR_INPUT || spec.role == FR_OUTPUT) {
         const freia_data2d *image = &plan->job->view[spec.a].image;
         line->table = (char **)(image->row + image->yStartWa);
@@ -167,6 +175,8 @@ FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
         fr_set(rows, spec.bits, 0, line->depth * line->pitch * 8 / spec.bits, spec.b);
         if (spec.a != spec.b)
             fr_set(line->begin, spec.bits, plan->left, plan->right, spec.a);
+    } else if (spec.role == FR_HISTORY) {
+        fr_set(line->table[0], spec.bits, 0, fr_round(plan->width), spec.b);
     } else if (spec.role == FR_WEIGHTS) {
         fr_fill_weights(plan, line);
     } else if (spec.role >= FR_SUM) {
@@ -186,17 +196,15 @@ FR_SETUP void fr_start_port(const fr_plan *plan, fr_port *port)
     if (line->spec.role == FR_OUTPUT || (line->spec.role == FR_VALID && line->depth == 2)) {
         port->low = plan->top, port->count = (size_t)(plan->bottom - plan->top);
         port->outside = line->end - line->pitch;
+    } else if (line->spec.role == FR_HISTORY) {
+        port->low = PTRDIFF_MIN / 4, port->count = PTRDIFF_MAX / 2;
     }
-}
-
-static bool fr_is_on_bits(const fr_stage *stage)
-{
-    return stage->port->line->spec.bits == 1 && stage->port[stage->reads].line->spec.bits == 1;
 }
 
 static int64_t fr_fetch_share(const fr_stage *stage)
 {
-    return !stage->kernel || stage->extra ? 0 : fr_is_on_bits(stage) ? 1 : 4;
+    bool on_bits = stage->port->line->spec.bits == 1 && stage->port[stage->reads].line->spec.bits == 1;
+    return !stage->kernel || stage->whole || stage->run || on_bits ? 0 : 4;
 }
 
 static fr_line *fr_next_image(fr_line *line, bool outputs)
@@ -226,9 +234,7 @@ FR_SETUP void fr_share_fetches(fr_plan *plan)
             int64_t left = plan->width * (line->spec.bits / 8) - done;
             int64_t part = fr_round(bytes * fr_fetch_share(stage) / shares + 1);
             part = 2 * left < 3 * part ? left : part;
-            if (fr_is_on_bits(stage))
-                part = fr_min(part, FR_FETCH_BURST);
-            stage->fetched = line, stage->fetch_from = done, stage->fetch_bytes = part;
+            stage->fetched = line, stage->fetch_from = done;
             stage->call.pace = (part * 64 + plan->width - 1) / plan->width;
             bytes -= part, shares -= fr_fetch_share(stage), done += part;
             if (part == left)
@@ -247,15 +253,18 @@ FR_SETUP void fr_start(fr_plan *plan)
     fr_share_fetches(plan);
     for (stage = plan->first; stage; stage = stage->next) {
         stage->memory = (char *)plan + stage->memory_at;
-        stage->call.width = plan->width;
-        stage->call.ahead = (const char *)plan;
-        stage->inner_last = PTRDIFF_MAX;
+        stage->call.width = plan->width, stage->call.height = plan->job->height;
+        stage->call.top = plan->top, stage->call.bottom = plan->bottom;
+        stage->call.right = plan->left ? 0 : plan->right;
+        for (i = 0; i < FR_BLOCK; i++)
+            stage->call.ahead[i] = (uintptr_t)plan;
+        stage->inner_first = PTRDIFF_MIN, stage->inner_last = PTRDIFF_MAX;
         for (i = 0; i < stage->reads + stage->writes; i++) {
             fr_port *port = &stage->port[i];
             fr_start_port(plan, port);
             y = port->low - port->dy;
             stage->inner_first = fr_max(stage->inner_first, y);
-            stage->inner_last = fr_min(stage->inner_last, y + (ptrdiff_t)port->count - 1);
+            stage->inner_last = fr_min(stage->inner_last, y + (ptrdiff_t)port->count - port->rows);
         }
         line = stage->port->line;
         for (y = stage->first; stage->early && y <= stage->last; y++)

@@ -30,27 +30,30 @@ FR_SETUP fr_line *fr_constant_line(fr_plan *plan, int32_t bits, int32_t value)
 FR_SETUP fr_stage *fr_new_stage(fr_plan *plan, fr_runner *run, int32_t reads, int32_t writes)
 {
     fr_stage *stage = fr_take(plan, sizeof *stage);
+    int32_t i;
     stage->port = fr_take(plan, (size_t)(reads + writes) * sizeof *stage->port);
     stage->run = run, stage->reads = reads, stage->writes = writes;
-    plan->most_ports = fr_max(plan->most_ports, reads + writes);
+    for (i = 0; i < reads + writes; i++)
+        stage->port[i].rows = FR_BLOCK;
     return stage;
 }
 
 FR_SETUP void fr_append(fr_plan *plan, fr_stage *stage)
 {
+    ptrdiff_t rows = 0;
     int32_t i;
     for (i = 0; i < stage->reads; i++) {
         fr_port *port = &stage->port[i];
         fr_stage *writer = port->line->writer;
-        /* Rows of bits are so short that a load at an offset would wait for the stores. */
-        port->wait = fr_max(port->dy, 0) + (port->reach && port->line->spec.bits == 1);
+        port->wait = fr_max(port->dy + port->rows - FR_BLOCK, 0);
         stage->lag = fr_max(stage->lag, (writer ? writer->lag : 0) + port->wait);
         port->line->last_reader = stage;
     }
-    for (; i < stage->reads + stage->writes; i++) {
+    for (; i < stage->reads + stage->writes; i++)
         stage->port[i].line->writer = stage;
-        stage->extra = fr_max(stage->extra, stage->port[i].dy);
-    }
+    while (i--)
+        rows += stage->port[i].rows;
+    plan->most_rows = fr_max(plan->most_rows, rows + FR_BLOCK);
     stage->previous = plan->last;
     *(plan->last ? &plan->last->next : &plan->first) = stage;
     plan->last = stage;
@@ -103,7 +106,7 @@ FR_SETUP void fr_read(fr_plan *plan, fr_port *port, fr_line *line, ptrdiff_t dy,
         line->pad = pad;
         line->reach = fr_max(line->reach, reach);
     }
-    if (dy && pad != FR_EDGE) {
+    if ((dy || port->rows > FR_BLOCK) && pad != FR_EDGE) {
         port->filler = fr_constant_line(plan, line->spec.bits, pad);
         plan->most_reach = fr_max(plan->most_reach, reach);
     }

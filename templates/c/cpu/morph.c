@@ -62,8 +62,9 @@ static void fr_run_column(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t 
 {
     ptrdiff_t pitch = stage->port[1].line->pitch, last = stage->rows - 1;
     ptrdiff_t at = (ptrdiff_t)stage->state;
-    char *block = stage->memory, *operand[6];
-    (void)plan, (void)y;
+    char *block = stage->memory, *operand[2 * FR_BLOCK + 1];
+    fr_call one_row = stage->call;
+    (void)plan;
     operand[0] = row[0];
     operand[1] = at ? block : row[0];
     operand[2] = at < last ? block + (at + 1) * pitch : row[0];
@@ -72,11 +73,12 @@ static void fr_run_column(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t 
     operand[5] = row[1];
     stage->kernel(operand, &stage->call);
     stage->state = at < last ? at + 1 : 0;
+    one_row.y = y, one_row.end = y + 1;
     if (at == last)
         while (--at) {
-            operand[0] = operand[2] = block + at * pitch;
-            operand[1] = block + (at + 1) * pitch;
-            stage->second(operand, &stage->call);
+            operand[0] = operand[2 * FR_BLOCK] = block + at * pitch;
+            operand[FR_BLOCK] = block + (at + 1) * pitch;
+            stage->second(operand, &one_row);
         }
 }
 

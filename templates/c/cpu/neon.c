@@ -80,6 +80,7 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_eq_i16(a, b) V_BINARY(vceqq, u16, a, b)
 #define v_ge_u8 vcgeq_u8
 #define v_gt_i16(a, b) V_FROM(u16, vcgtq_s16(V_AS(s16, a), V_AS(s16, b)))
+#define v_log2_u8(a) vqsubq_u8(vdupq_n_u8(7), vclzq_u8(a))
 #define v_shr_i16(a, count) V_FROM(s16, vshrq_n_s16(V_AS(s16, a), count))
 #define v_shr_u16(a, count) V_FROM(u16, vshrq_n_u16(V_AS(u16, a), count))
 #define V_FLOATS(a) vcvtq_f32_s32(V_AS(s32, a))

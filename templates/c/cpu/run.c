@@ -43,69 +43,109 @@ static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row,
 
 FR_SETUP void fr_find_border_rows(fr_plan *plan, const fr_stage *stage, ptrdiff_t y)
 {
-    int32_t i;
-    for (i = 0; i < stage->reads + stage->writes; i++) {
-        const fr_port *port = &stage->port[i];
-        ptrdiff_t at = y + port->dy;
-        bool outside = (size_t)(at - port->low) >= port->count;
-        if (outside && port->outside)
-            plan->row[i] = port->outside;
-        else {
-            at = i < stage->reads ? fr_clamp(at, 0, plan->job->height - 1) : at;
-            plan->row[i] = port->table[(size_t)at & port->mask] + port->offset[y & 1];
+    const fr_port *port = stage->port;
+    char **row = plan->row;
+    ptrdiff_t i;
+    for (; port < stage->port + stage->reads + stage->writes; port++)
+        for (i = y; i < y + port->rows; i++) {
+            ptrdiff_t at = i + port->dy;
+            bool outside = (size_t)(at - port->low) >= port->count;
+            if (outside && (port < stage->port + stage->reads))
+                at = fr_clamp(at, 0, plan->job->height - 1);
+            *row++ = outside && port->outside ? port->outside
+                                              : port->table[(size_t)at & port->mask] + port->offset[i & 1];
         }
+}
+
+static inline void fr_find_rows(fr_plan *plan, const fr_stage *stage, ptrdiff_t y)
+{
+    const fr_port *port = stage->port, *end = port + stage->reads + stage->writes;
+    char **row = plan->row;
+    for (; port < end; row += port++->rows) {
+        char *const *table = port->table;
+        size_t at = (size_t)(y + port->dy), mask = port->mask;
+        ptrdiff_t even = port->offset[y & 1], odd = port->offset[~y & 1], rows = port->rows, i = 0;
+        do {
+            row[i] = table[(at + i) & mask] + even;
+            if (++i == rows)
+                break;
+            row[i] = table[(at + i) & mask] + odd;
+        } while (++i < rows);
+    }
+}
+
+/* Gives the lines that a stage writes their memory for rows [from, to). */
+static inline void fr_assign_rows(const fr_stage *stage, ptrdiff_t from, ptrdiff_t to)
+{
+    const fr_port *port = stage->port + stage->reads, *end = port + stage->writes;
+    for (; port < end; port++) {
+        fr_line *line = port->line;
+        char *cursor = line->cursor;
+        ptrdiff_t y, last = fr_min(to, from + port->rows);
+        for (y = from; line->depth > 1 && y < last; y++) {
+            port->table[(size_t)y & port->mask] = cursor;
+            cursor += line->pitch;
+            cursor = cursor == line->end ? line->begin : cursor;
+        }
+        line->cursor = cursor;
     }
 }
 
 static inline void fr_aim_fetch(fr_stage *stage, ptrdiff_t time, ptrdiff_t height)
 {
     const fr_line *line = stage->fetched;
-    ptrdiff_t y = time + 1 - line->due, at;
-    if ((size_t)y >= (size_t)height)
-        return;
-    stage->call.ahead = line->table[y] + line->offset + stage->fetch_from;
-    if (fr_is_on_bits(stage))
-        for (at = 0; at < stage->fetch_bytes; at += 64)
-            FR_FETCH(stage->call.ahead + at);
+    ptrdiff_t y = time + FR_BLOCK - line->due, i;
+    for (i = 0; i < FR_BLOCK && y >= 0 && y + FR_BLOCK <= height; i++)
+        stage->call.ahead[i] = (uintptr_t)line->table[y + i] + (uintptr_t)(line->offset + stage->fetch_from);
 }
 
-static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y, ptrdiff_t height)
+/* Calls a stage's runner for each row. All its ports have a block of pointers from `row`. */
+FR_SETUP void fr_run_rows(fr_plan *plan, fr_stage *stage, char **row)
 {
-    const fr_port *port = stage->port;
-    ptrdiff_t reads = stage->reads, ports = reads + stage->writes, i;
-    char **row = plan->row;
-    for (i = reads; i < ports; i++) {
-        fr_line *line = port[i].line;
-        if (line->depth > 1) {
-            line->table[(size_t)(y + port[i].dy) & line->mask] = line->cursor;
-            line->cursor += line->pitch;
-            if (line->cursor == line->end)
-                line->cursor = line->begin;
-        }
+    ptrdiff_t y, i;
+    for (y = stage->call.y; y < stage->call.end; y++, row++) {
+        for (i = 0; i < stage->reads + stage->writes; i++)
+            plan->one_row[i] = row[i * FR_BLOCK];
+        stage->run(plan, stage, plan->one_row, y);
     }
+}
+
+FR_SETUP void fr_fill_block_margins(const fr_line *line, const fr_call *call)
+{
+    ptrdiff_t y;
+    for (y = call->y; y < call->end; y++) {
+        char *row = line->table[(size_t)y & line->mask];
+        /* The common depths get code of their own. */
+        if (line->spec.bits == 1)
+            fr_fill_margins(line, 1, row, call->width);
+        else if (line->spec.bits == 8)
+            fr_fill_margins(line, 8, row, call->width);
+        else
+            fr_fill_margins(line, line->spec.bits, row, call->width);
+    }
+}
+
+/* Makes the rows that are needed of the block from y. */
+static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y)
+{
+    fr_call *call = &stage->call;
+    int32_t i;
+    call->y = stage->whole ? y : fr_max(y, stage->first);
+    call->end = stage->whole ? y + FR_BLOCK : fr_min(y + FR_BLOCK, stage->last + 1);
+    fr_assign_rows(stage, call->y, call->end);
     if (FR_RARELY(y < stage->inner_first || y > stage->inner_last))
         fr_find_border_rows(plan, stage, y);
     else
-        for (i = 0; i < ports; i++)
-            row[i] = port[i].table[(size_t)(y + port[i].dy) & port[i].mask] + port[i].offset[y & 1];
+        fr_find_rows(plan, stage, y);
     if (stage->fetched)
-        fr_aim_fetch(stage, y + stage->lag, height);
-    stage->call.rim = fr_min(y, height - 1 - y);
-    stage->call.counted = y >= plan->top && y < plan->bottom && !plan->left ? plan->right : 0;
+        fr_aim_fetch(stage, y + stage->lag, call->height);
     if (stage->run)
-        stage->run(plan, stage, row, y);
+        fr_run_rows(plan, stage, plan->row + (call->y - y));
     else
-        stage->kernel(row, &stage->call);
-    for (i = reads; i < ports; i++) {
-        const fr_line *line = port[i].line;
-        /* The common depths get code of their own. */
-        if (line->reach && line->spec.bits == 1)
-            fr_fill_margins(line, 1, row[i], plan->width);
-        else if (line->reach && line->spec.bits == 8)
-            fr_fill_margins(line, 8, row[i], plan->width);
-        else if (line->reach)
-            fr_fill_margins(line, line->spec.bits, row[i], plan->width);
-    }
+        stage->kernel(plan->row + (call->y - y), call);
+    for (i = stage->reads; i < stage->reads + stage->writes; i++)
+        if (stage->port[i].line->reach)
+            fr_fill_block_margins(stage->port[i].line, call);
 }
 
 static bool fr_is_refuted(const fr_plan *plan)
@@ -116,17 +156,17 @@ static bool fr_is_refuted(const fr_plan *plan)
 
 FR_SETUP void fr_stream(fr_plan *plan)
 {
-    ptrdiff_t time = PTRDIFF_MAX, end = 0, height = plan->job->height;
+    ptrdiff_t time = PTRDIFF_MAX, end = 0;
     fr_stage *stage;
     for (stage = plan->first; stage; stage = stage->next) {
         time = fr_min(time, stage->first + stage->lag);
         end = fr_max(end, stage->last + stage->lag);
     }
-    for (; time <= end && !plan->refuted; time++) {
+    for (; time <= end && !plan->refuted; time += FR_BLOCK) {
         for (stage = plan->first; stage; stage = stage->next) {
             ptrdiff_t y = time - stage->lag;
-            if (y >= stage->first && y <= stage->last && !((y - stage->first) & stage->extra))
-                fr_step(plan, stage, y, height);
+            if (y + FR_BLOCK > stage->first && y <= stage->last)
+                fr_step(plan, stage, y);
         }
         plan->refuted = fr_is_refuted(plan);
     }

@@ -19,16 +19,24 @@
 #define FR_FETCH(address) (void)(address)
 #endif
 
+/* How many rows a stage makes before the next one runs. */
+enum { FR_BLOCK = 4 };
+
 typedef struct {
     const int32_t *k;
-    ptrdiff_t width;
-    ptrdiff_t rim;     /* the distance to the first or the last row, whichever is nearer */
-    ptrdiff_t counted; /* this many pixels from the left all count in measures */
-    const char *ahead; /* memory to fetch on the way, for a later row */
-    ptrdiff_t pace;    /* how many bytes of it for 64 pixels */
+    ptrdiff_t y, end; /* the rows to make */
+    ptrdiff_t width, height;
+    ptrdiff_t top, bottom, right; /* pixels that are sure to count in measures */
+    uintptr_t ahead[FR_BLOCK];    /* for row y % FR_BLOCK, memory to fetch on the way */
+    ptrdiff_t pace;               /* how many bytes of it for 64 pixels */
 } fr_call;
 
-/* Computes one row, rounded up to whole vectors. */
+static inline FREIA_SPARE ptrdiff_t fr_counted(const fr_call *call, ptrdiff_t y)
+{
+    return y >= call->top && y < call->bottom ? call->right : 0;
+}
+
+/* Computes rows, rounded up to whole vectors. */
 typedef void fr_kernel(char *const *row, const fr_call *call);
 
 typedef struct {
@@ -43,6 +51,7 @@ static fr_isa fr_choose_isa(void);
 
 typedef enum {
     FR_RING,    /* a line buffer */
+    FR_HISTORY, /* a row for each of the last `a` blocks, or `b`; only its writer reads it */
     FR_INPUT,   /* view `a` */
     FR_OUTPUT,  /* view `a` */
     FR_FRAME,   /* only for views */
@@ -57,23 +66,23 @@ typedef enum {
     FR_DOUBT /* not zero once a pixel is outside the range that the pass assumes */
 } fr_role;
 
-typedef enum { FR_KERNEL, FR_LOCATE, FR_ERODE, FR_DILATE, FR_MEDIAN, FR_CONVOLVE } fr_action;
+typedef enum { FR_KERNEL, FR_COLUMN, FR_LOCATE, FR_ERODE, FR_DILATE, FR_MEDIAN, FR_CONVOLVE } fr_action;
 
 typedef struct {
     fr_role role;
     int32_t bits, a, b;
 } fr_line_spec;
 
-/* Row y + dy of a line, with `pad` for `reach` pixels on each side and for missing rows. */
+/* `rows` rows of a line from y + dy, with `pad` for `reach` pixels on each side and for missing rows. */
 typedef struct {
-    int32_t line, dy, reach, pad;
+    int32_t line, dy, rows, reach, pad;
 } fr_use;
 
 typedef struct {
     fr_action action;
     int32_t reads, writes; /* how many uses it takes */
     int32_t k;             /* its first scalar */
-    int32_t halo;          /* how far its kernel slides a pixel sideways */
+    int32_t extent;        /* how far a kernel reaches sideways, or a column's history upwards */
     int32_t kernel[5];
 } fr_op;
 
@@ -124,12 +133,12 @@ struct fr_line {
     char **table, *begin, *cursor, *end;
 };
 
-/* Gives a stage one row pointer. Rows outside [low, low + count) come from `outside`, or from the
+/* Gives a stage `rows` row pointers. Rows outside [low, low + count) come from `outside`, or from the
  * nearest row if that is NULL. */
 typedef struct {
     char **table;
     size_t mask, count;
-    ptrdiff_t dy, low, offset[2];
+    ptrdiff_t dy, rows, low, offset[2];
     char *outside;
     fr_line *line, *filler;
     ptrdiff_t wait; /* how many steps before it is read a row is written, at least */
@@ -138,21 +147,21 @@ typedef struct {
 
 typedef void fr_runner(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y);
 
-/* Makes row y of what it writes at time y + lag. */
+/* Makes the block of rows from y at time y + lag. */
 struct fr_stage {
     fr_stage *next, *previous;
     ptrdiff_t lag, first, last, halo;
     fr_port *port;
     int32_t reads, writes;
-    fr_runner *run; /* NULL: `kernel` does it all */
+    fr_runner *run; /* called for each row; NULL if `kernel` does it all */
     fr_kernel *kernel, *second;
     fr_call call;
-    ptrdiff_t inner_first, inner_last; /* the rows for which no port leaves the image */
+    ptrdiff_t inner_first, inner_last; /* the blocks for which no port leaves the image */
     fr_line *fetched;                  /* the image of whose next row it fetches a part */
-    ptrdiff_t fetch_from, fetch_bytes;
+    ptrdiff_t fetch_from;
     bool early;        /* must run before anything is stored */
-    ptrdiff_t extra;   /* rows that a call makes after row y: 0 or 3 */
-    ptrdiff_t warm_up; /* steps before its first row */
+    bool whole;        /* makes whole blocks, of which some rows may not be needed */
+    ptrdiff_t warm_up; /* rows before its first */
     ptrdiff_t rows;    /* of memory of its own */
     uint64_t memory_at;
     char *memory;
@@ -180,8 +189,8 @@ struct fr_plan {
     fr_line **named, *lines;
     fr_stage *first, *last;
     fr_line *doubt;
-    char **row;
-    ptrdiff_t stages, most_ports, most_reach;
+    char **row, **one_row;
+    ptrdiff_t stages, most_rows, most_reach;
     bool refuted;
 };
 

@@ -42,6 +42,15 @@ static inline FREIA_SPARE __m128i fr_sse2_mul_i32(__m128i a, __m128i b)
     return _mm_unpacklo_epi32(_mm_shuffle_epi32(even, 8), _mm_shuffle_epi32(odd, 8));
 }
 
+/* Counts the powers of two that each byte reaches. */
+static inline FREIA_SPARE __m128i fr_sse2_log2_u8(__m128i a)
+{
+    fr_sse2_u8 count = {0};
+    for (int bit = 1; bit < 8; bit++)
+        count -= (fr_sse2_u8)((fr_sse2_u8)a >= (uint8_t)(1 << bit));
+    return (__m128i)count;
+}
+
 static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 {
     __m128i own = _mm_set1_epi64x((long long)0x8040201008040201), all = _mm_cvtsi32_si128(bits);
@@ -75,6 +84,8 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_join(low, high) _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1)
 #define fr_avx2_bits uint32_t
 #define fr_avx2_to_bits _mm256_movemask_epi8
+#define fr_avx2_log2_u8 V_LOG2_U8
+#define fr_avx2_table _mm256_broadcastsi128_si256
 #define fr_avx2_mul_i32 _mm256_mullo_epi32
 
 static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits)
@@ -115,6 +126,8 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_bits uint64_t
 #define fr_avx512_to_bits _mm512_movepi8_mask
 #define fr_avx512_from_bits _mm512_movm_epi8
+#define fr_avx512_log2_u8 V_LOG2_U8
+#define fr_avx512_table _mm512_broadcast_i32x4
 #define fr_avx512_mul_i32 _mm512_mullo_epi32
 
 #define v_vector FR_ISA(vector)
@@ -165,6 +178,11 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_ge_u8 FR_ISA(ge_u8)
 #define V_GE_U8(a, b) v_eq_u8(v_max_u8(a, b), a)
 #define v_gt_i16(a, b) FR_ISA(compare)(cmpgt, 16, a, b)
+#define v_log2_u8 FR_ISA(log2_u8)
+#define V_LOOK_UP(a, ...) V_OP(shuffle_epi8)(FR_ISA(table)((__m128i)(fr_sse2_u8){__VA_ARGS__}), a)
+#define V_LOG2_U8(a) \
+    v_max_u8(V_LOOK_UP(a, 0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3), \
+        V_LOOK_UP(v_and(v_shr_u16(a, 4), v_splat_u8(15)), 0, 4, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 7, 7, 7, 7))
 #define v_mulhi_i16 V_OP(mulhi_epi16)
 #define v_mulhi_u16 V_OP(mulhi_epu16)
 #define v_shr_i16 V_OP(srai_epi16)

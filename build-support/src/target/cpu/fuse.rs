@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source, Window};
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Source, Window};
 
 /// Row pointers beyond about this many no longer fit the registers.
 const MOST_ROWS: usize = 12;
@@ -24,14 +24,15 @@ pub(super) struct Kernel {
 
 pub(super) enum Work {
     Kernel(Kernel),
-    /// One stage, or the least and the greatest of the same columns.
-    Stages(Vec<Ref>),
+    /// The least or the greatest of some columns, or both.
+    Columns(Vec<Ref>),
+    Stage(Ref),
 }
 
 /// Work that needs only the lines of earlier levels, and those of its own stages.
 #[derive(Default)]
 struct Level {
-    stages: Vec<Vec<Ref>>,
+    stages: Vec<Work>,
     /// On pixels, and on bits.
     kernels: [Vec<Kernel>; 2],
 }
@@ -63,9 +64,12 @@ impl Placement<'_> {
                 buffered[arg] |= stored;
                 users[arg] += 1;
             }
-            let alongside = lanes[at].args.iter().filter(|&&arg| level[arg] == level[at]);
-            windows[at] = alongside.map(|&arg| windows[arg]).max().unwrap_or(0)
-                + usize::from(opens_window);
+            let alongside = lanes[at]
+                .args
+                .iter()
+                .filter(|&&arg| level[arg] == level[at]);
+            windows[at] =
+                alongside.map(|&arg| windows[arg]).max().unwrap_or(0) + usize::from(opens_window);
         }
         // A value is buffered for a later level unless that level can make it as cheaply from
         // one other value, which it would otherwise not need to load.
@@ -138,10 +142,8 @@ impl Placement<'_> {
 }
 
 fn columns(lanes: &Lanes, at: Ref) -> Option<(Ref, Window)> {
-    match lanes[at].op {
-        Lane::Stage(Routine::Column(_, window), _) => Some((lanes[at].args[0], window)),
-        _ => None,
-    }
+    let (_, window) = lanes[at].column()?;
+    Some((lanes[at].args[0], window))
 }
 
 /// The work of a pass, in an order in which lines are written before they are read.
@@ -153,14 +155,17 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
     for at in live {
         let node = &lanes[at];
         let Level { stages, kernels } = levels.entry(placement.level[at]).or_default();
-        if matches!(node.op, Lane::Stage(..)) {
-            let shares_loads = |group: &&mut Vec<Ref>| {
-                columns(lanes, at).is_some_and(|own| columns(lanes, group[0]) == Some(own))
-            };
-            match stages.iter_mut().find(shares_loads) {
+        if let Some(own) = columns(lanes, at) {
+            let sharing_loads = stages.iter_mut().find_map(|work| match work {
+                Work::Columns(group) if columns(lanes, group[0]) == Some(own) => Some(group),
+                _ => None,
+            });
+            match sharing_loads {
                 Some(group) => group.push(at),
-                None => stages.push(vec![at]),
+                None => stages.push(Work::Columns(vec![at])),
             }
+        } else if matches!(node.op, Lane::Stage(..)) {
+            stages.push(Work::Stage(at));
         } else if node.is_sink() || placement.buffered[at] {
             let bits = node.kind == Kind::Bit && node.op != Lane::Pack;
             let (kernels, own) = (&mut kernels[usize::from(bits)], placement.kernel(at));
@@ -179,7 +184,7 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
     }
     let in_order = |Level { stages, kernels }| {
         let kernels = kernels.into_iter().flatten().map(Work::Kernel);
-        stages.into_iter().map(Work::Stages).chain(kernels)
+        stages.into_iter().chain(kernels)
     };
     levels.into_values().flat_map(in_order).collect()
 }

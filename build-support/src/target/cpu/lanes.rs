@@ -34,6 +34,24 @@ impl Kind {
         Range::of(self.int())
     }
 
+    /// What erodes or dilates such lanes.
+    pub fn extreme(self, morph: Morph) -> Prim {
+        match (morph, self) {
+            (Morph::Erode, Kind::Bit) => Prim::And,
+            (Morph::Dilate, Kind::Bit) => Prim::Or,
+            (Morph::Erode, _) => Prim::Min,
+            (Morph::Dilate, _) => Prim::Max,
+        }
+    }
+
+    /// The value that changes no such extreme.
+    pub fn identity(self, morph: Morph) -> i128 {
+        match morph {
+            Morph::Erode => self.range().high,
+            Morph::Dilate => self.range().low,
+        }
+    }
+
     pub fn suffix(self) -> String {
         self.int().to_string()
     }
@@ -75,6 +93,8 @@ pub(super) enum Prim {
     Gt,
     /// Of bytes.
     Ge,
+    /// The place of a byte's highest bit, or 0.
+    Log2,
     MulHigh,
     MulHighUnsigned,
     Shr(u32),
@@ -146,17 +166,10 @@ pub(super) struct Window {
     pub down: i32,
 }
 
-impl Window {
-    /// How many rows are made at once. They share all their loads but a few.
-    pub const BATCH: i32 = 4;
-}
-
 /// Work that is not fused with its neighbours: the driver runs it from kernels of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Routine {
     Morph(Morph),
-    /// Of the pixels in a column, for several rows at a time.
-    Column(Morph, Window),
     Median,
     Convolve,
     /// A sink: the first place of an extreme, as the total of this number. Takes `Valid` too.
@@ -167,6 +180,8 @@ pub(super) enum Routine {
 pub(super) enum Lane {
     Source(Source),
     Stage(Routine, Vec<Uniform>),
+    /// The extreme of a column, made for a block of rows at a time.
+    Column(Morph, Window),
     Splat(Uniform),
     /// The operand at an offset, from its line.
     Tap {
@@ -212,12 +227,25 @@ impl Node {
 
     /// Whether this is only ever in memory.
     pub fn is_line(&self) -> bool {
-        matches!(self.op, Lane::Source(_) | Lane::Stage(..))
+        matches!(
+            self.op,
+            Lane::Source(_) | Lane::Stage(..) | Lane::Column(..)
+        )
     }
 
     /// Whether this takes its operands from memory.
     pub fn loads(&self) -> bool {
-        matches!(self.op, Lane::Tap { .. } | Lane::Unpack | Lane::Stage(..))
+        matches!(
+            self.op,
+            Lane::Tap { .. } | Lane::Unpack | Lane::Stage(..) | Lane::Column(..)
+        )
+    }
+
+    pub fn column(&self) -> Option<(Morph, Window)> {
+        match self.op {
+            Lane::Column(morph, window) => Some((morph, window)),
+            _ => None,
+        }
     }
 }
 

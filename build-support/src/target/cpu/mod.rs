@@ -1,5 +1,6 @@
 //! The `cpu` target: fused, line-buffered SIMD C. `docs/cpu-target.md` gives the design.
 
+mod column;
 mod fuse;
 mod kernel;
 mod lanes;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::kernel::Read;
+use super::kernel::{BLOCK, Read};
 use super::lanes::{Kind, Lane, Lanes, Ref, Routine};
 use super::tables::Operation;
 use crate::graph::element;
@@ -21,7 +21,7 @@ fn stage_reach(lanes: &Lanes, at: Ref) -> Option<(i64, i64)> {
         }
         Routine::Median => (1, 1),
         Routine::Convolve => (scalar(1)? / 2, scalar(1)? / 2),
-        Routine::Column(..) | Routine::Locate(..) => (0, 0),
+        Routine::Locate(..) => (0, 0),
     })
 }
 
@@ -29,12 +29,12 @@ fn stage_reach(lanes: &Lanes, at: Ref) -> Option<(i64, i64)> {
 /// runs as late as it can. The flag says that counts known only at run time add to it.
 fn buffered_bits(lanes: &Lanes, operations: &[Operation]) -> (i64, bool) {
     let reach = |operation: &Operation| stage_reach(lanes, operation.writes[0]);
-    let ahead = |operation: &Operation, dy: i32| {
-        i64::from(dy.max(0)) + reach(operation).unwrap_or((0, 0)).1
+    let ahead = |operation: &Operation, read: &Read| {
+        i64::from((read.dy + read.rows - BLOCK).max(0)) + reach(operation).unwrap_or((0, 0)).1
     };
     let mut written: HashMap<Ref, i64> = HashMap::new();
     for operation in operations {
-        let ready = |read: &Read| written.get(&read.line).unwrap_or(&0) + ahead(operation, read.dy);
+        let ready = |read: &Read| written.get(&read.line).unwrap_or(&0) + ahead(operation, read);
         let lag = operation.reads.iter().map(ready).max().unwrap_or(0);
         written.extend(operation.writes.iter().map(|&line| (line, lag)));
     }
@@ -52,15 +52,19 @@ fn buffered_bits(lanes: &Lanes, operations: &[Operation]) -> (i64, bool) {
             .iter()
             .filter(|&&line| !lanes[line].is_sink())
         {
-            let rows = oldest.get(line).map_or(1, |oldest| oldest - lag + 1)
-                + up
-                + down
-                + i64::from(operation.batch - 1);
-            bits += rows * lanes[*line].kind.bits() as i64;
+            let waiting = oldest.get(line).map_or(0, |oldest| oldest - lag);
+            bits += (waiting + up + down + i64::from(BLOCK)) * lanes[*line].kind.bits() as i64;
+        }
+        for oldest in operation
+            .histories
+            .iter()
+            .filter_map(|(ages, _)| ages.last())
+        {
+            bits += i64::from(oldest + 1) * lanes[operation.writes[0]].kind.bits() as i64;
         }
         for read in &operation.reads {
             let (first, last) = (
-                lag - ahead(operation, read.dy),
+                lag - ahead(operation, read),
                 lag - down - i64::from(read.dy),
             );
             due.entry(read.line)

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::fuse::{self, Work};
-use super::kernel::{self, Code, Read};
-use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Routine, Source, Window};
+use super::column::Column;
+use super::fuse::{self, Kernel, Work};
+use super::kernel::{self, BLOCK, Code, Read, Rows};
+use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Routine, Source};
 use super::library;
 use super::uniform::Uniform;
 use crate::graph::Morph;
@@ -28,11 +29,18 @@ impl Shared {
 }
 
 /// One row of the table of operations.
+#[derive(Default)]
 pub(super) struct Operation {
+    action: &'static str,
+    codes: Vec<Code>,
+    scalars: Vec<Uniform>,
+    /// How far a kernel reaches sideways, or a column's histories upwards.
+    extent: i32,
     pub reads: Vec<Read>,
     pub writes: Vec<Ref>,
-    /// How many rows of each it writes at a time.
-    pub batch: i32,
+    /// For each history of a column, the ages of the entries that are read, and what stands for
+    /// blocks above the image.
+    pub histories: Vec<(Vec<i32>, i128)>,
 }
 
 /// The rows of each table, as C initialisers.
@@ -55,89 +63,90 @@ fn total_role(fold: Fold) -> &'static str {
     }
 }
 
-/// The action, kernels, scalars and rows of stages that run together.
-fn stages(
-    lanes: &Lanes,
-    writes: Vec<Ref>,
-    shared: &mut Shared,
-) -> (&'static str, Vec<Code>, Vec<Uniform>, Operation) {
-    let stage = |&at: &Ref| match &lanes[at].op {
-        Lane::Stage(routine, scalars) => (*routine, scalars.clone()),
-        _ => unreachable!("only stages are left out of kernels"),
-    };
-    let (first, (routine, scalars)) = (&lanes[writes[0]], stage(&writes[0]));
-    let (action, part) = match routine {
-        Routine::Column(..) => ("KERNEL", None),
-        Routine::Morph(Morph::Erode) => ("ERODE", Some("morph")),
-        Routine::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
-        Routine::Median => ("MEDIAN", Some("median")),
-        Routine::Convolve => ("CONVOLVE", Some("convolve")),
-        Routine::Locate(..) => ("LOCATE", None),
-    };
-    shared.library.extend(part);
-    let (rows, batch) = match routine {
-        Routine::Column(_, window) => (-window.up..window.down + Window::BATCH, Window::BATCH),
-        _ => (0..1, 1),
-    };
-    let read = |&line: &Ref| {
-        rows.clone().map(move |dy| Read {
+impl Operation {
+    fn of_kernel(lanes: &Lanes, kernel: Kernel) -> Operation {
+        let compiled = kernel::compile(lanes, &kernel, Rows::Block);
+        Operation {
+            action: "KERNEL",
+            codes: vec![compiled.code],
+            scalars: compiled.scalars,
+            extent: compiled.halo,
+            reads: compiled.reads,
+            writes: kernel.products.into_iter().collect(),
+            histories: vec![],
+        }
+    }
+
+    fn of_columns(lanes: &Lanes, writes: Vec<Ref>) -> Operation {
+        let (first, column) = (&lanes[writes[0]], |&at: &Ref| lanes[at].column());
+        let (morphs, windows): (Vec<Morph>, Vec<_>) = writes.iter().filter_map(column).unzip();
+        let column = Column::new(windows[0]);
+        let prims: Vec<_> = morphs
+            .iter()
+            .map(|&morph| first.kind.extreme(morph))
+            .collect();
+        let histories = |&morph: &Morph| {
+            let identity = first.kind.identity(morph);
+            column.ages.iter().map(move |ages| (ages.clone(), identity))
+        };
+        Operation {
+            action: "COLUMN",
+            codes: vec![column.kernel(&prims, first.kind)],
+            scalars: vec![],
+            extent: BLOCK * column.blocks,
+            reads: column.reads(first.args[0]).into(),
+            histories: morphs.iter().flat_map(histories).collect(),
+            writes,
+        }
+    }
+
+    fn of_stage(lanes: &Lanes, at: Ref, shared: &mut Shared) -> Operation {
+        let Lane::Stage(routine, scalars) = &lanes[at].op else {
+            unreachable!("only stages are left out of kernels");
+        };
+        let (action, part) = match routine {
+            Routine::Morph(Morph::Erode) => ("ERODE", Some("morph")),
+            Routine::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
+            Routine::Median => ("MEDIAN", Some("median")),
+            Routine::Convolve => ("CONVOLVE", Some("convolve")),
+            Routine::Locate(..) => ("LOCATE", None),
+        };
+        shared.library.extend(part);
+        let read = |&line: &Ref| Read {
             line,
-            dy,
+            dy: 0,
+            rows: BLOCK,
             reach: 0,
             pad: Pad::Edge,
-        })
-    };
-    let reads = first.args.iter().flat_map(read).collect();
-    let routines: Vec<Routine> = writes.iter().map(|at| stage(at).0).collect();
-    let codes = library::kernels(&routines, first.kind, &scalars);
-    (
-        action,
-        codes,
-        scalars,
+        };
         Operation {
-            reads,
-            writes,
-            batch,
-        },
-    )
+            action,
+            codes: library::kernels(*routine, lanes[at].kind, scalars),
+            scalars: scalars.clone(),
+            reads: lanes[at].args.iter().map(read).collect(),
+            writes: vec![at],
+            ..Operation::default()
+        }
+    }
 }
 
 impl Tables {
     pub fn new(lanes: &Lanes, shared: &mut Shared) -> Tables {
         let mut tables = Tables::default();
         for work in fuse::fuse(lanes) {
-            let mut halo = 0;
-            let (action, codes, scalars, operation) = match work {
-                Work::Kernel(kernel) => {
-                    let compiled = kernel::compile(lanes, &kernel);
-                    halo = compiled.halo;
-                    let (reads, writes) = (compiled.reads, kernel.products.into_iter().collect());
-                    (
-                        "KERNEL",
-                        vec![compiled.code],
-                        compiled.scalars,
-                        Operation {
-                            reads,
-                            writes,
-                            batch: 1,
-                        },
-                    )
-                }
-                Work::Stages(group) => stages(lanes, group, shared),
+            let mut operation = match work {
+                Work::Kernel(kernel) => Operation::of_kernel(lanes, kernel),
+                Work::Columns(group) => Operation::of_columns(lanes, group),
+                Work::Stage(at) => Operation::of_stage(lanes, at, shared),
             };
-            let kernels: Vec<String> = codes
-                .into_iter()
-                .map(|code| shared.number(code).to_string())
-                .collect();
-            let (reads, writes) = (
-                operation.reads.len(),
-                operation.writes.len() * operation.batch as usize,
-            );
-            let (first, kernels) = (tables.add_scalars(&scalars), kernels.join(", "));
+            let kernels = operation.codes.drain(..);
+            let kernels = Vec::from_iter(kernels.map(|code| shared.number(code).to_string()));
+            let (first, kernels) = (tables.add_scalars(&operation.scalars), kernels.join(", "));
+            let (action, extent) = (operation.action, operation.extent);
+            let (reads, writes) = tables.add_uses(lanes, &operation);
             tables.ops.push(format!(
-                "{{FR_{action}, {reads}, {writes}, {first}, {halo}, {{{kernels}}}}}"
+                "{{FR_{action}, {reads}, {writes}, {first}, {extent}, {{{kernels}}}}}"
             ));
-            tables.add_uses(lanes, &operation);
             tables.operations.push(operation);
         }
         tables
@@ -148,21 +157,40 @@ impl Tables {
         self.scalars.len() - scalars.len()
     }
 
-    fn add_uses(&mut self, lanes: &Lanes, operation: &Operation) {
+    fn add_use(&mut self, line: usize, dy: i32, rows: i32, reach: i32, pad: Pad) {
+        let pad = match pad {
+            Pad::Edge => "FR_EDGE".to_owned(),
+            Pad::Value(value) => value.to_string(),
+        };
+        self.uses
+            .push(format!("{{{line}, {dy}, {rows}, {reach}, {pad}}}"));
+    }
+
+    /// Returns how many of them read, and how many write.
+    fn add_uses(&mut self, lanes: &Lanes, operation: &Operation) -> (usize, usize) {
+        let before = self.uses.len();
         for read in &operation.reads {
-            let pad = match read.pad {
-                Pad::Edge => "FR_EDGE".to_owned(),
-                Pad::Value(value) => value.to_string(),
-            };
             let line = self.line(lanes, read.line);
-            self.uses
-                .push(format!("{{{line}, {}, {}, {pad}}}", read.dy, read.reach));
+            self.add_use(line, read.dy, read.rows, read.reach, read.pad);
         }
+        let (first_history, bits) = (self.lines.len(), lanes[operation.writes[0]].kind.bits());
+        for (line, (ages, identity)) in (first_history..).zip(&operation.histories) {
+            let entries = ages.last().map_or(1, |oldest| oldest + 1);
+            self.lines
+                .push(format!("{{FR_HISTORY, {bits}, {entries}, {identity}}}"));
+            for age in ages {
+                self.add_use(line, -BLOCK * age, 1, 0, Pad::Edge);
+            }
+        }
+        let reads = self.uses.len() - before;
         for &written in &operation.writes {
             let line = self.line(lanes, written);
-            self.uses
-                .extend((0..operation.batch).map(|dy| format!("{{{line}, {dy}, 0, FR_EDGE}}")));
+            self.add_use(line, 0, BLOCK, 0, Pad::Edge);
         }
+        for line in (first_history..).take(operation.histories.len()) {
+            self.add_use(line, 0, 1, 0, Pad::Edge);
+        }
+        (reads, self.uses.len() - before - reads)
     }
 
     fn line(&mut self, lanes: &Lanes, at: Ref) -> usize {

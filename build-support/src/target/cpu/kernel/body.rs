@@ -7,15 +7,15 @@ use super::super::fuse::Kernel;
 use super::super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim};
 use super::super::uniform::Uniform;
 use super::timing::{Shape, Timing};
-use super::{Read, is_literal, name};
+use super::{BLOCK, Pointers, Rows, is_literal, name};
 
-pub(super) fn write(lanes: &Lanes, kernel: &Kernel, reads: &[Read], shape: Shape) -> String {
+pub(super) fn write(lanes: &Lanes, kernel: &Kernel, pointers: &Pointers, shape: Shape) -> String {
     let steady = needed(lanes, kernel, kernel.products.iter().copied(), |_| false);
     let timing = Timing::new(lanes, kernel, shape, |at| steady.contains(&at));
     let writer = Writer {
         lanes,
         kernel,
-        reads,
+        pointers,
         shape,
         timing: &timing,
         started: timing.lead() == 0,
@@ -48,7 +48,7 @@ fn needed(
 pub(super) struct Writer<'a> {
     pub lanes: &'a Lanes,
     pub kernel: &'a Kernel,
-    pub reads: &'a [Read],
+    pub pointers: &'a Pointers,
     pub shape: Shape,
     pub timing: &'a Timing,
     /// Whether `x` is known to be in the row here.
@@ -123,7 +123,7 @@ impl Writer<'_> {
             match prim {
                 Prim::Shr(count) | Prim::ShrUnsigned(count) => format!("{}, {count}", first(part)),
                 _ if args.len() == 2 => format!("{}, {}", first(part), args[1][part]),
-                _ if self.shape.is_plain() => first(0).clone(),
+                _ if self.shape.is_plain() || prim == Prim::Log2 => first(part).clone(),
                 Prim::Widen | Prim::WidenTruth => format!("{}, {}", first(part / 2), part % 2),
                 _ => format!("{}, {}", first(2 * part), first(2 * part + 1)),
             }
@@ -177,17 +177,23 @@ impl Writer<'_> {
             self.operand(self.lanes[at].args[0], ahead),
             self.splat(kind, pad),
         );
-        self.patched(pixels.clone(), &format!("(size_t)({x}) >= whole"), |writer| {
-            if writer.shape.is_plain() && kind != Kind::Bit {
-                return vec![pad];
-            }
-            let bits = format!("(size_t)({x}) == whole ? rest * {} : 0", kind.bits());
-            let ones = writer.declare("const uint8_t *", &format!("fr_ones({bits})"));
-            let (load, select) = (writer.memory("load", kind), writer.op("select"));
-            let offsets = (0..).step_by(writer.shape.bytes as usize);
-            let part = |(pixels, offset)| format!("{select}({load}({ones} + {offset}), {pixels}, {pad})");
-            pixels.iter().zip(offsets).map(part).collect()
-        })
+        self.patched(
+            pixels.clone(),
+            &format!("(size_t)({x}) >= whole"),
+            |writer| {
+                if writer.shape.is_plain() && kind != Kind::Bit {
+                    return vec![pad];
+                }
+                let bits = format!("(size_t)({x}) == whole ? rest * {} : 0", kind.bits());
+                let ones = writer.declare("const uint8_t *", &format!("fr_ones({bits})"));
+                let (load, select) = (writer.memory("load", kind), writer.op("select"));
+                let offsets = (0..).step_by(writer.shape.bytes as usize);
+                let part = |(pixels, offset)| {
+                    format!("{select}({load}({ones} + {offset}), {pixels}, {pad})")
+                };
+                pixels.iter().zip(offsets).map(part).collect()
+            },
+        )
     }
 
     fn compute(&mut self, at: Ref, ahead: i32) {
@@ -206,7 +212,7 @@ impl Writer<'_> {
         self.values.insert(at, (ahead, names));
     }
 
-    fn produce(&mut self, at: Ref, row: usize) {
+    fn produce(&mut self, at: Ref, row: i32) {
         let node = &self.lanes[at];
         let own = !node.is_sink() && node.op != Lane::Pack;
         let names = self.operand(if own { at } else { node.args[0] }, 0);
@@ -232,41 +238,48 @@ impl Writer<'_> {
 
     /// Declares the bounds that the loop's tests compare with.
     fn declare_bounds(&mut self) {
-        let (step, on_bits) = (self.shape.step(), self.shape.narrowest == Kind::Bit);
-        let (end, pixels) = match on_bits {
-            true => ("(call->width + 7) >> 3", 8 * step),
-            false => ("call->width", step),
+        let (step, pixels) = (self.shape.step(), self.shape.pixels());
+        let end = match self.shape.narrowest {
+            Kind::Bit => "(width + 7) >> 3",
+            _ => "width",
         };
         self.line(&format!("const ptrdiff_t n = {end};"));
         let bound = |&at: &Ref| match self.lanes[at].op {
             Lane::Rim(Rim::Border { columns, rows }) => Some(format!(
                 "const size_t inner{columns}_{rows} = \
-                 call->rim < {rows} ? 0 : fr_max(n - 2 * {columns} - {step} + 1, 0);"
+                 y < {rows} || y >= call->height - {rows} ? 0 : fr_max(n - 2 * {columns} - {step} + 1, 0);"
             )),
-            Lane::Rim(Rim::Uncounted) => {
-                Some(format!("const ptrdiff_t counted = call->counted - {step};"))
-            }
+            Lane::Rim(Rim::Uncounted) => Some(format!(
+                "const ptrdiff_t counted = fr_counted(call, y) - {step};"
+            )),
             Lane::Within(_) => Some(format!(
-                "FREIA_SPARE const size_t whole = (size_t)call->width / {pixels} * {step}, \
-                 rest = (size_t)call->width % {pixels};"
+                "FREIA_SPARE const size_t whole = (size_t)width / {pixels} * {step}, \
+                 rest = (size_t)width % {pixels};"
             )),
             _ => None,
         };
         let bounds: BTreeSet<String> = self.kernel.nodes.iter().filter_map(bound).collect();
         bounds.iter().for_each(|bound| self.line(bound));
         if !self.started {
-            self.line(&format!("FREIA_SPARE const ptrdiff_t last = (n - 1) & -{step};"));
+            self.line(&format!(
+                "FREIA_SPARE const ptrdiff_t last = (n - 1) & -{step};"
+            ));
         }
     }
 
     fn open_loop(&mut self) {
         let step = self.shape.step();
-        let start = format!("for (ptrdiff_t x = {}; x < n; x += {step}", -self.timing.lead() * step);
-        if self.shape.is_plain() || self.shape.narrowest == Kind::Bit {
+        let start = format!(
+            "for (ptrdiff_t x = {}; x < n; x += {step}",
+            -self.timing.lead() * step
+        );
+        if self.shape.is_plain() || self.pointers.count == Rows::One {
             return self.line(&format!("{start}) {{"));
         }
         self.line(&format!(
-            "uintptr_t ahead = (uintptr_t)call->ahead, pace = call->pace * {step} >> 6;"
+            "uintptr_t ahead = call->ahead[y & {}], pace = call->pace * {} >> 6;",
+            BLOCK - 1,
+            self.shape.pixels()
         ));
         self.line(&format!("{start}, ahead += pace) {{"));
         self.line("FR_FETCH(ahead);");
@@ -289,8 +302,8 @@ impl Writer<'_> {
     }
 
     /// Computes `nodes`, and makes the products.
-    fn finish_iteration(&mut self, nodes: BTreeSet<Ref>, products: &BTreeMap<Ref, usize>) {
-        let lanes = self.lanes;
+    fn finish_iteration(&mut self, nodes: BTreeSet<Ref>) {
+        let (lanes, products) = (self.lanes, &self.pointers.of_products);
         let order = nodes.into_iter().chain(products.keys().copied());
         // An image is stored after every load, since it may be one of the inputs.
         let (stores, rest): (BTreeSet<Ref>, _) =
@@ -311,40 +324,52 @@ impl Writer<'_> {
 
     fn body(mut self, steady: BTreeSet<Ref>) -> String {
         let (lanes, kernel, timing) = (self.lanes, self.kernel, self.timing);
-        let products = kernel.products.iter().copied().zip(self.reads.len()..);
-        let products: BTreeMap<Ref, usize> = products.collect();
-        let rows =
-            (0..self.reads.len() + products.len()).map(|row| format!("*r{row} = row[{row}]"));
-        self.line(&format!("char {};", rows.collect::<Vec<_>>().join(", ")));
+        let pointers = self.pointers;
+        self.line("const ptrdiff_t width = call->width;");
         self.declare_splats();
-        let total = |(&at, &row): (&Ref, &usize)| match lanes[at].op {
+        let total = |(&at, &row): (&Ref, &i32)| match lanes[at].op {
             Lane::Total(fold, _) => Some((row, fold.total_kind(lanes[at].kind))),
             _ => None,
         };
-        let totals: Vec<(usize, Kind)> = products.iter().filter_map(total).collect();
-        for &(row, kind) in &totals {
+        let totals: BTreeMap<i32, Kind> = pointers.of_products.iter().filter_map(total).collect();
+        for (row, &kind) in &totals {
             let (vector, load) = (self.op("vector"), self.memory("load", kind));
+            self.line(&format!("char *r{row} = row[{row}];"));
             self.line(&format!("{vector} total{row} = {load}(r{row});"));
+        }
+        if pointers.count == Rows::Block {
+            self.line("for (ptrdiff_t y = call->y; y < call->end; y++, row++) {");
+        }
+        let rows = pointers
+            .of_taps
+            .values()
+            .chain(pointers.of_products.values());
+        for row in BTreeSet::from_iter(rows.filter(|row| !totals.contains_key(row))) {
+            self.line(&format!("char *r{row} = row[{row}];"));
         }
         self.declare_pasts();
         self.declare_bounds();
         self.open_loop();
         if self.started {
-            self.finish_iteration(steady, &products);
+            self.finish_iteration(steady);
         } else {
             // What has a past runs from the first iteration on, and so does all that it needs.
             let leads = |at: &Ref| timing.ahead.get(at) > Some(&0) || timing.pasts.contains_key(at);
-            let early = needed(lanes, kernel, steady.iter().copied().filter(leads), |_| false);
+            let early = needed(lanes, kernel, steady.iter().copied().filter(leads), |_| {
+                false
+            });
             for at in early {
                 self.compute(at, timing.ahead.get(&at).copied().unwrap_or(0));
             }
             self.when("!FR_RARELY(x < 0)", |writer| {
                 writer.started = true;
-                writer.finish_iteration(steady, &products);
+                writer.finish_iteration(steady);
             });
         }
         self.age_pasts();
-        self.line("}");
+        while self.depth > 1 {
+            self.line("}");
+        }
         for (row, kind) in totals {
             self.line(&format!(
                 "{}(r{row}, total{row});",

@@ -13,11 +13,30 @@ use super::fuse::Kernel;
 use super::lanes::{Kind, Lane, Lanes, Pad, Prim, Ref};
 use super::uniform::Uniform;
 
-/// A row that a kernel reads: `reach` pixels beyond each end must hold `pad`.
+/// How many rows a stage makes before the next one runs: `FR_BLOCK` in the driver.
+pub(super) const BLOCK: i32 = 4;
+
+/// What one call of a kernel makes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rows {
+    One,
+    /// Up to a block. Each row pointer is followed by those for the further rows.
+    Block,
+}
+
+impl Rows {
+    fn count(self) -> i32 {
+        if self == Rows::One { 1 } else { BLOCK }
+    }
+}
+
+/// The `rows` of a line, from `dy` on, that a call reads. `reach` pixels beyond each end, and the
+/// rows outside the image, must hold `pad`.
 #[derive(Clone, Copy)]
 pub(super) struct Read {
     pub line: Ref,
     pub dy: i32,
+    pub rows: i32,
     pub reach: i32,
     pub pad: Pad,
 }
@@ -39,42 +58,73 @@ fn is_literal(value: &Uniform) -> bool {
     matches!(value.constant(), Some(0 | -1))
 }
 
-/// What a kernel takes from memory, in the order of the lines.
-fn reads(lanes: &Lanes, kernel: &Kernel) -> Vec<Read> {
-    let mut taps = BTreeSet::new();
-    for node in kernel.nodes.iter().map(|&at| &lanes[at]) {
-        for &arg in &node.args {
-            match node.op {
-                Lane::Tap { dx, dy, pad } => taps.insert((arg, dy, dx == 0, pad, dx.abs())),
-                _ if node.op != Lane::Unpack && kernel.nodes.contains(&arg) => false,
-                _ => taps.insert((arg, 0, true, Pad::Edge, 0)),
+/// A line, its padding, the offset of a row, and how far sideways the row is read. The pixel's own
+/// place needs no padding.
+type Tap = (Ref, Option<Pad>, i32, i32);
+
+fn tap(line: Ref, dx: i32, dy: i32, pad: Pad) -> Tap {
+    (line, ((dx, dy) != (0, 0)).then_some(pad), dy, dx.abs())
+}
+
+/// The row pointers that a kernel is given.
+struct Pointers {
+    count: Rows,
+    reads: Vec<Read>,
+    of_taps: BTreeMap<Tap, i32>,
+    of_products: BTreeMap<Ref, i32>,
+}
+
+impl Pointers {
+    fn new(lanes: &Lanes, kernel: &Kernel, count: Rows) -> Pointers {
+        let mut taps = BTreeSet::new();
+        for node in kernel.nodes.iter().map(|&at| &lanes[at]) {
+            for &arg in &node.args {
+                match node.op {
+                    Lane::Tap { dx, dy, pad } => taps.insert(tap(arg, dx, dy, pad)),
+                    _ if node.op != Lane::Unpack && kernel.nodes.contains(&arg) => false,
+                    _ => taps.insert(tap(arg, 0, 0, Pad::Edge)),
+                };
+            }
+        }
+        // Taps on rows that are near each other share their pointers.
+        let mut taps = Vec::from_iter(taps);
+        taps.sort_by_key(|&(line, pad, ..)| (line, pad.is_none()));
+        let (mut reads, mut places) = (Vec::<Read>::new(), vec![]);
+        for &(line, pad, dy, reach) in &taps {
+            let serves = |read: &Read| {
+                (read.line, read.pad) == (line, pad.unwrap_or(read.pad))
+                    && (read.dy..read.dy + read.rows).contains(&dy)
             };
+            let at = reads.iter().position(serves).unwrap_or_else(|| {
+                let (rows, pad) = (0, pad.unwrap_or(Pad::Edge));
+                reads.push(Read {
+                    line,
+                    dy,
+                    rows,
+                    reach,
+                    pad,
+                });
+                reads.len() - 1
+            });
+            let read = &mut reads[at];
+            read.rows = read.rows.max(dy - read.dy + count.count());
+            read.reach = read.reach.max(reach);
+            places.push((at, dy - read.dy));
+        }
+        let start = |at: usize| reads[..at].iter().map(|read| read.rows).sum::<i32>();
+        let places = places.into_iter().map(|(at, row)| start(at) + row);
+        let products = (start(reads.len())..).step_by(count.count() as usize);
+        Pointers {
+            count,
+            of_taps: taps.into_iter().zip(places).collect(),
+            of_products: kernel.products.iter().copied().zip(products).collect(),
+            reads,
         }
     }
-    let mut reads: Vec<Read> = vec![];
-    for (line, dy, _, pad, reach) in taps {
-        match find(&reads, line, reach, dy, pad) {
-            Some(at) => reads[at].reach = reads[at].reach.max(reach),
-            None => reads.push(Read {
-                line,
-                dy,
-                reach,
-                pad,
-            }),
-        }
-    }
-    reads
 }
 
-fn find(reads: &[Read], line: Ref, dx: i32, dy: i32, pad: Pad) -> Option<usize> {
-    let serves = |read: &Read| read.pad == pad || (dx, dy) == (0, 0);
-    reads
-        .iter()
-        .position(|read| (read.line, read.dy) == (line, dy) && serves(read))
-}
-
-pub(super) fn compile(lanes: &Lanes, kernel: &Kernel) -> Compiled {
-    let reads = reads(lanes, kernel);
+pub(super) fn compile(lanes: &Lanes, kernel: &Kernel, count: Rows) -> Compiled {
+    let pointers = Pointers::new(lanes, kernel, count);
     let scalars = kernel.nodes.iter().filter_map(|&at| lanes.uniform(at));
     let scalars = scalars
         .filter(|value| !is_literal(value))
@@ -90,8 +140,8 @@ pub(super) fn compile(lanes: &Lanes, kernel: &Kernel) -> Compiled {
         .unwrap_or(Kind::Bit);
     let shapes = VECTOR_BYTES.map(|bytes| Shape { bytes, narrowest });
     Compiled {
-        code: shapes.map(|shape| body::write(lanes, kernel, &reads, shape)),
-        reads,
+        code: shapes.map(|shape| body::write(lanes, kernel, &pointers, shape)),
+        reads: pointers.reads,
         scalars,
         halo: halo(lanes, kernel),
     }
@@ -127,6 +177,7 @@ fn name(prim: Prim, kind: Kind) -> String {
         Prim::Eq => ("eq", true),
         Prim::Gt => ("gt", true),
         Prim::Ge => ("ge", true),
+        Prim::Log2 => ("log2", true),
         Prim::MulHigh => ("mulhi", true),
         Prim::MulHighUnsigned => ("mulhi_u16", false),
         Prim::Shr(_) => ("shr", true),

@@ -2,7 +2,7 @@
 
 use super::super::lanes::{Kind, Lane, Pad, Ref};
 use super::body::Writer;
-use super::find;
+use super::tap;
 use super::timing::{Offset, Past};
 
 /// A past longer than this is a ring in memory, not a queue of variables.
@@ -37,7 +37,7 @@ impl Writer<'_> {
         self.once("ptrdiff_t", column)
     }
 
-    pub(super) fn address(&self, row: usize, kind: Kind, column: &str, dx: i32, part: i32) -> String {
+    pub(super) fn address(&self, row: i32, kind: Kind, column: &str, dx: i32, part: i32) -> String {
         let size = kind.bits().div_ceil(8) as i32;
         let start = match size {
             1 => format!("r{row} + {column}"),
@@ -51,7 +51,7 @@ impl Writer<'_> {
     }
 
     fn load(&mut self, line: Ref, (dx, dy): (i32, i32), pad: Pad, ahead: i32) -> Vec<String> {
-        let row = find(self.reads, line, dx, dy, pad).expect("every tap has its row");
+        let row = self.pointers.of_taps[&tap(line, dx, dy, pad)];
         let (kind, column) = (self.lanes[line].kind, self.column(ahead));
         let (dx, shift) = match kind {
             Kind::Bit => (dx >> 3, dx & 7),
@@ -76,7 +76,7 @@ impl Writer<'_> {
             _ if !self.kernel.nodes.contains(&at) => self.load(at, (0, 0), Pad::Edge, ahead),
             Lane::Tap { dx, dy, pad } => self.load(node.args[0], (dx, dy), pad, ahead),
             Lane::Unpack => {
-                let row = find(self.reads, node.args[0], 0, 0, Pad::Edge).expect("bits have a row");
+                let row = self.pointers.of_taps[&tap(node.args[0], 0, 0, Pad::Edge)];
                 let column = self.column(ahead);
                 let unpacked = format!("{}(r{row}, {column})", self.op("unpack"));
                 vec![self.once(&self.op("vector"), unpacked)]
@@ -128,7 +128,10 @@ impl Writer<'_> {
     pub(super) fn declare_pasts(&mut self) {
         let vector = self.op("vector");
         for (&at, past) in &self.timing.pasts {
-            let (name, pad) = (self.past_name(at), self.splat(self.lanes[at].kind, past.pad));
+            let (name, pad) = (
+                self.past_name(at),
+                self.splat(self.lanes[at].kind, past.pad),
+            );
             if let Some(size) = past.ring() {
                 self.line(&format!("{vector} {name}[{size}];"));
                 self.line(&format!("for (int i = 0; i < {size}; i++)"));
@@ -156,7 +159,8 @@ impl Writer<'_> {
         for (&at, past) in &self.timing.pasts {
             let parts = self.shape.parts(self.lanes[at].kind);
             let changed = past.ring().map_or(past.vectors, |_| parts);
-            moves.extend((-changed..0).map(|to| (self.vector(at, to), self.vector(at, to + parts))));
+            moves
+                .extend((-changed..0).map(|to| (self.vector(at, to), self.vector(at, to + parts))));
         }
         for (to, from) in moves {
             self.line(&format!("{to} = {from};"));

@@ -38,6 +38,10 @@ impl Shape {
         self.bytes / self.lane_bytes(self.narrowest)
     }
 
+    pub fn pixels(self) -> i32 {
+        self.step() * if self.narrowest == Kind::Bit { 8 } else { 1 }
+    }
+
     /// Where the pixels at `dx` are.
     pub fn offset(self, kind: Kind, dx: i32) -> Offset {
         let word = self.bytes.min(8);

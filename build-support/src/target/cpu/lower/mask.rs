@@ -150,7 +150,7 @@ impl Lowering<'_> {
         match node.op {
             Op::Morph(morph) if self.passable.contains_key(&id) => {
                 let mask = self.at_least(node.args[0], level);
-                self.morph_mask(morph, mask, node.args[1], node.args[2])
+                self.morph_mask(morph, mask, &node.args)
             }
             Op::Point(point) if self.passable.contains_key(&id) => {
                 let [left, right] = [0, 1].map(|at| self.at_least(node.args[at], level));
@@ -259,20 +259,20 @@ impl Lowering<'_> {
     }
 
     /// For an element that holds its centre.
-    pub(super) fn morph_mask(&mut self, morph: Morph, mask: Mask, element: Id, steps: Id) -> Mask {
+    pub(super) fn morph_mask(&mut self, morph: Morph, mask: Mask, args: &[Id]) -> Mask {
         if mask.off == mask.on {
             return mask;
         }
         let grows = (morph == Morph::Dilate) == (mask.on > mask.off);
         let morph = if grows { Morph::Dilate } else { Morph::Erode };
-        let kind = if self.runs_on_bits(element, steps) {
+        let kind = if self.runs_on_bits(args[1], args[2]) {
             Kind::Bit
         } else {
             Kind::U8
         };
         let truth = self.lanes.resize_truth(mask.truth, kind);
         Mask {
-            truth: self.morph_lanes(morph, truth, element, steps),
+            truth: self.morph_lanes(morph, truth, args),
             ..mask
         }
     }

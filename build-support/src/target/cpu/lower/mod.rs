@@ -169,7 +169,7 @@ impl Lowering<'_> {
             Op::Point(point) => self.point(point, depth, args[0], args[1]),
             Op::Threshold => return self.threshold(depth, args),
             Op::Replace => return self.replace(args[0], args[1], args[2]),
-            Op::Morph(morph) => return self.morph(morph, args[0], args[1], args[2]),
+            Op::Morph(morph) => return self.morph(morph, args),
             Op::Median => {
                 let (kind, element) = (self.narrowest(args[0]), self.scalar(args[1]));
                 let pixels = self.pixels(args[0], kind);

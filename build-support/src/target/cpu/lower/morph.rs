@@ -10,25 +10,14 @@ const MOST_REPEATED: i128 = 4;
 
 const MOST_TAPS: i32 = 9;
 
-/// From these lengths on, a column of pixels is cheaper for several rows at once, and then by the
-/// driver's blocks.
-const BATCHED_COLUMN: i32 = 5;
-const LONG_COLUMN: i32 = 17;
+/// From this length on, a column is cheaper for a block of rows at once.
+const LONG_COLUMN: i32 = 5;
 
 /// The cost of a stage whose taps are on several rows, in about a tenth of a nanosecond for a vector.
 fn cost(kind: Kind, taps: i32) -> i32 {
     // Rows of bits are so short that calling a stage is most of its cost.
     let stage = if kind == Kind::Bit { 24 } else { 8 };
     stage + 4 * taps
-}
-
-fn prim(morph: Morph, kind: Kind) -> Prim {
-    match (morph, kind) {
-        (Morph::Erode, Kind::Bit) => Prim::And,
-        (Morph::Dilate, Kind::Bit) => Prim::Or,
-        (Morph::Erode, _) => Prim::Min,
-        (Morph::Dilate, _) => Prim::Max,
-    }
 }
 
 /// How many steps an element reaches against, and along, a direction.
@@ -121,19 +110,22 @@ impl Lowering<'_> {
         self.has_centre(element) && self.unrolled(element, steps).is_some()
     }
 
-    pub(super) fn morph(&mut self, morph: Morph, image: Id, element: Id, steps: Id) -> Value {
+    pub(super) fn morph(&mut self, morph: Morph, args: &[Id]) -> Value {
+        let (image, element) = (args[0], args[1]);
         // Without its centre an element may find no pixel, and gives a limit of the depth.
         let kind = match self.value(image) {
             _ if !self.has_centre(element) => self.depth(image).into(),
-            Value::Mask(mask) => return Value::Mask(self.morph_mask(morph, mask, element, steps)),
+            Value::Mask(mask) => return Value::Mask(self.morph_mask(morph, mask, args)),
             Value::Uniform(value) => return Value::Uniform(value),
             Value::Grey(_) => self.narrowest(image),
         };
         let pixels = self.pixels(image, kind);
-        Value::Grey(self.morph_lanes(morph, pixels, element, steps))
+        Value::Grey(self.morph_lanes(morph, pixels, args))
     }
 
-    pub(super) fn morph_lanes(&mut self, morph: Morph, node: Ref, element: Id, steps: Id) -> Ref {
+    /// `node` stands for the first of the operation's `args`.
+    pub(super) fn morph_lanes(&mut self, morph: Morph, node: Ref, args: &[Id]) -> Ref {
+        let (alone, element, steps) = (self.uses[&args[0]] == 1, args[1], args[2]);
         let kind = self.lanes[node].kind;
         let Some((element, steps)) = self.unrolled(element, steps) else {
             let scalars = vec![self.scalar(element), self.scalar(steps)];
@@ -141,10 +133,7 @@ impl Lowering<'_> {
                 .lanes
                 .add(Lane::Stage(Routine::Morph(morph), scalars), &[node], kind);
         };
-        let identity = match morph {
-            Morph::Erode => kind.range().high,
-            Morph::Dilate => kind.range().low,
-        };
+        let identity = kind.identity(morph);
         let absent = Pad::Value(identity);
         let reach = |sides: Sides| {
             (
@@ -154,24 +143,26 @@ impl Lowering<'_> {
         };
         match shape(element) {
             Shape::Rectangle { across, down } => {
-                let (back, forth) = reach(down);
-                let column = if kind != Kind::Bit && back + forth + 1 >= LONG_COLUMN {
-                    let scalars = vec![(element & 0o222).into(), i128::from(steps).into()];
-                    self.lanes
-                        .add(Lane::Stage(Routine::Morph(morph), scalars), &[node], kind)
-                } else if kind != Kind::Bit && back + forth + 1 >= BATCHED_COLUMN {
-                    let column = Routine::Column(
-                        morph,
-                        Window {
-                            up: back,
-                            down: forth,
-                        },
-                    );
-                    self.lanes.add(Lane::Stage(column, vec![]), &[node], kind)
-                } else {
-                    self.segment(morph, node, (0, 1), (back, forth), Pad::Edge)
+                let ((up, down), across) = (reach(down), reach(across));
+                let prim = kind.extreme(morph);
+                if up + down + 1 < LONG_COLUMN {
+                    let taps = (-up..=down).map(|dy| (0, dy));
+                    let column = match up + down {
+                        0 => node,
+                        _ => self.extreme(morph, node, taps, Pad::Edge),
+                    };
+                    return self.along_row(prim, column, across, identity);
+                }
+                // The row goes with the kernel that makes the operand, where there is one for it alone.
+                let is_made = !self.lanes[node].is_line() && self.lanes[node].op != Lane::Pack;
+                let (before, after) = match alone && is_made {
+                    true => (across, (0, 0)),
+                    false => ((0, 0), across),
                 };
-                self.along_row(prim(morph, kind), column, reach(across), identity)
+                let row = self.along_row(prim, node, before, identity);
+                let column = Lane::Column(morph, Window { up, down });
+                let column = self.lanes.add(column, &[row], kind);
+                self.along_row(prim, column, after, identity)
             }
             Shape::Diagonal { dx, sides } => {
                 let (back, forth) = reach(sides);
@@ -209,7 +200,7 @@ impl Lowering<'_> {
         offsets: impl Iterator<Item = (i32, i32)>,
         pad: Pad,
     ) -> Ref {
-        let prim = prim(morph, self.lanes[node].kind);
+        let prim = self.lanes[node].kind.extreme(morph);
         let mut best = None;
         for (dx, dy) in offsets {
             let tap = self.lanes.tap(node, dx, dy, pad);

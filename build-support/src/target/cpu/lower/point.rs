@@ -1,6 +1,6 @@
 //! Arithmetic on pixels.
 
-use super::super::lanes::{Kind, Prim, Ref};
+use super::super::lanes::{Kind, Lane, Prim, Ref};
 use super::super::uniform::Uniform;
 use super::{BYTE, Lowering, Value};
 use crate::graph::range::Range;
@@ -103,25 +103,15 @@ impl Lowering<'_> {
         self.lanes.apply(Prim::Max, rise, fall)
     }
 
-    /// Counts the powers of two up to `greatest` that each byte reaches.
-    fn log2_of_bytes(&mut self, bytes: Ref, greatest: i128) -> Ref {
-        let mut count = self.lanes.splat(Kind::U8, 0);
-        for power in (1..8)
-            .map(|bit| 1 << bit)
-            .filter(|&power| power <= greatest)
-        {
-            let reaches = self.lanes.with(Prim::Ge, bytes, power);
-            count = self.lanes.apply(Prim::Sub, count, reaches);
-        }
-        count
+    fn log2_of_bytes(&mut self, bytes: Ref) -> Ref {
+        self.lanes.add(Lane::Prim(Prim::Log2), &[bytes], Kind::U8)
     }
 
     pub(super) fn log2(&mut self, image: Id) -> Ref {
-        let greatest = self.ranges[image].high;
-        if greatest <= BYTE.high {
+        if self.ranges[image].high <= BYTE.high {
             let pixels = self.pixels(image, self.kind(image));
             let bytes = self.lanes.resize(pixels, Kind::U8);
-            return self.log2_of_bytes(bytes, greatest);
+            return self.log2_of_bytes(bytes);
         }
         let pixels = self.pixels(image, Kind::I16);
         let high = self.lanes.shift(Prim::Shr(8), pixels);
@@ -129,7 +119,7 @@ impl Lowering<'_> {
         let small = self.lanes.with(Prim::Eq, high, 0);
         let low = self.lanes.apply(Prim::And, small, low);
         let leading = self.lanes.apply(Prim::Or, high, low);
-        let count = self.log2_of_bytes(leading, BYTE.high);
+        let count = self.log2_of_bytes(leading);
         let eight = self.lanes.splat(Kind::U8, 8);
         let skipped = self.lanes.apply(Prim::AndNot, small, eight);
         self.lanes.apply(Prim::Add, count, skipped)

@@ -131,28 +131,27 @@ fn schedules_state_passes_and_memory() {
     let schedules = emit(&pipelines()).schedules;
     let schedules: Vec<String> = schedules.iter().map(|lines| lines.join("\n")).collect();
     expect![[r#"
-        pass 1: 5 operations in 3 row stages, line buffers of about 9 bytes a column for each thread
+        pass 1: 5 operations in 3 row stages, line buffers of about 12 bytes a column for each thread
 
         pass 1: 3 operations in 1 row stage, no line buffers
-        pass 2: 4 operations in 4 row stages (2 on 1-bit masks), line buffers of about 1 byte a column for each thread
-        keeps 1 whole frame between passes: 2 bytes a pixel
+        pass 2: 6 operations in 4 row stages (2 on 1-bit masks), line buffers of about 3 bytes a column for each thread
 
-        pass 1: 3 operations in 4 row stages, line buffers of about 14 bytes a column for each thread
-          or, while pixels have at most 12 bits, 4 row stages, line buffers of about 10 bytes a column for each thread
+        pass 1: 3 operations in 2 row stages, line buffers of about 12 bytes a column for each thread
+          or, while pixels have at most 12 bits, 2 row stages, line buffers of about 12 bytes a column for each thread
 
-        pass 1: 3 operations in 4 row stages, line buffers of about 7 bytes a column for each thread
+        pass 1: 3 operations in 4 row stages, line buffers of about 16 bytes a column for each thread
 
         pass 1: 1 operation in 1 row stage, no line buffers
         pass 2: a copy in 1 row stage, no line buffers
         loop, which jumps to its reconstruction after one iteration:
-          pass 3: 3 operations in 2 row stages, line buffers of about 1 byte a column for each thread
+          pass 3: 3 operations in 1 row stage, no line buffers
         pass 4: a copy in 1 row stage, no line buffers
         keeps 2 whole frames between passes: 2 bytes a pixel
 
         pass 1: 1 operation in 1 row stage, no line buffers
         pass 2: a copy in 1 row stage, no line buffers
         loop:
-          pass 3: 3 operations in 2 row stages, line buffers of about 1 byte a column for each thread
+          pass 3: 3 operations in 1 row stage, no line buffers
         pass 4: a copy in 1 row stage, no line buffers
         keeps 2 whole frames between passes: 2 bytes a pixel"#]].assert_eq(&schedules.join("\n\n"));
 }

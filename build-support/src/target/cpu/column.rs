@@ -1,0 +1,115 @@
+//! The least or greatest pixel of a column, for a block of rows at once.
+//!
+//! The rows of a block have all of their window in common but its ends. A long window does not
+//! load that middle again: it keeps a *history*, the extreme of each block that went by.
+
+use super::kernel::{BLOCK, Code, Read, Rows};
+use super::lanes::{Kind, Lanes, Pad, Prim, Ref, Window};
+use super::library::over_rows;
+
+/// From this many rows on, a history saves more loads than it costs.
+const LONG: i32 = 13;
+
+/// More loads than this from one history cost more than a further one, which spans `RADIX` of its
+/// entries.
+const MOST_TAPS: i32 = 7;
+const RADIX: i32 = 4;
+
+pub(super) struct Column {
+    window: Window,
+    /// How many earlier blocks come from the histories.
+    pub blocks: i32,
+    /// For each history, the ages in blocks of the entries that are read.
+    pub ages: Vec<Vec<i32>>,
+}
+
+impl Column {
+    pub fn new(window: Window) -> Column {
+        let length = window.up + window.down + 1;
+        let blocks = if length < LONG { 0 } else { length / BLOCK - 1 };
+        let (mut ages, mut span) = (vec![], 1);
+        while blocks > MOST_TAPS * span {
+            ages.push((1..RADIX).map(|tap| tap * span).collect());
+            span *= RADIX;
+        }
+        if blocks > 0 {
+            let starts = (0..blocks).step_by(span as usize);
+            ages.push(starts.map(|start| start.min(blocks - span) + 1).collect());
+        }
+        Column {
+            window,
+            blocks,
+            ages,
+        }
+    }
+
+    /// The rows above those in the histories.
+    fn old_rows(&self) -> i32 {
+        self.window.up + self.window.down - BLOCK * self.blocks
+    }
+
+    /// The old rows and the newest block.
+    pub fn reads(&self, line: Ref) -> [Read; 2] {
+        let read = |dy, rows| Read {
+            line,
+            dy,
+            rows,
+            reach: 0,
+            pad: Pad::Edge,
+        };
+        [
+            read(-self.window.up, self.old_rows()),
+            read(self.window.down, BLOCK),
+        ]
+    }
+
+    /// Its rows are the reads and each prim's history entries; then each prim's block of results,
+    /// and each prim's new entries.
+    pub fn kernel(&self, prims: &[Prim], kind: Kind) -> Code {
+        let (old, block) = (self.old_rows() as usize, BLOCK as usize);
+        let taps: usize = self.ages.iter().map(Vec::len).sum();
+        let kinds = vec![kind; old + block + prims.len() * taps];
+        over_rows(&kinds, Rows::One, |lanes, rows| {
+            let (old, rest) = rows.split_at(old);
+            let (new, mut entries) = (&rest[..block], rest[block..].iter());
+            let (mut results, mut kept) = (vec![], vec![]);
+            for &prim in prims {
+                let ends = running(lanes, prim, new.iter());
+                let (mut newest, mut middle) = (ends[block - 1], vec![]);
+                for ages in &self.ages {
+                    if let Some(&earlier) = middle.last() {
+                        newest = lanes.apply(prim, newest, earlier);
+                    }
+                    kept.push(newest);
+                    middle = running(lanes, prim, entries.by_ref().take(ages.len()));
+                }
+                let upwards = [new[0]].into_iter().chain(middle.last().copied());
+                let upwards: Vec<Ref> = upwards.chain(old.iter().rev().copied()).collect();
+                let starts = running(lanes, prim, upwards.iter());
+                // Without a history, the first new row is only needed once.
+                let ends = match self.blocks {
+                    0 => [&new[..1], &running(lanes, prim, new[1..].iter())].concat(),
+                    _ => ends,
+                };
+                results.extend((0..block).map(|row| match starts[starts.len() - 1 - row] {
+                    start if row == 0 => start,
+                    start => lanes.apply(prim, start, ends[row]),
+                }));
+            }
+            [results, kept].concat()
+        })
+    }
+}
+
+/// The extreme of the first row, of the first two, and so on.
+fn running<'a>(lanes: &mut Lanes, prim: Prim, rows: impl Iterator<Item = &'a Ref>) -> Vec<Ref> {
+    let mut extremes: Vec<Ref> = vec![];
+    for &row in rows {
+        extremes.push(
+            extremes
+                .last()
+                .map_or(row, |&so_far| lanes.apply(prim, so_far, row)),
+        );
+    }
+    extremes
+}

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cc;
+mod compare;
 mod explain;
 mod options;
 mod process;
@@ -35,6 +36,12 @@ enum Command {
         /// `--target TARGET`, `--cc COMPILER`, and the C compiler's own arguments
         arguments: Vec<OsString>,
     },
+    /// Run a package or C files as written and accelerated: same results? how much faster?
+    #[command(after_help = format!("{}\n{}", compare::HELP, targets_help()))]
+    Compare {
+        /// C files, if not the package; options; then `--` and the program's arguments
+        arguments: Vec<OsString>,
+    },
     /// Show what is fused in a package or in C files, and why the rest is not
     #[command(after_help = format!("{}\n{}", explain::HELP, targets_help()))]
     Explain {
@@ -50,7 +57,7 @@ struct CargoArguments {
 }
 
 /// The commands whose arguments are another program's.
-const WRAPPERS: &[&str] = &["build", "run", "test", "cc", "explain"];
+const WRAPPERS: &[&str] = &["build", "run", "test", "cc", "compare", "explain"];
 
 fn targets_help() -> String {
     format!("Targets:\n{}", TargetName::list())
@@ -79,6 +86,7 @@ fn main() -> ExitCode {
         Command::Run(line) => cargo::run(line.arguments),
         Command::Test(line) => cargo::test(line.arguments),
         Command::Cc { arguments } => cc::run(arguments),
+        Command::Compare { arguments } => compare::run(arguments),
         Command::Explain { arguments } => explain::run(arguments),
     };
     outcome.unwrap_or_else(|error| {

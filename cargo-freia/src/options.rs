@@ -44,6 +44,17 @@ pub fn take(words: &mut Vec<OsString>, flag: &str) -> Result<Vec<String>> {
     Ok(values)
 }
 
+/// Removes `--message-format`, and says whether it asks for JSON.
+pub fn take_json(words: &mut Vec<OsString>) -> Result<bool> {
+    match take(words, "--message-format")?.pop().as_deref() {
+        None | Some("human") => Ok(false),
+        Some("json") => Ok(true),
+        Some(other) => bail!(UsageError(format!(
+            "unknown message format `{other}`; the formats are `human` and `json`"
+        ))),
+    }
+}
+
 /// Whether to colour what goes to `stream`, by Cargo's rules.
 pub fn wants_colour(words: &[OsString], stream: &impl IsTerminal) -> Result<bool> {
     let flag = take(&mut words.to_vec(), "--color")?.pop();

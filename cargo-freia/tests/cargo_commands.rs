@@ -1,5 +1,6 @@
 //! `cargo freia build`, `run` and `test`.
 
+mod compare;
 mod support;
 
 use std::path::Path;

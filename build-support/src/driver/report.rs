@@ -5,6 +5,7 @@ use std::fs;
 use std::ops::AddAssign;
 use std::path::Path;
 
+use super::targets::TargetName;
 use super::write_if_changed;
 use crate::Error;
 use crate::compile::Summary;
@@ -26,6 +27,11 @@ impl Report {
             files,
             summary,
         }
+    }
+
+    /// What the files were built for.
+    pub fn target(&self) -> Option<TargetName> {
+        self.target.parse().ok()
     }
 
     /// Whether any code was replaced.

@@ -48,6 +48,11 @@ impl TargetName {
             .map_err(|cause| Error::new(format!("{TARGET_VARIABLE}: {cause}")))
     }
 
+    /// The rows of the table.
+    pub fn all() -> impl Iterator<Item = Self> {
+        TARGETS.iter().copied()
+    }
+
     /// Every target and its purpose, one to an indented line.
     pub fn list() -> String {
         let lines = TARGETS

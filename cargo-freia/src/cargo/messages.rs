@@ -132,7 +132,7 @@ pub(super) fn library_folders(script: &BuildScript) -> impl Iterator<Item = &Pat
 }
 
 /// The sum over a script's libraries.
-fn report_of(script: &BuildScript) -> Option<Report> {
+pub(super) fn report_of(script: &BuildScript) -> Option<Report> {
     let reports = library_folders(script).filter_map(Report::load);
     reports.reduce(|mut sum, report| {
         sum += &report;

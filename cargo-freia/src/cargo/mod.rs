@@ -2,6 +2,7 @@
 
 mod cross;
 mod messages;
+mod program;
 mod recipes;
 mod setup;
 
@@ -16,6 +17,7 @@ use freia_build::internal::{TARGET_VARIABLE, TargetName};
 use crate::options::{self, UsageError};
 use crate::process::{self, exit_code};
 use messages::Format;
+pub use program::Program;
 pub use recipes::recipes;
 use setup::Workspace;
 
@@ -47,12 +49,7 @@ pub fn test(words: Vec<OsString>) -> Result<ExitCode> {
 /// Builds first, because reading Cargo's messages would take the terminal from the program.
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let invocation = Invocation::new(words, find_program_arguments)?;
-    let mut build = invocation.command("build");
-    if !invocation.has(&["--bin", "--example"]) {
-        let default = invocation.workspace.default_binary();
-        build.args(default.iter().flat_map(|name| ["--bin", name]));
-    }
-    let status = messages::follow(build, &invocation, true)?;
+    let status = messages::follow(invocation.build_for_running(), &invocation, true)?;
     if !status.success() {
         return Ok(exit_code(status));
     }
@@ -74,7 +71,7 @@ fn find_separator(words: &[OsString]) -> Option<usize> {
 }
 
 /// As for `cargo run`, the first word that is no flag starts the program's arguments.
-fn find_program_arguments(words: &[OsString]) -> Option<usize> {
+pub fn find_program_arguments(words: &[OsString]) -> Option<usize> {
     let flags = || {
         TAKE_A_VALUE
             .split(' ')
@@ -131,6 +128,16 @@ impl Invocation {
         command.envs(self.linkers.iter().cloned());
         command.envs(self.target.map(|name| (TARGET_VARIABLE, name.to_string())));
         command
+    }
+
+    /// `cargo build` for the program that `cargo run` would choose.
+    fn build_for_running(&self) -> Command {
+        let mut build = self.command("build");
+        if !self.has(&["--bin", "--example"]) {
+            let default = self.workspace.default_binary();
+            build.args(default.iter().flat_map(|name| ["--bin", name]));
+        }
+        build
     }
 
     fn forward(&self, subcommand: &str) -> Result<ExitCode> {

@@ -4,7 +4,7 @@ mod outputs;
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -12,7 +12,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use freia_build::internal::{Argument, Explanation, Passes, Recipe, Role, TargetName};
 
 use crate::options::{self, UsageError};
-use crate::{cargo, cc, runtime};
+use crate::{cargo, cc, process, runtime};
 use outputs::Outputs;
 
 pub const HELP: &str = include_str!("help.txt");
@@ -23,16 +23,7 @@ const PACKAGE_FLAGS: &str = "-p --package* --manifest-path* --workspace --featur
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let mut words = cc::read_response_files(&words)?;
     let outputs = Outputs::take(&mut words)?;
-    let json = match options::take(&mut words, "--message-format")?
-        .pop()
-        .as_deref()
-    {
-        None | Some("human") => false,
-        Some("json") => true,
-        Some(other) => bail!(UsageError(format!(
-            "unknown message format `{other}`; the formats are `human` and `json`"
-        ))),
-    };
+    let json = options::take_json(&mut words)?;
     let colour = options::wants_colour(&words, &io::stdout())?;
 
     let mut explanation = Explanation::default();
@@ -54,12 +45,8 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         true => explanation.json(),
         false => explanation.text(colour),
     };
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            return Err(cause).context("cannot write to the standard output");
-        }
-        _ => outputs.write(&explanation, &default_folder)?,
-    }
+    process::print(&text)?;
+    outputs.write(&explanation, &default_folder)?;
     Ok(ExitCode::SUCCESS)
 }
 

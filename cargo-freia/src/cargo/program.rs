@@ -1,0 +1,83 @@
+//! Builds the program that `cargo run` would start, and finds it.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail};
+use cargo_metadata::Message;
+use freia_build::internal::{TARGET_VARIABLE, TargetName};
+
+use super::messages::report_of;
+use super::{Invocation, find_separator, setup};
+use crate::options::UsageError;
+use crate::process::cannot_run;
+
+/// A package's program, which can be built for one target after another.
+pub struct Program(Invocation);
+
+pub struct Built {
+    pub executable: PathBuf,
+    /// The folder of the program's package.
+    pub package: PathBuf,
+    pub target: TargetName,
+}
+
+impl Program {
+    /// `words` are for `cargo build`. Unless they name a profile, it is `release`.
+    pub fn new(words: Vec<OsString>) -> Result<Self> {
+        let mut invocation = Invocation::new(words, find_separator)?;
+        if !invocation.has(&["-r", "--release", "--profile"]) {
+            invocation.flags.push("--release".into());
+        }
+        Ok(Self(invocation))
+    }
+
+    pub fn target_folder(&self) -> PathBuf {
+        self.0.workspace.target_folder().into()
+    }
+
+    /// Without a `target`, the environment and the manifest choose.
+    pub fn build(&self, target: Option<TargetName>) -> Result<Built> {
+        let mut cargo = self.0.build_for_running();
+        cargo.envs(target.map(|name| (TARGET_VARIABLE, name.to_string())));
+        cargo.arg("--message-format=json-render-diagnostics");
+        let output = cargo.stderr(Stdio::inherit()).output();
+        let output = output.with_context(|| cannot_run(&cargo))?;
+        if !output.status.success() {
+            self.0.workspace.explain_failure();
+            bail!("the package does not build");
+        }
+        let (mut programs, mut targets) = (Vec::new(), Vec::new());
+        for message in Message::parse_stream(output.stdout.as_slice()) {
+            match message? {
+                Message::CompilerArtifact(made) => {
+                    let file = made.executable.map(PathBuf::from);
+                    programs.extend(file.map(|file| (made.target.name, file, made.manifest_path)));
+                }
+                Message::BuildScriptExecuted(script) => {
+                    targets.extend(report_of(&script).and_then(|report| report.target()));
+                }
+                _ => {}
+            }
+        }
+        let Some(&target) = targets.last() else {
+            bail!("nothing in this build uses freia-build\n{}", setup::advice());
+        };
+        programs.sort();
+        match programs.as_slice() {
+            [(_, executable, manifest)] => Ok(Built {
+                executable: executable.clone(),
+                package: manifest.parent().unwrap_or(manifest).into(),
+                target,
+            }),
+            [] => bail!(UsageError(
+                "the package has no program: name one with `--example`".into()
+            )),
+            several => bail!(UsageError(format!(
+                "choose a program with `-p`, `--bin` or `--example`: {}",
+                Vec::from_iter(several.iter().map(|(name, ..)| name.as_str())).join(", ")
+            ))),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What is compared: a package's program, or C files.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, bail};
+use freia_build::internal::{Argument, Role, TargetName};
+
+use crate::options::{self, UsageError};
+use crate::{cargo, cc, process};
+
+const DIFFERENCES: &str = "freia-compare";
+
+/// What a C compiler makes a program from.
+const INPUTS: &[&str] = &["c", "cc", "cpp", "cxx", "i", "s", "S", "o", "a", "so"];
+
+pub enum Subject {
+    Package(Box<cargo::Program>),
+    /// The arguments of `cargo freia cc`.
+    Files(Vec<OsString>),
+}
+
+/// The program as built for one target.
+pub struct Executable {
+    pub target: TargetName,
+    pub file: PathBuf,
+    /// The folder of its package.
+    pub package: Option<PathBuf>,
+}
+
+impl Subject {
+    pub fn new(words: Vec<OsString>) -> Result<Self> {
+        let mut words = cc::read_response_files(&words)?;
+        if let Some(at) = cargo::find_program_arguments(&words) {
+            let manifest = Path::new(&words[at]).join("Cargo.toml");
+            if !manifest.is_file() || words.iter().any(is_input) {
+                return Self::files(words);
+            }
+            words.splice(at..=at, ["--manifest-path".into(), manifest.into()]);
+        }
+        Ok(Self::Package(Box::new(cargo::Program::new(words)?)))
+    }
+
+    fn files(mut words: Vec<OsString>) -> Result<Self> {
+        let mut flags = words.clone();
+        options::take(&mut flags, "--cc")?;
+        let flags = Argument::parse(flags);
+        let has = |patterns| flags.iter().any(|flag| flag.is(patterns));
+        for flag in &flags {
+            let word = flag.word().display();
+            let makes_no_program = matches!(flag.role(), Role::Stage | Role::Output);
+            if makes_no_program || flag.is("-shared -r -static -static-pie") {
+                bail!(UsageError(format!(
+                    "leave out `{word}`: compare links a program of its own, dynamically"
+                )));
+            }
+            if flag.role() == Role::Input && !has("-x*") && !is_input(&flag.word().into()) {
+                bail!(UsageError(format!(
+                    "{word}: not a C file or a package; the program's arguments follow `--`"
+                )));
+            }
+        }
+        if !has("-O*") {
+            words.push("-O2".into());
+        }
+        Ok(Self::Files(words))
+    }
+
+    pub fn default_out_dir(&self) -> PathBuf {
+        match self {
+            Self::Package(program) => program.target_folder().join(DIFFERENCES),
+            Self::Files(_) => DIFFERENCES.into(),
+        }
+    }
+
+    /// Leaves the program in the empty `folder`. Without a `target`, the usual one is chosen.
+    pub fn build(&self, target: Option<TargetName>, folder: &Path) -> Result<Executable> {
+        let file = folder.join("program");
+        match self {
+            Self::Package(program) => {
+                let built = program.build(target)?;
+                fs::copy(&built.executable, &file)
+                    .with_context(|| built.executable.display().to_string())?;
+                Ok(Executable {
+                    target: built.target,
+                    file,
+                    package: Some(built.package),
+                })
+            }
+            Self::Files(words) => {
+                let target = match target {
+                    Some(target) => target,
+                    None => TargetName::from_environment()
+                        .map_err(|cause| UsageError(cause.to_string()))?
+                        .unwrap_or_default(),
+                };
+                let mut cc = Command::new(env::current_exe()?);
+                cc.args(["cc", "--target", &target.to_string()]);
+                cc.args(words).arg("-o").arg(&file).stdout(io::stderr());
+                if !process::wait_for(&mut cc)?.success() {
+                    bail!("the program does not build for `{target}`");
+                }
+                Ok(Executable {
+                    target,
+                    file,
+                    package: None,
+                })
+            }
+        }
+    }
+}
+
+fn is_input(word: &OsString) -> bool {
+    let name = Path::new(word).file_name().unwrap_or_default();
+    let name = name.to_string_lossy();
+    // A shared library's version follows its extension.
+    name.split('.').skip(1).any(|part| INPUTS.contains(&part))
+}

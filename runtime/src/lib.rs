@@ -43,6 +43,7 @@ mod kernels;
 mod ops;
 mod pixel;
 mod simd;
+mod simulator;
 mod stats;
 mod view;
 

@@ -14,13 +14,15 @@ pub(crate) static LIBRARY_OPS: Counter = Counter::new("library_ops");
 pub(crate) static HELPER_RUNS: Counter = Counter::new("helper_runs");
 pub(crate) static GUARD_FAILURES: Counter = Counter::new("guard_failures");
 pub(crate) static DEVICE_PASSES: Counter = Counter::new("device_passes");
+pub(crate) static DEVICE_TRANSFERS: Counter = Counter::new("device_transfers");
 pub(crate) static DEVICE_CYCLES: Counter = Counter::new("device_cycles");
 
-static ALL: [&Counter; 5] = [
+static ALL: [&Counter; 6] = [
     &LIBRARY_OPS,
     &HELPER_RUNS,
     &GUARD_FAILURES,
     &DEVICE_PASSES,
+    &DEVICE_TRANSFERS,
     &DEVICE_CYCLES,
 ];
 

@@ -4,6 +4,7 @@
 mod overlap;
 
 use std::ffi::c_void;
+use std::ops::Range;
 
 use crate::error::{Error, Result, try_filled, try_with_capacity};
 use crate::pixel::{Depth, Pixel, with_pixel};
@@ -50,6 +51,17 @@ impl<'a> Area<'a> {
 
     pub(crate) fn depth(self) -> Depth {
         self.depth
+    }
+
+    /// The part in these columns and rows, which is not empty.
+    pub(crate) fn crop(self, columns: Range<usize>, rows: Range<usize>) -> Self {
+        assert!(!columns.is_empty() && !rows.is_empty() && columns.end <= self.width);
+        Self {
+            rows: &self.rows[rows],
+            left: self.left + columns.start,
+            width: columns.len(),
+            ..self
+        }
     }
 
     fn view<T: Pixel>(self) -> View<'a, T> {

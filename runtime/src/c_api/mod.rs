@@ -24,7 +24,7 @@ pub(crate) use composite::parse_connexity;
 use types::{Data2d, Status};
 
 /// Runs the body of a C function, which a panic must not leave.
-fn status(body: impl FnOnce() -> Result) -> Status {
+pub(crate) fn status(body: impl FnOnce() -> Result) -> Status {
     stats::note_use();
     match panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Error::Undefined)) {
         Ok(()) => 0,
@@ -32,7 +32,7 @@ fn status(body: impl FnOnce() -> Result) -> Status {
     }
 }
 
-fn require<T>(pointer: *const T) -> Result {
+pub(crate) fn require<T>(pointer: *const T) -> Result {
     if pointer.is_null() {
         Err(Error::NullParam)
     } else {

@@ -3,6 +3,7 @@
 mod frames;
 mod headers;
 mod program;
+mod simulators;
 
 use std::fs;
 
@@ -27,7 +28,7 @@ fn stats_count_operations_and_helpers() {
     succeed(program.command().env("FREIA_STATS", "the stats.json"));
     assert_eq!(
         fs::read_to_string(program.path("the stats.json")).unwrap(),
-        r#"{"library_ops": 5, "helper_runs": 2, "guard_failures": 1, "device_passes": 0, "device_cycles": 0}"#.to_owned() + "\n"
+        r#"{"library_ops": 5, "helper_runs": 2, "guard_failures": 1, "device_passes": 0, "device_transfers": 0, "device_cycles": 0}"#.to_owned() + "\n"
     );
     let (_, complaint) = succeed(program.command().env("FREIA_STATS", "missing/stats.json"));
     assert!(complaint.contains("FREIA_STATS") && complaint.contains("missing/stats.json"));

@@ -1,6 +1,7 @@
 //! Has bindgen translate the headers, and rustc compare the result with our own types.
 
 use std::any::{type_name, type_name_of_val};
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs;
 use std::mem::offset_of;
@@ -10,6 +11,10 @@ use crate::c_api::types::{Data2d, DataIo, Status};
 use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecycle::*, packed::*};
 use crate::error::Error;
 use crate::helper_support::*;
+use crate::simulator::calls::*;
+use crate::simulator::parameters::PARAMETERS;
+use crate::simulator::spoc::{alu::ALU, types as spoc};
+use crate::simulator::terapix::{microcode::ENTRIES, types as terapix};
 
 /// Each symbol's name, and its type as rustc infers it from our definition.
 fn definitions() -> Vec<(&'static str, &'static str)> {
@@ -24,14 +29,16 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     let mut all = by_arity! {
         (): [
             freia_shutdown freia_common_print_backtrace freia_rt_count_run
-            freia_rt_count_guard_failure freia_rt_isa freia_rt_threads
+            freia_rt_count_guard_failure freia_rt_isa freia_rt_threads freia_mg_end_work
         ]
         (_): [
             freia_common_alloc freia_common_free freia_common_destruct_data
             freia_common_destruct_buffer freia_common_create_data_link
             freia_common_destruct_data_link freia_common_reset_wa freia_common_print_data
             freia_common_check_image_not_null freia_common_close_input freia_common_close_output
-            freia_rt_scratch freia_rt_lines
+            freia_rt_scratch freia_rt_lines freia_cg_write_microcode freia_cg_write_dynamic_param
+            freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
+            freia_mg_work
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -39,10 +46,10 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_init_data_link freia_common_export freia_common_export_uint8_t
             freia_common_export_int16_t freia_common_import freia_common_import_uint8_t
             freia_common_import_int16_t freia_common_check_value_compat freia_common_open_input
-            freia_common_rx_image freia_common_tx_image
+            freia_common_rx_image freia_common_tx_image freia_sim_set freia_rt_terapix_process
         ]
         (_, _, _): [
-            freia_rt_parallel
+            spoc_init_pipe
             freia_aipo_add freia_aipo_sub freia_aipo_mul freia_aipo_div freia_aipo_addsat
             freia_aipo_subsat freia_aipo_absdiff freia_aipo_inf freia_aipo_sup freia_aipo_and
             freia_aipo_or freia_aipo_xor freia_aipo_add_const freia_aipo_sub_const
@@ -67,7 +74,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         (_, _, _, _, _): [
             freia_aipo_threshold freia_aipo_convolution freia_common_set_wa freia_common_get_wa
             freia_common_draw_circle freia_common_draw_disc freia_common_open_output
-            freia_cipo_geodesic_dilate freia_cipo_geodesic_erode
+            freia_cipo_geodesic_dilate freia_cipo_geodesic_erode freia_cg_template_process_2i_2o
         ]
         (_, _, _, _, _, _): [
             freia_common_init_data freia_common_draw_line freia_common_draw_rect
@@ -75,6 +82,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
     };
     all.extend([
+        ("terapix_ucode_array", type_name::<[u8; 4]>()),
         (
             "freia_morpho_kernel_4c",
             type_name_of_val(&freia_morpho_kernel_4c),
@@ -91,30 +99,104 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     all
 }
 
-/// Rust items that compile only if the C struct has our size, offsets and field types.
-macro_rules! layout {
-    ($c_type:ident = $ours:ty { $($c_field:ident: $field:ident),+ }) => {{
-        fn field_type<T>(_: fn($ours) -> T) -> &'static str {
-            type_name::<T>()
+struct Struct {
+    c_type: &'static str,
+    ours: &'static str,
+    /// Rust items that compile only if the C struct has our size, offsets and field types.
+    checks: String,
+}
+
+/// A field is written `c_name: our_name`, or once where the two are the same.
+macro_rules! layouts {
+    ($($c_type:ident = $ours:ty { $($c_field:ident $(: $field:ident)?),+ })+) => {
+        vec![$({
+            let c_type = stringify!($c_type);
+            let mut checks = format!("const _: [(); {}] = [(); size_of::<{c_type}>()];\n", size_of::<$ours>());
+            $(
+                let (field, (offset, field_type)) = (stringify!($c_field), layouts!(@field $ours, $($field)? $c_field));
+                checks += &format!("const _: [(); {offset}] = [(); core::mem::offset_of!({c_type}, {field})];\n");
+                checks += &format!("const _: fn({c_type}) -> {field_type} = |c| c.{field};\n");
+            )+
+            Struct { c_type, ours: type_name::<$ours>(), checks }
+        }),+]
+    };
+    (@field $ours:ty, $field:ident $($c_field:ident)?) => {
+        (offset_of!($ours, $field), result_type(|ours: $ours| ours.$field))
+    };
+}
+
+fn result_type<A, T>(_: fn(A) -> T) -> &'static str {
+    type_name::<T>()
+}
+
+fn structs() -> Vec<Struct> {
+    layouts! {
+        freia_data2d = Data2d {
+            raw, row, bpp, width, height, xStartWa: x_start_wa, yStartWa: y_start_wa,
+            widthWa: width_wa, heightWa: height_wa, originalWidth: original_width, clId: cl_id,
+            mppa_ptr
         }
-        let c_type = stringify!($c_type);
-        let mut items = format!("const _: [(); {}] = [(); size_of::<{c_type}>()];\n", size_of::<$ours>());
-        $(
-            let (field, offset) = (stringify!($c_field), offset_of!($ours, $field));
-            items += &format!("const _: [(); {offset}] = [(); core::mem::offset_of!({c_type}, {field})];\n");
-            items += &format!("const _: fn({c_type}) -> {} = |c| c.{field};\n", field_type(|ours| ours.$field));
-        )+
-        items
-    }};
+        freia_dataio = DataIo {
+            frameindex, framewidth, frameheight, framebpp, framecount, vidchan, isinput, extend
+        }
+        freia_microcode = Payload { raw, size }
+        spoc_poc_instr = spoc::PocInstr { op, grid }
+        spoc_unit_instr = spoc::UnitInstr { op }
+        spoc_instr = spoc::Instr { poc, alu, mux, th }
+        spoc_poc_param = spoc::PocParam { kernel }
+        spoc_alu_param = spoc::AluParam { constant }
+        spoc_th_param = spoc::ThParam { boundmin, boundmax }
+        spoc_param = spoc::Param { poc, alu, th }
+        spoc_measure = spoc::Measure {
+            minimum, maximum, volume, min_coord_x, min_coord_y, max_coord_x, max_coord_y
+        }
+        spoc_reduction = spoc::Measures { measure }
+        terapix_mcu_macrocode = terapix::Macrocode {
+            xmin1, ymin1, xmin2, ymin2, xmin3, ymin3, iter1, iter2, iter3, iter4,
+            addrStart: addr_start
+        }
+        terapix_gram = terapix::Gram { xoffset, yoffset, width, height, params }
+        terapix_tile_info = terapix::Place { x, y }
+        terapix_mcu_instr = terapix::McuInstr {
+            borderTop: border_top, borderBottom: border_bottom, borderLeft: border_left,
+            borderRight: border_right, imagelet_width, imagelet_height, nbin, in0, in1, nbout,
+            out0, out1, nbinstr, instr0, instr1
+        }
+        terapix_reduction = terapix::ReductionRequest {
+            xres, yres, width, height, macroid, imgwidth, imgheight, subimgwidth, subimgheight,
+            result
+        }
+    }
+}
+
+/// The constants that the simulators decode, with the values that they expect.
+fn simulator_constants() -> Vec<(String, usize)> {
+    macro_rules! spoc_constants {
+        ($($name:ident)+) => {
+            vec![$((format!("SPOC_{}", stringify!($name)), spoc::$name as usize)),+]
+        };
+    }
+    let mut all = spoc_constants! {
+        MAX_DEPTH POC_NOP POC_ERODE POC_DILATE POC_CONV POC_8_CONNEX POC_6_CONNEX TH_NOP
+        TH_BINARIZE TH_NO_BINARIZE MUX_IN0 MUX_IN1
+    };
+    all.extend(ALU.iter().map(|row| format!("SPOC_ALU_{}", row.0)).zip(0..));
+    all.extend((ENTRIES.iter().map(|row| format!("TERAPIX_UCODE_{}", row.0))).zip(0..));
+    all.extend((PARAMETERS.iter().map(|row| format!("FREIA_SIM_{}", row.0))).zip(0..));
+    all
 }
 
 fn bindings() -> String {
+    let headers = [
+        "freia_helper",
+        "freia_simulator",
+        "freiaCoarseGrain",
+        "spoc",
+        "terapix_ucode",
+    ];
     bindgen::builder()
-        .header(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/include/freia_helper.h"
-        ))
-        .allowlist_item("freia_.*")
+        .headers(headers.map(|name| format!("{}/include/{name}.h", env!("CARGO_MANIFEST_DIR"))))
+        .allowlist_item("(freia|spoc|terapix|FREIA|SPOC|TERAPIX)_.*")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()
@@ -125,7 +207,10 @@ fn bindings() -> String {
 #[test]
 fn the_headers_and_the_rust_side_agree() {
     let mut source = bindings();
-    let words: Vec<_> = source.split_whitespace().collect();
+    let words: Vec<_> = source
+        .split_whitespace()
+        .filter(|&word| word != "mut")
+        .collect();
     let declarations = words
         .windows(3)
         .filter(|words| matches!(words, ["pub", "fn" | "static", _]));
@@ -140,34 +225,11 @@ fn the_headers_and_the_rust_side_agree() {
     for (name, ours) in definitions() {
         source += &format!("\nconst _: unsafe fn() -> {ours} = || unsafe {{ {name} }};");
     }
-    source += &layout!(
-        freia_data2d = Data2d {
-            raw: raw,
-            row: row,
-            bpp: bpp,
-            width: width,
-            height: height,
-            xStartWa: x_start_wa,
-            yStartWa: y_start_wa,
-            widthWa: width_wa,
-            heightWa: height_wa,
-            originalWidth: original_width,
-            clId: cl_id,
-            mppa_ptr: mppa_ptr
-        }
-    );
-    source += &layout!(
-        freia_dataio = DataIo {
-            frameindex: frameindex,
-            framewidth: framewidth,
-            frameheight: frameheight,
-            framebpp: framebpp,
-            framecount: framecount,
-            vidchan: vidchan,
-            isinput: isinput,
-            extend: extend
-        }
-    );
+    let mut structs = structs();
+    source.extend(structs.iter().map(|it| it.checks.as_str()));
+    for (name, value) in simulator_constants() {
+        source += &format!("const _: () = assert!({name} as usize == {value});\n");
+    }
     for (name, error) in [
         ("FREIA_INVALID_PARAM", Error::InvalidParam),
         ("FREIA_TRANSMIT_ERROR", Error::Transmit),
@@ -178,9 +240,9 @@ fn the_headers_and_the_rust_side_agree() {
     ] {
         source += &format!("const _: () = assert!({name} == {});\n", error as Status);
     }
-    let source = source
-        .replace(type_name::<Data2d>(), "freia_data2d")
-        .replace(type_name::<DataIo>(), "freia_dataio");
+    // One of our names may start another.
+    structs.sort_by_key(|it| Reverse(it.ours.len()));
+    let source = (structs.iter()).fold(source, |source, it| source.replace(it.ours, it.c_type));
 
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("agreement.rs"), source).unwrap();

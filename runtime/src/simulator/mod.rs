@@ -1,0 +1,93 @@
+//! Simulated accelerators, behind their host interfaces.
+//!
+//! Each models a machine and runs whatever is written to its interface. Each thread has machines
+//! of its own. A program is checked whole before it runs, so a refused call writes nothing.
+
+pub(crate) mod calls;
+mod operation;
+pub(crate) mod parameters;
+pub(crate) mod spoc;
+pub(crate) mod terapix;
+
+use std::borrow::Cow;
+
+use crate::area::{Area, Buffer};
+use crate::error::Error;
+use crate::ops::atomic::transfer;
+use crate::pixel::Depth;
+use crate::stats::{DEVICE_CYCLES, DEVICE_PASSES, DEVICE_TRANSFERS};
+
+/// Why a machine could not run a program.
+struct Refusal {
+    status: Error,
+    message: Cow<'static, str>,
+}
+
+type Result<T = ()> = std::result::Result<T, Refusal>;
+
+impl From<Error> for Refusal {
+    fn from(status: Error) -> Self {
+        let message = match status {
+            Error::NullParam => "a pointer is null",
+            Error::Size => "the images are empty or differ in size",
+            Error::OutOfMemory => "the simulator is out of memory",
+            _ => "a parameter is not valid",
+        };
+        Self {
+            status,
+            message: message.into(),
+        }
+    }
+}
+
+impl Refusal {
+    #[cold]
+    fn new(message: std::fmt::Arguments) -> Self {
+        Self {
+            status: Error::InvalidParam,
+            message: message.to_string().into(),
+        }
+    }
+
+    /// Says where in the program the fault is.
+    #[cold]
+    fn within(self, place: std::fmt::Arguments) -> Self {
+        Self {
+            message: format!("{place}: {}", self.message).into(),
+            ..self
+        }
+    }
+}
+
+/// Returns a [`Refusal`] with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)+) => {
+        return Err($crate::simulator::Refusal::new(format_args!($($message)+)))
+    };
+}
+use refuse;
+
+/// The width and height that all the images of a pass share.
+fn common_size<'a>(images: impl IntoIterator<Item = &'a Area<'a>>) -> Result<(usize, usize)> {
+    let mut sizes = images.into_iter().map(|image| image.size());
+    let Some(size) = sizes.next() else {
+        refuse!("a pass needs an image, which gives its size");
+    };
+    if sizes.any(|other| other != size) {
+        return Err(Error::Size.into());
+    }
+    Ok(size)
+}
+
+/// An input as a device sees it: with 16 bits, and as it was before any output was written.
+fn snapshot(image: Area) -> Result<Buffer> {
+    let copy = Buffer::new(image.size(), Depth::I16)?;
+    transfer(copy.area(), image)?;
+    Ok(copy)
+}
+
+fn count_pass(images: usize, cycles: u64) {
+    DEVICE_PASSES.add(1);
+    DEVICE_TRANSFERS.add(images as u64);
+    DEVICE_CYCLES.add(cycles);
+}

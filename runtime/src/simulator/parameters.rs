@@ -1,0 +1,51 @@
+//! The parameters of `freia_simulator.h`.
+
+use std::cell::Cell;
+use std::ops::RangeInclusive;
+
+use super::{Result, refuse, spoc};
+
+/// In the order of [`PARAMETERS`].
+#[derive(Clone, Copy)]
+pub(super) enum Parameter {
+    SpocDepth,
+    TerapixPes,
+    TerapixMemory,
+    TerapixGramWidth,
+    TerapixGramHeight,
+    TerapixDmaCycles,
+    TerapixFullDuplex,
+}
+
+/// The constants `FREIA_SIM_*` by value, each with its default and its range.
+pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 7] = [
+    ("SPOC_DEPTH", 8, 1..=spoc::types::MAX_DEPTH),
+    ("TERAPIX_PES", 128, 1..=4096),
+    ("TERAPIX_MEMORY", 1024, 1..=65536),
+    ("TERAPIX_GRAM_WIDTH", 64, 1..=1024),
+    ("TERAPIX_GRAM_HEIGHT", 32, 1..=1024),
+    ("TERAPIX_DMA_CYCLES", 24, 0..=65536),
+    ("TERAPIX_FULL_DUPLEX", 0, 0..=1),
+];
+
+thread_local! {
+    static VALUES: [Cell<usize>; PARAMETERS.len()] = PARAMETERS.map(|(_, default, _)| default.into());
+}
+
+impl Parameter {
+    pub(super) fn get(self) -> usize {
+        VALUES.with(|values| values[self as usize].get())
+    }
+}
+
+pub(super) fn set(parameter: i32, value: i32) -> Result {
+    let Some((name, _, range)) = PARAMETERS.get(parameter as usize) else {
+        refuse!("there is no parameter {parameter}");
+    };
+    if !range.contains(&(value as usize)) {
+        let (least, most) = (range.start(), range.end());
+        refuse!("FREIA_SIM_{name} is {value}, and has to be from {least} to {most}");
+    }
+    VALUES.with(|values| values[parameter as usize].set(value as usize));
+    Ok(())
+}

@@ -1,0 +1,215 @@
+//! SPoC: a pipeline of identical stages, through which two images stream.
+//!
+//! No unit looks back at a later one, so running each on the whole image in turn gives the pixels
+//! that streaming does.
+
+pub(crate) mod alu;
+pub(crate) mod types;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::operation::Operation;
+use super::parameters::Parameter;
+use super::{Result, common_size, count_pass, refuse, snapshot};
+use crate::area::{Area, Buffer};
+use crate::kernels::Extreme::{Greatest, Least};
+use crate::kernels::convolution::Weights;
+use crate::kernels::measure;
+use crate::kernels::pointwise::Unary;
+use crate::kernels::rank::{Grid, Neighbourhood};
+use crate::ops::atomic::transfer;
+use crate::pixel::Depth;
+use types::*;
+
+#[derive(Default)]
+pub(super) struct Spoc {
+    pub(super) instr: Option<Box<Instr>>,
+    pub(super) param: Option<Box<Param>>,
+    /// Of the last pass, unless it was refused.
+    measures: Option<Box<Measures>>,
+}
+
+/// An image on its way through the pipeline.
+struct Stream {
+    pixels: Buffer,
+    measure: OnceCell<Measure>,
+}
+
+/// What a wire carries: nothing, if it comes from a null input or an idle ALU.
+type Wire = Option<Rc<Stream>>;
+
+impl Stream {
+    fn wire(pixels: Buffer) -> Wire {
+        let measure = OnceCell::new();
+        Some(Rc::new(Self { pixels, measure }))
+    }
+
+    fn measure(&self) -> Measure {
+        *self.measure.get_or_init(|| {
+            Area::read::<i16, _, 1>([self.pixels.area()], |[image]| {
+                let [least, greatest] = [Least, Greatest].map(|end| measure::extremum(end, image));
+                Measure {
+                    minimum: least.value,
+                    maximum: greatest.value,
+                    volume: measure::volume(image),
+                    min_coord_x: least.x as u32,
+                    min_coord_y: least.y as u32,
+                    max_coord_x: greatest.x as u32,
+                    max_coord_y: greatest.y as u32,
+                }
+            })
+        })
+    }
+}
+
+impl Spoc {
+    pub(super) fn measures(&self) -> Result<&Measures> {
+        match &self.measures {
+            Some(measures) => Ok(measures),
+            None => refuse!("measures are read, and no pass has made any"),
+        }
+    }
+
+    pub(super) fn pass(&mut self, outputs: [Option<Area>; 2], inputs: [Option<Area>; 2]) -> Result {
+        self.measures = None;
+        let (Some(instr), Some(param)) = (&self.instr, &self.param) else {
+            refuse!("a pass needs both the microcode and the parameters to be written first");
+        };
+        let depth = Parameter::SpocDepth.get();
+        if let Some(stage) = (depth..MAX_DEPTH).rfind(|&stage| !instr.is_idle(stage)) {
+            refuse!(
+                "the program takes {} stages, and the pipeline has {depth}",
+                stage + 1
+            );
+        }
+        let images = || outputs.iter().chain(&inputs).flatten();
+        let size @ (width, height) = common_size(images())?;
+
+        let mut sides = [None, None];
+        for (side, input) in sides.iter_mut().zip(inputs) {
+            *side = input.map(snapshot).transpose()?.and_then(Stream::wire);
+        }
+        let mut measures = Box::<Measures>::default();
+        for index in 0..depth {
+            let stage = Stage {
+                instr,
+                param,
+                index,
+                size,
+            };
+            sides = (stage.run(sides)).map_err(|why| why.within(format_args!("stage {index}")))?;
+            for (measure, side) in measures.measure[index].iter_mut().zip(&sides) {
+                *measure = side.as_deref().map(Stream::measure).unwrap_or_default();
+            }
+        }
+        if let Some(side) = (0..2).find(|&side| outputs[side].is_some() && sides[side].is_none()) {
+            refuse!("side {side} is stored, and it comes from a null input or an idle ALU");
+        }
+        for (output, side) in outputs.into_iter().zip(sides) {
+            if let (Some(output), Some(side)) = (output, side) {
+                transfer(output, side.pixels.area())?;
+            }
+        }
+        self.measures = Some(measures);
+        let (width, height) = (width as u64, height as u64);
+        count_pass(
+            images().count(),
+            width * height + depth as u64 * (width + 1),
+        );
+        Ok(())
+    }
+}
+
+struct Stage<'a> {
+    instr: &'a Instr,
+    param: &'a Param,
+    index: usize,
+    size: (usize, usize),
+}
+
+impl Stage<'_> {
+    fn run(&self, [side0, side1]: [Wire; 2]) -> Result<[Wire; 2]> {
+        let pocs = [self.poc(0, side0)?, self.poc(1, side1)?];
+        let alu = self.alu(&pocs)?;
+        let mux1 = self.mux(1, &pocs[0], &alu)?;
+        let mux2 = self.mux(2, &alu, &pocs[1])?;
+        Ok([
+            self.threshold(0, self.mux(0, &pocs[0], &mux2)?)?,
+            self.threshold(1, self.mux(3, &mux1, &pocs[1])?)?,
+        ])
+    }
+
+    fn compute(&self, operation: Operation, wires: &[&Wire]) -> Result<Wire> {
+        let areas = wires.iter().map(|wire| Some(wire.as_ref()?.pixels.area()));
+        let Some(inputs) = areas.collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let pixels = Buffer::new(self.size, Depth::I16)?;
+        operation.apply(pixels.area(), &inputs)?;
+        Ok(Stream::wire(pixels))
+    }
+
+    fn poc(&self, side: usize, input: Wire) -> Result<Wire> {
+        let PocInstr { op, grid } = self.instr.poc[self.index][side];
+        let kernel = &self.param.poc[self.index][side].kernel;
+        let morphology = |which| {
+            let grid = match grid {
+                POC_8_CONNEX => Grid::Square,
+                POC_6_CONNEX => Grid::Hexagonal,
+                _ => refuse!("poc {side} has no grid {grid}"),
+            };
+            Ok(Operation::Morphology(
+                which,
+                Neighbourhood::new(kernel, grid),
+            ))
+        };
+        let operation = match op {
+            POC_NOP => return Ok(input),
+            POC_ERODE => morphology(Least)?,
+            POC_DILATE => morphology(Greatest)?,
+            POC_CONV => Operation::Convolution(Weights::new(kernel, 3)?),
+            _ => refuse!("poc {side} has no operation {op}"),
+        };
+        self.compute(operation, &[&input])
+    }
+
+    fn alu(&self, pocs: &[Wire; 2]) -> Result<Wire> {
+        let op = self.instr.alu[self.index][0].op;
+        let Some((_, alu)) = alu::ALU.get(op as usize) else {
+            refuse!("the ALU has no operation {op}");
+        };
+        let Some((operation, sides)) = alu.operation(self.param.alu[self.index][0].constant) else {
+            return Ok(None);
+        };
+        let wires: Vec<_> = sides.iter().map(|&side| &pocs[side]).collect();
+        self.compute(operation, &wires)
+    }
+
+    fn mux(&self, mux: usize, in0: &Wire, in1: &Wire) -> Result<Wire> {
+        match self.instr.mux[self.index][mux].op {
+            MUX_IN0 => Ok(in0.clone()),
+            MUX_IN1 => Ok(in1.clone()),
+            other => refuse!("mux {mux} has no input {other}"),
+        }
+    }
+
+    fn threshold(&self, side: usize, input: Wire) -> Result<Wire> {
+        let binarize = match self.instr.th[self.index][side].op {
+            TH_NOP => return Ok(input),
+            TH_BINARIZE => true,
+            TH_NO_BINARIZE => false,
+            other => refuse!("threshold {side} has no operation {other}"),
+        };
+        let bounds = self.param.th[self.index][side];
+        let (low, high) = (bounds.boundmin, bounds.boundmax);
+        self.compute(
+            Operation::Unary(Unary::Threshold {
+                low,
+                high,
+                binarize,
+            }),
+            &[&input],
+        )
+    }
+}

@@ -1,0 +1,103 @@
+//! Accumulators. Each PE has its own, in cells that hold a pixel or half of a 32-bit number.
+
+use std::ops::Range;
+
+use super::tiling::Tile;
+use crate::area::Area;
+use crate::kernels::Extreme;
+use crate::view::{View, ViewMut};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reduction {
+    Extreme(Extreme),
+    /// The value, then x and y.
+    Located(Extreme),
+    Volume,
+}
+
+/// A value, x and y.
+type Found = [i32; 3];
+
+impl Reduction {
+    /// How many cells each number of an accumulator takes.
+    fn layout(self) -> &'static [usize] {
+        match self {
+            Self::Extreme(_) => &[1],
+            Self::Located(_) => &[1, 2, 2],
+            Self::Volume => &[2],
+        }
+    }
+
+    pub(super) fn cells(self) -> i32 {
+        self.layout().iter().sum::<usize>() as i32
+    }
+
+    /// Ties go to the first pixel in raster order.
+    fn merge(self, a: Found, b: Found) -> Found {
+        let rank = |[value, x, y]: Found| match self {
+            Self::Extreme(Extreme::Greatest) | Self::Located(Extreme::Greatest) => (-value, y, x),
+            _ => (value, y, x),
+        };
+        match self {
+            Self::Volume => [a[0].wrapping_add(b[0]), 0, 0],
+            _ if rank(b) < rank(a) => b,
+            _ => a,
+        }
+    }
+
+    fn load(self, accumulators: Area, pes: Range<usize>) -> Vec<Found> {
+        Area::read([accumulators], |[cells]: [View<i16>; 1]| {
+            let load = |pe: usize| {
+                let (mut found, mut address) = ([0; 3], 0);
+                for (number, &length) in found.iter_mut().zip(self.layout()) {
+                    let (low, high) = (cells.row(address)[pe], cells.row(address + length - 1)[pe]);
+                    *number = match length {
+                        1 => low.into(),
+                        _ => i32::from(high) << 16 | i32::from(low.cast_unsigned()),
+                    };
+                    address += length;
+                }
+                found
+            };
+            pes.map(load).collect()
+        })
+    }
+
+    fn store(self, cells: &mut ViewMut<i16>, pe: usize, found: Found) {
+        let mut address = 0;
+        for (number, &length) in found.into_iter().zip(self.layout()) {
+            for half in 0..length {
+                cells.row(address + half)[pe] = (number >> (16 * half)) as i16;
+            }
+            address += length;
+        }
+    }
+
+    /// Takes in the pixels of `imagelet` that `tile` owns.
+    pub(super) fn accumulate(self, accumulators: Area, imagelet: Area, tile: &Tile) {
+        let (width, height) = imagelet.size();
+        let pes = tile.columns.owned_within(width);
+        let mut all = self.load(accumulators, pes.clone());
+        Area::read([imagelet], |[pixels]: [View<i16>; 1]| {
+            for row in tile.rows.owned_within(height) {
+                let y = (tile.rows.held.start + row) as i32;
+                for (found, pe) in all.iter_mut().zip(pes.clone()) {
+                    let x = (tile.columns.held.start + pe) as i32;
+                    *found = self.merge(*found, [pixels.row(row)[pe].into(), x, y]);
+                }
+            }
+        });
+        accumulators.write(|mut cells| {
+            for (found, pe) in all.into_iter().zip(pes) {
+                self.store(&mut cells, pe, found);
+            }
+        });
+    }
+
+    /// The result over all the PEs of `accumulators`.
+    pub(super) fn combine(self, accumulators: Area) -> Vec<i32> {
+        let all = self.load(accumulators, 0..accumulators.size().0);
+        let found = all.into_iter().reduce(|a, b| self.merge(a, b));
+        found.unwrap_or_default()[..self.layout().len()].to_vec()
+    }
+}

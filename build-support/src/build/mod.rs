@@ -151,6 +151,11 @@ impl Build {
         package.watch(&package.manifest);
         cargo::watch_variable(crate::driver::targets::TARGET_VARIABLE);
         let target = TargetName::from_environment()?.or(settings.target);
+        cargo::watch_variable(crate::driver::targets::SETTINGS_VARIABLE);
+        let target = target
+            .unwrap_or_default()
+            .with(settings.options)
+            .configured()?;
         cargo::watch_variable(crate::driver::passes::DISABLE_VARIABLE);
         let passes = Passes::from_environment()?.unwrap_or(settings.passes);
 
@@ -171,7 +176,7 @@ impl Build {
             package: &package,
             compiler: Compiler::from_tool(&tool),
             flags: Argument::parse(tool.args().iter().cloned()),
-            target: target.unwrap_or_default(),
+            target,
             passes,
             folder: &folder,
             sources_were_found: self.files.is_none(),

@@ -123,6 +123,7 @@ impl Objects<'_> {
             version,
             script.ok(),
             target,
+            self.target.options(),
             &self.passes,
         )))
     }

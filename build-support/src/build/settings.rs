@@ -4,11 +4,12 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
-use toml_edit::{Document, Item, Value};
+use toml_edit::{Document, Item, Key, TableLike, Value};
 
 use crate::Error;
 use crate::driver::targets::TargetName;
 use crate::simplify::Passes;
+use crate::target::options::{Kind, Options};
 
 const TABLE: &str = "[package.metadata.freia]";
 
@@ -16,6 +17,7 @@ const TABLE: &str = "[package.metadata.freia]";
 #[derive(Default)]
 pub(super) struct Settings {
     pub target: Option<TargetName>,
+    pub options: Options,
     pub passes: Passes,
     /// Files and folders that the search for sources leaves out, relative to the package.
     pub exclude: Vec<PathBuf>,
@@ -42,10 +44,9 @@ impl Settings {
         let table = item
             .as_table_like()
             .ok_or_else(|| located(item.span(), format!("{TABLE} must be a table")))?;
-        for (key, value) in table.iter() {
-            let span = table.key(key).and_then(toml_edit::Key::span);
+        for (key, span, value) in entries(table) {
             settings
-                .set(key, value)
+                .set(&key, value)
                 .map_err(|cause| located(span, format!("`{key}` in {TABLE}: {cause}")))?;
         }
         Ok(settings)
@@ -71,14 +72,43 @@ impl Settings {
                     paths.ok_or_else(|| expected("an array of paths", value.type_name()))?;
                 self.exclude = paths.iter().map(package_path).collect::<Result<_, _>>()?;
             }
-            _ => {
-                return Err(Error::new(
-                    "unknown key; the keys are `target`, `disable` and `exclude`",
-                ));
-            }
+            _ => self.set_option(key, value)?,
         }
         Ok(())
     }
+
+    fn set_option(&mut self, key: &str, value: &Item) -> Result<(), Error> {
+        let Some(kind) = Options::kind(key) else {
+            let options = Vec::from_iter(Options::keys()).join("`, `");
+            return Err(Error::new(format!(
+                "unknown key; the keys are `target`, `disable` and `exclude`, and `{options}`"
+            )));
+        };
+        let text = match kind {
+            Kind::Number(..) => value.as_integer().map(|number| number.to_string()),
+            Kind::Flag => value.as_bool().map(|flag| flag.to_string()),
+            _ => value.as_str().map(str::to_owned),
+        };
+        let text = text.ok_or_else(|| expected(&kind.describe(), value.type_name()))?;
+        self.options.set(key, &text).map_err(Error::new)
+    }
+}
+
+/// Each key with its place and its value. Those in a target's own table are named as `table.key`.
+fn entries(table: &dyn TableLike) -> Vec<(String, Option<Range<usize>>, &Item)> {
+    let mut found = Vec::new();
+    for (key, value) in table.iter() {
+        let prefix = format!("{key}.");
+        let is_group = Options::keys().any(|known| known.starts_with(&prefix));
+        match value.as_table_like().filter(|_| is_group) {
+            Some(group) => {
+                let named = |(key, span, value)| (format!("{prefix}{key}"), span, value);
+                found.extend(entries(group).into_iter().map(named));
+            }
+            None => found.push((key.into(), table.key(key).and_then(Key::span), value)),
+        }
+    }
+    found
 }
 
 fn expected(wanted: &str, found: &str) -> Error {

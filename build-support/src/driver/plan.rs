@@ -89,7 +89,7 @@ pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compile
         });
     let sources: Vec<_> = sources.collect();
     match panic::catch_unwind(AssertUnwindSafe(|| {
-        compile::compile(&sources, back_end, first.passes)
+        compile::compile(&sources, &*back_end, first.passes)
     })) {
         Ok(Ok(compiled)) => Ok(Some(compiled)),
         Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(cause)),

@@ -46,6 +46,10 @@ impl Recipe {
             std::env::current_dir().map_err(Error::new)?.as_ref(),
         );
         put("target", self.target.to_string().as_ref());
+        for (key, value) in self.target.options().given() {
+            put("setting", key.as_ref());
+            put("set to", value.as_ref());
+        }
         put("headers", self.headers.as_ref());
         put("program", program);
         leading.iter().for_each(|word| put("leading", word));

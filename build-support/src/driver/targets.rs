@@ -5,33 +5,44 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
+use crate::target::options::Options;
 use crate::target::{Target, aipo::Aipo, cpu::Cpu};
 
 /// The environment variable that chooses the target.
 pub const TARGET_VARIABLE: &str = "FREIA_TARGET";
 
-/// A row of the table of targets.
+/// The environment variable that lists settings as `KEY=VALUE`, separated by commas.
+pub(crate) const SETTINGS_VARIABLE: &str = "FREIA_SETTINGS";
+
+/// A target, with its settings.
 #[derive(Clone, Copy)]
 pub struct TargetName {
+    row: &'static Row,
+    options: &'static Options,
+}
+
+type BackEnd = fn(&Options) -> Box<dyn Target>;
+
+struct Row {
     name: &'static str,
     purpose: &'static str,
     /// `None` compiles the program as written.
-    back_end: Option<&'static dyn Target>,
+    back_end: Option<BackEnd>,
 }
 
 /// The first is the default.
-const TARGETS: &[TargetName] = &[
-    TargetName {
+const TARGETS: &[Row] = &[
+    Row {
         name: "cpu",
         purpose: "fused SIMD code (the default)",
-        back_end: Some(&Cpu),
+        back_end: Some(|_| Box::new(Cpu)),
     },
-    TargetName {
+    Row {
         name: "aipo",
         purpose: "fewer FREIA calls, and nothing else",
-        back_end: Some(&Aipo),
+        back_end: Some(|_| Box::new(Aipo)),
     },
-    TargetName {
+    Row {
         name: "none",
         purpose: "the program as written",
         back_end: None,
@@ -39,6 +50,32 @@ const TARGETS: &[TargetName] = &[
 ];
 
 impl TargetName {
+    fn new(row: &'static Row) -> Self {
+        static DEFAULT: Options = Options::DEFAULT;
+        let options = &DEFAULT;
+        Self { row, options }
+    }
+
+    /// With `options` in place of its settings. They are kept until the process ends.
+    pub(crate) fn with(self, options: Options) -> Self {
+        let options = Box::leak(Box::new(options));
+        Self { options, ..self }
+    }
+
+    /// With the settings that `FREIA_SETTINGS` lists, over those that it has.
+    pub fn configured(self) -> Result<Self, Error> {
+        let mut options = self.options.clone();
+        let list = env::var_os(SETTINGS_VARIABLE).unwrap_or_default();
+        options
+            .set_all(&list.to_string_lossy())
+            .map_err(|cause| Error::new(format!("{SETTINGS_VARIABLE}: {cause}")))?;
+        Ok(self.with(options))
+    }
+
+    pub(crate) fn options(self) -> &'static Options {
+        self.options
+    }
+
     /// The target that `FREIA_TARGET` names, unless it is unset or empty.
     pub fn from_environment() -> Result<Option<Self>, Error> {
         env::var_os(TARGET_VARIABLE)
@@ -63,17 +100,17 @@ impl TargetName {
 
     /// Whether the target changes the program at all.
     pub fn accelerates(self) -> bool {
-        self.back_end.is_some()
+        self.row.back_end.is_some()
     }
 
-    pub(crate) fn back_end(self) -> Option<&'static dyn Target> {
-        self.back_end
+    pub(crate) fn back_end(self) -> Option<Box<dyn Target>> {
+        self.row.back_end.map(|make| make(self.options))
     }
 }
 
 impl Default for TargetName {
     fn default() -> Self {
-        TARGETS[0]
+        Self::new(&TARGETS[0])
     }
 }
 
@@ -82,7 +119,7 @@ impl FromStr for TargetName {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let found = TARGETS.iter().find(|target| target.name == name);
-        found.copied().ok_or_else(|| {
+        found.map(Self::new).ok_or_else(|| {
             let known = Self::list();
             Error::new(format!("unknown target `{name}`; the targets are\n{known}"))
         })
@@ -91,6 +128,6 @@ impl FromStr for TargetName {
 
 impl fmt::Display for TargetName {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name)
+        f.write_str(self.row.name)
     }
 }

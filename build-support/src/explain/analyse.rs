@@ -10,10 +10,12 @@ use crate::driver::compiler::Compiler;
 use crate::driver::flags::Argument;
 use crate::driver::plan::{compile_together, worth_reading};
 use crate::driver::recipe::{FILE_NAME, Recipe};
+use crate::driver::targets::TargetName;
 use crate::driver::text::Text;
 use crate::driver::unit::Unit;
 use crate::findings::Findings;
 use crate::simplify::Passes;
+use crate::target::options::Options;
 
 impl Recipe {
     /// The recipe beside the archive in `folder`, if `Build` made one there.
@@ -29,6 +31,11 @@ impl Recipe {
         let package = PathBuf::from(all("folder").next()?);
         let nearby = env::current_dir().ok();
         let nearby = nearby.and_then(|here| Some(package.strip_prefix(here).ok()?.to_owned()));
+        let mut options = Options::default();
+        for (key, value) in all("setting").zip(all("set to")) {
+            options.set(key.to_str()?, value.to_str()?).ok()?;
+        }
+        let target: TargetName = all("target").next()?.to_str()?.parse().ok()?;
         Some(Recipe {
             compiler: Compiler {
                 program: all("program").next()?,
@@ -39,7 +46,7 @@ impl Recipe {
             flags: Argument::parse(all("flag")),
             headers: all("headers").next()?.into(),
             sources: all("source").map(PathBuf::from).collect(),
-            target: all("target").next()?.to_str()?.parse().ok()?,
+            target: target.with(options),
             passes: Passes::without(all("disable").flat_map(OsString::into_string)).ok()?,
         })
     }

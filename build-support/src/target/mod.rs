@@ -4,6 +4,7 @@ pub(crate) mod aipo;
 pub(crate) mod converge;
 pub(crate) mod cpu;
 pub(crate) mod frames;
+pub(crate) mod options;
 pub(crate) mod scalar;
 pub(crate) mod split;
 

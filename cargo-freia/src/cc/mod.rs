@@ -46,6 +46,8 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         Some(target) => Some(target),
         None => TargetName::from_environment().map_err(|cause| UsageError(cause.to_string()))?,
     };
+    let target = target.unwrap_or_default().configured();
+    let target = target.map_err(|cause| UsageError(cause.to_string()))?;
     let passes = Passes::from_environment().map_err(|cause| UsageError(cause.to_string()))?;
     let job = Job {
         compiler,
@@ -53,7 +55,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
             arguments: Argument::parse(words.clone()),
         },
         headers: runtime::headers()?,
-        target: target.unwrap_or_default(),
+        target,
         scratch: TempDir::new().context("cannot create a temporary folder")?,
         passes: passes.unwrap_or_default(),
     };

@@ -89,7 +89,7 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
         flags,
         headers: runtime::headers()?,
         sources,
-        target: target.unwrap_or_default(),
+        target: target.unwrap_or_default().configured().map_err(misused)?,
         passes: Passes::from_environment()
             .map_err(misused)?
             .unwrap_or_default(),

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod composite;
+mod draw;
 pub mod ffi;
 mod files;
 #[cfg(feature = "image")]

@@ -43,6 +43,17 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         self.rows().flatten().copied()
     }
 
+    /// The pixels in raster order, as `(x, y, value)`.
+    ///
+    /// ```
+    /// let image = freia::Image::<u8>::from_rows([[0, 0], [7, 0]]);
+    /// assert_eq!(image.enumerate_pixels().find(|pixel| pixel.2 > 0), Some((0, 1, 7)));
+    /// ```
+    pub fn enumerate_pixels(&self) -> impl Iterator<Item = (u32, u32, P)> {
+        let rows = self.rows().zip(0..);
+        rows.flat_map(|(row, y)| row.iter().zip(0..).map(move |(&value, x)| (x, y, value)))
+    }
+
     /// A copy that owns its pixels, in packed rows.
     ///
     /// ```
@@ -96,6 +107,17 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
         let (width, stride) = (self.width() as usize, self.stride());
         let padded = self.as_raw_mut().chunks_mut(stride);
         padded.map(move |row| &mut row[..width])
+    }
+
+    /// [`pixels`](Self::pixels), to write.
+    ///
+    /// ```
+    /// let mut image = freia::Image::<u8>::from_rows([[1, 4], [9, 16]]);
+    /// image.pixels_mut().for_each(|pixel| *pixel = pixel.isqrt());
+    /// assert_eq!(image.as_raw(), [1, 2, 3, 4]);
+    /// ```
+    pub fn pixels_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut P> {
+        self.rows_mut().flatten()
     }
 }
 

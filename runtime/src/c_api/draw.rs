@@ -2,10 +2,8 @@
 
 use super::image_functions;
 use super::types::Out;
-use crate::area::Area;
-use crate::error::Result;
-use crate::kernels::draw::{self, Point, Shape};
-use crate::pixel::{Integer, with_pixel};
+use crate::kernels::draw::{Point, Shape};
+use crate::ops::paint;
 
 image_functions! {
     [image: Out] (x1: i32, y1: i32, x2: i32, y2: i32, color: i32) {
@@ -22,9 +20,4 @@ image_functions! {
 
 fn at(x: i32, y: i32) -> Point {
     [x.into(), y.into()]
-}
-
-fn paint(image: Area, shape: Shape, color: i32) -> Result {
-    with_pixel!(image.depth(), T => image.write(|image| draw::draw::<T>(shape, image, color.cast())));
-    Ok(())
 }

@@ -1,9 +1,7 @@
-//! A Rust program gets the C symbols, and its statistics, from `use freia as _;` alone.
+//! A Rust program writes its statistics, as a C program does.
 
 use std::process::Command;
 use std::{env, fs};
-
-use freia as _;
 
 unsafe extern "C" {
     safe fn freia_shutdown();
@@ -18,6 +16,7 @@ fn stats_are_written_even_if_no_operation_ran() {
     let mut this_test_again = Command::new(env::current_exe().unwrap());
     assert!(
         this_test_again
+            .arg("stats::")
             .env("FREIA_STATS", stats.path())
             .output()
             .unwrap()

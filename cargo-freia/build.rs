@@ -1,4 +1,4 @@
-//! Embeds the runtime's sources, so that the installed command needs no checkout.
+//! Embeds the other crates' sources, so that the installed command needs no checkout.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use toml_edit::{Array, DocumentMut, value};
+use toml_edit::{Array, DocumentMut, Item, value};
 use walkdir::WalkDir;
 
 /// What a build of the library does not need, as folders and as tables of a manifest.
@@ -17,26 +17,93 @@ const UNNEEDED_TABLES: &[&str] = &["dev-dependencies", "test", "bench", "example
 /// Contents by path in the workspace that the command unpacks.
 type Files = BTreeMap<String, Vec<u8>>;
 
+/// The packages that a project needs, and their folders in a checkout.
+const CRATES: &[(&str, &str)] = &[
+    ("freia", "runtime"),
+    ("freia-build", "build-support"),
+    ("freia-templates", "templates"),
+];
+
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var_os("DEP_FREIA_ROOT").context("DEP_FREIA_ROOT is not set")?);
-    let mut files = crate_files(&root)?;
-    files.insert("Cargo.toml".into(), workspace_manifest(&root)?.into());
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
+
+    let runtime = runtime_files(&root)?;
+    let mut hasher = DefaultHasher::new();
+    runtime.hash(&mut hasher);
+    let hash = format!("const HASH: &str = \"{:016x}\";\n", hasher.finish());
+    let code = hash + &embed("FILES", &runtime, &out_dir)?;
+    fs::write(out_dir.join("runtime.rs"), code)?;
+
+    let code = embed("CHECKOUT", &checkout_files(&root)?, &out_dir)?;
+    Ok(fs::write(out_dir.join("checkout.rs"), code)?)
+}
+
+/// The code of a constant that holds `files`.
+fn embed(constant: &str, files: &Files, out_dir: &Path) -> Result<String> {
+    let mut code = format!("const {constant}: &[(&str, &[u8])] = &[\n");
+    for (index, (name, contents)) in files.iter().enumerate() {
+        let copy = format!("{constant}-{index}.bin");
+        fs::write(out_dir.join(&copy), contents)?;
+        writeln!(code, "    ({name:?}, include_bytes!({copy:?})),")?;
+    }
+    Ok(code + "];\n")
+}
+
+/// What `cc` builds its library from.
+fn runtime_files(root: &Path) -> Result<Files> {
+    let mut files = crate_files(root, "runtime")?;
+    // Cargo would need a network to resolve what installing the command has not.
+    let bytes = files.get_mut("runtime/Cargo.toml").context("no manifest")?;
+    let mut manifest: DocumentMut = str::from_utf8(bytes)?.parse()?;
+    manifest["dependencies"]["image"] = Item::None;
+    manifest["features"]["image"] = value(Array::new());
+    *bytes = manifest.to_string().into();
+
+    let workspace = workspace_manifest(root, &["runtime"])?;
+    files.insert("Cargo.toml".into(), workspace.into());
     // Beside the crate once it is packaged, and above it in a checkout.
     let mut locks = root.ancestors().take(2).map(|at| at.join("Cargo.lock"));
     if let Some(lock) = locks.find(|lock| lock.exists()) {
         files.insert("Cargo.lock".into(), read(&lock)?);
     }
+    Ok(files)
+}
 
-    let out_dir = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
-    let mut hasher = DefaultHasher::new();
-    files.hash(&mut hasher);
-    let mut code = format!("const HASH: &str = \"{:016x}\";\n", hasher.finish());
-    code += "const FILES: &[(&str, &[u8])] = &[\n";
-    for (index, (name, contents)) in files.iter().enumerate() {
-        fs::write(out_dir.join(format!("{index}.bin")), contents)?;
-        writeln!(code, "    ({name:?}, include_bytes!(\"{index}.bin\")),")?;
+/// What `new` and `init` vendor, laid out as in a checkout. Nothing if a crate is not at hand.
+fn checkout_files(runtime: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    for (package, folder) in CRATES {
+        let Some(root) = find_crate(runtime, package, folder) else {
+            return Ok(Files::new());
+        };
+        files.extend(crate_files(&root, folder)?);
     }
-    Ok(fs::write(out_dir.join("runtime.rs"), code + "];\n")?)
+    let members = Vec::from_iter(CRATES.iter().map(|(_, folder)| *folder));
+    let workspace = workspace_manifest(runtime, &members)?;
+    files.insert("Cargo.toml".into(), workspace.into());
+    Ok(files)
+}
+
+/// A crate's folder beside the runtime's: in a checkout, a registry's cache or a vendor folder.
+fn find_crate(runtime: &Path, package: &str, folder: &str) -> Option<PathBuf> {
+    let unpacked = format!("{package}-{}", env!("CARGO_PKG_VERSION"));
+    let places = [folder, &unpacked, package].map(|name| runtime.with_file_name(name));
+    places.into_iter().find(|at| at.join("Cargo.toml").exists())
+}
+
+/// Packaging takes the paths out of dependencies. This puts them back, for the crate in `folder`.
+fn restore_paths(manifest: &mut DocumentMut, folder: &str) {
+    let top = "../".repeat(folder.split('/').count());
+    for (package, folder) in CRATES {
+        if manifest
+            .get("dependencies")
+            .and_then(|all| all.get(package)?.get("version"))
+            .is_some()
+        {
+            manifest["dependencies"][package]["path"] = value(format!("{top}{folder}"));
+        }
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -48,7 +115,8 @@ fn read_manifest(path: &Path) -> Result<DocumentMut> {
     Ok(String::from_utf8(read(path)?)?.parse()?)
 }
 
-fn crate_files(root: &Path) -> Result<Files> {
+/// The files of the crate at `root`, under `folder`.
+fn crate_files(root: &Path, folder: &str) -> Result<Files> {
     let mut files = Files::new();
     let walk = WalkDir::new(root).min_depth(1).into_iter();
     let needed = |entry: &walkdir::DirEntry| {
@@ -57,12 +125,13 @@ fn crate_files(root: &Path) -> Result<Files> {
     };
     for entry in walk.filter_entry(needed) {
         let entry = entry?;
-        let name = format!("runtime/{}", entry.relative_path().display());
+        let name = format!("{folder}/{}", entry.relative_path().display());
         if entry.file_type().is_dir() {
             println!("cargo::rerun-if-changed={}", entry.path().display());
         } else if entry.file_name() == "Cargo.toml" {
             let mut manifest = read_manifest(entry.path())?;
             manifest.retain(|table, _| !UNNEEDED_TABLES.contains(&table));
+            restore_paths(&mut manifest, name.trim_end_matches("/Cargo.toml"));
             files.insert(name, manifest.to_string().into());
         } else {
             files.insert(name, read(entry.path())?);
@@ -71,8 +140,8 @@ fn crate_files(root: &Path) -> Result<Files> {
     Ok(files)
 }
 
-/// A workspace of the runtime alone. In a checkout it keeps the values that the runtime inherits.
-fn workspace_manifest(root: &Path) -> Result<String> {
+/// A workspace of `members` alone. In a checkout it keeps the values that they inherit.
+fn workspace_manifest(root: &Path, members: &[&str]) -> Result<String> {
     let mut manifest: DocumentMut = "[workspace]\nresolver = '3'".parse()?;
     let above = root.with_file_name("Cargo.toml");
     if above.exists() {
@@ -80,7 +149,7 @@ fn workspace_manifest(root: &Path) -> Result<String> {
         manifest.retain(|table, _| table == "workspace");
     }
     for list in ["members", "default-members"] {
-        manifest["workspace"][list] = value(Array::from_iter(["runtime"]));
+        manifest["workspace"][list] = value(Array::from_iter(members.iter().copied()));
     }
     Ok(manifest.to_string())
 }

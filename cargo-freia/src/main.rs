@@ -7,6 +7,7 @@ mod explain;
 mod options;
 mod process;
 mod runtime;
+mod scaffold;
 
 use std::env;
 use std::ffi::OsString;
@@ -48,6 +49,10 @@ enum Command {
         /// C files, if not the package, and options
         arguments: Vec<OsString>,
     },
+    /// Make a project that runs at once
+    New(scaffold::New),
+    /// Set up a package that exists: dependencies, settings and a build script
+    Init(scaffold::Init),
 }
 
 #[derive(Args)]
@@ -88,6 +93,8 @@ fn main() -> ExitCode {
         Command::Cc { arguments } => cc::run(arguments),
         Command::Compare { arguments } => compare::run(arguments),
         Command::Explain { arguments } => explain::run(arguments),
+        Command::New(options) => scaffold::new(options),
+        Command::Init(options) => scaffold::init(options),
     };
     outcome.unwrap_or_else(|error| {
         process::say(format_args!("error: {error:#}"));

@@ -1,6 +1,7 @@
-//! `cargo freia build`, `run` and `test`.
+//! `cargo freia build`, `run` and `test`; `new` and `init`.
 
 mod compare;
+mod scaffolding;
 mod support;
 
 use std::path::Path;
@@ -113,16 +114,14 @@ fn a_package_that_is_not_set_up_is_told_how() {
     folder.write("src/main.rs", "fn main() {}");
     let run = Run::of(&mut package.freia(&["build"])).succeeded();
     run.said("nothing in this build uses freia-build")
-        .said("Write in build.rs");
+        .said("cargo freia init");
 
     folder.write(
         "Cargo.toml",
         "[package]\nname = 'not-set-up'\nedition = '2024'",
     );
     let run = Run::of(&mut package.freia(&["build"])).exited_with(101);
-    run.said("not set up")
-        .said("freia-build = { path")
-        .said("Build::new()");
+    run.said("not set up").said("cargo freia init");
 
     let run = Run::of(&mut Folder::new().freia(&["build"])).exited_with(101);
     run.said("could not find `Cargo.toml`");

@@ -23,3 +23,5 @@ pub use explain::explain_page;
 /// The library that `cargo freia compare` preloads, to keep what a program writes.
 #[cfg(feature = "__command")]
 pub const CAPTURE: &str = include_str!("../c/capture.c");
+#[cfg(feature = "__command")]
+pub mod skeletons;

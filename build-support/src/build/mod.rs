@@ -1,5 +1,7 @@
 //! The API for build scripts.
 
+#[cfg(feature = "bindgen")]
+mod bindings;
 mod cargo;
 mod objects;
 mod settings;
@@ -37,6 +39,9 @@ pub struct Build {
     cc: cc::Build,
     /// `None` until the user names files, even an empty list of them.
     files: Option<Vec<PathBuf>>,
+    /// The headers to make bindings for.
+    #[cfg(feature = "bindgen")]
+    headers: Vec<PathBuf>,
 }
 
 impl Build {
@@ -142,6 +147,9 @@ impl Build {
     /// If a setting is wrong, the package does not depend on `freia`, or the C does not compile.
     /// C that cannot be accelerated is no error: it is compiled as written, with a warning.
     pub fn compile(&self, name: &str) -> Result<(), Error> {
+        // Rust code includes them, so documenting it needs them too.
+        #[cfg(feature = "bindgen")]
+        self.write_bindings(name)?;
         if cargo::variable("DOCS_RS").is_some() {
             return Ok(());
         }
@@ -159,14 +167,10 @@ impl Build {
         cargo::watch_variable(crate::driver::passes::DISABLE_VARIABLE);
         let passes = Passes::from_environment()?.unwrap_or(settings.passes);
 
-        let mut cc = self.cc.clone();
-        cc.out_dir(&folder);
+        let cc = self.cc_in(&folder);
         let sources = match &self.files {
             Some(files) => files.clone(),
-            None => {
-                cc.includes(Some(Path::new("include")).filter(|folder| folder.is_dir()));
-                sources::find(&package, &settings.exclude)?
-            }
+            None => sources::find(&package, &settings.exclude)?,
         };
         let tool = cc.try_get_compiler().map_err(Error::new)?;
         if tool.is_like_msvc() {
@@ -187,5 +191,15 @@ impl Build {
             cargo::link_into_every_program(&archive);
         }
         Ok(())
+    }
+
+    /// The tools and flags for a library that is built in `folder`.
+    fn cc_in(&self, folder: &Path) -> cc::Build {
+        let mut cc = self.cc.clone();
+        cc.out_dir(folder);
+        if self.files.is_none() && Path::new("include").is_dir() {
+            cc.include("include");
+        }
+        cc
     }
 }

@@ -88,6 +88,14 @@ impl Text {
         self.0.split_inclusive(|&byte| byte == b'\n')
     }
 
+    /// The included files that are not the system's or ours.
+    #[cfg(feature = "bindgen")]
+    pub(crate) fn own_headers(&self) -> impl Iterator<Item = PathBuf> {
+        let markers = self.lines().filter_map(Marker::parse);
+        let own = markers.filter(|marker| !marker.flags.contains(&b'3'));
+        own.filter_map(|marker| marker.included_file())
+    }
+
     fn definition(&self, name: &str) -> Option<&[u8]> {
         let start = format!("#define {name} ");
         let found = self.lines().find_map(|l| l.strip_prefix(start.as_bytes()));

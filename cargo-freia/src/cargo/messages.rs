@@ -142,7 +142,7 @@ pub(super) fn report_of(script: &BuildScript) -> Option<Report> {
 
 fn summarise(reports: &BTreeMap<PackageId, Report>, invocation: &Invocation) {
     if reports.is_empty() {
-        let advice = super::setup::advice();
+        let advice = super::setup::ADVICE;
         say(format_args!(
             "warning: nothing in this build uses freia-build\n{advice}"
         ));

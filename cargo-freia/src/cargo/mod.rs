@@ -20,6 +20,7 @@ use messages::Format;
 pub use program::Program;
 pub use recipes::recipes;
 use setup::Workspace;
+pub use setup::read_metadata;
 
 /// The flags of `cargo run` whose value is the next word.
 const TAKE_A_VALUE: &str = "-p --package --bin --example --exclude -F --features -j --jobs --profile \

@@ -62,7 +62,10 @@ impl Program {
             }
         }
         let Some(&target) = targets.last() else {
-            bail!("nothing in this build uses freia-build\n{}", setup::advice());
+            bail!(
+                "nothing in this build uses freia-build\n{}",
+                setup::advice()
+            );
         };
         programs.sort();
         match programs.as_slice() {

@@ -39,10 +39,7 @@ pub fn recipes(words: Vec<OsString>) -> Result<Recipes> {
         }
     }
     if recipes.is_empty() {
-        bail!(
-            "nothing in this build uses freia-build\n{}",
-            setup::advice()
-        );
+        bail!("nothing in this build uses freia-build\n{}", setup::ADVICE);
     }
     Ok(Recipes {
         recipes,

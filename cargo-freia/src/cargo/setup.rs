@@ -9,6 +9,11 @@ use cargo_metadata::{Metadata, MetadataCommand, Package};
 
 use crate::options;
 use crate::process::say;
+use crate::scaffold::names_crate;
+
+pub(super) const ADVICE: &str = "\
+    Run `cargo freia init` to add the dependencies, the settings and a build script.\n\
+    For C without a Cargo package, use `cargo freia cc` as the compiler.";
 
 /// Flags of a build that `cargo metadata` must obey too.
 const SHARED_FLAGS: &[&str] = &["--offline", "--locked", "--frozen"];
@@ -32,11 +37,11 @@ impl Workspace {
         }
         let mut command = MetadataCommand::new();
         command.other_options(options);
-        let metadata = read(command.clone().no_deps())?;
+        let metadata = read_metadata(command.clone().no_deps())?;
         let is_set_up = |metadata: &Metadata| metadata.packages.iter().any(uses_freia_build);
         // The accelerated package may be a dependency, but asking about those is slow.
-        if !is_set_up(&metadata) && !is_set_up(&read(&command)?) {
-            bail!("this package is not set up for cargo freia\n{}", advice());
+        if !is_set_up(&metadata) && !is_set_up(&read_metadata(&command)?) {
+            bail!("this package is not set up for cargo freia\n{ADVICE}");
         }
 
         let joined = || {
@@ -79,7 +84,7 @@ impl Workspace {
         {
             let roots = package.targets.iter().filter(|t| !t.is_custom_build());
             let mut texts = roots.flat_map(|target| fs::read_to_string(&target.src_path));
-            if !texts.any(|text| text.contains("use freia") || text.contains("freia::")) {
+            if !texts.any(|text| names_crate(&text, "freia")) {
                 say(format_args!(
                     "note: if `freia_` symbols are undefined, add `use freia as _;` to the Rust \
                      code of `{}`, so that the runtime is linked",
@@ -90,7 +95,7 @@ impl Workspace {
     }
 }
 
-fn read(command: &MetadataCommand) -> Result<Metadata> {
+pub fn read_metadata(command: &MetadataCommand) -> Result<Metadata> {
     command.exec().map_err(|error| match error {
         cargo_metadata::Error::CargoMetadata { stderr } => {
             anyhow!("{}", stderr.trim().trim_start_matches("error: "))
@@ -102,20 +107,4 @@ fn read(command: &MetadataCommand) -> Result<Metadata> {
 fn uses_freia_build(package: &Package) -> bool {
     let mut dependencies = package.dependencies.iter();
     dependencies.any(|dependency| dependency.name == "freia-build")
-}
-
-/// How to set a package up, against the checkout that this command came from if it is still there.
-pub(super) fn advice() -> String {
-    let source = |folder: &str| {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(folder);
-        match path.join("Cargo.toml").exists() {
-            true => format!("{{ path = {:?} }}", path.display().to_string()),
-            false => format!("{:?}", env!("CARGO_PKG_VERSION")),
-        }
-    };
-    format!(
-        include_str!("advice.txt"),
-        runtime = source("runtime"),
-        build = source("build-support")
-    )
 }

@@ -35,6 +35,23 @@ pub type freia_status = i32;
 /// The status of a call that succeeded.
 pub const FREIA_OK: freia_status = 0;
 
+/// Includes the declarations that `freia_build::Build::bindings` made for the library of this name.
+///
+/// With `Build::new().bindings("c/vision.h").compile("vision")` in the build script, write
+/// `mod c { freia::include_bindings!("vision"); }`, and the header's functions, types and constants
+/// are in `c`. The repository's `examples/mixed` is a whole package that does this.
+#[macro_export]
+macro_rules! include_bindings {
+    ($library:literal) => {
+        include!(concat!(
+            env!("OUT_DIR"),
+            "/freia/",
+            $library,
+            "/bindings.rs"
+        ));
+    };
+}
+
 /// A [`freia_data2d`] that describes a borrowed image. See the [module](self) for an example.
 ///
 /// Its working area is the whole image, and `row` follows the image's stride. C must not free it or

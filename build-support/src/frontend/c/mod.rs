@@ -23,6 +23,14 @@ use text::Text;
 /// The `clang` crate allows one instance at a time.
 static LIBCLANG: Mutex<()> = Mutex::new(());
 
+/// Fails with the cause, on one line, if libclang cannot be loaded.
+#[cfg(feature = "bindgen")]
+pub(crate) fn check_libclang() -> Result<(), String> {
+    let _only_instance = LIBCLANG.lock().unwrap_or_else(PoisonError::into_inner);
+    let on_one_line = |cause: String| Vec::from_iter(cause.split_whitespace()).join(" ");
+    Clang::new().map(drop).map_err(on_one_line)
+}
+
 /// Lowers files that are linked together, so that calls can be followed from one into another.
 pub(crate) fn lower(sources: &[Preprocessed]) -> Result<Program, Unavailable> {
     let _only_instance = LIBCLANG.lock().unwrap_or_else(PoisonError::into_inner);

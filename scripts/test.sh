@@ -9,6 +9,6 @@ packages=(libclang-dev clang libclang-rt-dev g++ make cmake qemu-user)
 install_packages "${packages[@]}"
 install_rust_target aarch64-unknown-linux-gnu
 
-cargo test --workspace --features freia/image,freia-build/bindgen
+cargo test --workspace --features freia/image,cargo-freia/__bindgen
 scripts/demo.sh
 cargo test --release --manifest-path examples/Cargo.toml

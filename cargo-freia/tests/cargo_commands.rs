@@ -1,6 +1,8 @@
 //! `cargo freia build`, `run` and `test`; `new` and `init`.
 
 mod compare;
+#[cfg(feature = "__bindgen")]
+mod mixed_example;
 mod scaffolding;
 mod support;
 

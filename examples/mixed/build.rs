@@ -1,0 +1,5 @@
+fn main() -> Result<(), freia_build::Error> {
+    freia_build::Build::new()
+        .bindings("c/defects.h")
+        .compile("defects")
+}

@@ -62,10 +62,7 @@ impl Program {
             }
         }
         let Some(&target) = targets.last() else {
-            bail!(
-                "nothing in this build uses freia-build\n{}",
-                setup::advice()
-            );
+            bail!("nothing in this build uses freia-build\n{}", setup::ADVICE);
         };
         programs.sort();
         match programs.as_slice() {

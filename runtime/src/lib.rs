@@ -49,3 +49,7 @@ mod view;
 
 pub use api::{Error, FrameWriter, Frames, Image, Kernel, Pixel, View, ViewMut, ffi};
 pub use kernels::Connexity;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/rust-api.md")]
+struct Manual;

@@ -87,7 +87,7 @@ impl TargetName {
 
     /// The rows of the table.
     pub fn all() -> impl Iterator<Item = Self> {
-        TARGETS.iter().copied()
+        TARGETS.iter().map(Self::new)
     }
 
     /// Every target and its purpose, one to an indented line.

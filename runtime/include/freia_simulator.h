@@ -16,7 +16,11 @@ enum {
     FREIA_SIM_TERAPIX_GRAM_WIDTH,  /* 64, 1 to 1024 */
     FREIA_SIM_TERAPIX_GRAM_HEIGHT, /* 32, 1 to 1024 */
     FREIA_SIM_TERAPIX_DMA_CYCLES,  /* to move one row of an imagelet: 24, 0 to 65536 */
-    FREIA_SIM_TERAPIX_FULL_DUPLEX  /* whether loads overlap stores: 0, 0 or 1 */
+    FREIA_SIM_TERAPIX_FULL_DUPLEX, /* whether loads overlap stores: 0, 0 or 1 */
+    FREIA_SIM_MPPA_CLUSTERS,       /* 16, 1 to 256 */
+    FREIA_SIM_MPPA_CORES,          /* of each cluster: 16, 1 to 256 */
+    FREIA_SIM_MPPA_MEMORY,         /* bytes of each cluster, also for Sigma-C: 2 MiB, 1 to 1 GiB */
+    FREIA_SIM_SIGMAC_CORES         /* 256, 1 to 4096 */
 };
 
 /* Each thread has machines of its own, and this sets a parameter of the caller's.

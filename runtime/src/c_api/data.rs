@@ -74,7 +74,10 @@ pub(super) unsafe extern "C" fn freia_common_init_data(
         let stride = width as usize * depth.bytes();
         // SAFETY: C passes room for an image, and for `height` row pointers.
         unsafe {
-            image.write(Data2d::whole(pixels, rows, depth, width, height));
+            image.write(Data2d {
+                mppa_ptr: image.cast(),
+                ..Data2d::whole(pixels, rows, depth, width, height)
+            });
             for y in 0..height as usize {
                 rows.add(y).write(pixels.wrapping_byte_add(y * stride));
             }
@@ -114,7 +117,12 @@ pub(super) unsafe extern "C" fn freia_common_init_data_link(link: Out, owner: Ou
     status(|| {
         require(link).and(require(owner))?;
         // SAFETY: neither is null, so one is an image and the other has room for one.
-        unsafe { link.write(*owner) };
+        unsafe {
+            link.write(Data2d {
+                mppa_ptr: link.cast(),
+                ..*owner
+            })
+        };
         Ok(())
     })
 }

@@ -30,7 +30,7 @@ thread_local! {
 pub(crate) static mut terapix_ucode_array: [u8; 4] = *b"TRPX";
 
 /// Runs the body of a C function, and prints why it was refused.
-fn reporting(machine: &str, body: &mut dyn FnMut() -> Result) -> Status {
+pub(super) fn reporting(machine: &str, body: &mut dyn FnMut() -> Result) -> Status {
     status(|| {
         body().map_err(|refusal| {
             writeln!(io::stderr(), "freia: {machine}: {}", refusal.message).ok();
@@ -61,7 +61,7 @@ unsafe fn contents<T>(payload: *const Payload) -> Result<*mut T> {
 
 /// # Safety
 /// As for [`areas`].
-unsafe fn area<'a>(image: In) -> Result<Area<'a>> {
+pub(super) unsafe fn area<'a>(image: In) -> Result<Area<'a>> {
     // SAFETY: as the caller promises.
     Ok(unsafe { areas([image]) }?[0])
 }

@@ -4,8 +4,11 @@
 //! of its own. A program is checked whole before it runs, so a refused call writes nothing.
 
 pub(crate) mod calls;
+pub(crate) mod kalray;
+pub(crate) mod mppa;
 mod operation;
 pub(crate) mod parameters;
+pub(crate) mod sigmac;
 pub(crate) mod spoc;
 pub(crate) mod terapix;
 

@@ -15,10 +15,14 @@ pub(super) enum Parameter {
     TerapixGramHeight,
     TerapixDmaCycles,
     TerapixFullDuplex,
+    MppaClusters,
+    MppaCores,
+    MppaMemory,
+    SigmacCores,
 }
 
 /// The constants `FREIA_SIM_*` by value, each with its default and its range.
-pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 7] = [
+pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 11] = [
     ("SPOC_DEPTH", 8, 1..=spoc::types::MAX_DEPTH),
     ("TERAPIX_PES", 128, 1..=4096),
     ("TERAPIX_MEMORY", 1024, 1..=65536),
@@ -26,6 +30,10 @@ pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 7] = [
     ("TERAPIX_GRAM_HEIGHT", 32, 1..=1024),
     ("TERAPIX_DMA_CYCLES", 24, 0..=65536),
     ("TERAPIX_FULL_DUPLEX", 0, 0..=1),
+    ("MPPA_CLUSTERS", 16, 1..=256),
+    ("MPPA_CORES", 16, 1..=256),
+    ("MPPA_MEMORY", 2 << 20, 1..=1 << 30),
+    ("SIGMAC_CORES", 256, 1..=4096),
 ];
 
 thread_local! {

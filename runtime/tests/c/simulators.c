@@ -56,6 +56,8 @@ static bool same(const freia_data2d *left, const freia_data2d *right)
     return true;
 }
 
+#include "simulators/mppa.c"
+#include "simulators/sigmac.c"
 #include "simulators/spoc.c"
 #include "simulators/terapix.c"
 
@@ -63,6 +65,8 @@ int main(int argc, char **argv)
 {
 #define GROUP(name) {#name, name}
     static const struct { const char *name; void (*run)(void); } groups[] = {
+        GROUP(mppa_kernels), GROUP(mppa_tiles), GROUP(mppa_counts), GROUP(mppa_refusals),
+        GROUP(sigmac_agents), GROUP(sigmac_counts), GROUP(sigmac_refusals),
         GROUP(spoc_units), GROUP(spoc_counts), GROUP(spoc_refusals),
         GROUP(terapix_entries), GROUP(terapix_tiles), GROUP(terapix_counts), GROUP(terapix_refusals)};
     for (int i = 0; argc == 2 && i < COUNT(groups); i++)

@@ -12,7 +12,10 @@ use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecyc
 use crate::error::Error;
 use crate::helper_support::*;
 use crate::simulator::calls::*;
+use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
+use crate::simulator::mppa::{self, calls::*};
 use crate::simulator::parameters::PARAMETERS;
+use crate::simulator::sigmac::{calls::*, graph::KINDS};
 use crate::simulator::spoc::{alu::ALU, types as spoc};
 use crate::simulator::terapix::{microcode::ENTRIES, types as terapix};
 
@@ -30,6 +33,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         (): [
             freia_shutdown freia_common_print_backtrace freia_rt_count_run
             freia_rt_count_guard_failure freia_rt_isa freia_rt_threads freia_mg_end_work
+            freia_rt_mppa_slots
         ]
         (_): [
             freia_common_alloc freia_common_free freia_common_destruct_data
@@ -38,7 +42,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_check_image_not_null freia_common_close_input freia_common_close_output
             freia_rt_scratch freia_rt_lines freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
-            freia_mg_work
+            freia_mg_work se2scal
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -47,6 +51,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_export_int16_t freia_common_import freia_common_import_uint8_t
             freia_common_import_int16_t freia_common_check_value_compat freia_common_open_input
             freia_common_rx_image freia_common_tx_image freia_sim_set freia_rt_terapix_process
+            mppa_compute freia_sigmac_load
         ]
         (_, _, _): [
             spoc_init_pipe
@@ -75,6 +80,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_aipo_threshold freia_aipo_convolution freia_common_set_wa freia_common_get_wa
             freia_common_draw_circle freia_common_draw_disc freia_common_open_output
             freia_cipo_geodesic_dilate freia_cipo_geodesic_erode freia_cg_template_process_2i_2o
+            freia_rt_sigmac_launch
         ]
         (_, _, _, _, _, _): [
             freia_common_init_data freia_common_draw_line freia_common_draw_rect
@@ -140,6 +146,14 @@ fn structs() -> Vec<Struct> {
             frameindex, framewidth, frameheight, framebpp, framecount, vidchan, isinput, extend
         }
         freia_microcode = Payload { raw, size }
+        mppa_cc_com_t = Transfer { io_pos, cc_pos }
+        mppa_cc_opr_t = Execution { kernel, pos, scalars, red_dst }
+        mppa_cc_instr_t = Instr { kind, com, opr }
+        mppa_cc_cmd_t = List { instrs }
+        sigmac_step = Step { kernel, in_: operands, scalars }
+        sigmac_agent = Agent { kind, step_count, steps }
+        sigmac_connection = Connection { from, output, to, input, rows }
+        sigmac_subgraph = Subgraph { agent_count, connection_count, agents, connections }
         spoc_poc_instr = spoc::PocInstr { op, grid }
         spoc_unit_instr = spoc::UnitInstr { op }
         spoc_instr = spoc::Instr { poc, alu, mux, th }
@@ -182,6 +196,16 @@ fn simulator_constants() -> Vec<(String, usize)> {
     };
     all.extend(ALU.iter().map(|row| format!("SPOC_ALU_{}", row.0)).zip(0..));
     all.extend((ENTRIES.iter().map(|row| format!("TERAPIX_UCODE_{}", row.0))).zip(0..));
+    let machine = |at| if at < MPPA_KERNELS { "MPPA" } else { "SIGMAC" };
+    let kernels = KERNELS.iter().enumerate();
+    all.extend(kernels.map(|(at, row)| (format!("{}_KERNEL_{}", machine(at), row.0), at)));
+    all.extend(KINDS.iter().map(|row| format!("SIGMAC_{}", row.0)).zip(0..));
+    all.extend([
+        ("MPPA_CMD_GET_IO_TILE".into(), GET_IO_TILE as usize),
+        ("MPPA_CMD_PUT_IO_TILE".into(), PUT_IO_TILE as usize),
+        ("MPPA_CMD_EXECUTE_KERNEL".into(), EXECUTE_KERNEL as usize),
+        ("MPPA_MAX_SLOTS".into(), mppa::MAX_SLOTS as usize),
+    ]);
     all.extend((PARAMETERS.iter().map(|row| format!("FREIA_SIM_{}", row.0))).zip(0..));
     all
 }
@@ -191,12 +215,14 @@ fn bindings() -> String {
         "freia_helper",
         "freia_simulator",
         "freiaCoarseGrain",
+        "freia_sigmac",
         "spoc",
         "terapix_ucode",
     ];
     bindgen::builder()
         .headers(headers.map(|name| format!("{}/include/{name}.h", env!("CARGO_MANIFEST_DIR"))))
         .allowlist_item("(freia|spoc|terapix|FREIA|SPOC|TERAPIX)_.*")
+        .allowlist_item("(mppa|sigmac|MPPA|SIGMAC)_.*|se2scal")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()

@@ -1,0 +1,211 @@
+//! The kernels of Kalray's chip, which command lists and Sigma-C agents share, and what they cost.
+
+use std::array;
+
+use super::operation::Operation;
+use super::{Result, refuse};
+use crate::area::Area;
+use crate::kernels::Extreme::{self, Greatest, Least};
+use crate::kernels::convolution::Weights;
+use crate::kernels::measure;
+use crate::kernels::pointwise::Binary::{self, *};
+use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
+use crate::kernels::rank::{Grid, Neighbourhood};
+use crate::view::View;
+
+/// Cycles of one core for a pixel.
+pub(super) const POINT_CYCLES: u64 = 1;
+pub(super) const NEIGHBOURHOOD_CYCLES: u64 = 9;
+/// DMA moves two bytes a cycle.
+pub(super) const TRANSFER_CYCLES: u64 = 1;
+pub(super) const PIXEL_BYTES: usize = 2;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kernel {
+    Images(Binary),
+    WithConstant(Binary),
+    ConstantFirst(fn(i32) -> Unary),
+    Unchanged,
+    Alone(Unary),
+    Constant,
+    Replace,
+    /// Whether it binarises, or `None` if a third scalar says so.
+    Threshold(Option<bool>),
+    Morphology(Extreme),
+    Convolution,
+    Reduce(Reduction),
+}
+use Kernel::*;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Reduction {
+    Extreme(Extreme),
+    Located(Extreme),
+    Volume,
+}
+
+/// How many of [`KERNELS`] are `MPPA_KERNEL_*`. The rest are `SIGMAC_KERNEL_*`.
+pub(crate) const MPPA_KERNELS: usize = KERNELS.len() - 2;
+
+/// By the value of the constant.
+pub(crate) const KERNELS: &[(&str, Kernel)] = &[
+    ("ADD", Images(Add)),
+    ("SUB", Images(Sub)),
+    ("MUL", Images(Mul)),
+    ("DIV", Images(Div)),
+    ("ADDSAT", Images(AddSat)),
+    ("SUBSAT", Images(SubSat)),
+    ("ABSDIFF", Images(AbsDiff)),
+    ("INF", Images(Inf)),
+    ("SUP", Images(Sup)),
+    ("AND", Images(And)),
+    ("OR", Images(Or)),
+    ("XOR", Images(Xor)),
+    ("ADD_CONST", WithConstant(Add)),
+    ("SUB_CONST", WithConstant(Sub)),
+    ("MUL_CONST", WithConstant(Mul)),
+    ("DIV_CONST", WithConstant(Div)),
+    ("ADDSAT_CONST", WithConstant(AddSat)),
+    ("SUBSAT_CONST", WithConstant(SubSat)),
+    ("ABSDIFF_CONST", WithConstant(AbsDiff)),
+    ("INF_CONST", WithConstant(Inf)),
+    ("SUP_CONST", WithConstant(Sup)),
+    ("AND_CONST", WithConstant(And)),
+    ("OR_CONST", WithConstant(Or)),
+    ("XOR_CONST", WithConstant(Xor)),
+    ("CONST_SUB", ConstantFirst(ConstantSub)),
+    ("CONST_SUBSAT", ConstantFirst(ConstantSubSat)),
+    ("CONST_DIV", ConstantFirst(ConstantDiv)),
+    ("COPY", Unchanged),
+    ("NOT", Alone(Not)),
+    ("LOG2", Alone(Log2)),
+    ("SET_CONSTANT", Constant),
+    ("REPLACE_CONST", Replace),
+    ("THRESHOLD", Threshold(Some(false))),
+    ("THRESHOLD_BIN", Threshold(Some(true))),
+    ("ERODE_8C", Morphology(Least)),
+    ("DILATE_8C", Morphology(Greatest)),
+    ("GLOBAL_MIN", Reduce(Reduction::Extreme(Least))),
+    ("GLOBAL_MAX", Reduce(Reduction::Extreme(Greatest))),
+    ("GLOBAL_VOL", Reduce(Reduction::Volume)),
+    ("GLOBAL_MIN_COORD", Reduce(Reduction::Located(Least))),
+    ("GLOBAL_MAX_COORD", Reduce(Reduction::Located(Greatest))),
+    ("THRESHOLD", Threshold(None)),
+    ("CONVOLUTION", Convolution),
+];
+
+/// A kernel with its scalars.
+pub(super) enum Work {
+    Pixels(Operation),
+    Measure(Tally),
+}
+
+impl Kernel {
+    /// The kernel of this number, among the first `known`.
+    pub(super) fn decode(number: i32, known: usize) -> Result<Self> {
+        match KERNELS[..known].get(number as usize) {
+            Some(&(_, kernel)) => Ok(kernel),
+            None => refuse!("there is no kernel {number}"),
+        }
+    }
+
+    pub(super) fn inputs(self) -> usize {
+        match self {
+            Constant => 0,
+            Images(_) | Replace => 2,
+            _ => 1,
+        }
+    }
+
+    pub(super) fn scalars(self) -> usize {
+        match self {
+            Images(_) | Unchanged | Alone(_) | Reduce(_) => 0,
+            WithConstant(_) | ConstantFirst(_) | Constant | Replace | Morphology(_) => 1,
+            Threshold(Some(_)) => 2,
+            Threshold(None) => 3,
+            Convolution => 9,
+        }
+    }
+
+    pub(super) fn reads_neighbours(self) -> bool {
+        matches!(self, Morphology(_) | Convolution)
+    }
+
+    pub(super) fn cycles(self) -> u64 {
+        if self.reads_neighbours() {
+            NEIGHBOURHOOD_CYCLES
+        } else {
+            POINT_CYCLES
+        }
+    }
+
+    /// `scalars` are as many as the kernel takes.
+    pub(super) fn with(self, scalars: &[i32]) -> Result<Work> {
+        Ok(Work::Pixels(match self {
+            Images(op) => Operation::Binary(op),
+            WithConstant(op) => Operation::Unary(Unary::WithConstant(op, scalars[0])),
+            ConstantFirst(op) => Operation::Unary(op(scalars[0])),
+            Unchanged => Operation::Copy,
+            Alone(op) => Operation::Unary(op),
+            Constant => Operation::Fill(scalars[0]),
+            Replace => Operation::Select(scalars[0]),
+            Threshold(binarize) => Operation::Unary(Unary::Threshold {
+                low: scalars[0],
+                high: scalars[1],
+                binarize: binarize.unwrap_or_else(|| scalars[2] != 0),
+            }),
+            Morphology(which) => {
+                let mask = scalars[0];
+                if !(0..1 << 9).contains(&mask) {
+                    refuse!("the kernel's mask is {mask}, which has more than 9 bits");
+                }
+                let entries = array::from_fn(|entry| mask >> (8 - entry) & 1);
+                Operation::Morphology(which, Neighbourhood::new(&entries, Grid::Square))
+            }
+            Convolution => Operation::Convolution(Weights::new(scalars, 3)?),
+            Reduce(reduction) => {
+                return Ok(Work::Measure(Tally {
+                    reduction,
+                    found: None,
+                }));
+            }
+        }))
+    }
+}
+
+/// A reduction of the rows so far.
+pub(super) struct Tally {
+    reduction: Reduction,
+    /// The value, x and y.
+    found: Option<[i32; 3]>,
+}
+
+impl Reduction {
+    /// The value alone, or with x and y.
+    pub(super) fn results(self) -> usize {
+        if let Self::Located(_) = self { 3 } else { 1 }
+    }
+}
+
+impl Tally {
+    /// Takes in whole rows, the first of which is row `top`. Rows come in order.
+    pub(super) fn add(&mut self, rows: Area, top: usize) {
+        self.found = Some(Area::read([rows], |[rows]: [View<i16>; 1]| {
+            let (Reduction::Extreme(which) | Reduction::Located(which)) = self.reduction else {
+                let before = self.found.unwrap_or_default()[0];
+                return [before.wrapping_add(measure::volume(rows)), 0, 0];
+            };
+            let new = measure::extremum(which, rows);
+            let holds = |old: &[i32; 3]| match which {
+                Least => old[0] <= new.value,
+                Greatest => old[0] >= new.value,
+            };
+            let new = [new.value, new.x as i32, (top + new.y) as i32];
+            self.found.filter(holds).unwrap_or(new)
+        }));
+    }
+
+    pub(super) fn results(&self) -> Vec<i32> {
+        self.found.unwrap_or_default()[..self.reduction.results()].to_vec()
+    }
+}

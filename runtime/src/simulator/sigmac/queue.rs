@@ -1,0 +1,64 @@
+//! A bounded queue of rows, which knows when each row came and when each place fell free.
+
+use crate::area::{Area, Buffer};
+use crate::error::{Result, try_filled};
+use crate::pixel::Depth;
+
+pub(super) struct Queue {
+    rows: Buffer,
+    /// The cycle at which each place was last filled or emptied.
+    changed: Vec<u64>,
+    pushed: usize,
+    popped: usize,
+}
+
+pub(super) fn row(image: Area, y: usize) -> Area {
+    image.crop(0..image.size().0, y..y + 1)
+}
+
+impl Queue {
+    pub(super) fn new(width: usize, rows: usize) -> Result<Self> {
+        Ok(Self {
+            rows: Buffer::new((width, rows), Depth::I16)?,
+            changed: try_filled(0, rows)?,
+            pushed: 0,
+            popped: 0,
+        })
+    }
+
+    fn place(&self, count: usize) -> usize {
+        count % self.changed.len()
+    }
+
+    /// Since when the oldest row has been there, if there is one.
+    pub(super) fn has_row(&self) -> Option<u64> {
+        (self.popped < self.pushed).then(|| self.changed[self.place(self.popped)])
+    }
+
+    /// Since when the next place has been free, if it is.
+    pub(super) fn has_room(&self) -> Option<u64> {
+        let held = self.pushed - self.popped;
+        (held < self.changed.len()).then(|| self.changed[self.place(self.pushed)])
+    }
+
+    pub(super) fn oldest(&self) -> Area<'_> {
+        row(self.rows.area(), self.place(self.popped))
+    }
+
+    /// Where the row goes that [`Self::push`] adds.
+    pub(super) fn next(&self) -> Area<'_> {
+        row(self.rows.area(), self.place(self.pushed))
+    }
+
+    pub(super) fn push(&mut self, now: u64) {
+        let place = self.place(self.pushed);
+        self.changed[place] = now;
+        self.pushed += 1;
+    }
+
+    pub(super) fn pop(&mut self, now: u64) {
+        let place = self.place(self.popped);
+        self.changed[place] = now;
+        self.popped += 1;
+    }
+}

@@ -53,3 +53,24 @@ pub use kernels::Connexity;
 #[cfg(doctest)]
 #[doc = include_str!("../tests/rust-api.md")]
 struct Manual;
+#[doc(hidden)]
+pub use api::glue as __glue;
+/// Fuses the image operations of a function, or of every function in an `impl` or an inline module.
+///
+/// The work is done by `freia_build::Build` in the package's build script. Without that, the
+/// attribute changes nothing. Results are the same either way, and `cargo freia explain` shows
+/// what is fused.
+///
+/// ```
+/// use freia::{Connexity, Image};
+///
+/// #[freia::accelerate]
+/// fn edges(out: &mut Image<u8>, frame: &Image<u8>) {
+///     out.copy_from(&frame.gradient(Connexity::Eight, 1).threshold(50, 255, true));
+/// }
+///
+/// let mut out = Image::new(4, 1);
+/// edges(&mut out, &Image::from_rows([[10, 10, 90, 90]]));
+/// assert_eq!(out.as_raw(), [0, 255, 255, 0]);
+/// ```
+pub use freia_macros::accelerate;

@@ -67,7 +67,12 @@ pub struct Descriptor<'a> {
 
 impl Descriptor<'_> {
     /// `first` leads to all the rows, which start `stride` pixels apart.
-    fn new(first: *mut c_void, (width, height): (u32, u32), stride: usize, depth: Depth) -> Self {
+    pub(super) fn new(
+        first: *mut c_void,
+        (width, height): (u32, u32),
+        stride: usize,
+        depth: Depth,
+    ) -> Self {
         let start = |y| first.wrapping_byte_add(y * stride * depth.bytes());
         let mut rows: Vec<_> = (0..height as usize).map(start).collect();
         let data = freia_data2d::whole(first, rows.as_mut_ptr(), depth, width, height);

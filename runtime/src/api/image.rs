@@ -256,6 +256,12 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         View::laid_out(width, height, self.stride, pixels)
     }
 
+    /// Whether the memory holds the pixels and nothing else.
+    pub(super) fn is_packed(&self) -> bool {
+        let count = self.width as usize * self.height as usize;
+        self.stride == self.width as usize && self.pixels.as_ref().len() == count
+    }
+
     /// Where a window is in the memory, from its first pixel to its last.
     #[track_caller]
     fn span(&self, x: u32, y: u32, width: u32, height: u32) -> Range<usize> {

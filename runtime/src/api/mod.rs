@@ -5,6 +5,7 @@ mod composite;
 mod draw;
 pub mod ffi;
 mod files;
+pub mod glue;
 #[cfg(feature = "image")]
 mod gray_image;
 mod image;

@@ -1,0 +1,153 @@
+//! What the code that `accelerate` inserts calls. It may change with every version.
+//!
+//! The build script only guesses types. So everything here takes any type, which keeps the user's
+//! type inference as it was, and gives `None` unless the type is the expected one.
+
+mod lend;
+
+use std::hash::{Hash, Hasher};
+use std::mem;
+
+pub use lend::{Backup, Lend, Lent, image};
+
+use super::{Image, Kernel, Pixel};
+use crate::kernels::Connexity;
+
+/// Adds one to `guard_failures`.
+pub fn count_guard_failure() {
+    crate::stats::GUARD_FAILURES.add(1);
+}
+
+/// `value`, if it is a `U`. Only for a `U` without lifetimes.
+fn downcast<U: Copy + 'static, T>(value: &T) -> Option<U> {
+    // SAFETY: `T` is `U`, which is `Copy`.
+    (typeid::of::<T>() == typeid::of::<U>()).then(|| unsafe { mem::transmute_copy(value) })
+}
+
+/// `usize` and `isize` go by the names of the types that are as wide.
+const WORD_KINDS: [&str; 2] = match usize::BITS {
+    64 => ["u64", "i64"],
+    32 => ["u32", "i32"],
+    _ => ["u16", "i16"],
+};
+
+/// Expands `$each!(type, kind, to bits, from bits)` for every type of number.
+macro_rules! for_each_number {
+    ($each:ident) => {
+        for_each_number!($each: u8 u16 u32 u64 i8 i16 i32 i64);
+        $each!(usize, WORD_KINDS[0], |n| n as i128, |bits| bits as usize);
+        $each!(isize, WORD_KINDS[1], |n| n as i128, |bits| bits as isize);
+        $each!(bool, "u1", i128::from, |bits| bits != 0);
+        $each!(f32, "f32", |n: f32| n.to_bits().into(), |bits| f32::from_bits(bits as u32));
+        $each!(f64, "f64", |n: f64| n.to_bits().into(), |bits| f64::from_bits(bits as u64));
+    };
+    ($each:ident: $($int:ident)*) => {
+        $($each!($int, stringify!($int), i128::from, |bits| bits as $int);)*
+    };
+}
+
+/// The value of an integer, or the bits of a floating-point number, if `kind` names its type.
+pub fn number<T>(value: &T, kind: &str) -> Option<i128> {
+    macro_rules! read {
+        ($type:ty, $kind:expr, $to_bits:expr, $from_bits:expr) => {
+            if let Some(number) = downcast::<$type, T>(value) {
+                return (kind == $kind).then_some(number).map($to_bits);
+            }
+        };
+    }
+    for_each_number!(read);
+    None
+}
+
+/// An entry of a [`Kernel`].
+pub fn kernel<T>(value: &T, entry: usize) -> Option<i128> {
+    Some((*downcast::<Kernel, T>(value)?.0.get(entry)?).into())
+}
+
+/// 4, 6 or 8.
+pub fn connexity<T>(value: &T) -> Option<i128> {
+    Some(match downcast(value)? {
+        Connexity::Four => 4,
+        Connexity::Six => 6,
+        Connexity::Eight => 8,
+    })
+}
+
+/// The discriminant of an enum without a `repr`, whose variants may be private.
+pub fn variant<T>(value: &T) -> Option<i128> {
+    struct Recorder(Option<isize>);
+    impl Hasher for Recorder {
+        fn write_isize(&mut self, number: isize) {
+            self.0 = Some(number);
+        }
+        fn write(&mut self, _: &[u8]) {}
+        fn finish(&self) -> u64 {
+            0
+        }
+    }
+    let mut recorder = Recorder(None);
+    mem::discriminant(value).hash(&mut recorder);
+    recorder.0.map(|number| number as i128)
+}
+
+/// A value on its way from a helper to the user's code, which decides what `T` is.
+pub struct Slot<T>(Option<T>);
+
+impl<T> Default for Slot<T> {
+    fn default() -> Self {
+        Slot(None)
+    }
+}
+
+impl<T> Slot<T> {
+    /// Only for a `U` without lifetimes.
+    fn put<U: 'static>(&mut self, make: impl FnOnce() -> U) -> Option<&mut U> {
+        if typeid::of::<T>() != typeid::of::<U>() {
+            return None;
+        }
+        // SAFETY: `T` is `U`.
+        let held = unsafe { &mut *(&raw mut self.0).cast::<Option<U>>() };
+        Some(held.insert(make()))
+    }
+
+    /// The opposite of [`number`].
+    pub fn put_number(&mut self, bits: i128, kind: &str) -> Option<()> {
+        macro_rules! write {
+            ($type:ty, $kind:expr, $to_bits:expr, $from_bits:expr) => {
+                if kind == $kind && self.put::<$type>(|| ($from_bits)(bits)).is_some() {
+                    return Some(());
+                }
+            };
+        }
+        for_each_number!(write);
+        None
+    }
+
+    /// A new image, for a helper to write. The slot must stay as it is until then.
+    pub fn put_image(&mut self, bits: i128, width: i128, height: i128) -> Option<Lent> {
+        fn put<P: Pixel, T>(slot: &mut Slot<T>, width: u32, height: u32) -> Option<Lent> {
+            slot.put(|| Image::<P>::new(width, height))?.__freia_lend()
+        }
+        let (width, height) = (width.try_into().ok()?, height.try_into().ok()?);
+        match bits {
+            8 => put::<u8, T>(self, width, height),
+            _ => put::<i16, T>(self, width, height),
+        }
+    }
+
+    /// Empties the slot unless `wanted`.
+    pub fn keep_if(&mut self, wanted: bool) {
+        self.0.take_if(|_| !wanted);
+    }
+
+    /// The value, if there is one.
+    pub fn kept(self) -> Option<T> {
+        self.0
+    }
+
+    /// The value.
+    pub fn take(self) -> T {
+        self.0
+            .expect("inserted code fills a slot before it takes from it")
+    }
+}

@@ -17,9 +17,15 @@ const UNNEEDED_TABLES: &[&str] = &["dev-dependencies", "test", "bench", "example
 /// Contents by path in the workspace that the command unpacks.
 type Files = BTreeMap<String, Vec<u8>>;
 
-/// The packages that a project needs, and their folders in a checkout.
-const CRATES: &[(&str, &str)] = &[
-    ("freia", "runtime"),
+/// A package's name, and its folder in a checkout.
+type Crate = (&'static str, &'static str);
+
+const RUNTIME: Crate = ("freia", "runtime");
+const MACROS: Crate = ("freia-macros", "runtime/macros");
+/// What a project needs.
+const CRATES: &[Crate] = &[
+    RUNTIME,
+    MACROS,
     ("freia-build", "build-support"),
     ("freia-templates", "templates"),
 ];
@@ -35,7 +41,12 @@ fn main() -> Result<()> {
     let code = hash + &embed("FILES", &runtime, &out_dir)?;
     fs::write(out_dir.join("runtime.rs"), code)?;
 
-    let code = embed("CHECKOUT", &checkout_files(&root)?, &out_dir)?;
+    // What `new` and `init` vendor.
+    let checkout = match CRATES.iter().all(|it| find_crate(&root, it).is_some()) {
+        true => workspace_files(&root, CRATES)?,
+        false => Files::new(),
+    };
+    let code = embed("CHECKOUT", &checkout, &out_dir)?;
     Ok(fs::write(out_dir.join("checkout.rs"), code)?)
 }
 
@@ -52,7 +63,7 @@ fn embed(constant: &str, files: &Files, out_dir: &Path) -> Result<String> {
 
 /// What `cc` builds its library from.
 fn runtime_files(root: &Path) -> Result<Files> {
-    let mut files = crate_files(root, "runtime")?;
+    let mut files = workspace_files(root, &[RUNTIME, MACROS])?;
     // Cargo would need a network to resolve what installing the command has not.
     let bytes = files.get_mut("runtime/Cargo.toml").context("no manifest")?;
     let mut manifest: DocumentMut = str::from_utf8(bytes)?.parse()?;
@@ -60,8 +71,6 @@ fn runtime_files(root: &Path) -> Result<Files> {
     manifest["features"]["image"] = value(Array::new());
     *bytes = manifest.to_string().into();
 
-    let workspace = workspace_manifest(root, &["runtime"])?;
-    files.insert("Cargo.toml".into(), workspace.into());
     // Beside the crate once it is packaged, and above it in a checkout.
     let mut locks = root.ancestors().take(2).map(|at| at.join("Cargo.lock"));
     if let Some(lock) = locks.find(|lock| lock.exists()) {
@@ -70,34 +79,36 @@ fn runtime_files(root: &Path) -> Result<Files> {
     Ok(files)
 }
 
-/// What `new` and `init` vendor, laid out as in a checkout. Nothing if a crate is not at hand.
-fn checkout_files(runtime: &Path) -> Result<Files> {
+/// Those of `crates` that are at hand, laid out as in a checkout.
+fn workspace_files(runtime: &Path, crates: &[Crate]) -> Result<Files> {
+    let found = |it: &Crate| Some((*it, find_crate(runtime, it)?));
+    let (crates, roots): (Vec<_>, Vec<_>) = crates.iter().filter_map(found).unzip();
     let mut files = Files::new();
-    for (package, folder) in CRATES {
-        let Some(root) = find_crate(runtime, package, folder) else {
-            return Ok(Files::new());
-        };
-        files.extend(crate_files(&root, folder)?);
+    for ((_, folder), root) in crates.iter().zip(roots) {
+        files.extend(crate_files(&root, folder, &crates)?);
     }
-    let members = Vec::from_iter(CRATES.iter().map(|(_, folder)| *folder));
+    let members = Vec::from_iter(crates.iter().map(|(_, folder)| *folder));
     let workspace = workspace_manifest(runtime, &members)?;
     files.insert("Cargo.toml".into(), workspace.into());
     Ok(files)
 }
 
 /// A crate's folder beside the runtime's: in a checkout, a registry's cache or a vendor folder.
-fn find_crate(runtime: &Path, package: &str, folder: &str) -> Option<PathBuf> {
+fn find_crate(runtime: &Path, wanted @ &(package, folder): &Crate) -> Option<PathBuf> {
+    if *wanted == RUNTIME {
+        return Some(runtime.into());
+    }
     let unpacked = format!("{package}-{}", env!("CARGO_PKG_VERSION"));
     let places = [folder, &unpacked, package].map(|name| runtime.with_file_name(name));
     places.into_iter().find(|at| at.join("Cargo.toml").exists())
 }
 
 /// Packaging takes the paths out of dependencies. This puts them back, for the crate in `folder`.
-fn restore_paths(manifest: &mut DocumentMut, folder: &str) {
+fn restore_paths(manifest: &mut DocumentMut, folder: &str, others: &[Crate]) {
     let top = "../".repeat(folder.split('/').count());
-    for (package, folder) in CRATES {
-        if manifest
-            .get("dependencies")
+    for (package, folder) in others {
+        let dependencies = manifest.get("dependencies");
+        if dependencies
             .and_then(|all| all.get(package)?.get("version"))
             .is_some()
         {
@@ -116,7 +127,7 @@ fn read_manifest(path: &Path) -> Result<DocumentMut> {
 }
 
 /// The files of the crate at `root`, under `folder`.
-fn crate_files(root: &Path, folder: &str) -> Result<Files> {
+fn crate_files(root: &Path, folder: &str, others: &[Crate]) -> Result<Files> {
     let mut files = Files::new();
     let walk = WalkDir::new(root).min_depth(1).into_iter();
     let needed = |entry: &walkdir::DirEntry| {
@@ -131,7 +142,7 @@ fn crate_files(root: &Path, folder: &str) -> Result<Files> {
         } else if entry.file_name() == "Cargo.toml" {
             let mut manifest = read_manifest(entry.path())?;
             manifest.retain(|table, _| !UNNEEDED_TABLES.contains(&table));
-            restore_paths(&mut manifest, name.trim_end_matches("/Cargo.toml"));
+            restore_paths(&mut manifest, name.trim_end_matches("/Cargo.toml"), others);
             files.insert(name, manifest.to_string().into());
         } else {
             files.insert(name, read(entry.path())?);

@@ -50,9 +50,6 @@ mod view;
 pub use api::{Error, FrameWriter, Frames, Image, Kernel, Pixel, View, ViewMut, ffi};
 pub use kernels::Connexity;
 
-#[cfg(doctest)]
-#[doc = include_str!("../tests/rust-api.md")]
-struct Manual;
 #[doc(hidden)]
 pub use api::glue as __glue;
 /// Fuses the image operations of a function, or of every function in an `impl` or an inline module.
@@ -74,3 +71,7 @@ pub use api::glue as __glue;
 /// assert_eq!(out.as_raw(), [0, 255, 255, 0]);
 /// ```
 pub use freia_macros::accelerate;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/rust-api.md")]
+struct Manual;

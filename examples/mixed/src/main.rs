@@ -40,6 +40,7 @@ fn find_defects(mask: &mut Image<u8>, surface: View<u8>) -> Result<c::defects, S
     }
 }
 
+#[freia::accelerate]
 fn ring(picture: &mut Image<u8>, surface: View<u8>, mask: &Image<u8>) {
     let around = mask.dilate(Connexity::Eight, 6);
     picture.copy_from(&around.outer_gradient(Connexity::Eight, 2).sup(&surface));

@@ -11,6 +11,7 @@ use freia::{Connexity, Image};
 /// Draws the outlines of the bright objects of `frame` in `out`, and counts their pixels.
 ///
 /// `cargo freia explain` shows how the calls are fused.
+#[freia::accelerate]
 fn outline(out: &mut Image<u8>, frame: &Image<u8>) -> i32 {
     let bright = frame.threshold(128, 255, true);
     let objects = bright.open(Connexity::Eight, 1); // removes specks

@@ -1,14 +1,17 @@
 //! The way through the compiler, one stage after another. Nothing here reads or writes a file.
 
+use std::path::PathBuf;
 use std::thread;
 
 use crate::analysis::Facts;
+use crate::driver::lines::Lines;
 use crate::emit::{self, HelperFile, Insertion};
 use crate::findings::{self, Findings, Region};
 use crate::frontend;
 use crate::ir::Program;
 use crate::region::{self, Segment};
 use crate::simplify::{Passes, simplify};
+use crate::span::Span;
 use crate::target::Target;
 
 /// One C file after the project's own preprocessor, with its line markers.
@@ -88,7 +91,12 @@ fn run_stages(
             .filter(|segment| file.contains(segment.span))
             .collect();
         files.push((!segments.is_empty()).then(|| {
-            let (helpers, insertions, regions) = generate(&program, &segments, target, passes);
+            let lines = Lines::new(source.text);
+            let locate = |origin: Span| {
+                lines.at(file.contains(origin).then(|| origin.start - file.start)?)
+            };
+            let (helpers, insertions, regions) =
+                generate(&program, &segments, target, passes, &locate);
             let summary = Summary {
                 regions: regions.len(),
                 operations_before: regions.iter().map(Region::operations_before).sum(),
@@ -111,6 +119,7 @@ fn generate(
     segments: &[&Segment],
     target: &dyn Target,
     passes: &Passes,
+    locate: &dyn Fn(Span) -> Option<(PathBuf, usize)>,
 ) -> (String, Vec<Insertion>, Vec<Region>) {
     let mut helpers = HelperFile::default();
     let (mut insertions, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
@@ -139,6 +148,7 @@ fn generate(
         insertions.extend(emit::call_site(program, segment, &signatures, number));
         regions.push(region);
     }
+    helpers.locate(locate);
     let (text, schedules) = helpers.finish(target);
     let variants = regions
         .iter_mut()

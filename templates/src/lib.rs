@@ -7,9 +7,14 @@ pub const OVERLAP: &str = include_str!("../c/overlap.c");
 /// Plain C99 that the routines of the `aipo` target call.
 pub const AIPO: &str = include_str!("../c/aipo.c");
 
+/// What the passes of the `spoc` target call.
+pub const SPOC: &str = include_str!("../c/spoc.c");
+
 mod cpu;
+mod device;
 
 pub use cpu::{CpuHelper, VECTOR_BYTES};
+pub use device::device_helper;
 
 /// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
 pub const GUARDS: &str = include_str!("../c/guards.c");

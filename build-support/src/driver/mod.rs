@@ -2,6 +2,7 @@
 
 pub(crate) mod compiler;
 pub(crate) mod flags;
+pub(crate) mod lines;
 pub(crate) mod passes;
 pub(crate) mod plan;
 pub(crate) mod recipe;

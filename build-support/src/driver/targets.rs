@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use crate::Error;
 use crate::target::options::Options;
-use crate::target::{Target, aipo::Aipo, cpu::Cpu};
+use crate::target::{Target, aipo::Aipo, cpu::Cpu, spoc::Spoc};
 
 /// The environment variable that chooses the target.
 pub const TARGET_VARIABLE: &str = "FREIA_TARGET";
@@ -41,6 +41,11 @@ const TARGETS: &[Row] = &[
         name: "aipo",
         purpose: "fewer FREIA calls, and nothing else",
         back_end: Some(|_| Box::new(Aipo)),
+    },
+    Row {
+        name: "spoc",
+        purpose: "the SPoC pipeline, simulated",
+        back_end: Some(Spoc::target),
     },
     Row {
         name: "none",

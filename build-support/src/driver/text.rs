@@ -62,9 +62,10 @@ impl<'a> Marker<'a> {
 
     /// The file that an `#include` opens here. `#line` names files that need not exist.
     pub fn included_file(&self) -> Option<PathBuf> {
-        if !self.enters() || self.is_built_in() {
-            return None;
-        }
+        (self.enters() && !self.is_built_in()).then(|| self.path())
+    }
+
+    pub fn path(&self) -> PathBuf {
         let mut name = Vec::new();
         let mut bytes = self.file.iter().copied();
         while let Some(byte) = bytes.next() {
@@ -79,7 +80,7 @@ impl<'a> Marker<'a> {
                 Some(escaped) => escaped,
             });
         }
-        Some(String::from_utf8_lossy(&name).as_ref().into())
+        String::from_utf8_lossy(&name).as_ref().into()
     }
 }
 

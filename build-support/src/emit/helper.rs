@@ -3,9 +3,11 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 
 use crate::graph::{Depth, Graph};
 use crate::region::{DepthOf, Work};
+use crate::span::Span;
 use crate::target::{Routine, Target};
 
 /// How a helper is declared.
@@ -86,12 +88,23 @@ impl HelperFile {
 
     fn routine(&mut self, graph: &Graph, text: &str) -> usize {
         *self.numbers.entry(text.to_owned()).or_insert_with(|| {
-            self.routines.push(Routine {
-                name: format!("routine{}", self.routines.len()),
-                graph: graph.clone(),
-            });
+            self.routines.push(Routine::new(
+                format!("routine{}", self.routines.len()),
+                graph.clone(),
+            ));
             self.routines.len() - 1
         })
+    }
+
+    /// Tells the routines where their operations were written, given the file and line of an origin.
+    pub fn locate(&mut self, find: impl Fn(Span) -> Option<(PathBuf, usize)>) {
+        for Routine { graph, sources, .. } in &mut self.routines {
+            for origin in graph.ids().filter_map(|id| graph[id].origin) {
+                if let Some((file, line)) = find(origin) {
+                    sources.insert(origin, &file, line);
+                }
+            }
+        }
     }
 
     /// The file's text, and each routine's schedule.

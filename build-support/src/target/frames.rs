@@ -65,14 +65,19 @@ pub(crate) fn allocate(program: &Program) -> Buffers {
         live: vec![None; program.frames.len()],
     };
     liveness.visit(&program.steps);
-    let lives = liveness.live.into_iter().map(Option::unwrap_or_default);
-    let mut lives: Vec<(usize, Range<usize>)> = lives.enumerate().collect();
+    share(&program.frames, liveness.live)
+}
+
+/// Buffers for frames that are live at these times, or never.
+pub(crate) fn share(frames: &[ImageType], lives: Vec<Option<Range<usize>>>) -> Buffers {
+    let lives = lives.into_iter().enumerate();
+    let mut lives = Vec::from_iter(lives.filter_map(|(frame, live)| Some((frame, live?))));
     lives.sort_by_key(|(_, live)| live.start);
 
     let (mut types, mut free_from) = (vec![], vec![]);
-    let mut of_frame = vec![0; lives.len()];
+    let mut of_frame = vec![0; frames.len()];
     for (frame, live) in lives {
-        let ty = program.frames[frame];
+        let ty = frames[frame];
         let free = (0..types.len()).find(|&at| types[at] == ty && free_from[at] <= live.start);
         of_frame[frame] = free.unwrap_or_else(|| {
             types.push(ty);

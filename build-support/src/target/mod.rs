@@ -3,10 +3,17 @@
 pub(crate) mod aipo;
 pub(crate) mod converge;
 pub(crate) mod cpu;
+pub(crate) mod device;
 pub(crate) mod frames;
+pub(crate) mod mapping;
 pub(crate) mod options;
+pub(crate) mod phases;
 pub(crate) mod scalar;
+mod sources;
 pub(crate) mod split;
+pub(crate) mod spoc;
+
+pub(crate) use sources::Sources;
 
 use crate::graph::Graph;
 
@@ -21,14 +28,29 @@ use crate::graph::Graph;
 pub(crate) struct Routine {
     pub name: String,
     pub graph: Graph,
+    pub sources: Sources,
+}
+
+impl Routine {
+    pub fn new(name: String, graph: Graph) -> Routine {
+        let sources = Sources::default();
+        Routine {
+            name,
+            graph,
+            sources,
+        }
+    }
 }
 
 /// A target's code for the routines of one source file.
+#[derive(Default)]
 pub(crate) struct Emitted {
     /// Follows `freia.h`, `freia_helper.h` and the overlap tests in the helper file.
     pub code: String,
     /// For each routine, how it runs, as lines for a user to read.
     pub schedules: Vec<Vec<String>>,
+    /// For each routine, if the target is a simulated accelerator.
+    pub mappings: Vec<mapping::Mapping>,
 }
 
 pub(crate) trait Target: Sync {

@@ -45,7 +45,6 @@ fn row(key: &str) -> Option<(&'static str, Kind, &'static str)> {
     SETTINGS.iter().copied().find(|&(name, ..)| name == key)
 }
 
-#[allow(dead_code)]
 impl Options {
     pub const DEFAULT: Options = Options(BTreeMap::new());
 

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::converge::{self, Convergence};
+use super::phases::{Blocks, closure};
 use crate::graph::{Extent, Footprint, Graph, Id, ImageType, LoopId, Op, Point};
 
 /// Where a whole image is.
@@ -76,10 +77,9 @@ pub(crate) fn split(graph: &Graph) -> Program {
         Op::Input(number) => Some((id, Place::Parameter(number))),
         _ => None,
     });
-    let owners = graph.enclosing_loops().into_iter();
     let mut splitter = Splitter {
         graph,
-        owners: owners.map(|around| around.last().copied()).collect(),
+        blocks: Blocks::new(graph, BTreeSet::new()),
         places: inputs.collect(),
         frames: vec![],
     };
@@ -91,31 +91,11 @@ pub(crate) fn split(graph: &Graph) -> Program {
     }
 }
 
-/// `roots` and all that `operands` leads to from them.
-fn closure(roots: Vec<Id>, mut operands: impl FnMut(Id) -> Vec<Id>) -> BTreeSet<Id> {
-    let (mut pending, mut found) = (roots, BTreeSet::new());
-    while let Some(id) = pending.pop() {
-        if found.insert(id) {
-            pending.extend(operands(id));
-        }
-    }
-    found
-}
-
 struct Splitter<'a> {
     graph: &'a Graph,
-    /// The innermost loop around each node.
-    owners: Vec<Option<LoopId>>,
+    blocks: Blocks<'a>,
     places: BTreeMap<Id, Place>,
     frames: Vec<ImageType>,
-}
-
-/// What the passes of one phase must do, and what waits for them.
-#[derive(Default)]
-struct Phase {
-    scalars: Vec<Id>,
-    measures: Vec<Id>,
-    barriers: Vec<Id>,
 }
 
 impl Splitter<'_> {
@@ -128,80 +108,12 @@ impl Splitter<'_> {
         self.frames.len() - 1
     }
 
-    /// What a loop's body takes from outside it.
-    fn invariants(&self, node: Id) -> Vec<Id> {
-        let Op::Loop(own) = self.graph[node].op else {
-            return vec![];
-        };
-        let args = &self.graph[node].args;
-        let inside = |id: Id| self.owners[id.index()] >= Some(own);
-        let operands = |id: Id| {
-            if inside(id) {
-                self.graph[id].args.clone()
-            } else {
-                vec![]
-            }
-        };
-        let used = closure(args[args.len() / 2..].to_vec(), operands);
-        used.into_iter().filter(|&id| !inside(id)).collect()
-    }
-
-    fn operands(&self, id: Id) -> Vec<Id> {
-        let args = &self.graph[id].args;
-        match self.graph[id].op {
-            Op::Loop(_) => [&args[..args.len() / 2], &self.invariants(id)].concat(),
-            _ => args.clone(),
-        }
-    }
-
-    fn image_operands(&self, id: Id) -> Vec<Id> {
-        let operands = self.operands(id).into_iter();
-        operands.filter(|&arg| self.is_image(arg)).collect()
-    }
-
     /// The nodes computed on the way to `roots`, and those read from a place.
     fn cone(&self, roots: Vec<Id>) -> BTreeSet<Id> {
         closure(roots, |id| match self.places.contains_key(&id) {
             true => vec![],
-            false => self.image_operands(id),
+            false => self.blocks.image_operands(id),
         })
-    }
-
-    /// Sorts a block's nodes into phases. Also returns those that no image waits for.
-    fn phases(&self, owner: Option<LoopId>, roots: Vec<Id>) -> (Vec<Phase>, Phase) {
-        let graph = self.graph;
-        let owned = |id: Id| self.owners[id.index()] == owner;
-        let operands = |id: Id| if owned(id) { self.operands(id) } else { vec![] };
-        let mut nodes = closure(roots, operands);
-        nodes.retain(|&id| owned(id) && graph.as_constant(id).is_none());
-        let images = nodes.iter().filter(|&&id| graph[id].ty.scalar().is_none());
-        let urgent = closure(images.copied().collect(), operands);
-
-        let (mut phases, mut rest) = (vec![Phase::default()], Phase::default());
-        let mut ready = BTreeMap::new();
-        for &id in &nodes {
-            let operands = self.operands(id).into_iter();
-            let at = operands
-                .filter_map(|arg| ready.get(&arg).copied())
-                .max()
-                .unwrap_or(0);
-            let phase = if urgent.contains(&id) {
-                &mut phases[at]
-            } else {
-                &mut rest
-            };
-            let (list, waits) = match graph[id].op {
-                Op::Measure(_) => (Some(&mut phase.measures), urgent.contains(&id)),
-                Op::Loop(_) | Op::Reconstruct(_) => (Some(&mut phase.barriers), true),
-                _ => (graph[id].ty.scalar().map(|_| &mut phase.scalars), false),
-            };
-            list.into_iter().for_each(|list| list.push(id));
-            ready.insert(id, at + usize::from(waits));
-            if waits && phases.len() == at + 1 {
-                phases.push(Phase::default());
-            }
-        }
-        (phases, rest)
     }
 
     fn block(
@@ -211,7 +123,9 @@ impl Splitter<'_> {
         scalars: &[Id],
     ) -> Vec<Step> {
         let written = || last.iter().map(|&(id, _)| id);
-        let (phases, mut rest) = self.phases(owner, written().chain(scalars.to_vec()).collect());
+        let (phases, mut rest) = self
+            .blocks
+            .phases(owner, written().chain(scalars.to_vec()).collect());
         let mut steps = vec![];
         for (at, phase) in phases.iter().enumerate() {
             steps.extend(phase.scalars.iter().copied().map(Step::Scalar));
@@ -226,7 +140,7 @@ impl Splitter<'_> {
                 .collect();
             let later = phases[at + 1..].iter();
             let later = later.flat_map(|phase| phase.measures.iter().chain(&phase.barriers));
-            let later = later.flat_map(|&id| self.image_operands(id));
+            let later = later.flat_map(|&id| self.blocks.image_operands(id));
             let later = later.chain(written()).collect();
             let passes =
                 self.passes_with(writes, &whole, &phase.measures, later, &mut rest.measures);
@@ -250,7 +164,7 @@ impl Splitter<'_> {
         let graph = self.graph;
         let args = &graph[barrier].args;
         let (changed, read) = match graph[barrier].op {
-            Op::Loop(_) => (&args[..args.len() / 2], self.invariants(barrier)),
+            Op::Loop(_) => (&args[..args.len() / 2], self.blocks.invariants(barrier)),
             _ => (&args[..1], vec![args[1]]),
         };
         whole.extend(read.into_iter().filter(|&id| self.is_image(id)));
@@ -354,7 +268,7 @@ impl Splitter<'_> {
             if stops(id) {
                 vec![]
             } else {
-                self.image_operands(id)
+                self.blocks.image_operands(id)
             }
         });
         let mut kept = vec![];
@@ -386,7 +300,7 @@ impl Splitter<'_> {
             if is_read(&id) {
                 vec![]
             } else {
-                self.image_operands(id)
+                self.blocks.image_operands(id)
             }
         });
         let extents: BTreeSet<Extent> = all.iter().filter_map(|&id| extent(id)).collect();

@@ -2,9 +2,10 @@
 
 mod calls;
 mod overlap;
-mod plan;
+pub(super) mod plan;
+pub(super) mod step;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 mod timeline;
 mod write;
 
@@ -23,6 +24,15 @@ impl Target for Aipo {
             code += &write::routine(&routine.name, &plan, &hazards);
             schedules.push(write::schedule(&plan, &hazards));
         }
-        Emitted { code, schedules }
+        Emitted {
+            code,
+            schedules,
+            ..Emitted::default()
+        }
     }
+}
+
+/// The C function for a plan that another target has made.
+pub(super) fn routine(name: &str, plan: &Plan) -> String {
+    write::routine(name, plan, &overlap::hazards(&plan.steps))
 }

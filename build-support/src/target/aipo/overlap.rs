@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::plan::{Place, Step};
+use super::step::Step;
 
 /// For each input at risk, the images that are written before its last use. If it overlaps one of
 /// them, it has to be saved at the start.
@@ -18,7 +18,7 @@ pub(super) fn hazards(steps: &[Step]) -> Hazards {
             Step::Repeat(_) => drop(open_loops.pop()),
             _ => {}
         }
-        if let Some(Place::Output(image)) = step.written() {
+        for image in step.outputs() {
             // In a loop, a write comes before all the reads of the next iteration.
             let when = open_loops.first().copied().unwrap_or(now);
             first_write.entry(image).or_insert(when);

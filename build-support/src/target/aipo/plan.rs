@@ -5,60 +5,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::step::{Place, Step};
 use super::timeline::{Event, Timeline};
 use crate::graph::{Graph, Id, ImageType, Op, Slot};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
-    /// What an image parameter held on entry.
-    Input(usize),
-    /// An image parameter that is being written.
-    Output(usize),
-    Temporary(usize),
-}
-
-pub(super) enum Step {
-    Scalar(Id),
-    /// An image operation or a measure, with the places of its image operands.
-    Call {
-        node: Id,
-        out: Option<Place>,
-        operands: Vec<Place>,
-    },
-    Copy {
-        to: Place,
-        from: Place,
-    },
-    /// Two temporaries change names.
-    Swap(usize, usize),
-    Enter(Id),
-    Repeat(Id),
-}
-
-impl Step {
-    pub fn written(&self) -> Option<Place> {
-        match *self {
-            Step::Call { out, .. } => out,
-            Step::Copy { to, .. } => Some(to),
-            _ => None,
-        }
-    }
-
-    /// The image parameters whose contents on entry are read.
-    pub fn inputs(&self) -> impl Iterator<Item = usize> + '_ {
-        let read = match self {
-            Step::Call { operands, .. } => &operands[..],
-            Step::Copy { from, .. } => std::slice::from_ref(from),
-            _ => &[],
-        };
-        read.iter().filter_map(|place| match *place {
-            Place::Input(image) => Some(image),
-            _ => None,
-        })
-    }
-}
-
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub graph: Graph,
     pub steps: Vec<Step>,
     pub temporaries: Vec<ImageType>,

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use super::calls::{self, value, variable};
 use super::overlap::Hazards;
-use super::plan::{Place, Plan, Step};
-use crate::graph::{Graph, Id, ImageType, Int, LoopId, Op};
+use super::plan::Plan;
+use super::step::{DeviceCall, Place, Step};
+use crate::graph::{Extent, Graph, Id, ImageType, Int, LoopId, Op};
 use crate::simplify::operation_count;
 use crate::target::scalar::{c_type, expression};
 
@@ -54,9 +55,42 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards) -> String {
     for (at, &id) in graph.results.iter().enumerate() {
         body.line(format!("result[{at}] = (int64_t){};", value(graph, id)));
     }
-    body.lines((temporaries > 0).then_some(destroy));
+    let destroy = (temporaries > 0).then_some(destroy);
+    body.lines(&destroy);
     body.line("return true;");
+    if plan.steps.iter().any(|it| matches!(it, Step::Device(_))) {
+        body.text += "failed:\n";
+        body.lines(destroy);
+        body.line(format!("return device_failed({});", are_apart(&plan.steps)));
+    }
     format!("\nstatic bool {name}({SIGNATURE})\n{{\n{}}}\n", body.text)
+}
+
+/// The C test that no image that is written overlaps one that is read.
+fn are_apart(steps: &[Step]) -> String {
+    let outputs = BTreeSet::from_iter(steps.iter().flat_map(Step::outputs));
+    let inputs = BTreeSet::from_iter(steps.iter().flat_map(Step::inputs));
+    let test = |input| {
+        let apart =
+            move |output| format!("freia_overlap(image[{input}], image[{output}]) == FREIA_APART");
+        outputs.iter().map(apart)
+    };
+    let tests = inputs.into_iter().flat_map(test);
+    let all = tests.reduce(|all, test| format!("{all}\n        && {test}"));
+    all.unwrap_or_else(|| "true".to_owned())
+}
+
+fn device_call(graph: &Graph, call: &DeviceCall) -> Vec<String> {
+    let images = call.outputs.iter().chain(&call.inputs).map(image);
+    let scalars = call.scalars.iter().map(|&id| value(graph, id));
+    let results = call.measures.iter().map(|&id| format!("&{}", variable(id)));
+    let arguments = Vec::from_iter(images.chain(scalars).chain(results)).join(", ");
+    let declare = |&id: &Id| format!("{} {};", c_type(graph.int(id)), variable(id));
+    let run = [
+        format!("if (pass{}({arguments}) != FREIA_OK)", call.function),
+        "    goto failed;".to_owned(),
+    ];
+    call.measures.iter().map(declare).chain(run).collect()
 }
 
 fn inputs(graph: &Graph) -> impl Iterator<Item = (usize, ImageType)> + '_ {
@@ -130,6 +164,11 @@ fn statements(graph: &Graph, step: &Step) -> Vec<String> {
     };
     match *step {
         Step::Scalar(id) => scalar(graph, id).into_iter().collect(),
+        Step::Area(id, Extent(like)) => vec![format!(
+            "const int64_t {} = (int64_t)image[{like}]->widthWa * image[{like}]->heightWa;",
+            variable(id)
+        )],
+        Step::Device(ref call) => device_call(graph, call),
         Step::Call {
             node,
             out,

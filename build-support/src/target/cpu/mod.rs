@@ -38,6 +38,7 @@ impl Target for Cpu {
         Emitted {
             code: helper.render(),
             schedules,
+            ..Emitted::default()
         }
     }
 }

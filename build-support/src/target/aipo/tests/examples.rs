@@ -11,7 +11,7 @@ use crate::target::{Routine, Target};
 fn check(text: &str, expected: Expect) {
     let (graph, _) = simplify(&Graph::parse(text), &Passes::default());
     let name = "routine".to_owned();
-    let emitted = Aipo.emit(&[Routine { name, graph }]);
+    let emitted = Aipo.emit(&[Routine::new(name, graph)]);
     let (_, body) = emitted.code.rsplit_once("(void)result;\n").unwrap();
     expected.assert_eq(&format!("{body}{}\n", emitted.schedules[0].join("\n")));
 }

@@ -12,6 +12,7 @@ use super::Aipo;
 use crate::graph::arbitrary::{self, Random};
 use crate::graph::{Arith, Graph, Int, Op};
 use crate::simplify::{Passes, simplify};
+use crate::target::Target;
 use crate::target::cpu::tests::cases::case;
 use crate::target::cpu::tests::harness::{compile, execute, package, write_helpers_for};
 
@@ -27,11 +28,12 @@ static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     folder.join("debug/libfreia.a")
 });
 
-fn check(graphs: &[Graph], random: &mut Random) {
-    let folder = write_helpers_for(&Aipo, graphs);
+pub(crate) fn check_on(target: &dyn Target, graphs: &[Graph], random: &mut Random) {
+    let folder = write_helpers_for(target, graphs);
     let runner = package().join("src/target/cpu/tests/runner.c");
     // A graph that is not simplified may have slots that nothing reads.
-    let command = "gcc -c -pedantic -Wno-unused-but-set-variable -fsanitize=address -DON_LIBRARY";
+    let command = "gcc -c -pedantic -Wno-unused-but-set-variable -Wno-unused-variable \
+        -fsanitize=address -DON_LIBRARY";
     let object = compile(command, &runner, folder.path());
     let program = folder.path().join("program");
     let mut link = Command::new("gcc");
@@ -51,7 +53,7 @@ fn check(graphs: &[Graph], random: &mut Random) {
 }
 
 /// The library takes every step, so billions of them would not do.
-fn with_few_steps(graph: &Graph) -> Graph {
+pub(crate) fn with_few_steps(graph: &Graph) -> Graph {
     graph.rebuild(|graph, mut node| {
         if let Op::Morph(_) = node.op {
             let most = graph.constant(Int::U32, 7);
@@ -69,7 +71,7 @@ fn random_graphs_run_right_as_written_and_simplified() {
         [simplify(&written, &Passes::default()).0, written]
     };
     let graphs: Vec<Graph> = (0..150).flat_map(both).collect();
-    check(&graphs, &mut random);
+    check_on(&Aipo, &graphs, &mut random);
 }
 
 /// Writes graphs whose loops pass images between their slots in every way.
@@ -138,18 +140,23 @@ impl Shuffler<'_> {
     }
 }
 
+pub(crate) fn shuffled_loops(random: &mut Random) -> Graph {
+    let (text, nodes) = (String::new(), 0);
+    Shuffler {
+        random,
+        text,
+        nodes,
+    }
+    .graph()
+}
+
 #[test]
 fn loops_pass_images_between_their_slots() {
     let mut random = Random::new(2);
     let both = |_| {
-        let shuffler = Shuffler {
-            random: &mut random,
-            text: String::new(),
-            nodes: 0,
-        };
-        let written = shuffler.graph();
+        let written = shuffled_loops(&mut random);
         [simplify(&written, &Passes::default()).0, written]
     };
     let graphs: Vec<Graph> = (0..200).flat_map(both).collect();
-    check(&graphs, &mut random);
+    check_on(&Aipo, &graphs, &mut random);
 }

@@ -33,10 +33,8 @@ pub(super) fn emit(graphs: &[Graph]) -> Emitted {
 }
 
 fn emit_for(target: &dyn Target, graphs: &[Graph]) -> Emitted {
-    let routine = |(number, graph): (usize, &Graph)| Routine {
-        name: format!("routine{number}"),
-        graph: graph.clone(),
-    };
+    let routine =
+        |(number, graph): (usize, &Graph)| Routine::new(format!("routine{number}"), graph.clone());
     target.emit(&graphs.iter().enumerate().map(routine).collect::<Vec<_>>())
 }
 

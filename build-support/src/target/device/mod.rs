@@ -1,0 +1,91 @@
+//! What the simulated accelerators share. A back end is a [`Machine`], and [`Device::target`] makes
+//! a target of it.
+//!
+//! | Step | Module | Does |
+//! |---|---|---|
+//! | 1 | `loops` | turns reconstructions and run-time counts of steps into loops, and unrolls loops that converge |
+//! | 2 | `legalise` | rewrites each operation for a machine that has only 16 bits, or leaves it to the host |
+//! | 3 | `plan` | cuts at measures, host calls and loops into [`Piece`]s, and asks the machine for their [`Pass`]es |
+//! | 4 | `storage` | gives every image a place, with few temporaries |
+//! | 5 | `write` | writes each pass as a C function. The routine around them is `aipo`'s |
+//!
+//! A back end says which operations it refuses and maps one piece at a time. It meets no 8-bit
+//! arithmetic, no loop, no scalar arithmetic and no overlap between passes. [`Piece`] lists what it
+//! is given, and [`Pass`] what it gives back. `tests::check` runs any machine against the interpreter.
+
+mod legalise;
+mod loops;
+mod piece;
+mod plan;
+mod scalars;
+mod storage;
+#[cfg(test)]
+pub(crate) mod tests;
+mod write;
+
+pub(crate) use piece::{Pass, Piece};
+
+use super::options::Options;
+use super::{Emitted, Routine, Target};
+use crate::graph::Op;
+use crate::graph::range::Range;
+
+/// An accelerator with given parameters.
+pub(crate) trait Machine: Sync {
+    /// As users read it, such as `SPoC`.
+    fn name(&self) -> &'static str;
+
+    /// The C that its passes need: `#include` lines and static functions.
+    fn preamble(&self) -> String;
+
+    /// The constants of `freia_simulator.h` that describe it, with their values.
+    fn parameters(&self) -> Vec<(&'static str, usize)>;
+
+    /// Why it cannot do an operation of a [`Piece`], to follow its name: `has no 5x5 convolution`.
+    ///
+    /// There is a range for each operand, and one of a single value means a constant. An element
+    /// may be hexagonal if its range reaches `element::HEX`. Every machine takes copies and measures.
+    fn refuses(&self, op: Op, operands: &[Range]) -> Option<String>;
+
+    /// How many 3×3 steps are worth putting in one iteration of a loop. More than 1 needs elements
+    /// that are known only at run time.
+    fn unrolling(&self) -> usize;
+
+    /// The passes that compute a piece, in order. It cannot fail: any one operation fits a pass.
+    fn map(&self, piece: &Piece) -> Vec<Pass>;
+}
+
+/// The target for a machine.
+pub(crate) struct Device {
+    machine: Box<dyn Machine>,
+    call_per_operation: bool,
+    /// There is no simulator to set up.
+    external: bool,
+}
+
+impl Device {
+    pub fn target(machine: impl Machine + 'static, options: &Options) -> Box<dyn Target> {
+        Box::new(Device {
+            machine: Box::new(machine),
+            call_per_operation: options.flag("call-per-operation"),
+            external: options.is_external(),
+        })
+    }
+}
+
+impl Target for Device {
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let mut file = write::File::new(self);
+        let mut emitted = Emitted::default();
+        for routine in routines {
+            let graph = loops::expand(&routine.graph, self);
+            let legal = legalise::legalise(&graph, &*self.machine);
+            let program = plan::cheapest(&legal, self, &routine.sources);
+            let mapping = file.add(routine, legal, program);
+            emitted.schedules.push(mapping.lines());
+            emitted.mappings.push(mapping);
+        }
+        emitted.code = file.text;
+        emitted
+    }
+}

@@ -1,0 +1,98 @@
+//! The C of a file's passes and routines.
+
+use std::collections::HashMap;
+
+use super::legalise::Legal;
+use super::plan::Program;
+use super::{Device, Pass, Piece, storage};
+use crate::target::Routine;
+use crate::target::aipo::{self, plan::Plan, step::Step};
+use crate::target::mapping::{MappedPass, Mapping};
+use crate::target::scalar::c_type;
+
+pub(super) struct File<'a> {
+    device: &'a Device,
+    pub text: String,
+    /// The number of each pass's function, by what follows its name.
+    functions: HashMap<String, usize>,
+}
+
+impl<'a> File<'a> {
+    pub fn new(device: &'a Device) -> Self {
+        let parameters = (!device.external).then(|| device.machine.parameters());
+        File {
+            device,
+            text: freia_templates::device_helper(parameters, &device.machine.preamble()),
+            functions: HashMap::new(),
+        }
+    }
+
+    pub fn add(&mut self, routine: &Routine, legal: Legal, mut program: Program) -> Mapping {
+        let machine = self.device.machine.name();
+        let (mut passes, mut host, mut nesting) = (vec![], vec![], 0);
+        for step in &mut program.steps {
+            match step {
+                Step::Enter(_) => nesting += 1,
+                Step::Repeat(_) => nesting -= 1,
+                Step::Call { node, .. } => {
+                    let (why, node) = (&legal.host[node], &legal.graph[*node]);
+                    let name = node.op.describe().name.to_owned();
+                    let name = routine.sources.locate(name, node.origin);
+                    host.push(format!("{name}, since {machine} {why}"));
+                }
+                Step::Device(call) => {
+                    let (mapped, number) = &program.passes[call.function];
+                    let pass = &mapped.passes[*number];
+                    call.function = self.function(&mapped.piece, pass);
+                    passes.push(MappedPass {
+                        layout: pass.layout.clone(),
+                        inputs: pass.inputs.len(),
+                        outputs: pass.outputs.len(),
+                        cycles: pass.cycles,
+                        in_loop: nesting > 0,
+                    });
+                }
+                _ => {}
+            }
+        }
+        host.dedup();
+        let plan = Plan {
+            temporaries: storage::allocate(&mut program.steps, &program.frames),
+            graph: legal.graph,
+            steps: program.steps,
+        };
+        self.text += &aipo::routine(&routine.name, &plan);
+        Mapping {
+            machine,
+            passes,
+            host,
+        }
+    }
+
+    /// Defines a pass's function, unless an equal one exists, and returns its number.
+    fn function(&mut self, piece: &Piece, pass: &Pass) -> usize {
+        let graph = &piece.graph;
+        let outputs = (0..pass.outputs.len()).map(|at| format!("freia_data2d *out{at}"));
+        let inputs = (0..pass.inputs.len()).map(|at| format!("const freia_data2d *in{at}"));
+        let scalars = pass.parameters(graph).into_iter();
+        let scalars = scalars.map(|id| format!("int32_t {}", piece.scalar(id)));
+        let measures = pass.measures(graph).into_iter();
+        let measures =
+            measures.map(|id| format!("{} *{}", c_type(graph.int(id)), piece.result(id)));
+        let parameters = Vec::from_iter(outputs.chain(inputs).chain(scalars).chain(measures));
+        let lines = ["freia_status status = device_set_up();"].into_iter();
+        let lines = lines.chain(pass.code.lines()).chain(["return status;"]);
+        let indented = lines.map(|line| format!("    {line}").trim_end().to_owned() + "\n");
+        let rest = format!(
+            "({})\n{{\n{}}}\n",
+            parameters.join(", "),
+            String::from_iter(indented)
+        );
+        let number = self.functions.len();
+        *self.functions.entry(rest).or_insert_with_key(|rest| {
+            let summary = &pass.layout.summary;
+            self.text += &format!("\n/* {summary} */\nstatic freia_status pass{number}{rest}");
+            number
+        })
+    }
+}

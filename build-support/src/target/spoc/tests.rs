@@ -1,0 +1,41 @@
+use super::Spoc;
+use crate::target::device::tests::{check, mapping, options, random_graphs};
+
+#[test]
+fn random_graphs_run_right() {
+    let settings = [
+        "",
+        "spoc.depth=1",
+        "spoc.depth=3",
+        "call-per-operation=true",
+    ];
+    for (seed, settings) in (1..).zip(settings) {
+        check(&*Spoc::target(&options(settings)), &random_graphs(seed, 40));
+    }
+}
+
+#[test]
+fn two_measures_a_dilation_and_a_gradient_take_two_passes() {
+    let found = mapping(
+        &*Spoc::target(&options("")),
+        "%in = input 0 : i16@0
+         %least = min %in : i32
+         %volume = vol %in : i32
+         %high = dilate %in 511 10:u32 : i16@0
+         %low = erode %in 511 10:u32 : i16@0
+         %edges = sub %high %low : i16@0
+         store 1 %high
+         store 2 %edges
+         result %least
+         result %volume",
+    );
+    expect_test::expect![[r#"
+        2 passes on SPoC, 624656 cycles predicted at 640x480
+        pass 1: 8 of 8 stages, 1 image in and 2 out, 312328 cycles
+          stage 0: poc 0: dilate 8c; measure: min of side 1, vol of side 1
+          stages 1 to 7: poc 0: dilate 8c; poc 1: erode 8c
+        pass 2: 3 of 8 stages, 2 images in and 2 out, 312328 cycles
+          stages 0 to 1: poc 0: dilate 8c; poc 1: erode 8c
+          stage 2: poc 1: erode 8c; alu: sub; mux: alu to side 1"#]]
+    .assert_eq(&found.lines().join("\n"));
+}

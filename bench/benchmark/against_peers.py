@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from math import inf
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from .page import mean_and_minimum, number, ratio, table, threads_text
 from .part import FULL_HD, TARGETS, THREADS, VGA, Part, Record
 from .pipelines import EIGHT, FURTHER, Outputs, Pipeline
 from .programs import Program
-from .timing import time_call, time_halide, time_opencv, time_program
+from .timing import in_turns, time_call, time_halide, time_opencv, time_program
 
 CHART = "performance.svg"
 # A frame size and a thread count.
@@ -48,16 +49,16 @@ class Race:
 def race(pipeline: Pipeline, size: Size, threads: int) -> Race:
     none, cpu = (programs.of(pipeline, target) for target in TARGETS)
     has_avx2 = programs.instruction_set().startswith("AVX")
-    return Race(
-        times={
-            "none": time_program(none, size, threads),
-            "OpenCV": time_opencv(pipeline, size, threads),
-            "Halide": time_halide(pipeline, size, threads),
-        },
-        cpu=time_program(cpu, size, threads),
-        cpu_avx2=time_program(cpu, size, threads, "avx2") if has_avx2 else None,
-        floor=time_program(programs.floor(pipeline), size, threads),
+    as_written, opencv, halide, fused, avx2, floor = in_turns(
+        partial(time_program, none, size, threads),
+        partial(time_opencv, pipeline, size, threads),
+        partial(time_halide, pipeline, size, threads),
+        partial(time_program, cpu, size, threads),
+        partial(time_program, cpu, size, threads, "avx2" if has_avx2 else ""),
+        partial(time_program, programs.floor(pipeline), size, threads),
     )
+    times = {"none": as_written, "OpenCV": opencv, "Halide": halide if halide < inf else None}
+    return Race(times, fused, avx2 if has_avx2 else None, floor)
 
 
 def race_table(races: dict[str, Race]) -> str:
@@ -126,9 +127,11 @@ def singles(_: Sequence[Pipeline]) -> Part:
 
     def cells(operation: str, bits: int, size: Size) -> list[str]:
         program = programs.single(operation, bits)
-        ours = time_program(program, size, 1)
         call = opencv_call(operation, inputs(size, bits))
-        theirs = time_call(program.task, size, "OpenCV", call)
+        ours, theirs = in_turns(
+            partial(time_program, program, size, 1),
+            partial(time_call, program.task, size, "OpenCV", call),
+        )
         return [number(ours), number(theirs), ratio(ours / theirs)]
 
     def measure(_: Record) -> str:

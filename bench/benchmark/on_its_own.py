@@ -1,6 +1,7 @@
 """The parts that need no peer: frame sizes, memory, build time and reconstruction."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 
 from . import programs
@@ -9,7 +10,7 @@ from .page import mean_and_minimum, number, ratio, table, threads_text
 from .part import FULL_HD, TARGETS, THREADS, ULTRA_HD, VGA, Part, Record
 from .pipelines import EIGHT, Pipeline
 from .programs import Program
-from .timing import run_harness, time_program
+from .timing import in_turns, run_harness, time_program, time_programs
 
 SIZES = [Size(64, 64), Size(256, 256), VGA, FULL_HD, ULTRA_HD]
 TENFOLD = [(Size(640, 324), FULL_HD), (Size(1280, 648), ULTRA_HD)]
@@ -30,8 +31,8 @@ def sizes(chosen: Sequence[Pipeline]) -> Part | None:
     fused = accelerated(chosen)
 
     def gain(program: Program, size: Size, threads: int) -> float:
-        as_written = time_program(program.on("none"), size, threads)
-        return as_written / time_program(program, size, threads)
+        as_written, fused = time_programs(with_baselines([program]), size, threads)
+        return as_written / fused
 
     def gains_table(threads: int) -> str:
         gains = {p.name: [gain(p, size, threads) for size in SIZES] for p in fused}
@@ -49,7 +50,8 @@ def scaling(chosen: Sequence[Pipeline]) -> Part | None:
     fused = accelerated(chosen)
 
     def growth(program: Program, small: Size, large: Size) -> str:
-        return ratio(time_program(program, large, 1) / time_program(program, small, 1))
+        less, more = in_turns(*(partial(time_program, program, s, 1) for s in (small, large)))
+        return ratio(more / less)
 
     def measure(_: Record) -> str:
         rows = [[p.name, *(growth(p, *pair) for pair in TENFOLD)] for p in fused]
@@ -101,7 +103,7 @@ def spiral(_: Sequence[Pipeline]) -> Part:
         program = programs.spiral(loop, target)
         if loop and target == "none":  # one frame takes seconds
             return run_harness(program.path, program.task, SPIRAL, 1, 1)[0]
-        return time_program(program, SPIRAL, 1)
+        return time_programs([program], SPIRAL, 1)[0]
 
     def measure(_: Record) -> str:
         rows = [[name, *(number(time(loop, t)) for t in TARGETS)] for name, loop in forms.items()]

@@ -5,8 +5,9 @@ import os
 import subprocess
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
+from math import inf
 from pathlib import Path
 
 import cv2
@@ -23,7 +24,8 @@ Result = tuple[str, ...]
 
 TRIAL_FRAMES = 3
 MOST_FRAMES = 5001
-MILLISECONDS_PER_TIMING = 200
+MILLISECONDS_PER_TIMING = 50
+ROUNDS = 5
 
 
 @cache
@@ -47,6 +49,13 @@ def settled(median_of: Callable[[int], float]) -> float:
     return median_of(frames) if frames > TRIAL_FRAMES else trial
 
 
+def in_turns(*timings: Callable[[], float]) -> list[float]:
+    """The best of each over several rounds. They take turns, so that a busy spell of the machine
+    cannot fall on one of them alone."""
+    rounds = [[timing() for timing in timings] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds)]
+
+
 def run_harness(
     path: Path, task: str, size: Size, threads: int, frames: int, isa: str = ""
 ) -> tuple[float, str]:
@@ -62,10 +71,13 @@ def run_harness(
     return float(milliseconds), done.stderr
 
 
-@cache
 def time_program(program: Program, size: Size, threads: int, isa: str = "") -> float:
     run = partial(run_harness, program.path, program.task, size, threads)
     return settled(lambda frames: run(frames, isa)[0])
+
+
+def time_programs(programs: Iterable[Program], size: Size, threads: int) -> list[float]:
+    return in_turns(*(partial(time_program, program, size, threads) for program in programs))
 
 
 def time_call(task: str, size: Size, who: str, run: Callable[[], Outputs]) -> float:
@@ -91,12 +103,12 @@ def time_opencv(pipeline: Pipeline, size: Size, threads: int) -> float:
     return min(time_call(pipeline.name, size, "OpenCV", run) for run in runs)
 
 
-def time_halide(pipeline: Pipeline, size: Size, threads: int) -> float | None:
-    """The best of its schedules, if it can express the pipeline."""
+def time_halide(pipeline: Pipeline, size: Size, threads: int) -> float:
+    """The best of its schedules, or infinity if it cannot express the pipeline."""
     halide_library.set_threads(threads)
     frames = inputs(size, pipeline.bits)
     times = (
         time_call(pipeline.name, size, f"Halide ({library.schedule})", library.load(frames))
         for library in halide_library.libraries(pipeline, size, threads)
     )
-    return min(times, default=None)
+    return min(times, default=inf)

@@ -3,7 +3,8 @@
 use super::cases::case;
 use super::harness::{OPTIMISED, SANITIZED, check, run};
 use super::seeded;
-use crate::graph::arbitrary;
+use crate::graph::arbitrary::{self, Random};
+use crate::graph::eval::Image;
 use crate::graph::{Graph, element};
 
 #[test]
@@ -82,6 +83,17 @@ fn every_element_is_exact_for_any_count_given_at_run_time() {
     run(&SANITIZED, &graphs, &cases);
 }
 
+/// The first image is flat but for a few pixels, so that a window's exact length shows.
+fn with_rare_extremes(random: &mut Random, width: usize, height: usize) -> Vec<Image> {
+    let (mut images, _) = arbitrary::arguments(random, width, height);
+    let rare = |_| match random.one_in(200) {
+        true => random.pick(&[0, 40, 200, 255, 255]),
+        false => 100,
+    };
+    images[0].pixels = (0..width * height).map(rare).collect();
+    images
+}
+
 #[test]
 fn long_shapes_are_exact_on_pixels_and_on_bits() {
     let shapes = [0o777, 0o272, 0o124, 0o421, 0o420, 0o060, 0o022, 0o660];
@@ -106,15 +118,7 @@ fn long_shapes_are_exact_on_pixels_and_on_bits() {
     let (mut random, mut cases) = (seeded(12), vec![]);
     for (number, (_, steps)) in all.into_iter().enumerate() {
         for (width, height) in [(47, 44), (7, 110), (200, 3)] {
-            let (mut images, _) = arbitrary::arguments(&mut random, width, height);
-            let rare = |_| {
-                if random.one_in(200) {
-                    random.pick(&[0, 40, 200, 255, 255])
-                } else {
-                    100
-                }
-            };
-            images[0].pixels = (0..width * height).map(rare).collect();
+            let images = with_rare_extremes(&mut random, width, height);
             cases.push(case(
                 &mut random,
                 number,
@@ -125,6 +129,44 @@ fn long_shapes_are_exact_on_pixels_and_on_bits() {
         }
     }
     run(&OPTIMISED, &graphs, &cases);
+}
+
+#[test]
+fn windows_longer_than_vectors_and_histories_are_exact() {
+    // Columns that reach each count of histories, and rows that span several vectors of bits.
+    let shapes = [
+        (0o222, 6),
+        (0o022, 33),
+        (0o220, 70),
+        (0o222, 70),
+        (0o070, 70),
+        (0o060, 140),
+        (0o030, 65),
+    ];
+    let graph = |(element, steps): (i32, u32)| {
+        Graph::parse(&format!(
+            "%x = input 0 : u8@0
+             %eroded = erode %x {element} {steps}:u32 : u8@0
+             %opened = dilate %eroded {element} 3:u32 : u8@0
+             %seeds = threshold %x 255 255 1:u1 : u8@0
+             %bits = dilate %seeds {element} {steps}:u32 : u8@0
+             %both = xor %opened %bits : u8@0
+             store 0 %both"
+        ))
+    };
+    let graphs = shapes.map(graph);
+    let (mut random, mut cases) = (seeded(14), vec![]);
+    for (number, (element, _)) in shapes.into_iter().enumerate() {
+        for (long, short) in [(640, 2), (331, 3), (37, 2)] {
+            let (width, height) = match element & 0o202 {
+                0 => (long, short),
+                _ => (short, long),
+            };
+            let images = with_rare_extremes(&mut random, width, height);
+            cases.push(case(&mut random, number, &graphs[number], &images, &[]));
+        }
+    }
+    run(&SANITIZED, &graphs, &cases);
 }
 
 #[test]

@@ -10,11 +10,16 @@ pub const AIPO: &str = include_str!("../c/aipo.c");
 /// What the passes of the `spoc` target call.
 pub const SPOC: &str = include_str!("../c/spoc.c");
 
+/// What the passes of the `mppa` target call.
+pub const MPPA: &str = include_str!("../c/mppa.c");
+
 mod cpu;
 mod device;
+mod sigmac;
 
 pub use cpu::{CpuHelper, VECTOR_BYTES};
 pub use device::device_helper;
+pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 
 /// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
 pub const GUARDS: &str = include_str!("../c/guards.c");

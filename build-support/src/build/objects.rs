@@ -14,6 +14,7 @@ use crate::compile::Summary;
 use crate::driver::compiler::{Compiler, run};
 use crate::driver::flags::Argument;
 use crate::driver::plan::Plan;
+use crate::driver::programs;
 use crate::driver::recipe::Recipe;
 use crate::driver::report::Report;
 use crate::driver::targets::TargetName;
@@ -196,6 +197,7 @@ fn compile(
         Err(skipped) => outcome.warnings += &skipped.to_string(),
     }
     if !outcome.report.has_regions() {
+        programs::write("", object)?;
         for file in Unit::generated_files(object, folder)
             .iter()
             .filter(|file| file.exists())

@@ -5,6 +5,7 @@ pub(crate) mod flags;
 pub(crate) mod lines;
 pub(crate) mod passes;
 pub(crate) mod plan;
+pub(crate) mod programs;
 pub(crate) mod recipe;
 pub(crate) mod report;
 pub(crate) mod targets;

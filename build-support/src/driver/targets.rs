@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
+use crate::target::kalray::{mppa::Mppa, sigmac::Sigmac};
 use crate::target::options::Options;
 use crate::target::{Target, aipo::Aipo, cpu::Cpu, spoc::Spoc};
 
@@ -46,6 +47,16 @@ const TARGETS: &[Row] = &[
         name: "spoc",
         purpose: "the SPoC pipeline, simulated",
         back_end: Some(Spoc::target),
+    },
+    Row {
+        name: "mppa",
+        purpose: "command lists for Kalray's MPPA, simulated",
+        back_end: Some(Mppa::target),
+    },
+    Row {
+        name: "sigmac",
+        purpose: "Sigma-C dataflow for the same chip, simulated",
+        back_end: Some(Sigmac::target),
     },
     Row {
         name: "none",

@@ -15,7 +15,7 @@ use super::plan::Plan;
 use super::report::Report;
 use super::targets::TargetName;
 use super::text::Text;
-use super::write_if_changed;
+use super::{programs, write_if_changed};
 use crate::Error;
 use crate::compile::{Accelerated, Summary};
 use crate::simplify::Passes;
@@ -137,10 +137,22 @@ impl Unit<'_> {
         ["helpers.c", "rewritten.i"].map(|extension| name.with_extension(extension))
     }
 
+    /// Writes the Sigma-C programs that [`Self::accelerate`] made into `to` as well, under the
+    /// source's name.
+    pub fn export_programs(&self, object: &Path, folder: &Path, to: &Path) -> Result<(), Error> {
+        let [helpers, _] = Self::generated_files(object, folder);
+        let helpers = fs::read_to_string(&helpers).map_err(Error::at(&helpers))?;
+        programs::write(
+            &helpers,
+            &to.join(self.source.file_name().unwrap_or_default()),
+        )
+    }
+
     fn replace(&self, accelerated: Accelerated, object: &Path, folder: &Path) -> Result<(), Error> {
         let [helpers, rewritten] = Self::generated_files(object, folder);
         let parts = [&rewritten, &helpers].map(|file| file.with_extension("o"));
         write_if_changed(&helpers, accelerated.helpers.as_bytes())?;
+        programs::write(&accelerated.helpers, &helpers.with_extension(""))?;
         write_if_changed(
             &rewritten,
             &Text(accelerated.rewritten).without_live_macros(),

@@ -5,6 +5,7 @@ pub(crate) mod converge;
 pub(crate) mod cpu;
 pub(crate) mod device;
 pub(crate) mod frames;
+pub(crate) mod kalray;
 pub(crate) mod mapping;
 pub(crate) mod options;
 pub(crate) mod phases;

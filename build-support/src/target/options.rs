@@ -17,6 +17,8 @@ const SETTINGS: &[(&str, Kind, &str)] = &[
     ("runtime",             Kind::Choice(&["bundled", "external"]), "bundled"),
     ("call-per-operation",  Kind::Flag,                             "false"),
     ("spoc.depth",          Kind::Number(1, 32),                    "8"),
+    ("mppa.slots",          Kind::Number(2, 254),                   "4"),
+    ("sigmac.cores",        Kind::Number(2, 256),                   "256"),
 ];
 
 /// The settings that were given, each checked against the table.

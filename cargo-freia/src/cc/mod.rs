@@ -202,13 +202,17 @@ impl Job {
     ) {
         let beside_output = self.line.output().and_then(Path::parent);
         let beside_output = beside_output.filter(|folder| folder.is_dir());
+        let beside_output = beside_output.unwrap_or(Path::new("."));
         let folder = match self.line.has("-save-temps*") {
-            true => beside_output.unwrap_or(Path::new(".")),
+            true => beside_output,
             false => scratch,
         };
         match unit.accelerate(plan, object, folder) {
             Ok(report) if report.has_regions() => {
                 say(format_args!("freia: {}: {report}", unit.source.display()));
+                if let Err(cause) = unit.export_programs(object, folder, beside_output) {
+                    say(format_args!("freia: warning: {cause}"));
+                }
             }
             Ok(_) => {}
             Err(Skipped::NoLibclang(_)) if *warned => {}

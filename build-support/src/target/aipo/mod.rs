@@ -21,7 +21,7 @@ impl Target for Aipo {
         for routine in routines {
             let plan = Plan::new(&routine.graph);
             let hazards = overlap::hazards(&plan.steps);
-            code += &write::routine(&routine.name, &plan, &hazards);
+            code += &write::routine(&routine.name, &plan, &hazards, None);
             schedules.push(write::schedule(&plan, &hazards));
         }
         Emitted {
@@ -32,7 +32,7 @@ impl Target for Aipo {
     }
 }
 
-/// The C function for a plan that another target has made.
-pub(super) fn routine(name: &str, plan: &Plan) -> String {
-    write::routine(name, plan, &overlap::hazards(&plan.steps))
+/// The C function for a plan that another target has made. It declines images wider than `widest`.
+pub(super) fn routine(name: &str, plan: &Plan, widest: Option<usize>) -> String {
+    write::routine(name, plan, &overlap::hazards(&plan.steps), widest)
 }

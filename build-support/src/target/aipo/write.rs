@@ -32,13 +32,22 @@ impl Body {
     }
 }
 
-pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards) -> String {
+pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option<usize>) -> String {
     let graph = &plan.graph;
     let temporaries = plan.temporaries.len() + hazards.len();
     let destroy = format!("aipo_destroy(t, {temporaries});");
     let mut body = Body::default();
 
     body.line("(void)image, (void)scalar, (void)result;");
+    if let Some(widest) = widest {
+        let extents = graph
+            .ids()
+            .filter_map(|id| Some(graph[id].ty.image()?.extent.0));
+        for like in BTreeSet::from_iter(extents) {
+            body.line(format!("if (image[{like}]->widthWa > {widest})"));
+            body.line("    return false;");
+        }
+    }
     for image in BTreeSet::from_iter(plan.steps.iter().flat_map(Step::inputs)) {
         body.line(format!("const freia_data2d *in{image} = image[{image}];"));
     }

@@ -23,7 +23,7 @@ mod storage;
 pub(crate) mod tests;
 mod write;
 
-pub(crate) use piece::{Pass, Piece};
+pub(crate) use piece::{Pass, Piece, Resident};
 
 use super::options::Options;
 use super::{Emitted, Routine, Target};
@@ -53,6 +53,16 @@ pub(crate) trait Machine: Sync {
 
     /// The passes that compute a piece, in order. It cannot fail: any one operation fits a pass.
     fn map(&self, piece: &Piece) -> Vec<Pass>;
+
+    /// The width up to which every pass fits, if there is one. A routine declines wider images.
+    fn widest(&self) -> Option<usize> {
+        None
+    }
+
+    /// The C that goes before a file's passes, for what they keep on the machine.
+    fn link(&self, _residents: &[Resident]) -> String {
+        String::new()
+    }
 }
 
 /// The target for a machine.
@@ -85,7 +95,7 @@ impl Target for Device {
             emitted.schedules.push(mapping.lines());
             emitted.mappings.push(mapping);
         }
-        emitted.code = file.text;
+        emitted.code = file.finish();
         emitted
     }
 }

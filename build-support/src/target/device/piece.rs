@@ -45,6 +45,20 @@ pub(crate) struct Pass {
     pub cycles: u64,
     /// What `explain` shows.
     pub layout: Layout,
+    pub resident: Option<Resident>,
+}
+
+/// What a pass needs to have on the machine before it runs, if that is compiled apart from it.
+#[derive(Clone)]
+pub(crate) struct Resident {
+    /// How the pass's code refers to it. Equal names mean equal contents.
+    pub name: String,
+    pub cores: usize,
+    /// In the machine's own language: what it may share with others, and its own text.
+    pub definitions: Vec<String>,
+    pub source: String,
+    /// The same for the simulator, in C.
+    pub tables: String,
 }
 
 impl Piece<'_> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::legalise::Legal;
 use super::plan::Program;
-use super::{Device, Pass, Piece, storage};
+use super::{Device, Pass, Piece, Resident, storage};
 use crate::target::Routine;
 use crate::target::aipo::{self, plan::Plan, step::Step};
 use crate::target::mapping::{MappedPass, Mapping};
@@ -12,19 +12,27 @@ use crate::target::scalar::c_type;
 
 pub(super) struct File<'a> {
     device: &'a Device,
-    pub text: String,
+    text: String,
+    residents: Vec<Resident>,
     /// The number of each pass's function, by what follows its name.
     functions: HashMap<String, usize>,
 }
 
 impl<'a> File<'a> {
     pub fn new(device: &'a Device) -> Self {
-        let parameters = (!device.external).then(|| device.machine.parameters());
         File {
             device,
-            text: freia_templates::device_helper(parameters, &device.machine.preamble()),
+            text: String::new(),
+            residents: Vec::new(),
             functions: HashMap::new(),
         }
+    }
+
+    pub fn finish(self) -> String {
+        let machine = &self.device.machine;
+        let parameters = (!self.device.external).then(|| machine.parameters());
+        let preamble = machine.preamble() + &machine.link(&self.residents);
+        freia_templates::device_helper(parameters, &preamble) + &self.text
     }
 
     pub fn add(&mut self, routine: &Routine, legal: Legal, mut program: Program) -> Mapping {
@@ -61,7 +69,7 @@ impl<'a> File<'a> {
             graph: legal.graph,
             steps: program.steps,
         };
-        self.text += &aipo::routine(&routine.name, &plan);
+        self.text += &aipo::routine(&routine.name, &plan, self.device.machine.widest());
         Mapping {
             machine,
             passes,
@@ -71,6 +79,8 @@ impl<'a> File<'a> {
 
     /// Defines a pass's function, unless an equal one exists, and returns its number.
     fn function(&mut self, piece: &Piece, pass: &Pass) -> usize {
+        let is_new = |new: &Resident| self.residents.iter().all(|it| it.name != new.name);
+        self.residents.extend(pass.resident.clone().filter(is_new));
         let graph = &piece.graph;
         let outputs = (0..pass.outputs.len()).map(|at| format!("freia_data2d *out{at}"));
         let inputs = (0..pass.inputs.len()).map(|at| format!("const freia_data2d *in{at}"));

@@ -52,6 +52,7 @@ pub(super) fn pass(piece: &Piece, dag: &Dag, route: &Route, depth: usize) -> Pas
     };
     let (width, height) = FRAME;
     Pass {
+        resident: None,
         inputs: ids(route.inputs),
         outputs: ids(route.outputs),
         nodes,

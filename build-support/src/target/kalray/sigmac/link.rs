@@ -1,0 +1,40 @@
+//! Packs a file's subgraphs into programs. All of a program's agents are on the cores at once.
+
+use std::collections::BTreeSet;
+
+use freia_templates::SigmacProgram;
+
+use super::files;
+use crate::target::device::Resident;
+
+pub(super) fn link(residents: &[Resident], cores: usize) -> String {
+    // Neighbours in a file run one after the other, so they share a program where they can.
+    let (mut programs, mut free) = (Vec::<Vec<&Resident>>::new(), 0);
+    for resident in residents {
+        match programs.last_mut().filter(|_| resident.cores <= free) {
+            Some(program) => program.push(resident),
+            None => {
+                programs.push(vec![resident]);
+                free = cores;
+            }
+        }
+        free -= resident.cores;
+    }
+    let mut linked = String::new();
+    for (number, subgraphs) in programs.into_iter().enumerate() {
+        let each =
+            |part: fn(&Resident) -> &str| subgraphs.iter().map(|it| part(it).to_owned()).collect();
+        let definitions = subgraphs.iter().flat_map(|it| &it.definitions);
+        let program = SigmacProgram {
+            number,
+            cores: subgraphs.iter().map(|it| it.cores).sum(),
+            names: each(|it| &it.name),
+            definitions: Vec::from_iter(BTreeSet::from_iter(definitions.cloned())),
+            sources: each(|it| &it.source),
+            tables: each(|it| &it.tables),
+        };
+        linked += &program.loader();
+        linked += &files::embed(&program.source());
+    }
+    linked
+}

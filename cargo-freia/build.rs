@@ -37,7 +37,7 @@ fn main() -> Result<()> {
     let runtime = runtime_files(&root)?;
     let mut hasher = DefaultHasher::new();
     runtime.hash(&mut hasher);
-    let hash = format!("const HASH: &str = \"{:016x}\";\n", hasher.finish());
+    let hash = format!("pub const HASH: &str = \"{:016x}\";\n", hasher.finish());
     let code = hash + &embed("FILES", &runtime, &out_dir)?;
     fs::write(out_dir.join("runtime.rs"), code)?;
 
@@ -52,7 +52,7 @@ fn main() -> Result<()> {
 
 /// The code of a constant that holds `files`.
 fn embed(constant: &str, files: &Files, out_dir: &Path) -> Result<String> {
-    let mut code = format!("const {constant}: &[(&str, &[u8])] = &[\n");
+    let mut code = format!("pub const {constant}: &[(&str, &[u8])] = &[\n");
     for (index, (name, contents)) in files.iter().enumerate() {
         let copy = format!("{constant}-{index}.bin");
         fs::write(out_dir.join(&copy), contents)?;

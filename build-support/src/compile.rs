@@ -123,7 +123,9 @@ fn generate(
 ) -> (String, Vec<Insertion>, Vec<Region>) {
     let mut helpers = HelperFile::default();
     let (mut insertions, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
-    for (number, segment) in segments.iter().enumerate() {
+    // Numbered within its function, so that its code does not depend on the other functions.
+    let functions = segments.chunk_by(|one, next| one.function == next.function);
+    for (number, segment) in functions.flat_map(|function| function.iter().enumerate()) {
         let mut region = Region::new(program, segment);
         let mut signatures = Vec::new();
         for version in &segment.versions {
@@ -145,7 +147,8 @@ fn generate(
                 signature
             }));
         }
-        insertions.extend(emit::call_site(program, segment, &signatures, number));
+        region.insertions = emit::call_site(program, segment, &signatures, number);
+        insertions.extend_from_slice(&region.insertions);
         regions.push(region);
     }
     helpers.locate(locate);

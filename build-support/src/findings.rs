@@ -1,7 +1,7 @@
 //! What the compiler did and what it left, for a person or a tool to read.
 
 use crate::analysis::Facts;
-use crate::emit::Interface;
+use crate::emit::{Insertion, Interface};
 use crate::graph::{Depth, Graph, Type};
 use crate::ir::{Callee, Program};
 use crate::region::{Detection, Helper, Reason, Refusal, Segment};
@@ -24,6 +24,8 @@ pub(crate) struct Region {
     /// Why it does not reach the image calls that follow.
     pub cut: Option<Refusal>,
     pub remarks: Vec<Refusal>,
+    /// The code around its statements, in the order of the text.
+    pub insertions: Vec<Insertion>,
 }
 
 pub(crate) struct Version {
@@ -128,6 +130,7 @@ impl Region {
             versions: vec![],
             cut: segment.cut.clone(),
             remarks: segment.remarks.clone(),
+            insertions: vec![],
         }
     }
 

@@ -15,6 +15,8 @@
 mod analysis;
 mod build;
 mod compile;
+#[cfg(feature = "__command")]
+mod convert;
 mod driver;
 mod emit;
 mod error;
@@ -37,12 +39,14 @@ pub use error::Error;
 /// What `cargo-freia` needs beyond [`Build`]. It may change with every version.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "__command")]
+    pub use crate::convert::{Conversion, Findings, PLACEHOLDERS, Position, Remark, Survey};
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::flags::{Argument, Role};
     pub use crate::driver::plan::Plan;
     pub use crate::driver::recipe::Recipe;
-    pub use crate::driver::report::Report;
-    pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
+    pub use crate::driver::report::{Report, counted};
+    pub use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::Text;
     pub use crate::driver::unit::{Skipped, Unit};
     #[cfg(feature = "__command")]

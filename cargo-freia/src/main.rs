@@ -3,6 +3,7 @@
 mod cargo;
 mod cc;
 mod compare;
+mod convert;
 mod explain;
 mod options;
 mod process;
@@ -43,6 +44,11 @@ enum Command {
         /// C files, if not the package; options; then `--` and the program's arguments
         arguments: Vec<OsString>,
     },
+    /// Convert a tree of C, so that it builds accelerated with `make` alone
+    #[command(after_help = targets_help())]
+    Convert(convert::Convert),
+    #[command(name = convert::worker::NAME, hide = true)]
+    ConvertFile(convert::worker::Job),
     /// Show what is fused in a package or in C files, and why the rest is not
     #[command(after_help = format!("{}\n{}", explain::HELP, targets_help()))]
     Explain {
@@ -92,6 +98,8 @@ fn main() -> ExitCode {
         Command::Test(line) => cargo::test(line.arguments),
         Command::Cc { arguments } => cc::run(arguments),
         Command::Compare { arguments } => compare::run(arguments),
+        Command::Convert(options) => convert::run(&options),
+        Command::ConvertFile(job) => convert::worker::run(&job),
         Command::Explain { arguments } => explain::run(arguments),
         Command::New(options) => scaffold::new(options),
         Command::Init(options) => scaffold::init(options),

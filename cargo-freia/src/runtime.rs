@@ -41,7 +41,7 @@ fn cache() -> Result<PathBuf> {
 
 /// The path `name` in this runtime's part of the cache. If it is missing, `make` creates it under
 /// another name, while other processes wait for the same `lock`.
-fn cached(name: &str, lock: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub fn cached(name: &str, lock: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let cache = cache()?;
     let path = cache.join(HASH).join(name);
     if path.exists() {

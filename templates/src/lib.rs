@@ -35,3 +35,6 @@ pub use explain::explain_page;
 pub const CAPTURE: &str = include_str!("../c/capture.c");
 #[cfg(feature = "__command")]
 pub mod skeletons;
+
+#[cfg(feature = "__command")]
+pub mod convert;

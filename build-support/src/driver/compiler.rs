@@ -39,6 +39,11 @@ impl Compiler {
         }
     }
 
+    /// The same compiler, working in `folder`.
+    pub fn within(self, folder: PathBuf) -> Self {
+        Self { folder, ..self }
+    }
+
     /// The compiler that the `cc` crate chose, without its flags.
     pub(crate) fn from_tool(tool: &cc::Tool) -> Self {
         let command = tool.to_command();

@@ -13,7 +13,7 @@ use crate::target::{Target, aipo::Aipo, cpu::Cpu, spoc::Spoc};
 pub const TARGET_VARIABLE: &str = "FREIA_TARGET";
 
 /// The environment variable that lists settings as `KEY=VALUE`, separated by commas.
-pub(crate) const SETTINGS_VARIABLE: &str = "FREIA_SETTINGS";
+pub const SETTINGS_VARIABLE: &str = "FREIA_SETTINGS";
 
 /// A target, with its settings.
 #[derive(Clone, Copy)]
@@ -80,10 +80,15 @@ impl TargetName {
 
     /// With the settings that `FREIA_SETTINGS` lists, over those that it has.
     pub fn configured(self) -> Result<Self, Error> {
-        let mut options = self.options.clone();
         let list = env::var_os(SETTINGS_VARIABLE).unwrap_or_default();
+        self.configured_by(&list.to_string_lossy())
+    }
+
+    /// The same, for a list that the variable held earlier.
+    pub fn configured_by(self, list: &str) -> Result<Self, Error> {
+        let mut options = self.options.clone();
         options
-            .set_all(&list.to_string_lossy())
+            .set_all(list)
             .map_err(|cause| Error::new(format!("{SETTINGS_VARIABLE}: {cause}")))?;
         Ok(self.with(options))
     }

@@ -23,7 +23,7 @@ pub(crate) struct Marker<'a> {
     /// The number of the next line.
     pub line: usize,
     /// Escaped as a C string.
-    file: &'a [u8],
+    pub file: &'a [u8],
     flags: &'a [u8],
 }
 

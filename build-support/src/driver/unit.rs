@@ -76,7 +76,7 @@ impl Unit<'_> {
     }
 
     /// A command that reads the original file, with the user's flags in the user's order.
-    fn on_source(&self, more_roles: &[Role]) -> Command {
+    pub(crate) fn on_source(&self, more_roles: &[Role]) -> Command {
         use Role::{Code, Instrumentation, Machine, Preprocessor};
         let roles = [&[Machine, Instrumentation, Preprocessor, Code], more_roles].concat();
         let mut command = self.compiler.command();

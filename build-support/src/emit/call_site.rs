@@ -15,6 +15,7 @@ use crate::region::{Exit, Segment, Version, Work};
 use crate::target::scalar::{c_type, real_type};
 
 /// Lines of C to insert at a position.
+#[derive(Clone)]
 pub(crate) struct Insertion {
     pub at: usize,
     pub lines: Vec<String>,

@@ -145,6 +145,11 @@ impl<'a> SourceMap<'a> {
         })
     }
 
+    /// The file that was preprocessed.
+    pub fn source(&self) -> &Original {
+        &self.source
+    }
+
     fn aligned(&self, inclusion: usize) -> Option<&Aligned> {
         let Inclusion {
             path,

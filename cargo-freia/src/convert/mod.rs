@@ -1,0 +1,216 @@
+//! `cargo freia convert`: turns a tree of C into one that builds accelerated with `make` alone.
+
+mod commands;
+mod destination;
+mod diff;
+mod file;
+mod make;
+mod makefiles;
+mod report;
+mod settings;
+mod support;
+mod tree;
+mod vcs;
+pub mod worker;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use anyhow::{Context, Result, bail};
+use clap::{ArgGroup, Args, ValueEnum};
+
+use crate::options::UsageError;
+use commands::Commands;
+use destination::Destination;
+use report::{Outcome, Progress, Report};
+use settings::Settings;
+use tree::{Entry, Tree};
+
+/// The folder at the top of a converted tree that holds all but the sources and the makefiles.
+const SUPPORT: &str = "freia-support";
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("action").required(true).multiple(true)))]
+pub struct Convert {
+    /// The top of the tree
+    dir: PathBuf,
+    /// Write a converted copy of the whole tree here
+    #[arg(long, value_name = "OUT", group = "action")]
+    out_dir: Option<PathBuf>,
+    /// Convert the tree itself
+    #[arg(long, group = "action", conflicts_with = "out_dir")]
+    in_place: bool,
+    /// Write nothing, and show the changes to the sources as a diff
+    #[arg(long, group = "action")]
+    dry_run: bool,
+    /// Write nothing, and fail if converting would change anything
+    #[arg(long, group = "action")]
+    check: bool,
+    /// What to accelerate for [default: that of the last conversion, or cpu]
+    #[arg(long)]
+    target: Option<String>,
+    /// The C compiler [default: the build's own]
+    #[arg(long, value_name = "COMPILER")]
+    cc: Option<String>,
+    /// Follow this list of commands [default: the one in DIR or DIR/build, if any]
+    #[arg(long, value_name = "FILE")]
+    compile_commands: Option<PathBuf>,
+    /// Do not learn the flags by running `make -n` in a copy of the tree
+    #[arg(long)]
+    no_make: bool,
+    /// Overwrite work that is not committed, or edits that were made in OUT
+    #[arg(long)]
+    allow_dirty: bool,
+    /// Convert in place even outside a Git repository
+    #[arg(long)]
+    allow_no_vcs: bool,
+    /// How many files to convert at once [default: the number of processors]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    message_format: Format,
+    /// Flags for the C compiler, after the build's own
+    #[arg(last = true)]
+    flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
+/// What all the files of a conversion share.
+struct Run<'a> {
+    options: &'a Convert,
+    tree: &'a Tree,
+    settings: &'a Settings,
+    commands: &'a Commands,
+    destination: &'a Destination,
+    headers: PathBuf,
+    checker: PathBuf,
+}
+
+pub fn run(options: &Convert) -> Result<ExitCode> {
+    let (root, out) = options.folders()?;
+    let writes = !options.dry_run && !options.check;
+    let mut settings = Settings::new(options, &root, &out)?;
+    if writes && options.in_place {
+        vcs::require_committed(options)?;
+    }
+    let mut report = Report::default();
+    let tree = Tree::walk(root, &out, &mut report)?;
+    if !tree.entries.iter().any(Entry::is_c) {
+        bail!("{}: there is no C file in it", options.dir.display());
+    }
+    let commands = Commands::find(options, &tree, &mut settings, &mut report)?;
+    let (headers, checker) = (crate::runtime::headers()?, support::checker()?);
+    let destination = Destination::open(out, &tree.root, writes, options.allow_dirty)?;
+    let run = Run {
+        options,
+        tree: &tree,
+        settings: &settings,
+        commands: &commands,
+        destination: &destination,
+        headers,
+        checker,
+    };
+    // The sources go last, so that whenever this stops, those that are converted can be built.
+    support::write(&run)?;
+    let outcomes = run.all_entries();
+    if let Some(full) = outcomes.iter().find(|outcome| outcome.disk_is_full) {
+        let cause = full.error.as_deref().unwrap_or_default();
+        bail!("{cause}\nNo file is half written. Make room, and convert again.");
+    }
+    makefiles::write(&run, &outcomes, &mut report)?;
+    support::remove_unused_helpers(&run, &outcomes)?;
+    let changed = destination.close(&tree)?;
+    report.print(options, &settings, &outcomes, &changed)
+}
+
+impl Convert {
+    /// The tree and where it goes, without links in their paths.
+    fn folders(&self) -> Result<(PathBuf, PathBuf)> {
+        let name = self.dir.display();
+        let root = self.dir.canonicalize().with_context(|| name.to_string())?;
+        if !root.is_dir() {
+            bail!(UsageError(format!("{name}: not a folder")));
+        }
+        let Some(given) = &self.out_dir else {
+            return Ok((root.clone(), root));
+        };
+        let out = resolve(&std::path::absolute(given)?);
+        let given = given.display();
+        if out == root {
+            bail!(UsageError(format!(
+                "{given} is the tree itself: use `--in-place` for that"
+            )));
+        } else if root.starts_with(&out) {
+            bail!(UsageError(format!(
+                "{given} holds {name}: choose a folder beside it or inside it"
+            )));
+        }
+        let is_free = out.read_dir().map_or(!out.exists(), |mut all| all.next().is_none());
+        if !is_free && !out.join(SUPPORT).is_dir() {
+            bail!(UsageError(format!(
+                "{given} is neither empty nor a converted tree: choose another folder"
+            )));
+        }
+        Ok((root, out))
+    }
+}
+
+/// An absolute path without links or `..`, although its last parts need not exist.
+fn resolve(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        match part {
+            std::path::Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    resolved
+}
+
+impl Run<'_> {
+    /// What became of each C file, and of any other that failed, in the order of the tree.
+    fn all_entries(&self) -> Vec<Outcome> {
+        let entries = &self.tree.entries;
+        let sources = entries.iter().filter(|entry| entry.is_c()).count();
+        let progress = Progress::new(sources, self.options.quiet);
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let mut outcomes = Vec::new();
+            while let Some(entry) = entries.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let outcome = self.entry(entry);
+                if outcome.disk_is_full {
+                    next.store(entries.len(), Ordering::Relaxed);
+                }
+                progress.finished(&outcome);
+                if entry.is_c() || outcome.error.is_some() {
+                    outcomes.push(outcome);
+                }
+            }
+            outcomes
+        };
+        let jobs = self.options.jobs.or(thread::available_parallelism().ok());
+        let jobs = jobs.map_or(1, NonZero::get).min(sources);
+        let mut outcomes: Vec<Outcome> = thread::scope(|scope| {
+            let threads = Vec::from_iter((0..jobs).map(|_| scope.spawn(work)));
+            let join = |thread: thread::ScopedJoinHandle<_>| {
+                let outcome = thread.join();
+                outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            threads.into_iter().flat_map(join).collect()
+        });
+        outcomes.sort_by(|one, other| one.path.cmp(&other.path));
+        outcomes
+    }
+}

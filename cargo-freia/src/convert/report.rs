@@ -1,0 +1,240 @@
+//! What a conversion says. The keys of the JSON are public, and documented in `docs/converting.md`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use freia_build::internal::{Findings, Position, Remark, counted};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::commands::Line;
+use super::settings::Settings;
+use super::tree::Entry;
+use super::{Convert, Format, SUPPORT};
+use crate::process::say;
+
+const OUT_OF_DATE: u8 = 1;
+const FAILED: u8 = 101;
+
+/// What became of one entry.
+#[derive(Default)]
+pub struct Outcome {
+    pub path: PathBuf,
+    pub is_c: bool,
+    /// How it was compiled, if it was.
+    pub line: Option<Line>,
+    pub defines_main: bool,
+    pub findings: Findings,
+    pub diff: Vec<u8>,
+    pub warning: Option<String>,
+    pub error: Option<String>,
+    pub disk_is_full: bool,
+}
+
+impl Outcome {
+    pub fn new(entry: &Entry) -> Self {
+        Outcome {
+            path: entry.path.clone(),
+            is_c: entry.is_c(),
+            ..Outcome::default()
+        }
+    }
+}
+
+/// A bar on a terminal, and elsewhere a line for each file that has regions.
+pub struct Progress {
+    bar: ProgressBar,
+    prints_lines: bool,
+}
+
+impl Progress {
+    pub fn new(sources: usize, quiet: bool) -> Self {
+        let on_terminal = io::stderr().is_terminal();
+        let bar = match on_terminal && !quiet {
+            true => ProgressBar::no_length().with_finish(ProgressFinish::AndClear),
+            false => ProgressBar::hidden(),
+        };
+        let style = ProgressStyle::with_template("  Converting [{bar:30}] {pos}/{len} {wide_msg}");
+        bar.set_style(style.expect("the template is fixed").progress_chars("=> "));
+        bar.set_length(sources as u64);
+        let prints_lines = !on_terminal && !quiet;
+        Progress { bar, prints_lines }
+    }
+
+    pub fn finished(&self, outcome: &Outcome) {
+        let (name, regions) = (outcome.path.display(), outcome.findings.regions);
+        self.bar.inc(outcome.is_c.into());
+        self.bar.set_message(name.to_string());
+        if self.prints_lines && regions > 0 {
+            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
+            say(format_args!("[{done}/{all}] {name}: {}", counted(regions, "region")));
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    warnings: Vec<(PathBuf, String)>,
+    errors: Vec<(PathBuf, String)>,
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    target: &'a str,
+    files: usize,
+    converted: usize,
+    regions: usize,
+    operations_before: usize,
+    operations_after: usize,
+    left_alone: usize,
+    stale: usize,
+    changed: usize,
+    failed: usize,
+}
+
+impl Report {
+    pub fn warn(&mut self, path: &Path, message: impl Display) {
+        self.warnings.push((path.into(), message.to_string()));
+    }
+
+    pub fn fail(&mut self, path: &Path, message: impl Display) {
+        self.errors.push((path.into(), message.to_string()));
+    }
+
+    pub fn print(
+        mut self,
+        options: &Convert,
+        settings: &Settings,
+        outcomes: &[Outcome],
+        changed: &BTreeSet<PathBuf>,
+    ) -> Result<ExitCode> {
+        for outcome in outcomes {
+            outcome.warning.iter().for_each(|it| self.warn(&outcome.path, it));
+            outcome.error.iter().for_each(|it| self.fail(&outcome.path, it));
+        }
+        let sum = |of: fn(&Findings) -> usize| outcomes.iter().map(|it| of(&it.findings)).sum();
+        let summary = Summary {
+            target: &settings.target,
+            files: outcomes.iter().filter(|outcome| outcome.is_c).count(),
+            converted: sum(|it| it.regions.min(1)),
+            regions: sum(|it| it.regions),
+            operations_before: sum(|it| it.operations_before),
+            operations_after: sum(|it| it.operations_after),
+            left_alone: sum(|it| it.left_alone.len()),
+            stale: sum(|it| it.stale.len()),
+            changed: changed.len(),
+            failed: self.errors.len(),
+        };
+        for (level, messages) in [("warning", &self.warnings), ("error", &self.errors)] {
+            for (path, message) in messages {
+                say(format_args!("{level}: {}: {message}", path.display()));
+            }
+        }
+        let output = match options.message_format {
+            Format::Json => self.json(outcomes, changed, &summary).into_bytes(),
+            Format::Human if options.dry_run => {
+                say(text(options, outcomes, changed, &summary).trim_end());
+                Vec::from_iter(outcomes.iter().flat_map(|it| &it.diff).copied())
+            }
+            Format::Human => text(options, outcomes, changed, &summary).into_bytes(),
+        };
+        match io::stdout().write_all(&output) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
+            _ if summary.failed > 0 => Ok(FAILED.into()),
+            _ if options.check && !changed.is_empty() => Ok(OUT_OF_DATE.into()),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+
+    fn json(&self, outcomes: &[Outcome], changed: &BTreeSet<PathBuf>, summary: &Summary) -> String {
+        let mut lines = String::new();
+        let mut put = |reason: &str, mut object: Value| {
+            object["reason"] = reason.into();
+            lines += &format!("{object}\n");
+        };
+        for outcome in outcomes.iter().filter(|outcome| outcome.is_c) {
+            let findings = &outcome.findings;
+            let file = json!({
+                "file_name": outcome.path.to_string_lossy(),
+                "regions": findings.regions,
+                "operations_before": findings.operations_before,
+                "operations_after": findings.operations_after,
+                "changed": changed.contains(&outcome.path),
+                "diff": (!outcome.diff.is_empty()).then(|| String::from_utf8_lossy(&outcome.diff)),
+            });
+            put("file", file);
+            for left in &findings.left_alone {
+                let cause = json!({"code": left.code, "message": left.message, "help": left.help});
+                let left = json!({"function": left.function, "span": left.span, "cause": cause});
+                put("left-alone", left);
+            }
+            for span in &findings.stale {
+                put("stale", json!({ "span": span }));
+            }
+        }
+        for (reason, messages) in [("warning", &self.warnings), ("error", &self.errors)] {
+            for (path, message) in messages {
+                put(reason, json!({"file_name": path.to_string_lossy(), "message": message}));
+            }
+        }
+        put("summary", json!(summary));
+        lines
+    }
+}
+
+fn place(at: &Position) -> String {
+    format!("{}:{}:{}", at.file_name, at.line_start, at.column_start)
+}
+
+fn text(
+    options: &Convert,
+    outcomes: &[Outcome],
+    changed: &BTreeSet<PathBuf>,
+    summary: &Summary,
+) -> String {
+    let mut lines = Vec::new();
+    let mut causes = BTreeMap::<_, BTreeSet<&Remark>>::new();
+    for left in outcomes.iter().flat_map(|it| &it.findings.left_alone) {
+        causes.entry((&left.code, &left.help)).or_default().insert(left);
+    }
+    for ((code, help), all) in causes.iter().filter(|_| !options.check) {
+        lines.push(format!("left alone ({code}; {help}):"));
+        let line = |it: &&Remark| format!("  {}: in `{}`, {}", place(&it.span), it.function, it.message);
+        lines.extend(all.iter().map(line));
+    }
+    let writes = !options.check && !options.dry_run;
+    for outcome in outcomes {
+        let stale = &outcome.findings.stale;
+        let state = if writes { "refreshed" } else { "out of date" };
+        lines.extend(stale.iter().map(|at| format!("{state}: the region at {}", place(at))));
+    }
+    if options.check {
+        let (ours, theirs): (Vec<_>, Vec<_>) = changed.iter().partition(|it| it.starts_with(SUPPORT));
+        lines.extend(theirs.iter().map(|path| format!("would change: {}", path.display())));
+        if !ours.is_empty() {
+            lines.push(format!("would change: {} in {SUPPORT}", counted(ours.len(), "file")));
+        }
+    }
+    lines.push(format!(
+        "target {}: {} in {} of {}, {} before and {} after; {} left alone, {} failed",
+        summary.target,
+        counted(summary.regions, "region"),
+        summary.converted,
+        counted(summary.files, "C file"),
+        counted(summary.operations_before, "operation"),
+        summary.operations_after,
+        summary.left_alone,
+        summary.failed,
+    ));
+    lines.push(match (changed.len(), writes) {
+        (0, _) => "nothing to change".to_owned(),
+        (count, true) => format!("{} written; build with `make`", counted(count, "file")),
+        (count, false) => format!("{} would change", counted(count, "file")),
+    });
+    lines.join("\n") + "\n"
+}

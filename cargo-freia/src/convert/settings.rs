@@ -1,0 +1,89 @@
+//! What a converted tree remembers, so that converting it again needs no options.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail};
+use freia_build::internal::{Argument, SETTINGS_VARIABLE, TargetName};
+use serde::{Deserialize, Serialize};
+
+use super::commands::{Line, portable_flags};
+use super::{Convert, SUPPORT};
+use crate::options::UsageError;
+
+pub const FILE_NAME: &str = "settings.json";
+const FORMAT: u32 = 1;
+
+/// Users commit this, so every later release must read it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    format: u32,
+    pub target: String,
+    /// The target's own, as `FREIA_SETTINGS` lists them.
+    pub settings: String,
+    pub cc: Option<String>,
+    pub flags: Vec<String>,
+    pub no_make: bool,
+    /// What `compile_commands.json` said, which names the places of another tree in a copy.
+    pub commands: Vec<Group>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Group {
+    #[serde(flatten)]
+    pub line: Line,
+    pub files: Vec<PathBuf>,
+}
+
+impl Settings {
+    /// Those of the last conversion, with what is given now in their places.
+    pub fn new(options: &Convert, root: &Path, out: &Path) -> Result<Settings> {
+        let files = [out, root].map(|tree| tree.join(SUPPORT).join(FILE_NAME));
+        let mut settings = match files.iter().find(|file| file.exists()) {
+            Some(file) => Settings::read(file).with_context(|| file.display().to_string())?,
+            None => Settings::default(),
+        };
+        let misused = |cause: freia_build::Error| UsageError(cause.to_string());
+        let target = match &options.target {
+            Some(name) => Some(name.parse().map_err(misused)?),
+            None => TargetName::from_environment().map_err(misused)?,
+        };
+        let target = match target {
+            None if !settings.target.is_empty() => settings.target.parse()?,
+            target => target.unwrap_or_default(),
+        };
+        settings.format = FORMAT;
+        settings.target = target.to_string();
+        settings.settings = env::var(SETTINGS_VARIABLE).unwrap_or(settings.settings);
+        settings.target().map_err(misused)?;
+        settings.cc = options.cc.clone().or(settings.cc);
+        settings.no_make |= options.no_make;
+        if !options.flags.is_empty() {
+            let flags = Argument::parse(options.flags.iter().map(Into::into));
+            let here = env::current_dir()?;
+            settings.flags = portable_flags(&flags, root, |path| match root.join(path).exists() {
+                true => path.to_owned(),
+                false => here.join(path),
+            });
+        }
+        Ok(settings)
+    }
+
+    pub fn target(&self) -> Result<TargetName, freia_build::Error> {
+        self.target.parse::<TargetName>()?.configured_by(&self.settings)
+    }
+
+    fn read(file: &Path) -> Result<Settings> {
+        let settings: Settings = serde_json::from_str(&read_json(file)?)?;
+        if settings.format > FORMAT {
+            bail!("a later release of cargo-freia wrote this");
+        }
+        Ok(settings)
+    }
+}
+
+pub fn read_json(file: &Path) -> Result<String> {
+    let text = String::from_utf8_lossy(&fs::read(file)?).into_owned();
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}

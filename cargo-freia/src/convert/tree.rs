@@ -1,0 +1,140 @@
+//! What is in the tree. Links are never followed, so no file is met twice and no loop is entered.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use walkdir::WalkDir;
+
+use super::report::Report;
+use super::{SUPPORT, makefiles, resolve};
+
+const HISTORIES: &[&str] = &[".git", ".hg", ".svn", ".bzr", "CVS"];
+
+pub struct Tree {
+    pub root: PathBuf,
+    /// Sorted by path.
+    pub entries: Vec<Entry>,
+    /// The makefiles that an earlier conversion wrote, which are not among the entries.
+    pub generated: Vec<PathBuf>,
+}
+
+pub struct Entry {
+    /// From the root.
+    pub path: PathBuf,
+    pub kind: Kind,
+}
+
+#[derive(PartialEq)]
+pub enum Kind {
+    Folder,
+    File,
+    /// With a target that is right in a copy of the tree: absolute if it lies outside.
+    Link(PathBuf),
+}
+
+impl Entry {
+    pub fn is_c(&self) -> bool {
+        self.kind == Kind::File && self.path.extension().is_some_and(|it| it == "c")
+    }
+}
+
+impl Tree {
+    pub fn walk(root: PathBuf, out: &Path, report: &mut Report) -> Result<Tree> {
+        let support = root.join(SUPPORT);
+        if support.exists() && !support.join("build").exists() && !support.join("cc").exists() {
+            bail!("{} is in the way: rename it", support.display());
+        }
+        let (mut entries, mut generated) = (Vec::new(), Vec::new());
+        let mut walk = WalkDir::new(&root).min_depth(1).sort_by_file_name().into_iter();
+        while let Some(found) = walk.next() {
+            let found = match found {
+                Ok(found) => found,
+                Err(cause) => {
+                    let path = cause.path().and_then(|it| it.strip_prefix(&root).ok());
+                    report.fail(path.unwrap_or(&root), &cause);
+                    continue;
+                }
+            };
+            let (path, file_type) = (found.relative_path().to_owned(), found.file_type());
+            let is_history = HISTORIES.iter().any(|name| found.file_name() == *name);
+            let mut is_skipped = is_history || found.path() == out || found.path() == support;
+            if !is_skipped && file_type.is_dir() && found.path().join(SUPPORT).is_dir() {
+                report.warn(&path, "left out, because it is a converted tree of its own");
+                is_skipped = true;
+            }
+            let kind = if is_skipped {
+                if file_type.is_dir() {
+                    walk.skip_current_dir();
+                }
+                continue;
+            } else if file_type.is_dir() {
+                Kind::Folder
+            } else if file_type.is_symlink() {
+                Kind::Link(link_target(&root, &path, report)?)
+            } else if !file_type.is_file() {
+                report.warn(&path, "left out, because it is not a regular file");
+                continue;
+            } else if makefiles::is_generated(found.path()) {
+                generated.push(path);
+                continue;
+            } else {
+                Kind::File
+            };
+            entries.push(Entry { path, kind });
+        }
+        Ok(Tree {
+            root,
+            entries,
+            generated,
+        })
+    }
+
+    pub fn find(&self, path: &Path) -> Option<&Entry> {
+        let found = self.entries.binary_search_by(|it| it.path.as_path().cmp(path));
+        found.ok().map(|at| &self.entries[at])
+    }
+
+    /// `path`, which starts at the root unless it is absolute, from the root if it leads inside.
+    pub fn tidy(&self, path: &Path) -> PathBuf {
+        tidy(&self.root, path)
+    }
+}
+
+pub fn tidy(root: &Path, path: &Path) -> PathBuf {
+    let real = resolve(&root.join(path));
+    match real.strip_prefix(root) {
+        Ok(inside) if inside.as_os_str().is_empty() => ".".into(),
+        Ok(inside) => inside.to_owned(),
+        Err(_) => real,
+    }
+}
+
+/// The way from a folder of the tree up to the root.
+pub fn way_up(folder: &Path) -> PathBuf {
+    folder.components().map(|_| "..").collect()
+}
+
+fn link_target(root: &Path, link: &Path, report: &mut Report) -> Result<PathBuf> {
+    let written = fs::read_link(root.join(link))?;
+    let folder = link.parent().unwrap_or(Path::new(""));
+    let Ok(real) = root.join(link).canonicalize() else {
+        report.warn(link, "this link loops or leads nowhere, and is kept as it is");
+        return Ok(written);
+    };
+    if root.join(link).starts_with(&real) {
+        report.warn(link, "this link loops, and is not followed");
+    } else if !real.starts_with(root) && (real.is_dir() || link.extension() == Some("c".as_ref())) {
+        report.warn(link, "this link leaves the tree, so what it leads to is not converted");
+    }
+    let mut depth = folder.components().count() as isize;
+    let stays_inside = written.components().all(|part| {
+        depth += if part.as_os_str() == ".." { -1 } else { isize::from(part.as_os_str() != ".") };
+        depth >= 0
+    });
+    Ok(match real.strip_prefix(root) {
+        _ if written.is_relative() && stays_inside => written,
+        Ok(inside) => Path::new(".").join(way_up(folder)).join(inside),
+        Err(_) => real,
+    })
+}

@@ -1,0 +1,39 @@
+//! What `cargo freia convert` puts into a tree, so that it builds with `make` alone.
+
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, context};
+use serde::Serialize;
+
+/// A C99 program that prints the fingerprints of converted functions.
+pub const CHECKER: &str = concat!(
+    include_str!("../convert/tokens.c"),
+    "\n",
+    include_str!("../convert/fingerprint.c")
+);
+
+/// The shell script that stands before the C compiler.
+pub const LAUNCHER: &str = include_str!("../convert/cc.sh");
+
+/// The part of a makefile that puts [`LAUNCHER`] in place.
+pub const LAUNCH: &str = include_str!("../convert/launch.mk");
+
+/// What the folder of these files says about itself.
+pub const README: &str = include_str!("../convert/README.md");
+
+/// The `GNUmakefile` beside a user's `makefile`, from where `support` leads to [`LAUNCH`].
+pub fn beside_makefile(makefile: &str, support: &str) -> String {
+    let template = include_str!("../convert/beside.mk.j2");
+    render(template, context! { makefile, support }) + "\n"
+}
+
+/// The `GNUmakefile` of a tree that has no makefile. All of `build` is already escaped for Make.
+pub fn lone_makefile(build: &impl Serialize) -> String {
+    render(include_str!("../convert/alone.mk.j2"), Serde(build).into())
+}
+
+fn render(template: &str, values: minijinja::Value) -> String {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let text = environment.render_str(template, values);
+    text.expect("the template is fixed, and is given all that it names")
+}

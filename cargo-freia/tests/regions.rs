@@ -1,5 +1,6 @@
 //! What is fused, checked by running programs against themselves as written.
 
+mod convert;
 mod support;
 
 use std::fs;

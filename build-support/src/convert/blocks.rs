@@ -144,13 +144,15 @@ fn settle(file: &Original, at: usize) -> (usize, bool) {
     if file.bytes[line.start..at].trim_ascii().is_empty() && follows_newline(line.start) {
         return (line.start, false);
     }
-    let next = (file.line_of(at) < file.line_count()).then(|| file.line(file.line_of(at) + 1).start);
+    let next =
+        (file.line_of(at) < file.line_count()).then(|| file.line(file.line_of(at) + 1).start);
     let is_clear = |&next: &usize| {
         let probe = [&file.bytes[at..next], b";"].concat();
         let first = Lexer::new(&probe).next();
         follows_newline(next) && first.is_some_and(|token| token.range.start == next - at)
     };
-    next.filter(is_clear).map_or((at, true), |next| (next, false))
+    next.filter(is_clear)
+        .map_or((at, true), |next| (next, false))
 }
 
 /// `blocks` are in order. With `keep_lines`, what follows each keeps its line number.
@@ -203,7 +205,8 @@ mod tests {
 
     #[test]
     fn blocks_come_out_of_any_place_without_a_trace() {
-        let text = b"\xef\xbb\xbff() { a(\"//\"); b(); /* \xe9\r\n */ c(); // d\n\te();\r\n  g(); }";
+        let text =
+            b"\xef\xbb\xbff() { a(\"//\"); b(); /* \xe9\r\n */ c(); // d\n\te();\r\n  g(); }";
         let file = Original::new("a.c".into(), text.into());
         let edges = Lexer::new(text).flat_map(|token| [token.range.start, token.range.end]);
         let edges: Vec<_> = edges.skip(1).collect();

@@ -154,7 +154,11 @@ impl Unit<'_> {
         let mut names = Vec::from_iter(names.map(PathBuf::from));
         let is_found = |name: &PathBuf| self.compiler.folder.join(name).exists();
         // One that is named from the compiler's folder cannot be told from one that was found.
-        if !names.iter().skip(1).all(|name| is_found(name) || name == Path::new("\\")) {
+        if !names
+            .iter()
+            .skip(1)
+            .all(|name| is_found(name) || name == Path::new("\\"))
+        {
             names.retain(|name| !is_found(name));
         }
         names.retain(|name| name != self.source);
@@ -288,9 +292,9 @@ fn defines_main(text: &Text) -> bool {
         was_outside
     });
     let outermost = Vec::from_iter(outermost);
-    outermost.windows(3).any(|three| {
-        *three[0] == *b"main" && *three[1] == *b"(" && !b";,_".contains(&three[2][0])
-    })
+    outermost
+        .windows(3)
+        .any(|three| *three[0] == *b"main" && *three[1] == *b"(" && !b";,_".contains(&three[2][0]))
 }
 
 impl Position {

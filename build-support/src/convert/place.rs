@@ -133,7 +133,8 @@ impl Draft<'_> {
         };
         let switches: Switches = sites.iter().enumerate().map(provisional).collect();
         let attempt = |sites: &[&Site]| {
-            let try_with = |keep_lines| Some((keep_lines, self.prove(sites, &switches, keep_lines)?));
+            let try_with =
+                |keep_lines| Some((keep_lines, self.prove(sites, &switches, keep_lines)?));
             try_with(false).or_else(|| try_with(true))
         };
         let (mut kept, mut dropped) = (sites.clone(), Vec::new());
@@ -223,7 +224,8 @@ pub(super) fn code_of(text: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
     let mut in_assertion = false;
     tokens.filter(move |token| {
         in_assertion = token.starts_with(b"__assert_") || (in_assertion && **token != *b")");
-        !token.starts_with(SWITCH.as_bytes()) && !(in_assertion && token[0].is_ascii_digit())
+        let is_position = in_assertion && token[0].is_ascii_digit();
+        !is_position && !token.starts_with(SWITCH.as_bytes())
     })
 }
 

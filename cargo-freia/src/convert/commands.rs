@@ -116,7 +116,12 @@ impl Commands {
             compiler: self.default_compiler.clone(),
             flags: vec![],
         });
-        let mut lines = self.listed.0.get(source).cloned().unwrap_or(Vec::from_iter(plain));
+        let mut lines = self
+            .listed
+            .0
+            .get(source)
+            .cloned()
+            .unwrap_or(Vec::from_iter(plain));
         for line in &mut lines {
             line.flags.extend_from_slice(&self.more_flags);
             if self.is_compiler_forced || line.compiler.is_empty() {
@@ -130,7 +135,9 @@ impl Commands {
     pub fn folder_of_header(&self, name: &Path, source: &Path) -> Option<PathBuf> {
         let namesakes = self.headers.get(name.file_name()?)?.iter().rev();
         let shared = |path: &&PathBuf| path.iter().zip(source).take_while(|(a, b)| a == b).count();
-        let nearest = namesakes.filter(|path| path.ends_with(name)).max_by_key(shared)?;
+        let nearest = namesakes
+            .filter(|path| path.ends_with(name))
+            .max_by_key(shared)?;
         Some(Path::new(".").join(nearest.ancestors().nth(name.components().count())?))
     }
 }
@@ -162,7 +169,10 @@ impl Listed {
         let mut compiler = compiler.to_vec();
         // The launcher of a converted tree, or `cargo freia cc`, stands before the real compiler.
         compiler.retain(|word| !word.ends_with(&format!("{}/cc", super::SUPPORT)));
-        if compiler.iter().any(|word| word == "freia" || word.ends_with("cargo-freia")) {
+        if compiler
+            .iter()
+            .any(|word| word == "freia" || word.ends_with("cargo-freia"))
+        {
             let _ = crate::options::take_target(&mut rest, |value| value.contains('-'));
             let real = crate::options::take(&mut rest, "--cc").ok();
             let real = real.and_then(|mut all| shlex::split(&all.pop()?));
@@ -212,12 +222,15 @@ pub fn portable_flags(
     locate: impl Fn(&Path) -> PathBuf,
 ) -> Vec<String> {
     use Role::{Code, Instrumentation, Machine, Preprocessor};
-    let matters = |it: &&Argument| [Code, Instrumentation, Machine, Preprocessor].contains(&it.role());
+    let matters =
+        |it: &&Argument| [Code, Instrumentation, Machine, Preprocessor].contains(&it.role());
     let mut flags = Vec::new();
     for argument in arguments.iter().filter(matters) {
         let words = Vec::from_iter(argument.words().map(|word| word.display().to_string()));
         let joined = words.concat();
-        let path = PATH_FLAGS.iter().find_map(|&flag| Some((flag, joined.strip_prefix(flag)?)));
+        let path = PATH_FLAGS
+            .iter()
+            .find_map(|&flag| Some((flag, joined.strip_prefix(flag)?)));
         // A file to include may be one that the compiler searches for.
         let path = path.map(|(flag, path)| (flag, tidy(root, &locate(Path::new(path)))));
         match path.filter(|(_, path)| root.join(path).exists()) {

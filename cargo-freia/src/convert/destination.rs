@@ -58,7 +58,12 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Destination {
-    pub fn open(root: PathBuf, source: &Path, writes: bool, overwrites_edits: bool) -> Result<Self> {
+    pub fn open(
+        root: PathBuf,
+        source: &Path,
+        writes: bool,
+        overwrites_edits: bool,
+    ) -> Result<Self> {
         let support = root.join(SUPPORT);
         let ledger = read_json(&support.join(LEDGER)).ok();
         let ledger = ledger.and_then(|text| serde_json::from_str(&text).ok());
@@ -85,7 +90,11 @@ impl Destination {
     pub fn generate(&self, path: &Path, contents: &[u8]) -> Result<bool> {
         let differs = !fs::read(self.root.join(path)).is_ok_and(|old| old == contents);
         if differs {
-            let mode = if contents.starts_with(b"#!") { 0o755 } else { 0o644 };
+            let mode = if contents.starts_with(b"#!") {
+                0o755
+            } else {
+                0o644
+            };
             self.replace(path, contents, Permissions::from_mode(mode), None)?;
         }
         Ok(differs)

@@ -19,7 +19,9 @@ impl Run<'_> {
     /// A file that cannot be converted is still copied.
     pub fn entry(&self, entry: &Entry) -> Outcome {
         let mut outcome = Outcome::new(entry);
-        let converted = entry.is_c().then(|| self.convert(&entry.path, &mut outcome));
+        let converted = entry
+            .is_c()
+            .then(|| self.convert(&entry.path, &mut outcome));
         let (conversion, unconverted) = match converted.unwrap_or(Ok(None)) {
             Ok(conversion) => (conversion, None),
             Err(cause) => (None, Some(cause)),
@@ -30,8 +32,10 @@ impl Run<'_> {
         };
         if let Some(cause) = written.err().or(unconverted) {
             let kind = cause.downcast_ref().map(io::Error::kind);
-            outcome.disk_is_full =
-                matches!(kind, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded));
+            outcome.disk_is_full = matches!(
+                kind,
+                Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+            );
             outcome.error = Some(format!("{cause:#}"));
         }
         outcome
@@ -50,10 +54,15 @@ impl Run<'_> {
         let survey = self.survey(source, &mut line)?;
         let helpers = support::helpers_name(path);
         let convert = |line: &Line| worker::convert(self, source, line, &helpers);
-        let conversion = survey.needs_conversion.then(|| convert(&line)).transpose()?;
+        let conversion = survey
+            .needs_conversion
+            .then(|| convert(&line))
+            .transpose()?;
         let differs = |other: &Line| match &conversion {
             Some(first) => !convert(other).is_ok_and(|second| second.text == first.text),
-            None => self.survey(source, &mut other.clone()).is_ok_and(|it| it.needs_conversion),
+            None => self
+                .survey(source, &mut other.clone())
+                .is_ok_and(|it| it.needs_conversion),
         };
         if let Some(other) = lines.find(differs) {
             outcome.warning = Some(format!(
@@ -88,7 +97,8 @@ impl Run<'_> {
             for header in unit.missing_headers() {
                 let folder = self.commands.folder_of_header(&header, source);
                 let flag = folder.map(|folder| format!("-I{}", folder.display()));
-                line.flags.extend(flag.filter(|flag| !line.flags.contains(flag)));
+                line.flags
+                    .extend(flag.filter(|flag| !line.flags.contains(flag)));
             }
             if line.flags.len() == known || searches.next().is_none() {
                 return Err(cause.into());

@@ -76,7 +76,10 @@ fn copy_with_new_sources(tree: &Tree, copy: &Path) -> io::Result<()> {
 fn dry_run(folder: &Path, transcript: &Path) -> io::Result<()> {
     let mut command = Command::new("make");
     command.args(["--dry-run", "--keep-going", "--print-directory"]);
-    command.current_dir(folder).env("PWD", folder).env("LC_ALL", "C");
+    command
+        .current_dir(folder)
+        .env("PWD", folder)
+        .env("LC_ALL", "C");
     command.env_remove("MAKEFLAGS").env_remove("MFLAGS");
     command.stdin(Stdio::null()).stderr(Stdio::null());
     let mut make = command.stdout(File::create(transcript)?).spawn()?;
@@ -111,7 +114,9 @@ fn commands(transcript: &str) -> Vec<(PathBuf, Vec<String>)> {
             }
         }
         for command in words.split(|word| [";", "&&", "||", "|"].contains(&word.as_str())) {
-            let settings = command.iter().take_while(|it| it.is_empty() || it.contains('='));
+            let settings = command
+                .iter()
+                .take_while(|it| it.is_empty() || it.contains('='));
             match &command[settings.count()..] {
                 [cd, to] if cd == "cd" => folder.push(to),
                 command if is_compiler(command) => found.push((folder.clone(), command.to_vec())),

@@ -81,7 +81,9 @@ fn lone_makefile(run: &Run, outcomes: &[Outcome], report: &mut Report) -> String
             continue;
         };
         let mut program = outcome.path.with_extension("");
-        if run.tree.root.join(&program).is_dir() || ["all", "clean"].map(Path::new).contains(&&*program) {
+        if run.tree.root.join(&program).is_dir()
+            || ["all", "clean"].map(Path::new).contains(&&*program)
+        {
             program = outcome.path.with_extension("out");
         }
         compiler.get_or_insert(&line.compiler);
@@ -101,7 +103,9 @@ fn spelt(path: &Path) -> Option<Value> {
     let is_special = |c: char| c.is_control() || "%=;\\*?[]()|~".contains(c);
     let text = path.to_str().filter(|text| !text.contains(is_special))?;
     let escape = |text: String, c: &str| text.replace(c, &format!("\\{c}"));
-    let name = [" ", "#", ":"].into_iter().fold(text.replace('$', "$$"), escape);
+    let name = [" ", "#", ":"]
+        .into_iter()
+        .fold(text.replace('$', "$$"), escape);
     let word = in_recipe(&[as_argument(path).display().to_string()]);
     Some(json!({ "name": name, "word": word }))
 }

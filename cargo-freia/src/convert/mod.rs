@@ -156,7 +156,9 @@ impl Convert {
                 "{given} holds {name}: choose a folder beside it or inside it"
             )));
         }
-        let is_free = out.read_dir().map_or(!out.exists(), |mut all| all.next().is_none());
+        let is_free = out
+            .read_dir()
+            .map_or(!out.exists(), |mut all| all.next().is_none());
         if !is_free && !out.join(SUPPORT).is_dir() {
             bail!(UsageError(format!(
                 "{given} is neither empty nor a converted tree: choose another folder"

@@ -72,7 +72,10 @@ impl Progress {
         self.bar.set_message(name.to_string());
         if self.prints_lines && regions > 0 {
             let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            say(format_args!("[{done}/{all}] {name}: {}", counted(regions, "region")));
+            say(format_args!(
+                "[{done}/{all}] {name}: {}",
+                counted(regions, "region")
+            ));
         }
     }
 }
@@ -114,8 +117,14 @@ impl Report {
         changed: &BTreeSet<PathBuf>,
     ) -> Result<ExitCode> {
         for outcome in outcomes {
-            outcome.warning.iter().for_each(|it| self.warn(&outcome.path, it));
-            outcome.error.iter().for_each(|it| self.fail(&outcome.path, it));
+            outcome
+                .warning
+                .iter()
+                .for_each(|it| self.warn(&outcome.path, it));
+            outcome
+                .error
+                .iter()
+                .for_each(|it| self.fail(&outcome.path, it));
         }
         let sum = |of: fn(&Findings) -> usize| outcomes.iter().map(|it| of(&it.findings)).sum();
         let summary = Summary {
@@ -179,7 +188,10 @@ impl Report {
         }
         for (reason, messages) in [("warning", &self.warnings), ("error", &self.errors)] {
             for (path, message) in messages {
-                put(reason, json!({"file_name": path.to_string_lossy(), "message": message}));
+                put(
+                    reason,
+                    json!({"file_name": path.to_string_lossy(), "message": message}),
+                );
             }
         }
         put("summary", json!(summary));
@@ -200,24 +212,46 @@ fn text(
     let mut lines = Vec::new();
     let mut causes = BTreeMap::<_, BTreeSet<&Remark>>::new();
     for left in outcomes.iter().flat_map(|it| &it.findings.left_alone) {
-        causes.entry((&left.code, &left.help)).or_default().insert(left);
+        causes
+            .entry((&left.code, &left.help))
+            .or_default()
+            .insert(left);
     }
     for ((code, help), all) in causes.iter().filter(|_| !options.check) {
         lines.push(format!("left alone ({code}; {help}):"));
-        let line = |it: &&Remark| format!("  {}: in `{}`, {}", place(&it.span), it.function, it.message);
+        let line = |it: &&Remark| {
+            format!(
+                "  {}: in `{}`, {}",
+                place(&it.span),
+                it.function,
+                it.message
+            )
+        };
         lines.extend(all.iter().map(line));
     }
     let writes = !options.check && !options.dry_run;
     for outcome in outcomes {
         let stale = &outcome.findings.stale;
         let state = if writes { "refreshed" } else { "out of date" };
-        lines.extend(stale.iter().map(|at| format!("{state}: the region at {}", place(at))));
+        lines.extend(
+            stale
+                .iter()
+                .map(|at| format!("{state}: the region at {}", place(at))),
+        );
     }
     if options.check {
-        let (ours, theirs): (Vec<_>, Vec<_>) = changed.iter().partition(|it| it.starts_with(SUPPORT));
-        lines.extend(theirs.iter().map(|path| format!("would change: {}", path.display())));
+        let (ours, theirs): (Vec<_>, Vec<_>) =
+            changed.iter().partition(|it| it.starts_with(SUPPORT));
+        lines.extend(
+            theirs
+                .iter()
+                .map(|path| format!("would change: {}", path.display())),
+        );
         if !ours.is_empty() {
-            lines.push(format!("would change: {} in {SUPPORT}", counted(ours.len(), "file")));
+            lines.push(format!(
+                "would change: {} in {SUPPORT}",
+                counted(ours.len(), "file")
+            ));
         }
     }
     lines.push(format!(

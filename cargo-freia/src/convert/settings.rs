@@ -71,7 +71,9 @@ impl Settings {
     }
 
     pub fn target(&self) -> Result<TargetName, freia_build::Error> {
-        self.target.parse::<TargetName>()?.configured_by(&self.settings)
+        self.target
+            .parse::<TargetName>()?
+            .configured_by(&self.settings)
     }
 
     fn read(file: &Path) -> Result<Settings> {

@@ -32,7 +32,10 @@ pub fn unique_stem(source: &Path) -> String {
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
     let stem = String::from_iter(stem.chars().take(LONGEST_STEM).map(plain));
-    format!("{stem}-{}", short_digest(source.as_os_str().as_encoded_bytes()))
+    format!(
+        "{stem}-{}",
+        short_digest(source.as_os_str().as_encoded_bytes())
+    )
 }
 
 /// The very program that the converted tree will take fingerprints with.
@@ -43,7 +46,9 @@ pub fn checker() -> Result<PathBuf> {
         fs::write(&source, support_files::CHECKER)?;
         let mut command = Command::new(env::var_os("CC_FOR_BUILD").unwrap_or("cc".into()));
         command.arg("-O1").arg(&source).arg("-o").arg(program);
-        let output = command.output().with_context(|| process::cannot_run(&command))?;
+        let output = command
+            .output()
+            .with_context(|| process::cannot_run(&command))?;
         if !output.status.success() {
             bail!("{}", String::from_utf8_lossy(&output.stderr).trim_end());
         }
@@ -82,7 +87,8 @@ pub fn write(run: &Run) -> Result<()> {
 
 /// A file that was not converted this time keeps the helpers that it has.
 pub fn remove_unused_helpers(run: &Run, outcomes: &[Outcome]) -> Result<()> {
-    let has_none = |it: &Outcome| it.error.is_none() && it.line.is_some() && it.findings.regions == 0;
+    let has_none =
+        |it: &Outcome| it.error.is_none() && it.line.is_some() && it.findings.regions == 0;
     let users = outcomes.iter().filter(|outcome| !has_none(outcome));
     let used: HashSet<PathBuf> = users.map(|it| helpers_name(&it.path).into()).collect();
     let folder = run.destination.root.join(SUPPORT).join(HELPERS);

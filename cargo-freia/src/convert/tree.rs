@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
 use super::report::Report;
+use super::settings::FILE_NAME;
 use super::{SUPPORT, makefiles, resolve};
 
 const HISTORIES: &[&str] = &[".git", ".hg", ".svn", ".bzr", "CVS"];
@@ -42,11 +43,18 @@ impl Entry {
 impl Tree {
     pub fn walk(root: PathBuf, out: &Path, report: &mut Report) -> Result<Tree> {
         let support = root.join(SUPPORT);
-        if support.exists() && !support.join("build").exists() && !support.join("cc").exists() {
+        if support.exists()
+            && !["build", FILE_NAME]
+                .iter()
+                .any(|it| support.join(it).exists())
+        {
             bail!("{} is in the way: rename it", support.display());
         }
         let (mut entries, mut generated) = (Vec::new(), Vec::new());
-        let mut walk = WalkDir::new(&root).min_depth(1).sort_by_file_name().into_iter();
+        let mut walk = WalkDir::new(&root)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter();
         while let Some(found) = walk.next() {
             let found = match found {
                 Ok(found) => found,
@@ -91,7 +99,9 @@ impl Tree {
     }
 
     pub fn find(&self, path: &Path) -> Option<&Entry> {
-        let found = self.entries.binary_search_by(|it| it.path.as_path().cmp(path));
+        let found = self
+            .entries
+            .binary_search_by(|it| it.path.as_path().cmp(path));
         found.ok().map(|at| &self.entries[at])
     }
 
@@ -119,17 +129,27 @@ fn link_target(root: &Path, link: &Path, report: &mut Report) -> Result<PathBuf>
     let written = fs::read_link(root.join(link))?;
     let folder = link.parent().unwrap_or(Path::new(""));
     let Ok(real) = root.join(link).canonicalize() else {
-        report.warn(link, "this link loops or leads nowhere, and is kept as it is");
+        report.warn(
+            link,
+            "this link loops or leads nowhere, and is kept as it is",
+        );
         return Ok(written);
     };
     if root.join(link).starts_with(&real) {
         report.warn(link, "this link loops, and is not followed");
     } else if !real.starts_with(root) && (real.is_dir() || link.extension() == Some("c".as_ref())) {
-        report.warn(link, "this link leaves the tree, so what it leads to is not converted");
+        report.warn(
+            link,
+            "this link leaves the tree, so what it leads to is not converted",
+        );
     }
     let mut depth = folder.components().count() as isize;
     let stays_inside = written.components().all(|part| {
-        depth += if part.as_os_str() == ".." { -1 } else { isize::from(part.as_os_str() != ".") };
+        depth += if part.as_os_str() == ".." {
+            -1
+        } else {
+            isize::from(part.as_os_str() != ".")
+        };
         depth >= 0
     });
     Ok(match real.strip_prefix(root) {

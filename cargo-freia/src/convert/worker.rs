@@ -1,10 +1,10 @@
 //! Converts one file in a process of its own: libclang can be used only once at a time in each,
 //! and whatever a file does to it ends with that file.
 
+use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::env;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -57,7 +57,11 @@ pub(super) fn convert(run: &Run, source: &Path, line: &Line, helpers: &str) -> R
     let output = output.context("cannot start a worker")?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let parts = Vec::from_iter(output.stdout.splitn(2, |&byte| byte == b'\n'));
-    match (output.status.success(), messages.split_once("error: "), &parts[..]) {
+    match (
+        output.status.success(),
+        messages.split_once("error: "),
+        &parts[..],
+    ) {
         (true, _, [heading, text]) => {
             let (findings, helpers) = serde_json::from_slice(heading)?;
             Ok(Conversion {

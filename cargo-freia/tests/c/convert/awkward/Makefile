@@ -1,0 +1,3 @@
+CFLAGS = -std=c89 -pedantic -Wall -Wextra -Werror
+program: cases.o main.o
+	$(CC) -o $@ $^

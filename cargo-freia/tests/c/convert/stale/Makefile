@@ -1,0 +1,2 @@
+program: cases.c main.c
+	$(CC) -isystem vendor -Wall -Werror $(CFLAGS) -o $@ $^

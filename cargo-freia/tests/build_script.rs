@@ -156,6 +156,9 @@ fn a_wrong_setting_is_named_with_its_line() {
             .said("Cargo.toml:11: ")
             .said(cause);
     }
+    package.manifest("[package.metadata.friea]\ntarget = 'none'");
+    let run = package.run().succeeded();
+    run.said("Cargo.toml:10: [package.metadata.friea] is not read");
 }
 
 #[test]

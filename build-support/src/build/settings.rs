@@ -39,6 +39,10 @@ impl Settings {
         };
         let mut path = ["package", "metadata", "freia"].into_iter();
         let Some(item) = path.try_fold(document.as_item(), Item::get) else {
+            if let Some((name, span)) = misspelt_table(&document) {
+                let cause = format!("[{name}] is not read; settings go in {TABLE}");
+                super::cargo::warn(&located(span, cause).to_string());
+            }
             return Ok(settings);
         };
         let table = item
@@ -109,6 +113,22 @@ fn entries(table: &dyn TableLike) -> Vec<(String, Option<Range<usize>>, &Item)> 
         }
     }
     found
+}
+
+/// A table that seems meant for us. It is no error, since it may be another tool's.
+fn misspelt_table(document: &Document<&str>) -> Option<(String, Option<Range<usize>>)> {
+    const NAME: &str = "freia";
+    let is_like_ours = |key: &str| {
+        let key = key.to_lowercase();
+        let shared = NAME.chars().filter(|&letter| key.contains(letter)).count();
+        key.contains(NAME) || (shared + 1 >= NAME.len() && key.len() <= NAME.len() + 1)
+    };
+    ["package", "workspace"].into_iter().find_map(|owner| {
+        let tables = document.get(owner)?.get("metadata")?.as_table_like()?;
+        let (key, _) = tables.iter().find(|(key, _)| is_like_ours(key))?;
+        let span = tables.key(key).and_then(toml_edit::Key::span);
+        Some((format!("{owner}.metadata.{key}"), span))
+    })
 }
 
 fn expected(wanted: &str, found: &str) -> Error {

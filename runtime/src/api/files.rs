@@ -92,7 +92,7 @@ fn channel_of(pattern: &Path) -> Result<Channel, Error> {
 /// The frames in a sequence of numbered files, each read as by [`Image::load`].
 ///
 /// It ends before the first number that has no file, or after an error. That there is no first
-/// frame is an error.
+/// frame is an error, and so is a frame whose size is not that of the first.
 ///
 /// ```
 /// use freia::{FrameWriter, Frames, Image};
@@ -108,6 +108,10 @@ fn channel_of(pattern: &Path) -> Result<Channel, Error> {
 ///     peaks.push(frame?.global_max());
 /// }
 /// assert_eq!(peaks, [10, 20]);
+///
+/// writer.write(&Image::<u8>::new(5, 3))?;
+/// let error = Frames::<u8>::open(&pattern)?.find_map(Result::err).unwrap();
+/// assert!(error.to_string().ends_with("0002.png: the frame is 5x3, but the first is 4x3"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
@@ -115,6 +119,8 @@ pub struct Frames<P> {
     channel: Channel,
     /// None once the sequence has ended.
     next: Option<u32>,
+    /// Of the first frame, once it is read.
+    size: Option<(u32, u32)>,
     pixel: PhantomData<P>,
 }
 
@@ -161,8 +167,19 @@ impl<P: Pixel> Frames<P> {
         Self {
             channel,
             next: Some(0),
+            size: None,
             pixel: PhantomData,
         }
+    }
+
+    fn decode(&mut self, frame: Frame) -> Result<Image<P>, Failure> {
+        let Header { width, height, .. } = frame.header();
+        let (w, h) = *self.size.get_or_insert((width, height));
+        if (w, h) != (width, height) {
+            let cause = format!("the frame is {width}x{height}, but the first is {w}x{h}");
+            return Err(Failure::in_file(frame.path(), cause));
+        }
+        Image::decode(frame)
     }
 }
 
@@ -172,7 +189,7 @@ impl<P: Pixel> Iterator for Frames<P> {
     fn next(&mut self) -> Option<Self::Item> {
         let index = self.next.take()?;
         let frame = Frame::of_channel(&self.channel, index).transpose()?;
-        let image = frame.and_then(Image::decode).map_err(reported);
+        let image = frame.and_then(|it| self.decode(it)).map_err(reported);
         if image.is_ok() {
             self.next = index.checked_add(1);
         }

@@ -1,6 +1,6 @@
 //! PNG. Colour is read as its luma, and transparency is ignored.
 
-use std::io::{self, BufRead, Seek, Write};
+use std::io::{self, BufRead, Seek, SeekFrom, Write};
 
 use png::{BitDepth, ColorType, DecodingError, Transformations};
 
@@ -9,13 +9,18 @@ use crate::pixel::Depth;
 
 pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
 
+/// No deflate stream grows by more than this factor.
+const BEST_COMPRESSION: u64 = 1032;
+
 pub(super) struct Reader<R: BufRead + Seek> {
     png: png::Reader<R>,
     header: Header,
 }
 
 impl<R: BufRead + Seek> Reader<R> {
-    pub(super) fn new(input: R) -> io::Result<Self> {
+    pub(super) fn new(mut input: R) -> io::Result<Self> {
+        let file_bytes = input.seek(SeekFrom::End(0))?;
+        input.rewind()?;
         let mut decoder = png::Decoder::new(input);
         decoder.set_transformations(Transformations::EXPAND);
         let info = decoder.read_header_info().map_err(explain)?;
@@ -25,10 +30,15 @@ impl<R: BufRead + Seek> Reader<R> {
             Depth::U8
         };
         let header = Header::claimed(info.width, info.height, depth)?;
-        Ok(Self {
-            png: decoder.read_info().map_err(explain)?,
-            header,
-        })
+        let png = decoder.read_info().map_err(explain)?;
+        // Before gigabytes are set aside for pixels that the file cannot hold.
+        if png.info().raw_bytes() as u64 / BEST_COMPRESSION > file_bytes {
+            let Header { width, height, .. } = header;
+            return Err(malformed(format!(
+                "the file is cut short: {file_bytes} bytes cannot hold {width}x{height} pixels"
+            )));
+        }
+        Ok(Self { png, header })
     }
 }
 

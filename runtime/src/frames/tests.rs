@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor};
 
-use ::png::{BitDepth, ColorType};
+use ::png::{BitDepth, ColorType, chunk::IDAT};
 use fastrand::Rng;
 
 use super::pattern::Pattern;
@@ -216,6 +216,12 @@ fn a_png_that_is_cut_short_or_absurd_is_refused() {
             .to_string()
             .contains("the header claims")
     );
+    let mut hollow = Vec::new();
+    let encoder = ::png::Encoder::new(&mut hollow, 1 << 14, 1 << 14);
+    let written = encoder.write_header().unwrap().write_chunk(IDAT, &[0; 9]);
+    written.unwrap();
+    let message = read_png(&hollow).unwrap_err().to_string();
+    assert!(message.contains("cannot hold 16384x16384"), "{message}");
 }
 
 fn random_fdescio(rng: &mut Rng) -> String {
@@ -298,5 +304,25 @@ fn patterns_number_files_as_printf_would() {
         "%99999999999999999999999d",
     ] {
         assert!(Pattern::parse(pattern).unwrap_err().contains(pattern));
+    }
+}
+
+#[test]
+fn a_pattern_keeps_its_text_and_a_damaged_one_is_named() {
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..5000 {
+        let mut text = || String::from_iter((0..4).flat_map(|_| rng.choice(['%', 'd', '0', 'é'])));
+        let (before, after) = (text(), text());
+        let (width, number) = (rng.usize(1..12), rng.u64(..1 << 33));
+        let [left, right] = [&before, &after].map(|text| text.replace('%', "%%"));
+        let pattern = format!("{left}%0{width}d{right}");
+        let name = Pattern::parse(&pattern).unwrap().name(number);
+        assert_eq!(name, format!("{before}{number:0width$}{after}"));
+
+        let damaged = String::from_utf8_lossy(&damage(&mut rng, pattern.into())).into_owned();
+        match Pattern::parse(&damaged) {
+            Ok(it) => assert_eq!(it.name(1) != it.name(2), it.is_numbered()),
+            Err(message) => assert!(message.contains(&damaged)),
+        }
     }
 }

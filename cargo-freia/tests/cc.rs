@@ -240,6 +240,32 @@ fn cpp_passes_through_with_our_headers() {
     folder.write("main.cpp", cpp);
     cc(&folder, "main.cpp fused.c -lstdc++").succeeded();
     start(&folder, "a.out").measured(2, true);
+    cc(&folder, "--cc g++ fused.c main.c").never_said("freia:");
+    start(&folder, "a.out").measured(2, false);
+}
+
+#[test]
+fn precompiles_and_uses_headers() {
+    let folder = sources();
+    folder.write("all.h", "#include <freia.h>");
+    cc(&folder, "all.h").succeeded();
+    cc(&folder, "--cc clang -x c-header all.h -o pch").succeeded();
+    let as_cmake = "-Xclang -include-pch -Xclang pch -Xclang -include -Xclang all.h";
+    cc(&folder, &format!("--cc clang {as_cmake} -c fused.c")).said("1 region");
+}
+
+#[test]
+fn links_as_old_makefiles_do() {
+    let folder = sources();
+    cc(&folder, "--coverage fused.c main.c --output=x").succeeded();
+    start(&folder, "x").measured(2, true);
+    assert!(folder.path("x-fused.gcda").exists());
+
+    cc(&folder, "--target none -c fused.c main.c").succeeded();
+    let archive = ["rc", "libapp.a", "fused.o", "main.o"];
+    Run::of(folder.command("ar").args(archive)).succeeded();
+    cc(&folder, "-L. -lapp -lfreia").succeeded();
+    start(&folder, "a.out").measured(2, false);
 }
 
 #[test]

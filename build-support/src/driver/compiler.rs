@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use super::flags::{Argument, Role, select};
@@ -55,6 +55,13 @@ impl Compiler {
             environment: variables.map(|(k, v)| (k.into(), v.into())).collect(),
             folder: PathBuf::new(),
         }
+    }
+
+    /// Whether it is named like `g++`, which takes even a `.c` file for C++.
+    pub fn is_for_cpp(&self) -> bool {
+        let words = std::iter::once(&self.program).chain(&self.leading);
+        let mut names = words.filter_map(|word| Path::new(word).file_name()?.to_str());
+        names.any(|name| !name.starts_with('-') && name.contains("++"))
     }
 
     /// A command that has no flags yet.

@@ -35,8 +35,8 @@ pub enum Role {
 #[derive(Clone, Debug, Hash)]
 pub struct Argument {
     word: OsString,
-    /// The next word of the command line, where it belongs to this one.
-    value: Option<OsString>,
+    /// The next words of the command line, where they belong to this one.
+    values: Vec<OsString>,
 }
 
 /// Flags whose value is the next word.
@@ -44,7 +44,7 @@ const TAKE_A_VALUE: &str = "-o -x -D -U -I -A -L -l -T -u -e -z -B -F -MF -MT -M
     -imacros -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore -isysroot \
     -imultilib -iframework -include-pch --sysroot -target -arch -specs -framework -rpath \
     -install_name -Xlinker -Xassembler -Xpreprocessor -Xclang -mllvm --param -aux-info -dumpbase \
-    -dumpbase-ext -dumpdir -wrapper --serialize-diagnostics";
+    -dumpbase-ext -dumpdir -wrapper --output --serialize-diagnostics";
 
 /// The first match decides. A pattern that ends in `*` is a prefix.
 const ROLES: &[(Role, &str)] = &[
@@ -83,7 +83,7 @@ const ROLES: &[(Role, &str)] = &[
          -nostdlib -nodefaultlibs -nostartfiles -framework -rpath -install_name -dynamiclib \
          -fuse-ld=* -rtlib=* --rtlib=* -stdlib=* -unwindlib=* --unwindlib=*",
     ),
-    (Role::Output, "-o*"),
+    (Role::Output, "-o* --output --output=*"),
     (Role::Language, "-x*"),
 ];
 
@@ -94,8 +94,16 @@ impl Argument {
         let mut arguments = Vec::new();
         while let Some(word) = words.next() {
             let takes_value = TAKE_A_VALUE.split(' ').any(|flag| word == flag);
-            let value = takes_value.then(|| words.next()).flatten();
-            arguments.push(Self { word, value });
+            let mut values = Vec::from_iter(words.by_ref().take(takes_value.into()));
+            // As in `-Xclang -include -Xclang FILE`, which CMake writes for a precompiled header.
+            if word == "-Xclang"
+                && values
+                    .iter()
+                    .any(|it| it == "-include" || it == "-include-pch")
+            {
+                values.extend(words.by_ref().take(2));
+            }
+            arguments.push(Self { word, values });
         }
         arguments
     }
@@ -104,6 +112,9 @@ impl Argument {
     pub fn role(&self) -> Role {
         if self.is("-") || !self.is("-*") {
             return Role::Input;
+        }
+        if self.values.len() > 1 {
+            return Role::Preprocessor;
         }
         let found = ROLES.iter().find(|(_, patterns)| self.is(patterns));
         found.map_or(Role::Code, |&(role, _)| role)
@@ -127,13 +138,18 @@ impl Argument {
 
     /// The value of a one-letter flag, as in `-o FILE` or `-oFILE`.
     pub fn value(&self) -> Option<&OsStr> {
-        let joined = || self.word.to_str()?.get(2..).map(OsStr::new);
-        self.value.as_deref().or_else(joined)
+        let joined = || {
+            let word = self.word.to_str()?;
+            word.strip_prefix("--output=")
+                .or(word.get(2..))
+                .map(OsStr::new)
+        };
+        self.values.first().map(OsString::as_os_str).or_else(joined)
     }
 
     /// The argument as it stands on a command line.
     pub fn words(&self) -> impl Iterator<Item = &OsStr> {
-        std::iter::once(self.word()).chain(self.value.as_deref())
+        std::iter::once(self.word()).chain(self.values.iter().map(OsString::as_os_str))
     }
 }
 

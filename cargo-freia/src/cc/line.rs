@@ -85,7 +85,9 @@ impl Line {
 
     pub fn goal(&self) -> Goal {
         let stops_early = self.with_role(Role::Stage).any(|stage| !stage.is("-c"));
-        if stops_early || self.with_role(Role::Input).next().is_none() {
+        let links_library = self.has("-l*") && !self.has("-c");
+        let has_code = links_library || self.inputs().any(|(.., language)| !is_header(language));
+        if stops_early || !has_code {
             Goal::Other
         } else if self.has("-c") {
             Goal::Objects
@@ -107,20 +109,30 @@ impl Line {
         self.has("-x*") || self.with_role(Role::Input).any(is_source)
     }
 
+    /// Each input with its place among the arguments, and its `-x` or else its extension.
+    fn inputs(&self) -> impl Iterator<Item = (usize, &Path, &OsStr)> {
+        let mut language = None;
+        let arguments = self.arguments.iter().enumerate();
+        arguments.filter_map(move |(index, argument)| {
+            let (path, role) = (Path::new(argument.word()), argument.role());
+            if role == Role::Language {
+                language = argument.value().filter(|name| *name != "none");
+            }
+            let language = language.or(path.extension()).unwrap_or_default();
+            (role == Role::Input).then_some((index, path, language))
+        })
+    }
+
     /// The C files, which can be read a second time, each with its place among the arguments.
     pub fn c_sources(&self) -> Vec<(usize, &Path)> {
-        let mut language = None;
-        let mut sources = Vec::new();
-        for (index, argument) in self.arguments.iter().enumerate() {
-            let path = Path::new(argument.word());
-            match argument.role() {
-                Role::Language => language = argument.value().filter(|name| *name != "none"),
-                Role::Input if language.or(path.extension()) == Some(OsStr::new("c")) => {
-                    sources.extend(path.is_file().then_some((index, path)));
-                }
-                _ => {}
-            }
-        }
-        sources
+        let inputs = self.inputs();
+        let sources = inputs.filter(|(_, path, language)| *language == "c" && path.is_file());
+        sources.map(|(index, path, _)| (index, path)).collect()
     }
+}
+
+/// A header is precompiled, and never linked.
+fn is_header(language: &OsStr) -> bool {
+    let language = language.to_string_lossy();
+    language.ends_with("-header") || ["h", "hh", "hpp", "hxx"].contains(&&*language)
 }

@@ -24,6 +24,10 @@ use line::{Goal, Line};
 /// A longer command line goes back into a response file, since the system may refuse it.
 const LONGEST_LINE: usize = 100_000;
 
+/// Flags that write files beside the object, which must then not be in a temporary folder.
+const NAMED_AFTER_THE_OBJECT: &str =
+    "--coverage -ftest-coverage -fprofile-* -gsplit-dwarf* -fstack-usage";
+
 /// One call of the command.
 struct Job {
     compiler: Compiler,
@@ -85,7 +89,7 @@ impl Job {
     /// arguments. One that does not preprocess is left to the real compiler, which says why.
     fn candidates(&self, together: bool) -> Vec<(usize, Unit<'_>, Plan)> {
         let sources = self.line.c_sources().into_iter();
-        let sources = sources.filter(|_| self.target.accelerates());
+        let sources = sources.filter(|_| self.target.accelerates() && !self.compiler.is_for_cpp());
         let (places, files): (Vec<_>, Vec<_>) = sources
             .filter_map(|(index, source)| {
                 let unit = Unit {
@@ -135,13 +139,21 @@ impl Job {
         for (index, unit, plan) in self.candidates(together) {
             let folder = self.scratch.path().join(index.to_string());
             fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
-            let object = folder.join(object_name(unit.source));
+            let object = match self.line.has(NAMED_AFTER_THE_OBJECT) {
+                true => self.beside_program(unit.source),
+                false => folder.join(object_name(unit.source)),
+            };
             let status = wait_for(unit.as_written(&object).args(self.dependency_names()))?;
             if !status.success() {
                 return Ok(exit_code(status));
             }
             self.accelerate(&unit, plan, &object, &folder, &mut warned);
-            objects.push((index, object));
+            let kept = folder.join(object_name(unit.source));
+            if object != kept {
+                let moved = fs::copy(&object, &kept).and_then(|_| fs::remove_file(&object));
+                moved.with_context(|| object.display().to_string())?;
+            }
+            objects.push((index, kept));
         }
         let mut command = match objects.as_slice() {
             [] => self.command(words)?,
@@ -152,10 +164,25 @@ impl Job {
             if self.line.has("-x*") {
                 command.args(["-x", "none"]);
             }
-            command.arg(runtime::library(&self.compiler, &self.line.arguments)?);
+            let library = runtime::library(&self.compiler, &self.line.arguments)?;
+            // For the `-lfreia` of a Makefile that was written for another FREIA library.
+            command.args(
+                library
+                    .parent()
+                    .into_iter()
+                    .flat_map(|it| ["-L".as_ref(), it]),
+            );
+            command.arg(library);
             command.args(runtime::SYSTEM_LIBRARIES);
         }
         Ok(exit_code(wait_for(&mut command)?))
+    }
+
+    /// `PROGRAM-SOURCE.o`, after which GCC names side files when it compiles and links at once.
+    fn beside_program(&self, source: &Path) -> PathBuf {
+        let mut name = OsString::from(self.line.output().unwrap_or(Path::new("a")));
+        name.extend(["-".as_ref(), object_name(source).as_os_str()]);
+        name.into()
     }
 
     /// The command line with `objects` in the places of their sources.

@@ -36,6 +36,40 @@ void freia_rt_parallel(size_t count, void (*task)(void *context, size_t index), 
 void freia_rt_reconstruct(freia_data2d *marker, const freia_data2d *mask, int32_t connexity,
     bool dilate);
 
+/* The `opencl` target. Kernel n is `__kernel void kn` and its `source`. It takes a width, a height,
+ * a buffer for its totals, its frames and its scalars. */
+typedef struct {
+    const char *source;
+    uint32_t frames, scalars;
+    /* Local memory: bytes for each pixel of a tile, with this many more columns and rows. */
+    uint32_t pixel_bytes, halo_columns, halo_rows;
+    /* Its totals: first sums, then least keys as `key << 32 | first place`. */
+    uint32_t sums, keys;
+} freia_rt_cl_kernel;
+
+/* It must be static: its address names the built program. */
+typedef struct {
+    const char *device, *common;
+    const freia_rt_cl_kernel *kernels;
+    uint32_t count;
+} freia_rt_cl_program;
+
+/* One run of a routine. After a failure, every call but the last does nothing. */
+typedef struct freia_rt_cl freia_rt_cl;
+
+/* NULL if the routine has to run on the host. */
+freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program);
+/* The number of a new frame on the device, whose contents are undefined. */
+int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t bpp);
+bool freia_rt_cl_load(freia_rt_cl *cl, int32_t frame, const freia_data2d *image);
+/* `arguments` has the numbers of the frames, then the scalars. Waits, unless `totals` is NULL. */
+bool freia_rt_cl_launch(freia_rt_cl *cl, int32_t kernel, uint32_t width, uint32_t height,
+    const int32_t *arguments, int64_t *totals);
+/* Asks the last call to copy a frame to an image. */
+void freia_rt_cl_store(freia_rt_cl *cl, int32_t frame, freia_data2d *image);
+/* Stores all images and returns true, or else stores none. */
+bool freia_rt_cl_end(freia_rt_cl *cl);
+
 #ifdef __cplusplus
 }
 #endif

@@ -40,6 +40,7 @@ mod error;
 mod frames;
 mod helper_support;
 mod kernels;
+mod opencl;
 mod ops;
 mod pixel;
 mod simd;

@@ -21,6 +21,10 @@ pub use cpu::{CpuHelper, VECTOR_BYTES};
 pub use device::device_helper;
 pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 
+mod opencl;
+
+pub use opencl::{KernelSource, OpenClKernel, OpenClRoutine, opencl_helper};
+
 /// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
 pub const GUARDS: &str = include_str!("../c/guards.c");
 

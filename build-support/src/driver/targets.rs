@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use crate::Error;
 use crate::target::kalray::{mppa::Mppa, sigmac::Sigmac};
+use crate::target::opencl::OpenCl;
 use crate::target::options::Options;
 use crate::target::{Target, aipo::Aipo, cpu::Cpu, spoc::Spoc};
 
@@ -37,6 +38,11 @@ const TARGETS: &[Row] = &[
         name: "cpu",
         purpose: "fused SIMD code (the default)",
         back_end: Some(|_| Box::new(Cpu)),
+    },
+    Row {
+        name: "opencl",
+        purpose: "fused kernels for an OpenCL device",
+        back_end: Some(|options| Box::new(OpenCl::new(options))),
     },
     Row {
         name: "aipo",

@@ -8,6 +8,7 @@ pub(crate) enum Kind {
     /// From the first to the second, both included.
     Number(u32, u32),
     Flag,
+    Text,
     Choice(&'static [&'static str]),
 }
 
@@ -16,6 +17,7 @@ pub(crate) enum Kind {
 const SETTINGS: &[(&str, Kind, &str)] = &[
     ("runtime",             Kind::Choice(&["bundled", "external"]), "bundled"),
     ("call-per-operation",  Kind::Flag,                             "false"),
+    ("opencl.device",       Kind::Text,                             ""),
     ("spoc.depth",          Kind::Number(1, 32),                    "8"),
     ("mppa.slots",          Kind::Number(2, 254),                   "4"),
     ("sigmac.cores",        Kind::Number(2, 256),                   "256"),
@@ -29,6 +31,7 @@ impl Kind {
     pub fn describe(self) -> String {
         match self {
             Kind::Number(least, most) => format!("a whole number from {least} to {most}"),
+            Kind::Text => "a string".to_owned(),
             Kind::Flag => "true or false".to_owned(),
             Kind::Choice(choices) => format!("one of \"{}\"", choices.join("\", \"")),
         }
@@ -37,6 +40,7 @@ impl Kind {
     fn allows(self, value: &str) -> bool {
         match self {
             Kind::Number(least, most) => value.parse().is_ok_and(|it| (least..=most).contains(&it)),
+            Kind::Text => true,
             Kind::Flag => value.parse::<bool>().is_ok(),
             Kind::Choice(choices) => choices.contains(&value),
         }

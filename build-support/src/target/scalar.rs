@@ -9,7 +9,7 @@ pub(crate) fn c_type(ty: Int) -> String {
     }
 }
 
-fn literal(ty: Int, value: i128) -> String {
+pub(crate) fn literal(ty: Int, value: i128) -> String {
     let suffix = match (ty.signed, ty.bits) {
         (false, 32) => "u",
         (false, 64) => "ull",
@@ -113,4 +113,21 @@ pub(crate) fn expression(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> 
         }
         _ => return None,
     })
+}
+
+/// The C expression for any scalar but a measure, in a routine. Slot n of a loop is the variable
+/// `LOOP_n`, and `within` is the innermost loop around the node.
+pub(crate) fn definition(
+    graph: &Graph,
+    id: Id,
+    within: Option<Id>,
+    name: &dyn Fn(Id) -> String,
+) -> String {
+    match (graph[id].op, within) {
+        (Op::Param(number), _) if graph.int(id) == Int::BOOL => format!("scalar[{number}] != 0"),
+        (Op::Param(number), _) => format!("({})scalar[{number}]", c_type(graph.int(id))),
+        (Op::Carried { slot, .. }, Some(repeat)) => format!("{}_{slot}", name(repeat)),
+        (Op::Exit(slot), _) => format!("{}_{slot}", name(graph[id].args[0])),
+        _ => expression(graph, id, name).expect("the node is scalar arithmetic"),
+    }
 }

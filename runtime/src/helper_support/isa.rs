@@ -61,12 +61,12 @@ fn choose(available: &[(&str, Isa)], wanted: &str) -> (Isa, Option<String>) {
 }
 
 /// An environment variable without surrounding spaces; empty if it is not set.
-pub(super) fn setting(name: &str) -> String {
+pub(crate) fn setting(name: &str) -> String {
     let value = std::env::var_os(name).unwrap_or_default();
     value.to_string_lossy().trim().to_owned()
 }
 
-pub(super) fn warn(warning: Option<String>) {
+pub(crate) fn warn(warning: Option<String>) {
     if let Some(warning) = warning {
         // A closed standard error must not stop the program.
         let _ = writeln!(io::stderr(), "freia: {warning}");

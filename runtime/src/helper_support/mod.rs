@@ -1,6 +1,6 @@
 //! `freia_helper.h`: what generated helpers call.
 
-mod isa;
+pub(crate) mod isa;
 mod pool;
 mod scratch;
 

@@ -2,11 +2,12 @@
 
 use super::lanes::{Kind, Lane, Lanes, Prim};
 use super::lower;
-use super::schedule::{self, counted};
+use super::schedule;
 use super::tables::{Shared, Tables};
 use super::views::{Views, storing_pass};
 use crate::graph::range::{Range, Ranges};
 use crate::graph::{Graph, Id, Measure, Morph, Op, element};
+use crate::target::lines::counted;
 use crate::target::split::{self, Loop, Pass, Place, Step};
 use crate::target::{Routine, frames, scalar};
 
@@ -164,18 +165,7 @@ impl Writer<'_> {
     }
 
     fn scalar(&mut self, id: Id, within: Option<Id>) {
-        let node = &self.graph[id];
-        let value = match (node.op, within) {
-            (Op::Param(number), _) if self.graph.int(id).bits == 1 => {
-                format!("scalar[{number}] != 0")
-            }
-            (Op::Param(number), _) => {
-                format!("({})scalar[{number}]", scalar::c_type(self.graph.int(id)))
-            }
-            (Op::Carried { slot, .. }, Some(repeat)) => format!("{}_{slot}", name(repeat)),
-            (Op::Exit(slot), _) => format!("{}_{slot}", name(node.args[0])),
-            _ => scalar::expression(self.graph, id, &name).expect("the node is scalar arithmetic"),
-        };
+        let value = scalar::definition(self.graph, id, within, &name);
         self.declare(id, &name(id), &value);
     }
 

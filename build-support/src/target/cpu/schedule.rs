@@ -6,6 +6,7 @@ use super::kernel::{BLOCK, Read};
 use super::lanes::{Kind, Lane, Lanes, Ref, Routine};
 use super::tables::Operation;
 use crate::graph::element;
+use crate::target::lines::counted;
 
 /// How many rows above and below one of the driver's stages reads, if that is known.
 fn stage_reach(lanes: &Lanes, at: Ref) -> Option<(i64, i64)> {
@@ -82,10 +83,6 @@ fn buffered_bits(lanes: &Lanes, operations: &[Operation]) -> (i64, bool) {
             .iter()
             .any(|operation| reach(operation).is_none()),
     )
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(super) fn describe(lanes: &Lanes, operations: &[Operation]) -> String {

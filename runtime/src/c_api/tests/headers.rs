@@ -11,6 +11,7 @@ use crate::c_api::types::{Data2d, DataIo, Status};
 use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecycle::*, packed::*};
 use crate::error::Error;
 use crate::helper_support::*;
+use crate::opencl::calls::*;
 use crate::simulator::calls::*;
 use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
 use crate::simulator::mppa::{self, calls::*};
@@ -43,6 +44,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_rt_scratch freia_rt_lines freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
             freia_mg_work se2scal
+            freia_rt_cl_begin freia_rt_cl_end
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -55,6 +57,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _): [
             spoc_init_pipe
+            freia_rt_cl_load freia_rt_cl_store
             freia_aipo_add freia_aipo_sub freia_aipo_mul freia_aipo_div freia_aipo_addsat
             freia_aipo_subsat freia_aipo_absdiff freia_aipo_inf freia_aipo_sup freia_aipo_and
             freia_aipo_or freia_aipo_xor freia_aipo_add_const freia_aipo_sub_const
@@ -68,6 +71,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad freia_rt_parallel
         ]
         (_, _, _, _): [
+            freia_rt_cl_frame
             freia_aipo_replace_const freia_aipo_fast_correlation freia_aipo_global_min_coord
             freia_aipo_global_max_coord freia_cipo_erode freia_cipo_dilate freia_cipo_open
             freia_cipo_close freia_cipo_gradient freia_cipo_inner_gradient freia_cipo_outer_gradient
@@ -84,7 +88,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _, _, _, _): [
             freia_common_init_data freia_common_draw_line freia_common_draw_rect
-            freia_common_draw_filled_rect
+            freia_common_draw_filled_rect freia_rt_cl_launch
         ]
     };
     all.extend([
@@ -145,6 +149,10 @@ fn structs() -> Vec<Struct> {
         freia_dataio = DataIo {
             frameindex, framewidth, frameheight, framebpp, framecount, vidchan, isinput, extend
         }
+        freia_rt_cl_kernel = KernelSpec {
+            source, frames, scalars, pixel_bytes, halo_columns, halo_rows, sums, keys
+        }
+        freia_rt_cl_program = ProgramSpec { device, common, kernels, count }
         freia_microcode = Payload { raw, size }
         mppa_cc_com_t = Transfer { io_pos, cc_pos }
         mppa_cc_opr_t = Execution { kernel, pos, scalars, red_dst }
@@ -267,6 +275,7 @@ fn the_headers_and_the_rust_side_agree() {
         source += &format!("const _: () = assert!({name} == {});\n", error as Status);
     }
     // One of our names may start another.
+    let source = source.replace(type_name::<Run>(), "freia_rt_cl");
     structs.sort_by_key(|it| Reverse(it.ours.len()));
     let source = (structs.iter()).fold(source, |source, it| source.replace(it.ours, it.c_type));
 

@@ -17,7 +17,7 @@ use crate::target::cpu::tests::cases::case;
 use crate::target::cpu::tests::harness::{compile, execute, package, write_helpers_for};
 
 /// `libfreia.a`, built where the runtime's own tests build it.
-static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+pub(crate) static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let test = env::current_exe().unwrap();
     let folder = test.ancestors().nth(3).unwrap().join("tmp/freia-staticlib");
     let mut cargo = Command::new(env!("CARGO"));

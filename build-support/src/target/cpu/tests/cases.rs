@@ -94,6 +94,9 @@ pub(crate) struct Case {
     pub description: String,
 }
 
+/// Graphs, and runs of them.
+pub(crate) type Suite = (Vec<Graph>, Vec<Case>);
+
 /// The case as `runner.c` reads it.
 pub(crate) fn case(
     random: &mut Random,

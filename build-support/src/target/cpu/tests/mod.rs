@@ -2,15 +2,15 @@
 
 pub(in crate::target) mod cases;
 pub(in crate::target) mod harness;
-mod operations;
-mod pipelines;
+pub(in crate::target) mod operations;
+pub(in crate::target) mod pipelines;
 
 use self::harness::{OPTIMISED, SANITIZED, Toolchain, check};
 use crate::graph::Graph;
 use crate::graph::arbitrary::{self, Random};
 
 /// `FREIA_TEST_SEED` picks other graphs than those of CI.
-fn seeded(seed: u64) -> Random {
+pub(in crate::target) fn seeded(seed: u64) -> Random {
     let chosen = std::env::var("FREIA_TEST_SEED").map_or(0, |text| text.parse::<u64>().unwrap());
     Random::new(chosen << 8 | seed)
 }

@@ -1,14 +1,13 @@
 //! Single operations, on the operands where they are most easily wrong.
 
-use super::cases::case;
+use super::cases::{Suite, case};
 use super::harness::{OPTIMISED, SANITIZED, check, run};
 use super::seeded;
 use crate::graph::arbitrary::{self, Random};
 use crate::graph::eval::Image;
 use crate::graph::{Graph, element};
 
-#[test]
-fn arithmetic_is_exact_for_any_scalar() {
+pub(in crate::target) fn arithmetic() -> Suite {
     let names = "add sub mul div addsat subsat absdiff inf sup and or xor".split(' ');
     let graph = |name: &str| {
         let at_depth = |first: usize, ty: &str| {
@@ -44,12 +43,17 @@ fn arithmetic_is_exact_for_any_scalar() {
             cases.push(case(&mut random, number, graph, &images, &[scalar]));
         }
     }
-    run(&OPTIMISED, &graphs, &cases);
+    (graphs, cases)
 }
 
 #[test]
-fn every_element_is_exact_for_any_count_given_at_run_time() {
-    let graphs = [Graph::parse(
+fn arithmetic_is_exact_for_any_scalar() {
+    let (graphs, cases) = arithmetic();
+    run(&OPTIMISED, &graphs, &cases);
+}
+
+pub(in crate::target) fn every_element() -> Suite {
+    let graphs = vec![Graph::parse(
         "%element = param 0 : i32
          %steps = param 1 : u32
          %x = input 0 : u8@0
@@ -80,7 +84,7 @@ fn every_element_is_exact_for_any_count_given_at_run_time() {
             ));
         }
     }
-    run(&SANITIZED, &graphs, &cases);
+    (graphs, cases)
 }
 
 /// The first image is flat but for a few pixels, so that a window's exact length shows.
@@ -95,7 +99,12 @@ fn with_rare_extremes(random: &mut Random, width: usize, height: usize) -> Vec<I
 }
 
 #[test]
-fn long_shapes_are_exact_on_pixels_and_on_bits() {
+fn every_element_is_exact_for_any_count_given_at_run_time() {
+    let (graphs, cases) = every_element();
+    run(&SANITIZED, &graphs, &cases);
+}
+
+pub(in crate::target) fn long_shapes() -> Suite {
     let shapes = [0o777, 0o272, 0o124, 0o421, 0o420, 0o060, 0o022, 0o660];
     let graph = |(element, steps): (i32, u32)| {
         Graph::parse(&format!(
@@ -128,6 +137,12 @@ fn long_shapes_are_exact_on_pixels_and_on_bits() {
             ));
         }
     }
+    (graphs, cases)
+}
+
+#[test]
+fn long_shapes_are_exact_on_pixels_and_on_bits() {
+    let (graphs, cases) = long_shapes();
     run(&OPTIMISED, &graphs, &cases);
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use expect_test::expect;
 
-use super::cases::case;
+use super::cases::{Suite, case};
 use super::harness::{OPTIMISED, SANITIZED, check, compile, emit, run, write_helpers};
 use super::seeded;
 use crate::graph::Graph;
@@ -74,7 +74,7 @@ fn convergence(marker: usize, ty: &str, extra: &str) -> Graph {
     ))
 }
 
-fn pipelines() -> Vec<Graph> {
+pub(in crate::target) fn pipelines() -> Vec<Graph> {
     let loops = ["%before", "%more"].map(|extra| convergence(0, "u8@0", extra));
     [EDGES, CHANGES, BLURS, SPECKLES]
         .map(Graph::parse)
@@ -100,9 +100,8 @@ fn every_small_size_stays_inside_its_images() {
     });
 }
 
-#[test]
-fn a_loop_whose_volume_wraps_stops_where_it_would_have() {
-    let graphs = [convergence(1, "i16@0", "%before")];
+pub(in crate::target) fn wrapping_volume() -> Suite {
+    let graphs = vec![convergence(1, "i16@0", "%before")];
     let mut random = seeded(21);
     let (mut images, _) = arbitrary::arguments(&mut random, 1, 1);
     images.truncate(4);
@@ -119,11 +118,14 @@ fn a_loop_whose_volume_wraps_stops_where_it_would_have() {
     images[1].pixels[4 * width] += 1;
     (images[0].width, images[0].height, images[0].pixels) =
         (width, height, vec![0; width * height]);
-    run(
-        &OPTIMISED,
-        &graphs,
-        &[case(&mut random, 0, &graphs[0], &images, &[])],
-    );
+    let cases = vec![case(&mut random, 0, &graphs[0], &images, &[])];
+    (graphs, cases)
+}
+
+#[test]
+fn a_loop_whose_volume_wraps_stops_where_it_would_have() {
+    let (graphs, cases) = wrapping_volume();
+    run(&OPTIMISED, &graphs, &cases);
 }
 
 #[test]

@@ -1,0 +1,128 @@
+//! When a kernel fills each of its planes, how much of it, and in which array.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::lower::Lowered;
+use super::values::{Halo, Kind, Ref, Source, Value};
+
+/// One loop over a tile and a halo.
+pub(super) struct Stage {
+    /// A barrier stands between stages of different levels.
+    pub level: usize,
+    pub halo: Halo,
+    /// What it fills. The last stage fills none: it writes the frames and measures.
+    pub planes: Vec<Ref>,
+    pub values: BTreeSet<Ref>,
+}
+
+pub(super) struct Stages {
+    pub list: Vec<Stage>,
+    /// In local memory. Planes that are never live together share one.
+    pub arrays: Vec<Kind>,
+    pub array_of: BTreeMap<Ref, usize>,
+    /// What every array has room for.
+    pub halo: Halo,
+}
+
+impl Stages {
+    pub fn of(kernel: &Lowered) -> Stages {
+        let values = &kernel.values;
+        let planes_read = |cone: &BTreeSet<Ref>| {
+            Vec::from_iter(
+                values
+                    .taps(cone)
+                    .filter_map(|(_, source, offset)| match source {
+                        Source::Plane(plane) => Some((plane, offset)),
+                        Source::Frame(..) => None,
+                    }),
+            )
+        };
+        let measured = kernel.measures.iter().map(|&(.., pixels)| pixels);
+        let last = values.cone(kernel.writes.iter().copied().chain(measured));
+
+        // Backwards, since a plane's readers all come after it.
+        let mut pending = BTreeMap::<Ref, Halo>::new();
+        let require = |pending: &mut BTreeMap<Ref, Halo>, cone: &BTreeSet<Ref>, halo: Halo| {
+            for (plane, offset) in planes_read(cone) {
+                let needed = pending.entry(plane).or_default();
+                *needed = needed.union(halo.shifted(offset));
+            }
+        };
+        require(&mut pending, &last, Halo::default());
+        let mut planes = vec![];
+        while let Some((plane, halo)) = pending.pop_last() {
+            let Value::Plane(value, _) = values[plane] else {
+                unreachable!("taps read frames and planes");
+            };
+            let cone = values.cone([value]);
+            require(&mut pending, &cone, halo);
+            planes.push((plane, halo.in_vectors(), cone));
+        }
+
+        let mut levels = BTreeMap::<Ref, usize>::new();
+        let level_of = |levels: &BTreeMap<Ref, usize>, cone: &BTreeSet<Ref>| {
+            let read = planes_read(cone).into_iter();
+            read.map(|(plane, _)| levels[&plane] + 1).max().unwrap_or(0)
+        };
+        let mut list: Vec<Stage> = vec![];
+        for (plane, halo, cone) in planes.into_iter().rev() {
+            let level = level_of(&levels, &cone);
+            levels.insert(plane, level);
+            match list
+                .iter_mut()
+                .find(|stage| (stage.level, stage.halo) == (level, halo))
+            {
+                Some(stage) => {
+                    stage.planes.push(plane);
+                    stage.values.extend(cone);
+                }
+                None => list.push(Stage {
+                    level,
+                    halo,
+                    planes: vec![plane],
+                    values: cone,
+                }),
+            }
+        }
+        list.sort_by_key(|stage| stage.level);
+        let (level, halo) = (level_of(&levels, &last), Halo::default());
+        list.push(Stage {
+            level,
+            halo,
+            planes: vec![],
+            values: last,
+        });
+
+        let reads = list.iter().flat_map(|stage| {
+            let read = planes_read(&stage.values).into_iter();
+            read.map(|(plane, _)| (plane, stage.level))
+        });
+        let mut last_read = BTreeMap::new();
+        last_read.extend(reads);
+        let (mut arrays, mut busy_until, mut array_of) = (vec![], vec![], BTreeMap::new());
+        for &plane in list.iter().flat_map(|stage| &stage.planes) {
+            let kind = values.kind(plane);
+            let free =
+                (0..arrays.len()).find(|&at| arrays[at] == kind && busy_until[at] < levels[&plane]);
+            let array = free.unwrap_or_else(|| {
+                arrays.push(kind);
+                busy_until.push(0);
+                arrays.len() - 1
+            });
+            busy_until[array] = last_read[&plane];
+            array_of.insert(plane, array);
+        }
+        let halo = list.iter().map(|stage| stage.halo).fold(halo, Halo::union);
+        Stages {
+            list,
+            arrays,
+            array_of,
+            halo,
+        }
+    }
+
+    /// Local memory for each pixel of a tile and its halo.
+    pub fn pixel_bytes(&self) -> usize {
+        self.arrays.iter().map(|kind| kind.bytes()).sum()
+    }
+}

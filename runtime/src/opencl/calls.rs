@@ -1,0 +1,165 @@
+//! The `freia_rt_cl_*` functions of `freia_helper.h`. Only generated helpers call them, with
+//! descriptions that are static, and images whose guards have passed and that outlive the run.
+
+use std::ffi::{CStr, c_char};
+use std::panic::{self, AssertUnwindSafe};
+use std::{ptr, slice};
+
+pub(crate) use super::run::Run;
+use super::{Fault, Result};
+use crate::area::Area;
+use crate::c_api::areas;
+use crate::c_api::types::{In, Out};
+use crate::pixel::Depth;
+
+/// `freia_rt_cl_kernel`
+#[repr(C)]
+#[derive(Default)]
+pub(crate) struct KernelSpec {
+    pub source: *const c_char,
+    pub frames: u32,
+    pub scalars: u32,
+    pub pixel_bytes: u32,
+    pub halo_columns: u32,
+    pub halo_rows: u32,
+    pub sums: u32,
+    pub keys: u32,
+}
+
+/// `freia_rt_cl_program`
+#[repr(C)]
+pub(crate) struct ProgramSpec {
+    pub device: *const c_char,
+    pub common: *const c_char,
+    pub kernels: *const KernelSpec,
+    pub count: u32,
+}
+
+fn text(field: &*const c_char) -> &str {
+    // SAFETY: this is only given fields of descriptions, which are string literals.
+    unsafe { CStr::from_ptr(*field) }
+        .to_str()
+        .unwrap_or_default()
+}
+
+impl KernelSpec {
+    pub(super) fn source(&self) -> &str {
+        text(&self.source)
+    }
+
+    pub(super) fn totals(&self) -> usize {
+        (self.sums + self.keys) as usize
+    }
+}
+
+impl ProgramSpec {
+    pub(super) fn key(&self) -> usize {
+        ptr::from_ref(self).addr()
+    }
+
+    pub(super) fn device(&self) -> &str {
+        text(&self.device)
+    }
+
+    pub(super) fn common(&self) -> &str {
+        text(&self.common)
+    }
+
+    pub(super) fn kernels(&self) -> &[KernelSpec] {
+        // SAFETY: a description leads to a static array of that length.
+        unsafe { slice::from_raw_parts(self.kernels, self.count as usize) }
+    }
+}
+
+fn bug<T>(_: T) -> Fault {
+    Fault::Device("the runtime has a bug".to_owned())
+}
+
+/// Takes a step that a panic must not leave.
+///
+/// # Safety
+/// `run` has begun on this thread, and has not ended.
+unsafe fn attempt(run: *mut Run, step: impl FnOnce(&mut Run) -> Result) -> bool {
+    // SAFETY: the caller's promise.
+    let run = unsafe { &mut *run };
+    run.attempt(|run| panic::catch_unwind(AssertUnwindSafe(|| step(run))).map_err(bug)?)
+}
+
+/// # Safety
+/// The image is valid for as long as the area is used.
+unsafe fn area(image: In) -> Result<Area<'static>> {
+    // SAFETY: the caller's promise.
+    unsafe { areas([image]) }.map(|[area]| area).map_err(bug)
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_cl_begin(program: *const ProgramSpec) -> *mut Run {
+    // SAFETY: the description is static.
+    let run = panic::catch_unwind(|| Run::begin(unsafe { &*program }));
+    run.ok()
+        .flatten()
+        .map_or(ptr::null_mut(), |run| Box::into_raw(Box::new(run)))
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_cl_frame(
+    run: *mut Run,
+    width: u32,
+    height: u32,
+    bpp: u32,
+) -> i32 {
+    let mut number = 0;
+    let add = |run: &mut Run| {
+        number = run.next_frame();
+        run.add_frame(width, height, Depth::from_bits(bpp).ok_or_else(|| bug(()))?)
+    };
+    // SAFETY: a helper passes its run.
+    unsafe { attempt(run, add) };
+    number as i32
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_cl_load(run: *mut Run, frame: i32, image: In) -> bool {
+    // SAFETY: a helper passes its run and a readable image.
+    unsafe { attempt(run, |run| run.load(frame as usize, area(image)?)) }
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_cl_launch(
+    run: *mut Run,
+    kernel: i32,
+    width: u32,
+    height: u32,
+    arguments: *const i32,
+    totals: *mut i64,
+) -> bool {
+    // SAFETY: a helper passes its run, and arrays as long as the kernel's description says.
+    unsafe {
+        attempt(run, |run| {
+            let spec = &run.spec().kernels()[kernel as usize];
+            let arguments = slice::from_raw_parts(arguments, (spec.frames + spec.scalars) as usize);
+            let totals = match totals.is_null() {
+                true => &mut [],
+                false => slice::from_raw_parts_mut(totals, spec.totals()),
+            };
+            run.launch(kernel as usize, [width, height], arguments, totals)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_cl_store(run: *mut Run, frame: i32, image: Out) {
+    // SAFETY: a helper passes its run and a writable image, which outlives it.
+    unsafe {
+        attempt(run, |run| {
+            area(image).map(|image| run.store_at_end(frame as usize, image))
+        })
+    };
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_cl_end(run: *mut Run) -> bool {
+    // SAFETY: the run came from `freia_rt_cl_begin`, and the helper does not use it again.
+    let run = unsafe { Box::from_raw(run) };
+    panic::catch_unwind(AssertUnwindSafe(|| run.end())).unwrap_or(false)
+}

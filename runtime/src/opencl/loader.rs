@@ -1,0 +1,89 @@
+//! Finds OpenCL's functions at run time, so that a program links and runs without them.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::{mem, ptr};
+
+use super::{Fault, Result};
+
+/// Any OpenCL object.
+pub(super) type Raw = *mut c_void;
+type Status = *mut i32;
+type Events = *const Raw;
+type Nothing = *const c_void;
+
+/// The installable loader, a driver that is installed without one, and Apple's framework.
+const LIBRARIES: [&CStr; 3] = [
+    c"libOpenCL.so.1",
+    c"libOpenCL.so",
+    c"/System/Library/Frameworks/OpenCL.framework/OpenCL",
+];
+
+/// What the program has already, as under a debugger of kernels, comes before what a library has.
+#[cfg(unix)]
+fn find(name: &CStr) -> Option<Raw> {
+    unsafe extern "C" {
+        fn dlopen(file: *const c_char, mode: c_int) -> Raw;
+        fn dlsym(library: Raw, name: *const c_char) -> Raw;
+    }
+    const RTLD_LAZY: c_int = 1;
+    let mut files = [ptr::null()].into_iter().chain(LIBRARIES.map(CStr::as_ptr));
+    files.find_map(|file| {
+        // SAFETY: both names are C strings, or null for the program. No library is ever closed.
+        let symbol = unsafe {
+            let library = ptr::NonNull::new(dlopen(file, RTLD_LAZY))?;
+            dlsym(library.as_ptr(), name.as_ptr())
+        };
+        (!symbol.is_null()).then_some(symbol)
+    })
+}
+
+#[cfg(not(unix))]
+fn find(_: &CStr) -> Option<Raw> {
+    None
+}
+
+macro_rules! functions {
+    ($($name:ident($($parameter:ty),*) -> $result:ty;)+) => {
+        #[allow(non_snake_case)]
+        pub(super) struct Functions {
+            $(pub $name: unsafe extern "system" fn($($parameter),*) -> $result,)+
+        }
+
+        impl Functions {
+            pub(super) fn load() -> Result<Self> {
+                let missing = |name| Fault::Device(format!("no libOpenCL.so.1 with {name} was found"));
+                Ok(Self {$($name: {
+                    let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
+                    let symbol = name.ok().and_then(find).ok_or_else(|| missing(stringify!($name)))?;
+                    // SAFETY: OpenCL 1.2 gives the function of this name this signature.
+                    unsafe { mem::transmute::<Raw, unsafe extern "system" fn($($parameter),*) -> $result>(symbol) }
+                },)+})
+            }
+        }
+    };
+}
+
+functions! {
+    clGetPlatformIDs(u32, *mut Raw, *mut u32) -> i32;
+    clGetDeviceIDs(Raw, u64, u32, *mut Raw, *mut u32) -> i32;
+    clGetDeviceInfo(Raw, u32, usize, *mut u8, *mut usize) -> i32;
+    clCreateContext(*const isize, u32, *const Raw, Nothing, Nothing, Status) -> Raw;
+    clCreateCommandQueue(Raw, Raw, u64, Status) -> Raw;
+    clCreateProgramWithSource(Raw, u32, *const *const u8, *const usize, Status) -> Raw;
+    clBuildProgram(Raw, u32, *const Raw, *const c_char, Nothing, Nothing) -> i32;
+    clGetProgramBuildInfo(Raw, Raw, u32, usize, *mut u8, *mut usize) -> i32;
+    clCreateKernel(Raw, *const c_char, Status) -> Raw;
+    clGetKernelWorkGroupInfo(Raw, Raw, u32, usize, *mut u8, *mut usize) -> i32;
+    clSetKernelArg(Raw, u32, usize, *const c_void) -> i32;
+    clCreateBuffer(Raw, u64, usize, Nothing, Status) -> Raw;
+    clEnqueueNDRangeKernel(Raw, Raw, u32, *const usize, *const usize, *const usize, u32, Events, *mut Raw) -> i32;
+    clEnqueueMapBuffer(Raw, Raw, u32, u64, usize, usize, u32, Events, *mut Raw, Status) -> *mut u8;
+    clEnqueueUnmapMemObject(Raw, Raw, *mut u8, u32, Events, *mut Raw) -> i32;
+    clWaitForEvents(u32, Events) -> i32;
+    clReleaseEvent(Raw) -> i32;
+    clReleaseMemObject(Raw) -> i32;
+    clReleaseKernel(Raw) -> i32;
+    clReleaseProgram(Raw) -> i32;
+    clReleaseCommandQueue(Raw) -> i32;
+    clReleaseContext(Raw) -> i32;
+}

@@ -1,0 +1,108 @@
+//! A routine's kernels, built once for the device.
+
+use std::fmt::Write;
+use std::sync::{OnceLock, PoisonError};
+
+use super::calls::{KernelSpec, ProgramSpec};
+use super::device::{Device, Limits, report};
+use super::driver::{self, Kernel};
+use super::run::MARGIN;
+use super::tiles::{LANES, Tile};
+use super::{Fault, Result};
+
+/// A size of work-group that embedded GPUs run well with 16-lane vectors in their registers.
+const GROUP_ITEMS: u64 = 128;
+
+/// Holds `None` if the program cannot be built, so that it is tried only once.
+pub(super) type Shelf = OnceLock<Option<Program>>;
+
+pub(super) struct Program {
+    built: driver::Program,
+    tiles: Vec<Tile>,
+}
+
+/// A kernel with its arguments, which only one thread may set.
+pub(super) struct Instance {
+    pub kernel: Kernel,
+    pub tile: Tile,
+    pub items: usize,
+}
+
+fn lacks(limits: &Limits, what: &str) -> Fault {
+    Fault::Unfit(format!(
+        "{:?} has too little {what} for a kernel",
+        limits.name
+    ))
+}
+
+fn tile(kernel: &KernelSpec, limits: &Limits) -> Result<Tile> {
+    let bytes = 8 * (2 + kernel.frames) + 4 * kernel.scalars;
+    if u64::from(bytes) > limits.parameter_bytes {
+        return Err(lacks(limits, "room for arguments"));
+    }
+    Tile::choose(kernel, limits).ok_or_else(|| lacks(limits, "local memory"))
+}
+
+impl Program {
+    /// Other threads wait only if they need the same program.
+    pub(super) fn get(device: &Device, spec: &'static ProgramSpec) -> Option<&'static Program> {
+        let mut programs = device
+            .programs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let shelf = *programs
+            .entry(spec.key())
+            .or_insert_with(|| Box::leak(Box::default()));
+        drop(programs);
+        shelf
+            .get_or_init(|| Program::build(device, spec).inspect_err(report).ok())
+            .as_ref()
+    }
+
+    fn build(device: &Device, spec: &ProgramSpec) -> Result<Program> {
+        let tiles = spec
+            .kernels()
+            .iter()
+            .map(|kernel| tile(kernel, &device.limits));
+        let tiles: Vec<Tile> = tiles.collect::<Result<_>>()?;
+        let alone = if device.limits.is_processor() {
+            "#define ALONE\n"
+        } else {
+            ""
+        };
+        let mut source = format!("{alone}#define MARGIN {MARGIN}\n{}", spec.common());
+        for (number, (kernel, Tile { width, height })) in
+            spec.kernels().iter().zip(&tiles).enumerate()
+        {
+            let head = format!("#undef TILE_SIZE\n#define TILE_SIZE TW = {width}, TH = {height}");
+            write!(source, "{head}\n__kernel void k{number}{}", kernel.source()).ok();
+        }
+        let built = device.context.build(&source)?;
+        Ok(Program { built, tiles })
+    }
+
+    pub(super) fn instantiate(&self, device: &Device) -> Result<Vec<Instance>> {
+        let limits = &device.limits;
+        let instance = |(number, &tile): (usize, &Tile)| {
+            let kernel = device.context.kernel(&self.built, &format!("k{number}"))?;
+            if kernel.local_bytes > limits.local_bytes {
+                return Err(lacks(limits, "local memory"));
+            }
+            let most = [GROUP_ITEMS, limits.group_items, kernel.most_items];
+            let items = most
+                .into_iter()
+                .fold(tile.width * tile.height / LANES as u64, u64::min);
+            let items = if limits.is_processor() {
+                1
+            } else {
+                items.max(1) as usize
+            };
+            Ok(Instance {
+                kernel,
+                tile,
+                items,
+            })
+        };
+        self.tiles.iter().enumerate().map(instance).collect()
+    }
+}

@@ -13,6 +13,9 @@ pub const SPOC: &str = include_str!("../c/spoc.c");
 /// What the passes of the `mppa` target call.
 pub const MPPA: &str = include_str!("../c/mppa.c");
 
+/// What the passes of the `terapix` target call.
+pub const TERAPIX: &str = include_str!("../c/terapix.c");
+
 mod cpu;
 mod device;
 mod sigmac;

@@ -50,6 +50,11 @@ const TARGETS: &[Row] = &[
         back_end: Some(|_| Box::new(Aipo)),
     },
     Row {
+        name: "terapix",
+        purpose: "the Terapix array, simulated",
+        back_end: Some(crate::target::terapix::target),
+    },
+    Row {
         name: "spoc",
         purpose: "the SPoC pipeline, simulated",
         back_end: Some(Spoc::target),

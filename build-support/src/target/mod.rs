@@ -16,6 +16,7 @@ pub(crate) mod shape;
 mod sources;
 pub(crate) mod split;
 pub(crate) mod spoc;
+pub(crate) mod terapix;
 
 pub(crate) use sources::Sources;
 

@@ -21,6 +21,13 @@ const SETTINGS: &[(&str, Kind, &str)] = &[
     ("spoc.depth",          Kind::Number(1, 32),                    "8"),
     ("mppa.slots",          Kind::Number(2, 254),                   "4"),
     ("sigmac.cores",        Kind::Number(2, 256),                   "256"),
+    ("terapix.cuts",        Kind::Choice(&["none", "compute", "enumerate"]), "enumerate"),
+    ("terapix.pes",         Kind::Number(4, 4096),                  "128"),
+    ("terapix.memory",      Kind::Number(16, 65536),                "1024"),
+    ("terapix.gram-width",  Kind::Number(3, 1024),                  "64"),
+    ("terapix.gram-height", Kind::Number(3, 1024),                  "32"),
+    ("terapix.dma-cycles",  Kind::Number(0, 65536),                 "24"),
+    ("terapix.full-duplex", Kind::Flag,                             "false"),
 ];
 
 /// The settings that were given, each checked against the table.

@@ -1,0 +1,209 @@
+//! A piece as calls of the microcode, in an order that keeps few imagelets alive.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use petgraph::unionfind::UnionFind;
+
+use super::entry::{Entry, Operand};
+use super::machine::Margins;
+use crate::graph::{Graph, Id, Measure, Op};
+
+/// The number of a value.
+pub(super) type Value = usize;
+
+/// One call of the microcode. It makes the value of its own number, unless it is a reduction.
+pub(super) struct Step {
+    pub node: Id,
+    pub entry: Entry,
+    /// In the order that the entry takes them.
+    pub operands: Vec<Value>,
+    /// Steps with the same parameters have the same number here.
+    pub block: usize,
+    /// The extremum that a reduction with coordinates gives as well.
+    pub extremum: Option<Id>,
+    pub is_stored: bool,
+}
+
+/// Values are numbered steps first, then inputs. Each connected component is a run of steps.
+pub(super) struct Dag {
+    pub steps: Vec<Step>,
+    pub inputs: Vec<Id>,
+    /// For each value, the steps that read it, in order.
+    pub users: Vec<Vec<Value>>,
+    pub components: Vec<Vec<Value>>,
+}
+
+fn images(graph: &Graph, id: Id) -> Vec<Id> {
+    let args = graph[id].args.iter().copied();
+    args.filter(|&arg| graph[arg].ty.image().is_some())
+        .collect()
+}
+
+pub(super) fn scalars(graph: &Graph, id: Id) -> Vec<Id> {
+    let args = graph[id].args.iter().copied();
+    args.filter(|&arg| graph[arg].ty.scalar().is_some())
+        .collect()
+}
+
+/// The measure that finds where the extremum `id` is.
+fn located_by(graph: &Graph, id: Id) -> Option<Id> {
+    let position = match graph[id].op {
+        Op::Measure(Measure::Min) => Op::Measure(Measure::MinAt),
+        Op::Measure(Measure::Max) => Op::Measure(Measure::MaxAt),
+        _ => return None,
+    };
+    (graph.users(graph[id].args[0])).find(|&user| graph[user].op == position)
+}
+
+impl Dag {
+    pub fn new(graph: &Graph) -> Dag {
+        let mut extrema = HashMap::new();
+        let mut work = Vec::from_iter(graph.ids().filter(|&id| graph[id].op.is_image_work()));
+        work.retain(|&id| match located_by(graph, id) {
+            Some(position) => *extrema.entry(position).or_insert(id) != id,
+            None => true,
+        });
+        let components = Vec::from_iter(components(graph, work).iter().map(|it| order(graph, it)));
+        let inputs = Vec::from_iter(
+            graph
+                .ids()
+                .filter(|&id| matches!(graph[id].op, Op::Input(_))),
+        );
+        let all = components.iter().flatten().chain(&inputs).copied();
+        let numbers: HashMap<Id, Value> = all.zip(0..).collect();
+
+        let mut blocks = HashMap::new();
+        let mut users = vec![vec![]; numbers.len()];
+        let step = |&node: &Id| {
+            let operand = |&arg: &Id| match graph.as_constant(arg) {
+                Some(value) => Operand::Constant(value),
+                None if graph[arg].ty.image().is_some() => Operand::Image,
+                None => Operand::Variable,
+            };
+            let kinds = Vec::from_iter(graph[node].args.iter().map(operand));
+            let entry = Entry::of(graph[node].op, &kinds);
+            let mut parameters = scalars(graph, node);
+            let mut operands = Vec::from_iter(images(graph, node).iter().map(|id| numbers[id]));
+            match graph[node].op {
+                Op::Replace => operands.reverse(),
+                Op::Morph(_) => parameters.truncate(1),
+                _ => {}
+            }
+            (operands.iter()).for_each(|&value| users[value].push(numbers[&node]));
+            let new_block = blocks.len();
+            Step {
+                node,
+                block: *blocks.entry((entry.block, parameters)).or_insert(new_block),
+                entry,
+                operands,
+                extremum: extrema.get(&node).copied(),
+                is_stored: graph.stores.iter().any(|store| store.value == node),
+            }
+        };
+        let steps = components.iter().flatten().map(step).collect();
+        let numbered = |nodes: &Vec<Id>| nodes.iter().map(|id| numbers[id]).collect();
+        Dag {
+            steps,
+            inputs,
+            users,
+            components: components.iter().map(numbered).collect(),
+        }
+    }
+
+    pub fn node(&self, value: Value) -> Id {
+        match self.steps.get(value) {
+            Some(step) => step.node,
+            None => self.inputs[value - self.steps.len()],
+        }
+    }
+
+    /// What is spoilt of the value of each of `steps`, if they make one pass. They are in order.
+    pub fn spoilt(&self, steps: &[Value]) -> Vec<Margins> {
+        let mut spoilt: Vec<Margins> = Vec::with_capacity(steps.len());
+        for step in steps.iter().map(|&step| &self.steps[step]) {
+            let within = (step.operands.iter()).filter_map(|it| steps.binary_search(it).ok());
+            let before = within.fold(Margins::NONE, |all, at| all.max(spoilt[at]));
+            spoilt.push(before.plus(step.entry.reach));
+        }
+        spoilt
+    }
+}
+
+fn components(graph: &Graph, work: Vec<Id>) -> Vec<Vec<Id>> {
+    let mut sets = UnionFind::new(graph.len());
+    for &id in &work {
+        for operand in images(graph, id) {
+            sets.union(id.index(), operand.index());
+        }
+    }
+    let (mut numbers, mut components) = (HashMap::new(), Vec::<Vec<Id>>::new());
+    for id in work {
+        let number = *numbers
+            .entry(sets.find(id.index()))
+            .or_insert(components.len());
+        components.resize(components.len().max(number + 1), vec![]);
+        components[number].push(id);
+    }
+    components
+}
+
+/// Depth first, with the operand that needs the most imagelets first, as Sethi and Ullman order
+/// trees. A step that frees as many imagelets as it takes, or more, runs as soon as it can.
+fn order(graph: &Graph, work: &[Id]) -> Vec<Id> {
+    let is_work = |id: &Id| work.binary_search(id).is_ok();
+    let operands = |id: Id| BTreeSet::from_iter(images(graph, id));
+    // The imagelets that each step needs, and how long its longest chain is.
+    let mut needs: HashMap<Id, (usize, usize)> = HashMap::new();
+    let mut by_need = HashMap::new();
+    for &id in work {
+        let mut made = Vec::from_iter(operands(id).into_iter().filter(is_work));
+        made.sort_by_key(|it| Reverse(needs[it]));
+        let need = made
+            .iter()
+            .zip(0..)
+            .map(|(it, held)| needs[it].0 + held)
+            .max();
+        let length = made.iter().map(|it| needs[it].1 + 1).max();
+        needs.insert(id, (need.unwrap_or(1), length.unwrap_or(0)));
+        by_need.insert(id, made);
+    }
+
+    let mut rank = HashMap::new();
+    let is_last = |id: &&Id| !graph.users(**id).any(|user| is_work(&user));
+    let mut pending = Vec::from_iter(work.iter().rev().filter(is_last).copied());
+    while let Some(&id) = pending.last() {
+        match by_need[&id].iter().find(|it| !rank.contains_key(*it)) {
+            Some(&operand) => pending.push(operand),
+            None => {
+                rank.insert(id, rank.len());
+                pending.pop();
+            }
+        }
+    }
+
+    let (mut left, mut order) = (BTreeSet::from_iter(work.iter().copied()), vec![]);
+    let mut ready = BTreeSet::from_iter(work.iter().copied().filter(|id| by_need[id].is_empty()));
+    loop {
+        let grows = |id: Id| {
+            let is_freed = |&operand: &Id| {
+                graph
+                    .users(operand)
+                    .all(|it| it == id || !left.contains(&it))
+            };
+            graph[id].ty.image().is_some() && !operands(id).iter().any(is_freed)
+        };
+        let Some(&id) = ready
+            .iter()
+            .min_by_key(|&&id| (grows(id), graph[id].ty.image().is_some(), rank[&id]))
+        else {
+            return order;
+        };
+        order.push(id);
+        ready.remove(&id);
+        left.remove(&id);
+        let is_ready =
+            |user: &Id| left.contains(user) && !by_need[user].iter().any(|it| left.contains(it));
+        ready.extend(graph.users(id).filter(is_ready));
+    }
+}

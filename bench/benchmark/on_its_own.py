@@ -47,17 +47,21 @@ def sizes(chosen: Sequence[Pipeline]) -> Part | None:
 
 
 def scaling(chosen: Sequence[Pipeline]) -> Part | None:
-    fused = accelerated(chosen)
+    pairs = {p.name: [programs.of(p, "cpu"), programs.floor(p)] for p in chosen if p in EIGHT}
 
     def growth(program: Program, small: Size, large: Size) -> str:
         less, more = in_turns(*(partial(time_program, program, s, 1) for s in (small, large)))
         return ratio(more / less)
 
     def measure(_: Record) -> str:
-        rows = [[p.name, *(growth(p, *pair) for pair in TENFOLD)] for p in fused]
-        return table(["", *(f"{small} to {large}" for small, large in TENFOLD)], rows)
+        heading = [cell for small, large in TENFOLD for cell in (f"{small} to {large}", "Floor")]
+        rows = [
+            [name, *(growth(program, *sizes) for sizes in TENFOLD for program in pair)]
+            for name, pair in pairs.items()
+        ]
+        return table(["", *heading], rows)
 
-    return Part(fused, measure) if fused else None
+    return Part([p for pair in pairs.values() for p in pair], measure) if pairs else None
 
 
 def memory(chosen: Sequence[Pipeline]) -> Part:

@@ -27,19 +27,6 @@ impl Avx2 {
     }
 }
 
-/// Calls the intrinsic that suits the pixel type `T`.
-macro_rules! by_depth {
-    ($for_u8:expr, $for_i16:expr) => {
-        // SAFETY: `self` proves AVX2.
-        unsafe {
-            match T::DEPTH {
-                Depth::U8 => $for_u8,
-                Depth::I16 => $for_i16,
-            }
-        }
-    };
-}
-
 impl<T: Pixel> Lanes<T> for Avx2 {
     type Vector = __m256i;
     const COUNT: usize = size_of::<__m256i>() / size_of::<T>();

@@ -1,7 +1,23 @@
 //! The choice of vector instructions at run time.
 
+/// Calls the intrinsic that suits the pixel type `T`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! by_depth {
+    ($for_u8:expr, $for_i16:expr) => {
+        // SAFETY: it is used only in methods whose `self` proves the instruction set.
+        unsafe {
+            match T::DEPTH {
+                Depth::U8 => $for_u8,
+                Depth::I16 => $for_i16,
+            }
+        }
+    };
+}
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(all(
     target_arch = "aarch64",
     target_feature = "neon",
@@ -18,8 +34,6 @@ mod neon;
 ))]
 mod portable;
 
-#[cfg(target_arch = "x86_64")]
-pub(crate) use avx2::Avx2;
 #[cfg(all(
     target_arch = "aarch64",
     target_feature = "neon",
@@ -34,6 +48,8 @@ pub(crate) use neon::Neon as Baseline;
 pub(crate) use portable::Portable as Baseline;
 #[cfg(test)]
 pub(crate) use portable::Portable;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use {avx2::Avx2, avx512::Avx512};
 
 use crate::pixel::{Integer, Pixel};
 
@@ -125,7 +141,7 @@ pub(crate) trait Lanes<T: Pixel>: Copy {
     fn differences(self, a: Self::Vector, b: Self::Vector) -> Differences;
 }
 
-pub(crate) const MAX_LANES: usize = 32;
+pub(crate) const MAX_LANES: usize = 64;
 
 /// Which lanes of two vectors differ.
 #[derive(Clone, Copy, Default)]

@@ -83,7 +83,8 @@ impl<'a, T: Pixel, L: Lanes<T>> Rows<'a, T, L> {
         let state = self.scan_step::<RIGHTWARDS>(state, 2);
         let state = self.scan_step::<RIGHTWARDS>(state, 4);
         let state = self.scan_step::<RIGHTWARDS>(state, 8);
-        self.scan_step::<RIGHTWARDS>(state, 16).0
+        let state = self.scan_step::<RIGHTWARDS>(state, 16);
+        self.scan_step::<RIGHTWARDS>(state, 32).0
     }
 
     /// `passage` is the lowest mask value over the last `distance` pixels.

@@ -41,6 +41,10 @@ pub(crate) fn reconstruct<T: Pixel>(
         mask,
         connexity,
     };
+    match which {
+        Extreme::Least => job.head_start(T::min, T::max),
+        Extreme::Greatest => job.head_start(T::max, T::min),
+    }
     job.spread_with_best_lanes(&mut memory);
     job.bound();
     MEMORY.try_with(|kept| kept.set(memory)).ok();
@@ -65,9 +69,42 @@ struct Changes {
 }
 
 impl<T: Pixel> Job<'_, '_, T> {
+    /// Applies the rule to the previous row alone, down and up the image. That has no branch and no
+    /// chain along the row, and leaves far fewer blocks that change.
+    fn head_start(&mut self, spread: impl Fn(T, T) -> T + Copy, bound: impl Fn(T, T) -> T + Copy) {
+        const SWEEPS: usize = 4;
+        // Whole vectors that have a pixel on either side.
+        const START: usize = 32;
+        let end = (self.marker.width() - 1) / START * START;
+        if end <= START {
+            return;
+        }
+        let reach = usize::from(self.connexity == Connexity::Eight);
+        let height = self.marker.height();
+        for upwards in (0..SWEEPS).map(|sweep| sweep % 2 == 1) {
+            for step in 0..height {
+                let y = if upwards { height - 1 - step } else { step };
+                let (row, near) = self.marker.row_with_neighbours(y);
+                let Some(near) = near[usize::from(upwards)] else {
+                    continue;
+                };
+                let [left, own, right] = [START - reach, START, START + reach].map(|x| &near[x..]);
+                update_row(
+                    &mut row[START..end],
+                    [left, own, right, &self.mask.row(y)[START..]],
+                    move |pixel, [a, b, c, limit]| {
+                        spread(pixel, bound(limit, spread(spread(a, b), c)))
+                    },
+                );
+            }
+        }
+    }
+
     fn spread_with_best_lanes(&mut self, memory: &mut Vec<u64>) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = crate::simd::Avx2::detect() {
+        if let Some(avx512) = crate::simd::Avx512::detect() {
+            return self.spread(avx512, Some(memory));
+        } else if let Some(avx2) = crate::simd::Avx2::detect() {
             return self.spread(avx2, Some(memory));
         }
         self.spread(Baseline, Some(memory));

@@ -26,7 +26,7 @@ fn pixels<T: Pixel>(image: &Buffer) -> Vec<T> {
     })
 }
 
-fn portable<T: Pixel, const QUEUED: bool>(
+fn narrower<T: Pixel, const PORTABLE: bool, const QUEUED: bool>(
     which: Extreme,
     marker: ViewMut<T>,
     mask: View<T>,
@@ -38,18 +38,28 @@ fn portable<T: Pixel, const QUEUED: bool>(
         mask,
         connexity,
     };
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = crate::simd::Avx2::detect().filter(|_| !PORTABLE) {
+        job.spread(avx2, Some(&mut Vec::new()));
+        return job.bound();
+    }
     job.spread(Portable, QUEUED.then_some(&mut Vec::new()));
     job.bound();
 }
 
-fn algorithms<T: Pixel>() -> [Algorithm<T>; 3] {
-    [reconstruct, portable::<T, true>, portable::<T, false>]
+fn algorithms<T: Pixel>() -> [Algorithm<T>; 4] {
+    [
+        reconstruct,
+        narrower::<T, false, true>,
+        narrower::<T, true, true>,
+        narrower::<T, true, false>,
+    ]
 }
 
 fn all_agree<T: Pixel>(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let size = (
-        rng.usize(1..if seed.is_multiple_of(8) { 4300 } else { 100 }),
+        rng.usize(1..if seed.is_multiple_of(8) { 4300 } else { 200 }),
         rng.usize(1..20),
     );
     let which = rng.choice([Extreme::Least, Extreme::Greatest]).unwrap();
@@ -83,7 +93,7 @@ fn all_agree<T: Pixel>(seed: u64) {
 }
 
 #[test]
-fn portable_vectors_and_sweeps_without_a_queue_give_the_same_result() {
+fn narrower_vectors_and_sweeps_without_a_queue_give_the_same_result() {
     for seed in 0..200 {
         all_agree::<u8>(seed);
         all_agree::<i16>(seed);

@@ -53,7 +53,9 @@ pub(crate) struct Pass {
 pub(crate) struct Resident {
     /// How the pass's code refers to it. Equal names mean equal contents.
     pub name: String,
+    /// The compute cores that it takes, and its parts wherever they run.
     pub cores: usize,
+    pub parts: usize,
     /// In the machine's own language: what it may share with others, and its own text.
     pub definitions: Vec<String>,
     pub source: String,

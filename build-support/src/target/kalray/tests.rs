@@ -146,10 +146,10 @@ fn no_program_has_more_agents_than_there_are_cores() {
         %closed = dilate %in 511 200:u32 : i16@0
         %out = erode %closed 511 100:u32 : i16@0
         store 1 %out";
-    let agents = |program: &String| program.matches("        agent a").count();
+    let agents = |program: &String| program.matches(" = new ").count();
     assert_eq!(
         Vec::from_iter(programs("", graph).iter().map(agents)),
-        [256, 44]
+        [256, 68]
     );
 }
 
@@ -165,5 +165,12 @@ fn the_program_has_a_subgraph_for_each_launch() {
     let [program] = &programs("", graph)[..] else {
         panic!("two small subgraphs share a program");
     };
-    expect_test::expect_file!["sigmac/expected.sc"].assert_eq(program);
+    // Digests may differ between versions of Rust.
+    let is_digest = |word: &str| word.len() == 12 && u64::from_str_radix(word, 16).is_ok();
+    let words = program.split(|it: char| !it.is_alphanumeric());
+    let program = (words.filter(|word| is_digest(word)).enumerate())
+        .fold(program.clone(), |text, (at, word)| {
+            text.replace(word, &at.to_string())
+        });
+    expect_test::expect_file!["sigmac/expected.sc"].assert_eq(&program);
 }

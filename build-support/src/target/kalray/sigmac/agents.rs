@@ -204,6 +204,19 @@ impl Subgraph {
         self.agents.iter().filter(computes).count()
     }
 
+    /// With the launchers of its streamers, the two agents each for scalars and for results, and
+    /// its own instance in the root.
+    pub fn all_agents(&self, graph: &Graph) -> usize {
+        let any = |test: &dyn Fn(Id) -> bool| {
+            let has = |agent: &Agent| matches!(&agent.role, Role::Compute(steps) if test(steps[0]));
+            usize::from(self.agents.iter().any(has))
+        };
+        let scalars = any(&|id| !is_literal(graph, id));
+        let results = any(&|id| kernel::is_measure(graph[id].op));
+        let streamers = self.agents.len() - self.cores();
+        self.cores() + 2 * (streamers + scalars + results) + 1
+    }
+
     /// What queues and windows hold.
     pub fn rows(&self) -> usize {
         let windows = self.agents.iter().map(|agent| agent.delay * WINDOW);

@@ -4,21 +4,22 @@ use std::collections::BTreeSet;
 
 use freia_templates::SigmacProgram;
 
-use super::files;
+use super::{MOST_AGENTS, files};
 use crate::target::device::Resident;
 
 pub(super) fn link(residents: &[Resident], cores: usize) -> String {
     // Neighbours in a file run one after the other, so they share a program where they can.
-    let (mut programs, mut free) = (Vec::<Vec<&Resident>>::new(), 0);
+    let mut programs = Vec::<Vec<&Resident>>::new();
     for resident in residents {
-        match programs.last_mut().filter(|_| resident.cores <= free) {
+        let has_room = |program: &&mut Vec<&Resident>| {
+            let all = || program.iter().chain([&resident]);
+            all().map(|it| it.cores).sum::<usize>() <= cores
+                && all().map(|it| it.parts).sum::<usize>() <= MOST_AGENTS
+        };
+        match programs.last_mut().filter(has_room) {
             Some(program) => program.push(resident),
-            None => {
-                programs.push(vec![resident]);
-                free = cores;
-            }
+            None => programs.push(vec![resident]),
         }
-        free -= resident.cores;
     }
     let mut linked = String::new();
     for (number, subgraphs) in programs.into_iter().enumerate() {

@@ -17,6 +17,9 @@ use crate::target::device::{Device, Machine, Pass, Piece, Resident};
 use crate::target::options::Options;
 use agents::Subgraph;
 
+/// A program has at most 256 agents in all, of which its root has 7.
+const MOST_AGENTS: usize = 256 - 7;
+
 pub(crate) struct Sigmac {
     cores: usize,
 }
@@ -30,7 +33,11 @@ impl Sigmac {
     /// The longest run from `start` that the search finds to fit. One operation always does.
     fn longest(&self, piece: &Piece, order: &Order, start: usize, rate: u64) -> Subgraph {
         let build = |run: Run<usize>| Subgraph::new(piece, order, run, rate);
-        let fits = |it: &Subgraph| it.cores() <= self.cores && it.rows() <= CLUSTERS * CLUSTER_ROWS;
+        let fits = |it: &Subgraph| {
+            it.cores() <= self.cores
+                && it.all_agents(&piece.graph) <= MOST_AGENTS
+                && it.rows() <= CLUSTERS * CLUSTER_ROWS
+        };
         let (mut best, mut too_far) = (build(start..start + 1), order.nodes.len() + 1);
         let mut stride = self.cores;
         while best.run.end + 1 < too_far {

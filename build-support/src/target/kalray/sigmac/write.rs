@@ -282,6 +282,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, subgraph: Subgraph) -> Pass {
         resident: Some(Resident {
             name: name.clone(),
             cores: subgraph.cores(),
+            parts: subgraph.all_agents(&piece.graph),
             definitions,
             source: text.source(),
             tables: text.tables(),

@@ -15,6 +15,7 @@
 
 mod legalise;
 mod loops;
+pub(crate) mod order;
 mod piece;
 mod plan;
 mod scalars;

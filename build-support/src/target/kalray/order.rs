@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::kernel::{is_measure, reads_neighbours};
 use crate::graph::Id;
 use crate::target::device::Piece;
+use crate::target::device::order::frugal_order;
 
 pub(super) struct Order {
     pub nodes: Vec<Id>,
@@ -38,19 +39,8 @@ impl Order {
         let mut abreast = written.clone();
         abreast.sort_by_key(|id| depths[id.index()]);
 
-        let mut branches = Vec::new();
-        let mut seen = vec![false; graph.len()];
-        let mut pending = Vec::from_iter(graph.roots().map(|id| (id, false)));
-        while let Some((id, operands_are_done)) = pending.pop() {
-            if operands_are_done {
-                branches.push(id);
-            } else if !std::mem::replace(&mut seen[id.index()], true) {
-                let mut operands = Vec::from_iter(piece.images(id));
-                operands.sort_by_key(|arg| depths[arg.index()]);
-                pending.push((id, true));
-                pending.extend(operands.into_iter().map(|arg| (arg, false)));
-            }
-        }
+        let work = graph.ids().filter(|&id| graph[id].op.is_image_work());
+        let mut branches = frugal_order(graph, work.collect()).concat();
         branches.retain(is_operation);
 
         let mut lines = vec![written];
@@ -109,6 +99,12 @@ impl Order {
     /// Whether a value is needed from this place on, or by the piece's caller.
     pub fn outlives(&self, value: Id, end: usize) -> bool {
         self.stored[value.index()] || self.uses[value.index()].last() >= Some(&end)
+    }
+
+    /// Whether the operation at a place takes nothing but the one before it, which has no other user.
+    pub fn continues_chain(&self, place: usize) -> bool {
+        let before = self.nodes[..place].last();
+        before.is_some_and(|it| self.operands[place] == [*it] && self.uses[it.index()].len() == 1)
     }
 
     pub fn traffic(&self, run: &Range<usize>) -> Traffic {

@@ -60,15 +60,15 @@ fn mppa_works_in_place_and_cuts_when_slots_run_out() {
         2 passes on MPPA, 126720 cycles predicted at 640x480
         pass 1: 4 commands in 2 slots, a halo of 1+1 rows, 1 image in and 1 out, 52480 cycles
           command 0: does: get in0; to slot: 0
-          command 1: does: erode 8c; from slots: 0; to slot: 1
-          command 2: does: sub; from slots: 0, 1; to slot: 0
+          command 1: does: dilate 8c; from slots: 0; to slot: 1
+          command 2: does: sub; from slots: 1, 0; to slot: 0
           command 3: does: put out0; from slots: 0
         pass 2: 6 commands in 2 slots, a halo of 1+1 rows, 2 images in and 1 out, 74240 cycles
           command 0: does: get in0; to slot: 0
-          command 1: does: dilate 8c; from slots: 0; to slot: 1
-          command 2: does: sub; from slots: 1, 0; to slot: 0
+          command 1: does: erode 8c; from slots: 0; to slot: 1
+          command 2: does: sub; from slots: 0, 1; to slot: 0
           command 3: does: get in1; to slot: 1
-          command 4: does: subsat; from slots: 0, 1; to slot: 0
+          command 4: does: subsat; from slots: 1, 0; to slot: 0
           command 5: does: put out0; from slots: 0"#]]
     .assert_eq(&on_mppa("mppa.slots=2", TOGGLE));
 }

@@ -137,7 +137,8 @@ impl<'a> Lister<'a> {
         halo
     }
 
-    /// `None` if it needs too many slots, commands or rows. One operation always fits.
+    /// `None` if it needs too many slots, commands or rows. One operation always fits, also
+    /// with a short chain after it.
     pub fn list(&self, run: Range<usize>) -> Option<List> {
         let mut memory = Memory {
             lister: self,

@@ -25,27 +25,36 @@ impl Mppa {
     }
 }
 
+/// Where a cut is tried. Within a chain one place is much like the next, so a long order has fewer.
+fn places(order: &Order) -> Vec<usize> {
+    let length = order.nodes.len();
+    let stride = length.div_ceil(128).clamp(1, 4);
+    let inner = (0..length).filter(|&place| place % stride == 0 || !order.continues_chain(place));
+    inner.chain([length]).collect()
+}
+
 /// The cuts of one order that cost least, as cycles and then as images moved.
 fn cheapest_runs(lister: &Lister) -> ((u64, usize), Vec<Run<usize>>) {
-    let length = lister.order.nodes.len();
+    let places = places(lister.order);
     // For each place, the least cost of all before it, and where the last run of that starts.
-    let mut best = vec![((u64::MAX, 0), 0); length + 1];
+    let mut best = vec![((u64::MAX, 0), 0); places.len()];
     best[0].0 = (0, 0);
-    for start in 0..length {
+    for start in 0..places.len() {
         let (cycles, moved) = best[start].0;
-        let fitting = (start + 1..=length).map_while(|end| Some((end, lister.list(start..end)?)));
-        for (end, list) in fitting {
+        let list = |end: usize| Some((end, lister.list(places[start]..places[end])?));
+        for (end, list) in (start + 1..places.len()).map_while(list) {
             let cost = (cycles + list.cycles, moved + list.transfers);
             best[end] = best[end].min((cost, start));
         }
     }
-    let (mut runs, mut end) = (Vec::new(), length);
+    let (mut runs, mut end) = (Vec::new(), places.len() - 1);
+    let least = best[end].0;
     while end > 0 {
-        runs.push(best[end].1..end);
+        runs.push(places[best[end].1]..places[end]);
         end = best[end].1;
     }
     runs.reverse();
-    (best[length].0, runs)
+    (least, runs)
 }
 
 impl Machine for Mppa {

@@ -10,13 +10,13 @@
 #endif
 #define FREIA_SIZE (FREIA_WIDTH * FREIA_HEIGHT * sizeof(int16_t))
 
-AGENT_MERGE_ARITH(merge_985972ad5e95, 2,
+AGENT_MERGE_ARITH(merge_0, 2,
     int16_t t0 = sub(in0, in1);
     out = mul_const(t0, 3);)
 CUSTOM_MORPHO_AGENT(erode_8c_010111010, erode_8c, 0, 1, 0, 1, 1, 1, 0, 1, 0)
 
 /* freia_mppa_launch(0, ...) */
-subgraph piece_b35c78786243(char *pipein, char *pipeout, int width, int height, int sizeMax,
+subgraph piece_1(char *pipein, char *pipeout, int width, int height, int sizeMax,
     char *pipeparin, char *pipeparout)
 {
     interface { spec {}; }
@@ -40,7 +40,7 @@ subgraph piece_b35c78786243(char *pipein, char *pipeout, int width, int height, 
 }
 
 /* freia_mppa_launch(1, ...) */
-subgraph piece_e1bf651a42f3(char *pipein, char *pipeout, int width, int height, int sizeMax,
+subgraph piece_2(char *pipein, char *pipeout, int width, int height, int sizeMax,
     char *pipeparin, char *pipeparout)
 {
     interface { spec {}; }
@@ -63,7 +63,7 @@ subgraph piece_e1bf651a42f3(char *pipein, char *pipeout, int width, int height, 
 
         agent a1 = new rep(2, width);
         agent a2 = new erode_8c_010111010(width, height);
-        agent a3 = new merge_985972ad5e95(width);
+        agent a3 = new merge_0(width);
         agent a4 = new sub_const_dyn(width, height);
 
         connect(streamer_in.output[0], a1.input[0]); /* 2 rows */
@@ -96,9 +96,9 @@ subgraph root()
         agent service4 = new SendDataToHost("SendDataToHost_in", "SendDataToHost_out");
         SigmaC_agent_setUnitType(service4, "native");
 
-        agent subgraph0 = new piece_b35c78786243("in0", "out0",
+        agent subgraph0 = new piece_1("in0", "out0",
             FREIA_WIDTH, FREIA_HEIGHT, FREIA_SIZE, "parin0", "parout0");
-        agent subgraph1 = new piece_e1bf651a42f3("in1", "out1",
+        agent subgraph1 = new piece_2("in1", "out1",
             FREIA_WIDTH, FREIA_HEIGHT, FREIA_SIZE, "parin1", "parout1");
     }
 }

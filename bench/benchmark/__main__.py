@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from . import against_peers, analysis, machine, on_its_own, page, programs
+from . import against_peers, analysis, conversion, machine, on_its_own, page, programs
 from .halide_library import Library
 from .part import Part, Record
 from .pipelines import EIGHT, FURTHER, Pipeline
@@ -26,6 +26,7 @@ PARTS: dict[str, Callable[[Sequence[Pipeline]], Part | None]] = {
     "spiral": on_its_own.spiral,
     "build": on_its_own.build,
     "analysis": analysis.analysis,
+    "conversion": conversion.conversion,
 }
 PIPELINES = {pipeline.name: pipeline for pipeline in EIGHT + FURTHER}
 STARTED = time.monotonic()

@@ -15,7 +15,7 @@ say() { printf 'freia: %s\n' "$*" >&2; }
 
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
 compiler='"$1"' machine='' search='' code='' sources='' goal=link output='' inputs=0
-number=0 value_for='' named=''
+number=0 value_for='' named='' preprocesses=''
 for word; do
     number=$((number + 1))
     this=" \"\${$number}\""
@@ -25,9 +25,9 @@ for word; do
         -o) kind=side value_for=output ;;
         -MF | -MT | -MQ | -MJ | -L | -l | -T | -u | -z | -Xlinker) kind=side value_for=side ;;
         -target | -arch | --sysroot | -isysroot | -B) kind=machine value_for=machine ;;
-        -I | -isystem | -idirafter) kind=search value_for=search ;;
-        -D | -U | -x | -include | -imacros | -iquote | -mllvm | -Xclang | -Xpreprocessor | \
-            -Xassembler | --param) kind=code value_for=code ;;
+        -I | -D | -U | -isystem | -idirafter | -include | -imacros | -iquote)
+            kind=search value_for=search ;;
+        -x | -mllvm | -Xclang | -Xpreprocessor | -Xassembler | --param) kind=code value_for=code ;;
         -o*) kind=side output=${word#-o} ;;
         -c) kind=side; [ $goal = other ] || goal=objects ;;
         -r) kind=side; [ $goal != link ] || goal=merge ;;
@@ -35,12 +35,13 @@ for word; do
         -M* | -Wp,-M* | -l* | -L* | -Wl,* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
         -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -g* | -fsanitize* | \
             -fshort-enums | -fshort-wchar | -fuse-ld=*) kind=machine ;;
-        -I* | -isystem* | -idirafter*) kind=search ;;
+        -[IDU]* | -isystem* | -idirafter*) kind=search ;;
         -?*) kind=code ;;
-        @*) kind=code inputs=1 ;;
-        *.c) kind=side inputs=1 sources="$sources $number" ;;
-        - | *.[oasSiC] | *.so | *.cc | *.cpp | *.cxx) kind=side inputs=1 ;;
-        *) if [ -z "$named" ]; then kind=compiler; else kind=side inputs=1; fi ;;
+        @*) kind=code inputs=1 preprocesses=yes ;;
+        *.c) kind=side inputs=1 preprocesses=yes sources="$sources $number" ;;
+        *.[oasi] | *.so) kind=side inputs=1 ;;
+        - | *.[SCh] | *.cc | *.cpp | *.cxx) kind=side inputs=1 preprocesses=yes ;;
+        *) if [ -z "$named" ]; then kind=compiler; else kind=side inputs=1 preprocesses=yes; fi ;;
         esac
     fi
     [ $kind = compiler ] || named=yes
@@ -122,14 +123,17 @@ compile_with_helpers() {
     eval "$compiler $machine"' -w -r -nostdlib "$scratch/code.o" "$scratch/$number"-*.o -o "$scratch/$number.o"'
 }
 
-headers='' libraries=''
-if [ -n "$runtime" ]; then
-    [ $goal = link ] && [ -z "$sources" ] || headers='-isystem "$support/rust/runtime/include"'
+# A board's own headers come before ours, and helpers need the build's flags to find them.
+headers=-idirafter libraries=''
+if [ $runtime != external ]; then
+    headers=-isystem search=''
     if [ $goal = link ]; then
         find_runtime "$@" || exit
         libraries='-L"${library%/*}" -lfreia -lpthread -ldl -lm'
     fi
 fi
+headers=$headers' "$support/rust/runtime/include"'
+[ -n "$preprocesses" ] || headers=''
 eval '"$@"' "$headers $libraries" || exit
 [ $goal != other ] || exit 0
 

@@ -204,7 +204,7 @@ static void require_all_for(size_t function)
             require_users(item->function, &pending);
         for (at = item->start; at < item->end; at++) {
             const Word *word = word_at(at);
-            int is_member = is(at - 1, ".") || is(at - 1, "->");
+            int is_member = is(at - 1, "->") || (is(at - 1, ".") && !is(at - 2, "."));
 
             if (!word->declared_by.count || is_member || is_among(word->text, " FILE va_list "))
                 continue;

@@ -5,37 +5,25 @@
 
 mod blocks;
 mod place;
+mod stand_in;
+mod survey;
 
+use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::driver::compiler::run;
-use crate::driver::flags::Argument;
 use crate::driver::plan::compile_together;
-use crate::driver::text::Text;
 use crate::driver::unit::Unit;
 use crate::region::Reason;
 use crate::source_map::{Location, Original, Originals, SourceMap};
 use blocks::Stripped;
 use place::{Draft, Obstacle, Site};
-
-/// Macros that differ from one build to the next, and what stands for them in a fingerprint.
-pub const PLACEHOLDERS: [(&str, &str); 3] = [
-    ("__FILE__", "\"<freia-file>\""),
-    ("__DATE__", "\"<freia-day>\""),
-    ("__TIME__", "\"<freiaT>\""),
-];
-
-/// What can be told about a file without libclang.
-pub struct Survey {
-    /// It has image calls, or has been converted.
-    pub needs_conversion: bool,
-    /// It is a program.
-    pub defines_main: bool,
-}
+pub use stand_in::PLACEHOLDERS;
+use stand_in::{OTHER_PLACEHOLDERS, StandIn, respelt};
+pub use survey::Survey;
 
 /// A place in the file as it was read, or in one that it includes.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -88,81 +76,9 @@ pub struct Conversion {
     pub findings: Findings,
 }
 
-/// Preprocesses other contents as though they were in a unit's file.
-struct Workshop<'a> {
-    unit: &'a Unit<'a>,
-    stand_in: PathBuf,
-    _folder: tempfile::TempDir,
-}
-
-impl<'a> Workshop<'a> {
-    fn new(unit: &'a Unit<'a>) -> Result<Self, Error> {
-        let folder = tempfile::tempdir().map_err(Error::new)?;
-        // Deep enough for `#include "../../a.h"` to find nothing around it.
-        let deep = folder.path().join("_/_/_/_/_/_/_/_");
-        fs::create_dir_all(&deep).map_err(Error::at(&deep))?;
-        Ok(Workshop {
-            unit,
-            stand_in: deep.join(unit.source.file_name().unwrap_or_default()),
-            _folder: folder,
-        })
-    }
-
-    fn preprocess(&self, text: &[u8], more: impl Iterator<Item = String>) -> Result<Text, Error> {
-        fs::write(&self.stand_in, text).map_err(Error::at(&self.stand_in))?;
-        let home = Path::new(".").join(self.unit.source.parent().unwrap_or(Path::new("")));
-        let mut flags = Argument::parse(["-iquote".into(), home.into()]);
-        flags.extend_from_slice(self.unit.flags);
-        let placeholders = PLACEHOLDERS.map(|(name, value)| format!("-D{name}={value}"));
-        flags.extend(Argument::parse(more.chain(placeholders).map(Into::into)));
-        let unit = Unit {
-            flags: &flags,
-            source: &self.stand_in,
-            ..*self.unit
-        };
-        unit.preprocess()
-    }
-}
-
 impl Unit<'_> {
     fn read(&self) -> Result<Vec<u8>, Error> {
         fs::read(self.compiler.folder.join(self.source)).map_err(Error::at(self.source))
-    }
-
-    /// Fails with the compiler's own message if the file has an error.
-    pub fn survey(&self) -> Result<Survey, Error> {
-        let file = self.read()?;
-        let is_converted = blocks::has_blocks(&file);
-        // The compiler's message about half a block would not say what to do.
-        if is_converted {
-            self.strip(&Original::new(self.source.into(), file))?;
-        }
-        self.check()?;
-        let text = self.preprocess()?;
-        Ok(Survey {
-            needs_conversion: is_converted || text.has_image_calls(),
-            defines_main: defines_main(&text),
-        })
-    }
-
-    /// The names, as they are written, of the included files that cannot be found.
-    pub fn missing_headers(&self) -> Vec<PathBuf> {
-        let rule = run(self.on_source(&[]).args(["-M", "-MG", "-w"]));
-        let rule = rule.map(|output| output.stdout).unwrap_or_default();
-        let rule = String::from_utf8_lossy(&rule).replace("\\ ", "\0");
-        let names = rule.split_whitespace().map(|name| name.replace('\0', " "));
-        let mut names = Vec::from_iter(names.map(PathBuf::from));
-        let is_found = |name: &PathBuf| self.compiler.folder.join(name).exists();
-        // One that is named from the compiler's folder cannot be told from one that was found.
-        if !names
-            .iter()
-            .skip(1)
-            .all(|name| is_found(name) || name == Path::new("\\"))
-        {
-            names.retain(|name| !is_found(name));
-        }
-        names.retain(|name| name != self.source);
-        names
     }
 
     fn strip(&self, file: &Original) -> Result<Stripped, Error> {
@@ -177,8 +93,8 @@ impl Unit<'_> {
     pub fn convert(&self, checker: &Path, helpers: &str) -> Result<Conversion, Error> {
         let file = Original::new(self.source.into(), self.read()?);
         let stripped = self.strip(&file)?;
-        let workshop = Workshop::new(self)?;
-        let text = workshop.preprocess(&stripped.text, std::iter::empty())?;
+        let stand_in = StandIn::new(self, &stripped.text)?;
+        let text = stand_in.preprocess(&stripped.text, &PLACEHOLDERS, [])?;
         let read = (Unit { ..*self }, text);
         let compiled = match read.1.has_image_calls() {
             true => compile_together(&[&read]).map_err(Error::new)?,
@@ -192,7 +108,7 @@ impl Unit<'_> {
         if let Some(mut compiled) = compiled {
             let originals = Originals::default();
             let folder = &self.compiler.folder;
-            let map = SourceMap::new(&read.1.0, &workshop.stand_in, folder, &originals)?;
+            let map = SourceMap::new(&read.1.0, &stand_in.path, folder, &originals)?;
             let position = |at: Location| match std::ptr::eq(&*at.file, map.source()) {
                 true => Position::new(&file, stripped.in_file(at.range.start), folder),
                 false => Position::new(&at.file, at.range.start, folder),
@@ -200,7 +116,7 @@ impl Unit<'_> {
             let draft = Draft {
                 file: map.source(),
                 text: &read.1,
-                workshop: &workshop,
+                stand_in: &stand_in,
                 helpers,
             };
             (conversion.text, conversion.findings) =
@@ -224,8 +140,13 @@ fn convert_regions(
     position: impl Fn(Location) -> Position,
 ) -> Result<(Vec<u8>, Findings), Error> {
     let (mut sites, mut obstacles) = (Vec::new(), Vec::new());
+    let steady = code_with_other_placeholders(draft)?;
     for region in &found.regions {
+        let code = respelt(&region.code(), &PLACEHOLDERS);
         match Site::find(region, map, draft.text) {
+            Ok(_) if steady.as_ref().is_some_and(|all| !all.contains(&code)) => {
+                obstacles.push((region, Obstacle::FileName));
+            }
             Ok(site) => sites.push(site),
             Err(obstacle) => obstacles.push((region, obstacle)),
         }
@@ -266,6 +187,24 @@ fn convert_regions(
     Ok((text, findings))
 }
 
+/// The code of each region, if the placeholders are used at all and have other values. A region
+/// whose code differs computes with one, as in `sizeof __FILE__`.
+fn code_with_other_placeholders(draft: &Draft) -> Result<Option<HashSet<String>>, Error> {
+    let is_placeholder = |token: &[u8]| PLACEHOLDERS.iter().any(|it| it.1.as_bytes() == token);
+    if !place::code_of(&draft.text.0).any(|token| is_placeholder(&token)) {
+        return Ok(None);
+    }
+    let Draft { stand_in, file, .. } = draft;
+    let text = stand_in.preprocess(&file.bytes, &OTHER_PLACEHOLDERS, [])?;
+    let compiled = compile_together(&[&(Unit { ..*stand_in.unit }, text)]).map_err(Error::new)?;
+    let regions = compiled.iter().flat_map(|it| &it.findings.regions);
+    Ok(Some(
+        regions
+            .map(|it| respelt(&it.code(), &OTHER_PLACEHOLDERS))
+            .collect(),
+    ))
+}
+
 /// Where the regions of `old` start, in each function whose blocks are not those of `converted`.
 fn stale_regions(old: &Stripped, converted: &[u8]) -> impl Iterator<Item = usize> {
     let new = blocks::strip(converted).map_or_else(|_| vec![], |new| new.blocks);
@@ -278,23 +217,6 @@ fn stale_regions(old: &Stripped, converted: &[u8]) -> impl Iterator<Item = usize
         .flatten()
         .filter(|block| block.starts_region())
         .map(|block| block.at)
-}
-
-fn defines_main(text: &Text) -> bool {
-    let mut lines = text.0.split(|&byte| byte == b'\n');
-    if !lines.any(|line| str::from_utf8(line).map_or(true, |line| line.contains("main"))) {
-        return false;
-    }
-    let mut depth = 0;
-    let outermost = place::code_of(&text.0).filter(|token| {
-        let was_outside = depth == 0;
-        depth += i32::from(b"({".contains(&token[0])) - i32::from(b")}".contains(&token[0]));
-        was_outside
-    });
-    let outermost = Vec::from_iter(outermost);
-    outermost
-        .windows(3)
-        .any(|three| *three[0] == *b"main" && *three[1] == *b"(" && !b";,_".contains(&three[2][0]))
 }
 
 impl Position {

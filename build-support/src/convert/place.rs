@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::blocks::{self, Block, SWITCH};
-use super::{PLACEHOLDERS, Workshop};
+use super::stand_in::{PLACEHOLDERS, StandIn, respelt};
 use crate::Error;
 use crate::driver::compiler::run;
 use crate::driver::flags::Argument;
@@ -42,8 +42,8 @@ impl Obstacle {
             ),
             Self::FileName => (
                 "file-name",
-                "it prints a `__FILE__` that cannot be spelt where it starts",
-                "move the printing after the image calls",
+                "it uses `__FILE__`, `__DATE__` or `__TIME__` in a way that is fixed too early",
+                "move that after the image calls",
             ),
             Self::Captured => (
                 "changed-by-macro",
@@ -51,6 +51,14 @@ impl Obstacle {
                 "rename macros that are named like variables or fields",
             ),
         }
+    }
+}
+
+impl Region {
+    /// All that is inserted for it.
+    pub(super) fn code(&self) -> String {
+        let lines = self.insertions.iter().flat_map(|it| &it.lines);
+        lines.map(String::as_str).collect()
     }
 }
 
@@ -76,20 +84,15 @@ impl<'a> Site<'a> {
             }
             (positions[opening], positions[closing]) = (range.start, range.end);
         }
-        let lines = insertions.iter().flat_map(|insertion| &insertion.lines);
-        let code = String::from_iter(lines.map(String::as_str));
-        let is_left = |(_, value): &(&str, &str)| respell(&code).contains(value.trim_matches('"'));
+        let code = region.code();
+        let rest = respelt(&code, &PLACEHOLDERS);
+        let is_left = |(_, value): &(&str, &str)| rest.contains(value.trim_matches('"'));
         let names_file = code.contains(PLACEHOLDERS[0].1);
         if PLACEHOLDERS.iter().any(is_left) || (names_file && !has_one_file_name(text, region)) {
             return Err(Obstacle::FileName);
         }
         Ok(Site { region, positions })
     }
-}
-
-fn respell(code: &str) -> String {
-    let restore = |code: String, (name, value): &(&str, &str)| code.replace(value, name);
-    PLACEHOLDERS.iter().fold(code.to_owned(), restore)
 }
 
 /// Whether every `__FILE__` gives what it would at the start of the region.
@@ -113,7 +116,7 @@ fn has_one_file_name(text: &Text, region: &Region) -> bool {
 pub(super) struct Draft<'a> {
     pub file: &'a Original,
     pub text: &'a Text,
-    pub workshop: &'a Workshop<'a>,
+    pub stand_in: &'a StandIn<'a>,
     /// The file of the helpers, for the notes.
     pub helpers: &'a str,
 }
@@ -154,7 +157,7 @@ impl Draft<'_> {
         let Some((keep_lines, text)) = proved else {
             return Ok((self.file.bytes.clone(), dropped));
         };
-        let found = fingerprints(checker, self.workshop.unit.flags, &text)?;
+        let found = fingerprints(checker, self.stand_in.unit.flags, &text)?;
         let mut real = Switches::new();
         for site in &kept {
             let function = site.region.function.as_str();
@@ -177,7 +180,12 @@ impl Draft<'_> {
             let first = insertions.len() / 2 - 1;
             let mut own: Vec<Block> = Vec::new();
             for (nth, (insertion, &at)) in insertions.iter().zip(&site.positions).enumerate() {
-                let mut lines = Vec::from_iter(insertion.lines.iter().map(|line| respell(line)));
+                let mut lines = Vec::from_iter(
+                    insertion
+                        .lines
+                        .iter()
+                        .map(|line| respelt(line, &PLACEHOLDERS)),
+                );
                 // The switch is a macro without a value, and shows the checker where it is used.
                 if nth == first {
                     lines[0].insert_str(0, switch);
@@ -207,8 +215,10 @@ impl Draft<'_> {
     /// The converted file after preprocessing, if that is the very code that a build would make.
     fn prove(&self, sites: &[&Site], switches: &Switches, keep_lines: bool) -> Option<Text> {
         let converted = self.write(sites, switches, keep_lines);
-        let defines = switches.values().map(|name| format!("-D{name}={name}"));
-        let text = self.workshop.preprocess(&converted, defines).ok()?;
+        let text = self
+            .stand_in
+            .preprocess(&converted, &PLACEHOLDERS, switches.values())
+            .ok()?;
         let insertions = sites.iter().flat_map(|site| &site.region.insertions);
         let expected = emit::rewrite(&self.text.0, 0, insertions.cloned().collect());
         let is_reversible = blocks::strip(&converted).is_ok_and(|it| it.text == self.file.bytes);
@@ -224,7 +234,7 @@ pub(super) fn code_of(text: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
     let mut in_assertion = false;
     tokens.filter(move |token| {
         in_assertion = token.starts_with(b"__assert_") || (in_assertion && **token != *b")");
-        let is_position = in_assertion && token[0].is_ascii_digit();
+        let is_position = in_assertion && (token[0].is_ascii_digit() || token[0] == b'"');
         !is_position && !token.starts_with(SWITCH.as_bytes())
     })
 }

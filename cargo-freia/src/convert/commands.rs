@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::report::Report;
 use super::settings::{Group, Settings, read_json};
 use super::tree::{Entry, Kind, Tree, tidy};
-use super::{Convert, make};
+use super::{Convert, SUPPORT, make};
 use crate::cc;
 
 const DATABASES: &[&str] = &["compile_commands.json", "build/compile_commands.json"];
@@ -168,7 +168,10 @@ impl Listed {
         let mut rest = cc::read_response_files(&rest).unwrap_or(rest);
         let mut compiler = compiler.to_vec();
         // The launcher of a converted tree, or `cargo freia cc`, stands before the real compiler.
-        compiler.retain(|word| !word.ends_with(&format!("{}/cc", super::SUPPORT)));
+        let launcher = compiler
+            .iter()
+            .position(|word| word.ends_with(&format!("{SUPPORT}/cc")));
+        compiler.drain(..launcher.map_or(0, |at| at + 1));
         if compiler
             .iter()
             .any(|word| word == "freia" || word.ends_with("cargo-freia"))

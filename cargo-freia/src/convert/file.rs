@@ -52,6 +52,7 @@ impl Run<'_> {
         };
         let source = &as_argument(path);
         let survey = self.survey(source, &mut line)?;
+        (outcome.line, outcome.defines_main) = (Some(line.clone()), survey.defines_main);
         let helpers = support::helpers_name(path);
         let convert = |line: &Line| worker::convert(self, source, line, &helpers);
         let conversion = survey
@@ -72,7 +73,6 @@ impl Run<'_> {
                 other.flags.join(" ")
             ));
         }
-        (outcome.line, outcome.defines_main) = (Some(line), survey.defines_main);
         Ok(conversion)
     }
 

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 
 use super::commands::Listed;
-use super::makefiles;
 use super::report::Report;
 use super::tree::{Kind, Tree};
+use super::{SUPPORT, makefiles};
 
 /// Larger files are data, and are empty in the copy.
 const LARGEST_COPY: u64 = 4 << 20;
@@ -47,7 +47,9 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
 
 /// Every C file is newer in the copy than what was built from it.
 fn copy_with_new_sources(tree: &Tree, copy: &Path) -> io::Result<()> {
-    fs::create_dir(copy)?;
+    // A user's own `GNUmakefile` may include this.
+    fs::create_dir_all(copy.join(SUPPORT))?;
+    File::create(copy.join(SUPPORT).join("launch.mk"))?;
     for entry in &tree.entries {
         let to = copy.join(&entry.path);
         match &entry.kind {

@@ -75,7 +75,13 @@ pub struct Convert {
     quiet: bool,
     #[arg(long, value_name = "FORMAT", default_value = "human")]
     message_format: Format,
-    /// Flags for the C compiler, after the build's own
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include: Vec<String>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Other flags for the C compiler, after the build's own
     #[arg(last = true)]
     flags: Vec<String>,
 }

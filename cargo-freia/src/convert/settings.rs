@@ -59,8 +59,11 @@ impl Settings {
         settings.target().map_err(misused)?;
         settings.cc = options.cc.clone().or(settings.cc);
         settings.no_make |= options.no_make;
-        if !options.flags.is_empty() {
-            let flags = Argument::parse(options.flags.iter().map(Into::into));
+        let folders = options.include.iter().map(|folder| format!("-I{folder}"));
+        let macros = options.define.iter().map(|name| format!("-D{name}"));
+        let flags = folders.chain(macros).chain(options.flags.iter().cloned());
+        let flags = Argument::parse(flags.map(Into::into));
+        if !flags.is_empty() {
             let here = env::current_dir()?;
             settings.flags = portable_flags(&flags, root, |path| match root.join(path).exists() {
                 true => path.to_owned(),

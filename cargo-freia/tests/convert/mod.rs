@@ -160,6 +160,7 @@ fn every_byte_is_kept_wherever_a_region_lies() {
     let expected = [
         "cases.c:39 inside-macro",
         "cases.c:42 changed-by-macro",
+        "cases.c:45 file-name",
         "inline.h:3 included-file",
     ];
     assert_eq!(Vec::from_iter(left), expected);

@@ -15,6 +15,7 @@ const EDITS: &[(&str, &str, &str, &str)] = &[
     ("type",              "options.h",       "unsigned char",      "unsigned short"),
     ("size",              "options.h",       "low, high",          "low, middle, high"),
     ("spacing",           "cases.c",         "ADD(a++ + b)",       "ADD(a + ++b)"),
+    ("range",             "cases.c",         "LAST = 2",           "LAST = 4"),
     ("table",             "cases.c",         "{0, 0, 0, 1",        "{1, 0, 0, 1"),
     ("choice",            "options.h",       "USES_NOT 1",         "USES_NOT 0"),
     ("callee_in_header",  "options.h",       "image, 2",           "image, 3"),
@@ -59,7 +60,7 @@ fn each_change_brings_back_the_statements_that_it_touches_until_they_are_refresh
         .make_converted(&format!("out {flags}"))
         .never_said("warning");
     let first = folder.start("out/program");
-    assert_eq!(first.stat("helper_runs"), 19);
+    assert_eq!(first.stat("helper_runs"), 20);
     folder.convert("out --check").succeeded();
 
     for (_, file, old, new) in EDITS {
@@ -120,7 +121,7 @@ fn each_change_brings_back_the_statements_that_it_touches_until_they_are_refresh
     let refreshed = folder.start("out/program");
     assert_eq!(
         (refreshed.stat("helper_runs"), refreshed.stdout),
-        (19, expected)
+        (20, expected)
     );
     folder.convert("out --check").succeeded();
 }

@@ -156,3 +156,33 @@ fn a_write_that_stops_halfway_harms_no_file() {
     assert!(folder.bytes_of("copy/frames.bin") == long.as_bytes());
     assert!(folder.snapshot("copy/freia-support/build").is_empty());
 }
+
+#[test]
+fn recursive_makefiles_keep_their_own_compilers_flags_and_headers() {
+    let folder = Folder::new();
+    let fused = format!("#include \"../inc/outer.h\"\n{FUSED_C}");
+    let top =
+        "CC = clang\nprogram: main.o\n\t$(MAKE) -C lib\n\t$(CC) -o $@ $^ lib/fused.o -lfreia\n";
+    folder
+        .write("tree/Makefile", top)
+        .write("tree/main.c", MAIN_C)
+        .write(
+            "tree/lib/makefile",
+            "CC := gcc\nCFLAGS = -I../config -DBASE=3 -flto\nfused.o:\n",
+        )
+        .write("tree/lib/fused.c", fused)
+        .write("tree/lib/step.h", "#define STEP 100\n")
+        .write("tree/inc/outer.h", "#include \"step.h\"\n")
+        .write("tree/config/step.h", "#define STEP (BASE + 1)\n");
+    let before = folder.snapshot("tree");
+    folder
+        .convert("tree --out-dir out --target aipo")
+        .succeeded();
+    assert!(folder.snapshot("tree") == before);
+    let build = folder.make_converted("out").never_said("warning");
+    build
+        .printed_line("cc gcc -I../config")
+        .printed_line("cc clang -o program");
+    let run = folder.start("out/program");
+    assert_eq!((run.stat("helper_runs"), run.stdout.as_str()), (1, "5\n"));
+}

@@ -42,14 +42,16 @@ CASE(in_macro) { BOTH; }
 CASE(captured) { freia_cipo_gradient(out, in, 8, freia_result); }
 #undef freia_result
 
+CASE(sized) { freia_aipo_not(out, in); freia_aipo_add_const(out, out, sizeof __FILE__); }
+
 void run_all(freia_data2d *out, freia_data2d *in)
 {
-    void (*all[6])(freia_data2d *, freia_data2d *);
+    void (*all[7])(freia_data2d *, freia_data2d *);
     int at;
 
     all[0] = one_line, all[1] = unbraced, all[2] = across_choices;
-    all[3] = in_macro, all[4] = captured, all[5] = in_header;
-    for (at = 0; at < 6; at++) {
+    all[3] = in_macro, all[4] = captured, all[5] = in_header, all[6] = sized;
+    for (at = 0; at < 7; at++) {
         all[at](out, in);
         show("result", out);
     }

@@ -24,6 +24,9 @@ CASE(size) { ADD(sizeof(struct gains)); }
 CASE(character) { ADD('\377' < 0); }
 CASE(spacing) { int a = 1, b = 5; ADD(a++ + b); }
 
+enum { LAST = 2 };
+CASE(range) { switch (3) { case 0 ... LAST: ADD(1); break; default: ADD(2); } }
+
 #ifndef BIAS
 #define BIAS 1
 #endif
@@ -89,4 +92,5 @@ void run_all(freia_data2d *out, freia_data2d *in)
     RUN(untouched) RUN(statement) RUN(macro) RUN(nested_macro) RUN(enumerator) RUN(type) RUN(size)
     RUN(system_enumerator) RUN(character) RUN(spacing) RUN(flag) RUN(table) RUN(choice) RUN(moved)
     RUN(callee_in_header) RUN(old_style_callee) RUN(new_writer) RUN(caller) RUN(later_reader)
+    RUN(range)
 }

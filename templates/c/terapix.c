@@ -57,7 +57,15 @@ static inline int64_t tpx_tiles(int64_t length, int32_t size, int32_t margins)
     return length <= size ? 1 : (length - margins - 1) / (size - margins) + 1;
 }
 
-/* The lowest tiles that are no more than the tallest would be, so that the last is not a sliver. */
+/* The rows of all the tiles of an image, margins included. */
+static inline int64_t tpx_tile_rows(const freia_data2d *image, int32_t pes, int32_t spoilt_pes,
+    int32_t rows, int32_t spoilt_rows)
+{
+    int64_t repeated = (tpx_tiles(image->heightWa, rows, spoilt_rows) - 1) * spoilt_rows;
+    return tpx_tiles(image->widthWa, pes, spoilt_pes) * (image->heightWa + repeated);
+}
+
+/* As few tiles as the imagelets allow, of even heights. */
 static inline int32_t tpx_tile_height(const tpx_pass *pass, const freia_data2d *image)
 {
     int32_t margins = pass->top + pass->bottom;

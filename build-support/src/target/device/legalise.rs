@@ -15,6 +15,7 @@ use crate::graph::{Store, element};
 const U8: Range = Range::new(0, 255);
 
 /// Image operations are those of a `Piece`, except for the host's, which keep their meaning.
+#[derive(Clone)]
 pub(super) struct Legal {
     pub graph: Graph,
     /// What stays on the host, and why.

@@ -18,6 +18,7 @@ mod loops;
 pub(crate) mod order;
 mod piece;
 mod plan;
+mod rival;
 mod scalars;
 mod storage;
 #[cfg(test)]
@@ -55,6 +56,11 @@ pub(crate) trait Machine: Sync {
     /// The passes that compute a piece, in order. It cannot fail: any one operation fits a pass.
     fn map(&self, piece: &Piece) -> Vec<Pass>;
 
+    /// The same machine with a way of mapping that this one must never cost more than, on any size.
+    fn rival(&self) -> Option<Box<dyn Machine>> {
+        None
+    }
+
     /// The width up to which every pass fits, if there is one. A routine declines wider images.
     fn widest(&self) -> Option<usize> {
         None
@@ -91,9 +97,10 @@ impl Target for Device {
         for routine in routines {
             let graph = loops::expand(&routine.graph, self);
             let legal = legalise::legalise(&graph, &*self.machine);
-            let program = plan::cheapest(&legal, self, &routine.sources);
-            let mapping = file.add(routine, legal, program);
-            emitted.schedules.push(mapping.lines());
+            let (mapping, remark) = rival::add_cheaper(&mut file, self, routine, legal);
+            emitted
+                .schedules
+                .push(mapping.lines().into_iter().chain(remark).collect());
             emitted.mappings.push(mapping);
         }
         emitted.code = file.finish();

@@ -43,6 +43,8 @@ pub(crate) struct Pass {
     pub code: String,
     /// What the simulator counts for it on a `mapping::FRAME`.
     pub cycles: u64,
+    /// The same for any size, as an `int64_t` in a routine's C. Only a machine with a rival needs it.
+    pub formula: Option<String>,
     /// What `explain` shows.
     pub layout: Layout,
     pub resident: Option<Resident>,

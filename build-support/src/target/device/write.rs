@@ -12,7 +12,7 @@ use crate::target::scalar::c_type;
 
 pub(super) struct File<'a> {
     device: &'a Device,
-    text: String,
+    pub text: String,
     residents: Vec<Resident>,
     /// The number of each pass's function, by what follows its name.
     functions: HashMap<String, usize>,

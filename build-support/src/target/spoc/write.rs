@@ -53,6 +53,7 @@ pub(super) fn pass(piece: &Piece, dag: &Dag, route: &Route, depth: usize) -> Pas
     let (width, height) = FRAME;
     Pass {
         resident: None,
+        formula: None,
         inputs: ids(route.inputs),
         outputs: ids(route.outputs),
         nodes,

@@ -89,6 +89,11 @@ impl Machine for Terapix {
         self.transfer(2, 1).div_ceil(15 + 4).clamp(1, 8)
     }
 
+    fn rival(&self) -> Option<Box<dyn Machine>> {
+        let strategy = Strategy::Compute;
+        (self.strategy == Strategy::Enumerate).then(|| Box::new(Terapix { strategy, ..*self }) as _)
+    }
+
     fn map(&self, piece: &Piece) -> Vec<Pass> {
         let dag = &Dag::new(&piece.graph);
         let schedules = cuts::cut(self, dag);

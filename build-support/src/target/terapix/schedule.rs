@@ -24,7 +24,7 @@ pub(super) struct Schedule {
     /// The height of an imagelet.
     pub rows: usize,
     /// The cells that reductions take, at the top of memory.
-    pub accumulators: usize,
+    accumulators: usize,
     /// The first step with each block of parameters, and the block's corner.
     pub gram: Vec<(Value, (usize, usize))>,
     /// For one row, copies included.
@@ -177,9 +177,14 @@ impl Schedule {
         self.computing.max(self.moving)
     }
 
+    /// The cycles that give the accumulators their first values.
+    pub fn presets(&self) -> u64 {
+        (self.accumulators * Entry::FILL.cycles) as u64
+    }
+
     /// What the simulator counts for an image of this width and height.
     pub fn cycles(&self, machine: &Terapix, size: (usize, usize)) -> u64 {
-        let presets = (self.accumulators * Entry::FILL.cycles) as u64;
-        machine.tile_rows(size, self.rows, self.margins) * self.cycles_per_row() as u64 + presets
+        machine.tile_rows(size, self.rows, self.margins) * self.cycles_per_row() as u64
+            + self.presets()
     }
 }

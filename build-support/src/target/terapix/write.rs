@@ -81,7 +81,25 @@ impl Writer<'_> {
             cycles: self.schedule.cycles(self.machine, FRAME),
             layout: self.layout(),
             resident: None,
+            formula: Some(self.formula()),
         }
+    }
+
+    /// `Schedule::cycles` in C.
+    fn formula(&self) -> String {
+        let schedule = self.schedule;
+        let mut images = schedule.inputs.iter().chain(&schedule.outputs);
+        let ty = images.find_map(|&it| self.piece.graph[self.dag.node(it)].ty.image());
+        format!(
+            "({} + {} * tpx_tile_rows(image[{}], {}, {}, {}, {}))",
+            schedule.presets(),
+            schedule.cycles_per_row(),
+            ty.expect("a pass has an image").extent.0,
+            self.machine.pes,
+            schedule.margins.columns(),
+            schedule.rows,
+            schedule.margins.rows()
+        )
     }
 
     fn steps(&self) -> impl Iterator<Item = (Value, &Step)> {
@@ -248,18 +266,27 @@ impl Writer<'_> {
     fn layout(&self) -> Layout {
         let schedule = self.schedule;
         let mut rows = vec![];
-        for ((value, step), spoilt) in self.steps().zip(self.dag.spoilt(&schedule.steps)) {
-            let from = Vec::from_iter(step.operands.iter().map(|&it| name(self.place(it))));
-            let to = match step.entry.cells {
+        let steps = Vec::from_iter(self.steps().zip(self.dag.spoilt(&schedule.steps)));
+        let label = |step: &Step| self.piece.label(step.node);
+        // A chain of equal operations is one row.
+        let chains = steps.chunk_by(|((value, step), _), ((_, next), _)| {
+            next.operands == [*value]
+                && self.dag.users[*value].len() == 1
+                && !step.is_stored
+                && label(step) == label(next)
+        });
+        for chain in chains {
+            let (((_, first), _), ((value, last), spoilt)) = (chain[0], chain[chain.len() - 1]);
+            let operation = match chain.len() {
+                1 => label(last),
+                times => format!("{}, {times} times", label(last)),
+            };
+            let from = Vec::from_iter(first.operands.iter().map(|&it| name(self.place(it))));
+            let to = match last.entry.cells {
                 0 => name(self.place(value)),
                 _ => "accumulator".to_owned(),
             };
-            rows.push(vec![
-                self.piece.label(step.node),
-                from.join(", "),
-                to,
-                sides(spoilt),
-            ]);
+            rows.push(vec![operation, from.join(", "), to, sides(spoilt)]);
         }
         for &output in &schedule.copied {
             let [from, to] = [self.place(output), self.exit(output)].map(name);

@@ -111,5 +111,6 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
             rows,
         },
         resident: None,
+        formula: None,
     }
 }

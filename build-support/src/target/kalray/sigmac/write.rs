@@ -279,6 +279,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, subgraph: Subgraph) -> Pass {
         cycles: subgraph.cycles(),
         layout: layout(piece, &subgraph),
         nodes: order.nodes[subgraph.run.clone()].to_vec(),
+        formula: None,
         resident: Some(Resident {
             name: name.clone(),
             cores: subgraph.cores(),

@@ -1,5 +1,6 @@
 """The C programs that the benchmark runs, and how each is built."""
 
+import os
 import random
 import resource
 import subprocess
@@ -14,11 +15,12 @@ BUILT = OUTPUT / "programs"
 CHAIN_LENGTH = 200
 
 
-def cc(target: str, *arguments: str | Path) -> str:
+def cc(target: str, *arguments: str | Path, settings: str = "") -> str:
     """Runs `cargo freia cc`, and returns what it said."""
     freia = TARGET / "debug" / "cargo-freia"
     command = [freia, "cc", "--target", target, "-O2", "-I", WORKLOADS, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    environment = dict(os.environ, FREIA_SETTINGS=settings)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode or "freia: warning" in done.stderr:
         raise SystemExit(f"{' '.join(map(str, command))}\n{done.stderr}")
     return done.stderr
@@ -52,6 +54,8 @@ class Program:
     flags: tuple[str, ...] = ()
     # Programs with the same task must give the same results.
     task: str = ""
+    # As in FREIA_SETTINGS.
+    settings: str = ""
 
     @property
     def path(self) -> Path:
@@ -60,7 +64,8 @@ class Program:
     def build(self) -> float:
         """Returns the processor seconds that its own source took to compile."""
         before = seconds_used_by_children()
-        cc(self.target, *self.flags, "-c", self.source, "-o", f"{self.path}.o")
+        output = f"{self.path}.o"
+        cc(self.target, *self.flags, "-c", self.source, "-o", output, settings=self.settings)
         seconds = seconds_used_by_children() - before
         self.link(self.path, *self.flags)
         return seconds

@@ -81,7 +81,7 @@ fn run_stages(
 ) -> Result<Compiled, Unavailable> {
     let program = frontend::c::lower(sources)?;
     let facts = Facts::new(&program);
-    let detection = region::detect(&facts);
+    let detection = region::detect(&facts, target.takes_lone_calls());
     let mut findings = Findings::new(&facts, &detection);
     let mut files = Vec::new();
     for (source, file) in sources.iter().zip(&program.files) {

@@ -7,6 +7,7 @@ use crate::ir::{Callee, Program};
 use crate::region::{Detection, Helper, Reason, Refusal, Segment};
 use crate::simplify::{Rewrites, operation_count};
 use crate::span::Span;
+use crate::target::Schedule;
 
 pub(crate) struct Findings {
     /// Where each source lies among the spans.
@@ -41,7 +42,7 @@ pub(crate) struct Variant {
     pub before: Graph,
     pub after: Graph,
     pub rewrites: Rewrites,
-    pub schedule: Vec<String>,
+    pub schedule: Schedule,
 }
 
 /// An image call that runs in the library, or a whole function that could not be read.
@@ -170,7 +171,7 @@ impl Version {
                     before: variant.graph.clone(),
                     after,
                     rewrites,
-                    schedule: vec![],
+                    schedule: Schedule::default(),
                 });
         let variants: Vec<Variant> = variants.collect();
         // A loop's body counts once, until the simplifier finds out how often it runs.

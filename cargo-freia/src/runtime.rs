@@ -79,6 +79,16 @@ pub fn headers() -> Result<PathBuf> {
     cached("include", "headers.lock", |folder| unpack(HEADERS, folder))
 }
 
+/// Where `target` finds our headers. With a board's own library it must not find them at all.
+pub fn headers_for(target: freia_build::internal::TargetName) -> Result<PathBuf> {
+    let folder = headers()?;
+    Ok(if target.is_external() {
+        folder.join("none")
+    } else {
+        folder
+    })
+}
+
 /// The static library for the machine that `compiler` builds for under `flags`.
 pub fn library(compiler: &Compiler, flags: &[Argument]) -> Result<PathBuf> {
     let triple = rust_triple(&compiler.machine(flags)?);

@@ -153,3 +153,21 @@ fn starts_from_cargo_or_directly() {
         );
     }
 }
+
+#[test]
+fn a_run_on_a_simulator_ends_with_its_passes_and_cycles() {
+    let package = Package::new("simulated");
+    package.manifest("[package.metadata.freia.spoc]\ndepth = 3");
+    let run = |settings: &str| {
+        let mut command = package.freia(&["run", "--target", "spoc"]);
+        let run = Run::with_stats(command.env("FREIA_SETTINGS", settings)).measured(2, true);
+        let cycles = run.stat("device_cycles");
+        run.said(&format!("   Simulated 1 pass, {cycles} cycles\n"));
+        cycles
+    };
+    assert!(run("") < run("spoc.depth=4"));
+    package.manifest("[package.metadata.freia.spoc]\ndepth = 0");
+    Run::of(&mut package.freia(&["build"]))
+        .exited_with(101)
+        .said("Cargo.toml:11: `spoc.depth` in [package.metadata.freia]: expected a whole number");
+}

@@ -1,5 +1,6 @@
 //! The eight workloads, unedited, through `cargo freia cc`.
 
+mod simulated;
 mod support;
 
 use std::fs;
@@ -62,6 +63,15 @@ macro_rules! workloads {
                 for run in super::results_of(stringify!($name), "aipo") {
                     assert_eq!(run.stat("guard_failures"), 0);
                     assert!(run.stat("helper_runs") > 0);
+                }
+            }
+
+            #[test]
+            fn is_right_and_wholly_on_the_device_on_spoc() {
+                for run in super::results_of(stringify!($name), "spoc") {
+                    assert_eq!(run.stat("library_ops"), 0);
+                    assert_eq!(run.stat("guard_failures"), 0);
+                    assert!(run.stat("device_passes") > 0);
                 }
             }
 

@@ -32,7 +32,7 @@ impl Counter {
     }
 
     pub(crate) fn add(&self, amount: u64) {
-        if destination().is_some() {
+        if reports_cycles() | destination().is_some() {
             self.1.fetch_add(amount, Ordering::Relaxed);
         }
     }
@@ -43,10 +43,27 @@ pub(crate) fn note_use() {
     destination();
 }
 
-fn destination() -> Option<&'static PathBuf> {
-    unsafe extern "C" {
-        safe fn atexit(callback: extern "C" fn()) -> c_int;
+unsafe extern "C" {
+    safe fn atexit(callback: extern "C" fn()) -> c_int;
+}
+
+/// Whether `cargo freia run` has asked for a line about the simulators at exit.
+fn reports_cycles() -> bool {
+    static IS_ASKED: OnceLock<bool> = OnceLock::new();
+    *IS_ASKED
+        .get_or_init(|| env::var_os("FREIA_REPORT_CYCLES").is_some() && atexit(say_cycles) == 0)
+}
+
+extern "C" fn say_cycles() {
+    let [passes, cycles] = [&DEVICE_PASSES, &DEVICE_CYCLES].map(|it| it.1.load(Ordering::Relaxed));
+    if cycles > 0 {
+        let plural = if passes == 1 { "" } else { "es" };
+        let line = format!("{:>12} {passes} pass{plural}, {cycles} cycles", "Simulated");
+        writeln!(io::stderr(), "{line}").ok();
     }
+}
+
+fn destination() -> Option<&'static PathBuf> {
     static DESTINATION: OnceLock<Option<PathBuf>> = OnceLock::new();
     let destination = DESTINATION.get_or_init(|| {
         // Absolute, since the program may change directory before it exits.

@@ -7,6 +7,9 @@ pub const OVERLAP: &str = include_str!("../c/overlap.c");
 /// Plain C99 that the routines of the `aipo` target call.
 pub const AIPO: &str = include_str!("../c/aipo.c");
 
+/// What stands for `freia_helper.h` with a board's own library.
+pub const EXTERNAL: &str = include_str!("../c/external.c");
+
 /// What the passes of the `spoc` target call.
 pub const SPOC: &str = include_str!("../c/spoc.c");
 

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
+const HEADERS_VARIABLE: &str = "DEP_FREIA_INCLUDE";
+
 /// The package whose build script is running. Its folder is the working directory.
 pub(super) struct Package {
     pub manifest: PathBuf,
     pub out_dir: PathBuf,
-    /// The folder of the runtime's headers.
+    /// The folder of the runtime's headers. It does not exist if the package has no `freia`.
     pub headers: PathBuf,
 }
 
@@ -22,14 +24,20 @@ impl Package {
             env::var_os(name).map(PathBuf::from).ok_or_else(missing)
         };
         let manifest = from_cargo("CARGO_MANIFEST_PATH")?;
-        let headers = env::var_os("DEP_FREIA_INCLUDE")
-            .ok_or("add `freia` to [dependencies]: it holds the C headers and the library")
-            .map_err(Error::at(&manifest))?;
+        let out_dir = from_cargo("OUT_DIR")?;
+        let headers = env::var_os(HEADERS_VARIABLE);
         Ok(Self {
             manifest,
-            out_dir: from_cargo("OUT_DIR")?,
-            headers: headers.into(),
+            headers: headers.map_or_else(|| out_dir.join("no-headers"), PathBuf::from),
+            out_dir,
         })
+    }
+
+    pub fn require_runtime(&self) -> Result<(), Error> {
+        let found = env::var_os(HEADERS_VARIABLE).map(drop);
+        found
+            .ok_or("add `freia` to [dependencies]: it holds the C headers and the library")
+            .map_err(Error::at(&self.manifest))
     }
 
     /// Makes the folder for everything that belongs to one library.

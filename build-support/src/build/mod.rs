@@ -164,6 +164,9 @@ impl Build {
             .unwrap_or_default()
             .with(settings.options)
             .configured()?;
+        if !target.is_external() {
+            package.require_runtime()?;
+        }
         cargo::watch_variable(crate::driver::passes::DISABLE_VARIABLE);
         let passes = Passes::from_environment()?.unwrap_or(settings.passes);
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
+use crate::target::external::External;
 use crate::target::kalray::{mppa::Mppa, sigmac::Sigmac};
 use crate::target::opencl::OpenCl;
 use crate::target::options::Options;
@@ -136,7 +137,18 @@ impl TargetName {
     }
 
     pub(crate) fn back_end(self) -> Option<Box<dyn Target>> {
-        self.row.back_end.map(|make| make(self.options))
+        let target = self.row.back_end?(self.options);
+        Some(match self.is_external() {
+            true => Box::new(External(target)),
+            false => target,
+        })
+    }
+
+    /// Whether programs are built for a board's own headers and library. A target that needs our
+    /// runtime keeps it, so that one manifest serves the board and a workstation.
+    pub fn is_external(self) -> bool {
+        let back_end = self.row.back_end;
+        self.options.is_external() && back_end.is_none_or(|make| make(self.options).is_portable())
     }
 }
 

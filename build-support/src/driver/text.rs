@@ -55,9 +55,14 @@ impl<'a> Marker<'a> {
     }
 
     fn is_our_header(&self) -> bool {
+        self.flags.contains(&b'3') && self.is_freia_header()
+    }
+
+    /// Ours or a board's.
+    fn is_freia_header(&self) -> bool {
         let name = self.file.rsplit(|&byte| byte == b'/').next();
         let is_ours = |name: &[u8]| name.starts_with(b"freia") && name.ends_with(b".h");
-        self.flags.contains(&b'3') && name.is_some_and(is_ours)
+        name.is_some_and(is_ours)
     }
 
     /// The file that an `#include` opens here. `#line` names files that need not exist.
@@ -124,7 +129,7 @@ impl Text {
     pub(crate) fn includes_our_headers(&self) -> bool {
         self.lines()
             .filter_map(Marker::parse)
-            .any(|marker| marker.is_our_header())
+            .any(|marker| marker.is_freia_header())
     }
 
     /// Every file that was included, at any depth.

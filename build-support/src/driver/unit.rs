@@ -75,13 +75,21 @@ impl Unit<'_> {
         command
     }
 
+    /// A board's own headers come before ours, even from a system folder.
+    fn headers_flag(&self) -> &'static str {
+        match self.target.is_external() {
+            true => "-idirafter",
+            false => "-isystem",
+        }
+    }
+
     /// A command that reads the original file, with the user's flags in the user's order.
     pub(crate) fn on_source(&self, more_roles: &[Role]) -> Command {
         use Role::{Code, Instrumentation, Machine, Preprocessor};
         let roles = [&[Machine, Instrumentation, Preprocessor, Code], more_roles].concat();
         let mut command = self.compiler.command();
         command.args(select(self.flags, &roles));
-        command.arg("-isystem").arg(self.headers);
+        command.arg(self.headers_flag()).arg(self.headers);
         command.args(["-x", "c"]).arg(self.source);
         command
     }
@@ -163,7 +171,10 @@ impl Unit<'_> {
         prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
         let mut command = self.command(&[Role::Instrumentation]);
         command.args(HELPER_FLAGS).arg(prefix_map);
-        command.arg("-isystem").arg(self.headers);
+        if self.target.is_external() {
+            command.args(select(self.flags, &[Role::Preprocessor]));
+        }
+        command.arg(self.headers_flag()).arg(self.headers);
         run(command.arg("-c").arg(&helpers).arg("-o").arg(&parts[1]))?;
 
         // Under its final name, after which coverage notes and split debug files are named.

@@ -70,7 +70,8 @@ fn variant(variant: &Variant) -> Value {
         "depths": Value::from_iter(variant.depths.iter().map(|depth| depth.int().bits)),
         "operations_after": operation_count(&variant.after),
         "rules": Map::from_iter(rules.map(|(rule, count)| (rule.to_owned(), count.into()))),
-        "schedule": variant.schedule,
+        "schedule": variant.schedule.lines,
+        "mapping": variant.schedule.mapping.as_ref().map(super::mapping::for_tools),
     })
 }
 

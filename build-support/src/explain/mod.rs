@@ -6,6 +6,7 @@ mod json;
 mod label;
 mod layout;
 mod listing;
+mod mapping;
 mod page;
 mod picture;
 mod text;

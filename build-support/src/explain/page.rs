@@ -134,7 +134,8 @@ impl Page {
                 "name": tags.join(", "),
                 "interface": interface(version),
                 "rules": rules(variant),
-                "schedule": variant.schedule,
+                "schedule": variant.schedule.lines,
+                "mapping": variant.schedule.mapping.as_ref().map(super::mapping::for_page),
                 "graphs": graphs,
             })
         });

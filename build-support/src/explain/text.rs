@@ -1,5 +1,6 @@
 //! The explanation for a terminal, in the manner of rustc's diagnostics.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use annotate_snippets::{Annotation, AnnotationKind, Element, Group, Level, Renderer, Snippet};
@@ -54,7 +55,7 @@ fn region(region: &Region) -> Vec<Group<'_>> {
         let (fired, schedules): (Vec<_>, Vec<_>) = version
             .variants
             .iter()
-            .map(|variant| (rules(variant), variant.schedule.clone()))
+            .map(|variant| (rules(variant), variant.schedule.lines.clone()))
             .unzip();
         for (heading, lists, separator) in [("rules", fired, ", "), ("schedule", schedules, "\n")] {
             let alike = lists.iter().all(|list| *list == lists[0]);
@@ -83,7 +84,25 @@ fn region(region: &Region) -> Vec<Group<'_>> {
         let place = excerpt(&[Mark(&cause.at, AnnotationKind::Primary, &cause.message)]);
         title.element(place).element(help(cause))
     }));
+    groups.extend(host_remarks(region));
     groups
+}
+
+/// One for each call that an accelerator leaves to the host, in any variant.
+fn host_remarks(region: &Region) -> impl Iterator<Item = Group<'_>> {
+    let mappings = region
+        .variants()
+        .filter_map(|(.., it)| it.schedule.mapping.as_ref());
+    let calls = mappings.flat_map(|mapping| &mapping.host);
+    let calls = calls.filter(|call| !call.is_rare);
+    let calls = calls.filter_map(|call| Some((call.origin?, &call.why)));
+    let remark = |(origin, why): (_, &String)| {
+        let level = Level::WARNING.with_name("remark");
+        let title = level.primary_title(format!("this runs on the host: {why}"));
+        let mark = Mark(region.calls.get(&origin)?, AnnotationKind::Primary, "");
+        Some(title.id("on-host").element(excerpt(&[mark])))
+    };
+    BTreeSet::from_iter(calls).into_iter().filter_map(remark)
 }
 
 fn remark(left: &LeftAlone, count: usize) -> Vec<Group<'_>> {

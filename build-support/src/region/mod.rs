@@ -46,7 +46,8 @@ pub(crate) struct Detection {
     pub absorbed: BTreeSet<FnId>,
 }
 
-pub(crate) fn detect(facts: &Facts) -> Detection {
+/// With `lone_calls`, a call is worth a segment even with nothing to fuse it with.
+pub(crate) fn detect(facts: &Facts, lone_calls: bool) -> Detection {
     let mut found = Detection::default();
     let mut fused = BTreeSet::<Span>::new();
     for id in facts.flow.callers_first() {
@@ -73,7 +74,7 @@ pub(crate) fn detect(facts: &Facts) -> Detection {
             .segments
             .iter()
             .flat_map(Segment::helpers)
-            .any(|helper| helper.pays)
+            .any(|helper| helper.pays || lone_calls)
         {
             fused.extend(search.segments.iter().map(|segment| segment.span));
             found.segments.append(&mut search.segments);

@@ -1,6 +1,7 @@
 //! How a routine runs on an accelerator, in a form that suits any machine.
 
 use crate::driver::report::counted;
+use crate::span::Span;
 
 /// The width and height that cycles are predicted for.
 pub(crate) const FRAME: (usize, usize) = (640, 480);
@@ -30,8 +31,24 @@ pub(crate) struct MappedPass {
 pub(crate) struct Mapping {
     pub machine: &'static str,
     pub passes: Vec<MappedPass>,
-    /// Each operation that stays on the host, and why.
-    pub host: Vec<String>,
+    pub host: Vec<HostCall>,
+}
+
+/// An operation that the library does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct HostCall {
+    /// With its source line.
+    pub name: String,
+    pub origin: Option<Span>,
+    pub why: String,
+    /// It only checks the end of a reconstruction, and most images need no such check.
+    pub is_rare: bool,
+}
+
+impl HostCall {
+    pub fn describe(&self) -> String {
+        format!("{}: {}", self.name, self.why)
+    }
 }
 
 /// Each run of equal items, named as `pass 3` or `passes 3 to 5` when they count from `first`.
@@ -104,7 +121,11 @@ impl Mapping {
                 lines.push(format!("  {name}: {}", cells.join("; ")));
             }
         }
-        lines.extend(self.host.iter().map(|it| format!("on the host: {it}")));
+        lines.extend(
+            self.host
+                .iter()
+                .map(|it| format!("on the host, {}", it.describe())),
+        );
         lines
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod aipo;
 pub(crate) mod converge;
 pub(crate) mod cpu;
 pub(crate) mod device;
+pub(crate) mod external;
 pub(crate) mod frames;
 pub(crate) mod kalray;
 pub(crate) mod lines;
@@ -58,7 +59,29 @@ pub(crate) struct Emitted {
     pub mappings: Vec<mapping::Mapping>,
 }
 
+/// How one routine runs.
+#[derive(Clone, Default)]
+pub(crate) struct Schedule {
+    pub lines: Vec<String>,
+    pub mapping: Option<mapping::Mapping>,
+}
+
 pub(crate) trait Target: Sync {
     /// Schedules the routines and writes them as C.
     fn emit(&self, routines: &[Routine]) -> Emitted;
+
+    /// Whether it gains from a call that there is nothing to fuse with.
+    fn takes_lone_calls(&self) -> bool {
+        false
+    }
+
+    /// Whether its code needs no more than a board's own library has.
+    fn is_portable(&self) -> bool {
+        false
+    }
+
+    /// The C that gives helpers what they need of the runtime.
+    fn runtime_header(&self) -> &'static str {
+        "#include \"freia_helper.h\"\n"
+    }
 }

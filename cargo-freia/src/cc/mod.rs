@@ -58,7 +58,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         line: Line {
             arguments: Argument::parse(words.clone()),
         },
-        headers: runtime::headers()?,
+        headers: runtime::headers_for(target)?,
         target,
         scratch: TempDir::new().context("cannot create a temporary folder")?,
         passes: passes.unwrap_or_default(),
@@ -160,7 +160,7 @@ impl Job {
             objects => self.command(&self.words_with(objects))?,
         };
         // A merged object is linked again later, and gets the runtime then.
-        if !self.line.has("-r") {
+        if !self.line.has("-r") && !self.target.is_external() {
             if self.line.has("-x*") {
                 command.args(["-x", "none"]);
             }

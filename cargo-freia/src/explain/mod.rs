@@ -59,6 +59,7 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
         Some(target) => Some(target),
         None => TargetName::from_environment().map_err(misused)?,
     };
+    let target = target.unwrap_or_default().configured().map_err(misused)?;
     let flags = Argument::parse(words);
     if let Some(flag) = flags.iter().find(|flag| flag.is(PACKAGE_FLAGS)) {
         bail!(UsageError(format!(
@@ -87,9 +88,9 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     Ok(Recipe {
         compiler,
         flags,
-        headers: runtime::headers()?,
+        headers: runtime::headers_for(target)?,
         sources,
-        target: target.unwrap_or_default().configured().map_err(misused)?,
+        target,
         passes: Passes::from_environment()
             .map_err(misused)?
             .unwrap_or_default(),

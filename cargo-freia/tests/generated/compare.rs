@@ -36,8 +36,8 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Compares one program, which has a function for each seed.
-    pub fn add(&mut self, seeds: Range<u64>) {
+    /// Compares one program, which has a function for each seed, on the targets that are due.
+    pub fn add(&mut self, seeds: Range<u64>, is_due: impl Fn(&str) -> bool) {
         let folder = Folder::new();
         c_program::write(&folder.path(""), seeds.clone());
         let expected = build_and_run(&folder, "none", &self.flags).and_then(|run| {
@@ -51,7 +51,7 @@ impl<'a> Comparison<'a> {
             )
         });
         let mut faults = Vec::new();
-        for (&target, counts) in &mut self.targets {
+        for (&target, counts) in self.targets.iter_mut().filter(|(it, _)| is_due(it)) {
             let mut fault = |seeds: Range<u64>, what: String| {
                 let source = keep(seeds.clone());
                 faults.push(format!(
@@ -111,7 +111,9 @@ impl<'a> Comparison<'a> {
 }
 
 fn build_and_run(folder: &Folder, target: &str, flags: &[&str]) -> Result<Run, String> {
+    let (target, settings) = target.split_once(':').unwrap_or((target, ""));
     let mut command = folder.freia(&["cc", "--target", target, "-w", "-o", target]);
+    command.env("FREIA_SETTINGS", settings);
     let build = Run::of(command.args(c_program::INPUTS).args(flags));
     if !build.status.success() || build.stderr.contains("freia: warning") {
         return Err(build.stderr);

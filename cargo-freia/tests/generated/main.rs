@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `GENERATED_SEED` | the first function's seed; the others count up from it |
 //! | `GENERATED_COUNT` | how many functions there are |
-//! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces |
+//! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces, each with any settings after a colon |
 //! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address` |
 //!
 //! `cargo test -p cargo-freia --test generated -- --nocapture` also shows how much was fused.
@@ -23,19 +23,28 @@ use support::TARGETS;
 /// Functions in one program.
 const BATCH: u64 = 25;
 
+/// By default each of these meets one program, since they differ only from the graph on.
+const SIMULATED: &[&str] = &["spoc", "spoc:spoc.depth=1", "spoc:spoc.depth=3"];
+
 fn setting(name: &str, default: &str) -> String {
     env::var(format!("GENERATED_{name}")).unwrap_or_else(|_| default.to_owned())
 }
 
 #[test]
 fn c_programs_cannot_tell_the_targets_apart() {
-    let targets = setting("TARGETS", &TARGETS.join(" "));
+    let targets = setting("TARGETS", &[&TARGETS, SIMULATED].concat().join(" "));
+    let takes_turns = env::var_os("GENERATED_TARGETS").is_none();
     let flags = setting("FLAGS", "-O1");
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
     let (first, count) = (number("SEED", "1"), number("COUNT", "125"));
     let mut comparison = Comparison::new(targets.split_whitespace(), flags.split_whitespace());
     for start in (first..first + count).step_by(BATCH as usize) {
-        comparison.add(start..(start + BATCH).min(first + count));
+        let (batch, batches) = ((start - first) / BATCH, count.div_ceil(BATCH));
+        let is_due = |target: &str| {
+            let turn = SIMULATED.iter().position(|&it| takes_turns && it == target);
+            turn.is_none_or(|turn| turn as u64 % batches == batch)
+        };
+        comparison.add(start..(start + BATCH).min(first + count), is_due);
     }
     comparison.conclude();
 }

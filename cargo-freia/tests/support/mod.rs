@@ -144,6 +144,7 @@ impl Folder {
         for name in [
             "FREIA_TARGET",
             "FREIA_DISABLE",
+            "FREIA_SETTINGS",
             "FREIA_CC",
             "CC",
             "CFLAGS",

@@ -15,6 +15,10 @@ use plan::Plan;
 pub(crate) struct Aipo;
 
 impl Target for Aipo {
+    fn is_portable(&self) -> bool {
+        true
+    }
+
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let mut code = freia_templates::AIPO.to_owned();
         let mut schedules = Vec::new();

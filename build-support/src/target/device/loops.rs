@@ -26,15 +26,10 @@ pub(super) fn area_of(op: Op) -> Option<Extent> {
     }
 }
 
-/// For a reconstruction that [`expand`] has left.
-pub(super) fn why_on_host(graph: &Graph, id: Id) -> String {
-    let why = match graph[graph[id].args[0]].op {
-        Op::Carried { of, .. } if of.0 >= FIRST_LOOP => {
-            "cannot see it end in an image whose volume may wrap; in any other it does it all"
-        }
-        _ => "lacks its steps",
-    };
-    why.to_owned()
+/// Whether this is what is left to the host of a reconstruction that the machine does.
+pub(super) fn is_last_check(graph: &Graph, id: Id) -> bool {
+    let is_ours = |&arg: &Id| matches!(graph[arg].op, Op::Carried { of, .. } if of.0 >= FIRST_LOOP);
+    matches!(graph[id].op, Op::Reconstruct(_)) && is_ours(&graph[id].args[0])
 }
 
 /// New loops hold no others, so they are numbered above all of a program's.

@@ -91,6 +91,14 @@ impl Device {
 }
 
 impl Target for Device {
+    fn takes_lone_calls(&self) -> bool {
+        true
+    }
+
+    fn is_portable(&self) -> bool {
+        true
+    }
+
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let mut file = write::File::new(self);
         let mut emitted = Emitted::default();

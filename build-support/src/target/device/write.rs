@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::legalise::Legal;
 use super::plan::Program;
-use super::{Device, Pass, Piece, Resident, storage};
+use super::{Device, Pass, Piece, Resident, loops, storage};
 use crate::target::Routine;
 use crate::target::aipo::{self, plan::Plan, step::Step};
-use crate::target::mapping::{MappedPass, Mapping};
+use crate::target::mapping::{HostCall, MappedPass, Mapping};
 use crate::target::scalar::c_type;
 
 pub(super) struct File<'a> {
@@ -43,10 +43,20 @@ impl<'a> File<'a> {
                 Step::Enter(_) => nesting += 1,
                 Step::Repeat(_) => nesting -= 1,
                 Step::Call { node, .. } => {
-                    let (why, node) = (&legal.host[node], &legal.graph[*node]);
+                    let is_rare = loops::is_last_check(&legal.graph, *node);
+                    let why = match is_rare {
+                        true => "only its end, and only if pixels times range reach 2^32".into(),
+                        false => format!("{machine} {}", legal.host[node]),
+                    };
+                    let node = &legal.graph[*node];
                     let name = node.op.describe().name.to_owned();
                     let name = routine.sources.locate(name, node.origin);
-                    host.push(format!("{name}, since {machine} {why}"));
+                    host.push(HostCall {
+                        name,
+                        origin: node.origin,
+                        why,
+                        is_rare,
+                    });
                 }
                 Step::Device(call) => {
                     let (mapped, number) = &program.passes[call.function];

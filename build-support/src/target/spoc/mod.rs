@@ -16,7 +16,7 @@ use crate::graph::range::Range;
 
 pub(crate) struct Spoc {
     /// The number of stages.
-    depth: usize,
+    pub depth: usize,
 }
 
 impl Spoc {

@@ -147,8 +147,8 @@ fn a_pass_has_at_most_nine_outputs_and_the_constants_that_gram_holds() {
 fn what_the_machine_lacks_stays_on_the_host() {
     let hexagonal = mapped("", "%a = erode %in 958 1:u32; %b = not %a; store 1 %b");
     assert_eq!(
-        hexagonal.host,
-        ["erode, since Terapix has no 6-connected morphology"]
+        hexagonal.host[0].describe(),
+        "erode: Terapix has no 6-connected morphology"
     );
     assert_eq!(hexagonal.passes.len(), 1);
 }

@@ -265,7 +265,8 @@ impl Planner<'_, '_> {
         whole.extend(invariants.filter(|&id| graph[id].ty.image().is_some()));
         let home = |&slot: &Slot| {
             let (value, ty) = (slot.first, graph[slot.carried.or(slot.exit)?].ty.image()?);
-            let is_spare = graph.users(value).count() == 1
+            let is_waiting = |user: &Id| !self.known.contains(user);
+            let is_spare = graph.users(value).filter(is_waiting).count() == 1
                 && !graph.roots().any(|root| root == value)
                 && self.blocks.owner(value) == self.blocks.owner(barrier)
                 && self.image_type(value) == ty;

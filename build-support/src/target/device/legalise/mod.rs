@@ -225,7 +225,7 @@ impl<'a> Lowering<'a> {
             Op::Morph(_) => self.morphology()?,
             Op::Convolve { .. } => self.convolution()?,
             Op::Median => return Err("has no median".to_owned()),
-            Op::Reconstruct(_) => return Err(super::loops::why_on_host(self.old, self.at)),
+            Op::Reconstruct(_) => return Err("lacks the steps of this reconstruction".to_owned()),
             _ => {
                 let args = node.args.iter().map(|arg| self.values[arg].id).collect();
                 exact(self.graph.keep(Node { args, ..*node }))
@@ -403,3 +403,6 @@ type Operand = Scalar;
 fn pixels(id: Id) -> Operand {
     Operand { id, range: I16 }
 }
+
+#[cfg(test)]
+mod tests;

@@ -13,3 +13,4 @@ install_rust_target aarch64-unknown-linux-gnu
 cargo test --workspace --features freia/image,cargo-freia/__bindgen
 scripts/demo.sh
 cargo test --release --manifest-path examples/Cargo.toml
+FREIA_TARGET=none cargo test --release --manifest-path examples/Cargo.toml -p rust-workloads

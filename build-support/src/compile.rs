@@ -5,7 +5,7 @@ use std::thread;
 
 use crate::analysis::Facts;
 use crate::driver::lines::Lines;
-use crate::emit::{self, HelperFile, Insertion};
+use crate::emit::{self, HelperFile, Signature};
 use crate::findings::{self, Findings, Region};
 use crate::frontend;
 use crate::ir::Program;
@@ -54,7 +54,7 @@ pub(crate) struct Compiled {
 }
 
 /// Nested code is followed by recursion, up to stated limits. Untouched pages cost nothing.
-const STACK_BYTES: usize = 1 << 29;
+pub(crate) const STACK_BYTES: usize = 1 << 29;
 
 /// Compiles files that are always rebuilt together: what one of them is turned into may rely on the
 /// functions and constants of the others.
@@ -95,8 +95,18 @@ fn run_stages(
             let locate = |origin: Span| {
                 lines.at(file.contains(origin).then(|| origin.start - file.start)?)
             };
-            let (helpers, insertions, regions) =
+            let (helpers, signatures, mut regions) =
                 generate(&program, &segments, target, passes, &locate);
+            // Numbered within its function, so that its code does not depend on the other functions.
+            let functions = segments.chunk_by(|one, next| one.function == next.function);
+            let numbered = functions.flat_map(|function| function.iter().enumerate());
+            let mut insertions = Vec::new();
+            for (((number, segment), signatures), region) in
+                numbered.zip(&signatures).zip(&mut regions)
+            {
+                region.insertions = emit::call_site(&program, segment, signatures, number);
+                insertions.extend_from_slice(&region.insertions);
+            }
             let summary = Summary {
                 regions: regions.len(),
                 operations_before: regions.iter().map(Region::operations_before).sum(),
@@ -113,19 +123,17 @@ fn run_stages(
     Ok(Compiled { files, findings })
 }
 
-/// The helpers and the insertions for the segments of one file, and what was done to each.
-fn generate(
+/// The helpers for the segments of one file, how each version calls its own, and what was done.
+pub(crate) fn generate(
     program: &Program,
     segments: &[&Segment],
     target: &dyn Target,
     passes: &Passes,
     locate: &dyn Fn(Span) -> Option<(PathBuf, usize)>,
-) -> (String, Vec<Insertion>, Vec<Region>) {
+) -> (String, Vec<Vec<Option<Signature>>>, Vec<Region>) {
     let mut helpers = HelperFile::default();
-    let (mut insertions, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
-    // Numbered within its function, so that its code does not depend on the other functions.
-    let functions = segments.chunk_by(|one, next| one.function == next.function);
-    for (number, segment) in functions.flat_map(|function| function.iter().enumerate()) {
+    let (mut calls, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
+    for segment in segments {
         let mut region = Region::new(program, segment);
         let mut signatures = Vec::new();
         for version in &segment.versions {
@@ -147,8 +155,7 @@ fn generate(
                 signature
             }));
         }
-        region.insertions = emit::call_site(program, segment, &signatures, number);
-        insertions.extend_from_slice(&region.insertions);
+        calls.push(signatures);
         regions.push(region);
     }
     helpers.locate(locate);
@@ -160,5 +167,5 @@ fn generate(
     variants
         .zip(routines)
         .for_each(|(variant, number)| variant.schedule = schedules[number].clone());
-    (text, insertions, regions)
+    (text, calls, regions)
 }

@@ -15,6 +15,7 @@
 mod analysis;
 mod build;
 mod compile;
+mod compile_rust;
 #[cfg(feature = "__command")]
 mod convert;
 mod driver;
@@ -42,6 +43,7 @@ pub mod internal {
     #[cfg(feature = "__command")]
     pub use crate::convert::{Conversion, Findings, PLACEHOLDERS, Position, Remark, Survey};
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
+    pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{Argument, Role};
     pub use crate::driver::plan::Plan;
     pub use crate::driver::recipe::Recipe;

@@ -72,6 +72,18 @@ impl Facts<'_> {
             .map_or(stretch.span.end, |around| around.start);
         let read = self.program[var].used_unseen
             || self.uses[var].reads.iter().any(|read| read.start >= from);
+        if self.program.is_rust() {
+            // A later assignment needs the variable to exist, and `Drop` may read a struct.
+            let assigned = self.uses[var]
+                .writes
+                .iter()
+                .any(|write| write.start >= from);
+            let declared = self.declared_within(var, stretch.span);
+            let dropped = !declared && matches!(self.program[var].ty, Ty::Record(_));
+            if dropped || (declared && assigned && !stretch.returns) {
+                return true;
+            }
+        }
         // A clean-up function can read variables after a `return`, through their addresses.
         aliased || (read && !stretch.returns)
     }
@@ -79,6 +91,7 @@ impl Facts<'_> {
     /// The family of a variable, if nothing outside the family can reach its images.
     pub fn family(&self, var: VarId) -> Option<Family> {
         self.family_returning(var, 0)
+            .filter(|_| !self.program.is_rust())
     }
 
     /// `callers` counts the functions that are waiting for the image as a result.

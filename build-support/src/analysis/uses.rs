@@ -340,7 +340,7 @@ impl<'p> Uses<'p> {
             }
             ExprKind::Call(callee, args) => self.call(callee, args),
             ExprKind::Block(block) => block.parts().for_each(|stmt| self.part(stmt, usage)),
-            ExprKind::Opaque { inside, .. } => inside
+            ExprKind::Opaque { inside, .. } | ExprKind::Parts(inside) => inside
                 .iter()
                 .for_each(|inner| self.value(inner, Usage::Escape)),
         }

@@ -4,6 +4,7 @@
 mod bindings;
 mod cargo;
 mod objects;
+mod rust;
 mod settings;
 mod sources;
 
@@ -19,7 +20,8 @@ use cargo::Package;
 use objects::Objects;
 use settings::Settings;
 
-/// Compiles a package's C, with its FREIA calls accelerated, and links it into the package.
+/// Compiles a package's C, with its FREIA calls accelerated, and links it into the package. It also
+/// accelerates the Rust that is marked with `#[freia::accelerate]`.
 ///
 /// The methods mean what those of `cc::Build` do, and so do `CC`, `CFLAGS`, `AR` and their forms
 /// for cross builds. The target comes from `FREIA_TARGET`, or else `[package.metadata.freia]`.
@@ -183,12 +185,15 @@ impl Build {
             package: &package,
             compiler: Compiler::from_tool(&tool),
             flags: Argument::parse(tool.args().iter().cloned()),
+            crates: rust::find(&package.manifest, &settings.exclude)?,
             target,
             passes,
             folder: &folder,
             sources_were_found: self.files.is_none(),
         };
-        let archive = objects.archive(&cc, name, &sources)?;
+        let Some(archive) = objects.archive(&cc, name, &sources)? else {
+            return Ok(());
+        };
         cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;
         if settings.has_library {
             cargo::link_into_every_program(&archive);

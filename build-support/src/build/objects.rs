@@ -12,6 +12,7 @@ use super::cargo::{self, Package};
 use crate::Error;
 use crate::compile::Summary;
 use crate::driver::compiler::{Compiler, run};
+use crate::driver::crates::Crates;
 use crate::driver::flags::Argument;
 use crate::driver::plan::Plan;
 use crate::driver::programs;
@@ -23,13 +24,14 @@ use crate::driver::unit::{Skipped, Unit};
 use crate::simplify::Passes;
 
 /// Says what a folder's object or archive was made from. It is written last.
-const STAMP: &str = "stamp";
+pub(super) const STAMP: &str = "stamp";
 
 /// What all the sources of a library share.
 pub(super) struct Objects<'a> {
     pub package: &'a Package,
     pub compiler: Compiler,
     pub flags: Vec<Argument>,
+    pub crates: Crates,
     pub target: TargetName,
     pub passes: Passes,
     pub folder: &'a Path,
@@ -44,13 +46,13 @@ struct Outcome {
 }
 
 impl Objects<'_> {
-    /// The archive of `sources`.
+    /// The archive of `sources` and of the crates' helpers, unless there are none.
     pub fn archive(
         &self,
         cc: &cc::Build,
         name: &str,
         sources: &[PathBuf],
-    ) -> Result<PathBuf, Error> {
+    ) -> Result<Option<PathBuf>, Error> {
         let tools = self.fingerprint()?;
         let mut report = Report::new(self.target, 0, Summary::default());
         let mut no_libclang = None;
@@ -78,6 +80,7 @@ impl Objects<'_> {
             cargo::warn(&skipped.to_string());
             self.package.watch_for_libclang();
         }
+        objects.extend(self.rust_objects(tools, &mut report)?);
         self.remove_stale(&objects)?;
         report.save(self.folder)?;
         let recipe = Recipe {
@@ -85,10 +88,14 @@ impl Objects<'_> {
             flags: self.flags.clone(),
             headers: self.package.headers.clone(),
             sources: files.iter().map(|(unit, _)| unit.source.into()).collect(),
+            crates: self.crates.clone(),
             target: self.target,
             passes: self.passes.clone(),
         };
         recipe.save(self.folder)?;
+        if objects.is_empty() {
+            return Ok(None);
+        }
 
         let archive = self.folder.join(format!("lib{name}.a"));
         let contents = objects.iter().map(|object| (object, fs::read(object).ok()));
@@ -99,10 +106,10 @@ impl Objects<'_> {
             cc.try_create_archive(name, &objects).map_err(Error::new)?;
             fs::write(&stamp, key).map_err(Error::at(&stamp))?;
         }
-        Ok(archive)
+        Ok(Some(archive))
     }
 
-    fn unit<'a>(&'a self, source: &'a Path) -> Unit<'a> {
+    pub fn unit<'a>(&'a self, source: &'a Path) -> Unit<'a> {
         Unit {
             compiler: &self.compiler,
             flags: &self.flags,
@@ -152,7 +159,7 @@ impl Objects<'_> {
     }
 
     /// The name tells equal file names in different folders apart, in the archive too.
-    fn object_path(&self, source: &Path) -> PathBuf {
+    pub fn object_path(&self, source: &Path) -> PathBuf {
         let stem = source.file_stem().unwrap_or_default().display();
         let stable = source.strip_prefix(&self.package.out_dir).unwrap_or(source);
         let name = format!("{stem}-{:016x}", hash(stable));
@@ -224,7 +231,7 @@ impl Outcome {
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub(super) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

@@ -60,10 +60,6 @@ pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf
     for folder in code_folders.difference(&busy_folders) {
         package.watch(&Path::new(".").join(folder));
     }
-    if sources.is_empty() {
-        let advice = "found no C files in this package; name them with `Build::file`";
-        return Err(Error::at(&package.manifest)(advice));
-    }
     Ok(sources)
 }
 

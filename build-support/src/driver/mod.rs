@@ -1,6 +1,7 @@
 //! Runs the user's C compiler around ours. `Build` and `cargo freia cc` share all of it.
 
 pub(crate) mod compiler;
+pub(crate) mod crates;
 pub(crate) mod flags;
 pub(crate) mod lines;
 pub(crate) mod passes;

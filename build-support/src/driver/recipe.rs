@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::compiler::Compiler;
+use super::crates::Crates;
 use super::flags::Argument;
 use super::targets::TargetName;
 use super::write_if_changed;
@@ -23,6 +24,8 @@ pub struct Recipe {
     pub headers: PathBuf,
     /// The files as the user named them.
     pub sources: Vec<PathBuf>,
+    /// The Rust that is compiled with them.
+    pub crates: Crates,
     /// What they are accelerated for.
     pub target: TargetName,
     /// The passes of the simplifier that run.
@@ -62,6 +65,10 @@ impl Recipe {
         self.sources
             .iter()
             .for_each(|it| put("source", it.as_ref()));
+        let Crates { roots, config } = &self.crates;
+        roots.iter().for_each(|it| put("crate", it.as_ref()));
+        config.options.iter().for_each(|it| put("cfg", it.as_ref()));
+        put("runtime", config.runtime.as_ref());
         self.passes
             .disabled()
             .for_each(|it| put("disable", it.as_ref()));

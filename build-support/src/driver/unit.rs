@@ -156,6 +156,21 @@ impl Unit<'_> {
         )
     }
 
+    /// The command that compiles a file of helpers in `folder`.
+    pub(crate) fn helper_command(&self, helpers: &Path, object: &Path, folder: &Path) -> Command {
+        // The folder may be a temporary one, whose name must not reach the object.
+        let mut prefix_map = OsString::from("-ffile-prefix-map=");
+        prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
+        let mut command = self.command(&[Role::Instrumentation]);
+        command.args(HELPER_FLAGS).arg(prefix_map);
+        if self.target.is_external() {
+            command.args(select(self.flags, &[Role::Preprocessor]));
+        }
+        command.arg(self.headers_flag()).arg(self.headers);
+        command.arg("-c").arg(helpers).arg("-o").arg(object);
+        command
+    }
+
     fn replace(&self, accelerated: Accelerated, object: &Path, folder: &Path) -> Result<(), Error> {
         let [helpers, rewritten] = Self::generated_files(object, folder);
         let parts = [&rewritten, &helpers].map(|file| file.with_extension("o"));
@@ -166,16 +181,7 @@ impl Unit<'_> {
             &Text(accelerated.rewritten).without_live_macros(),
         )?;
 
-        // The folder may be a temporary one, whose name must not reach the object.
-        let mut prefix_map = OsString::from("-ffile-prefix-map=");
-        prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
-        let mut command = self.command(&[Role::Instrumentation]);
-        command.args(HELPER_FLAGS).arg(prefix_map);
-        if self.target.is_external() {
-            command.args(select(self.flags, &[Role::Preprocessor]));
-        }
-        command.arg(self.headers_flag()).arg(self.headers);
-        run(command.arg("-c").arg(&helpers).arg("-o").arg(&parts[1]))?;
+        run(&mut self.helper_command(&helpers, &parts[1], folder))?;
 
         // Under its final name, after which coverage notes and split debug files are named.
         // Link-time optimisation is left out because its objects do not merge with plain ones.

@@ -18,6 +18,45 @@ pub(crate) struct Interface {
 }
 
 pub(crate) fn describe(program: &Program, version: &Version) -> Interface {
+    let mut interface = describe_as_c(program, version);
+    if program.is_rust() {
+        let Interface {
+            images,
+            scalars,
+            outputs,
+            guards,
+        } = &mut interface;
+        outputs.retain(|name| !name.is_empty());
+        let names = [images, scalars, outputs, guards].into_iter().flatten();
+        names.for_each(|name| *name = in_rust(name));
+    }
+    interface
+}
+
+fn in_rust(text: &str) -> String {
+    const WORDS: [(&str, &str); 8] = [
+        ("->", "."),
+        (".widthWa", ".width()"),
+        (".heightWa", ".height()"),
+        (".width ==", ".stride() =="),
+        (".[", "["),
+        (". ", " "),
+        (".)", ")"),
+        ("_t)", ")"),
+    ];
+    let text = WORDS
+        .iter()
+        .fold(text.to_owned(), |text, (c, rust)| text.replace(c, rust));
+    let text = text.trim_start_matches('&').trim_end_matches('.');
+    // The front end's own variables.
+    let mut parts = text.split("__freia_value");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        text + "the result" + part.trim_start_matches(char::is_numeric)
+    })
+}
+
+fn describe_as_c(program: &Program, version: &Version) -> Interface {
     let Some(work) = &version.work else {
         return Interface::default();
     };

@@ -3,6 +3,7 @@
 mod call_site;
 mod describe;
 mod helper;
+pub(crate) mod rust;
 mod spelling;
 
 pub(crate) use call_site::{Insertion, call_site};

@@ -223,7 +223,7 @@ impl<'a> Spelling<'a> {
                 _,
             ) if !is_allocated(*image) => "(void *)sizeof(freia_data2d)".to_owned(),
             Value::Address(place, _) => format!("(void *){}", self.address(place)),
-            Value::Image(_) | Value::Unknown => {
+            Value::Image(_) | Value::Parts(_) | Value::Unknown => {
                 unreachable!("a segment leaves only scalars behind")
             }
         }

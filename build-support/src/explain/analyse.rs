@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use crate::Error;
 use crate::driver::compiler::Compiler;
+use crate::driver::crates::Crates;
 use crate::driver::flags::Argument;
 use crate::driver::plan::{compile_together, worth_reading};
 use crate::driver::recipe::{FILE_NAME, Recipe};
@@ -14,6 +15,7 @@ use crate::driver::targets::TargetName;
 use crate::driver::text::Text;
 use crate::driver::unit::Unit;
 use crate::findings::Findings;
+use crate::frontend::rust::source::Config;
 use crate::simplify::Passes;
 use crate::target::options::Options;
 
@@ -46,6 +48,13 @@ impl Recipe {
             flags: Argument::parse(all("flag")),
             headers: all("headers").next()?.into(),
             sources: all("source").map(PathBuf::from).collect(),
+            crates: Crates {
+                roots: all("crate").map(PathBuf::from).collect(),
+                config: Config {
+                    options: all("cfg").flat_map(OsString::into_string).collect(),
+                    runtime: all("runtime").next()?.into_string().ok()?,
+                },
+            },
             target: target.with(options),
             passes: Passes::without(all("disable").flat_map(OsString::into_string)).ok()?,
         })

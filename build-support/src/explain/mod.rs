@@ -1,6 +1,7 @@
 //! The compiler's findings, placed in the user's files and put into words and pictures.
 
 mod analyse;
+mod crates;
 mod dot;
 mod json;
 mod label;
@@ -31,7 +32,7 @@ pub struct Explanation {
     builds: Vec<Build>,
     regions: Vec<Region>,
     left_alone: Vec<LeftAlone>,
-    originals: Originals,
+    originals: Rc<Originals>,
 }
 
 struct Build {
@@ -82,11 +83,12 @@ impl Explanation {
     pub fn add(&mut self, package: Option<&str>, recipe: &Recipe) -> Result<(), Error> {
         let (regions, left_alone) = (self.regions.len(), self.left_alone.len());
         recipe.analyse(|sources, findings| self.place(sources, findings))?;
+        let marked_files = self.add_crates(recipe)?;
         let added = &self.regions[regions..];
         self.builds.push(Build {
             package: package.map(str::to_owned),
             target: recipe.target.to_string(),
-            files: recipe.sources.len(),
+            files: recipe.sources.len() + marked_files,
             summary: Summary {
                 regions: added.len(),
                 operations_before: added.iter().map(|it| it.operations_before).sum(),
@@ -98,12 +100,13 @@ impl Explanation {
     }
 
     fn place(&mut self, sources: &[&(Unit, Text)], findings: Findings) -> Result<(), Error> {
+        let originals = self.originals.clone();
         let maps = sources.iter().map(|(unit, text)| {
-            SourceMap::new(&text.0, unit.source, &unit.compiler.folder, &self.originals)
+            SourceMap::new(&text.0, unit.source, &unit.compiler.folder, &originals)
         });
         let maps = maps.collect::<Result<Vec<_>, _>>()?;
+        let files = findings.files.clone();
         let local = |span: Span| {
-            let files = &findings.files;
             let file = files.partition_point(|file| file.start <= span.start) - 1;
             let start = files[file].start;
             (&maps[file], span.start - start..span.end - start)
@@ -112,8 +115,27 @@ impl Explanation {
             let (map, range) = local(span);
             map.locate(range)
         };
+        let macros = |span: Span| {
+            let (map, range) = local(span);
+            let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+            let macros = map.macros(range).into_iter();
+            macros
+                .map(|it| (text(it.name), text(it.definition)))
+                .collect()
+        };
+        self.record(findings, &locate, &macros, Reason::describe);
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        findings: Findings,
+        locate: &dyn Fn(Span) -> Location,
+        macros: &dyn Fn(Span) -> Vec<(String, String)>,
+        describe: fn(&Reason) -> (&'static str, String, &'static str),
+    ) {
         let cause = |refusal: &Refusal| {
-            let (code, message, help) = refusal.reason.describe();
+            let (code, message, help) = describe(&refusal.reason);
             let at = locate(refusal.at);
             Cause {
                 code,
@@ -123,18 +145,13 @@ impl Explanation {
             }
         };
         for region in findings.regions {
-            let (map, range) = local(region.span);
-            let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-            let macros = map.macros(range).into_iter();
             let variants = region.versions.iter().flat_map(|it| &it.variants);
             let graphs = variants.flat_map(|variant| [&variant.before, &variant.after]);
             let calls = graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin));
             self.regions.push(Region {
                 number: self.regions.len() + 1,
                 at: locate(region.span),
-                macros: macros
-                    .map(|it| (text(it.name), text(it.definition)))
-                    .collect(),
+                macros: macros(region.span),
                 operations_before: region.operations_before(),
                 operations_after: region.operations_after(),
                 calls: calls.map(|call| (call, locate(call))).collect(),
@@ -152,12 +169,14 @@ impl Explanation {
             LeftAlone {
                 at: locate(left.span),
                 cause: cause(&left.why),
-                is_function: matches!(left.why.reason, Reason::Unparsed | Reason::TooDeep),
+                is_function: matches!(
+                    left.why.reason,
+                    Reason::Unparsed | Reason::TooDeep | Reason::Unmarked
+                ),
                 function: left.function,
             }
         });
         self.left_alone.extend(left_alone);
-        Ok(())
     }
 
     /// A macro may hold many calls, and a header be read many times. People need one remark.

@@ -49,6 +49,11 @@ pub(crate) fn callee(name: &str) -> Option<Callee> {
     }
 }
 
+/// The operation of a method of the Rust API, which has the C name without its prefix.
+pub(crate) fn operation(name: &str) -> Option<ImageCall> {
+    atomic(name).or_else(|| composite(name))
+}
+
 fn point(name: &str) -> Option<Point> {
     Some(match name {
         "add" => Point::Add,

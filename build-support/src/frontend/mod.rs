@@ -2,3 +2,4 @@
 
 pub(crate) mod c;
 pub(crate) mod freia;
+pub(crate) mod rust;

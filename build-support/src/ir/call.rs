@@ -1,13 +1,16 @@
 //! What a call does, whichever image API or language it was written in.
 
-use super::FnId;
-use crate::graph::{Measure, Morph, Point};
+use super::{FnId, VarId};
+use crate::graph::{Arith, Measure, Morph, Point};
 use crate::span::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
     Function(FnId),
+    /// Where images are values, the result takes the place of `out` and of pointers to results.
+    /// `Copy` and `Fill` keep their `out`, and `Cast` takes the new number of bits last.
     Image(ImageCall),
+    Intrinsic(Intrinsic),
     /// `bits, width, height`
     Create,
     /// `image`
@@ -36,6 +39,26 @@ pub(crate) enum Callee {
         name: Option<String>,
         returns: Returns,
     },
+}
+
+/// What Rust has and C has not. Each comment lists the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Intrinsic {
+    /// `bits, width, height, pixel`: a new image.
+    Blank,
+    /// `image`
+    Dimensions,
+    /// `&image`: its value, for a new owner who could tell if it had padding.
+    Take,
+    /// `&array`
+    Length,
+    /// `left, right`: arithmetic that may panic. Where no guard can rule that out, the variable is
+    /// set to true instead.
+    Checked(Arith, VarId),
+    /// `real`: the nearest value of the call's integer type, towards zero.
+    Saturate,
+    /// `real`: the nearest whole number, away from zero in a tie.
+    Round,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

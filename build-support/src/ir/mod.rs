@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub(crate) use call::*;
 pub(crate) use walk::Part;
 
-use crate::graph::{Arith, Int};
+use crate::graph::{Arith, Depth, Int};
 use crate::span::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,6 +32,16 @@ pub(crate) struct Program {
     pub records: Vec<Record>,
     /// Some of it may be compiled for a machine that multiplies and adds with one rounding.
     pub may_fuse_products: bool,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Language {
+    #[default]
+    C,
+    /// Images and aggregates are values, operands run in order, and a pointer is always valid and
+    /// never leads to what another name writes.
+    Rust,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,6 +55,8 @@ pub(crate) enum Ty {
     Record(RecordId),
     /// An image's descriptor.
     Image,
+    /// An image as a value, with its depth if the type tells.
+    Pixels(Option<Depth>),
     /// Volatile, a union, a function…
     Other,
 }
@@ -228,6 +240,8 @@ pub(crate) enum ExprKind {
         gives_old: bool,
     },
     Call(Callee, Vec<Expr>),
+    /// An array or a record, from its elements or fields.
+    Parts(Vec<Expr>),
     /// Statements, the last of which may give the value.
     Block(Block),
     Opaque {
@@ -272,7 +286,10 @@ impl Ty {
     }
 
     pub fn is_scalar(&self) -> bool {
-        matches!(self, Ty::Int(_) | Ty::Real(_) | Ty::Pointer(_))
+        matches!(
+            self,
+            Ty::Int(_) | Ty::Real(_) | Ty::Pointer(_) | Ty::Pixels(_)
+        )
     }
 }
 
@@ -299,6 +316,10 @@ impl Program {
             Ty::Record(record) => self[*record].fields.get(number).map(|field| &field.ty),
             _ => None,
         }
+    }
+
+    pub fn is_rust(&self) -> bool {
+        self.language == Language::Rust
     }
 
     pub fn function_ids(&self) -> impl Iterator<Item = FnId> + use<> {

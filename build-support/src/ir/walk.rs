@@ -86,10 +86,36 @@ impl<'a> Part<'a> {
                 | ExprKind::Assign(pair)
                 | ExprKind::Update { operands: pair, .. } => exprs(&pair[..]),
                 ExprKind::Choose(three) => exprs(&three[..]),
-                ExprKind::Call(_, inside) | ExprKind::Opaque { inside, .. } => exprs(inside),
+                ExprKind::Call(_, inside)
+                | ExprKind::Parts(inside)
+                | ExprKind::Opaque { inside, .. } => exprs(inside),
                 ExprKind::Block(block) => block.parts().collect(),
             },
         }
+    }
+}
+
+impl<'a> Part<'a> {
+    /// The outermost blocks inside, also those in expressions.
+    pub fn nearest_blocks(self, program: &'a Program) -> Vec<&'a Block> {
+        let own = match self {
+            Part::Stmt(stmt) => stmt.blocks(),
+            Part::Expr(Expr {
+                kind: ExprKind::Block(block),
+                ..
+            }) => return vec![block],
+            Part::Expr(_) => vec![],
+        };
+        let is_in_own = |part: &Part| own.iter().any(|block| block.span.contains(part.span()));
+        let others = self
+            .children(program)
+            .into_iter()
+            .filter(|part| !is_in_own(part));
+        let mut blocks: Vec<_> = others
+            .flat_map(|part| part.nearest_blocks(program))
+            .collect();
+        blocks.extend(own);
+        blocks
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) use segment::*;
 use crate::analysis::Facts;
 use crate::ir::FnId;
 use crate::span::Span;
-use search::Search;
+use search::{Check, Search};
 
 pub(crate) mod limits {
     pub const CALL_DEPTH: usize = 32;
@@ -48,9 +48,19 @@ pub(crate) struct Detection {
 
 /// With `lone_calls`, a call is worth a segment even with nothing to fuse it with.
 pub(crate) fn detect(facts: &Facts, lone_calls: bool) -> Detection {
+    detect_in(facts, lone_calls, facts.flow.callers_first(), &|_| Ok(()))
+}
+
+/// Searches these functions alone, in this order, for segments that pass `check`.
+pub(crate) fn detect_in(
+    facts: &Facts,
+    lone_calls: bool,
+    functions: Vec<FnId>,
+    check: Check,
+) -> Detection {
     let mut found = Detection::default();
     let mut fused = BTreeSet::<Span>::new();
-    for id in facts.flow.callers_first() {
+    for id in functions {
         let function = &facts.program[id];
         let covered = |&(caller, call): &(FnId, Span)| {
             let before = fused
@@ -67,7 +77,7 @@ pub(crate) fn detect(facts: &Facts, lone_calls: bool) -> Detection {
             found.absorbed.insert(id);
             continue;
         }
-        let mut search = Search::new(facts, id);
+        let mut search = Search::new(facts, id, check);
         function.body.iter().for_each(|body| search.block(body));
         // Lone operations are worth compiling only to keep fused work company.
         if search

@@ -41,6 +41,8 @@ pub(crate) enum Value {
     /// The address of an object of this type. One read from an entry may still be null.
     Address(Place, Ty),
     Image(Id),
+    /// The elements or fields of an aggregate.
+    Parts(Rc<[Value]>),
     /// Nothing that may be used.
     Unknown,
 }
@@ -59,6 +61,16 @@ pub(crate) enum Entry {
     Same(Place, Place),
     /// Whether two objects share no byte.
     Apart(Place, Place),
+}
+
+impl Value {
+    /// The values in it that have no parts, in order.
+    pub fn leaves(&self) -> Vec<&Value> {
+        match self {
+            Value::Parts(parts) => parts.iter().flat_map(Value::leaves).collect(),
+            leaf => vec![leaf],
+        }
+    }
 }
 
 impl Place {

@@ -14,6 +14,7 @@ pub(crate) struct Refusal {
 pub(crate) enum Reason {
     Alone,
     AlwaysFails,
+    Borrowed(String),
     ChangesDescriptor,
     Directive,
     LoopCarried,
@@ -31,6 +32,7 @@ pub(crate) enum Reason {
     TooManyPaths,
     TouchesPixels(String),
     UnknownCall(Option<String>),
+    Unmarked,
     Unparsed,
     Unreached,
     Unsequenced,
@@ -58,6 +60,36 @@ impl Refusal {
 }
 
 impl Reason {
+    /// As `describe`, in the terms of Rust.
+    pub fn describe_in_rust(&self) -> (&'static str, String, &'static str) {
+        let (code, message, help) = self.describe();
+        match self {
+            Reason::OutlivesRegion(name) => (
+                code,
+                format!(
+                    "`{name}` is used later, and only images, numbers and tuples of them can leave a region"
+                ),
+                "declare it before the image calls, or after them",
+            ),
+            Reason::UnknownCall(_) => (
+                code,
+                message,
+                "give it parameters of this crate's types, or move it before or after the image calls",
+            ),
+            Reason::Unstructured => (
+                code,
+                "this jumps out of the middle of an expression".into(),
+                "make the jump a statement of its own",
+            ),
+            Reason::UnsupportedType => (
+                code,
+                "a value of this type cannot be followed".into(),
+                "name its type in a `let` before the image calls",
+            ),
+            _ => (code, message, help),
+        }
+    }
+
     /// A stable name for tools, what is wrong, and what to change.
     pub fn describe(&self) -> (&'static str, String, &'static str) {
         use super::limits::*;
@@ -72,6 +104,11 @@ impl Reason {
                 "always-fails",
                 "this fails whenever it is reached".into(),
                 "check the depths, sizes and parameters",
+            ),
+            Reason::Borrowed(name) => (
+                "borrowed",
+                format!("`{name}` may borrow something else that these statements use"),
+                "make the borrow where it is used",
             ),
             Reason::ChangesDescriptor => (
                 "changes-descriptor",
@@ -158,6 +195,11 @@ impl Reason {
                 "unknown-call",
                 "the effects of a call through a pointer are unknown".into(),
                 "call the function by name",
+            ),
+            Reason::Unmarked => (
+                "unmarked",
+                "this function has operations to fuse, but is not marked".into(),
+                "put `#[freia::accelerate]` on it, its `impl` or its module",
             ),
             Reason::Unparsed => (
                 "unparsed",

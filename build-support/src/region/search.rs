@@ -8,12 +8,16 @@ use std::collections::{HashMap, VecDeque};
 use super::eval::{Choices, Evaluator, Stop};
 use super::{Reason, Refusal, Segment, limits};
 use crate::analysis::{Facts, Stretch};
-use crate::ir::{Block, FnId, Stmt, StmtKind};
+use crate::ir::{Block, FnId, Part, Stmt, StmtKind};
 use crate::span::Span;
+
+/// Refuses a segment that no code can be inserted for.
+pub(crate) type Check<'a> = &'a dyn Fn(&Segment) -> Result<(), Refusal>;
 
 pub(super) struct Search<'a> {
     facts: &'a Facts<'a>,
     function: FnId,
+    check: Check<'a>,
     pub segments: Vec<Segment>,
     pub refused: Vec<(Span, Refusal)>,
     /// Declarations that are known not to fit in a segment, so that none is evaluated again for each.
@@ -36,10 +40,11 @@ enum Setback {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(facts: &'a Facts<'a>, function: FnId) -> Self {
+    pub fn new(facts: &'a Facts<'a>, function: FnId, check: Check<'a>) -> Self {
         Search {
             facts,
             function,
+            check,
             segments: vec![],
             refused: vec![],
             barriers: HashMap::new(),
@@ -92,7 +97,12 @@ impl<'a> Search<'a> {
     }
 
     fn descend(&mut self, stmt: &'a Stmt, directed: bool) {
-        for block in stmt.blocks() {
+        let program = self.facts.program;
+        let blocks = match program.is_rust() {
+            true => Part::Stmt(stmt).nearest_blocks(program),
+            false => stmt.blocks(),
+        };
+        for block in blocks {
             // A directive may need the very statement that follows it.
             if directed && !block.braced {
                 block
@@ -225,7 +235,16 @@ impl<'a> Search<'a> {
             .into_iter()
             .map(|evaluator| evaluator.finish(span))
             .collect::<Result<_, _>>();
-        let versions = versions.map_err(|refusal| {
+        let segment = versions.map(|versions| Segment {
+            function: self.function,
+            span,
+            needs_braces: None,
+            versions,
+            cut: None,
+            remarks,
+        });
+        let segment = segment.and_then(|segment| (self.check)(&segment).map(|()| segment));
+        segment.map_err(|refusal| {
             // Without a statement to blame, halving soon finds what can be kept.
             let culprit = stmts.iter().position(|stmt| stmt.span.contains(refusal.at));
             let at = culprit.map_or(refusal.at, |culprit| stmts[culprit].span);
@@ -233,14 +252,6 @@ impl<'a> Search<'a> {
                 culprit.unwrap_or(stmts.len() / 2),
                 Refusal { at, ..refusal },
             )
-        })?;
-        Ok(Segment {
-            function: self.function,
-            span,
-            needs_braces: None,
-            versions,
-            cut: None,
-            remarks,
         })
     }
 }

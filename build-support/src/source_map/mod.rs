@@ -42,7 +42,7 @@ pub(crate) struct Location {
 pub(crate) struct Originals(RefCell<HashMap<PathBuf, Rc<Original>>>);
 
 impl Originals {
-    fn read(&self, path: &Path) -> io::Result<Rc<Original>> {
+    pub fn read(&self, path: &Path) -> io::Result<Rc<Original>> {
         let real = path.canonicalize()?;
         if let Some(known) = self.0.borrow().get(&real) {
             return Ok(known.clone());

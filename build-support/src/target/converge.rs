@@ -70,15 +70,21 @@ fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Op
         let node = &graph[unconverted(graph, id)];
         node.op == Op::Measure(measure) && node.args == images
     };
-    let is_sad = |id| {
-        [[before, after], [after, before]]
-            .iter()
-            .any(|pair| measures(id, Measure::Sad, pair))
+    let is_distance = |id| {
+        let node = &graph[unconverted(graph, id)];
+        let images = match node.op {
+            Op::Measure(Measure::Sad) => node,
+            Op::Measure(Measure::Max) if graph[node.args[0]].op == Op::Point(Point::AbsDiff) => {
+                &graph[node.args[0]]
+            }
+            _ => return false,
+        };
+        images.args == [before, after] || images.args == [after, before]
     };
     both_orders(&same.args).into_iter().find_map(|(new, old)| {
         let old = unconverted(graph, old);
         match graph[old].op {
-            Op::Const(0) => is_sad(new).then_some(None),
+            Op::Const(0) => is_distance(new).then_some(None),
             _ if !measures(new, Measure::Vol, &[after]) => None,
             Op::Carried { of: owner, slot } if owner == of => {
                 measures(next[slot], Measure::Vol, &[after]).then_some(Some(old))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use freia_build::internal::{Argument, Explanation, Passes, Recipe, Role, TargetName};
+use freia_build::internal::{Argument, Crates, Explanation, Passes, Recipe, Role, TargetName};
 
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
@@ -50,6 +50,10 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn is_rust(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "rs")
+}
+
 /// `words` are a C compiler's, so a line from a Makefile can be pasted as it is.
 fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     let compiler = cc::choose_compiler(&mut words)?;
@@ -72,8 +76,11 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     for input in flags.iter().filter(|flag| flag.role() == Role::Input) {
         let path = Path::new(input.word());
         let real = fs::canonicalize(path).with_context(|| path.display().to_string())?;
-        if !real.is_file() || !outputs::is_source(path) {
-            bail!(UsageError(format!("{}: not a C file", path.display())));
+        if !real.is_file() || !(outputs::is_source(path) || is_rust(path)) {
+            bail!(UsageError(format!(
+                "{}: not a C file, nor Rust",
+                path.display()
+            )));
         }
         if !seen.contains(&real) {
             seen.push(real);
@@ -85,7 +92,9 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
             "name the C files that these flags are for".into()
         ));
     }
+    let (roots, sources) = sources.into_iter().partition(|it: &PathBuf| is_rust(it));
     Ok(Recipe {
+        crates: Crates::loose(roots),
         compiler,
         flags,
         headers: runtime::headers_for(target)?,

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 const FOLDER: &str = "../../bench/workloads";
-const STATS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/workloads.json");
+const STATS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/", env!("CARGO_PKG_NAME"), ".json");
 
 #[test]
 fn results_are_right_and_come_from_the_chosen_target() {
@@ -13,7 +13,7 @@ fn results_are_right_and_come_from_the_chosen_target() {
     assert_eq!(table.lines().skip(1).count(), 8 * 3);
     for line in table.lines().skip(1) {
         let row = Vec::from_iter(line.split('\t'));
-        let output = Command::new(env!("CARGO_BIN_EXE_workloads"))
+        let output = Command::new(env!(concat!("CARGO_BIN_EXE_", env!("CARGO_PKG_NAME"))))
             .args([row[0], &format!("{FOLDER}/camera.pgm"), row[1], row[2], "1"])
             .env("FREIA_STATS", STATS)
             .output()

@@ -12,6 +12,13 @@ impl Evaluator<'_> {
         kernel: &Value,
         numbers: impl Iterator<Item = usize>,
     ) -> Outcome<Vec<Id>> {
+        if let Value::Parts(_) = kernel {
+            return kernel
+                .leaves()
+                .into_iter()
+                .map(|leaf| self.int(leaf, Int::I32))
+                .collect();
+        }
         let weight = |number| {
             let (place, held) = self.element(kernel, &Ty::Int(Int::I32), number)?;
             let value = self.read(&place, &held)?;
@@ -57,7 +64,7 @@ impl Evaluator<'_> {
         self.require(seven).map(|()| 7)
     }
 
-    fn measure(&mut self, measure: Measure, images: &[usize]) -> Id {
+    pub(super) fn measure(&mut self, measure: Measure, images: &[usize]) -> Id {
         let args: Vec<Id> = images.iter().map(|&image| self.get(image)).collect();
         self.compute(Op::Measure(measure), &args, images[0])
     }

@@ -95,6 +95,11 @@ impl Evaluator<'_> {
             (Value::Real(if_true), Value::Real(if_false)) => {
                 Ok(Value::Real(self.graph.select(condition, if_true, if_false)))
             }
+            (Value::Parts(if_true), Value::Parts(if_false)) => {
+                let pairs = if_true.iter().cloned().zip(if_false.iter().cloned());
+                let parts = pairs.map(|(one, other)| self.merge(condition, one, other));
+                parts.collect::<Outcome<_>>().map(Value::Parts)
+            }
             _ => Err(self.doubt()),
         }
     }
@@ -291,6 +296,9 @@ impl Evaluator<'_> {
                     .and_then(last_statement);
                 self.program[*id].diverges
                     || matches!(last, Some(StmtKind::Expr(call)) if depth > 0 && self.diverges(call, depth - 1))
+            }
+            ExprKind::Block(block) if self.program.is_rust() => {
+                matches!(last_statement(block), Some(StmtKind::Expr(last)) if self.diverges(last, depth))
             }
             ExprKind::Then(pair) => pair.iter().any(|part| self.diverges(part, depth)),
             _ => false,

@@ -25,6 +25,10 @@ impl Evaluator<'_> {
                 Some(settings) => self.log(id, &settings, args)?,
                 None => self.inline(id, &args)?,
             },
+            (&Callee::Image(image_call), _) if self.program.is_rust() => {
+                self.call_on_values(image_call, &args)?
+            }
+            (&Callee::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, &args, &call.ty)?,
             (&Callee::Image(image_call), _) if args.len() == image_call.arity() => {
                 self.image_call(image_call, &args)?;
                 Value::Int(self.graph.constant(Int::I32, 0))
@@ -89,6 +93,7 @@ impl Evaluator<'_> {
     fn inline(&mut self, id: FnId, args: &[Value]) -> Outcome<Value> {
         let (function, call, active) = (&self.program[id], self.at, self.active);
         let delegates = function.called_unseen
+            && !self.program.is_rust()
             && self.frames.len() == 1
             && self.tally.calls == 0
             && !args.iter().any(|arg| self.is_specific(arg));

@@ -230,6 +230,9 @@ impl Evaluator<'_> {
 
     /// Makes sure that an object that the statements access here can be accessed at the start.
     pub(super) fn check_accessible(&mut self, place: &Place) -> Outcome<()> {
+        if self.program.is_rust() {
+            return Ok(());
+        }
         // Within the declared bounds, any part of an object is as accessible as any other.
         let is_open = |(at, step): (usize, &Step)| match step {
             Step::Index(index) => {

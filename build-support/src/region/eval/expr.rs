@@ -70,7 +70,13 @@ impl Evaluator<'_> {
                     this.place(&pair[0])
                         .map(|(place, ty)| Value::Address(place, ty))
                 };
-                let [address, value] = self.pair(address, |this| this.value(&pair[1]))?;
+                let value = |this: &mut Self| this.value(&pair[1]);
+                let mut sides = match self.program.is_rust() {
+                    true => self.pair(value, address)?,
+                    false => self.pair(address, value)?,
+                };
+                sides.rotate_left(self.program.is_rust().into());
+                let [address, value] = sides;
                 self.store(address, &pair[0].ty, value.clone())?;
                 Ok(value)
             }
@@ -81,6 +87,10 @@ impl Evaluator<'_> {
                 gives_old,
             } => self.update(*arith, operands, within, *gives_old),
             ExprKind::Call(callee, args) => self.call(callee, args, expr),
+            ExprKind::Parts(parts) => {
+                let parts = parts.iter().map(|part| self.value(part));
+                parts.collect::<Outcome<_>>().map(Value::Parts)
+            }
             ExprKind::Block(block) => match block.stmts.split_last() {
                 Some((last, before)) if expr.ty != Ty::Void => {
                     let StmtKind::Expr(value) = &last.kind else {
@@ -156,7 +166,9 @@ impl Evaluator<'_> {
                 Ok(Value::Null)
             }
             (Value::Int(_), Ty::Pointer(_)) => self.refuse(Reason::UntracedPointer),
-            (value, Ty::Pointer(_)) => Ok(value),
+            (value, Ty::Pointer(_))
+            | (value @ Value::Image(_), Ty::Pixels(_))
+            | (value @ Value::Parts(_), Ty::Array(..) | Ty::Record(_)) => Ok(value),
             _ => self.refuse(Reason::UnsupportedType),
         }
     }

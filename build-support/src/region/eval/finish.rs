@@ -41,11 +41,14 @@ impl Evaluator<'_> {
     }
 
     fn work(&mut self, span: Span) -> Outcome<Work> {
-        let exit = match self.control().leaving.keys().next() {
+        let mut exit = match self.control().leaving.keys().next() {
             None => Exit::FallThrough,
             Some(Leave::Jump(jump)) => Exit::Jump(jump.clone()),
             Some(Leave::Return) => Exit::Return(self.control().result.clone()),
         };
+        if let Exit::Return(Some(value)) = &mut exit {
+            self.allocate(value)?;
+        }
         let returned = if let Exit::Return(value) = &exit {
             value.as_ref()
         } else {
@@ -56,14 +59,17 @@ impl Evaluator<'_> {
             span,
             returns: matches!(exit, Exit::Return(_)),
         };
-        let stores = self.external_stores(stretch);
+        let mut stores = self.external_stores(stretch);
         stores
             .iter()
             .map(|store| &store.value)
             .chain(returned)
             .try_for_each(|value| self.check_spellable(value))?;
-        let declared = self.declared_stores(stretch)?;
+        let mut declared = self.declared_stores(stretch)?;
         self.at = span;
+        for store in stores.iter_mut().chain(&mut declared) {
+            self.allocate(&mut store.value)?;
+        }
 
         let (mut prints, mut destructions) = (Vec::new(), Vec::new());
         for effect in self.effects.iter().cloned() {

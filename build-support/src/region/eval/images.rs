@@ -25,7 +25,7 @@ pub(super) struct Image {
 #[derive(Default)]
 pub(super) struct Images {
     pub list: Vec<Image>,
-    external: BTreeMap<Place, usize>,
+    pub external: BTreeMap<Place, usize>,
     /// The images at the two ends of each `cast`, whose depths probably differ.
     pub casts: Vec<(usize, usize)>,
     clock: usize,
@@ -58,6 +58,11 @@ impl Evaluator<'_> {
             let positive = self.graph.convert(Int::BOOL, side);
             self.require(positive)?;
         }
+        Ok(self.new_image(shape))
+    }
+
+    /// A pointer to a new image of a shape that is known to be valid.
+    pub(super) fn new_image(&mut self, shape: [Id; 3]) -> Value {
         let place = Place::whole(Root::Created(self.images.list.len()));
         self.images.list.push(Image {
             place: place.clone(),
@@ -65,7 +70,7 @@ impl Evaluator<'_> {
             first_write: None,
             last_read: None,
         });
-        Ok(Value::Address(place, Ty::Image))
+        Value::Address(place, Ty::Image)
     }
 
     pub(super) fn is_one_of(&mut self, value: Id, choices: &[i128]) -> Id {
@@ -137,7 +142,7 @@ impl Evaluator<'_> {
     }
 
     /// The number of the image that a pointer points at.
-    fn image(&mut self, pointer: &Value) -> Outcome<usize> {
+    pub(super) fn image(&mut self, pointer: &Value) -> Outcome<usize> {
         let (place, _) = self.target(pointer.clone(), &Ty::Image)?;
         if let Root::Created(image) = place.root {
             let destroyed = self

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::branches::Decision;
+use super::midway::Break;
 use super::{Control, Doubt, Evaluator, Leave, Outcome, Stop, Tally};
 use crate::graph::{Arith, Id, Int, LoopId, Op, Type};
 use crate::ir::{Jump, Loop, Ty};
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Place, Root, Step, Value};
 use crate::region::{Reason, Refusal, limits};
 use crate::span::Span;
 
@@ -126,6 +127,10 @@ impl Evaluator<'_> {
 
     fn iteration(&mut self, looped: &Loop) -> Outcome<()> {
         self.catching(Jump::Continue, |this| this.block(&looped.body))?;
+        self.advance(looped)
+    }
+
+    fn advance(&mut self, looped: &Loop) -> Outcome<()> {
         match &looped.step {
             Some(step) if self.is_reached() => self.value(step).map(drop),
             _ => Ok(()),
@@ -134,6 +139,9 @@ impl Evaluator<'_> {
 
     fn unroll(&mut self, looped: &Loop, at_any_cost: bool) -> Outcome<Unrolled> {
         let (active, stages) = (self.active, self.tally.stages);
+        let midway = self
+            .midway(looped)
+            .filter(|_| self.is_certain() && !at_any_cost);
         for number in 0..=limits::UNROLLED_ITERATIONS {
             if number > 0 || looped.tests_first {
                 let go = self.test(looped)?;
@@ -149,7 +157,18 @@ impl Evaluator<'_> {
             if !at_any_cost && self.tally.stages > stages + limits::UNROLLED_STAGES {
                 return Ok(Unrolled::TooManyStages);
             }
-            self.iteration(looped)?;
+            let Some(midway) = &midway else {
+                self.iteration(looped)?;
+                continue;
+            };
+            self.run_all(midway.before)?;
+            let leaves = self.truth(midway.test)?;
+            match self.settled(leaves) {
+                Some(true) => return Ok(Unrolled::Wholly),
+                Some(false) => self.run_all(midway.after)?,
+                None => return Ok(Unrolled::Uncertain),
+            }
+            self.advance(looped)?;
         }
         Ok(Unrolled::TooManyIterations)
     }
@@ -203,7 +222,7 @@ impl Evaluator<'_> {
                 self.memory.set(place.clone(), value, self.active);
             }
             let body_start = self.memory.journal.len();
-            let next_go = self.rolled_iteration(looped, &start, span)?;
+            let ending = self.rolled_iteration(looped, &start, span)?;
             self.rolled.pop();
 
             let changes = |this: &Self| {
@@ -216,7 +235,7 @@ impl Evaluator<'_> {
             self.swap_pixels_instead(&changes(self))?;
             let changed = changes(self);
             if changed.is_empty() {
-                return self.close_loop(id, &slots, next_go, &carried, &start);
+                return self.close_loop(id, &slots, ending, &carried, &start);
             }
             carried.extend(changed.into_iter().map(|change| (change.place, change.new)));
             self.go_back(&start);
@@ -231,6 +250,9 @@ impl Evaluator<'_> {
     fn held(&mut self, place: &Place, sample: &Value) -> Outcome<Option<Id>> {
         let value = match *sample {
             Value::Int(like) => self.current(place, &Ty::Int(self.graph.int(like)))?,
+            Value::Image(_) if place.path.last() != Some(&Step::Pixels) => {
+                self.held_image(place)?
+            }
             Value::Image(_) => self.pixels_at(place),
             _ => return Ok(None),
         };
@@ -240,10 +262,37 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Runs the body once, and gives the condition for another iteration.
-    fn rolled_iteration(&mut self, looped: &Loop, start: &Checkpoint, span: Span) -> Outcome<Id> {
-        self.iteration(looped)?;
-        let passes = self.test(looped)?;
+    /// Runs the body once, and gives the condition for another iteration, and any `break` midway.
+    fn rolled_iteration(
+        &mut self,
+        looped: &Loop,
+        start: &Checkpoint,
+        span: Span,
+    ) -> Outcome<(Id, Option<Break>)> {
+        let (passes, left) = match self.midway(looped) {
+            None => (
+                self.iteration(looped).and_then(|()| self.test(looped))?,
+                None,
+            ),
+            Some(midway) => {
+                self.run_all(midway.before)?;
+                let (leaves, length) = (self.truth(midway.test)?, self.memory.journal.len());
+                self.run_all(midway.after)?;
+                self.advance(looped)?;
+                let (passes, stays) = (self.test(looped)?, self.graph.negate(leaves));
+                // With no other way out, the loop has ended by the `break`.
+                let taken = if looped.test.is_some() {
+                    leaves
+                } else {
+                    self.active
+                };
+                let held = self.held_at_break(length);
+                (
+                    self.graph.arith(Arith::And, stays, passes),
+                    Some(Break { taken, held }),
+                )
+            }
+        };
         let next_go = self.graph.arith(Arith::And, self.active, passes);
         self.frame()
             .control
@@ -255,20 +304,37 @@ impl Evaluator<'_> {
         }
         self.active = start.active;
         self.tally.repeats |= self.tally.calls != start.tally.calls;
-        Ok(next_go)
+        Ok((next_go, left))
     }
 
     fn close_loop(
         &mut self,
         id: LoopId,
         slots: &[(Option<&Place>, Id)],
-        next_go: Id,
+        (next_go, left): (Id, Option<Break>),
         carried: &BTreeMap<Place, Value>,
         start: &Checkpoint,
     ) -> Outcome<()> {
         let mut args: Vec<Id> = slots.iter().map(|slot| slot.1).chain([next_go]).collect();
         for place in slots.iter().filter_map(|slot| slot.0) {
             args.extend(self.held(place, &carried[place])?);
+        }
+        for at in 0..slots.len() {
+            self.require_same_shape(args[at], args[slots.len() + at])?;
+        }
+        // Further slots, for whether the `break` was taken and for what was held there.
+        let mut at_break = BTreeMap::new();
+        if let Some(Break { taken, held }) = &left {
+            let mut more = vec![(self.graph.truth(false), *taken)];
+            for (slot, &(place, first)) in slots.iter().enumerate() {
+                if let Some(&value) = place.and_then(|place| held.get(place)) {
+                    self.require_same_shape(first, value)?;
+                    at_break.insert(slot, slots.len() + more.len());
+                    more.push((first, value));
+                }
+            }
+            args.splice(slots.len()..slots.len(), more.iter().map(|slot| slot.0));
+            args.extend(more.iter().map(|slot| slot.1));
         }
         let looped = self.graph.add(Op::Loop(id), &args, Type::Loop, None);
         for (place, sample) in carried {
@@ -281,7 +347,15 @@ impl Evaluator<'_> {
             let (Some(place), ty) = (place, self.graph[first].ty) else {
                 continue;
             };
-            let last = self.graph.add(Op::Exit(slot), &[looped], ty, None);
+            let mut exit = |slot, ty| self.graph.add(Op::Exit(slot), &[looped], ty, None);
+            let mut last = exit(slot, ty);
+            if let Some((&other, left)) = at_break.get(&slot).zip(left.as_ref()) {
+                let (held, taken) = (exit(other, ty), exit(slots.len(), Type::Scalar(Int::BOOL)));
+                last = match left.taken == self.active {
+                    true => held,
+                    false => self.select_value(taken, held, last),
+                };
+            }
             // What no iteration changes is not stored: it may be read-only, or another thread's.
             let mut when = self.active;
             if ty.image().is_none() && self.is_shared(place) {

@@ -146,6 +146,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+        if self.program.is_rust() && !ty.is_scalar() {
+            return self.read_parts(place, ty);
+        }
         self.prepare_access(place, ty, false)?;
         self.require_unaliased(place)?;
         match self.current(place, ty)? {
@@ -174,6 +177,7 @@ impl Evaluator<'_> {
                 Ok(Value::Null)
             }
             (_, Root::Local(_), _) => Ok(Value::Unknown),
+            (.., &Ty::Pixels(depth)) => self.entry_image(place, depth),
             _ => self.entry_value(place, ty),
         }
     }
@@ -181,6 +185,9 @@ impl Evaluator<'_> {
     pub(super) fn write(&mut self, place: &Place, ty: &Ty, value: Value) -> Outcome<()> {
         if matches!(place.path.last(), Some(Step::Member(Member::Header(_)))) {
             return self.refuse(Reason::ChangesDescriptor);
+        }
+        if let Value::Parts(parts) = &value {
+            return self.write_parts(place, ty, parts);
         }
         if value == Value::Unknown {
             return self.refuse(Reason::UnsupportedType);
@@ -209,6 +216,8 @@ impl Evaluator<'_> {
         }
         let value = if certain {
             value
+        } else if matches!(value, Value::Image(_)) {
+            return Err(self.doubt());
         } else {
             let old = self.current(place, ty)?;
             self.merge(self.active, value, old)?
@@ -263,6 +272,7 @@ impl Evaluator<'_> {
     /// Whether a pointer that is read at the start might lead to this place.
     fn is_exposed(&self, place: &Place) -> bool {
         match place.root {
+            _ if self.program.is_rust() => false,
             Root::Variable(var) => self.facts.uses.is_aliased(var),
             Root::Entry { .. } => true,
             Root::Local(_) | Root::Created(_) => false,
@@ -327,7 +337,8 @@ impl Evaluator<'_> {
             bounds.push(self.memory.accesses.len());
         }
         self.at = at;
-        if bounds.windows(2).filter(|pair| pair[0] < pair[1]).count() < 2
+        if self.program.is_rust()
+            || bounds.windows(2).filter(|pair| pair[0] < pair[1]).count() < 2
             || !self.memory.accesses[bounds[0]..]
                 .iter()
                 .any(|access| access.writes)

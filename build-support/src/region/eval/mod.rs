@@ -10,6 +10,7 @@
 mod atomic;
 mod branches;
 mod calls;
+mod checked;
 mod composite;
 mod depths;
 mod entry;
@@ -19,11 +20,13 @@ mod images;
 mod loggers;
 mod loops;
 mod memory;
+mod midway;
 mod outputs;
 mod pointers;
 mod reals;
 mod stmt;
 mod swaps;
+mod values;
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -86,7 +86,7 @@ impl Evaluator<'_> {
         match (pointer, wanted) {
             (Value::Null, _) => self.refuse(Reason::AlwaysFails),
             (_, Ty::Other | Ty::Void) => self.refuse(Reason::UnsupportedType),
-            (Value::Address(place, ty), _) if ty == *wanted => Ok((place, ty)),
+            (Value::Address(place, ty), _) if self.is_viewable(&ty, wanted) => Ok((place, ty)),
             (Value::Address(place, Ty::Int(held)), Ty::Int(int)) if held.bits == int.bits => {
                 Ok((place, Ty::Int(held)))
             }
@@ -110,6 +110,17 @@ impl Evaluator<'_> {
                 wanted.clone(),
             )),
             _ => self.refuse(Reason::UntracedPointer),
+        }
+    }
+
+    /// In Rust, generic code takes any depth, and a slice is any array.
+    fn is_viewable(&self, held: &Ty, wanted: &Ty) -> bool {
+        match (held, wanted) {
+            (Ty::Pixels(_), Ty::Pixels(_)) => true,
+            (Ty::Array(held, _), Ty::Array(wanted, _)) if self.program.is_rust() => {
+                self.is_viewable(held, wanted)
+            }
+            _ => held == wanted,
         }
     }
 

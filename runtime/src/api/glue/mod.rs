@@ -93,13 +93,12 @@ pub fn variant<T>(value: &T) -> Option<i128> {
 /// A value on its way from a helper to the user's code, which decides what `T` is.
 pub struct Slot<T>(Option<T>);
 
-impl<T> Default for Slot<T> {
-    fn default() -> Self {
+impl<T> Slot<T> {
+    /// Without a value.
+    pub fn empty() -> Self {
         Slot(None)
     }
-}
 
-impl<T> Slot<T> {
     /// Only for a `U` without lifetimes.
     fn put<U: 'static>(&mut self, make: impl FnOnce() -> U) -> Option<&mut U> {
         if typeid::of::<T>() != typeid::of::<U>() {

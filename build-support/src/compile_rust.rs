@@ -1,0 +1,168 @@
+//! The way through the compiler for one Rust crate. From the IR on, it is that of C.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use crate::analysis::Facts;
+use crate::compile::{Summary, generate};
+use crate::emit::rust::{Call, NewBody, new_body, wrapping};
+use crate::findings::{Findings, LeftAlone, Region};
+use crate::frontend::rust::source::{Config, File};
+use crate::frontend::rust::{Positions, lower};
+use crate::ir::FnId;
+use crate::region::{Detection, Reason, Refusal, Segment, detect_in};
+use crate::simplify::Passes;
+use crate::span::Span;
+use crate::target::Target;
+
+pub(crate) struct CompiledCrate {
+    /// A C99 file, unless nothing is worth fusing.
+    pub helpers: Option<String>,
+    /// For each marked function: its file, where its body starts, and the new body if it has one.
+    pub bodies: Vec<(PathBuf, usize, Option<NewBody>)>,
+    pub findings: Findings,
+    pub positions: Positions,
+}
+
+/// With `explaining`, the findings also name the unmarked functions that would gain.
+pub(crate) fn compile_crate(
+    files: &[File],
+    config: &Config,
+    target: &dyn Target,
+    passes: &Passes,
+    explaining: bool,
+) -> CompiledCrate {
+    let lowered = lower(files, config, explaining);
+    let (program, hosts) = (&lowered.program, &lowered.hosts);
+    let facts = Facts::new(program);
+    let wrap = |segment: &Segment, calls: &[Call]| {
+        wrapping((&lowered, &facts, files), &config.runtime, segment, calls)
+    };
+    let detect = |marked: bool| {
+        let mut functions = facts.flow.callers_first();
+        functions.retain(|id| hosts[id.0].marked == marked && !hosts[id.0].closed);
+        detect_in(&facts, target.takes_lone_calls(), functions, &|segment| {
+            wrap(segment, &[]).map(drop)
+        })
+    };
+    let mut detection = detect(true);
+    let segments = Vec::from_iter(&detection.segments);
+    let locate = |origin: Span| {
+        let (file, offset) = lowered.positions[origin.start];
+        Some((files[file].path.clone(), files[file].position(offset).0))
+    };
+    let (helpers, signatures, regions) = generate(program, &segments, target, passes, &locate);
+
+    let mut wrappings = BTreeMap::<FnId, Vec<_>>::new();
+    for ((segment, signatures), region) in segments.iter().zip(signatures).zip(&regions) {
+        let mut versions = region.versions.iter();
+        let mut call = |name| {
+            Some(Call {
+                name,
+                zero_results: zero_results(versions.next()?),
+            })
+        };
+        let calls = signatures
+            .into_iter()
+            .map(|it| it.and_then(|it| call(it.name)).unwrap_or_default());
+        wrappings
+            .entry(segment.function)
+            .or_default()
+            .extend(wrap(segment, &Vec::from_iter(calls)));
+    }
+    let body = |id: FnId| {
+        let (host, file) = (&hosts[id.0], &files[hosts[id.0].file]);
+        let body = wrappings
+            .get(&id)
+            .map(|it| new_body(&lowered, file, program[id].span, host, it));
+        (file.path.clone(), host.body.start, body)
+    };
+    let bodies = program
+        .function_ids()
+        .filter(|id| hosts[id.0].marked)
+        .map(body)
+        .collect();
+
+    let inlined = always_inlined(&facts, &detection);
+    detection.absorbed = program
+        .function_ids()
+        .filter(|id| !hosts[id.0].marked || inlined.contains(id))
+        .collect();
+    let mut findings = Findings::new(&facts, &detection);
+    findings.regions = regions;
+    for left in &mut findings.left_alone {
+        let is_around = |id: &FnId| program[*id].span.contains(left.span);
+        if program
+            .function_ids()
+            .find(is_around)
+            .is_some_and(|id| hosts[id.0].closed)
+        {
+            left.why.reason = Reason::Opaque("a function that is `const` or defines a macro");
+        }
+    }
+    let gaining = explaining
+        .then(|| detect(false).segments)
+        .unwrap_or_default();
+    let gaining: BTreeSet<FnId> = gaining
+        .iter()
+        .map(|it| it.function)
+        .filter(|id| !inlined.contains(id))
+        .collect();
+    findings.left_alone.extend(gaining.into_iter().map(|id| {
+        let span = hosts[id.0].name;
+        LeftAlone {
+            function: program[id].name.clone(),
+            span,
+            why: Refusal {
+                reason: Reason::Unmarked,
+                at: span,
+            },
+        }
+    }));
+    let helpers = Some(helpers).filter(|_| !findings.regions.is_empty());
+    drop(facts);
+    CompiledCrate {
+        helpers,
+        bodies,
+        findings,
+        positions: lowered.into_positions(),
+    }
+}
+
+fn zero_results(version: &crate::findings::Version) -> Vec<bool> {
+    let graphs = || version.variants.iter().map(|variant| &variant.after);
+    let count = graphs().next().map_or(0, |graph| graph.results.len());
+    (0..count)
+        .map(|at| graphs().all(|graph| graph.as_constant(graph.results[at]) == Some(0)))
+        .collect()
+}
+
+/// The functions that are called, and only from regions.
+fn always_inlined(facts: &Facts, detection: &Detection) -> BTreeSet<FnId> {
+    let mut inlined = BTreeSet::new();
+    for id in facts.flow.callers_first() {
+        let is_covered = |&(caller, call): &(FnId, Span)| {
+            inlined.contains(&caller) || detection.segments.iter().any(|it| it.span.contains(call))
+        };
+        let callers = &facts.flow[id].callers;
+        if !callers.is_empty() && callers.iter().all(is_covered) {
+            inlined.insert(id);
+        }
+    }
+    inlined
+}
+
+impl CompiledCrate {
+    pub fn marked_files(&self) -> usize {
+        BTreeSet::from_iter(self.bodies.iter().map(|body| &body.0)).len()
+    }
+
+    pub fn summary(&self) -> Summary {
+        let regions = &self.findings.regions;
+        Summary {
+            regions: regions.len(),
+            operations_before: regions.iter().map(Region::operations_before).sum(),
+            operations_after: regions.iter().map(Region::operations_after).sum(),
+        }
+    }
+}

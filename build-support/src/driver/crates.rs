@@ -1,0 +1,69 @@
+//! Runs the compiler over a package's Rust crates.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use super::targets::TargetName;
+use crate::Error;
+use crate::compile::STACK_BYTES;
+use crate::compile_rust::{CompiledCrate, compile_crate};
+use crate::frontend::rust::source::{self, Config};
+use crate::simplify::Passes;
+
+/// The Rust of a package.
+#[derive(Clone, Debug, Default)]
+pub struct Crates {
+    /// The file that each crate starts from.
+    pub(crate) roots: Vec<PathBuf>,
+    pub(crate) config: Config,
+}
+
+/// A crate's files by number, each with the length of its byte order mark.
+pub(crate) type Files = Vec<(PathBuf, usize)>;
+
+impl Crates {
+    /// Files that are each taken as a crate without features.
+    pub fn loose(roots: Vec<PathBuf>) -> Self {
+        let config = Config {
+            runtime: "freia".to_owned(),
+            ..Config::default()
+        };
+        Self { roots, config }
+    }
+
+    /// Compiles the crate that starts at `root`, unless it cannot be parsed or the target leaves
+    /// programs as written. `seen` is told of every file that is read.
+    pub(crate) fn compile(
+        &self,
+        root: &Path,
+        (target, passes): (TargetName, &Passes),
+        explaining: bool,
+        seen: &(dyn Fn(&Path) + Sync),
+    ) -> Result<Option<(Files, CompiledCrate)>, Error> {
+        // Spans mean something only on the thread that parsed them.
+        let run = || {
+            let back_end = target.back_end()?;
+            let mut read = |path: &Path| fs::read_to_string(path).ok().inspect(|_| seen(path));
+            let files = Some(source::load(root, &mut read)).filter(|files| !files.is_empty())?;
+            let compiled = compile_crate(&files, &self.config, &*back_end, passes, explaining);
+            Some((
+                files
+                    .into_iter()
+                    .map(|file| (file.path, file.skipped))
+                    .collect(),
+                compiled,
+            ))
+        };
+        thread::scope(|scope| {
+            let worker = thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, run);
+            let bug = "it met a bug in freia-build; please report it";
+            worker
+                .map_err(Error::at(root))?
+                .join()
+                .map_err(|_| Error::at(root)(bug))
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Inserted code borrows all that a region uses at once, where the statements borrow one thing
+//! after another. That must neither upset the borrow checker nor hide that two names are one image.
+
+use crate::frontend::rust::{Lowered, Path};
+use crate::ir::{Member, VarId};
+use crate::region::place::{Entry, Place, Root, Step};
+use crate::region::{Segment, Version};
+
+/// The variable and the fields that a place is reached through.
+pub(super) fn origin(lowered: &Lowered, version: &Version, place: &Place) -> Option<Path> {
+    let mut path = match place.root {
+        Root::Variable(var) => lowered.locals[var.0].part_of.clone().unwrap_or(Path {
+            var,
+            fields: vec![],
+        }),
+        Root::Entry { pointer, .. } => match &version.entries[pointer] {
+            Entry::Pointer(holder, _) if holder.indices().count() <= indices_at_root(holder) => {
+                origin(lowered, version, holder)?
+            }
+            Entry::Pointer(holder, _) => return origin(lowered, version, holder),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let fields = place.path[indices_at_root(place)..]
+        .iter()
+        .map_while(|step| match *step {
+            Step::Member(Member::Field(record, at)) => {
+                Some(lowered.program[record].fields[at].name.clone())
+            }
+            _ => None,
+        });
+    path.fields.extend(fields);
+    Some(path)
+}
+
+/// What a pointer leads to is element 0 of it.
+pub(super) fn indices_at_root(place: &Place) -> usize {
+    matches!(place.root, Root::Entry { .. }).into()
+}
+
+fn overlap(one: &Path, other: &Path) -> bool {
+    one.var == other.var
+        && one
+            .fields
+            .iter()
+            .zip(&other.fields)
+            .all(|(one, other)| one == other)
+}
+
+/// A variable from before the segment that may borrow what the version uses in a way that clashes.
+pub(super) fn conflict(
+    lowered: &Lowered,
+    segment: &Segment,
+    version: &Version,
+    is_one_statement: bool,
+) -> Option<VarId> {
+    let work = version.work.as_ref()?;
+    let read = version.entries.iter().filter_map(|entry| match entry {
+        Entry::Int(place, _) | Entry::Real(place, _) => Some((place, false)),
+        _ => None,
+    });
+    let images = work.images.iter().zip(work.helper.written.iter().copied());
+    let used = read
+        .chain(images)
+        .chain(work.stores.iter().map(|store| (&store.place, true)));
+    let used: Vec<_> = used
+        .filter_map(|(place, written)| Some((origin(lowered, version, place)?, written)))
+        .collect();
+
+    let clashes = |borrower: VarId| {
+        let (mut pending, mut seen) = (vec![(borrower, false)], vec![]);
+        while let Some((var, through_exclusive)) = pending.pop() {
+            for (loan, exclusive) in &lowered.locals[var.0].loans {
+                // What one statement reads together cannot be borrowed exclusively.
+                let exclusive = (*exclusive || through_exclusive) && !is_one_statement;
+                let is_used =
+                    |(path, written): &(Path, bool)| overlap(loan, path) && (exclusive || *written);
+                if loan.var != borrower && used.iter().any(is_used) {
+                    return true;
+                }
+                if !seen.contains(&(loan.var, exclusive)) {
+                    seen.push((loan.var, exclusive));
+                    pending.push((loan.var, exclusive));
+                }
+            }
+        }
+        false
+    };
+    let first = lowered
+        .mentions
+        .partition_point(|it| it.tick < segment.span.start);
+    let mentioned = lowered.mentions[first..]
+        .iter()
+        .take_while(|it| it.tick < segment.span.end);
+    let is_older = |var: &VarId| {
+        lowered.program[*var]
+            .scopes
+            .iter()
+            .all(|it| it.start <= segment.span.start)
+    };
+    mentioned
+        .map(|it| it.path.var)
+        .filter(is_older)
+        .find(|&var| clashes(var))
+}

@@ -1,0 +1,296 @@
+//! Spells a version's places and scalars as Rust. Every scalar is an `i128` in a variable.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use super::body::Tokens;
+use super::borrows::indices_at_root;
+use crate::frontend::rust::source::LexemeKind;
+use crate::frontend::rust::{Host, Lowered, RecordKind};
+use crate::graph::{Arith, Id, Int, Op, Real};
+use crate::ir::{Header, Member, VarId};
+use crate::region::place::{Entry, Place, Root, Step};
+use crate::region::{Reason, Version};
+
+pub(super) const SOME: &str = "::core::option::Option::Some";
+const SCALAR: &str = "::core::primitive::i128";
+
+/// What all the versions of a segment share.
+pub(super) struct Setting<'a> {
+    pub lowered: &'a Lowered,
+    pub host: &'a Host,
+    pub tokens: Tokens<'a>,
+    /// The bytes of the statements.
+    pub range: Range<usize>,
+    /// The path of the runtime's glue.
+    pub glue: String,
+}
+
+pub(super) struct Spelling<'a> {
+    setting: &'a Setting<'a>,
+    version: &'a Version,
+    /// The statements so far. They run in a block that `break '__freia_version` leaves.
+    pub lines: Vec<String>,
+    scalars: HashMap<Id, String>,
+    entries: HashMap<usize, String>,
+    /// The variable that each image is lent to.
+    pub lent: BTreeMap<Place, String>,
+}
+
+/// How the glue names a type of number.
+pub(super) fn kind(int: Int, is_real: bool) -> String {
+    if is_real {
+        format!("\"f{}\"", int.bits)
+    } else {
+        format!("\"{int}\"")
+    }
+}
+
+fn wrapped(value: &str, int: Int) -> String {
+    match int {
+        Int::BOOL => format!("({value} != 0) as {SCALAR}"),
+        _ => format!("{value} as ::core::primitive::{int} as {SCALAR}"),
+    }
+}
+
+impl Setting<'_> {
+    /// A variable's name, with the span of its first use in the statements, so that errors about
+    /// it point there.
+    fn name(&self, var: VarId) -> String {
+        let (name, file) = (&self.lowered.program[var].name, self.tokens.file);
+        let (start, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+        let is_it =
+            |&at: &usize| matches!(&file.tokens[at].kind, LexemeKind::Word(word) if word == start);
+        let first = (file.token_at(self.range.start)..file.token_at(self.range.end)).find(is_it);
+        first
+            .and_then(|at| self.tokens.copy(at))
+            .map_or(name.clone(), |copy| format!("{copy} {rest}"))
+    }
+}
+
+impl<'a> Spelling<'a> {
+    pub fn new(setting: &'a Setting<'a>, version: &'a Version) -> Self {
+        let results = version
+            .work
+            .iter()
+            .flat_map(|work| work.results.iter().enumerate());
+        let result = |(at, &id)| {
+            (
+                id,
+                format!(
+                    "({})",
+                    wrapped(&format!("__freia_result[{at}]"), version.scalars.int(id))
+                ),
+            )
+        };
+        Spelling {
+            setting,
+            version,
+            lines: vec![],
+            scalars: results.map(result).collect(),
+            entries: HashMap::new(),
+            lent: BTreeMap::new(),
+        }
+    }
+
+    /// Binds what an `Option` holds, or gives the version up.
+    pub fn bind(&mut self, option: String) -> String {
+        let name = format!("__freia_in{}", self.lines.len());
+        self.lines.push(format!(
+            "let {SOME}({name}) = {option} else {{ break '__freia_version }};"
+        ));
+        name
+    }
+
+    pub fn give_up_if(&mut self, condition: String) {
+        self.lines
+            .push(format!("if {condition} {{ break '__freia_version }}"));
+    }
+
+    pub fn scalar(&mut self, id: Id) -> Result<String, Reason> {
+        let graph = &self.version.scalars;
+        if let Some(known) = self.scalars.get(&id) {
+            return Ok(known.clone());
+        }
+        for next in graph.needed_by([id]) {
+            let text = match graph[next].op {
+                _ if self.scalars.contains_key(&next) => continue,
+                Op::Param(number) => self.entry(number)?,
+                Op::Const(value) => format!("({value}i128)"),
+                _ => {
+                    let name = format!("__freia_scalar{}", next.index());
+                    self.lines
+                        .push(format!("let {name} = {};", self.expression(next)));
+                    name
+                }
+            };
+            self.scalars.insert(next, text);
+        }
+        Ok(self.scalars[&id].clone())
+    }
+
+    fn expression(&self, id: Id) -> String {
+        let graph = &self.version.scalars;
+        let (int, args) = (graph.int(id), &graph[id].args);
+        let arg = |at: usize| &self.scalars[&args[at]];
+        let real = |at: usize| {
+            let bits = graph.int(args[at]).bits;
+            format!("::core::primitive::f{bits}::from_bits({} as _)", arg(at))
+        };
+        let sign = graph[id].op.describe().name;
+        let bits_of =
+            |real: String| format!("(({real}) as ::core::primitive::f{}).to_bits()", int.bits);
+        let count = || format!("({} & {})", arg(1), int.bits - 1);
+        let exact = match graph[id].op {
+            Op::Select => format!("if {} != 0 {{ {} }} else {{ {} }}", arg(0), arg(1), arg(2)),
+            Op::Arith(Arith::Eq | Arith::Lt) => {
+                return format!("({} {sign} {}) as {SCALAR}", arg(0), arg(1));
+            }
+            Op::Arith(Arith::Mul) => format!("{}.wrapping_mul({})", arg(0), arg(1)),
+            Op::Arith(Arith::Div) => format!("{}.checked_div({}).unwrap_or(0)", arg(0), arg(1)),
+            Op::Arith(Arith::Rem) => format!("{}.checked_rem({}).unwrap_or(0)", arg(0), arg(1)),
+            Op::Arith(Arith::Shl | Arith::Shr) => format!("{} {sign} {}", arg(0), count()),
+            Op::Arith(_) => format!("{} {sign} {}", arg(0), arg(1)),
+            Op::Real(Real::Eq | Real::Lt) => {
+                return format!("({} {} {}) as {SCALAR}", real(0), &sign[1..], real(1));
+            }
+            Op::Real(Real::FromInt) => bits_of(arg(0).clone()),
+            Op::Real(Real::Resize) => bits_of(real(0)),
+            Op::Real(Real::ToInt) => real(0),
+            Op::Real(_) => bits_of(format!("{} {} {}", real(0), &sign[1..], real(1))),
+            _ => arg(0).clone(),
+        };
+        wrapped(&format!("({exact})"), int)
+    }
+
+    /// Reads an entry, which also checks its type.
+    pub fn entry(&mut self, number: usize) -> Result<String, Reason> {
+        if let Some(known) = self.entries.get(&number) {
+            return Ok(known.clone());
+        }
+        let text = match &self.version.entries[number] {
+            Entry::Int(place, int) => self.integer(place, *int)?,
+            Entry::Real(place, bits) => self.number(place, kind(*bits, true))?,
+            Entry::Pointer(..) | Entry::NonNull(_) => "(1i128)".to_owned(),
+            Entry::Same(..) | Entry::Apart(..) => return Err(Reason::UntracedPointer),
+        };
+        self.entries.insert(number, text.clone());
+        Ok(text)
+    }
+
+    fn number(&mut self, place: &Place, kind: String) -> Result<String, Reason> {
+        let (glue, place) = (&self.setting.glue, self.place(place)?);
+        Ok(self.bind(format!("{glue}::number(&{place}, {kind})")))
+    }
+
+    fn integer(&mut self, place: &Place, int: Int) -> Result<String, Reason> {
+        let (glue, records) = (&self.setting.glue, &self.setting.lowered.records);
+        let around = |steps: usize| Place {
+            root: place.root.clone(),
+            path: place.path[..place.path.len() - steps].to_vec(),
+        };
+        let probe = match place.path[..] {
+            [.., Step::Member(Member::Header(header))] => {
+                let image = self.image(&around(1))?;
+                return Ok(match header {
+                    Header::Bits => image + ".bits",
+                    Header::Width => image + ".packed_width",
+                    Header::AreaWidth => image + ".width",
+                    _ => image + ".height",
+                });
+            }
+            [.., Step::Member(Member::Field(record, _)), Step::Index(at)]
+                if matches!(records[record.0], RecordKind::Kernel) =>
+            {
+                format!(
+                    "kernel(&{}, {} as _)",
+                    self.place(&around(2))?,
+                    self.scalar(at)?
+                )
+            }
+            [.., Step::Member(Member::Field(record, _))]
+                if matches!(records[record.0], RecordKind::Connexity) =>
+            {
+                format!("connexity(&{})", self.place(&around(1))?)
+            }
+            [.., Step::Member(Member::Field(record, _))]
+                if matches!(records[record.0], RecordKind::Enum) =>
+            {
+                format!("variant(&{})", self.place(&around(1))?)
+            }
+            _ => return self.number(place, kind(int, false)),
+        };
+        Ok(self.bind(format!("{glue}::{probe}")))
+    }
+
+    /// The variable or field that holds the pointer to a place, if the place is all that it leads to.
+    pub fn holder(&self, place: &Place) -> Option<&'a Place> {
+        match (&place.root, place.path.len()) {
+            (&Root::Entry { pointer, .. }, 1) => match &self.version.entries[pointer] {
+                Entry::Pointer(holder, _) => Some(holder),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Lends an image, for writing if the helper writes it.
+    pub fn image(&mut self, image: &Place) -> Result<String, Reason> {
+        if let Some(known) = self.lent.get(image) {
+            return Ok(known.clone());
+        }
+        let mut written = self
+            .version
+            .work
+            .iter()
+            .flat_map(|work| work.images.iter().zip(&work.helper.written));
+        let is_written = written.any(|(place, &written)| written && place == image);
+        let text = self.place(self.holder(image).unwrap_or(image))?;
+        let name = self.bind(match is_written {
+            true => format!("{text}.__freia_lend()"),
+            false => format!("{}::image(&{text})", self.setting.glue),
+        });
+        self.lent.insert(image.clone(), name.clone());
+        Ok(name)
+    }
+
+    /// An index that is out of bounds gives the version up.
+    pub fn place(&mut self, place: &Place) -> Result<String, Reason> {
+        let Setting { lowered, host, .. } = self.setting;
+        let mut text = match place.root {
+            Root::Variable(var) if lowered.locals[var.0].unset => {
+                return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
+            }
+            Root::Variable(var) => self.setting.name(var),
+            Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
+                Entry::Pointer(holder, _) => format!("(*{})", self.place(holder)?),
+                _ => return Err(Reason::UntracedPointer),
+            },
+            _ => return Err(Reason::UntracedPointer),
+        };
+        for step in &place.path[indices_at_root(place)..] {
+            text = match *step {
+                Step::Index(index) => {
+                    let number = self.scalar(index)?;
+                    self.give_up_if(format!(
+                        "{number} < 0 || {number} >= {text}.len() as {SCALAR}"
+                    ));
+                    format!("{text}[{number} as ::core::primitive::usize]")
+                }
+                Step::Member(Member::Field(record, at)) => {
+                    let name = &lowered.program[record].fields[at].name;
+                    match &lowered.records[record.0] {
+                        RecordKind::Struct(scopes)
+                            if scopes.get(at).is_some_and(|it| host.scopes.contains(it)) => {}
+                        RecordKind::Tuple => {}
+                        RecordKind::Struct(_) => return Err(Reason::OutOfScope(name.clone())),
+                        _ => return Err(Reason::UnsupportedType),
+                    }
+                    format!("{text} .{name} ")
+                }
+                _ => return Err(Reason::UntracedPointer),
+            };
+        }
+        Ok(text)
+    }
+}

@@ -1,0 +1,57 @@
+//! The findings of a package's Rust.
+
+use std::collections::HashSet;
+
+use super::Explanation;
+use crate::Error;
+use crate::driver::recipe::Recipe;
+use crate::region::Reason;
+use crate::source_map::Location;
+use crate::span::Span;
+
+impl Explanation {
+    /// Gives the number of files that have marks.
+    pub(super) fn add_crates(&mut self, recipe: &Recipe) -> Result<usize, Error> {
+        let (mut marked_files, mut known) = (0, HashSet::new());
+        for root in &recipe.crates.roots {
+            let root = recipe.compiler.folder.join(root);
+            let settings = (recipe.target, &recipe.passes);
+            let Some((files, mut compiled)) =
+                recipe.crates.compile(&root, settings, true, &|_| {})?
+            else {
+                continue;
+            };
+            marked_files += compiled.marked_files();
+            let originals = files
+                .iter()
+                .map(|(path, _)| self.originals.read(path).map_err(Error::at(path)));
+            let originals = originals.collect::<Result<Vec<_>, _>>()?;
+            let locate = |span: Span| {
+                let (file, range) = compiled.positions.locate(span);
+                let skipped = files[file].1;
+                Location {
+                    file: originals[file].clone(),
+                    range: range.start + skipped..range.end + skipped,
+                    exact: true,
+                }
+            };
+            // Several crates may share a file.
+            let mut is_new = |span| known.insert(locate(span).key());
+            compiled
+                .findings
+                .regions
+                .retain(|region| is_new(region.span));
+            compiled
+                .findings
+                .left_alone
+                .retain(|left| is_new(left.span));
+            self.record(
+                compiled.findings,
+                &locate,
+                &|_| vec![],
+                Reason::describe_in_rust,
+            );
+        }
+        Ok(marked_files)
+    }
+}

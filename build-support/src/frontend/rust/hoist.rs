@@ -1,0 +1,256 @@
+//! Takes the image expressions that a statement starts with out of it, so that they fuse with the
+//! statements before even if the rest cannot be followed, as in `writer.write(&a.sub(&b))?`.
+//!
+//! The user's text changes only if a region ends between such an expression and its statement.
+
+use syn::Expr;
+use syn::visit::{self, Visit};
+
+use super::expr::field_path;
+use super::image::is_operation;
+use super::opaque::Standard;
+use super::term::{address_of, range_of};
+use super::{Lowerer, SiteKind};
+use crate::ir::{Stmt, StmtKind};
+
+/// Looks for what may change a variable or leave.
+struct Effects(bool);
+
+impl Visit<'_> for Effects {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.0 |= match expr {
+            Expr::Binary(it) => super::operator::assigns(&it.op),
+            Expr::Reference(it) => it.mutability.is_some(),
+            Expr::MethodCall(it) => {
+                let name = it.method.to_string();
+                let reads =
+                    is_operation(&name, it.args.len()) && !matches!(&*name, "copy_from" | "fill");
+                !reads
+                    && !matches!(
+                        &*name,
+                        "width" | "height" | "dimensions" | "len" | "mirrored" | "min" | "max"
+                    )
+            }
+            Expr::Array(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) | Expr::Lit(_) => {
+                false
+            }
+            Expr::Paren(_) | Expr::Path(_) | Expr::Repeat(_) | Expr::Tuple(_) | Expr::Unary(_) => {
+                false
+            }
+            _ => true,
+        };
+        visit::visit_expr(self, expr);
+    }
+}
+
+/// A variable, a field or a constant, perhaps borrowed, or a literal.
+fn is_trivial(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Reference(it) => field_path(&it.expr).is_some(),
+        _ => false,
+    }
+}
+
+/// Whether a value that this makes borrows no temporary, and so can be given to a `let`.
+fn has_no_temporaries(expr: &Expr) -> bool {
+    let is_operand = |it: &Expr| match it {
+        Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Field(_) => true,
+        _ => is_trivial(it),
+    };
+    match expr {
+        Expr::Try(it) => field_path(&it.expr).is_some() || has_no_temporaries(&it.expr),
+        Expr::Call(it) => it.args.iter().all(is_operand),
+        Expr::MethodCall(it) => {
+            let takes_self = it.method == "unwrap" || it.method == "expect";
+            let receiver = field_path(&it.receiver).is_some()
+                || (takes_self && has_no_temporaries(&it.receiver));
+            receiver && it.args.iter().all(is_operand)
+        }
+        _ => false,
+    }
+}
+
+struct Hoister<'l, 'a, 's> {
+    lowerer: &'l mut Lowerer<'a>,
+    /// Where the statement starts.
+    before: usize,
+    stmts: &'s mut Vec<Stmt>,
+    /// A variable has been read, so nothing that may change it can be moved in front of that.
+    has_read: bool,
+}
+
+impl Lowerer<'_> {
+    pub fn is_pure(&self, expr: &Expr) -> bool {
+        let mut effects = Effects(false);
+        effects.visit_expr(expr);
+        !effects.0
+    }
+
+    fn may_be_image_call(&self, call: &syn::ExprMethodCall) -> bool {
+        is_operation(&call.method.to_string(), call.args.len())
+    }
+
+    pub fn hoist(&mut self, expr: &Expr, before: usize, stmts: &mut Vec<Stmt>) {
+        let has_attribute = self.items.files[self.context.file].text[before..].starts_with('#');
+        if self.quoting == 0 && !has_attribute {
+            Hoister {
+                lowerer: self,
+                before,
+                stmts,
+                has_read: false,
+            }
+            .inside(expr, false);
+        }
+    }
+
+    pub fn hoist_from_macro(&mut self, call: &syn::Macro, before: usize, stmts: &mut Vec<Stmt>) {
+        if self.quoting == 0 {
+            Hoister {
+                lowerer: self,
+                before,
+                stmts,
+                has_read: false,
+            }
+            .arguments_of(call);
+        }
+    }
+}
+
+impl Hoister<'_, '_, '_> {
+    /// Goes through an operand. Tells whether nothing of it is left to run. `is_argument` is set
+    /// where a borrowed temporary would end with the statement.
+    fn operand(&mut self, expr: &Expr, is_argument: bool) -> bool {
+        if self.lowerer.items.files[self.lowerer.context.file].text[range_of(expr)].starts_with('#')
+        {
+            return false;
+        }
+        if is_trivial(expr) || field_path(expr).is_some() {
+            self.has_read |= !matches!(expr, Expr::Lit(_) | Expr::Reference(_));
+            return true;
+        }
+        let is_value = matches!(expr, Expr::MethodCall(it) if it.method != "copy_from" && it.method != "fill"
+            && is_operation(&it.method.to_string(), it.args.len()));
+        let may_move = !self.has_read || self.lowerer.is_pure(expr);
+        if self.lowerer.is_image_call(expr)
+            && may_move
+            && (is_value || self.gives_plain_value(expr))
+        {
+            self.root(expr);
+            self.take(expr);
+            return true;
+        }
+        self.inside(expr, is_argument)
+    }
+
+    fn gives_plain_value(&self, expr: &Expr) -> bool {
+        self.lowerer.memory.plain_calls.contains(&address_of(expr))
+    }
+
+    /// Takes out what a chain of methods starts from, if that is a call that is not followed.
+    fn root(&mut self, chain: &Expr) {
+        let Expr::MethodCall(call) = chain else {
+            return;
+        };
+        let receiver = &*call.receiver;
+        let is_link = matches!(receiver, Expr::MethodCall(it) if is_operation(&it.method.to_string(), it.args.len()));
+        if is_link {
+            self.root(receiver);
+        } else if has_no_temporaries(receiver)
+            && !self.has_read
+            && self.lowerer.may_be_image_call(call)
+        {
+            self.take(receiver);
+        }
+    }
+
+    fn all<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>, is_argument: bool) -> bool {
+        operands
+            .into_iter()
+            .all(|operand| self.operand(operand, is_argument))
+    }
+
+    fn arguments_of(&mut self, call: &syn::Macro) {
+        if self.lowerer.standard_macro(call) == Some(Standard::Formats)
+            && let Some(arguments) = self.lowerer.macro_arguments(call)
+        {
+            self.all(&*arguments, true);
+        }
+    }
+
+    /// As `operand`, but this one stays where it is.
+    fn inside(&mut self, expr: &Expr, is_argument: bool) -> bool {
+        match expr {
+            Expr::Paren(it) => return self.operand(&it.expr, is_argument),
+            Expr::Reference(it) if is_argument => return self.operand(&it.expr, true),
+            Expr::Tuple(it) => return self.all(&it.elems, is_argument),
+            Expr::Array(it) => return self.all(&it.elems, is_argument),
+            Expr::Struct(it) if it.fields.iter().all(|field| field.attrs.is_empty()) => {
+                self.all(it.fields.iter().map(|field| &field.expr), is_argument)
+            }
+            Expr::Call(it) => is_trivial(&it.func) && self.all(&it.args, true),
+            Expr::MethodCall(it)
+                if self.lowerer.may_be_image_call(it) && it.method != "copy_from" =>
+            {
+                self.root(expr);
+                false
+            }
+            Expr::MethodCall(it) => {
+                self.root(expr);
+                let is_taken = self
+                    .lowerer
+                    .hoisted
+                    .contains_key(&address_of(&*it.receiver));
+                (is_taken || self.operand(&it.receiver, true)) && self.all(&it.args, true)
+            }
+            Expr::Binary(it) if super::operator::assigns(&it.op) => {
+                is_trivial(&it.left)
+                    && self.lowerer.is_pure(&it.right)
+                    && self.operand(&it.right, true)
+            }
+            Expr::Binary(it) if matches!(it.op, syn::BinOp::And(_) | syn::BinOp::Or(_)) => {
+                self.operand(&it.left, true)
+            }
+            Expr::Binary(it) => self.all([&*it.left, &it.right], true),
+            Expr::Assign(it) => self.operand(&it.right, true),
+            Expr::Cast(it) => self.operand(&it.expr, true),
+            Expr::Field(it) => self.operand(&it.base, is_argument),
+            Expr::Try(it) => self.operand(&it.expr, true),
+            Expr::If(it) => self.operand(&it.cond, true),
+            Expr::Match(it) => self.operand(&it.expr, true),
+            Expr::Return(syn::ExprReturn {
+                expr: Some(value), ..
+            }) => self.operand(value, true),
+            Expr::Break(syn::ExprBreak {
+                expr: Some(value), ..
+            }) => self.operand(value, true),
+            Expr::Macro(it) => {
+                self.arguments_of(&it.mac);
+                false
+            }
+            _ => false,
+        };
+        false
+    }
+
+    fn take(&mut self, expr: &Expr) {
+        let before = self.before;
+        let mut taken = None;
+        self.stmts.push(self.lowerer.site(range_of(expr), |this| {
+            let first_mention = this.lowered.mentions.len();
+            let value = this.whole_expr(expr);
+            let var = this.named_variable(this.next_name(), expr, value);
+            this.lend(var, first_mention);
+            this.lowered.locals[var.0].mutable = true;
+            this.open_scopes(&[var]);
+            taken = Some(var);
+            (
+                StmtKind::Declare(vec![var]),
+                Some(SiteKind::Hoisted { var, before }),
+            )
+        }));
+        self.lowerer
+            .hoisted
+            .extend(taken.map(|var| (address_of(expr), var)));
+    }
+}

@@ -1,0 +1,404 @@
+//! What a crate defines, and in which scopes.
+
+use std::collections::{HashMap, HashSet};
+
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Generics, ImplItem, Item, Meta, Signature, Stmt, UseTree, Visibility};
+
+use super::source::{Config, File, mentions};
+
+/// The attributes that are known to leave an item's meaning alone.
+const INERT: &str = "accelerate allow cfg cold deny deprecated doc expect forbid inline must_use \
+    no_mangle skip test track_caller unsafe warn";
+
+pub(crate) type ScopeId = usize;
+
+/// What a name stands for. The numbers are into the lists of [`Items`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Def {
+    Module(ScopeId),
+    Function(usize),
+    Constant(usize),
+    Struct(usize),
+    Enum(usize),
+    Variant(usize, usize),
+    Alias(usize),
+    /// A path that starts with the name of another crate, or of something in the prelude.
+    External(Vec<String>),
+    /// A `use`, before it is followed.
+    Import(Vec<String>),
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Namespace {
+    Types,
+    Values,
+}
+
+pub(super) struct Binding {
+    pub def: Def,
+    /// `None` for both.
+    pub namespace: Option<Namespace>,
+    /// No `cfg` may leave it out.
+    pub certain: bool,
+    /// The module in and below which it can be named.
+    pub visible_in: ScopeId,
+}
+
+/// A module, or a block that has items.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub parent: Option<ScopeId>,
+    pub is_block: bool,
+    pub names: HashMap<String, Vec<Binding>>,
+    pub globs: Vec<Binding>,
+    /// It has items that cannot be seen, such as those of a macro.
+    pub incomplete: bool,
+}
+
+/// Where an item is written.
+#[derive(Clone, Default)]
+pub(super) struct Context<'a> {
+    pub file: usize,
+    pub scope: ScopeId,
+    pub generics: Vec<&'a Generics>,
+    pub self_type: Option<&'a syn::Type>,
+    pub marked: bool,
+    /// An attribute macro may change what is written here.
+    pub may_change: bool,
+}
+
+pub(super) struct Function<'a> {
+    pub signature: &'a Signature,
+    pub body: &'a Block,
+}
+
+pub(super) struct Member<'a> {
+    pub def: Def,
+    /// The last name in the path of the trait that it implements.
+    pub of_trait: Option<String>,
+    pub context: Context<'a>,
+}
+
+pub(super) struct Items<'a> {
+    pub files: &'a [File],
+    pub config: &'a Config,
+    pub scopes: Vec<Scope>,
+    pub block_scopes: HashMap<*const Block, ScopeId>,
+    pub functions: Vec<(Function<'a>, Context<'a>)>,
+    pub constants: Vec<((&'a syn::Type, &'a syn::Expr), Context<'a>)>,
+    pub structs: Vec<(&'a syn::ItemStruct, Context<'a>)>,
+    pub enums: Vec<(&'a syn::ItemEnum, Context<'a>)>,
+    pub aliases: Vec<(&'a syn::Type, Context<'a>)>,
+    /// The functions and constants of all `impl`s, by name.
+    pub members: HashMap<String, Vec<Member<'a>>>,
+    pub traits: HashSet<String>,
+    /// The names of the traits' methods, with whether any takes `self` other than as `&self`.
+    pub trait_methods: HashMap<String, bool>,
+    /// The names of the crate's macros, and of the items that those may define.
+    pub macro_names: HashSet<String>,
+    context: Context<'a>,
+}
+
+impl<'a> Items<'a> {
+    pub fn collect(files: &'a [File], config: &'a Config) -> Self {
+        let mut items = Items {
+            files,
+            config,
+            scopes: vec![Scope::default()],
+            block_scopes: HashMap::new(),
+            functions: vec![],
+            constants: vec![],
+            structs: vec![],
+            enums: vec![],
+            aliases: vec![],
+            members: HashMap::new(),
+            traits: HashSet::new(),
+            trait_methods: HashMap::new(),
+            macro_names: HashSet::new(),
+            context: Context::default(),
+        };
+        items.visit_file(&files[0].syntax);
+        items
+    }
+
+    fn open_scope(&mut self, is_block: bool) -> ScopeId {
+        let parent = Some(self.context.scope);
+        self.scopes.push(Scope {
+            parent,
+            is_block,
+            ..Scope::default()
+        });
+        self.scopes.len() - 1
+    }
+
+    /// Runs `visit` unless a `cfg` is known to leave the item out, and then restores the context.
+    fn under(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
+        if self.config.enables(attributes) == Some(false) {
+            return;
+        }
+        let outer = self.context.clone();
+        for attribute in attributes {
+            let last = attribute
+                .path()
+                .segments
+                .last()
+                .map(|it| it.ident.to_string());
+            let marks = match &attribute.meta {
+                Meta::List(list) if list.path.is_ident("cfg_attr") => {
+                    mentions(list.tokens.clone(), "accelerate")
+                }
+                _ => last.as_deref() == Some("accelerate"),
+            };
+            let inert = INERT
+                .split_whitespace()
+                .any(|name| last.as_deref() == Some(name));
+            self.context.marked |= marks;
+            self.context.may_change |= !inert && !marks && last.as_deref() != Some("path");
+        }
+        visit(self);
+        self.context = outer;
+    }
+
+    fn binding(&self, def: Def, attributes: &[Attribute], visibility: &Visibility) -> Binding {
+        let namespace = match def {
+            Def::Function(_) | Def::Constant(_) => Some(Namespace::Values),
+            Def::Module(_) | Def::Enum(_) | Def::Alias(_) => Some(Namespace::Types),
+            Def::Struct(at) if matches!(self.structs[at].0.fields, syn::Fields::Named(_)) => {
+                Some(Namespace::Types)
+            }
+            _ => None,
+        };
+        Binding {
+            def,
+            namespace,
+            certain: self.config.enables(attributes).is_some(),
+            visible_in: self.visible_in(visibility, self.context.scope),
+        }
+    }
+
+    fn bind(&mut self, name: String, binding: Binding) {
+        let names = &mut self.scopes[self.context.scope].names;
+        names.entry(name).or_default().push(binding);
+    }
+
+    fn function(&mut self, signature: &'a Signature, body: &'a Block) -> Def {
+        self.context.generics.push(&signature.generics);
+        let number = self.functions.len();
+        self.functions
+            .push((Function { signature, body }, self.context.clone()));
+        self.visit_block(body);
+        Def::Function(number)
+    }
+
+    fn import(&mut self, item: &syn::ItemUse, tree: &UseTree, mut path: Vec<String>) {
+        let (last, name) = match tree {
+            UseTree::Path(step) => {
+                path.push(step.ident.to_string());
+                return self.import(item, &step.tree, path);
+            }
+            UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.import(item, tree, path.clone()));
+            }
+            UseTree::Glob(_) => {
+                let glob = self.binding(Def::Import(path), &item.attrs, &item.vis);
+                return self.scopes[self.context.scope].globs.push(glob);
+            }
+            UseTree::Name(name) => (&name.ident, None),
+            UseTree::Rename(rename) => (&rename.ident, Some(rename.rename.to_string())),
+        };
+        path.extend((last != "self").then(|| last.to_string()));
+        let name = name.or(path.last().cloned()).unwrap_or_default();
+        self.bind(
+            name,
+            self.binding(Def::Import(path), &item.attrs, &item.vis),
+        );
+    }
+
+    fn module(&mut self, item: &'a syn::ItemMod) -> Def {
+        self.context.scope = self.open_scope(false);
+        let name = item.ident.span().byte_range().start;
+        match (
+            &item.content,
+            self.files[self.context.file].modules.get(&name),
+        ) {
+            (Some((_, items)), _) => items.iter().for_each(|item| self.visit_item(item)),
+            (None, Some(&file)) => {
+                (self.context.file, self.context.marked) = (file, false);
+                self.visit_file(&self.files[file].syntax);
+            }
+            (None, None) => return Def::Unknown,
+        }
+        Def::Module(self.context.scope)
+    }
+
+    fn implementation(&mut self, item: &'a syn::ItemImpl) {
+        self.context.generics.push(&item.generics);
+        self.context.self_type = Some(&item.self_ty);
+        let of_trait = item
+            .trait_
+            .iter()
+            .flat_map(|(path, _)| &path.segments)
+            .last();
+        for member in &item.items {
+            let (attributes, name) = match member {
+                ImplItem::Fn(function) => (&function.attrs, &function.sig.ident),
+                ImplItem::Const(constant) => (&constant.attrs, &constant.ident),
+                _ => continue,
+            };
+            self.under(attributes, |this| {
+                let mut def = match member {
+                    ImplItem::Fn(function) => this.function(&function.sig, &function.block),
+                    ImplItem::Const(constant) => this.constant(&constant.ty, &constant.expr),
+                    _ => Def::Unknown,
+                };
+                // Without it, a call may go to a trait's method of the same name.
+                if this
+                    .config
+                    .enables(attributes)
+                    .and(this.config.enables(&item.attrs))
+                    .is_none()
+                {
+                    def = Def::Unknown;
+                }
+                this.members
+                    .entry(name.to_string())
+                    .or_default()
+                    .push(Member {
+                        def,
+                        of_trait: of_trait.map(|segment| segment.ident.to_string()),
+                        context: this.context.clone(),
+                    });
+            });
+        }
+    }
+
+    fn constant(&mut self, ty: &'a syn::Type, value: &'a syn::Expr) -> Def {
+        self.constants.push(((ty, value), self.context.clone()));
+        Def::Constant(self.constants.len() - 1)
+    }
+
+    fn declaration(&mut self, item: &'a syn::ItemTrait) -> Def {
+        self.traits.insert(item.ident.to_string());
+        for member in &item.items {
+            let syn::TraitItem::Fn(function) = member else {
+                continue;
+            };
+            let kind = function.sig.receiver().map(|receiver| &receiver.kind);
+            let is_shared = matches!(kind, None | Some(syn::ReceiverKind::Reference(.., None)));
+            *self
+                .trait_methods
+                .entry(function.sig.ident.to_string())
+                .or_default() |= !is_shared;
+        }
+        Def::Unknown
+    }
+
+    fn note_macro(&mut self, item: &syn::ItemMacro) {
+        let file = &self.files[self.context.file];
+        let words = Vec::from_iter(file.words(&item.mac.delimiter.span().join().byte_range()));
+        let defined = words
+            .windows(2)
+            .filter(|pair| matches!(pair[0], "fn" | "const" | "static"));
+        self.macro_names
+            .extend(defined.map(|pair| pair[1].to_owned()));
+        match &item.ident {
+            Some(name) => drop(self.macro_names.insert(format!("{name}!"))),
+            None => self.scopes[self.context.scope].incomplete = true,
+        }
+    }
+
+    fn define(&mut self, item: &'a Item) -> Def {
+        fn added<'a, T>(list: &mut Vec<(T, Context<'a>)>, item: T, context: Context<'a>) -> usize {
+            list.push((item, context));
+            list.len() - 1
+        }
+        let with = |generics| Context {
+            generics: vec![generics],
+            ..self.context.clone()
+        };
+        match item {
+            Item::Fn(item) => self.function(&item.sig, &item.block),
+            Item::Mod(item) => self.module(item),
+            Item::Trait(item) => self.declaration(item),
+            Item::Const(item) => self.constant(&item.ty, &item.expr),
+            Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
+                self.constant(&item.ty, &item.expr)
+            }
+            Item::Struct(item) => {
+                let context = with(&item.generics);
+                Def::Struct(added(&mut self.structs, item, context))
+            }
+            Item::Enum(item) => Def::Enum(added(&mut self.enums, item, self.context.clone())),
+            Item::Type(item) => {
+                let context = with(&item.generics);
+                Def::Alias(added(&mut self.aliases, &item.ty, context))
+            }
+            Item::ExternCrate(item) if item.ident != "self" => {
+                Def::External(vec![item.ident.to_string()])
+            }
+            _ => Def::Unknown,
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Items<'a> {
+    fn visit_file(&mut self, file: &'a syn::File) {
+        if self.config.enables(&file.attrs) != Some(false) {
+            file.items.iter().for_each(|item| self.visit_item(item));
+        }
+    }
+
+    fn visit_block(&mut self, block: &'a Block) {
+        let outer = self.context.scope;
+        if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Item(_))) {
+            self.context.scope = self.open_scope(true);
+            self.block_scopes.insert(block, self.context.scope);
+        }
+        visit::visit_block(self, block);
+        self.context.scope = outer;
+    }
+
+    fn visit_item(&mut self, item: &'a Item) {
+        let (attributes, visibility, name) = match item {
+            Item::Use(item) => {
+                let start = Vec::from_iter(item.leading_colon.iter().map(|_| String::new()));
+                return self.under(&item.attrs, |this| this.import(item, &item.tree, start));
+            }
+            Item::Impl(item) => {
+                return self.under(&item.attrs, |this| {
+                    this.context.generics.clear();
+                    this.implementation(item)
+                });
+            }
+            Item::Macro(item) => return self.note_macro(item),
+            Item::Fn(it) => (&it.attrs, &it.vis, &it.sig.ident),
+            Item::Const(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Static(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Struct(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Enum(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Union(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Type(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Trait(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::Mod(it) => (&it.attrs, &it.vis, &it.ident),
+            Item::ExternCrate(it) => (
+                &it.attrs,
+                &it.vis,
+                it.rename.as_ref().map_or(&it.ident, |it| &it.1),
+            ),
+            _ => return self.scopes[self.context.scope].incomplete = true,
+        };
+        let mut def = None;
+        self.under(attributes, |this| {
+            (this.context.generics, this.context.self_type) = (vec![], None);
+            def = Some(this.define(item));
+        });
+        if let Some(def) = def {
+            self.bind(name.to_string(), self.binding(def, attributes, visibility));
+        }
+    }
+}

@@ -100,9 +100,11 @@ pub(crate) fn compile_crate(
             left.why.reason = Reason::Opaque("a function that is `const` or defines a macro");
         }
     }
-    let gaining = explaining
-        .then(|| detect(false).segments)
-        .unwrap_or_default();
+    let gaining = if explaining {
+        detect(false).segments
+    } else {
+        vec![]
+    };
     let gaining: BTreeSet<FnId> = gaining
         .iter()
         .map(|it| it.function)

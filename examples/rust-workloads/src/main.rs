@@ -75,7 +75,12 @@ impl Harness {
         }));
         times.sort();
         let median = times[self.runs / 2].as_secs_f64() * 1e3;
-        println!("{:08x} {} {} {median:.4}", crc32(&out), measures.0, measures.1);
+        println!(
+            "{:08x} {} {} {median:.4}",
+            crc32(&out),
+            measures.0,
+            measures.1
+        );
     }
 }
 

@@ -75,7 +75,11 @@ pub fn deblock(out: &mut Image<i16>, [frame, _, _]: &[Image<i16>; 3]) -> (i32, i
 
     let edges = frame.gradient(Eight, 1);
     let (least, most) = (edges.global_min(), edges.global_max());
-    let gain = if most > least { 32767 / (most - least) } else { 1 };
+    let gain = if most > least {
+        32767 / (most - least)
+    } else {
+        1
+    };
     let stretched = edges.sub_const(least).mul_const(gain);
     let level = stretched.div_const(128).log2().const_sub(LEVELS - 1);
 

@@ -4,7 +4,12 @@ use std::fs;
 use std::process::Command;
 
 const FOLDER: &str = "../../bench/workloads";
-const STATS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/", env!("CARGO_PKG_NAME"), ".json");
+const STATS: &str = concat!(
+    env!("CARGO_TARGET_TMPDIR"),
+    "/",
+    env!("CARGO_PKG_NAME"),
+    ".json"
+);
 
 #[test]
 fn results_are_right_and_come_from_the_chosen_target() {

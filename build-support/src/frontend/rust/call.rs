@@ -256,8 +256,7 @@ impl Lowerer<'_> {
             (Type::Fallible(..), "unwrap", 1) | (Type::Fallible(..), "expect", 2)
                 if call.args.iter().all(|it| matches!(it, syn::Expr::Lit(_))) =>
             {
-                self.succeeded(operands.remove(0))
-                    .map_err(|result| vec![result])
+                Ok(self.succeeded(operands.remove(0)))
             }
             (Type::Array(..), "len", 1) => {
                 let array = vec![self.borrow(operands.remove(0), false)];

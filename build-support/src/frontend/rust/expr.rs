@@ -97,9 +97,7 @@ impl Lowerer<'_> {
             }
             Expr::Try(it) => {
                 let result = self.expr(&it.expr);
-                return self.succeeded(result).unwrap_or_else(|result| {
-                    self.opaque("`?` on this", vec![result], Type::Other)
-                });
+                return self.succeeded(result);
             }
             Expr::Tuple(it) if it.elems.is_empty() => return self.valued(|_, _| (UNIT, None)),
             Expr::Tuple(it) => {
@@ -136,10 +134,10 @@ impl Lowerer<'_> {
     }
 
     /// What a `Result` or an `Option` holds.
-    pub fn succeeded(&mut self, result: Term) -> Result<Term, Term> {
+    pub fn succeeded(&mut self, result: Term) -> Term {
         match self.inference.shallow(&result.ty) {
-            Type::Fallible(inner, _) => Ok(self.retyped(result, *inner)),
-            _ => Err(result),
+            Type::Fallible(inner, _) => self.retyped(result, *inner),
+            _ => self.opaque("`?` on this", vec![result], Type::Other),
         }
     }
 

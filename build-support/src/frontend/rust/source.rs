@@ -95,10 +95,11 @@ impl Config {
 }
 
 fn all(conditions: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    conditions.fold(Some(true), |all, next| match (all, next) {
-        (Some(false), _) | (_, Some(false)) => Some(false),
-        _ => all.and(next),
-    })
+    let conditions = Vec::from_iter(conditions);
+    match conditions.contains(&Some(false)) {
+        true => Some(false),
+        false => (!conditions.contains(&None)).then_some(true),
+    }
 }
 
 fn string(value: &Expr) -> Option<String> {

@@ -13,7 +13,7 @@ use super::objects::{Objects, STAMP, hash};
 use crate::Error;
 use crate::driver::crates::Crates;
 use crate::driver::report::Report;
-use crate::driver::write_if_changed;
+use crate::driver::{programs, write_if_changed};
 use crate::emit::rust::NewBody;
 use crate::frontend::rust::source::{Config, KNOWN_OPTIONS};
 
@@ -195,6 +195,7 @@ impl Objects<'_> {
             fs::create_dir_all(folder).map_err(Error::at(folder))?;
             fs::write(&stamp, "").map_err(Error::at(&stamp))?;
             write_if_changed(&source, helpers.as_bytes())?;
+            programs::write(helpers, &source.with_extension(""))?;
             let mut command = self.unit(root).helper_command(&source, &object, folder);
             // Rust rounds after every operation.
             crate::driver::compiler::run(command.args(["-ffp-contract=off", "-fno-fast-math"]))?;

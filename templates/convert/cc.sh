@@ -123,17 +123,16 @@ compile_with_helpers() {
     eval "$compiler $machine"' -w -r -nostdlib "$scratch/code.o" "$scratch/$number"-*.o -o "$scratch/$number.o"'
 }
 
-# A board's own headers come before ours, and helpers need the build's flags to find them.
-headers=-idirafter libraries=''
-if [ $runtime != external ]; then
-    headers=-isystem search=''
+# A board has its own headers and library, and helpers then need the build's flags to find them.
+headers='' libraries=''
+if [ "$runtime" != external ]; then
+    search=''
+    [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
         find_runtime "$@" || exit
         libraries='-L"${library%/*}" -lfreia -lpthread -ldl -lm'
     fi
 fi
-headers=$headers' "$support/rust/runtime/include"'
-[ -n "$preprocesses" ] || headers=''
 eval '"$@"' "$headers $libraries" || exit
 [ $goal != other ] || exit 0
 

@@ -162,7 +162,10 @@ fn convert_regions(
         help: cause.2.to_owned(),
     };
     let calls = found.left_alone.iter().map(|left| {
-        let (code, mut message, help) = left.why.reason.describe();
+        let (code, mut message, mut help) = left.why.reason.describe();
+        if matches!(left.why.reason, Reason::UnknownCall(Some(_))) {
+            help = "define it in this file or a header, or move it before or after the image calls";
+        }
         if left.why.reason != Reason::Alone {
             let cause = position(map.locate(left.why.at.range()));
             message += &format!(" ({}:{})", cause.file_name, cause.line_start);

@@ -1,17 +1,18 @@
 //! What can be told about a file without libclang.
 
+use std::fs;
 use std::path::PathBuf;
 
 use super::{blocks, place};
 use crate::Error;
 use crate::driver::compiler::run;
-use crate::driver::text::Text;
+use crate::driver::text::{CALL_PREFIXES, Text};
 use crate::driver::unit::Unit;
 use crate::source_map::Original;
 
 /// What a file holds.
 pub struct Survey {
-    /// It has image calls, or has been converted.
+    /// It may have image calls, or has been converted.
     pub needs_conversion: bool,
     /// It is a program.
     pub defines_main: bool,
@@ -22,39 +23,55 @@ impl Unit<'_> {
     pub fn survey(&self) -> Result<Survey, Error> {
         let file = self.read()?;
         let is_converted = blocks::has_blocks(&file);
+        let code = String::from_utf8_lossy(&file).into_owned();
         // The compiler's message about half a block would not say what to do.
         if is_converted {
             self.strip(&Original::new(self.source.into(), file))?;
         }
-        self.check()?;
-        let text = self.preprocess()?;
+        // Most files need only this one call of the compiler, which also lists their headers.
+        let rule = tempfile::NamedTempFile::new().map_err(Error::new)?;
+        let mut check = self.on_source(&[]);
+        run(check
+            .args(["-fsyntax-only", "-w", "-MD", "-MF"])
+            .arg(rule.path()))?;
+        let rule = fs::read(rule.path()).map_err(Error::at(rule.path()))?;
+        let is_ours = |name: &PathBuf| {
+            name.file_name()
+                .is_some_and(|it| it.as_encoded_bytes().starts_with(b"freia"))
+        };
+
+        let names_call = is_converted || CALL_PREFIXES.iter().any(|it| code.contains(it));
+        let may_hide_call =
+            !names_call && (code.contains("freia_") || included(&rule).iter().any(is_ours));
+        let text = (may_hide_call || code.contains("main"))
+            .then(|| self.preprocess())
+            .transpose()?;
         Ok(Survey {
-            needs_conversion: is_converted || text.has_image_calls(),
-            defines_main: defines_main(&text),
+            needs_conversion: names_call || text.as_ref().is_some_and(Text::has_image_calls),
+            defines_main: text.as_ref().is_some_and(defines_main),
         })
     }
 
     /// The names, as they are written, of the included files that may be missing.
     pub fn missing_headers(&self) -> Vec<PathBuf> {
         let rule = run(self.on_source(&[]).args(["-M", "-MG", "-w"]));
-        let rule = rule.map(|output| output.stdout).unwrap_or_default();
-        let rule = String::from_utf8_lossy(&rule).replace("\\\n", " ");
-        let rule = rule.replace("\\ ", "\0");
-        // After the object and the source.
-        let names = rule.split_whitespace().skip(2);
-        let names = names.map(|name| PathBuf::from(name.replace('\0', " ")));
+        let names = rule.map_or(vec![], |output| included(&output.stdout));
         let exists = |name: &PathBuf| self.compiler.folder.join(name).exists();
-        let (found, missing): (Vec<_>, Vec<_>) = names.partition(exists);
+        let (found, missing): (Vec<_>, Vec<_>) = names.into_iter().partition(exists);
         // One that is named from the compiler's folder looks as though it had been found.
         if missing.is_empty() { found } else { missing }
     }
 }
 
+/// The files that follow the object and the source in a rule for Make.
+fn included(rule: &[u8]) -> Vec<PathBuf> {
+    let rule = String::from_utf8_lossy(rule).replace("\\\n", " ");
+    let rule = rule.replace("\\ ", "\0");
+    let names = rule.split_whitespace().skip(2);
+    names.map(|name| name.replace('\0', " ").into()).collect()
+}
+
 fn defines_main(text: &Text) -> bool {
-    let mut lines = text.0.split(|&byte| byte == b'\n');
-    if !lines.any(|line| str::from_utf8(line).map_or(true, |line| line.contains("main"))) {
-        return false;
-    }
     let mut depth = 0;
     let outermost = place::code_of(&text.0).filter(|token| {
         let was_outside = depth == 0;

@@ -114,7 +114,7 @@ impl Commands {
     pub fn lines(&self, source: &Path) -> Vec<Line> {
         let plain = (!self.is_complete).then(|| Line {
             compiler: self.default_compiler.clone(),
-            flags: vec![],
+            flags: vec!["-O2".into()],
         });
         let mut lines = self
             .listed

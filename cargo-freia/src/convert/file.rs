@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use freia_build::internal::{Conversion, Passes, Survey, TargetName, Unit};
+use freia_build::internal::{Conversion, Passes, Survey, Unit};
 
 use super::commands::Line;
 use super::report::Outcome;
@@ -86,7 +86,7 @@ impl Run<'_> {
                 flags: &line.arguments(),
                 headers: &self.headers,
                 source,
-                target: TargetName::default(),
+                target: self.target,
                 passes: &Passes::default(),
             };
             let cause = match unit.survey() {

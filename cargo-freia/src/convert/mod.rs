@@ -21,6 +21,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail};
 use clap::{ArgGroup, Args, ValueEnum};
+use freia_build::internal::TargetName;
 
 use crate::options::UsageError;
 use commands::Commands;
@@ -99,6 +100,7 @@ struct Run<'a> {
     settings: &'a Settings,
     commands: &'a Commands,
     destination: &'a Destination,
+    target: TargetName,
     headers: PathBuf,
     checker: PathBuf,
 }
@@ -124,6 +126,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
         settings: &settings,
         commands: &commands,
         destination: &destination,
+        target: settings.target()?,
         headers,
         checker,
     };

@@ -64,7 +64,11 @@ pub fn write(run: &Run) -> Result<()> {
     let placeholders = PLACEHOLDERS.map(|(name, value)| format!("-D{name}={value}"));
     let versions = format!(
         "runtime={}\nchecker_version={}\nplaceholders='{}'\n",
-        runtime::HASH,
+        if run.target.is_external() {
+            "external"
+        } else {
+            runtime::HASH
+        },
         short_digest(support_files::CHECKER.as_bytes()),
         placeholders.join(" ")
     );
@@ -81,7 +85,7 @@ pub fn write(run: &Run) -> Result<()> {
     ] {
         put(name, text.as_bytes())?;
     }
-    let mut sources = runtime::FILES.iter();
+    let mut sources = runtime::FILES.iter().filter(|_| !run.target.is_external());
     sources.try_for_each(|(name, contents)| put(&format!("rust/{name}"), contents))
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use walkdir::WalkDir;
 
-use crate::support::{FUSED_C, Folder, MAIN_C, Program, Run, TARGETS, repository};
+use crate::support::{FUSED_C, Folder, MAIN_C, Program, Run, repository};
 
 impl Folder {
     /// Copies a folder of the repository to `name`.
@@ -115,14 +115,14 @@ impl Run {
 }
 
 #[test]
-fn the_legacy_example_gives_the_same_results_on_every_target() {
+fn the_legacy_example_gives_the_same_results_on_each_kind_of_target() {
     let folder = Folder::new();
     folder.copy_in("examples/legacy", "tree");
     folder.make_through_cc("tree", "none");
     let expected = folder.start("tree/inspect");
     assert_eq!(expected.stdout.lines().count(), 4);
     // One folder, with the objects of the build before: each conversion must get them rebuilt.
-    for target in TARGETS {
+    for target in ["aipo", "cpu", "terapix"] {
         let line = format!("tree --out-dir out --target {target}");
         folder
             .convert(&line)
@@ -135,7 +135,12 @@ fn the_legacy_example_gives_the_same_results_on_every_target() {
             (run.stat("helper_runs"), run.stat("guard_failures")),
             (12, 0)
         );
-        assert_eq!(run.stat("library_ops") > 0, target == "aipo", "on {target}");
+        assert_eq!(
+            run.stat("library_ops") == 0,
+            target != "aipo",
+            "on {target}"
+        );
+        assert_eq!(run.stat("device_passes") > 0, target == "terapix");
     }
 }
 

@@ -186,3 +186,20 @@ fn recursive_makefiles_keep_their_own_compilers_flags_and_headers() {
     let run = folder.start("out/program");
     assert_eq!((run.stat("helper_runs"), run.stdout.as_str()), (1, "5\n"));
 }
+
+#[test]
+fn a_tree_for_an_external_runtime_asks_for_nothing_of_ours() {
+    let folder = small_tree();
+    folder.copy_in("runtime/include", "tree/board");
+    folder.write("tree/Makefile", "CFLAGS = -Iboard\nfused.o:\n");
+    let mut convert = folder.freia(&["convert", "tree", "--out-dir", "out", "--target", "aipo"]);
+    Run::of(convert.env("FREIA_SETTINGS", "runtime=external")).succeeded();
+    folder.convert("out --check").succeeded();
+    assert!(!folder.path("out/freia-support/rust").exists());
+    folder.make_converted("out").never_said("warning");
+    let symbols = |flag| Run::of(folder.command("nm").args([flag, "out/fused.o"])).stdout;
+    assert!(symbols("--defined-only").contains("freia_helper_"));
+    assert!(!symbols("--undefined-only").contains("freia_rt_"));
+    Run::of(&mut folder.freia(&["cc", "out/fused.o", "out/main.c"])).succeeded();
+    assert_eq!(folder.start("a.out").stdout, "2\n");
+}

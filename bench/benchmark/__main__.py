@@ -8,7 +8,17 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from . import against_peers, analysis, cycles, conversion, machine, on_its_own, page, programs
+from . import (
+    against_peers,
+    analysis,
+    conversion,
+    cycles,
+    machine,
+    on_its_own,
+    opencl,
+    page,
+    programs,
+)
 from .halide_library import Library
 from .part import Part, Record
 from .pipelines import EIGHT, FURTHER, Pipeline
@@ -25,6 +35,7 @@ PARTS: dict[str, Callable[[Sequence[Pipeline]], Part | None]] = {
     "memory": on_its_own.memory,
     "spiral": on_its_own.spiral,
     "cycles": cycles.cycles,
+    "opencl": opencl.opencl,
     "build": on_its_own.build,
     "analysis": analysis.analysis,
     "conversion": conversion.conversion,

@@ -49,11 +49,11 @@ def settled(median_of: Callable[[int], float]) -> float:
     return median_of(frames) if frames > TRIAL_FRAMES else trial
 
 
-def in_turns(*timings: Callable[[], float]) -> list[float]:
+def in_turns(*timings: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
     """The best of each over several rounds. They take turns, so that a busy spell of the machine
     cannot fall on one of them alone."""
-    rounds = [[timing() for timing in timings] for _ in range(ROUNDS)]
-    return [min(times) for times in zip(*rounds)]
+    turns = [[timing() for timing in timings] for _ in range(rounds)]
+    return [min(times) for times in zip(*turns)]
 
 
 def run_harness(

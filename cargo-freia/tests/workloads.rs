@@ -1,5 +1,6 @@
 //! The eight workloads, unedited, through `cargo freia cc`.
 
+mod opencl;
 mod simulated;
 mod support;
 
@@ -10,7 +11,10 @@ use support::{Program, Run, repository, workload_file};
 /// Runs a workload at each size of `expected.tsv`, and checks the results.
 fn results_of(name: &str, target: &str) -> Vec<Run> {
     let files = [&format!("{name}.c"), "harness.c"].map(workload_file);
-    let program = Program::from_files(&files, target, &["-O2"]);
+    checked_runs(&Program::from_files(&files, target, &["-O2"]), name, target)
+}
+
+fn checked_runs(program: &Program, name: &str, target: &str) -> Vec<Run> {
     let photo = workload_file("camera.pgm").display().to_string();
     let table = fs::read_to_string(workload_file("expected.tsv")).unwrap();
     let rows = table.lines().map(|row| Vec::from_iter(row.split('\t')));

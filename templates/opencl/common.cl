@@ -9,7 +9,12 @@
 #define WHOLE(pixels) (((pixels) + 15) & ~15)
 #define LANES ((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define PIXELS(type, frame) ((__global type *)((frame) + MARGIN))
-#define AT(dx, dy) ((y + (dy)) * pitch + x + (dx))
+
+/* A tap's place in a frame, and in a plane. As sums of pointer width, taps differ by constants. */
+#define AT(dx, dy) ((ptrdiff_t)(y * pitch) + (dy) * (ptrdiff_t)pitch + (ptrdiff_t)x + (dx))
+#define SPOT(dx, dy) \
+    ((ptrdiff_t)((y - y0 + UP) * (LEFT + TW + RIGHT) - x0) + (ptrdiff_t)x \
+        + ((dy) * (LEFT + TW + RIGHT) + LEFT + (dx)))
 
 /* The first statement of a kernel. */
 #define TILE \
@@ -36,18 +41,18 @@
 #define PLANE(type, name) \
     __local type##16 name##_vectors[(LEFT + TW + RIGHT) / 16 * (UP + TH + DOWN) + 2]; \
     __local type *const name = (__local type *)(name##_vectors + 1)
-#define SPOT(dx, dy) ((y - y0 + UP + (dy)) * (LEFT + TW + RIGHT) + (x - x0) + LEFT + (dx))
 
 /* Whether all pixels this far from the vector at (x, y) are in the image. */
 #define INNER(left, right, up, down) \
-    (y >= (up) && y < h - (down) && x >= (left) && x <= w - 16 - (right))
+    LIKELY((uint)(x - (left)) \
+        < (uint)(y >= (up) && y < h - (down) && w > 15 + (left) + (right) ? w - 15 - (left) - (right) : 0))
 
 #define FOLD(op, v) \
     op(op(op(op(v.s0, v.s1), op(v.s2, v.s3)), op(op(v.s4, v.s5), op(v.s6, v.s7))), \
         op(op(op(v.s8, v.s9), op(v.sa, v.sb)), op(op(v.sc, v.sd), op(v.se, v.sf))))
 #define PLUS(a, b) ((a) + (b))
 
-/* Where drivers are built on Clang, these are single instructions; their library's may not be. */
+/* On a processor Clang makes single instructions of these, which a driver's library may not. */
 #if defined(ALONE) && defined(__clang__)
 typedef uchar16 __attribute__((aligned(1))) loose_uchar16;
 typedef short16 __attribute__((aligned(2))) loose_short16;
@@ -56,10 +61,12 @@ typedef int16 __attribute__((aligned(4))) loose_int16;
 #define LOAD(space, type, from) (*(const space loose_##type##16 *)(from))
 #define CONVERT(type, v) __builtin_convertvector(v, type##16)
 #define CHOOSE(mask, yes, no) ((mask) ? (yes) : (no))
+#define LIKELY(test) __builtin_expect(test, 1)
 #else
 #define LOAD(space, type, from) vload16(0, from)
 #define CONVERT(type, v) convert_##type##16(v)
 #define CHOOSE(mask, yes, no) select(no, yes, mask)
+#define LIKELY(test) (test)
 #endif
 #define ALIGNED(space, type, at) (*(space type##16 *)(at))
 

@@ -141,7 +141,12 @@ impl Folder {
         command.current_dir(self.0.path());
         // Building the command has downloaded all that the runtime and packages need.
         command.env("CARGO_NET_OFFLINE", "true");
+        command.env(
+            "POCL_CACHE_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"),
+        );
         for name in [
+            "FREIA_OPENCL_DEVICE",
             "FREIA_TARGET",
             "FREIA_DISABLE",
             "FREIA_SETTINGS",

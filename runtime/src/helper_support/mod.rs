@@ -1,7 +1,7 @@
 //! `freia_helper.h`: what generated helpers call.
 
 pub(crate) mod isa;
-mod pool;
+pub(crate) mod pool;
 mod scratch;
 
 use std::ffi::{c_int, c_void};

@@ -42,7 +42,7 @@ fn parse(wanted: &str, processors: usize) -> (usize, Option<String>) {
     }
 }
 
-pub(super) fn threads() -> usize {
+pub(crate) fn threads() -> usize {
     static THREADS: OnceLock<usize> = OnceLock::new();
     *THREADS.get_or_init(|| {
         let processors = thread::available_parallelism().map_or(1, NonZero::get);
@@ -96,7 +96,7 @@ fn has_workers() -> bool {
 }
 
 /// Calls `task` once for each index. It must not panic.
-pub(super) fn for_each(count: usize, task: Task) {
+pub(crate) fn for_each(count: usize, task: Task) {
     let Some(mut job) = has_workers().then(lock).filter(|job| job.task.is_none()) else {
         return (0..count).for_each(task);
     };

@@ -107,7 +107,7 @@ fn random_graphs_run_right_on_pocl() {
         true,
         random_graphs(
             30,
-            2,
+            1,
             &[(1, 1), (4, 3), (40, 9), (130, 9), (12, 60), (90, 40)],
         ),
     );

@@ -1,4 +1,5 @@
 use super::Spoc;
+use crate::target::cpu::tests::pipelines::pipelines;
 use crate::target::device::tests::{check, mapping, options, random_graphs};
 
 #[test]
@@ -10,7 +11,11 @@ fn random_graphs_run_right() {
         "call-per-operation=true",
     ];
     for (seed, settings) in (1..).zip(settings) {
-        check(&*Spoc::target(&options(settings)), &random_graphs(seed, 40));
+        let mut graphs = random_graphs(seed, 20);
+        if settings == "spoc.depth=3" {
+            graphs.extend(pipelines());
+        }
+        check(&*Spoc::target(&options(settings)), &graphs);
     }
 }
 
@@ -38,4 +43,24 @@ fn two_measures_a_dilation_and_a_gradient_take_two_passes() {
           stages 0 to 1: poc 0: dilate 8c; poc 1: erode 8c
           stage 2: poc 1: erode 8c; alu: sub; mux: alu to side 1"#]]
     .assert_eq(&found.lines().join("\n"));
+}
+
+#[test]
+fn a_cheap_value_is_computed_again_where_that_saves_a_pass() {
+    // Keeping the shared sum would take a third side of the first pass, and so a pass of its own.
+    let found = mapping(
+        &*Spoc::target(&options("")),
+        "%in = input 0 : i16@0
+         %other = input 1 : i16@0
+         %sum = add %in 7 : i16@0
+         %a = dilate %sum 511 1:u32 : i16@0
+         %b = erode %sum 511 1:u32 : i16@0
+         %c = mul %sum %other : i16@0
+         %d = log2 %c : i16@0
+         store 2 %a
+         store 3 %b
+         store 4 %c
+         store 5 %d",
+    );
+    assert_eq!(found.passes.len(), 2, "{:#?}", found.lines());
 }

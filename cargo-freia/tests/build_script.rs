@@ -1,5 +1,6 @@
 //! `freia_build::Build`, in packages that plain Cargo builds.
 
+mod rust;
 mod support;
 
 use std::fs;

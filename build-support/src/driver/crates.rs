@@ -41,6 +41,11 @@ impl Crates {
         explaining: bool,
         seen: &(dyn Fn(&Path) + Sync),
     ) -> Result<Option<(Files, CompiledCrate)>, Error> {
+        if target.is_external() {
+            return Err(Error::new(
+                "Rust images need freia's own runtime, not an external one",
+            ));
+        }
         // Spans mean something only on the thread that parsed them.
         let run = || {
             let back_end = target.back_end()?;

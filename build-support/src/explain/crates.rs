@@ -13,7 +13,12 @@ impl Explanation {
     /// Gives the number of files that have marks.
     pub(super) fn add_crates(&mut self, recipe: &Recipe) -> Result<usize, Error> {
         let (mut marked_files, mut known) = (0, HashSet::new());
-        for root in &recipe.crates.roots {
+        for root in recipe
+            .crates
+            .roots
+            .iter()
+            .filter(|_| !recipe.target.is_external())
+        {
             let root = recipe.compiler.folder.join(root);
             let settings = (recipe.target, &recipe.passes);
             let Some((files, mut compiled)) =

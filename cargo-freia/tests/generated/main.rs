@@ -12,6 +12,7 @@
 mod c_program;
 mod compare;
 mod grammar;
+mod rust_program;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -22,6 +23,7 @@ use support::TARGETS;
 
 /// Functions in one program.
 const BATCH: u64 = 25;
+const RUST_BATCH: u64 = 60;
 
 /// By default each of these meets one program, since they differ only from the graph on.
 const SIMULATED: &[&str] = &["spoc", "spoc:spoc.depth=1", "spoc:spoc.depth=3"];
@@ -47,4 +49,18 @@ fn c_programs_cannot_tell_the_targets_apart() {
         comparison.add(start..(start + BATCH).min(first + count), is_due);
     }
     comparison.conclude();
+}
+
+#[test]
+fn rust_programs_cannot_tell_the_targets_apart() {
+    let targets = setting("TARGETS", "cpu");
+    let targets = Vec::from_iter(targets.split_whitespace());
+    let number = |name, default| setting(name, default).parse::<u64>().expect(name);
+    let (first, count) = (number("SEED", "1"), number("COUNT", "12"));
+    for start in (first..first + count).step_by(RUST_BATCH as usize) {
+        let seeds = start..(start + RUST_BATCH).min(first + count);
+        let [written, left] = rust_program::compare(seeds.clone(), &targets);
+        println!("seeds {seeds:?}: {left} of {written} operations still ran in the library");
+        assert!(left < written);
+    }
 }

@@ -14,6 +14,9 @@ const BODIES_VARIABLE: &str = "FREIA_RUST_BODIES";
 /// With a number, stands for that token of the old body. For a group, the new contents follow.
 const TOKEN_PREFIX: &str = "__freia_token_";
 
+/// With a number, gives the token after it the span of that token of the old body.
+const SPAN_PREFIX: &str = "__freia_span_";
+
 // `freia` documents it, where its examples can run.
 #[allow(missing_docs)]
 #[proc_macro_attribute]
@@ -108,12 +111,18 @@ fn restore(text: TokenStream, old: &[TokenTree]) -> Option<TokenStream> {
     let mut restored = Vec::new();
     let mut tokens = text.into_iter();
     while let Some(token) = tokens.next() {
-        let number = match &token {
-            TokenTree::Ident(name) => name.to_string().strip_prefix(TOKEN_PREFIX).map(str::parse),
+        let number_after = |prefix| match &token {
+            TokenTree::Ident(name) => name.to_string().strip_prefix(prefix)?.parse::<usize>().ok(),
             _ => None,
         };
-        restored.push(match (number, token) {
-            (Some(number), _) => match old.get::<usize>(number.ok()?)? {
+        if let Some(number) = number_after(SPAN_PREFIX) {
+            let mut next = tokens.next()?;
+            next.set_span(old.get(number)?.span());
+            restored.push(next);
+            continue;
+        }
+        restored.push(match (number_after(TOKEN_PREFIX), token) {
+            (Some(number), _) => match old.get(number)? {
                 TokenTree::Group(model) => {
                     let TokenTree::Group(contents) = tokens.next()? else {
                         return None;

@@ -46,6 +46,16 @@ pub(super) fn kind(int: Int, is_real: bool) -> String {
     }
 }
 
+/// A reference to a place. Where the place starts with one of the user's tokens, it has that span
+/// too: rustc reports only the first use of a moved value, which is this one.
+fn borrowed(place: &str) -> String {
+    let first = place.split(' ').next().unwrap_or_default();
+    match first.strip_prefix("__freia_token_") {
+        Some(number) => format!("__freia_span_{number} &{place}"),
+        None => format!("&{place}"),
+    }
+}
+
 fn wrapped(value: &str, int: Int) -> String {
     match int {
         Int::BOOL => format!("({value} != 0) as {SCALAR}"),
@@ -180,7 +190,7 @@ impl<'a> Spelling<'a> {
 
     fn number(&mut self, place: &Place, kind: String) -> Result<String, Reason> {
         let (glue, place) = (&self.setting.glue, self.place(place)?);
-        Ok(self.bind(format!("{glue}::number(&{place}, {kind})")))
+        Ok(self.bind(format!("{glue}::number({}, {kind})", borrowed(&place))))
     }
 
     fn integer(&mut self, place: &Place, int: Int) -> Result<String, Reason> {
@@ -248,7 +258,7 @@ impl<'a> Spelling<'a> {
         let text = self.place(self.holder(image).unwrap_or(image))?;
         let name = self.bind(match is_written {
             true => format!("{text}.__freia_lend()"),
-            false => format!("{}::image(&{text})", self.setting.glue),
+            false => format!("{}::image({})", self.setting.glue, borrowed(&text)),
         });
         self.lent.insert(image.clone(), name.clone());
         Ok(name)

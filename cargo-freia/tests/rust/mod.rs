@@ -1,0 +1,123 @@
+//! Rust under `#[freia::accelerate]`, in a workspace of a program and a library.
+
+use std::fs;
+
+use crate::support::Run;
+use crate::support::package::Package;
+
+const MAIN: &str = include_str!("package/main.rs");
+
+fn workspace() -> Package {
+    let package = Package::without_c("marked");
+    let folder = &package.folder;
+    let library = package.manifest_text("").replace("\"marked\"", "'library'");
+    folder.write(
+        "library/Cargo.toml",
+        library.replace("[profile.dev]\ndebug = false\n", ""),
+    );
+    folder.write(
+        "library/build.rs",
+        fs::read(folder.path("build.rs")).unwrap(),
+    );
+    package
+        .manifest("[workspace]\n[features]\nwide = []\n[dependencies.library]\npath = 'library'");
+    // As some editors save it.
+    let saved = format!(
+        "\u{feff}{}",
+        include_str!("package/library.rs").replace('\n', "\r\n")
+    );
+    folder.write("library/src/lib.rs", saved);
+    folder.write(
+        "library/tests/program.rs",
+        include_str!("package/program.rs"),
+    );
+    folder.write(
+        "library/examples/program.rs",
+        include_str!("package/program.rs"),
+    );
+    folder.write("src/main.rs", MAIN);
+    folder.write("src/foreign.rs", include_str!("package/foreign.rs"));
+    package
+}
+
+/// Runs Cargo where libclang cannot be found.
+fn cargo(package: &Package, arguments: &str) -> Run {
+    let mut command = package.cargo(&Vec::from_iter(arguments.split(' ')));
+    Run::with_stats(command.env("LIBCLANG_PATH", package.folder.path("src")))
+}
+
+fn place_of(text: &str) -> String {
+    let line = MAIN.lines().position(|line| line.contains(text)).unwrap();
+    format!("src/main.rs:{}:", line + 1)
+}
+
+/// One test, since each step reuses what the one before has built.
+#[test]
+fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
+    let package = workspace();
+    let fused = cargo(&package, "run -- fused")
+        .succeeded()
+        .never_said("warning");
+    assert_eq!(
+        [fused.stat("library_ops"), fused.stat("guard_failures")],
+        [0, 0]
+    );
+    let foreign = cargo(&package, "run -- foreign").succeeded();
+    assert!(foreign.stat("helper_runs") > 0);
+    let panicked = cargo(&package, "run -- panic").exited_with(101);
+    panicked
+        .said(&place_of("Divides by zero"))
+        .said("attempt to divide by zero");
+    package.assert_fresh();
+
+    for command in [
+        "test -p library --test program",
+        "run -p library --example program",
+    ] {
+        let run = cargo(&package, command).succeeded().never_said("warning");
+        assert_eq!([run.stat("library_ops"), run.stat("helper_runs")], [0, 1]);
+    }
+
+    let explained = Run::of(&mut package.freia(&["explain"])).succeeded().stdout;
+    for text in [
+        "in `push`",
+        "self.background",
+        "[unmarked]: all calls left alone in `forgotten`",
+    ] {
+        assert!(explained.contains(text), "{text} is not in\n{explained}");
+    }
+    assert!(!explained.contains("alone in `twice`"), "{explained}");
+
+    for (right, wrong, code) in [
+        (
+            "self.background.sup(frame)",
+            "self.background.sup(frame).add_const(true)",
+            "E0308",
+        ),
+        (
+            "let eroded = frame.erode",
+            "drop(frame); println!(); let eroded = frame.erode",
+            "E0382",
+        ),
+    ] {
+        package
+            .folder
+            .write("src/main.rs", MAIN.replace(right, wrong));
+        let run = cargo(&package, "check").exited_with(101).said(code);
+        run.said(&place_of(right))
+            .never_said("accelerate]")
+            .never_said("__freia");
+    }
+
+    package.folder.write("src/main.rs", MAIN);
+    for script in ["build.rs", "library/build.rs"] {
+        fs::remove_file(package.folder.path(script)).unwrap();
+    }
+    for (part, accelerated) in [("fused", fused), ("foreign", foreign)] {
+        let written = cargo(&package, &format!("run -- {part}"))
+            .succeeded()
+            .never_said("warning");
+        assert_eq!(written.stat("helper_runs"), 0);
+        assert_eq!(accelerated.stdout, written.stdout);
+    }
+}

@@ -41,13 +41,16 @@ pub fn compare(seeds: Range<u64>, targets: &[&str]) -> [u64; 2] {
     let mut counts = [written.stat("library_ops"); 2];
     for target in targets {
         let fused = run(target).never_said("not accelerated");
-        for (expected, got) in written
+        let trials = written
             .stdout
             .split("seed ")
-            .zip(fused.stdout.split("seed "))
-        {
-            assert_eq!(got, expected, "on {target}; the functions are in {kept}");
-        }
+            .zip(fused.stdout.split("seed "));
+        let differing = Vec::from_iter(trials.filter(|(expected, got)| expected != got));
+        let shown = &differing[..differing.len().min(10)];
+        assert!(
+            shown.is_empty(),
+            "none and {target} differ on {kept}: {shown:#?}"
+        );
         assert_eq!(fused.stdout, written.stdout);
         assert!(
             fused.stat("helper_runs") > 0,

@@ -14,7 +14,7 @@ const BODIES_VARIABLE: &str = "FREIA_RUST_BODIES";
 /// With a number, stands for that token of the old body. For a group, the new contents follow.
 const TOKEN_PREFIX: &str = "__freia_token_";
 
-/// With a number, gives the token after it the span of that token of the old body.
+/// With a number, gives the span of that token of the old body to the tokens in the next group.
 const SPAN_PREFIX: &str = "__freia_span_";
 
 // `freia` documents it, where its examples can run.
@@ -41,12 +41,15 @@ pub fn accelerate(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 fn with_error(mut item: TokenStream, span: Span, message: &str) -> TokenStream {
     let error = format!("::core::compile_error!{{{}}}", Literal::string(message));
-    let tokens = error.parse::<TokenStream>().into_iter().flatten();
-    item.extend(tokens.map(|mut token| {
+    item.extend(with_span(error.parse().unwrap_or_default(), span));
+    item
+}
+
+fn with_span(tokens: TokenStream, span: Span) -> impl Iterator<Item = TokenTree> {
+    tokens.into_iter().map(move |mut token| {
         token.set_span(span);
         token
-    }));
-    item
+    })
 }
 
 fn replace_bodies(tokens: TokenStream, bodies: &[[&str; 4]]) -> TokenStream {
@@ -116,9 +119,11 @@ fn restore(text: TokenStream, old: &[TokenTree]) -> Option<TokenStream> {
             _ => None,
         };
         if let Some(number) = number_after(SPAN_PREFIX) {
-            let mut next = tokens.next()?;
-            next.set_span(old.get(number)?.span());
-            restored.push(next);
+            let TokenTree::Group(next) = tokens.next()? else {
+                return None;
+            };
+            let span = old.get(number)?.span();
+            restored.extend(with_span(restore(next.stream(), old)?, span));
             continue;
         }
         restored.push(match (number_after(TOKEN_PREFIX), token) {

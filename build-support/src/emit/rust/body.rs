@@ -52,6 +52,15 @@ impl<'a> Tokens<'a> {
         ))
     }
 
+    /// Opens a group whose tokens get the span of a token of the body. `]` ends it. An expression
+    /// that starts or ends with a token of the attribute's would panic at the attribute's line.
+    pub fn spanned_like(&self, token: usize) -> String {
+        self.copy(token)
+            .unwrap_or_default()
+            .replace("token", "span")
+            + "["
+    }
+
     fn all(&self) -> Range<usize> {
         self.first..self.first + self.numbers.len()
     }
@@ -175,7 +184,7 @@ impl Writer<'_> {
     /// Gives the next token to write.
     fn write_token(&mut self, at: usize) -> usize {
         if let Some((end, name)) = self.taken.remove(&at) {
-            self.text += name;
+            self.text += &format!("{}{name}]", self.tokens.spanned_like(at));
             return end;
         }
         let copy = self.tokens.copy(at).unwrap_or_default();

@@ -122,6 +122,19 @@ pub(crate) fn wrapping(
         }
     });
     let (opening, handing_on, closing) = match last.kind {
+        SiteKind::Value {
+            var: Some(_),
+            success: None,
+        } => {
+            let spanned = setting
+                .tokens
+                .spanned_like(setting.tokens.file.token_at(range.start));
+            (
+                spanned + "::core::convert::identity(",
+                String::new(),
+                ")]".to_owned(),
+            )
+        }
         SiteKind::Value { .. } => ("(".to_owned(), String::new(), ")".to_owned()),
         _ if outputs.is_empty() => Default::default(),
         _ => (

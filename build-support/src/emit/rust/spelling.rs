@@ -51,7 +51,7 @@ pub(super) fn kind(int: Int, is_real: bool) -> String {
 fn borrowed(place: &str) -> String {
     let first = place.split(' ').next().unwrap_or_default();
     match first.strip_prefix("__freia_token_") {
-        Some(number) => format!("__freia_span_{number} &{place}"),
+        Some(number) => format!("__freia_span_{number}[&{place}]"),
         None => format!("&{place}"),
     }
 }

@@ -183,6 +183,8 @@ impl Cutter<'_> {
         best[0] = Some(([0; 3], 0));
         for end in 1..places.len() {
             let (mut computing, mut failures) = (0, 0);
+            // A longer pass has margins at least as wide, so at least this many rows to compute.
+            let mut fewest_rows = 0;
             for start in (end.saturating_sub(LONGEST_SPAN)..end).rev() {
                 let added = &order[places[start]..places[start + 1]];
                 computing += added
@@ -192,12 +194,14 @@ impl Cutter<'_> {
                 let Some((before, _)) = best[start] else {
                     continue;
                 };
-                let least = self.machine.tile_rows(FRAME, 1, Margins::NONE) * computing;
+                let least = fewest_rows * computing;
                 if best[end].is_some_and(|(cost, _)| before[0] + least > cost[0]) {
                     continue;
                 }
                 match self.schedule(&order[places[start]..places[end]]) {
                     Some(pass) => {
+                        let tallest = self.machine.memory / 2;
+                        fewest_rows = self.machine.tile_rows(FRAME, tallest, pass.margins);
                         let found = (sum(before, self.cost(&pass)), start);
                         best[end] = Some(best[end].map_or(found, |known| known.min(found)));
                     }

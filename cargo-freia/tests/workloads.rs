@@ -34,6 +34,14 @@ fn checked_runs(program: &Program, name: &str, target: &str) -> Vec<Run> {
     runs
 }
 
+fn is_wholly_on_the_device(name: &str, target: &str) {
+    for run in results_of(name, target) {
+        assert_eq!(run.stat("library_ops"), 0);
+        assert_eq!(run.stat("guard_failures"), 0);
+        assert!(run.stat("device_passes") > 0);
+    }
+}
+
 fn is_clean_at_every_small_size(name: &str) {
     let driver = repository("cargo-freia").join("tests/c/every_size.c");
     let files = [workload_file(&format!("{name}.c")), driver];
@@ -72,11 +80,12 @@ macro_rules! workloads {
 
             #[test]
             fn is_right_and_wholly_on_the_device_on_spoc() {
-                for run in super::results_of(stringify!($name), "spoc") {
-                    assert_eq!(run.stat("library_ops"), 0);
-                    assert_eq!(run.stat("guard_failures"), 0);
-                    assert!(run.stat("device_passes") > 0);
-                }
+                super::is_wholly_on_the_device(stringify!($name), "spoc");
+            }
+
+            #[test]
+            fn is_right_and_wholly_on_the_device_on_terapix() {
+                super::is_wholly_on_the_device(stringify!($name), "terapix");
             }
 
             #[test]

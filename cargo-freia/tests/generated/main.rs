@@ -26,7 +26,13 @@ const BATCH: u64 = 25;
 const RUST_BATCH: u64 = 60;
 
 /// By default each of these meets one program, since they differ only from the graph on.
-const SIMULATED: &[&str] = &["spoc", "spoc:spoc.depth=1", "spoc:spoc.depth=3"];
+const SIMULATED: &[&str] = &[
+    "spoc",
+    "spoc:spoc.depth=1",
+    "spoc:spoc.depth=3",
+    "terapix",
+    "terapix:terapix.memory=32,terapix.pes=8",
+];
 
 fn setting(name: &str, default: &str) -> String {
     env::var(format!("GENERATED_{name}")).unwrap_or_else(|_| default.to_owned())

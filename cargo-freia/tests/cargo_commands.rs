@@ -1,6 +1,7 @@
 //! `cargo freia build`, `run` and `test`; `new` and `init`.
 
 mod compare;
+mod manual;
 #[cfg(feature = "__bindgen")]
 mod mixed_example;
 mod scaffolding;

@@ -12,5 +12,6 @@ install_rust_target aarch64-unknown-linux-gnu
 
 cargo test --workspace --features freia/image,cargo-freia/__bindgen
 scripts/demo.sh
+"$CARGO_TARGET_DIR/debug/cargo-freia" compare examples/sketch --runs 1
 cargo test --release --manifest-path examples/Cargo.toml
 FREIA_TARGET=none cargo test --release --manifest-path examples/Cargo.toml -p rust-workloads

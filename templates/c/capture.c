@@ -240,7 +240,14 @@ static int note_made(int result, const char *path)
 FOR_BOTH_SIZES()
 FOR_BOTH_SIZES(64)
 
-REPLACE(int, mkdir, (const char *path, mode_t mode)) { return note_made(REAL(mkdir)(path, mode), path); }
+REPLACE(int, mkdir, (const char *path, mode_t mode))
+{
+    Place place;
+    /* A folder that the program believes it has removed is still there. */
+    if (locate(&place, AT_FDCWD, path) && place.is_special && place.is_captured)
+        return syscall(SYS_unlinkat, AT_FDCWD, place.link, 0);
+    return note_made(REAL(mkdir)(path, mode), path);
+}
 
 REPLACE(int, access, (const char *path, int mode))
 {

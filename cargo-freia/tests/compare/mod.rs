@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use crate::support::package::Package;
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, repository};
 
 const EDGES_C: &str = include_str!("../c/compare/edges.c");
 
@@ -31,7 +31,7 @@ fn project() -> Folder {
     );
     folder.write("in0.pgm", "P2 4 2 255  0 0 0 9  0 0 0 0");
     folder.write("in1.pgm", "P2 4 2 255  7 0 0 0  0 0 0 0");
-    for name in ["out0.png", "total", "stale", "history"] {
+    for name in ["out0.png", "total", "stale", "history", "old/a.pgm"] {
         folder.write(name, "mine\n");
     }
     folder
@@ -116,4 +116,21 @@ fn a_package_is_compared_on_its_manifests_target() {
     let run = Run::of(&mut package.freia(&["compare", "--profile", "dev"])).succeeded();
     assert!(run.stdout.contains("\naipo    same"), "{}", run.stdout);
     run.never_said("warning");
+}
+
+#[test]
+fn the_legacy_example_agrees_on_a_simulator() {
+    let line = "-Iinclude -DGRAIN_SIZE=2 src/main.c src/belt.c src/report.c lib/prepare.c \
+                lib/defects.c --target terapix --runs 1 --message-format json";
+    let folder = Folder::new();
+    let mut command = folder.freia(&["compare"]);
+    command.args(line.split(' '));
+    let run = Run::of(command.current_dir(repository("examples/legacy"))).succeeded();
+    let row: Value = serde_json::from_str(run.stdout.lines().nth(1).unwrap()).unwrap();
+    assert_eq!(
+        [&row["same"], &row["speed_up"]],
+        [&json!(true), &Value::Null]
+    );
+    assert_eq!(row["guard_failures"], 0);
+    assert!(row["device_cycles"].as_u64() > Some(0), "{row}");
 }

@@ -132,7 +132,9 @@ fn c_compiles() {
 #[test]
 fn rust_and_settings_build() {
     let package = Package::without_c("manual");
-    package.folder.write("plain.c", "int measure(void) { return 0; }");
+    package
+        .folder
+        .write("plain.c", "int measure(void) { return 0; }");
     let mut library = String::from("use freia as _;\n");
     for (index, Snippet { place, tags, text }) in snippets("rust").iter().enumerate() {
         let mode = if text.contains("assert") {

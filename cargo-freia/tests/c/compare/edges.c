@@ -16,7 +16,7 @@ static int keep_files(int32_t total)
         return 1;
     if (fclose(file) || access("logs/a", F_OK) || remove("stale") || fopen("stale", "r"))
         return 2;
-    if (system("echo more >> history && cat history") || !(file = fopen("total", "r")))
+    if (system("echo more >> history && cat history && rm -r old && mkdir old") || !(file = fopen("total", "r")))
         return 3;
     return fscanf(file, "%d", &read_back) != 1 || read_back != total;
 }

@@ -192,6 +192,8 @@ impl Build {
             sources_were_found: self.files.is_none(),
         };
         let Some(archive) = objects.archive(&cc, name, &sources)? else {
+            // There is nothing to link, but this is how `cargo freia` finds the report.
+            println!("cargo::rustc-link-search=native={}", folder.display());
             return Ok(());
         };
         cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;

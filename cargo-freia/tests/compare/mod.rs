@@ -110,8 +110,11 @@ fn a_run_that_proves_nothing_is_no_success() {
 }
 
 #[test]
-fn a_package_is_compared_on_its_manifests_target() {
-    let package = Package::new("compared");
+fn a_rust_package_is_compared_on_its_manifests_target() {
+    let package = Package::without_c("compared");
+    let main = "#[freia::accelerate]\nfn ink(a: &freia::Image<u8>) -> i32 { a.not().global_vol() }\n\
+                fn main() { println!(\"{}\", ink(&freia::Image::new(3, 2))); }";
+    package.folder.write("src/main.rs", main);
     package.manifest("[package.metadata.freia]\ntarget = 'aipo'");
     let run = Run::of(&mut package.freia(&["compare", "--profile", "dev"])).succeeded();
     assert!(run.stdout.contains("\naipo    same"), "{}", run.stdout);

@@ -22,12 +22,14 @@ for word; do
     kind=$value_for value_for=''
     if [ -z "$kind" ]; then
         case $word in
-        -o) kind=side value_for=output ;;
-        -MF | -MT | -MQ | -MJ | -L | -l | -T | -u | -z | -Xlinker) kind=side value_for=side ;;
-        -target | -arch | --sysroot | -isysroot | -B) kind=machine value_for=machine ;;
-        -I | -D | -U | -isystem | -idirafter | -include | -imacros | -iquote)
+        -o | --output) kind=side value_for=output ;;
+        -MF | -MT | -MQ | -MJ | -L | -l | -T | -e | -u | -z | -Xlinker | -rpath | -aux-info | -dumpbase | -dumpdir)
+            kind=side value_for=side ;;
+        -target | -arch | --sysroot | -isysroot | -B | -specs) kind=machine value_for=machine ;;
+        -I | -D | -U | -isystem | -idirafter | -include | -imacros | -iquote | -iprefix | -iwithprefix)
             kind=search value_for=search ;;
         -x | -mllvm | -Xclang | -Xpreprocessor | -Xassembler | --param) kind=code value_for=code ;;
+        --output=*) kind=side output=${word#*=} ;;
         -o*) kind=side output=${word#-o} ;;
         -c) kind=side; [ $goal = other ] || goal=objects ;;
         -r) kind=side; [ $goal != link ] || goal=merge ;;

@@ -118,7 +118,12 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
         bail!("{}: there is no C file in it", options.dir.display());
     }
     let commands = Commands::find(options, &tree, &mut settings, &mut report)?;
-    let (headers, checker) = (crate::runtime::headers()?, support::checker()?);
+    let (target, checker) = (settings.target()?, support::checker()?);
+    let mut headers = crate::runtime::headers()?;
+    // The build will see only the board's headers, so ours must not stand in for them now.
+    if target.is_external() {
+        headers.push("none");
+    }
     let destination = Destination::open(out, &tree.root, writes, options.allow_dirty)?;
     let run = Run {
         options,
@@ -126,7 +131,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
         settings: &settings,
         commands: &commands,
         destination: &destination,
-        target: settings.target()?,
+        target,
         headers,
         checker,
     };

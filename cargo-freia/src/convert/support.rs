@@ -75,7 +75,7 @@ pub fn write(run: &Run) -> Result<()> {
     let settings = serde_json::to_string_pretty(run.settings)? + "\n";
     for (name, text) in [
         ("cc", support_files::LAUNCHER),
-        (".gitignore", "/build/\n"),
+        (".gitignore", "!*\n/build/\n"),
         (".gitattributes", "* -text\n"),
         ("README.md", support_files::README),
         ("fresh.inc", support_files::CHECKER),

@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::small_tree;
+use crate::support::package::Package;
 use crate::support::{CARGO_FREIA, FUSED_C, Folder, MAIN_C, Run};
 
 #[test]
@@ -202,4 +203,13 @@ fn a_tree_for_an_external_runtime_asks_for_nothing_of_ours() {
     assert!(!symbols("--undefined-only").contains("freia_rt_"));
     Run::of(&mut folder.freia(&["cc", "out/fused.o", "out/main.c"])).succeeded();
     assert_eq!(folder.start("a.out").stdout, "2\n");
+}
+
+#[test]
+fn a_build_script_accelerates_a_converted_package_afresh() {
+    let package = Package::new("converted");
+    let run = package.folder.convert(". --in-place --allow-no-vcs");
+    run.succeeded().printed_line("1 region");
+    package.folder.replace_in("c/fused.c", "STEP 1", "STEP 4");
+    package.run().measured(5, true);
 }

@@ -1,5 +1,6 @@
 //! The eight workloads, unedited, through `cargo freia cc`.
 
+mod kalray;
 mod opencl;
 mod simulated;
 mod support;

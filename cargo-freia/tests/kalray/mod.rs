@@ -43,7 +43,8 @@ fn the_workloads_are_right_and_on_the_device() {
 fn the_widest_image_fits_and_a_wider_one_runs_as_written() {
     let written = build(Folder::new(), "none", "");
     for target in ["mppa", "sigmac"] {
-        let mapped = build(Folder::new(), target, "");
+        // Both need our runtime, and so ignore the setting.
+        let mapped = build(Folder::new(), target, "runtime=external");
         for (arguments, failures) in [
             (["37", "90", "201"], 0),
             (["8192", "70", "54"], 0),

@@ -61,6 +61,11 @@ pub(crate) trait Machine: Sync {
         None
     }
 
+    /// Whether its passes need only an interface that a board's own library has.
+    fn is_portable(&self) -> bool {
+        true
+    }
+
     /// The width up to which every pass fits, if there is one. A routine declines wider images.
     fn widest(&self) -> Option<usize> {
         None
@@ -83,9 +88,9 @@ pub(crate) struct Device {
 impl Device {
     pub fn target(machine: impl Machine + 'static, options: &Options) -> Box<dyn Target> {
         Box::new(Device {
+            external: options.is_external() && machine.is_portable(),
             machine: Box::new(machine),
             call_per_operation: options.flag("call-per-operation"),
-            external: options.is_external(),
         })
     }
 }
@@ -96,7 +101,7 @@ impl Target for Device {
     }
 
     fn is_portable(&self) -> bool {
-        true
+        self.machine.is_portable()
     }
 
     fn emit(&self, routines: &[Routine]) -> Emitted {

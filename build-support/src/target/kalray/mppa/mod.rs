@@ -82,6 +82,11 @@ impl Machine for Mppa {
         8
     }
 
+    /// Lists name an image by its address, as only the simulator does.
+    fn is_portable(&self) -> bool {
+        false
+    }
+
     fn widest(&self) -> Option<usize> {
         Some(WIDEST)
     }

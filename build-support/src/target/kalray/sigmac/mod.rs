@@ -91,6 +91,11 @@ impl Machine for Sigmac {
         (self.cores.saturating_sub(6) / 2).clamp(1, 32)
     }
 
+    /// Passes load the simulator's tables.
+    fn is_portable(&self) -> bool {
+        false
+    }
+
     fn widest(&self) -> Option<usize> {
         Some(WIDEST)
     }

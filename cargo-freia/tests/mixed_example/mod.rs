@@ -41,5 +41,5 @@ fn rust_lends_a_window_to_accelerated_c() {
     // A disc of 29 pixels of 30 where the light is 145, and a line of 60.
     assert_eq!(run.stdout, "89 flawed pixels, up to 115 deep\n");
     assert_eq!(run.stat("guard_failures"), 0);
-    assert!(run.stat("helper_runs") > 0);
+    assert_eq!(run.stat("library_ops"), 0);
 }

@@ -67,10 +67,9 @@ fn run_package(folder: &Folder, name: &str) -> Run {
 }
 
 #[test]
-fn a_new_project_runs_accelerated() {
+fn a_new_project_runs_accelerated_in_either_language() {
     let folder = Folder::new();
-    let (name, language) = ("m", "c");
-    {
+    for (name, language) in [("m", "c"), ("new-rust", "rust")] {
         Run::of(&mut folder.freia(&["new", name, "--lang", language])).succeeded();
         let run = run_package(&folder, name).never_said("warning");
         assert_eq!(run.stdout, "596 pixels of outline\n");

@@ -142,3 +142,21 @@ fn helpers_build_against_a_board_for_which_our_library_stands_in() {
         );
     }
 }
+
+#[test]
+fn a_refused_pass_falls_back_unless_it_may_have_spoilt_an_input() {
+    // Helpers for a board do not set the simulator up, so it has fewer stages than they use.
+    let folder = Folder::new();
+    let source = FUSED_C.replace("dilate(out, in, 8, 1)", "dilate(OUT, in, 8, 12)");
+    folder.write("fused.c", source).write("main.c", MAIN_C);
+    let headers = format!("-I{}", repository("runtime/include").display());
+    let run = |out: &str| {
+        let mut compile = folder.freia(&["cc", "--target=spoc", &headers, out, "-c", "fused.c"]);
+        Run::of(compile.env("FREIA_SETTINGS", "runtime=external,spoc.depth=16")).succeeded();
+        Run::of(&mut folder.freia(&["cc", "fused.o", "main.c", "-oprogram"])).succeeded();
+        Run::of(&mut folder.command(folder.path("program"))).said("the pipeline has 8")
+    };
+    assert_eq!(run("-DOUT=out").succeeded().stdout, "2\n");
+    let in_place = run("-DOUT=(out = (freia_data2d *)in)");
+    assert!(!in_place.said("may have been overwritten").status.success());
+}

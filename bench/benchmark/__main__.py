@@ -18,6 +18,7 @@ from . import (
     opencl,
     page,
     programs,
+    rust,
 )
 from .halide_library import Library
 from .part import Part, Record
@@ -29,6 +30,7 @@ from .programs import Program
 PARTS: dict[str, Callable[[Sequence[Pipeline]], Part | None]] = {
     "peers": against_peers.peers,
     "further": against_peers.further,
+    "rust": rust.rust,
     "singles": against_peers.singles,
     "sizes": on_its_own.sizes,
     "scaling": on_its_own.scaling,

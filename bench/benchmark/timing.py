@@ -57,12 +57,18 @@ def in_turns(*timings: Callable[[], float], rounds: int = ROUNDS) -> list[float]
 
 
 def run_harness(
-    path: Path, task: str, size: Size, threads: int, frames: int, isa: str = ""
+    path: Path,
+    task: str,
+    size: Size,
+    threads: int,
+    frames: int,
+    isa: str = "",
+    first: Iterable[str] = (),
 ) -> tuple[float, str]:
     """The median milliseconds per frame, and the standard error."""
     count = str(threads)
     environment = dict(os.environ, FREIA_THREADS=count, OMP_NUM_THREADS=count, FREIA_ISA=isa)
-    command = [str(word) for word in (path, PHOTO, *size, frames)]
+    command = [str(word) for word in (path, *first, PHOTO, *size, frames)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"{' '.join(command)}: status {done.returncode}\n{done.stderr}")

@@ -14,9 +14,6 @@ use image::GrayImage;
 use morphology::Morphology;
 use workloads::WORKLOADS;
 
-/// How many frames each way of splitting the masks is tried on.
-const TRIAL_FRAMES: usize = 3;
-
 fn frames(photo: &GrayImage, width: u32, height: u32) -> [GrayImage; 3] {
     let mirrored = |at: u32, size: u32| match at / size % 2 {
         0 => at % size,
@@ -47,8 +44,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         }));
         *times.select_nth_unstable(runs / 2).1
     };
-    let best = Morphology::all().min_by_key(|way| median(way, TRIAL_FRAMES));
-    let best = best.ok_or("no way to split masks")?;
+    // The first way is tried twice, since the first frame pays for the heap's growth.
+    let ways = Morphology::all().take(1).chain(Morphology::all());
+    let best = ways
+        .min_by_key(|way| median(way, 1))
+        .ok_or("no way to split masks")?;
     let milliseconds = median(&best, runs.parse()?).as_secs_f64() * 1e3;
 
     let (out, [first, second]) = workload(&best, &frames);

@@ -18,7 +18,7 @@ fn cases(seeds: Range<u64>) -> String {
     for seed in seeds {
         let text = grammar.generate("case", seed, 4 + seed as usize % 9);
         modules += &format!("mod case_{seed} {{\nuse crate::*;\n{text}\n}}\n");
-        calls += &format!("crate::check({seed}, case_{seed}::run);\n");
+        calls += &format!("crate::check({seed}, case_{seed}::run, |pixel| pixel as _);\n");
     }
     format!("{modules}pub fn check_all() {{\n{calls}}}\n")
 }

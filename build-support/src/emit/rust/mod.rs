@@ -11,6 +11,7 @@ mod body;
 mod borrows;
 mod site;
 mod spelling;
+mod version;
 
 pub(crate) use body::{NewBody, new_body};
 pub(crate) use site::{Call, Wrapping, wrapping};

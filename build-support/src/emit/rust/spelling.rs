@@ -11,6 +11,7 @@ use crate::graph::{Arith, Id, Int, Op, Real};
 use crate::ir::{Header, Member, VarId};
 use crate::region::place::{Entry, Place, Root, Step};
 use crate::region::{Reason, Version};
+use crate::span::Span;
 
 pub(super) const SOME: &str = "::core::option::Option::Some";
 const SCALAR: &str = "::core::primitive::i128";
@@ -20,6 +21,7 @@ pub(super) struct Setting<'a> {
     pub lowered: &'a Lowered,
     pub host: &'a Host,
     pub tokens: Tokens<'a>,
+    pub span: Span,
     /// The bytes of the statements.
     pub range: Range<usize>,
     /// The path of the runtime's glue.
@@ -64,6 +66,15 @@ fn wrapped(value: &str, int: Int) -> String {
 }
 
 impl Setting<'_> {
+    fn may_be_unset(&self, var: VarId) -> bool {
+        let local = &self.lowered.locals[var.0];
+        local.unset
+            && local
+                .assigned
+                .iter()
+                .any(|tick| self.span.range().contains(tick))
+    }
+
     /// A variable's name, with the span of its first use in the statements, so that errors about
     /// it point there.
     fn name(&self, var: VarId) -> String {
@@ -268,7 +279,7 @@ impl<'a> Spelling<'a> {
     pub fn place(&mut self, place: &Place) -> Result<String, Reason> {
         let Setting { lowered, host, .. } = self.setting;
         let mut text = match place.root {
-            Root::Variable(var) if lowered.locals[var.0].unset => {
+            Root::Variable(var) if self.setting.may_be_unset(var) => {
                 return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
             }
             Root::Variable(var) => self.setting.name(var),

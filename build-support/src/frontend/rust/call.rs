@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::image::is_operation;
-use super::infer::{OK, SOME, Type, UNIT};
+use super::infer::{Kind, OK, SOME, Type, UNIT};
 use super::items::{Def, Namespace};
 use super::term::{Term, address_of, range_of};
 use crate::ir::{Callee, ExprKind, Intrinsic, Returns};
@@ -252,6 +252,11 @@ impl Lowerer<'_> {
             }
             _ if has_rival => Err(operands),
             (Type::Kernel, "mirrored", 1) => Ok(self.mirrored(operands.remove(0))),
+            (Type::Int(_) | Type::Real(_), "into", 1) => {
+                let wanted = self.inference.variable(&call.method, Kind::Guess);
+                let converted = self.converted(operands.remove(0), self.inference.settled(&wanted));
+                Ok(self.retyped(converted, wanted))
+            }
             (Type::Int(_) | Type::Real(_), ..) => self.number_method(name, operands),
             (Type::Fallible(..), "unwrap", 1) | (Type::Fallible(..), "expect", 2)
                 if call.args.iter().all(|it| matches!(it, syn::Expr::Lit(_))) =>

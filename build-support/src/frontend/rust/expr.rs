@@ -8,7 +8,7 @@ use super::resolve::CONNEXITIES;
 use super::term::{Term, address_of, range_of};
 use super::types::TAG;
 use super::{Lowerer, Path};
-use crate::ir::{ExprKind, Jump, NESTING_LIMIT};
+use crate::ir::{Callee, ExprKind, Jump, NESTING_LIMIT};
 use crate::region::limits;
 
 /// Ticks past which nothing more of a crate is read. Constants that use each other multiply.
@@ -337,6 +337,15 @@ impl Lowerer<'_> {
         };
         match fits {
             true => self.retyped(value, wanted.clone()),
+            // It says why it is not followed.
+            false
+                if matches!(
+                    value.expr.kind,
+                    ExprKind::Opaque { .. } | ExprKind::Call(Callee::Unknown { .. }, _)
+                ) =>
+            {
+                self.retyped(value, wanted.clone())
+            }
             false => self.opaque("a value of this type", vec![value], wanted.clone()),
         }
     }

@@ -8,19 +8,21 @@ use syn::visit::{self, Visit};
 
 use super::expr::field_path;
 use super::image::is_operation;
+use super::items::Items;
 use super::opaque::Standard;
 use super::term::{address_of, range_of};
 use super::{Lowerer, SiteKind};
 use crate::ir::{Stmt, StmtKind};
 
 /// Looks for what may change a variable or leave.
-struct Effects(bool);
+struct Effects<'l>(bool, &'l Items<'l>);
 
-impl Visit<'_> for Effects {
+impl Visit<'_> for Effects<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         self.0 |= match expr {
             Expr::Binary(it) => super::operator::assigns(&it.op),
             Expr::Reference(it) => it.mutability.is_some(),
+            Expr::MethodCall(it) if self.1.may_change_receiver(&it.method.to_string()) => true,
             Expr::MethodCall(it) => {
                 let name = it.method.to_string();
                 let reads =
@@ -28,7 +30,16 @@ impl Visit<'_> for Effects {
                 !reads
                     && !matches!(
                         &*name,
-                        "width" | "height" | "dimensions" | "len" | "mirrored" | "min" | "max"
+                        "into"
+                            | "unwrap_or"
+                            | "view"
+                            | "width"
+                            | "height"
+                            | "dimensions"
+                            | "len"
+                            | "mirrored"
+                            | "min"
+                            | "max"
                     )
             }
             Expr::Array(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) | Expr::Lit(_) => {
@@ -56,6 +67,7 @@ fn is_trivial(expr: &Expr) -> bool {
 fn has_no_temporaries(expr: &Expr) -> bool {
     let is_operand = |it: &Expr| match it {
         Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Field(_) => true,
+        Expr::MethodCall(it) => it.method == "width" || it.method == "height",
         _ => is_trivial(it),
     };
     match expr {
@@ -82,7 +94,7 @@ struct Hoister<'l, 'a, 's> {
 
 impl Lowerer<'_> {
     pub fn is_pure(&self, expr: &Expr) -> bool {
-        let mut effects = Effects(false);
+        let mut effects = Effects(false, self.items);
         effects.visit_expr(expr);
         !effects.0
     }
@@ -136,7 +148,7 @@ impl Hoister<'_, '_, '_> {
             && may_move
             && (is_value || self.gives_plain_value(expr))
         {
-            self.root(expr);
+            self.prepare(expr);
             self.take(expr);
             return true;
         }
@@ -145,6 +157,37 @@ impl Hoister<'_, '_, '_> {
 
     fn gives_plain_value(&self, expr: &Expr) -> bool {
         self.lowerer.memory.plain_calls.contains(&address_of(expr))
+    }
+
+    /// Takes out the parts of a chain of methods that would keep it from being followed.
+    fn prepare(&mut self, chain: &Expr) {
+        self.root(chain);
+        if self.lowerer.is_image_call(chain) && self.lowerer.is_pure(chain) {
+            self.unfollowed_arguments(chain);
+        }
+    }
+
+    /// Windows and the values of options. They have no effects, so they may be made earlier.
+    fn unfollowed_arguments(&mut self, expr: &Expr) {
+        match expr {
+            _ if self.lowerer.hoisted.contains_key(&address_of(expr)) => {}
+            Expr::Reference(it) => self.unfollowed_arguments(&it.expr),
+            Expr::MethodCall(it) if self.lowerer.may_be_image_call(it) => {
+                let operands = std::iter::once(&*it.receiver).chain(&it.args);
+                operands.for_each(|operand| self.unfollowed_arguments(operand));
+            }
+            Expr::MethodCall(it) if it.method == "view" || it.method == "unwrap_or" => {
+                let has_rival = self
+                    .lowerer
+                    .items
+                    .members
+                    .contains_key(&it.method.to_string());
+                if !has_rival && has_no_temporaries(expr) {
+                    self.take(expr);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Takes out what a chain of methods starts from, if that is a call that is not followed.
@@ -192,11 +235,11 @@ impl Hoister<'_, '_, '_> {
             Expr::MethodCall(it)
                 if self.lowerer.may_be_image_call(it) && it.method != "copy_from" =>
             {
-                self.root(expr);
+                self.prepare(expr);
                 false
             }
             Expr::MethodCall(it) => {
-                self.root(expr);
+                self.prepare(expr);
                 let is_taken = self
                     .lowerer
                     .hoisted

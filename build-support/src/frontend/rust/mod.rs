@@ -11,6 +11,7 @@ mod image;
 mod infer;
 mod items;
 mod loops;
+mod numbers;
 mod opaque;
 mod operator;
 mod pattern;
@@ -74,7 +75,7 @@ pub(crate) struct Local {
     /// Where its name is written, if it has one.
     pub name: Option<usize>,
     pub mutable: bool,
-    /// It is declared without a value, so no region may look at it.
+    /// It is declared without a value, so a region that assigns it cannot look at it first.
     pub unset: bool,
     /// It is a `&mut`, or holds one.
     pub unique: bool,

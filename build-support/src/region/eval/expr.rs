@@ -105,7 +105,9 @@ impl Evaluator<'_> {
                     .without_leaving(|this| this.block(block))
                     .map(|()| Value::Unknown),
             },
-            ExprKind::Opaque { .. } if expr.ty == Ty::Other => self.refuse(Reason::UnsupportedType),
+            ExprKind::Opaque { .. } if expr.ty == Ty::Other && !self.program.is_rust() => {
+                self.refuse(Reason::UnsupportedType)
+            }
             ExprKind::Opaque { what, .. } => self.refuse(Reason::Opaque(what)),
             ExprKind::Var(_)
             | ExprKind::Temporary(_)

@@ -76,14 +76,14 @@ type Case<P> = fn(
     Options,
 ) -> Result<(Image<P>, i32), Failure>;
 
-fn check<P: Pixel>(seed: u64, case: Case<P>) {
+fn check<P: Pixel>(seed: u64, case: Case<P>, narrow: fn(i16) -> P) {
     for trial in 0..12_u32 {
         println!("seed {seed}, trial {trial}");
         let (width, height) = [(9, 7), (37, 5), (1, 1), (4, 11)][trial as usize % 4];
         let image = |salt: u32, margin: u32| {
             let noise = |x: u32, y: u32| (x * 31 + y * 17 + salt + trial).wrapping_mul(2654435761);
-            let pixel = |x, y| (noise(x / 2, y) >> 16) as i16 >> (trial % 3 * 4);
-            Image::from_fn(width + margin, height + margin, pixel).cast::<P>()
+            let pixel = |x, y| narrow((noise(x / 2, y) >> 16) as i16 >> (trial % 3 * 4));
+            Image::from_fn(width + margin, height + margin, pixel)
         };
         // The last trials have an operand of another size, too few frames, or padded rows.
         let mut a = image(1, u32::from(trial == 9));

@@ -113,6 +113,7 @@ impl<'a> Spelling<'a> {
                 let value = self.place(place);
                 self.declare("__auto_type", name, &value)
             }
+            Entry::InBounds(_) => "1".to_owned(),
             Entry::NonNull(pointer) => format!("({} != 0)", self.entry(*pointer)),
             Entry::Same(one, other) => format!(
                 "((const void *){} == (const void *){})",

@@ -57,6 +57,8 @@ pub(crate) enum Entry {
     Pointer(Place, Ty),
     /// Whether the pointer in this entry is not null.
     NonNull(usize),
+    /// An element that Rust checks the index of. Reading the entry is that check.
+    InBounds(Place),
     /// Whether two objects have one address.
     Same(Place, Place),
     /// Whether two objects share no byte.

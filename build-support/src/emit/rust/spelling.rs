@@ -192,11 +192,18 @@ impl<'a> Spelling<'a> {
         let text = match &self.version.entries[number] {
             Entry::Int(place, int) => self.integer(place, *int)?,
             Entry::Real(place, bits) => self.number(place, kind(*bits, true))?,
+            Entry::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
+            Entry::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
             Entry::Pointer(..) | Entry::NonNull(_) => "(1i128)".to_owned(),
             Entry::Same(..) | Entry::Apart(..) => return Err(Reason::UntracedPointer),
         };
         self.entries.insert(number, text.clone());
         Ok(text)
+    }
+
+    fn is_kernel_entry(&self, place: &Place) -> bool {
+        matches!(place.path[..], [.., Step::Member(Member::Field(record, _)), Step::Index(_)]
+            if matches!(self.setting.lowered.records[record.0], RecordKind::Kernel))
     }
 
     fn number(&mut self, place: &Place, kind: String) -> Result<String, Reason> {
@@ -220,9 +227,7 @@ impl<'a> Spelling<'a> {
                     _ => image + ".height",
                 });
             }
-            [.., Step::Member(Member::Field(record, _)), Step::Index(at)]
-                if matches!(records[record.0], RecordKind::Kernel) =>
-            {
+            [.., Step::Index(at)] if self.is_kernel_entry(place) => {
                 format!(
                     "kernel(&{}, {} as _)",
                     self.place(&around(2))?,

@@ -4,7 +4,7 @@
 //! as written, which do whatever the profile says, at the user's line.
 
 use super::{Evaluator, Outcome};
-use crate::graph::{Arith, Id, Int, Real, encode_real};
+use crate::graph::{Arith, Id, Int, Op, Real, encode_real};
 use crate::ir::{Ty, VarId};
 use crate::region::place::{Place, Root, Value};
 
@@ -38,8 +38,29 @@ impl Evaluator<'_> {
         Ok(result)
     }
 
+    /// Whether `condition` shows that a value is not 0, as `a > b` does for `a - b`.
+    fn shows_non_zero(&self, condition: Id, value: Id) -> bool {
+        let g = &self.graph;
+        let differ = |one: Id, other: Id| match (g[value].op, &g[value].args[..]) {
+            (Op::Arith(Arith::Sub), &[left, right]) if [left, right] == [one, other] => true,
+            _ => one == value && g.as_constant(other) == Some(0),
+        };
+        let test = &g[g.negated(condition).unwrap_or(condition)];
+        match (test.op, g.negated(condition), &test.args[..]) {
+            (Op::Arith(Arith::Lt), None, &[one, other])
+            | (Op::Arith(Arith::Eq), Some(_), &[one, other]) => {
+                differ(one, other) || differ(other, one)
+            }
+            (Op::Arith(Arith::And), None, sides) => {
+                sides.iter().any(|&side| self.shows_non_zero(side, value))
+            }
+            _ => false,
+        }
+    }
+
     fn is_exact(&mut self, arith: Arith, left: Id, right: Id, result: Id) -> Id {
         use Arith::*;
+        let may_be_zero = !self.shows_non_zero(self.active, right);
         let g = &mut self.graph;
         let ty = g.int(left);
         let zero = g.constant(ty, 0);
@@ -52,7 +73,11 @@ impl Evaluator<'_> {
         let wrong = match arith {
             Div | Rem => {
                 let (overflows, by_zero) = (overflows_quotient(left, right), g.equals(right, 0));
-                g.arith(Or, overflows, by_zero)
+                if may_be_zero {
+                    g.arith(Or, overflows, by_zero)
+                } else {
+                    overflows
+                }
             }
             Shl | Shr => {
                 let (count, bits) = (

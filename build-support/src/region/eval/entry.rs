@@ -173,9 +173,10 @@ impl Evaluator<'_> {
             _ if self.entry.entries.len() >= limits::SCALARS => {
                 return self.refuse(Reason::TooLong);
             }
-            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => {
-                self.check_nameable(place)?
-            }
+            Entry::Int(place, _)
+            | Entry::Real(place, _)
+            | Entry::Pointer(place, _)
+            | Entry::InBounds(place) => self.check_nameable(place)?,
             Entry::Same(one, other) | Entry::Apart(one, other) => {
                 self.check_nameable(one)?;
                 self.check_nameable(other)?;

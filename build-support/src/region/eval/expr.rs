@@ -35,7 +35,7 @@ impl Evaluator<'_> {
             }
             // `&*p` is `p`, even for a null or the end of an array.
             ExprKind::AddressOf(place) => match &place.kind {
-                ExprKind::Deref(pointer) => self.value(pointer),
+                ExprKind::Deref(pointer) if !self.program.is_rust() => self.value(pointer),
                 _ => self
                     .place(place)
                     .map(|(place, ty)| Value::Address(place, ty)),

@@ -292,7 +292,7 @@ impl Evaluator<'_> {
             match &self.entry.entries[number] {
                 Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => self.holds_the_same(place, looped),
                 Entry::NonNull(pointer) => matches!(&self.entry.entries[*pointer], Entry::Pointer(holder, _) if self.holds_the_same(holder, looped) || self.holds_like_images(holder, looped)),
-                Entry::Same(..) | Entry::Apart(..) => false,
+                Entry::Same(..) | Entry::Apart(..) | Entry::InBounds(_) => false,
             }
         })
     }

@@ -50,7 +50,8 @@ impl Evaluator<'_> {
             ExprKind::Deref(pointer) => {
                 let pointer = self.value(pointer)?;
                 self.at = expr.span;
-                return self.target(pointer, &expr.ty);
+                let (place, ty) = self.target(pointer, &expr.ty)?;
+                return self.require_in_bounds(&place).map(|()| (place, ty));
             }
             ExprKind::Opaque { what, .. } => return self.refuse(Reason::Opaque(what)),
             _ => return self.refuse(Reason::UnsupportedType),

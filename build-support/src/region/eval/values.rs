@@ -6,7 +6,7 @@
 use super::{Evaluator, Outcome};
 use crate::graph::{Arith, Depth, Id, Int, Op};
 use crate::ir::{Header, ImageCall, Intrinsic, Member, Ty};
-use crate::region::place::{Place, Step, Value};
+use crate::region::place::{Entry, Place, Root, Step, Value};
 use crate::region::{Reason, limits};
 
 impl Evaluator<'_> {
@@ -42,6 +42,22 @@ impl Evaluator<'_> {
             self.write(&part, &ty, value.clone())?;
         }
         Ok(())
+    }
+
+    /// In Rust, an index is checked even if the element is never used.
+    pub(super) fn require_in_bounds(&mut self, place: &Place) -> Outcome<()> {
+        let is_pointee = matches!(place.root, Root::Entry { .. }) && place.path.len() == 1;
+        match place.path.last() {
+            Some(&Step::Index(index)) if self.program.is_rust() && !is_pointee => {
+                if place.is_external() {
+                    self.entry_scalar(Entry::InBounds(place.clone()), Int::BOOL)?;
+                } else if self.graph.as_constant(index).is_none() {
+                    return self.refuse(Reason::UntracedPointer);
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The value of an image that exists before the segment and has not been replaced.

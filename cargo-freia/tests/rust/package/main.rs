@@ -68,6 +68,13 @@ mod loops {
 }
 
 #[freia::accelerate]
+fn stretch(image: &Image<u8>) -> Image<u8> {
+    let (least, most) = (image.global_min(), image.global_max());
+    let gain = if most > least { 255 / (most - least) } else { 1 };
+    image.sub_const(least).mul_const(gain)
+}
+
+#[freia::accelerate]
 fn ratio(out: &mut Image<u8>, image: &Image<u8>) {
     let gain = 255 / image.global_min(); // Divides by zero.
     out.copy_from(&image.not().mul_const(gain));
@@ -81,6 +88,7 @@ fn main() {
             println!("{:?} {}", tracker.push(&image(29)), tracker.frames);
             println!("{:?} {:?}", tracker.background, loops::reconstruct(&image(37)));
             println!("{:?}", loops::of_unknown_types((7..9).map(|step| Some(image(step)))));
+            println!("{:?} {:?}", stretch(&Image::new(2, 2)), stretch(&image(1)));
             println!("{:?}", library::edges(&image(11)));
         }
         Some("foreign") => foreign::run(&image(13)),

@@ -49,6 +49,8 @@ typedef struct {
 
 /* It must be static: its address names the built program. */
 typedef struct {
+    /* A function of a shared library, or of the program if `library` is NULL. NULL if there is none. */
+    void *(*lookup)(const char *library, const char *name);
     const char *device, *common;
     const freia_rt_cl_kernel *kernels;
     uint32_t count;

@@ -62,11 +62,13 @@ typedef int16 __attribute__((aligned(4))) loose_int16;
 #define CONVERT(type, v) __builtin_convertvector(v, type##16)
 #define CHOOSE(mask, yes, no) ((mask) ? (yes) : (no))
 #define LIKELY(test) __builtin_expect(test, 1)
+#define RARE __attribute__((noinline))
 #else
 #define LOAD(space, type, from) vload16(0, from)
 #define CONVERT(type, v) convert_##type##16(v)
 #define CHOOSE(mask, yes, no) select(no, yes, mask)
 #define LIKELY(test) (test)
+#define RARE
 #endif
 #define ALIGNED(space, type, at) (*(space type##16 *)(at))
 
@@ -96,7 +98,7 @@ static int16 bounded(int number)
 }
 
 /* A convolution's sum, divided by the weights that fall inside the image. */
-static __attribute__((noinline)) int16 border_average(int16 sum, __constant int *weight,
+static RARE int16 border_average(int16 sum, __constant int *weight,
     int columns, int rows, int x, int y, int w, int h)
 {
     int16 total = 0;

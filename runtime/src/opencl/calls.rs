@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_char};
 use std::panic::{self, AssertUnwindSafe};
 use std::{ptr, slice};
 
+use super::loader::Lookup;
 pub(crate) use super::run::Run;
 use super::{Fault, Result};
 use crate::area::Area;
@@ -29,6 +30,7 @@ pub(crate) struct KernelSpec {
 /// `freia_rt_cl_program`
 #[repr(C)]
 pub(crate) struct ProgramSpec {
+    pub lookup: Option<Lookup>,
     pub device: *const c_char,
     pub common: *const c_char,
     pub kernels: *const KernelSpec,

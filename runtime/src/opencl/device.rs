@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use super::driver::{Context, DeviceId};
+use super::loader::Lookup;
 use super::program::Shelf;
 use super::run::Workspace;
 use super::{Fault, Result};
@@ -134,10 +135,12 @@ pub(super) struct Device {
 static FAILED: AtomicBool = AtomicBool::new(false);
 
 impl Device {
-    fn open(wanted: &str) -> Result<Device> {
+    fn open(lookup: Lookup, wanted: &str) -> Result<Device> {
         let answering = |id| Some((id, Limits::of(id).ok()?));
-        let (ids, mut all): (Vec<_>, Vec<_>) =
-            DeviceId::all()?.into_iter().filter_map(answering).unzip();
+        let (ids, mut all): (Vec<_>, Vec<_>) = DeviceId::all(lookup)?
+            .into_iter()
+            .filter_map(answering)
+            .unzip();
         let chosen = choose(&all, wanted)?;
         Ok(Device {
             context: ids[chosen].open()?,
@@ -149,7 +152,7 @@ impl Device {
 
     /// The device, unless there is none to use. The first call chooses it: by the environment, or
     /// else by `built_in`.
-    pub(super) fn get(built_in: &str) -> Option<&'static Device> {
+    pub(super) fn get(lookup: Lookup, built_in: &str) -> Option<&'static Device> {
         static PROCESS: OnceLock<u32> = OnceLock::new();
         static DEVICE: OnceLock<Option<Device>> = OnceLock::new();
         if FAILED.load(Ordering::Relaxed) {
@@ -165,7 +168,8 @@ impl Device {
         let open = || {
             let given = setting(VARIABLE);
             let wanted = if given.is_empty() { built_in } else { &given };
-            let device = (!wanted.eq_ignore_ascii_case("none")).then(|| Device::open(wanted));
+            let device =
+                (!wanted.eq_ignore_ascii_case("none")).then(|| Device::open(lookup, wanted));
             device.transpose().inspect_err(report).ok().flatten()
         };
         DEVICE.get_or_init(open).as_ref()

@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::ptr::{self, null, null_mut};
 use std::slice;
 
-use super::loader::{Functions, Raw};
+use super::loader::{Functions, Lookup, Raw};
 use super::{Fault, Result};
 
 fn check(function: &str, status: i32) -> Result {
@@ -97,9 +97,9 @@ unsafe impl Sync for DeviceId {}
 
 impl DeviceId {
     /// The devices of every platform that answers.
-    pub(super) fn all() -> Result<Vec<DeviceId>> {
+    pub(super) fn all(lookup: Lookup) -> Result<Vec<DeviceId>> {
         const ANY_TYPE: u64 = 0xffff_ffff;
-        let api: &Functions = Box::leak(Box::new(Functions::load()?));
+        let api: &Functions = Box::leak(Box::new(Functions::load(lookup)?));
         let platforms = list(|room, all, count| call!(api, clGetPlatformIDs(room, all, count)));
         let devices = |platform| {
             let all = list(|room, all, count| {

@@ -1,6 +1,6 @@
 //! Finds OpenCL's functions at run time, so that a program links and runs without them.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::{mem, ptr};
 
 use super::{Fault, Result};
@@ -18,28 +18,15 @@ const LIBRARIES: [&CStr; 3] = [
     c"/System/Library/Frameworks/OpenCL.framework/OpenCL",
 ];
 
-/// What the program has already, as under a debugger of kernels, comes before what a library has.
-#[cfg(unix)]
-fn find(name: &CStr) -> Option<Raw> {
-    unsafe extern "C" {
-        fn dlopen(file: *const c_char, mode: c_int) -> Raw;
-        fn dlsym(library: Raw, name: *const c_char) -> Raw;
-    }
-    const RTLD_LAZY: c_int = 1;
-    let mut files = [ptr::null()].into_iter().chain(LIBRARIES.map(CStr::as_ptr));
-    files.find_map(|file| {
-        // SAFETY: both names are C strings, or null for the program. No library is ever closed.
-        let symbol = unsafe {
-            let library = ptr::NonNull::new(dlopen(file, RTLD_LAZY))?;
-            dlsym(library.as_ptr(), name.as_ptr())
-        };
-        (!symbol.is_null()).then_some(symbol)
-    })
-}
+/// A helper's `dlopen` and `dlsym`. If the runtime called them, every static link would get a warning.
+pub(super) type Lookup = unsafe extern "C" fn(library: *const c_char, name: *const c_char) -> Raw;
 
-#[cfg(not(unix))]
-fn find(_: &CStr) -> Option<Raw> {
-    None
+/// What the program has already, as under a debugger of kernels, comes before what a library has.
+fn find(lookup: Lookup, name: &CStr) -> Option<Raw> {
+    let files = [ptr::null()].into_iter().chain(LIBRARIES.map(CStr::as_ptr));
+    // SAFETY: both names are C strings, or null for the program.
+    let mut symbols = files.map(|file| unsafe { lookup(file, name.as_ptr()) });
+    symbols.find(|symbol| !symbol.is_null())
 }
 
 macro_rules! functions {
@@ -50,11 +37,12 @@ macro_rules! functions {
         }
 
         impl Functions {
-            pub(super) fn load() -> Result<Self> {
+            pub(super) fn load(lookup: Lookup) -> Result<Self> {
                 let missing = |name| Fault::Device(format!("no libOpenCL.so.1 with {name} was found"));
                 Ok(Self {$($name: {
                     let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
-                    let symbol = name.ok().and_then(find).ok_or_else(|| missing(stringify!($name)))?;
+                    let symbol = name.ok().and_then(|name| find(lookup, name));
+                    let symbol = symbol.ok_or_else(|| missing(stringify!($name)))?;
                     // SAFETY: OpenCL 1.2 gives the function of this name this signature.
                     unsafe { mem::transmute::<Raw, unsafe extern "system" fn($($parameter),*) -> $result>(symbol) }
                 },)+})

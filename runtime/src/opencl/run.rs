@@ -49,7 +49,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn begin(spec: &'static ProgramSpec) -> Option<Run> {
-        let device = Device::get(spec.device())?;
+        let device = Device::get(spec.lookup?, spec.device())?;
         let program = Program::get(device, spec)?;
         let idle = device
             .workspaces

@@ -13,6 +13,8 @@ const PROCESSOR_BYTES: u64 = 128 << 10;
 
 /// Enough groups to fill a GPU, each with a few vectors for every work-item.
 const GPU_PIXELS: u64 = 1 << 13;
+/// Work-items past the right edge of the image stand idle.
+const GPU_WIDTH: u64 = 256;
 /// Half of what most GPUs have, so that one group can run while another waits at a barrier.
 const GPU_BYTES: u64 = 16 << 10;
 
@@ -41,9 +43,9 @@ impl Tile {
 
     /// The cheapest that fits the device, if any does.
     pub(super) fn choose(kernel: &KernelSpec, limits: &Limits) -> Option<Tile> {
-        let (pixels, bytes, row_cost) = match limits.is_processor() {
-            true => (PROCESSOR_PIXELS, PROCESSOR_BYTES, 256),
-            false => (GPU_PIXELS, GPU_BYTES, 16),
+        let (pixels, width, bytes, row_cost) = match limits.is_processor() {
+            true => (PROCESSOR_PIXELS, u64::MAX, PROCESSOR_BYTES, 256),
+            false => (GPU_PIXELS, GPU_WIDTH, GPU_BYTES, 16),
         };
         let all = (4..=11).flat_map(|x| {
             (0..=9).map(move |y| Tile {
@@ -55,7 +57,7 @@ impl Tile {
             let crowding = tile.local_bytes(kernel) as f64 / bytes as f64;
             tile.cost(kernel, row_cost) * crowding.max(1.0).sqrt()
         };
-        all.filter(|tile| tile.width * tile.height <= pixels)
+        all.filter(|tile| tile.width <= width && tile.width * tile.height <= pixels)
             .filter(|tile| tile.local_bytes(kernel) <= limits.local_bytes)
             .min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }

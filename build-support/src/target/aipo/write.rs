@@ -8,35 +8,16 @@ use super::plan::Plan;
 use super::step::{DeviceCall, Place, Step};
 use crate::graph::{Extent, Graph, Id, ImageType, Int, LoopId, Op};
 use crate::simplify::operation_count;
+use crate::target::lines::Lines;
 use crate::target::scalar::{c_type, expression};
 
 const SIGNATURE: &str = "freia_data2d *const image[], const int64_t scalar[], int64_t result[]";
-
-/// The indented lines of a function's body.
-#[derive(Default)]
-struct Body {
-    text: String,
-    depth: usize,
-}
-
-impl Body {
-    fn line(&mut self, line: impl AsRef<str>) {
-        let line = line.as_ref();
-        self.depth -= usize::from(line == "}");
-        self.text += &format!("{}{line}\n", "    ".repeat(self.depth + 1));
-        self.depth += usize::from(line.ends_with('{'));
-    }
-
-    fn lines(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
-        lines.into_iter().for_each(|line| self.line(line));
-    }
-}
 
 pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option<usize>) -> String {
     let graph = &plan.graph;
     let temporaries = plan.temporaries.len() + hazards.len();
     let destroy = format!("aipo_destroy(t, {temporaries});");
-    let mut body = Body::default();
+    let mut body = Lines::default();
 
     body.line("(void)image, (void)scalar, (void)result;");
     if let Some(widest) = widest {
@@ -110,7 +91,7 @@ fn inputs(graph: &Graph) -> impl Iterator<Item = (usize, ImageType)> + '_ {
 }
 
 /// Returns the lines that save inputs, which must wait until nothing can fail.
-fn create_temporaries(body: &mut Body, plan: &Plan, hazards: &Hazards) -> Vec<String> {
+fn create_temporaries(body: &mut Lines, plan: &Plan, hazards: &Hazards) -> Vec<String> {
     let create = |at: usize, ty: ImageType| {
         let (bits, like) = (ty.depth.int().bits, ty.extent.0);
         format!("ready = ready && (t[{at}] = aipo_create({bits}, image[{like}])) != NULL;")

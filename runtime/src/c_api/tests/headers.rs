@@ -152,7 +152,7 @@ fn structs() -> Vec<Struct> {
         freia_rt_cl_kernel = KernelSpec {
             source, frames, scalars, pixel_bytes, halo_columns, halo_rows, sums, keys
         }
-        freia_rt_cl_program = ProgramSpec { device, common, kernels, count }
+        freia_rt_cl_program = ProgramSpec { lookup, device, common, kernels, count }
         freia_microcode = Payload { raw, size }
         mppa_cc_com_t = Transfer { io_pos, cc_pos }
         mppa_cc_opr_t = Execution { kernel, pos, scalars, red_dst }

@@ -83,8 +83,8 @@ fn a_tile_shrinks_to_the_local_memory_that_there_is() {
     assert_eq!(
         tile(32 << 10),
         Some(Tile {
-            width: 64,
-            height: 64
+            width: 128,
+            height: 32
         })
     );
     assert_eq!(

@@ -106,6 +106,25 @@ fn byte_ranges_are_those_of_the_file_as_saved() {
     assert!(run.stdout.contains("--> my code/belt 1.c:11:2") && !run.stdout.contains('\r'));
 }
 
+const RUST_CODES: [&str; 2] = ["borrowed", "unmarked"];
+
+#[test]
+fn reasons_that_only_rust_has_are_given() {
+    let source = "use freia::Image;
+        #[freia::accelerate]
+        fn marked(image: &mut Image<u8>) {
+            let window = image.view(0, 0, 9, 7);
+            image.copy_from(&window.not().log2());
+        }
+        fn plain(image: &Image<u8>) -> i32 { image.not().global_vol() }";
+    let folder = Folder::new();
+    folder.write("reasons.rs", source);
+    let found = json_of(&folder, &["reasons.rs"]);
+    let causes = found.iter().flat_map(|it| [&it["cut"], &it["cause"]]);
+    let codes = causes.filter_map(|cause| cause["code"].as_str());
+    assert_eq!(Vec::from_iter(codes), RUST_CODES, "{found:?}");
+}
+
 #[test]
 fn each_reason_points_at_its_cause() {
     let found = json_of(&messy("reasons.c", REASONS_C), &["reasons.c"]);
@@ -133,7 +152,7 @@ fn each_reason_points_at_its_cause() {
     let rows = table
         .lines()
         .filter_map(|row| row.strip_prefix("| `")?.split('`').next());
-    let codes = marks.iter().map(|&(code, _)| code);
+    let codes = marks.iter().map(|&(code, _)| code).chain(RUST_CODES);
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(codes));
 }
 

@@ -39,3 +39,24 @@ install_rust_target() {
     fi
     export PATH="$prefix/bin:$PATH"
 }
+
+# Runs two commands at once, so that no core waits. The second's output is shown when both have ended.
+at_once() {
+    local log first second status=0
+    log=$(mktemp)
+    "$1" &
+    first=$!
+    "$2" >"$log" 2>&1 &
+    second=$!
+    wait "$first" || status=$?
+    wait "$second" || status=$?
+    cat "$log"
+    rm "$log"
+    return "$status"
+}
+
+# Runs a command that builds the examples, in the folder and the profile of the packages that the
+# tests make. They then share one build of the compiler.
+with_test_packages() {
+    CARGO_TARGET_DIR="$CARGO_TARGET_DIR/tmp/packages" CARGO_PROFILE_DEV_DEBUG=false "$@"
+}

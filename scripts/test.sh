@@ -3,15 +3,36 @@
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
-packages=(libclang-dev clang libclang-rt-dev g++ make cmake qemu-user)
-packages+=(pocl-opencl-icd ocl-icd-libopencl1 oclgrind)
-# On ARM the native compiler has the cross compiler's name.
-[ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
-install_packages "${packages[@]}"
-install_rust_target aarch64-unknown-linux-gnu
+install() {
+    local packages=(libclang-dev clang libclang-rt-dev g++ make cmake qemu-user)
+    packages+=(pocl-opencl-icd ocl-icd-libopencl1 oclgrind)
+    # On ARM the native compiler has the cross compiler's name.
+    [ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+    install_packages "${packages[@]}"
+}
 
-cargo test --workspace --features freia/image,cargo-freia/__bindgen
-scripts/demo.sh
-"$CARGO_TARGET_DIR/debug/cargo-freia" compare examples/sketch --runs 1
-cargo test --release --manifest-path examples/Cargo.toml
-FREIA_TARGET=none cargo test --release --manifest-path examples/Cargo.toml -p rust-workloads
+workspace() {
+    cargo test --workspace --features freia/image,cargo-freia/__bindgen "$@"
+}
+
+build() {
+    workspace --no-run
+}
+
+commands() {
+    workspace --test '*'
+}
+
+units_and_examples() {
+    workspace --lib --bins
+    workspace --doc
+    local examples=(--manifest-path examples/Cargo.toml) freia="$CARGO_TARGET_DIR/debug/cargo-freia"
+    with_test_packages scripts/demo.sh dev
+    with_test_packages "$freia" compare examples/sketch --profile dev --runs 1
+    with_test_packages cargo test "${examples[@]}"
+    FREIA_TARGET=none with_test_packages cargo test "${examples[@]}" -p rust-workloads
+}
+
+install_rust_target aarch64-unknown-linux-gnu
+at_once install build
+at_once commands units_and_examples

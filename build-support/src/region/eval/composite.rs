@@ -28,12 +28,12 @@ impl Evaluator<'_> {
         match (call, args) {
             (ImageCall::Sized(kind, morph), [out, source, connexity, size]) => {
                 let images = self.alike([out, source])?;
-                let extent = [self.grid(connexity)?, self.int(size, Int::U32)?];
+                let extent = [self.grid(connexity)?, self.steps(size)?];
                 self.sized(kind, morph, images, extent);
             }
             (ImageCall::Geodesic(morph), [out, marker, mask, connexity, size]) => {
                 let [out, marker, mask] = self.alike([out, marker, mask])?;
-                let extent = [self.grid(connexity)?, self.int(size, Int::U32)?];
+                let extent = [self.grid(connexity)?, self.steps(size)?];
                 self.apply(Op::Morph(morph), &[out, marker], &extent);
                 self.apply(bound(morph), &[out, out, mask], &[]);
             }
@@ -67,6 +67,19 @@ impl Evaluator<'_> {
             _ => return self.refuse(Reason::Opaque("a call with these arguments")),
         }
         Ok(())
+    }
+
+    /// A count of steps. It is 0 if a loop around the call has no iteration: the call may be
+    /// hoisted out of that loop, and a size such as `n - 1` would then take 2³² steps.
+    fn steps(&mut self, size: &Value) -> Outcome<Id> {
+        let mut steps = self.int(size, Int::U32)?;
+        if self.graph.as_constant(steps).is_none() {
+            let none = self.graph.constant(Int::U32, 0);
+            for rolled in self.rolled.iter().filter(|it| it.entered.is_some()) {
+                steps = self.graph.select(rolled.starts, steps, none);
+            }
+        }
+        Ok(steps)
     }
 
     /// The neighbourhood of a connexity.

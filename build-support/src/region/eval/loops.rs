@@ -16,6 +16,8 @@ use crate::span::Span;
 pub(super) struct Rolled {
     /// Holds in every iteration.
     go: Id,
+    /// Whether it has a first iteration.
+    pub starts: Id,
     /// Set if it may have no iteration, with the doubt that would tell.
     pub entered: Option<Option<Doubt>>,
 }
@@ -184,9 +186,13 @@ impl Evaluator<'_> {
         };
         let entered = match self.decide(first_go)? {
             Decision::Known(false) => return Ok(()),
-            Decision::Known(true) => None,
+            Decision::Known(true) => {
+                first_go = self.graph.truth(true);
+                None
+            }
             Decision::Open(doubt) => Some(doubt),
         };
+        let starts = first_go;
         // An inner loop may never end, so it must not be hoisted out of one that may not start.
         if let Some(outer) = self.rolled.last() {
             first_go = self.graph.arith(Arith::And, first_go, outer.go);
@@ -208,7 +214,11 @@ impl Evaluator<'_> {
         let mut carried = BTreeMap::<Place, Value>::new();
         loop {
             let go = self.carried(id, 0, Type::Scalar(Int::BOOL));
-            self.rolled.push(Rolled { go, entered });
+            self.rolled.push(Rolled {
+                go,
+                starts,
+                entered,
+            });
             let mut slots = vec![(None, first_go)];
             for (place, sample) in &carried {
                 let value = match self.held(place, sample)? {

@@ -325,6 +325,21 @@ CASE(measure_that_reads_no_image)
     return volume;
 }
 
+/* With no iteration, the size would be 2^32 - 1 for a call that is hoisted out of the loop. */
+CASE(size_in_a_loop_that_does_not_start)
+{
+    image t = freia_common_create_data(8, in->widthWa, in->heightWa);
+    int32_t count;
+    WORK(out, in);
+    freia_aipo_inf_const(t, in, n);
+    freia_aipo_global_max(t, &count);
+    for (int i = 0; i < count; i++) {
+        freia_cipo_dilate(t, in, 8, count - 1);
+        freia_aipo_add(out, out, t);
+    }
+    return freia_common_destruct_data(t);
+}
+
 int main(void)
 {
     static CASE((*const cases[])) = {backward_jump_in_an_unrolled_loop, backward_jump_in_a_callee,
@@ -334,7 +349,7 @@ int main(void)
         error_number_kept, packed_and_aligned, jump_into_the_middle_of_the_calls,
         case_in_the_middle_of_the_calls, second_names, variable_that_only_a_directive_reads,
         no_store_where_the_program_has_none, operand_that_waits_for_a_swap,
-        measure_that_reads_no_image};
+        measure_that_reads_no_image, size_in_a_loop_that_does_not_start};
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++)
         for (int n = 0; n < 3; n++) {

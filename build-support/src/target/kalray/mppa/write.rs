@@ -97,7 +97,9 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
         nodes: order.nodes[run].to_vec(),
         code: format!(
             "{before}const mppa_cc_cmd_t list = {{{{\n{commands}}}}};\n\
-             mppa_smem_slots = {slots};\nstatus |= mppa_compute({count}, &list);\n{after}"
+             const int32_t users_slots = mppa_smem_slots;\n\
+             mppa_smem_slots = {slots};\nstatus |= mppa_compute({count}, &list);\n\
+             mppa_smem_slots = users_slots;\n{after}"
         ),
         cycles: list.cycles,
         layout: Layout {

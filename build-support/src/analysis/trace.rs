@@ -163,7 +163,8 @@ impl Facts<'_> {
             Holder::Variable(var) | Holder::Table(var) => var,
             Holder::Result(id) => {
                 let function = &self.program[id];
-                return (function.inlinable && function.body.is_ok())
+                // In Rust, a `return` that is not followed is missing from `returned`.
+                return (function.inlinable && function.body.is_ok() && !self.program.is_rust())
                     .then(|| (None, self.uses.returned[id.0].clone(), None));
             }
         };

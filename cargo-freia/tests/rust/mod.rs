@@ -36,6 +36,7 @@ fn workspace() -> Package {
         include_str!("package/program.rs"),
     );
     folder.write("src/main.rs", MAIN);
+    folder.write("src/corners.rs", include_str!("package/corners.rs"));
     folder.write("src/foreign.rs", include_str!("package/foreign.rs"));
     package
 }

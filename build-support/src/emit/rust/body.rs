@@ -184,7 +184,9 @@ impl Writer<'_> {
     /// Gives the next token to write.
     fn write_token(&mut self, at: usize) -> usize {
         if let Some((end, name)) = self.taken.remove(&at) {
-            self.text += &format!("{}{name}]", self.tokens.spanned_like(at));
+            // Moved, so that it ends with its statement as the temporary did. It may hold a lock.
+            let spanned = self.tokens.spanned_like(at);
+            self.text += &format!("{spanned}::core::convert::identity({name})]");
             return end;
         }
         let copy = self.tokens.copy(at).unwrap_or_default();

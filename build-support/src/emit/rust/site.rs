@@ -74,7 +74,9 @@ pub(crate) fn wrapping(
 
     let (mut slots, mut attempts, mut arms) = (Vec::new(), String::new(), Vec::new());
     for (number, version) in segment.versions.iter().enumerate() {
-        if let Some(var) = conflict(lowered, segment, version, first.span == last.span) {
+        let has_blocks = files[host.file].text[setting.range.clone()].contains('{');
+        let is_one_statement = first.span == last.span && !has_blocks;
+        if let Some(var) = conflict(lowered, segment, version, is_one_statement) {
             return Err(Refusal {
                 reason: Reason::Borrowed(lowered.program[var].name.clone()),
                 at: span,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::body::Tokens;
-use super::borrows::indices_at_root;
+use super::borrows::{indices_at_root, origin};
 use crate::frontend::rust::source::LexemeKind;
 use crate::frontend::rust::{Host, Lowered, RecordKind};
 use crate::graph::{Arith, Id, Int, Op, Real};
@@ -272,8 +272,12 @@ impl<'a> Spelling<'a> {
             .flat_map(|work| work.images.iter().zip(&work.helper.written));
         let is_written = written.any(|(place, &written)| written && place == image);
         let text = self.place(self.holder(image).unwrap_or(image))?;
+        let lowered = self.setting.lowered;
+        let is_captured = origin(lowered, self.version, image)
+            .is_some_and(|it| lowered.locals[it.var.0].captured);
         let name = self.bind(match is_written {
             true => format!("{text}.__freia_lend()"),
+            false if is_captured => format!("{text}.__freia_look()"),
             false => format!("{}::image({})", self.setting.glue, borrowed(&text)),
         });
         self.lent.insert(image.clone(), name.clone());

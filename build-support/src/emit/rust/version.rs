@@ -66,6 +66,16 @@ impl<'a> Writer<'a> {
                 conditions.push((slot, store.when));
             }
         }
+        // The statements would have moved the temporaries that were taken out of them.
+        let (lowered, span) = (self.setting.lowered, self.setting.span);
+        for (_, site) in lowered.sites.range(..span.start) {
+            if let SiteKind::Hoisted { var, .. } = site.kind
+                && (lowered.mentions.iter())
+                    .any(|it| it.path.var == var && span.range().contains(&it.tick))
+            {
+                arm += &format!("::core::mem::drop({});", lowered.program[var].name);
+            }
+        }
         arm += &self.ending(work, outputs, last)?;
         let overflow = work
             .stores
@@ -99,6 +109,14 @@ impl<'a> Writer<'a> {
             .all(|index| self.version.scalars.as_constant(index).is_some());
         match place.root {
             _ if !is_fixed => Err(Reason::UntracedPointer),
+            // A variable that is assigned as a whole may have been moved, and then has no parts.
+            Root::Variable(var)
+                if !place.path.is_empty()
+                    && (self.setting.lowered.locals[var.0].assigned.iter())
+                        .any(|tick| self.setting.span.range().contains(tick)) =>
+            {
+                Err(Reason::UnsupportedType)
+            }
             Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
                 Entry::Pointer(
                     Place {

@@ -51,6 +51,12 @@ impl Lowerer<'_> {
                     found.push(Def::Unknown)
                 }
                 _ if kind(&own) != kind(&owner) => {}
+                // With other type arguments, the trait's own may be the one that is meant.
+                _ if (items.defaults.contains(name) || items.macro_names.contains(name))
+                    && !matches!(own, Type::Struct(at) if items.structs[at].0.generics.params.is_empty()) =>
+                {
+                    found.push(Def::Unknown)
+                }
                 _ => found.push(if is_followed {
                     member.def.clone()
                 } else {

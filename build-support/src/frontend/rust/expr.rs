@@ -213,6 +213,7 @@ impl Lowerer<'_> {
         let part = fields
             .iter()
             .fold(whole, |object, field| self.field(object, field));
+        let is_fixed = is_fixed && !fields.iter().any(|it| self.may_be_packed(it));
         if part.ty != Type::Other || fields.is_empty() || !is_fixed || self.quoting > 0 {
             return part;
         }
@@ -280,7 +281,13 @@ impl Lowerer<'_> {
     }
 
     fn assigned(&mut self, target: &Expr, value: Term, first_mention: usize) -> Term {
-        let place = self.expr(target);
+        let place = match target {
+            // Each variable in it is written, not read.
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) => {
+                self.blind("this pattern", &range_of(target))
+            }
+            _ => self.expr(target),
+        };
         if let Type::Image(_) = self.type_of(&value) {
             self.inference.upgrade(&place.ty);
         }

@@ -94,6 +94,8 @@ pub(super) struct Items<'a> {
     /// The functions and constants of all `impl`s, by name.
     pub members: HashMap<String, Vec<Member<'a>>>,
     pub traits: HashSet<String>,
+    /// The names for which a trait has a body or a value of its own.
+    pub defaults: HashSet<String>,
     /// The names of the traits' methods, with whether any takes `self` other than as `&self`.
     pub trait_methods: HashMap<String, bool>,
     /// The names of the crate's macros, and of the items that those may define.
@@ -115,6 +117,7 @@ impl<'a> Items<'a> {
             aliases: vec![],
             members: HashMap::new(),
             traits: HashSet::new(),
+            defaults: HashSet::new(),
             trait_methods: HashMap::new(),
             macro_names: HashSet::new(),
             context: Context::default(),
@@ -285,6 +288,11 @@ impl<'a> Items<'a> {
     fn declaration(&mut self, item: &'a syn::ItemTrait) -> Def {
         self.traits.insert(item.ident.to_string());
         for member in &item.items {
+            self.defaults.extend(match member {
+                syn::TraitItem::Fn(it) if it.default.is_some() => Some(it.sig.ident.to_string()),
+                syn::TraitItem::Const(it) if it.default.is_some() => Some(it.ident.to_string()),
+                _ => None,
+            });
             let syn::TraitItem::Fn(function) = member else {
                 continue;
             };

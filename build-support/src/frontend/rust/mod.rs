@@ -85,6 +85,8 @@ pub(crate) struct Local {
     pub loans: Vec<(Path, bool)>,
     /// It holds any kind of image or reference to one, as far as is known.
     pub is_view: bool,
+    /// A closure captures it.
+    pub captured: bool,
     /// The ticks at which it or a part of it is moved, and at which all of it is assigned.
     pub moved: Vec<usize>,
     pub assigned: Vec<usize>,

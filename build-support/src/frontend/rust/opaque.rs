@@ -181,6 +181,9 @@ impl Lowerer<'_> {
             .map(|it| it.path.var)
             .collect();
         let captured = outer.iter().filter(|(_, var)| mentioned.contains(var));
+        for (_, var) in captured.clone() {
+            self.lowered.locals[var.0].captured = true;
+        }
         let mut inside: Vec<_> = captured.map(|&(_, var)| self.variable(var)).collect();
         inside.iter_mut().for_each(|term| term.ty = Type::Other);
         inside.push(calls);

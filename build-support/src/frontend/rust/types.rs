@@ -143,6 +143,15 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Whether a packed struct of the crate has a field of this name.
+    pub fn may_be_packed(&self, field: &str) -> bool {
+        let mut structs = self.items.structs.iter().enumerate();
+        structs.any(|(at, (item, _))| {
+            let mut names = item.fields.members().map(|it| super::expr::field_name(&it));
+            !self.is_followed_struct(at) && names.any(|it| it == field)
+        })
+    }
+
     /// A field of a packed struct cannot be borrowed, and an attribute macro may change any.
     fn is_followed_struct(&self, at: usize) -> bool {
         let is_packed = |attribute: &syn::Attribute| matches!(&attribute.meta, syn::Meta::List(list) if super::source::mentions(list.tokens.clone(), "packed"));

@@ -137,10 +137,11 @@ impl Lowerer<'_> {
             .skip_while(|word| !matches!(*word, "=" | "in"));
         let says_mut = words.any(|word| word.contains("mut"));
         let locals = &self.lowered.locals;
+        // A `&` in a type or in an argument says nothing about how the receiver is borrowed.
+        let mut value =
+            (file.words(&self.here.1)).skip_while(|it| !matches!(*it, "=" | "in" | "match"));
         let is_shared = !says_mut
-            && file
-                .words(&self.here.1)
-                .any(|it| matches!(it, "&" | "view" | "as_view"));
+            && (value.nth(1) == Some("&") || value.any(|it| matches!(it, "view" | "as_view")));
         let loan = |mention: &Mention| {
             let lender = &locals[mention.path.var.0];
             let exclusive = (lender.unique || lender.mutable || says_mut) && !is_shared;

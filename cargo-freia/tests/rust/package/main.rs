@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 #![deny(warnings)]
 
+mod corners;
 mod foreign;
 
 use freia::{Connexity, Image, Kernel};
@@ -91,7 +92,10 @@ fn main() {
             println!("{:?} {:?}", stretch(&Image::new(2, 2)), stretch(&image(1)));
             println!("{:?}", library::edges(&image(11)));
         }
-        Some("foreign") => foreign::run(&image(13)),
+        Some("foreign") => {
+            foreign::run(&image(13));
+            corners::run();
+        }
         _ => ratio(&mut image(1), &image(2)),
     }
 }

@@ -81,6 +81,11 @@ pub fn image<T>(value: &T) -> Option<Lent> {
 
 /// Lends an image for writing. As a method, it borrows its receiver just as `copy_from` does.
 pub trait Lend: Sized {
+    /// As [`image`], but a closure captures what a reference leads to, and not the reference.
+    fn __freia_look(&self) -> Option<Lent> {
+        image(self)
+    }
+
     /// `None` unless this is an image that can be written.
     fn __freia_lend(&mut self) -> Option<Lent> {
         // SAFETY: the pointer is to a `Self`, and is borrowed exclusively for the call.

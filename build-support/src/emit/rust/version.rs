@@ -155,6 +155,12 @@ impl<'a> Writer<'a> {
                     values.push(self.output(work, &Place::whole(Root::Variable(var)), ty)?);
                 }
                 match last.kind {
+                    // Clippy would report a closing `()` in the user's crate.
+                    SiteKind::Statement | SiteKind::Value { success: None, .. }
+                        if values.is_empty() =>
+                    {
+                        String::new()
+                    }
                     SiteKind::Value { success, .. } => {
                         succeeded(success, values.pop().unwrap_or("()".to_owned()))
                     }

@@ -11,6 +11,11 @@ pub(super) const CONNEXITIES: [(&str, i128); 3] = [("Four", 4), ("Six", 6), ("Ei
 /// The look-ups that are waiting for the current one. Imports may go round in circles.
 type Pending = Vec<(ScopeId, String)>;
 
+/// Stands in [`Pending`] while the path of one of a scope's globs is looked up.
+fn globs_of(scope: ScopeId) -> (ScopeId, String) {
+    (scope, "*".to_owned())
+}
+
 impl Def {
     /// The rest of a path into the `freia` crate.
     pub fn in_runtime<'d>(&'d self, items: &Items) -> Option<Vec<&'d str>> {
@@ -169,7 +174,10 @@ impl Items<'_> {
             return found;
         };
         let outer = self.lexical(name, namespace, parent, pending)?;
-        let is_foreign = |glob: &Binding| match self.imported(glob, Namespace::Types, id, pending) {
+        if pending.contains(&globs_of(id)) {
+            return Some(outer);
+        }
+        let is_foreign = |glob: &Binding| match self.source_of(glob, id, pending) {
             Some(Def::Module(_) | Def::Enum(_)) => false,
             source => source.is_none_or(|def| def.in_runtime(self).is_none()),
         };
@@ -240,6 +248,17 @@ impl Items<'_> {
         found
     }
 
+    /// A glob's own path is not looked for in globs, or each would wait for all the others.
+    fn source_of(&self, glob: &Binding, scope: ScopeId, pending: &mut Pending) -> Option<Def> {
+        if pending.contains(&globs_of(scope)) {
+            return None;
+        }
+        pending.push(globs_of(scope));
+        let source = self.imported(glob, Namespace::Types, scope, pending);
+        pending.pop();
+        source
+    }
+
     fn through_glob(
         &self,
         glob: &Binding,
@@ -248,15 +267,7 @@ impl Items<'_> {
         namespace: Namespace,
         pending: &mut Pending,
     ) -> Option<Def> {
-        // A glob's own path is not looked for in globs, or each would wait for all the others.
-        let key = (scope, "*".to_owned());
-        if pending.contains(&key) {
-            return None;
-        }
-        pending.push(key);
-        let source = self.imported(glob, Namespace::Types, scope, pending);
-        pending.pop();
-        match source? {
+        match self.source_of(glob, scope, pending)? {
             Def::Module(module) => self.member(module, name, namespace, Some(scope), pending),
             Def::Enum(at) => self.variant(at, name),
             Def::External(path) => {

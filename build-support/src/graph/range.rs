@@ -160,9 +160,21 @@ impl Ranges {
                 let slots = &graph[node.args[0]].args;
                 self[slots[slot]].union(self[slots[slots.len() / 2 + slot]])
             }
+            (Op::Morph(_), _) if self.has_centre(graph, node.args[1]) => args[0],
             (op, Type::Scalar(ty)) => scalar(op, ty, &args),
             (op, Type::Image(ty)) => image(op, ty.depth, &args),
         }
+    }
+
+    /// Whether an element surely holds its centre, so that every step has a pixel to choose from.
+    /// A connexity that is chosen at run time is a selection among three such elements.
+    pub fn has_centre(&self, graph: &Graph, id: Id) -> bool {
+        let arms = |id: Id| match graph[id].op {
+            Op::Select => graph[id].args[1..].to_vec(),
+            _ => vec![id],
+        };
+        let is_centred = |id: Id| self[id].constant().unwrap_or(0) & element::CENTRE != 0;
+        is_centred(id) || arms(id).into_iter().flat_map(arms).all(is_centred)
     }
 }
 
@@ -247,11 +259,8 @@ fn image(op: Op, depth: Depth, args: &[Range]) -> Range {
             Some(_) => value.with(0),
             None => Range::exactly(0),
         },
-        (Op::Morph(morph), &[value, element, _]) => match (element.constant(), morph) {
-            (Some(element), _) if element & element::CENTRE != 0 => value,
-            (_, Morph::Erode) => value.with(full.high),
-            (_, Morph::Dilate) => value.with(full.low),
-        },
+        (Op::Morph(Morph::Erode), &[value, ..]) => value.with(full.high),
+        (Op::Morph(Morph::Dilate), &[value, ..]) => value.with(full.low),
         (Op::Median, &[value, _]) => value,
         (Op::Convolve { width, height }, &[value, ref weights @ ..]) => {
             // An average, unless the weights inside the image can sum to 0.

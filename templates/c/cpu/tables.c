@@ -63,7 +63,7 @@ typedef enum {
     FR_GREATEST,
     FR_FIRST_LEAST,
     FR_FIRST_GREATEST,
-    FR_DOUBT /* not zero once a pixel is outside the range that the pass assumes */
+    FR_DOUBT /* not zero once a pixel is outside the range that the pass assumes; at most one */
 } fr_role;
 
 typedef enum { FR_KERNEL, FR_COLUMN, FR_LOCATE, FR_ERODE, FR_DILATE, FR_MEDIAN, FR_CONVOLVE } fr_action;

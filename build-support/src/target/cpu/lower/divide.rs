@@ -80,7 +80,9 @@ impl Lowering<'_> {
 
     pub(super) fn divide(&mut self, kind: Kind, left: Id, right: Id) -> Ref {
         let range = self.ranges[left];
-        let Value::Uniform(divisor) = self.value(right) else {
+        // A scalar dividend may be wider than any pixel, whatever divides it.
+        let (Some(_), Value::Uniform(divisor)) = (self.graph[left].ty.image(), self.value(right))
+        else {
             return self.by_pixels(kind, left, right);
         };
         let pixels = self.pixels(left, Kind::I16);

@@ -72,11 +72,8 @@ pub(super) fn lower(
         let source = Lane::Source(Source::View(views.read(place)));
         let read = lowering.lanes.add(source, &[], lowering.depth(id).into());
         lowering.values.insert(id, Value::Grey(read));
-        if doubted.contains(&id) {
-            let stray = lowering.lanes.with(Prim::And, read, !ranges[id].high);
-            lowering.total(Fold::Doubt, 0, stray);
-        }
     }
+    lowering.check(doubted);
     for &id in pass
         .nodes
         .iter()
@@ -84,6 +81,7 @@ pub(super) fn lower(
     {
         let value = lowering.image(id);
         lowering.values.insert(id, value);
+        assert!(ranges[id].within(lowering.kind(id).range()));
         lowering.note_passable(id);
     }
     for (total, (id, measure)) in measures(graph, pass).into_iter().enumerate() {
@@ -184,6 +182,19 @@ impl Lowering<'_> {
     fn low_bytes(&mut self, wide: Ref) -> Ref {
         let low = self.lanes.with(Prim::And, wide, 255);
         self.lanes.resize(low, Kind::U8)
+    }
+
+    /// Gathers the bits that no pixel of these images may have. The driver watches one such total.
+    fn check(&mut self, doubted: &[Id]) {
+        let mut strays = None;
+        for &id in doubted {
+            let pixels = self.pixels(id, Kind::I16);
+            let own = self.lanes.with(Prim::And, pixels, !self.ranges[id].high);
+            strays = Some(strays.map_or(own, |others| self.lanes.apply(Prim::Or, others, own)));
+        }
+        if let Some(strays) = strays {
+            self.total(Fold::Doubt, 0, strays);
+        }
     }
 
     /// Adds the pixels that count to the total of this number.

@@ -2,7 +2,7 @@
 
 use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine, Window};
 use super::{Lowering, Value};
-use crate::graph::{Id, Morph, Op, element};
+use crate::graph::{Id, Morph, element};
 use crate::target::shape::{Shape, Sides, shape};
 
 /// Counts beyond these are left to the driver, which knows the size of the image.
@@ -47,29 +47,15 @@ impl Lowering<'_> {
         (element & element::HEX == 0 && steps <= most).then_some((element, steps as i32))
     }
 
-    /// A connexity chosen at run time is a selection among three elements, which all have one.
-    fn has_centre(&self, element: Id) -> bool {
-        let has = |id: &Id| {
-            self.ranges[*id]
-                .constant()
-                .is_some_and(|bits| bits & element::CENTRE != 0)
-        };
-        let arms = |id: Id| match self.graph[id].op {
-            Op::Select => self.graph[id].args[1..].to_vec(),
-            _ => vec![id],
-        };
-        arms(element).into_iter().flat_map(arms).all(|id| has(&id))
-    }
-
     pub(super) fn runs_on_bits(&self, element: Id, steps: Id) -> bool {
-        self.has_centre(element) && self.unrolled(element, steps).is_some()
+        self.ranges.has_centre(self.graph, element) && self.unrolled(element, steps).is_some()
     }
 
     pub(super) fn morph(&mut self, morph: Morph, args: &[Id]) -> Value {
         let (image, element) = (args[0], args[1]);
         // Without its centre an element may find no pixel, and gives a limit of the depth.
         let kind = match self.value(image) {
-            _ if !self.has_centre(element) => self.depth(image).into(),
+            _ if !self.ranges.has_centre(self.graph, element) => self.depth(image).into(),
             Value::Mask(mask) => return Value::Mask(self.morph_mask(morph, mask, args)),
             Value::Uniform(value) => return Value::Uniform(value),
             Value::Grey(_) => self.narrowest(image),

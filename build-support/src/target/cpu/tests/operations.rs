@@ -52,6 +52,63 @@ fn arithmetic_is_exact_for_any_scalar() {
     run(&OPTIMISED, &graphs, &cases);
 }
 
+#[test]
+fn constant_images_and_narrow_lanes_keep_whole_scalars() {
+    let graphs = [
+        "%k = param 0 : i32
+         %seven = fill 7 : i16@0
+         %wide = div %k %seven : i16@0
+         %bytes = fill 200 : u8@0
+         %narrow = div %k %bytes : u8@0
+         store 1 %wide
+         store 0 %narrow",
+        "%k = param 0 : i32
+         %is_square = < %k 0 : u1
+         %element = select %is_square 511 186 : i32
+         %x = input 0 : u8@0
+         %wide = cast %x : i16@0
+         %low = erode %wide %element 1:u32 : i16@0
+         %high = dilate %wide %element 1:u32 : i16@0
+         %bright = threshold %low 10 300 1:u1 : i16@0
+         %dark = threshold %high -9 100 1:u1 : i16@0
+         store 3 %bright
+         store 5 %dark",
+    ];
+    let graphs = graphs.map(Graph::parse);
+    let (mut random, mut cases) = (seeded(15), vec![]);
+    for (number, graph) in graphs.iter().enumerate() {
+        for scalar in [40_000, 100_000, -100_000, i32::MIN.into()] {
+            let (mut images, _) = arbitrary::arguments(&mut random, 64, 4);
+            images[0].pixels = (0..256).collect();
+            cases.push(case(&mut random, number, graph, &images, &[scalar]));
+        }
+    }
+    run(&SANITIZED, &graphs, &cases);
+}
+
+#[test]
+fn one_wide_pixel_in_any_input_rules_out_narrow_sums() {
+    let graphs = [Graph::parse(
+        "%x = input 1 : i16@0
+         %y = input 3 : i16@0
+         %first = convolve 3 3 %x 1 2 1 2 4 2 1 2 1 : i16@0
+         %second = convolve 3 3 %y 1 2 1 2 4 2 1 2 1 : i16@0
+         %change = sub %first %second : i16@0
+         %volume = vol %change : i32
+         result %volume",
+    )];
+    let (mut random, mut cases) = (seeded(16), vec![]);
+    for (wide, pixel) in [(1, 30_000), (3, 30_000), (1, -9), (3, -9), (1, 4095)].repeat(4) {
+        let (mut images, _) = arbitrary::arguments(&mut random, 70, 9);
+        for number in [1, 3] {
+            images[number].pixels.fill(4000 * i32::from(pixel > 0));
+        }
+        images[wide].pixels[random.below(70 * 9)] = pixel;
+        cases.push(case(&mut random, 0, &graphs[0], &images, &[]));
+    }
+    run(&SANITIZED, &graphs, &cases);
+}
+
 pub(in crate::target) fn every_element() -> Suite {
     let graphs = vec![Graph::parse(
         "%element = param 0 : i32

@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::Machine;
 use super::scalars::{I16, Scalar};
 use crate::graph::range::{Range, Ranges};
-use crate::graph::{Arith, Depth, Graph, Id, ImageType, Int, Node, Op, Overflow, Point, Type};
-use crate::graph::{Store, element};
+use crate::graph::{
+    Arith, Depth, Graph, Id, ImageType, Int, Node, Op, Overflow, Point, Store, Type,
+};
 
 const U8: Range = Range::new(0, 255);
 
@@ -103,15 +104,6 @@ pub(super) fn legalise(old: &Graph, machine: &dyn Machine) -> Legal {
         host: kept_host,
         calls: kept_calls,
         stored: types.flatten().collect(),
-    }
-}
-
-/// Whether every 3×3 step with this element has a pixel to choose from.
-fn has_centre(graph: &Graph, id: Id) -> bool {
-    match graph[id].op {
-        Op::Const(bits) => bits & element::CENTRE != 0,
-        Op::Select => graph[id].args[1..].iter().all(|&it| has_centre(graph, it)),
-        _ => false,
     }
 }
 
@@ -371,7 +363,7 @@ impl<'a> Lowering<'a> {
         let steps = steps.expect("any other count has become a loop");
         // Where an element meets no pixel, the device gives the limit of 16 bits.
         let range = match node.op {
-            _ if has_centre(self.old, node.args[1]) => self.range(0),
+            _ if self.ranges.has_centre(self.old, node.args[1]) => self.range(0),
             Op::Morph(crate::graph::Morph::Erode) => Range::new(0, I16.high),
             _ => Range::new(I16.low, 0),
         };

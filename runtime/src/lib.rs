@@ -36,6 +36,7 @@
 mod api;
 mod area;
 mod c_api;
+mod environment;
 mod error;
 mod frames;
 mod helper_support;

@@ -7,6 +7,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, fs, io};
 
+use crate::environment::warn;
+
 /// A key of the JSON object, and its value.
 pub(crate) struct Counter(&'static str, AtomicU64);
 
@@ -50,8 +52,7 @@ unsafe extern "C" {
 /// Whether `cargo freia run` has asked for a line about the simulators at exit.
 fn reports_cycles() -> bool {
     static IS_ASKED: OnceLock<bool> = OnceLock::new();
-    *IS_ASKED
-        .get_or_init(|| env::var_os("FREIA_REPORT_CYCLES").is_some() && atexit(say_cycles) == 0)
+    *IS_ASKED.get_or_init(|| env::var_os("__FREIA_SAY_CYCLES").is_some() && atexit(say_cycles) == 0)
 }
 
 extern "C" fn say_cycles() {
@@ -79,11 +80,6 @@ extern "C" fn write_file() {
     let members =
         ALL.map(|Counter(key, value)| format!("\"{key}\": {}", value.load(Ordering::Relaxed)));
     if let Err(cause) = fs::write(file, format!("{{{}}}\n", members.join(", "))) {
-        writeln!(
-            io::stderr(),
-            "freia: FREIA_STATS: {}: {cause}",
-            file.display()
-        )
-        .ok();
+        warn(format_args!("FREIA_STATS: {}: {cause}", file.display()));
     }
 }

@@ -18,7 +18,7 @@ use crate::emit::rust::NewBody;
 use crate::frontend::rust::source::{Config, KNOWN_OPTIONS};
 
 /// Tells the `accelerate` attribute where the new bodies are.
-const BODIES_VARIABLE: &str = "FREIA_RUST_BODIES";
+const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";
 
 /// Each kind of crate in a manifest, with the folder in which Cargo finds more.
 const KINDS: [(&str, &str); 4] = [

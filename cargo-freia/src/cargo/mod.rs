@@ -60,7 +60,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     }
     if !invocation.has(&["-q", "--quiet"]) {
         // The runtime says it as the program exits, since we are gone by then.
-        run.env("FREIA_REPORT_CYCLES", "1");
+        run.env("__FREIA_SAY_CYCLES", "1");
     }
     run.args(invocation.format.for_people());
     Err(process::replace_with(run.args(&invocation.rest)))

@@ -9,7 +9,7 @@ use proc_macro::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 
 /// Names the file of new bodies. Each has four fields, ended by NULs: the source's path, the
 /// `line:column` of the old body, the old body's words, and the new text.
-const BODIES_VARIABLE: &str = "FREIA_RUST_BODIES";
+const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";
 
 /// With a number, stands for that token of the old body. For a group, the new contents follow.
 const TOKEN_PREFIX: &str = "__freia_token_";

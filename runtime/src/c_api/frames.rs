@@ -3,12 +3,12 @@
 //! A `freia_dataio` holds all the state of a channel, so programs may copy one, set its
 //! `frameindex`, or never close it.
 
-use std::io::{self, Write};
 use std::ptr;
 
 use super::types::{DataIo, In, Out, Status};
 use super::{image_functions, require, status};
 use crate::area::Area;
+use crate::environment::warn;
 use crate::error::{Error, Result};
 use crate::frames::{self, Failure, Header};
 use crate::pixel::Depth;
@@ -125,6 +125,6 @@ fn transmit(image: Area, io: &mut DataIo) -> Result {
 
 /// Programs rarely look past a status being non-zero, so the cause goes to standard error.
 fn report(failure: Failure) -> Error {
-    writeln!(io::stderr(), "freia: {}", failure.message).ok();
+    warn(&failure.message);
     failure.status
 }

@@ -1,6 +1,5 @@
 //! `freia_helper.h`: what generated helpers call.
 
-pub(crate) mod isa;
 pub(crate) mod pool;
 mod scratch;
 
@@ -13,6 +12,7 @@ use crate::kernels::Extreme;
 use crate::kernels::reconstruct::reconstruct;
 use crate::ops::check_alike;
 use crate::pixel::with_pixel;
+use crate::simd::isa;
 use crate::stats::{GUARD_FAILURES, HELPER_RUNS};
 
 #[unsafe(no_mangle)]

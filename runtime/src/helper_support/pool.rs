@@ -7,7 +7,7 @@ use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::{process, thread};
 
-use super::isa::{setting, warn};
+use crate::environment::{setting, warn};
 
 const MOST_THREADS: usize = 256;
 
@@ -47,7 +47,7 @@ pub(crate) fn threads() -> usize {
     *THREADS.get_or_init(|| {
         let processors = thread::available_parallelism().map_or(1, NonZero::get);
         let (count, warning) = parse(&setting("FREIA_THREADS"), processors);
-        warn(warning);
+        warning.into_iter().for_each(warn);
         count
     })
 }

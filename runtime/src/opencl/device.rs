@@ -10,7 +10,7 @@ use super::loader::Lookup;
 use super::program::Shelf;
 use super::run::Workspace;
 use super::{Fault, Result};
-use crate::helper_support::isa::setting;
+use crate::environment::setting;
 
 const VARIABLE: &str = "FREIA_OPENCL_DEVICE";
 

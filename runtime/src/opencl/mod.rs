@@ -12,7 +12,7 @@ mod tiles;
 
 use std::sync::Once;
 
-use crate::helper_support::isa::warn;
+use crate::environment::warn;
 
 /// Why a routine runs on the host.
 #[derive(Debug, PartialEq, Eq)]
@@ -29,6 +29,6 @@ impl Fault {
     fn warn_once(&self) {
         static WARNED: Once = Once::new();
         let (Fault::Unfit(cause) | Fault::Device(cause)) = self;
-        WARNED.call_once(|| warn(Some(format!("OpenCL: {cause}; running on the host"))));
+        WARNED.call_once(|| warn(format_args!("OpenCL: {cause}; running on the host")));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::arch::x86_64::*;
 
+use super::isa::{self, Isa};
 use super::{Differences, Lanes};
 use crate::pixel::{Depth, Pixel};
 
@@ -12,7 +13,7 @@ pub(crate) struct Avx2(());
 impl Avx2 {
     #[inline(always)]
     pub(crate) fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self(()))
+        matches!(isa::chosen(), Isa::Avx2 | Isa::Avx512).then_some(Self(()))
     }
 
     /// Runs `body`, compiled for AVX2 as far as it is inlined.

@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 use std::array;
 
+use super::isa::{self, Isa};
 use super::{Differences, Lanes};
 use crate::pixel::{Depth, Pixel};
 
@@ -12,7 +13,7 @@ pub(crate) struct Avx512(());
 
 impl Avx512 {
     pub(crate) fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx512vbmi").then_some(Self(()))
+        (isa::chosen() == Isa::Avx512).then_some(Self(()))
     }
 }
 

@@ -18,6 +18,7 @@ macro_rules! by_depth {
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+pub(crate) mod isa;
 #[cfg(all(
     target_arch = "aarch64",
     target_feature = "neon",

@@ -23,6 +23,18 @@ fn common_calls_work_from_c_and_cpp() {
 }
 
 #[test]
+fn reconstruction_works_on_a_forced_instruction_set() {
+    let program = Program::build("helper_support");
+    let (_, complaint) = succeed(program.command().env("FREIA_ISA", "plain"));
+    assert_eq!(complaint, "");
+    let (_, complaint) = succeed(program.command().env("FREIA_ISA", "mmx"));
+    assert!(
+        complaint.starts_with("freia: FREIA_ISA is \"mmx\""),
+        "{complaint}"
+    );
+}
+
+#[test]
 fn stats_count_operations_and_helpers() {
     let program = Program::build("helper_support");
     succeed(program.command().env("FREIA_STATS", "the stats.json"));

@@ -42,11 +42,9 @@ pub(crate) fn reconstruct<T: Pixel>(
         connexity,
     };
     match which {
-        Extreme::Least => job.head_start(T::min, T::max),
-        Extreme::Greatest => job.head_start(T::max, T::min),
+        Extreme::Least => job.run(T::min, T::max, &mut memory),
+        Extreme::Greatest => job.run(T::max, T::min, &mut memory),
     }
-    job.spread_with_best_lanes(&mut memory);
-    job.bound();
     MEMORY.try_with(|kept| kept.set(memory)).ok();
 }
 
@@ -69,6 +67,17 @@ struct Changes {
 }
 
 impl<T: Pixel> Job<'_, '_, T> {
+    fn run(
+        &mut self,
+        spread: impl Fn(T, T) -> T + Copy,
+        bound: impl Fn(T, T) -> T + Copy,
+        memory: &mut Vec<u64>,
+    ) {
+        self.head_start(spread, bound);
+        self.spread_with_best_lanes(memory);
+        self.bound_by(bound);
+    }
+
     /// Applies the rule to the previous row alone, down and up the image. That has no branch and no
     /// chain along the row, and leaves far fewer blocks that change.
     fn head_start(&mut self, spread: impl Fn(T, T) -> T + Copy, bound: impl Fn(T, T) -> T + Copy) {
@@ -202,13 +211,6 @@ impl<T: Pixel> Job<'_, '_, T> {
                 changes
             },
         )
-    }
-
-    fn bound(&mut self) {
-        match self.which {
-            Extreme::Least => self.bound_by(T::max),
-            Extreme::Greatest => self.bound_by(T::min),
-        }
     }
 
     fn bound_by(&mut self, pick: impl Fn(T, T) -> T + Copy) {

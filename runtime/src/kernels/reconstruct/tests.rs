@@ -38,13 +38,17 @@ fn narrower<T: Pixel, const PORTABLE: bool, const QUEUED: bool>(
         mask,
         connexity,
     };
+    let bound = match which {
+        Extreme::Least => T::max,
+        Extreme::Greatest => T::min,
+    };
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = crate::simd::Avx2::detect().filter(|_| !PORTABLE) {
         job.spread(avx2, Some(&mut Vec::new()));
-        return job.bound();
+        return job.bound_by(bound);
     }
     job.spread(Portable, QUEUED.then_some(&mut Vec::new()));
-    job.bound();
+    job.bound_by(bound);
 }
 
 fn algorithms<T: Pixel>() -> [Algorithm<T>; 4] {

@@ -1,11 +1,12 @@
-//! Which vector instructions helpers use.
+//! Which vector instructions the library and helpers use.
 
-use std::io::{self, Write};
 use std::sync::OnceLock;
+
+use crate::environment::{setting, warn};
 
 /// Numbered as in `freia_helper.h`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Isa {
+pub(crate) enum Isa {
     Plain,
     Sse2,
     Avx2,
@@ -17,7 +18,7 @@ pub(super) enum Isa {
 fn x86_has() -> [bool; 3] {
     use std::arch::is_x86_feature_detected as has;
     let avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512vbmi") && has!("avx512vbmi2");
-    [true, has!("avx2"), avx512]
+    [true, has!("avx2"), has!("avx2") && avx512]
 }
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -60,24 +61,13 @@ fn choose(available: &[(&str, Isa)], wanted: &str) -> (Isa, Option<String>) {
     }
 }
 
-/// An environment variable without surrounding spaces; empty if it is not set.
-pub(crate) fn setting(name: &str) -> String {
-    let value = std::env::var_os(name).unwrap_or_default();
-    value.to_string_lossy().trim().to_owned()
-}
-
-pub(crate) fn warn(warning: Option<String>) {
-    if let Some(warning) = warning {
-        // A closed standard error must not stop the program.
-        let _ = writeln!(io::stderr(), "freia: {warning}");
-    }
-}
-
-pub(super) fn chosen() -> Isa {
+/// Always a set that the processor has.
+#[inline]
+pub(crate) fn chosen() -> Isa {
     static CHOSEN: OnceLock<Isa> = OnceLock::new();
     *CHOSEN.get_or_init(|| {
         let (isa, warning) = choose(&available(), &setting("FREIA_ISA"));
-        warn(warning);
+        warning.into_iter().for_each(warn);
         isa
     })
 }

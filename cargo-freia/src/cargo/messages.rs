@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::{BuildScript, Message, PackageId};
 use freia_build::internal::Report;
 
-use super::Invocation;
+use super::{Invocation, setup};
 use crate::options;
 use crate::process::{cannot_run, say};
 
@@ -109,6 +109,19 @@ pub(super) fn follow(
     Ok(child.wait()?)
 }
 
+/// Runs Cargo to its end, while it talks on the standard error. `None` if the build fails.
+pub(super) fn collect(mut cargo: Command, invocation: &Invocation) -> Result<Option<Vec<Message>>> {
+    cargo.arg("--message-format=json-render-diagnostics");
+    let output = cargo.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| cannot_run(&cargo))?;
+    if !output.status.success() {
+        invocation.workspace.explain_failure();
+        return Ok(None);
+    }
+    let messages = Message::parse_stream(output.stdout.as_slice());
+    Ok(Some(messages.collect::<Result<_, _>>()?))
+}
+
 /// Copies the output of tests as it comes, even in the middle of a line.
 fn pass_on(mut stream: impl BufRead) {
     let mut stdout = io::stdout();
@@ -142,10 +155,7 @@ pub(super) fn report_of(script: &BuildScript) -> Option<Report> {
 
 fn summarise(reports: &BTreeMap<PackageId, Report>, invocation: &Invocation) {
     if reports.is_empty() {
-        let advice = super::setup::ADVICE;
-        say(format_args!(
-            "warning: nothing in this build uses freia-build\n{advice}"
-        ));
+        say(format_args!("warning: {}", setup::nothing_accelerated()));
     } else if !invocation.has(&["-q", "--quiet"]) {
         for (package, report) in reports {
             say(format_args!(

@@ -2,16 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use freia_build::internal::{TARGET_VARIABLE, TargetName};
 
-use super::messages::report_of;
+use super::messages::{collect, report_of};
 use super::{Invocation, find_separator, setup};
 use crate::options::UsageError;
-use crate::process::cannot_run;
 
 /// A package's program, which can be built for one target after another.
 pub struct Program(Invocation);
@@ -41,16 +39,10 @@ impl Program {
     pub fn build(&self, target: Option<TargetName>) -> Result<Built> {
         let mut cargo = self.0.build_for_running();
         cargo.envs(target.map(|name| (TARGET_VARIABLE, name.to_string())));
-        cargo.arg("--message-format=json-render-diagnostics");
-        let output = cargo.stderr(Stdio::inherit()).output();
-        let output = output.with_context(|| cannot_run(&cargo))?;
-        if !output.status.success() {
-            self.0.workspace.explain_failure();
-            bail!("the package does not build");
-        }
+        let messages = collect(cargo, &self.0)?.context("the package does not build")?;
         let (mut programs, mut targets) = (Vec::new(), Vec::new());
-        for message in Message::parse_stream(output.stdout.as_slice()) {
-            match message? {
+        for message in messages {
+            match message {
                 Message::CompilerArtifact(made) => {
                     let file = made.executable.map(PathBuf::from);
                     programs.extend(file.map(|file| (made.target.name, file, made.manifest_path)));
@@ -61,9 +53,7 @@ impl Program {
                 _ => {}
             }
         }
-        let Some(&target) = targets.last() else {
-            bail!("nothing in this build uses freia-build\n{}", setup::ADVICE);
-        };
+        let target = targets.pop().ok_or_else(setup::nothing_accelerated)?;
         programs.sort();
         match programs.as_slice() {
             [(_, executable, manifest)] => Ok(Built {

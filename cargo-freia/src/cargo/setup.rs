@@ -4,16 +4,20 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Error, Result, anyhow, bail};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
 use crate::options;
 use crate::process::say;
 use crate::scaffold::names_crate;
 
-pub(super) const ADVICE: &str = "\
+const ADVICE: &str = "\
     Run `cargo freia init` to add the dependencies, the settings and a build script.\n\
     For C without a Cargo package, use `cargo freia cc` as the compiler.";
+
+pub(super) fn nothing_accelerated() -> Error {
+    anyhow!("nothing in this build uses freia-build\n{ADVICE}")
+}
 
 /// Flags of a build that `cargo metadata` must obey too.
 const SHARED_FLAGS: &[&str] = &["--offline", "--locked", "--frozen"];

@@ -45,6 +45,11 @@ impl Needed {
         let found = dependencies.find(|d| d.name == self.name && d.kind == self.kind)?;
         Some(found.rename.as_deref().unwrap_or(&found.name))
     }
+
+    /// What the package's code calls the crate, once it depends on it.
+    fn identifier_in(&self, package: &Package) -> String {
+        self.name_in(package).unwrap_or(self.name).replace('-', "_")
+    }
 }
 
 #[derive(Default)]
@@ -124,10 +129,7 @@ impl Changes {
             Some(target) => target.src_path.clone().into(),
             None => folder_of(package).join("build.rs"),
         };
-        let compiler = COMPILER
-            .name_in(package)
-            .unwrap_or(COMPILER.name)
-            .replace('-', "_");
+        let compiler = COMPILER.identifier_in(package);
         if manifest.get(&["package", "build"]).and_then(Item::as_bool) == Some(false) {
             self.note = Some(format!(
                 "{} has `build = false`. Remove that, and run `cargo freia init` again.",
@@ -144,10 +146,7 @@ impl Changes {
     }
 
     fn plan_linking(&mut self, package: &Package) -> Result<()> {
-        let name = RUNTIME
-            .name_in(package)
-            .unwrap_or(RUNTIME.name)
-            .replace('-', "_");
+        let name = RUNTIME.identifier_in(package);
         let is_product =
             |t: &&Target| !(t.is_custom_build() || t.is_test() || t.is_bench() || t.is_example());
         for target in package.targets.iter().filter(is_product) {

@@ -9,13 +9,15 @@ use crate::support::{Folder, Run, repository};
 
 const BAD_USAGE: i32 = 2;
 
+/// Lists the options that are Cargo's own.
+fn cargos_help() -> String {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    Run::of(cargo.args(["test", "--help"])).stdout
+}
+
 #[test]
 fn commands_are_understood() {
-    let help = Run::of(
-        Folder::new()
-            .command(env!("CARGO"))
-            .args(["test", "--help"]),
-    );
+    let cargos_help = cargos_help();
     for Snippet { place, text, .. } in snippets("sh") {
         Run::of(Folder::new().command("bash").args(["-nc", &text, &place])).succeeded();
         for script in captures(r"(?m)^((?:scripts|bench)/\S+)", &text) {
@@ -28,7 +30,7 @@ fn commands_are_understood() {
             {
                 let rest = words[at + 2..].iter().map(String::as_str);
                 let ours = rest.take_while(|word| !["--", "|", ">", "<", "&&"].contains(word));
-                try_command(&place, &words[..at], &Vec::from_iter(ours), &help.stdout);
+                try_command(&place, &words[..at], &Vec::from_iter(ours), &cargos_help);
             }
         }
     }
@@ -77,6 +79,32 @@ fn the_variables_and_macros_that_pages_name_exist() {
         // A channel's number is no part of the name.
         for name in captures(r"\b(FREIA_[A-Z_]*[A-Z])", &text) {
             assert!(code.contains(&name), "{}: no {name}", page.path.display());
+        }
+    }
+}
+
+#[test]
+fn every_command_option_and_target_is_described() {
+    let help = |words: &[&str]| Run::of(&mut Folder::new().freia(words)).succeeded().stdout;
+    let texts = pages()
+        .into_iter()
+        .flat_map(|page| fs::read_to_string(page.path));
+    let manual = String::from_iter(texts);
+    let overview = fs::read_to_string(repository("docs/command-line.md")).unwrap();
+
+    let cargos_help = cargos_help();
+    let top = help(&["--help"]);
+    let (commands, targets) = top.split_once("Targets:").unwrap();
+    let listed = |text| captures(r"(?m)^ +([a-z]+)  ", text);
+    assert!(listed(targets).contains(&"cpu".to_owned()), "{top}");
+    for target in listed(targets) {
+        assert!(overview.contains(&format!("\n| `{target}`")), "{target}");
+    }
+    for command in listed(commands).iter().filter(|it| *it != "help") {
+        assert!(overview.contains(&format!("`{command}`")), "{command}");
+        for option in captures(r"(--\w[\w-]*)", &help(&[command, "--help"])) {
+            let is_known = manual.contains(&option) || cargos_help.contains(&option);
+            assert!(is_known, "{command} {option}");
         }
     }
 }

@@ -40,6 +40,23 @@ pub(crate) struct Summary {
     pub operations_after: usize,
 }
 
+impl Summary {
+    pub fn of<'a>(regions: impl IntoIterator<Item = &'a Region>) -> Summary {
+        let mut summary = Summary::default();
+        regions.into_iter().for_each(|region| summary.add(region));
+        summary
+    }
+
+    pub fn add(&mut self, region: &Region) {
+        self.regions += 1;
+        // The regions inside a shortcut hold the same operations.
+        if !region.is_shortcut {
+            self.operations_before += region.operations_before();
+            self.operations_after += region.operations_after();
+        }
+    }
+}
+
 /// Why a file could not be analysed. It still compiles as written.
 #[derive(Debug)]
 pub(crate) enum Unavailable {
@@ -107,11 +124,7 @@ fn run_stages(
                 region.insertions = emit::call_site(&program, segment, signatures, number);
                 insertions.extend_from_slice(&region.insertions);
             }
-            let summary = Summary {
-                regions: regions.len(),
-                operations_before: regions.iter().map(Region::operations_before).sum(),
-                operations_after: regions.iter().map(Region::operations_after).sum(),
-            };
+            let summary = Summary::of(&regions);
             findings.regions.extend(regions);
             Accelerated {
                 rewritten: emit::rewrite(source.text, file.start, insertions),

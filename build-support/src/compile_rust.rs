@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::analysis::Facts;
 use crate::compile::{Summary, generate};
 use crate::emit::rust::{Call, NewBody, new_body, wrapping};
-use crate::findings::{Findings, LeftAlone, Region};
+use crate::findings::{Findings, LeftAlone};
 use crate::frontend::rust::source::{Config, File};
 use crate::frontend::rust::{Positions, lower};
 use crate::ir::FnId;
@@ -160,11 +160,6 @@ impl CompiledCrate {
     }
 
     pub fn summary(&self) -> Summary {
-        let regions = &self.findings.regions;
-        Summary {
-            regions: regions.len(),
-            operations_before: regions.iter().map(Region::operations_before).sum(),
-            operations_after: regions.iter().map(Region::operations_after).sum(),
-        }
+        Summary::of(&self.findings.regions)
     }
 }

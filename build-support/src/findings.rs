@@ -20,6 +20,8 @@ pub(crate) struct Findings {
 pub(crate) struct Region {
     pub function: String,
     pub span: Span,
+    /// The regions after it lie inside it, and run when it does not.
+    pub is_shortcut: bool,
     /// One for each way through it that has image work.
     pub versions: Vec<Version>,
     /// Why it does not reach the image calls that follow.
@@ -56,13 +58,13 @@ impl Findings {
     /// Without regions so far.
     pub fn new(facts: &Facts, detection: &Detection) -> Findings {
         let program = facts.program;
+        let certain = detection.segments.iter().filter(|it| !it.is_shortcut);
+        let fused = Vec::from_iter(certain.map(|segment| segment.span));
         let is_fused = |call: Span| {
-            let after = detection
-                .segments
-                .partition_point(|segment| segment.span.start <= call.start);
-            detection.segments[..after]
+            let after = fused.partition_point(|span| span.start <= call.start);
+            fused[..after]
                 .last()
-                .is_some_and(|segment| segment.span.contains(call))
+                .is_some_and(|span| span.contains(call))
         };
         // Refused statements nest, and the innermost knows best. But a call is often alone only
         // because the statement around it was refused.
@@ -128,6 +130,7 @@ impl Region {
         Region {
             function,
             span: segment.span,
+            is_shortcut: segment.is_shortcut,
             versions: vec![],
             cut: segment.cut.clone(),
             remarks: segment.remarks.clone(),

@@ -23,6 +23,11 @@ fn prints_the_same(name: &str, flags: &[&str]) {
 }
 
 #[test]
+fn habits_of_old_c_keep_their_meaning() {
+    prints_the_same("legacy", &["-O1", "-std=gnu89", "-w", "-lm"]);
+}
+
+#[test]
 fn stores_keep_their_order() {
     prints_the_same("stores", &["-O2"]);
 }

@@ -26,7 +26,7 @@ static CASES: LazyLock<[Program; 2]> = LazyLock::new(|| {
             folder,
             &files,
             target,
-            &["-O1", "-rdynamic", "-Wl,@link", "-ldl"],
+            &["-O1", "-rdynamic", "-Wl,@link", "-ldl", "-lm"],
         )
     })
 });
@@ -189,6 +189,55 @@ fn only_images_that_can_be_read_later_are_written() {
     case("accumulator_round_a_loop", 4, 8)
         .in_helpers(4)
         .said("newest is written");
+}
+
+#[test]
+fn a_dump_cuts_a_region_only_when_it_runs() {
+    case("dumps_under_a_flag", 1, 8)
+        .in_helpers(1)
+        .said("created 0");
+    case("dump_in_a_convergence_loop", 0, 8).in_helpers(1);
+    for (name, n, connexity) in [
+        ("dumps_under_a_flag", 2, 8),
+        ("dumps_under_a_flag", 0, 4),
+        ("dump_in_a_convergence_loop", 1, 8),
+        ("dump_in_a_convergence_loop", 0, 4),
+        ("dump_in_a_last_loop_without_braces", 1, 8),
+        ("dump_in_a_last_loop_without_braces", 2, 8),
+    ] {
+        let run = case(name, n, connexity);
+        assert!(run.stat("helper_runs") > 1, "{name}");
+        let others = ["library_ops", "guard_failures"].map(|key| run.stat(key));
+        assert_eq!(others, [0, 0], "{name}");
+    }
+}
+
+#[test]
+fn skipping_a_stage_is_no_error() {
+    for n in 0..3 {
+        case("stages_that_are_skipped", n, 8).in_helpers(1);
+    }
+}
+
+#[test]
+fn bit_fields_are_read_and_structs_are_copied() {
+    for n in 0..3 {
+        case("bit_fields_and_whole_structs", n, 8).in_helpers(1);
+    }
+}
+
+#[test]
+fn known_pointers_to_functions_are_followed() {
+    for n in [0, 1] {
+        case("pointers_to_functions", n, 3).in_helpers(1);
+    }
+}
+
+#[test]
+fn roots_and_rounding_do_not_cut_a_region() {
+    for n in [-3, 0, 1, 5, i32::MAX] {
+        case("standard_deviation", n, 8).in_helpers(1);
+    }
 }
 
 #[test]

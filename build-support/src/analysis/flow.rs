@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::ir::{Callee, FnId, Jump, Part, Program, Returns, StmtKind};
+use crate::ir::{Callee, ExprKind, FnId, Jump, Part, Program, Returns, StmtKind, Ty};
 use crate::span::Span;
 
 pub(crate) struct Flow {
@@ -32,6 +32,17 @@ pub(crate) struct LoopSpans {
     pub body: Span,
 }
 
+/// Whether this is an image call, or a call through a pointer that may lead to one.
+fn may_compute_on_images(part: Part) -> bool {
+    let Part::Expr(expr) = part else { return false };
+    match &expr.kind {
+        ExprKind::Call(Callee::Indirect, args) => {
+            args.iter().any(|arg| arg.ty.pointee() == Some(&Ty::Image))
+        }
+        kind => matches!(kind, ExprKind::Call(Callee::Image(_), _)),
+    }
+}
+
 impl Flow {
     pub(super) fn new(program: &Program) -> Flow {
         let mut functions: Vec<FunctionFlow> = program
@@ -47,7 +58,7 @@ impl Flow {
                     Some(Callee::Function(callee)) => {
                         functions[callee.0].callers.push((id, part.span()))
                     }
-                    Some(Callee::Image(_)) => {
+                    Some(_) if may_compute_on_images(part) => {
                         image_work.insert(part.span().start);
                         workers.push(id);
                     }

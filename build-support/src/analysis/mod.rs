@@ -1,6 +1,7 @@
 //! Facts about a whole program that hold wherever a segment starts or ends.
 
 mod flow;
+mod invariance;
 mod liveness;
 mod trace;
 mod uses;

@@ -14,6 +14,7 @@ use crate::ir::{Callee, Expr, ExprKind, FnId, Header, Member, Storage, Ty, VarId
 pub(crate) enum Origin {
     Int(i128),
     Null,
+    Function(Callee),
     /// The address of an element of an array that never changes.
     Element(VarId, Vec<usize>),
     /// Null, or an image that was created with this depth.
@@ -219,6 +220,7 @@ impl Facts<'_> {
         let int = |inner: &Expr| self.expr_origin(inner)?.int();
         let number = match &expr.kind {
             ExprKind::Int(value) => *value,
+            ExprKind::Function(callee) => return Some(Origin::Function(callee.clone())),
             ExprKind::Convert(inner) if expr.ty.pointee().is_some() => {
                 return matches!(self.expr_origin(inner)?, Origin::Int(0) | Origin::Null)
                     .then_some(Origin::Null);

@@ -275,7 +275,7 @@ impl<'p> Uses<'p> {
 
     fn value(&mut self, expr: &'p Expr, usage: Usage) {
         match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) => {}
+            ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) | ExprKind::Function(_) => {}
             ExprKind::Var(_)
             | ExprKind::Temporary(_)
             | ExprKind::Deref(_)

@@ -183,8 +183,9 @@ fn convert_regions(
     for site in &sites {
         if !dropped.iter().any(|other| std::ptr::eq(site, *other)) {
             findings.regions += 1;
-            findings.operations_before += site.region.operations_before();
-            findings.operations_after += site.region.operations_after();
+            let summary = crate::compile::Summary::of([site.region]);
+            findings.operations_before += summary.operations_before;
+            findings.operations_after += summary.operations_after;
         }
     }
     Ok((text, findings))

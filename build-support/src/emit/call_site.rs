@@ -7,7 +7,7 @@
 //! ```
 
 use super::Signature;
-use super::spelling::{Spelling, created};
+use super::spelling::Spelling;
 use crate::graph::Id;
 use crate::ir::{Jump, Program};
 use crate::region::place::Value;
@@ -51,10 +51,11 @@ pub(crate) fn call_site(
             .concat(),
         );
     }
-    versions.push(
-        "{ extern void freia_rt_count_guard_failure(void); freia_rt_count_guard_failure(); }"
-            .to_owned(),
-    );
+    // The regions inside a shortcut come next, and count for themselves.
+    if !segment.is_shortcut {
+        let count = "freia_rt_count_guard_failure";
+        versions.push(format!("{{ extern void {count}(void); {count}(); }}"));
+    }
     versions.push(format!("{as_written}:;"));
 
     let mut insertions = vec![
@@ -151,13 +152,10 @@ impl Writer<'_> {
                 after.extend(exit.into_iter().chain(["}".to_owned()]));
             }
         }
-        self.spelling.lines.splice(
-            0..0,
-            [format!(
-                "int64_t freia_result[{}];",
-                work.results.len().max(1)
-            )],
-        );
+        let (results, count) = (self.spelling.results(), work.results.len().max(1));
+        self.spelling
+            .lines
+            .insert(0, format!("int64_t {results}[{count}];"));
         self.spelling.lines.extend(call.into_iter().chain(effects));
     }
 
@@ -170,7 +168,7 @@ impl Writer<'_> {
         let (mut tests, mut undo) = (String::new(), String::new());
         for creation in &work.creations {
             let (name, shape) = (
-                created(creation.image),
+                self.spelling.created(creation.image),
                 creation.shape.map(|part| self.spelling.scalar(part)),
             );
             lines.push(format!(
@@ -194,7 +192,7 @@ impl Writer<'_> {
             let address = self.spelling.address(&watched.first);
             args.push(format!("{address}, {} * sizeof *{address}", watched.count));
         }
-        args.push("freia_result".to_owned());
+        args.push(self.spelling.results());
         lines.push(format!(
             "if ({tests}!{}({})) {{ {undo}goto {}_next; }}",
             signature.name,

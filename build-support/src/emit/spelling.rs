@@ -15,6 +15,9 @@ use crate::target::scalar::{self, c_type};
 /// Longer expressions get a variable.
 const INLINE_LENGTH: usize = 100;
 
+/// An inserted variable is named by a prefix, one of these and a number.
+const STEMS: [&str; 4] = ["in", "new", "result", "value"];
+
 pub(super) struct Spelling<'a> {
     program: &'a Program,
     version: &'a Version,
@@ -22,16 +25,28 @@ pub(super) struct Spelling<'a> {
     pub lines: Vec<String>,
     /// Spell reads where they are used, as the user would, for a person to read.
     pub inline_reads: bool,
+    prefix: String,
     entries: HashMap<usize, String>,
     scalars: HashMap<Id, String>,
 }
 
-pub(super) fn created(image: usize) -> String {
-    format!("freia_new{image}")
+/// What the names of inserted variables start with, so that they hide none of the program's.
+fn free_prefix(program: &Program) -> String {
+    let mut prefix = "freia_".to_owned();
+    let is_taken = |prefix: &str| {
+        let names = program.variables.iter().map(|variable| &variable.name);
+        let mut rests = names.filter_map(|name| name.strip_prefix(prefix));
+        rests.any(|rest| STEMS.contains(&rest.trim_end_matches(char::is_numeric)))
+    };
+    while is_taken(&prefix) {
+        prefix.push('_');
+    }
+    prefix
 }
 
 impl<'a> Spelling<'a> {
     pub fn new(program: &'a Program, version: &'a Version) -> Self {
+        let prefix = free_prefix(program);
         let results = version
             .work
             .iter()
@@ -39,7 +54,10 @@ impl<'a> Spelling<'a> {
         let result = |(at, &id): (usize, &Id)| {
             (
                 id,
-                format!("(({})freia_result[{at}])", c_type(version.scalars.int(id))),
+                format!(
+                    "(({}){prefix}result[{at}])",
+                    c_type(version.scalars.int(id))
+                ),
             )
         };
         Spelling {
@@ -49,7 +67,18 @@ impl<'a> Spelling<'a> {
             inline_reads: false,
             entries: HashMap::new(),
             scalars: results.map(result).collect(),
+            prefix,
         }
+    }
+
+    /// The array that receives the helper's results.
+    pub fn results(&self) -> String {
+        format!("{}result", self.prefix)
+    }
+
+    /// The pointer to an image that the segment creates.
+    pub fn created(&self, image: usize) -> String {
+        format!("{}new{image}", self.prefix)
     }
 
     /// An operand that needs no further parentheses.
@@ -74,7 +103,7 @@ impl<'a> Spelling<'a> {
                     } else {
                         self.declare(
                             &c_type(graph.int(next)),
-                            format!("freia_value{}", next.index()),
+                            format!("{}value{}", self.prefix, next.index()),
                             &text,
                         )
                     }
@@ -94,7 +123,7 @@ impl<'a> Spelling<'a> {
         if let Some(known) = self.entries.get(&number) {
             return known.clone();
         }
-        let name = format!("freia_in{number}");
+        let name = format!("{}in{number}", self.prefix);
         let text = match &self.version.entries[number] {
             Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _)
                 if self.inline_reads =>
@@ -157,7 +186,7 @@ impl<'a> Spelling<'a> {
         let mut text = match &place.root {
             Root::Variable(var) => self.program[*var].name.clone(),
             Root::Entry { pointer, view } => self.pointer(*pointer, view),
-            Root::Created(image) => format!("{}[0]", created(*image)),
+            Root::Created(image) => format!("{}[0]", self.created(*image)),
             Root::Local(_) => {
                 unreachable!("a local that outlives a segment is given as a variable")
             }
@@ -187,12 +216,14 @@ impl<'a> Spelling<'a> {
         text
     }
 
+    /// For a bit field, that of the struct around it.
     pub fn address(&mut self, place: &Place) -> String {
         match (&place.root, &place.path[..]) {
+            (_, [_, ..]) if place.is_bit_field(self.program) => self.address(&place.parent()),
             (Root::Entry { pointer, view }, [step]) if self.is_first(step) => {
                 self.pointer(*pointer, view)
             }
-            (Root::Created(image), []) => created(*image),
+            (Root::Created(image), []) => self.created(*image),
             _ => format!("&{}", self.place(place)),
         }
     }
@@ -224,7 +255,7 @@ impl<'a> Spelling<'a> {
                 _,
             ) if !is_allocated(*image) => "(void *)sizeof(freia_data2d)".to_owned(),
             Value::Address(place, _) => format!("(void *){}", self.address(place)),
-            Value::Image(_) | Value::Parts(_) | Value::Unknown => {
+            Value::Function(_) | Value::Image(_) | Value::Parts(_) | Value::Unknown => {
                 unreachable!("a segment leaves only scalars behind")
             }
         }

@@ -30,6 +30,8 @@ use crate::span::Span;
 #[derive(Default)]
 pub struct Explanation {
     builds: Vec<Build>,
+    /// The totals of the build that is being added.
+    current: Summary,
     regions: Vec<Region>,
     left_alone: Vec<LeftAlone>,
     originals: Rc<Originals>,
@@ -81,19 +83,15 @@ impl Explanation {
     ///
     /// If the C does not compile, or cannot be analysed at all.
     pub fn add(&mut self, package: Option<&str>, recipe: &Recipe) -> Result<(), Error> {
-        let (regions, left_alone) = (self.regions.len(), self.left_alone.len());
+        let left_alone = self.left_alone.len();
         recipe.analyse(|sources, findings| self.place(sources, findings))?;
         let marked_files = self.add_crates(recipe)?;
-        let added = &self.regions[regions..];
+
         self.builds.push(Build {
             package: package.map(str::to_owned),
             target: recipe.target.to_string(),
             files: recipe.sources.len() + marked_files,
-            summary: Summary {
-                regions: added.len(),
-                operations_before: added.iter().map(|it| it.operations_before).sum(),
-                operations_after: added.iter().map(|it| it.operations_after).sum(),
-            },
+            summary: std::mem::take(&mut self.current),
             left_alone: self.left_alone.len() - left_alone,
         });
         Ok(())
@@ -145,6 +143,7 @@ impl Explanation {
             }
         };
         for region in findings.regions {
+            self.current.add(&region);
             let variants = region.versions.iter().flat_map(|it| &it.variants);
             let graphs = variants.flat_map(|variant| [&variant.before, &variant.after]);
             let calls = graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin));

@@ -142,10 +142,10 @@ fn composite(name: &str) -> Option<ImageCall> {
 }
 
 fn common(service: &str, name: &str) -> Option<Callee> {
-    const TOUCHING: [&str; 11] = [
-        "rx", "tx", "draw", "get", "set", "getb", "setb", "getu", "setu", "export", "import",
-    ];
-    let verb = service.split('_').next()?;
+    const TOUCHING: &str = "rx_image tx_image print_data get set getb setb getu setu export import \
+        draw_line draw_rect draw_filled_rect draw_disc draw_circle";
+    let typed = |suffix| service.strip_suffix(suffix);
+    let untyped = typed("_uint8_t").or(typed("_int16_t")).unwrap_or(service);
     Some(match service {
         "create_data" => Callee::Create,
         "destruct_data" => Callee::Destroy,
@@ -155,8 +155,7 @@ fn common(service: &str, name: &str) -> Option<Callee> {
         "check_image_size_compat" => Callee::Check(Check::SameSize),
         "check_image_bpp_compat" => Callee::Check(Check::SameDepth),
         "get_wa" => Callee::ReadArea,
-        "set_wa" => return None,
-        _ if service == "print_data" || TOUCHING.contains(&verb) => Callee::Touch(name.to_owned()),
+        _ if TOUCHING.split(' ').any(|it| it == untyped) => Callee::Touch(name.to_owned()),
         _ => return None,
     })
 }

@@ -85,7 +85,7 @@ pub(crate) enum Op {
     Convert,
     /// `left, right`
     Arith(Arith),
-    /// One operand for a conversion, otherwise two.
+    /// One operand for a conversion or a root, otherwise two.
     Real(Real),
     /// `condition, if_true, if_false`, all scalars.
     Select,
@@ -205,6 +205,7 @@ impl Op {
             Op::Real(Real::Sub)            => ("f-",         PAIR,                       NONE,       Never,     false),
             Op::Real(Real::Mul)            => ("f*",         PAIR,                       NONE,       Never,     false),
             Op::Real(Real::Div)            => ("f/",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Sqrt)           => ("sqrt",       &[Scalar],                  NONE,       Never,     false),
             Op::Real(Real::Eq)             => ("f==",        PAIR,                       NONE,       Never,     false),
             Op::Real(Real::Lt)             => ("f<",         PAIR,                       NONE,       Never,     false),
             Op::Real(Real::FromInt)        => ("to_real",    &[Scalar],                  NONE,       Never,     false),

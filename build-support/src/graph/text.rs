@@ -126,6 +126,7 @@ mod parse {
                 R::Sub,
                 R::Mul,
                 R::Div,
+                R::Sqrt,
                 R::Eq,
                 R::Lt,
                 R::FromInt,

@@ -7,6 +7,8 @@ use crate::span::Span;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Callee {
     Function(FnId),
+    /// The pointer to the function follows the arguments.
+    Indirect,
     /// Where images are values, the result takes the place of `out` and of pointers to results.
     /// `Copy` and `Fill` keep their `out`, and `Cast` takes the new number of bits last.
     Image(ImageCall),
@@ -31,6 +33,7 @@ pub(crate) enum Callee {
     /// The floating-point number below or above, without a fraction.
     Floor,
     Ceiling,
+    SquareRoot,
     /// `to, from, bytes`
     CopyBytes,
     /// `to, byte, bytes`
@@ -41,7 +44,7 @@ pub(crate) enum Callee {
     },
 }
 
-/// What Rust has and C has not. Each comment lists the arguments.
+/// Operations of the language or its standard library, mostly Rust's. Each comment lists the arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Intrinsic {
     /// `bits, width, height, pixel`: a new image.

@@ -72,6 +72,7 @@ pub(crate) struct Record {
 pub(crate) struct Field {
     /// Empty for a member without a name.
     pub name: String,
+    /// `Other` for a bit field, although an expression that reads it has an integer type.
     pub ty: Ty,
 }
 
@@ -100,7 +101,8 @@ pub(crate) struct Variable {
     pub used_unseen: bool,
 }
 
-/// The scalars that a variable starts with, each under its path of element and field numbers.
+/// The scalars or whole records that a variable starts with, each under its path of element and
+/// field numbers.
 /// Whatever is not listed starts as zero.
 pub(crate) type Init = Vec<(Vec<usize>, Expr)>;
 
@@ -215,6 +217,8 @@ pub(crate) enum ExprKind {
     Real(i128),
     /// A pointer to literal text, spelt at the expression's span.
     Text(Rc<[u8]>),
+    /// A pointer to a function.
+    Function(Callee),
     Load(Box<Expr>),
     AddressOf(Box<Expr>),
     /// The address of an array's first element.

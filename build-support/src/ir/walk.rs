@@ -66,7 +66,11 @@ impl<'a> Part<'a> {
                 | StmtKind::Return(None) => vec![],
             },
             Part::Expr(expr) => match &expr.kind {
-                ExprKind::Var(_) | ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) => {
+                ExprKind::Var(_)
+                | ExprKind::Int(_)
+                | ExprKind::Real(_)
+                | ExprKind::Text(_)
+                | ExprKind::Function(_) => {
                     vec![]
                 }
                 ExprKind::Temporary(var) if program[*var].storage != Storage::Private => {

@@ -7,6 +7,7 @@ mod search;
 mod segment;
 #[cfg(test)]
 mod tests;
+mod ways;
 
 use std::collections::BTreeSet;
 
@@ -23,6 +24,8 @@ pub(crate) mod limits {
     /// Ways through one segment. Each is compiled on its own.
     pub const VERSIONS: usize = 8;
     pub const UNROLLED_ITERATIONS: usize = 1024;
+    /// Ways that a shortcut leaves to the segments inside it.
+    pub const SKIPPED_WAYS: usize = 32;
     /// Distinct stages past which a loop stays a loop, if it can.
     pub const UNROLLED_STAGES: usize = 48;
     /// Distinct stages in one segment.
@@ -38,7 +41,7 @@ pub(crate) mod limits {
 
 #[derive(Default)]
 pub(crate) struct Detection {
-    /// In the order of the text.
+    /// In the order of the text, a shortcut before the segments inside it.
     pub segments: Vec<Segment>,
     /// Statements that are left as written. Segments may lie inside them.
     pub refused: Vec<(Span, Refusal)>,
@@ -86,7 +89,8 @@ pub(crate) fn detect_in(
             .flat_map(Segment::helpers)
             .any(|helper| helper.pays || lone_calls)
         {
-            fused.extend(search.segments.iter().map(|segment| segment.span));
+            let certain = search.segments.iter().filter(|it| !it.is_shortcut);
+            fused.extend(certain.map(|segment| segment.span));
             found.segments.append(&mut search.segments);
         }
         let alone = |segment: Segment| {
@@ -99,24 +103,18 @@ pub(crate) fn detect_in(
             )
         };
         found.refused.extend(
-            search
-                .refused
-                .into_iter()
-                .chain(search.segments.into_iter().map(alone)),
+            search.refused.into_iter().chain(
+                search
+                    .segments
+                    .into_iter()
+                    .filter(|it| !it.is_shortcut)
+                    .map(alone),
+            ),
         );
     }
-    found.segments.sort_by_key(|segment| segment.span);
+    found.segments.sort_by_key(|segment| segment.span.start);
     found
         .refused
         .sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
     found
-}
-
-impl Segment {
-    pub fn helpers(&self) -> impl Iterator<Item = &Helper> {
-        self.versions
-            .iter()
-            .filter_map(|version| version.work.as_ref())
-            .map(|work| &work.helper)
-    }
 }

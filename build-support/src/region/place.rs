@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::graph::{Id, Int};
-use crate::ir::{Member, Ty, VarId};
+use crate::ir::{Callee, Member, Program, Ty, VarId};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Root {
@@ -38,6 +38,7 @@ pub(crate) enum Value {
     Real(Id),
     Null,
     Text(Rc<[u8]>),
+    Function(Callee),
     /// The address of an object of this type. One read from an entry may still be null.
     Address(Place, Ty),
     Image(Id),
@@ -86,9 +87,24 @@ impl Place {
         longer
     }
 
+    /// The object that this is a part of.
+    pub fn parent(&self) -> Place {
+        let mut shorter = self.clone();
+        shorter.path.pop();
+        shorter
+    }
+
     /// Whether the object exists before the segment.
     pub fn is_external(&self) -> bool {
         matches!(self.root, Root::Variable(_) | Root::Entry { .. })
+    }
+
+    /// A bit field can be read, but has no address.
+    pub fn is_bit_field(&self, program: &Program) -> bool {
+        let Some(&Step::Member(Member::Field(record, number))) = self.path.last() else {
+            return false;
+        };
+        !program.is_rust() && program[record].fields[number].ty == Ty::Other
     }
 
     pub fn indices(&self) -> impl Iterator<Item = Id> + '_ {

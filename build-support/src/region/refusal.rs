@@ -22,6 +22,7 @@ pub(crate) enum Reason {
     MeasureDecides,
     NoSizedImage,
     Opaque(&'static str),
+    Optional,
     OutOfScope(String),
     OutlivesRegion(String),
     PossiblePixels,
@@ -60,6 +61,10 @@ impl Refusal {
 }
 
 impl Reason {
+    pub fn at(self, at: Span) -> Refusal {
+        Refusal { reason: self, at }
+    }
+
     /// As `describe`, in the terms of Rust.
     pub fn describe_in_rust(&self) -> (&'static str, String, &'static str) {
         let (code, message, help) = self.describe();
@@ -141,6 +146,11 @@ impl Reason {
                 "compute on an image that the region receives",
             ),
             Reason::Opaque(what) => ("opaque", format!("{what} cannot be analysed"), MOVE_IT),
+            Reason::Optional => (
+                "optional",
+                "when this runs, the statements are cut here, into the regions that follow".into(),
+                "keep it switched off where speed matters",
+            ),
             Reason::OutOfScope(name) => (
                 "out-of-scope",
                 format!("`{name}` cannot be named where the region starts"),

@@ -1,12 +1,14 @@
 //! Searches one function for segments.
 //!
 //! A segment grows one statement at a time for as long as the evaluator can follow it. A statement
-//! that cannot be followed ends the segment, and is searched for segments of its own.
+//! that cannot be followed ends the segment, and is searched for segments of its own. If it runs
+//! only under an option, a shortcut around those segments serves the runs that skip it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
-use super::eval::{Choices, Evaluator, Stop};
-use super::{Reason, Refusal, Segment, limits};
+use super::eval::Evaluator;
+use super::ways::{Follow, Setback, Ways};
+use super::{Reason, Refusal, Segment};
 use crate::analysis::{Facts, Stretch};
 use crate::ir::{Block, FnId, Part, Stmt, StmtKind};
 use crate::span::Span;
@@ -15,28 +17,13 @@ use crate::span::Span;
 pub(crate) type Check<'a> = &'a dyn Fn(&Segment) -> Result<(), Refusal>;
 
 pub(super) struct Search<'a> {
-    facts: &'a Facts<'a>,
-    function: FnId,
+    pub facts: &'a Facts<'a>,
+    pub function: FnId,
     check: Check<'a>,
     pub segments: Vec<Segment>,
     pub refused: Vec<(Span, Refusal)>,
     /// Declarations that are known not to fit in a segment, so that none is evaluated again for each.
-    barriers: HashMap<Span, Refusal>,
-}
-
-/// Every way through some statements.
-struct Ways<'a> {
-    evaluators: Vec<Evaluator<'a>>,
-    /// How many statements it takes to reach the last that computes on or destroys an image.
-    useful: usize,
-}
-
-/// Why an attempt has to be made again with fewer statements.
-enum Setback {
-    /// The statement of this number cannot be included.
-    Refused(usize, Refusal),
-    /// This many leading statements are better left out.
-    Skip(usize),
+    pub barriers: HashMap<Span, Refusal>,
 }
 
 impl<'a> Search<'a> {
@@ -58,42 +45,79 @@ impl<'a> Search<'a> {
             StmtKind::Label(name) => loop_heads.contains(name),
             kind => matches!(kind, StmtKind::Case(_)),
         };
-        for mut stmts in block.stmts.split(is_entry) {
-            while self.has_image_work(stmts) {
-                let done = self.grow(stmts, (!block.braced).then_some(block.span));
-                stmts = &stmts[done..];
-            }
+        // Code that is inserted at one position can nest only in a block of C's with braces.
+        let shortcuts = block.braced && !self.facts.program.is_rust();
+        for stmts in block.stmts.split(is_entry) {
+            self.statements(stmts, (!block.braced).then_some(block.span), shortcuts);
         }
     }
 
-    fn has_image_work(&self, stmts: &[Stmt]) -> bool {
+    fn statements(&mut self, mut stmts: &'a [Stmt], needs_braces: Option<Span>, shortcuts: bool) {
+        while self.has_image_work(stmts) {
+            stmts = &stmts[self.grow(stmts, needs_braces, shortcuts)..];
+        }
+    }
+
+    pub fn has_image_work(&self, stmts: &[Stmt]) -> bool {
         extent(stmts).is_some_and(|span| self.facts.flow.has_image_work(span))
     }
 
     /// Makes the longest segment that starts with the first statement. Returns how many
     /// statements that deals with.
-    fn grow(&mut self, all: &'a [Stmt], needs_braces: Option<Span>) -> usize {
+    fn grow(&mut self, all: &'a [Stmt], needs_braces: Option<Span>, mut shortcuts: bool) -> usize {
         if matches!(all[0].kind, StmtKind::Label(_)) {
             return 1;
         }
         let (mut stmts, mut cut) = (all, None);
         loop {
-            match self.attempt(stmts) {
+            let setback = match self.attempt(stmts, Follow::All) {
                 Ok((length, mut segment)) => {
                     segment.needs_braces = needs_braces;
                     segment.cut = cut.filter(|_| self.has_image_work(&all[stmts.len()..]));
                     self.segments.push(segment);
                     return length;
                 }
-                Err(Setback::Skip(count)) => return count,
-                Err(Setback::Refused(0, refusal)) => {
-                    self.refused.push((all[0].span, refusal));
-                    self.descend(&all[0], all[0].directed);
-                    return 1;
-                }
-                Err(Setback::Refused(at, refusal)) => (stmts, cut) = (&stmts[..at], Some(refusal)),
+                Err(setback) => setback,
+            };
+            if matches!(setback, Setback::Optional(..))
+                && std::mem::take(&mut shortcuts)
+                && let Some(length) = self.shortcut(all)
+            {
+                return length;
             }
+            let (at, refusal) = match setback {
+                Setback::Skip(count) => return count,
+                Setback::Refused(at, refusal) | Setback::Optional(at, refusal) => (at, refusal),
+            };
+            if at == 0 {
+                self.refused.push((all[0].span, refusal));
+                self.descend(&all[0], all[0].directed);
+                return 1;
+            }
+            (stmts, cut) = (&stmts[..at], Some(refusal));
         }
+    }
+
+    /// Makes a shortcut that starts with the first statement, and the segments inside it. Returns
+    /// how many statements that deals with.
+    fn shortcut(&mut self, mut stmts: &'a [Stmt]) -> Option<usize> {
+        let (length, shortcut) = loop {
+            match self.attempt(stmts, Follow::Any) {
+                Ok(found) => break Some(found).filter(|(_, segment)| segment.is_shortcut)?,
+                Err(Setback::Refused(at, _) | Setback::Optional(at, _)) => stmts = &stmts[..at],
+                Err(Setback::Skip(_)) => return None,
+            }
+        };
+        let first = self.segments.len();
+        self.statements(&stmts[..length], None, false);
+        let inside = &self.segments[first..];
+        let gains = !matches!(inside, [only] if only.operations() >= shortcut.operations());
+        // Its closing code must not land inside the braces that another segment adds.
+        let mut braces = inside.iter().flat_map(|it| it.needs_braces);
+        if gains && braces.all(|braced| braced.end < shortcut.span.end) {
+            self.segments.insert(first, shortcut);
+        }
+        Some(length)
     }
 
     fn descend(&mut self, stmt: &'a Stmt, directed: bool) {
@@ -116,22 +140,20 @@ impl<'a> Search<'a> {
     }
 
     /// A segment of the first so many statements.
-    fn attempt(&mut self, stmts: &'a [Stmt]) -> Result<(usize, Segment), Setback> {
+    fn attempt(&mut self, stmts: &'a [Stmt], follow: Follow) -> Result<(usize, Segment), Setback> {
         if !self.has_image_work(stmts) {
             return Err(Setback::Skip(stmts.len()));
         }
-        let ways = self.explore(stmts)?;
-        let run = ways.evaluators.iter().map(Evaluator::statements_run).max();
-        let run = &stmts[..run.unwrap_or(stmts.len())];
+        let ways = self.explore(stmts, follow)?;
+        let run = &stmts[..ways.length()];
         if !ways.evaluators.iter().any(Evaluator::has_computed) {
             return Err(Setback::Skip(run.len()));
         }
         // What follows the last image call is best left alone, unless it ends a variable's life.
-        let useful = &stmts[..ways.useful];
+        let useful = &stmts[..ways.useful.end];
         if useful.len() < run.len()
-            && let Ok(segment) = self
-                .explore(useful)
-                .and_then(|ways| self.finish(useful, ways))
+            && let Ok(ways) = self.explore(useful, follow)
+            && let Ok(segment) = self.finish(useful, ways)
         {
             return Ok((useful.len(), segment));
         }
@@ -158,76 +180,21 @@ impl<'a> Search<'a> {
             });
             if let Some(&var) = outliving {
                 let reason = Reason::OutlivesRegion(self.facts.program[var].name.clone());
-                self.barriers.insert(
-                    stmt.span,
-                    Refusal {
-                        reason,
-                        at: stmt.span,
-                    },
-                );
+                self.barriers.insert(stmt.span, reason.at(stmt.span));
             }
         }
-    }
-
-    /// Evaluates the statements once for each way through them.
-    fn explore(&self, stmts: &'a [Stmt]) -> Result<Ways<'a>, Setback> {
-        let mut ways = Ways {
-            evaluators: vec![],
-            useful: 0,
-        };
-        let mut pending = VecDeque::from([Choices::default()]);
-        'ways: while let Some(choices) = pending.pop_front() {
-            let mut evaluator = Evaluator::new(
-                self.facts,
-                self.function,
-                stmts[0].span.start,
-                choices.clone(),
-            );
-            for (at, stmt) in stmts.iter().enumerate() {
-                if let Some(refusal) = self.barriers.get(&stmt.span) {
-                    return Err(Setback::Refused(at, refusal.clone()));
-                }
-                match evaluator.run(stmt) {
-                    Ok(true) => ways.useful = ways.useful.max(at + 1),
-                    Ok(false) => {}
-                    Err(Stop::Refused(refusal)) => return Err(Setback::Refused(at, refusal)),
-                    Err(Stop::Split(_))
-                        if evaluator.is_idle() && !self.has_image_work(&stmts[..=at]) =>
-                    {
-                        return Err(Setback::Skip(at + 1));
-                    }
-                    Err(Stop::Split(_))
-                        if ways.evaluators.len() + pending.len() + 2 > limits::VERSIONS =>
-                    {
-                        return Err(Setback::Refused(
-                            at,
-                            Refusal {
-                                reason: Reason::TooManyPaths,
-                                at: stmt.span,
-                            },
-                        ));
-                    }
-                    Err(Stop::Split(doubt)) => {
-                        pending.extend(choices.split(doubt));
-                        continue 'ways;
-                    }
-                }
-                if evaluator.has_left() {
-                    break;
-                }
-            }
-            ways.evaluators.push(evaluator);
-        }
-        Ok(ways)
     }
 
     fn finish(&self, stmts: &[Stmt], ways: Ways) -> Result<Segment, Setback> {
         let span = extent(stmts).expect("a segment has statements");
-        let mut remarks: Vec<Refusal> = ways
-            .evaluators
+        // A shortcut gains nothing by skipping what lies before or after all of its images.
+        let skipped = ways
+            .skipped
             .iter()
-            .flat_map(Evaluator::remarks)
-            .collect();
+            .filter(|(at, _)| ways.useful.contains(at));
+        let mut remarks = Vec::from_iter(skipped.map(|(_, why)| Reason::Optional.at(why.at)));
+        let is_shortcut = !remarks.is_empty();
+        remarks.extend(ways.evaluators.iter().flat_map(Evaluator::remarks));
         remarks.sort_by_key(|remark| remark.at);
         remarks.dedup();
         let versions = ways
@@ -239,6 +206,7 @@ impl<'a> Search<'a> {
             function: self.function,
             span,
             needs_braces: None,
+            is_shortcut,
             versions,
             cut: None,
             remarks,

@@ -12,12 +12,32 @@ pub(crate) struct Segment {
     pub span: Span,
     /// The block around it, if that has no braces yet.
     pub needs_braces: Option<Span>,
+    /// It has no version for the ways that cannot be followed, such as one with a debug dump. Those
+    /// go on to the segments inside it.
+    pub is_shortcut: bool,
     /// One for each way through the statements.
     pub versions: Vec<Version>,
     /// Why it does not reach the image calls that follow.
     pub cut: Option<Refusal>,
     /// What was not done to it, although it is fused.
     pub remarks: Vec<Refusal>,
+}
+
+impl Segment {
+    pub fn helpers(&self) -> impl Iterator<Item = &Helper> {
+        self.versions
+            .iter()
+            .filter_map(|version| version.work.as_ref())
+            .map(|work| &work.helper)
+    }
+
+    /// Atomic operations as written, on the longest way.
+    pub fn operations(&self) -> usize {
+        self.helpers()
+            .map(|helper| helper.operations)
+            .max()
+            .unwrap_or(0)
+    }
 }
 
 pub(crate) struct Version {

@@ -69,6 +69,10 @@ pub(crate) fn expression(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> 
             };
             match op {
                 Real::Add | Real::Sub | Real::Mul | Real::Div => bits_of_real(int, &combined()),
+                Real::Sqrt => {
+                    let suffix = if int.bits == 32 { "f" } else { "" };
+                    bits_of_real(int, &format!("__builtin_sqrt{suffix}({})", real(0)))
+                }
                 Real::Eq | Real::Lt => combined(),
                 Real::FromInt => bits_of_real(int, &format!("({}){}", real_type(int), arg(0))),
                 Real::Resize => bits_of_real(int, &format!("({}){}", real_type(int), real(0))),

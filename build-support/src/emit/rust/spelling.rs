@@ -177,6 +177,7 @@ impl<'a> Spelling<'a> {
             }
             Op::Real(Real::FromInt) => bits_of(arg(0).clone()),
             Op::Real(Real::Resize) => bits_of(real(0)),
+            Op::Real(Real::Sqrt) => bits_of(format!("{}.sqrt()", real(0))),
             Op::Real(Real::ToInt) => real(0),
             Op::Real(_) => bits_of(format!("{} {} {}", real(0), &sign[1..], real(1))),
             _ => arg(0).clone(),

@@ -2,10 +2,10 @@
 
 use clang::{Entity, EntityKind, EvaluationResult, TypeKind};
 
-use super::{Lowered, Lowering, libc};
+use super::{Lowered, Lowering};
 use crate::frontend::freia;
 use crate::graph::{Arith, Int, encode_real};
-use crate::ir::{Callee, Expr, ExprKind, Member, Returns, Storage, Ty, Unread, VarId, Variable};
+use crate::ir::{Expr, ExprKind, Member, Storage, Ty, Unread, VarId, Variable};
 use crate::span::Span;
 
 pub(super) const INT: Ty = Ty::Int(Int::I32);
@@ -229,11 +229,7 @@ impl<'tu> Lowering<'_, 'tu> {
                     span,
                 })
             }
-            EntityKind::FunctionDecl => {
-                let id = self.function_id(named);
-                self.linker.program.functions[id.0].called_unseen = true;
-                None
-            }
+            EntityKind::FunctionDecl => Some(self.function_address(named, span)),
             _ => None,
         }
     }
@@ -266,10 +262,16 @@ impl<'tu> Lowering<'_, 'tu> {
                 freia::header_field(&name).map(|header| (Member::Header(header), Ty::Int(Int::U32)))
             }
             Ty::Record(record) => {
+                // Compilers disagree on arithmetic with a bit field that is wider than an `int`.
+                let is_bit_field = entity.get_reference().is_some_and(|it| it.is_bit_field());
+                let bits = Some(self.type_of(entity))
+                    .filter(|ty| is_bit_field && ty.int().is_some_and(|int| int.bits <= 32));
                 let mut fields = self.linker.program[record].fields.iter().enumerate();
                 fields
                     .find(|(_, field)| field.name == name)
-                    .map(|(at, field)| (Member::Field(record, at), field.ty.clone()))
+                    .map(|(at, field)| {
+                        (Member::Field(record, at), bits.unwrap_or(field.ty.clone()))
+                    })
             }
             _ => None,
         };
@@ -295,77 +297,5 @@ impl<'tu> Lowering<'_, 'tu> {
                 }
             }
         })
-    }
-
-    fn call(
-        &mut self,
-        function: Entity<'tu>,
-        args: &[Entity<'tu>],
-        ty: Ty,
-        span: Span,
-    ) -> Lowered<Expr> {
-        let mut args = args
-            .iter()
-            .map(|&arg| self.value(arg))
-            .collect::<Lowered<Vec<_>>>()?;
-        let Some(named) = named_function(function) else {
-            args.push(self.value(function)?);
-            return Ok(Expr {
-                kind: ExprKind::Call(
-                    Callee::Unknown {
-                        name: None,
-                        returns: Returns::Once,
-                    },
-                    args,
-                ),
-                ty,
-                span,
-            });
-        };
-        let name = named.get_name().unwrap_or_default();
-        let definition = named
-            .get_definition()
-            .filter(|found| !found.is_in_system_header());
-        // The library's headers define some calls inline; any other definition is the user's own.
-        let library = freia::callee(&name).filter(|_| {
-            definition
-                .is_none_or(|found| found.is_inline_function() || name.starts_with("freia_common_"))
-        });
-        let declared = Span {
-            start: self.span(named).end,
-            end: self.file.end,
-        };
-        let callee =
-            library.or_else(|| libc::callee(&name, declared).filter(|_| definition.is_none()));
-        if name == "__builtin_expect"
-            && args
-                .get(1)
-                .is_some_and(|hint| matches!(hint.unconverted().kind, ExprKind::Int(_)))
-        {
-            return Ok(Expr {
-                span,
-                ..args.swap_remove(0).converted(&ty)
-            });
-        }
-        let callee = callee.unwrap_or_else(|| Callee::Function(self.function_id(named)));
-        Ok(Expr {
-            kind: ExprKind::Call(callee, args),
-            ty,
-            span,
-        })
-    }
-}
-
-/// The function that a callee expression names directly.
-fn named_function(callee: Entity) -> Option<Entity> {
-    match (callee.get_kind(), &callee.get_children()[..]) {
-        (EntityKind::DeclRefExpr, _) => callee
-            .get_reference()
-            .filter(|named| named.get_kind() == EntityKind::FunctionDecl),
-        (EntityKind::ParenExpr, &[inner]) => named_function(inner),
-        (EntityKind::UnexposedExpr, &[inner]) if inner.get_range() == callee.get_range() => {
-            named_function(inner)
-        }
-        _ => None,
     }
 }

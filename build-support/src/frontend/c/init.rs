@@ -39,7 +39,7 @@ impl<'tu> Lowering<'_, 'tu> {
                 self.lay_out_parts(ty, path, &mut listed, scalars, true)?;
             }
             listed.is_empty().then_some(())
-        } else if ty.is_scalar() {
+        } else if ty.is_scalar() || (matches!(ty, Ty::Record(_)) && self.type_of(next) == *ty) {
             scalars.push((path.clone(), ty.clone(), values.pop()?));
             Some(())
         } else if !path.is_empty() && matches!(self.type_of(next), Ty::Int(_) | Ty::Real(_)) {

@@ -1,5 +1,6 @@
 //! The C front end: preprocessed text, through libclang, to the structured IR.
 
+mod call;
 mod decl;
 mod expr;
 mod init;

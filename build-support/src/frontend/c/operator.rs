@@ -1,6 +1,6 @@
 //! Lowers C's operators. libclang does not name them, so they are read from the text.
 
-use clang::Entity;
+use clang::{Entity, TypeKind};
 
 use super::expr::{INT, integer};
 use super::{Lowered, Lowering};
@@ -22,6 +22,16 @@ fn arithmetic(operator: &str) -> Option<Arith> {
         ">>" => Arith::Shr,
         _ => return None,
     })
+}
+
+fn is_function(entity: Entity) -> bool {
+    let kind = entity
+        .get_type()
+        .map(|ty| ty.get_canonical_type().get_kind());
+    matches!(
+        kind,
+        Some(TypeKind::FunctionPrototype | TypeKind::FunctionNoPrototype)
+    )
 }
 
 /// The type that C computes `place op= operand` in.
@@ -83,6 +93,10 @@ impl<'tu> Lowering<'_, 'tu> {
                 Box::new([self.value(operand)?, integer(-1, &ty, span)]),
             ),
             ("!", "") => ExprKind::Not(Box::new(self.value(operand)?)),
+            // A function and a pointer to it are one value.
+            ("&" | "*", "") if is_function(operand) || is_function(entity) => {
+                return self.value(operand).map(Some);
+            }
             ("&", "") => ExprKind::AddressOf(Box::new(self.expr(operand)?)),
             ("*", "") => {
                 ty = self.type_of(entity);

@@ -12,6 +12,8 @@ pub(super) struct Text<'a> {
     pragmas: Vec<Range<usize>>,
     /// Each floating-point operation is rounded to its own type, as written.
     pub has_exact_reals: bool,
+    /// A program that takes square roots links the mathematics library, so a helper may use it.
+    pub roots_need_libm: bool,
     /// The file's own machine is known to have no fused multiply-add.
     lacks_fma: bool,
 }
@@ -60,6 +62,7 @@ impl<'a> Text<'a> {
             code: blank_directives(&valid, |_| true),
             pragmas,
             has_exact_reals: !INEXACT_REALS.iter().any(|line| valid.contains(line)),
+            roots_need_libm: !valid.contains("#define __NO_MATH_ERRNO__ "),
             lacks_fma: valid.contains("#define __x86_64__ ")
                 && !X86_WITH_FMA.iter().any(|line| valid.contains(line)),
         }

@@ -2,7 +2,7 @@
 
 use super::{Doubt, Evaluator, Outcome, Stop};
 use crate::graph::{Arith, Id, Int, Op};
-use crate::ir::{Block, Callee, Expr, ExprKind, Jump, Part, Returns, StmtKind, Ty};
+use crate::ir::{Block, Expr, ExprKind};
 use crate::region::place::Value;
 
 pub(super) enum Decision {
@@ -10,9 +10,6 @@ pub(super) enum Decision {
     /// With the doubt to split on, if the condition can be tested at the start.
     Open(Option<Doubt>),
 }
-
-/// How many of the user's functions may stand between a call and the `exit` that it ends in.
-const DIVERGENCE_DEPTH: usize = 3;
 
 impl Evaluator<'_> {
     pub(super) fn is_certain(&self) -> bool {
@@ -28,14 +25,18 @@ impl Evaluator<'_> {
         !self.is_certain() || self.rolled.iter().any(|rolled| rolled.entered.is_some())
     }
 
+    /// The doubt that decides whether the current code runs, if there is one.
+    pub fn open_doubt(&self) -> Option<Doubt> {
+        self.uncertain_since.filter(|_| !self.is_certain())
+    }
+
     /// The way out when the current code cannot be run speculatively.
     pub(super) fn doubt(&self) -> Stop {
-        let predicate = self.uncertain_since.filter(|_| !self.is_certain());
         let outermost = self
             .rolled
             .iter()
             .find_map(|rolled| rolled.entered.flatten())
-            .or(predicate);
+            .or(self.open_doubt());
         outermost.map_or_else(|| self.refusal(self.too_late()), Stop::Split)
     }
 
@@ -138,7 +139,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn choose(&mut self, three: &[Expr; 3]) -> Outcome<Value> {
-        let failing = [&three[1], &three[2]].map(|side| self.diverges(side, DIVERGENCE_DEPTH));
+        let failing = [&three[1], &three[2]].map(|side| self.diverges(side));
         self.either(&three[0], failing, |this, side| {
             this.value(&three[1 + side])
         })
@@ -219,102 +220,5 @@ impl Evaluator<'_> {
         }
         let as_wanted = self.graph.equals(condition, wanted.into());
         self.require(as_wanted).map(|()| wanted)
-    }
-
-    /// Whether a side of a branch looks like giving up. A wrong answer costs only speed.
-    fn is_error_block(&self, test: &Expr, block: &Block) -> bool {
-        let Some(last) =
-            last_statement(block).filter(|_| !self.facts.flow.has_image_work(block.span))
-        else {
-            return false;
-        };
-        let in_image_code =
-            self.facts.flow[self.frames[self.frames.len() - 1].function].does_image_work;
-        let reports = || {
-            self.program.walk(block.parts()).any(|part| {
-                matches!(
-                    part.callee(),
-                    Some(Callee::Print { .. } | Callee::Function(_))
-                )
-            })
-        };
-        match last {
-            StmtKind::Expr(call) => self.diverges(call, DIVERGENCE_DEPTH),
-            StmtKind::Jump(Jump::Goto(_)) => in_image_code,
-            StmtKind::Return(value) => {
-                in_image_code
-                    && (value
-                        .as_ref()
-                        .is_some_and(|value| self.is_failure(test, value))
-                        || reports())
-            }
-            StmtKind::Jump(Jump::Break) => {
-                in_image_code && self.frames.len() == 1 && self.rolled.is_empty() && reports()
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether a returned value is a null, a status other than success, or the status under test.
-    fn is_failure(&self, test: &Expr, value: &Expr) -> bool {
-        let variable = |part: Part| {
-            if let Part::Expr(Expr {
-                kind: ExprKind::Var(var),
-                ..
-            }) = part
-            {
-                Some(*var)
-            } else {
-                None
-            }
-        };
-        let variables = |expr| self.program.walk([Part::Expr(expr)]).filter_map(variable);
-        match &value.unconverted().kind {
-            ExprKind::Int(number) => (*number == 0) == matches!(value.ty, Ty::Pointer(_)),
-            ExprKind::Load(_) => {
-                variables(value).any(|returned| variables(test).any(|tested| tested == returned))
-            }
-            ExprKind::Arith(..) => variables(value).next().is_none(),
-            _ => false,
-        }
-    }
-
-    fn diverges(&self, expr: &Expr, depth: usize) -> bool {
-        match &expr.unconverted().kind {
-            ExprKind::Call(
-                Callee::Unknown {
-                    returns: Returns::Never,
-                    ..
-                },
-                _,
-            ) => true,
-            ExprKind::Call(Callee::Function(id), _) => {
-                let last = self.program[*id]
-                    .body
-                    .as_ref()
-                    .ok()
-                    .and_then(last_statement);
-                self.program[*id].diverges
-                    || matches!(last, Some(StmtKind::Expr(call)) if depth > 0 && self.diverges(call, depth - 1))
-            }
-            ExprKind::Block(block) if self.program.is_rust() => {
-                matches!(last_statement(block), Some(StmtKind::Expr(last)) if self.diverges(last, depth))
-            }
-            ExprKind::Then(pair) => pair.iter().any(|part| self.diverges(part, depth)),
-            _ => false,
-        }
-    }
-}
-
-/// The last statement of a block, looking into braces and `do { … } while (0)`.
-fn last_statement(block: &Block) -> Option<&StmtKind> {
-    let last = block
-        .stmts
-        .iter()
-        .rfind(|stmt| !matches!(&stmt.kind, StmtKind::Declare(vars) if vars.is_empty()))?;
-    match &last.kind {
-        StmtKind::Block(inner) => last_statement(inner),
-        StmtKind::Loop(looped) if !looped.tests_first => last_statement(&looped.body),
-        kind => Some(kind),
     }
 }

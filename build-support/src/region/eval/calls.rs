@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Control, Effect, Evaluator, Frame, Leave, Outcome, Stop};
-use crate::graph::{Arith, Id, Int};
+use crate::graph::{Arith, Id, Int, Real};
 use crate::ir::{Callee, Check, Expr, FnId, Header, Ty};
 use crate::region::place::{Place, Root, Value};
 use crate::region::{Print, Reason, Refusal, limits};
@@ -11,17 +11,31 @@ use crate::span::Span;
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, callee: &Callee, args: &[Expr], call: &Expr) -> Outcome<Value> {
-        // Before the arguments, since this is the better reason to give.
-        let logger = match *callee {
-            Callee::Function(id) => self.logger_settings(id),
-            _ => None,
-        };
-        if logger.is_none() {
-            self.check_followable(callee, args.len())?;
+        if *callee == Callee::Indirect {
+            return self.call_through_pointer(args, call);
         }
-        let args = self.in_any_order(args.len(), |this, number| this.value(&args[number]))?;
+        // Before the arguments, since this is the better reason to give.
+        self.check_followable(callee, args.len())?;
+        let args = self.arguments(args)?;
+        self.enter(callee, args, call)
+    }
+
+    fn arguments(&mut self, args: &[Expr]) -> Outcome<Vec<Value>> {
+        self.in_any_order(args.len(), |this, number| this.value(&args[number]))
+    }
+
+    fn call_through_pointer(&mut self, args: &[Expr], call: &Expr) -> Outcome<Value> {
+        let mut args = self.arguments(args)?;
+        let Some(Value::Function(callee)) = args.pop() else {
+            return self.refuse(Reason::UnknownCall(None));
+        };
+        self.check_followable(&callee, args.len())?;
+        self.enter(&callee, args, call)
+    }
+
+    fn enter(&mut self, callee: &Callee, args: Vec<Value>, call: &Expr) -> Outcome<Value> {
         let value = match (callee, &args[..]) {
-            (&Callee::Function(id), _) => match logger {
+            (&Callee::Function(id), _) => match self.logger_settings(id) {
                 Some(settings) => self.log(id, &settings, args)?,
                 None => self.inline(id, &args)?,
             },
@@ -49,6 +63,9 @@ impl Evaluator<'_> {
             (Callee::Floor | Callee::Ceiling, &[Value::Real(real)]) => {
                 Value::Real(self.whole(real, *callee == Callee::Ceiling))
             }
+            (Callee::SquareRoot, &[Value::Real(real)]) => {
+                Value::Real(self.graph.real(Real::Sqrt, self.graph.int(real), &[real]))
+            }
             (Callee::ReadArea, [image, results @ ..]) if results.len() == 4 => {
                 self.read_area(image, results)?
             }
@@ -70,7 +87,7 @@ impl Evaluator<'_> {
             Callee::Touch(name) => self.refuse(Reason::TouchesPixels(name.clone())),
             Callee::PassArguments => self.refuse(Reason::Opaque("a list of variadic arguments")),
             Callee::Unknown { name, .. } => self.refuse(Reason::UnknownCall(name.clone())),
-            Callee::Function(id) => {
+            Callee::Function(id) if self.logger_settings(*id).is_none() => {
                 let function = &self.program[*id];
                 let unknown = || self.refusal(Reason::UnknownCall(Some(function.name.clone())));
                 match &function.body {
@@ -193,6 +210,10 @@ impl Evaluator<'_> {
             .any(|scope| scope.range().contains(&self.start));
         if !in_scope || self.named(function).is_some() {
             return self.refuse(Reason::OutOfScope(function.to_owned()));
+        }
+        // A loop in the graph cannot print, so only the way without this print may be fused.
+        if let Some(doubt) = self.open_doubt().filter(|_| !self.rolled.is_empty()) {
+            return Err(Stop::Split(doubt));
         }
         for arg in &args {
             match arg {

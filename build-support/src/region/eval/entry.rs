@@ -284,6 +284,7 @@ impl Evaluator<'_> {
                 Ok(Value::Int(self.graph.constant(int, value)))
             }
             (Some(Origin::Null), Ty::Pointer(_)) => Ok(Value::Null),
+            (Some(Origin::Function(callee)), Ty::Pointer(_)) => Ok(Value::Function(callee)),
             (_, &Ty::Int(int)) => self
                 .entry_scalar(Entry::Int(place.clone(), int), int)
                 .map(Value::Int),

@@ -29,6 +29,7 @@ impl Evaluator<'_> {
                 self.converted(Value::Int(either), &expr.ty)
             }
             ExprKind::Text(spelling) => Ok(Value::Text(spelling.clone())),
+            ExprKind::Function(callee) => Ok(Value::Function(callee.clone())),
             ExprKind::Load(place) => {
                 let (place, ty) = self.place(place)?;
                 self.load(&place, &ty, &expr.ty)
@@ -36,9 +37,12 @@ impl Evaluator<'_> {
             // `&*p` is `p`, even for a null or the end of an array.
             ExprKind::AddressOf(place) => match &place.kind {
                 ExprKind::Deref(pointer) if !self.program.is_rust() => self.value(pointer),
-                _ => self
-                    .place(place)
-                    .map(|(place, ty)| Value::Address(place, ty)),
+                _ => match self.place(place)? {
+                    (place, _) if place.is_bit_field(self.program) => {
+                        self.refuse(Reason::UnsupportedType)
+                    }
+                    (place, ty) => Ok(Value::Address(place, ty)),
+                },
             },
             ExprKind::Decay(array) => match self.place(array)? {
                 (place, Ty::Array(element, _)) => Ok(Value::Address(

@@ -245,6 +245,11 @@ impl Evaluator<'_> {
             self.swap_pixels_instead(&changes(self))?;
             let changed = changes(self);
             if changed.is_empty() {
+                // Only a signal handler or another thread ends such a loop, by a flag that ought
+                // to be `volatile`. As written, each call to the library has it read again.
+                if self.is_early(ending.0) && self.settled(ending.0) != Some(false) {
+                    return self.refuse(Reason::Opaque("a loop that nothing in it ends"));
+                }
                 return self.close_loop(id, &slots, ending, &carried, &start);
             }
             carried.extend(changed.into_iter().map(|change| (change.place, change.new)));

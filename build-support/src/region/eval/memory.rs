@@ -146,7 +146,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
-        if self.program.is_rust() && !ty.is_scalar() {
+        if !ty.is_scalar() {
             return self.read_parts(place, ty);
         }
         self.prepare_access(place, ty, false)?;
@@ -189,7 +189,7 @@ impl Evaluator<'_> {
         if let Value::Parts(parts) = &value {
             return self.write_parts(place, ty, parts);
         }
-        if value == Value::Unknown {
+        if value == Value::Unknown || place.is_bit_field(self.program) {
             return self.refuse(Reason::UnsupportedType);
         }
         self.prepare_access(place, ty, true)?;
@@ -251,7 +251,10 @@ impl Evaluator<'_> {
         let in_header = matches!(place.path.last(), Some(Step::Member(Member::Header(_))));
         let constant = matches!(place.root, Root::Variable(var) if self.program[var].constant || (!writes && self.facts.is_fixed(var)));
         if self.is_exposed(place) && place.indices().next().is_some() && !in_header && !constant {
+            // An array in a struct seldom holds pixels, so a guard is unlikely to fail for it.
+            let in_struct = matches!(place.path[..], [.., Step::Member(_), _]);
             if matches!(place.path.last(), Some(Step::Index(_)))
+                && !in_struct
                 && ty.int().is_some_and(|int| matches!(int.bits, 8 | 16))
             {
                 return self.refuse(Reason::PossiblePixels);

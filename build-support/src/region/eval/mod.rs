@@ -15,6 +15,7 @@ mod composite;
 mod depths;
 mod entry;
 mod expr;
+mod failures;
 mod finish;
 mod images;
 mod loggers;
@@ -206,6 +207,11 @@ impl<'a> Evaluator<'a> {
         self.images.list.is_empty()
     }
 
+    /// Whether it follows one way of several.
+    pub fn has_chosen(&self) -> bool {
+        self.choices.0.keys().any(|doubt| doubt.0 < self.doubts)
+    }
+
     pub fn statements_run(&self) -> usize {
         self.statements
     }
@@ -218,6 +224,10 @@ impl<'a> Evaluator<'a> {
         self.frames
             .last_mut()
             .expect("the segment's own frame stays")
+    }
+
+    fn current_function(&self) -> FnId {
+        self.frames[self.frames.len() - 1].function
     }
 
     fn control(&self) -> &Control {

@@ -148,7 +148,7 @@ impl Evaluator<'_> {
             Value::Real(id) if !matches!(self.graph[*id].op, Op::Param(_)) => {
                 self.check_rounded(*id)
             }
-            Value::Parts(_) => self.refuse(Reason::UnsupportedType),
+            Value::Parts(_) | Value::Function(_) => self.refuse(Reason::UnsupportedType),
             Value::Unknown => self.refuse(Reason::LoopCarried),
             _ => Ok(()),
         }

@@ -237,7 +237,9 @@ impl Evaluator<'_> {
             Value::Address(place, _) => self
                 .check_accessible(place)
                 .map(|()| self.graph.truth(true)),
-            Value::Null | Value::Text(_) => Ok(self.graph.truth(*pointer != Value::Null)),
+            Value::Null | Value::Text(_) | Value::Function(_) => {
+                Ok(self.graph.truth(*pointer != Value::Null))
+            }
             _ => self.refuse(Reason::UnsupportedType),
         }
     }

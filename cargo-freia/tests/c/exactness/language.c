@@ -350,12 +350,5 @@ int main(void)
         case_in_the_middle_of_the_calls, second_names, variable_that_only_a_directive_reads,
         no_store_where_the_program_has_none, operand_that_waits_for_a_swap,
         measure_that_reads_no_image, size_in_a_loop_that_does_not_start};
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    for (size_t at = 0; at < sizeof cases / sizeof *cases; at++)
-        for (int n = 0; n < 3; n++) {
-            image out = noise(8, 0), in = noise(8, 1);
-            printf("case %zu, %d: %d\n", at, n, cases[at](out, in, n));
-            show("out", out);
-        }
-    return 0;
+    return run_cases(cases, sizeof cases / sizeof *cases);
 }

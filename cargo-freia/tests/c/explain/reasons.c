@@ -68,6 +68,14 @@ CASE(opaque)
     freia_aipo_not(out, out);
 }
 
+CASE(optional)
+{
+    freia_cipo_open(out, in, 8, 1);
+    if (n)
+        /*optional*/elsewhere(out);
+    freia_aipo_not(out, out);
+}
+
 static int hidden(void)
 {
     static int calls;

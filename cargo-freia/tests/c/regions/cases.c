@@ -340,3 +340,133 @@ CASE(own_logger)
     report(1, "a call that has to see the new setting\n");
     return 0;
 }
+
+static int dump_level;
+
+static void dump(int level, const image *im)
+{
+    if (level > dump_level)
+        return;
+    show(im);
+}
+
+CASE(dumps_under_a_flag)
+{
+    dump_level = n;
+    opaque();
+    image *t = LIKE(a);
+    freia_status status = freia_cipo_open(t, a, 8, 2);
+    dump(2, t);
+    status |= freia_aipo_sub(t, a, t);
+    if (connexity == 4) {
+        freia_aipo_mul_const(out, t, 9);
+        show(out);
+    }
+    status |= freia_aipo_addsat(out, t, b);
+    status |= freia_common_destruct_data(t);
+    opaque();
+    return status;
+}
+
+CASE(dump_in_a_convergence_loop)
+{
+    int32_t before, after = 0;
+    freia_aipo_inf(out, a, b);
+    do {
+        before = after;
+        freia_cipo_geodesic_dilate(out, out, a, 8, 1);
+        if (n)
+            show(out);
+        freia_aipo_global_vol(out, &after);
+        if (connexity == 4)
+            printf("%d\n", after);
+    } while (after != before);
+    return after;
+}
+
+CASE(dump_in_a_last_loop_without_braces)
+{
+    freia_cipo_open(out, a, 8, 1);
+    for (int i = 0; i < 2; i++)
+        if (n == i)
+            show(out);
+        else
+            freia_cipo_gradient(out, out, 8, 1);
+    return 0;
+}
+
+CASE(stages_that_are_skipped)
+{
+    freia_cipo_gradient(out, a, 8, 1);
+    if (n == 1)
+        return 1;
+    if (n == 2)
+        goto binarise;
+    freia_cipo_close(out, out, 8, 1);
+binarise:
+    return freia_aipo_threshold(out, out, 9, 255, true);
+}
+
+struct sizes { int erosion, dilation; };
+struct settings {
+    struct sizes sizes;
+    unsigned clean : 1;
+    int offset : 4;
+    int32_t volume;
+    short bounds[2];
+};
+
+static int open_by(image *im, struct sizes sizes)
+{
+    freia_cipo_erode(im, im, 8, sizes.erosion++);
+    return freia_cipo_dilate(im, im, 8, sizes.dilation);
+}
+
+int follow_settings(image *out, const image *in, struct settings *settings)
+{
+    freia_aipo_global_vol(in, &settings->volume);
+    freia_aipo_add_const(out, in, settings->offset);
+    struct sizes sizes = settings->sizes;
+    if (settings->clean)
+        open_by(out, sizes);
+    settings->sizes = (struct sizes){sizes.dilation, sizes.erosion};
+    return freia_aipo_threshold(out, out, settings->bounds[0], settings->bounds[1], settings->clean - 1 < 0);
+}
+
+CASE(bit_fields_and_whole_structs)
+{
+    struct settings settings = {{1, 2}, n, 7 + n, 0, {-5, 200}};
+    opaque();
+    follow_settings(out, a, &settings);
+    return settings.volume + settings.sizes.erosion * 10 + settings.sizes.dilation;
+}
+
+typedef freia_status (*morphology)(image *, const image *, const int32_t *);
+
+static void repeat(morphology step, image *im, int count)
+{
+    while (count-- > 0)
+        (*step)(im, im, freia_morpho_kernel_8c);
+}
+
+static freia_status invert(image *to, const image *from) { return freia_aipo_not(to, from); }
+
+CASE(pointers_to_functions)
+{
+    static freia_status (*const stages[])(image *, const image *) = {invert, &freia_aipo_log2};
+    freia_aipo_copy(out, a);
+    repeat(n ? freia_aipo_erode_8c : freia_aipo_dilate_6c, out, connexity);
+    for (int i = 0; i < 2; i++)
+        stages[i](out, out);
+    return 0;
+}
+
+CASE(standard_deviation)
+{
+    int32_t sum, squares;
+    freia_aipo_global_vol(a, &sum);
+    freia_aipo_mul(out, a, a);
+    freia_aipo_global_vol(out, &squares);
+    printf("%a %a %a %ld\n", sqrt(sum - n), sqrtf(n), round(n / 2.0), lroundf(-sum / 2.0f));
+    return freia_aipo_threshold(out, a, lround(sqrt(squares)), 255, true);
+}

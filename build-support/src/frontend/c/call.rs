@@ -1,0 +1,90 @@
+//! Lowers calls, and the names of functions.
+
+use clang::{Entity, EntityKind};
+
+use super::{Lowered, Lowering, libc};
+use crate::frontend::freia;
+use crate::ir::{Callee, Expr, ExprKind, Ty};
+use crate::span::Span;
+
+impl<'tu> Lowering<'_, 'tu> {
+    pub(super) fn call(
+        &mut self,
+        function: Entity<'tu>,
+        args: &[Entity<'tu>],
+        ty: Ty,
+        span: Span,
+    ) -> Lowered<Expr> {
+        let args = args.iter().map(|&arg| self.value(arg));
+        let mut args = args.collect::<Lowered<Vec<_>>>()?;
+        let callee = match named_function(function) {
+            Some(named) if is_hint(named, &args) => {
+                let value = args.swap_remove(0).converted(&ty);
+                return Ok(Expr { span, ..value });
+            }
+            Some(named) => self.callee(named),
+            None => {
+                args.push(self.value(function)?);
+                Callee::Indirect
+            }
+        };
+        let kind = ExprKind::Call(callee, args);
+        Ok(Expr { kind, ty, span })
+    }
+
+    /// A function's name, other than in a call.
+    pub(super) fn function_address(&mut self, named: Entity<'tu>, span: Span) -> Expr {
+        let id = self.function_id(named);
+        self.linker.program.functions[id.0].called_unseen = true;
+        let callee = match self.callee(named) {
+            image @ Callee::Image(_) => image,
+            _ => Callee::Function(id),
+        };
+        Expr {
+            kind: ExprKind::Function(callee),
+            ty: Ty::Pointer(Ty::Other.into()),
+            span,
+        }
+    }
+
+    fn callee(&mut self, named: Entity<'tu>) -> Callee {
+        let name = named.get_name().unwrap_or_default();
+        let library = match named.get_definition() {
+            // The library's headers define some calls inline. Any other definition is the user's.
+            Some(own) if !own.is_in_system_header() => freia::callee(&name)
+                .filter(|_| own.is_inline_function() || name.starts_with("freia_common_")),
+            _ => freia::callee(&name).or_else(|| self.standard_callee(named, &name)),
+        };
+        library.unwrap_or_else(|| Callee::Function(self.function_id(named)))
+    }
+
+    fn standard_callee(&self, named: Entity, name: &str) -> Option<Callee> {
+        let declared = Span {
+            start: self.span(named).end,
+            end: self.file.end,
+        };
+        libc::evaluated(name, named.get_canonical_entity().is_in_system_header())
+            .filter(|callee| *callee != Callee::SquareRoot || self.text.roots_need_libm)
+            .or_else(|| libc::with_effects(name, declared))
+    }
+}
+
+/// Whether a call only tells the compiler which value to expect of its first argument.
+fn is_hint(named: Entity, args: &[Expr]) -> bool {
+    named.get_name().as_deref() == Some("__builtin_expect")
+        && matches!(args, [_, hint] if matches!(hint.unconverted().kind, ExprKind::Int(_)))
+}
+
+/// The function that a callee expression names directly.
+fn named_function(callee: Entity) -> Option<Entity> {
+    match (callee.get_kind(), &callee.get_children()[..]) {
+        (EntityKind::DeclRefExpr, _) => callee
+            .get_reference()
+            .filter(|named| named.get_kind() == EntityKind::FunctionDecl),
+        (EntityKind::ParenExpr, &[inner]) => named_function(inner),
+        (EntityKind::UnexposedExpr, &[inner]) if inner.get_range() == callee.get_range() => {
+            named_function(inner)
+        }
+        _ => None,
+    }
+}

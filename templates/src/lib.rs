@@ -42,7 +42,12 @@ pub use explain::explain_page;
 
 /// The library that `cargo freia compare` preloads, to keep what a program writes.
 #[cfg(feature = "__command")]
-pub const CAPTURE: &str = include_str!("../c/capture.c");
+pub const CAPTURE: &str = concat!(
+    include_str!("../compare/places.c"),
+    include_str!("../compare/files.c"),
+    include_str!("../compare/clocks.c"),
+);
+
 #[cfg(feature = "__command")]
 pub mod skeletons;
 

@@ -29,6 +29,7 @@ type BackEnd = fn(&Options) -> Box<dyn Target>;
 struct Row {
     name: &'static str,
     purpose: &'static str,
+    is_simulated: bool,
     /// `None` compiles the program as written.
     back_end: Option<BackEnd>,
 }
@@ -38,41 +39,49 @@ const TARGETS: &[Row] = &[
     Row {
         name: "cpu",
         purpose: "fused SIMD code (the default)",
+        is_simulated: false,
         back_end: Some(|_| Box::new(Cpu)),
     },
     Row {
         name: "opencl",
         purpose: "fused kernels for an OpenCL device",
+        is_simulated: false,
         back_end: Some(|options| Box::new(OpenCl::new(options))),
     },
     Row {
         name: "aipo",
         purpose: "fewer FREIA calls, and nothing else",
+        is_simulated: false,
         back_end: Some(|_| Box::new(Aipo)),
     },
     Row {
         name: "terapix",
         purpose: "the Terapix array, simulated",
+        is_simulated: true,
         back_end: Some(crate::target::terapix::target),
     },
     Row {
         name: "spoc",
         purpose: "the SPoC pipeline, simulated",
+        is_simulated: true,
         back_end: Some(Spoc::target),
     },
     Row {
         name: "mppa",
         purpose: "command lists for Kalray's MPPA, simulated",
+        is_simulated: true,
         back_end: Some(Mppa::target),
     },
     Row {
         name: "sigmac",
         purpose: "Sigma-C dataflow for the same chip, simulated",
+        is_simulated: true,
         back_end: Some(Sigmac::target),
     },
     Row {
         name: "none",
         purpose: "the program as written",
+        is_simulated: false,
         back_end: None,
     },
 ];
@@ -136,6 +145,11 @@ impl TargetName {
         self.row.back_end.is_some()
     }
 
+    /// Whether its device is one of the runtime's simulators.
+    pub fn is_simulated(self) -> bool {
+        self.row.is_simulated
+    }
+
     pub(crate) fn back_end(self) -> Option<Box<dyn Target>> {
         let target = self.row.back_end?(self.options);
         Some(match self.is_external() {
@@ -149,6 +163,13 @@ impl TargetName {
     pub fn is_external(self) -> bool {
         let back_end = self.row.back_end;
         self.options.is_external() && back_end.is_none_or(|make| make(self.options).is_portable())
+    }
+}
+
+/// Whatever their settings.
+impl PartialEq for TargetName {
+    fn eq(&self, other: &Self) -> bool {
+        self.row.name == other.row.name
     }
 }
 

@@ -1,117 +1,159 @@
 //! How two runs differ, in words, as JSON and as files to look at.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
 
 use anyhow::{Context, Result};
-use freia::Image;
 use serde_json::{Value, json};
 
-use super::recorder::{Outlet, Recording};
+use super::child::Ending;
+use super::frames::{self, Frames};
+use super::journal::Outlet;
+use super::recorder::Recording;
+use super::text::{Ignored, Lines, common_start};
 
 /// `T` as written, and in the other run.
 type Pair<T> = [T; 2];
 
 pub enum Mismatch {
-    Status(Pair<ExitStatus>),
+    Ending(Pair<Ending>),
     Output(Outlet, Detail),
+    /// One of the user's files, and whether each run removed it.
+    Removal(PathBuf, Pair<bool>),
 }
 
 pub enum Detail {
     /// Whether each run wrote the file.
     Presence(Pair<bool>),
-    Line(usize, Pair<Option<String>>),
-    Size(Pair<(u32, u32)>),
-    Pixels(Pair<Image<i16>>),
+    Lines(Lines),
+    Frames(Frames),
     Byte(usize),
 }
 
-impl Detail {
-    /// For two files that differ and are not text.
-    pub fn of_binary(files: Pair<&Path>, bytes: Pair<&[u8]>) -> Self {
-        match files.map(Image::<i16>::load) {
-            [Ok(a), Ok(b)] if a.dimensions() != b.dimensions() => {
-                Self::Size([a.dimensions(), b.dimensions()])
+/// The ending, the first frame that differs, the first other file, each stream, the first removal.
+pub fn find(runs: Pair<&Recording>, ignored: &Ignored) -> Result<Vec<Mismatch>> {
+    let mut found = Vec::new();
+    if runs[0].ending != runs[1].ending {
+        found.push(Mismatch::Ending(runs.map(|run| run.ending)));
+    }
+    let [ours, theirs] = runs.map(|run| {
+        HashMap::<_, _>::from_iter(run.outputs.iter().map(|(outlet, file)| (outlet, file)))
+    });
+    let extra = runs[1]
+        .outputs
+        .iter()
+        .filter(|it| !ours.contains_key(&it.0));
+    let (mut has_frame, mut has_other_file) = (false, false);
+    for (outlet, _) in runs[0].outputs.iter().chain(extra) {
+        let detail = match [ours.get(outlet), theirs.get(outlet)] {
+            [Some(ours), Some(theirs)] => {
+                Detail::find([&fs::read(ours)?, &fs::read(theirs)?], ignored)
             }
-            [Ok(a), Ok(b)] if a != b => Self::Pixels([a, b]),
-            _ => {
-                let pairs = bytes[0].iter().zip(bytes[1]);
-                Self::Byte(pairs.take_while(|(a, b)| a == b).count())
-            }
+            files => Some(Detail::Presence(files.map(|file| file.is_some()))),
+        };
+        let Some(detail) = detail else { continue };
+        let is_repeat = match (outlet, &detail) {
+            (Outlet::File(..), Detail::Frames(_)) => &mut has_frame,
+            (Outlet::File(..), _) => &mut has_other_file,
+            _ => &mut false,
+        };
+        if !std::mem::replace(is_repeat, true) {
+            found.push(Mismatch::Output(outlet.clone(), detail));
         }
     }
+    if let Some(path) = runs[0]
+        .removed
+        .symmetric_difference(&runs[1].removed)
+        .next()
+    {
+        let by = runs.map(|run| run.removed.contains(path));
+        found.push(Mismatch::Removal(path.clone(), by));
+    }
+    Ok(found)
 }
 
-/// The first pixel that differs in reading order, its values, and how many differ.
-fn first_pixel([a, b]: &Pair<Image<i16>>) -> (usize, usize, Pair<i16>, usize) {
-    let pairs = a.pixels().zip(b.pixels()).enumerate();
-    let mut wrong = pairs.filter(|(_, (a, b))| a != b);
-    let (at, values) = wrong.next().unwrap_or_default();
-    let width = a.width() as usize;
-    (at % width, at / width, values.into(), 1 + wrong.count())
-}
+impl Detail {
+    fn find(outputs: Pair<&[u8]>, ignored: &Ignored) -> Option<Self> {
+        let is_binary = |output: &&[u8]| output.contains(&0) || frames::has_pixels(output);
+        if outputs[0] == outputs[1] {
+            None
+        } else if outputs.iter().any(is_binary) {
+            Some(Frames::find(outputs).map_or(Self::Byte(common_start(outputs)), Self::Frames))
+        } else {
+            ignored.first_difference(outputs).map(Self::Lines)
+        }
+    }
 
-/// White where the frames differ, over a dim copy of the first.
-fn difference_picture([a, b]: &Pair<Image<i16>>) -> Image<u8> {
-    const DIM: i32 = 96;
-    let (least, most) = (a.global_min(), a.global_max());
-    Image::from_fn(a.width(), a.height(), |x, y| match a.get_pixel(x, y) {
-        pixel if pixel != b.get_pixel(x, y) => u8::MAX,
-        pixel => ((i32::from(pixel) - least) * DIM / (most - least).max(1)) as u8,
-    })
+    fn describe(&self, other: &str) -> String {
+        match self {
+            Self::Presence([true, _]) => format!(": not written {other}"),
+            Self::Presence(_) => format!(": written only {other}"),
+            Self::Lines(Lines { number, shown }) => {
+                let [a, b] = shown
+                    .each_ref()
+                    .map(|it| it.as_deref().unwrap_or("(the end)"));
+                let written = "as written";
+                let width = other.len().max(written.len());
+                format!(", line {number}:\n    {written:width$} | {a}\n    {other:width$} | {b}")
+            }
+            Self::Frames(frames) => {
+                let place = frames
+                    .number
+                    .map(|it| format!(", frame {it}"))
+                    .unwrap_or_default();
+                let [(w1, h1), (w2, h2)] = frames.images.each_ref().map(|it| it.dimensions());
+                let Some(frames::Pixel {
+                    x,
+                    y,
+                    values: [a, b],
+                }) = frames.wrong_pixels().next()
+                else {
+                    return format!(
+                        "{place}: the frame is {w1}x{h1} as written, and {w2}x{h2} {other}"
+                    );
+                };
+                format!(
+                    "{place}: the pixel at x {x}, y {y} is {a} as written, and {b} {other} \
+                     ({} of {} differ)",
+                    frames.wrong_pixels().count(),
+                    w1 * h1
+                )
+            }
+            Self::Byte(at) => format!(": the bytes differ from offset {at}"),
+        }
+    }
 }
 
 impl Mismatch {
     /// `other` says where the second run was, as in "on cpu".
     pub fn describe(&self, other: &str) -> String {
-        let (outlet, detail) = match self {
-            Self::Status([a, b]) => return format!("it ends with {a} as written, and {b} {other}"),
-            Self::Output(outlet, detail) => (outlet, detail),
-        };
-        match detail {
-            Detail::Presence([true, _]) => format!("{outlet}: not written {other}"),
-            Detail::Presence(_) => format!("{outlet}: written only {other}"),
-            Detail::Line(index, lines) => {
-                let [a, b] = lines
-                    .each_ref()
-                    .map(|it| it.as_deref().unwrap_or("(the end)"));
-                let (line, width) = (index + 1, other.len().max(10));
-                let written = "as written";
-                format!(
-                    "{outlet}, line {line}:\n    {written:width$} | {a}\n    {other:width$} | {b}"
-                )
-            }
-            Detail::Size([(w1, h1), (w2, h2)]) => {
-                format!("{outlet}: the frame is {w1}x{h1} as written, and {w2}x{h2} {other}")
-            }
-            Detail::Pixels(frames) => {
-                let (x, y, [a, b], count) = first_pixel(frames);
-                let all = frames[0].as_raw().len();
-                format!(
-                    "{outlet}: the pixel at x {x}, y {y} is {a} as written, and {b} {other} \
-                     ({count} of {all} differ)"
-                )
-            }
-            Detail::Byte(at) => format!("{outlet}: the bytes differ from offset {at}"),
+        match self {
+            Self::Ending([a, b]) => format!("it {a} as written, and {b} {other}"),
+            Self::Output(outlet, detail) => format!("{outlet}{}", detail.describe(other)),
+            Self::Removal(path, [true, _]) => format!("{}: not removed {other}", path.display()),
+            Self::Removal(path, _) => format!("{}: removed only {other}", path.display()),
         }
     }
 
     pub fn json(&self, other: &str) -> Value {
         let mut object = json!({ "message": self.describe(other) });
-        if let Self::Output(outlet, detail) = self {
-            if let Outlet::File(path, _) = outlet {
-                object["file"] = path.to_string_lossy().into();
-            }
-            match detail {
-                Detail::Line(index, _) => object["line"] = (index + 1).into(),
-                Detail::Pixels(frames) => {
-                    let (x, y, [expected, found], _) = first_pixel(frames);
+        if let Self::Output(Outlet::File(path, _), _) | Self::Removal(path, _) = self {
+            object["file"] = path.to_string_lossy().into();
+        }
+        match self {
+            Self::Output(_, Detail::Lines(lines)) => object["line"] = lines.number.into(),
+            Self::Output(_, Detail::Frames(frames)) => {
+                if let Some(number) = frames.number {
+                    object["frame"] = number.into();
+                }
+                if let Some(frames::Pixel { x, y, values }) = frames.wrong_pixels().next() {
+                    let [expected, found] = values;
                     object["pixel"] = json!({"x": x, "y": y, "expected": expected, "found": found});
                 }
-                _ => {}
             }
+            _ => {}
         }
         object
     }
@@ -122,8 +164,8 @@ impl Mismatch {
             return Ok(());
         };
         let name = match outlet {
-            Outlet::Stdout => "stdout.txt".into(),
-            Outlet::Stderr => "stderr.txt".into(),
+            Outlet::Stdout => "stdout".into(),
+            Outlet::Stderr => "stderr".into(),
             Outlet::File(path, _) => path.file_name().unwrap_or_default().to_string_lossy(),
         };
         for (label, run) in runs {
@@ -132,19 +174,25 @@ impl Mismatch {
             }
         }
         let picture = folder.join("difference.png");
-        if let (Detail::Pixels(frames), false) = (detail, picture.exists()) {
-            difference_picture(frames).save(picture)?;
+        if let (Detail::Frames(frames), false) = (detail, picture.exists()) {
+            frames.picture().save(picture)?;
         }
         Ok(())
     }
 }
 
-/// Saves `mismatches` in a new folder below `out_dir`, which is named after the second run.
+/// Saves the outputs that differ in a new folder below `out_dir`, which is named after the second run.
 pub fn save(
     mismatches: &[Mismatch],
     runs: Pair<(&str, &Recording)>,
     out_dir: &Path,
-) -> Result<PathBuf> {
+) -> Result<Option<PathBuf>> {
+    if !mismatches
+        .iter()
+        .any(|it| matches!(it, Mismatch::Output(..)))
+    {
+        return Ok(None);
+    }
     let save = || {
         fs::create_dir_all(out_dir)?;
         let mut number = 1;
@@ -158,7 +206,7 @@ pub fn save(
         for mismatch in mismatches {
             mismatch.save(runs, &folder)?;
         }
-        anyhow::Ok(folder)
+        anyhow::Ok(Some(folder))
     };
     save().with_context(|| format!("cannot save the differences in {}", out_dir.display()))
 }

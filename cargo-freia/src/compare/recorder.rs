@@ -1,51 +1,44 @@
 //! Runs a program and keeps all that it puts out, without touching the user's files.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, Read, Seek};
-use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStrExt;
+use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, fmt};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
+use super::child::{self, Ending};
+use super::input::Input;
+use super::journal::{Journal, Outlet};
+use super::signals;
 use super::subject::Executable;
 use crate::{cc, process};
 
 const LIBRARY: &str = "libfreia-capture.so";
 
-/// Where a program put something.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Outlet {
-    Stdout,
-    Stderr,
-    /// A path, and how often it had been written over before.
-    File(PathBuf, usize),
-}
-
-impl fmt::Display for Outlet {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Stdout => f.write_str("the standard output"),
-            Self::Stderr => f.write_str("the standard error"),
-            Self::File(path, 0) => path.display().fmt(f),
-            Self::File(path, earlier) => write!(f, "{} (write {})", path.display(), earlier + 1),
-        }
-    }
+/// What a program's clocks show.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clocks {
+    Real,
+    /// They move only when they are read, and so alike in every run.
+    Stepped,
 }
 
 /// What one run did.
 pub struct Recording {
-    pub status: ExitStatus,
+    pub ending: Ending,
     pub time: Duration,
     /// Each with the file that holds it: files in the order of writing, then the streams.
     pub outputs: Vec<(Outlet, PathBuf)>,
+    /// The user's files that it would have removed.
+    pub removed: BTreeSet<PathBuf>,
+    pub reads_clock: bool,
     /// The runtime's own lines, which are taken out of the standard error.
     pub remarks: Vec<String>,
     stats: serde_json::Value,
@@ -68,6 +61,9 @@ pub struct Recorder {
     /// The program may really write here, and nowhere else.
     scratch: TempDir,
     arguments: Vec<OsString>,
+    input: Input,
+    /// Where stepped clocks start, in seconds.
+    date: u64,
 }
 
 impl Recorder {
@@ -86,41 +82,56 @@ impl Recorder {
         if !process::wait_for(compiler.arg(scratch.path().join(LIBRARY)))?.success() {
             bail!("cannot build the library that keeps what the program writes");
         }
-        Ok(Self { scratch, arguments })
+        Ok(Self {
+            scratch,
+            arguments,
+            input: Input::new().context("cannot read the standard input")?,
+            date: SystemTime::UNIX_EPOCH.elapsed()?.as_secs(),
+        })
     }
 
     pub fn new_folder(&self) -> Result<TempDir> {
         TempDir::new_in(&self.scratch).context("cannot create a temporary folder")
     }
 
-    /// With a `hurry`, the program's clocks race, and it is stopped after that long.
-    pub fn record(&self, program: &Executable, hurry: Option<Duration>) -> Result<Recording> {
+    pub fn record(
+        &mut self,
+        program: &Executable,
+        clocks: Clocks,
+        limit: Duration,
+    ) -> Result<Recording> {
         if !loads_libraries_like_us(&program.file)? {
             bail!("compare needs a program that is built for this machine and linked dynamically");
         }
         let folder = self.new_folder()?;
-        let [journal, stats, stdout, stderr] =
-            ["journal", "stats", "stdout", "stderr"].map(|name| folder.path().join(name));
-        File::create(&journal)?;
+        let [stats, stdout, stderr] =
+            ["stats", "stdout", "stderr"].map(|name| folder.path().join(name));
         let mut command = self.command(program);
         command.env("__FREIA_CAPTURE", folder.path());
-        command.envs(hurry.map(|limit| ("__FREIA_HURRY", limit.as_secs().to_string())));
+        if clocks == Clocks::Stepped {
+            command.env("__FREIA_DATE", self.date.to_string());
+        }
         command.env("FREIA_STATS", &stats);
-        command.stdin(rewound_input().map_or(Stdio::null(), Stdio::from));
-        command.stdout(File::create(&stdout)?);
-        command.stderr(File::create(&stderr)?);
-        let start = Instant::now();
-        let status = process::wait_for(&mut command)?;
-        let time = start.elapsed();
+        command.stdin(self.input.rewound()?);
+        let outcome = child::run(&mut command, [&stdout, &stderr], limit);
+        // This cleans up, so it comes before any error.
+        let journal = Journal::replay(folder.path())?;
+        let (ending, time) = outcome?;
+        signals::check()?;
+        if self.input.fetch_if_wanted()? {
+            return self.record(program, clocks, limit);
+        }
 
-        let mut outputs = replay(&fs::read(journal)?, folder.path());
         let remarks = take_remarks(&stderr)?;
+        let mut outputs = journal.written;
         outputs.extend([(Outlet::Stdout, stdout), (Outlet::Stderr, stderr)]);
         let stats = fs::read(stats).unwrap_or_default();
         Ok(Recording {
-            status,
+            ending,
             time,
             outputs,
+            removed: journal.removed,
+            reads_clock: journal.reads_clock,
             remarks,
             stats: serde_json::from_slice(&stats).unwrap_or_default(),
             _folder: folder,
@@ -160,41 +171,6 @@ fn loads_libraries_like_us(program: &Path) -> Result<bool> {
     let (theirs, ours) = (start_of(program)?, start_of(&env::current_exe()?)?);
     let names_loader = theirs.windows(4).any(|part| part == b"/ld-");
     Ok(names_loader && theirs.get(ELF_MACHINE) == ours.get(ELF_MACHINE))
-}
-
-/// Our standard input, if it is a file that every run can read.
-fn rewound_input() -> Option<File> {
-    let mut input = File::from(io::stdin().as_fd().try_clone_to_owned().ok()?);
-    (input.metadata().ok()?.is_file() && input.rewind().is_ok()).then_some(input)
-}
-
-/// The files that a journal of `capture.c` leaves written. Removes what the run really made.
-fn replay(journal: &[u8], folder: &Path) -> Vec<(Outlet, PathBuf)> {
-    let here = env::current_dir().unwrap_or_default();
-    let fields = Vec::from_iter(journal.split(|&byte| byte == 0));
-    let (mut outputs, mut made) = (Vec::new(), Vec::new());
-    let mut writes = HashMap::new();
-    for [step, path] in fields.as_chunks().0 {
-        let path = Path::new(OsStr::from_bytes(path));
-        let path = path.strip_prefix(&here).unwrap_or(path);
-        match step.split_first() {
-            Some((b'W', version)) => {
-                let earlier = writes.entry(path).or_insert(0);
-                let file = folder.join(OsStr::from_bytes(version));
-                outputs.push((Outlet::File(path.into(), *earlier), file));
-                *earlier += 1;
-            }
-            Some((b'R', _)) if writes.remove(path).is_some() => {
-                outputs.retain(|(outlet, _)| !matches!(outlet, Outlet::File(it, _) if it == path));
-            }
-            Some((b'M', _)) => made.push(path),
-            _ => {}
-        }
-    }
-    for path in made.iter().rev() {
-        let _ = fs::remove_dir(path).or_else(|_| fs::remove_file(path));
-    }
-    outputs
 }
 
 fn take_remarks(stderr: &Path) -> Result<Vec<String>> {

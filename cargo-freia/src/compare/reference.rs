@@ -1,111 +1,167 @@
 //! The program as written, which every target is held to.
+//!
+//! Nothing is left out of a comparison unless the user says so: a number that changes from run to
+//! run may be the very result. Times do not change, because the clocks are stepped.
 
-use std::collections::HashMap;
 use std::fs;
-use std::path::Path;
+use std::time::Duration;
 
-use anyhow::Result;
-use regex_lite::Regex;
+use anyhow::{Result, bail};
+use freia_build::internal::{TargetName, counted};
 
-use super::mismatch::{Detail, Mismatch};
-use super::recorder::{Outlet, Recording};
-use super::text::{Text, Varying};
+use super::child::Ending;
+use super::journal::Outlet;
+use super::mismatch::{self, Detail, Mismatch};
+use super::recorder::{Clocks, Recorder, Recording};
+use super::request::Request;
+use super::subject::Executable;
+use crate::process::say;
+
+/// What every run may take, so that a device's driver has time to compile.
+const LEAST_LIMIT: Duration = Duration::from_secs(60);
+
+/// How many times slower than as written a target may be, and a simulated one.
+const SLOWEST: u32 = 20;
+const SLOWEST_SIMULATED: u32 = 2000;
+
+/// How many of its last lines a program that fails is quoted with.
+const LAST_WORDS: usize = 10;
 
 pub struct Reference {
+    /// Its time is that of the fastest run.
     pub run: Recording,
-    ignored: Vec<Regex>,
-    varying: HashMap<Outlet, Varying>,
+    pub clocks: Clocks,
 }
 
 impl Reference {
-    pub fn new(run: Recording, ignored: Vec<Regex>) -> Self {
-        Self {
-            run,
-            ignored,
-            varying: HashMap::new(),
-        }
-    }
-
-    /// Notes the words in which another run as written differs.
-    pub fn learn(&mut self, other: &Recording) -> Result<()> {
-        let theirs = files_of(other);
-        for (outlet, file) in &self.run.outputs {
-            let Some(first) = Text::new(&fs::read(file)?) else {
-                continue;
-            };
-            let second = theirs.get(outlet).map(fs::read).transpose()?;
-            if let Some(second) = second.and_then(|bytes| Text::new(&bytes)) {
-                let varying = self.varying.entry(outlet.clone()).or_default();
-                varying.learn(&first, &second, &self.ignored);
+    /// Runs the program as written, and makes sure that its results repeat.
+    pub fn establish(
+        recorder: &mut Recorder,
+        program: &Executable,
+        request: &Request,
+    ) -> Result<Self> {
+        let clocks = Clocks::Real;
+        let run = recorder.record(program, clocks, request.timeout.unwrap_or(Duration::MAX))?;
+        check_usable(&run, request)?;
+        let real = Self { run, clocks };
+        let stepped = real.with_stepped_clocks(recorder, program, request)?;
+        let mut unsteady = None;
+        for mut reference in stepped.into_iter().chain([real]) {
+            match reference.repeat(recorder, program, request)? {
+                None => return Ok(reference),
+                Some(mismatch) => unsteady = unsteady.or(Some(mismatch)),
             }
         }
-        Ok(())
-    }
-
-    /// What `learn` has taken out of the comparison, for the user to check.
-    pub fn notes(&self) -> Result<Vec<String>> {
-        let mut notes = Vec::new();
-        for (outlet, file) in &self.run.outputs {
-            let Some(varying) = self.varying.get(outlet) else {
-                continue;
-            };
-            let text = Text::new(&fs::read(file)?);
-            if let Some((lines, first)) = text.and_then(|it| varying.describe(&it, &self.ignored)) {
-                let more = match lines {
-                    1 => String::new(),
-                    _ => format!(", and in {} more of its lines", lines - 1),
-                };
-                notes.push(format!(
-                    "`*` changes from run to run as written, and is not compared, in {outlet}: \
-                     `{first}`{more}"
-                ));
+        let mismatch = unsteady.expect("the real clocks were tried");
+        let advice = match mismatch {
+            Mismatch::Output(_, Detail::Lines(_)) => {
+                "if this is no result, leave it out with `--ignore REGEX`"
             }
-        }
-        Ok(notes)
+            _ => "does it read pixels that it never set, or use random numbers?",
+        };
+        bail!(
+            "the program as written gives other results each time:\n  {}\nhelp: {advice}",
+            mismatch.describe("the next time")
+        )
     }
 
-    /// The first frame that differs, the first other file, each stream, and the exit status.
-    pub fn mismatches(&self, other: &Recording) -> Result<Vec<Mismatch>> {
-        let (ours, theirs) = (files_of(&self.run), files_of(other));
-        let extra = other.outputs.iter().filter(|it| !ours.contains_key(&it.0));
-        let mut found = Vec::new();
-        let (mut has_frame, mut has_other_file) = (false, false);
-        for (outlet, _) in self.run.outputs.iter().chain(extra) {
-            let detail = match [ours.get(outlet), theirs.get(outlet)] {
-                [Some(ours), Some(theirs)] => self.compare(outlet, [ours, theirs])?,
-                files => Some(Detail::Presence(files.map(|file| file.is_some()))),
-            };
-            let is_repeat = match (outlet, &detail) {
-                (Outlet::File(..), Some(Detail::Pixels(_))) => &mut has_frame,
-                (Outlet::File(..), Some(_)) => &mut has_other_file,
-                _ => &mut false,
-            };
-            if !std::mem::replace(is_repeat, true) {
-                found.extend(detail.map(|detail| Mismatch::Output(outlet.clone(), detail)));
-            }
-        }
-        if self.run.status != other.status {
-            found.push(Mismatch::Status([self.run.status, other.status]));
-        }
-        Ok(found)
-    }
-
-    fn compare(&self, outlet: &Outlet, files: [&Path; 2]) -> Result<Option<Detail>> {
-        let (ours, theirs) = (fs::read(files[0])?, fs::read(files[1])?);
-        if ours == theirs {
+    /// `None` if the program needs none, or if they make it fail or do less.
+    fn with_stepped_clocks(
+        &self,
+        recorder: &mut Recorder,
+        program: &Executable,
+        request: &Request,
+    ) -> Result<Option<Self>> {
+        if !self.run.reads_clock {
             return Ok(None);
         }
-        let (Some(first), Some(second)) = (Text::new(&ours), Text::new(&theirs)) else {
-            return Ok(Some(Detail::of_binary(files, [&ours, &theirs])));
+        let clocks = Clocks::Stepped;
+        let run = recorder.record(program, clocks, self.limit(program.target, request))?;
+        let is_sound = run.ending == self.run.ending
+            && run.remarks.len() == self.run.remarks.len()
+            && run.stat("library_ops") >= self.run.stat("library_ops");
+        if !is_sound {
+            say("note: the clocks steer the program, so it keeps the real ones");
+        }
+        Ok(is_sound.then_some(Self { run, clocks }))
+    }
+
+    /// The first thing in which a further run differs.
+    fn repeat(
+        &mut self,
+        recorder: &mut Recorder,
+        program: &Executable,
+        request: &Request,
+    ) -> Result<Option<Mismatch>> {
+        for _ in 1..request.runs.max(2) {
+            let run = recorder.record(program, self.clocks, self.limit(program.target, request))?;
+            let mismatches = mismatch::find([&self.run, &run], &request.ignored)?;
+            if let Some(mismatch) = mismatches.into_iter().next() {
+                return Ok(Some(mismatch));
+            }
+            self.run.time = self.run.time.min(run.time);
+        }
+        Ok(None)
+    }
+
+    /// When a run on `target` is taken to loop for ever.
+    pub fn limit(&self, target: TargetName, request: &Request) -> Duration {
+        let factor = if target.is_simulated() {
+            SLOWEST_SIMULATED
+        } else {
+            SLOWEST
         };
-        let nothing = Varying::default();
-        let varying = self.varying.get(outlet).unwrap_or(&nothing);
-        let index = varying.first_difference(&first, &second, &self.ignored);
-        Ok(index.map(|at| Detail::Line(at, [first.show(at), second.show(at)])))
+        let default = LEAST_LIMIT + self.run.time * factor;
+        request.timeout.unwrap_or(default)
+    }
+
+    /// What there is to compare, as in `2 files and 14 printed bytes`, unless that is nothing.
+    pub fn extent(&self) -> Result<Option<String>> {
+        let (mut files, mut printed) = (self.run.removed.len(), 0);
+        for (outlet, file) in &self.run.outputs {
+            match outlet {
+                Outlet::File(..) => files += 1,
+                _ => printed += fs::metadata(file)?.len() as usize,
+            }
+        }
+        let extent = [counted(files, "file"), counted(printed, "printed byte")];
+        Ok((files + printed > 0).then(|| extent.join(" and ")))
     }
 }
 
-fn files_of(run: &Recording) -> HashMap<&Outlet, &Path> {
-    let outputs = run.outputs.iter();
-    outputs.map(|(it, file)| (it, file.as_path())).collect()
+/// A program that cannot get at its frames fails alike on every target, which proves nothing.
+fn check_usable(run: &Recording, request: &Request) -> Result<()> {
+    let complaint = run
+        .remarks
+        .iter()
+        .find(|it| !request.ignored.covers_part_of(it));
+    let has_worked = |code| code == 0 || run.stat("library_ops") > 0;
+    match (run.ending, complaint) {
+        (Ending::Status(status), None) if status.code().is_some_and(has_worked) => {
+            if !status.success() {
+                say(format_args!(
+                    "warning: as written, the program {}",
+                    run.ending
+                ));
+            }
+            Ok(())
+        }
+        (Ending::Status(status), Some(complaint)) if status.success() => bail!(
+            "the program as written meets an error, so some of its frames are not compared:\n  \
+             {complaint}\nhelp: if that is meant, pass it over with `--ignore REGEX`"
+        ),
+        _ => {
+            for file in [Outlet::Stdout, Outlet::Stderr]
+                .iter()
+                .filter_map(|it| run.file_of(it))
+            {
+                let text = fs::read(file)?;
+                let lines = Vec::from_iter(text.split_inclusive(|&byte| byte == b'\n'));
+                let last = &lines[lines.len().saturating_sub(LAST_WORDS)..];
+                last.iter().for_each(|line| say(super::text::show(line, 0)));
+            }
+            complaint.iter().for_each(say);
+            bail!("the program fails as written: it {}", run.ending)
+        }
+    }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use freia_build::internal::TargetName;
 use serde_json::json;
 
+use super::child::Ending;
 use super::mismatch::Mismatch;
 use super::recorder::Recording;
 
@@ -37,20 +38,27 @@ impl Row {
         }
     }
 
-    pub fn is_simulated(&self) -> bool {
-        self.device_cycles > 0
+    pub fn differs(&self) -> bool {
+        !self.mismatches.is_empty()
     }
 
-    /// A simulator's time says nothing of the machine's.
+    fn is_timed_out(&self) -> bool {
+        let is_it = |it: &Mismatch| matches!(it, Mismatch::Ending([_, Ending::TimeLimit(_)]));
+        self.mismatches.iter().any(is_it)
+    }
+
+    /// A simulator's time says nothing of the machine's, and wrong results have no speed.
     fn speed_up(&self, as_written: &Row) -> Option<f64> {
-        (!self.is_simulated()).then(|| as_written.time.div_duration_f64(self.time))
+        let counts = !self.target.is_simulated() && !self.differs();
+        counts.then(|| as_written.time.div_duration_f64(self.time))
     }
 
     fn cells(&self, as_written: &Row) -> [String; 8] {
-        let verdict = match (self.target.accelerates(), self.mismatches.is_empty()) {
-            (_, false) => "DIFFERENT",
-            (false, true) => "as written",
-            (true, true) => "same",
+        let verdict = match self.differs() {
+            true if self.is_timed_out() => "TIMED OUT",
+            true => "DIFFERENT",
+            false if self.target.accelerates() => "same",
+            false => "as written",
         };
         let if_any = |count: u64| match count {
             0 => "-".to_owned(),
@@ -86,7 +94,7 @@ pub fn text(rows: &[Row]) -> String {
         });
         text += &(Vec::from_iter(cells).join("  ") + "\n");
     }
-    for row in rows.iter().filter(|row| !row.mismatches.is_empty()) {
+    for row in rows.iter().filter(|row| row.differs()) {
         text += &format!("\n{} differs from the program as written:\n", row.target);
         for mismatch in &row.mismatches {
             text += &format!("  {}\n", mismatch.describe(&format!("on {}", row.target)));
@@ -103,9 +111,9 @@ pub fn json(rows: &[Row]) -> String {
     let line = |row: &Row| {
         let other = format!("on {}", row.target);
         let object = json!({
-            "reason": "freia-compared",
+            "reason": "compared",
             "target": row.target.to_string(),
-            "same": row.mismatches.is_empty(),
+            "same": !row.differs(),
             "seconds": row.time.as_secs_f64(),
             "speed_up": row.speed_up(&rows[0]),
             "helper_runs": row.helper_runs,

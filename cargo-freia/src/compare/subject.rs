@@ -8,6 +8,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result, bail};
 use freia_build::internal::{Argument, Role, TargetName};
 
+use super::signals;
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process};
 
@@ -31,8 +32,8 @@ pub struct Executable {
 }
 
 impl Subject {
-    pub fn new(words: Vec<OsString>) -> Result<Self> {
-        let mut words = cc::read_response_files(&words)?;
+    pub fn new(words: &[OsString]) -> Result<Self> {
+        let mut words = cc::read_response_files(words)?;
         if let Some(at) = cargo::find_program_arguments(&words) {
             let manifest = Path::new(&words[at]).join("Cargo.toml");
             if !manifest.is_file() || words.iter().any(is_input) {
@@ -77,10 +78,18 @@ impl Subject {
 
     /// Leaves the program in the empty `folder`. Without a `target`, the usual one is chosen.
     pub fn build(&self, target: Option<TargetName>, folder: &Path) -> Result<Executable> {
+        signals::check()?;
         let file = folder.join("program");
         match self {
             Self::Package(program) => {
                 let built = program.build(target)?;
+                if let Some(target) = target.filter(|&it| it != built.target) {
+                    bail!(
+                        "the package is built for `{}` when `{target}` is asked for: \
+                         does its build script or Cargo's configuration set FREIA_TARGET?",
+                        built.target
+                    );
+                }
                 fs::copy(&built.executable, &file)
                     .with_context(|| built.executable.display().to_string())?;
                 Ok(Executable {
@@ -99,6 +108,8 @@ impl Subject {
                 let mut cc = Command::new(env::current_exe()?);
                 cc.args(["cc", "--target", &target.to_string()]);
                 cc.args(words).arg("-o").arg(&file).stdout(io::stderr());
+                // Whatever an interrupted build leaves behind goes with the folder.
+                cc.env("TMPDIR", folder);
                 if !process::wait_for(&mut cc)?.success() {
                     bail!("the program does not build for `{target}`");
                 }

@@ -1,5 +1,7 @@
 //! `cargo freia compare`.
 
+mod habits;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -24,7 +26,7 @@ exec cc "$@"
 /// Two frames, the program, and files that it would write over.
 fn project() -> Folder {
     let folder = Folder::new();
-    folder.write("edges.c", EDGES_C);
+    folder.write("edges.c", EDGES_C).write("saboteur", SABOTEUR);
     folder.write(
         "fdescio",
         "fdin0 { file = in%d.pgm }\nfdout0 { file = out%d.png }",
@@ -66,12 +68,10 @@ fn c_files_agree_and_the_users_files_stay() {
 #[test]
 fn a_wrong_helper_is_caught_at_its_first_pixel() {
     let folder = project();
-    folder.write("saboteur", SABOTEUR);
     folder.write("freia-compare/aipo-1/difference.png", "mine");
     let mut command = folder.freia(&["compare", "edges.c", "--target=aipo"]);
     command.args(["--cc", "sh saboteur", "--message-format=json"]);
     let run = Run::of(&mut command).exited_with(1);
-    let run = run.said("`total 64 in the year *`");
 
     let row: Value = serde_json::from_str(run.stdout.lines().nth(1).unwrap()).unwrap();
     let [frame, line] = &row["mismatches"].as_array().unwrap()[..] else {
@@ -103,6 +103,7 @@ fn a_run_that_proves_nothing_is_no_success() {
         ("edges.c --target none", "name a target"),
         ("edges.c --target cpu,gpu", "unknown target `gpu`"),
         ("edges.c --runs 0", "`--runs` must be"),
+        ("edges.c --timeout soon", "`--timeout` must be"),
         ("edges.c --ignore (", "`--ignore (`"),
     ] {
         compare(&folder, line).exited_with(2).said(cause);

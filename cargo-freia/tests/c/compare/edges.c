@@ -18,6 +18,9 @@ static int keep_files(int32_t total)
         return 2;
     if (system("echo more >> history && cat history && rm -r old && mkdir old") || !(file = fopen("total", "r")))
         return 3;
+    if (system("set -e; sed -i s/more/less/ history; cp history copy; mv copy moved; ln moved linked; "
+               "grep less linked; ln -s total latest; chmod 400 fdescio; rmdir $(mktemp -d -p .)"))
+        return 4;
     return fscanf(file, "%d", &read_back) != 1 || read_back != total;
 }
 

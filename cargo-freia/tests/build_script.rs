@@ -180,6 +180,19 @@ fn links_into_a_library_a_binary_that_never_names_it_and_tests() {
 }
 
 #[test]
+fn a_runtime_of_another_version_runs_the_program_as_written() {
+    let package = Package::new("skewed");
+    let script = r#"fn main() -> Result<(), freia_build::Error> {
+        assert!(std::env::var("DEP_FREIA_VERSION").is_ok());
+        unsafe { std::env::set_var("DEP_FREIA_VERSION", "0.0.1") };
+        freia_build::Build::new().compile("vision")
+    }"#;
+    package.folder.write("build.rs", script);
+    let run = package.run().measured(2, false);
+    run.said("because freia is version 0.0.1 and freia-build");
+}
+
+#[test]
 fn a_c_main_links() {
     let package = Package::new("c-main");
     package.folder.write("c/main.c", support::MAIN_C);

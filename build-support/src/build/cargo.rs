@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 const HEADERS_VARIABLE: &str = "DEP_FREIA_INCLUDE";
+const VERSION_VARIABLE: &str = "DEP_FREIA_VERSION";
 
 /// The package whose build script is running. Its folder is the working directory.
 pub(super) struct Package {
@@ -38,6 +39,20 @@ impl Package {
         found
             .ok_or("add `freia` to [dependencies]: it holds the C headers and the library")
             .map_err(Error::at(&self.manifest))
+    }
+
+    /// Whether the runtime is the one that our helpers are written for. Cargo may update either
+    /// crate alone, since neither depends on the other.
+    pub fn runtime_matches(&self) -> bool {
+        let ours = env!("CARGO_PKG_VERSION");
+        let Some(theirs) = env::var(VERSION_VARIABLE).ok().filter(|it| it != ours) else {
+            return true;
+        };
+        warn(&format!(
+            "nothing is accelerated, because freia is version {theirs} and freia-build {ours}; \
+             run `cargo update freia freia-build`"
+        ));
+        false
     }
 
     /// Makes the folder for everything that belongs to one library.

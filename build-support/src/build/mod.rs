@@ -162,12 +162,15 @@ impl Build {
         cargo::watch_variable(crate::driver::targets::TARGET_VARIABLE);
         let target = TargetName::from_environment()?.or(settings.target);
         cargo::watch_variable(crate::driver::targets::SETTINGS_VARIABLE);
-        let target = target
+        let mut target = target
             .unwrap_or_default()
             .with(settings.options)
             .configured()?;
         if !target.is_external() {
             package.require_runtime()?;
+            if target.accelerates() && !package.runtime_matches() {
+                target = "none".parse()?;
+            }
         }
         cargo::watch_variable(crate::driver::passes::DISABLE_VARIABLE);
         let passes = Passes::from_environment()?.unwrap_or(settings.passes);

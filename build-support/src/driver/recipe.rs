@@ -11,7 +11,8 @@ use super::write_if_changed;
 use crate::Error;
 use crate::simplify::Passes;
 
-/// It holds keys and values in turn, each ended by a NUL.
+/// It holds keys and values in turn, each ended by a NUL. The command may be newer than a project's
+/// `Build`, so a key keeps its meaning.
 pub(crate) const FILE_NAME: &str = "freia-recipe";
 
 /// C files that are compiled together.

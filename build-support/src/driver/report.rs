@@ -10,6 +10,7 @@ use super::write_if_changed;
 use crate::Error;
 use crate::compile::Summary;
 
+/// The command may be newer than a project's `Build`, so the format only ever gains words at its end.
 const FILE_NAME: &str = "freia-report";
 
 /// What was done to some C files.

@@ -97,24 +97,23 @@ pub fn library(compiler: &Compiler, flags: &[Argument]) -> Result<PathBuf> {
             "freia: building the runtime for {triple}, once"
         ));
         let built = build(&triple)?;
-        if !copy_without_bitcode(compiler, &built, library) {
+        // Rust's bitcode fails an older `clang -flto`. Weak names yield to another FREIA library.
+        let changes = "-R .llvmbc -R .llvmcmd --weaken-symbol=freia_*";
+        if !objcopy(compiler, changes, &built, library) {
             fs::copy(built, library)?;
         }
         Ok(())
     })
 }
 
-/// Rust's own objects carry LLVM bitcode, which fails a link by an older `clang -flto`. False if
-/// the toolchain has no `objcopy` for this machine.
-fn copy_without_bitcode(compiler: &Compiler, from: &Path, to: &Path) -> bool {
+/// Copies a library with `changes`, which spaces separate. False if the toolchain has no `objcopy`
+/// for this machine.
+pub fn objcopy(compiler: &Compiler, changes: &str, from: &Path, to: &Path) -> bool {
     let answer = compiler.command().arg("-print-prog-name=objcopy").output();
     answer.is_ok_and(|answer| {
         let mut objcopy = Command::new(String::from_utf8_lossy(&answer.stdout).trim());
-        succeeds(
-            objcopy
-                .args(["-R", ".llvmbc", "-R", ".llvmcmd"])
-                .args([from, to]),
-        )
+        objcopy.arg("--wildcard").args(changes.split(' '));
+        succeeds(objcopy.args([from, to]))
     })
 }
 

@@ -269,6 +269,23 @@ fn links_as_old_makefiles_do() {
 }
 
 #[test]
+fn a_source_that_is_named_as_the_output_survives() {
+    let folder = sources();
+    cc(&folder, "fused.c main.c -o fused.c").exited_with(1);
+    assert!(fs::read(folder.path("fused.c")).unwrap() == FUSED_C.as_bytes());
+}
+
+#[test]
+fn a_profile_of_the_accelerated_program_can_be_used() {
+    let folder = sources();
+    for flag in ["-fprofile-generate", "-fprofile-use"] {
+        let line = format!("--target aipo -O2 -Werror {flag} fused.c main.c");
+        cc(&folder, &line).succeeded().never_said("warning");
+        assert_eq!(start(&folder, "a.out").stat("helper_runs"), 1);
+    }
+}
+
+#[test]
 fn a_shared_library_carries_the_runtime() {
     let folder = sources();
     cc(&folder, "-shared -fPIC fused.c -o libfused.so").succeeded();

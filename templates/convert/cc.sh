@@ -7,15 +7,41 @@ set -u
 support=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit
 build=$support/build
 [ $# -gt 0 ] || { echo "usage: $0 COMPILER ARGUMENTS..." >&2; exit 2; }
-[ -z "${FREIA_LAUNCHED:-}" ] || exec "$@"
-export FREIA_LAUNCHED=1
+
+# From here on, a compiler's name means the compiler and not its stand-in.
+folders=$PATH: path=''
+while [ -n "$folders" ]; do
+    folder=${folders%%:*} folders=${folders#*:}
+    case $folder in */freia-support/build/bin) ;; *) path=$path:$folder ;; esac
+done
+PATH=${path#:}
+
+# Another launcher, or `cargo freia cc`, may be doing the work already.
+[ -z "${__FREIA_NESTING:-}" ] || exec "$@"
+export __FREIA_NESTING=1
 . "$support/versions.sh"
 
 say() { printf 'freia: %s\n' "$*" >&2; }
 
+# Puts the words of each @FILE in its place. Such a file may name others.
+for _ in 1 2 3 4; do
+    case " $*" in *" @"*) ;; *) break ;; esac
+    line='' number=0
+    for word; do
+        number=$((number + 1))
+        if [ "@${word#@}" = "$word" ] && [ -f "${word#@}" ]; then
+            line="$line $(tr -d '\r' <"${word#@}" | xargs printf '%s\n' |
+                sed -e '/^$/d' -e "s/'/'\\\\''/g" -e "s/.*/'&'/" | tr '\n' ' ')"
+        else
+            line="$line \"\${$number}\""
+        fi
+    done
+    eval "set -- $line"
+done
+
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
 compiler='"$1"' machine='' search='' code='' sources='' goal=link output='' inputs=0
-number=0 value_for='' named='' preprocesses=''
+number=0 value_for='' named='' preprocesses='' names_freia='' has_shared_freia=''
 for word; do
     number=$((number + 1))
     this=" \"\${$number}\""
@@ -23,8 +49,12 @@ for word; do
     if [ -z "$kind" ]; then
         case $word in
         -o | --output) kind=side value_for=output ;;
-        -MF | -MT | -MQ | -MJ | -L | -l | -T | -e | -u | -z | -Xlinker | -rpath | -aux-info | -dumpbase | -dumpdir)
+        -MF | -MT | -MQ | -MJ | -T | -e | -u | -z | -Xlinker | -rpath | -aux-info | -dumpbase | -dumpdir)
             kind=side value_for=side ;;
+        -L) kind=side value_for=folder ;;
+        -L*) kind=folder ;;
+        -l) kind=side value_for=library ;;
+        -l*) kind=library ;;
         -target | -arch | --sysroot | -isysroot | -B | -specs) kind=machine value_for=machine ;;
         -I | -D | -U | -isystem | -idirafter | -include | -imacros | -iquote | -iprefix | -iwithprefix)
             kind=search value_for=search ;;
@@ -32,17 +62,18 @@ for word; do
         --output=*) kind=side output=${word#*=} ;;
         -o*) kind=side output=${word#-o} ;;
         -c) kind=side; [ $goal = other ] || goal=objects ;;
-        -r) kind=side; [ $goal != link ] || goal=merge ;;
+        -r | -Wl,-r) kind=side; [ $goal != link ] || goal=merge ;;
         -E | -S | -M | -MM | -fsyntax-only | -###) kind=side goal=other ;;
-        -M* | -Wp,-M* | -l* | -L* | -Wl,* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
+        -M* | -Wp,-M* | -Wl,* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
         -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -g* | -fsanitize* | \
             -fshort-enums | -fshort-wchar | -fuse-ld=*) kind=machine ;;
         -[IDU]* | -isystem* | -idirafter*) kind=search ;;
         -?*) kind=code ;;
-        @*) kind=code inputs=1 preprocesses=yes ;;
         *.c) kind=side inputs=1 preprocesses=yes sources="$sources $number" ;;
-        *.[oasi] | *.so) kind=side inputs=1 ;;
-        - | *.[SCh] | *.cc | *.cpp | *.cxx) kind=side inputs=1 preprocesses=yes ;;
+        libfreia.so* | */libfreia.so*) kind=side inputs=1 names_freia=yes has_shared_freia=yes ;;
+        *.[oasi] | *.so | *.so.* | *.lo | *.obj) kind=side inputs=1 ;;
+        *.h | *.hh | *.hpp) kind=side preprocesses=yes ;;
+        - | *.[SC] | *.cc | *.cpp | *.cxx) kind=side inputs=1 preprocesses=yes ;;
         *) if [ -z "$named" ]; then kind=compiler; else kind=side inputs=1 preprocesses=yes; fi ;;
         esac
     fi
@@ -53,6 +84,8 @@ for word; do
     search) search=$search$this code=$code$this ;;
     code) code=$code$this ;;
     output) output=$word ;;
+    folder) [ ! -f "${word#-L}/libfreia.so" ] || has_shared_freia=yes ;;
+    library) inputs=1; [ "${word#-l}" != freia ] || names_freia=yes ;;
     esac
 done
 [ $inputs = 1 ] || goal=other
@@ -64,38 +97,11 @@ trap 'exit 130' HUP INT TERM
 # Puts a file into the build folder whole, whatever other jobs are doing.
 install_as() { mkdir -p "${2%/*}" && cp "$1" "$2.$$" && mv -f "$2.$$" "$2"; }
 
-cargo_builds() (
-    unset CC CFLAGS MAKEFLAGS MFLAGS
-    cd "$scratch/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" --package freia \
-        --release --lib --crate-type=staticlib --config profile.release.lto=true \
-        --target "$triple" --target-dir "$build/cargo" 2>"$scratch/messages"
-)
-
-# Sets `library` to the runtime, which is built unless cargo-freia has left this very one in its cache.
-find_runtime() {
-    triple=$(eval "$compiler $machine -dumpmachine") || return
-    case $triple in
-    arm*-linux-gnueabihf) triple=armv7-unknown-linux-gnueabihf ;;
-    *-linux-*) triple=${triple%%-*}-unknown-linux-${triple##*-} ;;
-    *-linux) triple=${triple%%-*}-unknown-linux-gnu ;;
-    esac
-    case " $* " in *" -m32 "*) triple=i686-${triple#*-} ;; esac
-    triple=${FREIA_RUST_TARGET:-$triple}
-    library=${FREIA_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/cargo-freia}/$runtime/$triple/libfreia.a
-    [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
-    [ -f "$library" ] && return
-    say "building the runtime for $triple, once"
-    cp -Rp "$support/rust" "$scratch/rust" || return
-    cargo_builds --offline || cargo_builds || { rm -f "$scratch/rust/Cargo.lock"; cargo_builds --offline; } ||
-        { cat "$scratch/messages" >&2; return 1; }
-    install_as "$build/cargo/$triple/release/libfreia.a" "$library"
-}
-
 # Sets `fresh` to the flags that switch on the regions of `source` that still fit their helpers.
 find_fresh() {
-    checker=$build/fresh-$checker_version
-    [ -x "$checker" ] || { ${CC_FOR_BUILD:-cc} -O1 -x c "$support/fresh.inc" -o "$scratch/fresh" &&
-        install_as "$scratch/fresh" "$checker"; } || return
+    checker=$build/checker-$checker_version
+    [ -x "$checker" ] || { ${CC_FOR_BUILD:-cc} -O1 -x c "$support/checker.inc" -o "$scratch/checker" &&
+        install_as "$scratch/checker" "$checker"; } || return
     all=$(printf '%s\n' "$blocks" | sed 's/\([^ ]*\) .*/-D\1=\1/')
     eval "$compiler $code $headers"' $all $placeholders -w -E -dD "$source"' >"$scratch/text" || return
     "$checker" "$@" <"$scratch/text" >"$scratch/found" || return
@@ -104,7 +110,7 @@ find_fresh() {
         [ "$claimed" = "$actual" ] && continue
         stale="$stale $claimed"
         say "warning: $source: \`$function\` runs as written, because its code, something that it" \
-            "uses or the flags have changed; run \`cargo freia convert\` again"
+            "uses or the flags have changed; run \`cargo freia convert\` again, with these flags"
     done <"$scratch/found"
     while read -r claimed actual function; do
         case $stale in *"$claimed"*) ;; *) fresh="$fresh -D$claimed=" ;; esac
@@ -131,10 +137,14 @@ if [ "$runtime" != external ]; then
     search=''
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
+        . "$support/runtime.sh"
         find_runtime "$@" || exit
-        libraries='-L"${library%/*}" -lfreia -lpthread -ldl -lm'
+        # The folder is for the `-lfreia` of a makefile that was written for another FREIA library.
+        libraries='-L"${library%/*}" -Xlinker "$library" -lpthread -ldl -lm'
     fi
 fi
+# A profile is that of the code with its helpers, and so does not fit the file as written.
+case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-coverage-mismatch ;; esac
 eval '"$@"' "$headers $libraries" || exit
 [ $goal != other ] || exit 0
 

@@ -244,7 +244,8 @@ static uint64_t hash_of_flags(char **flag)
 
     for (; *flag; flag++)
         if (starts_with(*flag, "-fpack-struct") || strstr(*flag, "-charset=") ||
-            is_among(*flag, " -fshort-enums -fno-short-enums -fsingle-precision-constant "))
+            is_among(*flag, " -fshort-enums -fno-short-enums -fsingle-precision-constant "
+                            "-malign-double -mms-bitfields "))
             hash = mixed(hash, word_for(*flag, strlen(*flag))->hash);
     return hash;
 }

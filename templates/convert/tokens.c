@@ -1,6 +1,6 @@
 /* Written by cargo freia convert. Tells whether helpers still fit the code that they were made for.
  *
- *     cc -E -dD FLAGS file.c | fresh FLAGS
+ *     cc -E -dD FLAGS file.c | checker FLAGS
  *
  * prints a line for each function with a converted region: the fingerprint that it claims, the one
  * that it has, and its name. A fingerprint covers the function's tokens after preprocessing, every
@@ -156,6 +156,8 @@ static struct {
     {"__SIZEOF_POINTER__ 8", ALWAYS, 0},
     {"__SIZEOF_WCHAR_T__ 4", ALWAYS, 0},
     {"__BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__", ALWAYS, 0},
+    {"__i386__ ", ALWAYS, 0},
+    {"__ARM_SIZEOF_MINIMAL_ENUM 1", ALWAYS, 0},
     {"__CHAR_UNSIGNED__ ", CHARACTERS, 0},
     {"__SIZEOF_LONG_DOUBLE__ 16", REALS, 0},
     {"__FLT_EVAL_METHOD__ 1", REALS, 0},

@@ -11,16 +11,19 @@ pub const CHECKER: &str = concat!(
     include_str!("../convert/fingerprint.c")
 );
 
-/// The shell script that stands before the C compiler.
-pub const LAUNCHER: &str = include_str!("../convert/cc.sh");
+/// The files of the support folder that lead a build to the launcher `cc`, with their names.
+pub const LAUNCHING: &[(&str, &str)] = &[
+    ("cc", include_str!("../convert/cc.sh")),
+    ("launch.cmake", include_str!("../convert/launch.cmake")),
+    ("launch.mk", include_str!("../convert/launch.mk")),
+    ("runtime.sh", include_str!("../convert/runtime.sh")),
+    ("stand-ins.sh", include_str!("../convert/stand-ins.sh")),
+];
 
-/// The part of a makefile that puts [`LAUNCHER`] in place.
-pub const LAUNCH: &str = include_str!("../convert/launch.mk");
-
-/// What the folder of these files says about itself.
+/// What the support folder says about itself.
 pub const README: &str = include_str!("../convert/README.md");
 
-/// The `GNUmakefile` beside a user's `makefile`, from where `support` leads to [`LAUNCH`].
+/// The `GNUmakefile` beside a user's `makefile`, from where `support` leads to the support folder.
 pub fn beside_makefile(makefile: &str, support: &str) -> String {
     let template = include_str!("../convert/beside.mk.j2");
     render(template, context! { makefile, support }) + "\n"

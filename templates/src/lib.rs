@@ -53,3 +53,6 @@ pub mod skeletons;
 
 #[cfg(feature = "__command")]
 pub mod convert;
+
+/// C that compiles only after a definition of `freia_data2d` that agrees with the runtime's.
+pub const IMAGE_LAYOUT: &str = include_str!("../c/image_layout.c");

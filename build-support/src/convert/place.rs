@@ -17,6 +17,8 @@ use crate::findings::Region;
 use crate::source_map::lex::Lexer;
 use crate::source_map::{Location, Original, SourceMap};
 
+const PURPOSE: &str = "A helper replaces the statements below, unless a guard fails.";
+
 /// Why a region that could be fused is not converted.
 #[derive(Clone, Copy)]
 pub(super) enum Obstacle {
@@ -188,7 +190,7 @@ impl Draft<'_> {
                 );
                 // The switch is a macro without a value, and shows the checker where it is used.
                 if nth == first {
-                    lines[0].insert_str(0, switch);
+                    lines[0] = format!("{switch}{} /* {PURPOSE} */", lines[0]);
                 }
                 let note = match nth <= first {
                     true => format!("Generated, with {}: do not edit.", self.helpers),

@@ -51,8 +51,12 @@ impl<'a> StandIn<'a> {
         let home = source.map_err(Error::new)?.with_file_name("");
         let mut needs_search_path = false;
         for three in Vec::from_iter(Lexer::new(text)).windows(3) {
-            let [hash, word, name] = [0, 1, 2].map(|at| three[at].spelling(text));
-            if *hash != *b"#" || *word != *b"include" || *name == *b"<" {
+            let [first, second, name] = [0, 1, 2].map(|at| three[at].spelling(text));
+            let names_file = matches!(
+                (&*first, &*second),
+                (b"#", b"include") | (b"__has_include", b"(")
+            );
+            if !names_file || *name == *b"<" {
                 continue;
             }
             let name = String::from_utf8_lossy(&name);
@@ -63,7 +67,11 @@ impl<'a> StandIn<'a> {
             } else if name.is_relative() && home.join(name).is_file() {
                 let path = here.join(name);
                 let real = home.join(name);
-                let line = [b"#include \"", real.as_os_str().as_encoded_bytes(), b"\"\n"].concat();
+                let real = real.as_os_str().as_encoded_bytes();
+                let line = match real.contains(&b'"') {
+                    true => [b"#include <", real, b">\n"].concat(),
+                    false => [b"#include \"", real, b"\"\n"].concat(),
+                };
                 let written = fs::create_dir_all(path.with_file_name(""));
                 written
                     .and_then(|()| fs::write(&path, line))

@@ -3,6 +3,7 @@
 pub(crate) mod compiler;
 pub(crate) mod crates;
 pub(crate) mod flags;
+mod layout;
 pub(crate) mod lines;
 pub(crate) mod passes;
 pub(crate) mod plan;

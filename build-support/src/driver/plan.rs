@@ -76,6 +76,10 @@ pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compile
     else {
         return Ok(None);
     };
+    for (unit, text) in files {
+        let fits = unit.require_our_image_layout(text);
+        fits.map_err(|cause| unit.failed(cause))?;
+    }
     let dialects = files
         .iter()
         .map(|(unit, text)| unit.dialect(text).map_err(|cause| unit.failed(cause)));

@@ -14,9 +14,7 @@ use crate::target::scalar::{self, c_type};
 
 /// Longer expressions get a variable.
 const INLINE_LENGTH: usize = 100;
-
-/// An inserted variable is named by a prefix, one of these and a number.
-const STEMS: [&str; 4] = ["in", "new", "result", "value"];
+const NAME_WORDS: usize = 3;
 
 pub(super) struct Spelling<'a> {
     program: &'a Program,
@@ -36,7 +34,7 @@ fn free_prefix(program: &Program) -> String {
     let is_taken = |prefix: &str| {
         let names = program.variables.iter().map(|variable| &variable.name);
         let mut rests = names.filter_map(|name| name.strip_prefix(prefix));
-        rests.any(|rest| STEMS.contains(&rest.trim_end_matches(char::is_numeric)))
+        rests.any(|rest| rest == "result" || rest.ends_with(char::is_numeric))
     };
     while is_taken(&prefix) {
         prefix.push('_');
@@ -119,11 +117,18 @@ impl<'a> Spelling<'a> {
         name
     }
 
+    /// Names an entry after the end of its place, as `freia_out_bpp_3`, for whoever reviews it.
+    fn name_for(&self, place: &str, number: usize) -> String {
+        let words = place.rsplit(|c: char| !c.is_ascii_alphanumeric());
+        let words = words.filter(|word| word.starts_with(char::is_alphabetic) && *word != "freia");
+        let name = |rest: String, word: &str| format!("{word}_{rest}");
+        self.prefix.clone() + &words.take(NAME_WORDS).fold(number.to_string(), name)
+    }
+
     fn entry(&mut self, number: usize) -> String {
         if let Some(known) = self.entries.get(&number) {
             return known.clone();
         }
-        let name = format!("{}in{number}", self.prefix);
         let text = match &self.version.entries[number] {
             Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _)
                 if self.inline_reads =>
@@ -132,15 +137,16 @@ impl<'a> Spelling<'a> {
             }
             Entry::Int(place, int) => {
                 let value = self.place(place);
-                self.declare(&c_type(*int), name, &value)
+                self.declare(&c_type(*int), self.name_for(&value, number), &value)
             }
             Entry::Real(place, bits) => {
-                let value = scalar::bits_of_real(*bits, &self.place(place));
-                self.declare(&c_type(*bits), name, &value)
+                let real = self.place(place);
+                let value = scalar::bits_of_real(*bits, &real);
+                self.declare(&c_type(*bits), self.name_for(&real, number), &value)
             }
             Entry::Pointer(place, _) => {
                 let value = self.place(place);
-                self.declare("__auto_type", name, &value)
+                self.declare("__auto_type", self.name_for(&value, number), &value)
             }
             Entry::InBounds(_) => "1".to_owned(),
             Entry::NonNull(pointer) => format!("({} != 0)", self.entry(*pointer)),

@@ -22,7 +22,7 @@ pub enum Goal {
     Objects,
     /// A program, a shared library or a merged object.
     Link,
-    /// Text, or the answer to a question.
+    /// Text, the answer to a question, or a refusal.
     Other,
 }
 
@@ -33,13 +33,18 @@ pub struct Line {
 
 /// Replaces each `@FILE` with the words in that file.
 pub fn read_response_files(words: &[OsString]) -> Result<Vec<OsString>> {
+    read_response_files_in(Path::new(""), words)
+}
+
+/// The same, for a command that runs in `folder`.
+pub fn read_response_files_in(folder: &Path, words: &[OsString]) -> Result<Vec<OsString>> {
     let mut pending: Vec<_> = words.iter().rev().cloned().collect();
     let mut expanded = Vec::new();
     let mut files_read = 0;
     while let Some(word) = pending.pop() {
         let file = word.to_str().and_then(|word| word.strip_prefix('@'));
         // As for GCC, a name that is no file is an ordinary word.
-        let Some(file) = file.filter(|file| Path::new(file).is_file()) else {
+        let Some(file) = file.filter(|file| folder.join(file).is_file()) else {
             expanded.push(word);
             continue;
         };
@@ -49,7 +54,7 @@ pub fn read_response_files(words: &[OsString]) -> Result<Vec<OsString>> {
                 "{file}: the response file includes itself"
             )));
         }
-        let text = fs::read_to_string(file).with_context(|| file.to_owned())?;
+        let text = fs::read_to_string(folder.join(file)).with_context(|| file.to_owned())?;
         let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
             .ok_or_else(|| UsageError(format!("{file}: a quotation is not closed")))?;
         pending.extend(words.into_iter().rev().map(OsString::from));
@@ -87,7 +92,7 @@ impl Line {
         let stops_early = self.with_role(Role::Stage).any(|stage| !stage.is("-c"));
         let links_library = self.has("-l*") && !self.has("-c");
         let has_code = links_library || self.inputs().any(|(.., language)| !is_header(language));
-        if stops_early || !has_code {
+        if stops_early || !has_code || self.overwrites_input() {
             Goal::Other
         } else if self.has("-c") {
             Goal::Objects
@@ -98,6 +103,27 @@ impl Line {
 
     pub fn output(&self) -> Option<&Path> {
         self.with_role(Role::Output).last()?.value().map(Path::new)
+    }
+
+    /// The compiler refuses that, but only if it is shown both.
+    fn overwrites_input(&self) -> bool {
+        let output = self.output().and_then(|path| path.canonicalize().ok());
+        let is_output = |path: &Path| path.canonicalize().ok() == output;
+        output.is_some() && self.c_sources().iter().any(|(_, path)| is_output(path))
+    }
+
+    pub fn links_shared_freia(&self) -> bool {
+        let values = |flag| {
+            let all = self.arguments.iter().filter(move |it| it.is(flag));
+            all.filter_map(Argument::value)
+        };
+        let is_shared = |path: &Path| {
+            let name = path.file_name().unwrap_or_default();
+            name.as_encoded_bytes().starts_with(b"libfreia.so")
+        };
+        let is_found = values("-L*").any(|folder| Path::new(folder).join("libfreia.so").exists());
+        (is_found && values("-l*").any(|name| name == "freia"))
+            || self.inputs().any(|(_, path, _)| is_shared(path))
     }
 
     /// Clang warns of a folder of headers that nothing can use.

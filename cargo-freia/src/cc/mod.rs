@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use freia_build::internal::{
     Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, nesting,
 };
@@ -18,8 +18,8 @@ use crate::options::{self, UsageError};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
 pub use compiler::choose as choose_compiler;
-pub use line::read_response_files;
 use line::{Goal, Line};
+pub use line::{read_response_files, read_response_files_in};
 
 /// A longer command line goes back into a response file, since the system may refuse it.
 const LONGEST_LINE: usize = 100_000;
@@ -27,6 +27,13 @@ const LONGEST_LINE: usize = 100_000;
 /// Flags that write files beside the object, which must then not be in a temporary folder.
 const NAMED_AFTER_THE_OBJECT: &str =
     "--coverage -ftest-coverage -fprofile-* -gsplit-dwarf* -fstack-usage";
+
+/// A profile is that of the accelerated code, and so does not fit the file as written.
+const WITHOUT_PROFILE_CHECK: [&str; 2] = ["-Wno-unknown-warning-option", "-Wno-coverage-mismatch"];
+
+/// What makes `objcopy` leave only the functions that helpers call.
+const WITHOUT_THE_API: &str =
+    "-L freia_common_* -L freia_[ac]ipo_* -L freia_initialize -L freia_shutdown";
 
 /// One call of the command.
 struct Job {
@@ -53,11 +60,16 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let target = target.unwrap_or_default().configured();
     let target = target.map_err(|cause| UsageError(cause.to_string()))?;
     let passes = Passes::from_environment().map_err(|cause| UsageError(cause.to_string()))?;
+    let mut line = Line {
+        arguments: Argument::parse(words.clone()),
+    };
+    if line.has("-fprofile-use*") {
+        words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
+        line.arguments = Argument::parse(words.clone());
+    }
     let job = Job {
         compiler,
-        line: Line {
-            arguments: Argument::parse(words.clone()),
-        },
+        line,
         headers: runtime::headers_for(target)?,
         target,
         scratch: TempDir::new().context("cannot create a temporary folder")?,
@@ -160,22 +172,30 @@ impl Job {
             objects => self.command(&self.words_with(objects))?,
         };
         // A merged object is linked again later, and gets the runtime then.
-        if !self.line.has("-r") && !self.target.is_external() {
+        if !self.line.has("-r -Wl,-r") && !self.target.is_external() {
             if self.line.has("-x*") {
                 command.args(["-x", "none"]);
             }
-            let library = runtime::library(&self.compiler, &self.line.arguments)?;
+            let library = self.runtime()?;
             // For the `-lfreia` of a Makefile that was written for another FREIA library.
-            command.args(
-                library
-                    .parent()
-                    .into_iter()
-                    .flat_map(|it| ["-L".as_ref(), it]),
-            );
+            command.arg("-L").arg(library.with_file_name(""));
             command.arg(library);
             command.args(runtime::SYSTEM_LIBRARIES);
         }
         Ok(exit_code(wait_for(&mut command)?))
+    }
+
+    /// The library to link. Even its weak names would hide those of a shared one of the user's.
+    fn runtime(&self) -> Result<PathBuf> {
+        let library = runtime::library(&self.compiler, &self.line.arguments)?;
+        if !self.line.links_shared_freia() {
+            return Ok(library);
+        }
+        let copy = self.scratch.path().join("helper-support.a");
+        if !runtime::objcopy(&self.compiler, WITHOUT_THE_API, &library, &copy) {
+            bail!("linking with your own libfreia.so needs `objcopy`");
+        }
+        Ok(copy)
     }
 
     /// `PROGRAM-SOURCE.o`, after which GCC names side files when it compiles and links at once.

@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 
 use super::SUPPORT;
 use super::settings::read_json;
-use super::tree::{Entry, Kind, Tree};
+use super::tree::{Entry, Kind, Tree, resolve};
 
 const LEDGER: &str = "copied.json";
 /// Where files are until they are whole.
@@ -82,7 +82,7 @@ impl Destination {
         })
     }
 
-    fn is_copy(&self) -> bool {
+    pub fn is_copy(&self) -> bool {
         self.root != self.source
     }
 
@@ -173,7 +173,7 @@ impl Destination {
             let to = self.root.join(path);
             let folder = to.parent().unwrap_or(&self.root);
             // Through a link, this could reach the originals.
-            if super::resolve(folder) != folder {
+            if resolve(folder) != folder {
                 bail!("cannot write {}: a link is in the way", to.display());
             }
             let outcome = fs::create_dir_all(folder).and_then(|()| act());

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use freia_build::internal::{Conversion, Passes, Survey, Unit};
 
-use super::commands::Line;
+use super::listed::Line;
 use super::report::Outcome;
 use super::tree::Entry;
-use super::{Run, SUPPORT, diff, support, worker};
+use super::{Run, SUPPORT, diff, makefiles, support, worker};
 
 /// A header that is found may include another that is not.
 const HEADER_SEARCHES: usize = 8;
@@ -19,16 +19,19 @@ impl Run<'_> {
     /// A file that cannot be converted is still copied.
     pub fn entry(&self, entry: &Entry) -> Outcome {
         let mut outcome = Outcome::new(entry);
-        let converted = entry
-            .is_c()
-            .then(|| self.convert(&entry.path, &mut outcome));
-        let (conversion, unconverted) = match converted.unwrap_or(Ok(None)) {
+        let is_excluded = |path: &PathBuf| entry.path.starts_with(path);
+        let converted = match entry.is_c() && !self.settings.exclude.iter().any(is_excluded) {
+            true => self.convert(&entry.path, &mut outcome),
+            false => Ok(None),
+        };
+        let (conversion, unconverted) = match converted {
             Ok(conversion) => (conversion, None),
             Err(cause) => (None, Some(cause)),
         };
-        let written = match conversion {
-            Some(conversion) => self.write(entry, conversion, &mut outcome),
-            None => self.destination.carry(entry, None),
+        let written = match (conversion, makefiles::hooked(self.tree, entry)) {
+            (Some(conversion), _) => self.write(entry, conversion, &mut outcome),
+            (_, Some(text)) => self.edit(entry, &text, &mut outcome),
+            _ => self.destination.carry(entry, None),
         };
         if let Some(cause) = written.err().or(unconverted) {
             let kind = cause.downcast_ref().map(io::Error::kind);
@@ -42,16 +45,26 @@ impl Run<'_> {
     }
 
     fn convert(&self, path: &Path, outcome: &mut Outcome) -> Result<Option<Conversion>> {
+        let source = &as_argument(path);
         let mut lines = self.commands.lines(path).into_iter();
-        let Some(mut line) = lines.next() else {
+        let candidates = lines
+            .next()
+            .map_or_else(|| self.commands.guesses(path), |line| vec![line]);
+        let is_for_c = |line: &&Line| !line.compiler(&self.tree.root).is_for_cpp();
+        let mut surveys = candidates
+            .iter()
+            .filter(is_for_c)
+            .map(|it| self.survey(source, it));
+        let Some(first) = surveys.next() else {
             if String::from_utf8_lossy(&fs::read(self.tree.root.join(path))?).contains("freia_") {
-                let why = "not converted, because compile_commands.json does not list it";
-                outcome.warning = Some(why.into());
+                outcome.warnings.push(match candidates.is_empty() {
+                    true => "not converted, because compile_commands.json does not list it".into(),
+                    false => "not converted, because it is compiled as C++".into(),
+                });
             }
             return Ok(None);
         };
-        let source = &as_argument(path);
-        let survey = self.survey(source, &mut line)?;
+        let (line, survey) = first.or_else(|cause| surveys.flatten().next().ok_or(cause))?;
         (outcome.line, outcome.defines_main) = (Some(line.clone()), survey.defines_main);
         let helpers = support::helpers_name(path);
         let convert = |line: &Line| worker::convert(self, source, line, &helpers);
@@ -62,22 +75,30 @@ impl Run<'_> {
         let differs = |other: &Line| match &conversion {
             Some(first) => !convert(other).is_ok_and(|second| second.text == first.text),
             None => self
-                .survey(source, &mut other.clone())
-                .is_ok_and(|it| it.needs_conversion),
+                .survey(source, other)
+                .is_ok_and(|(_, it)| it.needs_conversion),
         };
         if let Some(other) = lines.find(differs) {
-            outcome.warning = Some(format!(
+            outcome.warnings.push(format!(
                 "it is compiled with two sets of flags, and converted for `{}`; with `{}` the \
                  regions that differ run as written",
                 line.flags.join(" "),
                 other.flags.join(" ")
             ));
         }
+        let has_regions = conversion.as_ref().is_some_and(|it| it.helpers.is_some());
+        if let (true, Some(compiler)) = (has_regions, self.commands.unlaunched_compiler(path)) {
+            outcome.warnings.push(format!(
+                "it will run as written, because its recipe names `{compiler}` by its path; write \
+                 `$(CC)` in the recipe, or put `{SUPPORT}/cc` before that path"
+            ));
+        }
         Ok(conversion)
     }
 
-    /// Adds to `line` the folders of the tree that hold headers which it does not find.
-    fn survey(&self, source: &Path, line: &mut Line) -> Result<Survey> {
+    /// The line comes back with the folders of the tree that hold headers which it did not find.
+    fn survey(&self, source: &Path, line: &Line) -> Result<(Line, Survey)> {
+        let mut line = line.clone();
         let compiler = line.compiler(&self.tree.root);
         let mut searches = 0..HEADER_SEARCHES;
         loop {
@@ -90,7 +111,7 @@ impl Run<'_> {
                 passes: &Passes::default(),
             };
             let cause = match unit.survey() {
-                Ok(survey) => return Ok(survey),
+                Ok(survey) => return Ok((line, survey)),
                 Err(cause) => cause,
             };
             let known = line.flags.len();
@@ -111,16 +132,20 @@ impl Run<'_> {
         let file = Path::new(SUPPORT).join(support::helpers_name(&entry.path));
         let write = |helpers: &String| self.destination.generate(&file, helpers.as_bytes());
         let has_new_helpers = helpers.as_ref().map(write).transpose()? == Some(true);
-        let old = fs::read(self.tree.root.join(&entry.path))?;
-        if self.options.dry_run && old != *text {
-            outcome.diff = diff::unified(&entry.path, &old, text);
-        }
-        self.destination.carry(entry, Some(text))?;
+        self.edit(entry, text, outcome)?;
         if has_new_helpers {
             self.destination.touch(&entry.path)?;
         }
         outcome.findings = conversion.findings;
         Ok(())
+    }
+
+    fn edit(&self, entry: &Entry, text: &[u8], outcome: &mut Outcome) -> Result<()> {
+        let old = fs::read(self.tree.root.join(&entry.path))?;
+        if self.options.dry_run && old != text {
+            outcome.diff = diff::unified(&entry.path, &old, text);
+        }
+        self.destination.carry(entry, Some(text))
     }
 }
 

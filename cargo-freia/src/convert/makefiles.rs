@@ -1,8 +1,8 @@
-//! Hooks the launcher into `make`. GNU Make reads a `GNUmakefile` first, so no makefile is edited.
+//! Hooks the launcher into `make`. GNU Make reads a `GNUmakefile` first, so no other is edited.
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use freia_templates::convert as support_files;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::file::as_argument;
 use super::report::{Outcome, Report};
-use super::tree::{Kind, Tree, way_up};
+use super::tree::{Entry, Kind, Tree, way_up};
 use super::{Run, SUPPORT, support};
 
 const OURS: &str = "GNUmakefile";
@@ -22,53 +22,88 @@ pub fn is_generated(file: &Path) -> bool {
     file.ends_with(OURS) && fs::read(file).is_ok_and(|text| text.starts_with(HEADING))
 }
 
-/// The name of the makefile in each folder that has one. CMake's name another tree's files.
+/// The name of the makefile in each folder that has one.
 pub fn of_user(tree: &Tree) -> BTreeMap<&Path, &'static str> {
     let folders = tree.entries.iter().filter(|it| it.kind == Kind::Folder);
     let folders = folders.map(|it| it.path.as_path()).chain([Path::new("")]);
     let has = |folder: &Path, name: &str| tree.find(&folder.join(name)).is_some();
-    let folders = folders.filter(|folder| !has(folder, "CMakeFiles"));
     folders
         .filter_map(|folder| Some((folder, NAMES.into_iter().find(|it| has(folder, it))?)))
         .collect()
 }
 
+fn support_from(folder: &Path) -> String {
+    way_up(folder).join(SUPPORT).display().to_string()
+}
+
+/// The makefiles that go beside the user's, each with its text.
+pub fn beside_users(tree: &Tree) -> impl Iterator<Item = (PathBuf, String)> {
+    let theirs = of_user(tree).into_iter().filter(|(_, name)| *name != OURS);
+    theirs.map(|(folder, name)| {
+        let text = support_files::beside_makefile(name, &support_from(folder));
+        (folder.join(OURS), text)
+    })
+}
+
+/// The new text of a `GNUmakefile` of the user's, which nothing can come before.
+pub fn hooked(tree: &Tree, entry: &Entry) -> Option<Vec<u8>> {
+    if entry.kind != Kind::File || !entry.path.ends_with(OURS) {
+        return None;
+    }
+    let mut text = fs::read(tree.root.join(&entry.path)).ok()?;
+    let launch = support_from(entry.path.parent()?) + "/launch.mk";
+    let is_hooked = String::from_utf8_lossy(&text).contains(&launch);
+    // The path leads nowhere when a makefile of another folder includes this one.
+    text.extend(
+        format!("\n# Added by cargo freia convert. Keep it last.\n-include {launch}\n").bytes(),
+    );
+    (!is_hooked).then_some(text)
+}
+
 pub fn write(run: &Run, outcomes: &[Outcome], report: &mut Report) -> Result<()> {
-    let put = |folder: &Path, text: String| {
-        let path = folder.join(OURS);
-        let old = run.destination.root.join(&path);
-        if old.exists() && !is_generated(&old) {
-            return Ok(false);
+    let (tree, destination) = (run.tree, run.destination);
+    let theirs = of_user(tree);
+    let mut ours = BTreeMap::from_iter(beside_users(tree));
+    if !theirs.contains_key(Path::new("")) {
+        ours.insert(OURS.into(), lone_makefile(run, outcomes, report));
+    }
+    for (path, text) in &ours {
+        let old = destination.root.join(path);
+        if !old.exists() || is_generated(&old) {
+            destination.generate(path, text.as_bytes())?;
         }
-        run.destination.generate(&path, text.as_bytes())
-    };
-    let theirs = of_user(run.tree);
-    for (&folder, &name) in &theirs {
-        let support = way_up(folder).join(SUPPORT).display().to_string();
+    }
+    for path in tree.generated.iter().filter(|it| !ours.contains_key(*it)) {
+        if is_generated(&destination.root.join(path)) {
+            destination.remove(path)?;
+        }
+    }
+    for (folder, name) in theirs {
         let path = folder.join(name);
-        let text = fs::read(run.tree.root.join(&path)).unwrap_or_default();
-        if name != OURS {
-            put(folder, support_files::beside_makefile(name, &support))?;
-        } else if !String::from_utf8_lossy(&text).contains("/launch.mk") {
-            let advice = format!(
-                "to build with the helpers, end it with the lines `FREIA_SUPPORT := {support}` and \
-                 `include $(FREIA_SUPPORT)/launch.mk`"
-            );
+        let text = fs::read(tree.root.join(&path)).unwrap_or_default();
+        let names = |path: &Path| String::from_utf8_lossy(&text).contains(&*path.to_string_lossy());
+        if name == OURS && tree.root.join(&path).is_symlink() && !names("/launch.mk".as_ref()) {
+            let support = support_from(folder);
+            let advice =
+                format!("it is a link, so end it yourself with `include {support}/launch.mk`");
             report.warn(&path, advice);
         }
-    }
-    let root = Path::new("");
-    if !theirs.contains_key(root) && run.tree.find(Path::new(OURS)).is_none() {
-        put(root, lone_makefile(run, outcomes, report))?;
-    }
-    for path in &run.tree.generated {
-        let folder = path.parent().unwrap_or(root);
-        let is_spare = folder != root && !theirs.contains_key(folder);
-        if is_spare && is_generated(&run.destination.root.join(path)) {
-            run.destination.remove(path)?;
+        if destination.is_copy() && tree.root.iter().count() > 2 && names(&tree.root) {
+            let why = "it names the original tree by its absolute path, so `make` in the copy may \
+                       build the original";
+            report.warn(&path, why);
         }
     }
     Ok(())
+}
+
+/// What to type to build the converted tree.
+pub fn build_command(tree: &Tree) -> String {
+    let has = |name: &str| tree.find(Path::new(name)).is_some();
+    match has("CMakeLists.txt") && !NAMES.into_iter().any(has) {
+        true => format!("cmake -B build -C {SUPPORT}/launch.cmake"),
+        false => "make".to_owned(),
+    }
 }
 
 fn lone_makefile(run: &Run, outcomes: &[Outcome], report: &mut Report) -> String {

@@ -4,8 +4,10 @@ mod commands;
 mod destination;
 mod diff;
 mod file;
+mod listed;
 mod make;
 mod makefiles;
+mod progress;
 mod report;
 mod settings;
 mod support;
@@ -14,7 +16,7 @@ mod vcs;
 pub mod worker;
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -26,9 +28,10 @@ use freia_build::internal::TargetName;
 use crate::options::UsageError;
 use commands::Commands;
 use destination::Destination;
-use report::{Outcome, Progress, Report};
+use progress::Progress;
+use report::{Outcome, Report};
 use settings::Settings;
-use tree::{Entry, Tree};
+use tree::{Entry, Tree, resolve};
 
 /// The folder at the top of a converted tree that holds all but the sources and the makefiles.
 const SUPPORT: &str = "freia-support";
@@ -37,6 +40,7 @@ const SUPPORT: &str = "freia-support";
 #[command(group(ArgGroup::new("action").required(true).multiple(true)))]
 pub struct Convert {
     /// The top of the tree
+    #[arg(default_value = ".")]
     dir: PathBuf,
     /// Write a converted copy of the whole tree here
     #[arg(long, value_name = "OUT", group = "action")]
@@ -62,9 +66,15 @@ pub struct Convert {
     /// Do not learn the flags by running `make -n` in a copy of the tree
     #[arg(long)]
     no_make: bool,
+    /// Only copy this file or folder, such as code for another system
+    #[arg(long, value_name = "PATH")]
+    exclude: Vec<PathBuf>,
     /// Overwrite work that is not committed, or edits that were made in OUT
     #[arg(long)]
     allow_dirty: bool,
+    /// Convert in place even if there are staged changes
+    #[arg(long)]
+    allow_staged: bool,
     /// Convert in place even outside a Git repository
     #[arg(long)]
     allow_no_vcs: bool,
@@ -107,7 +117,7 @@ struct Run<'a> {
 
 pub fn run(options: &Convert) -> Result<ExitCode> {
     let (root, out) = options.folders()?;
-    let writes = !options.dry_run && !options.check;
+    let writes = options.writes();
     let mut settings = Settings::new(options, &root, &out)?;
     if writes && options.in_place {
         vcs::require_committed(options)?;
@@ -119,11 +129,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
     }
     let commands = Commands::find(options, &tree, &mut settings, &mut report)?;
     let (target, checker) = (settings.target()?, support::checker()?);
-    let mut headers = crate::runtime::headers()?;
-    // The build will see only the board's headers, so ours must not stand in for them now.
-    if target.is_external() {
-        headers.push("none");
-    }
+    let headers = crate::runtime::headers_for(target)?;
     let destination = Destination::open(out, &tree.root, writes, options.allow_dirty)?;
     let run = Run {
         options,
@@ -145,10 +151,14 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
     makefiles::write(&run, &outcomes, &mut report)?;
     support::remove_unused_helpers(&run, &outcomes)?;
     let changed = destination.close(&tree)?;
-    report.print(options, &settings, &outcomes, &changed)
+    report.print(options, &tree, &settings, &outcomes, &changed)
 }
 
 impl Convert {
+    fn writes(&self) -> bool {
+        !self.dry_run && !self.check
+    }
+
     /// The tree and where it goes, without links in their paths.
     fn folders(&self) -> Result<(PathBuf, PathBuf)> {
         let name = self.dir.display();
@@ -182,21 +192,8 @@ impl Convert {
     }
 }
 
-/// An absolute path without links or `..`, although its last parts need not exist.
-fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in path.components() {
-        match part {
-            std::path::Component::ParentDir => drop(resolved.pop()),
-            _ => resolved.push(part),
-        }
-        resolved = resolved.canonicalize().unwrap_or(resolved);
-    }
-    resolved
-}
-
 impl Run<'_> {
-    /// What became of each C file, and of any other that failed, in the order of the tree.
+    /// What became of each C file, and of any other that failed or was edited, in the order of the tree.
     fn all_entries(&self) -> Vec<Outcome> {
         let entries = &self.tree.entries;
         let sources = entries.iter().filter(|entry| entry.is_c()).count();
@@ -210,7 +207,7 @@ impl Run<'_> {
                     next.store(entries.len(), Ordering::Relaxed);
                 }
                 progress.finished(&outcome);
-                if entry.is_c() || outcome.error.is_some() {
+                if entry.is_c() || outcome.error.is_some() || !outcome.diff.is_empty() {
                     outcomes.push(outcome);
                 }
             }

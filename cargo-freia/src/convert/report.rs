@@ -2,24 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use freia_build::internal::{Findings, Position, Remark, counted};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::commands::Line;
+use super::listed::Line;
 use super::settings::Settings;
-use super::tree::Entry;
-use super::{Convert, Format, SUPPORT};
+use super::tree::{Entry, Tree};
+use super::{Convert, Format, SUPPORT, makefiles};
 use crate::process::say;
 
 const OUT_OF_DATE: u8 = 1;
 const FAILED: u8 = 101;
+const ON_FAILURE: &str = "help: for a file that does not compile, give `-I`, `-D` or `--cc`, build \
+                          the headers that it lacks, or `--exclude` it";
 
 /// What became of one entry.
 #[derive(Default)]
@@ -31,7 +32,7 @@ pub struct Outcome {
     pub defines_main: bool,
     pub findings: Findings,
     pub diff: Vec<u8>,
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
     pub error: Option<String>,
     pub disk_is_full: bool,
 }
@@ -42,40 +43,6 @@ impl Outcome {
             path: entry.path.clone(),
             is_c: entry.is_c(),
             ..Outcome::default()
-        }
-    }
-}
-
-/// A bar on a terminal, and elsewhere a line for each file that has regions.
-pub struct Progress {
-    bar: ProgressBar,
-    prints_lines: bool,
-}
-
-impl Progress {
-    pub fn new(sources: usize, quiet: bool) -> Self {
-        let on_terminal = io::stderr().is_terminal();
-        let bar = match on_terminal && !quiet {
-            true => ProgressBar::no_length().with_finish(ProgressFinish::AndClear),
-            false => ProgressBar::hidden(),
-        };
-        let style = ProgressStyle::with_template("  Converting [{bar:30}] {pos}/{len} {wide_msg}");
-        bar.set_style(style.expect("the template is fixed").progress_chars("=> "));
-        bar.set_length(sources as u64);
-        let prints_lines = !on_terminal && !quiet;
-        Progress { bar, prints_lines }
-    }
-
-    pub fn finished(&self, outcome: &Outcome) {
-        let (name, regions) = (outcome.path.display(), outcome.findings.regions);
-        self.bar.inc(outcome.is_c.into());
-        self.bar.set_message(name.to_string());
-        if self.prints_lines && regions > 0 {
-            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            say(format_args!(
-                "[{done}/{all}] {name}: {}",
-                counted(regions, "region")
-            ));
         }
     }
 }
@@ -112,19 +79,18 @@ impl Report {
     pub fn print(
         mut self,
         options: &Convert,
+        tree: &Tree,
         settings: &Settings,
         outcomes: &[Outcome],
         changed: &BTreeSet<PathBuf>,
     ) -> Result<ExitCode> {
         for outcome in outcomes {
-            outcome
-                .warning
-                .iter()
-                .for_each(|it| self.warn(&outcome.path, it));
-            outcome
-                .error
-                .iter()
-                .for_each(|it| self.fail(&outcome.path, it));
+            for warning in &outcome.warnings {
+                self.warn(&outcome.path, warning);
+            }
+            if let Some(error) = &outcome.error {
+                self.fail(&outcome.path, error);
+            }
         }
         let sum = |of: fn(&Findings) -> usize| outcomes.iter().map(|it| of(&it.findings)).sum();
         let summary = Summary {
@@ -147,10 +113,10 @@ impl Report {
         let output = match options.message_format {
             Format::Json => self.json(outcomes, changed, &summary).into_bytes(),
             Format::Human if options.dry_run => {
-                say(text(options, outcomes, changed, &summary).trim_end());
+                say(text(options, tree, outcomes, changed, &summary).trim_end());
                 Vec::from_iter(outcomes.iter().flat_map(|it| &it.diff).copied())
             }
-            Format::Human => text(options, outcomes, changed, &summary).into_bytes(),
+            Format::Human => text(options, tree, outcomes, changed, &summary).into_bytes(),
         };
         match io::stdout().write_all(&output) {
             Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
@@ -205,6 +171,7 @@ fn place(at: &Position) -> String {
 
 fn text(
     options: &Convert,
+    tree: &Tree,
     outcomes: &[Outcome],
     changed: &BTreeSet<PathBuf>,
     summary: &Summary,
@@ -229,10 +196,14 @@ fn text(
         };
         lines.extend(all.iter().map(line));
     }
-    let writes = !options.check && !options.dry_run;
+    let writes = options.writes();
     for outcome in outcomes {
         let stale = &outcome.findings.stale;
-        let state = if writes { "refreshed" } else { "out of date" };
+        let state = match (writes, outcome.findings.regions) {
+            (false, _) => "out of date",
+            (true, 0) => "removed",
+            (true, _) => "refreshed",
+        };
         lines.extend(
             stale
                 .iter()
@@ -254,6 +225,9 @@ fn text(
             ));
         }
     }
+    if summary.failed > 0 {
+        lines.push(ON_FAILURE.to_owned());
+    }
     lines.push(format!(
         "target {}: {} in {} of {}, {} before and {} after; {} left alone, {} failed",
         summary.target,
@@ -267,7 +241,11 @@ fn text(
     ));
     lines.push(match (changed.len(), writes) {
         (0, _) => "nothing to change".to_owned(),
-        (count, true) => format!("{} written; build with `make`", counted(count, "file")),
+        (count, true) => format!(
+            "{} written; build with `{}` (other builds run as written: see {SUPPORT}/README.md)",
+            counted(count, "file"),
+            makefiles::build_command(tree)
+        ),
         (count, false) => format!("{} would change", counted(count, "file")),
     });
     lines.join("\n") + "\n"

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 use freia_build::internal::{Argument, SETTINGS_VARIABLE, TargetName};
 use serde::{Deserialize, Serialize};
 
-use super::commands::{Line, portable_flags};
+use super::listed::{Group, portable_flags};
+use super::tree::tidy;
 use super::{Convert, SUPPORT};
 use crate::options::UsageError;
 
@@ -25,15 +26,10 @@ pub struct Settings {
     pub cc: Option<String>,
     pub flags: Vec<String>,
     pub no_make: bool,
+    /// Files and folders that are only copied.
+    pub exclude: Vec<PathBuf>,
     /// What `compile_commands.json` said, which names the places of another tree in a copy.
     pub commands: Vec<Group>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Group {
-    #[serde(flatten)]
-    pub line: Line,
-    pub files: Vec<PathBuf>,
 }
 
 impl Settings {
@@ -63,12 +59,23 @@ impl Settings {
         let macros = options.define.iter().map(|name| format!("-D{name}"));
         let flags = folders.chain(macros).chain(options.flags.iter().cloned());
         let flags = Argument::parse(flags.map(Into::into));
+        let here = env::current_dir()?;
+        let locate = |path: &Path| match root.join(path).exists() {
+            true => path.to_owned(),
+            false => here.join(path),
+        };
         if !flags.is_empty() {
-            let here = env::current_dir()?;
-            settings.flags = portable_flags(&flags, root, |path| match root.join(path).exists() {
-                true => path.to_owned(),
-                false => here.join(path),
-            });
+            settings.flags = portable_flags(&flags, root, locate);
+        }
+        let in_tree = |given: &PathBuf| {
+            let path = tidy(root, &locate(given));
+            let is_there = path.is_relative() && root.join(&path).exists();
+            let absent = || UsageError(format!("{}: not in the tree", given.display()));
+            is_there.then_some(path).ok_or_else(absent)
+        };
+        if !options.exclude.is_empty() {
+            let paths = options.exclude.iter().map(in_tree);
+            settings.exclude = paths.collect::<Result<_, _>>()?;
         }
         Ok(settings)
     }

@@ -40,7 +40,10 @@ pub fn unique_stem(source: &Path) -> String {
 
 /// The very program that the converted tree will take fingerprints with.
 pub fn checker() -> Result<PathBuf> {
-    let name = format!("fresh-{}", short_digest(support_files::CHECKER.as_bytes()));
+    let name = format!(
+        "checker-{}",
+        short_digest(support_files::CHECKER.as_bytes())
+    );
     runtime::cached(&name, "checker.lock", |program| {
         let source = program.with_extension("c");
         fs::write(&source, support_files::CHECKER)?;
@@ -73,16 +76,15 @@ pub fn write(run: &Run) -> Result<()> {
         placeholders.join(" ")
     );
     let settings = serde_json::to_string_pretty(run.settings)? + "\n";
-    for (name, text) in [
-        ("cc", support_files::LAUNCHER),
+    let others = [
         (".gitignore", "!*\n/build/\n"),
         (".gitattributes", "* -text\n"),
         ("README.md", support_files::README),
-        ("fresh.inc", support_files::CHECKER),
-        ("launch.mk", support_files::LAUNCH),
+        ("checker.inc", support_files::CHECKER),
         ("versions.sh", &versions),
         (settings::FILE_NAME, &settings),
-    ] {
+    ];
+    for (name, text) in support_files::LAUNCHING.iter().chain(&others) {
         put(name, text.as_bytes())?;
     }
     let mut sources = runtime::FILES.iter().filter(|_| !run.target.is_external());

@@ -8,9 +8,17 @@ use walkdir::WalkDir;
 
 use super::report::Report;
 use super::settings::FILE_NAME;
-use super::{SUPPORT, makefiles, resolve};
+use super::{SUPPORT, makefiles};
 
 const HISTORIES: &[&str] = &[".git", ".hg", ".svn", ".bzr", "CVS"];
+/// What CMake writes beside its cache. A copy of these would build the original.
+const CMAKE_FILES: &[&str] = &[
+    "CMakeCache.txt",
+    "CMakeFiles",
+    "Makefile",
+    "build.ninja",
+    "cmake_install.cmake",
+];
 
 pub struct Tree {
     pub root: PathBuf,
@@ -65,8 +73,11 @@ impl Tree {
                 }
             };
             let (path, file_type) = (found.relative_path().to_owned(), found.file_type());
-            let is_history = HISTORIES.iter().any(|name| found.file_name() == *name);
-            let mut is_skipped = is_history || found.path() == out || found.path() == support;
+            let is_among = |names: &[&str]| names.iter().any(|name| found.file_name() == *name);
+            let is_cmakes = || found.path().with_file_name("CMakeFiles").is_dir();
+            let mut is_skipped = is_among(HISTORIES)
+                || (is_among(CMAKE_FILES) && is_cmakes())
+                || [out, &support].contains(&found.path());
             if !is_skipped && file_type.is_dir() && found.path().join(SUPPORT).is_dir() {
                 report.warn(&path, "left out, because it is a converted tree of its own");
                 is_skipped = true;
@@ -109,6 +120,19 @@ impl Tree {
     pub fn tidy(&self, path: &Path) -> PathBuf {
         tidy(&self.root, path)
     }
+}
+
+/// An absolute path without links or `..`, although its last parts need not exist.
+pub fn resolve(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        match part {
+            std::path::Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    resolved
 }
 
 pub fn tidy(root: &Path, path: &Path) -> PathBuf {

@@ -19,7 +19,13 @@ pub fn require_committed(options: &Convert) -> Result<()> {
         output.filter(|output| output.status.success())
     };
     let name = options.dir.display();
-    let status = git(&["status", "--short", "--untracked-files=normal", "--", "."]);
+    let status = git(&[
+        "status",
+        "--porcelain",
+        "--untracked-files=normal",
+        "--",
+        ".",
+    ]);
     let Some(status) = status.filter(|_| git(&["check-ignore", "--quiet", "."]).is_none()) else {
         bail!(
             "{name} is not kept in Git, so converting it in place could not be undone; pass \
@@ -27,9 +33,16 @@ pub fn require_committed(options: &Convert) -> Result<()> {
         );
     };
     let changes = String::from_utf8_lossy(&status.stdout);
-    if !changes.is_empty() && !options.allow_dirty {
-        let shown = Vec::from_iter(changes.lines().take(MOST_FILES_SHOWN)).join("\n");
-        bail!("{name} has uncommitted changes; commit them, or pass `--allow-dirty`:\n{shown}");
+    let is_staged = |line: &str| line.as_bytes().get(1) == Some(&b' ');
+    let is_allowed = |line: &str| options.allow_dirty || (options.allow_staged && is_staged(line));
+    let refused = Vec::from_iter(changes.lines().filter(|line| !is_allowed(line)));
+    if !refused.is_empty() {
+        let flag = match refused.iter().all(|line| is_staged(line)) {
+            true => "--allow-staged",
+            false => "--allow-dirty",
+        };
+        let shown = refused[..refused.len().min(MOST_FILES_SHOWN)].join("\n");
+        bail!("{name} has uncommitted changes; commit them, or pass `{flag}`:\n{shown}");
     }
     Ok(())
 }

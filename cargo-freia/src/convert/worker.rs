@@ -11,7 +11,7 @@ use clap::Args;
 use freia_build::internal::{Conversion, Passes, SETTINGS_VARIABLE, TargetName, Unit};
 
 use super::Run;
-use super::commands::Line;
+use super::listed::Line;
 
 /// The hidden subcommand.
 pub const NAME: &str = "__convert-file";

@@ -1,5 +1,6 @@
 //! `cargo freia convert`, and the trees that it makes, as users build and edit them.
 
+mod builds;
 mod staleness;
 mod trees;
 

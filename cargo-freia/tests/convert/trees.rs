@@ -128,9 +128,12 @@ fn no_work_is_overwritten() {
         .said("?? main.c");
     assert!(!folder.path("tree/freia-support").exists());
     git("add main.c");
-    git("commit --no-gpg-sign -m second");
-    folder.convert("tree --in-place --target aipo").succeeded();
-    git("status --short").printed_line(" M fused.c\n?? GNUmakefile\n?? freia-support/\n");
+    let run = folder.convert("tree --in-place").exited_with(101);
+    run.said("--allow-staged");
+    let run = folder.convert("tree --in-place --allow-staged --target aipo");
+    run.succeeded();
+    git("status --short")
+        .printed_line(" M fused.c\nA  main.c\n?? GNUmakefile\n?? freia-support/\n");
 }
 
 #[test]
@@ -182,8 +185,8 @@ fn recursive_makefiles_keep_their_own_compilers_flags_and_headers() {
     assert!(folder.snapshot("tree") == before);
     let build = folder.make_converted("out").never_said("warning");
     build
-        .printed_line("cc gcc -I../config")
-        .printed_line("cc clang -o program");
+        .printed_line("gcc -I../config")
+        .printed_line("clang -o program");
     let run = folder.start("out/program");
     assert_eq!((run.stat("helper_runs"), run.stdout.as_str()), (1, "5\n"));
 }

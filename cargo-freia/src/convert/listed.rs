@@ -1,0 +1,178 @@
+//! The compilers' command lines that a build is known to run, reduced to what conversion needs.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use freia_build::internal::{Argument, Compiler, Role};
+use serde::{Deserialize, Serialize};
+
+use super::SUPPORT;
+use super::settings::read_json;
+use super::tree::{Entry, Tree, tidy};
+use crate::cc;
+
+const INPUTS: &[&str] = &["c", "o", "a", "so", "s", "S", "cc", "cpp", "cxx"];
+const PATH_FLAGS: &[&str] = &[
+    "-I",
+    "-iquote",
+    "-isystem",
+    "-idirafter",
+    "-include",
+    "-imacros",
+];
+
+/// A compiler and its flags, to be run in the root of the tree.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Line {
+    pub compiler: Vec<String>,
+    pub flags: Vec<String>,
+}
+
+impl Line {
+    pub fn compiler(&self, root: &Path) -> Compiler {
+        let mut words = self.compiler.iter().map(OsString::from);
+        Compiler::new(words.next().unwrap_or_default(), words.collect()).within(root.to_owned())
+    }
+
+    pub fn arguments(&self) -> Vec<Argument> {
+        Argument::parse(self.flags.iter().map(OsString::from))
+    }
+}
+
+/// The files that share a line, as the settings keep them.
+#[derive(Serialize, Deserialize)]
+pub struct Group {
+    #[serde(flatten)]
+    line: Line,
+    files: Vec<PathBuf>,
+}
+
+/// Files are named by their paths from the root.
+#[derive(Default)]
+pub struct Listed {
+    /// The distinct lines of each file.
+    pub lines: BTreeMap<PathBuf, Vec<Line>>,
+    /// The files that the build gives to a compiler without the launcher, each with that compiler.
+    pub unlaunched: BTreeMap<PathBuf, String>,
+}
+
+#[derive(Deserialize)]
+struct DatabaseEntry {
+    directory: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
+
+impl Listed {
+    /// From a `compile_commands.json`.
+    pub fn read(file: &Path, tree: &Tree) -> Result<Listed> {
+        let entries: Vec<DatabaseEntry> = serde_json::from_str(&read_json(file)?)?;
+        let home = std::path::absolute(file)?.with_file_name("");
+        let mut listed = Listed::default();
+        for (entry, number) in entries.into_iter().zip(1..) {
+            let words = entry.arguments.or_else(|| shlex::split(&entry.command?));
+            let words = words.with_context(|| format!("entry {number} has no readable command"))?;
+            listed.add_command(&words, &home.join(entry.directory), tree);
+        }
+        Ok(listed)
+    }
+
+    pub fn from_groups(groups: &[Group]) -> Listed {
+        let mut listed = Listed::default();
+        for Group { line, files } in groups {
+            files.iter().for_each(|file| listed.add(file.clone(), line));
+        }
+        listed
+    }
+
+    /// Takes note of a compiler's command that runs in `folder`. Returns its sources.
+    pub fn add_command(&mut self, words: &[String], folder: &Path, tree: &Tree) -> Vec<PathBuf> {
+        let is_name = |word: &&String| {
+            let extension = Path::new(word).extension().unwrap_or_default();
+            !word.starts_with(['-', '@']) && !INPUTS.iter().any(|it| extension == *it)
+        };
+        let (compiler, rest) = words.split_at(words.iter().take_while(is_name).count());
+        let rest = Vec::from_iter(rest.iter().map(OsString::from));
+        let mut rest = cc::read_response_files_in(folder, &rest).unwrap_or(rest);
+        let mut compiler = compiler.to_vec();
+        // The launcher of a converted tree, or `cargo freia cc`, stands before the real compiler.
+        let launcher = compiler
+            .iter()
+            .position(|word| word.ends_with(&format!("{SUPPORT}/cc")));
+        compiler.drain(..launcher.map_or(0, |at| at + 1));
+        if compiler
+            .iter()
+            .any(|word| word == "freia" || word.ends_with("cargo-freia"))
+        {
+            let _ = crate::options::take_target(&mut rest, |value| value.contains('-'));
+            let real = crate::options::take(&mut rest, "--cc").ok();
+            let real = real.and_then(|mut all| shlex::split(&all.pop()?));
+            compiler = real.unwrap_or_default();
+        }
+        if let Some(program) = compiler.first_mut().filter(|word| word.contains('/')) {
+            *program = folder.join(&program).display().to_string();
+        }
+        let arguments = Argument::parse(rest);
+        // Such as one that only lists the headers.
+        if (arguments.iter()).any(|it| it.role() == Role::Stage && !it.is("-c")) {
+            return Vec::new();
+        }
+        let flags = portable_flags(&arguments, &tree.root, |path| folder.join(path));
+        let line = Line { compiler, flags };
+        let inputs = arguments.iter().filter(|it| it.role() == Role::Input);
+        let inputs = inputs.map(|input| tree.tidy(&folder.join(input.word())));
+        let sources = Vec::from_iter(inputs.filter(|it| tree.find(it).is_some_and(Entry::is_c)));
+        sources.iter().for_each(|it| self.add(it.clone(), &line));
+        sources
+    }
+
+    fn add(&mut self, source: PathBuf, line: &Line) {
+        let lines = self.lines.entry(source).or_default();
+        if !lines.contains(line) {
+            lines.push(line.clone());
+        }
+    }
+
+    /// In an order that keeps each file's first line first.
+    pub fn groups(&self) -> Vec<Group> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (file, lines) in &self.lines {
+            for ranked in lines.iter().enumerate() {
+                groups.entry(ranked).or_default().push(file.clone());
+            }
+        }
+        let group = |((_, line), files): ((_, &Line), _)| Group {
+            line: line.clone(),
+            files,
+        };
+        groups.into_iter().map(group).collect()
+    }
+}
+
+/// The flags that decide what a file means, with paths that hold in the root of any copy of the tree.
+pub fn portable_flags(
+    arguments: &[Argument],
+    root: &Path,
+    locate: impl Fn(&Path) -> PathBuf,
+) -> Vec<String> {
+    use Role::{Code, Instrumentation, Machine, Preprocessor};
+    let matters =
+        |it: &&Argument| [Code, Instrumentation, Machine, Preprocessor].contains(&it.role());
+    let mut flags = Vec::new();
+    for argument in arguments.iter().filter(matters) {
+        let words = Vec::from_iter(argument.words().map(|word| word.display().to_string()));
+        let joined = words.concat();
+        let path = PATH_FLAGS
+            .iter()
+            .find_map(|&flag| Some((flag, joined.strip_prefix(flag)?)));
+        // A file to include may be one that the compiler searches for.
+        let path = path.map(|(flag, path)| (flag, tidy(root, &locate(Path::new(path)))));
+        match path.filter(|(_, path)| root.join(path).exists()) {
+            Some((flag, path)) => flags.extend([flag.to_owned(), path.display().to_string()]),
+            None => flags.extend(words),
+        }
+    }
+    flags
+}

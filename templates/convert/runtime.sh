@@ -1,0 +1,56 @@
+# Written by cargo freia convert. The part of the launcher that finds the runtime for a link.
+
+# All jobs build the same copy in the same folder, so that Cargo's lock lets one do the work.
+cargo_builds() (
+    unset CC CFLAGS MAKEFLAGS MFLAGS
+    cd "$build/$runtime/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" \
+        --package freia --release --lib --crate-type=staticlib --config profile.release.lto=true \
+        --target "$triple" --target-dir "$build/$runtime/cargo" 2>"$scratch/messages"
+)
+
+build_runtime() {
+    command -v "${CARGO:-cargo}" >/dev/null || {
+        say "error: the runtime is built with Cargo, which is not on PATH; install Rust"
+        return 1
+    }
+    say "building the runtime for $triple, once"
+    if [ ! -d "$build/$runtime/rust" ]; then
+        mkdir -p "$build/$runtime/$$" && cp -Rp "$support/rust" "$build/$runtime/$$" || return
+        # This fails if another job was first.
+        mv "$build/$runtime/$$/rust" "$build/$runtime" 2>/dev/null
+        rm -rf "${build:?}/$runtime/$$"
+    fi
+    cargo_builds --offline || cargo_builds ||
+        { rm -f "$build/$runtime/rust/Cargo.lock"; cargo_builds --offline; } ||
+        { cat "$scratch/messages" >&2; return 1; }
+    built=$build/$runtime/cargo/$triple/release/libfreia.a
+    # Rust's bitcode fails an older `clang -flto`. Weak names yield to a FREIA library of your own.
+    "$objcopy" -R .llvmbc -R .llvmcmd --wildcard --weaken-symbol='freia_*' "$built" \
+        "$scratch/built.a" 2>/dev/null && built=$scratch/built.a
+    install_as "$built" "$library"
+}
+
+# Sets `library` to the runtime, which is built unless cargo-freia has left this very one in its cache.
+find_runtime() {
+    triple=$(eval "$compiler $machine -dumpmachine") || return
+    case $triple in
+    arm*-linux-gnueabihf) triple=armv7-unknown-linux-gnueabihf ;;
+    *-linux-*) triple=${triple%%-*}-unknown-linux-${triple##*-} ;;
+    *-linux) triple=${triple%%-*}-unknown-linux-gnu ;;
+    esac
+    case "$triple $* " in
+    i[34]86-* | x86_64-*" -m32 "*) triple=i686-${triple#*-} ;;
+    riscv64-*) triple=riscv64gc-${triple#*-} ;;
+    esac
+    triple=${FREIA_RUST_TARGET:-$triple}
+    library=${FREIA_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/cargo-freia}/$runtime/$triple/libfreia.a
+    [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
+    objcopy=$(eval "$compiler -print-prog-name=objcopy")
+    [ -f "$library" ] || build_runtime || return
+    # Even a weak name would hide that of a shared library.
+    if [ -n "$names_freia" ] && [ -n "$has_shared_freia" ]; then
+        "$objcopy" --wildcard -L 'freia_common_*' -L 'freia_[ac]ipo_*' -L freia_initialize \
+            -L freia_shutdown "$library" "$scratch/libfreia.a" || return
+        library=$scratch/libfreia.a
+    fi
+}

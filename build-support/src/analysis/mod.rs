@@ -5,6 +5,7 @@ mod invariance;
 mod liveness;
 mod trace;
 mod uses;
+mod visit;
 
 pub(crate) use liveness::{Family, Fate, Stretch};
 pub(crate) use trace::Origin;

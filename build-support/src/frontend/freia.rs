@@ -1,7 +1,7 @@
 //! The names of the FREIA API.
 
 use crate::graph::{Measure, Morph, Point};
-use crate::ir::{Callee, Check, Header, ImageCall, Sized};
+use crate::ir::{Callee, Check, Header, ImageCall, SizedCall};
 
 pub(crate) const IMAGE_TYPE: &str = "freia_data2d";
 
@@ -113,14 +113,14 @@ fn atomic(name: &str) -> Option<ImageCall> {
 
 fn composite(name: &str) -> Option<ImageCall> {
     use Morph::{Dilate, Erode};
-    let filter = |by_reconstruction| Sized::Filter { by_reconstruction };
-    let top_hat = |by_reconstruction| Sized::TopHat { by_reconstruction };
+    let filter = |by_reconstruction| SizedCall::Filter { by_reconstruction };
+    let top_hat = |by_reconstruction| SizedCall::TopHat { by_reconstruction };
     Some(match name {
-        "erode" => ImageCall::Sized(Sized::Alone, Erode),
-        "dilate" => ImageCall::Sized(Sized::Alone, Dilate),
-        "inner_gradient" => ImageCall::Sized(Sized::Residue, Erode),
-        "outer_gradient" => ImageCall::Sized(Sized::Residue, Dilate),
-        "gradient" => ImageCall::Sized(Sized::Gradient, Dilate),
+        "erode" => ImageCall::Sized(SizedCall::Alone, Erode),
+        "dilate" => ImageCall::Sized(SizedCall::Alone, Dilate),
+        "inner_gradient" => ImageCall::Sized(SizedCall::Residue, Erode),
+        "outer_gradient" => ImageCall::Sized(SizedCall::Residue, Dilate),
+        "gradient" => ImageCall::Sized(SizedCall::Gradient, Dilate),
         "open" => ImageCall::Sized(filter(false), Erode),
         "close" => ImageCall::Sized(filter(false), Dilate),
         "open_tophat" => ImageCall::Sized(top_hat(false), Erode),

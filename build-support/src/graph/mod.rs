@@ -9,6 +9,8 @@ pub(crate) mod arbitrary;
 pub(crate) mod eval;
 mod fold;
 mod op;
+#[cfg(test)]
+mod parse;
 mod pixel;
 pub(crate) mod range;
 mod real;

@@ -2,7 +2,7 @@
 //!
 //! Every operation is total: none traps or fails, so any may be moved or run speculatively.
 
-use super::Real;
+use super::{Int, Real};
 
 /// Arithmetic on two scalars. The exact result is converted to the node's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -261,9 +261,29 @@ impl Op {
     }
 }
 
+impl Morph {
+    pub fn dual(self) -> Morph {
+        match self {
+            Morph::Erode => Morph::Dilate,
+            Morph::Dilate => Morph::Erode,
+        }
+    }
+}
+
+impl Measure {
+    /// The type of the result.
+    pub fn int(self) -> Int {
+        match self {
+            Measure::Min | Measure::Max | Measure::Vol => Int::I32,
+            Measure::Sad => Int::U32,
+            Measure::MinAt | Measure::MaxAt => Int::U64,
+        }
+    }
+}
+
 impl Arith {
     /// The result as a value of `ty`.
-    pub fn apply(self, ty: super::Int, left: i128, right: i128) -> i128 {
+    pub fn apply(self, ty: Int, left: i128, right: i128) -> i128 {
         let count = right.rem_euclid(ty.bits.into());
         ty.convert(match self {
             Arith::Add => left + right,

@@ -22,6 +22,10 @@ impl Int {
         bits: 32,
         signed: false,
     };
+    pub const I64: Int = Int {
+        bits: 64,
+        signed: true,
+    };
     pub const U64: Int = Int {
         bits: 64,
         signed: false,

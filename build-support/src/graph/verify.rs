@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Graph, Id, Int, Measure, Op, Operand, Type};
+use super::{Graph, Id, Int, Op, Operand, Type};
 
 impl Graph {
     pub fn verify(&self) -> Result<(), String> {
@@ -75,17 +75,6 @@ impl Graph {
             _ => alike && images.first().copied() == node.ty.image() && !images.is_empty(),
         };
         check(well_typed, "its type does not follow from its operands")
-    }
-}
-
-impl Measure {
-    /// The type of the result.
-    pub fn int(self) -> Int {
-        match self {
-            Measure::Min | Measure::Max | Measure::Vol => Int::I32,
-            Measure::Sad => Int::U32,
-            Measure::MinAt | Measure::MaxAt => Int::U64,
-        }
     }
 }
 

@@ -120,7 +120,7 @@ pub(crate) enum ImageCall {
     /// `out, in, reference, horizon`
     Correlate,
     /// `out, in, connexity, size`, starting with this morphology.
-    Sized(Sized, Morph),
+    Sized(SizedCall, Morph),
     /// `out, marker, mask, connexity, size`
     Geodesic(Morph),
     /// `marker, mask, connexity`, as is the next.
@@ -132,7 +132,7 @@ pub(crate) enum ImageCall {
 
 /// The composite calls that take a connexity and a size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sized {
+pub(crate) enum SizedCall {
     Alone,
     /// How far it moves each pixel: an inner or outer gradient.
     Residue,

@@ -23,7 +23,7 @@ pub(crate) struct FnId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct RecordId(pub usize);
 
-/// The files that are compiled together. Spans count bytes through all of their texts in turn.
+/// The files that are compiled together. Spans run on through all of their texts in turn.
 #[derive(Default)]
 pub(crate) struct Program {
     pub files: Vec<Span>,
@@ -294,6 +294,25 @@ impl Ty {
             self,
             Ty::Int(_) | Ty::Real(_) | Ty::Pointer(_) | Ty::Pixels(_)
         )
+    }
+}
+
+impl Function {
+    /// Without a body so far.
+    pub fn new(name: String, span: Span) -> Function {
+        Function {
+            name,
+            span,
+            params: vec![],
+            body: Err(Unread::Absent),
+            called_unseen: false,
+            inlinable: true,
+            replaceable: false,
+            variadic: false,
+            scopes: vec![],
+            diverges: false,
+            names_image_call: false,
+        }
     }
 }
 

@@ -97,9 +97,6 @@ impl<'a> Part<'a> {
             },
         }
     }
-}
-
-impl<'a> Part<'a> {
     /// The outermost blocks inside, also those in expressions.
     pub fn nearest_blocks(self, program: &'a Program) -> Vec<&'a Block> {
         let own = match self {

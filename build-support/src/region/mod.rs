@@ -96,10 +96,7 @@ pub(crate) fn detect_in(
         let alone = |segment: Segment| {
             (
                 segment.span,
-                segment.cut.unwrap_or(Refusal {
-                    reason: Reason::Alone,
-                    at: segment.span,
-                }),
+                segment.cut.unwrap_or(Reason::Alone.at(segment.span)),
             )
         };
         found.refused.extend(

@@ -67,6 +67,20 @@ pub(crate) enum Entry {
 }
 
 impl Value {
+    /// The number of the image that it points at, if the segment creates that.
+    pub fn created_image(&self) -> Option<usize> {
+        match self {
+            &Value::Address(
+                Place {
+                    root: Root::Created(image),
+                    ref path,
+                },
+                _,
+            ) if path.is_empty() => Some(image),
+            _ => None,
+        }
+    }
+
     /// The values in it that have no parts, in order.
     pub fn leaves(&self) -> Vec<&Value> {
         match self {
@@ -85,6 +99,14 @@ impl Place {
         let mut longer = self.clone();
         longer.path.push(step);
         longer
+    }
+
+    pub fn is_pixels(&self) -> bool {
+        self.path.last() == Some(&Step::Pixels)
+    }
+
+    pub fn is_in_descriptor(&self) -> bool {
+        matches!(self.path.last(), Some(Step::Member(Member::Header(_))))
     }
 
     /// The object that this is a part of.

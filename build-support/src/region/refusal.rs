@@ -48,14 +48,8 @@ impl Refusal {
     pub fn of_unread(unread: Unread) -> Option<Refusal> {
         match unread {
             Unread::Absent => None,
-            Unread::Unparsed(at) => Some(Refusal {
-                reason: Reason::Unparsed,
-                at,
-            }),
-            Unread::TooDeep(at) => Some(Refusal {
-                reason: Reason::TooDeep,
-                at,
-            }),
+            Unread::Unparsed(at) => Some(Reason::Unparsed.at(at)),
+            Unread::TooDeep(at) => Some(Reason::TooDeep.at(at)),
         }
     }
 }

@@ -47,15 +47,6 @@ pub(super) fn pixel(node: &Node) -> Int {
     node.ty.image().expect("the node is an image").depth.int()
 }
 
-impl Morph {
-    pub(super) fn dual(self) -> Morph {
-        match self {
-            Morph::Erode => Morph::Dilate,
-            Morph::Dilate => Morph::Erode,
-        }
-    }
-}
-
 impl Rewriter<'_> {
     pub fn int32(&mut self, value: i128) -> Id {
         self.scalars().constant(Int::I32, value)

@@ -1,6 +1,6 @@
 //! Lowers calls, and the names of functions.
 
-use clang::{Entity, EntityKind};
+use clang::{Entity, EntityKind, Linkage};
 
 use super::{Lowered, Lowering, libc};
 use crate::frontend::freia;
@@ -50,9 +50,11 @@ impl<'tu> Lowering<'_, 'tu> {
     fn callee(&mut self, named: Entity<'tu>) -> Callee {
         let name = named.get_name().unwrap_or_default();
         let library = match named.get_definition() {
-            // The library's headers define some calls inline. Any other definition is the user's.
-            Some(own) if !own.is_in_system_header() => freia::callee(&name)
-                .filter(|_| own.is_inline_function() || name.starts_with("freia_common_")),
+            // The library's headers define some calls. Any other definition is the user's.
+            Some(own) if !own.is_in_system_header() => freia::callee(&name).filter(|_| {
+                let is_static = own.get_linkage() == Some(Linkage::Internal);
+                own.is_inline_function() || (is_static && name.starts_with("freia_common_"))
+            }),
             _ => freia::callee(&name).or_else(|| self.standard_callee(named, &name)),
         };
         library.unwrap_or_else(|| Callee::Function(self.function_id(named)))

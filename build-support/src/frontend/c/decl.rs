@@ -119,7 +119,7 @@ impl<'tu> Lowering<'_, 'tu> {
             fresh
         };
         if id == fresh {
-            let (span, body) = (self.span(entity), Err(Unread::Absent));
+            let span = self.span(entity);
             let written = format!(
                 "{} {:?}",
                 self.code(span.start, span.end)
@@ -131,17 +131,9 @@ impl<'tu> Lowering<'_, 'tu> {
             let diverges = words(&written)
                 .any(|word| matches!(word, "noreturn" | "__noreturn__" | "_Noreturn"));
             let function = Function {
-                name,
-                span,
-                params: vec![],
-                body,
                 called_unseen: external,
-                inlinable: true,
-                replaceable: false,
-                variadic: false,
-                scopes: vec![],
                 diverges,
-                names_image_call: false,
+                ..Function::new(name, span)
             };
             self.linker.program.functions.push(function);
         }
@@ -170,17 +162,10 @@ impl<'tu> Lowering<'_, 'tu> {
             let name = functions[id.0].name.clone();
             id = FnId(functions.len());
             functions.push(Function {
-                name,
-                span,
-                params: vec![],
-                body: Err(Unread::Absent),
                 called_unseen: true,
                 inlinable: false,
                 replaceable: true,
-                variadic: false,
-                scopes: vec![],
-                diverges: false,
-                names_image_call: false,
+                ..Function::new(name, span)
             });
         }
         functions[id.0].span = span;

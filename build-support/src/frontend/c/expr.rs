@@ -5,7 +5,7 @@ use clang::{Entity, EntityKind, EvaluationResult, TypeKind};
 use super::{Lowered, Lowering};
 use crate::frontend::freia;
 use crate::graph::{Arith, Int, encode_real};
-use crate::ir::{Expr, ExprKind, Member, Storage, Ty, Unread, VarId, Variable};
+use crate::ir::{Expr, ExprKind, Field, Member, Storage, Ty, Unread, VarId, Variable};
 use crate::span::Span;
 
 pub(super) const INT: Ty = Ty::Int(Int::I32);
@@ -262,16 +262,15 @@ impl<'tu> Lowering<'_, 'tu> {
                 freia::header_field(&name).map(|header| (Member::Header(header), Ty::Int(Int::U32)))
             }
             Ty::Record(record) => {
+                let ty = self.type_of(entity);
                 // Compilers disagree on arithmetic with a bit field that is wider than an `int`.
-                let is_bit_field = entity.get_reference().is_some_and(|it| it.is_bit_field());
-                let bits = Some(self.type_of(entity))
-                    .filter(|ty| is_bit_field && ty.int().is_some_and(|int| int.bits <= 32));
-                let mut fields = self.linker.program[record].fields.iter().enumerate();
-                fields
-                    .find(|(_, field)| field.name == name)
-                    .map(|(at, field)| {
-                        (Member::Field(record, at), bits.unwrap_or(field.ty.clone()))
-                    })
+                let is_narrow_bits = entity.get_reference().is_some_and(|it| it.is_bit_field())
+                    && ty.int().is_some_and(|int| int.bits <= 32);
+                // In the file that defined the record first, a pointer may lead to another type.
+                let is_it =
+                    |field: &Field| field.name == name && (field.ty == ty || is_narrow_bits);
+                let at = self.linker.program[record].fields.iter().position(is_it);
+                at.map(|at| (Member::Field(record, at), ty))
             }
             _ => None,
         };

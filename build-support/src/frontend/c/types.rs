@@ -81,15 +81,12 @@ impl<'tu> Lowering<'_, 'tu> {
             })
         });
         let members = ty.get_fields().unwrap_or_default();
-        let layout = members.iter().map(|field| {
-            (
-                field.get_name(),
-                field
-                    .get_type()
-                    .map(|ty| ty.get_canonical_type().get_display_name()),
-            )
-        });
-        let signature = format!("{spelling} {:?}", layout.collect::<Vec<_>>());
+        let layout = Vec::from_iter(members.iter().map(|&field| self.layout(field)));
+        // A field may have led back here.
+        if let Some(&known) = self.records.get(&key) {
+            return Ty::Record(known);
+        }
+        let signature = format!("{spelling} {layout:?}");
         let nameable = at_file_scope && !spelling.contains('(');
 
         let fresh = RecordId(self.linker.program.records.len());
@@ -117,6 +114,19 @@ impl<'tu> Lowering<'_, 'tu> {
             self.linker.program.records[id.0].scopes.push(scope);
         }
         Ty::Record(id)
+    }
+
+    /// What a field has to agree in with one of another file, for their structs to be one type.
+    /// A pointer is not followed, since either file may see only the name of what it points at.
+    fn layout(&mut self, field: Entity<'tu>) -> String {
+        let Some(ty) = field.get_type().map(|ty| ty.get_canonical_type()) else {
+            return String::new();
+        };
+        let element = std::iter::successors(Some(ty), Type::get_element_type).last();
+        let held = element.filter(|element| element.get_kind() != TypeKind::Pointer);
+        let (name, bits) = (field.get_name(), field.get_bit_field_width());
+        let held = held.map(|held| self.ty(held));
+        format!("{name:?} {} {bits:?} {held:?}", ty.get_display_name())
     }
 
     fn field(&mut self, field: Entity<'tu>) -> Field {

@@ -69,6 +69,30 @@ impl Evaluator<'_> {
         self.compute(Op::Measure(measure), &args, images[0])
     }
 
+    /// An extreme value, its column and its row, which count as one operation.
+    pub(super) fn locate(
+        &mut self,
+        value: Measure,
+        position: Measure,
+        images: &[usize],
+    ) -> [Id; 3] {
+        let [value, position] = [value, position].map(|measure| self.measure(measure, images));
+        self.tally.operations -= 1;
+        let shift = self.graph.constant(Int::U64, 32);
+        let row = self.graph.arith(Arith::Shr, position, shift);
+        let [column, row] = [position, row].map(|part| self.graph.convert(Int::U32, part));
+        [value, column, row]
+    }
+
+    /// Counts a call, unless the segment is full.
+    pub(super) fn count_call(&mut self) -> Outcome<()> {
+        if self.tally.stages >= limits::STAGES {
+            return self.refuse(Reason::TooLong);
+        }
+        self.tally.calls += 1;
+        Ok(())
+    }
+
     fn deliver(&mut self, pointer: &Value, ty: Int, value: Id) -> Outcome<()> {
         let value = self.graph.convert(ty, value);
         self.store(pointer.clone(), &Ty::Int(ty), Value::Int(value))
@@ -76,10 +100,7 @@ impl Evaluator<'_> {
 
     pub(super) fn image_call(&mut self, call: ImageCall, args: &[Value]) -> Outcome<()> {
         self.require_certain()?;
-        if self.tally.stages >= limits::STAGES {
-            return self.refuse(Reason::TooLong);
-        }
-        self.tally.calls += 1;
+        self.count_call()?;
         let (op, images, scalars): (Op, Vec<usize>, Vec<Id>) = match (call, args) {
             (ImageCall::Point(point), [out, left, right]) => (
                 Op::Point(point),
@@ -162,15 +183,9 @@ impl Evaluator<'_> {
             }
             (ImageCall::Locate { value, position }, [source, result, x, y]) => {
                 let images = self.alike([source])?;
-                let (value, position) = (
-                    self.measure(value, &images),
-                    self.measure(position, &images),
-                );
-                self.tally.operations -= 1;
-                let shift = self.graph.constant(Int::U64, 32);
-                let row = self.graph.arith(Arith::Shr, position, shift);
+                let [value, column, row] = self.locate(value, position, &images);
                 self.deliver(result, Int::I32, value)?;
-                self.deliver(x, Int::U32, position)?;
+                self.deliver(x, Int::U32, column)?;
                 return self.deliver(y, Int::U32, row);
             }
             (ImageCall::Correlate, _) => {

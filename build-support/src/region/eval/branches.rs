@@ -108,7 +108,10 @@ impl Evaluator<'_> {
     /// Keeps `&&` and `||` as logic, so that guards can be taken apart.
     fn select(&mut self, condition: Id, if_true: Id, if_false: Id) -> Id {
         let ty = self.graph.int(if_true);
-        let is_truth = |id: Id| matches!((self.graph[id].op, &self.graph[id].args[..]), (Op::Convert, &[inner]) if self.graph.int(inner) == Int::BOOL);
+        let is_truth = |id: Id| {
+            let node = &self.graph[id];
+            node.op == Op::Convert && self.graph.int(node.args[0]) == Int::BOOL
+        };
         let (arith, other) = match (
             self.graph.as_constant(if_true),
             self.graph.as_constant(if_false),

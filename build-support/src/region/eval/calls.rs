@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{Control, Effect, Evaluator, Frame, Leave, Outcome, Stop};
+use super::{Control, Evaluator, Frame, Leave, Outcome, Stop};
 use crate::graph::{Arith, Id, Int, Real};
 use crate::ir::{Callee, Check, Expr, FnId, Header, Ty};
 use crate::region::place::{Place, Root, Value};
-use crate::region::{Print, Reason, Refusal, limits};
-use crate::span::Span;
+use crate::region::{Reason, Refusal, limits};
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, callee: &Callee, args: &[Expr], call: &Expr) -> Outcome<Value> {
@@ -196,43 +195,6 @@ impl Evaluator<'_> {
             }
         }
         Ok(agree)
-    }
-
-    /// A print is put off until the helper has run, so it may read nothing that changes by then.
-    pub(super) fn print(
-        &mut self,
-        function: &str,
-        scopes: &[Span],
-        args: Vec<Value>,
-    ) -> Outcome<Value> {
-        let in_scope = scopes
-            .iter()
-            .any(|scope| scope.range().contains(&self.start));
-        if !in_scope || self.named(function).is_some() {
-            return self.refuse(Reason::OutOfScope(function.to_owned()));
-        }
-        // A loop in the graph cannot print, so only the way without this print may be fused.
-        if let Some(doubt) = self.open_doubt().filter(|_| !self.rolled.is_empty()) {
-            return Err(Stop::Split(doubt));
-        }
-        for arg in &args {
-            match arg {
-                Value::Address(place, Ty::Int(Int { bits: 8, .. })) if !self.memory.wrote_bytes => {
-                    self.require_unaliased(place)?;
-                    self.watch(place, false)?
-                }
-                Value::Address(place, Ty::Record(_) | Ty::Other) => self.check_nameable(place)?,
-                Value::Int(_) | Value::Real(_) | Value::Null | Value::Text(_) => {}
-                _ => return self.refuse(Reason::UntracedPointer),
-            }
-        }
-        self.memory.log(None, true);
-        self.effects.push(Effect::Print(Print {
-            function: function.to_owned(),
-            args,
-            when: self.active,
-        }));
-        Ok(Value::Unknown)
     }
 
     /// `memcpy` between arrays of one integer type, or `memset` of one to zero.

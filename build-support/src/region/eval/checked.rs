@@ -87,10 +87,7 @@ impl Evaluator<'_> {
                 return g.arith(Lt, count, bits);
             }
             _ if ty.bits < 64 => {
-                let wide = Int {
-                    bits: 64,
-                    signed: true,
-                };
+                let wide = Int::I64;
                 let [left, right] = [left, right].map(|id| g.convert(wide, id));
                 let exact = g.arith(arith, left, right);
                 let [least, most] = [ty.lowest(), ty.highest()].map(|it| g.constant(wide, it));

@@ -3,16 +3,9 @@
 
 use super::{Evaluator, Outcome};
 use crate::graph::{Id, Int, Morph, Op, Point, element};
-use crate::ir::{ImageCall, Sized};
+use crate::ir::{ImageCall, SizedCall};
 use crate::region::Reason;
 use crate::region::place::Value;
-
-fn dual(morph: Morph) -> Morph {
-    match morph {
-        Morph::Erode => Morph::Dilate,
-        Morph::Dilate => Morph::Erode,
-    }
-}
 
 /// What keeps the result of this morphology within a mask.
 fn bound(morph: Morph) -> Op {
@@ -99,8 +92,8 @@ impl Evaluator<'_> {
     }
 
     /// `extent` is the neighbourhood and the number of steps.
-    fn sized(&mut self, kind: Sized, morph: Morph, [out, source]: [usize; 2], extent: [Id; 2]) {
-        if kind == Sized::Gradient {
+    fn sized(&mut self, kind: SizedCall, morph: Morph, [out, source]: [usize; 2], extent: [Id; 2]) {
+        if kind == SizedCall::Gradient {
             let source = self.get(source);
             let sides = [Morph::Dilate, Morph::Erode]
                 .map(|morph| self.compute(Op::Morph(morph), &[source, extent[0], extent[1]], out));
@@ -109,24 +102,24 @@ impl Evaluator<'_> {
         }
         self.apply(Op::Morph(morph), &[out, source], &extent);
         match kind {
-            Sized::Filter {
+            SizedCall::Filter {
                 by_reconstruction: true,
             }
-            | Sized::TopHat {
+            | SizedCall::TopHat {
                 by_reconstruction: true,
             } => {
                 self.apply(
-                    Op::Reconstruct(dual(morph)),
+                    Op::Reconstruct(morph.dual()),
                     &[out, out, source],
                     &extent[..1],
                 );
             }
-            Sized::Filter { .. } | Sized::TopHat { .. } => {
-                self.apply(Op::Morph(dual(morph)), &[out, out], &extent)
+            SizedCall::Filter { .. } | SizedCall::TopHat { .. } => {
+                self.apply(Op::Morph(morph.dual()), &[out, out], &extent)
             }
             _ => {}
         }
-        if matches!(kind, Sized::Residue | Sized::TopHat { .. }) {
+        if matches!(kind, SizedCall::Residue | SizedCall::TopHat { .. }) {
             let images = if morph == Morph::Erode {
                 [out, source, out]
             } else {

@@ -87,13 +87,7 @@ impl Evaluator<'_> {
         let non_null = self.is_non_null(image)?;
         match image {
             Value::Null => {}
-            Value::Address(
-                place @ Place {
-                    root: Root::Created(_),
-                    ..
-                },
-                Ty::Image,
-            ) => {
+            Value::Address(place, Ty::Image) if image.created_image().is_some() => {
                 self.require_certain()?;
                 self.image(image)?;
                 self.memory.log(Some(&place.then(Step::Pixels)), true);
@@ -141,19 +135,20 @@ impl Evaluator<'_> {
         }))
     }
 
+    /// Whether the segment has created an image and destroyed it again.
+    pub(super) fn is_destroyed(&self, image: usize) -> bool {
+        let pixels = self.images.list[image].place.then(Step::Pixels);
+        let cell = self.memory.cells.get(&pixels);
+        cell.is_some_and(|cell| cell.value == Value::Unknown)
+    }
+
     /// The number of the image that a pointer points at.
     pub(super) fn image(&mut self, pointer: &Value) -> Outcome<usize> {
         let (place, _) = self.target(pointer.clone(), &Ty::Image)?;
         if let Root::Created(image) = place.root {
-            let destroyed = self
-                .memory
-                .cells
-                .get(&place.then(Step::Pixels))
-                .is_some_and(|cell| cell.value == Value::Unknown);
-            return if destroyed {
-                self.refuse(Reason::UntracedPointer)
-            } else {
-                Ok(image)
+            return match self.is_destroyed(image) {
+                true => self.refuse(Reason::UntracedPointer),
+                false => Ok(image),
             };
         }
         if let Some(&image) = self.images.external.get(&place) {
@@ -221,16 +216,14 @@ impl Evaluator<'_> {
                     .add(Op::Fill, &[zero], provisional_type(image), Some(self.at))
             }
             _ => {
-                let image = self.images.external[&Place {
-                    root: pixels.root.clone(),
-                    path: pixels.path[..pixels.path.len() - 1].to_vec(),
-                }];
+                let image = self.images.external[&pixels.parent()];
                 self.graph
                     .add(Op::Input(image), &[], provisional_type(image), None)
             }
         })
     }
 
+    /// Reads an image.
     pub(super) fn get(&mut self, image: usize) -> Id {
         self.images.clock += 1;
         self.images.list[image].last_read = Some(self.images.clock);
@@ -242,6 +235,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Writes an image.
     pub(super) fn put(&mut self, image: usize, value: Id) {
         self.images.clock += 1;
         self.images.list[image]

@@ -7,7 +7,7 @@ use super::midway::Break;
 use super::{Control, Doubt, Evaluator, Leave, Outcome, Stop, Tally};
 use crate::graph::{Arith, Id, Int, LoopId, Op, Type};
 use crate::ir::{Jump, Loop, Ty};
-use crate::region::place::{Place, Root, Step, Value};
+use crate::region::place::{Place, Root, Value};
 use crate::region::{Reason, Refusal, limits};
 use crate::span::Span;
 
@@ -83,10 +83,7 @@ impl Evaluator<'_> {
             return Ok(());
         }
         self.go_back(&start);
-        let long = Refusal {
-            reason: Reason::LongLoop,
-            at: span,
-        };
+        let long = Reason::LongLoop.at(span);
         let is_long = matches!(
             unrolled,
             Unrolled::TooManyIterations | Unrolled::TooManyStages
@@ -197,8 +194,8 @@ impl Evaluator<'_> {
         if let Some(outer) = self.rolled.last() {
             first_go = self.graph.arith(Arith::And, first_go, outer.go);
         }
-        let id = LoopId(self.loops);
-        self.loops += 1;
+        let id = LoopId(self.loop_count);
+        self.loop_count += 1;
         let (start, locals, images) = (
             self.checkpoint(),
             self.memory.locals.len(),
@@ -265,9 +262,7 @@ impl Evaluator<'_> {
     fn held(&mut self, place: &Place, sample: &Value) -> Outcome<Option<Id>> {
         let value = match *sample {
             Value::Int(like) => self.current(place, &Ty::Int(self.graph.int(like)))?,
-            Value::Image(_) if place.path.last() != Some(&Step::Pixels) => {
-                self.held_image(place)?
-            }
+            Value::Image(_) if !place.is_pixels() => self.held_image(place)?,
             Value::Image(_) => self.pixels_at(place),
             _ => return Ok(None),
         };

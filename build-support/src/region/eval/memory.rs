@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::aliases::Access;
 use super::{Evaluator, Outcome};
-use crate::graph::{Arith, Id, Int, Op};
-use crate::ir::{Member, Storage, Ty, VarId};
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::graph::{Arith, Id, Op};
+use crate::ir::{Storage, Ty, VarId};
+use crate::region::place::{Place, Root, Step, Value};
 use crate::region::{Reason, limits};
 
 #[derive(Clone)]
@@ -31,13 +32,6 @@ pub(super) struct Local {
     born: Id,
 }
 
-/// A read or a write. One without a place is on the world outside, such as a print.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Access {
-    place: Option<Place>,
-    writes: bool,
-}
-
 #[derive(Default)]
 pub(super) struct Memory {
     pub cells: BTreeMap<Place, Cell>,
@@ -45,12 +39,13 @@ pub(super) struct Memory {
     pub journal: Vec<(Place, Option<Cell>)>,
     pub locals: Vec<Local>,
     /// The written places that other places might turn out to be.
-    ambiguous_stores: BTreeSet<Place>,
+    pub ambiguous_stores: BTreeSet<Place>,
     /// The places that might turn out to be in an image, and whether they are written.
     pub watched: BTreeMap<Place, bool>,
     /// Some bytes that might be text have been written.
     pub wrote_bytes: bool,
-    accesses: Vec<Access>,
+    /// Those of the current statement, in order.
+    pub accesses: Vec<Access>,
 }
 
 impl Memory {
@@ -136,15 +131,6 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Requires that no store so far is to this place under another spelling.
-    pub(super) fn require_unaliased(&mut self, place: &Place) -> Outcome<()> {
-        for stored in self.possible_aliases(place) {
-            let apart = self.entry_scalar(Entry::Apart(stored, place.clone()), Int::BOOL)?;
-            self.require(apart)?;
-        }
-        Ok(())
-    }
-
     pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
         if !ty.is_scalar() {
             return self.read_parts(place, ty);
@@ -183,7 +169,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn write(&mut self, place: &Place, ty: &Ty, value: Value) -> Outcome<()> {
-        if matches!(place.path.last(), Some(Step::Member(Member::Header(_)))) {
+        if place.is_in_descriptor() {
             return self.refuse(Reason::ChangesDescriptor);
         }
         if let Value::Parts(parts) = &value {
@@ -204,13 +190,14 @@ impl Evaluator<'_> {
         if self.memory.ambiguous_stores.len() > limits::SCALARS {
             return self.refuse(Reason::TooLong);
         }
-        let certain = self.is_certain()
-            || matches!(place.root, Root::Local(local) if self.memory.locals[local].born == self.active);
+        let certain = match place.root {
+            Root::Local(local) if self.memory.locals[local].born == self.active => true,
+            _ => self.is_certain(),
+        };
         // Only a place's last write is ordered among the stores. If that may not happen, or a loop
         // repeats it, the order tells nothing, so no other store may be to the same object.
         if !self.rolled.is_empty() || (!certain && self.memory.cells.contains_key(place)) {
-            for stored in self.possible_aliases(place) {
-                let apart = self.entry_scalar(Entry::Apart(stored, place.clone()), Int::BOOL)?;
+            for apart in self.apart_from_stores(place)? {
                 self.require_always(apart)?;
             }
         }
@@ -248,9 +235,17 @@ impl Evaluator<'_> {
             };
         }
         self.check_accessible(place)?;
-        let in_header = matches!(place.path.last(), Some(Step::Member(Member::Header(_))));
-        let constant = matches!(place.root, Root::Variable(var) if self.program[var].constant || (!writes && self.facts.is_fixed(var)));
-        if self.is_exposed(place) && place.indices().next().is_some() && !in_header && !constant {
+
+        let constant = match place.root {
+            Root::Variable(var) if writes => self.program[var].constant,
+            Root::Variable(var) => self.facts.is_fixed(var),
+            _ => false,
+        };
+        if self.is_exposed(place)
+            && place.indices().next().is_some()
+            && !place.is_in_descriptor()
+            && !constant
+        {
             // An array in a struct seldom holds pixels, so a guard is unlikely to fail for it.
             let in_struct = matches!(place.path[..], [.., Step::Member(_), _]);
             if matches!(place.path.last(), Some(Step::Index(_)))
@@ -272,123 +267,28 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// Whether a pointer that is read at the start might lead to this place.
-    fn is_exposed(&self, place: &Place) -> bool {
-        match place.root {
-            _ if self.program.is_rust() => false,
-            Root::Variable(var) => self.facts.uses.is_aliased(var),
-            Root::Entry { .. } => true,
-            Root::Local(_) | Root::Created(_) => false,
+    fn read_parts(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+        if !matches!(ty, Ty::Record(_) | Ty::Array(_, Some(_))) {
+            return self.refuse(Reason::UnsupportedType);
         }
+        let mut parts = Vec::new();
+        while let Some((part, ty)) = self.part_of(place, ty, parts.len()) {
+            self.step(self.at)?;
+            parts.push(match ty {
+                Ty::Pixels(_) => self.take(&part, &ty)?,
+                _ => self.read(&part, &ty)?,
+            });
+        }
+        Ok(Value::Parts(parts.into()))
     }
 
-    /// Whether code outside this call of the function can reach a place.
-    pub(super) fn is_shared(&self, place: &Place) -> bool {
-        self.is_exposed(place)
-            || matches!(place.root, Root::Variable(var) if !matches!(self.program[var].storage, Storage::Automatic(_)))
-    }
-
-    fn possible_aliases(&self, place: &Place) -> Vec<Place> {
-        let fixed = matches!(place.root, Root::Variable(var) if self.facts.is_fixed(var));
-        if !place.is_external() || fixed {
-            return vec![];
+    fn write_parts(&mut self, place: &Place, ty: &Ty, parts: &[Value]) -> Outcome<()> {
+        for (number, value) in parts.iter().enumerate() {
+            self.step(self.at)?;
+            let part = self.part_of(place, ty, number);
+            let (part, ty) = part.ok_or_else(|| self.refusal(Reason::UnsupportedType))?;
+            self.write(&part, &ty, value.clone())?;
         }
-        self.memory
-            .ambiguous_stores
-            .iter()
-            .filter(|stored| self.may_overlap(stored, place))
-            .cloned()
-            .collect()
-    }
-
-    /// Whether two places that are spelt differently may share bytes.
-    fn may_overlap(&self, one: &Place, other: &Place) -> bool {
-        let differ = |steps: (&Step, &Step)| match steps {
-            (&Step::Index(one), &Step::Index(other)) => {
-                one != other
-                    && self
-                        .graph
-                        .as_constant(one)
-                        .and(self.graph.as_constant(other))
-                        .is_some()
-            }
-            (one, other) => one != other,
-        };
-        match (&one.root, &other.root) {
-            _ if one.root == other.root => {
-                one != other && !one.path.iter().zip(&other.path).any(differ)
-            }
-            // Two names for one object are both used unseen.
-            (&Root::Variable(one), &Root::Variable(other)) => {
-                self.program[one].used_unseen && self.program[other].used_unseen
-            }
-            _ => self.is_exposed(one) && self.is_exposed(other),
-        }
-    }
-
-    /// Evaluates operands whose order C leaves open, provided that the order cannot matter.
-    pub(super) fn in_any_order<T>(
-        &mut self,
-        count: usize,
-        mut operand: impl FnMut(&mut Self, usize) -> Outcome<T>,
-    ) -> Outcome<Vec<T>> {
-        let (at, locals) = (self.at, self.memory.locals.len());
-        let mut bounds = vec![self.memory.accesses.len()];
-        let mut values = Vec::with_capacity(count);
-        for number in 0..count {
-            values.push(operand(self, number)?);
-            bounds.push(self.memory.accesses.len());
-        }
-        self.at = at;
-        if self.program.is_rust()
-            || bounds.windows(2).filter(|pair| pair[0] < pair[1]).count() < 2
-            || !self.memory.accesses[bounds[0]..]
-                .iter()
-                .any(|access| access.writes)
-        {
-            return Ok(values);
-        }
-        let shared = |access: &&Access| !matches!(access.place, Some(Place { root: Root::Local(local), .. }) if local >= locals);
-        let accesses = |pair: &[usize]| {
-            self.memory.accesses[pair[0]..pair[1]]
-                .iter()
-                .filter(shared)
-                .cloned()
-                .collect()
-        };
-        let groups: Vec<BTreeSet<Access>> = bounds.windows(2).map(accesses).collect();
-        for (number, group) in groups.iter().enumerate() {
-            for other in groups[..number].iter().flatten() {
-                group
-                    .iter()
-                    .filter(|one| one.writes || other.writes)
-                    .try_for_each(|one| self.require_independent(one, other))?;
-            }
-        }
-        Ok(values)
-    }
-
-    fn require_independent(&mut self, one: &Access, other: &Access) -> Outcome<()> {
-        self.step(self.at)?;
-        let is_pixels = |place: &Place| place.path.last() == Some(&Step::Pixels);
-        match (&one.place, &other.place) {
-            (one, other) if one == other => self.refuse(Reason::Unsequenced),
-            (Some(one), Some(other)) if is_pixels(one) || is_pixels(other) => {
-                let both = [one, other]
-                    .iter()
-                    .all(|place| is_pixels(place) && place.is_external());
-                if both {
-                    self.refuse(Reason::Unsequenced)
-                } else {
-                    Ok(())
-                }
-            }
-            (Some(one), Some(other)) if self.may_overlap(one, other) => {
-                let apart =
-                    self.entry_scalar(Entry::Apart(one.clone(), other.clone()), Int::BOOL)?;
-                self.require(apart)
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 }

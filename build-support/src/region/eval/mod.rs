@@ -7,6 +7,7 @@
 //! A branch on an unknown is run under a predicate for as long as it only moves numbers. Past that
 //! it is a doubt: the caller evaluates again, once for each outcome.
 
+mod aliases;
 mod atomic;
 mod branches;
 mod calls;
@@ -16,14 +17,18 @@ mod depths;
 mod entry;
 mod expr;
 mod failures;
+mod fates;
 mod finish;
+mod guards;
+mod helper;
 mod images;
-mod loggers;
+
 mod loops;
 mod memory;
 mod midway;
 mod outputs;
 mod pointers;
+mod prints;
 mod reals;
 mod stmt;
 mod swaps;
@@ -115,7 +120,8 @@ pub(super) struct Evaluator<'a> {
     doubts: usize,
 
     graph: Graph,
-    entry: entry::Known,
+    entry: entry::Entries,
+    guards: guards::Guards,
     memory: memory::Memory,
     images: images::Images,
     effects: Vec<Effect>,
@@ -125,8 +131,9 @@ pub(super) struct Evaluator<'a> {
     active: Id,
     /// What first made `active` uncertain, unless that depends on a measure.
     uncertain_since: Option<Doubt>,
+    /// The loops of the graph around the current code, the outermost first.
     rolled: Vec<loops::Rolled>,
-    loops: usize,
+    loop_count: usize,
 
     /// The code being evaluated.
     at: Span,
@@ -148,6 +155,7 @@ impl<'a> Evaluator<'a> {
             active: graph.truth(true),
             graph,
             entry: Default::default(),
+            guards: Default::default(),
             memory: Default::default(),
             images: Default::default(),
             effects: vec![],
@@ -158,7 +166,7 @@ impl<'a> Evaluator<'a> {
             }],
             uncertain_since: None,
             rolled: vec![],
-            loops: 0,
+            loop_count: 0,
             at: Span { start, end: start },
             statements: 0,
             steps: 0,
@@ -234,11 +242,15 @@ impl<'a> Evaluator<'a> {
         &self.frames[self.frames.len() - 1].control
     }
 
+    /// Whether the segment starts in one of these stretches of text.
+    fn starts_within(&self, scopes: &[Span]) -> bool {
+        scopes
+            .iter()
+            .any(|scope| scope.range().contains(&self.start))
+    }
+
     fn refusal(&self, reason: Reason) -> Stop {
-        Stop::Refused(Refusal {
-            reason,
-            at: self.at,
-        })
+        Stop::Refused(reason.at(self.at))
     }
 
     fn refuse<T>(&self, reason: Reason) -> Outcome<T> {

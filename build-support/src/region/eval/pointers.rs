@@ -6,10 +6,7 @@ use crate::ir::{Expr, ExprKind, Member, Ty};
 use crate::region::Reason;
 use crate::region::place::{Entry, Place, Root, Step, Value};
 
-const INDEX: Int = Int {
-    bits: 64,
-    signed: true,
-};
+const INDEX: Int = Int::I64;
 
 impl Evaluator<'_> {
     pub(super) fn index(&mut self, number: i128) -> Step {
@@ -28,15 +25,20 @@ impl Evaluator<'_> {
 
     /// The place and type of the part at `path` in an object of type `ty`.
     pub(super) fn part(&mut self, root: Root, ty: &Ty, path: &[usize]) -> Option<(Place, Ty)> {
-        let (mut place, mut ty) = (Place::whole(root), ty);
-        for &number in path {
-            place.path.push(match ty {
-                Ty::Record(record) => Step::Member(Member::Field(*record, number)),
-                _ => self.index(number as i128),
-            });
-            ty = self.program.part_type(ty, number)?;
-        }
-        Some((place, ty.clone()))
+        let whole = (Place::whole(root), ty.clone());
+        path.iter().try_fold(whole, |(place, ty), &number| {
+            self.part_of(&place, &ty, number)
+        })
+    }
+
+    /// The place and type of an aggregate's element or field.
+    pub(super) fn part_of(&mut self, place: &Place, ty: &Ty, number: usize) -> Option<(Place, Ty)> {
+        let part = self.program.part_type(ty, number)?.clone();
+        let step = match ty {
+            Ty::Record(record) => Step::Member(Member::Field(*record, number)),
+            _ => self.index(number as i128),
+        };
+        Some((place.then(step), part))
     }
 
     /// The object that a place expression denotes, and its type, which may differ from the
@@ -76,11 +78,7 @@ impl Evaluator<'_> {
             Ty::Image => true,
             Ty::Record(record) => {
                 let record = &self.program[*record];
-                record.spelling.is_some()
-                    && record
-                        .scopes
-                        .iter()
-                        .any(|scope| scope.range().contains(&self.start))
+                record.spelling.is_some() && self.starts_within(&record.scopes)
             }
             _ => false,
         };

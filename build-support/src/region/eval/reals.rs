@@ -67,10 +67,7 @@ impl Evaluator<'_> {
         let [zero, large] = [0.0, 2f64.powi(52)].map(|at| graph.constant(ty, encode_real(ty, at)));
         let fits = graph.real(Real::Lt, Int::BOOL, &[magnitude, large]);
         let small = graph.select(fits, real, zero);
-        let wide = Int {
-            bits: 64,
-            signed: true,
-        };
+        let wide = Int::I64;
         let truncated = graph.real(Real::ToInt, wide, &[small]);
         let back = graph.real(Real::FromInt, ty, &[truncated]);
         let (step, order) = match upwards {

@@ -9,26 +9,13 @@ use super::memory::Change;
 use super::{Evaluator, Outcome};
 use crate::region::place::{Place, Root, Step, Value};
 
-fn created_image(value: &Value) -> Option<usize> {
-    match value {
-        Value::Address(
-            Place {
-                root: Root::Created(image),
-                path,
-            },
-            _,
-        ) if path.is_empty() => Some(*image),
-        _ => None,
-    }
-}
-
 impl Evaluator<'_> {
     /// Puts back the pointers among an iteration's changes that only passed images round.
     pub(super) fn swap_pixels_instead(&mut self, changes: &[Change]) -> Outcome<()> {
         let moved = |change: &Change| {
             Some((
-                created_image(change.old.as_ref()?)?,
-                created_image(&change.new)?,
+                change.old.as_ref()?.created_image()?,
+                change.new.created_image()?,
             ))
         };
         let swapped: Vec<&Change> = changes
@@ -56,7 +43,12 @@ impl Evaluator<'_> {
             contents.push((pixels(image), self.pixels_at(&pixels(successor))));
         }
         // Any other pointer to one of them would tell them apart.
-        let is_holder = |value: &Value| matches!(value, Value::Address(Place { root: Root::Created(image), .. }, _) if arrivals.contains(image));
+        let is_holder = |value: &Value| match value {
+            Value::Address(place, _) => {
+                matches!(place.root, Root::Created(image) if arrivals.contains(&image))
+            }
+            _ => false,
+        };
         let holders = self
             .memory
             .cells

@@ -1,49 +1,15 @@
-//! Images and aggregates as values, which is how Rust has them.
+//! Images as values, which is how Rust has them.
 //!
 //! An image value is a node of the graph, held in a cell like a number. Each call runs on images
 //! that are created for it alone, and only the values that outlive the segment are ever allocated.
 
 use super::{Evaluator, Outcome};
-use crate::graph::{Arith, Depth, Id, Int, Op};
-use crate::ir::{Header, ImageCall, Intrinsic, Member, Ty};
+use crate::graph::{Depth, Id, Int, Op};
+use crate::ir::{Header, ImageCall, Intrinsic, Ty};
+use crate::region::Reason;
 use crate::region::place::{Entry, Place, Root, Step, Value};
-use crate::region::{Reason, limits};
 
 impl Evaluator<'_> {
-    fn part_of(&mut self, place: &Place, ty: &Ty, number: usize) -> Option<(Place, Ty)> {
-        let part = self.program.part_type(ty, number)?.clone();
-        let step = match ty {
-            Ty::Record(record) => Step::Member(Member::Field(*record, number)),
-            _ => self.index(number as i128),
-        };
-        Some((place.then(step), part))
-    }
-
-    pub(super) fn read_parts(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
-        if !matches!(ty, Ty::Record(_) | Ty::Array(_, Some(_))) {
-            return self.refuse(Reason::UnsupportedType);
-        }
-        let mut parts = Vec::new();
-        while let Some((part, ty)) = self.part_of(place, ty, parts.len()) {
-            self.step(self.at)?;
-            parts.push(match ty {
-                Ty::Pixels(_) => self.take(&part, &ty)?,
-                _ => self.read(&part, &ty)?,
-            });
-        }
-        Ok(Value::Parts(parts.into()))
-    }
-
-    pub(super) fn write_parts(&mut self, place: &Place, ty: &Ty, parts: &[Value]) -> Outcome<()> {
-        for (number, value) in parts.iter().enumerate() {
-            self.step(self.at)?;
-            let part = self.part_of(place, ty, number);
-            let (part, ty) = part.ok_or_else(|| self.refusal(Reason::UnsupportedType))?;
-            self.write(&part, &ty, value.clone())?;
-        }
-        Ok(())
-    }
-
     /// In Rust, an index is checked even if the element is never used.
     pub(super) fn require_in_bounds(&mut self, place: &Place) -> Outcome<()> {
         let is_pointee = matches!(place.root, Root::Entry { .. }) && place.path.len() == 1;
@@ -75,7 +41,7 @@ impl Evaluator<'_> {
         place.is_external() && !self.memory.cells.contains_key(place)
     }
 
-    fn take(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+    pub(super) fn take(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
         let value = self.read(place, ty)?;
         if self.is_as_on_entry(place) {
             let image = Value::Address(place.clone(), Ty::Image);
@@ -183,10 +149,7 @@ impl Evaluator<'_> {
     }
 
     fn measured(&mut self, call: ImageCall, operands: &[Value]) -> Outcome<Value> {
-        if self.tally.stages >= limits::STAGES {
-            return self.refuse(Reason::TooLong);
-        }
-        self.tally.calls += 1;
+        self.count_call()?;
         let images: Vec<usize> = match operands {
             [left, right] => self.alike([left, right])?.into(),
             _ => self.alike([&operands[0]])?.into(),
@@ -196,12 +159,7 @@ impl Evaluator<'_> {
             ImageCall::Measure(measure) => return Ok(Value::Int(self.measure(measure, &images))),
             _ => return self.refuse(Reason::Opaque("a call with these arguments")),
         };
-        let [value, position] = [value, position].map(|measure| self.measure(measure, &images));
-        self.tally.operations -= 1;
-        let shift = self.graph.constant(Int::U64, 32);
-        let row = self.graph.arith(Arith::Shr, position, shift);
-        let parts = [(Int::I32, value), (Int::U32, position), (Int::U32, row)];
-        let parts = parts.map(|(ty, part)| Value::Int(self.graph.convert(ty, part)));
+        let parts = self.locate(value, position, &images).map(Value::Int);
         Ok(Value::Parts(parts.into()))
     }
 

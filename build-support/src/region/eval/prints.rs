@@ -1,12 +1,48 @@
-//! Variadic functions that only print. Their arguments cannot be followed, so a call to one is put
-//! off whole, as a call to `printf` is.
+//! Prints, which are put off until the helper has run. So is a call to a logger: a variadic function
+//! of the program's that only prints, and whose arguments cannot be followed.
 
-use super::{Evaluator, Outcome};
+use super::{Effect, Evaluator, Outcome, Stop};
+use crate::graph::Int;
 use crate::ir::{Callee, ExprKind, FnId, Part, StmtKind, Storage, Ty, VarId};
-use crate::region::Reason;
 use crate::region::place::{Place, Root, Value};
+use crate::region::{Print, Reason};
+use crate::span::Span;
 
 impl Evaluator<'_> {
+    /// It may read nothing that changes before the helper has run.
+    pub(super) fn print(
+        &mut self,
+        function: &str,
+        scopes: &[Span],
+        args: Vec<Value>,
+    ) -> Outcome<Value> {
+        if !self.starts_within(scopes) || self.named(function).is_some() {
+            return self.refuse(Reason::OutOfScope(function.to_owned()));
+        }
+        // A loop in the graph cannot print, so only the way without this print may be fused.
+        if let Some(doubt) = self.open_doubt().filter(|_| !self.rolled.is_empty()) {
+            return Err(Stop::Split(doubt));
+        }
+        for arg in &args {
+            match arg {
+                Value::Address(place, Ty::Int(Int { bits: 8, .. })) if !self.memory.wrote_bytes => {
+                    self.require_unaliased(place)?;
+                    self.watch(place, false)?
+                }
+                Value::Address(place, Ty::Record(_) | Ty::Other) => self.check_nameable(place)?,
+                Value::Int(_) | Value::Real(_) | Value::Null | Value::Text(_) => {}
+                _ => return self.refuse(Reason::UntracedPointer),
+            }
+        }
+        self.memory.log(None, true);
+        self.effects.push(Effect::Print(Print {
+            function: function.to_owned(),
+            args,
+            when: self.active,
+        }));
+        Ok(Value::Unknown)
+    }
+
     /// If the function is a logger, the variables outside it that it reads.
     pub(super) fn logger_settings(&self, id: FnId) -> Option<Vec<VarId>> {
         let function = &self.program[id];

@@ -1,0 +1,108 @@
+//! Reads the [text form](super::text) of a graph, in which tests are written.
+
+use super::text::attributes;
+use super::*;
+
+#[rustfmt::skip]
+fn operation(name: &str, numbers: &[usize]) -> Op {
+    use {Arith as A, Measure as M, Point as P, Real as R};
+    let [first, second] = [0, 1].map(|at| numbers.get(at).copied().unwrap_or(0));
+    let arith = [A::Add, A::Sub, A::Mul, A::Div, A::Rem, A::And, A::Or, A::Xor, A::Shl, A::Shr, A::Eq, A::Lt];
+    let real = [R::Add, R::Sub, R::Mul, R::Div, R::Sqrt, R::Eq, R::Lt, R::FromInt, R::ToInt, R::Resize];
+    let point = [P::Add, P::Sub, P::Mul, P::Div, P::AddSat, P::SubSat, P::AbsDiff, P::Inf, P::Sup, P::And, P::Or, P::Xor];
+    let morph = [Morph::Erode, Morph::Dilate];
+    let others = [
+        Op::Convert, Op::Select, Op::Fill, Op::Cast, Op::Not, Op::Log2, Op::Threshold, Op::Replace, Op::Median,
+        Op::Param(first), Op::Input(first), Op::Exit(first), Op::Loop(LoopId(first)),
+        Op::Carried { of: LoopId(first), slot: second },
+        Op::Convolve { width: first, height: second },
+    ];
+    others.into_iter()
+        .chain(arith.map(Op::Arith))
+        .chain(real.map(Op::Real))
+        .chain(point.map(Op::Point))
+        .chain(morph.map(Op::Morph))
+        .chain(morph.map(Op::Reconstruct))
+        .chain([M::Min, M::Max, M::MinAt, M::MaxAt, M::Vol, M::Sad].map(Op::Measure))
+        .find(|op| op.describe().name == name)
+        .unwrap_or_else(|| panic!("no operation is called {name}"))
+}
+
+fn int(word: &str) -> Int {
+    Int {
+        bits: word[1..].parse().unwrap(),
+        signed: word.starts_with('i'),
+    }
+}
+
+fn ty(word: &str) -> Type {
+    match word.split_once('@') {
+        _ if word == "loop" => Type::Loop,
+        None => Type::Scalar(int(word)),
+        Some((depth, extent)) => Type::Image(ImageType {
+            depth: Depth::from_bits(int(depth).bits.into()).unwrap(),
+            extent: Extent(extent.parse().unwrap()),
+        }),
+    }
+}
+
+impl Graph {
+    /// Reads and verifies the text form. Names may be any word after `%`.
+    pub fn parse(text: &str) -> Graph {
+        let mut graph = Graph::default();
+        let mut names = HashMap::new();
+        for line in text.lines() {
+            let mut operand = |word: &str| match names.get(word) {
+                Some(&id) => id,
+                None => {
+                    let (value, ty) = word.split_once(':').unwrap_or((word, "i32"));
+                    graph.constant(int(ty), value.parse().expect(line))
+                }
+            };
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [] => {}
+                ["store", image, value] => {
+                    let value = operand(value);
+                    graph.stores.push(Store {
+                        image: image.parse().unwrap(),
+                        value,
+                    });
+                }
+                ["result", value] => {
+                    let value = operand(value);
+                    graph.results.push(value);
+                }
+                [name, "=", op, ref rest @ .., ":", node_type] => {
+                    let (numbers, args) = rest.split_at(attributes(operation(op, &[])).len());
+                    let numbers: Vec<_> = numbers.iter().map(|n| n.parse().unwrap()).collect();
+                    let args: Vec<_> = args.iter().map(|arg| operand(arg)).collect();
+                    names.insert(
+                        name,
+                        graph.add(operation(op, &numbers), &args, ty(node_type), None),
+                    );
+                }
+                _ => panic!("cannot read `{line}`"),
+            }
+        }
+        graph.verify().unwrap();
+        graph
+    }
+}
+
+#[test]
+fn text_round_trips() {
+    let text = "\
+%0 = input 0 : u8@0
+%1 = param 0 : u32
+%2 = carried 0 1 : u8@0
+%3 = erode %2 511 %1 : u8@0
+%4 = convolve 3 1 %3 1 -2 1 : u8@0
+%5 = vol %4 : i32
+%6 = < 100 %5 : u1
+%7 = loop 0 1:u1 %0 %6 %4 : loop
+%8 = exit 1 %7 : u8@0
+store 1 %8
+result 7:u64
+";
+    assert_eq!(Graph::parse(text).to_string(), text);
+}

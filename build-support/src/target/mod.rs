@@ -18,6 +18,8 @@ mod sources;
 pub(crate) mod split;
 pub(crate) mod spoc;
 pub(crate) mod terapix;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use sources::Sources;
 

@@ -5,7 +5,7 @@ mod overlap;
 pub(super) mod plan;
 pub(super) mod step;
 #[cfg(test)]
-pub(super) mod tests;
+mod tests;
 mod timeline;
 mod write;
 

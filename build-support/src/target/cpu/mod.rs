@@ -10,7 +10,7 @@ mod routine;
 mod schedule;
 mod tables;
 #[cfg(test)]
-pub(super) mod tests;
+mod tests;
 mod uniform;
 mod views;
 

@@ -3,10 +3,11 @@
 use crate::graph::Graph;
 use crate::graph::arbitrary::{self, Random};
 use crate::simplify::{Passes, simplify};
-use crate::target::aipo::tests::{check_on, shuffled_loops, with_few_steps};
+use crate::target::Target;
 use crate::target::mapping::Mapping;
 use crate::target::options::Options;
-use crate::target::{Routine, Target};
+use crate::target::tests::graphs::{shuffled_loops, with_few_steps};
+use crate::target::tests::harness::{check_on_library, emit};
 
 /// Settings as `FREIA_SETTINGS` lists them.
 pub(crate) fn options(list: &str) -> Options {
@@ -34,12 +35,11 @@ pub(crate) fn random_graphs(seed: u64, count: usize) -> Vec<Graph> {
 
 /// Each graph, with the parameters of [`arbitrary`], on a few small images that overlap in every way.
 pub(crate) fn check(target: &dyn Target, graphs: &[Graph]) {
-    check_on(target, graphs, &mut Random::new(graphs.len() as u64));
+    check_on_library(target, graphs, &mut Random::new(graphs.len() as u64));
 }
 
 /// How a graph in text runs.
 pub(crate) fn mapping(target: &dyn Target, text: &str) -> Mapping {
     let (graph, _) = simplify(&Graph::parse(text), &Passes::default());
-    let routine = Routine::new("routine".to_owned(), graph);
-    target.emit(&[routine]).mappings.remove(0)
+    emit(target, &[graph]).mappings.remove(0)
 }

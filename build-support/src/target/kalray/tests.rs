@@ -3,8 +3,8 @@ use expect_test::expect;
 use super::mppa::Mppa;
 use super::sigmac::{Sigmac, files};
 use crate::graph::Graph;
-use crate::target::Routine;
 use crate::target::device::tests::{check, mapping, options, random_graphs};
+use crate::target::tests::harness::emit;
 
 fn on_mppa(settings: &str, graph: &str) -> String {
     mapping(&*Mppa::target(&options(settings)), graph)
@@ -135,8 +135,7 @@ fn point_agents_merge_up_to_the_slowest_stage_or_to_save_a_launch() {
 }
 
 fn programs(settings: &str, graph: &str) -> Vec<String> {
-    let routine = Routine::new("routine".to_owned(), Graph::parse(graph));
-    let code = Sigmac::target(&options(settings)).emit(&[routine]).code;
+    let code = emit(&*Sigmac::target(&options(settings)), &[Graph::parse(graph)]).code;
     files::programs(&code).map(str::to_owned).collect()
 }
 

@@ -5,7 +5,6 @@
 //! each, and all of the set cases; `FREIA_TEST_SEED` picks other graphs.
 
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 use std::{env, fs};
 
 use expect_test::expect;
@@ -13,10 +12,10 @@ use expect_test::expect;
 use super::OpenCl;
 use crate::graph::Graph;
 use crate::graph::arbitrary::{self, Random};
-use crate::target::aipo::tests::LIBRARY;
-use crate::target::cpu::tests::cases::{Suite, case};
-use crate::target::cpu::tests::harness::{compile, execute, package, write_helpers_for};
-use crate::target::cpu::tests::{operations, pipelines, seeded};
+use crate::target::tests::cases::{Suite, random_cases};
+use crate::target::tests::graphs::pipelines;
+use crate::target::tests::harness::{build_on_library, emit, execute, write_helpers};
+use crate::target::tests::{seeded, suites};
 use crate::target::{Emitted, Routine, Target};
 
 const POCL: &str = "env FREIA_OPENCL_DEVICE=cpu";
@@ -56,22 +55,8 @@ fn many() -> Option<usize> {
 
 /// Anything on the standard error fails: a warning of the runtime, or a report of Oclgrind.
 fn run(device: &str, fuses: bool, (graphs, cases): Suite) {
-    let folder = write_helpers_for(&target(fuses), &graphs);
-    let runner = package().join("src/target/cpu/tests/runner.c");
-    let object = compile(
-        "gcc -c -DON_LIBRARY -Wno-unused-parameter",
-        &runner,
-        folder.path(),
-    );
-    let (program, script) = (folder.path().join("program"), folder.path().join("script"));
-    let mut link = Command::new("gcc");
-    link.args([&object, &*LIBRARY]).arg("-o").arg(&program);
-    assert!(
-        link.args(["-lpthread", "-ldl", "-lm"])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let folder = write_helpers(&target(fuses), &graphs);
+    let script = build_on_library(folder.path(), "-Wno-unused-parameter").with_file_name("script");
     let text = format!(
         "#!/bin/sh\ncd \"$(dirname \"$0\")\"\nPOCL_CACHE_DIR=\"$PWD\" {device} ./program \"$@\" 2>errors\n\
          status=$?\nhead -n 40 errors >&2\n[ $status = 0 ] && [ ! -s errors ]\n"
@@ -82,14 +67,10 @@ fn run(device: &str, fuses: bool, (graphs, cases): Suite) {
 }
 
 fn at_sizes(graphs: Vec<Graph>, random: &mut Random, sizes: &[(usize, usize)]) -> Suite {
-    let mut cases = vec![];
-    for (number, graph) in graphs.iter().enumerate() {
-        for &(width, height) in sizes {
-            let [width, height] = [width, height].map(|most| most - random.below(most / 2 + 1));
-            let (images, scalars) = arbitrary::arguments(random, width, height);
-            cases.push(case(random, number, graph, &images, &scalars));
-        }
-    }
+    let cases = random_cases(&graphs, random, |_, random| {
+        let mut up_to = |most: usize| most - random.below(most / 2 + 1);
+        Vec::from_iter(sizes.iter().map(|size| (up_to(size.0), up_to(size.1))))
+    });
     (graphs, cases)
 }
 
@@ -128,28 +109,26 @@ fn pipelines_have_no_race_across_the_tiles_of_a_small_device() {
     run(
         SMALL_OCLGRIND,
         true,
-        at_sizes(pipelines::pipelines(), &mut seeded(33), &[(40, 20)]),
+        at_sizes(pipelines(), &mut seeded(33), &[(40, 20)]),
     );
 }
 
 #[test]
 fn the_set_cases_of_single_operations_run_right() {
-    let (graphs, mut cases) = operations::every_element();
+    let (graphs, mut cases) = suites::every_element();
     if many().is_none() {
         cases = cases.into_iter().step_by(5).collect();
     } else {
-        run(POCL, true, operations::arithmetic());
-        run(POCL, true, operations::long_shapes());
-        run(POCL, true, pipelines::wrapping_volume());
+        run(POCL, true, suites::arithmetic());
+        run(POCL, true, suites::long_shapes());
+        run(POCL, true, suites::wrapping_volume());
     }
     run(POCL, true, (graphs, cases));
 }
 
 #[test]
 fn schedules_state_kernels_and_transfers() {
-    let routine = |graph| Routine::new("routine".to_owned(), graph);
-    let routines = Vec::from_iter(pipelines::pipelines().into_iter().map(routine));
-    let schedules = target(true).emit(&routines).schedules;
+    let schedules = emit(&target(true), &pipelines()).schedules;
     let text = Vec::from_iter(schedules.iter().map(|lines| lines.join("\n"))).join("\n\n");
     expect![[r#"
         kernel 1: 5 operations in 2 stages, with 2 bytes a pixel in local memory and a halo of 32×0

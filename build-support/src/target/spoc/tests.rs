@@ -1,6 +1,6 @@
 use super::Spoc;
-use crate::target::cpu::tests::pipelines::pipelines;
 use crate::target::device::tests::{check, mapping, options, random_graphs};
+use crate::target::tests::graphs::{GRADIENT, pipelines};
 
 #[test]
 fn random_graphs_run_right() {
@@ -21,19 +21,7 @@ fn random_graphs_run_right() {
 
 #[test]
 fn two_measures_a_dilation_and_a_gradient_take_two_passes() {
-    let found = mapping(
-        &*Spoc::target(&options("")),
-        "%in = input 0 : i16@0
-         %least = min %in : i32
-         %volume = vol %in : i32
-         %high = dilate %in 511 10:u32 : i16@0
-         %low = erode %in 511 10:u32 : i16@0
-         %edges = sub %high %low : i16@0
-         store 1 %high
-         store 2 %edges
-         result %least
-         result %volume",
-    );
+    let found = mapping(&*Spoc::target(&options("")), GRADIENT);
     expect_test::expect![[r#"
         2 passes on SPoC, 624656 cycles predicted at 640x480
         pass 1: 8 of 8 stages, 1 image in and 2 out, 312328 cycles

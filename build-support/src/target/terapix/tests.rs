@@ -3,6 +3,8 @@
 use super::target;
 use crate::target::device::tests::{check, mapping, options, random_graphs};
 use crate::target::mapping::Mapping;
+use crate::target::tests::graphs::GRADIENT;
+use crate::target::tests::harness::emit;
 
 /// The test images are at most 7×5, so these machines need several tiles for them.
 #[test]
@@ -54,11 +56,6 @@ const PLATE: &str = "
     %e = erode %mask 146 4:u32; %f = dilate %e 146 4:u32
     %g = erode %f 56 4:u32; %h = dilate %g 56 4:u32
     %i = dilate %h 511 3:u32; %out = and %i %in; store 1 %out";
-
-const GRADIENT: &str = "
-    %least = min %in : i32; %sum = vol %in : i32
-    %high = dilate %in 511 10:u32; %low = erode %in 511 10:u32; %edges = sub %high %low
-    store 1 %high; store 2 %edges; result %least; result %sum";
 
 #[test]
 fn the_published_schedules_of_pips_are_matched() {
@@ -155,12 +152,10 @@ fn what_the_machine_lacks_stays_on_the_host() {
 
 #[test]
 fn the_search_never_costs_more_than_the_other_strategies() {
-    use crate::target::Routine;
-    let routines = random_graphs(4, 60).into_iter();
-    let routines = Vec::from_iter(routines.map(|graph| Routine::new("routine".to_owned(), graph)));
+    let graphs = random_graphs(4, 60);
     let [none, compute, enumerate] = ["none", "compute", "enumerate"].map(|cuts| {
         let settings = options(&format!("terapix.memory=96,terapix.cuts={cuts}"));
-        let mappings = target(&settings).emit(&routines).mappings.into_iter();
+        let mappings = emit(&*target(&settings), &graphs).mappings.into_iter();
         // Plans are compared with a guess at how often loops run.
         let straight = mappings.filter(|it| it.passes.iter().all(|pass| !pass.in_loop));
         Vec::from_iter(straight.map(|it| it.cycles()))

@@ -5,13 +5,13 @@ use expect_test::{Expect, expect};
 use crate::graph::Graph;
 use crate::simplify::{Passes, simplify};
 use crate::target::aipo::Aipo;
-use crate::target::{Routine, Target};
+use crate::target::tests::graphs::GRADIENT;
+use crate::target::tests::harness::emit;
 
 /// The function for a graph, and its schedule.
 fn check(text: &str, expected: Expect) {
     let (graph, _) = simplify(&Graph::parse(text), &Passes::default());
-    let name = "routine".to_owned();
-    let emitted = Aipo.emit(&[Routine::new(name, graph)]);
+    let emitted = emit(&Aipo, &[graph]);
     let (_, body) = emitted.code.rsplit_once("(void)result;\n").unwrap();
     expected.assert_eq(&format!("{body}{}\n", emitted.schedules[0].join("\n")));
 }
@@ -19,24 +19,14 @@ fn check(text: &str, expected: Expect) {
 #[test]
 fn results_are_computed_where_they_are_stored() {
     check(
-        "%in = input 0 : u8@0
-         %least = min %in : i32
-         %volume = vol %in : i32
-         %bright = dilate %in 511 10:u32 : u8@0
-         %high = dilate %in 511 10:u32 : u8@0
-         %low = erode %in 511 10:u32 : u8@0
-         %edges = sub %high %low : u8@0
-         store 2 %bright
-         store 4 %edges
-         result %least
-         result %volume",
+        GRADIENT,
         expect![[r#"
                 const freia_data2d *in0 = image[0];
                 freia_data2d *t[2] = {NULL};
                 bool ready = true;
-                ready = ready && (t[0] = aipo_create(8, image[0])) != NULL;
-                if (freia_overlap(in0, image[2]) != FREIA_APART)
-                    ready = ready && (t[1] = aipo_create(8, image[0])) != NULL;
+                ready = ready && (t[0] = aipo_create(16, image[0])) != NULL;
+                if (freia_overlap(in0, image[1]) != FREIA_APART)
+                    ready = ready && (t[1] = aipo_create(16, image[0])) != NULL;
                 if (!ready) {
                     aipo_destroy(t, 2);
                     return false;
@@ -49,13 +39,13 @@ fn results_are_computed_where_they_are_stored() {
                 freia_aipo_global_min(in0, &v1);
                 int32_t v2;
                 freia_aipo_global_vol(in0, &v2);
-                freia_aipo_dilate_8c(image[2], in0, freia_morpho_kernel_8c);
+                freia_aipo_dilate_8c(image[1], in0, freia_morpho_kernel_8c);
                 for (uint32_t step = 1; step < 10u; step++)
-                    freia_aipo_dilate_8c(image[2], image[2], freia_morpho_kernel_8c);
+                    freia_aipo_dilate_8c(image[1], image[1], freia_morpho_kernel_8c);
                 freia_aipo_erode_8c(t[0], in0, freia_morpho_kernel_8c);
                 for (uint32_t step = 1; step < 10u; step++)
                     freia_aipo_erode_8c(t[0], t[0], freia_morpho_kernel_8c);
-                freia_aipo_sub(image[4], image[2], t[0]);
+                freia_aipo_sub(image[2], image[1], t[0]);
                 result[0] = (int64_t)v1;
                 result[1] = (int64_t)v2;
                 aipo_destroy(t, 2);
@@ -63,7 +53,7 @@ fn results_are_computed_where_they_are_stored() {
             }
             library calls: 23
             temporary images: 1
-            image 0 is copied first if it overlaps image 2
+            image 0 is copied first if it overlaps image 1
         "#]],
     );
 }

@@ -1,19 +1,13 @@
 //! Generated C, compiled and run against the interpreter.
 
-pub(in crate::target) mod cases;
-pub(in crate::target) mod harness;
-pub(in crate::target) mod operations;
-pub(in crate::target) mod pipelines;
+mod operations;
+mod pipelines;
+mod toolchain;
 
-use self::harness::{OPTIMISED, SANITIZED, Toolchain, check};
+use self::toolchain::{OPTIMISED, SANITIZED, Toolchain, check};
 use crate::graph::Graph;
 use crate::graph::arbitrary::{self, Random};
-
-/// `FREIA_TEST_SEED` picks other graphs than those of CI.
-pub(in crate::target) fn seeded(seed: u64) -> Random {
-    let chosen = std::env::var("FREIA_TEST_SEED").map_or(0, |text| text.parse::<u64>().unwrap());
-    Random::new(chosen << 8 | seed)
-}
+use crate::target::tests::seeded;
 
 /// Small sizes, a width of whole vectors, and one size that has room for bands and strips.
 fn mixed_sizes(_: usize, random: &mut Random) -> Vec<(usize, usize)> {

@@ -1,7 +1,7 @@
 //! One run of a routine: images laid out in memory as programs really do, and what must come of it.
 
 use crate::graph::Graph;
-use crate::graph::arbitrary::Random;
+use crate::graph::arbitrary::{self, Random};
 use crate::graph::eval::Image;
 
 /// A working area. Each row is an arena and the offset of the whole image's row in it.
@@ -187,4 +187,21 @@ pub(crate) fn case(
         "routine {routine} at {size}, cache {cache}, {threads} threads, scalars {scalars:?}\n{graph}"
     );
     Case { bytes, description }
+}
+
+/// Each graph on random arguments, of the sizes that `sizes` gives for its number. Its parameters
+/// must be those of [`arbitrary`].
+pub(crate) fn random_cases(
+    graphs: &[Graph],
+    random: &mut Random,
+    sizes: impl Fn(usize, &mut Random) -> Vec<(usize, usize)>,
+) -> Vec<Case> {
+    let mut cases = vec![];
+    for (number, graph) in graphs.iter().enumerate() {
+        for (width, height) in sizes(number, random) {
+            let (images, scalars) = arbitrary::arguments(random, width, height);
+            cases.push(case(random, number, graph, &images, &scalars));
+        }
+    }
+    cases
 }

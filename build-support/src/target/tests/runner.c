@@ -11,7 +11,7 @@ static int isa, allocations;
 #define FR_STRIP_HALOS 1
 #define FR_BAND_WORK 1
 
-/* The `aipo` target runs on the real library instead, and it is new images that are refused. */
+/* Other targets than `cpu` run on the real library instead, and it is new images that are refused. */
 #ifdef ON_LIBRARY
 #define freia_common_create_data(...) \
     (++allocations == refusal ? NULL : freia_common_create_data(__VA_ARGS__))

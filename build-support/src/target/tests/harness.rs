@@ -1,49 +1,37 @@
 //! Compiles routines with a real C compiler and runs them against the interpreter.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::cases::{Case, case};
+use super::cases::{Case, random_cases};
 use crate::graph::Graph;
-use crate::graph::arbitrary::{self, Random};
-use crate::target::cpu::Cpu;
+use crate::graph::arbitrary::Random;
 use crate::target::{Emitted, Routine, Target};
 
-/// A compiler with its flags, and the emulator that runs what it makes.
-pub(super) struct Toolchain {
-    pub compile: &'static str,
-    pub emulator: Option<&'static str>,
-}
+/// `libfreia.a`, built where the runtime's own tests build it.
+static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let test = env::current_exe().unwrap();
+    let folder = test.ancestors().nth(3).unwrap().join("tmp/freia-staticlib");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["rustc", "--quiet", "--lib", "--crate-type=staticlib"]);
+    cargo.arg("--target-dir").arg(&folder);
+    let status = cargo.current_dir(package().join("../runtime")).status();
+    assert!(status.unwrap().success());
+    folder.join("debug/libfreia.a")
+});
 
-pub(super) const SANITIZED: Toolchain = Toolchain {
-    compile: "gcc -O1 -fsanitize=address",
-    emulator: None,
-};
-
-pub(super) const OPTIMISED: Toolchain = Toolchain {
-    compile: "gcc -O2 -fPIC",
-    emulator: None,
-};
-
-pub(super) fn emit(graphs: &[Graph]) -> Emitted {
-    emit_for(&Cpu, graphs)
-}
-
-fn emit_for(target: &dyn Target, graphs: &[Graph]) -> Emitted {
+pub(crate) fn emit(target: &dyn Target, graphs: &[Graph]) -> Emitted {
     let routine =
         |(number, graph): (usize, &Graph)| Routine::new(format!("routine{number}"), graph.clone());
     target.emit(&graphs.iter().enumerate().map(routine).collect::<Vec<_>>())
 }
 
-pub(super) fn write_helpers(graphs: &[Graph]) -> TempDir {
-    write_helpers_for(&Cpu, graphs)
-}
-
 /// Writes `helpers.c`, which ends with an array `routines`.
-pub(crate) fn write_helpers_for(target: &dyn Target, graphs: &[Graph]) -> TempDir {
+pub(crate) fn write_helpers(target: &dyn Target, graphs: &[Graph]) -> TempDir {
     let names: Vec<String> = (0..graphs.len())
         .map(|number| format!("routine{number}"))
         .collect();
@@ -51,7 +39,7 @@ pub(crate) fn write_helpers_for(target: &dyn Target, graphs: &[Graph]) -> TempDi
         "#include \"freia.h\"\n#include \"freia_helper.h\"\n{}{}\
          bool (*const routines[])(freia_data2d *const[], const int64_t[], int64_t[]) = {{{}}};\n",
         freia_templates::OVERLAP,
-        emit_for(target, graphs).code,
+        emit(target, graphs).code,
         names.join(", "),
     );
     let folder = TempDir::new().unwrap();
@@ -59,8 +47,13 @@ pub(crate) fn write_helpers_for(target: &dyn Target, graphs: &[Graph]) -> TempDi
     folder
 }
 
-pub(crate) fn package() -> PathBuf {
+fn package() -> PathBuf {
     env!("CARGO_MANIFEST_DIR").into()
+}
+
+/// The C program that includes `helpers.c` and runs a file of cases.
+pub(crate) fn runner() -> PathBuf {
+    package().join("src/target/tests/runner.c")
 }
 
 /// Fails on any warning. Returns the path of the output.
@@ -84,30 +77,6 @@ pub(crate) fn compile(command: &str, source: &Path, folder: &Path) -> PathBuf {
         String::from_utf8_lossy(&done.stderr)
     );
     output
-}
-
-/// The numbers in `freia_helper.h` of the instruction sets that this processor runs.
-fn native_sets() -> Vec<&'static str> {
-    #[cfg(target_arch = "x86_64")]
-    let present = [
-        true,
-        true,
-        is_x86_feature_detected!("avx2"),
-        is_x86_feature_detected!("avx512vbmi2"),
-        false,
-    ];
-    #[cfg(not(target_arch = "x86_64"))]
-    let present = [true, false, false, false, cfg!(target_arch = "aarch64")];
-    let sets = ["0", "1", "2", "3", "4"].into_iter().zip(present);
-    sets.filter_map(|(set, present)| present.then_some(set))
-        .collect()
-}
-
-pub(super) fn run(toolchain: &Toolchain, graphs: &[Graph], cases: &[Case]) {
-    let folder = write_helpers(graphs);
-    let runner = package().join("src/target/cpu/tests/runner.c");
-    let program = compile(toolchain.compile, &runner, folder.path());
-    execute(&program, toolchain.emulator, &native_sets(), cases);
 }
 
 /// Runs a compiled `runner.c`, on the given instruction sets unless it is emulated.
@@ -142,20 +111,28 @@ pub(crate) fn execute(program: &Path, emulator: Option<&str>, sets: &[&str], cas
     assert_eq!(index + 1, cases.len());
 }
 
-/// Runs each graph on random arguments of the sizes that `sizes` gives for its number. Its
-/// parameters must be those of [`arbitrary`].
-pub(super) fn check(
-    toolchain: &Toolchain,
-    graphs: &[Graph],
-    random: &mut Random,
-    sizes: impl Fn(usize, &mut Random) -> Vec<(usize, usize)>,
-) {
-    let mut cases = vec![];
-    for (number, graph) in graphs.iter().enumerate() {
-        for (width, height) in sizes(number, random) {
-            let (images, scalars) = arbitrary::arguments(random, width, height);
-            cases.push(case(random, number, graph, &images, &scalars));
-        }
-    }
-    run(toolchain, graphs, &cases);
+/// Builds the runner in a folder of helpers, for the runtime's library. Returns its path.
+pub(crate) fn build_on_library(folder: &Path, flags: &str) -> PathBuf {
+    let object = compile(&format!("gcc -c -DON_LIBRARY {flags}"), &runner(), folder);
+    let program = folder.join("program");
+    let mut link = Command::new("gcc");
+    link.args([&object, &*LIBRARY]).arg("-o").arg(&program);
+    link.args(flags.split(' '));
+    link.args(["-lpthread", "-ldl", "-lm"]);
+    assert!(link.status().unwrap().success());
+    program
+}
+
+/// Runs each graph on a few small images, which overlap in every allowed way. The runner sometimes
+/// refuses to create a temporary.
+pub(crate) fn check_on_library(target: &dyn Target, graphs: &[Graph], random: &mut Random) {
+    let folder = write_helpers(target, graphs);
+    // A graph that is not simplified may have slots that nothing reads.
+    let flags = "-pedantic -Wno-unused-but-set-variable -Wno-unused-variable -fsanitize=address";
+    let program = build_on_library(folder.path(), flags);
+    let cases = random_cases(graphs, random, |_, random| {
+        let size = |_| (1 + random.below(7), 1 + random.below(5));
+        (0..8).map(size).collect()
+    });
+    execute(&program, None, &["0"], &cases);
 }

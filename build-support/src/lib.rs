@@ -33,6 +33,7 @@ mod simplify;
 mod source_map;
 mod span;
 mod target;
+mod words;
 
 pub use build::Build;
 pub use error::Error;

@@ -9,6 +9,7 @@ use super::targets::TargetName;
 use super::write_if_changed;
 use crate::Error;
 use crate::compile::Summary;
+pub use crate::words::counted;
 
 /// The command may be newer than a project's `Build`, so the format only ever gains words at its end.
 const FILE_NAME: &str = "freia-report";
@@ -80,11 +81,6 @@ impl AddAssign<&Report> for Report {
         self.summary.operations_before += other.summary.operations_before;
         self.summary.operations_after += other.summary.operations_after;
     }
-}
-
-/// As in `1 file` and `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Report {

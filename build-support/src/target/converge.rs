@@ -17,6 +17,14 @@ pub(crate) struct Convergence {
     pub element: Id,
 }
 
+/// What keeps a step of a reconstruction from passing its mask.
+pub(crate) fn bound(morph: Morph) -> Op {
+    Op::Point(match morph {
+        Morph::Dilate => Point::Inf,
+        Morph::Erode => Point::Sup,
+    })
+}
+
 /// Looks through conversions that keep 32 bits.
 fn unconverted(graph: &Graph, mut id: Id) -> Id {
     while graph[id].op == Op::Convert && graph.int(id).bits >= 32 {
@@ -31,11 +39,8 @@ fn both_orders(args: &[Id]) -> [(Id, Id); 2] {
 
 /// Matches a step of the slot's own marker, bounded by a mask. Also returns the marker.
 fn geodesic_step(graph: &Graph, of: LoopId, slot: usize, next: Id) -> Option<(Convergence, Id)> {
-    let morph = match graph[next].op {
-        Op::Point(Point::Inf) => Morph::Dilate,
-        Op::Point(Point::Sup) => Morph::Erode,
-        _ => return None,
-    };
+    let mut morphs = [Morph::Dilate, Morph::Erode].into_iter();
+    let morph = morphs.find(|&morph| graph[next].op == bound(morph))?;
     both_orders(&graph[next].args)
         .into_iter()
         .find_map(|(step, mask)| {
@@ -98,7 +103,7 @@ pub(crate) fn recognise(graph: &Graph, node: Id) -> Option<Convergence> {
     let Op::Loop(of) = graph[node].op else {
         return None;
     };
-    let next = &graph[node].args[graph[node].args.len() / 2..];
+    let next = graph.firsts_and_nexts(node).1;
     (0..next.len()).find_map(|slot| {
         let (found, marker) = geodesic_step(graph, of, slot, next[slot])?;
         let volume = compares(graph, next, of, marker, next[slot])?;

@@ -1,4 +1,4 @@
-//! Text for a C compiler, and for a user.
+//! Text for a C compiler.
 
 /// The statements of a function's body, indented by their braces.
 #[derive(Default)]
@@ -19,8 +19,4 @@ impl Lines {
     pub fn lines(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
         lines.into_iter().for_each(|line| self.line(line));
     }
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,7 +1,7 @@
 //! How a routine runs on an accelerator, in a form that suits any machine.
 
-use crate::driver::report::counted;
 use crate::span::Span;
+use crate::words::counted;
 
 /// The width and height that cycles are predicted for.
 pub(crate) const FRAME: (usize, usize) = (640, 480);

@@ -1,21 +1,23 @@
 //! What a target is, and the parts that all targets share.
 
 pub(crate) mod aipo;
-pub(crate) mod converge;
+mod control;
+mod converge;
 pub(crate) mod cpu;
-pub(crate) mod device;
+mod device;
 pub(crate) mod external;
-pub(crate) mod frames;
+mod frames;
 pub(crate) mod kalray;
-pub(crate) mod lines;
+mod lines;
 pub(crate) mod mapping;
 pub(crate) mod opencl;
+mod operands;
 pub(crate) mod options;
-pub(crate) mod phases;
+mod phases;
 pub(crate) mod scalar;
-pub(crate) mod shape;
+mod shape;
 mod sources;
-pub(crate) mod split;
+mod split;
 pub(crate) mod spoc;
 pub(crate) mod terapix;
 #[cfg(test)]
@@ -48,6 +50,13 @@ impl Routine {
             sources,
         }
     }
+}
+
+/// The head of a [`Routine`]'s function.
+fn signature(name: &str) -> String {
+    format!(
+        "static bool {name}(freia_data2d *const image[], const int64_t scalar[], int64_t result[])"
+    )
 }
 
 /// A target's code for the routines of one source file.

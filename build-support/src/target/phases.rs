@@ -51,7 +51,6 @@ impl<'a> Blocks<'a> {
         let Op::Loop(own) = self.graph[node].op else {
             return vec![];
         };
-        let args = &self.graph[node].args;
         let inside = |id: Id| self.owners[id.index()] >= Some(own);
         let operands = |id: Id| {
             if inside(id) {
@@ -60,15 +59,14 @@ impl<'a> Blocks<'a> {
                 vec![]
             }
         };
-        let used = closure(args[args.len() / 2..].to_vec(), operands);
+        let used = closure(self.graph.firsts_and_nexts(node).1.to_vec(), operands);
         used.into_iter().filter(|&id| !inside(id)).collect()
     }
 
     fn operands(&self, id: Id) -> Vec<Id> {
-        let args = &self.graph[id].args;
         match self.graph[id].op {
-            Op::Loop(_) => [&args[..args.len() / 2], &self.invariants(id)].concat(),
-            _ => args.clone(),
+            Op::Loop(_) => [self.graph.firsts_and_nexts(id).0, &self.invariants(id)].concat(),
+            _ => self.graph[id].args.clone(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Scalar nodes as C expressions that have no undefined behaviour and need no header.
 
-use crate::graph::{Arith, Graph, Id, Int, Op, Real};
+use crate::graph::{Arith, Graph, Id, Int, LoopId, Op, Real};
 
 pub(crate) fn c_type(ty: Int) -> String {
     match ty {
@@ -119,19 +119,36 @@ pub(crate) fn expression(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> 
     })
 }
 
-/// The C expression for any scalar but a measure, in a routine. Slot n of a loop is the variable
-/// `LOOP_n`, and `within` is the innermost loop around the node.
-pub(crate) fn definition(
-    graph: &Graph,
-    id: Id,
-    within: Option<Id>,
-    name: &dyn Fn(Id) -> String,
-) -> String {
-    match (graph[id].op, within) {
-        (Op::Param(number), _) if graph.int(id) == Int::BOOL => format!("scalar[{number}] != 0"),
-        (Op::Param(number), _) => format!("({})scalar[{number}]", c_type(graph.int(id))),
-        (Op::Carried { slot, .. }, Some(repeat)) => format!("{}_{slot}", name(repeat)),
-        (Op::Exit(slot), _) => format!("{}_{slot}", name(graph[id].args[0])),
+fn slot_variable(of: LoopId, slot: usize) -> String {
+    format!("loop{}_{slot}", of.0)
+}
+
+fn loop_id(graph: &Graph, id: Id) -> LoopId {
+    match graph[id].op {
+        Op::Loop(own) => own,
+        _ => unreachable!("the node is a loop"),
+    }
+}
+
+/// The variable that says whether a loop goes on.
+pub(crate) fn condition(graph: &Graph, repeat: Id) -> String {
+    slot_variable(loop_id(graph, repeat), 0)
+}
+
+/// The variable of each scalar slot of a loop, with its first and its next value.
+pub(crate) fn slots(graph: &Graph, repeat: Id) -> Vec<(String, Id, Id)> {
+    let (of, (firsts, nexts)) = (loop_id(graph, repeat), graph.firsts_and_nexts(repeat));
+    let scalars = (0..firsts.len()).filter(|&slot| graph[firsts[slot]].ty.scalar().is_some());
+    Vec::from_iter(scalars.map(|slot| (slot_variable(of, slot), firsts[slot], nexts[slot])))
+}
+
+/// The C expression for any scalar but a measure, in a routine that declares its loops' [`slots`].
+pub(crate) fn definition(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> String {
+    match graph[id].op {
+        Op::Param(number) if graph.int(id) == Int::BOOL => format!("scalar[{number}] != 0"),
+        Op::Param(number) => format!("({})scalar[{number}]", c_type(graph.int(id))),
+        Op::Carried { of, slot } => slot_variable(of, slot),
+        Op::Exit(slot) => slot_variable(loop_id(graph, graph[id].args[0]), slot),
         _ => expression(graph, id, name).expect("the node is scalar arithmetic"),
     }
 }

@@ -164,7 +164,10 @@ impl Splitter<'_> {
         let graph = self.graph;
         let args = &graph[barrier].args;
         let (changed, read) = match graph[barrier].op {
-            Op::Loop(_) => (&args[..args.len() / 2], self.blocks.invariants(barrier)),
+            Op::Loop(_) => (
+                graph.firsts_and_nexts(barrier).0,
+                self.blocks.invariants(barrier),
+            ),
             _ => (&args[..1], vec![args[1]]),
         };
         whole.extend(read.into_iter().filter(|&id| self.is_image(id)));
@@ -185,7 +188,7 @@ impl Splitter<'_> {
             self.places.insert(node, Place::Frame(frame));
             return Step::Reconstruct { node, frame, mask };
         };
-        let next = &args[args.len() / 2..];
+        let next = graph.firsts_and_nexts(node).1;
         let slots = (0..next.len()).filter(|&slot| self.is_image(next[slot]));
         let current: BTreeMap<usize, usize> = slots.zip(frames.iter().copied()).collect();
         let outside = self.places.clone();

@@ -16,11 +16,7 @@ pub(super) fn value(graph: &Graph, id: Id) -> String {
 /// The statements that compute an image into `out`, from image operands of these names.
 pub(super) fn image_operation(graph: &Graph, id: Id, out: &str, images: &[String]) -> Vec<String> {
     let node = &graph[id];
-    let scalars = node
-        .args
-        .iter()
-        .filter(|&&arg| graph[arg].ty.image().is_none());
-    let scalars: Vec<String> = scalars.map(|&arg| value(graph, arg)).collect();
+    let scalars = Vec::from_iter(graph.scalars(id).map(|arg| value(graph, arg)));
     let call = |function: &str, last: &[String]| {
         let operands = [&[out.to_owned()], images, last].concat().join(", ");
         format!("{function}({operands});")

@@ -259,7 +259,7 @@ impl Planner<'_> {
     }
 
     fn duplicate(&mut self, value: Id, owner: Id) -> usize {
-        let ty = self.graph[value].ty.image().expect("the value is an image");
+        let ty = self.graph.image_type(value);
         let temporary = self.pool.take(ty, owner);
         self.copy(Place::Temporary(temporary), self.places[&value]);
         temporary

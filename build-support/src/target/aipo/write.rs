@@ -6,12 +6,11 @@ use super::calls::{self, value, variable};
 use super::overlap::Hazards;
 use super::plan::Plan;
 use super::step::{DeviceCall, Place, Step};
-use crate::graph::{Extent, Graph, Id, ImageType, Int, LoopId, Op};
+use crate::graph::{Extent, Graph, Id, ImageType, Op};
 use crate::simplify::operation_count;
 use crate::target::lines::Lines;
-use crate::target::scalar::{c_type, expression};
-
-const SIGNATURE: &str = "freia_data2d *const image[], const int64_t scalar[], int64_t result[]";
+use crate::target::scalar::{self, c_type};
+use crate::target::signature;
 
 pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option<usize>) -> String {
     let graph = &plan.graph;
@@ -53,7 +52,7 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option
         body.lines(destroy);
         body.line(format!("return device_failed({});", are_apart(&plan.steps)));
     }
-    format!("\nstatic bool {name}({SIGNATURE})\n{{\n{}}}\n", body.text)
+    format!("\n{}\n{{\n{}}}\n", signature(name), body.text)
 }
 
 /// The C test that no image that is written overlaps one that is read.
@@ -129,31 +128,13 @@ fn image(place: &Place) -> String {
     }
 }
 
-fn slot_variable(of: LoopId, slot: usize) -> String {
-    format!("loop{}_{slot}", of.0)
-}
-
-fn loop_id(graph: &Graph, id: Id) -> LoopId {
-    match graph[id].op {
-        Op::Loop(own) => own,
-        _ => unreachable!("the node is a loop"),
-    }
-}
-
 fn statements(graph: &Graph, step: &Step) -> Vec<String> {
-    // Assigns the scalars among a loop's first or next values to their slots.
-    let assign = |id: Id, values: &[Id], declare: fn(Int) -> String| -> Vec<String> {
-        let assignment = |(slot, &it): (usize, &Id)| {
-            let (ty, name) = (
-                graph[it].ty.scalar()?,
-                slot_variable(loop_id(graph, id), slot),
-            );
-            Some(format!("{}{name} = {};", declare(ty), value(graph, it)))
-        };
-        values.iter().enumerate().filter_map(assignment).collect()
-    };
     match *step {
-        Step::Scalar(id) => scalar(graph, id).into_iter().collect(),
+        Step::Scalar(id) if graph.as_constant(id).is_some() => vec![],
+        Step::Scalar(id) => {
+            let (ty, value) = (graph.int(id), scalar::definition(graph, id, &variable));
+            vec![format!("const {} {} = {value};", c_type(ty), variable(id))]
+        }
         Step::Area(id, Extent(like)) => vec![format!(
             "const int64_t {} = (int64_t)image[{like}]->widthWa * image[{like}]->heightWa;",
             variable(id)
@@ -179,29 +160,23 @@ fn statements(graph: &Graph, step: &Step) -> Vec<String> {
         }
         Step::Swap(a, b) => vec![format!("aipo_swap(&t[{a}], &t[{b}]);")],
         Step::Enter(id) => {
-            let head = format!("while ({}) {{", slot_variable(loop_id(graph, id), 0));
-            let slots = assign(id, graph.firsts_and_nexts(id).0, |ty| c_type(ty) + " ");
-            [slots, vec![head]].concat()
+            let declare = |(slot, first, _)| {
+                format!(
+                    "{} {slot} = {};",
+                    c_type(graph.int(first)),
+                    value(graph, first)
+                )
+            };
+            let head = format!("while ({}) {{", scalar::condition(graph, id));
+            let slots = scalar::slots(graph, id).into_iter();
+            slots.map(declare).chain([head]).collect()
         }
         Step::Repeat(id) => {
-            let slots = assign(id, graph.firsts_and_nexts(id).1, |_| String::new());
-            [slots, vec!["}".to_owned()]].concat()
+            let assign = |(slot, _, next)| format!("{slot} = {};", value(graph, next));
+            let slots = scalar::slots(graph, id).into_iter();
+            slots.map(assign).chain(["}".to_owned()]).collect()
         }
     }
-}
-
-/// The declaration of a scalar. Constants need none.
-fn scalar(graph: &Graph, id: Id) -> Option<String> {
-    let ty = c_type(graph.int(id));
-    let initial = match graph[id].op {
-        Op::Const(_) => return None,
-        Op::Param(number) if graph.int(id) == Int::BOOL => format!("scalar[{number}] != 0"),
-        Op::Param(number) => format!("({ty})scalar[{number}]"),
-        Op::Carried { of, slot } => slot_variable(of, slot),
-        Op::Exit(slot) => slot_variable(loop_id(graph, graph[id].args[0]), slot),
-        _ => expression(graph, id, &variable)?,
-    };
-    Some(format!("const {ty} {} = {initial};", variable(id)))
 }
 
 pub(super) fn schedule(plan: &Plan, hazards: &Hazards) -> Vec<String> {

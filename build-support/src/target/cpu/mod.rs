@@ -24,12 +24,8 @@ pub(crate) struct Cpu;
 impl Target for Cpu {
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let mut shared = Shared::default();
-        let functions = routines
-            .iter()
-            .map(|routine| routine::write(routine, &mut shared));
-        let (routines, schedules) = functions
-            .map(|function| (function.code, function.schedule))
-            .unzip();
+        let write = |routine| routine::write(routine, &mut shared);
+        let (routines, schedules) = routines.iter().map(write).unzip();
         let helper = CpuHelper {
             library: shared.library.into_iter().collect(),
             kernels: shared.kernels,

@@ -7,9 +7,10 @@ use super::tables::{Shared, Tables};
 use super::views::{Views, storing_pass};
 use crate::graph::range::{Range, Ranges};
 use crate::graph::{Graph, Id, Measure, Morph, Op, element};
-use crate::target::lines::counted;
+use crate::target::control::{self, Control};
 use crate::target::split::{self, Loop, Pass, Place, Step};
-use crate::target::{Routine, frames, scalar};
+use crate::target::{Routine, frames, scalar, signature};
+use crate::words::counted;
 
 /// The depths that 16-bit images often really have, tried in this order.
 const LIKELY_BITS: [u32; 3] = [12, 10, 8];
@@ -23,22 +24,17 @@ fn wide_sums(lanes: &Lanes) -> usize {
     (0..lanes.len()).filter(is_wide).count()
 }
 
-pub(super) struct Function {
-    pub code: String,
-    pub schedule: Vec<String>,
-}
-
 struct Writer<'a> {
     graph: &'a Graph,
     ranges: Ranges,
     views: Views,
     shared: &'a mut Shared,
-    function: Function,
-    depth: usize,
+    c: Control<'a>,
     passes: usize,
 }
 
-pub(super) fn write(routine: &Routine, shared: &mut Shared) -> Function {
+/// Also returns how it runs.
+pub(super) fn write(routine: &Routine, shared: &mut Shared) -> (String, Vec<String>) {
     let graph = &routine.graph;
     let program = split::split(graph);
     let buffers = frames::allocate(&program);
@@ -47,126 +43,68 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> Function {
         ranges: Ranges::of(graph),
         views: Views::new(graph, &program, &buffers),
         shared,
-        function: Function {
-            code: String::new(),
-            schedule: vec![],
-        },
-        depth: 0,
+        c: Control::new(graph),
         passes: 0,
     };
-    let parameters = "freia_data2d *const image[], const int64_t scalar[], int64_t result[]";
-    writer.line(format!("static bool {}({parameters})", routine.name));
-    writer.line("{");
-    writer.line("(void)image, (void)scalar, (void)result;");
-    if let count @ 1.. = writer.views.specs.len() {
-        writer.array(
-            "static const fr_view_spec views",
-            &writer.views.specs.clone(),
-        );
-        writer.line(format!("fr_view view[{count}];"));
-        writer.or_fail(&format!("fr_open(view, views, {count}, image)"));
-    } else if program
-        .steps
-        .iter()
-        .any(|step| !matches!(step, Step::Scalar(_)))
-    {
-        // A pass may measure what it makes of constants alone.
-        writer.line("FREIA_SPARE const fr_view *view = 0;");
-    }
-    writer.steps(&program.steps, None);
-    for (at, &result) in graph.results.iter().enumerate() {
-        writer.line(format!(
-            "result[{at}] = (int64_t){};",
-            writer.operand(result)
+    writer.c.line("(void)image, (void)scalar, (void)result;");
+    writer.open_views(&program.steps);
+    writer.steps(&program.steps);
+    let mut c = writer.c;
+    c.results();
+    c.line("return true;");
+    if !buffers.types.is_empty() {
+        let bytes = (buffers.types.iter()).map(|ty| Kind::from(ty.depth).bits() / 8);
+        c.note(format!(
+            "keeps {} between passes: {} a pixel",
+            counted(buffers.types.len(), "whole frame"),
+            counted(bytes.sum(), "byte")
         ));
     }
-    writer.line("return true;");
-    writer.line("}");
-    if !buffers.types.is_empty() {
-        let bytes: usize = buffers
-            .types
-            .iter()
-            .map(|ty| Kind::from(ty.depth).bits() / 8)
-            .sum();
-        let (frames, bytes) = (
-            counted(buffers.types.len(), "whole frame"),
-            counted(bytes, "byte"),
-        );
-        writer
-            .function
-            .schedule
-            .push(format!("keeps {frames} between passes: {bytes} a pixel"));
-    }
-    writer.function
-}
-
-fn name(id: Id) -> String {
-    format!("s{}", id.index())
+    let function = format!("{}\n{{\n{}}}\n", signature(&routine.name), c.body.text);
+    (function, c.schedule)
 }
 
 impl Writer<'_> {
-    fn line(&mut self, line: impl AsRef<str>) {
-        let line = line.as_ref();
-        self.depth -= usize::from(line.starts_with('}'));
-        self.function.code += &format!("{:1$}{line}\n", "", 4 * self.depth);
-        self.depth += usize::from(line.ends_with('{'));
-    }
-
     fn array(&mut self, declaration: &str, rows: &[String]) {
-        self.line(format!("{declaration}[] = {{"));
-        rows.chunks(4)
-            .for_each(|rows| self.line(rows.join(", ") + ","));
-        self.line("};");
+        self.c.line(format!("{declaration}[] = {{"));
+        (self.c.body).lines(rows.chunks(4).map(|rows| rows.join(", ") + ","));
+        self.c.line("};");
     }
 
-    fn or_fail(&mut self, call: &str) {
-        self.line(format!("if (!{call})"));
-        self.line("    return false;");
+    fn open_views(&mut self, steps: &[Step]) {
+        if let count @ 1.. = self.views.specs.len() {
+            self.array("static const fr_view_spec views", &self.views.specs.clone());
+            self.c.line(format!("fr_view view[{count}];"));
+            self.c
+                .or_fail(format!("fr_open(view, views, {count}, image)"));
+        } else if steps.iter().any(|step| !matches!(step, Step::Scalar(_))) {
+            // A pass may measure what it makes of constants alone.
+            self.c.line("FREIA_SPARE const fr_view *view = 0;");
+        }
     }
 
-    fn note(&mut self, text: String) {
-        self.function
-            .schedule
-            .push(format!("{:1$}{text}", "", 2 * (self.depth - 1)));
-    }
-
-    fn operand(&self, id: Id) -> String {
-        scalar::operand(self.graph, id, &name)
-    }
-
-    /// Ranges may make any scalar needless.
-    fn declare(&mut self, like: Id, name: &str, value: &str) {
-        let ty = scalar::c_type(self.graph.int(like));
-        self.line(format!("FREIA_SPARE {ty} {name} = {value};"));
-    }
-
-    fn steps(&mut self, steps: &[Step], within: Option<Id>) {
+    fn steps(&mut self, steps: &[Step]) {
         // Nothing is stored until every pass that stores has its memory.
         let mut prepared = vec![];
         for (at, step) in steps.iter().enumerate() {
             match step {
-                Step::Scalar(id) => self.scalar(*id, within),
+                Step::Scalar(id) => self.c.scalar(*id),
                 Step::Pass(pass) => {
                     prepared.push((pass, self.prepare(pass)));
                     if !pass.stores() || steps.get(at + 1).and_then(storing_pass).is_none() {
-                        prepared
-                            .drain(..)
-                            .for_each(|(pass, (number, hopeful))| self.run(pass, number, hopeful));
+                        for (pass, (number, hopeful)) in prepared.drain(..) {
+                            self.run(pass, number, hopeful);
+                        }
                     }
                 }
                 &Step::Reconstruct { node, frame, mask } => {
                     let dilates = self.graph[node].op == Op::Reconstruct(Morph::Dilate);
                     self.reconstruct(frame, mask, self.graph[node].args[2], dilates);
-                    self.note("reconstruction, on whole frames".to_owned());
+                    self.c.note("reconstruction, on whole frames");
                 }
                 Step::Loop(repeat) => self.repeat(repeat),
             }
         }
-    }
-
-    fn scalar(&mut self, id: Id, within: Option<Id>) {
-        let value = scalar::definition(self.graph, id, within, &name);
-        self.declare(id, &name(id), &value);
     }
 
     fn frames(&self, marker: usize, mask: Place) -> String {
@@ -175,54 +113,32 @@ impl Writer<'_> {
     }
 
     fn reconstruct(&mut self, marker: usize, mask: Place, element: Id, dilates: bool) {
-        let (frames, element) = (self.frames(marker, mask), self.operand(element));
+        let (frames, element) = (self.frames(marker, mask), self.c.operand(element));
         let (four, eight) = (element::CONNEX_4, element::CONNEX_8);
         let connexity = format!("{element} == {four} ? 4 : {element} == {eight} ? 8 : 6");
-        self.line(format!(
+        self.c.line(format!(
             "freia_rt_reconstruct({frames}, {connexity}, {dilates});"
         ));
     }
 
     fn repeat(&mut self, repeat: &Loop) {
-        let (own, args) = (name(repeat.node), &self.graph[repeat.node].args);
-        let (first, next) = args.split_at(args.len() / 2);
-        let scalars: Vec<usize> = (0..first.len())
-            .filter(|&slot| self.graph[first[slot]].ty.scalar().is_some())
-            .collect();
-        for &slot in &scalars {
-            self.declare(
-                first[slot],
-                &format!("{own}_{slot}"),
-                &self.operand(first[slot]),
-            );
-        }
-        if repeat.convergence.is_some() {
-            self.note("loop, which jumps to its reconstruction after one iteration:".to_owned());
-            self.line(format!(
-                "for (bool first = true; {own}_0; first = false) {{"
-            ));
-        } else {
-            self.note("loop:".to_owned());
-            self.line(format!("while ({own}_0) {{"));
-        }
-        self.steps(&repeat.body, Some(repeat.node));
-        for slot in scalars {
-            self.line(format!("{own}_{slot} = {};", self.operand(next[slot])));
-        }
+        self.c.enter(repeat);
+        self.steps(&repeat.body);
+        self.c.advance(repeat);
         for swap in &repeat.swaps {
             let [current, next] =
                 [swap.current, swap.next].map(|frame| self.views.read(Place::Frame(frame)));
-            self.line(format!("fr_swap(&view[{current}], &view[{next}]);"));
+            self.c
+                .line(format!("fr_swap(&view[{current}], &view[{next}]);"));
         }
         if let Some((found, marker, mask)) = repeat.convergence {
-            self.line(format!(
-                "if (first && {own}_0 && fr_volume_tells({})) {{",
-                self.frames(marker, mask)
-            ));
+            let (is_time, frames) = (self.c.is_time_to_jump(repeat), self.frames(marker, mask));
+            self.c
+                .line(format!("if ({is_time} && fr_volume_tells({frames})) {{"));
             self.reconstruct(marker, mask, found.element, found.morph == Morph::Dilate);
-            self.line("}");
+            self.c.line("}");
         }
-        self.line("}");
+        self.c.line("}");
     }
 
     /// The pass for 16-bit images that hold fewer bits, if that spares it 32-bit lanes.
@@ -264,12 +180,12 @@ impl Writer<'_> {
             pass.extent.0,
             pass.stores(),
         );
-        self.line(format!(
+        self.c.line(format!(
             "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {extent}, {stores}}};"
         ));
         self.array(&format!("const int32_t {job}_k"), &tables.scalars);
-        self.line(format!("fr_job {job};"));
-        self.or_fail(&format!(
+        self.c.line(format!("fr_job {job};"));
+        self.c.or_fail(format!(
             "fr_prepare(&{job}, &{job}_pass, image, view, {job}_k)"
         ));
         schedule::describe(lanes, &tables.operations)
@@ -281,16 +197,13 @@ impl Writer<'_> {
         let number = self.passes;
         let lanes = lower::lower(self.graph, &self.ranges, pass, &self.views, &[]);
         let how = self.declare_job(&format!("job{number}"), pass, &lanes);
-        let work = match pass.nodes.len() {
-            0 => "a copy".to_owned(),
-            count => counted(count, "operation"),
-        };
-        self.note(format!("pass {number}: {work} in {how}"));
+        self.c
+            .note(format!("pass {number}: {} in {how}", control::work(pass)));
         let Some((bits, lanes)) = self.hopeful(pass, &lanes) else {
             return (number, false);
         };
         let how = self.declare_job(&format!("hope{number}"), pass, &lanes);
-        self.note(format!(
+        self.c.note(format!(
             "  or, while pixels have at most {bits} bits, {how}"
         ));
         (number, true)
@@ -299,14 +212,16 @@ impl Writer<'_> {
     fn run(&mut self, pass: &Pass, number: usize, hopeful: bool) {
         let measures = lower::measures(self.graph, pass);
         let total = format!("total{number}");
-        self.line(format!("int64_t {total}[{}];", measures.len().max(1)));
+        self.c
+            .line(format!("int64_t {total}[{}];", measures.len().max(1)));
         let run = format!("fr_run(&job{number}, {total});");
         if hopeful {
-            self.line(format!(
+            self.c.line(format!(
                 "if (fr_is_in_place(&hope{number}) || !fr_run(&hope{number}, {total}))"
             ));
         }
-        self.line(if hopeful { format!("    {run}") } else { run });
+        self.c
+            .line(if hopeful { format!("    {run}") } else { run });
         for (at, (id, measure)) in measures.into_iter().enumerate() {
             let value = match measure {
                 Measure::MinAt | Measure::MaxAt => {
@@ -314,7 +229,7 @@ impl Writer<'_> {
                 }
                 _ => format!("({}){total}[{at}]", scalar::c_type(measure.int())),
             };
-            self.declare(id, &name(id), &value);
+            self.c.declare(id, &value);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::kernel::{BLOCK, Read};
 use super::lanes::{Kind, Lane, Lanes, Ref, Routine};
 use super::tables::Operation;
 use crate::graph::element;
-use crate::target::lines::counted;
+use crate::words::counted;
 
 /// How many rows above and below one of the driver's stages reads, if that is known.
 fn stage_reach(lanes: &Lanes, at: Ref) -> Option<(i64, i64)> {

@@ -192,11 +192,7 @@ impl Expansion<'_> {
         if !self.takes(morph, self.ranges[element]) {
             return None;
         }
-        let bound = Op::Point(if morph == Morph::Dilate {
-            Point::Inf
-        } else {
-            Point::Sup
-        });
+        let bound = converge::bound(morph);
         let step = |this: &mut Self, image: Id| {
             let moved = this.step(morph, image, element, node);
             this.graph.add(bound, &[moved, mask], node.ty, node.origin)

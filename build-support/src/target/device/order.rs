@@ -12,17 +12,10 @@ pub(crate) fn frugal_order(graph: &Graph, work: Vec<Id>) -> Vec<Vec<Id>> {
     Vec::from_iter(components(graph, work).iter().map(|it| order(graph, it)))
 }
 
-/// The operands of a node that are images.
-pub(crate) fn images(graph: &Graph, id: Id) -> Vec<Id> {
-    let args = graph[id].args.iter().copied();
-    args.filter(|&arg| graph[arg].ty.image().is_some())
-        .collect()
-}
-
 fn components(graph: &Graph, work: Vec<Id>) -> Vec<Vec<Id>> {
     let mut sets = UnionFind::new(graph.len());
     for &id in &work {
-        for operand in images(graph, id) {
+        for operand in graph.images(id) {
             sets.union(id.index(), operand.index());
         }
     }
@@ -41,7 +34,7 @@ fn components(graph: &Graph, work: Vec<Id>) -> Vec<Vec<Id>> {
 /// trees. A step that frees as many tiles as it takes, or more, runs as soon as it can.
 fn order(graph: &Graph, work: &[Id]) -> Vec<Id> {
     let is_work = |id: &Id| work.binary_search(id).is_ok();
-    let operands = |id: Id| BTreeSet::from_iter(images(graph, id));
+    let operands = |id: Id| BTreeSet::from_iter(graph.images(id));
     // The tiles that each step needs, and how long its longest chain is.
     let mut needs: HashMap<Id, (usize, usize)> = HashMap::new();
     let mut by_need = HashMap::new();

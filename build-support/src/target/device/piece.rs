@@ -66,12 +66,6 @@ pub(crate) struct Resident {
 }
 
 impl Piece<'_> {
-    /// The operands of a node that are images.
-    pub fn images(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
-        let args = self.graph[id].args.iter().copied();
-        args.filter(|&arg| self.graph[arg].ty.image().is_some())
-    }
-
     /// A scalar in C: a number, or an `int32_t` parameter of each pass whose `nodes` use it.
     pub fn scalar(&self, id: Id) -> String {
         match self.graph[id].op {
@@ -87,6 +81,17 @@ impl Piece<'_> {
             Some(bits) => (bits >> bit & 1).to_string(),
             None => format!("{} >> {bit} & 1", self.scalar(element)),
         })
+    }
+
+    /// The weights in C of a convolution of at most 3×3, with zeros around them. Those change
+    /// neither the sum nor its divisor.
+    pub fn square(&self, convolution: Id, width: usize, height: usize) -> [String; 9] {
+        let mut square = ["0"; 9].map(str::to_owned);
+        for (at, weight) in self.graph.scalars(convolution).enumerate() {
+            let (x, y) = (at % width + 1 - width / 2, at / width + 1 - height / 2);
+            square[3 * y + x] = self.scalar(weight);
+        }
+        square
     }
 
     /// The pointer through which a pass gives a measure. It is an `int32_t *`, but for `MinAt` and

@@ -10,9 +10,9 @@ use super::legalise::Legal;
 use super::plan::{Program, cheapest};
 use super::write::File;
 use crate::graph::Id;
-use crate::target::Routine;
 use crate::target::aipo::step::Step;
 use crate::target::mapping::Mapping;
+use crate::target::{Routine, signature};
 
 /// The passes directly in one loop, or outside all, of one plan less those of the other.
 #[derive(Default)]
@@ -109,9 +109,9 @@ pub(super) fn add_cheaper(
     let (own, rival) = (add("searched", own), add("estimated", rival));
     file.text += &format!(
         "\n/* Runs the plan that takes fewer cycles on images of this size. */\n\
-         static bool {name}(freia_data2d *const image[], const int64_t scalar[], int64_t result[])\n\
-         {{\n    if ({condition})\n        return {name}_searched(image, scalar, result);\n    \
-         return {name}_estimated(image, scalar, result);\n}}\n"
+         {}\n{{\n    if ({condition})\n        return {name}_searched(image, scalar, result);\n    \
+         return {name}_estimated(image, scalar, result);\n}}\n",
+        signature(name)
     );
     let remark = format!("or, on a size where it costs less: {}", rival.headline());
     (own, Some(remark))

@@ -56,9 +56,7 @@ pub(super) fn scalars(graph: &Graph, id: Id) -> Vec<Id> {
     let node = &graph[id];
     match node.op {
         Op::Morph(_) => vec![node.args[1]],
-        _ => Vec::from_iter(
-            (node.args.iter().copied()).filter(|&it| graph[it].ty.scalar().is_some()),
-        ),
+        _ => graph.scalars(id).collect(),
     }
 }
 

@@ -32,7 +32,7 @@ impl Order {
         // How many neighbourhood operations, and how many of any kind, lead up to each node.
         let mut depths = vec![(0, 0); graph.len()];
         for &id in &written {
-            let deepest = piece.images(id).map(|arg| depths[arg.index()]).max();
+            let deepest = piece.graph.images(id).map(|arg| depths[arg.index()]).max();
             let (steps, all) = deepest.unwrap_or_default();
             depths[id.index()] = (steps + usize::from(reads_neighbours(graph[id].op)), all + 1);
         }
@@ -61,13 +61,17 @@ impl Order {
         }
         let mut nodes = Vec::new();
         for &id in line {
-            (piece.images(id)).for_each(|arg| nodes.append(&mut measures[arg.index()]));
+            (piece.graph.images(id)).for_each(|arg| nodes.append(&mut measures[arg.index()]));
             nodes.push(id);
             nodes.append(&mut measures[id.index()]);
         }
         nodes.extend(measures.into_iter().flatten());
 
-        let operands = Vec::from_iter(nodes.iter().map(|&id| Vec::from_iter(piece.images(id))));
+        let operands = Vec::from_iter(
+            nodes
+                .iter()
+                .map(|&id| Vec::from_iter(piece.graph.images(id))),
+        );
         let (mut places, mut uses) = (vec![None; graph.len()], vec![Vec::new(); graph.len()]);
         for (place, id) in nodes.iter().enumerate() {
             places[id.index()] = Some(place);

@@ -59,6 +59,15 @@ fn column(Offset { dx, slanted, .. }: Offset) -> String {
     format!("{dx}{}", if slanted { " - (y & 1)" } else { "" })
 }
 
+/// The macro that reads a vector there.
+fn load(Offset { dx, slanted, .. }: Offset) -> &'static str {
+    if dx == 0 && !slanted {
+        "ALIGNED"
+    } else {
+        "LOAD"
+    }
+}
+
 impl Writer<'_> {
     fn declarations(&mut self) {
         for (number, weights) in self.kernel.tables.iter().enumerate() {
@@ -91,11 +100,7 @@ impl Writer<'_> {
             let text = match &values[value] {
                 Value::Code(text, _) => text.clone(),
                 &Value::Tap(Source::Plane(plane), offset) => {
-                    let load = if offset.dx == 0 && !offset.slanted {
-                        "ALIGNED"
-                    } else {
-                        "LOAD"
-                    };
+                    let load = load(offset);
                     let (array, dx, dy) = (self.stages.array_of[&plane], column(offset), offset.dy);
                     format!("{load}(__local, {kind}, p{array} + SPOT({dx}, {dy}))")
                 }
@@ -131,11 +136,7 @@ impl Writer<'_> {
                 continue;
             };
             let (kind, dx, dy) = (values.kind(value), column(offset), offset.dy);
-            let load = if offset.dx == 0 && !offset.slanted {
-                "ALIGNED"
-            } else {
-                "LOAD"
-            };
+            let load = load(offset);
             reach = reach.union(Halo::default().shifted(offset));
             self.body.line(format!("{kind}16 {value};"));
             inner.push(format!(

@@ -86,11 +86,7 @@ pub(super) fn lower<'a>(
 
 impl Lowered<'_> {
     pub fn depth(&self, id: Id) -> Depth {
-        self.graph[id]
-            .ty
-            .image()
-            .expect("the node is an image")
-            .depth
+        self.graph.image_type(id).depth
     }
 
     /// An image for taps to read, with `pad` around it.
@@ -147,10 +143,9 @@ impl Lowered<'_> {
             }
             Op::Point(point) => self.point(point, depth, [node.args[0], node.args[1]]),
             Op::Log2 | Op::Threshold | Op::Replace => {
-                let is_image = |&&arg: &&Id| self.graph[arg].ty.image().is_some();
-                let (images, scalars): (Vec<Id>, Vec<Id>) = node.args.iter().partition(is_image);
-                let images = Vec::from_iter(images.into_iter().map(|image| self.pixels(image)));
-                let scalars = scalars.into_iter().map(|scalar| self.scalar(scalar));
+                let graph = self.graph;
+                let images = Vec::from_iter(graph.images(id).map(|image| self.pixels(image)));
+                let scalars = graph.scalars(id).map(|scalar| self.scalar(scalar));
                 let all = Vec::from_iter(images.iter().map(Ref::to_string).chain(scalars));
                 let name = node.op.describe().name;
                 self.values

@@ -12,8 +12,8 @@ mod values;
 
 use super::cpu::Cpu;
 use super::options::Options;
-use super::{Emitted, Routine, Target};
-use crate::graph::{Graph, Int, Morph, Op, Point};
+use super::{Emitted, Routine, Target, converge};
+use crate::graph::{Graph, Int, Op};
 
 /// Without fusion, a constant count up to this is a launch for each step.
 const MOST_SINGLE_STEPS: i128 = 4096;
@@ -51,14 +51,13 @@ impl OpenCl {
             };
             match (node.op, &node.args[..]) {
                 (Op::Reconstruct(morph), &[marker, mask, element]) => {
-                    let bound = if morph == Morph::Dilate {
-                        Point::Inf
-                    } else {
-                        Point::Sup
-                    };
                     let stepped = step(graph, morph, marker, element);
-                    node.args[0] =
-                        graph.add(Op::Point(bound), &[stepped, mask], node.ty, node.origin);
+                    node.args[0] = graph.add(
+                        converge::bound(morph),
+                        &[stepped, mask],
+                        node.ty,
+                        node.origin,
+                    );
                 }
                 (Op::Morph(morph), &[image, element, steps]) if !self.fuses => {
                     if let Some(steps @ 2..=MOST_SINGLE_STEPS) = graph.as_constant(steps) {

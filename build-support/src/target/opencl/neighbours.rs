@@ -7,7 +7,7 @@ use super::lower::{Lowered, enrol};
 use super::values::{Kind, Offset, Ref, Source, Value};
 use crate::graph::range::Ranges;
 use crate::graph::{Graph, Id, Int, Morph, Op, element};
-use crate::target::shape::{Shape, Sides, shape};
+use crate::target::shape::{Shape, Sides, corners, separate, shape};
 
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 6;
@@ -41,27 +41,13 @@ fn taps(weights: &[i128]) -> usize {
     weights.iter().filter(|&&weight| weight != 0).count()
 }
 
-fn factors(weights: &[i128], width: usize) -> Option<[Vec<i128>; 2]> {
-    fn divisor(a: i128, b: i128) -> i128 {
-        if b == 0 { a.abs() } else { divisor(b, a % b) }
-    }
-    let first = weights.iter().position(|&weight| weight != 0)?;
-    let (x, row) = (first % width, weights.chunks(width).nth(first / width)?);
-    let common = row.iter().copied().fold(0, divisor);
-    let row = Vec::from_iter(row.iter().map(|weight| weight / common));
-    let column = Vec::from_iter(weights.chunks(width).map(|line| line[x] / row[x]));
-    let is_product =
-        (0..weights.len()).all(|at| weights[at] == column[at / width] * row[at % width]);
-    let saves = taps(&column) + taps(&row) + (STAGE_TAPS as usize) < taps(weights);
-    (is_product && saves).then_some([column, row])
-}
-
 fn filter(ranges: &Ranges, width: usize, args: &[Id]) -> Option<Filter> {
     let weights: Vec<i128> = args[1..]
         .iter()
         .map(|&arg| ranges[arg].constant())
         .collect::<Option<_>>()?;
-    let factors = factors(&weights, width);
+    let factors = separate(&weights, width)
+        .filter(|[column, row]| taps(column) + taps(row) + (STAGE_TAPS as usize) < taps(&weights));
     let count = factors
         .as_ref()
         .map_or(taps(&weights), |[column, row]| taps(column) + taps(row));
@@ -121,16 +107,10 @@ fn line((dx, dy): (i32, i32), mut back: i32, mut forth: i32) -> Vec<Vec<Offset>>
     all
 }
 
-/// The four corners of a diamond grow any diamond that is no smaller.
 fn diamond(radius: i32) -> Vec<Vec<Offset>> {
-    let (mut done, mut all) = (1, vec![entries(element::CONNEX_4)]);
-    while done < radius {
-        let step = done.min(radius - done);
-        let corners = [(0, -step), (-step, 0), (step, 0), (0, step)];
-        all.push(corners.map(|(dx, dy)| Offset::new(dx, dy)).into());
-        done += step;
-    }
-    all
+    let stages = corners(radius).map(|taps| taps.map(|(dx, dy)| Offset::new(dx, dy)).into());
+    let cross = entries(element::CONNEX_4);
+    [cross].into_iter().chain(stages.skip(1)).collect()
 }
 
 impl Lowered<'_> {
@@ -184,11 +164,8 @@ impl Lowered<'_> {
         steps: i32,
     ) -> Ref {
         let along = |direction, sides: Sides| {
-            line(
-                direction,
-                i32::from(sides.back) * steps,
-                i32::from(sides.forth) * steps,
-            )
+            let (back, forth) = sides.reach(steps);
+            line(direction, back, forth)
         };
         let (mut stages, pad) = match shape(element) {
             _ if steps == 0 || element == element::CENTRE => (vec![entries(element::CENTRE)], None),

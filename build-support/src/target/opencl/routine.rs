@@ -9,10 +9,12 @@ use super::stages::Stages;
 use super::values::Kind;
 use crate::graph::range::Ranges;
 use crate::graph::{Graph, Id, ImageType, Measure, Morph, Op};
+use crate::target::control::{self, Control};
 use crate::target::frames::{self, Buffers};
-use crate::target::lines::{Lines, counted};
+use crate::target::lines::Lines;
 use crate::target::scalar;
 use crate::target::split::{self, Loop, Pass, Place, Step};
+use crate::words::counted;
 
 /// What a frame on the device is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,13 +36,8 @@ struct Writer<'a> {
     buffers: Buffers,
     frames: Vec<(Role, ImageType)>,
     kernels: Vec<OpenClKernel>,
-    body: Lines,
-    schedule: Vec<String>,
+    c: Control<'a>,
     launches: usize,
-}
-
-fn name(id: Id) -> String {
-    format!("s{}", id.index())
 }
 
 /// Also returns how it runs.
@@ -58,17 +55,11 @@ pub(super) fn write(
         buffers: frames::allocate(&program),
         frames: vec![],
         kernels: vec![],
-        body: Lines::default(),
-        schedule: vec![],
+        c: Control::new(graph),
         launches: 0,
     };
-    writer.steps(&program.steps, None);
-    for (at, &result) in graph.results.iter().enumerate() {
-        writer.body.line(format!(
-            "result[{at}] = (int64_t){};",
-            writer.operand(result)
-        ));
-    }
+    writer.steps(&program.steps);
+    writer.c.results();
     let body = writer.with_transfers();
     let (name, host, kernels) = (name.to_owned(), host.to_owned(), writer.kernels);
     (
@@ -78,7 +69,7 @@ pub(super) fn write(
             kernels,
             body,
         },
-        writer.schedule,
+        writer.c.schedule,
     )
 }
 
@@ -110,7 +101,7 @@ impl Writer<'_> {
                 _ => {}
             }
         }
-        self.note(match self.kernels.len() {
+        self.c.note(match self.kernels.len() {
             0 => "runs on the host: it touches no pixel".to_owned(),
             _ => format!(
                 "sends {} to the device, and fetches {}",
@@ -119,32 +110,9 @@ impl Writer<'_> {
             ),
         });
         all.lines(loads);
-        all.text += &self.body.text;
+        all.text += &self.c.body.text;
         all.lines(stores);
         all.text
-    }
-
-    fn note(&mut self, text: String) {
-        self.schedule.push("  ".repeat(self.body.depth) + &text);
-    }
-
-    fn or_fail(&mut self, call: String) {
-        self.body
-            .lines([format!("if (!{call})"), "    return false;".to_owned()]);
-    }
-
-    fn operand(&self, id: Id) -> String {
-        scalar::operand(self.graph, id, &name)
-    }
-
-    fn declare(&mut self, like: Id, name: &str, value: &str) {
-        let ty = scalar::c_type(self.graph.int(like));
-        self.body
-            .line(format!("FREIA_SPARE {ty} {name} = {value};"));
-    }
-
-    fn ty(&self, id: Id) -> ImageType {
-        self.graph[id].ty.image().expect("the node is an image")
     }
 
     fn frame(&mut self, role: Role, ty: ImageType) -> String {
@@ -159,7 +127,7 @@ impl Writer<'_> {
     /// `parameter` is the role that a parameter has here.
     fn place(&mut self, (id, place): (Id, Place), parameter: fn(usize) -> Role) -> String {
         match place {
-            Place::Parameter(image) => self.frame(parameter(image), self.ty(id)),
+            Place::Parameter(image) => self.frame(parameter(image), self.graph.image_type(id)),
             Place::Frame(frame) => self.buffer(frame),
         }
     }
@@ -179,13 +147,10 @@ impl Writer<'_> {
         )
     }
 
-    fn steps(&mut self, steps: &[Step], within: Option<Id>) {
+    fn steps(&mut self, steps: &[Step]) {
         for step in steps {
             match *step {
-                Step::Scalar(id) => {
-                    let value = scalar::definition(self.graph, id, within, &name);
-                    self.declare(id, &name(id), &value);
-                }
+                Step::Scalar(id) => self.c.scalar(id),
                 Step::Pass(ref pass) => match pass.nodes[..] {
                     [id] if stands_alone(self.graph, self.ranges, id) => self.alone(id, pass),
                     _ => self.fused(pass),
@@ -194,7 +159,7 @@ impl Writer<'_> {
                     let args = &self.graph[node].args;
                     let dilates = self.graph[node].op == Op::Reconstruct(Morph::Dilate);
                     self.reconstruct(frame, (args[1], mask), args[2], dilates);
-                    self.note("reconstruction, in rounds of blocks".to_owned());
+                    self.c.note("reconstruction, in rounds of blocks");
                 }
                 Step::Loop(ref repeat) => self.repeat(repeat),
             }
@@ -207,7 +172,7 @@ impl Writer<'_> {
         let totals = match self.kernels[kernel].sums + self.kernels[kernel].keys {
             0 => "NULL".to_owned(),
             count => {
-                self.body
+                self.c
                     .line(format!("int64_t total{}[{count}];", self.launches));
                 format!("total{}", self.launches)
             }
@@ -215,7 +180,7 @@ impl Writer<'_> {
         arguments.extend(arguments.is_empty().then(|| "0".to_owned()));
         let size = format!("image[{like}]->widthWa, image[{like}]->heightWa");
         let arguments = format!("(const int32_t[]){{{}}}", arguments.join(", "));
-        self.or_fail(format!(
+        self.c.or_fail(format!(
             "freia_rt_cl_launch(cl, {kernel}, {size}, {arguments}, {totals})"
         ));
         totals
@@ -237,7 +202,7 @@ impl Writer<'_> {
                 .iter()
                 .map(|&write| self.place(write, Role::Output)),
         );
-        arguments.extend(lowered.scalars.iter().map(|&id| self.operand(id)));
+        arguments.extend(lowered.scalars.iter().map(|&id| self.c.operand(id)));
         let totals = self.launch(number, pass.extent.0, arguments);
         for (at, &(id, measure, _)) in lowered.measures.iter().enumerate() {
             let value = match measure {
@@ -250,15 +215,12 @@ impl Writer<'_> {
                     format!("fc_place({totals}[{at}], image[{}])", pass.extent.0)
                 }
             };
-            self.declare(id, &name(id), &value);
+            self.c.declare(id, &value);
         }
 
-        let work = match pass.nodes.len() {
-            0 => "a copy".to_owned(),
-            count => counted(count, "operation"),
-        };
+        let work = control::work(pass);
         let ([columns, rows], loops) = (stages.halo.size(), stages.list.len());
-        self.note(match stages.pixel_bytes() {
+        self.c.note(match stages.pixel_bytes() {
             0 => format!("kernel {}: {work} in registers", number + 1),
             bytes => format!(
                 "kernel {}: {work} in {loops} stages, with {} a pixel in local memory and a halo of {columns}×{rows}",
@@ -269,14 +231,14 @@ impl Writer<'_> {
     }
 
     fn alone(&mut self, id: Id, pass: &Pass) {
-        let (node, ty) = (&self.graph[id], self.ty(id));
+        let (node, ty) = (&self.graph[id], self.graph.image_type(id));
         let (from, to) = (
             self.place(pass.reads[0], Role::Input),
             self.place(pass.writes[0], Role::Output),
         );
         let (pixel, like) = (Kind::from(ty.depth).name(), ty.extent.0);
         let scalars =
-            Vec::from_iter(node.args[1..].iter().map(|&arg| self.operand(arg))).join(", ");
+            Vec::from_iter(node.args[1..].iter().map(|&arg| self.c.operand(arg))).join(", ");
         let call = match node.op {
             Op::Convolve { width, height } => {
                 let [narrow, wide] = ["int", "long"]
@@ -294,15 +256,15 @@ impl Writer<'_> {
                 format!("fc_morph(cl, {kernel}, image[{like}], {from}, &{to}, &{spare}, {scalars})")
             }
         };
-        self.or_fail(call);
-        self.note(format!(
+        self.c.or_fail(call);
+        self.c.note(format!(
             "{}, on whole frames: it is large, or known only at run time",
             node.op.describe().name
         ));
     }
 
     fn reconstruct(&mut self, marker: usize, mask: (Id, Place), element: Id, dilates: bool) {
-        let ty = self.ty(mask.0);
+        let ty = self.graph.image_type(mask.0);
         let kernel = self.fixed(
             KernelSource::Reconstruct(Kind::from(ty.depth).name(), dilates),
             [5, 3, 1],
@@ -310,54 +272,33 @@ impl Writer<'_> {
         let (marker, mask) = (self.buffer(marker), self.place(mask, Role::Input));
         let [spare, moved, _] =
             [Role::Spare, Role::Blocks(0), Role::Blocks(1)].map(|role| self.frame(role, ty));
-        let (like, element) = (ty.extent.0, self.operand(element));
-        self.or_fail(format!("fc_reconstruct(cl, {kernel}, image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
+        let (like, element) = (ty.extent.0, self.c.operand(element));
+        self.c.or_fail(format!("fc_reconstruct(cl, {kernel}, image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
     }
 
     fn repeat(&mut self, repeat: &Loop) {
-        let (own, (first, next)) = (name(repeat.node), self.graph.firsts_and_nexts(repeat.node));
-        let is_scalar = |&slot: &usize| self.graph[first[slot]].ty.scalar().is_some();
-        let slots = Vec::from_iter((0..first.len()).filter(is_scalar));
-        for &slot in &slots {
-            self.declare(
-                first[slot],
-                &format!("{own}_{slot}"),
-                &self.operand(first[slot]),
-            );
-        }
-        let (note, head) = match repeat.convergence {
-            Some(_) => (
-                "loop, which jumps to its reconstruction after one iteration:",
-                format!("for (bool first = true; {own}_0; first = false) {{"),
-            ),
-            None => ("loop:", format!("while ({own}_0) {{")),
-        };
-        self.note(note.to_owned());
-        self.body.line(head);
-        self.steps(&repeat.body, Some(repeat.node));
-        for slot in slots {
-            self.body
-                .line(format!("{own}_{slot} = {};", self.operand(next[slot])));
-        }
+        self.c.enter(repeat);
+        self.steps(&repeat.body);
+        self.c.advance(repeat);
         for swap in &repeat.swaps {
             let [current, next] = [swap.current, swap.next].map(|frame| self.buffer(frame));
-            self.body.line(format!("fc_swap(&{current}, &{next});"));
+            self.c.line(format!("fc_swap(&{current}, &{next});"));
         }
         if let Some((found, marker, mask)) = repeat.convergence {
             // The volume must not be able to wrap to the same value on the way to the mask.
-            let (mask, ty) = ((found.mask, mask), self.ty(found.mask));
+            let (mask, ty) = ((found.mask, mask), self.graph.image_type(found.mask));
             let kernel = self.fixed(
                 KernelSource::Distance(Kind::from(ty.depth).name()),
                 [2, 0, 1],
             );
             let frames = vec![self.buffer(marker), self.place(mask, Role::Input)];
-            self.body.line(format!("if (first && {own}_0) {{"));
+            self.c
+                .line(format!("if ({}) {{", self.c.is_time_to_jump(repeat)));
             let distance = self.launch(kernel, ty.extent.0, frames);
-            self.body
-                .line(format!("if ({distance}[0] <= UINT32_MAX) {{"));
+            self.c.line(format!("if ({distance}[0] <= UINT32_MAX) {{"));
             self.reconstruct(marker, mask, found.element, found.morph == Morph::Dilate);
-            self.body.lines(["}", "}"]);
+            self.c.body.lines(["}", "}"]);
         }
-        self.body.line("}");
+        self.c.line("}");
     }
 }

@@ -45,7 +45,7 @@ fn unit(graph: &Graph, id: Id) -> Unit {
 impl Dag {
     pub fn new(piece: &Piece) -> Dag {
         let graph = &piece.graph;
-        let operands = |id| piece.images(id).map(Id::index).collect();
+        let operands = |id| piece.graph.images(id).map(Id::index).collect();
         let mut dag = Dag {
             units: graph.ids().map(|id| unit(graph, id)).collect(),
             operands: graph.ids().map(operands).collect(),

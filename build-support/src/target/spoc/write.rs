@@ -89,12 +89,7 @@ fn poc(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
     let node = &piece.graph[id];
     let (op, grid, kernel) = match node.op {
         Op::Convolve { width, height } => {
-            let mut kernel = ["0"; 9].map(str::to_owned);
-            for (at, &weight) in node.args[1..].iter().enumerate() {
-                let (x, y) = (at % width + 1 - width / 2, at / width + 1 - height / 2);
-                kernel[3 * y + x] = piece.scalar(weight);
-            }
-            ("CONV", SQUARE.to_owned(), kernel)
+            ("CONV", SQUARE.to_owned(), piece.square(id, width, height))
         }
         op => {
             let bits = piece.scalar(node.args[1]);
@@ -118,9 +113,8 @@ fn poc(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
 /// `side` is that of the first image operand.
 fn alu(piece: &Piece, dag: &Dag, id: Id, stage: usize, side: usize) -> String {
     let node = &piece.graph[id];
-    let is_scalar = |arg: Id| piece.graph[arg].ty.scalar().is_some();
-    let scalar = node.args.iter().find(|&&arg| is_scalar(arg));
-    let constant = scalar.map_or("0".to_owned(), |&arg| piece.scalar(arg));
+    let scalar = piece.graph.scalars(id).next();
+    let constant = scalar.map_or("0".to_owned(), |arg| piece.scalar(arg));
     let name = match node.op {
         Op::Point(Point::AbsDiff) => "ABSSUB".to_owned(),
         op => op.describe().name.to_uppercase(),
@@ -132,7 +126,7 @@ fn alu(piece: &Piece, dag: &Dag, id: Id, stage: usize, side: usize) -> String {
         (op, 2) if op.describe().commutative => format!("{name}_IN0_IN1"),
         (_, 2) => format!("{name}_IN{side}_IN{other}"),
         _ if scalar.is_none() => format!("{name}_IN{side}"),
-        _ if is_scalar(node.args[0]) => format!("{name}_CONST_IN{side}"),
+        _ if scalar == Some(node.args[0]) => format!("{name}_CONST_IN{side}"),
         _ => format!("{name}_IN{side}_CONST"),
     };
     format!("pipe_alu(&p, {stage}, SPOC_ALU_{op}, {constant});")

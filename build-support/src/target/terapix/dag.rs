@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::entry::{Entry, Operand};
 use super::machine::Margins;
 use crate::graph::{Graph, Id, Measure, Op};
-use crate::target::device::order::{frugal_order, images};
+use crate::target::device::order::frugal_order;
 
 /// The number of a value.
 pub(super) type Value = usize;
@@ -30,12 +30,6 @@ pub(super) struct Dag {
     /// For each value, the steps that read it, in order.
     pub users: Vec<Vec<Value>>,
     pub components: Vec<Vec<Value>>,
-}
-
-pub(super) fn scalars(graph: &Graph, id: Id) -> Vec<Id> {
-    let args = graph[id].args.iter().copied();
-    args.filter(|&arg| graph[arg].ty.scalar().is_some())
-        .collect()
 }
 
 /// The measure that finds where the extremum `id` is.
@@ -75,8 +69,8 @@ impl Dag {
             };
             let kinds = Vec::from_iter(graph[node].args.iter().map(operand));
             let entry = Entry::of(graph[node].op, &kinds);
-            let mut parameters = scalars(graph, node);
-            let mut operands = Vec::from_iter(images(graph, node).iter().map(|id| numbers[id]));
+            let mut parameters = Vec::from_iter(graph.scalars(node));
+            let mut operands = Vec::from_iter(graph.images(node).map(|id| numbers[&id]));
             match graph[node].op {
                 Op::Replace => operands.reverse(),
                 Op::Morph(_) => parameters.truncate(1),

@@ -1,14 +1,14 @@
 //! A scheduled pass as C, in the terms of `templates/c/terapix.c`, and as a table for `explain`.
 
 use super::allocate::Imagelet;
-use super::dag::{Dag, Step, Value, scalars};
+use super::dag::{Dag, Step, Value};
 use super::entry::Entry;
 use super::machine::{Margins, Terapix};
 use super::schedule::Schedule;
-use crate::driver::report::counted;
 use crate::graph::{Measure, Op};
 use crate::target::device::{Pass, Piece};
 use crate::target::mapping::{FRAME, Layout};
+use crate::words::counted;
 
 const UNUSED: &str = "TPX_NONE";
 
@@ -244,7 +244,7 @@ impl Writer<'_> {
             .iter()
             .map(|&(owner, _)| &self.dag.steps[owner])
         {
-            let scalars = scalars(&piece.graph, step.node);
+            let scalars = Vec::from_iter(piece.graph.scalars(step.node));
             let values = match piece.graph[step.node].op {
                 Op::Morph(_) => piece.kernel(scalars[0]).join(", "),
                 _ => Vec::from_iter(scalars.iter().map(|&id| piece.scalar(id))).join(", "),

@@ -8,6 +8,7 @@ use super::super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim};
 use super::super::uniform::Uniform;
 use super::timing::{Shape, Timing};
 use super::{BLOCK, Pointers, Rows, is_literal, name};
+use crate::target::lines::Lines;
 
 pub(super) fn write(lanes: &Lanes, kernel: &Kernel, pointers: &Pointers, shape: Shape) -> String {
     let steady = needed(lanes, kernel, kernel.products.iter().copied(), |_| false);
@@ -20,8 +21,7 @@ pub(super) fn write(lanes: &Lanes, kernel: &Kernel, pointers: &Pointers, shape: 
         timing: &timing,
         started: timing.lead() == 0,
         values: HashMap::new(),
-        text: String::new(),
-        depth: 1,
+        body: Lines::default(),
         temporaries: 0,
         defined: HashMap::new(),
     };
@@ -55,17 +55,14 @@ pub(super) struct Writer<'a> {
     pub started: bool,
     /// How far ahead each node was computed, and the variables that hold it.
     pub values: HashMap<Ref, (i32, Vec<String>)>,
-    text: String,
-    depth: usize,
+    body: Lines,
     temporaries: usize,
     defined: HashMap<String, String>,
 }
 
 impl Writer<'_> {
     pub fn line(&mut self, line: &str) {
-        self.depth -= usize::from(line == "}");
-        self.text += &format!("{:1$}{line}\n", "", 4 * self.depth);
-        self.depth += usize::from(line.ends_with('{'));
+        self.body.line(line);
     }
 
     pub fn op(&self, name: &str) -> String {
@@ -367,7 +364,7 @@ impl Writer<'_> {
             });
         }
         self.age_pasts();
-        while self.depth > 1 {
+        while self.body.depth > 0 {
             self.line("}");
         }
         for (row, kind) in totals {
@@ -376,6 +373,6 @@ impl Writer<'_> {
                 self.memory("store", kind)
             ));
         }
-        self.text
+        self.body.text
     }
 }

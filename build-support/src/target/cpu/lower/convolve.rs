@@ -8,6 +8,7 @@ use super::Lowering;
 use super::divide::SMALL_LIMIT;
 use crate::graph::Id;
 use crate::graph::range::Range;
+use crate::target::shape::separate;
 
 /// Kernels with more taps than this are left to the driver's loop.
 const MOST_TAPS: usize = 64;
@@ -22,30 +23,10 @@ fn terms(weights: &[i128], width: usize) -> Vec<Term> {
     terms.filter(|&(_, weight)| weight != 0).collect()
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
-
-/// A column and a row whose product is the kernel.
-fn separate(weights: &[i128], width: usize) -> Option<[Vec<Term>; 2]> {
-    let first = weights.iter().position(|&weight| weight != 0)?;
-    let row = &weights[first / width * width..][..width];
-    let common = row.iter().copied().fold(0, gcd);
-    let row: Vec<i128> = row.iter().map(|weight| weight / common).collect();
-    let pivot = first % width;
-    let column: Vec<i128> = weights
-        .chunks(width)
-        .map(|line| line[pivot] / row[pivot])
-        .collect();
-    let product = (0..weights.len()).map(|at| column[at / width] * row[at % width]);
-    product
-        .eq(weights.iter().copied())
-        .then(|| [terms(&column, 1), terms(&row, width)])
-}
-
 /// The stages of a kernel, one or two.
 fn stages(weights: &[i128], width: usize) -> Vec<Vec<Term>> {
-    match separate(weights, width) {
+    let factors = separate(weights, width);
+    match factors.map(|[column, row]| [terms(&column, 1), terms(&row, width)]) {
         Some(both) if both.iter().all(|terms| terms.len() > 1) => both.into(),
         _ => vec![terms(weights, width)],
     }

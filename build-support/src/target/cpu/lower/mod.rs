@@ -14,6 +14,7 @@ use super::uniform::Uniform;
 use super::views::Views;
 use crate::graph::range::{Range, Ranges};
 use crate::graph::{Depth, Graph, Id, Measure, Op, Point};
+use crate::target::control::variable;
 use crate::target::split::Pass;
 
 const BYTE: Range = Range::new(0, 255);
@@ -99,15 +100,11 @@ pub(super) fn lower(
 
 impl Lowering<'_> {
     fn depth(&self, id: Id) -> Depth {
-        self.graph[id]
-            .ty
-            .image()
-            .expect("the node is an image")
-            .depth
+        self.graph.image_type(id).depth
     }
 
     fn scalar(&self, id: Id) -> Uniform {
-        Uniform::new(format!("(int64_t)s{}", id.index()), self.ranges[id])
+        Uniform::new(format!("(int64_t){}", variable(id)), self.ranges[id])
     }
 
     fn value(&self, id: Id) -> Value {

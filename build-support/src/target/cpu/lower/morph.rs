@@ -3,7 +3,7 @@
 use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine, Window};
 use super::{Lowering, Value};
 use crate::graph::{Id, Morph, element};
-use crate::target::shape::{Shape, Sides, shape};
+use crate::target::shape::{Shape, corners, shape};
 
 /// Counts beyond these are left to the driver, which knows the size of the image.
 const MOST_DOUBLED: i128 = 256;
@@ -76,15 +76,9 @@ impl Lowering<'_> {
         };
         let identity = kind.identity(morph);
         let absent = Pad::Value(identity);
-        let reach = |sides: Sides| {
-            (
-                i32::from(sides.back) * steps,
-                i32::from(sides.forth) * steps,
-            )
-        };
         match shape(element) {
             Shape::Rectangle { across, down } => {
-                let ((up, down), across) = (reach(down), reach(across));
+                let ((up, down), across) = (down.reach(steps), across.reach(steps));
                 let prim = kind.extreme(morph);
                 if up + down + 1 < LONG_COLUMN {
                     let taps = (-up..=down).map(|dy| (0, dy));
@@ -106,7 +100,7 @@ impl Lowering<'_> {
                 self.along_row(prim, column, after, identity)
             }
             Shape::Diagonal { dx, sides } => {
-                let (back, forth) = reach(sides);
+                let (back, forth) = sides.reach(steps);
                 let side = |length: i32| radices(kind, 1, length + 1).0;
                 if cost(kind, back + forth + 1) <= side(back) + side(forth) {
                     return self.extreme(
@@ -189,19 +183,10 @@ impl Lowering<'_> {
         node
     }
 
-    /// The four corners of a diamond grow any diamond that is no smaller.
     fn diamond(&mut self, morph: Morph, mut node: Ref, radius: i32) -> Ref {
-        let mut done = 0;
-        while done < radius {
-            let step = done.clamp(1, radius - done);
-            let corners = [(0, -step), (-step, 0), (step, 0), (0, step)].into_iter();
-            node = self.extreme(
-                morph,
-                node,
-                corners.chain((done == 0).then_some((0, 0))),
-                Pad::Edge,
-            );
-            done += step;
+        for (stage, corners) in corners(radius).enumerate() {
+            let taps = corners.into_iter().chain((stage == 0).then_some((0, 0)));
+            node = self.extreme(morph, node, taps, Pad::Edge);
         }
         node
     }

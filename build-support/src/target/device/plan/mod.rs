@@ -122,10 +122,6 @@ pub(super) fn cheapest<'a>(legal: &Legal, device: &Device, sources: &'a Sources)
 }
 
 impl Planner<'_, '_> {
-    fn image_type(&self, id: Id) -> ImageType {
-        self.graph[id].ty.image().expect("the node is an image")
-    }
-
     fn new_frame(&mut self, ty: ImageType) -> Place {
         self.program.frames.push(ty);
         Place::Temporary(self.program.frames.len() - 1)
@@ -156,14 +152,14 @@ impl Planner<'_, '_> {
 
     /// Whether a write leaves its value where later steps can read it.
     fn gives_place(&self, write: &Write) -> bool {
-        write.lasts && write.ty == self.image_type(write.value)
+        write.lasts && write.ty == self.graph.image_type(write.value)
     }
 
     /// Adds a write to a new frame, unless the value has a place or is about to.
     fn keep(&mut self, value: Id, writes: &mut Vec<Write>) {
         let is_due = |write: &Write| write.value == value && self.gives_place(write);
         if !self.places.contains_key(&value) && !writes.iter().any(is_due) {
-            let ty = self.image_type(value);
+            let ty = self.graph.image_type(value);
             let place = self.new_frame(ty);
             writes.push(Write {
                 value,
@@ -269,7 +265,7 @@ impl Planner<'_, '_> {
             let is_spare = graph.users(value).filter(is_waiting).count() == 1
                 && !graph.roots().any(|root| root == value)
                 && self.blocks.owner(value) == self.blocks.owner(barrier)
-                && self.image_type(value) == ty;
+                && self.graph.image_type(value) == ty;
             let place = match self.places.get(&value) {
                 Some(&place @ Place::Temporary(_))
                     if is_spare && !matches!(graph[value].op, Op::Carried { .. }) =>
@@ -302,7 +298,7 @@ impl Planner<'_, '_> {
         let operands = self.blocks.image_operands(node).into_iter();
         let mut operands = Vec::from_iter(operands.map(|id| self.places[&id]));
         let out = self.destination(node, last);
-        let to = out.unwrap_or_else(|| self.new_frame(self.image_type(node)));
+        let to = out.unwrap_or_else(|| self.new_frame(self.graph.image_type(node)));
         if let Op::Reconstruct(_) = self.graph[node].op {
             let from = operands.remove(0);
             self.push(Step::Copy { to, from });
@@ -321,7 +317,7 @@ impl Planner<'_, '_> {
         for &(slot, home) in &homes {
             self.places.extend(slot.carried.zip(Some(home)));
             if let Some(shown) = slot.carried.or(slot.exit).filter(|&it| it != slot.next) {
-                let ty = self.image_type(shown);
+                let ty = self.graph.image_type(shown);
                 let place = self.new_frame(ty);
                 writes.push(Write {
                     value: slot.next,

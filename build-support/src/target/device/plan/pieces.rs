@@ -92,7 +92,7 @@ impl Planner<'_, '_> {
             true => self.legal.calls[first.index()],
             false => position / MOST_NODES,
         };
-        (self.image_type(image).extent, part)
+        (self.graph.image_type(image).extent, part)
     }
 
     /// A node of the piece for a value, which comes from outside if the piece has none yet.
@@ -137,8 +137,8 @@ impl Planner<'_, '_> {
         }
         for (image, write) in group.writes.iter().enumerate() {
             let mut value = self.operand(&mut cut, write.value);
-            let truncates =
-                (write.ty.depth, self.image_type(write.value).depth) == (Depth::U8, Depth::I16);
+            let truncates = (write.ty.depth, self.graph.image_type(write.value).depth)
+                == (Depth::U8, Depth::I16);
             let writes = group.writes.iter().filter(|it| it.value == write.value);
             let is_shared = cut.graph.users(value).count() + writes.count() > 1;
             if cut.places.contains_key(&value) || truncates && is_shared {
@@ -172,7 +172,7 @@ impl Planner<'_, '_> {
         for (number, pass) in mapped.passes.iter().enumerate() {
             let inputs = pass.inputs.iter().map(|id| cut.places[id]).collect();
             let output = |&id: &Id| {
-                let ty = graph[id].ty.image().expect("an output is an image");
+                let ty = graph.image_type(id);
                 *cut.places.entry(id).or_insert_with(|| self.new_frame(ty))
             };
             let outputs = pass.outputs.iter().map(output).collect();

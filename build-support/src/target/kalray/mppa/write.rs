@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::list::{Command, List};
-use crate::driver::report::counted;
 use crate::graph::{Id, Op};
 use crate::target::device::{Pass, Piece};
 use crate::target::kalray::kernel;
 use crate::target::kalray::order::{Order, Traffic};
 use crate::target::mapping::Layout;
+use crate::words::counted;
 
 /// The kernel's constant and its scalars.
 fn kernel_and_scalars(piece: &Piece, id: Id) -> (String, Vec<String>) {

@@ -52,8 +52,7 @@ pub(super) struct Subgraph {
 
 /// Whether an operation's scalars are all known at build time.
 pub(super) fn is_literal(graph: &Graph, id: Id) -> bool {
-    let mut operands = graph[id].args.iter();
-    operands.all(|&it| graph[it].ty.scalar().is_none() || graph.as_constant(it).is_some())
+    graph.scalars(id).all(|it| graph.as_constant(it).is_some())
 }
 
 pub(super) fn can_merge(graph: &Graph, id: Id) -> bool {
@@ -155,7 +154,7 @@ impl Subgraph {
         );
         let ports = |group: &Vec<Id>| {
             let mut ports = Vec::new();
-            for value in group.iter().flat_map(|&id| piece.images(id)) {
+            for value in group.iter().flat_map(|&id| piece.graph.images(id)) {
                 if group.len() == 1 || !(group.contains(&value) || ports.contains(&value)) {
                     ports.push(value);
                 }

@@ -5,12 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use freia_templates::{SigmacAgent, SigmacSubgraph};
 
 use super::agents::{Agent, Port, Role, Subgraph, is_literal};
-use crate::driver::report::counted;
 use crate::graph::{Id, Op};
 use crate::target::device::{Pass, Piece, Resident};
 use crate::target::kalray::kernel;
 use crate::target::kalray::order::Order;
 use crate::target::mapping::Layout;
+use crate::words::counted;
 
 /// A kernel's scalars in C.
 fn scalars(piece: &Piece, id: Id) -> Vec<String> {
@@ -18,14 +18,7 @@ fn scalars(piece: &Piece, id: Id) -> Vec<String> {
     let values = scalars.iter().map(|&it| piece.scalar(it));
     match piece.graph[id].op {
         Op::Morph(_) => vec![kernel::mask(piece, scalars[0])],
-        // Weights of 0 change neither the sum nor its divisor.
-        Op::Convolve { width, height } => {
-            let mut square = vec!["0".to_owned(); 9];
-            for (at, weight) in values.enumerate() {
-                square[(1 - height / 2 + at / width) * 3 + 1 - width / 2 + at % width] = weight;
-            }
-            square
-        }
+        Op::Convolve { width, height } => piece.square(id, width, height).into(),
         _ => values.collect(),
     }
 }
@@ -37,7 +30,7 @@ fn operands(piece: &Piece, agent: &Agent, steps: &[Id], id: Id) -> Vec<Result<us
         None if steps.len() == 1 => Ok(at),
         None => Ok(agent.inputs.iter().take_while(|&&it| it != value).count()),
     };
-    piece.images(id).enumerate().map(place).collect()
+    piece.graph.images(id).enumerate().map(place).collect()
 }
 
 /// An agent as a `sigmac_agent`.

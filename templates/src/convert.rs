@@ -1,8 +1,10 @@
 //! What `cargo freia convert` puts into a tree, so that it builds with `make` alone.
 
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior, context};
 use serde::Serialize;
+
+use crate::render::render;
 
 /// A C99 program that prints the fingerprints of converted functions.
 pub const CHECKER: &str = concat!(
@@ -32,11 +34,4 @@ pub fn beside_makefile(makefile: &str, support: &str) -> String {
 /// The `GNUmakefile` of a tree that has no makefile. All of `build` is already escaped for Make.
 pub fn lone_makefile(build: &impl Serialize) -> String {
     render(include_str!("../convert/alone.mk.j2"), Serde(build).into())
-}
-
-fn render(template: &str, values: minijinja::Value) -> String {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    let text = environment.render_str(template, values);
-    text.expect("the template is fixed, and is given all that it names")
 }

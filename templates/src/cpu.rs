@@ -1,6 +1,8 @@
 //! The helper file of the `cpu` target.
 
-use minijinja::{Environment, UndefinedBehavior, context};
+use minijinja::context;
+
+use crate::render::render;
 
 macro_rules! source {
     ($name:literal) => {
@@ -50,9 +52,6 @@ impl CpuHelper {
             kernels => self.kernels,
             routines => self.routines,
         };
-        let mut environment = Environment::new();
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        let text = environment.render_str(source!("helper.c.j2"), values);
-        text.expect("the template is fixed, and is given all that it names") + "\n"
+        render(source!("helper.c.j2"), values) + "\n"
     }
 }

@@ -1,13 +1,11 @@
 //! The page of `cargo freia explain --html`.
 
 use minijinja::value::{Serde, Value};
-use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
 /// The page for `findings`, with all of their text escaped.
 pub fn explain_page(findings: &impl Serialize) -> String {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let mut environment = crate::render::environment();
     let style = include_str!("../explain/style.css");
     environment.add_global("style", Value::from_safe_string(style.to_owned()));
     // The name's extension turns escaping on.

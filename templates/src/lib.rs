@@ -1,8 +1,32 @@
-//! The C text that `freia-build` generates helpers from.
+//! The text that `freia-build` and `cargo-freia` generate code and projects from.
+//!
+//! This crate serves only those two, at its own version. Nothing in it is a stable interface.
+
+#[cfg(feature = "__command")]
+pub mod convert;
+mod cpu;
+mod device;
+#[cfg(feature = "__command")]
+mod explain;
+mod opencl;
+mod render;
+mod sigmac;
+#[cfg(feature = "__command")]
+pub mod skeletons;
+
+pub use cpu::{CpuHelper, VECTOR_BYTES};
+pub use device::device_helper;
+#[cfg(feature = "__command")]
+pub use explain::explain_page;
+pub use opencl::{KernelSource, OpenClKernel, OpenClRoutine, opencl_helper};
+pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 
 /// Plain C99 that defines `freia_overlap`, `freia_rows_apart` and `freia_holds`, using only the
 /// public FREIA interface.
 pub const OVERLAP: &str = include_str!("../c/overlap.c");
+
+/// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
+pub const GUARDS: &str = include_str!("../c/guards.c");
 
 /// Plain C99 that the routines of the `aipo` target call.
 pub const AIPO: &str = include_str!("../c/aipo.c");
@@ -19,27 +43,6 @@ pub const MPPA: &str = include_str!("../c/mppa.c");
 /// What the passes of the `terapix` target call.
 pub const TERAPIX: &str = include_str!("../c/terapix.c");
 
-mod cpu;
-mod device;
-mod sigmac;
-
-pub use cpu::{CpuHelper, VECTOR_BYTES};
-pub use device::device_helper;
-pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
-
-mod opencl;
-
-pub use opencl::{KernelSource, OpenClKernel, OpenClRoutine, opencl_helper};
-
-/// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
-pub const GUARDS: &str = include_str!("../c/guards.c");
-
-#[cfg(feature = "__command")]
-mod explain;
-
-#[cfg(feature = "__command")]
-pub use explain::explain_page;
-
 /// The library that `cargo freia compare` preloads, to keep what a program writes.
 #[cfg(feature = "__command")]
 pub const CAPTURE: &str = concat!(
@@ -47,12 +50,6 @@ pub const CAPTURE: &str = concat!(
     include_str!("../compare/files.c"),
     include_str!("../compare/clocks.c"),
 );
-
-#[cfg(feature = "__command")]
-pub mod skeletons;
-
-#[cfg(feature = "__command")]
-pub mod convert;
 
 /// C that compiles only after a definition of `freia_data2d` that agrees with the runtime's.
 pub const IMAGE_LAYOUT: &str = include_str!("../c/image_layout.c");

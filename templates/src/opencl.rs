@@ -1,34 +1,13 @@
 //! The kernels and the helper file of the `opencl` target.
 
-use minijinja::{Environment, UndefinedBehavior, Value, context};
+use minijinja::context;
+
+use crate::render::render;
 
 macro_rules! source {
     ($name:literal) => {
         include_str!(concat!("../", $name))
     };
-}
-
-/// `text` as C string literals, one to a line. Octal escapes leave no quote, trigraph or comment.
-fn literal(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'\n' => "\\n".to_owned(),
-        b'?' => "\\?".to_owned(),
-        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    let quote = |line: &str| format!("    \"{}\"", String::from_iter(line.bytes().map(escape)));
-    let lines = text
-        .split_inclusive('\n')
-        .chain(text.is_empty().then_some(""));
-    Vec::from_iter(lines.map(quote)).join("\n")
-}
-
-fn render(template: &str, values: Value) -> String {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.add_filter("literal", literal);
-    let text = environment.render_str(template, values);
-    text.expect("the template is fixed, and is given all that it names") + "\n"
 }
 
 /// The text of a kernel, from its parameters on. Types are OpenCL's: `uchar` or `short` for pixels.
@@ -73,7 +52,7 @@ impl KernelSource {
             let identity = limits[usize::from(dilates)];
             context! { T => pixel, S => mask, extreme, limit, identity }
         };
-        match self {
+        let text = match self {
             Self::Fused {
                 frames,
                 scalars,
@@ -101,7 +80,8 @@ impl KernelSource {
             Self::Distance(pixel) => {
                 render(source!("opencl/distance.cl.j2"), context! { T => pixel })
             }
-        }
+        };
+        text + "\n"
     }
 }
 
@@ -157,12 +137,12 @@ pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
         let kernels = Vec::from_iter(it.kernels.iter().map(kernel));
         context! { name => it.name.clone(), host => it.host.clone(), body => it.body.clone(), count => kernels.len(), kernels }
     };
-    let pixels = render(source!("opencl/pixels.cl.j2"), context! {});
+    let pixels = render(source!("opencl/pixels.cl.j2"), context! {}) + "\n";
     let values = context! {
         driver => source!("c/opencl/driver.c"),
         common => source!("opencl/common.cl").to_owned() + &pixels,
         routines => Vec::from_iter(routines.iter().map(routine)),
         device,
     };
-    render(source!("c/opencl/helper.c.j2"), values)
+    render(source!("c/opencl/helper.c.j2"), values) + "\n"
 }

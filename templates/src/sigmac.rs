@@ -1,13 +1,8 @@
 //! Sigma-C programs, as `.sc` text and as tables for the simulator.
 
-use minijinja::{Environment, UndefinedBehavior, Value, context};
+use minijinja::context;
 
-fn render(template: &str, values: Value) -> String {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    let text = environment.render_str(template, values);
-    text.expect("the template is fixed, and is given all that it names")
-}
+use crate::render::render;
 
 /// An agent on a compute core.
 #[derive(Debug)]

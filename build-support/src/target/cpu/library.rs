@@ -2,7 +2,7 @@
 
 use super::fuse::Kernel;
 use super::kernel::{self, Code, Rows};
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Routine, Source};
+use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Source, Stage};
 use super::uniform::Uniform;
 use crate::graph::element;
 
@@ -80,9 +80,9 @@ fn convolution(kind: Kind) -> Vec<Code> {
     vec![accumulate, divide]
 }
 
-pub(super) fn kernels(routine: Routine, kind: Kind, scalars: &[Uniform]) -> Vec<Code> {
-    match routine {
-        Routine::Morph(morph) => {
+pub(super) fn kernels(stage: Stage, kind: Kind, scalars: &[Uniform]) -> Vec<Code> {
+    match stage {
+        Stage::Morph(morph) => {
             // Elements of up to four entries, and the square, never take more than four taps.
             let small = |element: i128| element.count_ones() <= 4 || element == element::CONNEX_8;
             let arities = if scalars[0].constant().is_some_and(small) {
@@ -92,9 +92,9 @@ pub(super) fn kernels(routine: Routine, kind: Kind, scalars: &[Uniform]) -> Vec<
             };
             extremes(kind.extreme(morph), kind, &[2, 4, 7, 9][..arities])
         }
-        Routine::Median => vec![median(kind)],
-        Routine::Convolve => convolution(kind),
-        Routine::Locate(fold, _) => vec![over_rows(&[kind; 2], Rows::One, |lanes, rows| {
+        Stage::Median => vec![median(kind)],
+        Stage::Convolve => convolution(kind),
+        Stage::Locate(fold, _) => vec![over_rows(&[kind; 2], Rows::One, |lanes, rows| {
             let prim = fold.masking(kind).0;
             let counted = lanes.apply(prim, rows[0], rows[1]);
             vec![lanes.add(Lane::Total(fold, 0), &[counted], kind)]

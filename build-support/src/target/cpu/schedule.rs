@@ -3,26 +3,26 @@
 use std::collections::HashMap;
 
 use super::kernel::{BLOCK, Read};
-use super::lanes::{Kind, Lane, Lanes, Ref, Routine};
+use super::lanes::{Kind, Lane, Lanes, Ref, Stage};
 use super::tables::Operation;
 use crate::graph::element;
 use crate::words::counted;
 
 /// How many rows above and below one of the driver's stages reads, if that is known.
 fn stage_reach(lanes: &Lanes, at: Ref) -> Option<(i64, i64)> {
-    let Lane::Stage(routine, scalars) = &lanes[at].op else {
+    let Lane::Stage(stage, scalars) = &lanes[at].op else {
         return Some((0, 0));
     };
     let scalar = |at: usize| scalars[at].constant().map(|value| value as i64);
-    Some(match routine {
-        Routine::Morph(_) => {
+    Some(match stage {
+        Stage::Morph(_) => {
             let (element, steps) = (scalar(0).unwrap_or(element::CONNEX_8 as i64), scalar(1)?);
             let reach = |row: i64| if element & row == 0 { 0 } else { steps };
             (reach(0o007), reach(0o700))
         }
-        Routine::Median => (1, 1),
-        Routine::Convolve => (scalar(1)? / 2, scalar(1)? / 2),
-        Routine::Locate(..) => (0, 0),
+        Stage::Median => (1, 1),
+        Stage::Convolve => (scalar(1)? / 2, scalar(1)? / 2),
+        Stage::Locate(..) => (0, 0),
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::column::Column;
 use super::fuse::{self, Kernel, Work};
 use super::kernel::{self, BLOCK, Code, Read, Rows};
-use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Routine, Source};
+use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Source, Stage};
 use super::library;
 use super::uniform::Uniform;
 use crate::graph::Morph;
@@ -101,15 +101,15 @@ impl Operation {
     }
 
     fn of_stage(lanes: &Lanes, at: Ref, shared: &mut Shared) -> Operation {
-        let Lane::Stage(routine, scalars) = &lanes[at].op else {
+        let Lane::Stage(stage, scalars) = &lanes[at].op else {
             unreachable!("only stages are left out of kernels");
         };
-        let (action, part) = match routine {
-            Routine::Morph(Morph::Erode) => ("ERODE", Some("morph")),
-            Routine::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
-            Routine::Median => ("MEDIAN", Some("median")),
-            Routine::Convolve => ("CONVOLVE", Some("convolve")),
-            Routine::Locate(..) => ("LOCATE", None),
+        let (action, part) = match stage {
+            Stage::Morph(Morph::Erode) => ("ERODE", Some("morph")),
+            Stage::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
+            Stage::Median => ("MEDIAN", Some("median")),
+            Stage::Convolve => ("CONVOLVE", Some("convolve")),
+            Stage::Locate(..) => ("LOCATE", None),
         };
         shared.library.extend(part);
         let read = |&line: &Ref| Read {
@@ -121,7 +121,7 @@ impl Operation {
         };
         Operation {
             action,
-            codes: library::kernels(*routine, lanes[at].kind, scalars),
+            codes: library::kernels(*stage, lanes[at].kind, scalars),
             scalars: scalars.clone(),
             reads: lanes[at].args.iter().map(read).collect(),
             writes: vec![at],
@@ -211,7 +211,7 @@ impl Tables {
                 kind = fold.total_kind(kind);
                 (total_role(fold).to_owned(), total as i128, 0)
             }
-            &Lane::Stage(Routine::Locate(fold, total), _) => {
+            &Lane::Stage(Stage::Locate(fold, total), _) => {
                 (format!("FIRST_{}", total_role(fold)), total as i128, 0)
             }
             _ => ("RING".to_owned(), 0, 0),

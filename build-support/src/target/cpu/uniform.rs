@@ -7,7 +7,7 @@ use crate::graph::range::Range;
 
 /// A C expression of type `int64_t`, with its range. Constants are folded.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Uniform {
+pub(crate) struct Uniform {
     text: String,
     pub range: Range,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Rim, Routine, Source};
+use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Rim, Source, Stage};
 use super::super::uniform::Uniform;
 use super::Lowering;
 use super::divide::SMALL_LIMIT;
@@ -87,7 +87,7 @@ impl Lowering<'_> {
         }
         let pixels = self.pixels(image, kind);
         self.lanes
-            .add(Lane::Stage(Routine::Convolve, scalars), &[pixels], kind)
+            .add(Lane::Stage(Stage::Convolve, scalars), &[pixels], kind)
     }
 
     fn unrolled_convolution(

@@ -9,7 +9,7 @@ mod point;
 use std::collections::{BTreeMap, HashMap};
 
 use self::mask::Mask;
-use super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim, Routine, Source};
+use super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim, Source, Stage};
 use super::uniform::Uniform;
 use super::views::Views;
 use crate::graph::range::{Range, Ranges};
@@ -169,7 +169,7 @@ impl Lowering<'_> {
                 let (kind, element) = (self.narrowest(args[0]), self.scalar(args[1]));
                 let pixels = self.pixels(args[0], kind);
                 self.lanes
-                    .add(Lane::Stage(Routine::Median, vec![element]), &[pixels], kind)
+                    .add(Lane::Stage(Stage::Median, vec![element]), &[pixels], kind)
             }
             Op::Convolve { width, height } => self.convolve(id, width, height),
             op => unreachable!("{op:?} is not computed in a pass"),
@@ -216,7 +216,7 @@ impl Lowering<'_> {
             Measure::Max | Measure::MaxAt => Fold::Greatest,
         };
         if matches!(measure, Measure::MinAt | Measure::MaxAt) {
-            let (locate, kind) = (Routine::Locate(fold, total), self.lanes[pixels].kind);
+            let (locate, kind) = (Stage::Locate(fold, total), self.lanes[pixels].kind);
             let args = [pixels, self.lanes.valid(fold, kind).1];
             self.lanes.add(Lane::Stage(locate, vec![]), &args, kind);
         } else {

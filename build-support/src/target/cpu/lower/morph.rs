@@ -1,6 +1,6 @@
 //! Erosion and dilation by a known element and count, as a few stages of taps.
 
-use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Routine, Window};
+use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Stage, Window};
 use super::{Lowering, Value};
 use crate::graph::{Id, Morph, element};
 use crate::target::shape::{Shape, corners, shape};
@@ -72,7 +72,7 @@ impl Lowering<'_> {
             let scalars = vec![self.scalar(element), self.scalar(steps)];
             return self
                 .lanes
-                .add(Lane::Stage(Routine::Morph(morph), scalars), &[node], kind);
+                .add(Lane::Stage(Stage::Morph(morph), scalars), &[node], kind);
         };
         let identity = kind.identity(morph);
         let absent = Pad::Value(identity);

@@ -87,10 +87,21 @@ impl Graph {
             (Op::Select, &[condition, if_true, if_false]) => match self.as_constant(condition) {
                 Some(0) => Some(if_false),
                 Some(_) => Some(if_true),
-                None => (if_true == if_false).then_some(if_true),
+                None => self.fold_select(condition, [if_true, if_false]),
             },
             _ => None,
         }
+    }
+
+    /// Where the arms are what is compared, the one for unequal values always serves.
+    fn fold_select(&self, condition: Id, [if_true, if_false]: [Id; 2]) -> Option<Id> {
+        let (test, if_unequal) = match self.negated(condition) {
+            Some(test) => (&self[test], if_true),
+            None => (&self[condition], if_false),
+        };
+        let compares_arms = test.op == Op::Arith(Arith::Eq)
+            && (test.args == [if_true, if_false] || test.args == [if_false, if_true]);
+        (compares_arms || if_true == if_false).then_some(if_unequal)
     }
 
     fn fold_conversion(&mut self, ty: Int, value: Id) -> Option<Id> {

@@ -79,7 +79,9 @@ fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Op
         let node = &graph[unconverted(graph, id)];
         let images = match node.op {
             Op::Measure(Measure::Sad) => node,
-            Op::Measure(Measure::Max) if graph[node.args[0]].op == Op::Point(Point::AbsDiff) => {
+            Op::Measure(Measure::Max | Measure::Vol)
+                if graph[node.args[0]].op == Op::Point(Point::AbsDiff) =>
+            {
                 &graph[node.args[0]]
             }
             _ => return false,

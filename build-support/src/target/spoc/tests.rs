@@ -1,4 +1,5 @@
 use super::Spoc;
+use crate::graph::Graph;
 use crate::target::device::tests::{check, mapping, options, random_graphs};
 use crate::target::tests::graphs::{GRADIENT, pipelines};
 
@@ -51,4 +52,40 @@ fn a_cheap_value_is_computed_again_where_that_saves_a_pass() {
          store 5 %d",
     );
     assert_eq!(found.passes.len(), 2, "{:#?}", found.lines());
+}
+
+#[test]
+fn loops_that_converge_fill_the_pipeline_however_they_end() {
+    let with_test = |test: &str| {
+        format!(
+            "%marker = input 1 : i16@0
+             %mask = input 3 : i16@0
+             %x = carried 0 1 : i16@0
+             %before = carried 0 2 : i32
+             %grown = dilate %x 511 1:u32 : i16@0
+             %next = inf %grown %mask : i16@0
+             {test}
+             %loop = loop 0 1:u1 %marker 0 %again %next %kept : loop
+             %end = exit 1 %loop : i16@0
+             %last = exit 2 %loop : i32
+             store 1 %end
+             result %last"
+        )
+    };
+    let by_differences = "%change = sad %next %x : u32
+        %kept = convert %change : i32
+        %again = convert %change : u1";
+    let by_a_break = "%after = vol %next : i32
+        %same = == %before %after : u1
+        %again = == %same 0:u1 : u1
+        %kept = select %again %after %before : i32";
+    let (target, texts) = (
+        Spoc::target(&options("")),
+        [by_differences, by_a_break].map(with_test),
+    );
+    for text in &texts {
+        let lines = mapping(&*target, text).lines().join("\n");
+        assert!(lines.contains("8 of 8 stages"), "{lines}");
+    }
+    check(&*target, &texts.map(|text| Graph::parse(&text)));
 }

@@ -166,6 +166,9 @@ impl Build {
             .unwrap_or_default()
             .with(settings.options)
             .configured()?;
+        if let Some(warning) = target.ignored_runtime() {
+            cargo::warn(&warning);
+        }
         if !target.is_external() {
             package.require_runtime()?;
             if target.accelerates() && !package.runtime_matches() {

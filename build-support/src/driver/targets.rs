@@ -164,6 +164,16 @@ impl TargetName {
         let back_end = self.row.back_end;
         self.options.is_external() && back_end.is_none_or(|make| make(self.options).is_portable())
     }
+
+    /// A warning, if a program that asked for a board's library gets a simulator instead.
+    pub fn ignored_runtime(self) -> Option<String> {
+        let is_ignored = self.options.is_external() && self.is_simulated() && !self.is_external();
+        is_ignored.then(|| {
+            format!(
+                "`runtime = \"external\"` is ignored: target {self} runs only on freia's simulator"
+            )
+        })
+    }
 }
 
 /// Whatever their settings.

@@ -173,6 +173,9 @@ impl Job {
         };
         // A merged object is linked again later, and gets the runtime then.
         if !self.line.has("-r -Wl,-r") && !self.target.is_external() {
+            if let Some(warning) = self.target.ignored_runtime() {
+                say(format_args!("freia: warning: {warning}"));
+            }
             if self.line.has("-x*") {
                 command.args(["-x", "none"]);
             }

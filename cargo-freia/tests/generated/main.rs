@@ -32,6 +32,8 @@ const SIMULATED: &[&str] = &[
     "spoc:spoc.depth=3",
     "terapix",
     "terapix:terapix.memory=32,terapix.pes=8",
+    "mppa",
+    "sigmac",
 ];
 
 fn setting(name: &str, default: &str) -> String {

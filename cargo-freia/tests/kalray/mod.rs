@@ -8,7 +8,10 @@ fn build(folder: Folder, target: &str, settings: &str) -> Program {
     folder.write("main.c", include_str!("../c/kalray.c"));
     let mut command = folder.freia(&["cc", "--target", target, "main.c", "-oprogram"]);
     let build = Run::of(command.env("FREIA_SETTINGS", settings));
-    let build = build.succeeded().never_said("freia: warning");
+    let build = match settings.contains("external") {
+        true => build.succeeded().said("runs only on freia's simulator"),
+        false => build.succeeded().never_said("freia: warning"),
+    };
     Program { folder, build }
 }
 
@@ -43,7 +46,7 @@ fn the_workloads_are_right_and_on_the_device() {
 fn the_widest_image_fits_and_a_wider_one_runs_as_written() {
     let written = build(Folder::new(), "none", "");
     for target in ["mppa", "sigmac"] {
-        // Both need our runtime, and so ignore the setting.
+        // Both need our runtime, and say that they ignore the setting.
         let mapped = build(Folder::new(), target, "runtime=external");
         for (arguments, failures) in [
             (["37", "90", "201"], 0),

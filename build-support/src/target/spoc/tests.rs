@@ -85,7 +85,10 @@ fn loops_that_converge_fill_the_pipeline_however_they_end() {
     );
     for text in &texts {
         let lines = mapping(&*target, text).lines().join("\n");
-        assert!(lines.contains("8 of 8 stages"), "{lines}");
+        assert!(
+            lines.contains("stages 0 to 5: poc 0: dilate; alu: inf"),
+            "{lines}"
+        );
     }
     check(&*target, &texts.map(|text| Graph::parse(&text)));
 }

@@ -68,15 +68,8 @@ pub(super) fn find(manifest: &Path, exclude: &[PathBuf]) -> Result<Crates, Error
         is_rust && is_new
     });
 
-    let mut dependencies = document
-        .get("dependencies")
-        .and_then(Item::as_table_like)
-        .into_iter()
-        .flat_map(|it| it.iter());
-    let renamed =
-        dependencies.find(|(_, it)| it.get("package").and_then(Item::as_str) == Some("freia"));
     let mut config = Config {
-        runtime: renamed.map_or("freia", |it| it.0).replace('-', "_"),
+        runtime: runtime_name(manifest, document.as_item()).replace('-', "_"),
         ..Config::default()
     };
     for name in KNOWN_OPTIONS.split_whitespace() {
@@ -91,6 +84,33 @@ pub(super) fn find(manifest: &Path, exclude: &[PathBuf]) -> Result<Crates, Error
             .extend(matches!(name, "unix" | "windows").then(|| name.to_owned()));
     }
     Ok(Crates { roots, config })
+}
+
+/// What the package calls the `freia` crate. Its workspace may be the one that renames it.
+fn runtime_name(path: &Path, manifest: &Item) -> String {
+    fn dependencies(owner: &Item) -> impl Iterator<Item = (&str, &Item)> {
+        let table = owner.get("dependencies").and_then(Item::as_table_like);
+        table.into_iter().flat_map(|it| it.iter())
+    }
+    let is_runtime = |it: &Item| it.get("package").and_then(Item::as_str) == Some("freia");
+    let inherits_runtime = |name: &str| {
+        let folders = std::path::absolute(path).unwrap_or_default();
+        let in_workspace = folders.ancestors().find_map(|folder| {
+            let root = Document::parse(fs::read_to_string(folder.join("Cargo.toml")).ok()?).ok()?;
+            let mut shared = dependencies(root.get("workspace")?);
+            Some(shared.any(|it| it.0 == name && is_runtime(it.1)))
+        });
+        in_workspace == Some(true)
+    };
+    let targets = manifest.get("target").and_then(Item::as_table_like);
+    let targets = targets.into_iter().flat_map(|it| it.iter()).map(|it| it.1);
+    let mut all = std::iter::once(manifest)
+        .chain(targets)
+        .flat_map(dependencies);
+    let renamed = all.find(|(name, it)| {
+        is_runtime(it) || (it.get("workspace").is_some() && inherits_runtime(name))
+    });
+    renamed.map_or("freia", |it| it.0).to_owned()
 }
 
 impl Objects<'_> {
@@ -115,7 +135,11 @@ impl Objects<'_> {
             true => self.package.watch(folder),
             false => sources.clone().for_each(|path| self.package.watch(path)),
         }
-        let is_marked = |text: String| text.contains("accelerate") || text.contains("#[path");
+        let is_marked = |text: String| {
+            ["accelerate", "#[path", "include!"]
+                .iter()
+                .any(|it| text.contains(it))
+        };
         sources.any(|path| fs::read_to_string(path).is_ok_and(is_marked))
     }
 

@@ -2,25 +2,30 @@
 
 use std::fs;
 
-use crate::support::Run;
 use crate::support::package::Package;
+use crate::support::{Run, repository};
 
 const MAIN: &str = include_str!("package/main.rs");
 
 fn workspace() -> Package {
     let package = Package::without_c("marked");
     let folder = &package.folder;
-    let library = package.manifest_text("").replace("\"marked\"", "'library'");
-    folder.write(
-        "library/Cargo.toml",
-        library.replace("[profile.dev]\ndebug = false\n", ""),
+    let library = format!(
+        "[package]\nname = 'library'\nedition = '2018'\n\
+         [dependencies]\nvision.workspace = true\n\
+         [build-dependencies]\nfreia-build.path = {:?}\n",
+        repository("build-support")
     );
+    folder.write("library/Cargo.toml", library);
     folder.write(
         "library/build.rs",
         fs::read(folder.path("build.rs")).unwrap(),
     );
-    package
-        .manifest("[workspace]\n[features]\nwide = []\n[dependencies.library]\npath = 'library'");
+    package.manifest(&format!(
+        "[workspace.dependencies]\nvision = {{ package = 'freia', path = {:?} }}\n\
+         [features]\nwide = []\n[dependencies.library]\npath = 'library'",
+        repository("runtime")
+    ));
     // As some editors save it.
     let saved = format!(
         "\u{feff}{}",
@@ -36,8 +41,16 @@ fn workspace() -> Package {
         include_str!("package/program.rs"),
     );
     folder.write("src/main.rs", MAIN);
-    folder.write("src/corners.rs", include_str!("package/corners.rs"));
-    folder.write("src/foreign.rs", include_str!("package/foreign.rs"));
+    for (name, text) in [
+        ("accepted", include_str!("package/accepted.rs")),
+        ("corners", include_str!("package/corners.rs")),
+        ("foreign", include_str!("package/foreign.rs")),
+        ("included", include_str!("package/included.rs")),
+        ("names", include_str!("package/names.rs")),
+        ("ordinary", include_str!("package/ordinary.rs")),
+    ] {
+        folder.write(&format!("src/{name}.rs"), text);
+    }
     package
 }
 

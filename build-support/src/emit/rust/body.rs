@@ -52,13 +52,14 @@ impl<'a> Tokens<'a> {
         ))
     }
 
-    /// Opens a group whose tokens get the span of a token of the body. `]` ends it. An expression
-    /// that starts or ends with a token of the attribute's would panic at the attribute's line.
-    pub fn spanned_like(&self, token: usize) -> String {
-        self.copy(token)
+    /// The texts that go around an expression to give it the place of a token of the body. One that
+    /// starts or ends with a token of the attribute's would panic at the attribute's line.
+    pub fn identity_like(&self, token: usize) -> (String, &'static str) {
+        let span = self
+            .copy(token)
             .unwrap_or_default()
-            .replace("token", "span")
-            + "["
+            .replace("token", "span");
+        (span + "[::core::convert::identity(", ")]")
     }
 
     fn all(&self) -> Range<usize> {
@@ -121,11 +122,8 @@ pub(crate) fn new_body(
         let SiteKind::Hoisted { var, before } = site.kind else {
             continue;
         };
-        let later = lowered
-            .mentions
-            .partition_point(|it| it.tick < site.span.end);
-        let used = lowered.mentions[later..]
-            .iter()
+        let used = lowered
+            .mentions_from(site.span.end)
             .find(|it| it.path.var == var);
         if moving.contains(&before)
             || used.is_some_and(|it| region_at(it.tick) != region_at(site.span.start))
@@ -185,8 +183,8 @@ impl Writer<'_> {
     fn write_token(&mut self, at: usize) -> usize {
         if let Some((end, name)) = self.taken.remove(&at) {
             // Moved, so that it ends with its statement as the temporary did. It may hold a lock.
-            let spanned = self.tokens.spanned_like(at);
-            self.text += &format!("{spanned}::core::convert::identity({name})]");
+            let (opening, closing) = self.tokens.identity_like(at);
+            self.text += &format!("{opening}{name}{closing}");
             return end;
         }
         let copy = self.tokens.copy(at).unwrap_or_default();

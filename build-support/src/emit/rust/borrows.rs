@@ -69,11 +69,16 @@ pub(super) fn conflict(
         .collect();
 
     let clashes = |borrower: VarId| {
+        let is_written = used
+            .iter()
+            .any(|(path, written)| path.var == borrower && *written);
         let (mut pending, mut seen) = (vec![(borrower, false)], vec![]);
         while let Some((var, through_exclusive)) = pending.pop() {
             for (loan, exclusive) in &lowered.locals[var.0].loans {
+                let writes_lender = is_written && !lowered.locals[loan.var.0].frozen;
                 // What one statement reads together cannot be borrowed exclusively.
-                let exclusive = (*exclusive || through_exclusive) && !is_one_statement;
+                let exclusive =
+                    (*exclusive || through_exclusive || writes_lender) && !is_one_statement;
                 let is_used =
                     |(path, written): &(Path, bool)| overlap(loan, path) && (exclusive || *written);
                 if loan.var != borrower && used.iter().any(is_used) {
@@ -87,19 +92,14 @@ pub(super) fn conflict(
         }
         false
     };
-    let first = lowered
-        .mentions
-        .partition_point(|it| it.tick < segment.span.start);
-    let mentioned = lowered.mentions[first..]
-        .iter()
-        .take_while(|it| it.tick < segment.span.end);
     let is_older = |var: &VarId| {
         lowered.program[*var]
             .scopes
             .iter()
             .all(|it| it.start <= segment.span.start)
     };
-    mentioned
+    lowered
+        .mentions_in(segment.span)
         .map(|it| it.path.var)
         .filter(is_older)
         .find(|&var| clashes(var))

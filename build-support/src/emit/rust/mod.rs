@@ -9,6 +9,7 @@
 
 mod body;
 mod borrows;
+mod lending;
 mod site;
 mod spelling;
 mod version;

@@ -8,7 +8,7 @@ use super::spelling::Setting;
 use super::version::Writer;
 use crate::analysis::{Facts, Stretch};
 use crate::frontend::rust::source::File;
-use crate::frontend::rust::{Lowered, Site, SiteKind};
+use crate::frontend::rust::{Event, Lowered, Site, SiteKind};
 use crate::ir::VarId;
 use crate::region::{Reason, Refusal, Segment};
 use crate::span::Span;
@@ -50,12 +50,9 @@ pub(crate) fn wrapping(
         .get(&span.start)
         .ok_or_else(|| no_room(span.start))?;
     let last = lowered.last_site(span).ok_or_else(|| no_room(span.end))?;
-    let position = |site: &Site, own| {
-        if let SiteKind::Hoisted { before, .. } = site.kind {
-            before
-        } else {
-            own
-        }
+    let position = |site: &Site, own| match site.kind {
+        SiteKind::Hoisted { before, .. } => before,
+        _ => own,
     };
     let range = position(first, first.range.start)..position(last, last.range.end);
     let host = &lowered.hosts[segment.function.0];
@@ -95,65 +92,15 @@ pub(crate) fn wrapping(
         arms.extend(arm);
     }
 
-    let (glue, name) = (&setting.glue, |var: VarId| {
-        let own = lowered.locals[var.0]
-            .name
-            .and_then(|at| setting.tokens.copy(setting.tokens.file.token_at(at)));
-        own.unwrap_or_else(|| lowered.program[var].name.clone())
-    });
-    let list = |item: &dyn Fn(VarId, bool) -> String| {
-        String::from_iter(
-            outputs
-                .iter()
-                .map(|&var| item(var, lowered.locals[var.0].mutable)),
-        )
-    };
-    // Each of the two bindings may be the one that is never changed.
-    let touched = list(&|var, mutable| {
-        if mutable {
-            format!("let _ = &mut {};", name(var))
-        } else {
-            String::new()
-        }
-    });
-    let (opening, handing_on, closing) = match last.kind {
-        SiteKind::Value {
-            var: Some(_),
-            success: None,
-        } => {
-            let spanned = setting
-                .tokens
-                .spanned_like(setting.tokens.file.token_at(range.start));
-            (
-                spanned + "::core::convert::identity(",
-                String::new(),
-                ")]".to_owned(),
-            )
-        }
-        SiteKind::Value { .. } => ("(".to_owned(), String::new(), ")".to_owned()),
-        _ if outputs.is_empty() => Default::default(),
-        _ => (
-            format!(
-                "let ({}) =",
-                list(&|var, mutable| format!(
-                    "{} {},",
-                    if mutable { "mut" } else { "" },
-                    name(var)
-                ))
-            ),
-            format!("{touched} ({})", list(&|var, _| name(var) + ",")),
-            format!("; {touched}"),
-        ),
-    };
-    let slots = String::from_iter(
-        slots
-            .iter()
-            .map(|slot| format!("let mut {slot} = {glue}::Slot::empty();")),
-    );
+    let glue = &setting.glue;
+    let [opening, handing_on, closing] = handover(&setting, &outputs, last);
+    let slot = |slot| format!("let mut {slot} = {glue}::Slot::empty();");
+    let slots = String::from_iter(slots.iter().map(slot));
     let arm = |(at, arm): (usize, &String)| match at + 1 {
         way if way < arms.len() => format!("else if __freia_way == {way} {{ {arm} }}"),
         _ => format!("else {{ {arm} }}"),
     };
+    let arms = String::from_iter(arms.iter().enumerate().map(arm));
     let way = format!(
         "'__freia_ways: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
     );
@@ -161,11 +108,49 @@ pub(crate) fn wrapping(
         span,
         range,
         before: format!("{opening} {{ {slots} let __freia_way = {way}; if __freia_way == 0 {{"),
-        after: format!(
-            "{handing_on} }} {} }} {closing}",
-            String::from_iter(arms.iter().enumerate().map(arm))
-        ),
+        after: format!("{handing_on} }} {arms} }} {closing}"),
     })
+}
+
+/// What passes the outputs on: the text before the region's block, the text after the user's
+/// statements, and the text after the block.
+fn handover(setting: &Setting, outputs: &[VarId], last: &Site) -> [String; 3] {
+    let Setting {
+        lowered, tokens, ..
+    } = setting;
+    match last.kind {
+        SiteKind::Value {
+            var: Some(_),
+            success: None,
+        } => {
+            let (opening, closing) =
+                tokens.identity_like(tokens.file.token_at(setting.range.start));
+            return [opening, String::new(), closing.to_owned()];
+        }
+        SiteKind::Value { .. } => return ["(", "", ")"].map(str::to_owned),
+        _ if outputs.is_empty() => return Default::default(),
+        _ => {}
+    }
+    let (mut patterns, mut values, mut touched) = (String::new(), String::new(), String::new());
+    for &var in outputs {
+        let local = &lowered.locals[var.0];
+        let own = local
+            .name
+            .and_then(|at| tokens.copy(tokens.file.token_at(at)));
+        let name = own.unwrap_or_else(|| lowered.program[var].name.clone());
+        if local.mutable {
+            patterns += "mut ";
+            // Each of the two bindings may be the one that is never changed.
+            touched += &format!("let _ = &mut {name};");
+        }
+        patterns += &format!("{name},");
+        values += &format!("{name},");
+    }
+    [
+        format!("let ({patterns}) ="),
+        format!("{touched} ({values})"),
+        format!("; {touched}"),
+    ]
 }
 
 /// The variables that the statements declare and later code names.
@@ -196,8 +181,7 @@ fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<Va
         if !facts.is_live_after(var, stretch) {
             continue;
         }
-        let last = |ticks: &[usize]| ticks.iter().copied().filter(|&tick| tick < span.end).max();
-        if variable.read_only || local.unset || last(&local.moved) > last(&local.assigned) {
+        if variable.read_only || local.unset || may_be_moved(lowered, var, span) {
             let at = Span {
                 start: scope.start - 1,
                 end: scope.start,
@@ -210,4 +194,19 @@ fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<Va
         outputs.push(var);
     }
     Ok(outputs)
+}
+
+/// Whether the statements may leave a variable without its value.
+fn may_be_moved(lowered: &Lowered, var: VarId, span: Span) -> bool {
+    let local = &lowered.locals[var.0];
+    let last = |event| local.ticks_of(event).filter(|&tick| tick < span.end).max();
+    // Later code that reads it before any assignment shows that it is there.
+    let mut later = lowered
+        .mentions_from(span.end)
+        .filter(|it| it.path.var == var);
+    let assigned = local
+        .ticks_of(Event::Assigned)
+        .find(|&tick| tick > span.end);
+    let is_read = assigned.is_none_or(|assigned| later.nth(1).is_some_and(|it| it.tick < assigned));
+    last(Event::Moved) > last(Event::Assigned) || (last(Event::Moved).is_some() && !is_read)
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::body::Tokens;
-use super::borrows::{indices_at_root, origin};
+use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
-use crate::frontend::rust::{Host, Lowered, RecordKind};
+use crate::frontend::rust::{Event, Host, Lowered, RecordKind};
 use crate::graph::{Arith, Id, Int, Op, Real};
 use crate::ir::{Header, Member, VarId};
 use crate::region::place::{Entry, Place, Root, Step};
@@ -29,8 +29,8 @@ pub(super) struct Setting<'a> {
 }
 
 pub(super) struct Spelling<'a> {
-    setting: &'a Setting<'a>,
-    version: &'a Version,
+    pub setting: &'a Setting<'a>,
+    pub version: &'a Version,
     /// The statements so far. They run in a block that `break '__freia_version` leaves.
     pub lines: Vec<String>,
     scalars: HashMap<Id, String>,
@@ -48,13 +48,13 @@ pub(super) fn kind(int: Int, is_real: bool) -> String {
     }
 }
 
-/// A reference to a place. Where the place starts with one of the user's tokens, it has that span
-/// too: rustc reports only the first use of a moved value, which is this one.
-fn borrowed(place: &str) -> String {
+/// `operator` applied to a place. Where the place starts with one of the user's tokens, the whole
+/// has that span too: rustc reports only the first use of a moved value, which is this one.
+pub(super) fn prefixed(operator: &str, place: &str) -> String {
     let first = place.split(' ').next().unwrap_or_default();
     match first.strip_prefix("__freia_token_") {
-        Some(number) => format!("__freia_span_{number}[&{place}]"),
-        None => format!("&{place}"),
+        Some(number) => format!("__freia_span_{number}[{operator} {place}]"),
+        None => format!("{operator} {place}"),
     }
 }
 
@@ -68,11 +68,7 @@ fn wrapped(value: &str, int: Int) -> String {
 impl Setting<'_> {
     fn may_be_unset(&self, var: VarId) -> bool {
         let local = &self.lowered.locals[var.0];
-        local.unset
-            && local
-                .assigned
-                .iter()
-                .any(|tick| self.span.range().contains(tick))
+        local.unset && local.has(Event::Assigned, self.span)
     }
 
     /// A variable's name, with the span of its first use in the statements, so that errors about
@@ -96,13 +92,8 @@ impl<'a> Spelling<'a> {
             .iter()
             .flat_map(|work| work.results.iter().enumerate());
         let result = |(at, &id)| {
-            (
-                id,
-                format!(
-                    "({})",
-                    wrapped(&format!("__freia_result[{at}]"), version.scalars.int(id))
-                ),
-            )
+            let value = wrapped(&format!("__freia_result[{at}]"), version.scalars.int(id));
+            (id, format!("({value})"))
         };
         Spelling {
             setting,
@@ -150,6 +141,16 @@ impl<'a> Spelling<'a> {
         Ok(self.scalars[&id].clone())
     }
 
+    /// A scalar as a number of its own type.
+    pub fn typed(&mut self, id: Id, is_real: bool) -> Result<String, Reason> {
+        let (value, int) = (self.scalar(id)?, self.version.scalars.int(id));
+        Ok(match int {
+            _ if is_real => format!("::core::primitive::f{}::from_bits({value} as _)", int.bits),
+            Int::BOOL => format!("{value} != 0"),
+            _ => format!("{value} as ::core::primitive::{int}"),
+        })
+    }
+
     fn expression(&self, id: Id) -> String {
         let graph = &self.version.scalars;
         let (int, args) = (graph.int(id), &graph[id].args);
@@ -192,7 +193,9 @@ impl<'a> Spelling<'a> {
         }
         let text = match &self.version.entries[number] {
             Entry::Int(place, int) => self.integer(place, *int)?,
-            Entry::Real(place, bits) => self.number(place, kind(*bits, true))?,
+            Entry::Real(place, bits) => {
+                self.peek(place, &format!("number({})", kind(*bits, true)))?
+            }
             Entry::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
             Entry::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
             Entry::Pointer(..) | Entry::NonNull(_) => "(1i128)".to_owned(),
@@ -207,82 +210,55 @@ impl<'a> Spelling<'a> {
             if matches!(self.setting.lowered.records[record.0], RecordKind::Kernel))
     }
 
-    fn number(&mut self, place: &Place, kind: String) -> Result<String, Reason> {
-        let (glue, place) = (&self.setting.glue, self.place(place)?);
-        Ok(self.bind(format!("{glue}::number({}, {kind})", borrowed(&place))))
+    /// Reads a place with a method of the glue's `Peek`.
+    fn peek(&mut self, place: &Place, method: &str) -> Result<String, Reason> {
+        let Setting { glue, lowered, .. } = self.setting;
+        let text = self.place(place)?;
+        // A struct of unknown type may be packed.
+        let peek = match place.root {
+            Root::Variable(var) if lowered.locals[var.0].part_of.is_some() => {
+                format!(
+                    "(unsafe {{ {glue}::Peek::at({}) }})",
+                    prefixed("&raw const", &text)
+                )
+            }
+            _ => format!("{glue}::Peek::of({})", prefixed("&", &text)),
+        };
+        Ok(self.bind(format!("{peek}.{method}")))
     }
 
     fn integer(&mut self, place: &Place, int: Int) -> Result<String, Reason> {
-        let (glue, records) = (&self.setting.glue, &self.setting.lowered.records);
         let around = |steps: usize| Place {
             root: place.root.clone(),
             path: place.path[..place.path.len() - steps].to_vec(),
         };
-        let probe = match place.path[..] {
-            [.., Step::Member(Member::Header(header))] => {
-                let image = self.image(&around(1))?;
-                return Ok(match header {
-                    Header::Bits => image + ".bits",
-                    Header::Width => image + ".packed_width",
-                    Header::AreaWidth => image + ".width",
-                    _ => image + ".height",
-                });
+        let record = match place.path.last() {
+            Some(Step::Member(Member::Field(record, _))) => {
+                Some(&self.setting.lowered.records[record.0])
             }
-            [.., Step::Index(at)] if self.is_kernel_entry(place) => {
-                format!(
-                    "kernel(&{}, {} as _)",
-                    self.place(&around(2))?,
-                    self.scalar(at)?
-                )
-            }
-            [.., Step::Member(Member::Field(record, _))]
-                if matches!(records[record.0], RecordKind::Connexity) =>
-            {
-                format!("connexity(&{})", self.place(&around(1))?)
-            }
-            [.., Step::Member(Member::Field(record, _))]
-                if matches!(records[record.0], RecordKind::Enum) =>
-            {
-                format!("variant(&{})", self.place(&around(1))?)
-            }
-            _ => return self.number(place, kind(int, false)),
-        };
-        Ok(self.bind(format!("{glue}::{probe}")))
-    }
-
-    /// The variable or field that holds the pointer to a place, if the place is all that it leads to.
-    pub fn holder(&self, place: &Place) -> Option<&'a Place> {
-        match (&place.root, place.path.len()) {
-            (&Root::Entry { pointer, .. }, 1) => match &self.version.entries[pointer] {
-                Entry::Pointer(holder, _) => Some(holder),
-                _ => None,
-            },
             _ => None,
+        };
+        match (place.path.last(), record) {
+            (Some(Step::Member(Member::Header(header))), _) => {
+                let field = match header {
+                    Header::Bits => ".bits",
+                    Header::Width => ".packed_width",
+                    Header::AreaWidth => ".width",
+                    _ => ".height",
+                };
+                Ok(self.image(&around(1))? + field)
+            }
+            (Some(&Step::Index(at)), _) if self.is_kernel_entry(place) => {
+                let method = format!("kernel({} as _)", self.scalar(at)?);
+                self.peek(&around(2), &method)
+            }
+            (_, Some(RecordKind::Connexity)) => self.peek(&around(1), "connexity()"),
+            (_, Some(RecordKind::Enum)) => {
+                let value = prefixed("&", &self.place(&around(1))?);
+                Ok(self.bind(format!("{}::variant({value})", self.setting.glue)))
+            }
+            _ => self.peek(place, &format!("number({})", kind(int, false))),
         }
-    }
-
-    /// Lends an image, for writing if the helper writes it.
-    pub fn image(&mut self, image: &Place) -> Result<String, Reason> {
-        if let Some(known) = self.lent.get(image) {
-            return Ok(known.clone());
-        }
-        let mut written = self
-            .version
-            .work
-            .iter()
-            .flat_map(|work| work.images.iter().zip(&work.helper.written));
-        let is_written = written.any(|(place, &written)| written && place == image);
-        let text = self.place(self.holder(image).unwrap_or(image))?;
-        let lowered = self.setting.lowered;
-        let is_captured = origin(lowered, self.version, image)
-            .is_some_and(|it| lowered.locals[it.var.0].captured);
-        let name = self.bind(match is_written {
-            true => format!("{text}.__freia_lend()"),
-            false if is_captured => format!("{text}.__freia_look()"),
-            false => format!("{}::image({})", self.setting.glue, borrowed(&text)),
-        });
-        self.lent.insert(image.clone(), name.clone());
-        Ok(name)
     }
 
     /// An index that is out of bounds gives the version up.

@@ -1,13 +1,12 @@
 //! One version's attempt to run its helper, and the code that follows if it does.
 
 use super::Call;
-use super::borrows::origin;
 use super::spelling::{SOME, Setting, Spelling, kind};
-use crate::frontend::rust::{OVERFLOW, Site, SiteKind};
+use crate::frontend::rust::{Event, OVERFLOW, PRINTED, Site, SiteKind};
 use crate::graph::Id;
 use crate::ir::{Jump, Member, Ty, VarId};
 use crate::region::place::{Entry, Place, Root, Step, Value};
-use crate::region::{Assignment, Exit, Reason, Version, Work};
+use crate::region::{Assignment, Exit, Print, Reason, Version, Work};
 
 pub(super) struct Writer<'a> {
     setting: &'a Setting<'a>,
@@ -65,13 +64,14 @@ impl<'a> Writer<'a> {
                 );
                 conditions.push((slot, store.when));
             }
+            // rustc would warn if it knew better that nothing reads the value.
+            arm += &format!("let _ = &{place};");
         }
         // The statements would have moved the temporaries that were taken out of them.
         let (lowered, span) = (self.setting.lowered, self.setting.span);
         for (_, site) in lowered.sites.range(..span.start) {
             if let SiteKind::Hoisted { var, .. } = site.kind
-                && (lowered.mentions.iter())
-                    .any(|it| it.path.var == var && span.range().contains(&it.tick))
+                && lowered.mentions_in(span).any(|it| it.path.var == var)
             {
                 arm += &format!("::core::mem::drop({});", lowered.program[var].name);
             }
@@ -86,6 +86,7 @@ impl<'a> Writer<'a> {
                 _ => None,
             });
         self.run(work, call, overflow)?;
+        work.prints.iter().try_for_each(|print| self.print(print))?;
         for (slot, value, kind) in std::mem::take(&mut self.filling) {
             let value = self.spelling.scalar(value)?;
             self.spelling
@@ -107,25 +108,20 @@ impl<'a> Writer<'a> {
         let is_fixed = place
             .indices()
             .all(|index| self.version.scalars.as_constant(index).is_some());
+        let local = |var: VarId| &self.setting.lowered.locals[var.0];
         match place.root {
             _ if !is_fixed => Err(Reason::UntracedPointer),
-            // A variable that is assigned as a whole may have been moved, and then has no parts.
+            // What is assigned as a whole may have been moved, and then has no parts.
             Root::Variable(var)
-                if !place.path.is_empty()
-                    && (self.setting.lowered.locals[var.0].assigned.iter())
-                        .any(|tick| self.setting.span.range().contains(tick)) =>
+                if !place.path.is_empty() && local(var).has(Event::Rebuilt, self.setting.span) =>
             {
                 Err(Reason::UnsupportedType)
             }
             Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
-                Entry::Pointer(
-                    Place {
-                        root: Root::Variable(var),
-                        ..
-                    },
-                    _,
-                ) if self.setting.lowered.locals[var.0].is_view => Err(Reason::UnsupportedType),
-                Entry::Pointer(holder, _) => self.check_assignable(holder),
+                Entry::Pointer(holder, _) => match holder.root {
+                    Root::Variable(var) if local(var).is_view => Err(Reason::UnsupportedType),
+                    _ => self.check_assignable(holder),
+                },
                 _ => Ok(()),
             },
             _ => Ok(()),
@@ -229,14 +225,22 @@ impl<'a> Writer<'a> {
         Ok(slot)
     }
 
-    /// A view that is moved into a `let mut` may be written there, but not where it came from.
-    fn check_writable(&self, image: &Place) -> Result<(), Reason> {
-        let lowered = self.setting.lowered;
-        let local = origin(lowered, self.version, image).map(|path| &lowered.locals[path.var.0]);
-        match local.is_some_and(|it| !it.mutable && !it.moved.is_empty()) {
-            true => Err(Reason::UntracedPointer),
-            false => Ok(()),
+    fn print(&mut self, print: &Print) -> Result<(), Reason> {
+        let mut arguments = String::new();
+        for (number, argument) in print.args.iter().enumerate() {
+            let (&Value::Int(id) | &Value::Real(id)) = argument else {
+                return Err(Reason::UnsupportedType);
+            };
+            let value = self
+                .spelling
+                .typed(id, matches!(argument, Value::Real(_)))?;
+            arguments += &format!("let {PRINTED}{number} = {value};");
         }
+        let (when, call) = (self.spelling.scalar(print.when)?, &print.function);
+        self.spelling
+            .lines
+            .push(format!("if {when} != 0 {{ {arguments} {call}; }}"));
+        Ok(())
     }
 
     /// Calls the helper. If `overflow` is set afterwards, all that it wrote is undone.
@@ -253,14 +257,10 @@ impl<'a> Writer<'a> {
             let lent = self.spelling.image(image)?;
             parameters += "_: *const ::core::ffi::c_void,";
             arguments += &format!("{lent}.as_ptr(),");
-            if written && image.is_external() {
-                self.check_writable(image)?;
-                if overflow.is_some() {
-                    self.spelling
-                        .lines
-                        .push(format!("let {lent}_old = unsafe {{ {lent}.back_up() }};"));
-                    undo += &format!("unsafe {{ {lent}.restore(&{lent}_old) }};");
-                }
+            if written && image.is_external() && overflow.is_some() {
+                let backup = format!("let {lent}_old = unsafe {{ {lent}.back_up() }};");
+                self.spelling.lines.push(backup);
+                undo += &format!("unsafe {{ {lent}.restore(&{lent}_old) }};");
             }
         }
         for &argument in &work.arguments {

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::infer::{BOOL, Type, UNIT};
 use super::stmt::statement;
-use super::term::Term;
+use super::term::{Term, range_of};
 use crate::ir::{Stmt, StmtKind, Ty, VarId};
 
 pub(super) fn has_let(test: &syn::Expr) -> bool {
@@ -107,7 +107,7 @@ impl Lowerer<'_> {
                     )
                 };
                 let is_simple = !this.type_of(&value).contains(&is_compound)
-                    && !this.words_in(&this.here.1).iter().any(|word| word == "ref");
+                    && !this.file().has_word(&range_of(it), "ref");
                 let value = match is_simple && !is_reference {
                     true => this.load(value),
                     false => this.opaque("a `match` on this type", vec![value], Type::Other),
@@ -127,7 +127,9 @@ impl Lowerer<'_> {
             syn::Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
             pattern => (pattern, None),
         };
-        let binding = self.whole_binding(pattern);
+        let binding = self
+            .binds_whole(pattern, guard, rest.is_empty())
+            .then_some(pattern);
         let is_plain = arm.attrs.is_empty() && !guard.is_some_and(has_let);
         let test = match binding {
             Some(_) => Some(self.int(1, BOOL)),
@@ -138,7 +140,7 @@ impl Lowerer<'_> {
                 let value = vec![this.variable(subject)];
                 stmts.push(this.unknown_names(pattern, value, first_mention));
                 guard.iter().for_each(|guard| this.let_chain(guard, stmts));
-                this.arm_body(&arm.body, stmts)
+                this.arm(arm, stmts)
             });
             let inside = vec![body, self.later_arms(rest, subject, first_mention)];
             return self.opaque("this pattern", inside, Type::Other);
@@ -148,7 +150,7 @@ impl Lowerer<'_> {
                 this.synthetic(|this| {
                     let value = this.variable(subject);
                     let vars = this.bind_pattern(name, value);
-                    this.open_scopes(&vars);
+                    this.introduce(&vars, first_mention);
                     StmtKind::Declare(vars)
                 })
             }))
@@ -163,7 +165,7 @@ impl Lowerer<'_> {
         }
         let body = self.valued(|this, stmts| {
             bind(this, stmts);
-            this.arm_body(&arm.body, stmts)
+            this.arm(arm, stmts)
         });
         // rustc has checked that the arms cover every value.
         if rest.is_empty() {
@@ -196,14 +198,29 @@ impl Lowerer<'_> {
         result
     }
 
-    pub fn arm_body(&mut self, body: &syn::Expr, stmts: &mut Vec<Stmt>) -> (Type, Option<VarId>) {
+    fn arm(&mut self, arm: &syn::Arm, stmts: &mut Vec<Stmt>) -> (Type, Option<VarId>) {
+        use syn::Expr::{ForLoop, If, Loop, Match, While};
+        let result = self.body(&arm.body, stmts);
+        // Inserted code would end the arm in a way that needs a comma.
+        if arm.comma.is_none()
+            && matches!(
+                *arm.body,
+                If(_) | Match(_) | ForLoop(_) | While(_) | Loop(_)
+            )
+            && let Some(whole) = stmts.last()
+        {
+            self.lowered.sites.remove(&whole.span.start);
+        }
+        result
+    }
+
+    /// That of an arm or of a closure.
+    pub fn body(&mut self, body: &syn::Expr, stmts: &mut Vec<Stmt>) -> (Type, Option<VarId>) {
         match body {
             syn::Expr::Block(it) if it.attrs.is_empty() && it.label.is_none() => {
                 self.statements(&it.block, stmts)
             }
-            _ => self.tail(super::term::range_of(body), stmts, |this| {
-                this.whole_expr(body)
-            }),
+            _ => self.tail(range_of(body), stmts, |this| this.whole_expr(body)),
         }
     }
 

@@ -1,10 +1,11 @@
 //! Calls: to the crate's own functions, and to the few of the standard library that are followed.
 
 use super::Lowerer;
-use super::image::is_operation;
+use super::image::{is_operation, writes_receiver};
 use super::infer::{Kind, OK, SOME, Type, UNIT};
 use super::items::{Def, Namespace};
 use super::term::{Term, address_of, range_of};
+use super::types::{type_arguments, types_among};
 use crate::ir::{Callee, ExprKind, Intrinsic, Returns};
 
 impl Lowerer<'_> {
@@ -13,81 +14,23 @@ impl Lowerer<'_> {
         self.memory.image_calls.contains(&address_of(expr))
     }
 
-    fn note_image_call(&mut self, expr: &syn::Expr) {
-        if self.memory.image_calls.insert(address_of(expr)) {
+    /// `gives_plain` is set for a call that is no operation, but can be taken out of its statement.
+    pub fn note_image_call(&mut self, expr: &syn::Expr, gives_plain: bool) {
+        let address = address_of(expr);
+        if self.memory.image_calls.insert(address)
+            | (gives_plain && self.memory.plain_calls.insert(address))
+        {
             self.inference.note_change();
         }
     }
 
-    fn unknown_call(&mut self, name: String, inside: Vec<Term>) -> Term {
+    pub fn unknown_call(&mut self, name: String, inside: Vec<Term>) -> Term {
         let inside = self.opaque("a call", inside, Type::Other);
         let callee = Callee::Unknown {
             name: Some(name),
             returns: Returns::Once,
         };
         self.call(callee, vec![inside], Type::Other)
-    }
-
-    /// The function or constant that an `impl` of the crate has for a type, if only one can be meant.
-    pub fn associated(&mut self, owner: &Type, name: &str) -> Def {
-        let (items, owner) = (self.items, self.inference.settled(owner));
-        let kind = |ty: &Type| match ty {
-            Type::Image(_) | Type::View { .. } => Type::Image(Box::new(Type::Other)),
-            ty => ty.clone(),
-        };
-        let mut found = Vec::new();
-        for member in items.members.get(name).into_iter().flatten() {
-            let own = member
-                .context
-                .self_type
-                .map_or(Type::Other, |ty| self.written_in(ty, &member.context));
-            let is_followed = member
-                .of_trait
-                .as_ref()
-                .is_none_or(|it| items.traits.contains(it));
-            match own {
-                // An `impl` for every type, or for references, may be found first.
-                Type::Other | Type::Ref(..) if member.of_trait.is_some() && is_followed => {
-                    found.push(Def::Unknown)
-                }
-                _ if kind(&own) != kind(&owner) => {}
-                // With other type arguments, the trait's own may be the one that is meant.
-                _ if (items.defaults.contains(name) || items.macro_names.contains(name))
-                    && !matches!(own, Type::Struct(at) if items.structs[at].0.generics.params.is_empty()) =>
-                {
-                    found.push(Def::Unknown)
-                }
-                _ => found.push(if is_followed {
-                    member.def.clone()
-                } else {
-                    Def::Unknown
-                }),
-            }
-        }
-        let is_inherent = |at: &usize| {
-            items.members[name]
-                .iter()
-                .any(|it| it.def == Def::Function(*at) && it.of_trait.is_none())
-        };
-        match &found[..] {
-            // A trait's own body for the name may be the one that runs.
-            [Def::Function(at)]
-                if is_inherent(at) && items.trait_methods.get(name) == Some(&true) =>
-            {
-                Def::Unknown
-            }
-            [Def::Function(at)]
-                if !is_inherent(at)
-                    && !matches!(
-                        owner,
-                        Type::Struct(_) | Type::Enum(_) | Type::Image(_) | Type::View { .. }
-                    ) =>
-            {
-                Def::Unknown
-            }
-            [only] => only.clone(),
-            _ => Def::Unknown,
-        }
     }
 
     fn own_call(&mut self, item: usize, arguments: Vec<Term>, expr: &syn::Expr) -> Term {
@@ -98,10 +41,7 @@ impl Lowerer<'_> {
         let is_image =
             |it: &Type| matches!(it, Type::Image(_) | Type::View { .. } | Type::Struct(_));
         if parameters.iter().any(|it| it.contains(&is_image)) {
-            self.note_image_call(expr);
-            self.memory
-                .plain_calls
-                .extend(result.is_plain().then(|| address_of(expr)));
+            self.note_image_call(expr, result.is_plain());
         }
         let pairs = arguments.into_iter().zip(&parameters);
         let args = pairs
@@ -120,7 +60,7 @@ impl Lowerer<'_> {
             syn::Expr::Path(it) if it.qself.is_none() && !is_local(&it.path) => &it.path,
             callee => {
                 let inside = self.exprs(std::iter::once(callee).chain(&call.args));
-                return self.opaque("a call of a closure", inside, Type::Other);
+                return self.closure_call(inside, expr);
             }
         };
         let length = path.segments.len();
@@ -143,6 +83,11 @@ impl Lowerer<'_> {
                 return self.converted(arguments.remove(0), owner);
             }
             Type::Struct(_) | Type::Enum(_) => self.associated(&owner, &name),
+            Type::Image(_) | Type::View { .. }
+                if !arguments.is_empty() && is_operation(&name, arguments.len() - 1) =>
+            {
+                return self.operation_by_path(&owner, &path.segments[length - 1], arguments, expr);
+            }
             _ => Def::Unknown,
         };
         match (&def, def.in_std().as_deref(), arguments.len()) {
@@ -171,43 +116,30 @@ impl Lowerer<'_> {
         }
     }
 
-    fn exchange(&mut self, swaps: bool, mut arguments: Vec<Term>) -> Term {
-        let Type::Ref(ty, _) = self.inference.shallow(&arguments[0].ty) else {
-            return self.unknown_call("swap".to_owned(), arguments);
-        };
-        let second = if swaps {
-            ty.clone().reference(true)
-        } else {
-            *ty.clone()
-        };
-        if !self.inference.unify(&arguments[1].ty, &second)
-            || !self.inference.settled(&ty).is_plain()
-        {
-            return self.unknown_call("swap".to_owned(), arguments);
+    /// As in `Image::erode(&image, Eight, 1)`.
+    fn operation_by_path(
+        &mut self,
+        owner: &Type,
+        method: &syn::PathSegment,
+        mut operands: Vec<Term>,
+        expr: &syn::Expr,
+    ) -> Term {
+        let name = method.ident.to_string();
+        self.note_passed(&operands[0], writes_receiver(&name));
+        let receiver = self.operand(operands.remove(0));
+        if let Type::Image(pixel) | Type::View { pixel, .. } = owner {
+            self.inference
+                .unify(&receiver.ty, &Type::Image(pixel.clone()));
         }
-        self.with([arguments.remove(0), arguments.remove(0)], |this, get| {
-            let place = |this: &mut Self, number| {
-                let operand = get(this, number);
-                if number == 0 || swaps {
-                    this.pointee(operand, *ty.clone())
-                } else {
-                    operand
-                }
-            };
-            let old = place(this, 0);
-            this.with([old], |this, get_old| {
-                let (first, new) = (place(this, 0), place(this, 1));
-                let (moved, old) = (this.assign(first, new).expr, get_old(this, 0));
-                let last = match swaps {
-                    true => {
-                        let second = place(this, 1);
-                        this.assign(second, old)
-                    }
-                    false => this.load(old),
-                };
-                this.term(ExprKind::Then(Box::new([moved, last.expr])), last.ty)
-            })
-        })
+        operands.insert(0, receiver);
+        let depth = self.cast_depth(&method.ident, &type_arguments(&method.arguments));
+        match self.image_method(&name, depth, operands) {
+            Ok(result) => {
+                self.note_image_call(expr, result.ty.is_plain());
+                result
+            }
+            Err(operands) => self.unknown_call(name, operands),
+        }
     }
 
     pub fn method_call(&mut self, call: &syn::ExprMethodCall, expr: &syn::Expr) -> Term {
@@ -218,22 +150,25 @@ impl Lowerer<'_> {
         {
             let result = self.fold(&call.receiver, first, step);
             if let Type::Image(_) = self.type_of(&result) {
-                self.note_image_call(expr);
-                self.memory.plain_calls.insert(address_of(expr));
+                self.note_image_call(expr, true);
             }
             return result;
         }
+        let receiver_mention = self.lowered.mentions.len();
         let receiver = self.expr(&call.receiver);
         let mut operands = vec![self.peeled(receiver)];
+        let (first_mention, first_local) = (self.lowered.mentions.len(), self.lowered.locals.len());
         operands.extend(self.exprs(&call.args));
+        self.lend_to_receiver(&operands[0], first_mention);
+        self.lend_to_closures(&call.receiver, receiver_mention..first_mention, first_local);
         let name = call.method.to_string();
         let own_text = range_of(&call.method).start..call.paren_token.span.close().byte_range().end;
         self.at(own_text, |this| {
-            this.guess_receiver(&name, &operands);
+            this.guess_receiver(call, &operands);
             let operands = match this.known_method(call, &name, operands) {
                 Ok(result) => {
                     if matches!(result.expr.kind, ExprKind::Call(Callee::Image(_), _)) {
-                        this.note_image_call(expr);
+                        this.note_image_call(expr, false);
                     }
                     return result;
                 }
@@ -250,10 +185,12 @@ impl Lowerer<'_> {
         name: &str,
         mut operands: Vec<Term>,
     ) -> Result<Term, Vec<Term>> {
-        let has_rival = self.items.trait_methods.contains_key(name);
+        let has_rival = self.items.traits.have_method(name, call.args.len());
         match (self.type_of(&operands[0]), name, operands.len()) {
+            _ if self.items.trait_may_come_first(name, call.args.len()) => Err(operands),
             (Type::Image(_) | Type::View { .. }, ..) => {
-                let depth = self.cast_depth(call);
+                let given = call.turbofish.as_ref().map(types_among).unwrap_or_default();
+                let depth = self.cast_depth(&call.method, &given);
                 self.image_method(name, depth, operands)
             }
             _ if has_rival => Err(operands),
@@ -303,4 +240,5 @@ impl Lowerer<'_> {
 
 /// The methods of an image that run no operation.
 const IMAGE_METHODS: &str = "as_c as_c_mut as_raw as_raw_mut as_view as_view_mut clone dimensions \
-    get_pixel height into_raw pixels put_pixel rows rows_mut save stride to_image view view_mut width";
+    draw_circle draw_disc draw_filled_rect draw_line draw_rect enumerate_pixels get_pixel height \
+    into_raw pixels pixels_mut put_pixel rows rows_mut save stride to_image view view_mut width";

@@ -6,48 +6,44 @@
 use syn::Expr;
 use syn::visit::{self, Visit};
 
-use super::expr::field_path;
-use super::image::is_operation;
+use super::image::{is_operation, writes_receiver};
 use super::items::Items;
-use super::opaque::Standard;
+use super::macros::Standard;
+use super::path::field_path;
 use super::term::{address_of, range_of};
 use super::{Lowerer, SiteKind};
 use crate::ir::{Stmt, StmtKind};
 
+/// Methods that are no operations, and are taken to change nothing.
+const READERS: &str = "dimensions height into len max min mirrored unwrap_or view width";
+
+fn is_operation_call(call: &syn::ExprMethodCall) -> bool {
+    is_operation(&call.method.to_string(), call.args.len())
+}
+
+/// Whether it is an operation that gives an image or a measure.
+fn is_computation(call: &syn::ExprMethodCall) -> bool {
+    is_operation_call(call) && !writes_receiver(&call.method.to_string())
+}
+
 /// Looks for what may change a variable or leave.
-struct Effects<'l>(bool, &'l Items<'l>);
+struct Effects<'l> {
+    items: &'l Items<'l>,
+    found: bool,
+}
 
 impl Visit<'_> for Effects<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
-        self.0 |= match expr {
+        use Expr::{Array, Cast, Field, Index, Lit, Paren, Path, Repeat, Tuple, Unary};
+        self.found |= match expr {
             Expr::Binary(it) => super::operator::assigns(&it.op),
             Expr::Reference(it) => it.mutability.is_some(),
-            Expr::MethodCall(it) if self.1.may_change_receiver(&it.method.to_string()) => true,
             Expr::MethodCall(it) => {
-                let name = it.method.to_string();
-                let reads =
-                    is_operation(&name, it.args.len()) && !matches!(&*name, "copy_from" | "fill");
-                !reads
-                    && !matches!(
-                        &*name,
-                        "into"
-                            | "unwrap_or"
-                            | "view"
-                            | "width"
-                            | "height"
-                            | "dimensions"
-                            | "len"
-                            | "mirrored"
-                            | "min"
-                            | "max"
-                    )
+                let reads = is_computation(it) || READERS.split(' ').any(|name| it.method == name);
+                !reads || self.items.may_change_receiver(&it.method.to_string())
             }
-            Expr::Array(_) | Expr::Cast(_) | Expr::Field(_) | Expr::Index(_) | Expr::Lit(_) => {
-                false
-            }
-            Expr::Paren(_) | Expr::Path(_) | Expr::Repeat(_) | Expr::Tuple(_) | Expr::Unary(_) => {
-                false
-            }
+            Array(_) | Cast(_) | Field(_) | Index(_) | Lit(_) => false,
+            Paren(_) | Path(_) | Repeat(_) | Tuple(_) | Unary(_) => false,
             _ => true,
         };
         visit::visit_expr(self, expr);
@@ -90,41 +86,44 @@ struct Hoister<'l, 'a, 's> {
     stmts: &'s mut Vec<Stmt>,
     /// A variable has been read, so nothing that may change it can be moved in front of that.
     has_read: bool,
+    /// The statement's temporaries last through the arms of a `match`, and one may hold a lock.
+    keeps_temporaries: bool,
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
     pub fn is_pure(&self, expr: &Expr) -> bool {
-        let mut effects = Effects(false, self.items);
+        let mut effects = Effects {
+            items: self.items,
+            found: false,
+        };
         effects.visit_expr(expr);
-        !effects.0
+        !effects.found
     }
 
-    fn may_be_image_call(&self, call: &syn::ExprMethodCall) -> bool {
-        is_operation(&call.method.to_string(), call.args.len())
+    /// For the statement that starts at `before`, unless nothing can be put in front of it.
+    fn hoister<'s>(
+        &mut self,
+        before: usize,
+        stmts: &'s mut Vec<Stmt>,
+    ) -> Option<Hoister<'_, 'a, 's>> {
+        (self.quoting == 0 && !self.has_attribute(before)).then_some(Hoister {
+            lowerer: self,
+            before,
+            stmts,
+            has_read: false,
+            keeps_temporaries: false,
+        })
     }
 
     pub fn hoist(&mut self, expr: &Expr, before: usize, stmts: &mut Vec<Stmt>) {
-        let has_attribute = self.items.files[self.context.file].text[before..].starts_with('#');
-        if self.quoting == 0 && !has_attribute {
-            Hoister {
-                lowerer: self,
-                before,
-                stmts,
-                has_read: false,
-            }
-            .inside(expr, false);
+        if let Some(mut hoister) = self.hoister(before, stmts) {
+            hoister.inside(expr, false);
         }
     }
 
     pub fn hoist_from_macro(&mut self, call: &syn::Macro, before: usize, stmts: &mut Vec<Stmt>) {
-        if self.quoting == 0 {
-            Hoister {
-                lowerer: self,
-                before,
-                stmts,
-                has_read: false,
-            }
-            .arguments_of(call);
+        if let Some(mut hoister) = self.hoister(before, stmts) {
+            hoister.arguments_of(call);
         }
     }
 }
@@ -133,16 +132,14 @@ impl Hoister<'_, '_, '_> {
     /// Goes through an operand. Tells whether nothing of it is left to run. `is_argument` is set
     /// where a borrowed temporary would end with the statement.
     fn operand(&mut self, expr: &Expr, is_argument: bool) -> bool {
-        if self.lowerer.items.files[self.lowerer.context.file].text[range_of(expr)].starts_with('#')
-        {
+        if self.lowerer.has_attribute(range_of(expr).start) {
             return false;
         }
         if is_trivial(expr) || field_path(expr).is_some() {
             self.has_read |= !matches!(expr, Expr::Lit(_) | Expr::Reference(_));
             return true;
         }
-        let is_value = matches!(expr, Expr::MethodCall(it) if it.method != "copy_from" && it.method != "fill"
-            && is_operation(&it.method.to_string(), it.args.len()));
+        let is_value = matches!(expr, Expr::MethodCall(it) if is_computation(it));
         let may_move = !self.has_read || self.lowerer.is_pure(expr);
         if self.lowerer.is_image_call(expr)
             && may_move
@@ -172,16 +169,13 @@ impl Hoister<'_, '_, '_> {
         match expr {
             _ if self.lowerer.hoisted.contains_key(&address_of(expr)) => {}
             Expr::Reference(it) => self.unfollowed_arguments(&it.expr),
-            Expr::MethodCall(it) if self.lowerer.may_be_image_call(it) => {
+            Expr::MethodCall(it) if is_operation_call(it) => {
                 let operands = std::iter::once(&*it.receiver).chain(&it.args);
                 operands.for_each(|operand| self.unfollowed_arguments(operand));
             }
             Expr::MethodCall(it) if it.method == "view" || it.method == "unwrap_or" => {
-                let has_rival = self
-                    .lowerer
-                    .items
-                    .members
-                    .contains_key(&it.method.to_string());
+                let name = it.method.to_string();
+                let has_rival = self.lowerer.items.may_have_method(&name, it.args.len());
                 if !has_rival && has_no_temporaries(expr) {
                     self.take(expr);
                 }
@@ -196,12 +190,12 @@ impl Hoister<'_, '_, '_> {
             return;
         };
         let receiver = &*call.receiver;
-        let is_link = matches!(receiver, Expr::MethodCall(it) if is_operation(&it.method.to_string(), it.args.len()));
-        if is_link {
+        if matches!(receiver, Expr::MethodCall(it) if is_operation_call(it)) {
             self.root(receiver);
         } else if has_no_temporaries(receiver)
             && !self.has_read
-            && self.lowerer.may_be_image_call(call)
+            && !self.keeps_temporaries
+            && is_operation_call(call)
         {
             self.take(receiver);
         }
@@ -232,9 +226,7 @@ impl Hoister<'_, '_, '_> {
                 self.all(it.fields.iter().map(|field| &field.expr), is_argument)
             }
             Expr::Call(it) => is_trivial(&it.func) && self.all(&it.args, true),
-            Expr::MethodCall(it)
-                if self.lowerer.may_be_image_call(it) && it.method != "copy_from" =>
-            {
+            Expr::MethodCall(it) if is_operation_call(it) && it.method != "copy_from" => {
                 self.prepare(expr);
                 false
             }
@@ -260,7 +252,10 @@ impl Hoister<'_, '_, '_> {
             Expr::Field(it) => self.operand(&it.base, is_argument),
             Expr::Try(it) => self.operand(&it.expr, true),
             Expr::If(it) => self.operand(&it.cond, true),
-            Expr::Match(it) => self.operand(&it.expr, true),
+            Expr::Match(it) => {
+                self.keeps_temporaries = true;
+                self.operand(&it.expr, true)
+            }
             Expr::Return(syn::ExprReturn {
                 expr: Some(value), ..
             }) => self.operand(value, true),
@@ -276,6 +271,7 @@ impl Hoister<'_, '_, '_> {
         false
     }
 
+    /// Gives the expression a statement of its own.
     fn take(&mut self, expr: &Expr) {
         let before = self.before;
         let mut taken = None;

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::infer::{BOOL, I32, Kind, Type, U32, UNIT};
-use super::term::Term;
+use super::term::{Term, address_of};
 use crate::frontend::freia;
 use crate::graph::{Arith, Measure};
 use crate::ir::{Callee, ExprKind, ImageCall, Intrinsic};
@@ -56,11 +56,24 @@ pub(super) fn is_operation(name: &str, arguments: usize) -> bool {
     operation(name).is_some_and(|(_, parameters)| parameters.len() == arguments)
 }
 
+pub(super) fn writes_receiver(name: &str) -> bool {
+    matches!(name, "copy_from" | "fill")
+}
+
 impl Lowerer<'_> {
     pub fn pixel_type(&self, image: &Term) -> Option<Type> {
         match self.inference.shallow(&image.ty) {
             Type::Image(pixel) | Type::View { pixel, .. } => Some(*pixel),
             _ => None,
+        }
+    }
+
+    /// Takes a value of unknown type to be an image.
+    fn guess_image(&mut self, value: &Term) {
+        if self.inference.is_open_guess(&value.ty) {
+            let pixel = Box::new(self.inference.pixel_of(&value.ty));
+            self.inference
+                .unify(&value.ty, &Type::View { pixel, held: true });
         }
     }
 
@@ -81,19 +94,27 @@ impl Lowerer<'_> {
         self.borrow(place, false)
     }
 
-    /// Takes a receiver of unknown type to be an image, if the call looks like nothing else.
-    pub fn guess_receiver(&mut self, name: &str, operands: &[Term]) {
+    /// Takes a receiver of unknown type to be an image, if the call or a later one in its chain
+    /// looks like nothing else.
+    pub fn guess_receiver(&mut self, call: &syn::ExprMethodCall, operands: &[Term]) {
+        let name = &*call.method.to_string();
         let is_ours = |argument: &Term| {
             let is_runtime_type =
                 |it: &Type| matches!(it, Type::Image(_) | Type::View { .. } | Type::Connexity);
             self.type_of(argument).contains(&is_runtime_type)
         };
-        let is_common = COMMON_NAMES.split_whitespace().any(|common| common == name);
-        let has_rival =
-            self.items.members.contains_key(name) || self.items.trait_methods.contains_key(name);
-        let is_telling = !is_common || operands[1..].iter().any(is_ours);
-        if is_operation(name, operands.len() - 1) && is_telling && !has_rival {
-            self.guess_image(&operands[0]);
+        let is_telling = !COMMON_NAMES.split_whitespace().any(|common| common == name)
+            || operands[1..].iter().any(is_ours)
+            || self.memory.image_chains.contains(&address_of(call));
+        let count = call.args.len();
+        if !is_operation(name, count) || !is_telling || self.items.may_have_method(name, count) {
+            return;
+        }
+        self.guess_image(&operands[0]);
+        if let syn::Expr::MethodCall(earlier) = &*call.receiver
+            && self.memory.image_chains.insert(address_of(earlier))
+        {
+            self.inference.note_change();
         }
     }
 
@@ -104,10 +125,6 @@ impl Lowerer<'_> {
         depth: Type,
         mut operands: Vec<Term>,
     ) -> Result<Term, Vec<Term>> {
-        // Such a trait method would be found before ours.
-        if self.items.trait_methods.get(name) == Some(&true) {
-            return Err(operands);
-        }
         let pixel = self.pixel_type(&operands[0]).unwrap_or(Type::Other);
         let owned = Type::Image(Box::new(pixel.clone()));
         let view = Type::View {
@@ -142,7 +159,7 @@ impl Lowerer<'_> {
         let Some((call, parameters)) = operation(name) else {
             return Err(operands);
         };
-        let writes = matches!(call, ImageCall::Copy | ImageCall::Fill);
+        let writes = writes_receiver(name);
         let receiver = self.operand(operands.remove(0));
         let mut args = vec![if writes {
             self.borrow(receiver, true)
@@ -177,6 +194,10 @@ impl Lowerer<'_> {
                 return self.member(connexity, 0, I32);
             }
             Parameter::Image => {
+                // The pixel type of a guessed receiver is a variable.
+                if !matches!(pixel, Type::Var(_)) {
+                    self.note_passed(&argument, false);
+                }
                 let image = self.operand(argument);
                 self.inference
                     .unify(&image.ty, &Type::Image(Box::new(pixel.clone())));
@@ -307,14 +328,9 @@ impl Lowerer<'_> {
     }
 
     /// The depth that a `cast` gives.
-    pub fn cast_depth(&mut self, call: &syn::ExprMethodCall) -> Type {
-        let given = call
-            .turbofish
-            .as_ref()
-            .map(super::types::types_among)
-            .unwrap_or_default();
+    pub fn cast_depth(&mut self, method: &syn::Ident, given: &[&syn::Type]) -> Type {
         match given.first() {
-            Some(syn::Type::Infer(_)) | None => self.inference.variable(&call.method, Kind::Pixel),
+            Some(syn::Type::Infer(_)) | None => self.inference.variable(method, Kind::Pixel),
             Some(ty) => self.written(ty),
         }
     }

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::term::address_of;
 use crate::graph::{Depth, Int};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,7 +114,7 @@ impl Type {
 
 impl Inference {
     pub fn variable<N>(&mut self, node: &N, kind: Kind) -> Type {
-        self.keyed(std::ptr::from_ref(node).addr(), kind)
+        self.keyed(address_of(node), kind)
     }
 
     /// The type of the pixels of a value that is guessed to be an image.

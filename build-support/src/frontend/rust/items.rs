@@ -1,15 +1,15 @@
 //! What a crate defines, and in which scopes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Generics, ImplItem, Item, Meta, Signature, Stmt, UseTree, Visibility};
+use syn::{Attribute, Block, Generics, ImplItem, Item, Signature, Stmt, UseTree, Visibility};
 
-use super::source::{Config, File, mentions};
-
-/// The attributes that are known to leave an item's meaning alone.
-const INERT: &str = "accelerate allow cfg cold deny deprecated doc expect forbid inline must_use \
-    no_mangle skip test track_caller unsafe warn";
+use super::attributes::{is_mark, may_rewrite};
+use super::macros::Macros;
+use super::methods::Traits;
+use super::source::{Config, File};
+use super::term::address_of;
 
 pub(crate) type ScopeId = usize;
 
@@ -93,13 +93,10 @@ pub(super) struct Items<'a> {
     pub aliases: Vec<(&'a syn::Type, Context<'a>)>,
     /// The functions and constants of all `impl`s, by name.
     pub members: HashMap<String, Vec<Member<'a>>>,
-    pub traits: HashSet<String>,
-    /// The names for which a trait has a body or a value of its own.
-    pub defaults: HashSet<String>,
-    /// The names of the traits' methods, with whether any takes `self` other than as `&self`.
-    pub trait_methods: HashMap<String, bool>,
-    /// The names of the crate's macros, and of the items that those may define.
-    pub macro_names: HashSet<String>,
+    /// By their addresses.
+    pub closures: HashMap<usize, &'a syn::ExprClosure>,
+    pub traits: Traits,
+    pub macros: Macros,
     context: Context<'a>,
 }
 
@@ -116,10 +113,9 @@ impl<'a> Items<'a> {
             enums: vec![],
             aliases: vec![],
             members: HashMap::new(),
-            traits: HashSet::new(),
-            defaults: HashSet::new(),
-            trait_methods: HashMap::new(),
-            macro_names: HashSet::new(),
+            closures: HashMap::new(),
+            traits: Traits::default(),
+            macros: Macros::default(),
             context: Context::default(),
         };
         items.visit_file(&files[0].syntax);
@@ -142,24 +138,8 @@ impl<'a> Items<'a> {
             return;
         }
         let outer = self.context.clone();
-        for attribute in attributes {
-            let last = attribute
-                .path()
-                .segments
-                .last()
-                .map(|it| it.ident.to_string());
-            let marks = match &attribute.meta {
-                Meta::List(list) if list.path.is_ident("cfg_attr") => {
-                    mentions(list.tokens.clone(), "accelerate")
-                }
-                _ => last.as_deref() == Some("accelerate"),
-            };
-            let inert = INERT
-                .split_whitespace()
-                .any(|name| last.as_deref() == Some(name));
-            self.context.marked |= marks;
-            self.context.may_change |= !inert && !marks && last.as_deref() != Some("path");
-        }
+        self.context.marked |= attributes.iter().any(is_mark);
+        self.context.may_change |= attributes.iter().any(may_rewrite);
         visit(self);
         self.context = outer;
     }
@@ -230,10 +210,7 @@ impl<'a> Items<'a> {
             self.files[self.context.file].modules.get(&name),
         ) {
             (Some((_, items)), _) => items.iter().for_each(|item| self.visit_item(item)),
-            (None, Some(&file)) => {
-                (self.context.file, self.context.marked) = (file, false);
-                self.visit_file(&self.files[file].syntax);
-            }
+            (None, Some(&file)) => self.enter(file),
             (None, None) => return Def::Unknown,
         }
         Def::Module(self.context.scope)
@@ -246,7 +223,11 @@ impl<'a> Items<'a> {
             .trait_
             .iter()
             .flat_map(|(path, _)| &path.segments)
-            .last();
+            .last()
+            .map(|segment| segment.ident.to_string());
+        if let Some(name) = &of_trait {
+            self.traits.implement(name, item);
+        }
         for member in &item.items {
             let (attributes, name) = match member {
                 ImplItem::Fn(function) => (&function.attrs, &function.sig.ident),
@@ -273,7 +254,7 @@ impl<'a> Items<'a> {
                     .or_default()
                     .push(Member {
                         def,
-                        of_trait: of_trait.map(|segment| segment.ident.to_string()),
+                        of_trait: of_trait.clone(),
                         context: this.context.clone(),
                     });
             });
@@ -285,39 +266,23 @@ impl<'a> Items<'a> {
         Def::Constant(self.constants.len() - 1)
     }
 
-    fn declaration(&mut self, item: &'a syn::ItemTrait) -> Def {
-        self.traits.insert(item.ident.to_string());
-        for member in &item.items {
-            self.defaults.extend(match member {
-                syn::TraitItem::Fn(it) if it.default.is_some() => Some(it.sig.ident.to_string()),
-                syn::TraitItem::Const(it) if it.default.is_some() => Some(it.ident.to_string()),
-                _ => None,
-            });
-            let syn::TraitItem::Fn(function) = member else {
-                continue;
-            };
-            let kind = function.sig.receiver().map(|receiver| &receiver.kind);
-            let is_shared = matches!(kind, None | Some(syn::ReceiverKind::Reference(.., None)));
-            *self
-                .trait_methods
-                .entry(function.sig.ident.to_string())
-                .or_default() |= !is_shared;
+    /// The definition of a macro, or a call that may make items.
+    fn item_macro(&mut self, item: &syn::ItemMacro) {
+        let file = &self.files[self.context.file];
+        self.macros.note(item, file);
+        let arguments = item.mac.delimiter.span().join().byte_range();
+        match file.modules.get(&arguments.start) {
+            Some(&included) if item.attrs.is_empty() => {
+                self.under(&[], |this| this.enter(included))
+            }
+            _ => self.scopes[self.context.scope].incomplete |= item.ident.is_none(),
         }
-        Def::Unknown
     }
 
-    fn note_macro(&mut self, item: &syn::ItemMacro) {
-        let file = &self.files[self.context.file];
-        let words = Vec::from_iter(file.words(&item.mac.delimiter.span().join().byte_range()));
-        let defined = words
-            .windows(2)
-            .filter(|pair| matches!(pair[0], "fn" | "const" | "static"));
-        self.macro_names
-            .extend(defined.map(|pair| pair[1].to_owned()));
-        match &item.ident {
-            Some(name) => drop(self.macro_names.insert(format!("{name}!"))),
-            None => self.scopes[self.context.scope].incomplete = true,
-        }
+    /// A mark around the file's declaration does not see its text.
+    fn enter(&mut self, file: usize) {
+        (self.context.file, self.context.marked) = (file, false);
+        self.visit_file(&self.files[file].syntax);
     }
 
     fn define(&mut self, item: &'a Item) -> Def {
@@ -332,7 +297,10 @@ impl<'a> Items<'a> {
         match item {
             Item::Fn(item) => self.function(&item.sig, &item.block),
             Item::Mod(item) => self.module(item),
-            Item::Trait(item) => self.declaration(item),
+            Item::Trait(item) => {
+                self.traits.declare(item);
+                Def::Unknown
+            }
             Item::Const(item) => self.constant(&item.ty, &item.expr),
             Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
                 self.constant(&item.ty, &item.expr)
@@ -347,6 +315,8 @@ impl<'a> Items<'a> {
                 Def::Alias(added(&mut self.aliases, &item.ty, context))
             }
             Item::ExternCrate(item) if item.ident != "self" => {
+                self.macros.are_imported |=
+                    item.attrs.iter().any(|it| it.path().is_ident("macro_use"));
                 Def::External(vec![item.ident.to_string()])
             }
             _ => Def::Unknown,
@@ -363,12 +333,30 @@ impl<'a> Visit<'a> for Items<'a> {
 
     fn visit_block(&mut self, block: &'a Block) {
         let outer = self.context.scope;
-        if block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Item(_))) {
+        let declared = |stmt: &Stmt| match stmt {
+            Stmt::Macro(it) => self
+                .macros
+                .may_declare(&it.mac, &self.files[self.context.file]),
+            _ => vec![],
+        };
+        let declared = Vec::from_iter(block.stmts.iter().flat_map(declared));
+        if !declared.is_empty() || block.stmts.iter().any(|it| matches!(it, Stmt::Item(_))) {
             self.context.scope = self.open_scope(true);
             self.block_scopes.insert(block, self.context.scope);
         }
+        for name in declared {
+            self.bind(
+                name,
+                self.binding(Def::Unknown, &[], &Visibility::Inherited),
+            );
+        }
         visit::visit_block(self, block);
         self.context.scope = outer;
+    }
+
+    fn visit_expr_closure(&mut self, closure: &'a syn::ExprClosure) {
+        self.closures.insert(address_of(closure), closure);
+        visit::visit_expr_closure(self, closure);
     }
 
     fn visit_item(&mut self, item: &'a Item) {
@@ -383,7 +371,7 @@ impl<'a> Visit<'a> for Items<'a> {
                     this.implementation(item)
                 });
             }
-            Item::Macro(item) => return self.note_macro(item),
+            Item::Macro(item) => return self.item_macro(item),
             Item::Fn(it) => (&it.attrs, &it.vis, &it.sig.ident),
             Item::Const(it) => (&it.attrs, &it.vis, &it.ident),
             Item::Static(it) => (&it.attrs, &it.vis, &it.ident),

@@ -1,92 +1,88 @@
-//! `for`, `while` and `loop`.
-
-use syn::Expr;
-use syn::visit::{self, Visit};
+//! `while` and `loop`, and the jumps out of any loop.
 
 use super::Lowerer;
 use super::branch::has_let;
-use super::infer::{BOOL, Type, UNIT};
+use super::infer::{Type, UNIT};
 use super::term::{Term, range_of};
-use crate::graph::Arith;
-use crate::ir::{Block, ExprKind, Intrinsic, Jump, Loop, Stmt, StmtKind, VarId};
+use crate::ir::{Jump, Loop, Stmt, StmtKind, VarId};
 
-/// What a `for` goes through: the numbers from `first` up to `end`, or those elements of an array.
-struct Sequence {
-    first: VarId,
-    end: VarId,
-    /// A pointer to the array, and whether the items are references, and unique ones.
-    array: Option<(VarId, Option<bool>)>,
-    reversed: bool,
-    numbered: bool,
-}
-
-struct HasBreak(bool);
-
-impl Visit<'_> for HasBreak {
-    fn visit_expr(&mut self, expr: &Expr) {
-        self.0 |= matches!(expr, Expr::Break(_) | Expr::Macro(_));
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_stmt_macro(&mut self, call: &syn::StmtMacro) {
-        self.0 |= super::source::mentions(call.mac.tokens.clone(), "break");
-    }
-}
-
-/// Takes the adapters that are followed off an iterator. Gives their names, outermost first.
-fn adapters(mut iterator: &Expr) -> (Vec<String>, &Expr) {
-    const FOLLOWED: [&str; 7] = [
-        "enumerate",
-        "rev",
-        "copied",
-        "cloned",
-        "iter",
-        "iter_mut",
-        "into_iter",
-    ];
-    let mut names = Vec::new();
-    loop {
-        iterator = match iterator {
-            Expr::Paren(inner) => &inner.expr,
-            Expr::MethodCall(call)
-                if call.args.is_empty() && FOLLOWED.iter().any(|it| call.method == it) =>
-            {
-                names.push(call.method.to_string());
-                &call.receiver
-            }
-            _ => return (names, iterator),
-        }
-    }
+/// A loop or a block, while its body is lowered.
+pub(super) struct Breakable {
+    /// That of a loop.
+    label: Option<syn::Ident>,
+    /// Gets the value of each `break` that has one.
+    result: Option<VarId>,
+    /// Some `break` gives a value that is not followed.
+    is_opaque: bool,
 }
 
 impl Lowerer<'_> {
-    fn looped(&mut self, ty: Type, lower: impl FnOnce(&mut Self) -> Loop) -> Term {
-        self.valued(|this, stmts| {
-            stmts.push(this.synthetic(|this| StmtKind::Loop(Box::new(lower(this)))));
-            (ty, None)
+    fn tracked<T>(
+        &mut self,
+        label: &Option<syn::Label>,
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> (T, Breakable) {
+        self.loops.push(Breakable {
+            label: label.as_ref().map(|it| it.name.ident.clone()),
+            result: None,
+            is_opaque: false,
+        });
+        let lowered = lower(self);
+        (lowered, self.loops.pop().expect("it was just pushed"))
+    }
+
+    /// Runs `lower` on a loop with this label, or on a block.
+    pub fn breakable(
+        &mut self,
+        label: &Option<syn::Label>,
+        lower: impl FnOnce(&mut Self) -> Term,
+    ) -> Term {
+        self.tracked(label, lower).0
+    }
+
+    fn looped(&mut self, test: Option<&syn::Expr>, body: &syn::Block) -> Stmt {
+        self.synthetic(|this| {
+            StmtKind::Loop(Box::new(Loop {
+                init: None,
+                test: test.map(|test| this.condition(test).expr),
+                tests_first: true,
+                body: this.scoped(|this| this.loop_body(body, vec![])),
+                step: None,
+            }))
         })
     }
 
-    fn loop_body(&mut self, body: &syn::Block, mut stmts: Vec<Stmt>) -> Vec<Stmt> {
+    pub fn loop_body(&mut self, body: &syn::Block, mut stmts: Vec<Stmt>) -> Vec<Stmt> {
         self.statements(body, &mut stmts);
         stmts
     }
 
-    fn plain_body(&mut self, body: &syn::Block) -> Block {
-        self.scoped(|this| this.loop_body(body, vec![]))
-    }
-
-    pub fn endless(&mut self, body: &syn::Block) -> Term {
-        let mut has_break = HasBreak(false);
-        has_break.visit_block(body);
-        // A `break` with a value is not followed, so a loop that a region holds has none.
-        let ty = if has_break.0 { UNIT } else { Type::Never };
-        self.looped(ty, |this| Loop {
-            init: None,
-            test: None,
-            tests_first: true,
-            body: this.plain_body(body),
-            step: None,
+    pub fn endless(&mut self, it: &syn::ExprLoop) -> Term {
+        // A macro may hold a `break`.
+        let body = range_of(&it.body);
+        let may_end = self
+            .file()
+            .words(&body)
+            .any(|it| matches!(it, "break" | "!"));
+        self.valued(|this, stmts| {
+            let mut declaration = this.synthetic(|_| StmtKind::Declare(vec![]));
+            let (looped, found) = this.tracked(&it.label, |this| this.looped(None, &it.body));
+            if let Some(var) = found.result {
+                declaration.kind = StmtKind::Declare(vec![var]);
+                stmts.push(declaration);
+            }
+            stmts.push(looped);
+            match found.result {
+                _ if found.is_opaque => {
+                    found
+                        .result
+                        .iter()
+                        .for_each(|var| this.inference.escape(&this.variable_types[var.0]));
+                    (Type::Other, None)
+                }
+                Some(var) => (this.variable_types[var.0].clone(), Some(var)),
+                None => (if may_end { UNIT } else { Type::Never }, None),
+            }
         })
     }
 
@@ -98,304 +94,70 @@ impl Lowerer<'_> {
                 this.loop_body(&it.body, stmts)
             });
         }
-        self.looped(UNIT, |this| {
-            let test = Some(this.condition(&it.cond).expr);
-            Loop {
-                init: None,
-                test,
-                tests_first: true,
-                body: this.plain_body(&it.body),
-                step: None,
-            }
+        self.valued(|this, stmts| {
+            stmts.push(this.looped(Some(&it.cond), &it.body));
+            (UNIT, None)
         })
     }
 
-    pub fn jump(&mut self, jump: Jump) -> Term {
+    /// The position in `loops` of the loop that a jump is for.
+    fn jump_target(&self, label: &Option<syn::Lifetime>) -> Option<usize> {
+        let is_it = |it: &Breakable| {
+            label
+                .as_ref()
+                .is_none_or(|label| it.label.as_ref() == Some(&label.ident))
+        };
+        self.loops.iter().rposition(is_it)
+    }
+
+    fn jump(&mut self, jump: Jump, before: impl FnOnce(&mut Self, &mut Vec<Stmt>)) -> Term {
         self.valued(|this, stmts| {
+            before(this, stmts);
             stmts.push(this.synthetic(|_| StmtKind::Jump(jump)));
             (Type::Never, None)
         })
     }
 
-    pub fn for_each(&mut self, it: &syn::ExprForLoop) -> Term {
-        let first_mention = self.lowered.mentions.len();
-        self.valued(|this, stmts| {
-            let mut sequence = None;
-            stmts.push(this.synthetic(|this| match this.sequence(&it.expr) {
-                Ok((found, vars)) => {
-                    sequence = Some(found);
-                    StmtKind::Declare(vars)
-                }
-                Err(inside) => StmtKind::Expr(this.opaque("this iterator", inside, UNIT).expr),
-            }));
-            stmts.push(this.synthetic(|this| match sequence {
-                Some(sequence) => StmtKind::Loop(Box::new(this.counted(
-                    &it.pat,
-                    &it.expr,
-                    &sequence,
-                    first_mention,
-                    |this, names| this.loop_body(&it.body, vec![names]),
-                ))),
-                None => {
-                    let looped = this.repeated("this iterator", vec![], |this| {
-                        let names = this.at(range_of(&it.expr), |this| {
-                            this.unknown_names(&it.pat, vec![], first_mention)
-                        });
-                        this.loop_body(&it.body, vec![names])
-                    });
-                    super::stmt::statement(looped.expr)
-                }
-            }));
-            (UNIT, None)
-        })
+    pub fn continuing(&mut self, it: &syn::ExprContinue) -> Term {
+        match self.jump_target(&it.label) {
+            Some(target) if target + 1 == self.loops.len() => self.jump(Jump::Continue, |_, _| ()),
+            _ => self.opaque("a jump to an outer label", vec![], Type::Other),
+        }
     }
 
-    fn binding(
-        &mut self,
-        pattern: &syn::Pat,
-        first_mention: usize,
-        value: impl FnOnce(&mut Self) -> Term,
-    ) -> Stmt {
-        self.synthetic(|this| {
-            let mut value = value(this);
-            let mut pattern = pattern;
-            if let syn::Pat::Type(typed) = pattern {
-                let ty = this.written(&typed.ty);
-                (pattern, value) = (&typed.pat, this.coerced(value, &ty));
+    pub fn breaking(&mut self, it: &syn::ExprBreak) -> Term {
+        let target = self.jump_target(&it.label);
+        let Some(target) = target.filter(|target| target + 1 == self.loops.len()) else {
+            if let Some(target) = target {
+                self.loops[target].is_opaque |= it.expr.is_some();
             }
-            let vars = this.bind_pattern(pattern, value);
-            vars.iter().for_each(|&var| this.lend(var, first_mention));
-            this.open_scopes(&vars);
-            StmtKind::Declare(vars)
-        })
-    }
-
-    /// `iterator.fold(first, |so_far, item| …)`, as the loop that it is.
-    pub fn fold(&mut self, iterator: &Expr, first: &Expr, step: &syn::ExprClosure) -> Term {
-        let first_mention = self.lowered.mentions.len();
-        self.valued(|this, stmts| {
-            let mut start = None;
-            stmts.push(this.synthetic(|this| match this.sequence(iterator) {
-                Ok((sequence, mut vars)) if !this.items.trait_methods.contains_key("fold") => {
-                    let first = this.expr(first);
-                    let first = this.value(first);
-                    vars.push(this.hidden_variable(first));
-                    start = Some((sequence, vars[vars.len() - 1]));
-                    StmtKind::Declare(vars)
-                }
-                unknown => {
-                    let mut inside = unknown.err().unwrap_or_default();
-                    inside.extend([
-                        this.blind("this iterator", &range_of(iterator)),
-                        this.expr(first),
-                        this.closure(step),
-                    ]);
-                    StmtKind::Expr(this.opaque("this iterator", inside, UNIT).expr)
-                }
-            }));
-            let Some((sequence, so_far)) = start else {
-                return (Type::Other, None);
-            };
-            let result = this.result.take();
-            let body = |this: &mut Self, item| {
-                let mut stmts = vec![
-                    item,
-                    this.binding(&step.inputs[0], first_mention, |this| this.variable(so_far)),
-                ];
-                let (ty, var) = this.arm_body(&step.body, &mut stmts);
-                stmts.push(this.synthetic(|this| {
-                    let place = this.variable(so_far);
-                    let is_plain =
-                        this.inference.unify(&ty, &place.ty) && this.inference.is_certain(&ty);
-                    StmtKind::Expr(
-                        match var.filter(|_| is_plain).map(|var| this.variable(var)) {
-                            Some(value) => this.assign(place, value).expr,
-                            None => this.opaque("a `fold` of this type", vec![place], UNIT).expr,
-                        },
-                    )
-                }));
-                stmts
-            };
-            stmts.push(this.synthetic(|this| {
-                StmtKind::Loop(Box::new(this.counted(
-                    &step.inputs[1],
-                    iterator,
-                    &sequence,
-                    first_mention,
-                    body,
-                )))
-            }));
-            this.result = result;
-            (this.variable_types[so_far.0].clone(), Some(so_far))
-        })
-    }
-
-    /// With the variables to declare. Otherwise the parts of the iterator.
-    fn sequence(&mut self, iterator: &Expr) -> Result<(Sequence, Vec<VarId>), Vec<Term>> {
-        let (adapters, source) = adapters(iterator);
-        let mut rest = adapters.iter().map(String::as_str).peekable();
-        let mut take = |names: &[&str]| rest.next_if(|name| names.contains(name));
-        let (numbered, reversed) = (take(&["enumerate"]).is_some(), take(&["rev"]).is_some());
-        let (copied, start) = (
-            take(&["copied", "cloned"]),
-            take(&["iter", "iter_mut", "into_iter"]),
-        );
-        let is_followed = rest.next().is_none()
-            && !adapters
-                .iter()
-                .any(|it| self.items.trait_methods.contains_key(it));
-
-        let (first, end, array) = if let Expr::Range(syn::ExprRange {
-            start: Some(first),
-            end: Some(end),
-            limits,
-            ..
-        }) = source
-        {
-            let (first, mut end) = (self.expr(first), self.expr(end));
-            let agree = self.inference.unify(&first.ty, &end.ty);
-            if !agree || !is_followed || !matches!(self.type_of(&first), Type::Int(_)) {
-                return Err(vec![first, end]);
-            }
-            if matches!(limits, syn::RangeLimits::Closed(_)) {
-                let one = self.int(1, end.ty.clone());
-                end = self.checked(Arith::Add, end, one);
-            }
-            (first, end, None)
-        } else {
-            let whole = self.expr(source);
-            let by_reference = match (start, self.inference.shallow(&whole.ty)) {
-                (Some("iter"), _) => Some(false),
-                (Some("iter_mut"), _) => Some(true),
-                (_, Type::Ref(_, unique)) => Some(unique),
-                _ => None,
-            };
-            let array = self.peeled(whole);
-            let Type::Array(element, _) = self.type_of(&array) else {
-                return Err(vec![array]);
-            };
-            let is_copy = !element.contains(&|it| matches!(it, Type::Struct(_) | Type::Enum(_)));
-            if !is_followed || (copied.is_some() && !is_copy) {
-                return Err(vec![array]);
-            }
-            // Going through an array by value takes a copy of it first.
-            let array = if by_reference.is_some() {
-                array
-            } else {
-                self.value(array)
-            };
-            let pointer = self.borrow(array, false);
-            let (pointer, size) = (self.hidden_variable(pointer), Type::Int(self.size_type()));
-            let address = self.variable(pointer);
-            let length = self.intrinsic(Intrinsic::Length, vec![address], size.clone());
-            (
-                self.int(0, size),
-                length,
-                Some((pointer, by_reference.filter(|_| copied.is_none()))),
-            )
+            let inside = self.exprs(it.expr.as_deref());
+            return self.opaque("a jump to an outer label", inside, Type::Other);
         };
-        let [first, end] = [first, end].map(|bound| {
-            let bound = self.load(bound);
-            self.hidden_variable(bound)
-        });
-        let vars = array.iter().map(|it| it.0).chain([first, end]).collect();
-        Ok((
-            Sequence {
-                first,
-                end,
-                array,
-                reversed,
-                numbered,
-            },
-            vars,
-        ))
+        self.jump(Jump::Break, |this, stmts| {
+            if let Some(value) = &it.expr {
+                stmts.push(
+                    this.synthetic(|this| StmtKind::Expr(this.loop_result(target, value).expr)),
+                );
+            }
+        })
     }
 
-    /// `body` gets the statement that binds the pattern.
-    fn counted(
-        &mut self,
-        pattern: &syn::Pat,
-        iterator: &Expr,
-        sequence: &Sequence,
-        first_mention: usize,
-        body: impl FnOnce(&mut Self, Stmt) -> Vec<Stmt>,
-    ) -> Loop {
-        let (ty, mut counter) = (
-            self.variable_types[sequence.first.0].clone(),
-            sequence.first,
-        );
-        let init = self.synthetic(|this| {
-            let first = this.variable(sequence.first);
-            let first = this.load(first);
-            counter = this.hidden_variable(first);
-            StmtKind::Declare(vec![counter])
-        });
-        let [at, end] = [counter, sequence.end].map(|var| self.variable(var));
-        let test = Some(self.arith(Arith::Lt, at, end, BOOL).expr);
-        let body = self.scoped(|this| {
-            let item = |this: &mut Self| this.item_at(sequence, counter);
-            let names = this.at(range_of(iterator), |this| {
-                this.binding(pattern, first_mention, item)
-            });
-            body(this, names)
-        });
-        let operands = Box::new([self.variable(counter).expr, self.int(1, ty.clone()).expr]);
-        let within = self.ty(&ty);
-        let step = self.term(
-            ExprKind::Update {
-                arith: Arith::Add,
-                operands,
-                within,
-                gives_old: false,
-            },
-            ty,
-        );
-        Loop {
-            init: Some(init),
-            test,
-            tests_first: true,
-            body,
-            step: Some(step.expr),
-        }
-    }
-
-    fn item_at(&mut self, sequence: &Sequence, counter: VarId) -> Term {
-        let ty = self.variable_types[counter.0].clone();
-        let steps = |this: &mut Self| {
-            let [at, first] = [counter, sequence.first].map(|var| this.variable(var));
-            this.arith(Arith::Sub, at, first, ty.clone())
-        };
-        let mut item = self.variable(counter);
-        if sequence.reversed {
-            let (end, steps, one) = (
-                self.variable(sequence.end),
-                steps(self),
-                self.int(1, ty.clone()),
-            );
-            let last = self.arith(Arith::Sub, end, one, ty.clone());
-            item = self.arith(Arith::Sub, last, steps, ty.clone());
-        }
-        if let Some((pointer, by_reference)) = sequence.array {
-            let pointer = self.variable(pointer);
-            let array = self.peeled(pointer);
-            let Type::Array(element, _) = self.inference.shallow(&array.ty) else {
-                unreachable!("a sequence is of an array")
-            };
-            item = self.element(array, item, *element);
-            if let Some(unique) = by_reference {
-                item = self.borrow(item, unique);
+    /// Puts the value of a `break` into its loop's variable. That has no name, so a region which
+    /// holds the `break` holds the whole loop.
+    fn loop_result(&mut self, target: usize, value: &syn::Expr) -> Term {
+        let value = self.expr(value);
+        if value.ty != UNIT && self.type_of(&value).is_known() {
+            let known = self.loops[target].result;
+            let var =
+                known.unwrap_or_else(|| self.new_variable(String::new(), value.ty.clone(), None));
+            self.loops[target].result = Some(var);
+            let place = self.variable(var);
+            if self.inference.unify(&place.ty, &value.ty) {
+                return self.assign(place, value);
             }
         }
-        if sequence.numbered {
-            let size = Type::Int(self.size_type());
-            let [at, first] = [counter, sequence.first].map(|var| {
-                let bound = self.variable(var);
-                self.converted(bound, size.clone())
-            });
-            let number = self.arith(Arith::Sub, at, first, size.clone());
-            let ty = Type::Tuple(vec![size, item.ty.clone()]);
-            item = self.parts(vec![number, item], ty);
-        }
-        item
+        self.loops[target].is_opaque = true;
+        self.opaque("a `break` of this type", vec![value], UNIT)
     }
 }

@@ -3,30 +3,44 @@
 //! Spans here count ticks, not bytes: code is numbered in the order in which it is lowered, so an
 //! image expression can be moved in front of its statement, and a constant to where it is used.
 
+mod assign;
+mod attributes;
 mod branch;
 mod call;
+mod closure;
 mod expr;
 mod hoist;
 mod image;
 mod infer;
 mod items;
+mod loans;
 mod loops;
+mod lowered;
+mod macros;
+mod methods;
 mod numbers;
 mod opaque;
 mod operator;
+mod parameters;
+mod path;
 mod pattern;
+mod print;
 mod resolve;
+mod sequence;
 pub(crate) mod source;
 mod stmt;
 mod term;
 mod types;
 mod variables;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::ir::{FnId, Function, Language, Program, RecordId, VarId};
+pub(crate) use lowered::*;
+pub(crate) use print::PRINTED;
+
+use crate::ir::{FnId, Function, Language, RecordId, VarId};
 use crate::span::Span;
 use infer::{Inference, Type};
 use items::{Context, Items};
@@ -35,116 +49,15 @@ use source::{Config, File};
 /// Passes of inference that may still take back what they found. Later ones only add, so they end.
 const FREE_PASSES: usize = 6;
 
-#[derive(Default)]
-pub(crate) struct Lowered {
-    pub program: Program,
-    /// The file and the offset of each tick.
-    pub positions: Vec<(usize, usize)>,
-    /// For each function of the program.
-    pub hosts: Vec<Host>,
-    /// For each variable.
-    pub locals: Vec<Local>,
-    /// For each record.
-    pub records: Vec<RecordKind>,
-    /// The statements that a region can start or end with, by their first tick.
-    pub sites: BTreeMap<usize, Site>,
-    /// In the order of their ticks.
-    pub mentions: Vec<Mention>,
-}
-
-/// A function, as a place for regions.
-#[derive(Default)]
-pub(crate) struct Host {
-    pub name: Span,
-    pub marked: bool,
-    /// No code can be inserted: it is `const`, or has macros that may name its variables.
-    pub closed: bool,
-    pub file: usize,
-    /// With the braces.
-    pub body: Range<usize>,
-    /// The modules that it is in.
-    pub scopes: Vec<usize>,
-    /// The variant that its results are wrapped in.
-    pub success: Option<&'static str>,
-    /// The numbers of its variables.
-    pub variables: Range<usize>,
-}
-
-#[derive(Default)]
-pub(crate) struct Local {
-    /// Where its name is written, if it has one.
-    pub name: Option<usize>,
-    pub mutable: bool,
-    /// It is declared without a value, so a region that assigns it cannot look at it first.
-    pub unset: bool,
-    /// It is a `&mut`, or holds one.
-    pub unique: bool,
-    /// For a path of fields that is taken as a variable: where that starts.
-    pub part_of: Option<Path>,
-    /// What it may borrow, and whether it may do so exclusively.
-    pub loans: Vec<(Path, bool)>,
-    /// It holds any kind of image or reference to one, as far as is known.
-    pub is_view: bool,
-    /// A closure captures it.
-    pub captured: bool,
-    /// The ticks at which it or a part of it is moved, and at which all of it is assigned.
-    pub moved: Vec<usize>,
-    pub assigned: Vec<usize>,
-}
-
-/// A variable, and the fields that are taken from it in turn.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Path {
-    pub var: VarId,
-    pub fields: Vec<String>,
-}
-
-pub(crate) struct Mention {
-    pub tick: usize,
-    pub path: Path,
-}
-
-pub(crate) enum RecordKind {
-    /// With the module that can see each field.
-    Struct(Vec<usize>),
-    Tuple,
-    Kernel,
-    Connexity,
-    Enum,
-}
-
-/// The text that a statement of the IR stands for.
-pub(crate) struct Site {
-    pub span: Span,
-    pub range: Range<usize>,
-    pub kind: SiteKind,
-}
-
-pub(crate) enum SiteKind {
-    Statement,
-    /// An expression whose value is that of a block, or is used where it stands. The statement
-    /// puts the value in a variable, unless it is `()`.
-    Value {
-        var: Option<VarId>,
-        success: Option<&'static str>,
-    },
-    /// An expression of the statement that starts at `before`, which the IR has in a variable first.
-    Hoisted {
-        var: VarId,
-        before: usize,
-    },
-}
-
-/// The variable that is set when arithmetic on a measure would panic.
-pub(crate) const OVERFLOW: VarId = VarId(0);
-
 /// What passes over the code hand on, beside types.
 #[derive(Default)]
 struct Memory {
     /// The calls that were found to compute on images, by their addresses.
     image_calls: HashSet<usize>,
-    /// Those of them that are to the crate's own functions, and give a plain value.
+    /// Those of them that are not written as an operation's method, and give a plain value.
     plain_calls: HashSet<usize>,
+    /// The method calls whose results are used as only an image is.
+    image_chains: HashSet<usize>,
     /// The arguments of macros. They are kept so that their addresses stay the same.
     arguments: HashMap<usize, Option<Rc<[syn::Expr]>>>,
 }
@@ -162,8 +75,8 @@ struct Lowerer<'a> {
 
     context: Context<'a>,
     function: FnId,
-    /// The bytes of the function's body.
-    body: Range<usize>,
+    /// The function is `unsafe`, or has such a block.
+    is_unsafe: bool,
     /// `None` inside a closure.
     result: Option<Type>,
     /// The variables in scope, innermost last.
@@ -172,10 +85,17 @@ struct Lowerer<'a> {
     is_local: bool,
     /// The expressions that are in variables already, by their addresses.
     hoisted: HashMap<usize, VarId>,
+    /// The loops and labelled blocks around the code at hand, innermost last.
+    loops: Vec<loops::Breakable>,
+    /// The variables that hold a closure whose calls are followed.
+    closures: HashMap<VarId, closure::Callable<'a>>,
+    /// Where the statement starts whose attributes were last found to be harmless.
+    excused: Option<usize>,
     /// The file and the bytes of the code at hand.
     here: (usize, Range<usize>),
+    /// How deep the code at hand is nested.
     depth: usize,
-    /// How many constants or types from elsewhere are being lowered.
+    /// How many constants, types or closures from elsewhere are being lowered.
     quoting: usize,
 }
 
@@ -201,28 +121,6 @@ pub(crate) fn lower(files: &[File], config: &Config, everything: bool) -> Lowere
     unreachable!("inference ends")
 }
 
-/// The file and the offset of each tick.
-pub(crate) struct Positions(Vec<(usize, usize)>);
-
-impl Positions {
-    /// The file and the bytes that a span stands for.
-    pub fn locate(&self, span: Span) -> (usize, Range<usize>) {
-        let ((file, start), (_, end)) = (self.0[span.start], self.0[span.end]);
-        (file, start.min(end)..start.max(end))
-    }
-}
-
-impl Lowered {
-    pub fn into_positions(self) -> Positions {
-        Positions(self.positions)
-    }
-
-    pub fn last_site(&self, span: Span) -> Option<&Site> {
-        let mut inside = self.sites.range(span.range()).map(|(_, site)| site);
-        inside.find(|site| site.span.end == span.end)
-    }
-}
-
 impl<'a> Lowerer<'a> {
     fn new(items: &'a Items<'a>, inference: &'a mut Inference, memory: &'a mut Memory) -> Self {
         let mut lowerer = Lowerer {
@@ -236,11 +134,14 @@ impl<'a> Lowerer<'a> {
             variable_types: vec![],
             context: Context::default(),
             function: FnId(0),
-            body: 0..0,
+            is_unsafe: false,
             result: None,
             names: vec![],
             is_local: false,
             hoisted: HashMap::new(),
+            loops: vec![],
+            closures: HashMap::new(),
+            excused: None,
             here: (0, 0..0),
             depth: 0,
             quoting: 0,
@@ -248,6 +149,11 @@ impl<'a> Lowerer<'a> {
         lowerer.lowered.program.language = Language::Rust;
         lowerer.declare_overflow();
         lowerer
+    }
+
+    /// The file that the code at hand is written in.
+    fn file(&self) -> &'a File {
+        &self.items.files[self.context.file]
     }
 
     fn function_id(&mut self, item: usize) -> FnId {
@@ -287,7 +193,9 @@ impl<'a> Lowerer<'a> {
         let body_range = function.body.brace_token.span.join().byte_range();
         (self.context, self.function) = (context.clone(), FnId(self.lowered.hosts.len()));
         (self.here, self.is_local) = ((context.file, body_range.clone()), false);
-        self.body = body_range.clone();
+        self.excused = None;
+        let text = term::range_of(function.signature).start..body_range.end;
+        self.is_unsafe = self.file().has_word(&text, "unsafe");
         let (start, first_variable) = (self.tick(body_range.start), self.lowered.locals.len());
         let (types, result) = self.signature(item);
         let is_known = types.iter().chain([&result]).all(Type::is_known);
@@ -307,9 +215,7 @@ impl<'a> Lowerer<'a> {
         body.span = span;
 
         let name = self.at(term::range_of(&function.signature.ident), Self::span);
-        let has_macros = items.files[context.file]
-            .words(&body_range)
-            .any(|it| it == "macro_rules");
+        let has_macros = self.file().has_word(&body_range, "macro_rules");
         self.lowered.hosts.push(Host {
             name,
             marked: context.marked,

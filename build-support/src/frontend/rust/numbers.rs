@@ -96,6 +96,7 @@ impl Lowerer<'_> {
         if let Type::Real(_) = self.inference.settled(&ty) {
             let callee = match (name, operands.len()) {
                 ("abs", 1) => Callee::Abs,
+                ("sqrt", 1) => Callee::SquareRoot,
                 ("floor", 1) => Callee::Floor,
                 ("ceil", 1) => Callee::Ceiling,
                 ("round", 1) => Callee::Intrinsic(Intrinsic::Round),

@@ -235,7 +235,7 @@ impl Lowerer<'_> {
             return match self.inference.shallow(&operand.ty) {
                 Type::Ref(inner, _) => self.pointee(operand, *inner),
                 Type::View { .. } => self.borrow(operand, false),
-                _ => self.opaque("`*` on this type", vec![operand], Type::Other),
+                _ => self.unknown_pointee(operand, it),
             };
         }
         let operand = self.peeled(operand);

@@ -1,44 +1,57 @@
 //! Patterns: the variables that they bind, and the values that they match.
 
-use syn::Pat;
 use syn::visit::{self, Visit};
+use syn::{Pat, PatSlice, PatTuple};
 
-use super::Lowerer;
 use super::infer::{BOOL, Type};
-use super::items::Namespace;
+use super::items::{Def, Namespace};
+use super::path::field_name;
 use super::term::{Term, range_of};
+use super::{Event, Lowerer};
 use crate::ir::VarId;
 
 /// Collects the names in a pattern, and the types that are given to them.
 #[derive(Default)]
-struct Names<'p>(Vec<(&'p syn::PatIdent, Option<&'p syn::Type>)>);
+struct Names<'p> {
+    names: Vec<(&'p syn::PatIdent, Option<&'p syn::Type>)>,
+    macros: Vec<&'p syn::Macro>,
+}
 
 impl<'p> Visit<'p> for Names<'p> {
     fn visit_pat_ident(&mut self, name: &'p syn::PatIdent) {
-        self.0.push((name, None));
+        self.names.push((name, None));
         visit::visit_pat_ident(self, name);
     }
 
     fn visit_pat_type(&mut self, typed: &'p syn::PatType) {
         match &*typed.pat {
-            Pat::Ident(name) if name.by_ref.is_none() => self.0.push((name, Some(&typed.ty))),
+            Pat::Ident(name) if name.by_ref.is_none() => self.names.push((name, Some(&typed.ty))),
             pattern => self.visit_pat(pattern),
         }
+    }
+
+    fn visit_macro(&mut self, call: &'p syn::Macro) {
+        self.macros.push(call);
     }
 
     fn visit_expr(&mut self, _: &'p syn::Expr) {}
 }
 
 impl Lowerer<'_> {
-    /// Whether a name in a pattern is a new variable, and not a constant or a variant.
-    fn is_binding(&self, name: &syn::PatIdent) -> bool {
+    fn item_named(&self, name: &syn::PatIdent) -> Option<Def> {
         let name = name.ident.to_string();
-        let declared = self
-            .items
-            .declared(&name, Namespace::Values, self.context.scope);
-        use super::items::Def::{Constant, Struct, Variant};
-        !name.starts_with(char::is_uppercase)
-            && !matches!(declared, Some(Constant(_) | Struct(_) | Variant(..)))
+        self.items
+            .declared(&name, Namespace::Values, self.context.scope)
+    }
+
+    /// Whether a name in a pattern looks like a new variable, and not like a constant or a variant.
+    fn is_binding(&self, name: &syn::PatIdent) -> bool {
+        let item = self.item_named(name);
+        !name.ident.to_string().starts_with(char::is_uppercase)
+            && !matches!(
+                item,
+                Some(Def::Constant(_) | Def::Struct(_) | Def::Variant(..))
+            )
     }
 
     fn bind_name(&mut self, name: &syn::PatIdent, value: Term) -> VarId {
@@ -53,8 +66,11 @@ impl Lowerer<'_> {
     /// The variables to declare, in order, for a pattern that always matches.
     pub fn bind_pattern(&mut self, pattern: &Pat, value: Term) -> Vec<VarId> {
         let ty = self.inference.shallow(&value.ty);
-        let is_listed = |parts: Vec<&Pat>, count| {
-            parts.len() == count && !parts.iter().any(|it| matches!(it, Pat::Rest(_)))
+        // The number of parts that a tuple or an array has.
+        let count = match self.inner_type(&ty) {
+            Type::Tuple(types) => Some(types.len()),
+            Type::Array(_, length) => length,
+            _ => None,
         };
         match (pattern, &ty) {
             (Pat::Paren(inner), _) => self.bind_pattern(&inner.pat, value),
@@ -74,16 +90,16 @@ impl Lowerer<'_> {
                 let place = self.pointee(value, *pointee.clone());
                 self.bind_pattern(&inner.pat, place)
             }
-            (Pat::Tuple(list), _) if matches!(self.inner_type(&ty), Type::Tuple(types) if is_listed(list.elems.iter().collect(), types.len())) => {
-                self.bind_parts(list.elems.iter().enumerate().collect(), value)
-            }
-            (Pat::Slice(list), _) if matches!(self.inner_type(&ty), Type::Array(_, Some(length)) if is_listed(list.elems.iter().collect(), length)) => {
-                self.bind_parts(list.elems.iter().enumerate().collect(), value)
+            (Pat::Tuple(PatTuple { elems, .. }) | Pat::Slice(PatSlice { elems, .. }), _)
+                if count == Some(elems.len())
+                    && !elems.iter().any(|it| matches!(it, Pat::Rest(_))) =>
+            {
+                self.bind_parts(pattern, elems.iter().enumerate().collect(), value)
             }
             (Pat::Struct(it), _) if matches!(self.inner_type(&ty), Type::Struct(_)) => {
                 let fields = self.fields(&self.inner_type(&ty));
                 let number = |field: &syn::FieldPat| {
-                    let name = super::expr::field_name(&field.member);
+                    let name = field_name(&field.member);
                     fields
                         .iter()
                         .position(|it| it.0 == name)
@@ -95,12 +111,22 @@ impl Lowerer<'_> {
                     .map(|field| Some((number(field)?, &*field.pat)))
                     .collect()
                 {
-                    Some(parts) => self.bind_parts(parts, value),
+                    Some(parts) => self.bind_parts(pattern, parts, value),
                     None => self.bind_unknown(pattern, vec![value]),
                 }
             }
             _ => self.bind_unknown(pattern, vec![value]),
         }
+    }
+
+    /// As `bind_pattern`, for a parameter of a closure, which may have a type.
+    pub fn bind_typed(&mut self, pattern: &Pat, value: Term) -> Vec<VarId> {
+        let Pat::Type(typed) = pattern else {
+            return self.bind_pattern(pattern, value);
+        };
+        let ty = self.written(&typed.ty);
+        let value = self.coerced(value, &ty);
+        self.bind_pattern(&typed.pat, value)
     }
 
     /// The type behind one reference, or else the type itself.
@@ -112,28 +138,25 @@ impl Lowerer<'_> {
     }
 
     /// Binds the elements or fields of these numbers. Those of a reference are references.
-    fn bind_parts(&mut self, parts: Vec<(usize, &Pat)>, value: Term) -> Vec<VarId> {
+    fn bind_parts(&mut self, whole: &Pat, parts: Vec<(usize, &Pat)>, value: Term) -> Vec<VarId> {
         let own = self.inference.shallow(&value.ty);
-        let (ty, unique) = (
-            self.inner_type(&own),
-            if let Type::Ref(_, it) = own {
-                Some(it)
-            } else {
-                None
-            },
-        );
-        let moved =
-            Self::owner(&value.expr).filter(|_| unique.is_none() && ty.contains(&Type::is_image));
-        let pointer = if unique.is_some() {
-            self.load(value)
-        } else {
-            self.borrow(value, false)
+        let ty = self.inner_type(&own);
+        let unique = match own {
+            Type::Ref(_, unique) => Some(unique),
+            _ => None,
         };
-        if let Some(var) = moved {
-            self.lowered.locals[var.0]
-                .moved
-                .push(pointer.expr.span.start);
+        // Before edition 2024, `mut` and `&` inside such a pattern bind by value again.
+        let resets = |word| matches!(word, "mut" | "&");
+        if unique.is_some() && self.file().words(&range_of(whole)).any(resets) {
+            return self.bind_unknown(whole, vec![value]);
         }
+        if unique.is_none() && ty.contains(&Type::is_image) {
+            self.record_event(&value, Event::Moved);
+        }
+        let pointer = match unique {
+            Some(_) => self.load(value),
+            None => self.borrow(value, false),
+        };
         let mut vars = vec![self.hidden_variable(pointer)];
         let fields = self.fields(&ty);
         for (number, pattern) in parts {
@@ -160,7 +183,10 @@ impl Lowerer<'_> {
         names.visit_pat(pattern);
         let source = self.opaque("this pattern", inside, Type::Other);
         let mut vars = vec![self.hidden_variable(source)];
-        for (name, written) in names.0 {
+        for call in names.macros {
+            vars.extend(self.redeclared("a macro", &range_of(call)));
+        }
+        for (name, written) in names.names {
             let ty = written.map_or(Type::Other, |ty| self.written(ty));
             let value = self.opaque("this pattern", vec![], ty);
             // A constant's name would hide that constant.
@@ -220,6 +246,7 @@ impl Lowerer<'_> {
             Pat::Lit(literal) => self.literal(&literal.lit, false),
             Pat::Path(path) if path.qself.is_none() => self.item(&path.path, path),
             Pat::Ident(name) if name.subpat.is_none() && !self.is_binding(name) => {
+                self.item_named(name)?;
                 self.item(&name.ident.clone().into(), name)
             }
             _ => return None,
@@ -227,9 +254,16 @@ impl Lowerer<'_> {
         self.compare("matches", value, constant).ok()
     }
 
-    /// The name that a pattern gives to the whole value, if that is all that it does.
-    pub fn whole_binding<'p>(&self, pattern: &'p Pat) -> Option<&'p Pat> {
-        let is_name = matches!(pattern, Pat::Ident(it) if it.subpat.is_none() && it.by_ref.is_none() && self.is_binding(it));
-        is_name.then_some(pattern)
+    /// Whether all that the pattern of a `match` arm does is to name the whole value. Another
+    /// crate's constant may look the same, so the arm must make no sense otherwise.
+    pub fn binds_whole(&self, pattern: &Pat, guard: Option<&syn::Expr>, is_last: bool) -> bool {
+        let Pat::Ident(it) = pattern else {
+            return false;
+        };
+        let name = it.ident.to_string();
+        let is_meant = guard.map_or(is_last, |guard| {
+            name.starts_with('_') || self.file().has_word(&range_of(guard), &name)
+        });
+        is_meant && it.subpat.is_none() && it.by_ref.is_none() && self.is_binding(it)
     }
 }

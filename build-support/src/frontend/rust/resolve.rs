@@ -62,18 +62,6 @@ impl Items<'_> {
         }
     }
 
-    /// Whether the crate has a method of this name that does not take `&self`.
-    pub fn may_change_receiver(&self, name: &str) -> bool {
-        let mut members = self.members.get(name).into_iter().flatten();
-        members.any(|member| {
-            let Def::Function(at) = member.def else {
-                return true;
-            };
-            let receiver = self.functions[at].0.signature.receiver();
-            receiver.is_some_and(|it| !matches!(it.kind, syn::ReceiverKind::Reference(.., None)))
-        })
-    }
-
     pub fn is_within(&self, scope: ScopeId, outer: ScopeId) -> bool {
         std::iter::successors(Some(scope), |&it| self.scopes[it].parent).any(|it| it == outer)
     }
@@ -163,7 +151,7 @@ impl Items<'_> {
         id: ScopeId,
         pending: &mut Pending,
     ) -> Option<Def> {
-        if namespace == Namespace::Values && self.macro_names.contains(name) {
+        if namespace == Namespace::Values && self.macros.may_define(name) {
             return Some(Def::Unknown);
         }
         let (scope, found) = (

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::punctuated::Punctuated;
+use syn::visit::Visit;
 use syn::{Attribute, Expr, ExprLit, Item, ItemMod, Lit, Meta, Token};
 
 /// How many modules may stand around a file. `#[path]` can make a cycle of them.
@@ -36,7 +37,7 @@ pub(crate) struct File {
     /// In the order of the text.
     pub tokens: Vec<Lexeme>,
     pub(super) syntax: syn::File,
-    /// The file of each `mod name;`, by where the name starts.
+    /// The file of each `mod name;` and `include!`, by where its name or argument starts.
     pub(super) modules: HashMap<usize, usize>,
 }
 
@@ -120,6 +121,11 @@ pub(super) fn mentions(tokens: TokenStream, word: &str) -> bool {
     })
 }
 
+/// Whether an attribute has this word between its brackets.
+pub(super) fn lists(attribute: &Attribute, word: &str) -> bool {
+    matches!(&attribute.meta, Meta::List(list) if mentions(list.tokens.clone(), word))
+}
+
 impl File {
     /// `None` for text that is not Rust, which rustc will report.
     fn parse(path: &Path, saved: &str) -> Option<File> {
@@ -139,22 +145,19 @@ impl File {
 
     /// The line and the column of an offset, counted from 1 as rustc does.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        let lines = self.text[..offset].split('\n');
-        (
-            lines.clone().count(),
-            1 + lines
-                .clone()
-                .next_back()
-                .unwrap_or_default()
-                .chars()
-                .count(),
-        )
+        let before = &self.text[..offset];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (before.split('\n').count(), 1 + line.chars().count())
     }
 
     /// The number of the first token that starts at `offset` or later.
     pub fn token_at(&self, offset: usize) -> usize {
         self.tokens
             .partition_point(|token| token.range.start < offset)
+    }
+
+    pub fn has_word(&self, range: &Range<usize>, word: &str) -> bool {
+        self.words(range).any(|it| it == word)
     }
 
     pub fn words(&self, range: &Range<usize>) -> impl Iterator<Item = &str> {
@@ -168,23 +171,16 @@ impl File {
 
 fn flatten(stream: TokenStream, depth: usize, list: &mut Vec<Lexeme>) -> Option<()> {
     for token in stream {
-        let mut range = token.span().byte_range();
-        let mut kind = LexemeKind::Close;
-        match &token {
+        let Range { start, end } = token.span().byte_range();
+        let lexeme = |range, kind| Lexeme { range, kind };
+        match token {
             TokenTree::Group(group) => {
-                let range = range.start..range.start + 1;
-                list.push(Lexeme {
-                    range,
-                    kind: LexemeKind::Open,
-                });
+                list.push(lexeme(start..start + 1, LexemeKind::Open));
                 flatten(group.stream(), depth.checked_sub(1)?, list)?;
+                list.push(lexeme(end - 1..end, LexemeKind::Close));
             }
-            _ => kind = LexemeKind::Word(token.to_string()),
+            _ => list.push(lexeme(start..end, LexemeKind::Word(token.to_string()))),
         }
-        if let LexemeKind::Close = kind {
-            range.start = range.end - 1;
-        }
-        list.push(Lexeme { range, kind });
     }
     Some(())
 }
@@ -222,6 +218,8 @@ impl Loader<'_> {
         };
         let mut wanted = Vec::new();
         declared_modules(&file.syntax.items, beside, &below, &mut wanted);
+        let mut included = Included(beside, &mut wanted);
+        included.visit_file(&file.syntax);
         let number = self.files.len();
         self.files.push(file);
         self.ancestors.push(path.to_owned());
@@ -238,7 +236,22 @@ impl Loader<'_> {
     }
 }
 
+/// The files that may be meant, each with whether it owns its folder.
 type Candidates = Vec<(PathBuf, bool)>;
+
+/// Collects the files that `include!` brings in among items. They lie beside the one that names them.
+struct Included<'a>(&'a Path, &'a mut Vec<(usize, Candidates)>);
+
+impl Visit<'_> for Included<'_> {
+    fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
+        if item.mac.path.is_ident("include")
+            && let Ok(name) = item.mac.parse_body::<syn::LitStr>()
+        {
+            let at = item.mac.delimiter.span().join().byte_range().start;
+            self.1.push((at, vec![(self.0.join(name.value()), true)]));
+        }
+    }
+}
 
 /// A `#[path]` starts from `beside`, and a module's name from `below`.
 fn declared_modules(
@@ -257,8 +270,8 @@ fn declared_modules(
         else {
             continue;
         };
-        let moves = |attribute: &Attribute| matches!(&attribute.meta, Meta::List(list) if mentions(list.tokens.clone(), "path"));
-        if attrs.iter().any(moves) {
+        // A `cfg_attr` may choose its file.
+        if attrs.iter().any(|it| lists(it, "path")) {
             continue;
         }
         let given = attrs

@@ -2,10 +2,21 @@
 
 use std::ops::Range;
 
+use super::attributes;
 use super::infer::{Type, UNIT};
 use super::term::{Term, range_of};
 use super::{Lowerer, Site, SiteKind};
 use crate::ir::{Block, Expr, ExprKind, Stmt, StmtKind, Ty, VarId};
+
+/// What becomes of a statement's value.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Discarded,
+    /// It is the value of its block.
+    Tail,
+    /// It is that if a `cfg` leaves out what follows.
+    Unsure,
+}
 
 /// An expression as a statement, in which jumps can be followed.
 pub(super) fn statement(expr: Expr) -> StmtKind {
@@ -67,6 +78,14 @@ impl Lowerer<'_> {
             );
         }
         stmt
+    }
+
+    /// Runs `lower` on code whose text cannot take insertions.
+    pub fn without_sites<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.lowered.positions.len();
+        let lowered = lower(self);
+        self.lowered.sites.split_off(&first);
+        lowered
     }
 
     /// Adds the statement that computes a block's value. Gives the value's type, and its variable.
@@ -174,62 +193,91 @@ impl Lowerer<'_> {
             .block_scopes
             .get(&std::ptr::from_ref(block))
             .unwrap_or(&outer);
+        let config = self.items.config;
+        let is_compiled = |stmt| config.enables(attributes::of_statement(stmt));
+        // The value comes from the last statement that is compiled, which may be any from here on.
+        let is_sure = |stmt| is_compiled(stmt) == Some(true);
+        let last_sure = block.stmts.iter().rposition(is_sure).unwrap_or(0);
         let mut result = (UNIT, None);
         for (at, stmt) in block.stmts.iter().enumerate() {
-            let (range, is_last) = (range_of(stmt), at + 1 == block.stmts.len());
-            match stmt {
-                syn::Stmt::Item(_) if stmts.is_empty() => {}
-                // It would be out of reach if a region took it into its own braces.
-                syn::Stmt::Item(_) => stmts.push(self.unread(range, "an item", &[])),
-                syn::Stmt::Local(local) if local.attrs.is_empty() => {
-                    self.local(local, range, stmts)
-                }
-                syn::Stmt::Local(_) => {
-                    let names = self.words_in(&range);
-                    stmts.push(self.unread(range, "a statement with an attribute", &names));
-                }
-                syn::Stmt::Expr(expr, None) if is_last => {
-                    self.hoist(expr, range.start, stmts);
-                    result = self.tail(range, stmts, |this| this.whole_expr(expr));
-                }
-                syn::Stmt::Expr(expr, _) => {
-                    self.hoist(expr, range.start, stmts);
-                    stmts.push(self.site(range, |this| {
-                        let term = this.whole_expr(expr);
-                        if term.ty == Type::Never {
-                            result.0 = Type::Never;
-                        }
-                        (statement(this.value(term).expr), Some(SiteKind::Statement))
-                    }));
-                }
-                syn::Stmt::Macro(it)
-                    if it.attrs.is_empty() && self.standard_macro(&it.mac).is_some() =>
-                {
-                    self.hoist_from_macro(&it.mac, range.start, stmts);
-                    let lower = |this: &mut Self| this.invocation(&it.mac);
-                    if is_last && it.semi_token.is_none() {
-                        result = self.tail(range, stmts, lower);
-                        continue;
-                    }
-                    stmts.push(self.site(range, |this| {
-                        let term = lower(this);
-                        if term.ty == Type::Never {
-                            result.0 = Type::Never;
-                        }
-                        (statement(term.expr), Some(SiteKind::Statement))
-                    }));
-                }
-                syn::Stmt::Macro(it) => {
-                    let names = self.words_in(&range);
-                    stmts.push(self.unread(range, "a macro", &names));
-                    if is_last && it.semi_token.is_none() {
-                        result.0 = Type::Other;
-                    }
-                }
+            if is_compiled(stmt) == Some(false) {
+                continue;
             }
+            let is_open = match stmt {
+                syn::Stmt::Expr(_, semicolon) => semicolon.is_none(),
+                syn::Stmt::Macro(it) => it.semi_token.is_none(),
+                _ => false,
+            };
+            let ending = match is_open && at >= last_sure {
+                true if at + 1 == block.stmts.len() => Ending::Tail,
+                true => Ending::Unsure,
+                false => Ending::Discarded,
+            };
+            result = self.one_statement(stmt, ending, stmts).unwrap_or(result);
         }
         self.context.scope = outer;
         result
+    }
+
+    /// Gives the block's type and the variable with its value, if the statement decides those.
+    fn one_statement(
+        &mut self,
+        stmt: &syn::Stmt,
+        ending: Ending,
+        stmts: &mut Vec<Stmt>,
+    ) -> Option<(Type, Option<VarId>)> {
+        let (range, attributes) = (range_of(stmt), attributes::of_statement(stmt));
+        let is_plain = attributes.iter().all(attributes::is_harmless)
+            && self.items.config.enables(attributes).is_some();
+        if is_plain && !attributes.is_empty() {
+            self.excused = Some(range.start);
+        }
+        let what = match stmt {
+            syn::Stmt::Item(_) if stmts.is_empty() => return None,
+            // It would be out of reach if a region took it into its own braces.
+            syn::Stmt::Item(_) => "an item",
+            syn::Stmt::Expr(expr, _) => {
+                self.hoist(expr, range.start, stmts);
+                return self.evaluated(range, ending, stmts, |this| this.whole_expr(expr));
+            }
+            _ if !is_plain => "a statement with an attribute",
+            syn::Stmt::Local(local) => {
+                self.local(local, range, stmts);
+                return None;
+            }
+            syn::Stmt::Macro(it) if self.standard_macro(&it.mac).is_some() => {
+                self.hoist_from_macro(&it.mac, range.start, stmts);
+                return self.evaluated(range, ending, stmts, |this| this.invocation(&it.mac));
+            }
+            syn::Stmt::Macro(_) => "a macro",
+        };
+        stmts.push(self.unread(stmt, range, what));
+        (ending != Ending::Discarded).then_some((Type::Other, None))
+    }
+
+    /// As `one_statement`, for one that is the expression that `lower` gives.
+    fn evaluated(
+        &mut self,
+        range: Range<usize>,
+        ending: Ending,
+        stmts: &mut Vec<Stmt>,
+        lower: impl FnOnce(&mut Self) -> Term,
+    ) -> Option<(Type, Option<VarId>)> {
+        if ending == Ending::Tail {
+            return Some(self.tail(range, stmts, lower));
+        }
+        let mut ty = None;
+        stmts.push(self.site(range, |this| {
+            let mut term = lower(this);
+            if ending == Ending::Unsure {
+                term = this.opaque("a value before a `cfg`", vec![term], Type::Other);
+            }
+            if term.ty == Type::Never || ending == Ending::Unsure {
+                ty = Some(term.ty.clone());
+            }
+            (statement(this.value(term).expr), Some(SiteKind::Statement))
+        }));
+        ty.map(|ty| (ty, None))
     }
 
     fn local(&mut self, local: &syn::Local, range: Range<usize>, stmts: &mut Vec<Stmt>) {
@@ -265,57 +313,11 @@ impl Lowerer<'_> {
                 value = this.coerced(value, &ty);
             }
             let vars = this.bind_pattern(pattern, value);
-            vars.iter().for_each(|&var| this.lend(var, first_mention));
-            this.open_scopes(&vars);
+            if let (syn::Expr::Closure(closure), &[var]) = (&*init.expr, &vars[..]) {
+                this.note_closure(var, closure, first_mention);
+            }
+            this.introduce(&vars, first_mention);
             (StmtKind::Declare(vars), Some(SiteKind::Statement))
         }));
-    }
-
-    /// The variables that arguments go to, and a statement that takes apart those with patterns.
-    pub fn parameters(
-        &mut self,
-        signature: &syn::Signature,
-        types: Vec<Type>,
-    ) -> (Vec<VarId>, Vec<Stmt>) {
-        let (mut params, mut unpacked) = (Vec::new(), Vec::new());
-        for (input, ty) in signature.inputs.iter().zip(types) {
-            let (name, mutable, pattern) = match input {
-                syn::FnArg::Receiver(it) => (
-                    Some(syn::Ident::new("self", it.self_token.span)),
-                    it.mutability.is_some(),
-                    None,
-                ),
-                syn::FnArg::Typed(typed) => match &*typed.pat {
-                    syn::Pat::Ident(it) if it.by_ref.is_none() && it.subpat.is_none() => {
-                        (Some(it.ident.clone()), it.mutability.is_some(), None)
-                    }
-                    pattern => (None, false, Some(pattern)),
-                },
-            };
-            let ty = match ty.is_known() || name.is_none() {
-                true => ty,
-                false => self.inference.variable(input, super::infer::Kind::Guess),
-            };
-            let var = self.new_variable(
-                name.as_ref().map(ToString::to_string).unwrap_or_default(),
-                ty,
-                None,
-            );
-            let local = &mut self.lowered.locals[var.0];
-            (local.name, local.mutable) = (name.map(|name| range_of(&name).start), mutable);
-            params.push(var);
-            unpacked.extend(pattern.map(|pattern| (pattern, var)));
-        }
-        self.open_scopes(&params);
-        let unpack = |(pattern, var)| {
-            self.synthetic(|this| {
-                let whole = this.variable(var);
-                let vars = this.bind_pattern(pattern, whole);
-                this.open_scopes(&vars);
-                StmtKind::Declare(vars)
-            })
-        };
-        let stmts = unpacked.into_iter().map(unpack).collect();
-        (params, stmts)
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use syn::spanned::Spanned;
 
-use super::Lowerer;
 use super::infer::{BOOL, Type, UNIT};
+use super::{Event, Lowerer};
 use crate::graph::Arith;
 use crate::ir::{Block, Callee, Expr, ExprKind, Intrinsic, Member, Stmt, StmtKind, VarId};
 use crate::span::Span;
@@ -34,10 +34,9 @@ impl Term {
     }
 
     pub fn constant(&self) -> Option<i128> {
-        if let ExprKind::Int(value) = self.expr.kind {
-            Some(value)
-        } else {
-            None
+        match self.expr.kind {
+            ExprKind::Int(value) => Some(value),
+            _ => None,
         }
     }
 }
@@ -126,8 +125,13 @@ impl Lowerer<'_> {
     pub fn value(&mut self, term: Term) -> Term {
         let ty = self.type_of(&term);
         let moves = ty.contains(&|it| matches!(it, Type::Image(_) | Type::View { held: true, .. }));
-        if moves && let Some(var) = Self::owner(&term.expr) {
-            self.lowered.locals[var.0].moved.push(term.expr.span.start);
+        if moves {
+            self.record_event(&term, Event::Moved);
+        }
+        // What is only guessed to be an image may hold a lock, and its end can be noticed.
+        if term.is_place() && matches!((&term.ty, ty), (Type::Var(_), Type::View { .. })) {
+            let ty = term.ty.clone();
+            return self.opaque("moving a value of unknown type", vec![term], ty);
         }
         self.duplicate(term)
     }

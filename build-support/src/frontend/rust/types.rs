@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use syn::{GenericArgument, PathArguments};
 
-use super::infer::{Kind, OK, SOME, Type, UNIT};
+use super::infer::{BOOL, I32, Kind, OK, SOME, Type, UNIT};
 use super::items::{Context, Def, Namespace};
+use super::source::lists;
 use super::{Lowerer, RecordKind};
 use crate::graph::Int;
 use crate::ir::{Field, NESTING_LIMIT, Record, RecordId, Ty};
@@ -37,6 +38,13 @@ pub(super) fn types_among(list: &syn::AngleBracketedGenericArguments) -> Vec<&sy
     types.collect()
 }
 
+fn last_segment(ty: &syn::Type) -> Option<&syn::PathSegment> {
+    match ty {
+        syn::Type::Path(it) => it.path.segments.last(),
+        _ => None,
+    }
+}
+
 impl<'a> Lowerer<'a> {
     pub fn size_type(&self) -> Int {
         Int {
@@ -46,23 +54,18 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn primitive(&self, name: &str) -> Option<Type> {
-        let bits = match name.get(1..)? {
-            "ool" => return (name == "bool").then_some(Type::Int(Int::BOOL)),
+        let (signed, bits) = match name {
+            "bool" => return Some(BOOL),
+            "f32" => return Some(Type::Real(Int::U32)),
+            "f64" => return Some(Type::Real(Int::U64)),
+            _ => (name.starts_with('i'), name.strip_prefix(['i', 'u'])?),
+        };
+        let bits = match bits {
             "size" => self.size_type().bits,
-            bits @ ("8" | "16" | "32" | "64") => bits.parse().ok()?,
+            "8" | "16" | "32" | "64" => bits.parse().ok()?,
             _ => return None,
         };
-        match &name[..1] {
-            "u" | "i" => Some(Type::Int(Int {
-                bits,
-                signed: name.starts_with('i'),
-            })),
-            "f" if name == "f32" || name == "f64" => Some(Type::Real(Int {
-                bits,
-                signed: false,
-            })),
-            _ => None,
-        }
+        Some(Type::Int(Int { bits, signed }))
     }
 
     /// Runs `lower` on code that is written elsewhere, and belongs to no function.
@@ -131,7 +134,7 @@ impl<'a> Lowerer<'a> {
             },
             (_, Some(["Kernel"])) => Type::Kernel,
             (_, Some(["Connexity"])) => Type::Connexity,
-            (&Def::Struct(at), _) if self.is_followed_struct(at) => Type::Struct(at),
+            (&Def::Struct(at), _) if !self.is_packed(at) => Type::Struct(at),
             (&Def::Enum(at), _) => Type::Enum(at),
             (&Def::Alias(at), _) => self.written_in(items.aliases[at].0, &items.aliases[at].1),
             _ => match def.in_std().as_deref() {
@@ -143,35 +146,66 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Whether a packed struct of the crate has a field of this name.
-    pub fn may_be_packed(&self, field: &str) -> bool {
-        let mut structs = self.items.structs.iter().enumerate();
-        structs.any(|(at, (item, _))| {
-            let mut names = item.fields.members().map(|it| super::expr::field_name(&it));
-            !self.is_followed_struct(at) && names.any(|it| it == field)
-        })
+    /// A field of a packed struct cannot be borrowed, so it is read as those of unknown types are.
+    fn is_packed(&self, at: usize) -> bool {
+        let mut attributes = self.items.structs[at].0.attrs.iter();
+        attributes.any(|it| lists(it, "packed"))
     }
 
-    /// A field of a packed struct cannot be borrowed, and an attribute macro may change any.
-    fn is_followed_struct(&self, at: usize) -> bool {
-        let is_packed = |attribute: &syn::Attribute| matches!(&attribute.meta, syn::Meta::List(list) if super::source::mentions(list.tokens.clone(), "packed"));
-        !self.items.structs[at].0.attrs.iter().any(is_packed)
+    /// The image that a `Box`, an `Rc` or an `Arc` seems to hold, behind any references.
+    pub fn held_image(&mut self, ty: &syn::Type) -> Option<Type> {
+        let last = match ty {
+            syn::Type::Reference(it) => return self.held_image(&it.elem),
+            _ => last_segment(ty)?,
+        };
+        let is_pointer = ["Box", "Rc", "Arc"].iter().any(|it| last.ident == it);
+        let held = *type_arguments(&last.arguments)
+            .first()
+            .filter(|_| is_pointer)?;
+        match self.written(held) {
+            Type::Image(pixel) => Some(Type::View { pixel, held: true }),
+            _ => None,
+        }
     }
 
     pub fn result_type(&mut self, output: &syn::ReturnType) -> Type {
         let syn::ReturnType::Type(_, ty) = output else {
             return UNIT;
         };
-        if let syn::Type::Path(syn::TypePath { path, .. }) = &**ty
-            && let Some(last) = path.segments.last()
-            && let Some(success) = [("Result", OK), ("Option", SOME)]
-                .iter()
-                .find(|it| last.ident == it.0)
-            && let Some(first) = type_arguments(&last.arguments).first()
-        {
-            return Type::Fallible(Box::new(self.written(first)), success.1);
+        match self.fallible(ty, None) {
+            Some((inner, success)) => Type::Fallible(Box::new(inner), success),
+            None => self.written(ty),
         }
-        self.written(ty)
+    }
+
+    /// What a `Result` or an `Option` holds on success, and the path of that variant. Inside an
+    /// alias, `given` has its first parameter, and the argument for that.
+    fn fallible(
+        &mut self,
+        ty: &syn::Type,
+        given: Option<(&syn::Ident, Type)>,
+    ) -> Option<(Type, &'static str)> {
+        let syn::Type::Path(syn::TypePath { path, .. }) = ty else {
+            return None;
+        };
+        let (items, last) = (self.items, path.segments.last()?);
+        let first = type_arguments(&last.arguments).first().map(|&first| {
+            let is_it = |name: &syn::Ident| last_segment(first).is_some_and(|it| it.ident == *name);
+            let given = given.filter(|it| is_it(it.0));
+            given.map_or_else(|| self.written(first), |it| it.1)
+        });
+        match items.resolve(path, path.segments.len(), Namespace::Types, &self.context) {
+            Def::Alias(at) => {
+                let (meant, context) = &items.aliases[at];
+                let parameter = context.generics[0].type_params().next();
+                let given = parameter.map(|it| &it.ident).zip(first);
+                self.elsewhere(context, None, |this| this.fallible(meant, given))
+            }
+            Def::Struct(_) | Def::Enum(_) => None,
+            _ if last.ident == "Result" => Some((first?, OK)),
+            _ if last.ident == "Option" => Some((first?, SOME)),
+            _ => None,
+        }
     }
 
     /// The name and type of each field of a tuple or a struct, and the module that can see it.
@@ -194,7 +228,9 @@ impl<'a> Lowerer<'a> {
             .all(|it| items.config.enables(&it.attrs) == Some(true));
         let field = |(at, field): (usize, &syn::Field)| {
             let sure = items.config.enables(&field.attrs) == Some(true)
-                && (is_sure || field.ident.is_some());
+                && (is_sure || field.ident.is_some())
+                // Inserted code would be warned about where the user's is allowed.
+                && !field.attrs.iter().any(|it| it.path().is_ident("deprecated"));
             let ty = if sure {
                 self.written_in(&field.ty, context)
             } else {
@@ -224,16 +260,6 @@ impl<'a> Lowerer<'a> {
             .then(|| (0..item.variants.len() as i128).collect())
     }
 
-    /// Whether the crate has its own `method` of a standard trait for this type.
-    pub fn implements(&mut self, ty: &Type, method: &str) -> bool {
-        let mut members = self.items.members.get(method).into_iter().flatten();
-        members.any(|it| {
-            it.context
-                .self_type
-                .is_some_and(|own| self.written_in(own, &it.context) == *ty)
-        })
-    }
-
     pub fn ty(&mut self, ty: &Type) -> Ty {
         let ty = self.inference.settled(ty);
         match &ty {
@@ -248,6 +274,7 @@ impl<'a> Lowerer<'a> {
             Type::Tuple(parts) if parts.is_empty() => Ty::Void,
             Type::Var(_) | Type::Other => Ty::Other,
             Type::Enum(at) if self.discriminants(*at).is_none() => Ty::Other,
+            Type::Enum(_) if self.implements(&ty, "drop") => Ty::Other,
             _ => Ty::Record(self.record(&ty)),
         }
     }
@@ -270,9 +297,9 @@ impl<'a> Lowerer<'a> {
         let (kind, hidden) = match ty {
             Type::Kernel => (
                 RecordKind::Kernel,
-                Some(Type::Array(Box::new(super::infer::I32), Some(9))),
+                Some(Type::Array(Box::new(I32), Some(9))),
             ),
-            Type::Connexity => (RecordKind::Connexity, Some(super::infer::I32)),
+            Type::Connexity => (RecordKind::Connexity, Some(I32)),
             Type::Enum(_) => (RecordKind::Enum, Some(Type::Int(TAG))),
             Type::Tuple(_) => (RecordKind::Tuple, None),
             // A field that cannot be read keeps a value with a destructor from being moved or made.

@@ -1,8 +1,8 @@
-//! Variables: their scopes, their first values, and what they may borrow.
+//! Variables: their scopes and their first values.
 
 use super::infer::{BOOL, Kind, Type};
 use super::term::Term;
-use super::{Local, Lowerer, Mention, Path};
+use super::{Local, Lowerer, Path};
 use crate::ir::{Expr, ExprKind, Init, Storage, VarId, Variable};
 use crate::span::Span;
 
@@ -95,61 +95,12 @@ impl Lowerer<'_> {
     }
 
     pub fn look_up(&self, name: &str) -> Option<VarId> {
-        self.names
-            .iter()
-            .rfind(|known| known.0 == name)
-            .map(|known| known.1)
+        let is_it = |known: &str| known.trim_start_matches("r#") == name.trim_start_matches("r#");
+        self.names.iter().rfind(|it| is_it(&it.0)).map(|it| it.1)
     }
 
     pub fn variable(&mut self, var: VarId) -> Term {
         self.term(ExprKind::Var(var), self.variable_types[var.0].clone())
-    }
-
-    pub fn mention(&mut self, var: VarId, fields: Vec<String>) {
-        let tick = self.tick(self.here.1.start);
-        self.lowered.mentions.push(Mention {
-            tick,
-            path: Path { var, fields },
-        });
-    }
-
-    /// The variable that a place is, or is a field of.
-    pub fn owner(place: &Expr) -> Option<VarId> {
-        match &place.kind {
-            ExprKind::Var(var) => Some(*var),
-            ExprKind::Member(object, _) => Self::owner(object),
-            _ => None,
-        }
-    }
-
-    /// Takes `var` to borrow whatever the mentions from number `first` on name.
-    pub fn lend(&mut self, var: VarId, first: usize) {
-        if self
-            .inference
-            .settled(&self.variable_types[var.0])
-            .is_plain()
-        {
-            return;
-        }
-        let file = &self.items.files[self.here.0];
-        let mut words = file
-            .words(&self.here.1)
-            .skip_while(|word| !matches!(*word, "=" | "in"));
-        let says_mut = words.any(|word| word.contains("mut"));
-        let locals = &self.lowered.locals;
-        // A `&` in a type or in an argument says nothing about how the receiver is borrowed.
-        let mut value =
-            (file.words(&self.here.1)).skip_while(|it| !matches!(*it, "=" | "in" | "match"));
-        let is_shared = !says_mut
-            && (value.nth(1) == Some("&") || value.any(|it| matches!(it, "view" | "as_view")));
-        let loan = |mention: &Mention| {
-            let lender = &locals[mention.path.var.0];
-            let exclusive = (lender.unique || lender.mutable || says_mut) && !is_shared;
-            (mention.path.clone(), exclusive)
-        };
-        let mentions = self.lowered.mentions[first..].iter();
-        let loans: Vec<_> = mentions.filter(|it| it.path.var != var).map(loan).collect();
-        self.lowered.locals[var.0].loans.extend(loans);
     }
 
     /// A field of something whose type is not known, or a constant of another crate, taken as a

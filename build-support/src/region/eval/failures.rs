@@ -113,7 +113,7 @@ impl Evaluator<'_> {
 }
 
 /// The last statement of a block, looking into braces and `do { … } while (0)`.
-fn last_statement(block: &Block) -> Option<&StmtKind> {
+pub(super) fn last_statement(block: &Block) -> Option<&StmtKind> {
     let last = block
         .stmts
         .iter()

@@ -163,7 +163,7 @@ impl Evaluator<'_> {
             self.run_all(midway.before)?;
             let leaves = self.truth(midway.test)?;
             match self.settled(leaves) {
-                Some(true) => return Ok(Unrolled::Wholly),
+                Some(true) => return self.block(midway.exit).map(|()| Unrolled::Wholly),
                 Some(false) => self.run_all(midway.after)?,
                 None => return Ok(Unrolled::Uncertain),
             }
@@ -247,7 +247,9 @@ impl Evaluator<'_> {
                 if self.is_early(ending.0) && self.settled(ending.0) != Some(false) {
                     return self.refuse(Reason::Opaque("a loop that nothing in it ends"));
                 }
-                return self.close_loop(id, &slots, ending, &carried, &start);
+                let taken = self.close_loop(id, &slots, ending, &carried, &start)?;
+                let exit = self.midway(looped).zip(taken);
+                return exit.map_or(Ok(()), |(midway, taken)| self.run_exit(midway.exit, taken));
             }
             carried.extend(changed.into_iter().map(|change| (change.place, change.new)));
             self.go_back(&start);
@@ -285,8 +287,10 @@ impl Evaluator<'_> {
                 None,
             ),
             Some(midway) => {
+                let first_local = self.memory.locals.len();
                 self.run_all(midway.before)?;
                 let (leaves, length) = (self.truth(midway.test)?, self.memory.journal.len());
+                let passed = self.passed_to_exit(midway.exit, first_local)?;
                 self.run_all(midway.after)?;
                 self.advance(looped)?;
                 let (passes, stays) = (self.test(looped)?, self.graph.negate(leaves));
@@ -299,7 +303,11 @@ impl Evaluator<'_> {
                 let held = self.held_at_break(length);
                 (
                     self.graph.arith(Arith::And, stays, passes),
-                    Some(Break { taken, held }),
+                    Some(Break {
+                        taken,
+                        held,
+                        passed,
+                    }),
                 )
             }
         };
@@ -317,6 +325,7 @@ impl Evaluator<'_> {
         Ok((next_go, left))
     }
 
+    /// Gives the condition under which the loop ended midway, if it can.
     fn close_loop(
         &mut self,
         id: LoopId,
@@ -324,7 +333,7 @@ impl Evaluator<'_> {
         (next_go, left): (Id, Option<Break>),
         carried: &BTreeMap<Place, Value>,
         start: &Checkpoint,
-    ) -> Outcome<()> {
+    ) -> Outcome<Option<Id>> {
         let mut args: Vec<Id> = slots.iter().map(|slot| slot.1).chain([next_go]).collect();
         for place in slots.iter().filter_map(|slot| slot.0) {
             args.extend(self.held(place, &carried[place])?);
@@ -333,14 +342,26 @@ impl Evaluator<'_> {
             self.require_same_shape(args[at], args[slots.len() + at])?;
         }
         // Further slots, for whether the `break` was taken and for what was held there.
-        let mut at_break = BTreeMap::new();
-        if let Some(Break { taken, held }) = &left {
+        let (mut at_break, mut handed_on) = (BTreeMap::new(), Vec::new());
+        if let Some(Break {
+            taken,
+            held,
+            passed,
+        }) = &left
+        {
             let mut more = vec![(self.graph.truth(false), *taken)];
             for (slot, &(place, first)) in slots.iter().enumerate() {
                 if let Some(&value) = place.and_then(|place| held.get(place)) {
                     self.require_same_shape(first, value)?;
                     at_break.insert(slot, slots.len() + more.len());
                     more.push((first, value));
+                }
+            }
+            for (place, value) in passed {
+                let known = args[slots.len()..].iter().position(|next| next == value);
+                handed_on.push((place, known.unwrap_or(slots.len() + more.len()), *value));
+                if known.is_none() {
+                    more.push((self.blank_like(*value), *value));
                 }
             }
             args.splice(slots.len()..slots.len(), more.iter().map(|slot| slot.0));
@@ -377,7 +398,19 @@ impl Evaluator<'_> {
             }
             self.memory.set(place.clone(), as_value(last, ty), when);
         }
-        Ok(())
+        for (place, slot, value) in handed_on {
+            let ty = self.graph[value].ty;
+            let last = self.graph.add(Op::Exit(slot), &[looped], ty, None);
+            self.memory
+                .set(place.clone(), as_value(last, ty), self.active);
+        }
+        let truth = Type::Scalar(Int::BOOL);
+        Ok(left.as_ref().map(|left| match left.taken == self.active {
+            true => self.active,
+            false => self
+                .graph
+                .add(Op::Exit(slots.len()), &[looped], truth, None),
+        }))
     }
 }
 

@@ -1,19 +1,24 @@
 //! Loops that are left in the middle, as `loop { …; if next == image { break } image = next }` is.
 //!
 //! Where images are values, the rest of the body can run even in the last iteration. The loop then
-//! also carries what each variable held at the `break`, and ends with that.
+//! also carries what each variable held at the `break`, and ends with that. Whatever else stands in
+//! the `if`, such as the value of the `break` or of a `return`, is evaluated after the loop.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::failures::last_statement;
 use super::{Evaluator, Outcome};
 use crate::graph::{Id, Int, Op, Point};
-use crate::ir::{Block, Callee, Expr, Jump, Loop, Part, Stmt, StmtKind};
-use crate::region::place::{Place, Value};
+use crate::ir::{Block, Callee, Expr, ExprKind, Jump, Loop, Part, Stmt, StmtKind};
+use crate::region::Reason;
+use crate::region::place::{Place, Root, Value};
 
 pub(super) struct Midway<'l> {
     pub before: &'l [Stmt],
     /// Leaves the loop if it holds.
     pub test: &'l Expr,
+    /// Runs if it holds, and ends in the jump.
+    pub exit: &'l Block,
     pub after: &'l [Stmt],
 }
 
@@ -22,19 +27,14 @@ pub(super) struct Break {
     pub taken: Id,
     /// What the places that change after it held there.
     pub held: BTreeMap<Place, Id>,
+    /// The iteration's own variables that the exit reads.
+    pub passed: Vec<(Place, Id)>,
 }
 
-/// The one statement in a block, under any braces.
-fn only_statement(block: &Block) -> Option<&StmtKind> {
-    match &block.stmts[..] {
-        [
-            Stmt {
-                kind: StmtKind::Block(inner),
-                ..
-            },
-        ] => only_statement(inner),
-        [only] => Some(&only.kind),
-        _ => None,
+fn kind(part: Part<'_>) -> Option<&StmtKind> {
+    match part {
+        Part::Stmt(stmt) => Some(&stmt.kind),
+        Part::Expr(_) => None,
     }
 }
 
@@ -46,13 +46,14 @@ impl Evaluator<'_> {
                 test,
                 then,
                 otherwise,
-            } if otherwise.iter().all(|it| it.stmts.is_empty()) => {
-                matches!(only_statement(then), Some(StmtKind::Jump(Jump::Break)))
-                    .then_some((at, test))
-            }
+            } if otherwise.iter().all(|it| it.stmts.is_empty()) => match last_statement(then)? {
+                StmtKind::Jump(Jump::Break) => Some((at, test, then)),
+                StmtKind::Return(_) if looped.test.is_none() => Some((at, test, then)),
+                _ => None,
+            },
             _ => None,
         };
-        let (at, test) = stmts
+        let (at, test, exit) = stmts
             .iter()
             .enumerate()
             .filter(|_| self.program.is_rust())
@@ -61,31 +62,68 @@ impl Evaluator<'_> {
         let holds = |stmts: &[Stmt], test: fn(Part) -> bool| {
             self.program.walk(stmts.iter().map(Part::Stmt)).any(test)
         };
-        let jumps = |part: Part| {
-            matches!(
-                part,
-                Part::Stmt(Stmt {
-                    kind: StmtKind::Jump(_) | StmtKind::Return(_),
-                    ..
-                })
-            )
-        };
+        let jumps =
+            |part: Part| matches!(kind(part), Some(StmtKind::Jump(_) | StmtKind::Return(_)));
+        let goes_on = |part: Part| matches!(kind(part), Some(StmtKind::Jump(Jump::Continue)));
         // What would not have run must be sure to end.
         let may_loop = |part: Part| {
-            matches!(
-                part,
-                Part::Stmt(Stmt {
-                    kind: StmtKind::Loop(_),
-                    ..
-                })
-            ) || matches!(part.callee(), Some(Callee::Function(_)))
+            matches!(kind(part), Some(StmtKind::Loop(_)))
+                || matches!(part.callee(), Some(Callee::Function(_)))
         };
         let is_plain = !holds(before, jumps) && !holds(after, jumps) && !holds(after, may_loop);
-        is_plain.then_some(Midway {
+        (is_plain && !holds(&exit.stmts, goes_on)).then_some(Midway {
             before,
             test,
+            exit,
             after,
         })
+    }
+
+    /// What `exit` reads of the variables that were declared from local number `first` on.
+    pub(super) fn passed_to_exit(
+        &mut self,
+        exit: &Block,
+        first: usize,
+    ) -> Outcome<Vec<(Place, Id)>> {
+        let program = self.program;
+        let locals = &self.frame().locals;
+        let named = program.walk(exit.parts()).filter_map(|part| match part {
+            Part::Expr(Expr {
+                kind: ExprKind::Var(var),
+                ..
+            }) => locals.get(var).copied(),
+            _ => None,
+        });
+        let mut passed = Vec::new();
+        for local in BTreeSet::from_iter(named).split_off(&first) {
+            let [start, end] = [local, local + 1].map(|it| Place::whole(Root::Local(it)));
+            for (place, cell) in self.memory.cells.range(start..end) {
+                let (Value::Int(id) | Value::Image(id)) = cell.value else {
+                    return self.refuse(Reason::LoopCarried);
+                };
+                passed.push((place.clone(), id));
+            }
+        }
+        Ok(passed)
+    }
+
+    /// Some value of the same type, for a slot that is written before it is read.
+    pub(super) fn blank_like(&mut self, value: Id) -> Id {
+        let ty = self.graph[value].ty;
+        if ty.image().is_none() {
+            return self.graph.constant(self.graph.int(value), 0);
+        }
+        let zero = self.graph.constant(Int::I32, 0);
+        self.graph.add(Op::Fill, &[zero], ty, Some(self.at))
+    }
+
+    /// Runs the exit of a loop that has ended, where `taken` says that it ended there.
+    pub(super) fn run_exit(&mut self, exit: &Block, taken: Id) -> Outcome<()> {
+        let otherwise = self.graph.negate(taken);
+        (self.active, self.uncertain_since) = (taken, None);
+        self.block(exit)?;
+        self.active = otherwise;
+        Ok(())
     }
 
     pub(super) fn run_all(&mut self, stmts: &[Stmt]) -> Outcome<()> {

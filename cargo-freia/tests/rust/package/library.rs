@@ -1,7 +1,11 @@
+//! Of edition 2018. Its workspace gives `freia` another name.
+
 #![forbid(unsafe_code)]
 #![deny(warnings)]
 
-use freia::{Connexity, Image, Pixel};
+use std::cell::Cell;
+
+use vision::{Connexity, Image, Kernel, Pixel};
 
 pub struct Shore(pub u32);
 
@@ -11,11 +15,79 @@ impl Shore {
     }
 }
 
-#[freia::accelerate]
+#[vision::accelerate]
 pub fn edges<P: Pixel>(image: &Image<P>) -> Image<P> {
     image.gradient(Connexity::Eight, 1).threshold(20, 255, true)
 }
 
 pub fn forgotten(image: &Image<u8>) -> i32 {
     image.open(Connexity::Four, 2).global_vol()
+}
+
+#[allow(non_upper_case_globals)]
+pub const mode_fast: i32 = 1;
+#[allow(non_upper_case_globals)]
+pub const mode_slow: i32 = 2;
+
+#[repr(C, packed)]
+pub struct Header {
+    pub tag: u8,
+    pub offset: i32,
+    pub kernel: Kernel,
+}
+
+pub const HEADER: Header = Header { tag: 0, offset: 7, kernel: Kernel::CROSS };
+
+#[derive(Default)]
+pub struct Screen(pub Cell<i32>);
+
+impl Screen {
+    pub fn copy_from(&self, image: &Image<u8>) {
+        self.0.set(image.global_vol());
+    }
+}
+
+impl From<Screen> for Image<u8> {
+    fn from(_: Screen) -> Self {
+        Image::new(9, 7)
+    }
+}
+
+pub trait Sink {
+    fn copy_from(&mut self, image: &Image<u8>);
+}
+
+impl Sink for i32 {
+    fn copy_from(&mut self, image: &Image<u8>) {
+        *self = image.global_vol();
+    }
+}
+
+struct Timer {
+    level: i32,
+}
+
+macro_rules! noisy {
+    ($name:ty) => {
+        impl Drop for $name {
+            fn drop(&mut self) {
+                println!("timed {}", self.level);
+            }
+        }
+    };
+}
+
+noisy!(Timer);
+
+#[vision::accelerate]
+pub fn made_by_macros(frame: &Image<u8>) -> i32 {
+    let timer = Timer { level: 2 };
+    frame.add_const(timer.level).global_vol()
+}
+
+#[vision::accelerate]
+pub fn bound_by_value(frame: &Image<u8>, pair: &(i32, i32)) -> i32 {
+    let (mut level, _) = pair;
+    level += 1;
+    frame.add_const(level).global_vol()
 }

@@ -3,8 +3,11 @@
 #![forbid(unsafe_code)]
 #![deny(warnings)]
 
+mod accepted;
 mod corners;
 mod foreign;
+mod names;
+mod ordinary;
 
 use freia::{Connexity, Image, Kernel};
 
@@ -91,10 +94,13 @@ fn main() {
             println!("{:?}", loops::of_unknown_types((7..9).map(|step| Some(image(step)))));
             println!("{:?} {:?}", stretch(&Image::new(2, 2)), stretch(&image(1)));
             println!("{:?}", library::edges(&image(11)));
+            ordinary::run(&image(29), &image(5));
         }
         Some("foreign") => {
             foreign::run(&image(13));
             corners::run();
+            names::run(&image(17));
+            accepted::run(&image(19));
         }
         _ => ratio(&mut image(1), &image(2)),
     }

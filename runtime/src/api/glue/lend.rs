@@ -1,10 +1,11 @@
 //! Describing the user's images to a helper, whatever holds their pixels.
 
 use std::any::TypeId;
+use std::cell::{Ref, RefMut};
 use std::ffi::c_void;
 use std::ops::Deref;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 use std::{ptr, slice};
 
 use crate::api::ffi::Descriptor;
@@ -74,26 +75,31 @@ impl Lent {
 }
 
 /// Lends an image, or one behind references, for reading.
-pub fn image<T>(value: &T) -> Option<Lent> {
+pub fn image<T: ?Sized>(value: &T) -> Option<Lent> {
     // SAFETY: the pointer is to a `T`, and is borrowed for the call.
     unsafe { lend_shared(typeid::of::<T>(), ptr::from_ref(value).cast()) }
 }
 
-/// Lends an image for writing. As a method, it borrows its receiver just as `copy_from` does.
-pub trait Lend: Sized {
+/// `None` unless this is an image that can be written.
+pub fn image_mut<T: ?Sized>(value: &mut T) -> Option<Lent> {
+    // SAFETY: the pointer is to a `T`, and is borrowed exclusively for the call.
+    unsafe { lend_exclusive(typeid::of::<T>(), ptr::from_mut(value).cast()) }
+}
+
+/// The same as methods, which borrow their receiver just as an operation does.
+pub trait Lend {
     /// As [`image`], but a closure captures what a reference leads to, and not the reference.
     fn __freia_look(&self) -> Option<Lent> {
         image(self)
     }
 
-    /// `None` unless this is an image that can be written.
+    /// As [`image_mut`].
     fn __freia_lend(&mut self) -> Option<Lent> {
-        // SAFETY: the pointer is to a `Self`, and is borrowed exclusively for the call.
-        unsafe { lend_exclusive(typeid::of::<Self>(), ptr::from_mut(self).cast()) }
+        image_mut(self)
     }
 }
 
-impl<T> Lend for T {}
+impl<T: ?Sized> Lend for T {}
 
 /// Tries `$try::<P, S>` for both depths and each kind of storage.
 macro_rules! first_of {
@@ -109,48 +115,58 @@ macro_rules! first_of {
 
 /// `value` points at something of the type `id`, but for its lifetimes. None of those is relied on.
 unsafe fn lend_shared(id: TypeId, value: *const ()) -> Option<Lent> {
-    unsafe fn lend<P: Pixel, S: AsRef<[P]> + 'static>(
-        id: TypeId,
-        value: *const (),
-    ) -> Option<Lent> {
-        macro_rules! through {
-            ($($holder:ty),*) => {$(
-                if id == TypeId::of::<$holder>() {
+    macro_rules! through {
+        ($name:ident: $($holder:ty),*) => {
+            unsafe fn $name<P: Pixel, S>(id: TypeId, value: *const ()) -> Option<Lent>
+            where
+                S: AsRef<[P]> + 'static,
+            {
+                $(if id == TypeId::of::<$holder>() {
                     // SAFETY: that is the type of `value`.
                     let image: &Image<P, S> = unsafe { &*value.cast::<$holder>() };
                     return Some(Lent::new(image, |it| it.as_raw().as_ptr().cast_mut()));
-                }
-            )*};
-        }
-        through!(Image<P, S>, &Image<P, S>, &mut Image<P, S>);
-        through!(&&Image<P, S>, &&mut Image<P, S>, &mut &mut Image<P, S>);
-        through!(Box<Image<P, S>>, Rc<Image<P, S>>, Arc<Image<P, S>>);
-        None
+                })*
+                None
+            }
+        };
     }
+    type I<P, S> = Image<P, S>;
+    through!(plain: I<P, S>, &I<P, S>, &mut I<P, S>, &&I<P, S>, &&mut I<P, S>, &mut &mut I<P, S>);
+    through!(held: Box<I<P, S>>, Rc<I<P, S>>, Arc<I<P, S>>,
+        &Box<I<P, S>>, &Rc<I<P, S>>, &Arc<I<P, S>>);
+    through!(locked: Ref<I<P, S>>, RefMut<I<P, S>>, MutexGuard<I<P, S>>,
+        RwLockReadGuard<I<P, S>>, RwLockWriteGuard<I<P, S>>);
     // SAFETY: the caller's promise is passed on.
     unsafe {
-        first_of!(lend(id, value): Vec<P>, &[P], &mut [P], &Vec<P>, &mut Vec<P>, Box<[P]>, Arc<[P]>)
+        first_of!(plain(id, value): Vec<P>, &[P], &mut [P], &Vec<P>, &mut Vec<P>, Box<[P]>, Arc<[P]>)
+            .or_else(|| first_of!(held(id, value): Vec<P>, Box<[P]>, Arc<[P]>))
+            .or_else(|| first_of!(locked(id, value): Vec<P>))
     }
 }
 
 /// As `lend_shared`, for a `value` that is borrowed exclusively.
 unsafe fn lend_exclusive(id: TypeId, value: *mut ()) -> Option<Lent> {
-    unsafe fn lend<P: Pixel, S: AsRef<[P]> + AsMut<[P]> + 'static>(
-        id: TypeId,
-        value: *mut (),
-    ) -> Option<Lent> {
-        macro_rules! through {
-            ($($holder:ty),*) => {$(
-                if id == TypeId::of::<$holder>() {
+    macro_rules! through {
+        ($name:ident: $($holder:ty),*) => {
+            unsafe fn $name<P: Pixel, S>(id: TypeId, value: *mut ()) -> Option<Lent>
+            where
+                S: AsRef<[P]> + AsMut<[P]> + 'static,
+            {
+                $(if id == TypeId::of::<$holder>() {
                     // SAFETY: that is the type of `value`.
                     let image: &mut Image<P, S> = unsafe { &mut *value.cast::<$holder>() };
                     return Some(Lent::new(image, |it| it.as_raw_mut().as_mut_ptr()));
-                }
-            )*};
-        }
-        through!(Image<P, S>, &mut Image<P, S>, &mut &mut Image<P, S>, Box<Image<P, S>>);
-        None
+                })*
+                None
+            }
+        };
     }
+    type I<P, S> = Image<P, S>;
+    through!(plain: I<P, S>, &mut I<P, S>, &mut &mut I<P, S>, Box<I<P, S>>);
+    through!(locked: RefMut<I<P, S>>, MutexGuard<I<P, S>>, RwLockWriteGuard<I<P, S>>);
     // SAFETY: the caller's promise is passed on.
-    unsafe { first_of!(lend(id, value): Vec<P>, &mut [P], &mut Vec<P>, Box<[P]>) }
+    unsafe {
+        first_of!(plain(id, value): Vec<P>, &mut [P], &mut Vec<P>, Box<[P]>)
+            .or_else(|| first_of!(locked(id, value): Vec<P>))
+    }
 }

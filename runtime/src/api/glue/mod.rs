@@ -5,10 +5,12 @@
 
 mod lend;
 
+use std::any::TypeId;
 use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
 use std::mem;
 
-pub use lend::{Backup, Lend, Lent, image};
+pub use lend::{Backup, Lend, Lent, image, image_mut};
 
 use super::{Image, Kernel, Pixel};
 use crate::kernels::Connexity;
@@ -16,12 +18,6 @@ use crate::kernels::Connexity;
 /// Adds one to `guard_failures`.
 pub fn count_guard_failure() {
     crate::stats::GUARD_FAILURES.add(1);
-}
-
-/// `value`, if it is a `U`. Only for a `U` without lifetimes.
-fn downcast<U: Copy + 'static, T>(value: &T) -> Option<U> {
-    // SAFETY: `T` is `U`, which is `Copy`.
-    (typeid::of::<T>() == typeid::of::<U>()).then(|| unsafe { mem::transmute_copy(value) })
 }
 
 /// `usize` and `isize` go by the names of the types that are as wide.
@@ -46,31 +42,68 @@ macro_rules! for_each_number {
     };
 }
 
-/// The value of an integer, or the bits of a floating-point number, if `kind` names its type.
-pub fn number<T>(value: &T, kind: &str) -> Option<i128> {
-    macro_rules! read {
-        ($type:ty, $kind:expr, $to_bits:expr, $from_bits:expr) => {
-            if let Some(number) = downcast::<$type, T>(value) {
-                return (kind == $kind).then_some(number).map($to_bits);
-            }
-        };
+/// A look at a value of any type, which may be a field of a packed struct.
+pub struct Peek<'a> {
+    id: TypeId,
+    value: *const (),
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> Peek<'a> {
+    /// At what a reference leads to.
+    pub fn of<T: ?Sized>(value: &'a T) -> Self {
+        // SAFETY: the value is borrowed for as long.
+        unsafe { Self::at(value) }
     }
-    for_each_number!(read);
-    None
-}
 
-/// An entry of a [`Kernel`].
-pub fn kernel<T>(value: &T, entry: usize) -> Option<i128> {
-    Some((*downcast::<Kernel, T>(value)?.0.get(entry)?).into())
-}
+    /// At a value that may not be aligned.
+    ///
+    /// # Safety
+    /// The value stays as it is for as long as the result is used.
+    pub unsafe fn at<T: ?Sized>(value: *const T) -> Self {
+        Peek {
+            id: typeid::of::<T>(),
+            value: value.cast(),
+            borrow: PhantomData,
+        }
+    }
 
-/// 4, 6 or 8.
-pub fn connexity<T>(value: &T) -> Option<i128> {
-    Some(match downcast(value)? {
-        Connexity::Four => 4,
-        Connexity::Six => 6,
-        Connexity::Eight => 8,
-    })
+    /// The value, if it is a `U`. Only for a `U` without lifetimes.
+    #[inline]
+    fn downcast<U: Copy + 'static>(&self) -> Option<U> {
+        // SAFETY: the value is still there, and is a `U`, which is `Copy`.
+        (self.id == TypeId::of::<U>()).then(|| unsafe { self.value.cast::<U>().read_unaligned() })
+    }
+
+    /// The value of an integer, or the bits of a floating-point number, if `kind` names its type.
+    #[inline]
+    pub fn number(&self, kind: &str) -> Option<i128> {
+        macro_rules! read {
+            ($type:ty, $kind:expr, $to_bits:expr, $from_bits:expr) => {
+                if let Some(number) = self.downcast::<$type>() {
+                    return (kind == $kind).then_some(number).map($to_bits);
+                }
+            };
+        }
+        for_each_number!(read);
+        None
+    }
+
+    /// An entry of a [`Kernel`].
+    #[inline]
+    pub fn kernel(&self, entry: usize) -> Option<i128> {
+        Some((*self.downcast::<Kernel>()?.0.get(entry)?).into())
+    }
+
+    /// 4, 6 or 8.
+    #[inline]
+    pub fn connexity(&self) -> Option<i128> {
+        Some(match self.downcast()? {
+            Connexity::Four => 4,
+            Connexity::Six => 6,
+            Connexity::Eight => 8,
+        })
+    }
 }
 
 /// The discriminant of an enum without a `repr`, whose variants may be private.
@@ -109,7 +142,7 @@ impl<T> Slot<T> {
         Some(held.insert(make()))
     }
 
-    /// The opposite of [`number`].
+    /// The opposite of [`Peek::number`].
     pub fn put_number(&mut self, bits: i128, kind: &str) -> Option<()> {
         macro_rules! write {
             ($type:ty, $kind:expr, $to_bits:expr, $from_bits:expr) => {
@@ -125,7 +158,7 @@ impl<T> Slot<T> {
     /// A new image, for a helper to write. The slot must stay as it is until then.
     pub fn put_image(&mut self, bits: i128, width: i128, height: i128) -> Option<Lent> {
         fn put<P: Pixel, T>(slot: &mut Slot<T>, width: u32, height: u32) -> Option<Lent> {
-            slot.put(|| Image::<P>::new(width, height))?.__freia_lend()
+            image_mut(slot.put(|| Image::<P>::new(width, height))?)
         }
         let (width, height) = (width.try_into().ok()?, height.try_into().ok()?);
         match bits {

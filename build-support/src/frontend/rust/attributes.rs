@@ -1,0 +1,59 @@
+//! What attributes do to the items and statements that they stand on.
+
+use syn::{Attribute, Expr, Stmt};
+
+use super::source::lists;
+
+/// The attributes that are known to leave an item's meaning alone.
+const INERT: &str = "allow cfg cold deny deprecated doc expect forbid inline must_use no_mangle \
+    path skip test track_caller unsafe warn";
+
+fn name(attribute: &Attribute) -> String {
+    let last = attribute.path().segments.last();
+    last.map(|it| it.ident.to_string()).unwrap_or_default()
+}
+
+pub(super) fn is_mark(attribute: &Attribute) -> bool {
+    match &*name(attribute) {
+        "cfg_attr" => lists(attribute, "accelerate"),
+        name => name == "accelerate",
+    }
+}
+
+/// Whether it may be a macro that rewrites its item.
+pub(super) fn may_rewrite(attribute: &Attribute) -> bool {
+    let name = name(attribute);
+    !is_mark(attribute) && !INERT.split_whitespace().any(|it| it == name)
+}
+
+/// Whether a region may hold a statement that has it. A region declares its variables again, where
+/// rustc's own lints are not allowed.
+pub(super) fn is_harmless(attribute: &Attribute) -> bool {
+    match &*name(attribute) {
+        "allow" | "expect" => lists(attribute, "clippy"),
+        name => matches!(name, "cfg" | "doc" | "skip"),
+    }
+}
+
+/// Those that are sure to stand on the whole statement.
+pub(super) fn of_statement(stmt: &Stmt) -> &[Attribute] {
+    let expr = match stmt {
+        Stmt::Local(it) => return &it.attrs,
+        Stmt::Macro(it) => return &it.attrs,
+        Stmt::Item(_) => return &[],
+        Stmt::Expr(expr, _) => expr,
+    };
+    match expr {
+        Expr::Block(it) => &it.attrs,
+        Expr::Call(it) => &it.attrs,
+        Expr::ForLoop(it) => &it.attrs,
+        Expr::If(it) => &it.attrs,
+        Expr::Loop(it) => &it.attrs,
+        Expr::Match(it) => &it.attrs,
+        Expr::MethodCall(it) => &it.attrs,
+        Expr::Return(it) => &it.attrs,
+        Expr::Try(it) => &it.attrs,
+        Expr::While(it) => &it.attrs,
+        _ => &[],
+    }
+}

@@ -1,0 +1,180 @@
+//! Which method a call means, among those of the crate's `impl`s and traits.
+
+use std::collections::{HashMap, HashSet};
+
+use syn::{ReceiverKind, Signature};
+
+use super::Lowerer;
+use super::infer::Type;
+use super::items::{Def, Items, Member};
+
+/// The prelude's methods that take `self` by value, and that many types have. Each with the number
+/// of its other arguments.
+const BY_VALUE: [(&str, usize); 4] = [("max", 1), ("min", 1), ("clamp", 2), ("into", 0)];
+
+/// The crate's own traits. They are told apart by their names alone.
+#[derive(Default)]
+pub(super) struct Traits {
+    names: HashSet<String>,
+    /// The names for which a trait has a body or a value of its own.
+    defaults: HashSet<String>,
+    /// By name and number of arguments: each trait that has it, and whether it takes `&self`.
+    methods: HashMap<(String, usize), Vec<(String, bool)>>,
+    /// Those that are implemented for a reference, for a wrapper or for every type.
+    indirect: HashSet<String>,
+}
+
+/// The number of a method's arguments after `self`.
+fn arguments(signature: &Signature) -> Option<usize> {
+    signature.receiver().map(|_| signature.inputs.len() - 1)
+}
+
+/// Whether a method takes `&mut self` or `&self`, if it takes either.
+fn borrows_uniquely(signature: &Signature) -> Option<bool> {
+    match &signature.receiver()?.kind {
+        ReceiverKind::Reference(.., unique) => Some(unique.is_some()),
+        _ => None,
+    }
+}
+
+impl Traits {
+    pub fn declare(&mut self, item: &syn::ItemTrait) {
+        self.names.insert(item.ident.to_string());
+        for member in &item.items {
+            let (name, has_default) = match member {
+                syn::TraitItem::Fn(it) => (it.sig.ident.to_string(), it.default.is_some()),
+                syn::TraitItem::Const(it) => (it.ident.to_string(), it.default.is_some()),
+                _ => continue,
+            };
+            self.defaults.extend(has_default.then(|| name.clone()));
+            if let syn::TraitItem::Fn(function) = member
+                && let Some(count) = arguments(&function.sig)
+            {
+                let is_shared = borrows_uniquely(&function.sig) == Some(false);
+                let traits = self.methods.entry((name, count)).or_default();
+                traits.push((item.ident.to_string(), is_shared));
+            }
+        }
+    }
+
+    pub fn implement(&mut self, name: &str, item: &syn::ItemImpl) {
+        let last = match &*item.self_ty {
+            syn::Type::Path(it) => it.path.segments.last(),
+            _ => None,
+        };
+        let is_direct = last.is_some_and(|last| {
+            let is_image = ["Image", "View", "ViewMut"]
+                .iter()
+                .any(|it| last.ident == it);
+            let is_parameter = item.generics.type_params().any(|it| it.ident == last.ident);
+            is_image || (last.arguments.is_none() && !is_parameter)
+        });
+        self.indirect.extend((!is_direct).then(|| name.to_owned()));
+    }
+
+    pub fn have_method(&self, name: &str, arguments: usize) -> bool {
+        self.methods.contains_key(&(name.to_owned(), arguments))
+    }
+}
+
+impl Items<'_> {
+    /// Whether a trait's method may be found before an inherent one that takes `&self`.
+    pub fn trait_may_come_first(&self, name: &str, arguments: usize) -> bool {
+        let traits = self.traits.methods.get(&(name.to_owned(), arguments));
+        traits.into_iter().flatten().any(|(of, is_shared)| {
+            !is_shared || self.traits.indirect.contains(of) || self.macros.may_implement(of)
+        })
+    }
+
+    fn signatures(&self, name: &str) -> impl Iterator<Item = Option<&Signature>> {
+        let members = self.members.get(name).into_iter().flatten();
+        members.map(|member| match member.def {
+            Def::Function(at) => Some(self.functions[at].0.signature),
+            _ => None,
+        })
+    }
+
+    /// Whether the crate may have a method that fits such a call.
+    pub fn may_have_method(&self, name: &str, count: usize) -> bool {
+        let mut signatures = self.signatures(name);
+        signatures.any(|it| it.is_none_or(|it| arguments(it) == Some(count)))
+            || self.traits.have_method(name, count)
+            || self.macros.may_define(name)
+    }
+
+    /// Whether the crate has a method of this name that does not take `&self`.
+    pub fn may_change_receiver(&self, name: &str) -> bool {
+        let changes =
+            |it: &Signature| it.receiver().is_some() && borrows_uniquely(it) != Some(false);
+        self.signatures(name).any(|it| it.is_none_or(changes))
+    }
+
+    /// Whether a trait's method may be found before this inherent one.
+    fn may_be_passed_over(&self, signature: &Signature) -> bool {
+        let (name, Some(count)) = (signature.ident.to_string(), arguments(signature)) else {
+            return false;
+        };
+        let unique = borrows_uniquely(signature);
+        self.trait_may_come_first(&name, count)
+            || (unique.is_some() && BY_VALUE.contains(&(&name, count)))
+            || (unique == Some(true) && self.traits.have_method(&name, count))
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    fn self_type_of(&mut self, member: &Member<'a>) -> Type {
+        let written = member.context.self_type;
+        written.map_or(Type::Other, |ty| self.written_in(ty, &member.context))
+    }
+
+    /// Whether the crate may have its own `method` of a standard trait for this type.
+    pub fn implements(&mut self, ty: &Type, method: &str) -> bool {
+        let mut members = self.items.members.get(method).into_iter().flatten();
+        members.any(|it| self.self_type_of(it) == *ty) || self.items.macros.may_define(method)
+    }
+
+    /// The function or constant that an `impl` of the crate has for a type, if only one can be meant.
+    pub fn associated(&mut self, owner: &Type, name: &str) -> Def {
+        let (items, owner) = (self.items, self.inference.settled(owner));
+        let may_have_twin = items.traits.defaults.contains(name) || items.macros.may_define(name);
+        let mut found = Vec::new();
+        for member in items.members.get(name).into_iter().flatten() {
+            let own = self.self_type_of(member);
+            let of_own_trait = member
+                .of_trait
+                .as_ref()
+                .map(|it| items.traits.names.contains(it));
+            // An `impl` for every type, or for references, may be found first.
+            if matches!(own, Type::Other | Type::Ref(..)) && of_own_trait == Some(true) {
+                return Def::Unknown;
+            }
+            if own == owner || (own.is_image() && owner.is_image()) {
+                // With other type arguments, a trait's default may be the one that is meant.
+                let is_exact = matches!(own, Type::Struct(at)
+                    if items.structs[at].0.generics.params.is_empty());
+                if of_own_trait == Some(false) || (may_have_twin && !is_exact) {
+                    return Def::Unknown;
+                }
+                found.push(member);
+            }
+        }
+        let [only] = found[..] else {
+            return Def::Unknown;
+        };
+        let is_sure = match (&only.def, &only.of_trait) {
+            (&Def::Function(at), None) => {
+                !items.may_be_passed_over(items.functions[at].0.signature)
+            }
+            // Any other type has inherent methods that are not seen here.
+            (Def::Function(_), Some(_)) => {
+                owner.is_image() || matches!(owner, Type::Struct(_) | Type::Enum(_))
+            }
+            _ => true,
+        };
+        if is_sure {
+            only.def.clone()
+        } else {
+            Def::Unknown
+        }
+    }
+}

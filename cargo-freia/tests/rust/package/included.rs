@@ -1,0 +1,4 @@
+#[freia::accelerate]
+pub fn brighter(frame: &freia::Image<u8>) -> i32 {
+    frame.add_const(OFFSET).global_vol()
+}

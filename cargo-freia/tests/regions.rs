@@ -179,11 +179,19 @@ fn calls_and_constants_are_followed_into_other_files() {
 }
 
 #[test]
+fn structs_of_one_name_may_differ_between_files() {
+    assert!(case("structs_of_one_name", 3, 8).stat("helper_runs") > 0);
+}
+
+#[test]
 fn only_images_that_can_be_read_later_are_written() {
     case("temporary_from_before", 0, 8)
         .in_helpers(1)
         .said("newest is blank");
     case("temporary_round_a_loop", 4, 8)
+        .in_helpers(4)
+        .said("newest is blank");
+    case("temporary_in_a_loop_that_tests_a_status", 4, 8)
         .in_helpers(4)
         .said("newest is blank");
     case("accumulator_round_a_loop", 4, 8)

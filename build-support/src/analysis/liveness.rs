@@ -119,7 +119,7 @@ impl Facts<'_> {
             for &(_, usage) in &self.uses[var].pointees {
                 match usage {
                     Usage::Into(other) => pending.push(other),
-                    Usage::Destroy => {}
+                    _ if self.uses.destroys(usage) => {}
                     Usage::Return if callers > 0 => {}
                     _ if self.uses.reach(usage) == Reach::Anything => return None,
                     _ => {}
@@ -173,7 +173,8 @@ impl Facts<'_> {
             .range(stretch.span.range());
         let around = around.filter(|_| landings.next().is_none());
         let fate = |&(span, usage): &(Span, Usage)| match usage {
-            Usage::Inspect | Usage::Destroy | Usage::Into(_) => Fate::Discarded,
+            Usage::Inspect | Usage::Into(_) => Fate::Discarded,
+            _ if self.uses.destroys(usage) => Fate::Discarded,
             Usage::Header | Usage::Write => Fate::Unread,
             _ => around
                 .filter(|_| stretch.span.contains(span))

@@ -119,16 +119,30 @@ impl<'p> Uses<'p> {
             Usage::Into(var) if matches!(self.program[var].storage, Storage::Automatic(_)) => {
                 through(var)
             }
-            Usage::Argument(callee, at)
-                if self.program[callee].inlinable && self.program[callee].body.is_ok() =>
-            {
-                self.program[callee]
-                    .params
-                    .get(at)
-                    .map_or(Reach::Anything, |&param| through(param))
+            Usage::Argument(callee, at) => {
+                self.parameter(callee, at).map_or(Reach::Anything, through)
             }
             _ => Reach::Anything,
         }
+    }
+
+    /// The variable that an argument is sure to arrive in.
+    fn parameter(&self, callee: FnId, at: usize) -> Option<VarId> {
+        let function = &self.program[callee];
+        let param = function.params.get(at).copied();
+        param.filter(|_| function.inlinable && function.body.is_ok())
+    }
+
+    /// Whether an image is destroyed, here or by a function that at most tests it first.
+    pub(super) fn destroys(&self, usage: Usage) -> bool {
+        let Usage::Argument(callee, at) = usage else {
+            return usage == Usage::Destroy;
+        };
+        self.parameter(callee, at).is_some_and(|param| {
+            let mut usages = self[param].pointees.iter().map(|&(_, usage)| usage);
+            !self.is_aliased(param)
+                && usages.all(|it| matches!(it, Usage::Inspect | Usage::Destroy))
+        })
     }
 
     /// Whether something other than its name may reach it.

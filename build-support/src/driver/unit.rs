@@ -25,7 +25,7 @@ const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
 
 /// Flags that change types or syntax and show in no predefined macro that the dialect reads.
 const DIALECT_FLAGS: &str = "-fshort-enums -fshort-wchar -fms-extensions -fpack-struct* -fwrapv \
-    -fgnu89-inline -fno-asm -mx32";
+    -fgnu89-inline -fno-asm -mx32 -mlong-double-* -malign-double -mms-bitfields";
 
 /// One C file and how to compile it.
 pub struct Unit<'a> {

@@ -10,7 +10,7 @@ use super::eval::Evaluator;
 use super::ways::{Follow, Setback, Ways};
 use super::{Reason, Refusal, Segment};
 use crate::analysis::{Facts, Stretch};
-use crate::ir::{Block, FnId, Part, Stmt, StmtKind};
+use crate::ir::{Block, Callee, FnId, Part, Stmt, StmtKind};
 use crate::span::Span;
 
 /// Refuses a segment that no code can be inserted for.
@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
     /// Makes the longest segment that starts with the first statement. Returns how many
     /// statements that deals with.
     fn grow(&mut self, all: &'a [Stmt], needs_braces: Option<Span>, mut shortcuts: bool) -> usize {
-        if matches!(all[0].kind, StmtKind::Label(_)) {
+        if matches!(all[0].kind, StmtKind::Label(_)) || self.is_test_in_a_loop(&all[0]) {
             return 1;
         }
         let (mut stmts, mut cut) = (all, None);
@@ -96,6 +96,21 @@ impl<'a> Search<'a> {
             }
             (stmts, cut) = (&stmts[..at], Some(refusal));
         }
+    }
+
+    /// Whether this is a test in a loop, with nothing of images in it, as that of a status after a
+    /// frame is read. As a guard, it would differ between iterations and keep temporaries alive.
+    fn is_test_in_a_loop(&self, stmt: &Stmt) -> bool {
+        let (program, flow) = (self.facts.program, &self.facts.flow);
+        let creates = |part: Part| matches!(part.callee(), Some(Callee::Create));
+        matches!(stmt.kind, StmtKind::If { .. })
+            && flow[self.function]
+                .loops
+                .iter()
+                .any(|it| it.body.contains(stmt.span))
+            && !flow.has_image_work(stmt.span)
+            && !program.is_rust()
+            && !program.walk([Part::Stmt(stmt)]).any(creates)
     }
 
     /// Makes a shortcut that starts with the first statement, and the segments inside it. Returns

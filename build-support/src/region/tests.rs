@@ -19,9 +19,13 @@ const PRELUDE: &str = "
         opaque(void);
 ";
 
-/// Lists each region's parameters, outputs, depths and first graph, then what is left alone.
 #[track_caller]
 fn check(files: &[&str], expected: Expect) {
+    expected.assert_eq(&describe(files));
+}
+
+/// Lists each region's parameters, outputs, depths and first graph, then what is left alone.
+fn describe(files: &[&str]) -> String {
     let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
     let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
         text: text.as_bytes(),
@@ -50,7 +54,7 @@ fn check(files: &[&str], expected: Expect) {
     for left in &findings.left_alone {
         writeln!(text, "{}: {}", left.function, left.why.reason.describe().0).unwrap();
     }
-    expected.assert_eq(&text);
+    text
 }
 
 #[test]
@@ -214,6 +218,27 @@ fn invariant_image_work_leaves_a_loop() {
         store 0 %11
     "#]],
     );
+}
+
+#[test]
+fn an_option_that_main_sets_first_keeps_no_temporary_alive() {
+    let file = "static int option;
+    static void parse(void) { option = opaque(); }
+    int main(void) {
+        image a = freia_common_create_data(8, 4, 4), t = freia_common_create_data(8, 4, 4);
+        parse();
+        while (opaque()) {
+            freia_cipo_dilate(t, a, option, 1);
+            freia_aipo_not(a, t);
+        }
+    }";
+    let stores = |file: &str| describe(&[file]).matches("store").count();
+    assert_eq!(stores(file), 1);
+    assert_eq!(
+        stores(&file.replace("while (opaque())", "while (parse(), opaque())")),
+        2
+    );
+    assert_eq!(stores(&file.replace("main", "thread")), 2);
 }
 
 #[test]

@@ -71,7 +71,8 @@ impl Evaluator<'_> {
             Some(_) if self.destroys(&self.images.list[image].place) => Fate::Discarded,
             // A call that fails writes nothing, so the next one would see the pixels of this run.
             Some((family, Fate::ReadAgain(looped)))
-                if !reread.contains(family) && self.guards_stay_true(looped) =>
+                if (!reread.contains(family) && self.guards_stay_true(looped))
+                    || self.is_always_overwritten(image, family, looped) =>
             {
                 Fate::Unread
             }
@@ -141,6 +142,20 @@ impl Evaluator<'_> {
     /// Whether guards that hold once hold in every later iteration of a loop.
     fn guards_stay_true(&self, looped: Span) -> bool {
         self.are_invariant(self.guards.conditions.iter().copied(), looped)
+    }
+
+    /// Whether every later iteration of a loop writes an image before it can read it, whatever
+    /// fails or turns out otherwise after that write.
+    fn is_always_overwritten(&self, number: usize, family: &Family, looped: Span) -> bool {
+        let image = &self.images.list[number];
+        let has_one_name = self.pointer_to(&image.place).is_some_and(|holder| {
+            family.len() == 1 && holder.path.is_empty() && self.holds_the_same(holder, looped)
+        });
+        let is_input = |id| self.graph[id].op == Op::Input(number);
+        let guards = &self.guards.conditions[..image.guards_of_first_write];
+        has_one_name
+            && !self.graph.ids().any(is_input)
+            && self.are_invariant(guards.iter().copied(), looped)
     }
 
     fn are_invariant(&self, scalars: impl Iterator<Item = Id>, looped: Span) -> bool {

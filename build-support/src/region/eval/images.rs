@@ -20,6 +20,8 @@ pub(super) struct Image {
     /// Times on the clock of [`Images`].
     pub first_write: Option<usize>,
     pub last_read: Option<usize>,
+    /// How many guards it takes for the first write to happen.
+    pub guards_of_first_write: usize,
 }
 
 #[derive(Default)]
@@ -32,6 +34,16 @@ pub(super) struct Images {
 }
 
 impl Image {
+    fn new(place: Place, shape: [Id; 3]) -> Image {
+        Image {
+            place,
+            shape,
+            first_write: None,
+            last_read: None,
+            guards_of_first_write: 0,
+        }
+    }
+
     pub fn is_used(&self) -> bool {
         self.first_write.or(self.last_read).is_some()
     }
@@ -55,21 +67,28 @@ impl Evaluator<'_> {
         let valid = self.is_one_of(shape[0], &[8, 16]);
         self.require(valid)?;
         for side in [shape[1], shape[2]] {
-            let positive = self.graph.convert(Int::BOOL, side);
-            self.require(positive)?;
+            let valid = self.is_valid_side(side);
+            self.require(valid)?;
         }
         Ok(self.new_image(shape))
+    }
+
+    /// A side that is computed may be negative, and no image that large can be allocated.
+    fn is_valid_side(&mut self, side: Id) -> Id {
+        if matches!(self.graph[side].op, Op::Param(_)) {
+            return self.graph.convert(Int::BOOL, side);
+        }
+        let (zero, signed) = (
+            self.graph.constant(Int::I32, 0),
+            self.graph.convert(Int::I32, side),
+        );
+        self.graph.arith(Arith::Lt, zero, signed)
     }
 
     /// A pointer to a new image of a shape that is known to be valid.
     pub(super) fn new_image(&mut self, shape: [Id; 3]) -> Value {
         let place = Place::whole(Root::Created(self.images.list.len()));
-        self.images.list.push(Image {
-            place: place.clone(),
-            shape,
-            first_write: None,
-            last_read: None,
-        });
+        self.images.list.push(Image::new(place.clone(), shape));
         Value::Address(place, Ty::Image)
     }
 
@@ -172,12 +191,7 @@ impl Evaluator<'_> {
         self.images
             .external
             .insert(place.clone(), self.images.list.len());
-        self.images.list.push(Image {
-            place,
-            shape,
-            first_write: None,
-            last_read: None,
-        });
+        self.images.list.push(Image::new(place, shape));
         Ok(self.images.list.len() - 1)
     }
 
@@ -238,10 +252,12 @@ impl Evaluator<'_> {
     /// Writes an image.
     pub(super) fn put(&mut self, image: usize, value: Id) {
         self.images.clock += 1;
-        self.images.list[image]
-            .first_write
-            .get_or_insert(self.images.clock);
-        let pixels = self.images.list[image].place.then(Step::Pixels);
+        let written = &mut self.images.list[image];
+        if written.first_write.is_none() {
+            written.first_write = Some(self.images.clock);
+            written.guards_of_first_write = self.guards.conditions.len();
+        }
+        let pixels = written.place.then(Step::Pixels);
         self.memory.log(Some(&pixels), true);
         self.memory.set(pixels, Value::Image(value), self.active);
     }

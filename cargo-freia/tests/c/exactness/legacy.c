@@ -112,6 +112,31 @@ CASE(statuses_of_calls_that_fail)
     return status * 100 + freia_common_destruct_data(none);
 }
 
+CASE(negative_size)
+{
+    image t = freia_common_create_data(8, n - 1, n - 1);
+    if (!t)
+        return FREIA_POOL_EXHAUSTED;
+    freia_aipo_set_constant(t, 1);
+    WORK(out, in);
+    return freia_common_destruct_data(t);
+}
+
+CASE(old_pixels_after_a_call_that_fails)
+{
+    image t = freia_common_create_data(8, 9, 4), u = freia_common_create_data(8, 9, 4);
+    image own = freia_common_create_data(8, 9, 4);
+    int frame;
+    for (frame = 0; frame < 3; frame++) {
+        freia_common_set_wa(in, 0, 0, frame == n ? 5 : 9, 4);
+        freia_aipo_add_const(u, own, frame + 1);
+        freia_aipo_add(t, in, u);
+        freia_aipo_xor(out, t, u);
+        show("frame", out);
+    }
+    return 0;
+}
+
 CASE(working_areas_and_links)
 {
     image link = freia_common_create_data_link(out), t = freia_common_create_data(8, 9, 4);
@@ -182,7 +207,8 @@ int main(void)
     static CASE((*const cases[])) = {undeclared_abs_of_an_unsigned_difference, undeclared_rounding,
         old_style_definition, names_like_those_of_inserted_code,
         own_function_named_like_the_library, flag_that_should_be_volatile, promotions,
-        statuses_of_calls_that_fail, working_areas_and_links, state_in_statics,
+        statuses_of_calls_that_fail, negative_size, old_pixels_after_a_call_that_fails,
+        working_areas_and_links, state_in_statics,
         arrays_of_variable_length, switch_that_falls_through};
     return run_cases(cases, sizeof cases / sizeof *cases);
 }

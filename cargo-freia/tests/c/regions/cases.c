@@ -470,3 +470,41 @@ CASE(standard_deviation)
     printf("%a %a %a %ld\n", sqrt(sum - n), sqrtf(n), round(n / 2.0), lroundf(-sum / 2.0f));
     return freia_aipo_threshold(out, a, lround(sqrt(squares)), 255, true);
 }
+
+static void release(image *im)
+{
+    if (im)
+        freia_common_destruct_data(im);
+}
+
+/* `out` may change between frames, so that its call fails, but `t` is written before that. */
+CASE(temporary_in_a_loop_that_tests_a_status)
+{
+    image *in = LIKE(a), *t = LIKE(a);
+    for (int frame = 0;; frame++) {
+        freia_status status = freia_common_draw_line(in, 0, frame, 30, 5, 200) | (frame == n);
+        if (status != FREIA_OK) {
+            puts("the end");
+            break;
+        }
+        freia_cipo_dilate(t, in, 8, 1);
+        freia_aipo_sub(out, t, in);
+        show(out);
+    }
+    peek();
+    release(in);
+    release(t);
+    return 0;
+}
+
+struct gain { int factor; };
+struct tuning { struct gain gain; };
+struct link { struct gain *gain; };
+
+CASE(structs_of_one_name)
+{
+    struct tuning tuning = {{n}};
+    struct link link = {&tuning.gain};
+    freia_aipo_mul_const(out, a, link.gain->factor);
+    return far_scaling(out, n);
+}

@@ -17,3 +17,4 @@ void peek(void);
 extern const int32_t far_line[9];
 extern int32_t far_cross[9];
 freia_status far_opening(image *out, const image *in, const int32_t *kernel, int steps);
+freia_status far_scaling(image *im, int n);

@@ -44,6 +44,7 @@ mod kernels;
 mod opencl;
 mod ops;
 mod pixel;
+mod signals;
 mod simd;
 mod simulator;
 mod stats;

@@ -79,7 +79,7 @@ fn has_workers() -> bool {
     if *OWNER.get_or_init(process::id) != process::id() {
         return false;
     }
-    START.call_once(|| {
+    let start = || {
         for _ in 1..threads() {
             // Without this worker, the others do its share.
             let _ = thread::Builder::new().name("freia".to_owned()).spawn(|| {
@@ -91,7 +91,8 @@ fn has_workers() -> bool {
                 }
             });
         }
-    });
+    };
+    START.call_once(|| crate::signals::while_blocked(start));
     true
 }
 

@@ -172,7 +172,10 @@ impl Device {
                 (!wanted.eq_ignore_ascii_case("none")).then(|| Device::open(lookup, wanted));
             device.transpose().inspect_err(report).ok().flatten()
         };
-        DEVICE.get_or_init(open).as_ref()
+        // A driver starts its threads when it opens a device.
+        DEVICE
+            .get_or_init(|| crate::signals::while_blocked(open))
+            .as_ref()
     }
 }
 

@@ -1,9 +1,35 @@
 /* Uses what a generated helper uses, among library calls, and leaves through exit(). */
+#define _POSIX_C_SOURCE 200809L
 #include <assert.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "freia_helper.h"
+
+static void rest(void *context, size_t index)
+{
+    const struct timespec moment = {0, 20000000};
+    (void)context, (void)index;
+    nanosleep(&moment, NULL);
+}
+
+/* No worker takes a signal that the program has since blocked, and its own mask is as it was. */
+static void wait_for_a_signal(void)
+{
+    sigset_t wanted, before;
+    int got;
+    freia_rt_parallel(3, rest, NULL);
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGTERM);
+    sigprocmask(SIG_BLOCK, &wanted, &before);
+    assert(!sigismember(&before, SIGTERM));
+    kill(getpid(), SIGTERM);
+    rest(NULL, 0);
+    assert(sigwait(&wanted, &got) == 0 && got == SIGTERM);
+}
 
 int main(void)
 {
@@ -21,6 +47,8 @@ int main(void)
     freia_common_import(mask, limit);
     freia_rt_reconstruct(marker, mask, 8, true);
     assert(memcmp(marker->raw, limit, 3) == 0 && strcmp(scratch, "kept") == 0);
+
+    wait_for_a_signal();
 
     freia_rt_count_run();
     freia_rt_count_run();

@@ -35,6 +35,12 @@ fn reconstruction_works_on_a_forced_instruction_set() {
 }
 
 #[test]
+fn workers_leave_signals_to_the_program() {
+    let program = Program::build("helper_support");
+    succeed(program.command().env("FREIA_THREADS", "3"));
+}
+
+#[test]
 fn stats_count_operations_and_helpers() {
     let program = Program::build("helper_support");
     succeed(program.command().env("FREIA_STATS", "the stats.json"));

@@ -2,6 +2,7 @@
 
 mod column;
 mod fuse;
+mod hope;
 mod kernel;
 mod lanes;
 mod library;

@@ -1,28 +1,17 @@
 //! The C function of one routine: its scalars, its loops and its calls of the driver.
 
-use super::lanes::{Kind, Lane, Lanes, Prim};
+use super::hope;
+use super::lanes::{Kind, Lanes};
 use super::lower;
 use super::schedule;
 use super::tables::{Shared, Tables};
 use super::views::{Views, storing_pass};
-use crate::graph::range::{Range, Ranges};
+use crate::graph::range::Ranges;
 use crate::graph::{Graph, Id, Measure, Morph, Op, element};
 use crate::target::control::{self, Control};
 use crate::target::split::{self, Loop, Pass, Place, Step};
 use crate::target::{Routine, frames, scalar, signature};
 use crate::words::counted;
-
-/// The depths that 16-bit images often really have, tried in this order.
-const LIKELY_BITS: [u32; 3] = [12, 10, 8];
-
-/// How many sums of convolutions take 32-bit lanes.
-fn wide_sums(lanes: &Lanes) -> usize {
-    let live = lanes.live();
-    let is_wide = |at: &usize| {
-        live[*at] && lanes[*at].kind == Kind::I32 && matches!(lanes[*at].op, Lane::Prim(Prim::Add))
-    };
-    (0..lanes.len()).filter(is_wide).count()
-}
 
 struct Writer<'a> {
     graph: &'a Graph,
@@ -141,29 +130,6 @@ impl Writer<'_> {
         self.c.line("}");
     }
 
-    /// The pass for 16-bit images that hold fewer bits, if that spares it 32-bit lanes.
-    fn hopeful(&self, pass: &Pass, general: &Lanes) -> Option<(u32, Lanes)> {
-        if wide_sums(general) == 0 {
-            return None;
-        }
-        let convolutions = pass
-            .nodes
-            .iter()
-            .filter(|&&id| matches!(self.graph[id].op, Op::Convolve { .. }));
-        let feeding = self.graph.needed_by(convolutions.copied());
-        LIKELY_BITS.into_iter().find_map(|bits| {
-            let range = Range::new(0, (1 << bits) - 1);
-            let reads = pass.reads.iter().map(|&(id, _)| id);
-            let doubted: Vec<Id> = reads
-                .filter(|id| feeding.contains(id) && !self.ranges[*id].within(range))
-                .collect();
-            let assumed: Vec<_> = doubted.iter().map(|&id| (id, range)).collect();
-            let ranges = Ranges::assuming(self.graph, &assumed);
-            let lanes = lower::lower(self.graph, &ranges, pass, &self.views, &doubted);
-            (wide_sums(&lanes) == 0).then_some((bits, lanes))
-        })
-    }
-
     /// Declares a pass's tables and its job. Returns how it runs.
     fn declare_job(&mut self, job: &str, pass: &Pass, lanes: &Lanes) -> String {
         let mut tables = Tables::new(lanes, self.shared);
@@ -199,7 +165,8 @@ impl Writer<'_> {
         let how = self.declare_job(&format!("job{number}"), pass, &lanes);
         self.c
             .note(format!("pass {number}: {} in {how}", control::work(pass)));
-        let Some((bits, lanes)) = self.hopeful(pass, &lanes) else {
+        let Some((bits, lanes)) = hope::lower(self.graph, &self.ranges, pass, &self.views, &lanes)
+        else {
             return (number, false);
         };
         let how = self.declare_job(&format!("hope{number}"), pass, &lanes);

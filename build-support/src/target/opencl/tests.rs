@@ -15,7 +15,7 @@ use crate::graph::arbitrary::{self, Random};
 use crate::target::tests::cases::{Suite, random_cases};
 use crate::target::tests::graphs::pipelines;
 use crate::target::tests::harness::{build_on_library, emit, execute, write_helpers};
-use crate::target::tests::{seeded, suites};
+use crate::target::tests::suites;
 use crate::target::{Emitted, Routine, Target};
 
 const POCL: &str = "env FREIA_OPENCL_DEVICE=cpu";
@@ -75,7 +75,7 @@ fn at_sizes(graphs: Vec<Graph>, random: &mut Random, sizes: &[(usize, usize)]) -
 }
 
 fn random_graphs(seed: u64, count: usize, sizes: &[(usize, usize)]) -> Suite {
-    let mut random = seeded(seed);
+    let mut random = Random::new(seed);
     let graph = |at: usize| arbitrary::graph(&mut random, 14 - at % 14);
     let graphs = (0..many().unwrap_or(count)).map(graph).collect();
     at_sizes(graphs, &mut random, sizes)
@@ -109,7 +109,7 @@ fn pipelines_have_no_race_across_the_tiles_of_a_small_device() {
     run(
         SMALL_OCLGRIND,
         true,
-        at_sizes(pipelines(), &mut seeded(33), &[(40, 20)]),
+        at_sizes(pipelines(), &mut Random::new(33), &[(40, 20)]),
     );
 }
 

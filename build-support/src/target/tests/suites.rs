@@ -2,7 +2,6 @@
 
 use super::cases::{Suite, case};
 use super::graphs::convergence;
-use super::seeded;
 use crate::graph::arbitrary::{self, Random};
 use crate::graph::eval::Image;
 use crate::graph::{Graph, element};
@@ -30,7 +29,7 @@ pub(crate) fn arithmetic() -> Suite {
         ))
     };
     let graphs: Vec<Graph> = names.map(graph).collect();
-    let (mut random, mut cases) = (seeded(10), vec![]);
+    let (mut random, mut cases) = (Random::new(10), vec![]);
     let limits = [0, 7, 255, 32767, 65535, i64::from(i32::MAX) - 1];
     for (number, graph) in graphs.iter().enumerate() {
         for scalar in limits
@@ -54,7 +53,7 @@ pub(crate) fn every_element() -> Suite {
          %y = dilate %x %element %steps : u8@0
          store 2 %y",
     )];
-    let (mut random, mut cases) = (seeded(11), vec![]);
+    let (mut random, mut cases) = (Random::new(11), vec![]);
     let square = 0..512;
     let hex = square
         .clone()
@@ -112,7 +111,7 @@ pub(crate) fn long_shapes() -> Suite {
         .flat_map(|shape| [(shape, 5), (shape, 19)])
         .collect();
     let graphs: Vec<Graph> = all.iter().copied().map(graph).collect();
-    let (mut random, mut cases) = (seeded(12), vec![]);
+    let (mut random, mut cases) = (Random::new(12), vec![]);
     for (number, (_, steps)) in all.into_iter().enumerate() {
         for (width, height) in [(47, 44), (7, 110), (200, 3)] {
             let images = with_rare_extremes(&mut random, width, height);
@@ -130,7 +129,7 @@ pub(crate) fn long_shapes() -> Suite {
 
 pub(crate) fn wrapping_volume() -> Suite {
     let graphs = vec![convergence(1, "i16@0", "%before")];
-    let mut random = seeded(21);
+    let mut random = Random::new(21);
     let (mut images, _) = arbitrary::arguments(&mut random, 1, 1);
     images.truncate(4);
     // Each step raises 2^17 pixels by 2^15. The first also lowers one pixel, so the loop goes on.

@@ -1,5 +1,7 @@
 //! Generated C, compiled and run against the interpreter.
 
+mod lanes;
+mod lowering;
 mod operations;
 mod pipelines;
 mod toolchain;
@@ -7,7 +9,6 @@ mod toolchain;
 use self::toolchain::{OPTIMISED, SANITIZED, Toolchain, check};
 use crate::graph::Graph;
 use crate::graph::arbitrary::{self, Random};
-use crate::target::tests::seeded;
 
 /// Small sizes, a width of whole vectors, and one size that has room for bands and strips.
 fn mixed_sizes(_: usize, random: &mut Random) -> Vec<(usize, usize)> {
@@ -21,7 +22,7 @@ fn mixed_sizes(_: usize, random: &mut Random) -> Vec<(usize, usize)> {
 }
 
 fn random_graphs(toolchain: &Toolchain, seed: u64, count: usize) {
-    let mut random = seeded(seed);
+    let mut random = Random::new(seed);
     let graphs: Vec<Graph> = (0..count)
         .map(|at| arbitrary::graph(&mut random, 1 + at % 14))
         .collect();

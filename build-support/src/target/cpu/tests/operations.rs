@@ -1,9 +1,9 @@
 //! Single operations, on the operands where they are most easily wrong.
 
 use super::toolchain::{OPTIMISED, SANITIZED, check, run};
+use crate::graph::arbitrary::Random;
 use crate::graph::{Graph, arbitrary};
 use crate::target::tests::cases::case;
-use crate::target::tests::seeded;
 use crate::target::tests::suites::{arithmetic, every_element, long_shapes, with_rare_extremes};
 
 #[test]
@@ -35,7 +35,7 @@ fn constant_images_and_narrow_lanes_keep_whole_scalars() {
          store 5 %dark",
     ];
     let graphs = graphs.map(Graph::parse);
-    let (mut random, mut cases) = (seeded(15), vec![]);
+    let (mut random, mut cases) = (Random::new(15), vec![]);
     for (number, graph) in graphs.iter().enumerate() {
         for scalar in [40_000, 100_000, -100_000, i32::MIN.into()] {
             let (mut images, _) = arbitrary::arguments(&mut random, 64, 4);
@@ -57,7 +57,7 @@ fn one_wide_pixel_in_any_input_rules_out_narrow_sums() {
          %volume = vol %change : i32
          result %volume",
     )];
-    let (mut random, mut cases) = (seeded(16), vec![]);
+    let (mut random, mut cases) = (Random::new(16), vec![]);
     for (wide, pixel) in [(1, 30_000), (3, 30_000), (1, -9), (3, -9), (1, 4095)].repeat(4) {
         let (mut images, _) = arbitrary::arguments(&mut random, 70, 9);
         for number in [1, 3] {
@@ -105,7 +105,7 @@ fn windows_longer_than_vectors_and_histories_are_exact() {
         ))
     };
     let graphs = shapes.map(graph);
-    let (mut random, mut cases) = (seeded(14), vec![]);
+    let (mut random, mut cases) = (Random::new(14), vec![]);
     for (number, (element, _)) in shapes.into_iter().enumerate() {
         for (long, short) in [(640, 2), (331, 3), (37, 2)] {
             let (width, height) = match element & 0o202 {
@@ -128,7 +128,7 @@ fn tall_images_with_scattered_rows_are_copied_right() {
          store 4 %x
          store 6 %seven",
     )];
-    check(&SANITIZED, &graphs, &mut seeded(13), |_, _| {
+    check(&SANITIZED, &graphs, &mut Random::new(13), |_, _| {
         vec![(3, 600); 6]
     });
 }

@@ -6,16 +6,16 @@ use expect_test::expect;
 
 use super::toolchain::{OPTIMISED, SANITIZED, check, run};
 use crate::graph::Graph;
+use crate::graph::arbitrary::Random;
 use crate::target::cpu::Cpu;
 use crate::target::tests::graphs::{EDGES, pipelines};
 use crate::target::tests::harness::{compile, emit, write_helpers};
-use crate::target::tests::seeded;
 use crate::target::tests::suites::wrapping_volume;
 
 #[test]
 fn every_small_size_stays_inside_its_images() {
     let graphs = pipelines();
-    check(&SANITIZED, &graphs, &mut seeded(20), |number, _| {
+    check(&SANITIZED, &graphs, &mut Random::new(20), |number, _| {
         let sizes = (1..=130).flat_map(|width| (1..=9).map(move |height| (width, height)));
         // The loops are slow to interpret, and use no stage that the others do not.
         let share = |&(width, height): &(usize, usize)| match number {

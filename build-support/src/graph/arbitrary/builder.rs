@@ -1,132 +1,7 @@
-//! Seeded random graphs, and arguments to run them on.
-//!
-//! Image parameter `n` has the type [`parameter`]`(n)`: two extents, each at both depths.
+//! Draws a graph, one operation at a time.
 
-use super::eval::Image;
-use super::*;
-
-pub(crate) const IMAGES: usize = 10;
-/// Two each of constants, elements, step counts and weights.
-const SCALARS: usize = 8;
-
-/// SplitMix64: the same numbers on every machine and in every version.
-pub(crate) struct Random(u64);
-
-impl Random {
-    pub fn new(seed: u64) -> Random {
-        Random(seed)
-    }
-
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
-    }
-
-    pub fn between(&mut self, low: i128, high: i128) -> i128 {
-        low + self.below((high - low + 1) as usize) as i128
-    }
-
-    pub fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
-
-    pub fn constant(&mut self) -> i128 {
-        let limit = self.pick(&[0, 0, 128, 256, 32768, 65536, 1 << 31]);
-        match self.below(4) {
-            0 => Int::I32.convert(limit * self.pick(&[1, 1, -1]) + self.between(-2, 1)),
-            1 => self.between(-3, 12),
-            _ => self.between(0, 255),
-        }
-    }
-
-    pub fn element(&mut self) -> i128 {
-        use element::*;
-        match self.below(8) {
-            0 | 1 => CONNEX_8,
-            2 => self.pick(&[CONNEX_4, CONNEX_4, CONNEX_6]),
-            3 | 4 => self.pick(&[
-                0o070, 0o222, 0o124, 0o421, 0o060, 0o022, 0o420, 0o033, 0o770,
-            ]),
-            5 => self.between(0, 511) & CONNEX_6 | HEX,
-            _ => self.between(0, 511),
-        }
-    }
-
-    pub fn steps(&mut self) -> i128 {
-        match self.below(24) {
-            0 => self.pick(&[0, 0, 300, 4_294_967_294, 4_294_967_295]),
-            1..=3 => self.between(4, 40),
-            4..=7 => self.between(2, 6),
-            8..=12 => 2,
-            _ => 1,
-        }
-    }
-
-    fn weight(&mut self) -> i128 {
-        match self.below(20) {
-            0 => self.constant(),
-            _ => self.between(-2, 5),
-        }
-    }
-
-    /// Noise, patches or a mask, over the whole range of the depth or the low part of it.
-    pub fn image(&mut self, depth: Depth, width: usize, height: usize) -> Image {
-        let (lowest, highest) = (depth.int().lowest(), depth.int().highest());
-        let (low, high) = self.pick(&[(lowest, highest), (0, 255), (0, 255), (0, 9)]);
-        let (run, extremes) = (self.pick(&[1, 1, 6, 20]), self.one_in(4));
-        let mut pixels: Vec<i32> = Vec::with_capacity(width * height);
-        for index in 0..width * height {
-            let back = self.pick(&[1, width]);
-            pixels.push(match index.checked_sub(back) {
-                Some(neighbour) if !self.one_in(run) => pixels[neighbour],
-                _ if extremes => self.pick(&[low, high]) as i32,
-                _ => self.between(low, high) as i32,
-            });
-        }
-        Image {
-            depth,
-            width,
-            height,
-            pixels,
-        }
-    }
-}
-
-pub(crate) fn parameter(number: usize) -> ImageType {
-    ImageType {
-        depth: Depth::ALL[number % 2],
-        extent: Extent(if number < 8 { 0 } else { 8 }),
-    }
-}
-
-/// Images and scalars for a graph made by [`graph`]. Extent 0 gets the given size.
-pub(crate) fn arguments(
-    random: &mut Random,
-    width: usize,
-    height: usize,
-) -> (Vec<Image>, Vec<i64>) {
-    let other = (1 + random.below(9), 1 + random.below(4));
-    let other = random.pick(&[other, (width, height)]);
-    let images = (0..IMAGES).map(parameter).map(|ty| {
-        let (width, height) = [other, (width, height)][usize::from(ty.extent == Extent(0))];
-        random.image(ty.depth, width, height)
-    });
-    let images = images.collect();
-    let kinds = [
-        Random::constant,
-        Random::element,
-        Random::steps,
-        Random::weight,
-    ];
-    let scalars = (0..SCALARS).map(|number| kinds[number / 2](random) as i64);
-    (images, scalars.collect())
-}
+use super::{IMAGES, Random, parameter};
+use crate::graph::*;
 
 /// A verified graph of about `size` image operations, some of them dead. Its loops all end.
 pub(crate) fn graph(random: &mut Random, size: usize) -> Graph {
@@ -135,6 +10,8 @@ pub(crate) fn graph(random: &mut Random, size: usize) -> Graph {
         images: vec![],
         measures: vec![],
         loops: 0,
+        kinds: menu(random, &KINDS),
+        points: menu(random, &POINTS.map(|point| (point, 1))),
         random,
     };
     let depth = builder.random.below(2);
@@ -152,6 +29,60 @@ struct Builder<'a> {
     images: Vec<Id>,
     measures: Vec<Id>,
     loops: usize,
+    /// What this graph's operations are drawn from.
+    kinds: Vec<Kind>,
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Fill,
+    Cast,
+    Not,
+    Log2,
+    TwoImages,
+    ImageAndScalar,
+    ScalarAndImage,
+    Threshold,
+    Replace,
+    Median,
+    Convolve,
+    Reconstruct,
+    Morph,
+}
+
+/// Each with its share of a graph that draws from them all.
+const KINDS: [(Kind, usize); 13] = [
+    (Kind::Fill, 1),
+    (Kind::Cast, 2),
+    (Kind::Not, 1),
+    (Kind::Log2, 1),
+    (Kind::TwoImages, 10),
+    (Kind::ImageAndScalar, 4),
+    (Kind::ScalarAndImage, 1),
+    (Kind::Threshold, 4),
+    (Kind::Replace, 1),
+    (Kind::Median, 1),
+    (Kind::Convolve, 3),
+    (Kind::Reconstruct, 1),
+    (Kind::Morph, 10),
+];
+
+const POINTS: [Point; 12] = {
+    use Point::*;
+    [
+        Add, Sub, Mul, Div, AddSat, SubSat, AbsDiff, Inf, Sup, And, Or, Xor,
+    ]
+};
+
+/// All the choices in their shares, or else a few in equal ones. Rare operations then meet each
+/// other, which is where faults hide.
+fn menu<T: Copy>(random: &mut Random, shares: &[(T, usize)]) -> Vec<T> {
+    if random.one_in(2) {
+        return (0..4).map(|_| random.pick(shares).0).collect();
+    }
+    let copies = |&(choice, share): &(T, usize)| std::iter::repeat_n(choice, share);
+    shares.iter().flat_map(copies).collect()
 }
 
 impl Builder<'_> {
@@ -231,35 +162,31 @@ impl Builder<'_> {
     }
 
     fn operation(&mut self) {
-        use Point::*;
         let image = self.image();
         let mut ty = self.graph[image].ty.image().unwrap();
-        let points = [
-            Add, Sub, Mul, Div, AddSat, SubSat, AbsDiff, Inf, Sup, And, Or, Xor,
-        ];
-        let point = Op::Point(self.random.pick(&points));
+        let point = Op::Point(self.random.pick(&self.points));
         let morph = self.random.pick(&[Morph::Erode, Morph::Dilate]);
-        let (op, args) = match self.random.below(40) {
-            0 => (Op::Fill, vec![self.constant()]),
-            1 | 2 => {
+        let (op, args) = match self.random.pick(&self.kinds) {
+            Kind::Fill => (Op::Fill, vec![self.constant()]),
+            Kind::Cast => {
                 ty.depth = self.random.pick(&Depth::ALL);
                 (Op::Cast, vec![image])
             }
-            3 => (Op::Not, vec![image]),
-            4 => (Op::Log2, vec![image]),
-            5..=14 => (point, vec![image, self.like(image)]),
-            15..=18 => (point, vec![image, self.constant()]),
-            19 => (point, vec![self.constant(), image]),
-            20..=23 => (Op::Threshold, self.threshold(image)),
-            24 => (Op::Replace, vec![image, self.like(image), self.constant()]),
-            25 => {
+            Kind::Not => (Op::Not, vec![image]),
+            Kind::Log2 => (Op::Log2, vec![image]),
+            Kind::TwoImages => (point, vec![image, self.like(image)]),
+            Kind::ImageAndScalar => (point, vec![image, self.constant()]),
+            Kind::ScalarAndImage => (point, vec![self.constant(), image]),
+            Kind::Threshold => (Op::Threshold, self.threshold(image)),
+            Kind::Replace => (Op::Replace, vec![image, self.like(image), self.constant()]),
+            Kind::Median => {
                 let element = self.scalar(Int::I32, 2, Random::element);
                 let square = self.graph.constant(Int::I32, element::CONNEX_8);
                 let element = self.graph.arith(Arith::And, element, square);
                 (Op::Median, vec![image, element])
             }
-            26..=28 => self.convolution(image),
-            29 => {
+            Kind::Convolve => self.convolution(image),
+            Kind::Reconstruct => {
                 let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
                 let element = self
                     .graph
@@ -267,14 +194,29 @@ impl Builder<'_> {
                 let args = vec![image, self.like(image), element];
                 (Op::Reconstruct(morph), args)
             }
-            _ => {
-                let element = self.scalar(Int::I32, 2, Random::element);
+            Kind::Morph => {
+                let element = self.element();
                 let steps = self.scalar(Int::U32, 4, Random::steps);
                 (Op::Morph(morph), vec![image, element, steps])
             }
         };
         let id = self.graph.add(op, &args, Type::Image(ty), None);
         self.images.push(id);
+    }
+
+    /// Sometimes one of two, as for a connexity that is known only at run time.
+    fn element(&mut self) -> Id {
+        let first = self.scalar(Int::I32, 2, Random::element);
+        if !self.random.one_in(8) {
+            return first;
+        }
+        let second = self.scalar(Int::I32, 2, Random::element);
+        let param = self
+            .graph
+            .add(Op::Param(0), &[], Type::Scalar(Int::I32), None);
+        let middle = self.graph.constant(Int::I32, 100);
+        let is_first = self.graph.arith(Arith::Lt, param, middle);
+        self.graph.select(is_first, first, second)
     }
 
     fn threshold(&mut self, image: Id) -> Vec<Id> {

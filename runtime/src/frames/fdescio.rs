@@ -144,7 +144,8 @@ impl<'a> Parser<'a> {
     fn advance(&mut self, bytes: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(bytes);
         self.rest = rest;
-        self.line += taken.matches('\n').count();
+        // No step ends between the two halves of a CRLF.
+        self.line += taken.matches(LINE_ENDS).count() - taken.matches("\r\n").count();
         taken
     }
 

@@ -132,8 +132,17 @@ impl Frame {
     /// Opens frame `index` of an input. There is none after the last, but a first must exist.
     pub(crate) fn of_channel(channel: &Channel, index: u32) -> Result<Option<Self>, Failure> {
         let path = channel.path(index);
-        if index > 0 && (!channel.is_numbered() || matches!(path.try_exists(), Ok(false))) {
+        let is_missing = matches!(path.try_exists(), Ok(false));
+        if index > 0 && (is_missing || !channel.is_numbered()) {
             return Ok(None);
+        }
+        if is_missing && channel.path(1).exists() {
+            let cause = format!(
+                "No such file, but the next exists: to start at {}, use `start` in fdescio, or \
+                 `Frames::starting_at` in Rust",
+                u64::from(channel.start) + 1
+            );
+            return Err(Failure::in_file(&path, cause));
         }
         Self::open(&path).map(Some)
     }

@@ -31,6 +31,15 @@ impl<R: BufRead + Seek> Reader<R> {
         };
         let header = Header::claimed(info.width, info.height, depth)?;
         let png = decoder.read_info().map_err(explain)?;
+        // The decoder would panic.
+        if png
+            .info()
+            .palette
+            .as_ref()
+            .is_some_and(|it| it.len() % 3 != 0)
+        {
+            return Err(malformed("bad PNG: the palette ends inside a colour"));
+        }
         // Before gigabytes are set aside for pixels that the file cannot hold.
         if png.info().raw_bytes() as u64 / BEST_COMPRESSION > file_bytes {
             let Header { width, height, .. } = header;
@@ -93,6 +102,7 @@ fn explain(error: DecodingError) -> io::Error {
             malformed("the file is cut short")
         }
         DecodingError::IoError(cause) => cause,
+        DecodingError::LimitsExceeded => malformed("a row or a chunk of the PNG is over 64 MiB"),
         other => malformed(format!("bad PNG: {other}")),
     }
 }

@@ -132,6 +132,7 @@ fn a_bad_frame_is_reported_with_its_file() {
     let program = with_files(&[
         ("cut0", NARROW),
         ("cut1", b"P5 2 1 255 a"),
+        ("late1", NARROW),
         ("size0", NARROW),
         ("size1", b"P5 1 2 255 ab"),
     ]);
@@ -143,6 +144,7 @@ fn a_bad_frame_is_reported_with_its_file() {
             "1 -8\n",
             "size1: the frame is 1x2, but the image's working area is 2x1",
         ),
+        ("late%d", "out", "0 -2\n", "to start at 1, use `start`"),
         ("absent%d", "out", "0 -2\n", "absent0: No such file"),
         ("cut0", "nowhere/out", "1 -2\n", "nowhere/out: No such file"),
     ] {

@@ -1,0 +1,44 @@
+//! The parsers, on files as people save them and on damaged ones.
+
+mod channels;
+mod pgm;
+mod png;
+
+use std::io;
+
+use fastrand::Rng;
+
+use super::{Decoder, Header};
+
+fn decode(mut decoder: impl Decoder) -> io::Result<(Header, Vec<u8>)> {
+    Ok((decoder.header(), decoder.raster()?))
+}
+
+/// White space and comments, in any of the ways that editors leave them.
+fn gap(rng: &mut Rng) -> String {
+    let pieces = [
+        " ",
+        "\t",
+        "\n",
+        "\r\n",
+        "\r",
+        "\x0c",
+        "# 12 {é}\n",
+        " #\r\n",
+    ];
+    (0..rng.u32(1..4))
+        .map(|_| rng.choice(pieces).unwrap())
+        .collect()
+}
+
+fn damage(rng: &mut Rng, mut file: Vec<u8>) -> Vec<u8> {
+    for _ in 0..rng.u32(1..4) {
+        let at = rng.usize(..=file.len());
+        let end = rng.usize(at..=file.len().min(at + 3));
+        file.splice(
+            at..end,
+            (0..rng.u32(..3)).map(|_| rng.choice(*b"0199 \n#{}=;\"%\xff").unwrap()),
+        );
+    }
+    file
+}

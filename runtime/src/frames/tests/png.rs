@@ -1,0 +1,124 @@
+use std::io::{self, Cursor};
+
+use ::png::{BitDepth, ColorType, chunk::IDAT};
+use fastrand::Rng;
+
+use super::decode;
+use crate::frames::{Header, png};
+
+fn read_png(file: &[u8]) -> io::Result<(Header, Vec<u8>)> {
+    decode(png::Reader::new(Cursor::new(file))?)
+}
+
+/// A 2×1 PNG whose palette, if it has one, is red and blue.
+fn two_pixel_png(color: ColorType, depth: BitDepth, samples: &[u8]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = ::png::Encoder::new(&mut file, 2, 1);
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    if color == ColorType::Indexed {
+        encoder.set_palette(&[255, 0, 0, 0, 0, 255][..]);
+    }
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(samples)
+        .unwrap();
+    file
+}
+
+#[test]
+fn every_kind_of_png_is_read_as_grey() {
+    use {BitDepth::*, ColorType::*};
+    let cases: [(_, _, &[u8], &[u8]); _] = [
+        (Grayscale, Eight, &[7, 200], &[7, 200]),
+        (Grayscale, One, &[0b0100_0000], &[0, 255]),
+        (Grayscale, Sixteen, &[3, 255, 128, 1], &[3, 255, 128, 1]),
+        (GrayscaleAlpha, Eight, &[7, 0, 200, 9], &[7, 200]),
+        (Rgb, Eight, &[9, 9, 9, 0, 255, 0], &[9, 150]),
+        (Rgba, Eight, &[255, 255, 255, 0, 255, 0, 0, 1], &[255, 76]),
+        (
+            Rgb,
+            Sixteen,
+            &[255, 255, 255, 255, 255, 255, 3, 232, 0, 0, 0, 0],
+            &[255, 255, 1, 43],
+        ),
+        (Indexed, Eight, &[1, 0], &[29, 76]),
+    ];
+    for (color, depth, samples, grey) in cases {
+        assert_eq!(
+            read_png(&two_pixel_png(color, depth, samples)).unwrap().1,
+            grey,
+            "{color:?}"
+        );
+    }
+}
+
+#[test]
+fn a_png_that_is_cut_short_or_absurd_is_refused() {
+    let file = two_pixel_png(ColorType::Grayscale, BitDepth::Eight, &[1, 2]);
+    let end_chunk = 12;
+    for len in 0..file.len() - end_chunk {
+        assert_eq!(
+            read_png(&file[..len]).unwrap_err().to_string(),
+            "the file is cut short"
+        );
+    }
+    let mut huge = Vec::new();
+    ::png::Encoder::new(&mut huge, 1 << 30, 1 << 30)
+        .write_header()
+        .unwrap();
+    assert!(
+        read_png(&huge)
+            .unwrap_err()
+            .to_string()
+            .contains("the header claims")
+    );
+    let mut hollow = Vec::new();
+    let encoder = ::png::Encoder::new(&mut hollow, 1 << 14, 1 << 14);
+    let written = encoder.write_header().unwrap().write_chunk(IDAT, &[0; 9]);
+    written.unwrap();
+    let message = read_png(&hollow).unwrap_err().to_string();
+    assert!(message.contains("cannot hold 16384x16384"), "{message}");
+}
+
+/// A small PNG of any kind, whose chunks have right checksums but may make no sense.
+fn odd_png(rng: &mut Rng) -> Vec<u8> {
+    use ::png::chunk::{PLTE, gAMA, sBIT, tRNS};
+    use {BitDepth::*, ColorType::*};
+    let color = rng
+        .choice([Grayscale, GrayscaleAlpha, Indexed, Rgb, Rgba])
+        .unwrap();
+    let depth = match color {
+        Grayscale => rng.choice([One, Two, Four, Eight, Sixteen]),
+        Indexed => rng.choice([One, Two, Four, Eight]),
+        _ => rng.choice([Eight, Sixteen]),
+    };
+    let (width, height) = (rng.u32(1..10), rng.u32(1..4));
+    let mut file = Vec::new();
+    let mut encoder = ::png::Encoder::new(&mut file, width, height);
+    encoder.set_color(color);
+    encoder.set_depth(depth.unwrap());
+    let mut writer = encoder.write_header().unwrap();
+    for kind in [PLTE, tRNS, gAMA, sBIT] {
+        let data = Vec::from_iter((0..rng.u32(..14)).map(|_| rng.u8(..)));
+        if rng.bool() {
+            writer.write_chunk(kind, &data).unwrap();
+        }
+    }
+    // One stored block of zeros, which is more than the rows need.
+    let zeros = [&b"\x78\x01\x01\xff\0\0\xff"[..], &[0; 255], b"\0\xff\0\x01"];
+    writer.write_chunk(IDAT, &zeros.concat()).unwrap();
+    drop(writer);
+    file
+}
+
+#[test]
+fn an_odd_png_is_refused_or_gives_a_whole_frame() {
+    let mut rng = Rng::with_seed(6);
+    let frames = Vec::from_iter((0..1000).flat_map(|_| read_png(&odd_png(&mut rng))));
+    assert!((300..1000).contains(&frames.len()), "{}", frames.len());
+    for (header, raster) in frames {
+        assert_eq!(raster.len(), header.raster_bytes());
+    }
+}

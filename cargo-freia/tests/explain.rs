@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Stdio;
 
-use expect_test::expect_file;
+use expect_test::{expect, expect_file};
 use serde_json::{Value, json};
 use support::package::Package;
 use support::{FUSED_C, Folder, Run};
@@ -67,6 +67,42 @@ fn a_messy_program_reads_the_same_under_both_compilers() {
         expect_file!["c/explain/messy.txt"].assert_eq(&run.stdout);
         assert_eq!(run.stderr, "");
     }
+}
+
+#[test]
+fn carriage_returns_alone_end_lines() {
+    let folder = messy("messy.c", MESSY_C.replace('\n', "\r"));
+    let run = explain(&folder, &["messy.c", "--target", "aipo"]).succeeded();
+    assert_eq!(run.stdout, include_str!("c/explain/messy.txt"));
+}
+
+#[test]
+fn rust_is_explained_in_rust() {
+    let source = "#[freia::accelerate]
+        fn f<'a>(out: &mut freia::Image<i16>, all: &'a [freia::Image<i16>], n: u8, gain: f32) {
+            let (_, x, y) = all[0].global_max_coord();
+            let level = (gain * 2.0) as i32;
+            out.copy_from(&all[0].add_const(level).xor_const(if n > 3 { x as i32 } else { y as i32 }));
+        }";
+    let folder = Folder::new();
+    folder.write("a.rs", source);
+    let run = explain(&folder, &["--html", "a.rs", "--dot"]).succeeded();
+    let facts = run
+        .stdout
+        .lines()
+        .skip_while(|line| !line.contains("= images"));
+    let facts = facts.take_while(|line| !line.contains("= rules") && !line.contains("= schedule"));
+    expect![[r#"
+          = images: all[0], out
+          = scalars: gain, n
+          = outputs: out
+          = guards: all[0] has i16 pixels; out has i16 pixels; all[0].width() == out.width();
+                    all[0].height() == out.height()
+    "#]]
+    .assert_eq(&String::from_iter(facts.map(|line| format!("{line}\n"))));
+    let page = read(&folder, "freia-explain.html");
+    assert!(page.contains("\"keyword\">fn<") && page.contains("\"keyword\">mut<"));
+    assert!(page.contains("{ m1.x }"), "{page}");
 }
 
 #[test]
@@ -293,7 +329,7 @@ fn a_closed_pipe_ends_quietly() {
 #[test]
 fn mistakes_name_their_cause() {
     let folder = Folder::new();
-    folder.write("a.c", FUSED_C).write("notes.txt", "");
+    folder.write("a.c", FUSED_C).write("notes.txt", "mine");
     folder.write("bad.c", "int f(void) { return missing; }\n");
     for (arguments, status, message) in [
         (&["bad.c"][..], 101, "bad.c:1:22: error"),
@@ -305,7 +341,9 @@ fn mistakes_name_their_cause() {
         ),
         (&["notes.txt"], 2, "notes.txt: not a C file"),
         (&[], 2, "name the C files"),
-        (&["a.c", "--html=a.c"], 2, "does not write over C"),
+        (&["a.c", "--html=a.c"], 2, "does not write over source"),
+        (&["a.c", "--html", "notes.txt"], 2, "only over a page"),
+        (&["--html", "gone.rs"], 101, "gone.rs: No such file"),
         (&["a.c", "-p", "vision"], 2, "`-p` is for a package"),
         (&["a.c", "--target", "gpu"], 2, "unknown target `gpu`"),
         (&["a.c", "--color", "red"], 2, "auto, always or never"),

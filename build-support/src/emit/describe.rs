@@ -1,13 +1,27 @@
-//! A version's interface in the user's own names.
+//! A version's interface in the user's own names and language.
 
-use super::spelling::Spelling;
-use crate::graph::{Arith, Graph, Id, Op};
-use crate::ir::Program;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::phrase::{Language, Phrase};
+use crate::frontend::freia;
+use crate::graph::{Arith, Id, Int, Op};
+use crate::ir::{Header, Member, Program};
 use crate::region::Version;
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Entry, Place, Root, Step, Value};
+
+/// A longer part of an expression is shown as an ellipsis.
+const LONGEST_OPERAND: usize = 100;
+
+/// What the variables that the Rust front end adds start with.
+const TEMPORARY: &str = "__freia";
+
+/// Stands for a value that the program has no name for.
+const UNNAMED: &str = "the result";
 
 #[derive(Default)]
 pub(crate) struct Interface {
+    pub language: Language,
     /// The helper's image parameters, by number.
     pub images: Vec<String>,
     /// The helper's scalar parameters, by number.
@@ -18,114 +32,209 @@ pub(crate) struct Interface {
 }
 
 pub(crate) fn describe(program: &Program, version: &Version) -> Interface {
-    let mut interface = describe_as_c(program, version);
-    if program.is_rust() {
-        let Interface {
-            images,
-            scalars,
-            outputs,
-            guards,
-        } = &mut interface;
-        outputs.retain(|name| !name.is_empty());
-        let names = [images, scalars, outputs, guards].into_iter().flatten();
-        names.for_each(|name| *name = in_rust(name));
-    }
-    interface
-}
-
-fn in_rust(text: &str) -> String {
-    const WORDS: [(&str, &str); 8] = [
-        ("->", "."),
-        (".widthWa", ".width()"),
-        (".heightWa", ".height()"),
-        (".width ==", ".stride() =="),
-        (".[", "["),
-        (". ", " "),
-        (".)", ")"),
-        ("_t)", ")"),
-    ];
-    let text = WORDS
-        .iter()
-        .fold(text.to_owned(), |text, (c, rust)| text.replace(c, rust));
-    let text = text.trim_start_matches('&').trim_end_matches('.');
-    // The front end's own variables.
-    let mut parts = text.split("__freia_value");
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, part| {
-        text + "the result" + part.trim_start_matches(char::is_numeric)
-    })
-}
-
-fn describe_as_c(program: &Program, version: &Version) -> Interface {
     let Some(work) = &version.work else {
         return Interface::default();
     };
-    let mut spelling = Spelling::new(program, version);
-    spelling.inline_reads = true;
+    let words = Words::new(program, version);
     let assignments = || work.stores.iter().chain(&work.declared);
-    let mut image_name = |image: &Place| match assignments()
-        .find(|store| matches!(&store.value, Value::Address(held, _) if held == image))
-    {
-        _ if !matches!(image.root, Root::Created(_)) => spelling.address(image),
-        Some(holder) => spelling.place(&holder.place),
-        None => "the result".to_owned(),
+    let image_name = |image: &Place| {
+        let mut holders = assignments()
+            .filter(|store| matches!(&store.value, Value::Address(held, _) if held == image));
+        match image.root {
+            Root::Created(_) => words.place(holders.next().map_or(image, |it| &it.place)),
+            _ => words.address(image),
+        }
     };
-    let images: Vec<String> = work.images.iter().map(&mut image_name).collect();
-    let mut guards: Vec<String> = version
-        .guards
-        .iter()
-        .map(|&guard| condition(&mut spelling, &version.scalars, guard))
-        .collect();
-    guards.extend(
-        work.helper
-            .apart
-            .iter()
-            .map(|&(one, other)| format!("{} and {} do not overlap", images[one], images[other])),
-    );
-    guards.extend(
-        work.watched
-            .iter()
-            .map(|watched| format!("{} is no part of an image", spelling.place(&watched.first))),
-    );
+    let images = Vec::from_iter(work.images.iter().map(image_name));
+    let mut guards = Vec::from_iter(version.guards.iter().map(|&guard| words.guard(guard)));
+    for &(one, other) in &work.helper.apart {
+        guards.push(format!(
+            "{} and {} do not overlap",
+            images[one], images[other]
+        ));
+    }
+    for watched in &work.watched {
+        guards.push(format!(
+            "{} is no part of an image",
+            words.place(&watched.first)
+        ));
+    }
+    let outputs = assignments().map(|store| words.place(&store.place));
     Interface {
-        scalars: work
-            .arguments
-            .iter()
-            .map(|&argument| unwrapped(spelling.scalar(argument)))
-            .collect(),
-        outputs: assignments()
-            .map(|store| spelling.place(&store.place))
-            .collect(),
+        language: words.language,
+        scalars: Vec::from_iter(work.arguments.iter().map(|&id| words.scalar(id).text)),
+        outputs: outputs.filter(|name| !name.is_empty()).collect(),
         images,
         guards,
     }
 }
 
-/// A guard as a person would write it.
-fn condition(spelling: &mut Spelling, graph: &Graph, guard: Id) -> String {
-    let negated = graph.negated(guard);
-    let test = &graph[negated.unwrap_or(guard)];
-    let sign = match (test.op, negated) {
-        (Op::Arith(Arith::Eq), Some(_)) => "!=",
-        (Op::Arith(Arith::Lt), Some(_)) => ">=",
-        (Op::Arith(Arith::Or), None) => "||",
-        _ => return unwrapped(spelling.scalar(guard)),
-    };
-    let [left, right] = [0, 1].map(|at| spelling.scalar(test.args[at]));
-    format!("{left} {sign} {right}")
+struct Words<'a> {
+    program: &'a Program,
+    version: &'a Version,
+    language: Language,
+    scalars: RefCell<HashMap<Id, Phrase>>,
 }
 
-/// An operand without the parentheses around all of it.
-fn unwrapped(operand: String) -> String {
-    let mut depth = 0;
-    let closes_first = |c: char| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        depth == 0
-    };
-    let wrapped = operand.starts_with('(') && operand.find(closes_first) == Some(operand.len() - 1);
-    if wrapped {
-        operand[1..operand.len() - 1].to_owned()
-    } else {
-        operand
+impl<'a> Words<'a> {
+    fn new(program: &'a Program, version: &'a Version) -> Self {
+        Self {
+            program,
+            version,
+            language: if program.is_rust() {
+                Language::Rust
+            } else {
+                Language::C
+            },
+            scalars: RefCell::default(),
+        }
+    }
+
+    fn scalar(&self, id: Id) -> Phrase {
+        let known = |id: Id| self.scalars.borrow().get(&id).cloned();
+        if known(id).is_none() {
+            for next in self.version.scalars.needed_by([id]) {
+                let phrase = known(next).unwrap_or_else(|| self.node(next));
+                self.scalars.borrow_mut().insert(next, phrase);
+            }
+        }
+        known(id).unwrap_or_default()
+    }
+
+    fn node(&self, id: Id) -> Phrase {
+        let graph = &self.version.scalars;
+        let operand = |id: Id| match self.scalar(id) {
+            phrase if phrase.text.is_empty() || phrase.text.len() > LONGEST_OPERAND => {
+                Phrase::simple("…")
+            }
+            phrase => phrase,
+        };
+        let loses_values = |from: Id| {
+            let (from, to) = (graph.int(from), graph.int(id));
+            to != Int::BOOL && (from.lowest() < to.lowest() || from.highest() > to.highest())
+        };
+        match (graph[id].op, graph[id].args.as_slice()) {
+            (Op::Param(number), _) => self.entry(number),
+            (Op::Convert, &[value]) if loses_values(value) => {
+                operand(value).cast(graph.int(id), self.language)
+            }
+            _ => Phrase::of_node(graph, id, self.language, &operand),
+        }
+    }
+
+    /// Rust says in types and in words what C says with an image's fields.
+    fn guard(&self, id: Id) -> String {
+        let graph = &self.version.scalars;
+        let header = |id: Id| match graph[id].op {
+            Op::Param(number) => match &self.version.entries[number] {
+                Entry::Int(place, _) => match place.path.last() {
+                    Some(&Step::Member(Member::Header(header))) => {
+                        Some((self.place(&place.parent()), header))
+                    }
+                    _ => None,
+                },
+                _ => None,
+            },
+            _ => None,
+        };
+        if let (Language::Rust, Op::Arith(Arith::Eq)) = (self.language, graph[id].op) {
+            let (left, right) = (graph[id].args[0], graph[id].args[1]);
+            match (header(left), header(right), graph.as_constant(right)) {
+                (Some((image, Header::Bits)), _, Some(bits)) => {
+                    let pixel = if bits == 8 { "u8" } else { "i16" };
+                    return format!("{image} has {pixel} pixels");
+                }
+                (Some((one, Header::Width)), Some((other, Header::AreaWidth)), _)
+                | (Some((one, Header::AreaWidth)), Some((other, Header::Width)), _)
+                    if one == other =>
+                {
+                    return format!("{one} has no gaps between its rows");
+                }
+                _ => {}
+            }
+        }
+        self.scalar(id).text
+    }
+
+    fn entry(&self, number: usize) -> Phrase {
+        let both = |one, other| format!("{} and {}", self.address(one), self.address(other));
+        match &self.version.entries[number] {
+            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => {
+                Phrase::simple(self.place(place))
+            }
+            Entry::NonNull(pointer) => {
+                Phrase::compound(format!("{} != 0", self.entry(*pointer).text))
+            }
+            Entry::InBounds(place) => {
+                Phrase::compound(format!("{} is in bounds", self.place(place)))
+            }
+            Entry::Same(one, other) => {
+                Phrase::compound(format!("{} == {}", self.address(one), self.address(other)))
+            }
+            Entry::Apart(one, other) => {
+                Phrase::compound(format!("{} do not overlap", both(one, other)))
+            }
+        }
+    }
+
+    fn is_first(&self, step: &Step) -> bool {
+        matches!(*step, Step::Index(index) if self.version.scalars.as_constant(index) == Some(0))
+    }
+
+    fn place(&self, place: &Place) -> String {
+        let mut steps = place.path.as_slice();
+        let mut text = match place.root {
+            Root::Variable(var) if !self.program[var].name.starts_with(TEMPORARY) => {
+                self.program[var].name.clone()
+            }
+            Root::Entry { pointer, .. } => self.entry(pointer).text,
+            _ => UNNAMED.to_owned(),
+        };
+        // Rust follows references unasked.
+        if let (Language::Rust, Root::Entry { .. }, [first, rest @ ..]) =
+            (self.language, &place.root, steps)
+            && self.is_first(first)
+        {
+            steps = rest;
+        }
+        for step in steps {
+            let field = match *step {
+                Step::Index(index) => {
+                    text = format!("{text}[{}]", self.scalar(index).text);
+                    continue;
+                }
+                Step::Member(Member::Field(record, number)) => {
+                    &self.program[record].fields[number].name
+                }
+                Step::Member(Member::Header(header)) => self.header(header),
+                Step::Pixels => "",
+            };
+            text = match text.strip_suffix("[0]") {
+                _ if field.is_empty() => text,
+                Some(pointer) if self.language == Language::C => format!("{pointer}->{field}"),
+                _ => format!("{text}.{field}"),
+            };
+        }
+        text
+    }
+
+    fn header(&self, header: Header) -> &'static str {
+        match (self.language, header) {
+            (Language::Rust, Header::AreaWidth) => "width()",
+            (Language::Rust, Header::AreaHeight | Header::Height) => "height()",
+            (Language::Rust, Header::Width) => "stride()",
+            _ => freia::header_name(header),
+        }
+    }
+
+    /// How an image, or another object, is handed to a call.
+    fn address(&self, place: &Place) -> String {
+        match (self.language, &place.root, place.path.as_slice()) {
+            (Language::Rust, ..) => self.place(place),
+            (_, Root::Entry { pointer, .. }, [step]) if self.is_first(step) => {
+                self.entry(*pointer).text
+            }
+            _ => format!("&{}", self.place(place)),
+        }
     }
 }

@@ -3,12 +3,15 @@
 mod call_site;
 mod describe;
 mod helper;
+mod phrase;
 pub(crate) mod rust;
 mod spelling;
 
 pub(crate) use call_site::{Insertion, call_site};
 pub(crate) use describe::{Interface, describe};
 pub(crate) use helper::{HelperFile, Signature};
+#[cfg(feature = "__command")]
+pub(crate) use phrase::Phrase;
 
 /// Applies insertions to the text of one file, which starts at `base`. Each stays on the line that
 /// it is inserted in, so that line markers keep pointing at the user's lines.

@@ -21,8 +21,6 @@ pub(super) struct Spelling<'a> {
     version: &'a Version,
     /// The statements so far, which the declarations of new variables join.
     pub lines: Vec<String>,
-    /// Spell reads where they are used, as the user would, for a person to read.
-    pub inline_reads: bool,
     prefix: String,
     entries: HashMap<usize, String>,
     scalars: HashMap<Id, String>,
@@ -62,7 +60,6 @@ impl<'a> Spelling<'a> {
             program,
             version,
             lines: vec![],
-            inline_reads: false,
             entries: HashMap::new(),
             scalars: results.map(result).collect(),
             prefix,
@@ -96,8 +93,6 @@ impl<'a> Spelling<'a> {
                         text
                     } else if text.len() <= INLINE_LENGTH {
                         format!("({text})")
-                    } else if self.inline_reads {
-                        "…".to_owned()
                     } else {
                         self.declare(
                             &c_type(graph.int(next)),
@@ -130,11 +125,6 @@ impl<'a> Spelling<'a> {
             return known.clone();
         }
         let text = match &self.version.entries[number] {
-            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _)
-                if self.inline_reads =>
-            {
-                self.place(place)
-            }
             Entry::Int(place, int) => {
                 let value = self.place(place);
                 self.declare(&c_type(*int), self.name_for(&value, number), &value)

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::emit::Interface;
-use crate::graph::{Arith, Graph, Id, Int, Op, Real, Slot, Type, decode_real, element};
+use crate::emit::{Interface, Phrase};
+use crate::graph::{Arith, Graph, Id, Op, Slot, Type, element};
 
 /// Labels are cut to this many characters.
 const LONGEST: usize = 44;
@@ -14,8 +14,8 @@ pub(super) const OPERANDS: [&str; 2] = ["a", "b"];
 pub(super) struct Labels<'a> {
     graph: &'a Graph,
     names: &'a Interface,
-    /// By index: each scalar as an expression, and whether it needs parentheses as an operand.
-    scalars: Vec<(String, bool)>,
+    /// By index: each scalar as an expression.
+    scalars: Vec<Phrase>,
 }
 
 pub(super) fn shortened(text: String) -> String {
@@ -57,67 +57,34 @@ impl<'a> Labels<'a> {
         };
         let given = given_names(graph);
         for id in graph.ids() {
-            let (text, compound) = match given.get(&id) {
-                Some(name) => (name.clone(), false),
-                None => labels.expression(id),
-            };
-            labels.scalars.push((shortened(text), compound));
+            let mut phrase = given
+                .get(&id)
+                .map_or_else(|| labels.phrase(id), Phrase::simple);
+            phrase.text = shortened(phrase.text);
+            labels.scalars.push(phrase);
         }
         labels
     }
 
-    fn expression(&self, id: Id) -> (String, bool) {
-        let args = &self.graph[id].args;
-        let enclosed = |id: Id| match &self.scalars[id.index()] {
-            (text, true) => format!("({text})"),
-            (text, false) => text.clone(),
-        };
-        let operand = |at: usize| enclosed(args[at]);
-        match self.graph[id].op {
-            Op::Const(value) => (value.to_string(), false),
-            Op::Param(number) => {
-                let name = &self.names.scalars[number];
-                (name.clone(), name.contains(' '))
+    fn phrase(&self, id: Id) -> Phrase {
+        let (graph, of) = (self.graph, |id: Id| self.scalars[id.index()].clone());
+        // A position is one number, with y in its high half.
+        let is_position = |id: Id| graph[id].op.describe().name.ends_with("_at");
+        match (graph[id].op, graph[id].args.as_slice()) {
+            (Op::Param(number), _) => match self.names.scalars[number].clone() {
+                name if name.contains(' ') => Phrase::compound(name),
+                name => Phrase::simple(name),
+            },
+            (Op::Convert, &[at]) if is_position(at) => Phrase::simple(of(at).text + ".x"),
+            (Op::Arith(Arith::Shr), &[at, _]) if is_position(at) => {
+                Phrase::simple(of(at).text + ".y")
             }
-            Op::Convert => self.scalars[args[0].index()].clone(),
-            op @ Op::Arith(arith) => {
-                let sign = match arith {
-                    Arith::Rem => "%",
-                    _ => op.describe().name,
-                };
-                let negated = self.graph.negated(id).map(|truth| &self.graph[truth]);
-                match negated.map(|truth| (truth.op, truth.args.as_slice())) {
-                    Some((Op::Arith(Arith::Eq), &[left, right])) => {
-                        (format!("{} != {}", enclosed(left), enclosed(right)), true)
-                    }
-                    Some(_) => (format!("!{}", operand(0)), false),
-                    None => (format!("{} {sign} {}", operand(0), operand(1)), true),
-                }
-            }
-            op @ Op::Real(real) => {
-                let operand = |at: usize| match self.graph.as_constant(args[at]) {
-                    Some(bits) if real != Real::FromInt => match self.graph.int(args[at]) {
-                        single @ Int::U32 => format!("{:?}", decode_real(single, bits) as f32),
-                        double => format!("{:?}", decode_real(double, bits)),
-                    },
-                    _ => operand(at),
-                };
-                match (real, op.describe().name.strip_prefix('f')) {
-                    (_, Some(sign)) => (format!("{} {sign} {}", operand(0), operand(1)), true),
-                    (Real::ToInt, _) => (format!("(int){}", operand(0)), false),
-                    _ => (operand(0), false),
-                }
-            }
-            Op::Select => (
-                format!("{} ? {} : {}", operand(0), operand(1), operand(2)),
-                true,
-            ),
-            _ => Default::default(),
+            _ => Phrase::of_node(graph, id, self.names.language, &of),
         }
     }
 
     pub fn scalar(&self, id: Id) -> &str {
-        &self.scalars[id.index()].0
+        &self.scalars[id.index()].text
     }
 
     pub fn image(&self, number: usize) -> String {

@@ -13,9 +13,12 @@ use crate::source_map::lex::{Kind, Lexer};
 const WHOLE_FILE: usize = 400;
 const CONTEXT: usize = 12;
 
-const KEYWORDS: &str = "auto bool break case char const continue default do double else enum \
+const C_KEYWORDS: &str = "auto bool break case char const continue default do double else enum \
     extern false float for goto if inline int long register restrict return short signed sizeof \
     static struct switch true typedef union unsigned void volatile while";
+const RUST_KEYWORDS: &str = "as async await break const continue crate dyn else enum extern false \
+    fn for if impl in let loop match mod move mut pub ref return self Self static struct super trait \
+    true type unsafe use where while";
 
 /// A file, and what the page says about its lines.
 pub(super) struct Listing {
@@ -84,7 +87,10 @@ impl Listing {
 
     pub fn into_lines(mut self) -> Vec<Line> {
         self.lines.truncate(self.file.line_count());
-        let colours = colours(&self.file.bytes);
+        let colours = match self.file.path.extension().is_some_and(|it| it == "rs") {
+            true => colours(&as_c_tokens(&self.file.bytes), RUST_KEYWORDS),
+            false => colours(&self.file.bytes, C_KEYWORDS),
+        };
         let count = self.lines.len();
         let (mut shown, mut skipped) = (Vec::new(), 0);
         for number in 1..=count {
@@ -112,8 +118,18 @@ impl Listing {
     }
 }
 
+/// Rust without the marks that C's lexer would take for a directive or an open quote.
+fn as_c_tokens(rust: &[u8]) -> Vec<u8> {
+    let byte = |at: usize| match rust[at..] {
+        [b'\'', _, b'\'', ..] => b'\'',
+        [b'\'', b'a'..=b'z' | b'_', ..] | [b'#', ..] => b'_',
+        _ => rust[at],
+    };
+    (0..rust.len()).map(byte).collect()
+}
+
 /// A class for each byte.
-fn colours(text: &[u8]) -> Vec<&'static str> {
+fn colours(text: &[u8], keywords: &str) -> Vec<&'static str> {
     let mut colours = vec![""; text.len()];
     let (mut end, mut after_hash) = (0, false);
     let comment = |gap: Range<usize>| {
@@ -136,7 +152,7 @@ fn colours(text: &[u8]) -> Vec<&'static str> {
             {
                 "call"
             }
-            Kind::Name if KEYWORDS.split(' ').any(|it| it.as_bytes() == word) => "keyword",
+            Kind::Name if keywords.split(' ').any(|it| it.as_bytes() == word) => "keyword",
             _ => continue,
         };
         marks.push((token.range, class));

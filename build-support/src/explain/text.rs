@@ -164,7 +164,15 @@ fn excerpt<'a>(marks: &[Mark<'a>]) -> Snippet<'a, Annotation<'a>> {
         (top, bottom) = (top.min(at.first_line()), bottom.max(at.last_line()));
     }
     let start = first.file.line(top).start;
-    let text = |end: usize| String::from_utf8_lossy(&first.file.bytes[start..end]);
+    let bytes = &first.file.bytes;
+    // The renderer does not know that a carriage return alone ends a line.
+    let byte = |at: usize| match bytes[at..] {
+        [b'\r', b'\n', ..] => b'\r',
+        [b'\r', ..] => b'\n',
+        _ => bytes[at],
+    };
+    let text =
+        |end: usize| String::from_utf8_lossy(&Vec::from_iter((start..end).map(byte))).into_owned();
     let annotations = marks.iter().map(|&Mark(at, kind, label)| {
         let range = text(at.range.start).len()..text(at.range.end).len();
         kind.span(range)

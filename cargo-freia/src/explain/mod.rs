@@ -76,7 +76,7 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     for input in flags.iter().filter(|flag| flag.role() == Role::Input) {
         let path = Path::new(input.word());
         let real = fs::canonicalize(path).with_context(|| path.display().to_string())?;
-        if !real.is_file() || !(outputs::is_source(path) || is_rust(path)) {
+        if !real.is_file() || !outputs::is_source(path) {
             bail!(UsageError(format!(
                 "{}: not a C file, nor Rust",
                 path.display()

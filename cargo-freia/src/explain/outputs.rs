@@ -21,10 +21,11 @@ pub struct Outputs {
 }
 
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "c" || it == "h")
+    path.extension()
+        .is_some_and(|it| it == "c" || it == "h" || it == "rs")
 }
 
-/// Removes `flag`. The next word is its value unless that is a flag or a C file.
+/// Removes `flag`. The next word is its value unless that is a flag or a source file.
 fn take(words: &mut Vec<OsString>, flag: &str) -> Result<Option<PathBuf>> {
     let joined = format!("{flag}=");
     let is_flag =
@@ -42,7 +43,7 @@ fn take(words: &mut Vec<OsString>, flag: &str) -> Result<Option<PathBuf>> {
         if is_source(&path) {
             let path = path.display();
             bail!(UsageError(format!(
-                "{path}: `{flag}` does not write over C"
+                "{path}: `{flag}` does not write over source code"
             )));
         }
         value = Some(path);
@@ -78,10 +79,25 @@ impl Outputs {
             if page.is_dir() || page.as_os_str().as_encoded_bytes().ends_with(b"/") {
                 page.push(DEFAULT_PAGE);
             }
+            // The word after `--html` may have been meant as an input.
+            if page.is_file() && !is_page(&page) {
+                bail!(UsageError(format!(
+                    "{}: `--html` writes only over a page",
+                    page.display()
+                )));
+            }
             write(&page, &explanation.page())?;
         }
         Ok(())
     }
+}
+
+fn is_page(path: &Path) -> bool {
+    let starts_like_one = |text: Vec<u8>| {
+        let text = text.trim_ascii().to_ascii_lowercase();
+        text.is_empty() || text.starts_with(b"<!doctype html")
+    };
+    path.extension().is_some_and(|it| it == "html") || fs::read(path).is_ok_and(starts_like_one)
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

@@ -32,6 +32,7 @@ mod simplify;
 #[cfg(feature = "__command")]
 mod source_map;
 mod span;
+mod suggest;
 mod target;
 mod words;
 

@@ -141,12 +141,16 @@ fn a_wrong_setting_is_named_with_its_line() {
     for (setting, cause) in [
         (
             "traget = 'cpu'",
-            "`traget` in [package.metadata.freia]: unknown key",
+            "`traget` in [package.metadata.freia]: unknown key (did you mean `target`?)",
         ),
+        ("spok = { depth = 3 }", "did you mean `spoc.depth`?"),
         ("target = 3", "expected a string, found integer"),
-        ("target = 'cpuu'", "unknown target `cpuu`"),
+        ("target = 'cpuu'", "`cpuu` (did you mean `cpu`?)"),
         ("disable = 'loops'", "expected an array of passes"),
-        ("disable = ['lops']", "unknown pass `lops`; the passes are"),
+        (
+            "disable = ['lops']",
+            "`lops` (did you mean `loops`?); the passes are",
+        ),
         ("exclude = 'c'", "expected an array of paths, found string"),
         ("exclude = ['c/*.c']", "without wildcards"),
     ] {

@@ -3,6 +3,7 @@
 #[cfg(feature = "bindgen")]
 mod bindings;
 mod cargo;
+mod crates;
 mod objects;
 mod rust;
 mod settings;
@@ -14,7 +15,8 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 use crate::driver::compiler::Compiler;
 use crate::driver::flags::Argument;
-use crate::driver::targets::TargetName;
+use crate::driver::passes::DISABLE_VARIABLE;
+use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
 use crate::simplify::Passes;
 use cargo::Package;
 use objects::Objects;
@@ -159,9 +161,10 @@ impl Build {
         let folder = package.folder_for(name)?;
         let settings = Settings::read(&package.manifest)?;
         package.watch(&package.manifest);
-        cargo::watch_variable(crate::driver::targets::TARGET_VARIABLE);
+        for name in [TARGET_VARIABLE, SETTINGS_VARIABLE, DISABLE_VARIABLE] {
+            cargo::watch_variable(name);
+        }
         let target = TargetName::from_environment()?.or(settings.target);
-        cargo::watch_variable(crate::driver::targets::SETTINGS_VARIABLE);
         let mut target = target
             .unwrap_or_default()
             .with(settings.options)
@@ -175,7 +178,6 @@ impl Build {
                 target = "none".parse()?;
             }
         }
-        cargo::watch_variable(crate::driver::passes::DISABLE_VARIABLE);
         let passes = Passes::from_environment()?.unwrap_or(settings.passes);
 
         let cc = self.cc_in(&folder);
@@ -191,7 +193,7 @@ impl Build {
             package: &package,
             compiler: Compiler::from_tool(&tool),
             flags: Argument::parse(tool.args().iter().cloned()),
-            crates: rust::find(&package.manifest, &settings.exclude)?,
+            crates: crates::find(&package.manifest, &settings.exclude)?,
             target,
             passes,
             folder: &folder,

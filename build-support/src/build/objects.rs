@@ -24,7 +24,7 @@ use crate::driver::unit::{Skipped, Unit};
 use crate::simplify::Passes;
 
 /// Says what a folder's object or archive was made from. It is written last.
-pub(super) const STAMP: &str = "stamp";
+const STAMP: &str = "stamp";
 
 /// What all the sources of a library share.
 pub(super) struct Objects<'a> {
@@ -99,13 +99,11 @@ impl Objects<'_> {
 
         let archive = self.folder.join(format!("lib{name}.a"));
         let contents = objects.iter().map(|object| (object, fs::read(object).ok()));
-        let key = hash(contents.collect::<Vec<_>>()).to_string();
-        let stamp = self.folder.join(STAMP);
-        if !archive.exists() || !fs::read_to_string(&stamp).is_ok_and(|old| old == key) {
-            fs::write(&stamp, "").map_err(Error::at(&stamp))?;
-            cc.try_create_archive(name, &objects).map_err(Error::new)?;
-            fs::write(&stamp, key).map_err(Error::at(&stamp))?;
-        }
+        make_unless_current(&archive, hash(Vec::from_iter(contents)), || {
+            cc.try_create_archive(name, &objects)
+                .map(drop)
+                .map_err(Error::new)
+        })?;
         Ok(Some(archive))
     }
 
@@ -229,6 +227,23 @@ impl Outcome {
             warnings: warnings.to_owned(),
         })
     }
+}
+
+/// Calls `make`, unless `file` was made from what `key` stands for.
+pub(super) fn make_unless_current(
+    file: &Path,
+    key: u64,
+    make: impl FnOnce() -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (stamp, key) = (file.with_file_name(STAMP), key.to_string());
+    if file.exists() && fs::read_to_string(&stamp).is_ok_and(|old| old == key) {
+        return Ok(());
+    }
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    fs::write(&stamp, "").map_err(Error::at(&stamp))?;
+    make()?;
+    fs::write(&stamp, key).map_err(Error::at(&stamp))
 }
 
 pub(super) fn hash(value: impl Hash) -> u64 {

@@ -1,117 +1,20 @@
-//! Finds a package's Rust crates, and builds their helpers and the new bodies of their functions.
+//! Builds the helpers of a package's Rust crates, and the new bodies of their functions.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::{env, fs};
 
-use toml_edit::{Document, Item};
 use walkdir::WalkDir;
 
 use super::cargo;
-use super::objects::{Objects, STAMP, hash};
+use super::objects::{Objects, hash, make_unless_current};
 use crate::Error;
-use crate::driver::crates::Crates;
 use crate::driver::report::Report;
-use crate::driver::{programs, write_if_changed};
+use crate::driver::{compiler, programs, write_if_changed};
 use crate::emit::rust::NewBody;
-use crate::frontend::rust::source::{Config, KNOWN_OPTIONS};
 
 /// Tells the `accelerate` attribute where the new bodies are.
 const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";
-
-/// Each kind of crate in a manifest, with the folder in which Cargo finds more.
-const KINDS: [(&str, &str); 4] = [
-    ("bin", "src/bin"),
-    ("test", "tests"),
-    ("example", "examples"),
-    ("bench", "benches"),
-];
-
-/// The package's crates. A script may build several libraries, and only the first takes them.
-pub(super) fn find(manifest: &Path, exclude: &[PathBuf]) -> Result<Crates, Error> {
-    static TAKEN: AtomicBool = AtomicBool::new(false);
-    if TAKEN.swap(true, Ordering::Relaxed) {
-        return Ok(Crates::default());
-    }
-    let text = fs::read_to_string(manifest).map_err(Error::at(manifest))?;
-    let document = Document::parse(text.as_str()).map_err(Error::at(manifest))?;
-    let path_in = |table: &Item| table.get("path")?.as_str().map(PathBuf::from);
-    let mut roots = vec![
-        document
-            .get("lib")
-            .and_then(path_in)
-            .unwrap_or("src/lib.rs".into()),
-        "src/main.rs".into(),
-    ];
-    for (kind, folder) in KINDS {
-        roots.extend(
-            (0..)
-                .map_while(|at| document.get(kind)?.get(at))
-                .filter_map(path_in),
-        );
-        let entries = WalkDir::new(folder)
-            .min_depth(1)
-            .max_depth(1)
-            .sort_by_file_name()
-            .into_iter();
-        roots.extend(entries.flatten().map(|entry| match entry.path().is_dir() {
-            true => entry.path().join("main.rs"),
-            false => entry.into_path(),
-        }));
-    }
-    let mut seen = Vec::new();
-    roots.retain(|root| {
-        let is_rust = root.is_file() && root.extension().is_some_and(|it| it == "rs");
-        let is_new = !seen.contains(root) && !exclude.iter().any(|it| root.starts_with(it));
-        seen.push(root.clone());
-        is_rust && is_new
-    });
-
-    let mut config = Config {
-        runtime: runtime_name(manifest, document.as_item()).replace('-', "_"),
-        ..Config::default()
-    };
-    for name in KNOWN_OPTIONS.split_whitespace() {
-        let Ok(values) = env::var(format!("CARGO_CFG_{}", name.to_uppercase())) else {
-            continue;
-        };
-        config
-            .options
-            .extend(values.split(',').map(|value| format!("{name}={value}")));
-        config
-            .options
-            .extend(matches!(name, "unix" | "windows").then(|| name.to_owned()));
-    }
-    Ok(Crates { roots, config })
-}
-
-/// What the package calls the `freia` crate. Its workspace may be the one that renames it.
-fn runtime_name(path: &Path, manifest: &Item) -> String {
-    fn dependencies(owner: &Item) -> impl Iterator<Item = (&str, &Item)> {
-        let table = owner.get("dependencies").and_then(Item::as_table_like);
-        table.into_iter().flat_map(|it| it.iter())
-    }
-    let is_runtime = |it: &Item| it.get("package").and_then(Item::as_str) == Some("freia");
-    let inherits_runtime = |name: &str| {
-        let folders = std::path::absolute(path).unwrap_or_default();
-        let in_workspace = folders.ancestors().find_map(|folder| {
-            let root = Document::parse(fs::read_to_string(folder.join("Cargo.toml")).ok()?).ok()?;
-            let mut shared = dependencies(root.get("workspace")?);
-            Some(shared.any(|it| it.0 == name && is_runtime(it.1)))
-        });
-        in_workspace == Some(true)
-    };
-    let targets = manifest.get("target").and_then(Item::as_table_like);
-    let targets = targets.into_iter().flat_map(|it| it.iter()).map(|it| it.1);
-    let mut all = std::iter::once(manifest)
-        .chain(targets)
-        .flat_map(dependencies);
-    let renamed = all.find(|(name, it)| {
-        is_runtime(it) || (it.get("workspace").is_some() && inherits_runtime(name))
-    });
-    renamed.map_or("freia", |it| it.0).to_owned()
-}
 
 impl Objects<'_> {
     /// Whether a crate may have a mark. Parsing it would take much longer than this look.
@@ -209,22 +112,15 @@ impl Objects<'_> {
 
     fn helper_object(&self, root: &Path, helpers: &str, tools: u64) -> Result<PathBuf, Error> {
         let object = self.object_path(root);
-        let (source, stamp) = (
-            object.with_extension("helpers.c"),
-            object.with_file_name(STAMP),
-        );
-        let key = hash((tools, helpers)).to_string();
-        if !object.exists() || !fs::read_to_string(&stamp).is_ok_and(|old| old == key) {
+        let source = object.with_extension("helpers.c");
+        make_unless_current(&object, hash((tools, helpers)), || {
             let folder = object.parent().unwrap_or(&object);
-            fs::create_dir_all(folder).map_err(Error::at(folder))?;
-            fs::write(&stamp, "").map_err(Error::at(&stamp))?;
             write_if_changed(&source, helpers.as_bytes())?;
             programs::write(helpers, &source.with_extension(""))?;
             let mut command = self.unit(root).helper_command(&source, &object, folder);
             // Rust rounds after every operation.
-            crate::driver::compiler::run(command.args(["-ffp-contract=off", "-fno-fast-math"]))?;
-            fs::write(&stamp, key).map_err(Error::at(&stamp))?;
-        }
+            compiler::run(command.args(["-ffp-contract=off", "-fno-fast-math"])).map(drop)
+        })?;
         Ok(object)
     }
 }

@@ -9,6 +9,7 @@ use toml_edit::{Document, Item, Key, TableLike, Value};
 use crate::Error;
 use crate::driver::targets::TargetName;
 use crate::simplify::Passes;
+use crate::suggest;
 use crate::target::options::{Kind, Options};
 
 const TABLE: &str = "[package.metadata.freia]";
@@ -83,9 +84,14 @@ impl Settings {
 
     fn set_option(&mut self, key: &str, value: &Item) -> Result<(), Error> {
         let Some(kind) = Options::kind(key) else {
-            let options = Vec::from_iter(Options::keys()).join("`, `");
+            let keys = Vec::from_iter(
+                ["target", "disable", "exclude"]
+                    .into_iter()
+                    .chain(Options::keys()),
+            );
+            let (hint, keys) = (suggest::hint(key, keys.clone()), keys.join("`, `"));
             return Err(Error::new(format!(
-                "unknown key; the keys are `target`, `disable` and `exclude`, and `{options}`"
+                "unknown key{hint} the keys are `{keys}`"
             )));
         };
         let text = match kind {
@@ -102,11 +108,12 @@ impl Settings {
 fn entries(table: &dyn TableLike) -> Vec<(String, Option<Range<usize>>, &Item)> {
     let mut found = Vec::new();
     for (key, value) in table.iter() {
-        let prefix = format!("{key}.");
-        let is_group = Options::keys().any(|known| known.starts_with(&prefix));
-        match value.as_table_like().filter(|_| is_group) {
+        match value
+            .as_table_like()
+            .filter(|group| !group.is_empty() || is_group(key))
+        {
             Some(group) => {
-                let named = |(key, span, value)| (format!("{prefix}{key}"), span, value);
+                let named = |(inner, span, value)| (format!("{key}.{inner}"), span, value);
                 found.extend(entries(group).into_iter().map(named));
             }
             None => found.push((key.into(), table.key(key).and_then(Key::span), value)),
@@ -115,18 +122,19 @@ fn entries(table: &dyn TableLike) -> Vec<(String, Option<Range<usize>>, &Item)> 
     found
 }
 
+fn is_group(key: &str) -> bool {
+    Options::keys().any(|known| known.split_once('.').is_some_and(|(group, _)| group == key))
+}
+
 /// A table that seems meant for us. It is no error, since it may be another tool's.
 fn misspelt_table(document: &Document<&str>) -> Option<(String, Option<Range<usize>>)> {
     const NAME: &str = "freia";
-    let is_like_ours = |key: &str| {
-        let key = key.to_lowercase();
-        let shared = NAME.chars().filter(|&letter| key.contains(letter)).count();
-        key.contains(NAME) || (shared + 1 >= NAME.len() && key.len() <= NAME.len() + 1)
-    };
+    let is_like_ours =
+        |key: &str| key.to_lowercase().contains(NAME) || suggest::nearest(key, [NAME]).is_some();
     ["package", "workspace"].into_iter().find_map(|owner| {
         let tables = document.get(owner)?.get("metadata")?.as_table_like()?;
         let (key, _) = tables.iter().find(|(key, _)| is_like_ours(key))?;
-        let span = tables.key(key).and_then(toml_edit::Key::span);
+        let span = tables.key(key).and_then(Key::span);
         Some((format!("{owner}.metadata.{key}"), span))
     })
 }

@@ -1,5 +1,6 @@
 //! What a build compiles and how, in the form that a build script leaves for `cargo freia explain`.
 
+use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ use crate::simplify::Passes;
 
 /// It holds keys and values in turn, each ended by a NUL. The command may be newer than a project's
 /// `Build`, so a key keeps its meaning.
-pub(crate) const FILE_NAME: &str = "freia-recipe";
+const FILE_NAME: &str = "freia-recipe";
 
 /// C files that are compiled together.
 pub struct Recipe {
@@ -34,6 +35,53 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// The recipe beside the archive in `folder`, if `Build` made one there.
+    #[cfg(feature = "__command")]
+    pub fn load(folder: &Path) -> Option<Self> {
+        use std::ffi::OsString;
+        use std::os::unix::ffi::OsStringExt;
+
+        use crate::frontend::rust::source::Config;
+        use crate::target::options::Options;
+
+        let contents = std::fs::read(folder.join(FILE_NAME)).ok()?;
+        let words: Vec<_> = contents.split(|&byte| byte == 0).collect();
+        let all = |key: &'static str| {
+            let pairs = words
+                .chunks_exact(2)
+                .filter(move |it| it[0] == key.as_bytes());
+            pairs.map(|pair| OsString::from_vec(pair[1].to_vec()))
+        };
+        let package = PathBuf::from(all("folder").next()?);
+        let nearby = env::current_dir().ok();
+        let nearby = nearby.and_then(|here| Some(package.strip_prefix(here).ok()?.to_owned()));
+        let mut options = Options::default();
+        for (key, value) in all("setting").zip(all("set to")) {
+            options.set(key.to_str()?, value.to_str()?).ok()?;
+        }
+        let target: TargetName = all("target").next()?.to_str()?.parse().ok()?;
+        Some(Recipe {
+            compiler: Compiler {
+                program: all("program").next()?,
+                leading: all("leading").collect(),
+                environment: all("variable").zip(all("value")).collect(),
+                folder: nearby.unwrap_or(package),
+            },
+            flags: Argument::parse(all("flag")),
+            headers: all("headers").next()?.into(),
+            sources: all("source").map(PathBuf::from).collect(),
+            crates: Crates {
+                roots: all("crate").map(PathBuf::from).collect(),
+                config: Config {
+                    options: all("cfg").flat_map(OsString::into_string).collect(),
+                    runtime: all("runtime").next()?.into_string().ok()?,
+                },
+            },
+            target: target.with(options),
+            passes: Passes::without(all("disable").flat_map(OsString::into_string)).ok()?,
+        })
+    }
+
     pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {
         let mut contents = Vec::new();
         let mut put = |key: &str, value: &OsStr| {
@@ -45,10 +93,7 @@ impl Recipe {
             environment,
             ..
         } = &self.compiler;
-        put(
-            "folder",
-            std::env::current_dir().map_err(Error::new)?.as_ref(),
-        );
+        put("folder", env::current_dir().map_err(Error::new)?.as_ref());
         put("target", self.target.to_string().as_ref());
         for (key, value) in self.target.options().given() {
             put("setting", key.as_ref());

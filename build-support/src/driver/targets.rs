@@ -196,7 +196,10 @@ impl FromStr for TargetName {
         let found = TARGETS.iter().find(|target| target.name == name);
         found.map(Self::new).ok_or_else(|| {
             let known = Self::list();
-            Error::new(format!("unknown target `{name}`; the targets are\n{known}"))
+            let hint = crate::suggest::hint(name, TARGETS.iter().map(|target| target.name));
+            Error::new(format!(
+                "unknown target `{name}`{hint} the targets are\n{known}"
+            ))
         })
     }
 }

@@ -41,8 +41,11 @@ impl Passes {
         let find = |name: &str| match NAMES.iter().find(|(known, _)| *known == name) {
             Some(&(_, pass)) => Ok(pass),
             None => {
-                let known = NAMES.map(|(known, _)| known).join(", ");
-                Err(format!("unknown pass `{name}`; the passes are {known}"))
+                let known = NAMES.map(|(known, _)| known);
+                let (hint, known) = (crate::suggest::hint(name, known), known.join(", "));
+                Err(format!(
+                    "unknown pass `{name}`{hint} the passes are {known}"
+                ))
             }
         };
         let off = names.into_iter().map(|name| find(name.as_ref()));

@@ -73,7 +73,8 @@ impl Options {
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let Some((key, kind, _)) = row(key) else {
             let keys = Vec::from_iter(Self::keys()).join("`, `");
-            return Err(format!("unknown setting; the settings are `{keys}`"));
+            let hint = crate::suggest::hint(key, Self::keys());
+            return Err(format!("unknown setting{hint} the settings are `{keys}`"));
         };
         if !kind.allows(value) {
             return Err(format!("expected {}, found `{value}`", kind.describe()));

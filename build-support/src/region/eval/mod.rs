@@ -30,6 +30,7 @@ mod outputs;
 mod pointers;
 mod prints;
 mod reals;
+mod rolled;
 mod stmt;
 mod swaps;
 mod values;
@@ -132,7 +133,7 @@ pub(super) struct Evaluator<'a> {
     /// What first made `active` uncertain, unless that depends on a measure.
     uncertain_since: Option<Doubt>,
     /// The loops of the graph around the current code, the outermost first.
-    rolled: Vec<loops::Rolled>,
+    rolled: Vec<rolled::Rolled>,
     loop_count: usize,
 
     /// The code being evaluated.

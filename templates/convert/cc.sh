@@ -131,21 +131,25 @@ compile_with_helpers() {
     eval "$compiler $machine"' -w -r -nostdlib "$scratch/code.o" "$scratch/$number"-*.o -o "$scratch/$number.o"'
 }
 
+# A profile is that of the code with its helpers, and so does not fit the file as written.
+case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-coverage-mismatch ;; esac
+
 # A board has its own headers and library, and helpers then need the build's flags to find them.
-headers='' libraries=''
+headers='' libraries='' is_built=''
 if [ "$runtime" != external ]; then
     search=''
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
         . "$support/runtime.sh"
         find_runtime "$@" || exit
-        # The folder is for the `-lfreia` of a makefile that was written for another FREIA library.
-        libraries='-L"${library%/*}" -Xlinker "$library" -lpthread -ldl -lm'
+        # A tool or a firmware may need no runtime, and be for a machine that cannot have one.
+        [ -f "$library" ] || case " $* " in *" -shared "* | *" - "*) ;; *)
+            eval '"$@"' "$headers" 2>"$scratch/messages" && is_built=yes && cat "$scratch/messages" >&2 ;;
+        esac
+        [ -n "$is_built" ] || add_runtime "$@" || exit
     fi
 fi
-# A profile is that of the code with its helpers, and so does not fit the file as written.
-case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-coverage-mismatch ;; esac
-eval '"$@"' "$headers $libraries" || exit
+[ -n "$is_built" ] || eval '"$@"' "$headers $libraries" || exit
 [ $goal != other ] || exit 0
 
 replaced=''
@@ -181,4 +185,5 @@ for word; do
     *) [ $number = $skipped ] || line="$line \"\${$number}\"" ;;
     esac
 done
+[ -z "$is_built" ] || add_runtime "$@" || exit
 eval "$line -w $headers $libraries"

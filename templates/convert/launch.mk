@@ -27,7 +27,9 @@ endef
 $(foreach freia_tool,CC CXX LD,\
     $(if $(call freia_stand_ins,$($(freia_tool))),$(eval $(call freia_redirect,$(freia_tool)))))
 
-# Keeps a rule that matches anything from being run to remake these files.
+# The makefile must not notice these files, nor try to remake them with a rule that matches anything.
+freia_files := $(freia_launch) $(if $(freia_generated),GNUmakefile)
 freia_goal := $(.DEFAULT_GOAL)
-$(freia_launch) $(if $(freia_generated),GNUmakefile): ;
+$(freia_files): ;
 .DEFAULT_GOAL := $(freia_goal)
+MAKEFILE_LIST := $(filter-out $(freia_files),$(MAKEFILE_LIST))

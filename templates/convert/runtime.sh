@@ -30,7 +30,7 @@ build_runtime() {
     install_as "$built" "$library"
 }
 
-# Sets `library` to the runtime, which is built unless cargo-freia has left this very one in its cache.
+# Sets `library` to the place of the runtime. cargo-freia may have left this very one in its cache.
 find_runtime() {
     triple=$(eval "$compiler $machine -dumpmachine") || return
     case $triple in
@@ -45,6 +45,10 @@ find_runtime() {
     triple=${FREIA_RUST_TARGET:-$triple}
     library=${FREIA_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/cargo-freia}/$runtime/$triple/libfreia.a
     [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
+}
+
+# Sets `libraries` to the flags that link the runtime, which is built if it is missing.
+add_runtime() {
     objcopy=$(eval "$compiler -print-prog-name=objcopy")
     [ -f "$library" ] || build_runtime || return
     # Even a weak name would hide that of a shared library.
@@ -53,4 +57,6 @@ find_runtime() {
             -L freia_shutdown "$library" "$scratch/libfreia.a" || return
         library=$scratch/libfreia.a
     fi
+    # The folder is for the `-lfreia` of a makefile that was written for another FREIA library.
+    libraries='-L"${library%/*}" -Xlinker "$library" -lpthread -ldl -lm'
 }

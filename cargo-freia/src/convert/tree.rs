@@ -116,6 +116,14 @@ impl Tree {
         found.ok().map(|at| &self.entries[at])
     }
 
+    pub fn under(&self, folder: &Path) -> impl Iterator<Item = &Entry> {
+        let first = self
+            .entries
+            .partition_point(|it| it.path.as_path() < folder);
+        let rest = self.entries[first..].iter();
+        rest.take_while(move |entry| entry.path.starts_with(folder))
+    }
+
     /// `path`, which starts at the root unless it is absolute, from the root if it leads inside.
     pub fn tidy(&self, path: &Path) -> PathBuf {
         tidy(&self.root, path)

@@ -9,9 +9,9 @@ use crate::support::{FUSED_C, Folder, Run};
 fn the_launcher_is_reached_however_a_makefile_names_its_compiler() {
     let folder = Folder::new();
     let gcc = Run::of(folder.command("sh").args(["-c", "command -v gcc"])).stdout;
-    let names = ["spelt", "early", "lazy", "nested", "pathed"];
-    for name in names {
-        folder.write(&format!("tree/{name}.c"), FUSED_C.replace("measure", name));
+    for path in ["spelt", "early", "lazy", "nested/nested", "pathed"] {
+        let name = path.trim_start_matches("nested/");
+        folder.write(&format!("tree/{path}.c"), FUSED_C.replace("measure", name));
     }
     folder.replace_in(
         "tree/lazy.c",
@@ -27,10 +27,10 @@ fn the_launcher_is_reached_however_a_makefile_names_its_compiler() {
             makefile.trim_end().replace('\n', "\r\n"),
         )
         .write(
-            "tree/nested.mk",
+            "tree/nested/nested.mk",
             "nested.o: CFLAGS = @flags.txt\nnested.o:\n",
         )
-        .write("tree/flags.txt", "@more.txt\r\n")
+        .write("tree/nested/flags.txt", "@../more.txt\r\n")
         .write("tree/more.txt", "'-DSTEP=(2 + 3)'")
         .write("tree/main.c", main)
         .write("rules.mk", "EARLY_FLAGS = -DSTEP=3\n");
@@ -38,7 +38,7 @@ fn the_launcher_is_reached_however_a_makefile_names_its_compiler() {
     let run = run.succeeded().said("pathed.c: it will run as written");
     assert_eq!(run.stderr.matches("warning").count(), 1, "{}", run.stderr);
 
-    let build = folder.make_converted("out program").never_said("warning");
+    let build = folder.make_converted("out program").never_said("freia");
     assert!(!build.stdout.contains("no rule"), "{}", build.stdout);
     let run = folder.start("out/program");
     assert_eq!((run.stat("helper_runs"), &*run.stdout), (4, "3456\n"));
@@ -103,6 +103,12 @@ fn a_makefile_that_appears_later_is_not_hidden() {
     );
     folder.make_converted("out");
     folder.start("out/configured").measured(2, false);
+
+    // A program without image code links although no runtime can be had.
+    folder.write("out/tool.c", "int main(void) { return 0; }");
+    let mut make = folder.command("make");
+    make.env("FREIA_RUST_TARGET", "no-such-machine");
+    Run::of(make.args(["-C", "out", "tool"])).succeeded();
 }
 
 #[test]

@@ -165,8 +165,7 @@ fn a_write_that_stops_halfway_harms_no_file() {
 fn recursive_makefiles_keep_their_own_compilers_flags_and_headers() {
     let folder = Folder::new();
     let fused = format!("#include \"../inc/outer.h\"\n{FUSED_C}");
-    let top =
-        "CC = clang\nprogram: main.o\n\t$(MAKE) -C lib\n\t$(CC) -o $@ $^ lib/fused.o -lfreia\n";
+    let top = "CC = clang\nprogram: main.o\n\tcd lib; make\n\t$(CC) -o $@ $^ lib/fused.o -lfreia\n";
     folder
         .write("tree/Makefile", top)
         .write("tree/main.c", MAIN_C)
@@ -183,7 +182,7 @@ fn recursive_makefiles_keep_their_own_compilers_flags_and_headers() {
         .convert("tree --out-dir out --target aipo")
         .succeeded();
     assert!(folder.snapshot("tree") == before);
-    let build = folder.make_converted("out").never_said("warning");
+    let build = folder.make_converted("out").never_said("freia");
     build
         .printed_line("gcc -I../config")
         .printed_line("clang -o program");

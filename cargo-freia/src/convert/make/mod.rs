@@ -14,7 +14,7 @@ use anyhow::Result;
 use super::listed::Listed;
 use super::makefiles;
 use super::report::Report;
-use super::tree::Tree;
+use super::tree::{Entry, Tree};
 use rehearsal::Rehearsal;
 use transcript::Transcript;
 
@@ -25,16 +25,25 @@ const MOST_ATTEMPTS: usize = 8;
 pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
     let mut listed = Listed::default();
     let all = makefiles::of_user(tree);
-    let is_top = |folder: &&&Path| !folder.ancestors().skip(1).any(|it| all.contains_key(it));
-    let tops = Vec::from_iter(all.keys().filter(is_top));
-    if tops.is_empty() {
+    if all.is_empty() {
         return Ok(listed);
     }
     let rehearsal = Rehearsal::of(tree)?;
-    for &folder in tops {
+    for (&folder, name) in &all {
+        // `make -n` enters a folder only through `$(MAKE)`, and many recipes spell `make`.
+        let first_listed = listed.lines.range(folder.to_owned()..).next();
+        if first_listed.is_some_and(|(source, _)| source.starts_with(folder)) {
+            continue;
+        }
+        let is_top = !folder.ancestors().skip(1).any(|it| all.contains_key(it));
+        if !is_top && !tree.under(folder).any(Entry::is_c) {
+            continue;
+        }
         let mut warn = |cause: &str| {
             let why = format!("its flags are not known, because `make -n` failed: {cause}");
-            report.warn(&folder.join(all[folder]), why);
+            if is_top {
+                report.warn(&folder.join(name), why);
+            }
         };
         let transcript = match rehearse(&rehearsal, folder) {
             Ok(transcript) => transcript,

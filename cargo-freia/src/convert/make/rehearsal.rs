@@ -19,6 +19,8 @@ use crate::convert::{SUPPORT, makefiles};
 
 /// Larger files are data, and are empty in the copy.
 const LARGEST_COPY: u64 = 4 << 20;
+/// With this, Make does not say where its commands run.
+const HIDES_FOLDERS: &[u8] = b"--no-print-directory";
 
 pub struct Rehearsal {
     /// The copy, which is `top` followed by the original's own path.
@@ -105,7 +107,7 @@ impl Rehearsal {
     }
 
     /// `text` with the copy in place of each absolute path that is, or may be used to spell, the
-    /// original's.
+    /// original's, and without [`HIDES_FOLDERS`].
     fn diverted(&self, text: &[u8]) -> Vec<u8> {
         let is_apart = |byte: &u8| b" \t\r\n=:;,'\"()".contains(byte);
         let names_original = |rest: &[u8]| {
@@ -120,7 +122,12 @@ impl Rehearsal {
             })
         };
         let mut diverted = Vec::with_capacity(text.len());
-        for (at, &byte) in text.iter().enumerate() {
+        let mut bytes = text.iter().enumerate();
+        while let Some((at, &byte)) = bytes.next() {
+            if byte == b'-' && text[at..].starts_with(HIDES_FOLDERS) {
+                bytes.nth(HIDES_FOLDERS.len() - 2);
+                continue;
+            }
             let starts_path = || match &text[..at] {
                 [.., b'-', b'I' | b'L' | b'C' | b'o'] | [] => true,
                 [.., last] => *last != b')' && (is_apart(last) || *last == b'>'),

@@ -1,5 +1,6 @@
 # Each object gets its compiler and its flags in another way. A test fills in the compiler's path.
 TOP = ..
+HERE = $(dir $(firstword $(MAKEFILE_LIST)))$(filter freia-support/%,$(MAKEFILE_LIST))
 include $(TOP)/rules.mk
 CC = GCC_PATH $(EXTRA)
 EARLY := @echo early; gcc $(EARLY_FLAGS)
@@ -17,12 +18,13 @@ early.o: early.c
 lazy.o: EXTRA = -DBASE=4
 lazy.o: lazy.c
 	$(CC) -c $<
-nested.o: nested.c
-	$(MAKE) -f nested.mk CC=$(CC)
+nested.o: nested/nested.c
+	$(MAKE) --no-print-directory -C nested -f nested.mk CC=$(CC)
+	cp nested/$@ .
 pathed.o: pathed.c
 	GCC_PATH -c $<
 main.o: main.c
-	cc -c $<
+	cc -c $(HERE)$<
 
 freia-support/%::
 	@echo no rule for $@

@@ -92,14 +92,15 @@ fn rust_is_explained_in_rust() {
         .lines()
         .skip_while(|line| !line.contains("= images"));
     let facts = facts.take_while(|line| !line.contains("= rules") && !line.contains("= schedule"));
+    let facts = String::from_iter(facts.map(|line| format!("{}\n", line.trim())));
     expect![[r#"
-          = images: all[0], out
-          = scalars: gain, n
-          = outputs: out
-          = guards: all[0] has i16 pixels; out has i16 pixels; all[0].width() == out.width();
-                    all[0].height() == out.height()
+        = images: all[0], out
+        = scalars: gain, n
+        = outputs: out
+        = guards: all[0] has i16 pixels; out has i16 pixels; all[0].width() == out.width();
+        all[0].height() == out.height()
     "#]]
-    .assert_eq(&String::from_iter(facts.map(|line| format!("{line}\n"))));
+    .assert_eq(&facts);
     let page = read(&folder, "freia-explain.html");
     assert!(page.contains("\"keyword\">fn<") && page.contains("\"keyword\">mut<"));
     assert!(page.contains("{ m1.x }"), "{page}");

@@ -59,7 +59,8 @@ impl<'a> Tokens<'a> {
             .copy(token)
             .unwrap_or_default()
             .replace("token", "span");
-        (span + "[::core::convert::identity(", ")]")
+        // The path keeps the attribute's edition inside its brackets.
+        (span + "[(::core::convert::identity)(", ")]")
     }
 
     fn all(&self) -> Range<usize> {

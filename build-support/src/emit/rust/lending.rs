@@ -8,6 +8,7 @@ use super::spelling::{Spelling, prefixed};
 use crate::frontend::rust::{Event, Local};
 use crate::region::Reason;
 use crate::region::place::{Entry, Place, Root};
+use crate::span::Span;
 
 impl<'a> Spelling<'a> {
     /// The variable or field that holds the pointer to a place, if the place is all that it leads to.
@@ -52,7 +53,7 @@ impl<'a> Spelling<'a> {
             _ => None,
         };
         let is_view = own.is_some_and(|it| it.is_view);
-        if is_written && !may_write(root, is_view) {
+        if is_written && !may_write(root, is_view, setting.span) {
             return Err(Reason::UntracedPointer);
         }
         let text = self.place(if own.is_some() && !is_view {
@@ -88,9 +89,9 @@ impl<'a> Spelling<'a> {
 }
 
 /// Whether an image can be borrowed exclusively through the variable that it is reached from.
-fn may_write(root: &Local, is_view: bool) -> bool {
+fn may_write(root: &Local, is_view: bool, span: Span) -> bool {
     // It may be written in the `let mut` that it is moved into, but not where it came from.
-    let is_moved = !root.mutable && root.ticks_of(Event::Moved).next().is_some();
+    let is_moved = !root.mutable && root.has(Event::Moved, span);
     // Another type's `copy_from` may take `&self`.
     !(is_moved || (is_view && root.frozen))
 }

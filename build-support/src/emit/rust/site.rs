@@ -208,5 +208,6 @@ fn may_be_moved(lowered: &Lowered, var: VarId, span: Span) -> bool {
         .ticks_of(Event::Assigned)
         .find(|&tick| tick > span.end);
     let is_read = assigned.is_none_or(|assigned| later.nth(1).is_some_and(|it| it.tick < assigned));
-    last(Event::Moved) > last(Event::Assigned) || (last(Event::Moved).is_some() && !is_read)
+    let is_movable = local.is_guess || last(Event::Moved).is_some();
+    last(Event::Moved) > last(Event::Assigned) || (is_movable && !is_read)
 }

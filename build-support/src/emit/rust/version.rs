@@ -269,7 +269,8 @@ impl<'a> Writer<'a> {
         }
         let name = &call.name;
         self.spelling.lines.push(format!(
-            "unsafe extern \"C\" {{ fn {name}({parameters} _: *mut ::core::primitive::i64) -> ::core::ffi::c_int; }} \
+            "unsafe extern \"C\" {{ fn {name}({parameters} _: *mut ::core::primitive::i64) \
+             -> ::core::ffi::c_int; }} \
              let mut __freia_result = [0i64; {}];",
             work.results.len().max(1)
         ));

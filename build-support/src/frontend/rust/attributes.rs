@@ -26,11 +26,11 @@ pub(super) fn may_rewrite(attribute: &Attribute) -> bool {
     !is_mark(attribute) && !INERT.split_whitespace().any(|it| it == name)
 }
 
-/// Whether a region may hold a statement that has it. A region declares its variables again, where
-/// rustc's own lints are not allowed.
-pub(super) fn is_harmless(attribute: &Attribute) -> bool {
+/// Whether a region may hold a statement that has it.
+pub(super) fn is_harmless(attribute: &Attribute, stmt: &Stmt) -> bool {
     match &*name(attribute) {
-        "allow" | "expect" => lists(attribute, "clippy"),
+        // A region declares its variables again, outside the attribute's reach.
+        "allow" | "expect" => !matches!(stmt, Stmt::Local(_)) || lists(attribute, "clippy"),
         name => matches!(name, "cfg" | "doc" | "skip"),
     }
 }

@@ -62,11 +62,16 @@ impl Lowerer<'_> {
     pub fn note_closure(&mut self, var: VarId, closure: &syn::ExprClosure, first: usize) {
         let is_stable = |captured: &VarId| {
             let local = &self.lowered.locals[captured.0];
-            let is_readable = match self.inference.settled(&self.variable_types[captured.0]) {
+            let ty = &self.variable_types[captured.0];
+            let is_readable = match self.inference.settled(ty) {
+                // Any other value of unknown type may have been moved into the closure.
+                _ if self.inference.is_guess(ty) => {
+                    closure.capture.is_none() && self.closures.contains_key(captured)
+                }
                 Type::Int(_) | Type::Real(_) | Type::Kernel | Type::Connexity => true,
                 Type::Ref(_, unique) => !unique,
                 Type::Image(_) => closure.capture.is_none(),
-                _ => closure.capture.is_none() && self.closures.contains_key(captured),
+                _ => false,
             };
             is_readable && !local.mutable && local.ticks_of(Event::Moved).next().is_none()
         };

@@ -17,6 +17,9 @@ use crate::ir::{Stmt, StmtKind};
 /// Methods that are no operations, and are taken to change nothing.
 const READERS: &str = "dimensions height into len max min mirrored unwrap_or view width";
 
+/// Methods that give a guard, also with `try_` before them.
+const LOCKS: [&str; 5] = ["borrow", "borrow_mut", "lock", "read", "write"];
+
 fn is_operation_call(call: &syn::ExprMethodCall) -> bool {
     is_operation(&call.method.to_string(), call.args.len())
 }
@@ -59,26 +62,6 @@ fn is_trivial(expr: &Expr) -> bool {
     }
 }
 
-/// Whether a value that this makes borrows no temporary, and so can be given to a `let`.
-fn has_no_temporaries(expr: &Expr) -> bool {
-    let is_operand = |it: &Expr| match it {
-        Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Field(_) => true,
-        Expr::MethodCall(it) => it.method == "width" || it.method == "height",
-        _ => is_trivial(it),
-    };
-    match expr {
-        Expr::Try(it) => field_path(&it.expr).is_some() || has_no_temporaries(&it.expr),
-        Expr::Call(it) => it.args.iter().all(is_operand),
-        Expr::MethodCall(it) => {
-            let takes_self = it.method == "unwrap" || it.method == "expect";
-            let receiver = field_path(&it.receiver).is_some()
-                || (takes_self && has_no_temporaries(&it.receiver));
-            receiver && it.args.iter().all(is_operand)
-        }
-        _ => false,
-    }
-}
-
 struct Hoister<'l, 'a, 's> {
     lowerer: &'l mut Lowerer<'a>,
     /// Where the statement starts.
@@ -86,8 +69,16 @@ struct Hoister<'l, 'a, 's> {
     stmts: &'s mut Vec<Stmt>,
     /// A variable has been read, so nothing that may change it can be moved in front of that.
     has_read: bool,
-    /// The statement's temporaries last through the arms of a `match`, and one may hold a lock.
-    keeps_temporaries: bool,
+    rest: Rest,
+}
+
+/// What a statement does after the chain of methods at hand, while its temporaries last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rest {
+    Nothing,
+    Calls,
+    /// Those of a `match`.
+    Arms,
 }
 
 impl<'a> Lowerer<'a> {
@@ -98,6 +89,34 @@ impl<'a> Lowerer<'a> {
         };
         effects.visit_expr(expr);
         !effects.found
+    }
+
+    /// Whether this is a variable or a static, or a field of one. A constant is a new temporary.
+    fn is_lasting(&self, expr: &Expr) -> bool {
+        let lasts = |name: &str| self.look_up(name).is_some() || self.items.statics.contains(name);
+        field_path(expr).is_some_and(|(name, _)| lasts(&name))
+    }
+
+    /// Whether a value that this makes borrows no temporary, and so can be given to a `let`.
+    fn has_no_temporaries(&self, expr: &Expr) -> bool {
+        let is_operand = |it: &Expr| match it {
+            Expr::Binary(_) | Expr::Unary(_) | Expr::Field(_) => true,
+            Expr::Cast(it) => !matches!(*it.expr, Expr::Reference(_)),
+            Expr::MethodCall(it) => it.method == "width" || it.method == "height",
+            Expr::Reference(it) => self.is_lasting(&it.expr),
+            _ => is_trivial(it),
+        };
+        match expr {
+            Expr::Try(it) => field_path(&it.expr).is_some() || self.has_no_temporaries(&it.expr),
+            Expr::Call(it) => it.args.iter().all(is_operand),
+            Expr::MethodCall(it) => {
+                let takes_self = it.method == "unwrap" || it.method == "expect";
+                let receiver = self.is_lasting(&it.receiver)
+                    || (takes_self && self.has_no_temporaries(&it.receiver));
+                receiver && it.args.iter().all(is_operand)
+            }
+            _ => false,
+        }
     }
 
     /// For the statement that starts at `before`, unless nothing can be put in front of it.
@@ -111,7 +130,7 @@ impl<'a> Lowerer<'a> {
             before,
             stmts,
             has_read: false,
-            keeps_temporaries: false,
+            rest: Rest::Nothing,
         })
     }
 
@@ -123,6 +142,7 @@ impl<'a> Lowerer<'a> {
 
     pub fn hoist_from_macro(&mut self, call: &syn::Macro, before: usize, stmts: &mut Vec<Stmt>) {
         if let Some(mut hoister) = self.hoister(before, stmts) {
+            hoister.rest = Rest::Calls;
             hoister.arguments_of(call);
         }
     }
@@ -176,7 +196,7 @@ impl Hoister<'_, '_, '_> {
             Expr::MethodCall(it) if it.method == "view" || it.method == "unwrap_or" => {
                 let name = it.method.to_string();
                 let has_rival = self.lowerer.items.may_have_method(&name, it.args.len());
-                if !has_rival && has_no_temporaries(expr) {
+                if !has_rival && self.lowerer.has_no_temporaries(expr) {
                     self.take(expr);
                 }
             }
@@ -192,12 +212,24 @@ impl Hoister<'_, '_, '_> {
         let receiver = &*call.receiver;
         if matches!(receiver, Expr::MethodCall(it) if is_operation_call(it)) {
             self.root(receiver);
-        } else if has_no_temporaries(receiver)
+        } else if is_operation_call(call)
+            && self.lowerer.has_no_temporaries(receiver)
             && !self.has_read
-            && !self.keeps_temporaries
-            && is_operation_call(call)
+            && !self.must_outlast_chain(receiver)
         {
             self.take(receiver);
+        }
+    }
+
+    /// A value that is taken out ends with its chain of methods, and not with its statement. That
+    /// can be noticed if it holds a lock.
+    fn must_outlast_chain(&self, value: &Expr) -> bool {
+        let mut words = self.lowerer.file().words(&range_of(value));
+        let locks = |word: &str| LOCKS.contains(&word.trim_start_matches("try_"));
+        match self.rest {
+            Rest::Nothing => false,
+            Rest::Calls => words.any(locks),
+            Rest::Arms => true,
         }
     }
 
@@ -217,6 +249,15 @@ impl Hoister<'_, '_, '_> {
 
     /// As `operand`, but this one stays where it is.
     fn inside(&mut self, expr: &Expr, is_argument: bool) -> bool {
+        let only_passes_on = match expr {
+            Expr::Assign(it) => field_path(&it.left).is_some(),
+            Expr::MethodCall(it) => is_operation_call(it),
+            Expr::Call(it) => field_path(&it.func).is_some_and(|it| it.0 == "Ok" || it.0 == "Some"),
+            _ => matches!(expr, Expr::Paren(_) | Expr::Return(_) | Expr::Reference(_)),
+        };
+        if !only_passes_on {
+            self.rest = self.rest.max(Rest::Calls);
+        }
         match expr {
             Expr::Paren(it) => return self.operand(&it.expr, is_argument),
             Expr::Reference(it) if is_argument => return self.operand(&it.expr, true),
@@ -253,7 +294,7 @@ impl Hoister<'_, '_, '_> {
             Expr::Try(it) => self.operand(&it.expr, true),
             Expr::If(it) => self.operand(&it.cond, true),
             Expr::Match(it) => {
-                self.keeps_temporaries = true;
+                self.rest = Rest::Arms;
                 self.operand(&it.expr, true)
             }
             Expr::Return(syn::ExprReturn {

@@ -174,8 +174,13 @@ impl Inference {
         }
     }
 
+    /// Whether it is that of a value from code that is not followed, whatever has been guessed.
+    pub fn is_guess(&self, ty: &Type) -> bool {
+        matches!(*ty, Type::Var(number) if self.variables[number].0 == Kind::Guess)
+    }
+
     pub fn is_open_guess(&self, ty: &Type) -> bool {
-        matches!(self.shallow(ty), Type::Var(number) if self.variables[number].0 == Kind::Guess)
+        self.is_guess(&self.shallow(ty))
     }
 
     fn open_variables(&self, ty: &Type) -> Vec<usize> {

@@ -1,6 +1,6 @@
 //! What a crate defines, and in which scopes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Generics, ImplItem, Item, Signature, Stmt, UseTree, Visibility};
@@ -93,6 +93,8 @@ pub(super) struct Items<'a> {
     pub aliases: Vec<(&'a syn::Type, Context<'a>)>,
     /// The functions and constants of all `impl`s, by name.
     pub members: HashMap<String, Vec<Member<'a>>>,
+    /// The names of the statics, which are among the constants.
+    pub statics: HashSet<String>,
     /// By their addresses.
     pub closures: HashMap<usize, &'a syn::ExprClosure>,
     pub traits: Traits,
@@ -113,6 +115,7 @@ impl<'a> Items<'a> {
             enums: vec![],
             aliases: vec![],
             members: HashMap::new(),
+            statics: HashSet::new(),
             closures: HashMap::new(),
             traits: Traits::default(),
             macros: Macros::default(),
@@ -303,6 +306,7 @@ impl<'a> Items<'a> {
             }
             Item::Const(item) => self.constant(&item.ty, &item.expr),
             Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
+                self.statics.insert(item.ident.to_string());
                 self.constant(&item.ty, &item.expr)
             }
             Item::Struct(item) => {

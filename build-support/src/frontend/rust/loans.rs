@@ -109,8 +109,7 @@ impl Lowerer<'_> {
         let matters = |local: &Local| local.is_view && local.captured;
         let is_unique = |it: &Mention| {
             let local = &locals[it.path.var.0];
-            let is_guess = matches!(self.variable_types[it.path.var.0], Type::Var(_));
-            is_guess && (local.unique || local.loans.iter().any(|loan| loan.1))
+            local.is_guess && (local.unique || local.loans.iter().any(|loan| loan.1))
         };
         if locals[first..].iter().any(matters)
             && (self.says_mut(&range_of(receiver))

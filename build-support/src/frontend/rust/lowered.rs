@@ -58,6 +58,8 @@ pub(crate) struct Local {
     pub part_of: Option<Path>,
     /// What it may borrow, and whether it may do so exclusively.
     pub loans: Vec<(Path, bool)>,
+    /// Its type is only guessed, so what looks like a number may not be `Copy`.
+    pub is_guess: bool,
     /// It is a view, or is guessed to be some kind of image or reference to one.
     pub is_view: bool,
     /// A closure captures it.
@@ -68,7 +70,7 @@ pub(crate) struct Local {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Event {
-    /// An image is moved out of it.
+    /// An image or a struct is moved out of it.
     Moved,
     /// All of it is assigned.
     Assigned,

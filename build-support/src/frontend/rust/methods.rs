@@ -12,6 +12,9 @@ use super::items::{Def, Items, Member};
 /// of its other arguments.
 const BY_VALUE: [(&str, usize); 4] = [("max", 1), ("min", 1), ("clamp", 2), ("into", 0)];
 
+/// The standard traits whose methods are named as operations are.
+const OPERATORS: [&str; 5] = ["Add", "Sub", "Mul", "Div", "Not"];
+
 /// The crate's own traits. They are told apart by their names alone.
 #[derive(Default)]
 pub(super) struct Traits {
@@ -86,8 +89,11 @@ impl Items<'_> {
         })
     }
 
+    /// Those of the members of this name, where they are known. Operators are not called by name.
     fn signatures(&self, name: &str) -> impl Iterator<Item = Option<&Signature>> {
+        let is_operator = |of: &str| OPERATORS.contains(&of) && !self.traits.names.contains(of);
         let members = self.members.get(name).into_iter().flatten();
+        let members = members.filter(move |it| !it.of_trait.as_deref().is_some_and(is_operator));
         members.map(|member| match member.def {
             Def::Function(at) => Some(self.functions[at].0.signature),
             _ => None,

@@ -83,6 +83,7 @@ impl Lowerer<'_> {
             }
             let locals = &mut self.lowered.locals;
             locals[var.0] = Local {
+                is_guess: true,
                 is_view: locals[var.0].is_view,
                 loans: locals[old.0].loans.clone(),
                 frozen: false,

@@ -64,9 +64,10 @@ impl Lowerer<'_> {
 
     /// `*` on anything but a reference or a view. A raw pointer may lead to another variable.
     pub fn unknown_pointee(&mut self, pointer: Term, node: &syn::ExprUnary) -> Term {
-        match (&pointer.expr.kind, &pointer.ty, field_path(&node.expr)) {
-            (&ExprKind::Var(var), Type::Var(_), Some((name, fields)))
-                if fields.is_empty() && self.quoting == 0 && !self.is_unsafe =>
+        let is_guess = self.inference.is_guess(&pointer.ty);
+        match (&pointer.expr.kind, field_path(&node.expr)) {
+            (&ExprKind::Var(var), Some((name, fields)))
+                if is_guess && fields.is_empty() && self.quoting == 0 && !self.is_unsafe =>
             {
                 self.unknown_part(format!("(*{name})"), node, Path { var, fields })
             }

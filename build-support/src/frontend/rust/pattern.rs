@@ -150,7 +150,7 @@ impl Lowerer<'_> {
         if unique.is_some() && self.file().words(&range_of(whole)).any(resets) {
             return self.bind_unknown(whole, vec![value]);
         }
-        if unique.is_none() && ty.contains(&Type::is_image) {
+        if unique.is_none() && ty.contains(&|it| it.is_image() || matches!(it, Type::Struct(_))) {
             self.record_event(&value, Event::Moved);
         }
         let pointer = match unique {

@@ -160,7 +160,7 @@ impl File {
         self.words(range).any(|it| it == word)
     }
 
-    pub fn words(&self, range: &Range<usize>) -> impl Iterator<Item = &str> {
+    pub fn words(&self, range: &Range<usize>) -> impl Iterator<Item = &str> + use<'_> {
         let tokens = &self.tokens[self.token_at(range.start)..self.token_at(range.end)];
         tokens.iter().filter_map(|token| match &token.kind {
             LexemeKind::Word(word) => Some(word.as_str()),

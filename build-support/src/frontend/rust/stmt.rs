@@ -227,7 +227,9 @@ impl Lowerer<'_> {
         stmts: &mut Vec<Stmt>,
     ) -> Option<(Type, Option<VarId>)> {
         let (range, attributes) = (range_of(stmt), attributes::of_statement(stmt));
-        let is_plain = attributes.iter().all(attributes::is_harmless)
+        let is_plain = attributes
+            .iter()
+            .all(|it| attributes::is_harmless(it, stmt))
             && self.items.config.enables(attributes).is_some();
         if is_plain && !attributes.is_empty() {
             self.excused = Some(range.start);

@@ -124,12 +124,17 @@ impl Lowerer<'_> {
     /// What a place holds, moved or copied out.
     pub fn value(&mut self, term: Term) -> Term {
         let ty = self.type_of(&term);
-        let moves = ty.contains(&|it| matches!(it, Type::Image(_) | Type::View { held: true, .. }));
-        if moves {
+        let moves = ty.contains(&|it| {
+            matches!(
+                it,
+                Type::Image(_) | Type::View { held: true, .. } | Type::Struct(_)
+            )
+        });
+        if moves && !matches!(ty, Type::Ref(..)) {
             self.record_event(&term, Event::Moved);
         }
         // What is only guessed to be an image may hold a lock, and its end can be noticed.
-        if term.is_place() && matches!((&term.ty, ty), (Type::Var(_), Type::View { .. })) {
+        if term.is_place() && self.inference.is_guess(&term.ty) && matches!(ty, Type::View { .. }) {
             let ty = term.ty.clone();
             return self.opaque("moving a value of unknown type", vec![term], ty);
         }

@@ -37,6 +37,7 @@ impl Lowerer<'_> {
         self.lowered.program.variables.push(variable);
         self.lowered.locals.push(Local {
             unique,
+            is_guess: self.inference.is_guess(&ty),
             is_view,
             ..Local::default()
         });

@@ -109,7 +109,45 @@ mod marked {
         frame.add_const(old(options)).global_vol()
     }
 
-    pub fn locked(shared: &Mutex<Image<u8>>) -> [bool; 3] {
+    const EMPTY: String = String::new();
+
+    fn tied<'a>(_: &'a String, frame: &'a Image<u8>) -> &'a Image<u8> {
+        frame
+    }
+
+    pub fn borrowed_constant(frame: &Image<u8>) -> i32 {
+        tied(&EMPTY, frame).add_const(1).global_vol()
+    }
+
+    pub struct Canvas<'a> {
+        pub window: ViewMut<'a, u8>,
+    }
+
+    fn paint(mut canvas: Canvas) {
+        canvas.window.copy_from(&canvas.window.add_const(1));
+    }
+
+    pub fn moved_to_mut(canvas: Canvas, frame: &Image<u8>) -> i32 {
+        paint(canvas);
+        frame.add_const(1).global_vol()
+    }
+
+    pub fn like_a_number(frame: &Image<u8>) -> [Screen; 2] {
+        let screen = Screen::default();
+        let volume = frame.add_const(1).global_vol();
+        let mut first = screen + volume;
+        let second = first + frame.global_vol();
+        println!("{:?}", second.0);
+        first = Screen::default();
+        [first, second]
+    }
+
+    fn is_free(_: i32, shared: &Mutex<Image<u8>>) -> bool {
+        shared.try_lock().is_ok()
+    }
+
+    pub fn locked(shared: &Mutex<Image<u8>>) -> [bool; 4] {
+        let in_call = is_free(shared.lock().unwrap().add_const(1).global_vol(), shared);
         let in_arm = match shared.lock().unwrap().add_const(1).global_vol() {
             0 => true,
             _ => shared.try_lock().is_ok(),
@@ -119,7 +157,7 @@ mod marked {
             let moved = guard;
             moved.add_const(1).global_vol()
         };
-        [in_arm, volume > 0, shared.try_lock().is_ok()]
+        [in_call, in_arm, volume > 0, shared.try_lock().is_ok()]
     }
 }
 
@@ -142,6 +180,9 @@ pub fn run(frame: &Image<u8>) {
         arm_without_comma(frame, Some(2)),
         loop_with_value(frame),
         deprecated(frame, &options),
+        borrowed_constant(frame),
+        moved_to_mut(Canvas { window: frame.clone().as_view_mut() }, frame),
+        like_a_number(frame)[1].0.get(),
     ];
     println!("{numbers:?} {:?}", locked(&Mutex::new(frame.clone())));
     let pair = Pair((frame.clone(), frame.clone()));

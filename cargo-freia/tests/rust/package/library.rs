@@ -47,6 +47,14 @@ impl Screen {
     }
 }
 
+impl std::ops::Add<i32> for Screen {
+    type Output = Screen;
+
+    fn add(self, more: i32) -> Screen {
+        Screen(Cell::new(self.0.get() + more))
+    }
+}
+
 impl From<Screen> for Image<u8> {
     fn from(_: Screen) -> Self {
         Image::new(9, 7)

@@ -11,6 +11,15 @@ trait Stream {
     fn add_const(&mut self);
 }
 
+/// An operator, whose method is named as an operation too.
+impl std::ops::Add<i32> for crate::TooSmall {
+    type Output = i32;
+
+    fn add(self, other: i32) -> i32 {
+        other
+    }
+}
+
 #[freia::accelerate]
 mod marked {
     use std::cell::RefCell;

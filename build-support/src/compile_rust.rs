@@ -105,8 +105,14 @@ pub(crate) fn compile_crate(
     } else {
         vec![]
     };
+    let is_marked = |call: Span| {
+        let mut functions = program.function_ids();
+        functions.any(|id| hosts[id.0].marked && program[id].span.contains(call))
+    };
+    // A function that only calls marked ones has nothing of its own to fuse.
     let gaining: BTreeSet<FnId> = gaining
         .iter()
+        .filter(|segment| !calls_in(segment).all(is_marked))
         .map(|it| it.function)
         .filter(|id| !inlined.contains(id))
         .collect();
@@ -129,6 +135,13 @@ pub(crate) fn compile_crate(
         findings,
         positions: lowered.into_positions(),
     }
+}
+
+/// The image calls that a segment fuses, wherever they stand.
+fn calls_in(segment: &Segment) -> impl Iterator<Item = Span> {
+    let variants = segment.helpers().flat_map(|helper| &helper.variants);
+    let graphs = variants.map(|variant| &variant.graph);
+    graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin))
 }
 
 fn zero_results(version: &crate::findings::Version) -> Vec<bool> {

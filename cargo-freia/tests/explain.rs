@@ -153,6 +153,9 @@ fn reasons_that_only_rust_has_are_given() {
             let window = image.view(0, 0, 9, 7);
             image.copy_from(&window.not().log2());
         }
+        #[freia::accelerate]
+        fn whole(image: &Image<u8>) -> i32 { image.log2().global_vol() }
+        fn only_calls(image: &Image<u8>) -> i32 { whole(image) }
         fn plain(image: &Image<u8>) -> i32 { image.not().global_vol() }";
     let folder = Folder::new();
     folder.write("reasons.rs", source);

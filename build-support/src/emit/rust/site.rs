@@ -44,7 +44,7 @@ pub(crate) fn wrapping(
             end: tick,
         },
     };
-    let no_room = |tick| refusal(Reason::Opaque("a statement without text of its own"), tick);
+    let no_room = |tick| refusal(Reason::Opaque("this part of a larger statement"), tick);
     let first = lowered
         .sites
         .get(&span.start)

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 use toml_edit::DocumentMut;
+use walkdir::WalkDir;
 
 use crate::support::package::Package;
 use crate::support::{Folder, Run, repository};
@@ -98,6 +99,24 @@ fn links_lead_somewhere() {
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn the_rust_files_that_pages_name_exist() {
+    let crates = ["build-support", "cargo-freia", "runtime", "templates"];
+    let entries = crates.iter().flat_map(|it| WalkDir::new(repository(it)));
+    let files = Vec::from_iter(entries.flatten().map(|entry| entry.into_path()));
+    let mut missing = Vec::new();
+    for page in pages() {
+        let mut names = captures(r"`([a-z_/-]+\.rs)`", &page.prose);
+        names.retain(|name| !files.iter().any(|file| file.ends_with(name)));
+        missing.extend(
+            names
+                .iter()
+                .map(|it| format!("{}: {it}", page.path.display())),
+        );
+    }
+    assert!(missing.is_empty(), "{missing:#?}");
 }
 
 /// Statements may use names that they do not declare, which are then taken for images. So only

@@ -90,6 +90,9 @@ pub(crate) fn compile_crate(
         .collect();
     let mut findings = Findings::new(&facts, &detection);
     findings.regions = regions;
+    // Where its call is not fused, a closure's own body runs, and that is listed already.
+    let is_copy = |call: Span| lowered.inlined.iter().any(|copy| copy.contains(call));
+    findings.left_alone.retain(|left| !is_copy(left.span));
     for left in &mut findings.left_alone {
         let is_around = |id: &FnId| program[*id].span.contains(left.span);
         if program

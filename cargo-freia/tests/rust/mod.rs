@@ -44,6 +44,7 @@ fn workspace() -> Package {
     for (name, text) in [
         ("accepted", include_str!("package/accepted.rs")),
         ("corners", include_str!("package/corners.rs")),
+        ("effects", include_str!("package/effects.rs")),
         ("foreign", include_str!("package/foreign.rs")),
         ("included", include_str!("package/included.rs")),
         ("names", include_str!("package/names.rs")),
@@ -96,11 +97,14 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     for text in [
         "in `push`",
         "self.background",
+        ": call left alone in `with_unfusable_closure`",
         "[unmarked]: all calls left alone in `forgotten`",
     ] {
         assert!(explained.contains(text), "{text} is not in\n{explained}");
     }
     assert!(!explained.contains("alone in `twice`"), "{explained}");
+    let remarks = explained.matches("left alone in `with_unfusable_closure`");
+    assert_eq!(remarks.count(), 1, "{explained}");
 
     for (right, wrong, code) in [
         (

@@ -24,7 +24,8 @@ pub(super) struct Setting<'a> {
     pub span: Span,
     /// The bytes of the statements.
     pub range: Range<usize>,
-    /// The path of the runtime's glue.
+    /// The path of the runtime's glue. Methods that borrow are called by their paths, since a trait
+    /// of the user's that takes `self` would be found first.
     pub glue: String,
 }
 
@@ -193,9 +194,7 @@ impl<'a> Spelling<'a> {
         }
         let text = match &self.version.entries[number] {
             Entry::Int(place, int) => self.integer(place, *int)?,
-            Entry::Real(place, bits) => {
-                self.peek(place, &format!("number({})", kind(*bits, true)))?
-            }
+            Entry::Real(place, bits) => self.peek(place, "number", &kind(*bits, true))?,
             Entry::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
             Entry::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
             Entry::Pointer(..) | Entry::NonNull(_) => "(1i128)".to_owned(),
@@ -211,20 +210,20 @@ impl<'a> Spelling<'a> {
     }
 
     /// Reads a place with a method of the glue's `Peek`.
-    fn peek(&mut self, place: &Place, method: &str) -> Result<String, Reason> {
+    fn peek(&mut self, place: &Place, method: &str, argument: &str) -> Result<String, Reason> {
         let Setting { glue, lowered, .. } = self.setting;
         let text = self.place(place)?;
         // A struct of unknown type may be packed.
         let peek = match place.root {
             Root::Variable(var) if lowered.locals[var.0].part_of.is_some() => {
                 format!(
-                    "(unsafe {{ {glue}::Peek::at({}) }})",
+                    "unsafe {{ {glue}::Peek::at({}) }}",
                     prefixed("&raw const", &text)
                 )
             }
             _ => format!("{glue}::Peek::of({})", prefixed("&", &text)),
         };
-        Ok(self.bind(format!("{peek}.{method}")))
+        Ok(self.bind(format!("{glue}::Peek::{method}(&{peek}, {argument})")))
     }
 
     fn integer(&mut self, place: &Place, int: Int) -> Result<String, Reason> {
@@ -249,15 +248,15 @@ impl<'a> Spelling<'a> {
                 Ok(self.image(&around(1))? + field)
             }
             (Some(&Step::Index(at)), _) if self.is_kernel_entry(place) => {
-                let method = format!("kernel({} as _)", self.scalar(at)?);
-                self.peek(&around(2), &method)
+                let entry = self.scalar(at)? + " as _";
+                self.peek(&around(2), "kernel", &entry)
             }
-            (_, Some(RecordKind::Connexity)) => self.peek(&around(1), "connexity()"),
+            (_, Some(RecordKind::Connexity)) => self.peek(&around(1), "connexity", ""),
             (_, Some(RecordKind::Enum)) => {
                 let value = prefixed("&", &self.place(&around(1))?);
                 Ok(self.bind(format!("{}::variant({value})", self.setting.glue)))
             }
-            _ => self.peek(place, &format!("number({})", kind(int, false))),
+            _ => self.peek(place, "number", &kind(int, false)),
         }
     }
 
@@ -280,7 +279,7 @@ impl<'a> Spelling<'a> {
                 Step::Index(index) => {
                     let number = self.scalar(index)?;
                     self.give_up_if(format!(
-                        "{number} < 0 || {number} >= {text}.len() as {SCALAR}"
+                        "{number} < 0 || {number} >= <[_]>::len(&{text}) as {SCALAR}"
                     ));
                     format!("{text}[{number} as ::core::primitive::usize]")
                 }

@@ -37,6 +37,7 @@ impl<'a> Writer<'a> {
         outputs: &[VarId],
         last: &Site,
     ) -> Result<Option<String>, Reason> {
+        let glue = &self.setting.glue;
         // Even what is not used, since it may be out of bounds or of another type.
         for number in 0..self.version.entries.len() {
             self.spelling.entry(number)?;
@@ -89,15 +90,15 @@ impl<'a> Writer<'a> {
         work.prints.iter().try_for_each(|print| self.print(print))?;
         for (slot, value, kind) in std::mem::take(&mut self.filling) {
             let value = self.spelling.scalar(value)?;
-            self.spelling
-                .lines
-                .push(format!("{slot}.put_number({value}, {kind});"));
+            self.spelling.lines.push(format!(
+                "{glue}::Slot::put_number(&mut {slot}, {value}, {kind});"
+            ));
         }
         for (slot, when) in conditions {
             let when = self.spelling.scalar(when)?;
             self.spelling
                 .lines
-                .push(format!("{slot}.keep_if({when} != 0);"));
+                .push(format!("{glue}::Slot::keep_if(&mut {slot}, {when} != 0);"));
         }
         Ok(Some(arm))
     }
@@ -194,6 +195,7 @@ impl<'a> Writer<'a> {
     fn slot(&mut self, work: &Work, value: &Value) -> Result<String, Reason> {
         let slot = format!("__freia_slot{}", self.slots.len());
         self.slots.push(slot.clone());
+        let glue = &self.setting.glue;
         match value {
             &Value::Int(id) | &Value::Real(id) => {
                 let kind = kind(
@@ -201,7 +203,7 @@ impl<'a> Writer<'a> {
                     matches!(value, Value::Real(_)),
                 );
                 self.spelling
-                    .give_up_if(format!("{slot}.put_number(0, {kind}).is_none()"));
+                    .bind(format!("{glue}::Slot::put_number(&mut {slot}, 0, {kind})"));
                 self.filling.push((slot.clone(), id, kind));
             }
             Value::Address(
@@ -217,7 +219,9 @@ impl<'a> Writer<'a> {
                     .shape
                     .map(|part| self.spelling.scalar(part));
                 let shape = shape.into_iter().collect::<Result<Vec<_>, _>>()?.join(", ");
-                let lent = self.spelling.bind(format!("{slot}.put_image({shape})"));
+                let lent = self
+                    .spelling
+                    .bind(format!("{glue}::Slot::put_image(&mut {slot}, {shape})"));
                 self.spelling.lent.insert(place.clone(), lent);
             }
             _ => return Err(Reason::UnsupportedType),
@@ -245,6 +249,7 @@ impl<'a> Writer<'a> {
 
     /// Calls the helper. If `overflow` is set afterwards, all that it wrote is undone.
     fn run(&mut self, work: &Work, call: &Call, overflow: Option<Id>) -> Result<(), Reason> {
+        let glue = &self.setting.glue;
         let is_zero = |id: Id| {
             let mut results = work.results.iter().zip(&call.zero_results);
             self.version.scalars.as_constant(id) == Some(0)
@@ -256,11 +261,12 @@ impl<'a> Writer<'a> {
         for (image, &written) in work.images.iter().zip(&work.helper.written) {
             let lent = self.spelling.image(image)?;
             parameters += "_: *const ::core::ffi::c_void,";
-            arguments += &format!("{lent}.as_ptr(),");
+            arguments += &format!("{glue}::Lent::as_ptr(&{lent}),");
             if written && image.is_external() && overflow.is_some() {
-                let backup = format!("let {lent}_old = unsafe {{ {lent}.back_up() }};");
+                let backup =
+                    format!("let {lent}_old = unsafe {{ {glue}::Lent::back_up(&{lent}) }};");
                 self.spelling.lines.push(backup);
-                undo += &format!("unsafe {{ {lent}.restore(&{lent}_old) }};");
+                undo += &format!("unsafe {{ {glue}::Lent::restore(&{lent}, &{lent}_old) }};");
             }
         }
         for &argument in &work.arguments {
@@ -275,7 +281,7 @@ impl<'a> Writer<'a> {
             work.results.len().max(1)
         ));
         self.spelling.give_up_if(format!(
-            "(unsafe {{ {name}({arguments} __freia_result.as_mut_ptr()) }}) == 0"
+            "(unsafe {{ {name}({arguments} (&raw mut __freia_result).cast()) }}) == 0"
         ));
         if let Some(overflow) = overflow {
             let overflow = self.spelling.scalar(overflow)?;

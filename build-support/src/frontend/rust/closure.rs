@@ -5,7 +5,7 @@ use super::items::Context;
 use super::stmt::statement;
 use super::term::{Term, address_of, range_of};
 use super::{Event, Lowerer};
-use crate::ir::{StmtKind, VarId};
+use crate::ir::{ExprKind, StmtKind, VarId};
 
 /// A closure that only reads what it captures, and what it can name.
 #[derive(Clone)]
@@ -116,6 +116,11 @@ impl Lowerer<'_> {
             this.names = callable.names;
             Some(this.inlined(closure, arguments))
         });
+        let copy = result.as_ref().and_then(|it| match &it.expr.kind {
+            ExprKind::Block(body) => Some(body.span),
+            _ => None,
+        });
+        self.lowered.inlined.extend(copy);
         match result {
             Some(result) if self.inference.is_certain(&result.ty) => {
                 if takes_image {

@@ -17,9 +17,6 @@ use crate::ir::{Stmt, StmtKind};
 /// Methods that are no operations, and are taken to change nothing.
 const READERS: &str = "dimensions height into len max min mirrored unwrap_or view width";
 
-/// Methods that give a guard, also with `try_` before them.
-const LOCKS: [&str; 5] = ["borrow", "borrow_mut", "lock", "read", "write"];
-
 fn is_operation_call(call: &syn::ExprMethodCall) -> bool {
     is_operation(&call.method.to_string(), call.args.len())
 }
@@ -163,17 +160,14 @@ impl Hoister<'_, '_, '_> {
         let may_move = !self.has_read || self.lowerer.is_pure(expr);
         if self.lowerer.is_image_call(expr)
             && may_move
-            && (is_value || self.gives_plain_value(expr))
+            && (is_value || self.lowerer.gives_plain_value(expr))
+            && (self.rest == Rest::Nothing || !self.lowerer.may_make_guard(expr))
         {
             self.prepare(expr);
             self.take(expr);
             return true;
         }
         self.inside(expr, is_argument)
-    }
-
-    fn gives_plain_value(&self, expr: &Expr) -> bool {
-        self.lowerer.memory.plain_calls.contains(&address_of(expr))
     }
 
     /// Takes out the parts of a chain of methods that would keep it from being followed.
@@ -223,12 +217,10 @@ impl Hoister<'_, '_, '_> {
 
     /// A value that is taken out ends with its chain of methods, and not with its statement. That
     /// can be noticed if it holds a lock.
-    fn must_outlast_chain(&self, value: &Expr) -> bool {
-        let mut words = self.lowerer.file().words(&range_of(value));
-        let locks = |word: &str| LOCKS.contains(&word.trim_start_matches("try_"));
+    fn must_outlast_chain(&mut self, value: &Expr) -> bool {
         match self.rest {
             Rest::Nothing => false,
-            Rest::Calls => words.any(locks),
+            Rest::Calls => self.lowerer.may_make_guard(value),
             Rest::Arms => true,
         }
     }

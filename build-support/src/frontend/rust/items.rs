@@ -6,6 +6,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Generics, ImplItem, Item, Signature, Stmt, UseTree, Visibility};
 
 use super::attributes::{is_mark, may_rewrite};
+use super::lazy::LazyNames;
 use super::macros::Macros;
 use super::methods::Traits;
 use super::source::{Config, File};
@@ -99,6 +100,7 @@ pub(super) struct Items<'a> {
     pub closures: HashMap<usize, &'a syn::ExprClosure>,
     pub traits: Traits,
     pub macros: Macros,
+    pub lazy: LazyNames,
     context: Context<'a>,
 }
 
@@ -119,6 +121,7 @@ impl<'a> Items<'a> {
             closures: HashMap::new(),
             traits: Traits::default(),
             macros: Macros::default(),
+            lazy: LazyNames::collect(files),
             context: Context::default(),
         };
         items.visit_file(&files[0].syntax);

@@ -21,6 +21,8 @@ pub(crate) struct Lowered {
     pub sites: BTreeMap<usize, Site>,
     /// In the order of their ticks.
     pub mentions: Vec<Mention>,
+    /// The copies of closures' bodies that stand for their calls.
+    pub inlined: Vec<Span>,
 }
 
 /// A function, as a place for regions.
@@ -62,6 +64,8 @@ pub(crate) struct Local {
     pub is_guess: bool,
     /// It is a view, or is guessed to be some kind of image or reference to one.
     pub is_view: bool,
+    /// Its `Deref` may have effects.
+    pub may_be_lazy: bool,
     /// A closure captures it.
     pub captured: bool,
     /// Each thing that is done to it, with the tick.

@@ -75,6 +75,10 @@ impl Traits {
         self.indirect.extend((!is_direct).then(|| name.to_owned()));
     }
 
+    pub fn have_default(&self, name: &str) -> bool {
+        self.defaults.contains(name)
+    }
+
     pub fn have_method(&self, name: &str, arguments: usize) -> bool {
         self.methods.contains_key(&(name.to_owned(), arguments))
     }
@@ -142,7 +146,7 @@ impl<'a> Lowerer<'a> {
     /// The function or constant that an `impl` of the crate has for a type, if only one can be meant.
     pub fn associated(&mut self, owner: &Type, name: &str) -> Def {
         let (items, owner) = (self.items, self.inference.settled(owner));
-        let may_have_twin = items.traits.defaults.contains(name) || items.macros.may_define(name);
+        let may_have_twin = items.traits.have_default(name) || items.macros.may_define(name);
         let mut found = Vec::new();
         for member in items.members.get(name).into_iter().flatten() {
             let own = self.self_type_of(member);

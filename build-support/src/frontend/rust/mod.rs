@@ -9,10 +9,12 @@ mod branch;
 mod call;
 mod closure;
 mod expr;
+mod guards;
 mod hoist;
 mod image;
 mod infer;
 mod items;
+mod lazy;
 mod loans;
 mod loops;
 mod lowered;
@@ -77,6 +79,8 @@ struct Lowerer<'a> {
     function: FnId,
     /// The function is `unsafe`, or has such a block.
     is_unsafe: bool,
+    /// The function may come by a value whose `Deref` has effects.
+    meets_lazy: bool,
     /// `None` inside a closure.
     result: Option<Type>,
     /// The variables in scope, innermost last.
@@ -135,6 +139,7 @@ impl<'a> Lowerer<'a> {
             context: Context::default(),
             function: FnId(0),
             is_unsafe: false,
+            meets_lazy: false,
             result: None,
             names: vec![],
             is_local: false,
@@ -196,6 +201,9 @@ impl<'a> Lowerer<'a> {
         self.excused = None;
         let text = term::range_of(function.signature).start..body_range.end;
         self.is_unsafe = self.file().has_word(&text, "unsafe");
+        let mut inputs = function.signature.inputs.iter();
+        self.meets_lazy = items.lazy.has_any(self.file().words(&text))
+            || inputs.any(|input| self.is_lazy_parameter(input));
         let (start, first_variable) = (self.tick(body_range.start), self.lowered.locals.len());
         let (types, result) = self.signature(item);
         let is_known = types.iter().chain([&result]).all(Type::is_known);

@@ -45,6 +45,7 @@ impl Lowerer<'_> {
             );
             let says_mut = self.says_mut(&range_of(input));
             let has_mut = self.file().has_word(&range_of(input), "mut");
+            self.lowered.locals[var.0].may_be_lazy = self.is_lazy_parameter(input);
             let local = &mut self.lowered.locals[var.0];
             (local.name, local.mutable) = (name.map(|name| range_of(&name).start), mutable);
             local.unique |= has_mut && !mutable;

@@ -50,6 +50,8 @@ impl Lowerer<'_> {
         // A region must not be able to change the field under another name.
         let local = &self.lowered.locals[var.0];
         let mut is_fixed = !(local.mutable || local.unset) || !self.type_of(&part).is_known();
+        let passed = &fields[..fields.len().saturating_sub(1)];
+        is_fixed &= !local.may_be_lazy && !self.items.lazy.has_any(passed);
         for field in &fields {
             let is_inherited;
             (part, is_inherited) = self.field(part, field);
@@ -67,7 +69,11 @@ impl Lowerer<'_> {
         let is_guess = self.inference.is_guess(&pointer.ty);
         match (&pointer.expr.kind, field_path(&node.expr)) {
             (&ExprKind::Var(var), Some((name, fields)))
-                if is_guess && fields.is_empty() && self.quoting == 0 && !self.is_unsafe =>
+                if is_guess
+                    && fields.is_empty()
+                    && !self.lowered.locals[var.0].may_be_lazy
+                    && self.quoting == 0
+                    && !self.is_unsafe =>
             {
                 self.unknown_part(format!("(*{name})"), node, Path { var, fields })
             }

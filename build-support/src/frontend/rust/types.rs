@@ -38,7 +38,7 @@ pub(super) fn types_among(list: &syn::AngleBracketedGenericArguments) -> Vec<&sy
     types.collect()
 }
 
-fn last_segment(ty: &syn::Type) -> Option<&syn::PathSegment> {
+pub(super) fn last_segment(ty: &syn::Type) -> Option<&syn::PathSegment> {
     match ty {
         syn::Type::Path(it) => it.path.segments.last(),
         _ => None,
@@ -169,9 +169,13 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn result_type(&mut self, output: &syn::ReturnType) -> Type {
-        let syn::ReturnType::Type(_, ty) = output else {
-            return UNIT;
-        };
+        match output {
+            syn::ReturnType::Type(_, ty) => self.result_of_type(ty),
+            syn::ReturnType::Default => UNIT,
+        }
+    }
+
+    pub fn result_of_type(&mut self, ty: &syn::Type) -> Type {
         match self.fallible(ty, None) {
             Some((inner, success)) => Type::Fallible(Box::new(inner), success),
             None => self.written(ty),

@@ -39,6 +39,7 @@ impl Lowerer<'_> {
             unique,
             is_guess: self.inference.is_guess(&ty),
             is_view,
+            may_be_lazy: self.meets_lazy,
             ..Local::default()
         });
         self.variable_types.push(ty);

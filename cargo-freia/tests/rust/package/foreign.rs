@@ -42,7 +42,14 @@ macro_rules! rebind {
 }
 
 #[freia::accelerate]
+fn with_unfusable_closure(image: &Image<u8>) -> Image<u8> {
+    let shift = |image: &Image<u8>| image.add_const(std::env::args().count() as i32);
+    shift(image)
+}
+
+#[freia::accelerate]
 pub fn run(image: &Image<u8>) {
+    println!("{:?}", with_unfusable_closure(image));
     println!("{:?}", Coast(9).erode(Eight, 2).erode(Eight, 3));
     let shore = library::Shore(5);
     println!("{}", shore.dilate(Eight, 1).dilate(Eight, 2).0);

@@ -5,6 +5,7 @@
 
 mod accepted;
 mod corners;
+mod effects;
 mod foreign;
 mod names;
 mod ordinary;
@@ -99,6 +100,7 @@ fn main() {
         Some("foreign") => {
             foreign::run(&image(13));
             corners::run();
+            effects::run(&image(23));
             names::run(&image(17));
             accepted::run(&image(19));
         }

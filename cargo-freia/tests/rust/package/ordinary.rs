@@ -30,6 +30,41 @@ mod marked {
 
     type Outcome<T> = Result<T, String>;
 
+    /// Its methods are named as those that inserted code calls, and would be found first.
+    #[allow(dead_code)]
+    trait Everything: Sized {
+        fn as_mut_ptr(self) {}
+        fn as_ptr(self) {}
+        fn back_up(self) {}
+        fn connexity(self) {}
+        fn is_none(self) {}
+        fn keep_if(self) {}
+        fn kernel(self) {}
+        fn len(self) {}
+        fn number(self) {}
+        fn put_image(self) {}
+        fn put_number(self) {}
+        fn restore(self) {}
+    }
+
+    impl<T> Everything for T {}
+
+    pub struct Camera {
+        pub frame: Arc<Image<u8>>,
+        pub settings: Box<crate::effects::Settings>,
+    }
+
+    impl Camera {
+        fn latest(&self) -> Option<Arc<Image<u8>>> {
+            Some(Arc::clone(&self.frame))
+        }
+
+        pub fn through_pointers(&self, other: Arc<crate::effects::Settings>) -> i32 {
+            let volume = self.frame.add_const(self.settings.level).add_const(other.level).global_vol();
+            std::cmp::max(self.latest().unwrap().add_const(1).global_vol(), volume)
+        }
+    }
+
     pub fn by_paths(frame: &Image<u8>) -> i32 {
         Image::global_vol(&Image::<u8>::add_const(frame, 1))
     }
@@ -116,7 +151,10 @@ mod marked {
 pub fn run(frame: &Image<u8>, other: &Image<u8>) {
     use marked::*;
 
+    let settings = || crate::effects::Settings { level: 2 };
+    let camera = Camera { frame: Arc::new(frame.clone()), settings: Box::new(settings()) };
     let numbers = [
+        camera.through_pointers(Arc::new(settings())),
         by_paths(frame),
         printing(frame, true),
         printing(other, false),

@@ -1,0 +1,142 @@
+//! Finds where a `Deref` may do more than give a reference, as that of a `LazyCell` does. A region
+//! reads all its fields at its start, so it must read none through such a `Deref`.
+//!
+//! Everything is told apart by its name alone, which errs on the side that leaves code as written.
+
+use std::collections::HashSet;
+
+use syn::visit::{self, Visit};
+
+use super::Lowerer;
+use super::source::File;
+use super::types::last_segment;
+
+/// With the traits, which as bounds let in any type.
+const LAZY: [&str; 5] = ["Deref", "DerefMut", "Lazy", "LazyCell", "LazyLock"];
+
+/// The names of the types with such a `Deref`, and of the items and fields that may give one.
+pub(super) struct LazyNames(HashSet<String>);
+
+#[derive(Default)]
+struct Words(Vec<String>);
+
+impl Visit<'_> for Words {
+    fn visit_ident(&mut self, name: &syn::Ident) {
+        self.0.push(name.to_string());
+    }
+}
+
+fn words(visit: impl FnOnce(&mut Words)) -> Vec<String> {
+    let mut words = Words::default();
+    visit(&mut words);
+    words.0
+}
+
+/// Each name, with the words that make it lazy if one of them is.
+#[derive(Default)]
+struct Definitions(Vec<(String, Vec<String>)>);
+
+impl Definitions {
+    fn add(&mut self, name: &syn::Ident, visit: impl FnOnce(&mut Words)) {
+        self.0.push((name.to_string(), words(visit)));
+    }
+
+    /// A field without a name goes by that of its owner.
+    fn add_fields(&mut self, owner: &syn::Ident, fields: &syn::Fields) {
+        for field in fields {
+            let name = field.ident.as_ref().unwrap_or(owner);
+            self.add(name, |words| words.visit_type(&field.ty));
+        }
+    }
+}
+
+impl Visit<'_> for Definitions {
+    fn visit_item(&mut self, item: &syn::Item) {
+        use syn::Item;
+        match item {
+            Item::Const(it) => self.add(&it.ident, |words| words.visit_type(&it.ty)),
+            Item::Static(it) => self.add(&it.ident, |words| words.visit_type(&it.ty)),
+            Item::Type(it) => self.add(&it.ident, |words| words.visit_type(&it.ty)),
+            Item::Struct(it) => self.add_fields(&it.ident, &it.fields),
+            Item::Trait(it) => {
+                for bound in &it.supertraits {
+                    self.add(&it.ident, |words| words.visit_type_param_bound(bound));
+                }
+            }
+            Item::Impl(it) => {
+                if let (Some((of, _)), Some(own)) = (&it.trait_, last_segment(&it.self_ty))
+                    && let Some(of) = of.segments.last()
+                {
+                    self.add(&own.ident, |words| words.visit_ident(&of.ident));
+                }
+            }
+            _ => {}
+        }
+        visit::visit_item(self, item);
+    }
+
+    fn visit_variant(&mut self, variant: &syn::Variant) {
+        self.add_fields(&variant.ident, &variant.fields);
+    }
+
+    fn visit_impl_item_type(&mut self, item: &syn::ImplItemType) {
+        self.add(&item.ident, |words| words.visit_type(&item.ty));
+    }
+
+    fn visit_signature(&mut self, it: &syn::Signature) {
+        self.add(&it.ident, |words| words.visit_return_type(&it.output));
+    }
+
+    fn visit_use_rename(&mut self, it: &syn::UseRename) {
+        self.add(&it.rename, |words| words.visit_ident(&it.ident));
+    }
+}
+
+impl LazyNames {
+    pub fn collect(files: &[File]) -> Self {
+        let mut names = LazyNames(LAZY.into_iter().map(str::to_owned).collect());
+        let mut definitions = Definitions::default();
+        for file in files {
+            definitions.visit_file(&file.syntax);
+            // As `lazy_static!` has them.
+            let words = Vec::from_iter(file.words(&(0..file.text.len())));
+            let statics = words.windows(3).filter(|it| it[..2] == ["static", "ref"]);
+            names.0.extend(statics.map(|it| it[2].to_owned()));
+        }
+        loop {
+            let known = names.0.len();
+            for (name, words) in &definitions.0 {
+                if names.has_any(words) {
+                    names.0.insert(name.clone());
+                }
+            }
+            if names.0.len() == known {
+                return names;
+            }
+        }
+    }
+
+    pub fn has_any(&self, words: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
+        words.into_iter().any(|it| self.0.contains(it.as_ref()))
+    }
+}
+
+impl Lowerer<'_> {
+    /// Whether a parameter of the function at hand may be of a lazy type.
+    pub fn is_lazy_parameter(&self, input: &syn::FnArg) -> bool {
+        self.items.lazy.has_any(words(|words| {
+            for generics in &self.context.generics {
+                words.visit_generics(generics);
+            }
+            if let syn::FnArg::Typed(typed) = input {
+                words.visit_type(&typed.ty);
+            }
+            let names_self = words.0.iter().any(|it| it == "Self");
+            if let Some(own) = self.context.self_type
+                && (names_self || matches!(input, syn::FnArg::Receiver(_)))
+            {
+                words.visit_type(own);
+            }
+        }))
+    }
+}

@@ -34,18 +34,28 @@ __attribute__((constructor)) static void start_clocks(void)
     dl_iterate_phdr(add_segments, NULL);
 }
 
+static int is_in_program(void *caller)
+{
+    for (int i = 0; i < segment_count; i++)
+        if ((uintptr_t)caller - segments[i].start < segments[i].size)
+            return 1;
+    return 0;
+}
+
+/* What this thread's clocks show, in nanoseconds, and whether it has looked since it last slept. */
+static __thread int64_t thread_time;
+static __thread int has_looked;
+
 /* The nanoseconds that have passed for `caller`, or 0 if it is to read the real clock. */
 static int64_t step_for(void *caller)
 {
-    static __thread int64_t passed;
     static int is_noted;
-    for (int i = 0; i < segment_count; i++)
-        if ((uintptr_t)caller - segments[i].start < segments[i].size) {
-            if (*folder && !__atomic_exchange_n(&is_noted, 1, __ATOMIC_RELAXED))
-                record('C', "", "");
-            return start_date ? passed += STEP_NANOSECONDS : 0;
-        }
-    return 0;
+    if (!is_in_program(caller))
+        return 0;
+    if (*folder && !__atomic_exchange_n(&is_noted, 1, __ATOMIC_RELAXED))
+        record('C', "", "");
+    has_looked = 1;
+    return start_date ? thread_time += STEP_NANOSECONDS : 0;
 }
 
 #define STEP() step_for(__builtin_return_address(0))

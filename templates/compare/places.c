@@ -1,4 +1,4 @@
-/* Preloaded, with files.c and clocks.c after it, into the programs that `cargo freia compare` runs.
+/* Preloaded, with this folder's other files, into the programs that `cargo freia compare` runs.
  * It keeps what they write in the folder __FREIA_CAPTURE, away from the user's files.
  *
  * In that folder each version of a file has a name of its own. `latest-HASH` is a link to the

@@ -49,6 +49,7 @@ pub const CAPTURE: &str = concat!(
     include_str!("../compare/places.c"),
     include_str!("../compare/files.c"),
     include_str!("../compare/clocks.c"),
+    include_str!("../compare/waits.c"),
 );
 
 /// C that compiles only after a definition of `freia_data2d` that agrees with the runtime's.

@@ -45,9 +45,21 @@ impl Reference {
         check_usable(&run, request)?;
         let real = Self { run, clocks };
         let stepped = real.with_stepped_clocks(recorder, program, request)?;
+        let all_work = real.work();
+        let mut candidates = Vec::from_iter(stepped.into_iter().chain([real]));
+        // A loop that runs for a set time does less on stepped clocks, but repeats only on them.
+        candidates.sort_by_key(|it| it.work() < all_work);
         let mut unsteady = None;
-        for mut reference in stepped.into_iter().chain([real]) {
+        for mut reference in candidates {
             match reference.repeat(recorder, program, request)? {
+                None if reference.clocks == Clocks::Stepped && reference.work() < all_work => {
+                    say(format_args!(
+                        "warning: the program repeats only on stepped clocks, where it does {} of \
+                         its {all_work} operations",
+                        reference.work()
+                    ));
+                    return Ok(reference);
+                }
                 None => return Ok(reference),
                 Some(mismatch) => unsteady = unsteady.or(Some(mismatch)),
             }
@@ -65,7 +77,7 @@ impl Reference {
         )
     }
 
-    /// `None` if the program needs none, or if they make it fail or do less.
+    /// `None` if the program needs none, or if they make it fail or do nothing.
     fn with_stepped_clocks(
         &self,
         recorder: &mut Recorder,
@@ -79,11 +91,15 @@ impl Reference {
         let run = recorder.record(program, clocks, self.limit(program.target, request))?;
         let is_sound = run.ending == self.run.ending
             && run.remarks.len() == self.run.remarks.len()
-            && run.stat("library_ops") >= self.run.stat("library_ops");
+            && run.stat("library_ops") >= self.work().min(1);
         if !is_sound {
             say("note: the clocks steer the program, so it keeps the real ones");
         }
         Ok(is_sound.then_some(Self { run, clocks }))
+    }
+
+    fn work(&self) -> u64 {
+        self.run.stat("library_ops")
     }
 
     /// The first thing in which a further run differs.

@@ -62,6 +62,20 @@ fn clocks_show_the_same_in_every_run_and_hide_no_result() {
 }
 
 #[test]
+fn a_sleep_moves_the_clocks_and_a_deadline_is_waited_for() {
+    let folder = project();
+    let mut command = with_wrong_helper(&folder, "-- waits");
+    differs(&mut command, "| 3 after 21 ms");
+}
+
+#[test]
+fn a_loop_that_runs_for_a_set_time_is_compared() {
+    let folder = project();
+    let mut command = with_wrong_helper(&folder, "-- for-a-time");
+    differs(&mut command, "| 3 in 19 rounds");
+}
+
+#[test]
 fn only_the_user_leaves_out_what_changes_as_written() {
     let folder = project();
     let run = Run::of(&mut with_wrong_helper(&folder, "-- pid")).exited_with(101);
@@ -95,10 +109,10 @@ fn frames_that_go_nowhere_are_an_error() {
 fn a_time_limit_or_an_interrupt_stops_a_loop_and_leaves_nothing() {
     let folder = project();
     fs::create_dir(folder.path("tmp")).unwrap();
-    let mut limited = with_wrong_helper(&folder, "--timeout 3 -- loop");
+    let mut limited = with_wrong_helper(&folder, "--timeout 5 -- loop");
     let mut endless = with_wrong_helper(&folder, "-- loop");
     let before = contents(&folder);
-    let message = "is stopped by `--timeout 3` on aipo";
+    let message = "is stopped by `--timeout 5` on aipo";
     differs(limited.env("TMPDIR", folder.path("tmp")), message);
 
     Run::of(folder.command("mkfifo").arg("alive")).succeeded();

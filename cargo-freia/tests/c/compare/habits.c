@@ -1,7 +1,10 @@
 /* Puts out a frame of ones in the way that its argument names. A wrong helper makes them threes. */
+#define _GNU_SOURCE
 #include <fcntl.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -41,6 +44,26 @@ int main(int argc, char **argv)
         getrusage(RUSAGE_SELF, &used);
         printf("%d at %ld %ld %ld %s", rand() % 1000 * 10 + one, (long)now.tv_usec, (long)clock(),
                (long)used.ru_utime.tv_usec, ctime(&date));
+    } WAY("waits") {
+        struct timespec start, deadline;
+        sem_t *done = mmap(NULL, sizeof *done, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        sem_init(done, 1, 0);
+        clock_gettime(CLOCK_REALTIME, &start);
+        usleep(20000);
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        long slept = (deadline.tv_nsec - start.tv_nsec) / 1000000;
+        clock_gettime(CLOCK_MONOTONIC, &deadline);
+        deadline.tv_sec += 30;
+        if (fork() == 0)
+            return usleep(20000), sem_post(done);
+        printf("%d after %ld ms\n", sem_clockwait(done, CLOCK_MONOTONIC, &deadline) ? 0 : one, slept);
+    } WAY("for-a-time") {
+        /* Processor time, which a busy machine does not shorten. */
+        clock_t start = clock();
+        int rounds = 0;
+        for (; clock() - start < CLOCKS_PER_SEC / 50; rounds++)
+            freia_aipo_not(frame, frame);
+        printf("%d in %d rounds from %ld\n", one, rounds, (long)start);
     } WAY("pid") {
         printf("%d in process %d\n", one, getpid());
     } WAY("stream") {

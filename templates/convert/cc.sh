@@ -41,7 +41,7 @@ done
 
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
 compiler='"$1"' machine='' search='' code='' sources='' goal=link output='' inputs=0
-number=0 value_for='' named='' preprocesses='' names_freia='' has_shared_freia=''
+number=0 value_for='' named='' preprocesses='' shared='' searched='' linked=''
 for word; do
     number=$((number + 1))
     this=" \"\${$number}\""
@@ -70,8 +70,8 @@ for word; do
         -[IDU]* | -isystem* | -idirafter*) kind=search ;;
         -?*) kind=code ;;
         *.c) kind=side inputs=1 preprocesses=yes sources="$sources $number" ;;
-        libfreia.so* | */libfreia.so*) kind=side inputs=1 names_freia=yes has_shared_freia=yes ;;
-        *.[oasi] | *.so | *.so.* | *.lo | *.obj) kind=side inputs=1 ;;
+        *.so | *.so.*) kind=side inputs=1 shared=$shared$this ;;
+        *.[oasi] | *.lo | *.obj) kind=side inputs=1 ;;
         *.h | *.hh | *.hpp) kind=side preprocesses=yes ;;
         - | *.[SC] | *.cc | *.cpp | *.cxx) kind=side inputs=1 preprocesses=yes ;;
         *) if [ -z "$named" ]; then kind=compiler; else kind=side inputs=1 preprocesses=yes; fi ;;
@@ -84,8 +84,8 @@ for word; do
     search) search=$search$this code=$code$this ;;
     code) code=$code$this ;;
     output) output=$word ;;
-    folder) [ ! -f "${word#-L}/libfreia.so" ] || has_shared_freia=yes ;;
-    library) inputs=1; [ "${word#-l}" != freia ] || names_freia=yes ;;
+    folder) searched=$searched$this ;;
+    library) inputs=1 linked="$linked ${word#-l}" ;;
     esac
 done
 [ $inputs = 1 ] || goal=other

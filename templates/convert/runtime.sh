@@ -47,12 +47,33 @@ find_runtime() {
     [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
 }
 
+# Whether a shared library implements FREIA. One that carries our runtime has only weak names.
+is_freia() {
+    [ -f "$1" ] || return
+    case ${1##*/} in libfreia.so*) ;; *) nm -D "$1" 2>/dev/null | grep -q ' T freia_aipo_' ;; esac
+}
+
+links_shared_freia() (
+    eval "set -- $shared -- $searched"
+    while [ "$1" != -- ]; do
+        is_freia "$1" && return 0
+        shift
+    done
+    shift
+    for folder; do
+        for name in $linked; do
+            is_freia "${folder#-L}/lib$name.so" && return 0
+        done
+    done
+    return 1
+)
+
 # Sets `libraries` to the flags that link the runtime, which is built if it is missing.
 add_runtime() {
     objcopy=$(eval "$compiler -print-prog-name=objcopy")
     [ -f "$library" ] || build_runtime || return
     # Even a weak name would hide that of a shared library.
-    if [ -n "$names_freia" ] && [ -n "$has_shared_freia" ]; then
+    if links_shared_freia "$@"; then
         "$objcopy" --wildcard -L 'freia_common_*' -L 'freia_[ac]ipo_*' -L freia_initialize \
             -L freia_shutdown "$library" "$scratch/libfreia.a" || return
         library=$scratch/libfreia.a

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use freia_build::internal::{Argument, Role};
@@ -112,18 +112,23 @@ impl Line {
         output.is_some() && self.c_sources().iter().any(|(_, path)| is_output(path))
     }
 
-    pub fn links_shared_freia(&self) -> bool {
+    /// The shared libraries that it names, apart from those in the system's folders.
+    pub fn shared_libraries(&self) -> Vec<PathBuf> {
         let values = |flag| {
             let all = self.arguments.iter().filter(move |it| it.is(flag));
             all.filter_map(Argument::value)
         };
-        let is_shared = |path: &Path| {
-            let name = path.file_name().unwrap_or_default();
-            name.as_encoded_bytes().starts_with(b"libfreia.so")
+        let found = values("-l*").filter_map(|name| {
+            let file = format!("lib{}.so", name.display());
+            let mut paths = values("-L*").map(|folder| Path::new(folder).join(&file));
+            paths.find(|path| path.exists())
+        });
+        let is_shared = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.ends_with(".so") || name.contains(".so.")
         };
-        let is_found = values("-L*").any(|folder| Path::new(folder).join("libfreia.so").exists());
-        (is_found && values("-l*").any(|name| name == "freia"))
-            || self.inputs().any(|(_, path, _)| is_shared(path))
+        let inputs = self.inputs().map(|(_, path, _)| path.to_owned());
+        inputs.filter(is_shared).chain(found).collect()
     }
 
     /// Clang warns of a folder of headers that nothing can use.

@@ -191,12 +191,12 @@ impl Job {
     /// The library to link. Even its weak names would hide those of a shared one of the user's.
     fn runtime(&self) -> Result<PathBuf> {
         let library = runtime::library(&self.compiler, &self.line.arguments)?;
-        if !self.line.links_shared_freia() {
+        if !self.line.shared_libraries().iter().any(|it| is_freia(it)) {
             return Ok(library);
         }
         let copy = self.scratch.path().join("helper-support.a");
         if !runtime::objcopy(&self.compiler, WITHOUT_THE_API, &library, &copy) {
-            bail!("linking with your own libfreia.so needs `objcopy`");
+            bail!("linking with your own shared FREIA library needs `objcopy`");
         }
         Ok(copy)
     }
@@ -272,6 +272,16 @@ impl Job {
             }
         }
     }
+}
+
+/// Whether a shared library implements FREIA. One that carries our runtime has only weak names.
+fn is_freia(library: &Path) -> bool {
+    let name = library.file_name().unwrap_or_default();
+    if name.as_encoded_bytes().starts_with(b"libfreia.so") {
+        return true;
+    }
+    let symbols = Command::new("nm").arg("-D").arg(library).output();
+    symbols.is_ok_and(|it| String::from_utf8_lossy(&it.stdout).contains(" T freia_aipo_"))
 }
 
 /// The name that a compiler gives to the object of `source`.

@@ -117,9 +117,9 @@ fn a_freia_library_of_the_users_keeps_its_place() {
     folder.copy_in("runtime/include", "tree/own");
     let makefile = "CFLAGS = -Iown -fPIC\nall: static shared\n\
                     static: main.o fused.o own/library.o\n\t$(CC) -o $@ $^\n\
-                    shared: main.o fused.o own/libfreia.so\n\
-                    \t$(CC) -o $@ main.o fused.o -L own -lfreia '-Wl,-rpath,$$ORIGIN/own'\n\
-                    own/libfreia.so: own/library.o\n\t$(CC) -shared -o $@ $^\n";
+                    shared: main.o fused.o own/libboard.so\n\
+                    \t$(CC) -o $@ main.o fused.o -L own -lboard '-Wl,-rpath,$$ORIGIN/own'\n\
+                    own/libboard.so: own/library.o\n\t$(CC) -shared -o $@ $^\n";
     folder
         .write("tree/Makefile", makefile)
         .write("tree/own/library.c", include_str!("../c/own_library.c"));

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use support::package::{MAIN_RS, Package};
-use support::{CARGO_FREIA, FUSED_C, Run};
+use support::{FUSED_C, Run};
 
 const BROKEN_C: &str = "#error this file must not be compiled\n";
 
@@ -235,6 +235,6 @@ fn follows_the_cc_variable_even_to_our_own_command() {
     package.folder.write("c/fused.c", source);
     Run::with_stats(package.cargo(&["run"]).env("CC", "clang")).measured(8, true);
     let mut command = package.cargo(&["run"]);
-    command.env("CC", format!("{CARGO_FREIA} cc"));
+    command.env("CC", "cargo-freia cc");
     Run::with_stats(command.env("FREIA_CC", "gcc")).measured(2, true);
 }

@@ -7,7 +7,6 @@ mod mixed_example;
 mod scaffolding;
 mod support;
 
-use std::path::Path;
 use std::{env, fs};
 
 use support::package::{MAIN_RS, Package};
@@ -133,12 +132,7 @@ fn a_package_that_is_not_set_up_is_told_how() {
 #[test]
 fn starts_from_cargo_or_directly() {
     let folder = Folder::new();
-    let own_folder = Path::new(CARGO_FREIA).parent().unwrap().display();
     let mut through_cargo = folder.command(env!("CARGO"));
-    through_cargo.env(
-        "PATH",
-        format!("{own_folder}:{}", env::var("PATH").unwrap()),
-    );
     through_cargo
         .env("CARGO_HOME", folder.path("home"))
         .arg("freia");

@@ -354,7 +354,7 @@ fn serves_cmake() {
     folder.write("CMakeLists.txt", project);
     for arguments in [&["-B", "out"][..], &["--build", "out", "-j2"]] {
         let mut cmake = folder.command("cmake");
-        Run::of(cmake.args(arguments).env("CC", format!("{CARGO_FREIA} cc"))).succeeded();
+        Run::of(cmake.args(arguments).env("CC", "cargo-freia cc")).succeeded();
     }
     start(&folder, "out/main").measured(2, true);
 }

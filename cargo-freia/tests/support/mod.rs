@@ -139,6 +139,9 @@ impl Folder {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path());
+        // As if installed. A path in `CC` could not hold a space.
+        let installed = Path::new(CARGO_FREIA).parent().unwrap().display();
+        command.env("PATH", format!("{installed}:{}", env::var("PATH").unwrap()));
         // Building the command has downloaded all that the runtime and packages need.
         command.env("CARGO_NET_OFFLINE", "true");
         command.env(

@@ -142,7 +142,7 @@ CASE(working_areas_and_links)
     image link = freia_common_create_data_link(out), t = freia_common_create_data(8, 9, 4);
     freia_data2d copy = *in;
     WORK(t, in);
-    copy.widthWa = 5, copy.xStartWa = 2 * n + n / 2;
+    copy.widthWa = 5, copy.xStartWa = 2 * n;
     freia_common_set_wa(link, n, 0, 5, 4);
     freia_common_set_wa(out, 2, 0, 5, 4);
     t->widthWa = 5;

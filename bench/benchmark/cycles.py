@@ -59,7 +59,7 @@ def total(counts: Sequence[Counts]) -> Counts:
 def with_totals(page: str, target: str, ours: Counts, calls: Counts) -> str:
     """Puts them in the last cell of the target's row."""
     cell = f"{ours.cycles / 1e6:.1f} million; {calls.cycles / 1e6:.1f} million"
-    return re.sub(rf"^(\| \[?`{target}`.*\|)[^|]*\|$", rf"\1 {cell} |", page, flags=re.MULTILINE)
+    return re.sub(rf"^(\| \[`{target}`.*\|)[^|]*\|$", rf"\1 {cell} |", page, flags=re.MULTILINE)
 
 
 def cycles(chosen: Sequence[Pipeline]) -> Part | None:

@@ -20,12 +20,13 @@ build() {
 }
 
 commands() {
-    workspace --test '*'
+    workspace --test '[!g]*' # All but `generated`, which evens out the two halves.
 }
 
 units_and_examples() {
     workspace --lib --bins
     workspace --doc
+    workspace --test generated
     local examples=(--manifest-path examples/Cargo.toml) freia="$CARGO_TARGET_DIR/debug/cargo-freia"
     with_test_packages scripts/demo.sh dev
     with_test_packages "$freia" compare examples/sketch --profile dev --runs 1

@@ -7,7 +7,7 @@ use crate::analysis::Facts;
 use crate::driver::lines::Lines;
 use crate::emit::{self, HelperFile, Signature};
 use crate::findings::{self, Findings, Region};
-use crate::frontend;
+use crate::frontend::{self, c::Dialect};
 use crate::ir::Program;
 use crate::region::{self, Segment};
 use crate::simplify::{Passes, simplify};
@@ -17,9 +17,7 @@ use crate::target::Target;
 /// One C file after the project's own preprocessor, with its line markers.
 pub(crate) struct Preprocessed<'a> {
     pub text: &'a [u8],
-    /// What libclang must know to read the text as the C compiler does: the target triple, the
-    /// language standard and flags that change types, such as `-funsigned-char`.
-    pub dialect: &'a [String],
+    pub dialect: &'a Dialect,
 }
 
 /// What replaces a file that has something to fuse.

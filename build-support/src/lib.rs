@@ -27,6 +27,7 @@ mod findings;
 mod frontend;
 mod graph;
 mod ir;
+mod preprocessed;
 mod region;
 mod simplify;
 #[cfg(feature = "__command")]

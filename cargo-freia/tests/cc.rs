@@ -258,7 +258,7 @@ fn precompiles_and_uses_headers() {
 fn links_as_old_makefiles_do() {
     let folder = sources();
     cc(&folder, "--coverage fused.c main.c --output=x").succeeded();
-    start(&folder, "x").measured(2, true);
+    start(&folder, "x").measured(2, false);
     assert!(folder.path("x-fused.gcda").exists());
 
     cc(&folder, "--target none -c fused.c main.c").succeeded();

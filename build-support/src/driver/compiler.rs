@@ -1,7 +1,7 @@
 //! The user's C compiler.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -84,9 +84,15 @@ impl Compiler {
         let answer = run(command.arg("-dumpmachine"))?.stdout;
         let machine = String::from_utf8_lossy(&answer);
         // GCC answers with its default, whatever the flags.
-        let narrow = command.get_args().any(|word| word == "-m32");
-        Ok(match machine.trim().strip_prefix("x86_64") {
-            Some(system) if narrow => format!("i686{system}"),
+        let widths = ["-m32", "-m64", "-mx32"];
+        let width = command.get_args().filter_map(OsStr::to_str);
+        let width = width.filter(|word| widths.contains(word)).last();
+        Ok(match (machine.trim().split_once('-'), width) {
+            (Some(("x86_64", system)), Some("-m32")) => format!("i686-{system}"),
+            (Some(("x86_64", system)), Some("-mx32")) if system.ends_with("gnu") => {
+                format!("x86_64-{system}x32")
+            }
+            (Some(("i386" | "i586" | "i686", system)), Some("-m64")) => format!("x86_64-{system}"),
             _ => machine.trim().to_owned(),
         })
     }

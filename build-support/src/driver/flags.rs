@@ -2,6 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 
+use crate::frontend::c::opposite;
+
 /// What an argument is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -62,7 +64,8 @@ const ROLES: &[(Role, &str)] = &[
     (
         Role::Machine,
         "-m* -target --target=* -arch --sysroot* -isysroot* -B* --gcc-toolchain=* -specs* \
-         --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-*",
+         --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-* \
+         -fcall-saved-* -fcall-used-* -fpcc-struct-return -freg-struct-return -femulated-tls",
     ),
     (
         Role::Preprocessor,
@@ -72,8 +75,8 @@ const ROLES: &[(Role, &str)] = &[
     (Role::Code, "-gsplit-dwarf*"),
     (
         Role::Instrumentation,
-        "-g* -fsanitize* -fno-sanitize* -fomit-frame-pointer -fno-omit-frame-pointer \
-         -fdebug-* -ffile-prefix-map=* -fstack-protector* -fno-stack-protector \
+        "-g* -fsanitize* -fomit-frame-pointer -fdebug-* -ffile-prefix-map=* -fstack-protector* \
+         -fstack-check* -fsplit-stack -fzero-call-used-regs=* -fhardened -fplt \
          -fstack-clash-protection -fcf-protection* -ffunction-sections -fdata-sections \
          -funwind-tables -fasynchronous-unwind-tables -pthread",
     ),
@@ -116,19 +119,17 @@ impl Argument {
         if self.values.len() > 1 {
             return Role::Preprocessor;
         }
-        let found = ROLES.iter().find(|(_, patterns)| self.is(patterns));
+        // Opposite flags go to the same steps, where the last of them wins.
+        let opposite = self.word.to_str().and_then(opposite).unwrap_or_default();
+        let found = ROLES
+            .iter()
+            .find(|(_, patterns)| self.is(patterns) || matches(opposite.as_bytes(), patterns));
         found.map_or(Role::Code, |&(role, _)| role)
     }
 
     /// Whether the argument matches one of `patterns`, which spaces separate and `*` leaves open.
     pub fn is(&self, patterns: &str) -> bool {
-        let word = self.word.as_encoded_bytes();
-        patterns
-            .split(' ')
-            .any(|pattern| match pattern.strip_suffix('*') {
-                Some(prefix) => word.starts_with(prefix.as_bytes()),
-                None => word == pattern.as_bytes(),
-            })
+        matches(self.word.as_encoded_bytes(), patterns)
     }
 
     /// The input, or the flag without a separate value.
@@ -151,6 +152,15 @@ impl Argument {
     pub fn words(&self) -> impl Iterator<Item = &OsStr> {
         std::iter::once(self.word()).chain(self.values.iter().map(OsString::as_os_str))
     }
+}
+
+fn matches(word: &[u8], patterns: &str) -> bool {
+    patterns
+        .split(' ')
+        .any(|pattern| match pattern.strip_suffix('*') {
+            Some(prefix) => word.starts_with(prefix.as_bytes()),
+            None => word == pattern.as_bytes(),
+        })
 }
 
 /// The words of the arguments that have one of `roles`, in their order.

@@ -2,6 +2,7 @@
 
 pub(crate) mod compiler;
 pub(crate) mod crates;
+mod dialect;
 pub(crate) mod flags;
 mod layout;
 pub(crate) mod lines;

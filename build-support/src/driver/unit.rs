@@ -23,10 +23,6 @@ use crate::simplify::Passes;
 /// Helpers are optimised whatever the user's profile.
 const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
 
-/// Flags that change types or syntax and show in no predefined macro that the dialect reads.
-const DIALECT_FLAGS: &str = "-fshort-enums -fshort-wchar -fms-extensions -fpack-struct* -fwrapv \
-    -fgnu89-inline -fno-asm -mx32 -mlong-double-* -malign-double -mms-bitfields";
-
 /// One C file and how to compile it.
 pub struct Unit<'a> {
     /// The user's compiler.
@@ -70,8 +66,7 @@ impl fmt::Display for Skipped {
 impl Unit<'_> {
     fn command(&self, roles: &[Role]) -> Command {
         let mut command = self.compiler.command();
-        command.args(select(self.flags, roles));
-        command.args(select(self.flags, &[Role::Machine]));
+        command.args(select(self.flags, &[roles, &[Role::Machine]].concat()));
         command
     }
 
@@ -129,14 +124,6 @@ impl Unit<'_> {
 
     pub(super) fn failed(&self, cause: impl fmt::Display) -> Skipped {
         Skipped::Failed(self.source.into(), cause.to_string())
-    }
-
-    pub(super) fn dialect(&self, text: &Text) -> Result<Vec<String>, Error> {
-        let mut dialect = vec![format!("--target={}", self.compiler.machine(self.flags)?)];
-        dialect.extend(text.dialect());
-        let flags = self.flags.iter().filter(|flag| flag.is(DIALECT_FLAGS));
-        dialect.extend(flags.map(|flag| flag.word().display().to_string()));
-        Ok(dialect)
     }
 
     /// Where in `folder` the helpers and the rewritten text of `object` go.

@@ -133,6 +133,8 @@ pub(crate) enum Unread {
     Absent,
     /// The parser could not make sense of this part.
     Unparsed(Span),
+    /// A pragma or an attribute that is not known may change what it means.
+    Annotated(Span),
     TooDeep(Span),
 }
 

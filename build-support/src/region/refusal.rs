@@ -32,6 +32,7 @@ pub(crate) enum Reason {
     TooLong,
     TooManyPaths,
     TouchesPixels(String),
+    UnknownAnnotation,
     UnknownCall(Option<String>),
     Unmarked,
     Unparsed,
@@ -49,6 +50,7 @@ impl Refusal {
         match unread {
             Unread::Absent => None,
             Unread::Unparsed(at) => Some(Reason::Unparsed.at(at)),
+            Unread::Annotated(at) => Some(Reason::UnknownAnnotation.at(at)),
             Unread::TooDeep(at) => Some(Reason::TooDeep.at(at)),
         }
     }
@@ -190,6 +192,12 @@ impl Reason {
                 format!("`{name}` needs the whole image in memory"),
                 MOVE_IT,
             ),
+            Reason::UnknownAnnotation => (
+                "unknown-annotation",
+                "the effects of the pragma before this, or of an attribute on it, are unknown"
+                    .into(),
+                "remove it, or move the image calls to a file without it",
+            ),
             Reason::UnknownCall(Some(name)) => (
                 "unknown-call",
                 format!("the effects of `{name}` are unknown"),
@@ -207,7 +215,8 @@ impl Reason {
             ),
             Reason::Unparsed => (
                 "unparsed",
-                "libclang cannot read this, so its function is left alone".into(),
+                "libclang cannot read this as the compiler does, so its function is left alone"
+                    .into(),
                 "move the image calls to a function without compiler extensions",
             ),
             Reason::Unreached => (

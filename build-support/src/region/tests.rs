@@ -27,9 +27,10 @@ fn check(files: &[&str], expected: Expect) {
 /// Lists each region's parameters, outputs, depths and first graph, then what is left alone.
 fn describe(files: &[&str]) -> String {
     let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
+    let dialect = Default::default();
     let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
         text: text.as_bytes(),
-        dialect: &[],
+        dialect: &dialect,
     }));
     let findings = compile(&sources, &Aipo, &Passes::default())
         .unwrap()

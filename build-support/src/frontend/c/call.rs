@@ -2,9 +2,10 @@
 
 use clang::{Entity, EntityKind, Linkage};
 
+use super::annotations::Effect;
 use super::{Lowered, Lowering, libc};
 use crate::frontend::freia;
-use crate::ir::{Callee, Expr, ExprKind, Ty};
+use crate::ir::{Callee, Expr, ExprKind, Returns, Ty};
 use crate::span::Span;
 
 impl<'tu> Lowering<'_, 'tu> {
@@ -49,7 +50,16 @@ impl<'tu> Lowering<'_, 'tu> {
 
     fn callee(&mut self, named: Entity<'tu>) -> Callee {
         let name = named.get_name().unwrap_or_default();
+        let effect = self.annotations.on_name(&name);
         let library = match named.get_definition() {
+            _ if effect == Effect::ReturnsTwice => Some(Callee::Unknown {
+                name: Some(name),
+                returns: Returns::Repeatedly,
+            }),
+            // A label such as `__asm__("other")` sends the call elsewhere.
+            _ if effect >= Effect::Rebinds => {
+                libc::with_effects(&name).filter(|it| matches!(it, Callee::Unknown { .. }))
+            }
             // The library's headers define some calls. Any other definition is the user's.
             Some(own) if !own.is_in_system_header() => freia::callee(&name).filter(|_| {
                 let is_static = own.get_linkage() == Some(Linkage::Internal);
@@ -65,9 +75,16 @@ impl<'tu> Lowering<'_, 'tu> {
             start: self.span(named).end,
             end: self.file.end,
         };
-        libc::evaluated(name, named.get_canonical_entity().is_in_system_header())
+        // Without a system header, compilers disagree on its types, and it may be the program's own.
+        let is_standard = name.starts_with("__builtin_")
+            || (named.get_canonical_entity().is_in_system_header()
+                && !self.linker.own_functions.contains(name));
+        let evaluated = libc::evaluated(name)
             .filter(|callee| *callee != Callee::SquareRoot || self.text.roots_need_libm)
-            .or_else(|| libc::with_effects(name, declared))
+            .filter(|_| name.starts_with("__builtin_") || !self.dialect.lacks_builtins);
+        let print = libc::print(name, declared).filter(|_| !self.dialect.hides_c_library);
+        let standard = evaluated.or(print).filter(|_| is_standard);
+        standard.or_else(|| libc::with_effects(name))
     }
 }
 

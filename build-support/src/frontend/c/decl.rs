@@ -1,9 +1,10 @@
 //! Lowers functions and variables, and links them across files.
 
-use std::collections::HashSet;
+use std::ops::Range;
 
 use clang::{Entity, EntityKind, Linkage, StorageClass};
 
+use super::annotations::Effect;
 use super::text::words;
 use super::{Lowered, Lowering, types};
 use crate::frontend::freia;
@@ -11,93 +12,45 @@ use crate::graph::Int;
 use crate::ir::{Callee, Expr, ExprKind, FnId, Function, Storage, Ty, Unread, VarId, Variable};
 use crate::span::Span;
 
-/// Attributes under which a name may come to mean something other than its definition here.
-const REBINDING: [&str; 8] = [
-    "weak",
-    "__weak__",
-    "alias",
-    "__alias__",
-    "ifunc",
-    "__asm__",
-    "asm",
-    "section",
-];
-
 impl<'tu> Lowering<'_, 'tu> {
-    pub(super) fn file(&mut self, root: Entity<'tu>) {
+    /// Lowers the file. Returns the conditions that the user's compiler has to confirm.
+    pub(super) fn lower(mut self, root: Entity<'tu>) -> Vec<(Range<usize>, String)> {
         let mut covered = self.file.start;
         for entity in root.get_children() {
             let span = self.span(entity);
             // What libclang dropped, such as a declaration that it could not read.
-            self.unseen.push(Span {
+            let skipped = Span {
                 start: covered,
                 end: span.start,
-            });
-            covered = covered.max(span.end);
-            let lowered = match entity.get_kind() {
-                _ if entity.is_in_system_header() => Ok(()),
-                EntityKind::FunctionDecl if entity.is_definition() => self.define_function(entity),
-                EntityKind::VarDecl => self.declare(entity).map(drop),
-                EntityKind::UnexposedDecl => Err(Unread::Unparsed(span)),
-                _ => Ok(()),
             };
-            // An attribute may give a second name to something that it names in a string.
-            let renames = !entity.is_in_system_header() && self.may_be_rebound(entity);
-            if lowered.is_err()
-                || renames
-                || (entity.is_in_system_header() && entity.is_definition())
-            {
-                self.unseen.push(span);
+            self.leave_unread(skipped);
+            self.unknown_pragma = self.unknown_pragma.or(self.unknown_pragma_in(skipped));
+            covered = covered.max(span.end);
+
+            let checked = self.checks.conditions.len();
+            self.checks.done.clear();
+            let is_read = match entity.get_kind() {
+                EntityKind::FunctionDecl if entity.is_definition() => {
+                    !entity.is_in_system_header() && self.define_function(entity).is_ok()
+                }
+                EntityKind::VarDecl => {
+                    let whole = self.to_semicolon(span);
+                    self.expect_no_error(whole).is_ok() && self.declare(entity).is_ok()
+                }
+                EntityKind::UnexposedDecl => false,
+                _ => self.expect_no_error(span).is_ok(),
+            };
+            if !is_read {
+                self.checks.conditions.truncate(checked);
+                self.leave_unread(span);
             }
         }
-        self.mark_unseen_uses();
-    }
-
-    fn mark_unseen_uses(&mut self) {
-        let pragmas = self.text.pragmas(self.local(self.file));
-        let code = self
-            .unseen
-            .iter()
-            .map(|span| self.code(span.start, span.end));
-        let names: HashSet<&str> = code.chain(pragmas).flat_map(words).collect();
-        let program = &mut self.linker.program;
-        for id in self.functions.values() {
-            let function = &mut program.functions[id.0];
-            function.called_unseen |= names.contains(function.name.as_str());
-        }
-        for id in self.variables.values() {
-            let variable = &mut program.variables[id.0];
-            let name = variable.name.as_str();
-            variable.used_unseen |= match variable.storage {
-                Storage::Automatic(_) => variable.scopes.iter().any(|scope| {
-                    let scope = scope.start - self.file.start..scope.end - self.file.start;
-                    self.text
-                        .pragmas(scope)
-                        .flat_map(words)
-                        .any(|word| word == name)
-                }),
-                _ => names.contains(name),
-            };
-        }
-    }
-
-    fn may_be_rebound(&self, entity: Entity) -> bool {
-        let name = entity.get_name().unwrap_or_default();
-        let attributes = entity
-            .get_children()
-            .into_iter()
-            .filter(Entity::is_attribute)
-            .map(|found| self.span(found));
-        let attributes = attributes
-            .filter(|span| self.file.contains(*span))
-            .map(|span| self.code(span.start, span.end));
-        let weak = |pragma: &&str| {
-            words(pragma).next() == Some("weak") && words(pragma).any(|word| word == name)
-        };
-        attributes
-            .chain(self.text.pragmas(self.local(self.file)).filter(weak))
-            .flat_map(words)
-            .any(|word| REBINDING.contains(&word))
+        self.leave_unread(Span {
+            start: covered,
+            end: self.file.end,
+        });
+        self.mark_unread_uses();
+        self.checks.conditions
     }
 
     pub(super) fn function_id(&mut self, entity: Entity<'tu>) -> FnId {
@@ -177,21 +130,22 @@ impl<'tu> Lowering<'_, 'tu> {
             .flatten()
             .map(|param| self.declare(param))
             .collect();
-        let error = self
-            .errors
-            .range(self.local(span))
-            .next()
-            .map(|offset| self.file.start + offset);
-        let body = match (error, entity.get_children().pop()) {
-            (Some(at), _) => Err(Unread::Unparsed(Span { start: at, end: at })),
-            (None, Some(body)) if body.get_kind() == EntityKind::CompoundStmt => {
-                params.clone().and_then(|_| self.block(body))
-            }
-            (None, _) => Err(Unread::Unparsed(span)),
-        };
+        // The bounds of such a parameter are evaluated at each call.
+        let arguments = entity.get_arguments().into_iter().flatten();
+        let bounded = Vec::from_iter(
+            arguments.filter(|param| param.get_type().is_some_and(types::is_variably_modified)),
+        );
+        bounded
+            .iter()
+            .for_each(|&param| self.leave_unread(self.span(param)));
+        let body = self.expect_readable(entity).and_then(|()| {
+            let mut last = entity.get_children().pop();
+            let body = last.take_if(|body| body.get_kind() == EntityKind::CompoundStmt);
+            params.clone()?;
+            self.block(body.ok_or(Unread::Unparsed(span))?)
+        });
         (self.function, self.scope_end) = (None, self.file.end);
 
-        let replaceable = self.may_be_rebound(entity);
         let variadic = entity
             .get_type()
             .is_some_and(|ty| ty.is_variadic() && !params.iter().all(Vec::is_empty));
@@ -200,12 +154,27 @@ impl<'tu> Lowering<'_, 'tu> {
             .any(|word| matches!(freia::callee(word), Some(Callee::Image(_))));
         let function = &mut self.linker.program.functions[id.0];
         function.names_image_call = names_image_call;
-        function.inlinable &= !replaceable && !variadic;
-        function.replaceable |= replaceable;
+        function.inlinable &= !variadic && bounded.is_empty();
         function.variadic = variadic;
         function.called_unseen |= entity.has_attributes();
         (function.params, function.body) = (params.unwrap_or_default(), body);
         outcome
+    }
+
+    /// Fails if a function may mean something other than its statements as libclang read them.
+    fn expect_readable(&self, function: Entity) -> Lowered<()> {
+        let span = self.span(function);
+        self.expect_no_error(span)?;
+        let name = function.get_name().unwrap_or_default();
+        let attribute = (self.annotations.on_name(&name) == Effect::Unknown).then_some(Span {
+            end: span.start,
+            ..span
+        });
+        let pragma = self.unknown_pragma.or(self.unknown_pragma_in(span));
+        pragma
+            .or(attribute)
+            .map(Unread::Annotated)
+            .map_or(Ok(()), Err)
     }
 
     /// The variable that a declaration declares, with its scope and initial value recorded.
@@ -230,12 +199,6 @@ impl<'tu> Lowering<'_, 'tu> {
                 return Err(Unread::Unparsed(span));
             }
             None => {}
-        }
-        if !matches!(self.linker.program[id].storage, Storage::Automatic(_))
-            && self.may_be_rebound(entity)
-        {
-            let variable = &mut self.linker.program.variables[id.0];
-            (variable.constant, variable.used_unseen) = (false, true);
         }
         Ok(id)
     }
@@ -305,13 +268,6 @@ impl<'tu> Lowering<'_, 'tu> {
             });
         } else if matches!(self.linker.program[id].ty, Ty::Array(_, None)) {
             self.linker.program.variables[id.0].ty = ty;
-        }
-        if key.is_in_system_header() {
-            let scope = Span {
-                start: self.span(key).end,
-                end: self.file.end,
-            };
-            self.linker.program.variables[id.0].scopes.push(scope);
         }
         self.variables.insert(key, id);
         id

@@ -1,11 +1,13 @@
 //! Lowers C expressions.
 
-use clang::{Entity, EntityKind, EvaluationResult, TypeKind};
+use clang::{Entity, EntityKind, EvaluationResult, Linkage, TypeKind};
 
+use super::annotations::Effect;
 use super::{Lowered, Lowering};
 use crate::frontend::freia;
 use crate::graph::{Arith, Int, encode_real};
 use crate::ir::{Expr, ExprKind, Field, Member, Storage, Ty, Unread, VarId, Variable};
+use crate::preprocessed::{lines, literals};
 use crate::span::Span;
 
 pub(super) const INT: Ty = Ty::Int(Int::I32);
@@ -71,8 +73,7 @@ impl<'tu> Lowering<'_, 'tu> {
 
     pub(super) fn constant(&self, entity: Entity) -> Option<i128> {
         let span = self.span(entity);
-        // The parser saw other bytes in place of these.
-        if !self.text.bytes[self.local(span)].is_ascii() {
+        if !self.is_parsed_as_written(span) {
             return None;
         }
         match entity.evaluate()? {
@@ -80,6 +81,11 @@ impl<'tu> Lowering<'_, 'tu> {
             EvaluationResult::UnsignedInteger(value) => Some(value.into()),
             _ => None,
         }
+    }
+
+    /// The parser sees other bytes in place of a raw string, and of what is not UTF-8.
+    fn is_parsed_as_written(&self, span: Span) -> bool {
+        self.text.bytes.get(self.local(span)) == self.text.parsed.as_bytes().get(self.local(span))
     }
 
     /// The expressions inside something opaque.
@@ -113,7 +119,10 @@ impl<'tu> Lowering<'_, 'tu> {
             return Err(Unread::Unparsed(span));
         }
         self.nested(span, |this| match this.understood(entity, span)? {
-            Some(expr) => Ok(expr),
+            Some(expr) => {
+                this.check(entity, &expr);
+                Ok(expr)
+            }
             None => this.opaque(entity, "an expression of this kind"),
         })
     }
@@ -130,7 +139,7 @@ impl<'tu> Lowering<'_, 'tu> {
             (IntegerLiteral | CharacterLiteral | UnaryExpr, _) => {
                 return Ok(self
                     .constant(entity)
-                    .filter(|_| ty.int().is_some())
+                    .filter(|_| ty.int().is_some() && self.can_repeat(span))
                     .map(|value| integer(value, &ty, span)));
             }
             (FloatingLiteral, _) => match (entity.evaluate(), &ty) {
@@ -191,14 +200,12 @@ impl<'tu> Lowering<'_, 'tu> {
 
     fn literal_text(&self, span: Span) -> ExprKind {
         // Adjacent pieces may have line markers between them.
-        let lines = self.text.bytes[self.local(span)]
-            .split(|&byte| byte == b'\n')
-            .map(<[u8]>::trim_ascii);
+        let lines = lines(&self.text.bytes[self.local(span)]).map(<[u8]>::trim_ascii);
         let spelling = lines
             .filter(|line| !line.starts_with(b"#"))
             .collect::<Vec<_>>()
             .join(&b' ');
-        if spelling.starts_with(b"\"") {
+        if spelling.starts_with(b"\"") && !literals(&spelling).any(|piece| piece.is_raw) {
             ExprKind::Text(spelling.into())
         } else if let (b"__func__" | b"__FUNCTION__", Some(function)) =
             (&spelling[..], self.function)
@@ -217,21 +224,36 @@ impl<'tu> Lowering<'_, 'tu> {
     }
 
     fn name(&mut self, entity: Entity<'tu>, named: Entity<'tu>, span: Span) -> Option<Expr> {
-        match named.get_kind() {
+        let expr = match named.get_kind() {
             EntityKind::EnumConstantDecl => {
-                Some(integer(self.constant(entity)?, &self.type_of(entity), span))
+                return Some(integer(self.constant(entity)?, &self.type_of(entity), span));
             }
             EntityKind::VarDecl | EntityKind::ParmDecl => {
                 let id = self.variable_id(named);
-                Some(Expr {
+                Expr {
                     kind: ExprKind::Var(id),
                     ty: self.linker.program[id].ty.clone(),
                     span,
-                })
+                }
             }
-            EntityKind::FunctionDecl => Some(self.function_address(named, span)),
-            _ => None,
-        }
+            EntityKind::FunctionDecl => self.function_address(named, span),
+            _ => return None,
+        };
+        let what = match self.annotations.on_name(&named.get_name()?) {
+            _ if named.get_linkage() == Some(Linkage::Automatic) => return Some(expr),
+            // Its address is null if nothing defines it.
+            Effect::Weak if named.get_definition().is_none() => "a weak name",
+            Effect::Unknown => "a name with this attribute",
+            _ => return Some(expr),
+        };
+        Some(Expr {
+            ty: expr.ty.clone(),
+            kind: ExprKind::Opaque {
+                what,
+                inside: vec![expr],
+            },
+            span,
+        })
     }
 
     fn temporary(&mut self, ty: &Ty, list: Entity<'tu>) -> Lowered<VarId> {

@@ -95,7 +95,7 @@ impl<'tu> Lowering<'_, 'tu> {
                     .iter()
                     .position(|field| field.name == name)?
             }
-            _ => self.constant(designator)?.try_into().ok()?,
+            _ => self.checked_constant(designator)?.try_into().ok()?,
         };
         Some((number, value))
     }

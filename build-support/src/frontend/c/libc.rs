@@ -3,13 +3,18 @@
 use crate::ir::{Callee, Intrinsic, Returns};
 use crate::span::Span;
 
-/// A function whose call is put off or left as written, so that its type does not matter.
-pub(super) fn with_effects(name: &str, declared: Span) -> Option<Callee> {
-    let unknown = |returns| Callee::Unknown {
-        name: Some(name.to_owned()),
-        returns,
-    };
-    Some(match name.strip_prefix("__builtin_").unwrap_or(name) {
+fn plain(name: &str) -> &str {
+    name.strip_prefix("__builtin_").unwrap_or(name)
+}
+
+/// Whether a call to the C library's function of this name would be followed.
+pub(super) fn is_known(name: &str) -> bool {
+    evaluated(name).or(print(name, Span::default())).is_some()
+}
+
+/// A function whose call is put off, so that its type does not matter.
+pub(super) fn print(name: &str, declared: Span) -> Option<Callee> {
+    Some(match plain(name) {
         "printf" | "fprintf" | "puts" | "fputs" | "putchar" | "putc" | "fputc" | "fflush"
         | "__printf_chk" | "__fprintf_chk" => Callee::Print {
             name: name.to_owned(),
@@ -18,6 +23,17 @@ pub(super) fn with_effects(name: &str, declared: Span) -> Option<Callee> {
         "va_start" | "va_end" | "vprintf" | "vfprintf" | "__vprintf_chk" | "__vfprintf_chk" => {
             Callee::PassArguments
         }
+        _ => return None,
+    })
+}
+
+/// A function whose call is left as written, and does not return just once.
+pub(super) fn with_effects(name: &str) -> Option<Callee> {
+    let unknown = |returns| Callee::Unknown {
+        name: Some(name.to_owned()),
+        returns,
+    };
+    Some(match plain(name) {
         "exit" | "_exit" | "_Exit" | "abort" | "trap" | "unreachable" | "longjmp" | "err"
         | "errx" | "__assert_fail" | "__assert_func" | "__assert_rtn" => unknown(Returns::Never),
         other if other.ends_with("setjmp") || other == "getcontext" || other == "vfork" => {
@@ -27,11 +43,9 @@ pub(super) fn with_effects(name: &str, declared: Span) -> Option<Callee> {
     })
 }
 
-/// A function that is evaluated with the code around it. That takes its declaration from a system
-/// header: without one, compilers disagree on its types, and the name may be the program's own.
-pub(super) fn evaluated(name: &str, in_system_header: bool) -> Option<Callee> {
-    let standard = in_system_header.then_some(name);
-    Some(match name.strip_prefix("__builtin_").or(standard)? {
+/// A function that is evaluated with the code around it.
+pub(super) fn evaluated(name: &str) -> Option<Callee> {
+    Some(match plain(name) {
         "abs" | "labs" | "llabs" | "fabs" | "fabsf" => Callee::Abs,
         "floor" | "floorf" => Callee::Floor,
         "ceil" | "ceilf" => Callee::Ceiling,

@@ -1,7 +1,10 @@
 //! The C front end: preprocessed text, through libclang, to the structured IR.
 
+mod annotations;
 mod call;
+mod checks;
 mod decl;
+mod dialect;
 mod expr;
 mod init;
 mod libc;
@@ -9,17 +12,25 @@ mod operator;
 mod stmt;
 mod text;
 mod types;
+mod unread;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use clang::diagnostic::Severity;
-use clang::{Clang, Entity, Index, Unsaved};
+use clang::source::SourceLocation;
+use clang::{Clang, Entity, Index, TranslationUnit, Unsaved};
 
 use crate::compile::{Preprocessed, Unavailable};
 use crate::ir::{FnId, Program, RecordId, Unread, VarId};
 use crate::span::Span;
+use annotations::Annotations;
+use checks::Checks;
+pub(crate) use dialect::{Dialect, opposite};
 use text::Text;
+
+/// Stands before the text of each file.
+const PRELUDE: &str = include_str!("c23.h");
 
 /// The `clang` crate allows one instance at a time.
 static LIBCLANG: Mutex<()> = Mutex::new(());
@@ -37,36 +48,85 @@ pub(crate) fn lower(sources: &[Preprocessed]) -> Result<Program, Unavailable> {
     let _only_instance = LIBCLANG.lock().unwrap_or_else(PoisonError::into_inner);
     let clang = Clang::new().map_err(Unavailable::NoLibclang)?;
     let index = Index::new(&clang, false, false);
-    let mut linker = Linker::default();
-    for source in sources {
+    let parsed = sources.iter().map(|source| Parsed::new(&index, source));
+    let mut files = parsed.collect::<Result<Vec<_>, _>>()?;
+    let mut own_functions = BTreeSet::new();
+    // What one round shows to be misread is left unread in the next. There is seldom a second.
+    loop {
+        let mut linker = Linker {
+            has_exact_reals: files.iter().all(Parsed::has_exact_reals),
+            own_functions: own_functions.clone(),
+            ..Linker::default()
+        };
+        let mut misread = false;
+        for file in &mut files {
+            let conditions = Lowering::new(&mut linker, file).lower(file.unit.get_entity());
+            if let Some(compile) = &file.dialect.check {
+                let found = checks::disagreements(file.text.bytes, &conditions, compile);
+                for offset in found.map_err(Unavailable::Unreadable)? {
+                    misread |= file.errors.insert(offset);
+                }
+            }
+        }
+        for function in &linker.program.functions {
+            if libc::is_known(&function.name) && !matches!(function.body, Err(Unread::Absent)) {
+                misread |= own_functions.insert(function.name.clone());
+            }
+        }
+        if !misread {
+            return Ok(linker.program);
+        }
+    }
+}
+
+/// One file as libclang reads it.
+struct Parsed<'a> {
+    dialect: &'a Dialect,
+    text: Text<'a>,
+    annotations: Annotations,
+    unit: TranslationUnit<'a>,
+    /// Where libclang found errors, or the user's compiler disagrees with it.
+    errors: BTreeSet<usize>,
+}
+
+impl<'a> Parsed<'a> {
+    fn new(index: &'a Index, source: &Preprocessed<'a>) -> Result<Self, Unavailable> {
         let text = Text::new(source.text);
         let fixed =
             ["-x", "c", "-undef", "-w", "-ferror-limit=0", "-fno-builtin"].map(String::from);
         let unit = index
             .parser("preprocessed.c")
-            .arguments(&[&fixed, source.dialect].concat())
-            .unsaved(&[Unsaved::new("preprocessed.c", text.for_parser())])
+            .arguments(&[&fixed[..], &source.dialect.arguments].concat())
+            .unsaved(&[Unsaved::new(
+                "preprocessed.c",
+                PRELUDE.to_owned() + &text.parsed,
+            )])
             .parse()
             .map_err(|error| Unavailable::Unreadable(error.to_string()))?;
         let errors = unit
             .get_diagnostics()
             .into_iter()
-            .filter(|found| found.get_severity() >= Severity::Error);
-        let errors = errors
-            .map(|error| error.get_location().get_file_location().offset as usize)
+            .filter(|found| found.get_severity() >= Severity::Error)
+            .map(|error| offset(error.get_location()))
             .collect();
-
-        let start = linker.program.files.last().map_or(0, |file| file.end);
-        let file = Span {
-            start,
-            end: start + source.text.len(),
-        };
-        linker.program.files.push(file);
-        linker.program.may_fuse_products |= text.may_fuse_products();
-        let mut lowering = Lowering::new(&mut linker, &text, file, errors);
-        lowering.file(unit.get_entity());
+        Ok(Parsed {
+            dialect: source.dialect,
+            annotations: Annotations::new(&text),
+            text,
+            unit,
+            errors,
+        })
     }
-    Ok(linker.program)
+
+    fn has_exact_reals(&self) -> bool {
+        let is_loose = self.dialect.has_loose_reals || self.annotations.has_loose_reals;
+        self.text.has_exact_reals && !is_loose
+    }
+}
+
+/// Where a location lies in its file's own text.
+fn offset(at: SourceLocation) -> usize {
+    (at.get_file_location().offset as usize).saturating_sub(PRELUDE.len())
 }
 
 /// What files share: names with external linkage, and structures that are declared alike.
@@ -76,6 +136,10 @@ struct Linker {
     functions: HashMap<String, FnId>,
     variables: HashMap<String, VarId>,
     records: HashMap<String, RecordId>,
+    /// It has to hold for every file, since one may run the code of another.
+    has_exact_reals: bool,
+    /// Functions of the C library that the program defines itself.
+    own_functions: BTreeSet<String>,
 }
 
 type Lowered<T> = Result<T, Unread>;
@@ -84,14 +148,18 @@ type Lowered<T> = Result<T, Unread>;
 struct Lowering<'a, 'tu> {
     linker: &'a mut Linker,
     text: &'a Text<'a>,
+    dialect: &'a Dialect,
+    annotations: &'a Annotations,
+    errors: &'a BTreeSet<usize>,
     file: Span,
-    /// Where libclang found errors, in this file's own offsets.
-    errors: BTreeSet<usize>,
+    checks: Checks<'tu>,
     functions: HashMap<Entity<'tu>, FnId>,
     variables: HashMap<Entity<'tu>, VarId>,
     records: HashMap<Entity<'tu>, RecordId>,
     /// Code that has no IR, so that any name in it may be used in any way.
-    unseen: Vec<Span>,
+    unread: Vec<Span>,
+    /// The first pragma outside a function that is not known. It may govern all that follows.
+    unknown_pragma: Option<Span>,
     /// The function being lowered.
     function: Option<FnId>,
     /// Where names declared now go out of scope.
@@ -100,21 +168,27 @@ struct Lowering<'a, 'tu> {
 }
 
 impl<'a, 'tu> Lowering<'a, 'tu> {
-    fn new(
-        linker: &'a mut Linker,
-        text: &'a Text<'a>,
-        file: Span,
-        errors: BTreeSet<usize>,
-    ) -> Self {
+    fn new(linker: &'a mut Linker, parsed: &'a Parsed<'a>) -> Self {
+        let start = linker.program.files.last().map_or(0, |file| file.end);
+        let file = Span {
+            start,
+            end: start + parsed.text.bytes.len(),
+        };
+        linker.program.files.push(file);
+        linker.program.may_fuse_products |= parsed.text.may_fuse_products();
         Lowering {
             linker,
-            text,
+            text: &parsed.text,
+            dialect: parsed.dialect,
+            annotations: &parsed.annotations,
+            errors: &parsed.errors,
             file,
-            errors,
+            checks: Checks::default(),
             functions: HashMap::new(),
             variables: HashMap::new(),
             records: HashMap::new(),
-            unseen: Vec::new(),
+            unread: Vec::new(),
+            unknown_pragma: None,
             function: None,
             scope_end: file.end,
             depth: 0,
@@ -122,9 +196,7 @@ impl<'a, 'tu> Lowering<'a, 'tu> {
     }
 
     fn span(&self, entity: Entity) -> Span {
-        let offset = |at: clang::source::SourceLocation| {
-            self.file.start + at.get_file_location().offset as usize
-        };
+        let offset = |at| self.file.start + offset(at);
         let Some(range) = entity.get_range() else {
             return Span {
                 start: self.file.start,
@@ -141,6 +213,14 @@ impl<'a, 'tu> Lowering<'a, 'tu> {
     /// Where a span lies in this file's own text.
     fn local(&self, span: Span) -> std::ops::Range<usize> {
         span.start - self.file.start..span.end.max(span.start) - self.file.start
+    }
+
+    /// The span of a range of this file's own text.
+    fn global(&self, range: &std::ops::Range<usize>) -> Span {
+        Span {
+            start: self.file.start + range.start,
+            end: self.file.start + range.end,
+        }
     }
 
     /// The code between two positions, with directives blanked and white space trimmed.

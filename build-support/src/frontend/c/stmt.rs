@@ -5,6 +5,7 @@
 
 use clang::{Entity, EntityKind};
 
+use super::annotations::Effect;
 use super::text::words;
 use super::{Lowered, Lowering, types};
 use crate::ir::{Block, Jump, Loop, Stmt, StmtKind, Storage, Unread};
@@ -28,6 +29,16 @@ impl<'tu> Lowering<'_, 'tu> {
         self.scope_end = outer_scope;
         if braced {
             self.expect_blank(covered, whole.end - 1)?;
+            // Such as a barrier, which needs no statement after it.
+            let span = Span {
+                start: covered,
+                end: whole.end - 1,
+            };
+            stmts.extend(self.is_directed(covered, span.end, span.end).then(|| Stmt {
+                kind: StmtKind::Declare(vec![]),
+                span,
+                directed: true,
+            }));
         }
         Ok(Block {
             stmts,
@@ -41,8 +52,10 @@ impl<'tu> Lowering<'_, 'tu> {
 
     /// The body of a statement whose heading ends at `after`.
     fn body(&mut self, entity: Entity<'tu>, after: usize) -> Lowered<Block> {
+        let span = self.span(entity);
+        let directed = self.is_directed(after, span.start, span.end);
         let mut block = self.block(entity)?;
-        if self.is_directed(after, block.span.start) {
+        if directed {
             let span = block.span;
             block = Block {
                 stmts: vec![Stmt {
@@ -57,11 +70,15 @@ impl<'tu> Lowering<'_, 'tu> {
         Ok(block)
     }
 
-    fn is_directed(&self, start: usize, end: usize) -> bool {
-        self.text
-            .pragmas(self.local(Span { start, end }))
-            .next()
-            .is_some()
+    /// Whether a pragma after `after` governs the statement from `start` to `end`.
+    fn is_directed(&mut self, after: usize, start: usize, end: usize) -> bool {
+        let span = |end| Span { start: after, end };
+        let pragmas = self.annotations.pragmas(self.local(span(start)));
+        // Other threads may use what the statement shares with the code around it, at any time.
+        if pragmas.iter().any(|(_, effect)| *effect > Effect::LoopHint) {
+            self.leave_unread(span(end));
+        }
+        !pragmas.is_empty()
     }
 
     fn expect_blank(&self, start: usize, end: usize) -> Lowered<()> {
@@ -82,7 +99,7 @@ impl<'tu> Lowering<'_, 'tu> {
         loop {
             let mut span = self.span(entity);
             self.expect_blank(*covered, span.start)?;
-            let directed = self.is_directed(*covered, span.start);
+            let directed = self.is_directed(*covered, span.start, span.end);
             let unparsed = Unread::Unparsed(span);
             let mut children = entity.get_children();
             let marker = match entity.get_kind() {
@@ -90,8 +107,8 @@ impl<'tu> Lowering<'_, 'tu> {
                 EntityKind::DefaultStmt => StmtKind::Case(None),
                 EntityKind::CaseStmt if children.len() > 1 => {
                     let (low, high) = (
-                        self.constant(children[0]),
-                        self.constant(children[children.len() - 2]),
+                        self.checked_constant(children[0]),
+                        self.checked_constant(children[children.len() - 2]),
                     );
                     StmtKind::Case(Some(low.zip(high).ok_or(unparsed)?))
                 }
@@ -200,7 +217,7 @@ impl<'tu> Lowering<'_, 'tu> {
             },
             (EntityKind::AsmStmt, _) => {
                 let jumps = words(self.code(span.start, span.end)).any(|word| word == "goto");
-                self.unseen.push(span);
+                self.leave_unread(span);
                 StmtKind::Opaque {
                     what: "assembly code",
                     inside: self.inside(entity)?,
@@ -208,7 +225,10 @@ impl<'tu> Lowering<'_, 'tu> {
                 }
             }
             // Such as `__attribute__((fallthrough));`
-            (EntityKind::UnexposedStmt, &[inner]) if inner.get_kind() == EntityKind::NullStmt => {
+            (EntityKind::UnexposedStmt, &[inner])
+                if inner.get_kind() == EntityKind::NullStmt
+                    && self.attributes_in(span) == Effect::None =>
+            {
                 StmtKind::Declare(vec![])
             }
             // libclang makes a loop's pragma a part of it.
@@ -251,8 +271,8 @@ impl<'tu> Lowering<'_, 'tu> {
         }
         // Leaving the scope would run code or release memory, so no jump may pass it.
         if !plain
-            || words(self.code(span.start, span.end))
-                .any(|word| matches!(word, "cleanup" | "__cleanup__" | "__label__"))
+            || matches!(self.attributes_in(span), Effect::Cleanup | Effect::Unknown)
+            || words(self.code(span.start, span.end)).any(|word| word == "__label__")
         {
             let mut inside = Vec::new();
             for &entity in declared {
@@ -262,9 +282,9 @@ impl<'tu> Lowering<'_, 'tu> {
                 let variable = &mut self.linker.program.variables[id.0];
                 (variable.used_unseen, variable.init) = (true, None);
             }
-            self.unseen.push(span);
+            self.leave_unread(span);
             return Ok(StmtKind::Opaque {
-                what: "a variable-length or self-cleaning variable",
+                what: "a variable with a run-time length or a special attribute",
                 inside,
                 jumps: false,
             });

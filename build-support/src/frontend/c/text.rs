@@ -1,16 +1,22 @@
 //! Preprocessed text, in the forms that the parser and the lowering read. All have equal offsets.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use crate::preprocessed::{lines, literals};
 
 pub(super) struct Text<'a> {
     pub bytes: &'a [u8],
-    /// Valid UTF-8 without NUL or macro definitions, which libclang would expand a second time.
-    parsed: String,
+    /// Valid UTF-8 without NUL, raw strings, or macro definitions, which libclang would expand a
+    /// second time.
+    pub parsed: String,
     /// The same without any directive.
     code: String,
-    /// Where the text of each `#pragma` that can govern a statement or a name lies.
-    pragmas: Vec<Range<usize>>,
-    /// Each floating-point operation is rounded to its own type, as written.
+    /// The same with nothing between quotes.
+    pub unquoted: String,
+    /// Where the text after each `#pragma` lies.
+    pub pragmas: Vec<Range<usize>>,
+    /// Each floating-point operation is rounded to nearest in its own type, as written.
     pub has_exact_reals: bool,
     /// A program that takes square roots links the mathematics library, so a helper may use it.
     pub roots_need_libm: bool,
@@ -18,8 +24,9 @@ pub(super) struct Text<'a> {
     lacks_fma: bool,
 }
 
-/// How compilers say that they keep extra digits, or take liberties.
-const INEXACT_REALS: [&str; 7] = [
+/// How compilers say that they keep extra digits, take liberties, or heed the floating-point
+/// environment. A program that includes `<fenv.h>` does the last.
+const INEXACT_REALS: [&str; 10] = [
     "#define __FLT_EVAL_METHOD__ 1\n",
     "#define __FLT_EVAL_METHOD__ 2\n",
     "#define __FLT_EVAL_METHOD__ -1\n",
@@ -27,6 +34,9 @@ const INEXACT_REALS: [&str; 7] = [
     "#define __FINITE_MATH_ONLY__ 1\n",
     "#define __ASSOCIATIVE_MATH__ ",
     "#define __GCC_IEC_559 0\n",
+    "#define __ROUNDING_MATH__ ",
+    "#define __SUPPORT_SNAN__ ",
+    "#define FE_ALL_EXCEPT ",
 ];
 
 const X86_WITH_FMA: [&str; 3] = [
@@ -37,34 +47,38 @@ const X86_WITH_FMA: [&str; 3] = [
 
 impl<'a> Text<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        // Only literals hold other bytes, and those are read from `bytes`.
-        let mut valid = String::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            valid.push_str(&chunk.valid().replace('\0', " "));
-            valid.push_str(&"_".repeat(chunk.invalid().len()));
-        }
-        let is_macro =
-            |directive: &str| directive.starts_with("define") || directive.starts_with("undef");
-        let mut pragmas = Vec::new();
-        let mut end = 0;
-        for line in valid.split_inclusive('\n') {
-            end += line.len();
-            let pragma = directive(line).and_then(|text| text.strip_prefix("pragma"));
-            pragmas.extend(
-                pragma
-                    .filter(|text| !text.contains("diagnostic"))
-                    .map(|text| end - text.len()..end),
-            );
+        let (mut parsed, mut code, mut unquoted) = (String::new(), String::new(), String::new());
+        let (mut pragmas, mut macros) = (Vec::new(), String::new());
+        for line in lines(bytes) {
+            let [line, line_unquoted] = forms(line);
+            let blank = || " ".repeat(line.len() - 1) + "\n";
+            let Some(directive) = line.trim_start().strip_prefix('#').map(str::trim_start) else {
+                parsed += &line;
+                code += &line;
+                unquoted += &line_unquoted;
+                continue;
+            };
+            if directive.starts_with("define") || directive.starts_with("undef") {
+                macros += &line;
+                parsed += &blank();
+            } else {
+                parsed += &line;
+            }
+            code += &blank();
+            unquoted += &blank();
+            let pragma = directive.strip_prefix("pragma");
+            pragmas.extend(pragma.map(|text| parsed.len() - text.len()..parsed.len()));
         }
         Text {
             bytes,
-            parsed: blank_directives(&valid, is_macro),
-            code: blank_directives(&valid, |_| true),
+            parsed,
+            code,
+            unquoted,
             pragmas,
-            has_exact_reals: !INEXACT_REALS.iter().any(|line| valid.contains(line)),
-            roots_need_libm: !valid.contains("#define __NO_MATH_ERRNO__ "),
-            lacks_fma: valid.contains("#define __x86_64__ ")
-                && !X86_WITH_FMA.iter().any(|line| valid.contains(line)),
+            has_exact_reals: !INEXACT_REALS.iter().any(|line| macros.contains(line)),
+            roots_need_libm: !macros.contains("#define __NO_MATH_ERRNO__ "),
+            lacks_fma: macros.contains("#define __x86_64__ ")
+                && !X86_WITH_FMA.iter().any(|line| macros.contains(line)),
         }
     }
 
@@ -78,42 +92,64 @@ impl<'a> Text<'a> {
         !self.lacks_fma || self.parsed.split("target").skip(1).any(names_machine)
     }
 
-    pub fn for_parser(&self) -> &str {
-        &self.parsed
-    }
-
     pub fn code(&self, range: Range<usize>) -> &str {
         self.code.get(range).unwrap_or_default()
     }
-
-    pub fn pragmas(&self, within: Range<usize>) -> impl Iterator<Item = &str> {
-        let found = self
-            .pragmas
-            .iter()
-            .filter(move |pragma| within.contains(&pragma.start));
-        found.map(|pragma| &self.parsed[pragma.clone()])
-    }
 }
 
-fn directive(line: &str) -> Option<&str> {
-    line.trim_start().strip_prefix('#').map(str::trim_start)
-}
-
-fn blank_directives(text: &str, chosen: impl Fn(&str) -> bool) -> String {
-    let mut blanked = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        if directive(line).is_some_and(&chosen) {
-            blanked.push_str(&" ".repeat(line.len() - 1));
-            blanked.push('\n');
-        } else {
-            blanked.push_str(line);
+/// A line as the parser reads it, and the same with nothing between quotes.
+fn forms(line: &[u8]) -> [String; 2] {
+    let (mut plain, mut unquoted) = (line.to_vec(), line.to_vec());
+    for literal in literals(line) {
+        let inside = literal.range.start + 1..literal.range.end - 1;
+        unquoted[inside.clone()].fill(b' ');
+        // Few versions of libclang read a raw string in C, so it becomes a plain one.
+        if literal.is_raw {
+            plain[literal.range.start - 1] = b' ';
+            let special = plain[inside]
+                .iter_mut()
+                .filter(|it| b"\"\\\r\n".contains(it));
+            special.for_each(|byte| *byte = b' ');
         }
     }
-    blanked
+    // Only literals hold other bytes, and those are read from `bytes`.
+    [plain, unquoted].map(|form| {
+        let valid = |chunk: std::str::Utf8Chunk| {
+            chunk.valid().replace('\0', " ") + &"_".repeat(chunk.invalid().len())
+        };
+        form.utf8_chunks().map(valid).collect()
+    })
+}
+
+pub(super) fn is_in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '$' || !c.is_ascii()
 }
 
 /// The identifiers and keywords in some code, and words that only look like them.
 pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$'))
+    code.split(|c| !is_in_word(c))
         .filter(|word| !word.is_empty())
+}
+
+/// Every name that some code may use, as libclang spells it.
+pub(super) fn names(code: &str) -> Vec<String> {
+    words(&unescaped(code)).map(str::to_owned).collect()
+}
+
+/// GCC's preprocessor writes `é` as `\U000000e9`. Any other escape, such as the `\t` before a name
+/// in assembly, becomes a space.
+fn unescaped(code: &str) -> Cow<'_, str> {
+    let mut pieces = code.split('\\');
+    let mut text = Cow::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let length = if piece.starts_with('U') { 9 } else { 5 };
+        let digits = piece
+            .get(1..length)
+            .filter(|_| piece.starts_with(['u', 'U']));
+        let named = digits.and_then(|it| char::from_u32(u32::from_str_radix(it, 16).ok()?));
+        let (character, length) = named.map_or((' ', 1), |named| (named, length));
+        text.to_mut().push(character);
+        text.to_mut().push_str(piece.get(length..).unwrap_or(piece));
+    }
+    text
 }

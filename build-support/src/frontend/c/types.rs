@@ -5,6 +5,7 @@ use std::rc::Rc;
 use clang::{Entity, EntityKind, Type, TypeKind};
 
 use super::Lowering;
+use super::annotations::Effect;
 use crate::frontend::freia;
 use crate::graph::Int;
 use crate::ir::{Field, Record, RecordId, Ty};
@@ -25,7 +26,7 @@ impl<'tu> Lowering<'_, 'tu> {
 
     fn ty(&mut self, written: Type<'tu>) -> Ty {
         let ty = written.get_canonical_type();
-        let exact_reals = self.text.has_exact_reals;
+        let exact_reals = self.linker.has_exact_reals;
         let mut inner = |ty: Option<Type<'tu>>| Rc::new(ty.map_or(Ty::Other, |ty| self.ty(ty)));
         match ty.get_kind() {
             _ if ty.is_volatile_qualified() => Ty::Other,
@@ -68,11 +69,18 @@ impl<'tu> Lowering<'_, 'tu> {
         if spelling.trim_start_matches("struct ") == freia::IMAGE_TYPE {
             return Ty::Image;
         }
-        if declared.get_kind() != EntityKind::StructDecl || declared.is_invalid_declaration() {
+        let definition = declared.get_definition();
+        // An attribute may change how the fields are stored, as `scalar_storage_order` does.
+        let is_plain = definition.is_none_or(|found| {
+            self.attributes_in(self.to_semicolon(self.span(found))) != Effect::Unknown
+        });
+        if declared.get_kind() != EntityKind::StructDecl
+            || declared.is_invalid_declaration()
+            || !is_plain
+        {
             return Ty::Other;
         }
 
-        let definition = declared.get_definition();
         let at_file_scope = self.function.is_none_or(|function| {
             definition.is_none_or(|found| {
                 !self.linker.program[function]

@@ -26,6 +26,13 @@ CASE(directive)
         freia_aipo_not(out, in);
 }
 
+CASE(unknown_annotation)
+{
+    freia_aipo_not(out, in);
+#pragma vendor
+    /*unknown-annotation*/freia_aipo_not(out, out);
+}
+
 CASE(loop_carried)
 {
     freia_aipo_not(out, in);

@@ -25,6 +25,9 @@ pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 /// public FREIA interface.
 pub const OVERLAP: &str = include_str!("../c/overlap.c");
 
+/// C99 that defines `freia_print_can_wait`.
+pub const STREAMS: &str = include_str!("../c/streams.c");
+
 /// Plain C99 that every helper calls before its routine. It follows [`OVERLAP`].
 pub const GUARDS: &str = include_str!("../c/guards.c");
 

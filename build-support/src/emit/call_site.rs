@@ -11,7 +11,7 @@ use super::spelling::Spelling;
 use crate::graph::Id;
 use crate::ir::{Jump, Program};
 use crate::region::place::Value;
-use crate::region::{Exit, Segment, Version, Work};
+use crate::region::{Exit, Folded, Segment, Version, Work};
 use crate::target::scalar::{c_type, real_type};
 
 /// Lines of C to insert at a position.
@@ -37,7 +37,11 @@ pub(crate) fn call_site(
             version,
             prefix: format!("freia_{number}_{at}"),
         };
-        version.guards.iter().for_each(|&guard| writer.guard(guard));
+        for (count, &guard) in version.guards.iter().enumerate() {
+            writer.constants(count);
+            writer.guard(guard);
+        }
+        writer.constants(version.guards.len());
         match version.work.as_ref().zip(signature.as_ref()) {
             Some((work, signature)) => writer.work(work, signature, &mut before, &mut after),
             None => writer.spelling.lines.push(format!("goto {as_written};")),
@@ -92,6 +96,24 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    /// Checks the constants that may be read once so many guards hold.
+    fn constants(&mut self, guards: usize) {
+        const PER_LINE: usize = 9;
+        let due = self.version.folded.iter();
+        let differs = |folded: &Folded| {
+            let place = self.spelling.place(&folded.place);
+            match &folded.value {
+                Some(value) => format!("{place} != {}", self.spelling.value(value)),
+                None => format!("!{place}"),
+            }
+        };
+        let tests = Vec::from_iter(due.filter(|it| it.guards_before == guards).map(differs));
+        for line in tests.chunks(PER_LINE) {
+            let test = format!("if ({}) goto {}_next;", line.join(" || "), self.prefix);
+            self.spelling.lines.push(test);
+        }
+    }
+
     fn guard(&mut self, condition: Id) {
         let fails = match self.version.scalars.negated(condition) {
             Some(opposite) => self.spelling.scalar(opposite),
@@ -190,8 +212,12 @@ impl Writer<'_> {
         );
         for watched in &work.watched {
             let address = self.spelling.address(&watched.first);
-            args.push(format!("{address}, {} * sizeof *{address}", watched.count));
+            args.push(match watched.count {
+                Some(count) => format!("{address}, {count} * sizeof *{address}"),
+                None => format!("{address}, __builtin_strlen((const char *){address}) + 1"),
+            });
         }
+        args.extend(work.streams().into_iter().map(|it| self.spelling.value(it)));
         args.push(self.spelling.results());
         lines.push(format!(
             "if ({tests}!{}({})) {{ {undo}goto {}_next; }}",

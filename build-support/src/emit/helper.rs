@@ -23,6 +23,8 @@ pub(crate) struct HelperFile {
     /// The number of the routine for each graph, by its text.
     numbers: HashMap<String, usize>,
     helpers: Vec<(Signature, String)>,
+    /// Some helper has prints waiting for it.
+    prints: bool,
 }
 
 impl HelperFile {
@@ -36,6 +38,7 @@ impl HelperFile {
             .map(|(graph, text)| self.routine(graph, text))
             .collect();
         let (parameters, checks, depths) = (parameters(work), checks(work), depth_tests(work));
+        self.prints |= !work.streams().is_empty();
 
         // Named after what it does, so that the name is reproducible and unique in a program.
         let mut hasher = DefaultHasher::new();
@@ -117,6 +120,7 @@ impl HelperFile {
             freia_templates::GUARDS.to_owned(),
             emitted.code,
         ];
+        parts.extend(self.prints.then(|| freia_templates::STREAMS.to_owned()));
         let define = |(signature, body): &(Signature, String)| {
             format!(
                 "FREIA_HELPER {}({})\n{{\n    {body}\n}}\n",
@@ -145,9 +149,16 @@ fn parameters(work: &Work) -> String {
     let watched = list(work.watched.len(), |at| {
         format!("const void *object{at}, size_t bytes{at}")
     });
-    [images, scalars, watched, vec!["int64_t *result".to_owned()]]
-        .concat()
-        .join(", ")
+    let streams = list(work.streams().len(), |at| format!("void *stream{at}"));
+    [
+        images,
+        scalars,
+        watched,
+        streams,
+        vec!["int64_t *result".to_owned()],
+    ]
+    .concat()
+    .join(", ")
 }
 
 fn checks(work: &Work) -> Vec<String> {
@@ -171,6 +182,9 @@ fn checks(work: &Work) -> Vec<String> {
             at_risk.map(|at| format!("!freia_holds(image{at}, object{number}, bytes{number})")),
         );
     }
+    checks.extend(list(work.streams().len(), |at| {
+        format!("freia_print_can_wait(stream{at})")
+    }));
     checks
 }
 

@@ -28,7 +28,7 @@ pub(crate) enum Callee {
         declared: Span,
     },
     /// Starts, prints or ends the list of a variadic function's arguments.
-    PassArguments,
+    PassArguments(String),
     Abs,
     /// The floating-point number below or above, without a fraction.
     Floor,

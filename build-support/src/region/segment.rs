@@ -46,8 +46,19 @@ pub(crate) struct Version {
     pub entries: Vec<Entry>,
     /// What has to hold for this version to apply. Each makes it safe to evaluate the next.
     pub guards: Vec<Id>,
+    /// The variables that it takes for constants, which are checked among the guards.
+    pub folded: Vec<Folded>,
     /// `None` if this way has no image work, so that the statements run as written.
     pub work: Option<Work>,
+}
+
+/// A place that was traced to a constant.
+pub(crate) struct Folded {
+    /// How many guards have to hold before it may be read.
+    pub guards_before: usize,
+    pub place: Place,
+    /// `None` for a pointer to something that has no name here, which is only not null.
+    pub value: Option<Value>,
 }
 
 /// What replaces the statements once the guards hold, in this order.
@@ -70,6 +81,19 @@ pub(crate) struct Work {
     pub exit: Exit,
 }
 
+impl Work {
+    /// The streams of all its prints, each once.
+    pub fn streams(&self) -> Vec<&Value> {
+        let mut streams = Vec::new();
+        for stream in self.prints.iter().flat_map(|print| &print.streams) {
+            if !streams.contains(&stream) {
+                streams.push(stream);
+            }
+        }
+        streams
+    }
+}
+
 /// An image that outlives the segment.
 pub(crate) struct Creation {
     pub image: usize,
@@ -81,7 +105,8 @@ pub(crate) struct Creation {
 #[derive(Clone)]
 pub(crate) struct Watched {
     pub first: Place,
-    pub count: usize,
+    /// `None` for a string, which runs on to its null character.
+    pub count: Option<usize>,
     pub written: bool,
 }
 
@@ -89,6 +114,8 @@ pub(crate) struct Watched {
 pub(crate) struct Print {
     pub function: String,
     pub args: Vec<Value>,
+    /// The C streams that the helper has to check. A null stands for the standard ones alone.
+    pub streams: Vec<Value>,
     pub when: Id,
 }
 

@@ -1,6 +1,6 @@
 //! Lowers calls, and the names of functions.
 
-use clang::{Entity, EntityKind, Linkage};
+use clang::{Entity, EntityKind};
 
 use super::annotations::Effect;
 use super::{Lowered, Lowering, libc};
@@ -60,11 +60,17 @@ impl<'tu> Lowering<'_, 'tu> {
             _ if effect >= Effect::Rebinds => {
                 libc::with_effects(&name).filter(|it| matches!(it, Callee::Unknown { .. }))
             }
-            // The library's headers define some calls. Any other definition is the user's.
-            Some(own) if !own.is_in_system_header() => freia::callee(&name).filter(|_| {
-                let is_static = own.get_linkage() == Some(Linkage::Internal);
-                own.is_inline_function() || (is_static && name.starts_with("freia_common_"))
-            }),
+            // The library's header defines accessors and checks. Any other definition is the user's.
+            Some(own) => freia::callee(&name)
+                .filter(|callee| {
+                    let file = own.get_location().map(|at| at.get_presumed_location().0);
+                    matches!(callee, Callee::Touch(_) | Callee::Check(_))
+                        && file.is_some_and(|file| file.ends_with("freiaCommonData.h"))
+                })
+                .or_else(|| {
+                    own.is_in_system_header()
+                        .then(|| self.standard_callee(named, &name))?
+                }),
             _ => freia::callee(&name).or_else(|| self.standard_callee(named, &name)),
         };
         library.unwrap_or_else(|| Callee::Function(self.function_id(named)))

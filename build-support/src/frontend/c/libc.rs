@@ -3,6 +3,9 @@
 use crate::ir::{Callee, Intrinsic, Returns};
 use crate::span::Span;
 
+/// What `FILE` stands for in glibc and musl. Its fields change with each print, and are not read.
+pub(crate) const STREAM_TYPE: &str = "struct _IO_FILE";
+
 fn plain(name: &str) -> &str {
     name.strip_prefix("__builtin_").unwrap_or(name)
 }
@@ -21,10 +24,23 @@ pub(super) fn print(name: &str, declared: Span) -> Option<Callee> {
             declared,
         },
         "va_start" | "va_end" | "vprintf" | "vfprintf" | "__vprintf_chk" | "__vfprintf_chk" => {
-            Callee::PassArguments
+            Callee::PassArguments(name.to_owned())
         }
         _ => return None,
     })
+}
+
+/// Where a print takes its format and its stream, if it does.
+pub(crate) fn print_arguments(name: &str) -> (Option<usize>, Option<usize>) {
+    match plain(name) {
+        "printf" | "vprintf" => (Some(0), None),
+        "__printf_chk" | "__vprintf_chk" => (Some(1), None),
+        "fprintf" | "vfprintf" => (Some(1), Some(0)),
+        "__fprintf_chk" | "__vfprintf_chk" => (Some(2), Some(0)),
+        "fputs" | "putc" | "fputc" => (None, Some(1)),
+        "fflush" => (None, Some(0)),
+        _ => (None, None),
+    }
 }
 
 /// A function whose call is left as written, and does not return just once.

@@ -27,6 +27,7 @@ use crate::span::Span;
 use annotations::Annotations;
 use checks::Checks;
 pub(crate) use dialect::{Dialect, opposite};
+pub(crate) use libc::{STREAM_TYPE, print_arguments};
 use text::Text;
 
 /// Stands before the text of each file.

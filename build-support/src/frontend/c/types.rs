@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use clang::{Entity, EntityKind, Type, TypeKind};
 
-use super::Lowering;
 use super::annotations::Effect;
+use super::{Lowering, STREAM_TYPE};
 use crate::frontend::freia;
 use crate::graph::Int;
 use crate::ir::{Field, Record, RecordId, Ty};
@@ -88,7 +88,8 @@ impl<'tu> Lowering<'_, 'tu> {
                     .contains(self.span(found))
             })
         });
-        let members = ty.get_fields().unwrap_or_default();
+        let members = ty.get_fields().filter(|_| spelling != STREAM_TYPE);
+        let members = members.unwrap_or_default();
         let layout = Vec::from_iter(members.iter().map(|&field| self.layout(field)));
         // A field may have led back here.
         if let Some(&known) = self.records.get(&key) {

@@ -47,7 +47,7 @@ impl Evaluator<'_> {
         self.is_exposed(place) || matches!(place.root, Root::Variable(var) if is_static(var))
     }
 
-    fn possible_aliases(&self, place: &Place) -> Vec<Place> {
+    pub(super) fn possible_aliases(&self, place: &Place) -> Vec<Place> {
         let fixed = matches!(place.root, Root::Variable(var) if self.facts.is_fixed(var));
         if !place.is_external() || fixed {
             return vec![];

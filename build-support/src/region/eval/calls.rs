@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Control, Evaluator, Frame, Leave, Outcome, Stop};
-use crate::graph::{Arith, Id, Int, Real};
+use crate::graph::{Arith, Id, Int};
 use crate::ir::{Callee, Check, Expr, FnId, Header, Ty};
 use crate::region::place::{Place, Root, Value};
 use crate::region::{Reason, Refusal, limits};
@@ -34,8 +34,8 @@ impl Evaluator<'_> {
 
     fn enter(&mut self, callee: &Callee, args: Vec<Value>, call: &Expr) -> Outcome<Value> {
         let value = match (callee, &args[..]) {
-            (&Callee::Function(id), _) => match self.logger_settings(id) {
-                Some(settings) => self.log(id, &settings, args)?,
+            (&Callee::Function(id), _) => match self.logger(id) {
+                Some(logger) => self.log(id, logger, args)?,
                 None => self.inline(id, &args)?,
             },
             (&Callee::Image(image_call), _) if self.program.is_rust() => {
@@ -62,9 +62,7 @@ impl Evaluator<'_> {
             (Callee::Floor | Callee::Ceiling, &[Value::Real(real)]) => {
                 Value::Real(self.whole(real, *callee == Callee::Ceiling))
             }
-            (Callee::SquareRoot, &[Value::Real(real)]) => {
-                Value::Real(self.graph.real(Real::Sqrt, self.graph.int(real), &[real]))
-            }
+            (Callee::SquareRoot, &[Value::Real(real)]) => Value::Real(self.root(real)),
             (Callee::ReadArea, [image, results @ ..]) if results.len() == 4 => {
                 self.read_area(image, results)?
             }
@@ -84,9 +82,9 @@ impl Evaluator<'_> {
     fn check_followable(&self, callee: &Callee, arguments: usize) -> Outcome<()> {
         match callee {
             Callee::Touch(name) => self.refuse(Reason::TouchesPixels(name.clone())),
-            Callee::PassArguments => self.refuse(Reason::Opaque("a list of variadic arguments")),
+            Callee::PassArguments(_) => self.refuse(Reason::Opaque("a list of variadic arguments")),
             Callee::Unknown { name, .. } => self.refuse(Reason::UnknownCall(name.clone())),
-            Callee::Function(id) if self.logger_settings(*id).is_none() => {
+            Callee::Function(id) if self.logger(*id).is_none() => {
                 let function = &self.program[*id];
                 let unknown = || self.refusal(Reason::UnknownCall(Some(function.name.clone())));
                 match &function.body {

@@ -131,14 +131,17 @@ impl Evaluator<'_> {
             && let Some((element, ty)) =
                 self.part(Root::Variable(*var), &self.program[*var].ty, path)
         {
-            return Ok(Value::Address(element, ty));
+            return Ok(self.fold(place, Value::Address(element, ty)));
         }
         match (traced, ty) {
             (Some(Origin::Int(value)), &Ty::Int(int)) => {
-                Ok(Value::Int(self.graph.constant(int, value)))
+                let value = Value::Int(self.graph.constant(int, value));
+                Ok(self.fold(place, value))
             }
-            (Some(Origin::Null), Ty::Pointer(_)) => Ok(Value::Null),
-            (Some(Origin::Function(callee)), Ty::Pointer(_)) => Ok(Value::Function(callee)),
+            (Some(Origin::Null), Ty::Pointer(_)) => Ok(self.fold(place, Value::Null)),
+            (Some(Origin::Function(callee)), Ty::Pointer(_)) => {
+                Ok(self.fold(place, Value::Function(callee)))
+            }
             (_, &Ty::Int(int)) => self
                 .entry_scalar(Entry::Int(place.clone(), int), int)
                 .map(Value::Int),

@@ -23,8 +23,8 @@ impl Evaluator<'_> {
                 let [Value::Real(left), Value::Real(right)] = sides else {
                     return self.refuse(Reason::UnsupportedType);
                 };
-                let [less, equal] = [Real::Lt, Real::Eq]
-                    .map(|test| self.graph.real(test, Int::BOOL, &[left, right]));
+                let [less, equal] =
+                    [Real::Lt, Real::Eq].map(|test| self.real_op(test, Int::BOOL, &[left, right]));
                 let either = self.graph.arith(Arith::Or, less, equal);
                 self.converted(Value::Int(either), &expr.ty)
             }

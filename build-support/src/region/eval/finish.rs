@@ -25,6 +25,7 @@ impl Evaluator<'_> {
             scalars: self.graph,
             entries: self.entry.entries,
             guards: self.guards.conditions,
+            folded: self.constants.folded,
             work,
         })
     }
@@ -109,6 +110,7 @@ impl Evaluator<'_> {
             })
         });
         (self.graph.stores, self.graph.results) = (image_stores.collect(), results.clone());
+        self.check_open_loops_run()?;
 
         let free = self
             .graph
@@ -184,11 +186,16 @@ impl Evaluator<'_> {
             (&one.0, &one.1) == (&next.0, &next.1)
                 && one.2.is_some_and(|index| next.2 == Some(index + 1))
         });
-        runs.map(|run| Watched {
+        let objects = runs.map(|run| Watched {
             first: run[0].1.clone(),
-            count: run.len(),
+            count: Some(run.len()),
             written: run.iter().any(|place| place.2),
-        })
-        .collect()
+        });
+        let texts = self.memory.texts.iter().map(|first| Watched {
+            first: first.clone(),
+            count: None,
+            written: false,
+        });
+        objects.chain(texts).collect()
     }
 }

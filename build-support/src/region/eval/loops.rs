@@ -13,6 +13,7 @@ pub(super) struct Checkpoint {
     frames: usize,
     rolled: usize,
     remarks: usize,
+    open_loops: usize,
     pub control: Control,
     pub active: Id,
     uncertain_since: Option<Doubt>,
@@ -39,6 +40,7 @@ impl Evaluator<'_> {
             frames: self.frames.len(),
             rolled: self.rolled.len(),
             remarks: self.remarks.len(),
+            open_loops: self.open_loops.len(),
             control: self.control().clone(),
             active: self.active,
             uncertain_since: self.uncertain_since,
@@ -52,6 +54,7 @@ impl Evaluator<'_> {
         self.frames.truncate(to.frames);
         self.rolled.truncate(to.rolled);
         self.remarks.truncate(to.remarks);
+        self.open_loops.truncate(to.open_loops);
         self.frame().control = to.control.clone();
         (self.active, self.uncertain_since, self.tally) = (to.active, to.uncertain_since, to.tally);
     }

@@ -42,6 +42,10 @@ pub(super) struct Memory {
     pub ambiguous_stores: BTreeSet<Place>,
     /// The places that might turn out to be in an image, and whether they are written.
     pub watched: BTreeMap<Place, bool>,
+    /// The first characters of the strings that are printed.
+    pub texts: BTreeSet<Place>,
+    /// A pointer that might be `stdout` has been written.
+    pub wrote_stream: bool,
     /// Some bytes that might be text have been written.
     pub wrote_bytes: bool,
     /// Those of the current statement, in order.
@@ -183,6 +187,8 @@ impl Evaluator<'_> {
             self.check_nameable(place)?;
             self.memory.wrote_bytes |=
                 ty.int().is_some_and(|int| int.bits == 8) && self.is_exposed(place);
+            self.memory.wrote_stream |=
+                ty.pointee().is_some_and(|it| self.is_stream(it)) && self.is_exposed(place);
             if self.is_exposed(place) || place.indices().next().is_some() {
                 self.memory.ambiguous_stores.insert(place.clone());
             }
@@ -219,7 +225,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn prepare_access(&mut self, place: &Place, ty: &Ty, writes: bool) -> Outcome<()> {
+    pub(super) fn prepare_access(&mut self, place: &Place, ty: &Ty, writes: bool) -> Outcome<()> {
         if !ty.is_scalar() {
             return self.refuse(Reason::UnsupportedType);
         }
@@ -241,11 +247,8 @@ impl Evaluator<'_> {
             Root::Variable(var) => self.facts.is_fixed(var),
             _ => false,
         };
-        if self.is_exposed(place)
-            && place.indices().next().is_some()
-            && !place.is_in_descriptor()
-            && !constant
-        {
+        // An image can be described over any object whose address is known, even a lone number.
+        if self.is_exposed(place) && !place.is_in_descriptor() && !constant {
             // An array in a struct seldom holds pixels, so a guard is unlikely to fail for it.
             let in_struct = matches!(place.path[..], [.., Step::Member(_), _]);
             if matches!(place.path.last(), Some(Step::Index(_)))
@@ -261,7 +264,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    pub(super) fn watch(&mut self, place: &Place, writes: bool) -> Outcome<()> {
+    fn watch(&mut self, place: &Place, writes: bool) -> Outcome<()> {
         self.check_nameable(place)?;
         *self.memory.watched.entry(place.clone()).or_default() |= writes;
         Ok(())

@@ -13,12 +13,14 @@ mod branches;
 mod calls;
 mod checked;
 mod composite;
+mod constants;
 mod depths;
 mod entry;
 mod expr;
 mod failures;
 mod fates;
 mod finish;
+mod formats;
 mod guards;
 mod helper;
 mod images;
@@ -123,6 +125,7 @@ pub(super) struct Evaluator<'a> {
     graph: Graph,
     entry: entry::Entries,
     guards: guards::Guards,
+    constants: constants::Constants,
     memory: memory::Memory,
     images: images::Images,
     effects: Vec<Effect>,
@@ -135,6 +138,8 @@ pub(super) struct Evaluator<'a> {
     /// The loops of the graph around the current code, the outermost first.
     rolled: Vec<rolled::Rolled>,
     loop_count: usize,
+    /// The loops of the graph that only a jump ends, with where they are written.
+    open_loops: Vec<(Id, Span)>,
 
     /// The code being evaluated.
     at: Span,
@@ -157,6 +162,7 @@ impl<'a> Evaluator<'a> {
             graph,
             entry: Default::default(),
             guards: Default::default(),
+            constants: Default::default(),
             memory: Default::default(),
             images: Default::default(),
             effects: vec![],
@@ -168,6 +174,7 @@ impl<'a> Evaluator<'a> {
             uncertain_since: None,
             rolled: vec![],
             loop_count: 0,
+            open_loops: vec![],
             at: Span { start, end: start },
             statements: 0,
             steps: 0,

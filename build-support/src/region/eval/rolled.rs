@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::branches::Decision;
 use super::loops::Checkpoint;
 use super::midway::Break;
-use super::{Doubt, Evaluator, Leave, Outcome};
+use super::{Doubt, Effect, Evaluator, Leave, Outcome, Stop};
 use crate::graph::{Arith, Id, Int, LoopId, Op, Type};
-use crate::ir::{Jump, Loop, Ty};
+use crate::ir::{ExprKind, Jump, Loop, Ty};
 use crate::region::Reason;
 use crate::region::place::{Place, Root, Value};
 use crate::span::Span;
@@ -99,13 +99,44 @@ impl Evaluator<'_> {
                 if self.is_early(ending.0) && self.settled(ending.0) != Some(false) {
                     return self.refuse(Reason::Opaque("a loop that nothing in it ends"));
                 }
-                let taken = self.close_loop(id, &slots, ending, &carried, &start)?;
+                let is_open = looped
+                    .test
+                    .as_ref()
+                    .is_none_or(|test| matches!(test.unconverted().kind, ExprKind::Int(_)));
+                self.check_no_print_waits(is_open, ending.0)?;
+                let (node, taken) = self.close_loop(id, &slots, ending, &carried, &start)?;
+                self.open_loops.extend(is_open.then_some((node, span)));
                 let exit = self.midway(looped).zip(taken);
                 return exit.map_or(Ok(()), |(midway, taken)| self.run_exit(midway.exit, taken));
             }
             carried.extend(changed.into_iter().map(|change| (change.place, change.new)));
             self.go_back(&start);
         }
+    }
+
+    /// A print that waits for a loop that never ends would never be seen.
+    fn check_no_print_waits(&self, is_open: bool, goes_on: Id) -> Outcome<()> {
+        let waits = |effect: &Effect| matches!(effect, Effect::Print(it) if !it.streams.is_empty());
+        let is_measure = |&id: &Id| matches!(self.graph[id].op, Op::Measure(_));
+        if self.effects.iter().any(waits)
+            && (is_open || self.graph.needed_by([goes_on]).iter().any(is_measure))
+        {
+            return self.refuse(Reason::Opaque("a loop that may never end, after a print,"));
+        }
+        Ok(())
+    }
+
+    /// C lets a loop with a test be dropped if nothing uses its work, but not a `for (;;)`.
+    pub(super) fn check_open_loops_run(&self) -> Outcome<()> {
+        let needed = self.graph.needed_by(self.graph.roots());
+        let mut dropped = self
+            .open_loops
+            .iter()
+            .filter(|(id, _)| !needed.contains(id));
+        dropped.next().map_or(Ok(()), |&(_, span)| {
+            let reason = Reason::Opaque("a loop that may never end, and whose work is not used,");
+            Err(Stop::Refused(reason.at(span)))
+        })
     }
 
     fn carried(&mut self, of: LoopId, slot: usize, ty: Type) -> Id {
@@ -177,7 +208,7 @@ impl Evaluator<'_> {
         Ok((next_go, left))
     }
 
-    /// Gives the condition under which the loop ended midway, if it can.
+    /// Gives the loop's node, and the condition under which it ended midway, if it can.
     fn close_loop(
         &mut self,
         id: LoopId,
@@ -185,7 +216,7 @@ impl Evaluator<'_> {
         (next_go, left): (Id, Option<Break>),
         carried: &BTreeMap<Place, Value>,
         start: &Checkpoint,
-    ) -> Outcome<Option<Id>> {
+    ) -> Outcome<(Id, Option<Id>)> {
         let mut args: Vec<Id> = slots.iter().map(|slot| slot.1).chain([next_go]).collect();
         for place in slots.iter().filter_map(|slot| slot.0) {
             args.extend(self.held(place, &carried[place])?);
@@ -257,12 +288,13 @@ impl Evaluator<'_> {
                 .set(place.clone(), as_value(last, ty), self.active);
         }
         let truth = Type::Scalar(Int::BOOL);
-        Ok(left.as_ref().map(|left| match left.taken == self.active {
+        let taken = left.as_ref().map(|left| match left.taken == self.active {
             true => self.active,
             false => self
                 .graph
                 .add(Op::Exit(slots.len()), &[looped], truth, None),
-        }))
+        });
+        Ok((looped, taken))
     }
 }
 

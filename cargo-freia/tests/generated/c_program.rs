@@ -6,15 +6,26 @@ use std::path::Path;
 
 use crate::grammar::Grammar;
 
-/// What to compile and link.
-pub const INPUTS: [&str; 4] = ["first.c", "second.c", "driver.c", "-lm"];
-
-const GRAMMAR: [&str; 4] = [
+const GRAMMAR: [&str; 5] = [
     include_str!("c/functions.grammar"),
     include_str!("c/statements.grammar"),
     include_str!("c/calls.grammar"),
     include_str!("c/scalars.grammar"),
+    include_str!("c/surroundings.grammar"),
 ];
+
+const REPLACED: &str = "int32_t replaced(int32_t a, int32_t b) { return a & b; }\n";
+
+/// The commands that build a program, with `flags` in place of the seed's own if there are any.
+pub fn commands(seed: u64, flags: Option<&str>) -> Vec<String> {
+    let text = Grammar::parse(include_str!("c/builds.grammar")).generate("build", seed, 0);
+    let (own_flags, commands) = text.split_once('\n').unwrap();
+    let with_flags = |command: &str| match command.strip_prefix("cc ") {
+        Some(rest) => format!("cc {} -w {rest}", flags.unwrap_or(own_flags)),
+        None => command.to_owned(),
+    };
+    commands.lines().map(with_flags).collect()
+}
 
 /// Writes a program with one function for each seed. A function depends on its seed alone.
 pub fn write(folder: &Path, seeds: Range<u64>) {
@@ -33,7 +44,7 @@ pub fn write(folder: &Path, seeds: Range<u64>) {
         ("functions.h", format!("#include \"driver.h\"\n{functions}")),
         ("cases.h", table),
         ("first.c", first),
-        ("second.c", second),
+        ("second.c", second + REPLACED),
         ("driver.c", include_str!("c/driver.c").to_owned()),
         ("driver.h", include_str!("c/driver.h").to_owned()),
     ];

@@ -18,19 +18,16 @@ struct Counts {
 
 pub struct Comparison<'a> {
     targets: BTreeMap<&'a str, Counts>,
-    flags: Vec<&'a str>,
+    flags: Option<&'a str>,
     functions: usize,
     faults: Vec<String>,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(
-        targets: impl Iterator<Item = &'a str>,
-        flags: impl Iterator<Item = &'a str>,
-    ) -> Self {
+    pub fn new(targets: impl Iterator<Item = &'a str>, flags: Option<&'a str>) -> Self {
         Comparison {
             targets: targets.map(|target| (target, Counts::default())).collect(),
-            flags: flags.collect(),
+            flags,
             functions: 0,
             faults: vec![],
         }
@@ -40,13 +37,14 @@ impl<'a> Comparison<'a> {
     pub fn add(&mut self, seeds: Range<u64>, is_due: impl Fn(&str) -> bool) {
         let folder = Folder::new();
         c_program::write(&folder.path(""), seeds.clone());
-        let expected = build_and_run(&folder, "none", &self.flags).and_then(|run| {
+        let commands = c_program::commands(seeds.start, self.flags);
+        let expected = build_and_run(&folder, "none", &commands).and_then(|run| {
             let complaint = format!("{}\n{}", run.status, run.stderr);
             run.status.success().then_some(run).ok_or(complaint)
         });
         let expected = expected.unwrap_or_else(|complaint| {
             panic!(
-                "{} fails as written: {complaint}",
+                "{} fails as written by {commands:?}: {complaint}",
                 keep(seeds.clone()).display()
             )
         });
@@ -55,11 +53,11 @@ impl<'a> Comparison<'a> {
             let mut fault = |seeds: Range<u64>, what: String| {
                 let source = keep(seeds.clone());
                 faults.push(format!(
-                    "{target}, seeds {seeds:?}, in {}: {what}",
+                    "{target}, seeds {seeds:?}, in {}, by {commands:?}: {what}",
                     source.display()
                 ));
             };
-            let run = match build_and_run(&folder, target, &self.flags) {
+            let run = match build_and_run(&folder, target, &commands) {
                 Ok(run) => run,
                 Err(complaint) => {
                     fault(seeds.clone(), complaint);
@@ -110,15 +108,20 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn build_and_run(folder: &Folder, target: &str, flags: &[&str]) -> Result<Run, String> {
+fn build_and_run(folder: &Folder, target: &str, commands: &[String]) -> Result<Run, String> {
     let (target, settings) = target.split_once(':').unwrap_or((target, ""));
-    let mut command = folder.freia(&["cc", "--target", target, "-w", "-o", target]);
-    command.env("FREIA_SETTINGS", settings);
-    let build = Run::of(command.args(c_program::INPUTS).args(flags));
-    if !build.status.success() || build.stderr.contains("freia: warning") {
-        return Err(build.stderr);
+    for line in commands {
+        let mut words = line.split_whitespace();
+        let mut command = match words.next().unwrap() {
+            "cc" => folder.freia(&["cc", "--target", target]),
+            other => folder.command(other),
+        };
+        let build = Run::of(command.args(words).env("FREIA_SETTINGS", settings));
+        if !build.status.success() || build.stderr.contains("freia: warning") {
+            return Err(build.stderr);
+        }
     }
-    Ok(Run::with_stats(&mut folder.command(folder.path(target))))
+    Ok(Run::with_stats(&mut folder.command(folder.path("program"))))
 }
 
 /// Each function's seed, and what was printed while it was called.

@@ -5,7 +5,7 @@
 //! | `GENERATED_SEED` | the first function's seed; the others count up from it |
 //! | `GENERATED_COUNT` | how many functions there are |
 //! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces, each with any settings after a colon |
-//! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address` |
+//! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address`, in place of those that each program draws |
 //!
 //! `cargo test -p cargo-freia --test generated -- --nocapture` also shows how much was fused.
 
@@ -44,10 +44,10 @@ fn setting(name: &str, default: &str) -> String {
 fn c_programs_cannot_tell_the_targets_apart() {
     let targets = setting("TARGETS", &[&TARGETS, SIMULATED].concat().join(" "));
     let takes_turns = env::var_os("GENERATED_TARGETS").is_none();
-    let flags = setting("FLAGS", "-O1");
+    let flags = env::var("GENERATED_FLAGS").ok();
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
     let (first, count) = (number("SEED", "1"), number("COUNT", "125"));
-    let mut comparison = Comparison::new(targets.split_whitespace(), flags.split_whitespace());
+    let mut comparison = Comparison::new(targets.split_whitespace(), flags.as_deref());
     for start in (first..first + count).step_by(BATCH as usize) {
         let (batch, batches) = ((start - first) / BATCH, count.div_ceil(BATCH));
         let is_due = |target: &str| {

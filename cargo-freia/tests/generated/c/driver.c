@@ -43,6 +43,15 @@ void show(const freia_data2d *im)
     printf("%08x ", sum);
 }
 
+#ifdef INTERPOSE
+int32_t replaced(int32_t a, int32_t b)
+#else
+int32_t __wrap_replaced(int32_t a, int32_t b)
+#endif
+{
+    return a | b;
+}
+
 void meddle(int how)
 {
     shared_level = (shared_level & 63) + how;

@@ -47,6 +47,18 @@ static inline void note(const char *format, ...)
     va_end(rest);
 }
 
+/* What GCC reads and libclang does not. */
+#ifdef __clang__
+#define UNPARSED
+#define UNPARSED_ZERO 0
+#else
+#define UNPARSED void nested(void) {}
+#define UNPARSED_ZERO __builtin_has_attribute(shared_level, weak)
+#endif
+
+/* The second file defines it, and some ways of linking put the driver's in its place. */
+int32_t replaced(int32_t a, int32_t b);
+
 /* Prints a checksum of the working area and of all pixels. */
 void show(const freia_data2d *im);
 

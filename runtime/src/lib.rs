@@ -55,6 +55,8 @@ pub use kernels::Connexity;
 
 #[doc(hidden)]
 pub use api::glue as __glue;
+#[doc(hidden)]
+pub use frames::losses::mute as __mute_frame_warnings;
 /// Fuses the image operations of a function, or of every function in an `impl` or an inline module.
 ///
 /// The work is done by `freia_build::Build` in the package's build script. Without that, the

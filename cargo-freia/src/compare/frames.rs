@@ -80,6 +80,7 @@ pub fn has_pixels(output: &[u8]) -> bool {
 fn decode(bytes: &[u8]) -> Option<Image<i16>> {
     let mut file = tempfile::NamedTempFile::new().ok()?;
     file.write_all(bytes).ok()?;
+    freia::__mute_frame_warnings();
     Image::load(file.path()).ok()
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::operate::succeed;
 use super::{Error, Image, Pixel, depth_of};
-use crate::frames::{Channel, Direction, Failure, Format, Frame, Header, write_file};
+use crate::frames::{Channel, Direction, Failure, Format, Frame, Header, write_file, write_to};
 
 fn reported(failure: Failure) -> Error {
     Error(failure.message)
@@ -65,16 +65,16 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     /// If the extension is neither `png` nor `pgm`, or the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        self.encode(path, format_of(path)?)
+        let (format, image) = (format_of(path)?, self.as_c());
+        write_file(path, format, self.header(), succeed(image.area())).map_err(reported)
     }
 
-    fn encode(&self, path: &Path, format: Format) -> Result<(), Error> {
-        let header = Header {
+    fn header(&self) -> Header {
+        Header {
             width: self.width(),
             height: self.height(),
             depth: depth_of::<P>(),
-        };
-        write_file(path, format, header, succeed(self.as_c().area())).map_err(reported)
+        }
     }
 }
 
@@ -236,7 +236,8 @@ impl FrameWriter {
     /// # Errors
     /// If the file cannot be written. Its number is then used again.
     pub fn write<P: Pixel>(&mut self, image: &Image<P, impl AsRef<[P]>>) -> Result<(), Error> {
-        image.encode(&self.channel.path(self.next), self.channel.format)?;
+        let (header, image) = (image.header(), image.as_c());
+        write_to(&self.channel, self.next, header, succeed(image.area())).map_err(reported)?;
         self.next = self.next.wrapping_add(1);
         Ok(())
     }

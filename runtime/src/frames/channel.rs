@@ -81,8 +81,31 @@ impl Channel {
     }
 
     pub(crate) fn path(&self, index: u32) -> PathBuf {
-        self.dir
-            .join(self.file.name(u64::from(self.start) + u64::from(index)))
+        self.numbered(u64::from(self.start) + u64::from(index))
+    }
+
+    pub(super) fn numbered(&self, number: u64) -> PathBuf {
+        self.dir.join(self.file.name(number))
+    }
+
+    /// The least number after that of frame `index` that has a file.
+    pub(super) fn next_number(&self, index: u32) -> Option<u64> {
+        let (folder, prefix) = self.file.around_field()?;
+        let entries = Path::new(".")
+            .join(&self.dir)
+            .join(folder)
+            .read_dir()
+            .ok()?;
+        let mut numbers = Vec::new();
+        for name in entries.flatten().map(|entry| entry.file_name()) {
+            let name = name.to_string_lossy();
+            let rest = name.strip_prefix(prefix).unwrap_or_default().trim_start();
+            // What follows the field may start with digits too.
+            numbers.extend((1..).map_while(|end| rest.get(..end)?.parse::<u64>().ok()));
+        }
+        numbers.retain(|&number| number > u64::from(self.start) + u64::from(index));
+        numbers.sort_unstable();
+        (numbers.into_iter()).find(|&number| self.numbered(number).exists())
     }
 
     pub(crate) fn from_file(file: &str) -> Result<Self, String> {

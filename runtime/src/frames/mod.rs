@@ -4,6 +4,7 @@
 
 mod channel;
 mod fdescio;
+pub(crate) mod losses;
 mod pattern;
 mod pgm;
 mod png;
@@ -12,14 +13,17 @@ mod tests;
 
 use std::fmt::Display;
 use std::fs::File;
+use std::io::ErrorKind::NotFound;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::area::Area;
 use crate::error::Error;
 use crate::pixel::{Depth, Pixel, with_pixel};
 use crate::view::{View, ViewMut};
 pub(crate) use channel::{Channel, Direction, Format};
+use losses::{Loss, Seen};
 
 /// The most pixels in a frame that is read: 16384 × 16384.
 const MAX_PIXELS: u64 = 1 << 28;
@@ -100,15 +104,38 @@ impl Header {
 trait Decoder {
     fn header(&self) -> Header;
     fn raster(&mut self) -> io::Result<Vec<u8>>;
+    /// What the raster, once it is read, does not show of the file.
+    fn losses(&self) -> Vec<Loss>;
+    /// The sample that stands for white.
+    fn maximum(&self) -> u32 {
+        full_scale(self.header().depth)
+    }
+}
+
+fn full_scale(depth: Depth) -> u32 {
+    (1 << depth.bits()) - 1
+}
+
+/// For each depth, the last maximum that an input had other than its full scale, or 0.
+fn odd_maximum(depth: Depth) -> &'static AtomicU32 {
+    static MAXIMA: [AtomicU32; 2] = [const { AtomicU32::new(0) }; 2];
+    &MAXIMA[depth.bytes() - 1]
 }
 
 pub(crate) struct Frame {
     path: PathBuf,
+    /// What warnings are given once for.
+    sequence: PathBuf,
     decoder: Box<dyn Decoder>,
 }
 
 pub(crate) fn open_frame(channel: u32, index: u32) -> Result<Option<Frame>, Failure> {
-    Frame::of_channel(&Channel::require(Direction::Input, channel)?, index)
+    let frame = Frame::of_channel(&Channel::require(Direction::Input, channel)?, index)?;
+    // C opens the first frame twice: for its size, and for its pixels.
+    if let Some(frame) = frame.as_ref().filter(|it| index == 0 && !it.path.is_file()) {
+        Loss::Pipe.report(&frame.path, &frame.sequence);
+    }
+    Ok(frame)
 }
 
 fn decoder(file: File) -> io::Result<Box<dyn Decoder>> {
@@ -126,25 +153,36 @@ impl Frame {
         Ok(Self {
             decoder: decoder.map_err(|cause| Failure::in_file(path, cause))?,
             path: path.to_owned(),
+            sequence: path.to_owned(),
         })
     }
 
     /// Opens frame `index` of an input. There is none after the last, but a first must exist.
     pub(crate) fn of_channel(channel: &Channel, index: u32) -> Result<Option<Self>, Failure> {
-        let path = channel.path(index);
-        let is_missing = matches!(path.try_exists(), Ok(false));
-        if index > 0 && (is_missing || !channel.is_numbered()) {
+        if index > 0 && !channel.is_numbered() {
             return Ok(None);
         }
-        if is_missing && channel.path(1).exists() {
-            let cause = format!(
-                "No such file, but the next exists: to start at {}, use `start` in fdescio, or \
-                 `Frames::starting_at` in Rust",
-                u64::from(channel.start) + 1
-            );
-            return Err(Failure::in_file(&path, cause));
+        let (path, sequence) = (channel.path(index), channel.path(0));
+        // A link that leads nowhere is a bad frame, not the end.
+        let is_missing = || (path.symlink_metadata()).is_err_and(|it| it.kind() == NotFound);
+        if !is_missing() {
+            return Self::open(&path).map(|frame| Some(Self { sequence, ..frame }));
         }
-        Self::open(&path).map(Some)
+        // Another program may be writing the frames, and have got further meanwhile.
+        let later = channel.next_number(index).filter(|_| is_missing());
+        match later {
+            Some(number) if index == 0 => {
+                let cause = format!(
+                    "No such file, but a later one exists: to start at {number}, use `start` in \
+                     fdescio, or `Frames::starting_at` in Rust"
+                );
+                return Err(Failure::in_file(&path, cause));
+            }
+            Some(number) => Loss::Gap(channel.numbered(number)).report(&path, &path),
+            None if index == 0 => return Self::open(&path).map(Some),
+            None => {}
+        }
+        Ok(None)
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -164,6 +202,19 @@ impl Frame {
             .raster()
             .map_err(|cause| Failure::in_file(&self.path, cause))?;
         with_pixel!(image.depth(), T => image.write(|image| unpack::<T>(image, &raster, header.depth)));
+
+        let high_bits = || (raster.as_chunks().0.iter()).fold(0, |bits, &[high, _]| bits | high);
+        let changed = match (header.depth, image.depth()) {
+            (Depth::U8, _) => None,
+            (Depth::I16, Depth::U8) => (high_bits() != 0).then_some(Loss::Wrapped),
+            (Depth::I16, Depth::I16) => (high_bits() > 0x7f).then_some(Loss::TurnedNegative),
+        };
+        for loss in self.decoder.losses().into_iter().chain(changed) {
+            loss.report(&self.path, &self.sequence);
+        }
+        if self.decoder.maximum() != full_scale(header.depth) {
+            odd_maximum(header.depth).store(self.decoder.maximum(), Relaxed);
+        }
         Ok(())
     }
 }
@@ -199,6 +250,17 @@ fn pack<T: Pixel>(image: View<T>, header: Header) -> io::Result<Vec<u8>> {
     Ok(raster)
 }
 
+/// How pixels change when they are stored as samples of `depth`.
+fn change<T: Pixel>(image: View<T>, depth: Depth) -> Option<Loss> {
+    let of_row = |row: &[T]| row.iter().fold(T::ZERO, |bits, &pixel| bits | pixel);
+    let bits = image.rows().fold(T::ZERO, |bits, row| bits | of_row(row));
+    match (depth, bits.exact()) {
+        (Depth::U8, ..0 | 256..) => Some(Loss::Wrapped),
+        (Depth::I16, ..0) => Some(Loss::TurnedPositive),
+        _ => None,
+    }
+}
+
 /// Checks an output channel's description. It need have none until a frame is written.
 pub(crate) fn check_output(channel: u32) -> Result<(), Failure> {
     Channel::find(Direction::Output, channel).map(drop)
@@ -212,7 +274,26 @@ pub(crate) fn write_frame(
 ) -> Result<(), Failure> {
     header.check_fits(image, format_args!("output channel {channel}"))?;
     let channel = Channel::require(Direction::Output, channel)?;
-    write_file(&channel.path(index), channel.format, header, image)
+    write_to(&channel, index, header, image)
+}
+
+/// Writes frame `index` of an output. `header` has the image's size.
+pub(crate) fn write_to(
+    channel: &Channel,
+    index: u32,
+    header: Header,
+    image: Area,
+) -> Result<(), Failure> {
+    static FIRST_FILES: Seen = Seen::new();
+    let (path, first) = (channel.path(index), channel.path(0));
+    let was_there = path.is_file();
+    let mut losses = encode(&path, channel.format, header, image)?;
+    // An output comes back to its first file if its name has no number, or if it is opened again.
+    if path == first && !FIRST_FILES.insert(&path) && was_there {
+        losses.push(Loss::Replaced);
+    }
+    losses.iter().for_each(|loss| loss.report(&path, &first));
+    Ok(())
 }
 
 /// `header` has the image's size.
@@ -222,14 +303,29 @@ pub(crate) fn write_file(
     header: Header,
     image: Area,
 ) -> Result<(), Failure> {
+    let losses = encode(path, format, header, image)?;
+    losses.iter().for_each(|loss| loss.report(path, path));
+    Ok(())
+}
+
+fn encode(path: &Path, format: Format, header: Header, image: Area) -> Result<Vec<Loss>, Failure> {
     let write = || {
-        let raster = with_pixel!(image.depth(), T => Area::read([image], |[image]| pack::<T>(image, header)))?;
+        let (raster, changed) = with_pixel!(image.depth(), T => Area::read([image], |[image]| {
+            (pack::<T>(image, header), change::<T>(image, header.depth))
+        }));
+        let raster = raster?;
         let mut file = BufWriter::new(File::create(path)?);
         match format {
             Format::Pgm => pgm::write(&mut file, header, &raster)?,
             Format::Png => png::write(&mut file, header, &raster)?,
         }
-        file.flush()
+        file.flush().map(|()| changed)
     };
-    write().map_err(|cause| Failure::in_file(path, cause))
+    let changed = write().map_err(|cause| Failure::in_file(path, cause))?;
+    let (read, written) = (
+        odd_maximum(header.depth).load(Relaxed),
+        full_scale(header.depth),
+    );
+    let darker = (read != 0).then_some(Loss::OtherMaximum { read, written });
+    Ok(changed.into_iter().chain(darker).collect())
 }

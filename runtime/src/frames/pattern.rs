@@ -56,6 +56,12 @@ impl Pattern {
         self.field.is_some()
     }
 
+    /// The folder whose entries hold the number, and what they start with.
+    pub(super) fn around_field(&self) -> Option<(&str, &str)> {
+        let start = self.before.rfind(std::path::is_separator);
+        (self.field).map(|_| self.before.split_at(start.map_or(0, |at| at + 1)))
+    }
+
     pub(super) fn name(&self, number: u64) -> String {
         let Self { before, after, .. } = self;
         match self.field {

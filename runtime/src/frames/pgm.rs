@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use super::{Decoder, Header, malformed};
+use super::{Decoder, Header, Loss, full_scale, malformed};
 use crate::pixel::Depth;
 
 pub(super) struct Reader<R> {
@@ -10,6 +10,8 @@ pub(super) struct Reader<R> {
     header: Header,
     maximum: u32,
     binary: bool,
+    /// Whether more than white space follows the raster.
+    goes_on: bool,
 }
 
 impl<R: BufRead> Reader<R> {
@@ -58,6 +60,7 @@ impl<R: BufRead> Reader<R> {
             header: Header::claimed(width, height, depth)?,
             maximum,
             binary,
+            goes_on: false,
         })
     }
 
@@ -82,6 +85,7 @@ impl<R: BufRead> Reader<R> {
                 "there are more samples than the header's width and height allow",
             ));
         }
+        self.goes_on = self.text.peek()?.is_some();
         Ok(raster)
     }
 
@@ -100,10 +104,12 @@ impl<R: BufRead> Reader<R> {
             return Err(self.cut_short(raster.len()));
         }
         // Bytes left over show that the first "pixels" were more of the header after all.
-        match (separator, raster[0], [self.text.next()?, self.text.next()?]) {
+        let left_over = [self.text.next()?, self.text.next()?];
+        match (separator, raster[0], left_over) {
             (Some(b'\r'), b'\n', [Some(last), None]) => {
                 raster.remove(0);
                 raster.push(last);
+                return Ok(raster);
             }
             (
                 _,
@@ -121,6 +127,9 @@ impl<R: BufRead> Reader<R> {
             }
             _ => {}
         }
+        while self.text.next_if(is_blank)?.is_some() {}
+        let mut rest = left_over.into_iter().chain([self.text.peek()?]).flatten();
+        self.goes_on = rest.any(|byte| !is_blank(byte));
         Ok(raster)
     }
 
@@ -149,10 +158,18 @@ impl<R: BufRead> Decoder for Reader<R> {
             self.ascii_raster()
         }
     }
+
+    fn losses(&self) -> Vec<Loss> {
+        Vec::from_iter(self.goes_on.then_some(Loss::MoreImages))
+    }
+
+    fn maximum(&self) -> u32 {
+        self.maximum
+    }
 }
 
 pub(super) fn write(mut out: impl Write, header: Header, raster: &[u8]) -> io::Result<()> {
-    let maximum = (1_u32 << header.depth.bits()) - 1;
+    let maximum = full_scale(header.depth);
     write!(out, "P5\n{} {}\n{maximum}\n", header.width, header.height)?;
     out.write_all(raster)
 }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Seek, SeekFrom, Write};
 
 use png::{BitDepth, ColorType, DecodingError, Transformations};
 
-use super::{Decoder, Header, malformed};
+use super::{Decoder, Header, Loss, malformed};
 use crate::pixel::Depth;
 
 pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
@@ -15,10 +15,26 @@ const BEST_COMPRESSION: u64 = 1032;
 pub(super) struct Reader<R: BufRead + Seek> {
     png: png::Reader<R>,
     header: Header,
+    is_followed: bool,
+}
+
+/// Whether another PNG follows the first, as when files are joined. The decoder would not say.
+fn is_followed(input: &mut (impl BufRead + Seek)) -> io::Result<bool> {
+    const CHECKSUM_BYTES: i64 = 4;
+    // The signature is as long as a chunk's length and type.
+    let mut head = [[0; 4]; 2];
+    input.read_exact(head.as_flattened_mut())?;
+    while &head[1] != b"IEND" {
+        input.read_exact(head.as_flattened_mut())?;
+        input.seek_relative(i64::from(u32::from_be_bytes(head[0])) + CHECKSUM_BYTES)?;
+    }
+    input.read_exact(&mut head[0])?;
+    Ok(head[0] == SIGNATURE)
 }
 
 impl<R: BufRead + Seek> Reader<R> {
     pub(super) fn new(mut input: R) -> io::Result<Self> {
+        let is_followed = is_followed(&mut input).unwrap_or(false);
         let file_bytes = input.seek(SeekFrom::End(0))?;
         input.rewind()?;
         let mut decoder = png::Decoder::new(input);
@@ -47,7 +63,11 @@ impl<R: BufRead + Seek> Reader<R> {
                 "the file is cut short: {file_bytes} bytes cannot hold {width}x{height} pixels"
             )));
         }
-        Ok(Self { png, header })
+        Ok(Self {
+            png,
+            header,
+            is_followed,
+        })
     }
 }
 
@@ -88,6 +108,18 @@ impl<R: BufRead + Seek> Decoder for Reader<R> {
             raster.extend(&grey.to_be_bytes()[size_of::<u32>() - bytes..]);
         }
         Ok(raster)
+    }
+
+    fn losses(&self) -> Vec<Loss> {
+        let info = self.png.info();
+        // The image that is read is an animation's first frame only if it has a frame's header.
+        let included = u32::from(info.frame_control.is_some());
+        let is_animated = (info.animation_control).is_some_and(|it| it.num_frames > included);
+        let bits = info.bit_depth as u8;
+        let scaled =
+            (info.color_type == ColorType::Grayscale && bits < 8).then_some(Loss::Scaled(bits));
+        let more = (is_animated || self.is_followed).then_some(Loss::MoreImages);
+        scaled.into_iter().chain(more).collect()
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use crate::program::{Program, succeed};
 
 const NARROW: &[u8] = b"P5\n2 1\n255\n\n\xfe";
-const WIDE: &[u8] = b"P5\n2 1\n65535\n\x03\xff\x9c\x40";
+const WIDE: &[u8] = b"P5\n2 1\n65535\n\x03\xff\x7c\x40";
 
 fn with_files(files: &[(&str, &[u8])]) -> Program {
     let program = Program::build("copy_frames");
@@ -41,9 +41,98 @@ fn frames_of_both_depths_survive_png() {
                 .unwrap()
                 .starts_with(b"\x89PNG")
         );
-        assert_eq!(copy(&program, "%03d.png", "last.pgm"), quietly(frames));
-        assert_eq!(fs::read(program.path("last.pgm")).unwrap(), expected);
+        assert_eq!(copy(&program, "%03d.png", "back%d.pgm"), quietly(frames));
+        assert_eq!(fs::read(program.path("back0.pgm")).unwrap(), expected);
     }
+}
+
+#[test]
+fn whatever_is_left_out_or_changed_is_reported_once() {
+    let program = with_files(&[
+        ("film", &[NARROW, NARROW].concat()),
+        ("text film", b"P2 1 1 255 1\nP2 1 1 255 2\n"),
+        ("long", b"P5 1 1 255 abc"),
+        ("padded", b"P5 1 1 255 a\n\n \n"),
+        ("commented", b"P2 1 1 255 1 # the end\n"),
+        ("deep0", b"P2 2 1 65535 100 32768"),
+        ("deep1", b"P2 2 1 65535 100 40000"),
+        ("wide", WIDE),
+        ("dark", b"P2 1 1 65535 255"),
+        ("ten", b"P2 1 1 1023 1023"),
+        ("four", b"P2 1 1 15 15"),
+        ("in0", NARROW),
+        ("in1", NARROW),
+        ("in2", NARROW),
+        ("gap 00.5", NARROW),
+        ("gap 70.5", NARROW),
+        ("gap 9x", NARROW),
+        ("take0/a", NARROW),
+        ("take1/b", NARROW),
+        ("take2/a", NARROW),
+    ]);
+    std::os::unix::fs::symlink("nowhere", program.path("wide1")).unwrap();
+    fs::write(program.path("wide0"), WIDE).unwrap();
+    copy(&program, "in0", "one.png");
+    let png = fs::read(program.path("one.png")).unwrap();
+    fs::write(program.path("two.png"), png.repeat(2)).unwrap();
+    let cases: &[(&str, &str, &str, u32, &[&str])] = &[
+        ("film", "", "o%d", 1, &["film: only the first image"]),
+        ("text film", "", "o%d", 1, &["film: only the first image"]),
+        ("two.png", "", "o%d", 1, &["two.png: only the first image"]),
+        ("long", "", "o%d", 1, &["long: only the first image"]),
+        ("padded", "", "o%d", 1, &[]),
+        ("commented", "", "o%d", 1, &[]),
+        (
+            "deep%d",
+            "",
+            "o%d",
+            2,
+            &["deep0: samples from 32768", "o0: negative"],
+        ),
+        ("wide", "8", "o%d", 1, &["wide: values outside 0-255"]),
+        ("dark", "8", "o%d", 1, &[]),
+        ("ten", "", "o%d", 1, &["65535, but an input's was 1023"]),
+        ("four", "", "o.png", 1, &["255, but an input's was 15"]),
+        ("in%d", "", "all", 3, &["all: this frame replaces"]),
+        ("in0", "", "all", 1, &[]),
+        ("in%d", "", "/dev/null", 3, &[]),
+        ("gap %d0.5", "", "o%d", 1, &["gap 70.5 and any after it"]),
+        ("take%d/a", "", "o%d", 1, &["take2/a and any after it"]),
+        ("wide%d", "", "o%d", 1, &["wide1: No such file"]),
+    ];
+    for &(input, bpp, output, frames, messages) in cases {
+        let mut command = program.command();
+        command.args([bpp].into_iter().filter(|bpp| !bpp.is_empty()));
+        let (printed, complaint) =
+            succeed(command.env("FREIA_IN0", input).env("FREIA_OUT1", output));
+        assert_eq!(printed, format!("{frames} -2\n"), "{input}");
+        assert_eq!(
+            complaint.lines().count(),
+            messages.len(),
+            "{input}: {complaint}"
+        );
+        for (line, message) in complaint.lines().zip(messages) {
+            assert!(line.contains(message), "{input}: {line}");
+        }
+    }
+    copy(&program, "deep1", "copy");
+    let copied = fs::read(program.path("copy")).unwrap();
+    assert_eq!(copied, b"P5\n2 1\n65535\n\0\x64\x9c\x40");
+}
+
+#[test]
+fn a_pipe_is_not_read_without_a_warning() {
+    let program = with_files(&[]);
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, NARROW).unwrap();
+    drop(writer);
+    let (_, complaint) = succeed(
+        program
+            .command()
+            .stdin(reader)
+            .env("FREIA_IN0", "/dev/stdin"),
+    );
+    assert!(complaint.contains("frames may be lost"), "{complaint}");
 }
 
 #[test]

@@ -42,3 +42,26 @@ fn damage(rng: &mut Rng, mut file: Vec<u8>) -> Vec<u8> {
     }
     file
 }
+
+#[test]
+fn pixels_that_a_file_cannot_hold_are_found() {
+    use super::{Loss, change};
+    use crate::area::Area;
+    use crate::pixel::Depth;
+
+    for (pixel, depth, expected) in [
+        (255, Depth::U8, None),
+        (256, Depth::U8, Some(Loss::Wrapped)),
+        (-1, Depth::U8, Some(Loss::Wrapped)),
+        (i16::MAX, Depth::I16, None),
+        (-1, Depth::I16, Some(Loss::TurnedPositive)),
+    ] {
+        let image = crate::area::Buffer::new((2, 2), Depth::I16).unwrap();
+        image.area().write(|mut image| {
+            image.row(0).fill(0);
+            image.row(1).copy_from_slice(&[pixel, 0]);
+        });
+        let found = Area::read([image.area()], |[image]| change::<i16>(image, depth));
+        assert_eq!(found, expected, "{pixel}");
+    }
+}

@@ -122,3 +122,26 @@ fn an_odd_png_is_refused_or_gives_a_whole_frame() {
         assert_eq!(raster.len(), header.raster_bytes());
     }
 }
+
+#[test]
+fn scaled_samples_and_unread_frames_are_losses() {
+    use crate::frames::{Decoder, Loss};
+
+    let losses = |file| {
+        crate::frames::png::Reader::new(io::Cursor::new(file))
+            .unwrap()
+            .losses()
+    };
+    let grey = |depth, samples| two_pixel_png(ColorType::Grayscale, depth, samples);
+    assert_eq!(losses(grey(BitDepth::Eight, &[1, 2])), []);
+    assert_eq!(losses(grey(BitDepth::Four, &[0x12])), [Loss::Scaled(4)]);
+    for (frames, expected) in [(1, None), (2, Some(Loss::MoreImages))] {
+        let mut file = Vec::new();
+        let mut encoder = ::png::Encoder::new(&mut file, 1, 1);
+        encoder.set_animated(frames, 0).unwrap();
+        let mut writer = encoder.write_header().unwrap();
+        (0..frames).for_each(|_| writer.write_image_data(&[7]).unwrap());
+        writer.finish().unwrap();
+        assert_eq!(losses(file), Vec::from_iter(expected));
+    }
+}

@@ -12,6 +12,16 @@ extern "C" {
 void freia_rt_count_run(void);
 void freia_rt_count_guard_failure(void);
 
+/* A routine of the `cpu` target runs between these, which keep its memory from being freed. It may
+ * not if the first returns false: the thread or the library is ending, or a signal has interrupted
+ * another routine. The second returns its argument. */
+bool freia_rt_enter(void);
+bool freia_rt_leave(bool ran);
+
+/* The same for a simulated target. In between, the program's own machines are set aside. */
+bool freia_rt_sim_enter(void);
+bool freia_rt_sim_leave(bool ran);
+
 /* At least `bytes` of undefined contents, aligned to 64, or NULL if memory runs out.
  * The block belongs to the calling thread and is valid until that thread's next call. */
 void *freia_rt_scratch(size_t bytes);
@@ -27,7 +37,8 @@ int freia_rt_isa(void);
 size_t freia_rt_threads(void);
 
 /* Calls task(context, i) for each i below `count`, on the caller and on other threads at once.
- * It cannot fail: if no other thread is to be had, the caller does it all. */
+ * It cannot fail: if no other thread is to be had, the caller does it all. Tasks have the default
+ * floating-point environment, and the program's is left as it was. */
 void freia_rt_parallel(size_t count, void (*task)(void *context, size_t index), void *context);
 
 /* freia_cipo_geodesic_reconstruct_dilate, or _erode, on valid images of one area size and depth
@@ -47,18 +58,22 @@ typedef struct {
     uint32_t sums, keys;
 } freia_rt_cl_kernel;
 
-/* It must be static: its address names the built program. */
+/* It must be static. */
 typedef struct {
     /* A function of a shared library, or of the program if `library` is NULL. NULL if there is none. */
     void *(*lookup)(const char *library, const char *name);
     const char *device, *common;
     const freia_rt_cl_kernel *kernels;
     uint32_t count;
+    /* Zero at first. The runtime keeps there what names the built program. */
+    size_t *key;
 } freia_rt_cl_program;
 
 /* One run of a routine. After a failure, every call but the last does nothing. */
 typedef struct freia_rt_cl freia_rt_cl;
 
+/* A file of helpers calls this when it is loaded. It opens no device. */
+void freia_rt_cl_start(void);
 /* NULL if the routine has to run on the host. */
 freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program);
 /* The number of a new frame on the device, whose contents are undefined. */

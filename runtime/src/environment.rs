@@ -4,6 +4,8 @@ use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use crate::process::unnoticed;
+
 /// An environment variable without surrounding spaces; empty if it is not set.
 pub(crate) fn setting(name: &str) -> String {
     let value = env::var_os(name).unwrap_or_default();
@@ -12,5 +14,5 @@ pub(crate) fn setting(name: &str) -> String {
 
 /// A closed standard error must not stop the program.
 pub(crate) fn warn(warning: impl Display) {
-    writeln!(io::stderr(), "freia: {warning}").ok();
+    unnoticed(|| writeln!(io::stderr(), "freia: {warning}").ok());
 }

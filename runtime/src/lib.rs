@@ -44,7 +44,7 @@ mod kernels;
 mod opencl;
 mod ops;
 mod pixel;
-mod signals;
+mod process;
 mod simd;
 mod simulator;
 mod stats;

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, fs, io};
 
 use crate::environment::warn;
+use crate::process::unnoticed;
 
 /// A key of the JSON object, and its value.
 pub(crate) struct Counter(&'static str, AtomicU64);
@@ -68,7 +69,8 @@ fn destination() -> Option<&'static PathBuf> {
     static DESTINATION: OnceLock<Option<PathBuf>> = OnceLock::new();
     let destination = DESTINATION.get_or_init(|| {
         // Absolute, since the program may change directory before it exits.
-        let file = path::absolute(env::var_os("FREIA_STATS")?).ok()?;
+        let file = env::var_os("FREIA_STATS")?;
+        let file = unnoticed(|| path::absolute(file)).ok()?;
         atexit(write_file);
         Some(file)
     });

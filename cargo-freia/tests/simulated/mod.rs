@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::support::{FUSED_C, Folder, MAIN_C, Program, Run, repository, workload_file};
 
 const CASES: &str = include_str!("../c/simulated.c");
+const FAILURES: &str = include_str!("../c/failures/main.c");
+const BOARD: &str = include_str!("../c/failures/board.c");
 
 fn build(target: &str, settings: &str) -> Program {
     let folder = Folder::new();
@@ -144,19 +146,42 @@ fn helpers_build_against_a_board_for_which_our_library_stands_in() {
 }
 
 #[test]
-fn a_refused_pass_falls_back_unless_it_may_have_spoilt_an_input() {
-    // Helpers for a board do not set the simulator up, so it has fewer stages than they use.
-    let folder = Folder::new();
-    let source = FUSED_C.replace("dilate(out, in, 8, 1)", "dilate(OUT, in, 8, 12)");
-    folder.write("fused.c", source).write("main.c", MAIN_C);
-    let headers = format!("-I{}", repository("runtime/include").display());
-    let run = |out: &str| {
-        let mut compile = folder.freia(&["cc", "--target=spoc", &headers, out, "-c", "fused.c"]);
-        Run::of(compile.env("FREIA_SETTINGS", "runtime=external,spoc.depth=16")).succeeded();
-        Run::of(&mut folder.freia(&["cc", "fused.o", "main.c", "-oprogram"])).succeeded();
-        Run::of(&mut folder.command(folder.path("program"))).said("the pipeline has 8")
-    };
-    assert_eq!(run("-DOUT=out").succeeded().stdout, "2\n");
-    let in_place = run("-DOUT=(out = (freia_data2d *)in)");
-    assert!(!in_place.said("may have been overwritten").status.success());
+fn a_pass_that_fails_falls_back_with_its_inputs_intact() {
+    let written = Program::from_text(FAILURES, "none", &[]).run(&[]);
+    let expected = written.succeeded().stdout;
+    for (target, call) in [
+        ("spoc", "freia_cg_template_process_2i_2o"),
+        ("terapix", "freia_rt_terapix_process"),
+        ("mppa", "mppa_compute"),
+        ("sigmac", "freia_rt_sigmac_launch"),
+    ] {
+        let folder = Folder::new();
+        folder.write("main.c", FAILURES).write("board.c", BOARD);
+        let mut cc = folder.command("cc");
+        Run::of(cc.args(["-c", "board.c", &format!("-DCALL={call}")])).succeeded();
+        let wrap = format!("-Wl,--wrap={call}");
+        let mut compile = folder.freia(&["cc", "--target", target, "-c", "main.c"]);
+        Run::of(&mut compile).succeeded().never_said("warning");
+        let program = Program::build(folder, &["main.o", "board.o"], "none", &[&wrap]);
+        let run = |failing: u64| {
+            let run = Run::with_stats(program.command().env("FAILING", failing.to_string()));
+            let run = run.succeeded();
+            assert_eq!(run.stdout, expected, "{target}, pass {failing}");
+            run
+        };
+        let sound = run(0);
+        assert_eq!(sound.stat("guard_failures"), 0);
+        assert!(sound.stat("device_passes") >= 6, "{sound:?}");
+        for failing in 1..=sound.stat("device_passes") {
+            assert_eq!(run(failing).stat("guard_failures"), 1, "{target}");
+        }
+    }
+}
+
+#[test]
+fn a_helper_leaves_a_machine_as_the_program_has_loaded_it() {
+    let program = Program::from_text(include_str!("../c/by_hand.c"), "spoc", &[]);
+    let run = program.run(&[]).succeeded();
+    assert_eq!(run.stdout, "50 107\n");
+    assert_eq!((run.stat("helper_runs"), run.stat("device_passes")), (1, 2));
 }

@@ -3,6 +3,7 @@
 pub(crate) mod pool;
 mod scratch;
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
 use self::scratch::Block;
@@ -12,6 +13,7 @@ use crate::kernels::Extreme;
 use crate::kernels::reconstruct::reconstruct;
 use crate::ops::check_alike;
 use crate::pixel::with_pixel;
+use crate::process::{per_thread, unnoticed, with_default_floats};
 use crate::simd::isa;
 use crate::stats::{GUARD_FAILURES, HELPER_RUNS};
 
@@ -23,6 +25,28 @@ pub(crate) extern "C" fn freia_rt_count_run() {
 #[unsafe(no_mangle)]
 pub(crate) extern "C" fn freia_rt_count_guard_failure() {
     GUARD_FAILURES.add(1);
+}
+
+thread_local! {
+    /// A signal handler that called a helper would share its scratch with the one interrupted.
+    static IS_IN_ROUTINE: Cell<bool> = const { Cell::new(false) };
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_enter() -> bool {
+    if IS_IN_ROUTINE.replace(true) {
+        return false;
+    }
+    IS_IN_ROUTINE.set(per_thread::enter());
+    IS_IN_ROUTINE.get()
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_leave(ran: bool) -> bool {
+    // SAFETY: a helper calls this once for each time that it has entered.
+    unsafe { per_thread::leave() };
+    IS_IN_ROUTINE.set(false);
+    ran
 }
 
 #[unsafe(no_mangle)]
@@ -58,10 +82,10 @@ pub(crate) unsafe extern "C" fn freia_rt_parallel(
     let (Some(task), context) = (task, context.expose_provenance()) else {
         return;
     };
-    pool::for_each(count, &|index| {
-        // SAFETY: a helper passes a task that may run on any thread with this context.
-        unsafe { task(std::ptr::with_exposed_provenance_mut(context), index) }
-    });
+    // SAFETY: a helper passes a task that may run on any thread with this context.
+    let task = |index| unsafe { task(std::ptr::with_exposed_provenance_mut(context), index) };
+    // Workers start inside this, and so inherit the default too.
+    with_default_floats(|| pool::for_each(count, &task));
 }
 
 /// Does nothing with operands that a helper's guard should have refused.
@@ -82,10 +106,10 @@ pub(crate) unsafe extern "C" fn freia_rt_reconstruct(
         && let Ok(connexity) = check_alike(&[marker, mask]).and(parse_connexity(connexity))
     {
         // SAFETY: a helper passes images that share no pixels.
-        unsafe {
+        unnoticed(|| unsafe {
             with_pixel!(marker.depth(), T => {
                 marker.update_separate::<T>(mask, |marker, mask| reconstruct(which, marker, mask, connexity))
             });
-        }
+        });
     }
 }

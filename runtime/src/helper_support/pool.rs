@@ -2,32 +2,50 @@
 //!
 //! The caller takes tasks too, and waits only for those that another thread has started. So a job
 //! ends even if the pool is busy, could not be started, or was left behind by `fork`.
+//!
+//! Workers live as long as some thread that has used them. They therefore never keep the process
+//! alive, and are gone before the library is unloaded.
 
 use std::num::NonZero;
-use std::sync::{Condvar, Mutex, MutexGuard, Once, OnceLock, PoisonError};
-use std::{process, thread};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::{mem, thread};
 
 use crate::environment::{setting, warn};
+use crate::process::{Owner, SignalMask, Thread, per_thread, unnoticed};
 
 const MOST_THREADS: usize = 256;
 
 type Task<'a> = &'a (dyn Fn(usize) + Sync);
 
 struct Job {
-    task: Option<Task<'static>>,
+    task: Task<'static>,
+    /// The signals that a worker blocks while it runs a task. At other times it blocks all.
+    mask: SignalMask,
     count: usize,
     started: usize,
     ended: usize,
 }
 
-static JOB: Mutex<Job> = Mutex::new(Job {
-    task: None,
-    count: 0,
-    started: 0,
-    ended: 0,
+struct Pool {
+    job: Option<Job>,
+    /// How many threads have a [`Caller`].
+    callers: usize,
+    /// `None` for one that could not be started. The others do its share.
+    workers: Vec<Option<Thread>>,
+    /// A worker ends when this is no longer the number that it was started with.
+    generation: usize,
+}
+
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    job: None,
+    callers: 0,
+    workers: Vec::new(),
+    generation: 0,
 });
 static POSTED: Condvar = Condvar::new();
 static ENDED: Condvar = Condvar::new();
+static OWNER: Owner = Owner::new();
 
 fn parse(wanted: &str, processors: usize) -> (usize, Option<String>) {
     let default = processors.min(MOST_THREADS);
@@ -43,81 +61,123 @@ fn parse(wanted: &str, processors: usize) -> (usize, Option<String>) {
 }
 
 pub(crate) fn threads() -> usize {
-    static THREADS: OnceLock<usize> = OnceLock::new();
-    *THREADS.get_or_init(|| {
-        let processors = thread::available_parallelism().map_or(1, NonZero::get);
+    // Not a `OnceLock`, which a `fork` on another thread could leave locked.
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    if THREADS.load(Relaxed) == 0 {
+        let processors = unnoticed(thread::available_parallelism).map_or(1, NonZero::get);
         let (count, warning) = parse(&setting("FREIA_THREADS"), processors);
-        warning.into_iter().for_each(warn);
-        count
-    })
+        if THREADS.compare_exchange(0, count, Relaxed, Relaxed).is_ok() {
+            warning.into_iter().for_each(warn);
+        }
+    }
+    THREADS.load(Relaxed)
 }
 
-fn lock() -> MutexGuard<'static, Job> {
-    JOB.lock().unwrap_or_else(PoisonError::into_inner)
+type Locked = MutexGuard<'static, Pool>;
+
+fn lock() -> Locked {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs tasks until none is left to start.
-fn help(mut job: MutexGuard<'static, Job>) -> MutexGuard<'static, Job> {
-    while let Some(task) = job.task.filter(|_| job.started < job.count) {
-        let index = job.started;
+fn help(mut pool: Locked, is_worker: bool) -> Locked {
+    while let Some(job) = pool.job.as_mut().filter(|job| job.started < job.count) {
+        let (task, mask, index) = (job.task, job.mask, job.started);
         job.started += 1;
-        drop(job);
-        task(index);
-        job = lock();
-        job.ended += 1;
-        if job.ended == job.count {
-            ENDED.notify_one();
+        drop(pool);
+        if is_worker {
+            mask.during(|| task(index));
+        } else {
+            task(index);
+        }
+        pool = lock();
+        if let Some(job) = &mut pool.job {
+            job.ended += 1;
+            if job.ended == job.count {
+                ENDED.notify_one();
+            }
         }
     }
-    job
+    pool
 }
 
-/// Starts the workers, once. False in a child of the process that did.
-fn has_workers() -> bool {
-    static OWNER: OnceLock<u32> = OnceLock::new();
-    static START: Once = Once::new();
-    if *OWNER.get_or_init(process::id) != process::id() {
-        return false;
-    }
-    let start = || {
-        for _ in 1..threads() {
-            // Without this worker, the others do its share.
-            let _ = thread::Builder::new().name("freia".to_owned()).spawn(|| {
-                let mut job = lock();
-                loop {
-                    job = POSTED
-                        .wait(help(job))
-                        .unwrap_or_else(PoisonError::into_inner);
-                }
-            });
+fn work(generation: usize) {
+    let mut pool = lock();
+    loop {
+        pool = help(pool, true);
+        if pool.generation != generation {
+            return;
         }
-    };
-    START.call_once(|| crate::signals::while_blocked(start));
-    true
+        pool = POSTED.wait(pool).unwrap_or_else(PoisonError::into_inner);
+    }
+}
+
+/// Held by each thread that has used the pool. The last to be dropped stops the workers.
+struct Caller;
+
+impl Default for Caller {
+    fn default() -> Self {
+        lock().callers += 1;
+        Caller
+    }
+}
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        if !OWNER.is_this_process() {
+            return;
+        }
+        let mut pool = lock();
+        pool.callers -= 1;
+        if pool.callers == 0 {
+            pool.generation += 1;
+            let workers = mem::take(&mut pool.workers);
+            drop(pool);
+            POSTED.notify_all();
+            workers.into_iter().flatten().for_each(Thread::join);
+        }
+    }
+}
+
+impl Caller {
+    /// False if the pool is busy with another job.
+    fn share(&self, count: usize, task: Task) -> bool {
+        let (mask, wanted) = (SignalMask::all_but_faults(), count.min(threads()) - 1);
+        let mut pool = lock();
+        if pool.job.is_some() {
+            return false;
+        }
+        while pool.workers.len() < wanted {
+            let generation = pool.generation;
+            let worker = Thread::start(c"freia", move || work(generation));
+            pool.workers.push(worker);
+        }
+        pool.job = Some(Job {
+            // SAFETY: every call of the task has ended, and the job is gone, before this returns.
+            task: unsafe { mem::transmute::<Task, Task<'static>>(task) },
+            mask,
+            count,
+            started: 0,
+            ended: 0,
+        });
+        POSTED.notify_all();
+        let is_running = |pool: &mut Pool| pool.job.as_ref().is_some_and(|job| job.ended < count);
+        let pool = ENDED.wait_while(help(pool, false), is_running);
+        pool.unwrap_or_else(PoisonError::into_inner).job = None;
+        true
+    }
 }
 
 /// Calls `task` once for each index. It must not panic.
 pub(crate) fn for_each(count: usize, task: Task) {
-    let Some(mut job) = has_workers().then(lock).filter(|job| job.task.is_none()) else {
-        return (0..count).for_each(task);
-    };
-    // SAFETY: every call of the task has ended, and the job has dropped it, before this returns.
-    let task = unsafe { std::mem::transmute::<Task, Task<'static>>(task) };
-    *job = Job {
-        task: Some(task),
-        count,
-        started: 0,
-        ended: 0,
-    };
-    POSTED.notify_all();
-    let job = ENDED.wait_while(help(job), |job| job.ended < job.count);
-    job.unwrap_or_else(PoisonError::into_inner).task = None;
+    let share = || per_thread::with(|caller: &Caller| caller.share(count, task));
+    if !(count > 1 && OWNER.is_this_process() && unnoticed(share) == Some(true)) {
+        (0..count).for_each(task);
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
     use super::*;
 
     #[test]

@@ -5,6 +5,7 @@
 
 use super::rows::{map, map_row};
 use crate::pixel::{Accumulator, Integer, Pixel};
+use crate::process::with_default_floats;
 use crate::simd::truncate;
 use crate::view::{Input, ViewMut};
 
@@ -45,7 +46,7 @@ pub(crate) fn binary<T: Pixel>(op: Binary, out: ViewMut<T>, inputs: [Input<T>; 2
         Binary::Add => map(out, inputs, |[a, b]| a.wrapping_add(b)),
         Binary::Sub => map(out, inputs, |[a, b]| a.wrapping_sub(b)),
         Binary::Mul => map(out, inputs, |[a, b]| a.wrapping_mul(b)),
-        Binary::Div => map(out, inputs, |[a, b]| quotient(a.into(), b)),
+        Binary::Div => with_default_floats(|| map(out, inputs, |[a, b]| quotient(a.into(), b))),
         Binary::AddSat => map(out, inputs, |[a, b]| a.saturating_add(b)),
         Binary::SubSat => map(out, inputs, |[a, b]| a.saturating_sub(b)),
         Binary::AbsDiff => map(out, inputs, |[a, b]| a.distance(b)),
@@ -68,18 +69,7 @@ pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: Input<T>) {
             let subtract = saturating_subtraction_from(constant.into());
             map(out, [input], move |[a]| subtract(a));
         }
-        Unary::ConstantDiv(constant) if constant.unsigned_abs() < 1 << f32::MANTISSA_DIGITS => {
-            map(out, [input], move |[a]| quotient(constant as f32, a));
-        }
-        Unary::ConstantDiv(constant) => map(out, [input], move |[a]| {
-            // Dropping the fraction first keeps the conversion to `f32` from rounding up.
-            let exact = (f64::from(constant) / f64::from(a.cast::<i32>())).trunc();
-            if a == T::ZERO {
-                T::MAX
-            } else {
-                truncate(exact as f32)
-            }
-        }),
+        Unary::ConstantDiv(constant) => with_default_floats(|| divide_into(constant, out, input)),
         Unary::Not => with_constant(Binary::Xor, out, input, -1),
         Unary::Log2 => map(out, [input], |[a]| {
             let float: f32 = a.max(T::wrap(1)).into();
@@ -91,6 +81,22 @@ pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: Input<T>) {
             binarize,
         } => threshold(out, input, low, high, binarize),
     }
+}
+
+/// `constant / pixel`
+fn divide_into<T: Pixel>(constant: i32, out: ViewMut<T>, input: Input<T>) {
+    if constant.unsigned_abs() < 1 << f32::MANTISSA_DIGITS {
+        return map(out, [input], move |[a]| quotient(constant as f32, a));
+    }
+    map(out, [input], move |[a]| {
+        // Dropping the fraction first keeps the conversion to `f32` from rounding up.
+        let exact = (f64::from(constant) / f64::from(a.cast::<i32>())).trunc();
+        if a == T::ZERO {
+            T::MAX
+        } else {
+            truncate(exact as f32)
+        }
+    });
 }
 
 fn with_constant<T: Pixel>(op: Binary, out: ViewMut<T>, input: Input<T>, constant: i64) {

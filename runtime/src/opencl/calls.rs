@@ -2,9 +2,12 @@
 //! descriptions that are static, and images whose guards have passed and that outlive the run.
 
 use std::ffi::{CStr, c_char};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, slice};
 
+use super::lifetime::{calling, precede_exit_of_main};
 use super::loader::Lookup;
 pub(crate) use super::run::Run;
 use super::{Fault, Result};
@@ -12,6 +15,7 @@ use crate::area::Area;
 use crate::c_api::areas;
 use crate::c_api::types::{In, Out};
 use crate::pixel::Depth;
+use crate::process::unnoticed;
 
 /// `freia_rt_cl_kernel`
 #[repr(C)]
@@ -35,6 +39,7 @@ pub(crate) struct ProgramSpec {
     pub common: *const c_char,
     pub kernels: *const KernelSpec,
     pub count: u32,
+    pub key: *mut usize,
 }
 
 fn text(field: &*const c_char) -> &str {
@@ -55,8 +60,18 @@ impl KernelSpec {
 }
 
 impl ProgramSpec {
+    /// A hash of the kernels. Their address would not do: a plug-in that is loaded later may have
+    /// other kernels there.
     pub(super) fn key(&self) -> usize {
-        ptr::from_ref(self).addr()
+        // SAFETY: a description leads to a static number, which only this function touches.
+        let key = unsafe { AtomicUsize::from_ptr(self.key) };
+        if key.load(Ordering::Relaxed) == 0 {
+            let mut hasher = DefaultHasher::new();
+            self.common().hash(&mut hasher);
+            (self.kernels().iter()).for_each(|kernel| kernel.source().hash(&mut hasher));
+            key.store(hasher.finish() as usize, Ordering::Relaxed);
+        }
+        key.load(Ordering::Relaxed)
     }
 
     pub(super) fn device(&self) -> &str {
@@ -77,14 +92,19 @@ fn bug<T>(_: T) -> Fault {
     Fault::Device("the runtime has a bug".to_owned())
 }
 
-/// Takes a step that a panic must not leave.
+/// Calls the driver. `None` after a panic, which must not reach C.
+fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
+    calling(|| panic::catch_unwind(AssertUnwindSafe(body)).ok())
+}
+
+/// Takes a step, unless one has failed.
 ///
 /// # Safety
 /// `run` has begun on this thread, and has not ended.
 unsafe fn attempt(run: *mut Run, step: impl FnOnce(&mut Run) -> Result) -> bool {
     // SAFETY: the caller's promise.
     let run = unsafe { &mut *run };
-    run.attempt(|run| panic::catch_unwind(AssertUnwindSafe(|| step(run))).map_err(bug)?)
+    run.attempt(|run| shielded(|| step(run)).ok_or_else(|| bug(()))?)
 }
 
 /// # Safety
@@ -95,12 +115,15 @@ unsafe fn area(image: In) -> Result<Area<'static>> {
 }
 
 #[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_cl_start() {
+    unnoticed(precede_exit_of_main);
+}
+
+#[unsafe(no_mangle)]
 pub(crate) unsafe extern "C" fn freia_rt_cl_begin(program: *const ProgramSpec) -> *mut Run {
     // SAFETY: the description is static.
-    let run = panic::catch_unwind(|| Run::begin(unsafe { &*program }));
-    run.ok()
-        .flatten()
-        .map_or(ptr::null_mut(), |run| Box::into_raw(Box::new(run)))
+    let run = shielded(|| Run::begin(unsafe { &*program }).map(Box::new));
+    run.flatten().map_or(ptr::null_mut(), Box::into_raw)
 }
 
 #[unsafe(no_mangle)]
@@ -163,5 +186,5 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_store(run: *mut Run, frame: i32, ima
 pub(crate) unsafe extern "C" fn freia_rt_cl_end(run: *mut Run) -> bool {
     // SAFETY: the run came from `freia_rt_cl_begin`, and the helper does not use it again.
     let run = unsafe { Box::from_raw(run) };
-    panic::catch_unwind(AssertUnwindSafe(|| run.end())).unwrap_or(false)
+    shielded(|| run.end()).unwrap_or(false)
 }

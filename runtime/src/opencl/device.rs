@@ -1,11 +1,11 @@
 //! The one device that a process uses: how it is chosen, and what it can do.
 
 use std::collections::HashMap;
-use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::driver::{Context, DeviceId};
+use super::lifetime::{OWNER, precede_exit_handlers, setting_up};
 use super::loader::Lookup;
 use super::program::Shelf;
 use super::run::Workspace;
@@ -123,16 +123,19 @@ fn choose(devices: &[Limits], wanted: &str) -> Result<usize> {
     ))
 }
 
+/// Its fields are released in this order.
 pub(super) struct Device {
-    pub context: Context,
-    pub limits: Limits,
-    /// By the address of their descriptions.
-    pub programs: Mutex<HashMap<usize, &'static Shelf>>,
     /// Those that no run is using.
     pub workspaces: Mutex<Vec<Workspace>>,
+    /// By the keys of their descriptions.
+    pub programs: Mutex<HashMap<usize, Arc<Shelf>>>,
+    pub context: Context,
+    pub limits: Limits,
 }
 
-static FAILED: AtomicBool = AtomicBool::new(false);
+static DEVICE: Mutex<Option<Arc<Device>>> = Mutex::new(None);
+/// The device is missing, unwanted or has failed.
+static IS_OFF: AtomicBool = AtomicBool::new(false);
 
 impl Device {
     fn open(lookup: Lookup, wanted: &str) -> Result<Device> {
@@ -152,36 +155,40 @@ impl Device {
 
     /// The device, unless there is none to use. The first call chooses it: by the environment, or
     /// else by `built_in`.
-    pub(super) fn get(lookup: Lookup, built_in: &str) -> Option<&'static Device> {
-        static PROCESS: OnceLock<u32> = OnceLock::new();
-        static DEVICE: OnceLock<Option<Device>> = OnceLock::new();
-        if FAILED.load(Ordering::Relaxed) {
-            return None;
-        }
+    pub(super) fn get(lookup: Lookup, built_in: &str) -> Option<Arc<Device>> {
+        let is_off = || IS_OFF.load(Ordering::Relaxed);
         // The driver's threads do not survive `fork`, so a child would wait for ever.
-        if *PROCESS.get_or_init(process::id) != process::id() {
+        if !is_off() && !OWNER.is_this_process() {
             report(&Fault::Device(
                 "the device was opened before fork".to_owned(),
             ));
+        }
+        if is_off() {
             return None;
         }
-        let open = || {
+        let mut device = DEVICE.lock().unwrap_or_else(PoisonError::into_inner);
+        if device.is_none() && !is_off() {
             let given = setting(VARIABLE);
             let wanted = if given.is_empty() { built_in } else { &given };
-            let device =
-                (!wanted.eq_ignore_ascii_case("none")).then(|| Device::open(lookup, wanted));
-            device.transpose().inspect_err(report).ok().flatten()
-        };
-        // A driver starts its threads when it opens a device.
-        DEVICE
-            .get_or_init(|| crate::signals::while_blocked(open))
-            .as_ref()
+            if !wanted.eq_ignore_ascii_case("none") {
+                let opened = setting_up(|| Device::open(lookup, wanted));
+                precede_exit_handlers();
+                *device = opened.inspect_err(report).ok().map(Arc::new);
+            }
+            IS_OFF.fetch_or(device.is_none(), Ordering::Relaxed);
+        }
+        device.clone()
     }
+}
+
+/// Releases the device and all that is kept for it.
+pub(super) fn close() {
+    DEVICE.try_lock().map(|mut device| device.take()).ok();
 }
 
 pub(super) fn report(fault: &Fault) {
     if let Fault::Device(_) = fault {
-        FAILED.store(true, Ordering::Relaxed);
+        IS_OFF.store(true, Ordering::Relaxed);
     }
     fault.warn_once();
 }

@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::ptr::{self, null, null_mut};
 use std::slice;
 
-use super::loader::{Functions, Lookup, Raw};
+use super::loader::{self, Functions, Lookup, Raw};
 use super::{Fault, Result};
 
 fn check(function: &str, status: i32) -> Result {
@@ -99,7 +99,7 @@ impl DeviceId {
     /// The devices of every platform that answers.
     pub(super) fn all(lookup: Lookup) -> Result<Vec<DeviceId>> {
         const ANY_TYPE: u64 = 0xffff_ffff;
-        let api: &Functions = Box::leak(Box::new(Functions::load(lookup)?));
+        let api = loader::functions(lookup)?;
         let platforms = list(|room, all, count| call!(api, clGetPlatformIDs(room, all, count)));
         let devices = |platform| {
             let all = list(|room, all, count| {

@@ -1,6 +1,7 @@
 //! Finds OpenCL's functions at run time, so that a program links and runs without them.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
 use std::{mem, ptr};
 
 use super::{Fault, Result};
@@ -29,6 +30,13 @@ fn find(lookup: Lookup, name: &CStr) -> Option<Raw> {
     symbols.find(|symbol| !symbol.is_null())
 }
 
+static FUNCTIONS: OnceLock<Functions> = OnceLock::new();
+
+pub(super) fn functions(lookup: Lookup) -> Result<&'static Functions> {
+    let found = Functions::load(lookup)?;
+    Ok(FUNCTIONS.get_or_init(|| found))
+}
+
 macro_rules! functions {
     ($($name:ident($($parameter:ty),*) -> $result:ty;)+) => {
         #[allow(non_snake_case)]
@@ -36,8 +44,14 @@ macro_rules! functions {
             $(pub $name: unsafe extern "system" fn($($parameter),*) -> $result,)+
         }
 
+        /// Of the functions, once they are found.
+        #[cfg(target_os = "linux")]
+        pub(super) fn addresses() -> impl Iterator<Item = usize> {
+            FUNCTIONS.get().into_iter().flat_map(|api| [$(api.$name as usize),+])
+        }
+
         impl Functions {
-            pub(super) fn load(lookup: Lookup) -> Result<Self> {
+            fn load(lookup: Lookup) -> Result<Self> {
                 let missing = |name| Fault::Device(format!("no libOpenCL.so.1 with {name} was found"));
                 Ok(Self {$($name: {
                     let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());

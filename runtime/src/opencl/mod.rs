@@ -1,16 +1,22 @@
 //! The host side of the `opencl` target. `docs/opencl.md` gives the design.
 //!
-//! `calls` faces the helpers and `driver` faces OpenCL. All between them is safe.
+//! `calls` faces the helpers, `driver` faces OpenCL, and `lifetime` the rest of the process. All
+//! between them is safe.
 
 pub(crate) mod calls;
 mod device;
 mod driver;
+#[cfg(target_os = "linux")]
+mod handlers;
+mod lifetime;
 mod loader;
 mod program;
 mod run;
 mod tiles;
+#[cfg(target_os = "linux")]
+mod watchdog;
 
-use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::environment::warn;
 
@@ -27,8 +33,10 @@ type Result<T = ()> = std::result::Result<T, Fault>;
 
 impl Fault {
     fn warn_once(&self) {
-        static WARNED: Once = Once::new();
+        static WARNED: AtomicBool = AtomicBool::new(false);
         let (Fault::Unfit(cause) | Fault::Device(cause)) = self;
-        WARNED.call_once(|| warn(format_args!("OpenCL: {cause}; running on the host")));
+        if !WARNED.swap(true, Ordering::Relaxed) {
+            warn(format_args!("OpenCL: {cause}; running on the host"));
+        }
     }
 }

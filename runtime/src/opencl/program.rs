@@ -1,11 +1,13 @@
 //! A routine's kernels, built once for the device.
 
+use std::collections::HashSet;
 use std::fmt::Write;
-use std::sync::{OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock, PoisonError};
 
 use super::calls::{KernelSpec, ProgramSpec};
 use super::device::{Device, Limits, report};
 use super::driver::{self, Kernel};
+use super::lifetime::{precede_exit_handlers, setting_up};
 use super::run::MARGIN;
 use super::tiles::{LANES, Tile};
 use super::{Fault, Result};
@@ -14,7 +16,7 @@ use super::{Fault, Result};
 const GROUP_ITEMS: u64 = 128;
 
 /// Holds `None` if the program cannot be built, so that it is tried only once.
-pub(super) type Shelf = OnceLock<Option<Program>>;
+pub(super) type Shelf = OnceLock<Option<Arc<Program>>>;
 
 pub(super) struct Program {
     built: driver::Program,
@@ -26,6 +28,8 @@ pub(super) struct Instance {
     pub kernel: Kernel,
     pub tile: Tile,
     pub items: usize,
+    /// The columns and rows of groups that it has been launched with.
+    pub grids: HashSet<[usize; 2]>,
 }
 
 fn lacks(limits: &Limits, what: &str) -> Fault {
@@ -45,18 +49,19 @@ fn tile(kernel: &KernelSpec, limits: &Limits) -> Result<Tile> {
 
 impl Program {
     /// Other threads wait only if they need the same program.
-    pub(super) fn get(device: &Device, spec: &'static ProgramSpec) -> Option<&'static Program> {
+    pub(super) fn get(device: &Device, spec: &ProgramSpec) -> Option<Arc<Program>> {
         let mut programs = device
             .programs
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let shelf = *programs
-            .entry(spec.key())
-            .or_insert_with(|| Box::leak(Box::default()));
+        let shelf = programs.entry(spec.key()).or_default().clone();
         drop(programs);
-        shelf
-            .get_or_init(|| Program::build(device, spec).inspect_err(report).ok())
-            .as_ref()
+        let build = || {
+            let program = setting_up(|| Program::build(device, spec));
+            precede_exit_handlers();
+            program.inspect_err(report).ok().map(Arc::new)
+        };
+        shelf.get_or_init(build).clone()
     }
 
     fn build(device: &Device, spec: &ProgramSpec) -> Result<Program> {
@@ -101,6 +106,7 @@ impl Program {
                 kernel,
                 tile,
                 items,
+                grids: HashSet::new(),
             })
         };
         self.tiles.iter().enumerate().map(instance).collect()

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use super::calls::ProgramSpec;
 use super::device::{Device, report};
 use super::driver::{Argument, Buffer, Queue};
+use super::lifetime::{Running, precede_exit_handlers, setting_up};
 use super::program::{Instance, Program};
 use super::tiles::LANES;
 use super::{Fault, Result};
@@ -38,19 +39,21 @@ struct Layout {
 }
 
 pub(crate) struct Run {
-    device: &'static Device,
+    device: Arc<Device>,
     spec: &'static ProgramSpec,
     workspace: Workspace,
     /// Numbered as the buffers are.
     frames: Vec<Layout>,
     stores: Vec<(usize, Area<'static>)>,
     fault: Option<Fault>,
+    _running: Running,
 }
 
 impl Run {
     pub(super) fn begin(spec: &'static ProgramSpec) -> Option<Run> {
+        let running = Running::new()?;
         let device = Device::get(spec.lookup?, spec.device())?;
-        let program = Program::get(device, spec)?;
+        let program = Program::get(&device, spec)?;
         let idle = device
             .workspaces
             .lock()
@@ -65,7 +68,10 @@ impl Run {
                 kernels,
             })
         };
-        let workspace = idle.map_or_else(new, Ok).inspect_err(report).ok()?;
+        let workspace = idle
+            .map_or_else(|| setting_up(new), Ok)
+            .inspect_err(report)
+            .ok()?;
         let frames = vec![Layout::default()];
         let mut run = Run {
             device,
@@ -74,10 +80,11 @@ impl Run {
             frames,
             stores: vec![],
             fault: None,
+            _running: running,
         };
         run.attempt(|run| {
             if let Entry::Vacant(place) = run.workspace.kernels.entry(spec.key()) {
-                place.insert(program.instantiate(device)?);
+                place.insert(setting_up(|| program.instantiate(&run.device))?);
             }
             Ok(())
         });
@@ -173,8 +180,20 @@ impl Run {
         let arguments = (size.into_iter().map(|pixels| Argument::Int(pixels as i32)))
             .chain(frames.map(|frame| Argument::Buffer(&buffers[frame])))
             .chain(scalars.iter().copied().map(Argument::Int));
-        queue.launch(&mut instance.kernel, arguments, groups, instance.items)?;
-        DEVICE_PASSES.add(1);
+        let launch = || {
+            queue.launch(&mut instance.kernel, arguments, groups, instance.items)?;
+            DEVICE_PASSES.add(1);
+            Ok(())
+        };
+        // A driver may compile a kernel again for each size, on a thread of its own.
+        if instance.grids.insert(groups) {
+            setting_up(|| launch().and(queue.wait()))?;
+            if instance.grids.len() == 1 {
+                precede_exit_handlers();
+            }
+        } else {
+            launch()?;
+        }
         if totals.is_empty() {
             return Ok(());
         }

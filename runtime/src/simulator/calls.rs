@@ -1,18 +1,19 @@
 //! The C functions of the simulators. They keep the contract of [`crate::c_api`].
 
-use std::cell::RefCell;
 use std::ffi::c_void;
-use std::io::{self, Write};
 use std::slice;
 
 use super::spoc::Spoc;
 use super::spoc::types::{Instr, Measures, Param};
 use super::terapix::types::{Gram, Macrocode, McuInstr, ReductionRequest};
 use super::terapix::{Terapix, pass};
-use super::{Result, parameters, refuse};
+use super::{Result, parameters, refuse, with_machine};
 use crate::area::Area;
 use crate::c_api::types::{In, Out, Status};
 use crate::c_api::{areas, require, status};
+use crate::environment::warn;
+use crate::helper_support::{freia_rt_enter, freia_rt_leave};
+use crate::process::unnoticed;
 
 /// `freia_microcode`, and the types like it.
 #[repr(C)]
@@ -21,30 +22,25 @@ pub(crate) struct Payload {
     pub(crate) size: i32,
 }
 
-thread_local! {
-    static SPOC: RefCell<Spoc> = RefCell::default();
-    static TERAPIX: RefCell<Terapix> = RefCell::default();
-}
-
 #[unsafe(no_mangle)]
 pub(crate) static mut terapix_ucode_array: [u8; 4] = *b"TRPX";
 
 /// Runs the body of a C function, and prints why it was refused.
 pub(super) fn reporting(machine: &str, body: &mut dyn FnMut() -> Result) -> Status {
     status(|| {
-        body().map_err(|refusal| {
-            writeln!(io::stderr(), "freia: {machine}: {}", refusal.message).ok();
+        unnoticed(body).map_err(|refusal| {
+            warn(format_args!("{machine}: {}", refusal.message));
             refusal.status
         })
     })
 }
 
 fn on_spoc(mut body: impl FnMut(&mut Spoc) -> Result) -> Status {
-    reporting("SPoC", &mut || SPOC.with_borrow_mut(&mut body))
+    reporting("SPoC", &mut || with_machine(&mut body))
 }
 
 fn on_terapix(mut body: impl FnMut(&mut Terapix) -> Result) -> Status {
-    reporting("Terapix", &mut || TERAPIX.with_borrow_mut(&mut body))
+    reporting("Terapix", &mut || with_machine(&mut body))
 }
 
 /// What a payload points at, which is not null.
@@ -64,6 +60,22 @@ unsafe fn contents<T>(payload: *const Payload) -> Result<*mut T> {
 pub(super) unsafe fn area<'a>(image: In) -> Result<Area<'a>> {
     // SAFETY: as the caller promises.
     Ok(unsafe { areas([image]) }?[0])
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn freia_rt_sim_enter() -> bool {
+    let entered = freia_rt_enter();
+    if entered {
+        parameters::set_aside();
+    }
+    entered
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn freia_rt_sim_leave(ran: bool) -> bool {
+    parameters::restore();
+    // SAFETY: a helper calls this once for each time that it has entered.
+    unsafe { freia_rt_leave(ran) }
 }
 
 #[unsafe(no_mangle)]

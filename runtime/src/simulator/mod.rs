@@ -13,11 +13,13 @@ pub(crate) mod spoc;
 pub(crate) mod terapix;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use crate::area::{Area, Buffer};
 use crate::error::Error;
 use crate::ops::atomic::transfer;
 use crate::pixel::Depth;
+use crate::process::per_thread;
 use crate::stats::{DEVICE_CYCLES, DEVICE_PASSES, DEVICE_TRANSFERS};
 
 /// Why a machine could not run a program.
@@ -69,6 +71,14 @@ macro_rules! refuse {
     };
 }
 use refuse;
+
+/// Lends this thread's machine of one kind. Helpers have a second, so that they do not disturb what
+/// the program has loaded by hand.
+fn with_machine<M: Default + 'static>(body: impl FnOnce(&mut M) -> Result) -> Result {
+    let which = usize::from(parameters::are_set_aside());
+    per_thread::with(|machines: &[RefCell<M>; 2]| body(&mut machines[which].borrow_mut()))
+        .unwrap_or_else(|| refuse!("the thread is ending, and its machines are gone"))
+}
 
 /// The width and height that all the images of a pass share.
 fn common_size<'a>(images: impl IntoIterator<Item = &'a Area<'a>>) -> Result<(usize, usize)> {

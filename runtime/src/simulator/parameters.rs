@@ -1,6 +1,6 @@
 //! The parameters of `freia_simulator.h`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
 
 use super::{Result, refuse, spoc};
@@ -36,8 +36,25 @@ pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 11] = [
     ("SIGMAC_CORES", 256, 1..=4096),
 ];
 
+type Values = [Cell<usize>; PARAMETERS.len()];
+
 thread_local! {
-    static VALUES: [Cell<usize>; PARAMETERS.len()] = PARAMETERS.map(|(_, default, _)| default.into());
+    static VALUES: Values = PARAMETERS.map(|(_, default, _)| default.into());
+    /// The program's own values, while a helper runs with those that it was compiled for.
+    static SET_ASIDE: RefCell<Option<Values>> = const { RefCell::new(None) };
+}
+
+pub(super) fn set_aside() {
+    SET_ASIDE.set(Some(VALUES.with(Values::clone)));
+}
+
+pub(super) fn are_set_aside() -> bool {
+    SET_ASIDE.with_borrow(Option::is_some)
+}
+
+pub(super) fn restore() {
+    let kept = SET_ASIDE.take().into_iter().flatten();
+    VALUES.with(|values| kept.zip(values).for_each(|(kept, value)| value.swap(&kept)));
 }
 
 impl Parameter {

@@ -15,6 +15,17 @@
 #define FR_BAND_WORK (1024 * 1024)
 #endif
 
+/* Under ThreadSanitizer all work stays on the calling thread. It does not see how other threads are
+ * synchronised, and if it did, they would order the program's threads and so hide their races. */
+#if defined(__GNUC__) && defined(__ELF__)
+extern void __tsan_acquire(void *) __attribute__((__weak__));
+#define fr_is_race_checked() (&__tsan_acquire != NULL)
+#elif defined(__has_feature)
+#define fr_is_race_checked() __has_feature(thread_sanitizer)
+#else
+#define fr_is_race_checked() false
+#endif
+
 /* Sets `reach` pixels on each side of a row, and up to 8 bytes more. */
 static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row, ptrdiff_t width)
 {
@@ -242,7 +253,8 @@ FR_SETUP void fr_choose_tiles(fr_job *job, const fr_plan *plan, uint64_t bytes)
     }
     if (up < plan->top && down < job->height - 1 - plan->top) {
         int64_t worthwhile = fr_min(work / FR_BAND_WORK, job->height / (up + down + 1));
-        job->bands = worthwhile > 1 ? fr_min(worthwhile, (int64_t)freia_rt_threads()) : 1;
+        if (worthwhile > 1 && !fr_is_race_checked())
+            job->bands = fr_min(worthwhile, (int64_t)freia_rt_threads());
         job->overhang = job->bands > 1 ? up + down : 0;
     }
     if (bytes > FR_CACHE_BYTES && !fr_is_in_place(job)) {
@@ -296,10 +308,8 @@ FR_SETUP bool fr_run(fr_job *job, int64_t *total)
     fr_get_memory(job, (uint64_t)job->bands * job->band_bytes);
     for (band = 0; band < job->bands; band++)
         fr_start_tile(job, band, 0);
-    if (job->bands > 1)
-        freia_rt_parallel((size_t)job->bands, fr_run_band, job);
-    else
-        fr_run_band(job, 0);
+    /* Also for one band, since kernels may divide as floats. */
+    freia_rt_parallel((size_t)job->bands, fr_run_band, job);
     for (band = 0; band < job->bands; band++)
         if (fr_band_plan(job, band)->refuted)
             return false;

@@ -204,13 +204,17 @@ static inline int64_t fr_clamp(int64_t value, int64_t low, int64_t high)
     return fr_min(fr_max(value, low), high);
 }
 
-/* The bits of a float just over 1 / divisor: multiplying by it divides any integer below 2^20. */
+/* The bits of the float nearest to (1 + 2^-22) / divisor: multiplying by it divides any integer below
+ * 2^20. It is made of integers, since the program's floating-point environment is in force here. */
 static inline FREIA_SPARE int32_t fr_reciprocal(int64_t divisor)
 {
-    float factor = (float)((1 + 1.0 / (1 << 22)) / (double)(divisor ? divisor : 1));
-    int32_t bits;
-    memcpy(&bits, &factor, sizeof bits);
-    return bits;
+    const int64_t magnitude = fr_clamp(fr_abs(divisor), 1, INT32_MAX);
+    int64_t scaled = ((int64_t)1 << 23) + 2, exponent = 127;
+    for (; scaled < magnitude << 23; exponent--)
+        scaled *= 2;
+    /* The significand's leading 1 adds to the exponent. */
+    return (int32_t)(((exponent - 1) << 23) + (scaled + magnitude / 2) / magnitude
+        + (divisor < 0 ? INT32_MIN : 0));
 }
 
 /* The high half of (pixel + 1) times this divides any byte; it is 0 for a divisor below 1. */

@@ -50,23 +50,9 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option
     if plan.steps.iter().any(|it| matches!(it, Step::Device(_))) {
         body.text += "failed:\n";
         body.lines(destroy);
-        body.line(format!("return device_failed({});", are_apart(&plan.steps)));
+        body.line("return false;");
     }
     format!("\n{}\n{{\n{}}}\n", signature(name), body.text)
-}
-
-/// The C test that no image that is written overlaps one that is read.
-fn are_apart(steps: &[Step]) -> String {
-    let outputs = BTreeSet::from_iter(steps.iter().flat_map(Step::outputs));
-    let inputs = BTreeSet::from_iter(steps.iter().flat_map(Step::inputs));
-    let test = |input| {
-        let apart =
-            move |output| format!("freia_overlap(image[{input}], image[{output}]) == FREIA_APART");
-        outputs.iter().map(apart)
-    };
-    let tests = inputs.into_iter().flat_map(test);
-    let all = tests.reduce(|all, test| format!("{all}\n        && {test}"));
-    all.unwrap_or_else(|| "true".to_owned())
 }
 
 fn device_call(graph: &Graph, call: &DeviceCall) -> Vec<String> {

@@ -49,7 +49,14 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> (String, Vec<Stri
             counted(bytes.sum(), "byte")
         ));
     }
-    let function = format!("{}\n{{\n{}}}\n", signature(&routine.name), c.body.text);
+    let passes = format!("{}_passes", routine.name);
+    let function = format!(
+        "{}\n{{\n{}}}\n\n{}\n{{\n    \
+         return freia_rt_enter() && freia_rt_leave({passes}(image, scalar, result));\n}}\n",
+        signature(&passes),
+        c.body.text,
+        signature(&routine.name),
+    );
     (function, c.schedule)
 }
 

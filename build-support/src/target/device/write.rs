@@ -1,14 +1,15 @@
 //! The C of a file's passes and routines.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::legalise::Legal;
 use super::plan::Program;
 use super::{Device, Pass, Piece, Resident, loops, storage};
-use crate::target::Routine;
 use crate::target::aipo::{self, plan::Plan, step::Step};
+use crate::target::lines::Lines;
 use crate::target::mapping::{HostCall, MappedPass, Mapping};
 use crate::target::scalar::c_type;
+use crate::target::{Routine, signature};
 
 pub(super) struct File<'a> {
     device: &'a Device,
@@ -79,7 +80,9 @@ impl<'a> File<'a> {
             graph: legal.graph,
             steps: program.steps,
         };
-        self.text += &aipo::routine(&routine.name, &plan, self.device.machine.widest());
+        let inner = format!("{}_passes", routine.name);
+        self.text += &aipo::routine(&inner, &plan, self.device.machine.widest());
+        self.text += &recoverable(&routine.name, &inner, &plan.steps);
         Mapping {
             machine,
             passes,
@@ -115,4 +118,32 @@ impl<'a> File<'a> {
             number
         })
     }
+}
+
+/// The routine that runs `inner`, and leaves its inputs as they were if a pass fails.
+fn recoverable(name: &str, inner: &str, steps: &[Step]) -> String {
+    let outputs = BTreeSet::from_iter(steps.iter().flat_map(Step::outputs));
+    let inputs = BTreeSet::from_iter(steps.iter().flat_map(Step::inputs));
+    let mut body = Lines::default();
+    let table = if outputs.is_empty() {
+        "NULL"
+    } else {
+        body.line("device_output outputs[] = {");
+        for output in &outputs {
+            let overlaps =
+                |input| format!("freia_overlap(image[{input}], image[{output}]) != FREIA_APART");
+            let test = match inputs.contains(output) || inputs.is_empty() {
+                true => inputs.contains(output).to_string(),
+                false => Vec::from_iter(inputs.iter().map(overlaps)).join(" || "),
+            };
+            body.line(format!("{{{output}, {test}, NULL}},"));
+        }
+        body.line("};");
+        "outputs"
+    };
+    let count = outputs.len();
+    body.line(format!(
+        "return device_run({inner}, {table}, {count}, image, scalar, result);"
+    ));
+    format!("\n{}\n{{\n{}}}\n", signature(name), body.text)
 }

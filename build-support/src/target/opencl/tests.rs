@@ -31,7 +31,8 @@ impl Target for NoHost {
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let define =
             |routine: &Routine| format!("#define {}(image, scalar, result) false\n", routine.name);
-        let code = routines.iter().map(define).collect();
+        let code =
+            String::from_iter(routines.iter().map(define)) + "#define fr_is_race_checked() false\n";
         Emitted {
             code,
             ..Emitted::default()

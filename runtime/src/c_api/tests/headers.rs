@@ -34,7 +34,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         (): [
             freia_shutdown freia_common_print_backtrace freia_rt_count_run
             freia_rt_count_guard_failure freia_rt_isa freia_rt_threads freia_mg_end_work
-            freia_rt_mppa_slots
+            freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter freia_rt_cl_start
         ]
         (_): [
             freia_common_alloc freia_common_free freia_common_destruct_data
@@ -44,7 +44,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_rt_scratch freia_rt_lines freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
             freia_mg_work se2scal
-            freia_rt_cl_begin freia_rt_cl_end
+            freia_rt_cl_begin freia_rt_cl_end freia_rt_leave freia_rt_sim_leave
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -152,7 +152,7 @@ fn structs() -> Vec<Struct> {
         freia_rt_cl_kernel = KernelSpec {
             source, frames, scalars, pixel_bytes, halo_columns, halo_rows, sums, keys
         }
-        freia_rt_cl_program = ProgramSpec { lookup, device, common, kernels, count }
+        freia_rt_cl_program = ProgramSpec { lookup, device, common, kernels, count, key }
         freia_microcode = Payload { raw, size }
         mppa_cc_com_t = Transfer { io_pos, cc_pos }
         mppa_cc_opr_t = Execution { kernel, pos, scalars, red_dst }

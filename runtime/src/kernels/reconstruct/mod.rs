@@ -18,6 +18,7 @@ use std::cell::Cell;
 
 use super::{Connexity, Extreme};
 use crate::pixel::Pixel;
+use crate::process::per_thread;
 use crate::simd::{Baseline, Lanes, update_row};
 use crate::view::{View, ViewMut};
 use block::Rows;
@@ -30,11 +31,11 @@ pub(crate) fn reconstruct<T: Pixel>(
     mask: View<T>,
     connexity: Connexity,
 ) {
-    thread_local! {
-        static MEMORY: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
-    }
-    // Thread-local storage is gone while a thread exits, when C destructors may still call this.
-    let mut memory = MEMORY.try_with(Cell::take).unwrap_or_default();
+    #[derive(Default)]
+    struct Memory(Cell<Vec<u64>>);
+
+    // A thread's values are gone while it exits, when C destructors may still call this.
+    let mut memory = per_thread::with(|Memory(kept)| kept.take()).unwrap_or_default();
     let mut job = Job {
         which,
         marker,
@@ -45,7 +46,7 @@ pub(crate) fn reconstruct<T: Pixel>(
         Extreme::Least => job.run(T::min, T::max, &mut memory),
         Extreme::Greatest => job.run(T::max, T::min, &mut memory),
     }
-    MEMORY.try_with(|kept| kept.set(memory)).ok();
+    per_thread::with(|Memory(kept)| kept.set(memory));
 }
 
 /// The blocks in a *segment*: a part of a row whose blocks are the bits of one word.

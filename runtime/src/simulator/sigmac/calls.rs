@@ -1,6 +1,5 @@
 //! The C side of `freia_sigmac.h`. It keeps the contract of [`crate::c_api`].
 
-use std::cell::RefCell;
 use std::ffi::c_void;
 use std::slice;
 
@@ -11,7 +10,7 @@ use crate::c_api::types::Status;
 use crate::error::Error;
 use crate::simulator::calls::{area, reporting};
 use crate::simulator::parameters::Parameter::SigmacCores;
-use crate::simulator::{Result, refuse};
+use crate::simulator::{Result, refuse, with_machine};
 
 #[repr(C)]
 pub(crate) struct Step {
@@ -45,9 +44,8 @@ pub(crate) struct Subgraph {
     pub(crate) connections: *const Connection,
 }
 
-thread_local! {
-    static PROGRAM: RefCell<Vec<Graph>> = RefCell::default();
-}
+/// The subgraphs that are loaded.
+type Program = Vec<Graph>;
 
 /// # Safety
 /// `first` is null, or leads to `count` items that outlive `'a`.
@@ -80,8 +78,8 @@ pub(crate) unsafe extern "C" fn freia_sigmac_load(
     count: u32,
     subgraphs: *const Subgraph,
 ) -> Status {
-    reporting("Sigma-C", &mut || {
-        PROGRAM.take();
+    let load = |loaded: &mut Program| {
+        loaded.clear();
         let mut program = vec![];
         // SAFETY: C passes `count` subgraphs.
         for (at, subgraph) in unsafe { table(subgraphs, count) }?.iter().enumerate() {
@@ -96,9 +94,10 @@ pub(crate) unsafe extern "C" fn freia_sigmac_load(
                 "the program has {agents} agents that need a core, and there are {cores} cores"
             );
         }
-        PROGRAM.set(program);
+        *loaded = program;
         Ok(())
-    })
+    };
+    reporting("Sigma-C", &mut || with_machine(load))
 }
 
 #[unsafe(no_mangle)]
@@ -109,7 +108,7 @@ pub(crate) unsafe extern "C" fn freia_rt_sigmac_launch(
     scalar: Option<unsafe extern "C" fn(*mut c_void) -> i32>,
     arguments: *mut c_void,
 ) -> Status {
-    let launch = |program: &Vec<Graph>| {
+    let launch = |program: &mut Program| {
         let Some(graph) = program.get(subgraph as usize) else {
             refuse!("no subgraph {subgraph} is loaded");
         };
@@ -137,5 +136,5 @@ pub(crate) unsafe extern "C" fn freia_rt_sigmac_launch(
         }
         Ok(())
     };
-    reporting("Sigma-C", &mut || PROGRAM.with_borrow(launch))
+    reporting("Sigma-C", &mut || with_machine(launch))
 }

@@ -1,0 +1,6 @@
+unsigned frame(void);
+
+unsigned run(void)
+{
+    return frame() + VERSION;
+}

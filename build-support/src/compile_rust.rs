@@ -74,7 +74,7 @@ pub(crate) fn compile_crate(
         let (host, file) = (&hosts[id.0], &files[hosts[id.0].file]);
         let body = wrappings
             .get(&id)
-            .map(|it| new_body(&lowered, file, program[id].span, host, it));
+            .map(|it| new_body(&lowered, file, program[id].span, host, it, &config.runtime));
         (file.path.clone(), host.body.start, body)
     };
     let bodies = program
@@ -100,7 +100,9 @@ pub(crate) fn compile_crate(
             .find(is_around)
             .is_some_and(|id| hosts[id.0].closed)
         {
-            left.why.reason = Reason::Opaque("a function that is `const` or defines a macro");
+            left.why.reason = Reason::Opaque(
+                "a function that is `const`, defines a macro, or has an attribute macro after its mark",
+            );
         }
     }
     let gaining = if explaining {

@@ -92,11 +92,12 @@ impl Objects<'_> {
             let record = |((path, _), body): ((PathBuf, usize), Option<NewBody>)| {
                 body.map(|it| {
                     format!(
-                        "{}\0{}\0{}\0{}\0",
+                        "{}\0{}\0{}\0{}\0{}\0",
                         path.display(),
                         it.position,
                         it.words,
-                        it.text
+                        it.text,
+                        it.unset_options
                     )
                 })
             };

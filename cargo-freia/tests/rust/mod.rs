@@ -12,18 +12,30 @@ fn workspace() -> Package {
     let folder = &package.folder;
     let library = format!(
         "[package]\nname = 'library'\nedition = '2018'\n\
-         [dependencies]\nvision.workspace = true\n\
+         [features]\nprobed = []\n[dependencies]\nvision.workspace = true\n\
          [build-dependencies]\nfreia-build.path = {:?}\n",
         repository("build-support")
     );
     folder.write("library/Cargo.toml", library);
+    folder.write("library/build.rs", include_str!("package/probing.rs"));
+    folder.write("library/src/others.rs", include_str!("package/others.rs"));
+    // Where `#[path]` looks for it, from a module that is written inline.
     folder.write(
-        "library/build.rs",
-        fs::read(folder.path("build.rs")).unwrap(),
+        "library/src/with_unread_module/platform.rs",
+        include_str!("package/platform.rs"),
+    );
+    folder.write(
+        "procedural/Cargo.toml",
+        "[package]\nname = 'procedural'\nedition = '2024'\n[lib]\nproc-macro = true\n",
+    );
+    folder.write(
+        "procedural/src/lib.rs",
+        include_str!("package/procedural.rs"),
     );
     package.manifest(&format!(
         "[workspace.dependencies]\nvision = {{ package = 'freia', path = {:?} }}\n\
-         [features]\nwide = []\n[dependencies.library]\npath = 'library'",
+         [features]\nwide = []\n[dependencies.library]\npath = 'library'\n\
+         [dependencies.procedural]\npath = 'procedural'",
         repository("runtime")
     ));
     // As some editors save it.
@@ -49,6 +61,8 @@ fn workspace() -> Package {
         ("included", include_str!("package/included.rs")),
         ("names", include_str!("package/names.rs")),
         ("ordinary", include_str!("package/ordinary.rs")),
+        ("surrounded", include_str!("package/surrounded.rs")),
+        ("unread", include_str!("package/unread.rs")),
     ] {
         folder.write(&format!("src/{name}.rs"), text);
     }
@@ -83,6 +97,15 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     panicked
         .said(&place_of("Divides by zero"))
         .said("attempt to divide by zero");
+    let full = fs::File::create("/dev/full").unwrap();
+    assert!(
+        package
+            .cargo(&["run", "-q", "--", "print"])
+            .stdout(full)
+            .status()
+            .unwrap()
+            .success()
+    );
     package.assert_fresh();
 
     for command in [
@@ -91,6 +114,11 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     ] {
         let run = cargo(&package, command).succeeded().never_said("warning");
         assert_eq!([run.stat("library_ops"), run.stat("helper_runs")], [0, 1]);
+    }
+    for (probed, volume) in [(true, "volume 100\n"), (false, "volume 60\n")] {
+        let mut command = package.cargo(&["run", "-p", "library", "--example", "program"]);
+        let run = Run::of(command.envs(probed.then_some(("PROBED", "1")))).succeeded();
+        assert_eq!(run.stdout, volume);
     }
 
     let explained = Run::of(&mut package.freia(&["explain"])).succeeded().stdout;

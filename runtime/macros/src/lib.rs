@@ -7,8 +7,9 @@ use std::{env, fs};
 
 use proc_macro::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 
-/// Names the file of new bodies. Each has four fields, ended by NULs: the source's path, the
-/// `line:column` of the old body, the old body's words, and the new text.
+/// Names the file of new bodies. Each has five fields, ended by NULs: the source's path, the
+/// `line:column` of the old body, the old body's words, the new text, and the `cfg` options that
+/// the build script took to be unset, each with a comma after it.
 const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";
 
 /// With a number, stands for that token of the old body. For a group, the new contents follow.
@@ -33,7 +34,16 @@ pub fn accelerate(arguments: TokenStream, item: TokenStream) -> TokenStream {
     match env::var_os(BODIES_VARIABLE).and_then(|path| fs::read_to_string(path).ok()) {
         Some(text) => {
             let fields: Vec<&str> = text.split('\0').collect();
-            replace_bodies(item, fields.as_chunks().0)
+            let mut unset = String::new();
+            let new = replace_bodies(item.clone(), fields.as_chunks().0, &mut unset);
+            if unset.is_empty() {
+                return new;
+            }
+            // A build script or a flag may set them after all.
+            let parsed = |text: String| text.parse().unwrap_or_default();
+            let if_set = parsed(format!("#[cfg(any({unset}))]"));
+            let if_unset = parsed(format!("#[cfg(not(any({unset})))]"));
+            TokenStream::from_iter([if_set, item, if_unset, new])
         }
         None => item,
     }
@@ -52,11 +62,11 @@ fn with_span(tokens: TokenStream, span: Span) -> impl Iterator<Item = TokenTree>
     })
 }
 
-fn replace_bodies(tokens: TokenStream, bodies: &[[&str; 4]]) -> TokenStream {
+fn replace_bodies(tokens: TokenStream, bodies: &[[&str; 5]], unset: &mut String) -> TokenStream {
     let replace = |token| match token {
         TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
-            let inside = new_body(&group, bodies).unwrap_or_else(|| group.stream());
-            refilled(&group, replace_bodies(inside, bodies))
+            let inside = new_body(&group, bodies, unset).unwrap_or_else(|| group.stream());
+            refilled(&group, replace_bodies(inside, bodies, unset))
         }
         other => other,
     };
@@ -73,18 +83,19 @@ fn refilled(model: &Group, contents: TokenStream) -> TokenTree {
     group.into()
 }
 
-fn new_body(old: &Group, bodies: &[[&str; 4]]) -> Option<TokenStream> {
+fn new_body(old: &Group, bodies: &[[&str; 5]], unset: &mut String) -> Option<TokenStream> {
     let position = format!("{}:{}", old.span().line(), old.span().column());
     let mut here = bodies.iter().filter(|body| body[1] == position).peekable();
     here.peek()?;
     let path = old.span().local_file()?.canonicalize().ok()?;
-    let [_, _, words, text] = here.find(|body| path == *body[0])?;
+    let [_, _, words, text, options] = here.find(|body| path == *body[0])?;
     let mut tokens = Vec::new();
     flatten(old.stream(), &mut tokens);
     // Another attribute may have changed the body since the build script read it.
     if String::from_iter(tokens.iter().map(word)) != *words {
         return None;
     }
+    *unset = (*options).to_owned();
     restore(text.parse().ok()?, &tokens)
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::Wrapping;
+use super::claims::stating;
 use crate::frontend::rust::source::{File, LexemeKind};
 use crate::frontend::rust::{Host, Lowered, Site, SiteKind};
 use crate::span::Span;
@@ -16,6 +17,8 @@ pub(crate) struct NewBody {
     /// The old body's tokens, by which the attribute knows it.
     pub words: String,
     pub text: String,
+    /// The `cfg` options without which it is right.
+    pub unset_options: String,
 }
 
 /// Names the tokens of one body.
@@ -63,15 +66,48 @@ impl<'a> Tokens<'a> {
         (span + "[(::core::convert::identity)(", ")]")
     }
 
+    fn spelt(&self, token: usize) -> String {
+        let copy = self.copy(token).unwrap_or_default();
+        match self.file.tokens[token].kind {
+            LexemeKind::Open => copy + "(",
+            LexemeKind::Close => ")".to_owned(),
+            LexemeKind::Word(_) => copy,
+        }
+    }
+
+    /// The texts around a body that run a copy of it as written, unless these proofs hold.
+    fn versioning(
+        &self,
+        body: Range<usize>,
+        has_braces: bool,
+        glue: &str,
+        proofs: &[&str],
+    ) -> [String; 2] {
+        let tags = String::from_iter(proofs.iter().map(|it| format!("let {it} = {glue}::tag();")));
+        let hold =
+            Vec::from_iter(proofs.iter().map(|it| format!("{glue}::holds({it})"))).join(" && ");
+        // The edition of a block's braces says when the temporaries of its value end.
+        let block = self
+            .copy(body.start)
+            .unwrap_or_default()
+            .replace("token", "span");
+        let copy = String::from_iter(body.map(|it| self.spelt(it) + " "));
+        let [opening, closing] = if has_braces { ["", ""] } else { ["{", "}"] };
+        [
+            format!("{opening} {tags} if {hold} {block}[{{"),
+            format!("}}] else {block}[{{ {copy} }}] {closing}"),
+        ]
+    }
+
     fn all(&self) -> Range<usize> {
         self.first..self.first + self.numbers.len()
     }
 }
 
 enum Insertion<'a> {
-    Text(&'a str),
-    /// The `let` of an expression that is taken out of its statement.
-    Hoist(&'a Site, &'a str),
+    Text(String),
+    /// The `let` of an expression that is taken out of its statement, and the text after that.
+    Hoist(&'a Site, &'a str, String),
 }
 
 struct Writer<'a> {
@@ -89,22 +125,28 @@ pub(crate) fn new_body(
     function: Span,
     host: &Host,
     wrappings: &[Wrapping],
+    runtime: &str,
 ) -> NewBody {
+    let (tokens, glue) = (Tokens::new(file, host), format!("::{runtime}::__glue"));
     let mut insertions = BTreeMap::new();
+    // The tags of proofs, each with a tick of the code that needs it.
+    let mut proofs = Vec::new();
     for Wrapping {
         span,
         range,
         before,
         after,
+        proof,
     } in wrappings
     {
+        proofs.extend(proof.clone().map(|name| (span.start, name)));
         insertions.insert(
             (file.token_at(range.start), span.start, false),
-            Insertion::Text(before),
+            Insertion::Text(before.clone()),
         );
         insertions.insert(
             (file.token_at(range.end), span.end, false),
-            Insertion::Text(after),
+            Insertion::Text(after.clone()),
         );
     }
     // An expression moves if a region parts it from its use. Those before it keep their order.
@@ -130,12 +172,40 @@ pub(crate) fn new_body(
             || used.is_some_and(|it| region_at(it.tick) != region_at(site.span.start))
         {
             moving.insert(before);
-            let hoist = Insertion::Hoist(site, &lowered.program[var].name);
+            let (name, mut after) = (&lowered.program[var].name, String::new());
+            if lowered.locals[var.0].must_be_quiet {
+                let proof = format!("{name}_proof");
+                let question = format!("{glue}::tag_at(&raw const {name}).__freia_is_quiet()");
+                after = stating(&glue, &proof, &[&question]);
+                proofs.push((site.span.start, proof));
+            }
+            let hoist = Insertion::Hoist(site, name, after);
             insertions.insert((file.token_at(before), site.span.start, true), hoist);
         }
     }
 
-    let tokens = Tokens::new(file, host);
+    for body in lowered
+        .bodies
+        .iter()
+        .filter(|it| function.contains(it.span))
+    {
+        let is_its = |tick| {
+            lowered
+                .body_around(tick)
+                .is_some_and(|it| it.span == body.span)
+        };
+        let names = Vec::from_iter(proofs.iter().filter(|it| is_its(it.0)).map(|it| &*it.1));
+        if !names.is_empty() {
+            let (start, end) = (
+                file.token_at(body.range.start),
+                file.token_at(body.range.end),
+            );
+            let [before, after] = tokens.versioning(start..end, body.has_braces, &glue, &names);
+            insertions.insert((start, body.span.start, false), Insertion::Text(before));
+            insertions.insert((end, body.span.end, false), Insertion::Text(after));
+        }
+    }
+
     let all = tokens.all();
     let word = |token: usize| match &file.tokens[token].kind {
         LexemeKind::Close => String::new(),
@@ -148,29 +218,30 @@ pub(crate) fn new_body(
         taken: BTreeMap::new(),
         text: String::new(),
     };
-    writer.write(all.clone(), function);
+    writer.write(all.clone(), function.range());
     let (line, column) = file.position(host.body.start);
     NewBody {
         position: format!("{line}:{column}"),
         words: all.map(word).collect(),
         text: writer.text,
+        unset_options: lowered.unset_options.clone(),
     }
 }
 
 impl Writer<'_> {
-    /// Writes some tokens, with the insertions among them that are for ticks inside `span`.
-    fn write(&mut self, tokens: Range<usize>, span: Span) {
+    /// Writes some tokens, with the insertions among them that are for these ticks.
+    fn write(&mut self, tokens: Range<usize>, ticks: Range<usize>) {
         let (file, mut at) = (self.tokens.file, tokens.start);
         loop {
-            let due = (at, span.start + 1, false)..(at, span.end, false);
+            let due = (at, ticks.start, false)..(at, ticks.end, false);
             let key = self.insertions.range(due).next().map(|(key, _)| *key);
             match key.and_then(|key| self.insertions.remove(&key)) {
-                Some(Insertion::Text(text)) => self.text += text,
-                Some(Insertion::Hoist(site, name)) => {
+                Some(Insertion::Text(text)) => self.text += &text,
+                Some(Insertion::Hoist(site, name, after)) => {
                     let moved = file.token_at(site.range.start)..file.token_at(site.range.end);
                     let _ = write!(self.text, "let mut {name} = ");
-                    self.write(moved.clone(), site.span);
-                    self.text += ";";
+                    self.write(moved.clone(), site.span.start + 1..site.span.end);
+                    let _ = write!(self.text, "; {after}");
                     self.taken.insert(moved.start, (moved.end, name));
                 }
                 None if at >= tokens.end => return,
@@ -188,12 +259,7 @@ impl Writer<'_> {
             self.text += &format!("{opening}{name}{closing}");
             return end;
         }
-        let copy = self.tokens.copy(at).unwrap_or_default();
-        match self.tokens.file.tokens[at].kind {
-            LexemeKind::Open => self.text += &(copy + "("),
-            LexemeKind::Close => self.text += ")",
-            LexemeKind::Word(_) => self.text += &copy,
-        }
+        self.text += &self.tokens.spelt(at);
         at + 1
     }
 }

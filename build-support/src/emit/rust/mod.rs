@@ -6,10 +6,19 @@
 //!     if way == 0 { /* the user's statements */ (outputs…) } else { /* stores */ (slots…) }
 //! };
 //! ```
+//!
+//! A function or a closure whose regions need proofs from rustc has its body twice:
+//!
+//! ```text
+//! let proof = tag();
+//! if holds(proof) { /* the body with its regions, which give `proof` its type */ } else { /* as written */ }
+//! ```
 
 mod body;
 mod borrows;
+mod claims;
 mod lending;
+mod prints;
 mod site;
 mod spelling;
 mod version;

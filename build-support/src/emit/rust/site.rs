@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use super::body::Tokens;
 use super::borrows::conflict;
+use super::claims::{Start, stating};
+use super::prints::check_prints;
 use super::spelling::Setting;
 use super::version::Writer;
 use crate::analysis::{Facts, Stretch};
@@ -27,6 +29,8 @@ pub(crate) struct Wrapping {
     pub range: Range<usize>,
     pub before: String,
     pub after: String,
+    /// The name of the tag that it gives the type of its proofs, if it has any.
+    pub proof: Option<String>,
 }
 
 /// `calls` has the helper of each version that has one. `runtime` names the `freia` crate.
@@ -69,6 +73,17 @@ pub(crate) fn wrapping(
         _ => outputs(lowered, facts, segment)?,
     };
 
+    let start = Start {
+        setting: &setting,
+        facts,
+        function: segment.function,
+        site: first,
+        body: lowered
+            .body_around(span.start)
+            .ok_or_else(|| no_room(span.start))?,
+    };
+    let checks = start.checks()?;
+
     let (mut slots, mut attempts, mut arms) = (Vec::new(), String::new(), Vec::new());
     for (number, version) in segment.versions.iter().enumerate() {
         let has_blocks = files[host.file].text[setting.range.clone()].contains('{');
@@ -79,6 +94,7 @@ pub(crate) fn wrapping(
                 at: span,
             });
         }
+        (version.work.iter()).try_for_each(|work| check_prints(&setting, work))?;
         let mut writer = Writer::new(&setting, version, &mut slots);
         let call = calls.get(number).cloned().unwrap_or_default();
         let arm = writer
@@ -101,6 +117,18 @@ pub(crate) fn wrapping(
         _ => format!("else {{ {arm} }}"),
     };
     let arms = String::from_iter(arms.iter().enumerate().map(arm));
+    if !checks.guards.is_empty() {
+        let guards = Vec::from_iter(checks.guards).join(" && ");
+        attempts = format!("if {guards} {{ {attempts} }}");
+    }
+    let proofs = Vec::from_iter(checks.proofs.iter().map(String::as_str));
+    let proof = (!proofs.is_empty()).then(|| format!("__freia_proof{}", span.start));
+    // After the statements, which may be what tells rustc the types of their variables.
+    let proofs = String::from_iter(
+        proof
+            .iter()
+            .map(|name| format!("else {}", stating(glue, name, &proofs))),
+    );
     let way = format!(
         "'__freia_ways: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
     );
@@ -108,7 +136,8 @@ pub(crate) fn wrapping(
         span,
         range,
         before: format!("{opening} {{ {slots} let __freia_way = {way}; if __freia_way == 0 {{"),
-        after: format!("{handing_on} }} {arms} }} {closing}"),
+        after: format!("{handing_on} }} {proofs} {arms} }} {closing}"),
+        proof,
     })
 }
 

@@ -74,7 +74,7 @@ impl Setting<'_> {
 
     /// A variable's name, with the span of its first use in the statements, so that errors about
     /// it point there.
-    fn name(&self, var: VarId) -> String {
+    pub fn name(&self, var: VarId) -> String {
         let (name, file) = (&self.lowered.program[var].name, self.tokens.file);
         let (start, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
         let is_it =

@@ -4,10 +4,6 @@ use syn::{Attribute, Expr, Stmt};
 
 use super::source::lists;
 
-/// The attributes that are known to leave an item's meaning alone.
-const INERT: &str = "allow cfg cold deny deprecated doc expect forbid inline must_use no_mangle \
-    path skip test track_caller unsafe warn";
-
 fn name(attribute: &Attribute) -> String {
     let last = attribute.path().segments.last();
     last.map(|it| it.ident.to_string()).unwrap_or_default()
@@ -18,12 +14,6 @@ pub(super) fn is_mark(attribute: &Attribute) -> bool {
         "cfg_attr" => lists(attribute, "accelerate"),
         name => name == "accelerate",
     }
-}
-
-/// Whether it may be a macro that rewrites its item.
-pub(super) fn may_rewrite(attribute: &Attribute) -> bool {
-    let name = name(attribute);
-    !is_mark(attribute) && !INERT.split_whitespace().any(|it| it == name)
 }
 
 /// Whether a region may hold a statement that has it.

@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::image::{is_operation, writes_receiver};
 use super::infer::{Kind, OK, SOME, Type, UNIT};
 use super::items::{Def, Namespace};
+use super::probes::{Arguments, MethodCall, Takes};
 use super::term::{Term, address_of, range_of};
 use super::types::{type_arguments, types_among};
 use crate::ir::{Callee, ExprKind, Intrinsic, Returns};
@@ -76,9 +77,7 @@ impl Lowerer<'_> {
             Err(arguments) => arguments,
         };
         let def = match owner {
-            Type::Other => self
-                .items
-                .resolve(path, length, Namespace::Values, &self.context),
+            Type::Other => self.called(path, &call.args, &arguments),
             Type::Int(_) | Type::Real(_) if name == "from" && arguments.len() == 1 => {
                 return self.converted(arguments.remove(0), owner);
             }
@@ -113,6 +112,20 @@ impl Lowerer<'_> {
                 self.exchange(which == "mem::swap", arguments)
             }
             _ => self.unknown_call(name, arguments),
+        }
+    }
+
+    /// What a call by a path that starts with no type means.
+    fn called(&mut self, path: &syn::Path, written: &Arguments, arguments: &[Term]) -> Def {
+        let (items, length) = (self.items, path.segments.len());
+        match items.resolve(path, length, Namespace::Values, &self.context) {
+            (Def::Function(item), true) => {
+                self.claim_function(path, item, written, arguments);
+                Def::Function(item)
+            }
+            // A region never takes the way to an `Err`, whatever that is.
+            (def, true) if def.in_std().as_deref() != Some("Err") => Def::Unknown,
+            (def, _) => def,
         }
     }
 
@@ -156,9 +169,12 @@ impl Lowerer<'_> {
         }
         let receiver_mention = self.lowered.mentions.len();
         let receiver = self.expr(&call.receiver);
+        let mut types = vec![receiver.ty.clone()];
         let mut operands = vec![self.peeled(receiver)];
         let (first_mention, first_local) = (self.lowered.mentions.len(), self.lowered.locals.len());
         operands.extend(self.exprs(&call.args));
+        types.extend(operands[1..].iter().map(|it| it.ty.clone()));
+        let written = MethodCall { call, types };
         self.lend_to_receiver(&operands[0], first_mention);
         self.lend_to_closures(&call.receiver, receiver_mention..first_mention, first_local);
         let name = call.method.to_string();
@@ -167,6 +183,9 @@ impl Lowerer<'_> {
             this.guess_receiver(call, &operands);
             let operands = match this.known_method(call, &name, operands) {
                 Ok(result) => {
+                    if !matches!(result.expr.kind, ExprKind::Opaque { .. }) {
+                        this.claim_known_method(&written);
+                    }
                     if matches!(result.expr.kind, ExprKind::Call(Callee::Image(_), _)) {
                         this.note_image_call(expr, false);
                     }
@@ -174,7 +193,7 @@ impl Lowerer<'_> {
                 }
                 Err(operands) => operands,
             };
-            this.own_method(&name, operands, expr)
+            this.own_method(&written, operands, expr)
         })
     }
 
@@ -214,7 +233,13 @@ impl Lowerer<'_> {
         }
     }
 
-    fn own_method(&mut self, name: &str, mut operands: Vec<Term>, expr: &syn::Expr) -> Term {
+    fn own_method(
+        &mut self,
+        written: &MethodCall,
+        mut operands: Vec<Term>,
+        expr: &syn::Expr,
+    ) -> Term {
+        let name = &*written.call.method.to_string();
         let ty = operands[0].ty.clone();
         // An image has methods of its own that are not followed, and they come before a trait's.
         let is_hidden = self.pixel_type(&operands[0]).is_some()
@@ -230,11 +255,17 @@ impl Lowerer<'_> {
         let Some(receiver) = self.items.functions[item].0.signature.receiver() else {
             return self.unknown_call(name.to_owned(), operands);
         };
+        let mut takes = Takes::Value;
         if let syn::ReceiverKind::Reference(.., unique) = &receiver.kind {
             let borrowed = self.borrow(operands.remove(0), unique.is_some());
             operands.insert(0, borrowed);
+            takes = Takes::reference(unique.is_some());
         }
-        self.own_call(item, operands, expr)
+        let result = self.own_call(item, operands, expr);
+        if !self.is_from_trait(name, &Def::Function(item)) {
+            self.claim_own_method(written, takes);
+        }
+        result
     }
 }
 

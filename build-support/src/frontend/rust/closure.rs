@@ -28,7 +28,7 @@ impl Lowerer<'_> {
                 local.frozen = false;
             }
             stmts.push(this.synthetic(|this| {
-                let body = this.in_place(&closure.body);
+                let body = this.closure_body(closure, |this| this.in_place(&closure.body));
                 this.inference.escape(&body.ty);
                 statement(body.expr)
             }));

@@ -34,7 +34,9 @@ impl Lowerer<'_> {
             } else if this.depth > NESTING_LIMIT || this.lowered.positions.len() > TICK_LIMIT {
                 this.blind("code this deep or long", &range)
             } else {
-                this.by_kind(expr)
+                let term = this.by_kind(expr);
+                this.note_if_quiet(expr, &term.ty);
+                term
             }
         })
     }
@@ -150,9 +152,10 @@ impl Lowerer<'_> {
 
     fn structure(&mut self, it: &syn::ExprStruct) -> Term {
         let ty = self.type_at(&it.path, it.path.segments.len());
-        let fields = self.fields(&ty);
+        let fields = self.declared_fields(&ty);
         let is_whole = it.rest.is_none() && it.qself.is_none() && it.fields.len() == fields.len();
         let is_plain = matches!(ty, Type::Struct(_)) && !self.implements(&ty, "drop");
+        self.claim_no_drop(&ty);
         let (mut given, mut in_order) = (Vec::new(), true);
         for field in &it.fields {
             let number = fields

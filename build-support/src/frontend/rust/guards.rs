@@ -25,18 +25,28 @@ fn is_lock(name: &str) -> bool {
 
 struct Search<'l, 'a> {
     lowerer: &'l mut Lowerer<'a>,
+    /// What is not known to give no guard is taken to give one.
+    is_strict: bool,
     found: bool,
 }
 
 impl Visit<'_> for Search<'_, '_> {
     fn visit_expr(&mut self, expr: &Expr) {
+        if self.lowerer.hoisted.contains_key(&address_of(expr)) {
+            return;
+        }
         self.found |= match expr {
             _ if self.lowerer.gives_plain_value(expr) => false,
-            Expr::Call(it) => self.lowerer.callee_may_give_guard(&it.func),
-            Expr::MethodCall(it) => {
-                let name = it.method.to_string();
-                !is_operation(&name, it.args.len()) && self.lowerer.name_may_give_guard(&name)
+            Expr::MethodCall(it) if is_operation(&it.method.to_string(), it.args.len()) => {
+                self.is_strict && !self.lowerer.is_image_call(expr)
             }
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Macro(_)
+                if self.is_strict =>
+            {
+                !self.lowerer.memory.quiet_values.contains(&address_of(expr))
+            }
+            Expr::Call(it) => self.lowerer.callee_may_give_guard(&it.func),
+            Expr::MethodCall(it) => self.lowerer.name_may_give_guard(&it.method.to_string()),
             _ => false,
         };
         visit::visit_expr(self, expr);
@@ -44,12 +54,39 @@ impl Visit<'_> for Search<'_, '_> {
 }
 
 impl Lowerer<'_> {
+    /// Whether it is not known to make none.
     pub fn may_make_guard(&mut self, expr: &Expr) -> bool {
+        self.search_for_guard(expr, true)
+    }
+
+    /// Going by names. If it does after all, rustc tells.
+    pub fn seems_to_make_guard(&mut self, expr: &Expr) -> bool {
+        self.search_for_guard(expr, false)
+    }
+
+    /// Notes a value whose type is known, and has nothing to do when it ends.
+    pub fn note_if_quiet(&mut self, expr: &Expr, ty: &Type) {
+        if matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_))
+            && !self.inference.is_guess(ty)
+        {
+            let ty = self.inference.settled(ty);
+            let is_quiet =
+                ty.is_plain() || matches!(ty, Type::Kernel | Type::Connexity | Type::Ref(..));
+            if is_quiet && self.memory.quiet_values.insert(address_of(expr)) {
+                self.inference.note_change();
+            }
+        }
+    }
+
+    fn search_for_guard(&mut self, expr: &Expr, is_strict: bool) -> bool {
         let mut search = Search {
             lowerer: self,
+            is_strict,
             found: false,
         };
+        let first = search.lowerer.lowered.claims.len();
         search.visit_expr(expr);
+        search.lowerer.lowered.claims.truncate(first);
         search.found
     }
 
@@ -69,9 +106,11 @@ impl Lowerer<'_> {
             _ => self.type_at(path, length - 1),
         };
         let def = match owner {
-            Type::Other => self
-                .items
-                .resolve(path, length, Namespace::Values, &self.context),
+            Type::Other => {
+                self.items
+                    .resolve(path, length, Namespace::Values, &self.context)
+                    .0
+            }
             Type::Struct(_) | Type::Enum(_) => self.associated(&owner, &name),
             _ => return false,
         };
@@ -89,7 +128,6 @@ impl Lowerer<'_> {
             (0..items.functions.len()).filter(|&at| items.functions[at].0.signature.ident == name);
         is_lock(name)
             || items.traits.have_default(name)
-            || items.macros.may_define(name)
             || namesakes.any(|item| self.result_may_be_guard(item))
     }
 

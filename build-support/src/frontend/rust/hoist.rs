@@ -161,11 +161,12 @@ impl Hoister<'_, '_, '_> {
         if self.lowerer.is_image_call(expr)
             && may_move
             && (is_value || self.lowerer.gives_plain_value(expr))
-            && (self.rest == Rest::Nothing || !self.lowerer.may_make_guard(expr))
         {
             self.prepare(expr);
-            self.take(expr);
-            return true;
+            if self.rest == Rest::Nothing || !self.lowerer.may_make_guard(expr) {
+                self.take(expr);
+                return true;
+            }
         }
         self.inside(expr, is_argument)
     }
@@ -207,11 +208,16 @@ impl Hoister<'_, '_, '_> {
         if matches!(receiver, Expr::MethodCall(it) if is_operation_call(it)) {
             self.root(receiver);
         } else if is_operation_call(call)
+            && !self.lowerer.hoisted.contains_key(&address_of(receiver))
             && self.lowerer.has_no_temporaries(receiver)
             && !self.has_read
             && !self.must_outlast_chain(receiver)
         {
+            let is_unsure = self.rest != Rest::Nothing && self.lowerer.may_make_guard(receiver);
             self.take(receiver);
+            if is_unsure {
+                self.lowerer.claim_quiet(receiver);
+            }
         }
     }
 
@@ -220,6 +226,7 @@ impl Hoister<'_, '_, '_> {
     fn must_outlast_chain(&mut self, value: &Expr) -> bool {
         match self.rest {
             Rest::Nothing => false,
+            Rest::Calls if self.lowerer.is_copyable => self.lowerer.seems_to_make_guard(value),
             Rest::Calls => self.lowerer.may_make_guard(value),
             Rest::Arms => true,
         }

@@ -337,7 +337,7 @@ impl Lowerer<'_> {
 }
 
 /// The integers of an aggregate that is written out in them.
-fn constants(value: &crate::ir::Expr) -> Option<Vec<i128>> {
+pub(super) fn constants(value: &crate::ir::Expr) -> Option<Vec<i128>> {
     match &value.kind {
         ExprKind::Int(value) => Some(vec![*value]),
         ExprKind::Parts(parts) => Some(

@@ -179,6 +179,14 @@ impl Inference {
         matches!(*ty, Type::Var(number) if self.variables[number].0 == Kind::Guess)
     }
 
+    /// That of the variable that a type is, whatever it has been found to be.
+    pub fn kind(&self, ty: &Type) -> Option<Kind> {
+        match *ty {
+            Type::Var(number) => Some(self.variables[number].0),
+            _ => None,
+        }
+    }
+
     pub fn is_open_guess(&self, ty: &Type) -> bool {
         self.is_guess(&self.shallow(ty))
     }

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Generics, ImplItem, Item, Signature, Stmt, UseTree, Visibility};
 
-use super::attributes::{is_mark, may_rewrite};
+use super::attributes::is_mark;
 use super::lazy::LazyNames;
-use super::macros::Macros;
 use super::methods::Traits;
 use super::source::{Config, File};
+use super::survey::Survey;
 use super::term::address_of;
 
 pub(crate) type ScopeId = usize;
@@ -24,6 +24,7 @@ pub(super) enum Def {
     Enum(usize),
     Variant(usize, usize),
     Alias(usize),
+    Trait,
     /// A path that starts with the name of another crate, or of something in the prelude.
     External(Vec<String>),
     /// A `use`, before it is followed.
@@ -56,6 +57,10 @@ pub(super) struct Scope {
     pub globs: Vec<Binding>,
     /// It has items that cannot be seen, such as those of a macro.
     pub incomplete: bool,
+    /// So has it, or one of its globs.
+    pub has_unread_names: bool,
+    /// One of its names may be a trait that was not read.
+    pub has_unread_traits: bool,
 }
 
 /// Where an item is written.
@@ -68,6 +73,10 @@ pub(super) struct Context<'a> {
     pub marked: bool,
     /// An attribute macro may change what is written here.
     pub may_change: bool,
+    /// One may change it after regions are inserted, or change the items around it.
+    pub may_change_late: bool,
+    /// A `cfg` may leave it out.
+    pub is_optional: bool,
 }
 
 pub(super) struct Function<'a> {
@@ -99,7 +108,7 @@ pub(super) struct Items<'a> {
     /// By their addresses.
     pub closures: HashMap<usize, &'a syn::ExprClosure>,
     pub traits: Traits,
-    pub macros: Macros,
+    pub survey: Survey,
     pub lazy: LazyNames,
     context: Context<'a>,
 }
@@ -120,11 +129,12 @@ impl<'a> Items<'a> {
             statics: HashSet::new(),
             closures: HashMap::new(),
             traits: Traits::default(),
-            macros: Macros::default(),
+            survey: Survey::new(files, config),
             lazy: LazyNames::collect(files),
             context: Context::default(),
         };
         items.visit_file(&files[0].syntax);
+        items.find_unread_names();
         items
     }
 
@@ -144,8 +154,14 @@ impl<'a> Items<'a> {
             return;
         }
         let outer = self.context.clone();
-        self.context.marked |= attributes.iter().any(is_mark);
-        self.context.may_change |= attributes.iter().any(may_rewrite);
+        self.context.is_optional |= self.config.enables(attributes).is_none();
+        for attribute in attributes {
+            let may_rewrite = self.survey.may_rewrite(attribute);
+            self.context.may_change |= may_rewrite;
+            self.context.may_change_late |= may_rewrite && self.context.marked;
+            self.context.marked |= is_mark(attribute);
+            self.scopes[outer.scope].incomplete |= self.survey.may_add_items(attribute);
+        }
         visit(self);
         self.context = outer;
     }
@@ -153,7 +169,7 @@ impl<'a> Items<'a> {
     fn binding(&self, def: Def, attributes: &[Attribute], visibility: &Visibility) -> Binding {
         let namespace = match def {
             Def::Function(_) | Def::Constant(_) => Some(Namespace::Values),
-            Def::Module(_) | Def::Enum(_) | Def::Alias(_) => Some(Namespace::Types),
+            Def::Module(_) | Def::Enum(_) | Def::Alias(_) | Def::Trait => Some(Namespace::Types),
             Def::Struct(at) if matches!(self.structs[at].0.fields, syn::Fields::Named(_)) => {
                 Some(Namespace::Types)
             }
@@ -174,6 +190,11 @@ impl<'a> Items<'a> {
 
     fn function(&mut self, signature: &'a Signature, body: &'a Block) -> Def {
         self.context.generics.push(&signature.generics);
+        if self.context.may_change {
+            // The macro may put items around the body.
+            self.context.scope = self.open_scope(true);
+            self.scopes[self.context.scope].incomplete = true;
+        }
         let number = self.functions.len();
         self.functions
             .push((Function { signature, body }, self.context.clone()));
@@ -182,6 +203,13 @@ impl<'a> Items<'a> {
     }
 
     fn import(&mut self, item: &syn::ItemUse, tree: &UseTree, mut path: Vec<String>) {
+        let import = |path| {
+            if self.context.may_change {
+                Def::Unknown
+            } else {
+                Def::Import(path)
+            }
+        };
         let (last, name) = match tree {
             UseTree::Path(step) => {
                 path.push(step.ident.to_string());
@@ -194,7 +222,7 @@ impl<'a> Items<'a> {
                     .for_each(|tree| self.import(item, tree, path.clone()));
             }
             UseTree::Glob(_) => {
-                let glob = self.binding(Def::Import(path), &item.attrs, &item.vis);
+                let glob = self.binding(import(path), &item.attrs, &item.vis);
                 return self.scopes[self.context.scope].globs.push(glob);
             }
             UseTree::Name(name) => (&name.ident, None),
@@ -202,14 +230,12 @@ impl<'a> Items<'a> {
         };
         path.extend((last != "self").then(|| last.to_string()));
         let name = name.or(path.last().cloned()).unwrap_or_default();
-        self.bind(
-            name,
-            self.binding(Def::Import(path), &item.attrs, &item.vis),
-        );
+        self.bind(name, self.binding(import(path), &item.attrs, &item.vis));
     }
 
     fn module(&mut self, item: &'a syn::ItemMod) -> Def {
         self.context.scope = self.open_scope(false);
+        self.context.may_change_late |= self.context.may_change;
         let name = item.ident.span().byte_range().start;
         match (
             &item.content,
@@ -219,7 +245,10 @@ impl<'a> Items<'a> {
             (None, Some(&file)) => self.enter(file),
             (None, None) => return Def::Unknown,
         }
-        Def::Module(self.context.scope)
+        match self.context.may_change {
+            true => Def::Unknown,
+            false => Def::Module(self.context.scope),
+        }
     }
 
     fn implementation(&mut self, item: &'a syn::ItemImpl) {
@@ -234,6 +263,14 @@ impl<'a> Items<'a> {
         if let Some(name) = &of_trait {
             self.traits.implement(name, item);
         }
+        // The trait is in scope inside its `impl`, even if it is named by a path.
+        if let Some((path, _)) = item.trait_.as_ref().filter(|it| it.0.segments.len() > 1) {
+            self.context.scope = self.open_scope(true);
+            let start = path.leading_colon.iter().map(|_| String::new());
+            let path = start.chain(path.segments.iter().map(|it| it.ident.to_string()));
+            let import = self.binding(Def::Import(path.collect()), &[], &Visibility::Inherited);
+            self.bind("_".to_owned(), import);
+        }
         for member in &item.items {
             let (attributes, name) = match member {
                 ImplItem::Fn(function) => (&function.attrs, &function.sig.ident),
@@ -247,12 +284,11 @@ impl<'a> Items<'a> {
                     _ => Def::Unknown,
                 };
                 // Without it, a call may go to a trait's method of the same name.
-                if this
+                let own = this
                     .config
                     .enables(attributes)
-                    .and(this.config.enables(&item.attrs))
-                    .is_none()
-                {
+                    .and(this.config.enables(&item.attrs));
+                if own.is_none() || (this.context.is_optional && !this.survey.is_complete) {
                     def = Def::Unknown;
                 }
                 this.members
@@ -274,14 +310,9 @@ impl<'a> Items<'a> {
 
     /// The definition of a macro, or a call that may make items.
     fn item_macro(&mut self, item: &syn::ItemMacro) {
-        let file = &self.files[self.context.file];
-        self.macros.note(item, file);
-        let arguments = item.mac.delimiter.span().join().byte_range();
-        match file.modules.get(&arguments.start) {
-            Some(&included) if item.attrs.is_empty() => {
-                self.under(&[], |this| this.enter(included))
-            }
-            _ => self.scopes[self.context.scope].incomplete |= item.ident.is_none(),
+        match self.files[self.context.file].included_by(item) {
+            Some(included) => self.under(&[], |this| this.enter(included)),
+            None => self.scopes[self.context.scope].incomplete |= item.ident.is_none(),
         }
     }
 
@@ -301,11 +332,16 @@ impl<'a> Items<'a> {
             ..self.context.clone()
         };
         match item {
+            Item::Type(_) if self.context.may_change => Def::Unknown,
             Item::Fn(item) => self.function(&item.sig, &item.block),
             Item::Mod(item) => self.module(item),
             Item::Trait(item) => {
                 self.traits.declare(item);
-                Def::Unknown
+                let has_macros = |it: &syn::TraitItem| matches!(it, syn::TraitItem::Macro(_));
+                match self.context.may_change || item.items.iter().any(has_macros) {
+                    true => Def::Unknown,
+                    false => Def::Trait,
+                }
             }
             Item::Const(item) => self.constant(&item.ty, &item.expr),
             Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
@@ -322,8 +358,6 @@ impl<'a> Items<'a> {
                 Def::Alias(added(&mut self.aliases, &item.ty, context))
             }
             Item::ExternCrate(item) if item.ident != "self" => {
-                self.macros.are_imported |=
-                    item.attrs.iter().any(|it| it.path().is_ident("macro_use"));
                 Def::External(vec![item.ident.to_string()])
             }
             _ => Def::Unknown,
@@ -333,6 +367,7 @@ impl<'a> Items<'a> {
 
 impl<'a> Visit<'a> for Items<'a> {
     fn visit_file(&mut self, file: &'a syn::File) {
+        self.context.is_optional |= self.config.enables(&file.attrs).is_none();
         if self.config.enables(&file.attrs) != Some(false) {
             file.items.iter().for_each(|item| self.visit_item(item));
         }
@@ -340,22 +375,12 @@ impl<'a> Visit<'a> for Items<'a> {
 
     fn visit_block(&mut self, block: &'a Block) {
         let outer = self.context.scope;
-        let declared = |stmt: &Stmt| match stmt {
-            Stmt::Macro(it) => self
-                .macros
-                .may_declare(&it.mac, &self.files[self.context.file]),
-            _ => vec![],
-        };
-        let declared = Vec::from_iter(block.stmts.iter().flat_map(declared));
-        if !declared.is_empty() || block.stmts.iter().any(|it| matches!(it, Stmt::Item(_))) {
+        let may_make_items = |stmt: &Stmt| matches!(stmt, Stmt::Macro(it) if self.survey.standard_macro(&it.mac).is_none());
+        let incomplete = block.stmts.iter().any(may_make_items);
+        if incomplete || block.stmts.iter().any(|it| matches!(it, Stmt::Item(_))) {
             self.context.scope = self.open_scope(true);
+            self.scopes[self.context.scope].incomplete = incomplete;
             self.block_scopes.insert(block, self.context.scope);
-        }
-        for name in declared {
-            self.bind(
-                name,
-                self.binding(Def::Unknown, &[], &Visibility::Inherited),
-            );
         }
         visit::visit_block(self, block);
         self.context.scope = outer;

@@ -1,7 +1,8 @@
 //! Finds where a `Deref` may do more than give a reference, as that of a `LazyCell` does. A region
 //! reads all its fields at its start, so it must read none through such a `Deref`.
 //!
-//! Everything is told apart by its name alone, which errs on the side that leaves code as written.
+//! This goes by names, so that the code on either side still fuses. rustc is asked about every other
+//! `Deref`, and one that is found that way leaves its whole function as written.
 
 use std::collections::HashSet;
 

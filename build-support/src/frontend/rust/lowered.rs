@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::bodies::Body;
+use super::check::Claim;
 use crate::ir::{Program, VarId};
 use crate::span::Span;
 
@@ -23,6 +25,14 @@ pub(crate) struct Lowered {
     pub mentions: Vec<Mention>,
     /// The copies of closures' bodies that stand for their calls.
     pub inlined: Vec<Span>,
+    /// In the order of their ticks.
+    pub claims: Vec<Claim>,
+    /// The prints that a region may make.
+    pub prints: Vec<Span>,
+    /// Those of functions and closures. Each comes before those around it.
+    pub bodies: Vec<Body>,
+    /// The `cfg` options that are taken to be unset, each with a comma after it.
+    pub unset_options: String,
 }
 
 /// A function, as a place for regions.
@@ -30,7 +40,8 @@ pub(crate) struct Lowered {
 pub(crate) struct Host {
     pub name: Span,
     pub marked: bool,
-    /// No code can be inserted: it is `const`, or has macros that may name its variables.
+    /// No code can be inserted: it is `const`, has macros that may name its variables, or may be
+    /// rewritten afterwards.
     pub closed: bool,
     pub file: usize,
     /// With the braces.
@@ -54,6 +65,8 @@ pub(crate) struct Local {
     pub unset: bool,
     /// It is a `&mut`, or holds one.
     pub unique: bool,
+    /// It is written to be a `&`.
+    pub is_reference: bool,
     /// Nothing can be borrowed exclusively from it, or through it.
     pub frozen: bool,
     /// For a path of fields that is taken as a variable: where that starts.
@@ -66,6 +79,8 @@ pub(crate) struct Local {
     pub is_view: bool,
     /// Its `Deref` may have effects.
     pub may_be_lazy: bool,
+    /// It is a temporary that ends early if it is taken out of its statement, and may be a guard.
+    pub must_be_quiet: bool,
     /// A closure captures it.
     pub captured: bool,
     /// Each thing that is done to it, with the tick.
@@ -124,6 +139,8 @@ pub(crate) struct Site {
     pub span: Span,
     pub range: Range<usize>,
     pub kind: SiteKind,
+    /// The blocks and the module whose names can be used there.
+    pub scopes: Vec<usize>,
 }
 
 pub(crate) enum SiteKind {
@@ -168,6 +185,13 @@ impl Lowered {
     pub fn mentions_in(&self, span: Span) -> impl Iterator<Item = &Mention> {
         let later = self.mentions_from(span.start);
         later.take_while(move |it| it.tick < span.end)
+    }
+
+    /// That of the innermost function or closure.
+    pub fn body_around(&self, tick: usize) -> Option<&Body> {
+        self.bodies
+            .iter()
+            .find(|it| it.span.range().contains(&tick))
     }
 
     pub fn last_site(&self, span: Span) -> Option<&Site> {

@@ -1,69 +1,17 @@
-//! Macros: what the crate's own may define, and the standard ones that are followed.
+//! Calls of macros. Some of the standard ones are followed.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use syn::punctuated::Punctuated;
 
 use super::Lowerer;
 use super::infer::{BOOL, Type, UNIT};
-use super::items::Namespace;
-use super::source::File;
+use super::items::{Def, Namespace};
 use super::term::{Term, address_of, range_of};
 use crate::ir::StmtKind;
 
-/// What can be told from the words in the crate's macros, and in calls that stand among items.
-#[derive(Default)]
-pub(super) struct Macros {
-    names: HashSet<String>,
-    /// Those that declare something under a name from their arguments.
-    declaring: HashSet<String>,
-    /// The names after `fn`, `const` and `static`.
-    defined: HashSet<String>,
-    /// The names before `for`.
-    implemented: HashSet<String>,
-    /// `#[macro_use] extern crate` may replace a standard macro.
-    pub are_imported: bool,
-}
-
-impl Macros {
-    pub fn note(&mut self, item: &syn::ItemMacro, file: &File) {
-        const DECLARERS: &str = "const enum fn let mod mut static struct type use";
-        let words = Vec::from_iter(file.words(&item.mac.delimiter.span().join().byte_range()));
-        let name = item.ident.as_ref().map(ToString::to_string);
-        for pair in words.windows(2) {
-            match *pair {
-                [before, "$"] if DECLARERS.split(' ').any(|it| it == before) => {
-                    self.declaring.extend(name.clone())
-                }
-                [":", "item" | "stmt"] => self.declaring.extend(name.clone()),
-                ["fn" | "const" | "static", word] => self.defined.extend([word.to_owned()]),
-                [word, "for"] => self.implemented.extend([word.to_owned()]),
-                _ => {}
-            }
-        }
-        self.names.extend(name);
-    }
-
-    /// Whether a macro may define a function or a constant of this name.
-    pub fn may_define(&self, name: &str) -> bool {
-        self.defined.contains(name)
-    }
-
-    pub fn may_implement(&self, trait_name: &str) -> bool {
-        self.implemented.contains(trait_name)
-    }
-
-    /// The names that a call may declare in its block.
-    pub fn may_declare(&self, call: &syn::Macro, file: &File) -> Vec<String> {
-        let name = call.path.segments.last().map(|it| it.ident.to_string());
-        if !name.is_some_and(|name| self.declaring.contains(&name)) {
-            return vec![];
-        }
-        let arguments = call.delimiter.span().join().byte_range();
-        file.words(&arguments).map(str::to_owned).collect()
-    }
-}
+/// Crates whose macros are all written with `macro_rules!`, but for their attributes.
+const HYGIENIC_CRATES: [&str; 3] = ["anyhow", "log", "tracing"];
 
 /// What a macro of the standard library does with its arguments.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,13 +25,7 @@ pub(super) enum Standard {
 
 impl Lowerer<'_> {
     pub fn standard_macro(&self, call: &syn::Macro) -> Option<Standard> {
-        let name = call.path.get_ident()?.to_string();
-        let imported = self
-            .items
-            .declared(&name, Namespace::Types, self.context.scope);
-        if self.items.macros.names.contains(&name) || imported.is_some() {
-            return None;
-        }
+        let name = self.items.survey.standard_macro(call)?;
         Some(match &*name {
             "print" | "println" | "eprint" | "eprintln" | "format" | "write" | "writeln" => {
                 Standard::Formats
@@ -94,6 +36,25 @@ impl Lowerer<'_> {
             "panic" | "unreachable" | "todo" | "unimplemented" => Standard::Panics,
             _ => return None,
         })
+    }
+
+    /// Whether a macro may name or hide a variable that its arguments do not name.
+    pub fn may_reach_variables(&self, call: &syn::Macro) -> bool {
+        let (path, items) = (&call.path, self.items);
+        let (def, _) = items.resolve(path, path.segments.len(), Namespace::Types, &self.context);
+        let is_known = matches!(&def, Def::External(path)
+            if path.len() == 2 && HYGIENIC_CRATES.contains(&&*path[0]));
+        !is_known && !items.survey.is_hygienic(call)
+    }
+
+    /// A call that is not looked into.
+    pub fn unread_macro(&mut self, call: &syn::Macro) -> Term {
+        let words = match self.may_reach_variables(call) {
+            true => self.names.iter().map(|it| it.0.clone()).collect(),
+            false => self.words_in(&range_of(call)),
+        };
+        let inside = self.named_in(&words);
+        self.opaque("a macro", inside, Type::Other)
     }
 
     pub fn macro_arguments(&mut self, call: &syn::Macro) -> Option<Rc<[syn::Expr]>> {
@@ -110,10 +71,9 @@ impl Lowerer<'_> {
     }
 
     pub fn invocation(&mut self, call: &syn::Macro) -> Term {
-        let range = range_of(call);
         let (Some(kind), Some(arguments)) = (self.standard_macro(call), self.macro_arguments(call))
         else {
-            return self.blind("a macro", &range);
+            return self.unread_macro(call);
         };
         match kind {
             Standard::Asserts => self.assertion(call, &arguments),

@@ -6,7 +6,8 @@ use syn::{ReceiverKind, Signature};
 
 use super::Lowerer;
 use super::infer::Type;
-use super::items::{Def, Items, Member};
+use super::items::{Context, Def, Items, Member};
+use super::types::last_segment;
 
 /// The prelude's methods that take `self` by value, and that many types have. Each with the number
 /// of its other arguments.
@@ -38,6 +39,25 @@ fn borrows_uniquely(signature: &Signature) -> Option<bool> {
         ReceiverKind::Reference(.., unique) => Some(unique.is_some()),
         _ => None,
     }
+}
+
+/// Whether an `impl` gives its type nothing but its own parameters, each once.
+fn is_for_all_arguments(context: &Context) -> bool {
+    let Some(last) = context.self_type.and_then(last_segment) else {
+        return false;
+    };
+    let syn::PathArguments::AngleBracketed(list) = &last.arguments else {
+        return false;
+    };
+    let mut unused = Vec::from_iter(context.generics[0].type_params().map(|it| &it.ident));
+    list.args.iter().all(|argument| match argument {
+        syn::GenericArgument::Lifetime(_) => true,
+        syn::GenericArgument::Type(syn::Type::Path(it)) => {
+            let at = unused.iter().position(|name| it.path.is_ident(*name));
+            at.map(|at| unused.remove(at)).is_some()
+        }
+        _ => false,
+    })
 }
 
 impl Traits {
@@ -89,7 +109,7 @@ impl Items<'_> {
     pub fn trait_may_come_first(&self, name: &str, arguments: usize) -> bool {
         let traits = self.traits.methods.get(&(name.to_owned(), arguments));
         traits.into_iter().flatten().any(|(of, is_shared)| {
-            !is_shared || self.traits.indirect.contains(of) || self.macros.may_implement(of)
+            !is_shared || self.traits.indirect.contains(of) || !self.survey.is_complete
         })
     }
 
@@ -109,7 +129,6 @@ impl Items<'_> {
         let mut signatures = self.signatures(name);
         signatures.any(|it| it.is_none_or(|it| arguments(it) == Some(count)))
             || self.traits.have_method(name, count)
-            || self.macros.may_define(name)
     }
 
     /// Whether the crate has a method of this name that does not take `&self`.
@@ -134,19 +153,46 @@ impl Items<'_> {
 impl<'a> Lowerer<'a> {
     fn self_type_of(&mut self, member: &Member<'a>) -> Type {
         let written = member.context.self_type;
-        written.map_or(Type::Other, |ty| self.written_in(ty, &member.context))
+        self.unclaimed(|this| {
+            written.map_or(Type::Other, |ty| this.written_in(ty, &member.context))
+        })
     }
 
-    /// Whether the crate may have its own `method` of a standard trait for this type.
+    /// Whether an `impl` that was read gives this type `method`.
     pub fn implements(&mut self, ty: &Type, method: &str) -> bool {
         let mut members = self.items.members.get(method).into_iter().flatten();
-        members.any(|it| self.self_type_of(it) == *ty) || self.items.macros.may_define(method)
+        members.any(|it| self.self_type_of(it) == *ty)
+    }
+
+    /// Whether the crate is known to have no `impl` of another crate's trait for this type, or none
+    /// that has `method`.
+    pub fn lacks_foreign_impl(&mut self, ty: &Type, method: Option<&str>) -> bool {
+        let items = self.items;
+        let named = items
+            .members
+            .iter()
+            .filter(|it| method.is_none_or(|name| it.0 == name));
+        let is_foreign = |it: &&Member| {
+            (it.of_trait.as_ref()).is_some_and(|of| !items.traits.names.contains(of))
+        };
+        let mut members = named.flat_map(|it| it.1).filter(is_foreign);
+        items.survey.is_complete
+            && !members.any(|it| match self.self_type_of(it) {
+                Type::Ref(own, _) => *own == *ty,
+                own => own == *ty || own == Type::Other,
+            })
+    }
+
+    /// Whether a member comes from a trait.
+    pub fn is_from_trait(&self, name: &str, def: &Def) -> bool {
+        let mut members = self.items.members.get(name).into_iter().flatten();
+        members.any(|it| it.def == *def && it.of_trait.is_some())
     }
 
     /// The function or constant that an `impl` of the crate has for a type, if only one can be meant.
     pub fn associated(&mut self, owner: &Type, name: &str) -> Def {
         let (items, owner) = (self.items, self.inference.settled(owner));
-        let may_have_twin = items.traits.have_default(name) || items.macros.may_define(name);
+        let may_have_twin = items.traits.have_default(name) || !items.survey.is_complete;
         let mut found = Vec::new();
         for member in items.members.get(name).into_iter().flatten() {
             let own = self.self_type_of(member);
@@ -160,8 +206,11 @@ impl<'a> Lowerer<'a> {
             }
             if own == owner || (own.is_image() && owner.is_image()) {
                 // With other type arguments, a trait's default may be the one that is meant.
-                let is_exact = matches!(own, Type::Struct(at)
-                    if items.structs[at].0.generics.params.is_empty());
+                let parameters = match own {
+                    Type::Struct(at) => items.structs[at].0.generics.params.len(),
+                    _ => usize::from(own.is_image()),
+                };
+                let is_exact = parameters == 0 || is_for_all_arguments(&member.context);
                 if of_own_trait == Some(false) || (may_have_twin && !is_exact) {
                     return Def::Unknown;
                 }
@@ -175,9 +224,11 @@ impl<'a> Lowerer<'a> {
             (&Def::Function(at), None) => {
                 !items.may_be_passed_over(items.functions[at].0.signature)
             }
-            // Any other type has inherent methods that are not seen here.
-            (Def::Function(_), Some(_)) => {
-                owner.is_image() || matches!(owner, Type::Struct(_) | Type::Enum(_))
+            // A member of the type's own comes first, and this trait may not be the one in scope.
+            (_, Some(_)) => {
+                let is_own = matches!(owner, Type::Struct(_) | Type::Enum(_));
+                (owner.is_image() || (is_own && items.survey.is_complete))
+                    && self.scope_of_unread_traits().is_none()
             }
             _ => true,
         };

@@ -5,8 +5,11 @@
 
 mod assign;
 mod attributes;
+mod bodies;
 mod branch;
 mod call;
+mod check;
+mod claims;
 mod closure;
 mod expr;
 mod guards;
@@ -27,10 +30,13 @@ mod parameters;
 mod path;
 mod pattern;
 mod print;
+mod probes;
 mod resolve;
 mod sequence;
 pub(crate) mod source;
+mod spell;
 mod stmt;
+mod survey;
 mod term;
 mod types;
 mod variables;
@@ -39,6 +45,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+pub(crate) use bodies::Body;
+pub(crate) use check::{Check, Claim, Code, Need, Subject};
 pub(crate) use lowered::*;
 pub(crate) use print::PRINTED;
 
@@ -60,6 +68,8 @@ struct Memory {
     plain_calls: HashSet<usize>,
     /// The method calls whose results are used as only an image is.
     image_chains: HashSet<usize>,
+    /// The calls whose results have nothing to do when they end.
+    quiet_values: HashSet<usize>,
     /// The arguments of macros. They are kept so that their addresses stay the same.
     arguments: HashMap<usize, Option<Rc<[syn::Expr]>>>,
 }
@@ -81,6 +91,8 @@ struct Lowerer<'a> {
     is_unsafe: bool,
     /// The function may come by a value whose `Deref` has effects.
     meets_lazy: bool,
+    /// The body of the function or closure at hand can be written twice.
+    is_copyable: bool,
     /// `None` inside a closure.
     result: Option<Type>,
     /// The variables in scope, innermost last.
@@ -117,7 +129,13 @@ pub(crate) fn lower(files: &[File], config: &Config, everything: bool) -> Lowere
         while let Some(&item) = lowerer.functions.get(lowerer.lowered.hosts.len()) {
             lowerer.function(item);
         }
-        let lowered = lowerer.lowered;
+        let mut lowered = lowerer.lowered;
+        lowered.unset_options = items
+            .survey
+            .unset_options
+            .iter()
+            .map(|it| it.clone() + ",")
+            .collect();
         if !inference.end_pass(pass >= FREE_PASSES) {
             return lowered;
         }
@@ -140,6 +158,7 @@ impl<'a> Lowerer<'a> {
             function: FnId(0),
             is_unsafe: false,
             meets_lazy: false,
+            is_copyable: false,
             result: None,
             names: vec![],
             is_local: false,
@@ -214,7 +233,9 @@ impl<'a> Lowerer<'a> {
         };
         self.result = Some(result);
         let (params, unpacking) = self.parameters(function.signature, types);
-        let mut body = self.function_body(function.body, unpacking);
+        let mut body = self.whole_body(function, start, |this| {
+            this.function_body(function.body, unpacking)
+        });
         self.close_scopes(0);
         let span = Span {
             start,
@@ -227,7 +248,7 @@ impl<'a> Lowerer<'a> {
         self.lowered.hosts.push(Host {
             name,
             marked: context.marked,
-            closed: has_macros || function.signature.constness.is_some(),
+            closed: has_macros || context.may_change_late || function.signature.constness.is_some(),
             file: context.file,
             body: body_range,
             scopes: (0..items.scopes.len())

@@ -103,8 +103,16 @@ impl Lowerer<'_> {
             let first_mention = this.lowered.mentions.len();
             let whole = match stmt {
                 syn::Stmt::Item(_) => this.opaque(what, vec![], Type::Other),
+                syn::Stmt::Macro(it) => this.unread_macro(&it.mac),
                 _ => this.blind(what, &range),
             };
+            if matches!(stmt, syn::Stmt::Macro(it) if this.may_reach_variables(&it.mac)) {
+                // Any name may now mean another variable, whose value has to be read.
+                this.closures.clear();
+                for (_, var) in &this.names {
+                    this.lowered.program.variables[var.0].constant = false;
+                }
+            }
             let mut vars = vec![this.hidden_variable(whole)];
             if !matches!(stmt, syn::Stmt::Item(_)) {
                 vars.extend(this.redeclared(what, &range));

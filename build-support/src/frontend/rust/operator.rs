@@ -173,7 +173,11 @@ impl Lowerer<'_> {
             Type::Connexity => vec![I32],
             Type::Enum(at)
                 if self.discriminants(*at).is_some()
-                    && (sign == "matches" || !self.implements(&ty, "eq")) =>
+                    && (sign == "matches"
+                        || self
+                            .items
+                            .survey
+                            .derives(&self.items.enums[*at].0.attrs, "PartialEq")) =>
             {
                 vec![Type::Int(super::types::TAG)]
             }

@@ -48,6 +48,15 @@ impl Lowerer<'_> {
             self.lowered.locals[var.0].may_be_lazy = self.is_lazy_parameter(input);
             let local = &mut self.lowered.locals[var.0];
             (local.name, local.mutable) = (name.map(|name| range_of(&name).start), mutable);
+            local.is_reference = !mutable
+                && match input {
+                    syn::FnArg::Receiver(it) => {
+                        matches!(it.kind, syn::ReceiverKind::Reference(.., None))
+                    }
+                    syn::FnArg::Typed(it) => {
+                        matches!(&*it.ty, syn::Type::Reference(it) if it.mutability.is_none())
+                    }
+                };
             local.unique |= has_mut && !mutable;
             local.frozen = !says_mut && !local.unique && is_shared_or_unknown;
             params.push(var);

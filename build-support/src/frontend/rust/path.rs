@@ -3,7 +3,7 @@
 use syn::Expr;
 
 use super::infer::{I32, Type};
-use super::items::{Def, Namespace};
+use super::items::{Def, Namespace, Scope};
 use super::resolve::CONNEXITIES;
 use super::term::{Term, range_of};
 use super::types::TAG;
@@ -52,7 +52,12 @@ impl Lowerer<'_> {
         let mut is_fixed = !(local.mutable || local.unset) || !self.type_of(&part).is_known();
         let passed = &fields[..fields.len().saturating_sub(1)];
         is_fixed &= !local.may_be_lazy && !self.items.lazy.has_any(passed);
-        for field in &fields {
+        // The paths whose types are not known, and that a field is taken from.
+        let mut holders = Vec::new();
+        for (at, field) in fields.iter().enumerate() {
+            if !self.type_of(&part).is_known() {
+                holders.push(&fields[..at]);
+            }
             let is_inherited;
             (part, is_inherited) = self.field(part, field);
             is_fixed &= !is_inherited;
@@ -60,6 +65,9 @@ impl Lowerer<'_> {
         if part.ty != Type::Other || fields.is_empty() || !is_fixed || self.quoting > 0 {
             return part;
         }
+        holders
+            .into_iter()
+            .for_each(|it| self.claim_plain_deref(var, it));
         let text = format!("{name}.{}", fields.join("."));
         self.unknown_part(text, expr, Path { var, fields })
     }
@@ -75,6 +83,7 @@ impl Lowerer<'_> {
                     && self.quoting == 0
                     && !self.is_unsafe =>
             {
+                self.claim_plain_deref(var, &[]);
                 self.unknown_part(format!("(*{name})"), node, Path { var, fields })
             }
             _ => self.opaque("`*` on this type", vec![pointer], Type::Other),
@@ -106,6 +115,17 @@ impl Lowerer<'_> {
 
     /// A constant or a variant. `node` keeps the guess for one that is in another crate.
     pub fn item<N>(&mut self, path: &syn::Path, node: &N) -> Term {
+        let first = self.lowered.claims.len();
+        let (value, may_be_hidden) = self.item_value(path, node);
+        if !value.is_place() && self.type_of(&value).is_known() {
+            self.claim_constant(path, &value, may_be_hidden, first);
+            self.claim_no_drop(&self.type_of(&value));
+        }
+        value
+    }
+
+    /// Also tells whether something that was not read may hide the item.
+    fn item_value<N>(&mut self, path: &syn::Path, node: &N) -> (Term, bool) {
         let (items, length) = (self.items, path.segments.len());
         let name = path.segments[length - 1].ident.to_string();
         let owner = if length > 1 {
@@ -113,12 +133,12 @@ impl Lowerer<'_> {
         } else {
             Type::Other
         };
-        let def = match owner {
+        let (def, may_be_hidden) = match owner {
             Type::Other => items.resolve(path, length, Namespace::Values, &self.context),
             Type::Enum(at) if items.variant(at, &name).is_some() => {
-                items.variant(at, &name).unwrap_or(Def::Unknown)
+                (items.variant(at, &name).unwrap_or(Def::Unknown), false)
             }
-            _ => self.associated(&owner, &name),
+            _ => (self.associated(&owner, &name), false),
         };
         let is_connexity = owner == Type::Connexity
             || matches!(def.in_runtime(items).as_deref(), Some(["Connexity", _]));
@@ -128,18 +148,22 @@ impl Lowerer<'_> {
             name
         };
         let connexity = CONNEXITIES.iter().find(|it| is_connexity && it.0 == name);
-        let (tag, tag_type, ty) = match (&def, &owner, &*name, connexity) {
-            (.., Some(&(_, number))) => (number, I32, Type::Connexity),
+        let value = match (&def, &owner, &*name, connexity) {
+            (.., Some(&(_, number))) => self.tagged(number, I32, Type::Connexity),
             (&Def::Variant(at, number), ..) if self.discriminants(at).is_some() => {
-                (number as i128, Type::Int(TAG), Type::Enum(at))
+                self.tagged(number as i128, Type::Int(TAG), Type::Enum(at))
             }
-            (&Def::Constant(at), ..) => return self.constant(at),
-            (_, Type::Int(int), "MIN", _) => return self.int(int.lowest(), owner),
-            (_, Type::Int(int), "MAX", _) => return self.int(int.highest(), owner),
-            (_, Type::Kernel, ..) => return self.named_kernel(&name),
-            _ if def.in_std().as_deref() == Some("None") => return self.giving_up("None", vec![]),
-            _ => return self.foreign_constant(path, &name, node),
+            (&Def::Constant(at), ..) => self.constant(at),
+            (_, Type::Int(int), "MIN", _) => self.int(int.lowest(), owner),
+            (_, Type::Int(int), "MAX", _) => self.int(int.highest(), owner),
+            (_, Type::Kernel, ..) => self.named_kernel(&name),
+            _ if def.in_std().as_deref() == Some("None") => self.giving_up("None", vec![]),
+            _ => self.foreign_constant(path, &name, node),
         };
+        (value, may_be_hidden)
+    }
+
+    fn tagged(&mut self, tag: i128, tag_type: Type, ty: Type) -> Term {
         let tag = self.int(tag, tag_type);
         self.parts(vec![tag], ty)
     }
@@ -160,11 +184,16 @@ impl Lowerer<'_> {
             name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase);
         let is_simple = path.segments.iter().all(|it| it.arguments.is_none());
         // Under a block's own `use`, the name may mean nothing where a region starts.
-        let is_settled = self.quoting == 0 && !self.items.scopes[self.context.scope].is_block;
+        let declares = |scope: &Scope| {
+            scope.is_block && (!scope.globs.is_empty() || scope.names.keys().any(|it| it != "_"))
+        };
+        let mut scopes = self.items.lexical_scopes(self.context.scope);
+        let is_settled = self.quoting == 0 && !scopes.any(|it| declares(&self.items.scopes[it]));
         if !(is_constant && is_simple && is_settled) || self.is_unsafe {
             return self.opaque("this name", vec![], Type::Other);
         }
         let text = String::from_iter(self.file().words(&range_of(path)));
+        self.claim_inert(&text);
         self.foreign_variable(text, node, None)
     }
 }

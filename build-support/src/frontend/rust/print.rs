@@ -65,7 +65,7 @@ impl Lowerer<'_> {
     /// A call of a macro that formats.
     pub fn print(&mut self, call: &syn::Macro, arguments: &[Expr]) -> Term {
         let mut names = ["print", "println", "eprint", "eprintln"].into_iter();
-        let name = names.find(|it| call.path.is_ident(it) && !self.items.macros.are_imported);
+        let name = names.find(|it| call.path.is_ident(it) && !self.context.may_change);
         let (Some(name), Some((mut list, captured))) = (name, self.plain_format(arguments)) else {
             return self.formatted(arguments);
         };
@@ -84,6 +84,8 @@ impl Lowerer<'_> {
             name: format!("::std::{name}!({list})"),
             declared: EVERYWHERE,
         };
-        self.call(callee, values, UNIT)
+        let print = self.call(callee, values, UNIT);
+        self.lowered.prints.push(print.expr.span);
+        print
     }
 }

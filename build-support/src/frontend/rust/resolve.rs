@@ -1,4 +1,5 @@
-//! What a path means. Where that is in any doubt, the answer is [`Def::Unknown`].
+//! What a path means. Where it may mean several things that were read, the answer is
+//! [`Def::Unknown`]. Where something that was not read may hide it, rustc has to be asked.
 
 use syn::Visibility;
 
@@ -8,10 +9,18 @@ use super::items::{Binding, Context, Def, Items, Namespace, ScopeId};
 const RUNTIME_NAMES: [&str; 6] = ["Connexity", "Frames", "Image", "Kernel", "View", "ViewMut"];
 pub(super) const CONNEXITIES: [(&str, i128); 3] = [("Four", 4), ("Six", 6), ("Eight", 8)];
 
-/// The look-ups that are waiting for the current one. Imports may go round in circles.
-type Pending = Vec<(ScopeId, String)>;
+/// The prelude's names that are followed, other than those of numbers.
+const PRELUDE: [&str; 6] = ["Ok", "Option", "Result", "Some", "Vec", "drop"];
 
-/// Stands in [`Pending`] while the path of one of a scope's globs is looked up.
+#[derive(Default)]
+struct Search {
+    /// The look-ups that are waiting for the current one. Imports may go round in circles.
+    pending: Vec<(ScopeId, String)>,
+    /// It has passed a scope whose unread names may include the one that it looks for.
+    may_be_hidden: bool,
+}
+
+/// Stands in [`Search::pending`] while the path of one of a scope's globs is looked up.
 fn globs_of(scope: ScopeId) -> (ScopeId, String) {
     (scope, "*".to_owned())
 }
@@ -40,7 +49,7 @@ impl Def {
 }
 
 impl Items<'_> {
-    fn module_of(&self, mut scope: ScopeId) -> ScopeId {
+    pub fn module_of(&self, mut scope: ScopeId) -> ScopeId {
         while self.scopes[scope].is_block {
             scope = self.scopes[scope].parent.unwrap_or(0);
         }
@@ -66,14 +75,15 @@ impl Items<'_> {
         std::iter::successors(Some(scope), |&it| self.scopes[it].parent).any(|it| it == outer)
     }
 
-    /// The first `length` segments of a path that does not start with `Self`.
+    /// The first `length` segments of a path that does not start with `Self`, and whether
+    /// something that was not read may hide that.
     pub fn resolve(
         &self,
         path: &syn::Path,
         length: usize,
         namespace: Namespace,
         context: &Context,
-    ) -> Def {
+    ) -> (Def, bool) {
         let names = path
             .segments
             .iter()
@@ -94,17 +104,15 @@ impl Items<'_> {
             syn::GenericParam::Const(it) => it.ident == names[0],
             syn::GenericParam::Lifetime(_) => false,
         });
-        match is_parameter {
-            true => Def::Unknown,
-            false => self
-                .follow(&names, namespace, context.scope, &mut vec![])
-                .unwrap_or(Def::Unknown),
-        }
+        let mut search = Search::default();
+        let def = self.follow(&names, namespace, context.scope, &mut search);
+        let def = def.filter(|_| !is_parameter).unwrap_or(Def::Unknown);
+        (def, search.may_be_hidden)
     }
 
     /// What a lone name means, if it is declared anywhere.
     pub fn declared(&self, name: &str, namespace: Namespace, scope: ScopeId) -> Option<Def> {
-        self.lexical(name, namespace, scope, &mut vec![])
+        self.lexical(name, namespace, scope, &mut Search::default())
     }
 
     fn follow(
@@ -112,7 +120,7 @@ impl Items<'_> {
         path: &[String],
         namespace: Namespace,
         scope: ScopeId,
-        pending: &mut Pending,
+        search: &mut Search,
     ) -> Option<Def> {
         let (last, before) = path.split_last()?;
         if before.is_empty() {
@@ -122,13 +130,22 @@ impl Items<'_> {
                 "super" => Def::Module(self.parent_module(scope)?),
                 "self" if namespace == Namespace::Types => Def::Module(self.module_of(scope)),
                 "Self" => Def::Unknown,
-                _ => (self.lexical(last, namespace, scope, pending))
-                    .unwrap_or_else(|| Def::External(vec![last.clone()])),
+                _ => {
+                    let before = search.may_be_hidden;
+                    self.lexical(last, namespace, scope, search)
+                        .unwrap_or_else(|| {
+                            // In a `use`, rustc rejects a crate's name that a glob or a macro hides.
+                            if !search.pending.is_empty() {
+                                search.may_be_hidden = before;
+                            }
+                            Def::External(vec![last.clone()])
+                        })
+                }
             });
         }
-        match self.follow(before, Namespace::Types, scope, pending)? {
+        match self.follow(before, Namespace::Types, scope, search)? {
             Def::Module(module) if last == "super" => self.parent_module(module).map(Def::Module),
-            Def::Module(module) => self.member(module, last, namespace, None, pending),
+            Def::Module(module) => self.member(module, last, namespace, None, search),
             Def::External(start) => Some(Def::External([start, vec![last.clone()]].concat())),
             Def::Enum(at) => Some(self.variant(at, last).unwrap_or(Def::Unknown)),
             _ => Some(Def::Unknown),
@@ -149,28 +166,16 @@ impl Items<'_> {
         name: &str,
         namespace: Namespace,
         id: ScopeId,
-        pending: &mut Pending,
+        search: &mut Search,
     ) -> Option<Def> {
-        if namespace == Namespace::Values && self.macros.may_define(name) {
-            return Some(Def::Unknown);
-        }
         let (scope, found) = (
             &self.scopes[id],
-            self.member(id, name, namespace, None, pending),
+            self.member(id, name, namespace, None, search),
         );
-        let Some(parent) = scope.parent.filter(|_| scope.is_block && found.is_none()) else {
-            return found;
-        };
-        let outer = self.lexical(name, namespace, parent, pending)?;
-        if pending.contains(&globs_of(id)) {
-            return Some(outer);
+        match scope.parent.filter(|_| scope.is_block && found.is_none()) {
+            Some(parent) => self.lexical(name, namespace, parent, search),
+            None => found,
         }
-        let is_foreign = |glob: &Binding| match self.source_of(glob, id, pending) {
-            Some(Def::Module(_) | Def::Enum(_)) => false,
-            source => source.is_none_or(|def| def.in_runtime(self).is_none()),
-        };
-        let may_be_hidden = scope.incomplete || scope.globs.iter().any(is_foreign);
-        Some(if may_be_hidden { Def::Unknown } else { outer })
     }
 
     fn imported(
@@ -178,10 +183,10 @@ impl Items<'_> {
         binding: &Binding,
         namespace: Namespace,
         scope: ScopeId,
-        pending: &mut Pending,
+        search: &mut Search,
     ) -> Option<Def> {
         match &binding.def {
-            Def::Import(path) => self.follow(path, namespace, scope, pending),
+            Def::Import(path) => self.follow(path, namespace, scope, search),
             def => Some(def.clone()),
         }
     }
@@ -193,58 +198,118 @@ impl Items<'_> {
         name: &str,
         namespace: Namespace,
         importer: Option<ScopeId>,
-        pending: &mut Pending,
+        search: &mut Search,
     ) -> Option<Def> {
         let key = (id, name.to_owned());
-        if pending.contains(&key) {
+        if search.pending.contains(&key) {
             return None;
         }
-        pending.push(key);
+        search.pending.push(key);
         let scope = &self.scopes[id];
         let is_visible = |it: &Binding| importer.is_none_or(|by| self.is_within(by, it.visible_in));
         let bindings = scope.names.get(name).into_iter().flatten();
         let bindings = bindings.filter(|it| it.namespace.is_none_or(|own| own == namespace));
         let own: Vec<(&Binding, Def)> = bindings
-            .filter_map(|it| Some((it, self.imported(it, namespace, id, pending)?)))
+            .filter_map(|it| Some((it, self.imported(it, namespace, id, search)?)))
             .collect();
+        let is_number = name.starts_with(['f', 'i', 'u']) && name[1..].parse::<u8>().is_ok();
+        let may_have_another = scope.is_block
+            || scope.incomplete
+            || !scope.globs.is_empty()
+            || is_number
+            || PRELUDE.contains(&name);
         let found = match &own[..] {
             [] => {
                 let globs = scope.globs.iter().filter(|glob| is_visible(glob));
                 let found =
-                    globs.filter_map(|glob| self.through_glob(glob, id, name, namespace, pending));
+                    globs.filter_map(|glob| self.through_glob(glob, id, name, namespace, search));
                 let found =
                     found.reduce(|one, other| if one == other { one } else { Def::Unknown });
                 // Without the one glob that has it, the name would not compile.
                 let is_sure = !scope.is_block || scope.globs.iter().all(|glob| glob.certain);
-                let is_ours = |def: &Def| matches!(def, Def::External(_));
-                found.map(
-                    |def| match is_sure && (!scope.incomplete || is_ours(&def)) {
-                        true => def,
-                        false => Def::Unknown,
-                    },
-                )
+                search.may_be_hidden |= scope.has_unread_names;
+                found.map(|def| if is_sure { def } else { Def::Unknown })
             }
             [(only, _)] if !is_visible(only) => None,
             [(only, def)] if only.certain => Some(def.clone()),
             // Without it, the name would not compile.
-            [(_, def)] if !scope.is_block && scope.globs.is_empty() && importer.is_none() => {
-                Some(def.clone())
-            }
+            [(_, def)] if !may_have_another && importer.is_none() => Some(def.clone()),
             _ => Some(Def::Unknown),
         };
-        pending.pop();
+        search.pending.pop();
         found
     }
 
     /// A glob's own path is not looked for in globs, or each would wait for all the others.
-    fn source_of(&self, glob: &Binding, scope: ScopeId, pending: &mut Pending) -> Option<Def> {
-        if pending.contains(&globs_of(scope)) {
+    fn source_of(&self, glob: &Binding, scope: ScopeId, search: &mut Search) -> Option<Def> {
+        if search.pending.contains(&globs_of(scope)) {
             return None;
         }
-        pending.push(globs_of(scope));
-        let source = self.imported(glob, Namespace::Types, scope, pending);
-        pending.pop();
+        search.pending.push(globs_of(scope));
+        let source = self.imported(glob, Namespace::Types, scope, search);
+        search.pending.pop();
         source
+    }
+
+    /// Fills in what each scope may have that was not read. Globs pass that on.
+    pub(super) fn find_unread_names(&mut self) {
+        loop {
+            let found = Vec::from_iter((0..self.scopes.len()).map(|id| self.unread_in(id)));
+            let mut changed = false;
+            for (scope, (names, traits)) in self.scopes.iter_mut().zip(found) {
+                changed |= (names, traits) != (scope.has_unread_names, scope.has_unread_traits);
+                (scope.has_unread_names, scope.has_unread_traits) = (names, traits);
+            }
+            if !changed {
+                return;
+            }
+        }
+    }
+
+    /// Whether a scope may have names that were not read, and whether it may have such traits.
+    fn unread_in(&self, id: ScopeId) -> (bool, bool) {
+        let scope = &self.scopes[id];
+        let (mut names, mut traits) = (scope.incomplete, scope.incomplete);
+        // The standard traits are known, and the runtime's have no methods.
+        let is_known = |def: &Def| {
+            matches!(def, Def::External(path) if path.len() > 1 && def.in_std().is_some())
+                || def.in_runtime(self).is_some()
+        };
+        for glob in &scope.globs {
+            let mut search = Search::default();
+            let (more_names, more_traits) = match self.source_of(glob, id, &mut search) {
+                _ if search.may_be_hidden => (true, true),
+                Some(Def::Module(module)) => {
+                    let source = &self.scopes[module];
+                    (source.has_unread_names, source.has_unread_traits)
+                }
+                Some(Def::Enum(_)) => (false, false),
+                Some(def) if is_known(&def) => (def.in_runtime(self).is_none(), false),
+                _ => (true, true),
+            };
+            (names, traits) = (names | more_names, traits | more_traits);
+        }
+        for (name, bindings) in &scope.names {
+            for binding in bindings {
+                let mut search = Search::default();
+                search.pending.push((id, name.clone()));
+                let def = self.imported(binding, Namespace::Types, id, &mut search);
+                traits |= search.may_be_hidden
+                    || match (&binding.def, &def) {
+                        (Def::Import(_), Some(def @ Def::External(path))) => {
+                            path.len() > 1 && !is_known(def)
+                        }
+                        (_, def) => *def == Some(Def::Unknown),
+                    };
+            }
+        }
+        (names, traits)
+    }
+
+    /// The scope, and those around it whose names it can use as they are.
+    pub fn lexical_scopes(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        let outer = |&it: &ScopeId| self.scopes[it].parent.filter(|_| self.scopes[it].is_block);
+        std::iter::successors(Some(scope), outer)
     }
 
     fn through_glob(
@@ -253,10 +318,10 @@ impl Items<'_> {
         scope: ScopeId,
         name: &str,
         namespace: Namespace,
-        pending: &mut Pending,
+        search: &mut Search,
     ) -> Option<Def> {
-        match self.source_of(glob, scope, pending)? {
-            Def::Module(module) => self.member(module, name, namespace, Some(scope), pending),
+        match self.source_of(glob, scope, search)? {
+            Def::Module(module) => self.member(module, name, namespace, Some(scope), search),
             Def::Enum(at) => self.variant(at, name),
             Def::External(path) => {
                 let has_it = match &Def::External(path.clone()).in_runtime(self)?[..] {

@@ -147,7 +147,7 @@ impl Lowerer<'_> {
                     item,
                     this.binding(&step.inputs[0], first_mention, |this| this.variable(so_far)),
                 ];
-                let (ty, var) = this.body(&step.body, &mut stmts);
+                let (ty, var) = this.closure_body(step, |this| this.body(&step.body, &mut stmts));
                 stmts.push(this.synthetic(|this| {
                     let place = this.variable(so_far);
                     let is_plain =
@@ -228,6 +228,9 @@ impl Lowerer<'_> {
             let is_copy = !element.contains(&|it| matches!(it, Type::Struct(_) | Type::Enum(_)));
             if !is_followed || (copied.is_some() && !is_copy) {
                 return Err(vec![array].into());
+            }
+            if start.is_some_and(|it| it != "into_iter") {
+                self.claim_no_unread_traits();
             }
             // Going through an array by value takes a copy of it first.
             let array = if by_reference.is_some() {

@@ -88,6 +88,40 @@ impl Config {
             .then(|| self.options.contains(&option))
     }
 
+    /// The options that a file may test and that are not set, as a `cfg` spells them.
+    pub(super) fn unset_among(&self, file: &File) -> BTreeSet<String> {
+        struct Tested<'a>(&'a Config, BTreeSet<String>);
+        impl Tested<'_> {
+            fn condition(&mut self, condition: &Meta) {
+                if let Meta::List(list) = condition {
+                    let parts =
+                        list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
+                    return parts.iter().flatten().for_each(|it| self.condition(it));
+                }
+                if let (Some(false), Some(name)) =
+                    (self.0.holds(condition), condition.path().get_ident())
+                {
+                    let value = condition
+                        .require_name_value()
+                        .ok()
+                        .and_then(|it| string(&it.value));
+                    self.1
+                        .insert(value.map_or(name.to_string(), |it| format!("{name} = {it:?}")));
+                }
+            }
+        }
+        impl Visit<'_> for Tested<'_> {
+            fn visit_attribute(&mut self, attribute: &Attribute) {
+                if attribute.path().is_ident("cfg") {
+                    self.condition(&attribute.meta);
+                }
+            }
+        }
+        let mut tested = Tested(self, BTreeSet::new());
+        tested.visit_file(&file.syntax);
+        tested.1
+    }
+
     pub(super) fn pointer_bits(&self) -> u8 {
         let mut options = self.options.iter();
         let bits = options.find_map(|it| it.strip_prefix("target_pointer_width=")?.parse().ok());
@@ -141,6 +175,13 @@ impl File {
             syntax: syn::parse2(stream).ok()?,
             modules: HashMap::new(),
         })
+    }
+
+    /// The number of the file that an `include!` is sure to bring in.
+    pub(super) fn included_by(&self, call: &syn::ItemMacro) -> Option<usize> {
+        let arguments = call.mac.delimiter.span().join().byte_range();
+        let included = self.modules.get(&arguments.start).copied();
+        included.filter(|_| call.attrs.is_empty())
     }
 
     /// The line and the column of an offset, counted from 1 as rustc does.

@@ -74,6 +74,7 @@ impl Lowerer<'_> {
                     span: stmt.span,
                     range,
                     kind,
+                    scopes: self.items.lexical_scopes(self.context.scope).collect(),
                 },
             );
         }

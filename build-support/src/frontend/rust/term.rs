@@ -133,6 +133,9 @@ impl Lowerer<'_> {
         if moves && !matches!(ty, Type::Ref(..)) {
             self.record_event(&term, Event::Moved);
         }
+        if term.is_place() {
+            self.claim_no_drop(&ty);
+        }
         // What is only guessed to be an image may hold a lock, and its end can be noticed.
         if term.is_place() && self.inference.is_guess(&term.ty) && matches!(ty, Type::View { .. }) {
             let ty = term.ty.clone();
@@ -233,6 +236,7 @@ impl Lowerer<'_> {
     }
 
     pub fn assign(&mut self, place: Term, value: Term) -> Term {
+        self.claim_no_drop(&self.type_of(&place));
         let pair = Box::new([place.expr, self.value(value).expr]);
         let assignment = self.term(ExprKind::Assign(pair), place.ty).expr;
         self.term(ExprKind::Convert(Box::new(assignment)), UNIT)

@@ -7,7 +7,7 @@ use syn::{GenericArgument, PathArguments};
 use super::infer::{BOOL, I32, Kind, OK, SOME, Type, UNIT};
 use super::items::{Context, Def, Namespace};
 use super::source::lists;
-use super::{Lowerer, RecordKind};
+use super::{Lowerer, RecordKind, Subject};
 use crate::graph::Int;
 use crate::ir::{Field, NESTING_LIMIT, Record, RecordId, Ty};
 use crate::span::Span;
@@ -117,16 +117,15 @@ impl<'a> Lowerer<'a> {
             let own = self.context.self_type;
             return own.map_or(Type::Other, |ty| self.written_in(ty, &self.context.clone()));
         }
-        let def = self
-            .items
-            .resolve(path, length, Namespace::Types, &self.context);
+        let items = self.items;
+        let (def, may_be_hidden) = items.resolve(path, length, Namespace::Types, &self.context);
         let arguments = type_arguments(&last.arguments);
         let first = match arguments.first() {
             Some(syn::Type::Infer(_)) | None => self.inference.variable(last, Kind::Pixel),
             Some(ty) => self.written(ty),
         };
-        let (first, items) = (Box::new(first), self.items);
-        match (&def, def.in_runtime(items).as_deref()) {
+        let first = Box::new(first);
+        let ty = match (&def, def.in_runtime(items).as_deref()) {
             (_, Some(["Image"])) if arguments.len() < 2 => Type::Image(first),
             (_, Some(["Image" | "View" | "ViewMut"])) => Type::View {
                 pixel: first,
@@ -143,6 +142,10 @@ impl<'a> Lowerer<'a> {
                     .and_then(|name| self.primitive(name))
                     .unwrap_or(Type::Other),
             },
+        };
+        match may_be_hidden && ty != Type::Other && !self.claim_type(path, length, &def) {
+            true => Type::Other,
+            false => ty,
         }
     }
 
@@ -198,7 +201,10 @@ impl<'a> Lowerer<'a> {
             let given = given.filter(|it| is_it(it.0));
             given.map_or_else(|| self.written(first), |it| it.1)
         });
-        match items.resolve(path, path.segments.len(), Namespace::Types, &self.context) {
+        match items
+            .resolve(path, path.segments.len(), Namespace::Types, &self.context)
+            .0
+        {
             Def::Alias(at) => {
                 let (meant, context) = &items.aliases[at];
                 let parameter = context.generics[0].type_params().next();
@@ -213,7 +219,18 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The name and type of each field of a tuple or a struct, and the module that can see it.
+    /// A region checks the type of each field that it reads or writes, so no names are checked here.
     pub fn fields(&mut self, ty: &Type) -> Vec<(String, Type, usize)> {
+        let first = self.lowered.claims.len();
+        let fields = self.declared_fields(ty);
+        let mut claims = self.lowered.claims.split_off(first);
+        claims.retain(|it| it.subject != Subject::Type);
+        self.lowered.claims.append(&mut claims);
+        fields
+    }
+
+    /// As `fields`, for a value that a region makes.
+    pub fn declared_fields(&mut self, ty: &Type) -> Vec<(String, Type, usize)> {
         let items = self.items;
         let (item, context) = match ty {
             Type::Tuple(parts) => {
@@ -256,11 +273,9 @@ impl<'a> Lowerer<'a> {
             let is_sure = self.items.config.enables(&variant.attrs) == Some(true);
             is_sure && variant.fields.is_empty() && variant.discriminant.is_none()
         };
-        let has_repr = item
-            .attrs
-            .iter()
-            .any(|attribute| attribute.path().is_ident("repr"));
-        (!has_repr && item.variants.iter().all(is_bare))
+        let has_repr = |it: &syn::Attribute| it.path().is_ident("repr") || lists(it, "repr");
+        let is_plain = !item.attrs.iter().any(has_repr) && !self.items.enums[at].1.may_change;
+        (is_plain && item.variants.iter().all(is_bare))
             .then(|| (0..item.variants.len() as i128).collect())
     }
 
@@ -296,7 +311,7 @@ impl<'a> Lowerer<'a> {
             scopes: vec![EVERYWHERE],
         };
         self.lowered.program.records.push(record);
-        let mut fields = self.fields(ty);
+        let mut fields = self.unclaimed(|this| this.fields(ty));
         let scopes = fields.iter().map(|field| field.2).collect();
         let (kind, hidden) = match ty {
             Type::Kernel => (

@@ -102,6 +102,7 @@ impl Lowerer<'_> {
     }
 
     pub fn variable(&mut self, var: VarId) -> Term {
+        self.claim_guess(var);
         self.term(ExprKind::Var(var), self.variable_types[var.0].clone())
     }
 

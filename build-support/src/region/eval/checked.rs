@@ -26,9 +26,9 @@ impl Evaluator<'_> {
         if self.is_early(fine) && self.is_early(self.active) {
             return self.require(fine).map(|()| result);
         }
+        self.overflow = Some(flag);
         let place = Place::whole(Root::Variable(flag));
-        let old = self.current(&place, &Ty::Int(Int::BOOL))?;
-        let (old, wrong) = (self.int(&old, Int::BOOL)?, self.graph.negate(fine));
+        let (old, wrong) = (self.has_overflowed()?, self.graph.negate(fine));
         let wrong = self.graph.arith(Arith::And, self.active, wrong);
         let (new, always) = (
             self.graph.arith(Arith::Or, old, wrong),
@@ -36,6 +36,15 @@ impl Evaluator<'_> {
         );
         self.memory.set(place, Value::Int(new), always);
         Ok(result)
+    }
+
+    /// Whether the statements as written would have panicked by now, if they check for overflow.
+    pub(super) fn has_overflowed(&mut self) -> Outcome<Id> {
+        let Some(flag) = self.overflow else {
+            return Ok(self.graph.truth(false));
+        };
+        let held = self.current(&Place::whole(Root::Variable(flag)), &Ty::Int(Int::BOOL))?;
+        self.int(&held, Int::BOOL)
     }
 
     /// Whether `condition` shows that a value is not 0, as `a > b` does for `a - b`.

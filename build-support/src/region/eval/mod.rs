@@ -138,6 +138,8 @@ pub(super) struct Evaluator<'a> {
     /// The loops of the graph around the current code, the outermost first.
     rolled: Vec<rolled::Rolled>,
     loop_count: usize,
+    /// The variable that is set where Rust's arithmetic would panic, once it may have been.
+    overflow: Option<VarId>,
     /// The loops of the graph that only a jump ends, with where they are written.
     open_loops: Vec<(Id, Span)>,
 
@@ -174,6 +176,7 @@ impl<'a> Evaluator<'a> {
             uncertain_since: None,
             rolled: vec![],
             loop_count: 0,
+            overflow: None,
             open_loops: vec![],
             at: Span { start, end: start },
             statements: 0,

@@ -194,7 +194,13 @@ impl Evaluator<'_> {
                 )
             }
         };
-        let next_go = self.graph.arith(Arith::And, self.active, passes);
+        let mut next_go = self.graph.arith(Arith::And, self.active, passes);
+        if self.overflow.is_some() {
+            // The panic may be all that ends it. The region's work is undone anyway.
+            let overflowed = self.has_overflowed()?;
+            let is_exact = self.graph.negate(overflowed);
+            next_go = self.graph.arith(Arith::And, next_go, is_exact);
+        }
         self.frame()
             .control
             .leaving

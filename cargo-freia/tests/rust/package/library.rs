@@ -99,3 +99,39 @@ pub fn bound_by_value(frame: &Image<u8>, pair: &(i32, i32)) -> i32 {
     level += 1;
     frame.add_const(level).global_vol()
 }
+
+pub mod others;
+
+pub mod with_unread_module {
+    #[cfg_attr(all(), path = "platform.rs")]
+    mod platform;
+
+    use platform::Inverse;
+    use vision::Image;
+
+    #[derive(Clone, Copy)]
+    pub enum Shift {
+        Day,
+        Night,
+    }
+
+    struct Lamp {
+        level: i32,
+    }
+
+    #[vision::accelerate]
+    pub fn by_trait(frame: &Image<u8>) -> i32 {
+        frame.add_const(1).log2().global_vol()
+    }
+
+    #[vision::accelerate]
+    pub fn by_comparison(frame: &Image<u8>, shift: Shift) -> i32 {
+        frame.not().add_const(if shift == Shift::Day { 30 } else { 1 }).global_vol()
+    }
+
+    #[vision::accelerate]
+    pub fn by_destructor(frame: &Image<u8>) -> i32 {
+        let lamp = Lamp { level: 2 };
+        frame.not().add_const(lamp.level).global_vol()
+    }
+}

@@ -9,6 +9,8 @@ mod effects;
 mod foreign;
 mod names;
 mod ordinary;
+mod surrounded;
+mod unread;
 
 use freia::{Connexity, Image, Kernel};
 
@@ -96,6 +98,7 @@ fn main() {
             println!("{:?} {:?}", stretch(&Image::new(2, 2)), stretch(&image(1)));
             println!("{:?}", library::edges(&image(11)));
             ordinary::run(&image(29), &image(5));
+            surrounded::run(&image(31), &image(7));
         }
         Some("foreign") => {
             foreign::run(&image(13));
@@ -103,7 +106,9 @@ fn main() {
             effects::run(&image(23));
             names::run(&image(17));
             accepted::run(&image(19));
+            unread::run(&image(41));
         }
+        Some("print") => unread::print_in_vain(&image(3)),
         _ => ratio(&mut image(1), &image(2)),
     }
 }

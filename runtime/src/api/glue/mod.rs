@@ -4,6 +4,8 @@
 //! type inference as it was, and gives `None` unless the type is the expected one.
 
 mod lend;
+mod methods;
+mod proof;
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
@@ -11,6 +13,8 @@ use std::marker::PhantomData;
 use std::mem;
 
 pub use lend::{Backup, Lend, Lent, image, image_mut};
+pub use methods::*;
+pub use proof::*;
 
 use super::{Image, Kernel, Pixel};
 use crate::kernels::Connexity;

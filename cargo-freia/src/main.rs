@@ -8,6 +8,7 @@ mod explain;
 mod options;
 mod process;
 mod runtime;
+mod sandbox;
 mod scaffold;
 
 use std::env;
@@ -49,6 +50,8 @@ enum Command {
     Convert(convert::Convert),
     #[command(name = convert::worker::NAME, hide = true)]
     ConvertFile(convert::worker::Job),
+    #[command(name = sandbox::HOLDER, hide = true)]
+    HoldNamespace,
     /// Show what is fused in a package or in C files, and why the rest is not
     #[command(after_help = format!("{}\n{}", explain::HELP, targets_help()))]
     Explain {
@@ -100,6 +103,7 @@ fn main() -> ExitCode {
         Command::Compare { arguments } => compare::run(arguments),
         Command::Convert(options) => convert::run(&options),
         Command::ConvertFile(job) => convert::worker::run(&job),
+        Command::HoldNamespace => sandbox::hold_namespace(),
         Command::Explain { arguments } => explain::run(arguments),
         Command::New(options) => scaffold::new(options),
         Command::Init(options) => scaffold::init(options),

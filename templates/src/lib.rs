@@ -46,11 +46,11 @@ pub const MPPA: &str = include_str!("../c/mppa.c");
 /// What the passes of the `terapix` target call.
 pub const TERAPIX: &str = include_str!("../c/terapix.c");
 
-/// The library that `cargo freia compare` preloads, to keep what a program writes.
+/// The library that `cargo freia compare` preloads, to follow what a program writes and step its clocks.
 #[cfg(feature = "__command")]
 pub const CAPTURE: &str = concat!(
-    include_str!("../compare/places.c"),
-    include_str!("../compare/files.c"),
+    include_str!("../compare/journal.c"),
+    include_str!("../compare/writes.c"),
     include_str!("../compare/clocks.c"),
     include_str!("../compare/waits.c"),
 );

@@ -11,6 +11,7 @@ use crate::driver::unit::Unit;
 use crate::source_map::Original;
 
 /// What a file holds.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Survey {
     /// It may have image calls, or has been converted.
     pub needs_conversion: bool,

@@ -36,14 +36,14 @@ impl fmt::Display for Ending {
 
 /// How the program ended, and after how long.
 pub fn run(
-    command: &mut Command,
+    mut command: Command,
     [stdout, stderr]: [&Path; 2],
     limit: Duration,
 ) -> Result<(Ending, Duration)> {
     // Not the files themselves, which opening /dev/stdout would empty.
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();
-    let (group, mut child) = Group::spawn(command).with_context(|| cannot_run(command))?;
+    let (group, mut child) = Group::spawn(&mut command).with_context(|| cannot_run(&command))?;
     let copies = [
         keep(child.stdout.take().expect("it is piped"), stdout)?,
         keep(child.stderr.take().expect("it is piped"), stderr)?,

@@ -1,10 +1,12 @@
-//! What a run did to files, from the journal that `templates/compare/places.c` describes.
+//! What a run did to files, from its sandbox and the journal of `templates/compare/journal.c`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, io};
+use std::{fmt, fs, io};
+
+use crate::sandbox::Sandbox;
 
 /// Where a program put something.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -33,51 +35,65 @@ pub struct Journal {
     pub written: Vec<(Outlet, PathBuf)>,
     /// Those of the user's files that it removed.
     pub removed: BTreeSet<PathBuf>,
+    /// The paths that it could not change because of the sandbox.
+    pub refused: Vec<PathBuf>,
     pub reads_clock: bool,
 }
 
 impl Journal {
-    /// Also removes what the run really made.
-    pub fn replay(folder: &Path) -> io::Result<Self> {
+    /// Ends `sandbox`, and keeps what was written in `folder`. Paths are given from `here` if they can be.
+    pub fn replay(folder: &Path, sandbox: Sandbox, here: &Path) -> io::Result<Self> {
         let records = match fs::read(folder.join("journal")) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Vec::new(),
             records => records?,
         };
         let fields = Vec::from_iter(records.split(|&byte| byte == 0));
-        let here = env::current_dir().unwrap_or_default();
         let mut journal = Self::default();
-        let (mut versions, mut made) = (Vec::<(&Path, PathBuf)>::new(), Vec::new());
+        // Each write, with the copy that was taken of it if another followed.
+        let mut writes = Vec::<(PathBuf, Option<PathBuf>)>::new();
+        let mut aside = BTreeMap::new();
         for [step, path] in fields.as_chunks().0 {
-            let path = Path::new(OsStr::from_bytes(path));
-            let path = path.strip_prefix(&here).unwrap_or(path);
-            let file = |version| folder.join(OsStr::from_bytes(version));
+            let path = sandbox.outside(Path::new(OsStr::from_bytes(path)));
+            let file = |name| folder.join(OsStr::from_bytes(name));
             match step {
-                [b'W', version @ ..] => {
-                    versions.push((path, file(version)));
-                    journal.removed.remove(path);
+                [b'W'] => writes.push((path, None)),
+                [b'S', name @ ..] => match writes.iter_mut().rfind(|it| it.0 == path) {
+                    Some((_, copy @ None)) => *copy = Some(file(name)),
+                    _ => writes.push((path, Some(file(name)))),
+                },
+                [b'A', name @ ..] => {
+                    writes.push((path.clone(), None));
+                    aside.extend(file(name).exists().then(|| (path, file(name))));
                 }
-                [b'S', copy @ ..] => {
-                    if let Some((_, last)) = versions.iter_mut().rfind(|it| it.0 == path) {
-                        let live = std::mem::replace(last, file(copy));
-                        versions.push((path, live));
-                    }
-                }
-                [b'R', ..] => _ = journal.removed.insert(path.into()),
-                [b'M'] => made.push(path),
+                [b'X'] => journal.refused.push(path),
                 _ => journal.reads_clock = true,
             }
         }
-        for path in made.iter().rev() {
-            let _ = fs::remove_dir(path).or_else(|_| fs::remove_file(path));
+        let mut changes = sandbox.finish(folder)?;
+        changes.written.append(&mut aside);
+
+        // Some writes pass the preloaded library by.
+        let open = BTreeMap::from_iter(writes.iter().map(|(path, copy)| (path, copy.is_none())));
+        let unseen = (changes.written.keys()).filter(|path| open.get(path) != Some(&true));
+        let unseen = Vec::from_iter(unseen.map(|path| (path.clone(), None)));
+        writes.extend(unseen);
+        let last = HashMap::<_, _>::from_iter(writes.iter().map(|it| &it.0).zip(0..));
+        let short = |path: &Path| path.strip_prefix(here).unwrap_or(path).to_owned();
+        let mut counts = HashMap::new();
+        for ((path, copy), number) in writes.iter().zip(0..) {
+            let Some(at_the_end) = changes.written.get(path) else {
+                continue;
+            };
+            if let Some(file) = copy
+                .as_ref()
+                .or((last[path] == number).then_some(at_the_end))
+            {
+                let earlier = counts.entry(path).and_modify(|it| *it += 1).or_insert(0);
+                let outlet = Outlet::File(short(path), *earlier);
+                journal.written.push((outlet, file.clone()));
+            }
         }
-        let mut writes = HashMap::new();
-        versions.retain(|(path, _)| !journal.removed.contains(*path));
-        for (path, file) in versions {
-            let earlier = writes.entry(path).and_modify(|it| *it += 1).or_insert(0);
-            let outlet = Outlet::File(path.into(), *earlier);
-            journal.written.push((outlet, file));
-        }
-        journal.removed.retain(|path| path.is_file());
+        journal.removed = changes.removed.iter().map(|path| short(path)).collect();
         Ok(journal)
     }
 }

@@ -18,9 +18,12 @@ use super::input::Input;
 use super::journal::{Journal, Outlet};
 use super::signals;
 use super::subject::Executable;
+use crate::sandbox::{Sandbox, Scratch, Setup};
 use crate::{cc, process};
 
 const LIBRARY: &str = "libfreia-capture.so";
+const ALLOW_NAMESPACES: &str = "allow user namespaces on Linux 5.13 or later, with a TMPDIR that \
+                                is not on an overlay itself";
 
 /// What a program's clocks show.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,8 +61,9 @@ impl Recording {
 }
 
 pub struct Recorder {
-    /// The program may really write here, and nowhere else.
-    scratch: TempDir,
+    scratch: Scratch,
+    here: PathBuf,
+    setup: Setup,
     arguments: Vec<OsString>,
     input: Input,
     /// Where stepped clocks start, in seconds.
@@ -68,12 +72,20 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(arguments: Vec<OsString>) -> Result<Self> {
-        if !cfg!(target_os = "linux") {
-            bail!("compare works only on Linux");
+        let scratch = Scratch::new()?;
+        let here = env::current_dir().context("cannot find the working directory")?;
+        let setup = Setup {
+            folders: vec![here.clone()],
+            ..Setup::default()
+        };
+        match Sandbox::new(&scratch, &setup) {
+            Err(cause) => bail!("{cause:#}\nhelp: nothing was run; {ALLOW_NAMESPACES}"),
+            Ok(sandbox) if sandbox.is_overlay() => {}
+            Ok(_) => process::say(
+                "note: there is no overlay on this system, so the program runs in a copy of the \
+                 working directory",
+            ),
         }
-        let scratch = fs::canonicalize(env::temp_dir())
-            .and_then(|folder| TempDir::with_prefix_in("freia-compare-", folder))
-            .context("cannot create a temporary folder")?;
         let source = scratch.path().join("capture.c");
         fs::write(&source, freia_templates::CAPTURE)?;
         let mut compiler = cc::choose_compiler(&mut Vec::new())?.command();
@@ -84,6 +96,8 @@ impl Recorder {
         }
         Ok(Self {
             scratch,
+            here,
+            setup,
             arguments,
             input: Input::new().context("cannot read the standard input")?,
             date: SystemTime::UNIX_EPOCH.elapsed()?.as_secs(),
@@ -91,7 +105,7 @@ impl Recorder {
     }
 
     pub fn new_folder(&self) -> Result<TempDir> {
-        TempDir::new_in(&self.scratch).context("cannot create a temporary folder")
+        TempDir::new_in(self.scratch.path()).context("cannot create a temporary folder")
     }
 
     pub fn record(
@@ -106,19 +120,21 @@ impl Recorder {
         let folder = self.new_folder()?;
         let [stats, stdout, stderr] =
             ["stats", "stdout", "stderr"].map(|name| folder.path().join(name));
-        let mut command = self.command(program);
+        let sandbox = Sandbox::new(&self.scratch, &self.setup)?;
+        let mut command = self.command(program, &sandbox)?;
+        File::create(folder.path().join("start"))?;
         command.env("__FREIA_CAPTURE", folder.path());
         if clocks == Clocks::Stepped {
             command.env("__FREIA_DATE", self.date.to_string());
         }
         command.env("FREIA_STATS", &stats);
         command.stdin(self.input.rewound()?);
-        let outcome = child::run(&mut command, [&stdout, &stderr], limit);
-        // This cleans up, so it comes before any error.
-        let journal = Journal::replay(folder.path())?;
-        let (ending, time) = outcome?;
+        let (ending, time) = child::run(command, [&stdout, &stderr], limit)?;
         signals::check()?;
-        if self.input.fetch_if_wanted()? {
+        let is_overlay = sandbox.is_overlay();
+        let journal = Journal::replay(folder.path(), sandbox, &self.here)
+            .context("cannot keep the program's output in TMPDIR")?;
+        if self.input.fetch_if_wanted()? || self.make_room(&journal.refused, is_overlay)? {
             return self.record(program, clocks, limit);
         }
 
@@ -138,8 +154,32 @@ impl Recorder {
         })
     }
 
-    fn command(&self, program: &Executable) -> Command {
-        let mut command = Command::new(&program.file);
+    /// Tells whether the next sandbox will allow what the last has `refused`. An overlay needs to be
+    /// told of folders that lie in, or belong to the group of, another user.
+    fn make_room(&mut self, refused: &[PathBuf], is_overlay: bool) -> Result<bool> {
+        let Some(first) = refused.first() else {
+            return Ok(false);
+        };
+        let known = self.setup.folders.len();
+        for folder in refused.iter().filter_map(|path| path.parent()) {
+            if !self.setup.folders.iter().any(|it| it == folder) {
+                self.setup.folders.push(folder.to_owned());
+            }
+        }
+        if !is_overlay || self.setup.folders.len() == known {
+            bail!(
+                "the program changes {} in a way that the sandbox cannot follow on this system\n\
+                 help: have it write below the working directory, by relative paths, or \
+                 {ALLOW_NAMESPACES}",
+                first.display()
+            );
+        }
+        Ok(true)
+    }
+
+    fn command(&self, program: &Executable, sandbox: &Sandbox) -> io::Result<Command> {
+        let mut command = sandbox.command(&program.file, &sandbox.inside(&self.here))?;
+        command.envs(sandbox.originals().map(|it| ("__FREIA_ORIGINALS", it)));
         command.arg0("program").args(&self.arguments);
         command.envs(program.package.iter().map(|it| ("CARGO_MANIFEST_DIR", it)));
         // The library is found by its folder, since a path to preload cannot hold a space.
@@ -156,7 +196,7 @@ impl Recorder {
         for name in ["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"] {
             command.env(name, self.scratch.path());
         }
-        command
+        Ok(command)
     }
 }
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use freia_build::internal::{Conversion, Passes, Survey, Unit};
+use anyhow::{Result, bail};
+use freia_build::internal::{Conversion, Survey};
 
 use super::listed::Line;
 use super::report::Outcome;
@@ -99,30 +99,21 @@ impl Run<'_> {
     /// The line comes back with the folders of the tree that hold headers which it did not find.
     fn survey(&self, source: &Path, line: &Line) -> Result<(Line, Survey)> {
         let mut line = line.clone();
-        let compiler = line.compiler(&self.tree.root);
         let mut searches = 0..HEADER_SEARCHES;
         loop {
-            let unit = Unit {
-                compiler: &compiler,
-                flags: &line.arguments(),
-                headers: &self.headers,
-                source,
-                target: self.target,
-                passes: &Passes::default(),
-            };
-            let cause = match unit.survey() {
+            let failure = match worker::survey(self, source, &line)? {
                 Ok(survey) => return Ok((line, survey)),
-                Err(cause) => cause,
+                Err(failure) => failure,
             };
             let known = line.flags.len();
-            for header in unit.missing_headers() {
-                let folder = self.commands.folder_of_header(&header, source);
+            for header in &failure.missing {
+                let folder = self.commands.folder_of_header(header.as_ref(), source);
                 let flag = folder.map(|folder| format!("-I{}", folder.display()));
                 line.flags
                     .extend(flag.filter(|flag| !line.flags.contains(flag)));
             }
             if line.flags.len() == known || searches.next().is_none() {
-                return Err(cause.into());
+                bail!(failure.message);
             }
         }
     }

@@ -26,6 +26,8 @@ use clap::{ArgGroup, Args, ValueEnum};
 use freia_build::internal::TargetName;
 
 use crate::options::UsageError;
+use crate::process::say;
+use crate::sandbox::{Sandbox, Scratch, Setup};
 use commands::Commands;
 use destination::Destination;
 use progress::Progress;
@@ -63,7 +65,7 @@ pub struct Convert {
     /// Follow this list of commands [default: the one in DIR or DIR/build, if any]
     #[arg(long, value_name = "FILE")]
     compile_commands: Option<PathBuf>,
-    /// Do not learn the flags by running `make -n` in a copy of the tree
+    /// Do not learn the flags by running `make -n` in a sandbox
     #[arg(long)]
     no_make: bool,
     /// Only copy this file or folder, such as code for another system
@@ -110,6 +112,8 @@ struct Run<'a> {
     settings: &'a Settings,
     commands: &'a Commands,
     destination: &'a Destination,
+    /// Holds the compiler, if nothing may be written.
+    sandbox: Option<&'a Sandbox>,
     target: TargetName,
     headers: PathBuf,
     checker: PathBuf,
@@ -127,8 +131,13 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
     if !tree.entries.iter().any(Entry::is_c) {
         bail!("{}: there is no C file in it", options.dir.display());
     }
+    let scratch = Scratch::new()?;
+    let sandbox = (!writes).then(|| for_compilers(&scratch, &tree)).flatten();
     let commands = Commands::find(options, &tree, &mut settings, &mut report)?;
     let (target, checker) = (settings.target()?, support::checker()?);
+    if let Some(warning) = target.ignored_runtime() {
+        say(format_args!("warning: {warning}"));
+    }
     let headers = crate::runtime::headers_for(target)?;
     let destination = Destination::open(out, &tree.root, writes, options.allow_dirty)?;
     let run = Run {
@@ -137,6 +146,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
         settings: &settings,
         commands: &commands,
         destination: &destination,
+        sandbox: sandbox.as_ref(),
         target,
         headers,
         checker,
@@ -152,6 +162,20 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
     support::remove_unused_helpers(&run, &outcomes)?;
     let changed = destination.close(&tree)?;
     report.print(options, &tree, &settings, &outcomes, &changed)
+}
+
+/// Some flags have a compiler write files of its own, and a script that stands for it may do anything.
+fn for_compilers(scratch: &Scratch, tree: &Tree) -> Option<Sandbox> {
+    let setup = Setup {
+        folders: vec![tree.root.clone()],
+        ..Setup::default()
+    };
+    let warn = |cause: &anyhow::Error| {
+        say(format_args!(
+            "warning: the C compiler runs unconfined, because {cause:#}"
+        ));
+    };
+    Sandbox::new(scratch, &setup).inspect_err(warn).ok()
 }
 
 impl Convert {

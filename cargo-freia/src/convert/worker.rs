@@ -1,5 +1,5 @@
-//! Converts one file in a process of its own: libclang can be used only once at a time in each,
-//! and whatever a file does to it ends with that file.
+//! Works on one file in a process of its own: libclang can be used only once at a time in each,
+//! whatever a file does to it ends with that file, and a sandbox can hold it and its compiler.
 
 use std::env;
 use std::io::{self, Write};
@@ -8,7 +8,9 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use freia_build::internal::{Conversion, Passes, SETTINGS_VARIABLE, TargetName, Unit};
+use freia_build::internal::{Conversion, Passes, SETTINGS_VARIABLE, Survey, TargetName, Unit};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::listed::Line;
@@ -22,13 +24,22 @@ pub struct Job {
     source: PathBuf,
     headers: PathBuf,
     checker: PathBuf,
-    helpers: String,
     target: String,
     /// A [`Line`] in JSON.
     line: String,
+    /// The name of the file of helpers. Without it, the file is only surveyed.
+    helpers: Option<String>,
 }
 
-/// Prints a line of JSON with the findings and the helpers, and then the converted file.
+/// Why a file does not compile.
+#[derive(Serialize, Deserialize)]
+pub struct Failure {
+    pub message: String,
+    /// The headers that may be missing.
+    pub missing: Vec<String>,
+}
+
+/// Prints a line of JSON with what it found, and then the converted file.
 pub fn run(job: &Job) -> Result<ExitCode> {
     let line: Line = serde_json::from_str(&job.line)?;
     let target: TargetName = job.target.parse()?;
@@ -40,20 +51,58 @@ pub fn run(job: &Job) -> Result<ExitCode> {
         target: target.configured()?,
         passes: &Passes::from_environment()?.unwrap_or_default(),
     };
-    let conversion = unit.convert(&job.checker, &job.helpers)?;
-    let heading = serde_json::to_vec(&(conversion.findings, conversion.helpers))?;
-    io::stdout().write_all(&[heading, conversion.text].join(&b'\n'))?;
+    let answer = match &job.helpers {
+        Some(helpers) => {
+            let conversion = unit.convert(&job.checker, helpers)?;
+            let heading = serde_json::to_vec(&(conversion.findings, conversion.helpers))?;
+            [heading, conversion.text]
+        }
+        None => {
+            let missing = || unit.missing_headers().into_iter();
+            let survey = unit.survey().map_err(|cause| Failure {
+                message: cause.to_string(),
+                missing: missing().map(|it| it.display().to_string()).collect(),
+            });
+            [serde_json::to_vec(&survey)?, Vec::new()]
+        }
+    };
+    io::stdout().write_all(&answer.join(&b'\n'))?;
     io::stdout().flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
+pub(super) fn survey(run: &Run, source: &Path, line: &Line) -> Result<Result<Survey, Failure>> {
+    Ok(ask(run, source, line, None)?.0)
+}
+
 pub(super) fn convert(run: &Run, source: &Path, line: &Line, helpers: &str) -> Result<Conversion> {
-    let mut command = Command::new(env::current_exe()?);
+    let ((findings, helpers), text) = ask(run, source, line, Some(helpers))?;
+    Ok(Conversion {
+        text,
+        helpers,
+        findings,
+    })
+}
+
+fn ask<T: DeserializeOwned>(
+    run: &Run,
+    source: &Path,
+    line: &Line,
+    helpers: Option<&str>,
+) -> Result<(T, Vec<u8>)> {
+    let (program, mut root) = (env::current_exe()?, run.tree.root.clone());
+    let mut command = Command::new(&program);
+    if let Some(sandbox) = run.sandbox {
+        root = sandbox.inside(&root);
+        command = sandbox.command(program, &root)?;
+        // It fails where it cannot write to its cache.
+        command.env("CCACHE_DISABLE", "1");
+    }
     command.args([NAME, "--"]);
-    command.args([&run.tree.root, source, &run.headers, &run.checker]);
-    command.args([helpers, &run.settings.target, &serde_json::to_string(line)?]);
+    command.args([&root, source, &run.headers, &run.checker]);
+    command.args([&run.settings.target, &serde_json::to_string(line)?]);
     command.env(SETTINGS_VARIABLE, &run.settings.settings);
-    let output = command.stdin(Stdio::null()).output();
+    let output = command.args(helpers).stdin(Stdio::null()).output();
     let output = output.context("cannot start a worker")?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let parts = Vec::from_iter(output.stdout.splitn(2, |&byte| byte == b'\n'));
@@ -62,14 +111,7 @@ pub(super) fn convert(run: &Run, source: &Path, line: &Line, helpers: &str) -> R
         messages.split_once("error: "),
         &parts[..],
     ) {
-        (true, _, [heading, text]) => {
-            let (findings, helpers) = serde_json::from_slice(heading)?;
-            Ok(Conversion {
-                text: text.to_vec(),
-                helpers,
-                findings,
-            })
-        }
+        (true, _, [heading, text]) => Ok((serde_json::from_slice(heading)?, text.to_vec())),
         (_, Some((_, message)), _) => bail!("{}", message.trim_end()),
         _ => bail!("the analysis stopped ({}) {messages}", output.status),
     }

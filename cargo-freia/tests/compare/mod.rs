@@ -1,5 +1,6 @@
 //! `cargo freia compare`.
 
+mod confined;
 mod habits;
 
 use std::collections::BTreeMap;

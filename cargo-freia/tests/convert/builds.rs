@@ -51,22 +51,16 @@ fn the_launcher_is_reached_however_a_makefile_names_its_compiler() {
 }
 
 #[test]
-fn asking_make_for_the_flags_leaves_the_original_alone() {
+fn a_makefile_that_will_not_build_the_converted_files_gets_a_warning() {
     let folder = small_tree();
     let top = folder.path("tree").canonicalize().unwrap();
-    let makefile = format!(
-        "TOP = {}\nX := $(shell touch a ../tree/b \"$(TOP)/c\" \"$$PROJECTS/tree/d\")\n\
-         all:\n\t+rm \"$(TOP)/main.c\"\n\tg++ -c fused.c\n",
-        top.display()
-    );
+    let makefile = format!("TOP = {}\nall:\n\tg++ -c fused.c\n", top.display());
     folder.write("tree/Makefile", makefile);
-    let before = folder.snapshot("tree");
-    let mut convert = folder.freia(&["convert", "tree", "--out-dir", "out"]);
-    Run::of(convert.env("PROJECTS", top.parent().unwrap()))
+    folder
+        .convert("tree --out-dir out")
         .succeeded()
         .said("Makefile: it names the original tree")
         .said("fused.c: not converted, because it is compiled as C++");
-    assert!(folder.snapshot("tree") == before);
 
     folder.write("tree/Makefile", "$(error set BOARD)\n");
     let run = folder.convert("tree --dry-run --target none").succeeded();

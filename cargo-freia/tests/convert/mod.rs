@@ -1,6 +1,7 @@
 //! `cargo freia convert`, and the trees that it makes, as users build and edit them.
 
 mod builds;
+mod confined;
 mod staleness;
 mod trees;
 

@@ -9,6 +9,7 @@
 #![allow(dead_code)]
 
 pub mod package;
+pub mod systems;
 
 use std::env;
 use std::ffi::OsStr;

@@ -3,10 +3,11 @@
 mod rehearsal;
 mod transcript;
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -15,12 +16,13 @@ use super::listed::Listed;
 use super::makefiles;
 use super::report::Report;
 use super::tree::{Entry, Tree};
+use crate::process::say;
+use crate::sandbox::Scratch;
 use rehearsal::Rehearsal;
 use transcript::Transcript;
 
 const PATIENCE: Duration = Duration::from_secs(120);
-/// A makefile that is fetched from outside the tree may include another.
-const MOST_ATTEMPTS: usize = 8;
+const GLANCE: Duration = Duration::from_secs(1);
 
 pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
     let mut listed = Listed::default();
@@ -28,7 +30,17 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
     if all.is_empty() {
         return Ok(listed);
     }
-    let rehearsal = Rehearsal::of(tree)?;
+    let scratch = Scratch::new()?;
+    let rehearsal = match Rehearsal::of(tree, &scratch) {
+        Ok(rehearsal) => rehearsal,
+        Err(cause) => {
+            say(format_args!(
+                "warning: `make -n` is not run, and the flags are guessed, because {cause:#}\n\
+                 help: give them with `-I`, `-D` or `--compile-commands`, and pass `--no-make`"
+            ));
+            return Ok(listed);
+        }
+    };
     for (&folder, name) in &all {
         // `make -n` enters a folder only through `$(MAKE)`, and many recipes spell `make`.
         let first_listed = listed.lines.range(folder.to_owned()..).next();
@@ -45,8 +57,8 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
                 report.warn(&folder.join(name), why);
             }
         };
-        let transcript = match rehearse(&rehearsal, folder) {
-            Ok(transcript) => transcript,
+        let transcript = match dry_run(&rehearsal, &rehearsal.root.join(folder)) {
+            Ok(printed) => Transcript::read(&printed),
             Err(cause) => {
                 warn(&cause.to_string());
                 continue;
@@ -70,33 +82,35 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
     Ok(listed)
 }
 
-fn rehearse(rehearsal: &Rehearsal, folder: &Path) -> io::Result<Transcript> {
-    let mut attempts = 1..MOST_ATTEMPTS;
-    loop {
-        let transcript = Transcript::read(&dry_run(rehearsal, &rehearsal.root.join(folder))?);
-        let fetched = transcript.missing.iter().filter(|it| rehearsal.fetch(it));
-        if fetched.count() == 0 || attempts.next().is_none() {
-            return Ok(transcript);
-        }
-    }
-}
-
 /// All that `make -n` prints.
 fn dry_run(rehearsal: &Rehearsal, folder: &Path) -> io::Result<String> {
-    let printed = tempfile::NamedTempFile::new()?;
-    let file = File::options().append(true).open(&printed)?;
-    let mut command = rehearsal.command("make", folder);
+    // A pipe, which recipes can open again as /dev/stdout.
+    let (mut reader, writer) = io::pipe()?;
+    let mut command = rehearsal.command("make", folder)?;
     command.args(["--dry-run", "--keep-going", "--print-directory"]);
-    command.stdin(Stdio::null()).stderr(file.try_clone()?);
-    let mut make = command.stdout(file).spawn()?;
-    let start = Instant::now();
-    while make.try_wait()?.is_none() {
-        if start.elapsed() > PATIENCE {
-            make.kill()?;
-            make.wait()?;
-            return Err(ErrorKind::TimedOut.into());
+    command.stdin(Stdio::null()).stderr(writer.try_clone()?);
+    let mut make = command.stdout(writer).spawn()?;
+    drop(command);
+    let (sender, chunks) = mpsc::channel();
+    thread::spawn(move || {
+        let mut chunk = [0; 8192];
+        while let Ok(length @ 1..) = reader.read(&mut chunk) {
+            let _ = sender.send(chunk[..length].to_vec());
         }
-        std::thread::sleep(Duration::from_millis(5));
+    });
+    let (start, mut printed, mut has_ended) = (Instant::now(), Vec::new(), false);
+    while start.elapsed() < PATIENCE {
+        match chunks.recv_timeout(GLANCE) {
+            Ok(chunk) => printed.extend(chunk),
+            // A server that the makefile has started may keep the pipe open.
+            Err(RecvTimeoutError::Timeout) if !has_ended => has_ended = make.try_wait()?.is_some(),
+            Err(_) => {
+                make.wait()?;
+                return Ok(String::from_utf8_lossy(&printed).into_owned());
+            }
+        }
     }
-    Ok(String::from_utf8_lossy(&fs::read(printed)?).into_owned())
+    make.kill()?;
+    make.wait()?;
+    Err(ErrorKind::TimedOut.into())
 }

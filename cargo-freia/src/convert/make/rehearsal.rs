@@ -1,142 +1,87 @@
-//! A temporary copy of the tree to run `make -n` in, since that still runs `$(shell …)`, recipes
-//! that call `$(MAKE)`, and those that remake included files.
+//! A sandbox to run `make -n` in, since that still runs `$(shell …)`, recipes that call `$(MAKE)`,
+//! and those that remake included files.
 
-use std::env;
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
+use std::{fs, io};
 
+use anyhow::Result;
 use freia_build::internal::NESTING_VARIABLE;
 use freia_templates::convert::LAUNCHING;
-use tempfile::TempDir;
 
-use crate::convert::tree::{Kind, Tree, resolve};
+use crate::convert::tree::{Entry, Kind, Tree};
 use crate::convert::{SUPPORT, makefiles};
+use crate::sandbox::{Replacement, Sandbox, Scratch, Setup};
 
-/// Larger files are data, and are empty in the copy.
-const LARGEST_COPY: u64 = 4 << 20;
+/// Larger files are not makefiles.
+const LARGEST_MAKEFILE: u64 = 1 << 20;
 /// With this, Make does not say where its commands run.
-const HIDES_FOLDERS: &[u8] = b"--no-print-directory";
+const HIDES_FOLDERS: &str = "--no-print-directory";
 
 pub struct Rehearsal {
-    /// The copy, which is `top` followed by the original's own path.
+    /// The tree, as commands name it.
     pub root: PathBuf,
-    top: PathBuf,
-    original: PathBuf,
-    _folder: TempDir,
+    sandbox: Sandbox,
 }
 
 impl Rehearsal {
     /// It has the makefiles of a converted tree, and every C file is newer than its object.
-    pub fn of(tree: &Tree) -> io::Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let top = folder.path().canonicalize()?;
-        let copy = Rehearsal {
-            root: top.join(tree.root.strip_prefix("/").unwrap_or(&tree.root)),
-            top,
-            original: tree.root.clone(),
-            _folder: folder,
+    pub fn of(tree: &Tree, scratch: &Scratch) -> Result<Self> {
+        let support = LAUNCHING.iter();
+        let support = support.map(|&(name, text)| (Path::new(SUPPORT).join(name), text.into()));
+        let ours = support.chain(makefiles::beside_users(tree));
+        let ours = ours.map(|(path, text)| Replacement {
+            path: tree.root.join(path),
+            contents: text.into_bytes(),
+            modified: SystemTime::now(),
+        });
+        let theirs = tree.entries.iter().filter_map(|it| replacement(tree, it));
+        let setup = Setup {
+            folders: vec![tree.root.clone()],
+            replacements: ours.chain(theirs).collect(),
         };
-        fs::create_dir_all(copy.root.join(SUPPORT))?;
-        for (name, text) in LAUNCHING {
-            fs::write(copy.root.join(SUPPORT).join(name), text)?;
-        }
-        for entry in &tree.entries {
-            let (from, to) = (tree.root.join(&entry.path), copy.root.join(&entry.path));
-            match &entry.kind {
-                Kind::Folder => fs::create_dir(to)?,
-                Kind::Link(target) => std::os::unix::fs::symlink(target, to)?,
-                // One that cannot be read is reported in its turn.
-                Kind::File if File::open(&from).is_err() => {}
-                Kind::File => copy.copy_file(&from, &to, makefiles::hooked(tree, entry))?,
-            }
-        }
-        for (path, text) in makefiles::beside_users(tree) {
-            fs::write(copy.root.join(path), text)?;
-        }
-        Ok(copy)
+        let sandbox = Sandbox::new(scratch, &setup)?;
+        let root = sandbox.inside(&tree.root);
+        Ok(Rehearsal { root, sandbox })
     }
 
-    fn copy_file(&self, from: &Path, to: &Path, text: Option<Vec<u8>>) -> io::Result<()> {
-        let (metadata, mut file) = (from.metadata()?, File::create(to)?);
-        if metadata.len() <= LARGEST_COPY {
-            let text = text.map_or_else(|| fs::read(from), Ok)?;
-            let is_text = !text.contains(&0);
-            file.write_all(&if is_text { self.diverted(&text) } else { text })?;
-        }
-        file.set_permissions(metadata.permissions())?;
-        file.set_modified(match from.extension().is_some_and(|it| it == "c") {
-            true => SystemTime::now(),
-            false => metadata.modified()?,
-        })
-    }
-
-    /// Copies a file that lies outside the tree, such as `../rules.mk`. False if that is no news.
-    pub fn fetch(&self, missing: &Path) -> bool {
-        let to = resolve(missing);
-        let Ok(from) = to.strip_prefix(&self.top).map(|it| Path::new("/").join(it)) else {
-            return false;
-        };
-        let copy = || {
-            fs::create_dir_all(to.with_file_name(""))?;
-            self.copy_file(&from, &to, None)
-        };
-        from.is_file() && !to.exists() && copy().is_ok()
-    }
-
-    /// A command whose environment knows only the copy.
-    pub fn command(&self, program: &str, folder: &Path) -> Command {
-        let mut command = Command::new(program);
-        for (name, value) in env::vars_os() {
-            command.env(name, OsString::from_vec(self.diverted(&value.into_vec())));
-        }
-        command.current_dir(folder).env("PWD", folder);
+    pub fn command(&self, program: &str, folder: &Path) -> io::Result<Command> {
+        let mut command = self.sandbox.command(program, folder)?;
         command.env_remove("MAKEFLAGS").env_remove("MFLAGS");
         // The launcher then only starts the compiler.
         command.env(NESTING_VARIABLE, "1").env("LC_ALL", "C");
-        command
+        Ok(command)
     }
 
-    /// `text` with the paths of the original in place of the copy's.
+    /// `text` with the paths that hold outside the sandbox.
     pub fn in_original(&self, text: &str) -> String {
-        text.replace(&*self.top.to_string_lossy(), "")
+        text.replace(&*self.sandbox.prefix().to_string_lossy(), "")
     }
+}
 
-    /// `text` with the copy in place of each absolute path that is, or may be used to spell, the
-    /// original's, and without [`HIDES_FOLDERS`].
-    fn diverted(&self, text: &[u8]) -> Vec<u8> {
-        let is_apart = |byte: &u8| b" \t\r\n=:;,'\"()".contains(byte);
-        let names_original = |rest: &[u8]| {
-            self.original.ancestors().enumerate().any(|(up, folder)| {
-                let after = rest.strip_prefix(folder.as_os_str().as_encoded_bytes());
-                let is_shared = ["/", "/usr", "/usr/local", "/opt"].map(Path::new);
-                after.is_some_and(|after| {
-                    let inside = after.strip_prefix(b"/");
-                    let is_whole = inside.unwrap_or(after).first().is_none_or(is_apart);
-                    (is_whole || (up == 0 && inside.is_some())) && !is_shared.contains(&folder)
-                })
-            })
-        };
-        let mut diverted = Vec::with_capacity(text.len());
-        let mut bytes = text.iter().enumerate();
-        while let Some((at, &byte)) = bytes.next() {
-            if byte == b'-' && text[at..].starts_with(HIDES_FOLDERS) {
-                bytes.nth(HIDES_FOLDERS.len() - 2);
-                continue;
+/// A file that cannot be read is reported in its turn.
+fn replacement(tree: &Tree, entry: &Entry) -> Option<Replacement> {
+    let path = tree.root.join(&entry.path);
+    let metadata = path.metadata().ok().filter(|_| entry.kind == Kind::File)?;
+    let (contents, modified) = if entry.is_c() {
+        (fs::read(&path).ok()?, SystemTime::now())
+    } else {
+        let hooked = makefiles::hooked(tree, entry);
+        let is_hooked = hooked.is_some();
+        let is_small = metadata.len() <= LARGEST_MAKEFILE;
+        let mut text = hooked.or_else(|| is_small.then(|| fs::read(&path).ok())?)?;
+        let hides_folders = String::from_utf8_lossy(&text).contains(HIDES_FOLDERS);
+        for at in 0..if hides_folders { text.len() } else { 0 } {
+            if text[at..].starts_with(HIDES_FOLDERS.as_bytes()) {
+                text[at..][..HIDES_FOLDERS.len()].fill(b' ');
             }
-            let starts_path = || match &text[..at] {
-                [.., b'-', b'I' | b'L' | b'C' | b'o'] | [] => true,
-                [.., last] => *last != b')' && (is_apart(last) || *last == b'>'),
-            };
-            if byte == b'/' && starts_path() && names_original(&text[at..]) {
-                diverted.extend(self.top.as_os_str().as_encoded_bytes());
-            }
-            diverted.push(byte);
         }
-        diverted
-    }
+        (is_hooked || hides_folders).then_some((text, metadata.modified().ok()?))?
+    };
+    Some(Replacement {
+        path,
+        contents,
+        modified,
+    })
 }

@@ -15,8 +15,6 @@ const PRELUDES: &[&str] = &[
 #[derive(Default)]
 pub struct Transcript {
     pub calls: Vec<Call>,
-    /// The files that there was no rule for.
-    pub missing: Vec<PathBuf>,
     /// Make's first complaint.
     pub failure: Option<String>,
 }
@@ -38,9 +36,6 @@ impl Transcript {
             } else if line.contains(": Leaving directory ") {
                 folders.pop();
             } else if let Some((_, complaint)) = line.split_once(": *** ") {
-                let target = complaint.strip_prefix("No rule to make target ");
-                let target = target.and_then(|quoted| quoted.split(['\'', '`']).nth(1));
-                transcript.missing.extend(target.map(|it| folder.join(it)));
                 transcript.failure.get_or_insert(complaint.to_owned());
             } else {
                 transcript.add_calls(line, folder);
@@ -81,7 +76,7 @@ impl Call {
     pub fn words(&self, rehearsal: &Rehearsal) -> Vec<String> {
         let line = self.written.join(" ");
         let expand = || {
-            let mut shell = rehearsal.command("sh", &self.folder);
+            let mut shell = rehearsal.command("sh", &self.folder).ok()?;
             let printed = shell.arg("-c").arg(format!("printf '%s\\0' {line}"));
             let printed = String::from_utf8(printed.output().ok()?.stdout).ok()?;
             Some(printed.split_terminator('\0').map(Into::into).collect())
@@ -175,6 +170,6 @@ mod tests {
             "/t: cargo#freia#cc#f.c",
         ];
         assert_eq!(Vec::from_iter(calls), expected);
-        assert_eq!(transcript.missing[0].as_os_str(), "/t/sub dir/../rules.mk");
+        assert!(transcript.failure.unwrap().starts_with("No rule"));
     }
 }

@@ -44,7 +44,9 @@ pub use error::Error;
 #[doc(hidden)]
 pub mod internal {
     #[cfg(feature = "__command")]
-    pub use crate::convert::{Conversion, Findings, PLACEHOLDERS, Position, Remark, Survey};
+    pub use crate::convert::{
+        Conversion, Findings, PLACEHOLDERS, Position, Remark, Survey, checker_source,
+    };
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{Argument, Role};

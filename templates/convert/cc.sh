@@ -3,6 +3,9 @@
 #
 # It runs the command with the FREIA headers and library, which builds the program as written. Then
 # it compiles each converted file again, with the helpers that still fit its code and these flags.
+# If this file has been given CRLF line ends, the next line sets a value, and it is read again without.
+carriage_return=
+[ -z "$carriage_return" ] || exec sh -c "$(tr -d '\r' <"$0")" "$0" "$@" #
 set -u
 support=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit
 build=$support/build
@@ -19,7 +22,8 @@ PATH=${path#:}
 # Another launcher, or `cargo freia cc`, may be doing the work already.
 [ -z "${__FREIA_NESTING:-}" ] || exec "$@"
 export __FREIA_NESTING=1
-. "$support/versions.sh"
+load() { eval "$(tr -d '\r' <"$support/$1")"; }
+load versions.sh
 
 say() { printf 'freia: %s\n' "$*" >&2; }
 
@@ -39,8 +43,21 @@ for _ in 1 2 3 4; do
     eval "set -- $line"
 done
 
+# Flags are added after the last word, so a `--` that ends them has to go.
+has_ended=''
+case " $* " in *" -- "*)
+    for word; do
+        shift
+        case $has_ended,$word in
+        ,--) has_ended=yes ;;
+        yes,-?*) set -- "$@" "./$word" ;;
+        *) set -- "$@" "$word" ;;
+        esac
+    done ;;
+esac
+
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
-compiler='"$1"' machine='' search='' code='' sources='' goal=link output='' inputs=0
+compiler='"$1"' machine='' search='' code='' general='' sources='' goal=link output='' inputs=0
 number=0 value_for='' named='' preprocesses='' shared='' searched='' linked=''
 for word; do
     number=$((number + 1))
@@ -56,19 +73,31 @@ for word; do
         -l) kind=side value_for=library ;;
         -l*) kind=library ;;
         -target | -arch | --sysroot | -isysroot | -B | -specs) kind=machine value_for=machine ;;
-        -I | -D | -U | -isystem | -idirafter | -include | -imacros | -iquote | -iprefix | -iwithprefix)
+        -I | -D | -U | -A | -isystem | -idirafter | -include | -imacros | -iquote | -iprefix | \
+            -iwithprefix | -iwithprefixbefore | -Xpreprocessor)
             kind=search value_for=search ;;
-        -x | -mllvm | -Xclang | -Xpreprocessor | -Xassembler | --param) kind=code value_for=code ;;
+        -x | -Xclang | -include-pch) kind=code value_for=code ;;
+        -mllvm | -Xassembler | --param) kind=general value_for=general ;;
         --output=*) kind=side output=${word#*=} ;;
         -o*) kind=side output=${word#-o} ;;
         -c) kind=side; [ $goal = other ] || goal=objects ;;
         -r | -Wl,-r) kind=side; [ $goal != link ] || goal=merge ;;
         -E | -S | -M | -MM | -fsyntax-only | -###) kind=side goal=other ;;
         -M* | -Wp,-M* | -Wl,* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
+        -gsplit-dwarf* | -Wa,-a* | -Wa,*,-a*) kind=code ;;
         -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -g* | -fsanitize* | \
             -fshort-enums | -fshort-wchar | -fuse-ld=*) kind=machine ;;
-        -[IDU]* | -isystem* | -idirafter*) kind=search ;;
-        -?*) kind=code ;;
+        -[IDUi]* | -Wp,* | -nostdinc | --include* | --define-macro*) kind=search ;;
+        -Wa,*) kind=general ;;
+        # Helpers have their own dialect, arithmetic and optimisation, and no profile.
+        -[OWwx]* | -std=* | --std* | -ansi | -pedantic* | -traditional* | -undef | -f*-charset=* | \
+            -fpack-struct* | -f*signed-char | -f*signed-bitfields | -fno-asm | -fgnu89-inline | \
+            -f*-math | -f*-math-* | -ffp-* | -fno-signed-zeros | -fno-honor-* | -fapprox-func | \
+            -fdenormal-fp-math* | -fsingle-precision-constant | -ffloat-store | -ffreestanding | \
+            -fno-hosted | -fno-builtin* | -fno-inline* | -fno-tree-* | -fno-*vectorize | \
+            -fwhole-program | -fprofile-* | -fcs-profile-* | -fauto-profile*) kind=code ;;
+        # Any other may concern all the code of a program, as hardening and reserved registers do.
+        -?*) kind=general ;;
         *.c) kind=side inputs=1 preprocesses=yes sources="$sources $number" ;;
         *.so | *.so.*) kind=side inputs=1 shared=$shared$this ;;
         *.[oasi] | *.lo | *.obj) kind=side inputs=1 ;;
@@ -80,7 +109,8 @@ for word; do
     [ $kind = compiler ] || named=yes
     case $kind in
     compiler) [ $number = 1 ] || compiler=$compiler$this ;;
-    machine) machine=$machine$this code=$code$this ;;
+    machine) machine=$machine$this general=$general$this code=$code$this ;;
+    general) general=$general$this code=$code$this ;;
     search) search=$search$this code=$code$this ;;
     code) code=$code$this ;;
     output) output=$word ;;
@@ -97,12 +127,15 @@ trap 'exit 130' HUP INT TERM
 # Puts a file into the build folder whole, whatever other jobs are doing.
 install_as() { mkdir -p "${2%/*}" && cp "$1" "$2.$$" && mv -f "$2.$$" "$2"; }
 
+# Prints the distinct words of `source` that match $1. They are found however the file is laid out.
+words_like() { LC_ALL=C grep -ao "$1" <"$source" | sort -u; }
+
 # Sets `fresh` to the flags that switch on the regions of `source` that still fit their helpers.
 find_fresh() {
     checker=$build/checker-$checker_version
     [ -x "$checker" ] || { ${CC_FOR_BUILD:-cc} -O1 -x c "$support/checker.inc" -o "$scratch/checker" &&
         install_as "$scratch/checker" "$checker"; } || return
-    all=$(printf '%s\n' "$blocks" | sed 's/\([^ ]*\) .*/-D\1=\1/')
+    all=$(printf '%s\n' "$switches" | sed 's/.*/-D&=&/')
     eval "$compiler $code $headers"' $all $placeholders -w -E -dD "$source"' >"$scratch/text" || return
     "$checker" "$@" <"$scratch/text" >"$scratch/found" || return
     stale=''
@@ -117,18 +150,38 @@ find_fresh() {
     done <"$scratch/found"
 }
 
-# Compiles `source` and its helpers, and merges them as "$scratch/$number.o". The code is compiled
-# under the name `object`, after which coverage notes and split debug files are named.
-compile_with_helpers() {
-    eval "$compiler $code $headers"' $fresh -w -c "$source" -o "$object"' &&
-        mv "$object" "$scratch/code.o" || return
-    parts=0
-    for name in $(printf '%s\n' "$blocks" | sed -n 's/.* \(helpers\/[A-Za-z0-9_-]*\.inc\).*/\1/p' | sort -u); do
-        parts=$((parts + 1))
-        eval "$compiler $machine $search $headers"' -w -O2 -std=gnu99 -fPIC -c -x c "$support/$name" \
-            -o "$scratch/$number-$parts.o"' || return
+# Prints the files that define the helpers in `names`. A comment may name the likeliest.
+files_of_helpers() (
+    likely=$(words_like 'helpers/[A-Za-z0-9_-]*\.inc') found=''
+    CDPATH='' cd -- "$support" || exit
+    for name in $names; do
+        for file in $found $likely helpers/*.inc ''; do
+            [ -n "$file" ] || exit 1
+            grep -qs "$name" "$file" && break
+        done
+        case "$found " in *" $file "*) ;; *) found="$found $file" ;; esac
     done
-    eval "$compiler $machine"' -w -r -nostdlib "$scratch/code.o" "$scratch/$number"-*.o -o "$scratch/$number.o"'
+    echo "$found"
+)
+
+# Compiles `source` and its helpers, and merges them as "$scratch/$number.o". The code is compiled
+# under the name `object`, after which split debug files are named.
+compile_with_helpers() {
+    names=$(words_like 'freia_helper_[0-9a-f]\{16\}')
+    files=$(files_of_helpers) || return
+    # Equal names merge in a link, which helpers that are built with other flags must not.
+    sum=$(eval "printf '%s\n' $compiler $general" | grep -v -e '-prefix-map=' | cksum)
+    renames=$(printf '%s\n' "$names" | sed "s/..*/-D&=&_${sum%% *}/")
+    eval "$compiler $code $headers"' $fresh $renames -w -c "$source" -o "$object"' &&
+        mv "$object" "$scratch/part-$number-0.o" || return
+    part=0
+    for file in $files; do
+        part=$((part + 1))
+        eval "$compiler $general $search $headers"' $renames -w -O2 -std=gnu99 -fPIC -c -x c \
+            "$support/$file" -o "$scratch/part-$number-$part.o"' || return
+    done
+    eval "$compiler $machine"' -w -r -nostdlib "$scratch/part-$number"-*.o -o "$scratch/merged.o"' &&
+        mv -f "$scratch/merged.o" "$scratch/$number.o"
 }
 
 # A profile is that of the code with its helpers, and so does not fit the file as written.
@@ -140,7 +193,7 @@ if [ "$runtime" != external ]; then
     search=''
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
-        . "$support/runtime.sh"
+        load runtime.sh
         find_runtime "$@" || exit
         # A tool or a firmware may need no runtime, and be for a machine that cannot have one.
         [ -f "$library" ] || case " $* " in *" -shared "* | *" - "*) ;; *)
@@ -155,8 +208,8 @@ fi
 replaced=''
 for number in $sources; do
     eval "source=\${$number}"
-    blocks=$(LC_ALL=C sed -n 's/^[[:space:]]*#[[:space:]]*ifdef[[:space:]]*\(FREIA_FRESH_1_[0-9a-f]*\)/\1 /p' <"$source")
-    [ -n "$blocks" ] || continue
+    switches=$(words_like 'FREIA_FRESH_1_[0-9a-f]\{16\}')
+    [ -n "$switches" ] || continue
     object=$scratch/unit.o fresh=''
     if [ $goal = objects ]; then
         object=${output:-$(basename -- "$source" .c).o}

@@ -220,8 +220,9 @@ static void require_all_for(size_t function)
     free(pending.at);
 }
 
-static uint64_t fingerprint(size_t function, uint64_t hash)
+static uint64_t fingerprint(size_t function, char **flags)
 {
+    uint64_t hash = 0;
     unsigned concerns = ALWAYS;
     size_t at;
 
@@ -234,20 +235,7 @@ static uint64_t fingerprint(size_t function, uint64_t hash)
     }
     for (at = 0; at < TRAIT_COUNT; at++)
         hash = mixed(hash, (traits[at].concern & concerns) && traits[at].holds);
-    return hash;
-}
-
-/* Flags that change types or constants and show in no predefined macro. */
-static uint64_t hash_of_flags(char **flag)
-{
-    uint64_t hash = 0;
-
-    for (; *flag; flag++)
-        if (starts_with(*flag, "-fpack-struct") || strstr(*flag, "-charset=") ||
-            is_among(*flag, " -fshort-enums -fno-short-enums -fsingle-precision-constant "
-                            "-malign-double -mms-bitfields "))
-            hash = mixed(hash, word_for(*flag, strlen(*flag))->hash);
-    return hash;
+    return mixed(hash, hash_of_flags(flags, concerns));
 }
 
 int main(int count, char **flags)
@@ -265,7 +253,7 @@ int main(int count, char **flags)
                 continue;
             last = word_at(at);
             printf("%s FREIA_FRESH_1_%016llx %s\n", last->text,
-                (unsigned long long)fingerprint(number, hash_of_flags(flags + (count > 0))),
+                (unsigned long long)fingerprint(number, flags + (count > 0)),
                 item->function ? item->function->text : "?");
         }
     }

@@ -1,5 +1,8 @@
 # Written by cargo freia convert. `sh stand-ins.sh PATH NAME...` prints a folder that has a stand-in
 # for each compiler on PATH, and for each NAME such as freia@opt@bin@gcc. They call the launcher.
+# If this file has been given CRLF line ends, the next line sets a value, and it is read again without.
+carriage_return=
+[ -z "$carriage_return" ] || exec sh -c "$(tr -d '\r' <"$0")" "$0" "$@" #
 bin=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)/build/bin || exit
 case $bin in *:*) echo "freia: $bin cannot go on PATH, because of the colon" >&2; exit 1 ;; esac
 [ -d "$bin" ] || mkdir -p "$bin" || exit

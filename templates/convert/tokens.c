@@ -144,7 +144,7 @@ static size_t token_length(const char *text)
 }
 
 /* Predefined macros that change what the same tokens mean. */
-enum Concern { ALWAYS = 1, CHARACTERS = 2, REALS = 4 };
+enum Concern { NEVER = 0, ALWAYS = 1, CHARACTERS = 2, REALS = 4 };
 static struct {
     const char *definition;
     enum Concern concern;

@@ -6,12 +6,21 @@ use serde::Serialize;
 
 use crate::render::render;
 
-/// A C99 program that prints the fingerprints of converted functions.
-pub const CHECKER: &str = concat!(
-    include_str!("../convert/tokens.c"),
-    "\n",
-    include_str!("../convert/fingerprint.c")
-);
+/// A C99 program that prints the fingerprints of converted functions. `meanings` pairs patterns of
+/// flags with the names of its `enum Concern`.
+pub fn checker<'a>(meanings: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let rows = meanings.map(|(pattern, concern)| format!("{{\"{pattern}\", {concern}}},"));
+    let rows = Vec::from_iter(rows).join("\n    ");
+    let flags = include_str!("../convert/flags.c").replace("MEANINGS", &rows);
+    let tokens = include_str!("../convert/tokens.c");
+    [
+        tokens,
+        &flags,
+        "\n",
+        include_str!("../convert/fingerprint.c"),
+    ]
+    .concat()
+}
 
 /// The files of the support folder that lead a build to the launcher `cc`, with their names.
 pub const LAUNCHING: &[(&str, &str)] = &[

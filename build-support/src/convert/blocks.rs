@@ -3,12 +3,14 @@
 //! ```c
 //! #ifdef FREIA_FRESH_1_0123456789abcdef /* a note for people, with the name of the helpers' file */
 //!     code
-//! #endif /* FREIA_FRESH_1_0123456789abcdef */
+//! #endif /* FREIA_FRESH_1_0123456789abcdef, 1 semicolons */
 //! #line 12 /* FREIA_FRESH_1_0123456789abcdef */
 //! ```
 //!
 //! `1` is the version of this format. The `#line` is there only in a file that uses `__LINE__`. A
 //! block that had to split a line says so after `#endif`, and is removed with the line's ending.
+//! The count of semicolons, which may be missing, shows that code was added to a block. A formatter
+//! may break these lines anywhere between two words.
 
 use crate::source_map::Original;
 use crate::source_map::lex::{BYTE_ORDER_MARK, Lexer};
@@ -16,7 +18,8 @@ use crate::source_map::lex::{BYTE_ORDER_MARK, Lexer};
 const FAMILY: &str = "FREIA_FRESH_";
 /// Starts the name of the macro that switches on the blocks of one function.
 pub(super) const SWITCH: &str = "FREIA_FRESH_1_";
-const SPLITS: &str = ", within a line";
+const SPLITS: &str = "within";
+const SEMICOLONS: &str = "semicolons";
 
 /// Code to insert.
 pub(super) struct Block {
@@ -34,14 +37,14 @@ pub(super) struct Found {
     pub switch: String,
     /// Its place in the text without blocks.
     pub at: usize,
-    /// Without white space.
+    /// See [`code`].
     pub text: Vec<u8>,
 }
 
 impl Found {
     /// Only the code before a region's statements has the switch as a statement.
     pub fn starts_region(&self) -> bool {
-        String::from_utf8_lossy(&self.text).contains(&format!("{};", self.switch))
+        String::from_utf8_lossy(&self.text).contains(&format!("{} ;", self.switch))
     }
 }
 
@@ -61,12 +64,47 @@ impl Stripped {
     }
 }
 
+/// The tokens of `text`, with a space between them.
+pub(super) fn code(text: &[u8]) -> Vec<u8> {
+    Vec::from_iter(Lexer::new(text).map(|token| token.spelling(text))).join(&b' ')
+}
+
+fn semicolons(text: &[u8]) -> usize {
+    let tokens = Lexer::new(text);
+    tokens
+        .filter(|token| text[token.range.start] == b';')
+        .count()
+}
+
+/// The lines of a file, where a directive goes on for as long as continuations and comments make it.
+fn lines(mut file: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let is_whole = |line: &[u8]| {
+            let probe = [line, b";"].concat();
+            let ends = Lexer::new(&probe).any(|it| it.starts_line && it.range.start == line.len());
+            ends || line.len() == file.len()
+        };
+        let is_directive = file.trim_ascii_start().starts_with(b"#");
+        let mut end = 0;
+        for line in file.split_inclusive(|&byte| byte == b'\n') {
+            end += line.len();
+            if !is_directive || is_whole(&file[..end]) {
+                break;
+            }
+        }
+        file.split_off(..end).filter(|line| !line.is_empty())
+    })
+}
+
+fn words(line: &[u8]) -> impl Iterator<Item = &str> {
+    let words = line.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+    words.filter_map(|word| str::from_utf8(word).ok().filter(|it| !it.is_empty()))
+}
+
 /// The name of the directive on a line, and the switch that it mentions first.
 fn our_directive(line: &[u8]) -> Option<(&str, &str)> {
-    let rest = line.trim_ascii_start().strip_prefix(b"#")?;
-    let text = rest.utf8_chunks().next()?.valid();
-    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let name = words.find(|word| !word.is_empty())?;
+    let mut words = words(line.trim_ascii_start().strip_prefix(b"#")?);
+    let name = words.next()?;
     let is_switch = |word: &&str| {
         let rest = word.strip_prefix(FAMILY);
         rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
@@ -75,18 +113,19 @@ fn our_directive(line: &[u8]) -> Option<(&str, &str)> {
 }
 
 pub(super) fn has_blocks(file: &[u8]) -> bool {
-    let mut lines = file.split(|&byte| byte == b'\n');
-    lines.any(|line| our_directive(line).is_some())
+    lines(file).any(|line| our_directive(line).is_some())
 }
 
 /// Removes the blocks. An error has the offset that it is about.
 pub(super) fn strip(file: &[u8]) -> Result<Stripped, (usize, &'static str)> {
     const DAMAGED: &str = "this inserted block has lost its `#ifdef` or its `#endif`; remove the \
                            rest of it, or restore it";
+    const ADDED_TO: &str = "code has been added to this inserted block, and would be lost; move it \
+                            out of the block, or remove it";
     let (mut text, mut blocks, mut removed) = (Vec::new(), Vec::new(), Vec::new());
     let mut open: Option<(usize, &str)> = None;
     let mut end = 0;
-    for line in file.split_inclusive(|&byte| byte == b'\n') {
+    for line in lines(file) {
         let start = end;
         end += line.len();
         match (our_directive(line), open) {
@@ -95,14 +134,18 @@ pub(super) fn strip(file: &[u8]) -> Result<Stripped, (usize, &'static str)> {
             }
             (Some(("ifdef", switch)), None) => open = Some((start, switch)),
             (Some(("endif", switch)), Some((first, opened))) if switch == opened => {
-                if String::from_utf8_lossy(line).contains(SPLITS) {
+                let (inside, note) = (&file[first..end], Vec::from_iter(words(line)));
+                let count = note.windows(2).find(|two| two[1] == SEMICOLONS);
+                let count = count.and_then(|two| two[0].parse().ok());
+                if count.is_some_and(|count| semicolons(inside) > count) {
+                    return Err((first, ADDED_TO));
+                } else if note.contains(&SPLITS) {
                     rejoin(&mut text);
                 }
-                let inside = file[first..end].iter().copied();
                 blocks.push(Found {
                     switch: switch.to_owned(),
                     at: text.len(),
-                    text: inside.filter(|byte| !byte.is_ascii_whitespace()).collect(),
+                    text: code(inside),
                 });
                 removed.push((text.len(), end - text.len()));
                 open = None;
@@ -176,8 +219,12 @@ pub(super) fn insert(file: &Original, blocks: &[Block], keep_lines: bool) -> Vec
         let mut lines = Vec::from_iter(splits.then(String::new));
         lines.push(format!("#ifdef {switch} /* {note} */"));
         lines.extend(indented(&block.lines, &margin));
-        let splits = if splits { SPLITS } else { "" };
-        lines.push(format!("#endif /* {switch}{splits} */"));
+        let count = semicolons(block.lines.join("\n").as_bytes());
+        let splits = splits.then(|| format!(", {SPLITS} a line"));
+        let splits = splits.unwrap_or_default();
+        lines.push(format!(
+            "#endif /* {switch}, {count} {SEMICOLONS}{splits} */"
+        ));
         lines.extend(keep_lines.then(|| format!("#line {} /* {switch} */", file.line_of(at))));
         text.extend(&file.bytes[copied..at]);
         text.extend((lines.join(ending) + ending).bytes());
@@ -228,7 +275,8 @@ mod tests {
 
     #[test]
     fn a_comment_added_before_a_block_never_swallows_code() {
-        let text = format!("a(); // new\n#ifdef {SWITCH}0\n#endif /* {SWITCH}0{SPLITS} */\nb();\n");
+        let text =
+            format!("a(); // new\n#ifdef {SWITCH}0\n#endif /* {SWITCH}0, {SPLITS} */\nb();\n");
         assert_eq!(strip(text.as_bytes()).unwrap().text, b"a(); // new\nb();\n");
     }
 }

@@ -4,6 +4,7 @@
 //! `#ifdef` of a fingerprint, which the tree's launcher defines only after taking it again.
 
 mod blocks;
+mod checker;
 mod place;
 mod stand_in;
 mod survey;
@@ -20,6 +21,7 @@ use crate::driver::unit::Unit;
 use crate::region::Reason;
 use crate::source_map::{Location, Original, Originals, SourceMap};
 use blocks::Stripped;
+pub use checker::checker_source;
 use place::{Draft, Obstacle, Site};
 pub use stand_in::PLACEHOLDERS;
 use stand_in::{OTHER_PLACEHOLDERS, StandIn, respelt};
@@ -64,6 +66,8 @@ pub struct Findings {
     pub left_alone: Vec<Remark>,
     /// The regions of an earlier conversion that no longer fit.
     pub stale: Vec<Position>,
+    /// Why its flags keep the whole file as written.
+    pub refusal: Option<String>,
 }
 
 /// A converted file.
@@ -96,7 +100,9 @@ impl Unit<'_> {
         let stand_in = StandIn::new(self, &stripped.text)?;
         let text = stand_in.preprocess(&stripped.text, &PLACEHOLDERS, [])?;
         let read = (Unit { ..*self }, text);
-        let compiled = match read.1.has_image_calls() {
+        let has_work = read.1.has_image_calls() && self.target.accelerates();
+        let refusal = has_work.then(|| self.dialect(&read.1).err()).flatten();
+        let compiled = match has_work && refusal.is_none() {
             true => compile_together(&[&read]).map_err(Error::new)?,
             false => None,
         };
@@ -128,6 +134,11 @@ impl Unit<'_> {
         let stale = stale_regions(&stripped, &conversion.text);
         let stale = stale.map(|at| Position::new(&file, stripped.in_file(at), Path::new("")));
         conversion.findings.stale = stale.collect();
+        conversion.findings.refusal = refusal.map(|cause| cause.to_string());
+        // Blocks that still fit keep the layout and the comments that they have been given.
+        if blocks::code(&conversion.text) == blocks::code(&file.bytes) {
+            conversion.text = file.bytes;
+        }
         Ok(conversion)
     }
 }

@@ -12,6 +12,7 @@ use crate::Error;
 use crate::driver::compiler::run;
 use crate::driver::flags::Argument;
 use crate::driver::text::{Marker, Text};
+use crate::driver::unit::Unit;
 use crate::emit;
 use crate::findings::Region;
 use crate::source_map::lex::Lexer;
@@ -159,7 +160,7 @@ impl Draft<'_> {
         let Some((keep_lines, text)) = proved else {
             return Ok((self.file.bytes.clone(), dropped));
         };
-        let found = fingerprints(checker, self.stand_in.unit.flags, &text)?;
+        let found = fingerprints(checker, self.stand_in.unit, &text)?;
         let mut real = Switches::new();
         for site in &kept {
             let function = site.region.function.as_str();
@@ -244,13 +245,14 @@ pub(super) fn code_of(text: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
 /// The fingerprint of the function that claims each switch.
 fn fingerprints(
     checker: &Path,
-    flags: &[Argument],
+    unit: &Unit,
     text: &Text,
 ) -> Result<HashMap<String, String>, Error> {
     let mut input = tempfile::NamedTempFile::new().map_err(Error::new)?;
     input.write_all(&text.0).map_err(Error::at(input.path()))?;
     let mut command = Command::new(checker);
-    command.args(flags.iter().flat_map(Argument::words));
+    command.args(&unit.compiler.leading);
+    command.args(unit.flags.iter().flat_map(Argument::words));
     let output = run(command.stdin(input.reopen().map_err(Error::new)?))?;
     let output = String::from_utf8_lossy(&output.stdout);
     let pair = |line: &str| {

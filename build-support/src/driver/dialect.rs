@@ -16,7 +16,7 @@ const UNFIT_FOR_CHECKS: &str = "-fstack-usage -fdump-* -fcallgraph-info* -fopt-i
 
 impl Unit<'_> {
     /// Fails with the reason if the flags keep the file as written.
-    pub(super) fn dialect(&self, text: &Text) -> Result<Dialect, Error> {
+    pub(crate) fn dialect(&self, text: &Text) -> Result<Dialect, Error> {
         let leading = Argument::parse(self.compiler.leading.iter().cloned());
         let arguments = leading.iter().chain(self.flags);
         // Of the other flags with a value, none passes that on to the compiler proper.

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use freia_build::internal::{Conversion, Survey};
 
 use super::listed::Line;
@@ -20,6 +20,8 @@ impl Run<'_> {
     pub fn entry(&self, entry: &Entry) -> Outcome {
         let mut outcome = Outcome::new(entry);
         let is_excluded = |path: &PathBuf| entry.path.starts_with(path);
+        let saved = || self.tree.root.join(&entry.path).metadata()?.modified();
+        let first_saved = saved().ok();
         let converted = match entry.is_c() && !self.settings.exclude.iter().any(is_excluded) {
             true => self.convert(&entry.path, &mut outcome),
             false => Ok(None),
@@ -29,6 +31,9 @@ impl Run<'_> {
             Err(cause) => (None, Some(cause)),
         };
         let written = match (conversion, makefiles::hooked(self.tree, entry)) {
+            (Some(_), _) if saved().ok() != first_saved => Err(anyhow!(
+                "it was saved while it was being converted, and is left as it is; convert again"
+            )),
             (Some(conversion), _) => self.write(entry, conversion, &mut outcome),
             (_, Some(text)) => self.edit(entry, &text, &mut outcome),
             _ => self.destination.carry(entry, None),
@@ -86,6 +91,10 @@ impl Run<'_> {
                 other.flags.join(" ")
             ));
         }
+        let refusal = conversion
+            .as_ref()
+            .and_then(|it| it.findings.refusal.as_ref());
+        (outcome.warnings).extend(refusal.map(|why| format!("not converted, because {why}")));
         let has_regions = conversion.as_ref().is_some_and(|it| it.helpers.is_some());
         if let (true, Some(compiler)) = (has_regions, self.commands.unlaunched_compiler(path)) {
             outcome.warnings.push(format!(

@@ -72,7 +72,7 @@ impl Listed {
         let home = std::path::absolute(file)?.with_file_name("");
         let mut listed = Listed::default();
         for (entry, number) in entries.into_iter().zip(1..) {
-            let words = entry.arguments.or_else(|| shlex::split(&entry.command?));
+            let words = entry.arguments.or_else(|| split_command(&entry.command?));
             let words = words.with_context(|| format!("entry {number} has no readable command"))?;
             listed.add_command(&words, &home.join(entry.directory), tree);
         }
@@ -96,6 +96,11 @@ impl Listed {
         let (compiler, rest) = words.split_at(words.iter().take_while(is_name).count());
         let rest = Vec::from_iter(rest.iter().map(OsString::from));
         let mut rest = cc::read_response_files_in(folder, &rest).unwrap_or(rest);
+        // What follows `--` is an input, however it is spelt.
+        if let Some(at) = rest.iter().position(|word| word == "--") {
+            let inputs = rest.split_off(at).into_iter().skip(1);
+            rest.extend(inputs.map(|input| Path::new(".").join(input).into()));
+        }
         let mut compiler = compiler.to_vec();
         // The launcher of a converted tree, or `cargo freia cc`, stands before the real compiler.
         let launcher = compiler
@@ -151,6 +156,35 @@ impl Listed {
     }
 }
 
+/// The words of an entry's `command`, in which the format makes only `"` and `\` special. Meson and
+/// others also write a shell's `'…'`, around a word or a flag's value. Elsewhere `'` is a letter.
+fn split_command(command: &str) -> Option<Vec<String>> {
+    let (mut words, mut word) = (Vec::new(), None::<String>);
+    let (mut letters, mut is_quoted, mut follows_quote) = (command.chars(), false, false);
+    while let Some(letter) = letters.next() {
+        let starts_value =
+            |word: &String| word.ends_with('=') || (word.len() == 2 && word.starts_with('-'));
+        let may_quote = !is_quoted && (follows_quote || word.as_ref().is_none_or(starts_value));
+        let quotation = letters.as_str().split_once('\'');
+        follows_quote = "\\\"'".contains(letter);
+        match (letter, quotation) {
+            ('\'', Some((inside, rest))) if may_quote => {
+                word.get_or_insert_default().push_str(inside);
+                letters = rest.chars();
+            }
+            ('\\', _) => word.get_or_insert_default().push(letters.next()?),
+            ('"', _) => {
+                word.get_or_insert_default();
+                is_quoted = !is_quoted;
+            }
+            _ if letter.is_ascii_whitespace() && !is_quoted => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(letter),
+        }
+    }
+    words.extend(word);
+    (!is_quoted).then_some(words)
+}
+
 /// The flags that decide what a file means, with paths that hold in the root of any copy of the tree.
 pub fn portable_flags(
     arguments: &[Argument],
@@ -175,4 +209,27 @@ pub fn portable_flags(
         }
     }
     flags
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_command_is_split_as_the_format_and_its_writers_mean_it() {
+        for (command, words) in [
+            ("cc -I/o'neil/a -I/o'neil/b", "cc|-I/o'neil/a|-I/o'neil/b"),
+            ("cc -I #build\t$x `y`\r\n", "cc|-I|#build|$x|`y`"),
+            (
+                r#"cc -DA=\"a\ b\" "-DB='c'" """#,
+                r#"cc|-DA="a b"|-DB='c'|"#,
+            ),
+            (
+                r#"cc '-DA="a b"' -I'c d' -DE='f g'"#,
+                r#"cc|-DA="a b"|-Ic d|-DE=f g"#,
+            ),
+            (r#"cc 'it'\''s a' 'b'"'"'c d'"#, "cc|it's a|b'c d"),
+        ] {
+            assert_eq!(super::split_command(command).unwrap().join("|"), words);
+        }
+        assert_eq!(super::split_command("cc \"open"), None);
+    }
 }

@@ -8,7 +8,9 @@ use anyhow::Result;
 use freia_templates::convert as support_files;
 use serde_json::{Value, json};
 
+use super::destination::Standing;
 use super::file::as_argument;
+use super::ledger::{Ledger, digest_of_text, digest_of_text_at};
 use super::report::{Outcome, Report};
 use super::tree::{Entry, Kind, Tree, way_up};
 use super::{Run, SUPPORT, support};
@@ -17,9 +19,32 @@ const OURS: &str = "GNUmakefile";
 /// In the order in which Make looks for them.
 const NAMES: [&str; 3] = [OURS, "makefile", "Makefile"];
 const HEADING: &[u8] = b"# Written by cargo freia convert";
+/// Only the makefile of a tree that had none says this.
+const LISTS: &str = "for a tree without a makefile";
 
-pub fn is_generated(file: &Path) -> bool {
+fn has_heading(file: &Path) -> bool {
     file.ends_with(OURS) && fs::read(file).is_ok_and(|text| text.starts_with(HEADING))
+}
+
+/// Whether the file at `path` in the tree at `root` is a makefile of ours. One that has been edited
+/// is the user's from then on.
+pub fn is_generated(root: &Path, path: &Path, ledger: &Ledger) -> bool {
+    let (file, folder) = (root.join(path), path.parent().unwrap_or(path));
+    if !has_heading(&file) {
+        return false;
+    }
+    let found = digest_of_text_at(&file);
+    let is_beside = |name| {
+        let text = support_files::beside_makefile(name, &support_from(folder));
+        found == Some(digest_of_text(text.as_bytes()))
+    };
+    // Without a record, one that lists the sources can be judged only against a new one.
+    let lists_sources =
+        || fs::read(&file).is_ok_and(|it| String::from_utf8_lossy(&it).contains(LISTS));
+    NAMES.into_iter().any(is_beside)
+        || ledger
+            .get(path)
+            .map_or_else(lists_sources, |it| Some(it) == found)
 }
 
 /// The name of the makefile in each folder that has one.
@@ -68,14 +93,19 @@ pub fn write(run: &Run, outcomes: &[Outcome], report: &mut Report) -> Result<()>
         ours.insert(OURS.into(), lone_makefile(run, outcomes, report));
     }
     for (path, text) in &ours {
-        let old = destination.root.join(path);
-        if !old.exists() || is_generated(&old) {
+        let standing = destination.standing(path, text.as_bytes());
+        let is_in_doubt = [Standing::Conflicting, Standing::Unknown].contains(&standing);
+        if !is_in_doubt || destination.overwrites_edits {
             destination.generate(path, text.as_bytes())?;
+        } else if has_heading(&destination.root.join(path)) {
+            let why = "it may have been edited, so it is kept, although it is out of date; move it \
+                       away and convert again to get a new one";
+            report.warn(path, why);
         }
     }
     for path in tree.generated.iter().filter(|it| !ours.contains_key(*it)) {
-        if is_generated(&destination.root.join(path)) {
-            destination.remove(path)?;
+        if has_heading(&destination.root.join(path)) {
+            destination.retire(path)?;
         }
     }
     for (folder, name) in theirs {
@@ -87,6 +117,14 @@ pub fn write(run: &Run, outcomes: &[Outcome], report: &mut Report) -> Result<()>
             let advice =
                 format!("it is a link, so end it yourself with `include {support}/launch.mk`");
             report.warn(&path, advice);
+        }
+        let is_alone = !NAMES[1..].iter().any(|it| tree.find(it.as_ref()).is_some());
+        if is_alone && text.starts_with(HEADING) && names(LISTS.as_ref()) {
+            let compiled = outcomes.iter().filter(|it| it.line.is_some());
+            for unlisted in compiled.filter(|it| !names(support::unique_stem(&it.path).as_ref())) {
+                let why = format!("{OURS} has been edited, so this file is not added to it");
+                report.warn(&unlisted.path, why);
+            }
         }
         if destination.is_copy() && tree.root.iter().count() > 2 && names(&tree.root) {
             let why = "it names the original tree by its absolute path, so `make` in the copy may \

@@ -4,6 +4,7 @@ mod commands;
 mod destination;
 mod diff;
 mod file;
+mod ledger;
 mod listed;
 mod make;
 mod makefiles;
@@ -139,7 +140,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
         say(format_args!("warning: {warning}"));
     }
     let headers = crate::runtime::headers_for(target)?;
-    let destination = Destination::open(out, &tree.root, writes, options.allow_dirty)?;
+    let destination = Destination::open(out, &tree, writes, options.allow_dirty)?;
     let run = Run {
         options,
         tree: &tree,
@@ -160,7 +161,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
     }
     makefiles::write(&run, &outcomes, &mut report)?;
     support::remove_unused_helpers(&run, &outcomes)?;
-    let changed = destination.close(&tree)?;
+    let changed = destination.close(&tree, &mut report)?;
     report.print(options, &tree, &settings, &outcomes, &changed)
 }
 

@@ -1,20 +1,22 @@
 //! The folder that lets a converted tree build without this command.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::PLACEHOLDERS;
+use freia_build::internal::{PLACEHOLDERS, checker_source};
 use freia_templates::convert as support_files;
+use walkdir::WalkDir;
 
-use super::destination::digest;
+use super::ledger::digest;
 use super::report::Outcome;
 use super::{Run, SUPPORT, settings};
 use crate::{process, runtime};
 
 const HELPERS: &str = "helpers";
+const RUNTIME: &str = "rust";
 const LONGEST_STEM: usize = 60;
 
 fn short_digest(bytes: &[u8]) -> String {
@@ -40,13 +42,11 @@ pub fn unique_stem(source: &Path) -> String {
 
 /// The very program that the converted tree will take fingerprints with.
 pub fn checker() -> Result<PathBuf> {
-    let name = format!(
-        "checker-{}",
-        short_digest(support_files::CHECKER.as_bytes())
-    );
+    let text = checker_source();
+    let name = format!("checker-{}", short_digest(text.as_bytes()));
     runtime::cached(&name, "checker.lock", |program| {
         let source = program.with_extension("c");
-        fs::write(&source, support_files::CHECKER)?;
+        fs::write(&source, text)?;
         let mut command = Command::new(env::var_os("CC_FOR_BUILD").unwrap_or("cc".into()));
         command.arg("-O1").arg(&source).arg("-o").arg(program);
         let output = command
@@ -60,10 +60,7 @@ pub fn checker() -> Result<PathBuf> {
 }
 
 pub fn write(run: &Run) -> Result<()> {
-    let put = |name: &str, contents: &[u8]| {
-        let path = Path::new(SUPPORT).join(name);
-        run.destination.generate(&path, contents).map(drop)
-    };
+    let checker = checker_source();
     let placeholders = PLACEHOLDERS.map(|(name, value)| format!("-D{name}={value}"));
     let versions = format!(
         "runtime={}\nchecker_version={}\nplaceholders='{}'\n",
@@ -72,23 +69,43 @@ pub fn write(run: &Run) -> Result<()> {
         } else {
             runtime::HASH
         },
-        short_digest(support_files::CHECKER.as_bytes()),
+        short_digest(checker.as_bytes()),
         placeholders.join(" ")
     );
     let settings = serde_json::to_string_pretty(run.settings)? + "\n";
     let others = [
-        (".gitignore", "!*\n/build/\n"),
+        (".gitignore", "!*\n/build/\n/replaced/\n"),
+        (
+            ".clang-format",
+            "DisableFormat: true\nSortIncludes: false\n",
+        ),
         (".gitattributes", "* -text\n"),
         ("README.md", support_files::README),
-        ("checker.inc", support_files::CHECKER),
+        ("checker.inc", &checker),
         ("versions.sh", &versions),
-        (settings::FILE_NAME, &settings),
     ];
-    for (name, text) in support_files::LAUNCHING.iter().chain(&others) {
-        put(name, text.as_bytes())?;
+    let (destination, folder) = (run.destination, Path::new(SUPPORT));
+    let texts = support_files::LAUNCHING.iter().chain(&others);
+    let mut files = BTreeMap::from_iter(texts.map(|(name, it)| (folder.join(name), it.as_bytes())));
+    let sources = runtime::FILES.iter().filter(|_| !run.target.is_external());
+    files.extend(sources.map(|&(name, contents)| (folder.join(RUNTIME).join(name), contents)));
+    // These files work only together, so none is written unless all can be.
+    (files.iter())
+        .try_for_each(|(path, contents)| destination.require_no_conflict(path, contents))?;
+    for (path, contents) in &files {
+        destination.generate(path, contents)?;
     }
-    let mut sources = runtime::FILES.iter().filter(|_| !run.target.is_external());
-    sources.try_for_each(|(name, contents)| put(&format!("rust/{name}"), contents))
+    // A module or a header of another release could be taken for one of these.
+    let in_tree = WalkDir::new(destination.root.join(SUPPORT).join(RUNTIME));
+    for entry in Vec::from_iter(in_tree.into_iter().flatten()) {
+        let path = folder.join(RUNTIME).join(entry.relative_path());
+        let is_source = path.extension().is_some_and(|it| it == "rs" || it == "h");
+        let is_built = entry.relative_path().starts_with("target");
+        if is_source && !is_built && !run.target.is_external() && !files.contains_key(&path) {
+            destination.retire(&path)?;
+        }
+    }
+    destination.overwrite(&folder.join(settings::FILE_NAME), settings.as_bytes())
 }
 
 /// A file that was not converted this time keeps the helpers that it has.
@@ -101,7 +118,7 @@ pub fn remove_unused_helpers(run: &Run, outcomes: &[Outcome]) -> Result<()> {
     for entry in folder.read_dir().into_iter().flatten() {
         let name = Path::new(HELPERS).join(entry?.file_name());
         if !used.contains(&name) && name.extension().is_some_and(|it| it == "inc") {
-            run.destination.remove(&Path::new(SUPPORT).join(name))?;
+            run.destination.retire(&Path::new(SUPPORT).join(name))?;
         }
     }
     Ok(())

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
+use super::ledger::Ledger;
 use super::report::Report;
 use super::settings::FILE_NAME;
 use super::{SUPPORT, makefiles};
@@ -58,6 +59,7 @@ impl Tree {
         {
             bail!("{} is in the way: rename it", support.display());
         }
+        let ledger = Ledger::of_generated(&root);
         let (mut entries, mut generated) = (Vec::new(), Vec::new());
         let mut walk = WalkDir::new(&root)
             .min_depth(1)
@@ -94,7 +96,7 @@ impl Tree {
             } else if !file_type.is_file() {
                 report.warn(&path, "left out, because it is not a regular file");
                 continue;
-            } else if makefiles::is_generated(found.path()) {
+            } else if makefiles::is_generated(&root, &path, &ledger) {
                 generated.push(path);
                 continue;
             } else {

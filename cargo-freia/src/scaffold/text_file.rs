@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -36,11 +37,16 @@ impl TextFile {
         let newline = if self.has_crlf { "\r\n" } else { "\n" };
         let replace = || {
             let real = self.path.canonicalize()?;
-            let permissions = real.metadata()?.permissions();
+            let old = real.metadata()?;
+            let permissions = old.permissions();
             ensure!(!permissions.readonly(), "it is read-only");
             let mut file = NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
             write!(file, "{mark}{}", text.replace('\n', newline))?;
+            // As far as we may: only root can give a file away.
+            let _ = fchown(&file, None, Some(old.gid()));
+            let _ = fchown(&file, Some(old.uid()), None);
             file.as_file().set_permissions(permissions)?;
+            file.as_file().sync_all()?;
             file.persist(&real)?;
             Ok(())
         };

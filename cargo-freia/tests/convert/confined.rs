@@ -13,7 +13,7 @@ include ../rules.mk flags.mk
 all: fused.o
 \trm -rf \"$$BESIDE/data\" main.c && $(MAKE) --no-print-directory -C sub
 flags.mk:
-\techo 'CFLAGS = -DSTEP=$(SIX) --coverage -fstack-usage' >$@
+\techo 'CFLAGS = -DSTEP=$(SIX) -fstack-usage' >$@
 \t-echo spoilt >../rules.mk.old
 ";
 

@@ -2,6 +2,8 @@
 
 mod builds;
 mod confined;
+mod edits;
+mod flags;
 mod staleness;
 mod trees;
 

@@ -63,9 +63,9 @@ fn compile_commands_give_the_flags_and_are_remembered() {
     folder.write("tree/build/step.h", "#define STEP 6\n");
     let directory = folder.path("tree/build");
     let entries = json!([
-        {"directory": directory, "file": "../fused.c", "command": "cc -include step.h -c ../fused.c"},
+        {"directory": directory, "file": "../fused.c", "command": "cc -I/o'neil -I #b -include step.h -c ../fused.c"},
         {"directory": directory, "file": "../fused.c", "command": "cc -DSTEP=2 -c ../fused.c"},
-        {"directory": directory, "file": "../main.c", "arguments": ["cc", "-c", "../main.c"]},
+        {"directory": directory, "file": "../main.c", "arguments": ["clang", "-c", "--", "../main.c"]},
     ]);
     folder.write(
         "tree/build/compile_commands.json",

@@ -18,7 +18,7 @@ pub(crate) struct Dialect {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
+pub(crate) enum Meaning {
     /// It changes only the code, the messages, or what shows in the preprocessed text.
     Unchanged,
     /// It changes types or syntax, and libclang has to be told.
@@ -33,7 +33,7 @@ pub(super) enum Meaning {
 
 /// The first match decides, and `*` stands for any text. The opposite of a flag that
 /// is listed changes nothing.
-const MEANINGS: &[(Meaning, &str)] = &[
+pub(crate) const MEANINGS: &[(Meaning, &str)] = &[
     (
         Meaning::Coverage,
         "--coverage -coverage -ftest-coverage -fcondition-coverage -fpath-coverage \

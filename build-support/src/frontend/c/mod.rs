@@ -26,7 +26,7 @@ use crate::ir::{FnId, Program, RecordId, Unread, VarId};
 use crate::span::Span;
 use annotations::Annotations;
 use checks::Checks;
-pub(crate) use dialect::{Dialect, opposite};
+pub(crate) use dialect::{Dialect, MEANINGS, Meaning, opposite};
 pub(crate) use libc::{STREAM_TYPE, print_arguments};
 use text::Text;
 

@@ -117,8 +117,31 @@ static Word *word_for(const char *text, size_t length)
     return table[hash & 0xffff] = word;
 }
 
+/* Whether a string means the same when the next is joined to it, as "\1" does not before "2".
+ * Long ones stay apart, since each step of joining is stored. */
+static int can_be_continued(const char *text)
+{
+    const char *escape = strrchr(text, '\\');
+
+    if (*text != '"' || !text[1] || strlen(text) > 4096)
+        return 0;
+    return !escape || !escape[1] || !strchr("x01234567", escape[1]) ||
+        strcmp(escape + 2 + strspn(escape + 2, "0123456789abcdefABCDEF"), "\"");
+}
+
 static void add_token(const char *text, size_t length, int in_system_header)
 {
+    /* A formatter splits long strings. */
+    if (*text == '"' && token_count && can_be_continued(tokens[token_count - 1].word->text)) {
+        const char *start = tokens[token_count - 1].word->text;
+        size_t kept = strlen(start) - 1;
+        char *whole = memcpy(grown(NULL, 0, kept + length), start, kept);
+
+        memcpy(whole + kept, text + 1, length - 1);
+        tokens[token_count - 1].word = word_for(whole, kept + length - 1);
+        free(whole);
+        return;
+    }
     tokens = grown(tokens, token_count, sizeof *tokens);
     tokens[token_count].word = word_for(text, length);
     tokens[token_count++].in_system_header = in_system_header;

@@ -64,9 +64,17 @@ impl Stripped {
     }
 }
 
-/// The tokens of `text`, with a space between them.
+/// The tokens of `text`, with a space between them. A string that a formatter has split is whole.
 pub(super) fn code(text: &[u8]) -> Vec<u8> {
-    Vec::from_iter(Lexer::new(text).map(|token| token.spelling(text))).join(&b' ')
+    let mut code = Vec::new();
+    for token in Lexer::new(text).map(|token| token.spelling(text)) {
+        match (code.strip_suffix(b"\" "), token.strip_prefix(b"\"")) {
+            (Some(start), Some(rest)) => drop(code.splice(start.len().., rest.iter().copied())),
+            _ => code.extend(&*token),
+        }
+        code.push(b' ');
+    }
+    code
 }
 
 fn semicolons(text: &[u8]) -> usize {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
@@ -37,6 +38,8 @@ pub struct Journal {
     pub removed: BTreeSet<PathBuf>,
     /// The paths that it could not change because of the sandbox.
     pub refused: Vec<PathBuf>,
+    /// The pipes and devices that it wrote to.
+    pub uncompared: BTreeSet<PathBuf>,
     pub reads_clock: bool,
 }
 
@@ -82,6 +85,9 @@ impl Journal {
         let mut counts = HashMap::new();
         for ((path, copy), number) in writes.iter().zip(0..) {
             let Some(at_the_end) = changes.written.get(path) else {
+                journal
+                    .uncompared
+                    .extend(is_channel(path).then(|| short(path)));
                 continue;
             };
             if let Some(file) = copy
@@ -96,4 +102,11 @@ impl Journal {
         journal.removed = changes.removed.iter().map(|path| short(path)).collect();
         Ok(journal)
     }
+}
+
+/// Whether results may leave through `path` without being kept.
+fn is_channel(path: &Path) -> bool {
+    let is_idle = ["/dev/null", "/dev/zero"].map(Path::new).contains(&path);
+    let file_type = path.metadata().map(|it| it.file_type());
+    !is_idle && file_type.is_ok_and(|it| it.is_fifo() || it.is_char_device())
 }

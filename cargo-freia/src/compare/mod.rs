@@ -46,7 +46,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
 /// A row for the program as written, and one for each target.
 fn compare(subject: &Subject, request: &Request) -> Result<Vec<Row>> {
     let mut recorder = Recorder::new(request.arguments.clone())?;
-    let as_written = subject.build(Some("none".parse()?), &recorder.new_folder()?.keep())?;
+    let as_written = subject.build(Some("none".parse()?), &recorder)?;
     say(format_args!("{:>12} as written", "Running"));
     let reference = Reference::establish(&mut recorder, &as_written, request)?;
     let out_dir = request.out_dir.clone().unwrap_or(subject.default_out_dir());
@@ -54,7 +54,7 @@ fn compare(subject: &Subject, request: &Request) -> Result<Vec<Row>> {
     let mut rows = vec![Row::new(as_written.target, &reference.run)];
     let named = request.targets.iter().copied().map(Some);
     for target in named.chain(request.targets.is_empty().then_some(None)) {
-        let program = subject.build(target, &recorder.new_folder()?.keep())?;
+        let program = subject.build(target, &recorder)?;
         if !program.target.accelerates() {
             bail!(request::nothing_to_compare());
         }

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
@@ -41,6 +41,8 @@ pub struct Recording {
     pub outputs: Vec<(Outlet, PathBuf)>,
     /// The user's files that it would have removed.
     pub removed: BTreeSet<PathBuf>,
+    /// The pipes and devices that it wrote to.
+    pub uncompared: BTreeSet<PathBuf>,
     pub reads_clock: bool,
     /// The runtime's own lines, which are taken out of the standard error.
     pub remarks: Vec<String>,
@@ -108,6 +110,19 @@ impl Recorder {
         TempDir::new_in(self.scratch.path()).context("cannot create a temporary folder")
     }
 
+    /// Runs a command in the working directory, where only what it writes into a folder from
+    /// [`Self::new_folder`] lasts.
+    pub fn run_confined(
+        &self,
+        program: &Path,
+        prepare: impl FnOnce(&mut Command),
+    ) -> Result<ExitStatus> {
+        let sandbox = Sandbox::new(&self.scratch, &self.setup)?;
+        let mut command = sandbox.command(program, &sandbox.inside(&self.here))?;
+        prepare(&mut command);
+        process::wait_for(&mut command)
+    }
+
     pub fn record(
         &mut self,
         program: &Executable,
@@ -147,6 +162,7 @@ impl Recorder {
             time,
             outputs,
             removed: journal.removed,
+            uncompared: journal.uncompared,
             reads_clock: journal.reads_clock,
             remarks,
             stats: serde_json::from_slice(&stats).unwrap_or_default(),

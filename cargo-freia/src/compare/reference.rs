@@ -43,6 +43,13 @@ impl Reference {
         let clocks = Clocks::Real;
         let run = recorder.record(program, clocks, request.timeout.unwrap_or(Duration::MAX))?;
         check_usable(&run, request)?;
+        for path in &run.uncompared {
+            say(format_args!(
+                "warning: what goes to {} is not compared, since that is a pipe or a device; have \
+                 the program write to a file",
+                path.display()
+            ));
+        }
         let real = Self { run, clocks };
         let stepped = real.with_stepped_clocks(recorder, program, request)?;
         let all_work = real.work();

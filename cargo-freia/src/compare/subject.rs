@@ -2,15 +2,16 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, bail};
 use freia_build::internal::{Argument, Role, TargetName};
 
+use super::recorder::Recorder;
 use super::signals;
 use crate::options::{self, UsageError};
-use crate::{cargo, cc, process};
+use crate::sandbox::NO_CCACHE;
+use crate::{cargo, cc, runtime};
 
 const DIFFERENCES: &str = "freia-compare";
 
@@ -76,9 +77,10 @@ impl Subject {
         }
     }
 
-    /// Leaves the program in the empty `folder`. Without a `target`, the usual one is chosen.
-    pub fn build(&self, target: Option<TargetName>, folder: &Path) -> Result<Executable> {
+    /// Without a `target`, the usual one is chosen.
+    pub fn build(&self, target: Option<TargetName>, recorder: &Recorder) -> Result<Executable> {
         signals::check()?;
+        let folder = recorder.new_folder()?.keep();
         let file = folder.join("program");
         match self {
             Self::Package(program) => {
@@ -105,12 +107,15 @@ impl Subject {
                         .map_err(|cause| UsageError(cause.to_string()))?
                         .unwrap_or_default(),
                 };
-                let mut cc = Command::new(env::current_exe()?);
-                cc.args(["cc", "--target", &target.to_string()]);
-                cc.args(words).arg("-o").arg(&file).stdout(io::stderr());
-                // Whatever an interrupted build leaves behind goes with the folder.
-                cc.env("TMPDIR", folder);
-                if !process::wait_for(&mut cc)?.success() {
+                fill_cache(words.clone(), target)?;
+                // Flags such as `-MF` and `-Wl,-Map` name files of the user's own build.
+                let status = recorder.run_confined(&env::current_exe()?, |cc| {
+                    cc.args(["cc", "--target", &target.to_string()]);
+                    cc.args(words).arg("-o").arg(&file).stdout(io::stderr());
+                    // Whatever an interrupted build leaves behind goes with the folder.
+                    cc.env("TMPDIR", &folder).env(NO_CCACHE, "1");
+                })?;
+                if !status.success() {
                     bail!("the program does not build for `{target}`");
                 }
                 Ok(Executable {
@@ -121,6 +126,17 @@ impl Subject {
             }
         }
     }
+}
+
+/// What the build would put into our cache is lost with its sandbox.
+fn fill_cache(mut words: Vec<OsString>, target: TargetName) -> Result<()> {
+    runtime::headers()?;
+    // The build says what is wrong with the settings.
+    if target.configured().is_ok_and(|it| !it.is_external()) {
+        let compiler = cc::choose_compiler(&mut words)?;
+        runtime::library(&compiler, &Argument::parse(words))?;
+    }
+    Ok(())
 }
 
 fn is_input(word: &OsString) -> bool {

@@ -95,8 +95,7 @@ fn ask<T: DeserializeOwned>(
     if let Some(sandbox) = run.sandbox {
         root = sandbox.inside(&root);
         command = sandbox.command(program, &root)?;
-        // It fails where it cannot write to its cache.
-        command.env("CCACHE_DISABLE", "1");
+        command.env(crate::sandbox::NO_CCACHE, "1");
     }
     command.args([NAME, "--"]);
     command.args([&root, source, &run.headers, &run.checker]);

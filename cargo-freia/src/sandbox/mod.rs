@@ -30,6 +30,9 @@ pub use layer::{Changes, Replacement};
 /// The hidden subcommand that calls [`hold_namespace`].
 pub const HOLDER: &str = "__hold-namespace";
 
+/// The variable to set for a confined compiler: ccache fails where it cannot write to its cache.
+pub const NO_CCACHE: &str = "CCACHE_DISABLE";
+
 /// A temporary folder that commands in a sandbox can really write to. It has room for one sandbox
 /// at a time, so that every run sees the same paths.
 pub struct Scratch(TempDir);
@@ -52,6 +55,8 @@ pub struct Setup {
     /// The folders that commands are expected to write to, without links in their paths.
     pub folders: Vec<PathBuf>,
     pub replacements: Vec<Replacement>,
+    /// Commands reach no server, such as Docker's or SSH's, that could change files for them.
+    pub is_offline: bool,
 }
 
 pub struct Sandbox {

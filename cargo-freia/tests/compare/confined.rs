@@ -39,6 +39,7 @@ fn state(folder: &Folder) -> Vec<(PathBuf, i64, i64)> {
 fn compare(folder: &Folder, system: System, way: &str) -> Run {
     let (before, differences) = (state(folder), Folder::new());
     let mut command = folder.freia(&["compare", "reckless.c", "-O0", "-w", "--target=aipo"]);
+    command.args(["-MD", "-MF", "near", "-Wl,-Map=map"]);
     command.args(["--runs=1", "--cc", "sh saboteur", "--out-dir"]);
     command.args([differences.path(""), "--".into(), folder.path("beside")]);
     command.current_dir(folder.path("work")).env("WAY", way);
@@ -57,6 +58,7 @@ fn no_call_reaches_the_users_files_and_what_is_written_is_compared() {
             ("elsewhere", "/beside/result, line 2:\n    as written | 1\n"),
         ] {
             let run = compare(&folder, system, way).exited_with(1);
+            let run = run.said("what goes to /dev/full is not compared");
             for message in [place, "only-removed-when-wrong: removed only on aipo"] {
                 assert!(run.stdout.contains(message), "{system:?}: {run:?}");
             }

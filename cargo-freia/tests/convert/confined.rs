@@ -1,6 +1,7 @@
 //! Neither a makefile nor a compiler changes anything while it is only asked.
 
 use std::fs;
+use std::net::TcpListener;
 
 use super::small_tree;
 use crate::support::systems::System;
@@ -59,4 +60,23 @@ fn make_is_not_run_where_it_cannot_be_confined() {
         .succeeded()
         .said("`make -n` is not run")
         .said("1 region in 1 of 2 C files");
+}
+
+/// A server, as Docker's, would run `$(MAKE)` on the real files and without `-n`.
+#[test]
+fn make_reaches_no_server() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let port = server.local_addr().unwrap().port();
+    let folder = small_tree();
+    let makefile = format!("all:\n\tbash -c 'echo $(MAKE) >/dev/tcp/127.0.0.1/{port}'\n");
+    folder
+        .write("tree/Makefile", makefile)
+        .write("beside/data", "");
+    for system in System::CONFINING {
+        dry_run(&folder, system, "--exclude,fused.c").succeeded();
+        assert!(server.accept().is_err(), "{system:?}");
+    }
+    Run::of(folder.command("make").args(["-nC", "tree"])).succeeded();
+    assert!(server.accept().is_ok());
 }

@@ -131,9 +131,11 @@ fn a_tree_that_is_reformatted_stays_accelerated_and_up_to_date() {
     let folder = small_tree();
     // The second region starts and ends within a line.
     let tight = "int tight(freia_data2d *a) { return freia_cipo_dilate(a, a, 8, 2); }\n";
-    folder.append("tree/fused.c", tight);
+    let wordy = "int wordy(freia_data2d *a) { puts(\"This is so long that every style has to split it \
+                 in two or more parts,\\n\\1\" \"2\"); return tight(a); }\n";
+    folder.append("tree/fused.c", &[tight, wordy].concat());
     let run = folder.convert("tree --out-dir out --target aipo");
-    run.succeeded().printed_line("2 regions");
+    run.succeeded().printed_line("3 regions");
     let converted = folder.bytes_of("out/fused.c");
     let reformat = |style: &str| {
         let mut format = folder.command("clang-format");

@@ -12,6 +12,7 @@ use super::Destination;
 use crate::convert::ledger::{digest, digest_at, digest_of_link, digest_of_text_at};
 use crate::convert::tree::{Entry, Kind, Tree, resolve};
 
+const SET_ID: u32 = 0o6000;
 const OWNER: u32 = 0o700;
 const GROUP_AND_OTHERS: u32 = 0o077;
 
@@ -88,7 +89,9 @@ impl Destination {
                     // A first copy keeps its time, so that `make` takes the same steps as in the source.
                     let time = metadata.modified().ok();
                     let time = time.filter(|_| is_first && text.is_none());
-                    self.replace(path, contents()?, metadata.permissions(), time)
+                    // A copy is ours, and a program in it must not run with our rights.
+                    let mode = metadata.mode() & !if self.is_copy() { SET_ID } else { 0 };
+                    self.replace(path, contents()?, Permissions::from_mode(mode), time)
                 })
             }
         }

@@ -40,6 +40,7 @@ impl Rehearsal {
         let setup = Setup {
             folders: vec![tree.root.clone()],
             replacements: ours.chain(theirs).collect(),
+            is_offline: true,
         };
         let sandbox = Sandbox::new(scratch, &setup)?;
         let root = sandbox.inside(&tree.root);

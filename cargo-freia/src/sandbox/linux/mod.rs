@@ -22,17 +22,18 @@ use restrictions::Restrictions;
 
 pub struct Confinement {
     namespace: Option<Arc<Namespace>>,
-    restrictions: Option<Restrictions>,
+    restrictions: Restrictions,
 }
 
 impl Confinement {
     /// Commands see all files where they are, and may change them, in the layer only.
     pub fn overlay(layer: &mut Layer, setup: &Setup) -> Result<Self> {
         let namespace = Namespace::new(|| mounts::plan(layer, setup))?;
+        // A file that is already open, as the standard input, could be opened again to write.
+        let restrictions = Restrictions::on_contents(&layer.scratch).unwrap_or_default();
         Ok(Self {
             namespace: Some(Arc::new(namespace)),
-            // A file that is already open, as the standard input, could be opened again to write.
-            restrictions: Restrictions::on_contents(&layer.scratch).ok(),
+            restrictions: restrictions.offline_if(setup.is_offline)?,
         })
     }
 
@@ -42,7 +43,7 @@ impl Confinement {
         copy::fill(layer, setup)?;
         Ok(Self {
             namespace: None,
-            restrictions: Some(restrictions),
+            restrictions: restrictions.offline_if(setup.is_offline)?,
         })
     }
 
@@ -53,8 +54,7 @@ impl Confinement {
     /// `command` can then be started once.
     pub fn apply(&self, command: &mut Command, folder: &Path) -> io::Result<()> {
         let namespace = self.namespace.clone();
-        let restrictions = self.restrictions.as_ref().map(Restrictions::try_clone);
-        let mut restrictions = Some(restrictions.transpose()?);
+        let mut restrictions = Some(self.restrictions.try_clone()?);
         let folder = CString::new(folder.as_os_str().as_bytes())?;
         let confine = move || {
             if let Some(namespace) = &namespace {
@@ -62,7 +62,7 @@ impl Confinement {
             }
             rustix::process::chdir(folder.as_c_str())?;
             let restrictions = restrictions.take().ok_or(io::ErrorKind::Unsupported)?;
-            restrictions.map_or(Ok(()), Restrictions::enforce)
+            restrictions.enforce()
         };
         // SAFETY: the closure only makes system calls, on values that were prepared before the fork.
         unsafe { command.pre_exec(confine) };

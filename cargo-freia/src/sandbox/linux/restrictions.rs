@@ -17,8 +17,9 @@ use seccompiler::{
 use walkdir::WalkDir;
 use walkdir::os::unix::FileTypeExt;
 
+#[derive(Default)]
 pub struct Restrictions {
-    ruleset: RulesetCreated,
+    ruleset: Option<RulesetCreated>,
     filters: Arc<[BpfProgram]>,
 }
 
@@ -46,7 +47,7 @@ impl Restrictions {
                 AccessFs::WriteFile | AccessFs::Truncate,
             ))?;
         Ok(Self {
-            ruleset,
+            ruleset: Some(ruleset),
             filters: Arc::new([]),
         })
     }
@@ -55,8 +56,7 @@ impl Restrictions {
     /// A filter cannot tell whose file a call is for, so the former calls succeed and do nothing.
     pub fn on_contents_and_metadata(writable: &Path) -> Result<Self> {
         let ruleset = Self::on_contents(writable)?.ruleset;
-        let calls = calls::ON_METADATA.concat().into_iter();
-        let mut filters = vec![filter(calls.map(|call| (call, vec![])).collect(), 0)?];
+        let mut filters = vec![filter(always(&calls::ON_METADATA.concat()), 0)?];
         if handling(AccessFs::Truncate.into()).is_none() {
             filters.push(filter(truncations()?, libc::EACCES)?);
         }
@@ -66,17 +66,28 @@ impl Restrictions {
         })
     }
 
+    pub fn offline_if(mut self, is_offline: bool) -> Result<Self> {
+        if is_offline && !calls::CONNECTING.is_empty() {
+            let refusal = filter(always(calls::CONNECTING), libc::EACCES)?;
+            self.filters = self.filters.iter().cloned().chain([refusal]).collect();
+        }
+        Ok(self)
+    }
+
     pub fn try_clone(&self) -> io::Result<Self> {
+        let ruleset = self.ruleset.as_ref().map(RulesetCreated::try_clone);
         Ok(Self {
-            ruleset: self.ruleset.try_clone()?,
+            ruleset: ruleset.transpose()?,
             filters: self.filters.clone(),
         })
     }
 
     /// Allocates nothing, so it can be called between `fork` and `exec`.
     pub fn enforce(self) -> io::Result<()> {
-        let status = self.ruleset.restrict_self();
-        let holds = status.is_ok_and(|it| it.ruleset != RulesetStatus::NotEnforced)
+        let enforce = |ruleset: RulesetCreated| {
+            (ruleset.restrict_self()).is_ok_and(|it| it.ruleset != RulesetStatus::NotEnforced)
+        };
+        let holds = self.ruleset.is_none_or(enforce)
             && (self.filters.iter()).all(|it| seccompiler::apply_filter(it).is_ok());
         match holds {
             true => Ok(()),
@@ -87,6 +98,10 @@ impl Restrictions {
 
 type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
+fn always(calls: &[i64]) -> Rules {
+    calls.iter().map(|&call| (call, vec![])).collect()
+}
+
 /// Makes the calls that match return `error` without running.
 fn filter(rules: Rules, error: i32) -> Result<BpfProgram> {
     let (on_match, machine) = (error.cast_unsigned(), std::env::consts::ARCH.try_into()?);
@@ -96,7 +111,7 @@ fn filter(rules: Rules, error: i32) -> Result<BpfProgram> {
 
 /// The ways to empty a file without opening it to write.
 fn truncations() -> Result<Rules> {
-    let mut rules = Rules::from_iter(calls::TRUNCATING.iter().map(|&call| (call, vec![])));
+    let mut rules = always(calls::TRUNCATING);
     let mask = SeccompCmpOp::MaskedEq((libc::O_ACCMODE | libc::O_TRUNC) as u64);
     for &(call, flags) in calls::OPENING {
         let (size, value) = (SeccompCmpArgLen::Dword, libc::O_TRUNC as u64);
@@ -127,6 +142,7 @@ mod calls {
         #[cfg(target_arch = "x86_64")]
         &[SYS_utime, SYS_utimes, SYS_futimesat],
     ];
+    pub const CONNECTING: &[i64] = &[SYS_connect];
     pub const TRUNCATING: &[i64] = &[SYS_truncate, SYS_openat2];
     /// Each with the position of its flags.
     pub const OPENING: &[(i64, u8)] = &[
@@ -144,6 +160,7 @@ mod calls {
 )))]
 mod calls {
     pub const ON_METADATA: &[&[i64]] = &[];
+    pub const CONNECTING: &[i64] = &[];
     pub const TRUNCATING: &[i64] = &[];
     pub const OPENING: &[(i64, u8)] = &[];
 }

@@ -65,5 +65,5 @@ int main(int argc, char **argv)
         fprintf(fopen(path, "a"), "%d\n", one);
     else if (!strcmp(getenv("WAY"), "folder"))
         mkdir(strcat(path, "s"), 0777);
-    return !tmpfile();
+    return !tmpfile() || !fopen("/dev/full", "w");
 }

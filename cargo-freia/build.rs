@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use fnv::FnvHasher;
 use toml_edit::{Array, DocumentMut, Item, value};
 use walkdir::WalkDir;
 
@@ -35,8 +36,11 @@ fn main() -> Result<()> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
 
     let runtime = runtime_files(&root)?;
-    let mut hasher = DefaultHasher::new();
-    runtime.hash(&mut hasher);
+    let mut hasher = FnvHasher::default();
+    for (name, contents) in &runtime {
+        hasher.write(format!("{name} {}\n", contents.len()).as_bytes());
+        hasher.write(contents);
+    }
     let hash = format!("pub const HASH: &str = \"{:016x}\";\n", hasher.finish());
     let code = hash + &embed("FILES", &runtime, &out_dir)?;
     fs::write(out_dir.join("runtime.rs"), code)?;

@@ -1,11 +1,12 @@
 //! The way through the compiler, one stage after another. Nothing here reads or writes a file.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::thread;
 
 use crate::analysis::Facts;
 use crate::driver::lines::Lines;
-use crate::emit::{self, HelperFile, Signature};
+use crate::emit::{self, HelperFile, Links, Signature};
 use crate::findings::{self, Findings, Region};
 use crate::frontend::{self, c::Dialect};
 use crate::ir::Program;
@@ -20,12 +21,13 @@ pub(crate) struct Preprocessed<'a> {
     pub dialect: &'a Dialect,
 }
 
-/// What replaces a file that has something to fuse.
+/// What replaces a file that has something to fuse, or a definition that a region relies on.
 #[derive(Hash)]
 pub(crate) struct Accelerated {
     /// The preprocessed text with calls to helpers inserted.
     pub rewritten: Vec<u8>,
     /// A C99 file that defines the helpers. It needs the runtime's headers and nothing of the user's.
+    /// Empty if the file has no region.
     pub helpers: String,
     pub summary: Summary,
 }
@@ -98,6 +100,7 @@ fn run_stages(
     let facts = Facts::new(&program);
     let detection = region::detect(&facts, target.takes_lone_calls());
     let mut findings = Findings::new(&facts, &detection);
+    let mut links = Links::new(&program, sources, target.linking());
     let mut files = Vec::new();
     for (source, file) in sources.iter().zip(&program.files) {
         let segments: Vec<&Segment> = detection
@@ -110,18 +113,23 @@ fn run_stages(
             let locate = |origin: Span| {
                 lines.at(file.contains(origin).then(|| origin.start - file.start)?)
             };
-            let (helpers, signatures, mut regions) =
+            let (mut helpers, signatures, mut regions) =
                 generate(&program, &segments, target, passes, &locate);
             // Numbered within its function, so that its code does not depend on the other functions.
             let functions = segments.chunk_by(|one, next| one.function == next.function);
             let numbered = functions.flat_map(|function| function.iter().enumerate());
-            let mut insertions = Vec::new();
+            let (mut insertions, mut tests) = (Vec::new(), BTreeMap::new());
             for (((number, segment), signatures), region) in
                 numbered.zip(&signatures).zip(&mut regions)
             {
+                let test = tests.entry(segment.function);
+                let test = test.or_insert_with(|| links.test_for(segment.function));
                 region.insertions = emit::call_site(&program, segment, signatures, number);
+                test.guard(&mut region.insertions, segment, number);
                 insertions.extend_from_slice(&region.insertions);
             }
+            // Functions that rely on the same names share a test.
+            helpers.extend(BTreeSet::from_iter(tests.into_values().map(|it| it.definition)));
             let summary = Summary::of(&regions);
             findings.regions.extend(regions);
             Accelerated {
@@ -130,6 +138,18 @@ fn run_stages(
                 summary,
             }
         }));
+    }
+    for (number, (source, file)) in sources.iter().zip(&mut files).enumerate() {
+        let aliases = links.aliases_in(number);
+        if !aliases.is_empty() {
+            let as_written = || Accelerated {
+                rewritten: source.text.into(),
+                helpers: String::new(),
+                summary: Summary::default(),
+            };
+            let file = file.get_or_insert_with(as_written);
+            file.rewritten.extend(aliases.bytes());
+        }
     }
     Ok(Compiled { files, findings })
 }
@@ -142,7 +162,7 @@ pub(crate) fn generate(
     passes: &Passes,
     locate: &dyn Fn(Span) -> Option<(PathBuf, usize)>,
 ) -> (String, Vec<Vec<Option<Signature>>>, Vec<Region>) {
-    let mut helpers = HelperFile::default();
+    let mut helpers = HelperFile::new(target.linking());
     let (mut calls, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
     for segment in segments {
         let mut region = Region::new(program, segment);

@@ -18,6 +18,7 @@ mod compile;
 mod compile_rust;
 #[cfg(feature = "__command")]
 mod convert;
+mod digest;
 mod driver;
 mod emit;
 mod error;
@@ -47,9 +48,11 @@ pub mod internal {
     pub use crate::convert::{
         Conversion, Findings, PLACEHOLDERS, Position, Remark, Survey, checker_source,
     };
+    pub use crate::digest::digest;
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{Argument, Role};
+    pub use crate::driver::own_library::{TOLD_VARIABLE, warning_of_own_library};
     pub use crate::driver::plan::Plan;
     pub use crate::driver::recipe::Recipe;
     pub use crate::driver::report::{Report, counted};

@@ -58,7 +58,15 @@ pub fn cached(name: &str, lock: &str, make: impl FnOnce(&Path) -> Result<()>) ->
         }
         anyhow::Ok(())
     };
-    fill().with_context(|| format!("cannot create {}", path.display()))?;
+    fill().map_err(|cause| {
+        let is_io = cause.is::<std::io::Error>();
+        let advice = if is_io {
+            " (FREIA_CACHE_DIR chooses another folder)"
+        } else {
+            ""
+        };
+        cause.context(format!("cannot create {}{advice}", path.display()))
+    })?;
     Ok(path)
 }
 
@@ -97,22 +105,20 @@ pub fn library(compiler: &Compiler, flags: &[Argument]) -> Result<PathBuf> {
             "freia: building the runtime for {triple}, once"
         ));
         let built = build(&triple)?;
-        // Rust's bitcode fails an older `clang -flto`. Weak names yield to another FREIA library.
-        let changes = "-R .llvmbc -R .llvmcmd --weaken-symbol=freia_*";
-        if !objcopy(compiler, changes, &built, library) {
+        // Rust's bitcode fails an older `clang -flto`.
+        if !copy_without_bitcode(compiler, &built, library) {
             fs::copy(built, library)?;
         }
         Ok(())
     })
 }
 
-/// Copies a library with `changes`, which spaces separate. False if the toolchain has no `objcopy`
-/// for this machine.
-pub fn objcopy(compiler: &Compiler, changes: &str, from: &Path, to: &Path) -> bool {
+/// False if the toolchain has no `objcopy` for this machine.
+fn copy_without_bitcode(compiler: &Compiler, from: &Path, to: &Path) -> bool {
     let answer = compiler.command().arg("-print-prog-name=objcopy").output();
     answer.is_ok_and(|answer| {
         let mut objcopy = Command::new(String::from_utf8_lossy(&answer.stdout).trim());
-        objcopy.arg("--wildcard").args(changes.split(' '));
+        objcopy.args(["-R", ".llvmbc", "-R", ".llvmcmd"]);
         succeeds(objcopy.args([from, to]))
     })
 }

@@ -76,6 +76,10 @@ fn rebuilds_what_changed_and_nothing_else() {
     assert_eq!(package.outputs("new").len(), 0);
     assert!(fs::read(&archive[0]).unwrap() == bytes);
     package.assert_fresh();
+
+    folder.write("top.c", "int added;");
+    assert_eq!(package.outputs("top").len(), 1);
+    package.assert_fresh();
 }
 
 #[test]
@@ -220,6 +224,7 @@ fn without_libclang_one_warning_lasts_until_it_is_installed() {
         "{}",
         run.stderr
     );
+    run.said("couldn't find any valid shared libraries");
 
     let resources = Run::of(folder.command("clang").arg("-print-resource-dir")).stdout;
     let library = PathBuf::from(resources.trim()).join("../../libclang.so");
@@ -237,4 +242,56 @@ fn follows_the_cc_variable_even_to_our_own_command() {
     let mut command = package.cargo(&["run"]);
     command.env("CC", "cargo-freia cc");
     Run::with_stats(command.env("FREIA_CC", "gcc")).measured(2, true);
+}
+
+#[test]
+fn links_with_the_flags_of_a_distribution_and_honours_the_linkers() {
+    let package = Package::without_c("link-flags");
+    let folder = &package.folder;
+    folder.write(
+        "c/fused.c",
+        format!("int step(void);\n#define STEP step()\n{FUSED_C}"),
+    );
+    folder.write("c/step.c", "int step(void) { return 3; }");
+    let mut command = package.cargo(&["run"]);
+    Run::with_stats(command.env("CC", "gcc").env("CFLAGS", "-flto")).measured(4, true);
+
+    let main = format!("{MAIN_RS}#[unsafe(no_mangle)] fn __wrap_step() -> i32 {{ 6 }}");
+    folder.write("src/main.rs", main);
+    let wrap = ["rustc", "--", "-Clink-arg=-Wl,--wrap=step"];
+    Run::of(&mut package.cargo(&wrap)).succeeded();
+    let program = folder.path("target/debug/link-flags");
+    Run::with_stats(&mut folder.command(program)).measured(7, false);
+}
+
+#[test]
+fn a_freia_library_of_the_packages_own_serves_its_calls() {
+    let package = Package::new("own-library");
+    let folder = &package.folder;
+    let own = "#include <freia.h>\n\
+               freia_status freia_aipo_global_max(const freia_data2d *in, int32_t *most)\n\
+               { *most = 77; return FREIA_OK; }";
+    let told_once = |run: Run| assert_eq!(run.stderr.matches("cargo freia compare").count(), 1);
+    folder.write("c/own.c", own);
+    told_once(package.run().measured(77, false));
+    let mut trusting = package.cargo(&["run"]);
+    Run::with_stats(trusting.env("FREIA_SETTINGS", "trust-library=true")).measured(2, true);
+
+    fs::rename(folder.path("c/own.c"), folder.path("own.txt")).unwrap();
+    let shared = ["cc", "-fPIC", "-c", "-xc", "own.txt"];
+    Run::of(&mut folder.freia(&shared)).succeeded();
+    Run::of(
+        folder
+            .command("cc")
+            .args(["-shared", "own.o", "-olibown.so"]),
+    )
+    .succeeded();
+    let script = r#"fn main() -> Result<(), freia_build::Error> {
+        freia_build::Build::new().compile("vision")?;
+        println!("cargo::rustc-link-search={}", env!("CARGO_MANIFEST_DIR"));
+        Ok(println!("cargo::rustc-link-lib=own"))
+    }"#;
+    folder.write("build.rs", script);
+    let mut command = package.freia(&["run"]);
+    told_once(Run::with_stats(command.env("LD_LIBRARY_PATH", folder.path(""))).measured(77, false));
 }

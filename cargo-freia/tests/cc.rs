@@ -1,8 +1,11 @@
 //! `cargo freia cc` as a stand-in for the C compiler.
 
+mod linking;
 mod support;
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 
 use support::{CARGO_FREIA, FUSED_C, Folder, MAIN_C, Program, Run};
@@ -221,6 +224,16 @@ fn reads_languages_and_response_files() {
     cc(&folder, "@outer").succeeded();
     start(&folder, "x").measured(5, true);
 
+    // `#` starts no comment, and names need not be UTF-8.
+    let latin1 = folder.path("").join(OsStr::from_bytes(b"#caf\xe9.c"));
+    fs::write(latin1, MAIN_C).unwrap();
+    folder.write(
+        "bytes",
+        b"#caf\xe9.c -xc a\\ b.txt -DSTEP='\\'\\\\7\\'' -o y",
+    );
+    cc(&folder, "@bytes").succeeded();
+    start(&folder, "y").measured(8, true);
+
     // Too long for the command line of a process.
     let objects = format!("'{}an \"empty\".o' ", "./".repeat(1000)).repeat(1500);
     folder.write("empty.c", "").write("long", objects);
@@ -329,7 +342,39 @@ fn without_libclang_builds_as_written_with_one_warning() {
         "{}",
         build.stderr
     );
+    build.said("couldn't find any valid shared libraries");
     start(&folder, "a.out").measured(2, false);
+}
+
+#[test]
+fn ccache_in_front_tells_settings_apart() {
+    let folder = sources();
+    for target in ["none", "cpu", "none"] {
+        let mut ccache = folder.command("ccache");
+        ccache.args([CARGO_FREIA, "cc", "-c", "fused.c"]);
+        ccache.env("CCACHE_DIR", folder.path("ccache"));
+        // Otherwise it would not trust files that are as new as these.
+        ccache.env("CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime");
+        Run::of(ccache.env("FREIA_TARGET", target)).succeeded();
+        let object = fs::read(folder.path("fused.o")).unwrap();
+        assert_eq!(contains(&object, "freia_helper_"), target == "cpu");
+    }
+}
+
+#[test]
+fn without_a_cache_it_answers_questions_and_names_the_remedy() {
+    let folder = sources();
+    let run = |arguments: &[&str]| {
+        Run::of(
+            folder
+                .freia(arguments)
+                .env("FREIA_CACHE_DIR", folder.path("main.c/cache")),
+        )
+    };
+    run(&["cc", "--version"]).succeeded();
+    run(&["cc", "-c", "main.c"])
+        .exited_with(101)
+        .said("FREIA_CACHE_DIR");
 }
 
 #[test]

@@ -3,6 +3,11 @@
 #ifndef FREIA_H
 #define FREIA_H
 
+/* Otherwise -pedantic objects to each argument of the type freia_input_. */
+#if defined(__GNUC__) && !defined(__cplusplus) && !defined(FREIA_CONST)
+#pragma GCC system_header
+#endif
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>

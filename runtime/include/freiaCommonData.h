@@ -6,9 +6,14 @@
 
 void freia_initialize(int argc, char **argv);
 void freia_shutdown(void);
-freia_status freia_register_init_shutdown(const char *name, void (*init)(int, char **),
-    void (*shutdown)(void));
+typedef void (*freia_init_func_t)(int argc, char **argv);
+typedef void (*freia_shutdown_func_t)(void);
+freia_status freia_register_init_shutdown(FREIA_CONST char *name, freia_init_func_t init,
+    freia_shutdown_func_t shutdown);
+
+/* Two names for one function. */
 void freia_common_print_backtrace(void);
+void freia_debug_print_backtrace(void);
 
 /* malloc and free. */
 freia_ptr freia_common_alloc(size_t bytes);
@@ -28,21 +33,21 @@ freia_status freia_common_destruct_data_link(freia_data2d *im);
 
 freia_status freia_common_set_wa(freia_data2d *im, uint32_t x, uint32_t y, uint32_t width,
     uint32_t height);
-freia_status freia_common_get_wa(const freia_data2d *im, uint32_t *x, uint32_t *y, uint32_t *width,
+freia_status freia_common_get_wa(freia_input_ im, uint32_t *x, uint32_t *y, uint32_t *width,
     uint32_t *height);
 freia_status freia_common_reset_wa(freia_data2d *im);
 
 /* The working area as packed rows: of the image's own type, or cast to the type named. */
-freia_status freia_common_export(void *buffer, const freia_data2d *im);
-freia_status freia_common_export_uint8_t(uint8_t *buffer, const freia_data2d *im);
-freia_status freia_common_export_int16_t(int16_t *buffer, const freia_data2d *im);
-freia_status freia_common_import(freia_data2d *im, const void *buffer);
-freia_status freia_common_import_uint8_t(freia_data2d *im, const uint8_t *buffer);
-freia_status freia_common_import_int16_t(freia_data2d *im, const int16_t *buffer);
+freia_status freia_common_export(void *buffer, freia_input_ im);
+freia_status freia_common_export_uint8_t(uint8_t *buffer, freia_input_ im);
+freia_status freia_common_export_int16_t(int16_t *buffer, freia_input_ im);
+freia_status freia_common_import(freia_data2d *im, FREIA_CONST void *buffer);
+freia_status freia_common_import_uint8_t(freia_data2d *im, FREIA_CONST uint8_t *buffer);
+freia_status freia_common_import_int16_t(freia_data2d *im, FREIA_CONST int16_t *buffer);
 
-freia_status freia_common_print_data(const freia_data2d *im);
+freia_status freia_common_print_data(freia_input_ im);
 
-bool freia_common_check_image_not_null(const freia_data2d *im);
+bool freia_common_check_image_not_null(freia_input_ im);
 bool freia_common_check_value_compat(int a, int b);
 
 #if defined(__GNUC__)

@@ -14,6 +14,12 @@
 #define FREIA_WARNING(...) fprintf(stderr, "warning: " __VA_ARGS__)
 #define FREIA_INFO(...) fprintf(stdout, "info: " __VA_ARGS__)
 
+#ifdef DEBUG_BACKTRACE
+#define FREIA_PRINT_BACKTRACE freia_debug_print_backtrace()
+#else
+#define FREIA_PRINT_BACKTRACE ((void)0)
+#endif
+
 #ifdef FREIA_ASSUME_CORRECT_CODE
 #define freia_common_check_image_window_compat(...) true
 #define freia_common_check_image_size_compat(...) true

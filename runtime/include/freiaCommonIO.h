@@ -11,7 +11,7 @@ freia_status freia_common_open_output(freia_dataio *io, uint32_t channel, uint32
 
 /* Reads the next frame. After the last one the status is not FREIA_OK. */
 freia_status freia_common_rx_image(freia_data2d *im, freia_dataio *io);
-freia_status freia_common_tx_image(const freia_data2d *im, freia_dataio *io);
+freia_status freia_common_tx_image(freia_input_ im, freia_dataio *io);
 
 freia_status freia_common_close_input(freia_dataio *io);
 freia_status freia_common_close_output(freia_dataio *io);

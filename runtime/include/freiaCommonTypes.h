@@ -33,10 +33,26 @@ typedef struct {
     uint32_t yStartWa;
     uint32_t widthWa;
     uint32_t heightWa;
-    uint32_t originalWidth; /* this and the next two are set at creation and never read */
+    uint32_t originalWidth; /* this and the next two are never read */
     uint32_t clId;
-    freia_ptr mppa_ptr;
+    freia_ptr mppa_ptr; /* set only by the calls that allocate the struct */
 } freia_data2d;
+
+/* An image that a call only reads. Some FREIA headers make it const, and the original ones do not.
+ * With a transparent union, GNU C takes both for the same function type. Other compilers, and C++,
+ * get const, unless the program defines FREIA_CONST as nothing. */
+#if defined(__GNUC__) && !defined(__cplusplus) && !defined(FREIA_CONST)
+typedef union __attribute__((__transparent_union__)) {
+    const freia_data2d *constant_;
+    freia_data2d *plain_;
+} freia_input_;
+#define FREIA_CONST const
+#else
+#ifndef FREIA_CONST
+#define FREIA_CONST const
+#endif
+typedef FREIA_CONST freia_data2d *freia_input_;
+#endif
 
 /* A channel that frames are read from or written to. */
 typedef struct {

@@ -41,7 +41,8 @@ enum {
 };
 
 /* What an image's `mppa_ptr` points to. Its `pos` goes in `io_pos`. The simulator knows an image
- * by the address of its freia_data2d, so that address serves too, also for a copy of the struct. */
+ * by the address of its freia_data2d, so that address serves too, also for a copy of the struct or one
+ * that the program has allocated. */
 typedef struct {
     char pos[1];
 } io_image_h;

@@ -7,6 +7,53 @@
 #define FREIA_HELPER int
 #endif
 
+/* Each FREIA_LINK_ macro defines `test()`, which tells whether the symbol `name` is as expected.
+ * The references are weak, so they add nothing to a link, and volatile, since a compiler may take
+ * different names for different addresses. */
+#if defined(__ELF__)
+typedef void (*const volatile freia_address)(void);
+#define FREIA_ADDRESS(variable, name) \
+    static void variable##_symbol(void) __attribute__((__weakref__(name))); \
+    static freia_address variable = variable##_symbol;
+
+#define FREIA_LINK_UNWRAPPED(test, name) \
+    FREIA_ADDRESS(test##_wrapper, "__wrap_" name) \
+    static bool test(void) { return !test##_wrapper; }
+
+/* A name that leads nowhere has been inlined wherever it is used. */
+#define FREIA_LINK_SAME(test, name, alias) \
+    FREIA_LINK_UNWRAPPED(test##_direct, name) \
+    FREIA_ADDRESS(test##_found, name) \
+    FREIA_ADDRESS(test##_meant, alias) \
+    static bool test(void) \
+    { \
+        return test##_direct() && (!test##_found || test##_found == test##_meant); \
+    }
+
+#define FREIA_LINK_KERNEL(test, name, ...) \
+    static const int32_t test##_symbol[9] __attribute__((__weakref__(name))); \
+    static bool test(void) \
+    { \
+        static const int32_t meant[9] = {__VA_ARGS__}, *const volatile found = test##_symbol; \
+        return !found || __builtin_memcmp(found, meant, sizeof meant) == 0; \
+    }
+
+/* Addresses do not change once a program is loaded, so the first success stands. */
+#define FREIA_RETURN_REMEMBERED(condition) \
+    static int held; \
+    if (__atomic_load_n(&held, __ATOMIC_RELAXED)) \
+        return true; \
+    if (!(condition)) \
+        return false; \
+    __atomic_store_n(&held, 1, __ATOMIC_RELAXED); \
+    return true
+#else
+#define FREIA_RETURN_REMEMBERED(condition) return condition
+#define FREIA_LINK_UNWRAPPED(test, ...) static bool test(void) { return true; }
+#define FREIA_LINK_SAME FREIA_LINK_UNWRAPPED
+#define FREIA_LINK_KERNEL FREIA_LINK_UNWRAPPED
+#endif
+
 static FREIA_SPARE bool freia_is_readable(const freia_data2d *im)
 {
     return im->row && im->widthWa && im->heightWa && (im->bpp == 8 || im->bpp == 16);

@@ -24,8 +24,8 @@ build_runtime() {
         { rm -f "$build/$runtime/rust/Cargo.lock"; cargo_builds --offline; } ||
         { cat "$scratch/messages" >&2; return 1; }
     built=$build/$runtime/cargo/$triple/release/libfreia.a
-    # Rust's bitcode fails an older `clang -flto`. Weak names yield to a FREIA library of your own.
-    "$objcopy" -R .llvmbc -R .llvmcmd --wildcard --weaken-symbol='freia_*' "$built" \
+    # Rust's bitcode fails an older `clang -flto`.
+    "$objcopy" -R .llvmbc -R .llvmcmd "$built" \
         "$scratch/built.a" 2>/dev/null && built=$scratch/built.a
     install_as "$built" "$library"
 }
@@ -47,37 +47,15 @@ find_runtime() {
     [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
 }
 
-# Whether a shared library implements FREIA. One that carries our runtime has only weak names.
-is_freia() {
-    [ -f "$1" ] || return
-    case ${1##*/} in libfreia.so*) ;; *) nm -D "$1" 2>/dev/null | grep -q ' T freia_aipo_' ;; esac
-}
-
-links_shared_freia() (
-    eval "set -- $shared -- $searched"
-    while [ "$1" != -- ]; do
-        is_freia "$1" && return 0
-        shift
-    done
-    shift
-    for folder; do
-        for name in $linked; do
-            is_freia "${folder#-L}/lib$name.so" && return 0
-        done
-    done
-    return 1
-)
-
 # Sets `libraries` to the flags that link the runtime, which is built if it is missing.
 add_runtime() {
     objcopy=$(eval "$compiler -print-prog-name=objcopy")
     [ -f "$library" ] || build_runtime || return
-    # Even a weak name would hide that of a shared library.
-    if links_shared_freia "$@"; then
-        "$objcopy" --wildcard -L 'freia_common_*' -L 'freia_[ac]ipo_*' -L freia_initialize \
-            -L freia_shutdown "$library" "$scratch/libfreia.a" || return
-        library=$scratch/libfreia.a
-    fi
-    # The folder is for the `-lfreia` of a makefile that was written for another FREIA library.
-    libraries='-L"${library%/*}" -Xlinker "$library" -lpthread -ldl -lm'
+    # It comes last, so the linker takes from it only what your own libraries lack.
+    libraries='-Xlinker "$library" -lpthread -ldl -lm'
+    # `-lfreia` means the runtime only if the linker finds no such library by itself.
+    case " $* " in *" -lfreia "* | *" -l freia "* | *,-lfreia[,\ ]* | *" -l:libfreia.a "*)
+        ! eval '"$@"' "$headers $libraries" 2>&1 </dev/null | grep -q -e -lfreia -e -l:libfreia.a ||
+            libraries='-L"${library%/*}" '$libraries ;;
+    esac
 }

@@ -21,6 +21,9 @@ pub use explain::explain_page;
 pub use opencl::{KernelSource, OpenClKernel, OpenClRoutine, opencl_helper};
 pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 
+/// How a file of helpers starts.
+pub const PROLOGUE: &str = include_str!("../c/prologue.c");
+
 /// Plain C99 that defines `freia_overlap`, `freia_rows_apart` and `freia_holds`, using only the
 /// public FREIA interface.
 pub const OVERLAP: &str = include_str!("../c/overlap.c");

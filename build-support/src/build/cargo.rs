@@ -76,6 +76,20 @@ impl Package {
         }
     }
 
+    /// Reruns the script when a name is added to a folder of the package, or removed from it.
+    ///
+    /// Cargo looks at everything below a watched folder, `target` too. Through a path of the
+    /// greatest length that Linux allows, it can reach only the folder itself.
+    pub fn watch_entries(&self, folder: &Path) {
+        const LONGEST_PATH: usize = 4095;
+        if cfg!(target_os = "linux") {
+            let mut path = Path::new(".").join(folder).into_os_string();
+            let whole = self.manifest.with_file_name("").join(&path);
+            path.push("/".repeat(LONGEST_PATH.saturating_sub(whole.as_os_str().len())));
+            self.watch(path.as_ref());
+        }
+    }
+
     /// Reruns the script once libclang may have been installed.
     pub fn watch_for_libclang(&self) {
         // Installing a library rewrites the loader's cache. Where there is none, Cargo takes the

@@ -9,12 +9,14 @@ mod rust;
 mod settings;
 mod sources;
 
+use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::driver::compiler::Compiler;
-use crate::driver::flags::Argument;
+use crate::driver::flags::{Argument, Role};
+use crate::driver::own_library::{TOLD_VARIABLE, warning_of_own_library};
 use crate::driver::passes::DISABLE_VARIABLE;
 use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
 use crate::simplify::Passes;
@@ -189,12 +191,19 @@ impl Build {
         if tool.is_like_msvc() {
             return Err(Error::new("freia-build needs GCC or Clang, not MSVC"));
         }
+        let compiler = Compiler::from_tool(&tool);
+        let mut flags = Argument::parse(tool.args().iter().cloned());
+        // Rust's linker reads a C compiler's intermediate code only if it is told to.
+        let rust_flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+        if !rust_flags.contains("linker-plugin-lto") {
+            flags.retain(|flag| flag.role() != Role::LinkTime);
+        }
         let objects = Objects {
             package: &package,
-            compiler: Compiler::from_tool(&tool),
-            flags: Argument::parse(tool.args().iter().cloned()),
+            target: target.built_by(&compiler, &flags)?,
+            compiler,
+            flags,
             crates: crates::find(&package.manifest, &settings.exclude)?,
-            target,
             passes,
             folder: &folder,
             sources_were_found: self.files.is_none(),
@@ -204,6 +213,10 @@ impl Build {
             println!("cargo::rustc-link-search=native={}", folder.display());
             return Ok(());
         };
+        if let Some(warning) = warning_of_own_library(&archive) {
+            cargo::warn(&warning);
+            println!("cargo::rustc-env={TOLD_VARIABLE}=1");
+        }
         cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;
         if settings.has_library {
             cargo::link_into_every_program(&archive);

@@ -5,12 +5,15 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+
+use fnv::FnvHasher;
 
 use super::cargo::{self, Package};
 use crate::Error;
 use crate::compile::Summary;
+use crate::digest::digest;
 use crate::driver::compiler::{Compiler, run};
 use crate::driver::crates::Crates;
 use crate::driver::flags::Argument;
@@ -160,7 +163,10 @@ impl Objects<'_> {
     pub fn object_path(&self, source: &Path) -> PathBuf {
         let stem = source.file_stem().unwrap_or_default().display();
         let stable = source.strip_prefix(&self.package.out_dir).unwrap_or(source);
-        let name = format!("{stem}-{:016x}", hash(stable));
+        let name = format!(
+            "{stem}-{:016x}",
+            digest([stable.as_os_str().as_encoded_bytes()])
+        );
         self.folder.join(&name).join(name + ".o")
     }
 
@@ -246,8 +252,9 @@ pub(super) fn make_unless_current(
     fs::write(&stamp, key).map_err(Error::at(&stamp))
 }
 
+/// For stamps, which only the script that wrote them accepts.
 pub(super) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FnvHasher::default();
     value.hash(&mut hasher);
     hasher.finish()
 }

@@ -18,8 +18,9 @@ const FOREIGN_MARKS: &[&str] = &["Cargo.toml", "CACHEDIR.TAG", "CMakeCache.txt",
 pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut sources = Vec::new();
     let mut seen = BTreeSet::new();
-    let mut code_folders = BTreeSet::new();
-    let mut busy_folders = BTreeSet::new();
+    let mut code_folders = BTreeSet::from([PathBuf::new()]);
+    // The top folder collects lock files and programs' output.
+    let mut busy_folders = code_folders.clone();
     let walk = WalkDir::new(".").min_depth(1).follow_links(true);
     let mut walk = walk.sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
@@ -47,8 +48,7 @@ pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf
                 walk.skip_current_dir();
             }
         } else if !left_out && has_extension(path, &["c", "h", "rs"]) {
-            // The top folder collects lock files and programs' output, so only C earns it a watch.
-            code_folders.extend(folders.take((entry.depth() - 1).max(is_c(path).into())));
+            code_folders.extend(folders);
             // A link to a file that is already listed would define everything twice.
             if is_c(path) && seen.insert(path.canonicalize().map_err(Error::at(path))?) {
                 sources.push(path.to_owned());
@@ -57,8 +57,11 @@ pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf
     }
     // Cargo watches a folder with all that is in it, so one that holds build output would rerun
     // the script for ever.
-    for folder in code_folders.difference(&busy_folders) {
-        package.watch(&Path::new(".").join(folder));
+    for folder in &code_folders {
+        match busy_folders.contains(folder) {
+            true => package.watch_entries(folder),
+            false => package.watch(&Path::new(".").join(folder)),
+        }
     }
     Ok(sources)
 }

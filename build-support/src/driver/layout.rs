@@ -1,6 +1,9 @@
-//! Helpers are compiled against our headers, so a project's own must describe the same images.
+//! Helpers and the runtime are compiled against our headers, so a project's own must describe the
+//! same structs.
 
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 use super::compiler::run;
 use super::flags::Argument;
@@ -8,27 +11,108 @@ use super::text::Text;
 use super::unit::Unit;
 use crate::Error;
 
+/// The calls that fill in a struct of the program's, with its type and the bytes that they write.
+const FILLERS: [(&str, &str, &str); 2] = [
+    (
+        "freia_common_init_data freia_common_init_data_link",
+        "freia_data2d",
+        "2 * sizeof(void *) + 36",
+    ),
+    (
+        "freia_common_open_input freia_common_open_output",
+        "freia_dataio",
+        "sizeof(struct { int numbers[7]; void *pointer; })",
+    ),
+];
+
 impl Unit<'_> {
     pub(super) fn require_our_image_layout(&self, text: &Text) -> Result<(), Error> {
-        let has_ours = || (text.included_files().iter()).any(|it| it.starts_with(self.headers));
-        if self.target.is_external() || has_ours() || !text.has_image_calls() {
+        if !self.has_own_headers(text)
+            || !text.has_image_calls()
+            || self.accepts(freia_templates::IMAGE_LAYOUT)
+        {
             return Ok(());
         }
-        let (input, mut writer) = io::pipe().map_err(Error::new)?;
-        let written = writer.write_all(freia_templates::IMAGE_LAYOUT.as_bytes());
-        written.map_err(Error::new)?;
-        drop(writer);
+        Err(Error::new(
+            "its own FREIA headers lay out `freia_data2d` differently from ours: take them off the \
+             search path, or keep your library with `runtime=external` and the target `aipo`",
+        ))
+    }
+
+    /// The calls in which our library would write past a struct, as this file declares it.
+    pub(super) fn overrunning_calls(&self, text: &Text) -> Vec<&'static str> {
+        let overruns = |(calls, name, bytes): &(&str, &str, &str)| {
+            self.has_own_headers(text)
+                && calls.split(' ').any(|call| contains(&text.0, call))
+                && !self.accepts(&format!(
+                    "int freia_fits[sizeof({name}) >= {bytes} ? 1 : -1];"
+                ))
+        };
+        let fillers = FILLERS.into_iter().filter(overruns);
+        fillers.flat_map(|(calls, ..)| calls.split(' ')).collect()
+    }
+
+    /// If `object` makes one of those `calls`, compiles it again so that it links only with another
+    /// library, and fails. Which library it gets is not known until then.
+    pub(super) fn exclude_our_library(
+        &self,
+        calls: &[&str],
+        object: &Path,
+        folder: &Path,
+    ) -> Result<(), Error> {
+        if calls.is_empty() {
+            return Ok(());
+        }
+        let bytes = fs::read(object).map_err(Error::at(object))?;
+        let is_made = |call: &&&str| contains(&bytes, call);
+        let calls = Vec::from_iter(calls.iter().filter(is_made));
+        let Some(first) = calls.first() else {
+            return Ok(());
+        };
+        // Our function has this symbol too. A COMDAT group clashes with it, and not with its equals.
+        let clash = |call: &&&str| {
+            let name = format!("__{call}_needs_our_structs");
+            format!(
+                r#"__asm__(".pushsection .rodata.{name},\"aG\",%progbits,{name},comdat\n"
+                    ".globl {name}\n{name}: .byte 0\n.popsection");"#
+            )
+        };
+        let header = folder.join("own-structs.h");
+        let text = String::from_iter(calls.iter().map(clash));
+        fs::write(&header, text).map_err(Error::at(&header))?;
+        let mut command = self.on_source(&[]);
+        command.args(["-w", "-c", "-include"]).arg(&header);
+        let compiled = run(command.arg("-o").arg(object));
+        fs::remove_file(&header).map_err(Error::at(&header))?;
+        compiled?;
+        Err(Error::new(format!(
+            "its own FREIA headers declare a struct that is too small for our `{first}`, so it \
+             links only with your own library; to use ours, take them off the search path"
+        )))
+    }
+
+    fn has_own_headers(&self, text: &Text) -> bool {
+        let is_ours = |file: &std::path::PathBuf| file.starts_with(self.headers);
+        !self.target.is_external() && !text.included_files().iter().any(is_ours)
+    }
+
+    /// Whether the file compiles with `code` after it.
+    fn accepts(&self, code: &str) -> bool {
         let file = Argument::parse(["-include".into(), self.source.into()]);
         let probe = Unit {
             flags: &[self.flags, &file].concat(),
             source: "-".as_ref(),
             ..*self
         };
-        let differs = "its own FREIA headers lay out `freia_data2d` differently from ours: take them \
-                       off the search path, or keep your library with `runtime=external` and the \
-                       target `aipo`";
+        let input = io::pipe().and_then(|(input, mut writer)| {
+            writer.write_all(code.as_bytes())?;
+            Ok(input)
+        });
         let mut check = probe.on_source(&[]);
-        let outcome = run(check.args(["-fsyntax-only", "-w"]).stdin(input));
-        outcome.map(drop).map_err(|_| Error::new(differs))
+        input.is_ok_and(|input| run(check.args(["-fsyntax-only", "-w"]).stdin(input)).is_ok())
     }
+}
+
+fn contains(bytes: &[u8], text: &str) -> bool {
+    bytes.windows(text.len()).any(|it| it == text.as_bytes())
 }

@@ -6,6 +6,7 @@ mod dialect;
 pub(crate) mod flags;
 mod layout;
 pub(crate) mod lines;
+pub(crate) mod own_library;
 pub(crate) mod passes;
 pub(crate) mod plan;
 pub(crate) mod programs;

@@ -2,7 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
 
+use super::targets::TargetName;
 use super::text::Text;
 use super::unit::{Skipped, Unit};
 use crate::compile::{self, Accelerated, Compiled, Preprocessed, Unavailable};
@@ -12,43 +14,51 @@ use crate::compile::{self, Accelerated, Compiled, Preprocessed, Unavailable};
 const FILES_READ_WHOLE: usize = 32;
 
 /// What is to become of one file.
-pub struct Plan(pub(super) Result<Option<Accelerated>, Skipped>);
+pub struct Plan {
+    pub(super) outcome: Result<Option<Accelerated>, Skipped>,
+    /// The calls that our library must not serve.
+    pub(super) overrunning_calls: Vec<&'static str>,
+}
 
 impl Plan {
     /// A plan for each file. One may rely on the functions and constants of the others.
     pub fn for_all(files: &[(Unit, Text)]) -> Vec<Plan> {
-        let mut plans: Vec<Plan> = files.iter().map(|_| Plan(Ok(None))).collect();
+        let mut outcomes = Vec::from_iter(files.iter().map(|_| Ok(None)));
         let chosen = worth_reading(files);
         let together: Vec<_> = chosen.iter().map(|&at| &files[at]).collect();
-        match compile_together(&together) {
+        match compile_for_build(&together) {
             Ok(compiled) => chosen
                 .iter()
                 .zip(compiled.into_iter().flat_map(|compiled| compiled.files))
-                .for_each(|(&at, file)| plans[at] = Plan(Ok(file))),
+                .for_each(|(&at, file)| outcomes[at] = Ok(file)),
             // One file that cannot be read need not hold the others back.
             Err(_) => {
                 for at in chosen
                     .into_iter()
                     .filter(|&at| files[at].1.has_image_calls())
                 {
-                    plans[at] = Plan(compile_together(&[&files[at]]).map(|compiled| {
+                    outcomes[at] = compile_for_build(&[&files[at]]).map(|compiled| {
                         compiled.and_then(|mut compiled| compiled.files.pop().flatten())
-                    }));
+                    });
                 }
             }
         }
-        plans
+        let plan = |(outcome, (unit, text)): (_, &(Unit, Text))| Plan {
+            outcome,
+            overrunning_calls: unit.overrunning_calls(text),
+        };
+        outcomes.into_iter().zip(files).map(plan).collect()
     }
 
     /// Whether the file stays as written, with nothing to say about it.
     pub fn is_idle(&self) -> bool {
-        matches!(self.0, Ok(None))
+        matches!(self.outcome, Ok(None)) && self.overrunning_calls.is_empty()
     }
 }
 
 impl Hash for Plan {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.as_ref().ok().hash(state);
+        self.outcome.as_ref().ok().hash(state);
     }
 }
 
@@ -68,12 +78,26 @@ pub(crate) fn worth_reading(files: &[(Unit, Text)]) -> Vec<usize> {
         .collect()
 }
 
-/// `None` if there is no file, or the target leaves the program as written.
+/// Compiles into code that the files' own compiler is about to build.
+fn compile_for_build(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
+    let Some((first, _)) = files.first() else {
+        return Ok(None);
+    };
+    let target = first.target.built_by(first.compiler, first.flags);
+    compile_for(target.map_err(|cause| first.failed(cause))?, files)
+}
+
+/// Compiles into code that does not depend on who builds it. `None` if there is no file, or the
+/// target leaves the program as written.
 pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
-    let Some((first, back_end)) = files
-        .first()
-        .and_then(|(unit, _)| Some((unit, unit.target.back_end()?)))
-    else {
+    let target = files.first().map(|(unit, _)| unit.target);
+    compile_for(target.unwrap_or_default(), files)
+}
+
+fn compile_for(target: TargetName, files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
+    // After one failure to load it, the `clang` crate says only that it is in use.
+    static WHY_NO_LIBCLANG: OnceLock<String> = OnceLock::new();
+    let Some(((first, _), back_end)) = files.first().zip(target.back_end()) else {
         return Ok(None);
     };
     for (unit, text) in files {
@@ -96,7 +120,9 @@ pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compile
         compile::compile(&sources, &*back_end, first.passes)
     })) {
         Ok(Ok(compiled)) => Ok(Some(compiled)),
-        Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(cause)),
+        Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(
+            WHY_NO_LIBCLANG.get_or_init(|| cause).clone(),
+        )),
         Ok(Err(Unavailable::Unreadable(cause))) => Err(first.failed(cause)),
         Err(_) => Err(first.failed("it met a bug in freia-build; please report it")),
     }

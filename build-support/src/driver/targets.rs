@@ -4,8 +4,11 @@ use std::env;
 use std::fmt;
 use std::str::FromStr;
 
+use super::compiler::{Compiler, run};
+use super::flags::{Argument, Role};
 use crate::Error;
-use crate::target::external::External;
+use crate::digest::digest;
+use crate::target::configured::{Configured, Linking};
 use crate::target::kalray::{mppa::Mppa, sigmac::Sigmac};
 use crate::target::opencl::OpenCl;
 use crate::target::options::Options;
@@ -22,6 +25,7 @@ pub const SETTINGS_VARIABLE: &str = "FREIA_SETTINGS";
 pub struct TargetName {
     row: &'static Row,
     options: &'static Options,
+    toolchain: Option<u64>,
 }
 
 type BackEnd = fn(&Options) -> Box<dyn Target>;
@@ -89,8 +93,40 @@ const TARGETS: &[Row] = &[
 impl TargetName {
     fn new(row: &'static Row) -> Self {
         static DEFAULT: Options = Options::DEFAULT;
-        let options = &DEFAULT;
-        Self { row, options }
+        Self {
+            row,
+            options: &DEFAULT,
+            toolchain: None,
+        }
+    }
+
+    /// For helpers that `compiler` is about to build under `flags`. The predefined macros show its
+    /// version, and what a flag such as `-march=native` comes to.
+    pub(crate) fn built_by(self, compiler: &Compiler, flags: &[Argument]) -> Result<Self, Error> {
+        // A folder's name must not reach the object.
+        let shapes_code = |flag: &&Argument| match flag.role() {
+            Role::Machine | Role::Instrumentation => !flag.is("-ffile-prefix-* -fdebug-*"),
+            Role::Preprocessor => self.is_external() && flag.is("-D* -U*"),
+            _ => false,
+        };
+        let words = Vec::from_iter(flags.iter().filter(shapes_code).flat_map(Argument::words));
+        let mut command = compiler.command();
+        command
+            .args(&words)
+            .args(["-w", "-dM", "-E", "-xc", "/dev/null"]);
+        let macros = run(&mut command)?.stdout;
+        // GCC lists them in an order that may change from run to run.
+        let mut parts = Vec::from_iter(macros.split(|&byte| byte == b'\n'));
+        parts.sort();
+        parts.extend(words.iter().map(|word| word.as_encoded_bytes()));
+        let toolchain = Some(digest(parts));
+        Ok(Self { toolchain, ..self })
+    }
+
+    /// Stands for the target and its settings.
+    pub fn digest(self) -> u64 {
+        let settings = self.options.given().flat_map(|(key, value)| [key, value]);
+        digest([self.row.name].into_iter().chain(settings))
     }
 
     /// With `options` in place of its settings. They are kept until the process ends.
@@ -151,11 +187,15 @@ impl TargetName {
     }
 
     pub(crate) fn back_end(self) -> Option<Box<dyn Target>> {
-        let target = self.row.back_end?(self.options);
-        Some(match self.is_external() {
-            true => Box::new(External(target)),
-            false => target,
-        })
+        Some(Box::new(Configured {
+            target: self.row.back_end?(self.options),
+            is_external: self.is_external(),
+            linking: Linking {
+                settings: self.digest(),
+                toolchain: self.toolchain,
+                trusts_library: self.is_external() || self.options.flag("trust-library"),
+            },
+        }))
     }
 
     /// Whether programs are built for a board's own headers and library. A target that needs our

@@ -111,7 +111,9 @@ impl Unit<'_> {
     /// helpers. The generated files go into `folder`. `object` is unchanged on an error.
     pub fn accelerate(&self, plan: Plan, object: &Path, folder: &Path) -> Result<Report, Skipped> {
         let mut summary = Summary::default();
-        if let Some(accelerated) = plan.0? {
+        self.exclude_our_library(&plan.overrunning_calls, object, folder)
+            .map_err(|cause| self.failed(cause))?;
+        if let Some(accelerated) = plan.outcome? {
             summary = accelerated.summary;
             let as_written = fs::read(object).map_err(|cause| self.failed(cause))?;
             if let Err(cause) = self.replace(accelerated, object, folder) {
@@ -161,13 +163,17 @@ impl Unit<'_> {
     fn replace(&self, accelerated: Accelerated, object: &Path, folder: &Path) -> Result<(), Error> {
         let [helpers, rewritten] = Self::generated_files(object, folder);
         let parts = [&rewritten, &helpers].map(|file| file.with_extension("o"));
-        write_if_changed(&helpers, accelerated.helpers.as_bytes())?;
-        programs::write(&accelerated.helpers, &helpers.with_extension(""))?;
         write_if_changed(
             &rewritten,
             &Text(accelerated.rewritten).without_live_macros(),
         )?;
-
+        if accelerated.helpers.is_empty() {
+            let mut command = self.command(&[Role::Instrumentation, Role::Code, Role::LinkTime]);
+            command.args(["-w", "-c"]).arg(&rewritten);
+            return run(command.arg("-o").arg(object)).map(drop);
+        }
+        write_if_changed(&helpers, accelerated.helpers.as_bytes())?;
+        programs::write(&accelerated.helpers, &helpers.with_extension(""))?;
         run(&mut self.helper_command(&helpers, &parts[1], folder))?;
 
         // Under its final name, after which coverage notes and split debug files are named.

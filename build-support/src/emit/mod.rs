@@ -3,6 +3,7 @@
 mod call_site;
 mod describe;
 mod helper;
+mod links;
 mod phrase;
 pub(crate) mod rust;
 mod spelling;
@@ -10,6 +11,7 @@ mod spelling;
 pub(crate) use call_site::{Insertion, call_site};
 pub(crate) use describe::{Interface, describe};
 pub(crate) use helper::{HelperFile, Signature};
+pub(crate) use links::{Links, runtime_alias};
 #[cfg(feature = "__command")]
 pub(crate) use phrase::Phrase;
 

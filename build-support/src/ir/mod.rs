@@ -6,6 +6,7 @@
 mod call;
 mod walk;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub(crate) use call::*;
@@ -33,6 +34,15 @@ pub(crate) struct Program {
     /// Some of it may be compiled for a machine that multiplies and adds with one rounding.
     pub may_fuse_products: bool,
     pub language: Language,
+    /// The functions that the linker knows by name.
+    pub linkages: BTreeMap<FnId, Linkage>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    External,
+    /// The compiler may use this body, or call a function of that name in another file.
+    Inline,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -55,7 +55,7 @@ impl Passes {
     }
 
     /// The names that [`without`](Self::without) was given.
-    pub(crate) fn disabled(&self) -> impl Iterator<Item = &'static str> {
+    pub fn disabled(&self) -> impl Iterator<Item = &'static str> {
         let off = NAMES.iter().filter(|(_, pass)| !self.has(*pass));
         off.map(|&(name, _)| name)
     }

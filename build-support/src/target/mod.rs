@@ -1,11 +1,11 @@
 //! What a target is, and the parts that all targets share.
 
 pub(crate) mod aipo;
+pub(crate) mod configured;
 mod control;
 mod converge;
 pub(crate) mod cpu;
 mod device;
-pub(crate) mod external;
 mod frames;
 pub(crate) mod kalray;
 mod lines;
@@ -23,6 +23,7 @@ pub(crate) mod terapix;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use configured::Linking;
 pub(crate) use sources::Sources;
 
 use crate::graph::Graph;
@@ -94,5 +95,9 @@ pub(crate) trait Target: Sync {
     /// The C that gives helpers what they need of the runtime.
     fn runtime_header(&self) -> &'static str {
         "#include \"freia_helper.h\"\n"
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::default()
     }
 }

@@ -16,6 +16,7 @@ pub(crate) enum Kind {
 #[rustfmt::skip]
 const SETTINGS: &[(&str, Kind, &str)] = &[
     ("runtime",             Kind::Choice(&["bundled", "external"]), "bundled"),
+    ("trust-library",       Kind::Flag,                             "false"),
     ("call-per-operation",  Kind::Flag,                             "false"),
     ("opencl.device",       Kind::Text,                             ""),
     ("spoc.depth",          Kind::Number(1, 32),                    "8"),

@@ -2,7 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use freia_build::internal::{Argument, Role};
@@ -42,24 +43,48 @@ pub fn read_response_files_in(folder: &Path, words: &[OsString]) -> Result<Vec<O
     let mut expanded = Vec::new();
     let mut files_read = 0;
     while let Some(word) = pending.pop() {
-        let file = word.to_str().and_then(|word| word.strip_prefix('@'));
+        let file = word.as_bytes().strip_prefix(b"@");
+        let file = file.map(|name| Path::new(OsStr::from_bytes(name)));
         // As for GCC, a name that is no file is an ordinary word.
         let Some(file) = file.filter(|file| folder.join(file).is_file()) else {
             expanded.push(word);
             continue;
         };
+        let name = file.display();
         files_read += 1;
         if files_read > MOST_RESPONSE_FILES {
             bail!(UsageError(format!(
-                "{file}: the response file includes itself"
+                "{name}: the response file includes itself"
             )));
         }
-        let text = fs::read_to_string(folder.join(file)).with_context(|| file.to_owned())?;
-        let words = shlex::split(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-            .ok_or_else(|| UsageError(format!("{file}: a quotation is not closed")))?;
-        pending.extend(words.into_iter().rev().map(OsString::from));
+        let text = fs::read(folder.join(file)).with_context(|| name.to_string())?;
+        let words = split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))
+            .ok_or_else(|| UsageError(format!("{name}: a quotation is not closed")))?;
+        pending.extend(words.into_iter().rev());
     }
     Ok(expanded)
+}
+
+/// GCC's rules, which are not the shell's: there are no comments, and a backslash escapes any byte,
+/// even between quotes. `None` if a quotation is not closed.
+fn split(text: &[u8]) -> Option<Vec<OsString>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
+    let mut bytes = text.iter().copied();
+    while let Some(byte) = bytes.next() {
+        if quote.is_none() && byte.is_ascii_whitespace() {
+            words.extend(word.take());
+            continue;
+        }
+        let word = word.get_or_insert_default();
+        match byte {
+            b'\\' => word.extend(bytes.next()),
+            _ if quote == Some(byte) => quote = None,
+            b'"' | b'\'' if quote.is_none() => quote = Some(byte),
+            _ => word.push(byte),
+        }
+    }
+    let words = words.into_iter().chain(word).map(OsString::from_vec);
+    quote.is_none().then(|| words.collect())
 }
 
 /// Writes `words` into a file in `folder`, and returns the one word that stands for them.
@@ -110,25 +135,6 @@ impl Line {
         let output = self.output().and_then(|path| path.canonicalize().ok());
         let is_output = |path: &Path| path.canonicalize().ok() == output;
         output.is_some() && self.c_sources().iter().any(|(_, path)| is_output(path))
-    }
-
-    /// The shared libraries that it names, apart from those in the system's folders.
-    pub fn shared_libraries(&self) -> Vec<PathBuf> {
-        let values = |flag| {
-            let all = self.arguments.iter().filter(move |it| it.is(flag));
-            all.filter_map(Argument::value)
-        };
-        let found = values("-l*").filter_map(|name| {
-            let file = format!("lib{}.so", name.display());
-            let mut paths = values("-L*").map(|folder| Path::new(folder).join(&file));
-            paths.find(|path| path.exists())
-        });
-        let is_shared = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.ends_with(".so") || name.contains(".so.")
-        };
-        let inputs = self.inputs().map(|(_, path, _)| path.to_owned());
-        inputs.filter(is_shared).chain(found).collect()
     }
 
     /// Clang warns of a folder of headers that nothing can use.

@@ -3,14 +3,16 @@
 mod compiler;
 mod line;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use freia_build::internal::{
-    Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, nesting,
+    Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, digest, nesting,
+    warning_of_own_library,
 };
 use tempfile::TempDir;
 
@@ -31,9 +33,8 @@ const NAMED_AFTER_THE_OBJECT: &str =
 /// A profile is that of the accelerated code, and so does not fit the file as written.
 const WITHOUT_PROFILE_CHECK: [&str; 2] = ["-Wno-unknown-warning-option", "-Wno-coverage-mismatch"];
 
-/// What makes `objcopy` leave only the functions that helpers call.
-const WITHOUT_THE_API: &str =
-    "-L freia_common_* -L freia_[ac]ipo_* -L freia_initialize -L freia_shutdown";
+/// With this word in a file, ccache preprocesses every time instead of trusting the files' contents.
+const SETTINGS_HEADER: &str = "/* __TIME__ */\n";
 
 /// One call of the command.
 struct Job {
@@ -60,17 +61,21 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let target = target.unwrap_or_default().configured();
     let target = target.map_err(|cause| UsageError(cause.to_string()))?;
     let passes = Passes::from_environment().map_err(|cause| UsageError(cause.to_string()))?;
-    let mut line = Line {
+    if (words.iter()).any(|word| word.as_encoded_bytes().starts_with(b"-fprofile-use")) {
+        words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
+    }
+    let line = Line {
         arguments: Argument::parse(words.clone()),
     };
-    if line.has("-fprofile-use*") {
-        words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
-        line.arguments = Argument::parse(words.clone());
-    }
+    // A question such as `--version` is answered even where there can be no cache.
+    let headers = match line.may_preprocess() {
+        true => runtime::headers_for(target)?,
+        false => PathBuf::new(),
+    };
     let job = Job {
         compiler,
         line,
-        headers: runtime::headers_for(target)?,
+        headers,
         target,
         scratch: TempDir::new().context("cannot create a temporary folder")?,
         passes: passes.unwrap_or_default(),
@@ -78,7 +83,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     match job.line.goal() {
         Goal::Objects => job.compile(&words),
         Goal::Link => job.link(&words),
-        Goal::Other => wait_for(&mut job.command(&words)?).map(exit_code),
+        Goal::Other => job.pass_on(&words),
     }
 }
 
@@ -97,11 +102,27 @@ impl Job {
         Ok(command)
     }
 
+    /// A cache in front of us, such as ccache, knows a compilation by its arguments and by what `-E`
+    /// prints. It cannot see settings in the environment, so the text names a file after them.
+    fn pass_on(&self, words: &[OsString]) -> Result<ExitCode> {
+        let mut command = self.command(words)?;
+        if self.line.has("-E") && !self.line.has("-M*") && !self.line.c_sources().is_empty() {
+            let mut settings = format!("{:?} {}", self.compiler, self.target.digest());
+            settings.extend(self.passes.disabled());
+            let name = format!("settings/{:016x}.h", digest([settings]));
+            let write = |file: &Path| Ok(fs::write(file, SETTINGS_HEADER)?);
+            command
+                .arg("-include")
+                .arg(runtime::cached(&name, "headers.lock", write)?);
+        }
+        wait_for(&mut command).map(exit_code)
+    }
+
     /// The sources that there is something to do or say about, each with its place among the
     /// arguments. One that does not preprocess is left to the real compiler, which says why.
     fn candidates(&self, together: bool) -> Vec<(usize, Unit<'_>, Plan)> {
         let sources = self.line.c_sources().into_iter();
-        let sources = sources.filter(|_| self.target.accelerates() && !self.compiler.is_for_cpp());
+        let sources = sources.filter(|_| !self.compiler.is_for_cpp());
         let (places, files): (Vec<_>, Vec<_>) = sources
             .filter_map(|(index, source)| {
                 let unit = Unit {
@@ -146,9 +167,7 @@ impl Job {
     fn link(&self, words: &[OsString]) -> Result<ExitCode> {
         let mut objects = Vec::new();
         let mut warned = false;
-        // The linker may be told to send calls between files elsewhere.
-        let together = !self.line.has("-Wl,--wrap* -Wl,-wrap* -shared");
-        for (index, unit, plan) in self.candidates(together) {
+        for (index, unit, plan) in self.candidates(true) {
             let folder = self.scratch.path().join(index.to_string());
             fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
             let object = match self.line.has(NAMED_AFTER_THE_OBJECT) {
@@ -167,38 +186,44 @@ impl Job {
             }
             objects.push((index, kept));
         }
-        let mut command = match objects.as_slice() {
-            [] => self.command(words)?,
-            objects => self.command(&self.words_with(objects))?,
+        let words = match objects.as_slice() {
+            [] => words.to_vec(),
+            objects => self.words_with(objects),
         };
         // A merged object is linked again later, and gets the runtime then.
-        if !self.line.has("-r -Wl,-r") && !self.target.is_external() {
-            if let Some(warning) = self.target.ignored_runtime() {
-                say(format_args!("freia: warning: {warning}"));
-            }
-            if self.line.has("-x*") {
-                command.args(["-x", "none"]);
-            }
-            let library = self.runtime()?;
-            // For the `-lfreia` of a Makefile that was written for another FREIA library.
-            command.arg("-L").arg(library.with_file_name(""));
-            command.arg(library);
-            command.args(runtime::SYSTEM_LIBRARIES);
+        match self.line.has("-r -Wl,-r") || self.target.is_external() {
+            true => wait_for(&mut self.command(&words)?),
+            false => self.link_with_runtime(&words),
         }
-        Ok(exit_code(wait_for(&mut command)?))
+        .map(exit_code)
     }
 
-    /// The library to link. Even its weak names would hide those of a shared one of the user's.
-    fn runtime(&self) -> Result<PathBuf> {
+    /// The runtime comes last, so the linker takes from it only what the user's libraries lack.
+    fn link_with_runtime(&self, words: &[OsString]) -> Result<ExitStatus> {
+        if let Some(warning) = self.target.ignored_runtime() {
+            say(format_args!("freia: warning: {warning}"));
+        }
         let library = runtime::library(&self.compiler, &self.line.arguments)?;
-        if !self.line.shared_libraries().iter().any(|it| is_freia(it)) {
-            return Ok(library);
+        let mut command = self.command(words)?;
+        if self.line.has("-x*") {
+            command.args(["-x", "none"]);
         }
-        let copy = self.scratch.path().join("helper-support.a");
-        if !runtime::objcopy(&self.compiler, WITHOUT_THE_API, &library, &copy) {
-            bail!("linking with your own shared FREIA library needs `objcopy`");
+        command.arg(&library).args(runtime::SYSTEM_LIBRARIES);
+        let status = match words.iter().any(|word| may_name_freia(word)) {
+            true => link_with_lfreia(command, &library.with_file_name(""))?,
+            false => wait_for(&mut command)?,
+        };
+        let program = self.line.output().unwrap_or(Path::new("a.out"));
+        if status.success()
+            && program.is_file()
+            && let Some(warning) = warning_of_own_library(program)
+        {
+            say(format_args!(
+                "freia: warning: {}: {warning}",
+                program.display()
+            ));
         }
-        Ok(copy)
+        Ok(status)
     }
 
     /// `PROGRAM-SOURCE.o`, after which GCC names side files when it compiles and links at once.
@@ -274,14 +299,32 @@ impl Job {
     }
 }
 
-/// Whether a shared library implements FREIA. One that carries our runtime has only weak names.
-fn is_freia(library: &Path) -> bool {
-    let name = library.file_name().unwrap_or_default();
-    if name.as_encoded_bytes().starts_with(b"libfreia.so") {
-        return true;
+/// Whether a word may be a way to spell `-lfreia`, or a file of the linker's that has one.
+fn may_name_freia(word: &OsStr) -> bool {
+    let word = word.to_string_lossy();
+    let is_flag = word.starts_with('-');
+    word == "freia"
+        || word.starts_with(":lib")
+        || is_flag && (word.contains("freia") || word.contains('@'))
+}
+
+/// Runs a link. `-lfreia` means the runtime in `folder` only if the linker finds no such library by
+/// itself, since a folder that is given with `-L` would come before the system's.
+fn link_with_lfreia(mut command: Command, folder: &Path) -> Result<ExitStatus> {
+    let output = command
+        .stdin(Stdio::inherit())
+        .stdout(Stdio::inherit())
+        .output();
+    let output = output.with_context(|| process::cannot_run(&command))?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let names_it = ["-lfreia", "-l:libfreia.a"]
+        .iter()
+        .any(|it| messages.contains(it));
+    if !output.status.success() && names_it {
+        return wait_for(command.arg("-L").arg(folder));
     }
-    let symbols = Command::new("nm").arg("-D").arg(library).output();
-    symbols.is_ok_and(|it| String::from_utf8_lossy(&it.stdout).contains(" T freia_aipo_"))
+    let _ = io::stderr().write_all(&output.stderr);
+    Ok(output.status)
 }
 
 /// The name that a compiler gives to the object of `source`.

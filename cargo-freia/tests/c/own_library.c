@@ -1,4 +1,4 @@
-/* Another FREIA library, with just enough for fused.c once that is accelerated. */
+/* Another FREIA library, with just enough for fused.c. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +25,6 @@ freia_status freia_common_destruct_data(freia_data2d *image)
     return FREIA_OK;
 }
 
-freia_status freia_cipo_dilate(freia_data2d *out, const freia_data2d *in, int32_t connexity, uint32_t size) { abort(); }
-freia_status freia_aipo_add_const(freia_data2d *out, const freia_data2d *in, int32_t value) { abort(); }
-freia_status freia_aipo_global_max(const freia_data2d *in, int32_t *most) { abort(); }
+freia_status freia_cipo_dilate(freia_data2d *out, const freia_data2d *in, int32_t connexity, uint32_t size) { return FREIA_OK; }
+freia_status freia_aipo_add_const(freia_data2d *out, const freia_data2d *in, int32_t value) { return FREIA_OK; }
+freia_status freia_aipo_global_max(const freia_data2d *in, int32_t *most) { *most = freia_common_get(in, 0, 0); return FREIA_OK; }

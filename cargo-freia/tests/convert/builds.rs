@@ -121,7 +121,7 @@ fn a_freia_library_of_the_users_keeps_its_place() {
     folder.make_converted("out").never_said("warning");
     folder.make_through_cc("tree", "cpu");
     for program in ["out/static", "out/shared", "tree/static", "tree/shared"] {
-        folder.start(program).measured(42, true);
+        folder.start(program).measured(41, false);
     }
 
     let field = "uint32_t bpp;";

@@ -5,7 +5,6 @@ use std::slice;
 use super::image_functions;
 use super::types::{In, Out};
 use crate::error::{Error, Result};
-use crate::kernels::Connexity;
 use crate::kernels::Extreme::{Greatest, Least};
 use crate::kernels::convolution::{MAX_SIDE, Weights};
 use crate::kernels::measure::Extremum;
@@ -13,14 +12,7 @@ use crate::kernels::pointwise::Binary::*;
 use crate::kernels::pointwise::Unary::*;
 use crate::kernels::rank::Grid::{Hexagonal, Square};
 use crate::ops::atomic::*;
-use crate::ops::{check_alike, composite};
-
-#[unsafe(no_mangle)]
-pub(super) static freia_morpho_kernel_4c: [i32; 9] = composite::kernel(Connexity::Four);
-#[unsafe(no_mangle)]
-pub(super) static freia_morpho_kernel_6c: [i32; 9] = composite::kernel(Connexity::Six);
-#[unsafe(no_mangle)]
-pub(super) static freia_morpho_kernel_8c: [i32; 9] = composite::kernel(Connexity::Eight);
+use crate::ops::check_alike;
 
 image_functions! {
     [out: Out, a: In, b: In] () {

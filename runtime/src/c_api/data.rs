@@ -4,6 +4,7 @@
 //! replace them.
 
 use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
 use std::ptr;
 
 use super::types::{Data2d, In, Out, Status};
@@ -24,13 +25,13 @@ unsafe extern "C" {
 #[cfg(unix)]
 const MOST_ALIGNED_BYTES: usize = 1 << 26;
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_alloc")]
 pub(super) extern "C" fn freia_common_alloc(bytes: usize) -> *mut c_void {
     stats::note_use();
     malloc(bytes)
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_free")]
 pub(super) unsafe extern "C" fn freia_common_free(block: *mut c_void) {
     // SAFETY: the block is null or from `malloc`.
     unsafe { free(block) }
@@ -53,13 +54,23 @@ fn black_rows(height: usize, stride: usize) -> *mut c_void {
     calloc(height, stride)
 }
 
+/// Copies all but `mppa_ptr`, for which a struct from the original headers has no room.
+///
+/// # Safety
+/// Both have the other fields.
+unsafe fn copy_original_fields(from: In, to: Out) {
+    let bytes = offset_of!(Data2d, cl_id) + size_of::<u32>();
+    // SAFETY: as the caller promises.
+    unsafe { from.cast::<u8>().copy_to(to.cast(), bytes) }
+}
+
 fn check_format(bpp: u32, width: u32, height: u32) -> Result<Depth> {
     Depth::from_bits(bpp)
         .filter(|_| width > 0 && height > 0)
         .ok_or(Error::InvalidParam)
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_init_data")]
 pub(super) unsafe extern "C" fn freia_common_init_data(
     image: Out,
     pixels: *mut c_void,
@@ -74,10 +85,7 @@ pub(super) unsafe extern "C" fn freia_common_init_data(
         let stride = width as usize * depth.bytes();
         // SAFETY: C passes room for an image, and for `height` row pointers.
         unsafe {
-            image.write(Data2d {
-                mppa_ptr: image.cast(),
-                ..Data2d::whole(pixels, rows, depth, width, height)
-            });
+            copy_original_fields(&Data2d::whole(pixels, rows, depth, width, height), image);
             for y in 0..height as usize {
                 rows.add(y).write(pixels.wrapping_byte_add(y * stride));
             }
@@ -86,7 +94,7 @@ pub(super) unsafe extern "C" fn freia_common_init_data(
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_create_data")]
 pub(super) extern "C" fn freia_common_create_data(bpp: u32, width: u32, height: u32) -> Out {
     let image: Out = freia_common_alloc(size_of::<Data2d>()).cast();
     let stride = check_format(bpp, width, height)
@@ -103,6 +111,7 @@ pub(super) extern "C" fn freia_common_create_data(bpp: u32, width: u32, height: 
     // SAFETY: each block is null, or new and large enough.
     unsafe {
         if freia_common_init_data(image, pixels, rows.cast(), bpp, width, height) == 0 {
+            (*image).mppa_ptr = image.cast();
             return image;
         }
         free(rows);
@@ -112,27 +121,23 @@ pub(super) extern "C" fn freia_common_create_data(bpp: u32, width: u32, height: 
     ptr::null_mut()
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_init_data_link")]
 pub(super) unsafe extern "C" fn freia_common_init_data_link(link: Out, owner: Out) -> Status {
     status(|| {
         require(link).and(require(owner))?;
         // SAFETY: neither is null, so one is an image and the other has room for one.
-        unsafe {
-            link.write(Data2d {
-                mppa_ptr: link.cast(),
-                ..*owner
-            })
-        };
+        unsafe { copy_original_fields(owner, link) };
         Ok(())
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_create_data_link")]
 pub(super) unsafe extern "C" fn freia_common_create_data_link(owner: Out) -> Out {
     let link: Out = malloc(size_of::<Data2d>()).cast();
     // SAFETY: `link` is null, or new and large enough.
     unsafe {
         if freia_common_init_data_link(link, owner) == 0 {
+            (*link).mppa_ptr = link.cast();
             return link;
         }
         free(link.cast());
@@ -140,7 +145,7 @@ pub(super) unsafe extern "C" fn freia_common_create_data_link(owner: Out) -> Out
     ptr::null_mut()
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_destruct_buffer")]
 pub(super) unsafe extern "C" fn freia_common_destruct_buffer(image: Out) -> Status {
     status(|| {
         // SAFETY: the image is null, or owns its two blocks.
@@ -154,13 +159,13 @@ pub(super) unsafe extern "C" fn freia_common_destruct_buffer(image: Out) -> Stat
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_destruct_data_link")]
 pub(super) unsafe extern "C" fn freia_common_destruct_data_link(link: Out) -> Status {
     // SAFETY: the link is from `malloc`.
     status(|| require(link).map(|()| unsafe { free(link.cast()) }))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_destruct_data")]
 pub(super) unsafe extern "C" fn freia_common_destruct_data(image: Out) -> Status {
     // SAFETY: the image is null, which both report alike, or from `malloc` with its two blocks.
     unsafe { freia_common_destruct_buffer(image) | freia_common_destruct_data_link(image) }
@@ -177,7 +182,7 @@ fn set_working_area(image: &mut Data2d, x: u32, y: u32, width: u32, height: u32)
     Ok(())
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_set_wa")]
 pub(super) unsafe extern "C" fn freia_common_set_wa(
     image: Out,
     x: u32,
@@ -190,7 +195,7 @@ pub(super) unsafe extern "C" fn freia_common_set_wa(
     status(|| set_working_area(image.ok_or(Error::NullParam)?, x, y, width, height))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_reset_wa")]
 pub(super) unsafe extern "C" fn freia_common_reset_wa(image: Out) -> Status {
     status(|| {
         // SAFETY: the pointer is null or an image.
@@ -199,7 +204,7 @@ pub(super) unsafe extern "C" fn freia_common_reset_wa(image: Out) -> Status {
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_get_wa")]
 pub(super) unsafe extern "C" fn freia_common_get_wa(
     image: In,
     x: *mut u32,
@@ -221,12 +226,12 @@ pub(super) unsafe extern "C" fn freia_common_get_wa(
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_check_image_not_null")]
 pub(super) extern "C" fn freia_common_check_image_not_null(image: In) -> bool {
     !image.is_null()
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_check_value_compat")]
 pub(super) extern "C" fn freia_common_check_value_compat(a: c_int, b: c_int) -> bool {
     a == b
 }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::frames::{self, Failure, Header};
 use crate::pixel::Depth;
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_open_input")]
 pub(super) unsafe extern "C" fn freia_common_open_input(io: *mut DataIo, channel: u32) -> Status {
     status(|| {
         // SAFETY: the pointer is null or has room for a channel.
@@ -25,7 +25,7 @@ pub(super) unsafe extern "C" fn freia_common_open_input(io: *mut DataIo, channel
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_open_output")]
 pub(super) unsafe extern "C" fn freia_common_open_output(
     io: *mut DataIo,
     channel: u32,
@@ -52,12 +52,12 @@ image_functions! {
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_close_input")]
 pub(super) extern "C" fn freia_common_close_input(io: *mut DataIo) -> Status {
     status(|| require(io))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_close_output")]
 pub(super) extern "C" fn freia_common_close_output(io: *mut DataIo) -> Status {
     status(|| require(io))
 }

@@ -24,7 +24,7 @@ fn callback(index: usize) -> Option<(Init, Shutdown)> {
     callbacks().get(index).copied()
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_register_init_shutdown")]
 pub(super) extern "C" fn freia_register_init_shutdown(
     _name: *const c_char,
     init: Init,
@@ -38,7 +38,7 @@ pub(super) extern "C" fn freia_register_init_shutdown(
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_initialize")]
 pub(super) unsafe extern "C" fn freia_initialize(argc: c_int, argv: *mut *mut c_char) {
     for init in (0..).map_while(callback).filter_map(|(init, _)| init) {
         // SAFETY: C registered a function of this type.
@@ -46,7 +46,7 @@ pub(super) unsafe extern "C" fn freia_initialize(argc: c_int, argv: *mut *mut c_
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_shutdown")]
 pub(super) unsafe extern "C" fn freia_shutdown() {
     let count = callbacks().len();
     for shutdown in (0..count).rev().filter_map(|index| callback(index)?.1) {
@@ -55,7 +55,12 @@ pub(super) unsafe extern "C" fn freia_shutdown() {
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_common_print_backtrace")]
 pub(super) extern "C" fn freia_common_print_backtrace() {
     write!(io::stderr(), "{}", Backtrace::force_capture()).ok();
+}
+
+#[unsafe(export_name = "__freia_debug_print_backtrace")]
+pub(super) extern "C" fn freia_debug_print_backtrace() {
+    freia_common_print_backtrace();
 }

@@ -3,12 +3,15 @@
 //! All share one safety contract: a pointer is null or valid as the header describes it, and an
 //! image's `row` table leads to its pixels. A null pointer is reported before unlike images, and
 //! those before a bad parameter.
+//!
+//! Each is exported with two underscores in front. `exports.rs` gives it its public name.
 
 mod atomic;
 mod composite;
 mod data;
 mod draw;
 mod frames;
+mod inlined;
 mod lifecycle;
 mod packed;
 #[cfg(test)]
@@ -22,6 +25,15 @@ use crate::error::{Error, Result};
 use crate::stats;
 pub(crate) use composite::parse_connexity;
 use types::{Data2d, Status};
+
+unsafe extern "C" {
+    safe static __freia_exports: u8;
+}
+
+/// Brings in each public name that nothing else defines. A shared library then has the whole API
+/// for its users, and so do libraries that come later on a command line.
+#[unsafe(no_mangle)]
+static __freia_api: &u8 = &__freia_exports;
 
 /// Runs the body of a C function, which a panic must not leave.
 pub(crate) fn status(body: impl FnOnce() -> Result) -> Status {
@@ -70,7 +82,7 @@ macro_rules! image_functions {
     };
     (@one $name:ident [$($image:ident: $pointer:ty),+] ($($other:ident: $type:ty),*)
         ($(($($required:ident),+))?) $body:expr) => {
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__", stringify!($name)))]
         pub(super) unsafe extern "C" fn $name($($image: $pointer,)+ $($other: $type),*) -> $crate::c_api::types::Status {
             $crate::c_api::status(|| {
                 $($($crate::c_api::require($required)?;)+)?

@@ -34,13 +34,13 @@ unsafe fn with_packed(
 
 macro_rules! packed_functions {
     ($($export:ident, $import:ident: $pixel:ty, $depth:expr;)+) => {$(
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__", stringify!($export)))]
         pub(super) unsafe extern "C" fn $export(buffer: *mut $pixel, image: In) -> Status {
             // SAFETY: C passes a buffer as large as the area.
             unsafe { with_packed(image, buffer.cast(), $depth, |image, packed| transfer(packed, image)) }
         }
 
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!("__", stringify!($import)))]
         pub(super) unsafe extern "C" fn $import(image: Out, buffer: *const $pixel) -> Status {
             // SAFETY: C passes a buffer as large as the area, and it is only read.
             unsafe { with_packed(image, buffer.cast_mut().cast(), $depth, transfer) }

@@ -30,7 +30,7 @@ pub struct Data2d {
     pub(crate) height_wa: u32,
     pub(crate) original_width: u32,
     pub(crate) cl_id: u32,
-    /// The image itself, as `freia_mppa.h` says, once C has it at a fixed address.
+    /// The image itself, as `freia_mppa.h` says, if the library has allocated it.
     pub(crate) mppa_ptr: *mut c_void,
 }
 

@@ -22,8 +22,9 @@ pub(crate) struct Payload {
     pub(crate) size: i32,
 }
 
-#[unsafe(no_mangle)]
-pub(crate) static mut terapix_ucode_array: [u8; 4] = *b"TRPX";
+unsafe extern "C" {
+    static mut terapix_ucode_array: [u8; 4];
+}
 
 /// Runs the body of a C function, and prints why it was refused.
 pub(super) fn reporting(machine: &str, body: &mut dyn FnMut() -> Result) -> Status {
@@ -83,7 +84,7 @@ pub(crate) extern "C" fn freia_sim_set(parameter: i32, value: i32) -> Status {
     reporting("freia_sim_set", &mut || parameters::set(parameter, value))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__spoc_init_pipe")]
 pub(crate) unsafe extern "C" fn spoc_init_pipe(instr: *mut Instr, param: *mut Param, _bpp: i32) {
     if !instr.is_null() && !param.is_null() {
         // SAFETY: C passes places for both.
@@ -91,7 +92,7 @@ pub(crate) unsafe extern "C" fn spoc_init_pipe(instr: *mut Instr, param: *mut Pa
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_cg_write_microcode")]
 pub(crate) unsafe extern "C" fn freia_cg_write_microcode(instr: *const Payload) -> Status {
     on_spoc(|spoc| {
         // SAFETY: the payload is a `spoc_instr` that `spoc_init_pipe` has filled.
@@ -100,7 +101,7 @@ pub(crate) unsafe extern "C" fn freia_cg_write_microcode(instr: *const Payload) 
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_cg_write_dynamic_param")]
 pub(crate) unsafe extern "C" fn freia_cg_write_dynamic_param(param: *const Payload) -> Status {
     on_spoc(|spoc| {
         // SAFETY: the payload is a `spoc_param` that `spoc_init_pipe` has filled.
@@ -109,7 +110,7 @@ pub(crate) unsafe extern "C" fn freia_cg_write_dynamic_param(param: *const Paylo
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_cg_template_process_2i_2o")]
 pub(crate) unsafe extern "C" fn freia_cg_template_process_2i_2o(
     _unused: *mut Payload,
     out0: Out,
@@ -125,7 +126,7 @@ pub(crate) unsafe extern "C" fn freia_cg_template_process_2i_2o(
     on_spoc(|spoc| spoc.pass([side(out0)?, side(out1)?], [side(in0)?, side(in1)?]))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_cg_read_reduction_results")]
 pub(crate) unsafe extern "C" fn freia_cg_read_reduction_results(results: *const Payload) -> Status {
     // SAFETY: the pointer is null or leads to a payload.
     match unsafe { results.as_ref() }.map(|payload| payload.size as usize) {
@@ -145,7 +146,7 @@ pub(crate) unsafe extern "C" fn freia_cg_read_reduction_results(results: *const 
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_mg_write_microcode")]
 pub(crate) unsafe extern "C" fn freia_mg_write_microcode(microcode: *const Payload) -> Status {
     on_terapix(|terapix| {
         // SAFETY: the pointer is null or leads to a payload.
@@ -157,20 +158,20 @@ pub(crate) unsafe extern "C" fn freia_mg_write_microcode(microcode: *const Paylo
     })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_mg_write_dynamic_param")]
 pub(crate) unsafe extern "C" fn freia_mg_write_dynamic_param(block: *const Payload) -> Status {
     // SAFETY: the payload is a `terapix_gram` with as many values as it says.
     on_terapix(|terapix| unsafe { (*contents::<Gram>(block)?).write_to(terapix) })
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_mg_work")]
 pub(crate) unsafe extern "C" fn freia_mg_work(macrocode: *const Payload) -> Status {
     // SAFETY: the payload is a macrocode, with the fields that its entry uses.
     on_terapix(|terapix| terapix.work(unsafe { Macrocode::fields(contents(macrocode)?) }))
 }
 
 /// Work is done by the time that [`freia_mg_work`] returns.
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__freia_mg_end_work")]
 pub(crate) extern "C" fn freia_mg_end_work() -> Status {
     status(|| Ok(()))
 }

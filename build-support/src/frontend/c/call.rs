@@ -16,7 +16,7 @@ impl<'tu> Lowering<'_, 'tu> {
         ty: Ty,
         span: Span,
     ) -> Lowered<Expr> {
-        let args = args.iter().map(|&arg| self.value(arg));
+        let args = args.iter().map(|&arg| self.value(as_passed(arg)));
         let mut args = args.collect::<Lowered<Vec<_>>>()?;
         let callee = match named_function(function) {
             Some(named) if is_hint(named, &args) => {
@@ -92,6 +92,17 @@ impl<'tu> Lowering<'_, 'tu> {
         let standard = evaluated.or(print).filter(|_| is_standard);
         standard.or_else(|| libc::with_effects(name))
     }
+}
+
+/// The argument that was written, without the transparent union that Clang puts around it.
+fn as_passed(arg: Entity) -> Entity {
+    if arg.get_kind() != EntityKind::CompoundLiteralExpr {
+        return arg;
+    }
+    let list = arg.get_children().pop();
+    let member = list.and_then(|list| list.get_children().pop());
+    let is_implicit = |member: &Entity| member.get_range() == arg.get_range();
+    member.filter(is_implicit).unwrap_or(arg)
 }
 
 /// Whether a call only tells the compiler which value to expect of its first argument.

@@ -89,6 +89,13 @@ impl<'tu> Lowering<'_, 'tu> {
                 ..Function::new(name, span)
             };
             self.linker.program.functions.push(function);
+            if external {
+                let linkage = match shared {
+                    true => crate::ir::Linkage::External,
+                    false => crate::ir::Linkage::Inline,
+                };
+                self.linker.program.linkages.insert(id, linkage);
+            }
         }
         let declared = self.span(key);
         let enclosing = self

@@ -35,6 +35,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_shutdown freia_common_print_backtrace freia_rt_count_run
             freia_rt_count_guard_failure freia_rt_isa freia_rt_threads freia_mg_end_work
             freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter freia_rt_cl_start
+            freia_debug_print_backtrace
         ]
         (_): [
             freia_common_alloc freia_common_free freia_common_destruct_data
@@ -93,18 +94,9 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     };
     all.extend([
         ("terapix_ucode_array", type_name::<[u8; 4]>()),
-        (
-            "freia_morpho_kernel_4c",
-            type_name_of_val(&freia_morpho_kernel_4c),
-        ),
-        (
-            "freia_morpho_kernel_6c",
-            type_name_of_val(&freia_morpho_kernel_6c),
-        ),
-        (
-            "freia_morpho_kernel_8c",
-            type_name_of_val(&freia_morpho_kernel_8c),
-        ),
+        ("freia_morpho_kernel_4c", type_name::<[i32; 9]>()),
+        ("freia_morpho_kernel_6c", type_name::<[i32; 9]>()),
+        ("freia_morpho_kernel_8c", type_name::<[i32; 9]>()),
     ]);
     all
 }
@@ -229,6 +221,7 @@ fn bindings() -> String {
     ];
     bindgen::builder()
         .headers(headers.map(|name| format!("{}/include/{name}.h", env!("CARGO_MANIFEST_DIR"))))
+        .clang_arg("-DFREIA_CONST=const")
         .allowlist_item("(freia|spoc|terapix|FREIA|SPOC|TERAPIX)_.*")
         .allowlist_item("(mppa|sigmac|MPPA|SIGMAC)_.*|se2scal")
         .prepend_enum_name(false)

@@ -49,7 +49,7 @@ pub(crate) extern "C" fn freia_rt_mppa_slots() -> *mut i32 {
     SLOTS.with(Cell::as_ptr)
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__se2scal")]
 pub(crate) unsafe extern "C" fn se2scal(kernel: *const i32) -> i32 {
     // SAFETY: C passes nine entries, or null.
     let entries = unsafe { kernel.cast::<[i32; 9]>().as_ref() };
@@ -91,7 +91,7 @@ unsafe fn decode<'a>(instr: *const Instr, places: &mut Vec<*mut i32>) -> Result<
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__mppa_compute")]
 pub(crate) unsafe extern "C" fn mppa_compute(count: u32, list: *const List) -> Status {
     reporting("MPPA", &mut || {
         require(list)?;

@@ -1,0 +1,2 @@
+/* Every FREIA header name gives the whole API. */
+#include "freia.h"

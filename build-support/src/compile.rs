@@ -129,7 +129,9 @@ fn run_stages(
                 insertions.extend_from_slice(&region.insertions);
             }
             // Functions that rely on the same names share a test.
-            helpers.extend(BTreeSet::from_iter(tests.into_values().map(|it| it.definition)));
+            helpers.extend(BTreeSet::from_iter(
+                tests.into_values().map(|it| it.definition),
+            ));
             let summary = Summary::of(&regions);
             findings.regions.extend(regions);
             Accelerated {

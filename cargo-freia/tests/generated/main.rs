@@ -23,7 +23,6 @@ use support::TARGETS;
 
 /// Functions in one program.
 const BATCH: u64 = 25;
-const RUST_BATCH: u64 = 60;
 
 /// By default each of these meets one program, since they differ only from the graph on.
 const SIMULATED: &[&str] = &[
@@ -65,8 +64,8 @@ fn rust_programs_cannot_tell_the_targets_apart() {
     let targets = Vec::from_iter(targets.split_whitespace());
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
     let (first, count) = (number("SEED", "1"), number("COUNT", "12"));
-    for start in (first..first + count).step_by(RUST_BATCH as usize) {
-        let seeds = start..(start + RUST_BATCH).min(first + count);
+    for start in (first..first + count).step_by(rust_program::BATCH as usize) {
+        let seeds = start..(start + rust_program::BATCH).min(first + count);
         let [written, left] = rust_program::compare(seeds.clone(), &targets);
         println!("seeds {seeds:?}: {left} of {written} operations still ran in the library");
         assert!(left < written);

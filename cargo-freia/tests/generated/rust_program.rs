@@ -54,7 +54,10 @@ fn package(grammar: &Grammar, seed: u64) -> (Package, String) {
     );
     let main = format!("{}\n{other}\n", include_str!("rust/driver.rs"));
     for (path, text) in [
-        ("Cargo.toml", &*manifest.replace("'2024'", &format!("'{edition}'"))),
+        (
+            "Cargo.toml",
+            &*manifest.replace("'2024'", &format!("'{edition}'")),
+        ),
         ("build.rs", BUILD_SCRIPT),
         ("src/main.rs", &main),
         ("src/other.rs", include_str!("rust/other.rs")),

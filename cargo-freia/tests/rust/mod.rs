@@ -24,14 +24,7 @@ fn workspace() -> Package {
         "library/src/with_unread_module/platform.rs",
         include_str!("package/platform.rs"),
     );
-    folder.write(
-        "procedural/Cargo.toml",
-        "[package]\nname = 'procedural'\nedition = '2024'\n[lib]\nproc-macro = true\n",
-    );
-    folder.write(
-        "procedural/src/lib.rs",
-        include_str!("package/procedural.rs"),
-    );
+    package.add_procedural_macros();
     package.manifest(&format!(
         "[workspace.dependencies]\nvision = {{ package = 'freia', path = {:?} }}\n\
          [features]\nwide = []\n[dependencies.library]\npath = 'library'\n\

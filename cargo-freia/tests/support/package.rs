@@ -76,7 +76,8 @@ impl Package {
 
     /// Writes the crate `procedural`, of macros, in a folder of that name.
     pub fn add_procedural_macros(&self) {
-        let manifest = "[package]\nname = 'procedural'\nedition = '2024'\n[lib]\nproc-macro = true\n";
+        let manifest =
+            "[package]\nname = 'procedural'\nedition = '2024'\n[lib]\nproc-macro = true\n";
         self.folder.write("procedural/Cargo.toml", manifest);
         let source = include_str!("../rust/package/procedural.rs");
         self.folder.write("procedural/src/lib.rs", source);

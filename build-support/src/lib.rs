@@ -52,13 +52,16 @@ pub mod internal {
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{Argument, Role};
-    pub use crate::driver::own_library::{TOLD_VARIABLE, warning_of_own_library};
+    pub use crate::driver::own_library::{
+        TOLD_VARIABLE, advice_on_own_library, warning_of_own_library,
+    };
     pub use crate::driver::plan::Plan;
     pub use crate::driver::recipe::Recipe;
     pub use crate::driver::report::{Report, counted};
     pub use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::Text;
     pub use crate::driver::unit::{Skipped, Unit};
+    pub use crate::emit::runtime_alias;
     #[cfg(feature = "__command")]
     pub use crate::explain::Explanation;
     pub use crate::simplify::Passes;

@@ -19,14 +19,14 @@ static CASES: LazyLock<[Program; 2]> = LazyLock::new(|| {
         let folder = Folder::new();
         let mut driver = folder.freia(&["cc", "--target", "none", "-c"]);
         Run::of(driver.arg(source("driver.c"))).succeeded();
-        // In a response file, since a `--wrap` that the command sees keeps the files apart.
-        folder.write("link", "--wrap=freia_common_create_data");
+        // Counts creations behind the public name, since helpers do not run if that is wrapped.
+        let wrap = "-Wl,--wrap=__freia_common_create_data";
         let files = [source("cases.c"), source("far.c"), "driver.o".into()];
         Program::build(
             folder,
             &files,
             target,
-            &["-O1", "-rdynamic", "-Wl,@link", "-ldl", "-lm"],
+            &["-O1", "-rdynamic", wrap, "-ldl", "-lm"],
         )
     })
 });

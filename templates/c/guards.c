@@ -20,11 +20,13 @@ typedef void (*const volatile freia_address)(void);
     FREIA_ADDRESS(test##_wrapper, "__wrap_" name) \
     static bool test(void) { return !test##_wrapper; }
 
-/* A name that leads nowhere has been inlined wherever it is used. */
+/* A name that leads nowhere has been inlined wherever it is used. The label tells a reader of the
+ * program's symbols which alias is meant, since a linker may drop one that nothing defines. */
 #define FREIA_LINK_SAME(test, name, alias) \
     FREIA_LINK_UNWRAPPED(test##_direct, name) \
     FREIA_ADDRESS(test##_found, name) \
-    FREIA_ADDRESS(test##_meant, alias) \
+    static void test##_alias(void) __attribute__((__weakref__(alias))); \
+    static freia_address test##_meant __asm__(alias "." #test) = test##_alias; \
     static bool test(void) \
     { \
         return test##_direct() && (!test##_found || test##_found == test##_meant); \

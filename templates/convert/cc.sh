@@ -58,7 +58,7 @@ esac
 
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
 compiler='"$1"' machine='' search='' code='' general='' sources='' goal=link output='' inputs=0
-number=0 value_for='' named='' preprocesses='' shared='' searched='' linked=''
+number=0 value_for='' named='' preprocesses='' arguments='' linking='' objects=''
 for word; do
     number=$((number + 1))
     this=" \"\${$number}\""
@@ -66,11 +66,10 @@ for word; do
     if [ -z "$kind" ]; then
         case $word in
         -o | --output) kind=side value_for=output ;;
-        -MF | -MT | -MQ | -MJ | -T | -e | -u | -z | -Xlinker | -rpath | -aux-info | -dumpbase | -dumpdir)
-            kind=side value_for=side ;;
-        -L) kind=side value_for=folder ;;
-        -L*) kind=folder ;;
-        -l) kind=side value_for=library ;;
+        -MF | -MT | -MQ | -MJ | -aux-info | -dumpbase | -dumpdir) kind=side value_for=side ;;
+        -L | -T | -e | -u | -z | -Xlinker | -rpath) kind=linking value_for=linking ;;
+        -L*) kind=linking ;;
+        -l) kind=linking value_for=library ;;
         -l*) kind=library ;;
         -target | -arch | --sysroot | -isysroot | -B | -specs) kind=machine value_for=machine ;;
         -I | -D | -U | -A | -isystem | -idirafter | -include | -imacros | -iquote | -iprefix | \
@@ -83,7 +82,8 @@ for word; do
         -c) kind=side; [ $goal = other ] || goal=objects ;;
         -r | -Wl,-r) kind=side; [ $goal != link ] || goal=merge ;;
         -E | -S | -M | -MM | -fsyntax-only | -###) kind=side goal=other ;;
-        -M* | -Wp,-M* | -Wl,* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
+        -M* | -Wp,-M* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
+        -Wl,*) kind=linking ;;
         -gsplit-dwarf* | -Wa,-a* | -Wa,*,-a*) kind=code ;;
         -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -g* | -fsanitize* | \
             -fshort-enums | -fshort-wchar | -fuse-ld=*) kind=machine ;;
@@ -99,14 +99,16 @@ for word; do
         # Any other may concern all the code of a program, as hardening and reserved registers do.
         -?*) kind=general ;;
         *.c) kind=side inputs=1 preprocesses=yes sources="$sources $number" ;;
-        *.so | *.so.*) kind=side inputs=1 shared=$shared$this ;;
-        *.[oasi] | *.lo | *.obj) kind=side inputs=1 ;;
+        *.so | *.so.* | *.a) kind=library ;;
+        *.o) kind=side inputs=1 objects=$objects$this ;;
+        *.[si] | *.lo | *.obj) kind=side inputs=1 ;;
         *.h | *.hh | *.hpp) kind=side preprocesses=yes ;;
         - | *.[SC] | *.cc | *.cpp | *.cxx) kind=side inputs=1 preprocesses=yes ;;
         *) if [ -z "$named" ]; then kind=compiler; else kind=side inputs=1 preprocesses=yes; fi ;;
         esac
     fi
     [ $kind = compiler ] || named=yes
+    [ $kind = compiler ] || [ $number = 1 ] || arguments=$arguments$this
     case $kind in
     compiler) [ $number = 1 ] || compiler=$compiler$this ;;
     machine) machine=$machine$this general=$general$this code=$code$this ;;
@@ -114,8 +116,8 @@ for word; do
     search) search=$search$this code=$code$this ;;
     code) code=$code$this ;;
     output) output=$word ;;
-    folder) searched=$searched$this ;;
-    library) inputs=1 linked="$linked ${word#-l}" ;;
+    linking) linking=$linking$this ;;
+    library) linking=$linking$this inputs=1 ;;
     esac
 done
 [ $inputs = 1 ] || goal=other
@@ -188,21 +190,22 @@ compile_with_helpers() {
 case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-coverage-mismatch ;; esac
 
 # A board has its own headers and library, and helpers then need the build's flags to find them.
-headers='' libraries='' is_built=''
+headers='' libraries='' hidden='' is_built=''
 if [ "$runtime" != external ]; then
     search=''
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
         load runtime.sh
-        find_runtime "$@" || exit
+        find_runtime "$@" && find_hidden_libraries "$@" || exit
         # A tool or a firmware may need no runtime, and be for a machine that cannot have one.
         [ -f "$library" ] || case " $* " in *" -shared "* | *" - "*) ;; *)
-            eval '"$@"' "$headers" 2>"$scratch/messages" && is_built=yes && cat "$scratch/messages" >&2 ;;
+            eval "$compiler $hidden $arguments $headers" 2>"$scratch/messages" &&
+                is_built=yes && cat "$scratch/messages" >&2 ;;
         esac
         [ -n "$is_built" ] || add_runtime "$@" || exit
     fi
 fi
-[ -n "$is_built" ] || eval '"$@"' "$headers $libraries" || exit
+[ -n "$is_built" ] || eval "$compiler $hidden $arguments $headers $libraries" || exit
 [ $goal != other ] || exit 0
 
 replaced=''
@@ -226,9 +229,10 @@ done
 [ $goal != objects ] && [ -n "$replaced" ] || exit 0
 
 # Links again, with the new objects in the places of their sources. Dependency files stay as they are.
-line='' number=0 skipped=0
+line="$compiler $hidden" number=0 skipped=0
 for word; do
     number=$((number + 1))
+    case $arguments in *"{$number}"*) ;; *) continue ;; esac
     case $word in
     -MF | -MT | -MQ) skipped=$((number + 1)); continue ;;
     -M* | -Wp,-M*) continue ;;

@@ -47,6 +47,31 @@ find_runtime() {
     [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
 }
 
+# Lists the FREIA functions of each file that its input names, after a line with the file's name.
+list_functions() {
+    while IFS= read -r file; do
+        printf '%s %s\n' "$1" "$file"
+        { nm -P --defined-only "$file"; nm -PD --defined-only "$file"; } 2>/dev/null | grep freia_
+    done
+}
+
+# A shared library that carries the runtime would hide your own FREIA library. This sets `hidden` to
+# the flags that bring yours in first. The linker finds the libraries, by linking them alone.
+find_hidden_libraries() {
+    [ -n "$linking" ] || return 0
+    case " $* " in *" -static "*) return 0 ;; esac
+    eval "$compiler $machine $linking"' -Wl,--unresolved-symbols=ignore-all -o "$scratch/libraries" \
+        -Xlinker --dependency-file -Xlinker "$scratch/libraries.d"' >/dev/null 2>&1
+    sed -n 's/\\//g; s/:$//p' "$scratch/libraries.d" >"$scratch/libraries" 2>/dev/null
+    grep '\.so[^/]*$' "$scratch/libraries" | list_functions shared >"$scratch/functions"
+    grep -q '^__freia_own_' "$scratch/functions" || return 0
+    eval "printf '%s\n' $objects" | list_functions object >>"$scratch/functions"
+    list_functions library <"$scratch/libraries" >>"$scratch/functions"
+    printf 'word %s\n' "$@" | cat - "$scratch/functions" |
+        awk "$(tr -d '\r' <"$support/link-order.awk")" >"$scratch/hidden" || return
+    [ ! -s "$scratch/hidden" ] || hidden='@"$scratch/hidden"'
+}
+
 # Sets `libraries` to the flags that link the runtime, which is built if it is missing.
 add_runtime() {
     objcopy=$(eval "$compiler -print-prog-name=objcopy")

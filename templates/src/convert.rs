@@ -27,6 +27,7 @@ pub const LAUNCHING: &[(&str, &str)] = &[
     ("cc", include_str!("../convert/cc.sh")),
     ("launch.cmake", include_str!("../convert/launch.cmake")),
     ("launch.mk", include_str!("../convert/launch.mk")),
+    ("link-order.awk", include_str!("../convert/link-order.awk")),
     ("runtime.sh", include_str!("../convert/runtime.sh")),
     ("stand-ins.sh", include_str!("../convert/stand-ins.sh")),
 ];

@@ -33,6 +33,11 @@ impl Unit<'_> {
         {
             return Ok(());
         }
+        if !contains(&text.0, "freia_data2d") {
+            return Err(Error::new(
+                "it declares FREIA's functions without `freia_data2d`",
+            ));
+        }
         Err(Error::new(
             "its own FREIA headers lay out `freia_data2d` differently from ours: take them off the \
              search path, or keep your library with `runtime=external` and the target `aipo`",

@@ -1,6 +1,6 @@
 //! Tells the user when a FREIA library of their own keeps helpers from running.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -15,24 +15,30 @@ pub fn warning_of_own_library(file: &Path) -> Option<String> {
     let listing = Command::new("nm").arg("-P").arg(file).output().ok()?.stdout;
     let listing = String::from_utf8_lossy(&listing);
     let symbols = listing.lines().filter_map(|line| line.split_once(' '));
-    let (undefined, defined): (Vec<_>, Vec<_>) =
-        symbols.partition(|(_, kind)| kind.starts_with(['U', 'w', 'v']));
-    let defined = HashSet::<_>::from_iter(defined.into_iter().map(|(name, _)| name));
+    let defined = symbols.filter(|(_, kind)| !kind.starts_with(['U', 'w', 'v']));
+    let defined = BTreeSet::from_iter(defined.map(|(name, _)| name));
     // Without the runtime, an alias may still come from a shared library that carries it.
     let has_runtime = defined.contains("freia_rt_count_run");
     let prefix = runtime_alias("");
-    let name = undefined.into_iter().find_map(|(alias, _)| {
+    let name = defined.iter().find_map(|label| {
+        // See `FREIA_LINK_SAME`.
+        let (alias, _) = label.split_once('.')?;
         let name = alias.strip_prefix(&prefix)?;
         let is_linked = || listing.lines().any(|line| is_global(line, name));
         let is_foreign = defined.contains(name) || has_runtime;
         (!defined.contains(alias) && is_foreign && is_linked()).then_some(name)
     })?;
-    Some(format!(
+    Some(advice_on_own_library(name))
+}
+
+/// What to tell a user whose own library defines the function `name`.
+pub fn advice_on_own_library(name: &str) -> String {
+    format!(
         "`{name}` comes from your own FREIA library, whose results may differ from ours, so code \
          that uses that library runs as written. To fuse it, build with \
          FREIA_SETTINGS=trust-library=true, or `trust-library = true` in the manifest, and check \
          the results with `cargo freia compare` under the same setting"
-    ))
+    )
 }
 
 /// Whether a line of `nm -P` says that `name` is a global symbol that leads somewhere. The accessors

@@ -186,6 +186,11 @@ impl TargetName {
         self.row.is_simulated
     }
 
+    /// Whether helpers may stand in for the functions of a FREIA library that is not ours.
+    pub fn trusts_library(self) -> bool {
+        self.is_external() || self.options.flag("trust-library")
+    }
+
     pub(crate) fn back_end(self) -> Option<Box<dyn Target>> {
         Some(Box::new(Configured {
             target: self.row.back_end?(self.options),
@@ -193,7 +198,7 @@ impl TargetName {
             linking: Linking {
                 settings: self.digest(),
                 toolchain: self.toolchain,
-                trusts_library: self.is_external() || self.options.flag("trust-library"),
+                trusts_library: self.trusts_library(),
             },
         }))
     }

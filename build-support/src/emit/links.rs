@@ -277,7 +277,7 @@ fn library_names(text: &[u8], linking: Linking) -> impl Iterator<Item = (String,
 }
 
 /// The runtime's other name for one of its functions.
-pub(crate) fn runtime_alias(name: &str) -> String {
+pub fn runtime_alias(name: &str) -> String {
     format!("__freia_own_{name}")
 }
 

@@ -11,7 +11,8 @@ mod spelling;
 pub(crate) use call_site::{Insertion, call_site};
 pub(crate) use describe::{Interface, describe};
 pub(crate) use helper::{HelperFile, Signature};
-pub(crate) use links::{Links, runtime_alias};
+pub(crate) use links::Links;
+pub use links::runtime_alias;
 #[cfg(feature = "__command")]
 pub(crate) use phrase::Phrase;
 

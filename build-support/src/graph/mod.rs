@@ -59,6 +59,8 @@ pub(crate) struct Graph {
     pub stores: Vec<Store>,
     /// The scalars handed back to the caller.
     pub results: Vec<Id>,
+    /// Whether a loop that never ends has to go on, as in Rust. C lets it end.
+    pub keeps_endless_loops: bool,
 }
 
 impl Graph {
@@ -134,7 +136,10 @@ impl Graph {
     /// A graph of the nodes that stores and results need. `make` receives the new graph and each
     /// such node, with its operands already renumbered, and returns the node's replacement.
     pub fn rebuild(&self, mut make: impl FnMut(&mut Graph, Node) -> Id) -> Graph {
-        let mut graph = Graph::default();
+        let mut graph = Graph {
+            keeps_endless_loops: self.keeps_endless_loops,
+            ..Graph::default()
+        };
         let mut renamed = HashMap::new();
         for id in self.needed_by(self.roots()) {
             let args = self[id].args.iter().map(|arg| renamed[arg]).collect();

@@ -192,6 +192,16 @@ impl Trial {
         };
         let is_ordered = counter.comparison == Arith::Lt;
         let inclusive = i128::from(is_ordered && counter.negated);
+        let past = Range::exactly(inclusive * counter.stride);
+        let stop = self.range(counter.bound).corners(past, |a, b| a + b);
+        let can_stop = match counter.stride {
+            _ if !is_ordered => stop.within(Range::of(counter.ty)),
+            1 => stop.high <= Range::of(counter.ty).high,
+            _ => stop.low >= Range::of(counter.ty).low,
+        };
+        if self.graph.keeps_endless_loops && !can_stop {
+            return None;
+        }
         let unsigned = Int {
             signed: false,
             ..counter.ty

@@ -2,6 +2,7 @@
 
 mod compiler;
 mod line;
+mod link_order;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -11,8 +12,8 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use freia_build::internal::{
-    Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, digest, nesting,
-    warning_of_own_library,
+    Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, advice_on_own_library,
+    digest, nesting, warning_of_own_library,
 };
 use tempfile::TempDir;
 
@@ -204,7 +205,8 @@ impl Job {
             say(format_args!("freia: warning: {warning}"));
         }
         let library = runtime::library(&self.compiler, &self.line.arguments)?;
-        let mut command = self.command(words)?;
+        let hidden = link_order::hidden_libraries(&self.compiler, &self.line, self.scratch.path())?;
+        let mut command = self.command(&[&hidden.words, words].concat())?;
         if self.line.has("-x*") {
             command.args(["-x", "none"]);
         }
@@ -214,9 +216,11 @@ impl Job {
             false => wait_for(&mut command)?,
         };
         let program = self.line.output().unwrap_or(Path::new("a.out"));
+        let distrusted = hidden.function.filter(|_| !self.target.trusts_library());
+        let advice = distrusted.as_deref().map(advice_on_own_library);
         if status.success()
             && program.is_file()
-            && let Some(warning) = warning_of_own_library(program)
+            && let Some(warning) = advice.or_else(|| warning_of_own_library(program))
         {
             say(format_args!(
                 "freia: warning: {}: {warning}",

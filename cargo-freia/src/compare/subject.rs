@@ -1,6 +1,7 @@
 //! What is compared: a package's program, or C files.
 
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -118,6 +119,9 @@ impl Subject {
                 if !status.success() {
                     bail!("the program does not build for `{target}`");
                 }
+                // In a sandbox without an overlay, the linker's own change of mode does nothing.
+                fs::set_permissions(&file, fs::Permissions::from_mode(0o700))
+                    .with_context(|| file.display().to_string())?;
                 Ok(Executable {
                     target,
                     file,

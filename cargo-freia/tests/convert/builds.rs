@@ -106,6 +106,34 @@ fn a_makefile_that_appears_later_is_not_hidden() {
 }
 
 #[test]
+fn a_shared_library_that_carries_the_runtime_hides_no_library_of_the_users() {
+    let folder = small_tree();
+    let makefile = "CFLAGS = -fPIC\nLDFLAGS = -L. '-Wl,-rpath,$$ORIGIN'\nall: ours static shared\n\
+                    libfused.so libown.so: lib%.so: %.o\n\t$(CC) -shared $(SCRIPT) -o $@ $^\n\
+                    own.a: own.o\n\tar rc $@ $^\n\
+                    ours: main.o libfused.so\n\t$(CC) $(LDFLAGS) -o $@ $< -lfused\n\
+                    static: main.o libfused.so own.a\n\t$(CC) $(LDFLAGS) -o $@ $^\n\
+                    shared: main.c libfused.so libown.so\n\t$(CC) $(LDFLAGS) -o $@ $< -lfused -lown\n";
+    let own = "int freia_aipo_global_max(void *in, int *most) { *most = 77; return 0; }";
+    folder
+        .write("tree/Makefile", makefile)
+        .write("tree/own.c", own)
+        .write("tree/exports", "{ global: measure; local: *; };");
+    folder.convert("tree --out-dir out").succeeded();
+    folder.make_converted("out");
+    folder.start("out/ours").measured(2, true);
+    folder.start("out/static").measured(77, false);
+    folder.start("out/shared").measured(77, false);
+
+    fs::remove_file(folder.path("out/libfused.so")).unwrap();
+    let mut make = folder.command("make");
+    make.args(["-C", "out", "static", "SCRIPT=-Wl,--version-script=exports"]);
+    Run::of(&mut make)
+        .exited_with(2)
+        .said("libfused.so has a private copy of our `freia_aipo_global_max`");
+}
+
+#[test]
 fn a_freia_library_of_the_users_keeps_its_place() {
     let folder = small_tree();
     folder.copy_in("runtime/include", "tree/own");
@@ -121,7 +149,8 @@ fn a_freia_library_of_the_users_keeps_its_place() {
     folder.make_converted("out").never_said("warning");
     folder.make_through_cc("tree", "cpu");
     for program in ["out/static", "out/shared", "tree/static", "tree/shared"] {
-        folder.start(program).measured(41, false);
+        let run = folder.start(program).succeeded();
+        assert_eq!((run.stdout.as_str(), run.stat("helper_runs")), ("41\n", 0));
     }
 
     let field = "uint32_t bpp;";

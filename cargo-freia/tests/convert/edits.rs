@@ -132,7 +132,7 @@ fn a_tree_that_is_reformatted_stays_accelerated_and_up_to_date() {
     // The second region starts and ends within a line.
     let tight = "int tight(freia_data2d *a) { return freia_cipo_dilate(a, a, 8, 2); }\n";
     let wordy = "int wordy(freia_data2d *a) { puts(\"This is so long that every style has to split it \
-                 in two or more parts,\\n\\1\" \"2\"); return tight(a); }\n";
+                 in two or more parts,\\n\\1\" \"2\"); return freia_cipo_erode(a, a, 8, 2); }\n";
     folder.append("tree/fused.c", &[tight, wordy].concat());
     let run = folder.convert("tree --out-dir out --target aipo");
     run.succeeded().printed_line("3 regions");

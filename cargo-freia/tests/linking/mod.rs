@@ -176,6 +176,35 @@ fn the_users_library_serves_however_it_is_linked() {
 }
 
 #[test]
+fn the_users_library_serves_a_shared_library_that_carries_the_runtime() {
+    let folder = sources();
+    folder.write("own.c", OWN_LIBRARY).write("a b/empty", "");
+    folder.write("exports", "{ global: measure; local: *; };");
+    cc(&folder, "-fPIC -c fused.c main.c own.c").succeeded();
+    cc(&folder, "-shared -s fused.o -o libfused.so").succeeded();
+    tool(&folder, "ar rc libstatic.a own.o");
+    tool(&folder, "cc -shared own.o -o libown.so");
+    fs::copy(folder.path("libown.so"), folder.path("a b/libfar.so")).unwrap();
+    for linker in LINKERS {
+        for library in ["-lown", "./libown.so", "-lstatic", "-lfar", "own.o"] {
+            let mut link = folder.freia(&["cc", linker, "main.o", "-L.", "-La b", "-lfused"]);
+            let link = Run::of(link.args([library, "-Wl,-rpath,.:a b"])).succeeded();
+            assert_eq!(link.stderr.matches("trust-library=true").count(), 1);
+            start(&folder, "a.out").measured(77, false);
+        }
+    }
+    let link = cc(&folder, "main.o ./libfused.so").succeeded();
+    link.never_said("trust-library");
+    start(&folder, "a.out").measured(2, true);
+
+    let private = "-shared fused.o -Wl,--version-script=exports -o libfused.so";
+    cc(&folder, private).succeeded();
+    cc(&folder, "main.o ./libfused.so ./libown.so")
+        .exited_with(101)
+        .said("libfused.so has a private copy of our `freia_aipo_global_max`");
+}
+
+#[test]
 fn compare_checks_a_library_that_is_trusted() {
     let folder = sources();
     folder.write("own.c", OWN_LIBRARY);

@@ -35,7 +35,9 @@ pub(super) fn stating(glue: &str, name: &str, proofs: &[&str]) -> String {
         }
     }
     format!(
-        "if false {{ use {glue}::{{Otherwise as _, Tagged as _}}; {glue}::never(); {glue}::state({name}, {}); }}",
+        "if false {{ use {glue}::{{Otherwise as _, Tagged as _}}; \
+         let __freia_end = {glue}::some_function(); __freia_end(); \
+         {glue}::state({name}, {}); {glue}::never_returns(__freia_end); }}",
         paired(proofs)
     )
 }

@@ -26,7 +26,9 @@ use crate::ir::{FnId, Program, RecordId, Unread, VarId};
 use crate::span::Span;
 use annotations::Annotations;
 use checks::Checks;
-pub(crate) use dialect::{Dialect, MEANINGS, Meaning, opposite};
+pub(crate) use dialect::{Dialect, opposite};
+#[cfg(feature = "__command")]
+pub(crate) use dialect::{MEANINGS, Meaning};
 pub(crate) use libc::{STREAM_TYPE, print_arguments};
 use text::Text;
 

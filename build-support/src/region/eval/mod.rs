@@ -43,7 +43,7 @@ use super::place::Value;
 use super::{Destruction, Print, Reason, Refusal, limits};
 use crate::analysis::Facts;
 use crate::graph::{Graph, Id};
-use crate::ir::{FnId, Jump, Program, Stmt, VarId};
+use crate::ir::{FnId, Jump, Language, Program, Stmt, VarId};
 use crate::span::Span;
 
 /// An open question that can be answered when the segment starts, numbered as they come up.
@@ -154,6 +154,7 @@ pub(super) struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(facts: &'a Facts<'a>, function: FnId, start: usize, choices: Choices) -> Self {
         let mut graph = Graph::default();
+        graph.keeps_endless_loops = facts.program.language == Language::Rust;
         Evaluator {
             facts,
             program: facts.program,

@@ -99,10 +99,12 @@ impl Evaluator<'_> {
                 if self.is_early(ending.0) && self.settled(ending.0) != Some(false) {
                     return self.refuse(Reason::Opaque("a loop that nothing in it ends"));
                 }
-                let is_open = looped
-                    .test
-                    .as_ref()
-                    .is_none_or(|test| matches!(test.unconverted().kind, ExprKind::Int(_)));
+                // Rust's `for` is the one with a step.
+                let is_open = self.graph.keeps_endless_loops && looped.step.is_none()
+                    || looped
+                        .test
+                        .as_ref()
+                        .is_none_or(|test| matches!(test.unconverted().kind, ExprKind::Int(_)));
                 self.check_no_print_waits(is_open, ending.0)?;
                 let (node, taken) = self.close_loop(id, &slots, ending, &carried, &start)?;
                 self.open_loops.extend(is_open.then_some((node, span)));
@@ -127,6 +129,7 @@ impl Evaluator<'_> {
     }
 
     /// C lets a loop with a test be dropped if nothing uses its work, but not a `for (;;)`.
+    /// Rust lets no `while` be dropped.
     pub(super) fn check_open_loops_run(&self) -> Outcome<()> {
         let needed = self.graph.needed_by(self.graph.roots());
         let mut dropped = self

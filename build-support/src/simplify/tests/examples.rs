@@ -113,6 +113,24 @@ fn a_counted_loop_becomes_one_morphology() {
 }
 
 #[test]
+fn a_counter_that_may_never_pass_its_bound_keeps_a_loop_of_rusts() {
+    for (test, is_counted) in [
+        ("%go = < %j %n : u1", true),
+        ("%past = < %n %j : u1; %go = == %past 0:u1 : u1", false),
+    ] {
+        let text = format!(
+            "%in = input 0; %n = param 0 : u8; %i = carried 0 1 : u8; %a = carried 0 2
+             %b = erode %a 511 1:u32; %j = + %i 1:u8 : u8; {test}
+             %l = loop 0 1:u1 0:u8 %in %go %j %b : loop; %eroded = exit 2 %l; store 2 %eroded"
+        );
+        let mut graph = parse(&text, "u8@0");
+        graph.keeps_endless_loops = true;
+        let (_, rewrites) = simplify(&graph, &Passes::default());
+        assert_eq!(rewrites.0.contains_key("counted-loop"), is_counted);
+    }
+}
+
+#[test]
 fn a_measure_and_its_position_are_one_call() {
     let text = "%x = input 0; %a = min %x : i32; %b = min_at %x : u64; %c = max %x : i32
                 store 0 %x; store 2 %x; result %a; result %b; result %c";

@@ -11,7 +11,8 @@ int measure(void)
     freia_data2d *image = freia_common_create_data(8, 4, 4);
     int32_t most = 0;
 
-    freia_aipo_set_constant(image, 10 * near());
+    freia_common_set(image, 0, 0, 0); /* The region starts after this. */
+    freia_aipo_add_const(image, image, 10 * near());
     freia_aipo_add_const(image, image, far() + offsets[1]);
     freia_aipo_global_max(image, &most);
     freia_common_destruct_data(image);

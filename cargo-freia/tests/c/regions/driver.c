@@ -8,12 +8,12 @@
 static int created;
 static image *newest;
 
-image *__real_freia_common_create_data(uint32_t bpp, uint32_t width, uint32_t height);
+image *__real___freia_common_create_data(uint32_t bpp, uint32_t width, uint32_t height);
 
-image *__wrap_freia_common_create_data(uint32_t bpp, uint32_t width, uint32_t height)
+image *__wrap___freia_common_create_data(uint32_t bpp, uint32_t width, uint32_t height)
 {
     created++;
-    return newest = __real_freia_common_create_data(bpp, width, height);
+    return newest = __real___freia_common_create_data(bpp, width, height);
 }
 
 static uint32_t checksum(const image *im)

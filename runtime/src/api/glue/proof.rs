@@ -1,9 +1,9 @@
 //! What rustc is asked about the user's code, and how its answers reach a guard.
 //!
-//! The questions stand in code that never runs, and that follows [`never`], so that it is checked
-//! for types but not for borrows. Each answer is a type that is a [`Proof`]. Inference carries it
-//! back to the start of the function, where [`holds`] chooses between the function with its regions
-//! and the function as written.
+//! The questions stand in code that never runs, and that follows a call that never returns, so that
+//! it is checked for types but not for borrows. Each answer is a type that is a [`Proof`].
+//! Inference carries it back to the start of the function, where [`holds`] chooses between the
+//! function with its regions and the function as written.
 //!
 //! A method of [`Tag`] whose `impl` has a bound tests that bound: where it fails, the method of
 //! [`Otherwise`] is found instead. In generic code that happens before types are filled in, as it
@@ -50,10 +50,17 @@ pub fn tag_at<T: ?Sized>(_: *const T) -> Tag<T> {
     tag()
 }
 
-/// Starts code that never runs.
-pub fn never() -> ! {
+pub(super) fn never() -> ! {
     unreachable!("this code is only for rustc to read")
 }
+
+/// A function whose call starts code that never runs.
+pub fn some_function<T>() -> fn() -> T {
+    never()
+}
+
+/// Says so only after that code, since rustc would otherwise warn that it is unreachable.
+pub fn never_returns(_: fn() -> !) {}
 
 /// A value, in code that never runs.
 pub fn any<T>(_: Tag<T>) -> T {

@@ -1,0 +1,152 @@
+//! Keeps a user's FREIA library ahead of the shared libraries that carry our runtime.
+//!
+//! As written, such a shared library would leave FREIA's names to the libraries after it.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use freia_build::internal::{Argument, Compiler, Role, runtime_alias};
+
+use super::line::{Line, write_response_file};
+
+/// The FREIA functions that a file defines.
+struct Functions {
+    /// Those that the file offers to others.
+    exported: BTreeSet<String>,
+    /// Those that are the runtime's, offered or not.
+    ours: BTreeSet<String>,
+}
+
+impl Functions {
+    fn of(file: &Path) -> Self {
+        let mut listing = String::new();
+        // A stripped library has only the table of dynamic symbols.
+        for flags in ["-P", "-PD"] {
+            let nm = Command::new("nm")
+                .args([flags, "--defined-only"])
+                .arg(file)
+                .output();
+            listing += &String::from_utf8_lossy(&nm.map(|it| it.stdout).unwrap_or_default());
+        }
+        let (prefix, mut exported, mut ours) =
+            (runtime_alias(""), BTreeSet::new(), BTreeSet::new());
+        for (symbol, kind) in listing.lines().filter_map(|line| line.split_once(' ')) {
+            let name = symbol.split('@').next().unwrap_or(symbol);
+            ours.extend(name.strip_prefix(&prefix).map(str::to_owned));
+            if name.starts_with("freia_") && kind.starts_with(['T', 'W', 'i']) {
+                exported.insert(name.to_owned());
+            }
+        }
+        Functions { exported, ours }
+    }
+}
+
+/// The user's libraries that a copy of the runtime would hide.
+#[derive(Default)]
+pub struct Hidden {
+    /// Words that bring them in, for the start of the link.
+    pub words: Vec<OsString>,
+    /// One of their functions.
+    pub function: Option<String>,
+}
+
+pub fn hidden_libraries(compiler: &Compiler, line: &Line, scratch: &Path) -> Result<Hidden> {
+    let libraries = libraries(compiler, line, scratch)?;
+    let shared = libraries.iter().filter(|it| is_shared(it));
+    let carriers = shared.map(|file| (file, Functions::of(file)));
+    let carriers = Vec::from_iter(carriers.filter(|(_, it)| !it.ours.is_empty()));
+    if carriers.is_empty() {
+        return Ok(Hidden::default());
+    }
+    // An object's definition wins wherever it stands.
+    let inputs = line.arguments.iter().filter(|it| it.role() == Role::Input);
+    let objects = inputs.filter(|it| has_extension(it, "o"));
+    let objects = objects.map(|it| (Path::new(it.word()), false));
+    let (mut words, mut function, mut found) = (Vec::new(), None, BTreeSet::new());
+    for (file, is_library) in objects.chain(libraries.iter().map(|it| (it.as_path(), true))) {
+        let Functions { exported, ours } = Functions::of(file);
+        let mut hidden = BTreeSet::new();
+        for name in (exported.difference(&ours)).filter(|&it| found.insert(it.clone())) {
+            for (carrier, functions) in carriers.iter().filter(|it| it.1.ours.contains(name)) {
+                if !functions.exported.contains(name) {
+                    bail!(
+                        "{} has a private copy of our `{name}`, and would not call the one in {}: \
+                         name your FREIA library when you link it too",
+                        carrier.display(),
+                        file.display()
+                    );
+                }
+                function.get_or_insert_with(|| name.clone());
+                hidden.insert(format!("-Wl,-u,{name}").into());
+            }
+        }
+        if is_library && !hidden.is_empty() {
+            words.extend(hidden);
+            words.push("-Wl,--push-state,--no-as-needed".into());
+            words.extend([as_named(file, line), "-Wl,--pop-state".into()]);
+        }
+    }
+    Ok(Hidden { words, function })
+}
+
+fn is_shared(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    name.to_string_lossy().contains(".so")
+}
+
+fn has_extension(input: &Argument, extensions: &str) -> bool {
+    let extension = Path::new(input.word()).extension().unwrap_or_default();
+    extensions.split(' ').any(|it| extension == it)
+}
+
+/// The libraries that the line names, in order. Only the linker knows every spelling, so it links
+/// them with nothing else, which is quick, and lists what it has read.
+fn libraries(compiler: &Compiler, line: &Line, scratch: &Path) -> Result<Vec<PathBuf>> {
+    let names_library = |it: &Argument| match it.role() {
+        Role::Input => !it.is("-") && !has_extension(it, "o c cc cpp cxx s S"),
+        Role::Linker => !it.is("-lm -lpthread -ldl -lrt -shared*"),
+        _ => false,
+    };
+    if line.has("-static -static-pie") || !line.arguments.iter().any(names_library) {
+        return Ok(Vec::new());
+    }
+    let arguments = line.arguments.iter();
+    let arguments = arguments.filter(|it| names_library(it) || it.role() == Role::Machine);
+    let words = Vec::from_iter(arguments.flat_map(Argument::words).map(OsString::from));
+    let list = scratch.join("libraries.d");
+    let mut link = compiler.command();
+    link.arg(write_response_file(&words, scratch)?);
+    link.args(["-Wl,--unresolved-symbols=ignore-all", "-o"]);
+    link.arg(scratch.join("libraries"));
+    link.args(["-Xlinker", "--dependency-file", "-Xlinker"]);
+    // What is wrong with the line is for the real link to say.
+    let _ = link.arg(&list).output();
+
+    // Make's syntax, which ends with an empty rule for each file.
+    let list = fs::read(list).unwrap_or_default();
+    let rules = list.split(|&byte| byte == b'\n');
+    let names = rules.filter_map(|rule| rule.strip_suffix(b":"));
+    let unescaped = |name: &[u8]| Vec::from_iter(name.iter().copied().filter(|&it| it != b'\\'));
+    let mut files = Vec::new();
+    for file in names.map(|name| PathBuf::from(OsStr::from_bytes(&unescaped(name)))) {
+        if !files.contains(&file) {
+            files.push(file);
+        }
+    }
+    Ok(files)
+}
+
+/// A shared library that has no name of its own is recorded under the one on the command line.
+fn as_named(file: &Path, line: &Line) -> OsString {
+    let name = file.file_name().unwrap_or_default();
+    let mut words = line.arguments.iter().map(|it| Path::new(it.word()));
+    match words.find(|word| word.file_name() == Some(name) && word.is_file()) {
+        Some(path) => path.into(),
+        None => OsString::from_iter([OsStr::new("-l:"), name]),
+    }
+}

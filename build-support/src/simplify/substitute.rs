@@ -44,5 +44,6 @@ pub(super) fn with_roots_of(old: &Graph, mut new: Graph, rename: impl Fn(Id) -> 
         store.value = rename(store.value);
     }
     new.results = old.results.iter().copied().map(rename).collect();
+    new.keeps_endless_loops = old.keeps_endless_loops;
     new.rebuild(Graph::keep)
 }

@@ -114,7 +114,9 @@ fn a_shared_library_that_carries_the_runtime_hides_no_library_of_the_users() {
                     ours: main.o libfused.so\n\t$(CC) $(LDFLAGS) -o $@ $< -lfused\n\
                     static: main.o libfused.so own.a\n\t$(CC) $(LDFLAGS) -o $@ $^\n\
                     shared: main.c libfused.so libown.so\n\t$(CC) $(LDFLAGS) -o $@ $< -lfused -lown\n";
-    let own = "int freia_aipo_global_max(void *in, int *most) { *most = 77; return 0; }";
+    let own = "#include <freia.h>\n\
+               freia_status freia_aipo_global_max(const freia_data2d *in, int32_t *most)\n\
+               { *most = 77; return 0; }";
     folder
         .write("tree/Makefile", makefile)
         .write("tree/own.c", own)

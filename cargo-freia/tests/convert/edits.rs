@@ -134,7 +134,7 @@ fn a_tree_that_is_reformatted_stays_accelerated_and_up_to_date() {
     let wordy = "int wordy(freia_data2d *a) { puts(\"This is so long that every style has to split it \
                  in two or more parts,\\n\\1\" \"2\"); return freia_cipo_erode(a, a, 8, 2); }\n";
     folder.append("tree/fused.c", &[tight, wordy].concat());
-    let run = folder.convert("tree --out-dir out --target aipo");
+    let run = folder.convert("tree --out-dir out");
     run.succeeded().printed_line("3 regions");
     let converted = folder.bytes_of("out/fused.c");
     let reformat = |style: &str| {

@@ -60,7 +60,9 @@ pub fn some_function<T>() -> fn() -> T {
 }
 
 /// Says so only after that code, since rustc would otherwise warn that it is unreachable.
-pub fn never_returns(_: fn() -> !) {}
+pub fn never_returns(function: fn() -> !) -> ! {
+    function()
+}
 
 /// A value, in code that never runs.
 pub fn any<T>(_: Tag<T>) -> T {

@@ -80,10 +80,11 @@ impl<'a> Lowerer<'a> {
         self.record_body(start, range_of(function.body), true, is_copyable, lower)
     }
 
-    /// Runs `lower` on the body of a closure.
+    /// Runs `lower` on the body of a closure whose parameters start at this tick.
     pub fn closure_body<T>(
         &mut self,
         closure: &syn::ExprClosure,
+        start: usize,
         lower: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let range = range_of(&closure.body);
@@ -97,7 +98,6 @@ impl<'a> Lowerer<'a> {
             Some(syn::Stmt::Local(_) | syn::Stmt::Expr(_, Some(_)))
         ) && !self.file().has_word(&range, "return");
         let is_copyable = self.can_be_copied(!gives_unit, |it| it.visit_expr(&closure.body));
-        let start = self.tick(range.start);
         self.record_body(start, range, block.is_some(), is_copyable, lower)
     }
 

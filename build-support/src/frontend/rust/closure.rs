@@ -20,6 +20,7 @@ impl Lowerer<'_> {
         let (result, first_mention) = (self.result.take(), self.lowered.mentions.len());
         let calls = self.repeated("a closure", vec![], |this| {
             let first = this.lowered.locals.len();
+            let start = this.tick(range_of(closure).start);
             let inputs = closure.inputs.iter();
             let mut stmts =
                 Vec::from_iter(inputs.map(|it| this.unknown_names(it, vec![], first_mention)));
@@ -28,7 +29,7 @@ impl Lowerer<'_> {
                 local.frozen = false;
             }
             stmts.push(this.synthetic(|this| {
-                let body = this.closure_body(closure, |this| this.in_place(&closure.body));
+                let body = this.closure_body(closure, start, |this| this.in_place(&closure.body));
                 this.inference.escape(&body.ty);
                 statement(body.expr)
             }));

@@ -143,11 +143,13 @@ impl Lowerer<'_> {
             };
             let result = this.result.take();
             let body = |this: &mut Self, item| {
+                let start = this.tick(range_of(step).start);
                 let mut stmts = vec![
                     item,
                     this.binding(&step.inputs[0], first_mention, |this| this.variable(so_far)),
                 ];
-                let (ty, var) = this.closure_body(step, |this| this.body(&step.body, &mut stmts));
+                let (ty, var) =
+                    this.closure_body(step, start, |this| this.body(&step.body, &mut stmts));
                 stmts.push(this.synthetic(|this| {
                     let place = this.variable(so_far);
                     let is_plain =

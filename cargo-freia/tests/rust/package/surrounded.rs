@@ -62,8 +62,9 @@ fn receivers(view: View<u8>, mut window: ViewMut<u8>, shared: &Arc<Image<u8>>, l
 fn of_unknown_types(frames: &[Image<u8>], pool: &Pool, calibration: &Calibration) -> Vec<i32> {
     let volume = |frame: &Image<u8>| frame.not().add_const(calibration.level).global_vol();
     let mut volumes = Vec::from_iter(frames.iter().map(volume));
-    volumes.extend(frames.iter().map(|frame| frame.erode(Eight, 1).not().global_vol()));
-    volumes.push(pool.snapshot().erode(Eight, 1).not().global_vol());
+    volumes.extend(frames.iter().map(|frame| frame.close_tophat(Eight, 1).not().global_vol()));
+    let last = pool.snapshot().close_tophat(Eight, 1).not().global_vol();
+    volumes.push(last);
     volumes
 }
 

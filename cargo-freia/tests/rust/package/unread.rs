@@ -73,6 +73,7 @@ mod elsewhere {
     }
 }
 
+#[allow(dead_code)]
 mod defaults {
     pub const OFFSET: i32 = 1;
 }

@@ -143,13 +143,19 @@ impl Lowerer<'_> {
     /// methods and operators like theirs. One that a region declares comes from one that it reads.
     pub fn claim_guess(&mut self, var: VarId) {
         let ty = &self.variable_types[var.0];
+        let borrowed = || code!["$glue::tag_at(&", Code::Variable(var), ")"];
+        let is_item = self.lowered.locals[var.0].is_item;
         let question = match self.inference.settled(ty) {
             _ if !self.inference.is_guess(ty) => return,
+            Type::Image(_) | Type::View { .. } if is_item => {
+                code![borrowed(), ".__freia_is_image()"]
+            }
             Type::Image(_) | Type::View { .. } => {
                 let tag = Code::First(vec![exact_tag(var, &[]), captured_tag(var, &[])]);
                 code![tag, ".__freia_is_image()"]
             }
             Type::Var(_) => return,
+            _ if is_item => code![borrowed(), ".__freia_is_scalar()"],
             _ => code![
                 "$glue::tag_at(&raw const ",
                 Code::Variable(var),

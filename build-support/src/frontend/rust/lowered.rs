@@ -77,6 +77,8 @@ pub(crate) struct Local {
     pub is_guess: bool,
     /// It is a view, or is guessed to be some kind of image or reference to one.
     pub is_view: bool,
+    /// It stands for a `const` or a `static`, and so may have no address.
+    pub is_item: bool,
     /// Its `Deref` may have effects.
     pub may_be_lazy: bool,
     /// It is a temporary that ends early if it is taken out of its statement, and may be a guard.

@@ -133,6 +133,7 @@ impl Lowerer<'_> {
                 end: usize::MAX,
             }];
             (variable.used_unseen, variable.read_only) = (true, true);
+            self.lowered.locals[var.0].is_item = part_of.is_none();
             self.lowered.locals[var.0].part_of = part_of;
             var
         });

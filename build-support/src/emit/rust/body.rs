@@ -55,15 +55,17 @@ impl<'a> Tokens<'a> {
         ))
     }
 
+    /// What gives the tokens in the brackets after it the place of a token of the body.
+    fn span_of(&self, token: usize) -> String {
+        let copy = self.copy(token).unwrap_or_default();
+        copy.replace("token", "span")
+    }
+
     /// The texts that go around an expression to give it the place of a token of the body. One that
     /// starts or ends with a token of the attribute's would panic at the attribute's line.
     pub fn identity_like(&self, token: usize) -> (String, &'static str) {
-        let span = self
-            .copy(token)
-            .unwrap_or_default()
-            .replace("token", "span");
         // The path keeps the attribute's edition inside its brackets.
-        (span + "[(::core::convert::identity)(", ")]")
+        (self.span_of(token) + "[(::core::convert::identity)(", ")]")
     }
 
     fn spelt(&self, token: usize) -> String {
@@ -87,10 +89,7 @@ impl<'a> Tokens<'a> {
         let hold =
             Vec::from_iter(proofs.iter().map(|it| format!("{glue}::holds({it})"))).join(" && ");
         // The edition of a block's braces says when the temporaries of its value end.
-        let block = self
-            .copy(body.start)
-            .unwrap_or_default()
-            .replace("token", "span");
+        let block = self.span_of(body.start);
         let copy = String::from_iter(body.map(|it| self.spelt(it) + " "));
         let [opening, closing] = if has_braces { ["", ""] } else { ["{", "}"] };
         [
@@ -255,8 +254,8 @@ impl Writer<'_> {
     fn write_token(&mut self, at: usize) -> usize {
         if let Some((end, name)) = self.taken.remove(&at) {
             // Moved, so that it ends with its statement as the temporary did. It may hold a lock.
-            let (opening, closing) = self.tokens.identity_like(at);
-            self.text += &format!("{opening}{name}{closing}");
+            // A call would take its type to be the one that a reference to it is coerced to.
+            self.text += &format!("{}[({name},).0]", self.tokens.span_of(at));
             return end;
         }
         self.text += &self.tokens.spelt(at);

@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use super::Lowerer;
 use super::infer::{BOOL, Type, UNIT};
 use super::items::{Def, Namespace};
+use super::stmt::INSERTED_NAME;
 use super::term::{Term, address_of, range_of};
 use crate::ir::StmtKind;
 
@@ -50,7 +51,10 @@ impl Lowerer<'_> {
     /// A call that is not looked into.
     pub fn unread_macro(&mut self, call: &syn::Macro) -> Term {
         let words = match self.may_reach_variables(call) {
-            true => self.names.iter().map(|it| it.0.clone()).collect(),
+            true => {
+                let names = self.names.iter().map(|it| it.0.clone());
+                names.filter(|it| !it.starts_with(INSERTED_NAME)).collect()
+            }
             false => self.words_in(&range_of(call)),
         };
         let inside = self.named_in(&words);

@@ -93,7 +93,7 @@ impl Probe {
 }
 
 fn arguments(count: usize) -> String {
-    String::from_iter((0..count).map(|at| format!("$glue::any(__freia_argument{at}),")))
+    String::from_iter((0..count).map(|at| format!("__freia_argument{at}.argument(),")))
 }
 
 /// Puts the tags of arguments in their variables.

@@ -8,6 +8,9 @@ use super::term::{Term, range_of};
 use super::{Lowerer, Site, SiteKind};
 use crate::ir::{Block, Expr, ExprKind, Stmt, StmtKind, Ty, VarId};
 
+/// How the names of variables start that the user has not written.
+pub(super) const INSERTED_NAME: &str = "__freia_value";
+
 /// What becomes of a statement's value.
 #[derive(Clone, Copy, PartialEq)]
 enum Ending {
@@ -128,7 +131,7 @@ impl Lowerer<'_> {
 
     /// A name for the next variable, which no user writes.
     pub fn next_name(&self) -> String {
-        format!("__freia_value{}", self.lowered.locals.len())
+        format!("{INSERTED_NAME}{}", self.lowered.locals.len())
     }
 
     /// A block whose value is that of the variable that `lower` gives, if it gives one.

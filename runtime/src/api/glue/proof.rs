@@ -69,6 +69,13 @@ pub fn any<T>(_: Tag<T>) -> T {
     never()
 }
 
+impl<T> Tag<T> {
+    /// As [`any`], but the value may be coerced. A function would take `T` to be what is expected.
+    pub fn argument(self) -> T {
+        never()
+    }
+}
+
 /// An answer from rustc.
 pub trait Proof {
     /// Whether it is the one that the build script expected.

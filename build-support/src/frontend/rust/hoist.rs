@@ -191,8 +191,11 @@ impl Hoister<'_, '_, '_> {
             Expr::MethodCall(it) if it.method == "view" || it.method == "unwrap_or" => {
                 let name = it.method.to_string();
                 let has_rival = self.lowerer.items.may_have_method(&name, it.args.len());
-                if !has_rival && self.lowerer.has_no_temporaries(expr) {
-                    self.take(expr);
+                let may_stay_unproved = self.rest != Rest::Nothing
+                    && !self.lowerer.is_copyable
+                    && self.lowerer.may_make_guard(expr);
+                if !has_rival && !may_stay_unproved && self.lowerer.has_no_temporaries(expr) {
+                    self.take_if_quiet(expr);
                 }
             }
             _ => {}
@@ -213,11 +216,16 @@ impl Hoister<'_, '_, '_> {
             && !self.has_read
             && !self.must_outlast_chain(receiver)
         {
-            let is_unsure = self.rest != Rest::Nothing && self.lowerer.may_make_guard(receiver);
-            self.take(receiver);
-            if is_unsure {
-                self.lowerer.claim_quiet(receiver);
-            }
+            self.take_if_quiet(receiver);
+        }
+    }
+
+    /// Takes out a value of any type. Where its end could be noticed, rustc is asked if it can.
+    fn take_if_quiet(&mut self, value: &Expr) {
+        let is_unsure = self.rest != Rest::Nothing && self.lowerer.may_make_guard(value);
+        self.take(value);
+        if is_unsure {
+            self.lowerer.claim_quiet(value);
         }
     }
 

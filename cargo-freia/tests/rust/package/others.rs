@@ -130,6 +130,10 @@ pub struct Rig {
 pub struct Pool(pub Mutex<Image<u8>>);
 
 impl Pool {
+    pub fn view(&self, _: u32, _: u32, _: u32, _: u32) -> MutexGuard<'_, Image<u8>> {
+        self.acquire()
+    }
+
     pub fn acquire(&self) -> MutexGuard<'_, Image<u8>> {
         self.0.lock().unwrap()
     }

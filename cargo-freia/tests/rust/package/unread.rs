@@ -249,6 +249,18 @@ mod values {
         is_free(frame.add(&pool.acquire()).global_vol(), frame.not().global_vol(), pool)
     }
 
+    pub fn guard_like_a_window(frame: &Image<u8>, pool: &Pool) -> bool {
+        is_free(frame.add(&pool.view(0, 0, 1, 1)).not().global_vol(), 0, pool)
+    }
+
+    /// Its operands are coerced, and a macro follows a value that is taken out of its statement.
+    pub fn coerced(frame: &&Image<u8>, pool: &Pool) -> i32 {
+        let sum = frame.not().add(&frame).add(&pool.view(0, 0, 1, 1)).global_vol();
+        let negative = Image::not(&frame.not()).add_const(library::others::night::GAIN);
+        library::note!("coerced");
+        sum + negative.not().global_vol()
+    }
+
     pub fn guard_in_a_variable(pool: &Pool) -> bool {
         let held = Some(pool.acquire());
         is_free(held.unwrap().erode(Eight, 1).not().global_vol(), 0, pool)
@@ -349,6 +361,8 @@ pub fn run(frame: &Image<u8>) {
         values::late_inside(frame, &rig, Late(Default::default()), false),
         values::guard(&pool),
         values::guard_as_operand(frame, &pool),
+        values::guard_like_a_window(frame, &pool),
+        values::coerced(&frame, &pool),
         values::guard_in_a_variable(&pool),
         values::lookalike(frame),
         values::lookalike_in_a_closure(&[9]),

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::check::{Code, Need, code};
-use super::infer::Type;
+use super::infer::{I32, Type};
 use super::items::{Def, Namespace, ScopeId};
 use super::resolve::CONNEXITIES;
 use super::term::range_of;
@@ -87,6 +87,8 @@ impl Lowerer<'_> {
             _ if self.inference.is_guess(ty) => return None,
             Type::Int(int) => number_type(int, false).into(),
             Type::Real(bits) => number_type(bits, true).into(),
+            // A literal that nothing else has given a type, as in `fill(3)`, is settled as an `i32`.
+            Type::Image(pixel) if *pixel == I32 => return None,
             Type::Image(pixel) => code![
                 format!("::{runtime}::Image<"),
                 self.type_as_code(&pixel)?,

@@ -106,6 +106,31 @@ fn some_flags_keep_a_file_as_written() {
     }
 }
 
+#[test]
+fn a_file_that_preprocessing_changes_stays_as_written() {
+    let packed = "#define ONE 1\n#pragma pack(push, ONE)\nstruct s { char c; int i; };\n\
+                  #pragma pack(pop)\n#define STEP sizeof(struct s)\n";
+    let optimised = "#pragma GCC optimize(\"O2\")\n#ifdef __OPTIMIZE__\n#define STEP 5\n#endif\n";
+    let plain = packed.replace("push, ONE", "push, 1") + "const char *built = __TIME__;\n";
+    for (compiler, start, must_fuse) in [
+        ("clang", packed, false),
+        ("gcc", optimised, false),
+        ("clang", &plain, true),
+        ("gcc", &plain, true),
+    ] {
+        let folder = Folder::new();
+        folder.write("fused.c", [start, FUSED_C].concat());
+        let files = [
+            folder.path("fused.c"),
+            repository("cargo-freia/tests/c/main.c"),
+        ];
+        let flags = ["--cc", compiler, "-g", "-fstack-protector-all"];
+        let run = Program::build(folder, &files, "aipo", &flags).run(&[]);
+        assert_eq!(run.stdout, "6\n", "{compiler} {start}");
+        assert!(!must_fuse || run.stat("helper_runs") > 0);
+    }
+}
+
 /// As a debugger or a calibration tool would, this edits a constant in the finished program.
 #[test]
 fn a_constant_that_turns_out_otherwise_fails_its_guard() {

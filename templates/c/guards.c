@@ -32,6 +32,40 @@ typedef void (*const volatile freia_address)(void);
         return test##_direct() && (!test##_found || test##_found == test##_meant); \
     }
 
+struct freia_dl_info {
+    const char *file;
+    void *base;
+    const char *name;
+    void *address;
+};
+extern int freia_dladdr(void (*)(void), struct freia_dl_info *) __asm__("dladdr") __attribute__((__weak__));
+
+/* The name of the file that a function was loaded from. A static program cannot tell. */
+static FREIA_SPARE const char *freia_file_of(void (*function)(void))
+{
+    struct freia_dl_info found;
+    const char *slash;
+    if (!freia_dladdr || !freia_dladdr(function, &found) || !found.file)
+        return 0;
+    slash = __builtin_strrchr(found.file, '/');
+    return slash ? slash + 1 : found.file;
+}
+
+static FREIA_SPARE bool freia_is_c_library(const char *file)
+{
+    return !__builtin_strncmp(file, "libc.so", 7) || !__builtin_strncmp(file, "libm.so", 7)
+        || !__builtin_strncmp(file, "ld-musl", 7);
+}
+
+#define FREIA_LINK_STANDARD(test, name) \
+    FREIA_LINK_UNWRAPPED(test##_direct, name) \
+    FREIA_ADDRESS(test##_found, name) \
+    static bool test(void) \
+    { \
+        const char *file = test##_found ? freia_file_of(test##_found) : 0; \
+        return test##_direct() && (!file || freia_is_c_library(file)); \
+    }
+
 #define FREIA_LINK_KERNEL(test, name, ...) \
     static const int32_t test##_symbol[9] __attribute__((__weakref__(name))); \
     static bool test(void) \
@@ -54,6 +88,7 @@ typedef void (*const volatile freia_address)(void);
 #define FREIA_LINK_UNWRAPPED(test, ...) static bool test(void) { return true; }
 #define FREIA_LINK_SAME FREIA_LINK_UNWRAPPED
 #define FREIA_LINK_KERNEL FREIA_LINK_UNWRAPPED
+#define FREIA_LINK_STANDARD(test, name) FREIA_LINK_UNWRAPPED(test, name)
 #endif
 
 static FREIA_SPARE bool freia_is_readable(const freia_data2d *im)

@@ -2,7 +2,7 @@
  * could look at meanwhile: the functions are the C library's own, and the stream is a file's, not
  * one in memory or one that calls back. */
 
-#if defined(__linux__) && defined(__GNUC__)
+#if defined(__linux__) && defined(__ELF__)
 #include <errno.h>
 
 /* These go by labels, which neither a feature macro nor a fortified header can hide. */
@@ -23,24 +23,12 @@ FREIA_IN_C_LIBRARY(__fprintf_chk) __attribute__((__weak__));
 FREIA_IN_C_LIBRARY(__vprintf_chk) __attribute__((__weak__));
 FREIA_IN_C_LIBRARY(__vfprintf_chk) __attribute__((__weak__));
 
-struct freia_dl_info {
-    const char *file;
-    void *base;
-    const char *name;
-    void *address;
-};
-extern int freia_dladdr(void (*)(void), struct freia_dl_info *) __asm__("dladdr") __attribute__((__weak__));
 extern int freia_fileno(FILE *) __asm__("fileno");
 
 static bool freia_is_in_c_library(void (*function)(void))
 {
-    struct freia_dl_info found;
-    const char *name;
-    if (!freia_dladdr || !freia_dladdr(function, &found) || !found.file)
-        return false;
-    name = __builtin_strrchr(found.file, '/');
-    name = name ? name + 1 : found.file;
-    return !__builtin_strncmp(name, "libc.so", 7) || !__builtin_strncmp(name, "ld-musl", 7);
+    const char *file = freia_file_of(function);
+    return file && freia_is_c_library(file);
 }
 
 /* A compiler may turn any print into another, so all of them are looked at, once. */

@@ -83,6 +83,8 @@ for word; do
         -r | -Wl,-r) kind=side; [ $goal != link ] || goal=merge ;;
         -E | -S | -M | -MM | -fsyntax-only | -###) kind=side goal=other ;;
         -M* | -Wp,-M* | -v | -H | -P | -C | -CC | -save-temps* | -flto*) kind=side ;;
+        # It would remove the definitions whose addresses a region tests.
+        -fwhole-program) kind=side ;;
         -Wl,*) kind=linking ;;
         -gsplit-dwarf* | -Wa,-a* | -Wa,*,-a*) kind=code ;;
         -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -g* | -fsanitize* | \
@@ -95,7 +97,7 @@ for word; do
             -f*-math | -f*-math-* | -ffp-* | -fno-signed-zeros | -fno-honor-* | -fapprox-func | \
             -fdenormal-fp-math* | -fsingle-precision-constant | -ffloat-store | -ffreestanding | \
             -fno-hosted | -fno-builtin* | -fno-inline* | -fno-tree-* | -fno-*vectorize | \
-            -fwhole-program | -fprofile-* | -fcs-profile-* | -fauto-profile*) kind=code ;;
+            -fprofile-* | -fcs-profile-* | -fauto-profile*) kind=code ;;
         # Any other may concern all the code of a program, as hardening and reserved registers do.
         -?*) kind=general ;;
         *.c) kind=side inputs=1 preprocesses=yes sources="$sources $number" ;;

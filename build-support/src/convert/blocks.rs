@@ -3,15 +3,16 @@
 //! ```c
 //! #ifdef FREIA_FRESH_1_0123456789abcdef /* a note for people, with the name of the helpers' file */
 //!     code
-//! #endif /* FREIA_FRESH_1_0123456789abcdef, 1 semicolons */
+//! #endif /* FREIA_FRESH_1_0123456789abcdef, checksum 89abcdef */
 //! #line 12 /* FREIA_FRESH_1_0123456789abcdef */
 //! ```
 //!
 //! `1` is the version of this format. The `#line` is there only in a file that uses `__LINE__`. A
 //! block that had to split a line says so after `#endif`, and is removed with the line's ending.
-//! The count of semicolons, which may be missing, shows that code was added to a block. A formatter
+//! The checksum, which may be missing, shows that the code of a block was edited. A formatter
 //! may break these lines anywhere between two words.
 
+use crate::digest::digest;
 use crate::source_map::Original;
 use crate::source_map::lex::{BYTE_ORDER_MARK, Lexer};
 
@@ -19,7 +20,7 @@ const FAMILY: &str = "FREIA_FRESH_";
 /// Starts the name of the macro that switches on the blocks of one function.
 pub(super) const SWITCH: &str = "FREIA_FRESH_1_";
 const SPLITS: &str = "within";
-const SEMICOLONS: &str = "semicolons";
+const CHECKSUM: &str = "checksum";
 
 /// Code to insert.
 pub(super) struct Block {
@@ -77,11 +78,11 @@ pub(super) fn code(text: &[u8]) -> Vec<u8> {
     code
 }
 
-fn semicolons(text: &[u8]) -> usize {
-    let tokens = Lexer::new(text);
-    tokens
-        .filter(|token| text[token.range.start] == b';')
-        .count()
+/// Of the code in `text`, less the brackets that a formatter may add or remove.
+fn checksum(text: &[u8]) -> String {
+    let mut code = code(text);
+    code.retain(|byte| !b" {}()".contains(byte));
+    format!("{:08x}", digest([code]) >> 32)
 }
 
 /// The lines of a file, where a directive goes on for as long as continuations and comments make it.
@@ -128,8 +129,8 @@ pub(super) fn has_blocks(file: &[u8]) -> bool {
 pub(super) fn strip(file: &[u8]) -> Result<Stripped, (usize, &'static str)> {
     const DAMAGED: &str = "this inserted block has lost its `#ifdef` or its `#endif`; remove the \
                            rest of it, or restore it";
-    const ADDED_TO: &str = "code has been added to this inserted block, and would be lost; move it \
-                            out of the block, or remove it";
+    const EDITED: &str = "this inserted block has been edited, and the edit would be lost; move it \
+                          out of the block, or remove the block";
     let (mut text, mut blocks, mut removed) = (Vec::new(), Vec::new(), Vec::new());
     let mut open: Option<(usize, &str)> = None;
     let mut end = 0;
@@ -143,10 +144,9 @@ pub(super) fn strip(file: &[u8]) -> Result<Stripped, (usize, &'static str)> {
             (Some(("ifdef", switch)), None) => open = Some((start, switch)),
             (Some(("endif", switch)), Some((first, opened))) if switch == opened => {
                 let (inside, note) = (&file[first..end], Vec::from_iter(words(line)));
-                let count = note.windows(2).find(|two| two[1] == SEMICOLONS);
-                let count = count.and_then(|two| two[0].parse().ok());
-                if count.is_some_and(|count| semicolons(inside) > count) {
-                    return Err((first, ADDED_TO));
+                let written = note.windows(2).find(|two| two[0] == CHECKSUM);
+                if written.is_some_and(|two| two[1] != checksum(&file[first..start])) {
+                    return Err((first, EDITED));
                 } else if note.contains(&SPLITS) {
                     rejoin(&mut text);
                 }
@@ -227,12 +227,10 @@ pub(super) fn insert(file: &Original, blocks: &[Block], keep_lines: bool) -> Vec
         let mut lines = Vec::from_iter(splits.then(String::new));
         lines.push(format!("#ifdef {switch} /* {note} */"));
         lines.extend(indented(&block.lines, &margin));
-        let count = semicolons(block.lines.join("\n").as_bytes());
+        let sum = checksum(lines.join("\n").as_bytes());
         let splits = splits.then(|| format!(", {SPLITS} a line"));
         let splits = splits.unwrap_or_default();
-        lines.push(format!(
-            "#endif /* {switch}, {count} {SEMICOLONS}{splits} */"
-        ));
+        lines.push(format!("#endif /* {switch}, {CHECKSUM} {sum}{splits} */"));
         lines.extend(keep_lines.then(|| format!("#line {} /* {switch} */", file.line_of(at))));
         text.extend(&file.bytes[copied..at]);
         text.extend((lines.join(ending) + ending).bytes());

@@ -2,8 +2,9 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use super::flags::{Argument, Role, select};
 use crate::Error;
@@ -113,4 +114,21 @@ pub(crate) fn run(command: &mut Command) -> Result<Output, Error> {
         output.status,
         messages.trim_end()
     )))
+}
+
+/// Runs a compiler on `input`, and gives its output or its messages.
+pub(super) fn run_on(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, String> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let child = command.stderr(Stdio::piped()).spawn();
+    let mut child = child.map_err(|cause| cause.to_string())?;
+    let stdin = child.stdin.take();
+    let output = std::thread::scope(|scope| {
+        // A compiler that stops reading says why itself.
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        child.wait_with_output()
+    });
+    match output.map_err(|cause| cause.to_string())? {
+        output if output.status.success() => Ok(output.stdout),
+        output => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
+    }
 }

@@ -96,6 +96,17 @@ impl Unit<'_> {
         )))
     }
 
+    /// Whether the accessors and checks that a header defines may be other than ours.
+    pub(super) fn has_foreign_accessors(&self, text: &Text) -> bool {
+        let name = "freiaCommonData.h";
+        let read = |file: &Path| fs::read(self.compiler.folder.join(file)).ok();
+        let mut headers = text.included_files().into_iter();
+        !self.target.trusts_library()
+            && headers.any(|it| {
+                it.to_string_lossy().ends_with(name) && read(&it) != read(&self.headers.join(name))
+            })
+    }
+
     fn has_own_headers(&self, text: &Text) -> bool {
         let is_ours = |file: &std::path::PathBuf| file.starts_with(self.headers);
         !self.target.is_external() && !text.included_files().iter().any(is_ours)
@@ -118,6 +129,6 @@ impl Unit<'_> {
     }
 }
 
-fn contains(bytes: &[u8], text: &str) -> bool {
+pub(super) fn contains(bytes: &[u8], text: &str) -> bool {
     bytes.windows(text.len()).any(|it| it == text.as_bytes())
 }

@@ -3,6 +3,7 @@
 pub(crate) mod compiler;
 pub(crate) mod crates;
 mod dialect;
+mod faithful;
 pub(crate) mod flags;
 mod layout;
 pub(crate) mod lines;

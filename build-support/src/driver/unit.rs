@@ -64,7 +64,7 @@ impl fmt::Display for Skipped {
 }
 
 impl Unit<'_> {
-    fn command(&self, roles: &[Role]) -> Command {
+    pub(super) fn command(&self, roles: &[Role]) -> Command {
         let mut command = self.compiler.command();
         command.args(select(self.flags, &[roles, &[Role::Machine]].concat()));
         command

@@ -10,7 +10,7 @@ use std::fmt::Write;
 use super::Insertion;
 use crate::compile::Preprocessed;
 use crate::digest::digest;
-use crate::frontend::freia;
+use crate::frontend::{c, freia};
 use crate::ir::{Callee, ExprKind, FnId, Linkage, Part, Program, Storage, VarId};
 use crate::region::Segment;
 use crate::span::Span;
@@ -29,6 +29,8 @@ enum Expected {
     /// The entries of a kernel. Its address would not do, since a program that uses a shared
     /// library's data has a copy of it.
     Kernel([i128; 9]),
+    /// The mathematics library.
+    Standard,
     Anything,
 }
 
@@ -129,6 +131,7 @@ impl<'a> Links<'a> {
         let mut names = Names::new();
         for part in connected.iter().flat_map(|&item| roots(program, item)) {
             names.extend(library_names(self.text(part.span()), self.linking));
+            names.extend(standard_names(self.text(part.span())));
             for callee in program.walk([part]).filter_map(Part::callee) {
                 if let Callee::Print { name, .. } = callee {
                     names.insert(name.clone(), Expected::Anything);
@@ -258,11 +261,26 @@ fn is_elf(source: &Preprocessed) -> bool {
     lines.any(|line| line.starts_with(b"#define __ELF__ "))
 }
 
+fn words(text: &[u8]) -> impl Iterator<Item = &str> {
+    let words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+    words.filter_map(|word| str::from_utf8(word).ok())
+}
+
+/// The C library's functions in some text that a region evaluates. Compilers themselves inline the
+/// simplest, and sanitizers stand in for those.
+fn standard_names(text: &[u8]) -> impl Iterator<Item = (String, Expected)> {
+    words(text).filter_map(|word| {
+        let expected = match c::evaluated(word)? {
+            Callee::Abs | Callee::CopyBytes | Callee::SetBytes => Expected::Anything,
+            _ => Expected::Standard,
+        };
+        Some((word.trim_start_matches("__builtin_").to_owned(), expected))
+    })
+}
+
 /// The FREIA functions in some text whose meaning we know. The runtime defines their aliases.
 fn library_names(text: &[u8], linking: Linking) -> impl Iterator<Item = (String, Expected)> {
-    let words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-    let names = words.filter_map(|word| str::from_utf8(word).ok());
-    let names = names.filter(|name| freia::callee(name).is_some());
+    let names = words(text).filter(|name| freia::callee(name).is_some());
     // Headers define the accessors of single pixels inline.
     let is_accessor = |name: &str| {
         let service = name.trim_start_matches("freia_common_");
@@ -288,6 +306,7 @@ fn definition(result: &str, test: &str, names: &Names) -> String {
         let (kind, more) = match expected {
             Expected::Alias(alias) => ("SAME", format!(", \"{alias}\"")),
             Expected::Kernel(entries) => ("KERNEL", entries.map(|it| format!(", {it}")).concat()),
+            Expected::Standard => ("STANDARD", String::new()),
             Expected::Anything => ("UNWRAPPED", String::new()),
         };
         let part = format!("{test}_{number}");

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use expect_test::{Expect, expect};
 
 use crate::compile::{Preprocessed, compile};
+use crate::frontend::c::Dialect;
 use crate::simplify::Passes;
 use crate::target::aipo::Aipo;
 
@@ -26,11 +27,14 @@ fn check(files: &[&str], expected: Expect) {
 
 /// Lists each region's parameters, outputs, depths and first graph, then what is left alone.
 fn describe(files: &[&str]) -> String {
+    describe_in(&Dialect::default(), files)
+}
+
+fn describe_in(dialect: &Dialect, files: &[&str]) -> String {
     let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
-    let dialect = Default::default();
     let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
         text: text.as_bytes(),
-        dialect: &dialect,
+        dialect,
     }));
     let findings = compile(&sources, &Aipo, &Passes::default())
         .unwrap()
@@ -56,6 +60,20 @@ fn describe(files: &[&str]) -> String {
         writeln!(text, "{}: {}", left.function, left.why.reason.describe().0).unwrap();
     }
     text
+}
+
+#[test]
+fn the_truth_values_of_c23_are_constants_with_any_libclang() {
+    let dialect = Dialect {
+        arguments: vec!["-std=gnu2x".into()],
+        ..Dialect::default()
+    };
+    let file = "void f(image a) { bool no = false; freia_aipo_add_const(a, a, true + no); \
+                freia_aipo_not(a, a); }";
+    let as_numbers = file.replace("false", "0").replace("true", "1");
+    let found = describe_in(&dialect, &[file]);
+    assert!(found.starts_with("f(a) -> () x2"), "{found}");
+    assert_eq!(found, describe_in(&dialect, &[&as_numbers]));
 }
 
 #[test]

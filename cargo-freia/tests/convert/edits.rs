@@ -61,10 +61,10 @@ fn an_edit_to_a_generated_file_is_never_lost() {
     folder.replace_in(
         "out/fused.c",
         "#endif /* FREIA",
-        "puts(\"mine\");\n#endif /* FREIA",
+        "#define mine\n#endif /* FREIA",
     );
     let run = folder.convert("out --in-place --allow-no-vcs");
-    run.exited_with(101).said("code has been added");
+    run.exited_with(101).said("block has been edited");
     assert!(folder.has("out/fused.c", "mine"));
 }
 
@@ -116,9 +116,11 @@ fn folders_keep_their_modes() {
     folder.write("tree/fixed/data", "second");
     folder.set_mode("out/private", 0o710);
     folder.set_mode("tree/shared", 0o700);
+    folder.set_mode("tree/data", 0o700);
     folder.convert("tree --out-dir out").succeeded();
     let now = ["out/private", "out/fixed", "out/shared"].map(|name| folder.mode_of(name));
     assert_eq!(now, [0o710, 0o555, 0o700]);
+    assert_eq!(folder.mode_of("out/data"), 0o700);
     assert!(folder.has("out/fixed/data", "second"));
     // So that an ordinary user can remove them.
     for name in ["tree/fixed", "out/fixed"] {
@@ -173,7 +175,7 @@ fn a_tree_that_is_reformatted_stays_accelerated_and_up_to_date() {
     folder.start("out/main").measured(2, false);
     let run = folder.convert("out --in-place --allow-no-vcs --target none");
     run.succeeded();
-    assert!(!folder.has("out/fused.c", "FREIA_FRESH") && !folder.has("out/fused.c", "semicolons"));
+    assert!(!folder.has("out/fused.c", "FREIA_FRESH") && !folder.has("out/fused.c", "checksum"));
     folder.make_converted("out");
     folder.start("out/main").measured(2, false);
 }

@@ -88,6 +88,64 @@ fn a_shared_librarys_functions_and_constants_may_be_interposed() {
 }
 
 #[test]
+fn inline_functions_and_the_mathematics_library_may_be_replaced() {
+    let folder = replaceable();
+    let caller = include_str!("../c/linking/caller.c");
+    let near = "int near(void) { return 1; }";
+    let rounding = "#include <math.h>\ndouble one = 1; int near(void) { return lround(one); }";
+    let own = "long lround(double x) { return 2; }";
+    for (source, other, flags) in [
+        (
+            rounding,
+            &*own.replace("lround", "__wrap_lround"),
+            "-Wl,--wrap=lround",
+        ),
+        (rounding, own, "-O2"),
+        (
+            &format!("extern inline __attribute__((gnu_inline)) {near}"),
+            "int near(void) { return 2; }",
+            "-O0",
+        ),
+    ] {
+        folder.write("caller.c", caller.replace(near, source));
+        folder.write("other.c", other);
+        tool(&folder, "cc -c other.c main.c");
+        let line = format!("--target aipo caller.c far.c main.o other.o -lm {flags}");
+        cc(&folder, &line).succeeded();
+        assert_eq!(start(&folder, "a.out").stdout, "26\n", "{source} {flags}");
+    }
+    folder.write("caller.c", caller.replace(near, rounding));
+    cc(&folder, "--target aipo caller.c far.c main.o -lm").succeeded();
+    start(&folder, "a.out").measured_by_helper(16);
+
+    folder.write(
+        "caller.c",
+        caller.replace(near, &format!("extern inline {near}")),
+    );
+    let library = "--target aipo --cc clang -shared -fPIC caller.c far.c -o libcaller.so";
+    cc(&folder, library).succeeded();
+    tool(&folder, "cc main.o ./libcaller.so");
+    start(&folder, "a.out").measured_by_helper(16);
+    tool(&folder, "cc main.o other.o ./libcaller.so");
+    start(&folder, "a.out").measured(26, false);
+}
+
+#[test]
+fn a_check_in_the_users_own_header_keeps_its_meaning() {
+    let folder = sources();
+    folder.copy_in("runtime/include", "own");
+    let dilate = "freia_cipo_dilate(out, in, 8, 1)";
+    let checked = format!("if (freia_common_check_image_bpp_compat(out, in, NULL)) {dilate}");
+    let source = FUSED_C.replace(dilate, &checked);
+    folder.write("fused.c", source);
+    cc(&folder, "-Iown fused.c main.c").succeeded();
+    start(&folder, "a.out").measured(2, true);
+    folder.replace_in("own/freiaCommonData.h", "next->bpp != first->bpp", "1");
+    cc(&folder, "-Iown fused.c main.c").succeeded();
+    assert_eq!(start(&folder, "a.out").stdout, "1\n");
+}
+
+#[test]
 fn freias_functions_and_kernels_may_be_wrapped_or_interposed() {
     let folder = sources();
     folder.write("wrapper.c", OWN_LIBRARY.replace("freia_", "__wrap_freia_"));

@@ -65,6 +65,7 @@ impl<'tu> Lowering<'_, 'tu> {
                 .filter(|callee| {
                     let file = own.get_location().map(|at| at.get_presumed_location().0);
                     matches!(callee, Callee::Touch(_) | Callee::Check(_))
+                        && !self.dialect.has_foreign_accessors
                         && file.is_some_and(|file| file.ends_with("freiaCommonData.h"))
                 })
                 .or_else(|| {

@@ -90,9 +90,9 @@ impl<'tu> Lowering<'_, 'tu> {
             };
             self.linker.program.functions.push(function);
             if external {
-                let linkage = match shared {
-                    true => crate::ir::Linkage::External,
-                    false => crate::ir::Linkage::Inline,
+                let linkage = match entity.get_definition().filter(|_| !shared) {
+                    Some(inline) => self.linkage_of_inline(inline, id),
+                    None => crate::ir::Linkage::External,
                 };
                 self.linker.program.linkages.insert(id, linkage);
             }
@@ -110,6 +110,32 @@ impl<'tu> Lowering<'_, 'tu> {
         }
         self.functions.insert(key, id);
         id
+    }
+
+    fn linkage_of_inline(&mut self, definition: Entity<'tu>, id: FnId) -> crate::ir::Linkage {
+        let declarations = [definition, definition.get_canonical_entity()];
+        let has = |attribute: &str| {
+            declarations.iter().any(|&it| {
+                let span = self.span(it);
+                let heading = self.code(span.start, span.end).split('{').next();
+                words(heading.unwrap_or_default()).any(|it| it.trim_matches('_') == attribute)
+            })
+        };
+        let is_extern = |it: &Entity| it.get_storage_class() == Some(StorageClass::Extern);
+        let is_gnu = self.text.has_gnu_inline || has("gnu_inline");
+        let has_symbol = match is_gnu {
+            true => !is_extern(&definition),
+            false => (declarations.iter()).any(|it| is_extern(it) || !it.is_inline_function()),
+        };
+        // GNU's `extern inline` exists to differ from the definition that other calls reach.
+        if is_gnu && !has_symbol && !has("always_inline") {
+            let function = &mut self.linker.program.functions[id.0];
+            (function.inlinable, function.replaceable) = (false, true);
+        }
+        match has_symbol {
+            true => crate::ir::Linkage::External,
+            false => crate::ir::Linkage::Inline,
+        }
     }
 
     fn define_function(&mut self, entity: Entity<'tu>) -> Lowered<()> {

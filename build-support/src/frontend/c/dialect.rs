@@ -14,6 +14,8 @@ pub(crate) struct Dialect {
     pub lacks_builtins: bool,
     /// A helper cannot see whether `printf` is the C library's own.
     pub hides_c_library: bool,
+    /// A header of the user's defines FREIA's accessors and checks, perhaps with other meanings.
+    pub has_foreign_accessors: bool,
     pub check: Option<SyntaxCheck>,
 }
 

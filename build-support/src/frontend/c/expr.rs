@@ -136,7 +136,7 @@ impl<'tu> Lowering<'_, 'tu> {
             .filter(|child| child.is_expression() || child.is_statement())
             .collect();
         let kind = match (entity.get_kind(), &children[..]) {
-            (IntegerLiteral | CharacterLiteral | UnaryExpr, _) => {
+            (IntegerLiteral | BoolLiteralExpr | CharacterLiteral | UnaryExpr, _) => {
                 return Ok(self
                     .constant(entity)
                     .filter(|_| ty.int().is_some() && self.can_repeat(span))

@@ -60,7 +60,7 @@ pub(super) fn with_effects(name: &str) -> Option<Callee> {
 }
 
 /// A function that is evaluated with the code around it.
-pub(super) fn evaluated(name: &str) -> Option<Callee> {
+pub(crate) fn evaluated(name: &str) -> Option<Callee> {
     Some(match plain(name) {
         "abs" | "labs" | "llabs" | "fabs" | "fabsf" => Callee::Abs,
         "floor" | "floorf" => Callee::Floor,

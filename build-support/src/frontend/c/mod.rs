@@ -29,7 +29,7 @@ use checks::Checks;
 pub(crate) use dialect::{Dialect, opposite};
 #[cfg(feature = "__command")]
 pub(crate) use dialect::{MEANINGS, Meaning};
-pub(crate) use libc::{STREAM_TYPE, print_arguments};
+pub(crate) use libc::{STREAM_TYPE, evaluated, print_arguments};
 use text::Text;
 
 /// Stands before the text of each file.

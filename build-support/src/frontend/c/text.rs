@@ -20,6 +20,8 @@ pub(super) struct Text<'a> {
     pub has_exact_reals: bool,
     /// A program that takes square roots links the mathematics library, so a helper may use it.
     pub roots_need_libm: bool,
+    /// `inline` and `extern inline` have the meanings that GCC gave them before C99.
+    pub has_gnu_inline: bool,
     /// The file's own machine is known to have no fused multiply-add.
     lacks_fma: bool,
 }
@@ -77,6 +79,7 @@ impl<'a> Text<'a> {
             pragmas,
             has_exact_reals: !INEXACT_REALS.iter().any(|line| macros.contains(line)),
             roots_need_libm: !macros.contains("#define __NO_MATH_ERRNO__ "),
+            has_gnu_inline: macros.contains("#define __GNUC_GNU_INLINE__ "),
             lacks_fma: macros.contains("#define __x86_64__ ")
                 && !X86_WITH_FMA.iter().any(|line| macros.contains(line)),
         }

@@ -7,6 +7,7 @@ use syn::Expr;
 use syn::visit::{self, Visit};
 
 use super::image::{is_operation, writes_receiver};
+use super::infer::Type;
 use super::items::Items;
 use super::macros::Standard;
 use super::path::field_path;
@@ -88,6 +89,27 @@ impl<'a> Lowerer<'a> {
         !effects.found
     }
 
+    /// Whether naming or borrowing a field may go through a `Deref`, which can have effects.
+    fn may_run_deref(&mut self, expr: &Expr) -> bool {
+        if let Expr::Reference(it) = expr {
+            return self.may_run_deref(&it.expr);
+        }
+        let Some((name, fields)) = field_path(expr) else {
+            return false;
+        };
+        let var = self.look_up(&name);
+        let mut ty = var.map_or(Type::Other, |it| self.variable_types[it.0].clone());
+        fields.iter().any(|field| {
+            while let Type::Ref(inner, _) = self.inference.shallow(&ty) {
+                ty = *inner;
+            }
+            let holder = self.inference.shallow(&ty);
+            let fields = self.unclaimed(|this| this.fields(&holder));
+            let found = fields.into_iter().find(|it| it.0 == *field);
+            found.map(|it| ty = it.1).is_none()
+        })
+    }
+
     /// Whether this is a variable or a static, or a field of one. A constant is a new temporary.
     fn is_lasting(&self, expr: &Expr) -> bool {
         let lasts = |name: &str| self.look_up(name).is_some() || self.items.statics.contains(name);
@@ -154,7 +176,7 @@ impl Hoister<'_, '_, '_> {
         }
         if is_trivial(expr) || field_path(expr).is_some() {
             self.has_read |= !matches!(expr, Expr::Lit(_) | Expr::Reference(_));
-            return true;
+            return !self.lowerer.may_run_deref(expr);
         }
         let is_value = matches!(expr, Expr::MethodCall(it) if is_computation(it));
         let may_move = !self.has_read || self.lowerer.is_pure(expr);

@@ -13,6 +13,7 @@ use crate::convert::ledger::{digest, digest_at, digest_of_link, digest_of_text_a
 use crate::convert::tree::{Entry, Kind, Tree, resolve};
 
 const SET_ID: u32 = 0o6000;
+const READ: u32 = 0o444;
 const OWNER: u32 = 0o700;
 const GROUP_AND_OTHERS: u32 = 0o077;
 
@@ -92,8 +93,26 @@ impl Destination {
                     // A copy is ours, and a program in it must not run with our rights.
                     let mode = metadata.mode() & !if self.is_copy() { SET_ID } else { 0 };
                     self.replace(path, contents()?, Permissions::from_mode(mode), time)
-                })
+                })?;
+                self.follow_mode(path, metadata.mode())
             }
+        }
+    }
+
+    /// Closes a copy to those whom its `original` mode keeps out, and lets those run it who can run that.
+    fn follow_mode(&self, path: &Path, original: u32) -> Result<()> {
+        let to = self.root.join(path);
+        let Some(found) = (to.symlink_metadata().ok()).filter(|it| it.is_file()) else {
+            return Ok(());
+        };
+        let own = found.mode() & 0o7777;
+        let readers_may_run = (own & READ) >> 2;
+        let mode = own & (original | !GROUP_AND_OTHERS) | original & readers_may_run;
+        match self.is_copy() && mode != own {
+            true => self.change(path, || {
+                fs::set_permissions(&to, Permissions::from_mode(mode))
+            }),
+            false => Ok(()),
         }
     }
 

@@ -237,6 +237,10 @@ mod values {
         [std::hint::black_box(by_field)(), frame.not().add_const(if is_set { *level } else { 0 }).global_vol()]
     }
 
+    pub fn late_before_a_panic(frames: &[Image<u8>], calibration: &Late<Calibration>) {
+        std::hint::black_box((calibration.level, frames[1].erode(Eight, 1).not().global_vol()));
+    }
+
     fn is_free(_: i32, _: i32, pool: &Pool) -> bool {
         pool.0.try_lock().is_ok()
     }
@@ -359,6 +363,7 @@ pub fn run(frame: &Image<u8>) {
         module::by_destructor(frame),
         values::late(frame, &rig.calibration, false),
         values::late_inside(frame, &rig, Late(Default::default()), false),
+        panic::catch_unwind(|| values::late_before_a_panic(&[], &Late(Default::default()))).ok(),
         values::guard(&pool),
         values::guard_as_operand(frame, &pool),
         values::guard_like_a_window(frame, &pool),

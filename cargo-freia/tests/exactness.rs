@@ -119,13 +119,12 @@ fn a_file_that_preprocessing_changes_stays_as_written() {
         ("gcc", &plain, true),
     ] {
         let folder = Folder::new();
-        folder.write("fused.c", [start, FUSED_C].concat());
-        let files = [
-            folder.path("fused.c"),
-            repository("cargo-freia/tests/c/main.c"),
-        ];
-        let flags = ["--cc", compiler, "-g", "-fstack-protector-all"];
-        let run = Program::build(folder, &files, "aipo", &flags).run(&[]);
+        folder
+            .write("fused.c", [start, FUSED_C].concat())
+            .write("main.c", MAIN_C);
+        let mut build = folder.freia(&["cc", "--target", "aipo", "--cc", compiler, "-g"]);
+        Run::of(build.args(["fused.c", "main.c"])).succeeded();
+        let run = Run::with_stats(&mut folder.command(folder.path("a.out")));
         assert_eq!(run.stdout, "6\n", "{compiler} {start}");
         assert!(!must_fuse || run.stat("helper_runs") > 0);
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{FUSED_C, Folder, MAIN_C, Run};
+use crate::support::{FUSED_C, Folder, MAIN_C, Run, repository};
 use crate::{COMPILERS, cc, sources, start};
 
 const LINKERS: [&str; 3] = ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld"];
@@ -133,14 +133,19 @@ fn inline_functions_and_the_mathematics_library_may_be_replaced() {
 #[test]
 fn a_check_in_the_users_own_header_keeps_its_meaning() {
     let folder = sources();
-    folder.copy_in("runtime/include", "own");
+    let mut copy = folder.command("cp");
+    Run::of(copy.arg("-R").arg(repository("runtime/include")).arg("own")).succeeded();
     let dilate = "freia_cipo_dilate(out, in, 8, 1)";
-    let checked = format!("if (freia_common_check_image_bpp_compat(out, in, NULL)) {dilate}");
+    let checked = format!("0; if (freia_common_check_image_bpp_compat(out, in, NULL)) {dilate}");
     let source = FUSED_C.replace(dilate, &checked);
     folder.write("fused.c", source);
     cc(&folder, "-Iown fused.c main.c").succeeded();
     start(&folder, "a.out").measured(2, true);
-    folder.replace_in("own/freiaCommonData.h", "next->bpp != first->bpp", "1");
+    let header = fs::read_to_string(folder.path("own/freiaCommonData.h")).unwrap();
+    folder.write(
+        "own/freiaCommonData.h",
+        header.replace("next->bpp != first->bpp", "1"),
+    );
     cc(&folder, "-Iown fused.c main.c").succeeded();
     assert_eq!(start(&folder, "a.out").stdout, "1\n");
 }

@@ -83,8 +83,9 @@ impl Unit<'_> {
     }
 }
 
-/// The lines of assembly, less the name of the input.
+/// The lines of assembly, less the name of the input, and the `nop`s that stand for places in it.
 fn code(assembly: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lines = assembly.split(|&byte| byte == b'\n');
-    lines.filter(|line| !line.trim_ascii_start().starts_with(b".file"))
+    let lines = lines.map(<[u8]>::trim_ascii);
+    lines.filter(|line| !line.starts_with(b".file") && *line != b"nop")
 }

@@ -50,7 +50,7 @@ pub fn plan(layer: &mut Layer, setup: &Setup) -> Result<Plan> {
     // An ordinary user's overlay cannot take another user's folder into the layer by itself.
     let usual = [env::home_dir(), Some("/var/tmp".into())].into_iter();
     let usual = usual.filter_map(|it| it?.canonicalize().ok());
-    let needed = [&setup.folders[..], &[layer.scratch.clone()]].concat();
+    let needed = [&setup.folders[..], std::slice::from_ref(&layer.scratch)].concat();
     for folder in usual.chain(needed.iter().cloned()) {
         layer.add_folder(&folder)?;
     }

@@ -10,6 +10,7 @@ mod process;
 mod runtime;
 mod sandbox;
 mod scaffold;
+mod symbols;
 
 use std::env;
 use std::ffi::OsString;

@@ -295,3 +295,34 @@ fn a_freia_library_of_the_packages_own_serves_its_calls() {
     let mut command = package.freia(&["run"]);
     told_once(Run::with_stats(command.env("LD_LIBRARY_PATH", folder.path(""))).measured(77, false));
 }
+
+#[test]
+fn another_packages_freia_library_serves_or_the_command_says_how_it_can() {
+    let package = Package::new("sys-library");
+    let folder = &package.folder;
+    package.manifest("[dependencies.board]\npath = 'board'");
+    folder.write("src/main.rs", format!("use board as _;{MAIN_RS}"));
+    let manifest = "[package]\nname = 'board'\nedition = '2024'";
+    folder.write("board/Cargo.toml", manifest);
+    folder.write("board/src/lib.rs", "");
+    let own = "int freia_aipo_global_max(void *in, int *most) { *most = 77; return 0; }";
+    folder.write("own.txt", own);
+    Run::of(folder.command("cc").args(["-fPIC", "-c", "-xc", "own.txt"])).succeeded();
+    Run::of(folder.command("ar").args(["rc", "libown.a", "own.o"])).succeeded();
+    let shared = ["-shared", "own.o", "-olibshared.so"];
+    Run::of(folder.command("cc").args(shared)).succeeded();
+
+    let print = |key: &str, value: &str| format!("println!(\"cargo::rustc-link-{key}={value}\");");
+    let run = || Run::with_stats((package.freia(&["run"])).env("LD_LIBRARY_PATH", folder.path("")));
+    for library in ["static=own", "shared"] {
+        let search = print("search", folder.path("").to_str().unwrap());
+        let link = print("lib", library);
+        folder.write("board/build.rs", format!("fn main() {{ {search} {link} }}"));
+        package.build_script("");
+        run().said(&format!("print `cargo::rustc-link-lib={library}`"));
+
+        let build = "freia_build::Build::new().compile(\"vision\").unwrap();";
+        folder.write("build.rs", format!("fn main() {{ {build} {link} }}"));
+        run().measured(77, false).never_said("rustc-link-lib");
+    }
+}

@@ -8,8 +8,9 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_metadata::{BuildScript, Message, PackageId};
-use freia_build::internal::{Report, TOLD_VARIABLE, warning_of_own_library};
+use freia_build::internal::Report;
 
+use super::own_library::OwnLibraries;
 use super::{Invocation, setup};
 use crate::options;
 use crate::process::{cannot_run, say};
@@ -76,7 +77,7 @@ pub(super) fn follow(
     let mut diagnostics = String::new();
     let mut line = Vec::new();
     let mut finished = false;
-    let mut told_of_own_library = false;
+    let mut own_libraries = OwnLibraries::default();
     while !finished && stream.read_until(b'\n', &mut line)? > 0 {
         let message = Message::parse_stream(line.as_slice()).next();
         let message = message.and_then(Result::ok);
@@ -86,18 +87,14 @@ pub(super) fn follow(
         }
         match message {
             Some(Message::BuildScriptExecuted(script)) => {
-                told_of_own_library |= script.env.iter().any(|it| it.0 == TOLD_VARIABLE);
+                own_libraries.add(&script);
                 if let Some(report) = report_of(&script) {
                     reports.insert(script.package_id, report);
                 }
             }
-            Some(Message::CompilerArtifact(built)) if !built.fresh && !told_of_own_library => {
-                let warning = built
-                    .executable
-                    .and_then(|it| warning_of_own_library(it.as_ref()));
-                if let Some(warning) = warning {
-                    say(format_args!("warning: {warning}"));
-                    told_of_own_library = true;
+            Some(Message::CompilerArtifact(built)) if !built.fresh => {
+                if let Some(program) = built.executable {
+                    own_libraries.check(program.as_ref());
                 }
             }
             Some(Message::CompilerMessage(message)) if !wants_json => {

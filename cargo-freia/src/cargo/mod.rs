@@ -2,6 +2,7 @@
 
 mod cross;
 mod messages;
+mod own_library;
 mod program;
 mod recipes;
 mod setup;

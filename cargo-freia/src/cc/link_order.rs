@@ -7,44 +7,12 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Result, bail};
-use freia_build::internal::{Argument, Compiler, Role, runtime_alias};
+use freia_build::internal::{Argument, Compiler, Role};
 
 use super::line::{Line, write_response_file};
-
-/// The FREIA functions that a file defines.
-struct Functions {
-    /// Those that the file offers to others.
-    exported: BTreeSet<String>,
-    /// Those that are the runtime's, offered or not.
-    ours: BTreeSet<String>,
-}
-
-impl Functions {
-    fn of(file: &Path) -> Self {
-        let mut listing = String::new();
-        // A stripped library has only the table of dynamic symbols.
-        for flags in ["-P", "-PD"] {
-            let nm = Command::new("nm")
-                .args([flags, "--defined-only"])
-                .arg(file)
-                .output();
-            listing += &String::from_utf8_lossy(&nm.map(|it| it.stdout).unwrap_or_default());
-        }
-        let (prefix, mut exported, mut ours) =
-            (runtime_alias(""), BTreeSet::new(), BTreeSet::new());
-        for (symbol, kind) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            let name = symbol.split('@').next().unwrap_or(symbol);
-            ours.extend(name.strip_prefix(&prefix).map(str::to_owned));
-            if name.starts_with("freia_") && kind.starts_with(['T', 'W', 'i']) {
-                exported.insert(name.to_owned());
-            }
-        }
-        Functions { exported, ours }
-    }
-}
+use crate::symbols::Functions;
 
 /// The user's libraries that a copy of the runtime would hide.
 #[derive(Default)]

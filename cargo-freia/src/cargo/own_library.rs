@@ -1,0 +1,70 @@
+//! Tells the user how a program that Cargo has linked uses a FREIA library of their own.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cargo_metadata::BuildScript;
+use freia_build::internal::{TOLD_VARIABLE, warning_of_own_library};
+
+use super::messages::name_of;
+use crate::process::say;
+use crate::symbols::Functions;
+
+#[derive(Default)]
+pub(super) struct OwnLibraries {
+    scripts: Vec<BuildScript>,
+    has_told: bool,
+}
+
+impl OwnLibraries {
+    pub fn add(&mut self, script: &BuildScript) {
+        self.has_told |= script.env.iter().any(|it| it.0 == TOLD_VARIABLE);
+        self.scripts.push(script.clone());
+    }
+
+    pub fn check(&mut self, program: &Path) {
+        if !self.has_told
+            && let Some(warning) =
+                (self.warning_of_order(program)).or_else(|| warning_of_own_library(program))
+        {
+            say(format_args!("warning: {warning}"));
+            self.has_told = true;
+        }
+    }
+
+    /// rustc chooses the order of crates, so the runtime may come before another package's library.
+    fn warning_of_order(&self, program: &Path) -> Option<String> {
+        let ours = Functions::of(program).ours;
+        self.scripts.iter().find_map(|script| {
+            script.linked_libs.iter().find_map(|library| {
+                let theirs = Functions::of(&locate(library.as_str(), script)?);
+                let mut own = theirs.exported.difference(&theirs.ours);
+                let name = own.find(|&name| ours.contains(name))?;
+                Some(format!(
+                    "{} calls our `{name}`, not the one in the library that `{}` links. To use \
+                     that one, print `cargo::rustc-link-lib={library}` from the build script of \
+                     the program's package too, or set `runtime = \"external\"` in its manifest",
+                    program.display(),
+                    name_of(&script.package_id),
+                ))
+            })
+        })
+    }
+}
+
+/// The file for a script's `[KIND[:MODIFIERS]=]NAME`, in its folders or in the system's.
+fn locate(library: &str, script: &BuildScript) -> Option<PathBuf> {
+    fn without_kind(text: &str) -> &str {
+        text.split_once('=').map_or(text, |(_, rest)| rest)
+    }
+    let name = without_kind(library);
+    let files = [format!("lib{name}.so"), format!("lib{name}.a"), name.into()];
+    let folders = script.linked_paths.iter();
+    let folders = folders.map(|folder| Path::new(without_kind(folder.as_str())));
+    let named = folders.flat_map(|folder| files.iter().map(|file| folder.join(file)));
+    let in_system = files.iter().filter_map(|file| {
+        let answer = (Command::new("cc").arg(format!("-print-file-name={file}"))).output();
+        Some(String::from_utf8(answer.ok()?.stdout).ok()?.trim().into())
+    });
+    named.chain(in_system).find(|file| file.is_file())
+}

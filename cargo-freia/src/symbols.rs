@@ -35,4 +35,9 @@ impl Functions {
         }
         Functions { exported, ours }
     }
+
+    /// Those that the file offers, and that are not the runtime's.
+    pub fn own(&self) -> impl Iterator<Item = &String> {
+        self.exported.difference(&self.ours)
+    }
 }

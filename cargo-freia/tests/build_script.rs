@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use support::package::{MAIN_RS, Package};
-use support::{FUSED_C, Run};
+use support::{FUSED_C, OWN_LIBRARY, Run};
 
 const BROKEN_C: &str = "#error this file must not be compiled\n";
 
@@ -305,8 +305,7 @@ fn another_packages_freia_library_serves_or_the_command_says_how_it_can() {
     let manifest = "[package]\nname = 'board'\nedition = '2024'";
     folder.write("board/Cargo.toml", manifest);
     folder.write("board/src/lib.rs", "");
-    let own = "int freia_aipo_global_max(void *in, int *most) { *most = 77; return 0; }";
-    folder.write("own.txt", own);
+    folder.write("own.txt", OWN_LIBRARY);
     Run::of(folder.command("cc").args(["-fPIC", "-c", "-xc", "own.txt"])).succeeded();
     Run::of(folder.command("ar").args(["rc", "libown.a", "own.o"])).succeeded();
     let shared = ["-shared", "own.o", "-olibshared.so"];

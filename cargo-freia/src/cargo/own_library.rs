@@ -12,14 +12,24 @@ use crate::symbols::Functions;
 
 #[derive(Default)]
 pub(super) struct OwnLibraries {
-    scripts: Vec<BuildScript>,
+    /// These wait for a program, so a build that links nothing reads no library.
+    unread: Vec<BuildScript>,
+    found: Vec<Library>,
     has_told: bool,
+}
+
+/// A library that a build script links, and that has FREIA functions of the user's.
+struct Library {
+    package: String,
+    /// The value of the script's `rustc-link-lib`.
+    directive: String,
+    functions: Functions,
 }
 
 impl OwnLibraries {
     pub fn add(&mut self, script: &BuildScript) {
         self.has_told |= script.env.iter().any(|it| it.0 == TOLD_VARIABLE);
-        self.scripts.push(script.clone());
+        self.unread.push(script.clone());
     }
 
     pub fn check(&mut self, program: &Path) {
@@ -33,23 +43,38 @@ impl OwnLibraries {
     }
 
     /// rustc chooses the order of crates, so the runtime may come before another package's library.
-    fn warning_of_order(&self, program: &Path) -> Option<String> {
+    fn warning_of_order(&mut self, program: &Path) -> Option<String> {
+        for script in self.unread.drain(..) {
+            self.found.extend(libraries_of(&script));
+        }
+        if self.found.is_empty() {
+            return None;
+        }
         let ours = Functions::of(program).ours;
-        self.scripts.iter().find_map(|script| {
-            script.linked_libs.iter().find_map(|library| {
-                let theirs = Functions::of(&locate(library.as_str(), script)?);
-                let mut own = theirs.exported.difference(&theirs.ours);
-                let name = own.find(|&name| ours.contains(name))?;
-                Some(format!(
-                    "{} calls our `{name}`, not the one in the library that `{}` links. To use \
-                     that one, print `cargo::rustc-link-lib={library}` from the build script of \
-                     the program's package too, or set `runtime = \"external\"` in its manifest",
-                    program.display(),
-                    name_of(&script.package_id),
-                ))
-            })
+        self.found.iter().find_map(|library| {
+            let name = library.functions.own().find(|&name| ours.contains(name))?;
+            Some(format!(
+                "{} calls our `{name}`, not the one in the library that `{}` links. To use that \
+                 one, print `cargo::rustc-link-lib={}` from the build script of the program's \
+                 package too, or set `runtime = \"external\"` in its manifest",
+                program.display(),
+                library.package,
+                library.directive,
+            ))
         })
     }
+}
+
+fn libraries_of(script: &BuildScript) -> impl Iterator<Item = Library> {
+    script.linked_libs.iter().filter_map(|directive| {
+        let functions = Functions::of(&locate(directive.as_str(), script)?);
+        functions.own().next()?;
+        Some(Library {
+            package: name_of(&script.package_id).to_owned(),
+            directive: directive.to_string(),
+            functions,
+        })
+    })
 }
 
 /// The file for a script's `[KIND[:MODIFIERS]=]NAME`, in its folders or in the system's.

@@ -37,9 +37,9 @@ pub fn hidden_libraries(compiler: &Compiler, line: &Line, scratch: &Path) -> Res
     let objects = objects.map(|it| (Path::new(it.word()), false));
     let (mut words, mut function, mut found) = (Vec::new(), None, BTreeSet::new());
     for (file, is_library) in objects.chain(libraries.iter().map(|it| (it.as_path(), true))) {
-        let Functions { exported, ours } = Functions::of(file);
+        let defined = Functions::of(file);
         let mut hidden = BTreeSet::new();
-        for name in (exported.difference(&ours)).filter(|&it| found.insert(it.clone())) {
+        for name in defined.own().filter(|&it| found.insert(it.clone())) {
             for (carrier, functions) in carriers.iter().filter(|it| it.1.ours.contains(name)) {
                 if !functions.exported.contains(name) {
                     bail!(

@@ -2,14 +2,10 @@
 
 use std::fs;
 
-use crate::support::{FUSED_C, Folder, MAIN_C, Run, repository};
+use crate::support::{FUSED_C, Folder, MAIN_C, OWN_LIBRARY, Run, repository};
 use crate::{COMPILERS, cc, sources, start};
 
 const LINKERS: [&str; 3] = ["-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld"];
-
-/// A FREIA library of one function, with which `fused.c` prints 77.
-const OWN_LIBRARY: &str =
-    "int freia_aipo_global_max(void *in, int *most) { *most = 77; return 0; }";
 
 /// Runs another program on a line of words that spaces separate.
 #[track_caller]

@@ -227,6 +227,10 @@ impl Program {
 /// Defines `int measure(void)`, which has one region and returns `STEP + 1`, by default 2.
 pub const FUSED_C: &str = include_str!("../c/fused.c");
 
+/// A FREIA library of one function, with which `fused.c` prints 77.
+pub const OWN_LIBRARY: &str =
+    "int freia_aipo_global_max(void *in, int *most) { *most = 77; return 0; }";
+
 /// Prints what `measure` returns.
 pub const MAIN_C: &str = include_str!("../c/main.c");
 

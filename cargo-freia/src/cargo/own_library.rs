@@ -56,7 +56,7 @@ impl OwnLibraries {
             Some(format!(
                 "{} calls our `{name}`, not the one in the library that `{}` links. To use that \
                  one, print `cargo::rustc-link-lib={}` from the build script of the program's \
-                 package too, or set `runtime = \"external\"` in its manifest",
+                 package too",
                 program.display(),
                 library.package,
                 library.directive,

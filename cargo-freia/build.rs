@@ -28,6 +28,9 @@ const CRATES: &[Crate] = &[
     RUNTIME,
     MACROS,
     ("freia-build", "build-support"),
+    ("freia-backends", "build-support/backends"),
+    ("freia-graph", "build-support/graph"),
+    ("freia-regions", "build-support/regions"),
     ("freia-templates", "templates"),
 ];
 

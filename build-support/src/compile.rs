@@ -4,22 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::thread;
 
-use crate::analysis::Facts;
 use crate::driver::lines::Lines;
-use crate::emit::{self, HelperFile, Links, Signature};
 use crate::findings::{self, Findings, Region};
-use crate::frontend::{self, c::Dialect};
-use crate::ir::Program;
-use crate::region::{self, Segment};
-use crate::simplify::{Passes, simplify};
-use crate::span::Span;
-use crate::target::Target;
-
-/// One C file after the project's own preprocessor, with its line markers.
-pub(crate) struct Preprocessed<'a> {
-    pub text: &'a [u8],
-    pub dialect: &'a Dialect,
-}
+use freia_backends::Target;
+use freia_graph::Span;
+use freia_graph::simplify::{Passes, simplify};
+use freia_regions::analysis::Facts;
+use freia_regions::emit::{self, HelperFile, Links, Signature};
+use freia_regions::frontend::{
+    self,
+    c::{Preprocessed, Unavailable},
+};
+use freia_regions::ir::Program;
+use freia_regions::region::{self, Segment};
 
 /// What replaces a file that has something to fuse, or a definition that a region relies on.
 #[derive(Hash)]
@@ -55,13 +52,6 @@ impl Summary {
             self.operations_after += region.operations_after();
         }
     }
-}
-
-/// Why a file could not be analysed. It still compiles as written.
-#[derive(Debug)]
-pub(crate) enum Unavailable {
-    NoLibclang(String),
-    Unreadable(String),
 }
 
 pub(crate) struct Compiled {

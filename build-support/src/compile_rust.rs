@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::analysis::Facts;
 use crate::compile::{Summary, generate};
-use crate::emit::rust::{Call, NewBody, new_body, wrapping};
 use crate::findings::{Findings, LeftAlone};
-use crate::frontend::rust::source::{Config, File};
-use crate::frontend::rust::{Positions, lower};
-use crate::ir::FnId;
-use crate::region::{Detection, Reason, Refusal, Segment, detect_in};
-use crate::simplify::Passes;
-use crate::span::Span;
-use crate::target::Target;
+use freia_backends::Target;
+use freia_graph::Span;
+use freia_graph::simplify::Passes;
+use freia_regions::analysis::Facts;
+use freia_regions::emit::rust::{Call, NewBody, new_body, wrapping};
+use freia_regions::frontend::rust::source::{Config, File};
+use freia_regions::frontend::rust::{Positions, lower};
+use freia_regions::ir::FnId;
+use freia_regions::region::{Detection, Reason, Refusal, Segment, detect_in};
 
 pub(crate) struct CompiledCrate {
     /// A C99 file, unless nothing is worth fusing.

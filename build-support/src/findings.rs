@@ -1,13 +1,13 @@
 //! What the compiler did and what it left, for a person or a tool to read.
 
-use crate::analysis::Facts;
-use crate::emit::{Insertion, Interface};
-use crate::graph::{Depth, Graph, Type};
-use crate::ir::{Callee, Program};
-use crate::region::{Detection, Helper, Reason, Refusal, Segment};
-use crate::simplify::{Rewrites, operation_count};
-use crate::span::Span;
-use crate::target::Schedule;
+use freia_backends::Schedule;
+use freia_graph::Span;
+use freia_graph::simplify::{Rewrites, operation_count};
+use freia_graph::{Depth, Graph, Type};
+use freia_regions::analysis::Facts;
+use freia_regions::emit::{Insertion, Interface};
+use freia_regions::ir::{Callee, Program};
+use freia_regions::region::{Detection, Helper, Reason, Refusal, Segment};
 
 pub(crate) struct Findings {
     /// Where each source lies among the spans.

@@ -12,31 +12,20 @@
 // The findings and their parts are read only by `explain`.
 #![cfg_attr(not(feature = "__command"), allow(dead_code))]
 
-mod analysis;
 mod build;
 mod compile;
 mod compile_rust;
+#[cfg(test)]
+mod compile_tests;
 #[cfg(feature = "__command")]
 mod convert;
-mod digest;
 mod driver;
-mod emit;
 mod error;
 #[cfg(feature = "__command")]
 mod explain;
 mod findings;
-mod frontend;
-mod graph;
-mod ir;
-mod preprocessed;
-mod region;
-mod simplify;
 #[cfg(feature = "__command")]
 mod source_map;
-mod span;
-mod suggest;
-mod target;
-mod words;
 
 pub use build::Build;
 pub use error::Error;
@@ -48,21 +37,22 @@ pub mod internal {
     pub use crate::convert::{
         Conversion, Findings, PLACEHOLDERS, Position, Remark, Survey, checker_source,
     };
-    pub use crate::digest::digest;
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting};
     pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{Argument, Role};
     pub use crate::driver::own_library::{
         TOLD_VARIABLE, advice_on_own_library, warning_of_own_library,
     };
+    pub use crate::driver::passes::passes_from_environment;
     pub use crate::driver::plan::Plan;
     pub use crate::driver::recipe::Recipe;
     pub use crate::driver::report::{Report, counted};
     pub use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::Text;
     pub use crate::driver::unit::{Skipped, Unit};
-    pub use crate::emit::runtime_alias;
     #[cfg(feature = "__command")]
     pub use crate::explain::Explanation;
-    pub use crate::simplify::Passes;
+    pub use freia_graph::digest::digest;
+    pub use freia_graph::simplify::Passes;
+    pub use freia_regions::emit::runtime_alias;
 }

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::Error;
 use crate::driver::crates::Crates;
-use crate::frontend::rust::source::{Config, KNOWN_OPTIONS};
+use freia_regions::frontend::rust::source::{Config, KNOWN_OPTIONS};
 
 /// Each kind of crate in a manifest, with the folder in which Cargo finds more.
 const KINDS: [(&str, &str); 4] = [

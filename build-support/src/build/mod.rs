@@ -19,7 +19,6 @@ use crate::driver::flags::{Argument, Role};
 use crate::driver::own_library::{TOLD_VARIABLE, warning_of_own_library};
 use crate::driver::passes::DISABLE_VARIABLE;
 use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
-use crate::simplify::Passes;
 use cargo::Package;
 use objects::Objects;
 use settings::Settings;
@@ -180,7 +179,7 @@ impl Build {
                 target = "none".parse()?;
             }
         }
-        let passes = Passes::from_environment()?.unwrap_or(settings.passes);
+        let passes = crate::driver::passes::passes_from_environment()?.unwrap_or(settings.passes);
 
         let cc = self.cc_in(&folder);
         let sources = match &self.files {

@@ -13,7 +13,6 @@ use fnv::FnvHasher;
 use super::cargo::{self, Package};
 use crate::Error;
 use crate::compile::Summary;
-use crate::digest::digest;
 use crate::driver::compiler::{Compiler, run};
 use crate::driver::crates::Crates;
 use crate::driver::flags::Argument;
@@ -24,7 +23,8 @@ use crate::driver::report::Report;
 use crate::driver::targets::TargetName;
 use crate::driver::text::Text;
 use crate::driver::unit::{Skipped, Unit};
-use crate::simplify::Passes;
+use freia_graph::digest::digest;
+use freia_graph::simplify::Passes;
 
 /// Says what a folder's object or archive was made from. It is written last.
 const STAMP: &str = "stamp";

@@ -11,7 +11,7 @@ use super::objects::{Objects, hash, make_unless_current};
 use crate::Error;
 use crate::driver::report::Report;
 use crate::driver::{compiler, programs, write_if_changed};
-use crate::emit::rust::NewBody;
+use freia_regions::emit::rust::NewBody;
 
 /// Tells the `accelerate` attribute where the new bodies are.
 const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";

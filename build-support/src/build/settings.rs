@@ -8,9 +8,9 @@ use toml_edit::{Document, Item, Key, TableLike, Value};
 
 use crate::Error;
 use crate::driver::targets::TargetName;
-use crate::simplify::Passes;
-use crate::suggest;
-use crate::target::options::{Kind, Options};
+use freia_backends::options::{Kind, Options};
+use freia_graph::simplify::Passes;
+use freia_graph::suggest;
 
 const TABLE: &str = "[package.metadata.freia]";
 

@@ -12,9 +12,9 @@
 //! The checksum, which may be missing, shows that the code of a block was edited. A formatter
 //! may break these lines anywhere between two words.
 
-use crate::digest::digest;
 use crate::source_map::Original;
 use crate::source_map::lex::{BYTE_ORDER_MARK, Lexer};
+use freia_graph::digest::digest;
 
 const FAMILY: &str = "FREIA_FRESH_";
 /// Starts the name of the macro that switches on the blocks of one function.

@@ -1,6 +1,6 @@
 //! The source of the program that takes fingerprints.
 
-use crate::frontend::c::{MEANINGS, Meaning};
+use freia_regions::frontend::c::{MEANINGS, Meaning};
 
 /// It holds the front end's own table of flags, so that a build under other flags knows which matter.
 pub fn checker_source() -> String {

@@ -18,10 +18,10 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::driver::plan::compile_together;
 use crate::driver::unit::Unit;
-use crate::region::Reason;
 use crate::source_map::{Location, Original, Originals, SourceMap};
 use blocks::Stripped;
 pub use checker::checker_source;
+use freia_regions::region::Reason;
 use place::{Draft, Obstacle, Site};
 pub use stand_in::PLACEHOLDERS;
 use stand_in::{OTHER_PLACEHOLDERS, StandIn, respelt};
@@ -165,7 +165,7 @@ fn convert_regions(
     let (text, dropped) = draft.finish(sites.iter().collect(), checker)?;
     obstacles.extend(dropped.iter().map(|site| (site.region, Obstacle::Captured)));
 
-    let remark = |span: crate::span::Span, function: &str, cause: (&str, &str, &str)| Remark {
+    let remark = |span: freia_graph::Span, function: &str, cause: (&str, &str, &str)| Remark {
         span: position(map.locate(span.range())),
         function: function.to_owned(),
         code: cause.0.to_owned(),

@@ -13,10 +13,10 @@ use crate::driver::compiler::run;
 use crate::driver::flags::Argument;
 use crate::driver::text::{Marker, Text};
 use crate::driver::unit::Unit;
-use crate::emit;
 use crate::findings::Region;
 use crate::source_map::lex::Lexer;
 use crate::source_map::{Location, Original, SourceMap};
+use freia_regions::emit;
 
 const PURPOSE: &str = "A helper replaces the statements below, unless a guard fails.";
 

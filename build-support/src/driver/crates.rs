@@ -8,8 +8,8 @@ use super::targets::TargetName;
 use crate::Error;
 use crate::compile::STACK_BYTES;
 use crate::compile_rust::{CompiledCrate, compile_crate};
-use crate::frontend::rust::source::{self, Config};
-use crate::simplify::Passes;
+use freia_graph::simplify::Passes;
+use freia_regions::frontend::rust::source::{self, Config};
 
 /// The Rust of a package.
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@ use super::flags::{Argument, Role};
 use super::text::Text;
 use super::unit::Unit;
 use crate::Error;
-use crate::frontend::c::Dialect;
+use freia_regions::frontend::c::Dialect;
 
 pub(super) const WRITE_ON_THE_SIDE: &str = "-fstack-usage -fdump-* -fcallgraph-info* -fopt-info* \
     -ftime-* -fsave-optimization-record* -gsplit-dwarf*";

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 
-use crate::frontend::c::opposite;
+use freia_regions::frontend::c::opposite;
 
 /// What an argument is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ pub(crate) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let (mut starts, mut markers, mut start) = (vec![], vec![], 0);
-        for line in crate::preprocessed::lines(text) {
+        for line in freia_regions::preprocessed::lines(text) {
             for part in line.split_inclusive(|&byte| byte == b'\n') {
                 starts.push(start);
                 start += part.len();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
-use crate::emit::runtime_alias;
+use freia_regions::emit::runtime_alias;
 
 /// A build script that has given the warning sets this, so that `cargo freia` does not repeat it.
 pub const TOLD_VARIABLE: &str = "__FREIA_OWN_LIBRARY";

@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use super::targets::TargetName;
 use super::text::Text;
 use super::unit::{Skipped, Unit};
-use crate::compile::{self, Accelerated, Compiled, Preprocessed, Unavailable};
+use crate::compile::{self, Accelerated, Compiled};
+use freia_regions::frontend::c::{Preprocessed, Unavailable};
 
 /// In a build of more files than this, those that do not include our headers are not read. They
 /// could only lend a constant, which is otherwise a parameter.

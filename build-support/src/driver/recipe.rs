@@ -10,7 +10,7 @@ use super::flags::Argument;
 use super::targets::TargetName;
 use super::write_if_changed;
 use crate::Error;
-use crate::simplify::Passes;
+use freia_graph::simplify::Passes;
 
 /// It holds keys and values in turn, each ended by a NUL. The command may be newer than a project's
 /// `Build`, so a key keeps its meaning.
@@ -41,8 +41,8 @@ impl Recipe {
         use std::ffi::OsString;
         use std::os::unix::ffi::OsStringExt;
 
-        use crate::frontend::rust::source::Config;
-        use crate::target::options::Options;
+        use freia_backends::options::Options;
+        use freia_regions::frontend::rust::source::Config;
 
         let contents = std::fs::read(folder.join(FILE_NAME)).ok()?;
         let words: Vec<_> = contents.split(|&byte| byte == 0).collect();

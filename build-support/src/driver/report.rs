@@ -9,7 +9,7 @@ use super::targets::TargetName;
 use super::write_if_changed;
 use crate::Error;
 use crate::compile::Summary;
-pub use crate::words::counted;
+pub use freia_graph::words::counted;
 
 /// The command may be newer than a project's `Build`, so the format only ever gains words at its end.
 const FILE_NAME: &str = "freia-report";

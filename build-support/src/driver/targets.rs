@@ -7,12 +7,12 @@ use std::str::FromStr;
 use super::compiler::{Compiler, run};
 use super::flags::{Argument, Role};
 use crate::Error;
-use crate::digest::digest;
-use crate::target::configured::{Configured, Linking};
-use crate::target::kalray::{mppa::Mppa, sigmac::Sigmac};
-use crate::target::opencl::OpenCl;
-use crate::target::options::Options;
-use crate::target::{Target, aipo::Aipo, cpu::Cpu, spoc::Spoc};
+use freia_backends::configured::{Configured, Linking};
+use freia_backends::kalray::{mppa::Mppa, sigmac::Sigmac};
+use freia_backends::opencl::OpenCl;
+use freia_backends::options::Options;
+use freia_backends::{Target, aipo::Aipo, cpu::Cpu, spoc::Spoc};
+use freia_graph::digest::digest;
 
 /// The environment variable that chooses the target.
 pub const TARGET_VARIABLE: &str = "FREIA_TARGET";
@@ -62,7 +62,7 @@ const TARGETS: &[Row] = &[
         name: "terapix",
         purpose: "the Terapix array, simulated",
         is_simulated: true,
-        back_end: Some(crate::target::terapix::target),
+        back_end: Some(freia_backends::terapix::target),
     },
     Row {
         name: "spoc",
@@ -241,7 +241,7 @@ impl FromStr for TargetName {
         let found = TARGETS.iter().find(|target| target.name == name);
         found.map(Self::new).ok_or_else(|| {
             let known = Self::list();
-            let hint = crate::suggest::hint(name, TARGETS.iter().map(|target| target.name));
+            let hint = freia_graph::suggest::hint(name, TARGETS.iter().map(|target| target.name));
             Error::new(format!(
                 "unknown target `{name}`{hint} the targets are\n{known}"
             ))

@@ -91,7 +91,7 @@ impl<'a> Marker<'a> {
 
 impl Text {
     fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        crate::preprocessed::lines(&self.0)
+        freia_regions::preprocessed::lines(&self.0)
     }
 
     /// The included files that are not the system's or ours.

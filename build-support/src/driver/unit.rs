@@ -18,7 +18,7 @@ use super::text::Text;
 use super::{programs, write_if_changed};
 use crate::Error;
 use crate::compile::{Accelerated, Summary};
-use crate::simplify::Passes;
+use freia_graph::simplify::Passes;
 
 /// Helpers are optimised whatever the user's profile.
 const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::Explanation;
 use crate::Error;
 use crate::driver::recipe::Recipe;
-use crate::region::Reason;
 use crate::source_map::Location;
-use crate::span::Span;
+use freia_graph::Span;
+use freia_regions::region::Reason;
 
 impl Explanation {
     /// Gives the number of files that have marks.

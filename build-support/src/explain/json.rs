@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Cause, Explanation, Region, outputs};
 use crate::findings::{Variant, Version};
-use crate::simplify::operation_count;
 use crate::source_map::Location;
+use freia_graph::simplify::operation_count;
 
 impl Explanation {
     /// One object a line.

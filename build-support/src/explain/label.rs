@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::emit::{Interface, Phrase};
-use crate::graph::{Arith, Graph, Id, Op, Slot, Type, element};
+use freia_graph::{Arith, Graph, Id, Op, Slot, Type, element};
+use freia_regions::emit::{Interface, Phrase};
 
 /// Labels are cut to this many characters.
 const LONGEST: usize = 44;

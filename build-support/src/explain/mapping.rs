@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::target::mapping::{FRAME, MappedPass, Mapping};
+use freia_backends::mapping::{FRAME, MappedPass, Mapping};
 
 /// Every key here is public, and documented in `docs/explain.md`.
 pub(super) fn for_tools(mapping: &Mapping) -> Value {

@@ -22,9 +22,9 @@ use crate::driver::report::{Report, counted};
 use crate::driver::text::Text;
 use crate::driver::unit::Unit;
 use crate::findings::{Findings, Variant, Version};
-use crate::region::{Reason, Refusal};
 use crate::source_map::{Location, Original, Originals, SourceMap};
-use crate::span::Span;
+use freia_graph::Span;
+use freia_regions::region::{Reason, Refusal};
 
 /// What is done to the C of some builds, and what is left alone.
 #[derive(Default)]

@@ -9,10 +9,10 @@ use super::layout::{MOST_BOXES, arrange};
 use super::listing::{Listing, Note};
 use super::picture::{Kind, Picture, Row};
 use super::{Cause, Explanation, LeftAlone, Region, interface, rules};
-use crate::emit::Interface;
-use crate::graph::Graph;
-use crate::simplify::operation_count;
 use crate::source_map::{Location, Original};
+use freia_graph::Graph;
+use freia_graph::simplify::operation_count;
+use freia_regions::emit::Interface;
 
 /// Once a page has drawn this many boxes, further graphs are text.
 const MOST_BOXES_A_PAGE: usize = 10 * MOST_BOXES;

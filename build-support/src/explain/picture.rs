@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::label::{Labels, OPERANDS, shortened};
-use crate::emit::Interface;
-use crate::graph::{Footprint, Graph, Id, LoopId, Op, Slot};
-use crate::span::Span;
+use freia_graph::Span;
+use freia_graph::{Footprint, Graph, Id, LoopId, Op, Slot};
+use freia_regions::emit::Interface;
 
 /// A longer chain shows its ends only.
 const MOST_ROWS: usize = 24;

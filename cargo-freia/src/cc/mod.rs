@@ -61,7 +61,8 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     };
     let target = target.unwrap_or_default().configured();
     let target = target.map_err(|cause| UsageError(cause.to_string()))?;
-    let passes = Passes::from_environment().map_err(|cause| UsageError(cause.to_string()))?;
+    let passes = freia_build::internal::passes_from_environment()
+        .map_err(|cause| UsageError(cause.to_string()))?;
     if (words.iter()).any(|word| word.as_encoded_bytes().starts_with(b"-fprofile-use")) {
         words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
     }

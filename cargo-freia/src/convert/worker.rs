@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use freia_build::internal::{Conversion, Passes, SETTINGS_VARIABLE, Survey, TargetName, Unit};
+use freia_build::internal::{Conversion, SETTINGS_VARIABLE, Survey, TargetName, Unit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +49,7 @@ pub fn run(job: &Job) -> Result<ExitCode> {
         headers: &job.headers,
         source: &job.source,
         target: target.configured()?,
-        passes: &Passes::from_environment()?.unwrap_or_default(),
+        passes: &freia_build::internal::passes_from_environment()?.unwrap_or_default(),
     };
     let answer = match &job.helpers {
         Some(helpers) => {

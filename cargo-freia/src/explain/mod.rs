@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use freia_build::internal::{Argument, Crates, Explanation, Passes, Recipe, Role, TargetName};
+use freia_build::internal::{Argument, Crates, Explanation, Recipe, Role, TargetName};
 
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
@@ -100,7 +100,7 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
         headers: runtime::headers_for(target)?,
         sources,
         target,
-        passes: Passes::from_environment()
+        passes: freia_build::internal::passes_from_environment()
             .map_err(misused)?
             .unwrap_or_default(),
     })

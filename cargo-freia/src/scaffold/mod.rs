@@ -113,7 +113,15 @@ pub fn init(options: Init) -> Result<ExitCode> {
 
 /// Cargo cannot tell a package from a dependency of the same name and version.
 fn refuse_our_names(name: &str) -> Result<()> {
-    let ours = ["freia", "freia-build", "freia-macros", "freia-templates"];
+    let ours = [
+        "freia",
+        "freia-backends",
+        "freia-build",
+        "freia-graph",
+        "freia-macros",
+        "freia-regions",
+        "freia-templates",
+    ];
     if ours.contains(&name.replace('_', "-").as_str()) {
         bail!(UsageError(format!(
             "a package that depends on the freia crates cannot itself be called `{name}`"

@@ -66,7 +66,7 @@ fn try_command(place: &str, before: &[String], words: &[&str], cargos_help: &str
 
 #[test]
 fn the_variables_and_macros_that_pages_name_exist() {
-    let folders = "build-support/src cargo-freia/src runtime templates bench/benchmark scripts \
+    let folders = "build-support cargo-freia/src runtime templates bench/benchmark scripts \
                    cargo-freia/tests";
     let entries = folders
         .split(' ')

@@ -17,7 +17,7 @@ use crate::driver::compiler::{Compiler, run};
 use crate::driver::flags::{Argument, Role, select};
 use crate::driver::text::Text;
 use crate::driver::write_if_changed;
-use crate::frontend::c::check_libclang;
+use freia_regions::frontend::c::check_libclang;
 
 /// The types that `freia::ffi` has, so that bindings and the runtime agree on them.
 const RUNTIME_TYPES: &[&str] = &["freia_data2d", "freia_dataio", "freia_status"];

@@ -1,0 +1,42 @@
+//! The `aipo` target: a graph written back as plain FREIA calls, for any FREIA library.
+
+mod calls;
+mod overlap;
+pub(super) mod plan;
+pub(super) mod step;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod write;
+
+use super::{Emitted, Routine, Target};
+use plan::Plan;
+
+pub struct Aipo;
+
+impl Target for Aipo {
+    fn is_portable(&self) -> bool {
+        true
+    }
+
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let mut code = freia_templates::AIPO.to_owned();
+        let mut schedules = Vec::new();
+        for routine in routines {
+            let plan = Plan::new(&routine.graph);
+            let hazards = overlap::hazards(&plan.steps);
+            code += &write::routine(&routine.name, &plan, &hazards, None);
+            schedules.push(write::schedule(&plan, &hazards));
+        }
+        Emitted {
+            code,
+            schedules,
+            ..Emitted::default()
+        }
+    }
+}
+
+/// The C function for a plan that another target has made. It declines images wider than `widest`.
+pub(super) fn routine(name: &str, plan: &Plan, widest: Option<usize>) -> String {
+    write::routine(name, plan, &overlap::hazards(&plan.steps), widest)
+}

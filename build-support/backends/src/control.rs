@@ -1,0 +1,104 @@
+//! The C around the passes of a [`split`](super::split) graph: its scalars, loops and results.
+
+use super::lines::Lines;
+use super::scalar;
+use super::split::{Loop, Pass};
+use freia_graph::words::counted;
+use freia_graph::{Graph, Id};
+
+/// The body of a routine, and how it runs in words.
+pub(super) struct Control<'a> {
+    graph: &'a Graph,
+    pub body: Lines,
+    pub schedule: Vec<String>,
+}
+
+/// The C variable of a scalar node.
+pub(super) fn variable(id: Id) -> String {
+    format!("s{}", id.index())
+}
+
+/// What a pass computes, for its line of the schedule.
+pub(super) fn work(pass: &Pass) -> String {
+    match pass.nodes.len() {
+        0 => "a copy".to_owned(),
+        count => counted(count, "operation"),
+    }
+}
+
+impl<'a> Control<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        Control {
+            graph,
+            body: Lines::default(),
+            schedule: vec![],
+        }
+    }
+
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.body.line(line);
+    }
+
+    pub fn note(&mut self, text: impl AsRef<str>) {
+        let indent = "  ".repeat(self.body.depth);
+        self.schedule.push(indent + text.as_ref());
+    }
+
+    pub fn or_fail(&mut self, call: impl AsRef<str>) {
+        self.line(format!("if (!{})", call.as_ref()));
+        self.line("    return false;");
+    }
+
+    pub fn operand(&self, id: Id) -> String {
+        scalar::operand(self.graph, id, &variable)
+    }
+
+    /// Ranges may make any scalar needless.
+    fn declare_like(&mut self, like: Id, name: &str, value: &str) {
+        let ty = scalar::c_type(self.graph.int(like));
+        self.line(format!("FREIA_SPARE {ty} {name} = {value};"));
+    }
+
+    pub fn declare(&mut self, id: Id, value: &str) {
+        self.declare_like(id, &variable(id), value);
+    }
+
+    pub fn scalar(&mut self, id: Id) {
+        self.declare(id, &scalar::definition(self.graph, id, &variable));
+    }
+
+    pub fn results(&mut self) {
+        for (at, &result) in self.graph.results.iter().enumerate() {
+            self.line(format!("result[{at}] = (int64_t){};", self.operand(result)));
+        }
+    }
+
+    /// Opens the block of a loop's body.
+    pub fn enter(&mut self, repeat: &Loop) {
+        for (slot, first, _) in scalar::slots(self.graph, repeat.node) {
+            self.declare_like(first, &slot, &self.operand(first));
+        }
+        let goes_on = scalar::condition(self.graph, repeat.node);
+        if repeat.convergence.is_some() {
+            self.note("loop, which jumps to its reconstruction after one iteration:");
+            self.line(format!(
+                "for (bool first = true; {goes_on}; first = false) {{"
+            ));
+        } else {
+            self.note("loop:");
+            self.line(format!("while ({goes_on}) {{"));
+        }
+    }
+
+    /// Gives a loop's scalar slots their next values.
+    pub fn advance(&mut self, repeat: &Loop) {
+        for (slot, _, next) in scalar::slots(self.graph, repeat.node) {
+            self.line(format!("{slot} = {};", self.operand(next)));
+        }
+    }
+
+    /// The test, in a loop that converges, that a second iteration is about to start.
+    pub fn is_time_to_jump(&self, repeat: &Loop) -> String {
+        format!("first && {}", scalar::condition(self.graph, repeat.node))
+    }
+}

@@ -1,0 +1,122 @@
+//! Recognises a loop that takes geodesic steps until the volume repeats.
+//!
+//! After one iteration the marker is bounded by the mask, so it only moves towards it. If the loop
+//! goes on from there, and the volume cannot wrap to the same value, it ends at the reconstruction.
+//! A target may then put the reconstruction in the slot and let the loop run to its end: that takes
+//! two more iterations at most, and the last one sees the same values as it would have.
+
+use freia_graph::{Arith, Graph, Id, LoopId, Measure, Morph, Op, Point, element};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Convergence {
+    /// The slot of the marker.
+    pub slot: usize,
+    /// Invariant, or the loop is no reconstruction.
+    pub mask: Id,
+    pub morph: Morph,
+    pub element: Id,
+}
+
+/// What keeps a step of a reconstruction from passing its mask.
+pub fn bound(morph: Morph) -> Op {
+    Op::Point(match morph {
+        Morph::Dilate => Point::Inf,
+        Morph::Erode => Point::Sup,
+    })
+}
+
+/// Looks through conversions that keep 32 bits.
+fn unconverted(graph: &Graph, mut id: Id) -> Id {
+    while graph[id].op == Op::Convert && graph.int(id).bits >= 32 {
+        id = graph[id].args[0];
+    }
+    id
+}
+
+fn both_orders(args: &[Id]) -> [(Id, Id); 2] {
+    [(args[0], args[1]), (args[1], args[0])]
+}
+
+/// Matches a step of the slot's own marker, bounded by a mask. Also returns the marker.
+fn geodesic_step(graph: &Graph, of: LoopId, slot: usize, next: Id) -> Option<(Convergence, Id)> {
+    let mut morphs = [Morph::Dilate, Morph::Erode].into_iter();
+    let morph = morphs.find(|&morph| graph[next].op == bound(morph))?;
+    both_orders(&graph[next].args)
+        .into_iter()
+        .find_map(|(step, mask)| {
+            let &[marker, element, steps] = &graph[step].args[..] else {
+                return None;
+            };
+            let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
+            let matches = graph[step].op == Op::Morph(morph)
+                && graph[marker].op == Op::Carried { of, slot }
+                && connexities.contains(&graph.as_constant(element)?)
+                && graph.as_constant(steps)? == 1;
+            matches.then_some((
+                Convergence {
+                    slot,
+                    mask,
+                    morph,
+                    element,
+                },
+                marker,
+            ))
+        })
+}
+
+/// If the loop goes on exactly when `before` and `after` differ in volume: the scalar slot, if any,
+/// that holds the volume of `before`.
+fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Option<Option<Id>> {
+    let same = &graph[graph.negated(next[0])?];
+    if same.op != Op::Arith(Arith::Eq) {
+        return None;
+    }
+    let measures = |id: Id, measure: Measure, images: &[Id]| {
+        let node = &graph[unconverted(graph, id)];
+        node.op == Op::Measure(measure) && node.args == images
+    };
+    let is_distance = |id| {
+        let node = &graph[unconverted(graph, id)];
+        let images = match node.op {
+            Op::Measure(Measure::Sad) => node,
+            Op::Measure(Measure::Max | Measure::Vol)
+                if graph[node.args[0]].op == Op::Point(Point::AbsDiff) =>
+            {
+                &graph[node.args[0]]
+            }
+            _ => return false,
+        };
+        images.args == [before, after] || images.args == [after, before]
+    };
+    both_orders(&same.args).into_iter().find_map(|(new, old)| {
+        let old = unconverted(graph, old);
+        match graph[old].op {
+            Op::Const(0) => is_distance(new).then_some(None),
+            _ if !measures(new, Measure::Vol, &[after]) => None,
+            Op::Carried { of: owner, slot } if owner == of => {
+                measures(next[slot], Measure::Vol, &[after]).then_some(Some(old))
+            }
+            _ => measures(old, Measure::Vol, &[before]).then_some(None),
+        }
+    })
+}
+
+pub fn recognise(graph: &Graph, node: Id) -> Option<Convergence> {
+    let Op::Loop(of) = graph[node].op else {
+        return None;
+    };
+    let next = graph.firsts_and_nexts(node).1;
+    (0..next.len()).find_map(|slot| {
+        let (found, marker) = geodesic_step(graph, of, slot, next[slot])?;
+        let volume = compares(graph, next, of, marker, next[slot])?;
+        // Any other slot that the body reads, such as a counter, would show the skipped iterations.
+        let shows = |id: Id| match graph[id].op {
+            Op::Carried { of: owner, slot } => {
+                owner == of && id != marker && Some(id) != volume && next[slot] != id
+            }
+            _ => false,
+        };
+        let body = graph.needed_by(next.iter().copied());
+        (!body.into_iter().any(shows)).then_some(found)
+    })
+}

@@ -1,0 +1,41 @@
+//! The `cpu` target: fused, line-buffered SIMD C. `docs/cpu-target.md` gives the design.
+
+mod column;
+mod fuse;
+mod hope;
+mod kernel;
+mod lanes;
+mod library;
+mod lower;
+mod routine;
+mod schedule;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod uniform;
+mod views;
+
+use freia_templates::CpuHelper;
+
+use self::tables::Shared;
+use super::{Emitted, Routine, Target};
+
+pub struct Cpu;
+
+impl Target for Cpu {
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let mut shared = Shared::default();
+        let write = |routine| routine::write(routine, &mut shared);
+        let (routines, schedules) = routines.iter().map(write).unzip();
+        let helper = CpuHelper {
+            library: shared.library.into_iter().collect(),
+            kernels: shared.kernels,
+            routines,
+        };
+        Emitted {
+            code: helper.render(),
+            schedules,
+            ..Emitted::default()
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Whole pipelines: their results at every small size, their schedules and their machine code.
+
+use std::fs;
+
+use expect_test::expect;
+
+use super::toolchain::{OPTIMISED, SANITIZED, check, run};
+use crate::cpu::Cpu;
+use crate::tests::graphs::{EDGES, pipelines};
+use crate::tests::harness::{compile, emit, write_helpers};
+use crate::tests::suites::wrapping_volume;
+use freia_graph::Graph;
+use freia_graph::arbitrary::Random;
+
+#[test]
+fn every_small_size_stays_inside_its_images() {
+    let graphs = pipelines();
+    check(&SANITIZED, &graphs, &mut Random::new(20), |number, _| {
+        let sizes = (1..=130).flat_map(|width| (1..=9).map(move |height| (width, height)));
+        // The loops are slow to interpret, and use no stage that the others do not.
+        let share = |&(width, height): &(usize, usize)| match number {
+            0..4 => (width + height) % 4 == number,
+            _ => width * height < 40,
+        };
+        sizes
+            .filter(share)
+            .chain([(256, 30), (20, 60)].into_iter().filter(|_| number < 4))
+            .collect()
+    });
+}
+
+#[test]
+fn a_loop_whose_volume_wraps_stops_where_it_would_have() {
+    let (graphs, cases) = wrapping_volume();
+    run(&OPTIMISED, &graphs, &cases);
+}
+
+#[test]
+fn schedules_state_passes_and_memory() {
+    let schedules = emit(&Cpu, &pipelines()).schedules;
+    let schedules: Vec<String> = schedules.iter().map(|lines| lines.join("\n")).collect();
+    expect![[r#"
+        pass 1: 5 operations in 3 row stages, line buffers of about 12 bytes a column for each thread
+
+        pass 1: 3 operations in 1 row stage, no line buffers
+        pass 2: 6 operations in 4 row stages (2 on 1-bit masks), line buffers of about 3 bytes a column for each thread
+
+        pass 1: 3 operations in 2 row stages, line buffers of about 12 bytes a column for each thread
+          or, while pixels have at most 12 bits, 2 row stages, line buffers of about 12 bytes a column for each thread
+
+        pass 1: 3 operations in 4 row stages, line buffers of about 16 bytes a column for each thread
+
+        pass 1: 1 operation in 1 row stage, no line buffers
+        pass 2: a copy in 1 row stage, no line buffers
+        loop, which jumps to its reconstruction after one iteration:
+          pass 3: 3 operations in 1 row stage, no line buffers
+        pass 4: a copy in 1 row stage, no line buffers
+        keeps 2 whole frames between passes: 2 bytes a pixel
+
+        pass 1: 1 operation in 1 row stage, no line buffers
+        pass 2: a copy in 1 row stage, no line buffers
+        loop:
+          pass 3: 3 operations in 1 row stage, no line buffers
+        pass 4: a copy in 1 row stage, no line buffers
+        keeps 2 whole frames between passes: 2 bytes a pixel"#]].assert_eq(&schedules.join("\n\n"));
+}
+
+#[test]
+fn kernels_are_vector_code_for_every_instruction_set() {
+    let folder = write_helpers(&Cpu, &[Graph::parse(EDGES)]);
+    let holds = |compiler: &str, wanted: &[(&str, &str)]| {
+        let output = compile(compiler, &folder.path().join("helpers.c"), folder.path());
+        let assembly = fs::read_to_string(output).unwrap();
+        for (opcode, register) in wanted {
+            let found = |line: &str| line.trim().starts_with(opcode) && line.contains(register);
+            assert!(
+                assembly.lines().any(found),
+                "{compiler}: no {opcode} on {register}"
+            );
+        }
+    };
+    #[cfg(target_arch = "x86_64")]
+    for compiler in ["gcc -O2 -S", "clang -O2 -S"] {
+        holds(
+            compiler,
+            &[("pmaxub", "xmm"), ("vpmaxub", "ymm"), ("vpmaxub", "zmm")],
+        );
+    }
+    holds("aarch64-linux-gnu-gcc -O2 -S", &[("umax", ".16b")]);
+    holds(
+        "clang --target=aarch64-linux-gnu -O2 -S",
+        &[("umax", ".16b")],
+    );
+    holds(
+        "gcc -std=c99 -pedantic -U__SSE2__ -U__ARM_NEON -S",
+        &[("ret", "")],
+    );
+}
+
+#[test]
+fn a_long_chain_shares_its_kernels_and_frames() {
+    let link = "%x = erode %x 511 1:u32 : u8@0
+                %x = dilate %x 186 1:u32 : u8@0
+                %least = min %x : i32
+                %x = subsat %x %least : u8@0\n";
+    let chain = |links| {
+        [Graph::parse(&format!(
+            "%x = input 0 : u8@0\n{}store 2 %x",
+            link.repeat(links)
+        ))]
+    };
+    let [short, long, again] = [6, 150, 150].map(|links| emit(&Cpu, &chain(links)));
+    let kernels = |code: &str| code.matches("void fr_avx2_").count();
+    assert_eq!(kernels(&long.code), kernels(&short.code));
+    assert_eq!(long.schedules[0].last(), short.schedules[0].last());
+    assert_eq!(long.code, again.code);
+}

@@ -1,0 +1,56 @@
+//! Runs routines on each instruction set, with a stand-in for the runtime.
+
+use crate::cpu::Cpu;
+use crate::tests::cases::{Case, random_cases};
+use crate::tests::harness::{compile, execute, runner, write_helpers};
+use freia_graph::Graph;
+use freia_graph::arbitrary::Random;
+
+/// A compiler with its flags, and the emulator that runs what it makes.
+pub(super) struct Toolchain {
+    pub compile: &'static str,
+    pub emulator: Option<&'static str>,
+}
+
+pub(super) const SANITIZED: Toolchain = Toolchain {
+    compile: "gcc -O1 -fsanitize=address",
+    emulator: None,
+};
+
+pub(super) const OPTIMISED: Toolchain = Toolchain {
+    compile: "gcc -O2 -fPIC",
+    emulator: None,
+};
+
+/// The numbers in `freia_helper.h` of the instruction sets that this processor runs.
+fn native_sets() -> Vec<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    let present = [
+        true,
+        true,
+        is_x86_feature_detected!("avx2"),
+        is_x86_feature_detected!("avx512vbmi2"),
+        false,
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let present = [true, false, false, false, cfg!(target_arch = "aarch64")];
+    let sets = ["0", "1", "2", "3", "4"].into_iter().zip(present);
+    sets.filter_map(|(set, present)| present.then_some(set))
+        .collect()
+}
+
+pub(super) fn run(toolchain: &Toolchain, graphs: &[Graph], cases: &[Case]) {
+    let folder = write_helpers(&Cpu, graphs);
+    let program = compile(toolchain.compile, &runner(), folder.path());
+    execute(&program, toolchain.emulator, &native_sets(), cases);
+}
+
+/// Runs [`random_cases`].
+pub(super) fn check(
+    toolchain: &Toolchain,
+    graphs: &[Graph],
+    random: &mut Random,
+    sizes: impl Fn(usize, &mut Random) -> Vec<(usize, usize)>,
+) {
+    run(toolchain, graphs, &random_cases(graphs, random, sizes));
+}

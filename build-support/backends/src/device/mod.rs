@@ -1,0 +1,122 @@
+//! What the simulated accelerators share. A back end is a [`Machine`], and [`Device::target`] makes
+//! a target of it.
+//!
+//! | Step | Module | Does |
+//! |---|---|---|
+//! | 1 | `loops` | turns reconstructions and run-time counts of steps into loops, and unrolls loops that converge |
+//! | 2 | `legalise` | rewrites each operation for a machine that has only 16 bits, or leaves it to the host |
+//! | 3 | `plan` | cuts at measures, host calls and loops into [`Piece`]s, and asks the machine for their [`Pass`]es |
+//! | 4 | `storage` | gives every image a place, with few temporaries |
+//! | 5 | `write` | writes each pass as a C function. The routine around them is `aipo`'s |
+//!
+//! A back end says which operations it refuses and maps one piece at a time. It meets no 8-bit
+//! arithmetic, no loop, no scalar arithmetic and no overlap between passes. [`Piece`] lists what it
+//! is given, and [`Pass`] what it gives back. `tests::check` runs any machine against the interpreter.
+
+mod legalise;
+mod loops;
+pub mod order;
+mod piece;
+mod plan;
+mod rival;
+mod scalars;
+mod storage;
+#[cfg(test)]
+pub mod tests;
+mod write;
+
+pub use piece::{Pass, Piece, Resident};
+
+use super::options::Options;
+use super::{Emitted, Routine, Target};
+use freia_graph::Op;
+use freia_graph::range::Range;
+
+/// An accelerator with given parameters.
+pub trait Machine: Sync {
+    /// As users read it, such as `SPoC`.
+    fn name(&self) -> &'static str;
+
+    /// The C that its passes need: `#include` lines and static functions.
+    fn preamble(&self) -> String;
+
+    /// The constants of `freia_simulator.h` that describe it, with their values.
+    fn parameters(&self) -> Vec<(&'static str, usize)>;
+
+    /// Why it cannot do an operation of a [`Piece`], to follow its name: `has no 5x5 convolution`.
+    ///
+    /// There is a range for each operand, and one of a single value means a constant. An element
+    /// may be hexagonal if its range reaches `element::HEX`. Every machine takes copies and measures.
+    fn refuses(&self, op: Op, operands: &[Range]) -> Option<String>;
+
+    /// How many 3×3 steps are worth putting in one iteration of a loop. More than 1 needs elements
+    /// that are known only at run time.
+    fn unrolling(&self) -> usize;
+
+    /// The passes that compute a piece, in order. It cannot fail: any one operation fits a pass.
+    fn map(&self, piece: &Piece) -> Vec<Pass>;
+
+    /// The same machine with a way of mapping that this one must never cost more than, on any size.
+    fn rival(&self) -> Option<Box<dyn Machine>> {
+        None
+    }
+
+    /// Whether its passes need only an interface that a board's own library has.
+    fn is_portable(&self) -> bool {
+        true
+    }
+
+    /// The width up to which every pass fits, if there is one. A routine declines wider images.
+    fn widest(&self) -> Option<usize> {
+        None
+    }
+
+    /// The C that goes before a file's passes, for what they keep on the machine.
+    fn link(&self, _residents: &[Resident]) -> String {
+        String::new()
+    }
+}
+
+/// The target for a machine.
+pub struct Device {
+    machine: Box<dyn Machine>,
+    call_per_operation: bool,
+    /// There is no simulator to set up.
+    external: bool,
+}
+
+impl Device {
+    pub fn target(machine: impl Machine + 'static, options: &Options) -> Box<dyn Target> {
+        Box::new(Device {
+            external: options.is_external() && machine.is_portable(),
+            machine: Box::new(machine),
+            call_per_operation: options.flag("call-per-operation"),
+        })
+    }
+}
+
+impl Target for Device {
+    fn takes_lone_calls(&self) -> bool {
+        true
+    }
+
+    fn is_portable(&self) -> bool {
+        self.machine.is_portable()
+    }
+
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let mut file = write::File::new(self);
+        let mut emitted = Emitted::default();
+        for routine in routines {
+            let graph = loops::expand(&routine.graph, self);
+            let legal = legalise::legalise(&graph, &*self.machine);
+            let (mapping, remark) = rival::add_cheaper(&mut file, self, routine, legal);
+            emitted
+                .schedules
+                .push(mapping.lines().into_iter().chain(remark).collect());
+            emitted.mappings.push(mapping);
+        }
+        emitted.code = file.finish();
+        emitted
+    }
+}

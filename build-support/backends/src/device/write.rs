@@ -1,0 +1,149 @@
+//! The C of a file's passes and routines.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::legalise::Legal;
+use super::plan::Program;
+use super::{Device, Pass, Piece, Resident, loops, storage};
+use crate::aipo::{self, plan::Plan, step::Step};
+use crate::lines::Lines;
+use crate::mapping::{HostCall, MappedPass, Mapping};
+use crate::scalar::c_type;
+use crate::{Routine, signature};
+
+pub(super) struct File<'a> {
+    device: &'a Device,
+    pub text: String,
+    residents: Vec<Resident>,
+    /// The number of each pass's function, by what follows its name.
+    functions: HashMap<String, usize>,
+}
+
+impl<'a> File<'a> {
+    pub fn new(device: &'a Device) -> Self {
+        File {
+            device,
+            text: String::new(),
+            residents: Vec::new(),
+            functions: HashMap::new(),
+        }
+    }
+
+    pub fn finish(self) -> String {
+        let machine = &self.device.machine;
+        let parameters = (!self.device.external).then(|| machine.parameters());
+        let preamble = machine.preamble() + &machine.link(&self.residents);
+        freia_templates::device_helper(parameters, &preamble) + &self.text
+    }
+
+    pub fn add(&mut self, routine: &Routine, legal: Legal, mut program: Program) -> Mapping {
+        let machine = self.device.machine.name();
+        let (mut passes, mut host, mut nesting) = (vec![], vec![], 0);
+        for step in &mut program.steps {
+            match step {
+                Step::Enter(_) => nesting += 1,
+                Step::Repeat(_) => nesting -= 1,
+                Step::Call { node, .. } => {
+                    let is_rare = loops::is_last_check(&legal.graph, *node);
+                    let why = match is_rare {
+                        true => "only its end, and only if pixels times range reach 2^32".into(),
+                        false => format!("{machine} {}", legal.host[node]),
+                    };
+                    let node = &legal.graph[*node];
+                    let name = node.op.describe().name.to_owned();
+                    let name = routine.sources.locate(name, node.origin);
+                    host.push(HostCall {
+                        name,
+                        origin: node.origin,
+                        why,
+                        is_rare,
+                    });
+                }
+                Step::Device(call) => {
+                    let (mapped, number) = &program.passes[call.function];
+                    let pass = &mapped.passes[*number];
+                    call.function = self.function(&mapped.piece, pass);
+                    passes.push(MappedPass {
+                        layout: pass.layout.clone(),
+                        inputs: pass.inputs.len(),
+                        outputs: pass.outputs.len(),
+                        cycles: pass.cycles,
+                        in_loop: nesting > 0,
+                    });
+                }
+                _ => {}
+            }
+        }
+        host.dedup();
+        let plan = Plan {
+            temporaries: storage::allocate(&mut program.steps, &program.frames),
+            graph: legal.graph,
+            steps: program.steps,
+        };
+        let inner = format!("{}_passes", routine.name);
+        self.text += &aipo::routine(&inner, &plan, self.device.machine.widest());
+        self.text += &recoverable(&routine.name, &inner, &plan.steps);
+        Mapping {
+            machine,
+            passes,
+            host,
+        }
+    }
+
+    /// Defines a pass's function, unless an equal one exists, and returns its number.
+    fn function(&mut self, piece: &Piece, pass: &Pass) -> usize {
+        let is_new = |new: &Resident| self.residents.iter().all(|it| it.name != new.name);
+        self.residents.extend(pass.resident.clone().filter(is_new));
+        let graph = &piece.graph;
+        let outputs = (0..pass.outputs.len()).map(|at| format!("freia_data2d *out{at}"));
+        let inputs = (0..pass.inputs.len()).map(|at| format!("const freia_data2d *in{at}"));
+        let scalars = pass.parameters(graph).into_iter();
+        let scalars = scalars.map(|id| format!("int32_t {}", piece.scalar(id)));
+        let measures = pass.measures(graph).into_iter();
+        let measures =
+            measures.map(|id| format!("{} *{}", c_type(graph.int(id)), piece.result(id)));
+        let parameters = Vec::from_iter(outputs.chain(inputs).chain(scalars).chain(measures));
+        let lines = ["freia_status status = device_set_up();"].into_iter();
+        let lines = lines.chain(pass.code.lines()).chain(["return status;"]);
+        let indented = lines.map(|line| format!("    {line}").trim_end().to_owned() + "\n");
+        let rest = format!(
+            "({})\n{{\n{}}}\n",
+            parameters.join(", "),
+            String::from_iter(indented)
+        );
+        let number = self.functions.len();
+        *self.functions.entry(rest).or_insert_with_key(|rest| {
+            let summary = &pass.layout.summary;
+            self.text += &format!("\n/* {summary} */\nstatic freia_status pass{number}{rest}");
+            number
+        })
+    }
+}
+
+/// The routine that runs `inner`, and leaves its inputs as they were if a pass fails.
+fn recoverable(name: &str, inner: &str, steps: &[Step]) -> String {
+    let outputs = BTreeSet::from_iter(steps.iter().flat_map(Step::outputs));
+    let inputs = BTreeSet::from_iter(steps.iter().flat_map(Step::inputs));
+    let mut body = Lines::default();
+    let table = if outputs.is_empty() {
+        "NULL"
+    } else {
+        body.line("device_output outputs[] = {");
+        for output in &outputs {
+            let overlaps =
+                |input| format!("freia_overlap(image[{input}], image[{output}]) != FREIA_APART");
+            let test = match inputs.contains(output) || inputs.is_empty() {
+                true => inputs.contains(output).to_string(),
+                false => Vec::from_iter(inputs.iter().map(overlaps)).join(" || "),
+            };
+            body.line(format!("{{{output}, {test}, NULL}},"));
+        }
+        body.line("};");
+        "outputs"
+    };
+    let count = outputs.len();
+    body.line(format!(
+        "return device_run({inner}, {table}, {count}, image, scalar, result);"
+    ));
+    format!("\n{}\n{{\n{}}}\n", signature(name), body.text)
+}

@@ -1,0 +1,208 @@
+//! The commands for a run of operations, with their slots.
+//!
+//! An image is loaded just before its first use and stored as soon as it exists. A point operation
+//! overwrites a dead operand. When no slot is free, the loaded image that is needed last gives way,
+//! and is loaded again.
+
+use std::ops::Range;
+
+use crate::device::Piece;
+use crate::kalray::kernel::{self, POINT_CYCLES};
+use crate::kalray::order::Order;
+use crate::kalray::{CLUSTER_ROWS, CLUSTERS};
+use crate::mapping::FRAME;
+use freia_graph::{Id, Op};
+
+const MOST_COMMANDS: usize = 64;
+const CORES: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) enum Command {
+    Get {
+        value: Id,
+        slot: usize,
+    },
+    Put {
+        value: Id,
+        slot: usize,
+    },
+    /// `slots` are the output and the inputs, with 0 for any that the kernel lacks.
+    Execute {
+        place: usize,
+        slots: [usize; 3],
+    },
+}
+
+pub(super) struct List {
+    pub commands: Vec<Command>,
+    pub slots: usize,
+    /// The rows above and below a tile that it needs.
+    pub halo: [usize; 2],
+    pub transfers: usize,
+    /// On a [`FRAME`].
+    pub cycles: u64,
+}
+
+/// What the search needs of an operation, many times over.
+struct Facts {
+    is_measure: bool,
+    works_in_place: bool,
+    reach: [usize; 2],
+    cycles: u64,
+}
+
+pub(super) struct Lister<'a> {
+    pub order: &'a Order,
+    facts: Vec<Facts>,
+    most_slots: usize,
+}
+
+/// What each slot holds, while a run is listed.
+struct Memory<'a> {
+    lister: &'a Lister<'a>,
+    run: Range<usize>,
+    slots: Vec<Id>,
+}
+
+impl Memory<'_> {
+    fn find(&self, value: Id) -> Option<usize> {
+        self.slots.iter().position(|&held| held == value)
+    }
+
+    fn next_use(&self, value: Id, from: usize) -> Option<usize> {
+        self.lister
+            .order
+            .uses(value, from..self.run.end)
+            .first()
+            .copied()
+    }
+
+    /// Gives `value` a slot that holds none of `kept`, and nothing computed that is read `from` on.
+    fn claim(&mut self, value: Id, from: usize, kept: &[Id]) -> Option<usize> {
+        let is_dead = |held: Id| !kept.contains(&held) && self.next_use(held, from).is_none();
+        let free = self.slots.iter().copied().position(is_dead);
+        let fresh = (self.slots.len() < self.lister.most_slots).then_some(self.slots.len());
+        let slot = free.or(fresh).or_else(|| {
+            let is_loaded = |held: &Id| self.lister.order.within(*held, &self.run).is_none();
+            let held = self.slots.iter().copied();
+            let loaded = held.filter(|held| is_loaded(held) && !kept.contains(held));
+            self.find(loaded.max_by_key(|&held| self.next_use(held, from))?)
+        })?;
+        self.slots.resize(self.slots.len().max(slot + 1), value);
+        self.slots[slot] = value;
+        Some(slot)
+    }
+}
+
+impl<'a> Lister<'a> {
+    pub fn new(piece: &Piece, order: &'a Order, most_slots: usize) -> Self {
+        let facts = |&id: &Id| {
+            let node = &piece.graph[id];
+            let element = match node.op {
+                Op::Morph(_) => piece.graph.as_constant(node.args[1]).unwrap_or(-1),
+                _ => 0,
+            };
+            Facts {
+                is_measure: kernel::is_measure(node.op),
+                works_in_place: !kernel::reads_neighbours(node.op),
+                reach: [0o007, 0o700].map(|row| usize::from(element & row != 0)),
+                cycles: kernel::cycles(node.op),
+            }
+        };
+        let facts = order.nodes.iter().map(facts).collect();
+        Lister {
+            order,
+            facts,
+            most_slots,
+        }
+    }
+
+    fn halo(&self, run: &Range<usize>) -> [usize; 2] {
+        let mut reaches: Vec<[usize; 2]> = Vec::with_capacity(run.len());
+        let mut halo = [0, 0];
+        for place in run.clone() {
+            let mut reach = self.facts[place].reach;
+            let [above, below] = reach;
+            for &operand in &self.order.operands[place] {
+                if let Some(at) = self.order.within(operand, run) {
+                    reach = [
+                        reach[0].max(reaches[at][0] + above),
+                        reach[1].max(reaches[at][1] + below),
+                    ];
+                }
+            }
+            halo = [halo[0].max(reach[0]), halo[1].max(reach[1])];
+            reaches.push(reach);
+        }
+        halo
+    }
+
+    /// `None` if it needs too many slots, commands or rows. One operation always fits, also
+    /// with a short chain after it.
+    pub fn list(&self, run: Range<usize>) -> Option<List> {
+        let mut memory = Memory {
+            lister: self,
+            run: run.clone(),
+            slots: Vec::new(),
+        };
+        let mut commands = Vec::with_capacity(2 * MOST_COMMANDS);
+        let outputs = self.order.traffic(&run).outputs;
+        for place in run.clone() {
+            let (value, facts) = (self.order.nodes[place], &self.facts[place]);
+            let operands = &self.order.operands[place];
+            let mut slots = [0; 3];
+            for (at, &value) in operands.iter().enumerate() {
+                slots[1 + at] = match memory.find(value) {
+                    Some(slot) => slot,
+                    None => {
+                        let slot = memory.claim(value, place, operands)?;
+                        commands.push(Command::Get { value, slot });
+                        slot
+                    }
+                };
+            }
+            if !facts.is_measure {
+                let kept = if facts.works_in_place {
+                    &[]
+                } else {
+                    &operands[..]
+                };
+                slots[0] = memory.claim(value, place + 1, kept)?;
+            }
+            commands.push(Command::Execute { place, slots });
+            if outputs.contains(&value) {
+                commands.push(Command::Put {
+                    value,
+                    slot: slots[0],
+                });
+            }
+        }
+        let (slots, halo) = (memory.slots.len(), self.halo(&run));
+        let fits = commands.len() <= MOST_COMMANDS && halo[0] + halo[1] < CLUSTER_ROWS / slots;
+        fits.then(|| List {
+            cycles: self.cycles(&commands, halo),
+            transfers: commands.len() - run.len(),
+            commands,
+            slots,
+            halo,
+        })
+    }
+
+    /// Of the cluster with the tallest tile. A frame is small enough for one tile to each.
+    fn cycles(&self, commands: &[Command], [above, below]: [usize; 2]) -> u64 {
+        let (width, height) = FRAME;
+        let owned = height.div_ceil(CLUSTERS);
+        let middle = CLUSTERS / 2 * owned;
+        let held = above.min(middle) + owned + below.min(height - middle - owned);
+        let cycles = |command: &Command| match *command {
+            Command::Get { .. } => (held * width) as u64 * POINT_CYCLES,
+            Command::Put { .. } => (owned * width) as u64 * POINT_CYCLES,
+            Command::Execute { place, .. } => {
+                let facts = &self.facts[place];
+                let rows = if facts.is_measure { owned } else { held };
+                (rows * width).div_ceil(CORES) as u64 * facts.cycles
+            }
+        };
+        commands.iter().map(cycles).sum()
+    }
+}

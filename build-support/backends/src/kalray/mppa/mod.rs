@@ -1,0 +1,110 @@
+//! The `mppa` target: lists of commands that each cluster runs on its tiles.
+
+mod list;
+mod write;
+
+use std::ops::Range as Run;
+
+use super::order::Order;
+use super::{WIDEST, kernel};
+use crate::Target;
+use crate::device::{Device, Machine, Pass, Piece};
+use crate::options::Options;
+use freia_graph::Op;
+use freia_graph::range::Range;
+use list::{List, Lister};
+
+pub struct Mppa {
+    slots: usize,
+}
+
+impl Mppa {
+    pub fn target(options: &Options) -> Box<dyn Target> {
+        let slots = options.number("mppa.slots");
+        Device::target(Mppa { slots }, options)
+    }
+}
+
+/// Where a cut is tried. Within a chain one place is much like the next, so a long order has fewer.
+fn places(order: &Order) -> Vec<usize> {
+    let length = order.nodes.len();
+    let stride = length.div_ceil(128).clamp(1, 4);
+    let inner = (0..length).filter(|&place| place % stride == 0 || !order.continues_chain(place));
+    inner.chain([length]).collect()
+}
+
+/// The cuts of one order that cost least, as cycles and then as images moved.
+fn cheapest_runs(lister: &Lister) -> ((u64, usize), Vec<Run<usize>>) {
+    let places = places(lister.order);
+    // For each place, the least cost of all before it, and where the last run of that starts.
+    let mut best = vec![((u64::MAX, 0), 0); places.len()];
+    best[0].0 = (0, 0);
+    for start in 0..places.len() {
+        let (cycles, moved) = best[start].0;
+        let list = |end: usize| Some((end, lister.list(places[start]..places[end])?));
+        for (end, list) in (start + 1..places.len()).map_while(list) {
+            let cost = (cycles + list.cycles, moved + list.transfers);
+            best[end] = best[end].min((cost, start));
+        }
+    }
+    let (mut runs, mut end) = (Vec::new(), places.len() - 1);
+    let least = best[end].0;
+    while end > 0 {
+        runs.push(places[best[end].1]..places[end]);
+        end = best[end].1;
+    }
+    runs.reverse();
+    (least, runs)
+}
+
+impl Machine for Mppa {
+    fn name(&self) -> &'static str {
+        "MPPA"
+    }
+
+    fn preamble(&self) -> String {
+        freia_templates::MPPA.to_owned()
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, usize)> {
+        Vec::new()
+    }
+
+    fn refuses(&self, op: Op, operands: &[Range]) -> Option<String> {
+        match op {
+            Op::Convolve { .. } => Some("has no convolution".to_owned()),
+            _ => kernel::refuses_grid(op, operands),
+        }
+    }
+
+    /// Beyond this, the halo costs more than the transfers that are saved.
+    fn unrolling(&self) -> usize {
+        8
+    }
+
+    /// Lists name an image by its address, as only the simulator does.
+    fn is_portable(&self) -> bool {
+        false
+    }
+
+    fn widest(&self) -> Option<usize> {
+        Some(WIDEST)
+    }
+
+    fn map(&self, piece: &Piece) -> Vec<Pass> {
+        let orders = Order::candidates(piece);
+        let listers = orders
+            .iter()
+            .map(|order| Lister::new(piece, order, self.slots));
+        let choices = listers.map(|lister| (cheapest_runs(&lister), lister));
+        let best = choices.min_by_key(|((cost, _), _)| *cost);
+        let ((_, runs), lister) = best.expect("there is always the order as written");
+        let pass = |run: Run<usize>| {
+            let list: List = lister
+                .list(run.clone())
+                .expect("the search found that it fits");
+            write::pass(piece, lister.order, run, &list)
+        };
+        runs.into_iter().map(pass).collect()
+    }
+}

@@ -1,0 +1,255 @@
+//! The agents and queues for a run of operations.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::device::Piece;
+use crate::kalray::kernel::{self, POINT_CYCLES};
+use crate::kalray::order::{Order, Traffic};
+use crate::mapping::FRAME;
+use freia_graph::{Footprint, Graph, Id};
+
+/// The rows that a neighbourhood agent holds.
+const WINDOW: usize = 3;
+
+pub(super) enum Role {
+    StreamerIn,
+    StreamerOut,
+    /// To this many readers.
+    Rep(usize),
+    /// One operation, or point operations of which only the last is seen from outside.
+    Compute(Vec<Id>),
+}
+
+pub(super) struct Agent {
+    pub role: Role,
+    /// The value at each input port.
+    pub inputs: Vec<Id>,
+    /// For a pixel.
+    pub cycles: u64,
+    /// 1 if it gives a row only once it has the next.
+    delay: usize,
+    /// When it takes its first row, if every agent fires once in each beat.
+    beat: usize,
+}
+
+/// An agent, and one of its ports.
+pub(super) type Port = (usize, usize);
+
+pub(super) struct Queue {
+    pub from: Port,
+    pub to: Port,
+    pub rows: usize,
+}
+
+/// Agents come after those that they read.
+pub(super) struct Subgraph {
+    pub run: Range<usize>,
+    pub traffic: Traffic,
+    pub agents: Vec<Agent>,
+    pub queues: Vec<Queue>,
+}
+
+/// Whether an operation's scalars are all known at build time.
+pub(super) fn is_literal(graph: &Graph, id: Id) -> bool {
+    graph.scalars(id).all(|it| graph.as_constant(it).is_some())
+}
+
+pub(super) fn can_merge(graph: &Graph, id: Id) -> bool {
+    graph[id].op.describe().footprint == Footprint::Pixel && is_literal(graph, id)
+}
+
+/// The operations of each computing agent, of which none has more than `most`.
+fn merge(
+    graph: &Graph,
+    order: &Order,
+    run: &Range<usize>,
+    outputs: &[Id],
+    most: u64,
+) -> Vec<Vec<Id>> {
+    let mut groups: Vec<Vec<Id>> = Vec::new();
+    let mut group_at = vec![0; run.len()];
+    for (at, &id) in order.nodes[run.clone()].iter().enumerate().rev() {
+        let mut readers = order
+            .uses(id, run.clone())
+            .iter()
+            .map(|it| group_at[it - run.start]);
+        let only = readers
+            .next()
+            .filter(|&first| readers.all(|it| it == first));
+        let has_room =
+            |&it: &usize| (groups[it].len() as u64) < most && can_merge(graph, groups[it][0]);
+        let joined =
+            only.filter(|it| has_room(it) && can_merge(graph, id) && !outputs.contains(&id));
+        group_at[at] = joined.unwrap_or(groups.len());
+        groups.resize(groups.len().max(group_at[at] + 1), Vec::new());
+        groups[group_at[at]].push(id);
+    }
+    groups.reverse();
+    groups.iter_mut().for_each(|group| group.reverse());
+    groups
+}
+
+/// Adds agents one by one, with a `rep` after each value that several ports read.
+struct Wiring {
+    agents: Vec<Agent>,
+    queues: Vec<Queue>,
+    readers: HashMap<Id, usize>,
+    /// The next free port that gives each value.
+    sources: HashMap<Id, Port>,
+}
+
+impl Wiring {
+    fn add(&mut self, role: Role, inputs: Vec<Id>, cycles: u64, delay: usize) -> usize {
+        let number = self.agents.len();
+        let mut take = |value: &Id| {
+            let source = self.sources.get_mut(value).expect("its agent came before");
+            std::mem::replace(source, (source.0, source.1 + 1))
+        };
+        let sources = Vec::from_iter(inputs.iter().map(&mut take));
+        let written = |(from, _): Port| self.agents[from].beat + self.agents[from].delay;
+        let beat = sources.iter().map(|&it| written(it) + 1).max().unwrap_or(0);
+        // A row has its place from the beat in which it is written to that in which it is read.
+        // With so much room no agent holds up another, however unequal the delays of two paths.
+        self.queues
+            .extend(sources.iter().enumerate().map(|(port, &from)| Queue {
+                from,
+                to: (number, port),
+                rows: beat - written(from) + 1,
+            }));
+        self.agents.push(Agent {
+            role,
+            inputs,
+            cycles,
+            delay,
+            beat,
+        });
+        number
+    }
+
+    fn give(&mut self, value: Id, port: Port) {
+        self.sources.insert(value, port);
+        if let Some(&readers) = self.readers.get(&value).filter(|&&readers| readers > 1) {
+            let rep = self.add(Role::Rep(readers), vec![value], POINT_CYCLES, 0);
+            self.sources.insert(value, (rep, 0));
+        }
+    }
+}
+
+impl Subgraph {
+    /// Merged agents take at most `rate` cycles a pixel, or as many as the slowest other stage.
+    pub fn new(piece: &Piece, order: &Order, run: Range<usize>, rate: u64) -> Subgraph {
+        let (graph, traffic) = (&piece.graph, order.traffic(&run));
+        let streaming = |images: &[Id]| images.len() as u64 * POINT_CYCLES;
+        let stages = order.nodes[run.clone()]
+            .iter()
+            .map(|&id| kernel::cycles(graph[id].op));
+        let stages = stages.chain([streaming(&traffic.inputs), streaming(&traffic.outputs)]);
+        let groups = merge(
+            graph,
+            order,
+            &run,
+            &traffic.outputs,
+            stages.fold(rate, u64::max),
+        );
+        let ports = |group: &Vec<Id>| {
+            let mut ports = Vec::new();
+            for value in group.iter().flat_map(|&id| piece.graph.images(id)) {
+                if group.len() == 1 || !(group.contains(&value) || ports.contains(&value)) {
+                    ports.push(value);
+                }
+            }
+            ports
+        };
+        let ports = Vec::from_iter(groups.iter().map(ports));
+
+        let mut wiring = Wiring {
+            agents: Vec::new(),
+            queues: Vec::new(),
+            readers: HashMap::new(),
+            sources: HashMap::new(),
+        };
+        for &value in ports.iter().flatten().chain(&traffic.outputs) {
+            *wiring.readers.entry(value).or_default() += 1;
+        }
+        if !traffic.inputs.is_empty() {
+            let streamer = wiring.add(Role::StreamerIn, vec![], streaming(&traffic.inputs), 0);
+            for (port, &value) in traffic.inputs.iter().enumerate() {
+                wiring.give(value, (streamer, port));
+            }
+        }
+        for (group, inputs) in groups.into_iter().zip(ports) {
+            let last = group[group.len() - 1];
+            let cycles = group.iter().map(|&id| kernel::cycles(graph[id].op)).sum();
+            let delay = usize::from(kernel::reads_neighbours(graph[last].op));
+            let agent = wiring.add(Role::Compute(group), inputs, cycles, delay);
+            wiring.give(last, (agent, 0));
+        }
+        if !traffic.outputs.is_empty() {
+            let cycles = streaming(&traffic.outputs);
+            wiring.add(Role::StreamerOut, traffic.outputs.clone(), cycles, 0);
+        }
+        Subgraph {
+            run,
+            traffic,
+            agents: wiring.agents,
+            queues: wiring.queues,
+        }
+    }
+
+    /// The streamers run on the I/O subsystems.
+    pub fn cores(&self) -> usize {
+        let computes = |agent: &&Agent| matches!(agent.role, Role::Rep(_) | Role::Compute(_));
+        self.agents.iter().filter(computes).count()
+    }
+
+    /// With the launchers of its streamers, the two agents each for scalars and for results, and
+    /// its own instance in the root.
+    pub fn all_agents(&self, graph: &Graph) -> usize {
+        let any = |test: &dyn Fn(Id) -> bool| {
+            let has = |agent: &Agent| matches!(&agent.role, Role::Compute(steps) if test(steps[0]));
+            usize::from(self.agents.iter().any(has))
+        };
+        let scalars = any(&|id| !is_literal(graph, id));
+        let results = any(&|id| kernel::is_measure(graph[id].op));
+        let streamers = self.agents.len() - self.cores();
+        self.cores() + 2 * (streamers + scalars + results) + 1
+    }
+
+    /// What queues and windows hold.
+    pub fn rows(&self) -> usize {
+        let windows = self.agents.iter().map(|agent| agent.delay * WINDOW);
+        windows
+            .chain(self.queues.iter().map(|queue| queue.rows))
+            .sum()
+    }
+
+    pub fn slowest(&self) -> u64 {
+        self.agents
+            .iter()
+            .map(|agent| agent.cycles)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// On a [`FRAME`]: the first row's way through, and the other rows at the slowest agent's rate.
+    pub fn cycles(&self) -> u64 {
+        // When each agent gives its first row, and how far apart its rows come.
+        let mut times = vec![(0, 0); self.agents.len()];
+        let mut queues = self.queues.iter();
+        for (number, agent) in self.agents.iter().enumerate() {
+            let sources = queues
+                .by_ref()
+                .take(agent.inputs.len())
+                .map(|it| times[it.from.0]);
+            let (first, apart) = sources.fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+            let first = first + agent.delay as u64 * apart + agent.cycles;
+            times[number] = (first, apart.max(agent.cycles));
+        }
+        let (width, height) = (FRAME.0 as u64, FRAME.1 as u64);
+        let ends = times
+            .iter()
+            .map(|(first, apart)| first + (height - 1) * apart);
+        ends.max().unwrap_or(0) * width
+    }
+}

@@ -1,0 +1,106 @@
+//! What a target is, and the parts that all targets share.
+//!
+//! This crate serves only `freia-build`, at its own version. Nothing in it is a stable interface.
+
+#![allow(missing_docs)]
+
+pub mod aipo;
+pub mod configured;
+mod control;
+mod converge;
+pub mod cpu;
+mod device;
+mod frames;
+pub mod kalray;
+mod lines;
+pub mod mapping;
+pub mod opencl;
+pub mod options;
+mod phases;
+pub mod scalar;
+mod shape;
+mod sources;
+mod split;
+pub mod spoc;
+pub mod terapix;
+#[cfg(test)]
+mod tests;
+
+pub use configured::Linking;
+pub use sources::Sources;
+
+use freia_graph::Graph;
+
+/// One graph, to be emitted as a C function of this name:
+///
+/// ```c
+/// static bool NAME(freia_data2d *const image[], const int64_t scalar[], int64_t result[]);
+/// ```
+///
+/// The guards have passed, so each image that the graph names has its depth and extent. The
+/// function returns false only if it could not start, and has then written nothing.
+pub struct Routine {
+    pub name: String,
+    pub graph: Graph,
+    pub sources: Sources,
+}
+
+impl Routine {
+    pub fn new(name: String, graph: Graph) -> Routine {
+        let sources = Sources::default();
+        Routine {
+            name,
+            graph,
+            sources,
+        }
+    }
+}
+
+/// The head of a [`Routine`]'s function.
+fn signature(name: &str) -> String {
+    format!(
+        "static bool {name}(freia_data2d *const image[], const int64_t scalar[], int64_t result[])"
+    )
+}
+
+/// A target's code for the routines of one source file.
+#[derive(Default)]
+pub struct Emitted {
+    /// Follows `freia.h`, `freia_helper.h` and the overlap tests in the helper file.
+    pub code: String,
+    /// For each routine, how it runs, as lines for a user to read.
+    pub schedules: Vec<Vec<String>>,
+    /// For each routine, if the target is a simulated accelerator.
+    pub mappings: Vec<mapping::Mapping>,
+}
+
+/// How one routine runs.
+#[derive(Clone, Default)]
+pub struct Schedule {
+    pub lines: Vec<String>,
+    pub mapping: Option<mapping::Mapping>,
+}
+
+pub trait Target: Sync {
+    /// Schedules the routines and writes them as C.
+    fn emit(&self, routines: &[Routine]) -> Emitted;
+
+    /// Whether it gains from a call that there is nothing to fuse with.
+    fn takes_lone_calls(&self) -> bool {
+        false
+    }
+
+    /// Whether its code needs no more than a board's own library has.
+    fn is_portable(&self) -> bool {
+        false
+    }
+
+    /// The C that gives helpers what they need of the runtime.
+    fn runtime_header(&self) -> &'static str {
+        "#include \"freia_helper.h\"\n"
+    }
+
+    fn linking(&self) -> Linking {
+        Linking::default()
+    }
+}

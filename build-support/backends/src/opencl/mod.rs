@@ -1,0 +1,98 @@
+//! The `opencl` target: fused kernels over tiles. `docs/opencl.md` gives the design.
+
+mod cut;
+mod kernel;
+mod lower;
+mod neighbours;
+mod routine;
+mod stages;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use super::cpu::Cpu;
+use super::options::Options;
+use super::{Emitted, Routine, Target, converge};
+use freia_graph::{Graph, Int, Op};
+
+/// Without fusion, a constant count up to this is a launch for each step.
+const MOST_SINGLE_STEPS: i128 = 4096;
+
+pub struct OpenCl {
+    /// Runs a routine when the device cannot.
+    pub host: &'static dyn Target,
+    /// The device to use, unless the environment names one.
+    pub device: String,
+    /// Otherwise each operation is a kernel, as a library would have it.
+    pub fuses: bool,
+}
+
+impl OpenCl {
+    pub fn new(options: &Options) -> OpenCl {
+        OpenCl {
+            host: &Cpu,
+            device: options.text("opencl.device").to_owned(),
+            fuses: !options.flag("call-per-operation"),
+        }
+    }
+
+    /// Takes the first step of each reconstruction apart: it alone can meet a marker that its mask
+    /// does not bound, and it fuses with what makes the marker.
+    fn prepare(&self, graph: &Graph) -> Graph {
+        graph.rebuild(|graph, mut node| {
+            let step = |graph: &mut Graph, morph, image, element| {
+                let one = graph.constant(Int::U32, 1);
+                graph.add(
+                    Op::Morph(morph),
+                    &[image, element, one],
+                    node.ty,
+                    node.origin,
+                )
+            };
+            match (node.op, &node.args[..]) {
+                (Op::Reconstruct(morph), &[marker, mask, element]) => {
+                    let stepped = step(graph, morph, marker, element);
+                    node.args[0] = graph.add(
+                        converge::bound(morph),
+                        &[stepped, mask],
+                        node.ty,
+                        node.origin,
+                    );
+                }
+                (Op::Morph(morph), &[image, element, steps]) if !self.fuses => {
+                    if let Some(steps @ 2..=MOST_SINGLE_STEPS) = graph.as_constant(steps) {
+                        return (0..steps)
+                            .fold(image, |image, _| step(graph, morph, image, element));
+                    }
+                }
+                _ => {}
+            }
+            graph.keep(node)
+        })
+    }
+}
+
+impl Target for OpenCl {
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let on_host =
+            Vec::from_iter(routines.iter().map(|routine| {
+                Routine::new(format!("{}_host", routine.name), routine.graph.clone())
+            }));
+        let write = |(routine, host): (&Routine, &Routine)| {
+            routine::write(
+                &routine.name,
+                &host.name,
+                &self.prepare(&routine.graph),
+                self.fuses,
+            )
+        };
+        let (on_device, schedules): (Vec<_>, _) = routines.iter().zip(&on_host).map(write).unzip();
+        let kernels = freia_templates::opencl_helper(&self.device, &on_device);
+        let code = self.host.emit(&on_host).code + &kernels;
+        Emitted {
+            code,
+            schedules,
+            ..Emitted::default()
+        }
+    }
+}

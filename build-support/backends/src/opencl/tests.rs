@@ -1,0 +1,164 @@
+//! Generated kernels, run against the interpreter: on PoCL, where a group is one work-item, and on
+//! Oclgrind, which runs groups as a GPU does and reports races and stray accesses.
+//!
+//! Drivers compile slowly, so few graphs run by default. `OPENCL_GRAPHS=N` runs N random graphs on
+//! each, and all of the set cases; `FREIA_TEST_SEED` picks other graphs.
+
+use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
+
+use expect_test::expect;
+
+use super::OpenCl;
+use crate::tests::cases::{Suite, random_cases};
+use crate::tests::graphs::pipelines;
+use crate::tests::harness::{build_on_library, emit, execute, write_helpers};
+use crate::tests::suites;
+use crate::{Emitted, Routine, Target};
+use freia_graph::Graph;
+use freia_graph::arbitrary::{self, Random};
+
+const POCL: &str = "env FREIA_OPENCL_DEVICE=cpu";
+const OCLGRIND: &str = "oclgrind --data-races --uniform-writes --check-api";
+/// A small GPU: tiles shrink, and work-items take several vectors each.
+const SMALL_OCLGRIND: &str =
+    "oclgrind --data-races --uniform-writes --local-mem-size 16384 --max-wgsize 8";
+
+/// A host that fails, so that no routine can pass by falling back.
+struct NoHost;
+
+impl Target for NoHost {
+    fn emit(&self, routines: &[Routine]) -> Emitted {
+        let define =
+            |routine: &Routine| format!("#define {}(image, scalar, result) false\n", routine.name);
+        let code =
+            String::from_iter(routines.iter().map(define)) + "#define fr_is_race_checked() false\n";
+        Emitted {
+            code,
+            ..Emitted::default()
+        }
+    }
+}
+
+fn target(fuses: bool) -> OpenCl {
+    OpenCl {
+        host: &NoHost,
+        device: String::new(),
+        fuses,
+    }
+}
+
+fn many() -> Option<usize> {
+    env::var("OPENCL_GRAPHS")
+        .ok()
+        .map(|count| count.parse().unwrap())
+}
+
+/// Anything on the standard error fails: a warning of the runtime, or a report of Oclgrind.
+fn run(device: &str, fuses: bool, (graphs, cases): Suite) {
+    let folder = write_helpers(&target(fuses), &graphs);
+    let script = build_on_library(folder.path(), "-Wno-unused-parameter").with_file_name("script");
+    let text = format!(
+        "#!/bin/sh\ncd \"$(dirname \"$0\")\"\nPOCL_CACHE_DIR=\"$PWD\" {device} ./program \"$@\" 2>errors\n\
+         status=$?\nhead -n 40 errors >&2\n[ $status = 0 ] && [ ! -s errors ]\n"
+    );
+    fs::write(&script, text).unwrap();
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    execute(&script, None, &["0"], &cases);
+}
+
+fn at_sizes(graphs: Vec<Graph>, random: &mut Random, sizes: &[(usize, usize)]) -> Suite {
+    let cases = random_cases(&graphs, random, |_, random| {
+        let mut up_to = |most: usize| most - random.below(most / 2 + 1);
+        Vec::from_iter(sizes.iter().map(|size| (up_to(size.0), up_to(size.1))))
+    });
+    (graphs, cases)
+}
+
+fn random_graphs(seed: u64, count: usize, sizes: &[(usize, usize)]) -> Suite {
+    let mut random = Random::new(seed);
+    let graph = |at: usize| arbitrary::graph(&mut random, 14 - at % 14);
+    let graphs = (0..many().unwrap_or(count)).map(graph).collect();
+    at_sizes(graphs, &mut random, sizes)
+}
+
+#[test]
+fn random_graphs_run_right_on_pocl() {
+    run(
+        POCL,
+        true,
+        random_graphs(
+            30,
+            1,
+            &[(1, 1), (4, 3), (40, 9), (130, 9), (12, 60), (90, 40)],
+        ),
+    );
+}
+
+#[test]
+fn random_graphs_have_no_race() {
+    run(OCLGRIND, true, random_graphs(31, 6, &[(3, 3), (40, 6)]));
+}
+
+#[test]
+fn random_graphs_run_right_with_a_kernel_for_each_operation() {
+    run(OCLGRIND, false, random_graphs(32, 1, &[(20, 4)]));
+}
+
+#[test]
+fn pipelines_have_no_race_across_the_tiles_of_a_small_device() {
+    run(
+        SMALL_OCLGRIND,
+        true,
+        at_sizes(pipelines(), &mut Random::new(33), &[(40, 20)]),
+    );
+}
+
+#[test]
+fn the_set_cases_of_single_operations_run_right() {
+    let (graphs, mut cases) = suites::every_element();
+    if many().is_none() {
+        cases = cases.into_iter().step_by(5).collect();
+    } else {
+        run(POCL, true, suites::arithmetic());
+        run(POCL, true, suites::long_shapes());
+        run(POCL, true, suites::wrapping_volume());
+    }
+    run(POCL, true, (graphs, cases));
+}
+
+#[test]
+fn schedules_state_kernels_and_transfers() {
+    let schedules = emit(&target(true), &pipelines()).schedules;
+    let text = Vec::from_iter(schedules.iter().map(|lines| lines.join("\n"))).join("\n\n");
+    expect![[r#"
+        kernel 1: 5 operations in 2 stages, with 2 bytes a pixel in local memory and a halo of 32×0
+        sends 1 image to the device, and fetches 1
+
+        kernel 1: 3 operations in registers
+        kernel 2: 6 operations in 3 stages, with 4 bytes a pixel in local memory and a halo of 32×2
+        sends 2 images to the device, and fetches 1
+
+        kernel 1: 3 operations in 2 stages, with 2 bytes a pixel in local memory and a halo of 32×2
+        sends 1 image to the device, and fetches 1
+
+        kernel 1: 1 operation in registers
+        convolve, on whole frames: it is large, or known only at run time
+        kernel 4: 1 operation in registers
+        sends 1 image to the device, and fetches 1
+
+        kernel 1: 1 operation in registers
+        kernel 2: a copy in registers
+        loop, which jumps to its reconstruction after one iteration:
+          kernel 3: 3 operations in registers
+        kernel 2: a copy in registers
+        sends 2 images to the device, and fetches 1
+
+        kernel 1: 1 operation in registers
+        kernel 2: a copy in registers
+        loop:
+          kernel 3: 3 operations in registers
+        kernel 2: a copy in registers
+        sends 2 images to the device, and fetches 1"#]]
+    .assert_eq(&text);
+}

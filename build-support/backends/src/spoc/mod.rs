@@ -1,0 +1,61 @@
+//! The `spoc` target: a pipeline through which two images stream. `docs/spoc.md` gives the design.
+
+mod dag;
+mod route;
+mod search;
+#[cfg(test)]
+mod tests;
+mod trim;
+mod write;
+
+use super::Target;
+use super::device::{Device, Machine, Pass, Piece};
+use super::options::Options;
+use freia_graph::Op;
+use freia_graph::range::Range;
+
+pub struct Spoc {
+    /// The number of stages.
+    pub depth: usize,
+}
+
+impl Spoc {
+    pub fn target(options: &Options) -> Box<dyn Target> {
+        let depth = options.number("spoc.depth");
+        Device::target(Spoc { depth }, options)
+    }
+}
+
+impl Machine for Spoc {
+    fn name(&self) -> &'static str {
+        "SPoC"
+    }
+
+    fn preamble(&self) -> String {
+        freia_templates::SPOC.to_owned()
+    }
+
+    fn parameters(&self) -> Vec<(&'static str, usize)> {
+        vec![("FREIA_SIM_SPOC_DEPTH", self.depth)]
+    }
+
+    fn refuses(&self, op: Op, _: &[Range]) -> Option<String> {
+        match op {
+            Op::Convolve { width, height } if width.max(height) > 3 => {
+                Some(format!("has no {width}x{height} convolution"))
+            }
+            _ => None,
+        }
+    }
+
+    fn unrolling(&self) -> usize {
+        self.depth
+    }
+
+    fn map(&self, piece: &Piece) -> Vec<Pass> {
+        let dag = dag::Dag::new(piece);
+        let routes = trim::trim(&dag, search::fewest_passes(&dag, self.depth));
+        let write = |route| write::pass(piece, &dag, route, self.depth);
+        routes.iter().map(write).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! A piece as calls of the microcode, in an order that keeps few imagelets alive.
+
+use std::collections::HashMap;
+
+use super::entry::{Entry, Operand};
+use super::machine::Margins;
+use crate::device::order::frugal_order;
+use freia_graph::{Graph, Id, Measure, Op};
+
+/// The number of a value.
+pub(super) type Value = usize;
+
+/// One call of the microcode. It makes the value of its own number, unless it is a reduction.
+pub(super) struct Step {
+    pub node: Id,
+    pub entry: Entry,
+    /// In the order that the entry takes them.
+    pub operands: Vec<Value>,
+    /// Steps with the same parameters have the same number here.
+    pub block: usize,
+    /// The extremum that a reduction with coordinates gives as well.
+    pub extremum: Option<Id>,
+    pub is_stored: bool,
+}
+
+/// Values are numbered steps first, then inputs. Each connected component is a run of steps.
+pub(super) struct Dag {
+    pub steps: Vec<Step>,
+    pub inputs: Vec<Id>,
+    /// For each value, the steps that read it, in order.
+    pub users: Vec<Vec<Value>>,
+    pub components: Vec<Vec<Value>>,
+}
+
+/// The measure that finds where the extremum `id` is.
+fn located_by(graph: &Graph, id: Id) -> Option<Id> {
+    let position = match graph[id].op {
+        Op::Measure(Measure::Min) => Op::Measure(Measure::MinAt),
+        Op::Measure(Measure::Max) => Op::Measure(Measure::MaxAt),
+        _ => return None,
+    };
+    (graph.users(graph[id].args[0])).find(|&user| graph[user].op == position)
+}
+
+impl Dag {
+    pub fn new(graph: &Graph) -> Dag {
+        let mut extrema = HashMap::new();
+        let mut work = Vec::from_iter(graph.ids().filter(|&id| graph[id].op.is_image_work()));
+        work.retain(|&id| match located_by(graph, id) {
+            Some(position) => *extrema.entry(position).or_insert(id) != id,
+            None => true,
+        });
+        let components = frugal_order(graph, work);
+        let inputs = Vec::from_iter(
+            graph
+                .ids()
+                .filter(|&id| matches!(graph[id].op, Op::Input(_))),
+        );
+        let all = components.iter().flatten().chain(&inputs).copied();
+        let numbers: HashMap<Id, Value> = all.zip(0..).collect();
+
+        let mut blocks = HashMap::new();
+        let mut users = vec![vec![]; numbers.len()];
+        let step = |&node: &Id| {
+            let operand = |&arg: &Id| match graph.as_constant(arg) {
+                Some(value) => Operand::Constant(value),
+                None if graph[arg].ty.image().is_some() => Operand::Image,
+                None => Operand::Variable,
+            };
+            let kinds = Vec::from_iter(graph[node].args.iter().map(operand));
+            let entry = Entry::of(graph[node].op, &kinds);
+            let mut parameters = Vec::from_iter(graph.scalars(node));
+            let mut operands = Vec::from_iter(graph.images(node).map(|id| numbers[&id]));
+            match graph[node].op {
+                Op::Replace => operands.reverse(),
+                Op::Morph(_) => parameters.truncate(1),
+                _ => {}
+            }
+            (operands.iter()).for_each(|&value| users[value].push(numbers[&node]));
+            let new_block = blocks.len();
+            Step {
+                node,
+                block: *blocks.entry((entry.block, parameters)).or_insert(new_block),
+                entry,
+                operands,
+                extremum: extrema.get(&node).copied(),
+                is_stored: graph.stores.iter().any(|store| store.value == node),
+            }
+        };
+        let steps = components.iter().flatten().map(step).collect();
+        let numbered = |nodes: &Vec<Id>| nodes.iter().map(|id| numbers[id]).collect();
+        Dag {
+            steps,
+            inputs,
+            users,
+            components: components.iter().map(numbered).collect(),
+        }
+    }
+
+    pub fn node(&self, value: Value) -> Id {
+        match self.steps.get(value) {
+            Some(step) => step.node,
+            None => self.inputs[value - self.steps.len()],
+        }
+    }
+
+    /// What is spoilt of the value of each of `steps`, if they make one pass. They are in order.
+    pub fn spoilt(&self, steps: &[Value]) -> Vec<Margins> {
+        let mut spoilt: Vec<Margins> = Vec::with_capacity(steps.len());
+        for step in steps.iter().map(|&step| &self.steps[step]) {
+            let within = (step.operands.iter()).filter_map(|it| steps.binary_search(it).ok());
+            let before = within.fold(Margins::NONE, |all, at| all.max(spoilt[at]));
+            spoilt.push(before.plus(step.entry.reach));
+        }
+        spoilt
+    }
+}

@@ -1,0 +1,177 @@
+//! Graphs that several targets are tested on.
+
+use freia_graph::arbitrary::Random;
+use freia_graph::{Arith, Graph, Int, Op};
+
+/// The example of the manual, for which PIPS published its schedules.
+pub const GRADIENT: &str = "
+    %in = input 0 : i16@0
+    %least = min %in : i32
+    %volume = vol %in : i32
+    %high = dilate %in 511 10:u32 : i16@0
+    %low = erode %in 511 10:u32 : i16@0
+    %edges = sub %high %low : i16@0
+    store 1 %high
+    store 2 %edges
+    result %least
+    result %volume";
+
+pub const EDGES: &str = "
+    %x = input 0 : u8@0
+    %high = dilate %x 511 3:u32 : u8@0
+    %low = erode %x 511 3:u32 : u8@0
+    %edges = sub %high %low : u8@0
+    %volume = vol %edges : i32
+    %place = max_at %edges : u64
+    store 0 %edges
+    result %volume
+    result %place";
+
+const CHANGES: &str = "
+    %x = input 1 : i16@0
+    %y = input 3 : i16@0
+    %third = div %y 3 : i16@0
+    %change = absdiff %x %third : i16@0
+    %peak = max %change : i32
+    %cut = / %peak 4 : i32
+    %eroded = erode %change 56 2:u32 : i16@0
+    %mask = threshold %eroded %cut 30000 1:u1 : i16@0
+    %grown = dilate %mask 186 1:u32 : i16@0
+    %kept = and %grown %x : i16@0
+    store 5 %kept";
+
+const BLURS: &str = "
+    %x = input 1 : i16@0
+    %once = convolve 3 3 %x 1 2 1 2 4 2 1 2 1 : i16@0
+    %twice = convolve 3 3 %once 1 1 1 1 1 1 1 1 1 : i16@0
+    %least = min %twice : i32
+    store 3 %twice
+    result %least";
+
+const SPECKLES: &str = "
+    %weight = param 6 : i32
+    %x = input 0 : u8@0
+    %clean = median %x 511 : u8@0
+    %sharp = convolve 3 1 %clean -1 %weight -1 : u8@0
+    %hex = erode %sharp 958 1:u32 : u8@0
+    store 2 %hex";
+
+/// Dilates image `marker` under the next of its depth until the volume repeats. Slot 3 is `extra`.
+pub fn convergence(marker: usize, ty: &str, extra: &str) -> Graph {
+    let mask = marker + 2;
+    Graph::parse(&format!(
+        "%marker = input {marker} : {ty}
+         %mask = input {mask} : {ty}
+         %first = vol %marker : i32
+         %x = carried 0 1 : {ty}
+         %before = carried 0 2 : i32
+         %count = carried 0 3 : i32
+         %more = + %count 1 : i32
+         %grown = dilate %x 511 1:u32 : {ty}
+         %next = inf %grown %mask : {ty}
+         %after = vol %next : i32
+         %same = == %after %before : u1
+         %again = == %same 0:u1 : u1
+         %loop = loop 0 1:u1 %marker %first 0 %again %next %after {extra} : loop
+         %end = exit 1 %loop : {ty}
+         %extra = exit 3 %loop : i32
+         store {marker} %end
+         result %extra"
+    ))
+}
+
+pub fn pipelines() -> Vec<Graph> {
+    let loops = ["%before", "%more"].map(|extra| convergence(0, "u8@0", extra));
+    [EDGES, CHANGES, BLURS, SPECKLES]
+        .map(Graph::parse)
+        .into_iter()
+        .chain(loops)
+        .collect()
+}
+
+/// The library takes every step, so billions of them would not do.
+pub fn with_few_steps(graph: &Graph) -> Graph {
+    graph.rebuild(|graph, mut node| {
+        if let Op::Morph(_) = node.op {
+            let most = graph.constant(Int::U32, 7);
+            node.args[2] = graph.arith(Arith::And, node.args[2], most);
+        }
+        graph.keep(node)
+    })
+}
+
+/// Writes graphs whose loops pass images between their slots in every way.
+struct Shuffler<'a> {
+    random: &'a mut Random,
+    text: String,
+    nodes: usize,
+}
+
+impl Shuffler<'_> {
+    fn node(&mut self, definition: &str, ty: &str) -> usize {
+        self.nodes += 1;
+        self.text += &format!("%{} = {definition} : {ty}\n", self.nodes);
+        self.nodes
+    }
+
+    fn block(&mut self, images: &mut Vec<usize>, nesting: usize) {
+        for _ in 0..self.random.below(4) {
+            let recent = &images[images.len().saturating_sub(3)..];
+            let (a, b) = (self.random.pick(recent), self.random.pick(images));
+            let definition = match self.random.below(6) {
+                0 if nesting < 3 => return self.repeat(images, nesting),
+                1 => format!("dilate %{a} 48 2:u32"),
+                2 => format!("dilate_to %{b} %{a} 186"),
+                3 => format!("add %{a} 7"),
+                _ => format!("sub %{a} %{b}"),
+            };
+            images.push(self.node(&definition, "u8@0"));
+        }
+    }
+
+    fn repeat(&mut self, images: &mut Vec<usize>, nesting: usize) {
+        let (own, slots) = (self.nodes, 2..3 + self.random.below(4));
+        let trips = self.random.below(4);
+        let count = self.node(&format!("carried {own} 1"), "i32");
+        let count = self.node(&format!("+ %{count} 1"), "i32");
+        let go = self.node(&format!("< %{count} {trips}"), "u1");
+        let mut inside = images.clone();
+        for slot in slots.clone() {
+            inside.push(self.node(&format!("carried {own} {slot}"), "u8@0"));
+        }
+        self.block(&mut inside, nesting + 1);
+        let [firsts, nexts] = [&*images, &inside].map(|scope| {
+            let reach = self.random.pick(&[2, 6, 20]);
+            let near = &scope[scope.len().saturating_sub(reach)..];
+            let pick = |_| format!("%{} ", self.random.pick(near));
+            slots.clone().map(pick).collect::<String>()
+        });
+        let enter = u8::from(trips > 0);
+        let definition = format!("loop {own} {enter}:u1 0 {firsts} %{go} %{count} {nexts}");
+        let all = self.node(&definition, "loop");
+        images.extend(slots.map(|slot| self.node(&format!("exit {slot} %{all}"), "u8@0")));
+    }
+
+    fn graph(mut self) -> Graph {
+        let input = |number| self.node(&format!("input {number}"), "u8@0");
+        let mut images = [0, 2, 4].map(input).to_vec();
+        self.block(&mut images, 0);
+        self.repeat(&mut images, 0);
+        self.block(&mut images, 0);
+        for image in [0, 2, 6].into_iter().skip(self.random.below(3)) {
+            let value = self.random.pick(&images[images.len() - 4..]);
+            self.text += &format!("store {image} %{value}\n");
+        }
+        Graph::parse(&self.text)
+    }
+}
+
+pub fn shuffled_loops(random: &mut Random) -> Graph {
+    let (text, nodes) = (String::new(), 0);
+    Shuffler {
+        random,
+        text,
+        nodes,
+    }
+    .graph()
+}

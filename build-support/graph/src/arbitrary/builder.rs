@@ -1,0 +1,302 @@
+//! Draws a graph, one operation at a time.
+
+use super::{IMAGES, Random, parameter};
+use crate::*;
+
+/// A verified graph of about `size` image operations, some of them dead. Its loops all end.
+pub fn graph(random: &mut Random, size: usize) -> Graph {
+    let mut builder = Builder {
+        graph: Graph::default(),
+        images: vec![],
+        measures: vec![],
+        loops: 0,
+        kinds: menu(random, &KINDS),
+        points: menu(random, &POINTS.map(|point| (point, 1))),
+        random,
+    };
+    let depth = builder.random.below(2);
+    for number in [depth + 2, depth] {
+        builder.input(number);
+    }
+    builder.grow(size, 0);
+    builder.finish()
+}
+
+struct Builder<'a> {
+    random: &'a mut Random,
+    graph: Graph,
+    /// The values in scope.
+    images: Vec<Id>,
+    measures: Vec<Id>,
+    loops: usize,
+    /// What this graph's operations are drawn from.
+    kinds: Vec<Kind>,
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Fill,
+    Cast,
+    Not,
+    Log2,
+    TwoImages,
+    ImageAndScalar,
+    ScalarAndImage,
+    Threshold,
+    Replace,
+    Median,
+    Convolve,
+    Reconstruct,
+    Morph,
+}
+
+/// Each with its share of a graph that draws from them all.
+const KINDS: [(Kind, usize); 13] = [
+    (Kind::Fill, 1),
+    (Kind::Cast, 2),
+    (Kind::Not, 1),
+    (Kind::Log2, 1),
+    (Kind::TwoImages, 10),
+    (Kind::ImageAndScalar, 4),
+    (Kind::ScalarAndImage, 1),
+    (Kind::Threshold, 4),
+    (Kind::Replace, 1),
+    (Kind::Median, 1),
+    (Kind::Convolve, 3),
+    (Kind::Reconstruct, 1),
+    (Kind::Morph, 10),
+];
+
+const POINTS: [Point; 12] = {
+    use Point::*;
+    [
+        Add, Sub, Mul, Div, AddSat, SubSat, AbsDiff, Inf, Sup, And, Or, Xor,
+    ]
+};
+
+/// All the choices in their shares, or else a few in equal ones. Rare operations then meet each
+/// other, which is where faults hide.
+fn menu<T: Copy>(random: &mut Random, shares: &[(T, usize)]) -> Vec<T> {
+    if random.one_in(2) {
+        return (0..4).map(|_| random.pick(shares).0).collect();
+    }
+    let copies = |&(choice, share): &(T, usize)| std::iter::repeat_n(choice, share);
+    shares.iter().flat_map(copies).collect()
+}
+
+impl Builder<'_> {
+    fn input(&mut self, number: usize) {
+        let ty = Type::Image(parameter(number));
+        let input = self.graph.add(Op::Input(number), &[], ty, None);
+        self.images.push(input);
+    }
+
+    /// Mostly the newest, so that chains grow deep.
+    fn image(&mut self) -> Id {
+        let newest = *self.images.last().unwrap();
+        let any = self.random.pick(&self.images);
+        self.random.pick(&[newest, newest, newest, any])
+    }
+
+    fn like(&mut self, image: Id) -> Id {
+        let alike = |id: &Id| self.graph[*id].ty == self.graph[image].ty;
+        let alike: Vec<Id> = self.images.iter().copied().filter(alike).collect();
+        self.random.pick(&alike)
+    }
+
+    /// A constant from `make`, or sometimes one of the two parameters from `first`.
+    fn scalar(&mut self, ty: Int, first: usize, make: fn(&mut Random) -> i128) -> Id {
+        if self.random.one_in(5) {
+            let param = Op::Param(first + self.random.below(2));
+            return self.graph.add(param, &[], Type::Scalar(ty), None);
+        }
+        self.graph.constant(ty, make(self.random))
+    }
+
+    fn constant(&mut self) -> Id {
+        let given = self.scalar(Int::I32, 0, Random::constant);
+        if self.measures.is_empty() || !self.random.one_in(3) {
+            return given;
+        }
+        let measure = self.random.pick(&self.measures);
+        let measure = self.graph.convert(Int::I32, measure);
+        use Arith::*;
+        match self
+            .random
+            .pick(&[Add, Sub, Mul, Div, Rem, And, Xor, Shr, Lt, Eq, Eq])
+        {
+            Eq => measure,
+            Lt => {
+                let less = self.graph.arith(Lt, measure, given);
+                self.graph.select(less, measure, given)
+            }
+            arith => self.graph.arith(arith, measure, given),
+        }
+    }
+
+    fn grow(&mut self, size: usize, nesting: usize) {
+        for _ in 0..size {
+            match self.random.below(40) {
+                0 => {
+                    let number = self.random.below(IMAGES);
+                    self.input(number);
+                }
+                1 if nesting < 2 => self.repeat(nesting),
+                2..=6 => self.measure(),
+                _ => self.operation(),
+            }
+        }
+    }
+
+    fn measure(&mut self) {
+        use Measure::*;
+        let measure = self.random.pick(&[Min, Max, MinAt, MaxAt, Vol, Sad]);
+        let mut args = vec![self.image()];
+        if measure == Sad {
+            args.push(self.like(args[0]));
+        }
+        let ty = Type::Scalar(measure.int());
+        let id = self.graph.add(Op::Measure(measure), &args, ty, None);
+        self.measures.push(id);
+    }
+
+    fn operation(&mut self) {
+        let image = self.image();
+        let mut ty = self.graph[image].ty.image().unwrap();
+        let point = Op::Point(self.random.pick(&self.points));
+        let morph = self.random.pick(&[Morph::Erode, Morph::Dilate]);
+        let (op, args) = match self.random.pick(&self.kinds) {
+            Kind::Fill => (Op::Fill, vec![self.constant()]),
+            Kind::Cast => {
+                ty.depth = self.random.pick(&Depth::ALL);
+                (Op::Cast, vec![image])
+            }
+            Kind::Not => (Op::Not, vec![image]),
+            Kind::Log2 => (Op::Log2, vec![image]),
+            Kind::TwoImages => (point, vec![image, self.like(image)]),
+            Kind::ImageAndScalar => (point, vec![image, self.constant()]),
+            Kind::ScalarAndImage => (point, vec![self.constant(), image]),
+            Kind::Threshold => (Op::Threshold, self.threshold(image)),
+            Kind::Replace => (Op::Replace, vec![image, self.like(image), self.constant()]),
+            Kind::Median => {
+                let element = self.scalar(Int::I32, 2, Random::element);
+                let square = self.graph.constant(Int::I32, element::CONNEX_8);
+                let element = self.graph.arith(Arith::And, element, square);
+                (Op::Median, vec![image, element])
+            }
+            Kind::Convolve => self.convolution(image),
+            Kind::Reconstruct => {
+                let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
+                let element = self
+                    .graph
+                    .constant(Int::I32, self.random.pick(&connexities));
+                let args = vec![image, self.like(image), element];
+                (Op::Reconstruct(morph), args)
+            }
+            Kind::Morph => {
+                let element = self.element();
+                let steps = self.scalar(Int::U32, 4, Random::steps);
+                (Op::Morph(morph), vec![image, element, steps])
+            }
+        };
+        let id = self.graph.add(op, &args, Type::Image(ty), None);
+        self.images.push(id);
+    }
+
+    /// Sometimes one of two, as for a connexity that is known only at run time.
+    fn element(&mut self) -> Id {
+        let first = self.scalar(Int::I32, 2, Random::element);
+        if !self.random.one_in(8) {
+            return first;
+        }
+        let second = self.scalar(Int::I32, 2, Random::element);
+        let param = self
+            .graph
+            .add(Op::Param(0), &[], Type::Scalar(Int::I32), None);
+        let middle = self.graph.constant(Int::I32, 100);
+        let is_first = self.graph.arith(Arith::Lt, param, middle);
+        self.graph.select(is_first, first, second)
+    }
+
+    fn threshold(&mut self, image: Id) -> Vec<Id> {
+        let (low, high) = (self.constant(), self.constant());
+        let top = self.random.pick(&[200, 255, 32767]);
+        let top = self.graph.constant(Int::I32, top);
+        let binarize = match self.random.below(6) {
+            0 => self.graph.arith(Arith::Lt, low, top),
+            kind => self.graph.truth(kind > 1),
+        };
+        vec![image, low, self.random.pick(&[high, top, top]), binarize]
+    }
+
+    fn convolution(&mut self, image: Id) -> (Op, Vec<Id>) {
+        let [width, height] = [(); 2].map(|()| self.random.pick(&[1, 3, 3, 3, 5, 9]));
+        let (kind, least) = (self.random.below(4), self.random.pick(&[-2, 0, 1, 1]));
+        let most = self.random.pick(&[1, 4]);
+        let factors: Vec<_> = (0..18).map(|_| self.random.between(least, most)).collect();
+        let mut args = vec![image];
+        for at in 0..width * height {
+            let weight = match kind {
+                0 => self.random.between(least, most),
+                _ => factors[at % width] * factors[9 + at / width],
+            };
+            args.push(match kind {
+                1 => self.scalar(Int::I32, 6, Random::weight),
+                _ => self.graph.constant(Int::I32, weight),
+            });
+        }
+        (Op::Convolve { width, height }, args)
+    }
+
+    /// A loop of up to three iterations that carries two images and a scalar.
+    fn repeat(&mut self, nesting: usize) {
+        let of = LoopId(self.loops);
+        self.loops += 1;
+        let [zero, one, three] = [0, 1, 3].map(|value| self.graph.constant(Int::I32, value));
+        let trips = self.constant();
+        let trips = self.graph.arith(Arith::And, trips, three);
+        let enter = self.graph.arith(Arith::Lt, zero, trips);
+        let first = [enter, zero, self.constant(), self.image(), self.image()];
+        let types = first.map(|id| self.graph[id].ty);
+        let [count, scalar, left, right] = [1, 2, 3, 4].map(|slot| {
+            self.graph
+                .add(Op::Carried { of, slot }, &[], types[slot], None)
+        });
+        let scope = (self.images.len(), self.measures.len());
+        self.measures.push(scalar);
+        self.images.extend([right, left]);
+        let size = 1 + self.random.below(4);
+        self.grow(size, nesting + 1);
+        let count = self.graph.arith(Arith::Add, count, one);
+        let again = self.graph.arith(Arith::Lt, count, trips);
+        let mut newest = self.images.iter().rev();
+        let left = *newest.find(|&&id| self.graph[id].ty == types[3]).unwrap();
+        let next = [again, count, self.constant(), left, self.like(right)];
+        let all = self
+            .graph
+            .add(Op::Loop(of), &[first, next].concat(), Type::Loop, None);
+        self.images.truncate(scope.0);
+        self.measures.truncate(scope.1);
+        let [scalar, left, right] =
+            [2, 3, 4].map(|slot| self.graph.add(Op::Exit(slot), &[all], types[slot], None));
+        self.measures.push(scalar);
+        self.images.extend([right, left]);
+    }
+
+    fn finish(mut self) -> Graph {
+        let mut value = *self.images.last().unwrap();
+        for _ in 0..1 + self.random.below(4) {
+            let fits = |&number: &usize| Type::Image(parameter(number)) == self.graph[value].ty;
+            let image = self.random.pick(&Vec::from_iter((0..IMAGES).filter(fits)));
+            if self.graph.stores.iter().all(|store| store.image != image) {
+                self.graph.stores.push(Store { image, value });
+            }
+            value = self.random.pick(&self.images);
+        }
+        self.measures.retain(|_| !self.random.one_in(3));
+        self.graph.results = self.measures;
+        self.graph.verify().unwrap();
+        self.graph
+    }
+}

@@ -1,0 +1,303 @@
+//! The operations, and the one table that describes them.
+//!
+//! Every operation is total: none traps or fails, so any may be moved or run speculatively.
+
+use super::{Int, Real};
+
+/// Arithmetic on two scalars. The exact result is converted to the node's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Arith {
+    Add,
+    Sub,
+    Mul,
+    /// Towards zero; 0 for a divisor of 0.
+    Div,
+    /// 0 for a divisor of 0.
+    Rem,
+    And,
+    Or,
+    Xor,
+    /// The count is taken modulo the width of the node's type, as for `Shr`.
+    Shl,
+    Shr,
+    Eq,
+    Lt,
+}
+
+/// Arithmetic on two pixels, or on a pixel and a whole 32-bit scalar. Only the result is narrowed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Point {
+    Add,
+    Sub,
+    Mul,
+    /// Towards zero; the greatest pixel for a divisor of 0.
+    Div,
+    AddSat,
+    SubSat,
+    AbsDiff,
+    Inf,
+    Sup,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Morph {
+    Erode,
+    Dilate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Measure {
+    Min,
+    Max,
+    /// Where the first least pixel in raster order is, as the `u64` `y << 32 | x`.
+    MinAt,
+    MaxAt,
+    /// The sum, wrapped to `i32`.
+    Vol,
+    /// The sum of the saturated absolute differences of two images, wrapped to `u32`.
+    Sad,
+}
+
+/// Loops are numbered so that an inner one has a greater number than those around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(pub usize);
+
+/// A 3×3 neighbourhood as an `i32` scalar: bit n is kernel entry n, row by row from north-west.
+pub mod element {
+    /// Set for the hexagonal grid. Bits 0 and 6 are then clear.
+    pub const HEX: i128 = 1 << 9;
+    pub const CENTRE: i128 = 1 << 4;
+    pub const CONNEX_4: i128 = 0b010_111_010;
+    pub const CONNEX_6: i128 = 0b110_111_110 | HEX;
+    pub const CONNEX_8: i128 = 0b111_111_111;
+}
+
+/// Each variant's comment lists its operands. Any scalar operand may be known only at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Op {
+    Const(i128),
+    /// The scalar parameter of this number.
+    Param(usize),
+    /// `value`
+    Convert,
+    /// `left, right`
+    Arith(Arith),
+    /// One operand for a conversion or a root, otherwise two.
+    Real(Real),
+    /// `condition, if_true, if_false`, all scalars.
+    Select,
+
+    /// What the image parameter of this number holds on entry.
+    Input(usize),
+    /// `value`
+    Fill,
+    /// `image`, at the node's depth.
+    Cast,
+    /// `image`
+    Not,
+    /// `image`
+    Log2,
+    /// `left, right`: two images, or an image and an `i32` in either order.
+    Point(Point),
+    /// `image, low, high, binarize`
+    Threshold,
+    /// `mask, image, key`
+    Replace,
+    /// `image, element, steps`: that many 3×3 steps, each skipping neighbours outside the image.
+    Morph(Morph),
+    /// `image, element`, never hexagonal.
+    Median,
+    /// `image, weights…`
+    Convolve {
+        width: usize,
+        height: usize,
+    },
+    /// `marker, mask, element`, for one of the three connexities: a step of the morphology
+    /// bounded by the mask, at least once and until nothing changes.
+    Reconstruct(Morph),
+    /// `image`, or two images for `Sad`.
+    Measure(Measure),
+
+    /// What a slot of a loop holds when an iteration starts. The loop's body is whatever depends
+    /// on such a node; all else is invariant.
+    Carried {
+        of: LoopId,
+        slot: usize,
+    },
+    /// `first value of each slot…, next value of each slot…`. Slot 0 is a truth value, and
+    /// iterations run while it holds, so there may be none.
+    Loop(LoopId),
+    /// `loop`: what this slot holds when the loop has ended.
+    Exit(usize),
+}
+
+/// Which pixels of its operands one result depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Footprint {
+    /// Not an image operation.
+    None,
+    Pixel,
+    /// Pixels nearby. Those outside the image are skipped.
+    Neighbours,
+    /// Every pixel.
+    Frame,
+}
+
+/// What becomes of a result that does not fit its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overflow {
+    Never,
+    Wraps,
+    Saturates,
+}
+
+/// What an operation takes in one position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Image,
+    ImageOrI32,
+    I32,
+    U32,
+    Bool,
+    Scalar,
+    Any,
+}
+
+/// A row of the table of operations.
+#[derive(Clone, Copy, Debug)]
+pub struct Description {
+    pub name: &'static str,
+    pub operands: &'static [Operand],
+    /// The kind of any further operands.
+    pub rest: Option<Operand>,
+    pub footprint: Footprint,
+    pub overflow: Overflow,
+    pub commutative: bool,
+}
+
+impl Op {
+    #[rustfmt::skip]
+    pub fn describe(self) -> Description {
+        use {Footprint::{Frame, Neighbours, Pixel}, Operand::*, Overflow::*};
+        const PAIR: &[Operand] = &[Scalar, Scalar];
+        const PIXELS: &[Operand] = &[ImageOrI32, ImageOrI32];
+        const NONE: Footprint = Footprint::None;
+        let (name, operands, footprint, overflow, commutative): (_, &[_], _, _, _) = match self {
+            Op::Const(_)                   => ("const",      &[],                        NONE,       Never,     false),
+            Op::Param(_)                   => ("param",      &[],                        NONE,       Never,     false),
+            Op::Convert                    => ("convert",    &[Scalar],                  NONE,       Wraps,     false),
+            Op::Arith(Arith::Add)          => ("+",          PAIR,                       NONE,       Wraps,     true),
+            Op::Arith(Arith::Sub)          => ("-",          PAIR,                       NONE,       Wraps,     false),
+            Op::Arith(Arith::Mul)          => ("*",          PAIR,                       NONE,       Wraps,     true),
+            Op::Arith(Arith::Div)          => ("/",          PAIR,                       NONE,       Wraps,     false),
+            Op::Arith(Arith::Rem)          => ("rem",        PAIR,                       NONE,       Never,     false),
+            Op::Arith(Arith::And)          => ("&",          PAIR,                       NONE,       Never,     true),
+            Op::Arith(Arith::Or)           => ("|",          PAIR,                       NONE,       Never,     true),
+            Op::Arith(Arith::Xor)          => ("^",          PAIR,                       NONE,       Never,     true),
+            Op::Arith(Arith::Shl)          => ("<<",         PAIR,                       NONE,       Wraps,     false),
+            Op::Arith(Arith::Shr)          => (">>",         PAIR,                       NONE,       Never,     false),
+            Op::Arith(Arith::Eq)           => ("==",         PAIR,                       NONE,       Never,     true),
+            Op::Arith(Arith::Lt)           => ("<",          PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Add)            => ("f+",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Sub)            => ("f-",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Mul)            => ("f*",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Div)            => ("f/",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Sqrt)           => ("sqrt",       &[Scalar],                  NONE,       Never,     false),
+            Op::Real(Real::Eq)             => ("f==",        PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Lt)             => ("f<",         PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::FromInt)        => ("to_real",    &[Scalar],                  NONE,       Never,     false),
+            Op::Real(Real::ToInt)          => ("truncate",   &[Scalar],                  NONE,       Never,     false),
+            Op::Real(Real::Resize)         => ("resize",     &[Scalar],                  NONE,       Never,     false),
+            Op::Select                     => ("select",     &[Bool, Scalar, Scalar],    NONE,       Never,     false),
+            Op::Input(_)                   => ("input",      &[],                        NONE,       Never,     false),
+            Op::Fill                       => ("fill",       &[I32],                     Pixel,      Wraps,     false),
+            Op::Cast                       => ("cast",       &[Image],                   Pixel,      Wraps,     false),
+            Op::Not                        => ("not",        &[Image],                   Pixel,      Wraps,     false),
+            Op::Log2                       => ("log2",       &[Image],                   Pixel,      Never,     false),
+            Op::Point(Point::Add)          => ("add",        PIXELS,                     Pixel,      Wraps,     true),
+            Op::Point(Point::Sub)          => ("sub",        PIXELS,                     Pixel,      Wraps,     false),
+            Op::Point(Point::Mul)          => ("mul",        PIXELS,                     Pixel,      Wraps,     true),
+            Op::Point(Point::Div)          => ("div",        PIXELS,                     Pixel,      Saturates, false),
+            Op::Point(Point::AddSat)       => ("addsat",     PIXELS,                     Pixel,      Saturates, true),
+            Op::Point(Point::SubSat)       => ("subsat",     PIXELS,                     Pixel,      Saturates, false),
+            Op::Point(Point::AbsDiff)      => ("absdiff",    PIXELS,                     Pixel,      Saturates, true),
+            Op::Point(Point::Inf)          => ("inf",        PIXELS,                     Pixel,      Saturates, true),
+            Op::Point(Point::Sup)          => ("sup",        PIXELS,                     Pixel,      Saturates, true),
+            Op::Point(Point::And)          => ("and",        PIXELS,                     Pixel,      Wraps,     true),
+            Op::Point(Point::Or)           => ("or",         PIXELS,                     Pixel,      Wraps,     true),
+            Op::Point(Point::Xor)          => ("xor",        PIXELS,                     Pixel,      Wraps,     true),
+            Op::Threshold                  => ("threshold",  &[Image, I32, I32, Bool],   Pixel,      Never,     false),
+            Op::Replace                    => ("replace",    &[Image, Image, I32],       Pixel,      Never,     false),
+            Op::Morph(Morph::Erode)        => ("erode",      &[Image, I32, U32],         Neighbours, Never,     false),
+            Op::Morph(Morph::Dilate)       => ("dilate",     &[Image, I32, U32],         Neighbours, Never,     false),
+            Op::Median                     => ("median",     &[Image, I32],              Neighbours, Never,     false),
+            Op::Convolve { .. }            => ("convolve",   &[Image],                   Neighbours, Saturates, false),
+            Op::Reconstruct(Morph::Erode)  => ("erode_to",   &[Image, Image, I32],       Frame,      Never,     false),
+            Op::Reconstruct(Morph::Dilate) => ("dilate_to",  &[Image, Image, I32],       Frame,      Never,     false),
+            Op::Measure(Measure::Min)      => ("min",        &[Image],                   Frame,      Never,     false),
+            Op::Measure(Measure::Max)      => ("max",        &[Image],                   Frame,      Never,     false),
+            Op::Measure(Measure::MinAt)    => ("min_at",     &[Image],                   Frame,      Never,     false),
+            Op::Measure(Measure::MaxAt)    => ("max_at",     &[Image],                   Frame,      Never,     false),
+            Op::Measure(Measure::Vol)      => ("vol",        &[Image],                   Frame,      Wraps,     false),
+            Op::Measure(Measure::Sad)      => ("sad",        &[Image, Image],            Frame,      Wraps,     true),
+            Op::Carried { .. }             => ("carried",    &[],                        NONE,       Never,     false),
+            Op::Loop(_)                    => ("loop",       &[Bool],                    NONE,       Never,     false),
+            Op::Exit(_)                    => ("exit",       &[Any],                     NONE,       Never,     false),
+        };
+        let rest = match self {
+            Op::Convolve { .. } => Some(I32),
+            Op::Loop(_) => Some(Any),
+            _ => None,
+        };
+        Description { name, operands, rest, footprint, overflow, commutative }
+    }
+
+    /// Whether this reads or makes pixels, as opposed to scalars, inputs and loop structure.
+    pub fn is_image_work(self) -> bool {
+        self.describe().footprint != Footprint::None
+    }
+}
+
+impl Morph {
+    pub fn dual(self) -> Morph {
+        match self {
+            Morph::Erode => Morph::Dilate,
+            Morph::Dilate => Morph::Erode,
+        }
+    }
+}
+
+impl Measure {
+    /// The type of the result.
+    pub fn int(self) -> Int {
+        match self {
+            Measure::Min | Measure::Max | Measure::Vol => Int::I32,
+            Measure::Sad => Int::U32,
+            Measure::MinAt | Measure::MaxAt => Int::U64,
+        }
+    }
+}
+
+impl Arith {
+    /// The result as a value of `ty`.
+    pub fn apply(self, ty: Int, left: i128, right: i128) -> i128 {
+        let count = right.rem_euclid(ty.bits.into());
+        ty.convert(match self {
+            Arith::Add => left + right,
+            Arith::Sub => left - right,
+            Arith::Mul => left.wrapping_mul(right),
+            Arith::Div => left.checked_div(right).unwrap_or(0),
+            Arith::Rem => left.checked_rem(right).unwrap_or(0),
+            Arith::And => left & right,
+            Arith::Or => left | right,
+            Arith::Xor => left ^ right,
+            Arith::Shl => left << count,
+            Arith::Shr => left >> count,
+            Arith::Eq => (left == right).into(),
+            Arith::Lt => (left < right).into(),
+        })
+    }
+}

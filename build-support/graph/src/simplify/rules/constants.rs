@@ -1,0 +1,115 @@
+//! Images that hold one value, and constants that meet.
+
+use crate::Point::*;
+use crate::simplify::element::has_centre;
+use crate::simplify::rewriter::Rewriter;
+use crate::simplify::view::{operands, pixel, point, with_constant};
+use crate::{Footprint, Id, Int, Measure, Node, Op};
+
+/// A pointwise operation on nothing but constants.
+pub(super) fn constant_image(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let is_constant = |&id: &Id| {
+        let value = operands(&g[id], Op::Fill).map_or(id, |[value]| value);
+        g.as_constant(value).is_some()
+    };
+    if !node.args.iter().all(is_constant) || node.op.describe().footprint != Footprint::Pixel {
+        return None;
+    }
+    super::ranges::decided_value(g, node)
+}
+
+/// Without a centre, a pixel at the border may have no neighbour, and an erosion then makes it white.
+pub(super) fn flat_neighbourhood(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let image = node.args[0];
+    match node.op {
+        _ if g[image].op != Op::Fill => None,
+        Op::Morph(_) => has_centre(g, node.args[1]).then_some(image),
+        Op::Median => Some(image),
+        _ => None,
+    }
+}
+
+pub(super) fn flat_measure(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let Op::Measure(measure) = node.op else {
+        return None;
+    };
+    let value = g.filling(node.args[0])?;
+    match measure {
+        Measure::Min | Measure::Max => Some(value),
+        Measure::MinAt | Measure::MaxAt => Some(g.make(Op::Const(0), &[], node.ty)),
+        Measure::Vol => (g.as_constant(value) == Some(0)).then_some(value),
+        Measure::Sad => None,
+    }
+}
+
+/// A filled image beside another image is a scalar.
+pub(super) fn flat_operand(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let (_, left, right) = point(node)?;
+    if g[left].ty != g[right].ty {
+        return None;
+    }
+    let args = match g.filling(right) {
+        Some(right) => [left, right],
+        None => [g.filling(left)?, right],
+    };
+    Some(g.make(node.op, &args, node.ty))
+}
+
+pub(super) fn merged_constants(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let (second, inner, b) = with_constant(g, node)?;
+    let (first, image, a) = with_constant(g, &g[inner])?;
+    let signed = |op, constant: i128| {
+        if matches!(op, Sub | SubSat) {
+            -constant
+        } else {
+            constant
+        }
+    };
+    let (up, further) = (signed(first, a), signed(second, b));
+    let (sum, pixel) = (up + further, pixel(node));
+    let (op, constant) = match (first, second) {
+        (Add | Sub, Add | Sub) => (
+            if sum < 0 { Sub } else { Add },
+            sum.abs() % (1 << pixel.bits),
+        ),
+        // In opposite directions, the second would not win back what the first lost to saturation.
+        (AddSat | SubSat, AddSat | SubSat) if up * further >= 0 => {
+            (if sum < 0 { SubSat } else { AddSat }, sum.abs())
+        }
+        (Div, Div) if a > 0 && b > 0 => (Div, a * b),
+        (Mul, Mul) => (Mul, a * b % (1 << pixel.bits)),
+        (Inf, Inf) => (Inf, a.min(b)),
+        (Sup, Sup) => (Sup, a.max(b)),
+        (And, And) => (And, a & b),
+        (Or, Or) => (Or, a | b),
+        (Xor, Xor) => (Xor, a ^ b),
+        _ => return None,
+    };
+    // Any divisor or saturating term this large has the same effect.
+    Some(g.point_with(op, image, constant.min(Int::I32.highest())))
+}
+
+pub(super) fn merged_thresholds(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let parts = |node: &Node| {
+        let [image, low, high, binarize] = operands(node, Op::Threshold)?;
+        let [low, high, binarize] = [low, high, binarize].map(|id| g.as_constant(id));
+        Some((image, low?..=high?, binarize? == 1))
+    };
+    let (inner, second, second_binarizes) = parts(node)?;
+    let (image, first, first_binarizes) = parts(&g[inner])?;
+    if second_binarizes && second.contains(&0) {
+        // It would let in all that the first threshold shut out.
+        return None;
+    }
+    if first_binarizes {
+        let keeps_white = second.contains(&pixel(node).highest());
+        return Some(if keeps_white {
+            inner
+        } else {
+            g.fill(0, node.ty)
+        });
+    }
+    let low = g.int32(*first.start().max(second.start()));
+    let high = g.int32(*first.end().min(second.end()));
+    Some(g.make(node.op, &[image, low, high, node.args[3]], node.ty))
+}

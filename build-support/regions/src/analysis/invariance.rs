@@ -1,0 +1,148 @@
+//! What stays the same from one iteration of a loop to the next.
+
+use super::uses::root;
+use super::{Facts, Family};
+use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Part, StmtKind, Storage, Ty, VarId};
+use freia_graph::Span;
+
+/// How many calls may stand between `main` and code that is known to run only on its behalf.
+const CALLER_DEPTH: usize = 4;
+
+impl Facts<'_> {
+    /// Whether a variable holds the same throughout a loop.
+    pub fn is_invariant(&self, var: VarId, looped: Span) -> bool {
+        let mut writes = self.uses[var].writes.iter();
+        let unassigned = match self.program[var].storage {
+            Storage::Automatic(_) => {
+                !writes.any(|&write| looped.contains(write)) && !self.declared_within(var, looped)
+            }
+            // An option that is set once, where no other thread can be running the loop.
+            Storage::Private => {
+                self.runs_under_main(looped, None, CALLER_DEPTH)
+                    && writes.all(|&write| self.runs_under_main(write, Some(looped), CALLER_DEPTH))
+            }
+            Storage::Shared => false,
+        };
+        unassigned && !self.uses.changes_indirectly(var)
+    }
+
+    /// Whether only calls by name lead from `main` to some code, none of them made in `avoided`.
+    fn runs_under_main(&self, code: Span, avoided: Option<Span>, depth: usize) -> bool {
+        let is_around =
+            |&id: &FnId| self.program[id].body.is_ok() && self.program[id].span.contains(code);
+        let Some(id) = self.program.function_ids().find(is_around) else {
+            return false;
+        };
+        let (function, callers) = (&self.program[id], &self.flow[id].callers);
+        let from_main = match depth.checked_sub(1) {
+            _ if function.name == "main" && function.called_unseen => callers.is_empty(),
+            Some(depth) if !function.called_unseen => callers
+                .iter()
+                .all(|call| self.runs_under_main(call.1, avoided, depth)),
+            _ => false,
+        };
+        from_main && !avoided.is_some_and(|avoided| avoided.contains(code))
+    }
+
+    /// Whether a loop can only pass a family's images round, and they are all alike, so that any
+    /// of its variables gives an image of the same depth and size in every iteration.
+    pub fn is_interchangeable(&self, family: &Family, function: FnId, looped: Span) -> bool {
+        let sources = family
+            .iter()
+            .flat_map(|&var| self.uses[var].sources.iter().flatten());
+        let new: Vec<&Expr> = sources
+            .copied()
+            .filter(|value| !matches!(value.kind, ExprKind::Load(_)))
+            .collect();
+        let (Some(first), Some(last)) = (
+            new.iter().map(|value| value.span).min(),
+            new.iter().map(|value| value.span).max(),
+        ) else {
+            return false;
+        };
+        // An initialiser list leaves the elements that it does not mention null.
+        let partly_null =
+            family.iter().any(
+                |&var| match (&self.program[var].ty, &self.program[var].init) {
+                    (Ty::Array(element, length), Some(init)) => {
+                        !element.is_scalar() || Some(init.len()) != *length
+                    }
+                    (ty, _) => matches!(ty, Ty::Record(_)),
+                },
+            );
+        let flow = &self.flow[function];
+        let widen =
+            |span: Span, around: &Span| match around.contains(first) || around.contains(last) {
+                true => Span {
+                    start: span.start.min(around.start),
+                    end: span.end.max(around.end),
+                },
+                false => span,
+            };
+        let creation = flow
+            .loops
+            .iter()
+            .map(|looped| &looped.whole)
+            .fold(first.to(last), widen);
+        let alike = new.iter().all(|value| match (&value.kind, &new[0].kind) {
+            (ExprKind::Call(Callee::Create, args), ExprKind::Call(Callee::Create, model)) => args
+                .iter()
+                .zip(model)
+                .all(|(arg, model)| self.same_throughout(arg, model, function, creation)),
+            _ => false,
+        });
+        alike && !partly_null && !flow.jumps_back && creation.end <= looped.start
+    }
+
+    /// Whether two expressions have one value wherever in `span` they are evaluated.
+    fn same_throughout(&self, one: &Expr, other: &Expr, function: FnId, span: Span) -> bool {
+        let same = |one, other| self.same_throughout(one, other, function, span);
+        one.ty == other.ty
+            && match (&one.kind, &other.kind) {
+                (ExprKind::Int(one), ExprKind::Int(other)) => one == other,
+                (ExprKind::Var(one), ExprKind::Var(other)) => {
+                    let assigned = self.uses[*one]
+                        .writes
+                        .iter()
+                        .any(|&write| span.contains(write));
+                    let undisturbed = !assigned
+                        && !self.declared_within(*one, span)
+                        && self.only_creates(function, span);
+                    one == other && (self.is_invariant(*one, span) || undisturbed)
+                }
+                (
+                    ExprKind::Member(one, field @ Member::Field(..)),
+                    ExprKind::Member(other, other_field),
+                ) => field == other_field && same(one, other),
+                (ExprKind::Load(one), ExprKind::Load(other))
+                | (ExprKind::Convert(one), ExprKind::Convert(other)) => same(one, other),
+                (ExprKind::Arith(arith, one), ExprKind::Arith(other_arith, other)) => {
+                    arith == other_arith && same(&one[0], &other[0]) && same(&one[1], &other[1])
+                }
+                _ => false,
+            }
+    }
+
+    /// Whether this text changes nothing but variables that it names.
+    fn only_creates(&self, function: FnId, span: Span) -> bool {
+        let body = self.program[function]
+            .body
+            .iter()
+            .flat_map(|body| body.parts());
+        self.program
+            .walk(body)
+            .filter(|part| span.contains(part.span()))
+            .all(|part| match part {
+                Part::Expr(expr) => match &expr.kind {
+                    ExprKind::Call(callee, _) => {
+                        matches!(callee, Callee::Create | Callee::Print { .. })
+                    }
+                    ExprKind::Assign(pair) | ExprKind::Update { operands: pair, .. } => {
+                        root(&pair[0]).is_some()
+                    }
+                    kind => !matches!(kind, ExprKind::Opaque { .. }),
+                },
+                Part::Stmt(stmt) => !matches!(stmt.kind, StmtKind::Opaque { .. }),
+            })
+    }
+}

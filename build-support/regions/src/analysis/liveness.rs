@@ -1,0 +1,185 @@
+//! What the rest of a function can still see once a segment has ended: which variables, and the
+//! pixels of which images.
+
+use std::collections::BTreeSet;
+
+use super::Facts;
+use super::uses::{Reach, Usage, root};
+use crate::ir::{Callee, Expr, ExprKind, FnId, Storage, Ty, VarId};
+use freia_graph::Span;
+
+/// Consecutive statements of a function, and how they are left.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub function: FnId,
+    pub span: Span,
+    pub returns: bool,
+}
+
+/// What happens to an image after a stretch. Later fates need more of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    /// It is at most tested and destroyed.
+    Discarded,
+    /// Its size matters, but not its pixels.
+    Unread,
+    /// Only the stretch itself can read its pixels, when it runs again round this loop.
+    ReadAgain(Span),
+    Read,
+}
+
+/// Local variables that hand images to one another, and to nothing else that outlives a call.
+pub type Family = BTreeSet<VarId>;
+
+/// How many functions may pass a new image up to their callers.
+const FACTORY_DEPTH: usize = 4;
+
+impl Facts<'_> {
+    pub(super) fn declared_within(&self, var: VarId, span: Span) -> bool {
+        self.program[var]
+            .scopes
+            .iter()
+            .all(|scope| span.start < scope.start && scope.start <= span.end)
+    }
+
+    /// The outermost loop around the stretch in which one of these variables outlives an iteration.
+    fn carrying_loop(&self, stretch: Stretch, vars: &Family) -> Option<Span> {
+        let flow = &self.flow[stretch.function];
+        let older = || {
+            vars.iter()
+                .filter(|&&var| !self.declared_within(var, stretch.span))
+        };
+        if flow.jumps_back {
+            return older().next().map(|_| self.program[stretch.function].span);
+        }
+        let mut around = flow
+            .loops
+            .iter()
+            .filter(|looped| looped.body.contains(stretch.span));
+        around
+            .find(|looped| older().any(|&var| !self.declared_within(var, looped.body)))
+            .map(|looped| looped.whole)
+    }
+
+    pub fn is_live_after(&self, var: VarId, stretch: Stretch) -> bool {
+        if self.program[var].storage != Storage::Automatic(stretch.function) {
+            return true;
+        }
+        // Pointers to a variable that the stretch declares are the stretch's own to follow.
+        let aliased = self.uses.is_aliased(var) && !self.declared_within(var, stretch.span);
+        let from = self
+            .carrying_loop(stretch, &Family::from([var]))
+            .map_or(stretch.span.end, |around| around.start);
+        let read = self.program[var].used_unseen
+            || self.uses[var].reads.iter().any(|read| read.start >= from);
+        if self.program.is_rust() {
+            // A later assignment needs the variable to exist, and `Drop` may read a struct.
+            let assigned = self.uses[var]
+                .writes
+                .iter()
+                .any(|write| write.start >= from);
+            let declared = self.declared_within(var, stretch.span);
+            let dropped = !declared && matches!(self.program[var].ty, Ty::Record(_));
+            if dropped || (declared && assigned && !stretch.returns) {
+                return true;
+            }
+        }
+        // A clean-up function can read variables after a `return`, through their addresses.
+        aliased || (read && !stretch.returns)
+    }
+
+    /// The family of a variable, if nothing outside the family can reach its images.
+    pub fn family(&self, var: VarId) -> Option<Family> {
+        self.family_returning(var, 0)
+            .filter(|_| !self.program.is_rust())
+    }
+
+    /// `callers` counts the functions that are waiting for the image as a result.
+    fn family_returning(&self, first: VarId, callers: usize) -> Option<Family> {
+        let Storage::Automatic(function) = self.program[first].storage else {
+            return None;
+        };
+        let (mut family, mut pending) = (Family::new(), vec![first]);
+        while let Some(var) = pending.pop() {
+            if !family.insert(var) {
+                continue;
+            }
+            let local = self.program[var].storage == Storage::Automatic(function)
+                && !self.program[function].params.contains(&var);
+            if !local || self.uses.is_aliased(var) {
+                return None;
+            }
+            for source in &self.uses[var].sources {
+                match source {
+                    Some(value) if matches!(value.ty, Ty::Int(_) | Ty::Real(_)) => {}
+                    Some(value) => self.fresh_or_copied(value, callers, &mut pending)?,
+                    None => return None,
+                }
+            }
+            for &(_, usage) in &self.uses[var].pointees {
+                match usage {
+                    Usage::Into(other) => pending.push(other),
+                    _ if self.uses.destroys(usage) => {}
+                    Usage::Return if callers > 0 => {}
+                    _ if self.uses.reach(usage) == Reach::Anything => return None,
+                    _ => {}
+                }
+            }
+        }
+        Some(family)
+    }
+
+    /// Succeeds for a null, a new image, or a copy of a variable, which joins `copied`.
+    fn fresh_or_copied(&self, value: &Expr, callers: usize, copied: &mut Vec<VarId>) -> Option<()> {
+        match &value.unconverted().kind {
+            _ if value.ty.pointee() != Some(&Ty::Image) => return None,
+            ExprKind::Int(0) | ExprKind::Call(Callee::Create, _) => {}
+            ExprKind::Load(place) if value.ty == place.ty => copied.push(root(place)?),
+            ExprKind::Choose(three) => three[1..]
+                .iter()
+                .try_for_each(|side| self.fresh_or_copied(side, callers, copied))?,
+            ExprKind::Call(Callee::Function(id), _)
+                if callers < FACTORY_DEPTH
+                    && self.program[*id].inlinable
+                    && self.program[*id].body.is_ok() =>
+            {
+                let mut returned = Vec::new();
+                self.uses.returned[id.0].iter().try_for_each(|value| {
+                    self.fresh_or_copied(value, callers + 1, &mut returned)
+                })?;
+                returned
+                    .into_iter()
+                    .try_for_each(|var| self.family_returning(var, callers + 1).map(drop))?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The fate of any image that this family holds.
+    pub fn fate(&self, family: &Family, stretch: Stretch) -> Fate {
+        if stretch.returns {
+            return Fate::Discarded;
+        }
+        let around = self.carrying_loop(stretch, family);
+        let from = around.map_or(stretch.span.end, |around| around.start);
+        let later = family
+            .iter()
+            .flat_map(|&var| &self.uses[var].pointees)
+            .filter(|(span, _)| span.start >= from);
+        // A jump into the stretch runs the rest of it as written, on the pixels that it finds.
+        let mut landings = self.flow[stretch.function]
+            .landings
+            .range(stretch.span.range());
+        let around = around.filter(|_| landings.next().is_none());
+        let fate = |&(span, usage): &(Span, Usage)| match usage {
+            Usage::Inspect | Usage::Into(_) => Fate::Discarded,
+            _ if self.uses.destroys(usage) => Fate::Discarded,
+            Usage::Header | Usage::Write => Fate::Unread,
+            _ => around
+                .filter(|_| stretch.span.contains(span))
+                .map_or(Fate::Read, Fate::ReadAgain),
+        };
+        later.map(fate).max().unwrap_or(Fate::Discarded)
+    }
+}

@@ -1,0 +1,302 @@
+//! Traces a kernel, size or depth to its origin.
+//!
+//! A variable has an origin if everything that can be put in it agrees: in every arm of a branch,
+//! round every loop, and at every call of its function, in any file of the program.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
+use super::Facts;
+use crate::ir::{Callee, Expr, ExprKind, FnId, Header, Member, Storage, Ty, VarId};
+use freia_graph::{Arith, Depth};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Int(i128),
+    Null,
+    Function(Callee),
+    /// The address of an element of an array that never changes.
+    Element(VarId, Vec<usize>),
+    /// Null, or an image that was created with this depth.
+    Image(Depth),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Holder {
+    Variable(VarId),
+    Result(FnId),
+    /// Has an origin if every initial value of this variable has one.
+    Table(VarId),
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    origins: RefCell<HashMap<Holder, Option<Origin>>>,
+    depth: std::cell::Cell<usize>,
+}
+
+/// How many origins may be waiting on one another.
+const DEPTH_LIMIT: usize = 32;
+
+impl Origin {
+    fn int(self) -> Option<i128> {
+        if let Origin::Int(value) = self {
+            Some(value)
+        } else {
+            None
+        }
+    }
+
+    fn meet(self, other: Origin) -> Option<Origin> {
+        match (self, other) {
+            (Origin::Null, image @ Origin::Image(_)) | (image @ Origin::Image(_), Origin::Null) => {
+                Some(image)
+            }
+            (one, other) => (one == other).then_some(one),
+        }
+    }
+}
+
+impl Facts<'_> {
+    /// What the scalar at `path` in a variable holds whenever it is read.
+    pub fn origin(&self, var: VarId, path: &[usize]) -> Option<Origin> {
+        let variable = &self.program[var];
+        if variable.storage == Storage::Shared && !variable.constant {
+            return None;
+        }
+        match self.initial(var, path) {
+            Some(origin) => Some(origin),
+            None if path.is_empty() => self.traced(Holder::Variable(var)),
+            None => self.depth_of_images(var).map(Origin::Image),
+        }
+    }
+
+    /// The initial value of a scalar that no code at hand changes. Other files still may.
+    pub fn initial(&self, var: VarId, path: &[usize]) -> Option<Origin> {
+        let init = self.program[var]
+            .init
+            .as_ref()
+            .filter(|_| self.is_unchanged(var))?;
+        let ty = path.iter().try_fold(&self.program[var].ty, |ty, &number| {
+            self.program.part_type(ty, number)
+        })?;
+        // Paths are in order, but an opaque initialiser covers the whole variable.
+        match init
+            .binary_search_by(|(given, _)| given[..].cmp(&path[..given.len().min(path.len())]))
+        {
+            Ok(at) => self.deeper(|| self.expr_origin(&init[at].1)),
+            Err(_) if ty.pointee().is_some() => Some(Origin::Null),
+            Err(_) => ty.int().map(|_| Origin::Int(0)),
+        }
+    }
+
+    /// The depth of all the images in an array of them.
+    pub fn depth_of_images(&self, var: VarId) -> Option<Depth> {
+        match self.traced(Holder::Variable(var))? {
+            Origin::Image(depth) => Some(depth),
+            _ => None,
+        }
+    }
+
+    /// Whether a variable keeps its initial value, whatever other files do.
+    pub fn is_fixed(&self, var: VarId) -> bool {
+        let variable = &self.program[var];
+        variable.constant || (variable.storage != Storage::Shared && self.is_unchanged(var))
+    }
+
+    fn is_unchanged(&self, var: VarId) -> bool {
+        self.uses[var].writes.is_empty() && !self.uses.changes_indirectly(var)
+    }
+
+    fn deeper(&self, trace: impl FnOnce() -> Option<Origin>) -> Option<Origin> {
+        let depth = self.traced.depth.get();
+        self.traced.depth.set(depth + 1);
+        let origin = if depth < DEPTH_LIMIT { trace() } else { None };
+        self.traced.depth.set(depth);
+        origin
+    }
+
+    fn traced(&self, holder: Holder) -> Option<Origin> {
+        self.cached(holder, || self.agreement(holder))
+    }
+
+    fn cached(&self, holder: Holder, trace: impl FnOnce() -> Option<Origin>) -> Option<Origin> {
+        if let Some(known) = self.traced.origins.borrow().get(&holder) {
+            return known.clone();
+        }
+        // A value that is computed from itself has no origin.
+        self.traced.origins.borrow_mut().insert(holder, None);
+        let origin = self.deeper(trace);
+        self.traced
+            .origins
+            .borrow_mut()
+            .insert(holder, origin.clone());
+        origin
+    }
+
+    /// Follows plain copies, which may go round in circles, and compares where they start.
+    fn agreement(&self, first: Holder) -> Option<Origin> {
+        let (mut seen, mut holders) = (BTreeSet::from([first]), vec![first]);
+        let mut agreed: Option<Origin> = None;
+        while let Some(holder) = holders.pop() {
+            let (ty, mut values, implicit) = self.sources(holder)?;
+            let mut origins = Vec::from_iter(implicit);
+            while let Some(value) = values.pop() {
+                if ty.is_some_and(|ty| *ty != value.ty) {
+                    return None;
+                }
+                match (&value.kind, self.copied_holder(value)) {
+                    (ExprKind::Choose(three), _) => values.extend(&three[1..]),
+                    (_, Some(copied)) => holders.extend(seen.insert(copied).then_some(copied)),
+                    (_, None) => origins.push(self.expr_origin(value)?),
+                }
+            }
+            for origin in origins {
+                agreed = Some(agreed.map_or(Some(origin.clone()), |earlier| earlier.meet(origin))?);
+            }
+        }
+        agreed
+    }
+
+    /// A holder's type, the expressions put in it, and what it may hold before any of those.
+    fn sources(&self, holder: Holder) -> Option<(Option<&Ty>, Vec<&Expr>, Option<Origin>)> {
+        let var = match holder {
+            Holder::Variable(var) | Holder::Table(var) => var,
+            Holder::Result(id) => {
+                let function = &self.program[id];
+                // In Rust, a `return` that is not followed is missing from `returned`.
+                return (function.inlinable && function.body.is_ok() && !self.program.is_rust())
+                    .then(|| (None, self.uses.returned[id.0].clone(), None));
+            }
+        };
+        let variable = &self.program[var];
+        if self.uses.changes_indirectly(var)
+            || (variable.storage == Storage::Shared
+                && !(variable.constant && variable.init.is_some()))
+        {
+            return None;
+        }
+        let mut ty = &variable.ty;
+        while let Ty::Array(element, _) = ty {
+            ty = element;
+        }
+        let partly_given = variable.init.is_some() && !variable.ty.is_scalar();
+        let zeroed =
+            partly_given || (variable.init.is_none() && variable.storage == Storage::Private);
+        let zero = if ty.pointee().is_some() {
+            Origin::Null
+        } else {
+            Origin::Int(0)
+        };
+        let values = self.uses[var]
+            .sources
+            .iter()
+            .copied()
+            .collect::<Option<_>>()?;
+        (ty.int().is_some() || ty.pointee().is_some()).then_some((
+            Some(ty),
+            values,
+            zeroed.then_some(zero),
+        ))
+    }
+
+    fn copied_holder(&self, value: &Expr) -> Option<Holder> {
+        match &value.kind {
+            ExprKind::Call(Callee::Function(id), _) => Some(Holder::Result(*id)),
+            ExprKind::Load(place)
+                if matches!(place.kind, ExprKind::Var(_))
+                    || value.ty.pointee() == Some(&Ty::Image) =>
+            {
+                super::uses::root(place).map(Holder::Variable)
+            }
+            _ => None,
+        }
+    }
+
+    fn expr_origin(&self, expr: &Expr) -> Option<Origin> {
+        if let Some(holder) = self.copied_holder(expr) {
+            return self.traced(holder);
+        }
+        let int = |inner: &Expr| self.expr_origin(inner)?.int();
+        let number = match &expr.kind {
+            ExprKind::Int(value) => *value,
+            ExprKind::Function(callee) => return Some(Origin::Function(callee.clone())),
+            ExprKind::Convert(inner) if expr.ty.pointee().is_some() => {
+                return matches!(self.expr_origin(inner)?, Origin::Int(0) | Origin::Null)
+                    .then_some(Origin::Null);
+            }
+            ExprKind::Convert(inner) => int(inner)?,
+            ExprKind::Not(inner) => (int(inner)? == 0).into(),
+            ExprKind::Choose(three) => {
+                return self.expr_origin(&three[if int(&three[0])? != 0 { 1 } else { 2 }]);
+            }
+            ExprKind::Arith(arith, pair) => match (self.expr_origin(&pair[0])?, int(&pair[1])?) {
+                (Origin::Int(left), right) => arith.apply(expr.ty.int()?, left, right),
+                (Origin::Element(var, mut path), offset) if *arith == Arith::Add => {
+                    *path.last_mut()? += usize::try_from(offset)
+                        .ok()
+                        .filter(|&offset| offset < 1 << 30)?;
+                    return Some(Origin::Element(var, path));
+                }
+                _ => return None,
+            },
+            ExprKind::Decay(array) => {
+                let (var, path) = self.fixed_place(array)?;
+                return Some(Origin::Element(var, [path, vec![0]].concat()));
+            }
+            ExprKind::Load(place) => {
+                return self
+                    .fixed_place(place)
+                    .and_then(|(var, path)| self.initial(var, &path));
+            }
+            ExprKind::Call(Callee::Create, args) => {
+                return self.created_depth(args.first()?).map(Origin::Image);
+            }
+            _ => return None,
+        };
+        Some(Origin::Int(expr.ty.int()?.convert(number)))
+    }
+
+    /// The depth that an image is created with. This alone is a guess, which a guard must check:
+    /// the program can rewrite a descriptor.
+    fn created_depth(&self, bits: &Expr) -> Option<Depth> {
+        if let ExprKind::Load(place) = &bits.unconverted().kind
+            && let ExprKind::Member(object, Member::Header(Header::Bits)) = &place.kind
+            && let ExprKind::Deref(pointer) = &object.kind
+            && let Some(Origin::Image(depth)) = self.expr_origin(pointer)
+        {
+            return Some(depth);
+        }
+        Depth::from_bits(self.expr_origin(bits)?.int()?)
+    }
+
+    /// A place that is always the same part of a variable that never changes.
+    fn fixed_place(&self, place: &Expr) -> Option<(VarId, Vec<usize>)> {
+        match &place.kind {
+            ExprKind::Var(var) | ExprKind::Temporary(var) => {
+                let variable = &self.program[*var];
+                let init = variable
+                    .init
+                    .as_ref()
+                    .filter(|_| variable.constant || variable.storage != Storage::Shared)?;
+                let known = || {
+                    init.iter()
+                        .all(|(_, value)| self.expr_origin(value).is_some())
+                        .then_some(Origin::Null)
+                };
+                self.is_unchanged(*var)
+                    .then(|| self.cached(Holder::Table(*var), known))?
+                    .map(|_| (*var, vec![]))
+            }
+            ExprKind::Member(object, Member::Field(_, number)) => {
+                let (var, path) = self.fixed_place(object)?;
+                Some((var, [path, vec![*number]].concat()))
+            }
+            ExprKind::Deref(pointer) => match self.expr_origin(pointer)? {
+                Origin::Element(var, path) => Some((var, path)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! A version's interface in the user's own names and language.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::phrase::{Language, Phrase};
+use crate::frontend::freia;
+use crate::ir::{Header, Member, Program};
+use crate::region::Version;
+use crate::region::place::{Entry, Place, Root, Step, Value};
+use freia_graph::{Arith, Id, Int, Op};
+
+/// A longer part of an expression is shown as an ellipsis.
+const LONGEST_OPERAND: usize = 100;
+
+/// What the variables that the Rust front end adds start with.
+const TEMPORARY: &str = "__freia";
+
+/// Stands for a value that the program has no name for.
+const UNNAMED: &str = "the result";
+
+#[derive(Default)]
+pub struct Interface {
+    pub language: Language,
+    /// The helper's image parameters, by number.
+    pub images: Vec<String>,
+    /// The helper's scalar parameters, by number.
+    pub scalars: Vec<String>,
+    /// The variables and objects that get new values.
+    pub outputs: Vec<String>,
+    pub guards: Vec<String>,
+}
+
+pub fn describe(program: &Program, version: &Version) -> Interface {
+    let Some(work) = &version.work else {
+        return Interface::default();
+    };
+    let words = Words::new(program, version);
+    let assignments = || work.stores.iter().chain(&work.declared);
+    let image_name = |image: &Place| {
+        let mut holders = assignments()
+            .filter(|store| matches!(&store.value, Value::Address(held, _) if held == image));
+        match image.root {
+            Root::Created(_) => words.place(holders.next().map_or(image, |it| &it.place)),
+            _ => words.address(image),
+        }
+    };
+    let images = Vec::from_iter(work.images.iter().map(image_name));
+    let mut guards = Vec::from_iter(version.guards.iter().map(|&guard| words.guard(guard)));
+    for &(one, other) in &work.helper.apart {
+        guards.push(format!(
+            "{} and {} do not overlap",
+            images[one], images[other]
+        ));
+    }
+    for watched in &work.watched {
+        guards.push(format!(
+            "{} is no part of an image",
+            words.place(&watched.first)
+        ));
+    }
+    let outputs = assignments().map(|store| words.place(&store.place));
+    Interface {
+        language: words.language,
+        scalars: Vec::from_iter(work.arguments.iter().map(|&id| words.scalar(id).text)),
+        outputs: outputs.filter(|name| !name.is_empty()).collect(),
+        images,
+        guards,
+    }
+}
+
+struct Words<'a> {
+    program: &'a Program,
+    version: &'a Version,
+    language: Language,
+    scalars: RefCell<HashMap<Id, Phrase>>,
+}
+
+impl<'a> Words<'a> {
+    fn new(program: &'a Program, version: &'a Version) -> Self {
+        Self {
+            program,
+            version,
+            language: if program.is_rust() {
+                Language::Rust
+            } else {
+                Language::C
+            },
+            scalars: RefCell::default(),
+        }
+    }
+
+    fn scalar(&self, id: Id) -> Phrase {
+        let known = |id: Id| self.scalars.borrow().get(&id).cloned();
+        if known(id).is_none() {
+            for next in self.version.scalars.needed_by([id]) {
+                let phrase = known(next).unwrap_or_else(|| self.node(next));
+                self.scalars.borrow_mut().insert(next, phrase);
+            }
+        }
+        known(id).unwrap_or_default()
+    }
+
+    fn node(&self, id: Id) -> Phrase {
+        let graph = &self.version.scalars;
+        let operand = |id: Id| match self.scalar(id) {
+            phrase if phrase.text.is_empty() || phrase.text.len() > LONGEST_OPERAND => {
+                Phrase::simple("…")
+            }
+            phrase => phrase,
+        };
+        let loses_values = |from: Id| {
+            let (from, to) = (graph.int(from), graph.int(id));
+            to != Int::BOOL && (from.lowest() < to.lowest() || from.highest() > to.highest())
+        };
+        match (graph[id].op, graph[id].args.as_slice()) {
+            (Op::Param(number), _) => self.entry(number),
+            (Op::Convert, &[value]) if loses_values(value) => {
+                operand(value).cast(graph.int(id), self.language)
+            }
+            _ => Phrase::of_node(graph, id, self.language, &operand),
+        }
+    }
+
+    /// Rust says in types and in words what C says with an image's fields.
+    fn guard(&self, id: Id) -> String {
+        let graph = &self.version.scalars;
+        let header = |id: Id| match graph[id].op {
+            Op::Param(number) => match &self.version.entries[number] {
+                Entry::Int(place, _) => match place.path.last() {
+                    Some(&Step::Member(Member::Header(header))) => {
+                        Some((self.place(&place.parent()), header))
+                    }
+                    _ => None,
+                },
+                _ => None,
+            },
+            _ => None,
+        };
+        if let (Language::Rust, Op::Arith(Arith::Eq)) = (self.language, graph[id].op) {
+            let (left, right) = (graph[id].args[0], graph[id].args[1]);
+            match (header(left), header(right), graph.as_constant(right)) {
+                (Some((image, Header::Bits)), _, Some(bits)) => {
+                    let pixel = if bits == 8 { "u8" } else { "i16" };
+                    return format!("{image} has {pixel} pixels");
+                }
+                (Some((one, Header::Width)), Some((other, Header::AreaWidth)), _)
+                | (Some((one, Header::AreaWidth)), Some((other, Header::Width)), _)
+                    if one == other =>
+                {
+                    return format!("{one} has no gaps between its rows");
+                }
+                _ => {}
+            }
+        }
+        self.scalar(id).text
+    }
+
+    fn entry(&self, number: usize) -> Phrase {
+        let both = |one, other| format!("{} and {}", self.address(one), self.address(other));
+        match &self.version.entries[number] {
+            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => {
+                Phrase::simple(self.place(place))
+            }
+            Entry::NonNull(pointer) => {
+                Phrase::compound(format!("{} != 0", self.entry(*pointer).text))
+            }
+            Entry::InBounds(place) => {
+                Phrase::compound(format!("{} is in bounds", self.place(place)))
+            }
+            Entry::Same(one, other) => {
+                Phrase::compound(format!("{} == {}", self.address(one), self.address(other)))
+            }
+            Entry::Apart(one, other) => {
+                Phrase::compound(format!("{} do not overlap", both(one, other)))
+            }
+        }
+    }
+
+    fn is_first(&self, step: &Step) -> bool {
+        matches!(*step, Step::Index(index) if self.version.scalars.as_constant(index) == Some(0))
+    }
+
+    fn place(&self, place: &Place) -> String {
+        let mut steps = place.path.as_slice();
+        let mut text = match place.root {
+            Root::Variable(var) if !self.program[var].name.starts_with(TEMPORARY) => {
+                self.program[var].name.clone()
+            }
+            Root::Entry { pointer, .. } => self.entry(pointer).text,
+            _ => UNNAMED.to_owned(),
+        };
+        // Rust follows references unasked.
+        if let (Language::Rust, Root::Entry { .. }, [first, rest @ ..]) =
+            (self.language, &place.root, steps)
+            && self.is_first(first)
+        {
+            steps = rest;
+        }
+        for step in steps {
+            let field = match *step {
+                Step::Index(index) => {
+                    text = format!("{text}[{}]", self.scalar(index).text);
+                    continue;
+                }
+                Step::Member(Member::Field(record, number)) => {
+                    &self.program[record].fields[number].name
+                }
+                Step::Member(Member::Header(header)) => self.header(header),
+                Step::Pixels => "",
+            };
+            text = match text.strip_suffix("[0]") {
+                _ if field.is_empty() => text,
+                Some(pointer) if self.language == Language::C => format!("{pointer}->{field}"),
+                _ => format!("{text}.{field}"),
+            };
+        }
+        text
+    }
+
+    fn header(&self, header: Header) -> &'static str {
+        match (self.language, header) {
+            (Language::Rust, Header::AreaWidth) => "width()",
+            (Language::Rust, Header::AreaHeight | Header::Height) => "height()",
+            (Language::Rust, Header::Width) => "stride()",
+            _ => freia::header_name(header),
+        }
+    }
+
+    /// How an image, or another object, is handed to a call.
+    fn address(&self, place: &Place) -> String {
+        match (self.language, &place.root, place.path.as_slice()) {
+            (Language::Rust, ..) => self.place(place),
+            (_, Root::Entry { pointer, .. }, [step]) if self.is_first(step) => {
+                self.entry(*pointer).text
+            }
+            _ => format!("&{}", self.place(place)),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! The file of helpers. A helper checks what only the images' rows can tell, picks the routine for
+//! their depths, and leaves the rest to the target.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::links::test_of_calls_in;
+use crate::region::{DepthOf, Work};
+use freia_backends::{Linking, Routine, Schedule, Target};
+use freia_graph::Span;
+use freia_graph::{Depth, Graph};
+
+/// How a helper is declared.
+#[derive(Clone)]
+pub struct Signature {
+    pub name: String,
+    pub parameters: String,
+}
+
+#[derive(Default)]
+pub struct HelperFile {
+    linking: Linking,
+    routines: Vec<Routine>,
+    /// The number of the routine for each graph, by its text.
+    numbers: HashMap<String, usize>,
+    helpers: Vec<(Signature, String)>,
+    /// Some helper has prints waiting for it.
+    prints: bool,
+}
+
+impl HelperFile {
+    pub fn new(linking: Linking) -> Self {
+        Self {
+            linking,
+            ..Self::default()
+        }
+    }
+
+    /// Adds the helper for some work, given the graph to run for each of its variants. Returns how
+    /// to call it, and the number of each variant's routine.
+    pub fn add(&mut self, work: &Work, graphs: &[Graph]) -> (Signature, Vec<usize>) {
+        let texts: Vec<String> = graphs.iter().map(Graph::to_string).collect();
+        let numbers: Vec<usize> = graphs
+            .iter()
+            .zip(&texts)
+            .map(|(graph, text)| self.routine(graph, text))
+            .collect();
+        let (parameters, checks, depths) = (parameters(work), checks(work), depth_tests(work));
+        self.prints |= !work.streams().is_empty();
+
+        // Named after what it does, so that the name is reproducible and unique in a program.
+        let contents = [&parameters].into_iter().chain(&checks).chain(&depths);
+        let signature = Signature {
+            name: self.linking.helper_name(contents.chain(&texts)),
+            parameters,
+        };
+        if !self
+            .helpers
+            .iter()
+            .any(|(known, _)| known.name == signature.name)
+        {
+            let images = list(work.images.len(), |at| format!("(freia_data2d *)image{at}"));
+            let scalars = list(work.arguments.len(), |at| format!("scalar{at}"));
+            let mut body = vec![
+                format!("freia_data2d *const image[] = {{{}}};", images.join(", ")),
+                format!(
+                    "const int64_t scalar[] = {{{}}};",
+                    if scalars.is_empty() {
+                        "0".to_owned()
+                    } else {
+                        scalars.join(", ")
+                    }
+                ),
+            ];
+            body.push("if (!routines_call_ours()) return 0;".to_owned());
+            body.extend(
+                checks
+                    .iter()
+                    .map(|check| format!("if (!({check})) return 0;")),
+            );
+            for (test, &number) in depths.iter().zip(&numbers) {
+                body.push(format!(
+                    "if ({test}) return freia_counted({}(image, scalar, result));",
+                    self.routines[number].name
+                ));
+            }
+            body.push("return 0;".to_owned());
+            self.helpers.push((signature.clone(), body.join("\n    ")));
+        }
+        (signature, numbers)
+    }
+
+    fn routine(&mut self, graph: &Graph, text: &str) -> usize {
+        *self.numbers.entry(text.to_owned()).or_insert_with(|| {
+            self.routines.push(Routine::new(
+                format!("routine{}", self.routines.len()),
+                graph.clone(),
+            ));
+            self.routines.len() - 1
+        })
+    }
+
+    /// Tells the routines where their operations were written, given the file and line of an origin.
+    pub fn locate(&mut self, find: impl Fn(Span) -> Option<(PathBuf, usize)>) {
+        for Routine { graph, sources, .. } in &mut self.routines {
+            for origin in graph.ids().filter_map(|id| graph[id].origin) {
+                if let Some((file, line)) = find(origin) {
+                    sources.insert(origin, &file, line);
+                }
+            }
+        }
+    }
+
+    /// The file's text, and each routine's schedule.
+    pub fn finish(self, target: &dyn Target) -> (String, Vec<Schedule>) {
+        let emitted = target.emit(&self.routines);
+        let mut parts = vec![
+            freia_templates::PROLOGUE.to_owned() + target.runtime_header(),
+            freia_templates::OVERLAP.to_owned(),
+            freia_templates::GUARDS.to_owned(),
+            test_of_calls_in(&emitted.code, "routines_call_ours", self.linking),
+            emitted.code,
+        ];
+        parts.extend(self.prints.then(|| freia_templates::STREAMS.to_owned()));
+        let define = |(signature, body): &(Signature, String)| {
+            format!(
+                "FREIA_HELPER {}({})\n{{\n    {body}\n}}\n",
+                signature.name, signature.parameters
+            )
+        };
+        parts.extend(self.helpers.iter().map(define));
+        let mut mappings = emitted.mappings.into_iter();
+        let schedules = emitted.schedules.into_iter().map(|lines| Schedule {
+            lines,
+            mapping: mappings.next(),
+        });
+        (parts.join("\n"), schedules.collect())
+    }
+}
+
+fn list(count: usize, item: impl Fn(usize) -> String) -> Vec<String> {
+    (0..count).map(item).collect()
+}
+
+fn parameters(work: &Work) -> String {
+    let images = list(work.images.len(), |at| {
+        format!("const freia_data2d *image{at}")
+    });
+    let scalars = list(work.arguments.len(), |at| format!("int64_t scalar{at}"));
+    let watched = list(work.watched.len(), |at| {
+        format!("const void *object{at}, size_t bytes{at}")
+    });
+    let streams = list(work.streams().len(), |at| format!("void *stream{at}"));
+    [
+        images,
+        scalars,
+        watched,
+        streams,
+        vec!["int64_t *result".to_owned()],
+    ]
+    .concat()
+    .join(", ")
+}
+
+fn checks(work: &Work) -> Vec<String> {
+    let written = &work.helper.written;
+    let mut checks = list(written.len(), |at| {
+        format!(
+            "freia_is_{}(image{at})",
+            if written[at] { "writable" } else { "readable" }
+        )
+    });
+    checks.extend(
+        work.helper
+            .apart
+            .iter()
+            .map(|(one, other)| format!("freia_overlap(image{one}, image{other}) == FREIA_APART")),
+    );
+    for (number, watched) in work.watched.iter().enumerate() {
+        let at_risk = (0..written.len())
+            .filter(|&at| work.images[at].is_external() && (watched.written || written[at]));
+        checks.extend(
+            at_risk.map(|at| format!("!freia_holds(image{at}, object{number}, bytes{number})")),
+        );
+    }
+    checks.extend(list(work.streams().len(), |at| {
+        format!("freia_print_can_wait(stream{at})")
+    }));
+    checks
+}
+
+fn depth_tests(work: &Work) -> Vec<String> {
+    let test = |&(source, depth): &(DepthOf, Depth)| match source {
+        DepthOf::Image(at) => format!("image{at}->bpp == {}", depth.int().bits),
+        DepthOf::Argument(at) => format!("scalar{at} == {}", depth.int().bits),
+    };
+    let tests = work
+        .helper
+        .variants
+        .iter()
+        .map(|variant| variant.depths.iter().map(test).collect::<Vec<_>>());
+    tests
+        .map(|all| {
+            if all.is_empty() {
+                "true".to_owned()
+            } else {
+                all.join(" && ")
+            }
+        })
+        .collect()
+}

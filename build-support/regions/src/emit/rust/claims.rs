@@ -1,0 +1,156 @@
+//! Spells the checks of the claims that a segment relies on.
+
+use std::collections::BTreeSet;
+
+use super::spelling::Setting;
+use crate::analysis::Facts;
+use crate::frontend::rust::{Body, Check, Claim, Code, Need, Site, Subject};
+use crate::ir::FnId;
+use crate::region::{Reason, Refusal};
+use freia_graph::Span;
+
+#[derive(Default)]
+pub(super) struct Checks {
+    pub guards: BTreeSet<String>,
+    pub proofs: BTreeSet<String>,
+}
+
+/// The place where a segment starts.
+pub(super) struct Start<'a> {
+    pub setting: &'a Setting<'a>,
+    pub facts: &'a Facts<'a>,
+    pub function: FnId,
+    pub site: &'a Site,
+    /// That of the function or closure that it is in.
+    pub body: &'a Body,
+}
+
+/// Code that never runs, and that gives the tag called `name` the type of these proofs.
+pub(super) fn stating(glue: &str, name: &str, proofs: &[&str]) -> String {
+    // A balanced tree, since rustc limits how deep types nest.
+    fn paired(proofs: &[&str]) -> String {
+        match proofs.split_at(proofs.len() / 2) {
+            ([], only) => only.concat(),
+            (left, right) => format!("({}, {})", paired(left), paired(right)),
+        }
+    }
+    format!(
+        "if false {{ use {glue}::{{Otherwise as _, Tagged as _}}; \
+         let __freia_end = {glue}::some_function(); __freia_end(); \
+         {glue}::state({name}, {}); {glue}::never_returns(__freia_end); }}",
+        paired(proofs)
+    )
+}
+
+impl Start<'_> {
+    pub fn checks(&self) -> Result<Checks, Refusal> {
+        let Setting { lowered, span, .. } = *self.setting;
+        let mut checks = Checks::default();
+        let claims_in = |span: Span| {
+            let first = lowered.claims.partition_point(|it| it.tick < span.start);
+            (lowered.claims[first..].iter()).take_while(move |it| it.tick < span.end)
+        };
+        for (stretch, call) in self.stretches() {
+            for claim in claims_in(stretch) {
+                let at = call.unwrap_or(Span {
+                    start: claim.tick,
+                    end: claim.tick,
+                });
+                let refusal = || Reason::Opaque(claim.subject.describe()).at(at);
+                let found = self.check(&claim.check, true).ok_or_else(refusal)?;
+                if !self.body.is_copyable && !found.proofs.is_empty() {
+                    let what = "this, in a function with an `impl` or a `static`, or that may give a closure,";
+                    return Err(Reason::Opaque(what).at(at));
+                }
+                checks.extend(found);
+            }
+        }
+        // Constants are traced through variables, but not out of the block that declares those.
+        let earlier = Span {
+            start: lowered.program[self.function].span.start,
+            end: span.start,
+        };
+        let is_traced = |it: &&Claim| matches!(it.subject, Subject::Constant | Subject::Type);
+        for claim in claims_in(earlier).filter(is_traced) {
+            let found = self.check(&claim.check, false).unwrap_or_default();
+            checks.guards.extend(found.guards);
+        }
+        Ok(checks)
+    }
+
+    /// The segment and the functions that it may follow calls into, each with the call in it.
+    fn stretches(&self) -> Vec<(Span, Option<Span>)> {
+        let program = self.facts.program;
+        let (mut stretches, mut next) = (vec![(self.setting.span, None)], 0);
+        let mut others = Vec::from_iter(program.function_ids().filter(|&it| program[it].inlinable));
+        while let Some(&(stretch, outer)) = stretches.get(next) {
+            others.retain(|&id| {
+                let mut calls = self.facts.flow[id].callers.iter().map(|it| it.1);
+                let call = calls.find(|&call| stretch.contains(call));
+                stretches.extend(call.map(|call| (program[id].span, outer.or(Some(call)))));
+                call.is_none()
+            });
+            next += 1;
+        }
+        stretches
+    }
+
+    fn check(&self, check: &Check, is_used: bool) -> Option<Checks> {
+        let mut checks = Checks::default();
+        match check {
+            Check::Guard(code) => checks.guards.extend([self.spelt(code, is_used)?]),
+            Check::Proof(code) => checks.proofs.extend([self.spelt(code, is_used)?]),
+            Check::First(all) => return all.iter().find_map(|it| self.check(it, is_used)),
+            Check::All(all) => {
+                for check in all {
+                    checks.extend(self.check(check, is_used)?);
+                }
+            }
+        }
+        Some(checks)
+    }
+
+    fn spelt(&self, code: &Code, is_used: bool) -> Option<String> {
+        let Setting {
+            lowered,
+            host,
+            glue,
+            span,
+            ..
+        } = self.setting;
+        match code {
+            Code::Text(text) => Some(text.replace("$glue::", &format!("{glue}::"))),
+            Code::Joined(parts) => parts.iter().map(|it| self.spelt(it, is_used)).collect(),
+            Code::First(all) => all.iter().find_map(|it| self.spelt(it, is_used)),
+            &Code::Variable(var) => {
+                let named = self
+                    .facts
+                    .named(&lowered.program[var].name, self.function, span.start);
+                (named == Some(var) && host.variables.contains(&var.0))
+                    .then(|| self.setting.name(var))
+            }
+            Code::Needs(need) => match *need {
+                Need::Inside(module) => host.scopes.contains(&module),
+                Need::Names(scope) => self.site.scopes.contains(&scope),
+                Need::Function(function) => function == self.function,
+                Need::Used => is_used,
+                Need::Uncaptured(var) => {
+                    let owner = lowered.locals[var.0]
+                        .part_of
+                        .as_ref()
+                        .map_or(var, |it| it.var);
+                    let mut scopes = lowered.program[owner].scopes.iter();
+                    scopes.all(|it| it.start == 0 || it.start >= self.body.span.start)
+                }
+            }
+            .then(String::new),
+        }
+    }
+}
+
+impl Checks {
+    fn extend(&mut self, more: Checks) {
+        self.guards.extend(more.guards);
+        self.proofs.extend(more.proofs);
+    }
+}

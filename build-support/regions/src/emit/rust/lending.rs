@@ -1,0 +1,97 @@
+//! Spells the lending of an image to a helper.
+//!
+//! An image's variable may be of a type that is only guessed, or that rustc has yet to infer. So it
+//! is used as the statements use it, which also makes a closure capture it in the same way.
+
+use super::borrows::origin;
+use super::spelling::{Spelling, prefixed};
+use crate::frontend::rust::{Event, Local};
+use crate::region::Reason;
+use crate::region::place::{Entry, Place, Root};
+use freia_graph::Span;
+
+impl<'a> Spelling<'a> {
+    /// The variable or field that holds the pointer to a place, if the place is all that it leads to.
+    fn holder(&self, place: &Place) -> Option<&'a Place> {
+        match (&place.root, place.path.len()) {
+            (&Root::Entry { pointer, .. }, 1) => match &self.version.entries[pointer] {
+                Entry::Pointer(holder, _) => Some(holder),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Lends an image, for writing if the helper writes it. Gives the name of the loan.
+    pub fn image(&mut self, image: &Place) -> Result<String, Reason> {
+        if let Some(known) = self.lent.get(image) {
+            return Ok(known.clone());
+        }
+        let loan = self.loan(image)?;
+        let name = self.bind(loan);
+        self.lent.insert(image.clone(), name.clone());
+        Ok(name)
+    }
+
+    fn loan(&mut self, image: &Place) -> Result<String, Reason> {
+        let (setting, version) = (self.setting, self.version);
+        let (glue, locals) = (&setting.glue, &setting.lowered.locals);
+        let mut images = version
+            .work
+            .iter()
+            .flat_map(|it| it.images.iter().zip(&it.helper.written));
+        let is_written = images.any(|(place, &written)| written && place == image);
+        let start = origin(setting.lowered, version, image).ok_or(Reason::UntracedPointer)?;
+        let (root, name) = (
+            &locals[start.var.0],
+            &setting.lowered.program[start.var].name,
+        );
+
+        let holder = self.holder(image).unwrap_or(image);
+        let own = match holder.root {
+            Root::Variable(var) if holder.path.is_empty() => Some(&locals[var.0]),
+            _ => None,
+        };
+        let is_view = own.is_some_and(|it| it.is_view);
+        if is_written && !may_write(root, is_view, setting.span) {
+            return Err(Reason::UntracedPointer);
+        }
+        let text = self.place(if own.is_some() && !is_view {
+            image
+        } else {
+            holder
+        })?;
+        let is = |event| is_view && own.is_some_and(|it| it.has(event, setting.span));
+        let is_borrowed = [true, false]
+            .into_iter()
+            .any(|unique| is(Event::Borrowed { unique }));
+        Ok(match is_written {
+            // Until rustc knows that it is a `&mut`, a call moves it. The first call tells it so.
+            _ if is(Event::Passed { unique: true }) => {
+                let call = format!("{glue}::image_mut({text})");
+                format!("({{ if false {{ {call}; ::core::unreachable!() }} {call} }})")
+            }
+            true if is(Event::Borrowed { unique: true }) => {
+                format!("{glue}::image_mut({})", prefixed("&mut", &text))
+            }
+            true => format!("{text}.__freia_lend()"),
+            false if is(Event::Passed { unique: false }) => format!("{glue}::image({text})"),
+            false if is_borrowed || !root.captured => {
+                format!("{glue}::image({})", prefixed("&", &text))
+            }
+            // The closure would capture the `&mut` itself, and might not outlive it.
+            false if is_view && root.unique && start.fields.is_empty() => {
+                return Err(Reason::Borrowed(name.clone()));
+            }
+            false => format!("{text}.__freia_look()"),
+        })
+    }
+}
+
+/// Whether an image can be borrowed exclusively through the variable that it is reached from.
+fn may_write(root: &Local, is_view: bool, span: Span) -> bool {
+    // It may be written in the `let mut` that it is moved into, but not where it came from.
+    let is_moved = !root.mutable && root.has(Event::Moved, span);
+    // Another type's `copy_from` may take `&self`.
+    !(is_moved || (is_view && root.frozen))
+}

@@ -1,0 +1,27 @@
+//! Writes the Rust around a segment. The user's statements stay, and run when no version applies:
+//!
+//! ```text
+//! let (outputs…) = {
+//!     let way = { /* lend the images, test the guards, run the helper, fill the slots */ };
+//!     if way == 0 { /* the user's statements */ (outputs…) } else { /* stores */ (slots…) }
+//! };
+//! ```
+//!
+//! A function or a closure whose regions need proofs from rustc has its body twice:
+//!
+//! ```text
+//! let proof = tag();
+//! if holds(proof) { /* the body with its regions, which give `proof` its type */ } else { /* as written */ }
+//! ```
+
+mod body;
+mod borrows;
+mod claims;
+mod lending;
+mod prints;
+mod site;
+mod spelling;
+mod version;
+
+pub use body::{NewBody, new_body};
+pub use site::{Call, Wrapping, wrapping};

@@ -1,0 +1,242 @@
+//! The code before and after a segment's statements, or why there can be none.
+
+use std::ops::Range;
+
+use super::body::Tokens;
+use super::borrows::conflict;
+use super::claims::{Start, stating};
+use super::prints::check_prints;
+use super::spelling::Setting;
+use super::version::Writer;
+use crate::analysis::{Facts, Stretch};
+use crate::frontend::rust::source::File;
+use crate::frontend::rust::{Event, Lowered, Site, SiteKind};
+use crate::ir::VarId;
+use crate::region::{Reason, Refusal, Segment};
+use freia_graph::Span;
+
+/// How a version's helper is called.
+#[derive(Clone, Default)]
+pub struct Call {
+    pub name: String,
+    /// For each result, whether the simplifier found it to be always 0.
+    pub zero_results: Vec<bool>,
+}
+
+pub struct Wrapping {
+    pub span: Span,
+    /// The bytes that the two texts go around.
+    pub range: Range<usize>,
+    pub before: String,
+    pub after: String,
+    /// The name of the tag that it gives the type of its proofs, if it has any.
+    pub proof: Option<String>,
+}
+
+/// `calls` has the helper of each version that has one. `runtime` names the `freia` crate.
+pub fn wrapping(
+    (lowered, facts, files): (&Lowered, &Facts, &[File]),
+    runtime: &str,
+    segment: &Segment,
+    calls: &[Call],
+) -> Result<Wrapping, Refusal> {
+    let span = segment.span;
+    let refusal = |reason, tick| Refusal {
+        reason,
+        at: Span {
+            start: tick,
+            end: tick,
+        },
+    };
+    let no_room = |tick| refusal(Reason::Opaque("this part of a larger statement"), tick);
+    let first = lowered
+        .sites
+        .get(&span.start)
+        .ok_or_else(|| no_room(span.start))?;
+    let last = lowered.last_site(span).ok_or_else(|| no_room(span.end))?;
+    let position = |site: &Site, own| match site.kind {
+        SiteKind::Hoisted { before, .. } => before,
+        _ => own,
+    };
+    let range = position(first, first.range.start)..position(last, last.range.end);
+    let host = &lowered.hosts[segment.function.0];
+    let setting = Setting {
+        lowered,
+        host,
+        span,
+        tokens: Tokens::new(&files[host.file], host),
+        range: first.range.start.min(range.start)..last.range.end,
+        glue: format!("::{runtime}::__glue"),
+    };
+    let outputs = match last.kind {
+        SiteKind::Value { var, .. } => Vec::from_iter(var),
+        _ => outputs(lowered, facts, segment)?,
+    };
+
+    let start = Start {
+        setting: &setting,
+        facts,
+        function: segment.function,
+        site: first,
+        body: lowered
+            .body_around(span.start)
+            .ok_or_else(|| no_room(span.start))?,
+    };
+    let checks = start.checks()?;
+
+    let (mut slots, mut attempts, mut arms) = (Vec::new(), String::new(), Vec::new());
+    for (number, version) in segment.versions.iter().enumerate() {
+        let has_blocks = files[host.file].text[setting.range.clone()].contains('{');
+        let is_one_statement = first.span == last.span && !has_blocks;
+        if let Some(var) = conflict(lowered, segment, version, is_one_statement) {
+            return Err(Refusal {
+                reason: Reason::Borrowed(lowered.program[var].name.clone()),
+                at: span,
+            });
+        }
+        (version.work.iter()).try_for_each(|work| check_prints(&setting, work))?;
+        let mut writer = Writer::new(&setting, version, &mut slots);
+        let call = calls.get(number).cloned().unwrap_or_default();
+        let arm = writer
+            .version(&call, &outputs, last)
+            .map_err(|reason| Refusal { reason, at: span })?;
+        let way = if arm.is_some() { arms.len() + 1 } else { 0 };
+        attempts += &format!(
+            "'__freia_version: {{ {} break '__freia_ways {way}; }}",
+            writer.spelling.lines.join(" ")
+        );
+        arms.extend(arm);
+    }
+
+    let glue = &setting.glue;
+    let [opening, handing_on, closing] = handover(&setting, &outputs, last);
+    let slot = |slot| format!("let mut {slot} = {glue}::Slot::empty();");
+    let slots = String::from_iter(slots.iter().map(slot));
+    let arm = |(at, arm): (usize, &String)| match at + 1 {
+        way if way < arms.len() => format!("else if __freia_way == {way} {{ {arm} }}"),
+        _ => format!("else {{ {arm} }}"),
+    };
+    let arms = String::from_iter(arms.iter().enumerate().map(arm));
+    if !checks.guards.is_empty() {
+        let guards = Vec::from_iter(checks.guards).join(" && ");
+        attempts = format!("if {guards} {{ {attempts} }}");
+    }
+    let proofs = Vec::from_iter(checks.proofs.iter().map(String::as_str));
+    let proof = (!proofs.is_empty()).then(|| format!("__freia_proof{}", span.start));
+    // After the statements, which may be what tells rustc the types of their variables.
+    let proofs = String::from_iter(
+        proof
+            .iter()
+            .map(|name| format!("else {}", stating(glue, name, &proofs))),
+    );
+    let way = format!(
+        "'__freia_ways: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
+    );
+    Ok(Wrapping {
+        span,
+        range,
+        before: format!("{opening} {{ {slots} let __freia_way = {way}; if __freia_way == 0 {{"),
+        after: format!("{handing_on} }} {proofs} {arms} }} {closing}"),
+        proof,
+    })
+}
+
+/// What passes the outputs on: the text before the region's block, the text after the user's
+/// statements, and the text after the block.
+fn handover(setting: &Setting, outputs: &[VarId], last: &Site) -> [String; 3] {
+    let Setting {
+        lowered, tokens, ..
+    } = setting;
+    match last.kind {
+        SiteKind::Value {
+            var: Some(_),
+            success: None,
+        } => {
+            let (opening, closing) =
+                tokens.identity_like(tokens.file.token_at(setting.range.start));
+            return [opening, String::new(), closing.to_owned()];
+        }
+        SiteKind::Value { .. } => return ["(", "", ")"].map(str::to_owned),
+        _ if outputs.is_empty() => return Default::default(),
+        _ => {}
+    }
+    let (mut patterns, mut values, mut touched) = (String::new(), String::new(), String::new());
+    for &var in outputs {
+        let local = &lowered.locals[var.0];
+        let own = local
+            .name
+            .and_then(|at| tokens.copy(tokens.file.token_at(at)));
+        let name = own.unwrap_or_else(|| lowered.program[var].name.clone());
+        if local.mutable {
+            patterns += "mut ";
+            // Each of the two bindings may be the one that is never changed.
+            touched += &format!("let _ = &mut {name};");
+        }
+        patterns += &format!("{name},");
+        values += &format!("{name},");
+    }
+    [
+        format!("let ({patterns}) ="),
+        format!("{touched} ({values})"),
+        format!("; {touched}"),
+    ]
+}
+
+/// The variables that the statements declare and later code names.
+fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<VarId>, Refusal> {
+    let span = segment.span;
+    let stretch = Stretch {
+        function: segment.function,
+        span,
+        returns: false,
+    };
+    let mut outputs = Vec::new();
+    for var in lowered.hosts[segment.function.0]
+        .variables
+        .clone()
+        .map(VarId)
+    {
+        let (variable, local) = (&lowered.program[var], &lowered.locals[var.0]);
+        let outlives =
+            |it: &&Span| span.start < it.start && it.start <= span.end && span.end < it.end;
+        let Some(scope) = variable
+            .scopes
+            .iter()
+            .find(outlives)
+            .filter(|_| local.part_of.is_none())
+        else {
+            continue;
+        };
+        if !facts.is_live_after(var, stretch) {
+            continue;
+        }
+        if variable.read_only || local.unset || may_be_moved(lowered, var, span) {
+            let at = Span {
+                start: scope.start - 1,
+                end: scope.start,
+            };
+            return Err(Refusal {
+                reason: Reason::OutlivesRegion(variable.name.clone()),
+                at,
+            });
+        }
+        outputs.push(var);
+    }
+    Ok(outputs)
+}
+
+/// Whether the statements may leave a variable without its value.
+fn may_be_moved(lowered: &Lowered, var: VarId, span: Span) -> bool {
+    let local = &lowered.locals[var.0];
+    let last = |event| local.ticks_of(event).filter(|&tick| tick < span.end).max();
+    // Later code that reads it before any assignment shows that it is there.
+    let mut later = lowered
+        .mentions_from(span.end)
+        .filter(|it| it.path.var == var);
+    let assigned = local
+        .ticks_of(Event::Assigned)
+        .find(|&tick| tick > span.end);
+    let is_read = assigned.is_none_or(|assigned| later.nth(1).is_some_and(|it| it.tick < assigned));
+    let is_movable = local.is_guess || last(Event::Moved).is_some();
+    last(Event::Moved) > last(Event::Assigned) || (is_movable && !is_read)
+}

@@ -1,0 +1,302 @@
+//! Spells a version's places and scalars as Rust. Every scalar is an `i128` in a variable.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use super::body::Tokens;
+use super::borrows::indices_at_root;
+use crate::frontend::rust::source::LexemeKind;
+use crate::frontend::rust::{Event, Host, Lowered, RecordKind};
+use crate::ir::{Header, Member, VarId};
+use crate::region::place::{Entry, Place, Root, Step};
+use crate::region::{Reason, Version};
+use freia_graph::Span;
+use freia_graph::{Arith, Id, Int, Op, Real};
+
+pub(super) const SOME: &str = "::core::option::Option::Some";
+const SCALAR: &str = "::core::primitive::i128";
+
+/// What all the versions of a segment share.
+pub(super) struct Setting<'a> {
+    pub lowered: &'a Lowered,
+    pub host: &'a Host,
+    pub tokens: Tokens<'a>,
+    pub span: Span,
+    /// The bytes of the statements.
+    pub range: Range<usize>,
+    /// The path of the runtime's glue. Methods that borrow are called by their paths, since a trait
+    /// of the user's that takes `self` would be found first.
+    pub glue: String,
+}
+
+pub(super) struct Spelling<'a> {
+    pub setting: &'a Setting<'a>,
+    pub version: &'a Version,
+    /// The statements so far. They run in a block that `break '__freia_version` leaves.
+    pub lines: Vec<String>,
+    scalars: HashMap<Id, String>,
+    entries: HashMap<usize, String>,
+    /// The variable that each image is lent to.
+    pub lent: BTreeMap<Place, String>,
+}
+
+/// How the glue names a type of number.
+pub(super) fn kind(int: Int, is_real: bool) -> String {
+    if is_real {
+        format!("\"f{}\"", int.bits)
+    } else {
+        format!("\"{int}\"")
+    }
+}
+
+/// `operator` applied to a place. Where the place starts with one of the user's tokens, the whole
+/// has that span too: rustc reports only the first use of a moved value, which is this one.
+pub(super) fn prefixed(operator: &str, place: &str) -> String {
+    let first = place.split(' ').next().unwrap_or_default();
+    match first.strip_prefix("__freia_token_") {
+        Some(number) => format!("__freia_span_{number}[{operator} {place}]"),
+        None => format!("{operator} {place}"),
+    }
+}
+
+fn wrapped(value: &str, int: Int) -> String {
+    match int {
+        Int::BOOL => format!("({value} != 0) as {SCALAR}"),
+        _ => format!("{value} as ::core::primitive::{int} as {SCALAR}"),
+    }
+}
+
+impl Setting<'_> {
+    fn may_be_unset(&self, var: VarId) -> bool {
+        let local = &self.lowered.locals[var.0];
+        local.unset && local.has(Event::Assigned, self.span)
+    }
+
+    /// A variable's name, with the span of its first use in the statements, so that errors about
+    /// it point there.
+    pub fn name(&self, var: VarId) -> String {
+        let (name, file) = (&self.lowered.program[var].name, self.tokens.file);
+        let (start, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+        let is_it =
+            |&at: &usize| matches!(&file.tokens[at].kind, LexemeKind::Word(word) if word == start);
+        let first = (file.token_at(self.range.start)..file.token_at(self.range.end)).find(is_it);
+        first
+            .and_then(|at| self.tokens.copy(at))
+            .map_or(name.clone(), |copy| format!("{copy} {rest}"))
+    }
+}
+
+impl<'a> Spelling<'a> {
+    pub fn new(setting: &'a Setting<'a>, version: &'a Version) -> Self {
+        let results = version
+            .work
+            .iter()
+            .flat_map(|work| work.results.iter().enumerate());
+        let result = |(at, &id)| {
+            let value = wrapped(&format!("__freia_result[{at}]"), version.scalars.int(id));
+            (id, format!("({value})"))
+        };
+        Spelling {
+            setting,
+            version,
+            lines: vec![],
+            scalars: results.map(result).collect(),
+            entries: HashMap::new(),
+            lent: BTreeMap::new(),
+        }
+    }
+
+    /// Binds what an `Option` holds, or gives the version up.
+    pub fn bind(&mut self, option: String) -> String {
+        let name = format!("__freia_in{}", self.lines.len());
+        self.lines.push(format!(
+            "let {SOME}({name}) = {option} else {{ break '__freia_version }};"
+        ));
+        name
+    }
+
+    pub fn give_up_if(&mut self, condition: String) {
+        self.lines
+            .push(format!("if {condition} {{ break '__freia_version }}"));
+    }
+
+    pub fn scalar(&mut self, id: Id) -> Result<String, Reason> {
+        let graph = &self.version.scalars;
+        if let Some(known) = self.scalars.get(&id) {
+            return Ok(known.clone());
+        }
+        for next in graph.needed_by([id]) {
+            let text = match graph[next].op {
+                _ if self.scalars.contains_key(&next) => continue,
+                Op::Param(number) => self.entry(number)?,
+                Op::Const(value) => format!("({value}i128)"),
+                _ => {
+                    let name = format!("__freia_scalar{}", next.index());
+                    self.lines
+                        .push(format!("let {name} = {};", self.expression(next)));
+                    name
+                }
+            };
+            self.scalars.insert(next, text);
+        }
+        Ok(self.scalars[&id].clone())
+    }
+
+    /// A scalar as a number of its own type.
+    pub fn typed(&mut self, id: Id, is_real: bool) -> Result<String, Reason> {
+        let (value, int) = (self.scalar(id)?, self.version.scalars.int(id));
+        Ok(match int {
+            _ if is_real => format!("::core::primitive::f{}::from_bits({value} as _)", int.bits),
+            Int::BOOL => format!("{value} != 0"),
+            _ => format!("{value} as ::core::primitive::{int}"),
+        })
+    }
+
+    fn expression(&self, id: Id) -> String {
+        let graph = &self.version.scalars;
+        let (int, args) = (graph.int(id), &graph[id].args);
+        let arg = |at: usize| &self.scalars[&args[at]];
+        let real = |at: usize| {
+            let bits = graph.int(args[at]).bits;
+            format!("::core::primitive::f{bits}::from_bits({} as _)", arg(at))
+        };
+        let sign = graph[id].op.describe().name;
+        let bits_of =
+            |real: String| format!("(({real}) as ::core::primitive::f{}).to_bits()", int.bits);
+        let count = || format!("({} & {})", arg(1), int.bits - 1);
+        let exact = match graph[id].op {
+            Op::Select => format!("if {} != 0 {{ {} }} else {{ {} }}", arg(0), arg(1), arg(2)),
+            Op::Arith(Arith::Eq | Arith::Lt) => {
+                return format!("({} {sign} {}) as {SCALAR}", arg(0), arg(1));
+            }
+            Op::Arith(Arith::Mul) => format!("{}.wrapping_mul({})", arg(0), arg(1)),
+            Op::Arith(Arith::Div) => format!("{}.checked_div({}).unwrap_or(0)", arg(0), arg(1)),
+            Op::Arith(Arith::Rem) => format!("{}.checked_rem({}).unwrap_or(0)", arg(0), arg(1)),
+            Op::Arith(Arith::Shl | Arith::Shr) => format!("{} {sign} {}", arg(0), count()),
+            Op::Arith(_) => format!("{} {sign} {}", arg(0), arg(1)),
+            Op::Real(Real::Eq | Real::Lt) => {
+                return format!("({} {} {}) as {SCALAR}", real(0), &sign[1..], real(1));
+            }
+            Op::Real(Real::FromInt) => bits_of(arg(0).clone()),
+            Op::Real(Real::Resize) => bits_of(real(0)),
+            Op::Real(Real::Sqrt) => bits_of(format!("{}.sqrt()", real(0))),
+            Op::Real(Real::ToInt) => real(0),
+            Op::Real(_) => bits_of(format!("{} {} {}", real(0), &sign[1..], real(1))),
+            _ => arg(0).clone(),
+        };
+        wrapped(&format!("({exact})"), int)
+    }
+
+    /// Reads an entry, which also checks its type.
+    pub fn entry(&mut self, number: usize) -> Result<String, Reason> {
+        if let Some(known) = self.entries.get(&number) {
+            return Ok(known.clone());
+        }
+        let text = match &self.version.entries[number] {
+            Entry::Int(place, int) => self.integer(place, *int)?,
+            Entry::Real(place, bits) => self.peek(place, "number", &kind(*bits, true))?,
+            Entry::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
+            Entry::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
+            Entry::Pointer(..) | Entry::NonNull(_) => "(1i128)".to_owned(),
+            Entry::Same(..) | Entry::Apart(..) => return Err(Reason::UntracedPointer),
+        };
+        self.entries.insert(number, text.clone());
+        Ok(text)
+    }
+
+    fn is_kernel_entry(&self, place: &Place) -> bool {
+        matches!(place.path[..], [.., Step::Member(Member::Field(record, _)), Step::Index(_)]
+            if matches!(self.setting.lowered.records[record.0], RecordKind::Kernel))
+    }
+
+    /// Reads a place with a method of the glue's `Peek`.
+    fn peek(&mut self, place: &Place, method: &str, argument: &str) -> Result<String, Reason> {
+        let Setting { glue, lowered, .. } = self.setting;
+        let text = self.place(place)?;
+        // A struct of unknown type may be packed.
+        let peek = match place.root {
+            Root::Variable(var) if lowered.locals[var.0].part_of.is_some() => {
+                format!(
+                    "unsafe {{ {glue}::Peek::at({}) }}",
+                    prefixed("&raw const", &text)
+                )
+            }
+            _ => format!("{glue}::Peek::of({})", prefixed("&", &text)),
+        };
+        Ok(self.bind(format!("{glue}::Peek::{method}(&{peek}, {argument})")))
+    }
+
+    fn integer(&mut self, place: &Place, int: Int) -> Result<String, Reason> {
+        let around = |steps: usize| Place {
+            root: place.root.clone(),
+            path: place.path[..place.path.len() - steps].to_vec(),
+        };
+        let record = match place.path.last() {
+            Some(Step::Member(Member::Field(record, _))) => {
+                Some(&self.setting.lowered.records[record.0])
+            }
+            _ => None,
+        };
+        match (place.path.last(), record) {
+            (Some(Step::Member(Member::Header(header))), _) => {
+                let field = match header {
+                    Header::Bits => ".bits",
+                    Header::Width => ".packed_width",
+                    Header::AreaWidth => ".width",
+                    _ => ".height",
+                };
+                Ok(self.image(&around(1))? + field)
+            }
+            (Some(&Step::Index(at)), _) if self.is_kernel_entry(place) => {
+                let entry = self.scalar(at)? + " as _";
+                self.peek(&around(2), "kernel", &entry)
+            }
+            (_, Some(RecordKind::Connexity)) => self.peek(&around(1), "connexity", ""),
+            (_, Some(RecordKind::Enum)) => {
+                let value = prefixed("&", &self.place(&around(1))?);
+                Ok(self.bind(format!("{}::variant({value})", self.setting.glue)))
+            }
+            _ => self.peek(place, "number", &kind(int, false)),
+        }
+    }
+
+    /// An index that is out of bounds gives the version up.
+    pub fn place(&mut self, place: &Place) -> Result<String, Reason> {
+        let Setting { lowered, host, .. } = self.setting;
+        let mut text = match place.root {
+            Root::Variable(var) if self.setting.may_be_unset(var) => {
+                return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
+            }
+            Root::Variable(var) => self.setting.name(var),
+            Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
+                Entry::Pointer(holder, _) => format!("(*{})", self.place(holder)?),
+                _ => return Err(Reason::UntracedPointer),
+            },
+            _ => return Err(Reason::UntracedPointer),
+        };
+        for step in &place.path[indices_at_root(place)..] {
+            text = match *step {
+                Step::Index(index) => {
+                    let number = self.scalar(index)?;
+                    self.give_up_if(format!(
+                        "{number} < 0 || {number} >= <[_]>::len(&{text}) as {SCALAR}"
+                    ));
+                    format!("{text}[{number} as ::core::primitive::usize]")
+                }
+                Step::Member(Member::Field(record, at)) => {
+                    let name = &lowered.program[record].fields[at].name;
+                    match &lowered.records[record.0] {
+                        RecordKind::Struct(scopes)
+                            if scopes.get(at).is_some_and(|it| host.scopes.contains(it)) => {}
+                        RecordKind::Tuple => {}
+                        RecordKind::Struct(_) => return Err(Reason::OutOfScope(name.clone())),
+                        _ => return Err(Reason::UnsupportedType),
+                    }
+                    format!("{text} .{name} ")
+                }
+                _ => return Err(Reason::UntracedPointer),
+            };
+        }
+        Ok(text)
+    }
+}

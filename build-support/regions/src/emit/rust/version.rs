@@ -1,0 +1,294 @@
+//! One version's attempt to run its helper, and the code that follows if it does.
+
+use super::Call;
+use super::spelling::{SOME, Setting, Spelling, kind};
+use crate::frontend::rust::{Event, OVERFLOW, PRINTED, Site, SiteKind};
+use crate::ir::{Jump, Member, Ty, VarId};
+use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::{Assignment, Exit, Print, Reason, Version, Work};
+use freia_graph::Id;
+
+pub(super) struct Writer<'a> {
+    setting: &'a Setting<'a>,
+    version: &'a Version,
+    pub spelling: Spelling<'a>,
+    /// Those of all versions so far.
+    slots: &'a mut Vec<String>,
+    /// The numbers that slots get once the helper has run: each slot, value and kind.
+    filling: Vec<(String, Id, String)>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(setting: &'a Setting<'a>, version: &'a Version, slots: &'a mut Vec<String>) -> Self {
+        let spelling = Spelling::new(setting, version);
+        Writer {
+            setting,
+            version,
+            spelling,
+            slots,
+            filling: vec![],
+        }
+    }
+
+    /// Spells the attempt, and gives the code that follows its success, unless that is the user's.
+    pub fn version(
+        &mut self,
+        call: &Call,
+        outputs: &[VarId],
+        last: &Site,
+    ) -> Result<Option<String>, Reason> {
+        let glue = &self.setting.glue;
+        // Even what is not used, since it may be out of bounds or of another type.
+        for number in 0..self.version.entries.len() {
+            self.spelling.entry(number)?;
+        }
+        for &guard in &self.version.guards {
+            let holds = self.spelling.scalar(guard)?;
+            self.spelling.give_up_if(format!("{holds} == 0"));
+        }
+        let Some(work) = &self.version.work else {
+            return Ok(None);
+        };
+        let is_overflow = |store: &&Assignment| store.place.root == Root::Variable(OVERFLOW);
+        let (mut arm, mut conditions) = (String::new(), Vec::new());
+        for store in work.stores.iter().filter(|store| !is_overflow(store)) {
+            self.check_assignable(&store.place)?;
+            let (place, slot) = (
+                self.spelling.place(&store.place)?,
+                self.slot(work, &store.value)?,
+            );
+            if self.version.scalars.as_constant(store.when) == Some(1) {
+                arm += &format!("{place} = {slot}.take();");
+            } else {
+                arm += &format!(
+                    "if let {SOME}(__freia_kept) = {slot}.kept() {{ {place} = __freia_kept; }}"
+                );
+                conditions.push((slot, store.when));
+            }
+            // rustc would warn if it knew better that nothing reads the value.
+            arm += &format!("let _ = &{place};");
+        }
+        // The statements would have moved the temporaries that were taken out of them.
+        let (lowered, span) = (self.setting.lowered, self.setting.span);
+        for (_, site) in lowered.sites.range(..span.start) {
+            if let SiteKind::Hoisted { var, .. } = site.kind
+                && lowered.mentions_in(span).any(|it| it.path.var == var)
+            {
+                arm += &format!("::core::mem::drop({});", lowered.program[var].name);
+            }
+        }
+        arm += &self.ending(work, outputs, last)?;
+        let overflow = work
+            .stores
+            .iter()
+            .find(is_overflow)
+            .and_then(|store| match store.value {
+                Value::Int(id) => Some(id),
+                _ => None,
+            });
+        self.run(work, call, overflow)?;
+        work.prints.iter().try_for_each(|print| self.print(print))?;
+        for (slot, value, kind) in std::mem::take(&mut self.filling) {
+            let value = self.spelling.scalar(value)?;
+            self.spelling.lines.push(format!(
+                "{glue}::Slot::put_number(&mut {slot}, {value}, {kind});"
+            ));
+        }
+        for (slot, when) in conditions {
+            let when = self.spelling.scalar(when)?;
+            self.spelling
+                .lines
+                .push(format!("{glue}::Slot::keep_if(&mut {slot}, {when} != 0);"));
+        }
+        Ok(Some(arm))
+    }
+
+    /// A store is spelt outside the attempt, where its scalars are not known. And only a `&mut`
+    /// that is declared as one can be assigned through.
+    fn check_assignable(&self, place: &Place) -> Result<(), Reason> {
+        let is_fixed = place
+            .indices()
+            .all(|index| self.version.scalars.as_constant(index).is_some());
+        let local = |var: VarId| &self.setting.lowered.locals[var.0];
+        match place.root {
+            _ if !is_fixed => Err(Reason::UntracedPointer),
+            // What is assigned as a whole may have been moved, and then has no parts.
+            Root::Variable(var)
+                if !place.path.is_empty() && local(var).has(Event::Rebuilt, self.setting.span) =>
+            {
+                Err(Reason::UnsupportedType)
+            }
+            Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
+                Entry::Pointer(holder, _) => match holder.root {
+                    Root::Variable(var) if local(var).is_view => Err(Reason::UnsupportedType),
+                    _ => self.check_assignable(holder),
+                },
+                _ => Ok(()),
+            },
+            _ => Ok(()),
+        }
+    }
+
+    /// The value of the statements, or the jump that they end in.
+    fn ending(&mut self, work: &Work, outputs: &[VarId], last: &Site) -> Result<String, Reason> {
+        let succeeded = |success: Option<&str>, value: String| {
+            success.map_or(value.clone(), |it| format!("{it}({value})"))
+        };
+        Ok(match &work.exit {
+            Exit::Jump(Jump::Break) => "break;".to_owned(),
+            Exit::Jump(_) => "continue;".to_owned(),
+            Exit::Return(None) => format!(
+                "return {};",
+                succeeded(self.setting.host.success, "()".to_owned())
+            ),
+            Exit::Return(Some(value)) => {
+                let value = self.slot(work, value)? + ".take()";
+                format!("return {};", succeeded(self.setting.host.success, value))
+            }
+            Exit::FallThrough => {
+                let mut values = Vec::new();
+                for &var in outputs {
+                    let ty = &self.setting.lowered.program[var].ty;
+                    values.push(self.output(work, &Place::whole(Root::Variable(var)), ty)?);
+                }
+                match last.kind {
+                    // Clippy would report a closing `()` in the user's crate.
+                    SiteKind::Statement | SiteKind::Value { success: None, .. }
+                        if values.is_empty() =>
+                    {
+                        String::new()
+                    }
+                    SiteKind::Value { success, .. } => {
+                        succeeded(success, values.pop().unwrap_or("()".to_owned()))
+                    }
+                    _ => format!(
+                        "({})",
+                        String::from_iter(values.into_iter().map(|it| it + ","))
+                    ),
+                }
+            }
+        })
+    }
+
+    /// The value of a declared variable, or of a part of a tuple in one.
+    fn output(&mut self, work: &Work, place: &Place, ty: &Ty) -> Result<String, Reason> {
+        let Ty::Record(record) = *ty else {
+            let store = work.declared.iter().find(|store| store.place == *place);
+            return Ok(self.slot(work, &store.ok_or(Reason::UnsupportedType)?.value)? + ".take()");
+        };
+        let mut parts = String::new();
+        for (at, field) in self.setting.lowered.program[record]
+            .fields
+            .iter()
+            .enumerate()
+        {
+            parts += &(self.output(
+                work,
+                &place.then(Step::Member(Member::Field(record, at))),
+                &field.ty,
+            )? + ",");
+        }
+        Ok(format!("({parts})"))
+    }
+
+    /// A slot for a value. The version is given up at once if the user's code wants another type.
+    fn slot(&mut self, work: &Work, value: &Value) -> Result<String, Reason> {
+        let slot = format!("__freia_slot{}", self.slots.len());
+        self.slots.push(slot.clone());
+        let glue = &self.setting.glue;
+        match value {
+            &Value::Int(id) | &Value::Real(id) => {
+                let kind = kind(
+                    self.version.scalars.int(id),
+                    matches!(value, Value::Real(_)),
+                );
+                self.spelling
+                    .bind(format!("{glue}::Slot::put_number(&mut {slot}, 0, {kind})"));
+                self.filling.push((slot.clone(), id, kind));
+            }
+            Value::Address(
+                place @ Place {
+                    root: Root::Created(image),
+                    ..
+                },
+                _,
+            ) => {
+                let creation = work.creations.iter().find(|it| it.image == *image);
+                let shape = creation
+                    .ok_or(Reason::UnsupportedType)?
+                    .shape
+                    .map(|part| self.spelling.scalar(part));
+                let shape = shape.into_iter().collect::<Result<Vec<_>, _>>()?.join(", ");
+                let lent = self
+                    .spelling
+                    .bind(format!("{glue}::Slot::put_image(&mut {slot}, {shape})"));
+                self.spelling.lent.insert(place.clone(), lent);
+            }
+            _ => return Err(Reason::UnsupportedType),
+        }
+        Ok(slot)
+    }
+
+    fn print(&mut self, print: &Print) -> Result<(), Reason> {
+        let mut arguments = String::new();
+        for (number, argument) in print.args.iter().enumerate() {
+            let (&Value::Int(id) | &Value::Real(id)) = argument else {
+                return Err(Reason::UnsupportedType);
+            };
+            let value = self
+                .spelling
+                .typed(id, matches!(argument, Value::Real(_)))?;
+            arguments += &format!("let {PRINTED}{number} = {value};");
+        }
+        let (when, call) = (self.spelling.scalar(print.when)?, &print.function);
+        self.spelling
+            .lines
+            .push(format!("if {when} != 0 {{ {arguments} {call}; }}"));
+        Ok(())
+    }
+
+    /// Calls the helper. If `overflow` is set afterwards, all that it wrote is undone.
+    fn run(&mut self, work: &Work, call: &Call, overflow: Option<Id>) -> Result<(), Reason> {
+        let glue = &self.setting.glue;
+        let is_zero = |id: Id| {
+            let mut results = work.results.iter().zip(&call.zero_results);
+            self.version.scalars.as_constant(id) == Some(0)
+                || results.any(|(&it, &zero)| it == id && zero)
+        };
+        let overflow = overflow.filter(|&id| !is_zero(id));
+        let (mut parameters, mut arguments, mut undo) =
+            (String::new(), String::new(), String::new());
+        for (image, &written) in work.images.iter().zip(&work.helper.written) {
+            let lent = self.spelling.image(image)?;
+            parameters += "_: *const ::core::ffi::c_void,";
+            arguments += &format!("{glue}::Lent::as_ptr(&{lent}),");
+            if written && image.is_external() && overflow.is_some() {
+                let backup =
+                    format!("let {lent}_old = unsafe {{ {glue}::Lent::back_up(&{lent}) }};");
+                self.spelling.lines.push(backup);
+                undo += &format!("unsafe {{ {glue}::Lent::restore(&{lent}, &{lent}_old) }};");
+            }
+        }
+        for &argument in &work.arguments {
+            parameters += "_: ::core::primitive::i64,";
+            arguments += &format!("{} as _,", self.spelling.scalar(argument)?);
+        }
+        let name = &call.name;
+        self.spelling.lines.push(format!(
+            "unsafe extern \"C\" {{ fn {name}({parameters} _: *mut ::core::primitive::i64) \
+             -> ::core::ffi::c_int; }} \
+             let mut __freia_result = [0i64; {}];",
+            work.results.len().max(1)
+        ));
+        self.spelling.give_up_if(format!(
+            "(unsafe {{ {name}({arguments} (&raw mut __freia_result).cast()) }}) == 0"
+        ));
+        if let Some(overflow) = overflow {
+            let overflow = self.spelling.scalar(overflow)?;
+            self.spelling.lines.push(format!(
+                "if {overflow} != 0 {{ {undo} break '__freia_version }}"
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,272 @@
+//! Spells a version's places and values as C.
+//!
+//! Whatever is read from the program goes into a variable first, at its first use. So no load
+//! comes before the guards that make it safe, and no spelling changes its meaning after a store.
+
+use std::collections::HashMap;
+
+use crate::frontend::freia;
+use crate::ir::{Member, Program, Ty};
+use crate::region::Version;
+use crate::region::place::{Entry, Place, Root, Step, Value};
+use freia_backends::scalar::{self, c_type};
+use freia_graph::{Id, Op};
+
+/// Longer expressions get a variable.
+const INLINE_LENGTH: usize = 100;
+const NAME_WORDS: usize = 3;
+
+pub(super) struct Spelling<'a> {
+    program: &'a Program,
+    version: &'a Version,
+    /// The statements so far, which the declarations of new variables join.
+    pub lines: Vec<String>,
+    prefix: String,
+    entries: HashMap<usize, String>,
+    scalars: HashMap<Id, String>,
+}
+
+/// What the names of inserted variables start with, so that they hide none of the program's.
+fn free_prefix(program: &Program) -> String {
+    let mut prefix = "freia_".to_owned();
+    let is_taken = |prefix: &str| {
+        let names = program.variables.iter().map(|variable| &variable.name);
+        let mut rests = names.filter_map(|name| name.strip_prefix(prefix));
+        rests.any(|rest| rest == "result" || rest.ends_with(char::is_numeric))
+    };
+    while is_taken(&prefix) {
+        prefix.push('_');
+    }
+    prefix
+}
+
+impl<'a> Spelling<'a> {
+    pub fn new(program: &'a Program, version: &'a Version) -> Self {
+        let prefix = free_prefix(program);
+        let results = version
+            .work
+            .iter()
+            .flat_map(|work| work.results.iter().enumerate());
+        let result = |(at, &id): (usize, &Id)| {
+            (
+                id,
+                format!(
+                    "(({}){prefix}result[{at}])",
+                    c_type(version.scalars.int(id))
+                ),
+            )
+        };
+        Spelling {
+            program,
+            version,
+            lines: vec![],
+            entries: HashMap::new(),
+            scalars: results.map(result).collect(),
+            prefix,
+        }
+    }
+
+    /// The array that receives the helper's results.
+    pub fn results(&self) -> String {
+        format!("{}result", self.prefix)
+    }
+
+    /// The pointer to an image that the segment creates.
+    pub fn created(&self, image: usize) -> String {
+        format!("{}new{image}", self.prefix)
+    }
+
+    /// An operand that needs no further parentheses.
+    pub fn scalar(&mut self, id: Id) -> String {
+        let graph = &self.version.scalars;
+        if let Some(known) = self.scalars.get(&id) {
+            return known.clone();
+        }
+        for next in graph.needed_by([id]) {
+            let text = match graph[next].op {
+                _ if self.scalars.contains_key(&next) => continue,
+                Op::Param(number) => self.entry(number),
+                op => {
+                    let text = scalar::expression(graph, next, &|arg| self.scalars[&arg].clone())
+                        .expect("only results come from the helper");
+                    if matches!(op, Op::Const(_)) {
+                        text
+                    } else if text.len() <= INLINE_LENGTH {
+                        format!("({text})")
+                    } else {
+                        self.declare(
+                            &c_type(graph.int(next)),
+                            format!("{}value{}", self.prefix, next.index()),
+                            &text,
+                        )
+                    }
+                }
+            };
+            self.scalars.insert(next, text);
+        }
+        self.scalars[&id].clone()
+    }
+
+    fn declare(&mut self, ty: &str, name: String, value: &str) -> String {
+        self.lines.push(format!("{ty} {name} = {value};"));
+        name
+    }
+
+    /// Names an entry after the end of its place, as `freia_out_bpp_3`, for whoever reviews it.
+    fn name_for(&self, place: &str, number: usize) -> String {
+        let words = place.rsplit(|c: char| !c.is_ascii_alphanumeric());
+        let words = words.filter(|word| word.starts_with(char::is_alphabetic) && *word != "freia");
+        let name = |rest: String, word: &str| format!("{word}_{rest}");
+        self.prefix.clone() + &words.take(NAME_WORDS).fold(number.to_string(), name)
+    }
+
+    fn entry(&mut self, number: usize) -> String {
+        if let Some(known) = self.entries.get(&number) {
+            return known.clone();
+        }
+        let text = match &self.version.entries[number] {
+            Entry::Int(place, int) => {
+                let value = self.place(place);
+                self.declare(&c_type(*int), self.name_for(&value, number), &value)
+            }
+            Entry::Real(place, bits) => {
+                let real = self.place(place);
+                let value = scalar::bits_of_real(*bits, &real);
+                self.declare(&c_type(*bits), self.name_for(&real, number), &value)
+            }
+            Entry::Pointer(place, _) => {
+                let value = self.place(place);
+                self.declare("__auto_type", self.name_for(&value, number), &value)
+            }
+            Entry::InBounds(_) => "1".to_owned(),
+            Entry::NonNull(pointer) => format!("({} != 0)", self.entry(*pointer)),
+            Entry::Same(one, other) => format!(
+                "((const void *){} == (const void *){})",
+                self.address(one),
+                self.address(other)
+            ),
+            Entry::Apart(one, other) => {
+                let [one, other] = [one, other].map(|place| self.address(place));
+                format!(
+                    "((uintptr_t)({one} + 1) <= (uintptr_t){other} || (uintptr_t)({other} + 1) <= (uintptr_t){one})"
+                )
+            }
+        };
+        self.entries.insert(number, text.clone());
+        text
+    }
+
+    /// The pointer in an entry, as a pointer to `view`.
+    fn pointer(&mut self, pointer: usize, view: &Ty) -> String {
+        let name = self.entry(pointer);
+        let cast = match view {
+            _ if matches!(&self.version.entries[pointer], Entry::Pointer(_, declared) if declared == view) =>
+            {
+                return name;
+            }
+            Ty::Int(int) => c_type(*int),
+            Ty::Record(record) => self.program[*record]
+                .spelling
+                .clone()
+                .expect("only types with names are viewed"),
+            _ => freia::IMAGE_TYPE.to_owned(),
+        };
+        format!("(({cast} *){name})")
+    }
+
+    fn is_first(&self, step: &Step) -> bool {
+        matches!(*step, Step::Index(index) if self.version.scalars.as_constant(index) == Some(0))
+    }
+
+    pub fn place(&mut self, place: &Place) -> String {
+        let mut text = match &place.root {
+            Root::Variable(var) => self.program[*var].name.clone(),
+            Root::Entry { pointer, view } => self.pointer(*pointer, view),
+            Root::Created(image) => format!("{}[0]", self.created(*image)),
+            Root::Local(_) => {
+                unreachable!("a local that outlives a segment is given as a variable")
+            }
+        };
+        for step in &place.path {
+            let field = match *step {
+                Step::Index(index) => {
+                    let number = self
+                        .version
+                        .scalars
+                        .as_constant(index)
+                        .map(|number| number.to_string());
+                    text = format!("{text}[{}]", number.unwrap_or_else(|| self.scalar(index)));
+                    continue;
+                }
+                Step::Member(Member::Field(record, number)) => {
+                    &self.program[record].fields[number].name
+                }
+                Step::Member(Member::Header(header)) => freia::header_name(header),
+                Step::Pixels => unreachable!("only helpers touch pixels"),
+            };
+            text = text.strip_suffix("[0]").map_or_else(
+                || format!("{text}.{field}"),
+                |pointer| format!("{pointer}->{field}"),
+            );
+        }
+        text
+    }
+
+    /// For a bit field, that of the struct around it.
+    pub fn address(&mut self, place: &Place) -> String {
+        match (&place.root, &place.path[..]) {
+            (_, [_, ..]) if place.is_bit_field(self.program) => self.address(&place.parent()),
+            (Root::Entry { pointer, view }, [step]) if self.is_first(step) => {
+                self.pointer(*pointer, view)
+            }
+            (Root::Created(image), []) => self.created(*image),
+            _ => format!("&{}", self.place(place)),
+        }
+    }
+
+    pub fn value(&mut self, value: &Value) -> String {
+        let creations = self
+            .version
+            .work
+            .as_ref()
+            .map_or(&[][..], |work| &work.creations);
+        let is_allocated = |image: usize| {
+            creations
+                .binary_search_by_key(&image, |creation| creation.image)
+                .is_ok()
+        };
+        match value {
+            Value::Int(id) => self.scalar(*id),
+            Value::Real(id) => {
+                scalar::real_from_bits(self.version.scalars.int(*id), &self.scalar(*id))
+            }
+            Value::Null => "(void *)0".to_owned(),
+            Value::Text(spelling) => literal(spelling),
+            // A pointer to an image that has been destroyed can still be told from null.
+            Value::Address(
+                Place {
+                    root: Root::Created(image),
+                    ..
+                },
+                _,
+            ) if !is_allocated(*image) => "(void *)sizeof(freia_data2d)".to_owned(),
+            Value::Address(place, _) => format!("(void *){}", self.address(place)),
+            Value::Function(_) | Value::Image(_) | Value::Parts(_) | Value::Unknown => {
+                unreachable!("a segment leaves only scalars behind")
+            }
+        }
+    }
+}
+
+/// A string literal, with escapes for bytes that are not UTF-8.
+fn literal(spelling: &[u8]) -> String {
+    let chunk = |chunk: std::str::Utf8Chunk| {
+        chunk
+            .invalid()
+            .iter()
+            .fold(chunk.valid().to_owned(), |text, byte| {
+                format!("{text}\\{byte:03o}")
+            })
+    };
+    spelling.utf8_chunks().map(chunk).collect()
+}

@@ -1,0 +1,127 @@
+//! Lowers calls, and the names of functions.
+
+use clang::{Entity, EntityKind};
+
+use super::annotations::Effect;
+use super::{Lowered, Lowering, libc};
+use crate::frontend::freia;
+use crate::ir::{Callee, Expr, ExprKind, Returns, Ty};
+use freia_graph::Span;
+
+impl<'tu> Lowering<'_, 'tu> {
+    pub(super) fn call(
+        &mut self,
+        function: Entity<'tu>,
+        args: &[Entity<'tu>],
+        ty: Ty,
+        span: Span,
+    ) -> Lowered<Expr> {
+        let args = args.iter().map(|&arg| self.value(as_passed(arg)));
+        let mut args = args.collect::<Lowered<Vec<_>>>()?;
+        let callee = match named_function(function) {
+            Some(named) if is_hint(named, &args) => {
+                let value = args.swap_remove(0).converted(&ty);
+                return Ok(Expr { span, ..value });
+            }
+            Some(named) => self.callee(named),
+            None => {
+                args.push(self.value(function)?);
+                Callee::Indirect
+            }
+        };
+        let kind = ExprKind::Call(callee, args);
+        Ok(Expr { kind, ty, span })
+    }
+
+    /// A function's name, other than in a call.
+    pub(super) fn function_address(&mut self, named: Entity<'tu>, span: Span) -> Expr {
+        let id = self.function_id(named);
+        self.linker.program.functions[id.0].called_unseen = true;
+        let callee = match self.callee(named) {
+            image @ Callee::Image(_) => image,
+            _ => Callee::Function(id),
+        };
+        Expr {
+            kind: ExprKind::Function(callee),
+            ty: Ty::Pointer(Ty::Other.into()),
+            span,
+        }
+    }
+
+    fn callee(&mut self, named: Entity<'tu>) -> Callee {
+        let name = named.get_name().unwrap_or_default();
+        let effect = self.annotations.on_name(&name);
+        let library = match named.get_definition() {
+            _ if effect == Effect::ReturnsTwice => Some(Callee::Unknown {
+                name: Some(name),
+                returns: Returns::Repeatedly,
+            }),
+            // A label such as `__asm__("other")` sends the call elsewhere.
+            _ if effect >= Effect::Rebinds => {
+                libc::with_effects(&name).filter(|it| matches!(it, Callee::Unknown { .. }))
+            }
+            // The library's header defines accessors and checks. Any other definition is the user's.
+            Some(own) => freia::callee(&name)
+                .filter(|callee| {
+                    let file = own.get_location().map(|at| at.get_presumed_location().0);
+                    matches!(callee, Callee::Touch(_) | Callee::Check(_))
+                        && !self.dialect.has_foreign_accessors
+                        && file.is_some_and(|file| file.ends_with("freiaCommonData.h"))
+                })
+                .or_else(|| {
+                    own.is_in_system_header()
+                        .then(|| self.standard_callee(named, &name))?
+                }),
+            _ => freia::callee(&name).or_else(|| self.standard_callee(named, &name)),
+        };
+        library.unwrap_or_else(|| Callee::Function(self.function_id(named)))
+    }
+
+    fn standard_callee(&self, named: Entity, name: &str) -> Option<Callee> {
+        let declared = Span {
+            start: self.span(named).end,
+            end: self.file.end,
+        };
+        // Without a system header, compilers disagree on its types, and it may be the program's own.
+        let is_standard = name.starts_with("__builtin_")
+            || (named.get_canonical_entity().is_in_system_header()
+                && !self.linker.own_functions.contains(name));
+        let evaluated = libc::evaluated(name)
+            .filter(|callee| *callee != Callee::SquareRoot || self.text.roots_need_libm)
+            .filter(|_| name.starts_with("__builtin_") || !self.dialect.lacks_builtins);
+        let print = libc::print(name, declared).filter(|_| !self.dialect.hides_c_library);
+        let standard = evaluated.or(print).filter(|_| is_standard);
+        standard.or_else(|| libc::with_effects(name))
+    }
+}
+
+/// The argument that was written, without the transparent union that Clang puts around it.
+fn as_passed(arg: Entity) -> Entity {
+    if arg.get_kind() != EntityKind::CompoundLiteralExpr {
+        return arg;
+    }
+    let list = arg.get_children().pop();
+    let member = list.and_then(|list| list.get_children().pop());
+    let is_implicit = |member: &Entity| member.get_range() == arg.get_range();
+    member.filter(is_implicit).unwrap_or(arg)
+}
+
+/// Whether a call only tells the compiler which value to expect of its first argument.
+fn is_hint(named: Entity, args: &[Expr]) -> bool {
+    named.get_name().as_deref() == Some("__builtin_expect")
+        && matches!(args, [_, hint] if matches!(hint.unconverted().kind, ExprKind::Int(_)))
+}
+
+/// The function that a callee expression names directly.
+fn named_function(callee: Entity) -> Option<Entity> {
+    match (callee.get_kind(), &callee.get_children()[..]) {
+        (EntityKind::DeclRefExpr, _) => callee
+            .get_reference()
+            .filter(|named| named.get_kind() == EntityKind::FunctionDecl),
+        (EntityKind::ParenExpr, &[inner]) => named_function(inner),
+        (EntityKind::UnexposedExpr, &[inner]) if inner.get_range() == callee.get_range() => {
+            named_function(inner)
+        }
+        _ => None,
+    }
+}

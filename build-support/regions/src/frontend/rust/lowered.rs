@@ -1,0 +1,203 @@
+//! A lowered crate: its IR, and what it takes to insert code into its text.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::bodies::Body;
+use super::check::Claim;
+use crate::ir::{Program, VarId};
+use freia_graph::Span;
+
+#[derive(Default)]
+pub struct Lowered {
+    pub program: Program,
+    /// The file and the offset of each tick.
+    pub positions: Vec<(usize, usize)>,
+    /// For each function of the program.
+    pub hosts: Vec<Host>,
+    /// For each variable.
+    pub locals: Vec<Local>,
+    /// For each record.
+    pub records: Vec<RecordKind>,
+    /// The statements that a region can start or end with, by their first tick.
+    pub sites: BTreeMap<usize, Site>,
+    /// In the order of their ticks.
+    pub mentions: Vec<Mention>,
+    /// The copies of closures' bodies that stand for their calls.
+    pub inlined: Vec<Span>,
+    /// In the order of their ticks.
+    pub claims: Vec<Claim>,
+    /// The prints that a region may make.
+    pub prints: Vec<Span>,
+    /// Those of functions and closures. Each comes before those around it.
+    pub bodies: Vec<Body>,
+    /// The `cfg` options that are taken to be unset, each with a comma after it.
+    pub unset_options: String,
+}
+
+/// A function, as a place for regions.
+#[derive(Default)]
+pub struct Host {
+    pub name: Span,
+    pub marked: bool,
+    /// No code can be inserted: it is `const`, has macros that may name its variables, or may be
+    /// rewritten afterwards.
+    pub closed: bool,
+    pub file: usize,
+    /// With the braces.
+    pub body: Range<usize>,
+    /// The modules that it is in.
+    pub scopes: Vec<usize>,
+    /// The variant that its results are wrapped in.
+    pub success: Option<&'static str>,
+    /// The numbers of its variables.
+    pub variables: Range<usize>,
+}
+
+/// What the borrow checker and type inference may make of a variable. Most of it is told from the
+/// text alone, and errs on the side that refuses a region.
+#[derive(Default)]
+pub struct Local {
+    /// Where its name is written, if it has one.
+    pub name: Option<usize>,
+    pub mutable: bool,
+    /// It is declared without a value, so a region that assigns it cannot look at it first.
+    pub unset: bool,
+    /// It is a `&mut`, or holds one.
+    pub unique: bool,
+    /// It is written to be a `&`.
+    pub is_reference: bool,
+    /// Nothing can be borrowed exclusively from it, or through it.
+    pub frozen: bool,
+    /// For a path of fields that is taken as a variable: where that starts.
+    pub part_of: Option<Path>,
+    /// What it may borrow, and whether it may do so exclusively.
+    pub loans: Vec<(Path, bool)>,
+    /// Its type is only guessed, so what looks like a number may not be `Copy`.
+    pub is_guess: bool,
+    /// It is a view, or is guessed to be some kind of image or reference to one.
+    pub is_view: bool,
+    /// It stands for a `const` or a `static`, and so may have no address.
+    pub is_item: bool,
+    /// Its `Deref` may have effects.
+    pub may_be_lazy: bool,
+    /// It is a temporary that ends early if it is taken out of its statement, and may be a guard.
+    pub must_be_quiet: bool,
+    /// A closure captures it.
+    pub captured: bool,
+    /// Each thing that is done to it, with the tick.
+    pub events: Vec<(usize, Event)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    /// An image or a struct is moved out of it.
+    Moved,
+    /// All of it is assigned.
+    Assigned,
+    /// All of a tuple, an array or a struct in it is assigned, which may have been moved before.
+    Rebuilt,
+    /// `&` or `&mut` is put before its name.
+    Borrowed { unique: bool },
+    /// It is the argument of a parameter that is known to be a `&` or a `&mut`.
+    Passed { unique: bool },
+}
+
+impl Local {
+    pub fn ticks_of(&self, event: Event) -> impl Iterator<Item = usize> {
+        let events = self.events.iter().filter(move |it| it.1 == event);
+        events.map(|it| it.0)
+    }
+
+    pub fn has(&self, event: Event, within: Span) -> bool {
+        self.ticks_of(event).any(|it| within.range().contains(&it))
+    }
+}
+
+/// A variable, and the fields that are taken from it in turn.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Path {
+    pub var: VarId,
+    pub fields: Vec<String>,
+}
+
+/// A place where the text names a variable.
+pub struct Mention {
+    pub tick: usize,
+    pub path: Path,
+}
+
+pub enum RecordKind {
+    /// With the module that can see each field.
+    Struct(Vec<usize>),
+    Tuple,
+    Kernel,
+    Connexity,
+    Enum,
+}
+
+/// The text that a statement of the IR stands for.
+pub struct Site {
+    pub span: Span,
+    pub range: Range<usize>,
+    pub kind: SiteKind,
+    /// The blocks and the module whose names can be used there.
+    pub scopes: Vec<usize>,
+}
+
+pub enum SiteKind {
+    Statement,
+    /// An expression whose value is that of a block, or is used where it stands. The statement
+    /// puts the value in a variable, unless it is `()`.
+    Value {
+        var: Option<VarId>,
+        success: Option<&'static str>,
+    },
+    /// An expression of the statement that starts at `before`, which the IR has in a variable first.
+    Hoisted {
+        var: VarId,
+        before: usize,
+    },
+}
+
+/// The variable that is set when arithmetic on a measure would panic.
+pub const OVERFLOW: VarId = VarId(0);
+
+/// The file and the offset of each tick.
+pub struct Positions(Vec<(usize, usize)>);
+
+impl Positions {
+    /// The file and the bytes that a span stands for.
+    pub fn locate(&self, span: Span) -> (usize, Range<usize>) {
+        let ((file, start), (_, end)) = (self.0[span.start], self.0[span.end]);
+        (file, start.min(end)..start.max(end))
+    }
+}
+
+impl Lowered {
+    pub fn into_positions(self) -> Positions {
+        Positions(self.positions)
+    }
+
+    /// The mentions from a tick on.
+    pub fn mentions_from(&self, tick: usize) -> impl Iterator<Item = &Mention> {
+        self.mentions[self.mentions.partition_point(|it| it.tick < tick)..].iter()
+    }
+
+    pub fn mentions_in(&self, span: Span) -> impl Iterator<Item = &Mention> {
+        let later = self.mentions_from(span.start);
+        later.take_while(move |it| it.tick < span.end)
+    }
+
+    /// That of the innermost function or closure.
+    pub fn body_around(&self, tick: usize) -> Option<&Body> {
+        self.bodies
+            .iter()
+            .find(|it| it.span.range().contains(&tick))
+    }
+
+    pub fn last_site(&self, span: Span) -> Option<&Site> {
+        let mut inside = self.sites.range(span.range()).map(|(_, site)| site);
+        inside.find(|site| site.span.end == span.end)
+    }
+}

@@ -1,0 +1,110 @@
+//! Finds the stretches of code that can be fused.
+
+mod eval;
+pub mod place;
+mod refusal;
+mod search;
+mod segment;
+mod ways;
+
+use std::collections::BTreeSet;
+
+pub use refusal::{Reason, Refusal};
+pub use segment::*;
+
+use crate::analysis::Facts;
+use crate::ir::FnId;
+use freia_graph::Span;
+use search::{Check, Search};
+
+pub mod limits {
+    pub const CALL_DEPTH: usize = 32;
+    /// Ways through one segment. Each is compiled on its own.
+    pub const VERSIONS: usize = 8;
+    pub const UNROLLED_ITERATIONS: usize = 1024;
+    /// Ways that a shortcut leaves to the segments inside it.
+    pub const SKIPPED_WAYS: usize = 32;
+    /// Distinct stages past which a loop stays a loop, if it can.
+    pub const UNROLLED_STAGES: usize = 48;
+    /// Distinct stages in one segment.
+    pub const STAGES: usize = 512;
+    /// Images that exist before one segment.
+    pub const IMAGES: usize = 64;
+    /// Scalars that one segment reads, tests or leaves behind.
+    pub const SCALARS: usize = 1024;
+    /// Statements and expressions evaluated for one segment.
+    pub const STEPS: usize = 400_000;
+    pub const CONVOLUTION_WEIGHTS: usize = 15 * 15;
+}
+
+#[derive(Default)]
+pub struct Detection {
+    /// In the order of the text, a shortcut before the segments inside it.
+    pub segments: Vec<Segment>,
+    /// Statements that are left as written. Segments may lie inside them.
+    pub refused: Vec<(Span, Refusal)>,
+    /// Functions that run only when the guards of a segment that calls them fail.
+    pub absorbed: BTreeSet<FnId>,
+}
+
+/// With `lone_calls`, a call is worth a segment even with nothing to fuse it with.
+pub fn detect(facts: &Facts, lone_calls: bool) -> Detection {
+    detect_in(facts, lone_calls, facts.flow.callers_first(), &|_| Ok(()))
+}
+
+/// Searches these functions alone, in this order, for segments that pass `check`.
+pub fn detect_in(facts: &Facts, lone_calls: bool, functions: Vec<FnId>, check: Check) -> Detection {
+    let mut found = Detection::default();
+    let mut fused = BTreeSet::<Span>::new();
+    for id in functions {
+        let function = &facts.program[id];
+        let covered = |&(caller, call): &(FnId, Span)| {
+            let before = fused
+                .range(
+                    ..Span {
+                        start: call.start,
+                        end: usize::MAX,
+                    },
+                )
+                .next_back();
+            found.absorbed.contains(&caller) || before.is_some_and(|segment| segment.contains(call))
+        };
+        if !function.called_unseen && facts.flow[id].callers.iter().all(covered) {
+            found.absorbed.insert(id);
+            continue;
+        }
+        let mut search = Search::new(facts, id, check);
+        function.body.iter().for_each(|body| search.block(body));
+        // Lone operations are worth compiling only to keep fused work company.
+        if search
+            .segments
+            .iter()
+            .flat_map(Segment::helpers)
+            .any(|helper| helper.pays || lone_calls)
+        {
+            let certain = search.segments.iter().filter(|it| !it.is_shortcut);
+            fused.extend(certain.map(|segment| segment.span));
+            found.segments.append(&mut search.segments);
+        }
+        let alone = |segment: Segment| {
+            (
+                segment.span,
+                segment.cut.unwrap_or(Reason::Alone.at(segment.span)),
+            )
+        };
+        found.refused.extend(
+            search.refused.into_iter().chain(
+                search
+                    .segments
+                    .into_iter()
+                    .filter(|it| !it.is_shortcut)
+                    .map(alone),
+            ),
+        );
+    }
+    found.segments.sort_by_key(|segment| segment.span.start);
+    found
+        .refused
+        .sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+    found
+}

@@ -1,0 +1,141 @@
+//! The objects and values that a segment's code works on, as seen from where it starts.
+
+use std::rc::Rc;
+
+use crate::ir::{Callee, Member, Program, Ty, VarId};
+use freia_graph::{Id, Int};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Root {
+    /// A variable that exists before the segment.
+    Variable(VarId),
+    /// What the pointer in this entry points at, as an array of `view`.
+    Entry { pointer: usize, view: Ty },
+    /// One life of a variable that the segment declares.
+    Local(usize),
+    /// An image that the segment creates.
+    Created(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Index(Id),
+    Member(Member),
+    /// The pixels of an image, all as one value.
+    Pixels,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub root: Root,
+    pub path: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Int(Id),
+    /// The bits of a floating-point value.
+    Real(Id),
+    Null,
+    Text(Rc<[u8]>),
+    Function(Callee),
+    /// The address of an object of this type. One read from an entry may still be null.
+    Address(Place, Ty),
+    Image(Id),
+    /// The elements or fields of an aggregate.
+    Parts(Rc<[Value]>),
+    /// Nothing that may be used.
+    Unknown,
+}
+
+/// Something that is read or tested when the segment starts. Entry n is the graph's `Param(n)`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Entry {
+    Int(Place, Int),
+    /// The bits of a floating-point value.
+    Real(Place, Int),
+    /// With the type that it is declared to point at.
+    Pointer(Place, Ty),
+    /// Whether the pointer in this entry is not null.
+    NonNull(usize),
+    /// An element that Rust checks the index of. Reading the entry is that check.
+    InBounds(Place),
+    /// Whether two objects have one address.
+    Same(Place, Place),
+    /// Whether two objects share no byte.
+    Apart(Place, Place),
+}
+
+impl Value {
+    /// The number of the image that it points at, if the segment creates that.
+    pub fn created_image(&self) -> Option<usize> {
+        match self {
+            &Value::Address(
+                Place {
+                    root: Root::Created(image),
+                    ref path,
+                },
+                _,
+            ) if path.is_empty() => Some(image),
+            _ => None,
+        }
+    }
+
+    /// The values in it that have no parts, in order.
+    pub fn leaves(&self) -> Vec<&Value> {
+        match self {
+            Value::Parts(parts) => parts.iter().flat_map(Value::leaves).collect(),
+            leaf => vec![leaf],
+        }
+    }
+}
+
+impl Place {
+    pub fn whole(root: Root) -> Place {
+        Place { root, path: vec![] }
+    }
+
+    pub fn then(&self, step: Step) -> Place {
+        let mut longer = self.clone();
+        longer.path.push(step);
+        longer
+    }
+
+    pub fn is_pixels(&self) -> bool {
+        self.path.last() == Some(&Step::Pixels)
+    }
+
+    pub fn is_in_descriptor(&self) -> bool {
+        matches!(self.path.last(), Some(Step::Member(Member::Header(_))))
+    }
+
+    /// The object that this is a part of.
+    pub fn parent(&self) -> Place {
+        let mut shorter = self.clone();
+        shorter.path.pop();
+        shorter
+    }
+
+    /// Whether the object exists before the segment.
+    pub fn is_external(&self) -> bool {
+        matches!(self.root, Root::Variable(_) | Root::Entry { .. })
+    }
+
+    /// A bit field can be read, but has no address.
+    pub fn is_bit_field(&self, program: &Program) -> bool {
+        let Some(&Step::Member(Member::Field(record, number))) = self.path.last() else {
+            return false;
+        };
+        !program.is_rust() && program[record].fields[number].ty == Ty::Other
+    }
+
+    pub fn indices(&self) -> impl Iterator<Item = Id> + '_ {
+        self.path.iter().filter_map(|step| {
+            if let Step::Index(index) = step {
+                Some(*index)
+            } else {
+                None
+            }
+        })
+    }
+}

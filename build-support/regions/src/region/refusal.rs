@@ -1,0 +1,254 @@
+//! Why code is left as written.
+
+use crate::ir::{NESTING_LIMIT, Unread};
+use freia_graph::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub reason: Reason,
+    /// The cause, which may be inside a function that the refused statement calls.
+    pub at: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Alone,
+    AlwaysFails,
+    Borrowed(String),
+    ChangesDescriptor,
+    Directive,
+    LoopCarried,
+    LongLoop,
+    MeasureDecides,
+    NoSizedImage,
+    Opaque(&'static str),
+    Optional,
+    OutOfScope(String),
+    OutlivesRegion(String),
+    PossiblePixels,
+    Recursion,
+    Rounding,
+    TooDeep,
+    TooLong,
+    TooManyPaths,
+    TouchesPixels(String),
+    UnknownAnnotation,
+    UnknownCall(Option<String>),
+    Unmarked,
+    Unparsed,
+    Unreached,
+    Unsequenced,
+    Unstructured,
+    UnsupportedCall(&'static str),
+    UnsupportedType,
+    UntracedPointer,
+}
+
+impl Refusal {
+    /// `None` for a function that is merely defined elsewhere.
+    pub fn of_unread(unread: Unread) -> Option<Refusal> {
+        match unread {
+            Unread::Absent => None,
+            Unread::Unparsed(at) => Some(Reason::Unparsed.at(at)),
+            Unread::Annotated(at) => Some(Reason::UnknownAnnotation.at(at)),
+            Unread::TooDeep(at) => Some(Reason::TooDeep.at(at)),
+        }
+    }
+}
+
+impl Reason {
+    pub fn at(self, at: Span) -> Refusal {
+        Refusal { reason: self, at }
+    }
+
+    /// As `describe`, in the terms of Rust.
+    pub fn describe_in_rust(&self) -> (&'static str, String, &'static str) {
+        let (code, message, help) = self.describe();
+        match self {
+            Reason::OutlivesRegion(name) => (
+                code,
+                format!(
+                    "`{name}` is used later, and only images, numbers and tuples of them can leave a region"
+                ),
+                "declare it before the image calls, or after them",
+            ),
+            Reason::UnknownCall(_) => (
+                code,
+                message,
+                "give it parameters of this crate's types, or move it before or after the image calls",
+            ),
+            Reason::Unstructured => (
+                code,
+                "this jumps out of the middle of an expression".into(),
+                "make the jump a statement of its own",
+            ),
+            Reason::UnsupportedType => (
+                code,
+                "a value of this type cannot be followed".into(),
+                "name its type in a `let` before the image calls",
+            ),
+            _ => (code, message, help),
+        }
+    }
+
+    /// A stable name for tools, what is wrong, and what to change.
+    pub fn describe(&self) -> (&'static str, String, &'static str) {
+        use super::limits::*;
+        const MOVE_IT: &str = "move it before or after the image calls";
+        match self {
+            Reason::Alone => (
+                "alone",
+                "there is no other operation to fuse it with".into(),
+                "bring other image calls next to it",
+            ),
+            Reason::AlwaysFails => (
+                "always-fails",
+                "this fails whenever it is reached".into(),
+                "check the depths, sizes and parameters",
+            ),
+            Reason::Borrowed(name) => (
+                "borrowed",
+                format!("`{name}` may borrow something else that these statements use"),
+                "make the borrow where it is used",
+            ),
+            Reason::ChangesDescriptor => (
+                "changes-descriptor",
+                "this changes an image's descriptor".into(),
+                MOVE_IT,
+            ),
+            Reason::Directive => (
+                "directive",
+                "a `#pragma` governs this statement".into(),
+                "put the image calls in a braced block inside it",
+            ),
+            Reason::LoopCarried => (
+                "loop-carried",
+                "this differs between the iterations of a loop that cannot be unrolled".into(),
+                "give the loop a constant bound, or let only numbers and pixels change in it",
+            ),
+            Reason::LongLoop => (
+                "long-loop",
+                "this loop is too long to unroll".into(),
+                "shorten it if its iterations should be fused with each other",
+            ),
+            Reason::MeasureDecides => (
+                "measure-decides",
+                "whether this runs, or on what, depends on a value computed in the region".into(),
+                "use the value only to compute the parameters of later calls",
+            ),
+            Reason::NoSizedImage => (
+                "no-sized-image",
+                "no image that goes in or comes out has this size".into(),
+                "compute on an image that the region receives",
+            ),
+            Reason::Opaque(what) => ("opaque", format!("{what} cannot be analysed"), MOVE_IT),
+            Reason::Optional => (
+                "optional",
+                "when this runs, the statements are cut here, into the regions that follow".into(),
+                "keep it switched off where speed matters",
+            ),
+            Reason::OutOfScope(name) => (
+                "out-of-scope",
+                format!("`{name}` cannot be named where the region starts"),
+                "declare it earlier, or pass it as an argument",
+            ),
+            Reason::OutlivesRegion(name) => (
+                "outlives-region",
+                format!("`{name}` is used later, and cannot be given its value afterwards"),
+                "declare it before the image calls, or without `const`",
+            ),
+            Reason::PossiblePixels => (
+                "possible-pixels",
+                "this 8-bit or 16-bit element may be a pixel".into(),
+                "read it into a variable before the image calls",
+            ),
+            Reason::Recursion => (
+                "recursion",
+                format!("calls nest more than {CALL_DEPTH} deep"),
+                "use a loop",
+            ),
+            Reason::Rounding => (
+                "rounding",
+                "the C compiler may round this floating-point value together with a sum".into(),
+                "compute it before the image calls, or in integers",
+            ),
+            Reason::TooDeep => (
+                "too-deep",
+                format!("the code nests more than {NESTING_LIMIT} deep"),
+                "move the image calls to a function of their own",
+            ),
+            Reason::TooLong => (
+                "too-long",
+                "there is too much here for one region".into(),
+                "split it into shorter functions or loops",
+            ),
+            Reason::TooManyPaths => (
+                "too-many-paths",
+                format!("there are more than {VERSIONS} ways through the image calls"),
+                "test each option once, around the calls that it affects",
+            ),
+            Reason::TouchesPixels(name) => (
+                "touches-pixels",
+                format!("`{name}` needs the whole image in memory"),
+                MOVE_IT,
+            ),
+            Reason::UnknownAnnotation => (
+                "unknown-annotation",
+                "the effects of the pragma before this, or of an attribute on it, are unknown"
+                    .into(),
+                "remove it, or move the image calls to a file without it",
+            ),
+            Reason::UnknownCall(Some(name)) => (
+                "unknown-call",
+                format!("the effects of `{name}` are unknown"),
+                "define it in a file of the same build, or move it before or after the image calls",
+            ),
+            Reason::UnknownCall(None) => (
+                "unknown-call",
+                "the effects of a call through a pointer are unknown".into(),
+                "call the function by name",
+            ),
+            Reason::Unmarked => (
+                "unmarked",
+                "this function has operations to fuse, but is not marked".into(),
+                "put `#[freia::accelerate]` on it, its `impl` or its module",
+            ),
+            Reason::Unparsed => (
+                "unparsed",
+                "libclang cannot read this as the compiler does, so its function is left alone"
+                    .into(),
+                "move the image calls to a function without compiler extensions",
+            ),
+            Reason::Unreached => (
+                "unreached",
+                "the statements before it never lead here".into(),
+                "remove it, or check the conditions around it",
+            ),
+            Reason::Unsequenced => (
+                "unsequenced",
+                "C leaves the order of these side effects open".into(),
+                "write them as separate statements",
+            ),
+            Reason::Unstructured => (
+                "unstructured",
+                "this jumps backwards or into a block".into(),
+                "use a loop or a branch",
+            ),
+            Reason::UnsupportedCall(what) => (
+                "unsupported-call",
+                format!("{what} runs only in the library"),
+                "keep it outside chains of other image calls",
+            ),
+            Reason::UnsupportedType => (
+                "unsupported-type",
+                "only plain numbers and pointers that are not `volatile` are followed".into(),
+                MOVE_IT,
+            ),
+            Reason::UntracedPointer => (
+                "untraced-pointer",
+                "what this refers to cannot be traced".into(),
+                "compute it before the image calls",
+            ),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! What detection hands to the later stages.
+
+use super::place::{Entry, Place, Value};
+use super::refusal::Refusal;
+use crate::ir::{FnId, Jump};
+use freia_graph::Span;
+use freia_graph::{Depth, Graph, Id};
+
+/// Consecutive statements, with faster equivalents that are tried before them.
+pub struct Segment {
+    pub function: FnId,
+    pub span: Span,
+    /// The block around it, if that has no braces yet.
+    pub needs_braces: Option<Span>,
+    /// It has no version for the ways that cannot be followed, such as one with a debug dump. Those
+    /// go on to the segments inside it.
+    pub is_shortcut: bool,
+    /// One for each way through the statements.
+    pub versions: Vec<Version>,
+    /// Why it does not reach the image calls that follow.
+    pub cut: Option<Refusal>,
+    /// What was not done to it, although it is fused.
+    pub remarks: Vec<Refusal>,
+}
+
+impl Segment {
+    pub fn helpers(&self) -> impl Iterator<Item = &Helper> {
+        self.versions
+            .iter()
+            .filter_map(|version| version.work.as_ref())
+            .map(|work| &work.helper)
+    }
+
+    /// Atomic operations as written, on the longest way.
+    pub fn operations(&self) -> usize {
+        self.helpers()
+            .map(|helper| helper.operations)
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+pub struct Version {
+    /// Holds every scalar that is named below.
+    pub scalars: Graph,
+    pub entries: Vec<Entry>,
+    /// What has to hold for this version to apply. Each makes it safe to evaluate the next.
+    pub guards: Vec<Id>,
+    /// The variables that it takes for constants, which are checked among the guards.
+    pub folded: Vec<Folded>,
+    /// `None` if this way has no image work, so that the statements run as written.
+    pub work: Option<Work>,
+}
+
+/// A place that was traced to a constant.
+pub struct Folded {
+    /// How many guards have to hold before it may be read.
+    pub guards_before: usize,
+    pub place: Place,
+    /// `None` for a pointer to something that has no name here, which is only not null.
+    pub value: Option<Value>,
+}
+
+/// What replaces the statements once the guards hold, in this order.
+pub struct Work {
+    /// In the order of their numbers.
+    pub creations: Vec<Creation>,
+    pub helper: Helper,
+    /// The helper's arguments.
+    pub images: Vec<Place>,
+    pub arguments: Vec<Id>,
+    pub watched: Vec<Watched>,
+    /// The scalars that the helper's results stand for.
+    pub results: Vec<Id>,
+    pub prints: Vec<Print>,
+    /// To objects that exist before the segment.
+    pub stores: Vec<Assignment>,
+    pub destructions: Vec<Destruction>,
+    /// To variables that the segment declares, which can be named only at its end.
+    pub declared: Vec<Assignment>,
+    pub exit: Exit,
+}
+
+impl Work {
+    /// The streams of all its prints, each once.
+    pub fn streams(&self) -> Vec<&Value> {
+        let mut streams = Vec::new();
+        for stream in self.prints.iter().flat_map(|print| &print.streams) {
+            if !streams.contains(&stream) {
+                streams.push(stream);
+            }
+        }
+        streams
+    }
+}
+
+/// An image that outlives the segment.
+pub struct Creation {
+    pub image: usize,
+    /// Bits, width and height.
+    pub shape: [Id; 3],
+}
+
+/// Neighbouring objects that the segment assumes are no part of an image.
+#[derive(Clone)]
+pub struct Watched {
+    pub first: Place,
+    /// `None` for a string, which runs on to its null character.
+    pub count: Option<usize>,
+    pub written: bool,
+}
+
+#[derive(Clone)]
+pub struct Print {
+    pub function: String,
+    pub args: Vec<Value>,
+    /// The C streams that the helper has to check. A null stands for the standard ones alone.
+    pub streams: Vec<Value>,
+    pub when: Id,
+}
+
+pub struct Assignment {
+    pub place: Place,
+    pub value: Value,
+    pub when: Id,
+}
+
+#[derive(Clone)]
+pub struct Destruction {
+    pub image: Value,
+    pub when: Id,
+}
+
+pub enum Exit {
+    FallThrough,
+    Jump(Jump),
+    Return(Option<Value>),
+}
+
+/// The image work of a version, which knows nothing of the program around it.
+pub struct Helper {
+    /// For each image parameter, whether the statements write it.
+    pub written: Vec<bool>,
+    /// Pairs of image parameters that may not overlap.
+    pub apart: Vec<(usize, usize)>,
+    pub variants: Vec<Variant>,
+    /// Atomic operations as written.
+    pub operations: usize,
+    /// Whether it can beat the library's calls.
+    pub pays: bool,
+}
+
+/// The graph for one choice of depths.
+pub struct Variant {
+    pub depths: Vec<(DepthOf, Depth)>,
+    pub graph: Graph,
+}
+
+/// Where a helper finds a number of bits.
+#[derive(Clone, Copy)]
+pub enum DepthOf {
+    Image(usize),
+    Argument(usize),
+}

@@ -5,7 +5,7 @@
 //! A target may then put the reconstruction in the slot and let the loop run to its end: that takes
 //! two more iterations at most, and the last one sees the same values as it would have.
 
-use freia_graph::{Arith, Graph, Id, LoopId, Measure, Morph, Op, Point, element};
+use freia_graph::{Arith, Freia, Graph, Id, LoopId, Measure, Morph, Op, Point, element};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Convergence {
@@ -19,10 +19,10 @@ pub struct Convergence {
 
 /// What keeps a step of a reconstruction from passing its mask.
 pub fn bound(morph: Morph) -> Op {
-    Op::Point(match morph {
+    Op::Freia(Freia::Point(match morph {
         Morph::Dilate => Point::Inf,
         Morph::Erode => Point::Sup,
-    })
+    }))
 }
 
 /// Looks through conversions that keep 32 bits.
@@ -48,7 +48,7 @@ fn geodesic_step(graph: &Graph, of: LoopId, slot: usize, next: Id) -> Option<(Co
                 return None;
             };
             let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
-            let matches = graph[step].op == Op::Morph(morph)
+            let matches = graph[step].op == Op::Freia(Freia::Morph(morph))
                 && graph[marker].op == Op::Carried { of, slot }
                 && connexities.contains(&graph.as_constant(element)?)
                 && graph.as_constant(steps)? == 1;
@@ -73,14 +73,14 @@ fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Op
     }
     let measures = |id: Id, measure: Measure, images: &[Id]| {
         let node = &graph[unconverted(graph, id)];
-        node.op == Op::Measure(measure) && node.args == images
+        node.op == Op::Freia(Freia::Measure(measure)) && node.args == images
     };
     let is_distance = |id| {
         let node = &graph[unconverted(graph, id)];
         let images = match node.op {
-            Op::Measure(Measure::Sad) => node,
-            Op::Measure(Measure::Max | Measure::Vol)
-                if graph[node.args[0]].op == Op::Point(Point::AbsDiff) =>
+            Op::Freia(Freia::Measure(Measure::Sad)) => node,
+            Op::Freia(Freia::Measure(Measure::Max | Measure::Vol))
+                if graph[node.args[0]].op == Op::Freia(Freia::Point(Point::AbsDiff)) =>
             {
                 &graph[node.args[0]]
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use freia_graph::{Graph, Id, LoopId, Op};
+use freia_graph::{Freia, Graph, Id, LoopId, Op};
 
 /// `roots` and all that `operands` leads to from them.
 pub fn closure(roots: Vec<Id>, mut operands: impl FnMut(Id) -> Vec<Id>) -> BTreeSet<Id> {
@@ -101,7 +101,7 @@ impl<'a> Blocks<'a> {
                 &mut rest
             };
             let (list, waits) = match graph[id].op {
-                Op::Measure(_) => (Some(&mut phase.measures), urgent.contains(&id)),
+                Op::Freia(Freia::Measure(_)) => (Some(&mut phase.measures), urgent.contains(&id)),
                 Op::Loop(_) | Op::Reconstruct(_) => (Some(&mut phase.barriers), true),
                 _ if self.barriers.contains(&id) => (Some(&mut phase.barriers), true),
                 _ => (graph[id].ty.scalar().map(|_| &mut phase.scalars), false),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::converge::{self, Convergence};
 use super::phases::{Blocks, closure};
-use freia_graph::{Extent, Footprint, Graph, Id, ImageType, LoopId, Op, Point};
+use freia_graph::{Extent, Footprint, Freia, Graph, Id, ImageType, LoopId, Op, Point};
 
 /// Where a whole image is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -238,8 +238,12 @@ impl Splitter<'_> {
     fn cost(&self, id: Id) -> usize {
         let cost = |id: Id| match self.graph[id].op {
             _ if self.places.contains_key(&id) => READ_COST,
-            Op::Point(Point::Div) | Op::Log2 => 4,
-            Op::Morph(_) if self.graph.as_constant(self.graph[id].args[2]) == Some(1) => 8,
+            Op::Freia(Freia::Point(Point::Div)) | Op::Freia(Freia::Log2) => 4,
+            Op::Freia(Freia::Morph(_))
+                if self.graph.as_constant(self.graph[id].args[2]) == Some(1) =>
+            {
+                8
+            }
             op if op.describe().footprint == Footprint::Neighbours => 24,
             _ => 1,
         };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Depth, Graph, Id, LoopId, Measure, Morph, Op, Point, Type, element};
+use super::{Depth, Freia, Graph, Id, LoopId, Measure, Morph, Op, Point, Type, element};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Image {
@@ -126,18 +126,20 @@ impl Run<'_> {
                         .expect("the result is defined")
                 }
                 Op::Select => args[if args[0].scalar() != 0 { 1 } else { 2 }].scalar(),
-                Op::Measure(measure) => measured(measure, &args),
+                Op::Freia(Freia::Measure(measure)) => measured(measure, &args),
                 _ => args[0].scalar(),
             })),
             (op, Type::Image(ty), _) => Value::Image(Rc::new(match op {
                 Op::Input(number) => self.images[number].clone(),
-                Op::Morph(morph) => {
+                Op::Freia(Freia::Morph(morph)) => {
                     args[0]
                         .image()
                         .repeat(morph, args[1].scalar(), args[2].scalar())
                 }
-                Op::Median => args[0].image().median(args[1].scalar()),
-                Op::Convolve { width, .. } => args[0].image().convolve(width, &args[1..]),
+                Op::Freia(Freia::Median) => args[0].image().median(args[1].scalar()),
+                Op::Freia(Freia::Convolve { width, .. }) => {
+                    args[0].image().convolve(width, &args[1..])
+                }
                 Op::Reconstruct(morph) => {
                     args[0]
                         .image()

@@ -13,6 +13,7 @@ pub mod digest;
 #[cfg(any(test, feature = "testing"))]
 pub mod eval;
 mod fold;
+mod freia;
 mod op;
 mod operands;
 #[cfg(any(test, feature = "testing"))]
@@ -34,6 +35,7 @@ use std::ops::Index;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
+pub use freia::{Freia, Measure, Point};
 pub use op::*;
 pub use real::*;
 pub use slots::Slot;

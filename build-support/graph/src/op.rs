@@ -2,7 +2,7 @@
 //!
 //! Every operation is total: none traps or fails, so any may be moved or run speculatively.
 
-use super::{Int, Real};
+use super::{Freia, Int, Real};
 
 /// Arithmetic on two scalars. The exact result is converted to the node's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,41 +24,10 @@ pub enum Arith {
     Lt,
 }
 
-/// Arithmetic on two pixels, or on a pixel and a whole 32-bit scalar. Only the result is narrowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Point {
-    Add,
-    Sub,
-    Mul,
-    /// Towards zero; the greatest pixel for a divisor of 0.
-    Div,
-    AddSat,
-    SubSat,
-    AbsDiff,
-    Inf,
-    Sup,
-    And,
-    Or,
-    Xor,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Morph {
     Erode,
     Dilate,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Measure {
-    Min,
-    Max,
-    /// Where the first least pixel in raster order is, as the `u64` `y << 32 | x`.
-    MinAt,
-    MaxAt,
-    /// The sum, wrapped to `i32`.
-    Vol,
-    /// The sum of the saturated absolute differences of two images, wrapped to `u32`.
-    Sad,
 }
 
 /// Loops are numbered so that an inner one has a greater number than those around it.
@@ -92,34 +61,10 @@ pub enum Op {
 
     /// What the image parameter of this number holds on entry.
     Input(usize),
-    /// `value`
-    Fill,
-    /// `image`, at the node's depth.
-    Cast,
-    /// `image`
-    Not,
-    /// `image`
-    Log2,
-    /// `left, right`: two images, or an image and an `i32` in either order.
-    Point(Point),
-    /// `image, low, high, binarize`
-    Threshold,
-    /// `mask, image, key`
-    Replace,
-    /// `image, element, steps`: that many 3×3 steps, each skipping neighbours outside the image.
-    Morph(Morph),
-    /// `image, element`, never hexagonal.
-    Median,
-    /// `image, weights…`
-    Convolve {
-        width: usize,
-        height: usize,
-    },
+    Freia(Freia),
     /// `marker, mask, element`, for one of the three connexities: a step of the morphology
     /// bounded by the mask, at least once and until nothing changes.
     Reconstruct(Morph),
-    /// `image`, or two images for `Sad`.
-    Measure(Measure),
 
     /// What a slot of a loop holds when an iteration starts. The loop's body is whatever depends
     /// on such a node; all else is invariant.
@@ -181,9 +126,8 @@ pub struct Description {
 impl Op {
     #[rustfmt::skip]
     pub fn describe(self) -> Description {
-        use {Footprint::{Frame, Neighbours, Pixel}, Operand::*, Overflow::*};
+        use {Footprint::Frame, Operand::*, Overflow::*};
         const PAIR: &[Operand] = &[Scalar, Scalar];
-        const PIXELS: &[Operand] = &[ImageOrI32, ImageOrI32];
         const NONE: Footprint = Footprint::None;
         let (name, operands, footprint, overflow, commutative): (_, &[_], _, _, _) = match self {
             Op::Const(_)                   => ("const",      &[],                        NONE,       Never,     false),
@@ -213,42 +157,14 @@ impl Op {
             Op::Real(Real::Resize)         => ("resize",     &[Scalar],                  NONE,       Never,     false),
             Op::Select                     => ("select",     &[Bool, Scalar, Scalar],    NONE,       Never,     false),
             Op::Input(_)                   => ("input",      &[],                        NONE,       Never,     false),
-            Op::Fill                       => ("fill",       &[I32],                     Pixel,      Wraps,     false),
-            Op::Cast                       => ("cast",       &[Image],                   Pixel,      Wraps,     false),
-            Op::Not                        => ("not",        &[Image],                   Pixel,      Wraps,     false),
-            Op::Log2                       => ("log2",       &[Image],                   Pixel,      Never,     false),
-            Op::Point(Point::Add)          => ("add",        PIXELS,                     Pixel,      Wraps,     true),
-            Op::Point(Point::Sub)          => ("sub",        PIXELS,                     Pixel,      Wraps,     false),
-            Op::Point(Point::Mul)          => ("mul",        PIXELS,                     Pixel,      Wraps,     true),
-            Op::Point(Point::Div)          => ("div",        PIXELS,                     Pixel,      Saturates, false),
-            Op::Point(Point::AddSat)       => ("addsat",     PIXELS,                     Pixel,      Saturates, true),
-            Op::Point(Point::SubSat)       => ("subsat",     PIXELS,                     Pixel,      Saturates, false),
-            Op::Point(Point::AbsDiff)      => ("absdiff",    PIXELS,                     Pixel,      Saturates, true),
-            Op::Point(Point::Inf)          => ("inf",        PIXELS,                     Pixel,      Saturates, true),
-            Op::Point(Point::Sup)          => ("sup",        PIXELS,                     Pixel,      Saturates, true),
-            Op::Point(Point::And)          => ("and",        PIXELS,                     Pixel,      Wraps,     true),
-            Op::Point(Point::Or)           => ("or",         PIXELS,                     Pixel,      Wraps,     true),
-            Op::Point(Point::Xor)          => ("xor",        PIXELS,                     Pixel,      Wraps,     true),
-            Op::Threshold                  => ("threshold",  &[Image, I32, I32, Bool],   Pixel,      Never,     false),
-            Op::Replace                    => ("replace",    &[Image, Image, I32],       Pixel,      Never,     false),
-            Op::Morph(Morph::Erode)        => ("erode",      &[Image, I32, U32],         Neighbours, Never,     false),
-            Op::Morph(Morph::Dilate)       => ("dilate",     &[Image, I32, U32],         Neighbours, Never,     false),
-            Op::Median                     => ("median",     &[Image, I32],              Neighbours, Never,     false),
-            Op::Convolve { .. }            => ("convolve",   &[Image],                   Neighbours, Saturates, false),
+            Op::Freia(freia)               => return freia.describe(),
             Op::Reconstruct(Morph::Erode)  => ("erode_to",   &[Image, Image, I32],       Frame,      Never,     false),
             Op::Reconstruct(Morph::Dilate) => ("dilate_to",  &[Image, Image, I32],       Frame,      Never,     false),
-            Op::Measure(Measure::Min)      => ("min",        &[Image],                   Frame,      Never,     false),
-            Op::Measure(Measure::Max)      => ("max",        &[Image],                   Frame,      Never,     false),
-            Op::Measure(Measure::MinAt)    => ("min_at",     &[Image],                   Frame,      Never,     false),
-            Op::Measure(Measure::MaxAt)    => ("max_at",     &[Image],                   Frame,      Never,     false),
-            Op::Measure(Measure::Vol)      => ("vol",        &[Image],                   Frame,      Wraps,     false),
-            Op::Measure(Measure::Sad)      => ("sad",        &[Image, Image],            Frame,      Wraps,     true),
             Op::Carried { .. }             => ("carried",    &[],                        NONE,       Never,     false),
             Op::Loop(_)                    => ("loop",       &[Bool],                    NONE,       Never,     false),
             Op::Exit(_)                    => ("exit",       &[Any],                     NONE,       Never,     false),
         };
         let rest = match self {
-            Op::Convolve { .. } => Some(I32),
             Op::Loop(_) => Some(Any),
             _ => None,
         };
@@ -266,17 +182,6 @@ impl Morph {
         match self {
             Morph::Erode => Morph::Dilate,
             Morph::Dilate => Morph::Erode,
-        }
-    }
-}
-
-impl Measure {
-    /// The type of the result.
-    pub fn int(self) -> Int {
-        match self {
-            Measure::Min | Measure::Max | Measure::Vol => Int::I32,
-            Measure::Sad => Int::U32,
-            Measure::MinAt | Measure::MaxAt => Int::U64,
         }
     }
 }

@@ -12,18 +12,18 @@ fn operation(name: &str, numbers: &[usize]) -> Op {
     let point = [P::Add, P::Sub, P::Mul, P::Div, P::AddSat, P::SubSat, P::AbsDiff, P::Inf, P::Sup, P::And, P::Or, P::Xor];
     let morph = [Morph::Erode, Morph::Dilate];
     let others = [
-        Op::Convert, Op::Select, Op::Fill, Op::Cast, Op::Not, Op::Log2, Op::Threshold, Op::Replace, Op::Median,
+        Op::Convert, Op::Select, Op::Freia(Freia::Fill), Op::Freia(Freia::Cast), Op::Freia(Freia::Not), Op::Freia(Freia::Log2), Op::Freia(Freia::Threshold), Op::Freia(Freia::Replace), Op::Freia(Freia::Median),
         Op::Param(first), Op::Input(first), Op::Exit(first), Op::Loop(LoopId(first)),
         Op::Carried { of: LoopId(first), slot: second },
-        Op::Convolve { width: first, height: second },
+        Op::Freia(Freia::Convolve { width: first, height: second }),
     ];
     others.into_iter()
         .chain(arith.map(Op::Arith))
         .chain(real.map(Op::Real))
-        .chain(point.map(Op::Point))
-        .chain(morph.map(Op::Morph))
+        .chain(point.map(Freia::Point).map(Op::Freia))
+        .chain(morph.map(Freia::Morph).map(Op::Freia))
         .chain(morph.map(Op::Reconstruct))
-        .chain([M::Min, M::Max, M::MinAt, M::MaxAt, M::Vol, M::Sad].map(Op::Measure))
+        .chain([M::Min, M::Max, M::MinAt, M::MaxAt, M::Vol, M::Sad].map(Freia::Measure).map(Op::Freia))
         .find(|op| op.describe().name == name)
         .unwrap_or_else(|| panic!("no operation is called {name}"))
 }

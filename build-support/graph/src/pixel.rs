@@ -1,6 +1,6 @@
 //! What pointwise operations make of single pixels.
 
-use super::{Depth, Op, Point};
+use super::{Depth, Freia, Op, Point};
 
 impl Depth {
     pub fn saturate(self, value: i128) -> i128 {
@@ -32,15 +32,21 @@ impl Op {
     /// One pixel of the result, from one value for each operand; `None` unless this is pointwise.
     pub fn pixel(self, depth: Depth, operands: &[i128]) -> Option<i128> {
         Some(match (self, operands) {
-            (Op::Fill | Op::Cast, &[value]) => depth.int().convert(value),
-            (Op::Not, &[value]) => depth.int().convert(!value),
-            (Op::Log2, &[value]) => value.checked_ilog2().unwrap_or(0).into(),
-            (Op::Point(point), &[left, right]) => point.apply(depth, left, right),
-            (Op::Threshold, &[value, low, high, _]) if value < low || value > high => 0,
-            (Op::Threshold, &[value, _, _, 0]) => value,
-            (Op::Threshold, _) => depth.int().highest(),
-            (Op::Replace, &[mask, value, key]) if mask == key => value,
-            (Op::Replace, _) => 0,
+            (Op::Freia(Freia::Fill) | Op::Freia(Freia::Cast), &[value]) => {
+                depth.int().convert(value)
+            }
+            (Op::Freia(Freia::Not), &[value]) => depth.int().convert(!value),
+            (Op::Freia(Freia::Log2), &[value]) => value.checked_ilog2().unwrap_or(0).into(),
+            (Op::Freia(Freia::Point(point)), &[left, right]) => point.apply(depth, left, right),
+            (Op::Freia(Freia::Threshold), &[value, low, high, _])
+                if value < low || value > high =>
+            {
+                0
+            }
+            (Op::Freia(Freia::Threshold), &[value, _, _, 0]) => value,
+            (Op::Freia(Freia::Threshold), _) => depth.int().highest(),
+            (Op::Freia(Freia::Replace), &[mask, value, key]) if mask == key => value,
+            (Op::Freia(Freia::Replace), _) => 0,
             _ => return None,
         })
     }

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use super::{
-    Arith, Depth, Graph, Id, Int, Measure, Morph, Node, Op, Overflow, Point, Type, element,
+    Arith, Depth, Freia, Graph, Id, Int, Measure, Morph, Node, Op, Overflow, Point, Type, element,
 };
 
 /// From `low` to `high`, both included. Never empty.
@@ -160,7 +160,7 @@ impl Ranges {
                 let slots = &graph[node.args[0]].args;
                 self[slots[slot]].union(self[slots[slots.len() / 2 + slot]])
             }
-            (Op::Morph(_), _) if self.has_centre(graph, node.args[1]) => args[0],
+            (Op::Freia(Freia::Morph(_)), _) if self.has_centre(graph, node.args[1]) => args[0],
             (op, Type::Scalar(ty)) => scalar(op, ty, &args),
             (op, Type::Image(ty)) => image(op, ty.depth, &args),
         }
@@ -196,7 +196,7 @@ fn scalar(op: Op, ty: Int, args: &[Range]) -> Range {
             Some(_) => if_true,
             None => if_true.union(if_false),
         },
-        (Op::Measure(Measure::Min | Measure::Max), &[pixels]) => pixels,
+        (Op::Freia(Freia::Measure(Measure::Min | Measure::Max)), &[pixels]) => pixels,
         _ => Range::of(ty),
     }
 }
@@ -233,17 +233,19 @@ fn image(op: Op, depth: Depth, args: &[Range]) -> Range {
         return Range::exactly(pixel);
     }
     match (op, args) {
-        (Op::Fill | Op::Cast, &[value]) => value.convert(ty),
-        (Op::Not, &[value]) => Range::new(!value.high, !value.low).convert(ty),
-        (Op::Log2, &[value]) => value.corners(value, |a, _| a.checked_ilog2().unwrap_or(0).into()),
-        (Op::Point(point), &[left, right]) => {
+        (Op::Freia(Freia::Fill) | Op::Freia(Freia::Cast), &[value]) => value.convert(ty),
+        (Op::Freia(Freia::Not), &[value]) => Range::new(!value.high, !value.low).convert(ty),
+        (Op::Freia(Freia::Log2), &[value]) => {
+            value.corners(value, |a, _| a.checked_ilog2().unwrap_or(0).into())
+        }
+        (Op::Freia(Freia::Point(point)), &[left, right]) => {
             let exact = point.exact_range(depth, left, right);
             match op.describe().overflow {
                 Overflow::Saturates => exact.clamp(full),
                 _ => exact.convert(ty),
             }
         }
-        (Op::Threshold, &[value, low, high, binarize]) => {
+        (Op::Freia(Freia::Threshold), &[value, low, high, binarize]) => {
             let Some(kept) = value.intersection(Range::new(low.low, high.high)) else {
                 return Range::exactly(0);
             };
@@ -255,14 +257,14 @@ fn image(op: Op, depth: Depth, args: &[Range]) -> Range {
             let always = value.within(Range::new(low.high, high.low));
             if always { inside } else { inside.with(0) }
         }
-        (Op::Replace, &[mask, value, key]) => match mask.intersection(key) {
+        (Op::Freia(Freia::Replace), &[mask, value, key]) => match mask.intersection(key) {
             Some(_) => value.with(0),
             None => Range::exactly(0),
         },
-        (Op::Morph(Morph::Erode), &[value, ..]) => value.with(full.high),
-        (Op::Morph(Morph::Dilate), &[value, ..]) => value.with(full.low),
-        (Op::Median, &[value, _]) => value,
-        (Op::Convolve { width, height }, &[value, ref weights @ ..]) => {
+        (Op::Freia(Freia::Morph(Morph::Erode)), &[value, ..]) => value.with(full.high),
+        (Op::Freia(Freia::Morph(Morph::Dilate)), &[value, ..]) => value.with(full.low),
+        (Op::Freia(Freia::Median), &[value, _]) => value,
+        (Op::Freia(Freia::Convolve { width, height }), &[value, ref weights @ ..]) => {
             // An average, unless the weights inside the image can sum to 0.
             if weights.iter().any(|weight| weight.low < 0) {
                 full

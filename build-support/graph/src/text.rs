@@ -11,7 +11,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::{Graph, Id, Int, Op};
+use super::{Freia, Graph, Id, Int, Op};
 
 /// The numbers that follow an operation's name.
 pub(super) fn attributes(op: Op) -> Vec<usize> {
@@ -19,7 +19,7 @@ pub(super) fn attributes(op: Op) -> Vec<usize> {
         Op::Param(number) | Op::Input(number) | Op::Exit(number) => vec![number],
         Op::Loop(id) => vec![id.0],
         Op::Carried { of, slot } => vec![of.0, slot],
-        Op::Convolve { width, height } => vec![width, height],
+        Op::Freia(Freia::Convolve { width, height }) => vec![width, height],
         _ => vec![],
     }
 }

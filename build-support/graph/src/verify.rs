@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Graph, Id, Int, Op, Operand, Type};
+use super::{Freia, Graph, Id, Int, Op, Operand, Type};
 
 impl Graph {
     pub fn verify(&self) -> Result<(), String> {
@@ -56,12 +56,12 @@ impl Graph {
                 .is_some_and(|ty| ty.convert(value) == value),
             Op::Param(_) | Op::Convert | Op::Arith(_) | Op::Real(_) => node.ty.scalar().is_some(),
             Op::Select => types[1..] == [node.ty, node.ty],
-            Op::Input(_) | Op::Fill => node.ty.image().is_some(),
-            Op::Cast => node
+            Op::Input(_) | Op::Freia(Freia::Fill) => node.ty.image().is_some(),
+            Op::Freia(Freia::Cast) => node
                 .ty
                 .image()
                 .is_some_and(|ty| ty.extent == images[0].extent),
-            Op::Measure(measure) => alike && node.ty == Type::Scalar(measure.int()),
+            Op::Freia(Freia::Measure(measure)) => alike && node.ty == Type::Scalar(measure.int()),
             Op::Carried { .. } => node.ty != Type::Loop,
             Op::Loop(_) => {
                 let (first, next) = types.split_at(types.len() / 2);
@@ -71,7 +71,9 @@ impl Graph {
                 let slots = &self[node.args[0]].args;
                 types[0] == Type::Loop && slot < slots.len() / 2 && self[slots[slot]].ty == node.ty
             }
-            Op::Convolve { width, height } if types.len() != 1 + width * height => false,
+            Op::Freia(Freia::Convolve { width, height }) if types.len() != 1 + width * height => {
+                false
+            }
             _ => alike && images.first().copied() == node.ty.image() && !images.is_empty(),
         };
         check(well_typed, "its type does not follow from its operands")

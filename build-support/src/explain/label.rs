@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use freia_graph::{Arith, Graph, Id, Op, Slot, Type, element};
+use freia_graph::{Arith, Freia, Graph, Id, Op, Slot, Type, element};
 use freia_regions::emit::{Interface, Phrase};
 
 /// Labels are cut to this many characters.
@@ -29,7 +29,7 @@ pub(super) fn shortened(text: String) -> String {
 fn given_names(graph: &Graph) -> HashMap<Id, String> {
     let measures = graph
         .ids()
-        .filter(|&id| matches!(graph[id].op, Op::Measure(_)));
+        .filter(|&id| matches!(graph[id].op, Op::Freia(Freia::Measure(_))));
     let mut names: HashMap<_, _> = measures
         .zip(1..)
         .map(|(id, n)| (id, format!("m{n}")))
@@ -39,7 +39,7 @@ fn given_names(graph: &Graph) -> HashMap<Id, String> {
     let numbers = slots.filter(|slot| is_read(slot) && graph[slot.next].ty.scalar().is_some());
     for (slot, number) in numbers.zip(1..) {
         let (inside, name) = match graph[slot.next].op {
-            Op::Measure(_) => ("previous ", names[&slot.next].clone()),
+            Op::Freia(Freia::Measure(_)) => ("previous ", names[&slot.next].clone()),
             _ => ("", format!("v{number}")),
         };
         names.extend(slot.carried.map(|id| (id, format!("{inside}{name}"))));
@@ -108,16 +108,18 @@ impl<'a> Labels<'a> {
         let scalar = |at: usize| self.scalar(node.args[at]);
         let element = |at: usize| self.element(node.args[at]);
         shortened(match (node.op, node.ty) {
-            (Op::Morph(_), _) if scalar(2) == "1" => format!("{name} {}", element(1)),
-            (Op::Morph(_), _) => format!("{name} {} ×{}", element(1), scalar(2)),
-            (Op::Median, _) => format!("{name} {}", element(1)),
+            (Op::Freia(Freia::Morph(_)), _) if scalar(2) == "1" => format!("{name} {}", element(1)),
+            (Op::Freia(Freia::Morph(_)), _) => format!("{name} {} ×{}", element(1), scalar(2)),
+            (Op::Freia(Freia::Median), _) => format!("{name} {}", element(1)),
             (Op::Reconstruct(_), _) => format!("{name}(a, b) {}", element(2)),
-            (Op::Convolve { width, height }, _) => format!("{name} {width}×{height}"),
-            (Op::Cast, ty) if ty == self.graph[node.args[0]].ty => "copy".to_owned(),
-            (Op::Cast, Type::Image(image)) => format!("{name} to {}-bit", image.depth.int().bits),
-            (Op::Measure(_), _) => format!("{} = {name}", self.scalar(id)),
-            (Op::Replace, _) => format!("{name}(a, b, {})", scalar(2)),
-            (Op::Threshold, _) => {
+            (Op::Freia(Freia::Convolve { width, height }), _) => format!("{name} {width}×{height}"),
+            (Op::Freia(Freia::Cast), ty) if ty == self.graph[node.args[0]].ty => "copy".to_owned(),
+            (Op::Freia(Freia::Cast), Type::Image(image)) => {
+                format!("{name} to {}-bit", image.depth.int().bits)
+            }
+            (Op::Freia(Freia::Measure(_)), _) => format!("{} = {name}", self.scalar(id)),
+            (Op::Freia(Freia::Replace), _) => format!("{name}(a, b, {})", scalar(2)),
+            (Op::Freia(Freia::Threshold), _) => {
                 let range = format!("{name} [{}, {}]", scalar(1), scalar(2));
                 match scalar(3) {
                     "0" => range,

@@ -1,7 +1,7 @@
 //! Each operation as the FREIA calls that compute it.
 
 use crate::scalar;
-use freia_graph::{Graph, Id, Measure, Morph, Op, element};
+use freia_graph::{Freia, Graph, Id, Measure, Morph, Op, element};
 
 /// The C variable of a scalar node.
 pub(super) fn variable(id: Id) -> String {
@@ -26,25 +26,27 @@ pub(super) fn image_operation(graph: &Graph, id: Id, out: &str, images: &[String
     let constant = |at: usize| graph.as_constant(node.args[at]);
 
     vec![match node.op {
-        Op::Fill => plain("set_constant"),
-        Op::Cast if graph[node.args[0]].ty == node.ty => plain("copy"),
-        Op::Replace => plain("replace_const"),
-        Op::Point(_) if scalars.is_empty() => plain(name),
-        Op::Point(_) if graph[node.args[0]].ty == node.ty || node.op.describe().commutative => {
+        Op::Freia(Freia::Fill) => plain("set_constant"),
+        Op::Freia(Freia::Cast) if graph[node.args[0]].ty == node.ty => plain("copy"),
+        Op::Freia(Freia::Replace) => plain("replace_const"),
+        Op::Freia(Freia::Point(_)) if scalars.is_empty() => plain(name),
+        Op::Freia(Freia::Point(_))
+            if graph[node.args[0]].ty == node.ty || node.op.describe().commutative =>
+        {
             plain(&format!("{name}_const"))
         }
-        Op::Point(_) => plain(&format!("const_{name}")),
-        Op::Morph(_) => match (constant(1), constant(2)) {
+        Op::Freia(Freia::Point(_)) => plain(&format!("const_{name}")),
+        Op::Freia(Freia::Morph(_)) => match (constant(1), constant(2)) {
             (Some(element), Some(steps @ 1..)) => {
                 return fixed_steps(name, element, steps, out, &images[0]);
             }
             _ => call(&format!("aipo_{name}"), &scalars),
         },
-        Op::Median => match constant(1) {
+        Op::Freia(Freia::Median) => match constant(1) {
             Some(element) => call("freia_aipo_median_8c", &[kernel(element)]),
             None => call("aipo_median", &scalars),
         },
-        Op::Convolve { width, height } => call(
+        Op::Freia(Freia::Convolve { width, height }) => call(
             "freia_aipo_convolution",
             &[
                 array(scalars.clone()),
@@ -105,11 +107,11 @@ fn array(entries: Vec<String>) -> String {
 /// are none unless one of them is a position.
 fn served_together(graph: &Graph, id: Id) -> Vec<Id> {
     let pair = match graph[id].op {
-        Op::Measure(Measure::Min | Measure::MinAt) => [Measure::Min, Measure::MinAt],
-        Op::Measure(Measure::Max | Measure::MaxAt) => [Measure::Max, Measure::MaxAt],
+        Op::Freia(Freia::Measure(Measure::Min | Measure::MinAt)) => [Measure::Min, Measure::MinAt],
+        Op::Freia(Freia::Measure(Measure::Max | Measure::MaxAt)) => [Measure::Max, Measure::MaxAt],
         _ => return Vec::new(),
     };
-    let pair = pair.map(Op::Measure);
+    let pair = pair.map(Freia::Measure).map(Op::Freia);
     let users = graph.users(graph[id].args[0]);
     let mut served: Vec<Id> = users.filter(|&it| pair.contains(&graph[it].op)).collect();
     served.sort_unstable();
@@ -140,7 +142,9 @@ pub(super) fn measure(graph: &Graph, id: Id, images: &[String]) -> Vec<String> {
         ]);
     }
     lines.push(match graph[id].op {
-        Op::Measure(Measure::Min | Measure::Max) => format!("const {ty} {own} = {found};"),
+        Op::Freia(Freia::Measure(Measure::Min | Measure::Max)) => {
+            format!("const {ty} {own} = {found};")
+        }
         _ => format!("const {ty} {own} = (uint64_t){y} << 32 | {x};"),
     });
     lines

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::step::{Place, Step};
 use super::timeline::{Event, Timeline};
-use freia_graph::{Graph, Id, ImageType, Op, Slot};
+use freia_graph::{Freia, Graph, Id, ImageType, Op, Slot};
 
 pub struct Plan {
     pub graph: Graph,
@@ -43,7 +43,8 @@ fn with_explicit_copies(graph: &Graph) -> Graph {
     for at in 0..graph.stores.len() {
         let value = graph.stores[at].value;
         if matches!(graph[value].op, Op::Input(_)) || !stored.insert(value) {
-            graph.stores[at].value = graph.add(Op::Cast, &[value], graph[value].ty, None);
+            graph.stores[at].value =
+                graph.add(Op::Freia(Freia::Cast), &[value], graph[value].ty, None);
         }
     }
     graph

@@ -5,7 +5,7 @@ use super::lower;
 use super::views::Views;
 use crate::split::Pass;
 use freia_graph::range::{Range, Ranges};
-use freia_graph::{Graph, Id, Op};
+use freia_graph::{Freia, Graph, Id, Op};
 
 /// The depths that 16-bit images often really have, tried in this order.
 const LIKELY_BITS: [u32; 3] = [12, 10, 8];
@@ -33,7 +33,7 @@ pub(super) fn lower(
     let convolutions = pass
         .nodes
         .iter()
-        .filter(|&&id| matches!(graph[id].op, Op::Convolve { .. }));
+        .filter(|&&id| matches!(graph[id].op, Op::Freia(Freia::Convolve { .. })));
     let feeding = graph.needed_by(convolutions.copied());
     LIKELY_BITS.into_iter().find_map(|bits| {
         let range = Range::new(0, (1 << bits) - 1);

@@ -9,7 +9,7 @@ use super::scalars::{I16, wide_constant, widened};
 use crate::converge;
 use freia_graph::range::{Range, Ranges};
 use freia_graph::{
-    Arith, Extent, Graph, Id, Int, LoopId, Measure, Morph, Node, Op, Point, Type, element,
+    Arith, Extent, Freia, Graph, Id, Int, LoopId, Measure, Morph, Node, Op, Point, Type, element,
 };
 
 /// A longer morphology becomes a loop, so that its code stays small.
@@ -55,10 +55,10 @@ pub(super) fn expand(graph: &Graph, device: &Device) -> Graph {
             loops: &mut loops,
         };
         let changed = match node.op {
-            Op::Morph(morph) => expansion.repeat(morph, &node),
+            Op::Freia(Freia::Morph(morph)) => expansion.repeat(morph, &node),
             Op::Reconstruct(morph) => expansion.reconstruct(morph, &node),
             Op::Loop(own) => expansion.unroll(own, &node),
-            Op::Measure(Measure::Sad) => Some(expansion.sum_of_differences(&node)),
+            Op::Freia(Freia::Measure(Measure::Sad)) => Some(expansion.sum_of_differences(&node)),
             _ => None,
         };
         changed.unwrap_or_else(|| graph.keep(node))
@@ -69,7 +69,11 @@ pub(super) fn expand(graph: &Graph, device: &Device) -> Graph {
 impl Expansion<'_> {
     fn takes(&self, morph: Morph, element: Range) -> bool {
         let operands = [I16, element, Range::exactly(1)];
-        (self.device.machine.refuses(Op::Morph(morph), &operands)).is_none()
+        (self
+            .device
+            .machine
+            .refuses(Op::Freia(Freia::Morph(morph)), &operands))
+        .is_none()
     }
 
     fn unrolling(&self, morph: Morph, element: Id) -> usize {
@@ -101,7 +105,7 @@ impl Expansion<'_> {
     fn step(&mut self, morph: Morph, image: Id, element: Id, like: &Node) -> Id {
         let one = self.graph.constant(Int::U32, 1);
         self.graph.add(
-            Op::Morph(morph),
+            Op::Freia(Freia::Morph(morph)),
             &[image, element, one],
             like.ty,
             like.origin,
@@ -110,12 +114,19 @@ impl Expansion<'_> {
 
     fn measure(&mut self, measure: Measure, image: Id, like: &Node) -> Id {
         let ty = Type::Scalar(Int::I32);
-        self.graph
-            .add(Op::Measure(measure), &[image], ty, like.origin)
+        self.graph.add(
+            Op::Freia(Freia::Measure(measure)),
+            &[image],
+            ty,
+            like.origin,
+        )
     }
 
     fn sum_of_differences(&mut self, node: &Node) -> Id {
-        let (op, ty) = (Op::Point(Point::AbsDiff), self.graph[node.args[0]].ty);
+        let (op, ty) = (
+            Op::Freia(Freia::Point(Point::AbsDiff)),
+            self.graph[node.args[0]].ty,
+        );
         let differences = self.graph.add(op, &node.args, ty, node.origin);
         let sum = self.measure(Measure::Vol, differences, node);
         self.graph.convert(Int::U32, sum)
@@ -245,7 +256,7 @@ impl Expansion<'_> {
             for &id in &body {
                 let mut node = graph[id].clone();
                 (node.args.iter_mut()).for_each(|arg| *arg = *copies.get(arg).unwrap_or(arg));
-                if matches!(node.op, Op::Morph(_)) && node.args[1] == found.element {
+                if matches!(node.op, Op::Freia(Freia::Morph(_))) && node.args[1] == found.element {
                     node.args[1] = element;
                 }
                 let copy = match node.op {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::Sources;
 use crate::mapping::Layout;
-use freia_graph::{Graph, Id, Measure, Op, element};
+use freia_graph::{Freia, Graph, Id, Measure, Op, element};
 
 /// A DAG of image operations of one size, with no loop and no scalar that waits for a measure.
 ///
@@ -109,15 +109,15 @@ impl Piece<'_> {
         let shown = |at| value(at).map_or("n".to_owned(), |value| value.to_string());
         let is_scalar = |at: usize| self.graph[node.args[at]].ty.scalar().is_some();
         match node.op {
-            Op::Cast => "copy".to_owned(),
-            Op::Fill => format!("{name} {}", shown(0)),
-            Op::Point(_) if is_scalar(0) => format!("{} {name}", shown(0)),
-            Op::Point(_) if is_scalar(1) => format!("{name} {}", shown(1)),
-            Op::Threshold => format!("{name} {} to {}", shown(1), shown(2)),
-            Op::Replace => format!("{name} {}", shown(2)),
-            Op::Convolve { width, height } => format!("{name} {width}x{height}"),
-            Op::Measure(Measure::MinAt | Measure::MaxAt) => name.replace('_', " "),
-            Op::Morph(_) => match value(1) {
+            Op::Freia(Freia::Cast) => "copy".to_owned(),
+            Op::Freia(Freia::Fill) => format!("{name} {}", shown(0)),
+            Op::Freia(Freia::Point(_)) if is_scalar(0) => format!("{} {name}", shown(0)),
+            Op::Freia(Freia::Point(_)) if is_scalar(1) => format!("{name} {}", shown(1)),
+            Op::Freia(Freia::Threshold) => format!("{name} {} to {}", shown(1), shown(2)),
+            Op::Freia(Freia::Replace) => format!("{name} {}", shown(2)),
+            Op::Freia(Freia::Convolve { width, height }) => format!("{name} {width}x{height}"),
+            Op::Freia(Freia::Measure(Measure::MinAt | Measure::MaxAt)) => name.replace('_', " "),
+            Op::Freia(Freia::Morph(_)) => match value(1) {
                 None => name.to_owned(),
                 Some(element::CONNEX_4) => format!("{name} 4c"),
                 Some(element::CONNEX_6) => format!("{name} 6c"),
@@ -154,7 +154,7 @@ impl Pass {
     pub(super) fn measures(&self, graph: &Graph) -> BTreeSet<Id> {
         let nodes = self.nodes.iter().copied();
         nodes
-            .filter(|&id| matches!(graph[id].op, Op::Measure(_)))
+            .filter(|&id| matches!(graph[id].op, Op::Freia(Freia::Measure(_))))
             .collect()
     }
 }

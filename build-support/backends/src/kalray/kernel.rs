@@ -2,7 +2,7 @@
 
 use crate::device::Piece;
 use freia_graph::range::Range;
-use freia_graph::{Footprint, Graph, Id, Measure, Op, element};
+use freia_graph::{Footprint, Freia, Graph, Id, Measure, Op, element};
 
 /// Cycles of one core for a pixel. DMA takes as long as a point operation.
 pub(super) const POINT_CYCLES: u64 = 1;
@@ -20,16 +20,19 @@ pub(super) fn cycles(op: Op) -> u64 {
 }
 
 pub(super) fn is_measure(op: Op) -> bool {
-    matches!(op, Op::Measure(_))
+    matches!(op, Op::Freia(Freia::Measure(_)))
 }
 
 /// Whether a measure has coordinates.
 pub(super) fn is_located(op: Op) -> bool {
-    matches!(op, Op::Measure(Measure::MinAt | Measure::MaxAt))
+    matches!(
+        op,
+        Op::Freia(Freia::Measure(Measure::MinAt | Measure::MaxAt))
+    )
 }
 
 pub(super) fn refuses_grid(op: Op, operands: &[Range]) -> Option<String> {
-    let is_hexagonal = matches!(op, Op::Morph(_)) && operands[1].high >= element::HEX;
+    let is_hexagonal = matches!(op, Op::Freia(Freia::Morph(_))) && operands[1].high >= element::HEX;
     is_hexagonal.then(|| "has no hexagonal grid".to_owned())
 }
 
@@ -39,14 +42,14 @@ pub(super) fn name(graph: &Graph, id: Id) -> String {
     let name = node.op.describe().name;
     let is_scalar = |at: usize| graph[node.args[at]].ty.scalar().is_some();
     match node.op {
-        Op::Point(_) if is_scalar(0) => format!("const_{name}"),
-        Op::Point(_) if is_scalar(1) => format!("{name}_const"),
-        Op::Replace => "replace_const".to_owned(),
-        Op::Fill => "set_constant".to_owned(),
-        Op::Cast => "copy".to_owned(),
-        Op::Convolve { .. } => "convolution".to_owned(),
-        Op::Morph(_) => format!("{name}_8c"),
-        Op::Measure(_) => format!("global_{}", name.replace("_at", "_coord")),
+        Op::Freia(Freia::Point(_)) if is_scalar(0) => format!("const_{name}"),
+        Op::Freia(Freia::Point(_)) if is_scalar(1) => format!("{name}_const"),
+        Op::Freia(Freia::Replace) => "replace_const".to_owned(),
+        Op::Freia(Freia::Fill) => "set_constant".to_owned(),
+        Op::Freia(Freia::Cast) => "copy".to_owned(),
+        Op::Freia(Freia::Convolve { .. }) => "convolution".to_owned(),
+        Op::Freia(Freia::Morph(_)) => format!("{name}_8c"),
+        Op::Freia(Freia::Measure(_)) => format!("global_{}", name.replace("_at", "_coord")),
         _ => name.to_owned(),
     }
 }
@@ -55,7 +58,7 @@ pub(super) fn name(graph: &Graph, id: Id) -> String {
 pub(super) fn scalars(graph: &Graph, id: Id) -> Vec<Id> {
     let node = &graph[id];
     match node.op {
-        Op::Morph(_) => vec![node.args[1]],
+        Op::Freia(Freia::Morph(_)) => vec![node.args[1]],
         _ => graph.scalars(id).collect(),
     }
 }

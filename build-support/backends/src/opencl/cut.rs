@@ -7,7 +7,7 @@ use super::neighbours::can_fuse;
 use super::stages::Stages;
 use crate::split::{Pass, Place, Program, Step};
 use freia_graph::range::Ranges;
-use freia_graph::{Graph, Id, ImageType, Op};
+use freia_graph::{Freia, Graph, Id, ImageType, Op};
 
 /// The local memory that OpenCL's full profile promises.
 const LOCAL_BYTES: usize = 32 << 10;
@@ -50,8 +50,10 @@ fn fits(graph: &Graph, ranges: &Ranges, nodes: &[Id], writes: &[Id]) -> bool {
 
 /// Whether a node runs on whole frames, by a kernel that takes its element or weights as arguments.
 pub(super) fn stands_alone(graph: &Graph, ranges: &Ranges, id: Id) -> bool {
-    matches!(graph[id].op, Op::Morph(_) | Op::Convolve { .. })
-        && !(can_fuse(graph, ranges, id) && fits(graph, ranges, &[id], &[id]))
+    matches!(
+        graph[id].op,
+        Op::Freia(Freia::Morph(_)) | Op::Freia(Freia::Convolve { .. })
+    ) && !(can_fuse(graph, ranges, id) && fits(graph, ranges, &[id], &[id]))
 }
 
 impl Cutter<'_> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::values::{Kind, Offset, Ref, Source, Value, Values};
 use crate::scalar;
 use freia_graph::range::{Range, Ranges};
-use freia_graph::{Depth, Graph, Id, Int, Measure, Op, Overflow, Point};
+use freia_graph::{Depth, Freia, Graph, Id, Int, Measure, Op, Overflow, Point};
 
 /// Dividends below this are divided as floats, as `small_quotient` does.
 const SMALL_DIVIDEND: i128 = 1 << 19;
@@ -62,7 +62,7 @@ pub(super) fn lower<'a>(
         kept: BTreeMap::new(),
     };
     for (at, &id) in nodes.iter().enumerate() {
-        if let Op::Measure(measure) = graph[id].op {
+        if let Op::Freia(Freia::Measure(measure)) = graph[id].op {
             let pixels = kernel.measured(measure, &graph[id].args);
             kernel.measures.push((id, measure, pixels));
             continue;
@@ -136,13 +136,15 @@ impl Lowered<'_> {
         let (node, depth) = (&self.graph[id], self.depth(id));
         let kind = Kind::from(depth);
         match node.op {
-            Op::Fill | Op::Cast => self.operand(node.args[0], kind),
-            Op::Not => {
+            Op::Freia(Freia::Fill) | Op::Freia(Freia::Cast) => self.operand(node.args[0], kind),
+            Op::Freia(Freia::Not) => {
                 let pixels = self.pixels(node.args[0]);
                 self.values.code(kind, &[pixels], format!("~{pixels}"))
             }
-            Op::Point(point) => self.point(point, depth, [node.args[0], node.args[1]]),
-            Op::Log2 | Op::Threshold | Op::Replace => {
+            Op::Freia(Freia::Point(point)) => {
+                self.point(point, depth, [node.args[0], node.args[1]])
+            }
+            Op::Freia(Freia::Log2) | Op::Freia(Freia::Threshold) | Op::Freia(Freia::Replace) => {
                 let graph = self.graph;
                 let images = Vec::from_iter(graph.images(id).map(|image| self.pixels(image)));
                 let scalars = graph.scalars(id).map(|scalar| self.scalar(scalar));
@@ -156,7 +158,7 @@ impl Lowered<'_> {
     }
 
     fn point(&mut self, point: Point, depth: Depth, args: [Id; 2]) -> Ref {
-        let (kind, row) = (Kind::from(depth), Op::Point(point).describe());
+        let (kind, row) = (Kind::from(depth), Op::Freia(Freia::Point(point)).describe());
         let fits = args.map(|arg| self.ranges[arg].within(Range::of(depth.int())));
         let by_constant = self.ranges[args[1]]
             .constant()

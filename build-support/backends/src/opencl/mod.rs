@@ -13,7 +13,7 @@ mod values;
 use super::cpu::Cpu;
 use super::options::Options;
 use super::{Emitted, Routine, Target, converge};
-use freia_graph::{Graph, Int, Op};
+use freia_graph::{Freia, Graph, Int, Op};
 
 /// Without fusion, a constant count up to this is a launch for each step.
 const MOST_SINGLE_STEPS: i128 = 4096;
@@ -43,7 +43,7 @@ impl OpenCl {
             let step = |graph: &mut Graph, morph, image, element| {
                 let one = graph.constant(Int::U32, 1);
                 graph.add(
-                    Op::Morph(morph),
+                    Op::Freia(Freia::Morph(morph)),
                     &[image, element, one],
                     node.ty,
                     node.origin,
@@ -59,7 +59,7 @@ impl OpenCl {
                         node.origin,
                     );
                 }
-                (Op::Morph(morph), &[image, element, steps]) if !self.fuses => {
+                (Op::Freia(Freia::Morph(morph)), &[image, element, steps]) if !self.fuses => {
                     if let Some(steps @ 2..=MOST_SINGLE_STEPS) = graph.as_constant(steps) {
                         return (0..steps)
                             .fold(image, |image, _| step(graph, morph, image, element));

@@ -7,7 +7,7 @@ use super::lower::{Lowered, enrol};
 use super::values::{Kind, Offset, Ref, Source, Value};
 use crate::shape::{Shape, Sides, corners, separate, shape};
 use freia_graph::range::Ranges;
-use freia_graph::{Graph, Id, Int, Morph, Op, element};
+use freia_graph::{Freia, Graph, Id, Int, Morph, Op, element};
 
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 6;
@@ -69,8 +69,10 @@ fn filter(ranges: &Ranges, width: usize, args: &[Id]) -> Option<Filter> {
 /// Whether a node can be lowered. The others have kernels of their own.
 pub(super) fn can_fuse(graph: &Graph, ranges: &Ranges, id: Id) -> bool {
     match graph[id].op {
-        Op::Morph(_) => unrolled(ranges, &graph[id].args).is_some(),
-        Op::Convolve { width, .. } => filter(ranges, width, &graph[id].args).is_some(),
+        Op::Freia(Freia::Morph(_)) => unrolled(ranges, &graph[id].args).is_some(),
+        Op::Freia(Freia::Convolve { width, .. }) => {
+            filter(ranges, width, &graph[id].args).is_some()
+        }
         _ => true,
     }
 }
@@ -117,9 +119,9 @@ impl Lowered<'_> {
     /// What must stand outside the image that a node takes taps of, if it does.
     pub fn pad(&self, id: Id) -> Option<i128> {
         match self.graph[id].op {
-            Op::Morph(Morph::Erode) => Some(self.depth(id).int().highest()),
-            Op::Morph(Morph::Dilate) => Some(self.depth(id).int().lowest()),
-            Op::Median | Op::Convolve { .. } => Some(0),
+            Op::Freia(Freia::Morph(Morph::Erode)) => Some(self.depth(id).int().highest()),
+            Op::Freia(Freia::Morph(Morph::Dilate)) => Some(self.depth(id).int().lowest()),
+            Op::Freia(Freia::Median) | Op::Freia(Freia::Convolve { .. }) => Some(0),
             _ => None,
         }
     }
@@ -130,11 +132,11 @@ impl Lowered<'_> {
         let pad = self.pad(id).expect(FUSES);
         let source = self.source(args[0], pad);
         match self.graph[id].op {
-            Op::Morph(morph) => {
+            Op::Freia(Freia::Morph(morph)) => {
                 let (element, steps) = unrolled(self.ranges, args).expect(FUSES);
                 self.morph(morph, (source, kind, pad), element, steps)
             }
-            Op::Convolve { width, height } => {
+            Op::Freia(Freia::Convolve { width, height }) => {
                 let filter = filter(self.ranges, width, args).expect(FUSES);
                 let sum = self.weighted_sum(&filter, (source, kind), width);
                 self.average(id, sum, filter.weights, [width, height])

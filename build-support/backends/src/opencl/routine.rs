@@ -14,7 +14,7 @@ use crate::scalar;
 use crate::split::{self, Loop, Pass, Place, Step};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
-use freia_graph::{Graph, Id, ImageType, Measure, Morph, Op};
+use freia_graph::{Freia, Graph, Id, ImageType, Measure, Morph, Op};
 
 /// What a frame on the device is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -240,7 +240,7 @@ impl Writer<'_> {
         let scalars =
             Vec::from_iter(node.args[1..].iter().map(|&arg| self.c.operand(arg))).join(", ");
         let call = match node.op {
-            Op::Convolve { width, height } => {
+            Op::Freia(Freia::Convolve { width, height }) => {
                 let [narrow, wide] = ["int", "long"]
                     .map(|sum| self.fixed(KernelSource::Convolve(pixel, sum), [3, 2, 0]));
                 let table = self.frame(Role::Weights(width * height), ty);
@@ -249,7 +249,7 @@ impl Writer<'_> {
             }
             op => {
                 let kernel = self.fixed(
-                    KernelSource::Morph(pixel, op == Op::Morph(Morph::Dilate)),
+                    KernelSource::Morph(pixel, op == Op::Freia(Freia::Morph(Morph::Dilate))),
                     [2, 4, 0],
                 );
                 let spare = self.frame(Role::Spare, ty);

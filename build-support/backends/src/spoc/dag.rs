@@ -1,7 +1,7 @@
 //! A piece as the search sees it: which unit each node needs, and what is left to do.
 
 use crate::device::Piece;
-use freia_graph::{Graph, Id, Op, Point};
+use freia_graph::{Freia, Graph, Id, Op, Point};
 
 /// The index of a node of the piece.
 pub(super) type Value = usize;
@@ -31,12 +31,14 @@ pub(super) struct Dag {
 
 fn unit(graph: &Graph, id: Id) -> Unit {
     match graph[id].op {
-        Op::Morph(_) | Op::Convolve { .. } => Unit::Poc,
-        Op::Threshold => Unit::Threshold,
+        Op::Freia(Freia::Morph(_)) | Op::Freia(Freia::Convolve { .. }) => Unit::Poc,
+        Op::Freia(Freia::Threshold) => Unit::Threshold,
         // It clears what is negative, as a threshold can, and leaves the ALU free.
-        Op::Point(Point::Sup) if graph.as_constant(graph[id].args[1]) == Some(0) => Unit::Threshold,
-        Op::Measure(_) => Unit::Measure,
-        Op::Cast => Unit::Output,
+        Op::Freia(Freia::Point(Point::Sup)) if graph.as_constant(graph[id].args[1]) == Some(0) => {
+            Unit::Threshold
+        }
+        Op::Freia(Freia::Measure(_)) => Unit::Measure,
+        Op::Freia(Freia::Cast) => Unit::Output,
         op if op.is_image_work() => Unit::Alu,
         _ => Unit::None,
     }

@@ -11,8 +11,8 @@ mod write;
 use super::Target;
 use super::device::{Device, Machine, Pass, Piece};
 use super::options::Options;
-use freia_graph::Op;
 use freia_graph::range::Range;
+use freia_graph::{Freia, Op};
 
 pub struct Spoc {
     /// The number of stages.
@@ -41,7 +41,7 @@ impl Machine for Spoc {
 
     fn refuses(&self, op: Op, _: &[Range]) -> Option<String> {
         match op {
-            Op::Convolve { width, height } if width.max(height) > 3 => {
+            Op::Freia(Freia::Convolve { width, height }) if width.max(height) > 3 => {
                 Some(format!("has no {width}x{height} convolution"))
             }
             _ => None,

@@ -4,7 +4,7 @@ use super::dag::{Dag, Value};
 use super::route::{POC0, POC1, Route, Stage, Wires};
 use crate::device::{Pass, Piece};
 use crate::mapping::{FRAME, Layout};
-use freia_graph::{Id, Measure, Morph, Op, Point, element};
+use freia_graph::{Freia, Id, Measure, Morph, Op, Point, element};
 
 const COLUMNS: [&str; 7] = ["poc 0", "poc 1", "alu", "mux", "th 0", "th 1", "measure"];
 
@@ -88,7 +88,7 @@ fn poc(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
     const HEXAGONAL: &str = "SPOC_POC_6_CONNEX";
     let node = &piece.graph[id];
     let (op, grid, kernel) = match node.op {
-        Op::Convolve { width, height } => {
+        Op::Freia(Freia::Convolve { width, height }) => {
             ("CONV", SQUARE.to_owned(), piece.square(id, width, height))
         }
         op => {
@@ -98,7 +98,7 @@ fn poc(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
                 Some(_) => HEXAGONAL.to_owned(),
                 None => format!("{bits} & AIPO_HEX ? {HEXAGONAL} : {SQUARE}"),
             };
-            let op = if op == Op::Morph(Morph::Erode) {
+            let op = if op == Op::Freia(Freia::Morph(Morph::Erode)) {
                 "ERODE"
             } else {
                 "DILATE"
@@ -116,13 +116,13 @@ fn alu(piece: &Piece, dag: &Dag, id: Id, stage: usize, side: usize) -> String {
     let scalar = piece.graph.scalars(id).next();
     let constant = scalar.map_or("0".to_owned(), |arg| piece.scalar(arg));
     let name = match node.op {
-        Op::Point(Point::AbsDiff) => "ABSSUB".to_owned(),
+        Op::Freia(Freia::Point(Point::AbsDiff)) => "ABSSUB".to_owned(),
         op => op.describe().name.to_uppercase(),
     };
     let other = 1 - side;
     let op = match (node.op, dag.operands[id.index()].len()) {
-        (Op::Fill, _) => "COPY_CONST".to_owned(),
-        (Op::Replace, _) => format!("REPLACE_IN{other}_IN{side}_CONST"),
+        (Op::Freia(Freia::Fill), _) => "COPY_CONST".to_owned(),
+        (Op::Freia(Freia::Replace), _) => format!("REPLACE_IN{other}_IN{side}_CONST"),
         (op, 2) if op.describe().commutative => format!("{name}_IN0_IN1"),
         (_, 2) => format!("{name}_IN{side}_IN{other}"),
         _ if scalar.is_none() => format!("{name}_IN{side}"),
@@ -135,7 +135,7 @@ fn alu(piece: &Piece, dag: &Dag, id: Id, stage: usize, side: usize) -> String {
 fn threshold(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
     let node = &piece.graph[id];
     let bounds = match node.op {
-        Op::Threshold => [1, 2, 3].map(|at| piece.scalar(node.args[at])).join(", "),
+        Op::Freia(Freia::Threshold) => [1, 2, 3].map(|at| piece.scalar(node.args[at])).join(", "),
         _ => "0, INT16_MAX, 0".to_owned(),
     };
     format!("pipe_threshold(&p, {stage}, {side}, {bounds});")
@@ -145,10 +145,10 @@ fn reading(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
     let found = format!("p.found.measure[{stage}][{side}]");
     let position = |end| format!("pipe_position({found}.{end}_coord_x, {found}.{end}_coord_y)");
     let value = match piece.graph[id].op {
-        Op::Measure(Measure::Min) => format!("{found}.minimum"),
-        Op::Measure(Measure::Max) => format!("{found}.maximum"),
-        Op::Measure(Measure::MinAt) => position("min"),
-        Op::Measure(Measure::MaxAt) => position("max"),
+        Op::Freia(Freia::Measure(Measure::Min)) => format!("{found}.minimum"),
+        Op::Freia(Freia::Measure(Measure::Max)) => format!("{found}.maximum"),
+        Op::Freia(Freia::Measure(Measure::MinAt)) => position("min"),
+        Op::Freia(Freia::Measure(Measure::MaxAt)) => position("max"),
         _ => format!("{found}.volume"),
     };
     format!("*{} = {value};", piece.result(id))

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::entry::{Entry, Operand};
 use super::machine::Margins;
 use crate::device::order::frugal_order;
-use freia_graph::{Graph, Id, Measure, Op};
+use freia_graph::{Freia, Graph, Id, Measure, Op};
 
 /// The number of a value.
 pub(super) type Value = usize;
@@ -35,8 +35,8 @@ pub(super) struct Dag {
 /// The measure that finds where the extremum `id` is.
 fn located_by(graph: &Graph, id: Id) -> Option<Id> {
     let position = match graph[id].op {
-        Op::Measure(Measure::Min) => Op::Measure(Measure::MinAt),
-        Op::Measure(Measure::Max) => Op::Measure(Measure::MaxAt),
+        Op::Freia(Freia::Measure(Measure::Min)) => Op::Freia(Freia::Measure(Measure::MinAt)),
+        Op::Freia(Freia::Measure(Measure::Max)) => Op::Freia(Freia::Measure(Measure::MaxAt)),
         _ => return None,
     };
     (graph.users(graph[id].args[0])).find(|&user| graph[user].op == position)
@@ -72,8 +72,8 @@ impl Dag {
             let mut parameters = Vec::from_iter(graph.scalars(node));
             let mut operands = Vec::from_iter(graph.images(node).map(|id| numbers[&id]));
             match graph[node].op {
-                Op::Replace => operands.reverse(),
-                Op::Morph(_) => parameters.truncate(1),
+                Op::Freia(Freia::Replace) => operands.reverse(),
+                Op::Freia(Freia::Morph(_)) => parameters.truncate(1),
                 _ => {}
             }
             (operands.iter()).for_each(|&value| users[value].push(numbers[&node]));

@@ -1,7 +1,7 @@
 //! The entry of the microcode that does each operation.
 
 use super::machine::Margins;
-use freia_graph::{Measure, Morph, Op, Point};
+use freia_graph::{Freia, Measure, Morph, Op, Point};
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -80,18 +80,18 @@ impl Entry {
             ..Entry::plain(name, cycles)
         };
         match op {
-            Op::Cast => Entry::COPY,
-            Op::Not => Entry::plain("NOT", 4),
-            Op::Log2 => Entry::plain("LOG2", 3),
-            Op::Fill => Entry::FILL,
-            Op::Threshold => with_block("THRESHOLD", 5, 3),
-            Op::Replace => with_block("CONV_REPLACE_EQ_CONST", 3, 1),
-            Op::Point(point) => match operands {
+            Op::Freia(Freia::Cast) => Entry::COPY,
+            Op::Freia(Freia::Not) => Entry::plain("NOT", 4),
+            Op::Freia(Freia::Log2) => Entry::plain("LOG2", 3),
+            Op::Freia(Freia::Fill) => Entry::FILL,
+            Op::Freia(Freia::Threshold) => with_block("THRESHOLD", 5, 3),
+            Op::Freia(Freia::Replace) => with_block("CONV_REPLACE_EQ_CONST", 3, 1),
+            Op::Freia(Freia::Point(point)) => match operands {
                 [Operand::Image, Operand::Image] => Entry::plain(names(point)[0], 4),
                 [Operand::Image, _] => with_block(names(point)[1], 3, 1),
                 _ => with_block(names(point)[2], 3, 1),
             },
-            Op::Morph(morph) => {
+            Op::Freia(Freia::Morph(morph)) => {
                 let name = match morph {
                     Morph::Erode => "ERODE_3_3",
                     Morph::Dilate => "DILATE_3_3",
@@ -101,15 +101,15 @@ impl Entry {
                     _ => true,
                 })
             }
-            Op::Convolve { width, height } => {
+            Op::Freia(Freia::Convolve { width, height }) => {
                 let touches = |at: usize| operands[1 + at] != Operand::Constant(0);
                 neighbours("CONV", 8 + 3 * width * height, (width, height), &touches)
             }
-            Op::Measure(Measure::Min) => reduction("GLOBAL_MIN", 1),
-            Op::Measure(Measure::Max) => reduction("GLOBAL_MAX", 1),
-            Op::Measure(Measure::Vol) => reduction("GLOBAL_VOL", 2),
-            Op::Measure(Measure::MinAt) => reduction("GLOBAL_MIN_COORD", 5),
-            Op::Measure(Measure::MaxAt) => reduction("GLOBAL_MAX_COORD", 5),
+            Op::Freia(Freia::Measure(Measure::Min)) => reduction("GLOBAL_MIN", 1),
+            Op::Freia(Freia::Measure(Measure::Max)) => reduction("GLOBAL_MAX", 1),
+            Op::Freia(Freia::Measure(Measure::Vol)) => reduction("GLOBAL_VOL", 2),
+            Op::Freia(Freia::Measure(Measure::MinAt)) => reduction("GLOBAL_MIN_COORD", 5),
+            Op::Freia(Freia::Measure(Measure::MaxAt)) => reduction("GLOBAL_MAX_COORD", 5),
             _ => unreachable!("a piece has no {op:?}"),
         }
     }

@@ -20,7 +20,7 @@ use super::options::Options;
 use cuts::Strategy;
 use dag::Dag;
 use freia_graph::range::Range;
-use freia_graph::{Op, element};
+use freia_graph::{Freia, Op, element};
 use machine::Terapix;
 use write::Writer;
 
@@ -74,10 +74,10 @@ impl Machine for Terapix {
 
     fn refuses(&self, op: Op, operands: &[Range]) -> Option<String> {
         match op {
-            Op::Morph(_) if operands[1].high >= element::HEX => {
+            Op::Freia(Freia::Morph(_)) if operands[1].high >= element::HEX => {
                 Some("has no 6-connected morphology".to_owned())
             }
-            Op::Convolve { width, height } if !self.holds_kernel(width, height) => {
+            Op::Freia(Freia::Convolve { width, height }) if !self.holds_kernel(width, height) => {
                 Some(format!("has no room for a {width}x{height} kernel"))
             }
             _ => None,

@@ -8,7 +8,7 @@ use super::schedule::Schedule;
 use crate::device::{Pass, Piece};
 use crate::mapping::{FRAME, Layout};
 use freia_graph::words::counted;
-use freia_graph::{Measure, Op};
+use freia_graph::{Freia, Measure, Op};
 
 const UNUSED: &str = "TPX_NONE";
 
@@ -136,7 +136,7 @@ impl Writer<'_> {
         for (value, step) in self.steps() {
             let comment = self.piece.comment(step.node);
             let mut block = self.block(step).map(|block| format!("TPX_GRAM({block})"));
-            if self.piece.graph[step.node].op == Op::Replace {
+            if self.piece.graph[step.node].op == Op::Freia(Freia::Replace) {
                 lines.push(macrocode(
                     "SET_CONST_RAMREG",
                     vec![],
@@ -214,7 +214,7 @@ impl Writer<'_> {
         let (piece, pes) = (self.piece, self.machine.pes);
         let (mut before, mut after) = (vec!["tpx_start()".to_owned()], vec![]);
         for (value, step) in self.steps() {
-            let Op::Measure(measure) = piece.graph[step.node].op else {
+            let Op::Freia(Freia::Measure(measure)) = piece.graph[step.node].op else {
                 continue;
             };
             let (address, cells) = (self.accumulator(value), step.entry.cells);
@@ -246,7 +246,7 @@ impl Writer<'_> {
         {
             let scalars = Vec::from_iter(piece.graph.scalars(step.node));
             let values = match piece.graph[step.node].op {
-                Op::Morph(_) => piece.kernel(scalars[0]).join(", "),
+                Op::Freia(Freia::Morph(_)) => piece.kernel(scalars[0]).join(", "),
                 _ => Vec::from_iter(scalars.iter().map(|&id| piece.scalar(id))).join(", "),
             };
             before.extend(

@@ -1,7 +1,7 @@
 //! Graphs that several targets are tested on.
 
 use freia_graph::arbitrary::Random;
-use freia_graph::{Arith, Graph, Int, Op};
+use freia_graph::{Arith, Freia, Graph, Int, Op};
 
 /// The example of the manual, for which PIPS published its schedules.
 pub const GRADIENT: &str = "
@@ -92,7 +92,7 @@ pub fn pipelines() -> Vec<Graph> {
 /// The library takes every step, so billions of them would not do.
 pub fn with_few_steps(graph: &Graph) -> Graph {
     graph.rebuild(|graph, mut node| {
-        if let Op::Morph(_) = node.op {
+        if let Op::Freia(Freia::Morph(_)) = node.op {
             let most = graph.constant(Int::U32, 7);
             node.args[2] = graph.arith(Arith::And, node.args[2], most);
         }

@@ -157,33 +157,38 @@ impl Builder<'_> {
             args.push(self.like(args[0]));
         }
         let ty = Type::Scalar(measure.int());
-        let id = self.graph.add(Op::Measure(measure), &args, ty, None);
+        let id = self
+            .graph
+            .add(Op::Freia(Freia::Measure(measure)), &args, ty, None);
         self.measures.push(id);
     }
 
     fn operation(&mut self) {
         let image = self.image();
         let mut ty = self.graph[image].ty.image().unwrap();
-        let point = Op::Point(self.random.pick(&self.points));
+        let point = Op::Freia(Freia::Point(self.random.pick(&self.points)));
         let morph = self.random.pick(&[Morph::Erode, Morph::Dilate]);
         let (op, args) = match self.random.pick(&self.kinds) {
-            Kind::Fill => (Op::Fill, vec![self.constant()]),
+            Kind::Fill => (Op::Freia(Freia::Fill), vec![self.constant()]),
             Kind::Cast => {
                 ty.depth = self.random.pick(&Depth::ALL);
-                (Op::Cast, vec![image])
+                (Op::Freia(Freia::Cast), vec![image])
             }
-            Kind::Not => (Op::Not, vec![image]),
-            Kind::Log2 => (Op::Log2, vec![image]),
+            Kind::Not => (Op::Freia(Freia::Not), vec![image]),
+            Kind::Log2 => (Op::Freia(Freia::Log2), vec![image]),
             Kind::TwoImages => (point, vec![image, self.like(image)]),
             Kind::ImageAndScalar => (point, vec![image, self.constant()]),
             Kind::ScalarAndImage => (point, vec![self.constant(), image]),
-            Kind::Threshold => (Op::Threshold, self.threshold(image)),
-            Kind::Replace => (Op::Replace, vec![image, self.like(image), self.constant()]),
+            Kind::Threshold => (Op::Freia(Freia::Threshold), self.threshold(image)),
+            Kind::Replace => (
+                Op::Freia(Freia::Replace),
+                vec![image, self.like(image), self.constant()],
+            ),
             Kind::Median => {
                 let element = self.scalar(Int::I32, 2, Random::element);
                 let square = self.graph.constant(Int::I32, element::CONNEX_8);
                 let element = self.graph.arith(Arith::And, element, square);
-                (Op::Median, vec![image, element])
+                (Op::Freia(Freia::Median), vec![image, element])
             }
             Kind::Convolve => self.convolution(image),
             Kind::Reconstruct => {
@@ -197,7 +202,7 @@ impl Builder<'_> {
             Kind::Morph => {
                 let element = self.element();
                 let steps = self.scalar(Int::U32, 4, Random::steps);
-                (Op::Morph(morph), vec![image, element, steps])
+                (Op::Freia(Freia::Morph(morph)), vec![image, element, steps])
             }
         };
         let id = self.graph.add(op, &args, Type::Image(ty), None);
@@ -246,7 +251,7 @@ impl Builder<'_> {
                 _ => self.graph.constant(Int::I32, weight),
             });
         }
-        (Op::Convolve { width, height }, args)
+        (Op::Freia(Freia::Convolve { width, height }), args)
     }
 
     /// A loop of up to three iterations that carries two images and a scalar.

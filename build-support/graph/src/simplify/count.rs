@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Graph, Measure, Op};
+use crate::{Freia, Graph, Measure, Op};
 
 /// How many atomic library calls the graph stands for. What repeats at run time counts once, and
 /// a morphology of no steps is a copy.
@@ -10,16 +10,16 @@ pub fn operation_count(graph: &Graph) -> usize {
     let located: HashSet<_> = graph
         .ids()
         .filter_map(|id| match graph[id].op {
-            Op::Measure(Measure::MinAt) => Some((Measure::Min, graph[id].args[0])),
-            Op::Measure(Measure::MaxAt) => Some((Measure::Max, graph[id].args[0])),
+            Op::Freia(Freia::Measure(Measure::MinAt)) => Some((Measure::Min, graph[id].args[0])),
+            Op::Freia(Freia::Measure(Measure::MaxAt)) => Some((Measure::Max, graph[id].args[0])),
             _ => None,
         })
         .collect();
     let calls = graph.ids().map(|id| match (graph[id].op, &graph[id].args) {
-        (Op::Morph(_), args) => graph
+        (Op::Freia(Freia::Morph(_)), args) => graph
             .as_constant(args[2])
             .map_or(1, |steps| steps.max(1) as usize),
-        (Op::Measure(measure), args) if located.contains(&(measure, args[0])) => 0,
+        (Op::Freia(Freia::Measure(measure)), args) if located.contains(&(measure, args[0])) => 0,
         (op, _) => op.is_image_work().into(),
     });
 

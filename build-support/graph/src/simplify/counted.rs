@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::substitute::substitute;
 use crate::range::{Range, Ranges};
-use crate::{Arith, Graph, Id, Int, LoopId, Node, Op, Slot};
+use crate::{Arith, Freia, Graph, Id, Int, LoopId, Node, Op, Slot};
 
 const MOST_STEPS: i128 = u32::MAX as i128;
 
@@ -49,7 +49,7 @@ pub(super) fn close_counted_loops(graph: &mut Graph) -> usize {
 fn is_repeated_morphology(graph: &Graph, slot: &Slot, is_invariant: impl Fn(Id) -> bool) -> bool {
     let used_once = |id: Id| graph.users(id).nth(1).is_none();
     match (graph[slot.next].op, &graph[slot.next].args[..]) {
-        (Op::Morph(_), &[image, element, steps]) => {
+        (Op::Freia(Freia::Morph(_)), &[image, element, steps]) => {
             Some(image) == slot.carried
                 && [image, slot.next].into_iter().all(used_once)
                 && [element, steps].into_iter().all(is_invariant)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::substitute::substitute;
-use crate::{Graph, Id, Int, Node, Op};
+use crate::{Freia, Graph, Id, Int, Node, Op};
 
 /// An operation, its element, and the image that it is applied to again and again.
 type Family = (Op, Id, Id);
@@ -38,7 +38,8 @@ fn families(graph: &Graph) -> BTreeMap<Family, Vec<(i128, Id)>> {
     let mut families = BTreeMap::<Family, Vec<_>>::new();
     let mut places = HashMap::<Id, (Family, i128)>::new();
     for id in graph.ids() {
-        if let (op @ Op::Morph(_), &[image, element, steps]) = (graph[id].op, &graph[id].args[..])
+        if let (op @ Op::Freia(Freia::Morph(_)), &[image, element, steps]) =
+            (graph[id].op, &graph[id].args[..])
             && let Some(steps) = graph.as_constant(steps)
         {
             let (family, total) = match places.get(&image) {

@@ -1,7 +1,7 @@
 //! Taking nodes apart and putting them together, in the terms that rules use.
 
 use super::rewriter::Rewriter;
-use crate::{Graph, Id, Int, Morph, Node, Op, Point, Type};
+use crate::{Freia, Graph, Id, Int, Morph, Node, Op, Point, Type};
 
 /// A morphology node.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub(super) struct Steps {
 
 pub(super) fn steps(node: &Node) -> Option<Steps> {
     match (node.op, &node.args[..]) {
-        (Op::Morph(morph), &[image, element, count]) => Some(Steps {
+        (Op::Freia(Freia::Morph(morph)), &[image, element, count]) => Some(Steps {
             morph,
             image,
             element,
@@ -26,7 +26,7 @@ pub(super) fn steps(node: &Node) -> Option<Steps> {
 
 pub(super) fn point(node: &Node) -> Option<(Point, Id, Id)> {
     match node.op {
-        Op::Point(op) => Some((op, node.args[0], node.args[1])),
+        Op::Freia(Freia::Point(op)) => Some((op, node.args[0], node.args[1])),
         _ => None,
     }
 }
@@ -54,7 +54,7 @@ impl Rewriter<'_> {
 
     pub fn fill(&mut self, value: i128, ty: Type) -> Id {
         let value = self.int32(value);
-        self.make(Op::Fill, &[value], ty)
+        self.make(Op::Freia(Freia::Fill), &[value], ty)
     }
 
     /// An image as it is, or a scalar wrapped into every pixel.
@@ -62,12 +62,12 @@ impl Rewriter<'_> {
         if self[id].ty == ty {
             return id;
         }
-        self.make(Op::Fill, &[id], ty)
+        self.make(Op::Freia(Freia::Fill), &[id], ty)
     }
 
     /// The `i32` that every pixel of a filled image holds.
     pub fn filling(&mut self, id: Id) -> Option<Id> {
-        let [value] = operands(&self[id], Op::Fill)?;
+        let [value] = operands(&self[id], Op::Freia(Freia::Fill))?;
         let pixel = pixel(&self[id]);
         let wrapped = self.scalars().convert(pixel, value);
         Some(self.scalars().convert(Int::I32, wrapped))
@@ -75,11 +75,19 @@ impl Rewriter<'_> {
 
     pub fn point_with(&mut self, op: Point, image: Id, constant: i128) -> Id {
         let constant = self.int32(constant);
-        self.make(Op::Point(op), &[image, constant], self[image].ty)
+        self.make(
+            Op::Freia(Freia::Point(op)),
+            &[image, constant],
+            self[image].ty,
+        )
     }
 
     pub fn morph(&mut self, steps: Steps) -> Id {
         let args = [steps.image, steps.element, steps.count];
-        self.make(Op::Morph(steps.morph), &args, self[steps.image].ty)
+        self.make(
+            Op::Freia(Freia::Morph(steps.morph)),
+            &args,
+            self[steps.image].ty,
+        )
     }
 }

@@ -4,7 +4,7 @@ use super::super::lanes::{Kind, Prim, Ref};
 use super::super::uniform::Uniform;
 use super::{Lowering, Value};
 use freia_graph::range::Range;
-use freia_graph::{Depth, Footprint, Id, Morph, Op, Point};
+use freia_graph::{Depth, Footprint, Freia, Id, Morph, Op, Point};
 
 /// A threshold moves in front of at most this many operations.
 const MOST_PASSED: usize = 64;
@@ -122,8 +122,8 @@ impl Lowering<'_> {
             .filter_map(|arg| self.passable.get(arg))
             .max();
         let pays = match node.op {
-            Op::Morph(_) => self.runs_on_bits(node.args[1], node.args[2]),
-            Op::Point(Point::Inf | Point::Sup) => {
+            Op::Freia(Freia::Morph(_)) => self.runs_on_bits(node.args[1], node.args[2]),
+            Op::Freia(Freia::Point(Point::Inf | Point::Sup)) => {
                 passed.is_some() && node.args.iter().all(|arg| self.values.contains_key(arg))
             }
             _ => false,
@@ -148,11 +148,11 @@ impl Lowering<'_> {
             };
         }
         match node.op {
-            Op::Morph(morph) if self.passable.contains_key(&id) => {
+            Op::Freia(Freia::Morph(morph)) if self.passable.contains_key(&id) => {
                 let mask = self.at_least(node.args[0], level);
                 self.morph_mask(morph, mask, &node.args)
             }
-            Op::Point(point) if self.passable.contains_key(&id) => {
+            Op::Freia(Freia::Point(point)) if self.passable.contains_key(&id) => {
                 let [left, right] = [0, 1].map(|at| self.at_least(node.args[at], level));
                 self.logic(
                     left,

@@ -15,7 +15,7 @@ use super::views::Views;
 use crate::control::variable;
 use crate::split::Pass;
 use freia_graph::range::{Range, Ranges};
-use freia_graph::{Depth, Graph, Id, Measure, Op, Point};
+use freia_graph::{Depth, Freia, Graph, Id, Measure, Op, Point};
 
 const BYTE: Range = Range::new(0, 255);
 
@@ -42,7 +42,7 @@ struct Lowering<'a> {
 /// The measures of a pass, in the order of their totals.
 pub(super) fn measures(graph: &Graph, pass: &Pass) -> Vec<(Id, Measure)> {
     let measure = |&id: &Id| match graph[id].op {
-        Op::Measure(measure) => Some((id, measure)),
+        Op::Freia(Freia::Measure(measure)) => Some((id, measure)),
         _ => None,
     };
     pass.nodes.iter().filter_map(measure).collect()
@@ -147,31 +147,31 @@ impl Lowering<'_> {
         }
         let args = &node.args[..];
         Value::Grey(match node.op {
-            Op::Fill => self.pixels(args[0], depth.into()),
-            Op::Cast if depth == Depth::I16 || self.ranges[args[0]].within(BYTE) => {
+            Op::Freia(Freia::Fill) => self.pixels(args[0], depth.into()),
+            Op::Freia(Freia::Cast) if depth == Depth::I16 || self.ranges[args[0]].within(BYTE) => {
                 let kind = self.kind(args[0]).min(depth.into());
                 self.pixels(args[0], kind)
             }
-            Op::Cast => {
+            Op::Freia(Freia::Cast) => {
                 let wide = self.pixels(args[0], Kind::I16);
                 self.low_bytes(wide)
             }
-            Op::Not => {
+            Op::Freia(Freia::Not) => {
                 let pixels = self.pixels(args[0], depth.into());
                 self.lanes.with(Prim::Xor, pixels, -1)
             }
-            Op::Log2 => self.log2(args[0]),
-            Op::Point(point) => self.point(point, depth, args[0], args[1]),
-            Op::Threshold => return self.threshold(depth, args),
-            Op::Replace => return self.replace(args[0], args[1], args[2]),
-            Op::Morph(morph) => return self.morph(morph, args),
-            Op::Median => {
+            Op::Freia(Freia::Log2) => self.log2(args[0]),
+            Op::Freia(Freia::Point(point)) => self.point(point, depth, args[0], args[1]),
+            Op::Freia(Freia::Threshold) => return self.threshold(depth, args),
+            Op::Freia(Freia::Replace) => return self.replace(args[0], args[1], args[2]),
+            Op::Freia(Freia::Morph(morph)) => return self.morph(morph, args),
+            Op::Freia(Freia::Median) => {
                 let (kind, element) = (self.narrowest(args[0]), self.scalar(args[1]));
                 let pixels = self.pixels(args[0], kind);
                 self.lanes
                     .add(Lane::Stage(Stage::Median, vec![element]), &[pixels], kind)
             }
-            Op::Convolve { width, height } => self.convolve(id, width, height),
+            Op::Freia(Freia::Convolve { width, height }) => self.convolve(id, width, height),
             op => unreachable!("{op:?} is not computed in a pass"),
         })
     }

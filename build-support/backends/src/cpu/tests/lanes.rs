@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::super::lanes::{Fold, Kind, Lane, Lanes, Node, Pad, Prim, Rim, Source, Stage};
 use super::super::uniform::Uniform;
 use freia_graph::eval::Image;
-use freia_graph::{Depth, Extent, Graph, ImageType, Int, Op, Type};
+use freia_graph::{Depth, Extent, Freia, Graph, ImageType, Int, Op, Type};
 
 /// The lanes of one node, on rows that may reach beyond the sides of the image.
 struct Plane {
@@ -177,13 +177,13 @@ impl Machine<'_> {
         let op = match stage {
             Stage::Morph(morph) => {
                 scalars[1] = (scalars[1] as u32).into();
-                Op::Morph(morph)
+                Op::Freia(Freia::Morph(morph))
             }
-            Stage::Median => Op::Median,
-            _ => Op::Convolve {
+            Stage::Median => Op::Freia(Freia::Median),
+            _ => Op::Freia(Freia::Convolve {
                 width: scalars.remove(0) as usize,
                 height: scalars.remove(0) as usize,
-            },
+            }),
         };
         let depth = Depth::from_bits(kind.bits() as i128).expect("stages take whole pixels");
         let ty = Type::Image(ImageType {

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::Machine;
 use super::scalars::{I16, Scalar};
 use freia_graph::range::{Range, Ranges};
-use freia_graph::{Depth, Graph, Id, ImageType, Node, Op, Overflow, Point, Store, Type};
+use freia_graph::{Depth, Freia, Graph, Id, ImageType, Node, Op, Overflow, Point, Store, Type};
 
 const U8: Range = Range::new(0, 255);
 
@@ -165,7 +165,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn with_scalar(&mut self, point: Point, image: Id, scalar: Scalar) -> Lowered<Id> {
-        self.add(Op::Point(point), &[pixels(image), scalar], false)
+        self.add(
+            Op::Freia(Freia::Point(point)),
+            &[pixels(image), scalar],
+            false,
+        )
     }
 
     /// Adds an operation whose result lies in `range`, and saturates that to the node's depth.
@@ -175,7 +179,11 @@ impl<'a> Lowering<'a> {
         let mut id = self.add(op, operands, low || high)?;
         if high {
             let bound = self.constant(U8.high);
-            id = self.add(Op::Point(Point::Inf), &[pixels(id), bound], low)?;
+            id = self.add(
+                Op::Freia(Freia::Point(Point::Inf)),
+                &[pixels(id), bound],
+                low,
+            )?;
         }
         if low {
             let bound = self.constant(0);
@@ -189,7 +197,9 @@ impl<'a> Lowering<'a> {
         let node = self.node();
         let operand = |arg: &Id| match (self.values[arg].id, self.old[*arg].ty) {
             (id, ty) if self.graph[id].ty == ty => id,
-            (id, ty) => self.graph.add(Op::Cast, &[id], ty, node.origin),
+            (id, ty) => self
+                .graph
+                .add(Op::Freia(Freia::Cast), &[id], ty, node.origin),
         };
         let args = node.args.iter().map(operand).collect();
         self.graph.keep(Node { args, ..*node })
@@ -198,27 +208,29 @@ impl<'a> Lowering<'a> {
     fn lower(&mut self) -> Lowered<Value> {
         let node = self.node();
         let value = match node.op {
-            Op::Cast => Value {
+            Op::Freia(Freia::Cast) => Value {
                 exact: self.image(0).exact && (!self.is_narrow() || self.range(0).within(U8)),
                 ..self.image(0)
             },
-            Op::Fill => {
+            Op::Freia(Freia::Fill) => {
                 let depth = node.ty.image().map_or(Depth::I16, |ty| ty.depth);
                 let value = self.scalar(0).wrapped(&mut self.graph, depth.int());
-                exact(self.add(Op::Fill, &[value], false)?)
+                exact(self.add(Op::Freia(Freia::Fill), &[value], false)?)
             }
-            Op::Not if self.is_narrow() => {
+            Op::Freia(Freia::Not) if self.is_narrow() => {
                 let (image, ones) = (self.image(0), self.constant(U8.high));
                 let id = self.with_scalar(Point::Xor, image.id, ones)?;
                 Value { id, ..image }
             }
-            Op::Not | Op::Log2 => exact(self.add(node.op, &[pixels(self.image(0).id)], false)?),
-            Op::Point(point) => self.point(point)?,
-            Op::Threshold => self.threshold()?,
-            Op::Replace => self.replace()?,
-            Op::Morph(_) => self.morphology()?,
-            Op::Convolve { .. } => self.convolution()?,
-            Op::Median => return Err("has no median".to_owned()),
+            Op::Freia(Freia::Not) | Op::Freia(Freia::Log2) => {
+                exact(self.add(node.op, &[pixels(self.image(0).id)], false)?)
+            }
+            Op::Freia(Freia::Point(point)) => self.point(point)?,
+            Op::Freia(Freia::Threshold) => self.threshold()?,
+            Op::Freia(Freia::Replace) => self.replace()?,
+            Op::Freia(Freia::Morph(_)) => self.morphology()?,
+            Op::Freia(Freia::Convolve { .. }) => self.convolution()?,
+            Op::Freia(Freia::Median) => return Err("has no median".to_owned()),
             Op::Reconstruct(_) => return Err("lacks the steps of this reconstruction".to_owned()),
             _ => {
                 let args = node.args.iter().map(|arg| self.values[arg].id).collect();
@@ -239,7 +251,9 @@ impl<'a> Lowering<'a> {
         match user.op {
             Op::Loop(_) => true,
             // The device binarises to 32767, and a minimum with a pixel's value cannot tell.
-            Op::Point(Point::Inf) => self.node().op == Op::Threshold && has_scalar,
+            Op::Freia(Freia::Point(Point::Inf)) => {
+                self.node().op == Op::Freia(Freia::Threshold) && has_scalar
+            }
             op => op.describe().overflow == Overflow::Wraps && user.ty == self.node().ty,
         }
     }

@@ -3,11 +3,11 @@
 use super::{Lowered, Lowering, U8, Value, exact, pixels};
 use crate::device::scalars::{I16, Scalar};
 use freia_graph::range::Range;
-use freia_graph::{Arith, Depth, Id, Int, Morph, Op, Overflow, Point};
+use freia_graph::{Arith, Depth, Freia, Id, Int, Morph, Op, Overflow, Point};
 
 impl Lowering<'_> {
     pub(super) fn point(&mut self, point: Point) -> Lowered<Value> {
-        let (op, node) = (Op::Point(point), self.node());
+        let (op, node) = (Op::Freia(Freia::Point(point)), self.node());
         let scalar_at = (0..2).find(|&at| self.old[node.args[at]].ty.scalar().is_some());
         let wraps = op.describe().overflow == Overflow::Wraps;
         let mut operands = [0, 1].map(|at| pixels(self.image(at).id));
@@ -80,7 +80,7 @@ impl Lowering<'_> {
             }
         };
         let rest = rest.clamped(graph, I16);
-        let first = self.add(Op::Point(point), &operands, false)?;
+        let first = self.add(Op::Freia(Freia::Point(point)), &operands, false)?;
         self.with_scalar(then, first, rest)
     }
 
@@ -93,7 +93,7 @@ impl Lowering<'_> {
         let high = high.clamped(graph, I16).unless(graph, is_empty, 0);
         let operands = [pixels(self.image(0).id), low, high, binarize];
         Ok(Value {
-            id: self.add(Op::Threshold, &operands, false)?,
+            id: self.add(Op::Freia(Freia::Threshold), &operands, false)?,
             exact: !self.is_narrow() || binarize.range.high == 0,
         })
     }
@@ -102,7 +102,7 @@ impl Lowering<'_> {
         let (whole, mask) = (self.scalar(2), self.range(0));
         let key = whole.clamped(&mut self.graph, I16);
         let operands = [pixels(self.image(0).id), pixels(self.image(1).id), key];
-        let id = self.add(Op::Replace, &operands, false)?;
+        let id = self.add(Op::Freia(Freia::Replace), &operands, false)?;
         if whole.fits() || !(mask.contains(I16.low) || mask.contains(I16.high)) {
             return Ok(exact(id));
         }
@@ -128,7 +128,7 @@ impl Lowering<'_> {
         // Where an element meets no pixel, the device gives the limit of 16 bits.
         let range = match node.op {
             _ if self.ranges.has_centre(self.old, node.args[1]) => self.range(0),
-            Op::Morph(Morph::Erode) => Range::new(0, I16.high),
+            Op::Freia(Freia::Morph(Morph::Erode)) => Range::new(0, I16.high),
             _ => Range::new(I16.low, 0),
         };
         for _ in 1..steps {

@@ -3,7 +3,7 @@
 use super::{I16, legalise};
 use crate::spoc::Spoc;
 use freia_graph::eval::{Image, Value};
-use freia_graph::{Depth, Graph, Op, Type};
+use freia_graph::{Depth, Freia, Graph, Op, Type};
 
 const SCALARS: [i64; 13] = [
     0,
@@ -63,7 +63,7 @@ fn check(operation: &str, depth: Depth) {
         assert_eq!(got.stores[&0].pixels, wanted.stores[&0].pixels, "{case}");
         let values = wide.values(&widened, &[scalar]);
         let operations = wide.ids().filter(|&id| wide[id].op.is_image_work());
-        for id in operations.filter(|&id| !matches!(wide[id].op, Op::Measure(_))) {
+        for id in operations.filter(|&id| !matches!(wide[id].op, Op::Freia(Freia::Measure(_)))) {
             let is_wide = |arg| matches!(values[arg], Value::Scalar(it) if !I16.contains(it));
             assert!(!wide[id].args.iter().any(is_wide), "{case}");
         }

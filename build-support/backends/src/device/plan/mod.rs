@@ -12,7 +12,7 @@ use super::{Device, Pass, Piece};
 use crate::Sources;
 use crate::aipo::step::{Place, Step};
 use crate::phases::{Blocks, closure};
-use freia_graph::{Graph, Id, ImageType, LoopId, Op, Slot};
+use freia_graph::{Freia, Graph, Id, ImageType, LoopId, Op, Slot};
 
 /// How many iterations a loop is taken to have when plans are compared.
 const ITERATIONS: u64 = 8;
@@ -211,12 +211,13 @@ impl Planner<'_, '_> {
                         false => self.blocks.image_operands(id),
                     }
                 });
-                let is_dear =
-                    |id: &&Id| self.graph[**id].op != Op::Fill || self.device.call_per_operation;
+                let is_dear = |id: &&Id| {
+                    self.graph[**id].op != Op::Freia(Freia::Fill) || self.device.call_per_operation
+                };
                 whole.extend(needed.intersection(&cone).filter(is_dear));
             }
             whole.into_iter().for_each(|id| self.keep(id, &mut writes));
-            cone.retain(|&id| matches!(self.graph[id].op, Op::Measure(_)));
+            cone.retain(|&id| matches!(self.graph[id].op, Op::Freia(Freia::Measure(_))));
             self.compute(writes, Vec::from_iter(cone));
             for (&barrier, homes) in phase.barriers.iter().zip(homes) {
                 match self.graph[barrier].op {

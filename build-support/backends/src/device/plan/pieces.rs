@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Mapped, Planner, Write};
 use crate::aipo::step::{DeviceCall, Place, Step};
 use crate::device::Piece;
-use freia_graph::{Depth, Extent, Graph, Id, Int, Measure, Node, Op, Store, Type};
+use freia_graph::{Depth, Extent, Freia, Graph, Id, Int, Measure, Node, Op, Store, Type};
 
 /// Keeps a machine's search short.
 const MOST_NODES: usize = 1024;
@@ -31,7 +31,7 @@ impl Planner<'_, '_> {
     /// Does the writes and takes the measures, computing all that has no place yet.
     pub(super) fn compute(&mut self, writes: Vec<Write>, measures: Vec<Id>) {
         let cone = &self.cone(writes.iter().map(|write| write.value).chain(measures));
-        let is_measure = |id: &&Id| matches!(self.graph[**id].op, Op::Measure(_));
+        let is_measure = |id: &&Id| matches!(self.graph[**id].op, Op::Freia(Freia::Measure(_)));
         self.known.extend(cone.iter().filter(is_measure));
         let keys: HashMap<Id, _> = (cone.iter().enumerate())
             .map(|(position, &id)| (id, self.key(id, position, cone)))
@@ -75,13 +75,13 @@ impl Planner<'_, '_> {
     fn key(&self, id: Id, position: usize, cone: &BTreeSet<Id>) -> (Extent, usize) {
         let graph = self.graph;
         let family = |id: Id| match graph[id].op {
-            Op::Measure(Measure::MinAt) => Op::Measure(Measure::Min),
-            Op::Measure(Measure::MaxAt) => Op::Measure(Measure::Max),
+            Op::Freia(Freia::Measure(Measure::MinAt)) => Op::Freia(Freia::Measure(Measure::Min)),
+            Op::Freia(Freia::Measure(Measure::MaxAt)) => Op::Freia(Freia::Measure(Measure::Max)),
             op => op,
         };
         let (image, first) = match graph[id].op {
             // One library call gives an extremum and its position.
-            Op::Measure(_) => {
+            Op::Freia(Freia::Measure(_)) => {
                 let image = graph[id].args[0];
                 let akin = |it: &Id| cone.contains(it) && family(*it) == family(id);
                 (image, graph.users(image).filter(akin).min().unwrap_or(id))
@@ -130,7 +130,7 @@ impl Planner<'_, '_> {
                 .collect();
             let copy = cut.graph.keep(Node { args, ..*node });
             cut.copies.insert(id, copy);
-            if let Op::Measure(_) = node.op {
+            if let Op::Freia(Freia::Measure(_)) = node.op {
                 cut.graph.results.push(copy);
                 cut.scalars.insert(copy, id);
             }
@@ -143,9 +143,12 @@ impl Planner<'_, '_> {
             let is_shared = cut.graph.users(value).count() + writes.count() > 1;
             if cut.places.contains_key(&value) || truncates && is_shared {
                 let origin = self.graph[write.value].origin;
-                value = cut
-                    .graph
-                    .add(Op::Cast, &[value], Type::Image(write.ty), origin);
+                value = cut.graph.add(
+                    Op::Freia(Freia::Cast),
+                    &[value],
+                    Type::Image(write.ty),
+                    origin,
+                );
             }
             cut.places.insert(value, write.place);
             cut.graph.stores.push(Store { image, value });

@@ -11,7 +11,7 @@ use crate::kalray::kernel::{self, POINT_CYCLES};
 use crate::kalray::order::Order;
 use crate::kalray::{CLUSTER_ROWS, CLUSTERS};
 use crate::mapping::FRAME;
-use freia_graph::{Id, Op};
+use freia_graph::{Freia, Id, Op};
 
 const MOST_COMMANDS: usize = 64;
 const CORES: usize = 16;
@@ -99,7 +99,7 @@ impl<'a> Lister<'a> {
         let facts = |&id: &Id| {
             let node = &piece.graph[id];
             let element = match node.op {
-                Op::Morph(_) => piece.graph.as_constant(node.args[1]).unwrap_or(-1),
+                Op::Freia(Freia::Morph(_)) => piece.graph.as_constant(node.args[1]).unwrap_or(-1),
                 _ => 0,
             };
             Facts {

@@ -10,8 +10,8 @@ use super::{WIDEST, kernel};
 use crate::Target;
 use crate::device::{Device, Machine, Pass, Piece};
 use crate::options::Options;
-use freia_graph::Op;
 use freia_graph::range::Range;
+use freia_graph::{Freia, Op};
 use list::{List, Lister};
 
 pub struct Mppa {
@@ -72,7 +72,7 @@ impl Machine for Mppa {
 
     fn refuses(&self, op: Op, operands: &[Range]) -> Option<String> {
         match op {
-            Op::Convolve { .. } => Some("has no convolution".to_owned()),
+            Op::Freia(Freia::Convolve { .. }) => Some("has no convolution".to_owned()),
             _ => kernel::refuses_grid(op, operands),
         }
     }

@@ -8,7 +8,7 @@ use crate::kalray::kernel;
 use crate::kalray::order::{Order, Traffic};
 use crate::mapping::Layout;
 use freia_graph::words::counted;
-use freia_graph::{Id, Op};
+use freia_graph::{Freia, Id, Op};
 
 /// The kernel's constant and its scalars.
 fn kernel_and_scalars(piece: &Piece, id: Id) -> (String, Vec<String>) {
@@ -16,8 +16,8 @@ fn kernel_and_scalars(piece: &Piece, id: Id) -> (String, Vec<String>) {
     let name = format!("MPPA_KERNEL_{}", kernel::name(graph, id).to_uppercase());
     let plain = |scalars: &[Id]| scalars.iter().map(|&it| piece.scalar(it)).collect();
     match graph[id].op {
-        Op::Morph(_) => (name, vec![kernel::mask(piece, scalars[0])]),
-        Op::Threshold => {
+        Op::Freia(Freia::Morph(_)) => (name, vec![kernel::mask(piece, scalars[0])]),
+        Op::Freia(Freia::Threshold) => {
             let name = match graph.as_constant(scalars[2]) {
                 Some(0) => name,
                 Some(_) => name + "_BIN",

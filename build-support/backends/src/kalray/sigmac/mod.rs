@@ -14,8 +14,8 @@ use crate::Target;
 use crate::device::{Device, Machine, Pass, Piece, Resident};
 use crate::options::Options;
 use agents::Subgraph;
-use freia_graph::Op;
 use freia_graph::range::Range;
+use freia_graph::{Freia, Op};
 
 /// A program has at most 256 agents in all, of which its root has 7.
 const MOST_AGENTS: usize = 256 - 7;
@@ -79,7 +79,7 @@ impl Machine for Sigmac {
 
     fn refuses(&self, op: Op, operands: &[Range]) -> Option<String> {
         match op {
-            Op::Convolve { width, height } if width.max(height) > 3 => {
+            Op::Freia(Freia::Convolve { width, height }) if width.max(height) > 3 => {
                 Some(format!("has no {width}x{height} convolution"))
             }
             _ => kernel::refuses_grid(op, operands),

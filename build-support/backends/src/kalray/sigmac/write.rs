@@ -10,15 +10,15 @@ use crate::kalray::kernel;
 use crate::kalray::order::Order;
 use crate::mapping::Layout;
 use freia_graph::words::counted;
-use freia_graph::{Id, Op};
+use freia_graph::{Freia, Id, Op};
 
 /// A kernel's scalars in C.
 fn scalars(piece: &Piece, id: Id) -> Vec<String> {
     let scalars = kernel::scalars(&piece.graph, id);
     let values = scalars.iter().map(|&it| piece.scalar(it));
     match piece.graph[id].op {
-        Op::Morph(_) => vec![kernel::mask(piece, scalars[0])],
-        Op::Convolve { width, height } => piece.square(id, width, height).into(),
+        Op::Freia(Freia::Morph(_)) => vec![kernel::mask(piece, scalars[0])],
+        Op::Freia(Freia::Convolve { width, height }) => piece.square(id, width, height).into(),
         _ => values.collect(),
     }
 }
@@ -50,7 +50,10 @@ fn table_row(piece: &Piece, agent: &Agent) -> String {
         }
     };
     let step = |&id: &Id| {
-        let is_own = matches!(graph[id].op, Op::Threshold | Op::Convolve { .. });
+        let is_own = matches!(
+            graph[id].op,
+            Op::Freia(Freia::Threshold) | Op::Freia(Freia::Convolve { .. })
+        );
         let operand = |it: Result<usize, usize>| {
             it.map_or_else(
                 |step| format!("SIGMAC_STEP({step})"),
@@ -115,7 +118,7 @@ fn construction(piece: &Piece, agent: &Agent, steps: &[Id]) -> (String, Option<S
         )
     } else if !is_literal(graph, id) {
         (format!("{name}_dyn(width, height)"), None)
-    } else if let Op::Morph(_) = graph[id].op {
+    } else if let Op::Freia(Freia::Morph(_)) = graph[id].op {
         let entries = piece.kernel(graph[id].args[1]);
         let own = format!("{name}_{}", entries.concat());
         let definition = format!("CUSTOM_MORPHO_AGENT({own}, {name}, {})", entries.join(", "));

@@ -3,7 +3,7 @@
 use crate::Point::*;
 use crate::simplify::rewriter::Rewriter;
 use crate::simplify::view::{Steps, operands, pixel, point, steps, with_constant};
-use crate::{Id, Measure, Node, Op};
+use crate::{Freia, Id, Measure, Node, Op};
 
 pub(super) fn neutral_constant(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let (op, image, constant) = with_constant(g, node)?;
@@ -40,26 +40,26 @@ pub(super) fn absorbing_constant(g: &mut Rewriter, node: &Node) -> Option<Id> {
 pub(super) fn same_operands(g: &mut Rewriter, node: &Node) -> Option<Id> {
     match (node.op, &node.args[..]) {
         (_, [left, right]) if left != right => None,
-        (Op::Point(Inf | Sup | And | Or), &[image, _]) => Some(image),
-        (Op::Point(Sub | SubSat | AbsDiff | Xor), _) => Some(g.fill(0, node.ty)),
-        (Op::Measure(Measure::Sad), _) => Some(g.make(Op::Const(0), &[], node.ty)),
+        (Op::Freia(Freia::Point(Inf | Sup | And | Or)), &[image, _]) => Some(image),
+        (Op::Freia(Freia::Point(Sub | SubSat | AbsDiff | Xor)), _) => Some(g.fill(0, node.ty)),
+        (Op::Freia(Freia::Measure(Measure::Sad)), _) => Some(g.make(Op::Const(0), &[], node.ty)),
         _ => None,
     }
 }
 
 pub(super) fn double_not(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    let [inner] = operands(node, Op::Not)?;
-    operands(&g[inner], Op::Not).map(|[image]| image)
+    let [inner] = operands(node, Op::Freia(Freia::Not))?;
+    operands(&g[inner], Op::Freia(Freia::Not)).map(|[image]| image)
 }
 
 fn dual(op: Op) -> Option<Op> {
-    Some(Op::Point(match op {
-        Op::Point(Inf) => Sup,
-        Op::Point(Sup) => Inf,
-        Op::Point(And) => Or,
-        Op::Point(Or) => And,
+    Some(Op::Freia(Freia::Point(match op {
+        Op::Freia(Freia::Point(Inf)) => Sup,
+        Op::Freia(Freia::Point(Sup)) => Inf,
+        Op::Freia(Freia::Point(And)) => Or,
+        Op::Freia(Freia::Point(Or)) => And,
         _ => return None,
-    }))
+    })))
 }
 
 /// `x & (x & y)` is `x & y`, and `x & (x | y)` is `x`. So for `|`, `inf` and `sup`.
@@ -93,8 +93,8 @@ fn other(a: Id, b: Id, one: Id) -> Option<Id> {
 
 /// De Morgan's laws. `not` reverses the order of pixels, so they hold for morphology as well.
 pub(super) fn duality(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    let [inner] = operands(node, Op::Not).filter(|&[inner]| g.used_once(inner))?;
-    let negated = |id: Id| operands(&g[id], Op::Not).map(|[image]| image);
+    let [inner] = operands(node, Op::Freia(Freia::Not)).filter(|&[inner]| g.used_once(inner))?;
+    let negated = |id: Id| operands(&g[id], Op::Freia(Freia::Not)).map(|[image]| image);
     if let Some(steps) = steps(&g[inner]) {
         let (morph, image) = (steps.morph.dual(), negated(steps.image)?);
         return Some(g.morph(Steps {

@@ -4,12 +4,12 @@ use crate::Point::*;
 use crate::simplify::element::has_centre;
 use crate::simplify::rewriter::Rewriter;
 use crate::simplify::view::{operands, pixel, point, with_constant};
-use crate::{Footprint, Id, Int, Measure, Node, Op};
+use crate::{Footprint, Freia, Id, Int, Measure, Node, Op};
 
 /// A pointwise operation on nothing but constants.
 pub(super) fn constant_image(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let is_constant = |&id: &Id| {
-        let value = operands(&g[id], Op::Fill).map_or(id, |[value]| value);
+        let value = operands(&g[id], Op::Freia(Freia::Fill)).map_or(id, |[value]| value);
         g.as_constant(value).is_some()
     };
     if !node.args.iter().all(is_constant) || node.op.describe().footprint != Footprint::Pixel {
@@ -22,15 +22,15 @@ pub(super) fn constant_image(g: &mut Rewriter, node: &Node) -> Option<Id> {
 pub(super) fn flat_neighbourhood(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let image = node.args[0];
     match node.op {
-        _ if g[image].op != Op::Fill => None,
-        Op::Morph(_) => has_centre(g, node.args[1]).then_some(image),
-        Op::Median => Some(image),
+        _ if g[image].op != Op::Freia(Freia::Fill) => None,
+        Op::Freia(Freia::Morph(_)) => has_centre(g, node.args[1]).then_some(image),
+        Op::Freia(Freia::Median) => Some(image),
         _ => None,
     }
 }
 
 pub(super) fn flat_measure(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    let Op::Measure(measure) = node.op else {
+    let Op::Freia(Freia::Measure(measure)) = node.op else {
         return None;
     };
     let value = g.filling(node.args[0])?;
@@ -91,7 +91,7 @@ pub(super) fn merged_constants(g: &mut Rewriter, node: &Node) -> Option<Id> {
 
 pub(super) fn merged_thresholds(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let parts = |node: &Node| {
-        let [image, low, high, binarize] = operands(node, Op::Threshold)?;
+        let [image, low, high, binarize] = operands(node, Op::Freia(Freia::Threshold))?;
         let [low, high, binarize] = [low, high, binarize].map(|id| g.as_constant(id));
         Some((image, low?..=high?, binarize? == 1))
     };

@@ -5,11 +5,14 @@ use crate::simplify::element::{are_mirrored, compose};
 use crate::simplify::order::at_most;
 use crate::simplify::rewriter::Rewriter;
 use crate::simplify::view::{Steps, pixel, point, steps};
-use crate::{Arith, Id, Int, Morph, Node, Op, Point};
+use crate::{Arith, Freia, Id, Int, Morph, Node, Op, Point};
 
 /// No steps, no neighbours, or only the pixel itself.
 pub(super) fn trivial_element(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    if !matches!(node.op, Op::Morph(_) | Op::Median) {
+    if !matches!(
+        node.op,
+        Op::Freia(Freia::Morph(_)) | Op::Freia(Freia::Median)
+    ) {
         return None;
     }
     let neighbours = g.as_constant(node.args[1]).map(|element| element & !HEX);

@@ -2,10 +2,10 @@
 
 use crate::simplify::rewriter::Rewriter;
 use crate::simplify::view::{operands, pixel, point};
-use crate::{Id, Node, Op, Point};
+use crate::{Freia, Id, Node, Op, Point};
 
 pub(super) fn copy(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    let [image] = operands(node, Op::Cast)?;
+    let [image] = operands(node, Op::Freia(Freia::Cast))?;
     (g[image].ty == node.ty).then_some(image)
 }
 
@@ -20,8 +20,12 @@ pub(super) fn wrapped_constant(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let constant = g.as_constant(*node.args.last()?)?;
     let wrapped = match node.op {
         // A small negative constant stays one: it keeps ranges narrow.
-        Op::Point(Point::Add | Point::Sub | Point::Mul) => constant % (1 << pixel(node).bits),
-        Op::Point(Point::And | Point::Or | Point::Xor) | Op::Fill => pixel(node).convert(constant),
+        Op::Freia(Freia::Point(Point::Add | Point::Sub | Point::Mul)) => {
+            constant % (1 << pixel(node).bits)
+        }
+        Op::Freia(Freia::Point(Point::And | Point::Or | Point::Xor)) | Op::Freia(Freia::Fill) => {
+            pixel(node).convert(constant)
+        }
         _ => return None,
     };
     (wrapped != constant).then(|| {
@@ -37,12 +41,13 @@ pub(super) fn complement(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let ((Point::Xor, image, ones) | (Point::Sub, ones, image)) = point(node)? else {
         return None;
     };
-    (pixel(node).convert(g.as_constant(ones)? + 1) == 0).then(|| g.make(Op::Not, &[image], node.ty))
+    (pixel(node).convert(g.as_constant(ones)? + 1) == 0)
+        .then(|| g.make(Op::Freia(Freia::Not), &[image], node.ty))
 }
 
 /// A bound beyond every pixel is as good as the last pixel.
 pub(super) fn threshold_bounds(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    let [image, mut low, mut high, binarize] = operands(node, Op::Threshold)?;
+    let [image, mut low, mut high, binarize] = operands(node, Op::Freia(Freia::Threshold))?;
     let (lowest, highest) = (pixel(node).lowest(), pixel(node).highest());
     if g.as_constant(low).is_some_and(|low| low < lowest) {
         low = g.int32(lowest);
@@ -56,7 +61,7 @@ pub(super) fn threshold_bounds(g: &mut Rewriter, node: &Node) -> Option<Id> {
 
 /// A rim of zeros adds to neither the sum nor the divisor, and a lone centre divides itself out.
 pub(super) fn trimmed_kernel(g: &mut Rewriter, node: &Node) -> Option<Id> {
-    let Op::Convolve { width, height } = node.op else {
+    let Op::Freia(Freia::Convolve { width, height }) = node.op else {
         return None;
     };
     let (&image, weights) = node.args.split_first()?;
@@ -83,5 +88,6 @@ pub(super) fn trimmed_kernel(g: &mut Rewriter, node: &Node) -> Option<Id> {
         });
     }
     let (width, height) = (2 * across + 1, 2 * down + 1);
-    (args != node.args).then(|| g.make(Op::Convolve { width, height }, &args, node.ty))
+    (args != node.args)
+        .then(|| g.make(Op::Freia(Freia::Convolve { width, height }), &args, node.ty))
 }

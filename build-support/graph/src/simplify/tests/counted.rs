@@ -1,6 +1,7 @@
 //! Counted loops in all the ways that C spells them, with counters near the ends of their types.
 
 use super::*;
+use crate::Freia;
 use crate::{Arith, Id, Int, LoopId, Morph, Store, Type};
 
 const TYPES: [(u8, bool); 6] = [
@@ -132,7 +133,7 @@ impl Spelling {
         let (east, one) = (g.constant(Int::I32, 32), g.constant(Int::U32, 1));
         let [go, counter] = self.advance(&mut g, counter, bound);
         let image = g.add(
-            Op::Morph(Morph::Dilate),
+            Op::Freia(Freia::Morph(Morph::Dilate)),
             &[image, east, one],
             types[3],
             None,

@@ -7,6 +7,7 @@ mod traps;
 
 use super::passes::NAMES;
 use super::*;
+use crate::Freia;
 use crate::arbitrary::{self, Random};
 use crate::eval::Image;
 
@@ -78,7 +79,7 @@ fn random_graphs_keep_their_meaning_and_settle() {
 fn no_graph_gains_operations() {
     // What repeats at run time counts once, so the count is a cost only without such repetition.
     let repeats = |graph: &Graph, id| match graph[id].op {
-        Op::Morph(_) => graph.as_constant(graph[id].args[2]).is_none(),
+        Op::Freia(Freia::Morph(_)) => graph.as_constant(graph[id].args[2]).is_none(),
         op => matches!(op, Op::Loop(_)),
     };
     for (written, _) in random_graphs(600) {

@@ -4,7 +4,7 @@ use super::{Evaluator, Outcome};
 use crate::ir::{ImageCall, Ty};
 use crate::region::place::Value;
 use crate::region::{Reason, limits};
-use freia_graph::{Arith, Id, Int, Measure, Op, element};
+use freia_graph::{Arith, Freia, Id, Int, Measure, Op, element};
 
 impl Evaluator<'_> {
     fn weights(
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
 
     pub(super) fn measure(&mut self, measure: Measure, images: &[usize]) -> Id {
         let args: Vec<Id> = images.iter().map(|&image| self.get(image)).collect();
-        self.compute(Op::Measure(measure), &args, images[0])
+        self.compute(Op::Freia(Freia::Measure(measure)), &args, images[0])
     }
 
     /// An extreme value, its column and its row, which count as one operation.
@@ -103,35 +103,41 @@ impl Evaluator<'_> {
         self.count_call()?;
         let (op, images, scalars): (Op, Vec<usize>, Vec<Id>) = match (call, args) {
             (ImageCall::Point(point), [out, left, right]) => (
-                Op::Point(point),
+                Op::Freia(Freia::Point(point)),
                 self.alike([out, left, right])?.into(),
                 vec![],
             ),
             (ImageCall::PointConst(point), [out, left, right]) => (
-                Op::Point(point),
+                Op::Freia(Freia::Point(point)),
                 self.alike([out, left])?.into(),
                 vec![self.int(right, Int::I32)?],
             ),
             (ImageCall::ConstPoint(point), [out, right, left]) => {
                 let [out, right] = self.alike([out, right])?;
                 let args = [self.int(left, Int::I32)?, self.get(right)];
-                let value = self.compute(Op::Point(point), &args, out);
+                let value = self.compute(Op::Freia(Freia::Point(point)), &args, out);
                 self.put(out, value);
                 return Ok(());
             }
-            (ImageCall::Not, [out, source]) => (Op::Not, self.alike([out, source])?.into(), vec![]),
-            (ImageCall::Log2, [out, source]) => {
-                (Op::Log2, self.alike([out, source])?.into(), vec![])
-            }
+            (ImageCall::Not, [out, source]) => (
+                Op::Freia(Freia::Not),
+                self.alike([out, source])?.into(),
+                vec![],
+            ),
+            (ImageCall::Log2, [out, source]) => (
+                Op::Freia(Freia::Log2),
+                self.alike([out, source])?.into(),
+                vec![],
+            ),
             (ImageCall::Copy | ImageCall::Cast, [out, source]) => {
                 let images = self.agreeing([out, source], 1)?;
                 self.images
                     .casts
                     .extend((call == ImageCall::Cast).then_some((images[0], images[1])));
-                (Op::Cast, images.into(), vec![])
+                (Op::Freia(Freia::Cast), images.into(), vec![])
             }
             (ImageCall::Fill, [out, value]) => (
-                Op::Fill,
+                Op::Freia(Freia::Fill),
                 self.alike([out])?.into(),
                 vec![self.int(value, Int::I32)?],
             ),
@@ -141,10 +147,14 @@ impl Evaluator<'_> {
                     self.int(high, Int::I32)?,
                     self.int(binarize, Int::BOOL)?,
                 ];
-                (Op::Threshold, self.alike([out, source])?.into(), scalars)
+                (
+                    Op::Freia(Freia::Threshold),
+                    self.alike([out, source])?.into(),
+                    scalars,
+                )
             }
             (ImageCall::Replace, [out, mask, source, key]) => (
-                Op::Replace,
+                Op::Freia(Freia::Replace),
                 self.alike([out, mask, source])?.into(),
                 vec![self.int(key, Int::I32)?],
             ),
@@ -153,10 +163,14 @@ impl Evaluator<'_> {
                     self.neighbourhood(kernel, hexagonal)?,
                     self.graph.constant(Int::U32, 1),
                 ];
-                (Op::Morph(morph), self.alike([out, source])?.into(), scalars)
+                (
+                    Op::Freia(Freia::Morph(morph)),
+                    self.alike([out, source])?.into(),
+                    scalars,
+                )
             }
             (ImageCall::Median, [out, source, kernel]) => (
-                Op::Median,
+                Op::Freia(Freia::Median),
                 self.alike([out, source])?.into(),
                 vec![self.neighbourhood(kernel, false)?],
             ),
@@ -166,7 +180,7 @@ impl Evaluator<'_> {
                     return self.refuse(Reason::UnsupportedCall("a convolution this large"));
                 }
                 (
-                    Op::Convolve { width, height },
+                    Op::Freia(Freia::Convolve { width, height }),
                     self.alike([out, source])?.into(),
                     self.weights(kernel, 0..width * height)?,
                 )

@@ -5,15 +5,15 @@ use super::{Evaluator, Outcome};
 use crate::ir::{ImageCall, SizedCall};
 use crate::region::Reason;
 use crate::region::place::Value;
-use freia_graph::{Id, Int, Morph, Op, Point, element};
+use freia_graph::{Freia, Id, Int, Morph, Op, Point, element};
 
 /// What keeps the result of this morphology within a mask.
 fn bound(morph: Morph) -> Op {
-    Op::Point(if morph == Morph::Dilate {
+    Op::Freia(Freia::Point(if morph == Morph::Dilate {
         Point::Inf
     } else {
         Point::Sup
-    })
+    }))
 }
 
 impl Evaluator<'_> {
@@ -27,7 +27,7 @@ impl Evaluator<'_> {
             (ImageCall::Geodesic(morph), [out, marker, mask, connexity, size]) => {
                 let [out, marker, mask] = self.alike([out, marker, mask])?;
                 let extent = [self.grid(connexity)?, self.steps(size)?];
-                self.apply(Op::Morph(morph), &[out, marker], &extent);
+                self.apply(Op::Freia(Freia::Morph(morph)), &[out, marker], &extent);
                 self.apply(bound(morph), &[out, out, mask], &[]);
             }
             (ImageCall::Reconstruct(morph), [marker, mask, connexity]) => {
@@ -42,8 +42,8 @@ impl Evaluator<'_> {
                     let bounded = self.compute(bound(morph), &[marker, mask], out);
                     self.compute(Op::Reconstruct(morph), &[bounded, mask, grid], out)
                 });
-                let sum = self.compute(Op::Point(Point::Add), &sides, out);
-                let levelled = self.compute(Op::Point(Point::Sub), &[sum, mask], out);
+                let sum = self.compute(Op::Freia(Freia::Point(Point::Add)), &sides, out);
+                let levelled = self.compute(Op::Freia(Freia::Point(Point::Sub)), &[sum, mask], out);
                 self.put(out, levelled);
             }
             (ImageCall::Regional(morph), [out, source, level, connexity]) => {
@@ -54,7 +54,7 @@ impl Evaluator<'_> {
                 } else {
                     Point::AddSat
                 };
-                self.apply(Op::Point(shift), &[out, source], &[level]);
+                self.apply(Op::Freia(Freia::Point(shift)), &[out, source], &[level]);
                 self.apply(Op::Reconstruct(morph), &[out, out, source], &[grid]);
             }
             _ => return self.refuse(Reason::Opaque("a call with these arguments")),
@@ -95,12 +95,17 @@ impl Evaluator<'_> {
     fn sized(&mut self, kind: SizedCall, morph: Morph, [out, source]: [usize; 2], extent: [Id; 2]) {
         if kind == SizedCall::Gradient {
             let source = self.get(source);
-            let sides = [Morph::Dilate, Morph::Erode]
-                .map(|morph| self.compute(Op::Morph(morph), &[source, extent[0], extent[1]], out));
-            let difference = self.compute(Op::Point(Point::Sub), &sides, out);
+            let sides = [Morph::Dilate, Morph::Erode].map(|morph| {
+                self.compute(
+                    Op::Freia(Freia::Morph(morph)),
+                    &[source, extent[0], extent[1]],
+                    out,
+                )
+            });
+            let difference = self.compute(Op::Freia(Freia::Point(Point::Sub)), &sides, out);
             return self.put(out, difference);
         }
-        self.apply(Op::Morph(morph), &[out, source], &extent);
+        self.apply(Op::Freia(Freia::Morph(morph)), &[out, source], &extent);
         match kind {
             SizedCall::Filter {
                 by_reconstruction: true,
@@ -115,7 +120,7 @@ impl Evaluator<'_> {
                 );
             }
             SizedCall::Filter { .. } | SizedCall::TopHat { .. } => {
-                self.apply(Op::Morph(morph.dual()), &[out, out], &extent)
+                self.apply(Op::Freia(Freia::Morph(morph.dual())), &[out, out], &extent)
             }
             _ => {}
         }
@@ -125,7 +130,7 @@ impl Evaluator<'_> {
             } else {
                 [out, out, source]
             };
-            self.apply(Op::Point(Point::Sub), &images, &[]);
+            self.apply(Op::Freia(Freia::Point(Point::Sub)), &images, &[]);
         }
     }
 }

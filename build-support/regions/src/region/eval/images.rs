@@ -9,7 +9,7 @@ use super::{Effect, Evaluator, Outcome};
 use crate::ir::{Header, Member, Ty};
 use crate::region::place::{Place, Root, Step, Value};
 use crate::region::{Destruction, Reason, limits};
-use freia_graph::{Arith, Depth, Extent, Id, ImageType, Int, Op, Type};
+use freia_graph::{Arith, Depth, Extent, Freia, Id, ImageType, Int, Op, Type};
 
 const NULL_PARAM: i128 = -16;
 
@@ -226,8 +226,12 @@ impl Evaluator<'_> {
         Value::Image(match pixels.root {
             Root::Created(image) => {
                 let zero = self.graph.constant(Int::I32, 0);
-                self.graph
-                    .add(Op::Fill, &[zero], provisional_type(image), Some(self.at))
+                self.graph.add(
+                    Op::Freia(Freia::Fill),
+                    &[zero],
+                    provisional_type(image),
+                    Some(self.at),
+                )
             }
             _ => {
                 let image = self.images.external[&pixels.parent()];
@@ -264,16 +268,16 @@ impl Evaluator<'_> {
 
     /// Adds an operation whose result has the shape of image `like`.
     pub(super) fn compute(&mut self, op: Op, args: &[Id], like: usize) -> Id {
-        let steps = if let Op::Morph(_) = op {
+        let steps = if let Op::Freia(Freia::Morph(_)) = op {
             self.graph.as_constant(args[2])
         } else {
             Some(1)
         };
         let mut source = args[0];
-        while self.graph[source].op == Op::Cast && op != Op::Cast {
+        while self.graph[source].op == Op::Freia(Freia::Cast) && op != Op::Freia(Freia::Cast) {
             source = self.graph[source].args[0];
         }
-        let lengthens = matches!(op, Op::Morph(_))
+        let lengthens = matches!(op, Op::Freia(Freia::Morph(_)))
             && self.graph[source].op == op
             && self.graph[source].args[1] == args[1];
         self.tally.operations = self
@@ -281,8 +285,8 @@ impl Evaluator<'_> {
             .operations
             .saturating_add(steps.unwrap_or(1) as usize);
         self.tally.repeats |= steps.is_none();
-        self.tally.stages += usize::from(op != Op::Cast && !lengthens);
-        let ty = if let Op::Measure(measure) = op {
+        self.tally.stages += usize::from(op != Op::Freia(Freia::Cast) && !lengthens);
+        let ty = if let Op::Freia(Freia::Measure(measure)) = op {
             Type::Scalar(measure.int())
         } else {
             provisional_type(like)

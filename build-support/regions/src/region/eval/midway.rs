@@ -11,7 +11,7 @@ use super::{Evaluator, Outcome};
 use crate::ir::{Block, Callee, Expr, ExprKind, Jump, Loop, Part, Stmt, StmtKind};
 use crate::region::Reason;
 use crate::region::place::{Place, Root, Value};
-use freia_graph::{Id, Int, Op, Point};
+use freia_graph::{Freia, Id, Int, Op, Point};
 
 pub(super) struct Midway<'l> {
     pub before: &'l [Stmt],
@@ -114,7 +114,8 @@ impl Evaluator<'_> {
             return self.graph.constant(self.graph.int(value), 0);
         }
         let zero = self.graph.constant(Int::I32, 0);
-        self.graph.add(Op::Fill, &[zero], ty, Some(self.at))
+        self.graph
+            .add(Op::Freia(Freia::Fill), &[zero], ty, Some(self.at))
     }
 
     /// Runs the exit of a loop that has ended, where `taken` says that it ended there.
@@ -150,10 +151,18 @@ impl Evaluator<'_> {
         let masked =
             [(if_true, ones, zeros), (if_false, zeros, ones)].map(|(image, kept, lost)| {
                 let mask = self.graph.select(condition, kept, lost);
-                self.graph
-                    .add(Op::Point(Point::And), &[image, mask], ty, Some(self.at))
+                self.graph.add(
+                    Op::Freia(Freia::Point(Point::And)),
+                    &[image, mask],
+                    ty,
+                    Some(self.at),
+                )
             });
-        self.graph
-            .add(Op::Point(Point::Or), &masked, ty, Some(self.at))
+        self.graph.add(
+            Op::Freia(Freia::Point(Point::Or)),
+            &masked,
+            ty,
+            Some(self.at),
+        )
     }
 }

@@ -10,7 +10,7 @@ use crate::ir::{ExprKind, Jump, Loop, Ty};
 use crate::region::Reason;
 use crate::region::place::{Place, Root, Value};
 use freia_graph::Span;
-use freia_graph::{Arith, Id, Int, LoopId, Op, Type};
+use freia_graph::{Arith, Freia, Id, Int, LoopId, Op, Type};
 
 /// A loop that stays in the graph, while its body is evaluated.
 #[derive(Clone, Copy)]
@@ -119,7 +119,7 @@ impl Evaluator<'_> {
     /// A print that waits for a loop that never ends would never be seen.
     fn check_no_print_waits(&self, is_open: bool, goes_on: Id) -> Outcome<()> {
         let waits = |effect: &Effect| matches!(effect, Effect::Print(it) if !it.streams.is_empty());
-        let is_measure = |&id: &Id| matches!(self.graph[id].op, Op::Measure(_));
+        let is_measure = |&id: &Id| matches!(self.graph[id].op, Op::Freia(Freia::Measure(_)));
         if self.effects.iter().any(waits)
             && (is_open || self.graph.needed_by([goes_on]).iter().any(is_measure))
         {

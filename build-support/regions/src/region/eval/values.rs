@@ -7,7 +7,7 @@ use super::{Evaluator, Outcome};
 use crate::ir::{Header, ImageCall, Intrinsic, Ty};
 use crate::region::Reason;
 use crate::region::place::{Entry, Place, Root, Step, Value};
-use freia_graph::{Depth, Id, Int, Op};
+use freia_graph::{Depth, Freia, Id, Int, Op};
 
 impl Evaluator<'_> {
     /// In Rust, an index is checked even if the element is never used.
@@ -175,7 +175,12 @@ impl Evaluator<'_> {
                 let (image, pixel) = (self.image(&pointer)?, self.int(pixel, Int::I32)?);
                 let zeros = self.get(image);
                 let (ty, at) = (self.graph[zeros].ty, Some(self.at));
-                Ok(Value::Image(self.graph.add(Op::Fill, &[pixel], ty, at)))
+                Ok(Value::Image(self.graph.add(
+                    Op::Freia(Freia::Fill),
+                    &[pixel],
+                    ty,
+                    at,
+                )))
             }
             (Intrinsic::Dimensions, [image], _) => {
                 let (_, [_, width, height]) = self.image_value(image)?;

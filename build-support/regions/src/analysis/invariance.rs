@@ -1,7 +1,7 @@
 //! What stays the same from one iteration of a loop to the next.
 
 use super::uses::root;
-use super::{Facts, Family};
+use super::{AliasClass, Facts};
 use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Part, StmtKind, Storage, Ty, VarId};
 use freia_graph::Span;
 
@@ -46,7 +46,7 @@ impl Facts<'_> {
 
     /// Whether a loop can only pass a family's images round, and they are all alike, so that any
     /// of its variables gives an image of the same depth and size in every iteration.
-    pub fn is_interchangeable(&self, family: &Family, function: FnId, looped: Span) -> bool {
+    pub fn is_interchangeable(&self, family: &AliasClass, function: FnId, looped: Span) -> bool {
         let sources = family
             .iter()
             .flat_map(|&var| self.uses[var].sources.iter().flatten());

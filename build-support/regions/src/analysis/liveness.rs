@@ -4,13 +4,13 @@
 use std::collections::BTreeSet;
 
 use super::Facts;
-use super::uses::{Reach, Usage, root};
+use super::uses::{ModRef, PointerUse, root};
 use crate::ir::{Callee, Expr, ExprKind, FnId, Storage, Ty, VarId};
 use freia_graph::Span;
 
 /// Consecutive statements of a function, and how they are left.
 #[derive(Clone, Copy)]
-pub struct Stretch {
+pub struct StmtRange {
     pub function: FnId,
     pub span: Span,
     pub returns: bool,
@@ -18,7 +18,7 @@ pub struct Stretch {
 
 /// What happens to an image after a stretch. Later fates need more of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
+pub enum ImageLiveness {
     /// It is at most tested and destroyed.
     Discarded,
     /// Its size matters, but not its pixels.
@@ -29,7 +29,7 @@ pub enum Fate {
 }
 
 /// Local variables that hand images to one another, and to nothing else that outlives a call.
-pub type Family = BTreeSet<VarId>;
+pub type AliasClass = BTreeSet<VarId>;
 
 /// How many functions may pass a new image up to their callers.
 const FACTORY_DEPTH: usize = 4;
@@ -43,7 +43,7 @@ impl Facts<'_> {
     }
 
     /// The outermost loop around the stretch in which one of these variables outlives an iteration.
-    fn carrying_loop(&self, stretch: Stretch, vars: &Family) -> Option<Span> {
+    fn carrying_loop(&self, stretch: StmtRange, vars: &AliasClass) -> Option<Span> {
         let flow = &self.flow[stretch.function];
         let older = || {
             vars.iter()
@@ -61,14 +61,14 @@ impl Facts<'_> {
             .map(|looped| looped.whole)
     }
 
-    pub fn is_live_after(&self, var: VarId, stretch: Stretch) -> bool {
+    pub fn is_live_after(&self, var: VarId, stretch: StmtRange) -> bool {
         if self.program[var].storage != Storage::Automatic(stretch.function) {
             return true;
         }
         // Pointers to a variable that the stretch declares are the stretch's own to follow.
         let aliased = self.uses.is_aliased(var) && !self.declared_within(var, stretch.span);
         let from = self
-            .carrying_loop(stretch, &Family::from([var]))
+            .carrying_loop(stretch, &AliasClass::from([var]))
             .map_or(stretch.span.end, |around| around.start);
         let read = self.program[var].used_unseen
             || self.uses[var].reads.iter().any(|read| read.start >= from);
@@ -89,17 +89,17 @@ impl Facts<'_> {
     }
 
     /// The family of a variable, if nothing outside the family can reach its images.
-    pub fn family(&self, var: VarId) -> Option<Family> {
+    pub fn family(&self, var: VarId) -> Option<AliasClass> {
         self.family_returning(var, 0)
             .filter(|_| !self.program.is_rust())
     }
 
     /// `callers` counts the functions that are waiting for the image as a result.
-    fn family_returning(&self, first: VarId, callers: usize) -> Option<Family> {
+    fn family_returning(&self, first: VarId, callers: usize) -> Option<AliasClass> {
         let Storage::Automatic(function) = self.program[first].storage else {
             return None;
         };
-        let (mut family, mut pending) = (Family::new(), vec![first]);
+        let (mut family, mut pending) = (AliasClass::new(), vec![first]);
         while let Some(var) = pending.pop() {
             if !family.insert(var) {
                 continue;
@@ -118,10 +118,10 @@ impl Facts<'_> {
             }
             for &(_, usage) in &self.uses[var].pointees {
                 match usage {
-                    Usage::Into(other) => pending.push(other),
+                    PointerUse::Into(other) => pending.push(other),
                     _ if self.uses.destroys(usage) => {}
-                    Usage::Return if callers > 0 => {}
-                    _ if self.uses.reach(usage) == Reach::Anything => return None,
+                    PointerUse::Return if callers > 0 => {}
+                    _ if self.uses.reach(usage) == ModRef::Anything => return None,
                     _ => {}
                 }
             }
@@ -157,9 +157,9 @@ impl Facts<'_> {
     }
 
     /// The fate of any image that this family holds.
-    pub fn fate(&self, family: &Family, stretch: Stretch) -> Fate {
+    pub fn fate(&self, family: &AliasClass, stretch: StmtRange) -> ImageLiveness {
         if stretch.returns {
-            return Fate::Discarded;
+            return ImageLiveness::Discarded;
         }
         let around = self.carrying_loop(stretch, family);
         let from = around.map_or(stretch.span.end, |around| around.start);
@@ -172,14 +172,14 @@ impl Facts<'_> {
             .landings
             .range(stretch.span.range());
         let around = around.filter(|_| landings.next().is_none());
-        let fate = |&(span, usage): &(Span, Usage)| match usage {
-            Usage::Inspect | Usage::Into(_) => Fate::Discarded,
-            _ if self.uses.destroys(usage) => Fate::Discarded,
-            Usage::Header | Usage::Write => Fate::Unread,
+        let fate = |&(span, usage): &(Span, PointerUse)| match usage {
+            PointerUse::Inspect | PointerUse::Into(_) => ImageLiveness::Discarded,
+            _ if self.uses.destroys(usage) => ImageLiveness::Discarded,
+            PointerUse::Header | PointerUse::Write => ImageLiveness::Unread,
             _ => around
                 .filter(|_| stretch.span.contains(span))
-                .map_or(Fate::Read, Fate::ReadAgain),
+                .map_or(ImageLiveness::Read, ImageLiveness::ReadAgain),
         };
-        later.map(fate).max().unwrap_or(Fate::Discarded)
+        later.map(fate).max().unwrap_or(ImageLiveness::Discarded)
     }
 }

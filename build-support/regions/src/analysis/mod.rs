@@ -7,8 +7,8 @@ mod trace;
 mod uses;
 mod visit;
 
-pub use liveness::{Family, Fate, Stretch};
-pub use trace::Origin;
+pub use liveness::{AliasClass, ImageLiveness, StmtRange};
+pub use trace::KnownValue;
 
 use std::collections::HashMap;
 

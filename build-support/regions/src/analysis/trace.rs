@@ -11,7 +11,7 @@ use crate::ir::{Callee, Expr, ExprKind, FnId, Header, Member, Storage, Ty, VarId
 use freia_graph::{Arith, Depth};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum KnownValue {
     Int(i128),
     Null,
     Function(Callee),
@@ -31,27 +31,26 @@ enum Holder {
 
 #[derive(Default)]
 pub(super) struct Cache {
-    origins: RefCell<HashMap<Holder, Option<Origin>>>,
+    origins: RefCell<HashMap<Holder, Option<KnownValue>>>,
     depth: std::cell::Cell<usize>,
 }
 
 /// How many origins may be waiting on one another.
 const DEPTH_LIMIT: usize = 32;
 
-impl Origin {
+impl KnownValue {
     fn int(self) -> Option<i128> {
-        if let Origin::Int(value) = self {
+        if let KnownValue::Int(value) = self {
             Some(value)
         } else {
             None
         }
     }
 
-    fn meet(self, other: Origin) -> Option<Origin> {
+    fn meet(self, other: KnownValue) -> Option<KnownValue> {
         match (self, other) {
-            (Origin::Null, image @ Origin::Image(_)) | (image @ Origin::Image(_), Origin::Null) => {
-                Some(image)
-            }
+            (KnownValue::Null, image @ KnownValue::Image(_))
+            | (image @ KnownValue::Image(_), KnownValue::Null) => Some(image),
             (one, other) => (one == other).then_some(one),
         }
     }
@@ -59,7 +58,7 @@ impl Origin {
 
 impl Facts<'_> {
     /// What the scalar at `path` in a variable holds whenever it is read.
-    pub fn origin(&self, var: VarId, path: &[usize]) -> Option<Origin> {
+    pub fn origin(&self, var: VarId, path: &[usize]) -> Option<KnownValue> {
         let variable = &self.program[var];
         if variable.storage == Storage::Shared && !variable.constant {
             return None;
@@ -67,12 +66,12 @@ impl Facts<'_> {
         match self.initial(var, path) {
             Some(origin) => Some(origin),
             None if path.is_empty() => self.traced(Holder::Variable(var)),
-            None => self.depth_of_images(var).map(Origin::Image),
+            None => self.depth_of_images(var).map(KnownValue::Image),
         }
     }
 
     /// The initial value of a scalar that no code at hand changes. Other files still may.
-    pub fn initial(&self, var: VarId, path: &[usize]) -> Option<Origin> {
+    pub fn initial(&self, var: VarId, path: &[usize]) -> Option<KnownValue> {
         let init = self.program[var]
             .init
             .as_ref()
@@ -85,15 +84,15 @@ impl Facts<'_> {
             .binary_search_by(|(given, _)| given[..].cmp(&path[..given.len().min(path.len())]))
         {
             Ok(at) => self.deeper(|| self.expr_origin(&init[at].1)),
-            Err(_) if ty.pointee().is_some() => Some(Origin::Null),
-            Err(_) => ty.int().map(|_| Origin::Int(0)),
+            Err(_) if ty.pointee().is_some() => Some(KnownValue::Null),
+            Err(_) => ty.int().map(|_| KnownValue::Int(0)),
         }
     }
 
     /// The depth of all the images in an array of them.
     pub fn depth_of_images(&self, var: VarId) -> Option<Depth> {
         match self.traced(Holder::Variable(var))? {
-            Origin::Image(depth) => Some(depth),
+            KnownValue::Image(depth) => Some(depth),
             _ => None,
         }
     }
@@ -108,7 +107,7 @@ impl Facts<'_> {
         self.uses[var].writes.is_empty() && !self.uses.changes_indirectly(var)
     }
 
-    fn deeper(&self, trace: impl FnOnce() -> Option<Origin>) -> Option<Origin> {
+    fn deeper(&self, trace: impl FnOnce() -> Option<KnownValue>) -> Option<KnownValue> {
         let depth = self.traced.depth.get();
         self.traced.depth.set(depth + 1);
         let origin = if depth < DEPTH_LIMIT { trace() } else { None };
@@ -116,11 +115,15 @@ impl Facts<'_> {
         origin
     }
 
-    fn traced(&self, holder: Holder) -> Option<Origin> {
+    fn traced(&self, holder: Holder) -> Option<KnownValue> {
         self.cached(holder, || self.agreement(holder))
     }
 
-    fn cached(&self, holder: Holder, trace: impl FnOnce() -> Option<Origin>) -> Option<Origin> {
+    fn cached(
+        &self,
+        holder: Holder,
+        trace: impl FnOnce() -> Option<KnownValue>,
+    ) -> Option<KnownValue> {
         if let Some(known) = self.traced.origins.borrow().get(&holder) {
             return known.clone();
         }
@@ -135,9 +138,9 @@ impl Facts<'_> {
     }
 
     /// Follows plain copies, which may go round in circles, and compares where they start.
-    fn agreement(&self, first: Holder) -> Option<Origin> {
+    fn agreement(&self, first: Holder) -> Option<KnownValue> {
         let (mut seen, mut holders) = (BTreeSet::from([first]), vec![first]);
-        let mut agreed: Option<Origin> = None;
+        let mut agreed: Option<KnownValue> = None;
         while let Some(holder) = holders.pop() {
             let (ty, mut values, implicit) = self.sources(holder)?;
             let mut origins = Vec::from_iter(implicit);
@@ -159,7 +162,7 @@ impl Facts<'_> {
     }
 
     /// A holder's type, the expressions put in it, and what it may hold before any of those.
-    fn sources(&self, holder: Holder) -> Option<(Option<&Ty>, Vec<&Expr>, Option<Origin>)> {
+    fn sources(&self, holder: Holder) -> Option<(Option<&Ty>, Vec<&Expr>, Option<KnownValue>)> {
         let var = match holder {
             Holder::Variable(var) | Holder::Table(var) => var,
             Holder::Result(id) => {
@@ -184,9 +187,9 @@ impl Facts<'_> {
         let zeroed =
             partly_given || (variable.init.is_none() && variable.storage == Storage::Private);
         let zero = if ty.pointee().is_some() {
-            Origin::Null
+            KnownValue::Null
         } else {
-            Origin::Int(0)
+            KnownValue::Int(0)
         };
         let values = self.uses[var]
             .sources
@@ -213,17 +216,20 @@ impl Facts<'_> {
         }
     }
 
-    fn expr_origin(&self, expr: &Expr) -> Option<Origin> {
+    fn expr_origin(&self, expr: &Expr) -> Option<KnownValue> {
         if let Some(holder) = self.copied_holder(expr) {
             return self.traced(holder);
         }
         let int = |inner: &Expr| self.expr_origin(inner)?.int();
         let number = match &expr.kind {
             ExprKind::Int(value) => *value,
-            ExprKind::Function(callee) => return Some(Origin::Function(callee.clone())),
+            ExprKind::Function(callee) => return Some(KnownValue::Function(callee.clone())),
             ExprKind::Convert(inner) if expr.ty.pointee().is_some() => {
-                return matches!(self.expr_origin(inner)?, Origin::Int(0) | Origin::Null)
-                    .then_some(Origin::Null);
+                return matches!(
+                    self.expr_origin(inner)?,
+                    KnownValue::Int(0) | KnownValue::Null
+                )
+                .then_some(KnownValue::Null);
             }
             ExprKind::Convert(inner) => int(inner)?,
             ExprKind::Not(inner) => (int(inner)? == 0).into(),
@@ -231,18 +237,18 @@ impl Facts<'_> {
                 return self.expr_origin(&three[if int(&three[0])? != 0 { 1 } else { 2 }]);
             }
             ExprKind::Arith(arith, pair) => match (self.expr_origin(&pair[0])?, int(&pair[1])?) {
-                (Origin::Int(left), right) => arith.apply(expr.ty.int()?, left, right),
-                (Origin::Element(var, mut path), offset) if *arith == Arith::Add => {
+                (KnownValue::Int(left), right) => arith.apply(expr.ty.int()?, left, right),
+                (KnownValue::Element(var, mut path), offset) if *arith == Arith::Add => {
                     *path.last_mut()? += usize::try_from(offset)
                         .ok()
                         .filter(|&offset| offset < 1 << 30)?;
-                    return Some(Origin::Element(var, path));
+                    return Some(KnownValue::Element(var, path));
                 }
                 _ => return None,
             },
             ExprKind::Decay(array) => {
                 let (var, path) = self.fixed_place(array)?;
-                return Some(Origin::Element(var, [path, vec![0]].concat()));
+                return Some(KnownValue::Element(var, [path, vec![0]].concat()));
             }
             ExprKind::Load(place) => {
                 return self
@@ -250,11 +256,11 @@ impl Facts<'_> {
                     .and_then(|(var, path)| self.initial(var, &path));
             }
             ExprKind::Call(Callee::Create, args) => {
-                return self.created_depth(args.first()?).map(Origin::Image);
+                return self.created_depth(args.first()?).map(KnownValue::Image);
             }
             _ => return None,
         };
-        Some(Origin::Int(expr.ty.int()?.convert(number)))
+        Some(KnownValue::Int(expr.ty.int()?.convert(number)))
     }
 
     /// The depth that an image is created with. This alone is a guess, which a guard must check:
@@ -263,7 +269,7 @@ impl Facts<'_> {
         if let ExprKind::Load(place) = &bits.unconverted().kind
             && let ExprKind::Member(object, Member::Header(Header::Bits)) = &place.kind
             && let ExprKind::Deref(pointer) = &object.kind
-            && let Some(Origin::Image(depth)) = self.expr_origin(pointer)
+            && let Some(KnownValue::Image(depth)) = self.expr_origin(pointer)
         {
             return Some(depth);
         }
@@ -282,7 +288,7 @@ impl Facts<'_> {
                 let known = || {
                     init.iter()
                         .all(|(_, value)| self.expr_origin(value).is_some())
-                        .then_some(Origin::Null)
+                        .then_some(KnownValue::Null)
                 };
                 self.is_unchanged(*var)
                     .then(|| self.cached(Holder::Table(*var), known))?
@@ -293,7 +299,7 @@ impl Facts<'_> {
                 Some((var, [path, vec![*number]].concat()))
             }
             ExprKind::Deref(pointer) => match self.expr_origin(pointer)? {
-                Origin::Element(var, path) => Some((var, path)),
+                KnownValue::Element(var, path) => Some((var, path)),
                 _ => None,
             },
             _ => None,

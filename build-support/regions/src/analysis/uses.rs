@@ -8,7 +8,7 @@ use freia_graph::Span;
 
 /// What becomes of a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Usage {
+pub enum PointerUse {
     /// Tested, compared or dropped.
     Inspect,
     /// A number is read from the image's descriptor.
@@ -25,7 +25,7 @@ pub enum Usage {
 
 /// The most that can happen to an object through some pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reach {
+pub(super) enum ModRef {
     #[default]
     Nothing,
     Reads,
@@ -41,10 +41,10 @@ pub struct VariableUses<'p> {
     /// Every scalar put in it directly. `None` is a value without an expression of its own.
     pub sources: Vec<Option<&'p Expr>>,
     /// Uses of its address, other than by a library call that is done with it on return.
-    pub address: Vec<Usage>,
+    pub address: Vec<PointerUse>,
     /// Uses of the pointers that it holds.
-    pub pointees: Vec<(Span, Usage)>,
-    pointee_reach: Reach,
+    pub pointees: Vec<(Span, PointerUse)>,
+    pointee_reach: ModRef,
 }
 
 pub struct Uses<'p> {
@@ -101,7 +101,7 @@ impl<'p> Uses<'p> {
                 .iter()
                 .map(|&(_, usage)| self.reach(usage));
             let reach = if self.is_aliased(VarId(number)) {
-                Reach::Anything
+                ModRef::Anything
             } else {
                 usages.max().unwrap_or_default()
             };
@@ -110,19 +110,19 @@ impl<'p> Uses<'p> {
         changed
     }
 
-    pub(super) fn reach(&self, usage: Usage) -> Reach {
+    pub(super) fn reach(&self, usage: PointerUse) -> ModRef {
         let through = |var: VarId| self[var].pointee_reach;
         match usage {
-            Usage::Inspect | Usage::Header => Reach::Nothing,
-            Usage::Read => Reach::Reads,
-            Usage::Write => Reach::Writes,
-            Usage::Into(var) if matches!(self.program[var].storage, Storage::Automatic(_)) => {
+            PointerUse::Inspect | PointerUse::Header => ModRef::Nothing,
+            PointerUse::Read => ModRef::Reads,
+            PointerUse::Write => ModRef::Writes,
+            PointerUse::Into(var) if matches!(self.program[var].storage, Storage::Automatic(_)) => {
                 through(var)
             }
-            Usage::Argument(callee, at) => {
-                self.parameter(callee, at).map_or(Reach::Anything, through)
+            PointerUse::Argument(callee, at) => {
+                self.parameter(callee, at).map_or(ModRef::Anything, through)
             }
-            _ => Reach::Anything,
+            _ => ModRef::Anything,
         }
     }
 
@@ -134,14 +134,14 @@ impl<'p> Uses<'p> {
     }
 
     /// Whether an image is destroyed, here or by a function that at most tests it first.
-    pub(super) fn destroys(&self, usage: Usage) -> bool {
-        let Usage::Argument(callee, at) = usage else {
-            return usage == Usage::Destroy;
+    pub(super) fn destroys(&self, usage: PointerUse) -> bool {
+        let PointerUse::Argument(callee, at) = usage else {
+            return usage == PointerUse::Destroy;
         };
         self.parameter(callee, at).is_some_and(|param| {
             let mut usages = self[param].pointees.iter().map(|&(_, usage)| usage);
             !self.is_aliased(param)
-                && usages.all(|it| matches!(it, Usage::Inspect | Usage::Destroy))
+                && usages.all(|it| matches!(it, PointerUse::Inspect | PointerUse::Destroy))
         })
     }
 
@@ -157,7 +157,7 @@ impl<'p> Uses<'p> {
             || self[var]
                 .address
                 .iter()
-                .any(|&usage| self.reach(usage) >= Reach::Writes);
+                .any(|&usage| self.reach(usage) >= ModRef::Writes);
         changes && !self.program[var].constant
     }
 }

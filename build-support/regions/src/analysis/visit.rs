@@ -1,6 +1,6 @@
 //! Visits the whole program once, and records each use of a variable.
 
-use super::uses::{Usage, Uses, root};
+use super::uses::{PointerUse, Uses, root};
 use crate::ir::{Callee, Expr, ExprKind, Member, Part, StmtKind, Storage, Ty, VarId};
 use freia_graph::{Arith, Int};
 
@@ -8,7 +8,7 @@ use freia_graph::{Arith, Int};
 enum Access {
     Read,
     Write,
-    Address(Usage),
+    Address(PointerUse),
 }
 
 impl<'p> Uses<'p> {
@@ -25,7 +25,7 @@ impl<'p> Uses<'p> {
                 .body
                 .iter()
                 .flat_map(|body| body.parts())
-                .for_each(|stmt| self.part(stmt, Usage::Inspect));
+                .for_each(|stmt| self.part(stmt, PointerUse::Inspect));
             if program[id].called_unseen || !program[id].inlinable {
                 program[id]
                     .params
@@ -38,11 +38,11 @@ impl<'p> Uses<'p> {
     fn initialise(&mut self, var: VarId) {
         for (_, value) in self.program[var].init.iter().flatten() {
             self.variables[var.0].sources.push(Some(value));
-            self.value(value, Usage::Into(var));
+            self.value(value, PointerUse::Into(var));
         }
     }
 
-    fn part(&mut self, part: Part<'p>, usage: Usage) {
+    fn part(&mut self, part: Part<'p>, usage: PointerUse) {
         let stmt = match part {
             Part::Expr(expr) => return self.value(expr, usage),
             Part::Stmt(stmt) => stmt,
@@ -51,11 +51,11 @@ impl<'p> Uses<'p> {
             StmtKind::Declare(vars) => return vars.iter().for_each(|&var| self.initialise(var)),
             StmtKind::Return(Some(value)) => {
                 self.returned[self.function.0].push(value);
-                Usage::Return
+                PointerUse::Return
             }
-            StmtKind::Opaque { .. } => Usage::Escape,
+            StmtKind::Opaque { .. } => PointerUse::Escape,
             StmtKind::Expr(_) => usage,
-            _ => Usage::Inspect,
+            _ => PointerUse::Inspect,
         };
         part.children(self.program)
             .into_iter()
@@ -82,18 +82,18 @@ impl<'p> Uses<'p> {
             }
             ExprKind::Member(object, Member::Header(_)) => {
                 let usage = if access == Access::Read {
-                    Usage::Header
+                    PointerUse::Header
                 } else {
-                    Usage::Escape
+                    PointerUse::Escape
                 };
                 self.place(object, Access::Address(usage));
             }
             ExprKind::Member(object, Member::Field(..)) => self.place(object, access),
             ExprKind::Deref(pointer) if place.ty == Ty::Image && access == Access::Write => {
-                self.value(pointer, Usage::Escape)
+                self.value(pointer, PointerUse::Escape)
             }
             ExprKind::Deref(pointer) => self.pointed(pointer, access),
-            _ => self.value(place, Usage::Escape),
+            _ => self.value(place, PointerUse::Escape),
         }
     }
 
@@ -103,10 +103,10 @@ impl<'p> Uses<'p> {
             (ExprKind::Decay(array), _) => self.place(array, access),
             (ExprKind::Arith(Arith::Add, pair), _) => {
                 self.pointed(&pair[0], access);
-                self.value(&pair[1], Usage::Escape);
+                self.value(&pair[1], PointerUse::Escape);
             }
-            (_, Access::Read) => self.value(pointer, Usage::Read),
-            (_, Access::Write) => self.value(pointer, Usage::Write),
+            (_, Access::Read) => self.value(pointer, PointerUse::Read),
+            (_, Access::Write) => self.value(pointer, PointerUse::Write),
             (_, Access::Address(usage)) => self.value(pointer, usage),
         }
     }
@@ -119,12 +119,12 @@ impl<'p> Uses<'p> {
     }
 
     /// The value in `place` goes to `usage`.
-    fn taken(&mut self, place: &'p Expr, usage: Usage) {
+    fn taken(&mut self, place: &'p Expr, usage: PointerUse) {
         let whole = !place.ty.is_scalar();
         self.place(
             place,
             if whole {
-                Access::Address(Usage::Escape)
+                Access::Address(PointerUse::Escape)
             } else {
                 Access::Read
             },
@@ -134,14 +134,14 @@ impl<'p> Uses<'p> {
         }
     }
 
-    fn value(&mut self, expr: &'p Expr, usage: Usage) {
+    fn value(&mut self, expr: &'p Expr, usage: PointerUse) {
         match &expr.kind {
             ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) | ExprKind::Function(_) => {}
             ExprKind::Var(_)
             | ExprKind::Temporary(_)
             | ExprKind::Deref(_)
             | ExprKind::Member(..) => {
-                self.place(expr, Access::Address(Usage::Escape));
+                self.place(expr, Access::Address(PointerUse::Escape));
             }
             ExprKind::Load(place) => self.taken(place, usage),
             ExprKind::AddressOf(place) | ExprKind::Decay(place) => {
@@ -149,61 +149,62 @@ impl<'p> Uses<'p> {
             }
             ExprKind::Convert(inner) => {
                 // Through a pointer of another type, even a read can copy out the pointers inside.
-                let retyped = inner.ty.pointee() == Some(&Ty::Image) && usage != Usage::Inspect;
+                let retyped =
+                    inner.ty.pointee() == Some(&Ty::Image) && usage != PointerUse::Inspect;
                 let as_number = expr.ty.pointee().is_none()
                     && !matches!(expr.ty, Ty::Void | Ty::Int(Int::BOOL));
                 self.value(
                     inner,
                     if retyped || as_number {
-                        Usage::Escape
+                        PointerUse::Escape
                     } else {
                         usage
                     },
                 );
             }
-            ExprKind::Not(inner) => self.value(inner, Usage::Inspect),
+            ExprKind::Not(inner) => self.value(inner, PointerUse::Inspect),
             ExprKind::Arith(arith, pair) => {
                 let usage = if *arith == Arith::Eq {
-                    Usage::Inspect
+                    PointerUse::Inspect
                 } else if expr.ty.pointee().is_some() {
                     usage
                 } else {
-                    Usage::Escape
+                    PointerUse::Escape
                 };
                 pair.iter().for_each(|operand| self.value(operand, usage));
             }
             ExprKind::AtMost(pair) => pair
                 .iter()
-                .for_each(|side| self.value(side, Usage::Inspect)),
+                .for_each(|side| self.value(side, PointerUse::Inspect)),
             ExprKind::Choose(three) => {
-                self.value(&three[0], Usage::Inspect);
+                self.value(&three[0], PointerUse::Inspect);
                 three[1..].iter().for_each(|side| self.value(side, usage));
             }
             ExprKind::Then(pair) => {
-                self.value(&pair[0], Usage::Inspect);
+                self.value(&pair[0], PointerUse::Inspect);
                 self.value(&pair[1], usage);
             }
             ExprKind::Assign(pair) => {
                 let [place, value] = &**pair;
                 self.assigned(place, Some(value));
-                let passed_on = usage != Usage::Inspect;
+                let passed_on = usage != PointerUse::Inspect;
                 self.value(
                     value,
                     root(place)
                         .filter(|_| !passed_on)
-                        .map_or(Usage::Escape, Usage::Into),
+                        .map_or(PointerUse::Escape, PointerUse::Into),
                 );
             }
             ExprKind::Update { operands, .. } => {
                 self.taken(&operands[0], usage);
                 self.place_written(&operands[0]);
-                self.value(&operands[1], Usage::Escape);
+                self.value(&operands[1], PointerUse::Escape);
             }
             ExprKind::Call(callee, args) => self.call(callee, args),
             ExprKind::Block(block) => block.parts().for_each(|stmt| self.part(stmt, usage)),
             ExprKind::Opaque { inside, .. } | ExprKind::Parts(inside) => inside
                 .iter()
-                .for_each(|inner| self.value(inner, Usage::Escape)),
+                .for_each(|inner| self.value(inner, PointerUse::Escape)),
         }
     }
 
@@ -222,24 +223,28 @@ impl<'p> Uses<'p> {
         for (at, arg) in args.iter().enumerate() {
             let is_image = arg.ty.pointee() == Some(&Ty::Image);
             let usage = match callee {
-                Callee::Function(id) => Usage::Argument(*id, at),
-                Callee::Image(call) if is_image && at == 0 && !call.reads_first() => Usage::Write,
-                Callee::Image(call) if !is_image && call.kernel_argument() != Some(at) => {
-                    Usage::Write
+                Callee::Function(id) => PointerUse::Argument(*id, at),
+                Callee::Image(call) if is_image && at == 0 && !call.reads_first() => {
+                    PointerUse::Write
                 }
-                Callee::Image(_) => Usage::Read,
-                Callee::Touch(_) if is_image => Usage::Read,
-                Callee::Destroy => Usage::Destroy,
-                Callee::ReadArea if !is_image => Usage::Write,
-                Callee::Check(_) | Callee::ReadArea => Usage::Header,
-                _ => Usage::Escape,
+                Callee::Image(call) if !is_image && call.kernel_argument() != Some(at) => {
+                    PointerUse::Write
+                }
+                Callee::Image(_) => PointerUse::Read,
+                Callee::Touch(_) if is_image => PointerUse::Read,
+                Callee::Destroy => PointerUse::Destroy,
+                Callee::ReadArea if !is_image => PointerUse::Write,
+                Callee::Check(_) | Callee::ReadArea => PointerUse::Header,
+                _ => PointerUse::Escape,
             };
             // A library call keeps no pointer, so this is a plain access.
             match (&arg.kind, usage) {
-                (ExprKind::AddressOf(place) | ExprKind::Decay(place), Usage::Read) if !is_image => {
+                (ExprKind::AddressOf(place) | ExprKind::Decay(place), PointerUse::Read)
+                    if !is_image =>
+                {
                     self.place(place, Access::Read)
                 }
-                (ExprKind::AddressOf(place) | ExprKind::Decay(place), Usage::Write)
+                (ExprKind::AddressOf(place) | ExprKind::Decay(place), PointerUse::Write)
                     if !is_image =>
                 {
                     self.assigned(place, None)

@@ -7,10 +7,10 @@
 //! ```
 
 use super::Signature;
-use super::spelling::Spelling;
+use super::spelling::CSpelling;
 use crate::ir::{Jump, Program};
-use crate::region::place::Value;
-use crate::region::{Exit, Folded, Segment, Version, Work};
+use crate::region::place::Symbolic;
+use crate::region::{FoldedConstant, FusedWork, Segment, SegmentExit, SegmentVersion};
 use freia_backends::scalar::{c_type, real_type};
 use freia_graph::Id;
 
@@ -32,8 +32,8 @@ pub fn call_site(
     let (mut before, mut versions, mut after) = (vec![";".to_owned()], Vec::new(), Vec::new());
     let as_written = format!("freia_{number}_as_written");
     for (at, (version, signature)) in segment.versions.iter().zip(signatures).enumerate() {
-        let mut writer = Writer {
-            spelling: Spelling::new(program, version),
+        let mut writer = CallSiteWriter {
+            spelling: CSpelling::new(program, version),
             version,
             prefix: format!("freia_{number}_{at}"),
         };
@@ -88,19 +88,19 @@ pub fn call_site(
     insertions
 }
 
-struct Writer<'a> {
-    spelling: Spelling<'a>,
-    version: &'a Version,
+struct CallSiteWriter<'a> {
+    spelling: CSpelling<'a>,
+    version: &'a SegmentVersion,
     /// Starts the names that are seen outside the version's own block.
     prefix: String,
 }
 
-impl Writer<'_> {
+impl CallSiteWriter<'_> {
     /// Checks the constants that may be read once so many guards hold.
     fn constants(&mut self, guards: usize) {
         const PER_LINE: usize = 9;
         let due = self.version.folded.iter();
-        let differs = |folded: &Folded| {
+        let differs = |folded: &FoldedConstant| {
             let place = self.spelling.place(&folded.place);
             match &folded.value {
                 Some(value) => format!("{place} != {}", self.spelling.value(value)),
@@ -134,7 +134,7 @@ impl Writer<'_> {
     /// `before` takes declarations for the whole segment, and `after` what follows it.
     fn work(
         &mut self,
-        work: &Work,
+        work: &FusedWork,
         signature: &Signature,
         before: &mut Vec<String>,
         after: &mut Vec<String>,
@@ -143,11 +143,11 @@ impl Writer<'_> {
         let call = self.call(work, signature);
         let mut effects = self.effects(work);
         let exit = match &work.exit {
-            Exit::FallThrough => None,
-            Exit::Jump(Jump::Break) => Some("break;".to_owned()),
-            Exit::Jump(Jump::Continue) => Some("continue;".to_owned()),
-            Exit::Jump(Jump::Goto(label)) => Some(format!("goto {label};")),
-            Exit::Return(value) => Some(format!(
+            SegmentExit::FallThrough => None,
+            SegmentExit::Jump(Jump::Break) => Some("break;".to_owned()),
+            SegmentExit::Jump(Jump::Continue) => Some("continue;".to_owned()),
+            SegmentExit::Jump(Jump::Goto(label)) => Some(format!("goto {label};")),
+            SegmentExit::Return(value) => Some(format!(
                 "return {};",
                 value
                     .as_ref()
@@ -162,8 +162,8 @@ impl Writer<'_> {
                 for (at, store) in work.declared.iter().enumerate() {
                     let name = format!("{}_out{at}", self.prefix);
                     let ty = match store.value {
-                        Value::Int(id) => c_type(self.version.scalars.int(id)),
-                        Value::Real(id) => real_type(self.version.scalars.int(id)).to_owned(),
+                        Symbolic::Int(id) => c_type(self.version.scalars.int(id)),
+                        Symbolic::Real(id) => real_type(self.version.scalars.int(id)).to_owned(),
                         _ => "void *".to_owned(),
                     };
                     before.push(format!("{ty} {name};"));
@@ -182,7 +182,7 @@ impl Writer<'_> {
     }
 
     /// Creates the images that outlive the segment and runs the helper, or does neither.
-    fn call(&mut self, work: &Work, signature: &Signature) -> Vec<String> {
+    fn call(&mut self, work: &FusedWork, signature: &Signature) -> Vec<String> {
         let mut lines = vec![format!(
             "extern int {}({});",
             signature.name, signature.parameters
@@ -228,11 +228,11 @@ impl Writer<'_> {
         lines
     }
 
-    fn effects(&mut self, work: &Work) -> Vec<String> {
+    fn effects(&mut self, work: &FusedWork) -> Vec<String> {
         let mut lines = Vec::new();
         for print in &work.prints {
-            let mut argument = |value: &Value| match *value {
-                Value::Int(id) => format!(
+            let mut argument = |value: &Symbolic| match *value {
+                Symbolic::Int(id) => format!(
                     "({}){}",
                     c_type(self.version.scalars.int(id)),
                     self.spelling.scalar(id)

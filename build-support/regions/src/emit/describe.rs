@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use super::phrase::{Language, Phrase};
 use crate::frontend::freia;
 use crate::ir::{Header, Member, Program};
-use crate::region::Version;
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::SegmentVersion;
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use freia_graph::{Arith, Id, Int, Op};
 
 /// A longer part of an expression is shown as an ellipsis.
@@ -31,15 +31,15 @@ pub struct Interface {
     pub guards: Vec<String>,
 }
 
-pub fn describe(program: &Program, version: &Version) -> Interface {
+pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
     let Some(work) = &version.work else {
         return Interface::default();
     };
-    let words = Words::new(program, version);
+    let words = Describer::new(program, version);
     let assignments = || work.stores.iter().chain(&work.declared);
     let image_name = |image: &Place| {
         let mut holders = assignments()
-            .filter(|store| matches!(&store.value, Value::Address(held, _) if held == image));
+            .filter(|store| matches!(&store.value, Symbolic::Address(held, _) if held == image));
         match image.root {
             Root::Created(_) => words.place(holders.next().map_or(image, |it| &it.place)),
             _ => words.address(image),
@@ -69,15 +69,15 @@ pub fn describe(program: &Program, version: &Version) -> Interface {
     }
 }
 
-struct Words<'a> {
+struct Describer<'a> {
     program: &'a Program,
-    version: &'a Version,
+    version: &'a SegmentVersion,
     language: Language,
     scalars: RefCell<HashMap<Id, Phrase>>,
 }
 
-impl<'a> Words<'a> {
-    fn new(program: &'a Program, version: &'a Version) -> Self {
+impl<'a> Describer<'a> {
+    fn new(program: &'a Program, version: &'a SegmentVersion) -> Self {
         Self {
             program,
             version,
@@ -126,9 +126,9 @@ impl<'a> Words<'a> {
     fn guard(&self, id: Id) -> String {
         let graph = &self.version.scalars;
         let header = |id: Id| match graph[id].op {
-            Op::Param(number) => match &self.version.entries[number] {
-                Entry::Int(place, _) => match place.path.last() {
-                    Some(&Step::Member(Member::Header(header))) => {
+            Op::Param(number) => match &self.version.live_ins[number] {
+                LiveIn::Int(place, _) => match place.path.last() {
+                    Some(&Projection::Member(Member::Header(header))) => {
                         Some((self.place(&place.parent()), header))
                     }
                     _ => None,
@@ -158,27 +158,27 @@ impl<'a> Words<'a> {
 
     fn entry(&self, number: usize) -> Phrase {
         let both = |one, other| format!("{} and {}", self.address(one), self.address(other));
-        match &self.version.entries[number] {
-            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => {
+        match &self.version.live_ins[number] {
+            LiveIn::Int(place, _) | LiveIn::Real(place, _) | LiveIn::Pointer(place, _) => {
                 Phrase::simple(self.place(place))
             }
-            Entry::NonNull(pointer) => {
+            LiveIn::NonNull(pointer) => {
                 Phrase::compound(format!("{} != 0", self.entry(*pointer).text))
             }
-            Entry::InBounds(place) => {
+            LiveIn::InBounds(place) => {
                 Phrase::compound(format!("{} is in bounds", self.place(place)))
             }
-            Entry::Same(one, other) => {
+            LiveIn::Same(one, other) => {
                 Phrase::compound(format!("{} == {}", self.address(one), self.address(other)))
             }
-            Entry::Apart(one, other) => {
+            LiveIn::Apart(one, other) => {
                 Phrase::compound(format!("{} do not overlap", both(one, other)))
             }
         }
     }
 
-    fn is_first(&self, step: &Step) -> bool {
-        matches!(*step, Step::Index(index) if self.version.scalars.as_constant(index) == Some(0))
+    fn is_first(&self, step: &Projection) -> bool {
+        matches!(*step, Projection::Index(index) if self.version.scalars.as_constant(index) == Some(0))
     }
 
     fn place(&self, place: &Place) -> String {
@@ -187,11 +187,11 @@ impl<'a> Words<'a> {
             Root::Variable(var) if !self.program[var].name.starts_with(TEMPORARY) => {
                 self.program[var].name.clone()
             }
-            Root::Entry { pointer, .. } => self.entry(pointer).text,
+            Root::Pointee { pointer, .. } => self.entry(pointer).text,
             _ => UNNAMED.to_owned(),
         };
         // Rust follows references unasked.
-        if let (Language::Rust, Root::Entry { .. }, [first, rest @ ..]) =
+        if let (Language::Rust, Root::Pointee { .. }, [first, rest @ ..]) =
             (self.language, &place.root, steps)
             && self.is_first(first)
         {
@@ -199,15 +199,15 @@ impl<'a> Words<'a> {
         }
         for step in steps {
             let field = match *step {
-                Step::Index(index) => {
+                Projection::Index(index) => {
                     text = format!("{text}[{}]", self.scalar(index).text);
                     continue;
                 }
-                Step::Member(Member::Field(record, number)) => {
+                Projection::Member(Member::Field(record, number)) => {
                     &self.program[record].fields[number].name
                 }
-                Step::Member(Member::Header(header)) => self.header(header),
-                Step::Pixels => "",
+                Projection::Member(Member::Header(header)) => self.header(header),
+                Projection::Pixels => "",
             };
             text = match text.strip_suffix("[0]") {
                 _ if field.is_empty() => text,
@@ -231,7 +231,7 @@ impl<'a> Words<'a> {
     fn address(&self, place: &Place) -> String {
         match (self.language, &place.root, place.path.as_slice()) {
             (Language::Rust, ..) => self.place(place),
-            (_, Root::Entry { pointer, .. }, [step]) if self.is_first(step) => {
+            (_, Root::Pointee { pointer, .. }, [step]) if self.is_first(step) => {
                 self.entry(*pointer).text
             }
             _ => format!("&{}", self.place(place)),

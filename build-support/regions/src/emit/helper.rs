@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::links::test_of_calls_in;
-use crate::region::{DepthOf, Work};
+use crate::region::{DepthOf, FusedWork};
 use freia_backends::{Linking, Routine, Schedule, Target};
 use freia_graph::Span;
 use freia_graph::{Depth, Graph};
@@ -38,7 +38,7 @@ impl HelperFile {
 
     /// Adds the helper for some work, given the graph to run for each of its variants. Returns how
     /// to call it, and the number of each variant's routine.
-    pub fn add(&mut self, work: &Work, graphs: &[Graph]) -> (Signature, Vec<usize>) {
+    pub fn add(&mut self, work: &FusedWork, graphs: &[Graph]) -> (Signature, Vec<usize>) {
         let texts: Vec<String> = graphs.iter().map(Graph::to_string).collect();
         let numbers: Vec<usize> = graphs
             .iter()
@@ -142,7 +142,7 @@ fn list(count: usize, item: impl Fn(usize) -> String) -> Vec<String> {
     (0..count).map(item).collect()
 }
 
-fn parameters(work: &Work) -> String {
+fn parameters(work: &FusedWork) -> String {
     let images = list(work.images.len(), |at| {
         format!("const freia_data2d *image{at}")
     });
@@ -162,7 +162,7 @@ fn parameters(work: &Work) -> String {
     .join(", ")
 }
 
-fn checks(work: &Work) -> Vec<String> {
+fn checks(work: &FusedWork) -> Vec<String> {
     let written = &work.helper.written;
     let mut checks = list(written.len(), |at| {
         format!(
@@ -189,7 +189,7 @@ fn checks(work: &Work) -> Vec<String> {
     checks
 }
 
-fn depth_tests(work: &Work) -> Vec<String> {
+fn depth_tests(work: &FusedWork) -> Vec<String> {
     let test = |&(source, depth): &(DepthOf, Depth)| match source {
         DepthOf::Image(at) => format!("image{at}->bpp == {}", depth.int().bits),
         DepthOf::Argument(at) => format!("scalar{at} == {}", depth.int().bits),

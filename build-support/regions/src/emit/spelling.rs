@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use crate::frontend::freia;
 use crate::ir::{Member, Program, Ty};
-use crate::region::Version;
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::SegmentVersion;
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use freia_backends::scalar::{self, c_type};
 use freia_graph::{Id, Op};
 
@@ -16,9 +16,9 @@ use freia_graph::{Id, Op};
 const INLINE_LENGTH: usize = 100;
 const NAME_WORDS: usize = 3;
 
-pub(super) struct Spelling<'a> {
+pub(super) struct CSpelling<'a> {
     program: &'a Program,
-    version: &'a Version,
+    version: &'a SegmentVersion,
     /// The statements so far, which the declarations of new variables join.
     pub lines: Vec<String>,
     prefix: String,
@@ -40,8 +40,8 @@ fn free_prefix(program: &Program) -> String {
     prefix
 }
 
-impl<'a> Spelling<'a> {
-    pub fn new(program: &'a Program, version: &'a Version) -> Self {
+impl<'a> CSpelling<'a> {
+    pub fn new(program: &'a Program, version: &'a SegmentVersion) -> Self {
         let prefix = free_prefix(program);
         let results = version
             .work
@@ -56,7 +56,7 @@ impl<'a> Spelling<'a> {
                 ),
             )
         };
-        Spelling {
+        CSpelling {
             program,
             version,
             lines: vec![],
@@ -124,28 +124,28 @@ impl<'a> Spelling<'a> {
         if let Some(known) = self.entries.get(&number) {
             return known.clone();
         }
-        let text = match &self.version.entries[number] {
-            Entry::Int(place, int) => {
+        let text = match &self.version.live_ins[number] {
+            LiveIn::Int(place, int) => {
                 let value = self.place(place);
                 self.declare(&c_type(*int), self.name_for(&value, number), &value)
             }
-            Entry::Real(place, bits) => {
+            LiveIn::Real(place, bits) => {
                 let real = self.place(place);
                 let value = scalar::bits_of_real(*bits, &real);
                 self.declare(&c_type(*bits), self.name_for(&real, number), &value)
             }
-            Entry::Pointer(place, _) => {
+            LiveIn::Pointer(place, _) => {
                 let value = self.place(place);
                 self.declare("__auto_type", self.name_for(&value, number), &value)
             }
-            Entry::InBounds(_) => "1".to_owned(),
-            Entry::NonNull(pointer) => format!("({} != 0)", self.entry(*pointer)),
-            Entry::Same(one, other) => format!(
+            LiveIn::InBounds(_) => "1".to_owned(),
+            LiveIn::NonNull(pointer) => format!("({} != 0)", self.entry(*pointer)),
+            LiveIn::Same(one, other) => format!(
                 "((const void *){} == (const void *){})",
                 self.address(one),
                 self.address(other)
             ),
-            Entry::Apart(one, other) => {
+            LiveIn::Apart(one, other) => {
                 let [one, other] = [one, other].map(|place| self.address(place));
                 format!(
                     "((uintptr_t)({one} + 1) <= (uintptr_t){other} || (uintptr_t)({other} + 1) <= (uintptr_t){one})"
@@ -160,7 +160,7 @@ impl<'a> Spelling<'a> {
     fn pointer(&mut self, pointer: usize, view: &Ty) -> String {
         let name = self.entry(pointer);
         let cast = match view {
-            _ if matches!(&self.version.entries[pointer], Entry::Pointer(_, declared) if declared == view) =>
+            _ if matches!(&self.version.live_ins[pointer], LiveIn::Pointer(_, declared) if declared == view) =>
             {
                 return name;
             }
@@ -174,14 +174,14 @@ impl<'a> Spelling<'a> {
         format!("(({cast} *){name})")
     }
 
-    fn is_first(&self, step: &Step) -> bool {
-        matches!(*step, Step::Index(index) if self.version.scalars.as_constant(index) == Some(0))
+    fn is_first(&self, step: &Projection) -> bool {
+        matches!(*step, Projection::Index(index) if self.version.scalars.as_constant(index) == Some(0))
     }
 
     pub fn place(&mut self, place: &Place) -> String {
         let mut text = match &place.root {
             Root::Variable(var) => self.program[*var].name.clone(),
-            Root::Entry { pointer, view } => self.pointer(*pointer, view),
+            Root::Pointee { pointer, view } => self.pointer(*pointer, view),
             Root::Created(image) => format!("{}[0]", self.created(*image)),
             Root::Local(_) => {
                 unreachable!("a local that outlives a segment is given as a variable")
@@ -189,7 +189,7 @@ impl<'a> Spelling<'a> {
         };
         for step in &place.path {
             let field = match *step {
-                Step::Index(index) => {
+                Projection::Index(index) => {
                     let number = self
                         .version
                         .scalars
@@ -198,11 +198,11 @@ impl<'a> Spelling<'a> {
                     text = format!("{text}[{}]", number.unwrap_or_else(|| self.scalar(index)));
                     continue;
                 }
-                Step::Member(Member::Field(record, number)) => {
+                Projection::Member(Member::Field(record, number)) => {
                     &self.program[record].fields[number].name
                 }
-                Step::Member(Member::Header(header)) => freia::header_name(header),
-                Step::Pixels => unreachable!("only helpers touch pixels"),
+                Projection::Member(Member::Header(header)) => freia::header_name(header),
+                Projection::Pixels => unreachable!("only helpers touch pixels"),
             };
             text = text.strip_suffix("[0]").map_or_else(
                 || format!("{text}.{field}"),
@@ -216,7 +216,7 @@ impl<'a> Spelling<'a> {
     pub fn address(&mut self, place: &Place) -> String {
         match (&place.root, &place.path[..]) {
             (_, [_, ..]) if place.is_bit_field(self.program) => self.address(&place.parent()),
-            (Root::Entry { pointer, view }, [step]) if self.is_first(step) => {
+            (Root::Pointee { pointer, view }, [step]) if self.is_first(step) => {
                 self.pointer(*pointer, view)
             }
             (Root::Created(image), []) => self.created(*image),
@@ -224,7 +224,7 @@ impl<'a> Spelling<'a> {
         }
     }
 
-    pub fn value(&mut self, value: &Value) -> String {
+    pub fn value(&mut self, value: &Symbolic) -> String {
         let creations = self
             .version
             .work
@@ -236,22 +236,22 @@ impl<'a> Spelling<'a> {
                 .is_ok()
         };
         match value {
-            Value::Int(id) => self.scalar(*id),
-            Value::Real(id) => {
+            Symbolic::Int(id) => self.scalar(*id),
+            Symbolic::Real(id) => {
                 scalar::real_from_bits(self.version.scalars.int(*id), &self.scalar(*id))
             }
-            Value::Null => "(void *)0".to_owned(),
-            Value::Text(spelling) => literal(spelling),
+            Symbolic::Null => "(void *)0".to_owned(),
+            Symbolic::Text(spelling) => literal(spelling),
             // A pointer to an image that has been destroyed can still be told from null.
-            Value::Address(
+            Symbolic::Address(
                 Place {
                     root: Root::Created(image),
                     ..
                 },
                 _,
             ) if !is_allocated(*image) => "(void *)sizeof(freia_data2d)".to_owned(),
-            Value::Address(place, _) => format!("(void *){}", self.address(place)),
-            Value::Function(_) | Value::Image(_) | Value::Parts(_) | Value::Unknown => {
+            Symbolic::Address(place, _) => format!("(void *){}", self.address(place)),
+            Symbolic::Function(_) | Symbolic::Image(_) | Symbolic::Parts(_) | Symbolic::Unknown => {
                 unreachable!("a segment leaves only scalars behind")
             }
         }

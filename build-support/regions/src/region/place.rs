@@ -10,7 +10,7 @@ pub enum Root {
     /// A variable that exists before the segment.
     Variable(VarId),
     /// What the pointer in this entry points at, as an array of `view`.
-    Entry { pointer: usize, view: Ty },
+    Pointee { pointer: usize, view: Ty },
     /// One life of a variable that the segment declares.
     Local(usize),
     /// An image that the segment creates.
@@ -18,7 +18,7 @@ pub enum Root {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Step {
+pub enum Projection {
     Index(Id),
     Member(Member),
     /// The pixels of an image, all as one value.
@@ -28,11 +28,11 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub root: Root,
-    pub path: Vec<Step>,
+    pub path: Vec<Projection>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Value {
+pub enum Symbolic {
     Int(Id),
     /// The bits of a floating-point value.
     Real(Id),
@@ -43,14 +43,14 @@ pub enum Value {
     Address(Place, Ty),
     Image(Id),
     /// The elements or fields of an aggregate.
-    Parts(Rc<[Value]>),
+    Parts(Rc<[Symbolic]>),
     /// Nothing that may be used.
     Unknown,
 }
 
-/// Something that is read or tested when the segment starts. Entry n is the graph's `Param(n)`.
+/// Something that is read or tested when the segment starts. LiveIn n is the graph's `Param(n)`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Entry {
+pub enum LiveIn {
     Int(Place, Int),
     /// The bits of a floating-point value.
     Real(Place, Int),
@@ -66,11 +66,11 @@ pub enum Entry {
     Apart(Place, Place),
 }
 
-impl Value {
+impl Symbolic {
     /// The number of the image that it points at, if the segment creates that.
     pub fn created_image(&self) -> Option<usize> {
         match self {
-            &Value::Address(
+            &Symbolic::Address(
                 Place {
                     root: Root::Created(image),
                     ref path,
@@ -82,9 +82,9 @@ impl Value {
     }
 
     /// The values in it that have no parts, in order.
-    pub fn leaves(&self) -> Vec<&Value> {
+    pub fn leaves(&self) -> Vec<&Symbolic> {
         match self {
-            Value::Parts(parts) => parts.iter().flat_map(Value::leaves).collect(),
+            Symbolic::Parts(parts) => parts.iter().flat_map(Symbolic::leaves).collect(),
             leaf => vec![leaf],
         }
     }
@@ -95,18 +95,21 @@ impl Place {
         Place { root, path: vec![] }
     }
 
-    pub fn then(&self, step: Step) -> Place {
+    pub fn then(&self, step: Projection) -> Place {
         let mut longer = self.clone();
         longer.path.push(step);
         longer
     }
 
     pub fn is_pixels(&self) -> bool {
-        self.path.last() == Some(&Step::Pixels)
+        self.path.last() == Some(&Projection::Pixels)
     }
 
     pub fn is_in_descriptor(&self) -> bool {
-        matches!(self.path.last(), Some(Step::Member(Member::Header(_))))
+        matches!(
+            self.path.last(),
+            Some(Projection::Member(Member::Header(_)))
+        )
     }
 
     /// The object that this is a part of.
@@ -118,12 +121,12 @@ impl Place {
 
     /// Whether the object exists before the segment.
     pub fn is_external(&self) -> bool {
-        matches!(self.root, Root::Variable(_) | Root::Entry { .. })
+        matches!(self.root, Root::Variable(_) | Root::Pointee { .. })
     }
 
     /// A bit field can be read, but has no address.
     pub fn is_bit_field(&self, program: &Program) -> bool {
-        let Some(&Step::Member(Member::Field(record, number))) = self.path.last() else {
+        let Some(&Projection::Member(Member::Field(record, number))) = self.path.last() else {
             return false;
         };
         !program.is_rust() && program[record].fields[number].ty == Ty::Other
@@ -131,7 +134,7 @@ impl Place {
 
     pub fn indices(&self) -> impl Iterator<Item = Id> + '_ {
         self.path.iter().filter_map(|step| {
-            if let Step::Index(index) = step {
+            if let Projection::Index(index) = step {
                 Some(*index)
             } else {
                 None

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use super::eval::Evaluator;
 use super::ways::{Follow, Setback, Ways};
 use super::{Reason, Refusal, Segment};
-use crate::analysis::{Facts, Stretch};
+use crate::analysis::{Facts, StmtRange};
 use crate::ir::{Block, Callee, FnId, Part, Stmt, StmtKind};
 use freia_graph::Span;
 
@@ -181,7 +181,7 @@ impl<'a> Search<'a> {
     /// A constant that is used after the statements cannot be given its value by a helper's caller.
     fn note_barriers(&mut self, stmts: &[Stmt]) {
         let Some(span) = extent(stmts) else { return };
-        let stretch = Stretch {
+        let stretch = StmtRange {
             function: self.function,
             span,
             returns: false,

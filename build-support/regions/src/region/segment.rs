@@ -1,6 +1,6 @@
 //! What detection hands to the later stages.
 
-use super::place::{Entry, Place, Value};
+use super::place::{LiveIn, Place, Symbolic};
 use super::refusal::Refusal;
 use crate::ir::{FnId, Jump};
 use freia_graph::Span;
@@ -16,7 +16,7 @@ pub struct Segment {
     /// go on to the segments inside it.
     pub is_shortcut: bool,
     /// One for each way through the statements.
-    pub versions: Vec<Version>,
+    pub versions: Vec<SegmentVersion>,
     /// Why it does not reach the image calls that follow.
     pub cut: Option<Refusal>,
     /// What was not done to it, although it is fused.
@@ -40,29 +40,29 @@ impl Segment {
     }
 }
 
-pub struct Version {
+pub struct SegmentVersion {
     /// Holds every scalar that is named below.
     pub scalars: Graph,
-    pub entries: Vec<Entry>,
+    pub live_ins: Vec<LiveIn>,
     /// What has to hold for this version to apply. Each makes it safe to evaluate the next.
     pub guards: Vec<Id>,
     /// The variables that it takes for constants, which are checked among the guards.
-    pub folded: Vec<Folded>,
+    pub folded: Vec<FoldedConstant>,
     /// `None` if this way has no image work, so that the statements run as written.
-    pub work: Option<Work>,
+    pub work: Option<FusedWork>,
 }
 
 /// A place that was traced to a constant.
-pub struct Folded {
+pub struct FoldedConstant {
     /// How many guards have to hold before it may be read.
     pub guards_before: usize,
     pub place: Place,
     /// `None` for a pointer to something that has no name here, which is only not null.
-    pub value: Option<Value>,
+    pub value: Option<Symbolic>,
 }
 
 /// What replaces the statements once the guards hold, in this order.
-pub struct Work {
+pub struct FusedWork {
     /// In the order of their numbers.
     pub creations: Vec<Creation>,
     pub helper: Helper,
@@ -78,12 +78,12 @@ pub struct Work {
     pub destructions: Vec<Destruction>,
     /// To variables that the segment declares, which can be named only at its end.
     pub declared: Vec<Assignment>,
-    pub exit: Exit,
+    pub exit: SegmentExit,
 }
 
-impl Work {
+impl FusedWork {
     /// The streams of all its prints, each once.
-    pub fn streams(&self) -> Vec<&Value> {
+    pub fn streams(&self) -> Vec<&Symbolic> {
         let mut streams = Vec::new();
         for stream in self.prints.iter().flat_map(|print| &print.streams) {
             if !streams.contains(&stream) {
@@ -113,28 +113,28 @@ pub struct Watched {
 #[derive(Clone)]
 pub struct Print {
     pub function: String,
-    pub args: Vec<Value>,
+    pub args: Vec<Symbolic>,
     /// The C streams that the helper has to check. A null stands for the standard ones alone.
-    pub streams: Vec<Value>,
+    pub streams: Vec<Symbolic>,
     pub when: Id,
 }
 
 pub struct Assignment {
     pub place: Place,
-    pub value: Value,
+    pub value: Symbolic,
     pub when: Id,
 }
 
 #[derive(Clone)]
 pub struct Destruction {
-    pub image: Value,
+    pub image: Symbolic,
     pub when: Id,
 }
 
-pub enum Exit {
+pub enum SegmentExit {
     FallThrough,
     Jump(Jump),
-    Return(Option<Value>),
+    Return(Option<Symbolic>),
 }
 
 /// The image work of a version, which knows nothing of the program around it.
@@ -143,7 +143,7 @@ pub struct Helper {
     pub written: Vec<bool>,
     /// Pairs of image parameters that may not overlap.
     pub apart: Vec<(usize, usize)>,
-    pub variants: Vec<Variant>,
+    pub variants: Vec<DepthVariant>,
     /// Atomic operations as written.
     pub operations: usize,
     /// Whether it can beat the library's calls.
@@ -151,7 +151,7 @@ pub struct Helper {
 }
 
 /// The graph for one choice of depths.
-pub struct Variant {
+pub struct DepthVariant {
     pub depths: Vec<(DepthOf, Depth)>,
     pub graph: Graph,
 }

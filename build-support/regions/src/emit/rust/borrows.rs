@@ -3,21 +3,21 @@
 
 use crate::frontend::rust::{Lowered, Path};
 use crate::ir::{Member, VarId};
-use crate::region::place::{Entry, Place, Root, Step};
-use crate::region::{Segment, Version};
+use crate::region::place::{LiveIn, Place, Projection, Root};
+use crate::region::{Segment, SegmentVersion};
 
 /// The variable and the fields that a place is reached through.
-pub(super) fn origin(lowered: &Lowered, version: &Version, place: &Place) -> Option<Path> {
+pub(super) fn origin(lowered: &Lowered, version: &SegmentVersion, place: &Place) -> Option<Path> {
     let mut path = match place.root {
         Root::Variable(var) => lowered.locals[var.0].part_of.clone().unwrap_or(Path {
             var,
             fields: vec![],
         }),
-        Root::Entry { pointer, .. } => match &version.entries[pointer] {
-            Entry::Pointer(holder, _) if holder.indices().count() <= indices_at_root(holder) => {
+        Root::Pointee { pointer, .. } => match &version.live_ins[pointer] {
+            LiveIn::Pointer(holder, _) if holder.indices().count() <= indices_at_root(holder) => {
                 origin(lowered, version, holder)?
             }
-            Entry::Pointer(holder, _) => return origin(lowered, version, holder),
+            LiveIn::Pointer(holder, _) => return origin(lowered, version, holder),
             _ => return None,
         },
         _ => return None,
@@ -25,7 +25,7 @@ pub(super) fn origin(lowered: &Lowered, version: &Version, place: &Place) -> Opt
     let fields = place.path[indices_at_root(place)..]
         .iter()
         .map_while(|step| match *step {
-            Step::Member(Member::Field(record, at)) => {
+            Projection::Member(Member::Field(record, at)) => {
                 Some(lowered.program[record].fields[at].name.clone())
             }
             _ => None,
@@ -36,7 +36,7 @@ pub(super) fn origin(lowered: &Lowered, version: &Version, place: &Place) -> Opt
 
 /// What a pointer leads to is element 0 of it.
 pub(super) fn indices_at_root(place: &Place) -> usize {
-    matches!(place.root, Root::Entry { .. }).into()
+    matches!(place.root, Root::Pointee { .. }).into()
 }
 
 fn overlap(one: &Path, other: &Path) -> bool {
@@ -52,12 +52,12 @@ fn overlap(one: &Path, other: &Path) -> bool {
 pub(super) fn conflict(
     lowered: &Lowered,
     segment: &Segment,
-    version: &Version,
+    version: &SegmentVersion,
     is_one_statement: bool,
 ) -> Option<VarId> {
     let work = version.work.as_ref()?;
-    let read = version.entries.iter().filter_map(|entry| match entry {
-        Entry::Int(place, _) | Entry::Real(place, _) => Some((place, false)),
+    let read = version.live_ins.iter().filter_map(|entry| match entry {
+        LiveIn::Int(place, _) | LiveIn::Real(place, _) => Some((place, false)),
         _ => None,
     });
     let images = work.images.iter().zip(work.helper.written.iter().copied());

@@ -7,15 +7,15 @@ use super::borrows::origin;
 use super::spelling::{Spelling, prefixed};
 use crate::frontend::rust::{Event, Local};
 use crate::region::Reason;
-use crate::region::place::{Entry, Place, Root};
+use crate::region::place::{LiveIn, Place, Root};
 use freia_graph::Span;
 
 impl<'a> Spelling<'a> {
     /// The variable or field that holds the pointer to a place, if the place is all that it leads to.
     fn holder(&self, place: &Place) -> Option<&'a Place> {
         match (&place.root, place.path.len()) {
-            (&Root::Entry { pointer, .. }, 1) => match &self.version.entries[pointer] {
-                Entry::Pointer(holder, _) => Some(holder),
+            (&Root::Pointee { pointer, .. }, 1) => match &self.version.live_ins[pointer] {
+                LiveIn::Pointer(holder, _) => Some(holder),
                 _ => None,
             },
             _ => None,

@@ -4,11 +4,11 @@
 use super::spelling::Setting;
 use crate::frontend::rust::{OVERFLOW, SiteKind};
 use crate::region::place::{Place, Root};
-use crate::region::{Reason, Refusal, Work};
+use crate::region::{FusedWork, Reason, Refusal};
 use freia_graph::Op;
 
 /// Refuses the last print of a version that has anything else to show.
-pub(super) fn check_prints(setting: &Setting, work: &Work) -> Result<(), Refusal> {
+pub(super) fn check_prints(setting: &Setting, work: &FusedWork) -> Result<(), Refusal> {
     let Setting { lowered, span, .. } = *setting;
     // A panic drops it, and nothing else can look at it meanwhile.
     let is_private = |place: &Place| match place.root {

@@ -8,7 +8,7 @@ use super::claims::{Start, stating};
 use super::prints::check_prints;
 use super::spelling::Setting;
 use super::version::Writer;
-use crate::analysis::{Facts, Stretch};
+use crate::analysis::{Facts, StmtRange};
 use crate::frontend::rust::source::File;
 use crate::frontend::rust::{Event, Lowered, Site, SiteKind};
 use crate::ir::VarId;
@@ -185,7 +185,7 @@ fn handover(setting: &Setting, outputs: &[VarId], last: &Site) -> [String; 3] {
 /// The variables that the statements declare and later code names.
 fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<VarId>, Refusal> {
     let span = segment.span;
-    let stretch = Stretch {
+    let stretch = StmtRange {
         function: segment.function,
         span,
         returns: false,

@@ -8,8 +8,8 @@ use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
 use crate::frontend::rust::{Event, Host, Lowered, RecordKind};
 use crate::ir::{Header, Member, VarId};
-use crate::region::place::{Entry, Place, Root, Step};
-use crate::region::{Reason, Version};
+use crate::region::place::{LiveIn, Place, Projection, Root};
+use crate::region::{Reason, SegmentVersion};
 use freia_graph::Span;
 use freia_graph::{Arith, Id, Int, Op, Real};
 
@@ -31,7 +31,7 @@ pub(super) struct Setting<'a> {
 
 pub(super) struct Spelling<'a> {
     pub setting: &'a Setting<'a>,
-    pub version: &'a Version,
+    pub version: &'a SegmentVersion,
     /// The statements so far. They run in a block that `break '__freia_version` leaves.
     pub lines: Vec<String>,
     scalars: HashMap<Id, String>,
@@ -87,7 +87,7 @@ impl Setting<'_> {
 }
 
 impl<'a> Spelling<'a> {
-    pub fn new(setting: &'a Setting<'a>, version: &'a Version) -> Self {
+    pub fn new(setting: &'a Setting<'a>, version: &'a SegmentVersion) -> Self {
         let results = version
             .work
             .iter()
@@ -192,20 +192,20 @@ impl<'a> Spelling<'a> {
         if let Some(known) = self.entries.get(&number) {
             return Ok(known.clone());
         }
-        let text = match &self.version.entries[number] {
-            Entry::Int(place, int) => self.integer(place, *int)?,
-            Entry::Real(place, bits) => self.peek(place, "number", &kind(*bits, true))?,
-            Entry::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
-            Entry::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
-            Entry::Pointer(..) | Entry::NonNull(_) => "(1i128)".to_owned(),
-            Entry::Same(..) | Entry::Apart(..) => return Err(Reason::UntracedPointer),
+        let text = match &self.version.live_ins[number] {
+            LiveIn::Int(place, int) => self.integer(place, *int)?,
+            LiveIn::Real(place, bits) => self.peek(place, "number", &kind(*bits, true))?,
+            LiveIn::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
+            LiveIn::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
+            LiveIn::Pointer(..) | LiveIn::NonNull(_) => "(1i128)".to_owned(),
+            LiveIn::Same(..) | LiveIn::Apart(..) => return Err(Reason::UntracedPointer),
         };
         self.entries.insert(number, text.clone());
         Ok(text)
     }
 
     fn is_kernel_entry(&self, place: &Place) -> bool {
-        matches!(place.path[..], [.., Step::Member(Member::Field(record, _)), Step::Index(_)]
+        matches!(place.path[..], [.., Projection::Member(Member::Field(record, _)), Projection::Index(_)]
             if matches!(self.setting.lowered.records[record.0], RecordKind::Kernel))
     }
 
@@ -232,13 +232,13 @@ impl<'a> Spelling<'a> {
             path: place.path[..place.path.len() - steps].to_vec(),
         };
         let record = match place.path.last() {
-            Some(Step::Member(Member::Field(record, _))) => {
+            Some(Projection::Member(Member::Field(record, _))) => {
                 Some(&self.setting.lowered.records[record.0])
             }
             _ => None,
         };
         match (place.path.last(), record) {
-            (Some(Step::Member(Member::Header(header))), _) => {
+            (Some(Projection::Member(Member::Header(header))), _) => {
                 let field = match header {
                     Header::Bits => ".bits",
                     Header::Width => ".packed_width",
@@ -247,7 +247,7 @@ impl<'a> Spelling<'a> {
                 };
                 Ok(self.image(&around(1))? + field)
             }
-            (Some(&Step::Index(at)), _) if self.is_kernel_entry(place) => {
+            (Some(&Projection::Index(at)), _) if self.is_kernel_entry(place) => {
                 let entry = self.scalar(at)? + " as _";
                 self.peek(&around(2), "kernel", &entry)
             }
@@ -268,22 +268,22 @@ impl<'a> Spelling<'a> {
                 return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
             }
             Root::Variable(var) => self.setting.name(var),
-            Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
-                Entry::Pointer(holder, _) => format!("(*{})", self.place(holder)?),
+            Root::Pointee { pointer, .. } => match &self.version.live_ins[pointer] {
+                LiveIn::Pointer(holder, _) => format!("(*{})", self.place(holder)?),
                 _ => return Err(Reason::UntracedPointer),
             },
             _ => return Err(Reason::UntracedPointer),
         };
         for step in &place.path[indices_at_root(place)..] {
             text = match *step {
-                Step::Index(index) => {
+                Projection::Index(index) => {
                     let number = self.scalar(index)?;
                     self.give_up_if(format!(
                         "{number} < 0 || {number} >= <[_]>::len(&{text}) as {SCALAR}"
                     ));
                     format!("{text}[{number} as ::core::primitive::usize]")
                 }
-                Step::Member(Member::Field(record, at)) => {
+                Projection::Member(Member::Field(record, at)) => {
                     let name = &lowered.program[record].fields[at].name;
                     match &lowered.records[record.0] {
                         RecordKind::Struct(scopes)

@@ -4,13 +4,13 @@ use super::Call;
 use super::spelling::{SOME, Setting, Spelling, kind};
 use crate::frontend::rust::{Event, OVERFLOW, PRINTED, Site, SiteKind};
 use crate::ir::{Jump, Member, Ty, VarId};
-use crate::region::place::{Entry, Place, Root, Step, Value};
-use crate::region::{Assignment, Exit, Print, Reason, Version, Work};
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
+use crate::region::{Assignment, FusedWork, Print, Reason, SegmentExit, SegmentVersion};
 use freia_graph::Id;
 
 pub(super) struct Writer<'a> {
     setting: &'a Setting<'a>,
-    version: &'a Version,
+    version: &'a SegmentVersion,
     pub spelling: Spelling<'a>,
     /// Those of all versions so far.
     slots: &'a mut Vec<String>,
@@ -19,7 +19,11 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(setting: &'a Setting<'a>, version: &'a Version, slots: &'a mut Vec<String>) -> Self {
+    pub fn new(
+        setting: &'a Setting<'a>,
+        version: &'a SegmentVersion,
+        slots: &'a mut Vec<String>,
+    ) -> Self {
         let spelling = Spelling::new(setting, version);
         Writer {
             setting,
@@ -39,7 +43,7 @@ impl<'a> Writer<'a> {
     ) -> Result<Option<String>, Reason> {
         let glue = &self.setting.glue;
         // Even what is not used, since it may be out of bounds or of another type.
-        for number in 0..self.version.entries.len() {
+        for number in 0..self.version.live_ins.len() {
             self.spelling.entry(number)?;
         }
         for &guard in &self.version.guards {
@@ -83,7 +87,7 @@ impl<'a> Writer<'a> {
             .iter()
             .find(is_overflow)
             .and_then(|store| match store.value {
-                Value::Int(id) => Some(id),
+                Symbolic::Int(id) => Some(id),
                 _ => None,
             });
         self.run(work, call, overflow)?;
@@ -118,8 +122,8 @@ impl<'a> Writer<'a> {
             {
                 Err(Reason::UnsupportedType)
             }
-            Root::Entry { pointer, .. } => match &self.version.entries[pointer] {
-                Entry::Pointer(holder, _) => match holder.root {
+            Root::Pointee { pointer, .. } => match &self.version.live_ins[pointer] {
+                LiveIn::Pointer(holder, _) => match holder.root {
                     Root::Variable(var) if local(var).is_view => Err(Reason::UnsupportedType),
                     _ => self.check_assignable(holder),
                 },
@@ -130,22 +134,27 @@ impl<'a> Writer<'a> {
     }
 
     /// The value of the statements, or the jump that they end in.
-    fn ending(&mut self, work: &Work, outputs: &[VarId], last: &Site) -> Result<String, Reason> {
+    fn ending(
+        &mut self,
+        work: &FusedWork,
+        outputs: &[VarId],
+        last: &Site,
+    ) -> Result<String, Reason> {
         let succeeded = |success: Option<&str>, value: String| {
             success.map_or(value.clone(), |it| format!("{it}({value})"))
         };
         Ok(match &work.exit {
-            Exit::Jump(Jump::Break) => "break;".to_owned(),
-            Exit::Jump(_) => "continue;".to_owned(),
-            Exit::Return(None) => format!(
+            SegmentExit::Jump(Jump::Break) => "break;".to_owned(),
+            SegmentExit::Jump(_) => "continue;".to_owned(),
+            SegmentExit::Return(None) => format!(
                 "return {};",
                 succeeded(self.setting.host.success, "()".to_owned())
             ),
-            Exit::Return(Some(value)) => {
+            SegmentExit::Return(Some(value)) => {
                 let value = self.slot(work, value)? + ".take()";
                 format!("return {};", succeeded(self.setting.host.success, value))
             }
-            Exit::FallThrough => {
+            SegmentExit::FallThrough => {
                 let mut values = Vec::new();
                 for &var in outputs {
                     let ty = &self.setting.lowered.program[var].ty;
@@ -171,7 +180,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The value of a declared variable, or of a part of a tuple in one.
-    fn output(&mut self, work: &Work, place: &Place, ty: &Ty) -> Result<String, Reason> {
+    fn output(&mut self, work: &FusedWork, place: &Place, ty: &Ty) -> Result<String, Reason> {
         let Ty::Record(record) = *ty else {
             let store = work.declared.iter().find(|store| store.place == *place);
             return Ok(self.slot(work, &store.ok_or(Reason::UnsupportedType)?.value)? + ".take()");
@@ -184,7 +193,7 @@ impl<'a> Writer<'a> {
         {
             parts += &(self.output(
                 work,
-                &place.then(Step::Member(Member::Field(record, at))),
+                &place.then(Projection::Member(Member::Field(record, at))),
                 &field.ty,
             )? + ",");
         }
@@ -192,21 +201,21 @@ impl<'a> Writer<'a> {
     }
 
     /// A slot for a value. The version is given up at once if the user's code wants another type.
-    fn slot(&mut self, work: &Work, value: &Value) -> Result<String, Reason> {
+    fn slot(&mut self, work: &FusedWork, value: &Symbolic) -> Result<String, Reason> {
         let slot = format!("__freia_slot{}", self.slots.len());
         self.slots.push(slot.clone());
         let glue = &self.setting.glue;
         match value {
-            &Value::Int(id) | &Value::Real(id) => {
+            &Symbolic::Int(id) | &Symbolic::Real(id) => {
                 let kind = kind(
                     self.version.scalars.int(id),
-                    matches!(value, Value::Real(_)),
+                    matches!(value, Symbolic::Real(_)),
                 );
                 self.spelling
                     .bind(format!("{glue}::Slot::put_number(&mut {slot}, 0, {kind})"));
                 self.filling.push((slot.clone(), id, kind));
             }
-            Value::Address(
+            Symbolic::Address(
                 place @ Place {
                     root: Root::Created(image),
                     ..
@@ -232,12 +241,12 @@ impl<'a> Writer<'a> {
     fn print(&mut self, print: &Print) -> Result<(), Reason> {
         let mut arguments = String::new();
         for (number, argument) in print.args.iter().enumerate() {
-            let (&Value::Int(id) | &Value::Real(id)) = argument else {
+            let (&Symbolic::Int(id) | &Symbolic::Real(id)) = argument else {
                 return Err(Reason::UnsupportedType);
             };
             let value = self
                 .spelling
-                .typed(id, matches!(argument, Value::Real(_)))?;
+                .typed(id, matches!(argument, Symbolic::Real(_)))?;
             arguments += &format!("let {PRINTED}{number} = {value};");
         }
         let (when, call) = (self.spelling.scalar(print.when)?, &print.function);
@@ -248,7 +257,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Calls the helper. If `overflow` is set afterwards, all that it wrote is undone.
-    fn run(&mut self, work: &Work, call: &Call, overflow: Option<Id>) -> Result<(), Reason> {
+    fn run(&mut self, work: &FusedWork, call: &Call, overflow: Option<Id>) -> Result<(), Reason> {
         let glue = &self.setting.glue;
         let is_zero = |id: Id| {
             let mut results = work.results.iter().zip(&call.zero_results);

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::dialect::Meaning;
-use super::text::{Text, is_in_word, names, words};
+use super::text::{CText, is_in_word, names, words};
 
 /// What an annotation does to the code that it is on. Later effects allow less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Effect {
+pub(super) enum AnnotationEffect {
     None,
     /// Floating point may be rounded otherwise than as written.
     LooseReals,
@@ -28,9 +28,9 @@ pub(super) enum Effect {
 }
 
 /// Pragmas by their first words. The first match decides.
-const PRAGMAS: &[(Effect, &str)] = &[
+const PRAGMAS: &[(AnnotationEffect, &str)] = &[
     (
-        Effect::None,
+        AnnotationEffect::None,
         "once, message, warning, comment, region, endregion, mark, pack, ms_struct, push_macro, \
          pop_macro, diag_suppress, diag_default, riscv intrinsic, GCC diagnostic, GCC warning, \
          GCC system_header, GCC visibility, GCC poison, GCC dependency, GCC push_options, \
@@ -39,28 +39,28 @@ const PRAGMAS: &[(Effect, &str)] = &[
          clang restrict_expansion, clang optimize, clang attribute",
     ),
     (
-        Effect::LooseReals,
+        AnnotationEffect::LooseReals,
         "STDC, float_control, fenv_access, clang fp",
     ),
     (
-        Effect::LoopHint,
+        AnnotationEffect::LoopHint,
         "GCC unroll, GCC ivdep, GCC novector, clang loop, unroll, nounroll, unroll_and_jam, \
          nounroll_and_jam",
     ),
     (
-        Effect::Unknown,
+        AnnotationEffect::Unknown,
         "omp declare variant, omp begin declare variant",
     ),
-    (Effect::Parallel, "omp, acc"),
-    (Effect::Rebinds, "redefine_extname"),
-    (Effect::Weak, "weak"),
+    (AnnotationEffect::Parallel, "omp, acc"),
+    (AnnotationEffect::Rebinds, "redefine_extname"),
+    (AnnotationEffect::Weak, "weak"),
 ];
 
 /// Attributes, without underscores around them. What one does to a type shows when the compiler
 /// checks the types.
-const ATTRIBUTES: &[(Effect, &str)] = &[
+const ATTRIBUTES: &[(AnnotationEffect, &str)] = &[
     (
-        Effect::None,
+        AnnotationEffect::None,
         "access align_value aligned alloc_align alloc_size always_inline artificial assume_aligned \
          availability cdecl cold const constructor counted_by deprecated designated_init destructor \
          diagnose_if enable_if enum_extensibility error ext_vector_type fallthrough fastcall fd_arg \
@@ -77,36 +77,36 @@ const ATTRIBUTES: &[(Effect, &str)] = &[
          unsequenced unused vector_size visibility warn_unused_result warning zero_call_used_regs",
     ),
     (
-        Effect::Rebinds,
+        AnnotationEffect::Rebinds,
         "alias common copy externally_visible ifunc nocommon noinit overloadable persistent retain \
          section selectany symver used",
     ),
-    (Effect::Cleanup, "cleanup"),
-    (Effect::ReturnsTwice, "returns_twice"),
-    (Effect::Weak, "weak weakref weak_import"),
+    (AnnotationEffect::Cleanup, "cleanup"),
+    (AnnotationEffect::ReturnsTwice, "returns_twice"),
+    (AnnotationEffect::Weak, "weak weakref weak_import"),
 ];
 
 /// The annotations of one file that have an effect.
 #[derive(Default)]
 pub(super) struct Annotations {
-    pragmas: Vec<(Range<usize>, Effect)>,
-    attributes: Vec<(Range<usize>, Effect)>,
+    pragmas: Vec<(Range<usize>, AnnotationEffect)>,
+    attributes: Vec<(Range<usize>, AnnotationEffect)>,
     /// For each word of an annotated declaration. That is more than the names that it declares.
-    by_name: HashMap<String, Effect>,
+    by_name: HashMap<String, AnnotationEffect>,
     pub has_loose_reals: bool,
 }
 
 impl Annotations {
-    pub fn new(text: &Text) -> Self {
+    pub fn new(text: &CText) -> Self {
         let mut found = Annotations::default();
         for range in &text.pragmas {
             let pragma = &text.parsed[range.clone()];
             // `#pragma clang attribute` puts its attributes on all that follows.
             let spread = attributes(pragma, pragma).map(|(_, effect)| match effect {
-                Effect::None | Effect::LooseReals => effect,
-                _ => Effect::Unknown,
+                AnnotationEffect::None | AnnotationEffect::LooseReals => effect,
+                _ => AnnotationEffect::Unknown,
             });
-            let effect = spread.fold(of_pragma(pragma), Effect::max);
+            let effect = spread.fold(of_pragma(pragma), AnnotationEffect::max);
             if found.record(effect, pragma) {
                 found.pragmas.push((range.clone(), effect));
             }
@@ -123,27 +123,30 @@ impl Annotations {
     }
 
     /// Tells whether it matters where the annotation stands.
-    fn record(&mut self, effect: Effect, code: &str) -> bool {
-        self.has_loose_reals |= effect == Effect::LooseReals;
-        if effect >= Effect::Rebinds {
+    fn record(&mut self, effect: AnnotationEffect, code: &str) -> bool {
+        self.has_loose_reals |= effect == AnnotationEffect::LooseReals;
+        if effect >= AnnotationEffect::Rebinds {
             for name in names(code) {
                 let known = self.by_name.entry(name).or_insert(effect);
                 *known = effect.max(*known);
             }
         }
-        effect > Effect::LooseReals
+        effect > AnnotationEffect::LooseReals
     }
 
     /// The strongest effect that any declaration of a name may have.
-    pub fn on_name(&self, name: &str) -> Effect {
-        self.by_name.get(name).copied().unwrap_or(Effect::None)
+    pub fn on_name(&self, name: &str) -> AnnotationEffect {
+        self.by_name
+            .get(name)
+            .copied()
+            .unwrap_or(AnnotationEffect::None)
     }
 
-    pub fn pragmas(&self, within: Range<usize>) -> &[(Range<usize>, Effect)] {
+    pub fn pragmas(&self, within: Range<usize>) -> &[(Range<usize>, AnnotationEffect)] {
         starting_within(&self.pragmas, within)
     }
 
-    pub fn attributes(&self, within: Range<usize>) -> &[(Range<usize>, Effect)] {
+    pub fn attributes(&self, within: Range<usize>) -> &[(Range<usize>, AnnotationEffect)] {
         starting_within(&self.attributes, within)
     }
 }
@@ -153,54 +156,59 @@ fn starting_within<T>(all: &[(Range<usize>, T)], within: Range<usize>) -> &[(Ran
     &all[before(within.start)..before(within.end.max(within.start))]
 }
 
-fn of_pragma(pragma: &str) -> Effect {
+fn of_pragma(pragma: &str) -> AnnotationEffect {
     let first = Vec::from_iter(words(pragma).take(4));
     let starts = |listed: &str| first.starts_with(&Vec::from_iter(words(listed)));
     match first[..] {
-        [] => Effect::None,
+        [] => AnnotationEffect::None,
         ["GCC", name @ ("optimize" | "target"), ..] => {
             of_attribute(name, pragma.split_once(name).unwrap_or_default().1)
         }
         _ => PRAGMAS
             .iter()
             .find(|(_, listed)| listed.split(',').any(starts))
-            .map_or(Effect::Unknown, |&(effect, _)| effect),
+            .map_or(AnnotationEffect::Unknown, |&(effect, _)| effect),
     }
 }
 
-fn of_attribute(name: &str, arguments: &str) -> Effect {
+fn of_attribute(name: &str, arguments: &str) -> AnnotationEffect {
     match name {
-        "target" if arguments.contains("fpmath") => Effect::LooseReals,
-        "target" => Effect::None,
+        "target" if arguments.contains("fpmath") => AnnotationEffect::LooseReals,
+        "target" => AnnotationEffect::None,
         "optimize" => {
             let options = arguments.split(|c: char| c.is_whitespace() || "(\",)".contains(c));
-            options.map(of_option).fold(Effect::None, Effect::max)
+            options
+                .map(of_option)
+                .fold(AnnotationEffect::None, AnnotationEffect::max)
         }
         _ => ATTRIBUTES
             .iter()
             .find(|(_, listed)| listed.split(' ').any(|it| it == name))
-            .map_or(Effect::Unknown, |&(effect, _)| effect),
+            .map_or(AnnotationEffect::Unknown, |&(effect, _)| effect),
     }
 }
 
 /// An argument of `optimize`, which stands for a flag.
-fn of_option(option: &str) -> Effect {
+fn of_option(option: &str) -> AnnotationEffect {
     let flag = match option.chars().next() {
-        None | Some('0'..='9') => return Effect::None,
+        None | Some('0'..='9') => return AnnotationEffect::None,
         Some('-') => option.to_owned(),
         Some('O') => format!("-{option}"),
         Some(_) => format!("-f{option}"),
     };
     match Meaning::of(&flag) {
-        Meaning::Unchanged | Meaning::Types => Effect::None,
-        Meaning::LooseReals => Effect::LooseReals,
-        _ => Effect::Unknown,
+        Meaning::Unchanged | Meaning::Types => AnnotationEffect::None,
+        Meaning::LooseReals => AnnotationEffect::LooseReals,
+        _ => AnnotationEffect::Unknown,
     }
 }
 
 /// Each list of attributes and each piece of assembly, with its strongest effect. `whole` is the
 /// same text with its literals.
-fn attributes(unquoted: &str, whole: &str) -> impl Iterator<Item = (Range<usize>, Effect)> {
+fn attributes(
+    unquoted: &str,
+    whole: &str,
+) -> impl Iterator<Item = (Range<usize>, AnnotationEffect)> {
     let mut next = 0;
     std::iter::from_fn(move || {
         loop {
@@ -212,7 +220,9 @@ fn attributes(unquoted: &str, whole: &str) -> impl Iterator<Item = (Range<usize>
                 "__attribute__" | "__attribute" => 2,
                 "__declspec" => 1,
                 "" if rest[1..].trim_start().starts_with('[') => 2,
-                "asm" | "__asm" | "__asm__" => return Some((start..next, Effect::Rebinds)),
+                "asm" | "__asm" | "__asm__" => {
+                    return Some((start..next, AnnotationEffect::Rebinds));
+                }
                 _ => continue,
             };
             let (length, effect) = list(rest, &whole[start..], depth);
@@ -223,15 +233,16 @@ fn attributes(unquoted: &str, whole: &str) -> impl Iterator<Item = (Range<usize>
 }
 
 /// The length and the strongest effect of a list whose attributes stand `depth` brackets deep.
-fn list(unquoted: &str, whole: &str, depth: usize) -> (usize, Effect) {
-    let (mut open, mut start, mut strongest) = (0, 0, Effect::None);
+fn list(unquoted: &str, whole: &str, depth: usize) -> (usize, AnnotationEffect) {
+    let (mut open, mut start, mut strongest) = (0, 0, AnnotationEffect::None);
     for (at, c) in unquoted.char_indices() {
         if open == depth && matches!(c, ',' | ')' | ']') {
             let attribute = &whole[start..at];
             let (name, arguments) = attribute.split_once('(').unwrap_or((attribute, ""));
             // The last word, since a vendor's name may stand before it, as in `gnu::cold`.
             let name = words(name).last().map(|name| name.trim_matches('_'));
-            strongest = strongest.max(name.map_or(Effect::None, |it| of_attribute(it, arguments)));
+            strongest = strongest
+                .max(name.map_or(AnnotationEffect::None, |it| of_attribute(it, arguments)));
             start = at + 1;
         }
         match c {
@@ -242,7 +253,7 @@ fn list(unquoted: &str, whole: &str, depth: usize) -> (usize, Effect) {
             _ => {}
         }
     }
-    (unquoted.len(), Effect::Unknown)
+    (unquoted.len(), AnnotationEffect::Unknown)
 }
 
 #[cfg(test)]
@@ -251,7 +262,7 @@ mod tests {
 
     #[test]
     fn a_name_gets_the_strongest_effect_of_its_declarations() {
-        let text = Text::new(
+        let text = CText::new(
             br#"
             int plain(void) __attribute__((__nonnull__ (1, 2), , format(printf, 1, 2)));
             const char *quoted = "__attribute__((odd))"; int indexed = a[b[0]];
@@ -265,10 +276,10 @@ mod tests {
         );
         let found = Annotations::new(&text);
         for (names, effect) in [
-            ("plain quoted indexed fast inner", Effect::None),
-            ("first second renamed", Effect::Rebinds),
-            ("hook café", Effect::Weak),
-            ("strict", Effect::Unknown),
+            ("plain quoted indexed fast inner", AnnotationEffect::None),
+            ("first second renamed", AnnotationEffect::Rebinds),
+            ("hook café", AnnotationEffect::Weak),
+            ("strict", AnnotationEffect::Unknown),
         ] {
             words(names).for_each(|name| assert_eq!(found.on_name(name), effect, "{name}"));
         }

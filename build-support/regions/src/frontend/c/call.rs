@@ -2,22 +2,22 @@
 
 use clang::{Entity, EntityKind};
 
-use super::annotations::Effect;
-use super::{Lowered, Lowering, libc};
+use super::annotations::AnnotationEffect;
+use super::{CLowerer, LowerResult, libc};
 use crate::frontend::freia;
 use crate::ir::{Callee, Expr, ExprKind, Returns, Ty};
 use freia_graph::Span;
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     pub(super) fn call(
         &mut self,
         function: Entity<'tu>,
         args: &[Entity<'tu>],
         ty: Ty,
         span: Span,
-    ) -> Lowered<Expr> {
+    ) -> LowerResult<Expr> {
         let args = args.iter().map(|&arg| self.value(as_passed(arg)));
-        let mut args = args.collect::<Lowered<Vec<_>>>()?;
+        let mut args = args.collect::<LowerResult<Vec<_>>>()?;
         let callee = match named_function(function) {
             Some(named) if is_hint(named, &args) => {
                 let value = args.swap_remove(0).converted(&ty);
@@ -52,12 +52,12 @@ impl<'tu> Lowering<'_, 'tu> {
         let name = named.get_name().unwrap_or_default();
         let effect = self.annotations.on_name(&name);
         let library = match named.get_definition() {
-            _ if effect == Effect::ReturnsTwice => Some(Callee::Unknown {
+            _ if effect == AnnotationEffect::ReturnsTwice => Some(Callee::Unknown {
                 name: Some(name),
                 returns: Returns::Repeatedly,
             }),
             // A label such as `__asm__("other")` sends the call elsewhere.
-            _ if effect >= Effect::Rebinds => {
+            _ if effect >= AnnotationEffect::Rebinds => {
                 libc::with_effects(&name).filter(|it| matches!(it, Callee::Unknown { .. }))
             }
             // The library's header defines accessors and checks. Any other definition is the user's.

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use clang::{Entity, EntityKind};
 
-use super::Lowering;
+use super::CLowerer;
 use super::dialect::SyntaxCheck;
 use crate::ir::{Callee, Expr, ExprKind, Ty};
 use freia_graph::Int;
@@ -26,14 +26,14 @@ const NAME: &str = "freia_check_";
 const LAST_CHECK: &str = "\ntypedef char freia_int_has_32_bits[sizeof(int) == 4 ? 1 : -1];\n";
 
 #[derive(Default)]
-pub(super) struct Checks<'tu> {
+pub(super) struct StaticChecks<'tu> {
     /// Conditions on the expressions at these offsets in the file.
     pub conditions: Vec<(Range<usize>, String)>,
     /// What the current declaration has checked already: the text, and what that refers to.
     pub done: HashSet<(String, Option<Entity<'tu>>)>,
 }
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     /// Records what the compiler has to agree on for `lowered` to be right.
     pub(super) fn check(&mut self, entity: Entity<'tu>, lowered: &Expr) {
         use EntityKind::*;

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use clang::{Entity, EntityKind, Linkage, StorageClass};
 
-use super::annotations::Effect;
+use super::annotations::AnnotationEffect;
 use super::text::words;
-use super::{Lowered, Lowering, types};
+use super::{CLowerer, LowerResult, types};
 use crate::frontend::freia;
 use crate::ir::{Callee, Expr, ExprKind, FnId, Function, Storage, Ty, Unread, VarId, Variable};
 use freia_graph::Int;
 use freia_graph::Span;
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     /// Lowers the file. Returns the conditions that the user's compiler has to confirm.
     pub(super) fn lower(mut self, root: Entity<'tu>) -> Vec<(Range<usize>, String)> {
         let mut covered = self.file.start;
@@ -138,7 +138,7 @@ impl<'tu> Lowering<'_, 'tu> {
         }
     }
 
-    fn define_function(&mut self, entity: Entity<'tu>) -> Lowered<()> {
+    fn define_function(&mut self, entity: Entity<'tu>) -> LowerResult<()> {
         let span = self.span(entity);
         let mut id = self.function_id(entity);
         let functions = &mut self.linker.program.functions;
@@ -157,7 +157,7 @@ impl<'tu> Lowering<'_, 'tu> {
         functions[id.0].span = span;
 
         (self.function, self.scope_end) = (Some(id), span.end);
-        let params: Lowered<Vec<VarId>> = entity
+        let params: LowerResult<Vec<VarId>> = entity
             .get_arguments()
             .into_iter()
             .flatten()
@@ -195,14 +195,15 @@ impl<'tu> Lowering<'_, 'tu> {
     }
 
     /// Fails if a function may mean something other than its statements as libclang read them.
-    fn expect_readable(&self, function: Entity) -> Lowered<()> {
+    fn expect_readable(&self, function: Entity) -> LowerResult<()> {
         let span = self.span(function);
         self.expect_no_error(span)?;
         let name = function.get_name().unwrap_or_default();
-        let attribute = (self.annotations.on_name(&name) == Effect::Unknown).then_some(Span {
-            end: span.start,
-            ..span
-        });
+        let attribute =
+            (self.annotations.on_name(&name) == AnnotationEffect::Unknown).then_some(Span {
+                end: span.start,
+                ..span
+            });
         let pragma = self.unknown_pragma.or(self.unknown_pragma_in(span));
         pragma
             .or(attribute)
@@ -211,7 +212,7 @@ impl<'tu> Lowering<'_, 'tu> {
     }
 
     /// The variable that a declaration declares, with its scope and initial value recorded.
-    pub(super) fn declare(&mut self, entity: Entity<'tu>) -> Lowered<VarId> {
+    pub(super) fn declare(&mut self, entity: Entity<'tu>) -> LowerResult<VarId> {
         let span = self.span(entity);
         if entity.is_invalid_declaration() {
             return Err(Unread::Unparsed(span));

@@ -2,8 +2,8 @@
 
 use clang::{Entity, EntityKind, EvaluationResult, Linkage, TypeKind};
 
-use super::annotations::Effect;
-use super::{Lowered, Lowering};
+use super::annotations::AnnotationEffect;
+use super::{CLowerer, LowerResult};
 use crate::frontend::freia;
 use crate::ir::{Expr, ExprKind, Field, Member, Storage, Ty, Unread, VarId, Variable};
 use crate::preprocessed::{lines, literals};
@@ -66,8 +66,8 @@ pub(super) fn integer(value: i128, ty: &Ty, span: Span) -> Expr {
     }
 }
 
-impl<'tu> Lowering<'_, 'tu> {
-    pub(super) fn value(&mut self, entity: Entity<'tu>) -> Lowered<Expr> {
+impl<'tu> CLowerer<'_, 'tu> {
+    pub(super) fn value(&mut self, entity: Entity<'tu>) -> LowerResult<Expr> {
         self.expr(entity).map(Expr::loaded)
     }
 
@@ -89,7 +89,7 @@ impl<'tu> Lowering<'_, 'tu> {
     }
 
     /// The expressions inside something opaque.
-    pub(super) fn inside(&mut self, entity: Entity<'tu>) -> Lowered<Vec<Expr>> {
+    pub(super) fn inside(&mut self, entity: Entity<'tu>) -> LowerResult<Vec<Expr>> {
         let children = entity
             .get_children()
             .into_iter()
@@ -97,7 +97,7 @@ impl<'tu> Lowering<'_, 'tu> {
         children.map(|child| self.expr(child)).collect()
     }
 
-    pub(super) fn opaque(&mut self, entity: Entity<'tu>, what: &'static str) -> Lowered<Expr> {
+    pub(super) fn opaque(&mut self, entity: Entity<'tu>, what: &'static str) -> LowerResult<Expr> {
         let kind = ExprKind::Opaque {
             what,
             inside: self.inside(entity)?,
@@ -110,7 +110,7 @@ impl<'tu> Lowering<'_, 'tu> {
     }
 
     /// A place or a value.
-    pub(super) fn expr(&mut self, entity: Entity<'tu>) -> Lowered<Expr> {
+    pub(super) fn expr(&mut self, entity: Entity<'tu>) -> LowerResult<Expr> {
         let span = self.span(entity);
         if entity
             .get_type()
@@ -127,7 +127,7 @@ impl<'tu> Lowering<'_, 'tu> {
         })
     }
 
-    fn understood(&mut self, entity: Entity<'tu>, span: Span) -> Lowered<Option<Expr>> {
+    fn understood(&mut self, entity: Entity<'tu>, span: Span) -> LowerResult<Option<Expr>> {
         use EntityKind::*;
         let mut ty = self.value_type_of(entity);
         let children: Vec<_> = entity
@@ -242,8 +242,8 @@ impl<'tu> Lowering<'_, 'tu> {
         let what = match self.annotations.on_name(&named.get_name()?) {
             _ if named.get_linkage() == Some(Linkage::Automatic) => return Some(expr),
             // Its address is null if nothing defines it.
-            Effect::Weak if named.get_definition().is_none() => "a weak name",
-            Effect::Unknown => "a name with this attribute",
+            AnnotationEffect::Weak if named.get_definition().is_none() => "a weak name",
+            AnnotationEffect::Unknown => "a name with this attribute",
             _ => return Some(expr),
         };
         Some(Expr {
@@ -256,7 +256,7 @@ impl<'tu> Lowering<'_, 'tu> {
         })
     }
 
-    fn temporary(&mut self, ty: &Ty, list: Entity<'tu>) -> Lowered<VarId> {
+    fn temporary(&mut self, ty: &Ty, list: Entity<'tu>) -> LowerResult<VarId> {
         let variables = &mut self.linker.program.variables;
         let id = VarId(variables.len());
         variables.push(Variable::new(
@@ -268,7 +268,12 @@ impl<'tu> Lowering<'_, 'tu> {
         Ok(id)
     }
 
-    fn member(&mut self, entity: Entity<'tu>, object: Entity<'tu>, span: Span) -> Lowered<Expr> {
+    fn member(
+        &mut self,
+        entity: Entity<'tu>,
+        object: Entity<'tu>,
+        span: Span,
+    ) -> LowerResult<Expr> {
         let mut object = self.expr(object)?;
         if let Some(pointee) = object.ty.pointee() {
             object = Expr {

@@ -2,18 +2,21 @@
 
 use clang::{Entity, EntityKind};
 
-use super::{Lowered, Lowering};
+use super::{CLowerer, LowerResult};
 use crate::ir::{Init, Ty, VarId};
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     /// An initialiser that is not understood becomes one opaque value for the whole variable.
-    pub(super) fn initialise(&mut self, variable: VarId, value: Entity<'tu>) -> Lowered<()> {
+    pub(super) fn initialise(&mut self, variable: VarId, value: Entity<'tu>) -> LowerResult<()> {
         let ty = self.linker.program[variable].ty.clone();
         let mut scalars = Vec::new();
         let init = match self.lay_out(&ty, &mut Vec::new(), &mut vec![value], &mut scalars) {
             Some(()) => {
                 let lower = |(path, ty, value)| Ok((path, self.value(value)?.converted(&ty)));
-                scalars.into_iter().map(lower).collect::<Lowered<Init>>()?
+                scalars
+                    .into_iter()
+                    .map(lower)
+                    .collect::<LowerResult<Init>>()?
             }
             None => vec![(vec![], self.opaque(value, "an initialiser of this form")?)],
         };

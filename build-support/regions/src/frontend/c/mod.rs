@@ -23,12 +23,12 @@ use clang::{Clang, Entity, Index, TranslationUnit, Unsaved};
 
 use crate::ir::{FnId, Program, RecordId, Unread, VarId};
 use annotations::Annotations;
-use checks::Checks;
+use checks::StaticChecks;
 pub use dialect::{Dialect, opposite};
 pub use dialect::{MEANINGS, Meaning};
 use freia_graph::Span;
 pub use libc::{STREAM_TYPE, evaluated, print_arguments};
-use text::Text;
+use text::CText;
 
 /// One C file after the project's own preprocessor, with its line markers.
 pub struct Preprocessed<'a> {
@@ -73,7 +73,7 @@ pub fn lower(sources: &[Preprocessed]) -> Result<Program, Unavailable> {
         };
         let mut misread = false;
         for file in &mut files {
-            let conditions = Lowering::new(&mut linker, file).lower(file.unit.get_entity());
+            let conditions = CLowerer::new(&mut linker, file).lower(file.unit.get_entity());
             if let Some(compile) = &file.dialect.check {
                 let found = checks::disagreements(file.text.bytes, &conditions, compile);
                 for offset in found.map_err(Unavailable::Unreadable)? {
@@ -95,7 +95,7 @@ pub fn lower(sources: &[Preprocessed]) -> Result<Program, Unavailable> {
 /// One file as libclang reads it.
 struct Parsed<'a> {
     dialect: &'a Dialect,
-    text: Text<'a>,
+    text: CText<'a>,
     annotations: Annotations,
     unit: TranslationUnit<'a>,
     /// Where libclang found errors, or the user's compiler disagrees with it.
@@ -104,7 +104,7 @@ struct Parsed<'a> {
 
 impl<'a> Parsed<'a> {
     fn new(index: &'a Index, source: &Preprocessed<'a>) -> Result<Self, Unavailable> {
-        let text = Text::new(source.text);
+        let text = CText::new(source.text);
         let fixed =
             ["-x", "c", "-undef", "-w", "-ferror-limit=0", "-fno-builtin"].map(String::from);
         let unit = index
@@ -155,17 +155,17 @@ struct Linker {
     own_functions: BTreeSet<String>,
 }
 
-type Lowered<T> = Result<T, Unread>;
+type LowerResult<T> = Result<T, Unread>;
 
 /// The state of lowering one file.
-struct Lowering<'a, 'tu> {
+struct CLowerer<'a, 'tu> {
     linker: &'a mut Linker,
-    text: &'a Text<'a>,
+    text: &'a CText<'a>,
     dialect: &'a Dialect,
     annotations: &'a Annotations,
     errors: &'a BTreeSet<usize>,
     file: Span,
-    checks: Checks<'tu>,
+    checks: StaticChecks<'tu>,
     functions: HashMap<Entity<'tu>, FnId>,
     variables: HashMap<Entity<'tu>, VarId>,
     records: HashMap<Entity<'tu>, RecordId>,
@@ -180,7 +180,7 @@ struct Lowering<'a, 'tu> {
     depth: usize,
 }
 
-impl<'a, 'tu> Lowering<'a, 'tu> {
+impl<'a, 'tu> CLowerer<'a, 'tu> {
     fn new(linker: &'a mut Linker, parsed: &'a Parsed<'a>) -> Self {
         let start = linker.program.files.last().map_or(0, |file| file.end);
         let file = Span {
@@ -189,14 +189,14 @@ impl<'a, 'tu> Lowering<'a, 'tu> {
         };
         linker.program.files.push(file);
         linker.program.may_fuse_products |= parsed.text.may_fuse_products();
-        Lowering {
+        CLowerer {
             linker,
             text: &parsed.text,
             dialect: parsed.dialect,
             annotations: &parsed.annotations,
             errors: &parsed.errors,
             file,
-            checks: Checks::default(),
+            checks: StaticChecks::default(),
             functions: HashMap::new(),
             variables: HashMap::new(),
             records: HashMap::new(),
@@ -242,7 +242,11 @@ impl<'a, 'tu> Lowering<'a, 'tu> {
     }
 
     /// Lowers something one level further in, unless that is too deep.
-    fn nested<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+    fn nested<T>(
+        &mut self,
+        span: Span,
+        lower: impl FnOnce(&mut Self) -> LowerResult<T>,
+    ) -> LowerResult<T> {
         if self.depth >= crate::ir::NESTING_LIMIT {
             return Err(Unread::TooDeep(span));
         }

@@ -3,7 +3,7 @@
 use clang::{Entity, TypeKind};
 
 use super::expr::{INT, integer};
-use super::{Lowered, Lowering};
+use super::{CLowerer, LowerResult};
 use crate::ir::{Expr, ExprKind, Ty, Unread};
 use freia_graph::Span;
 use freia_graph::{Arith, Int};
@@ -50,13 +50,13 @@ fn common_type(arith: Arith, place: &Ty, operand: &Ty) -> Ty {
     }
 }
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     pub(super) fn unary(
         &mut self,
         entity: Entity<'tu>,
         operand: Entity<'tu>,
         span: Span,
-    ) -> Lowered<Option<Expr>> {
+    ) -> LowerResult<Option<Expr>> {
         let at = self.span(operand);
         let (before, after) = (self.code(span.start, at.start), self.code(at.end, span.end));
         let mut ty = self.value_type_of(entity);
@@ -128,7 +128,7 @@ impl<'tu> Lowering<'_, 'tu> {
         left: Entity<'tu>,
         right: Entity<'tu>,
         span: Span,
-    ) -> Lowered<Expr> {
+    ) -> LowerResult<Expr> {
         let mut pair = [self.value(left)?, self.value(right)?];
         if arith == Arith::Add && pair[1].ty.pointee().is_some() {
             pair.reverse();
@@ -146,7 +146,7 @@ impl<'tu> Lowering<'_, 'tu> {
         right: Entity<'tu>,
         ty: Ty,
         span: Span,
-    ) -> Lowered<Option<Expr>> {
+    ) -> LowerResult<Option<Expr>> {
         let operator = self.code(self.span(left).end, self.span(right).start);
         let make = |kind| Expr {
             kind,

@@ -5,15 +5,15 @@
 
 use clang::{Entity, EntityKind};
 
-use super::annotations::Effect;
+use super::annotations::AnnotationEffect;
 use super::text::words;
-use super::{Lowered, Lowering, types};
+use super::{CLowerer, LowerResult, types};
 use crate::ir::{Block, Jump, Loop, Stmt, StmtKind, Storage, Unread};
 use freia_graph::Span;
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     /// A compound statement, or a lone statement as a block of its own.
-    pub(super) fn block(&mut self, entity: Entity<'tu>) -> Lowered<Block> {
+    pub(super) fn block(&mut self, entity: Entity<'tu>) -> LowerResult<Block> {
         let whole = self.span(entity);
         let braced = entity.get_kind() == EntityKind::CompoundStmt;
         let (children, mut covered) = if braced {
@@ -51,7 +51,7 @@ impl<'tu> Lowering<'_, 'tu> {
     }
 
     /// The body of a statement whose heading ends at `after`.
-    fn body(&mut self, entity: Entity<'tu>, after: usize) -> Lowered<Block> {
+    fn body(&mut self, entity: Entity<'tu>, after: usize) -> LowerResult<Block> {
         let span = self.span(entity);
         let directed = self.is_directed(after, span.start, span.end);
         let mut block = self.block(entity)?;
@@ -75,13 +75,16 @@ impl<'tu> Lowering<'_, 'tu> {
         let span = |end| Span { start: after, end };
         let pragmas = self.annotations.pragmas(self.local(span(start)));
         // Other threads may use what the statement shares with the code around it, at any time.
-        if pragmas.iter().any(|(_, effect)| *effect > Effect::LoopHint) {
+        if pragmas
+            .iter()
+            .any(|(_, effect)| *effect > AnnotationEffect::LoopHint)
+        {
             self.leave_unread(span(end));
         }
         !pragmas.is_empty()
     }
 
-    fn expect_blank(&self, start: usize, end: usize) -> Lowered<()> {
+    fn expect_blank(&self, start: usize, end: usize) -> LowerResult<()> {
         if self.code(start, end).is_empty() {
             Ok(())
         } else {
@@ -95,7 +98,7 @@ impl<'tu> Lowering<'_, 'tu> {
         mut entity: Entity<'tu>,
         covered: &mut usize,
         stmts: &mut Vec<Stmt>,
-    ) -> Lowered<()> {
+    ) -> LowerResult<()> {
         loop {
             let mut span = self.span(entity);
             self.expect_blank(*covered, span.start)?;
@@ -130,7 +133,7 @@ impl<'tu> Lowering<'_, 'tu> {
         }
     }
 
-    fn statement(&mut self, entity: Entity<'tu>) -> Lowered<Stmt> {
+    fn statement(&mut self, entity: Entity<'tu>) -> LowerResult<Stmt> {
         let mut span = self.span(entity);
         let kind = self.nested(span, |this| this.statement_kind(entity, span))?;
         let mut stmt = Stmt {
@@ -156,7 +159,7 @@ impl<'tu> Lowering<'_, 'tu> {
         Ok(stmt)
     }
 
-    fn statement_kind(&mut self, entity: Entity<'tu>, span: Span) -> Lowered<StmtKind> {
+    fn statement_kind(&mut self, entity: Entity<'tu>, span: Span) -> LowerResult<StmtKind> {
         if entity.is_expression() {
             return Ok(StmtKind::Expr(self.value(entity)?));
         }
@@ -227,7 +230,7 @@ impl<'tu> Lowering<'_, 'tu> {
             // Such as `__attribute__((fallthrough));`
             (EntityKind::UnexposedStmt, &[inner])
                 if inner.get_kind() == EntityKind::NullStmt
-                    && self.attributes_in(span) == Effect::None =>
+                    && self.attributes_in(span) == AnnotationEffect::None =>
             {
                 StmtKind::Declare(vec![])
             }
@@ -247,7 +250,7 @@ impl<'tu> Lowering<'_, 'tu> {
         })
     }
 
-    fn declaration(&mut self, declared: &[Entity<'tu>], span: Span) -> Lowered<StmtKind> {
+    fn declaration(&mut self, declared: &[Entity<'tu>], span: Span) -> LowerResult<StmtKind> {
         let mut automatic = Vec::new();
         let mut plain = true;
         for &entity in declared {
@@ -271,7 +274,10 @@ impl<'tu> Lowering<'_, 'tu> {
         }
         // Leaving the scope would run code or release memory, so no jump may pass it.
         if !plain
-            || matches!(self.attributes_in(span), Effect::Cleanup | Effect::Unknown)
+            || matches!(
+                self.attributes_in(span),
+                AnnotationEffect::Cleanup | AnnotationEffect::Unknown
+            )
             || words(self.code(span.start, span.end)).any(|word| word == "__label__")
         {
             let mut inside = Vec::new();
@@ -298,7 +304,7 @@ impl<'tu> Lowering<'_, 'tu> {
         heading: &[Entity<'tu>],
         body: Entity<'tu>,
         span: Span,
-    ) -> Lowered<Loop> {
+    ) -> LowerResult<Loop> {
         let (mut init, mut test, mut step) = (None, None, None);
         let (mut covered, mut semicolons) = (span.start + "for".len(), 0);
         for &part in heading.iter().chain([&body]) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::preprocessed::{lines, literals};
 
-pub(super) struct Text<'a> {
+pub(super) struct CText<'a> {
     pub bytes: &'a [u8],
     /// Valid UTF-8 without NUL, raw strings, or macro definitions, which libclang would expand a
     /// second time.
@@ -47,7 +47,7 @@ const X86_WITH_FMA: [&str; 3] = [
     "#define __AVX512F__ ",
 ];
 
-impl<'a> Text<'a> {
+impl<'a> CText<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let (mut parsed, mut code, mut unquoted) = (String::new(), String::new(), String::new());
         let (mut pragmas, mut macros) = (Vec::new(), String::new());
@@ -71,7 +71,7 @@ impl<'a> Text<'a> {
             let pragma = directive.strip_prefix("pragma");
             pragmas.extend(pragma.map(|text| parsed.len() - text.len()..parsed.len()));
         }
-        Text {
+        CText {
             bytes,
             parsed,
             code,

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use clang::{Entity, EntityKind, Type, TypeKind};
 
-use super::annotations::Effect;
-use super::{Lowering, STREAM_TYPE};
+use super::annotations::AnnotationEffect;
+use super::{CLowerer, STREAM_TYPE};
 use crate::frontend::freia;
 use crate::ir::{Field, Record, RecordId, Ty};
 use freia_graph::Int;
 use freia_graph::Span;
 
-impl<'tu> Lowering<'_, 'tu> {
+impl<'tu> CLowerer<'_, 'tu> {
     pub(super) fn type_of(&mut self, entity: Entity<'tu>) -> Ty {
         entity.get_type().map_or(Ty::Other, |ty| self.ty(ty))
     }
@@ -72,7 +72,7 @@ impl<'tu> Lowering<'_, 'tu> {
         let definition = declared.get_definition();
         // An attribute may change how the fields are stored, as `scalar_storage_order` does.
         let is_plain = definition.is_none_or(|found| {
-            self.attributes_in(self.to_semicolon(self.span(found))) != Effect::Unknown
+            self.attributes_in(self.to_semicolon(self.span(found))) != AnnotationEffect::Unknown
         });
         if declared.get_kind() != EntityKind::StructDecl
             || declared.is_invalid_declaration()

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::annotations::Effect;
+use super::annotations::AnnotationEffect;
 use super::text::names;
-use super::{Lowered, Lowering};
+use super::{CLowerer, LowerResult};
 use crate::ir::{Expr, ExprKind, Storage, Unread};
 use freia_graph::Span;
 
-impl Lowering<'_, '_> {
+impl CLowerer<'_, '_> {
     /// Records code that may use the names that are in scope, the locals declared so far included.
     pub(super) fn leave_unread(&mut self, span: Span) {
         self.unread.push(span);
@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Fails if libclang found an error in `span`, where it may have made up what it could not read.
-    pub(super) fn expect_no_error(&self, span: Span) -> Lowered<()> {
+    pub(super) fn expect_no_error(&self, span: Span) -> LowerResult<()> {
         match self.errors.range(self.local(span)).next() {
             Some(&at) => Err(Unread::Unparsed(self.global(&(at..at)))),
             None => Ok(()),
@@ -50,20 +50,20 @@ impl Lowering<'_, '_> {
 
     pub(super) fn unknown_pragma_in(&self, span: Span) -> Option<Span> {
         let mut pragmas = self.annotations.pragmas(self.local(span)).iter();
-        let unknown = pragmas.find(|(_, effect)| *effect == Effect::Unknown);
+        let unknown = pragmas.find(|(_, effect)| *effect == AnnotationEffect::Unknown);
         unknown.map(|(range, _)| self.global(range))
     }
 
     /// The strongest effect of the attributes in `span`.
-    pub(super) fn attributes_in(&self, span: Span) -> Effect {
+    pub(super) fn attributes_in(&self, span: Span) -> AnnotationEffect {
         let attributes = self.annotations.attributes(self.local(span)).iter();
-        attributes.fold(Effect::None, |all, (_, effect)| all.max(*effect))
+        attributes.fold(AnnotationEffect::None, |all, (_, effect)| all.max(*effect))
     }
 
     /// Forgets what is known of the names that unread code or an annotation may affect.
     pub(super) fn mark_unread_uses(&mut self) {
         let names = HashSet::<_>::from_iter(self.unread.iter().flat_map(|&it| self.names_in(it)));
-        let is_rebound = |name: &str| self.annotations.on_name(name) >= Effect::Rebinds;
+        let is_rebound = |name: &str| self.annotations.on_name(name) >= AnnotationEffect::Rebinds;
         let program = &mut self.linker.program;
         for id in self.functions.values() {
             let function = &mut program.functions[id.0];

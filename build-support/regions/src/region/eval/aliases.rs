@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Evaluator, Outcome};
 use crate::ir::{Storage, VarId};
 use crate::region::Reason;
-use crate::region::place::{Entry, Place, Root, Step};
+use crate::region::place::{LiveIn, Place, Projection, Root};
 use freia_graph::{Id, Int};
 
 /// A read or a write. One without a place is on the world outside, such as a print.
@@ -27,7 +27,7 @@ impl Evaluator<'_> {
     /// For each store so far that may be to this place, the condition that it is not.
     pub(super) fn apart_from_stores(&mut self, place: &Place) -> Outcome<Vec<Id>> {
         let aliases = self.possible_aliases(place);
-        let apart = |stored| self.entry_scalar(Entry::Apart(stored, place.clone()), Int::BOOL);
+        let apart = |stored| self.entry_scalar(LiveIn::Apart(stored, place.clone()), Int::BOOL);
         aliases.into_iter().map(apart).collect()
     }
 
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         match place.root {
             _ if self.program.is_rust() => false,
             Root::Variable(var) => self.facts.uses.is_aliased(var),
-            Root::Entry { .. } => true,
+            Root::Pointee { .. } => true,
             Root::Local(_) | Root::Created(_) => false,
         }
     }
@@ -62,8 +62,8 @@ impl Evaluator<'_> {
 
     /// Whether two places that are spelt differently may share bytes.
     fn may_overlap(&self, one: &Place, other: &Place) -> bool {
-        let differ = |steps: (&Step, &Step)| match steps {
-            (&Step::Index(one), &Step::Index(other)) => {
+        let differ = |steps: (&Projection, &Projection)| match steps {
+            (&Projection::Index(one), &Projection::Index(other)) => {
                 one != other
                     && self
                         .graph
@@ -148,7 +148,7 @@ impl Evaluator<'_> {
             }
             (Some(one), Some(other)) if self.may_overlap(one, other) => {
                 let apart =
-                    self.entry_scalar(Entry::Apart(one.clone(), other.clone()), Int::BOOL)?;
+                    self.entry_scalar(LiveIn::Apart(one.clone(), other.clone()), Int::BOOL)?;
                 self.require(apart)
             }
             _ => Ok(()),

@@ -2,17 +2,17 @@
 
 use super::{Evaluator, Outcome};
 use crate::ir::{ImageCall, Ty};
-use crate::region::place::Value;
+use crate::region::place::Symbolic;
 use crate::region::{Reason, limits};
 use freia_graph::{Arith, Freia, Id, Int, Measure, Op, element};
 
 impl Evaluator<'_> {
     fn weights(
         &mut self,
-        kernel: &Value,
+        kernel: &Symbolic,
         numbers: impl Iterator<Item = usize>,
     ) -> Outcome<Vec<Id>> {
-        if let Value::Parts(_) = kernel {
+        if let Symbolic::Parts(_) = kernel {
             return kernel
                 .leaves()
                 .into_iter()
@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         numbers.map(weight).collect()
     }
 
-    fn neighbourhood(&mut self, kernel: &Value, hexagonal: bool) -> Outcome<Id> {
+    fn neighbourhood(&mut self, kernel: &Symbolic, hexagonal: bool) -> Outcome<Id> {
         let mut mask = self
             .graph
             .constant(Int::I32, if hexagonal { element::HEX } else { 0 });
@@ -45,7 +45,7 @@ impl Evaluator<'_> {
 
     /// The side of a convolution's kernel. One that is known only at run time gets a version for
     /// each of the usual sizes.
-    fn kernel_side(&mut self, side: &Value) -> Outcome<usize> {
+    fn kernel_side(&mut self, side: &Symbolic) -> Outcome<usize> {
         let side = self.int(side, Int::U32)?;
         if let Some(known) = self.known_constant(side) {
             return if known % 2 == 1 && known <= 63 {
@@ -93,12 +93,12 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn deliver(&mut self, pointer: &Value, ty: Int, value: Id) -> Outcome<()> {
+    fn deliver(&mut self, pointer: &Symbolic, ty: Int, value: Id) -> Outcome<()> {
         let value = self.graph.convert(ty, value);
-        self.store(pointer.clone(), &Ty::Int(ty), Value::Int(value))
+        self.store(pointer.clone(), &Ty::Int(ty), Symbolic::Int(value))
     }
 
-    pub(super) fn image_call(&mut self, call: ImageCall, args: &[Value]) -> Outcome<()> {
+    pub(super) fn image_call(&mut self, call: ImageCall, args: &[Symbolic]) -> Outcome<()> {
         self.require_certain()?;
         self.count_call()?;
         let (op, images, scalars): (Op, Vec<usize>, Vec<Id>) = match (call, args) {

@@ -2,7 +2,7 @@
 
 use super::{Doubt, Evaluator, Outcome, Stop};
 use crate::ir::{Block, Expr, ExprKind};
-use crate::region::place::Value;
+use crate::region::place::Symbolic;
 use freia_graph::{Arith, Id, Int, Op};
 
 pub(super) enum Decision {
@@ -85,21 +85,21 @@ impl Evaluator<'_> {
     pub(super) fn merge(
         &mut self,
         condition: Id,
-        if_true: Value,
-        if_false: Value,
-    ) -> Outcome<Value> {
+        if_true: Symbolic,
+        if_false: Symbolic,
+    ) -> Outcome<Symbolic> {
         match (if_true, if_false) {
             (same, other) if same == other => Ok(same),
-            (Value::Int(if_true), Value::Int(if_false)) => {
-                Ok(Value::Int(self.select(condition, if_true, if_false)))
+            (Symbolic::Int(if_true), Symbolic::Int(if_false)) => {
+                Ok(Symbolic::Int(self.select(condition, if_true, if_false)))
             }
-            (Value::Real(if_true), Value::Real(if_false)) => {
-                Ok(Value::Real(self.graph.select(condition, if_true, if_false)))
-            }
-            (Value::Parts(if_true), Value::Parts(if_false)) => {
+            (Symbolic::Real(if_true), Symbolic::Real(if_false)) => Ok(Symbolic::Real(
+                self.graph.select(condition, if_true, if_false),
+            )),
+            (Symbolic::Parts(if_true), Symbolic::Parts(if_false)) => {
                 let pairs = if_true.iter().cloned().zip(if_false.iter().cloned());
                 let parts = pairs.map(|(one, other)| self.merge(condition, one, other));
-                parts.collect::<Outcome<_>>().map(Value::Parts)
+                parts.collect::<Outcome<_>>().map(Symbolic::Parts)
             }
             _ => Err(self.doubt()),
         }
@@ -136,12 +136,12 @@ impl Evaluator<'_> {
         let run = |this: &mut Self, side: usize| {
             sides[side]
                 .map_or(Ok(()), |block| this.block(block))
-                .map(|()| Value::Unknown)
+                .map(|()| Symbolic::Unknown)
         };
         self.either(test, failing, run).map(drop)
     }
 
-    pub(super) fn choose(&mut self, three: &[Expr; 3]) -> Outcome<Value> {
+    pub(super) fn choose(&mut self, three: &[Expr; 3]) -> Outcome<Symbolic> {
         let failing = [&three[1], &three[2]].map(|side| self.diverges(side));
         self.either(&three[0], failing, |this, side| {
             this.value(&three[1 + side])
@@ -154,8 +154,8 @@ impl Evaluator<'_> {
         &mut self,
         test: &Expr,
         failing: [bool; 2],
-        run: impl Fn(&mut Self, usize) -> Outcome<Value>,
-    ) -> Outcome<Value> {
+        run: impl Fn(&mut Self, usize) -> Outcome<Symbolic>,
+    ) -> Outcome<Symbolic> {
         if failing[0] != failing[1] {
             let holds = self.expect(test, failing[1])?;
             return run(self, usize::from(!holds));
@@ -180,9 +180,9 @@ impl Evaluator<'_> {
         self.at = test.span;
         // Still uncertain here, so that two different pointers raise the doubt.
         self.active = self.graph.arith(Arith::And, before, condition);
-        let merged = match <[Value; 2]>::try_from(values) {
+        let merged = match <[Symbolic; 2]>::try_from(values) {
             Ok([if_true, if_false]) => self.merge(condition, if_true, if_false)?,
-            Err(mut only) => only.pop().unwrap_or(Value::Unknown),
+            Err(mut only) => only.pop().unwrap_or(Symbolic::Unknown),
         };
         self.active = if self.control().leaving == leaving {
             before

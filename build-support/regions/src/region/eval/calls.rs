@@ -4,12 +4,17 @@ use std::collections::HashMap;
 
 use super::{Control, Evaluator, Frame, Leave, Outcome, Stop};
 use crate::ir::{Callee, Check, Expr, FnId, Header, Ty};
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Place, Root, Symbolic};
 use crate::region::{Reason, Refusal, limits};
 use freia_graph::{Arith, Id, Int};
 
 impl Evaluator<'_> {
-    pub(super) fn call(&mut self, callee: &Callee, args: &[Expr], call: &Expr) -> Outcome<Value> {
+    pub(super) fn call(
+        &mut self,
+        callee: &Callee,
+        args: &[Expr],
+        call: &Expr,
+    ) -> Outcome<Symbolic> {
         if *callee == Callee::Indirect {
             return self.call_through_pointer(args, call);
         }
@@ -19,20 +24,20 @@ impl Evaluator<'_> {
         self.enter(callee, args, call)
     }
 
-    fn arguments(&mut self, args: &[Expr]) -> Outcome<Vec<Value>> {
+    fn arguments(&mut self, args: &[Expr]) -> Outcome<Vec<Symbolic>> {
         self.in_any_order(args.len(), |this, number| this.value(&args[number]))
     }
 
-    fn call_through_pointer(&mut self, args: &[Expr], call: &Expr) -> Outcome<Value> {
+    fn call_through_pointer(&mut self, args: &[Expr], call: &Expr) -> Outcome<Symbolic> {
         let mut args = self.arguments(args)?;
-        let Some(Value::Function(callee)) = args.pop() else {
+        let Some(Symbolic::Function(callee)) = args.pop() else {
             return self.refuse(Reason::UnknownCall(None));
         };
         self.check_followable(&callee, args.len())?;
         self.enter(&callee, args, call)
     }
 
-    fn enter(&mut self, callee: &Callee, args: Vec<Value>, call: &Expr) -> Outcome<Value> {
+    fn enter(&mut self, callee: &Callee, args: Vec<Symbolic>, call: &Expr) -> Outcome<Symbolic> {
         let value = match (callee, &args[..]) {
             (&Callee::Function(id), _) => match self.logger(id) {
                 Some(logger) => self.log(id, logger, args)?,
@@ -44,25 +49,25 @@ impl Evaluator<'_> {
             (&Callee::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, &args, &call.ty)?,
             (&Callee::Image(image_call), _) if args.len() == image_call.arity() => {
                 self.image_call(image_call, &args)?;
-                Value::Int(self.graph.constant(Int::I32, 0))
+                Symbolic::Int(self.graph.constant(Int::I32, 0))
             }
             (Callee::Create, [bits, width, height]) => self.create([bits, width, height])?,
-            (Callee::Destroy, [image]) => Value::Int(self.destroy(image)?),
-            (&Callee::Check(check), _) => Value::Int(self.check(check, &args)?),
+            (Callee::Destroy, [image]) => Symbolic::Int(self.destroy(image)?),
+            (&Callee::Check(check), _) => Symbolic::Int(self.check(check, &args)?),
             (Callee::Print { name, declared }, _) => self.print(name, &[*declared], args)?,
-            (Callee::Abs, &[Value::Int(value)]) => {
+            (Callee::Abs, &[Symbolic::Int(value)]) => {
                 let zero = self.graph.constant(self.graph.int(value), 0);
                 let (negative, opposite) = (
                     self.graph.arith(Arith::Lt, value, zero),
                     self.graph.arith(Arith::Sub, zero, value),
                 );
-                Value::Int(self.graph.select(negative, opposite, value))
+                Symbolic::Int(self.graph.select(negative, opposite, value))
             }
-            (Callee::Abs, &[Value::Real(real)]) => Value::Real(self.magnitude(real)),
-            (Callee::Floor | Callee::Ceiling, &[Value::Real(real)]) => {
-                Value::Real(self.whole(real, *callee == Callee::Ceiling))
+            (Callee::Abs, &[Symbolic::Real(real)]) => Symbolic::Real(self.magnitude(real)),
+            (Callee::Floor | Callee::Ceiling, &[Symbolic::Real(real)]) => {
+                Symbolic::Real(self.whole(real, *callee == Callee::Ceiling))
             }
-            (Callee::SquareRoot, &[Value::Real(real)]) => Value::Real(self.root(real)),
+            (Callee::SquareRoot, &[Symbolic::Real(real)]) => Symbolic::Real(self.root(real)),
             (Callee::ReadArea, [image, results @ ..]) if results.len() == 4 => {
                 self.read_area(image, results)?
             }
@@ -72,7 +77,7 @@ impl Evaluator<'_> {
             _ => return self.refuse(Reason::Opaque("a call with these arguments")),
         };
         self.at = call.span;
-        if value == Value::Unknown {
+        if value == Symbolic::Unknown {
             Ok(value)
         } else {
             self.converted(value, &call.ty)
@@ -104,7 +109,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn inline(&mut self, id: FnId, args: &[Value]) -> Outcome<Value> {
+    fn inline(&mut self, id: FnId, args: &[Symbolic]) -> Outcome<Symbolic> {
         let (function, call, active) = (&self.program[id], self.at, self.active);
         let delegates = function.called_unseen
             && !self.program.is_rust()
@@ -130,41 +135,41 @@ impl Evaluator<'_> {
         if control.leaving.keys().any(|leave| *leave != Leave::Return) {
             return self.refuse(Reason::Unstructured);
         }
-        Ok(control.result.unwrap_or(Value::Unknown))
+        Ok(control.result.unwrap_or(Symbolic::Unknown))
     }
 
     /// Whether more is known about an argument here than the function can know by itself.
-    fn is_specific(&self, arg: &Value) -> bool {
+    fn is_specific(&self, arg: &Symbolic) -> bool {
         match arg {
-            Value::Int(id) => self.known_constant(*id).is_some(),
-            Value::Address(
+            Symbolic::Int(id) => self.known_constant(*id).is_some(),
+            Symbolic::Address(
                 Place {
                     root: Root::Variable(var),
                     ..
                 },
                 _,
             ) => self.facts.is_fixed(*var) && self.program[*var].init.is_some(),
-            Value::Address(place, _) => !place.is_external(),
+            Symbolic::Address(place, _) => !place.is_external(),
             _ => true,
         }
     }
 
-    fn read_area(&mut self, image: &Value, results: &[Value]) -> Outcome<Value> {
+    fn read_area(&mut self, image: &Symbolic, results: &[Symbolic]) -> Outcome<Symbolic> {
         use Header::{AreaHeight, AreaWidth, AreaX, AreaY};
         for (field, result) in [AreaX, AreaY, AreaWidth, AreaHeight]
             .into_iter()
             .zip(results)
         {
-            let value = Value::Int(self.header(image, field)?);
+            let value = Symbolic::Int(self.header(image, field)?);
             self.store(result.clone(), &Ty::Int(Int::U32), value)?;
         }
-        Ok(Value::Int(self.graph.constant(Int::I32, 0)))
+        Ok(Symbolic::Int(self.graph.constant(Int::I32, 0)))
     }
 
-    fn check(&mut self, check: Check, args: &[Value]) -> Outcome<Id> {
+    fn check(&mut self, check: Check, args: &[Symbolic]) -> Outcome<Id> {
         let fields: &[Header] = match (check, args) {
             (Check::NotNull, [image]) => return self.is_non_null(image),
-            (Check::SameValue, &[Value::Int(left), Value::Int(right)]) => {
+            (Check::SameValue, &[Symbolic::Int(left), Symbolic::Int(right)]) => {
                 return Ok(self.graph.arith(Arith::Eq, left, right));
             }
             (Check::SameArea, _) => &[Header::AreaWidth, Header::AreaHeight],
@@ -172,9 +177,9 @@ impl Evaluator<'_> {
             (Check::SameDepth, _) => &[Header::Bits],
             _ => return self.refuse(Reason::Opaque("a call with these arguments")),
         };
-        let is_end = |arg: &Value| {
-            *arg == Value::Null
-                || matches!(*arg, Value::Int(id) if self.graph.as_constant(id) == Some(0))
+        let is_end = |arg: &Symbolic| {
+            *arg == Symbolic::Null
+                || matches!(*arg, Symbolic::Int(id) if self.graph.as_constant(id) == Some(0))
         };
         let Some((first, others)) = args
             .iter()
@@ -199,11 +204,11 @@ impl Evaluator<'_> {
     fn fill_array(
         &mut self,
         callee: &Callee,
-        to: &Value,
-        from: &Value,
-        bytes: &Value,
-    ) -> Outcome<Value> {
-        let (Value::Address(_, ty @ Ty::Int(int)), &Value::Int(bytes)) = (to, bytes) else {
+        to: &Symbolic,
+        from: &Symbolic,
+        bytes: &Symbolic,
+    ) -> Outcome<Symbolic> {
+        let (Symbolic::Address(_, ty @ Ty::Int(int)), &Symbolic::Int(bytes)) = (to, bytes) else {
             return self.refuse(Reason::UntracedPointer);
         };
         let size = i128::from(int.bits.div_ceil(8));
@@ -215,8 +220,8 @@ impl Evaluator<'_> {
         let mut values = Vec::new();
         for number in 0..count as usize {
             values.push(match *from {
-                Value::Int(byte) if self.graph.as_constant(byte) == Some(0) => from.clone(),
-                Value::Address(..) if *callee == Callee::CopyBytes => {
+                Symbolic::Int(byte) if self.graph.as_constant(byte) == Some(0) => from.clone(),
+                Symbolic::Address(..) if *callee == Callee::CopyBytes => {
                     let (place, held) = self.element(from, ty, number)?;
                     self.read(&place, &held)?
                 }
@@ -225,7 +230,7 @@ impl Evaluator<'_> {
         }
         for (number, value) in values.into_iter().enumerate() {
             let (place, held) = self.element(to, ty, number)?;
-            self.store(Value::Address(place, held), ty, value)?;
+            self.store(Symbolic::Address(place, held), ty, value)?;
         }
         Ok(to.clone())
     }

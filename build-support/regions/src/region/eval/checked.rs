@@ -5,7 +5,7 @@
 
 use super::{Evaluator, Outcome};
 use crate::ir::{Ty, VarId};
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Place, Root, Symbolic};
 use freia_graph::{Arith, Id, Int, Op, Real, encode_real};
 
 impl Evaluator<'_> {
@@ -34,7 +34,7 @@ impl Evaluator<'_> {
             self.graph.arith(Arith::Or, old, wrong),
             self.graph.truth(true),
         );
-        self.memory.set(place, Value::Int(new), always);
+        self.memory.set(place, Symbolic::Int(new), always);
         Ok(result)
     }
 

@@ -4,7 +4,7 @@
 use super::{Evaluator, Outcome};
 use crate::ir::{ImageCall, SizedCall};
 use crate::region::Reason;
-use crate::region::place::Value;
+use crate::region::place::Symbolic;
 use freia_graph::{Freia, Id, Int, Morph, Op, Point, element};
 
 /// What keeps the result of this morphology within a mask.
@@ -17,7 +17,7 @@ fn bound(morph: Morph) -> Op {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn composite(&mut self, call: ImageCall, args: &[Value]) -> Outcome<()> {
+    pub(super) fn composite(&mut self, call: ImageCall, args: &[Symbolic]) -> Outcome<()> {
         match (call, args) {
             (ImageCall::Sized(kind, morph), [out, source, connexity, size]) => {
                 let images = self.alike([out, source])?;
@@ -64,7 +64,7 @@ impl Evaluator<'_> {
 
     /// A count of steps. It is 0 if a loop around the call has no iteration: the call may be
     /// hoisted out of that loop, and a size such as `n - 1` would then take 2³² steps.
-    fn steps(&mut self, size: &Value) -> Outcome<Id> {
+    fn steps(&mut self, size: &Symbolic) -> Outcome<Id> {
         let mut steps = self.int(size, Int::U32)?;
         if self.graph.as_constant(steps).is_none() {
             let none = self.graph.constant(Int::U32, 0);
@@ -76,7 +76,7 @@ impl Evaluator<'_> {
     }
 
     /// The neighbourhood of a connexity.
-    fn grid(&mut self, connexity: &Value) -> Outcome<Id> {
+    fn grid(&mut self, connexity: &Symbolic) -> Outcome<Id> {
         let connexity = self.int(connexity, Int::I32)?;
         let valid = self.is_one_of(connexity, &[4, 6, 8]);
         self.require(valid)?;

@@ -5,35 +5,35 @@ use std::collections::BTreeMap;
 
 use super::Evaluator;
 use crate::ir::{Storage, VarId};
-use crate::region::Folded;
-use crate::region::place::{Place, Root, Step, Value};
+use crate::region::FoldedConstant;
+use crate::region::place::{Place, Projection, Root, Symbolic};
 
 #[derive(Default)]
 pub(super) struct Constants {
-    pub folded: Vec<Folded>,
+    pub folded: Vec<FoldedConstant>,
     /// For an array that has no name at the start, a pointer into it and the element it points at.
     pointers: BTreeMap<Place, (Place, i128)>,
 }
 
 impl Evaluator<'_> {
     /// Records that a place is taken to hold `value`, if inserted code can check that.
-    pub(super) fn fold(&mut self, place: &Place, value: Value) -> Value {
+    pub(super) fn fold(&mut self, place: &Place, value: Symbolic) -> Symbolic {
         let Some(holder) = self.readable_name(place) else {
             return value;
         };
         let expected = match &value {
-            Value::Int(_) | Value::Null => Some(value.clone()),
-            Value::Address(element, _) if self.check_nameable(element).is_ok() => {
+            Symbolic::Int(_) | Symbolic::Null => Some(value.clone()),
+            Symbolic::Address(element, _) if self.check_nameable(element).is_ok() => {
                 Some(value.clone())
             }
-            Value::Address(element, _) => {
+            Symbolic::Address(element, _) => {
                 self.reach_through(&holder, element);
                 None
             }
             _ => None,
         };
         if !self.constants.folded.iter().any(|it| it.place == holder) {
-            self.constants.folded.push(Folded {
+            self.constants.folded.push(FoldedConstant {
                 guards_before: self.guards.conditions.len(),
                 place: holder,
                 value: expected,
@@ -44,7 +44,8 @@ impl Evaluator<'_> {
 
     /// A local pointer cannot outlive its array, so the elements can be read through it.
     fn reach_through(&mut self, pointer: &Place, element: &Place) -> Option<()> {
-        let (&Root::Variable(var), &Step::Index(index)) = (&pointer.root, element.path.last()?)
+        let (&Root::Variable(var), &Projection::Index(index)) =
+            (&pointer.root, element.path.last()?)
         else {
             return None;
         };
@@ -80,7 +81,7 @@ impl Evaluator<'_> {
         let mut pointers = self.constants.pointers.iter();
         let (array, (pointer, first)) = pointers
             .find(|(array, _)| array.root == place.root && place.path.starts_with(&array.path))?;
-        let [Step::Index(index), ref rest @ ..] = place.path[array.path.len()..] else {
+        let [Projection::Index(index), ref rest @ ..] = place.path[array.path.len()..] else {
             return None;
         };
         let (mut through, offset) = (pointer.clone(), self.graph.as_constant(index)? - first);

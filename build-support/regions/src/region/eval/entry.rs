@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Evaluator, Outcome};
-use crate::analysis::Origin;
+use crate::analysis::KnownValue;
 use crate::ir::{Member, Storage, Ty, VarId};
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{Reason, limits};
 use freia_graph::{Depth, Id, Int, Op, Type};
 
 #[derive(Default)]
 pub(super) struct Entries {
-    pub entries: Vec<Entry>,
-    numbers: BTreeMap<Entry, usize>,
+    pub entries: Vec<LiveIn>,
+    numbers: BTreeMap<LiveIn, usize>,
     /// Objects that the statements are sure to access.
     accessed: BTreeSet<Place>,
     /// The depths that pointer entries were traced to.
@@ -22,7 +22,7 @@ pub(super) struct Entries {
 }
 
 impl Evaluator<'_> {
-    fn entry_number(&mut self, entry: Entry) -> Outcome<usize> {
+    fn entry_number(&mut self, entry: LiveIn) -> Outcome<usize> {
         if let Some(&number) = self.entry.numbers.get(&entry) {
             return Ok(number);
         }
@@ -30,15 +30,15 @@ impl Evaluator<'_> {
             _ if self.entry.entries.len() >= limits::SCALARS => {
                 return self.refuse(Reason::TooLong);
             }
-            Entry::Int(place, _)
-            | Entry::Real(place, _)
-            | Entry::Pointer(place, _)
-            | Entry::InBounds(place) => self.check_nameable(place)?,
-            Entry::Same(one, other) | Entry::Apart(one, other) => {
+            LiveIn::Int(place, _)
+            | LiveIn::Real(place, _)
+            | LiveIn::Pointer(place, _)
+            | LiveIn::InBounds(place) => self.check_nameable(place)?,
+            LiveIn::Same(one, other) | LiveIn::Apart(one, other) => {
                 self.check_nameable(one)?;
                 self.check_nameable(other)?;
             }
-            Entry::NonNull(_) => {}
+            LiveIn::NonNull(_) => {}
         }
         self.entry.entries.push(entry.clone());
         self.entry
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
         Ok(self.entry.entries.len() - 1)
     }
 
-    pub(super) fn entry_scalar(&mut self, entry: Entry, ty: Int) -> Outcome<Id> {
+    pub(super) fn entry_scalar(&mut self, entry: LiveIn, ty: Int) -> Outcome<Id> {
         let number = self.entry_number(entry)?;
         Ok(self
             .graph
@@ -71,8 +71,10 @@ impl Evaluator<'_> {
         }
         for step in &place.path {
             match *step {
-                Step::Index(index) if !self.is_early(index) => return self.refuse(self.too_late()),
-                Step::Member(Member::Field(record, number))
+                Projection::Index(index) if !self.is_early(index) => {
+                    return self.refuse(self.too_late());
+                }
+                Projection::Member(Member::Field(record, number))
                     if !self.starts_within(&self.program[record].scopes) =>
                 {
                     return self.refuse(out_of_scope(&self.program[record].fields[number].name));
@@ -89,10 +91,10 @@ impl Evaluator<'_> {
             return Ok(());
         }
         // Within the declared bounds, any part of an object is as accessible as any other.
-        let is_open = |(at, step): (usize, &Step)| match step {
-            Step::Index(index) => {
+        let is_open = |(at, step): (usize, &Projection)| match step {
+            Projection::Index(index) => {
                 self.graph.as_constant(*index).is_none()
-                    || (at == 0 && matches!(place.root, Root::Entry { .. }))
+                    || (at == 0 && matches!(place.root, Root::Pointee { .. }))
             }
             _ => false,
         };
@@ -109,8 +111,8 @@ impl Evaluator<'_> {
         if self.is_speculative() {
             return Err(self.doubt());
         }
-        if let Root::Entry { pointer, .. } = place.root {
-            let non_null = self.entry_scalar(Entry::NonNull(pointer), Int::BOOL)?;
+        if let Root::Pointee { pointer, .. } = place.root {
+            let non_null = self.entry_scalar(LiveIn::NonNull(pointer), Int::BOOL)?;
             self.require(non_null)?;
         }
         self.entry.accessed.insert(object);
@@ -118,45 +120,45 @@ impl Evaluator<'_> {
     }
 
     /// What an object holds when the segment starts.
-    pub(super) fn entry_value(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+    pub(super) fn entry_value(&mut self, place: &Place, ty: &Ty) -> Outcome<Symbolic> {
         let traced = match (&place.root, self.constant_path(place)) {
             (&Root::Variable(var), Some(path)) => match self.facts.origin(var, &path) {
                 None if ty.int().is_some() => self.guess(place, ty, var, &path)?,
                 origin => origin,
             },
-            (&Root::Variable(var), None) => self.facts.depth_of_images(var).map(Origin::Image),
+            (&Root::Variable(var), None) => self.facts.depth_of_images(var).map(KnownValue::Image),
             _ => None,
         };
-        if let (Some(Origin::Element(var, path)), Ty::Pointer(_)) = (&traced, ty)
+        if let (Some(KnownValue::Element(var, path)), Ty::Pointer(_)) = (&traced, ty)
             && let Some((element, ty)) =
                 self.part(Root::Variable(*var), &self.program[*var].ty, path)
         {
-            return Ok(self.fold(place, Value::Address(element, ty)));
+            return Ok(self.fold(place, Symbolic::Address(element, ty)));
         }
         match (traced, ty) {
-            (Some(Origin::Int(value)), &Ty::Int(int)) => {
-                let value = Value::Int(self.graph.constant(int, value));
+            (Some(KnownValue::Int(value)), &Ty::Int(int)) => {
+                let value = Symbolic::Int(self.graph.constant(int, value));
                 Ok(self.fold(place, value))
             }
-            (Some(Origin::Null), Ty::Pointer(_)) => Ok(self.fold(place, Value::Null)),
-            (Some(Origin::Function(callee)), Ty::Pointer(_)) => {
-                Ok(self.fold(place, Value::Function(callee)))
+            (Some(KnownValue::Null), Ty::Pointer(_)) => Ok(self.fold(place, Symbolic::Null)),
+            (Some(KnownValue::Function(callee)), Ty::Pointer(_)) => {
+                Ok(self.fold(place, Symbolic::Function(callee)))
             }
             (_, &Ty::Int(int)) => self
-                .entry_scalar(Entry::Int(place.clone(), int), int)
-                .map(Value::Int),
+                .entry_scalar(LiveIn::Int(place.clone(), int), int)
+                .map(Symbolic::Int),
             (_, &Ty::Real(bits)) => self
-                .entry_scalar(Entry::Real(place.clone(), bits), bits)
-                .map(Value::Real),
+                .entry_scalar(LiveIn::Real(place.clone(), bits), bits)
+                .map(Symbolic::Real),
             (traced, Ty::Pointer(pointee)) => {
                 let pointer =
-                    self.entry_number(Entry::Pointer(place.clone(), Ty::clone(pointee)))?;
-                if let Some(Origin::Image(depth)) = traced {
+                    self.entry_number(LiveIn::Pointer(place.clone(), Ty::clone(pointee)))?;
+                if let Some(KnownValue::Image(depth)) = traced {
                     self.entry.traced_depths.insert(pointer, depth);
                 }
                 let view = Ty::clone(pointee);
-                Ok(Value::Address(
-                    Place::whole(Root::Entry {
+                Ok(Symbolic::Address(
+                    Place::whole(Root::Pointee {
                         pointer,
                         view: view.clone(),
                     })
@@ -176,8 +178,8 @@ impl Evaluator<'_> {
         ty: &Ty,
         var: VarId,
         path: &[usize],
-    ) -> Outcome<Option<Origin>> {
-        let (Storage::Shared, Some(Origin::Int(value)), Some(int)) = (
+    ) -> Outcome<Option<KnownValue>> {
+        let (Storage::Shared, Some(KnownValue::Int(value)), Some(int)) = (
             self.program[var].storage,
             self.facts.initial(var, path),
             ty.int(),
@@ -190,9 +192,9 @@ impl Evaluator<'_> {
         if self.entry.trusts_initial == Some(false) {
             return Ok(None);
         }
-        let held = self.entry_scalar(Entry::Int(place.clone(), int), int)?;
+        let held = self.entry_scalar(LiveIn::Int(place.clone(), int), int)?;
         let unchanged = self.graph.equals(held, value);
         self.require_always(unchanged)?;
-        Ok(Some(Origin::Int(value)))
+        Ok(Some(KnownValue::Int(value)))
     }
 }

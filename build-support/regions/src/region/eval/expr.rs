@@ -3,33 +3,33 @@
 use super::{Evaluator, Outcome};
 use crate::ir::{Expr, ExprKind, StmtKind, Ty};
 use crate::region::Reason;
-use crate::region::place::{Place, Value};
+use crate::region::place::{Place, Symbolic};
 use freia_graph::{Arith, Id, Int, Real};
 
 impl Evaluator<'_> {
-    pub(super) fn value(&mut self, expr: &Expr) -> Outcome<Value> {
+    pub(super) fn value(&mut self, expr: &Expr) -> Outcome<Symbolic> {
         self.step(expr.span)?;
         match &expr.kind {
             ExprKind::Int(value) => {
                 let int = self.int_type(&expr.ty)?;
-                Ok(Value::Int(self.graph.constant(int, *value)))
+                Ok(Symbolic::Int(self.graph.constant(int, *value)))
             }
             ExprKind::Real(bits) => match expr.ty {
-                Ty::Real(ty) => Ok(Value::Real(self.graph.constant(ty, *bits))),
+                Ty::Real(ty) => Ok(Symbolic::Real(self.graph.constant(ty, *bits))),
                 _ => self.refuse(Reason::UnsupportedType),
             },
             ExprKind::AtMost(pair) => {
                 let sides = self.pair(|this| this.value(&pair[0]), |this| this.value(&pair[1]))?;
-                let [Value::Real(left), Value::Real(right)] = sides else {
+                let [Symbolic::Real(left), Symbolic::Real(right)] = sides else {
                     return self.refuse(Reason::UnsupportedType);
                 };
                 let [less, equal] =
                     [Real::Lt, Real::Eq].map(|test| self.real_op(test, Int::BOOL, &[left, right]));
                 let either = self.graph.arith(Arith::Or, less, equal);
-                self.converted(Value::Int(either), &expr.ty)
+                self.converted(Symbolic::Int(either), &expr.ty)
             }
-            ExprKind::Text(spelling) => Ok(Value::Text(spelling.clone())),
-            ExprKind::Function(callee) => Ok(Value::Function(callee.clone())),
+            ExprKind::Text(spelling) => Ok(Symbolic::Text(spelling.clone())),
+            ExprKind::Function(callee) => Ok(Symbolic::Function(callee.clone())),
             ExprKind::Load(place) => {
                 let (place, ty) = self.place(place)?;
                 self.load(&place, &ty, &expr.ty)
@@ -41,11 +41,11 @@ impl Evaluator<'_> {
                     (place, _) if place.is_bit_field(self.program) => {
                         self.refuse(Reason::UnsupportedType)
                     }
-                    (place, ty) => Ok(Value::Address(place, ty)),
+                    (place, ty) => Ok(Symbolic::Address(place, ty)),
                 },
             },
             ExprKind::Decay(array) => match self.place(array)? {
-                (place, Ty::Array(element, _)) => Ok(Value::Address(
+                (place, Ty::Array(element, _)) => Ok(Symbolic::Address(
                     place.then(self.index(0)),
                     Ty::clone(&element),
                 )),
@@ -59,7 +59,7 @@ impl Evaluator<'_> {
             ExprKind::Not(inner) => {
                 let truth = self.truth(inner)?;
                 let opposite = self.graph.negate(truth);
-                self.converted(Value::Int(opposite), &expr.ty)
+                self.converted(Symbolic::Int(opposite), &expr.ty)
             }
             ExprKind::Arith(arith, pair) => {
                 let [left, right] =
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
             ExprKind::Assign(pair) => {
                 let address = |this: &mut Self| {
                     this.place(&pair[0])
-                        .map(|(place, ty)| Value::Address(place, ty))
+                        .map(|(place, ty)| Symbolic::Address(place, ty))
                 };
                 let value = |this: &mut Self| this.value(&pair[1]);
                 let mut sides = match self.program.is_rust() {
@@ -93,7 +93,7 @@ impl Evaluator<'_> {
             ExprKind::Call(callee, args) => self.call(callee, args, expr),
             ExprKind::Parts(parts) => {
                 let parts = parts.iter().map(|part| self.value(part));
-                parts.collect::<Outcome<_>>().map(Value::Parts)
+                parts.collect::<Outcome<_>>().map(Symbolic::Parts)
             }
             ExprKind::Block(block) => match block.stmts.split_last() {
                 Some((last, before)) if expr.ty != Ty::Void => {
@@ -107,7 +107,7 @@ impl Evaluator<'_> {
                 }
                 _ => self
                     .without_leaving(|this| this.block(block))
-                    .map(|()| Value::Unknown),
+                    .map(|()| Symbolic::Unknown),
             },
             ExprKind::Opaque { .. } if expr.ty == Ty::Other && !self.program.is_rust() => {
                 self.refuse(Reason::UnsupportedType)
@@ -122,9 +122,9 @@ impl Evaluator<'_> {
 
     fn pair(
         &mut self,
-        left: impl Fn(&mut Self) -> Outcome<Value>,
-        right: impl Fn(&mut Self) -> Outcome<Value>,
-    ) -> Outcome<[Value; 2]> {
+        left: impl Fn(&mut Self) -> Outcome<Symbolic>,
+        right: impl Fn(&mut Self) -> Outcome<Symbolic>,
+    ) -> Outcome<[Symbolic; 2]> {
         let values = self.in_any_order(
             2,
             |this, number| if number == 0 { left(this) } else { right(this) },
@@ -148,10 +148,10 @@ impl Evaluator<'_> {
             .ok_or_else(|| self.refusal(Reason::UnsupportedType))
     }
 
-    pub(super) fn int(&mut self, value: &Value, ty: Int) -> Outcome<Id> {
+    pub(super) fn int(&mut self, value: &Symbolic, ty: Int) -> Outcome<Id> {
         match *value {
-            Value::Int(id) => Ok(self.graph.convert(ty, id)),
-            Value::Real(id) => Ok(self.real_to_int(id, ty)),
+            Symbolic::Int(id) => Ok(self.graph.convert(ty, id)),
+            Symbolic::Real(id) => Ok(self.real_to_int(id, ty)),
             _ if ty == Int::BOOL => self.is_non_null(value),
             _ => self.refuse(Reason::UnsupportedType),
         }
@@ -163,47 +163,58 @@ impl Evaluator<'_> {
         self.int(&value, Int::BOOL)
     }
 
-    pub(super) fn converted(&mut self, value: Value, ty: &Ty) -> Outcome<Value> {
+    pub(super) fn converted(&mut self, value: Symbolic, ty: &Ty) -> Outcome<Symbolic> {
         match (value, ty) {
-            (_, Ty::Void) => Ok(Value::Unknown),
-            (value, &Ty::Int(int)) => self.int(&value, int).map(Value::Int),
-            (value, &Ty::Real(bits)) => self.real(&value, bits).map(Value::Real),
-            (Value::Int(id), Ty::Pointer(_)) if self.graph.as_constant(id) == Some(0) => {
-                Ok(Value::Null)
+            (_, Ty::Void) => Ok(Symbolic::Unknown),
+            (value, &Ty::Int(int)) => self.int(&value, int).map(Symbolic::Int),
+            (value, &Ty::Real(bits)) => self.real(&value, bits).map(Symbolic::Real),
+            (Symbolic::Int(id), Ty::Pointer(_)) if self.graph.as_constant(id) == Some(0) => {
+                Ok(Symbolic::Null)
             }
-            (Value::Int(_), Ty::Pointer(_)) => self.refuse(Reason::UntracedPointer),
+            (Symbolic::Int(_), Ty::Pointer(_)) => self.refuse(Reason::UntracedPointer),
             (value, Ty::Pointer(_))
-            | (value @ Value::Image(_), Ty::Pixels(_))
-            | (value @ Value::Parts(_), Ty::Array(..) | Ty::Record(_)) => Ok(value),
+            | (value @ Symbolic::Image(_), Ty::Pixels(_))
+            | (value @ Symbolic::Parts(_), Ty::Array(..) | Ty::Record(_)) => Ok(value),
             _ => self.refuse(Reason::UnsupportedType),
         }
     }
 
     /// Reads an object of type `held` as a value of type `wanted`.
-    pub(super) fn load(&mut self, place: &Place, held: &Ty, wanted: &Ty) -> Outcome<Value> {
+    pub(super) fn load(&mut self, place: &Place, held: &Ty, wanted: &Ty) -> Outcome<Symbolic> {
         let value = self.read(place, held)?;
         self.converted(value, wanted)
     }
 
     /// Writes through a pointer to `pointee`.
-    pub(super) fn store(&mut self, pointer: Value, pointee: &Ty, value: Value) -> Outcome<()> {
+    pub(super) fn store(
+        &mut self,
+        pointer: Symbolic,
+        pointee: &Ty,
+        value: Symbolic,
+    ) -> Outcome<()> {
         let (place, held) = self.target(pointer, pointee)?;
         let value = self.converted(value, &held)?;
         self.write(&place, &held, value)
     }
 
-    fn arith(&mut self, arith: Arith, left_type: &Ty, left: Value, right: Value) -> Outcome<Value> {
+    fn arith(
+        &mut self,
+        arith: Arith,
+        left_type: &Ty,
+        left: Symbolic,
+        right: Symbolic,
+    ) -> Outcome<Symbolic> {
         match (left, right, left_type.pointee()) {
-            (Value::Int(left), Value::Int(right), None) => {
-                Ok(Value::Int(self.graph.arith(arith, left, right)))
+            (Symbolic::Int(left), Symbolic::Int(right), None) => {
+                Ok(Symbolic::Int(self.graph.arith(arith, left, right)))
             }
-            (Value::Real(left), Value::Real(right), _) => self.real_arith(arith, left, right),
-            (pointer, Value::Int(count), Some(pointee))
+            (Symbolic::Real(left), Symbolic::Real(right), _) => self.real_arith(arith, left, right),
+            (pointer, Symbolic::Int(count), Some(pointee))
                 if matches!(arith, Arith::Add | Arith::Sub) =>
             {
                 self.offset(pointer, pointee, arith, count)
             }
-            (left, right, Some(_)) => self.relate(arith, left, right).map(Value::Int),
+            (left, right, Some(_)) => self.relate(arith, left, right).map(Symbolic::Int),
             _ => self.refuse(Reason::UnsupportedType),
         }
     }
@@ -214,16 +225,16 @@ impl Evaluator<'_> {
         operands: &[Expr; 2],
         within: &Ty,
         gives_old: bool,
-    ) -> Outcome<Value> {
+    ) -> Outcome<Symbolic> {
         let [target, operand] = operands;
-        let mut address = Value::Unknown;
+        let mut address = Symbolic::Unknown;
         let values = self.in_any_order(2, |this, number| {
             if number == 1 {
                 return this.value(operand);
             }
             let (place, held) = this.place(target)?;
             let old = this.load(&place, &held, &target.ty);
-            address = Value::Address(place, held);
+            address = Symbolic::Address(place, held);
             old
         })?;
         let left = self.converted(values[0].clone(), within)?;

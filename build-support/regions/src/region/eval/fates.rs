@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Effect, Evaluator};
-use crate::analysis::{Family, Fate, Stretch};
+use crate::analysis::{AliasClass, ImageLiveness, StmtRange};
 use crate::ir::Member;
 use crate::region::Assignment;
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use freia_graph::Span;
 use freia_graph::{Id, Op};
 
@@ -15,12 +15,12 @@ impl Evaluator<'_> {
     /// and `scalars` are all that it computes for them.
     pub(super) fn fates(
         &self,
-        stretch: Stretch,
+        stretch: StmtRange,
         kept: &[&Assignment],
-        returned: Option<&Value>,
+        returned: Option<&Symbolic>,
         scalars: &[Id],
-    ) -> BTreeMap<usize, Fate> {
-        let mut holders = BTreeMap::<usize, Vec<Option<Family>>>::new();
+    ) -> BTreeMap<usize, ImageLiveness> {
+        let mut holders = BTreeMap::<usize, Vec<Option<AliasClass>>>::new();
         for (image, _) in self
             .images
             .list
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
             .map(|store| (&store.value, Some(&store.place.root)))
             .chain(returned.map(|value| (value, None)));
         for (value, holder) in held {
-            if let Value::Address(
+            if let Symbolic::Address(
                 Place {
                     root: Root::Created(image),
                     ..
@@ -62,21 +62,21 @@ impl Evaluator<'_> {
                 Op::Input(image) => self.family_of(&self.images.list[image].place),
                 _ => None,
             });
-        let reread: BTreeSet<Family> = inputs.collect();
+        let reread: BTreeSet<AliasClass> = inputs.collect();
 
-        let fate = |image: usize, family: &Option<Family>| match family
+        let fate = |image: usize, family: &Option<AliasClass>| match family
             .as_ref()
             .map(|family| (family, self.facts.fate(family, stretch)))
         {
-            Some(_) if self.destroys(&self.images.list[image].place) => Fate::Discarded,
+            Some(_) if self.destroys(&self.images.list[image].place) => ImageLiveness::Discarded,
             // A call that fails writes nothing, so the next one would see the pixels of this run.
-            Some((family, Fate::ReadAgain(looped)))
+            Some((family, ImageLiveness::ReadAgain(looped)))
                 if (!reread.contains(family) && self.guards_stay_true(looped))
                     || self.is_always_overwritten(image, family, looped) =>
             {
-                Fate::Unread
+                ImageLiveness::Unread
             }
-            Some((_, Fate::ReadAgain(_))) | None => Fate::Read,
+            Some((_, ImageLiveness::ReadAgain(_))) | None => ImageLiveness::Read,
             Some((_, fate)) => fate,
         };
         let worst = |(image, families): (usize, Vec<_>)| {
@@ -86,7 +86,7 @@ impl Evaluator<'_> {
                     .iter()
                     .map(|family| fate(image, family))
                     .max()
-                    .unwrap_or(Fate::Read),
+                    .unwrap_or(ImageLiveness::Read),
             )
         };
         holders.into_iter().map(worst).collect()
@@ -94,9 +94,9 @@ impl Evaluator<'_> {
 
     /// What the segment has put in an image, unless it has destroyed it.
     pub(super) fn final_pixels(&self, image: usize) -> Option<Id> {
-        let pixels = self.images.list[image].place.then(Step::Pixels);
+        let pixels = self.images.list[image].place.then(Projection::Pixels);
         match self.memory.cells.get(&pixels)?.value {
-            Value::Image(id) => Some(id),
+            Symbolic::Image(id) => Some(id),
             _ => None,
         }
     }
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
     fn destroys(&self, image: &Place) -> bool {
         self.effects.iter().any(|effect| match effect {
             Effect::Destroy(destruction) => {
-                matches!(&destruction.image, Value::Address(place, _) if place == image)
+                matches!(&destruction.image, Symbolic::Address(place, _) if place == image)
                     && self.graph.as_constant(destruction.when) == Some(1)
             }
             Effect::Print(_) => false,
@@ -114,7 +114,7 @@ impl Evaluator<'_> {
     /// The place that the pointer to this object was read from.
     fn pointer_to(&self, place: &Place) -> Option<&Place> {
         match place.root {
-            Root::Entry { pointer, .. } => self.holder(pointer),
+            Root::Pointee { pointer, .. } => self.holder(pointer),
             _ => None,
         }
     }
@@ -122,16 +122,16 @@ impl Evaluator<'_> {
     /// The place that a pointer entry is read from.
     fn holder(&self, pointer: usize) -> Option<&Place> {
         match &self.entry.entries[pointer] {
-            Entry::Pointer(holder, _) => Some(holder),
+            LiveIn::Pointer(holder, _) => Some(holder),
             _ => None,
         }
     }
 
-    fn family_of(&self, image: &Place) -> Option<Family> {
+    fn family_of(&self, image: &Place) -> Option<AliasClass> {
         self.family_in(self.pointer_to(image)?)
     }
 
-    fn family_in(&self, holder: &Place) -> Option<Family> {
+    fn family_in(&self, holder: &Place) -> Option<AliasClass> {
         if let Root::Variable(var) = holder.root {
             self.facts.family(var)
         } else {
@@ -146,7 +146,7 @@ impl Evaluator<'_> {
 
     /// Whether every later iteration of a loop writes an image before it can read it, whatever
     /// fails or turns out otherwise after that write.
-    fn is_always_overwritten(&self, number: usize, family: &Family, looped: Span) -> bool {
+    fn is_always_overwritten(&self, number: usize, family: &AliasClass, looped: Span) -> bool {
         let image = &self.images.list[number];
         let has_one_name = self.pointer_to(&image.place).is_some_and(|holder| {
             family.len() == 1 && holder.path.is_empty() && self.holds_the_same(holder, looped)
@@ -166,15 +166,15 @@ impl Evaluator<'_> {
         })
     }
 
-    fn is_invariant(&self, entry: &Entry, looped: Span) -> bool {
+    fn is_invariant(&self, entry: &LiveIn, looped: Span) -> bool {
         match entry {
-            Entry::Int(place, _) | Entry::Real(place, _) | Entry::Pointer(place, _) => {
+            LiveIn::Int(place, _) | LiveIn::Real(place, _) | LiveIn::Pointer(place, _) => {
                 self.holds_the_same(place, looped)
             }
-            &Entry::NonNull(pointer) => self.holder(pointer).is_some_and(|holder| {
+            &LiveIn::NonNull(pointer) => self.holder(pointer).is_some_and(|holder| {
                 self.holds_the_same(holder, looped) || self.holds_like_images(holder, looped)
             }),
-            Entry::Same(..) | Entry::Apart(..) | Entry::InBounds(_) => false,
+            LiveIn::Same(..) | LiveIn::Apart(..) | LiveIn::InBounds(_) => false,
         }
     }
 
@@ -183,7 +183,7 @@ impl Evaluator<'_> {
             (&Root::Variable(var), _) => {
                 self.facts.is_invariant(var, looped) && self.are_invariant(place.indices(), looped)
             }
-            (_, [_, Step::Member(Member::Header(_))]) => self
+            (_, [_, Projection::Member(Member::Header(_))]) => self
                 .pointer_to(place)
                 .is_some_and(|holder| self.holds_like_images(holder, looped)),
             _ => false,

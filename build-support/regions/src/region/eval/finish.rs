@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::helper::Parameters;
 use super::{Effect, Evaluator, Leave, Outcome, Stop};
-use crate::analysis::{Fate, Stretch};
-use crate::region::place::{Place, Root, Step, Value};
-use crate::region::{Assignment, Creation, Exit, Reason, Refusal, Version, Watched, Work};
+use crate::analysis::{ImageLiveness, StmtRange};
+use crate::region::place::{Place, Projection, Root, Symbolic};
+use crate::region::{
+    Assignment, Creation, FusedWork, Reason, Refusal, SegmentExit, SegmentVersion, Watched,
+};
 use freia_graph::Span;
 use freia_graph::{Id, Int, Op, Store};
 
 impl Evaluator<'_> {
-    pub(in crate::region) fn finish(mut self, span: Span) -> Result<Version, Refusal> {
+    pub(in crate::region) fn finish(mut self, span: Span) -> Result<SegmentVersion, Refusal> {
         self.at = span;
         let work = self
             .has_computed()
@@ -21,33 +23,33 @@ impl Evaluator<'_> {
                 Stop::Refused(refusal) => refusal,
                 Stop::Split(_) => Reason::TooManyPaths.at(span),
             })?;
-        Ok(Version {
+        Ok(SegmentVersion {
             scalars: self.graph,
-            entries: self.entry.entries,
+            live_ins: self.entry.entries,
             guards: self.guards.conditions,
             folded: self.constants.folded,
             work,
         })
     }
 
-    fn work(&mut self, span: Span) -> Outcome<Work> {
+    fn work(&mut self, span: Span) -> Outcome<FusedWork> {
         let mut exit = match self.control().leaving.keys().next() {
-            None => Exit::FallThrough,
-            Some(Leave::Jump(jump)) => Exit::Jump(jump.clone()),
-            Some(Leave::Return) => Exit::Return(self.control().result.clone()),
+            None => SegmentExit::FallThrough,
+            Some(Leave::Jump(jump)) => SegmentExit::Jump(jump.clone()),
+            Some(Leave::Return) => SegmentExit::Return(self.control().result.clone()),
         };
-        if let Exit::Return(Some(value)) = &mut exit {
+        if let SegmentExit::Return(Some(value)) = &mut exit {
             self.allocate(value)?;
         }
-        let returned = if let Exit::Return(value) = &exit {
+        let returned = if let SegmentExit::Return(value) = &exit {
             value.as_ref()
         } else {
             None
         };
-        let stretch = Stretch {
+        let stretch = StmtRange {
             function: self.frames[0].function,
             span,
-            returns: matches!(exit, Exit::Return(_)),
+            returns: matches!(exit, SegmentExit::Return(_)),
         };
         let mut stores = self.external_stores(stretch);
         stores
@@ -75,7 +77,7 @@ impl Evaluator<'_> {
             .chain(prints.iter().flat_map(|print| &print.args))
             .chain(returned);
         let numbers = values.filter_map(|value| {
-            if let Value::Int(id) | Value::Real(id) = value {
+            if let Symbolic::Int(id) | Symbolic::Real(id) = value {
                 Some(*id)
             } else {
                 None
@@ -96,7 +98,7 @@ impl Evaluator<'_> {
         let creations = self.creations(&fates);
         let stored = |image: usize| {
             self.final_pixels(image)
-                .filter(|_| fates[&image] == Fate::Read)
+                .filter(|_| fates[&image] == ImageLiveness::Read)
         };
         let images: Vec<usize> = fates
             .keys()
@@ -129,7 +131,7 @@ impl Evaluator<'_> {
             .iter()
             .map(|&image| self.images.list[image].place.clone())
             .collect();
-        Ok(Work {
+        Ok(FusedWork {
             creations,
             helper,
             images,
@@ -144,14 +146,14 @@ impl Evaluator<'_> {
         })
     }
 
-    fn creations(&mut self, fates: &BTreeMap<usize, Fate>) -> Vec<Creation> {
+    fn creations(&mut self, fates: &BTreeMap<usize, ImageLiveness>) -> Vec<Creation> {
         let one = self.graph.constant(Int::U32, 1);
         let mut creations = Vec::new();
         for (&number, &fate) in fates {
             let image = &self.images.list[number];
             if matches!(image.place.root, Root::Created(_)) && !self.is_destroyed(number) {
                 // One pixel is enough for an image that is only ever destroyed.
-                let shape = if fate == Fate::Discarded {
+                let shape = if fate == ImageLiveness::Discarded {
                     [image.shape[0], one, one]
                 } else {
                     image.shape
@@ -168,7 +170,7 @@ impl Evaluator<'_> {
     /// The watched places, with neighbouring elements joined.
     fn watched(&self) -> Vec<Watched> {
         let split = |place: &Place| match place.path.split_last() {
-            Some((&Step::Index(index), array)) => (
+            Some((&Projection::Index(index), array)) => (
                 place.root.clone(),
                 array.to_vec(),
                 self.graph.as_constant(index),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::depths::Depths;
 use super::{Evaluator, Outcome};
-use crate::region::{DepthOf, Helper, Reason, Variant};
+use crate::region::{DepthOf, DepthVariant, Helper, Reason};
 use freia_graph::{Depth, Extent, Graph, Id, ImageType, Node, Op, Type};
 
 /// The helper's parameters, as the evaluator's images and scalars.
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
         if choices.is_empty() {
             return self.refuse(Reason::AlwaysFails);
         }
-        let variant = |depths: &Depths| Variant {
+        let variant = |depths: &Depths| DepthVariant {
             depths: depths
                 .iter()
                 .map(|(class, &depth)| (open[class], depth))

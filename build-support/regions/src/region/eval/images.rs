@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{Effect, Evaluator, Outcome};
 use crate::ir::{Header, Member, Ty};
-use crate::region::place::{Place, Root, Step, Value};
+use crate::region::place::{Place, Projection, Root, Symbolic};
 use crate::region::{Destruction, Reason, limits};
 use freia_graph::{Arith, Depth, Extent, Freia, Id, ImageType, Int, Op, Type};
 
@@ -57,7 +57,7 @@ fn provisional_type(image: usize) -> Type {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn create(&mut self, args: [&Value; 3]) -> Outcome<Value> {
+    pub(super) fn create(&mut self, args: [&Symbolic; 3]) -> Outcome<Symbolic> {
         self.require_certain()?;
         let shape = [
             self.int(args[0], Int::U32)?,
@@ -86,10 +86,10 @@ impl Evaluator<'_> {
     }
 
     /// A pointer to a new image of a shape that is known to be valid.
-    pub(super) fn new_image(&mut self, shape: [Id; 3]) -> Value {
+    pub(super) fn new_image(&mut self, shape: [Id; 3]) -> Symbolic {
         let place = Place::whole(Root::Created(self.images.list.len()));
         self.images.list.push(Image::new(place.clone(), shape));
-        Value::Address(place, Ty::Image)
+        Symbolic::Address(place, Ty::Image)
     }
 
     pub(super) fn is_one_of(&mut self, value: Id, choices: &[i128]) -> Id {
@@ -102,20 +102,23 @@ impl Evaluator<'_> {
     }
 
     /// Gives the call's status.
-    pub(super) fn destroy(&mut self, image: &Value) -> Outcome<Id> {
+    pub(super) fn destroy(&mut self, image: &Symbolic) -> Outcome<Id> {
         let non_null = self.is_non_null(image)?;
         match image {
-            Value::Null => {}
-            Value::Address(place, Ty::Image) if image.created_image().is_some() => {
+            Symbolic::Null => {}
+            Symbolic::Address(place, Ty::Image) if image.created_image().is_some() => {
                 self.require_certain()?;
                 self.image(image)?;
-                self.memory.log(Some(&place.then(Step::Pixels)), true);
-                self.memory
-                    .set(place.then(Step::Pixels), Value::Unknown, self.active);
+                self.memory.log(Some(&place.then(Projection::Pixels)), true);
+                self.memory.set(
+                    place.then(Projection::Pixels),
+                    Symbolic::Unknown,
+                    self.active,
+                );
             }
-            Value::Address(place, _) => {
+            Symbolic::Address(place, _) => {
                 self.check_nameable(place)?;
-                self.memory.log(Some(&place.then(Step::Pixels)), true);
+                self.memory.log(Some(&place.then(Projection::Pixels)), true);
                 self.effects.push(Effect::Destroy(Destruction {
                     image: image.clone(),
                     when: self.active,
@@ -132,22 +135,22 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn header(&mut self, image: &Value, field: Header) -> Outcome<Id> {
+    pub(super) fn header(&mut self, image: &Symbolic, field: Header) -> Outcome<Id> {
         let (place, _) = self.target(image.clone(), &Ty::Image)?;
         let value = self.read(
-            &place.then(Step::Member(Member::Header(field))),
+            &place.then(Projection::Member(Member::Header(field))),
             &Ty::Int(Int::U32),
         )?;
         self.int(&value, Int::U32)
     }
 
-    pub(super) fn created_header(&mut self, image: usize, field: &Place) -> Outcome<Value> {
+    pub(super) fn created_header(&mut self, image: usize, field: &Place) -> Outcome<Symbolic> {
         let [bits, width, height] = self.images.list[image].shape;
-        Ok(Value::Int(match field.path[..] {
-            [Step::Member(Member::Header(Header::Bits))] => bits,
-            [Step::Member(Member::Header(Header::Width | Header::AreaWidth))] => width,
-            [Step::Member(Member::Header(Header::Height | Header::AreaHeight))] => height,
-            [Step::Member(Member::Header(Header::AreaX | Header::AreaY))] => {
+        Ok(Symbolic::Int(match field.path[..] {
+            [Projection::Member(Member::Header(Header::Bits))] => bits,
+            [Projection::Member(Member::Header(Header::Width | Header::AreaWidth))] => width,
+            [Projection::Member(Member::Header(Header::Height | Header::AreaHeight))] => height,
+            [Projection::Member(Member::Header(Header::AreaX | Header::AreaY))] => {
                 self.graph.constant(Int::U32, 0)
             }
             _ => return self.refuse(Reason::UntracedPointer),
@@ -156,13 +159,13 @@ impl Evaluator<'_> {
 
     /// Whether the segment has created an image and destroyed it again.
     pub(super) fn is_destroyed(&self, image: usize) -> bool {
-        let pixels = self.images.list[image].place.then(Step::Pixels);
+        let pixels = self.images.list[image].place.then(Projection::Pixels);
         let cell = self.memory.cells.get(&pixels);
-        cell.is_some_and(|cell| cell.value == Value::Unknown)
+        cell.is_some_and(|cell| cell.value == Symbolic::Unknown)
     }
 
     /// The number of the image that a pointer points at.
-    pub(super) fn image(&mut self, pointer: &Value) -> Outcome<usize> {
+    pub(super) fn image(&mut self, pointer: &Symbolic) -> Outcome<usize> {
         let (place, _) = self.target(pointer.clone(), &Ty::Image)?;
         if let Root::Created(image) = place.root {
             return match self.is_destroyed(image) {
@@ -182,7 +185,7 @@ impl Evaluator<'_> {
             self.header(pointer, Header::AreaWidth)?,
             self.header(pointer, Header::AreaHeight)?,
         ];
-        if let Root::Entry { pointer, .. } = place.root
+        if let Root::Pointee { pointer, .. } = place.root
             && let Some(depth) = self.entry.traced_depths.get(&pointer)
         {
             let as_traced = self.graph.equals(shape[0], depth.int().bits.into());
@@ -198,7 +201,7 @@ impl Evaluator<'_> {
     /// The images of a call, which have to agree in the parts of their shapes from `first_part` on.
     pub(super) fn agreeing<const N: usize>(
         &mut self,
-        pointers: [&Value; N],
+        pointers: [&Symbolic; N],
         first_part: usize,
     ) -> Outcome<[usize; N]> {
         let mut images = [0; N];
@@ -214,16 +217,19 @@ impl Evaluator<'_> {
         Ok(images)
     }
 
-    pub(super) fn alike<const N: usize>(&mut self, pointers: [&Value; N]) -> Outcome<[usize; N]> {
+    pub(super) fn alike<const N: usize>(
+        &mut self,
+        pointers: [&Symbolic; N],
+    ) -> Outcome<[usize; N]> {
         self.agreeing(pointers, 0)
     }
 
     /// What the pixels at this place are now.
-    pub(super) fn pixels_at(&mut self, pixels: &Place) -> Value {
+    pub(super) fn pixels_at(&mut self, pixels: &Place) -> Symbolic {
         if let Some(cell) = self.memory.cells.get(pixels) {
             return cell.value.clone();
         }
-        Value::Image(match pixels.root {
+        Symbolic::Image(match pixels.root {
             Root::Created(image) => {
                 let zero = self.graph.constant(Int::I32, 0);
                 self.graph.add(
@@ -245,10 +251,10 @@ impl Evaluator<'_> {
     pub(super) fn get(&mut self, image: usize) -> Id {
         self.images.clock += 1;
         self.images.list[image].last_read = Some(self.images.clock);
-        let pixels = self.images.list[image].place.then(Step::Pixels);
+        let pixels = self.images.list[image].place.then(Projection::Pixels);
         self.memory.log(Some(&pixels), false);
         match self.pixels_at(&pixels) {
-            Value::Image(id) => id,
+            Symbolic::Image(id) => id,
             _ => unreachable!("a destroyed image is refused when a call names it"),
         }
     }
@@ -261,9 +267,9 @@ impl Evaluator<'_> {
             written.first_write = Some(self.images.clock);
             written.guards_of_first_write = self.guards.conditions.len();
         }
-        let pixels = written.place.then(Step::Pixels);
+        let pixels = written.place.then(Projection::Pixels);
         self.memory.log(Some(&pixels), true);
-        self.memory.set(pixels, Value::Image(value), self.active);
+        self.memory.set(pixels, Symbolic::Image(value), self.active);
     }
 
     /// Adds an operation whose result has the shape of image `like`.

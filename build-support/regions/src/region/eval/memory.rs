@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::aliases::Access;
 use super::{Evaluator, Outcome};
 use crate::ir::{Storage, Ty, VarId};
-use crate::region::place::{Place, Root, Step, Value};
+use crate::region::place::{Place, Projection, Root, Symbolic};
 use crate::region::{Reason, limits};
 use freia_graph::{Arith, Id, Op};
 
 #[derive(Clone)]
 pub(super) struct Cell {
-    pub value: Value,
+    pub value: Symbolic,
     /// The predicate under which it has been written.
     pub when: Id,
     /// When it was last written.
@@ -22,8 +22,8 @@ pub(super) struct Cell {
 pub(super) struct Change {
     pub place: Place,
     /// `None` if the segment had not written it.
-    pub old: Option<Value>,
-    pub new: Value,
+    pub old: Option<Symbolic>,
+    pub new: Symbolic,
 }
 
 pub(super) struct Local {
@@ -64,7 +64,7 @@ impl Memory {
         });
     }
 
-    pub fn set(&mut self, place: Place, value: Value, when: Id) {
+    pub fn set(&mut self, place: Place, value: Symbolic, when: Id) {
         let replaced = self.cells.insert(
             place.clone(),
             Cell {
@@ -135,51 +135,53 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+    pub(super) fn read(&mut self, place: &Place, ty: &Ty) -> Outcome<Symbolic> {
         if !ty.is_scalar() {
             return self.read_parts(place, ty);
         }
         self.prepare_access(place, ty, false)?;
         self.require_unaliased(place)?;
         match self.current(place, ty)? {
-            Value::Unknown if self.rolled.is_empty() => self.refuse(Reason::UntracedPointer),
-            Value::Unknown => self.refuse(Reason::LoopCarried),
+            Symbolic::Unknown if self.rolled.is_empty() => self.refuse(Reason::UntracedPointer),
+            Symbolic::Unknown => self.refuse(Reason::LoopCarried),
             // What was written under this very predicate is there for sure.
-            Value::Int(id)
+            Symbolic::Int(id)
                 if self.graph[id].op == Op::Select && self.graph[id].args[0] == self.active =>
             {
-                Ok(Value::Int(self.graph[id].args[1]))
+                Ok(Symbolic::Int(self.graph[id].args[1]))
             }
             value => Ok(value),
         }
     }
 
-    pub(super) fn current(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+    pub(super) fn current(&mut self, place: &Place, ty: &Ty) -> Outcome<Symbolic> {
         match (self.memory.cells.get(place), &place.root, ty) {
             (Some(cell), ..) => Ok(cell.value.clone()),
             (_, &Root::Created(image), _) => self.created_header(image, place),
             // For a variable without an initialiser, zero is as good as anything.
-            (_, Root::Local(_), &Ty::Int(int)) => Ok(Value::Int(self.graph.constant(int, 0))),
-            (_, Root::Local(_), &Ty::Real(bits)) => Ok(Value::Real(self.graph.constant(bits, 0))),
+            (_, Root::Local(_), &Ty::Int(int)) => Ok(Symbolic::Int(self.graph.constant(int, 0))),
+            (_, Root::Local(_), &Ty::Real(bits)) => {
+                Ok(Symbolic::Real(self.graph.constant(bits, 0)))
+            }
             (_, &Root::Local(local), _)
                 if self.program[self.memory.locals[local].var].init.is_some() =>
             {
-                Ok(Value::Null)
+                Ok(Symbolic::Null)
             }
-            (_, Root::Local(_), _) => Ok(Value::Unknown),
+            (_, Root::Local(_), _) => Ok(Symbolic::Unknown),
             (.., &Ty::Pixels(depth)) => self.entry_image(place, depth),
             _ => self.entry_value(place, ty),
         }
     }
 
-    pub(super) fn write(&mut self, place: &Place, ty: &Ty, value: Value) -> Outcome<()> {
+    pub(super) fn write(&mut self, place: &Place, ty: &Ty, value: Symbolic) -> Outcome<()> {
         if place.is_in_descriptor() {
             return self.refuse(Reason::ChangesDescriptor);
         }
-        if let Value::Parts(parts) = &value {
+        if let Symbolic::Parts(parts) = &value {
             return self.write_parts(place, ty, parts);
         }
-        if value == Value::Unknown || place.is_bit_field(self.program) {
+        if value == Symbolic::Unknown || place.is_bit_field(self.program) {
             return self.refuse(Reason::UnsupportedType);
         }
         self.prepare_access(place, ty, true)?;
@@ -209,7 +211,7 @@ impl Evaluator<'_> {
         }
         let value = if certain {
             value
-        } else if matches!(value, Value::Image(_)) {
+        } else if matches!(value, Symbolic::Image(_)) {
             return Err(self.doubt());
         } else {
             let old = self.current(place, ty)?;
@@ -250,8 +252,8 @@ impl Evaluator<'_> {
         // An image can be described over any object whose address is known, even a lone number.
         if self.is_exposed(place) && !place.is_in_descriptor() && !constant {
             // An array in a struct seldom holds pixels, so a guard is unlikely to fail for it.
-            let in_struct = matches!(place.path[..], [.., Step::Member(_), _]);
-            if matches!(place.path.last(), Some(Step::Index(_)))
+            let in_struct = matches!(place.path[..], [.., Projection::Member(_), _]);
+            if matches!(place.path.last(), Some(Projection::Index(_)))
                 && !in_struct
                 && ty.int().is_some_and(|int| matches!(int.bits, 8 | 16))
             {
@@ -270,7 +272,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn read_parts(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+    fn read_parts(&mut self, place: &Place, ty: &Ty) -> Outcome<Symbolic> {
         if !matches!(ty, Ty::Record(_) | Ty::Array(_, Some(_))) {
             return self.refuse(Reason::UnsupportedType);
         }
@@ -282,10 +284,10 @@ impl Evaluator<'_> {
                 _ => self.read(&part, &ty)?,
             });
         }
-        Ok(Value::Parts(parts.into()))
+        Ok(Symbolic::Parts(parts.into()))
     }
 
-    fn write_parts(&mut self, place: &Place, ty: &Ty, parts: &[Value]) -> Outcome<()> {
+    fn write_parts(&mut self, place: &Place, ty: &Ty, parts: &[Symbolic]) -> Outcome<()> {
         for (number, value) in parts.iter().enumerate() {
             self.step(self.at)?;
             let part = self.part_of(place, ty, number);

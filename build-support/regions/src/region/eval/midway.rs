@@ -10,7 +10,7 @@ use super::failures::last_statement;
 use super::{Evaluator, Outcome};
 use crate::ir::{Block, Callee, Expr, ExprKind, Jump, Loop, Part, Stmt, StmtKind};
 use crate::region::Reason;
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Place, Root, Symbolic};
 use freia_graph::{Freia, Id, Int, Op, Point};
 
 pub(super) struct Midway<'l> {
@@ -98,7 +98,7 @@ impl Evaluator<'_> {
         for local in BTreeSet::from_iter(named).split_off(&first) {
             let [start, end] = [local, local + 1].map(|it| Place::whole(Root::Local(it)));
             for (place, cell) in self.memory.cells.range(start..end) {
-                let (Value::Int(id) | Value::Image(id)) = cell.value else {
+                let (Symbolic::Int(id) | Symbolic::Image(id)) = cell.value else {
                     return self.refuse(Reason::LoopCarried);
                 };
                 passed.push((place.clone(), id));
@@ -135,7 +135,7 @@ impl Evaluator<'_> {
     pub(super) fn held_at_break(&self, length: usize) -> BTreeMap<Place, Id> {
         let changes = self.memory.changes_since(length).into_iter();
         let held = changes.filter_map(|change| match change.old? {
-            Value::Int(id) | Value::Image(id) => Some((change.place, id)),
+            Symbolic::Int(id) | Symbolic::Image(id) => Some((change.place, id)),
             _ => None,
         });
         held.collect()

@@ -39,7 +39,7 @@ mod values;
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::place::Value;
+use super::place::Symbolic;
 use super::{Destruction, Print, Reason, Refusal, limits};
 use crate::analysis::Facts;
 use crate::ir::{FnId, Jump, Language, Program, Stmt, VarId};
@@ -84,7 +84,7 @@ enum Leave {
 struct Control {
     /// The predicates under which jumps have been taken that have not landed yet.
     leaving: BTreeMap<Leave, Id>,
-    result: Option<Value>,
+    result: Option<Symbolic>,
 }
 
 struct Frame {

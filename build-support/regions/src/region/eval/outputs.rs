@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::{Evaluator, Outcome};
-use crate::analysis::Stretch;
+use crate::analysis::StmtRange;
 use crate::ir::{Ty, VarId};
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Place, Root, Symbolic};
 use crate::region::{Assignment, Reason, limits};
 use freia_graph::Op;
 use freia_graph::Span;
 
 impl Evaluator<'_> {
     /// The live objects from before the segment, in the order of their last writes.
-    pub(super) fn external_stores(&mut self, stretch: Stretch) -> Vec<Assignment> {
+    pub(super) fn external_stores(&mut self, stretch: StmtRange) -> Vec<Assignment> {
         let live = |place: &Place| match place.root {
             _ if place.is_pixels() => false,
             Root::Variable(var) => self.facts.is_live_after(var, stretch),
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
     }
 
     /// The live variables that the segment declares.
-    pub(super) fn declared_stores(&mut self, stretch: Stretch) -> Outcome<Vec<Assignment>> {
+    pub(super) fn declared_stores(&mut self, stretch: StmtRange) -> Outcome<Vec<Assignment>> {
         let in_scope = |var: VarId| {
             self.program[var]
                 .scopes
@@ -121,10 +121,10 @@ impl Evaluator<'_> {
     }
 
     /// Checks that inserted code can produce a value.
-    pub(super) fn check_spellable(&mut self, value: &Value) -> Outcome<()> {
+    pub(super) fn check_spellable(&mut self, value: &Symbolic) -> Outcome<()> {
         match value {
             _ if value.created_image().is_some() => Ok(()),
-            Value::Address(
+            Symbolic::Address(
                 Place {
                     root: Root::Local(local),
                     ..
@@ -138,12 +138,12 @@ impl Evaluator<'_> {
                 });
                 self.refuse(Reason::OutlivesRegion(variable.name.clone()))
             }
-            Value::Address(place, _) => self.check_nameable(place),
-            Value::Real(id) if !matches!(self.graph[*id].op, Op::Param(_)) => {
+            Symbolic::Address(place, _) => self.check_nameable(place),
+            Symbolic::Real(id) if !matches!(self.graph[*id].op, Op::Param(_)) => {
                 self.check_rounded(*id)
             }
-            Value::Parts(_) | Value::Function(_) => self.refuse(Reason::UnsupportedType),
-            Value::Unknown => self.refuse(Reason::LoopCarried),
+            Symbolic::Parts(_) | Symbolic::Function(_) => self.refuse(Reason::UnsupportedType),
+            Symbolic::Unknown => self.refuse(Reason::LoopCarried),
             _ => Ok(()),
         }
     }

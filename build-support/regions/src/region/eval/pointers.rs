@@ -3,21 +3,21 @@
 use super::{Evaluator, Outcome};
 use crate::ir::{Expr, ExprKind, Member, Ty};
 use crate::region::Reason;
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use freia_graph::{Arith, Id, Int};
 
 const INDEX: Int = Int::I64;
 
 impl Evaluator<'_> {
-    pub(super) fn index(&mut self, number: i128) -> Step {
-        Step::Index(self.graph.constant(INDEX, number))
+    pub(super) fn index(&mut self, number: i128) -> Projection {
+        Projection::Index(self.graph.constant(INDEX, number))
     }
 
     /// A place's path as element and field numbers.
     pub(super) fn constant_path(&self, place: &Place) -> Option<Vec<usize>> {
-        let number = |step: &Step| match *step {
-            Step::Index(index) => self.graph.as_constant(index)?.try_into().ok(),
-            Step::Member(Member::Field(_, number)) => Some(number),
+        let number = |step: &Projection| match *step {
+            Projection::Index(index) => self.graph.as_constant(index)?.try_into().ok(),
+            Projection::Member(Member::Field(_, number)) => Some(number),
             _ => None,
         };
         place.path.iter().map(number).collect()
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
     pub(super) fn part_of(&mut self, place: &Place, ty: &Ty, number: usize) -> Option<(Place, Ty)> {
         let part = self.program.part_type(ty, number)?.clone();
         let step = match ty {
-            Ty::Record(record) => Step::Member(Member::Field(*record, number)),
+            Ty::Record(record) => Projection::Member(Member::Field(*record, number)),
             _ => self.index(number as i128),
         };
         Some((place.then(step), part))
@@ -48,7 +48,9 @@ impl Evaluator<'_> {
         let place = match &expr.kind {
             ExprKind::Var(var) => self.variable(*var),
             ExprKind::Temporary(var) => self.declare(*var)?,
-            ExprKind::Member(object, member) => self.place(object)?.0.then(Step::Member(*member)),
+            ExprKind::Member(object, member) => {
+                self.place(object)?.0.then(Projection::Member(*member))
+            }
             ExprKind::Deref(pointer) => {
                 let pointer = self.value(pointer)?;
                 self.at = expr.span;
@@ -63,7 +65,7 @@ impl Evaluator<'_> {
     }
 
     /// The object behind a pointer that is used as a pointer to `wanted`.
-    pub(super) fn target(&mut self, pointer: Value, wanted: &Ty) -> Outcome<(Place, Ty)> {
+    pub(super) fn target(&mut self, pointer: Symbolic, wanted: &Ty) -> Outcome<(Place, Ty)> {
         let (place, ty) = self.viewed(pointer, wanted)?;
         if self.overrun_length(&place).is_some() {
             self.refuse(Reason::UntracedPointer)
@@ -72,7 +74,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn viewed(&mut self, pointer: Value, wanted: &Ty) -> Outcome<(Place, Ty)> {
+    fn viewed(&mut self, pointer: Symbolic, wanted: &Ty) -> Outcome<(Place, Ty)> {
         let spellable = match wanted {
             Ty::Int(int) => *int != Int::BOOL,
             Ty::Image => true,
@@ -83,16 +85,16 @@ impl Evaluator<'_> {
             _ => false,
         };
         match (pointer, wanted) {
-            (Value::Null, _) => self.refuse(Reason::AlwaysFails),
+            (Symbolic::Null, _) => self.refuse(Reason::AlwaysFails),
             (_, Ty::Other | Ty::Void) => self.refuse(Reason::UnsupportedType),
-            (Value::Address(place, ty), _) if self.is_viewable(&ty, wanted) => Ok((place, ty)),
-            (Value::Address(place, Ty::Int(held)), Ty::Int(int)) if held.bits == int.bits => {
+            (Symbolic::Address(place, ty), _) if self.is_viewable(&ty, wanted) => Ok((place, ty)),
+            (Symbolic::Address(place, Ty::Int(held)), Ty::Int(int)) if held.bits == int.bits => {
                 Ok((place, Ty::Int(held)))
             }
             (
-                Value::Address(
+                Symbolic::Address(
                     Place {
-                        root: Root::Entry { pointer, .. },
+                        root: Root::Pointee { pointer, .. },
                         path,
                     },
                     Ty::Void,
@@ -100,7 +102,7 @@ impl Evaluator<'_> {
                 _,
             ) if spellable => Ok((
                 Place {
-                    root: Root::Entry {
+                    root: Root::Pointee {
                         pointer,
                         view: wanted.clone(),
                     },
@@ -131,12 +133,12 @@ impl Evaluator<'_> {
                 &self.program[self.memory.locals[*local].var].ty,
                 &place.path[..],
             ),
-            Root::Entry { view, .. } => (view, &place.path[1..]),
+            Root::Pointee { view, .. } => (view, &place.path[1..]),
             Root::Created(_) => return None,
         };
         for step in path {
             ty = match (step, ty) {
-                (&Step::Index(index), Ty::Array(element, length)) => {
+                (&Projection::Index(index), Ty::Array(element, length)) => {
                     let length = length.unwrap_or(usize::MAX);
                     let bounds = 0..length as i128;
                     if self
@@ -148,7 +150,7 @@ impl Evaluator<'_> {
                     }
                     element
                 }
-                (&Step::Member(Member::Field(record, number)), _) => {
+                (&Projection::Member(Member::Field(record, number)), _) => {
                     &self.program[record].fields[number].ty
                 }
                 _ => return None,
@@ -160,16 +162,16 @@ impl Evaluator<'_> {
     /// A pointer to `pointee`, moved by a number of elements.
     pub(super) fn offset(
         &mut self,
-        pointer: Value,
+        pointer: Symbolic,
         pointee: &Ty,
         arith: Arith,
         count: Id,
-    ) -> Outcome<Value> {
+    ) -> Outcome<Symbolic> {
         if self.graph.as_constant(count) == Some(0) {
             return Ok(pointer);
         }
         let (mut place, ty) = self.viewed(pointer, pointee)?;
-        let Some(Step::Index(index)) = place.path.last_mut() else {
+        let Some(Projection::Index(index)) = place.path.last_mut() else {
             return self.refuse(Reason::UntracedPointer);
         };
         let count = self.graph.convert(INDEX, self.representative(count));
@@ -178,24 +180,24 @@ impl Evaluator<'_> {
         } else {
             self.graph.arith(arith, *index, count)
         };
-        Ok(Value::Address(place, ty))
+        Ok(Symbolic::Address(place, ty))
     }
 
     /// Element `number` of the array that a pointer to `pointee` points at. The library reads
     /// an array of arrays as one run of elements.
     pub(super) fn element(
         &mut self,
-        pointer: &Value,
+        pointer: &Symbolic,
         pointee: &Ty,
         number: usize,
     ) -> Outcome<(Place, Ty)> {
         let count = self.graph.constant(INDEX, number as i128);
         let mut pointer = pointer.clone();
-        while let Value::Address(array, Ty::Array(element, _)) = &pointer {
-            pointer = Value::Address(array.clone().then(self.index(0)), Ty::clone(element));
+        while let Symbolic::Address(array, Ty::Array(element, _)) = &pointer {
+            pointer = Symbolic::Address(array.clone().then(self.index(0)), Ty::clone(element));
         }
         let mut pointer = self.offset(pointer, pointee, Arith::Add, count)?;
-        if let Value::Address(place, _) = &mut pointer {
+        if let Symbolic::Address(place, _) = &mut pointer {
             self.carry_into_next_row(place);
         }
         self.target(pointer, pointee)
@@ -204,7 +206,7 @@ impl Evaluator<'_> {
     /// Turns `k[0][4]` into `k[1][1]` if the rows of `k` have three elements.
     fn carry_into_next_row(&mut self, place: &mut Place) -> Option<()> {
         let length = self.overrun_length(place)? as i128;
-        let [.., Step::Index(row), Step::Index(column)] = place.path[..] else {
+        let [.., Projection::Index(row), Projection::Index(column)] = place.path[..] else {
             return None;
         };
         let (row, column) = (
@@ -221,39 +223,39 @@ impl Evaluator<'_> {
         Some(())
     }
 
-    pub(super) fn is_non_null(&mut self, pointer: &Value) -> Outcome<Id> {
+    pub(super) fn is_non_null(&mut self, pointer: &Symbolic) -> Outcome<Id> {
         match pointer {
-            Value::Address(
+            Symbolic::Address(
                 Place {
-                    root: Root::Entry { pointer, .. },
+                    root: Root::Pointee { pointer, .. },
                     path,
                 },
                 _,
             ) if path[..] == [self.index(0)] => {
-                self.entry_scalar(Entry::NonNull(*pointer), Int::BOOL)
+                self.entry_scalar(LiveIn::NonNull(*pointer), Int::BOOL)
             }
-            Value::Address(place, _) => self
+            Symbolic::Address(place, _) => self
                 .check_accessible(place)
                 .map(|()| self.graph.truth(true)),
-            Value::Null | Value::Text(_) | Value::Function(_) => {
-                Ok(self.graph.truth(*pointer != Value::Null))
+            Symbolic::Null | Symbolic::Text(_) | Symbolic::Function(_) => {
+                Ok(self.graph.truth(*pointer != Symbolic::Null))
             }
             _ => self.refuse(Reason::UnsupportedType),
         }
     }
 
     /// Compares two pointers.
-    pub(super) fn relate(&mut self, arith: Arith, left: Value, right: Value) -> Outcome<Id> {
+    pub(super) fn relate(&mut self, arith: Arith, left: Symbolic, right: Symbolic) -> Outcome<Id> {
         match (left, right) {
-            (Value::Null, pointer) | (pointer, Value::Null) if arith == Arith::Eq => {
+            (Symbolic::Null, pointer) | (pointer, Symbolic::Null) if arith == Arith::Eq => {
                 let non_null = self.is_non_null(&pointer)?;
                 Ok(self.graph.negate(non_null))
             }
-            (Value::Address(left, left_type), Value::Address(right, right_type)) => {
+            (Symbolic::Address(left, left_type), Symbolic::Address(right, right_type)) => {
                 let indices = match (left.path.split_last(), right.path.split_last()) {
                     (
-                        Some((&Step::Index(one), before)),
-                        Some((&Step::Index(other), other_before)),
+                        Some((&Projection::Index(one), before)),
+                        Some((&Projection::Index(other), other_before)),
                     ) => {
                         (left.root == right.root && before == other_before).then_some((one, other))
                     }
@@ -266,7 +268,7 @@ impl Evaluator<'_> {
                     (None, Arith::Eq)
                         if left.is_external() && right.is_external() && left != right =>
                     {
-                        self.entry_scalar(Entry::Same(left, right), Int::BOOL)
+                        self.entry_scalar(LiveIn::Same(left, right), Int::BOOL)
                     }
                     (None, Arith::Eq) if left_type == Ty::Image && right_type == Ty::Image => {
                         Ok(self.graph.truth(left == right))

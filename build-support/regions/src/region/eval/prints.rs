@@ -7,7 +7,7 @@ use super::formats::Format;
 use super::{Effect, Evaluator, Outcome, Stop};
 use crate::frontend::c::{STREAM_TYPE, print_arguments};
 use crate::ir::{Callee, Expr, ExprKind, FnId, Part, StmtKind, Storage, Ty, VarId};
-use crate::region::place::{Entry, Place, Root, Value};
+use crate::region::place::{LiveIn, Place, Root, Symbolic};
 use crate::region::{Print, Reason};
 use freia_graph::Int;
 use freia_graph::Span;
@@ -18,7 +18,7 @@ pub(super) struct Logger {
     /// The variables outside it that it reads.
     settings: Vec<VarId>,
     /// Its own formats.
-    formats: Vec<Value>,
+    formats: Vec<Symbolic>,
     /// The positions of the parameters that it takes for formats.
     format_parameters: Vec<usize>,
 }
@@ -28,11 +28,11 @@ impl Evaluator<'_> {
         &mut self,
         function: &str,
         scopes: &[Span],
-        args: Vec<Value>,
-    ) -> Outcome<Value> {
+        args: Vec<Symbolic>,
+    ) -> Outcome<Symbolic> {
         let (format, stream) = print_arguments(function);
         let is_stream =
-            |at| matches!(args.get(at), Some(Value::Address(_, ty)) if self.is_stream(ty));
+            |at| matches!(args.get(at), Some(Symbolic::Address(_, ty)) if self.is_stream(ty));
         if !stream.is_none_or(is_stream) {
             return self.refuse(Reason::UntracedPointer);
         }
@@ -45,10 +45,10 @@ impl Evaluator<'_> {
         &mut self,
         function: &str,
         scopes: &[Span],
-        args: Vec<Value>,
-        formats: &[Value],
-        mut streams: Vec<Value>,
-    ) -> Outcome<Value> {
+        args: Vec<Symbolic>,
+        formats: &[Symbolic],
+        mut streams: Vec<Symbolic>,
+    ) -> Outcome<Symbolic> {
         if !self.starts_within(scopes) || self.named(function).is_some() {
             return self.refuse(Reason::OutOfScope(function.to_owned()));
         }
@@ -59,7 +59,7 @@ impl Evaluator<'_> {
         let mut reads_in_part = false;
         for format in formats {
             let format = match format {
-                Value::Text(spelling) => Format::of(spelling),
+                Symbolic::Text(spelling) => Format::of(spelling),
                 _ => None,
             };
             let unknown = || self.refusal(Reason::Opaque("a print with this format"));
@@ -67,13 +67,13 @@ impl Evaluator<'_> {
         }
         for arg in &args {
             match arg {
-                Value::Address(place, Ty::Int(Int { bits: 8, .. })) if !reads_in_part => {
+                Symbolic::Address(place, Ty::Int(Int { bits: 8, .. })) if !reads_in_part => {
                     self.require_steady_text(place)?
                 }
-                Value::Address(place, ty) if self.is_stream(ty) => {
+                Symbolic::Address(place, ty) if self.is_stream(ty) => {
                     streams.extend(self.stream_to_check(place)?.then(|| arg.clone()));
                 }
-                Value::Int(_) | Value::Real(_) | Value::Null | Value::Text(_) => {}
+                Symbolic::Int(_) | Symbolic::Real(_) | Symbolic::Null | Symbolic::Text(_) => {}
                 _ => return self.refuse(Reason::UntracedPointer),
             }
         }
@@ -81,7 +81,7 @@ impl Evaluator<'_> {
             return self.refuse(Reason::Opaque("a print after a stream is replaced"));
         }
         if streams.is_empty() && !self.program.is_rust() {
-            streams.push(Value::Null);
+            streams.push(Symbolic::Null);
         }
         self.memory.log(None, true);
         self.effects.push(Effect::Print(Print {
@@ -90,7 +90,7 @@ impl Evaluator<'_> {
             streams,
             when: self.active,
         }));
-        Ok(Value::Unknown)
+        Ok(Symbolic::Unknown)
     }
 
     /// A string may run on into anything, so no store may come before it, and no image hold it.
@@ -123,8 +123,8 @@ impl Evaluator<'_> {
 
     /// Whether the helper has to be given a stream. It always looks at the standard ones.
     fn stream_to_check(&mut self, stream: &Place) -> Outcome<bool> {
-        if let Root::Entry { pointer, .. } = stream.root
-            && let Entry::Pointer(holder, _) = &self.entry.entries[pointer]
+        if let Root::Pointee { pointer, .. } = stream.root
+            && let LiveIn::Pointer(holder, _) = &self.entry.entries[pointer]
             && matches!(holder.root, Root::Variable(var) if self.is_standard_stream(var))
         {
             return Ok(false);
@@ -196,7 +196,7 @@ impl Evaluator<'_> {
         }
         let Some(at) = format else { return Some(()) };
         match &args.get(at)?.unconverted().kind {
-            ExprKind::Text(spelling) => logger.formats.push(Value::Text(spelling.clone())),
+            ExprKind::Text(spelling) => logger.formats.push(Symbolic::Text(spelling.clone())),
             ExprKind::Load(place) => {
                 let ExprKind::Var(var) = place.kind else {
                     return None;
@@ -211,7 +211,12 @@ impl Evaluator<'_> {
     }
 
     /// Prints run before stores, so the settings must still be as they were at the start.
-    pub(super) fn log(&mut self, id: FnId, mut logger: Logger, args: Vec<Value>) -> Outcome<Value> {
+    pub(super) fn log(
+        &mut self,
+        id: FnId,
+        mut logger: Logger,
+        args: Vec<Symbolic>,
+    ) -> Outcome<Symbolic> {
         let function = &self.program[id];
         let mut streams = Vec::new();
         for var in logger.settings {
@@ -226,7 +231,7 @@ impl Evaluator<'_> {
                 streams.push(self.read(&place, ty)?);
             }
         }
-        let given = |&at: &usize| args.get(at).cloned().unwrap_or(Value::Unknown);
+        let given = |&at: &usize| args.get(at).cloned().unwrap_or(Symbolic::Unknown);
         logger
             .formats
             .extend(logger.format_parameters.iter().map(given));

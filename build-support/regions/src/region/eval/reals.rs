@@ -5,7 +5,7 @@
 //! nor left for later code.
 
 use super::{Effect, Evaluator, Outcome};
-use crate::region::place::Value;
+use crate::region::place::Symbolic;
 use crate::region::{Print, Reason};
 use freia_graph::{Arith, Id, Int, Op, Real, encode_real};
 
@@ -19,20 +19,20 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn real_arith(&mut self, arith: Arith, left: Id, right: Id) -> Outcome<Value> {
+    pub(super) fn real_arith(&mut self, arith: Arith, left: Id, right: Id) -> Outcome<Symbolic> {
         let real = match arith {
             Arith::Add => Real::Add,
             Arith::Sub => Real::Sub,
             Arith::Mul => Real::Mul,
             Arith::Div => Real::Div,
-            Arith::Xor => return Ok(Value::Real(self.graph.arith(arith, left, right))),
+            Arith::Xor => return Ok(Symbolic::Real(self.graph.arith(arith, left, right))),
             Arith::Eq | Arith::Lt => {
                 let test = if arith == Arith::Eq {
                     Real::Eq
                 } else {
                     Real::Lt
                 };
-                return Ok(Value::Int(self.real_op(test, Int::BOOL, &[left, right])));
+                return Ok(Symbolic::Int(self.real_op(test, Int::BOOL, &[left, right])));
             }
             _ => return self.refuse(Reason::UnsupportedType),
         };
@@ -40,7 +40,7 @@ impl Evaluator<'_> {
             self.check_rounded(left)?;
             self.check_rounded(right)?;
         }
-        Ok(Value::Real(self.real_op(
+        Ok(Symbolic::Real(self.real_op(
             real,
             self.graph.int(left),
             &[left, right],
@@ -76,7 +76,7 @@ impl Evaluator<'_> {
             let suffix = if ty.bits == 32 { "f" } else { "" };
             self.effects.push(Effect::Print(Print {
                 function: format!("(void)__builtin_sqrt{suffix}"),
-                args: vec![Value::Real(real)],
+                args: vec![Symbolic::Real(real)],
                 streams: vec![],
                 when,
             }));
@@ -117,11 +117,11 @@ impl Evaluator<'_> {
     }
 
     /// Converts to the floating-point type that is carried as `ty`.
-    pub(super) fn real(&mut self, value: &Value, ty: Int) -> Outcome<Id> {
+    pub(super) fn real(&mut self, value: &Symbolic, ty: Int) -> Outcome<Id> {
         match *value {
-            Value::Real(id) if self.graph.int(id) == ty => Ok(id),
-            Value::Real(id) => Ok(self.real_op(Real::Resize, ty, &[id])),
-            Value::Int(id) => Ok(self.graph.real(Real::FromInt, ty, &[id])),
+            Symbolic::Real(id) if self.graph.int(id) == ty => Ok(id),
+            Symbolic::Real(id) => Ok(self.real_op(Real::Resize, ty, &[id])),
+            Symbolic::Int(id) => Ok(self.graph.real(Real::FromInt, ty, &[id])),
             _ => self.refuse(Reason::UnsupportedType),
         }
     }

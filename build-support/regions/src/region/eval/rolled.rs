@@ -8,7 +8,7 @@ use super::midway::Break;
 use super::{Doubt, Effect, Evaluator, Leave, Outcome, Stop};
 use crate::ir::{ExprKind, Jump, Loop, Ty};
 use crate::region::Reason;
-use crate::region::place::{Place, Root, Value};
+use crate::region::place::{Place, Root, Symbolic};
 use freia_graph::Span;
 use freia_graph::{Arith, Freia, Id, Int, LoopId, Op, Type};
 
@@ -60,7 +60,7 @@ impl Evaluator<'_> {
         };
 
         // Each place that changes, with a sample of what it holds.
-        let mut carried = BTreeMap::<Place, Value>::new();
+        let mut carried = BTreeMap::<Place, Symbolic>::new();
         loop {
             let go = self.carried(id, 0, Type::Scalar(Int::BOOL));
             self.rolled.push(Rolled {
@@ -76,7 +76,7 @@ impl Evaluator<'_> {
                         slots.push((Some(place), first));
                         as_value(self.carried(id, slots.len() - 1, ty), ty)
                     }
-                    None => Value::Unknown,
+                    None => Symbolic::Unknown,
                 };
                 self.memory.set(place.clone(), value, self.active);
             }
@@ -147,15 +147,15 @@ impl Evaluator<'_> {
     }
 
     /// The node in a place that holds things like `sample`, if a loop can carry those.
-    fn held(&mut self, place: &Place, sample: &Value) -> Outcome<Option<Id>> {
+    fn held(&mut self, place: &Place, sample: &Symbolic) -> Outcome<Option<Id>> {
         let value = match *sample {
-            Value::Int(like) => self.current(place, &Ty::Int(self.graph.int(like)))?,
-            Value::Image(_) if !place.is_pixels() => self.held_image(place)?,
-            Value::Image(_) => self.pixels_at(place),
+            Symbolic::Int(like) => self.current(place, &Ty::Int(self.graph.int(like)))?,
+            Symbolic::Image(_) if !place.is_pixels() => self.held_image(place)?,
+            Symbolic::Image(_) => self.pixels_at(place),
             _ => return Ok(None),
         };
         match value {
-            Value::Int(id) | Value::Image(id) => Ok(Some(id)),
+            Symbolic::Int(id) | Symbolic::Image(id) => Ok(Some(id)),
             _ => self.refuse(Reason::LoopCarried),
         }
     }
@@ -223,7 +223,7 @@ impl Evaluator<'_> {
         id: LoopId,
         slots: &[(Option<&Place>, Id)],
         (next_go, left): (Id, Option<Break>),
-        carried: &BTreeMap<Place, Value>,
+        carried: &BTreeMap<Place, Symbolic>,
         start: &Checkpoint,
     ) -> Outcome<(Id, Option<Id>)> {
         let mut args: Vec<Id> = slots.iter().map(|slot| slot.1).chain([next_go]).collect();
@@ -262,8 +262,9 @@ impl Evaluator<'_> {
         let looped = self.graph.add(Op::Loop(id), &args, Type::Loop, None);
         for (place, sample) in carried {
             // Which iteration set a pointer last, if any did, is not known.
-            if !matches!(sample, Value::Int(_) | Value::Image(_)) {
-                self.memory.set(place.clone(), Value::Unknown, self.active);
+            if !matches!(sample, Symbolic::Int(_) | Symbolic::Image(_)) {
+                self.memory
+                    .set(place.clone(), Symbolic::Unknown, self.active);
             }
         }
         for (slot, &(place, first)) in slots.iter().enumerate() {
@@ -307,10 +308,10 @@ impl Evaluator<'_> {
     }
 }
 
-fn as_value(id: Id, ty: Type) -> Value {
+fn as_value(id: Id, ty: Type) -> Symbolic {
     if ty.image().is_some() {
-        Value::Image(id)
+        Symbolic::Image(id)
     } else {
-        Value::Int(id)
+        Symbolic::Int(id)
     }
 }

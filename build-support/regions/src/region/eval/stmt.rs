@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Evaluator, Leave, Outcome};
 use crate::ir::{Block, Expr, Jump, Stmt, StmtKind, Ty, VarId};
 use crate::region::Reason;
-use crate::region::place::{Place, Value};
+use crate::region::place::{Place, Symbolic};
 use freia_graph::{Arith, Id};
 
 impl Evaluator<'_> {
@@ -112,7 +112,7 @@ impl Evaluator<'_> {
     }
 
     fn switch(&mut self, value: &Expr, body: &Block) -> Outcome<()> {
-        let Value::Int(value) = self.value(value)? else {
+        let Symbolic::Int(value) = self.value(value)? else {
             return self.refuse(Reason::UnsupportedType);
         };
         if body.stmts.iter().any(hides_case) {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::memory::Change;
 use super::{Evaluator, Outcome};
-use crate::region::place::{Place, Root, Step, Value};
+use crate::region::place::{Place, Projection, Root, Symbolic};
 
 impl Evaluator<'_> {
     /// Puts back the pointers among an iteration's changes that only passed images round.
@@ -31,7 +31,7 @@ impl Evaluator<'_> {
             return Ok(());
         }
 
-        let pixels = |image: usize| Place::whole(Root::Created(image)).then(Step::Pixels);
+        let pixels = |image: usize| Place::whole(Root::Created(image)).then(Projection::Pixels);
         let mut contents = Vec::new();
         for (&image, &successor) in &successors {
             for part in 0..3 {
@@ -43,8 +43,8 @@ impl Evaluator<'_> {
             contents.push((pixels(image), self.pixels_at(&pixels(successor))));
         }
         // Any other pointer to one of them would tell them apart.
-        let is_holder = |value: &Value| match value {
-            Value::Address(place, _) => {
+        let is_holder = |value: &Symbolic| match value {
+            Symbolic::Address(place, _) => {
                 matches!(place.root, Root::Created(image) if arrivals.contains(&image))
             }
             _ => false,
@@ -55,7 +55,7 @@ impl Evaluator<'_> {
             .iter()
             .filter(|(_, cell)| is_holder(&cell.value));
         let forgotten: Vec<_> = holders
-            .map(|(place, _)| (place.clone(), Value::Unknown))
+            .map(|(place, _)| (place.clone(), Symbolic::Unknown))
             .collect();
         // An operand that is waiting for this loop may have been read from one of them.
         for (place, _) in &forgotten {

@@ -6,17 +6,17 @@
 use super::{Evaluator, Outcome};
 use crate::ir::{Header, ImageCall, Intrinsic, Ty};
 use crate::region::Reason;
-use crate::region::place::{Entry, Place, Root, Step, Value};
+use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use freia_graph::{Depth, Freia, Id, Int, Op};
 
 impl Evaluator<'_> {
     /// In Rust, an index is checked even if the element is never used.
     pub(super) fn require_in_bounds(&mut self, place: &Place) -> Outcome<()> {
-        let is_pointee = matches!(place.root, Root::Entry { .. }) && place.path.len() == 1;
+        let is_pointee = matches!(place.root, Root::Pointee { .. }) && place.path.len() == 1;
         match place.path.last() {
-            Some(&Step::Index(index)) if self.program.is_rust() && !is_pointee => {
+            Some(&Projection::Index(index)) if self.program.is_rust() && !is_pointee => {
                 if place.is_external() {
-                    self.entry_scalar(Entry::InBounds(place.clone()), Int::BOOL)?;
+                    self.entry_scalar(LiveIn::InBounds(place.clone()), Int::BOOL)?;
                 } else if self.graph.as_constant(index).is_none() {
                     return self.refuse(Reason::UntracedPointer);
                 }
@@ -27,24 +27,24 @@ impl Evaluator<'_> {
     }
 
     /// The value of an image that exists before the segment and has not been replaced.
-    pub(super) fn entry_image(&mut self, place: &Place, depth: Option<Depth>) -> Outcome<Value> {
-        let image = self.image(&Value::Address(place.clone(), Ty::Image))?;
+    pub(super) fn entry_image(&mut self, place: &Place, depth: Option<Depth>) -> Outcome<Symbolic> {
+        let image = self.image(&Symbolic::Address(place.clone(), Ty::Image))?;
         if let Some(depth) = depth {
             let bits = self.images.list[image].shape[0];
             let as_declared = self.graph.equals(bits, depth.int().bits.into());
             self.require_always(as_declared)?;
         }
-        Ok(Value::Image(self.get(image)))
+        Ok(Symbolic::Image(self.get(image)))
     }
 
     fn is_as_on_entry(&self, place: &Place) -> bool {
         place.is_external() && !self.memory.cells.contains_key(place)
     }
 
-    pub(super) fn take(&mut self, place: &Place, ty: &Ty) -> Outcome<Value> {
+    pub(super) fn take(&mut self, place: &Place, ty: &Ty) -> Outcome<Symbolic> {
         let value = self.read(place, ty)?;
         if self.is_as_on_entry(place) {
-            let image = Value::Address(place.clone(), Ty::Image);
+            let image = Symbolic::Address(place.clone(), Ty::Image);
             let whole = self.header(&image, Header::Width)?;
             let area = self.header(&image, Header::AreaWidth)?;
             self.require_equal(whole, area)?;
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
     }
 
     /// What a variable that a loop assigns holds. One that is never read may have been moved.
-    pub(super) fn held_image(&mut self, place: &Place) -> Outcome<Value> {
+    pub(super) fn held_image(&mut self, place: &Place) -> Outcome<Symbolic> {
         if self.is_as_on_entry(place) && !self.images.external.contains_key(place) {
             return self.refuse(Reason::LoopCarried);
         }
@@ -73,17 +73,17 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn image_value(&self, value: &Value) -> Outcome<(Id, [Id; 3])> {
+    fn image_value(&self, value: &Symbolic) -> Outcome<(Id, [Id; 3])> {
         match *value {
-            Value::Image(id) => self.shape_of(id).map(|shape| (id, shape)),
+            Symbolic::Image(id) => self.shape_of(id).map(|shape| (id, shape)),
             _ => None,
         }
         .ok_or_else(|| self.refusal(Reason::UnsupportedType))
     }
 
     /// Turns an image value into a pointer to a new image that holds it.
-    pub(super) fn allocate(&mut self, value: &mut Value) -> Outcome<()> {
-        if let Value::Image(_) = value {
+    pub(super) fn allocate(&mut self, value: &mut Symbolic) -> Outcome<()> {
+        if let Symbolic::Image(_) = value {
             let (pixels, shape) = self.image_value(value)?;
             *value = self.new_image(shape);
             self.put(self.images.list.len() - 1, pixels);
@@ -91,19 +91,23 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn pixels_in(&mut self, pointer: &Value) -> Outcome<Value> {
+    fn pixels_in(&mut self, pointer: &Symbolic) -> Outcome<Symbolic> {
         let image = self.image(pointer)?;
-        Ok(Value::Image(self.get(image)))
+        Ok(Symbolic::Image(self.get(image)))
     }
 
-    pub(super) fn call_on_values(&mut self, call: ImageCall, args: &[Value]) -> Outcome<Value> {
+    pub(super) fn call_on_values(
+        &mut self,
+        call: ImageCall,
+        args: &[Symbolic],
+    ) -> Outcome<Symbolic> {
         self.require_certain()?;
         let mut operands = args.to_vec();
         for operand in &mut operands {
             self.allocate(operand)?;
         }
         if matches!(call, ImageCall::Copy | ImageCall::Fill) {
-            return self.overwrite(call, operands).map(|()| Value::Unknown);
+            return self.overwrite(call, operands).map(|()| Symbolic::Unknown);
         }
         if let ImageCall::Measure(_) | ImageCall::Locate { .. } = call {
             return self.measured(call, &operands);
@@ -119,22 +123,22 @@ impl Evaluator<'_> {
         if call == ImageCall::Replace {
             operands.swap(1, 2);
         }
-        if let (ImageCall::Convolve, Some(Value::Parts(rows))) = (call, args.last()) {
+        if let (ImageCall::Convolve, Some(Symbolic::Parts(rows))) = (call, args.last()) {
             let width = rows.first().map_or(0, |row| row.leaves().len());
             let sides = [width, rows.len()].map(|side| self.graph.constant(Int::U32, side as i128));
-            operands.extend(sides.map(Value::Int));
+            operands.extend(sides.map(Symbolic::Int));
         }
         self.image_call(call, &operands)?;
         self.pixels_in(&operands[0])
     }
 
     /// Writes into the image that the first operand points at.
-    fn overwrite(&mut self, call: ImageCall, mut operands: Vec<Value>) -> Outcome<()> {
+    fn overwrite(&mut self, call: ImageCall, mut operands: Vec<Symbolic>) -> Outcome<()> {
         let (place, ty) = self.target(operands[0].clone(), &Ty::Pixels(None))?;
         let mut old = self.read(&place, &ty)?;
         let in_place = self.is_as_on_entry(&place);
         operands[0] = match in_place {
-            true => Value::Address(place.clone(), Ty::Image),
+            true => Symbolic::Address(place.clone(), Ty::Image),
             false => self.allocate(&mut old).map(|()| old)?,
         };
         if call == ImageCall::Copy {
@@ -148,7 +152,7 @@ impl Evaluator<'_> {
         self.write(&place, &ty, new)
     }
 
-    fn measured(&mut self, call: ImageCall, operands: &[Value]) -> Outcome<Value> {
+    fn measured(&mut self, call: ImageCall, operands: &[Symbolic]) -> Outcome<Symbolic> {
         self.count_call()?;
         let images: Vec<usize> = match operands {
             [left, right] => self.alike([left, right])?.into(),
@@ -156,26 +160,28 @@ impl Evaluator<'_> {
         };
         let (value, position) = match call {
             ImageCall::Locate { value, position } => (value, position),
-            ImageCall::Measure(measure) => return Ok(Value::Int(self.measure(measure, &images))),
+            ImageCall::Measure(measure) => {
+                return Ok(Symbolic::Int(self.measure(measure, &images)));
+            }
             _ => return self.refuse(Reason::Opaque("a call with these arguments")),
         };
-        let parts = self.locate(value, position, &images).map(Value::Int);
-        Ok(Value::Parts(parts.into()))
+        let parts = self.locate(value, position, &images).map(Symbolic::Int);
+        Ok(Symbolic::Parts(parts.into()))
     }
 
     pub(super) fn intrinsic(
         &mut self,
         which: Intrinsic,
-        args: &[Value],
+        args: &[Symbolic],
         ty: &Ty,
-    ) -> Outcome<Value> {
+    ) -> Outcome<Symbolic> {
         match (which, args, ty) {
             (Intrinsic::Blank, [bits, width, height, pixel], _) => {
                 let pointer = self.create([bits, width, height])?;
                 let (image, pixel) = (self.image(&pointer)?, self.int(pixel, Int::I32)?);
                 let zeros = self.get(image);
                 let (ty, at) = (self.graph[zeros].ty, Some(self.at));
-                Ok(Value::Image(self.graph.add(
+                Ok(Symbolic::Image(self.graph.add(
                     Op::Freia(Freia::Fill),
                     &[pixel],
                     ty,
@@ -184,19 +190,23 @@ impl Evaluator<'_> {
             }
             (Intrinsic::Dimensions, [image], _) => {
                 let (_, [_, width, height]) = self.image_value(image)?;
-                Ok(Value::Parts([width, height].map(Value::Int).into()))
+                Ok(Symbolic::Parts([width, height].map(Symbolic::Int).into()))
             }
-            (Intrinsic::Take, [Value::Address(place, _)], _) => self.take(place, ty),
-            (Intrinsic::Length, [Value::Address(_, Ty::Array(_, Some(length)))], &Ty::Int(int)) => {
-                Ok(Value::Int(self.graph.constant(int, *length as i128)))
+            (Intrinsic::Take, [Symbolic::Address(place, _)], _) => self.take(place, ty),
+            (
+                Intrinsic::Length,
+                [Symbolic::Address(_, Ty::Array(_, Some(length)))],
+                &Ty::Int(int),
+            ) => Ok(Symbolic::Int(self.graph.constant(int, *length as i128))),
+            (Intrinsic::Checked(arith, flag), &[Symbolic::Int(left), Symbolic::Int(right)], _) => {
+                self.checked(arith, left, right, flag).map(Symbolic::Int)
             }
-            (Intrinsic::Checked(arith, flag), &[Value::Int(left), Value::Int(right)], _) => {
-                self.checked(arith, left, right, flag).map(Value::Int)
+            (Intrinsic::Saturate, &[Symbolic::Real(real)], &Ty::Int(int)) => {
+                Ok(Symbolic::Int(self.saturated(real, int)))
             }
-            (Intrinsic::Saturate, &[Value::Real(real)], &Ty::Int(int)) => {
-                Ok(Value::Int(self.saturated(real, int)))
+            (Intrinsic::Round, &[Symbolic::Real(real)], _) => {
+                Ok(Symbolic::Real(self.rounded(real)))
             }
-            (Intrinsic::Round, &[Value::Real(real)], _) => Ok(Value::Real(self.rounded(real))),
             (Intrinsic::Length, ..) => self.refuse(Reason::Opaque("the length of a slice")),
             _ => self.refuse(Reason::UnsupportedType),
         }

@@ -10,6 +10,7 @@ mod process;
 mod runtime;
 mod sandbox;
 mod scaffold;
+mod source_map;
 mod symbols;
 
 use std::env;

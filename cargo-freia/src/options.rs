@@ -6,7 +6,7 @@ use std::fmt;
 use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
-use freia_build::internal::TargetName;
+use freia_build::internal::{Configuration, TargetName};
 
 /// A mistake on the command line, which has an exit status of its own.
 #[derive(Debug)]
@@ -91,4 +91,10 @@ pub fn take_target(
     }
     words.splice(..0, theirs);
     Ok(ours)
+}
+
+/// The configuration that the environment gives, with the `target` of the command line if it has one.
+pub fn configuration(target: Option<TargetName>) -> Result<Configuration, UsageError> {
+    let config = Configuration::default().with_environment(target);
+    config.map_err(|cause| UsageError(cause.to_string()))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Argument, Compiler, NESTING_VARIABLE};
+use freia_build::internal::{Argument, Compiler, Configuration, NESTING_VARIABLE};
 
 use crate::process;
 
@@ -88,9 +88,9 @@ pub fn headers() -> Result<PathBuf> {
 }
 
 /// Where `target` finds our headers. With a board's own library it must not find them at all.
-pub fn headers_for(target: freia_build::internal::TargetName) -> Result<PathBuf> {
+pub fn headers_for(config: &Configuration) -> Result<PathBuf> {
     let folder = headers()?;
-    Ok(if target.is_external() {
+    Ok(if config.is_external() {
         folder.join("none")
     } else {
         folder

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::Command;
 
-use freia_build::internal::runtime_alias;
+use freia_build::internal::LinkerSymbol;
+use freia_regions::emit::runtime_alias;
 
 pub struct Functions {
     /// Those that the file offers to others.
@@ -15,22 +15,18 @@ pub struct Functions {
 
 impl Functions {
     pub fn of(file: &Path) -> Self {
-        let mut listing = String::new();
         // A stripped library has only the table of dynamic symbols.
-        for flags in ["-P", "-PD"] {
-            let nm = Command::new("nm")
-                .args([flags, "--defined-only"])
-                .arg(file)
-                .output();
-            listing += &String::from_utf8_lossy(&nm.map(|it| it.stdout).unwrap_or_default());
-        }
+        let tables = [&[][..], &["-D"]].map(|flags| LinkerSymbol::list(file, flags));
         let (prefix, mut exported, mut ours) =
             (runtime_alias(""), BTreeSet::new(), BTreeSet::new());
-        for (symbol, kind) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            let name = symbol.split('@').next().unwrap_or(symbol);
-            ours.extend(name.strip_prefix(&prefix).map(str::to_owned));
-            if name.starts_with("freia_") && kind.starts_with(['T', 'W', 'i']) {
-                exported.insert(name.to_owned());
+        for symbol in tables
+            .into_iter()
+            .flatten()
+            .filter(LinkerSymbol::is_defined)
+        {
+            ours.extend(symbol.name.strip_prefix(&prefix).map(str::to_owned));
+            if symbol.name.starts_with("freia_") && symbol.is_exported_function() {
+                exported.insert(symbol.name);
             }
         }
         Functions { exported, ours }

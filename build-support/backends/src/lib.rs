@@ -5,7 +5,6 @@
 #![allow(missing_docs)]
 
 pub mod aipo;
-pub mod configured;
 mod control;
 mod converge;
 pub mod cpu;
@@ -13,11 +12,12 @@ mod device;
 mod frames;
 pub mod kalray;
 mod lines;
+mod linking;
 pub mod mapping;
 pub mod opencl;
-pub mod options;
 mod phases;
 pub mod scalar;
+pub mod settings;
 mod shape;
 mod sources;
 mod split;
@@ -26,7 +26,7 @@ pub mod terapix;
 #[cfg(test)]
 mod tests;
 
-pub use configured::Linking;
+pub use linking::Linking;
 pub use sources::Sources;
 
 use freia_graph::Graph;
@@ -93,14 +93,5 @@ pub trait Target: Sync {
     /// Whether its code needs no more than a board's own library has.
     fn is_portable(&self) -> bool {
         false
-    }
-
-    /// The C that gives helpers what they need of the runtime.
-    fn runtime_header(&self) -> &'static str {
-        "#include \"freia_helper.h\"\n"
-    }
-
-    fn linking(&self) -> Linking {
-        Linking::default()
     }
 }

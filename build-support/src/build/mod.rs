@@ -4,9 +4,9 @@
 mod bindings;
 mod cargo;
 mod crates;
+mod manifest;
 mod objects;
 mod rust;
-mod settings;
 mod sources;
 
 use std::env;
@@ -15,13 +15,13 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::driver::compiler::Compiler;
+use crate::driver::configuration::{DISABLE_VARIABLE, SETTINGS_VARIABLE};
 use crate::driver::flags::{Argument, Role};
 use crate::driver::own_library::{TOLD_VARIABLE, warning_of_own_library};
-use crate::driver::passes::DISABLE_VARIABLE;
-use crate::driver::targets::{SETTINGS_VARIABLE, TARGET_VARIABLE, TargetName};
+use crate::driver::targets::TARGET_VARIABLE;
 use cargo::Package;
+use manifest::Settings;
 use objects::Objects;
-use settings::Settings;
 
 /// Compiles a package's C, with its FREIA calls accelerated, and links it into the package. It also
 /// accelerates the Rust that is marked with `#[freia::accelerate]`.
@@ -165,21 +165,17 @@ impl Build {
         for name in [TARGET_VARIABLE, SETTINGS_VARIABLE, DISABLE_VARIABLE] {
             cargo::watch_variable(name);
         }
-        let target = TargetName::from_environment()?.or(settings.target);
-        let mut target = target
-            .unwrap_or_default()
-            .with(settings.options)
-            .configured()?;
-        if let Some(warning) = target.ignored_runtime() {
+        let mut config = settings.config.with_environment(None)?;
+        if let Some(warning) = config.ignored_runtime() {
             cargo::warn(&warning);
         }
-        if !target.is_external() {
+        if !config.is_external() {
             package.require_runtime()?;
-            if target.accelerates() && !package.runtime_matches() {
-                target = "none".parse()?;
+            if config.target.accelerates() && !package.runtime_matches() {
+                config.target = "none".parse()?;
+                config.settings = Default::default();
             }
         }
-        let passes = crate::driver::passes::passes_from_environment()?.unwrap_or(settings.passes);
 
         let cc = self.cc_in(&folder);
         let sources = match &self.files {
@@ -199,11 +195,11 @@ impl Build {
         }
         let objects = Objects {
             package: &package,
-            target: target.built_by(&compiler, &flags)?,
+            toolchain: config.toolchain(&compiler, &flags)?,
             compiler,
             flags,
             crates: crates::find(&package.manifest, &settings.exclude)?,
-            passes,
+            config,
             folder: &folder,
             sources_were_found: self.files.is_none(),
         };

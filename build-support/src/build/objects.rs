@@ -14,17 +14,16 @@ use super::cargo::{self, Package};
 use crate::Error;
 use crate::compile::Summary;
 use crate::driver::compiler::{Compiler, run};
+use crate::driver::configuration::Configuration;
 use crate::driver::crates::Crates;
 use crate::driver::flags::Argument;
 use crate::driver::plan::Plan;
-use crate::driver::programs;
 use crate::driver::recipe::Recipe;
-use crate::driver::report::Report;
-use crate::driver::targets::TargetName;
+use crate::driver::sigmac_files;
+use crate::driver::summary::Report;
 use crate::driver::text::Text;
 use crate::driver::unit::{Skipped, Unit};
 use freia_graph::digest::digest;
-use freia_graph::simplify::Passes;
 
 /// Says what a folder's object or archive was made from. It is written last.
 const STAMP: &str = "stamp";
@@ -35,8 +34,9 @@ pub(super) struct Objects<'a> {
     pub compiler: Compiler,
     pub flags: Vec<Argument>,
     pub crates: Crates,
-    pub target: TargetName,
-    pub passes: Passes,
+    pub config: Configuration,
+    /// See [`Configuration::toolchain`].
+    pub toolchain: u64,
     pub folder: &'a Path,
     /// The sources come from a search, not from the user's list.
     pub sources_were_found: bool,
@@ -57,7 +57,7 @@ impl Objects<'_> {
         sources: &[PathBuf],
     ) -> Result<Option<PathBuf>, Error> {
         let tools = self.fingerprint()?;
-        let mut report = Report::new(self.target, 0, Summary::default());
+        let mut report = Report::new(self.config.target, 0, Summary::default());
         let mut no_libclang = None;
         let mut objects = Vec::new();
         let texts = self.preprocess(sources)?.into_iter();
@@ -92,8 +92,7 @@ impl Objects<'_> {
             headers: self.package.headers.clone(),
             sources: files.iter().map(|(unit, _)| unit.source.into()).collect(),
             crates: self.crates.clone(),
-            target: self.target,
-            passes: self.passes.clone(),
+            config: self.config.clone(),
         };
         recipe.save(self.folder)?;
         if objects.is_empty() {
@@ -116,8 +115,7 @@ impl Objects<'_> {
             flags: &self.flags,
             headers: &self.package.headers,
             source,
-            target: self.target,
-            passes: &self.passes,
+            config: &self.config,
         }
     }
 
@@ -125,15 +123,13 @@ impl Objects<'_> {
     fn fingerprint(&self) -> Result<u64, Error> {
         let version = run(self.compiler.command().arg("--version"))?.stdout;
         let script = env::current_exe().and_then(|path| path.metadata()?.modified());
-        let target = self.target.to_string();
         Ok(hash((
             &self.compiler,
             &self.flags,
             version,
             script.ok(),
-            target,
-            self.target.options(),
-            &self.passes,
+            self.config.digest(),
+            &self.config.passes,
         )))
     }
 
@@ -195,7 +191,7 @@ fn compile(
     fs::write(&stamp, "").map_err(Error::at(&stamp))?;
     let messages = run(&mut unit.as_written(object))?.stderr;
     let mut outcome = Outcome {
-        report: Report::new(unit.target, 1, Summary::default()),
+        report: Report::new(unit.config.target, 1, Summary::default()),
         warnings: String::from_utf8_lossy(&messages).into_owned(),
     };
     let mut lasting = true;
@@ -208,7 +204,7 @@ fn compile(
         Err(skipped) => outcome.warnings += &skipped.to_string(),
     }
     if !outcome.report.has_regions() {
-        programs::write("", object)?;
+        sigmac_files::write("", object)?;
         for file in Unit::generated_files(object, folder)
             .iter()
             .filter(|file| file.exists())

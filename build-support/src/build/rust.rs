@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 use super::cargo;
 use super::objects::{Objects, hash, make_unless_current};
 use crate::Error;
-use crate::driver::report::Report;
-use crate::driver::{compiler, programs, write_if_changed};
+use crate::driver::summary::Report;
+use crate::driver::{compiler, sigmac_files, write_if_changed};
 use freia_regions::emit::rust::NewBody;
 
 /// Tells the `accelerate` attribute where the new bodies are.
@@ -58,11 +58,11 @@ impl Objects<'_> {
             {
                 continue;
             }
-            let built = self
-                .crates
-                .compile(root, (self.target, &self.passes), false, &|path| {
-                    self.package.watch(path)
-                });
+            let built =
+                self.crates
+                    .compile(root, &self.config, Some(self.toolchain), false, &|path| {
+                        self.package.watch(path)
+                    });
             let built = built.and_then(|compiled| {
                 let Some((_, compiled)) = compiled else {
                     return Ok(None);
@@ -80,7 +80,11 @@ impl Objects<'_> {
                 continue;
             };
             objects.extend(object);
-            *report += &Report::new(self.target, compiled.marked_files(), compiled.summary());
+            *report += &Report::new(
+                self.config.target,
+                compiled.marked_files(),
+                compiled.summary(),
+            );
             for (path, offset, body) in compiled.bodies {
                 // Two crates may share a file, in which the same names mean other things.
                 let key = (path.canonicalize().map_err(Error::at(&path))?, offset);
@@ -117,7 +121,7 @@ impl Objects<'_> {
         make_unless_current(&object, hash((tools, helpers)), || {
             let folder = object.parent().unwrap_or(&object);
             write_if_changed(&source, helpers.as_bytes())?;
-            programs::write(helpers, &source.with_extension(""))?;
+            sigmac_files::write(helpers, &source.with_extension(""))?;
             let mut command = self.unit(root).helper_command(&source, &object, folder);
             // Rust rounds after every operation.
             compiler::run(command.args(["-ffp-contract=off", "-fno-fast-math"])).map(drop)

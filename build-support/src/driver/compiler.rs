@@ -21,12 +21,14 @@ pub fn nesting() -> u32 {
 /// A C compiler that takes GCC's flags.
 #[derive(Clone, Debug, Hash)]
 pub struct Compiler {
-    pub(crate) program: OsString,
+    /// The first word of its command line.
+    pub program: OsString,
     /// Words that belong to the program's name, as in `ccache gcc`.
-    pub(crate) leading: Vec<OsString>,
-    pub(crate) environment: Vec<(OsString, OsString)>,
+    pub leading: Vec<OsString>,
+    /// Variables to set for it.
+    pub environment: Vec<(OsString, OsString)>,
     /// Where it runs. Empty for the working directory.
-    pub(crate) folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Compiler {
@@ -100,7 +102,7 @@ impl Compiler {
 }
 
 /// Runs a compiler to its end. If it fails, its own messages are the error.
-pub(crate) fn run(command: &mut Command) -> Result<Output, Error> {
+pub fn run(command: &mut Command) -> Result<Output, Error> {
     let program = command.get_program().display().to_string();
     let output = command
         .output()

@@ -4,23 +4,23 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use super::targets::TargetName;
+use super::configuration::Configuration;
 use crate::Error;
 use crate::compile::STACK_BYTES;
-use crate::compile_rust::{CompiledCrate, compile_crate};
-use freia_graph::simplify::Passes;
+use crate::compile::rust::{CompiledCrate, compile_crate};
 use freia_regions::frontend::rust::source::{self, Config};
 
 /// The Rust of a package.
 #[derive(Clone, Debug, Default)]
 pub struct Crates {
     /// The file that each crate starts from.
-    pub(crate) roots: Vec<PathBuf>,
-    pub(crate) config: Config,
+    pub roots: Vec<PathBuf>,
+    /// The `cfg` options, and the name of the runtime.
+    pub config: Config,
 }
 
 /// A crate's files by number, each with the length of its byte order mark.
-pub(crate) type Files = Vec<(PathBuf, usize)>;
+pub type Files = Vec<(PathBuf, usize)>;
 
 impl Crates {
     /// Files that are each taken as a crate without features.
@@ -34,24 +34,26 @@ impl Crates {
 
     /// Compiles the crate that starts at `root`, unless it cannot be parsed or the target leaves
     /// programs as written. `seen` is told of every file that is read.
-    pub(crate) fn compile(
+    pub fn compile(
         &self,
         root: &Path,
-        (target, passes): (TargetName, &Passes),
+        config: &Configuration,
+        toolchain: Option<u64>,
         explaining: bool,
         seen: &(dyn Fn(&Path) + Sync),
     ) -> Result<Option<(Files, CompiledCrate)>, Error> {
-        if target.is_external() {
+        if config.is_external() {
             return Err(Error::new(
                 "Rust images need freia's own runtime, not an external one",
             ));
         }
         // Spans mean something only on the thread that parsed them.
         let run = || {
-            let back_end = target.back_end()?;
+            let back_end = config.back_end(toolchain)?;
             let mut read = |path: &Path| fs::read_to_string(path).ok().inspect(|_| seen(path));
             let files = Some(source::load(root, &mut read)).filter(|files| !files.is_empty())?;
-            let compiled = compile_crate(&files, &self.config, &*back_end, passes, explaining);
+            let compiled =
+                compile_crate(&files, &self.config, &back_end, &config.passes, explaining);
             Some((
                 files
                     .into_iter()

@@ -15,7 +15,7 @@ const FIX_THE_FORM: &str = "-fopenmp* -fopenacc*";
 
 impl Unit<'_> {
     /// Fails with the reason if the flags keep the file as written.
-    pub(crate) fn dialect(&self, text: &Text) -> Result<Dialect, Error> {
+    pub fn dialect(&self, text: &Text) -> Result<Dialect, Error> {
         let leading = Argument::parse(self.compiler.leading.iter().cloned());
         let arguments = leading.iter().chain(self.flags);
         // Of the other flags with a value, none passes that on to the compiler proper.

@@ -101,7 +101,7 @@ impl Unit<'_> {
         let name = "freiaCommonData.h";
         let read = |file: &Path| fs::read(self.compiler.folder.join(file)).ok();
         let mut headers = text.included_files().into_iter();
-        !self.target.trusts_library()
+        !self.config.trusts_library()
             && headers.any(|it| {
                 it.to_string_lossy().ends_with(name) && read(&it) != read(&self.headers.join(name))
             })
@@ -109,7 +109,7 @@ impl Unit<'_> {
 
     fn has_own_headers(&self, text: &Text) -> bool {
         let is_ours = |file: &std::path::PathBuf| file.starts_with(self.headers);
-        !self.target.is_external() && !text.included_files().iter().any(is_ours)
+        !self.config.is_external() && !text.included_files().iter().any(is_ours)
     }
 
     /// Whether the file compiles with `code` after it.

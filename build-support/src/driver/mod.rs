@@ -1,6 +1,7 @@
 //! Runs the user's C compiler around ours. `Build` and `cargo freia cc` share all of it.
 
 pub(crate) mod compiler;
+pub(crate) mod configuration;
 pub(crate) mod crates;
 mod dialect;
 mod faithful;
@@ -8,11 +9,11 @@ pub(crate) mod flags;
 mod layout;
 pub(crate) mod lines;
 pub(crate) mod own_library;
-pub(crate) mod passes;
 pub(crate) mod plan;
-pub(crate) mod programs;
 pub(crate) mod recipe;
-pub(crate) mod report;
+pub(crate) mod sigmac_files;
+pub(crate) mod summary;
+pub(crate) mod symbols;
 pub(crate) mod targets;
 pub(crate) mod text;
 pub(crate) mod unit;

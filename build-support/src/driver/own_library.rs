@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::Command;
 
+use super::symbols::LinkerSymbol;
 use freia_regions::emit::runtime_alias;
 
 /// A build script that has given the warning sets this, so that `cargo freia` does not repeat it.
@@ -12,11 +12,11 @@ pub const TOLD_VARIABLE: &str = "__FREIA_OWN_LIBRARY";
 /// A warning, if the helpers in a program, a shared library or an archive will find another
 /// library's function. They test that themselves, so without `nm` or symbols only the warning is lost.
 pub fn warning_of_own_library(file: &Path) -> Option<String> {
-    let listing = Command::new("nm").arg("-P").arg(file).output().ok()?.stdout;
-    let listing = String::from_utf8_lossy(&listing);
-    let symbols = listing.lines().filter_map(|line| line.split_once(' '));
-    let defined = symbols.filter(|(_, kind)| !kind.starts_with(['U', 'w', 'v']));
-    let defined = BTreeSet::from_iter(defined.map(|(name, _)| name));
+    let symbols = LinkerSymbol::list(file, &[]);
+    let defined = symbols.iter().filter(|symbol| symbol.is_defined());
+    let defined = BTreeSet::from_iter(defined.map(|symbol| symbol.name.as_str()));
+    // The accessors that headers define inline are local, or weak references to nothing.
+    let is_global = |symbol: &LinkerSymbol| symbol.is_exported_function() || symbol.is_imported();
     // Without the runtime, an alias may still come from a shared library that carries it.
     let has_runtime = defined.contains("freia_rt_count_run");
     let prefix = runtime_alias("");
@@ -24,7 +24,7 @@ pub fn warning_of_own_library(file: &Path) -> Option<String> {
         // See `FREIA_LINK_SAME`.
         let (alias, _) = label.split_once('.')?;
         let name = alias.strip_prefix(&prefix)?;
-        let is_linked = || listing.lines().any(|line| is_global(line, name));
+        let is_linked = || symbols.iter().any(|it| it.name == name && is_global(it));
         let is_foreign = defined.contains(name) || has_runtime;
         (!defined.contains(alias) && is_foreign && is_linked()).then_some(name)
     })?;
@@ -39,12 +39,4 @@ pub fn advice_on_own_library(name: &str) -> String {
          FREIA_SETTINGS=trust-library=true, or `trust-library = true` in the manifest, and check \
          the results with `cargo freia compare` under the same setting"
     )
-}
-
-/// Whether a line of `nm -P` says that `name` is a global symbol that leads somewhere. The accessors
-/// that headers define inline are local, or weak references to nothing.
-fn is_global(line: &str, name: &str) -> bool {
-    let mut words = line.split([' ', '@']);
-    let kind = |word: &str| ["T", "W", "U", "i"].contains(&word);
-    words.next() == Some(name) && words.any(kind)
 }

@@ -4,9 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
-use super::targets::TargetName;
 use super::text::Text;
 use super::unit::{Skipped, Unit};
+use crate::Error;
 use crate::compile::{self, Accelerated, Compiled};
 use freia_regions::frontend::c::{Preprocessed, Unavailable};
 
@@ -64,10 +64,10 @@ impl Hash for Plan {
 }
 
 /// The numbers of the files to give to the compiler.
-pub(crate) fn worth_reading(files: &[(Unit, Text)]) -> Vec<usize> {
+pub fn worth_reading(files: &[(Unit, Text)]) -> Vec<usize> {
     if !files
         .iter()
-        .any(|(unit, text)| unit.target.accelerates() && text.has_image_calls())
+        .any(|(unit, text)| unit.config.target.accelerates() && text.has_image_calls())
     {
         return vec![];
     }
@@ -84,21 +84,26 @@ fn compile_for_build(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skippe
     let Some((first, _)) = files.first() else {
         return Ok(None);
     };
-    let target = first.target.built_by(first.compiler, first.flags);
-    compile_for(target.map_err(|cause| first.failed(cause))?, files)
+    let toolchain = first.config.toolchain(first.compiler, first.flags);
+    compile_for(Some(toolchain.map_err(|cause| first.failed(cause))?), files)
 }
 
 /// Compiles into code that does not depend on who builds it. `None` if there is no file, or the
 /// target leaves the program as written.
-pub(crate) fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
-    let target = files.first().map(|(unit, _)| unit.target);
-    compile_for(target.unwrap_or_default(), files)
+pub fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Error> {
+    compile_for(None, files).map_err(Error::new)
 }
 
-fn compile_for(target: TargetName, files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
+fn compile_for(
+    toolchain: Option<u64>,
+    files: &[&(Unit, Text)],
+) -> Result<Option<Compiled>, Skipped> {
     // After one failure to load it, the `clang` crate says only that it is in use.
     static WHY_NO_LIBCLANG: OnceLock<String> = OnceLock::new();
-    let Some(((first, _), back_end)) = files.first().zip(target.back_end()) else {
+    let Some((first, _)) = files.first() else {
+        return Ok(None);
+    };
+    let Some(back_end) = first.config.back_end(toolchain) else {
         return Ok(None);
     };
     for (unit, text) in files {
@@ -118,7 +123,7 @@ fn compile_for(target: TargetName, files: &[&(Unit, Text)]) -> Result<Option<Com
         });
     let sources: Vec<_> = sources.collect();
     match panic::catch_unwind(AssertUnwindSafe(|| {
-        compile::compile(&sources, &*back_end, first.passes)
+        compile::compile(&sources, &back_end, &first.config.passes)
     })) {
         Ok(Ok(compiled)) => Ok(Some(compiled)),
         Ok(Err(Unavailable::NoLibclang(cause))) => Err(Skipped::NoLibclang(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 /// The start of the name of every call that the compiler can fuse.
-pub(crate) const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
+pub const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
 
 /// `__STDC_VERSION__` and the name that every supported libclang has for that standard.
 const STANDARDS: &[(u32, &str)] = &[
@@ -16,10 +16,10 @@ const STANDARDS: &[(u32, &str)] = &[
 
 /// A C file after the user's preprocessor, with line markers and macro definitions.
 #[derive(Hash)]
-pub struct Text(pub(crate) Vec<u8>);
+pub struct Text(pub Vec<u8>);
 
 /// A line such as `# 1 "name.h" 1 3`.
-pub(crate) struct Marker<'a> {
+pub struct Marker<'a> {
     /// The number of the next line.
     pub line: usize,
     /// Escaped as a C string.
@@ -28,6 +28,7 @@ pub(crate) struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
+    /// `None` if `line` is not a line marker.
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let rest = line.strip_prefix(b"# ")?;
         let open = rest.iter().position(|&byte| byte == b'"')?;
@@ -70,6 +71,7 @@ impl<'a> Marker<'a> {
         (self.enters() && !self.is_built_in()).then(|| self.path())
     }
 
+    /// The name of the file, unescaped.
     pub fn path(&self) -> PathBuf {
         let mut name = Vec::new();
         let mut bytes = self.file.iter().copied();
@@ -110,7 +112,7 @@ impl Text {
 
     /// Whether this is C that names an image operation outside our headers. A build without
     /// such a file is not worth loading libclang for.
-    pub(crate) fn has_image_calls(&self) -> bool {
+    pub fn has_image_calls(&self) -> bool {
         let mut in_our_header = false;
         let names_one = self.lines().any(|line| {
             if let Some(marker) = Marker::parse(line) {

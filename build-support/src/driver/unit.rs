@@ -10,20 +10,20 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::compiler::{Compiler, run};
+use super::configuration::Configuration;
 use super::flags::{Argument, Role, select};
 use super::plan::Plan;
-use super::report::Report;
-use super::targets::TargetName;
+use super::summary::Report;
 use super::text::Text;
-use super::{programs, write_if_changed};
+use super::{sigmac_files, write_if_changed};
 use crate::Error;
 use crate::compile::{Accelerated, Summary};
-use freia_graph::simplify::Passes;
 
 /// Helpers are optimised whatever the user's profile.
 const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
 
 /// One C file and how to compile it.
+#[derive(Clone, Copy)]
 pub struct Unit<'a> {
     /// The user's compiler.
     pub compiler: &'a Compiler,
@@ -33,10 +33,8 @@ pub struct Unit<'a> {
     pub headers: &'a Path,
     /// The file as the user named it.
     pub source: &'a Path,
-    /// What to accelerate it for.
-    pub target: TargetName,
-    /// The passes of the simplifier that run.
-    pub passes: &'a Passes,
+    /// The target and its settings.
+    pub config: &'a Configuration,
 }
 
 /// Why a file with image calls stays as written.
@@ -72,14 +70,14 @@ impl Unit<'_> {
 
     /// A board's own headers come before ours, even from a system folder.
     fn headers_flag(&self) -> &'static str {
-        match self.target.is_external() {
+        match self.config.is_external() {
             true => "-idirafter",
             false => "-isystem",
         }
     }
 
     /// A command that reads the original file, with the user's flags in the user's order.
-    pub(crate) fn on_source(&self, more_roles: &[Role]) -> Command {
+    pub fn on_source(&self, more_roles: &[Role]) -> Command {
         use Role::{Code, Instrumentation, Machine, Preprocessor};
         let roles = [&[Machine, Instrumentation, Preprocessor, Code], more_roles].concat();
         let mut command = self.compiler.command();
@@ -121,7 +119,7 @@ impl Unit<'_> {
                 return Err(self.failed(cause));
             }
         }
-        Ok(Report::new(self.target, 1, summary))
+        Ok(Report::new(self.config.target, 1, summary))
     }
 
     pub(super) fn failed(&self, cause: impl fmt::Display) -> Skipped {
@@ -139,7 +137,7 @@ impl Unit<'_> {
     pub fn export_programs(&self, object: &Path, folder: &Path, to: &Path) -> Result<(), Error> {
         let [helpers, _] = Self::generated_files(object, folder);
         let helpers = fs::read_to_string(&helpers).map_err(Error::at(&helpers))?;
-        programs::write(
+        sigmac_files::write(
             &helpers,
             &to.join(self.source.file_name().unwrap_or_default()),
         )
@@ -152,7 +150,7 @@ impl Unit<'_> {
         prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
         let mut command = self.command(&[Role::Instrumentation]);
         command.args(HELPER_FLAGS).arg(prefix_map);
-        if self.target.is_external() {
+        if self.config.is_external() {
             command.args(select(self.flags, &[Role::Preprocessor]));
         }
         command.arg(self.headers_flag()).arg(self.headers);
@@ -173,7 +171,7 @@ impl Unit<'_> {
             return run(command.arg("-o").arg(object)).map(drop);
         }
         write_if_changed(&helpers, accelerated.helpers.as_bytes())?;
-        programs::write(&accelerated.helpers, &helpers.with_extension(""))?;
+        sigmac_files::write(&accelerated.helpers, &helpers.with_extension(""))?;
         run(&mut self.helper_command(&helpers, &parts[1], folder))?;
 
         // Under its final name, after which coverage notes and split debug files are named.

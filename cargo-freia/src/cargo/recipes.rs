@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
-use freia_build::internal::Recipe;
+use freia_backends::settings::TargetSettings;
+use freia_build::internal::{Argument, Compiler, Configuration, Crates, Recipe};
+use freia_graph::simplify::Passes;
+use freia_regions::frontend::rust::source::Config;
 
 use super::messages::{collect, library_folders, name_of};
 use super::{Invocation, find_separator, setup};
@@ -26,9 +31,10 @@ pub fn recipes(words: Vec<OsString>) -> Result<Recipes> {
     for message in messages {
         if let Message::BuildScriptExecuted(script) = message {
             let package = name_of(&script.package_id);
-            recipes.extend(library_folders(&script).filter_map(|folder| {
-                Some(((package.into(), folder.into()), Recipe::load(folder)?))
-            }));
+            recipes.extend(
+                library_folders(&script)
+                    .filter_map(|folder| Some(((package.into(), folder.into()), load(folder)?))),
+            );
         }
     }
     if recipes.is_empty() {
@@ -37,5 +43,47 @@ pub fn recipes(words: Vec<OsString>) -> Result<Recipes> {
     Ok(Recipes {
         recipes,
         target_folder: invocation.workspace.target_folder().into(),
+    })
+}
+
+/// The recipe beside the archive in `folder`, if `Build` made one there.
+fn load(folder: &Path) -> Option<Recipe> {
+    let contents = fs::read(folder.join(Recipe::FILE_NAME)).ok()?;
+    let words: Vec<_> = contents.split(|&byte| byte == 0).collect();
+    let all = |key: &'static str| {
+        let pairs = words
+            .chunks_exact(2)
+            .filter(move |it| it[0] == key.as_bytes());
+        pairs.map(|pair| OsString::from_vec(pair[1].to_vec()))
+    };
+    let package = PathBuf::from(all("folder").next()?);
+    let nearby = env::current_dir().ok();
+    let nearby = nearby.and_then(|here| Some(package.strip_prefix(here).ok()?.to_owned()));
+    let mut settings = TargetSettings::default();
+    for (key, value) in all("setting").zip(all("set to")) {
+        settings.set(key.to_str()?, value.to_str()?).ok()?;
+    }
+    Some(Recipe {
+        compiler: Compiler {
+            program: all("program").next()?,
+            leading: all("leading").collect(),
+            environment: all("variable").zip(all("value")).collect(),
+            folder: nearby.unwrap_or(package),
+        },
+        flags: Argument::parse(all("flag")),
+        headers: all("headers").next()?.into(),
+        sources: all("source").map(PathBuf::from).collect(),
+        crates: Crates {
+            roots: all("crate").map(PathBuf::from).collect(),
+            config: Config {
+                options: all("cfg").flat_map(OsString::into_string).collect(),
+                runtime: all("runtime").next()?.into_string().ok()?,
+            },
+        },
+        config: Configuration {
+            target: all("target").next()?.to_str()?.parse().ok()?,
+            settings,
+            passes: Passes::without(all("disable").flat_map(OsString::into_string)).ok()?,
+        },
     })
 }

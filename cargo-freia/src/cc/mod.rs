@@ -12,12 +12,13 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use freia_build::internal::{
-    Argument, Compiler, Passes, Plan, Role, Skipped, TargetName, Unit, advice_on_own_library,
-    digest, nesting, warning_of_own_library,
+    Argument, Compiler, Configuration, Plan, Role, Skipped, Unit, advice_on_own_library, nesting,
+    warning_of_own_library,
 };
+use freia_graph::digest::digest;
 use tempfile::TempDir;
 
-use crate::options::{self, UsageError};
+use crate::options::{self};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
 pub use compiler::choose as choose_compiler;
@@ -42,9 +43,8 @@ struct Job {
     compiler: Compiler,
     line: Line,
     headers: PathBuf,
-    target: TargetName,
+    config: Configuration,
     scratch: TempDir,
-    passes: Passes,
 }
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
@@ -55,14 +55,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         // The driver above us does the work, and wants a plain compiler.
         return Err(process::replace_with(compiler.command().args(words)));
     }
-    let target = match named {
-        Some(target) => Some(target),
-        None => TargetName::from_environment().map_err(|cause| UsageError(cause.to_string()))?,
-    };
-    let target = target.unwrap_or_default().configured();
-    let target = target.map_err(|cause| UsageError(cause.to_string()))?;
-    let passes = freia_build::internal::passes_from_environment()
-        .map_err(|cause| UsageError(cause.to_string()))?;
+    let config = options::configuration(named)?;
     if (words.iter()).any(|word| word.as_encoded_bytes().starts_with(b"-fprofile-use")) {
         words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
     }
@@ -71,16 +64,15 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     };
     // A question such as `--version` is answered even where there can be no cache.
     let headers = match line.may_preprocess() {
-        true => runtime::headers_for(target)?,
+        true => runtime::headers_for(&config)?,
         false => PathBuf::new(),
     };
     let job = Job {
         compiler,
         line,
         headers,
-        target,
+        config,
         scratch: TempDir::new().context("cannot create a temporary folder")?,
-        passes: passes.unwrap_or_default(),
     };
     match job.line.goal() {
         Goal::Objects => job.compile(&words),
@@ -109,8 +101,8 @@ impl Job {
     fn pass_on(&self, words: &[OsString]) -> Result<ExitCode> {
         let mut command = self.command(words)?;
         if self.line.has("-E") && !self.line.has("-M*") && !self.line.c_sources().is_empty() {
-            let mut settings = format!("{:?} {}", self.compiler, self.target.digest());
-            settings.extend(self.passes.disabled());
+            let mut settings = format!("{:?} {}", self.compiler, self.config.digest());
+            settings.extend(self.config.passes.disabled());
             let name = format!("settings/{:016x}.h", digest([settings]));
             let write = |file: &Path| Ok(fs::write(file, SETTINGS_HEADER)?);
             command
@@ -132,8 +124,7 @@ impl Job {
                     flags: &self.line.arguments,
                     headers: &self.headers,
                     source,
-                    target: self.target,
-                    passes: &self.passes,
+                    config: &self.config,
                 };
                 let text = unit.preprocess().ok()?;
                 Some((index, (unit, text)))
@@ -193,7 +184,7 @@ impl Job {
             objects => self.words_with(objects),
         };
         // A merged object is linked again later, and gets the runtime then.
-        match self.line.has("-r -Wl,-r") || self.target.is_external() {
+        match self.line.has("-r -Wl,-r") || self.config.is_external() {
             true => wait_for(&mut self.command(&words)?),
             false => self.link_with_runtime(&words),
         }
@@ -202,7 +193,7 @@ impl Job {
 
     /// The runtime comes last, so the linker takes from it only what the user's libraries lack.
     fn link_with_runtime(&self, words: &[OsString]) -> Result<ExitStatus> {
-        if let Some(warning) = self.target.ignored_runtime() {
+        if let Some(warning) = self.config.ignored_runtime() {
             say(format_args!("freia: warning: {warning}"));
         }
         let library = runtime::library(&self.compiler, &self.line.arguments)?;
@@ -217,7 +208,7 @@ impl Job {
             false => wait_for(&mut command)?,
         };
         let program = self.line.output().unwrap_or(Path::new("a.out"));
-        let distrusted = hidden.function.filter(|_| !self.target.trusts_library());
+        let distrusted = hidden.function.filter(|_| !self.config.trusts_library());
         let advice = distrusted.as_deref().map(advice_on_own_library);
         if status.success()
             && program.is_file()

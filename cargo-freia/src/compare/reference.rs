@@ -7,7 +7,8 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use freia_build::internal::{TargetName, counted};
+use freia_build::internal::TargetName;
+use freia_graph::words::counted;
 
 use super::child::Ending;
 use super::journal::Outlet;

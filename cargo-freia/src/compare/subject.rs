@@ -136,7 +136,7 @@ impl Subject {
 fn fill_cache(mut words: Vec<OsString>, target: TargetName) -> Result<()> {
     runtime::headers()?;
     // The build says what is wrong with the settings.
-    if target.configured().is_ok_and(|it| !it.is_external()) {
+    if crate::options::configuration(Some(target)).is_ok_and(|it| !it.is_external()) {
         let compiler = cc::choose_compiler(&mut words)?;
         runtime::library(&compiler, &Argument::parse(words))?;
     }

@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
-use freia_build::internal::{Conversion, Survey};
 
 use super::listed::Line;
 use super::report::Outcome;
+use super::source::{Conversion, Survey};
 use super::tree::Entry;
 use super::{Run, SUPPORT, diff, makefiles, support, worker};
 

@@ -11,6 +11,7 @@ mod makefiles;
 mod progress;
 mod report;
 mod settings;
+mod source;
 mod support;
 mod tree;
 mod vcs;
@@ -24,7 +25,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail};
 use clap::{ArgGroup, Args, ValueEnum};
-use freia_build::internal::TargetName;
+use freia_build::internal::Configuration;
 
 use crate::options::UsageError;
 use crate::process::say;
@@ -115,7 +116,7 @@ struct Run<'a> {
     destination: &'a Destination,
     /// Holds the compiler, if nothing may be written.
     sandbox: Option<&'a Sandbox>,
-    target: TargetName,
+    config: Configuration,
     headers: PathBuf,
     checker: PathBuf,
 }
@@ -135,11 +136,11 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
     let scratch = Scratch::new()?;
     let sandbox = (!writes).then(|| for_compilers(&scratch, &tree)).flatten();
     let commands = Commands::find(options, &tree, &mut settings, &mut report)?;
-    let (target, checker) = (settings.target()?, support::checker()?);
-    if let Some(warning) = target.ignored_runtime() {
+    let (config, checker) = (settings.configuration()?, support::checker()?);
+    if let Some(warning) = config.ignored_runtime() {
         say(format_args!("warning: {warning}"));
     }
-    let headers = crate::runtime::headers_for(target)?;
+    let headers = crate::runtime::headers_for(&config)?;
     let destination = Destination::open(out, &tree, writes, options.allow_dirty)?;
     let run = Run {
         options,
@@ -148,7 +149,7 @@ pub fn run(options: &Convert) -> Result<ExitCode> {
         commands: &commands,
         destination: &destination,
         sandbox: sandbox.as_ref(),
-        target,
+        config,
         headers,
         checker,
     };

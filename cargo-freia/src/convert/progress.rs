@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use freia_build::internal::counted;
+use freia_graph::words::counted;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::report::Outcome;

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use freia_build::internal::{Findings, Position, Remark, counted};
+use freia_graph::words::counted;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::listed::Line;
 use super::settings::Settings;
+use super::source::{Findings, Position, Remark};
 use super::tree::{Entry, Tree};
 use super::{Convert, Format, SUPPORT, makefiles};
 use crate::process::say;

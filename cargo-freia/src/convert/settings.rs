@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Argument, SETTINGS_VARIABLE, TargetName};
+use freia_build::internal::{Argument, Configuration, SETTINGS_VARIABLE, TargetName};
 use serde::{Deserialize, Serialize};
 
 use super::listed::{Group, portable_flags};
@@ -52,7 +52,7 @@ impl Settings {
         settings.format = FORMAT;
         settings.target = target.to_string();
         settings.settings = env::var(SETTINGS_VARIABLE).unwrap_or(settings.settings);
-        settings.target().map_err(misused)?;
+        settings.configuration().map_err(misused)?;
         settings.cc = options.cc.clone().or(settings.cc);
         settings.no_make |= options.no_make;
         let folders = options.include.iter().map(|folder| format!("-I{folder}"));
@@ -80,10 +80,13 @@ impl Settings {
         Ok(settings)
     }
 
-    pub fn target(&self) -> Result<TargetName, freia_build::Error> {
-        self.target
-            .parse::<TargetName>()?
-            .configured_by(&self.settings)
+    pub fn configuration(&self) -> Result<Configuration, freia_build::Error> {
+        let mut config = Configuration {
+            target: self.target.parse()?,
+            ..Configuration::default()
+        };
+        config.apply_settings(&self.settings)?;
+        Ok(config)
     }
 
     fn read(file: &Path) -> Result<Settings> {

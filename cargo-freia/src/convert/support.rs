@@ -6,12 +6,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{PLACEHOLDERS, checker_source};
+use freia_regions::frontend::c::{MEANINGS, Meaning};
 use freia_templates::convert as support_files;
 use walkdir::WalkDir;
 
 use super::ledger::digest;
 use super::report::Outcome;
+use super::source::PLACEHOLDERS;
 use super::{Run, SUPPORT, settings};
 use crate::{process, runtime};
 
@@ -40,6 +41,21 @@ pub fn unique_stem(source: &Path) -> String {
     )
 }
 
+/// The C source of the program that takes fingerprints. It holds the front end's own table of flags,
+/// so that a build under other flags knows which of them matter.
+fn checker_source() -> String {
+    let row = |&(meaning, patterns): &(Meaning, &'static str)| {
+        let concern = match meaning {
+            // The program tests at run time whether `printf` is the C library's.
+            Meaning::Unchanged | Meaning::HiddenCLibrary => "NEVER",
+            Meaning::LooseReals => "REALS",
+            Meaning::Types | Meaning::NoBuiltins | Meaning::Coverage | Meaning::Unknown => "ALWAYS",
+        };
+        patterns.split_whitespace().map(move |it| (it, concern))
+    };
+    support_files::checker(MEANINGS.iter().flat_map(row))
+}
+
 /// The very program that the converted tree will take fingerprints with.
 pub fn checker() -> Result<PathBuf> {
     let text = checker_source();
@@ -64,7 +80,7 @@ pub fn write(run: &Run) -> Result<()> {
     let placeholders = PLACEHOLDERS.map(|(name, value)| format!("-D{name}={value}"));
     let versions = format!(
         "runtime={}\nchecker_version={}\nplaceholders='{}'\n",
-        if run.target.is_external() {
+        if run.config.is_external() {
             "external"
         } else {
             runtime::HASH
@@ -87,7 +103,7 @@ pub fn write(run: &Run) -> Result<()> {
     let (destination, folder) = (run.destination, Path::new(SUPPORT));
     let texts = support_files::LAUNCHING.iter().chain(&others);
     let mut files = BTreeMap::from_iter(texts.map(|(name, it)| (folder.join(name), it.as_bytes())));
-    let sources = runtime::FILES.iter().filter(|_| !run.target.is_external());
+    let sources = runtime::FILES.iter().filter(|_| !run.config.is_external());
     files.extend(sources.map(|&(name, contents)| (folder.join(RUNTIME).join(name), contents)));
     // These files work only together, so none is written unless all can be.
     (files.iter())
@@ -101,7 +117,7 @@ pub fn write(run: &Run) -> Result<()> {
         let path = folder.join(RUNTIME).join(entry.relative_path());
         let is_source = path.extension().is_some_and(|it| it == "rs" || it == "h");
         let is_built = entry.relative_path().starts_with("target");
-        if is_source && !is_built && !run.target.is_external() && !files.contains_key(&path) {
+        if is_source && !is_built && !run.config.is_external() && !files.contains_key(&path) {
             destination.retire(&path)?;
         }
     }

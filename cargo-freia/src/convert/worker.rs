@@ -8,12 +8,13 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use freia_build::internal::{Conversion, SETTINGS_VARIABLE, Survey, TargetName, Unit};
+use freia_build::internal::{Configuration, SETTINGS_VARIABLE, Unit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
 use super::listed::Line;
+use super::source::{self, Conversion, Survey};
 
 /// The hidden subcommand.
 pub const NAME: &str = "__convert-file";
@@ -42,25 +43,23 @@ pub struct Failure {
 /// Prints a line of JSON with what it found, and then the converted file.
 pub fn run(job: &Job) -> Result<ExitCode> {
     let line: Line = serde_json::from_str(&job.line)?;
-    let target: TargetName = job.target.parse()?;
     let unit = Unit {
         compiler: &line.compiler(&job.root),
         flags: &line.arguments(),
         headers: &job.headers,
         source: &job.source,
-        target: target.configured()?,
-        passes: &freia_build::internal::passes_from_environment()?.unwrap_or_default(),
+        config: &Configuration::default().with_environment(Some(job.target.parse()?))?,
     };
     let answer = match &job.helpers {
         Some(helpers) => {
-            let conversion = unit.convert(&job.checker, helpers)?;
+            let conversion = source::convert(&unit, &job.checker, helpers)?;
             let heading = serde_json::to_vec(&(conversion.findings, conversion.helpers))?;
             [heading, conversion.text]
         }
         None => {
-            let missing = || unit.missing_headers().into_iter();
-            let survey = unit.survey().map_err(|cause| Failure {
-                message: cause.to_string(),
+            let missing = || source::missing_headers(&unit).into_iter();
+            let survey = source::survey(&unit).map_err(|cause| Failure {
+                message: format!("{cause:#}"),
                 missing: missing().map(|it| it.display().to_string()).collect(),
             });
             [serde_json::to_vec(&survey)?, Vec::new()]

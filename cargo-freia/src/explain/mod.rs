@@ -1,5 +1,7 @@
 //! `cargo freia explain`: what is fused, and why the rest is not.
 
+mod drawing;
+mod explanation;
 mod outputs;
 
 use std::ffi::OsString;
@@ -9,10 +11,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use freia_build::internal::{Argument, Crates, Explanation, Recipe, Role, TargetName};
+use freia_build::internal::{Argument, Crates, Recipe, Role};
 
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
+use explanation::Explanation;
 use outputs::Outputs;
 
 pub const HELP: &str = include_str!("help.txt");
@@ -58,12 +61,7 @@ fn is_rust(path: &Path) -> bool {
 fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     let compiler = cc::choose_compiler(&mut words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
-    let misused = |cause: freia_build::Error| UsageError(cause.to_string());
-    let target = match named {
-        Some(target) => Some(target),
-        None => TargetName::from_environment().map_err(misused)?,
-    };
-    let target = target.unwrap_or_default().configured().map_err(misused)?;
+    let config = options::configuration(named)?;
     let flags = Argument::parse(words);
     if let Some(flag) = flags.iter().find(|flag| flag.is(PACKAGE_FLAGS)) {
         bail!(UsageError(format!(
@@ -97,11 +95,8 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
         crates: Crates::loose(roots),
         compiler,
         flags,
-        headers: runtime::headers_for(target)?,
+        headers: runtime::headers_for(&config)?,
         sources,
-        target,
-        passes: freia_build::internal::passes_from_environment()
-            .map_err(misused)?
-            .unwrap_or_default(),
+        config,
     })
 }

@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::Explanation;
 
+use super::Explanation;
 use crate::options::UsageError;
 use crate::process::say;
 

@@ -27,7 +27,7 @@ mod write;
 
 pub use piece::{Pass, Piece, Resident};
 
-use super::options::Options;
+use super::settings::{RuntimeLibrary, TargetSettings};
 use super::{Emitted, Routine, Target};
 use freia_graph::Op;
 use freia_graph::range::Range;
@@ -86,11 +86,11 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn target(machine: impl Machine + 'static, options: &Options) -> Box<dyn Target> {
+    pub fn target(machine: impl Machine + 'static, settings: &TargetSettings) -> Box<dyn Target> {
         Box::new(Device {
-            external: options.is_external() && machine.is_portable(),
+            external: settings.runtime == RuntimeLibrary::External && machine.is_portable(),
             machine: Box::new(machine),
-            call_per_operation: options.flag("call-per-operation"),
+            call_per_operation: settings.call_per_operation,
         })
     }
 }

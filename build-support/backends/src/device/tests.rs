@@ -2,7 +2,7 @@
 
 use crate::Target;
 use crate::mapping::Mapping;
-use crate::options::Options;
+use crate::settings::TargetSettings;
 use crate::tests::graphs::{shuffled_loops, with_few_steps};
 use crate::tests::harness::{check_on_library, emit};
 use freia_graph::Graph;
@@ -10,10 +10,10 @@ use freia_graph::arbitrary::{self, Random};
 use freia_graph::simplify::{Passes, simplify};
 
 /// Settings as `FREIA_SETTINGS` lists them.
-pub fn options(list: &str) -> Options {
-    let mut options = Options::default();
-    options.set_all(list).unwrap();
-    options
+pub fn options(list: &str) -> TargetSettings {
+    let mut settings = TargetSettings::default();
+    settings.set_all(list).unwrap();
+    settings
 }
 
 /// Random graphs, as written and simplified. `DEVICE_GRAPHS` multiplies their number.

@@ -11,7 +11,7 @@ mod tests;
 mod values;
 
 use super::cpu::Cpu;
-use super::options::Options;
+use super::settings::TargetSettings;
 use super::{Emitted, Routine, Target, converge};
 use freia_graph::{Freia, Graph, Int, Op};
 
@@ -28,11 +28,11 @@ pub struct OpenCl {
 }
 
 impl OpenCl {
-    pub fn new(options: &Options) -> OpenCl {
+    pub fn new(settings: &TargetSettings) -> OpenCl {
         OpenCl {
             host: &Cpu,
-            device: options.text("opencl.device").to_owned(),
-            fuses: !options.flag("call-per-operation"),
+            device: settings.opencl_device.clone(),
+            fuses: !settings.call_per_operation,
         }
     }
 

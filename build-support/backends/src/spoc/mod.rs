@@ -10,7 +10,7 @@ mod write;
 
 use super::Target;
 use super::device::{Device, Machine, Pass, Piece};
-use super::options::Options;
+use super::settings::TargetSettings;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op};
 
@@ -20,9 +20,9 @@ pub struct Spoc {
 }
 
 impl Spoc {
-    pub fn target(options: &Options) -> Box<dyn Target> {
-        let depth = options.number("spoc.depth");
-        Device::target(Spoc { depth }, options)
+    pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
+        let depth = settings.spoc_depth;
+        Device::target(Spoc { depth }, settings)
     }
 }
 

@@ -6,6 +6,7 @@ use super::dag::{Dag, Value};
 use super::machine::{Margins, Terapix};
 use super::schedule::{MAX_STEPS, Schedule};
 use crate::mapping::FRAME;
+use crate::settings::CutStrategy;
 
 /// The search tries at most this many places to cut in each order, beyond those of `compute`,
 const MOST_PLACES: usize = 96;
@@ -16,19 +17,12 @@ const PATIENCE: usize = 12;
 /// Decides between cuts that cost the same on a [`FRAME`].
 const LARGE_FRAME: (usize, usize) = (1920, 1080);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Strategy {
-    None,
-    Compute,
-    Enumerate,
-}
-
 pub(super) fn cut(machine: &Terapix, dag: &Dag) -> Vec<Schedule> {
     let cutter = Cutter { machine, dag };
     match machine.strategy {
-        Strategy::None => cutter.none(),
-        Strategy::Compute => cutter.compute(),
-        Strategy::Enumerate => cutter.enumerate(),
+        CutStrategy::None => cutter.none(),
+        CutStrategy::Compute => cutter.compute(),
+        CutStrategy::Enumerate => cutter.enumerate(),
     }
 }
 

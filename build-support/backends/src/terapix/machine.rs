@@ -1,6 +1,6 @@
 //! The machine's parameters, and what a pass costs on it.
 
-use super::cuts::Strategy;
+use crate::settings::CutStrategy;
 
 /// The most inputs, and the most outputs, of a pass.
 pub(super) const MAX_IMAGES: usize = 9;
@@ -15,7 +15,7 @@ pub(super) struct Terapix {
     /// To move one row of an imagelet.
     pub dma_cycles: usize,
     pub full_duplex: bool,
-    pub strategy: Strategy,
+    pub strategy: CutStrategy,
 }
 
 /// How many pixels of a tile are spoilt on each side.

@@ -16,32 +16,26 @@ mod write;
 
 use super::Target;
 use super::device::{Device, Machine, Pass, Piece};
-use super::options::Options;
-use cuts::Strategy;
+use super::settings::{CutStrategy, TargetSettings, TerapixSettings};
 use dag::Dag;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op, element};
 use machine::Terapix;
 use write::Writer;
 
-pub fn target(options: &Options) -> Box<dyn Target> {
-    Device::target(Terapix::new(options), options)
+pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
+    Device::target(Terapix::new(settings.terapix), settings)
 }
 
 impl Terapix {
-    fn new(options: &Options) -> Terapix {
-        let number = |key: &str| options.number(&format!("terapix.{key}"));
+    fn new(settings: TerapixSettings) -> Terapix {
         Terapix {
-            pes: number("pes"),
-            memory: number("memory"),
-            gram: (number("gram-width"), number("gram-height")),
-            dma_cycles: number("dma-cycles"),
-            full_duplex: options.flag("terapix.full-duplex"),
-            strategy: match options.text("terapix.cuts") {
-                "none" => Strategy::None,
-                "compute" => Strategy::Compute,
-                _ => Strategy::Enumerate,
-            },
+            pes: settings.pes,
+            memory: settings.memory,
+            gram: (settings.gram_width, settings.gram_height),
+            dma_cycles: settings.dma_cycles,
+            full_duplex: settings.full_duplex,
+            strategy: settings.cuts,
         }
     }
 
@@ -90,8 +84,9 @@ impl Machine for Terapix {
     }
 
     fn rival(&self) -> Option<Box<dyn Machine>> {
-        let strategy = Strategy::Compute;
-        (self.strategy == Strategy::Enumerate).then(|| Box::new(Terapix { strategy, ..*self }) as _)
+        let strategy = CutStrategy::Compute;
+        (self.strategy == CutStrategy::Enumerate)
+            .then(|| Box::new(Terapix { strategy, ..*self }) as _)
     }
 
     fn map(&self, piece: &Piece) -> Vec<Pass> {

@@ -115,7 +115,7 @@ impl HelperFile {
     pub fn finish(self, target: &dyn Target) -> (String, Vec<Schedule>) {
         let emitted = target.emit(&self.routines);
         let mut parts = vec![
-            freia_templates::PROLOGUE.to_owned() + target.runtime_header(),
+            freia_templates::PROLOGUE.to_owned() + self.linking.runtime_header(),
             freia_templates::OVERLAP.to_owned(),
             freia_templates::GUARDS.to_owned(),
             test_of_calls_in(&emitted.code, "routines_call_ours", self.linking),

@@ -112,7 +112,7 @@ impl Destination {
     pub(super) fn tell_of_files_set_aside(&self, report: &mut Report) {
         let count = *locked(&self.set_aside);
         if self.writes && count > 0 {
-            let files = freia_build::internal::counted(count, "file");
+            let files = freia_graph::words::counted(count, "file");
             report.warn(
                 &Path::new(SUPPORT).join(REPLACED),
                 format!(

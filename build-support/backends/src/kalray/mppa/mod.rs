@@ -9,7 +9,7 @@ use super::order::Order;
 use super::{WIDEST, kernel};
 use crate::Target;
 use crate::device::{Device, Machine, Pass, Piece};
-use crate::options::Options;
+use crate::settings::TargetSettings;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op};
 use list::{List, Lister};
@@ -19,9 +19,9 @@ pub struct Mppa {
 }
 
 impl Mppa {
-    pub fn target(options: &Options) -> Box<dyn Target> {
-        let slots = options.number("mppa.slots");
-        Device::target(Mppa { slots }, options)
+    pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
+        let slots = settings.mppa_slots;
+        Device::target(Mppa { slots }, settings)
     }
 }
 

@@ -12,7 +12,7 @@ use super::order::Order;
 use super::{CLUSTER_ROWS, CLUSTERS, WIDEST};
 use crate::Target;
 use crate::device::{Device, Machine, Pass, Piece, Resident};
-use crate::options::Options;
+use crate::settings::TargetSettings;
 use agents::Subgraph;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op};
@@ -25,9 +25,9 @@ pub struct Sigmac {
 }
 
 impl Sigmac {
-    pub fn target(options: &Options) -> Box<dyn Target> {
-        let cores = options.number("sigmac.cores");
-        Device::target(Sigmac { cores }, options)
+    pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
+        let cores = settings.sigmac_cores;
+        Device::target(Sigmac { cores }, settings)
     }
 
     /// The longest run from `start` that the search finds to fit. One operation always does.

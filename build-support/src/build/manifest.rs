@@ -1,0 +1,169 @@
+//! `[package.metadata.freia]`.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+
+use toml_edit::{Document, Item, Key, TableLike, Value};
+
+use crate::Error;
+use crate::driver::configuration::Configuration;
+use freia_backends::settings::{Setting, TargetSettings};
+use freia_graph::simplify::Passes;
+use freia_graph::suggest;
+
+const TABLE: &str = "[package.metadata.freia]";
+
+/// What a build takes from the package's manifest.
+#[derive(Default)]
+pub(super) struct Settings {
+    pub config: Configuration,
+    /// Files and folders that the search for sources leaves out, relative to the package.
+    pub exclude: Vec<PathBuf>,
+    pub has_library: bool,
+}
+
+impl Settings {
+    pub fn read(manifest: &Path) -> Result<Self, Error> {
+        let text = fs::read_to_string(manifest).map_err(Error::at(manifest))?;
+        let document = Document::parse(text.as_str()).map_err(Error::at(manifest))?;
+        let located = |span: Option<Range<usize>>, cause: String| {
+            let before = text.bytes().take(span.map_or(0, |span| span.start));
+            let line = 1 + before.filter(|&byte| byte == b'\n').count();
+            Error::new(format!("{}:{line}: {cause}", manifest.display()))
+        };
+        let mut settings = Self {
+            has_library: document.contains_key("lib") || Path::new("src/lib.rs").exists(),
+            ..Self::default()
+        };
+        let mut path = ["package", "metadata", "freia"].into_iter();
+        let Some(item) = path.try_fold(document.as_item(), Item::get) else {
+            if let Some((name, span)) = misspelt_table(&document) {
+                let cause = format!("[{name}] is not read; settings go in {TABLE}");
+                super::cargo::warn(&located(span, cause).to_string());
+            }
+            return Ok(settings);
+        };
+        let table = item
+            .as_table_like()
+            .ok_or_else(|| located(item.span(), format!("{TABLE} must be a table")))?;
+        for (key, span, value) in entries(table) {
+            settings
+                .set(&key, value)
+                .map_err(|cause| located(span, format!("`{key}` in {TABLE}: {cause}")))?;
+        }
+        Ok(settings)
+    }
+
+    fn set(&mut self, key: &str, value: &Item) -> Result<(), Error> {
+        match key {
+            "target" => {
+                let name = value.as_str();
+                let name = name.ok_or_else(|| expected("a string", value.type_name()))?;
+                self.config.target = name.parse()?;
+            }
+            "disable" => {
+                let names = value.as_array();
+                let names =
+                    names.ok_or_else(|| expected("an array of passes", value.type_name()))?;
+                let names: Vec<_> = names.iter().map(pass_name).collect::<Result<_, _>>()?;
+                self.config.passes = Passes::without(names).map_err(Error::new)?;
+            }
+            "exclude" => {
+                let paths = value.as_array();
+                let paths =
+                    paths.ok_or_else(|| expected("an array of paths", value.type_name()))?;
+                self.exclude = paths.iter().map(package_path).collect::<Result<_, _>>()?;
+            }
+            _ => self.set_target_setting(key, value)?,
+        }
+        Ok(())
+    }
+
+    fn set_target_setting(&mut self, key: &str, value: &Item) -> Result<(), Error> {
+        let Some(setting) = self.config.settings.field(key) else {
+            let keys = Vec::from_iter(
+                ["target", "disable", "exclude"]
+                    .into_iter()
+                    .chain(TargetSettings::keys()),
+            );
+            let (hint, keys) = (suggest::hint(key, keys.clone()), keys.join("`, `"));
+            return Err(Error::new(format!(
+                "unknown key{hint} the keys are `{keys}`"
+            )));
+        };
+        let text = match setting {
+            Setting::Number(..) => value.as_integer().map(|number| number.to_string()),
+            Setting::Flag(_) => value.as_bool().map(|flag| flag.to_string()),
+            _ => value.as_str().map(str::to_owned),
+        };
+        let text = text.ok_or_else(|| expected(&setting.expected(), value.type_name()))?;
+        setting.parse(&text).map_err(Error::new)
+    }
+}
+
+/// Each key with its place and its value. Those in a target's own table are named as `table.key`.
+fn entries(table: &dyn TableLike) -> Vec<(String, Option<Range<usize>>, &Item)> {
+    let mut found = Vec::new();
+    for (key, value) in table.iter() {
+        match value
+            .as_table_like()
+            .filter(|group| !group.is_empty() || is_group(key))
+        {
+            Some(group) => {
+                let named = |(inner, span, value)| (format!("{key}.{inner}"), span, value);
+                found.extend(entries(group).into_iter().map(named));
+            }
+            None => found.push((key.into(), table.key(key).and_then(Key::span), value)),
+        }
+    }
+    found
+}
+
+fn is_group(key: &str) -> bool {
+    TargetSettings::keys()
+        .iter()
+        .any(|known| known.split_once('.').is_some_and(|(group, _)| group == key))
+}
+
+/// A table that seems meant for us. It is no error, since it may be another tool's.
+fn misspelt_table(document: &Document<&str>) -> Option<(String, Option<Range<usize>>)> {
+    const NAME: &str = "freia";
+    let is_like_ours =
+        |key: &str| key.to_lowercase().contains(NAME) || suggest::nearest(key, [NAME]).is_some();
+    ["package", "workspace"].into_iter().find_map(|owner| {
+        let tables = document.get(owner)?.get("metadata")?.as_table_like()?;
+        let (key, _) = tables.iter().find(|(key, _)| is_like_ours(key))?;
+        let span = tables.key(key).and_then(Key::span);
+        Some((format!("{owner}.metadata.{key}"), span))
+    })
+}
+
+fn expected(wanted: &str, found: &str) -> Error {
+    Error::new(format!("expected {wanted}, found {found}"))
+}
+
+fn pass_name(value: &Value) -> Result<&str, Error> {
+    let name = value.as_str();
+    name.ok_or_else(|| expected("a pass's name in quotes", value.type_name()))
+}
+
+/// The path as the search for sources spells it. It need not exist: packaging may have left it out.
+fn package_path(value: &Value) -> Result<PathBuf, Error> {
+    let path = value.as_str();
+    let path = path.ok_or_else(|| expected("a path in quotes", value.type_name()))?;
+    let parts = Path::new(path).components();
+    let parts = parts.filter(|part| *part != Component::CurDir);
+    if path.contains('*')
+        || !parts
+            .clone()
+            .all(|part| matches!(part, Component::Normal(_)))
+    {
+        let found = format!("`{path}`");
+        return Err(expected(
+            "a file or folder in the package, without wildcards",
+            &found,
+        ));
+    }
+    Ok(parts.collect())
+}

@@ -1,0 +1,205 @@
+//! The way through the compiler, one stage after another. Nothing here reads or writes a file.
+
+pub(crate) mod findings;
+pub(crate) mod rust;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::thread;
+
+use crate::driver::lines::Lines;
+use findings::{Findings, Region};
+use freia_backends::{Linking, Target};
+use freia_graph::Span;
+use freia_graph::simplify::{Passes, simplify};
+use freia_regions::analysis::Facts;
+use freia_regions::emit::{self, HelperFile, Links, Signature};
+use freia_regions::frontend::{
+    self,
+    c::{Preprocessed, Unavailable},
+};
+use freia_regions::ir::Program;
+use freia_regions::region::{self, Segment};
+
+/// A target with its settings applied, and how its helpers are linked.
+pub(crate) struct BackEnd {
+    pub target: Box<dyn Target>,
+    pub linking: Linking,
+}
+
+/// What replaces a file that has something to fuse, or a definition that a region relies on.
+#[derive(Hash)]
+pub struct Accelerated {
+    /// The preprocessed text with calls to helpers inserted.
+    pub rewritten: Vec<u8>,
+    /// A C99 file that defines the helpers. It needs the runtime's headers and nothing of the user's.
+    /// Empty if the file has no region.
+    pub helpers: String,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Summary {
+    pub regions: usize,
+    /// Atomic operations in those regions, as written.
+    pub operations_before: usize,
+    pub operations_after: usize,
+}
+
+impl Summary {
+    pub fn of<'a>(regions: impl IntoIterator<Item = &'a Region>) -> Summary {
+        let mut summary = Summary::default();
+        regions.into_iter().for_each(|region| summary.add(region));
+        summary
+    }
+
+    pub fn add(&mut self, region: &Region) {
+        self.regions += 1;
+        // The regions inside a shortcut hold the same operations.
+        if !region.is_shortcut {
+            self.operations_before += region.operations_before();
+            self.operations_after += region.operations_after();
+        }
+    }
+}
+
+pub struct Compiled {
+    /// For each source, `None` if it has nothing worth fusing.
+    pub files: Vec<Option<Accelerated>>,
+    pub findings: Findings,
+}
+
+/// Nested code is followed by recursion, up to stated limits. Untouched pages cost nothing.
+pub(crate) const STACK_BYTES: usize = 1 << 29;
+
+/// Compiles files that are always rebuilt together: what one of them is turned into may rely on the
+/// functions and constants of the others.
+pub(crate) fn compile(
+    sources: &[Preprocessed],
+    back_end: &BackEnd,
+    passes: &Passes,
+) -> Result<Compiled, Unavailable> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || run_stages(sources, back_end, passes));
+        let worker = worker.map_err(|cause| Unavailable::Unreadable(cause.to_string()))?;
+        worker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn run_stages(
+    sources: &[Preprocessed],
+    back_end: &BackEnd,
+    passes: &Passes,
+) -> Result<Compiled, Unavailable> {
+    let program = frontend::c::lower(sources)?;
+    let facts = Facts::new(&program);
+    let detection = region::detect(&facts, back_end.target.takes_lone_calls());
+    let mut findings = Findings::new(&facts, &detection);
+    let mut links = Links::new(&program, sources, back_end.linking);
+    let mut files = Vec::new();
+    for (source, file) in sources.iter().zip(&program.files) {
+        let segments: Vec<&Segment> = detection
+            .segments
+            .iter()
+            .filter(|segment| file.contains(segment.span))
+            .collect();
+        files.push((!segments.is_empty()).then(|| {
+            let lines = Lines::new(source.text);
+            let locate = |origin: Span| {
+                lines.at(file.contains(origin).then(|| origin.start - file.start)?)
+            };
+            let (mut helpers, signatures, mut regions) =
+                generate(&program, &segments, back_end, passes, &locate);
+            // Numbered within its function, so that its code does not depend on the other functions.
+            let functions = segments.chunk_by(|one, next| one.function == next.function);
+            let numbered = functions.flat_map(|function| function.iter().enumerate());
+            let (mut insertions, mut tests) = (Vec::new(), BTreeMap::new());
+            for (((number, segment), signatures), region) in
+                numbered.zip(&signatures).zip(&mut regions)
+            {
+                let test = tests.entry(segment.function);
+                let test = test.or_insert_with(|| links.test_for(segment.function));
+                region.insertions = emit::call_site(&program, segment, signatures, number);
+                test.guard(&mut region.insertions, segment, number);
+                insertions.extend_from_slice(&region.insertions);
+            }
+            // Functions that rely on the same names share a test.
+            helpers.extend(BTreeSet::from_iter(
+                tests.into_values().map(|it| it.definition),
+            ));
+            let summary = Summary::of(&regions);
+            findings.regions.extend(regions);
+            Accelerated {
+                rewritten: emit::rewrite(source.text, file.start, insertions),
+                helpers,
+                summary,
+            }
+        }));
+    }
+    for (number, (source, file)) in sources.iter().zip(&mut files).enumerate() {
+        let aliases = links.aliases_in(number);
+        if !aliases.is_empty() {
+            let as_written = || Accelerated {
+                rewritten: source.text.into(),
+                helpers: String::new(),
+                summary: Summary::default(),
+            };
+            let file = file.get_or_insert_with(as_written);
+            file.rewritten.extend(aliases.bytes());
+        }
+    }
+    Ok(Compiled { files, findings })
+}
+
+/// The helpers for the segments of one file, how each version calls its own, and what was done.
+pub(crate) fn generate(
+    program: &Program,
+    segments: &[&Segment],
+    back_end: &BackEnd,
+    passes: &Passes,
+    locate: &dyn Fn(Span) -> Option<(PathBuf, usize)>,
+) -> (String, Vec<Vec<Option<Signature>>>, Vec<Region>) {
+    let mut helpers = HelperFile::new(back_end.linking);
+    let (mut calls, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
+    for segment in segments {
+        let mut region = Region::new(program, segment);
+        let mut signatures = Vec::new();
+        for version in &segment.versions {
+            signatures.push(version.work.as_ref().map(|work| {
+                let simplified: Vec<_> = work
+                    .helper
+                    .variants
+                    .iter()
+                    .map(|variant| simplify(&variant.graph, passes))
+                    .collect();
+                let graphs: Vec<_> = simplified.iter().map(|(graph, _)| graph.clone()).collect();
+                let (signature, numbers) = helpers.add(work, &graphs);
+                routines.extend(numbers);
+                region.versions.push(findings::Version::new(
+                    emit::describe(program, version),
+                    &work.helper,
+                    simplified,
+                ));
+                signature
+            }));
+        }
+        calls.push(signatures);
+        regions.push(region);
+    }
+    helpers.locate(locate);
+    let (text, schedules) = helpers.finish(&*back_end.target);
+    let variants = regions
+        .iter_mut()
+        .flat_map(|region| &mut region.versions)
+        .flat_map(|version| &mut version.variants);
+    variants
+        .zip(routines)
+        .for_each(|(variant, number)| variant.schedule = schedules[number].clone());
+    (text, calls, regions)
+}

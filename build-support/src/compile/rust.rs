@@ -1,0 +1,185 @@
+//! The way through the compiler for one Rust crate. From the IR on, it is that of C.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::findings::{Findings, LeftAlone};
+use super::{BackEnd, Summary, generate};
+use freia_graph::Span;
+use freia_graph::simplify::Passes;
+use freia_regions::analysis::Facts;
+use freia_regions::emit::rust::{Call, NewBody, new_body, wrapping};
+use freia_regions::frontend::rust::source::{Config, File};
+use freia_regions::frontend::rust::{Positions, lower};
+use freia_regions::ir::FnId;
+use freia_regions::region::{Detection, Reason, Refusal, Segment, detect_in};
+
+pub struct CompiledCrate {
+    /// A C99 file, unless nothing is worth fusing.
+    pub helpers: Option<String>,
+    /// For each marked function: its file, where its body starts, and the new body if it has one.
+    pub bodies: Vec<(PathBuf, usize, Option<NewBody>)>,
+    pub findings: Findings,
+    pub positions: Positions,
+}
+
+/// With `explaining`, the findings also name the unmarked functions that would gain.
+pub(crate) fn compile_crate(
+    files: &[File],
+    config: &Config,
+    back_end: &BackEnd,
+    passes: &Passes,
+    explaining: bool,
+) -> CompiledCrate {
+    let lowered = lower(files, config, explaining);
+    let (program, hosts) = (&lowered.program, &lowered.hosts);
+    let facts = Facts::new(program);
+    let wrap = |segment: &Segment, calls: &[Call]| {
+        wrapping((&lowered, &facts, files), &config.runtime, segment, calls)
+    };
+    let detect = |marked: bool| {
+        let mut functions = facts.flow.callers_first();
+        functions.retain(|id| hosts[id.0].marked == marked && !hosts[id.0].closed);
+        detect_in(
+            &facts,
+            back_end.target.takes_lone_calls(),
+            functions,
+            &|segment| wrap(segment, &[]).map(drop),
+        )
+    };
+    let mut detection = detect(true);
+    let segments = Vec::from_iter(&detection.segments);
+    let locate = |origin: Span| {
+        let (file, offset) = lowered.positions[origin.start];
+        Some((files[file].path.clone(), files[file].position(offset).0))
+    };
+    let (helpers, signatures, regions) = generate(program, &segments, back_end, passes, &locate);
+
+    let mut wrappings = BTreeMap::<FnId, Vec<_>>::new();
+    for ((segment, signatures), region) in segments.iter().zip(signatures).zip(&regions) {
+        let mut versions = region.versions.iter();
+        let mut call = |name| {
+            Some(Call {
+                name,
+                zero_results: zero_results(versions.next()?),
+            })
+        };
+        let calls = signatures
+            .into_iter()
+            .map(|it| it.and_then(|it| call(it.name)).unwrap_or_default());
+        wrappings
+            .entry(segment.function)
+            .or_default()
+            .extend(wrap(segment, &Vec::from_iter(calls)));
+    }
+    let body = |id: FnId| {
+        let (host, file) = (&hosts[id.0], &files[hosts[id.0].file]);
+        let body = wrappings
+            .get(&id)
+            .map(|it| new_body(&lowered, file, program[id].span, host, it, &config.runtime));
+        (file.path.clone(), host.body.start, body)
+    };
+    let bodies = program
+        .function_ids()
+        .filter(|id| hosts[id.0].marked)
+        .map(body)
+        .collect();
+
+    let inlined = always_inlined(&facts, &detection);
+    detection.absorbed = program
+        .function_ids()
+        .filter(|id| !hosts[id.0].marked || inlined.contains(id))
+        .collect();
+    let mut findings = Findings::new(&facts, &detection);
+    findings.regions = regions;
+    // Where its call is not fused, a closure's own body runs, and that is listed already.
+    let is_copy = |call: Span| lowered.inlined.iter().any(|copy| copy.contains(call));
+    findings.left_alone.retain(|left| !is_copy(left.span));
+    for left in &mut findings.left_alone {
+        let is_around = |id: &FnId| program[*id].span.contains(left.span);
+        if program
+            .function_ids()
+            .find(is_around)
+            .is_some_and(|id| hosts[id.0].closed)
+        {
+            left.why.reason = Reason::Opaque(
+                "a function that is `const`, defines a macro, or has an attribute macro after its mark",
+            );
+        }
+    }
+    let gaining = if explaining {
+        detect(false).segments
+    } else {
+        vec![]
+    };
+    let is_marked = |call: Span| {
+        let mut functions = program.function_ids();
+        functions.any(|id| hosts[id.0].marked && program[id].span.contains(call))
+    };
+    // A function that only calls marked ones has nothing of its own to fuse.
+    let gaining: BTreeSet<FnId> = gaining
+        .iter()
+        .filter(|segment| !calls_in(segment).all(is_marked))
+        .map(|it| it.function)
+        .filter(|id| !inlined.contains(id))
+        .collect();
+    findings.left_alone.extend(gaining.into_iter().map(|id| {
+        let span = hosts[id.0].name;
+        LeftAlone {
+            function: program[id].name.clone(),
+            span,
+            why: Refusal {
+                reason: Reason::Unmarked,
+                at: span,
+            },
+        }
+    }));
+    let helpers = Some(helpers).filter(|_| !findings.regions.is_empty());
+    drop(facts);
+    CompiledCrate {
+        helpers,
+        bodies,
+        findings,
+        positions: lowered.into_positions(),
+    }
+}
+
+/// The image calls that a segment fuses, wherever they stand.
+fn calls_in(segment: &Segment) -> impl Iterator<Item = Span> {
+    let variants = segment.helpers().flat_map(|helper| &helper.variants);
+    let graphs = variants.map(|variant| &variant.graph);
+    graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin))
+}
+
+fn zero_results(version: &super::findings::Version) -> Vec<bool> {
+    let graphs = || version.variants.iter().map(|variant| &variant.after);
+    let count = graphs().next().map_or(0, |graph| graph.results.len());
+    (0..count)
+        .map(|at| graphs().all(|graph| graph.as_constant(graph.results[at]) == Some(0)))
+        .collect()
+}
+
+/// The functions that are called, and only from regions.
+fn always_inlined(facts: &Facts, detection: &Detection) -> BTreeSet<FnId> {
+    let mut inlined = BTreeSet::new();
+    for id in facts.flow.callers_first() {
+        let is_covered = |&(caller, call): &(FnId, Span)| {
+            inlined.contains(&caller) || detection.segments.iter().any(|it| it.span.contains(call))
+        };
+        let callers = &facts.flow[id].callers;
+        if !callers.is_empty() && callers.iter().all(is_covered) {
+            inlined.insert(id);
+        }
+    }
+    inlined
+}
+
+impl CompiledCrate {
+    pub fn marked_files(&self) -> usize {
+        BTreeSet::from_iter(self.bodies.iter().map(|body| &body.0)).len()
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary::of(&self.findings.regions)
+    }
+}

@@ -1,0 +1,285 @@
+//! What detection makes of small programs. That the results are right is tested by running them,
+//! through the command.
+
+use std::fmt::Write;
+
+use expect_test::{Expect, expect};
+
+use super::{BackEnd, compile};
+use freia_backends::aipo::Aipo;
+use freia_graph::simplify::Passes;
+use freia_regions::frontend::c::Dialect;
+use freia_regions::frontend::c::Preprocessed;
+
+const PRELUDE: &str = "
+    typedef struct { void *raw; unsigned bpp, widthWa, heightWa; } freia_data2d;
+    typedef freia_data2d *image;
+    image freia_common_create_data(unsigned, unsigned, unsigned);
+    int freia_common_destruct_data(image), freia_aipo_not(image, image),
+        freia_aipo_add_const(image, image, int), freia_aipo_global_vol(image, int *),
+        freia_aipo_erode_8c(image, image, const int *), freia_cipo_dilate(image, image, int, unsigned),
+        opaque(void);
+";
+
+#[track_caller]
+fn check(files: &[&str], expected: Expect) {
+    expected.assert_eq(&describe(files));
+}
+
+/// Lists each region's parameters, outputs, depths and first graph, then what is left alone.
+fn describe(files: &[&str]) -> String {
+    describe_in(&Dialect::default(), files)
+}
+
+fn describe_in(dialect: &Dialect, files: &[&str]) -> String {
+    let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
+    let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
+        text: text.as_bytes(),
+        dialect,
+    }));
+    let back_end = BackEnd {
+        target: Box::new(Aipo),
+        linking: Default::default(),
+    };
+    let findings = compile(&sources, &back_end, &Passes::default())
+        .unwrap()
+        .findings;
+    let mut text = String::new();
+    for region in &findings.regions {
+        for version in &region.versions {
+            let interface = &version.interface;
+            let parameters = [&interface.images[..], &interface.scalars]
+                .concat()
+                .join(", ");
+            let (outputs, variants) = (interface.outputs.join(", "), version.variants.len());
+            writeln!(
+                text,
+                "{}({parameters}) -> ({outputs}) x{variants}",
+                region.function
+            )
+            .unwrap();
+            text += &version.variants[0].after.to_string();
+        }
+    }
+    for left in &findings.left_alone {
+        writeln!(text, "{}: {}", left.function, left.why.reason.describe().0).unwrap();
+    }
+    text
+}
+
+#[test]
+fn the_truth_values_of_c23_are_constants_with_any_libclang() {
+    let dialect = Dialect {
+        arguments: vec!["-std=gnu2x".into()],
+        ..Dialect::default()
+    };
+    let file = "void f(image a) { bool no = false; freia_aipo_add_const(a, a, true + no); \
+                freia_aipo_not(a, a); }";
+    let as_numbers = file.replace("false", "0").replace("true", "1");
+    let found = describe_in(&dialect, &[file]);
+    assert!(found.starts_with("f(a) -> () x2"), "{found}");
+    assert_eq!(found, describe_in(&dialect, &[&as_numbers]));
+}
+
+#[test]
+fn parameters_are_the_free_names_each_once() {
+    let file = "void f(image a, image b, int n, int unused) {
+        int twice = n + n;
+        freia_aipo_add_const(a, b, twice);
+        freia_cipo_dilate(a, a, 8, n);
+    }";
+    check(
+        &[file],
+        expect![[r#"
+        f(a, b, n) -> () x2
+        %0 = param 0 : i32
+        %1 = + %0 %0 : i32
+        %2 = input 1 : u8@0
+        %3 = add %2 %1 : u8@0
+        %4 = convert %0 : u32
+        %5 = dilate %3 511 %4 : u8@0
+        store 0 %5
+    "#]],
+    );
+}
+
+#[test]
+fn outputs_are_what_is_live_afterwards_or_round_a_loop() {
+    let file = "int f(image a) {
+        int dead, later, carried = 0;
+        while (opaque()) {
+            freia_aipo_add_const(a, a, carried);
+            freia_aipo_global_vol(a, &carried);
+        }
+        freia_aipo_global_vol(a, &dead);
+        freia_aipo_not(a, a);
+        freia_aipo_global_vol(a, &later);
+        opaque();
+        return later;
+    }";
+    check(
+        &[file],
+        expect![[r#"
+        f(a, carried) -> (carried) x2
+        %0 = param 0 : i32
+        %1 = input 0 : u8@0
+        %2 = add %1 %0 : u8@0
+        %3 = vol %2 : i32
+        store 0 %2
+        result %3
+        f(a) -> (later) x2
+        %0 = input 0 : u8@0
+        %1 = not %0 : u8@0
+        %2 = vol %1 : i32
+        store 0 %1
+        result %2
+    "#]],
+    );
+}
+
+#[test]
+fn values_are_traced_through_arms_that_agree_and_loops_that_keep_them() {
+    let file = "static const int line[9] = {0, 0, 0, 1, 1, 1};
+    void f(image a) {
+        const int *kernel;
+        int size, spare, varies = 1;
+        if (opaque()) kernel = line, size = 2; else kernel = line, size = 1 + 1, varies = 2;
+        while (opaque()) spare = size, size = spare;
+        freia_aipo_erode_8c(a, a, kernel);
+        freia_cipo_dilate(a, a, 8, size);
+        freia_aipo_add_const(a, a, varies);
+    }";
+    check(
+        &[file],
+        expect![[r#"
+        f(a, varies) -> () x2
+        %0 = input 0 : u8@0
+        %1 = erode %0 56 1:u32 : u8@0
+        %2 = dilate %1 511 2:u32 : u8@0
+        %3 = param 0 : i32
+        %4 = add %2 %3 : u8@0
+        store 0 %4
+    "#]],
+    );
+}
+
+#[test]
+fn values_and_depths_are_traced_through_calls_and_into_other_files() {
+    let user = "extern const int cross[9]; int radius(void); image deep(void);
+    static void stage(image a, const int *kernel, int size) {
+        opaque();
+        freia_aipo_erode_8c(a, a, kernel);
+        freia_cipo_dilate(a, a, 4, size);
+    }
+    void f(void) { stage(deep(), cross, radius()); stage(deep(), cross, 3); }";
+    let library = "const int cross[9] = {0, 1, 0, 1, 1, 1, 0, 1, 0};
+    int radius(void) { opaque(); return 3; }
+    image deep(void) { return freia_common_create_data(16, opaque(), 4); }";
+    check(
+        &[user, library],
+        expect![[r#"
+        stage(a) -> () x1
+        %0 = input 0 : i16@0
+        %1 = erode %0 186 1:u32 : i16@0
+        %2 = dilate %1 186 3:u32 : i16@0
+        store 0 %2
+    "#]],
+    );
+}
+
+#[test]
+fn a_kernel_that_may_be_edited_is_a_parameter() {
+    let file = "void edit(int *);
+    void f(image a) {
+        int kernel[9] = {1};
+        edit(kernel);
+        kernel[1] = kernel[2] = kernel[3] = kernel[4] = kernel[5] = kernel[6] = kernel[7] = kernel[8] = 0;
+        freia_aipo_erode_8c(a, a, kernel);
+        freia_aipo_not(a, a);
+    }";
+    check(
+        &[file],
+        expect![[r#"
+        f(a, kernel[0]) -> (kernel[8], kernel[7], kernel[6], kernel[5], kernel[4], kernel[3], kernel[2], kernel[1]) x2
+        %0 = param 0 : i32
+        %1 = == %0 0 : u1
+        %2 = == %1 0:u1 : u1
+        %3 = select %2 1 0 : i32
+        %4 = input 0 : u8@0
+        %5 = erode %4 %3 1:u32 : u8@0
+        %6 = not %5 : u8@0
+        store 0 %6
+    "#]],
+    );
+}
+
+#[test]
+fn invariant_image_work_leaves_a_loop() {
+    let file = "void f(image a, image b, int n) {
+        int volume;
+        freia_aipo_not(a, b);
+        do {
+            freia_aipo_global_vol(b, &volume);
+            freia_aipo_add_const(a, a, volume);
+        } while (n--);
+    }";
+    check(
+        &[file],
+        expect![[r#"
+        f(a, b, n) -> () x2
+        %0 = input 1 : u8@0
+        %1 = not %0 : u8@0
+        %2 = param 0 : i32
+        %3 = carried 0 1 : i32
+        %4 = carried 0 2 : u8@0
+        %5 = vol %0 : i32
+        %6 = add %4 %5 : u8@0
+        %7 = - %3 1 : i32
+        %8 = == %3 0 : u1
+        %9 = == %8 0:u1 : u1
+        %10 = loop 0 1:u1 %2 %1 %9 %7 %6 : loop
+        %11 = exit 2 %10 : u8@0
+        store 0 %11
+    "#]],
+    );
+}
+
+#[test]
+fn an_option_that_main_sets_first_keeps_no_temporary_alive() {
+    let file = "static int option;
+    static void parse(void) { option = opaque(); }
+    int main(void) {
+        image a = freia_common_create_data(8, 4, 4), t = freia_common_create_data(8, 4, 4);
+        parse();
+        while (opaque()) {
+            freia_cipo_dilate(t, a, option, 1);
+            freia_aipo_not(a, t);
+        }
+    }";
+    let stores = |file: &str| describe(&[file]).matches("store").count();
+    assert_eq!(stores(file), 1);
+    assert_eq!(
+        stores(&file.replace("while (opaque())", "while (parse(), opaque())")),
+        2
+    );
+    assert_eq!(stores(&file.replace("main", "thread")), 2);
+}
+
+#[test]
+fn a_function_that_only_a_region_calls_gets_no_helper() {
+    let file = "static void twice(image a) { freia_cipo_dilate(a, a, 8, 2); }
+    void f(image a) { twice(a); twice(a); }
+    void g(image a) { f(a); }
+    void h(image a) { freia_aipo_not(a, a); opaque(); freia_aipo_not(a, a); }";
+    check(
+        &[file],
+        expect![[r#"
+        f(a) -> () x2
+        %0 = input 0 : u8@0
+        %1 = dilate %0 511 4:u32 : u8@0
+        store 0 %1
+        h: unknown-call
+        h: alone
+    "#]],
+    );
+}

@@ -1,4 +1,6 @@
 /* Prints the instruction set that helpers choose on this machine. */
+#include <stdio.h>
+
 #include "freia_helper.h"
 
 int main(void)

@@ -2,11 +2,34 @@
 #ifndef FREIA_HELPER_H
 #define FREIA_HELPER_H
 
-#include "freia.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* An image of any library. Row y starts at `pixels + y * stride`, where the stride is in bytes and
+ * may be negative. If the library lets rows lie anywhere, `rows` is set instead, and row y starts
+ * `row_offset` bytes after `rows[y]`. A pixel's bytes include all its interleaved channels. */
+typedef struct {
+    char *pixels;
+    ptrdiff_t stride;
+    uint32_t width, height, pixel_bytes;
+    char *const *rows;
+    size_t row_offset;
+} freia_rt_image;
+
+static inline char *freia_rt_row(const freia_rt_image *image, size_t y)
+{
+    return image->rows ? image->rows[y] + image->row_offset : image->pixels + (ptrdiff_t)y * image->stride;
+}
+
+static inline size_t freia_rt_row_bytes(const freia_rt_image *image)
+{
+    return (size_t)image->width * image->pixel_bytes;
+}
 
 /* Add one to `helper_runs` and to `guard_failures` in FREIA_STATS. */
 void freia_rt_count_run(void);
@@ -41,11 +64,12 @@ size_t freia_rt_threads(void);
  * floating-point environment, and the program's is left as it was. */
 void freia_rt_parallel(size_t count, void (*task)(void *context, size_t index), void *context);
 
-/* freia_cipo_geodesic_reconstruct_dilate, or _erode, on valid images of one area size and depth
- * that share no pixels. `connexity` is 4, 6 or 8. It cannot fail, leaves the scratch block alone
- * and is not counted in `library_ops`. */
-void freia_rt_reconstruct(freia_data2d *marker, const freia_data2d *mask, int32_t connexity,
-    bool dilate);
+/* Morphological reconstruction: repeats a dilation of `marker` that `mask` bounds from above, or an
+ * erosion that it bounds from below, until nothing changes. The images have one size and share no
+ * bytes. Both hold uint8_t, or both int16_t. `connexity` is 4, 6 or 8. It cannot fail, and leaves
+ * the scratch blocks alone. */
+void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt_image *mask,
+    int32_t connexity, bool dilate);
 
 /* The `opencl` target. Kernel n is `__kernel void kn` and its `source`. It takes a width, a height,
  * a buffer for its totals, its frames and its scalars. */
@@ -77,13 +101,13 @@ void freia_rt_cl_start(void);
 /* NULL if the routine has to run on the host. */
 freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program);
 /* The number of a new frame on the device, whose contents are undefined. */
-int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t bpp);
-bool freia_rt_cl_load(freia_rt_cl *cl, int32_t frame, const freia_data2d *image);
+int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t pixel_bytes);
+bool freia_rt_cl_load(freia_rt_cl *cl, int32_t frame, const freia_rt_image *image);
 /* `arguments` has the numbers of the frames, then the scalars. Waits, unless `totals` is NULL. */
 bool freia_rt_cl_launch(freia_rt_cl *cl, int32_t kernel, uint32_t width, uint32_t height,
     const int32_t *arguments, int64_t *totals);
 /* Asks the last call to copy a frame to an image. */
-void freia_rt_cl_store(freia_rt_cl *cl, int32_t frame, freia_data2d *image);
+void freia_rt_cl_store(freia_rt_cl *cl, int32_t frame, const freia_rt_image *image);
 /* Stores all images and returns true, or else stores none. */
 bool freia_rt_cl_end(freia_rt_cl *cl);
 

@@ -91,16 +91,6 @@ static FREIA_SPARE bool freia_is_c_library(const char *file)
 #define FREIA_LINK_STANDARD(test, name) FREIA_LINK_UNWRAPPED(test, name)
 #endif
 
-static FREIA_SPARE bool freia_is_readable(const freia_data2d *im)
-{
-    return im->row && im->widthWa && im->heightWa && (im->bpp == 8 || im->bpp == 16);
-}
-
-static FREIA_SPARE bool freia_is_writable(const freia_data2d *im)
-{
-    return freia_is_readable(im) && freia_rows_apart(im);
-}
-
 static FREIA_SPARE bool freia_counted(bool ran)
 {
     if (ran)

@@ -1,4 +1,4 @@
-/* How working areas share bytes. Rows may lie anywhere, and nothing here allocates. */
+/* How images share bytes. Rows may lie anywhere, and nothing here allocates. */
 
 #if defined(__GNUC__)
 #define FREIA_SPARE __attribute__((__unused__))
@@ -11,14 +11,9 @@ enum { FREIA_APART, FREIA_SAME, FREIA_PARTLY };
 /* Rows in no order are sorted on the stack, this many at a time. */
 enum { FREIA_SORTED_ROWS = 512 };
 
-static FREIA_SPARE size_t freia_row_bytes(const freia_data2d *im)
+static FREIA_SPARE uintptr_t freia_row_address(const freia_rt_image *im, size_t y)
 {
-    return (size_t)im->widthWa * (im->bpp / 8);
-}
-
-static FREIA_SPARE uintptr_t freia_row_start(const freia_data2d *im, size_t y)
-{
-    return (uintptr_t)im->row[im->yStartWa + y] + (size_t)im->xStartWa * (im->bpp / 8);
+    return (uintptr_t)freia_rt_row(im, y);
 }
 
 static FREIA_SPARE bool freia_spans_meet(uintptr_t a, size_t a_bytes, uintptr_t b, size_t b_bytes)
@@ -27,27 +22,27 @@ static FREIA_SPARE bool freia_spans_meet(uintptr_t a, size_t a_bytes, uintptr_t 
 }
 
 /* The start of the lowest row; `bytes` reach from there to the end of the highest. */
-static FREIA_SPARE uintptr_t freia_hull(const freia_data2d *im, size_t *bytes)
+static FREIA_SPARE uintptr_t freia_hull(const freia_rt_image *im, size_t *bytes)
 {
     uintptr_t low = UINTPTR_MAX, high = 0;
     size_t y;
-    for (y = 0; y < im->heightWa; y++) {
-        uintptr_t row = freia_row_start(im, y);
+    for (y = 0; y < im->height; y++) {
+        uintptr_t row = freia_row_address(im, y);
         low = row < low ? row : low;
         high = row > high ? row : high;
     }
-    *bytes = high - low + freia_row_bytes(im);
+    *bytes = high - low + freia_rt_row_bytes(im);
     return low;
 }
 
 /* 1 if each row lies wholly after the one above it, -1 if wholly before, otherwise 0. */
-static FREIA_SPARE int freia_row_order(const freia_data2d *im)
+static FREIA_SPARE int freia_row_order(const freia_rt_image *im)
 {
-    size_t bytes = freia_row_bytes(im), y;
-    uintptr_t above = freia_row_start(im, 0);
-    int order = im->heightWa > 1 && freia_row_start(im, 1) < above ? -1 : 1;
-    for (y = 1; y < im->heightWa; y++) {
-        uintptr_t row = freia_row_start(im, y);
+    size_t bytes = freia_rt_row_bytes(im), y;
+    uintptr_t above = freia_row_address(im, 0);
+    int order = im->height > 1 && freia_row_address(im, 1) < above ? -1 : 1;
+    for (y = 1; y < im->height; y++) {
+        uintptr_t row = freia_row_address(im, y);
         if (order > 0 ? row < above + bytes : above < row + bytes)
             return 0;
         above = row;
@@ -56,13 +51,13 @@ static FREIA_SPARE int freia_row_order(const freia_data2d *im)
 }
 
 /* The starts of the batch of rows from `first`, ascending. Returns how many there are. */
-static FREIA_SPARE size_t freia_sort_rows(uintptr_t *sorted, const freia_data2d *im, size_t first)
+static FREIA_SPARE size_t freia_sort_rows(uintptr_t *sorted, const freia_rt_image *im, size_t first)
 {
-    size_t count = im->heightWa - first, gap, i, j;
+    size_t count = im->height - first, gap, i, j;
     if (count > FREIA_SORTED_ROWS)
         count = FREIA_SORTED_ROWS;
     for (i = 0; i < count; i++)
-        sorted[i] = freia_row_start(im, first + i);
+        sorted[i] = freia_row_address(im, first + i);
     for (gap = 121; gap; gap /= 3)
         for (i = gap; i < count; i++) {
             uintptr_t start = sorted[i];
@@ -75,11 +70,11 @@ static FREIA_SPARE size_t freia_sort_rows(uintptr_t *sorted, const freia_data2d 
 
 /* Whether a row of `im`, from `first` on, meets one of the sorted rows, which are `bytes` long. */
 static FREIA_SPARE bool freia_rows_meet(const uintptr_t *sorted, size_t count, size_t bytes,
-    const freia_data2d *im, size_t first)
+    const freia_rt_image *im, size_t first)
 {
     size_t y;
-    for (y = first; y < im->heightWa; y++) {
-        uintptr_t start = freia_row_start(im, y);
+    for (y = first; y < im->height; y++) {
+        uintptr_t start = freia_row_address(im, y);
         size_t low = 0, high = count;
         while (low < high) {
             size_t middle = (low + high) / 2;
@@ -88,24 +83,24 @@ static FREIA_SPARE bool freia_rows_meet(const uintptr_t *sorted, size_t count, s
             else
                 high = middle;
         }
-        if (low < count && sorted[low] < start + freia_row_bytes(im))
+        if (low < count && sorted[low] < start + freia_rt_row_bytes(im))
             return true;
     }
     return false;
 }
 
-/* FREIA_SAME: the very same pixels at the same depth. FREIA_APART: not one byte in common. */
-static FREIA_SPARE int freia_overlap(const freia_data2d *a, const freia_data2d *b)
+/* FREIA_SAME: the very same pixels of the same size. FREIA_APART: not one byte in common. */
+static FREIA_SPARE int freia_rt_overlap(const freia_rt_image *a, const freia_rt_image *b)
 {
-    size_t a_bytes = freia_row_bytes(a), b_bytes = freia_row_bytes(b), a_hull, b_hull, i = 0, j = 0;
+    size_t a_bytes = freia_rt_row_bytes(a), b_bytes = freia_rt_row_bytes(b), a_hull, b_hull, i = 0, j = 0;
     uintptr_t sorted[FREIA_SORTED_ROWS], a_low, b_low;
     int a_order, b_order;
 
-    if (a->bpp == b->bpp && a_bytes == b_bytes && a->heightWa == b->heightWa) {
-        while (i < a->heightWa && freia_row_start(a, i) == freia_row_start(b, i))
+    if (a->pixel_bytes == b->pixel_bytes && a_bytes == b_bytes && a->height == b->height) {
+        while (i < a->height && freia_row_address(a, i) == freia_row_address(b, i))
             i++;
         if (i)
-            return i == a->heightWa ? FREIA_SAME : FREIA_PARTLY;
+            return i == a->height ? FREIA_SAME : FREIA_PARTLY;
     }
     a_low = freia_hull(a, &a_hull);
     b_low = freia_hull(b, &b_hull);
@@ -114,9 +109,9 @@ static FREIA_SPARE int freia_overlap(const freia_data2d *a, const freia_data2d *
     a_order = freia_row_order(a);
     b_order = freia_row_order(b);
     if (a_order && b_order) {
-        while (i < a->heightWa && j < b->heightWa) {
-            uintptr_t a_row = freia_row_start(a, a_order > 0 ? i : a->heightWa - 1 - i);
-            uintptr_t b_row = freia_row_start(b, b_order > 0 ? j : b->heightWa - 1 - j);
+        while (i < a->height && j < b->height) {
+            uintptr_t a_row = freia_row_address(a, a_order > 0 ? i : a->height - 1 - i);
+            uintptr_t b_row = freia_row_address(b, b_order > 0 ? j : b->height - 1 - j);
             if (a_row + a_bytes <= b_row)
                 i++;
             else if (b_row + b_bytes <= a_row)
@@ -126,20 +121,20 @@ static FREIA_SPARE int freia_overlap(const freia_data2d *a, const freia_data2d *
         }
         return FREIA_APART;
     }
-    for (; i < a->heightWa; i += FREIA_SORTED_ROWS)
+    for (; i < a->height; i += FREIA_SORTED_ROWS)
         if (freia_rows_meet(sorted, freia_sort_rows(sorted, a, i), a_bytes, b, 0))
             return FREIA_PARTLY;
     return FREIA_APART;
 }
 
-/* Whether no two rows of the area share a byte. */
-static FREIA_SPARE bool freia_rows_apart(const freia_data2d *im)
+/* Whether no two rows of the image share a byte. */
+static FREIA_SPARE bool freia_rt_rows_apart(const freia_rt_image *im)
 {
-    size_t bytes = freia_row_bytes(im), first, i;
+    size_t bytes = freia_rt_row_bytes(im), first, i;
     uintptr_t sorted[FREIA_SORTED_ROWS];
     if (freia_row_order(im))
         return true;
-    for (first = 0; first < im->heightWa; first += FREIA_SORTED_ROWS) {
+    for (first = 0; first < im->height; first += FREIA_SORTED_ROWS) {
         size_t count = freia_sort_rows(sorted, im, first);
         for (i = 1; i < count; i++)
             if (sorted[i] < sorted[i - 1] + bytes)
@@ -150,18 +145,12 @@ static FREIA_SPARE bool freia_rows_apart(const freia_data2d *im)
     return true;
 }
 
-/* Whether the `n` bytes at `p` touch the struct, its table of rows or the pixels of its area. */
-static FREIA_SPARE bool freia_holds(const freia_data2d *im, const void *p, size_t n)
+/* Whether the `n` bytes at `p` touch a pixel. */
+static FREIA_SPARE bool freia_rt_holds(const freia_rt_image *im, const void *p, size_t n)
 {
-    uintptr_t start = (uintptr_t)p;
-    size_t bytes = freia_row_bytes(im), y;
-    if (!n)
-        return false;
-    if (freia_spans_meet(start, n, (uintptr_t)im, sizeof *im)
-        || freia_spans_meet(start, n, (uintptr_t)im->row, im->height * sizeof *im->row))
-        return true;
-    for (y = 0; y < im->heightWa; y++)
-        if (freia_spans_meet(start, n, freia_row_start(im, y), bytes))
+    size_t y;
+    for (y = 0; n && y < im->height; y++)
+        if (freia_spans_meet((uintptr_t)p, n, freia_row_address(im, y), freia_rt_row_bytes(im)))
             return true;
     return false;
 }

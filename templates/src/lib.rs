@@ -24,9 +24,11 @@ pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 /// How a file of helpers starts.
 pub const PROLOGUE: &str = include_str!("../c/prologue.c");
 
-/// Plain C99 that defines `freia_overlap`, `freia_rows_apart` and `freia_holds`, using only the
-/// public FREIA interface.
+/// Plain C99 that tells how neutral images share bytes. It follows `freia_helper.h`.
 pub const OVERLAP: &str = include_str!("../c/overlap.c");
+
+/// Plain C99 that reads FREIA's image type, and tests it. It follows `freia.h` and [`OVERLAP`].
+pub const FREIA_IMAGE: &str = include_str!("../c/freia_image.c");
 
 /// C99 that defines `freia_print_can_wait`.
 pub const STREAMS: &str = include_str!("../c/streams.c");

@@ -34,11 +34,12 @@ use freia_graph::Graph;
 /// One graph, to be emitted as a C function of this name:
 ///
 /// ```c
-/// static bool NAME(freia_data2d *const image[], const int64_t scalar[], int64_t result[]);
+/// static bool NAME(const freia_rt_image image[], const int64_t scalar[], int64_t result[]);
 /// ```
 ///
-/// The guards have passed, so each image that the graph names has its depth and extent. The
-/// function returns false only if it could not start, and has then written nothing.
+/// The type of `image` is as [`Target::images`] says. The guards have passed, so each image that
+/// the graph names has its depth and extent. The function returns false only if it could not
+/// start, and has then written nothing.
 pub struct Routine {
     pub name: String,
     pub graph: Graph,
@@ -56,17 +57,31 @@ impl Routine {
     }
 }
 
-/// The head of a [`Routine`]'s function.
-fn signature(name: &str) -> String {
-    format!(
-        "static bool {name}(freia_data2d *const image[], const int64_t scalar[], int64_t result[])"
-    )
+/// How a target's routines take their images.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ImagePassing {
+    /// As the `freia_rt_image` of `freia_helper.h`, which belongs to no library.
+    Neutral,
+    /// As FREIA's own images, for routines that call that library.
+    Freia,
+}
+
+impl ImagePassing {
+    /// The head of a [`Routine`]'s function.
+    fn signature(self, name: &str) -> String {
+        let image = match self {
+            Self::Neutral => "const freia_rt_image image[]",
+            Self::Freia => "freia_data2d *const image[]",
+        };
+        format!("static bool {name}({image}, const int64_t scalar[], int64_t result[])")
+    }
 }
 
 /// A target's code for the routines of one source file.
 #[derive(Default)]
 pub struct Emitted {
-    /// Follows `freia.h`, `freia_helper.h` and the overlap tests in the helper file.
+    /// Follows `freia_helper.h` and the overlap tests in the helper file. Code that takes FREIA's
+    /// images also follows `freia.h` and the tests of those.
     pub code: String,
     /// For each routine, how it runs, as lines for a user to read.
     pub schedules: Vec<Vec<String>>,
@@ -84,6 +99,8 @@ pub struct Schedule {
 pub trait Target: Sync {
     /// Schedules the routines and writes them as C.
     fn emit(&self, routines: &[Routine]) -> Emitted;
+
+    fn images(&self) -> ImagePassing;
 
     /// Whether it gains from a call that there is nothing to fuse with.
     fn takes_lone_calls(&self) -> bool {

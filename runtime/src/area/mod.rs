@@ -2,7 +2,6 @@
 //! This module alone turns them into views, after proving that Rust's aliasing rules hold.
 
 mod overlap;
-mod rows;
 
 use std::ffi::c_void;
 use std::ops::Range;

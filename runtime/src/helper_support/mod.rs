@@ -1,18 +1,20 @@
 //! `freia_helper.h`: what generated helpers call.
 
+pub(crate) mod image;
 pub(crate) mod pool;
 mod scratch;
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
+use self::image::NeutralImage;
 use self::scratch::Block;
-use crate::c_api::types::{In, Out};
-use crate::c_api::{areas, parse_connexity};
+use crate::area::Area;
+use crate::c_api::parse_connexity;
 use crate::kernels::Extreme;
 use crate::kernels::reconstruct::reconstruct;
 use crate::ops::check_alike;
-use crate::pixel::with_pixel;
+use crate::pixel::{Depth, with_pixel};
 use crate::process::{per_thread, unnoticed, with_default_floats};
 use crate::simd::isa;
 use crate::stats::{GUARD_FAILURES, HELPER_RUNS};
@@ -91,8 +93,8 @@ pub(crate) unsafe extern "C" fn freia_rt_parallel(
 /// Does nothing with operands that a helper's guard should have refused.
 #[unsafe(no_mangle)]
 pub(crate) unsafe extern "C" fn freia_rt_reconstruct(
-    marker: Out,
-    mask: In,
+    marker: *const NeutralImage,
+    mask: *const NeutralImage,
     connexity: i32,
     dilate: bool,
 ) {
@@ -101,8 +103,20 @@ pub(crate) unsafe extern "C" fn freia_rt_reconstruct(
     } else {
         Extreme::Least
     };
-    // SAFETY: a helper passes valid images.
-    if let Ok([marker, mask]) = unsafe { areas([marker, mask]) }
+    // SAFETY: a helper passes valid images, each with a table of its rows.
+    let areas = [marker, mask].map(|image| unsafe {
+        let (image, bytes) = (&*image, (*image).pixel_bytes);
+        let rows = std::slice::from_raw_parts(image.rows.cast(), image.height as usize);
+        let left = image.row_offset / bytes as usize;
+        Area::new(
+            rows,
+            left,
+            image.width as usize,
+            Depth::from_bits(8 * bytes)?,
+        )
+        .ok()
+    });
+    if let [Some(marker), Some(mask)] = areas
         && let Ok(connexity) = check_alike(&[marker, mask]).and(parse_connexity(connexity))
     {
         // SAFETY: a helper passes images that share no pixels.

@@ -10,11 +10,9 @@ use std::{ptr, slice};
 use super::lifetime::{calling, precede_exit_of_main};
 use super::loader::Lookup;
 pub(crate) use super::run::Run;
+use super::transfer::HostImage;
 use super::{Fault, Result};
-use crate::area::Area;
-use crate::c_api::areas;
-use crate::c_api::types::{In, Out};
-use crate::pixel::Depth;
+use crate::helper_support::image::NeutralImage;
 use crate::process::unnoticed;
 
 /// `freia_rt_cl_kernel`
@@ -88,7 +86,7 @@ impl ProgramSpec {
     }
 }
 
-fn bug<T>(_: T) -> Fault {
+fn bug() -> Fault {
     Fault::Device("the runtime has a bug".to_owned())
 }
 
@@ -104,14 +102,7 @@ fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
 unsafe fn attempt(run: *mut Run, step: impl FnOnce(&mut Run) -> Result) -> bool {
     // SAFETY: the caller's promise.
     let run = unsafe { &mut *run };
-    run.attempt(|run| shielded(|| step(run)).ok_or_else(|| bug(()))?)
-}
-
-/// # Safety
-/// The image is valid for as long as the area is used.
-unsafe fn area(image: In) -> Result<Area<'static>> {
-    // SAFETY: the caller's promise.
-    unsafe { areas([image]) }.map(|[area]| area).map_err(bug)
+    run.attempt(|run| shielded(|| step(run)).ok_or_else(bug)?)
 }
 
 #[unsafe(no_mangle)]
@@ -131,12 +122,12 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_frame(
     run: *mut Run,
     width: u32,
     height: u32,
-    bpp: u32,
+    pixel_bytes: u32,
 ) -> i32 {
     let mut number = 0;
     let add = |run: &mut Run| {
         number = run.next_frame();
-        run.add_frame(width, height, Depth::from_bits(bpp).ok_or_else(|| bug(()))?)
+        run.add_frame(width, height, pixel_bytes)
     };
     // SAFETY: a helper passes its run.
     unsafe { attempt(run, add) };
@@ -144,9 +135,13 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_frame(
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_load(run: *mut Run, frame: i32, image: In) -> bool {
+pub(crate) unsafe extern "C" fn freia_rt_cl_load(
+    run: *mut Run,
+    frame: i32,
+    image: *const NeutralImage,
+) -> bool {
     // SAFETY: a helper passes its run and a readable image.
-    unsafe { attempt(run, |run| run.load(frame as usize, area(image)?)) }
+    unsafe { attempt(run, |run| run.load(frame as usize, HostImage::new(image))) }
 }
 
 #[unsafe(no_mangle)]
@@ -173,11 +168,16 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_launch(
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_store(run: *mut Run, frame: i32, image: Out) {
+pub(crate) unsafe extern "C" fn freia_rt_cl_store(
+    run: *mut Run,
+    frame: i32,
+    image: *const NeutralImage,
+) {
     // SAFETY: a helper passes its run and a writable image, which outlives it.
     unsafe {
         attempt(run, |run| {
-            area(image).map(|image| run.store_at_end(frame as usize, image))
+            run.store_at_end(frame as usize, HostImage::new(image));
+            Ok(())
         })
     };
 }

@@ -13,6 +13,7 @@ mod loader;
 mod program;
 mod run;
 mod tiles;
+mod transfer;
 #[cfg(target_os = "linux")]
 mod watchdog;
 

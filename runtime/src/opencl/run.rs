@@ -10,9 +10,8 @@ use super::driver::{Argument, Buffer, Queue};
 use super::lifetime::{Running, precede_exit_handlers, setting_up};
 use super::program::{Instance, Program};
 use super::tiles::LANES;
+use super::transfer::HostImage;
 use super::{Fault, Result};
-use crate::area::Area;
-use crate::pixel::Depth;
 use crate::stats::DEVICE_PASSES;
 
 /// Bytes before and after a frame's rows, so that a vector may straddle their ends.
@@ -44,7 +43,7 @@ pub(crate) struct Run {
     workspace: Workspace,
     /// Numbered as the buffers are.
     frames: Vec<Layout>,
-    stores: Vec<(usize, Area<'static>)>,
+    stores: Vec<(usize, HostImage)>,
     fault: Option<Fault>,
     _running: Running,
 }
@@ -119,33 +118,33 @@ impl Run {
         self.frames.len()
     }
 
-    pub(super) fn add_frame(&mut self, width: u32, height: u32, depth: Depth) -> Result {
+    pub(super) fn add_frame(&mut self, width: u32, height: u32, pixel_bytes: u32) -> Result {
         let (limits, padded) = (
             &self.device.limits,
             u64::from(width).next_multiple_of(LANES as u64),
         );
-        let most = limits.buffer_bytes.saturating_sub(2 * MARGIN as u64) / depth.bytes() as u64;
+        let most = limits.buffer_bytes.saturating_sub(2 * MARGIN as u64) / u64::from(pixel_bytes);
         if padded * u64::from(height) > most.min(MOST_PIXELS) {
             let name = &limits.name;
             return Err(Fault::Unfit(format!(
                 "an image of {width}x{height} is too large for {name:?}"
             )));
         }
-        let pitch = padded as usize * depth.bytes();
+        let pitch = padded as usize * pixel_bytes as usize;
         let end = MARGIN + pitch * height as usize;
         self.reserve(self.next_frame(), end + MARGIN)?;
         self.frames.push(Layout { pitch, end });
         Ok(())
     }
 
-    pub(super) fn load(&mut self, frame: usize, image: Area) -> Result {
+    pub(super) fn load(&mut self, frame: usize, image: HostImage) -> Result {
         let (Workspace { queue, buffers, .. }, layout) = (&self.workspace, self.frames[frame]);
         let mut mapped = queue.map(&buffers[frame], layout.end, false)?;
-        image.export_rows(&mut mapped.bytes()[MARGIN..], layout.pitch);
+        image.copy_to(&mut mapped.bytes()[MARGIN..], layout.pitch);
         mapped.unmap()
     }
 
-    pub(super) fn store_at_end(&mut self, frame: usize, image: Area<'static>) {
+    pub(super) fn store_at_end(&mut self, frame: usize, image: HostImage) {
         self.stores.push((frame, image));
     }
 
@@ -209,7 +208,7 @@ impl Run {
             |&(frame, _): &(usize, _)| queue.map(&buffers[frame], self.frames[frame].end, true);
         let mut outputs: Vec<_> = self.stores.iter().map(map).collect::<Result<_>>()?;
         for (mapped, &(frame, image)) in outputs.iter_mut().zip(&self.stores) {
-            image.import_rows(&mapped.bytes()[MARGIN..], self.frames[frame].pitch);
+            image.copy_from(&mapped.bytes()[MARGIN..], self.frames[frame].pitch);
         }
         *stored = true;
         outputs.into_iter().try_for_each(|mapped| mapped.unmap())

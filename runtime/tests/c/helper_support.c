@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "freia.h"
 #include "freia_helper.h"
 
 static void rest(void *context, size_t index)
@@ -36,6 +37,8 @@ int main(void)
     const uint8_t seed[3] = {9, 0, 0}, limit[3] = {0, 9, 9};
     freia_data2d *marker = freia_common_create_data(8, 3, 1);
     freia_data2d *mask = freia_common_create_data(8, 3, 1);
+    freia_rt_image from = {NULL, 0, 3, 1, 1, (char *const *)marker->row, 0};
+    freia_rt_image to = {NULL, 0, 3, 1, 1, (char *const *)mask->row, 0};
     char *scratch;
 
     assert(freia_rt_scratch(0) && !freia_rt_scratch((size_t)-1));
@@ -45,7 +48,7 @@ int main(void)
 
     freia_common_import(marker, seed);
     freia_common_import(mask, limit);
-    freia_rt_reconstruct(marker, mask, 8, true);
+    freia_rt_reconstruct(&from, &to, 8, true);
     assert(memcmp(marker->raw, limit, 3) == 0 && strcmp(scratch, "kept") == 0);
 
     wait_for_a_signal();

@@ -167,10 +167,10 @@ FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
     for (entry = 0; entry <= line->mask; entry++)
         line->table[entry] = spec.role == FR_VALID ? line->begin : line->end - line->pitch;
     if (spec.role == FR_INPUT || spec.role == FR_OUTPUT) {
-        const freia_data2d *image = &plan->job->view[spec.a].image;
-        line->table = (char **)(image->row + image->yStartWa);
+        const freia_rt_image *image = &plan->job->view[spec.a].image;
+        line->table = (char **)image->rows;
         line->mask = SIZE_MAX;
-        line->offset = ((ptrdiff_t)image->xStartWa + plan->x) * (spec.bits / 8);
+        line->offset = (ptrdiff_t)image->row_offset + plan->x * (spec.bits / 8);
     } else if (spec.role == FR_VALID) {
         fr_set(rows, spec.bits, 0, line->depth * line->pitch * 8 / spec.bits, spec.b);
         if (spec.a != spec.b)

@@ -62,8 +62,8 @@ FR_SETUP void fr_collect(const fr_plan *plan, int64_t *total, bool start)
 }
 
 /* The total of FR_FIRST_LEAST or FR_FIRST_GREATEST as y << 32 | x. */
-FR_SETUP uint64_t fr_place(int64_t total, const freia_data2d *extent)
+FR_SETUP uint64_t fr_place(int64_t total, const freia_rt_image *extent)
 {
     uint64_t index = (uint64_t)total & ((UINT64_C(1) << FR_PLACE_BITS) - 1);
-    return index / extent->widthWa << 32 | index % extent->widthWa;
+    return index / extent->width << 32 | index % extent->width;
 }

@@ -274,7 +274,7 @@ FR_SETUP bool fr_get_memory(fr_job *job, uint64_t bytes)
 }
 
 /* Finds the memory for a pass, so that running it cannot fail. */
-FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, freia_data2d *const image[],
+FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, const freia_rt_image image[],
     const fr_view *view, const int32_t *k)
 {
     ptrdiff_t middle;
@@ -282,8 +282,8 @@ FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, freia_data2d *const i
     memset(job, 0, sizeof *job);
     job->pass = pass, job->view = view, job->k = k;
     job->isa = fr_choose_isa();
-    job->strip_width = job->width = (ptrdiff_t)image[pass->extent]->widthWa;
-    job->height = (ptrdiff_t)image[pass->extent]->heightWa;
+    job->strip_width = job->width = (ptrdiff_t)image[pass->extent].width;
+    job->height = (ptrdiff_t)image[pass->extent].height;
     job->bands = job->strips = 1;
     job->plan_bytes = fr_plan_bytes(job);
     if (!fr_get_memory(job, job->plan_bytes))

@@ -105,7 +105,7 @@ typedef struct {
 } fr_view_spec;
 
 typedef struct {
-    freia_data2d image;
+    freia_rt_image image; /* always with `rows` */
     bool padded;      /* its rows hold whole vectors */
     bool overwritten; /* the pass that reads it stores to the same pixels */
 } fr_view;

@@ -1,23 +1,22 @@
 /* The images of a routine: its parameters, and the frames that it keeps between passes. */
 
-static uint64_t fr_frame_pitch(const freia_data2d *image)
+static uint64_t fr_frame_pitch(const freia_rt_image *image)
 {
-    return (uint64_t)fr_round(image->widthWa) * (image->bpp / 8);
+    return (uint64_t)fr_round(image->width) * image->pixel_bytes;
 }
 
-static uint64_t fr_frame_bytes(const freia_data2d *image)
+static uint64_t fr_table_bytes(const freia_rt_image *image)
 {
-    return (uint64_t)fr_round((int64_t)image->heightWa * (int64_t)sizeof(freia_ptr))
-        + fr_frame_pitch(image) * image->heightWa;
+    return (uint64_t)fr_round((int64_t)image->height * (int64_t)sizeof(char *));
 }
 
 /* Whether an input must be copied first, because a store could overtake its reader. */
 FR_SETUP bool fr_needs_snapshot(fr_view *view, const fr_view_spec *input, const fr_view_spec *spec,
-    int32_t views, freia_data2d *const image[])
+    int32_t views, const freia_rt_image image[])
 {
     for (; input->pass != FR_NO_PASS && views--; spec++)
         if (spec->role == FR_OUTPUT) {
-            int overlap = freia_overlap(image[input->image], image[spec->image]);
+            int overlap = freia_rt_overlap(&image[input->image], &image[spec->image]);
             view->overwritten |= overlap == FREIA_SAME;
             if (overlap == FREIA_PARTLY || (overlap == FREIA_SAME && input->pass != spec->pass)) {
                 view->overwritten = false;
@@ -27,41 +26,48 @@ FR_SETUP bool fr_needs_snapshot(fr_view *view, const fr_view_spec *input, const 
     return false;
 }
 
+/* Gives each frame and each copy of an input its pixels, and every view a table of its rows. */
 FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
-    freia_data2d *const image[])
+    const freia_rt_image image[])
 {
     uint64_t bytes = 0;
     char *memory;
     int32_t i;
     uint32_t y;
     for (i = 0; i < views; i++) {
-        view[i].image = *image[spec[i].image];
-        view[i].image.bpp = (uint32_t)spec[i].bits;
+        freia_rt_image *own = &view[i].image;
+        *own = image[spec[i].image];
+        own->pixel_bytes = (uint32_t)spec[i].bits / 8;
         view[i].overwritten = false;
         view[i].padded = spec[i].role == FR_FRAME
             || (spec[i].role == FR_INPUT && fr_needs_snapshot(&view[i], &spec[i], spec, views, image));
-        bytes += view[i].padded ? fr_frame_bytes(&view[i].image) : 0;
+        if (view[i].padded) {
+            own->rows = NULL;
+            bytes += fr_frame_pitch(own) * own->height;
+        }
+        bytes += own->rows ? 0 : fr_table_bytes(own);
     }
     if (!bytes)
         return true;
     if (bytes >= SIZE_MAX / 2 || !(memory = freia_rt_scratch((size_t)bytes)))
         return false;
-    for (i = 0; i < views; i++)
+    for (i = 0; i < views; i++) {
+        freia_rt_image *own = &view[i].image;
+        char **table = (char **)(void *)memory;
+        if (own->rows)
+            continue;
+        memory += fr_table_bytes(own);
         if (view[i].padded) {
-            freia_data2d *frame = &view[i].image;
-            size_t pitch = (size_t)fr_frame_pitch(frame);
-            frame->row = (freia_ptr *)(void *)memory;
-            memory += fr_frame_bytes(frame);
-            frame->raw = memory - pitch * frame->heightWa;
-            frame->width = frame->widthWa, frame->height = frame->heightWa;
-            frame->xStartWa = frame->yStartWa = 0;
-            for (y = 0; y < frame->height; y++) {
-                frame->row[y] = (char *)frame->raw + y * pitch;
-                if (spec[i].role == FR_INPUT)
-                    memcpy(frame->row[y], (const void *)freia_row_start(image[spec[i].image], y),
-                        freia_row_bytes(frame));
-            }
+            own->pixels = memory, own->stride = (ptrdiff_t)fr_frame_pitch(own);
+            memory += fr_frame_pitch(own) * own->height;
         }
+        for (y = 0; y < own->height; y++) {
+            table[y] = freia_rt_row(own, y);
+            if (view[i].padded && spec[i].role == FR_INPUT)
+                memcpy(table[y], freia_rt_row(&image[spec[i].image], y), freia_rt_row_bytes(own));
+        }
+        own->rows = table, own->row_offset = 0;
+    }
     return true;
 }
 
@@ -73,17 +79,17 @@ FR_SETUP void fr_swap(fr_view *a, fr_view *b)
 }
 
 /* Whether a volume, wrapped to 32 bits, changes whenever the marker moves towards the mask. */
-FR_SETUP bool fr_volume_tells(const freia_data2d *marker, const freia_data2d *mask)
+FR_SETUP bool fr_volume_tells(const freia_rt_image *marker, const freia_rt_image *mask)
 {
-    int32_t bits = (int32_t)marker->bpp;
+    int32_t bits = 8 * (int32_t)marker->pixel_bytes;
     uint64_t distance = 0;
     uint32_t x, y;
-    if ((uint64_t)marker->widthWa * marker->heightWa <= UINT32_MAX >> bits)
+    if ((uint64_t)marker->width * marker->height <= UINT32_MAX >> bits)
         return true;
-    for (y = 0; y < marker->heightWa; y++) {
-        const char *from = (const char *)freia_row_start(marker, y);
-        const char *to = (const char *)freia_row_start(mask, y);
-        for (x = 0; x < marker->widthWa; x++)
+    for (y = 0; y < marker->height; y++) {
+        const char *from = freia_rt_row(marker, y);
+        const char *to = freia_rt_row(mask, y);
+        for (x = 0; x < marker->width; x++)
             distance += (uint64_t)fr_abs(fr_get(to, bits, x) - fr_get(from, bits, x));
     }
     return distance <= UINT32_MAX;

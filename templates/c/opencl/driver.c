@@ -4,7 +4,7 @@
 /* Frames of one size and depth. A launch reads `from` and writes `to`, then `to` and `spare` swap. */
 typedef struct {
     freia_rt_cl *cl;
-    const freia_data2d *like;
+    const freia_rt_image *like;
     int32_t kernel, from, to, spare;
 } fc_chain;
 
@@ -28,9 +28,9 @@ static FREIA_SPARE int32_t fc_key(int64_t total)
     return (int32_t)(total >> 32);
 }
 
-static FREIA_SPARE uint64_t fc_place(int64_t total, const freia_data2d *like)
+static FREIA_SPARE uint64_t fc_place(int64_t total, const freia_rt_image *like)
 {
-    return (uint64_t)((uint32_t)total / like->widthWa) << 32 | (uint32_t)total % like->widthWa;
+    return (uint64_t)((uint32_t)total / like->width) << 32 | (uint32_t)total % like->width;
 }
 
 static FREIA_SPARE bool fc_stage(fc_chain *chain, int32_t element, int64_t stride, int64_t reach,
@@ -39,7 +39,7 @@ static FREIA_SPARE bool fc_stage(fc_chain *chain, int32_t element, int64_t strid
     const int32_t arguments[] = {chain->from, chain->to, element, (int32_t)stride, (int32_t)reach, nearest};
     chain->from = chain->to;
     fc_swap(&chain->to, &chain->spare);
-    return freia_rt_cl_launch(chain->cl, chain->kernel, chain->like->widthWa, chain->like->heightWa,
+    return freia_rt_cl_launch(chain->cl, chain->kernel, chain->like->width, chain->like->height,
         arguments, NULL);
 }
 
@@ -60,7 +60,7 @@ static FREIA_SPARE bool fc_line(fc_chain *chain, int32_t sides, int64_t length)
 
 static FREIA_SPARE bool fc_steps(fc_chain *chain, int32_t element, int64_t steps)
 {
-    const int64_t width = chain->like->widthWa, height = chain->like->heightWa;
+    const int64_t width = chain->like->width, height = chain->like->height;
     const int32_t row = (element & FC_ACROSS) | FC_CENTRE, diagonal = element & ~FC_CENTRE;
     const int64_t settled = 4 * (width + height), slope = fc_min(steps, fc_min(width, height));
     int64_t done, reach;
@@ -85,7 +85,7 @@ static FREIA_SPARE bool fc_steps(fc_chain *chain, int32_t element, int64_t steps
     return true;
 }
 
-static FREIA_SPARE bool fc_morph(freia_rt_cl *cl, int32_t kernel, const freia_data2d *like,
+static FREIA_SPARE bool fc_morph(freia_rt_cl *cl, int32_t kernel, const freia_rt_image *like,
     int32_t from, int32_t *to, int32_t *spare, int32_t element, uint32_t steps)
 {
     fc_chain chain = {cl, like, kernel, from, *to, *spare};
@@ -97,34 +97,32 @@ static FREIA_SPARE bool fc_morph(freia_rt_cl *cl, int32_t kernel, const freia_da
 
 /* `kernel` sums in 32 bits and `wide_kernel` in 64. `table` is a frame for the weights. */
 static FREIA_SPARE bool fc_convolve(freia_rt_cl *cl, int32_t kernel, int32_t wide_kernel,
-    const freia_data2d *like, int32_t from, int32_t to, int32_t table, const int32_t *weights,
+    const freia_rt_image *like, int32_t from, int32_t to, int32_t table, const int32_t *weights,
     int32_t columns, int32_t rows)
 {
     const int32_t arguments[] = {from, to, table, columns, rows};
-    freia_ptr row = (freia_ptr)weights;
-    freia_data2d bytes = *like;
+    const freia_rt_image bytes = {
+        .pixels = (char *)weights, .width = (uint32_t)(4 * columns * rows), .height = 1, .pixel_bytes = 1};
     int64_t magnitude = 0;
     int32_t i;
     for (i = 0; i < columns * rows; i++)
         magnitude += weights[i] < 0 ? -(int64_t)weights[i] : weights[i];
-    bytes.row = &row, bytes.bpp = 8, bytes.xStartWa = bytes.yStartWa = 0;
-    bytes.widthWa = (uint32_t)(4 * columns * rows), bytes.heightWa = 1;
     return freia_rt_cl_load(cl, table, &bytes)
-        && freia_rt_cl_launch(cl, magnitude < 65536 ? kernel : wide_kernel, like->widthWa,
-            like->heightWa, arguments, NULL);
+        && freia_rt_cl_launch(cl, magnitude < 65536 ? kernel : wide_kernel, like->width,
+            like->height, arguments, NULL);
 }
 
 /* `spare` is a frame like the marker, and `moved` two with a byte for each block. */
-static FREIA_SPARE bool fc_reconstruct(freia_rt_cl *cl, int32_t kernel, const freia_data2d *like,
+static FREIA_SPARE bool fc_reconstruct(freia_rt_cl *cl, int32_t kernel, const freia_rt_image *like,
     int32_t *marker, int32_t *spare, int32_t mask, int32_t *moved, int32_t element)
 {
     int64_t moves = 1;
     uint32_t round;
     for (round = 0; moves; round++) {
         const int32_t arguments[] = {
-            *marker, *spare, mask, moved[0], moved[1], (int32_t)like->heightWa, element, !round};
+            *marker, *spare, mask, moved[0], moved[1], (int32_t)like->height, element, !round};
         /* Asking makes the host wait, which costs more than a round in which nothing moves. */
-        if (!freia_rt_cl_launch(cl, kernel, like->widthWa, (like->heightWa + 15) / 16, arguments,
+        if (!freia_rt_cl_launch(cl, kernel, like->width, (like->height + 15) / 16, arguments,
                 round % 4 == 3 ? &moves : NULL))
             return false;
         fc_swap(marker, spare);

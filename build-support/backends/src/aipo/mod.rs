@@ -9,12 +9,16 @@ mod tests;
 mod timeline;
 mod write;
 
-use super::{Emitted, Routine, Target};
+use super::{Emitted, ImagePassing, Routine, Target};
 use plan::Plan;
 
 pub struct Aipo;
 
 impl Target for Aipo {
+    fn images(&self) -> ImagePassing {
+        ImagePassing::Freia
+    }
+
     fn is_portable(&self) -> bool {
         true
     }

@@ -6,9 +6,9 @@ use super::calls::{self, value, variable};
 use super::overlap::Hazards;
 use super::plan::Plan;
 use super::step::{DeviceCall, Place, Step};
+use crate::ImagePassing;
 use crate::lines::Lines;
 use crate::scalar::{self, c_type};
-use crate::signature;
 use freia_graph::simplify::operation_count;
 use freia_graph::{Extent, Graph, Id, ImageType, Op};
 
@@ -52,7 +52,11 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option
         body.lines(destroy);
         body.line("return false;");
     }
-    format!("\n{}\n{{\n{}}}\n", signature(name), body.text)
+    format!(
+        "\n{}\n{{\n{}}}\n",
+        ImagePassing::Freia.signature(name),
+        body.text
+    )
 }
 
 fn device_call(graph: &Graph, call: &DeviceCall) -> Vec<String> {

@@ -18,11 +18,15 @@ mod views;
 use freia_templates::CpuHelper;
 
 use self::tables::Shared;
-use super::{Emitted, Routine, Target};
+use super::{Emitted, ImagePassing, Routine, Target};
 
 pub struct Cpu;
 
 impl Target for Cpu {
+    fn images(&self) -> ImagePassing {
+        ImagePassing::Neutral
+    }
+
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let mut shared = Shared::default();
         let write = |routine| routine::write(routine, &mut shared);

@@ -8,7 +8,7 @@ use super::tables::{Shared, Tables};
 use super::views::{Views, storing_pass};
 use crate::control::{self, Control};
 use crate::split::{self, Loop, Pass, Place, Step};
-use crate::{Routine, frames, scalar, signature};
+use crate::{ImagePassing, Routine, frames, scalar};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
 use freia_graph::{Graph, Id, Measure, Morph, Op, element};
@@ -53,9 +53,9 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> (String, Vec<Stri
     let function = format!(
         "{}\n{{\n{}}}\n\n{}\n{{\n    \
          return freia_rt_enter() && freia_rt_leave({passes}(image, scalar, result));\n}}\n",
-        signature(&passes),
+        ImagePassing::Neutral.signature(&passes),
         c.body.text,
-        signature(&routine.name),
+        ImagePassing::Neutral.signature(&routine.name),
     );
     (function, c.schedule)
 }
@@ -199,7 +199,7 @@ impl Writer<'_> {
         for (at, (id, measure)) in measures.into_iter().enumerate() {
             let value = match measure {
                 Measure::MinAt | Measure::MaxAt => {
-                    format!("fr_place({total}[{at}], image[{}])", pass.extent.0)
+                    format!("fr_place({total}[{at}], &image[{}])", pass.extent.0)
                 }
                 _ => format!("({}){total}[{at}]", scalar::c_type(measure.int())),
             };

@@ -28,7 +28,7 @@ mod write;
 pub use piece::{Pass, Piece, Resident};
 
 use super::settings::{RuntimeLibrary, TargetSettings};
-use super::{Emitted, Routine, Target};
+use super::{Emitted, ImagePassing, Routine, Target};
 use freia_graph::Op;
 use freia_graph::range::Range;
 
@@ -96,6 +96,10 @@ impl Device {
 }
 
 impl Target for Device {
+    fn images(&self) -> ImagePassing {
+        ImagePassing::Freia
+    }
+
     fn takes_lone_calls(&self) -> bool {
         true
     }

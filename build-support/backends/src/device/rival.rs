@@ -11,7 +11,7 @@ use super::plan::{Program, cheapest};
 use super::write::File;
 use crate::aipo::step::Step;
 use crate::mapping::Mapping;
-use crate::{Routine, signature};
+use crate::{ImagePassing, Routine};
 use freia_graph::Id;
 
 /// The passes directly in one loop, or outside all, of one plan less those of the other.
@@ -111,7 +111,7 @@ pub(super) fn add_cheaper(
         "\n/* Runs the plan that takes fewer cycles on images of this size. */\n\
          {}\n{{\n    if ({condition})\n        return {name}_searched(image, scalar, result);\n    \
          return {name}_estimated(image, scalar, result);\n}}\n",
-        signature(name)
+        ImagePassing::Freia.signature(name)
     );
     let remark = format!("or, on a size where it costs less: {}", rival.headline());
     (own, Some(remark))

@@ -9,7 +9,7 @@ use crate::aipo::{self, plan::Plan, step::Step};
 use crate::lines::Lines;
 use crate::mapping::{HostCall, MappedPass, Mapping};
 use crate::scalar::c_type;
-use crate::{Routine, signature};
+use crate::{ImagePassing, Routine};
 
 pub(super) struct File<'a> {
     device: &'a Device,
@@ -145,5 +145,9 @@ fn recoverable(name: &str, inner: &str, steps: &[Step]) -> String {
     body.line(format!(
         "return device_run({inner}, {table}, {count}, image, scalar, result);"
     ));
-    format!("\n{}\n{{\n{}}}\n", signature(name), body.text)
+    format!(
+        "\n{}\n{{\n{}}}\n",
+        ImagePassing::Freia.signature(name),
+        body.text
+    )
 }

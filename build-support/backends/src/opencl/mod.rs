@@ -12,7 +12,7 @@ mod values;
 
 use super::cpu::Cpu;
 use super::settings::TargetSettings;
-use super::{Emitted, Routine, Target, converge};
+use super::{Emitted, ImagePassing, Routine, Target, converge};
 use freia_graph::{Freia, Graph, Int, Op};
 
 /// Without fusion, a constant count up to this is a launch for each step.
@@ -73,6 +73,10 @@ impl OpenCl {
 }
 
 impl Target for OpenCl {
+    fn images(&self) -> ImagePassing {
+        ImagePassing::Neutral
+    }
+
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let on_host =
             Vec::from_iter(routines.iter().map(|routine| {

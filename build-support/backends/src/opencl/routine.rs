@@ -82,21 +82,21 @@ impl Writer<'_> {
             self.frames.len().max(1)
         ));
         for (at, &(role, ty)) in self.frames.iter().enumerate() {
-            let (like, bits) = (format!("image[{}]", ty.extent.0), ty.depth.int().bits);
+            let (like, bytes) = (format!("image[{}]", ty.extent.0), ty.depth.int().bits / 8);
             let size = match role {
                 Role::Blocks(_) => {
-                    format!("({like}->widthWa + 15) / 16, ({like}->heightWa + 15) / 16, 8")
+                    format!("({like}.width + 15) / 16, ({like}.height + 15) / 16, 1")
                 }
-                Role::Weights(count) => format!("{}, 1, 8", 4 * count),
-                _ => format!("{like}->widthWa, {like}->heightWa, {bits}"),
+                Role::Weights(count) => format!("{}, 1, 1", 4 * count),
+                _ => format!("{like}.width, {like}.height, {bytes}"),
             };
             all.line(format!("f[{at}] = freia_rt_cl_frame(cl, {size});"));
             match role {
                 Role::Input(image) => {
-                    loads.push(format!("freia_rt_cl_load(cl, f[{at}], image[{image}]);"))
+                    loads.push(format!("freia_rt_cl_load(cl, f[{at}], &image[{image}]);"))
                 }
                 Role::Output(image) => {
-                    stores.push(format!("freia_rt_cl_store(cl, f[{at}], image[{image}]);"))
+                    stores.push(format!("freia_rt_cl_store(cl, f[{at}], &image[{image}]);"))
                 }
                 _ => {}
             }
@@ -178,7 +178,7 @@ impl Writer<'_> {
             }
         };
         arguments.extend(arguments.is_empty().then(|| "0".to_owned()));
-        let size = format!("image[{like}]->widthWa, image[{like}]->heightWa");
+        let size = format!("image[{like}].width, image[{like}].height");
         let arguments = format!("(const int32_t[]){{{}}}", arguments.join(", "));
         self.c.or_fail(format!(
             "freia_rt_cl_launch(cl, {kernel}, {size}, {arguments}, {totals})"
@@ -212,7 +212,7 @@ impl Writer<'_> {
                 Measure::Min => format!("fc_key({totals}[{at}])"),
                 Measure::Max => format!("~fc_key({totals}[{at}])"),
                 Measure::MinAt | Measure::MaxAt => {
-                    format!("fc_place({totals}[{at}], image[{}])", pass.extent.0)
+                    format!("fc_place({totals}[{at}], &image[{}])", pass.extent.0)
                 }
             };
             self.c.declare(id, &value);
@@ -245,7 +245,9 @@ impl Writer<'_> {
                     .map(|sum| self.fixed(KernelSource::Convolve(pixel, sum), [3, 2, 0]));
                 let table = self.frame(Role::Weights(width * height), ty);
                 let weights = format!("{table}, (const int32_t[]){{{scalars}}}, {width}, {height}");
-                format!("fc_convolve(cl, {narrow}, {wide}, image[{like}], {from}, {to}, {weights})")
+                format!(
+                    "fc_convolve(cl, {narrow}, {wide}, &image[{like}], {from}, {to}, {weights})"
+                )
             }
             op => {
                 let kernel = self.fixed(
@@ -253,7 +255,9 @@ impl Writer<'_> {
                     [2, 4, 0],
                 );
                 let spare = self.frame(Role::Spare, ty);
-                format!("fc_morph(cl, {kernel}, image[{like}], {from}, &{to}, &{spare}, {scalars})")
+                format!(
+                    "fc_morph(cl, {kernel}, &image[{like}], {from}, &{to}, &{spare}, {scalars})"
+                )
             }
         };
         self.c.or_fail(call);
@@ -273,7 +277,7 @@ impl Writer<'_> {
         let [spare, moved, _] =
             [Role::Spare, Role::Blocks(0), Role::Blocks(1)].map(|role| self.frame(role, ty));
         let (like, element) = (ty.extent.0, self.c.operand(element));
-        self.c.or_fail(format!("fc_reconstruct(cl, {kernel}, image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
+        self.c.or_fail(format!("fc_reconstruct(cl, {kernel}, &image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
     }
 
     fn repeat(&mut self, repeat: &Loop) {

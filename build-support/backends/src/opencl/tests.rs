@@ -14,7 +14,7 @@ use crate::tests::cases::{Suite, random_cases};
 use crate::tests::graphs::pipelines;
 use crate::tests::harness::{build_on_library, emit, execute, write_helpers};
 use crate::tests::suites;
-use crate::{Emitted, Routine, Target};
+use crate::{Emitted, ImagePassing, Routine, Target};
 use freia_graph::Graph;
 use freia_graph::arbitrary::{self, Random};
 
@@ -28,6 +28,10 @@ const SMALL_OCLGRIND: &str =
 struct NoHost;
 
 impl Target for NoHost {
+    fn images(&self) -> ImagePassing {
+        ImagePassing::Neutral
+    }
+
     fn emit(&self, routines: &[Routine]) -> Emitted {
         let define =
             |routine: &Routine| format!("#define {}(image, scalar, result) false\n", routine.name);

@@ -8,7 +8,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 use super::cases::{Case, random_cases};
-use crate::{Emitted, Routine, Target};
+use crate::{Emitted, ImagePassing, Routine, Target};
 use freia_graph::Graph;
 use freia_graph::arbitrary::Random;
 
@@ -35,9 +35,16 @@ pub fn write_helpers(target: &dyn Target, graphs: &[Graph]) -> TempDir {
     let names: Vec<String> = (0..graphs.len())
         .map(|number| format!("routine{number}"))
         .collect();
+    let (freia, adapter) = match target.images() {
+        ImagePassing::Neutral => ("", ""),
+        ImagePassing::Freia => (
+            "#define FREIA_IMAGES\n#include \"freia.h\"\n",
+            freia_templates::FREIA_IMAGE,
+        ),
+    };
     let text = format!(
-        "#include \"freia.h\"\n#include \"freia_helper.h\"\n{}{}\
-         bool (*const routines[])(freia_data2d *const[], const int64_t[], int64_t[]) = {{{}}};\n",
+        "{freia}#include \"freia_helper.h\"\n{}{adapter}{}\
+         __typeof__(&routine0) const routines[] = {{{}}};\n",
         freia_templates::OVERLAP,
         emit(target, graphs).code,
         names.join(", "),

@@ -1,9 +1,9 @@
 /* Runs the cases in a file on each instruction set named by number, with a stand-in for the runtime
  * that hands out no byte more than is asked for, and can refuse. */
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "freia.h"
 
 static int64_t cache_bytes, threads, refusal;
 static int isa, allocations;
@@ -13,6 +13,7 @@ static int isa, allocations;
 
 /* Other targets than `cpu` run on the real library instead, and it is new images that are refused. */
 #ifdef ON_LIBRARY
+#include "freia.h"
 #define freia_common_create_data(...) \
     (++allocations == refusal ? NULL : freia_common_create_data(__VA_ARGS__))
 #endif
@@ -53,18 +54,33 @@ void freia_rt_parallel(size_t count, void (*task)(void *, size_t), void *context
         task(context, threads % 2 ? i : count - 1 - i);
 }
 
-void freia_rt_reconstruct(freia_data2d *marker, const freia_data2d *mask, int32_t connexity,
-    bool dilate)
+static int32_t get_pixel(const freia_rt_image *im, int x, int y)
 {
-    int width = (int)marker->widthWa, height = (int)marker->heightWa, sign = dilate ? 1 : -1;
+    const void *row = freia_rt_row(im, (size_t)y);
+    return im->pixel_bytes == 1 ? ((const uint8_t *)row)[x] : ((const int16_t *)row)[x];
+}
+
+static void set_pixel(const freia_rt_image *im, int x, int y, int32_t pixel)
+{
+    void *row = freia_rt_row(im, (size_t)y);
+    if (im->pixel_bytes == 1)
+        ((uint8_t *)row)[x] = (uint8_t)pixel;
+    else
+        ((int16_t *)row)[x] = (int16_t)pixel;
+}
+
+void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt_image *mask,
+    int32_t connexity, bool dilate)
+{
+    int width = (int)marker->width, height = (int)marker->height, sign = dilate ? 1 : -1;
     int32_t *before = malloc(sizeof *before * (size_t)(width * height));
     for (bool moved = true; moved;) {
         moved = false;
         for (int at = 0; at < width * height; at++)
-            before[at] = sign * freia_common_get(marker, at % width, at / width);
+            before[at] = sign * get_pixel(marker, at % width, at / width);
         for (int at = 0; at < width * height; at++) {
             int x = at % width, y = at / width;
-            int32_t best = before[at], bound = sign * freia_common_get(mask, x, y);
+            int32_t best = before[at], bound = sign * get_pixel(mask, x, y);
             for (int entry = 0; entry < 9; entry++) {
                 int dx = entry % 3 - 1, dy = entry / 3 - 1;
                 bool far = connexity == 4 || (connexity == 6 && dx == (y % 2 ? 1 : -1));
@@ -73,7 +89,7 @@ void freia_rt_reconstruct(freia_data2d *marker, const freia_data2d *mask, int32_
             }
             best = (int32_t)fr_min(best, bound);
             moved |= best != before[at];
-            freia_common_set(marker, x, y, sign * best);
+            set_pixel(marker, x, y, sign * best);
         }
     }
     free(before);
@@ -95,29 +111,43 @@ static int64_t number(void)
     return value;
 }
 
-/* freia_overlap, by trying every pair of rows. */
-static int overlap(const freia_data2d *a, const freia_data2d *b)
+/* freia_rt_overlap, by trying every pair of rows. */
+static int overlap(const freia_rt_image *a, const freia_rt_image *b)
 {
-    bool same = a->bpp == b->bpp && a->widthWa == b->widthWa && a->heightWa == b->heightWa, meet = false;
-    for (uint32_t i = 0; i < a->heightWa; i++)
-        for (uint32_t j = 0; j < b->heightWa; j++) {
-            uintptr_t from = freia_row_start(a, i), to = freia_row_start(b, j);
+    bool same = a->pixel_bytes == b->pixel_bytes && a->width == b->width && a->height == b->height;
+    bool meet = false;
+    for (uint32_t i = 0; i < a->height; i++)
+        for (uint32_t j = 0; j < b->height; j++) {
+            uintptr_t from = freia_row_address(a, i), to = freia_row_address(b, j);
             same &= i != j || from == to;
-            meet |= from < to + freia_row_bytes(b) && to < from + freia_row_bytes(a);
+            meet |= from < to + freia_rt_row_bytes(b) && to < from + freia_rt_row_bytes(a);
         }
     return same ? FREIA_SAME : meet ? FREIA_PARTLY : FREIA_APART;
 }
 
-static bool guards_are_exact(freia_data2d *im, const freia_data2d *other)
+static bool guards_are_exact(const freia_rt_image *im, const freia_rt_image *other)
 {
-    freia_ptr *last = &im->row[im->height - 1], kept = *last;
-    const char *end = (const char *)freia_row_start(im, im->heightWa - 1) + freia_row_bytes(im);
-    bool exact = freia_overlap(im, other) == overlap(im, other) && freia_rows_apart(im)
-        && freia_holds(im, end - 1, 4) && freia_holds(im, last, 1) && !freia_holds(im, &kept, 4);
-    *last = im->row[im->yStartWa];
-    exact &= freia_rows_apart(im) == (im->heightWa == 1);
-    *last = kept;
+    const char *end = freia_rt_row(im, im->height - 1) + freia_rt_row_bytes(im);
+    char **rows = malloc(im->height * sizeof *rows);
+    freia_rt_image last_row_is_first = *im;
+    for (uint32_t y = 0; y < im->height; y++)
+        rows[y] = freia_rt_row(im, y + 1 < im->height ? y : 0);
+    last_row_is_first.rows = rows, last_row_is_first.row_offset = 0;
+    bool exact = freia_rt_overlap(im, other) == overlap(im, other) && freia_rt_rows_apart(im)
+        && freia_rt_holds(im, end - 1, 4) && !freia_rt_holds(im, &end, 4)
+        && freia_rt_rows_apart(&last_row_is_first) == (im->height == 1);
+    free(rows);
     return exact;
+}
+
+/* Describes an image by a stride instead of a table, if its rows are evenly spaced. */
+static void drop_table(freia_rt_image *im)
+{
+    uintptr_t first = freia_row_address(im, 0), stride = freia_row_address(im, im->height > 1) - first;
+    for (uint32_t y = 0; y < im->height; y++)
+        if (freia_row_address(im, y) != first + y * stride)
+            return;
+    im->pixels = (char *)first, im->stride = (ptrdiff_t)stride, im->rows = NULL;
 }
 
 /* Returns what went wrong, or NULL. */
@@ -126,7 +156,13 @@ static const char *run_case(void)
     int64_t routine = number(), scalar[MOST], result[MOST] = {0}, size[8192];
     const char *before[8192], *after[8192], *fault = NULL;
     char *arena[8192];
-    freia_data2d images[MOST], *image[MOST];
+    freia_rt_image area[MOST];
+    char **table[MOST];
+#ifdef FREIA_IMAGES
+    freia_data2d headers[MOST], *image[MOST];
+#else
+    freia_rt_image *image = area;
+#endif
     cache_bytes = number(), threads = number(), refusal = number();
     int64_t arenas = number(), parameters = number(), scalars = number(), results = number();
     for (int64_t i = 0; i < arenas; i++) {
@@ -134,21 +170,30 @@ static const char *run_case(void)
         arena[i] = memcpy(malloc((size_t)size[i]), before[i], (size_t)size[i]);
     }
     for (int64_t i = 0; i < parameters; i++) {
-        freia_data2d *im = image[i] = memset(&images[i], 0, sizeof *im);
-        im->bpp = number(), im->xStartWa = number(), im->yStartWa = number();
-        im->widthWa = number(), im->heightWa = number();
-        im->width = im->xStartWa + im->widthWa, im->height = im->yStartWa + im->heightWa;
-        im->row = calloc(im->height, sizeof *im->row);
-        for (uint32_t y = im->yStartWa; y < im->height; y++) {
+        uint32_t bytes = number() / 8, left = number(), top = number(), width = number(), height = number();
+        table[i] = calloc(top + height, sizeof *table[i]);
+        for (uint32_t y = top; y < top + height; y++) {
             char *start = arena[number()];
-            im->row[y] = start + number();
+            table[i][y] = start + number();
         }
+        area[i] = (freia_rt_image){.width = width, .height = height, .pixel_bytes = bytes,
+            .rows = table[i] + top, .row_offset = left * bytes};
+        if ((i + threads) % 3)
+            drop_table(&area[i]);
+#ifdef FREIA_IMAGES
+        headers[i] = (freia_data2d){.row = (freia_ptr *)table[i], .bpp = 8 * bytes,
+            .width = left + width, .height = top + height,
+            .xStartWa = left, .yStartWa = top, .widthWa = width, .heightWa = height};
+        image[i] = &headers[i];
+        if (!freia_holds(image[i], &table[i][top + height - 1], 1) || freia_holds(image[i], &top, 4))
+            fault = "a test of FREIA's header is wrong";
+#endif
     }
     for (int64_t i = 0; i < scalars; i++)
         scalar[i] = number();
 
     for (int64_t i = 0; isa == FREIA_RT_PLAIN && i < parameters * parameters; i++)
-        if (!guards_are_exact(image[i / parameters], image[i % parameters]))
+        if (!guards_are_exact(&area[i / parameters], &area[i % parameters]))
             fault = "an overlap test is wrong";
 
     allocations = 0;
@@ -172,7 +217,7 @@ static const char *run_case(void)
     for (int64_t i = 0; i < arenas; i++)
         free(arena[i]);
     for (int64_t i = 0; i < parameters; i++)
-        free(images[i].row);
+        free(table[i]);
     for (int i = 0; i < 2; i++)
         free(blocks[i].memory), blocks[i] = (struct block){NULL, 0};
     return fault;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::links::test_of_calls_in;
 use crate::region::{DepthOf, FusedWork};
-use freia_backends::{Linking, Routine, Schedule, Target};
+use freia_backends::{ImagePassing, Linking, Routine, Schedule, Target};
 use freia_graph::Span;
 use freia_graph::{Depth, Graph};
 
@@ -17,13 +17,50 @@ pub struct Signature {
     pub parameters: String,
 }
 
+/// The function that a call site calls.
+struct Entry {
+    signature: Signature,
+    images: usize,
+    scalars: usize,
+    /// C conditions, which must all hold.
+    checks: Vec<String>,
+    /// The condition under which each routine runs, and its name.
+    routines: Vec<(String, String)>,
+}
+
+impl Entry {
+    fn definition(&self, passing: ImagePassing) -> String {
+        let (element, convert) = match passing {
+            ImagePassing::Neutral => ("const freia_rt_image", "freia_working_area"),
+            ImagePassing::Freia => ("freia_data2d *const", "(freia_data2d *)"),
+        };
+        let images = list(self.images, |at| format!("{convert}(image{at})")).join(", ");
+        let scalars = match self.scalars {
+            0 => "0".to_owned(),
+            count => list(count, |at| format!("scalar{at}")).join(", "),
+        };
+        let mut body = vec!["if (!routines_call_ours()) return 0;".to_owned()];
+        body.extend((self.checks.iter()).map(|check| format!("if (!({check})) return 0;")));
+        // The block keeps declarations ahead of statements, for a project that insists on that.
+        body.push("{".to_owned());
+        body.push(format!("    {element} image[] = {{{images}}};"));
+        body.push(format!("    const int64_t scalar[] = {{{scalars}}};"));
+        body.extend(self.routines.iter().map(|(test, routine)| {
+            format!("    if ({test}) return freia_counted({routine}(image, scalar, result));")
+        }));
+        body.extend(["}", "return 0;"].map(str::to_owned));
+        let (Signature { name, parameters }, body) = (&self.signature, body.join("\n    "));
+        format!("FREIA_HELPER {name}({parameters})\n{{\n    {body}\n}}\n")
+    }
+}
+
 #[derive(Default)]
 pub struct HelperFile {
     linking: Linking,
     routines: Vec<Routine>,
     /// The number of the routine for each graph, by its text.
     numbers: HashMap<String, usize>,
-    helpers: Vec<(Signature, String)>,
+    helpers: Vec<Entry>,
     /// Some helper has prints waiting for it.
     prints: bool,
 }
@@ -54,38 +91,15 @@ impl HelperFile {
             name: self.linking.helper_name(contents.chain(&texts)),
             parameters,
         };
-        if !self
-            .helpers
-            .iter()
-            .any(|(known, _)| known.name == signature.name)
-        {
-            let images = list(work.images.len(), |at| format!("(freia_data2d *)image{at}"));
-            let scalars = list(work.arguments.len(), |at| format!("scalar{at}"));
-            let mut body = vec![
-                format!("freia_data2d *const image[] = {{{}}};", images.join(", ")),
-                format!(
-                    "const int64_t scalar[] = {{{}}};",
-                    if scalars.is_empty() {
-                        "0".to_owned()
-                    } else {
-                        scalars.join(", ")
-                    }
-                ),
-            ];
-            body.push("if (!routines_call_ours()) return 0;".to_owned());
-            body.extend(
-                checks
-                    .iter()
-                    .map(|check| format!("if (!({check})) return 0;")),
-            );
-            for (test, &number) in depths.iter().zip(&numbers) {
-                body.push(format!(
-                    "if ({test}) return freia_counted({}(image, scalar, result));",
-                    self.routines[number].name
-                ));
-            }
-            body.push("return 0;".to_owned());
-            self.helpers.push((signature.clone(), body.join("\n    ")));
+        if !(self.helpers.iter()).any(|known| known.signature.name == signature.name) {
+            let names = numbers.iter().map(|&at| self.routines[at].name.clone());
+            self.helpers.push(Entry {
+                signature: signature.clone(),
+                images: work.images.len(),
+                scalars: work.arguments.len(),
+                checks,
+                routines: depths.into_iter().zip(names).collect(),
+            });
         }
         (signature, numbers)
     }
@@ -117,18 +131,13 @@ impl HelperFile {
         let mut parts = vec![
             freia_templates::PROLOGUE.to_owned() + self.linking.runtime_header(),
             freia_templates::OVERLAP.to_owned(),
+            freia_templates::FREIA_IMAGE.to_owned(),
             freia_templates::GUARDS.to_owned(),
             test_of_calls_in(&emitted.code, "routines_call_ours", self.linking),
             emitted.code,
         ];
         parts.extend(self.prints.then(|| freia_templates::STREAMS.to_owned()));
-        let define = |(signature, body): &(Signature, String)| {
-            format!(
-                "FREIA_HELPER {}({})\n{{\n    {body}\n}}\n",
-                signature.name, signature.parameters
-            )
-        };
-        parts.extend(self.helpers.iter().map(define));
+        parts.extend(self.helpers.iter().map(|it| it.definition(target.images())));
         let mut mappings = emitted.mappings.into_iter();
         let schedules = emitted.schedules.into_iter().map(|lines| Schedule {
             lines,

@@ -10,7 +10,7 @@ use std::process::Command;
 use crate::c_api::types::{Data2d, DataIo, Status};
 use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecycle::*, packed::*};
 use crate::error::Error;
-use crate::helper_support::*;
+use crate::helper_support::{image::NeutralImage, *};
 use crate::opencl::calls::*;
 use crate::simulator::calls::*;
 use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
@@ -141,6 +141,7 @@ fn structs() -> Vec<Struct> {
         freia_dataio = DataIo {
             frameindex, framewidth, frameheight, framebpp, framecount, vidchan, isinput, extend
         }
+        freia_rt_image = NeutralImage { pixels, stride, width, height, pixel_bytes, rows, row_offset }
         freia_rt_cl_kernel = KernelSpec {
             source, frames, scalars, pixel_bytes, halo_columns, halo_rows, sums, keys
         }
@@ -212,6 +213,7 @@ fn simulator_constants() -> Vec<(String, usize)> {
 
 fn bindings() -> String {
     let headers = [
+        "freia",
         "freia_helper",
         "freia_simulator",
         "freiaCoarseGrain",

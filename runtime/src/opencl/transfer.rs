@@ -1,12 +1,16 @@
-//! An area's rows as bytes, to and from a buffer that has a pitch.
+//! Copies an image's rows to and from a mapped buffer of the device.
 
 use std::ptr;
 
-use super::Area;
+use crate::helper_support::image::NeutralImage;
 use crate::helper_support::pool;
 
 /// Less than this is copied sooner than another thread wakes.
 const BAND_BYTES: usize = 512 << 10;
+
+/// An image in the program's memory.
+#[derive(Clone, Copy)]
+pub(super) struct HostImage(NeutralImage);
 
 /// Pointers to rows, of which each thread takes its own.
 struct Shared<T>(T);
@@ -14,19 +18,27 @@ struct Shared<T>(T);
 // SAFETY: no two threads touch the same row.
 unsafe impl<T> Sync for Shared<T> {}
 
-impl Area<'_> {
+impl HostImage {
+    /// # Safety
+    /// The image is valid for as long as this is used, and no other thread writes it. If it is
+    /// written through this, its rows are writable and apart.
+    pub(super) unsafe fn new(image: *const NeutralImage) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { *image })
+    }
+
     /// Calls `copy` with each row, its place in the buffer and its bytes, on several threads.
     fn each_row(self, buffer: *mut [u8], pitch: usize, copy: fn(*mut u8, *mut u8, usize)) {
-        let (height, size) = (self.rows.len(), self.depth.bytes());
-        let bytes = self.width * size;
+        let height = self.0.height as usize;
+        let bytes = self.0.width as usize * self.0.pixel_bytes as usize;
         assert!(bytes <= pitch && height * pitch <= buffer.len());
         let bands = (height * bytes / BAND_BYTES).clamp(1, pool::threads());
-        let shared = &Shared((self.rows, buffer.cast::<u8>()));
-        let left = self.left * size;
+        let shared = &Shared((self.0, buffer.cast::<u8>()));
         let band = move |band: usize| {
-            let Shared((rows, buffer)) = shared;
+            let Shared((image, buffer)) = shared;
             for y in band * height / bands..(band + 1) * height / bands {
-                let row = rows[y].cast::<u8>().wrapping_add(left);
+                // SAFETY: the image is valid, and has this row.
+                let row = unsafe { image.row(y) };
                 copy(row, buffer.wrapping_add(y * pitch), bytes);
             }
         };
@@ -36,17 +48,16 @@ impl Area<'_> {
         }
     }
 
-    pub(crate) fn export_rows(self, buffer: &mut [u8], pitch: usize) {
+    pub(super) fn copy_to(self, buffer: &mut [u8], pitch: usize) {
         // SAFETY: the row is readable, and its place is within the buffer.
         self.each_row(buffer, pitch, |row, place, bytes| unsafe {
             ptr::copy_nonoverlapping(row, place, bytes)
         });
     }
 
-    /// The area's rows must be apart.
-    pub(crate) fn import_rows(self, buffer: &[u8], pitch: usize) {
+    pub(super) fn copy_from(self, buffer: &[u8], pitch: usize) {
         let buffer = ptr::from_ref(buffer).cast_mut();
-        // SAFETY: an output's row is writable and no view of it is held. The buffer is only read.
+        // SAFETY: an output's row is writable. The buffer is only read.
         self.each_row(buffer, pitch, |row, place, bytes| unsafe {
             ptr::copy_nonoverlapping(place, row, bytes)
         });

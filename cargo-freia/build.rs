@@ -12,7 +12,7 @@ use toml_edit::{Array, DocumentMut, Item, value};
 use walkdir::WalkDir;
 
 /// What a build of the library does not need, as folders and as tables of a manifest.
-const UNNEEDED_FOLDERS: &[&str] = &["target", "tests", "benches", "examples"];
+const UNNEEDED_FOLDERS: &[&str] = &["target", "tests", "filetests", "benches", "examples"];
 const UNNEEDED_TABLES: &[&str] = &["dev-dependencies", "test", "bench", "example"];
 
 /// Contents by path in the workspace that the command unpacks.
@@ -139,7 +139,8 @@ fn crate_files(root: &Path, folder: &str, others: &[Crate]) -> Result<Files> {
     let walk = WalkDir::new(root).min_depth(1).into_iter();
     let needed = |entry: &walkdir::DirEntry| {
         let is = |name: &&str| entry.relative_path() == *name;
-        !entry.is_hidden() && !UNNEEDED_FOLDERS.iter().any(is)
+        let is_other_crate = entry.path().join("Cargo.toml").exists();
+        !entry.is_hidden() && !is_other_crate && !UNNEEDED_FOLDERS.iter().any(is)
     };
     for entry in walk.filter_entry(needed) {
         let entry = entry?;

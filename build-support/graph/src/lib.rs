@@ -12,6 +12,8 @@ pub mod arbitrary;
 pub mod digest;
 #[cfg(any(test, feature = "testing"))]
 pub mod eval;
+#[cfg(any(test, feature = "testing"))]
+pub mod filetest;
 mod fold;
 mod freia;
 mod op;

@@ -3,6 +3,7 @@
 use super::{I16, legalise};
 use crate::spoc::Spoc;
 use freia_graph::eval::{Image, Value};
+use freia_graph::filetest::{self, Transformed};
 use freia_graph::{Depth, Freia, Graph, Op, Type};
 
 const SCALARS: [i64; 13] = [
@@ -91,4 +92,19 @@ fn sixteen_bits_give_every_result_exactly() {
             .into_iter()
             .for_each(|depth| check(&operation, depth));
     }
+}
+
+/// Each expectation is the legal graph, and what stays on the host. The interpreter would wrap its
+/// bytes where the machine does not, so meaning is left to the test above.
+#[test]
+fn filetests() {
+    filetest::run("filetests/legalise", |test| {
+        let legal = legalise(&test.graph, &Spoc { depth: 1 });
+        let mut text = legal.graph.to_string();
+        for (&id, why) in &legal.host {
+            let name = legal.graph[id].op.describe().name;
+            text += &format!("{name} is on the host: the machine {why}\n");
+        }
+        Transformed { text, graph: None }
+    });
 }

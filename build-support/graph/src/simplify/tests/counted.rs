@@ -208,17 +208,3 @@ fn the_usual_spellings_leave_no_loop() {
         }
     }
 }
-
-#[test]
-fn a_loop_that_may_run_too_often_to_count_stays() {
-    // `do … while (--n)` runs 2³² times for an `n` of 0.
-    let spelling = Spelling {
-        counter: Int::U32,
-        compared_as: Int::U32,
-        stride: -1,
-        tests_old_value: false,
-        tests_first: false,
-        relation: 4,
-    };
-    assert!(has_loop(&simplified(&spelling.graph(None, Some(0)))));
-}

@@ -1,15 +1,14 @@
 //! The interpreter is the oracle: whatever is simplified must still compute the same.
 
 mod counted;
-mod examples;
 mod rules;
-mod traps;
 
 use super::passes::NAMES;
 use super::*;
 use crate::Freia;
 use crate::arbitrary::{self, Random};
-use crate::eval::Image;
+use crate::filetest::{self, Transformed, effect, small_arguments};
+use crate::span::Span;
 
 /// Reads statements that are separated by `;` or line breaks. A node without a type has the type
 /// `image`. The last node is stored, or is the result.
@@ -30,26 +29,12 @@ fn parse(text: &str, image: &str) -> Graph {
     Graph::parse(&lines)
 }
 
-/// What all the images hold after a run, and the results.
-fn effect(graph: &Graph, images: &[Image], scalars: &[i64]) -> (Vec<Image>, Vec<i128>) {
-    let outcome = graph.evaluate(images, scalars);
-    let mut images = images.to_vec();
-    for (number, image) in outcome.stores {
-        images[number] = image;
-    }
-    (images, outcome.results)
-}
-
-/// Small images, so that most pixels are at a border.
-fn agree(a: &Graph, b: &Graph, random: &mut Random) -> bool {
-    let (width, height) = (1 + random.below(6), 1 + random.below(5));
-    let (images, scalars) = arbitrary::arguments(random, width, height);
-    effect(a, &images, &scalars) == effect(b, &images, &scalars)
-}
-
 fn assert_agree(written: &Graph, simple: &Graph, random: &mut Random) {
     simple.verify().unwrap();
-    let same = (0..2).all(|_| agree(written, simple, random));
+    let same = (0..2).all(|_| {
+        let (images, scalars) = small_arguments(random);
+        effect(written, &images, &scalars) == effect(simple, &images, &scalars)
+    });
     assert!(same, "the meaning of\n{written}\nis not that of\n{simple}");
 }
 
@@ -62,6 +47,20 @@ fn random_graphs(count: u64) -> impl Iterator<Item = (Graph, Random)> {
         let size = 2 + random.below(24);
         (arbitrary::graph(&mut random, size), random)
     })
+}
+
+/// Each expectation is the simplified graph, its count of operations, and the rules that fired.
+#[test]
+fn filetests() {
+    filetest::run("filetests/simplify", |test| {
+        let (simple, rewrites) = simplify(&test.graph, &Passes::default());
+        let [before, after] = [&test.graph, &simple].map(operation_count);
+        let fired = Vec::from_iter(rewrites.iter().map(|(name, n)| format!("{name} {n}")));
+        Transformed {
+            text: format!("{simple}{before} to {after}: {}", fired.join(", ")),
+            graph: Some(simple),
+        }
+    });
 }
 
 #[test]
@@ -109,6 +108,33 @@ fn any_passes_can_be_switched_off() {
 fn an_unknown_pass_lists_the_known_ones() {
     let message = Passes::without(["loops", "fusion"]).unwrap_err();
     assert!(message.starts_with("unknown pass `fusion`; the passes are algebra, constants,"));
+}
+
+#[test]
+fn operations_remember_their_calls() {
+    let mut calls = (0..).map(|start| {
+        Some(Span {
+            start,
+            end: start + 1,
+        })
+    });
+    let text = "%x = input 0; %a = not %x; %b = add %a 1; %c = add %b 2";
+    let written = parse(text, "u8@0").rebuild(|graph, mut node| {
+        node.origin = node.op.is_image_work().then(|| calls.next()?).flatten();
+        graph.keep(node)
+    });
+    let simple = simplified(&written);
+    let starts = simple.ids().filter_map(|id| Some(simple[id].origin?.start));
+    assert_eq!(starts.collect::<Vec<_>>(), [0, 2]);
+}
+
+#[test]
+fn a_long_chain_needs_no_deep_stack() {
+    let link = "%x = erode %x 511 1:u32; %x = cast %x; %x = add %x 1; %x = sub %x 1;";
+    let written = parse(&format!("%x = input 0; {}", link.repeat(1250)), "u8@0");
+    let thread = std::thread::Builder::new().stack_size(128 << 10);
+    let simple = thread.spawn(move || simplified(&written)).unwrap();
+    assert_eq!(image_work(&simple.join().unwrap()), 1);
 }
 
 fn book() -> impl Iterator<Item = &'static Rule> {

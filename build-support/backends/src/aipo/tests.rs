@@ -1,13 +1,29 @@
 //! Generated C, compiled and run on the runtime's library against the interpreter.
 
-mod examples;
-
 use super::Aipo;
 use crate::tests::graphs::{shuffled_loops, with_few_steps};
-use crate::tests::harness::check_on_library;
+use crate::tests::harness::{check_on_library, emit};
 use freia_graph::Graph;
 use freia_graph::arbitrary::{self, Random};
+use freia_graph::filetest::{self, Transformed};
 use freia_graph::simplify::{Passes, simplify};
+
+/// Each expectation is the body of the routine, and its schedule.
+#[test]
+fn filetests() {
+    let mut graphs = Vec::new();
+    filetest::run("filetests/aipo", |test| {
+        let (graph, _) = simplify(&test.graph, &Passes::default());
+        let emitted = emit(&Aipo, std::slice::from_ref(&graph));
+        let (_, body) = emitted.code.rsplit_once("(void)result;\n").unwrap();
+        graphs.push(graph.clone());
+        Transformed {
+            text: format!("{body}{}", emitted.schedules[0].join("\n")),
+            graph: Some(graph),
+        }
+    });
+    check_on_library(&Aipo, &graphs, &mut Random::new(0));
+}
 
 #[test]
 fn random_graphs_run_right_as_written_and_simplified() {

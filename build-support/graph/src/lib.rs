@@ -1,4 +1,7 @@
-//! The DAG of one segment: what a helper computes, free of any source language or image API.
+//! The DAG of one segment: what a helper computes, free of any source language.
+//!
+//! A graph has two levels. At the API level a node is a library call; [`Graph::expand`] rewrites
+//! each as a few operations of the core level, which name no library.
 //!
 //! Values are in SSA form. A graph only grows, and a node's operands come before it, so the order
 //! of ids is a topological order. A pass builds a new graph with [`Graph::rebuild`].
@@ -9,11 +12,14 @@
 
 #[cfg(any(test, feature = "testing"))]
 pub mod arbitrary;
+mod call;
+mod core;
 pub mod digest;
 #[cfg(any(test, feature = "testing"))]
 pub mod eval;
 #[cfg(any(test, feature = "testing"))]
 pub mod filetest;
+mod expand;
 mod fold;
 mod freia;
 mod op;
@@ -37,6 +43,9 @@ use std::ops::Index;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
+pub use self::core::*;
+pub use call::{Call, Definition};
+pub use expand::{Core, Expansion};
 pub use freia::{Freia, Measure, Point};
 pub use op::*;
 pub use real::*;

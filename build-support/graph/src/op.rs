@@ -2,7 +2,7 @@
 //!
 //! Every operation is total: none traps or fails, so any may be moved or run speculatively.
 
-use super::{Freia, Int, Real};
+use super::{Call, Combine, Freia, Int, Load, Prim, Real, Reduce, Taps, Window};
 
 /// Arithmetic on two scalars. The exact result is converted to the node's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,9 +59,33 @@ pub enum Op {
     /// `condition, if_true, if_false`, all scalars.
     Select,
 
+    // The API level.
     /// What the image parameter of this number holds on entry.
     Input(usize),
     Freia(Freia),
+    Call(Call),
+
+    // The core level.
+    Load(Load),
+    /// Two to four planes, as the channels of one image. Only a store may take it.
+    Interleave,
+    Map(Prim),
+    /// `plane, table`: the entry that each pixel is the index of. The plane is `u8` or `u16`, and
+    /// the table has an entry for each value of that depth.
+    Lookup,
+    /// `plane`, then its [`Taps`].
+    Window(Window),
+    /// `plane`
+    Reduce(Reduce),
+    /// `entries…`, which are scalars.
+    Table,
+    /// The one row of the image parameter of this number, as a table. A guard must check that it is
+    /// long enough.
+    LoadTable(usize),
+    /// `table, index`: a scalar. The index is a `u8`, and the table has 256 entries.
+    Entry,
+
+    // Both levels.
     /// `marker, mask, element`, for one of the three connexities: a step of the morphology
     /// bounded by the mask, at least once and until nothing changes.
     Reconstruct(Morph),
@@ -85,7 +109,7 @@ pub enum Footprint {
     /// Not an image operation.
     None,
     Pixel,
-    /// Pixels nearby. Those outside the image are skipped.
+    /// Pixels nearby.
     Neighbours,
     /// Every pixel.
     Frame,
@@ -108,6 +132,7 @@ pub enum Operand {
     U32,
     Bool,
     Scalar,
+    Table,
     Any,
 }
 
@@ -119,14 +144,24 @@ pub struct Description {
     /// The kind of any further operands.
     pub rest: Option<Operand>,
     pub footprint: Footprint,
+    /// Stated for scalars and for FREIA. A primitive has [`Prim::saturates`].
     pub overflow: Overflow,
     pub commutative: bool,
+}
+
+fn window_operands(window: Window) -> &'static [Operand] {
+    use Operand::*;
+    match (window.taps, window.combine) {
+        (Taps::Grid, _) => &[Image, Table, I32, I32, I32, I32],
+        (Taps::Element, Combine::Extreme(_)) => &[Image, I32, U32],
+        (Taps::Element, _) => &[Image, I32],
+    }
 }
 
 impl Op {
     #[rustfmt::skip]
     pub fn describe(self) -> Description {
-        use {Footprint::Frame, Operand::*, Overflow::*};
+        use {Footprint::{Frame, Neighbours, Pixel}, Operand::*, Overflow::*};
         const PAIR: &[Operand] = &[Scalar, Scalar];
         const NONE: Footprint = Footprint::None;
         let (name, operands, footprint, overflow, commutative): (_, &[_], _, _, _) = match self {
@@ -158,6 +193,16 @@ impl Op {
             Op::Select                     => ("select",     &[Bool, Scalar, Scalar],    NONE,       Never,     false),
             Op::Input(_)                   => ("input",      &[],                        NONE,       Never,     false),
             Op::Freia(freia)               => return freia.describe(),
+            Op::Call(Call(call))           => (call.name,    call.operands,              Pixel,      Never,     false),
+            Op::Load(_)                    => ("load",       &[],                        NONE,       Never,     false),
+            Op::Interleave                 => ("interleave", &[Image, Image],            Pixel,      Never,     false),
+            Op::Map(prim)                  => (prim.name(),  &[Any; 3][..prim.arity()],  Pixel,      Never,     false),
+            Op::Lookup                     => ("lookup",     &[Image, Table],            Pixel,      Never,     false),
+            Op::Window(it)                 => (it.name(),    window_operands(it),        Neighbours, Never,     false),
+            Op::Reduce(it)                 => (it.name(),    &[Image],                   Frame,      Never,     false),
+            Op::Table                      => ("table",      &[Scalar],                  NONE,       Never,     false),
+            Op::LoadTable(_)               => ("load_table", &[],                        NONE,       Never,     false),
+            Op::Entry                      => ("entry",      &[Table, Scalar],           NONE,       Never,     false),
             Op::Reconstruct(Morph::Erode)  => ("erode_to",   &[Image, Image, I32],       Frame,      Never,     false),
             Op::Reconstruct(Morph::Dilate) => ("dilate_to",  &[Image, Image, I32],       Frame,      Never,     false),
             Op::Carried { .. }             => ("carried",    &[],                        NONE,       Never,     false),
@@ -165,6 +210,8 @@ impl Op {
             Op::Exit(_)                    => ("exit",       &[Any],                     NONE,       Never,     false),
         };
         let rest = match self {
+            Op::Interleave => Some(Image),
+            Op::Table => Some(Scalar),
             Op::Loop(_) => Some(Any),
             _ => None,
         };
@@ -174,6 +221,16 @@ impl Op {
     /// Whether this reads or makes pixels, as opposed to scalars, inputs and loop structure.
     pub fn is_image_work(self) -> bool {
         self.describe().footprint != Footprint::None
+    }
+
+    /// Whether this makes a scalar or a table of a whole image, at either level.
+    pub fn is_reduction(self) -> bool {
+        self.describe().footprint == Footprint::Frame && !matches!(self, Op::Reconstruct(_))
+    }
+
+    /// Whether [`Graph::expand`](crate::Graph::expand) rewrites it.
+    pub fn is_api(self) -> bool {
+        matches!(self, Op::Input(_) | Op::Freia(_) | Op::Call(_))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the [text form](super::text) of a graph, in which tests are written.
 
-use super::text::attributes;
+use super::text::{BORDERS, attributes};
 use super::*;
 
 #[rustfmt::skip]
@@ -12,12 +12,21 @@ fn operation(name: &str, numbers: &[usize]) -> Op {
     let point = [P::Add, P::Sub, P::Mul, P::Div, P::AddSat, P::SubSat, P::AbsDiff, P::Inf, P::Sup, P::And, P::Or, P::Xor];
     let morph = [Morph::Erode, Morph::Dilate];
     let others = [
-        Op::Convert, Op::Select, Op::Freia(Freia::Fill), Op::Freia(Freia::Cast), Op::Freia(Freia::Not), Op::Freia(Freia::Log2), Op::Freia(Freia::Threshold), Op::Freia(Freia::Replace), Op::Freia(Freia::Median),
-        Op::Param(first), Op::Input(first), Op::Exit(first), Op::Loop(LoopId(first)),
-        Op::Carried { of: LoopId(first), slot: second },
-        Op::Freia(Freia::Convolve { width: first, height: second }),
+        Op::Convert, Op::Select, Op::Interleave, Op::Lookup, Op::Table, Op::Entry,
+        Op::Param(first), Op::Input(first), Op::Load(Load::whole(first)), Op::LoadTable(first),
+        Op::Exit(first), Op::Loop(LoopId(first)), Op::Carried { of: LoopId(first), slot: second },
     ];
+    let freia = [
+        Freia::Fill, Freia::Cast, Freia::Not, Freia::Log2, Freia::Threshold, Freia::Replace, Freia::Median,
+        Freia::Convolve { width: first, height: second },
+    ];
+    let combines = morph.map(Combine::Extreme).into_iter().chain([Combine::Median, Combine::Sum, Combine::Mean]);
+    let windows = |combine| [Taps::Grid, Taps::Element].map(|taps| Window { combine, taps, border: Border::Skip });
     others.into_iter()
+        .chain(freia.map(Op::Freia))
+        .chain(Prim::all().map(Op::Map))
+        .chain(combines.flat_map(windows).map(Op::Window))
+        .chain(Reduce::ALL.map(Op::Reduce))
         .chain(arith.map(Op::Arith))
         .chain(real.map(Op::Real))
         .chain(point.map(Freia::Point).map(Op::Freia))
@@ -26,6 +35,29 @@ fn operation(name: &str, numbers: &[usize]) -> Op {
         .chain([M::Min, M::Max, M::MinAt, M::MaxAt, M::Vol, M::Sad].map(Freia::Measure).map(Op::Freia))
         .find(|op| op.describe().name == name)
         .unwrap_or_else(|| panic!("no operation is called {name}"))
+}
+
+fn set_option(op: &mut Op, word: &str) {
+    match (op, word.split_once('=')) {
+        (Op::Load(load), Some(("channel", value))) => {
+            let (channel, channels) = value.split_once('/').expect(word);
+            [load.channel, load.channels] = [channel, channels].map(|it| it.parse().expect(word));
+        }
+        (Op::Load(load), Some(("subsampled", value))) => {
+            load.subsampled = [value.starts_with('2'), value.ends_with('2')];
+        }
+        (Op::Window(window), Some(("border", value))) => {
+            let named = BORDERS.iter().find(|it| it.1 == value);
+            window.border =
+                named.map_or_else(|| Border::Constant(value.parse().expect(word)), |it| it.0);
+        }
+        _ => panic!("cannot read `{word}`"),
+    }
+}
+
+fn depth(word: &str) -> Depth {
+    let named = Depth::ALL.into_iter().find(|it| it.to_string() == word);
+    named.unwrap_or_else(|| panic!("no depth is called {word}"))
 }
 
 fn int(word: &str) -> Int {
@@ -38,16 +70,18 @@ fn int(word: &str) -> Int {
 fn ty(word: &str) -> Type {
     match word.split_once('@') {
         _ if word == "loop" => Type::Loop,
+        None if word.starts_with('[') => Type::Table(depth(word.trim_matches(['[', ']']))),
         None => Type::Scalar(int(word)),
-        Some((depth, extent)) => Type::Image(ImageType {
-            depth: Depth::from_bits(int(depth).bits.into()).unwrap(),
+        Some((pixel, extent)) => Type::Image(ImageType {
+            depth: depth(pixel),
             extent: Extent(extent.parse().unwrap()),
         }),
     }
 }
 
 impl Graph {
-    /// Reads and verifies the text form. Names may be any word after `%`.
+    /// Reads and verifies the text form. Names may be any word after `%`, and `0.5:f32` stands
+    /// for the bits of that number.
     pub fn parse(text: &str) -> Graph {
         let mut graph = Graph::default();
         let mut names = HashMap::new();
@@ -56,7 +90,11 @@ impl Graph {
                 Some(&id) => id,
                 None => {
                     let (value, ty) = word.split_once(':').unwrap_or((word, "i32"));
-                    graph.constant(int(ty), value.parse().expect(line))
+                    match ty {
+                        "f32" => graph
+                            .constant(Int::U32, value.parse::<f32>().expect(line).to_bits().into()),
+                        _ => graph.constant(int(ty), value.parse().expect(line)),
+                    }
                 }
             };
             match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -75,11 +113,12 @@ impl Graph {
                 [name, "=", op, ref rest @ .., ":", node_type] => {
                     let (numbers, args) = rest.split_at(attributes(operation(op, &[])).len());
                     let numbers: Vec<_> = numbers.iter().map(|n| n.parse().unwrap()).collect();
+                    let (options, args): (Vec<&str>, _) =
+                        args.iter().partition(|it| it.contains('='));
+                    let mut op = operation(op, &numbers);
+                    options.iter().for_each(|word| set_option(&mut op, word));
                     let args: Vec<_> = args.iter().map(|arg| operand(arg)).collect();
-                    names.insert(
-                        name,
-                        graph.add(operation(op, &numbers), &args, ty(node_type), None),
-                    );
+                    names.insert(name, graph.add(op, &args, ty(node_type), None));
                 }
                 _ => panic!("cannot read `{line}`"),
             }

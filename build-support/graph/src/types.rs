@@ -62,32 +62,64 @@ impl Int {
     }
 }
 
-/// The type of a pixel.
+/// The type of a pixel in a plane, or of an entry in a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Depth {
+    Bool,
     U8,
     I16,
+    U16,
+    I32,
+    F32,
 }
 
 impl Depth {
-    pub const ALL: [Depth; 2] = [Depth::U8, Depth::I16];
+    pub const ALL: [Depth; 6] = {
+        use Depth::*;
+        [Bool, U8, I16, U16, I32, F32]
+    };
 
-    pub fn from_bits(bits: i128) -> Option<Depth> {
-        Depth::ALL
-            .into_iter()
-            .find(|depth| i128::from(depth.int().bits) == bits)
+    /// The integer type that holds a pixel. For `F32` it holds the bits.
+    pub fn int(self) -> Int {
+        let (bits, signed) = match self {
+            Depth::Bool => (1, false),
+            Depth::U8 => (8, false),
+            Depth::I16 => (16, true),
+            Depth::U16 => (16, false),
+            Depth::I32 | Depth::F32 => (32, true),
+        };
+        Int { bits, signed }
     }
 
-    pub fn int(self) -> Int {
+    /// The bytes of a pixel in memory. A `bool` is a byte of 0 or 1.
+    pub fn bytes(self) -> usize {
+        usize::from(self.int().bits.div_ceil(8))
+    }
+
+    /// The type of a scalar that stands beside such pixels. A `u32` holds the bits of an `f32`.
+    pub fn scalar(self) -> Int {
         match self {
-            Depth::U8 => Int {
-                bits: 8,
-                signed: false,
-            },
-            Depth::I16 => Int {
-                bits: 16,
-                signed: true,
-            },
+            Depth::Bool => Int::BOOL,
+            Depth::F32 => Int::U32,
+            _ => Int::I32,
+        }
+    }
+
+    /// An integer that is ordered as the pixel is. The key of a key is the pixel again.
+    pub fn sort_key(self, pixel: i32) -> i32 {
+        match self {
+            Depth::F32 => pixel ^ (pixel >> 31 & i32::MAX),
+            _ => pixel,
+        }
+    }
+}
+
+impl fmt::Display for Depth {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Depth::Bool => f.write_str("bool"),
+            Depth::F32 => f.write_str("f32"),
+            _ => self.int().fmt(f),
         }
     }
 }
@@ -105,7 +137,10 @@ pub struct ImageType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
     Scalar(Int),
+    /// One plane, or the interleaved ones that a store takes.
     Image(ImageType),
+    /// A row of entries, of which each reader says how many it needs.
+    Table(Depth),
     /// All the values that a loop ends with.
     Loop,
 }
@@ -138,7 +173,8 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Type::Scalar(int) => write!(f, "{int}"),
-            Type::Image(image) => write!(f, "{}@{}", image.depth.int(), image.extent.0),
+            Type::Image(image) => write!(f, "{}@{}", image.depth, image.extent.0),
+            Type::Table(depth) => write!(f, "[{depth}]"),
             Type::Loop => write!(f, "loop"),
         }
     }

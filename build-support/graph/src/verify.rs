@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Freia, Graph, Id, Int, Op, Operand, Type};
+use super::{Depth, Freia, Graph, Id, ImageType, Int, Op, Operand, Prim, Taps, Type, Window};
 
 impl Graph {
     pub fn verify(&self) -> Result<(), String> {
@@ -15,8 +15,11 @@ impl Graph {
         for store in &self.stores {
             check(stored.insert(store.image), "an image is stored twice")?;
             check(
-                self[store.value].ty.image().is_some(),
-                "a stored value is not an image",
+                self[store.value]
+                    .ty
+                    .image()
+                    .is_some_and(|it| it.depth != Depth::Bool),
+                "a stored value is not an image of numbers",
             )?;
         }
         check(
@@ -48,6 +51,18 @@ impl Graph {
             check(accepts(wanted, ty), "an operand has the wrong type")?;
         }
         let images: Vec<_> = types.iter().filter_map(|ty| ty.image()).collect();
+        let is_interleaved = |arg: &Id| self[*arg].op == Op::Interleave;
+        check(
+            !node.args.iter().any(is_interleaved),
+            "only a store may take interleaved planes",
+        )?;
+        let result = node.ty.image();
+        let one_extent = images.is_empty()
+            || images
+                .iter()
+                .chain(&result)
+                .all(|it| it.extent == images[0].extent);
+        let is_stored_depth = result.is_some_and(|it| it.depth != Depth::Bool);
         let alike = images.windows(2).all(|pair| pair[0] == pair[1]);
         let well_typed = match node.op {
             Op::Const(value) => node
@@ -62,7 +77,42 @@ impl Graph {
                 .image()
                 .is_some_and(|ty| ty.extent == images[0].extent),
             Op::Freia(Freia::Measure(measure)) => alike && node.ty == Type::Scalar(measure.int()),
-            Op::Carried { .. } => node.ty != Type::Loop,
+            Op::Load(load) => {
+                let [across, _] = load.subsampled;
+                is_stored_depth
+                    && load.channel < load.channels
+                    && load.channels <= 4
+                    && (!across || load.channels % 2 == 0)
+            }
+            Op::Interleave => {
+                is_stored_depth && alike && result == Some(images[0]) && images.len() <= 4
+            }
+            Op::Map(prim) => {
+                one_extent && result.is_some_and(|it| self.is_map(prim, &node.args, it))
+            }
+            Op::Lookup => {
+                let (index, table) = (images[0].depth, node.args[1]);
+                matches!(index, Depth::U8 | Depth::U16)
+                    && one_extent
+                    && result.map(|it| Type::Table(it.depth)) == Some(types[1])
+                    && self.has_entries(table, 1 << index.int().bits)
+            }
+            Op::Window(window) => {
+                one_extent && result.is_some_and(|it| self.is_window(window, &node.args, it.depth))
+            }
+            Op::Reduce(reduce) => reduce.gives(images[0].depth, node.ty),
+            Op::Table => match node.ty {
+                Type::Table(depth) => types.iter().all(|&ty| ty == Type::Scalar(depth.scalar())),
+                _ => false,
+            },
+            Op::LoadTable(_) => matches!(node.ty, Type::Table(depth) if depth != Depth::Bool),
+            Op::Entry => {
+                matches!(types[0], Type::Table(depth) if node.ty == Type::Scalar(depth.scalar()))
+                    && types[1] == Type::Scalar(Depth::U8.int())
+                    && self.has_entries(node.args[0], 256)
+            }
+            Op::Reconstruct(_) if !Depth::FREIA.contains(&images[0].depth) => false,
+            Op::Carried { .. } => matches!(node.ty, Type::Scalar(_) | Type::Image(_)),
             Op::Loop(_) => {
                 let (first, next) = types.split_at(types.len() / 2);
                 node.ty == Type::Loop && first == next
@@ -78,6 +128,40 @@ impl Graph {
         };
         check(well_typed, "its type does not follow from its operands")
     }
+
+    fn is_map(&self, prim: Prim, args: &[Id], result: ImageType) -> bool {
+        let planes = self.operand_depth(prim, args);
+        let from = planes.unwrap_or(result.depth);
+        let depth = |at: usize| self[args[at]].ty.image().map(|it| it.depth);
+        let is_value =
+            |at: usize| depth(at) == Some(from) || self[args[at]].ty == Type::Scalar(from.scalar());
+        prim.is_defined(from, result.depth)
+            && (usize::from(prim == Prim::Select)..args.len()).all(is_value)
+            && match prim {
+                Prim::Fill => planes.is_none(),
+                Prim::Select => depth(0) == Some(Depth::Bool),
+                Prim::Shr => planes.is_some() && matches!(self.as_constant(args[1]), Some(0..32)),
+                Prim::InRange => [0, 1, 2].map(depth) == [Some(from), None, None],
+                _ => planes.is_some(),
+            }
+    }
+
+    fn is_window(&self, window: Window, args: &[Id], to: Depth) -> bool {
+        let from = self.image_type(args[0]).depth;
+        window.is_defined(from, to)
+            && (window.taps == Taps::Element
+                || self[args[1]].ty == Type::Table(window.weights(from))
+                    && self.constant_grid(args).is_none_or(|grid| grid.is_valid()))
+    }
+
+    /// Only a guard can tell the length of a parameter.
+    fn has_entries(&self, table: Id, count: usize) -> bool {
+        match self[table].op {
+            Op::Table => self[table].args.len() >= count,
+            Op::Reduce(_) => 256 >= count,
+            _ => true,
+        }
+    }
 }
 
 fn accepts(wanted: Operand, ty: Type) -> bool {
@@ -88,6 +172,7 @@ fn accepts(wanted: Operand, ty: Type) -> bool {
         Operand::U32 => ty == Type::Scalar(Int::U32),
         Operand::Bool => ty == Type::Scalar(Int::BOOL),
         Operand::Scalar => ty.scalar().is_some(),
+        Operand::Table => matches!(ty, Type::Table(_)),
         Operand::Any => true,
     }
 }

@@ -63,6 +63,15 @@ pub(super) fn image_operation(graph: &Graph, id: Id, out: &str, images: &[String
             let connexity = known.unwrap_or_else(|| format!("aipo_connexity({})", scalars[0]));
             call(function, &[connexity])
         }
+        Op::Call(_) => {
+            let (mut images, mut scalars) = (images.iter(), scalars.iter());
+            let operand = |&arg: &Id| match graph[arg].ty.image() {
+                Some(_) => images.next(),
+                None => scalars.next(),
+            };
+            let operands = node.args.iter().filter_map(operand).map(String::as_str);
+            format!("{name}({out}, {});", Vec::from_iter(operands).join(", "))
+        }
         _ => plain(name),
     }]
 }

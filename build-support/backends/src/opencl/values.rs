@@ -29,7 +29,7 @@ impl From<Depth> for Kind {
     fn from(depth: Depth) -> Kind {
         match depth {
             Depth::U8 => Kind::Uchar,
-            Depth::I16 => Kind::Short,
+            _ => Kind::Short,
         }
     }
 }

@@ -171,7 +171,7 @@ impl Builder<'_> {
         let (op, args) = match self.random.pick(&self.kinds) {
             Kind::Fill => (Op::Freia(Freia::Fill), vec![self.constant()]),
             Kind::Cast => {
-                ty.depth = self.random.pick(&Depth::ALL);
+                ty.depth = self.random.pick(&Depth::FREIA);
                 (Op::Freia(Freia::Cast), vec![image])
             }
             Kind::Not => (Op::Freia(Freia::Not), vec![image]),

@@ -94,18 +94,13 @@ impl Random {
                 _ => self.between(low, high) as i32,
             });
         }
-        Image {
-            depth,
-            width,
-            height,
-            pixels,
-        }
+        Image::plane(depth, width, height, pixels)
     }
 }
 
 pub fn parameter(number: usize) -> ImageType {
     ImageType {
-        depth: Depth::ALL[number % 2],
+        depth: Depth::FREIA[number % 2],
         extent: Extent(if number < 8 { 0 } else { 8 }),
     }
 }

@@ -1,6 +1,19 @@
 //! FREIA's level of the graph: the instructions of its accelerators, which the simplifier also knows.
 
-use crate::{Description, Footprint, Int, Morph, Operand, Overflow};
+mod expand;
+
+use crate::{Depth, Description, Footprint, Int, Morph, Operand, Overflow};
+
+impl Depth {
+    /// The depths that FREIA's images have.
+    pub const FREIA: [Depth; 2] = [Depth::U8, Depth::I16];
+
+    /// The depth of a FREIA image with this many bits a pixel.
+    pub fn from_bits(bits: i128) -> Option<Depth> {
+        let has_them = |depth: &Depth| i128::from(depth.int().bits) == bits;
+        Depth::FREIA.into_iter().find(has_them)
+    }
+}
 
 /// Arithmetic on two pixels, or on a pixel and a whole 32-bit scalar. Only the result is narrowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -57,7 +57,7 @@ impl From<Depth> for Kind {
     fn from(depth: Depth) -> Kind {
         match depth {
             Depth::U8 => Kind::U8,
-            Depth::I16 => Kind::I16,
+            _ => Kind::I16,
         }
     }
 }

@@ -10,7 +10,9 @@ impl Lowering<'_> {
     pub(super) fn point(&mut self, point: Point, depth: Depth, left: Id, right: Id) -> Ref {
         // Bytes serve a 16-bit operation whose images are in bytes and whose result fits one.
         let in_bytes = |id: Id| self.graph[id].ty.image().is_none() || self.kind(id) == Kind::U8;
-        let exact = point.exact_range(depth, self.ranges[left], self.ranges[right]);
+        let exact = point
+            .prim()
+            .exact_range(depth, self.ranges[left], self.ranges[right]);
         let fits = in_bytes(left) && in_bytes(right) && exact.within(BYTE);
         let kind = if fits { Kind::U8 } else { depth.into() };
 

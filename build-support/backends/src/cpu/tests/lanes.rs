@@ -209,6 +209,7 @@ impl Machine<'_> {
                 depth,
                 width,
                 height,
+                channels: 1,
                 pixels,
             }],
             &[],

@@ -231,6 +231,7 @@ impl<'a> Lowering<'a> {
             Op::Freia(Freia::Morph(_)) => self.morphology()?,
             Op::Freia(Freia::Convolve { .. }) => self.convolution()?,
             Op::Freia(Freia::Median) => return Err("has no median".to_owned()),
+            Op::Call(_) => return Err("has no such instruction".to_owned()),
             Op::Reconstruct(_) => return Err("lacks the steps of this reconstruction".to_owned()),
             _ => {
                 let args = node.args.iter().map(|arg| self.values[arg].id).collect();

@@ -28,7 +28,7 @@ impl Lowering<'_> {
             };
             ranges[at] = operands[at].range;
         }
-        let range = point.exact_range(Depth::I16, ranges[0], ranges[1]);
+        let range = point.prim().exact_range(Depth::I16, ranges[0], ranges[1]);
         let is_exact = [0, 1].map(|at| self.image(at).exact);
         let is_byte = |at: usize| is_exact[at] && ranges[at].within(U8);
         if scalar_at == Some(0) && op.describe().commutative {

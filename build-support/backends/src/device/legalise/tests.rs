@@ -46,6 +46,7 @@ fn check(operation: &str, depth: Depth) {
         depth,
         width: count * count,
         height: 1,
+        channels: 1,
         pixels: (0..count * count)
             .map(|at| ty.convert(PIXELS[at / stride % count].into()) as i32)
             .collect(),
@@ -88,7 +89,7 @@ fn sixteen_bits_give_every_result_exactly() {
         "convolve 3 1 %x -1 3 -2",
     ];
     for operation in points.chain(others.map(str::to_owned)) {
-        Depth::ALL
+        Depth::FREIA
             .into_iter()
             .for_each(|depth| check(&operation, depth));
     }

@@ -79,7 +79,9 @@ pub(super) fn no_saturation(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let (op @ (AddSat | SubSat), left, right) = point(node)? else {
         return None;
     };
-    let exact = op.exact_range(node.ty.image()?.depth, g.range(left), g.range(right));
+    let exact = op
+        .prim()
+        .exact_range(node.ty.image()?.depth, g.range(left), g.range(right));
     let wrapping = Op::Freia(Freia::Point(if op == AddSat { Add } else { Sub }));
     let fits = exact.within(Range::of(pixel(node)));
     fits.then(|| g.make(wrapping, &node.args, node.ty))

@@ -66,7 +66,7 @@ pub(super) struct Inference {
 
 impl Type {
     pub fn depth(&self) -> Option<Depth> {
-        Depth::ALL
+        Depth::FREIA
             .into_iter()
             .find(|depth| *self == Type::Int(depth.int()))
     }

@@ -39,7 +39,7 @@ impl Evaluator<'_> {
             .map(|deep| {
                 open.iter()
                     .copied()
-                    .zip(deep.iter().map(|&deep| Depth::ALL[usize::from(deep)]))
+                    .zip(deep.iter().map(|&deep| Depth::FREIA[usize::from(deep)]))
                     .collect()
             })
             .collect();

@@ -17,9 +17,9 @@ mod core;
 pub mod digest;
 #[cfg(any(test, feature = "testing"))]
 pub mod eval;
+mod expand;
 #[cfg(any(test, feature = "testing"))]
 pub mod filetest;
-mod expand;
 mod fold;
 mod freia;
 mod op;

@@ -76,6 +76,29 @@ fn folder_of(package: &Package) -> &Path {
     manifest.parent().unwrap_or(manifest)
 }
 
+/// Has dev builds compile the runtime as release builds do. Its loops are vectorised only when they
+/// are optimised, and optimising them with debug information and checks takes twice as long.
+fn add_dev_profile(root: &mut Manifest) -> Result<()> {
+    let runtime = ["profile", "dev", "package", RUNTIME.name];
+    if root
+        .get(&runtime)
+        .is_some_and(|it| it.get("opt-level").is_some())
+    {
+        return Ok(());
+    }
+    root.add(&runtime, "opt-level", 3)?;
+    for key in [
+        "debug",
+        "debug-assertions",
+        "overflow-checks",
+        "incremental",
+    ] {
+        root.add(&runtime, key, false)?;
+    }
+    // Cargo compiles path dependencies incrementally, which only slows those that never change.
+    root.add(&["profile", "dev", "build-override"], "incremental", false)
+}
+
 impl Changes {
     fn plan_manifests(
         &mut self,
@@ -107,7 +130,7 @@ impl Changes {
         }
 
         let top = above.as_mut().unwrap_or(&mut own);
-        top.add(&["profile", "dev", "package", "freia"], "opt-level", 3)?;
+        add_dev_profile(top)?;
         if let Some(crates) = origin.folder(root).filter(|_| uses_origin) {
             // They are a workspace of their own, and would otherwise be taken for members.
             if let Some(inside) = crates.strip_prefix(root).ok().and_then(Path::to_str)

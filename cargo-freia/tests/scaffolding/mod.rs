@@ -61,7 +61,13 @@ fn run_package(folder: &Folder, name: &str) -> Run {
     )
     .unwrap();
     let mut command = folder.freia(&["run", "--config", "profile.dev.debug=false"]);
-    command.args(["--config", "profile.dev.package.freia.opt-level=0"]);
+    for setting in [
+        "opt-level=0",
+        "debug-assertions=true",
+        "overflow-checks=true",
+    ] {
+        command.args(["--config", &format!("profile.dev.package.freia.{setting}")]);
+    }
     command.current_dir(folder.path(name));
     Run::with_stats(command.env("CARGO_TARGET_DIR", target_folder())).succeeded()
 }
@@ -156,6 +162,13 @@ fn init_keeps_comments_order_and_the_way_that_files_are_saved() {
 
         [profile.dev.package.freia]
         opt-level = 3
+        debug = false
+        debug-assertions = false
+        overflow-checks = false
+        incremental = false
+
+        [profile.dev.build-override]
+        incremental = false
     "#]]
     .assert_eq(&edited);
     assert!(read(&folder, "build.rs").contains(r#".compile("old_one_freia")"#));
@@ -248,6 +261,13 @@ fn a_workspace_gets_the_profile_and_the_vendored_crates_once() {
 
         [profile.dev.package.freia]
         opt-level = 3
+        debug = false
+        debug-assertions = false
+        overflow-checks = false
+        incremental = false
+
+        [profile.dev.build-override]
+        incremental = false
     "#]]
     .assert_eq(&read(&folder, "Cargo.toml"));
     assert!(read(&folder, "apps/old/Cargo.toml").contains(r#""../../vendor-freia/runtime""#));

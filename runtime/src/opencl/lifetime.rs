@@ -22,17 +22,32 @@ thread_local! {
 /// Runs calls of the driver. Any thread that they start inherits neither the program's signals
 /// nor its floating-point traps.
 pub(super) fn calling<T>(body: impl FnOnce() -> T) -> T {
-    unnoticed(|| SignalMask::all_but_faults().during(|| with_default_floats(body)))
+    erased(body, call)
+}
+
+fn call(body: &mut dyn FnMut()) {
+    unnoticed(|| SignalMask::all_but_faults().during(|| with_default_floats(body)));
 }
 
 /// Within [`calling`], runs the rare calls in which a driver loads, compiles or starts threads.
 pub(super) fn setting_up<T>(body: impl FnOnce() -> T) -> T {
+    erased(body, set_up)
+}
+
+fn set_up(body: &mut dyn FnMut()) {
     #[cfg(target_os = "linux")]
     let body = || {
         let body = || watchdog::marking_threads(body);
         SignalMask::all().during(|| handlers::keeping_handlers(body))
     };
     body()
+}
+
+/// Runs `body` through `wrapper`, which is then compiled once and not for every closure.
+fn erased<T>(body: impl FnOnce() -> T, wrapper: fn(&mut dyn FnMut())) -> T {
+    let (mut body, mut result) = (Some(body), None);
+    wrapper(&mut || result = body.take().map(|body| body()));
+    result.expect("a wrapper calls its body once")
 }
 
 /// Held during a run, so that `exit` on another thread waits for it.

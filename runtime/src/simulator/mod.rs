@@ -74,9 +74,15 @@ use refuse;
 
 /// Lends this thread's machine of one kind. Helpers have a second, so that they do not disturb what
 /// the program has loaded by hand.
+#[inline(never)]
 fn with_machine<M: Default + 'static>(body: impl FnOnce(&mut M) -> Result) -> Result {
+    // If it were inlined, the whole simulator would be optimised again in each wrapper around it.
+    #[inline(never)]
+    fn run<M>(machine: &mut M, body: impl FnOnce(&mut M) -> Result) -> Result {
+        body(machine)
+    }
     let which = usize::from(parameters::are_set_aside());
-    per_thread::with(|machines: &[RefCell<M>; 2]| body(&mut machines[which].borrow_mut()))
+    per_thread::with(|machines: &[RefCell<M>; 2]| run(&mut *machines[which].borrow_mut(), body))
         .unwrap_or_else(|| refuse!("the thread is ending, and its machines are gone"))
 }
 

@@ -31,6 +31,17 @@ pub struct Lent {
 pub struct Backup(Vec<u8>);
 
 impl Lent {
+    /// Not inlined, so that it is compiled once for all the types that may hold such an image.
+    #[inline(never)]
+    fn shared<P: Pixel, S: AsRef<[P]>>(image: &Image<P, S>) -> Lent {
+        Lent::new(image, |it| it.as_raw().as_ptr().cast_mut())
+    }
+
+    #[inline(never)]
+    fn exclusive<P: Pixel, S: AsRef<[P]> + AsMut<[P]>>(image: &mut Image<P, S>) -> Lent {
+        Lent::new(image, |it| it.as_raw_mut().as_mut_ptr())
+    }
+
     /// `first` is asked last, since any later use of the image would end a pointer for writing.
     fn new<P: Pixel, S: AsRef<[P]>, I: Deref<Target = Image<P, S>>>(
         image: I,
@@ -124,7 +135,7 @@ unsafe fn lend_shared(id: TypeId, value: *const ()) -> Option<Lent> {
                 $(if id == TypeId::of::<$holder>() {
                     // SAFETY: that is the type of `value`.
                     let image: &Image<P, S> = unsafe { &*value.cast::<$holder>() };
-                    return Some(Lent::new(image, |it| it.as_raw().as_ptr().cast_mut()));
+                    return Some(Lent::shared(image));
                 })*
                 None
             }
@@ -155,7 +166,7 @@ unsafe fn lend_exclusive(id: TypeId, value: *mut ()) -> Option<Lent> {
                 $(if id == TypeId::of::<$holder>() {
                     // SAFETY: that is the type of `value`.
                     let image: &mut Image<P, S> = unsafe { &mut *value.cast::<$holder>() };
-                    return Some(Lent::new(image, |it| it.as_raw_mut().as_mut_ptr()));
+                    return Some(Lent::exclusive(image));
                 })*
                 None
             }

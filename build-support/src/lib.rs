@@ -22,20 +22,22 @@ pub use error::Error;
 /// The driver, for the `cargo-freia` command. It may change with every version.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::compile::Summary;
-    pub use crate::compile::findings::{Findings, Region, Variant, Version};
+    pub use crate::compile::RegionTotals;
+    pub use crate::compile::findings::{
+        CompiledRegion, CompiledVariant, CompiledVersion, Findings,
+    };
     pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting, run as run_compiler};
     pub use crate::driver::configuration::{Configuration, SETTINGS_VARIABLE};
     pub use crate::driver::crates::Crates;
-    pub use crate::driver::flags::{Argument, Role};
+    pub use crate::driver::flags::{ArgumentRole, CompilerArgument};
     pub use crate::driver::own_library::{
-        TOLD_VARIABLE, advice_on_own_library, warning_of_own_library,
+        WARNED_VARIABLE, advice_on_own_library, warning_of_own_library,
     };
-    pub use crate::driver::plan::{Plan, compile_together, worth_reading};
+    pub use crate::driver::plan::{FilePlan, compile_together, worth_reading};
     pub use crate::driver::recipe::Recipe;
-    pub use crate::driver::summary::Report;
+    pub use crate::driver::summary::BuildSummary;
     pub use crate::driver::symbols::LinkerSymbol;
     pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
-    pub use crate::driver::text::{CALL_PREFIXES, Marker, Text};
-    pub use crate::driver::unit::{Skipped, Unit};
+    pub use crate::driver::text::{CALL_PREFIXES, LineMarker, PreprocessedText};
+    pub use crate::driver::unit::{CompilationUnit, Skipped};
 }

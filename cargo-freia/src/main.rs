@@ -51,7 +51,7 @@ enum Command {
     #[command(after_help = targets_help())]
     Convert(convert::Convert),
     #[command(name = convert::worker::NAME, hide = true)]
-    ConvertFile(convert::worker::Job),
+    ConvertFile(convert::worker::WorkerJob),
     #[command(name = sandbox::HOLDER, hide = true)]
     HoldNamespace,
     /// Show what is fused in a package or in C files, and why the rest is not
@@ -63,7 +63,7 @@ enum Command {
     /// Make a project that runs at once
     New(scaffold::New),
     /// Set up a package that exists: dependencies, settings and a build script
-    Init(scaffold::Init),
+    Init(scaffold::InitOptions),
 }
 
 #[derive(Args)]

@@ -1,4 +1,4 @@
-//! Running other programs in our place, and talking beside them.
+//! Running other programs, and printing to our own streams.
 
 use std::env;
 use std::fmt::Display;

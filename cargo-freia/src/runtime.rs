@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Argument, Compiler, Configuration, NESTING_VARIABLE};
+use freia_build::internal::{Compiler, CompilerArgument, Configuration, NESTING_VARIABLE};
 
 use crate::process;
 
@@ -98,7 +98,7 @@ pub fn headers_for(config: &Configuration) -> Result<PathBuf> {
 }
 
 /// The static library for the machine that `compiler` builds for under `flags`.
-pub fn library(compiler: &Compiler, flags: &[Argument]) -> Result<PathBuf> {
+pub fn library(compiler: &Compiler, flags: &[CompilerArgument]) -> Result<PathBuf> {
     let triple = rust_triple(&compiler.machine(flags)?);
     cached(&format!("{triple}/{LIBRARY}"), "build.lock", |library| {
         process::say(format_args!(

@@ -6,14 +6,14 @@ use std::path::Path;
 use freia_build::internal::LinkerSymbol;
 use freia_regions::emit::runtime_alias;
 
-pub struct Functions {
+pub struct FreiaFunctions {
     /// Those that the file offers to others.
     pub exported: BTreeSet<String>,
     /// Those that are the runtime's, offered or not.
     pub ours: BTreeSet<String>,
 }
 
-impl Functions {
+impl FreiaFunctions {
     pub fn of(file: &Path) -> Self {
         // A stripped library has only the table of dynamic symbols.
         let tables = [&[][..], &["-D"]].map(|flags| LinkerSymbol::list(file, flags));
@@ -29,7 +29,7 @@ impl Functions {
                 exported.insert(symbol.name);
             }
         }
-        Functions { exported, ours }
+        FreiaFunctions { exported, ours }
     }
 
     /// Those that the file offers, and that are not the runtime's.

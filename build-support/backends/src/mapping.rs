@@ -8,7 +8,7 @@ pub const FRAME: (usize, usize) = (640, 480);
 
 /// One pass as a table. A row is a step in time or a stage in space, and a cell may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Layout {
+pub struct PassTable {
     /// One line, such as `5 of 8 stages`.
     pub summary: String,
     /// What a row is, such as `stage`. Rows are numbered from 0.
@@ -19,7 +19,7 @@ pub struct Layout {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MappedPass {
-    pub layout: Layout,
+    pub layout: PassTable,
     pub inputs: usize,
     pub outputs: usize,
     /// For one run on a [`FRAME`].
@@ -66,7 +66,7 @@ fn runs<'a, T: PartialEq>(items: &'a [T], noun: &str, first: usize) -> Vec<(Stri
     items.chunk_by(T::eq).map(named).collect()
 }
 
-impl Layout {
+impl PassTable {
     /// The rows, with equal neighbours as one.
     pub fn named_rows(&self) -> Vec<(String, &Vec<String>)> {
         runs(&self.rows, self.row_name, 0)

@@ -70,7 +70,8 @@ impl Package {
 
     /// Reruns the script when a file changes, or anything in a folder does.
     pub fn watch(&self, path: &Path) {
-        // What the script itself generates is always newer than its start.
+        // A file that the script generates is newer than the script's start, so watching it would
+        // rerun the script in every build.
         if !path.starts_with(&self.out_dir) {
             println!("cargo::rerun-if-changed={}", path.display());
         }
@@ -78,8 +79,9 @@ impl Package {
 
     /// Reruns the script when a name is added to a folder of the package, or removed from it.
     ///
-    /// Cargo looks at everything below a watched folder, `target` too. Through a path of the
-    /// greatest length that Linux allows, it can reach only the folder itself.
+    /// Cargo scans everything below a watched folder, `target` too. Padding the path with slashes
+    /// to Linux's limit makes every path below it too long, so Cargo sees only the folder's own
+    /// time.
     pub fn watch_entries(&self, folder: &Path) {
         const LONGEST_PATH: usize = 4095;
         if cfg!(target_os = "linux") {

@@ -16,14 +16,14 @@ const TABLE: &str = "[package.metadata.freia]";
 
 /// What a build takes from the package's manifest.
 #[derive(Default)]
-pub(super) struct Settings {
+pub(super) struct ManifestSettings {
     pub config: Configuration,
     /// Files and folders that the search for sources leaves out, relative to the package.
     pub exclude: Vec<PathBuf>,
     pub has_library: bool,
 }
 
-impl Settings {
+impl ManifestSettings {
     pub fn read(manifest: &Path) -> Result<Self, Error> {
         let text = fs::read_to_string(manifest).map_err(Error::at(manifest))?;
         let document = Document::parse(text.as_str()).map_err(Error::at(manifest))?;
@@ -148,7 +148,8 @@ fn pass_name(value: &Value) -> Result<&str, Error> {
     name.ok_or_else(|| expected("a pass's name in quotes", value.type_name()))
 }
 
-/// The path as the search for sources spells it. It need not exist: packaging may have left it out.
+/// Normalises a path to match those that `sources::find` meets. It need not exist: packaging may
+/// have left it out.
 fn package_path(value: &Value) -> Result<PathBuf, Error> {
     let path = value.as_str();
     let path = path.ok_or_else(|| expected("a path in quotes", value.type_name()))?;

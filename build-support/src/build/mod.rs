@@ -16,11 +16,11 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 use crate::driver::compiler::Compiler;
 use crate::driver::configuration::{DISABLE_VARIABLE, SETTINGS_VARIABLE};
-use crate::driver::flags::{Argument, Role};
-use crate::driver::own_library::{TOLD_VARIABLE, warning_of_own_library};
+use crate::driver::flags::{ArgumentRole, CompilerArgument};
+use crate::driver::own_library::{WARNED_VARIABLE, warning_of_own_library};
 use crate::driver::targets::TARGET_VARIABLE;
 use cargo::Package;
-use manifest::Settings;
+use manifest::ManifestSettings;
 use objects::Objects;
 
 /// Compiles a package's C, with its FREIA calls accelerated, and links it into the package. It also
@@ -160,7 +160,7 @@ impl Build {
         }
         let package = Package::from_environment()?;
         let folder = package.folder_for(name)?;
-        let settings = Settings::read(&package.manifest)?;
+        let settings = ManifestSettings::read(&package.manifest)?;
         package.watch(&package.manifest);
         for name in [TARGET_VARIABLE, SETTINGS_VARIABLE, DISABLE_VARIABLE] {
             cargo::watch_variable(name);
@@ -187,11 +187,11 @@ impl Build {
             return Err(Error::new("freia-build needs GCC or Clang, not MSVC"));
         }
         let compiler = Compiler::from_tool(&tool);
-        let mut flags = Argument::parse(tool.args().iter().cloned());
+        let mut flags = CompilerArgument::parse(tool.args().iter().cloned());
         // Rust's linker reads a C compiler's intermediate code only if it is told to.
         let rust_flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
         if !rust_flags.contains("linker-plugin-lto") {
-            flags.retain(|flag| flag.role() != Role::LinkTime);
+            flags.retain(|flag| flag.role() != ArgumentRole::LinkTime);
         }
         let objects = Objects {
             package: &package,
@@ -210,7 +210,7 @@ impl Build {
         };
         if let Some(warning) = warning_of_own_library(&archive) {
             cargo::warn(&warning);
-            println!("cargo::rustc-env={TOLD_VARIABLE}=1");
+            println!("cargo::rustc-env={WARNED_VARIABLE}=1");
         }
         cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;
         if settings.has_library {

@@ -12,17 +12,17 @@ use fnv::FnvHasher;
 
 use super::cargo::{self, Package};
 use crate::Error;
-use crate::compile::Summary;
+use crate::compile::RegionTotals;
 use crate::driver::compiler::{Compiler, run};
 use crate::driver::configuration::Configuration;
 use crate::driver::crates::Crates;
-use crate::driver::flags::Argument;
-use crate::driver::plan::Plan;
+use crate::driver::flags::CompilerArgument;
+use crate::driver::plan::FilePlan;
 use crate::driver::recipe::Recipe;
 use crate::driver::sigmac_files;
-use crate::driver::summary::Report;
-use crate::driver::text::Text;
-use crate::driver::unit::{Skipped, Unit};
+use crate::driver::summary::BuildSummary;
+use crate::driver::text::PreprocessedText;
+use crate::driver::unit::{CompilationUnit, Skipped};
 use freia_graph::digest::digest;
 
 /// Says what a folder's object or archive was made from. It is written last.
@@ -32,7 +32,7 @@ const STAMP: &str = "stamp";
 pub(super) struct Objects<'a> {
     pub package: &'a Package,
     pub compiler: Compiler,
-    pub flags: Vec<Argument>,
+    pub flags: Vec<CompilerArgument>,
     pub crates: Crates,
     pub config: Configuration,
     /// See [`Configuration::toolchain`].
@@ -42,9 +42,9 @@ pub(super) struct Objects<'a> {
     pub sources_were_found: bool,
 }
 
-/// What compiling a source had to say, kept so that it is said again when nothing has changed.
-struct Outcome {
-    report: Report,
+/// The summary and the warnings from compiling a source, saved so that a fresh build repeats them.
+struct ObjectStamp {
+    report: BuildSummary,
     warnings: String,
 }
 
@@ -57,12 +57,12 @@ impl Objects<'_> {
         sources: &[PathBuf],
     ) -> Result<Option<PathBuf>, Error> {
         let tools = self.fingerprint()?;
-        let mut report = Report::new(self.config.target, 0, Summary::default());
+        let mut report = BuildSummary::new(self.config.target, 0, RegionTotals::default());
         let mut no_libclang = None;
         let mut objects = Vec::new();
         let texts = self.preprocess(sources)?.into_iter();
         let files = Vec::from_iter(texts.map(|(source, text)| (self.unit(source), text)));
-        for ((unit, text), plan) in files.iter().zip(Plan::for_all(&files)) {
+        for ((unit, text), plan) in files.iter().zip(FilePlan::for_all(&files)) {
             let source = unit.source;
             let object = self.object_path(source);
             let key = hash((
@@ -71,7 +71,7 @@ impl Objects<'_> {
                 text,
                 &plan,
             ));
-            let outcome = match Outcome::load(&object, key) {
+            let outcome = match ObjectStamp::load(&object, key) {
                 Some(outcome) => outcome,
                 None => compile(unit, plan, &object, key, &mut no_libclang)?,
             };
@@ -109,8 +109,8 @@ impl Objects<'_> {
         Ok(Some(archive))
     }
 
-    pub fn unit<'a>(&'a self, source: &'a Path) -> Unit<'a> {
-        Unit {
+    pub fn unit<'a>(&'a self, source: &'a Path) -> CompilationUnit<'a> {
+        CompilationUnit {
             compiler: &self.compiler,
             flags: &self.flags,
             headers: &self.package.headers,
@@ -119,7 +119,8 @@ impl Objects<'_> {
         }
     }
 
-    /// Stands for the tools and their flags. The script's own file stands for our compiler.
+    /// A hash of the tools and their flags. The build script's modification time covers freia-build
+    /// itself.
     fn fingerprint(&self) -> Result<u64, Error> {
         let version = run(self.compiler.command().arg("--version"))?.stdout;
         let script = env::current_exe().and_then(|path| path.metadata()?.modified());
@@ -134,7 +135,10 @@ impl Objects<'_> {
     }
 
     /// The text of each source to compile. Cargo is told of every file that it came from.
-    fn preprocess<'a>(&self, sources: &'a [PathBuf]) -> Result<Vec<(&'a Path, Text)>, Error> {
+    fn preprocess<'a>(
+        &self,
+        sources: &'a [PathBuf],
+    ) -> Result<Vec<(&'a Path, PreprocessedText)>, Error> {
         let mut seen = BTreeSet::new();
         let mut included = BTreeSet::new();
         let mut texts = Vec::new();
@@ -142,7 +146,7 @@ impl Objects<'_> {
             fs::metadata(source).map_err(Error::at(source))?;
             self.package.watch(source);
             let text = self.unit(source).preprocess();
-            included.extend(text.iter().flat_map(Text::included_files));
+            included.extend(text.iter().flat_map(PreprocessedText::included_files));
             texts.push((source.as_path(), text));
         }
         included.iter().for_each(|file| self.package.watch(file));
@@ -179,59 +183,59 @@ impl Objects<'_> {
 }
 
 fn compile(
-    unit: &Unit,
-    plan: Plan,
+    unit: &CompilationUnit,
+    plan: FilePlan,
     object: &Path,
     key: u64,
     no_libclang: &mut Option<Skipped>,
-) -> Result<Outcome, Error> {
+) -> Result<ObjectStamp, Error> {
     let folder = object.parent().unwrap_or(object);
     let stamp = folder.join(STAMP);
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
     fs::write(&stamp, "").map_err(Error::at(&stamp))?;
     let messages = run(&mut unit.as_written(object))?.stderr;
-    let mut outcome = Outcome {
-        report: Report::new(unit.config.target, 1, Summary::default()),
+    let mut outcome = ObjectStamp {
+        report: BuildSummary::new(unit.config.target, 1, RegionTotals::default()),
         warnings: String::from_utf8_lossy(&messages).into_owned(),
     };
-    let mut lasting = true;
+    let mut is_cacheable = true;
     match unit.accelerate(plan, object, folder) {
         Ok(report) => outcome.report = report,
         Err(skipped @ Skipped::NoLibclang(_)) => {
             *no_libclang = Some(skipped);
-            lasting = false;
+            is_cacheable = false;
         }
         Err(skipped) => outcome.warnings += &skipped.to_string(),
     }
     if !outcome.report.has_regions() {
         sigmac_files::write("", object)?;
-        for file in Unit::generated_files(object, folder)
+        for file in CompilationUnit::generated_files(object, folder)
             .iter()
             .filter(|file| file.exists())
         {
             fs::remove_file(file).map_err(Error::at(file))?;
         }
     }
-    if lasting {
+    if is_cacheable {
         let contents = format!("{key}\n{}\n{}", outcome.report.encode(), outcome.warnings);
         fs::write(&stamp, contents).map_err(Error::at(&stamp))?;
     }
     Ok(outcome)
 }
 
-impl Outcome {
-    /// The outcome of the last compilation, if it made `object` from what `key` stands for.
+impl ObjectStamp {
+    /// Reads the stamp, if `object` exists and was made from inputs whose hash is `key`.
     fn load(object: &Path, key: u64) -> Option<Self> {
         let stamp = fs::read_to_string(object.with_file_name(STAMP)).ok()?;
         let (report, warnings) = stamp.strip_prefix(&format!("{key}\n"))?.split_once('\n')?;
         object.exists().then_some(Self {
-            report: Report::decode(report)?,
+            report: BuildSummary::decode(report)?,
             warnings: warnings.to_owned(),
         })
     }
 }
 
-/// Calls `make`, unless `file` was made from what `key` stands for.
+/// Calls `make`, unless `file` exists and was made from inputs whose hash is `key`.
 pub(super) fn make_unless_current(
     file: &Path,
     key: u64,
@@ -248,7 +252,8 @@ pub(super) fn make_unless_current(
     fs::write(&stamp, key).map_err(Error::at(&stamp))
 }
 
-/// For stamps, which only the script that wrote them accepts.
+/// Not stable across builds of the script. That is harmless, since a new script makes every stamp
+/// stale.
 pub(super) fn hash(value: impl Hash) -> u64 {
     let mut hasher = FnvHasher::default();
     value.hash(&mut hasher);

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::cargo;
 use super::objects::{Objects, hash, make_unless_current};
 use crate::Error;
-use crate::driver::summary::Report;
+use crate::driver::summary::BuildSummary;
 use crate::driver::{compiler, sigmac_files, write_if_changed};
 use freia_regions::emit::rust::NewBody;
 
@@ -17,7 +17,7 @@ use freia_regions::emit::rust::NewBody;
 const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";
 
 impl Objects<'_> {
-    /// Whether a crate may have a mark. Parsing it would take much longer than this look.
+    /// Whether a crate may use `#[accelerate]`. A text search is much faster than parsing it.
     fn may_be_marked(&self, root: &Path) -> bool {
         let Some(folder) = root.parent().filter(|it| it.file_name().is_some()) else {
             return true;
@@ -47,7 +47,11 @@ impl Objects<'_> {
     }
 
     /// The objects of the crates' helpers. What was done is added to `report`.
-    pub fn rust_objects(&self, tools: u64, report: &mut Report) -> Result<Vec<PathBuf>, Error> {
+    pub fn rust_objects(
+        &self,
+        tools: u64,
+        report: &mut BuildSummary,
+    ) -> Result<Vec<PathBuf>, Error> {
         let mut objects = Vec::new();
         let mut bodies = BTreeMap::<(PathBuf, usize), Option<NewBody>>::new();
         let mut looked = BTreeMap::new();
@@ -80,7 +84,7 @@ impl Objects<'_> {
                 continue;
             };
             objects.extend(object);
-            *report += &Report::new(
+            *report += &BuildSummary::new(
                 self.config.target,
                 compiled.marked_files(),
                 compiled.summary(),

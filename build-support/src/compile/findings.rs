@@ -13,17 +13,17 @@ pub struct Findings {
     /// Where each source lies among the spans.
     pub files: Vec<Span>,
     /// In the order of the text.
-    pub regions: Vec<Region>,
+    pub regions: Vec<CompiledRegion>,
     pub left_alone: Vec<LeftAlone>,
 }
 
-pub struct Region {
+pub struct CompiledRegion {
     pub function: String,
     pub span: Span,
-    /// The regions after it lie inside it, and run when it does not.
+    /// It encloses the regions that follow it in the list, which run only if its guards fail.
     pub is_shortcut: bool,
-    /// One for each way through it that has image work.
-    pub versions: Vec<Version>,
+    /// One for each control-flow path through it that has image work.
+    pub versions: Vec<CompiledVersion>,
     /// Why it does not reach the image calls that follow.
     pub cut: Option<Refusal>,
     pub remarks: Vec<Refusal>,
@@ -31,14 +31,14 @@ pub struct Region {
     pub insertions: Vec<Insertion>,
 }
 
-pub struct Version {
+pub struct CompiledVersion {
     pub interface: Interface,
     /// Atomic operations as written.
     pub operations: usize,
-    pub variants: Vec<Variant>,
+    pub variants: Vec<CompiledVariant>,
 }
 
-pub struct Variant {
+pub struct CompiledVariant {
     /// The depths that it is chosen for; none if the program fixes them.
     pub depths: Vec<Depth>,
     pub before: Graph,
@@ -55,7 +55,7 @@ pub struct LeftAlone {
 }
 
 impl Findings {
-    /// Without regions so far.
+    /// Lists the calls that are left alone. The caller adds the regions.
     pub fn new(facts: &Facts, detection: &Detection) -> Findings {
         let program = facts.program;
         let certain = detection.segments.iter().filter(|it| !it.is_shortcut);
@@ -66,8 +66,8 @@ impl Findings {
                 .last()
                 .is_some_and(|span| span.contains(call))
         };
-        // Refused statements nest, and the innermost knows best. But a call is often alone only
-        // because the statement around it was refused.
+        // Refused statements nest, and the innermost gives the most precise reason. The exception
+        // is `Alone`, which is often only the consequence of an outer refusal.
         let reason = |function: Span, call: Span| {
             let after = detection
                 .refused
@@ -123,11 +123,11 @@ impl Findings {
     }
 }
 
-impl Region {
-    /// Without versions so far.
-    pub fn new(program: &Program, segment: &Segment) -> Region {
+impl CompiledRegion {
+    /// The caller adds the versions and the insertions.
+    pub fn new(program: &Program, segment: &Segment) -> CompiledRegion {
         let function = program[segment.function].name.clone();
-        Region {
+        CompiledRegion {
             function,
             span: segment.span,
             is_shortcut: segment.is_shortcut,
@@ -138,7 +138,7 @@ impl Region {
         }
     }
 
-    /// On the longest way through it.
+    /// The count on its longest path.
     pub fn operations_before(&self) -> usize {
         self.versions
             .iter()
@@ -157,33 +157,33 @@ impl Region {
     }
 }
 
-impl Version {
-    /// Without schedules so far.
+impl CompiledVersion {
+    /// The caller adds the schedules, once the back end has run.
     pub fn new(
         interface: Interface,
         helper: &Helper,
         simplified: Vec<(Graph, Rewrites)>,
-    ) -> Version {
+    ) -> CompiledVersion {
         let variants =
             helper
                 .variants
                 .iter()
                 .zip(simplified)
-                .map(|(variant, (after, rewrites))| Variant {
+                .map(|(variant, (after, rewrites))| CompiledVariant {
                     depths: variant.depths.iter().map(|&(_, depth)| depth).collect(),
                     before: variant.graph.clone(),
                     after,
                     rewrites,
                     schedule: Schedule::default(),
                 });
-        let variants: Vec<Variant> = variants.collect();
+        let variants: Vec<CompiledVariant> = variants.collect();
         // A loop's body counts once, until the simplifier finds out how often it runs.
         let has_loop = |graph: &Graph| graph.ids().any(|id| graph[id].ty == Type::Loop);
         let counted = variants
             .iter()
             .filter(|variant| has_loop(&variant.before))
             .map(|variant| operation_count(&variant.after));
-        Version {
+        CompiledVersion {
             interface,
             operations: counted.fold(helper.operations, usize::max),
             variants,

@@ -1,4 +1,4 @@
-//! The way through the compiler, one stage after another. Nothing here reads or writes a file.
+//! The compiler's stages for C, in order. Nothing here reads or writes a file.
 
 pub(crate) mod findings;
 pub(crate) mod rust;
@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::thread;
 
-use crate::driver::lines::Lines;
-use findings::{Findings, Region};
+use crate::driver::line_table::LineTable;
+use findings::{CompiledRegion, Findings};
 use freia_backends::{Linking, Target};
 use freia_graph::Span;
 use freia_graph::simplify::{Passes, simplify};
@@ -29,33 +29,33 @@ pub(crate) struct BackEnd {
     pub linking: Linking,
 }
 
-/// What replaces a file that has something to fuse, or a definition that a region relies on.
+/// The output for a file that has a region, or that defines something which a region relies on.
 #[derive(Hash)]
-pub struct Accelerated {
+pub struct AcceleratedFile {
     /// The preprocessed text with calls to helpers inserted.
     pub rewritten: Vec<u8>,
     /// A C99 file that defines the helpers. It needs the runtime's headers and nothing of the user's.
     /// Empty if the file has no region.
     pub helpers: String,
-    pub summary: Summary,
+    pub summary: RegionTotals,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Summary {
+pub struct RegionTotals {
     pub regions: usize,
     /// Atomic operations in those regions, as written.
     pub operations_before: usize,
     pub operations_after: usize,
 }
 
-impl Summary {
-    pub fn of<'a>(regions: impl IntoIterator<Item = &'a Region>) -> Summary {
-        let mut summary = Summary::default();
+impl RegionTotals {
+    pub fn of<'a>(regions: impl IntoIterator<Item = &'a CompiledRegion>) -> RegionTotals {
+        let mut summary = RegionTotals::default();
         regions.into_iter().for_each(|region| summary.add(region));
         summary
     }
 
-    pub fn add(&mut self, region: &Region) {
+    pub fn add(&mut self, region: &CompiledRegion) {
         self.regions += 1;
         // The regions inside a shortcut hold the same operations.
         if !region.is_shortcut {
@@ -65,13 +65,14 @@ impl Summary {
     }
 }
 
-pub struct Compiled {
+pub struct CompiledFiles {
     /// For each source, `None` if it has nothing worth fusing.
-    pub files: Vec<Option<Accelerated>>,
+    pub files: Vec<Option<AcceleratedFile>>,
     pub findings: Findings,
 }
 
-/// Nested code is followed by recursion, up to stated limits. Untouched pages cost nothing.
+/// The stages recurse over nested code, up to fixed depths, so they get a large stack. Pages that
+/// are never touched cost nothing.
 pub(crate) const STACK_BYTES: usize = 1 << 29;
 
 /// Compiles files that are always rebuilt together: what one of them is turned into may rely on the
@@ -80,7 +81,7 @@ pub(crate) fn compile(
     sources: &[Preprocessed],
     back_end: &BackEnd,
     passes: &Passes,
-) -> Result<Compiled, Unavailable> {
+) -> Result<CompiledFiles, Unavailable> {
     thread::scope(|scope| {
         let worker = thread::Builder::new()
             .stack_size(STACK_BYTES)
@@ -96,7 +97,7 @@ fn run_stages(
     sources: &[Preprocessed],
     back_end: &BackEnd,
     passes: &Passes,
-) -> Result<Compiled, Unavailable> {
+) -> Result<CompiledFiles, Unavailable> {
     let program = frontend::c::lower(sources)?;
     let facts = Facts::new(&program);
     let detection = region::detect(&facts, back_end.target.takes_lone_calls());
@@ -110,7 +111,7 @@ fn run_stages(
             .filter(|segment| file.contains(segment.span))
             .collect();
         files.push((!segments.is_empty()).then(|| {
-            let lines = Lines::new(source.text);
+            let lines = LineTable::new(source.text);
             let locate = |origin: Span| {
                 lines.at(file.contains(origin).then(|| origin.start - file.start)?)
             };
@@ -133,9 +134,9 @@ fn run_stages(
             helpers.extend(BTreeSet::from_iter(
                 tests.into_values().map(|it| it.definition),
             ));
-            let summary = Summary::of(&regions);
+            let summary = RegionTotals::of(&regions);
             findings.regions.extend(regions);
-            Accelerated {
+            AcceleratedFile {
                 rewritten: emit::rewrite(source.text, file.start, insertions),
                 helpers,
                 summary,
@@ -145,30 +146,31 @@ fn run_stages(
     for (number, (source, file)) in sources.iter().zip(&mut files).enumerate() {
         let aliases = links.aliases_in(number);
         if !aliases.is_empty() {
-            let as_written = || Accelerated {
+            let as_written = || AcceleratedFile {
                 rewritten: source.text.into(),
                 helpers: String::new(),
-                summary: Summary::default(),
+                summary: RegionTotals::default(),
             };
             let file = file.get_or_insert_with(as_written);
             file.rewritten.extend(aliases.bytes());
         }
     }
-    Ok(Compiled { files, findings })
+    Ok(CompiledFiles { files, findings })
 }
 
-/// The helpers for the segments of one file, how each version calls its own, and what was done.
+/// Simplifies the graphs of one file's segments and runs the back end on them. Returns the C of the
+/// helpers, the helper signature for each version of each segment, and the findings.
 pub(crate) fn generate(
     program: &Program,
     segments: &[&Segment],
     back_end: &BackEnd,
     passes: &Passes,
     locate: &dyn Fn(Span) -> Option<(PathBuf, usize)>,
-) -> (String, Vec<Vec<Option<Signature>>>, Vec<Region>) {
+) -> (String, Vec<Vec<Option<Signature>>>, Vec<CompiledRegion>) {
     let mut helpers = HelperFile::new(back_end.linking);
     let (mut calls, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
     for segment in segments {
-        let mut region = Region::new(program, segment);
+        let mut region = CompiledRegion::new(program, segment);
         let mut signatures = Vec::new();
         for version in &segment.versions {
             signatures.push(version.work.as_ref().map(|work| {
@@ -181,7 +183,7 @@ pub(crate) fn generate(
                 let graphs: Vec<_> = simplified.iter().map(|(graph, _)| graph.clone()).collect();
                 let (signature, numbers) = helpers.add(work, &graphs);
                 routines.extend(numbers);
-                region.versions.push(findings::Version::new(
+                region.versions.push(findings::CompiledVersion::new(
                     emit::describe(program, version),
                     &work.helper,
                     simplified,

@@ -1,10 +1,10 @@
-//! The way through the compiler for one Rust crate. From the IR on, it is that of C.
+//! The compiler's stages for one Rust crate. From the IR on, they are the same as for C.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::findings::{Findings, LeftAlone};
-use super::{BackEnd, Summary, generate};
+use super::{BackEnd, RegionTotals, generate};
 use freia_graph::Span;
 use freia_graph::simplify::Passes;
 use freia_regions::analysis::Facts;
@@ -92,7 +92,8 @@ pub(crate) fn compile_crate(
         .collect();
     let mut findings = Findings::new(&facts, &detection);
     findings.regions = regions;
-    // Where its call is not fused, a closure's own body runs, and that is listed already.
+    // An inlined copy of a closure needs no remark: if it is not fused the closure's own body runs,
+    // and the calls in that body have their own remarks.
     let is_copy = |call: Span| lowered.inlined.iter().any(|copy| copy.contains(call));
     findings.left_alone.retain(|left| !is_copy(left.span));
     for left in &mut findings.left_alone {
@@ -151,7 +152,7 @@ fn calls_in(segment: &Segment) -> impl Iterator<Item = Span> {
     graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin))
 }
 
-fn zero_results(version: &super::findings::Version) -> Vec<bool> {
+fn zero_results(version: &super::findings::CompiledVersion) -> Vec<bool> {
     let graphs = || version.variants.iter().map(|variant| &variant.after);
     let count = graphs().next().map_or(0, |graph| graph.results.len());
     (0..count)
@@ -179,7 +180,7 @@ impl CompiledCrate {
         BTreeSet::from_iter(self.bodies.iter().map(|body| &body.0)).len()
     }
 
-    pub fn summary(&self) -> Summary {
-        Summary::of(&self.findings.regions)
+    pub fn summary(&self) -> RegionTotals {
+        RegionTotals::of(&self.findings.regions)
     }
 }

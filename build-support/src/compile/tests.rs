@@ -1,5 +1,5 @@
-//! What detection makes of small programs. That the results are right is tested by running them,
-//! through the command.
+//! Checks which regions are found in small C programs. The command's tests run such programs, and
+//! check that their results are right.
 
 use std::fmt::Write;
 

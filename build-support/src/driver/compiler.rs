@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use super::flags::{Argument, Role, select};
+use super::flags::{ArgumentRole, CompilerArgument, select};
 use crate::Error;
 
 /// Counts the drivers above a process, so that one called as the C compiler does not call itself.
@@ -81,9 +81,9 @@ impl Compiler {
     }
 
     /// The triple that the compiler builds for under `flags`, in its own spelling.
-    pub fn machine(&self, flags: &[Argument]) -> Result<String, Error> {
+    pub fn machine(&self, flags: &[CompilerArgument]) -> Result<String, Error> {
         let mut command = self.command();
-        command.args(select(flags, &[Role::Machine]));
+        command.args(select(flags, &[ArgumentRole::Machine]));
         let answer = run(command.arg("-dumpmachine"))?.stdout;
         let machine = String::from_utf8_lossy(&answer);
         // GCC answers with its default, whatever the flags.

@@ -3,7 +3,7 @@
 use std::env;
 
 use super::compiler::{Compiler, run};
-use super::flags::{Argument, Role};
+use super::flags::{ArgumentRole, CompilerArgument};
 use super::targets::TargetName;
 use crate::Error;
 use crate::compile::BackEnd;
@@ -64,14 +64,25 @@ impl Configuration {
 
     /// A digest of the tools that are about to build the helpers. The predefined macros show the
     /// compiler's version, and what a flag such as `-march=native` resolves to.
-    pub(crate) fn toolchain(&self, compiler: &Compiler, flags: &[Argument]) -> Result<u64, Error> {
+    pub(crate) fn toolchain(
+        &self,
+        compiler: &Compiler,
+        flags: &[CompilerArgument],
+    ) -> Result<u64, Error> {
         // A folder's name must not reach the object.
-        let shapes_code = |flag: &&Argument| match flag.role() {
-            Role::Machine | Role::Instrumentation => !flag.is("-ffile-prefix-* -fdebug-*"),
-            Role::Preprocessor => self.is_external() && flag.is("-D* -U*"),
+        let shapes_code = |flag: &&CompilerArgument| match flag.role() {
+            ArgumentRole::Machine | ArgumentRole::Instrumentation => {
+                !flag.is("-ffile-prefix-* -fdebug-*")
+            }
+            ArgumentRole::Preprocessor => self.is_external() && flag.is("-D* -U*"),
             _ => false,
         };
-        let words = Vec::from_iter(flags.iter().filter(shapes_code).flat_map(Argument::words));
+        let words = Vec::from_iter(
+            flags
+                .iter()
+                .filter(shapes_code)
+                .flat_map(CompilerArgument::words),
+        );
         let mut command = compiler.command();
         command
             .args(&words)

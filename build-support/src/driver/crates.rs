@@ -20,7 +20,7 @@ pub struct Crates {
 }
 
 /// A crate's files by number, each with the length of its byte order mark.
-pub type Files = Vec<(PathBuf, usize)>;
+pub type CrateFiles = Vec<(PathBuf, usize)>;
 
 impl Crates {
     /// Files that are each taken as a crate without features.
@@ -41,7 +41,7 @@ impl Crates {
         toolchain: Option<u64>,
         explaining: bool,
         seen: &(dyn Fn(&Path) + Sync),
-    ) -> Result<Option<(Files, CompiledCrate)>, Error> {
+    ) -> Result<Option<(CrateFiles, CompiledCrate)>, Error> {
         if config.is_external() {
             return Err(Error::new(
                 "Rust images need freia's own runtime, not an external one",

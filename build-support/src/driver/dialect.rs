@@ -1,24 +1,26 @@
-//! What the front end must know of the user's compiler to read a file as that does.
+//! Tells the front end how the user's compiler reads a file: its flags, target and predefined
+//! macros.
 
 use super::compiler::run_on;
-use super::flags::{Argument, Role};
-use super::text::Text;
-use super::unit::Unit;
+use super::flags::{ArgumentRole, CompilerArgument};
+use super::text::PreprocessedText;
+use super::unit::CompilationUnit;
 use crate::Error;
 use freia_regions::frontend::c::Dialect;
 
-pub(super) const WRITE_ON_THE_SIDE: &str = "-fstack-usage -fdump-* -fcallgraph-info* -fopt-info* \
+pub(super) const WRITE_SIDE_FILES: &str = "-fstack-usage -fdump-* -fcallgraph-info* -fopt-info* \
     -ftime-* -fsave-optimization-record* -gsplit-dwarf*";
 
-/// These hold statements to a form which a check would break.
-const FIX_THE_FORM: &str = "-fopenmp* -fopenacc*";
+/// OpenMP and OpenACC require some statements to have a fixed form, which our inserted checks
+/// break.
+const PARALLEL_PRAGMAS: &str = "-fopenmp* -fopenacc*";
 
-impl Unit<'_> {
-    /// Fails with the reason if the flags keep the file as written.
-    pub fn dialect(&self, text: &Text) -> Result<Dialect, Error> {
-        let leading = Argument::parse(self.compiler.leading.iter().cloned());
+impl CompilationUnit<'_> {
+    /// How libclang must parse the file. Fails, with the reason, if the file must stay as written.
+    pub fn dialect(&self, text: &PreprocessedText) -> Result<Dialect, Error> {
+        let leading = CompilerArgument::parse(self.compiler.leading.iter().cloned());
         let arguments = leading.iter().chain(self.flags);
-        // Of the other flags with a value, none passes that on to the compiler proper.
+        // Only the value of `-Xclang` is itself a flag for the compiler.
         let words = arguments.flat_map(|it| it.words().take(1 + usize::from(it.is("-Xclang"))));
         let flags = Vec::from_iter(words.map(|word| word.display().to_string()));
         let mut dialect = Dialect::of(&flags).map_err(Error::new)?;
@@ -33,13 +35,13 @@ impl Unit<'_> {
 
         let compiler = self.compiler.clone();
         let mut flags = self.flags.to_vec();
-        flags.retain(|it| matches!(it.role(), Role::Machine | Role::Code));
-        flags.retain(|it| !it.is(WRITE_ON_THE_SIDE) && !it.is(FIX_THE_FORM));
+        flags.retain(|it| matches!(it.role(), ArgumentRole::Machine | ArgumentRole::Code));
+        flags.retain(|it| !it.is(WRITE_SIDE_FILES) && !it.is(PARALLEL_PRAGMAS));
         dialect.check = Some(Box::new(move |text| {
             let mut command = compiler.command();
-            command.args(flags.iter().flat_map(Argument::words));
+            command.args(flags.iter().flat_map(CompilerArgument::words));
             command.args(["-w", "-fsyntax-only", "-x", "cpp-output", "-"]);
-            run_on(&mut command, &Text(text).without_live_macros()).map(drop)
+            run_on(&mut command, &PreprocessedText(text).without_live_macros()).map(drop)
         }));
         Ok(dialect)
     }

@@ -6,11 +6,11 @@
 use std::ffi::OsString;
 
 use super::compiler::{run, run_on};
-use super::dialect::WRITE_ON_THE_SIDE;
-use super::flags::{Argument, Role};
+use super::dialect::WRITE_SIDE_FILES;
+use super::flags::{ArgumentRole, CompilerArgument};
 use super::layout::contains;
-use super::text::Text;
-use super::unit::Unit;
+use super::text::PreprocessedText;
+use super::unit::CompilationUnit;
 use crate::Error;
 
 const HARMLESS_PRAGMAS: [&str; 5] = [
@@ -21,18 +21,22 @@ const HARMLESS_PRAGMAS: [&str; 5] = [
     "once",
 ];
 
-/// What a second pass of the preprocessor takes for a trigraph, or finds in another place.
-const UNSTEADY_WORDS: [&str; 3] = ["??", "__builtin_LINE", "__builtin_COLUMN"];
+/// Text that can change meaning when it is preprocessed twice: trigraphs, and source positions.
+const UNSTABLE_WORDS: [&str; 3] = ["??", "__builtin_LINE", "__builtin_COLUMN"];
 
-/// These put columns, or the command line, into the code.
+/// Flags that put column numbers or the command line into the code, which would then always differ.
 const RECORD_THE_BUILD: &str = "-fsanitize* -fprofile-* -fcs-profile-* -frecord-* -fverbose-asm";
 
-/// The two compilations must not differ by their places or their times.
-const ALIKE: &str = r#"-g0 -w -D__DATE__="_" -D__TIME__="_" -D__TIMESTAMP__="_""#;
+/// Flags that keep source positions and the time of day out of both compilations.
+const REPRODUCIBLE: &str = r#"-g0 -w -D__DATE__="_" -D__TIME__="_" -D__TIMESTAMP__="_""#;
 
-impl Unit<'_> {
-    /// Compiles the file both ways, where there is a reason to doubt it.
-    pub(super) fn require_faithful_preprocessing(&self, text: &Text) -> Result<(), Error> {
+impl CompilationUnit<'_> {
+    /// Fails if the file compiles to other code after preprocessing. Only suspect files are
+    /// compared.
+    pub(super) fn require_faithful_preprocessing(
+        &self,
+        text: &PreprocessedText,
+    ) -> Result<(), Error> {
         if !self.may_change(text) || self.compiles_alike() {
             return Ok(());
         }
@@ -42,18 +46,18 @@ impl Unit<'_> {
         ))
     }
 
-    fn may_change(&self, text: &Text) -> bool {
+    fn may_change(&self, text: &PreprocessedText) -> bool {
         let is_harmless = |it: &[u8]| {
             HARMLESS_PRAGMAS
                 .iter()
                 .any(|of| it.starts_with(of.as_bytes()))
         };
-        let is_doubtful = |line: &[u8]| match line.trim_ascii_start().strip_prefix(b"#") {
+        let may_differ = |line: &[u8]| match line.trim_ascii_start().strip_prefix(b"#") {
             Some(it) => (it.strip_prefix(b"pragma ")).is_some_and(|it| !is_harmless(it)),
-            None => UNSTEADY_WORDS.iter().any(|word| contains(line, word)),
+            None => UNSTABLE_WORDS.iter().any(|word| contains(line, word)),
         };
         let mut headers = text.included_files().into_iter();
-        text.0.split(|&byte| byte == b'\n').any(is_doubtful)
+        text.0.split(|&byte| byte == b'\n').any(may_differ)
             || headers.any(|it| {
                 self.compiler
                     .folder
@@ -65,9 +69,11 @@ impl Unit<'_> {
 
     fn compiles_alike(&self) -> bool {
         let mut flags = self.flags.to_vec();
-        flags.retain(|it| !it.is(WRITE_ON_THE_SIDE) && !it.is(RECORD_THE_BUILD));
-        flags.extend(Argument::parse(ALIKE.split(' ').map(OsString::from)));
-        let unit = Unit {
+        flags.retain(|it| !it.is(WRITE_SIDE_FILES) && !it.is(RECORD_THE_BUILD));
+        flags.extend(CompilerArgument::parse(
+            REPRODUCIBLE.split(' ').map(OsString::from),
+        ));
+        let unit = CompilationUnit {
             flags: &flags,
             ..*self
         };
@@ -76,14 +82,15 @@ impl Unit<'_> {
         else {
             return false;
         };
-        let mut command = unit.command(&[Role::Instrumentation, Role::Code]);
+        let mut command = unit.command(&[ArgumentRole::Instrumentation, ArgumentRole::Code]);
         command.args(assemble).args(["-x", "cpp-output", "-"]);
         let indirect = run_on(&mut command, &text.without_live_macros());
         indirect.is_ok_and(|indirect| code(&indirect).eq(code(&direct.stdout)))
     }
 }
 
-/// The lines of assembly, less the name of the input, and the `nop`s that stand for places in it.
+/// The lines of assembly, without `.file` directives and the `nop`s that only mark source
+/// positions.
 fn code(assembly: &[u8]) -> impl Iterator<Item = &[u8]> {
     let lines = assembly.split(|&byte| byte == b'\n');
     let lines = lines.map(<[u8]>::trim_ascii);

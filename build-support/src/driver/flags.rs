@@ -6,7 +6,7 @@ use freia_regions::frontend::c::opposite;
 
 /// What an argument is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ArgumentRole {
     /// A source, an object or an archive.
     Input,
     /// `-o`.
@@ -35,7 +35,7 @@ pub enum Role {
 
 /// A flag with its value, or an input.
 #[derive(Clone, Debug, Hash)]
-pub struct Argument {
+pub struct CompilerArgument {
     word: OsString,
     /// The next words of the command line, where they belong to this one.
     values: Vec<OsString>,
@@ -49,48 +49,48 @@ const TAKE_A_VALUE: &str = "-o -x -D -U -I -A -L -l -T -u -e -z -B -F -MF -MT -M
     -dumpbase-ext -dumpdir -wrapper --output --serialize-diagnostics";
 
 /// The first match decides. A pattern that ends in `*` is a prefix.
-const ROLES: &[(Role, &str)] = &[
+const ROLES: &[(ArgumentRole, &str)] = &[
     (
-        Role::Stage,
+        ArgumentRole::Stage,
         "-c -S -E -M -MM -fsyntax-only -emit-llvm -### --version --help* -print-* --print-* \
          -dumpmachine -dumpversion -dumpfullversion -dumpspecs",
     ),
-    (Role::Dependencies, "-M* -Wp,-M*"),
+    (ArgumentRole::Dependencies, "-M* -Wp,-M*"),
     (
-        Role::SideOutput,
+        ArgumentRole::SideOutput,
         "-v -H -P -C -CC -dD -dM -dI -dN -save-temps* -aux-info --serialize-diagnostics",
     ),
-    (Role::Code, "-mllvm -undef"),
+    (ArgumentRole::Code, "-mllvm -undef"),
     (
-        Role::Machine,
+        ArgumentRole::Machine,
         "-m* -target --target=* -arch --sysroot* -isysroot* -B* --gcc-toolchain=* -specs* \
          --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-* \
          -fcall-saved-* -fcall-used-* -fpcc-struct-return -freg-struct-return -femulated-tls",
     ),
     (
-        Role::Preprocessor,
+        ArgumentRole::Preprocessor,
         "-D* -U* -I* -A* -F* -i* -Wp,* -Xpreprocessor -nostdinc -finput-charset=*",
     ),
-    (Role::LinkTime, "-flto* -ffat-lto-objects"),
-    (Role::Code, "-gsplit-dwarf*"),
+    (ArgumentRole::LinkTime, "-flto* -ffat-lto-objects"),
+    (ArgumentRole::Code, "-gsplit-dwarf*"),
     (
-        Role::Instrumentation,
+        ArgumentRole::Instrumentation,
         "-g* -fsanitize* -fomit-frame-pointer -fdebug-* -ffile-prefix-map=* -fstack-protector* \
          -fstack-check* -fsplit-stack -fzero-call-used-regs=* -fhardened -fplt \
          -fstack-clash-protection -fcf-protection* -ffunction-sections -fdata-sections \
          -funwind-tables -fasynchronous-unwind-tables -pthread",
     ),
     (
-        Role::Linker,
+        ArgumentRole::Linker,
         "-l* -L* -Wl,* -Xlinker -T* -u -e -z -r -s -shared* -static* -pie -no-pie -rdynamic \
          -nostdlib -nodefaultlibs -nostartfiles -framework -rpath -install_name -dynamiclib \
          -fuse-ld=* -rtlib=* --rtlib=* -stdlib=* -unwindlib=* --unwindlib=*",
     ),
-    (Role::Output, "-o* --output --output=*"),
-    (Role::Language, "-x*"),
+    (ArgumentRole::Output, "-o* --output --output=*"),
+    (ArgumentRole::Language, "-x*"),
 ];
 
-impl Argument {
+impl CompilerArgument {
     /// Pairs each flag of a command line with its value.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Vec<Self> {
         let mut words = words.into_iter();
@@ -112,19 +112,19 @@ impl Argument {
     }
 
     /// What the argument is for.
-    pub fn role(&self) -> Role {
+    pub fn role(&self) -> ArgumentRole {
         if self.is("-") || !self.is("-*") {
-            return Role::Input;
+            return ArgumentRole::Input;
         }
         if self.values.len() > 1 {
-            return Role::Preprocessor;
+            return ArgumentRole::Preprocessor;
         }
         // Opposite flags go to the same steps, where the last of them wins.
         let opposite = self.word.to_str().and_then(opposite).unwrap_or_default();
         let found = ROLES
             .iter()
             .find(|(_, patterns)| self.is(patterns) || matches(opposite.as_bytes(), patterns));
-        found.map_or(Role::Code, |&(role, _)| role)
+        found.map_or(ArgumentRole::Code, |&(role, _)| role)
     }
 
     /// Whether the argument matches one of `patterns`, which spaces separate and `*` leaves open.
@@ -165,13 +165,13 @@ fn matches(word: &[u8], patterns: &str) -> bool {
 
 /// The words of the arguments that have one of `roles`, in their order.
 pub(crate) fn select<'a>(
-    arguments: &'a [Argument],
-    roles: &'a [Role],
+    arguments: &'a [CompilerArgument],
+    roles: &'a [ArgumentRole],
 ) -> impl Iterator<Item = &'a OsStr> {
     arguments
         .iter()
         .filter(|argument| roles.contains(&argument.role()))
-        .flat_map(Argument::words)
+        .flat_map(CompilerArgument::words)
 }
 
 #[cfg(test)]
@@ -182,13 +182,17 @@ mod tests {
     fn helpers_keep_the_machine_and_instrumentation_only() {
         let line = "-O0 -std=c89 -Wall -D N=1 -include a.h -I inc -m32 --sysroot /s -g \
                     -fsanitize=address -fno-inline -ffast-math -MF d -lm -flto a.c -o a";
-        let arguments = Argument::parse(line.split(' ').map(OsString::from));
-        let kept: Vec<_> = select(&arguments, &[Role::Machine, Role::Instrumentation]).collect();
+        let arguments = CompilerArgument::parse(line.split(' ').map(OsString::from));
+        let kept: Vec<_> = select(
+            &arguments,
+            &[ArgumentRole::Machine, ArgumentRole::Instrumentation],
+        )
+        .collect();
         assert_eq!(
             kept,
             ["-m32", "--sysroot", "/s", "-g", "-fsanitize=address"]
         );
-        let inputs: Vec<_> = select(&arguments, &[Role::Input]).collect();
+        let inputs: Vec<_> = select(&arguments, &[ArgumentRole::Input]).collect();
         assert_eq!(inputs, ["a.c"]);
     }
 }

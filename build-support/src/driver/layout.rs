@@ -6,13 +6,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::compiler::run;
-use super::flags::Argument;
-use super::text::Text;
-use super::unit::Unit;
+use super::flags::CompilerArgument;
+use super::text::PreprocessedText;
+use super::unit::CompilationUnit;
 use crate::Error;
 
 /// The calls that fill in a struct of the program's, with its type and the bytes that they write.
-const FILLERS: [(&str, &str, &str); 2] = [
+const STRUCT_WRITERS: [(&str, &str, &str); 2] = [
     (
         "freia_common_init_data freia_common_init_data_link",
         "freia_data2d",
@@ -25,8 +25,8 @@ const FILLERS: [(&str, &str, &str); 2] = [
     ),
 ];
 
-impl Unit<'_> {
-    pub(super) fn require_our_image_layout(&self, text: &Text) -> Result<(), Error> {
+impl CompilationUnit<'_> {
+    pub(super) fn require_our_image_layout(&self, text: &PreprocessedText) -> Result<(), Error> {
         if !self.has_own_headers(text)
             || !text.has_image_calls()
             || self.accepts(freia_templates::IMAGE_LAYOUT)
@@ -45,7 +45,7 @@ impl Unit<'_> {
     }
 
     /// The calls in which our library would write past a struct, as this file declares it.
-    pub(super) fn overrunning_calls(&self, text: &Text) -> Vec<&'static str> {
+    pub(super) fn overrunning_calls(&self, text: &PreprocessedText) -> Vec<&'static str> {
         let overruns = |(calls, name, bytes): &(&str, &str, &str)| {
             self.has_own_headers(text)
                 && calls.split(' ').any(|call| contains(&text.0, call))
@@ -53,12 +53,13 @@ impl Unit<'_> {
                     "int freia_fits[sizeof({name}) >= {bytes} ? 1 : -1];"
                 ))
         };
-        let fillers = FILLERS.into_iter().filter(overruns);
-        fillers.flat_map(|(calls, ..)| calls.split(' ')).collect()
+        let writers = STRUCT_WRITERS.into_iter().filter(overruns);
+        writers.flat_map(|(calls, ..)| calls.split(' ')).collect()
     }
 
-    /// If `object` makes one of those `calls`, compiles it again so that it links only with another
-    /// library, and fails. Which library it gets is not known until then.
+    /// If `object` makes one of `calls`, recompiles it so that linking it with our library fails,
+    /// and returns an error that says so. The library is not known until the link, so this cannot
+    /// be refused earlier.
     pub(super) fn exclude_our_library(
         &self,
         calls: &[&str],
@@ -74,7 +75,8 @@ impl Unit<'_> {
         let Some(first) = calls.first() else {
             return Ok(());
         };
-        // Our function has this symbol too. A COMDAT group clashes with it, and not with its equals.
+        // Our library defines this symbol too, so linking both is a duplicate definition. As a
+        // COMDAT group it can still be defined by several of the user's objects.
         let clash = |call: &&&str| {
             let name = format!("__{call}_needs_our_structs");
             format!(
@@ -97,7 +99,7 @@ impl Unit<'_> {
     }
 
     /// Whether the accessors and checks that a header defines may be other than ours.
-    pub(super) fn has_foreign_accessors(&self, text: &Text) -> bool {
+    pub(super) fn has_foreign_accessors(&self, text: &PreprocessedText) -> bool {
         let name = "freiaCommonData.h";
         let read = |file: &Path| fs::read(self.compiler.folder.join(file)).ok();
         let mut headers = text.included_files().into_iter();
@@ -107,15 +109,15 @@ impl Unit<'_> {
             })
     }
 
-    fn has_own_headers(&self, text: &Text) -> bool {
+    fn has_own_headers(&self, text: &PreprocessedText) -> bool {
         let is_ours = |file: &std::path::PathBuf| file.starts_with(self.headers);
         !self.config.is_external() && !text.included_files().iter().any(is_ours)
     }
 
     /// Whether the file compiles with `code` after it.
     fn accepts(&self, code: &str) -> bool {
-        let file = Argument::parse(["-include".into(), self.source.into()]);
-        let probe = Unit {
+        let file = CompilerArgument::parse(["-include".into(), self.source.into()]);
+        let probe = CompilationUnit {
             flags: &[self.flags, &file].concat(),
             source: "-".as_ref(),
             ..*self

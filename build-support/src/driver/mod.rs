@@ -7,7 +7,7 @@ mod dialect;
 mod faithful;
 pub(crate) mod flags;
 mod layout;
-pub(crate) mod lines;
+pub(crate) mod line_table;
 pub(crate) mod own_library;
 pub(crate) mod plan;
 pub(crate) mod recipe;

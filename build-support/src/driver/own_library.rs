@@ -7,10 +7,11 @@ use super::symbols::LinkerSymbol;
 use freia_regions::emit::runtime_alias;
 
 /// A build script that has given the warning sets this, so that `cargo freia` does not repeat it.
-pub const TOLD_VARIABLE: &str = "__FREIA_OWN_LIBRARY";
+pub const WARNED_VARIABLE: &str = "__FREIA_OWN_LIBRARY";
 
-/// A warning, if the helpers in a program, a shared library or an archive will find another
-/// library's function. They test that themselves, so without `nm` or symbols only the warning is lost.
+/// Returns a warning if `file` links a FREIA function from another library, which turns helpers
+/// off. Helpers test that themselves at run time, so a missing `nm` or a stripped file loses only
+/// the warning.
 pub fn warning_of_own_library(file: &Path) -> Option<String> {
     let symbols = LinkerSymbol::list(file, &[]);
     let defined = symbols.iter().filter(|symbol| symbol.is_defined());

@@ -4,26 +4,27 @@ use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
-use super::text::Text;
-use super::unit::{Skipped, Unit};
+use super::text::PreprocessedText;
+use super::unit::{CompilationUnit, Skipped};
 use crate::Error;
-use crate::compile::{self, Accelerated, Compiled};
+use crate::compile::{self, AcceleratedFile, CompiledFiles};
 use freia_regions::frontend::c::{Preprocessed, Unavailable};
 
-/// In a build of more files than this, those that do not include our headers are not read. They
-/// could only lend a constant, which is otherwise a parameter.
+/// In a build of more files than this, those that do not include our headers are not parsed. All
+/// that they could contribute is a constant, which otherwise becomes a run-time parameter.
 const FILES_READ_WHOLE: usize = 32;
 
-/// What is to become of one file.
-pub struct Plan {
-    pub(super) outcome: Result<Option<Accelerated>, Skipped>,
-    /// The calls that our library must not serve.
+/// The compiler's output for one file, or the reason that there is none.
+pub struct FilePlan {
+    pub(super) outcome: Result<Option<AcceleratedFile>, Skipped>,
+    /// The calls in which our library would write past the end of a struct as this file declares
+    /// it.
     pub(super) overrunning_calls: Vec<&'static str>,
 }
 
-impl Plan {
+impl FilePlan {
     /// A plan for each file. One may rely on the functions and constants of the others.
-    pub fn for_all(files: &[(Unit, Text)]) -> Vec<Plan> {
+    pub fn for_all(files: &[(CompilationUnit, PreprocessedText)]) -> Vec<FilePlan> {
         let mut outcomes = Vec::from_iter(files.iter().map(|_| Ok(None)));
         let chosen = worth_reading(files);
         let together: Vec<_> = chosen.iter().map(|&at| &files[at]).collect();
@@ -44,7 +45,7 @@ impl Plan {
                 }
             }
         }
-        let plan = |(outcome, (unit, text)): (_, &(Unit, Text))| Plan {
+        let plan = |(outcome, (unit, text)): (_, &(CompilationUnit, PreprocessedText))| FilePlan {
             outcome,
             overrunning_calls: unit.overrunning_calls(text),
         };
@@ -57,21 +58,21 @@ impl Plan {
     }
 }
 
-impl Hash for Plan {
+impl Hash for FilePlan {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.outcome.as_ref().ok().hash(state);
     }
 }
 
-/// The numbers of the files to give to the compiler.
-pub fn worth_reading(files: &[(Unit, Text)]) -> Vec<usize> {
+/// The indices of the files that are worth parsing.
+pub fn worth_reading(files: &[(CompilationUnit, PreprocessedText)]) -> Vec<usize> {
     if !files
         .iter()
         .any(|(unit, text)| unit.config.target.accelerates() && text.has_image_calls())
     {
         return vec![];
     }
-    let matters = |text: &Text| {
+    let matters = |text: &PreprocessedText| {
         text.is_c() && (files.len() <= FILES_READ_WHOLE || text.includes_our_headers())
     };
     (0..files.len())
@@ -80,7 +81,9 @@ pub fn worth_reading(files: &[(Unit, Text)]) -> Vec<usize> {
 }
 
 /// Compiles into code that the files' own compiler is about to build.
-fn compile_for_build(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skipped> {
+fn compile_for_build(
+    files: &[&(CompilationUnit, PreprocessedText)],
+) -> Result<Option<CompiledFiles>, Skipped> {
     let Some((first, _)) = files.first() else {
         return Ok(None);
     };
@@ -90,14 +93,16 @@ fn compile_for_build(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Skippe
 
 /// Compiles into code that does not depend on who builds it. `None` if there is no file, or the
 /// target leaves the program as written.
-pub fn compile_together(files: &[&(Unit, Text)]) -> Result<Option<Compiled>, Error> {
+pub fn compile_together(
+    files: &[&(CompilationUnit, PreprocessedText)],
+) -> Result<Option<CompiledFiles>, Error> {
     compile_for(None, files).map_err(Error::new)
 }
 
 fn compile_for(
     toolchain: Option<u64>,
-    files: &[&(Unit, Text)],
-) -> Result<Option<Compiled>, Skipped> {
+    files: &[&(CompilationUnit, PreprocessedText)],
+) -> Result<Option<CompiledFiles>, Skipped> {
     // After one failure to load it, the `clang` crate says only that it is in use.
     static WHY_NO_LIBCLANG: OnceLock<String> = OnceLock::new();
     let Some((first, _)) = files.first() else {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::compiler::Compiler;
 use super::configuration::Configuration;
 use super::crates::Crates;
-use super::flags::Argument;
-use super::unit::Unit;
+use super::flags::CompilerArgument;
+use super::unit::CompilationUnit;
 use super::write_if_changed;
 use crate::Error;
 
@@ -17,7 +17,7 @@ pub struct Recipe {
     /// The user's compiler.
     pub compiler: Compiler,
     /// The user's flags.
-    pub flags: Vec<Argument>,
+    pub flags: Vec<CompilerArgument>,
     /// The folder of the runtime's headers.
     pub headers: PathBuf,
     /// The files as the user named them.
@@ -34,8 +34,8 @@ impl Recipe {
     pub const FILE_NAME: &str = "freia-recipe";
 
     /// How to compile one of the sources.
-    pub fn unit<'a>(&'a self, source: &'a Path) -> Unit<'a> {
-        Unit {
+    pub fn unit<'a>(&'a self, source: &'a Path) -> CompilationUnit<'a> {
+        CompilationUnit {
             compiler: &self.compiler,
             flags: &self.flags,
             headers: &self.headers,
@@ -68,7 +68,7 @@ impl Recipe {
             put("variable", name);
             put("value", value);
         }
-        let flags = self.flags.iter().flat_map(Argument::words);
+        let flags = self.flags.iter().flat_map(CompilerArgument::words);
         flags.for_each(|word| put("flag", word));
         self.sources
             .iter()

@@ -8,23 +8,23 @@ use std::path::Path;
 use super::targets::TargetName;
 use super::write_if_changed;
 use crate::Error;
-use crate::compile::Summary;
+use crate::compile::RegionTotals;
 use freia_graph::words::counted;
 
 /// The command may be newer than a project's `Build`, so the format only ever gains words at its end.
 const FILE_NAME: &str = "freia-report";
 
-/// What was done to some C files.
+/// The totals of a build: its target, files, regions and operations.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Report {
+pub struct BuildSummary {
     target: String,
     files: usize,
-    summary: Summary,
+    summary: RegionTotals,
 }
 
-impl Report {
+impl BuildSummary {
     /// `files` counts the C files, and the Rust files that have marks.
-    pub fn new(target: impl fmt::Display, files: usize, summary: Summary) -> Self {
+    pub fn new(target: impl fmt::Display, files: usize, summary: RegionTotals) -> Self {
         Self {
             target: target.to_string(),
             files,
@@ -52,7 +52,7 @@ impl Report {
     }
 
     pub(crate) fn encode(&self) -> String {
-        let Summary {
+        let RegionTotals {
             regions,
             operations_before,
             operations_after,
@@ -66,7 +66,7 @@ impl Report {
         let target = words.next()?;
         let mut number = || words.next()?.parse().ok();
         let files = number()?;
-        let summary = Summary {
+        let summary = RegionTotals {
             regions: number()?,
             operations_before: number()?,
             operations_after: number()?,
@@ -75,8 +75,8 @@ impl Report {
     }
 }
 
-impl AddAssign<&Report> for Report {
-    fn add_assign(&mut self, other: &Report) {
+impl AddAssign<&BuildSummary> for BuildSummary {
+    fn add_assign(&mut self, other: &BuildSummary) {
         self.files += other.files;
         self.summary.regions += other.summary.regions;
         self.summary.operations_before += other.summary.operations_before;
@@ -84,7 +84,7 @@ impl AddAssign<&Report> for Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for BuildSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let regions = counted(self.summary.regions, "region");
         let files = counted(self.files, "file");

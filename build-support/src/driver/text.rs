@@ -16,10 +16,10 @@ const STANDARDS: &[(u32, &str)] = &[
 
 /// A C file after the user's preprocessor, with line markers and macro definitions.
 #[derive(Hash)]
-pub struct Text(pub Vec<u8>);
+pub struct PreprocessedText(pub Vec<u8>);
 
 /// A line such as `# 1 "name.h" 1 3`.
-pub struct Marker<'a> {
+pub struct LineMarker<'a> {
     /// The number of the next line.
     pub line: usize,
     /// Escaped as a C string.
@@ -27,7 +27,7 @@ pub struct Marker<'a> {
     flags: &'a [u8],
 }
 
-impl<'a> Marker<'a> {
+impl<'a> LineMarker<'a> {
     /// `None` if `line` is not a line marker.
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let rest = line.strip_prefix(b"# ")?;
@@ -91,7 +91,7 @@ impl<'a> Marker<'a> {
     }
 }
 
-impl Text {
+impl PreprocessedText {
     fn lines(&self) -> impl Iterator<Item = &[u8]> {
         freia_regions::preprocessed::lines(&self.0)
     }
@@ -99,7 +99,7 @@ impl Text {
     /// The included files that are not the system's or ours.
     #[cfg(feature = "bindgen")]
     pub(crate) fn own_headers(&self) -> impl Iterator<Item = PathBuf> {
-        let markers = self.lines().filter_map(Marker::parse);
+        let markers = self.lines().filter_map(LineMarker::parse);
         let own = markers.filter(|marker| !marker.flags.contains(&b'3'));
         own.filter_map(|marker| marker.included_file())
     }
@@ -115,7 +115,7 @@ impl Text {
     pub fn has_image_calls(&self) -> bool {
         let mut in_our_header = false;
         let names_one = self.lines().any(|line| {
-            if let Some(marker) = Marker::parse(line) {
+            if let Some(marker) = LineMarker::parse(line) {
                 in_our_header = marker.is_our_header();
             }
             let contains = |name: &&str| line.windows(name.len()).any(|w| w == name.as_bytes());
@@ -130,13 +130,13 @@ impl Text {
 
     pub(crate) fn includes_our_headers(&self) -> bool {
         self.lines()
-            .filter_map(Marker::parse)
+            .filter_map(LineMarker::parse)
             .any(|marker| marker.is_freia_header())
     }
 
     /// Every file that was included, at any depth.
     pub(crate) fn included_files(&self) -> BTreeSet<PathBuf> {
-        let markers = self.lines().filter_map(Marker::parse);
+        let markers = self.lines().filter_map(LineMarker::parse);
         markers.filter_map(|m| m.included_file()).collect()
     }
 
@@ -186,8 +186,8 @@ mod tests {
     fn only_calls_outside_our_headers_count() {
         let header = "# 1 \"/i/freiaAtomicOp.h\" 1 3\nint freia_aipo_not();\n# 2 \"a.c\" 2\n\
                       #define NOT freia_aipo_not\n";
-        assert!(!Text(header.into()).has_image_calls());
-        assert!(Text(format!("{header}freia_aipo_not();\n").into()).has_image_calls());
+        assert!(!PreprocessedText(header.into()).has_image_calls());
+        assert!(PreprocessedText(format!("{header}freia_aipo_not();\n").into()).has_image_calls());
     }
 
     #[test]
@@ -196,17 +196,20 @@ mod tests {
 # 1 "caf\303\251 \"x\".h" 1 3
 # 7 "grammar.y"
 "#;
-        let files = Text(text.into()).included_files();
+        let files = PreprocessedText(text.into()).included_files();
         assert_eq!(Vec::from_iter(files), [PathBuf::from("café \"x\".h")]);
     }
 
     #[test]
     fn the_dialect_follows_the_predefined_macros() {
         let text = "#define __STDC_VERSION__ 199901L\n#define __STRICT_ANSI__ 1\n";
-        assert_eq!(Text(text.into()).dialect(), ["-std=c99", "-fsigned-char"]);
+        assert_eq!(
+            PreprocessedText(text.into()).dialect(),
+            ["-std=c99", "-fsigned-char"]
+        );
         let text = "#define __STDC_VERSION__ 202311L\n#define __CHAR_UNSIGNED__ 1\n";
         assert_eq!(
-            Text(text.into()).dialect(),
+            PreprocessedText(text.into()).dialect(),
             ["-std=gnu2x", "-funsigned-char"]
         );
     }

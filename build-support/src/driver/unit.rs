@@ -11,24 +11,24 @@ use std::process::Command;
 
 use super::compiler::{Compiler, run};
 use super::configuration::Configuration;
-use super::flags::{Argument, Role, select};
-use super::plan::Plan;
-use super::summary::Report;
-use super::text::Text;
+use super::flags::{ArgumentRole, CompilerArgument, select};
+use super::plan::FilePlan;
+use super::summary::BuildSummary;
+use super::text::PreprocessedText;
 use super::{sigmac_files, write_if_changed};
 use crate::Error;
-use crate::compile::{Accelerated, Summary};
+use crate::compile::{AcceleratedFile, RegionTotals};
 
 /// Helpers are optimised whatever the user's profile.
 const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
 
 /// One C file and how to compile it.
 #[derive(Clone, Copy)]
-pub struct Unit<'a> {
+pub struct CompilationUnit<'a> {
     /// The user's compiler.
     pub compiler: &'a Compiler,
     /// The user's command line. Each step takes the flags that concern it.
-    pub flags: &'a [Argument],
+    pub flags: &'a [CompilerArgument],
     /// The folder of the runtime's headers.
     pub headers: &'a Path,
     /// The file as the user named it.
@@ -61,10 +61,13 @@ impl fmt::Display for Skipped {
     }
 }
 
-impl Unit<'_> {
-    pub(super) fn command(&self, roles: &[Role]) -> Command {
+impl CompilationUnit<'_> {
+    pub(super) fn command(&self, roles: &[ArgumentRole]) -> Command {
         let mut command = self.compiler.command();
-        command.args(select(self.flags, &[roles, &[Role::Machine]].concat()));
+        command.args(select(
+            self.flags,
+            &[roles, &[ArgumentRole::Machine]].concat(),
+        ));
         command
     }
 
@@ -77,8 +80,8 @@ impl Unit<'_> {
     }
 
     /// A command that reads the original file, with the user's flags in the user's order.
-    pub fn on_source(&self, more_roles: &[Role]) -> Command {
-        use Role::{Code, Instrumentation, Machine, Preprocessor};
+    pub fn on_source(&self, more_roles: &[ArgumentRole]) -> Command {
+        use ArgumentRole::{Code, Instrumentation, Machine, Preprocessor};
         let roles = [&[Machine, Instrumentation, Preprocessor, Code], more_roles].concat();
         let mut command = self.compiler.command();
         command.args(select(self.flags, &roles));
@@ -89,7 +92,11 @@ impl Unit<'_> {
 
     /// The command that compiles the file as written.
     pub fn as_written(&self, object: &Path) -> Command {
-        let mut command = self.on_source(&[Role::Dependencies, Role::SideOutput, Role::LinkTime]);
+        let mut command = self.on_source(&[
+            ArgumentRole::Dependencies,
+            ArgumentRole::SideOutput,
+            ArgumentRole::LinkTime,
+        ]);
         command.args(["-c", "-o"]).arg(object);
         command
     }
@@ -100,15 +107,20 @@ impl Unit<'_> {
     }
 
     /// The text that the user's compiler sees.
-    pub fn preprocess(&self) -> Result<Text, Error> {
+    pub fn preprocess(&self) -> Result<PreprocessedText, Error> {
         let output = run(self.on_source(&[]).args(["-E", "-dD", "-w"]))?;
-        Ok(Text(output.stdout))
+        Ok(PreprocessedText(output.stdout))
     }
 
     /// Replaces `object`, which holds the file as written, with the rewritten file and its
     /// helpers. The generated files go into `folder`. `object` is unchanged on an error.
-    pub fn accelerate(&self, plan: Plan, object: &Path, folder: &Path) -> Result<Report, Skipped> {
-        let mut summary = Summary::default();
+    pub fn accelerate(
+        &self,
+        plan: FilePlan,
+        object: &Path,
+        folder: &Path,
+    ) -> Result<BuildSummary, Skipped> {
+        let mut summary = RegionTotals::default();
         self.exclude_our_library(&plan.overrunning_calls, object, folder)
             .map_err(|cause| self.failed(cause))?;
         if let Some(accelerated) = plan.outcome? {
@@ -119,7 +131,7 @@ impl Unit<'_> {
                 return Err(self.failed(cause));
             }
         }
-        Ok(Report::new(self.config.target, 1, summary))
+        Ok(BuildSummary::new(self.config.target, 1, summary))
     }
 
     pub(super) fn failed(&self, cause: impl fmt::Display) -> Skipped {
@@ -148,25 +160,34 @@ impl Unit<'_> {
         // The folder may be a temporary one, whose name must not reach the object.
         let mut prefix_map = OsString::from("-ffile-prefix-map=");
         prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
-        let mut command = self.command(&[Role::Instrumentation]);
+        let mut command = self.command(&[ArgumentRole::Instrumentation]);
         command.args(HELPER_FLAGS).arg(prefix_map);
         if self.config.is_external() {
-            command.args(select(self.flags, &[Role::Preprocessor]));
+            command.args(select(self.flags, &[ArgumentRole::Preprocessor]));
         }
         command.arg(self.headers_flag()).arg(self.headers);
         command.arg("-c").arg(helpers).arg("-o").arg(object);
         command
     }
 
-    fn replace(&self, accelerated: Accelerated, object: &Path, folder: &Path) -> Result<(), Error> {
+    fn replace(
+        &self,
+        accelerated: AcceleratedFile,
+        object: &Path,
+        folder: &Path,
+    ) -> Result<(), Error> {
         let [helpers, rewritten] = Self::generated_files(object, folder);
         let parts = [&rewritten, &helpers].map(|file| file.with_extension("o"));
         write_if_changed(
             &rewritten,
-            &Text(accelerated.rewritten).without_live_macros(),
+            &PreprocessedText(accelerated.rewritten).without_live_macros(),
         )?;
         if accelerated.helpers.is_empty() {
-            let mut command = self.command(&[Role::Instrumentation, Role::Code, Role::LinkTime]);
+            let mut command = self.command(&[
+                ArgumentRole::Instrumentation,
+                ArgumentRole::Code,
+                ArgumentRole::LinkTime,
+            ]);
             command.args(["-w", "-c"]).arg(&rewritten);
             return run(command.arg("-o").arg(object)).map(drop);
         }
@@ -176,14 +197,14 @@ impl Unit<'_> {
 
         // Under its final name, after which coverage notes and split debug files are named.
         // Link-time optimisation is left out because its objects do not merge with plain ones.
-        let mut command = self.command(&[Role::Instrumentation, Role::Code]);
+        let mut command = self.command(&[ArgumentRole::Instrumentation, ArgumentRole::Code]);
         command.args(["-w", "-c"]).arg(&rewritten);
         run(command.arg("-o").arg(object))?;
         fs::copy(object, &parts[0]).map_err(Error::at(object))?;
 
         let mut command = self.command(&[]);
         let linker = self.flags.iter().filter(|flag| flag.is("-fuse-ld=*"));
-        command.args(linker.map(Argument::word));
+        command.args(linker.map(CompilerArgument::word));
         command.args(["-w", "-r", "-nostdlib"]).args(&parts);
         run(command.arg("-o").arg(object))?;
         parts

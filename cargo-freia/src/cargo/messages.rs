@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_metadata::{BuildScript, Message, PackageId};
-use freia_build::internal::Report;
+use freia_build::internal::BuildSummary;
 
 use super::own_library::OwnLibraries;
 use super::{Invocation, setup};
@@ -16,14 +16,14 @@ use crate::options;
 use crate::process::{cannot_run, say};
 
 /// The user's `--message-format`.
-pub(super) enum Format {
+pub(super) enum CargoMessageFormat {
     Human,
     Short,
     /// Passed to Cargo as it is, and Cargo's messages are passed on.
     Json(String),
 }
 
-impl Format {
+impl CargoMessageFormat {
     pub fn take(flags: &mut Vec<OsString>) -> Result<Self> {
         let formats = options::take(flags, "--message-format")?.join(",");
         Ok(match formats.as_str() {
@@ -33,12 +33,13 @@ impl Format {
         })
     }
 
-    /// The flag for a call of Cargo that we do not follow.
+    /// The flag for a Cargo command whose output goes straight to the user.
     pub fn for_people(&self) -> Option<&'static str> {
         matches!(self, Self::Short).then_some("--message-format=short")
     }
 
-    /// The flag for a call that we follow. Cargo prints rustc's diagnostics unless we `hold` them.
+    /// The flag for a Cargo command whose messages we parse. With `hold`, rustc's diagnostics come
+    /// to us too, and Cargo does not print them.
     fn for_us(&self, hold: bool, colour: bool) -> String {
         let mut formats = match self {
             Self::Json(formats) => return format!("--message-format={formats}"),
@@ -72,7 +73,7 @@ pub(super) fn follow(
     let child = cargo.stdout(Stdio::piped()).spawn();
     let mut child = child.with_context(|| cannot_run(&cargo))?;
     let mut stream = BufReader::new(child.stdout.take().context("Cargo has no output")?);
-    let wants_json = matches!(invocation.format, Format::Json(_));
+    let wants_json = matches!(invocation.format, CargoMessageFormat::Json(_));
     let mut reports = BTreeMap::new();
     let mut diagnostics = String::new();
     let mut line = Vec::new();
@@ -117,7 +118,8 @@ pub(super) fn follow(
     Ok(child.wait()?)
 }
 
-/// Runs Cargo to its end, while it talks on the standard error. `None` if the build fails.
+/// Runs Cargo and returns its messages, leaving its standard error to the user. `None` if the build
+/// fails.
 pub(super) fn collect(mut cargo: Command, invocation: &Invocation) -> Result<Option<Vec<Message>>> {
     cargo.arg("--message-format=json-render-diagnostics");
     let output = cargo.stderr(Stdio::inherit()).output();
@@ -152,16 +154,16 @@ pub(super) fn library_folders(script: &BuildScript) -> impl Iterator<Item = &Pat
     folders.filter_map(|path| path.as_str().strip_prefix("native=").map(Path::new))
 }
 
-/// The sum over a script's libraries.
-pub(super) fn report_of(script: &BuildScript) -> Option<Report> {
-    let reports = library_folders(script).filter_map(Report::load);
+/// The totals of all the libraries that a build script made.
+pub(super) fn report_of(script: &BuildScript) -> Option<BuildSummary> {
+    let reports = library_folders(script).filter_map(BuildSummary::load);
     reports.reduce(|mut sum, report| {
         sum += &report;
         sum
     })
 }
 
-fn summarise(reports: &BTreeMap<PackageId, Report>, invocation: &Invocation) {
+fn summarise(reports: &BTreeMap<PackageId, BuildSummary>, invocation: &Invocation) {
     if reports.is_empty() {
         say(format_args!("warning: {}", setup::nothing_accelerated()));
     } else if !invocation.has(&["-q", "--quiet"]) {

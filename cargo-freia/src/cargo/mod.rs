@@ -17,10 +17,10 @@ use freia_build::internal::{TARGET_VARIABLE, TargetName};
 
 use crate::options::{self, UsageError};
 use crate::process::{self, exit_code};
-use messages::Format;
-pub use program::Program;
+use messages::CargoMessageFormat;
+pub use program::CargoProgram;
 pub use recipes::recipes;
-use setup::Workspace;
+use setup::CargoWorkspace;
 pub use setup::read_metadata;
 
 /// The flags of `cargo run` whose value is the next word.
@@ -34,8 +34,8 @@ struct Invocation {
     flags: Vec<OsString>,
     /// What follows them: `--` and the program's arguments.
     rest: Vec<OsString>,
-    format: Format,
-    workspace: Workspace,
+    format: CargoMessageFormat,
+    workspace: CargoWorkspace,
     /// Variables that name the linkers of a cross build.
     linkers: Vec<(String, PathBuf)>,
 }
@@ -60,7 +60,8 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         run.arg("--quiet");
     }
     if !invocation.has(&["-q", "--quiet"]) {
-        // The runtime says it as the program exits, since we are gone by then.
+        // This process is replaced by Cargo, so the runtime prints the cycle count when the program
+        // exits.
         run.env("__FREIA_SAY_CYCLES", "1");
     }
     run.args(invocation.format.for_people());
@@ -112,9 +113,9 @@ impl Invocation {
         }
         Ok(Self {
             target,
-            format: Format::take(&mut flags)?,
-            workspace: Workspace::check(&flags)?,
-            // Cargo is the judge of its own configuration, and says what is wrong with it.
+            format: CargoMessageFormat::take(&mut flags)?,
+            workspace: CargoWorkspace::check(&flags)?,
+            // An error in Cargo's configuration is ignored here, since Cargo will report it.
             linkers: cross::linkers(&flags).unwrap_or_default(),
             flags,
             rest,

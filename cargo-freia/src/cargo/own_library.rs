@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::BuildScript;
-use freia_build::internal::{TOLD_VARIABLE, warning_of_own_library};
+use freia_build::internal::{WARNED_VARIABLE, warning_of_own_library};
 
 use super::messages::name_of;
 use crate::process::say;
-use crate::symbols::Functions;
+use crate::symbols::FreiaFunctions;
 
 #[derive(Default)]
 pub(super) struct OwnLibraries {
-    /// These wait for a program, so a build that links nothing reads no library.
+    /// Scripts whose libraries are not inspected yet. That waits until a program is linked, which
+    /// may be never.
     unread: Vec<BuildScript>,
     found: Vec<Library>,
-    has_told: bool,
+    has_warned: bool,
 }
 
 /// A library that a build script links, and that has FREIA functions of the user's.
@@ -23,22 +24,22 @@ struct Library {
     package: String,
     /// The value of the script's `rustc-link-lib`.
     directive: String,
-    functions: Functions,
+    functions: FreiaFunctions,
 }
 
 impl OwnLibraries {
     pub fn add(&mut self, script: &BuildScript) {
-        self.has_told |= script.env.iter().any(|it| it.0 == TOLD_VARIABLE);
+        self.has_warned |= script.env.iter().any(|it| it.0 == WARNED_VARIABLE);
         self.unread.push(script.clone());
     }
 
     pub fn check(&mut self, program: &Path) {
-        if !self.has_told
+        if !self.has_warned
             && let Some(warning) =
                 (self.warning_of_order(program)).or_else(|| warning_of_own_library(program))
         {
             say(format_args!("warning: {warning}"));
-            self.has_told = true;
+            self.has_warned = true;
         }
     }
 
@@ -50,7 +51,7 @@ impl OwnLibraries {
         if self.found.is_empty() {
             return None;
         }
-        let ours = Functions::of(program).ours;
+        let ours = FreiaFunctions::of(program).ours;
         self.found.iter().find_map(|library| {
             let name = library.functions.own().find(|&name| ours.contains(name))?;
             Some(format!(
@@ -67,7 +68,7 @@ impl OwnLibraries {
 
 fn libraries_of(script: &BuildScript) -> impl Iterator<Item = Library> {
     script.linked_libs.iter().filter_map(|directive| {
-        let functions = Functions::of(&locate(directive.as_str(), script)?);
+        let functions = FreiaFunctions::of(&locate(directive.as_str(), script)?);
         functions.own().next()?;
         Some(Library {
             package: name_of(&script.package_id).to_owned(),

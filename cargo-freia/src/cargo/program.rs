@@ -12,7 +12,7 @@ use super::{Invocation, find_separator, setup};
 use crate::options::UsageError;
 
 /// A package's program, which can be built for one target after another.
-pub struct Program(Invocation);
+pub struct CargoProgram(Invocation);
 
 pub struct Built {
     pub executable: PathBuf,
@@ -21,7 +21,7 @@ pub struct Built {
     pub target: TargetName,
 }
 
-impl Program {
+impl CargoProgram {
     /// `words` are for `cargo build`. Unless they name a profile, it is `release`.
     pub fn new(words: Vec<OsString>) -> Result<Self> {
         let mut invocation = Invocation::new(words, find_separator)?;

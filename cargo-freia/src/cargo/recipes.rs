@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use freia_backends::settings::TargetSettings;
-use freia_build::internal::{Argument, Compiler, Configuration, Crates, Recipe};
+use freia_build::internal::{Compiler, CompilerArgument, Configuration, Crates, Recipe};
 use freia_graph::simplify::Passes;
 use freia_regions::frontend::rust::source::Config;
 
@@ -22,7 +22,8 @@ pub struct Recipes {
     pub target_folder: PathBuf,
 }
 
-/// `words` are for `cargo check`, which talks on the standard error.
+/// Runs `cargo check` with the arguments `words`, and loads the recipes that the build scripts
+/// leave.
 pub fn recipes(words: Vec<OsString>) -> Result<Recipes> {
     let invocation = Invocation::new(words, find_separator)?;
     let messages = collect(invocation.command("check"), &invocation)?;
@@ -70,7 +71,7 @@ fn load(folder: &Path) -> Option<Recipe> {
             environment: all("variable").zip(all("value")).collect(),
             folder: nearby.unwrap_or(package),
         },
-        flags: Argument::parse(all("flag")),
+        flags: CompilerArgument::parse(all("flag")),
         headers: all("headers").next()?.into(),
         sources: all("source").map(PathBuf::from).collect(),
         crates: Crates {

@@ -23,13 +23,13 @@ pub(super) fn nothing_accelerated() -> Error {
 const SHARED_FLAGS: &[&str] = &["--offline", "--locked", "--frozen"];
 
 /// The workspace that Cargo is about to build in.
-pub(super) struct Workspace {
+pub(super) struct CargoWorkspace {
     metadata: Metadata,
     /// The package that `-p` or the manifest in use stands for.
     selected: Option<Package>,
 }
 
-impl Workspace {
+impl CargoWorkspace {
     /// Fails, with advice, if no package that Cargo could build uses freia-build.
     pub fn check(flags: &[OsString]) -> Result<Self> {
         let values = |flag| options::take(&mut flags.to_vec(), flag);

@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Argument, Role};
+use freia_build::internal::{ArgumentRole, CompilerArgument};
 
 use crate::options::UsageError;
 
@@ -28,8 +28,8 @@ pub enum Goal {
 }
 
 /// A command line without our own options.
-pub struct Line {
-    pub arguments: Vec<Argument>,
+pub struct CompilerLine {
+    pub arguments: Vec<CompilerArgument>,
 }
 
 /// Replaces each `@FILE` with the words in that file.
@@ -103,18 +103,20 @@ pub fn write_response_file(words: &[OsString], folder: &Path) -> Result<OsString
     Ok(OsString::from_iter([OsStr::new("@"), file.as_os_str()]))
 }
 
-impl Line {
+impl CompilerLine {
     /// Whether an argument matches one of `patterns`.
     pub fn has(&self, patterns: &str) -> bool {
         self.arguments.iter().any(|argument| argument.is(patterns))
     }
 
-    fn with_role(&self, role: Role) -> impl Iterator<Item = &Argument> {
+    fn with_role(&self, role: ArgumentRole) -> impl Iterator<Item = &CompilerArgument> {
         self.arguments.iter().filter(move |a| a.role() == role)
     }
 
     pub fn goal(&self) -> Goal {
-        let stops_early = self.with_role(Role::Stage).any(|stage| !stage.is("-c"));
+        let stops_early = self
+            .with_role(ArgumentRole::Stage)
+            .any(|stage| !stage.is("-c"));
         let links_library = self.has("-l*") && !self.has("-c");
         let has_code = links_library || self.inputs().any(|(.., language)| !is_header(language));
         if stops_early || !has_code || self.overwrites_input() {
@@ -127,23 +129,28 @@ impl Line {
     }
 
     pub fn output(&self) -> Option<&Path> {
-        self.with_role(Role::Output).last()?.value().map(Path::new)
+        self.with_role(ArgumentRole::Output)
+            .last()?
+            .value()
+            .map(Path::new)
     }
 
-    /// The compiler refuses that, but only if it is shown both.
+    /// Whether the output is also an input. The compiler refuses that, but only if it sees the
+    /// whole line.
     fn overwrites_input(&self) -> bool {
         let output = self.output().and_then(|path| path.canonicalize().ok());
         let is_output = |path: &Path| path.canonicalize().ok() == output;
         output.is_some() && self.c_sources().iter().any(|(_, path)| is_output(path))
     }
 
-    /// Clang warns of a folder of headers that nothing can use.
+    /// Whether any input may be preprocessed. If none is, Clang warns that an added `-isystem` is
+    /// unused.
     pub fn may_preprocess(&self) -> bool {
-        let is_source = |input: &Argument| {
+        let is_source = |input: &CompilerArgument| {
             let extension = Path::new(input.word()).extension().unwrap_or_default();
             !PAST_PREPROCESSING.iter().any(|known| extension == *known)
         };
-        self.has("-x*") || self.with_role(Role::Input).any(is_source)
+        self.has("-x*") || self.with_role(ArgumentRole::Input).any(is_source)
     }
 
     /// Each input with its place among the arguments, and its `-x` or else its extension.
@@ -152,11 +159,11 @@ impl Line {
         let arguments = self.arguments.iter().enumerate();
         arguments.filter_map(move |(index, argument)| {
             let (path, role) = (Path::new(argument.word()), argument.role());
-            if role == Role::Language {
+            if role == ArgumentRole::Language {
                 language = argument.value().filter(|name| *name != "none");
             }
             let language = language.or(path.extension()).unwrap_or_default();
-            (role == Role::Input).then_some((index, path, language))
+            (role == ArgumentRole::Input).then_some((index, path, language))
         })
     }
 

@@ -9,10 +9,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use freia_build::internal::{Argument, Compiler, Role};
+use freia_build::internal::{ArgumentRole, Compiler, CompilerArgument};
 
-use super::line::{Line, write_response_file};
-use crate::symbols::Functions;
+use super::line::{CompilerLine, write_response_file};
+use crate::symbols::FreiaFunctions;
 
 /// The user's libraries that a copy of the runtime would hide.
 #[derive(Default)]
@@ -23,21 +23,28 @@ pub struct Hidden {
     pub function: Option<String>,
 }
 
-pub fn hidden_libraries(compiler: &Compiler, line: &Line, scratch: &Path) -> Result<Hidden> {
+pub fn hidden_libraries(
+    compiler: &Compiler,
+    line: &CompilerLine,
+    scratch: &Path,
+) -> Result<Hidden> {
     let libraries = libraries(compiler, line, scratch)?;
     let shared = libraries.iter().filter(|it| is_shared(it));
-    let carriers = shared.map(|file| (file, Functions::of(file)));
+    let carriers = shared.map(|file| (file, FreiaFunctions::of(file)));
     let carriers = Vec::from_iter(carriers.filter(|(_, it)| !it.ours.is_empty()));
     if carriers.is_empty() {
         return Ok(Hidden::default());
     }
     // An object's definition wins wherever it stands.
-    let inputs = line.arguments.iter().filter(|it| it.role() == Role::Input);
+    let inputs = line
+        .arguments
+        .iter()
+        .filter(|it| it.role() == ArgumentRole::Input);
     let objects = inputs.filter(|it| has_extension(it, "o"));
     let objects = objects.map(|it| (Path::new(it.word()), false));
     let (mut words, mut function, mut found) = (Vec::new(), None, BTreeSet::new());
     for (file, is_library) in objects.chain(libraries.iter().map(|it| (it.as_path(), true))) {
-        let defined = Functions::of(file);
+        let defined = FreiaFunctions::of(file);
         let mut hidden = BTreeSet::new();
         for name in defined.own().filter(|&it| found.insert(it.clone())) {
             for (carrier, functions) in carriers.iter().filter(|it| it.1.ours.contains(name)) {
@@ -67,32 +74,36 @@ fn is_shared(file: &Path) -> bool {
     name.to_string_lossy().contains(".so")
 }
 
-fn has_extension(input: &Argument, extensions: &str) -> bool {
+fn has_extension(input: &CompilerArgument, extensions: &str) -> bool {
     let extension = Path::new(input.word()).extension().unwrap_or_default();
     extensions.split(' ').any(|it| extension == it)
 }
 
 /// The libraries that the line names, in order. Only the linker knows every spelling, so it links
 /// them with nothing else, which is quick, and lists what it has read.
-fn libraries(compiler: &Compiler, line: &Line, scratch: &Path) -> Result<Vec<PathBuf>> {
-    let names_library = |it: &Argument| match it.role() {
-        Role::Input => !it.is("-") && !has_extension(it, "o c cc cpp cxx s S"),
-        Role::Linker => !it.is("-lm -lpthread -ldl -lrt -shared*"),
+fn libraries(compiler: &Compiler, line: &CompilerLine, scratch: &Path) -> Result<Vec<PathBuf>> {
+    let names_library = |it: &CompilerArgument| match it.role() {
+        ArgumentRole::Input => !it.is("-") && !has_extension(it, "o c cc cpp cxx s S"),
+        ArgumentRole::Linker => !it.is("-lm -lpthread -ldl -lrt -shared*"),
         _ => false,
     };
     if line.has("-static -static-pie") || !line.arguments.iter().any(names_library) {
         return Ok(Vec::new());
     }
     let arguments = line.arguments.iter();
-    let arguments = arguments.filter(|it| names_library(it) || it.role() == Role::Machine);
-    let words = Vec::from_iter(arguments.flat_map(Argument::words).map(OsString::from));
+    let arguments = arguments.filter(|it| names_library(it) || it.role() == ArgumentRole::Machine);
+    let words = Vec::from_iter(
+        arguments
+            .flat_map(CompilerArgument::words)
+            .map(OsString::from),
+    );
     let list = scratch.join("libraries.d");
     let mut link = compiler.command();
     link.arg(write_response_file(&words, scratch)?);
     link.args(["-Wl,--unresolved-symbols=ignore-all", "-o"]);
     link.arg(scratch.join("libraries"));
     link.args(["-Xlinker", "--dependency-file", "-Xlinker"]);
-    // What is wrong with the line is for the real link to say.
+    // Errors are ignored, since the real link will report them.
     let _ = link.arg(&list).output();
 
     // Make's syntax, which ends with an empty rule for each file.
@@ -109,8 +120,9 @@ fn libraries(compiler: &Compiler, line: &Line, scratch: &Path) -> Result<Vec<Pat
     Ok(files)
 }
 
-/// A shared library that has no name of its own is recorded under the one on the command line.
-fn as_named(file: &Path, line: &Line) -> OsString {
+/// The file as the command line spells it. The linker records that spelling for a library without a
+/// soname.
+fn as_named(file: &Path, line: &CompilerLine) -> OsString {
     let name = file.file_name().unwrap_or_default();
     let mut words = line.arguments.iter().map(|it| Path::new(it.word()));
     match words.find(|word| word.file_name() == Some(name) && word.is_file()) {

@@ -12,8 +12,8 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use freia_build::internal::{
-    Argument, Compiler, Configuration, Plan, Role, Skipped, Unit, advice_on_own_library, nesting,
-    warning_of_own_library,
+    ArgumentRole, CompilationUnit, Compiler, CompilerArgument, Configuration, FilePlan, Skipped,
+    advice_on_own_library, nesting, warning_of_own_library,
 };
 use freia_graph::digest::digest;
 use tempfile::TempDir;
@@ -22,7 +22,7 @@ use crate::options::{self};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
 pub use compiler::choose as choose_compiler;
-use line::{Goal, Line};
+use line::{CompilerLine, Goal};
 pub use line::{read_response_files, read_response_files_in};
 
 /// A longer command line goes back into a response file, since the system may refuse it.
@@ -39,9 +39,9 @@ const WITHOUT_PROFILE_CHECK: [&str; 2] = ["-Wno-unknown-warning-option", "-Wno-c
 const SETTINGS_HEADER: &str = "/* __TIME__ */\n";
 
 /// One call of the command.
-struct Job {
+struct CcInvocation {
     compiler: Compiler,
-    line: Line,
+    line: CompilerLine,
     headers: PathBuf,
     config: Configuration,
     scratch: TempDir,
@@ -59,15 +59,15 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     if (words.iter()).any(|word| word.as_encoded_bytes().starts_with(b"-fprofile-use")) {
         words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
     }
-    let line = Line {
-        arguments: Argument::parse(words.clone()),
+    let line = CompilerLine {
+        arguments: CompilerArgument::parse(words.clone()),
     };
     // A question such as `--version` is answered even where there can be no cache.
     let headers = match line.may_preprocess() {
         true => runtime::headers_for(&config)?,
         false => PathBuf::new(),
     };
-    let job = Job {
+    let job = CcInvocation {
         compiler,
         line,
         headers,
@@ -81,7 +81,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     }
 }
 
-impl Job {
+impl CcInvocation {
     /// The real compiler on `words`, with our headers behind the user's own.
     fn command(&self, words: &[OsString]) -> Result<Command> {
         let mut command = self.compiler.command();
@@ -112,14 +112,14 @@ impl Job {
         wait_for(&mut command).map(exit_code)
     }
 
-    /// The sources that there is something to do or say about, each with its place among the
-    /// arguments. One that does not preprocess is left to the real compiler, which says why.
-    fn candidates(&self, together: bool) -> Vec<(usize, Unit<'_>, Plan)> {
+    /// The sources that have regions or warnings, each with its index among the arguments. One that
+    /// does not preprocess is left to the real compiler, which reports the error.
+    fn candidates(&self, together: bool) -> Vec<(usize, CompilationUnit<'_>, FilePlan)> {
         let sources = self.line.c_sources().into_iter();
         let sources = sources.filter(|_| !self.compiler.is_for_cpp());
         let (places, files): (Vec<_>, Vec<_>) = sources
             .filter_map(|(index, source)| {
-                let unit = Unit {
+                let unit = CompilationUnit {
                     compiler: &self.compiler,
                     flags: &self.line.arguments,
                     headers: &self.headers,
@@ -131,7 +131,7 @@ impl Job {
             })
             .unzip();
         let batch = if together { usize::MAX } else { 1 };
-        let plans = Vec::from_iter(files.chunks(batch).flat_map(Plan::for_all));
+        let plans = Vec::from_iter(files.chunks(batch).flat_map(FilePlan::for_all));
         let planned = places.into_iter().zip(files).zip(plans);
         let planned = planned.map(|((index, (unit, _)), plan)| (index, unit, plan));
         planned.filter(|(.., plan)| !plan.is_idle()).collect()
@@ -148,7 +148,7 @@ impl Job {
         for (_, unit, plan) in self.candidates(false) {
             let default = object_name(unit.source);
             let object = self.line.output().unwrap_or(&default);
-            // Not so for `-o /dev/null`.
+            // With `-o /dev/null` there is no object to replace.
             if object.is_file() {
                 self.accelerate(&unit, plan, object, self.scratch.path(), &mut warned);
             }
@@ -237,10 +237,10 @@ impl Job {
         for (index, argument) in self.line.arguments.iter().enumerate() {
             let object = objects.iter().find(|(place, _)| *place == index);
             match (argument.role(), object, language) {
-                (Role::Language, ..) => language = argument.value(),
+                (ArgumentRole::Language, ..) => language = argument.value(),
                 (_, Some((_, object)), None) => words.push(object.into()),
                 (_, Some((_, object)), _) => words.extend(["-xnone".into(), object.into()]),
-                (Role::Input, _, Some(language)) => {
+                (ArgumentRole::Input, _, Some(language)) => {
                     words.extend(["-x".into(), language.into(), argument.word().into()]);
                 }
                 _ => words.extend(argument.words().map(OsString::from)),
@@ -265,8 +265,8 @@ impl Job {
     /// Replaces `object` if there is anything to gain, and says what was done.
     fn accelerate(
         &self,
-        unit: &Unit,
-        plan: Plan,
+        unit: &CompilationUnit,
+        plan: FilePlan,
         object: &Path,
         scratch: &Path,
         warned: &mut bool,

@@ -10,19 +10,19 @@ use std::{fmt, thread};
 
 use anyhow::{Context, Result};
 
-use super::signals::Group;
+use super::signals::ProcessGroup;
 use crate::process::{cannot_run, say};
 
 /// How long the children of a program that has ended may go on.
 const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum Termination {
     Status(ExitStatus),
     TimeLimit(Duration),
 }
 
-impl fmt::Display for Ending {
+impl fmt::Display for Termination {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Status(status) => write!(f, "ends with {status}"),
@@ -39,22 +39,23 @@ pub fn run(
     mut command: Command,
     [stdout, stderr]: [&Path; 2],
     limit: Duration,
-) -> Result<(Ending, Duration)> {
-    // Not the files themselves, which opening /dev/stdout would empty.
+) -> Result<(Termination, Duration)> {
+    // Pipes, because a program that opens /dev/stdout would truncate a file.
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();
-    let (group, mut child) = Group::spawn(&mut command).with_context(|| cannot_run(&command))?;
+    let (group, mut child) =
+        ProcessGroup::spawn(&mut command).with_context(|| cannot_run(&command))?;
     let copies = [
         keep(child.stdout.take().expect("it is piped"), stdout)?,
         keep(child.stderr.take().expect("it is piped"), stderr)?,
     ];
     let ended = in_background(move || (child.wait(), start.elapsed()));
     let outcome = match ended.recv_timeout(limit) {
-        Ok((status, time)) => (Ending::Status(status?), time),
+        Ok((status, time)) => (Termination::Status(status?), time),
         Err(_) => {
             drop(group);
             ended.recv()?.0?;
-            (Ending::TimeLimit(limit), limit)
+            (Termination::TimeLimit(limit), limit)
         }
     };
     // The streams stay open for as long as a child of the program is at work.

@@ -13,19 +13,19 @@ use super::text::common_start;
 const LONGEST_HEADER: usize = 1024;
 
 /// Two frames that differ: the one as written, and the other.
-pub struct Frames {
+pub struct FramePair {
     /// From 0, if the output holds more than this frame.
     pub number: Option<usize>,
     pub images: [Image<i16>; 2],
 }
 
-pub struct Pixel {
+pub struct WrongPixel {
     pub x: usize,
     pub y: usize,
     pub values: [i16; 2],
 }
 
-impl Frames {
+impl FramePair {
     /// For outputs that are a frame each, or have binary PGMs among other bytes.
     pub fn find(outputs: [&[u8]; 2]) -> Option<Self> {
         let difference = common_start(outputs);
@@ -46,14 +46,14 @@ impl Frames {
     }
 
     /// The pixels that differ, in reading order. There are none if the sizes differ.
-    pub fn wrong_pixels(&self) -> impl Iterator<Item = Pixel> {
+    pub fn wrong_pixels(&self) -> impl Iterator<Item = WrongPixel> {
         let [a, b] = &self.images;
         let width = a.width() as usize;
         let pairs = a.pixels().zip(b.pixels()).enumerate();
         let pairs = pairs.take_while(|_| a.dimensions() == b.dimensions());
         pairs
             .filter(|(_, (a, b))| a != b)
-            .map(move |(at, values)| Pixel {
+            .map(move |(at, values)| WrongPixel {
                 x: at % width,
                 y: at / width,
                 values: values.into(),
@@ -122,7 +122,7 @@ mod tests {
             let start = b"first\nP5 # \xe9\n11 1 255\nP5 1 1 9 abP5\n1 2\n1023\n\0\x01\0";
             [start, last, b"P5 1 1 255 z"].concat()
         };
-        let found = Frames::find([&stream(b"\x07"), &stream(b"\x09")]).unwrap();
+        let found = FramePair::find([&stream(b"\x07"), &stream(b"\x09")]).unwrap();
         let pixel = found.wrong_pixels().next().unwrap();
         assert_eq!(
             (found.number, pixel.x, pixel.y, pixel.values),
@@ -131,8 +131,8 @@ mod tests {
 
         let whole = stream(b"\x07");
         for length in 0..whole.len() {
-            assert!(Frames::find([&whole, &whole[..length]]).is_none());
-            assert!(Frames::find([&whole[..length], &whole]).is_none());
+            assert!(FramePair::find([&whole, &whole[..length]]).is_none());
+            assert!(FramePair::find([&whole[..length], &whole]).is_none());
         }
     }
 }

@@ -12,22 +12,23 @@ use super::signals;
 use crate::process::say;
 
 /// How often we look for an interrupt.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-pub struct Input {
+pub struct SharedStdin {
     file: File,
     start: u64,
-    /// Ours is no file. It may never end, or be meant for the next command of a script, so it is
-    /// left alone until the program has shown that it wants it, by reading a blank line.
-    is_stand_in: bool,
+    /// Our own input is a pipe or a terminal, and the program gets a blank line in its place. The
+    /// real input may never end, or be meant for the next command of a script, so it is read only
+    /// once the program has consumed that line.
+    is_placeholder: bool,
 }
 
-impl Input {
+impl SharedStdin {
     pub fn new() -> io::Result<Self> {
         let mut file = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-        let is_stand_in = !file.metadata()?.is_file();
+        let is_placeholder = !file.metadata()?.is_file();
         let mut start = 0;
-        if is_stand_in {
+        if is_placeholder {
             file = tempfile::tempfile()?;
             file.write_all(b"\n")?;
         } else {
@@ -36,7 +37,7 @@ impl Input {
         Ok(Self {
             file,
             start,
-            is_stand_in,
+            is_placeholder,
         })
     }
 
@@ -45,12 +46,12 @@ impl Input {
         self.file.try_clone()
     }
 
-    /// If the last run read the stand-in, puts the real input in its place and says so.
+    /// If the last run read the placeholder, replaces that with the real input and returns true.
     pub fn fetch_if_wanted(&mut self) -> Result<bool> {
-        if !self.is_stand_in || self.file.stream_position()? == 0 {
+        if !self.is_placeholder || self.file.stream_position()? == 0 {
             return Ok(false);
         }
-        self.is_stand_in = false;
+        self.is_placeholder = false;
         self.file = tempfile::tempfile()?;
         if io::stdin().is_terminal() {
             say("warning: the program's standard input is empty; give it one with `<` or `|`");
@@ -58,8 +59,8 @@ impl Input {
             say(format_args!("{:>12} the standard input", "Reading"));
             let mut file = self.file.try_clone()?;
             let copy = in_background(move || io::copy(&mut io::stdin(), &mut file));
-            // Reading is not ended by a signal.
-            while copy.recv_timeout(GLANCE).ok().transpose()?.is_none() {
+            // A signal does not interrupt the reading thread, so poll for one here.
+            while copy.recv_timeout(POLL_INTERVAL).ok().transpose()?.is_none() {
                 signals::check()?;
             }
         }

@@ -11,14 +11,14 @@ use crate::sandbox::Sandbox;
 
 /// Where a program put something.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Outlet {
+pub enum OutputSink {
     Stdout,
     Stderr,
     /// A path, and how often it had been written over before.
     File(PathBuf, usize),
 }
 
-impl fmt::Display for Outlet {
+impl fmt::Display for OutputSink {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Stdout => f.write_str("the standard output"),
@@ -33,7 +33,7 @@ impl fmt::Display for Outlet {
 pub struct Journal {
     /// In the order of writing, each with the file that holds it. A path that the program has
     /// removed by its end was no result, and is left out.
-    pub written: Vec<(Outlet, PathBuf)>,
+    pub written: Vec<(OutputSink, PathBuf)>,
     /// Those of the user's files that it removed.
     pub removed: BTreeSet<PathBuf>,
     /// The paths that it could not change because of the sandbox.
@@ -75,7 +75,7 @@ impl Journal {
         let mut changes = sandbox.finish(folder)?;
         changes.written.append(&mut aside);
 
-        // Some writes pass the preloaded library by.
+        // Some writes bypass the preloaded library, and show only in the sandbox.
         let open = BTreeMap::from_iter(writes.iter().map(|(path, copy)| (path, copy.is_none())));
         let unseen = (changes.written.keys()).filter(|path| open.get(path) != Some(&true));
         let unseen = Vec::from_iter(unseen.map(|path| (path.clone(), None)));
@@ -95,8 +95,8 @@ impl Journal {
                 .or((last[path] == number).then_some(at_the_end))
             {
                 let earlier = counts.entry(path).and_modify(|it| *it += 1).or_insert(0);
-                let outlet = Outlet::File(short(path), *earlier);
-                journal.written.push((outlet, file.clone()));
+                let sink = OutputSink::File(short(path), *earlier);
+                journal.written.push((sink, file.clone()));
             }
         }
         journal.removed = changes.removed.iter().map(|path| short(path)).collect();
@@ -104,7 +104,7 @@ impl Journal {
     }
 }
 
-/// Whether results may leave through `path` without being kept.
+/// Whether `path` is a pipe or a device, whose output cannot be captured.
 fn is_channel(path: &Path) -> bool {
     let is_idle = ["/dev/null", "/dev/zero"].map(Path::new).contains(&path);
     let file_type = path.metadata().map(|it| it.file_type());

@@ -8,18 +8,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::child::Ending;
-use super::frames::{self, Frames};
-use super::journal::Outlet;
+use super::child::Termination;
+use super::frames::{self, FramePair};
+use super::journal::OutputSink;
 use super::recorder::Recording;
-use super::text::{Ignored, Lines, common_start};
+use super::text::{Ignored, LinePair, common_start};
 
 /// `T` as written, and in the other run.
 type Pair<T> = [T; 2];
 
 pub enum Mismatch {
-    Ending(Pair<Ending>),
-    Output(Outlet, Detail),
+    Ending(Pair<Termination>),
+    Output(OutputSink, Detail),
     /// One of the user's files, and whether each run removed it.
     Removal(PathBuf, Pair<bool>),
 }
@@ -27,40 +27,40 @@ pub enum Mismatch {
 pub enum Detail {
     /// Whether each run wrote the file.
     Presence(Pair<bool>),
-    Lines(Lines),
-    Frames(Frames),
+    Lines(LinePair),
+    Frames(FramePair),
     Byte(usize),
 }
 
-/// The ending, the first frame that differs, the first other file, each stream, the first removal.
+/// Lists, where they differ: the exit status, the first frame, the first other file, each stream,
+/// and the first removed file.
 pub fn find(runs: Pair<&Recording>, ignored: &Ignored) -> Result<Vec<Mismatch>> {
     let mut found = Vec::new();
     if runs[0].ending != runs[1].ending {
         found.push(Mismatch::Ending(runs.map(|run| run.ending)));
     }
-    let [ours, theirs] = runs.map(|run| {
-        HashMap::<_, _>::from_iter(run.outputs.iter().map(|(outlet, file)| (outlet, file)))
-    });
+    let [ours, theirs] = runs
+        .map(|run| HashMap::<_, _>::from_iter(run.outputs.iter().map(|(sink, file)| (sink, file))));
     let extra = runs[1]
         .outputs
         .iter()
         .filter(|it| !ours.contains_key(&it.0));
     let (mut has_frame, mut has_other_file) = (false, false);
-    for (outlet, _) in runs[0].outputs.iter().chain(extra) {
-        let detail = match [ours.get(outlet), theirs.get(outlet)] {
+    for (sink, _) in runs[0].outputs.iter().chain(extra) {
+        let detail = match [ours.get(sink), theirs.get(sink)] {
             [Some(ours), Some(theirs)] => {
                 Detail::find([&fs::read(ours)?, &fs::read(theirs)?], ignored)
             }
             files => Some(Detail::Presence(files.map(|file| file.is_some()))),
         };
         let Some(detail) = detail else { continue };
-        let is_repeat = match (outlet, &detail) {
-            (Outlet::File(..), Detail::Frames(_)) => &mut has_frame,
-            (Outlet::File(..), _) => &mut has_other_file,
+        let is_repeat = match (sink, &detail) {
+            (OutputSink::File(..), Detail::Frames(_)) => &mut has_frame,
+            (OutputSink::File(..), _) => &mut has_other_file,
             _ => &mut false,
         };
         if !std::mem::replace(is_repeat, true) {
-            found.push(Mismatch::Output(outlet.clone(), detail));
+            found.push(Mismatch::Output(sink.clone(), detail));
         }
     }
     if let Some(path) = runs[0]
@@ -80,7 +80,7 @@ impl Detail {
         if outputs[0] == outputs[1] {
             None
         } else if outputs.iter().any(is_binary) {
-            Some(Frames::find(outputs).map_or(Self::Byte(common_start(outputs)), Self::Frames))
+            Some(FramePair::find(outputs).map_or(Self::Byte(common_start(outputs)), Self::Frames))
         } else {
             ignored.first_difference(outputs).map(Self::Lines)
         }
@@ -90,7 +90,7 @@ impl Detail {
         match self {
             Self::Presence([true, _]) => format!(": not written {other}"),
             Self::Presence(_) => format!(": written only {other}"),
-            Self::Lines(Lines { number, shown }) => {
+            Self::Lines(LinePair { number, shown }) => {
                 let [a, b] = shown
                     .each_ref()
                     .map(|it| it.as_deref().unwrap_or("(the end)"));
@@ -104,7 +104,7 @@ impl Detail {
                     .map(|it| format!(", frame {it}"))
                     .unwrap_or_default();
                 let [(w1, h1), (w2, h2)] = frames.images.each_ref().map(|it| it.dimensions());
-                let Some(frames::Pixel {
+                let Some(frames::WrongPixel {
                     x,
                     y,
                     values: [a, b],
@@ -131,7 +131,7 @@ impl Mismatch {
     pub fn describe(&self, other: &str) -> String {
         match self {
             Self::Ending([a, b]) => format!("it {a} as written, and {b} {other}"),
-            Self::Output(outlet, detail) => format!("{outlet}{}", detail.describe(other)),
+            Self::Output(sink, detail) => format!("{sink}{}", detail.describe(other)),
             Self::Removal(path, [true, _]) => format!("{}: not removed {other}", path.display()),
             Self::Removal(path, _) => format!("{}: removed only {other}", path.display()),
         }
@@ -139,7 +139,7 @@ impl Mismatch {
 
     pub fn json(&self, other: &str) -> Value {
         let mut object = json!({ "message": self.describe(other) });
-        if let Self::Output(Outlet::File(path, _), _) | Self::Removal(path, _) = self {
+        if let Self::Output(OutputSink::File(path, _), _) | Self::Removal(path, _) = self {
             object["file"] = path.to_string_lossy().into();
         }
         match self {
@@ -148,7 +148,7 @@ impl Mismatch {
                 if let Some(number) = frames.number {
                     object["frame"] = number.into();
                 }
-                if let Some(frames::Pixel { x, y, values }) = frames.wrong_pixels().next() {
+                if let Some(frames::WrongPixel { x, y, values }) = frames.wrong_pixels().next() {
                     let [expected, found] = values;
                     object["pixel"] = json!({"x": x, "y": y, "expected": expected, "found": found});
                 }
@@ -160,16 +160,16 @@ impl Mismatch {
 
     /// Copies both versions into `folder`, with a picture for the first frame that differs.
     fn save(&self, runs: Pair<(&str, &Recording)>, folder: &Path) -> Result<()> {
-        let Self::Output(outlet, detail) = self else {
+        let Self::Output(sink, detail) = self else {
             return Ok(());
         };
-        let name = match outlet {
-            Outlet::Stdout => "stdout".into(),
-            Outlet::Stderr => "stderr".into(),
-            Outlet::File(path, _) => path.file_name().unwrap_or_default().to_string_lossy(),
+        let name = match sink {
+            OutputSink::Stdout => "stdout".into(),
+            OutputSink::Stderr => "stderr".into(),
+            OutputSink::File(path, _) => path.file_name().unwrap_or_default().to_string_lossy(),
         };
         for (label, run) in runs {
-            if let Some(file) = run.file_of(outlet) {
+            if let Some(file) = run.file_of(sink) {
                 fs::copy(file, folder.join(format!("{label}-{name}")))?;
             }
         }

@@ -20,11 +20,11 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use crate::process::{self, say};
-use recorder::Recorder;
+use recorder::RunRecorder;
 use reference::Reference;
-use report::Row;
+use report::TargetResult;
 use request::Request;
-use subject::{Executable, Subject};
+use subject::{Executable, ProgramSource};
 
 pub const HELP: &str = include_str!("help.txt");
 
@@ -33,25 +33,25 @@ const DIFFERENT: u8 = 1;
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let request = Request::parse(words)?;
-    let subject = Subject::new(&request.build_words)?;
+    let subject = ProgramSource::new(&request.build_words)?;
     let rows = signals::deferring(|| compare(&subject, &request))?;
     process::print(&match request.json {
         true => report::json(&rows),
         false => report::text(&rows),
     })?;
-    let differs = rows.iter().any(Row::differs);
+    let differs = rows.iter().any(TargetResult::differs);
     Ok(ExitCode::from(if differs { DIFFERENT } else { 0 }))
 }
 
 /// A row for the program as written, and one for each target.
-fn compare(subject: &Subject, request: &Request) -> Result<Vec<Row>> {
-    let mut recorder = Recorder::new(request.arguments.clone())?;
+fn compare(subject: &ProgramSource, request: &Request) -> Result<Vec<TargetResult>> {
+    let mut recorder = RunRecorder::new(request.arguments.clone())?;
     let as_written = subject.build(Some("none".parse()?), &recorder)?;
     say(format_args!("{:>12} as written", "Running"));
     let reference = Reference::establish(&mut recorder, &as_written, request)?;
     let out_dir = request.out_dir.clone().unwrap_or(subject.default_out_dir());
 
-    let mut rows = vec![Row::new(as_written.target, &reference.run)];
+    let mut rows = vec![TargetResult::new(as_written.target, &reference.run)];
     let named = request.targets.iter().copied().map(Some);
     for target in named.chain(request.targets.is_empty().then_some(None)) {
         let program = subject.build(target, &recorder)?;
@@ -69,7 +69,7 @@ fn compare(subject: &Subject, request: &Request) -> Result<Vec<Row>> {
     }
     match reference.extent()? {
         Some(extent) => say(format_args!("{:>12} {extent}", "Compared")),
-        None if rows.iter().any(Row::differs) => {}
+        None if rows.iter().any(TargetResult::differs) => {}
         None => bail!("the program prints and writes nothing, so there are no results to compare"),
     }
     Ok(rows)
@@ -77,19 +77,19 @@ fn compare(subject: &Subject, request: &Request) -> Result<Vec<Row>> {
 
 /// Every run is checked, since threads may go wrong only now and then.
 fn check(
-    recorder: &mut Recorder,
+    recorder: &mut RunRecorder,
     program: &Executable,
     reference: &Reference,
     request: &Request,
     out_dir: &Path,
-) -> Result<Row> {
+) -> Result<TargetResult> {
     let target = program.target;
     let mut record =
         || recorder.record(program, reference.clocks, reference.limit(target, request));
     let mut run = record()?;
     let is_new = |remark: &&String| !reference.run.remarks.contains(remark);
     run.remarks.iter().filter(is_new).for_each(say);
-    let mut row = Row::new(target, &run);
+    let mut row = TargetResult::new(target, &run);
     for number in 1.. {
         row.mismatches = mismatch::find([&reference.run, &run], &request.ignored)?;
         if row.differs() || target.is_simulated() || number == request.runs {

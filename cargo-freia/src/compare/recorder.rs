@@ -13,9 +13,9 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
-use super::child::{self, Ending};
-use super::input::Input;
-use super::journal::{Journal, Outlet};
+use super::child::{self, Termination};
+use super::input::SharedStdin;
+use super::journal::{Journal, OutputSink};
 use super::signals;
 use super::subject::Executable;
 use crate::sandbox::{Sandbox, Scratch, Setup};
@@ -35,10 +35,10 @@ pub enum Clocks {
 
 /// What one run did.
 pub struct Recording {
-    pub ending: Ending,
+    pub ending: Termination,
     pub time: Duration,
     /// Each with the file that holds it: files in the order of writing, then the streams.
-    pub outputs: Vec<(Outlet, PathBuf)>,
+    pub outputs: Vec<(OutputSink, PathBuf)>,
     /// The user's files that it would have removed.
     pub removed: BTreeSet<PathBuf>,
     /// The pipes and devices that it wrote to.
@@ -51,8 +51,8 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn file_of(&self, outlet: &Outlet) -> Option<&Path> {
-        let found = self.outputs.iter().find(|(it, _)| it == outlet);
+    pub fn file_of(&self, sink: &OutputSink) -> Option<&Path> {
+        let found = self.outputs.iter().find(|(it, _)| it == sink);
         found.map(|(_, file)| file.as_path())
     }
 
@@ -62,17 +62,17 @@ impl Recording {
     }
 }
 
-pub struct Recorder {
+pub struct RunRecorder {
     scratch: Scratch,
     here: PathBuf,
     setup: Setup,
     arguments: Vec<OsString>,
-    input: Input,
+    input: SharedStdin,
     /// Where stepped clocks start, in seconds.
     date: u64,
 }
 
-impl Recorder {
+impl RunRecorder {
     pub fn new(arguments: Vec<OsString>) -> Result<Self> {
         let scratch = Scratch::new()?;
         let here = env::current_dir().context("cannot find the working directory")?;
@@ -101,7 +101,7 @@ impl Recorder {
             here,
             setup,
             arguments,
-            input: Input::new().context("cannot read the standard input")?,
+            input: SharedStdin::new().context("cannot read the standard input")?,
             date: SystemTime::UNIX_EPOCH.elapsed()?.as_secs(),
         })
     }
@@ -149,13 +149,13 @@ impl Recorder {
         let is_overlay = sandbox.is_overlay();
         let journal = Journal::replay(folder.path(), sandbox, &self.here)
             .context("cannot keep the program's output in TMPDIR")?;
-        if self.input.fetch_if_wanted()? || self.make_room(&journal.refused, is_overlay)? {
+        if self.input.fetch_if_wanted()? || self.allow_refused(&journal.refused, is_overlay)? {
             return self.record(program, clocks, limit);
         }
 
         let remarks = take_remarks(&stderr)?;
         let mut outputs = journal.written;
-        outputs.extend([(Outlet::Stdout, stdout), (Outlet::Stderr, stderr)]);
+        outputs.extend([(OutputSink::Stdout, stdout), (OutputSink::Stderr, stderr)]);
         let stats = fs::read(stats).unwrap_or_default();
         Ok(Recording {
             ending,
@@ -170,9 +170,9 @@ impl Recorder {
         })
     }
 
-    /// Tells whether the next sandbox will allow what the last has `refused`. An overlay needs to be
-    /// told of folders that lie in, or belong to the group of, another user.
-    fn make_room(&mut self, refused: &[PathBuf], is_overlay: bool) -> Result<bool> {
+    /// Adds the folders of the `refused` paths to the next sandbox, and returns whether to run
+    /// again. An overlay must be told in advance about folders that another user or group owns.
+    fn allow_refused(&mut self, refused: &[PathBuf], is_overlay: bool) -> Result<bool> {
         let Some(first) = refused.first() else {
             return Ok(false);
         };

@@ -10,15 +10,15 @@ use anyhow::{Result, bail};
 use freia_build::internal::TargetName;
 use freia_graph::words::counted;
 
-use super::child::Ending;
-use super::journal::Outlet;
+use super::child::Termination;
+use super::journal::OutputSink;
 use super::mismatch::{self, Detail, Mismatch};
-use super::recorder::{Clocks, Recorder, Recording};
+use super::recorder::{Clocks, Recording, RunRecorder};
 use super::request::Request;
 use super::subject::Executable;
 use crate::process::say;
 
-/// What every run may take, so that a device's driver has time to compile.
+/// The shortest time limit of a run. It leaves a device's driver time to compile.
 const LEAST_LIMIT: Duration = Duration::from_secs(60);
 
 /// How many times slower than as written a target may be, and a simulated one.
@@ -26,7 +26,7 @@ const SLOWEST: u32 = 20;
 const SLOWEST_SIMULATED: u32 = 2000;
 
 /// How many of its last lines a program that fails is quoted with.
-const LAST_WORDS: usize = 10;
+const QUOTED_LINES: usize = 10;
 
 pub struct Reference {
     /// Its time is that of the fastest run.
@@ -37,7 +37,7 @@ pub struct Reference {
 impl Reference {
     /// Runs the program as written, and makes sure that its results repeat.
     pub fn establish(
-        recorder: &mut Recorder,
+        recorder: &mut RunRecorder,
         program: &Executable,
         request: &Request,
     ) -> Result<Self> {
@@ -55,9 +55,10 @@ impl Reference {
         let stepped = real.with_stepped_clocks(recorder, program, request)?;
         let all_work = real.work();
         let mut candidates = Vec::from_iter(stepped.into_iter().chain([real]));
-        // A loop that runs for a set time does less on stepped clocks, but repeats only on them.
+        // Prefer clocks under which the program does all its work. A loop that runs for a set time
+        // does less under stepped clocks, but is repeatable only under them.
         candidates.sort_by_key(|it| it.work() < all_work);
-        let mut unsteady = None;
+        let mut unrepeatable = None;
         for mut reference in candidates {
             match reference.repeat(recorder, program, request)? {
                 None if reference.clocks == Clocks::Stepped && reference.work() < all_work => {
@@ -69,10 +70,10 @@ impl Reference {
                     return Ok(reference);
                 }
                 None => return Ok(reference),
-                Some(mismatch) => unsteady = unsteady.or(Some(mismatch)),
+                Some(mismatch) => unrepeatable = unrepeatable.or(Some(mismatch)),
             }
         }
-        let mismatch = unsteady.expect("the real clocks were tried");
+        let mismatch = unrepeatable.expect("the real clocks were tried");
         let advice = match mismatch {
             Mismatch::Output(_, Detail::Lines(_)) => {
                 "if this is no result, leave it out with `--ignore REGEX`"
@@ -88,7 +89,7 @@ impl Reference {
     /// `None` if the program needs none, or if they make it fail or do nothing.
     fn with_stepped_clocks(
         &self,
-        recorder: &mut Recorder,
+        recorder: &mut RunRecorder,
         program: &Executable,
         request: &Request,
     ) -> Result<Option<Self>> {
@@ -113,7 +114,7 @@ impl Reference {
     /// The first thing in which a further run differs.
     fn repeat(
         &mut self,
-        recorder: &mut Recorder,
+        recorder: &mut RunRecorder,
         program: &Executable,
         request: &Request,
     ) -> Result<Option<Mismatch>> {
@@ -128,7 +129,7 @@ impl Reference {
         Ok(None)
     }
 
-    /// When a run on `target` is taken to loop for ever.
+    /// The time after which a run on `target` is assumed to hang.
     pub fn limit(&self, target: TargetName, request: &Request) -> Duration {
         let factor = if target.is_simulated() {
             SLOWEST_SIMULATED
@@ -142,9 +143,9 @@ impl Reference {
     /// What there is to compare, as in `2 files and 14 printed bytes`, unless that is nothing.
     pub fn extent(&self) -> Result<Option<String>> {
         let (mut files, mut printed) = (self.run.removed.len(), 0);
-        for (outlet, file) in &self.run.outputs {
-            match outlet {
-                Outlet::File(..) => files += 1,
+        for (sink, file) in &self.run.outputs {
+            match sink {
+                OutputSink::File(..) => files += 1,
                 _ => printed += fs::metadata(file)?.len() as usize,
             }
         }
@@ -161,7 +162,7 @@ fn check_usable(run: &Recording, request: &Request) -> Result<()> {
         .find(|it| !request.ignored.covers_part_of(it));
     let has_worked = |code| code == 0 || run.stat("library_ops") > 0;
     match (run.ending, complaint) {
-        (Ending::Status(status), None) if status.code().is_some_and(has_worked) => {
+        (Termination::Status(status), None) if status.code().is_some_and(has_worked) => {
             if !status.success() {
                 say(format_args!(
                     "warning: as written, the program {}",
@@ -170,18 +171,18 @@ fn check_usable(run: &Recording, request: &Request) -> Result<()> {
             }
             Ok(())
         }
-        (Ending::Status(status), Some(complaint)) if status.success() => bail!(
+        (Termination::Status(status), Some(complaint)) if status.success() => bail!(
             "the program as written meets an error, so some of its frames are not compared:\n  \
              {complaint}\nhelp: if that is meant, pass it over with `--ignore REGEX`"
         ),
         _ => {
-            for file in [Outlet::Stdout, Outlet::Stderr]
+            for file in [OutputSink::Stdout, OutputSink::Stderr]
                 .iter()
                 .filter_map(|it| run.file_of(it))
             {
                 let text = fs::read(file)?;
                 let lines = Vec::from_iter(text.split_inclusive(|&byte| byte == b'\n'));
-                let last = &lines[lines.len().saturating_sub(LAST_WORDS)..];
+                let last = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
                 last.iter().for_each(|line| say(super::text::show(line, 0)));
             }
             complaint.iter().for_each(say);

@@ -6,12 +6,12 @@ use std::time::Duration;
 use freia_build::internal::TargetName;
 use serde_json::json;
 
-use super::child::Ending;
+use super::child::Termination;
 use super::mismatch::Mismatch;
 use super::recorder::Recording;
 
 /// How one target did.
-pub struct Row {
+pub struct TargetResult {
     pub target: TargetName,
     /// Of the fastest run.
     pub time: Duration,
@@ -24,7 +24,7 @@ pub struct Row {
     pub saved: Option<PathBuf>,
 }
 
-impl Row {
+impl TargetResult {
     pub fn new(target: TargetName, run: &Recording) -> Self {
         Self {
             target,
@@ -43,17 +43,17 @@ impl Row {
     }
 
     fn is_timed_out(&self) -> bool {
-        let is_it = |it: &Mismatch| matches!(it, Mismatch::Ending([_, Ending::TimeLimit(_)]));
+        let is_it = |it: &Mismatch| matches!(it, Mismatch::Ending([_, Termination::TimeLimit(_)]));
         self.mismatches.iter().any(is_it)
     }
 
     /// A simulator's time says nothing of the machine's, and wrong results have no speed.
-    fn speed_up(&self, as_written: &Row) -> Option<f64> {
+    fn speed_up(&self, as_written: &TargetResult) -> Option<f64> {
         let counts = !self.target.is_simulated() && !self.differs();
         counts.then(|| as_written.time.div_duration_f64(self.time))
     }
 
-    fn cells(&self, as_written: &Row) -> [String; 8] {
+    fn cells(&self, as_written: &TargetResult) -> [String; 8] {
         let verdict = match self.differs() {
             true if self.is_timed_out() => "TIMED OUT",
             true => "DIFFERENT",
@@ -79,7 +79,7 @@ impl Row {
 }
 
 /// The first row is the program as written.
-pub fn text(rows: &[Row]) -> String {
+pub fn text(rows: &[TargetResult]) -> String {
     let head = "target,results,time,speed-up,fused runs,guard failures,passes,simulated cycles";
     let mut table = vec![Vec::from_iter(head.split(',').map(String::from))];
     table.extend(rows.iter().map(|row| row.cells(&rows[0]).to_vec()));
@@ -107,8 +107,8 @@ pub fn text(rows: &[Row]) -> String {
     text
 }
 
-pub fn json(rows: &[Row]) -> String {
-    let line = |row: &Row| {
+pub fn json(rows: &[TargetResult]) -> String {
+    let line = |row: &TargetResult| {
         let other = format!("on {}", row.target);
         let object = json!({
             "reason": "compared",

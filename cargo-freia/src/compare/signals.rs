@@ -23,7 +23,7 @@ pub fn deferring<T>(work: impl FnOnce() -> T) -> T {
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
         // SAFETY: the handler uses only atomics and `kill`.
         unsafe {
-            // As under `nohup`.
+            // A signal that was ignored, as under `nohup`, stays ignored.
             if libc::signal(signal, receive as *const () as libc::sighandler_t) == libc::SIG_IGN {
                 libc::signal(signal, libc::SIG_IGN);
             }
@@ -49,9 +49,9 @@ pub fn check() -> Result<()> {
 }
 
 /// A program and its children, which are killed when this is dropped. There is one at a time.
-pub struct Group(());
+pub struct ProcessGroup(());
 
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         // Even if we are killed outright, the program does not loop on.
         #[cfg(target_os = "linux")]
@@ -71,7 +71,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         stop_group();
     }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Argument, Role, TargetName};
+use freia_build::internal::{ArgumentRole, CompilerArgument, TargetName};
 
-use super::recorder::Recorder;
+use super::recorder::RunRecorder;
 use super::signals;
 use crate::options::{self, UsageError};
 use crate::sandbox::NO_CCACHE;
@@ -19,8 +19,8 @@ const DIFFERENCES: &str = "freia-compare";
 /// What a C compiler makes a program from.
 const INPUTS: &[&str] = &["c", "cc", "cpp", "cxx", "i", "s", "S", "o", "a", "so"];
 
-pub enum Subject {
-    Package(Box<cargo::Program>),
+pub enum ProgramSource {
+    Package(Box<cargo::CargoProgram>),
     /// The arguments of `cargo freia cc`.
     Files(Vec<OsString>),
 }
@@ -33,7 +33,7 @@ pub struct Executable {
     pub package: Option<PathBuf>,
 }
 
-impl Subject {
+impl ProgramSource {
     pub fn new(words: &[OsString]) -> Result<Self> {
         let mut words = cc::read_response_files(words)?;
         if let Some(at) = cargo::find_program_arguments(&words) {
@@ -43,23 +43,24 @@ impl Subject {
             }
             words.splice(at..=at, ["--manifest-path".into(), manifest.into()]);
         }
-        Ok(Self::Package(Box::new(cargo::Program::new(words)?)))
+        Ok(Self::Package(Box::new(cargo::CargoProgram::new(words)?)))
     }
 
     fn files(mut words: Vec<OsString>) -> Result<Self> {
         let mut flags = words.clone();
         options::take(&mut flags, "--cc")?;
-        let flags = Argument::parse(flags);
+        let flags = CompilerArgument::parse(flags);
         let has = |patterns| flags.iter().any(|flag| flag.is(patterns));
         for flag in &flags {
             let word = flag.word().display();
-            let makes_no_program = matches!(flag.role(), Role::Stage | Role::Output);
+            let makes_no_program =
+                matches!(flag.role(), ArgumentRole::Stage | ArgumentRole::Output);
             if makes_no_program || flag.is("-shared -r -static -static-pie") {
                 bail!(UsageError(format!(
                     "leave out `{word}`: compare links a program of its own, dynamically"
                 )));
             }
-            if flag.role() == Role::Input && !has("-x*") && !is_input(&flag.word().into()) {
+            if flag.role() == ArgumentRole::Input && !has("-x*") && !is_input(&flag.word().into()) {
                 bail!(UsageError(format!(
                     "{word}: not a C file or a package; the program's arguments follow `--`"
                 )));
@@ -79,7 +80,7 @@ impl Subject {
     }
 
     /// Without a `target`, the usual one is chosen.
-    pub fn build(&self, target: Option<TargetName>, recorder: &Recorder) -> Result<Executable> {
+    pub fn build(&self, target: Option<TargetName>, recorder: &RunRecorder) -> Result<Executable> {
         signals::check()?;
         let folder = recorder.new_folder()?.keep();
         let file = folder.join("program");
@@ -132,13 +133,13 @@ impl Subject {
     }
 }
 
-/// What the build would put into our cache is lost with its sandbox.
+/// Fills our cache before the build, since whatever the sandboxed build writes there is discarded.
 fn fill_cache(mut words: Vec<OsString>, target: TargetName) -> Result<()> {
     runtime::headers()?;
-    // The build says what is wrong with the settings.
+    // Wrong settings are skipped here, since the build will report them.
     if crate::options::configuration(Some(target)).is_ok_and(|it| !it.is_external()) {
         let compiler = cc::choose_compiler(&mut words)?;
-        runtime::library(&compiler, &Argument::parse(words))?;
+        runtime::library(&compiler, &CompilerArgument::parse(words))?;
     }
     Ok(())
 }

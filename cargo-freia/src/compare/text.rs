@@ -13,7 +13,7 @@ pub struct Ignored(pub Vec<Regex>);
 
 /// Two lines that differ, safe to print. A text that has ended has none.
 #[derive(Debug, PartialEq)]
-pub struct Lines {
+pub struct LinePair {
     /// In the first text, from 1.
     pub number: usize,
     pub shown: [Option<String>; 2],
@@ -39,7 +39,7 @@ impl Ignored {
         })
     }
 
-    pub fn first_difference(&self, texts: [&[u8]; 2]) -> Option<Lines> {
+    pub fn first_difference(&self, texts: [&[u8]; 2]) -> Option<LinePair> {
         let [mut ours, mut theirs] = texts.map(|text| self.lines(text));
         let mut number = 0;
         loop {
@@ -52,7 +52,7 @@ impl Ignored {
                 _ => 0,
             };
             let shown = pair.map(|line| Some(show(line?.1, alike)));
-            return Some(Lines { number, shown });
+            return Some(LinePair { number, shown });
         }
     }
 }
@@ -115,6 +115,6 @@ mod tests {
         let [a, b] = ["1", "2"].map(|end| "0 ".repeat(500) + end + "\t\n");
         let found = Ignored(vec![]).first_difference([a.as_bytes(), b.as_bytes()]);
         let shown = ["1", "2"].map(|end| Some(format!("…{}{end}\\t", "0 ".repeat(40))));
-        assert_eq!(found, Some(Lines { number: 1, shown }));
+        assert_eq!(found, Some(LinePair { number: 1, shown }));
     }
 }

@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::listed::{Line, Listed};
-use super::report::Report;
-use super::settings::Settings;
-use super::tree::{Kind, Tree};
+use super::compile_commands::{CompileCommand, CompileCommands};
+use super::report::ConversionReport;
+use super::settings::TreeSettings;
+use super::tree::{EntryKind, Tree};
 use super::{Convert, make};
 use crate::cc;
 
 const DATABASES: &[&str] = &["compile_commands.json", "build/compile_commands.json"];
 
-pub struct Commands {
-    listed: Listed,
+pub struct CommandFinder {
+    listed: CompileCommands,
     /// A file that is not listed is no part of the build.
     is_complete: bool,
     pub default_compiler: Vec<String>,
@@ -26,17 +26,18 @@ pub struct Commands {
     headers: HashMap<OsString, Vec<PathBuf>>,
 }
 
-impl Commands {
+impl CommandFinder {
     pub fn find(
         options: &Convert,
         tree: &Tree,
-        settings: &mut Settings,
-        report: &mut Report,
-    ) -> Result<Commands> {
+        settings: &mut TreeSettings,
+        report: &mut ConversionReport,
+    ) -> Result<CommandFinder> {
         let at_hand = DATABASES.iter().map(|name| tree.root.join(name));
         let database = options.compile_commands.clone();
         if let Some(file) = database.or(at_hand.into_iter().find(|file| file.is_file())) {
-            let listed = Listed::read(&file, tree).with_context(|| file.display().to_string())?;
+            let listed =
+                CompileCommands::read(&file, tree).with_context(|| file.display().to_string())?;
             if !listed.lines.is_empty() {
                 settings.commands = listed.groups();
             } else if options.compile_commands.is_some() {
@@ -48,18 +49,22 @@ impl Commands {
         }
         let listed = match settings.commands.is_empty() && !settings.no_make {
             true => make::ask(tree, report).context("cannot learn the flags from `make -n`")?,
-            false => Listed::from_groups(&settings.commands),
+            false => CompileCommands::from_groups(&settings.commands),
         };
 
         let mut named = Vec::from_iter(settings.cc.iter().map(|cc| format!("--cc={cc}").into()));
         let command = cc::choose_compiler(&mut named)?.command();
         let words = std::iter::once(command.get_program()).chain(command.get_args());
         let mut headers = HashMap::<_, Vec<_>>::new();
-        for entry in tree.entries.iter().filter(|it| it.kind != Kind::Folder) {
+        for entry in tree
+            .entries
+            .iter()
+            .filter(|it| it.kind != EntryKind::Folder)
+        {
             let name = entry.path.file_name().unwrap_or_default().to_owned();
             headers.entry(name).or_default().push(entry.path.clone());
         }
-        Ok(Commands {
+        Ok(CommandFinder {
             listed,
             is_complete: !settings.commands.is_empty(),
             default_compiler: words.map(|word| word.display().to_string()).collect(),
@@ -70,13 +75,13 @@ impl Commands {
     }
 
     /// One for each way in which the build compiles the file.
-    pub fn lines(&self, source: &Path) -> Vec<Line> {
+    pub fn lines(&self, source: &Path) -> Vec<CompileCommand> {
         let lines = self.listed.lines.get(source).into_iter().flatten();
         lines.map(|line| self.completed(line.clone())).collect()
     }
 
     /// The lines to try for a file that has none: that of a file nearby, and a plain one.
-    pub fn guesses(&self, source: &Path) -> Vec<Line> {
+    pub fn guesses(&self, source: &Path) -> Vec<CompileCommand> {
         if self.is_complete {
             return Vec::new();
         }
@@ -84,7 +89,7 @@ impl Commands {
         let before = all.range(..source.to_owned()).next_back();
         let around = all.range(source.to_owned()..).take(1).chain(before);
         let nearest = around.max_by_key(|(path, _)| shared_parts(path, source));
-        let plain = Line {
+        let plain = CompileCommand {
             compiler: Vec::new(),
             flags: vec!["-O2".into()],
         };
@@ -93,7 +98,7 @@ impl Commands {
         guesses.map(|line| self.completed(line)).collect()
     }
 
-    fn completed(&self, mut line: Line) -> Line {
+    fn completed(&self, mut line: CompileCommand) -> CompileCommand {
         line.flags.extend_from_slice(&self.more_flags);
         if self.is_compiler_forced || line.compiler.is_empty() {
             line.compiler.clone_from(&self.default_compiler);

@@ -6,19 +6,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 
-use super::listed::Line;
-use super::report::Outcome;
-use super::source::{Conversion, Survey};
-use super::tree::Entry;
-use super::{Run, SUPPORT, diff, makefiles, support, worker};
+use super::compile_commands::CompileCommand;
+use super::report::FileOutcome;
+use super::source::{Conversion, SourceSurvey};
+use super::tree::TreeEntry;
+use super::{ConversionRun, SUPPORT, diff, makefiles, support, worker};
 
 /// A header that is found may include another that is not.
 const HEADER_SEARCHES: usize = 8;
 
-impl Run<'_> {
+impl ConversionRun<'_> {
     /// A file that cannot be converted is still copied.
-    pub fn entry(&self, entry: &Entry) -> Outcome {
-        let mut outcome = Outcome::new(entry);
+    pub fn entry(&self, entry: &TreeEntry) -> FileOutcome {
+        let mut outcome = FileOutcome::new(entry);
         let is_excluded = |path: &PathBuf| entry.path.starts_with(path);
         let saved = || self.tree.root.join(&entry.path).metadata()?.modified();
         let first_saved = saved().ok();
@@ -36,7 +36,7 @@ impl Run<'_> {
             )),
             (Some(conversion), _) => self.write(entry, conversion, &mut outcome),
             (_, Some(text)) => self.edit(entry, &text, &mut outcome),
-            _ => self.destination.carry(entry, None),
+            _ => self.destination.copy_entry(entry, None),
         };
         if let Some(cause) = written.err().or(unconverted) {
             let kind = cause.downcast_ref().map(io::Error::kind);
@@ -49,13 +49,13 @@ impl Run<'_> {
         outcome
     }
 
-    fn convert(&self, path: &Path, outcome: &mut Outcome) -> Result<Option<Conversion>> {
+    fn convert(&self, path: &Path, outcome: &mut FileOutcome) -> Result<Option<Conversion>> {
         let source = &as_argument(path);
         let mut lines = self.commands.lines(path).into_iter();
         let candidates = lines
             .next()
             .map_or_else(|| self.commands.guesses(path), |line| vec![line]);
-        let is_for_c = |line: &&Line| !line.compiler(&self.tree.root).is_for_cpp();
+        let is_for_c = |line: &&CompileCommand| !line.compiler(&self.tree.root).is_for_cpp();
         let mut surveys = candidates
             .iter()
             .filter(is_for_c)
@@ -72,12 +72,12 @@ impl Run<'_> {
         let (line, survey) = first.or_else(|cause| surveys.flatten().next().ok_or(cause))?;
         (outcome.line, outcome.defines_main) = (Some(line.clone()), survey.defines_main);
         let helpers = support::helpers_name(path);
-        let convert = |line: &Line| worker::convert(self, source, line, &helpers);
+        let convert = |line: &CompileCommand| worker::convert(self, source, line, &helpers);
         let conversion = survey
             .needs_conversion
             .then(|| convert(&line))
             .transpose()?;
-        let differs = |other: &Line| match &conversion {
+        let differs = |other: &CompileCommand| match &conversion {
             Some(first) => !convert(other).is_ok_and(|second| second.text == first.text),
             None => self
                 .survey(source, other)
@@ -106,7 +106,11 @@ impl Run<'_> {
     }
 
     /// The line comes back with the folders of the tree that hold headers which it did not find.
-    fn survey(&self, source: &Path, line: &Line) -> Result<(Line, Survey)> {
+    fn survey(
+        &self,
+        source: &Path,
+        line: &CompileCommand,
+    ) -> Result<(CompileCommand, SourceSurvey)> {
         let mut line = line.clone();
         let mut searches = 0..HEADER_SEARCHES;
         loop {
@@ -127,7 +131,12 @@ impl Run<'_> {
         }
     }
 
-    fn write(&self, entry: &Entry, conversion: Conversion, outcome: &mut Outcome) -> Result<()> {
+    fn write(
+        &self,
+        entry: &TreeEntry,
+        conversion: Conversion,
+        outcome: &mut FileOutcome,
+    ) -> Result<()> {
         let Conversion { text, helpers, .. } = &conversion;
         let file = Path::new(SUPPORT).join(support::helpers_name(&entry.path));
         let write = |helpers: &String| self.destination.generate(&file, helpers.as_bytes());
@@ -140,12 +149,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn edit(&self, entry: &Entry, text: &[u8], outcome: &mut Outcome) -> Result<()> {
+    fn edit(&self, entry: &TreeEntry, text: &[u8], outcome: &mut FileOutcome) -> Result<()> {
         let old = fs::read(self.tree.root.join(&entry.path))?;
         if self.options.dry_run && old != text {
             outcome.diff = diff::unified(&entry.path, &old, text);
         }
-        self.destination.carry(entry, Some(text))
+        self.destination.copy_entry(entry, Some(text))
     }
 }
 

@@ -70,12 +70,13 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// Of the files and links that were copied from another tree, and of the modes of its folders.
+    /// The ledger of the files and links that were copied from another tree, and of its folders'
+    /// modes.
     pub fn of_copies(tree: &Path) -> Self {
         Self::read(tree, "copied.json")
     }
 
-    /// Of the files that a conversion made up.
+    /// The ledger of the files that a conversion generated.
     pub fn of_generated(tree: &Path) -> Self {
         Self::read(tree, "generated.json")
     }

@@ -8,18 +8,18 @@ use anyhow::Result;
 use freia_templates::convert as support_files;
 use serde_json::{Value, json};
 
-use super::destination::Standing;
+use super::destination::FileState;
 use super::file::as_argument;
 use super::ledger::{Ledger, digest_of_text, digest_of_text_at};
-use super::report::{Outcome, Report};
-use super::tree::{Entry, Kind, Tree, way_up};
-use super::{Run, SUPPORT, support};
+use super::report::{ConversionReport, FileOutcome};
+use super::tree::{EntryKind, Tree, TreeEntry, path_to_root};
+use super::{ConversionRun, SUPPORT, support};
 
 const OURS: &str = "GNUmakefile";
 /// In the order in which Make looks for them.
 const NAMES: [&str; 3] = [OURS, "makefile", "Makefile"];
 const HEADING: &[u8] = b"# Written by cargo freia convert";
-/// Only the makefile of a tree that had none says this.
+/// Marks the makefile that we generate for a tree that had none, which lists the sources.
 const LISTS: &str = "for a tree without a makefile";
 
 fn has_heading(file: &Path) -> bool {
@@ -49,7 +49,10 @@ pub fn is_generated(root: &Path, path: &Path, ledger: &Ledger) -> bool {
 
 /// The name of the makefile in each folder that has one.
 pub fn of_user(tree: &Tree) -> BTreeMap<&Path, &'static str> {
-    let folders = tree.entries.iter().filter(|it| it.kind == Kind::Folder);
+    let folders = tree
+        .entries
+        .iter()
+        .filter(|it| it.kind == EntryKind::Folder);
     let folders = folders.map(|it| it.path.as_path()).chain([Path::new("")]);
     let has = |folder: &Path, name: &str| tree.find(&folder.join(name)).is_some();
     folders
@@ -58,7 +61,7 @@ pub fn of_user(tree: &Tree) -> BTreeMap<&Path, &'static str> {
 }
 
 fn support_from(folder: &Path) -> String {
-    way_up(folder).join(SUPPORT).display().to_string()
+    path_to_root(folder).join(SUPPORT).display().to_string()
 }
 
 /// The makefiles that go beside the user's, each with its text.
@@ -70,9 +73,10 @@ pub fn beside_users(tree: &Tree) -> impl Iterator<Item = (PathBuf, String)> {
     })
 }
 
-/// The new text of a `GNUmakefile` of the user's, which nothing can come before.
-pub fn hooked(tree: &Tree, entry: &Entry) -> Option<Vec<u8>> {
-    if entry.kind != Kind::File || !entry.path.ends_with(OURS) {
+/// The user's own `GNUmakefile` with our hook appended. Make reads that name first, so ours cannot
+/// go beside it.
+pub fn hooked(tree: &Tree, entry: &TreeEntry) -> Option<Vec<u8>> {
+    if entry.kind != EntryKind::File || !entry.path.ends_with(OURS) {
         return None;
     }
     let mut text = fs::read(tree.root.join(&entry.path)).ok()?;
@@ -85,7 +89,11 @@ pub fn hooked(tree: &Tree, entry: &Entry) -> Option<Vec<u8>> {
     (!is_hooked).then_some(text)
 }
 
-pub fn write(run: &Run, outcomes: &[Outcome], report: &mut Report) -> Result<()> {
+pub fn write(
+    run: &ConversionRun,
+    outcomes: &[FileOutcome],
+    report: &mut ConversionReport,
+) -> Result<()> {
     let (tree, destination) = (run.tree, run.destination);
     let theirs = of_user(tree);
     let mut ours = BTreeMap::from_iter(beside_users(tree));
@@ -93,8 +101,8 @@ pub fn write(run: &Run, outcomes: &[Outcome], report: &mut Report) -> Result<()>
         ours.insert(OURS.into(), lone_makefile(run, outcomes, report));
     }
     for (path, text) in &ours {
-        let standing = destination.standing(path, text.as_bytes());
-        let is_in_doubt = [Standing::Conflicting, Standing::Unknown].contains(&standing);
+        let state = destination.state(path, text.as_bytes());
+        let is_in_doubt = [FileState::Conflicting, FileState::Unknown].contains(&state);
         if !is_in_doubt || destination.overwrites_edits {
             destination.generate(path, text.as_bytes())?;
         } else if has_heading(&destination.root.join(path)) {
@@ -105,7 +113,7 @@ pub fn write(run: &Run, outcomes: &[Outcome], report: &mut Report) -> Result<()>
     }
     for path in tree.generated.iter().filter(|it| !ours.contains_key(*it)) {
         if has_heading(&destination.root.join(path)) {
-            destination.retire(path)?;
+            destination.remove_generated(path)?;
         }
     }
     for (folder, name) in theirs {
@@ -144,12 +152,16 @@ pub fn build_command(tree: &Tree) -> String {
     }
 }
 
-fn lone_makefile(run: &Run, outcomes: &[Outcome], report: &mut Report) -> String {
+fn lone_makefile(
+    run: &ConversionRun,
+    outcomes: &[FileOutcome],
+    report: &mut ConversionReport,
+) -> String {
     let mut units = Vec::new();
     let mut compiler = None;
     for outcome in outcomes {
         let Some(line) = &outcome.line else { continue };
-        let Some(source) = spelt(&outcome.path) else {
+        let Some(source) = escaped_for_make(&outcome.path) else {
             report.warn(&outcome.path, "`make` leaves it out, because of its name");
             continue;
         };
@@ -164,15 +176,16 @@ fn lone_makefile(run: &Run, outcomes: &[Outcome], report: &mut Report) -> String
             "source": source,
             "object": support::unique_stem(&outcome.path) + ".o",
             "flags": in_recipe(&line.flags),
-            "program": spelt(&program).filter(|_| outcome.defines_main),
+            "program": escaped_for_make(&program).filter(|_| outcome.defines_main),
         }));
     }
     let compiler = in_recipe(compiler.unwrap_or(&run.commands.default_compiler));
     support_files::lone_makefile(&json!({ "compiler": compiler, "units": units }))
 }
 
-/// A path as a rule's `name` and as a recipe's `word`, if Make can be told it at all.
-fn spelt(path: &Path) -> Option<Value> {
+/// A path escaped for a rule (`name`) and for a recipe (`word`). `None` if Make has no way to spell
+/// it.
+fn escaped_for_make(path: &Path) -> Option<Value> {
     let is_special = |c: char| c.is_control() || "%=;\\*?[]()|~".contains(c);
     let text = path.to_str().filter(|text| !text.contains(is_special))?;
     let escape = |text: String, c: &str| text.replace(c, &format!("\\{c}"));

@@ -1,11 +1,11 @@
 //! `cargo freia convert`: turns a tree of C into one that builds accelerated with `make` alone.
 
 mod commands;
+mod compile_commands;
 mod destination;
 mod diff;
 mod file;
 mod ledger;
-mod listed;
 mod make;
 mod makefiles;
 mod progress;
@@ -30,12 +30,12 @@ use freia_build::internal::Configuration;
 use crate::options::UsageError;
 use crate::process::say;
 use crate::sandbox::{Sandbox, Scratch, Setup};
-use commands::Commands;
+use commands::CommandFinder;
 use destination::Destination;
 use progress::Progress;
-use report::{Outcome, Report};
-use settings::Settings;
-use tree::{Entry, Tree, resolve};
+use report::{ConversionReport, FileOutcome};
+use settings::TreeSettings;
+use tree::{Tree, TreeEntry, resolve};
 
 /// The folder at the top of a converted tree that holds all but the sources and the makefiles.
 const SUPPORT: &str = "freia-support";
@@ -89,7 +89,7 @@ pub struct Convert {
     #[arg(short, long)]
     quiet: bool,
     #[arg(long, value_name = "FORMAT", default_value = "human")]
-    message_format: Format,
+    message_format: MessageFormat,
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "FOLDER")]
     include: Vec<String>,
@@ -102,17 +102,17 @@ pub struct Convert {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+enum MessageFormat {
     Human,
     Json,
 }
 
 /// What all the files of a conversion share.
-struct Run<'a> {
+struct ConversionRun<'a> {
     options: &'a Convert,
     tree: &'a Tree,
-    settings: &'a Settings,
-    commands: &'a Commands,
+    settings: &'a TreeSettings,
+    commands: &'a CommandFinder,
     destination: &'a Destination,
     /// Holds the compiler, if nothing may be written.
     sandbox: Option<&'a Sandbox>,
@@ -124,25 +124,25 @@ struct Run<'a> {
 pub fn run(options: &Convert) -> Result<ExitCode> {
     let (root, out) = options.folders()?;
     let writes = options.writes();
-    let mut settings = Settings::new(options, &root, &out)?;
+    let mut settings = TreeSettings::new(options, &root, &out)?;
     if writes && options.in_place {
         vcs::require_committed(options)?;
     }
-    let mut report = Report::default();
+    let mut report = ConversionReport::default();
     let tree = Tree::walk(root, &out, &mut report)?;
-    if !tree.entries.iter().any(Entry::is_c) {
+    if !tree.entries.iter().any(TreeEntry::is_c) {
         bail!("{}: there is no C file in it", options.dir.display());
     }
     let scratch = Scratch::new()?;
     let sandbox = (!writes).then(|| for_compilers(&scratch, &tree)).flatten();
-    let commands = Commands::find(options, &tree, &mut settings, &mut report)?;
+    let commands = CommandFinder::find(options, &tree, &mut settings, &mut report)?;
     let (config, checker) = (settings.configuration()?, support::checker()?);
     if let Some(warning) = config.ignored_runtime() {
         say(format_args!("warning: {warning}"));
     }
     let headers = crate::runtime::headers_for(&config)?;
     let destination = Destination::open(out, &tree, writes, options.allow_dirty)?;
-    let run = Run {
+    let run = ConversionRun {
         options,
         tree: &tree,
         settings: &settings,
@@ -218,9 +218,9 @@ impl Convert {
     }
 }
 
-impl Run<'_> {
+impl ConversionRun<'_> {
     /// What became of each C file, and of any other that failed or was edited, in the order of the tree.
-    fn all_entries(&self) -> Vec<Outcome> {
+    fn all_entries(&self) -> Vec<FileOutcome> {
         let entries = &self.tree.entries;
         let sources = entries.iter().filter(|entry| entry.is_c()).count();
         let progress = Progress::new(sources, self.options.quiet);
@@ -241,7 +241,7 @@ impl Run<'_> {
         };
         let jobs = self.options.jobs.or(thread::available_parallelism().ok());
         let jobs = jobs.map_or(1, NonZero::get).min(sources);
-        let mut outcomes: Vec<Outcome> = thread::scope(|scope| {
+        let mut outcomes: Vec<FileOutcome> = thread::scope(|scope| {
             let threads = Vec::from_iter((0..jobs).map(|_| scope.spawn(work)));
             let join = |thread: thread::ScopedJoinHandle<_>| {
                 let outcome = thread.join();

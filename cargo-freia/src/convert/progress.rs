@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use freia_graph::words::counted;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::report::Outcome;
+use super::report::FileOutcome;
 use crate::process::say;
 
 /// A bar on a terminal, and elsewhere a line for each file that has regions.
@@ -28,7 +28,7 @@ impl Progress {
         Progress { bar, prints_lines }
     }
 
-    pub fn finished(&self, outcome: &Outcome) {
+    pub fn finished(&self, outcome: &FileOutcome) {
         let (name, regions) = (outcome.path.display(), outcome.findings.regions);
         self.bar.inc(outcome.is_c.into());
         self.bar.set_message(name.to_string());

@@ -11,11 +11,11 @@ use freia_graph::words::counted;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::listed::Line;
-use super::settings::Settings;
-use super::source::{Findings, Position, Remark};
-use super::tree::{Entry, Tree};
-use super::{Convert, Format, SUPPORT, makefiles};
+use super::compile_commands::CompileCommand;
+use super::settings::TreeSettings;
+use super::source::{FileFindings, Position, Remark};
+use super::tree::{Tree, TreeEntry};
+use super::{Convert, MessageFormat, SUPPORT, makefiles};
 use crate::process::say;
 
 const OUT_OF_DATE: u8 = 1;
@@ -25,37 +25,37 @@ const ON_FAILURE: &str = "help: for a file that does not compile, give `-I`, `-D
 
 /// What became of one entry.
 #[derive(Default)]
-pub struct Outcome {
+pub struct FileOutcome {
     pub path: PathBuf,
     pub is_c: bool,
     /// How it was compiled, if it was.
-    pub line: Option<Line>,
+    pub line: Option<CompileCommand>,
     pub defines_main: bool,
-    pub findings: Findings,
+    pub findings: FileFindings,
     pub diff: Vec<u8>,
     pub warnings: Vec<String>,
     pub error: Option<String>,
     pub disk_is_full: bool,
 }
 
-impl Outcome {
-    pub fn new(entry: &Entry) -> Self {
-        Outcome {
+impl FileOutcome {
+    pub fn new(entry: &TreeEntry) -> Self {
+        FileOutcome {
             path: entry.path.clone(),
             is_c: entry.is_c(),
-            ..Outcome::default()
+            ..FileOutcome::default()
         }
     }
 }
 
 #[derive(Default)]
-pub struct Report {
+pub struct ConversionReport {
     warnings: Vec<(PathBuf, String)>,
     errors: Vec<(PathBuf, String)>,
 }
 
 #[derive(Serialize)]
-struct Summary<'a> {
+struct ConversionTotals<'a> {
     target: &'a str,
     files: usize,
     converted: usize,
@@ -68,7 +68,7 @@ struct Summary<'a> {
     failed: usize,
 }
 
-impl Report {
+impl ConversionReport {
     pub fn warn(&mut self, path: &Path, message: impl Display) {
         self.warnings.push((path.into(), message.to_string()));
     }
@@ -81,8 +81,8 @@ impl Report {
         mut self,
         options: &Convert,
         tree: &Tree,
-        settings: &Settings,
-        outcomes: &[Outcome],
+        settings: &TreeSettings,
+        outcomes: &[FileOutcome],
         changed: &BTreeSet<PathBuf>,
     ) -> Result<ExitCode> {
         for outcome in outcomes {
@@ -93,8 +93,8 @@ impl Report {
                 self.fail(&outcome.path, error);
             }
         }
-        let sum = |of: fn(&Findings) -> usize| outcomes.iter().map(|it| of(&it.findings)).sum();
-        let summary = Summary {
+        let sum = |of: fn(&FileFindings) -> usize| outcomes.iter().map(|it| of(&it.findings)).sum();
+        let summary = ConversionTotals {
             target: &settings.target,
             files: outcomes.iter().filter(|outcome| outcome.is_c).count(),
             converted: sum(|it| it.regions.min(1)),
@@ -112,12 +112,12 @@ impl Report {
             }
         }
         let output = match options.message_format {
-            Format::Json => self.json(outcomes, changed, &summary).into_bytes(),
-            Format::Human if options.dry_run => {
+            MessageFormat::Json => self.json(outcomes, changed, &summary).into_bytes(),
+            MessageFormat::Human if options.dry_run => {
                 say(text(options, tree, outcomes, changed, &summary).trim_end());
                 Vec::from_iter(outcomes.iter().flat_map(|it| &it.diff).copied())
             }
-            Format::Human => text(options, tree, outcomes, changed, &summary).into_bytes(),
+            MessageFormat::Human => text(options, tree, outcomes, changed, &summary).into_bytes(),
         };
         match io::stdout().write_all(&output) {
             Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
@@ -127,7 +127,12 @@ impl Report {
         }
     }
 
-    fn json(&self, outcomes: &[Outcome], changed: &BTreeSet<PathBuf>, summary: &Summary) -> String {
+    fn json(
+        &self,
+        outcomes: &[FileOutcome],
+        changed: &BTreeSet<PathBuf>,
+        summary: &ConversionTotals,
+    ) -> String {
         let mut lines = String::new();
         let mut put = |reason: &str, mut object: Value| {
             object["reason"] = reason.into();
@@ -173,9 +178,9 @@ fn place(at: &Position) -> String {
 fn text(
     options: &Convert,
     tree: &Tree,
-    outcomes: &[Outcome],
+    outcomes: &[FileOutcome],
     changed: &BTreeSet<PathBuf>,
-    summary: &Summary,
+    summary: &ConversionTotals,
 ) -> String {
     let mut lines = Vec::new();
     let mut causes = BTreeMap::<_, BTreeSet<&Remark>>::new();

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Argument, Configuration, SETTINGS_VARIABLE, TargetName};
+use freia_build::internal::{CompilerArgument, Configuration, SETTINGS_VARIABLE, TargetName};
 use serde::{Deserialize, Serialize};
 
-use super::listed::{Group, portable_flags};
+use super::compile_commands::{CommandGroup, portable_flags};
 use super::tree::tidy;
 use super::{Convert, SUPPORT};
 use crate::options::UsageError;
@@ -18,7 +18,7 @@ const FORMAT: u32 = 1;
 /// Users commit this, so every later release must read it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Settings {
+pub struct TreeSettings {
     format: u32,
     pub target: String,
     /// The target's own, as `FREIA_SETTINGS` lists them.
@@ -29,16 +29,16 @@ pub struct Settings {
     /// Files and folders that are only copied.
     pub exclude: Vec<PathBuf>,
     /// What `compile_commands.json` said, which names the places of another tree in a copy.
-    pub commands: Vec<Group>,
+    pub commands: Vec<CommandGroup>,
 }
 
-impl Settings {
+impl TreeSettings {
     /// Those of the last conversion, with what is given now in their places.
-    pub fn new(options: &Convert, root: &Path, out: &Path) -> Result<Settings> {
+    pub fn new(options: &Convert, root: &Path, out: &Path) -> Result<TreeSettings> {
         let files = [out, root].map(|tree| tree.join(SUPPORT).join(FILE_NAME));
         let mut settings = match files.iter().find(|file| file.exists()) {
-            Some(file) => Settings::read(file).with_context(|| file.display().to_string())?,
-            None => Settings::default(),
+            Some(file) => TreeSettings::read(file).with_context(|| file.display().to_string())?,
+            None => TreeSettings::default(),
         };
         let misused = |cause: freia_build::Error| UsageError(cause.to_string());
         let target = match &options.target {
@@ -58,7 +58,7 @@ impl Settings {
         let folders = options.include.iter().map(|folder| format!("-I{folder}"));
         let macros = options.define.iter().map(|name| format!("-D{name}"));
         let flags = folders.chain(macros).chain(options.flags.iter().cloned());
-        let flags = Argument::parse(flags.map(Into::into));
+        let flags = CompilerArgument::parse(flags.map(Into::into));
         let here = env::current_dir()?;
         let locate = |path: &Path| match root.join(path).exists() {
             true => path.to_owned(),
@@ -89,8 +89,8 @@ impl Settings {
         Ok(config)
     }
 
-    fn read(file: &Path) -> Result<Settings> {
-        let settings: Settings = serde_json::from_str(&read_json(file)?)?;
+    fn read(file: &Path) -> Result<TreeSettings> {
+        let settings: TreeSettings = serde_json::from_str(&read_json(file)?)?;
         if settings.format > FORMAT {
             bail!("a later release of cargo-freia wrote this");
         }

@@ -11,9 +11,9 @@ use freia_templates::convert as support_files;
 use walkdir::WalkDir;
 
 use super::ledger::digest;
-use super::report::Outcome;
+use super::report::FileOutcome;
 use super::source::PLACEHOLDERS;
-use super::{Run, SUPPORT, settings};
+use super::{ConversionRun, SUPPORT, settings};
 use crate::{process, runtime};
 
 const HELPERS: &str = "helpers";
@@ -56,7 +56,7 @@ fn checker_source() -> String {
     support_files::checker(MEANINGS.iter().flat_map(row))
 }
 
-/// The very program that the converted tree will take fingerprints with.
+/// Compiles the same fingerprint program that the converted tree will use, and returns its path.
 pub fn checker() -> Result<PathBuf> {
     let text = checker_source();
     let name = format!("checker-{}", short_digest(text.as_bytes()));
@@ -75,7 +75,7 @@ pub fn checker() -> Result<PathBuf> {
     })
 }
 
-pub fn write(run: &Run) -> Result<()> {
+pub fn write(run: &ConversionRun) -> Result<()> {
     let checker = checker_source();
     let placeholders = PLACEHOLDERS.map(|(name, value)| format!("-D{name}={value}"));
     let versions = format!(
@@ -118,23 +118,24 @@ pub fn write(run: &Run) -> Result<()> {
         let is_source = path.extension().is_some_and(|it| it == "rs" || it == "h");
         let is_built = entry.relative_path().starts_with("target");
         if is_source && !is_built && !run.config.is_external() && !files.contains_key(&path) {
-            destination.retire(&path)?;
+            destination.remove_generated(&path)?;
         }
     }
     destination.overwrite(&folder.join(settings::FILE_NAME), settings.as_bytes())
 }
 
 /// A file that was not converted this time keeps the helpers that it has.
-pub fn remove_unused_helpers(run: &Run, outcomes: &[Outcome]) -> Result<()> {
+pub fn remove_unused_helpers(run: &ConversionRun, outcomes: &[FileOutcome]) -> Result<()> {
     let has_none =
-        |it: &Outcome| it.error.is_none() && it.line.is_some() && it.findings.regions == 0;
+        |it: &FileOutcome| it.error.is_none() && it.line.is_some() && it.findings.regions == 0;
     let users = outcomes.iter().filter(|outcome| !has_none(outcome));
     let used: HashSet<PathBuf> = users.map(|it| helpers_name(&it.path).into()).collect();
     let folder = run.destination.root.join(SUPPORT).join(HELPERS);
     for entry in folder.read_dir().into_iter().flatten() {
         let name = Path::new(HELPERS).join(entry?.file_name());
         if !used.contains(&name) && name.extension().is_some_and(|it| it == "inc") {
-            run.destination.retire(&Path::new(SUPPORT).join(name))?;
+            run.destination
+                .remove_generated(&Path::new(SUPPORT).join(name))?;
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
 use super::ledger::Ledger;
-use super::report::Report;
+use super::report::ConversionReport;
 use super::settings::FILE_NAME;
 use super::{SUPPORT, makefiles};
 
@@ -24,33 +24,33 @@ const CMAKE_FILES: &[&str] = &[
 pub struct Tree {
     pub root: PathBuf,
     /// Sorted by path.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TreeEntry>,
     /// The makefiles that an earlier conversion wrote, which are not among the entries.
     pub generated: Vec<PathBuf>,
 }
 
-pub struct Entry {
+pub struct TreeEntry {
     /// From the root.
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: EntryKind,
 }
 
 #[derive(PartialEq)]
-pub enum Kind {
+pub enum EntryKind {
     Folder,
     File,
     /// With a target that is right in a copy of the tree: absolute if it lies outside.
     Link(PathBuf),
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn is_c(&self) -> bool {
-        self.kind == Kind::File && self.path.extension().is_some_and(|it| it == "c")
+        self.kind == EntryKind::File && self.path.extension().is_some_and(|it| it == "c")
     }
 }
 
 impl Tree {
-    pub fn walk(root: PathBuf, out: &Path, report: &mut Report) -> Result<Tree> {
+    pub fn walk(root: PathBuf, out: &Path, report: &mut ConversionReport) -> Result<Tree> {
         let support = root.join(SUPPORT);
         if support.exists()
             && !["build", FILE_NAME]
@@ -90,9 +90,9 @@ impl Tree {
                 }
                 continue;
             } else if file_type.is_dir() {
-                Kind::Folder
+                EntryKind::Folder
             } else if file_type.is_symlink() {
-                Kind::Link(link_target(&root, &path, report)?)
+                EntryKind::Link(link_target(&root, &path, report)?)
             } else if !file_type.is_file() {
                 report.warn(&path, "left out, because it is not a regular file");
                 continue;
@@ -100,9 +100,9 @@ impl Tree {
                 generated.push(path);
                 continue;
             } else {
-                Kind::File
+                EntryKind::File
             };
-            entries.push(Entry { path, kind });
+            entries.push(TreeEntry { path, kind });
         }
         Ok(Tree {
             root,
@@ -111,14 +111,14 @@ impl Tree {
         })
     }
 
-    pub fn find(&self, path: &Path) -> Option<&Entry> {
+    pub fn find(&self, path: &Path) -> Option<&TreeEntry> {
         let found = self
             .entries
             .binary_search_by(|it| it.path.as_path().cmp(path));
         found.ok().map(|at| &self.entries[at])
     }
 
-    pub fn under(&self, folder: &Path) -> impl Iterator<Item = &Entry> {
+    pub fn under(&self, folder: &Path) -> impl Iterator<Item = &TreeEntry> {
         let first = self
             .entries
             .partition_point(|it| it.path.as_path() < folder);
@@ -126,7 +126,8 @@ impl Tree {
         rest.take_while(move |entry| entry.path.starts_with(folder))
     }
 
-    /// `path`, which starts at the root unless it is absolute, from the root if it leads inside.
+    /// Makes `path` relative to the root if it leads into the tree. A relative `path` starts at the
+    /// root.
     pub fn tidy(&self, path: &Path) -> PathBuf {
         tidy(&self.root, path)
     }
@@ -155,11 +156,11 @@ pub fn tidy(root: &Path, path: &Path) -> PathBuf {
 }
 
 /// The way from a folder of the tree up to the root.
-pub fn way_up(folder: &Path) -> PathBuf {
+pub fn path_to_root(folder: &Path) -> PathBuf {
     folder.components().map(|_| "..").collect()
 }
 
-fn link_target(root: &Path, link: &Path, report: &mut Report) -> Result<PathBuf> {
+fn link_target(root: &Path, link: &Path, report: &mut ConversionReport) -> Result<PathBuf> {
     let written = fs::read_link(root.join(link))?;
     let folder = link.parent().unwrap_or(Path::new(""));
     let Ok(real) = root.join(link).canonicalize() else {
@@ -188,7 +189,7 @@ fn link_target(root: &Path, link: &Path, report: &mut Report) -> Result<PathBuf>
     });
     Ok(match real.strip_prefix(root) {
         _ if written.is_relative() && stays_inside => written,
-        Ok(inside) => Path::new(".").join(way_up(folder)).join(inside),
+        Ok(inside) => Path::new(".").join(path_to_root(folder)).join(inside),
         Err(_) => real,
     })
 }

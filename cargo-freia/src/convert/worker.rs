@@ -1,5 +1,5 @@
-//! Works on one file in a process of its own: libclang can be used only once at a time in each,
-//! whatever a file does to it ends with that file, and a sandbox can hold it and its compiler.
+//! Converts one file in a child process. libclang allows one user at a time in a process, a crash
+//! then affects only that file, and a sandbox can confine the child and its compiler.
 
 use std::env;
 use std::io::{self, Write};
@@ -8,25 +8,25 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use freia_build::internal::{Configuration, SETTINGS_VARIABLE, Unit};
+use freia_build::internal::{CompilationUnit, Configuration, SETTINGS_VARIABLE};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
-use super::listed::Line;
-use super::source::{self, Conversion, Survey};
+use super::ConversionRun;
+use super::compile_commands::CompileCommand;
+use super::source::{self, Conversion, SourceSurvey};
 
 /// The hidden subcommand.
 pub const NAME: &str = "__convert-file";
 
 #[derive(Args)]
-pub struct Job {
+pub struct WorkerJob {
     root: PathBuf,
     source: PathBuf,
     headers: PathBuf,
     checker: PathBuf,
     target: String,
-    /// A [`Line`] in JSON.
+    /// A [`CompileCommand`] in JSON.
     line: String,
     /// The name of the file of helpers. Without it, the file is only surveyed.
     helpers: Option<String>,
@@ -34,16 +34,16 @@ pub struct Job {
 
 /// Why a file does not compile.
 #[derive(Serialize, Deserialize)]
-pub struct Failure {
+pub struct CompileFailure {
     pub message: String,
     /// The headers that may be missing.
     pub missing: Vec<String>,
 }
 
 /// Prints a line of JSON with what it found, and then the converted file.
-pub fn run(job: &Job) -> Result<ExitCode> {
-    let line: Line = serde_json::from_str(&job.line)?;
-    let unit = Unit {
+pub fn run(job: &WorkerJob) -> Result<ExitCode> {
+    let line: CompileCommand = serde_json::from_str(&job.line)?;
+    let unit = CompilationUnit {
         compiler: &line.compiler(&job.root),
         flags: &line.arguments(),
         headers: &job.headers,
@@ -58,7 +58,7 @@ pub fn run(job: &Job) -> Result<ExitCode> {
         }
         None => {
             let missing = || source::missing_headers(&unit).into_iter();
-            let survey = source::survey(&unit).map_err(|cause| Failure {
+            let survey = source::survey(&unit).map_err(|cause| CompileFailure {
                 message: format!("{cause:#}"),
                 missing: missing().map(|it| it.display().to_string()).collect(),
             });
@@ -70,11 +70,20 @@ pub fn run(job: &Job) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn survey(run: &Run, source: &Path, line: &Line) -> Result<Result<Survey, Failure>> {
+pub(super) fn survey(
+    run: &ConversionRun,
+    source: &Path,
+    line: &CompileCommand,
+) -> Result<Result<SourceSurvey, CompileFailure>> {
     Ok(ask(run, source, line, None)?.0)
 }
 
-pub(super) fn convert(run: &Run, source: &Path, line: &Line, helpers: &str) -> Result<Conversion> {
+pub(super) fn convert(
+    run: &ConversionRun,
+    source: &Path,
+    line: &CompileCommand,
+    helpers: &str,
+) -> Result<Conversion> {
     let ((findings, helpers), text) = ask(run, source, line, Some(helpers))?;
     Ok(Conversion {
         text,
@@ -84,9 +93,9 @@ pub(super) fn convert(run: &Run, source: &Path, line: &Line, helpers: &str) -> R
 }
 
 fn ask<T: DeserializeOwned>(
-    run: &Run,
+    run: &ConversionRun,
     source: &Path,
-    line: &Line,
+    line: &CompileCommand,
     helpers: Option<&str>,
 ) -> Result<(T, Vec<u8>)> {
     let (program, mut root) = (env::current_exe()?, run.tree.root.clone());

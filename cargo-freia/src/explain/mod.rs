@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use freia_build::internal::{Argument, Crates, Recipe, Role};
+use freia_build::internal::{ArgumentRole, CompilerArgument, Crates, Recipe};
 
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
@@ -62,7 +62,7 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     let compiler = cc::choose_compiler(&mut words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
     let config = options::configuration(named)?;
-    let flags = Argument::parse(words);
+    let flags = CompilerArgument::parse(words);
     if let Some(flag) = flags.iter().find(|flag| flag.is(PACKAGE_FLAGS)) {
         bail!(UsageError(format!(
             "`{}` is for a package, which is explained as a whole: name no files with it",
@@ -71,7 +71,10 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
     }
     let mut sources = Vec::new();
     let mut seen = Vec::new();
-    for input in flags.iter().filter(|flag| flag.role() == Role::Input) {
+    for input in flags
+        .iter()
+        .filter(|flag| flag.role() == ArgumentRole::Input)
+    {
         let path = Path::new(input.word());
         let real = fs::canonicalize(path).with_context(|| path.display().to_string())?;
         if !real.is_file() || !outputs::is_source(path) {

@@ -23,9 +23,10 @@ pub struct Replacement {
     pub modified: SystemTime,
 }
 
-/// By the absolute paths that would have changed without the sandbox.
+/// What commands changed, keyed by the absolute paths that they would have changed without the
+/// sandbox.
 #[derive(Default)]
-pub struct Changes {
+pub struct SandboxChanges {
     /// Each with the file that holds its contents.
     pub written: BTreeMap<PathBuf, PathBuf>,
     /// The user's files that are gone.
@@ -151,9 +152,9 @@ impl Layer {
         Ok(rest)
     }
 
-    pub fn take_changes(&self, keep: &Path) -> io::Result<Changes> {
+    pub fn take_changes(&self, keep: &Path) -> io::Result<SandboxChanges> {
         unlock(&self.root);
-        let mut changes = Changes::default();
+        let mut changes = SandboxChanges::default();
         let mut present = BTreeSet::new();
         // An overlay marks a removal with a device, and a folder that was made anew as opaque.
         let mut hidden = Vec::from_iter(self.placed.keys().cloned());

@@ -25,7 +25,7 @@ use tempfile::TempDir;
 use kernel::Confinement;
 pub use kernel::hold_namespace;
 use layer::Layer;
-pub use layer::{Changes, Replacement};
+pub use layer::{Replacement, SandboxChanges};
 
 /// The hidden subcommand that calls [`hold_namespace`].
 pub const HOLDER: &str = "__hold-namespace";
@@ -124,7 +124,7 @@ impl Sandbox {
     }
 
     /// What the commands have done. The files that they wrote are moved into `keep`.
-    pub fn finish(self, keep: &Path) -> io::Result<Changes> {
+    pub fn finish(self, keep: &Path) -> io::Result<SandboxChanges> {
         drop(self.confinement);
         self.layer.take_changes(keep)
     }

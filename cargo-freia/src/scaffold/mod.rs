@@ -19,7 +19,7 @@ use crate::cargo::read_metadata;
 use crate::options::UsageError;
 use crate::process::{self, say};
 pub use link::names_crate;
-use origin::Origin;
+use origin::CrateOrigin;
 use set_up::set_up;
 
 #[derive(Args)]
@@ -29,16 +29,16 @@ pub struct New {
     folder: PathBuf,
     /// The language of the image code
     #[arg(long, value_enum, default_value = "rust")]
-    lang: Language,
+    lang: SkeletonLanguage,
     /// The package's name, if not the folder's
     #[arg(long)]
     name: Option<String>,
     #[command(flatten)]
-    source: Source,
+    source: VendorOption,
 }
 
 #[derive(Args)]
-pub struct Init {
+pub struct InitOptions {
     /// The package to set up, in a workspace
     #[arg(short, long)]
     package: Option<String>,
@@ -46,18 +46,18 @@ pub struct Init {
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
     #[command(flatten)]
-    source: Source,
+    source: VendorOption,
 }
 
 #[derive(Args)]
-struct Source {
+struct VendorOption {
     /// Copy the freia crates into the project, and depend on those
     #[arg(long)]
     vendor: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Language {
+enum SkeletonLanguage {
     C,
     Rust,
 }
@@ -78,7 +78,7 @@ pub fn new(options: New) -> Result<ExitCode> {
             folder.display()
         );
     }
-    let origin = Origin::find(options.source.vendor)?;
+    let origin = CrateOrigin::find(options.source.vendor)?;
 
     let mut cargo = process::cargo();
     cargo.args(["new", "--bin"]).stdin(Stdio::null());
@@ -88,8 +88,8 @@ pub fn new(options: New) -> Result<ExitCode> {
         return Ok(process::exit_code(status));
     }
     let skeleton = match options.lang {
-        Language::C => skeletons::C,
-        Language::Rust => skeletons::RUST,
+        SkeletonLanguage::C => skeletons::C,
+        SkeletonLanguage::Rust => skeletons::RUST,
     };
     for (path, contents) in skeleton {
         text_file::create(&folder.join(path), contents.as_bytes())?;
@@ -102,10 +102,14 @@ pub fn new(options: New) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn init(options: Init) -> Result<ExitCode> {
+pub fn init(options: InitOptions) -> Result<ExitCode> {
     let (metadata, package) = select(options.manifest_path.as_deref(), options.package.as_deref())?;
     refuse_our_names(&package.name)?;
-    if !set_up(&metadata, &package, &Origin::find(options.source.vendor)?)? {
+    if !set_up(
+        &metadata,
+        &package,
+        &CrateOrigin::find(options.source.vendor)?,
+    )? {
         say(format_args!("Nothing to change in `{}`", package.name));
     }
     Ok(ExitCode::SUCCESS)

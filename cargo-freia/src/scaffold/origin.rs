@@ -14,7 +14,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const CRATES_IO: &str = "https://github.com/rust-lang/crates.io-index";
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Origin {
+pub(super) enum CrateOrigin {
     /// The index, if it is not that of crates.io.
     Registry(Option<String>),
     Git {
@@ -26,7 +26,7 @@ pub(super) enum Origin {
     Carried,
 }
 
-impl Origin {
+impl CrateOrigin {
     pub fn find(vendor: bool) -> Result<Self> {
         let can_vendor = !CHECKOUT.is_empty();
         if vendor {

@@ -11,7 +11,7 @@ use toml_edit::{InlineTable, Item};
 
 use super::link::{names_crate, with_first_item};
 use super::manifest::Manifest;
-use super::origin::{self, Origin};
+use super::origin::{self, CrateOrigin};
 use super::text_file::{self, TextFile};
 use crate::process::say;
 
@@ -53,7 +53,7 @@ impl Needed {
 }
 
 #[derive(Default)]
-struct Changes {
+struct SetupChanges {
     vendor_into: Option<PathBuf>,
     edits: Vec<(TextFile, String)>,
     build_script: Option<(PathBuf, String)>,
@@ -62,8 +62,8 @@ struct Changes {
 }
 
 /// Returns whether there was anything to change or to say.
-pub(super) fn set_up(metadata: &Metadata, package: &Package, origin: &Origin) -> Result<bool> {
-    let mut changes = Changes::default();
+pub(super) fn set_up(metadata: &Metadata, package: &Package, origin: &CrateOrigin) -> Result<bool> {
+    let mut changes = SetupChanges::default();
     let manifest = Manifest::read(package.manifest_path.as_ref())?;
     changes.plan_build_script(package, &manifest);
     changes.plan_manifests(metadata.workspace_root.as_ref(), package, manifest, origin)?;
@@ -99,13 +99,13 @@ fn add_dev_profile(root: &mut Manifest) -> Result<()> {
     root.add(&["profile", "dev", "build-override"], "incremental", false)
 }
 
-impl Changes {
+impl SetupChanges {
     fn plan_manifests(
         &mut self,
         root: &Path,
         package: &Package,
         mut own: Manifest,
-        origin: &Origin,
+        origin: &CrateOrigin,
     ) -> Result<()> {
         let above = (root != folder_of(package)).then(|| Manifest::read(&root.join("Cargo.toml")));
         let mut above = above.transpose()?;
@@ -138,7 +138,8 @@ impl Changes {
             {
                 top.add_to_list(&["workspace"], "exclude", inside)?;
             }
-            self.vendor_into = (*origin == Origin::Carried && !crates.exists()).then_some(crates);
+            self.vendor_into =
+                (*origin == CrateOrigin::Carried && !crates.exists()).then_some(crates);
         }
         let manifests = above.into_iter().chain([own]);
         self.edits.extend(manifests.filter_map(Manifest::into_edit));

@@ -5,17 +5,17 @@
 
 use std::ops::Range;
 
-use super::expand::{Expansion, expand};
+use super::expand::{MacroExpansion, expand};
 use super::lex::Lexer;
 use super::macros::Macros;
-use super::original::{Block, Original};
+use super::original::{Original, SourceBlock};
 
 /// How many `#line` directives in a row may turn out to be under a false `#if`.
 const RENUMBERINGS: usize = 8;
 
 /// Some of the preprocessed text of one file.
 #[derive(Clone)]
-pub(super) struct Output {
+pub(super) struct OutputSpan {
     pub range: Range<usize>,
     /// As the line markers count.
     pub line: usize,
@@ -24,13 +24,13 @@ pub(super) struct Output {
 }
 
 /// A range of preprocessed text, and the range of the file that it came from.
-pub(super) struct Piece {
+pub(super) struct AlignedSpan {
     pub output: Range<usize>,
     pub original: Range<usize>,
-    pub kind: Source,
+    pub kind: SpanOrigin,
 }
 
-pub(super) enum Source {
+pub(super) enum SpanOrigin {
     /// A token or an invocation, with the names of the macros that it relied on.
     Code(Vec<Vec<u8>>),
     Included(usize),
@@ -38,16 +38,23 @@ pub(super) enum Source {
     Unmatched,
 }
 
-pub(super) fn align(lines: &[Output], text: &[u8], macros: &Macros, file: &Original) -> Vec<Piece> {
+pub(super) fn align(
+    lines: &[OutputSpan],
+    text: &[u8],
+    macros: &Macros,
+    file: &Original,
+) -> Vec<AlignedSpan> {
     let mut tokens = Vec::new();
     for line in lines {
         let start = line.range.start;
         match line.included {
             Some(_) => tokens.push(line.clone()),
-            None => tokens.extend(Lexer::new(&text[line.range.clone()]).map(|token| Output {
-                range: start + token.range.start..start + token.range.end,
-                ..*line
-            })),
+            None => tokens.extend(
+                Lexer::new(&text[line.range.clone()]).map(|token| OutputSpan {
+                    range: start + token.range.start..start + token.range.end,
+                    ..*line
+                }),
+            ),
         }
     }
     let mut walk = Walk {
@@ -79,7 +86,7 @@ struct Walk<'w, 'a> {
     shift: isize,
     /// The end of the last invocation that was tried, which may run over directives.
     reach: usize,
-    pieces: Vec<Piece>,
+    pieces: Vec<AlignedSpan>,
 }
 
 impl Walk<'_, '_> {
@@ -92,17 +99,17 @@ impl Walk<'_, '_> {
     }
 
     /// Adds the next piece, and returns how many tokens of the output it has.
-    fn matched(&mut self, output: &[Output]) -> Option<usize> {
+    fn matched(&mut self, output: &[OutputSpan]) -> Option<usize> {
         let first = &output[0];
         if self.rest.is_empty() {
             self.enter_block(first)?;
         }
         let start = self.rest.start;
         let (taken, count, kind) = match first.included {
-            Some(inclusion) if self.is_include(start) => (1, 1, Source::Included(inclusion)),
+            Some(inclusion) if self.is_include(start) => (1, 1, SpanOrigin::Included(inclusion)),
             _ => {
                 let tokens = &self.file.tokens[start..];
-                let Expansion {
+                let MacroExpansion {
                     words,
                     taken,
                     macros,
@@ -113,7 +120,7 @@ impl Walk<'_, '_> {
                     token.included.is_none() && word.matches(&self.text[token.range.clone()])
                 });
                 let names = macros.iter().map(|used| used.name.to_vec()).collect();
-                same.then_some((taken, words.len(), Source::Code(names)))?
+                same.then_some((taken, words.len(), SpanOrigin::Code(names)))?
             }
         };
         self.push(
@@ -130,9 +137,15 @@ impl Walk<'_, '_> {
         self.file.bytes[self.file.tokens[token].range.start] == b'#'
     }
 
-    fn push(&mut self, output: &[Output], first: &Output, original: Range<usize>, kind: Source) {
+    fn push(
+        &mut self,
+        output: &[OutputSpan],
+        first: &OutputSpan,
+        original: Range<usize>,
+        kind: SpanOrigin,
+    ) {
         let end = output.last().map_or(first.range.start, |it| it.range.end);
-        self.pieces.push(Piece {
+        self.pieces.push(AlignedSpan {
             output: first.range.start..end,
             original,
             kind,
@@ -140,14 +153,16 @@ impl Walk<'_, '_> {
     }
 
     /// Moves on to the block that `token` comes from, past those that `#if` left out.
-    fn enter_block(&mut self, token: &Output) -> Option<()> {
+    fn enter_block(&mut self, token: &OutputSpan) -> Option<()> {
         let line = token.line as isize;
         let mut shifts = vec![Some(self.shift)];
         for (number, block) in self.file.blocks.iter().enumerate().skip(self.next_block) {
             let tokens = match (block, token.included) {
-                (Block::Tokens(tokens), None) => tokens.start.max(self.rest.start)..tokens.end,
-                (&Block::Include(token), Some(_)) => token..token + 1,
-                (&Block::Renumber(shift), _) => {
+                (SourceBlock::Tokens(tokens), None) => {
+                    tokens.start.max(self.rest.start)..tokens.end
+                }
+                (&SourceBlock::Include(token), Some(_)) => token..token + 1,
+                (&SourceBlock::Renumber(shift), _) => {
                     shifts.push(shift);
                     continue;
                 }
@@ -179,9 +194,9 @@ impl Walk<'_, '_> {
     }
 
     /// Gives up on one line of the output, and takes up the file again at the line of the next.
-    fn recover(&mut self, output: &[Output]) -> usize {
+    fn recover(&mut self, output: &[OutputSpan]) -> usize {
         let first = &output[0];
-        let on_line = |token: &&Output| token.line == first.line && token.included.is_none();
+        let on_line = |token: &&OutputSpan| token.line == first.line && token.included.is_none();
         let count = 1 + output[1..].iter().take_while(on_line).count();
         let next_line = output
             .get(count)
@@ -199,7 +214,7 @@ impl Walk<'_, '_> {
             let line = (first.line as isize - self.shift).max(1) as usize;
             self.file.line(line.min(self.file.line_count()))
         };
-        self.push(&output[..count], first, original, Source::Unmatched);
+        self.push(&output[..count], first, original, SpanOrigin::Unmatched);
         count
     }
 }

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::vec;
 
-use super::lex::{Kind, Lexer, Token};
-use super::macros::{Macro, Macros, Replacement};
+use super::lex::{Lexer, Token, TokenKind};
+use super::macros::{Macro, MacroBody, Macros};
 
 /// Invocations inside arguments are followed by recursion, to this depth.
 const NESTING_LIMIT: usize = 200;
@@ -18,7 +18,7 @@ const BUILT_IN: &str = "__LINE__ __FILE__ __COUNTER__ __DATE__ __TIME__ __TIMEST
 
 #[derive(Clone)]
 pub(super) struct Word<'a> {
-    kind: Kind,
+    kind: TokenKind,
     /// `None` for what only the compiler can spell, such as `__LINE__`.
     spelling: Option<Cow<'a, [u8]>>,
     /// It was met inside its own expansion, and is never expanded.
@@ -27,7 +27,7 @@ pub(super) struct Word<'a> {
 
 impl<'a> Word<'a> {
     const UNKNOWN: Self = Word {
-        kind: Kind::Quoted,
+        kind: TokenKind::Quoted,
         spelling: None,
         painted: false,
     };
@@ -65,7 +65,7 @@ impl<'a> Word<'a> {
 }
 
 /// What one token of a file turns into, with the arguments that follow it.
-pub(super) struct Expansion<'m, 'a> {
+pub(super) struct MacroExpansion<'m, 'a> {
     pub words: Vec<Word<'a>>,
     /// How many tokens of the file it took.
     pub taken: usize,
@@ -79,9 +79,9 @@ pub(super) fn expand<'m, 'a>(
     text: &'a [u8],
     macros: &'m Macros<'a>,
     at: usize,
-) -> Expansion<'m, 'a> {
+) -> MacroExpansion<'m, 'a> {
     let mut rest = tokens.iter().map(|token| Word::new(token, text));
-    let mut input = Input::new(&mut rest);
+    let mut input = ExpanderInput::new(&mut rest);
     let mut expander = Expander {
         macros,
         at,
@@ -91,7 +91,7 @@ pub(super) fn expand<'m, 'a>(
     };
     let mut words = Vec::new();
     while expander.step(&mut input, &mut words) && !input.is_between_invocations() {}
-    Expansion {
+    MacroExpansion {
         words,
         taken: input.taken,
         macros: expander.used.into_values().collect(),
@@ -99,15 +99,15 @@ pub(super) fn expand<'m, 'a>(
 }
 
 /// Words to read: those of unfinished replacements, innermost first, and then the rest.
-struct Input<'i, 'a> {
+struct ExpanderInput<'i, 'a> {
     replacements: Vec<vec::IntoIter<Word<'a>>>,
     rest: std::iter::Peekable<&'i mut dyn Iterator<Item = Word<'a>>>,
     taken: usize,
 }
 
-impl<'i, 'a> Input<'i, 'a> {
+impl<'i, 'a> ExpanderInput<'i, 'a> {
     fn new(rest: &'i mut dyn Iterator<Item = Word<'a>>) -> Self {
-        Input {
+        ExpanderInput {
             replacements: Vec::new(),
             rest: rest.peekable(),
             taken: 0,
@@ -135,7 +135,7 @@ struct Expander<'m, 'a> {
 }
 
 impl<'a> Expander<'_, 'a> {
-    fn next(&mut self, input: &mut Input<'_, 'a>) -> Option<Word<'a>> {
+    fn next(&mut self, input: &mut ExpanderInput<'_, 'a>) -> Option<Word<'a>> {
         let mut word = loop {
             let Some(words) = input.replacements.last_mut() else {
                 let word = input.rest.next()?;
@@ -153,12 +153,12 @@ impl<'a> Expander<'_, 'a> {
     }
 
     /// Writes out one word, or replaces one invocation. False at the end.
-    fn step(&mut self, input: &mut Input<'_, 'a>, output: &mut Vec<Word<'a>>) -> bool {
+    fn step(&mut self, input: &mut ExpanderInput<'_, 'a>, output: &mut Vec<Word<'a>>) -> bool {
         let Some(word) = self.next(input) else {
             return false;
         };
         let name = word.spelling.as_deref();
-        let Some(name) = name.filter(|_| word.kind == Kind::Name && !word.painted) else {
+        let Some(name) = name.filter(|_| word.kind == TokenKind::Name && !word.painted) else {
             output.push(word);
             return true;
         };
@@ -190,7 +190,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     /// Reads from `(` to `)`. The last of `most` arguments takes any further commas.
-    fn arguments(&mut self, input: &mut Input<'_, 'a>, most: usize) -> Vec<Vec<Word<'a>>> {
+    fn arguments(&mut self, input: &mut ExpanderInput<'_, 'a>, most: usize) -> Vec<Vec<Word<'a>>> {
         self.next(input);
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
         while let Some(word) = self.next(input) {
@@ -213,7 +213,7 @@ impl<'a> Expander<'_, 'a> {
         }
         self.depth += 1;
         let mut words = argument.iter().cloned();
-        let (mut input, mut output) = (Input::new(&mut words), Vec::new());
+        let (mut input, mut output) = (ExpanderInput::new(&mut words), Vec::new());
         while self.step(&mut input, &mut output) {}
         self.depth -= 1;
         output
@@ -222,7 +222,7 @@ impl<'a> Expander<'_, 'a> {
     /// `body`, which is all or a part of the replacement's, with the arguments put in.
     fn substitute(
         &mut self,
-        replacement: &Replacement<'a>,
+        replacement: &MacroBody<'a>,
         body: &[Word<'a>],
         arguments: &[Vec<Word<'a>>],
     ) -> Vec<Word<'a>> {

@@ -8,7 +8,7 @@ use std::ops::Range;
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Name,
     Number,
     /// A string or a character.
@@ -18,7 +18,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub range: Range<usize>,
     /// Whether it is the first of a line, once continuations are joined and comments removed.
     pub starts_line: bool,
@@ -96,7 +96,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// A quote that is never closed, as in prose under `#if 0`, ends with its line.
-    fn finish_quoted(&mut self, quote: u8) -> Kind {
+    fn finish_quoted(&mut self, quote: u8) -> TokenKind {
         while let Some(byte) = self.take_if(|byte| !is_line_end(byte)) {
             match byte {
                 b'\\' => drop(self.take_if(|_| true)),
@@ -104,16 +104,16 @@ impl<'a> Lexer<'a> {
                 _ => {}
             }
         }
-        Kind::Quoted
+        TokenKind::Quoted
     }
 
-    fn finish_number(&mut self) -> Kind {
+    fn finish_number(&mut self) -> TokenKind {
         while let Some(byte) = self.take_if(|byte| is_in_name(byte) || byte == b'.') {
             if b"eEpP".contains(&byte) {
                 self.take_if(|sign| b"+-".contains(&sign));
             }
         }
-        Kind::Number
+        TokenKind::Number
     }
 }
 
@@ -140,12 +140,12 @@ impl Iterator for Lexer<'_> {
                 }
                 b'"' | b'\'' => self.finish_quoted(first),
                 b'0'..=b'9' => self.finish_number(),
-                b'#' if self.take(b'#') => Kind::Punctuator,
+                b'#' if self.take(b'#') => TokenKind::Punctuator,
                 _ if is_in_name(first) => {
                     while self.take_if(is_in_name).is_some() {}
-                    Kind::Name
+                    TokenKind::Name
                 }
-                _ => Kind::Punctuator,
+                _ => TokenKind::Punctuator,
             };
             return Some(Token {
                 kind,

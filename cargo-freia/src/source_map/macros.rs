@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::expand::Word;
-use super::lex::{Kind, Lexer};
+use super::lex::{Lexer, TokenKind};
 
 /// One `#define`.
 pub struct Macro<'a> {
@@ -12,10 +12,10 @@ pub struct Macro<'a> {
     pub definition: &'a [u8],
     /// Where it is in the preprocessed text.
     pub(super) at: usize,
-    pub(super) replacement: Replacement<'a>,
+    pub(super) replacement: MacroBody<'a>,
 }
 
-pub(super) struct Replacement<'a> {
+pub(super) struct MacroBody<'a> {
     /// `None` for a macro without parentheses.
     pub parameters: Option<Vec<&'a [u8]>>,
     pub variadic: bool,
@@ -40,7 +40,7 @@ impl<'a> Macros<'a> {
             name,
             definition,
             at,
-            replacement: Replacement::parse(&definition[name.len()..]),
+            replacement: MacroBody::parse(&definition[name.len()..]),
         });
         self.0.entry(name).or_default().push((at, meaning));
     }
@@ -53,21 +53,21 @@ impl<'a> Macros<'a> {
     }
 }
 
-impl<'a> Replacement<'a> {
+impl<'a> MacroBody<'a> {
     /// `rest` follows the macro's name.
     fn parse(rest: &'a [u8]) -> Self {
         let close = rest.iter().position(|&byte| byte == b')');
         let close = close.filter(|_| rest.starts_with(b"("));
         let (list, body) = rest.split_at(close.map_or(0, |close| close + 1));
         let name = |parameter: &'a [u8]| {
-            let token = Lexer::new(parameter).find(|token| token.kind == Kind::Name);
+            let token = Lexer::new(parameter).find(|token| token.kind == TokenKind::Name);
             match token {
                 Some(token) => Some(&parameter[token.range]),
                 None => parameter.contains(&b'.').then_some(&b"__VA_ARGS__"[..]),
             }
         };
         let parameters = list.split(|&byte| byte == b',').filter_map(name);
-        Replacement {
+        MacroBody {
             parameters: close.map(|_| parameters.collect()),
             variadic: list.ends_with(b"...)"),
             body: Lexer::new(body).map(|it| Word::new(&it, body)).collect(),

@@ -20,12 +20,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use freia_build::internal::Marker;
+use freia_build::internal::LineMarker;
 
 pub use macros::Macro;
 pub use original::Original;
 
-use align::{Output, Piece, Source};
+use align::{AlignedSpan, OutputSpan, SpanOrigin};
 use macros::Macros;
 
 /// A range of an original file.
@@ -62,14 +62,14 @@ impl Originals {
 /// The source file, or one visit to an included file.
 struct Inclusion {
     path: PathBuf,
-    lines: Vec<Output>,
+    lines: Vec<OutputSpan>,
     /// `None` if the file cannot be read.
     aligned: OnceCell<Option<Aligned>>,
 }
 
 struct Aligned {
     file: Rc<Original>,
-    pieces: Vec<Piece>,
+    pieces: Vec<AlignedSpan>,
 }
 
 pub struct SourceMap<'a> {
@@ -102,11 +102,11 @@ impl<'a> SourceMap<'a> {
         for content in text.split_inclusive(|&byte| byte == b'\n') {
             let range = end..end + content.len();
             end = range.end;
-            let Some(marker) = Marker::parse(content) else {
+            let Some(marker) = LineMarker::parse(content) else {
                 match content.trim_ascii_start() {
                     [] => {}
                     [b'#', ..] => macros.record(content, range.start),
-                    _ => inclusions[current].lines.push(Output {
+                    _ => inclusions[current].lines.push(OutputSpan {
                         range,
                         line,
                         included: None,
@@ -122,7 +122,7 @@ impl<'a> SourceMap<'a> {
                 inclusions.push(inclusion(&marker.included_file().unwrap_or_default()));
             } else if let Some((parent, start)) = outer.pop_if(|_| marker.returns()) {
                 if !inclusions[current].lines.is_empty() {
-                    inclusions[parent].lines.push(Output {
+                    inclusions[parent].lines.push(OutputSpan {
                         range: start..end,
                         // What the command line includes has no `#include` in the file.
                         line: if marker.is_built_in() {
@@ -168,13 +168,13 @@ impl<'a> SourceMap<'a> {
     }
 
     /// The innermost readable file that holds all of `range`, and its pieces that `range` touches.
-    fn pieces(&self, range: &Range<usize>) -> Option<(&Rc<Original>, &[Piece])> {
+    fn pieces(&self, range: &Range<usize>) -> Option<(&Rc<Original>, &[AlignedSpan])> {
         let mut around = vec![0];
         loop {
             let lines = &self.inclusions[around[around.len() - 1]].lines;
             let line = lines.get(lines.partition_point(|line| line.range.end <= range.start));
             let holds =
-                |line: &&Output| line.range.start <= range.start && range.end <= line.range.end;
+                |line: &&OutputSpan| line.range.start <= range.start && range.end <= line.range.end;
             match line.filter(holds).and_then(|line| line.included) {
                 Some(inner) => around.push(inner),
                 None => break,
@@ -198,8 +198,8 @@ impl<'a> SourceMap<'a> {
                 exact: false,
             };
         };
-        let is_exact = |piece: &Piece, is_covered: bool| match &piece.kind {
-            Source::Code(macros) => is_covered || macros.is_empty(),
+        let is_exact = |piece: &AlignedSpan, is_covered: bool| match &piece.kind {
+            SpanOrigin::Code(macros) => is_covered || macros.is_empty(),
             _ => false,
         };
         let ends = [&first.original, &last.original];
@@ -219,14 +219,14 @@ impl<'a> SourceMap<'a> {
         while let Some(pieces) = pending.pop() {
             for piece in pieces {
                 match &piece.kind {
-                    Source::Code(names) => {
+                    SpanOrigin::Code(names) => {
                         let find = |name: &Vec<u8>| self.macros.find(name, piece.output.start);
                         found.extend(names.iter().filter_map(find).map(|used| (used.at, used)));
                     }
-                    &Source::Included(inner) => {
+                    &SpanOrigin::Included(inner) => {
                         pending.extend(self.aligned(inner).map(|inner| inner.pieces.as_slice()));
                     }
-                    Source::Unmatched => {}
+                    SpanOrigin::Unmatched => {}
                 }
             }
         }
@@ -235,7 +235,7 @@ impl<'a> SourceMap<'a> {
 }
 
 /// At least one piece, if any ends after the start of `range`.
-fn touched<'p>(pieces: &'p [Piece], range: &Range<usize>) -> &'p [Piece] {
+fn touched<'p>(pieces: &'p [AlignedSpan], range: &Range<usize>) -> &'p [AlignedSpan] {
     let pieces = &pieces[pieces.partition_point(|piece| piece.output.end <= range.start)..];
     // Macros that expand to nothing lie at the start of the token after them.
     let empty = pieces.iter().take_while(|piece| piece.output.is_empty());

@@ -11,13 +11,13 @@ pub struct Original {
     line_starts: Vec<usize>,
     /// Those outside directives, and one for each whole `#include`.
     pub(super) tokens: Vec<Token>,
-    pub(super) blocks: Vec<Block>,
+    pub(super) blocks: Vec<SourceBlock>,
     /// The block after which line numbers only rise.
     pub(super) last_renumbering: usize,
 }
 
 /// What lies between two directives, and so is compiled or skipped as a whole.
-pub(super) enum Block {
+pub(super) enum SourceBlock {
     Tokens(Range<usize>),
     /// The token that stands for an `#include`.
     Include(usize),
@@ -54,8 +54,10 @@ impl Original {
             if word(0).as_deref() != Some(b"#") {
                 self.tokens.extend_from_slice(line);
                 match self.blocks.last_mut() {
-                    Some(Block::Tokens(open)) if !after_directive => open.end += line.len(),
-                    _ => self.blocks.push(Block::Tokens(next..next + line.len())),
+                    Some(SourceBlock::Tokens(open)) if !after_directive => open.end += line.len(),
+                    _ => self
+                        .blocks
+                        .push(SourceBlock::Tokens(next..next + line.len())),
                 }
                 after_directive = false;
                 continue;
@@ -69,14 +71,14 @@ impl Original {
             match word(1).as_deref() {
                 Some(b"include" | b"include_next" | b"import") => {
                     self.tokens.push(Token { range, ..line[0] });
-                    self.blocks.push(Block::Include(next));
+                    self.blocks.push(SourceBlock::Include(next));
                 }
-                Some(b"line") => self.blocks.push(Block::Renumber(shift(2))),
-                Some([b'0'..=b'9', ..]) => self.blocks.push(Block::Renumber(shift(1))),
+                Some(b"line") => self.blocks.push(SourceBlock::Renumber(shift(2))),
+                Some([b'0'..=b'9', ..]) => self.blocks.push(SourceBlock::Renumber(shift(1))),
                 _ => {}
             }
         }
-        let renumbers = |block: &Block| matches!(block, Block::Renumber(_));
+        let renumbers = |block: &SourceBlock| matches!(block, SourceBlock::Renumber(_));
         self.last_renumbering = self.blocks.iter().rposition(renumbers).unwrap_or(0);
     }
 

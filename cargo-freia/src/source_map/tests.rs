@@ -8,18 +8,18 @@ use super::{Originals, SourceMap};
 
 /// What a range mapped to: the file, its text, whether it is exact, and the macros' names.
 #[derive(Debug, PartialEq)]
-struct Mapped(String, Vec<u8>, bool, String);
+struct MappedFile(String, Vec<u8>, bool, String);
 
-fn exact(text: impl AsRef<[u8]>, macros: &str) -> Mapped {
-    Mapped("a b.c".into(), text.as_ref().into(), true, macros.into())
+fn exact(text: impl AsRef<[u8]>, macros: &str) -> MappedFile {
+    MappedFile("a b.c".into(), text.as_ref().into(), true, macros.into())
 }
 
-fn inexact(text: &str, macros: &str) -> Mapped {
-    Mapped("a b.c".into(), text.into(), false, macros.into())
+fn inexact(text: &str, macros: &str) -> MappedFile {
+    MappedFile("a b.c".into(), text.into(), false, macros.into())
 }
 
-fn in_header(mapped: Mapped) -> Mapped {
-    Mapped("in c.h".into(), mapped.1, mapped.2, mapped.3)
+fn in_header(mapped: MappedFile) -> MappedFile {
+    MappedFile("in c.h".into(), mapped.1, mapped.2, mapped.3)
 }
 
 fn find(text: &[u8], word: &str, from: usize) -> usize {
@@ -58,14 +58,14 @@ fn with_maps(source: &[u8], header: &str, flags: &[&str], inspect: impl Fn(&Sour
 }
 
 /// Maps the output from each `first` to the end of the next `last`.
-fn check(source: impl AsRef<[u8]>, header: &str, cases: &[(&str, &str, Mapped)]) {
+fn check(source: impl AsRef<[u8]>, header: &str, cases: &[(&str, &str, MappedFile)]) {
     with_maps(source.as_ref(), header, &[], |map, compiler| {
         for (first, last, expected) in cases {
             let start = find(map.text, first, 0);
             let range = start..find(map.text, last, start) + last.len();
             let location = map.locate(range.clone());
             let names: Vec<_> = map.macros(range).iter().map(|used| used.name).collect();
-            let mapped = Mapped(
+            let mapped = MappedFile(
                 location
                     .file
                     .path
@@ -232,7 +232,7 @@ fn every_token_of_the_system_headers_is_matched() {
             for (number, inclusion) in map.inclusions.iter().enumerate() {
                 for piece in map.aligned(number).iter().flat_map(|it| &it.pieces) {
                     let text = String::from_utf8_lossy(&map.text[piece.output.clone()]);
-                    let lost = matches!(piece.kind, super::Source::Unmatched);
+                    let lost = matches!(piece.kind, super::SpanOrigin::Unmatched);
                     let path = inclusion.path.display();
                     assert!(
                         !lost || text.contains("forced"),

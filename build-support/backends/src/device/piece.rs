@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::Sources;
-use crate::mapping::Layout;
+use crate::mapping::PassTable;
 use freia_graph::{Freia, Graph, Id, Measure, Op, element};
 
 /// A DAG of image operations of one size, with no loop and no scalar that waits for a measure.
@@ -46,7 +46,7 @@ pub struct Pass {
     /// The same for any size, as an `int64_t` in a routine's C. Only a machine with a rival needs it.
     pub formula: Option<String>,
     /// What `explain` shows.
-    pub layout: Layout,
+    pub layout: PassTable,
     pub resident: Option<Resident>,
 }
 

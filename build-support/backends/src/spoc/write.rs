@@ -3,7 +3,7 @@
 use super::dag::{Dag, Value};
 use super::route::{POC0, POC1, Route, Stage, Wires};
 use crate::device::{Pass, Piece};
-use crate::mapping::{FRAME, Layout};
+use crate::mapping::{FRAME, PassTable};
 use freia_graph::{Freia, Id, Measure, Morph, Op, Point, element};
 
 const COLUMNS: [&str; 7] = ["poc 0", "poc 1", "alu", "mux", "th 0", "th 1", "measure"];
@@ -59,7 +59,7 @@ pub(super) fn pass(piece: &Piece, dag: &Dag, route: &Route, depth: usize) -> Pas
         nodes,
         code: lines.join("\n"),
         cycles: (width * height + depth * (width + 1)) as u64,
-        layout: Layout {
+        layout: PassTable {
             summary: format!("{} of {depth} stages", route.stages.len()),
             row_name: "stage",
             columns: COLUMNS.to_vec(),

@@ -6,7 +6,7 @@ use super::entry::Entry;
 use super::machine::{Margins, Terapix};
 use super::schedule::Schedule;
 use crate::device::{Pass, Piece};
-use crate::mapping::{FRAME, Layout};
+use crate::mapping::{FRAME, PassTable};
 use freia_graph::words::counted;
 use freia_graph::{Freia, Measure, Op};
 
@@ -263,7 +263,7 @@ impl Writer<'_> {
         lines
     }
 
-    fn layout(&self) -> Layout {
+    fn layout(&self) -> PassTable {
         let schedule = self.schedule;
         let mut rows = vec![];
         let steps = Vec::from_iter(self.steps().zip(self.dag.spoilt(&schedule.steps)));
@@ -296,7 +296,7 @@ impl Writer<'_> {
             Margins::NONE => "no margins".to_owned(),
             margins => format!("margins {}", sides(margins)),
         };
-        Layout {
+        PassTable {
             summary: format!(
                 "{} of {}; {margins}; {} cycles a row",
                 counted(schedule.imagelets(), "imagelet"),

@@ -16,8 +16,8 @@ pub(super) fn close_counted_loops(graph: &mut Graph) -> usize {
         return 0;
     }
     let around = graph.enclosing_loops();
-    // Formulas are tried out on a copy, which is dropped if none is of use.
-    let mut trial = Trial {
+    // Formulas are built in a copy of the graph, which is dropped if none is used.
+    let mut builder = TripCountBuilder {
         graph: graph.clone(),
         ranges: Ranges::default(),
     };
@@ -25,22 +25,23 @@ pub(super) fn close_counted_loops(graph: &mut Graph) -> usize {
     for (id, slots) in loops {
         let in_body = |&of: &LoopId| graph[id].op == Op::Loop(of);
         let is_invariant = |value: Id| !around[value.index()].iter().any(in_body);
-        let counter = Counter::find(graph, &slots, is_invariant);
-        let Some(trips) = counter.and_then(|counter| trial.trips(&counter, slots[0].first)) else {
+        let counter = InductionVariable::find(graph, &slots, is_invariant);
+        let Some(trips) = counter.and_then(|counter| builder.trips(&counter, slots[0].first))
+        else {
             continue;
         };
         for slot in &slots[1..] {
             let Some(exit) = slot.exit else { continue };
             let formula = if is_repeated_morphology(graph, slot, is_invariant) {
-                trial.all_steps(slot, &trips)
+                builder.all_steps(slot, &trips)
             } else {
-                stride(graph, slot).map(|stride| trial.last_count(slot, stride, &trips))
+                stride(graph, slot).map(|stride| builder.last_count(slot, stride, &trips))
             };
             replacements.extend(Some(exit).zip(formula));
         }
     }
     if !replacements.is_empty() {
-        *graph = trial.graph;
+        *graph = builder.graph;
     }
     substitute(graph, &replacements)
 }
@@ -58,7 +59,7 @@ fn is_repeated_morphology(graph: &Graph, slot: &Slot, is_invariant: impl Fn(Id) 
     }
 }
 
-/// A scalar as another plus a constant, as far as its low `bits` go.
+/// Splits a scalar into a base and a constant offset, modulo 2 to the power `bits`.
 fn offset(graph: &Graph, mut id: Id, bits: u8) -> (Id, i128) {
     let mut total = 0;
     while graph.int(id).bits >= bits {
@@ -97,14 +98,14 @@ fn conjuncts(graph: &Graph, id: Id) -> Vec<Id> {
     found
 }
 
-/// A slot that moves by one, and the comparison that lets the loop go on.
-struct Counter {
+/// An induction variable with a step of ±1, and the comparison that keeps the loop running.
+struct InductionVariable {
     first: Id,
     /// 1 or -1.
     stride: i128,
     /// The type in which the tested value wraps. It may be widened for the comparison.
     ty: Int,
-    /// The tested value, less the slot's next value.
+    /// The tested value minus the slot's next value.
     lead: i128,
     bound: Id,
     /// `Eq` or `Lt`.
@@ -113,8 +114,12 @@ struct Counter {
     negated: bool,
 }
 
-impl Counter {
-    fn find(graph: &Graph, slots: &[Slot], is_invariant: impl Fn(Id) -> bool) -> Option<Counter> {
+impl InductionVariable {
+    fn find(
+        graph: &Graph,
+        slots: &[Slot],
+        is_invariant: impl Fn(Id) -> bool,
+    ) -> Option<InductionVariable> {
         // In the body, whatever let the loop start is still true.
         let given = conjuncts(graph, slots[0].first);
         let mut tests = conjuncts(graph, slots[0].next);
@@ -146,7 +151,7 @@ impl Counter {
             _ => stride == if rises_to_bound { 1 } else { -1 },
         };
         let fits = is_invariant(bound) && graph.int(carried).bits == ty.bits;
-        (approaches && fits).then_some(Counter {
+        (approaches && fits).then_some(InductionVariable {
             first: slot.first,
             stride,
             ty,
@@ -166,12 +171,12 @@ struct Trips {
     most: i128,
 }
 
-struct Trial {
+struct TripCountBuilder {
     graph: Graph,
     ranges: Ranges,
 }
 
-impl Trial {
+impl TripCountBuilder {
     fn range(&mut self, id: Id) -> Range {
         self.ranges.extend(&self.graph);
         self.ranges[id]
@@ -182,9 +187,9 @@ impl Trial {
         self.graph.arith(Arith::Add, value, constant)
     }
 
-    /// The formula is wrong only for a bound that the counter can never pass, and such a loop does
-    /// not end.
-    fn trips(&mut self, counter: &Counter, entered: Id) -> Option<Trips> {
+    /// The trip count as a formula. It is wrong only for a bound that the counter can never pass,
+    /// and such a loop does not end.
+    fn trips(&mut self, counter: &InductionVariable, entered: Id) -> Option<Trips> {
         let (start, passes) = self.before_first_trip(counter);
         let (from, to) = match counter.stride {
             1 => (start, counter.bound),
@@ -216,7 +221,8 @@ impl Trial {
         }
         let is_tested_first = conjuncts(&self.graph, entered).contains(&passes);
         if !is_tested_first && self.range(passes).low == 0 {
-            // One trip is certain. If the counter wraps on it, the rest may be too many to count.
+            // The first trip always runs. If the counter wraps during it, the remaining count may
+            // overflow.
             let stride = Range::exactly(counter.stride);
             let after = self.range(start).corners(stride, |a, b| a + b);
             if !is_ordered || !after.within(Range::of(counter.ty)) {
@@ -234,7 +240,7 @@ impl Trial {
     }
 
     /// The value that a test before the first iteration would see, and that test.
-    fn before_first_trip(&mut self, counter: &Counter) -> (Id, Id) {
+    fn before_first_trip(&mut self, counter: &InductionVariable) -> (Id, Id) {
         let (base, ahead) = offset(&self.graph, counter.first, counter.ty.bits);
         let base = self.graph.convert(counter.ty, base);
         let start = self.plus(base, ahead + counter.lead);

@@ -49,7 +49,8 @@ fn entries(element: i128) -> impl Iterator<Item = usize> {
 ///
 /// Their sum is not enough: near a border, the only way to a pixel may lead outside the image.
 pub(super) fn compose(first: i128, second: i128) -> Option<i128> {
-    /// What is left of a neighbourhood on one axis, as its two ends.
+    /// The offsets, as first and last, that stay inside the image on one axis: away from the
+    /// borders, at each border, and in an image one pixel across.
     const SPANS: [(i8, i8); 4] = [(-1, 1), (0, 1), (-1, 0), (0, 0)];
     let offset = |entry: usize| (entry as i8 % 3 - 1, entry as i8 / 3 - 1);
     if (first | second) & HEX != 0 {

@@ -47,7 +47,8 @@ pub(super) fn invariant_slots(graph: &mut Graph) -> usize {
     })
 }
 
-/// A loop that runs at least once leaves in a slot the invariant that each iteration puts there.
+/// If a loop runs at least once and each iteration stores an invariant in a slot, the slot's exit
+/// is that invariant.
 pub(super) fn invariant_exits(graph: &mut Graph) -> usize {
     let mut around = None;
     replace_in_loops(graph, |graph, id, slots| {
@@ -81,9 +82,9 @@ pub(super) fn duplicate_slots(graph: &mut Graph) -> usize {
     })
 }
 
-/// An operand as a loop sees it.
+/// An operand in a form that can be compared between two loops.
 #[derive(PartialEq, Eq, Hash)]
-enum Seen {
+enum LoopOperand {
     Outside(Id),
     /// A node of the body, by the order in which a walk from the loop node meets it.
     Inside(usize),
@@ -103,13 +104,13 @@ pub(super) fn duplicate_loops(graph: &mut Graph) -> usize {
         let mut shape = Vec::new();
         while let Some(node) = body.get(shape.len()).map(|&id| &graph[id]) {
             let see = |&arg: &Id| match around[arg.index()].contains(&own) {
-                false => Seen::Outside(arg),
-                true => Seen::Inside(*positions.entry(arg).or_insert_with(|| {
+                false => LoopOperand::Outside(arg),
+                true => LoopOperand::Inside(*positions.entry(arg).or_insert_with(|| {
                     body.push(arg);
                     body.len()
                 })),
             };
-            let args: Vec<Seen> = node.args.iter().map(see).collect();
+            let args: Vec<LoopOperand> = node.args.iter().map(see).collect();
             let op = match node.op {
                 Op::Carried { slot, .. } => Op::Carried { of: ANY_LOOP, slot },
                 Op::Loop(of) if of == own => Op::Loop(ANY_LOOP),

@@ -1,7 +1,7 @@
 //! Makes a graph cheaper on every target, without changing a pixel or a result.
 //!
-//! Local identities are entries in the book of [`rules`]. What needs a view of the whole graph is
-//! a [`Transform`]. Both run in rounds, until a round changes nothing.
+//! Local identities are rows in the table of [`rules`]. A rewrite that needs the whole graph is a
+//! [`Transform`]. Both run in rounds, until they reach a fixed point.
 
 mod count;
 mod counted;
@@ -20,13 +20,13 @@ mod view;
 use std::collections::BTreeMap;
 
 pub use count::operation_count;
-use passes::Pass;
 pub use passes::Passes;
+use passes::SimplifyPass;
 
 use crate::{Graph, Op};
 use rules::Rule;
 
-/// A round takes linear time, so this keeps the whole linear. Programs settle in a few.
+/// A round takes linear time, so this bound keeps the total linear. Real programs need only a few.
 const MAX_ROUNDS: usize = 16;
 
 /// How often each rule fired, by name.
@@ -53,31 +53,32 @@ impl Rewrites {
 /// A rewrite of the whole graph. It returns the number of changes that it made.
 struct Transform {
     name: &'static str,
-    pass: Pass,
+    pass: SimplifyPass,
     apply: fn(&mut Graph) -> usize,
 }
 
 /// Slots are pruned before loops are counted, because a dead slot can hide a repeated morphology.
 #[rustfmt::skip]
 const TRANSFORMS: &[Transform] = &[
-    Transform { name: "zero-trip-loop",   pass: Pass::Loops,      apply: loops::zero_trips },
-    Transform { name: "single-trip-loop", pass: Pass::Loops,      apply: loops::single_trips },
-    Transform { name: "invariant-slot",   pass: Pass::Loops,      apply: loops::invariant_slots },
-    Transform { name: "invariant-exit",   pass: Pass::Loops,      apply: loops::invariant_exits },
-    Transform { name: "duplicate-slot",   pass: Pass::Loops,      apply: loops::duplicate_slots },
-    Transform { name: "dead-slot",        pass: Pass::DeadCode,   apply: loops::dead_slots },
-    Transform { name: "duplicate-loop",   pass: Pass::Duplicates, apply: loops::duplicate_loops },
-    Transform { name: "counted-loop",     pass: Pass::Loops,      apply: counted::close_counted_loops },
-    Transform { name: "shared-steps",     pass: Pass::Sharing,    apply: sharing::share_steps },
-    Transform { name: "unchanged-image",  pass: Pass::DeadCode,   apply: drop_unchanged_stores },
+    Transform { name: "zero-trip-loop",   pass: SimplifyPass::Loops,      apply: loops::zero_trips },
+    Transform { name: "single-trip-loop", pass: SimplifyPass::Loops,      apply: loops::single_trips },
+    Transform { name: "invariant-slot",   pass: SimplifyPass::Loops,      apply: loops::invariant_slots },
+    Transform { name: "invariant-exit",   pass: SimplifyPass::Loops,      apply: loops::invariant_exits },
+    Transform { name: "duplicate-slot",   pass: SimplifyPass::Loops,      apply: loops::duplicate_slots },
+    Transform { name: "dead-slot",        pass: SimplifyPass::DeadCode,   apply: loops::dead_slots },
+    Transform { name: "duplicate-loop",   pass: SimplifyPass::Duplicates, apply: loops::duplicate_loops },
+    Transform { name: "counted-loop",     pass: SimplifyPass::Loops,      apply: counted::close_counted_loops },
+    Transform { name: "shared-steps",     pass: SimplifyPass::Sharing,    apply: sharing::share_steps },
+    Transform { name: "unchanged-image",  pass: SimplifyPass::DeadCode,   apply: drop_unchanged_stores },
 ];
 
 /// An equal graph with the same inputs, parameters and order of results. It stores the same images,
 /// less those that would receive what they already hold. It has no node that nothing needs.
 pub fn simplify(graph: &Graph, passes: &Passes) -> (Graph, Rewrites) {
-    let enabled = |book: &'static [Rule]| book.iter().filter(|rule| passes.has(rule.pass));
-    let mut rules: Vec<&Rule> = enabled(rules::ALWAYS).collect();
-    let mut waiting = Some(enabled(rules::ONCE_SETTLED));
+    let enabled =
+        |rule_table: &'static [Rule]| rule_table.iter().filter(|rule| passes.has(rule.pass));
+    let mut rules: Vec<&Rule> = enabled(rules::MAIN_RULES).collect();
+    let mut waiting = Some(enabled(rules::LATE_RULES));
 
     let mut rewrites = Rewrites::default();
     let written = image_work(graph);
@@ -86,8 +87,13 @@ pub fn simplify(graph: &Graph, passes: &Passes) -> (Graph, Rewrites) {
 
     for _ in 0..MAX_ROUNDS {
         let before = (rewrites.total(), graph.len());
-        graph = rewriter::sweep(&graph, &rules, passes.has(Pass::Duplicates), &mut rewrites);
-        verify(&graph, "the rule book");
+        graph = rewriter::sweep(
+            &graph,
+            &rules,
+            passes.has(SimplifyPass::Duplicates),
+            &mut rewrites,
+        );
+        verify(&graph, "a local rule");
         for transform in TRANSFORMS.iter().filter(|it| passes.has(it.pass)) {
             let changes = (transform.apply)(&mut graph);
             if changes > 0 {
@@ -118,7 +124,8 @@ fn verify(graph: &Graph, culprit: &str) {
     }
 }
 
-/// No other store can reach such an image, since stored images never overlap.
+/// Drops stores of an input to its own image. Stored images never overlap, so no other store can
+/// have changed it.
 fn drop_unchanged_stores(graph: &mut Graph) -> usize {
     let mut stores = std::mem::take(&mut graph.stores);
     let before = stores.len();

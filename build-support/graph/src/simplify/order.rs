@@ -1,4 +1,4 @@
-//! Proofs that one image is nowhere above another.
+//! Proves that one image is at most another at every pixel.
 
 use super::element::{are_mirrored, has_centre};
 use super::rewriter::Rewriter;
@@ -18,7 +18,8 @@ pub(super) fn at_most(g: &Rewriter, low: Id, high: Id) -> bool {
     above.iter().any(|id| below.contains(id))
 }
 
-/// `id` and the images that it was made from by going only down, as an erosion does, or only up.
+/// `id`, and the images that it derives from through operations that only lower pixels (as erosion
+/// does) or only raise them. Each of those bounds it.
 fn bounds(g: &Rewriter, id: Id, direction: Morph) -> Vec<Id> {
     let mut found = vec![id];
     for at in 0..MOST_BOUNDS {

@@ -1,7 +1,7 @@
 //! The groups of rewrites that a user can switch off.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Pass {
+pub(super) enum SimplifyPass {
     Algebra,
     Constants,
     Copies,
@@ -15,24 +15,24 @@ pub(super) enum Pass {
     Sharing,
 }
 
-pub(super) const NAMES: [(&str, Pass); 11] = [
-    ("algebra", Pass::Algebra),
-    ("constants", Pass::Constants),
-    ("copies", Pass::Copies),
-    ("dead-code", Pass::DeadCode),
-    ("duplicates", Pass::Duplicates),
-    ("loops", Pass::Loops),
-    ("measures", Pass::Measures),
-    ("morphology", Pass::Morphology),
-    ("normalise", Pass::Normalise),
-    ("ranges", Pass::Ranges),
-    ("sharing", Pass::Sharing),
+pub(super) const NAMES: [(&str, SimplifyPass); 11] = [
+    ("algebra", SimplifyPass::Algebra),
+    ("constants", SimplifyPass::Constants),
+    ("copies", SimplifyPass::Copies),
+    ("dead-code", SimplifyPass::DeadCode),
+    ("duplicates", SimplifyPass::Duplicates),
+    ("loops", SimplifyPass::Loops),
+    ("measures", SimplifyPass::Measures),
+    ("morphology", SimplifyPass::Morphology),
+    ("normalise", SimplifyPass::Normalise),
+    ("ranges", SimplifyPass::Ranges),
+    ("sharing", SimplifyPass::Sharing),
 ];
 
 /// Which passes run. By default, all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Passes {
-    off: Vec<Pass>,
+    off: Vec<SimplifyPass>,
 }
 
 impl Passes {
@@ -60,7 +60,7 @@ impl Passes {
         off.map(|&(name, _)| name)
     }
 
-    pub(super) fn has(&self, pass: Pass) -> bool {
+    pub(super) fn has(&self, pass: SimplifyPass) -> bool {
         !self.off.contains(&pass)
     }
 }

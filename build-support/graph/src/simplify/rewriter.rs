@@ -1,5 +1,5 @@
-//! One sweep of the rule book: the graph is built anew, operands first, and each node is offered to
-//! the rules before it is added.
+//! One sweep of the rules: the graph is rebuilt, operands first, and the rules are tried on each
+//! node before it is added.
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -11,11 +11,12 @@ use crate::range::{Range, Ranges};
 use crate::span::Span;
 use crate::{Graph, Id, Node, Op, Type};
 
-/// What a rule builds is offered to the rules too, this many times over. The rest waits a round.
+/// Rules are also tried on the nodes that a rule builds, to this depth. Deeper ones wait for the
+/// next round.
 const MAX_NESTING: usize = 8;
 
-/// What makes two nodes equal. Operands that commute are sorted.
-type Value = (Op, Vec<Id>, Type);
+/// The key for value numbering. Operands that commute are sorted.
+type ValueKey = (Op, Vec<Id>, Type);
 
 /// The graph under construction, as rules see it.
 pub(super) struct Rewriter<'a> {
@@ -25,7 +26,7 @@ pub(super) struct Rewriter<'a> {
     rules: &'a [&'a Rule],
     rewrites: &'a mut Rewrites,
     /// Image operations by value. `None` if duplicates are to stay.
-    known: Option<HashMap<Value, Id>>,
+    known: Option<HashMap<ValueKey, Id>>,
     /// For each node, the uses of the old nodes that it stands for.
     uses: HashMap<Id, usize>,
     /// Where the node being rewritten came from. Whatever replaces it comes from there too.
@@ -58,7 +59,8 @@ pub(super) fn sweep(
         let args: Vec<Id> = node.args.iter().map(|arg| renamed[arg.index()]).collect();
         rewriter.origin = node.origin;
         let new = rewriter.make(node.op, &args, node.ty);
-        // A node that turned out to be its own operand, as a copy does, hands its one use on.
+        // If a node is replaced by its own operand, as a copy is, its use of that operand no longer
+        // counts.
         let handed_on = args.iter().filter(|&&arg| arg == new).count();
         let count = rewriter.uses.entry(new).or_default();
         *count = (*count + uses[id.index()]).saturating_sub(handed_on);
@@ -68,7 +70,7 @@ pub(super) fn sweep(
 }
 
 impl Rewriter<'_> {
-    /// The simplest known equal of a node.
+    /// Builds a node, after applying the rules to it and looking for a duplicate.
     pub fn make(&mut self, op: Op, args: &[Id], ty: Type) -> Id {
         let node = Node {
             op,

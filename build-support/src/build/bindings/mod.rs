@@ -14,8 +14,8 @@ use super::Build;
 use super::cargo::Package;
 use crate::Error;
 use crate::driver::compiler::{Compiler, run};
-use crate::driver::flags::{Argument, Role, select};
-use crate::driver::text::Text;
+use crate::driver::flags::{ArgumentRole, CompilerArgument, select};
+use crate::driver::text::PreprocessedText;
 use crate::driver::write_if_changed;
 use freia_regions::frontend::c::check_libclang;
 
@@ -53,7 +53,7 @@ impl Build {
         let bindings = generate(
             &self.headers,
             &Compiler::from_tool(&tool),
-            &Argument::parse(tool.args().iter().cloned()),
+            &CompilerArgument::parse(tool.args().iter().cloned()),
             &package.headers,
         )?;
         bindings.read.iter().for_each(|file| package.watch(file));
@@ -70,7 +70,7 @@ struct Bindings {
 fn generate(
     headers: &[PathBuf],
     compiler: &Compiler,
-    flags: &[Argument],
+    flags: &[CompilerArgument],
     runtime_headers: &Path,
 ) -> Result<Bindings, Error> {
     // Without this, bindgen panics.
@@ -81,8 +81,13 @@ fn generate(
         ))
     })?;
 
-    let shared = |flag: &&Argument| flag.role() == Role::Preprocessor || flag.is(LAYOUT_FLAGS);
-    let shared = flags.iter().filter(shared).flat_map(Argument::words);
+    let shared = |flag: &&CompilerArgument| {
+        flag.role() == ArgumentRole::Preprocessor || flag.is(LAYOUT_FLAGS)
+    };
+    let shared = flags
+        .iter()
+        .filter(shared)
+        .flat_map(CompilerArgument::words);
     let mut arguments: Vec<OsString> = shared.map(Into::into).collect();
     arguments.extend(["-isystem".into(), runtime_headers.into()]);
     for header in headers {
@@ -93,10 +98,10 @@ fn generate(
     // The project's compiler says which headers are the package's, and where the system's are.
     let mut command = compiler.command();
     command
-        .args(select(flags, &[Role::Machine]))
+        .args(select(flags, &[ArgumentRole::Machine]))
         .args(&arguments);
     command.args(["-E", "-w", "-x", "c", "/dev/null"]);
-    let text = Text(run(&mut command)?.stdout);
+    let text = PreprocessedText(run(&mut command)?.stdout);
     let report = run(command.arg("-v").env("LC_ALL", "C"))?.stderr;
     for folder in search_path(&String::from_utf8_lossy(&report)) {
         arguments.extend(["-idirafter".into(), folder.into()]);

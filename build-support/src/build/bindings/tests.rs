@@ -14,7 +14,7 @@ fn bind(files: &[(&str, &str)], flags: &[&str]) -> Result<String, Error> {
     let bindings = generate(
         &[folder.path().join("c/api.h")],
         &Compiler::new("cc".into(), Vec::new()),
-        &Argument::parse(flags.iter().map(Into::into)),
+        &CompilerArgument::parse(flags.iter().map(Into::into)),
         &Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("runtime/include"),
     )?;
     assert!(bindings.read.iter().any(|file| file.ends_with("c/api.h")));

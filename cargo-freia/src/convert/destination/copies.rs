@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Destination;
 use crate::convert::ledger::{digest, digest_at, digest_of_link, digest_of_text_at};
-use crate::convert::tree::{Entry, Kind, Tree, resolve};
+use crate::convert::tree::{EntryKind, Tree, TreeEntry, resolve};
 
 const SET_ID: u32 = 0o6000;
 const READ: u32 = 0o444;
@@ -31,7 +31,10 @@ fn set_mode(path: &Path, mode: u32) -> Result<()> {
 
 /// The top comes first.
 fn folders(tree: &Tree) -> impl Iterator<Item = &Path> {
-    let folders = tree.entries.iter().filter(|it| it.kind == Kind::Folder);
+    let folders = tree
+        .entries
+        .iter()
+        .filter(|it| it.kind == EntryKind::Folder);
     std::iter::once(Path::new(".")).chain(folders.map(|it| it.path.as_path()))
 }
 
@@ -44,7 +47,8 @@ impl Destination {
             let record = format!("mode {original:o}");
             let mode = match (mode_of(&to), self.copies.get(path)) {
                 (Ok(own), Some(earlier)) if earlier == record => own,
-                // A folder that we did not make is only closed, to those whom the original keeps out.
+                // An existing folder only loses the group and other permissions that the original
+                // lacks.
                 (Ok(own), None) => own & (original | !GROUP_AND_OTHERS),
                 _ => original,
             };
@@ -65,19 +69,19 @@ impl Destination {
     }
 
     /// Puts an entry of the source here, with `text` in place of its contents if that is given.
-    pub fn carry(&self, entry: &Entry, text: Option<&[u8]>) -> Result<()> {
+    pub fn copy_entry(&self, entry: &TreeEntry, text: Option<&[u8]>) -> Result<()> {
         let (path, to) = (&entry.path, self.root.join(&entry.path));
         match &entry.kind {
             _ if text.is_none() && !self.is_copy() => Ok(()),
-            Kind::Folder => Ok(()),
-            Kind::Link(target) => self.update(path, digest_of_link(target), |_| {
+            EntryKind::Folder => Ok(()),
+            EntryKind::Link(target) => self.update(path, digest_of_link(target), |_| {
                 self.change(path, || {
                     let link =
                         tempfile::Builder::new().make_in(self.staging(), |it| symlink(target, it));
                     Ok(link?.persist(to)?)
                 })
             }),
-            Kind::File => {
+            EntryKind::File => {
                 let from = self.source.join(path);
                 let metadata = from.metadata()?;
                 let contents = || -> io::Result<Box<dyn Read>> {
@@ -99,7 +103,8 @@ impl Destination {
         }
     }
 
-    /// Closes a copy to those whom its `original` mode keeps out, and lets those run it who can run that.
+    /// Removes from a copy the group and other permissions that `original` lacks, and copies its
+    /// execute bits.
     fn follow_mode(&self, path: &Path, original: u32) -> Result<()> {
         let to = self.root.join(path);
         let Some(found) = (to.symlink_metadata().ok()).filter(|it| it.is_file()) else {
@@ -130,7 +135,7 @@ impl Destination {
             let was_generated = || digest_of_text_at(&to) == self.generated.get(path);
             let is_edited = self.is_copy() && old.is_some() && old != written && !was_generated();
             if is_edited && !self.overwrites_edits {
-                // Such as an object that has been built again.
+                // A changed file that is not C may just be an object that was rebuilt.
                 let is_code = path.extension().is_some_and(|it| it == "c" || it == "h");
                 if !is_code && written == Some(new) {
                     return Ok(());
@@ -147,7 +152,7 @@ impl Destination {
         Ok(())
     }
 
-    /// Only those that nobody has touched, and whose originals are known to be gone.
+    /// Removes the copies whose originals have been deleted, unless they were edited.
     pub(super) fn remove_copies_of_what_is_gone(&self, tree: &Tree) -> Result<()> {
         let name = |path: &Path| PathBuf::from(path.display().to_string());
         let entries = tree.entries.iter().map(|it| it.path.as_path());

@@ -1,4 +1,4 @@
-//! The files that a conversion makes up. Users edit these too, and no edit is lost.
+//! The files that a conversion generates. Users edit these too, and no edit is lost.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -9,44 +9,44 @@ use anyhow::{Result, bail};
 use super::Destination;
 use crate::convert::SUPPORT;
 use crate::convert::ledger::{digest_of_text, digest_of_text_at, locked};
-use crate::convert::report::Report;
+use crate::convert::report::ConversionReport;
 
 /// Where in the support folder a file goes that has to make way, but may hold the user's work.
 const REPLACED: &str = "replaced";
 
-/// How a file stands to the contents that it is to have.
+/// How a generated file on disk relates to its new contents.
 #[derive(PartialEq)]
-pub enum Standing {
+pub enum FileState {
     Current,
     /// Absent, or as an earlier conversion wrote it.
     Outdated,
-    /// Edited, from the very contents that it is to have.
+    /// Edited by the user, while what we generate has not changed.
     Customised,
-    /// Edited, from other contents.
+    /// Edited by the user, and what we generate has changed too.
     Conflicting,
-    /// Other contents, and no record that could tell whose.
+    /// It differs, and the ledger has no record to tell who wrote it.
     Unknown,
 }
 
 impl Destination {
-    pub fn standing(&self, path: &Path, contents: &[u8]) -> Standing {
+    pub fn state(&self, path: &Path, contents: &[u8]) -> FileState {
         let new = digest_of_text(contents);
         match (
             digest_of_text_at(&self.root.join(path)),
             self.generated.get(path),
         ) {
-            (Some(old), _) if old == new => Standing::Current,
-            (None, _) => Standing::Outdated,
-            (Some(old), Some(written)) if old == written => Standing::Outdated,
-            (_, Some(written)) if written == new => Standing::Customised,
-            (_, Some(_)) => Standing::Conflicting,
-            (_, None) => Standing::Unknown,
+            (Some(old), _) if old == new => FileState::Current,
+            (None, _) => FileState::Outdated,
+            (Some(old), Some(written)) if old == written => FileState::Outdated,
+            (_, Some(written)) if written == new => FileState::Customised,
+            (_, Some(_)) => FileState::Conflicting,
+            (_, None) => FileState::Unknown,
         }
     }
 
     /// Fails if [`Self::generate`] would.
     pub fn require_no_conflict(&self, path: &Path, contents: &[u8]) -> Result<()> {
-        if !self.overwrites_edits && self.standing(path, contents) == Standing::Conflicting {
+        if !self.overwrites_edits && self.state(path, contents) == FileState::Conflicting {
             bail!(
                 "{} has been edited, and has to change; pass `--allow-dirty` to move it to \
                  {SUPPORT}/{REPLACED} and write a new one",
@@ -59,11 +59,12 @@ impl Destination {
     /// Writes a file of our own. Tells whether that changes it.
     pub fn generate(&self, path: &Path, contents: &[u8]) -> Result<bool> {
         self.require_no_conflict(path, contents)?;
-        let changes = match self.standing(path, contents) {
-            Standing::Current => false,
-            // In place, the flag speaks of Git's view of the sources.
-            Standing::Customised if !self.overwrites_edits || !self.is_copy() => false,
-            Standing::Outdated => true,
+        let changes = match self.state(path, contents) {
+            FileState::Current => false,
+            // For `--in-place`, `--allow-dirty` is about Git's status, and does not permit losing
+            // an edit.
+            FileState::Customised if !self.overwrites_edits || !self.is_copy() => false,
+            FileState::Outdated => true,
             _ => self.set_aside(path).map(|()| true)?,
         };
         if changes {
@@ -86,7 +87,7 @@ impl Destination {
     }
 
     /// Takes away a file of our own that is no longer needed.
-    pub fn retire(&self, path: &Path) -> Result<()> {
+    pub fn remove_generated(&self, path: &Path) -> Result<()> {
         match digest_of_text_at(&self.root.join(path)) {
             None => {}
             found if found == self.generated.get(path) => self.remove(path)?,
@@ -109,7 +110,7 @@ impl Destination {
         })
     }
 
-    pub(super) fn tell_of_files_set_aside(&self, report: &mut Report) {
+    pub(super) fn tell_of_files_set_aside(&self, report: &mut ConversionReport) {
         let count = *locked(&self.set_aside);
         if self.writes && count > 0 {
             let files = freia_graph::words::counted(count, "file");

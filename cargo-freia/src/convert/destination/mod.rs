@@ -16,9 +16,9 @@ use tempfile::NamedTempFile;
 
 use super::SUPPORT;
 use super::ledger::{Ledger, locked};
-use super::report::Report;
+use super::report::ConversionReport;
 use super::tree::{Tree, resolve};
-pub use generated::Standing;
+pub use generated::FileState;
 
 /// Where files are until they are whole.
 const STAGING: &str = "build/partial";
@@ -124,7 +124,7 @@ impl Destination {
     }
 
     /// Returns all that changed.
-    pub fn close(self, tree: &Tree, report: &mut Report) -> Result<BTreeSet<PathBuf>> {
+    pub fn close(self, tree: &Tree, report: &mut ConversionReport) -> Result<BTreeSet<PathBuf>> {
         if self.is_copy() {
             self.remove_copies_of_what_is_gone(tree)?;
             self.overwrite(&self.copies.file, self.copies.text()?.as_bytes())?;

@@ -1,6 +1,6 @@
 //! Learns a build's flags from `make -n`.
 
-mod rehearsal;
+mod dry_run;
 mod transcript;
 
 use std::io::{self, ErrorKind, Read};
@@ -12,27 +12,27 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::listed::Listed;
+use super::compile_commands::CompileCommands;
 use super::makefiles;
-use super::report::Report;
-use super::tree::{Entry, Tree};
+use super::report::ConversionReport;
+use super::tree::{Tree, TreeEntry};
 use crate::process::say;
 use crate::sandbox::Scratch;
-use rehearsal::Rehearsal;
+use dry_run::DryRunSandbox;
 use transcript::Transcript;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const GLANCE: Duration = Duration::from_secs(1);
 
-pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
-    let mut listed = Listed::default();
+pub fn ask(tree: &Tree, report: &mut ConversionReport) -> Result<CompileCommands> {
+    let mut listed = CompileCommands::default();
     let all = makefiles::of_user(tree);
     if all.is_empty() {
         return Ok(listed);
     }
     let scratch = Scratch::new()?;
-    let rehearsal = match Rehearsal::of(tree, &scratch) {
-        Ok(rehearsal) => rehearsal,
+    let sandbox = match DryRunSandbox::of(tree, &scratch) {
+        Ok(sandbox) => sandbox,
         Err(cause) => {
             say(format_args!(
                 "warning: `make -n` is not run, and the flags are guessed, because {cause:#}\n\
@@ -48,7 +48,7 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
             continue;
         }
         let is_top = !folder.ancestors().skip(1).any(|it| all.contains_key(it));
-        if !is_top && !tree.under(folder).any(Entry::is_c) {
+        if !is_top && !tree.under(folder).any(TreeEntry::is_c) {
             continue;
         }
         let mut warn = |cause: &str| {
@@ -57,21 +57,22 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
                 report.warn(&folder.join(name), why);
             }
         };
-        let transcript = match dry_run(&rehearsal, &rehearsal.root.join(folder)) {
+        let transcript = match print_commands(&sandbox, &sandbox.root.join(folder)) {
             Ok(printed) => Transcript::read(&printed),
             Err(cause) => {
                 warn(&cause.to_string());
                 continue;
             }
         };
-        // Otherwise it has said all that matters: it fails wherever a library is yet to be built.
+        // A failure after some compiler calls is normal: `make -n` fails wherever a library is not
+        // built yet.
         if let (Some(cause), []) = (&transcript.failure, &transcript.calls[..]) {
-            warn(&rehearsal.in_original(cause));
+            warn(&sandbox.in_original(cause));
         }
         for call in &transcript.calls {
-            let words = call.words(&rehearsal).into_iter();
-            let words = Vec::from_iter(words.map(|word| rehearsal.in_original(&word)));
-            let folder = PathBuf::from(rehearsal.in_original(&call.folder.to_string_lossy()));
+            let words = call.words(&sandbox).into_iter();
+            let words = Vec::from_iter(words.map(|word| sandbox.in_original(&word)));
+            let folder = PathBuf::from(sandbox.in_original(&call.folder.to_string_lossy()));
             let sources = listed.add_command(&words, &folder, tree);
             if call.misses_launcher() {
                 let compiler = |source| (source, words[0].clone());
@@ -83,10 +84,10 @@ pub fn ask(tree: &Tree, report: &mut Report) -> Result<Listed> {
 }
 
 /// All that `make -n` prints.
-fn dry_run(rehearsal: &Rehearsal, folder: &Path) -> io::Result<String> {
+fn print_commands(sandbox: &DryRunSandbox, folder: &Path) -> io::Result<String> {
     // A pipe, which recipes can open again as /dev/stdout.
     let (mut reader, writer) = io::pipe()?;
-    let mut command = rehearsal.command("make", folder)?;
+    let mut command = sandbox.command("make", folder)?;
     command.args(["--dry-run", "--keep-going", "--print-directory"]);
     command.stdin(Stdio::null()).stderr(writer.try_clone()?);
     let mut make = command.stdout(writer).spawn()?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::rehearsal::Rehearsal;
+use super::dry_run::DryRunSandbox;
 use crate::convert::SUPPORT;
 
 /// Starts the name that `launch.mk` gives to a compiler's path, with `@` for each `/`.
@@ -14,12 +14,12 @@ const PRELUDES: &[&str] = &[
 
 #[derive(Default)]
 pub struct Transcript {
-    pub calls: Vec<Call>,
+    pub calls: Vec<CompilerCall>,
     /// Make's first complaint.
     pub failure: Option<String>,
 }
 
-pub struct Call {
+pub struct CompilerCall {
     pub folder: PathBuf,
     /// From the compiler's name on, as the shell is given them.
     written: Vec<String>,
@@ -56,10 +56,12 @@ impl Transcript {
             match words {
                 ["cd", to] => folder.extend(shlex::split(to).unwrap_or_default()),
                 ["echo" | "printf" | ":", ..] => {}
-                _ if words.iter().take(2).any(|it| is_compiler(it)) => self.calls.push(Call {
-                    folder: folder.clone(),
-                    written: words.iter().map(|&word| word.to_owned()).collect(),
-                }),
+                _ if words.iter().take(2).any(|it| is_compiler(it)) => {
+                    self.calls.push(CompilerCall {
+                        folder: folder.clone(),
+                        written: words.iter().map(|&word| word.to_owned()).collect(),
+                    })
+                }
                 _ => {}
             }
             match end {
@@ -71,12 +73,12 @@ impl Transcript {
     }
 }
 
-impl Call {
+impl CompilerCall {
     /// As the compiler gets them, after patterns and the likes of `` `pkg-config --cflags x` ``.
-    pub fn words(&self, rehearsal: &Rehearsal) -> Vec<String> {
+    pub fn words(&self, sandbox: &DryRunSandbox) -> Vec<String> {
         let line = self.written.join(" ");
         let expand = || {
-            let mut shell = rehearsal.command("sh", &self.folder).ok()?;
+            let mut shell = sandbox.command("sh", &self.folder).ok()?;
             let printed = shell.arg("-c").arg(format!("printf '%s\\0' {line}"));
             let printed = String::from_utf8(printed.output().ok()?.stdout).ok()?;
             Some(printed.split_terminator('\0').map(Into::into).collect())

@@ -24,7 +24,7 @@ const SPLITS: &str = "within";
 const CHECKSUM: &str = "checksum";
 
 /// Code to insert.
-pub(super) struct Block {
+pub(super) struct InsertedBlock {
     pub at: usize,
     /// The statement whose indentation it takes.
     pub beside: usize,
@@ -35,7 +35,7 @@ pub(super) struct Block {
 
 /// A block that was in a file.
 #[derive(PartialEq)]
-pub(super) struct Found {
+pub(super) struct FoundBlock {
     pub switch: String,
     /// Its place in the text without blocks.
     pub at: usize,
@@ -43,7 +43,7 @@ pub(super) struct Found {
     pub text: Vec<u8>,
 }
 
-impl Found {
+impl FoundBlock {
     /// Only the code before a region's statements has the switch as a statement.
     pub fn starts_region(&self) -> bool {
         String::from_utf8_lossy(&self.text).contains(&format!("{} ;", self.switch))
@@ -53,7 +53,7 @@ impl Found {
 /// A file taken apart.
 pub(super) struct Stripped {
     pub text: Vec<u8>,
-    pub blocks: Vec<Found>,
+    pub blocks: Vec<FoundBlock>,
     /// Each place in `text` where bytes were removed, with how many had been by then.
     removed: Vec<(usize, usize)>,
 }
@@ -79,7 +79,7 @@ pub(super) fn code(text: &[u8]) -> Vec<u8> {
     code
 }
 
-/// Of the code in `text`, less the brackets that a formatter may add or remove.
+/// A checksum of the tokens in `text`, ignoring brackets, which a formatter may add or remove.
 fn checksum(text: &[u8]) -> String {
     let mut code = code(text);
     code.retain(|byte| !b" {}()".contains(byte));
@@ -151,7 +151,7 @@ pub(super) fn strip(file: &[u8]) -> Result<Stripped, (usize, &'static str)> {
                 } else if note.contains(&SPLITS) {
                     rejoin(&mut text);
                 }
-                blocks.push(Found {
+                blocks.push(FoundBlock {
                     switch: switch.to_owned(),
                     at: text.len(),
                     text: code(inside),
@@ -189,8 +189,9 @@ fn rejoin(text: &mut Vec<u8>) {
     }
 }
 
-/// Where a block for this position goes: between two lines if no code is in the way.
-fn settle(file: &Original, at: usize) -> (usize, bool) {
+/// Where to insert a block for the offset `at`, and whether that splits a line. A line boundary is
+/// preferred, if no code lies between.
+fn insertion_point(file: &Original, at: usize) -> (usize, bool) {
     let line = file.line(file.line_of(at));
     let follows_newline = |at: usize| file.bytes[..at].ends_with(b"\n");
     if file.bytes[line.start..at].trim_ascii().is_empty() && follows_newline(line.start) {
@@ -208,11 +209,11 @@ fn settle(file: &Original, at: usize) -> (usize, bool) {
 }
 
 /// `blocks` are in order. With `keep_lines`, what follows each keeps its line number.
-pub(super) fn insert(file: &Original, blocks: &[Block], keep_lines: bool) -> Vec<u8> {
+pub(super) fn insert(file: &Original, blocks: &[InsertedBlock], keep_lines: bool) -> Vec<u8> {
     let mut text = Vec::new();
     let mut copied = 0;
     for block in blocks {
-        let (at, splits) = settle(file, block.at);
+        let (at, splits) = insertion_point(file, block.at);
         let at = at.max(copied);
         let beside = file.line(file.line_of(block.beside));
         let ending = match file.bytes[beside.end..].starts_with(b"\r\n") {
@@ -224,7 +225,7 @@ pub(super) fn insert(file: &Original, blocks: &[Block], keep_lines: bool) -> Vec
         let margin = beside.iter().take_while(|byte| b" \t".contains(byte));
         let margin = String::from_iter(margin.map(|&byte| char::from(byte)));
 
-        let Block { switch, note, .. } = block;
+        let InsertedBlock { switch, note, .. } = block;
         let mut lines = Vec::from_iter(splits.then(String::new));
         lines.push(format!("#ifdef {switch} /* {note} */"));
         lines.extend(indented(&block.lines, &margin));
@@ -266,7 +267,7 @@ mod tests {
         let edges: Vec<_> = edges.skip(1).collect();
         for (nth, &first) in edges.iter().enumerate() {
             for (&second, keep_lines) in edges[nth..].iter().zip([false, true].repeat(50)) {
-                let blocks = [first, second].map(|at| Block {
+                let blocks = [first, second].map(|at| InsertedBlock {
                     at,
                     beside: at,
                     switch: format!("{SWITCH}0"),

@@ -5,7 +5,7 @@
 
 mod blocks;
 mod place;
-mod stand_in;
+mod scratch_source;
 mod survey;
 
 use std::collections::HashSet;
@@ -13,16 +13,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use freia_build::internal::{self, Summary, Unit, compile_together};
+use freia_build::internal::{CompilationUnit, Findings, RegionTotals, compile_together};
 use freia_regions::region::Reason;
 use serde::{Deserialize, Serialize};
 
 use crate::source_map::{Location, Original, Originals, SourceMap};
 use blocks::Stripped;
-use place::{Draft, Obstacle, Site, inserted_code};
-pub use stand_in::PLACEHOLDERS;
-use stand_in::{OTHER_PLACEHOLDERS, StandIn, respelt};
-pub use survey::{Survey, missing_headers, survey};
+use place::{Obstacle, RegionInserter, RegionSite, inserted_code};
+pub use scratch_source::PLACEHOLDERS;
+use scratch_source::{OTHER_PLACEHOLDERS, ScratchSource, restore_macros};
+pub use survey::{SourceSurvey, missing_headers, survey};
 
 /// A place in the file as it was read, or in one that it includes.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ pub struct Remark {
 
 /// What was done to a file.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Findings {
+pub struct FileFindings {
     /// How many were converted.
     pub regions: usize,
     /// Atomic operations in those regions, as written.
@@ -61,7 +61,7 @@ pub struct Findings {
     pub operations_after: usize,
     /// In the order of the text.
     pub left_alone: Vec<Remark>,
-    /// The regions of an earlier conversion that no longer fit.
+    /// The regions of an earlier conversion that no longer match the code.
     pub stale: Vec<Position>,
     /// Why its flags keep the whole file as written.
     pub refusal: Option<String>,
@@ -74,15 +74,15 @@ pub struct Conversion {
     /// A C file, unless there is no region.
     pub helpers: Option<String>,
     /// What to tell the user.
-    pub findings: Findings,
+    pub findings: FileFindings,
 }
 
-fn read(unit: &Unit) -> Result<Vec<u8>> {
+fn read(unit: &CompilationUnit) -> Result<Vec<u8>> {
     fs::read(unit.compiler.folder.join(unit.source))
         .with_context(|| unit.source.display().to_string())
 }
 
-fn strip(unit: &Unit, file: &Original) -> Result<Stripped> {
+fn strip(unit: &CompilationUnit, file: &Original) -> Result<Stripped> {
     blocks::strip(&file.bytes).map_err(|(at, cause)| {
         let (name, line) = (unit.source.display(), file.line_of(at));
         anyhow!("{name}:{line}:1: {cause}")
@@ -91,11 +91,11 @@ fn strip(unit: &Unit, file: &Original) -> Result<Stripped> {
 
 /// Converts the file, afresh if it has been before. `checker` is the program that takes
 /// fingerprints, and `helpers` the name by which the file is to refer to its helpers.
-pub fn convert(unit: &Unit, checker: &Path, helpers: &str) -> Result<Conversion> {
+pub fn convert(unit: &CompilationUnit, checker: &Path, helpers: &str) -> Result<Conversion> {
     let file = Original::new(unit.source.into(), read(unit)?);
     let stripped = strip(unit, &file)?;
-    let stand_in = StandIn::new(unit, &stripped.text)?;
-    let text = stand_in.preprocess(&stripped.text, &PLACEHOLDERS, [])?;
+    let scratch = ScratchSource::new(unit, &stripped.text)?;
+    let text = scratch.preprocess(&stripped.text, &PLACEHOLDERS, [])?;
     let read = (*unit, text);
     let has_work = read.1.has_image_calls() && unit.config.target.accelerates();
     let refusal = has_work.then(|| unit.dialect(&read.1).err()).flatten();
@@ -106,24 +106,24 @@ pub fn convert(unit: &Unit, checker: &Path, helpers: &str) -> Result<Conversion>
     let mut conversion = Conversion {
         text: stripped.text.clone(),
         helpers: None,
-        findings: Findings::default(),
+        findings: FileFindings::default(),
     };
     if let Some(mut compiled) = compiled {
         let originals = Originals::default();
         let folder = &unit.compiler.folder;
-        let map = SourceMap::new(&read.1.0, &stand_in.path, folder, &originals)?;
+        let map = SourceMap::new(&read.1.0, &scratch.path, folder, &originals)?;
         let position = |at: Location| match std::ptr::eq(&*at.file, map.source()) {
             true => Position::new(&file, stripped.in_file(at.range.start), folder),
             false => Position::new(&at.file, at.range.start, folder),
         };
-        let draft = Draft {
+        let inserter = RegionInserter {
             file: map.source(),
             text: &read.1,
-            stand_in: &stand_in,
+            scratch: &scratch,
             helpers,
         };
         (conversion.text, conversion.findings) =
-            convert_regions(&compiled.findings, &draft, &map, checker, position)?;
+            convert_regions(&compiled.findings, &inserter, &map, checker, position)?;
         let accelerated = compiled.files.pop().flatten();
         let accelerated = accelerated.filter(|_| conversion.findings.regions > 0);
         conversion.helpers = accelerated.map(|accelerated| accelerated.helpers);
@@ -140,25 +140,25 @@ pub fn convert(unit: &Unit, checker: &Path, helpers: &str) -> Result<Conversion>
 }
 
 fn convert_regions(
-    found: &internal::Findings,
-    draft: &Draft,
+    found: &Findings,
+    inserter: &RegionInserter,
     map: &SourceMap,
     checker: &Path,
     position: impl Fn(Location) -> Position,
-) -> Result<(Vec<u8>, Findings)> {
+) -> Result<(Vec<u8>, FileFindings)> {
     let (mut sites, mut obstacles) = (Vec::new(), Vec::new());
-    let steady = code_with_other_placeholders(draft)?;
+    let stable = code_with_other_placeholders(inserter)?;
     for region in &found.regions {
-        let code = respelt(&inserted_code(region), &PLACEHOLDERS);
-        match Site::find(region, map, draft.text) {
-            Ok(_) if steady.as_ref().is_some_and(|all| !all.contains(&code)) => {
+        let code = restore_macros(&inserted_code(region), &PLACEHOLDERS);
+        match RegionSite::find(region, map, inserter.text) {
+            Ok(_) if stable.as_ref().is_some_and(|all| !all.contains(&code)) => {
                 obstacles.push((region, Obstacle::FileName));
             }
             Ok(site) => sites.push(site),
             Err(obstacle) => obstacles.push((region, obstacle)),
         }
     }
-    let (text, dropped) = draft.finish(sites.iter().collect(), checker)?;
+    let (text, dropped) = inserter.finish(sites.iter().collect(), checker)?;
     obstacles.extend(dropped.iter().map(|site| (site.region, Obstacle::Captured)));
 
     let remark = |span: freia_graph::Span, function: &str, cause: (&str, &str, &str)| Remark {
@@ -181,16 +181,16 @@ fn convert_regions(
     });
     let regions = obstacles.iter();
     let regions = regions.map(|(it, obstacle)| remark(it.span, &it.function, obstacle.describe()));
-    let mut findings = Findings {
+    let mut findings = FileFindings {
         left_alone: calls.chain(regions).collect(),
-        ..Findings::default()
+        ..FileFindings::default()
     };
     findings.left_alone.sort();
     findings.left_alone.dedup();
     for site in &sites {
         if !dropped.iter().any(|other| std::ptr::eq(site, *other)) {
             findings.regions += 1;
-            let summary = Summary::of([site.region]);
+            let summary = RegionTotals::of([site.region]);
             findings.operations_before += summary.operations_before;
             findings.operations_after += summary.operations_after;
         }
@@ -198,20 +198,21 @@ fn convert_regions(
     Ok((text, findings))
 }
 
-/// The code of each region, if the placeholders are used at all and have other values. A region
-/// whose code differs computes with one, as in `sizeof __FILE__`.
-fn code_with_other_placeholders(draft: &Draft) -> Result<Option<HashSet<String>>> {
+/// Compiles the file again with other values for `__FILE__` and the like, and returns each region's
+/// code. A region whose code changes depends on such a value, as in `sizeof __FILE__`. `None` if
+/// the file uses none of those macros.
+fn code_with_other_placeholders(inserter: &RegionInserter) -> Result<Option<HashSet<String>>> {
     let is_placeholder = |token: &[u8]| PLACEHOLDERS.iter().any(|it| it.1.as_bytes() == token);
-    if !place::code_of(&draft.text.0).any(|token| is_placeholder(&token)) {
+    if !place::code_of(&inserter.text.0).any(|token| is_placeholder(&token)) {
         return Ok(None);
     }
-    let Draft { stand_in, file, .. } = draft;
-    let text = stand_in.preprocess(&file.bytes, &OTHER_PLACEHOLDERS, [])?;
-    let compiled = compile_together(&[&(*stand_in.unit, text)])?;
+    let RegionInserter { scratch, file, .. } = inserter;
+    let text = scratch.preprocess(&file.bytes, &OTHER_PLACEHOLDERS, [])?;
+    let compiled = compile_together(&[&(*scratch.unit, text)])?;
     let regions = compiled.iter().flat_map(|it| &it.findings.regions);
     Ok(Some(
         regions
-            .map(|it| respelt(&inserted_code(it), &OTHER_PLACEHOLDERS))
+            .map(|it| restore_macros(&inserted_code(it), &OTHER_PLACEHOLDERS))
             .collect(),
     ))
 }

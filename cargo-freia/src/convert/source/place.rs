@@ -7,11 +7,13 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
-use freia_build::internal::{Argument, Marker, Region, Text, Unit, run_compiler};
+use freia_build::internal::{
+    CompilationUnit, CompiledRegion, CompilerArgument, LineMarker, PreprocessedText, run_compiler,
+};
 use freia_regions::emit;
 
-use super::blocks::{self, Block, SWITCH};
-use super::stand_in::{PLACEHOLDERS, StandIn, respelt};
+use super::blocks::{self, InsertedBlock, SWITCH};
+use super::scratch_source::{PLACEHOLDERS, ScratchSource, restore_macros};
 use crate::source_map::lex::Lexer;
 use crate::source_map::{Location, Original, SourceMap};
 
@@ -55,19 +57,23 @@ impl Obstacle {
 }
 
 /// All the code that is inserted for a region.
-pub(super) fn inserted_code(region: &Region) -> String {
+pub(super) fn inserted_code(region: &CompiledRegion) -> String {
     let lines = region.insertions.iter().flat_map(|it| &it.lines);
     lines.map(String::as_str).collect()
 }
 
 /// A region, with the position in the file of each of its insertions.
-pub(super) struct Site<'a> {
-    pub region: &'a Region,
+pub(super) struct RegionSite<'a> {
+    pub region: &'a CompiledRegion,
     positions: Vec<usize>,
 }
 
-impl<'a> Site<'a> {
-    pub fn find(region: &'a Region, map: &SourceMap, text: &Text) -> Result<Self, Obstacle> {
+impl<'a> RegionSite<'a> {
+    pub fn find(
+        region: &'a CompiledRegion,
+        map: &SourceMap,
+        text: &PreprocessedText,
+    ) -> Result<Self, Obstacle> {
         let insertions = &region.insertions;
         let mut positions = vec![0; insertions.len()];
         // They come in pairs, each around the next.
@@ -83,25 +89,25 @@ impl<'a> Site<'a> {
             (positions[opening], positions[closing]) = (range.start, range.end);
         }
         let code = inserted_code(region);
-        let rest = respelt(&code, &PLACEHOLDERS);
+        let rest = restore_macros(&code, &PLACEHOLDERS);
         let is_left = |(_, value): &(&str, &str)| rest.contains(value.trim_matches('"'));
         let names_file = code.contains(PLACEHOLDERS[0].1);
         if PLACEHOLDERS.iter().any(is_left) || (names_file && !has_one_file_name(text, region)) {
             return Err(Obstacle::FileName);
         }
-        Ok(Site { region, positions })
+        Ok(RegionSite { region, positions })
     }
 }
 
 /// Whether every `__FILE__` gives what it would at the start of the region.
-fn has_one_file_name(text: &Text, region: &Region) -> bool {
+fn has_one_file_name(text: &PreprocessedText, region: &CompiledRegion) -> bool {
     let (mut name, mut names, mut end) = (&b""[..], Vec::new(), 0);
     for line in text.0.split_inclusive(|&byte| byte == b'\n') {
         let holds_start = (end..end + line.len()).contains(&region.span.start);
         end += line.len();
         let code = String::from_utf8_lossy(line);
         let uses = code.contains(PLACEHOLDERS[0].1) && !code.contains("__assert");
-        match Marker::parse(line) {
+        match LineMarker::parse(line) {
             Some(marker) => name = marker.file,
             None if holds_start || (uses && !line.starts_with(b"#")) => names.push(name),
             None => {}
@@ -110,11 +116,11 @@ fn has_one_file_name(text: &Text, region: &Region) -> bool {
     names.iter().all(|&name| name == names[0])
 }
 
-/// Some sites in a file, and how to write them.
-pub(super) struct Draft<'a> {
+/// Inserts the code of regions into one file.
+pub(super) struct RegionInserter<'a> {
     pub file: &'a Original,
-    pub text: &'a Text,
-    pub stand_in: &'a StandIn<'a>,
+    pub text: &'a PreprocessedText,
+    pub scratch: &'a ScratchSource<'a>,
     /// The file of the helpers, for the notes.
     pub helpers: &'a str,
 }
@@ -122,40 +128,40 @@ pub(super) struct Draft<'a> {
 /// The name of each function's switch.
 type Switches<'a> = HashMap<&'a str, String>;
 
-impl Draft<'_> {
+impl RegionInserter<'_> {
     /// The converted file, and the sites that had to be left out of it.
     pub fn finish<'s>(
         &self,
-        sites: Vec<&'s Site<'s>>,
+        sites: Vec<&'s RegionSite<'s>>,
         checker: &Path,
-    ) -> Result<(Vec<u8>, Vec<&'s Site<'s>>)> {
-        let provisional = |(number, site): (usize, &&'s Site)| {
+    ) -> Result<(Vec<u8>, Vec<&'s RegionSite<'s>>)> {
+        let provisional = |(number, site): (usize, &&'s RegionSite)| {
             (site.region.function.as_str(), format!("{SWITCH}{number:x}"))
         };
         let switches: Switches = sites.iter().enumerate().map(provisional).collect();
-        let attempt = |sites: &[&Site]| {
+        let attempt = |sites: &[&RegionSite]| {
             let try_with =
-                |keep_lines| Some((keep_lines, self.prove(sites, &switches, keep_lines)?));
+                |keep_lines| Some((keep_lines, self.verify(sites, &switches, keep_lines)?));
             try_with(false).or_else(|| try_with(true))
         };
         let (mut kept, mut dropped) = (sites.clone(), Vec::new());
-        let mut proved = attempt(&kept);
-        if proved.is_none() {
+        let mut verified = attempt(&kept);
+        if verified.is_none() {
             kept.clear();
             let mut pending = vec![sites.as_slice()];
             while let Some(part) = pending.pop() {
                 let more = [&kept, part].concat();
                 match (attempt(&more), part) {
-                    (Some(proof), _) => (kept, proved) = (more, Some(proof)),
+                    (Some(text), _) => (kept, verified) = (more, Some(text)),
                     (None, [site]) => dropped.push(*site),
                     (None, _) => pending.extend(part.chunks(part.len().div_ceil(2)).rev()),
                 }
             }
         }
-        let Some((keep_lines, text)) = proved else {
+        let Some((keep_lines, text)) = verified else {
             return Ok((self.file.bytes.clone(), dropped));
         };
-        let found = fingerprints(checker, self.stand_in.unit, &text)?;
+        let found = fingerprints(checker, self.scratch.unit, &text)?;
         let mut real = Switches::new();
         for site in &kept {
             let function = site.region.function.as_str();
@@ -166,23 +172,23 @@ impl Draft<'_> {
         Ok((self.write(&kept, &real, keep_lines), dropped))
     }
 
-    fn write(&self, sites: &[&Site], switches: &Switches, keep_lines: bool) -> Vec<u8> {
-        let mut blocks: Vec<Block> = Vec::new();
+    fn write(&self, sites: &[&RegionSite], switches: &Switches, keep_lines: bool) -> Vec<u8> {
+        let mut blocks: Vec<InsertedBlock> = Vec::new();
         for site in sites {
-            let Region {
+            let CompiledRegion {
                 function,
                 insertions,
                 ..
             } = site.region;
             let switch = &switches[function.as_str()];
             let first = insertions.len() / 2 - 1;
-            let mut own: Vec<Block> = Vec::new();
+            let mut own: Vec<InsertedBlock> = Vec::new();
             for (nth, (insertion, &at)) in insertions.iter().zip(&site.positions).enumerate() {
                 let mut lines = Vec::from_iter(
                     insertion
                         .lines
                         .iter()
-                        .map(|line| respelt(line, &PLACEHOLDERS)),
+                        .map(|line| restore_macros(line, &PLACEHOLDERS)),
                 );
                 // The switch is a macro without a value, and shows the checker where it is used.
                 if nth == first {
@@ -195,7 +201,7 @@ impl Draft<'_> {
                 match own.last_mut() {
                     Some(last) if last.at == at => last.lines.append(&mut lines),
                     _ if lines.is_empty() => {}
-                    _ => own.push(Block {
+                    _ => own.push(InsertedBlock {
                         at,
                         beside: site.positions[first],
                         switch: switch.clone(),
@@ -210,11 +216,17 @@ impl Draft<'_> {
         blocks::insert(self.file, &blocks, keep_lines)
     }
 
-    /// The converted file after preprocessing, if that is the very code that a build would make.
-    fn prove(&self, sites: &[&Site], switches: &Switches, keep_lines: bool) -> Option<Text> {
+    /// Inserts `sites` and preprocesses the result. Returns that text only if its tokens equal
+    /// those that a normal accelerated build would compile.
+    fn verify(
+        &self,
+        sites: &[&RegionSite],
+        switches: &Switches,
+        keep_lines: bool,
+    ) -> Option<PreprocessedText> {
         let converted = self.write(sites, switches, keep_lines);
         let text = self
-            .stand_in
+            .scratch
             .preprocess(&converted, &PLACEHOLDERS, switches.values())
             .ok()?;
         let insertions = sites.iter().flat_map(|site| &site.region.insertions);
@@ -224,7 +236,8 @@ impl Draft<'_> {
     }
 }
 
-/// The tokens that decide what a program does, which the position of a failed assertion does not.
+/// The tokens of preprocessed text that affect behaviour. The file and line of an assertion are
+/// left out.
 pub(super) fn code_of(text: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
     let lines = text.split(|&byte| byte == b'\n');
     let lines = lines.filter(|line| !line.starts_with(b"#") || line.starts_with(b"#pragma"));
@@ -237,15 +250,20 @@ pub(super) fn code_of(text: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
     })
 }
 
-/// The fingerprint of the function that claims each switch.
-fn fingerprints(checker: &Path, unit: &Unit, text: &Text) -> Result<HashMap<String, String>> {
+/// Runs the checker, which maps each provisional switch to the one named by its function's
+/// fingerprint.
+fn fingerprints(
+    checker: &Path,
+    unit: &CompilationUnit,
+    text: &PreprocessedText,
+) -> Result<HashMap<String, String>> {
     let mut input = tempfile::NamedTempFile::new()?;
     input
         .write_all(&text.0)
         .with_context(|| input.path().display().to_string())?;
     let mut command = Command::new(checker);
     command.args(&unit.compiler.leading);
-    command.args(unit.flags.iter().flat_map(Argument::words));
+    command.args(unit.flags.iter().flat_map(CompilerArgument::words));
     let output = run_compiler(command.stdin(input.reopen()?))?;
     let output = String::from_utf8_lossy(&output.stdout);
     let pair = |line: &str| {

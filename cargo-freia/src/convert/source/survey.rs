@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use freia_build::internal::{CALL_PREFIXES, Text, Unit, run_compiler};
+use freia_build::internal::{CALL_PREFIXES, CompilationUnit, PreprocessedText, run_compiler};
 
 use super::{blocks, place, read, strip};
 use crate::source_map::Original;
 
 /// What a file holds.
 #[derive(serde::Serialize, serde::Deserialize)]
-pub struct Survey {
+pub struct SourceSurvey {
     /// It may have image calls, or has been converted.
     pub needs_conversion: bool,
     /// It is a program.
@@ -19,7 +19,7 @@ pub struct Survey {
 }
 
 /// Fails with the compiler's own message if the file has an error.
-pub fn survey(unit: &Unit) -> Result<Survey> {
+pub fn survey(unit: &CompilationUnit) -> Result<SourceSurvey> {
     let file = read(unit)?;
     let is_converted = blocks::has_blocks(&file);
     let code = String::from_utf8_lossy(&file).into_owned();
@@ -47,14 +47,15 @@ pub fn survey(unit: &Unit) -> Result<Survey> {
     let text = (may_hide_call || code.contains("main"))
         .then(|| unit.preprocess())
         .transpose()?;
-    Ok(Survey {
-        needs_conversion: names_call || text.as_ref().is_some_and(Text::has_image_calls),
+    Ok(SourceSurvey {
+        needs_conversion: names_call
+            || text.as_ref().is_some_and(PreprocessedText::has_image_calls),
         defines_main: text.as_ref().is_some_and(defines_main),
     })
 }
 
 /// The names, as they are written, of the included files that may be missing.
-pub fn missing_headers(unit: &Unit) -> Vec<PathBuf> {
+pub fn missing_headers(unit: &CompilationUnit) -> Vec<PathBuf> {
     let rule = run_compiler(unit.on_source(&[]).args(["-M", "-MG", "-w"]));
     let names = rule.map_or(vec![], |output| included(&output.stdout));
     let exists = |name: &PathBuf| unit.compiler.folder.join(name).exists();
@@ -71,7 +72,7 @@ fn included(rule: &[u8]) -> Vec<PathBuf> {
     names.map(|name| name.replace('\0', " ").into()).collect()
 }
 
-fn defines_main(text: &Text) -> bool {
+fn defines_main(text: &PreprocessedText) -> bool {
     let mut depth = 0;
     let outermost = place::code_of(&text.0).filter(|token| {
         let was_outside = depth == 0;

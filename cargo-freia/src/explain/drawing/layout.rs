@@ -18,7 +18,7 @@ const GAP_DOWN: f64 = 30.;
 const LEAST_ROOM: f64 = 700.;
 const MARGIN: f64 = 8.;
 
-pub struct Layout {
+pub struct PictureLayout {
     pub width: f64,
     pub height: f64,
     /// The top left corner of each box.
@@ -52,7 +52,7 @@ struct Vertex {
 }
 
 /// `sizes` are those of the boxes. `None` if the picture is empty or too large.
-pub fn arrange(picture: &Picture, sizes: &[(f64, f64)]) -> Option<Layout> {
+pub fn arrange(picture: &Picture, sizes: &[(f64, f64)]) -> Option<PictureLayout> {
     if sizes.len() > MOST_BOXES {
         return None;
     }
@@ -61,7 +61,7 @@ pub fn arrange(picture: &Picture, sizes: &[(f64, f64)]) -> Option<Layout> {
     for (number, vertex) in vertices.iter().enumerate() {
         rows[vertex.rank].push(number);
     }
-    // Without walls, a deep graph drifts sideways and out of view.
+    // Without bounds on either side, a deep graph drifts sideways and out of view.
     let packed = |row: &Vec<usize>| row.iter().map(|&it| vertices[it].width + GAP_ACROSS).sum();
     let room = rows.iter().map(packed).fold(LEAST_ROOM, f64::max);
     vertices.iter_mut().for_each(|it| it.centre = room / 2.);
@@ -79,7 +79,8 @@ pub fn arrange(picture: &Picture, sizes: &[(f64, f64)]) -> Option<Layout> {
     Some(draw(&mut vertices, &rows, sizes.len()))
 }
 
-/// As high as possible, but inputs stand just above their first readers.
+/// Gives each box the highest rank that its operands allow, but puts inputs just above their first
+/// readers.
 fn ranks(picture: &Picture) -> Vec<usize> {
     let mut ranks = vec![0; picture.boxes.len()];
     for edge in &picture.edges {
@@ -168,7 +169,7 @@ fn settle(vertices: &mut [Vertex], row: &mut [usize], downwards: bool, room: f64
     }
 }
 
-fn draw(vertices: &mut [Vertex], rows: &[Vec<usize>], boxes: usize) -> Layout {
+fn draw(vertices: &mut [Vertex], rows: &[Vec<usize>], boxes: usize) -> PictureLayout {
     let lefts = vertices.iter().map(|it| it.centre - it.width / 2.);
     let left = lefts.fold(f64::MAX, f64::min);
     for vertex in vertices.iter_mut() {
@@ -212,7 +213,7 @@ fn draw(vertices: &mut [Vertex], rows: &[Vec<usize>], boxes: usize) -> Layout {
     }
     let rights = vertices.iter().map(|it| it.centre + it.width / 2.);
     let corner = |it: &Vertex| (it.centre - it.width / 2., bands[it.rank].0);
-    Layout {
+    PictureLayout {
         width: rights.fold(0., f64::max) + MARGIN,
         height: bands[bands.len() - 1].1 + MARGIN,
         corners: vertices[..boxes].iter().map(corner).collect(),

@@ -17,7 +17,7 @@ const LONGEST_PERIOD: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum RowKind {
     Input,
     Output,
     Pixel,
@@ -29,9 +29,9 @@ pub enum Kind {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Row {
+pub struct PictureRow {
     pub text: String,
-    pub kind: Kind,
+    pub kind: RowKind,
     pub call: Option<Span>,
 }
 
@@ -46,13 +46,13 @@ pub struct Edge {
 
 /// Each edge leads to a later box.
 pub struct Picture {
-    pub boxes: Vec<Vec<Row>>,
+    pub boxes: Vec<Vec<PictureRow>>,
     pub edges: Vec<Edge>,
 }
 
 impl Picture {
     pub fn new(graph: &Graph, names: &Interface) -> Picture {
-        let mut sketch = Sketch {
+        let mut builder = PictureBuilder {
             graph,
             labels: Labels::new(graph, names),
             sources: vec![BTreeSet::new(); graph.len()],
@@ -64,17 +64,17 @@ impl Picture {
             .filter_map(|it| Some((it.carried?, it.first)))
             .collect();
         for id in in_drawing_order(graph, &firsts) {
-            sketch.sources[id.index()] = sketch.add_node(id, &loops, firsts.get(&id).copied());
+            builder.sources[id.index()] = builder.add_node(id, &loops, firsts.get(&id).copied());
         }
         for store in &graph.stores {
-            let name = sketch.labels.image(store.image);
-            sketch.add(name, Kind::Output, None, &[store.value]);
+            let name = builder.labels.image(store.image);
+            builder.add(name, RowKind::Output, None, &[store.value]);
         }
         for &result in &graph.results {
-            let text = sketch.labels.scalar(result).to_owned();
-            sketch.add(text, Kind::Output, None, &[result]);
+            let text = builder.labels.scalar(result).to_owned();
+            builder.add(text, RowKind::Output, None, &[result]);
         }
-        fold(sketch.rows)
+        fold(builder.rows)
     }
 }
 
@@ -96,9 +96,9 @@ fn in_drawing_order(graph: &Graph, firsts: &HashMap<Id, Id>) -> Vec<Id> {
 }
 
 /// A row with the edges that lead to it, which name rows.
-type Linked = (Row, BTreeSet<Edge>);
+type Linked = (PictureRow, BTreeSet<Edge>);
 
-struct Sketch<'a> {
+struct PictureBuilder<'a> {
     graph: &'a Graph,
     labels: Labels<'a>,
     /// By node: the rows that its value comes from.
@@ -106,7 +106,7 @@ struct Sketch<'a> {
     rows: Vec<Linked>,
 }
 
-impl Sketch<'_> {
+impl PictureBuilder<'_> {
     fn add_node(
         &mut self,
         id: Id,
@@ -115,17 +115,17 @@ impl Sketch<'_> {
     ) -> BTreeSet<usize> {
         let node = &self.graph[id];
         let row = match node.op {
-            Op::Input(number) => self.add(self.labels.image(number), Kind::Input, None, &[]),
+            Op::Input(number) => self.add(self.labels.image(number), RowKind::Input, None, &[]),
             Op::Carried { of, .. } if self.labels.is_image(id) => {
                 let text = format!("loop {} starts", of.0 + 1);
-                self.add(text, Kind::Loop, None, first.as_slice())
+                self.add(text, RowKind::Loop, None, first.as_slice())
             }
             Op::Loop(own) => self.add_loop(own, &loops[&id]),
             op if op.is_image_work() => {
                 let kind = match op.describe().footprint {
-                    Footprint::Neighbours => Kind::Neighbours,
-                    Footprint::Frame => Kind::Frame,
-                    _ => Kind::Pixel,
+                    Footprint::Neighbours => RowKind::Neighbours,
+                    Footprint::Frame => RowKind::Frame,
+                    _ => RowKind::Pixel,
                 };
                 let row = self.add(self.labels.operation(id), kind, node.origin, &node.args);
                 if self.labels.has_letters(id) {
@@ -152,7 +152,7 @@ impl Sketch<'_> {
         let is_drawn = |slot: &&Slot| slot.carried.is_some_and(|id| self.labels.is_image(id));
         let firsts = slots.iter().filter(|it| !is_drawn(it)).map(|it| it.first);
         let operands: Vec<Id> = firsts.chain(slots.iter().map(|slot| slot.next)).collect();
-        self.add(text, Kind::Loop, None, &operands)
+        self.add(text, RowKind::Loop, None, &operands)
     }
 
     fn edges(&self, value: Id, letter: Option<&'static str>) -> impl Iterator<Item = Edge> {
@@ -165,10 +165,10 @@ impl Sketch<'_> {
         })
     }
 
-    fn add(&mut self, text: String, kind: Kind, call: Option<Span>, operands: &[Id]) -> usize {
+    fn add(&mut self, text: String, kind: RowKind, call: Option<Span>, operands: &[Id]) -> usize {
         let edges = operands.iter().flat_map(|&value| self.edges(value, None));
         let edges = edges.collect();
-        self.rows.push((Row { text, kind, call }, edges));
+        self.rows.push((PictureRow { text, kind, call }, edges));
         self.rows.len() - 1
     }
 }
@@ -183,7 +183,7 @@ fn fold(rows: Vec<Linked>) -> Picture {
         boxes: Vec::new(),
         edges: Vec::new(),
     };
-    let is_terminal = |row: &Row| matches!(row.kind, Kind::Input | Kind::Output);
+    let is_terminal = |row: &PictureRow| matches!(row.kind, RowKind::Input | RowKind::Output);
     let mut box_of: Vec<usize> = Vec::with_capacity(rows.len());
     for (row, edges) in rows {
         let only = edges
@@ -207,7 +207,7 @@ fn fold(rows: Vec<Linked>) -> Picture {
     picture
 }
 
-fn abridge(rows: &mut Vec<Row>) {
+fn abridge(rows: &mut Vec<PictureRow>) {
     let (mut merged, mut rest) = (Vec::new(), rows.as_slice());
     while !rest.is_empty() {
         let repeats = |period: usize| {
@@ -236,10 +236,10 @@ fn abridge(rows: &mut Vec<Row>) {
     }
 }
 
-fn aside(text: String) -> Row {
-    Row {
+fn aside(text: String) -> PictureRow {
+    PictureRow {
         text,
-        kind: Kind::Aside,
+        kind: RowKind::Aside,
         call: None,
     }
 }

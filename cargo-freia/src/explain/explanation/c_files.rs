@@ -1,7 +1,9 @@
 //! The findings of a build's C, which goes through the compiler again for them.
 
 use anyhow::Result;
-use freia_build::internal::{Findings, Recipe, Text, Unit, compile_together, worth_reading};
+use freia_build::internal::{
+    CompilationUnit, Findings, PreprocessedText, Recipe, compile_together, worth_reading,
+};
 use freia_graph::Span;
 use freia_regions::region::Reason;
 
@@ -24,7 +26,11 @@ impl Explanation {
     }
 
     /// Records the findings, with their spans mapped from preprocessed text to the user's files.
-    fn place(&mut self, sources: &[&(Unit, Text)], findings: Findings) -> Result<()> {
+    fn place(
+        &mut self,
+        sources: &[&(CompilationUnit, PreprocessedText)],
+        findings: Findings,
+    ) -> Result<()> {
         let originals = self.originals.clone();
         let maps = sources.iter().map(|(unit, text)| {
             SourceMap::new(&text.0, unit.source, &unit.compiler.folder, &originals)

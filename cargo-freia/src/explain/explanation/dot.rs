@@ -1,7 +1,7 @@
 //! The graphs in Graphviz's language.
 
 use super::{Explanation, printable};
-use crate::explain::drawing::picture::{Kind, Picture};
+use crate::explain::drawing::picture::{Picture, RowKind};
 
 impl Explanation {
     /// The name and the text of a file for each graph, before and after simplification.
@@ -38,8 +38,8 @@ fn digraph(picture: &Picture, title: &str) -> String {
     for (number, rows) in picture.boxes.iter().enumerate() {
         let label: Vec<_> = rows.iter().map(|row| escaped(&row.text)).collect();
         let look = match rows[0].kind {
-            Kind::Input => ", style=rounded",
-            Kind::Output => ", style=\"rounded,bold\"",
+            RowKind::Input => ", style=rounded",
+            RowKind::Output => ", style=\"rounded,bold\"",
             _ => "",
         };
         lines.push(format!(

@@ -1,10 +1,10 @@
 //! The explanation for tools. Every key here is public, and documented in `docs/explain.md`.
 
-use freia_build::internal::{Variant, Version};
+use freia_build::internal::{CompiledVariant, CompiledVersion};
 use freia_graph::simplify::operation_count;
 use serde_json::{Map, Value, json};
 
-use super::{Cause, Explanation, Region, outputs};
+use super::{Cause, ExplainedRegion, Explanation, outputs};
 use crate::source_map::Location;
 
 impl Explanation {
@@ -36,7 +36,7 @@ impl Explanation {
     }
 }
 
-fn region(region: &Region) -> Value {
+fn region(region: &ExplainedRegion) -> Value {
     let macros = region.macros.iter();
     let macros = macros.map(|(name, definition)| json!({"name": name, "definition": definition}));
     json!({
@@ -53,7 +53,7 @@ fn region(region: &Region) -> Value {
     })
 }
 
-fn version(version: &Version) -> Value {
+fn version(version: &CompiledVersion) -> Value {
     json!({
         "images": version.interface.images,
         "scalars": version.interface.scalars,
@@ -64,7 +64,7 @@ fn version(version: &Version) -> Value {
     })
 }
 
-fn variant(variant: &Variant) -> Value {
+fn variant(variant: &CompiledVariant) -> Value {
     let rules = variant.rewrites.iter();
     json!({
         "depths": Value::from_iter(variant.depths.iter().map(|depth| depth.int().bits)),

@@ -7,7 +7,7 @@ use freia_build::internal::CALL_PREFIXES;
 use serde::Serialize;
 
 use crate::source_map::Original;
-use crate::source_map::lex::{Kind, Lexer};
+use crate::source_map::lex::{Lexer, TokenKind};
 
 /// A longer file shows only the lines around its marks.
 const WHOLE_FILE: usize = 400;
@@ -26,15 +26,15 @@ pub(super) struct Listing {
     /// For each byte.
     underlines: Vec<&'static str>,
     /// From the first line on.
-    lines: Vec<Line>,
+    lines: Vec<ListingLine>,
 }
 
 #[derive(Clone, Default, Serialize)]
-pub(super) struct Line {
+pub(super) struct ListingLine {
     number: usize,
     /// How many lines before it are not shown.
     skipped: usize,
-    runs: Vec<Run>,
+    runs: Vec<StyledText>,
     /// The region that it lies in.
     pub region: Option<usize>,
     /// The regions that start here.
@@ -54,7 +54,7 @@ pub(super) struct Note {
 }
 
 #[derive(Clone, Serialize)]
-struct Run {
+struct StyledText {
     class: String,
     text: String,
 }
@@ -64,12 +64,12 @@ impl Listing {
         Listing {
             file: file.clone(),
             underlines: vec![""; file.bytes.len()],
-            lines: vec![Line::default(); file.line_of(file.bytes.len())],
+            lines: vec![ListingLine::default(); file.line_of(file.bytes.len())],
         }
     }
 
     /// The line of this number, which will be shown.
-    pub fn line(&mut self, number: usize) -> &mut Line {
+    pub fn line(&mut self, number: usize) -> &mut ListingLine {
         let line = &mut self.lines[number - 1];
         line.is_linked = true;
         line
@@ -85,7 +85,7 @@ impl Listing {
         self.file.path.display().to_string()
     }
 
-    pub fn into_lines(mut self) -> Vec<Line> {
+    pub fn into_lines(mut self) -> Vec<ListingLine> {
         self.lines.truncate(self.file.line_count());
         let colours = match self.file.path.extension().is_some_and(|it| it == "rs") {
             true => colours(&as_c_tokens(&self.file.bytes), RUST_KEYWORDS),
@@ -103,11 +103,11 @@ impl Listing {
             let look = |at: usize| (colours[at], self.underlines[at]);
             let offsets: Vec<usize> = self.file.line(number).collect();
             let runs = offsets.chunk_by(|&one, &next| look(one) == look(next));
-            let runs = runs.map(|run| Run {
+            let runs = runs.map(|run| StyledText {
                 class: <[_; 2]>::from(look(run[0])).join(" ").trim().to_owned(),
                 text: String::from_utf8_lossy(&self.file.bytes[run[0]..][..run.len()]).into(),
             });
-            shown.push(Line {
+            shown.push(ListingLine {
                 number,
                 skipped: std::mem::take(&mut skipped),
                 runs: runs.collect(),
@@ -144,15 +144,15 @@ fn colours(text: &[u8], keywords: &str) -> Vec<&'static str> {
         let is_hash = token.starts_line && word == b"#";
         let class = match token.kind {
             _ if std::mem::replace(&mut after_hash, is_hash) || is_hash => "keyword",
-            Kind::Number | Kind::Quoted => "literal",
-            Kind::Name
+            TokenKind::Number | TokenKind::Quoted => "literal",
+            TokenKind::Name
                 if CALL_PREFIXES
                     .iter()
                     .any(|it| word.starts_with(it.as_bytes())) =>
             {
                 "call"
             }
-            Kind::Name if keywords.split(' ').any(|it| it.as_bytes() == word) => "keyword",
+            TokenKind::Name if keywords.split(' ').any(|it| it.as_bytes() == word) => "keyword",
             _ => continue,
         };
         marks.push((token.range, class));

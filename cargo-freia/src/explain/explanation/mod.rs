@@ -13,7 +13,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
-use freia_build::internal::{Findings, Recipe, Report, Summary, Variant, Version};
+use freia_build::internal::{
+    BuildSummary, CompiledVariant, CompiledVersion, Findings, Recipe, RegionTotals,
+};
 use freia_graph::Span;
 use freia_graph::words::counted;
 use freia_regions::region::{Reason, Refusal};
@@ -23,23 +25,23 @@ use crate::source_map::{Location, Original, Originals};
 /// What is done to the C of some builds, and what is left alone.
 #[derive(Default)]
 pub struct Explanation {
-    builds: Vec<Build>,
+    builds: Vec<ExplainedBuild>,
     /// The totals of the build that is being added.
-    current: Summary,
-    regions: Vec<Region>,
-    left_alone: Vec<LeftAlone>,
+    current: RegionTotals,
+    regions: Vec<ExplainedRegion>,
+    left_alone: Vec<ExplainedCall>,
     originals: Rc<Originals>,
 }
 
-struct Build {
+struct ExplainedBuild {
     package: Option<String>,
     target: String,
     files: usize,
-    summary: Summary,
+    summary: RegionTotals,
     left_alone: usize,
 }
 
-struct Region {
+struct ExplainedRegion {
     /// Counted from 1, over all builds.
     number: usize,
     function: String,
@@ -48,14 +50,14 @@ struct Region {
     macros: Vec<(String, String)>,
     operations_before: usize,
     operations_after: usize,
-    versions: Vec<Version>,
+    versions: Vec<CompiledVersion>,
     /// Where the graphs' operations were called.
     calls: HashMap<Span, Location>,
     cut: Option<Cause>,
     remarks: Vec<Cause>,
 }
 
-struct LeftAlone {
+struct ExplainedCall {
     function: String,
     /// Whether this is all of the function, which could not be read, and not one call.
     is_function: bool,
@@ -81,7 +83,7 @@ impl Explanation {
         self.add_c_files(recipe)?;
         let marked_files = self.add_crates(recipe)?;
 
-        self.builds.push(Build {
+        self.builds.push(ExplainedBuild {
             package: package.map(str::to_owned),
             target: recipe.config.target.to_string(),
             files: recipe.sources.len() + marked_files,
@@ -113,7 +115,7 @@ impl Explanation {
             let variants = region.versions.iter().flat_map(|it| &it.variants);
             let graphs = variants.flat_map(|variant| [&variant.before, &variant.after]);
             let calls = graphs.flat_map(|graph| graph.ids().filter_map(|id| graph[id].origin));
-            self.regions.push(Region {
+            self.regions.push(ExplainedRegion {
                 number: self.regions.len() + 1,
                 at: locate(region.span),
                 macros: macros(region.span),
@@ -131,7 +133,7 @@ impl Explanation {
             if left.why.reason == Reason::Alone {
                 left.why.at = left.span;
             }
-            LeftAlone {
+            ExplainedCall {
                 at: locate(left.span),
                 cause: cause(&left.why),
                 is_function: matches!(
@@ -144,9 +146,10 @@ impl Explanation {
         self.left_alone.extend(left_alone);
     }
 
-    /// A macro may hold many calls, and a header be read many times. People need one remark.
-    fn distinct_left_alone(&self) -> Vec<(&LeftAlone, usize)> {
-        let mut distinct: Vec<(&LeftAlone, usize)> = Vec::new();
+    /// Merges equal remarks and counts them. A macro may hold many calls, and a header may be read
+    /// many times.
+    fn distinct_left_alone(&self) -> Vec<(&ExplainedCall, usize)> {
+        let mut distinct: Vec<(&ExplainedCall, usize)> = Vec::new();
         let mut numbers = HashMap::new();
         for left in &self.left_alone {
             let key = (left.at.key(), left.cause.at.key(), &left.cause.message);
@@ -160,9 +163,9 @@ impl Explanation {
     }
 }
 
-impl Build {
+impl ExplainedBuild {
     fn headline(&self) -> String {
-        let report = Report::new(&self.target, self.files, self.summary);
+        let report = BuildSummary::new(&self.target, self.files, self.summary);
         let package = self.package.iter().map(|name| format!("{name}: "));
         let left_alone = match self.left_alone {
             0 if self.summary.regions == 0 => String::new(),
@@ -173,9 +176,9 @@ impl Build {
     }
 }
 
-impl Region {
+impl ExplainedRegion {
     /// The graphs of all versions, each with what tells it from the others.
-    fn variants(&self) -> impl Iterator<Item = (Vec<String>, &Version, &Variant)> {
+    fn variants(&self) -> impl Iterator<Item = (Vec<String>, &CompiledVersion, &CompiledVariant)> {
         let versions = self.versions.iter().zip(1..);
         versions.flat_map(move |(version, number)| {
             version.variants.iter().map(move |variant| {
@@ -191,7 +194,7 @@ impl Region {
     }
 }
 
-impl LeftAlone {
+impl ExplainedCall {
     /// `count` is how many calls the remark stands for.
     fn title(&self, count: usize) -> String {
         let calls = match count {
@@ -222,13 +225,13 @@ impl Location {
 }
 
 /// As in `8-bit`, or `8/16-bit` for two groups of images.
-fn depths(variant: &Variant) -> String {
+fn depths(variant: &CompiledVariant) -> String {
     let bits = variant.depths.iter().map(|it| it.int().bits.to_string());
     format!("{}-bit", Vec::from_iter(bits).join("/"))
 }
 
 /// A version's interface, as lists under headings. Empty lists are left out.
-fn interface(version: &Version) -> Vec<(&'static str, Vec<String>)> {
+fn interface(version: &CompiledVersion) -> Vec<(&'static str, Vec<String>)> {
     let names = &version.interface;
     let lists = [
         ("images", names.images.clone()),
@@ -241,7 +244,7 @@ fn interface(version: &Version) -> Vec<(&'static str, Vec<String>)> {
 }
 
 /// The images that get new pixels, then the variables that get new values.
-fn outputs(version: &Version) -> Vec<String> {
+fn outputs(version: &CompiledVersion) -> Vec<String> {
     let names = &version.interface;
     let stores = version
         .variants
@@ -255,7 +258,7 @@ fn outputs(version: &Version) -> Vec<String> {
     outputs
 }
 
-fn rules(variant: &Variant) -> Vec<String> {
+fn rules(variant: &CompiledVariant) -> Vec<String> {
     let fired = variant.rewrites.iter().map(|(rule, count)| match count {
         1 => rule.to_owned(),
         _ => format!("{rule} ×{count}"),

@@ -9,9 +9,9 @@ use freia_regions::emit::Interface;
 use serde_json::{Value, json};
 
 use super::listing::{Listing, Note};
-use super::{Cause, Explanation, LeftAlone, Region, interface, rules};
+use super::{Cause, ExplainedCall, ExplainedRegion, Explanation, interface, rules};
 use crate::explain::drawing::layout::{MOST_BOXES, arrange};
-use crate::explain::drawing::picture::{Kind, Picture, Row};
+use crate::explain::drawing::picture::{Picture, PictureRow, RowKind};
 use crate::source_map::{Location, Original};
 
 /// Once a page has drawn this many boxes, further graphs are text.
@@ -32,7 +32,8 @@ impl Explanation {
         let remarks: Value = remarks.collect();
         let file =
             |listing: Listing| json!({"path": listing.path(), "lines": listing.into_lines()});
-        let total = |count: fn(&Region) -> usize| self.regions.iter().map(count).sum::<usize>();
+        let total =
+            |count: fn(&ExplainedRegion) -> usize| self.regions.iter().map(count).sum::<usize>();
         freia_templates::explain_page(&json!({
             "headlines": Value::from_iter(self.builds.iter().map(|build| build.headline())),
             "before": total(|region| region.operations_before),
@@ -71,7 +72,7 @@ impl Page {
 
     fn note(&mut self, at: &Location, class: &'static str, text: &str, card: &str) {
         let listing = self.listing(at).1;
-        // A whole loop or function would drown in the underline.
+        // Only the first line is underlined, since the place may be a whole loop or function.
         let first_line = at.file.line(at.first_line());
         let end = at.range.end.min(first_line.end).max(at.range.start);
         listing.underline(at.range.start..end, class);
@@ -93,7 +94,7 @@ impl Page {
         json!({"code": code, "message": message, "help": help, "at": self.link(at)})
     }
 
-    fn remark(&mut self, left: &LeftAlone, count: usize, number: usize) -> Value {
+    fn remark(&mut self, left: &ExplainedCall, count: usize, number: usize) -> Value {
         let card = format!("remark-{number}");
         let (at, cause_at) = (&left.at, &left.cause.at);
         let line = cause_at.first_line();
@@ -107,7 +108,7 @@ impl Page {
         json!({"card": card, "title": left.title(count), "at": self.link(&left.at), "cause": cause})
     }
 
-    fn region(&mut self, region: &Region) -> Value {
+    fn region(&mut self, region: &ExplainedRegion) -> Value {
         let listing = self.listing(&region.at).1;
         listing
             .line(region.at.first_line())
@@ -154,12 +155,17 @@ impl Page {
         })
     }
 
-    fn drawing(&mut self, region: &Region, graph: &Graph, names: &Interface) -> Option<Value> {
+    fn drawing(
+        &mut self,
+        region: &ExplainedRegion,
+        graph: &Graph,
+        names: &Interface,
+    ) -> Option<Value> {
         if self.boxes_drawn > MOST_BOXES_A_PAGE {
             return None;
         }
         let picture = Picture::new(graph, names);
-        let size = |rows: &Vec<Row>| {
+        let size = |rows: &Vec<PictureRow>| {
             let longest = rows.iter().map(|row| row.text.chars().count()).max();
             let width = longest.unwrap_or(0) as f64 * CHARACTER_WIDTH + PADDING;
             (width.round().max(44.), rows.len() as f64 * ROW_HEIGHT)
@@ -175,7 +181,7 @@ impl Page {
                     "y": top + number as f64 * ROW_HEIGHT,
                     "width": width,
                     "height": ROW_HEIGHT,
-                    "radius": if matches!(row.kind, Kind::Input | Kind::Output) { 11 } else { 3 },
+                    "radius": if matches!(row.kind, RowKind::Input | RowKind::Output) { 11 } else { 3 },
                     "kind": row.kind,
                     "text": row.text,
                     "at": row.call.map(|call| self.link(&region.calls[&call])),

@@ -6,7 +6,9 @@ use std::rc::Rc;
 use annotate_snippets::{Annotation, AnnotationKind, Element, Group, Level, Renderer, Snippet};
 use freia_graph::words::counted;
 
-use super::{Cause, Explanation, LeftAlone, Region, depths, interface, printable, rules};
+use super::{
+    Cause, ExplainedCall, ExplainedRegion, Explanation, depths, interface, printable, rules,
+};
 use crate::source_map::Location;
 
 /// Lists are broken into lines of about this many characters.
@@ -34,7 +36,7 @@ impl Explanation {
     }
 }
 
-fn region(region: &Region) -> Vec<Group<'_>> {
+fn region(region: &ExplainedRegion) -> Vec<Group<'_>> {
     let title = format!(
         "{} in `{}`, {} after simplification",
         counted(region.operations_before, "operation"),
@@ -89,7 +91,7 @@ fn region(region: &Region) -> Vec<Group<'_>> {
 }
 
 /// One for each call that an accelerator leaves to the host, in any variant.
-fn host_remarks(region: &Region) -> impl Iterator<Item = Group<'_>> {
+fn host_remarks(region: &ExplainedRegion) -> impl Iterator<Item = Group<'_>> {
     let mappings = region
         .variants()
         .filter_map(|(.., it)| it.schedule.mapping.as_ref());
@@ -105,8 +107,8 @@ fn host_remarks(region: &Region) -> impl Iterator<Item = Group<'_>> {
     BTreeSet::from_iter(calls).into_iter().filter_map(remark)
 }
 
-fn remark(left: &LeftAlone, count: usize) -> Vec<Group<'_>> {
-    let LeftAlone { at, cause, .. } = left;
+fn remark(left: &ExplainedCall, count: usize) -> Vec<Group<'_>> {
+    let ExplainedCall { at, cause, .. } = left;
     let call = Mark(at, AnnotationKind::Primary, "runs in the library");
     let why = Mark(&cause.at, AnnotationKind::Context, &cause.message);
     let same_file = Rc::ptr_eq(&at.file, &cause.at.file);

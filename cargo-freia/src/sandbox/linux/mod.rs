@@ -16,19 +16,19 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Layer, Setup};
-use namespace::Namespace;
+use namespace::MountNamespace;
 pub use namespace::hold_namespace;
 use restrictions::Restrictions;
 
 pub struct Confinement {
-    namespace: Option<Arc<Namespace>>,
+    namespace: Option<Arc<MountNamespace>>,
     restrictions: Restrictions,
 }
 
 impl Confinement {
     /// Commands see all files where they are, and may change them, in the layer only.
     pub fn overlay(layer: &mut Layer, setup: &Setup) -> Result<Self> {
-        let namespace = Namespace::new(|| mounts::plan(layer, setup))?;
+        let namespace = MountNamespace::new(|| mounts::plan(layer, setup))?;
         // A file that is already open, as the standard input, could be opened again to write.
         let restrictions = Restrictions::on_contents(&layer.scratch).unwrap_or_default();
         Ok(Self {

@@ -25,12 +25,12 @@ const ATTRIBUTE_READ_ONLY: u64 = 1;
 const ATTRIBUTE_NO_DEVICES: u64 = 4;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Kind {
+enum MountKind {
     /// If that is refused, as for some file systems, the folder is read-only unless it is `needed`.
     Overlay { needed: bool },
-    /// Devices, pipes and sockets still work.
+    /// Files cannot be written, but devices, pipes and sockets still work.
     ReadOnly,
-    /// Neither does a device.
+    /// Read-only, and devices cannot be opened.
     Closed,
     /// The kernel's own folders.
     Unchanged,
@@ -38,15 +38,15 @@ enum Kind {
 
 /// Paths are `OsString`s, which JSON can hold in any encoding.
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
+pub struct MountPlan {
     pub root: OsString,
     home: OsString,
     scratch: OsString,
     originals: OsString,
-    mounts: Vec<(OsString, Kind)>,
+    mounts: Vec<(OsString, MountKind)>,
 }
 
-pub fn plan(layer: &mut Layer, setup: &Setup) -> Result<Plan> {
+pub fn plan(layer: &mut Layer, setup: &Setup) -> Result<MountPlan> {
     // An ordinary user's overlay cannot take another user's folder into the layer by itself.
     let usual = [env::home_dir(), Some("/var/tmp".into())].into_iter();
     let usual = usual.filter_map(|it| it?.canonicalize().ok());
@@ -74,16 +74,16 @@ pub fn plan(layer: &mut Layer, setup: &Setup) -> Result<Plan> {
             let has_mounts = points.iter().any(|it| it.starts_with(&path) && *it != path);
             let needed = needed.iter().any(|it| it.starts_with(&path));
             let kind = match path.to_str() {
-                Some("/proc" | "/sys") => Kind::Unchanged,
-                Some("/dev") => Kind::ReadOnly,
+                Some("/proc" | "/sys") => MountKind::Unchanged,
+                Some("/dev") => MountKind::ReadOnly,
                 _ if path == layer.scratch => continue,
-                _ if !metadata.is_dir() => Kind::ReadOnly,
+                _ if !metadata.is_dir() => MountKind::ReadOnly,
                 _ if has_mounts && (needed || path.read_dir().is_ok()) => {
                     pending.push(path);
                     continue;
                 }
-                _ if has_mounts || (!needed && is_read_only(&path)) => Kind::ReadOnly,
-                _ => Kind::Overlay { needed },
+                _ if has_mounts || (!needed && is_read_only(&path)) => MountKind::ReadOnly,
+                _ => MountKind::Overlay { needed },
             };
             mounts.push((path, kind));
         }
@@ -93,11 +93,11 @@ pub fn plan(layer: &mut Layer, setup: &Setup) -> Result<Plan> {
     {
         layer.add_folder(&shared_memory)?;
         let needed = needed.iter().any(|it| it.starts_with(&shared_memory));
-        mounts.push((shared_memory, Kind::Overlay { needed }));
+        mounts.push((shared_memory, MountKind::Overlay { needed }));
     }
-    mounts.extend(sockets().into_iter().map(|it| (it, Kind::ReadOnly)));
-    mounts.extend(disks().map(|it| (it, Kind::Closed)));
-    Ok(Plan {
+    mounts.extend(sockets().into_iter().map(|it| (it, MountKind::ReadOnly)));
+    mounts.extend(disks().map(|it| (it, MountKind::Closed)));
+    Ok(MountPlan {
         root: layer.root.clone().into(),
         home: layer.home.clone().into(),
         scratch: layer.scratch.clone().into(),
@@ -127,7 +127,7 @@ fn mount_points() -> Result<Vec<PathBuf>> {
     Ok(fields.map(unescape).collect())
 }
 
-/// Those that servers listen on, which cannot be reached through an overlay.
+/// The sockets that servers listen on, which cannot be reached through an overlay.
 fn sockets() -> BTreeSet<PathBuf> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let path_in = |line: &[u8]| {
@@ -139,14 +139,14 @@ fn sockets() -> BTreeSet<PathBuf> {
     lines.filter_map(path_in).collect()
 }
 
-/// Through these, files could be changed after all.
+/// The block devices, through which a command could still change files.
 fn disks() -> impl Iterator<Item = PathBuf> {
     let devices = walkdir::WalkDir::new("/dev").into_iter().flatten();
     let disks = devices.filter(|it| it.file_type().is_block_device());
     disks.map(|it| it.into_path())
 }
 
-impl Plan {
+impl MountPlan {
     /// To be called in a new mount namespace.
     pub fn carry_out(&self) -> Result<()> {
         let (root, home) = (Path::new(&self.root), Path::new(&self.home));
@@ -156,17 +156,17 @@ impl Plan {
         mount::mount_change("/", private).context("cannot make the mounts private")?;
         let originals = Path::new(&self.originals);
         fs::create_dir(originals)?;
-        bind(Path::new("/"), originals, Kind::Closed).context("cannot mount /")?;
+        bind(Path::new("/"), originals, MountKind::Closed).context("cannot mount /")?;
         // An overlay's layer is named by its descriptor, since the mounts that follow may cover it.
         let layer = open_folder(root)?;
         for (number, (path, kind)) in self.mounts.iter().enumerate() {
             let (path, target) = (Path::new(path), in_root(Path::new(path)));
             let mounted = match *kind {
-                Kind::Overlay { needed } => {
+                MountKind::Overlay { needed } => {
                     let upper = format!("/proc/self/fd/{}", layer.as_raw_fd());
                     let upper = Path::new(&upper).join(path.strip_prefix("/")?);
                     match overlay(path, &upper, &home.join(number.to_string()), &target) {
-                        Err(_) if !needed => bind(path, &target, Kind::ReadOnly),
+                        Err(_) if !needed => bind(path, &target, MountKind::ReadOnly),
                         mounted => mounted,
                     }
                 }
@@ -200,7 +200,7 @@ fn overlay(lower: &Path, upper: &Path, work: &Path, target: &Path) -> io::Result
     )?)
 }
 
-fn bind(source: &Path, target: &Path, kind: Kind) -> io::Result<()> {
+fn bind(source: &Path, target: &Path, kind: MountKind) -> io::Result<()> {
     match mount::mount_bind_recursive(source, target) {
         // It has gone since the plan was made, or is out of our reach.
         Err(_) if !source.exists() || !target.exists() => return Ok(()),
@@ -208,8 +208,8 @@ fn bind(source: &Path, target: &Path, kind: Kind) -> io::Result<()> {
     }
     // The kernel's `mount_attr`, whose first field is what to set.
     let attributes: [u64; 4] = match kind {
-        Kind::Unchanged => return Ok(()),
-        Kind::Closed => [ATTRIBUTE_READ_ONLY | ATTRIBUTE_NO_DEVICES, 0, 0, 0],
+        MountKind::Unchanged => return Ok(()),
+        MountKind::Closed => [ATTRIBUTE_READ_ONLY | ATTRIBUTE_NO_DEVICES, 0, 0, 0],
         _ => [ATTRIBUTE_READ_ONLY, 0, 0, 0],
     };
     let target = CString::new(target.as_os_str().as_bytes())?;

@@ -15,21 +15,21 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{chroot, getegid, geteuid};
 use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
 
-use super::mounts::Plan;
+use super::mounts::MountPlan;
 use crate::sandbox::HOLDER;
 
 const DONE: &str = "done";
 /// The first answer, if the right to mount came only with a user namespace.
 const AS_NEW_USER: &str = "user";
 
-pub struct Namespace {
+pub struct MountNamespace {
     user: Option<File>,
     mounts: File,
     root: CString,
 }
 
-impl Namespace {
-    pub fn new(plan: impl FnOnce() -> Result<Plan>) -> Result<Self> {
+impl MountNamespace {
+    pub fn new(plan: impl FnOnce() -> Result<MountPlan>) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut holder = command.arg(HOLDER).spawn()?;
@@ -38,7 +38,7 @@ impl Namespace {
         namespace
     }
 
-    fn held_by(holder: &mut Child, plan: impl FnOnce() -> Result<Plan>) -> Result<Self> {
+    fn held_by(holder: &mut Child, plan: impl FnOnce() -> Result<MountPlan>) -> Result<Self> {
         let process = PathBuf::from(format!("/proc/{}", holder.id()));
         let mut requests = holder.stdin.take().expect("it is piped");
         let mut answers = BufReader::new(holder.stdout.take().expect("it is piped")).lines();
@@ -103,7 +103,7 @@ pub fn hold_namespace() -> Result<ExitCode> {
             answer(AS_NEW_USER)?;
         }
         let mut requests = io::stdin().lines();
-        let plan: Plan = serde_json::from_str(&requests.next().context("no plan")??)?;
+        let plan: MountPlan = serde_json::from_str(&requests.next().context("no plan")??)?;
         plan.carry_out()?;
         answer(DONE)?;
         requests.next();

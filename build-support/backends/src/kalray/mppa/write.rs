@@ -6,7 +6,7 @@ use super::list::{Command, List};
 use crate::device::{Pass, Piece};
 use crate::kalray::kernel;
 use crate::kalray::order::{Order, Traffic};
-use crate::mapping::Layout;
+use crate::mapping::PassTable;
 use freia_graph::words::counted;
 use freia_graph::{Freia, Id, Op};
 
@@ -102,7 +102,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
              mppa_smem_slots = users_slots;\n{after}"
         ),
         cycles: list.cycles,
-        layout: Layout {
+        layout: PassTable {
             summary: format!(
                 "{} in {}, a halo of {above}+{below} rows",
                 counted(count, "command"),

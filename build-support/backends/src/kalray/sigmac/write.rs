@@ -8,7 +8,7 @@ use super::agents::{Agent, Port, Role, Subgraph, is_literal};
 use crate::device::{Pass, Piece, Resident};
 use crate::kalray::kernel;
 use crate::kalray::order::Order;
-use crate::mapping::Layout;
+use crate::mapping::PassTable;
 use freia_graph::words::counted;
 use freia_graph::{Freia, Id, Op};
 
@@ -146,7 +146,7 @@ fn label(piece: &Piece, agent: &Agent) -> String {
     }
 }
 
-fn layout(piece: &Piece, subgraph: &Subgraph) -> Layout {
+fn layout(piece: &Piece, subgraph: &Subgraph) -> PassTable {
     let mut queues = subgraph.queues.iter();
     let row = |(number, agent): (usize, &Agent)| {
         let source = |queue: &super::agents::Queue| match (number - queue.from.0, queue.rows) {
@@ -157,7 +157,7 @@ fn layout(piece: &Piece, subgraph: &Subgraph) -> Layout {
         let sources = Vec::from_iter(queues.by_ref().take(agent.inputs.len()).map(source));
         vec![label(piece, agent), sources.join(", ")]
     };
-    Layout {
+    PassTable {
         summary: format!(
             "{}, {} a pixel",
             counted(subgraph.cores(), "core"),

@@ -1,4 +1,4 @@
-//! Images that hold one value, and constants that meet.
+//! Constant folding, for images that hold one value and for chains of constant operands.
 
 use crate::Point::*;
 use crate::simplify::element::has_centre;
@@ -42,7 +42,7 @@ pub(super) fn flat_measure(g: &mut Rewriter, node: &Node) -> Option<Id> {
     }
 }
 
-/// A filled image beside another image is a scalar.
+/// In a pointwise operation with another image, a filled image becomes a scalar operand.
 pub(super) fn flat_operand(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let (_, left, right) = point(node)?;
     if g[left].ty != g[right].ty {
@@ -72,7 +72,8 @@ pub(super) fn merged_constants(g: &mut Rewriter, node: &Node) -> Option<Id> {
             if sum < 0 { Sub } else { Add },
             sum.abs() % (1 << pixel.bits),
         ),
-        // In opposite directions, the second would not win back what the first lost to saturation.
+        // Saturating steps merge only if they go the same way: the second cannot restore what the
+        // first clipped.
         (AddSat | SubSat, AddSat | SubSat) if up * further >= 0 => {
             (if sum < 0 { SubSat } else { AddSat }, sum.abs())
         }
@@ -98,7 +99,7 @@ pub(super) fn merged_thresholds(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let (inner, second, second_binarizes) = parts(node)?;
     let (image, first, first_binarizes) = parts(&g[inner])?;
     if second_binarizes && second.contains(&0) {
-        // It would let in all that the first threshold shut out.
+        // The second threshold would accept the zeros that the first wrote for rejected pixels.
         return None;
     }
     if first_binarizes {

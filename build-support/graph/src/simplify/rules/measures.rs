@@ -1,4 +1,4 @@
-//! Measures that need not wait for the image that they were asked of.
+//! Measures that can be taken from an earlier image, or fused with the operation before them.
 
 use crate::simplify::element::has_centre;
 use crate::simplify::rewriter::Rewriter;

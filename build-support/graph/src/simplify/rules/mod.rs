@@ -1,4 +1,5 @@
-//! The book of local rules. A new identity is a function, an entry here and a case in the tests.
+//! The table of local rules. A new identity is a function, a row here and a shape in
+//! `tests/rules.rs`.
 
 mod algebra;
 mod constants;
@@ -7,26 +8,27 @@ mod morphology;
 mod normalise;
 mod ranges;
 
-use super::passes::Pass::{self, *};
+use super::passes::SimplifyPass::{self, *};
 use super::rewriter::Rewriter;
 use crate::{Id, Node};
 
-/// Looks at a node whose operands are already simplified, and may return an equal that is no dearer.
+/// Takes a node whose operands are already simplified, and may return an equivalent that costs no
+/// more.
 type Apply = fn(&mut Rewriter, &Node) -> Option<Id>;
 
 pub(super) struct Rule {
     pub name: &'static str,
-    pub pass: Pass,
+    pub pass: SimplifyPass,
     pub apply: Apply,
 }
 
-const fn rule(pass: Pass, name: &'static str, apply: Apply) -> Rule {
+const fn rule(pass: SimplifyPass, name: &'static str, apply: Apply) -> Rule {
     Rule { name, pass, apply }
 }
 
 /// The first that applies is taken, so rules that remove a node come before those that reshape it.
 #[rustfmt::skip]
-pub(super) const ALWAYS: &[Rule] = &[
+pub(super) const MAIN_RULES: &[Rule] = &[
     rule(Copies,     "copy",                   normalise::copy),
     rule(Copies,     "cast-round-trip",        ranges::cast_round_trip),
     rule(Constants,  "constant-image",         constants::constant_image),
@@ -59,10 +61,10 @@ pub(super) const ALWAYS: &[Rule] = &[
     rule(Normalise,  "trimmed-kernel",         normalise::trimmed_kernel),
 ];
 
-/// These pay only if the operand that they bypass has no other use. They wait until the rest have
-/// settled, because duplicates and shared steps give operands more uses.
+/// These are profitable only if the operand that they bypass has no other use. They start once the
+/// others have reached a fixed point, because merging duplicates and sharing steps add uses.
 #[rustfmt::skip]
-pub(super) const ONCE_SETTLED: &[Rule] = &[
+pub(super) const LATE_RULES: &[Rule] = &[
     rule(Algebra,    "duality",                algebra::duality),
     rule(Morphology, "composed-elements",      morphology::composed_elements),
     rule(Morphology, "united-elements",        morphology::united_elements),

@@ -30,14 +30,14 @@ pub(super) fn trivial_element(g: &mut Rewriter, node: &Node) -> Option<Id> {
     }
 }
 
-/// The steps before a morphology, if they go the same way and serve nothing else.
-fn run_up(g: &Rewriter, last: Steps) -> Option<Steps> {
+/// The morphology that feeds `last`, if it is the same operation and has no other use.
+fn preceding_steps(g: &Rewriter, last: Steps) -> Option<Steps> {
     steps(&g[last.image]).filter(|first| first.morph == last.morph && g.used_once(last.image))
 }
 
 pub(super) fn merged_steps(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let last = steps(node)?;
-    let first = run_up(g, last).filter(|first| first.element == last.element)?;
+    let first = preceding_steps(g, last).filter(|first| first.element == last.element)?;
     // A run-time count would hide constant steps from sharing, and invariant ones from hoisting.
     let total = g.as_constant(first.count)? + g.as_constant(last.count)?;
     (total <= Int::U32.highest()).then(|| {
@@ -86,7 +86,7 @@ pub(super) fn settled_reconstruction(g: &mut Rewriter, node: &Node) -> Option<Id
 /// Two elements in turn as one, such as a row and a column as a square.
 pub(super) fn composed_elements(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let last = steps(node)?;
-    let first = run_up(g, last).filter(|first| first.count == last.count)?;
+    let first = preceding_steps(g, last).filter(|first| first.count == last.count)?;
     let (a, b) = (g.as_constant(first.element)?, g.as_constant(last.element)?);
     let both = compose(a, b)?;
     // Longer runs have to be interleaved, so the two must commute.

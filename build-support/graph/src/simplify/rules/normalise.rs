@@ -45,7 +45,7 @@ pub(super) fn complement(g: &mut Rewriter, node: &Node) -> Option<Id> {
         .then(|| g.make(Op::Freia(Freia::Not), &[image], node.ty))
 }
 
-/// A bound beyond every pixel is as good as the last pixel.
+/// A threshold bound outside the range of the pixel type is clamped to that range.
 pub(super) fn threshold_bounds(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let [image, mut low, mut high, binarize] = operands(node, Op::Freia(Freia::Threshold))?;
     let (lowest, highest) = (pixel(node).lowest(), pixel(node).highest());
@@ -59,7 +59,8 @@ pub(super) fn threshold_bounds(g: &mut Rewriter, node: &Node) -> Option<Id> {
     (args[..] != node.args).then(|| g.make(node.op, &args, node.ty))
 }
 
-/// A rim of zeros adds to neither the sum nor the divisor, and a lone centre divides itself out.
+/// A kernel's outer rows and columns of zeros add to neither the sum nor the divisor. A kernel with
+/// only a non-zero centre is a copy.
 pub(super) fn trimmed_kernel(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let Op::Freia(Freia::Convolve { width, height }) = node.op else {
         return None;

@@ -43,7 +43,7 @@ pub(super) fn needless_replace(g: &mut Rewriter, node: &Node) -> Option<Id> {
     (g.range(mask).constant()? == g.range(key).constant()?).then_some(image)
 }
 
-/// One operand is known to be nowhere above the other.
+/// One operand is known to be at most the other at every pixel.
 pub(super) fn ordered_operands(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let (op @ (Inf | Sup | AbsDiff | SubSat), left, right) = point(node)? else {
         return None;
@@ -74,7 +74,8 @@ pub(super) fn self_division(g: &mut Rewriter, node: &Node) -> Option<Id> {
     (left == right && !g.range(right).contains(0)).then(|| g.fill(1, node.ty))
 }
 
-/// The wrapping form is the one that cancels and merges with its like.
+/// A saturating operation that cannot overflow becomes the wrapping one, which other rules can
+/// cancel and merge.
 pub(super) fn no_saturation(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let (op @ (AddSat | SubSat), left, right) = point(node)? else {
         return None;

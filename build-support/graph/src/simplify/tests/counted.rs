@@ -14,7 +14,7 @@ const TYPES: [(u8, bool); 6] = [
 ];
 const MOST_TRIPS: usize = 300;
 
-struct Spelling {
+struct LoopForm {
     counter: Int,
     compared_as: Int,
     stride: i128,
@@ -26,13 +26,13 @@ struct Spelling {
     relation: usize,
 }
 
-impl Spelling {
-    fn random(random: &mut Random) -> Spelling {
+impl LoopForm {
+    fn random(random: &mut Random) -> LoopForm {
         let [counter, other] = [(); 2].map(|()| random.pick(&TYPES));
         let [counter, other] = [counter, other].map(|(bits, signed)| Int { bits, signed });
         let relation = random.below(5);
         let towards = [1, -1, -1, 1, random.pick(&[1, -1])][relation];
-        Spelling {
+        LoopForm {
             counter,
             compared_as: random.pick(&[counter, counter, Int::I32, other]),
             stride: random.pick(&[towards, towards, towards, towards, -towards, 2]),
@@ -156,14 +156,14 @@ fn has_loop(graph: &Graph) -> bool {
 fn formulas_count_the_trips_exactly() {
     let mut closed = 0;
     for mut random in (0..1500).map(Random::new) {
-        let spelling = Spelling::random(&mut random);
-        let near = random.pick(&[0, spelling.counter.lowest(), spelling.counter.highest()]);
+        let form = LoopForm::random(&mut random);
+        let near = random.pick(&[0, form.counter.lowest(), form.counter.highest()]);
         let [start, bound] = [(); 2].map(|()| near + random.between(-5, 5));
-        if !spelling.ends_soon(start, bound) {
+        if !form.ends_soon(start, bound) {
             continue;
         }
         let [known_start, known_bound] = [start, bound].map(|it| random.one_in(3).then_some(it));
-        let written = spelling.graph(known_start, known_bound);
+        let written = form.graph(known_start, known_bound);
         let (simple, rewrites) = simplify(&written, &Passes::default());
         closed += usize::from(rewrites.0.contains_key("counted-loop"));
         let (images, _) = arbitrary::arguments(&mut random, 12, 1);
@@ -195,7 +195,7 @@ fn the_usual_spellings_leave_no_loop() {
             (Int::U32, Int::U32),
             (Int::I32, Int::U32),
         ] {
-            let spelling = Spelling {
+            let form = LoopForm {
                 counter,
                 compared_as,
                 stride,
@@ -203,7 +203,7 @@ fn the_usual_spellings_leave_no_loop() {
                 tests_first: true,
                 relation,
             };
-            let simple = simplified(&spelling.graph(start, bound));
+            let simple = simplified(&form.graph(start, bound));
             assert!(!has_loop(&simple), "{simple}");
         }
     }

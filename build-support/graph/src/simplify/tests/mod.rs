@@ -137,17 +137,17 @@ fn a_long_chain_needs_no_deep_stack() {
     assert_eq!(image_work(&simple.join().unwrap()), 1);
 }
 
-fn book() -> impl Iterator<Item = &'static Rule> {
-    super::rules::ALWAYS
+fn rule_table() -> impl Iterator<Item = &'static Rule> {
+    super::rules::MAIN_RULES
         .iter()
-        .chain(super::rules::ONCE_SETTLED)
+        .chain(super::rules::LATE_RULES)
 }
 
 /// Every name that can be switched off, with its pass.
-fn entries() -> impl Iterator<Item = (&'static str, Pass)> {
+fn entries() -> impl Iterator<Item = (&'static str, SimplifyPass)> {
     let transforms = TRANSFORMS.iter().map(|it| (it.name, it.pass));
-    let rules = book().map(|rule| (rule.name, rule.pass));
+    let rules = rule_table().map(|rule| (rule.name, rule.pass));
     rules
         .chain(transforms)
-        .chain([("duplicate", Pass::Duplicates)])
+        .chain([("duplicate", SimplifyPass::Duplicates)])
 }

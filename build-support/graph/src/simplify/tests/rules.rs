@@ -141,7 +141,7 @@ fn apply_alone(name: &str, graph: &mut Graph) -> bool {
     if let Some(transform) = TRANSFORMS.iter().find(|it| it.name == name) {
         return (transform.apply)(graph) > 0;
     }
-    let rule: Vec<&Rule> = book().filter(|rule| rule.name == name).collect();
+    let rule: Vec<&Rule> = rule_table().filter(|rule| rule.name == name).collect();
     let mut rewrites = Rewrites::default();
     *graph = rewriter::sweep(graph, &rule, name == "duplicate", &mut rewrites);
     rewrites.0.contains_key(name)

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::text::Marker;
+use super::text::LineMarker;
 
-pub(crate) struct Lines<'a> {
+pub(crate) struct LineTable<'a> {
     /// Where each line starts.
     starts: Vec<usize>,
     /// Each marker, with the index of the line after it.
-    markers: Vec<(usize, Marker<'a>)>,
+    markers: Vec<(usize, LineMarker<'a>)>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineTable<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let (mut starts, mut markers, mut start) = (vec![], vec![], 0);
         for line in freia_regions::preprocessed::lines(text) {
@@ -19,9 +19,9 @@ impl<'a> Lines<'a> {
                 starts.push(start);
                 start += part.len();
             }
-            markers.extend(Marker::parse(line).map(|marker| (starts.len(), marker)));
+            markers.extend(LineMarker::parse(line).map(|marker| (starts.len(), marker)));
         }
-        Lines { starts, markers }
+        LineTable { starts, markers }
     }
 
     pub fn at(&self, offset: usize) -> Option<(PathBuf, usize)> {

@@ -1,12 +1,12 @@
-//! Preprocesses other contents as though they were in a unit's file, which is never touched.
+//! Preprocesses edited text as though it were in the source file, without touching that file.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use freia_build::internal::{Argument, Text, Unit};
+use freia_build::internal::{CompilationUnit, CompilerArgument, PreprocessedText};
 
-use crate::source_map::lex::{Kind, Lexer};
+use crate::source_map::lex::{Lexer, TokenKind};
 
 type Placeholders = [(&'static str, &'static str); 3];
 
@@ -26,23 +26,24 @@ pub(super) const OTHER_PLACEHOLDERS: Placeholders = [
 /// How far up an `#include` may go.
 const DEPTH: usize = 16;
 
-/// `code` with the macros in the places of their placeholders.
-pub(super) fn respelt(code: &str, placeholders: &Placeholders) -> String {
+/// Replaces each placeholder in `code` with the macro that it stands for.
+pub(super) fn restore_macros(code: &str, placeholders: &Placeholders) -> String {
     let restore = |code: String, (name, value): &(&str, &str)| code.replace(value, name);
     placeholders.iter().fold(code.to_owned(), restore)
 }
 
-pub(super) struct StandIn<'a> {
-    pub unit: &'a Unit<'a>,
+pub(super) struct ScratchSource<'a> {
+    pub unit: &'a CompilationUnit<'a>,
     pub path: PathBuf,
-    flags: Vec<Argument>,
+    flags: Vec<CompilerArgument>,
     _folder: tempfile::TempDir,
 }
 
-impl<'a> StandIn<'a> {
-    /// Each neighbour that `text` includes gets a stand-in too, which includes the real one. A
-    /// search path would do so for all headers, of which some may mean a namesake elsewhere.
-    pub fn new(unit: &'a Unit<'a>, text: &[u8]) -> Result<Self> {
+impl<'a> ScratchSource<'a> {
+    /// The text goes into a temporary folder. For each header that it includes from the source's
+    /// own folder, a forwarding header is written beside it. `-iquote` would be simpler, but it
+    /// also applies to nested includes, which may mean another file of the same name.
+    pub fn new(unit: &'a CompilationUnit<'a>, text: &[u8]) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let here = folder.path().join("_/".repeat(DEPTH));
         fs::create_dir_all(&here).with_context(|| here.display().to_string())?;
@@ -61,7 +62,7 @@ impl<'a> StandIn<'a> {
             let name = String::from_utf8_lossy(&name);
             let name = Path::new(name.trim_matches('"'));
             let ups = name.components().filter(|it| *it == Component::ParentDir);
-            if three[2].kind != Kind::Quoted || ups.count() > DEPTH {
+            if three[2].kind != TokenKind::Quoted || ups.count() > DEPTH {
                 needs_search_path = true;
             } else if name.is_relative() && home.join(name).is_file() {
                 let path = here.join(name);
@@ -78,9 +79,9 @@ impl<'a> StandIn<'a> {
             }
         }
         let search_path = needs_search_path.then(|| ["-iquote".into(), home.into()]);
-        let mut flags = Argument::parse(search_path.into_iter().flatten());
+        let mut flags = CompilerArgument::parse(search_path.into_iter().flatten());
         flags.extend_from_slice(unit.flags);
-        Ok(StandIn {
+        Ok(ScratchSource {
             unit,
             path: here.join(unit.source.file_name().unwrap_or_default()),
             flags,
@@ -94,13 +95,13 @@ impl<'a> StandIn<'a> {
         text: &[u8],
         placeholders: &Placeholders,
         switches: impl IntoIterator<Item = &'s String>,
-    ) -> Result<Text> {
+    ) -> Result<PreprocessedText> {
         fs::write(&self.path, text).with_context(|| self.path.display().to_string())?;
         let switches = switches.into_iter().map(|name| (&name[..], &name[..]));
         let defines = switches.chain(*placeholders);
         let defines = defines.map(|(name, value)| format!("-D{name}={value}").into());
-        let unit = Unit {
-            flags: &[self.flags.clone(), Argument::parse(defines)].concat(),
+        let unit = CompilationUnit {
+            flags: &[self.flags.clone(), CompilerArgument::parse(defines)].concat(),
             source: &self.path,
             ..*self.unit
         };

@@ -10,7 +10,7 @@ use anyhow::Result;
 use freia_build::internal::NESTING_VARIABLE;
 use freia_templates::convert::LAUNCHING;
 
-use crate::convert::tree::{Entry, Kind, Tree};
+use crate::convert::tree::{EntryKind, Tree, TreeEntry};
 use crate::convert::{SUPPORT, makefiles};
 use crate::sandbox::{Replacement, Sandbox, Scratch, Setup};
 
@@ -19,13 +19,13 @@ const LARGEST_MAKEFILE: u64 = 1 << 20;
 /// With this, Make does not say where its commands run.
 const HIDES_FOLDERS: &str = "--no-print-directory";
 
-pub struct Rehearsal {
+pub struct DryRunSandbox {
     /// The tree, as commands name it.
     pub root: PathBuf,
     sandbox: Sandbox,
 }
 
-impl Rehearsal {
+impl DryRunSandbox {
     /// It has the makefiles of a converted tree, and every C file is newer than its object.
     pub fn of(tree: &Tree, scratch: &Scratch) -> Result<Self> {
         let support = LAUNCHING.iter();
@@ -44,7 +44,7 @@ impl Rehearsal {
         };
         let sandbox = Sandbox::new(scratch, &setup)?;
         let root = sandbox.inside(&tree.root);
-        Ok(Rehearsal { root, sandbox })
+        Ok(DryRunSandbox { root, sandbox })
     }
 
     pub fn command(&self, program: &str, folder: &Path) -> io::Result<Command> {
@@ -61,10 +61,14 @@ impl Rehearsal {
     }
 }
 
-/// A file that cannot be read is reported in its turn.
-fn replacement(tree: &Tree, entry: &Entry) -> Option<Replacement> {
+/// The version of a file that `make -n` should see, if it differs. Read errors are reported later,
+/// when the file is converted.
+fn replacement(tree: &Tree, entry: &TreeEntry) -> Option<Replacement> {
     let path = tree.root.join(&entry.path);
-    let metadata = path.metadata().ok().filter(|_| entry.kind == Kind::File)?;
+    let metadata = path
+        .metadata()
+        .ok()
+        .filter(|_| entry.kind == EntryKind::File)?;
     let (contents, modified) = if entry.is_c() {
         (fs::read(&path).ok()?, SystemTime::now())
     } else {

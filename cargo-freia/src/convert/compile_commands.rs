@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use freia_build::internal::{Argument, Compiler, Role};
+use freia_build::internal::{ArgumentRole, Compiler, CompilerArgument};
 use serde::{Deserialize, Serialize};
 
 use super::SUPPORT;
 use super::settings::read_json;
-use super::tree::{Entry, Tree, tidy};
+use super::tree::{Tree, TreeEntry, tidy};
 use crate::cc;
 
 const INPUTS: &[&str] = &["c", "o", "a", "so", "s", "S", "cc", "cpp", "cxx"];
@@ -25,35 +25,35 @@ const PATH_FLAGS: &[&str] = &[
 
 /// A compiler and its flags, to be run in the root of the tree.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Line {
+pub struct CompileCommand {
     pub compiler: Vec<String>,
     pub flags: Vec<String>,
 }
 
-impl Line {
+impl CompileCommand {
     pub fn compiler(&self, root: &Path) -> Compiler {
         let mut words = self.compiler.iter().map(OsString::from);
         Compiler::new(words.next().unwrap_or_default(), words.collect()).within(root.to_owned())
     }
 
-    pub fn arguments(&self) -> Vec<Argument> {
-        Argument::parse(self.flags.iter().map(OsString::from))
+    pub fn arguments(&self) -> Vec<CompilerArgument> {
+        CompilerArgument::parse(self.flags.iter().map(OsString::from))
     }
 }
 
 /// The files that share a line, as the settings keep them.
 #[derive(Serialize, Deserialize)]
-pub struct Group {
+pub struct CommandGroup {
     #[serde(flatten)]
-    line: Line,
+    line: CompileCommand,
     files: Vec<PathBuf>,
 }
 
 /// Files are named by their paths from the root.
 #[derive(Default)]
-pub struct Listed {
+pub struct CompileCommands {
     /// The distinct lines of each file.
-    pub lines: BTreeMap<PathBuf, Vec<Line>>,
+    pub lines: BTreeMap<PathBuf, Vec<CompileCommand>>,
     /// The files that the build gives to a compiler without the launcher, each with that compiler.
     pub unlaunched: BTreeMap<PathBuf, String>,
 }
@@ -65,12 +65,12 @@ struct DatabaseEntry {
     command: Option<String>,
 }
 
-impl Listed {
+impl CompileCommands {
     /// From a `compile_commands.json`.
-    pub fn read(file: &Path, tree: &Tree) -> Result<Listed> {
+    pub fn read(file: &Path, tree: &Tree) -> Result<CompileCommands> {
         let entries: Vec<DatabaseEntry> = serde_json::from_str(&read_json(file)?)?;
         let home = std::path::absolute(file)?.with_file_name("");
-        let mut listed = Listed::default();
+        let mut listed = CompileCommands::default();
         for (entry, number) in entries.into_iter().zip(1..) {
             let words = entry.arguments.or_else(|| split_command(&entry.command?));
             let words = words.with_context(|| format!("entry {number} has no readable command"))?;
@@ -79,9 +79,9 @@ impl Listed {
         Ok(listed)
     }
 
-    pub fn from_groups(groups: &[Group]) -> Listed {
-        let mut listed = Listed::default();
-        for Group { line, files } in groups {
+    pub fn from_groups(groups: &[CommandGroup]) -> CompileCommands {
+        let mut listed = CompileCommands::default();
+        for CommandGroup { line, files } in groups {
             files.iter().for_each(|file| listed.add(file.clone(), line));
         }
         listed
@@ -119,21 +119,24 @@ impl Listed {
         if let Some(program) = compiler.first_mut().filter(|word| word.contains('/')) {
             *program = folder.join(&program).display().to_string();
         }
-        let arguments = Argument::parse(rest);
+        let arguments = CompilerArgument::parse(rest);
         // Such as one that only lists the headers.
-        if (arguments.iter()).any(|it| it.role() == Role::Stage && !it.is("-c")) {
+        if (arguments.iter()).any(|it| it.role() == ArgumentRole::Stage && !it.is("-c")) {
             return Vec::new();
         }
         let flags = portable_flags(&arguments, &tree.root, |path| folder.join(path));
-        let line = Line { compiler, flags };
-        let inputs = arguments.iter().filter(|it| it.role() == Role::Input);
+        let line = CompileCommand { compiler, flags };
+        let inputs = arguments
+            .iter()
+            .filter(|it| it.role() == ArgumentRole::Input);
         let inputs = inputs.map(|input| tree.tidy(&folder.join(input.word())));
-        let sources = Vec::from_iter(inputs.filter(|it| tree.find(it).is_some_and(Entry::is_c)));
+        let sources =
+            Vec::from_iter(inputs.filter(|it| tree.find(it).is_some_and(TreeEntry::is_c)));
         sources.iter().for_each(|it| self.add(it.clone(), &line));
         sources
     }
 
-    fn add(&mut self, source: PathBuf, line: &Line) {
+    fn add(&mut self, source: PathBuf, line: &CompileCommand) {
         let lines = self.lines.entry(source).or_default();
         if !lines.contains(line) {
             lines.push(line.clone());
@@ -141,14 +144,14 @@ impl Listed {
     }
 
     /// In an order that keeps each file's first line first.
-    pub fn groups(&self) -> Vec<Group> {
+    pub fn groups(&self) -> Vec<CommandGroup> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (file, lines) in &self.lines {
             for ranked in lines.iter().enumerate() {
                 groups.entry(ranked).or_default().push(file.clone());
             }
         }
-        let group = |((_, line), files): ((_, &Line), _)| Group {
+        let group = |((_, line), files): ((_, &CompileCommand), _)| CommandGroup {
             line: line.clone(),
             files,
         };
@@ -187,13 +190,14 @@ fn split_command(command: &str) -> Option<Vec<String>> {
 
 /// The flags that decide what a file means, with paths that hold in the root of any copy of the tree.
 pub fn portable_flags(
-    arguments: &[Argument],
+    arguments: &[CompilerArgument],
     root: &Path,
     locate: impl Fn(&Path) -> PathBuf,
 ) -> Vec<String> {
-    use Role::{Code, Instrumentation, Machine, Preprocessor};
-    let matters =
-        |it: &&Argument| [Code, Instrumentation, Machine, Preprocessor].contains(&it.role());
+    use ArgumentRole::{Code, Instrumentation, Machine, Preprocessor};
+    let matters = |it: &&CompilerArgument| {
+        [Code, Instrumentation, Machine, Preprocessor].contains(&it.role())
+    };
     let mut flags = Vec::new();
     for argument in arguments.iter().filter(matters) {
         let words = Vec::from_iter(argument.words().map(|word| word.display().to_string()));

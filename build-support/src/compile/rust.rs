@@ -9,7 +9,7 @@ use freia_graph::Span;
 use freia_graph::simplify::Passes;
 use freia_regions::analysis::Facts;
 use freia_regions::emit::rust::{Call, NewBody, new_body, wrapping};
-use freia_regions::frontend::rust::source::{Config, File};
+use freia_regions::frontend::rust::source::{Config, SourceFile};
 use freia_regions::frontend::rust::{Positions, lower};
 use freia_regions::ir::FnId;
 use freia_regions::region::{Detection, Reason, Refusal, Segment, detect_in};
@@ -25,21 +25,21 @@ pub struct CompiledCrate {
 
 /// With `explaining`, the findings also name the unmarked functions that would gain.
 pub(crate) fn compile_crate(
-    files: &[File],
+    files: &[SourceFile],
     config: &Config,
     back_end: &BackEnd,
     passes: &Passes,
     explaining: bool,
 ) -> CompiledCrate {
     let lowered = lower(files, config, explaining);
-    let (program, hosts) = (&lowered.program, &lowered.hosts);
+    let (program, sources) = (&lowered.program, &lowered.sources);
     let facts = Facts::new(program);
     let wrap = |segment: &Segment, calls: &[Call]| {
         wrapping((&lowered, &facts, files), &config.runtime, segment, calls)
     };
     let detect = |marked: bool| {
         let mut functions = facts.flow.callers_first();
-        functions.retain(|id| hosts[id.0].marked == marked && !hosts[id.0].closed);
+        functions.retain(|id| sources[id.0].marked == marked && !sources[id.0].uneditable);
         detect_in(
             &facts,
             back_end.target.takes_lone_calls(),
@@ -73,22 +73,29 @@ pub(crate) fn compile_crate(
             .extend(wrap(segment, &Vec::from_iter(calls)));
     }
     let body = |id: FnId| {
-        let (host, file) = (&hosts[id.0], &files[hosts[id.0].file]);
-        let body = wrappings
-            .get(&id)
-            .map(|it| new_body(&lowered, file, program[id].span, host, it, &config.runtime));
-        (file.path.clone(), host.body.start, body)
+        let (source, file) = (&sources[id.0], &files[sources[id.0].file]);
+        let body = wrappings.get(&id).map(|it| {
+            new_body(
+                &lowered,
+                file,
+                program[id].span,
+                source,
+                it,
+                &config.runtime,
+            )
+        });
+        (file.path.clone(), source.body.start, body)
     };
     let bodies = program
         .function_ids()
-        .filter(|id| hosts[id.0].marked)
+        .filter(|id| sources[id.0].marked)
         .map(body)
         .collect();
 
     let inlined = always_inlined(&facts, &detection);
     detection.absorbed = program
         .function_ids()
-        .filter(|id| !hosts[id.0].marked || inlined.contains(id))
+        .filter(|id| !sources[id.0].marked || inlined.contains(id))
         .collect();
     let mut findings = Findings::new(&facts, &detection);
     findings.regions = regions;
@@ -101,7 +108,7 @@ pub(crate) fn compile_crate(
         if program
             .function_ids()
             .find(is_around)
-            .is_some_and(|id| hosts[id.0].closed)
+            .is_some_and(|id| sources[id.0].uneditable)
         {
             left.why.reason = Reason::Opaque(
                 "a function that is `const`, defines a macro, or has an attribute macro after its mark",
@@ -115,7 +122,7 @@ pub(crate) fn compile_crate(
     };
     let is_marked = |call: Span| {
         let mut functions = program.function_ids();
-        functions.any(|id| hosts[id.0].marked && program[id].span.contains(call))
+        functions.any(|id| sources[id.0].marked && program[id].span.contains(call))
     };
     // A function that only calls marked ones has nothing of its own to fuse.
     let gaining: BTreeSet<FnId> = gaining
@@ -125,7 +132,7 @@ pub(crate) fn compile_crate(
         .filter(|id| !inlined.contains(id))
         .collect();
     findings.left_alone.extend(gaining.into_iter().map(|id| {
-        let span = hosts[id.0].name;
+        let span = sources[id.0].name;
         LeftAlone {
             function: program[id].name.clone(),
             span,

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::Wrapping;
 use super::claims::stating;
-use crate::frontend::rust::source::{File, LexemeKind};
-use crate::frontend::rust::{Host, Lowered, Site, SiteKind};
+use crate::frontend::rust::source::{LexemeKind, SourceFile};
+use crate::frontend::rust::{FunctionSource, InsertionSite, LoweredCrate, SiteKind};
 use freia_graph::Span;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -23,17 +23,17 @@ pub struct NewBody {
 
 /// Names the tokens of one body.
 pub(super) struct Tokens<'a> {
-    pub file: &'a File,
+    pub file: &'a SourceFile,
     first: usize,
     /// For each token of the body. Closing delimiters are not counted.
     numbers: Vec<usize>,
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(file: &'a File, host: &Host) -> Self {
+    pub fn new(file: &'a SourceFile, source: &FunctionSource) -> Self {
         let (first, end) = (
-            file.token_at(host.body.start) + 1,
-            file.token_at(host.body.end) - 1,
+            file.token_at(source.body.start) + 1,
+            file.token_at(source.body.end) - 1,
         );
         let numbers = file.tokens[first..end].iter().scan(0, |count, token| {
             let number = *count;
@@ -106,7 +106,7 @@ impl<'a> Tokens<'a> {
 enum Insertion<'a> {
     Text(String),
     /// The `let` of an expression that is taken out of its statement, and the text after that.
-    Hoist(&'a Site, &'a str, String),
+    Hoist(&'a InsertionSite, &'a str, String),
 }
 
 struct Writer<'a> {
@@ -119,14 +119,14 @@ struct Writer<'a> {
 }
 
 pub fn new_body(
-    lowered: &Lowered,
-    file: &File,
+    lowered: &LoweredCrate,
+    file: &SourceFile,
     function: Span,
-    host: &Host,
+    source: &FunctionSource,
     wrappings: &[Wrapping],
     runtime: &str,
 ) -> NewBody {
-    let (tokens, glue) = (Tokens::new(file, host), format!("::{runtime}::__glue"));
+    let (tokens, glue) = (Tokens::new(file, source), format!("::{runtime}::__glue"));
     let mut insertions = BTreeMap::new();
     // The tags of proofs, each with a tick of the code that needs it.
     let mut proofs = Vec::new();
@@ -149,10 +149,10 @@ pub fn new_body(
         );
     }
     // An expression moves if a region parts it from its use. Those before it keep their order.
-    let region_at = |tick: usize| {
+    let region_at = |point: usize| {
         wrappings
             .iter()
-            .position(|it| it.span.range().contains(&tick))
+            .position(|it| it.span.range().contains(&point))
     };
     let mut moving = BTreeSet::new();
     for site in lowered
@@ -165,14 +165,14 @@ pub fn new_body(
             continue;
         };
         let used = lowered
-            .mentions_from(site.span.end)
+            .uses_from(site.span.end)
             .find(|it| it.path.var == var);
         if moving.contains(&before)
-            || used.is_some_and(|it| region_at(it.tick) != region_at(site.span.start))
+            || used.is_some_and(|it| region_at(it.point) != region_at(site.span.start))
         {
             moving.insert(before);
             let (name, mut after) = (&lowered.program[var].name, String::new());
-            if lowered.locals[var.0].must_be_quiet {
+            if lowered.locals[var.0].needs_trivial_drop {
                 let proof = format!("{name}_proof");
                 let question = format!("{glue}::tag_at(&raw const {name}).__freia_is_quiet()");
                 after = stating(&glue, &proof, &[&question]);
@@ -188,9 +188,9 @@ pub fn new_body(
         .iter()
         .filter(|it| function.contains(it.span))
     {
-        let is_its = |tick| {
+        let is_its = |point| {
             lowered
-                .body_around(tick)
+                .body_around(point)
                 .is_some_and(|it| it.span == body.span)
         };
         let names = Vec::from_iter(proofs.iter().filter(|it| is_its(it.0)).map(|it| &*it.1));
@@ -218,7 +218,7 @@ pub fn new_body(
         text: String::new(),
     };
     writer.write(all.clone(), function.range());
-    let (line, column) = file.position(host.body.start);
+    let (line, column) = file.position(source.body.start);
     NewBody {
         position: format!("{line}:{column}"),
         words: all.map(word).collect(),
@@ -229,10 +229,10 @@ pub fn new_body(
 
 impl Writer<'_> {
     /// Writes some tokens, with the insertions among them that are for these ticks.
-    fn write(&mut self, tokens: Range<usize>, ticks: Range<usize>) {
+    fn write(&mut self, tokens: Range<usize>, points: Range<usize>) {
         let (file, mut at) = (self.tokens.file, tokens.start);
         loop {
-            let due = (at, ticks.start, false)..(at, ticks.end, false);
+            let due = (at, points.start, false)..(at, points.end, false);
             let key = self.insertions.range(due).next().map(|(key, _)| *key);
             match key.and_then(|key| self.insertions.remove(&key)) {
                 Some(Insertion::Text(text)) => self.text += &text,

@@ -1,15 +1,19 @@
 //! Inserted code borrows all that a region uses at once, where the statements borrow one thing
 //! after another. That must neither upset the borrow checker nor hide that two names are one image.
 
-use crate::frontend::rust::{Lowered, Path};
+use crate::frontend::rust::{FieldPath, LoweredCrate};
 use crate::ir::{Member, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root};
 use crate::region::{Segment, SegmentVersion};
 
 /// The variable and the fields that a place is reached through.
-pub(super) fn origin(lowered: &Lowered, version: &SegmentVersion, place: &Place) -> Option<Path> {
+pub(super) fn origin(
+    lowered: &LoweredCrate,
+    version: &SegmentVersion,
+    place: &Place,
+) -> Option<FieldPath> {
     let mut path = match place.root {
-        Root::Variable(var) => lowered.locals[var.0].part_of.clone().unwrap_or(Path {
+        Root::Variable(var) => lowered.locals[var.0].part_of.clone().unwrap_or(FieldPath {
             var,
             fields: vec![],
         }),
@@ -39,7 +43,7 @@ pub(super) fn indices_at_root(place: &Place) -> usize {
     matches!(place.root, Root::Pointee { .. }).into()
 }
 
-fn overlap(one: &Path, other: &Path) -> bool {
+fn overlap(one: &FieldPath, other: &FieldPath) -> bool {
     one.var == other.var
         && one
             .fields
@@ -50,7 +54,7 @@ fn overlap(one: &Path, other: &Path) -> bool {
 
 /// A variable from before the segment that may borrow what the version uses in a way that clashes.
 pub(super) fn conflict(
-    lowered: &Lowered,
+    lowered: &LoweredCrate,
     segment: &Segment,
     version: &SegmentVersion,
     is_one_statement: bool,
@@ -75,12 +79,13 @@ pub(super) fn conflict(
         let (mut pending, mut seen) = (vec![(borrower, false)], vec![]);
         while let Some((var, through_exclusive)) = pending.pop() {
             for (loan, exclusive) in &lowered.locals[var.0].loans {
-                let writes_lender = is_written && !lowered.locals[loan.var.0].frozen;
+                let writes_lender = is_written && !lowered.locals[loan.var.0].shared_only;
                 // What one statement reads together cannot be borrowed exclusively.
                 let exclusive =
                     (*exclusive || through_exclusive || writes_lender) && !is_one_statement;
-                let is_used =
-                    |(path, written): &(Path, bool)| overlap(loan, path) && (exclusive || *written);
+                let is_used = |(path, written): &(FieldPath, bool)| {
+                    overlap(loan, path) && (exclusive || *written)
+                };
                 if loan.var != borrower && used.iter().any(is_used) {
                     return true;
                 }
@@ -99,7 +104,7 @@ pub(super) fn conflict(
             .all(|it| it.start <= segment.span.start)
     };
     lowered
-        .mentions_in(segment.span)
+        .uses_in(segment.span)
         .map(|it| it.path.var)
         .filter(is_older)
         .find(|&var| clashes(var))

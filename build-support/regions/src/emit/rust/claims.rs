@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::spelling::Setting;
 use crate::analysis::Facts;
-use crate::frontend::rust::{Body, Check, Claim, Code, Need, Site, Subject};
+use crate::frontend::rust::{
+    BodySource, Claim, ClaimCheck, ClaimSubject, InsertionSite, Requirement, Snippet,
+};
 use crate::ir::FnId;
 use crate::region::{Reason, Refusal};
 use freia_graph::Span;
@@ -20,9 +22,9 @@ pub(super) struct Start<'a> {
     pub setting: &'a Setting<'a>,
     pub facts: &'a Facts<'a>,
     pub function: FnId,
-    pub site: &'a Site,
+    pub site: &'a InsertionSite,
     /// That of the function or closure that it is in.
-    pub body: &'a Body,
+    pub body: &'a BodySource,
 }
 
 /// Code that never runs, and that gives the tag called `name` the type of these proofs.
@@ -47,14 +49,14 @@ impl Start<'_> {
         let Setting { lowered, span, .. } = *self.setting;
         let mut checks = Checks::default();
         let claims_in = |span: Span| {
-            let first = lowered.claims.partition_point(|it| it.tick < span.start);
-            (lowered.claims[first..].iter()).take_while(move |it| it.tick < span.end)
+            let first = lowered.claims.partition_point(|it| it.point < span.start);
+            (lowered.claims[first..].iter()).take_while(move |it| it.point < span.end)
         };
         for (stretch, call) in self.stretches() {
             for claim in claims_in(stretch) {
                 let at = call.unwrap_or(Span {
-                    start: claim.tick,
-                    end: claim.tick,
+                    start: claim.point,
+                    end: claim.point,
                 });
                 let refusal = || Reason::Opaque(claim.subject.describe()).at(at);
                 let found = self.check(&claim.check, true).ok_or_else(refusal)?;
@@ -70,7 +72,8 @@ impl Start<'_> {
             start: lowered.program[self.function].span.start,
             end: span.start,
         };
-        let is_traced = |it: &&Claim| matches!(it.subject, Subject::Constant | Subject::Type);
+        let is_traced =
+            |it: &&Claim| matches!(it.subject, ClaimSubject::Constant | ClaimSubject::Type);
         for claim in claims_in(earlier).filter(is_traced) {
             let found = self.check(&claim.check, false).unwrap_or_default();
             checks.guards.extend(found.guards);
@@ -95,13 +98,13 @@ impl Start<'_> {
         stretches
     }
 
-    fn check(&self, check: &Check, is_used: bool) -> Option<Checks> {
+    fn check(&self, check: &ClaimCheck, is_used: bool) -> Option<Checks> {
         let mut checks = Checks::default();
         match check {
-            Check::Guard(code) => checks.guards.extend([self.spelt(code, is_used)?]),
-            Check::Proof(code) => checks.proofs.extend([self.spelt(code, is_used)?]),
-            Check::First(all) => return all.iter().find_map(|it| self.check(it, is_used)),
-            Check::All(all) => {
+            ClaimCheck::Guard(code) => checks.guards.extend([self.spelt(code, is_used)?]),
+            ClaimCheck::Proof(code) => checks.proofs.extend([self.spelt(code, is_used)?]),
+            ClaimCheck::First(all) => return all.iter().find_map(|it| self.check(it, is_used)),
+            ClaimCheck::All(all) => {
                 for check in all {
                     checks.extend(self.check(check, is_used)?);
                 }
@@ -110,31 +113,31 @@ impl Start<'_> {
         Some(checks)
     }
 
-    fn spelt(&self, code: &Code, is_used: bool) -> Option<String> {
+    fn spelt(&self, code: &Snippet, is_used: bool) -> Option<String> {
         let Setting {
             lowered,
-            host,
+            source,
             glue,
             span,
             ..
         } = self.setting;
         match code {
-            Code::Text(text) => Some(text.replace("$glue::", &format!("{glue}::"))),
-            Code::Joined(parts) => parts.iter().map(|it| self.spelt(it, is_used)).collect(),
-            Code::First(all) => all.iter().find_map(|it| self.spelt(it, is_used)),
-            &Code::Variable(var) => {
+            Snippet::Text(text) => Some(text.replace("$glue::", &format!("{glue}::"))),
+            Snippet::Joined(parts) => parts.iter().map(|it| self.spelt(it, is_used)).collect(),
+            Snippet::First(all) => all.iter().find_map(|it| self.spelt(it, is_used)),
+            &Snippet::Variable(var) => {
                 let named = self
                     .facts
                     .named(&lowered.program[var].name, self.function, span.start);
-                (named == Some(var) && host.variables.contains(&var.0))
+                (named == Some(var) && source.variables.contains(&var.0))
                     .then(|| self.setting.name(var))
             }
-            Code::Needs(need) => match *need {
-                Need::Inside(module) => host.scopes.contains(&module),
-                Need::Names(scope) => self.site.scopes.contains(&scope),
-                Need::Function(function) => function == self.function,
-                Need::Used => is_used,
-                Need::Uncaptured(var) => {
+            Snippet::Requires(need) => match *need {
+                Requirement::Inside(module) => source.scopes.contains(&module),
+                Requirement::Names(scope) => self.site.scopes.contains(&scope),
+                Requirement::Function(function) => function == self.function,
+                Requirement::Used => is_used,
+                Requirement::Uncaptured(var) => {
                     let owner = lowered.locals[var.0]
                         .part_of
                         .as_ref()

@@ -5,7 +5,7 @@
 
 use super::borrows::origin;
 use super::spelling::{Spelling, prefixed};
-use crate::frontend::rust::{Event, Local};
+use crate::frontend::rust::{LocalInfo, VariableEvent};
 use crate::region::Reason;
 use crate::region::place::{LiveIn, Place, Root};
 use freia_graph::Span;
@@ -64,18 +64,20 @@ impl<'a> Spelling<'a> {
         let is = |event| is_view && own.is_some_and(|it| it.has(event, setting.span));
         let is_borrowed = [true, false]
             .into_iter()
-            .any(|unique| is(Event::Borrowed { unique }));
+            .any(|unique| is(VariableEvent::Borrowed { unique }));
         Ok(match is_written {
             // Until rustc knows that it is a `&mut`, a call moves it. The first call tells it so.
-            _ if is(Event::Passed { unique: true }) => {
+            _ if is(VariableEvent::Passed { unique: true }) => {
                 let call = format!("{glue}::image_mut({text})");
                 format!("({{ if false {{ {call}; ::core::unreachable!() }} {call} }})")
             }
-            true if is(Event::Borrowed { unique: true }) => {
+            true if is(VariableEvent::Borrowed { unique: true }) => {
                 format!("{glue}::image_mut({})", prefixed("&mut", &text))
             }
             true => format!("{text}.__freia_lend()"),
-            false if is(Event::Passed { unique: false }) => format!("{glue}::image({text})"),
+            false if is(VariableEvent::Passed { unique: false }) => {
+                format!("{glue}::image({text})")
+            }
             false if is_borrowed || !root.captured => {
                 format!("{glue}::image({})", prefixed("&", &text))
             }
@@ -89,9 +91,9 @@ impl<'a> Spelling<'a> {
 }
 
 /// Whether an image can be borrowed exclusively through the variable that it is reached from.
-fn may_write(root: &Local, is_view: bool, span: Span) -> bool {
+fn may_write(root: &LocalInfo, is_view: bool, span: Span) -> bool {
     // It may be written in the `let mut` that it is moved into, but not where it came from.
-    let is_moved = !root.mutable && root.has(Event::Moved, span);
+    let is_moved = !root.mutable && root.has(VariableEvent::Moved, span);
     // Another type's `copy_from` may take `&self`.
-    !(is_moved || (is_view && root.frozen))
+    !(is_moved || (is_view && root.shared_only))
 }

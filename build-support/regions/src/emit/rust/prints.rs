@@ -26,7 +26,7 @@ pub(super) fn check_prints(setting: &Setting, work: &FusedWork) -> Result<(), Re
     // The panic would poison a lock that the statements have released.
     let mut may_hold_lock = lowered.sites.range(..span.start).filter(|(_, site)| {
         matches!(site.kind, SiteKind::Hoisted { var, .. }
-            if lowered.locals[var.0].is_view && lowered.mentions_in(span).any(|it| it.path.var == var))
+            if lowered.locals[var.0].is_view && lowered.uses_in(span).any(|it| it.path.var == var))
     });
     let what = match () {
         _ if work.prints.is_empty() => return Ok(()),

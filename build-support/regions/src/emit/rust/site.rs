@@ -9,8 +9,8 @@ use super::prints::check_prints;
 use super::spelling::Setting;
 use super::version::Writer;
 use crate::analysis::{Facts, StmtRange};
-use crate::frontend::rust::source::File;
-use crate::frontend::rust::{Event, Lowered, Site, SiteKind};
+use crate::frontend::rust::source::SourceFile;
+use crate::frontend::rust::{InsertionSite, LoweredCrate, SiteKind, VariableEvent};
 use crate::ir::VarId;
 use crate::region::{Reason, Refusal, Segment};
 use freia_graph::Span;
@@ -35,36 +35,36 @@ pub struct Wrapping {
 
 /// `calls` has the helper of each version that has one. `runtime` names the `freia` crate.
 pub fn wrapping(
-    (lowered, facts, files): (&Lowered, &Facts, &[File]),
+    (lowered, facts, files): (&LoweredCrate, &Facts, &[SourceFile]),
     runtime: &str,
     segment: &Segment,
     calls: &[Call],
 ) -> Result<Wrapping, Refusal> {
     let span = segment.span;
-    let refusal = |reason, tick| Refusal {
+    let refusal = |reason, point| Refusal {
         reason,
         at: Span {
-            start: tick,
-            end: tick,
+            start: point,
+            end: point,
         },
     };
-    let no_room = |tick| refusal(Reason::Opaque("this part of a larger statement"), tick);
+    let no_room = |point| refusal(Reason::Opaque("this part of a larger statement"), point);
     let first = lowered
         .sites
         .get(&span.start)
         .ok_or_else(|| no_room(span.start))?;
     let last = lowered.last_site(span).ok_or_else(|| no_room(span.end))?;
-    let position = |site: &Site, own| match site.kind {
+    let position = |site: &InsertionSite, own| match site.kind {
         SiteKind::Hoisted { before, .. } => before,
         _ => own,
     };
     let range = position(first, first.range.start)..position(last, last.range.end);
-    let host = &lowered.hosts[segment.function.0];
+    let source = &lowered.sources[segment.function.0];
     let setting = Setting {
         lowered,
-        host,
+        source,
         span,
-        tokens: Tokens::new(&files[host.file], host),
+        tokens: Tokens::new(&files[source.file], source),
         range: first.range.start.min(range.start)..last.range.end,
         glue: format!("::{runtime}::__glue"),
     };
@@ -86,7 +86,7 @@ pub fn wrapping(
 
     let (mut slots, mut attempts, mut arms) = (Vec::new(), String::new(), Vec::new());
     for (number, version) in segment.versions.iter().enumerate() {
-        let has_blocks = files[host.file].text[setting.range.clone()].contains('{');
+        let has_blocks = files[source.file].text[setting.range.clone()].contains('{');
         let is_one_statement = first.span == last.span && !has_blocks;
         if let Some(var) = conflict(lowered, segment, version, is_one_statement) {
             return Err(Refusal {
@@ -143,7 +143,7 @@ pub fn wrapping(
 
 /// What passes the outputs on: the text before the region's block, the text after the user's
 /// statements, and the text after the block.
-fn handover(setting: &Setting, outputs: &[VarId], last: &Site) -> [String; 3] {
+fn handover(setting: &Setting, outputs: &[VarId], last: &InsertionSite) -> [String; 3] {
     let Setting {
         lowered, tokens, ..
     } = setting;
@@ -183,7 +183,11 @@ fn handover(setting: &Setting, outputs: &[VarId], last: &Site) -> [String; 3] {
 }
 
 /// The variables that the statements declare and later code names.
-fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<VarId>, Refusal> {
+fn outputs(
+    lowered: &LoweredCrate,
+    facts: &Facts,
+    segment: &Segment,
+) -> Result<Vec<VarId>, Refusal> {
     let span = segment.span;
     let stretch = StmtRange {
         function: segment.function,
@@ -191,7 +195,7 @@ fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<Va
         returns: false,
     };
     let mut outputs = Vec::new();
-    for var in lowered.hosts[segment.function.0]
+    for var in lowered.sources[segment.function.0]
         .variables
         .clone()
         .map(VarId)
@@ -210,7 +214,7 @@ fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<Va
         if !facts.is_live_after(var, stretch) {
             continue;
         }
-        if variable.read_only || local.unset || may_be_moved(lowered, var, span) {
+        if variable.read_only || local.uninitialised || may_be_moved(lowered, var, span) {
             let at = Span {
                 start: scope.start - 1,
                 end: scope.start,
@@ -226,17 +230,21 @@ fn outputs(lowered: &Lowered, facts: &Facts, segment: &Segment) -> Result<Vec<Va
 }
 
 /// Whether the statements may leave a variable without its value.
-fn may_be_moved(lowered: &Lowered, var: VarId, span: Span) -> bool {
+fn may_be_moved(lowered: &LoweredCrate, var: VarId, span: Span) -> bool {
     let local = &lowered.locals[var.0];
-    let last = |event| local.ticks_of(event).filter(|&tick| tick < span.end).max();
+    let last = |event| {
+        local
+            .points_of(event)
+            .filter(|&point| point < span.end)
+            .max()
+    };
     // Later code that reads it before any assignment shows that it is there.
-    let mut later = lowered
-        .mentions_from(span.end)
-        .filter(|it| it.path.var == var);
+    let mut later = lowered.uses_from(span.end).filter(|it| it.path.var == var);
     let assigned = local
-        .ticks_of(Event::Assigned)
-        .find(|&tick| tick > span.end);
-    let is_read = assigned.is_none_or(|assigned| later.nth(1).is_some_and(|it| it.tick < assigned));
-    let is_movable = local.is_guess || last(Event::Moved).is_some();
-    last(Event::Moved) > last(Event::Assigned) || (is_movable && !is_read)
+        .points_of(VariableEvent::Assigned)
+        .find(|&point| point > span.end);
+    let is_read =
+        assigned.is_none_or(|assigned| later.nth(1).is_some_and(|it| it.point < assigned));
+    let is_movable = local.is_guess || last(VariableEvent::Moved).is_some();
+    last(VariableEvent::Moved) > last(VariableEvent::Assigned) || (is_movable && !is_read)
 }

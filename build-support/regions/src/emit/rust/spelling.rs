@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::body::Tokens;
 use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
-use crate::frontend::rust::{Event, Host, Lowered, RecordKind};
+use crate::frontend::rust::{FunctionSource, LoweredCrate, RecordKind, VariableEvent};
 use crate::ir::{Header, Member, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root};
 use crate::region::{Reason, SegmentVersion};
@@ -18,8 +18,8 @@ const SCALAR: &str = "::core::primitive::i128";
 
 /// What all the versions of a segment share.
 pub(super) struct Setting<'a> {
-    pub lowered: &'a Lowered,
-    pub host: &'a Host,
+    pub lowered: &'a LoweredCrate,
+    pub source: &'a FunctionSource,
     pub tokens: Tokens<'a>,
     pub span: Span,
     /// The bytes of the statements.
@@ -69,7 +69,7 @@ fn wrapped(value: &str, int: Int) -> String {
 impl Setting<'_> {
     fn may_be_unset(&self, var: VarId) -> bool {
         let local = &self.lowered.locals[var.0];
-        local.unset && local.has(Event::Assigned, self.span)
+        local.uninitialised && local.has(VariableEvent::Assigned, self.span)
     }
 
     /// A variable's name, with the span of its first use in the statements, so that errors about
@@ -262,7 +262,9 @@ impl<'a> Spelling<'a> {
 
     /// An index that is out of bounds gives the version up.
     pub fn place(&mut self, place: &Place) -> Result<String, Reason> {
-        let Setting { lowered, host, .. } = self.setting;
+        let Setting {
+            lowered, source, ..
+        } = self.setting;
         let mut text = match place.root {
             Root::Variable(var) if self.setting.may_be_unset(var) => {
                 return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
@@ -287,7 +289,7 @@ impl<'a> Spelling<'a> {
                     let name = &lowered.program[record].fields[at].name;
                     match &lowered.records[record.0] {
                         RecordKind::Struct(scopes)
-                            if scopes.get(at).is_some_and(|it| host.scopes.contains(it)) => {}
+                            if scopes.get(at).is_some_and(|it| source.scopes.contains(it)) => {}
                         RecordKind::Tuple => {}
                         RecordKind::Struct(_) => return Err(Reason::OutOfScope(name.clone())),
                         _ => return Err(Reason::UnsupportedType),

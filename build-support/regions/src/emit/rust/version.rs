@@ -2,7 +2,7 @@
 
 use super::Call;
 use super::spelling::{SOME, Setting, Spelling, kind};
-use crate::frontend::rust::{Event, OVERFLOW, PRINTED, Site, SiteKind};
+use crate::frontend::rust::{InsertionSite, OVERFLOW, PRINTED, SiteKind, VariableEvent};
 use crate::ir::{Jump, Member, Ty, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{Assignment, FusedWork, Print, Reason, SegmentExit, SegmentVersion};
@@ -39,7 +39,7 @@ impl<'a> Writer<'a> {
         &mut self,
         call: &Call,
         outputs: &[VarId],
-        last: &Site,
+        last: &InsertionSite,
     ) -> Result<Option<String>, Reason> {
         let glue = &self.setting.glue;
         // Even what is not used, since it may be out of bounds or of another type.
@@ -76,7 +76,7 @@ impl<'a> Writer<'a> {
         let (lowered, span) = (self.setting.lowered, self.setting.span);
         for (_, site) in lowered.sites.range(..span.start) {
             if let SiteKind::Hoisted { var, .. } = site.kind
-                && lowered.mentions_in(span).any(|it| it.path.var == var)
+                && lowered.uses_in(span).any(|it| it.path.var == var)
             {
                 arm += &format!("::core::mem::drop({});", lowered.program[var].name);
             }
@@ -118,7 +118,8 @@ impl<'a> Writer<'a> {
             _ if !is_fixed => Err(Reason::UntracedPointer),
             // What is assigned as a whole may have been moved, and then has no parts.
             Root::Variable(var)
-                if !place.path.is_empty() && local(var).has(Event::Rebuilt, self.setting.span) =>
+                if !place.path.is_empty()
+                    && local(var).has(VariableEvent::Rebuilt, self.setting.span) =>
             {
                 Err(Reason::UnsupportedType)
             }
@@ -138,7 +139,7 @@ impl<'a> Writer<'a> {
         &mut self,
         work: &FusedWork,
         outputs: &[VarId],
-        last: &Site,
+        last: &InsertionSite,
     ) -> Result<String, Reason> {
         let succeeded = |success: Option<&str>, value: String| {
             success.map_or(value.clone(), |it| format!("{it}({value})"))
@@ -148,11 +149,11 @@ impl<'a> Writer<'a> {
             SegmentExit::Jump(_) => "continue;".to_owned(),
             SegmentExit::Return(None) => format!(
                 "return {};",
-                succeeded(self.setting.host.success, "()".to_owned())
+                succeeded(self.setting.source.success, "()".to_owned())
             ),
             SegmentExit::Return(Some(value)) => {
                 let value = self.slot(work, value)? + ".take()";
-                format!("return {};", succeeded(self.setting.host.success, value))
+                format!("return {};", succeeded(self.setting.source.success, value))
             }
             SegmentExit::FallThrough => {
                 let mut values = Vec::new();

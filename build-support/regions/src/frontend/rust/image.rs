@@ -1,15 +1,20 @@
 //! The `freia` crate's own methods and constructors.
 
-use super::Lowerer;
-use super::infer::{BOOL, I32, Kind, Type, U32, UNIT};
-use super::term::{Term, address_of};
+use super::builder::{Attempt, IrBuilder, TypedExpr};
+use super::items::{CONNEXITIES, Def};
+use super::types::{BOOL, I32, OK, RustType, TypeVarKind, U32, UNIT};
 use crate::frontend::freia;
 use crate::ir::{Callee, ExprKind, ImageCall, Intrinsic};
-use freia_graph::{Arith, Measure};
+use freia_graph::{Arith, Measure, Point};
 
 /// Methods that many other types have, and so are no sign of an image.
 const COMMON_NAMES: &str = "add sub mul div and or xor not log2 cast fill copy_from clone to_owned \
     width height dimensions view view_mut as_view as_view_mut to_image open close";
+
+/// The methods of an image that run no operation.
+const OTHER_METHODS: &str = "as_c as_c_mut as_raw as_raw_mut as_view as_view_mut clone dimensions \
+    draw_circle draw_disc draw_filled_rect draw_line draw_rect enumerate_pixels get_pixel height \
+    into_raw pixels pixels_mut put_pixel rows rows_mut save stride to_image view view_mut width";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Parameter {
@@ -56,84 +61,72 @@ pub(super) fn is_operation(name: &str, arguments: usize) -> bool {
     operation(name).is_some_and(|(_, parameters)| parameters.len() == arguments)
 }
 
+/// Whether many other types have a method of this name.
+pub(super) fn is_common_name(name: &str) -> bool {
+    COMMON_NAMES.split_whitespace().any(|it| it == name)
+}
+
+/// Whether an image has such a method of its own, which is found before any trait's.
+pub(super) fn is_image_method(name: &str, arguments: usize) -> bool {
+    is_operation(name, arguments) || OTHER_METHODS.split_whitespace().any(|it| it == name)
+}
+
 pub(super) fn writes_receiver(name: &str) -> bool {
     matches!(name, "copy_from" | "fill")
 }
 
-impl Lowerer<'_> {
-    pub fn pixel_type(&self, image: &Term) -> Option<Type> {
+impl IrBuilder<'_, '_> {
+    pub fn pixel_type(&self, image: &TypedExpr) -> Option<RustType> {
         match self.inference.shallow(&image.ty) {
-            Type::Image(pixel) | Type::View { pixel, .. } => Some(*pixel),
+            RustType::Image(pixel) | RustType::View { pixel, .. } => Some(*pixel),
             _ => None,
         }
     }
 
     /// Takes a value of unknown type to be an image.
-    fn guess_image(&mut self, value: &Term) {
+    pub fn guess_image(&mut self, value: &TypedExpr) {
         if self.inference.is_open_guess(&value.ty) {
             let pixel = Box::new(self.inference.pixel_of(&value.ty));
             self.inference
-                .unify(&value.ty, &Type::View { pixel, held: true });
+                .unify(&value.ty, &RustType::View { pixel, held: true });
         }
     }
 
     /// The image behind any references and views. Anything else is opaque.
-    pub fn operand(&mut self, image: Term) -> Term {
-        let image = self.peeled(image);
+    pub fn operand(&mut self, image: TypedExpr) -> TypedExpr {
+        let image = self.autoderef(image);
         self.guess_image(&image);
         match self.inference.shallow(&image.ty) {
-            Type::Image(_) => image,
-            Type::View { pixel, .. } => self.pointee(image, Type::Image(pixel)),
-            _ => self.opaque("an image of unknown type", vec![image], Type::Other),
+            RustType::Image(_) => image,
+            RustType::View { pixel, .. } => self.pointee(image, RustType::Image(pixel)),
+            _ => self.unknown("an image of unknown type", vec![image]),
         }
     }
 
-    pub fn image_pointer(&mut self, image: Term, like: &Type) -> Term {
+    pub fn image_pointer(&mut self, image: TypedExpr, like: &RustType) -> TypedExpr {
         let place = self.operand(image);
         self.inference.unify(&place.ty, like);
         self.borrow(place, false)
-    }
-
-    /// Takes a receiver of unknown type to be an image, if the call or a later one in its chain
-    /// looks like nothing else.
-    pub fn guess_receiver(&mut self, call: &syn::ExprMethodCall, operands: &[Term]) {
-        let name = &*call.method.to_string();
-        let is_ours = |argument: &Term| {
-            let is_runtime_type =
-                |it: &Type| matches!(it, Type::Image(_) | Type::View { .. } | Type::Connexity);
-            self.type_of(argument).contains(&is_runtime_type)
-        };
-        let is_telling = !COMMON_NAMES.split_whitespace().any(|common| common == name)
-            || operands[1..].iter().any(is_ours)
-            || self.memory.image_chains.contains(&address_of(call));
-        let count = call.args.len();
-        if !is_operation(name, count) || !is_telling || self.items.may_have_method(name, count) {
-            return;
-        }
-        self.guess_image(&operands[0]);
-        if let syn::Expr::MethodCall(earlier) = &*call.receiver
-            && self.memory.image_chains.insert(address_of(earlier))
-        {
-            self.inference.note_change();
-        }
     }
 
     /// `operands` start with an image. They are given back if the method is not followed.
     pub fn image_method(
         &mut self,
         name: &str,
-        depth: Type,
-        mut operands: Vec<Term>,
-    ) -> Result<Term, Vec<Term>> {
-        let pixel = self.pixel_type(&operands[0]).unwrap_or(Type::Other);
-        let owned = Type::Image(Box::new(pixel.clone()));
-        let view = Type::View {
+        depth: RustType,
+        mut operands: Vec<TypedExpr>,
+    ) -> Attempt {
+        let pixel = self.pixel_type(&operands[0]).unwrap_or(RustType::Other);
+        let owned = RustType::Image(Box::new(pixel.clone()));
+        let view = RustType::View {
             pixel: Box::new(pixel.clone()),
             held: true,
         };
-        let is_owned = matches!(self.type_of(&operands[0]), Type::Image(_));
+        let is_owned = matches!(self.type_of(&operands[0]), RustType::Image(_));
         match (name, operands.len()) {
-            ("clone" | "to_owned", 1) if is_owned => return Ok(self.duplicate(operands.remove(0))),
+            ("clone" | "to_owned", 1) if is_owned => {
+                return Ok(self.clone_value(operands.remove(0)));
+            }
             ("to_image", 1) => {
                 let image = self.operand(operands.remove(0));
                 return Ok(self.load(image));
@@ -145,8 +138,11 @@ impl Lowerer<'_> {
             ("view" | "view_mut", 5) => return Ok(self.opaque("a window", operands, view)),
             ("width" | "height" | "dimensions", 1) => {
                 let image = vec![self.operand(operands.remove(0))];
-                let both =
-                    self.intrinsic(Intrinsic::Dimensions, image, Type::Tuple(vec![U32, U32]));
+                let both = self.intrinsic(
+                    Intrinsic::Dimensions,
+                    image,
+                    RustType::Tuple(vec![U32, U32]),
+                );
                 return Ok(match name {
                     "dimensions" => both,
                     _ => self.member(both, usize::from(name == "height"), U32),
@@ -173,34 +169,48 @@ impl Lowerer<'_> {
             _ if writes => UNIT,
             ImageCall::Measure(Measure::Sad) => U32,
             ImageCall::Measure(_) => I32,
-            ImageCall::Locate { .. } => Type::Tuple(vec![I32, U32, U32]),
+            ImageCall::Locate { .. } => RustType::Tuple(vec![I32, U32, U32]),
             ImageCall::Cast => {
                 args.push(self.bits(&depth));
-                Type::Image(Box::new(depth))
+                RustType::Image(Box::new(depth))
             }
             _ => owned,
         };
         Ok(self.call(Callee::Image(call), args, ty))
     }
 
-    fn argument(&mut self, argument: Term, parameter: Parameter, pixel: &Type) -> Term {
+    /// The largest absolute difference of two images, which is 0 only if they are equal.
+    pub fn largest_difference(&mut self, left: TypedExpr, right: TypedExpr) -> TypedExpr {
+        let pair = vec![self.operand(left), self.operand(right)];
+        let ty = pair[0].ty.clone();
+        let difference = self.call(Callee::Image(ImageCall::Point(Point::AbsDiff)), pair, ty);
+        let max = Callee::Image(ImageCall::Measure(Measure::Max));
+        self.call(max, vec![difference], I32)
+    }
+
+    fn argument(
+        &mut self,
+        argument: TypedExpr,
+        parameter: Parameter,
+        pixel: &RustType,
+    ) -> TypedExpr {
         let ty = match parameter {
             Parameter::Number => I32,
             Parameter::Size => U32,
             Parameter::Flag => BOOL,
-            Parameter::Kernel => Type::Kernel,
+            Parameter::Kernel => RustType::Kernel,
             Parameter::Connexity => {
-                let connexity = self.coerced(argument, &Type::Connexity);
+                let connexity = self.coerce(argument, &RustType::Connexity);
                 return self.member(connexity, 0, I32);
             }
             Parameter::Image => {
                 // The pixel type of a guessed receiver is a variable.
-                if !matches!(pixel, Type::Var(_)) {
+                if !matches!(pixel, RustType::Var(_)) {
                     self.note_passed(&argument, false);
                 }
                 let image = self.operand(argument);
                 self.inference
-                    .unify(&image.ty, &Type::Image(Box::new(pixel.clone())));
+                    .unify(&image.ty, &RustType::Image(Box::new(pixel.clone())));
                 return image;
             }
             Parameter::Pixel => {
@@ -209,24 +219,24 @@ impl Lowerer<'_> {
             }
             Parameter::Weights => return self.rows(argument, None),
         };
-        self.coerced(argument, &ty)
+        self.coerce(argument, &ty)
     }
 
     /// An array of arrays of `i32`, each `side` long if that is given.
-    fn rows(&mut self, rows: Term, side: Option<usize>) -> Term {
-        let rows = self.peeled(rows);
-        if let Type::Array(row, Some(height)) = self.inference.shallow(&rows.ty)
-            && let Type::Array(weight, Some(width)) = self.inference.shallow(&row)
+    fn rows(&mut self, rows: TypedExpr, side: Option<usize>) -> TypedExpr {
+        let rows = self.autoderef(rows);
+        if let RustType::Array(row, Some(height)) = self.inference.shallow(&rows.ty)
+            && let RustType::Array(weight, Some(width)) = self.inference.shallow(&row)
             && self.inference.unify(&weight, &I32)
             && side.is_none_or(|side| [width, height] == [side; 2])
         {
             return rows;
         }
-        self.opaque("weights of unknown type", vec![rows], Type::Other)
+        self.unknown("weights of unknown type", vec![rows])
     }
 
-    fn bits(&mut self, pixel: &Type) -> Term {
-        match self.inference.settled(pixel).depth() {
+    fn bits(&mut self, pixel: &RustType) -> TypedExpr {
+        match self.inference.resolved(pixel).depth() {
             Some(depth) => self.int(depth.int().bits.into(), U32),
             None => self.opaque("a generic pixel type", vec![], U32),
         }
@@ -235,27 +245,29 @@ impl Lowerer<'_> {
     /// A function of `Image`, `View` or `Kernel`. The arguments are given back if it is unknown.
     pub fn constructor(
         &mut self,
-        owner: &Type,
+        owner: &RustType,
         name: &str,
-        mut arguments: Vec<Term>,
-    ) -> Result<Term, Vec<Term>> {
-        let fallible = || Type::Fallible(Box::new(owner.clone()), super::infer::OK);
+        mut arguments: Vec<TypedExpr>,
+    ) -> Attempt {
+        let fallible = || RustType::Fallible(Box::new(owner.clone()), OK);
         Ok(match (owner, name, arguments.len()) {
-            (Type::Image(pixel), "new", 2) | (Type::Image(pixel), "from_pixel", 3) => {
+            (RustType::Image(pixel), "new", 2) | (RustType::Image(pixel), "from_pixel", 3) => {
                 let value = match arguments.len() {
                     2 => self.int(0, I32),
                     _ => self.argument(arguments.remove(2), Parameter::Pixel, pixel),
                 };
                 let mut args = vec![self.bits(pixel)];
-                args.extend(arguments.into_iter().map(|side| self.coerced(side, &U32)));
+                args.extend(arguments.into_iter().map(|side| self.coerce(side, &U32)));
                 args.push(value);
                 self.intrinsic(Intrinsic::Blank, args, owner.clone())
             }
-            (Type::Image(_), "from_fn" | "from_rows", _) => {
+            (RustType::Image(_), "from_fn" | "from_rows", _) => {
                 self.opaque("making an image", arguments, owner.clone())
             }
-            (Type::Image(_), "load", 1) => self.opaque("loading an image", arguments, fallible()),
-            (Type::Kernel, "new", 1) => {
+            (RustType::Image(_), "load", 1) => {
+                self.opaque("loading an image", arguments, fallible())
+            }
+            (RustType::Kernel, "new", 1) => {
                 let rows = self.rows(arguments.remove(0), Some(3));
                 self.new_kernel(rows)
             }
@@ -263,12 +275,12 @@ impl Lowerer<'_> {
         })
     }
 
-    fn kernel(&mut self, entries: Vec<Term>) -> Term {
-        let entries = self.parts(entries, Type::Array(Box::new(I32), Some(9)));
-        self.parts(vec![entries], Type::Kernel)
+    fn kernel(&mut self, entries: Vec<TypedExpr>) -> TypedExpr {
+        let entries = self.parts(entries, RustType::Array(Box::new(I32), Some(9)));
+        self.parts(vec![entries], RustType::Kernel)
     }
 
-    fn constant_kernel(&mut self, entries: impl IntoIterator<Item = i128>) -> Term {
+    fn constant_kernel(&mut self, entries: impl IntoIterator<Item = i128>) -> TypedExpr {
         let entries = entries
             .into_iter()
             .map(|entry| self.int((entry != 0).into(), I32))
@@ -276,7 +288,23 @@ impl Lowerer<'_> {
         self.kernel(entries)
     }
 
-    pub fn named_kernel(&mut self, name: &str) -> Term {
+    /// A variant of `Connexity` or a constant of `Kernel`, if `def` or `owner::name` is one.
+    pub fn runtime_constant(
+        &mut self,
+        owner: &RustType,
+        def: &Def,
+        name: &str,
+    ) -> Option<TypedExpr> {
+        let in_runtime = def.in_runtime(self.env.items());
+        if *owner == RustType::Connexity || matches!(in_runtime.as_deref(), Some(["Connexity", _]))
+        {
+            let tag = self.int(CONNEXITIES.iter().find(|it| it.0 == name)?.1, I32);
+            return Some(self.parts(vec![tag], RustType::Connexity));
+        }
+        (*owner == RustType::Kernel).then(|| self.named_kernel(name))
+    }
+
+    fn named_kernel(&mut self, name: &str) -> TypedExpr {
         let entries = match name {
             "SQUARE" => freia::kernel("freia_morpho_kernel_8c"),
             "HEXAGON" => freia::kernel("freia_morpho_kernel_6c"),
@@ -287,63 +315,66 @@ impl Lowerer<'_> {
         };
         match entries {
             Some(entries) => self.constant_kernel(entries),
-            None => self.opaque("this kernel", vec![], Type::Kernel),
+            None => self.opaque("this kernel", vec![], RustType::Kernel),
         }
     }
 
-    fn new_kernel(&mut self, rows: Term) -> Term {
-        if rows.ty == Type::Other {
-            return self.opaque("this kernel", vec![rows], Type::Kernel);
+    fn new_kernel(&mut self, rows: TypedExpr) -> TypedExpr {
+        if rows.ty == RustType::Other {
+            return self.opaque("this kernel", vec![rows], RustType::Kernel);
         }
-        if let Some(entries) = constants(&rows.expr) {
+        if let Some(entries) = constants(&rows.expr.kind) {
             return self.constant_kernel(entries);
         }
-        self.with([rows], |this, get| {
-            let entry = |at: i128| {
-                let (rows, [y, x]) = (get(this, 0), [at / 3, at % 3].map(|it| this.int(it, I32)));
-                let row = this.element(rows, y, Type::Array(Box::new(I32), Some(3)));
-                let (entry, zero) = (this.element(row, x, I32), this.int(0, I32));
-                let absent = this.arith(Arith::Eq, entry, zero, BOOL);
-                let present = this.not(absent);
-                this.converted(present, I32)
-            };
-            let entries = (0..9).map(entry).collect();
-            this.kernel(entries)
-        })
+        let rows = self.spill(rows);
+        let entry = |at: i128| {
+            let (rows, [y, x]) = (
+                self.variable(rows),
+                [at / 3, at % 3].map(|it| self.int(it, I32)),
+            );
+            let row = self.element(rows, y, RustType::Array(Box::new(I32), Some(3)));
+            let (entry, zero) = (self.element(row, x, I32), self.int(0, I32));
+            let absent = self.arith(Arith::Eq, entry, zero, BOOL);
+            let present = self.not(absent);
+            self.convert(present, I32)
+        };
+        let entries = (0..9).map(entry).collect();
+        let kernel = self.kernel(entries);
+        self.after_spills(&[rows], kernel)
     }
 
-    pub fn mirrored(&mut self, kernel: Term) -> Term {
-        if let Some(entries) = constants(&kernel.expr) {
+    pub fn mirrored(&mut self, kernel: TypedExpr) -> TypedExpr {
+        if let Some(entries) = constants(&kernel.expr.kind) {
             return self.constant_kernel(entries.into_iter().rev());
         }
-        self.with([kernel], |this, get| {
-            let entry = |at| {
-                let (kernel, index) = (get(this, 0), this.int(at, I32));
-                let entries = this.member(kernel, 0, Type::Array(Box::new(I32), Some(9)));
-                this.element(entries, index, I32)
-            };
-            let entries = (0..9).rev().map(entry).collect();
-            this.kernel(entries)
-        })
+        let kernel = self.spill(kernel);
+        let entry = |at| {
+            let (kernel, index) = (self.variable(kernel), self.int(at, I32));
+            let entries = self.member(kernel, 0, RustType::Array(Box::new(I32), Some(9)));
+            self.element(entries, index, I32)
+        };
+        let entries = (0..9).rev().map(entry).collect();
+        let mirrored = self.kernel(entries);
+        self.after_spills(&[kernel], mirrored)
     }
 
     /// The depth that a `cast` gives.
-    pub fn cast_depth(&mut self, method: &syn::Ident, given: &[&syn::Type]) -> Type {
+    pub fn cast_depth(&mut self, method: &syn::Ident, given: &[&syn::Type]) -> RustType {
         match given.first() {
-            Some(syn::Type::Infer(_)) | None => self.inference.variable(method, Kind::Pixel),
-            Some(ty) => self.written(ty),
+            Some(syn::Type::Infer(_)) | None => self.inference.variable(method, TypeVarKind::Pixel),
+            Some(ty) => self.types().lower_type(ty),
         }
     }
 }
 
 /// The integers of an aggregate that is written out in them.
-pub(super) fn constants(value: &crate::ir::Expr) -> Option<Vec<i128>> {
-    match &value.kind {
+pub(super) fn constants(value: &ExprKind) -> Option<Vec<i128>> {
+    match value {
         ExprKind::Int(value) => Some(vec![*value]),
         ExprKind::Parts(parts) => Some(
             parts
                 .iter()
-                .map(constants)
+                .map(|it| constants(&it.kind))
                 .collect::<Option<Vec<_>>>()?
                 .concat(),
         ),

@@ -3,26 +3,25 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::bodies::Body;
-use super::check::Claim;
+use super::Claim;
 use crate::ir::{Program, VarId};
 use freia_graph::Span;
 
 #[derive(Default)]
-pub struct Lowered {
+pub struct LoweredCrate {
     pub program: Program,
     /// The file and the offset of each tick.
     pub positions: Vec<(usize, usize)>,
     /// For each function of the program.
-    pub hosts: Vec<Host>,
+    pub sources: Vec<FunctionSource>,
     /// For each variable.
-    pub locals: Vec<Local>,
+    pub locals: Vec<LocalInfo>,
     /// For each record.
     pub records: Vec<RecordKind>,
     /// The statements that a region can start or end with, by their first tick.
-    pub sites: BTreeMap<usize, Site>,
+    pub sites: BTreeMap<usize, InsertionSite>,
     /// In the order of their ticks.
-    pub mentions: Vec<Mention>,
+    pub uses: Vec<VariableUse>,
     /// The copies of closures' bodies that stand for their calls.
     pub inlined: Vec<Span>,
     /// In the order of their ticks.
@@ -30,19 +29,19 @@ pub struct Lowered {
     /// The prints that a region may make.
     pub prints: Vec<Span>,
     /// Those of functions and closures. Each comes before those around it.
-    pub bodies: Vec<Body>,
+    pub bodies: Vec<BodySource>,
     /// The `cfg` options that are taken to be unset, each with a comma after it.
     pub unset_options: String,
 }
 
 /// A function, as a place for regions.
 #[derive(Default)]
-pub struct Host {
+pub struct FunctionSource {
     pub name: Span,
     pub marked: bool,
     /// No code can be inserted: it is `const`, has macros that may name its variables, or may be
     /// rewritten afterwards.
-    pub closed: bool,
+    pub uneditable: bool,
     pub file: usize,
     /// With the braces.
     pub body: Range<usize>,
@@ -57,22 +56,22 @@ pub struct Host {
 /// What the borrow checker and type inference may make of a variable. Most of it is told from the
 /// text alone, and errs on the side that refuses a region.
 #[derive(Default)]
-pub struct Local {
+pub struct LocalInfo {
     /// Where its name is written, if it has one.
     pub name: Option<usize>,
     pub mutable: bool,
     /// It is declared without a value, so a region that assigns it cannot look at it first.
-    pub unset: bool,
+    pub uninitialised: bool,
     /// It is a `&mut`, or holds one.
     pub unique: bool,
     /// It is written to be a `&`.
     pub is_reference: bool,
     /// Nothing can be borrowed exclusively from it, or through it.
-    pub frozen: bool,
+    pub shared_only: bool,
     /// For a path of fields that is taken as a variable: where that starts.
-    pub part_of: Option<Path>,
+    pub part_of: Option<FieldPath>,
     /// What it may borrow, and whether it may do so exclusively.
-    pub loans: Vec<(Path, bool)>,
+    pub loans: Vec<(FieldPath, bool)>,
     /// Its type is only guessed, so what looks like a number may not be `Copy`.
     pub is_guess: bool,
     /// It is a view, or is guessed to be some kind of image or reference to one.
@@ -82,15 +81,15 @@ pub struct Local {
     /// Its `Deref` may have effects.
     pub may_be_lazy: bool,
     /// It is a temporary that ends early if it is taken out of its statement, and may be a guard.
-    pub must_be_quiet: bool,
+    pub needs_trivial_drop: bool,
     /// A closure captures it.
     pub captured: bool,
     /// Each thing that is done to it, with the tick.
-    pub events: Vec<(usize, Event)>,
+    pub events: Vec<(usize, VariableEvent)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Event {
+pub enum VariableEvent {
     /// An image or a struct is moved out of it.
     Moved,
     /// All of it is assigned.
@@ -103,28 +102,38 @@ pub enum Event {
     Passed { unique: bool },
 }
 
-impl Local {
-    pub fn ticks_of(&self, event: Event) -> impl Iterator<Item = usize> {
+impl LocalInfo {
+    pub fn points_of(&self, event: VariableEvent) -> impl Iterator<Item = usize> {
         let events = self.events.iter().filter(move |it| it.1 == event);
         events.map(|it| it.0)
     }
 
-    pub fn has(&self, event: Event, within: Span) -> bool {
-        self.ticks_of(event).any(|it| within.range().contains(&it))
+    pub fn has(&self, event: VariableEvent, within: Span) -> bool {
+        self.points_of(event).any(|it| within.range().contains(&it))
     }
 }
 
 /// A variable, and the fields that are taken from it in turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Path {
+pub struct FieldPath {
     pub var: VarId,
     pub fields: Vec<String>,
 }
 
 /// A place where the text names a variable.
-pub struct Mention {
-    pub tick: usize,
-    pub path: Path,
+pub struct VariableUse {
+    pub point: usize,
+    pub path: FieldPath,
+}
+
+/// The body of a function or a closure.
+pub struct BodySource {
+    pub span: Span,
+    /// Its bytes, without the braces if it has any.
+    pub range: Range<usize>,
+    pub has_braces: bool,
+    /// It can be written twice, with its regions and without, as a proof needs.
+    pub is_copyable: bool,
 }
 
 pub enum RecordKind {
@@ -137,7 +146,7 @@ pub enum RecordKind {
 }
 
 /// The text that a statement of the IR stands for.
-pub struct Site {
+pub struct InsertionSite {
     pub span: Span,
     pub range: Range<usize>,
     pub kind: SiteKind,
@@ -163,6 +172,9 @@ pub enum SiteKind {
 /// The variable that is set when arithmetic on a measure would panic.
 pub const OVERFLOW: VarId = VarId(0);
 
+/// Followed by a number, this names an argument of a print that a region makes.
+pub const PRINTED: &str = "__freia_printed";
+
 /// The file and the offset of each tick.
 pub struct Positions(Vec<(usize, usize)>);
 
@@ -174,29 +186,29 @@ impl Positions {
     }
 }
 
-impl Lowered {
+impl LoweredCrate {
     pub fn into_positions(self) -> Positions {
         Positions(self.positions)
     }
 
     /// The mentions from a tick on.
-    pub fn mentions_from(&self, tick: usize) -> impl Iterator<Item = &Mention> {
-        self.mentions[self.mentions.partition_point(|it| it.tick < tick)..].iter()
+    pub fn uses_from(&self, point: usize) -> impl Iterator<Item = &VariableUse> {
+        self.uses[self.uses.partition_point(|it| it.point < point)..].iter()
     }
 
-    pub fn mentions_in(&self, span: Span) -> impl Iterator<Item = &Mention> {
-        let later = self.mentions_from(span.start);
-        later.take_while(move |it| it.tick < span.end)
+    pub fn uses_in(&self, span: Span) -> impl Iterator<Item = &VariableUse> {
+        let later = self.uses_from(span.start);
+        later.take_while(move |it| it.point < span.end)
     }
 
     /// That of the innermost function or closure.
-    pub fn body_around(&self, tick: usize) -> Option<&Body> {
+    pub fn body_around(&self, point: usize) -> Option<&BodySource> {
         self.bodies
             .iter()
-            .find(|it| it.span.range().contains(&tick))
+            .find(|it| it.span.range().contains(&point))
     }
 
-    pub fn last_site(&self, span: Span) -> Option<&Site> {
+    pub fn last_site(&self, span: Span) -> Option<&InsertionSite> {
         let mut inside = self.sites.range(span.range()).map(|(_, site)| site);
         inside.find(|site| site.span.end == span.end)
     }

@@ -9,6 +9,8 @@ use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 use syn::{Attribute, Expr, ExprLit, Item, ItemMod, Lit, Meta, Token};
 
+use super::syntax::{lists, mentions};
+
 /// How many modules may stand around a file. `#[path]` can make a cycle of them.
 const MODULE_DEPTH: usize = 32;
 
@@ -28,7 +30,7 @@ pub struct Config {
     pub runtime: String,
 }
 
-pub struct File {
+pub struct SourceFile {
     pub path: PathBuf,
     /// Without a byte order mark.
     pub text: String,
@@ -89,7 +91,7 @@ impl Config {
     }
 
     /// The options that a file may test and that are not set, as a `cfg` spells them.
-    pub(super) fn unset_among(&self, file: &File) -> BTreeSet<String> {
+    pub(super) fn unset_among(&self, file: &SourceFile) -> BTreeSet<String> {
         struct Tested<'a>(&'a Config, BTreeSet<String>);
         impl Tested<'_> {
             fn condition(&mut self, condition: &Meta) {
@@ -147,27 +149,14 @@ fn string(value: &Expr) -> Option<String> {
     }
 }
 
-pub(super) fn mentions(tokens: TokenStream, word: &str) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => name == word,
-        TokenTree::Group(group) => mentions(group.stream(), word),
-        _ => false,
-    })
-}
-
-/// Whether an attribute has this word between its brackets.
-pub(super) fn lists(attribute: &Attribute, word: &str) -> bool {
-    matches!(&attribute.meta, Meta::List(list) if mentions(list.tokens.clone(), word))
-}
-
-impl File {
+impl SourceFile {
     /// `None` for text that is not Rust, which rustc will report.
-    fn parse(path: &Path, saved: &str) -> Option<File> {
+    fn parse(path: &Path, saved: &str) -> Option<SourceFile> {
         let text = saved.strip_prefix('\u{feff}').unwrap_or(saved).to_owned();
         let stream: TokenStream = text.parse().ok()?;
         let mut tokens = Vec::new();
         flatten(stream.clone(), BRACKET_DEPTH, &mut tokens)?;
-        Some(File {
+        Some(SourceFile {
             path: path.to_owned(),
             skipped: saved.len() - text.len(),
             text,
@@ -195,6 +184,10 @@ impl File {
     pub fn token_at(&self, offset: usize) -> usize {
         self.tokens
             .partition_point(|token| token.range.start < offset)
+    }
+
+    pub(super) fn has_attribute_at(&self, offset: usize) -> bool {
+        self.text[offset..].starts_with('#')
     }
 
     pub fn has_word(&self, range: &Range<usize>, word: &str) -> bool {
@@ -228,7 +221,7 @@ fn flatten(stream: TokenStream, depth: usize, list: &mut Vec<Lexeme>) -> Option<
 
 /// The files of the crate that starts at `root`, which comes first. One that cannot be read or
 /// parsed is left out, and so nothing in it is known.
-pub fn load(root: &Path, read: &mut dyn FnMut(&Path) -> Option<String>) -> Vec<File> {
+pub fn load(root: &Path, read: &mut dyn FnMut(&Path) -> Option<String>) -> Vec<SourceFile> {
     let mut loader = Loader {
         files: Vec::new(),
         read,
@@ -239,7 +232,7 @@ pub fn load(root: &Path, read: &mut dyn FnMut(&Path) -> Option<String>) -> Vec<F
 }
 
 struct Loader<'a> {
-    files: Vec<File>,
+    files: Vec<SourceFile>,
     read: &'a mut dyn FnMut(&Path) -> Option<String>,
     ancestors: Vec<PathBuf>,
 }
@@ -250,7 +243,7 @@ impl Loader<'_> {
         if self.ancestors.len() > MODULE_DEPTH || self.ancestors.iter().any(|it| it == path) {
             return None;
         }
-        let file = File::parse(path, &(self.read)(path)?)?;
+        let file = SourceFile::parse(path, &(self.read)(path)?)?;
         let beside = path.parent()?;
         let below = if owns_folder {
             beside.to_owned()

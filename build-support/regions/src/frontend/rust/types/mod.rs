@@ -1,0 +1,117 @@
+//! Rust's types, as far as they can be told without rustc.
+
+mod constants;
+mod drops;
+mod impls;
+mod infer;
+mod records;
+mod resolver;
+
+pub use constants::{arithmetic, fold};
+pub use infer::{Inference, TypeVarKind};
+pub use records::{EVERYWHERE, Records};
+pub use resolver::TypeResolver;
+
+use freia_graph::{Depth, Int};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum RustType {
+    Var(usize),
+    Int(Int),
+    /// With the integer type of its bits.
+    Real(Int),
+    /// One that owns a `Vec`, with the type of its pixels.
+    Image(Box<RustType>),
+    /// Any other image, or references to one. `held` is false if it is known to be a reference.
+    View {
+        pixel: Box<RustType>,
+        held: bool,
+    },
+    Kernel,
+    Connexity,
+    /// With whether it is `&mut`.
+    Ref(Box<RustType>, bool),
+    /// Without a length for a slice or a `Vec`.
+    Array(Box<RustType>, Option<usize>),
+    Tuple(Vec<RustType>),
+    Struct(usize),
+    Enum(usize),
+    /// A `Result` or an `Option` that a call gives, which a region takes to be a success. With the
+    /// path of that variant.
+    Fallible(Box<RustType>, &'static str),
+    Never,
+    Other,
+}
+
+pub const UNIT: RustType = RustType::Tuple(vec![]);
+pub const BOOL: RustType = RustType::Int(Int::BOOL);
+pub const I32: RustType = RustType::Int(Int::I32);
+pub const U32: RustType = RustType::Int(Int::U32);
+pub const I64: RustType = RustType::Int(Int {
+    bits: 64,
+    signed: true,
+});
+/// The type of the one field that stands for an enum in the IR.
+pub const TAG: RustType = I64;
+pub const OK: &str = "::core::result::Result::Ok";
+pub const SOME: &str = "::core::option::Option::Some";
+
+impl RustType {
+    pub fn depth(&self) -> Option<Depth> {
+        Depth::FREIA
+            .into_iter()
+            .find(|depth| *self == RustType::Int(depth.int()))
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, RustType::Int(_) | RustType::Real(_))
+    }
+
+    pub fn is_image(&self) -> bool {
+        matches!(self, RustType::Image(_) | RustType::View { .. })
+    }
+
+    pub fn reference(self, unique: bool) -> RustType {
+        match self {
+            RustType::View { pixel, .. } => RustType::View { pixel, held: false },
+            RustType::Other => RustType::Other,
+            _ => RustType::Ref(Box::new(self), unique),
+        }
+    }
+
+    /// A value of this type borrows nothing, and a region can hand it on.
+    pub fn is_plain(&self) -> bool {
+        match self {
+            RustType::Int(_) | RustType::Real(_) | RustType::Image(_) => true,
+            RustType::Tuple(parts) => !parts.is_empty() && parts.iter().all(RustType::is_plain),
+            _ => false,
+        }
+    }
+
+    /// The type behind any references.
+    pub fn referent(&self) -> &RustType {
+        match self {
+            RustType::Ref(inner, _) => inner.referent(),
+            _ => self,
+        }
+    }
+
+    fn inner(&self) -> &[RustType] {
+        match self {
+            RustType::Ref(inner, _) | RustType::Array(inner, _) | RustType::Fallible(inner, _) => {
+                std::slice::from_ref(inner)
+            }
+            RustType::Tuple(parts) => parts,
+            _ => &[],
+        }
+    }
+
+    /// Whether it or a part of it, other than a pixel type or a field, passes `test`.
+    pub fn contains(&self, test: &impl Fn(&RustType) -> bool) -> bool {
+        test(self) || self.inner().iter().any(|part| part.contains(test))
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.contains(&|part| matches!(part, RustType::Var(_) | RustType::Other | RustType::Never))
+    }
+}

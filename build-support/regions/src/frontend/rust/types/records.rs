@@ -1,0 +1,140 @@
+//! The fields of structs and tuples, and the IR's type for each Rust type.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{I32, RustType, TAG, TypeResolver};
+use crate::frontend::rust::items::ScopeId;
+use crate::frontend::rust::{ClaimSubject, RecordKind};
+use crate::ir::{Field, Record, RecordId, Ty};
+use freia_graph::Span;
+
+pub const EVERYWHERE: Span = Span {
+    start: 0,
+    end: usize::MAX,
+};
+
+/// The IR's records, one for each aggregate type that has been met.
+#[derive(Default)]
+pub struct Records {
+    ids: HashMap<RustType, RecordId>,
+    records: Vec<(Record, RecordKind)>,
+}
+
+impl Records {
+    pub fn finish(self) -> (Vec<Record>, Vec<RecordKind>) {
+        self.records.into_iter().unzip()
+    }
+}
+
+pub struct RustField {
+    pub name: String,
+    pub ty: RustType,
+    /// The module in and below which it can be named.
+    pub visible_in: ScopeId,
+}
+
+impl TypeResolver<'_, '_> {
+    /// The fields of a tuple or a struct, without claims about the names of their types. A region
+    /// checks the type of each field that it reads or writes anyway.
+    pub fn fields(&mut self, ty: &RustType) -> Vec<RustField> {
+        let first = self.claims.count();
+        let fields = self.claimed_fields(ty);
+        self.claims.discard_since(first, ClaimSubject::Type);
+        fields
+    }
+
+    /// The fields with those claims, which a region needs if it constructs the value.
+    pub fn claimed_fields(&mut self, ty: &RustType) -> Vec<RustField> {
+        let items = self.env.items();
+        let (item, context) = match ty {
+            RustType::Tuple(parts) => {
+                let field = |(at, ty): (usize, _)| RustField {
+                    name: at.to_string(),
+                    ty,
+                    visible_in: 0,
+                };
+                return parts.iter().cloned().enumerate().map(field).collect();
+            }
+            RustType::Struct(at) => &items.structs[*at],
+            _ => return vec![],
+        };
+        let is_compiled = |it: &syn::Field| items.config.enables(&it.attrs) == Some(true);
+        let numbers_are_known = item.fields.iter().all(is_compiled);
+        let field = |(at, field): (usize, &syn::Field)| {
+            // Inserted code that names a deprecated field would get a warning.
+            let is_usable = is_compiled(field)
+                && (numbers_are_known || field.ident.is_some())
+                && !field
+                    .attrs
+                    .iter()
+                    .any(|it| it.path().is_ident("deprecated"));
+            let name = field.ident.as_ref();
+            RustField {
+                name: name.map_or(at.to_string(), ToString::to_string),
+                ty: match is_usable {
+                    true => self.lower_type_in(&field.ty, context),
+                    false => RustType::Other,
+                },
+                visible_in: items.visible_in(&field.vis, context.scope),
+            }
+        };
+        item.fields.iter().enumerate().map(field).collect()
+    }
+
+    pub fn ir_type(&mut self, ty: &RustType) -> Ty {
+        let ty = self.inference.resolved(ty);
+        match &ty {
+            RustType::Int(int) => Ty::Int(*int),
+            RustType::Real(bits) => Ty::Real(*bits),
+            RustType::Image(pixel) => Ty::Pixels(pixel.depth()),
+            RustType::View { pixel, .. } => Ty::Pointer(Rc::new(Ty::Pixels(pixel.depth()))),
+            RustType::Ref(inner, _) => Ty::Pointer(Rc::new(self.ir_type(inner))),
+            RustType::Array(element, length) => Ty::Array(Rc::new(self.ir_type(element)), *length),
+            RustType::Fallible(inner, _) => self.ir_type(inner),
+            RustType::Never => Ty::Void,
+            RustType::Tuple(parts) if parts.is_empty() => Ty::Void,
+            RustType::Var(_) | RustType::Other => Ty::Other,
+            RustType::Enum(at) if !self.env.items().is_simple_enum(*at) => Ty::Other,
+            RustType::Enum(_) if self.implements(&ty, "drop") => Ty::Other,
+            _ => Ty::Record(self.record(&ty)),
+        }
+    }
+
+    /// The record for an aggregate type, which must be resolved.
+    pub fn record(&mut self, ty: &RustType) -> RecordId {
+        if let Some(&known) = self.records.ids.get(ty) {
+            return known;
+        }
+        let fields = self.without_claims(|this| this.fields(ty));
+        let (kind, unnamed) = match ty {
+            RustType::Kernel => (
+                RecordKind::Kernel,
+                Some(RustType::Array(Box::new(I32), Some(9))),
+            ),
+            RustType::Connexity => (RecordKind::Connexity, Some(I32)),
+            RustType::Enum(_) => (RecordKind::Enum, Some(TAG)),
+            RustType::Tuple(_) => (RecordKind::Tuple, None),
+            // An opaque field keeps a region from making or moving a value that has a destructor.
+            _ => (
+                RecordKind::Struct(fields.iter().map(|it| it.visible_in).collect()),
+                self.implements(ty, "drop").then_some(RustType::Other),
+            ),
+        };
+        // It is registered before its fields, which may refer to it.
+        let id = RecordId(self.records.records.len());
+        let record = Record {
+            spelling: None,
+            fields: vec![],
+            scopes: vec![EVERYWHERE],
+        };
+        self.records.ids.insert(ty.clone(), id);
+        self.records.records.push((record, kind));
+        let fields = fields.into_iter().map(|it| (it.name, it.ty));
+        for (name, ty) in fields.chain(unnamed.map(|ty| (String::new(), ty))) {
+            let ty = self.ir_type(&ty);
+            self.records.records[id.0].0.fields.push(Field { name, ty });
+        }
+        id
+    }
+}

@@ -36,7 +36,7 @@ static inline void aipo_repeat(aipo_step *step, freia_data2d *out, const freia_d
         step(out, in, kernel);
 }
 
-/* These serve elements and counts that are known only at run time. */
+/* For structuring elements and counts that are known only at run time. */
 
 static inline void aipo_erode(freia_data2d *out, const freia_data2d *in, int32_t element,
     uint32_t steps)

@@ -4,7 +4,8 @@
 #include "terapix.h"
 #include "terapix_ucode.h"
 
-/* An operand. Each buffer set has its own IO imagelets, and the two share the rest. */
+/* An operand. DMA is double-buffered: each of the two sets has its own IO imagelets, and they
+ * share the temporaries. */
 typedef struct {
     enum { TPX_UNUSED, TPX_IN_SET, TPX_SHARED, TPX_FIXED } kind;
     int32_t x, y, width, height;
@@ -58,14 +59,14 @@ static inline int64_t tpx_tiles(int64_t length, int32_t size, int32_t margins)
 }
 
 /* The rows of all the tiles of an image, margins included. */
-static inline int64_t tpx_tile_rows(const freia_data2d *image, int32_t pes, int32_t spoilt_pes,
-    int32_t rows, int32_t spoilt_rows)
+static inline int64_t tpx_tile_rows(const freia_data2d *image, int32_t pes, int32_t margin_pes,
+    int32_t rows, int32_t margin_rows)
 {
-    int64_t repeated = (tpx_tiles(image->heightWa, rows, spoilt_rows) - 1) * spoilt_rows;
-    return tpx_tiles(image->widthWa, pes, spoilt_pes) * (image->heightWa + repeated);
+    int64_t repeated = (tpx_tiles(image->heightWa, rows, margin_rows) - 1) * margin_rows;
+    return tpx_tiles(image->widthWa, pes, margin_pes) * (image->heightWa + repeated);
 }
 
-/* As few tiles as the imagelets allow, of even heights. */
+/* The height that covers the image with as few tiles as the imagelets allow, all about as tall. */
 static inline int32_t tpx_tile_height(const tpx_pass *pass, const freia_data2d *image)
 {
     int32_t margins = pass->top + pass->bottom;
@@ -119,7 +120,8 @@ static inline freia_status tpx_process(const tpx_pass *pass, const tpx_step *ste
         image[13], image[14], image[15], image[16], image[17]);
 }
 
-/* Combines the accumulators of all PEs into a value and, as y << 32 | x, its place. Either may be NULL. */
+/* Combines the accumulators of all PEs into a value and its position, as y << 32 | x.
+ * Either pointer may be NULL. */
 static inline freia_status tpx_result(const tpx_pass *pass, const freia_data2d *image, int32_t entry,
     int32_t address, int32_t *value, uint64_t *place)
 {

@@ -1,4 +1,4 @@
-//! Text for a C compiler.
+//! Builds indented C text.
 
 /// The statements of a function's body, indented by their braces.
 #[derive(Default)]

@@ -112,8 +112,8 @@ fn array(entries: Vec<String>) -> String {
     format!("(const int32_t[]){{{}}}", entries.join(", "))
 }
 
-/// The measures that one `_coord` call gives together with `id`, and `id` itself, in order. There
-/// are none unless one of them is a position.
+/// The measures that one `_coord` call computes together, in order and including `id`. It is empty
+/// unless one of them is a position.
 fn served_together(graph: &Graph, id: Id) -> Vec<Id> {
     let pair = match graph[id].op {
         Op::Freia(Freia::Measure(Measure::Min | Measure::MinAt)) => [Measure::Min, Measure::MinAt],

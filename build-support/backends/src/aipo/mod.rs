@@ -10,7 +10,7 @@ mod timeline;
 mod write;
 
 use super::{Emitted, ImagePassing, Routine, Target};
-use plan::Plan;
+use plan::CallPlan;
 
 pub struct Aipo;
 
@@ -27,7 +27,7 @@ impl Target for Aipo {
         let mut code = freia_templates::AIPO.to_owned();
         let mut schedules = Vec::new();
         for routine in routines {
-            let plan = Plan::new(&routine.graph);
+            let plan = CallPlan::new(&routine.graph);
             let hazards = overlap::hazards(&plan.steps);
             code += &write::routine(&routine.name, &plan, &hazards, None);
             schedules.push(write::schedule(&plan, &hazards));
@@ -41,6 +41,6 @@ impl Target for Aipo {
 }
 
 /// The C function for a plan that another target has made. It declines images wider than `widest`.
-pub(super) fn routine(name: &str, plan: &Plan, widest: Option<usize>) -> String {
+pub(super) fn routine(name: &str, plan: &CallPlan, widest: Option<usize>) -> String {
     write::routine(name, plan, &overlap::hazards(&plan.steps), widest)
 }

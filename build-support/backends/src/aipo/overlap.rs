@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::step::Step;
+use super::step::RoutineStep;
 
 /// For each input at risk, the images that are written before its last use. If it overlaps one of
 /// them, it has to be saved at the start.
 pub(super) type Hazards = BTreeMap<usize, Vec<usize>>;
 
-pub(super) fn hazards(steps: &[Step]) -> Hazards {
+pub(super) fn hazards(steps: &[RoutineStep]) -> Hazards {
     let mut first_write = BTreeMap::new();
     let mut last_read = BTreeMap::new();
     let mut open_loops = Vec::new();
     for (now, step) in steps.iter().enumerate() {
         match step {
-            Step::Enter(_) => open_loops.push(now),
-            Step::Repeat(_) => drop(open_loops.pop()),
+            RoutineStep::Enter(_) => open_loops.push(now),
+            RoutineStep::Repeat(_) => drop(open_loops.pop()),
             _ => {}
         }
         for image in step.outputs() {

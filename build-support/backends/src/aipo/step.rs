@@ -3,7 +3,7 @@
 use freia_graph::{Extent, Id};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum ImagePlace {
     /// What an image parameter held on entry.
     Input(usize),
     /// An image parameter that is being written.
@@ -11,7 +11,8 @@ pub enum Place {
     Temporary(usize),
 }
 
-pub enum Step {
+pub enum RoutineStep {
+    /// Computes a scalar node.
     Scalar(Id),
     /// A scalar that is the number of pixels of an extent.
     Area(Id, Extent),
@@ -19,16 +20,18 @@ pub enum Step {
     /// An image operation or a measure, with the places of its image operands.
     Call {
         node: Id,
-        out: Option<Place>,
-        operands: Vec<Place>,
+        out: Option<ImagePlace>,
+        operands: Vec<ImagePlace>,
     },
     Copy {
-        to: Place,
-        from: Place,
+        to: ImagePlace,
+        from: ImagePlace,
     },
-    /// Two temporaries change names.
+    /// Swaps the pointers of two temporaries.
     Swap(usize, usize),
+    /// Starts the body of a loop.
     Enter(Id),
+    /// Ends it.
     Repeat(Id),
 }
 
@@ -36,37 +39,37 @@ pub enum Step {
 pub struct DeviceCall {
     /// The number in the name of its C function.
     pub function: usize,
-    pub outputs: Vec<Place>,
-    pub inputs: Vec<Place>,
+    pub outputs: Vec<ImagePlace>,
+    pub inputs: Vec<ImagePlace>,
     pub scalars: Vec<Id>,
     pub measures: Vec<Id>,
 }
 
-impl Step {
-    pub fn written(&self) -> &[Place] {
+impl RoutineStep {
+    pub fn written(&self) -> &[ImagePlace] {
         match self {
-            Step::Call { out, .. } => out.as_slice(),
-            Step::Copy { to, .. } => std::slice::from_ref(to),
-            Step::Device(call) => &call.outputs,
+            RoutineStep::Call { out, .. } => out.as_slice(),
+            RoutineStep::Copy { to, .. } => std::slice::from_ref(to),
+            RoutineStep::Device(call) => &call.outputs,
             _ => &[],
         }
     }
 
-    pub fn read(&self) -> &[Place] {
+    pub fn read(&self) -> &[ImagePlace] {
         match self {
-            Step::Call { operands, .. } => operands,
-            Step::Copy { from, .. } => std::slice::from_ref(from),
-            Step::Device(call) => &call.inputs,
+            RoutineStep::Call { operands, .. } => operands,
+            RoutineStep::Copy { from, .. } => std::slice::from_ref(from),
+            RoutineStep::Device(call) => &call.inputs,
             _ => &[],
         }
     }
 
-    /// What it writes and reads.
-    pub fn places(&mut self) -> Vec<&mut Place> {
+    /// Every image that it writes or reads.
+    pub fn places(&mut self) -> Vec<&mut ImagePlace> {
         match self {
-            Step::Call { out, operands, .. } => out.iter_mut().chain(operands).collect(),
-            Step::Copy { to, from } => vec![to, from],
-            Step::Device(call) => call.outputs.iter_mut().chain(&mut call.inputs).collect(),
+            RoutineStep::Call { out, operands, .. } => out.iter_mut().chain(operands).collect(),
+            RoutineStep::Copy { to, from } => vec![to, from],
+            RoutineStep::Device(call) => call.outputs.iter_mut().chain(&mut call.inputs).collect(),
             _ => vec![],
         }
     }
@@ -74,7 +77,7 @@ impl Step {
     /// The image parameters whose contents on entry are read.
     pub fn inputs(&self) -> impl Iterator<Item = usize> + '_ {
         self.read().iter().filter_map(|place| match *place {
-            Place::Input(image) => Some(image),
+            ImagePlace::Input(image) => Some(image),
             _ => None,
         })
     }
@@ -82,7 +85,7 @@ impl Step {
     /// The image parameters that are written.
     pub fn outputs(&self) -> impl Iterator<Item = usize> + '_ {
         self.written().iter().filter_map(|place| match *place {
-            Place::Output(image) => Some(image),
+            ImagePlace::Output(image) => Some(image),
             _ => None,
         })
     }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use freia_graph::{Graph, Id, LoopId, Op};
 
 #[derive(Clone, Copy)]
-pub(super) enum Event {
+pub(super) enum TimelineEvent {
     Compute(Id),
     /// A loop's slots take their first values, and its body begins.
     Enter(Id),
@@ -15,12 +15,13 @@ pub(super) enum Event {
 
 /// A time is an index into `events`.
 pub(super) struct Timeline {
-    pub events: Vec<Event>,
-    /// By node. A carried value is born when its loop is entered, and an exit when it ends.
-    born: Vec<usize>,
-    /// By node. What a body takes from outside is needed until the loop ends.
+    pub events: Vec<TimelineEvent>,
+    /// When each node is defined: a carried value when its loop is entered, and an exit when the
+    /// loop ends.
+    defined: Vec<usize>,
+    /// When each node is last used. A value from outside a loop stays live until that loop ends.
     last_use: Vec<usize>,
-    /// By loop node.
+    /// When each loop is entered.
     entered: HashMap<Id, usize>,
 }
 
@@ -33,7 +34,7 @@ impl Timeline {
         overwrite_inputs_last(graph, bodies.entry(None).or_default());
         let mut timeline = Timeline {
             events: Vec::new(),
-            born: vec![0; graph.len()],
+            defined: vec![0; graph.len()],
             last_use: vec![0; graph.len()],
             entered: HashMap::new(),
         };
@@ -42,8 +43,8 @@ impl Timeline {
         timeline
     }
 
-    pub fn born(&self, id: Id) -> usize {
-        self.born[id.index()]
+    pub fn defined(&self, id: Id) -> usize {
+        self.defined[id.index()]
     }
 
     pub fn last_use(&self, id: Id) -> usize {
@@ -65,15 +66,15 @@ impl Timeline {
             let event = match graph[id].op {
                 Op::Loop(own) => {
                     self.entered.insert(id, self.events.len());
-                    self.events.push(Event::Enter(id));
+                    self.events.push(TimelineEvent::Enter(id));
                     self.lay_out(graph, bodies, Some(own));
-                    Event::Repeat(id)
+                    TimelineEvent::Repeat(id)
                 }
-                _ => Event::Compute(id),
+                _ => TimelineEvent::Compute(id),
             };
-            self.born[id.index()] = match graph[id].op {
+            self.defined[id.index()] = match graph[id].op {
                 Op::Carried { .. } => entered,
-                Op::Exit(_) => self.born(graph[id].args[0]),
+                Op::Exit(_) => self.defined(graph[id].args[0]),
                 _ => self.events.len(),
             };
             self.events.push(event);
@@ -85,20 +86,20 @@ impl Timeline {
         let mut open: Vec<(usize, usize)> = Vec::new();
         for (now, &event) in self.events.iter().enumerate() {
             let used = match event {
-                Event::Compute(id) => &graph[id].args[..],
-                Event::Enter(id) => graph.firsts_and_nexts(id).0,
-                Event::Repeat(id) => graph.firsts_and_nexts(id).1,
+                TimelineEvent::Compute(id) => &graph[id].args[..],
+                TimelineEvent::Enter(id) => graph.firsts_and_nexts(id).0,
+                TimelineEvent::Repeat(id) => graph.firsts_and_nexts(id).1,
             };
             for id in used {
-                let born = self.born[id.index()];
-                let crossed = open.iter().find(|(start, _)| born < *start);
+                let defined = self.defined[id.index()];
+                let crossed = open.iter().find(|(start, _)| defined < *start);
                 let until = crossed.map_or(now, |&(_, end)| end);
                 self.last_use[id.index()] = until.max(self.last_use[id.index()]);
             }
             match event {
-                Event::Compute(_) => {}
-                Event::Enter(id) => open.push((now, self.born[id.index()])),
-                Event::Repeat(_) => drop(open.pop()),
+                TimelineEvent::Compute(_) => {}
+                TimelineEvent::Enter(id) => open.push((now, self.defined[id.index()])),
+                TimelineEvent::Repeat(_) => drop(open.pop()),
             }
         }
         for root in graph.roots() {

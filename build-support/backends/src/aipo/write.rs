@@ -4,15 +4,20 @@ use std::collections::BTreeSet;
 
 use super::calls::{self, value, variable};
 use super::overlap::Hazards;
-use super::plan::Plan;
-use super::step::{DeviceCall, Place, Step};
+use super::plan::CallPlan;
+use super::step::{DeviceCall, ImagePlace, RoutineStep};
 use crate::ImagePassing;
 use crate::lines::Lines;
 use crate::scalar::{self, c_type};
 use freia_graph::simplify::operation_count;
 use freia_graph::{Extent, Graph, Id, ImageType, Op};
 
-pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option<usize>) -> String {
+pub(super) fn routine(
+    name: &str,
+    plan: &CallPlan,
+    hazards: &Hazards,
+    widest: Option<usize>,
+) -> String {
     let graph = &plan.graph;
     let temporaries = plan.temporaries.len() + hazards.len();
     let destroy = format!("aipo_destroy(t, {temporaries});");
@@ -28,7 +33,7 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option
             body.line("    return false;");
         }
     }
-    for image in BTreeSet::from_iter(plan.steps.iter().flat_map(Step::inputs)) {
+    for image in BTreeSet::from_iter(plan.steps.iter().flat_map(RoutineStep::inputs)) {
         body.line(format!("const freia_data2d *in{image} = image[{image}];"));
     }
     if temporaries > 0 {
@@ -47,7 +52,11 @@ pub(super) fn routine(name: &str, plan: &Plan, hazards: &Hazards, widest: Option
     let destroy = (temporaries > 0).then_some(destroy);
     body.lines(&destroy);
     body.line("return true;");
-    if plan.steps.iter().any(|it| matches!(it, Step::Device(_))) {
+    if plan
+        .steps
+        .iter()
+        .any(|it| matches!(it, RoutineStep::Device(_)))
+    {
         body.text += "failed:\n";
         body.lines(destroy);
         body.line("return false;");
@@ -80,7 +89,7 @@ fn inputs(graph: &Graph) -> impl Iterator<Item = (usize, ImageType)> + '_ {
 }
 
 /// Returns the lines that save inputs, which must wait until nothing can fail.
-fn create_temporaries(body: &mut Lines, plan: &Plan, hazards: &Hazards) -> Vec<String> {
+fn create_temporaries(body: &mut Lines, plan: &CallPlan, hazards: &Hazards) -> Vec<String> {
     let create = |at: usize, ty: ImageType| {
         let (bits, like) = (ty.depth.int().bits, ty.extent.0);
         format!("ready = ready && (t[{at}] = aipo_create({bits}, image[{like}])) != NULL;")
@@ -110,27 +119,27 @@ fn create_temporaries(body: &mut Lines, plan: &Plan, hazards: &Hazards) -> Vec<S
     saves
 }
 
-fn image(place: &Place) -> String {
+fn image(place: &ImagePlace) -> String {
     match place {
-        Place::Input(image) => format!("in{image}"),
-        Place::Output(image) => format!("image[{image}]"),
-        Place::Temporary(temporary) => format!("t[{temporary}]"),
+        ImagePlace::Input(image) => format!("in{image}"),
+        ImagePlace::Output(image) => format!("image[{image}]"),
+        ImagePlace::Temporary(temporary) => format!("t[{temporary}]"),
     }
 }
 
-fn statements(graph: &Graph, step: &Step) -> Vec<String> {
+fn statements(graph: &Graph, step: &RoutineStep) -> Vec<String> {
     match *step {
-        Step::Scalar(id) if graph.as_constant(id).is_some() => vec![],
-        Step::Scalar(id) => {
+        RoutineStep::Scalar(id) if graph.as_constant(id).is_some() => vec![],
+        RoutineStep::Scalar(id) => {
             let (ty, value) = (graph.int(id), scalar::definition(graph, id, &variable));
             vec![format!("const {} {} = {value};", c_type(ty), variable(id))]
         }
-        Step::Area(id, Extent(like)) => vec![format!(
+        RoutineStep::Area(id, Extent(like)) => vec![format!(
             "const int64_t {} = (int64_t)image[{like}]->widthWa * image[{like}]->heightWa;",
             variable(id)
         )],
-        Step::Device(ref call) => device_call(graph, call),
-        Step::Call {
+        RoutineStep::Device(ref call) => device_call(graph, call),
+        RoutineStep::Call {
             node,
             out,
             ref operands,
@@ -141,15 +150,15 @@ fn statements(graph: &Graph, step: &Step) -> Vec<String> {
                 None => calls::measure(graph, node, &operands),
             }
         }
-        Step::Copy { to, from } => {
+        RoutineStep::Copy { to, from } => {
             vec![format!(
                 "freia_aipo_copy({}, {});",
                 image(&to),
                 image(&from)
             )]
         }
-        Step::Swap(a, b) => vec![format!("aipo_swap(&t[{a}], &t[{b}]);")],
-        Step::Enter(id) => {
+        RoutineStep::Swap(a, b) => vec![format!("aipo_swap(&t[{a}], &t[{b}]);")],
+        RoutineStep::Enter(id) => {
             let declare = |(slot, first, _)| {
                 format!(
                     "{} {slot} = {};",
@@ -161,7 +170,7 @@ fn statements(graph: &Graph, step: &Step) -> Vec<String> {
             let slots = scalar::slots(graph, id).into_iter();
             slots.map(declare).chain([head]).collect()
         }
-        Step::Repeat(id) => {
+        RoutineStep::Repeat(id) => {
             let assign = |(slot, _, next)| format!("{slot} = {};", value(graph, next));
             let slots = scalar::slots(graph, id).into_iter();
             slots.map(assign).chain(["}".to_owned()]).collect()
@@ -169,8 +178,8 @@ fn statements(graph: &Graph, step: &Step) -> Vec<String> {
     }
 }
 
-pub(super) fn schedule(plan: &Plan, hazards: &Hazards) -> Vec<String> {
-    let is_copy = |step: &&Step| matches!(step, Step::Copy { .. });
+pub(super) fn schedule(plan: &CallPlan, hazards: &Hazards) -> Vec<String> {
+    let is_copy = |step: &&RoutineStep| matches!(step, RoutineStep::Copy { .. });
     let calls = operation_count(&plan.graph) + plan.steps.iter().filter(is_copy).count();
     let mut lines = vec![
         format!("library calls: {calls}"),

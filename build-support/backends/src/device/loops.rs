@@ -1,10 +1,11 @@
-//! Gives a device loops whose iterations fill it.
+//! Unrolls repeated morphology, so that one iteration of a loop uses all of the device.
 //!
-//! Surplus steps of an iteration are switched off at run time, by an element that has only its centre.
+//! Surplus steps of an iteration are switched off at run time, by a structuring element that has
+//! only its centre.
 
 use std::collections::HashMap;
 
-use super::Device;
+use super::DeviceTarget;
 use super::scalars::{I16, wide_constant, widened};
 use crate::converge;
 use freia_graph::range::{Range, Ranges};
@@ -26,8 +27,9 @@ pub(super) fn area_of(op: Op) -> Option<Extent> {
     }
 }
 
-/// Whether this is what is left to the host of a reconstruction that the machine does.
-pub(super) fn is_last_check(graph: &Graph, id: Id) -> bool {
+/// Whether this is the host call that finishes a reconstruction if the volume test may have
+/// wrapped.
+pub(super) fn is_overflow_fallback(graph: &Graph, id: Id) -> bool {
     let is_ours = |&arg: &Id| matches!(graph[arg].op, Op::Carried { of, .. } if of.0 >= FIRST_LOOP);
     matches!(graph[id].op, Op::Reconstruct(_)) && is_ours(&graph[id].args[0])
 }
@@ -35,8 +37,8 @@ pub(super) fn is_last_check(graph: &Graph, id: Id) -> bool {
 /// New loops hold no others, so they are numbered above all of a program's.
 const FIRST_LOOP: usize = 1_000_000;
 
-struct Expansion<'a> {
-    device: &'a Device,
+struct LoopExpander<'a> {
+    device: &'a DeviceTarget,
     graph: &'a mut Graph,
     ranges: &'a mut Ranges,
     loops: &'a mut usize,
@@ -44,11 +46,11 @@ struct Expansion<'a> {
 
 /// An equal graph with no `Sad`, in which each morphology that the machine takes has a small,
 /// constant number of steps.
-pub(super) fn expand(graph: &Graph, device: &Device) -> Graph {
+pub(super) fn expand(graph: &Graph, device: &DeviceTarget) -> Graph {
     let (mut ranges, mut loops) = (Ranges::default(), FIRST_LOOP);
     let expanded = graph.rebuild(|graph, node| {
         ranges.extend(graph);
-        let mut expansion = Expansion {
+        let mut expansion = LoopExpander {
             device,
             graph,
             ranges: &mut ranges,
@@ -66,7 +68,7 @@ pub(super) fn expand(graph: &Graph, device: &Device) -> Graph {
     expanded.rebuild(Graph::keep)
 }
 
-impl Expansion<'_> {
+impl LoopExpander<'_> {
     fn takes(&self, morph: Morph, element: Range) -> bool {
         let operands = [I16, element, Range::exactly(1)];
         (self
@@ -94,7 +96,7 @@ impl Expansion<'_> {
         (of, std::array::from_fn(carried))
     }
 
-    /// What slot 1 holds when the loop has ended.
+    /// Adds the loop's node, and returns the value of slot 1 after the loop.
     fn close(&mut self, own: LoopId, firsts: &[Id], nexts: &[Id], ty: Type) -> Id {
         let all = self
             .graph
@@ -143,7 +145,8 @@ impl Expansion<'_> {
             return Some(self.graph.keep(Node { args, ..*node }));
         }
         let count = range.high.min(self.unrolling(morph, element) as i128);
-        // One iteration, as the values of the slots after it.
+        // Builds one iteration and returns the next values of the slots. The first `sure` steps are
+        // known to be needed.
         let advance = |this: &mut Self, mut image: Id, left: Id, sure: i128| {
             let centre = this.graph.constant(Int::I32, element::CENTRE);
             for done in 0..count {
@@ -171,7 +174,8 @@ impl Expansion<'_> {
         Some(self.close(own, &firsts, &nexts, node.ty))
     }
 
-    /// Whether a marker could move towards its mask by a whole multiple of 2³² in volume.
+    /// A Boolean node: whether the marker's volume could change by a multiple of 2³², which a
+    /// 32-bit sum would take for no change.
     fn volume_may_wrap(&mut self, morph: Morph, marker: Id, mask: Id, like: &Node) -> Option<Id> {
         self.ranges.extend(self.graph);
         let both = self.ranges[marker].union(self.ranges[mask]);
@@ -197,7 +201,8 @@ impl Expansion<'_> {
         Some(self.graph.arith(Arith::Lt, limit, most))
     }
 
-    /// Steps until two in a row give one volume. Where that proves nothing, the host ends the work.
+    /// Turns a reconstruction into a loop that ends when a step leaves the volume unchanged. If the
+    /// volume may have wrapped, the host then finishes the reconstruction.
     fn reconstruct(&mut self, morph: Morph, node: &Node) -> Option<Id> {
         let [marker, mask, element] = node.args[..].try_into().ok()?;
         if !self.takes(morph, self.ranges[element]) {
@@ -227,15 +232,16 @@ impl Expansion<'_> {
         let nexts = [self.graph.negate(is_same), image, after];
         let settled = self.close(own, &[yes, bounded, first_volume], &nexts, node.ty);
 
-        let in_doubt = self.volume_may_wrap(morph, bounded, mask, node)?;
+        let may_wrap = self.volume_may_wrap(morph, bounded, mask, node)?;
         let (own, [image]) = self.new_loop([node.ty]);
         let args = vec![image, mask, element];
         let ended = self.graph.keep(Node { args, ..*node });
-        Some(self.close(own, &[in_doubt, settled], &[no, ended], node.ty))
+        Some(self.close(own, &[may_wrap, settled], &[no, ended], node.ty))
     }
 
-    /// A program's own loop that converges: one iteration comes before it, after which the marker
-    /// only moves towards the mask, and then each takes several steps unless the volume may wrap.
+    /// Unrolls a convergence loop of the program. The first iteration is peeled, and after it the
+    /// marker only moves towards the mask. Each later iteration takes several steps, unless the
+    /// volume may wrap.
     fn unroll(&mut self, own: LoopId, node: &Node) -> Option<Id> {
         let (firsts, nexts) = node.args.split_at(node.args.len() / 2);
         let written = self.graph.keep(node.clone());
@@ -272,9 +278,9 @@ impl Expansion<'_> {
         };
         let firsts = iterate(self.graph, firsts, found.element);
         let like = self.graph[firsts[found.slot]].clone();
-        let in_doubt = self.volume_may_wrap(found.morph, firsts[found.slot], found.mask, &like)?;
+        let may_wrap = self.volume_may_wrap(found.morph, firsts[found.slot], found.mask, &like)?;
         let centre = self.graph.constant(Int::I32, element::CENTRE);
-        let switched = self.graph.select(in_doubt, centre, found.element);
+        let switched = self.graph.select(may_wrap, centre, found.element);
 
         let mut slots = firsts.clone();
         for &id in &body {

@@ -1,31 +1,31 @@
-//! What the simulated accelerators share. A back end is a [`Machine`], and [`Device::target`] makes
+//! What the simulated accelerators share. A back end is a [`Machine`], and [`DeviceTarget::target`] makes
 //! a target of it.
 //!
 //! | Step | Module | Does |
 //! |---|---|---|
 //! | 1 | `loops` | turns reconstructions and run-time counts of steps into loops, and unrolls loops that converge |
 //! | 2 | `legalise` | rewrites each operation for a machine that has only 16 bits, or leaves it to the host |
-//! | 3 | `plan` | cuts at measures, host calls and loops into [`Piece`]s, and asks the machine for their [`Pass`]es |
+//! | 3 | `plan` | cuts at measures, host calls and loops into [`Piece`]s, and asks the machine for their [`DevicePass`]es |
 //! | 4 | `storage` | gives every image a place, with few temporaries |
 //! | 5 | `write` | writes each pass as a C function. The routine around them is `aipo`'s |
 //!
 //! A back end says which operations it refuses and maps one piece at a time. It meets no 8-bit
 //! arithmetic, no loop, no scalar arithmetic and no overlap between passes. [`Piece`] lists what it
-//! is given, and [`Pass`] what it gives back. `tests::check` runs any machine against the interpreter.
+//! is given, and [`DevicePass`] what it gives back. `tests::check` runs any machine against the interpreter.
 
+mod baseline;
 mod legalise;
 mod loops;
 pub mod order;
 mod piece;
 mod plan;
-mod rival;
 mod scalars;
 mod storage;
 #[cfg(test)]
 pub mod tests;
 mod write;
 
-pub use piece::{Pass, Piece, Resident};
+pub use piece::{DevicePass, Piece, Resident};
 
 use super::settings::{RuntimeLibrary, TargetSettings};
 use super::{Emitted, ImagePassing, Routine, Target};
@@ -43,7 +43,8 @@ pub trait Machine: Sync {
     /// The constants of `freia_simulator.h` that describe it, with their values.
     fn parameters(&self) -> Vec<(&'static str, usize)>;
 
-    /// Why it cannot do an operation of a [`Piece`], to follow its name: `has no 5x5 convolution`.
+    /// Why the machine cannot do an operation of a [`Piece`], worded to follow its name: `has no
+    /// 5x5 convolution`.
     ///
     /// There is a range for each operand, and one of a single value means a constant. An element
     /// may be hexagonal if its range reaches `element::HEX`. Every machine takes copies and measures.
@@ -54,10 +55,11 @@ pub trait Machine: Sync {
     fn unrolling(&self) -> usize;
 
     /// The passes that compute a piece, in order. It cannot fail: any one operation fits a pass.
-    fn map(&self, piece: &Piece) -> Vec<Pass>;
+    fn map(&self, piece: &Piece) -> Vec<DevicePass>;
 
-    /// The same machine with a way of mapping that this one must never cost more than, on any size.
-    fn rival(&self) -> Option<Box<dyn Machine>> {
+    /// The same machine with a simpler way of mapping. A routine falls back on that for image sizes
+    /// where it is cheaper.
+    fn baseline(&self) -> Option<Box<dyn Machine>> {
         None
     }
 
@@ -71,23 +73,23 @@ pub trait Machine: Sync {
         None
     }
 
-    /// The C that goes before a file's passes, for what they keep on the machine.
+    /// The C that loads a file's [`Resident`]s. It is written before the passes.
     fn link(&self, _residents: &[Resident]) -> String {
         String::new()
     }
 }
 
 /// The target for a machine.
-pub struct Device {
+pub struct DeviceTarget {
     machine: Box<dyn Machine>,
     call_per_operation: bool,
-    /// There is no simulator to set up.
+    /// The program links a board's own library, so there is no simulator to set up.
     external: bool,
 }
 
-impl Device {
+impl DeviceTarget {
     pub fn target(machine: impl Machine + 'static, settings: &TargetSettings) -> Box<dyn Target> {
-        Box::new(Device {
+        Box::new(DeviceTarget {
             external: settings.runtime == RuntimeLibrary::External && machine.is_portable(),
             machine: Box::new(machine),
             call_per_operation: settings.call_per_operation,
@@ -95,7 +97,7 @@ impl Device {
     }
 }
 
-impl Target for Device {
+impl Target for DeviceTarget {
     fn images(&self) -> ImagePassing {
         ImagePassing::Freia
     }
@@ -109,12 +111,12 @@ impl Target for Device {
     }
 
     fn emit(&self, routines: &[Routine]) -> Emitted {
-        let mut file = write::File::new(self);
+        let mut file = write::DeviceFile::new(self);
         let mut emitted = Emitted::default();
         for routine in routines {
             let graph = loops::expand(&routine.graph, self);
             let legal = legalise::legalise(&graph, &*self.machine);
-            let (mapping, remark) = rival::add_cheaper(&mut file, self, routine, legal);
+            let (mapping, remark) = baseline::add_cheaper(&mut file, self, routine, legal);
             emitted
                 .schedules
                 .push(mapping.lines().into_iter().chain(remark).collect());

@@ -1,4 +1,4 @@
-//! An order of a piece's operations that keeps few images alive, for machines that hold tiles.
+//! Orders a piece's operations so that few images are live at once, for machines that hold tiles.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -7,8 +7,8 @@ use petgraph::unionfind::UnionFind;
 
 use freia_graph::{Graph, Id};
 
-/// Each connected component of `work`, in the order to run it. `work` is sorted.
-pub fn frugal_order(graph: &Graph, work: Vec<Id>) -> Vec<Vec<Id>> {
+/// Returns the connected components of `work`, each in the order to run it. `work` must be sorted.
+pub fn low_pressure_order(graph: &Graph, work: Vec<Id>) -> Vec<Vec<Id>> {
     Vec::from_iter(components(graph, work).iter().map(|it| order(graph, it)))
 }
 

@@ -30,7 +30,7 @@ pub struct Piece<'a> {
 ///
 /// It becomes a C function in which `outputs` are `freia_data2d *out0, *out1…` and `inputs` are
 /// `const freia_data2d *in0, *in1…`. An output may overlap an input. A pass has at least one image.
-pub struct Pass {
+pub struct DevicePass {
     /// Each is an `Input` of the piece or an output of an earlier pass.
     pub inputs: Vec<Id>,
     /// Stores of the piece, and any values that later passes read. Those get temporaries.
@@ -43,25 +43,29 @@ pub struct Pass {
     pub code: String,
     /// What the simulator counts for it on a `mapping::FRAME`.
     pub cycles: u64,
-    /// The same for any size, as an `int64_t` in a routine's C. Only a machine with a rival needs it.
+    /// The cycles for any size, as a C expression of type `int64_t`. Only a machine with a baseline
+    /// needs it.
     pub formula: Option<String>,
     /// What `explain` shows.
     pub layout: PassTable,
     pub resident: Option<Resident>,
 }
 
-/// What a pass needs to have on the machine before it runs, if that is compiled apart from it.
+/// Code that is compiled apart from a pass, and must be loaded onto the machine before the pass
+/// runs.
 #[derive(Clone)]
 pub struct Resident {
     /// How the pass's code refers to it. Equal names mean equal contents.
     pub name: String,
-    /// The compute cores that it takes, and its parts wherever they run.
+    /// The compute cores that it takes.
     pub cores: usize,
+    /// All its agents, also those that run outside the compute cores.
     pub parts: usize,
-    /// In the machine's own language: what it may share with others, and its own text.
+    /// In the machine's language: the definitions that it may share with others, and then its own
+    /// text.
     pub definitions: Vec<String>,
     pub source: String,
-    /// The same for the simulator, in C.
+    /// The equivalent C tables for the simulator.
     pub tables: String,
 }
 
@@ -75,7 +79,7 @@ impl Piece<'_> {
         }
     }
 
-    /// The nine entries of an element in C, each 0 or 1.
+    /// The nine entries of a structuring element as C expressions, each 0 or 1.
     pub fn kernel(&self, element: Id) -> [String; 9] {
         std::array::from_fn(|bit| match self.graph.as_constant(element) {
             Some(bits) => (bits >> bit & 1).to_string(),
@@ -83,8 +87,8 @@ impl Piece<'_> {
         })
     }
 
-    /// The weights in C of a convolution of at most 3×3, with zeros around them. Those change
-    /// neither the sum nor its divisor.
+    /// The weights of a convolution of at most 3×3 as C expressions, padded to 3×3 with zeros.
+    /// Those change neither the sum nor its divisor.
     pub fn square(&self, convolution: Id, width: usize, height: usize) -> [String; 9] {
         let mut square = ["0"; 9].map(str::to_owned);
         for (at, weight) in self.graph.scalars(convolution).enumerate() {
@@ -142,7 +146,7 @@ impl Piece<'_> {
     }
 }
 
-impl Pass {
+impl DevicePass {
     /// The run-time scalars that it takes.
     pub(super) fn parameters(&self, graph: &Graph) -> BTreeSet<Id> {
         let operands = self.nodes.iter().flat_map(|&id| graph[id].args.clone());

@@ -11,14 +11,14 @@ const I64: Int = Int {
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct Scalar {
+pub(super) struct RangedScalar {
     pub id: Id,
     pub range: Range,
 }
 
-impl Scalar {
-    pub fn constant(graph: &mut Graph, value: i128) -> Scalar {
-        Scalar {
+impl RangedScalar {
+    pub fn constant(graph: &mut Graph, value: i128) -> RangedScalar {
+        RangedScalar {
             id: graph.constant(Int::I32, value),
             range: Range::exactly(value),
         }
@@ -28,19 +28,19 @@ impl Scalar {
         self.range.within(I16)
     }
 
-    /// The low bits, as a value of `ty`.
-    pub fn wrapped(self, graph: &mut Graph, ty: Int) -> Scalar {
+    /// Wraps the scalar to the range of `ty`.
+    pub fn wrapped(self, graph: &mut Graph, ty: Int) -> RangedScalar {
         if self.range.within(Range::of(ty)) {
             return self;
         }
         let low = graph.convert(ty, self.id);
-        Scalar {
+        RangedScalar {
             id: graph.convert(Int::I32, low),
             range: self.range.convert(ty),
         }
     }
 
-    /// The truth of `self < bound`.
+    /// A Boolean node for `self < bound`.
     pub fn below(self, graph: &mut Graph, bound: i128) -> Id {
         if self.range.high < bound || self.range.low >= bound {
             return graph.truth(self.range.high < bound);
@@ -60,33 +60,33 @@ impl Scalar {
     }
 
     /// `value` if the condition holds, otherwise `self`.
-    pub fn unless(self, graph: &mut Graph, condition: Id, value: i128) -> Scalar {
-        let value = Scalar::constant(graph, value);
+    pub fn unless(self, graph: &mut Graph, condition: Id, value: i128) -> RangedScalar {
+        let value = RangedScalar::constant(graph, value);
         match graph.as_constant(condition) {
             Some(0) => self,
             Some(_) => value,
-            None => Scalar {
+            None => RangedScalar {
                 id: graph.select(condition, value.id, self.id),
                 range: self.range.union(value.range),
             },
         }
     }
 
-    pub fn clamped(self, graph: &mut Graph, bounds: Range) -> Scalar {
+    pub fn clamped(self, graph: &mut Graph, bounds: Range) -> RangedScalar {
         let (below, above) = (
             self.below(graph, bounds.low),
             self.above(graph, bounds.high),
         );
         let raised = self.unless(graph, below, bounds.low);
-        Scalar {
+        RangedScalar {
             range: self.range.clamp(bounds),
             ..raised.unless(graph, above, bounds.high)
         }
     }
 
     /// `self - other`, which has to fit 32 bits.
-    pub fn minus(self, graph: &mut Graph, other: Scalar) -> Scalar {
-        Scalar {
+    pub fn minus(self, graph: &mut Graph, other: RangedScalar) -> RangedScalar {
+        RangedScalar {
             id: graph.arith(Arith::Sub, self.id, other.id),
             range: self.range.corners(other.range, |left, right| left - right),
         }

@@ -1,18 +1,18 @@
 //! Lets the frames of a plan share temporaries.
 
-use crate::aipo::step::{Place, Step};
+use crate::aipo::step::{ImagePlace, RoutineStep};
 use crate::frames::Liveness;
 use freia_graph::ImageType;
 
-/// Makes the steps name temporaries in place of frames, and returns the types of those.
-pub(super) fn allocate(steps: &mut Vec<Step>, frames: &[ImageType]) -> Vec<ImageType> {
-    steps.retain(|step| !matches!(step, Step::Copy { to, from } if to == from));
+/// Replaces the frames in the steps by shared temporaries, and returns the types of those.
+pub(super) fn allocate(steps: &mut Vec<RoutineStep>, frames: &[ImageType]) -> Vec<ImageType> {
+    steps.retain(|step| !matches!(step, RoutineStep::Copy { to, from } if to == from));
     let mut liveness = Liveness::new(frames.len());
     for step in steps.iter_mut() {
         match step {
-            Step::Enter(_) => liveness.enter(),
-            Step::Swap(one, other) => liveness.swap([*one, *other]),
-            Step::Repeat(_) => liveness.repeat(),
+            RoutineStep::Enter(_) => liveness.enter(),
+            RoutineStep::Swap(one, other) => liveness.swap([*one, *other]),
+            RoutineStep::Repeat(_) => liveness.repeat(),
             _ => liveness.step(numbers(step).into_iter().map(|frame| *frame)),
         }
     }
@@ -23,13 +23,13 @@ pub(super) fn allocate(steps: &mut Vec<Step>, frames: &[ImageType]) -> Vec<Image
     buffers.types
 }
 
-fn numbers(step: &mut Step) -> Vec<&mut usize> {
-    if let Step::Swap(one, other) = step {
+fn numbers(step: &mut RoutineStep) -> Vec<&mut usize> {
+    if let RoutineStep::Swap(one, other) = step {
         return vec![one, other];
     }
     let places = step.places().into_iter();
     let frames = places.filter_map(|place| match place {
-        Place::Temporary(frame) => Some(frame),
+        ImagePlace::Temporary(frame) => Some(frame),
         _ => None,
     });
     frames.collect()

@@ -2,26 +2,26 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::legalise::Legal;
-use super::plan::Program;
-use super::{Device, Pass, Piece, Resident, loops, storage};
-use crate::aipo::{self, plan::Plan, step::Step};
+use super::legalise::LegalGraph;
+use super::plan::DevicePlan;
+use super::{DevicePass, DeviceTarget, Piece, Resident, loops, storage};
+use crate::aipo::{self, plan::CallPlan, step::RoutineStep};
 use crate::lines::Lines;
 use crate::mapping::{HostCall, MappedPass, Mapping};
 use crate::scalar::c_type;
 use crate::{ImagePassing, Routine};
 
-pub(super) struct File<'a> {
-    device: &'a Device,
+pub(super) struct DeviceFile<'a> {
+    device: &'a DeviceTarget,
     pub text: String,
     residents: Vec<Resident>,
-    /// The number of each pass's function, by what follows its name.
+    /// The number of each pass's function, by its parameters and body.
     functions: HashMap<String, usize>,
 }
 
-impl<'a> File<'a> {
-    pub fn new(device: &'a Device) -> Self {
-        File {
+impl<'a> DeviceFile<'a> {
+    pub fn new(device: &'a DeviceTarget) -> Self {
+        DeviceFile {
             device,
             text: String::new(),
             residents: Vec::new(),
@@ -36,15 +36,20 @@ impl<'a> File<'a> {
         freia_templates::device_helper(parameters, &preamble) + &self.text
     }
 
-    pub fn add(&mut self, routine: &Routine, legal: Legal, mut program: Program) -> Mapping {
+    pub fn add(
+        &mut self,
+        routine: &Routine,
+        legal: LegalGraph,
+        mut program: DevicePlan,
+    ) -> Mapping {
         let machine = self.device.machine.name();
         let (mut passes, mut host, mut nesting) = (vec![], vec![], 0);
         for step in &mut program.steps {
             match step {
-                Step::Enter(_) => nesting += 1,
-                Step::Repeat(_) => nesting -= 1,
-                Step::Call { node, .. } => {
-                    let is_rare = loops::is_last_check(&legal.graph, *node);
+                RoutineStep::Enter(_) => nesting += 1,
+                RoutineStep::Repeat(_) => nesting -= 1,
+                RoutineStep::Call { node, .. } => {
+                    let is_rare = loops::is_overflow_fallback(&legal.graph, *node);
                     let why = match is_rare {
                         true => "only its end, and only if pixels times range reach 2^32".into(),
                         false => format!("{machine} {}", legal.host[node]),
@@ -59,7 +64,7 @@ impl<'a> File<'a> {
                         is_rare,
                     });
                 }
-                Step::Device(call) => {
+                RoutineStep::Device(call) => {
                     let (mapped, number) = &program.passes[call.function];
                     let pass = &mapped.passes[*number];
                     call.function = self.function(&mapped.piece, pass);
@@ -75,7 +80,7 @@ impl<'a> File<'a> {
             }
         }
         host.dedup();
-        let plan = Plan {
+        let plan = CallPlan {
             temporaries: storage::allocate(&mut program.steps, &program.frames),
             graph: legal.graph,
             steps: program.steps,
@@ -91,7 +96,7 @@ impl<'a> File<'a> {
     }
 
     /// Defines a pass's function, unless an equal one exists, and returns its number.
-    fn function(&mut self, piece: &Piece, pass: &Pass) -> usize {
+    fn function(&mut self, piece: &Piece, pass: &DevicePass) -> usize {
         let is_new = |new: &Resident| self.residents.iter().all(|it| it.name != new.name);
         self.residents.extend(pass.resident.clone().filter(is_new));
         let graph = &piece.graph;
@@ -120,10 +125,10 @@ impl<'a> File<'a> {
     }
 }
 
-/// The routine that runs `inner`, and leaves its inputs as they were if a pass fails.
-fn recoverable(name: &str, inner: &str, steps: &[Step]) -> String {
-    let outputs = BTreeSet::from_iter(steps.iter().flat_map(Step::outputs));
-    let inputs = BTreeSet::from_iter(steps.iter().flat_map(Step::inputs));
+/// Writes the routine `name`, which runs `inner` and restores its inputs if a pass fails.
+fn recoverable(name: &str, inner: &str, steps: &[RoutineStep]) -> String {
+    let outputs = BTreeSet::from_iter(steps.iter().flat_map(RoutineStep::outputs));
+    let inputs = BTreeSet::from_iter(steps.iter().flat_map(RoutineStep::inputs));
     let mut body = Lines::default();
     let table = if outputs.is_empty() {
         "NULL"

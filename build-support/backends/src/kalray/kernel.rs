@@ -63,7 +63,8 @@ pub(super) fn scalars(graph: &Graph, id: Id) -> Vec<Id> {
     }
 }
 
-/// An element in C, as the mask that `se2scal` gives. A constant has an octal digit for each row.
+/// A structuring element in C, as the mask that `se2scal` gives. A constant one has an octal digit
+/// for each row.
 pub(super) fn mask(piece: &Piece, element: Id) -> String {
     match piece.graph.as_constant(element) {
         Some(bits) => format!("0{:03o}", (bits as u16).reverse_bits() >> 7),

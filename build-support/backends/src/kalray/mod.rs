@@ -1,5 +1,5 @@
-//! The two back ends for Kalray's chip, and what they share: its kernels, and ways to line up a
-//! piece's operations and take runs of them.
+//! The two back ends for Kalray's chip. They share its kernels, and the linear orders that they cut
+//! into passes.
 
 mod kernel;
 pub mod mppa;
@@ -13,5 +13,5 @@ mod tests;
 const WIDEST: usize = 8192;
 
 const CLUSTERS: usize = 16;
-/// What a cluster's 2 MiB hold of the widest rows, at two bytes a pixel.
+/// How many of the widest rows fit a cluster's 2 MiB, at two bytes a pixel.
 const CLUSTER_ROWS: usize = (2 << 20) / (2 * WIDEST);

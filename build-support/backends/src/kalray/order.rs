@@ -1,17 +1,18 @@
-//! A piece's operations in a line. Each pass takes a run of it.
+//! Linear orders of a piece's operations. Each pass takes a run of consecutive operations.
 
 use std::ops::Range;
 
 use super::kernel::{is_measure, reads_neighbours};
 use crate::device::Piece;
-use crate::device::order::frugal_order;
+use crate::device::order::low_pressure_order;
 use freia_graph::Id;
 
-pub(super) struct Order {
+pub(super) struct LinearOrder {
     pub nodes: Vec<Id>,
     /// The image operands of each of `nodes`.
     pub operands: Vec<Vec<Id>>,
-    /// By node: its place, which an input lacks, the places of its users, and whether it is stored.
+    /// For each node: its position in the order (an input has none), the positions of its users,
+    /// and whether it is stored.
     places: Vec<Option<usize>>,
     uses: Vec<Vec<usize>>,
     stored: Vec<bool>,
@@ -23,9 +24,9 @@ pub(super) struct Traffic {
     pub outputs: Vec<Id>,
 }
 
-impl Order {
-    /// The orders worth trying: as written, one branch after another, and all branches abreast.
-    pub fn candidates(piece: &Piece) -> Vec<Order> {
+impl LinearOrder {
+    /// The orders worth trying: as written, depth first and breadth first.
+    pub fn candidates(piece: &Piece) -> Vec<LinearOrder> {
         let graph = &piece.graph;
         let is_operation = |&id: &Id| graph[id].op.is_image_work() && !is_measure(graph[id].op);
         let written = Vec::from_iter(graph.ids().filter(is_operation));
@@ -36,31 +37,35 @@ impl Order {
             let (steps, all) = deepest.unwrap_or_default();
             depths[id.index()] = (steps + usize::from(reads_neighbours(graph[id].op)), all + 1);
         }
-        let mut abreast = written.clone();
-        abreast.sort_by_key(|id| depths[id.index()]);
+        let mut breadth_first = written.clone();
+        breadth_first.sort_by_key(|id| depths[id.index()]);
 
         let work = graph.ids().filter(|&id| graph[id].op.is_image_work());
-        let mut branches = frugal_order(graph, work.collect()).concat();
-        branches.retain(is_operation);
+        let mut depth_first = low_pressure_order(graph, work.collect()).concat();
+        depth_first.retain(is_operation);
 
-        let mut lines = vec![written];
-        for line in [branches, abreast] {
-            if !lines.contains(&line) {
-                lines.push(line);
+        let mut orders = vec![written];
+        for nodes_in_order in [depth_first, breadth_first] {
+            if !orders.contains(&nodes_in_order) {
+                orders.push(nodes_in_order);
             }
         }
-        Vec::from_iter(lines.iter().map(|line| Order::new(piece, line)))
+        Vec::from_iter(
+            orders
+                .iter()
+                .map(|nodes_in_order| LinearOrder::new(piece, nodes_in_order)),
+        )
     }
 
-    /// A measure goes where its image is first at hand.
-    fn new(piece: &Piece, line: &[Id]) -> Order {
+    /// Puts each measure at the first position where its image is computed or loaded.
+    fn new(piece: &Piece, nodes_in_order: &[Id]) -> LinearOrder {
         let graph = &piece.graph;
         let mut measures = vec![Vec::new(); graph.len()];
         for &measure in &graph.results {
             measures[graph[measure].args[0].index()].push(measure);
         }
         let mut nodes = Vec::new();
-        for &id in line {
+        for &id in nodes_in_order {
             (piece.graph.images(id)).for_each(|arg| nodes.append(&mut measures[arg.index()]));
             nodes.push(id);
             nodes.append(&mut measures[id.index()]);
@@ -79,7 +84,7 @@ impl Order {
         }
         let mut stored = vec![false; graph.len()];
         (graph.stores.iter()).for_each(|store| stored[store.value.index()] = true);
-        Order {
+        LinearOrder {
             nodes,
             operands,
             places,
@@ -93,19 +98,20 @@ impl Order {
         self.places[value.index()]?.checked_sub(run.start)
     }
 
-    /// The places in `run` that read a value, once for each operand.
+    /// The positions in `run` that read a value, once for each operand.
     pub fn uses(&self, value: Id, run: Range<usize>) -> &[usize] {
         let uses = &self.uses[value.index()];
         let first_from = |bound| uses.partition_point(|&place| place < bound);
         &uses[first_from(run.start)..first_from(run.end)]
     }
 
-    /// Whether a value is needed from this place on, or by the piece's caller.
+    /// Whether a value is live at the position `end`, or is stored.
     pub fn outlives(&self, value: Id, end: usize) -> bool {
         self.stored[value.index()] || self.uses[value.index()].last() >= Some(&end)
     }
 
-    /// Whether the operation at a place takes nothing but the one before it, which has no other user.
+    /// Whether the operation at a position reads only the one before it, and is that one's only
+    /// user.
     pub fn continues_chain(&self, place: usize) -> bool {
         let before = self.nodes[..place].last();
         before.is_some_and(|it| self.operands[place] == [*it] && self.uses[it.index()].len() == 1)

@@ -4,51 +4,52 @@ use crate::device::Piece;
 use freia_graph::{Freia, Graph, Id, Op, Point};
 
 /// The index of a node of the piece.
-pub(super) type Value = usize;
+pub(super) type SpocNode = usize;
 
 /// In the order in which a pixel meets them in a stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unit {
+pub(super) enum SpocUnit {
+    /// A neighbourhood unit, for 3×3 morphology or convolution.
     Poc,
     Alu,
     Threshold,
     Measure,
-    /// A copy is only a second name for what leaves the last stage.
+    /// A copy needs no unit: it only stores what leaves the last stage.
     Output,
     /// An input or a scalar.
     None,
 }
 
-pub(super) struct Dag {
-    pub units: Vec<Unit>,
-    /// Only images.
-    pub operands: Vec<Vec<Value>>,
-    /// Once for each use.
-    pub users: Vec<Vec<Value>>,
-    /// Stores and measures.
+pub(super) struct SpocDag {
+    pub units: Vec<SpocUnit>,
+    /// The image operands of each node.
+    pub operands: Vec<Vec<SpocNode>>,
+    /// The users of each node, once for each use.
+    pub users: Vec<Vec<SpocNode>>,
+    /// Whether each node is stored or is a measure.
     pub is_goal: Vec<bool>,
 }
 
-fn unit(graph: &Graph, id: Id) -> Unit {
+fn unit(graph: &Graph, id: Id) -> SpocUnit {
     match graph[id].op {
-        Op::Freia(Freia::Morph(_)) | Op::Freia(Freia::Convolve { .. }) => Unit::Poc,
-        Op::Freia(Freia::Threshold) => Unit::Threshold,
-        // It clears what is negative, as a threshold can, and leaves the ALU free.
+        Op::Freia(Freia::Morph(_)) | Op::Freia(Freia::Convolve { .. }) => SpocUnit::Poc,
+        Op::Freia(Freia::Threshold) => SpocUnit::Threshold,
+        // `sup(x, 0)` clears negative pixels. A threshold can do that, which leaves the ALU free.
         Op::Freia(Freia::Point(Point::Sup)) if graph.as_constant(graph[id].args[1]) == Some(0) => {
-            Unit::Threshold
+            SpocUnit::Threshold
         }
-        Op::Freia(Freia::Measure(_)) => Unit::Measure,
-        Op::Freia(Freia::Cast) => Unit::Output,
-        op if op.is_image_work() => Unit::Alu,
-        _ => Unit::None,
+        Op::Freia(Freia::Measure(_)) => SpocUnit::Measure,
+        Op::Freia(Freia::Cast) => SpocUnit::Output,
+        op if op.is_image_work() => SpocUnit::Alu,
+        _ => SpocUnit::None,
     }
 }
 
-impl Dag {
-    pub fn new(piece: &Piece) -> Dag {
+impl SpocDag {
+    pub fn new(piece: &Piece) -> SpocDag {
         let graph = &piece.graph;
         let operands = |id| piece.graph.images(id).map(Id::index).collect();
-        let mut dag = Dag {
+        let mut dag = SpocDag {
             units: graph.ids().map(|id| unit(graph, id)).collect(),
             operands: graph.ids().map(operands).collect(),
             users: vec![vec![]; graph.len()],
@@ -63,9 +64,9 @@ impl Dag {
 
     /// For each node, whether it still has to be computed once `done` is stored or measured. Any
     /// operand of such a node that is not one itself is in memory.
-    pub fn left_after(&self, left: &[bool], done: &[Value]) -> Vec<bool> {
-        let mut after = left.to_vec();
-        let mut pending: Vec<Value> = Vec::new();
+    pub fn remaining_after(&self, remaining: &[bool], done: &[SpocNode]) -> Vec<bool> {
+        let mut after = remaining.to_vec();
+        let mut pending: Vec<SpocNode> = Vec::new();
         for &value in done {
             after[value] = false;
             pending.extend(&self.operands[value]);

@@ -9,7 +9,7 @@ mod trim;
 mod write;
 
 use super::Target;
-use super::device::{Device, Machine, Pass, Piece};
+use super::device::{DevicePass, DeviceTarget, Machine, Piece};
 use super::settings::TargetSettings;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op};
@@ -22,7 +22,7 @@ pub struct Spoc {
 impl Spoc {
     pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
         let depth = settings.spoc_depth;
-        Device::target(Spoc { depth }, settings)
+        DeviceTarget::target(Spoc { depth }, settings)
     }
 }
 
@@ -52,8 +52,8 @@ impl Machine for Spoc {
         self.depth
     }
 
-    fn map(&self, piece: &Piece) -> Vec<Pass> {
-        let dag = dag::Dag::new(piece);
+    fn map(&self, piece: &Piece) -> Vec<DevicePass> {
+        let dag = dag::SpocDag::new(piece);
         let routes = trim::trim(&dag, search::fewest_passes(&dag, self.depth));
         let write = |route| write::pass(piece, &dag, route, self.depth);
         routes.iter().map(write).collect()

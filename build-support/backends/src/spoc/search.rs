@@ -1,80 +1,86 @@
 //! Searches for the fewest passes that compute a piece.
 //!
-//! Passes are chosen one after another, and the best few sequences are kept at each step. A value
-//! that no pass has stored is simply computed again by the next that needs it.
+//! This is a beam search: passes are chosen one after another, and the best few sequences are kept
+//! at each step. A value that no pass has stored is computed again by the next pass that needs it.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::dag::{Dag, Unit};
+use super::dag::{SpocDag, SpocUnit};
 use super::route::{Route, routes};
 
 /// The most sequences that are kept.
 const WIDEST_BEAM: usize = 12;
-/// Sequences times nodes, so that a large piece has fewer.
+/// Bounds the beam's width times the number of nodes, so that a large piece gets a narrower beam.
 const BUDGET: usize = 1500;
 
 /// A sequence of passes, last first.
-struct Passes {
+struct PassList {
     route: Route,
-    before: Option<Rc<Passes>>,
+    before: Option<Rc<PassList>>,
 }
 
-struct Partial {
-    left: Vec<bool>,
-    passes: Option<Rc<Passes>>,
+struct BeamState {
+    remaining: Vec<bool>,
+    passes: Option<Rc<PassList>>,
     transfers: usize,
 }
 
-/// How far off the end seems, or 0 at the end.
-fn distance(dag: &Dag, left: &[bool]) -> usize {
-    // Three to a stage: its poc, its ALU and its threshold.
-    let mut time = vec![0; left.len()];
+/// Estimates the work that remains. It is 0 when none does.
+fn distance(dag: &SpocDag, remaining: &[bool]) -> usize {
+    // Time counts three to a stage: its poc, its ALU and its threshold.
+    let mut time = vec![0; remaining.len()];
     let (mut longest, mut nodes, mut pocs, mut alus, mut loads) = (0, 0, 0usize, 0, 0);
-    for value in (0..left.len()).filter(|&value| left[value]) {
+    for value in (0..remaining.len()).filter(|&value| remaining[value]) {
         let mut ready: usize = 0;
         for &operand in &dag.operands[value] {
             ready = ready.max(time[operand]);
-            loads += usize::from(!left[operand]);
+            loads += usize::from(!remaining[operand]);
         }
         time[value] = match dag.units[value] {
-            Unit::Poc => ready.next_multiple_of(3) + 1,
-            Unit::Alu => (ready + 2).next_multiple_of(3) - 1,
-            Unit::Threshold => (ready + 1).next_multiple_of(3),
+            SpocUnit::Poc => ready.next_multiple_of(3) + 1,
+            SpocUnit::Alu => (ready + 2).next_multiple_of(3) - 1,
+            SpocUnit::Threshold => (ready + 1).next_multiple_of(3),
             _ => ready,
         };
         longest = longest.max(time[value]);
         nodes += 1;
-        pocs += usize::from(dag.units[value] == Unit::Poc);
-        alus += usize::from(dag.units[value] == Unit::Alu);
+        pocs += usize::from(dag.units[value] == SpocUnit::Poc);
+        alus += usize::from(dag.units[value] == SpocUnit::Alu);
     }
     let stages = longest.div_ceil(3).max(pocs.div_ceil(2)).max(alus);
     2 * stages + nodes + loads
 }
 
-pub(super) fn fewest_passes(dag: &Dag, depth: usize) -> Vec<Route> {
+pub(super) fn fewest_passes(dag: &SpocDag, depth: usize) -> Vec<Route> {
     let width = (BUDGET / dag.units.len().max(1)).clamp(1, WIDEST_BEAM);
-    let mut beam = vec![Partial {
-        left: dag.units.iter().map(|&unit| unit != Unit::None).collect(),
+    let mut beam = vec![BeamState {
+        remaining: dag
+            .units
+            .iter()
+            .map(|&unit| unit != SpocUnit::None)
+            .collect(),
         passes: None,
         transfers: 0,
     }];
-    while beam[0].left.contains(&true) {
+    while beam[0].remaining.contains(&true) {
         let mut next = Vec::new();
         for partial in &beam {
-            for route in routes(dag, &partial.left, depth) {
+            for route in routes(dag, &partial.remaining, depth) {
                 let moved = route.inputs.iter().chain(&route.outputs).flatten().count();
                 let before = partial.passes.clone();
-                next.push(Partial {
-                    left: dag.left_after(&partial.left, &route.achieves()),
-                    passes: Some(Rc::new(Passes { route, before })),
+                next.push(BeamState {
+                    remaining: dag.remaining_after(&partial.remaining, &route.achieves()),
+                    passes: Some(Rc::new(PassList { route, before })),
                     transfers: partial.transfers + moved,
                 });
             }
         }
-        next.sort_by_cached_key(|partial| (distance(dag, &partial.left), partial.transfers));
+        next.sort_by_cached_key(|partial| (distance(dag, &partial.remaining), partial.transfers));
         let mut seen = HashSet::new();
-        let distinct = next.into_iter().filter(|it| seen.insert(it.left.clone()));
+        let distinct = next
+            .into_iter()
+            .filter(|it| seen.insert(it.remaining.clone()));
         beam = distinct.take(width).collect();
     }
     let passes = std::iter::successors(beam[0].passes.as_ref(), |it| it.before.as_ref());

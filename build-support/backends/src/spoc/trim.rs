@@ -1,11 +1,11 @@
-//! Takes out of the passes what the search tried and nothing came to need.
+//! Removes the units, transfers and passes whose results are never used.
 
 use std::collections::HashSet;
 
-use super::dag::Dag;
-use super::route::{ALU, POC0, POC1, Route, Stage};
+use super::dag::SpocDag;
+use super::route::{ALU, POC0, POC1, Route, RoutedStage};
 
-pub(super) fn trim(dag: &Dag, mut routes: Vec<Route>) -> Vec<Route> {
+pub(super) fn trim(dag: &SpocDag, mut routes: Vec<Route>) -> Vec<Route> {
     let mut read_later = HashSet::new();
     for route in routes.iter_mut().rev() {
         for output in &mut route.outputs {
@@ -20,14 +20,14 @@ pub(super) fn trim(dag: &Dag, mut routes: Vec<Route>) -> Vec<Route> {
         }
         read_later.extend(route.inputs.into_iter().flatten());
         route.stages.retain(|stage| stage.from != [None; 2]);
-        give_it_a_size(dag, route);
+        ensure_an_image(dag, route);
     }
     routes.retain(|route| !route.achieves().is_empty());
     routes
 }
 
 /// Given the sides that are read after a stage, returns those that it reads.
-fn trim_stage(dag: &Dag, stage: &mut Stage, live: [bool; 2]) -> [bool; 2] {
+fn trim_stage(dag: &SpocDag, stage: &mut RoutedStage, live: [bool; 2]) -> [bool; 2] {
     for (side, live) in live.into_iter().enumerate() {
         if !live && stage.measures[side].is_empty() {
             (stage.from[side], stage.thresholds[side]) = (None, None);
@@ -44,8 +44,8 @@ fn trim_stage(dag: &Dag, stage: &mut Stage, live: [bool; 2]) -> [bool; 2] {
     })
 }
 
-/// A pass that only measures a constant image has to store it, since an image gives it its size.
-fn give_it_a_size(dag: &Dag, route: &mut Route) {
+/// A pass takes its size from an image, so one that only measures a constant image has to store it.
+fn ensure_an_image(dag: &SpocDag, route: &mut Route) {
     let has_no_image = [route.inputs, route.outputs] == [[None; 2]; 2];
     if let Some(last) = route.stages.last().filter(|_| has_no_image) {
         let side = usize::from(last.measures[0].is_empty());

@@ -1,21 +1,21 @@
 //! A pass as C, and as a table of its stages.
 
-use super::dag::{Dag, Value};
-use super::route::{POC0, POC1, Route, Stage, Wires};
-use crate::device::{Pass, Piece};
+use super::dag::{SpocDag, SpocNode};
+use super::route::{POC0, POC1, Route, RoutedStage, Wires};
+use crate::device::{DevicePass, Piece};
 use crate::mapping::{FRAME, PassTable};
 use freia_graph::{Freia, Id, Measure, Morph, Op, Point, element};
 
 const COLUMNS: [&str; 7] = ["poc 0", "poc 1", "alu", "mux", "th 0", "th 1", "measure"];
 
-pub(super) fn pass(piece: &Piece, dag: &Dag, route: &Route, depth: usize) -> Pass {
+pub(super) fn pass(piece: &Piece, dag: &SpocDag, route: &Route, depth: usize) -> DevicePass {
     let mut lines = vec![
         "pipeline p;".to_owned(),
         format!("pipe_clear(&p, {depth});"),
     ];
     let (mut nodes, mut readings) = (vec![], vec![]);
     for (at, stage) in route.stages.iter().enumerate() {
-        let mut unit = |value: Option<Value>, statement: &dyn Fn(Id) -> String| {
+        let mut unit = |value: Option<SpocNode>, statement: &dyn Fn(Id) -> String| {
             let id = value.map(Id::new)?;
             nodes.push(id);
             Some(format!("{}\n{}", piece.comment(id), statement(id)))
@@ -51,7 +51,7 @@ pub(super) fn pass(piece: &Piece, dag: &Dag, route: &Route, depth: usize) -> Pas
         ids
     };
     let (width, height) = FRAME;
-    Pass {
+    DevicePass {
         resident: None,
         formula: None,
         inputs: ids(route.inputs),
@@ -78,7 +78,7 @@ fn names(prefix: &str, wires: Wires) -> [String; 2] {
 }
 
 /// What the muxes choose, unless both sides go straight on.
-fn crossed(stage: &Stage) -> Option<[usize; 2]> {
+fn crossed(stage: &RoutedStage) -> Option<[usize; 2]> {
     let sources = [stage.from[0].unwrap_or(POC0), stage.from[1].unwrap_or(POC1)];
     (sources != [POC0, POC1]).then_some(sources)
 }
@@ -111,7 +111,7 @@ fn poc(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
 }
 
 /// `side` is that of the first image operand.
-fn alu(piece: &Piece, dag: &Dag, id: Id, stage: usize, side: usize) -> String {
+fn alu(piece: &Piece, dag: &SpocDag, id: Id, stage: usize, side: usize) -> String {
     let node = &piece.graph[id];
     let scalar = piece.graph.scalars(id).next();
     let constant = scalar.map_or("0".to_owned(), |arg| piece.scalar(arg));
@@ -154,8 +154,9 @@ fn reading(piece: &Piece, id: Id, stage: usize, side: usize) -> String {
     format!("*{} = {value};", piece.result(id))
 }
 
-fn row(piece: &Piece, stage: &Stage) -> Vec<String> {
-    let label = |value: Option<Value>| value.map_or(String::new(), |it| piece.label(Id::new(it)));
+fn row(piece: &Piece, stage: &RoutedStage) -> Vec<String> {
+    let label =
+        |value: Option<SpocNode>| value.map_or(String::new(), |it| piece.label(Id::new(it)));
     let moved = (0..2).filter_map(|side| {
         let source = stage.from[side].filter(|&it| it != [POC0, POC1][side])?;
         Some(format!(
@@ -164,7 +165,7 @@ fn row(piece: &Piece, stage: &Stage) -> Vec<String> {
         ))
     });
     let measures = (0..2).flat_map(|side| {
-        let named = move |&it: &Value| format!("{} of side {side}", piece.label(Id::new(it)));
+        let named = move |&it: &SpocNode| format!("{} of side {side}", piece.label(Id::new(it)));
         stage.measures[side].iter().map(named)
     });
     vec![

@@ -1,9 +1,9 @@
-//! Gives each value of a pass an imagelet, with as few imagelets as can be found: the fewer there
-//! are, the taller the tiles.
+//! Allocates imagelets, the tile-sized blocks of PE memory, to the values of a pass. The fewer it
+//! takes, the taller the tiles can be.
 //!
-//! Inputs and outputs sit in buffers, which count twice since each buffer set has its own. Each
-//! output first takes the buffer of an input that is dead by then. The other values then fill the
-//! gaps in the buffers, and temporaries, by a search that backtracks a bounded number of times.
+//! Inputs and outputs sit in buffers, which count twice since DMA is double-buffered. Each output
+//! first takes the buffer of an input that is dead by then. The other values then fill the gaps in
+//! the buffers, and temporaries, by a search that backtracks a bounded number of times.
 
 use std::cmp::Reverse;
 
@@ -32,7 +32,7 @@ impl Lifetime {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Allocation {
-    /// For each value.
+    /// The imagelet of each value.
     pub places: Vec<Imagelet>,
     pub buffers: usize,
     pub temporaries: usize,
@@ -115,7 +115,7 @@ const UNUSED: Lifetime = Lifetime {
 /// Finds a gap for each value, the one that closes soonest first. Free gaps that close together
 /// are as good as each other, so only one of them is tried.
 fn fit(values: &[Lifetime], mut gaps: Vec<Lifetime>) -> Option<Vec<usize>> {
-    // Each value's gap, and where that started before.
+    // For each value placed so far, its gap and that gap's earlier start, for backtracking.
     let mut chosen: Vec<(usize, usize)> = Vec::with_capacity(values.len());
     let (mut retries, mut tried) = (RETRIES, None);
     while let Some(value) = values.get(chosen.len()) {

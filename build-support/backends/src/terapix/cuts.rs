@@ -1,24 +1,24 @@
-//! Cuts a DAG into passes. A long pass moves few images, and pays with wide margins and low tiles.
+//! Cuts a DAG into passes. A long pass moves fewer images, but has wider margins and shorter tiles.
 
 use std::collections::BTreeMap;
 
-use super::dag::{Dag, Value};
+use super::dag::{MicrocodeDag, ValueNumber};
 use super::machine::{Margins, Terapix};
-use super::schedule::{MAX_STEPS, Schedule};
+use super::schedule::{MAX_STEPS, PassSchedule};
 use crate::mapping::FRAME;
 use crate::settings::CutStrategy;
 
-/// The search tries at most this many places to cut in each order, beyond those of `compute`,
+/// The most places at which the search tries to cut each order, besides those that `compute` chose.
 const MOST_PLACES: usize = 96;
-/// and passes that span at most this many of them.
+/// The most of those places that one pass may span.
 const LONGEST_SPAN: usize = 40;
-/// How many steps a pass that does not fit is given to come to fit.
+/// A pass that does not fit may fit with more steps. This many more are tried.
 const PATIENCE: usize = 12;
 /// Decides between cuts that cost the same on a [`FRAME`].
 const LARGE_FRAME: (usize, usize) = (1920, 1080);
 
-pub(super) fn cut(machine: &Terapix, dag: &Dag) -> Vec<Schedule> {
-    let cutter = Cutter { machine, dag };
+pub(super) fn cut(machine: &Terapix, dag: &MicrocodeDag) -> Vec<PassSchedule> {
+    let cutter = PassCutter { machine, dag };
     match machine.strategy {
         CutStrategy::None => cutter.none(),
         CutStrategy::Compute => cutter.compute(),
@@ -26,33 +26,35 @@ pub(super) fn cut(machine: &Terapix, dag: &Dag) -> Vec<Schedule> {
     }
 }
 
-struct Cutter<'a> {
+struct PassCutter<'a> {
     machine: &'a Terapix,
-    dag: &'a Dag,
+    dag: &'a MicrocodeDag,
 }
 
-/// Cycles on the two frames, then passes.
+/// The cycles on a [`FRAME`], those on a [`LARGE_FRAME`], and the number of passes, compared in
+/// that order.
 type Cost = [u64; 3];
 
 fn sum(left: Cost, right: Cost) -> Cost {
     std::array::from_fn(|at| left[at] + right[at])
 }
 
-impl Cutter<'_> {
-    fn schedule(&self, steps: &[Value]) -> Option<Schedule> {
+impl PassCutter<'_> {
+    fn schedule(&self, steps: &[ValueNumber]) -> Option<PassSchedule> {
         let mut steps = steps.to_vec();
         steps.sort_unstable();
-        Schedule::new(self.machine, self.dag, steps)
+        PassSchedule::new(self.machine, self.dag, steps)
     }
 
-    fn cost(&self, pass: &Schedule) -> Cost {
+    fn cost(&self, pass: &PassSchedule) -> Cost {
         let cycles = |size| pass.cycles(self.machine, size);
         [cycles(FRAME), cycles(LARGE_FRAME), 1]
     }
 
-    /// As one pass if margins then leave a quarter of a tile each way; else as the longest that do.
-    fn fit(&self, mut steps: &[Value]) -> Vec<Schedule> {
-        let roomy = |steps: &[Value]| {
+    /// Schedules the steps in as few passes as it can, with margins that leave at least a quarter
+    /// of a tile in each direction.
+    fn fit(&self, mut steps: &[ValueNumber]) -> Vec<PassSchedule> {
+        let within_margins = |steps: &[ValueNumber]| {
             self.schedule(steps).filter(|it| {
                 4 * it.margins.rows() <= 3 * it.rows
                     && 4 * it.margins.columns() <= 3 * self.machine.pes
@@ -60,11 +62,13 @@ impl Cutter<'_> {
         };
         let mut passes = vec![];
         while !steps.is_empty() {
-            let pass = (steps.len() <= MAX_STEPS).then(|| roomy(steps)).flatten();
+            let pass = (steps.len() <= MAX_STEPS)
+                .then(|| within_margins(steps))
+                .flatten();
             let pass = pass.unwrap_or_else(|| {
                 let mut longest = self.schedule(&steps[..1]).expect("any one operation fits");
                 for length in 2..steps.len() {
-                    match roomy(&steps[..length]) {
+                    match within_margins(&steps[..length]) {
                         Some(pass) => longest = pass,
                         None if length > longest.steps.len() + PATIENCE => break,
                         None => {}
@@ -78,7 +82,7 @@ impl Cutter<'_> {
         passes
     }
 
-    fn none(&self) -> Vec<Schedule> {
+    fn none(&self) -> Vec<PassSchedule> {
         self.dag
             .components
             .iter()
@@ -86,9 +90,9 @@ impl Cutter<'_> {
             .collect()
     }
 
-    /// PIPS's estimate: as many cuts as the computation can hide the transfers of, evenly spaced
-    /// along the deepest margin.
-    fn compute(&self) -> Vec<Schedule> {
+    /// PIPS's heuristic: makes as many cuts as the computation can hide the transfers of, and
+    /// spaces them evenly by depth of margin.
+    fn compute(&self) -> Vec<PassSchedule> {
         let mut passes = vec![];
         for steps in &self.dag.components {
             let depths = self.depths(steps);
@@ -96,7 +100,7 @@ impl Cutter<'_> {
             let per_band = deepest
                 .div_ceil(self.hidden_cuts(steps).min(deepest) + 1)
                 .max(1);
-            let mut bands = BTreeMap::<_, Vec<Value>>::new();
+            let mut bands = BTreeMap::<_, Vec<ValueNumber>>::new();
             for (&step, depth) in steps.iter().zip(depths) {
                 bands
                     .entry(depth.saturating_sub(1) / per_band)
@@ -108,7 +112,7 @@ impl Cutter<'_> {
         passes
     }
 
-    fn depths(&self, steps: &[Value]) -> Vec<usize> {
+    fn depths(&self, steps: &[ValueNumber]) -> Vec<usize> {
         self.dag
             .spoilt(steps)
             .into_iter()
@@ -116,8 +120,9 @@ impl Cutter<'_> {
             .collect()
     }
 
-    /// For one component.
-    fn hidden_cuts(&self, steps: &[Value]) -> usize {
+    /// How many cuts of one component would cost no time, because their transfers overlap its
+    /// computation.
+    fn hidden_cuts(&self, steps: &[ValueNumber]) -> usize {
         let (mut levels, mut widths) = (BTreeMap::new(), BTreeMap::<usize, usize>::new());
         let (mut cycles, mut outputs) = (0, 0);
         for (&value, step) in steps.iter().map(|it| (it, &self.dag.steps[*it])) {
@@ -139,9 +144,9 @@ impl Cutter<'_> {
         transfers.saturating_sub(images) / (2 * width)
     }
 
-    /// The cheapest of the other strategies' cuts, and of the best cuts of three orders: the DAG's
-    /// own, which ends one branch before the next; by depth of margin; and the order of `compute`.
-    fn enumerate(&self) -> Vec<Schedule> {
+    /// Returns the cheapest of the other strategies' plans and of the best cuts of three orders:
+    /// depth first, by depth of margin, and the order of `compute`.
+    fn enumerate(&self) -> Vec<PassSchedule> {
         let estimated = self.compute();
         let own = Vec::from_iter(0..self.dag.steps.len());
         let (mut by_depth, depths) = (own.clone(), self.depths(&own));
@@ -160,13 +165,13 @@ impl Cutter<'_> {
         }
         let searched = orders.iter().filter_map(|order| self.search(order, &ends));
         let plans = [estimated, self.none()].into_iter().chain(searched);
-        let cost = |plan: &Vec<Schedule>| plan.iter().map(|it| self.cost(it)).fold([0; 3], sum);
+        let cost = |plan: &Vec<PassSchedule>| plan.iter().map(|it| self.cost(it)).fold([0; 3], sum);
         plans.min_by_key(cost).expect("there are plans")
     }
 
     /// What a pass costs does not depend on how the steps before or after it are cut, so the best
     /// cuts of an order are a shortest path.
-    fn search(&self, order: &[Value], also: &[usize]) -> Option<Vec<Schedule>> {
+    fn search(&self, order: &[ValueNumber], also: &[usize]) -> Option<Vec<PassSchedule>> {
         let evenly = (0..order.len()).step_by(order.len().div_ceil(MOST_PLACES).max(1));
         let mut places = Vec::from_iter(evenly.chain(also.iter().copied()).chain([order.len()]));
         places.sort_unstable();

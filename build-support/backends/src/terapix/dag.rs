@@ -2,20 +2,20 @@
 
 use std::collections::HashMap;
 
-use super::entry::{Entry, Operand};
+use super::entry::{MicrocodeEntry, OperandKind};
 use super::machine::Margins;
-use crate::device::order::frugal_order;
+use crate::device::order::low_pressure_order;
 use freia_graph::{Freia, Graph, Id, Measure, Op};
 
-/// The number of a value.
-pub(super) type Value = usize;
+/// An index into the steps followed by the inputs.
+pub(super) type ValueNumber = usize;
 
-/// One call of the microcode. It makes the value of its own number, unless it is a reduction.
-pub(super) struct Step {
+/// Step number n defines value number n, unless it is a reduction.
+pub(super) struct MicrocodeCall {
     pub node: Id,
-    pub entry: Entry,
+    pub entry: MicrocodeEntry,
     /// In the order that the entry takes them.
-    pub operands: Vec<Value>,
+    pub operands: Vec<ValueNumber>,
     /// Steps with the same parameters have the same number here.
     pub block: usize,
     /// The extremum that a reduction with coordinates gives as well.
@@ -24,12 +24,12 @@ pub(super) struct Step {
 }
 
 /// Values are numbered steps first, then inputs. Each connected component is a run of steps.
-pub(super) struct Dag {
-    pub steps: Vec<Step>,
+pub(super) struct MicrocodeDag {
+    pub steps: Vec<MicrocodeCall>,
     pub inputs: Vec<Id>,
     /// For each value, the steps that read it, in order.
-    pub users: Vec<Vec<Value>>,
-    pub components: Vec<Vec<Value>>,
+    pub users: Vec<Vec<ValueNumber>>,
+    pub components: Vec<Vec<ValueNumber>>,
 }
 
 /// The measure that finds where the extremum `id` is.
@@ -42,33 +42,33 @@ fn located_by(graph: &Graph, id: Id) -> Option<Id> {
     (graph.users(graph[id].args[0])).find(|&user| graph[user].op == position)
 }
 
-impl Dag {
-    pub fn new(graph: &Graph) -> Dag {
+impl MicrocodeDag {
+    pub fn new(graph: &Graph) -> MicrocodeDag {
         let mut extrema = HashMap::new();
         let mut work = Vec::from_iter(graph.ids().filter(|&id| graph[id].op.is_image_work()));
         work.retain(|&id| match located_by(graph, id) {
             Some(position) => *extrema.entry(position).or_insert(id) != id,
             None => true,
         });
-        let components = frugal_order(graph, work);
+        let components = low_pressure_order(graph, work);
         let inputs = Vec::from_iter(
             graph
                 .ids()
                 .filter(|&id| matches!(graph[id].op, Op::Input(_))),
         );
         let all = components.iter().flatten().chain(&inputs).copied();
-        let numbers: HashMap<Id, Value> = all.zip(0..).collect();
+        let numbers: HashMap<Id, ValueNumber> = all.zip(0..).collect();
 
         let mut blocks = HashMap::new();
         let mut users = vec![vec![]; numbers.len()];
         let step = |&node: &Id| {
             let operand = |&arg: &Id| match graph.as_constant(arg) {
-                Some(value) => Operand::Constant(value),
-                None if graph[arg].ty.image().is_some() => Operand::Image,
-                None => Operand::Variable,
+                Some(value) => OperandKind::Constant(value),
+                None if graph[arg].ty.image().is_some() => OperandKind::Image,
+                None => OperandKind::Variable,
             };
             let kinds = Vec::from_iter(graph[node].args.iter().map(operand));
-            let entry = Entry::of(graph[node].op, &kinds);
+            let entry = MicrocodeEntry::of(graph[node].op, &kinds);
             let mut parameters = Vec::from_iter(graph.scalars(node));
             let mut operands = Vec::from_iter(graph.images(node).map(|id| numbers[&id]));
             match graph[node].op {
@@ -78,7 +78,7 @@ impl Dag {
             }
             (operands.iter()).for_each(|&value| users[value].push(numbers[&node]));
             let new_block = blocks.len();
-            Step {
+            MicrocodeCall {
                 node,
                 block: *blocks.entry((entry.block, parameters)).or_insert(new_block),
                 entry,
@@ -89,7 +89,7 @@ impl Dag {
         };
         let steps = components.iter().flatten().map(step).collect();
         let numbered = |nodes: &Vec<Id>| nodes.iter().map(|id| numbers[id]).collect();
-        Dag {
+        MicrocodeDag {
             steps,
             inputs,
             users,
@@ -97,15 +97,16 @@ impl Dag {
         }
     }
 
-    pub fn node(&self, value: Value) -> Id {
+    pub fn node(&self, value: ValueNumber) -> Id {
         match self.steps.get(value) {
             Some(step) => step.node,
             None => self.inputs[value - self.steps.len()],
         }
     }
 
-    /// What is spoilt of the value of each of `steps`, if they make one pass. They are in order.
-    pub fn spoilt(&self, steps: &[Value]) -> Vec<Margins> {
+    /// The invalid margins of the value of each of `steps`, if they run as one pass. `steps` must
+    /// be sorted.
+    pub fn spoilt(&self, steps: &[ValueNumber]) -> Vec<Margins> {
         let mut spoilt: Vec<Margins> = Vec::with_capacity(steps.len());
         for step in steps.iter().map(|&step| &self.steps[step]) {
             let within = (step.operands.iter()).filter_map(|it| steps.binary_search(it).ok());

@@ -1,15 +1,15 @@
-//! The entry of the microcode that does each operation.
+//! The microcode entry point for each operation.
 
 use super::machine::Margins;
 use freia_graph::{Freia, Measure, Morph, Op, Point};
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct MicrocodeEntry {
     /// What follows `TERAPIX_UCODE_`.
     pub name: &'static str,
-    /// For one row.
+    /// The cycles for one row of a tile.
     pub cycles: usize,
-    /// What it spoils. Zero unless it reads neighbours.
+    /// How many pixels it invalidates on each side of a tile. Zero unless it reads neighbours.
     pub reach: Margins,
     pub works_in_place: bool,
     /// The width and height of its parameters in GRAM.
@@ -18,7 +18,7 @@ pub(super) struct Entry {
     pub cells: usize,
 }
 
-/// With two images, with a constant on the right, and with one on the left.
+/// The entries for two images, for a constant on the right, and for a constant on the left.
 #[rustfmt::skip]
 fn names(point: Point) -> [&'static str; 3] {
     match point {
@@ -37,23 +37,23 @@ fn names(point: Point) -> [&'static str; 3] {
     }
 }
 
-/// What an entry depends on in an operand.
+/// All that the choice of an entry needs to know about an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Operand {
+pub(super) enum OperandKind {
     Image,
     Constant(i128),
     Variable,
 }
 
-impl Entry {
-    pub const COPY: Entry = Entry::plain("COPY", 3);
-    pub const FILL: Entry = Entry {
+impl MicrocodeEntry {
+    pub const COPY: MicrocodeEntry = MicrocodeEntry::plain("COPY", 3);
+    pub const FILL: MicrocodeEntry = MicrocodeEntry {
         block: Some((1, 1)),
-        ..Entry::plain("SET_CONST", 2)
+        ..MicrocodeEntry::plain("SET_CONST", 2)
     };
 
-    const fn plain(name: &'static str, cycles: usize) -> Entry {
-        Entry {
+    const fn plain(name: &'static str, cycles: usize) -> MicrocodeEntry {
+        MicrocodeEntry {
             name,
             cycles,
             reach: Margins::NONE,
@@ -63,32 +63,34 @@ impl Entry {
         }
     }
 
-    /// For an operation of a piece.
-    pub fn of(op: Op, operands: &[Operand]) -> Entry {
-        let with_block = |name, cycles, width| Entry {
+    /// The entry for an operation of a piece.
+    pub fn of(op: Op, operands: &[OperandKind]) -> MicrocodeEntry {
+        let with_block = |name, cycles, width| MicrocodeEntry {
             block: Some((width, 1)),
-            ..Entry::plain(name, cycles)
+            ..MicrocodeEntry::plain(name, cycles)
         };
-        let reduction = |name, cells| Entry {
+        let reduction = |name, cells| MicrocodeEntry {
             cells,
-            ..Entry::plain(name, 3)
+            ..MicrocodeEntry::plain(name, 3)
         };
-        let neighbours = |name, cycles, size, touches: &dyn Fn(usize) -> bool| Entry {
+        let neighbours = |name, cycles, size, touches: &dyn Fn(usize) -> bool| MicrocodeEntry {
             reach: reach(size, touches),
             works_in_place: false,
             block: Some(size),
-            ..Entry::plain(name, cycles)
+            ..MicrocodeEntry::plain(name, cycles)
         };
         match op {
-            Op::Freia(Freia::Cast) => Entry::COPY,
-            Op::Freia(Freia::Not) => Entry::plain("NOT", 4),
-            Op::Freia(Freia::Log2) => Entry::plain("LOG2", 3),
-            Op::Freia(Freia::Fill) => Entry::FILL,
+            Op::Freia(Freia::Cast) => MicrocodeEntry::COPY,
+            Op::Freia(Freia::Not) => MicrocodeEntry::plain("NOT", 4),
+            Op::Freia(Freia::Log2) => MicrocodeEntry::plain("LOG2", 3),
+            Op::Freia(Freia::Fill) => MicrocodeEntry::FILL,
             Op::Freia(Freia::Threshold) => with_block("THRESHOLD", 5, 3),
             Op::Freia(Freia::Replace) => with_block("CONV_REPLACE_EQ_CONST", 3, 1),
             Op::Freia(Freia::Point(point)) => match operands {
-                [Operand::Image, Operand::Image] => Entry::plain(names(point)[0], 4),
-                [Operand::Image, _] => with_block(names(point)[1], 3, 1),
+                [OperandKind::Image, OperandKind::Image] => {
+                    MicrocodeEntry::plain(names(point)[0], 4)
+                }
+                [OperandKind::Image, _] => with_block(names(point)[1], 3, 1),
                 _ => with_block(names(point)[2], 3, 1),
             },
             Op::Freia(Freia::Morph(morph)) => {
@@ -97,12 +99,12 @@ impl Entry {
                     Morph::Dilate => "DILATE_3_3",
                 };
                 neighbours(name, 15, (3, 3), &|at| match operands[1] {
-                    Operand::Constant(bits) => bits >> at & 1 != 0,
+                    OperandKind::Constant(bits) => bits >> at & 1 != 0,
                     _ => true,
                 })
             }
             Op::Freia(Freia::Convolve { width, height }) => {
-                let touches = |at: usize| operands[1 + at] != Operand::Constant(0);
+                let touches = |at: usize| operands[1 + at] != OperandKind::Constant(0);
                 neighbours("CONV", 8 + 3 * width * height, (width, height), &touches)
             }
             Op::Freia(Freia::Measure(Measure::Min)) => reduction("GLOBAL_MIN", 1),
@@ -115,7 +117,8 @@ impl Entry {
     }
 }
 
-/// How far from its centre a kernel has entries that count, row by row from north-west.
+/// How far a kernel extends from its centre on each side. `touches` says which of its entries
+/// count, numbered row by row.
 fn reach((width, height): (usize, usize), touches: &dyn Fn(usize) -> bool) -> Margins {
     let of_entry = |at: usize| Margins {
         top: (height / 2).saturating_sub(at / width),

@@ -1,9 +1,9 @@
-//! Places the constants and kernels of a pass in GRAM.
+//! Places the constants and kernels of a pass in GRAM, the memory that all PEs share.
 
 use std::cmp::Reverse;
 
-/// The corner of each block of these widths and heights, if all fit. The tallest go first, on
-/// shelves, and each goes to the first shelf with room.
+/// Packs blocks of these widths and heights onto shelves, tallest first. Returns the corner of
+/// each, or `None` if they do not all fit.
 pub(super) fn pack(
     blocks: &[(usize, usize)],
     (all_columns, all_rows): (usize, usize),
@@ -11,7 +11,7 @@ pub(super) fn pack(
     let mut order = Vec::from_iter(0..blocks.len());
     order.sort_by_key(|&block| Reverse(blocks[block].1));
     let mut corners = vec![(0, 0); blocks.len()];
-    // The corner of what is free of each row of a shelf, and its height.
+    // For each shelf, the corner of its free space and its height.
     let mut shelves = vec![];
     let mut rows = 0;
     for block in order {

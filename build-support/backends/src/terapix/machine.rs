@@ -7,18 +7,19 @@ pub(super) const MAX_IMAGES: usize = 9;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Terapix {
+    /// The processing elements. Each holds one column of a tile.
     pub pes: usize,
     /// Cells of each PE.
     pub memory: usize,
-    /// Width and height.
+    /// The width and height of the memory for parameters.
     pub gram: (usize, usize),
-    /// To move one row of an imagelet.
+    /// The cycles to move one row of an imagelet.
     pub dma_cycles: usize,
     pub full_duplex: bool,
     pub strategy: CutStrategy,
 }
 
-/// How many pixels of a tile are spoilt on each side.
+/// The halo of a tile: how many pixels on each side are invalid after neighbourhood operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Margins {
     pub top: usize,

@@ -15,16 +15,16 @@ mod tests;
 mod write;
 
 use super::Target;
-use super::device::{Device, Machine, Pass, Piece};
+use super::device::{DevicePass, DeviceTarget, Machine, Piece};
 use super::settings::{CutStrategy, TargetSettings, TerapixSettings};
-use dag::Dag;
+use dag::MicrocodeDag;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op, element};
 use machine::Terapix;
-use write::Writer;
+use write::TerapixWriter;
 
 pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
-    Device::target(Terapix::new(settings.terapix), settings)
+    DeviceTarget::target(Terapix::new(settings.terapix), settings)
 }
 
 impl Terapix {
@@ -83,17 +83,17 @@ impl Machine for Terapix {
         self.transfer(2, 1).div_ceil(15 + 4).clamp(1, 8)
     }
 
-    fn rival(&self) -> Option<Box<dyn Machine>> {
+    fn baseline(&self) -> Option<Box<dyn Machine>> {
         let strategy = CutStrategy::Compute;
         (self.strategy == CutStrategy::Enumerate)
             .then(|| Box::new(Terapix { strategy, ..*self }) as _)
     }
 
-    fn map(&self, piece: &Piece) -> Vec<Pass> {
-        let dag = &Dag::new(&piece.graph);
+    fn map(&self, piece: &Piece) -> Vec<DevicePass> {
+        let dag = &MicrocodeDag::new(&piece.graph);
         let schedules = cuts::cut(self, dag);
         let write = |schedule| {
-            Writer {
+            TerapixWriter {
                 machine: self,
                 piece,
                 dag,

@@ -1,8 +1,8 @@
-//! Some steps as one pass: its images, margins, memory and cost.
+//! Schedules some steps as one pass, with its images, margins, memory and cost.
 
 use super::allocate::{Allocation, Imagelet, Lifetime, allocate, pressure};
-use super::dag::{Dag, Value};
-use super::entry::Entry;
+use super::dag::{MicrocodeDag, ValueNumber};
+use super::entry::MicrocodeEntry;
 use super::gram;
 use super::machine::{MAX_IMAGES, Margins, Terapix};
 use crate::mapping::FRAME;
@@ -11,41 +11,48 @@ use crate::mapping::FRAME;
 pub(super) const MAX_STEPS: usize = 256;
 
 #[derive(Clone)]
-pub(super) struct Schedule {
-    /// In order.
-    pub steps: Vec<Value>,
-    pub inputs: Vec<Value>,
-    pub outputs: Vec<Value>,
+pub(super) struct PassSchedule {
+    /// Sorted.
+    pub steps: Vec<ValueNumber>,
+    pub inputs: Vec<ValueNumber>,
+    pub outputs: Vec<ValueNumber>,
     /// The outputs that reach their buffers by a copy at the end.
-    pub copied: Vec<Value>,
+    pub copied: Vec<ValueNumber>,
     pub margins: Margins,
-    /// Of the inputs, the steps that make an image, and the copies.
+    /// The imagelets of the inputs, of the steps that make an image, and of the copies, in that
+    /// order.
     allocation: Allocation,
     /// The height of an imagelet.
     pub rows: usize,
     /// The cells that reductions take, at the top of memory.
     accumulators: usize,
     /// The first step with each block of parameters, and the block's corner.
-    pub gram: Vec<(Value, (usize, usize))>,
-    /// For one row, copies included.
+    pub gram: Vec<(ValueNumber, (usize, usize))>,
+    /// The cycles of computation for one row, copies included.
     pub computing: usize,
+    /// The cycles of DMA for one row.
     pub moving: usize,
 }
 
-impl Schedule {
+impl PassSchedule {
     /// `None` if the machine cannot hold it. `steps` are in order.
-    pub fn new(machine: &Terapix, dag: &Dag, steps: Vec<Value>) -> Option<Schedule> {
-        let is_inside = |value: &Value| steps.binary_search(value).is_ok();
+    pub fn new(
+        machine: &Terapix,
+        dag: &MicrocodeDag,
+        steps: Vec<ValueNumber>,
+    ) -> Option<PassSchedule> {
+        let is_inside = |value: &ValueNumber| steps.binary_search(value).is_ok();
         let all = || steps.iter().map(|&step| &dag.steps[step]);
         let operands = all().flat_map(|step| &step.operands);
         let mut inputs = Vec::from_iter(operands.filter(|it| !is_inside(it)).copied());
         inputs.sort_unstable();
         inputs.dedup();
-        let leaves =
-            |&step: &Value| dag.steps[step].is_stored || !dag.users[step].iter().all(is_inside);
+        let leaves = |&step: &ValueNumber| {
+            dag.steps[step].is_stored || !dag.users[step].iter().all(is_inside)
+        };
         let mut outputs = Vec::from_iter(steps.iter().copied().filter(leaves));
         if inputs.is_empty() && outputs.is_empty() {
-            // Only an image tells the machine what size a constant one has.
+            // A pass takes its size from an image, even if it only measures a constant one.
             outputs.push(steps[0]);
         }
         let margins = dag
@@ -68,7 +75,7 @@ impl Schedule {
         let accumulators = all().map(|step| step.entry.cells).sum();
         let cells = machine.memory.checked_sub(accumulators)?;
 
-        let mut schedule = Schedule {
+        let mut schedule = PassSchedule {
             computing: all().map(|step| step.entry.cycles).sum(),
             moving: machine.transfer(inputs.len(), outputs.len()),
             gram: owners.into_iter().zip(corners).collect(),
@@ -89,9 +96,9 @@ impl Schedule {
             }
             let mut other = schedule.clone();
             other.copied.push(output);
-            other.computing += Entry::COPY.cycles;
+            other.computing += MicrocodeEntry::COPY.cycles;
             other.allocate(machine, dag, cells);
-            let cost = |it: &Schedule| it.fits().then(|| it.cycles(machine, FRAME));
+            let cost = |it: &PassSchedule| it.fits().then(|| it.cycles(machine, FRAME));
             if other.rows > schedule.rows
                 && cost(&schedule).is_none_or(|it| cost(&other) <= Some(it))
             {
@@ -105,8 +112,8 @@ impl Schedule {
         self.rows > self.margins.rows()
     }
 
-    /// The values that are in imagelets, in the order that they come to be.
-    fn values<'a>(&'a self, dag: &'a Dag) -> impl Iterator<Item = Value> + 'a {
+    /// The values that need imagelets, in the order of their definitions.
+    fn values<'a>(&'a self, dag: &'a MicrocodeDag) -> impl Iterator<Item = ValueNumber> + 'a {
         let made = self
             .steps
             .iter()
@@ -114,14 +121,16 @@ impl Schedule {
         self.inputs.iter().chain(made).copied()
     }
 
-    /// Shares `cells` among the imagelets. Returns a number of them that copies could not beat.
-    fn allocate(&mut self, machine: &Terapix, dag: &Dag, cells: usize) -> usize {
-        // The step at position n writes at time 2n + 2. If it cannot work in place, it reads until after.
-        let position = |step: &Value| self.steps.binary_search(step).ok();
+    /// Shares `cells` among the imagelets. Returns a lower bound on their number, whatever outputs
+    /// are copied.
+    fn allocate(&mut self, machine: &Terapix, dag: &MicrocodeDag, cells: usize) -> usize {
+        // The step at position n writes at time 2n + 2. Unless it works in place, its operands stay
+        // live until 2n + 3.
+        let position = |step: &ValueNumber| self.steps.binary_search(step).ok();
         let copy_time = |at: usize| 2 * (self.steps.len() + at) + 2;
-        let lifetime = |value: Value| {
+        let lifetime = |value: ValueNumber| {
             let start = position(&value).map_or(Lifetime::LOADED, |at| 2 * at + 2);
-            let read = |user: &Value| {
+            let read = |user: &ValueNumber| {
                 Some(2 * position(user)? + 3 - usize::from(dag.steps[*user].entry.works_in_place))
             };
             let end = match self.copied.iter().position(|&it| it == value) {
@@ -158,13 +167,13 @@ impl Schedule {
     }
 
     /// Where an input arrives, or a step leaves its image.
-    pub fn place(&self, dag: &Dag, value: Value) -> Imagelet {
+    pub fn place(&self, dag: &MicrocodeDag, value: ValueNumber) -> Imagelet {
         let at = self.values(dag).position(|it| it == value);
         self.allocation.places[at.expect("the pass has the value")]
     }
 
     /// The buffer that an output leaves from.
-    pub fn exit(&self, dag: &Dag, output: Value) -> Imagelet {
+    pub fn exit(&self, dag: &MicrocodeDag, output: ValueNumber) -> Imagelet {
         let places = &self.allocation.places;
         match self.copied.iter().position(|&it| it == output) {
             Some(at) => places[places.len() - self.copied.len() + at],
@@ -179,7 +188,7 @@ impl Schedule {
 
     /// The cycles that give the accumulators their first values.
     pub fn presets(&self) -> u64 {
-        (self.accumulators * Entry::FILL.cycles) as u64
+        (self.accumulators * MicrocodeEntry::FILL.cycles) as u64
     }
 
     /// What the simulator counts for an image of this width and height.

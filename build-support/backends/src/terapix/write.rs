@@ -1,22 +1,22 @@
 //! A scheduled pass as C, in the terms of `templates/c/terapix.c`, and as a table for `explain`.
 
 use super::allocate::Imagelet;
-use super::dag::{Dag, Step, Value};
-use super::entry::Entry;
+use super::dag::{MicrocodeCall, MicrocodeDag, ValueNumber};
+use super::entry::MicrocodeEntry;
 use super::machine::{Margins, Terapix};
-use super::schedule::Schedule;
-use crate::device::{Pass, Piece};
+use super::schedule::PassSchedule;
+use crate::device::{DevicePass, Piece};
 use crate::mapping::{FRAME, PassTable};
 use freia_graph::words::counted;
 use freia_graph::{Freia, Measure, Op};
 
 const UNUSED: &str = "TPX_NONE";
 
-pub(super) struct Writer<'a> {
+pub(super) struct TerapixWriter<'a> {
     pub machine: &'a Terapix,
     pub piece: &'a Piece<'a>,
-    pub dag: &'a Dag,
-    pub schedule: &'a Schedule,
+    pub dag: &'a MicrocodeDag,
+    pub schedule: &'a PassSchedule,
 }
 
 fn operand(imagelet: Imagelet) -> String {
@@ -66,11 +66,12 @@ fn sides(margins: Margins) -> String {
     Vec::from_iter(spoilt.map(|(side, depth)| format!("{side} {depth}"))).join(", ")
 }
 
-impl Writer<'_> {
-    pub fn pass(&self) -> Pass {
-        let nodes = |values: &[Value]| Vec::from_iter(values.iter().map(|&it| self.dag.node(it)));
+impl TerapixWriter<'_> {
+    pub fn pass(&self) -> DevicePass {
+        let nodes =
+            |values: &[ValueNumber]| Vec::from_iter(values.iter().map(|&it| self.dag.node(it)));
         let extrema = self.steps().filter_map(|(_, step)| step.extremum);
-        Pass {
+        DevicePass {
             inputs: nodes(&self.schedule.inputs),
             outputs: nodes(&self.schedule.outputs),
             nodes: nodes(&self.schedule.steps)
@@ -85,7 +86,7 @@ impl Writer<'_> {
         }
     }
 
-    /// `Schedule::cycles` in C.
+    /// `PassSchedule::cycles` as a C expression.
     fn formula(&self) -> String {
         let schedule = self.schedule;
         let mut images = schedule.inputs.iter().chain(&schedule.outputs);
@@ -102,29 +103,29 @@ impl Writer<'_> {
         )
     }
 
-    fn steps(&self) -> impl Iterator<Item = (Value, &Step)> {
+    fn steps(&self) -> impl Iterator<Item = (ValueNumber, &MicrocodeCall)> {
         self.schedule
             .steps
             .iter()
             .map(|&it| (it, &self.dag.steps[it]))
     }
 
-    fn place(&self, value: Value) -> Imagelet {
+    fn place(&self, value: ValueNumber) -> Imagelet {
         self.schedule.place(self.dag, value)
     }
 
-    fn exit(&self, output: Value) -> Imagelet {
+    fn exit(&self, output: ValueNumber) -> Imagelet {
         self.schedule.exit(self.dag, output)
     }
 
     /// The address of a reduction's accumulator.
-    fn accumulator(&self, reduction: Value) -> usize {
+    fn accumulator(&self, reduction: ValueNumber) -> usize {
         let above = self.steps().filter(|&(value, _)| value <= reduction);
         self.machine.memory - above.map(|(_, step)| step.entry.cells).sum::<usize>()
     }
 
     /// The corner, width and height of a step's parameters, as C arguments.
-    fn block(&self, step: &Step) -> Option<String> {
+    fn block(&self, step: &MicrocodeCall) -> Option<String> {
         let (width, height) = step.entry.block?;
         let mut blocks = self.schedule.gram.iter();
         let (_, (x, y)) = blocks.find(|&&(owner, _)| self.dag.steps[owner].block == step.block)?;
@@ -155,7 +156,7 @@ impl Writer<'_> {
         for &output in &self.schedule.copied {
             let operands = [self.place(output), self.exit(output)].map(operand).into();
             lines.push(macrocode(
-                Entry::COPY.name,
+                MicrocodeEntry::COPY.name,
                 operands,
                 None,
                 "/* to its buffer */",
@@ -267,7 +268,7 @@ impl Writer<'_> {
         let schedule = self.schedule;
         let mut rows = vec![];
         let steps = Vec::from_iter(self.steps().zip(self.dag.spoilt(&schedule.steps)));
-        let label = |step: &Step| self.piece.label(step.node);
+        let label = |step: &MicrocodeCall| self.piece.label(step.node);
         // A chain of equal operations is one row.
         let chains = steps.chunk_by(|((value, step), _), ((_, next), _)| {
             next.operands == [*value]

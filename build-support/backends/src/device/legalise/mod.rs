@@ -11,52 +11,56 @@ mod tests;
 use std::collections::{BTreeMap, HashMap};
 
 use super::Machine;
-use super::scalars::{I16, Scalar};
+use super::scalars::{I16, RangedScalar};
 use freia_graph::range::{Range, Ranges};
 use freia_graph::{Depth, Freia, Graph, Id, ImageType, Node, Op, Overflow, Point, Store, Type};
 
 const U8: Range = Range::new(0, 255);
 
-/// Image operations are those of a `Piece`, except for the host's, which keep their meaning.
+/// A graph whose image operations are those that a `Piece` may hold. Those in `host` are left as
+/// they were.
 #[derive(Clone)]
-pub(super) struct Legal {
+pub(super) struct LegalGraph {
     pub graph: Graph,
     /// What stays on the host, and why.
     pub host: BTreeMap<Id, String>,
-    /// By node, a number that the nodes of one library call share. It never falls from operand to user.
+    /// For each node, the number of the library call that it came from. A user's number is never
+    /// lower than its operand's.
     pub calls: Vec<usize>,
     /// The type of the image of each store.
     pub stored: Vec<ImageType>,
 }
 
-/// An image. Unless it is exact, it stands for an 8-bit one and only its low byte is right.
+/// An image of the new graph. Unless `exact`, it stands for an 8-bit image and only its low byte is
+/// right.
 #[derive(Clone, Copy)]
-struct Value {
+struct LegalImage {
     id: Id,
     exact: bool,
 }
 
-fn exact(id: Id) -> Value {
-    Value { id, exact: true }
+fn exact(id: Id) -> LegalImage {
+    LegalImage { id, exact: true }
 }
 
 /// Lowers one node after another.
-struct Lowering<'a> {
+struct Legaliser<'a> {
     old: &'a Graph,
     ranges: Ranges,
     machine: &'a dyn Machine,
     graph: Graph,
-    values: HashMap<Id, Value>,
+    values: HashMap<Id, LegalImage>,
     /// The node being lowered.
     at: Id,
-    /// The call of each new node.
+    /// For each new node, the number of its library call.
     calls: Vec<usize>,
 }
 
-type Lowered<T> = Result<T, String>;
+/// The error says why the operation must run on the host.
+type Legalised<T> = Result<T, String>;
 
-pub(super) fn legalise(old: &Graph, machine: &dyn Machine) -> Legal {
-    let mut lowering = Lowering {
+pub(super) fn legalise(old: &Graph, machine: &dyn Machine) -> LegalGraph {
+    let mut legaliser = Legaliser {
         old,
         ranges: Ranges::of(old),
         machine,
@@ -67,21 +71,21 @@ pub(super) fn legalise(old: &Graph, machine: &dyn Machine) -> Legal {
     };
     let mut host = HashMap::new();
     for id in old.ids() {
-        lowering.at = id;
-        let value = lowering.lower().unwrap_or_else(|why| {
-            let call = lowering.on_host();
+        legaliser.at = id;
+        let value = legaliser.lower().unwrap_or_else(|why| {
+            let call = legaliser.on_host();
             host.insert(call, why);
             exact(call)
         });
-        lowering.end_call();
-        lowering.values.insert(id, value);
+        legaliser.end_call();
+        legaliser.values.insert(id, value);
     }
-    let Lowering {
+    let Legaliser {
         mut graph,
         values,
         calls,
         ..
-    } = lowering;
+    } = legaliser;
     let store = |store: &Store| Store {
         value: values[&store.value].id,
         ..*store
@@ -101,7 +105,7 @@ pub(super) fn legalise(old: &Graph, machine: &dyn Machine) -> Legal {
         id
     });
     let types = old.stores.iter().map(|store| old[store.value].ty.image());
-    Legal {
+    LegalGraph {
         graph,
         host: kept_host,
         calls: kept_calls,
@@ -109,7 +113,7 @@ pub(super) fn legalise(old: &Graph, machine: &dyn Machine) -> Legal {
     }
 }
 
-impl<'a> Lowering<'a> {
+impl<'a> Legaliser<'a> {
     fn node(&self) -> &'a Node {
         &self.old[self.at]
     }
@@ -126,7 +130,7 @@ impl<'a> Lowering<'a> {
             .is_some_and(|ty| ty.depth == Depth::U8)
     }
 
-    fn image(&self, at: usize) -> Value {
+    fn image(&self, at: usize) -> LegalImage {
         self.values[&self.node().args[at]]
     }
 
@@ -134,24 +138,24 @@ impl<'a> Lowering<'a> {
         self.ranges[self.node().args[at]]
     }
 
-    fn scalar(&mut self, at: usize) -> Scalar {
+    fn scalar(&mut self, at: usize) -> RangedScalar {
         let range = self.range(at);
         match range.constant() {
-            Some(value) => Scalar::constant(&mut self.graph, value),
-            None => Scalar {
+            Some(value) => RangedScalar::constant(&mut self.graph, value),
+            None => RangedScalar {
                 id: self.values[&self.node().args[at]].id,
                 range,
             },
         }
     }
 
-    fn constant(&mut self, value: i128) -> Scalar {
-        Scalar::constant(&mut self.graph, value)
+    fn constant(&mut self, value: i128) -> RangedScalar {
+        RangedScalar::constant(&mut self.graph, value)
     }
 
-    /// Adds a device operation. Its value waits between passes in an image of the depth of the node
-    /// being lowered, unless it is `wide`.
-    fn add(&mut self, op: Op, operands: &[Operand], wide: bool) -> Lowered<Id> {
+    /// Adds a device operation. If its result has to be stored between passes, that image has the
+    /// depth of the node being lowered, or 16 bits if `wide`.
+    fn add(&mut self, op: Op, operands: &[RangedScalar], wide: bool) -> Legalised<Id> {
         let ranges = Vec::from_iter(operands.iter().map(|operand| operand.range));
         if let Some(why) = self.machine.refuses(op, &ranges) {
             return Err(why);
@@ -164,7 +168,7 @@ impl<'a> Lowering<'a> {
         Ok(self.graph.add(op, &args, ty, self.node().origin))
     }
 
-    fn with_scalar(&mut self, point: Point, image: Id, scalar: Scalar) -> Lowered<Id> {
+    fn with_scalar(&mut self, point: Point, image: Id, scalar: RangedScalar) -> Legalised<Id> {
         self.add(
             Op::Freia(Freia::Point(point)),
             &[pixels(image), scalar],
@@ -173,7 +177,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Adds an operation whose result lies in `range`, and saturates that to the node's depth.
-    fn saturated(&mut self, op: Op, operands: &[Operand], range: Range) -> Lowered<Value> {
+    fn saturated(
+        &mut self,
+        op: Op,
+        operands: &[RangedScalar],
+        range: Range,
+    ) -> Legalised<LegalImage> {
         let narrow = self.is_narrow();
         let (low, high) = (narrow && range.low < 0, narrow && range.high > U8.high);
         let mut id = self.add(op, operands, low || high)?;
@@ -192,7 +201,8 @@ impl<'a> Lowering<'a> {
         Ok(exact(id))
     }
 
-    /// The node as it is, with each image operand in the depth that the library expects.
+    /// Keeps the node for the host, and casts its image operands back to the depths that the
+    /// library expects.
     fn on_host(&mut self) -> Id {
         let node = self.node();
         let operand = |arg: &Id| match (self.values[arg].id, self.old[*arg].ty) {
@@ -205,10 +215,10 @@ impl<'a> Lowering<'a> {
         self.graph.keep(Node { args, ..*node })
     }
 
-    fn lower(&mut self) -> Lowered<Value> {
+    fn lower(&mut self) -> Legalised<LegalImage> {
         let node = self.node();
         let value = match node.op {
-            Op::Freia(Freia::Cast) => Value {
+            Op::Freia(Freia::Cast) => LegalImage {
                 exact: self.image(0).exact && (!self.is_narrow() || self.range(0).within(U8)),
                 ..self.image(0)
             },
@@ -220,7 +230,7 @@ impl<'a> Lowering<'a> {
             Op::Freia(Freia::Not) if self.is_narrow() => {
                 let (image, ones) = (self.image(0), self.constant(U8.high));
                 let id = self.with_scalar(Point::Xor, image.id, ones)?;
-                Value { id, ..image }
+                LegalImage { id, ..image }
             }
             Op::Freia(Freia::Not) | Op::Freia(Freia::Log2) => {
                 exact(self.add(node.op, &[pixels(self.image(0).id)], false)?)
@@ -251,7 +261,8 @@ impl<'a> Lowering<'a> {
 
         match user.op {
             Op::Loop(_) => true,
-            // The device binarises to 32767, and a minimum with a pixel's value cannot tell.
+            // The device binarises to 32767 and not to 255. A minimum with an 8-bit scalar gives
+            // the same for both.
             Op::Freia(Freia::Point(Point::Inf)) => {
                 self.node().op == Op::Freia(Freia::Threshold) && has_scalar
             }
@@ -260,9 +271,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// An image or a scalar, with the range that the machine is told.
-type Operand = Scalar;
-
-fn pixels(id: Id) -> Operand {
-    Operand { id, range: I16 }
+/// An image as an operand. The machine is told that it may hold any 16-bit value.
+fn pixels(id: Id) -> RangedScalar {
+    RangedScalar { id, range: I16 }
 }

@@ -1,12 +1,12 @@
 //! The operations whose scalars or results may not fit the machine as they are.
 
-use super::{Lowered, Lowering, U8, Value, exact, pixels};
-use crate::device::scalars::{I16, Scalar};
+use super::{LegalImage, Legalised, Legaliser, U8, exact, pixels};
+use crate::device::scalars::{I16, RangedScalar};
 use freia_graph::range::Range;
 use freia_graph::{Arith, Depth, Freia, Id, Int, Morph, Op, Overflow, Point};
 
-impl Lowering<'_> {
-    pub(super) fn point(&mut self, point: Point) -> Lowered<Value> {
+impl Legaliser<'_> {
+    pub(super) fn point(&mut self, point: Point) -> Legalised<LegalImage> {
         let (op, node) = (Op::Freia(Freia::Point(point)), self.node());
         let scalar_at = (0..2).find(|&at| self.old[node.args[at]].ty.scalar().is_some());
         let wraps = op.describe().overflow == Overflow::Wraps;
@@ -37,7 +37,7 @@ impl Lowering<'_> {
         if !wraps {
             return self.saturated(op, &operands, range);
         }
-        Ok(Value {
+        Ok(LegalImage {
             id: self.add(op, &operands, false)?,
             exact: !self.is_narrow()
                 || is_exact == [true; 2] && range.within(U8)
@@ -45,18 +45,19 @@ impl Lowering<'_> {
         })
     }
 
-    /// A saturating 16-bit operation in two steps: with what fits of the scalar, then with the rest.
-    fn with_wide_scalar(&mut self, point: Point, at: usize, scalar: Scalar) -> Lowered<Id> {
+    /// Splits a saturating 16-bit operation whose scalar may not fit into two: one with the clamped
+    /// scalar, and one with the remainder.
+    fn with_wide_scalar(&mut self, point: Point, at: usize, scalar: RangedScalar) -> Legalised<Id> {
         let (image, graph) = (self.image(1 - at).id, &mut self.graph);
         if point == Point::Div {
             // Of the wide divisors only 32768 gives anything but 0.
             let (is_wide, is_edge) = (scalar.is_wide(graph), graph.equals(scalar.id, -I16.low));
             let divisor = scalar.unless(graph, is_wide, I16.low);
-            let divisor = Scalar {
+            let divisor = RangedScalar {
                 range: divisor.range.clamp(I16),
                 ..divisor
             };
-            let factor = Scalar::constant(graph, 1).unless(graph, is_wide, 0);
+            let factor = RangedScalar::constant(graph, 1).unless(graph, is_wide, 0);
             let factor = factor.unless(graph, is_edge, -1);
             let quotient = self.with_scalar(point, image, divisor)?;
             return self.with_scalar(Point::Mul, quotient, factor);
@@ -76,7 +77,7 @@ impl Lowering<'_> {
                 let is_negative = more.below(graph, 0);
                 let id = graph.select(is_negative, less.id, more.id);
                 let range = more.range.union(less.range);
-                (Point::AddSat, Scalar { id, range })
+                (Point::AddSat, RangedScalar { id, range })
             }
         };
         let rest = rest.clamped(graph, I16);
@@ -84,7 +85,7 @@ impl Lowering<'_> {
         self.with_scalar(then, first, rest)
     }
 
-    pub(super) fn threshold(&mut self) -> Lowered<Value> {
+    pub(super) fn threshold(&mut self) -> Legalised<LegalImage> {
         let [low, high, binarize] = [1, 2, 3].map(|at| self.scalar(at));
         let graph = &mut self.graph;
         let (above, below) = (low.above(graph, I16.high), high.below(graph, I16.low));
@@ -92,13 +93,13 @@ impl Lowering<'_> {
         let low = low.clamped(graph, I16).unless(graph, is_empty, 1);
         let high = high.clamped(graph, I16).unless(graph, is_empty, 0);
         let operands = [pixels(self.image(0).id), low, high, binarize];
-        Ok(Value {
+        Ok(LegalImage {
             id: self.add(Op::Freia(Freia::Threshold), &operands, false)?,
             exact: !self.is_narrow() || binarize.range.high == 0,
         })
     }
 
-    pub(super) fn replace(&mut self) -> Lowered<Value> {
+    pub(super) fn replace(&mut self) -> Legalised<LegalImage> {
         let (whole, mask) = (self.scalar(2), self.range(0));
         let key = whole.clamped(&mut self.graph, I16);
         let operands = [pixels(self.image(0).id), pixels(self.image(1).id), key];
@@ -111,9 +112,9 @@ impl Lowering<'_> {
         self.with_scalar(Point::And, id, kept).map(exact)
     }
 
-    pub(super) fn morphology(&mut self) -> Lowered<Value> {
+    pub(super) fn morphology(&mut self) -> Legalised<LegalImage> {
         let (node, mut image, element) = (self.node(), self.image(0).id, self.scalar(1));
-        let one = Scalar {
+        let one = RangedScalar {
             id: self.graph.constant(Int::U32, 1),
             range: Range::exactly(1),
         };
@@ -125,7 +126,8 @@ impl Lowering<'_> {
         }
         let steps = self.range(2).constant();
         let steps = steps.expect("any other count has become a loop");
-        // Where an element meets no pixel, the device gives the limit of 16 bits.
+        // Where the structuring element covers no pixel, the device gives the largest or smallest
+        // 16-bit value.
         let range = match node.op {
             _ if self.ranges.has_centre(self.old, node.args[1]) => self.range(0),
             Op::Freia(Freia::Morph(Morph::Erode)) => Range::new(0, I16.high),
@@ -141,7 +143,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn convolution(&mut self) -> Lowered<Value> {
+    pub(super) fn convolution(&mut self) -> Legalised<LegalImage> {
         let node = self.node();
         let weights = Vec::from_iter((1..node.args.len()).map(|at| self.scalar(at)));
         if !weights.iter().all(|weight| weight.fits()) {

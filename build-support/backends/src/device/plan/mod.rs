@@ -6,11 +6,11 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::legalise::Legal;
+use super::legalise::LegalGraph;
 use super::loops::area_of;
-use super::{Device, Pass, Piece};
+use super::{DevicePass, DeviceTarget, Piece};
 use crate::Sources;
-use crate::aipo::step::{Place, Step};
+use crate::aipo::step::{ImagePlace, RoutineStep};
 use crate::phases::{Blocks, closure};
 use freia_graph::{Freia, Graph, Id, ImageType, LoopId, Op, Slot};
 
@@ -18,71 +18,76 @@ use freia_graph::{Freia, Graph, Id, ImageType, LoopId, Op, Slot};
 const ITERATIONS: u64 = 8;
 
 /// A piece with its passes.
-pub(super) struct Mapped<'a> {
+pub(super) struct MappedPiece<'a> {
     pub piece: Piece<'a>,
-    pub passes: Vec<Pass>,
+    pub passes: Vec<DevicePass>,
 }
 
-/// Each `Step::Device` names one of `passes`, and each `Place::Temporary` one of `frames`.
+/// Each `RoutineStep::Device` names one of `passes`, and each `ImagePlace::Temporary` one of `frames`.
 #[derive(Default)]
-pub(super) struct Program<'a> {
-    pub steps: Vec<Step>,
+pub(super) struct DevicePlan<'a> {
+    pub steps: Vec<RoutineStep>,
     pub frames: Vec<ImageType>,
-    pub passes: Vec<(Rc<Mapped<'a>>, usize)>,
+    pub passes: Vec<(Rc<MappedPiece<'a>>, usize)>,
     cycles: u64,
 }
 
-/// What to do, before a measure or a host call, about the values that are needed after it.
+/// How to treat the values that are live across a measure, a host call or a loop.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Strategy {
-    /// Keep those that are computed anyway.
+enum LiveOutStrategy {
+    /// Store those that have to be computed before it anyway.
     Keep,
-    /// Compute them again.
+    /// Compute them again afterwards.
     Recompute,
-    /// Compute and keep all that can be computed by then.
-    Advance,
+    /// Compute and store all that can be computed before it.
+    Eager,
 }
 
-/// An image is to receive a value.
+/// A value that still has to be written to an image.
 #[derive(Clone, Copy)]
-struct Write {
+struct PendingWrite {
     value: Id,
-    place: Place,
+    place: ImagePlace,
     ty: ImageType,
     /// False if a loop is about to change the image.
     lasts: bool,
 }
 
-struct Planner<'a, 'p> {
-    legal: &'p Legal,
+struct DevicePlanner<'a, 'p> {
+    legal: &'p LegalGraph,
     graph: &'p Graph,
-    device: &'p Device,
+    device: &'p DeviceTarget,
     sources: &'a Sources,
     blocks: &'p Blocks<'p>,
     slots: &'p HashMap<Id, Vec<Slot>>,
-    /// By the piece's text, since strategies agree on most pieces.
-    mapped: &'p RefCell<HashMap<String, Rc<Mapped<'a>>>>,
-    strategy: Strategy,
-    places: HashMap<Id, Place>,
+    /// A cache by the piece's text, since the strategies agree on most pieces.
+    mapped: &'p RefCell<HashMap<String, Rc<MappedPiece<'a>>>>,
+    strategy: LiveOutStrategy,
+    places: HashMap<Id, ImagePlace>,
     /// The scalars that have been computed.
     known: HashSet<Id>,
-    /// The frames that change names round a loop.
-    swapped: HashSet<Place>,
+    /// The frames that are swapped at the end of an iteration.
+    swapped: HashSet<ImagePlace>,
+    /// How often the current block is assumed to run.
     repeats: u64,
-    program: Program<'a>,
+    program: DevicePlan<'a>,
 }
 
 /// The plan of the strategy that takes the fewest cycles.
-pub(super) fn cheapest<'a>(legal: &Legal, device: &Device, sources: &'a Sources) -> Program<'a> {
+pub(super) fn cheapest<'a>(
+    legal: &LegalGraph,
+    device: &DeviceTarget,
+    sources: &'a Sources,
+) -> DevicePlan<'a> {
     let graph = &legal.graph;
     let blocks = Blocks::new(graph, legal.host.keys().copied().collect());
     let (slots, mapped) = (graph.loop_slots().into_iter().collect(), RefCell::default());
-    let plan = |&strategy: &Strategy| {
+    let plan = |&strategy: &LiveOutStrategy| {
         let inputs = graph.ids().filter_map(|id| match graph[id].op {
-            Op::Input(image) => Some((id, Place::Input(image))),
+            Op::Input(image) => Some((id, ImagePlace::Input(image))),
             _ => None,
         });
-        let mut planner = Planner {
+        let mut planner = DevicePlanner {
             legal,
             graph,
             device,
@@ -98,15 +103,15 @@ pub(super) fn cheapest<'a>(legal: &Legal, device: &Device, sources: &'a Sources)
                 .collect(),
             swapped: HashSet::new(),
             repeats: 1,
-            program: Program::default(),
+            program: DevicePlan::default(),
         };
         let stores = graph
             .stores
             .iter()
             .zip(&legal.stored)
-            .map(|(store, &ty)| Write {
+            .map(|(store, &ty)| PendingWrite {
                 value: store.value,
-                place: Place::Output(store.image),
+                place: ImagePlace::Output(store.image),
                 ty,
                 lasts: true,
             });
@@ -114,20 +119,24 @@ pub(super) fn cheapest<'a>(legal: &Legal, device: &Device, sources: &'a Sources)
         planner.program
     };
     let strategies = match device.call_per_operation {
-        true => &[Strategy::Keep][..],
-        false => &[Strategy::Keep, Strategy::Recompute, Strategy::Advance],
+        true => &[LiveOutStrategy::Keep][..],
+        false => &[
+            LiveOutStrategy::Keep,
+            LiveOutStrategy::Recompute,
+            LiveOutStrategy::Eager,
+        ],
     };
     let cheapest = strategies.iter().map(plan).min_by_key(|it| it.cycles);
     cheapest.expect("there is a strategy")
 }
 
-impl Planner<'_, '_> {
-    fn new_frame(&mut self, ty: ImageType) -> Place {
+impl DevicePlanner<'_, '_> {
+    fn new_frame(&mut self, ty: ImageType) -> ImagePlace {
         self.program.frames.push(ty);
-        Place::Temporary(self.program.frames.len() - 1)
+        ImagePlace::Temporary(self.program.frames.len() - 1)
     }
 
-    fn push(&mut self, step: Step) {
+    fn push(&mut self, step: RoutineStep) {
         self.program.steps.push(step);
     }
 
@@ -135,13 +144,13 @@ impl Planner<'_, '_> {
         for &id in ids {
             self.known.insert(id);
             self.push(match area_of(self.graph[id].op) {
-                Some(extent) => Step::Area(id, extent),
-                None => Step::Scalar(id),
+                Some(extent) => RoutineStep::Area(id, extent),
+                None => RoutineStep::Scalar(id),
             });
         }
     }
 
-    /// The nodes that have to be computed on the way to `roots`.
+    /// The nodes that `roots` depend on and that are not in an image yet, with those roots.
     fn cone(&self, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Id> {
         let unplaced = |id: &Id| !self.places.contains_key(id);
         closure(roots.into_iter().filter(unplaced).collect(), |id| {
@@ -151,17 +160,17 @@ impl Planner<'_, '_> {
     }
 
     /// Whether a write leaves its value where later steps can read it.
-    fn gives_place(&self, write: &Write) -> bool {
+    fn gives_place(&self, write: &PendingWrite) -> bool {
         write.lasts && write.ty == self.graph.image_type(write.value)
     }
 
-    /// Adds a write to a new frame, unless the value has a place or is about to.
-    fn keep(&mut self, value: Id, writes: &mut Vec<Write>) {
-        let is_due = |write: &Write| write.value == value && self.gives_place(write);
+    /// Adds a write of `value` to a new frame, unless it is in an image already or is about to be.
+    fn keep(&mut self, value: Id, writes: &mut Vec<PendingWrite>) {
+        let is_due = |write: &PendingWrite| write.value == value && self.gives_place(write);
         if !self.places.contains_key(&value) && !writes.iter().any(is_due) {
             let ty = self.graph.image_type(value);
             let place = self.new_frame(ty);
-            writes.push(Write {
+            writes.push(PendingWrite {
                 value,
                 place,
                 ty,
@@ -170,7 +179,9 @@ impl Planner<'_, '_> {
         }
     }
 
-    fn block(&mut self, owner: Option<LoopId>, mut last: Vec<Write>, scalars: &[Id]) {
+    /// Plans the body of a loop, or the whole routine. It has to end with the `last` writes done
+    /// and these scalars computed.
+    fn block(&mut self, owner: Option<LoopId>, mut last: Vec<PendingWrite>, scalars: &[Id]) {
         let roots = last.iter().map(|write| write.value).chain(scalars.to_vec());
         let (phases, mut rest) = self.blocks.phases(owner, roots.collect());
         for (at, phase) in phases.iter().enumerate() {
@@ -188,33 +199,33 @@ impl Planner<'_, '_> {
             let later = phases[at + 1..].iter();
             let later = later.flat_map(|phase| phase.measures.iter().chain(&phase.barriers));
             let later = Vec::from_iter(later.flat_map(|&id| self.blocks.image_operands(id)));
-            let wanted = |last: &[Write], measures: &[Id]| {
+            let wanted = |last: &[PendingWrite], measures: &[Id]| {
                 let written = last.iter().map(|write| write.value);
                 Vec::from_iter(written.chain(later.clone()).chain(measures.to_vec()))
             };
-            if self.strategy == Strategy::Advance && !cone.is_empty() {
+            if self.strategy == LiveOutStrategy::Eager && !cone.is_empty() {
                 self.advance(&mut cone, wanted(&last, &rest.measures));
             }
             writes.extend(last.extract_if(.., |write| cone.contains(&write.value)));
             let is_read = |id: Id| cone.iter().any(|&it| self.graph[it].args.contains(&id));
-            let at_hand = |id: &mut Id| {
+            let is_available = |id: &mut Id| {
                 let image = self.graph[*id].args[0];
                 cone.contains(id) || cone.contains(&image) || is_read(image)
             };
-            let measures = Vec::from_iter(rest.measures.extract_if(.., at_hand));
+            let measures = Vec::from_iter(rest.measures.extract_if(.., is_available));
             cone.extend(measures);
 
-            if self.strategy != Strategy::Recompute {
+            if self.strategy != LiveOutStrategy::Recompute {
                 let needed = closure(wanted(&last, &rest.measures), |id| {
                     match cone.contains(&id) || self.places.contains_key(&id) {
                         true => vec![],
                         false => self.blocks.image_operands(id),
                     }
                 });
-                let is_dear = |id: &&Id| {
+                let is_costly = |id: &&Id| {
                     self.graph[**id].op != Op::Freia(Freia::Fill) || self.device.call_per_operation
                 };
-                whole.extend(needed.intersection(&cone).filter(is_dear));
+                whole.extend(needed.intersection(&cone).filter(is_costly));
             }
             whole.into_iter().for_each(|id| self.keep(id, &mut writes));
             cone.retain(|&id| matches!(self.graph[id].op, Op::Freia(Freia::Measure(_))));
@@ -245,14 +256,15 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// Asks for what a loop or a host call needs: a place for each image that it reads, and a frame
-    /// of its own for each image slot, which it returns.
+    /// Collects what must be in memory before a loop or a host call. The images that it reads go
+    /// into `whole`. Each image that a loop carries gets a frame of its own, and those frames are
+    /// returned.
     fn prepare(
         &mut self,
         barrier: Id,
-        writes: &mut Vec<Write>,
+        writes: &mut Vec<PendingWrite>,
         whole: &mut Vec<Id>,
-    ) -> Vec<(Slot, Place)> {
+    ) -> Vec<(Slot, ImagePlace)> {
         let (graph, slots) = (self.graph, self.slots);
         let Some(slots) = slots.get(&barrier) else {
             whole.extend(self.blocks.image_operands(barrier));
@@ -268,14 +280,14 @@ impl Planner<'_, '_> {
                 && self.blocks.owner(value) == self.blocks.owner(barrier)
                 && self.graph.image_type(value) == ty;
             let place = match self.places.get(&value) {
-                Some(&place @ Place::Temporary(_))
+                Some(&place @ ImagePlace::Temporary(_))
                     if is_spare && !matches!(graph[value].op, Op::Carried { .. }) =>
                 {
                     place
                 }
                 _ => {
                     let place = self.new_frame(ty);
-                    writes.push(Write {
+                    writes.push(PendingWrite {
                         value,
                         place,
                         ty,
@@ -289,22 +301,23 @@ impl Planner<'_, '_> {
         slots.iter().filter_map(home).collect()
     }
 
-    /// Takes from `last` a write that could receive `value` directly.
-    fn destination(&self, value: Id, last: &mut Vec<Write>) -> Option<Place> {
-        let fits = |write: &Write| write.value == value && self.gives_place(write);
+    /// Removes a write of `value` from `last` and returns its image, so that the value can be
+    /// computed there.
+    fn destination(&self, value: Id, last: &mut Vec<PendingWrite>) -> Option<ImagePlace> {
+        let fits = |write: &PendingWrite| write.value == value && self.gives_place(write);
         Some(last.remove(last.iter().position(fits)?).place)
     }
 
-    fn call(&mut self, node: Id, last: &mut Vec<Write>) {
+    fn call(&mut self, node: Id, last: &mut Vec<PendingWrite>) {
         let operands = self.blocks.image_operands(node).into_iter();
         let mut operands = Vec::from_iter(operands.map(|id| self.places[&id]));
         let out = self.destination(node, last);
         let to = out.unwrap_or_else(|| self.new_frame(self.graph.image_type(node)));
         if let Op::Reconstruct(_) = self.graph[node].op {
             let from = operands.remove(0);
-            self.push(Step::Copy { to, from });
+            self.push(RoutineStep::Copy { to, from });
         }
-        self.push(Step::Call {
+        self.push(RoutineStep::Call {
             node,
             out: Some(to),
             operands,
@@ -312,7 +325,13 @@ impl Planner<'_, '_> {
         self.places.insert(node, to);
     }
 
-    fn repeat(&mut self, node: Id, own: LoopId, homes: Vec<(Slot, Place)>, last: &mut Vec<Write>) {
+    fn repeat(
+        &mut self,
+        node: Id,
+        own: LoopId,
+        homes: Vec<(Slot, ImagePlace)>,
+        last: &mut Vec<PendingWrite>,
+    ) {
         let (graph, outside) = (self.graph, self.places.clone());
         let (mut writes, mut changing) = (vec![], vec![]);
         for &(slot, home) in &homes {
@@ -320,7 +339,7 @@ impl Planner<'_, '_> {
             if let Some(shown) = slot.carried.or(slot.exit).filter(|&it| it != slot.next) {
                 let ty = self.graph.image_type(shown);
                 let place = self.new_frame(ty);
-                writes.push(Write {
+                writes.push(PendingWrite {
                     value: slot.next,
                     place,
                     ty,
@@ -331,7 +350,7 @@ impl Planner<'_, '_> {
         }
         let mut scalars = graph.firsts_and_nexts(node).1.to_vec();
         scalars.retain(|&id| graph[id].ty.scalar().is_some());
-        self.push(Step::Enter(node));
+        self.push(RoutineStep::Enter(node));
         let (start, repeats) = (self.program.steps.len(), self.repeats);
         self.repeats = repeats.saturating_mul(ITERATIONS);
         self.block(Some(own), writes, &scalars);
@@ -344,14 +363,14 @@ impl Planner<'_, '_> {
                 .skip(1);
             if after.any(|step| step.read().contains(&home)) {
                 self.swapped.extend([home, next]);
-                if let (Place::Temporary(home), Place::Temporary(next)) = (home, next) {
-                    self.push(Step::Swap(home, next));
+                if let (ImagePlace::Temporary(home), ImagePlace::Temporary(next)) = (home, next) {
+                    self.push(RoutineStep::Swap(home, next));
                 }
             } else {
                 self.rename(next, home);
             }
         }
-        self.push(Step::Repeat(node));
+        self.push(RoutineStep::Repeat(node));
         for (slot, home) in homes {
             let Some(exit) = slot.exit else { continue };
             self.places.insert(exit, home);
@@ -364,8 +383,8 @@ impl Planner<'_, '_> {
         }
     }
 
-    fn rename(&mut self, old: Place, new: Place) {
-        let in_steps = self.program.steps.iter_mut().flat_map(Step::places);
+    fn rename(&mut self, old: ImagePlace, new: ImagePlace) {
+        let in_steps = self.program.steps.iter_mut().flat_map(RoutineStep::places);
         let all = in_steps.chain(self.places.values_mut());
         all.filter(|place| **place == old)
             .for_each(|place| *place = new);

@@ -1,42 +1,43 @@
-//! Hands work to the machine as pieces, and turns their passes into steps.
+//! Groups work into pieces for the machine to map, and turns their passes into steps.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Mapped, Planner, Write};
-use crate::aipo::step::{DeviceCall, Place, Step};
+use super::{DevicePlanner, MappedPiece, PendingWrite};
+use crate::aipo::step::{DeviceCall, ImagePlace, RoutineStep};
 use crate::device::Piece;
 use freia_graph::{Depth, Extent, Freia, Graph, Id, Int, Measure, Node, Op, Store, Type};
 
-/// Keeps a machine's search short.
+/// The size limit of a piece, which keeps a machine's search short.
 const MOST_NODES: usize = 1024;
 
 #[derive(Default)]
-struct Group {
+struct PieceWork {
     nodes: Vec<Id>,
-    writes: Vec<Write>,
+    writes: Vec<PendingWrite>,
 }
 
 /// A piece's graph, and what its nodes stand for in the routine.
 #[derive(Default)]
-struct Cut {
+struct ExtractedPiece {
     graph: Graph,
     copies: HashMap<Id, Id>,
-    places: HashMap<Id, Place>,
-    /// Of parameters and measures.
+    places: HashMap<Id, ImagePlace>,
+    /// The routine's node for each of the piece's parameters and measures.
     scalars: HashMap<Id, Id>,
 }
 
-impl Planner<'_, '_> {
-    /// Does the writes and takes the measures, computing all that has no place yet.
-    pub(super) fn compute(&mut self, writes: Vec<Write>, measures: Vec<Id>) {
+impl DevicePlanner<'_, '_> {
+    /// Plans the writes and the measures, with every value that they need and that is not in an
+    /// image yet.
+    pub(super) fn compute(&mut self, writes: Vec<PendingWrite>, measures: Vec<Id>) {
         let cone = &self.cone(writes.iter().map(|write| write.value).chain(measures));
         let is_measure = |id: &&Id| matches!(self.graph[**id].op, Op::Freia(Freia::Measure(_)));
         self.known.extend(cone.iter().filter(is_measure));
         let keys: HashMap<Id, _> = (cone.iter().enumerate())
             .map(|(position, &id)| (id, self.key(id, position, cone)))
             .collect();
-        let mut groups = BTreeMap::<_, Group>::new();
+        let mut groups = BTreeMap::<_, PieceWork>::new();
         for id in cone {
             groups.entry(keys[id]).or_default().nodes.push(*id);
         }
@@ -60,7 +61,8 @@ impl Planner<'_, '_> {
                     self.keep(id, &mut group.writes);
                 }
             }
-            // The first write of a value is the one that later passes of the piece read.
+            // Later passes of the piece read a value from its first write, so that must be one
+            // which keeps it.
             group.writes.sort_by_key(|write| !self.gives_place(write));
             self.run(self.cut(&group));
             for write in group.writes.iter().rev() {
@@ -83,8 +85,11 @@ impl Planner<'_, '_> {
             // One library call gives an extremum and its position.
             Op::Freia(Freia::Measure(_)) => {
                 let image = graph[id].args[0];
-                let akin = |it: &Id| cone.contains(it) && family(*it) == family(id);
-                (image, graph.users(image).filter(akin).min().unwrap_or(id))
+                let shares_call = |it: &Id| cone.contains(it) && family(*it) == family(id);
+                (
+                    image,
+                    graph.users(image).filter(shares_call).min().unwrap_or(id),
+                )
             }
             _ => (id, id),
         };
@@ -95,8 +100,9 @@ impl Planner<'_, '_> {
         (self.graph.image_type(image).extent, part)
     }
 
-    /// A node of the piece for a value, which comes from outside if the piece has none yet.
-    fn operand(&self, cut: &mut Cut, id: Id) -> Id {
+    /// The piece's node for a value. If it has none yet, the value becomes one of its inputs or
+    /// parameters.
+    fn operand(&self, cut: &mut ExtractedPiece, id: Id) -> Id {
         if let Some(&copy) = cut.copies.get(&id) {
             return copy;
         }
@@ -119,8 +125,8 @@ impl Planner<'_, '_> {
         copy
     }
 
-    fn cut(&self, group: &Group) -> Cut {
-        let mut cut = Cut::default();
+    fn cut(&self, group: &PieceWork) -> ExtractedPiece {
+        let mut cut = ExtractedPiece::default();
         for &id in &group.nodes {
             let node = &self.graph[id];
             let args = node
@@ -156,14 +162,14 @@ impl Planner<'_, '_> {
         cut
     }
 
-    fn run(&mut self, mut cut: Cut) {
+    fn run(&mut self, mut cut: ExtractedPiece) {
         let origins = Vec::from_iter(cut.graph.ids().map(|id| cut.graph[id].origin));
         let key = format!("{}{origins:?}", cut.graph);
         let map = || {
             let (graph, sources) = (cut.graph, self.sources);
             let piece = Piece { graph, sources };
             let passes = self.device.machine.map(&piece);
-            Rc::new(Mapped { piece, passes })
+            Rc::new(MappedPiece { piece, passes })
         };
         let mapped = self
             .mapped
@@ -180,7 +186,7 @@ impl Planner<'_, '_> {
             };
             let outputs = pass.outputs.iter().map(output).collect();
             let outside = |ids: BTreeSet<Id>| ids.iter().map(|id| cut.scalars[id]).collect();
-            self.push(Step::Device(DeviceCall {
+            self.push(RoutineStep::Device(DeviceCall {
                 function: self.program.passes.len(),
                 outputs,
                 inputs,

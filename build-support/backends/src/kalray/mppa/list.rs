@@ -1,14 +1,14 @@
 //! The commands for a run of operations, with their slots.
 //!
 //! An image is loaded just before its first use and stored as soon as it exists. A point operation
-//! overwrites a dead operand. When no slot is free, the loaded image that is needed last gives way,
-//! and is loaded again.
+//! overwrites a dead operand. When no slot is free, the loaded image whose next use is furthest
+//! away is evicted, and loaded again later.
 
 use std::ops::Range;
 
 use crate::device::Piece;
 use crate::kalray::kernel::{self, POINT_CYCLES};
-use crate::kalray::order::Order;
+use crate::kalray::order::LinearOrder;
 use crate::kalray::{CLUSTER_ROWS, CLUSTERS};
 use crate::mapping::FRAME;
 use freia_graph::{Freia, Id, Op};
@@ -17,7 +17,7 @@ const MOST_COMMANDS: usize = 64;
 const CORES: usize = 16;
 
 #[derive(Clone, Copy)]
-pub(super) enum Command {
+pub(super) enum TileCommand {
     Get {
         value: Id,
         slot: usize,
@@ -33,8 +33,8 @@ pub(super) enum Command {
     },
 }
 
-pub(super) struct List {
-    pub commands: Vec<Command>,
+pub(super) struct CommandList {
+    pub commands: Vec<TileCommand>,
     pub slots: usize,
     /// The rows above and below a tile that it needs.
     pub halo: [usize; 2],
@@ -43,47 +43,48 @@ pub(super) struct List {
     pub cycles: u64,
 }
 
-/// What the search needs of an operation, many times over.
-struct Facts {
+/// What the search often asks about an operation, computed once.
+struct KernelFacts {
     is_measure: bool,
     works_in_place: bool,
     reach: [usize; 2],
     cycles: u64,
 }
 
-pub(super) struct Lister<'a> {
-    pub order: &'a Order,
-    facts: Vec<Facts>,
+pub(super) struct ListBuilder<'a> {
+    pub order: &'a LinearOrder,
+    facts: Vec<KernelFacts>,
     most_slots: usize,
 }
 
 /// What each slot holds, while a run is listed.
-struct Memory<'a> {
-    lister: &'a Lister<'a>,
+struct SlotAllocator<'a> {
+    builder: &'a ListBuilder<'a>,
     run: Range<usize>,
     slots: Vec<Id>,
 }
 
-impl Memory<'_> {
+impl SlotAllocator<'_> {
     fn find(&self, value: Id) -> Option<usize> {
         self.slots.iter().position(|&held| held == value)
     }
 
     fn next_use(&self, value: Id, from: usize) -> Option<usize> {
-        self.lister
+        self.builder
             .order
             .uses(value, from..self.run.end)
             .first()
             .copied()
     }
 
-    /// Gives `value` a slot that holds none of `kept`, and nothing computed that is read `from` on.
+    /// Gives `value` a slot. It never evicts one of `kept`, or a computed value that is read from
+    /// position `from` on.
     fn claim(&mut self, value: Id, from: usize, kept: &[Id]) -> Option<usize> {
         let is_dead = |held: Id| !kept.contains(&held) && self.next_use(held, from).is_none();
         let free = self.slots.iter().copied().position(is_dead);
-        let fresh = (self.slots.len() < self.lister.most_slots).then_some(self.slots.len());
+        let fresh = (self.slots.len() < self.builder.most_slots).then_some(self.slots.len());
         let slot = free.or(fresh).or_else(|| {
-            let is_loaded = |held: &Id| self.lister.order.within(*held, &self.run).is_none();
+            let is_loaded = |held: &Id| self.builder.order.within(*held, &self.run).is_none();
             let held = self.slots.iter().copied();
             let loaded = held.filter(|held| is_loaded(held) && !kept.contains(held));
             self.find(loaded.max_by_key(|&held| self.next_use(held, from))?)
@@ -94,15 +95,15 @@ impl Memory<'_> {
     }
 }
 
-impl<'a> Lister<'a> {
-    pub fn new(piece: &Piece, order: &'a Order, most_slots: usize) -> Self {
+impl<'a> ListBuilder<'a> {
+    pub fn new(piece: &Piece, order: &'a LinearOrder, most_slots: usize) -> Self {
         let facts = |&id: &Id| {
             let node = &piece.graph[id];
             let element = match node.op {
                 Op::Freia(Freia::Morph(_)) => piece.graph.as_constant(node.args[1]).unwrap_or(-1),
                 _ => 0,
             };
-            Facts {
+            KernelFacts {
                 is_measure: kernel::is_measure(node.op),
                 works_in_place: !kernel::reads_neighbours(node.op),
                 reach: [0o007, 0o700].map(|row| usize::from(element & row != 0)),
@@ -110,7 +111,7 @@ impl<'a> Lister<'a> {
             }
         };
         let facts = order.nodes.iter().map(facts).collect();
-        Lister {
+        ListBuilder {
             order,
             facts,
             most_slots,
@@ -139,9 +140,9 @@ impl<'a> Lister<'a> {
 
     /// `None` if it needs too many slots, commands or rows. One operation always fits, also
     /// with a short chain after it.
-    pub fn list(&self, run: Range<usize>) -> Option<List> {
-        let mut memory = Memory {
-            lister: self,
+    pub fn list(&self, run: Range<usize>) -> Option<CommandList> {
+        let mut memory = SlotAllocator {
+            builder: self,
             run: run.clone(),
             slots: Vec::new(),
         };
@@ -156,7 +157,7 @@ impl<'a> Lister<'a> {
                     Some(slot) => slot,
                     None => {
                         let slot = memory.claim(value, place, operands)?;
-                        commands.push(Command::Get { value, slot });
+                        commands.push(TileCommand::Get { value, slot });
                         slot
                     }
                 };
@@ -169,9 +170,9 @@ impl<'a> Lister<'a> {
                 };
                 slots[0] = memory.claim(value, place + 1, kept)?;
             }
-            commands.push(Command::Execute { place, slots });
+            commands.push(TileCommand::Execute { place, slots });
             if outputs.contains(&value) {
-                commands.push(Command::Put {
+                commands.push(TileCommand::Put {
                     value,
                     slot: slots[0],
                 });
@@ -179,7 +180,7 @@ impl<'a> Lister<'a> {
         }
         let (slots, halo) = (memory.slots.len(), self.halo(&run));
         let fits = commands.len() <= MOST_COMMANDS && halo[0] + halo[1] < CLUSTER_ROWS / slots;
-        fits.then(|| List {
+        fits.then(|| CommandList {
             cycles: self.cycles(&commands, halo),
             transfers: commands.len() - run.len(),
             commands,
@@ -188,16 +189,17 @@ impl<'a> Lister<'a> {
         })
     }
 
-    /// Of the cluster with the tallest tile. A frame is small enough for one tile to each.
-    fn cycles(&self, commands: &[Command], [above, below]: [usize; 2]) -> u64 {
+    /// The cycles of the cluster with the tallest tile. A [`FRAME`] is small enough for each
+    /// cluster to get one tile.
+    fn cycles(&self, commands: &[TileCommand], [above, below]: [usize; 2]) -> u64 {
         let (width, height) = FRAME;
         let owned = height.div_ceil(CLUSTERS);
         let middle = CLUSTERS / 2 * owned;
         let held = above.min(middle) + owned + below.min(height - middle - owned);
-        let cycles = |command: &Command| match *command {
-            Command::Get { .. } => (held * width) as u64 * POINT_CYCLES,
-            Command::Put { .. } => (owned * width) as u64 * POINT_CYCLES,
-            Command::Execute { place, .. } => {
+        let cycles = |command: &TileCommand| match *command {
+            TileCommand::Get { .. } => (held * width) as u64 * POINT_CYCLES,
+            TileCommand::Put { .. } => (owned * width) as u64 * POINT_CYCLES,
+            TileCommand::Execute { place, .. } => {
                 let facts = &self.facts[place];
                 let rows = if facts.is_measure { owned } else { held };
                 (rows * width).div_ceil(CORES) as u64 * facts.cycles

@@ -5,14 +5,14 @@ mod write;
 
 use std::ops::Range as Run;
 
-use super::order::Order;
+use super::order::LinearOrder;
 use super::{WIDEST, kernel};
 use crate::Target;
-use crate::device::{Device, Machine, Pass, Piece};
+use crate::device::{DevicePass, DeviceTarget, Machine, Piece};
 use crate::settings::TargetSettings;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op};
-use list::{List, Lister};
+use list::{CommandList, ListBuilder};
 
 pub struct Mppa {
     slots: usize,
@@ -21,27 +21,29 @@ pub struct Mppa {
 impl Mppa {
     pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
         let slots = settings.mppa_slots;
-        Device::target(Mppa { slots }, settings)
+        DeviceTarget::target(Mppa { slots }, settings)
     }
 }
 
-/// Where a cut is tried. Within a chain one place is much like the next, so a long order has fewer.
-fn places(order: &Order) -> Vec<usize> {
+/// The positions at which a cut is tried. Those within a chain cost much the same, so a long order
+/// tries only some of them.
+fn places(order: &LinearOrder) -> Vec<usize> {
     let length = order.nodes.len();
     let stride = length.div_ceil(128).clamp(1, 4);
     let inner = (0..length).filter(|&place| place % stride == 0 || !order.continues_chain(place));
     inner.chain([length]).collect()
 }
 
-/// The cuts of one order that cost least, as cycles and then as images moved.
-fn cheapest_runs(lister: &Lister) -> ((u64, usize), Vec<Run<usize>>) {
-    let places = places(lister.order);
+/// The runs of one order that take the fewest cycles, and among those the fewest transfers. Also
+/// returns that cost.
+fn cheapest_runs(builder: &ListBuilder) -> ((u64, usize), Vec<Run<usize>>) {
+    let places = places(builder.order);
     // For each place, the least cost of all before it, and where the last run of that starts.
     let mut best = vec![((u64::MAX, 0), 0); places.len()];
     best[0].0 = (0, 0);
     for start in 0..places.len() {
         let (cycles, moved) = best[start].0;
-        let list = |end: usize| Some((end, lister.list(places[start]..places[end])?));
+        let list = |end: usize| Some((end, builder.list(places[start]..places[end])?));
         for (end, list) in (start + 1..places.len()).map_while(list) {
             let cost = (cycles + list.cycles, moved + list.transfers);
             best[end] = best[end].min((cost, start));
@@ -91,19 +93,19 @@ impl Machine for Mppa {
         Some(WIDEST)
     }
 
-    fn map(&self, piece: &Piece) -> Vec<Pass> {
-        let orders = Order::candidates(piece);
-        let listers = orders
+    fn map(&self, piece: &Piece) -> Vec<DevicePass> {
+        let orders = LinearOrder::candidates(piece);
+        let builders = orders
             .iter()
-            .map(|order| Lister::new(piece, order, self.slots));
-        let choices = listers.map(|lister| (cheapest_runs(&lister), lister));
+            .map(|order| ListBuilder::new(piece, order, self.slots));
+        let choices = builders.map(|builder| (cheapest_runs(&builder), builder));
         let best = choices.min_by_key(|((cost, _), _)| *cost);
-        let ((_, runs), lister) = best.expect("there is always the order as written");
+        let ((_, runs), builder) = best.expect("there is always the order as written");
         let pass = |run: Run<usize>| {
-            let list: List = lister
+            let list: CommandList = builder
                 .list(run.clone())
                 .expect("the search found that it fits");
-            write::pass(piece, lister.order, run, &list)
+            write::pass(piece, builder.order, run, &list)
         };
         runs.into_iter().map(pass).collect()
     }

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::list::{Command, List};
-use crate::device::{Pass, Piece};
+use super::list::{CommandList, TileCommand};
+use crate::device::{DevicePass, Piece};
 use crate::kalray::kernel;
-use crate::kalray::order::{Order, Traffic};
+use crate::kalray::order::{LinearOrder, Traffic};
 use crate::mapping::PassTable;
 use freia_graph::words::counted;
 use freia_graph::{Freia, Id, Op};
 
-/// The kernel's constant and its scalars.
+/// The C constant that names an operation's kernel, and the kernel's scalar arguments.
 fn kernel_and_scalars(piece: &Piece, id: Id) -> (String, Vec<String>) {
     let (graph, scalars) = (&piece.graph, kernel::scalars(&piece.graph, id));
     let name = format!("MPPA_KERNEL_{}", kernel::name(graph, id).to_uppercase());
@@ -30,7 +30,12 @@ fn kernel_and_scalars(piece: &Piece, id: Id) -> (String, Vec<String>) {
     }
 }
 
-pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List) -> Pass {
+pub(super) fn pass(
+    piece: &Piece,
+    order: &LinearOrder,
+    run: Range<usize>,
+    list: &CommandList,
+) -> DevicePass {
     let Traffic { inputs, outputs } = order.traffic(&run);
     let number = |all: &[Id], value| all.iter().take_while(|&&it| it != value).count();
     let any_image = if inputs.is_empty() { "out0" } else { "in0" };
@@ -38,7 +43,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
     let mut rows = Vec::new();
     for &command in &list.commands {
         let (text, label, reads, writes) = match command {
-            Command::Get { value, slot } => {
+            TileCommand::Get { value, slot } => {
                 let image = format!("in{}", number(&inputs, value));
                 (
                     format!("GET_TILE({slot}, {image}),"),
@@ -47,7 +52,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
                     Some(slot),
                 )
             }
-            Command::Put { value, slot } => {
+            TileCommand::Put { value, slot } => {
                 let image = format!("out{}", number(&outputs, value));
                 (
                     format!("PUT_TILE({image}, {slot}),"),
@@ -56,7 +61,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
                     None,
                 )
             }
-            Command::Execute { place, slots } => {
+            TileCommand::Execute { place, slots } => {
                 let (id, [out, first, second]) = (order.nodes[place], slots);
                 let (op, (name, scalars)) = (piece.graph[id].op, kernel_and_scalars(piece, id));
                 let call = if kernel::is_located(op) {
@@ -91,7 +96,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, run: Range<usize>, list: &List)
         ]);
     }
     let (count, slots, [above, below]) = (list.commands.len(), list.slots, list.halo);
-    Pass {
+    DevicePass {
         inputs,
         outputs,
         nodes: order.nodes[run].to_vec(),

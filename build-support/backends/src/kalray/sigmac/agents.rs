@@ -5,38 +5,38 @@ use std::ops::Range;
 
 use crate::device::Piece;
 use crate::kalray::kernel::{self, POINT_CYCLES};
-use crate::kalray::order::{Order, Traffic};
+use crate::kalray::order::{LinearOrder, Traffic};
 use crate::mapping::FRAME;
 use freia_graph::{Footprint, Graph, Id};
 
 /// The rows that a neighbourhood agent holds.
 const WINDOW: usize = 3;
 
-pub(super) enum Role {
+pub(super) enum AgentRole {
     StreamerIn,
     StreamerOut,
-    /// To this many readers.
+    /// Replicates its input to this many readers.
     Rep(usize),
     /// One operation, or point operations of which only the last is seen from outside.
     Compute(Vec<Id>),
 }
 
 pub(super) struct Agent {
-    pub role: Role,
+    pub role: AgentRole,
     /// The value at each input port.
     pub inputs: Vec<Id>,
-    /// For a pixel.
+    /// The cycles for one pixel.
     pub cycles: u64,
-    /// 1 if it gives a row only once it has the next.
+    /// 1 if it needs the next row before it can give one, and otherwise 0.
     delay: usize,
-    /// When it takes its first row, if every agent fires once in each beat.
-    beat: usize,
+    /// The time step in which it takes its first row, if every agent fires once in each step.
+    start_step: usize,
 }
 
 /// An agent, and one of its ports.
 pub(super) type Port = (usize, usize);
 
-pub(super) struct Queue {
+pub(super) struct RowQueue {
     pub from: Port,
     pub to: Port,
     pub rows: usize,
@@ -47,7 +47,7 @@ pub(super) struct Subgraph {
     pub run: Range<usize>,
     pub traffic: Traffic,
     pub agents: Vec<Agent>,
-    pub queues: Vec<Queue>,
+    pub queues: Vec<RowQueue>,
 }
 
 /// Whether an operation's scalars are all known at build time.
@@ -59,10 +59,10 @@ pub(super) fn can_merge(graph: &Graph, id: Id) -> bool {
     graph[id].op.describe().footprint == Footprint::Pixel && is_literal(graph, id)
 }
 
-/// The operations of each computing agent, of which none has more than `most`.
+/// Groups the run's operations into agents, with at most `most` in each.
 fn merge(
     graph: &Graph,
-    order: &Order,
+    order: &LinearOrder,
     run: &Range<usize>,
     outputs: &[Id],
     most: u64,
@@ -93,36 +93,36 @@ fn merge(
 /// Adds agents one by one, with a `rep` after each value that several ports read.
 struct Wiring {
     agents: Vec<Agent>,
-    queues: Vec<Queue>,
+    queues: Vec<RowQueue>,
     readers: HashMap<Id, usize>,
     /// The next free port that gives each value.
     sources: HashMap<Id, Port>,
 }
 
 impl Wiring {
-    fn add(&mut self, role: Role, inputs: Vec<Id>, cycles: u64, delay: usize) -> usize {
+    fn add(&mut self, role: AgentRole, inputs: Vec<Id>, cycles: u64, delay: usize) -> usize {
         let number = self.agents.len();
         let mut take = |value: &Id| {
             let source = self.sources.get_mut(value).expect("its agent came before");
             std::mem::replace(source, (source.0, source.1 + 1))
         };
         let sources = Vec::from_iter(inputs.iter().map(&mut take));
-        let written = |(from, _): Port| self.agents[from].beat + self.agents[from].delay;
-        let beat = sources.iter().map(|&it| written(it) + 1).max().unwrap_or(0);
-        // A row has its place from the beat in which it is written to that in which it is read.
-        // With so much room no agent holds up another, however unequal the delays of two paths.
+        let written = |(from, _): Port| self.agents[from].start_step + self.agents[from].delay;
+        let start_step = sources.iter().map(|&it| written(it) + 1).max().unwrap_or(0);
+        // A queue holds a row from the step that writes it to the step that reads it. Then no agent
+        // stalls another, however unequal the delays of two paths.
         self.queues
-            .extend(sources.iter().enumerate().map(|(port, &from)| Queue {
+            .extend(sources.iter().enumerate().map(|(port, &from)| RowQueue {
                 from,
                 to: (number, port),
-                rows: beat - written(from) + 1,
+                rows: start_step - written(from) + 1,
             }));
         self.agents.push(Agent {
             role,
             inputs,
             cycles,
             delay,
-            beat,
+            start_step,
         });
         number
     }
@@ -130,7 +130,7 @@ impl Wiring {
     fn give(&mut self, value: Id, port: Port) {
         self.sources.insert(value, port);
         if let Some(&readers) = self.readers.get(&value).filter(|&&readers| readers > 1) {
-            let rep = self.add(Role::Rep(readers), vec![value], POINT_CYCLES, 0);
+            let rep = self.add(AgentRole::Rep(readers), vec![value], POINT_CYCLES, 0);
             self.sources.insert(value, (rep, 0));
         }
     }
@@ -138,7 +138,7 @@ impl Wiring {
 
 impl Subgraph {
     /// Merged agents take at most `rate` cycles a pixel, or as many as the slowest other stage.
-    pub fn new(piece: &Piece, order: &Order, run: Range<usize>, rate: u64) -> Subgraph {
+    pub fn new(piece: &Piece, order: &LinearOrder, run: Range<usize>, rate: u64) -> Subgraph {
         let (graph, traffic) = (&piece.graph, order.traffic(&run));
         let streaming = |images: &[Id]| images.len() as u64 * POINT_CYCLES;
         let stages = order.nodes[run.clone()]
@@ -173,7 +173,7 @@ impl Subgraph {
             *wiring.readers.entry(value).or_default() += 1;
         }
         if !traffic.inputs.is_empty() {
-            let streamer = wiring.add(Role::StreamerIn, vec![], streaming(&traffic.inputs), 0);
+            let streamer = wiring.add(AgentRole::StreamerIn, vec![], streaming(&traffic.inputs), 0);
             for (port, &value) in traffic.inputs.iter().enumerate() {
                 wiring.give(value, (streamer, port));
             }
@@ -182,12 +182,12 @@ impl Subgraph {
             let last = group[group.len() - 1];
             let cycles = group.iter().map(|&id| kernel::cycles(graph[id].op)).sum();
             let delay = usize::from(kernel::reads_neighbours(graph[last].op));
-            let agent = wiring.add(Role::Compute(group), inputs, cycles, delay);
+            let agent = wiring.add(AgentRole::Compute(group), inputs, cycles, delay);
             wiring.give(last, (agent, 0));
         }
         if !traffic.outputs.is_empty() {
             let cycles = streaming(&traffic.outputs);
-            wiring.add(Role::StreamerOut, traffic.outputs.clone(), cycles, 0);
+            wiring.add(AgentRole::StreamerOut, traffic.outputs.clone(), cycles, 0);
         }
         Subgraph {
             run,
@@ -197,17 +197,19 @@ impl Subgraph {
         }
     }
 
-    /// The streamers run on the I/O subsystems.
+    /// The compute cores that it takes. Streamers take none, since they run on the I/O subsystems.
     pub fn cores(&self) -> usize {
-        let computes = |agent: &&Agent| matches!(agent.role, Role::Rep(_) | Role::Compute(_));
+        let computes =
+            |agent: &&Agent| matches!(agent.role, AgentRole::Rep(_) | AgentRole::Compute(_));
         self.agents.iter().filter(computes).count()
     }
 
-    /// With the launchers of its streamers, the two agents each for scalars and for results, and
-    /// its own instance in the root.
+    /// The number of agents that it adds to a program. That includes a launcher for each streamer,
+    /// two agents each for scalars and for results, and its own instance in the root.
     pub fn all_agents(&self, graph: &Graph) -> usize {
         let any = |test: &dyn Fn(Id) -> bool| {
-            let has = |agent: &Agent| matches!(&agent.role, Role::Compute(steps) if test(steps[0]));
+            let has =
+                |agent: &Agent| matches!(&agent.role, AgentRole::Compute(steps) if test(steps[0]));
             usize::from(self.agents.iter().any(has))
         };
         let scalars = any(&|id| !is_literal(graph, id));
@@ -216,7 +218,7 @@ impl Subgraph {
         self.cores() + 2 * (streamers + scalars + results) + 1
     }
 
-    /// What queues and windows hold.
+    /// How many rows its queues and windows hold.
     pub fn rows(&self) -> usize {
         let windows = self.agents.iter().map(|agent| agent.delay * WINDOW);
         windows
@@ -232,7 +234,8 @@ impl Subgraph {
             .unwrap_or(0)
     }
 
-    /// On a [`FRAME`]: the first row's way through, and the other rows at the slowest agent's rate.
+    /// The cycles on a [`FRAME`]: the latency of the first row, and then the other rows at the
+    /// slowest agent's rate.
     pub fn cycles(&self) -> u64 {
         // When each agent gives its first row, and how far apart its rows come.
         let mut times = vec![(0, 0); self.agents.len()];

@@ -8,10 +8,10 @@ mod write;
 use std::ops::Range as Run;
 
 use super::kernel::{self, NEIGHBOURHOOD_CYCLES};
-use super::order::Order;
+use super::order::LinearOrder;
 use super::{CLUSTER_ROWS, CLUSTERS, WIDEST};
 use crate::Target;
-use crate::device::{Device, Machine, Pass, Piece, Resident};
+use crate::device::{DevicePass, DeviceTarget, Machine, Piece, Resident};
 use crate::settings::TargetSettings;
 use agents::Subgraph;
 use freia_graph::range::Range;
@@ -27,11 +27,11 @@ pub struct Sigmac {
 impl Sigmac {
     pub fn target(settings: &TargetSettings) -> Box<dyn Target> {
         let cores = settings.sigmac_cores;
-        Device::target(Sigmac { cores }, settings)
+        DeviceTarget::target(Sigmac { cores }, settings)
     }
 
-    /// The longest run from `start` that the search finds to fit. One operation always does.
-    fn longest(&self, piece: &Piece, order: &Order, start: usize, rate: u64) -> Subgraph {
+    /// Searches for the longest run from `start` that fits the chip. One operation always fits.
+    fn longest(&self, piece: &Piece, order: &LinearOrder, start: usize, rate: u64) -> Subgraph {
         let build = |run: Run<usize>| Subgraph::new(piece, order, run, rate);
         let fits = |it: &Subgraph| {
             it.cores() <= self.cores
@@ -53,7 +53,7 @@ impl Sigmac {
     }
 
     /// A launch takes about as long whatever its length, so each gets all that it can hold.
-    fn cut(&self, piece: &Piece, order: &Order, rate: u64) -> Vec<Subgraph> {
+    fn cut(&self, piece: &Piece, order: &LinearOrder, rate: u64) -> Vec<Subgraph> {
         let (mut subgraphs, mut start) = (Vec::new(), 0);
         while start < order.nodes.len() {
             let subgraph = self.longest(piece, order, start, rate);
@@ -100,9 +100,10 @@ impl Machine for Sigmac {
         Some(WIDEST)
     }
 
-    /// Merging more than the slowest stage hides makes rows slower, and pays if it saves launches.
-    fn map(&self, piece: &Piece) -> Vec<Pass> {
-        let orders = Order::candidates(piece);
+    /// Tries ever larger merged agents. One that is slower than every other stage slows all rows
+    /// down, which pays only if it saves a launch.
+    fn map(&self, piece: &Piece) -> Vec<DevicePass> {
+        let orders = LinearOrder::candidates(piece);
         let mergeable = piece
             .graph
             .ids()

@@ -4,10 +4,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use freia_templates::{SigmacAgent, SigmacSubgraph};
 
-use super::agents::{Agent, Port, Role, Subgraph, is_literal};
-use crate::device::{Pass, Piece, Resident};
+use super::agents::{Agent, AgentRole, Port, Subgraph, is_literal};
+use crate::device::{DevicePass, Piece, Resident};
 use crate::kalray::kernel;
-use crate::kalray::order::Order;
+use crate::kalray::order::LinearOrder;
 use crate::mapping::PassTable;
 use freia_graph::words::counted;
 use freia_graph::{Freia, Id, Op};
@@ -23,7 +23,8 @@ fn scalars(piece: &Piece, id: Id) -> Vec<String> {
     }
 }
 
-/// Where step `id` of an agent finds each image: at an input port, or else in an earlier step.
+/// Where step `id` of an agent finds each image operand: `Ok` has an input port, and `Err` an
+/// earlier step.
 fn operands(piece: &Piece, agent: &Agent, steps: &[Id], id: Id) -> Vec<Result<usize, usize>> {
     let place = |(at, value): (usize, Id)| match steps.iter().position(|&step| step == value) {
         Some(step) => Err(step),
@@ -37,10 +38,10 @@ fn operands(piece: &Piece, agent: &Agent, steps: &[Id], id: Id) -> Vec<Result<us
 fn table_row(piece: &Piece, agent: &Agent) -> String {
     let (graph, plain) = (&piece.graph, |kind| format!("{{SIGMAC_{kind}, 0, NULL}}"));
     let steps = match &agent.role {
-        Role::StreamerIn => return plain("STREAMER_IN"),
-        Role::StreamerOut => return plain("STREAMER_OUT"),
-        Role::Rep(_) => return plain("REP"),
-        Role::Compute(steps) => steps,
+        AgentRole::StreamerIn => return plain("STREAMER_IN"),
+        AgentRole::StreamerOut => return plain("STREAMER_OUT"),
+        AgentRole::Rep(_) => return plain("REP"),
+        AgentRole::Compute(steps) => steps,
     };
     let listed = |items: Vec<String>| {
         if items.is_empty() {
@@ -139,17 +140,19 @@ fn digest(text: &impl Hash) -> String {
 
 fn label(piece: &Piece, agent: &Agent) -> String {
     match &agent.role {
-        Role::StreamerIn => "stream in".to_owned(),
-        Role::StreamerOut => "stream out".to_owned(),
-        Role::Rep(readers) => format!("rep {readers}"),
-        Role::Compute(steps) => Vec::from_iter(steps.iter().map(|&id| piece.label(id))).join(", "),
+        AgentRole::StreamerIn => "stream in".to_owned(),
+        AgentRole::StreamerOut => "stream out".to_owned(),
+        AgentRole::Rep(readers) => format!("rep {readers}"),
+        AgentRole::Compute(steps) => {
+            Vec::from_iter(steps.iter().map(|&id| piece.label(id))).join(", ")
+        }
     }
 }
 
 fn layout(piece: &Piece, subgraph: &Subgraph) -> PassTable {
     let mut queues = subgraph.queues.iter();
     let row = |(number, agent): (usize, &Agent)| {
-        let source = |queue: &super::agents::Queue| match (number - queue.from.0, queue.rows) {
+        let source = |queue: &super::agents::RowQueue| match (number - queue.from.0, queue.rows) {
             (1, 2) => "the one before".to_owned(),
             (_, 2) => queue.from.0.to_string(),
             (_, rows) => format!("{} through {rows} rows", queue.from.0),
@@ -199,19 +202,19 @@ impl Launch {
     }
 }
 
-pub(super) fn pass(piece: &Piece, order: &Order, subgraph: Subgraph) -> Pass {
+pub(super) fn pass(piece: &Piece, order: &LinearOrder, subgraph: Subgraph) -> DevicePass {
     let mut launch = Launch::default();
     let (mut agents, mut definitions) = (Vec::new(), Vec::new());
     let mut names = Vec::new();
     for (number, agent) in subgraph.agents.iter().enumerate() {
         let (construction, (scalars, results)) = match &agent.role {
-            Role::StreamerIn | Role::StreamerOut => {
+            AgentRole::StreamerIn | AgentRole::StreamerOut => {
                 let side = if agent.inputs.is_empty() { "in" } else { "out" };
                 names.push(format!("streamer_{side}"));
                 continue;
             }
-            Role::Rep(readers) => (format!("rep({readers}, width)"), (0, 0)),
-            Role::Compute(steps) => {
+            AgentRole::Rep(readers) => (format!("rep({readers}, width)"), (0, 0)),
+            AgentRole::Compute(steps) => {
                 let (construction, definition) = construction(piece, agent, steps);
                 definitions.extend(definition);
                 (construction, launch.add(piece, steps[0]))
@@ -268,7 +271,7 @@ pub(super) fn pass(piece: &Piece, order: &Order, subgraph: Subgraph) -> Pass {
             .chain(results),
     );
     let (name, arguments) = (&text.name, arguments.join(", "));
-    Pass {
+    DevicePass {
         code: format!(
             "{before}status |= {name}_load();\nstatus |= freia_mppa_launch({name}, {arguments});\n{after}"
         ),

@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 use std::slice;
 
-use super::spoc::Spoc;
+use super::spoc::SpocSimulator;
 use super::spoc::types::{Instr, Measures, Param};
 use super::terapix::types::{Gram, Macrocode, McuInstr, ReductionRequest};
-use super::terapix::{Terapix, pass};
+use super::terapix::{TerapixSimulator, pass};
 use super::{Result, parameters, refuse, with_machine};
 use crate::area::Area;
 use crate::c_api::types::{In, Out, Status};
@@ -29,18 +29,18 @@ unsafe extern "C" {
 /// Runs the body of a C function, and prints why it was refused.
 pub(super) fn reporting(machine: &str, body: &mut dyn FnMut() -> Result) -> Status {
     status(|| {
-        unnoticed(body).map_err(|refusal| {
-            warn(format_args!("{machine}: {}", refusal.message));
-            refusal.status
+        unnoticed(body).map_err(|fault| {
+            warn(format_args!("{machine}: {}", fault.message));
+            fault.status
         })
     })
 }
 
-fn on_spoc(mut body: impl FnMut(&mut Spoc) -> Result) -> Status {
+fn on_spoc(mut body: impl FnMut(&mut SpocSimulator) -> Result) -> Status {
     reporting("SPoC", &mut || with_machine(&mut body))
 }
 
-fn on_terapix(mut body: impl FnMut(&mut Terapix) -> Result) -> Status {
+fn on_terapix(mut body: impl FnMut(&mut TerapixSimulator) -> Result) -> Status {
     reporting("Terapix", &mut || with_machine(&mut body))
 }
 

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::operation::Operation;
+use super::operation::UnitOperation;
 use super::{Result, refuse};
 use crate::area::Area;
 use crate::kernels::Extreme::{self, Greatest, Least};
@@ -21,7 +21,7 @@ pub(super) const TRANSFER_CYCLES: u64 = 1;
 pub(super) const PIXEL_BYTES: usize = 2;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kernel {
+pub(crate) enum KalrayKernel {
     Images(Binary),
     WithConstant(Binary),
     ConstantFirst(fn(i32) -> Unary),
@@ -33,12 +33,12 @@ pub(crate) enum Kernel {
     Threshold(Option<bool>),
     Morphology(Extreme),
     Convolution,
-    Reduce(Reduction),
+    Reduce(KalrayReduction),
 }
-use Kernel::*;
+use KalrayKernel::*;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Reduction {
+pub(crate) enum KalrayReduction {
     Extreme(Extreme),
     Located(Extreme),
     Volume,
@@ -47,8 +47,8 @@ pub(crate) enum Reduction {
 /// How many of [`KERNELS`] are `MPPA_KERNEL_*`. The rest are `SIGMAC_KERNEL_*`.
 pub(crate) const MPPA_KERNELS: usize = KERNELS.len() - 2;
 
-/// By the value of the constant.
-pub(crate) const KERNELS: &[(&str, Kernel)] = &[
+/// The kernels, indexed by the values of their constants.
+pub(crate) const KERNELS: &[(&str, KalrayKernel)] = &[
     ("ADD", Images(Add)),
     ("SUB", Images(Sub)),
     ("MUL", Images(Mul)),
@@ -85,22 +85,25 @@ pub(crate) const KERNELS: &[(&str, Kernel)] = &[
     ("THRESHOLD_BIN", Threshold(Some(true))),
     ("ERODE_8C", Morphology(Least)),
     ("DILATE_8C", Morphology(Greatest)),
-    ("GLOBAL_MIN", Reduce(Reduction::Extreme(Least))),
-    ("GLOBAL_MAX", Reduce(Reduction::Extreme(Greatest))),
-    ("GLOBAL_VOL", Reduce(Reduction::Volume)),
-    ("GLOBAL_MIN_COORD", Reduce(Reduction::Located(Least))),
-    ("GLOBAL_MAX_COORD", Reduce(Reduction::Located(Greatest))),
+    ("GLOBAL_MIN", Reduce(KalrayReduction::Extreme(Least))),
+    ("GLOBAL_MAX", Reduce(KalrayReduction::Extreme(Greatest))),
+    ("GLOBAL_VOL", Reduce(KalrayReduction::Volume)),
+    ("GLOBAL_MIN_COORD", Reduce(KalrayReduction::Located(Least))),
+    (
+        "GLOBAL_MAX_COORD",
+        Reduce(KalrayReduction::Located(Greatest)),
+    ),
     ("THRESHOLD", Threshold(None)),
     ("CONVOLUTION", Convolution),
 ];
 
 /// A kernel with its scalars.
-pub(super) enum Work {
-    Pixels(Operation),
-    Measure(Tally),
+pub(super) enum BoundKernel {
+    Pixels(UnitOperation),
+    Measure(PartialReduction),
 }
 
-impl Kernel {
+impl KalrayKernel {
     /// The kernel of this number, among the first `known`.
     pub(super) fn decode(number: i32, known: usize) -> Result<Self> {
         match KERNELS[..known].get(number as usize) {
@@ -139,17 +142,17 @@ impl Kernel {
         }
     }
 
-    /// `scalars` are as many as the kernel takes.
-    pub(super) fn with(self, scalars: &[i32]) -> Result<Work> {
-        Ok(Work::Pixels(match self {
-            Images(op) => Operation::Binary(op),
-            WithConstant(op) => Operation::Unary(Unary::WithConstant(op, scalars[0])),
-            ConstantFirst(op) => Operation::Unary(op(scalars[0])),
-            Unchanged => Operation::Copy,
-            Alone(op) => Operation::Unary(op),
-            Constant => Operation::Fill(scalars[0]),
-            Replace => Operation::Select(scalars[0]),
-            Threshold(binarize) => Operation::Unary(Unary::Threshold {
+    /// Binds the kernel to its scalars, which must be as many as it takes.
+    pub(super) fn with(self, scalars: &[i32]) -> Result<BoundKernel> {
+        Ok(BoundKernel::Pixels(match self {
+            Images(op) => UnitOperation::Binary(op),
+            WithConstant(op) => UnitOperation::Unary(Unary::WithConstant(op, scalars[0])),
+            ConstantFirst(op) => UnitOperation::Unary(op(scalars[0])),
+            Unchanged => UnitOperation::Copy,
+            Alone(op) => UnitOperation::Unary(op),
+            Constant => UnitOperation::Fill(scalars[0]),
+            Replace => UnitOperation::Select(scalars[0]),
+            Threshold(binarize) => UnitOperation::Unary(Unary::Threshold {
                 low: scalars[0],
                 high: scalars[1],
                 binarize: binarize.unwrap_or_else(|| scalars[2] != 0),
@@ -160,11 +163,11 @@ impl Kernel {
                     refuse!("the kernel's mask is {mask}, which has more than 9 bits");
                 }
                 let entries = array::from_fn(|entry| mask >> (8 - entry) & 1);
-                Operation::Morphology(which, Neighbourhood::new(&entries, Grid::Square))
+                UnitOperation::Morphology(which, Neighbourhood::new(&entries, Grid::Square))
             }
-            Convolution => Operation::Convolution(Weights::new(scalars, 3)?),
+            Convolution => UnitOperation::Convolution(Weights::new(scalars, 3)?),
             Reduce(reduction) => {
-                return Ok(Work::Measure(Tally {
+                return Ok(BoundKernel::Measure(PartialReduction {
                     reduction,
                     found: None,
                 }));
@@ -174,24 +177,26 @@ impl Kernel {
 }
 
 /// A reduction of the rows so far.
-pub(super) struct Tally {
-    reduction: Reduction,
+pub(super) struct PartialReduction {
+    reduction: KalrayReduction,
     /// The value, x and y.
     found: Option<[i32; 3]>,
 }
 
-impl Reduction {
-    /// The value alone, or with x and y.
+impl KalrayReduction {
+    /// How many numbers it gives: the value alone, or with x and y.
     pub(super) fn results(self) -> usize {
         if let Self::Located(_) = self { 3 } else { 1 }
     }
 }
 
-impl Tally {
-    /// Takes in whole rows, the first of which is row `top`. Rows come in order.
+impl PartialReduction {
+    /// Accumulates whole rows, the first of which is row `top`. Rows must come in order.
     pub(super) fn add(&mut self, rows: Area, top: usize) {
         self.found = Some(Area::read([rows], |[rows]: [View<i16>; 1]| {
-            let (Reduction::Extreme(which) | Reduction::Located(which)) = self.reduction else {
+            let (KalrayReduction::Extreme(which) | KalrayReduction::Located(which)) =
+                self.reduction
+            else {
                 let before = self.found.unwrap_or_default()[0];
                 return [before.wrapping_add(measure::volume(rows)), 0, 0];
             };

@@ -23,14 +23,14 @@ use crate::process::per_thread;
 use crate::stats::{DEVICE_CYCLES, DEVICE_PASSES, DEVICE_TRANSFERS};
 
 /// Why a machine could not run a program.
-struct Refusal {
+struct DeviceFault {
     status: Error,
     message: Cow<'static, str>,
 }
 
-type Result<T = ()> = std::result::Result<T, Refusal>;
+type Result<T = ()> = std::result::Result<T, DeviceFault>;
 
-impl From<Error> for Refusal {
+impl From<Error> for DeviceFault {
     fn from(status: Error) -> Self {
         let message = match status {
             Error::NullParam => "a pointer is null",
@@ -45,7 +45,7 @@ impl From<Error> for Refusal {
     }
 }
 
-impl Refusal {
+impl DeviceFault {
     #[cold]
     fn new(message: std::fmt::Arguments) -> Self {
         Self {
@@ -64,16 +64,16 @@ impl Refusal {
     }
 }
 
-/// Returns a [`Refusal`] with a formatted message.
+/// Returns a [`DeviceFault`] with a formatted message.
 macro_rules! refuse {
     ($($message:tt)+) => {
-        return Err($crate::simulator::Refusal::new(format_args!($($message)+)))
+        return Err($crate::simulator::DeviceFault::new(format_args!($($message)+)))
     };
 }
 use refuse;
 
-/// Lends this thread's machine of one kind. Helpers have a second, so that they do not disturb what
-/// the program has loaded by hand.
+/// Runs `body` on this thread's machine of one kind. Helpers get a second machine, so that they do
+/// not disturb what the program has loaded itself.
 #[inline(never)]
 fn with_machine<M: Default + 'static>(body: impl FnOnce(&mut M) -> Result) -> Result {
     // If it were inlined, the whole simulator would be optimised again in each wrapper around it.

@@ -1,4 +1,5 @@
-//! What a device's units compute: the library's operations on 16-bit pixels, uncounted.
+//! What a device's units compute: the library's operations on 16-bit pixels, without counting them
+//! in the statistics.
 
 use crate::area::Area;
 use crate::error::Result;
@@ -12,7 +13,7 @@ use crate::view::{Input, ViewMut};
 
 type Inputs<'a> = [Input<'a, i16>; 2];
 
-pub(super) enum Operation {
+pub(super) enum UnitOperation {
     Fill(i32),
     Copy,
     Unary(Unary),
@@ -23,7 +24,7 @@ pub(super) enum Operation {
     Convolution(Weights),
 }
 
-impl Operation {
+impl UnitOperation {
     pub(super) fn reads_neighbours(&self) -> bool {
         matches!(self, Self::Morphology(..) | Self::Convolution(_))
     }

@@ -7,7 +7,7 @@ use super::{Result, refuse, spoc};
 
 /// In the order of [`PARAMETERS`].
 #[derive(Clone, Copy)]
-pub(super) enum Parameter {
+pub(super) enum MachineParameter {
     SpocDepth,
     TerapixPes,
     TerapixMemory,
@@ -21,7 +21,7 @@ pub(super) enum Parameter {
     SigmacCores,
 }
 
-/// The constants `FREIA_SIM_*` by value, each with its default and its range.
+/// The constants `FREIA_SIM_*`, indexed by their values, each with its default and its range.
 pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 11] = [
     ("SPOC_DEPTH", 8, 1..=spoc::types::MAX_DEPTH),
     ("TERAPIX_PES", 128, 1..=4096),
@@ -36,16 +36,16 @@ pub(crate) const PARAMETERS: [(&str, usize, RangeInclusive<usize>); 11] = [
     ("SIGMAC_CORES", 256, 1..=4096),
 ];
 
-type Values = [Cell<usize>; PARAMETERS.len()];
+type ParameterValues = [Cell<usize>; PARAMETERS.len()];
 
 thread_local! {
-    static VALUES: Values = PARAMETERS.map(|(_, default, _)| default.into());
+    static VALUES: ParameterValues = PARAMETERS.map(|(_, default, _)| default.into());
     /// The program's own values, while a helper runs with those that it was compiled for.
-    static SET_ASIDE: RefCell<Option<Values>> = const { RefCell::new(None) };
+    static SET_ASIDE: RefCell<Option<ParameterValues>> = const { RefCell::new(None) };
 }
 
 pub(super) fn set_aside() {
-    SET_ASIDE.set(Some(VALUES.with(Values::clone)));
+    SET_ASIDE.set(Some(VALUES.with(ParameterValues::clone)));
 }
 
 pub(super) fn are_set_aside() -> bool {
@@ -57,7 +57,7 @@ pub(super) fn restore() {
     VALUES.with(|values| kept.zip(values).for_each(|(kept, value)| value.swap(&kept)));
 }
 
-impl Parameter {
+impl MachineParameter {
     pub(super) fn get(self) -> usize {
         VALUES.with(|values| values[self as usize].get())
     }

@@ -149,12 +149,12 @@ fn structs() -> Vec<Struct> {
         freia_microcode = Payload { raw, size }
         mppa_cc_com_t = Transfer { io_pos, cc_pos }
         mppa_cc_opr_t = Execution { kernel, pos, scalars, red_dst }
-        mppa_cc_instr_t = Instr { kind, com, opr }
-        mppa_cc_cmd_t = List { instrs }
-        sigmac_step = Step { kernel, in_: operands, scalars }
-        sigmac_agent = Agent { kind, step_count, steps }
+        mppa_cc_instr_t = CCommand { kind, com, opr }
+        mppa_cc_cmd_t = CCommandList { instrs }
+        sigmac_step = CStep { kernel, in_: operands, scalars }
+        sigmac_agent = CAgent { kind, step_count, steps }
         sigmac_connection = Connection { from, output, to, input, rows }
-        sigmac_subgraph = Subgraph { agent_count, connection_count, agents, connections }
+        sigmac_subgraph = CSubgraph { agent_count, connection_count, agents, connections }
         spoc_poc_instr = spoc::PocInstr { op, grid }
         spoc_unit_instr = spoc::UnitInstr { op }
         spoc_instr = spoc::Instr { poc, alu, mux, th }
@@ -162,7 +162,7 @@ fn structs() -> Vec<Struct> {
         spoc_alu_param = spoc::AluParam { constant }
         spoc_th_param = spoc::ThParam { boundmin, boundmax }
         spoc_param = spoc::Param { poc, alu, th }
-        spoc_measure = spoc::Measure {
+        spoc_measure = spoc::StageMeasure {
             minimum, maximum, volume, min_coord_x, min_coord_y, max_coord_x, max_coord_y
         }
         spoc_reduction = spoc::Measures { measure }
@@ -171,7 +171,7 @@ fn structs() -> Vec<Struct> {
             addrStart: addr_start
         }
         terapix_gram = terapix::Gram { xoffset, yoffset, width, height, params }
-        terapix_tile_info = terapix::Place { x, y }
+        terapix_tile_info = terapix::CellAddress { x, y }
         terapix_mcu_instr = terapix::McuInstr {
             borderTop: border_top, borderBottom: border_bottom, borderLeft: border_left,
             borderRight: border_right, imagelet_width, imagelet_height, nbin, in0, in1, nbout,

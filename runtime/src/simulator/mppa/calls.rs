@@ -3,11 +3,11 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 
-use super::{Command, MAX_COMMANDS, run};
+use super::{MAX_COMMANDS, MppaCommand, run};
 use crate::c_api::require;
 use crate::c_api::types::Status;
 use crate::simulator::calls::{area, reporting};
-use crate::simulator::kalray::{Kernel, MPPA_KERNELS};
+use crate::simulator::kalray::{KalrayKernel, MPPA_KERNELS};
 use crate::simulator::{Result, refuse};
 
 pub(crate) const GET_IO_TILE: i32 = 0;
@@ -29,15 +29,15 @@ pub(crate) struct Execution {
 }
 
 #[repr(C)]
-pub(crate) struct Instr {
+pub(crate) struct CCommand {
     pub(crate) kind: i32,
     pub(crate) com: Transfer,
     pub(crate) opr: Execution,
 }
 
 #[repr(C)]
-pub(crate) struct List {
-    pub(crate) instrs: [Instr; MAX_COMMANDS],
+pub(crate) struct CCommandList {
+    pub(crate) instrs: [CCommand; MAX_COMMANDS],
 }
 
 thread_local! {
@@ -60,17 +60,20 @@ pub(crate) unsafe extern "C" fn se2scal(kernel: *const i32) -> i32 {
 ///
 /// # Safety
 /// Those fields are initialised, and an `io_pos` is null or an image that outlives `'a`.
-unsafe fn decode<'a>(instr: *const Instr, places: &mut Vec<*mut i32>) -> Result<Command<'a>> {
+unsafe fn decode<'a>(
+    instr: *const CCommand,
+    places: &mut Vec<*mut i32>,
+) -> Result<MppaCommand<'a>> {
     // SAFETY: as the caller promises.
     unsafe {
         let image = || area((*instr).com.io_pos.cast());
         Ok(match (*instr).kind {
-            GET_IO_TILE => Command::Get((*instr).com.cc_pos, image()?),
-            PUT_IO_TILE => Command::Put((*instr).com.cc_pos, image()?),
+            GET_IO_TILE => MppaCommand::Get((*instr).com.cc_pos, image()?),
+            PUT_IO_TILE => MppaCommand::Put((*instr).com.cc_pos, image()?),
             EXECUTE_KERNEL => {
                 let opr = &raw const (*instr).opr;
-                let kernel = Kernel::decode((*opr).kernel, MPPA_KERNELS)?;
-                let output = if let Kernel::Reduce(reduction) = kernel {
+                let kernel = KalrayKernel::decode((*opr).kernel, MPPA_KERNELS)?;
+                let output = if let KalrayKernel::Reduce(reduction) = kernel {
                     for at in 0..reduction.results().min(2) {
                         require((*opr).red_dst[at])?;
                         places.push((*opr).red_dst[at].cast());
@@ -79,7 +82,7 @@ unsafe fn decode<'a>(instr: *const Instr, places: &mut Vec<*mut i32>) -> Result<
                 } else {
                     Some((*opr).pos[0])
                 };
-                Command::Execute {
+                MppaCommand::Execute {
                     kernel,
                     output,
                     inputs: (1..=kernel.inputs()).map(|at| (*opr).pos[at]).collect(),
@@ -92,7 +95,7 @@ unsafe fn decode<'a>(instr: *const Instr, places: &mut Vec<*mut i32>) -> Result<
 }
 
 #[unsafe(export_name = "__mppa_compute")]
-pub(crate) unsafe extern "C" fn mppa_compute(count: u32, list: *const List) -> Status {
+pub(crate) unsafe extern "C" fn mppa_compute(count: u32, list: *const CCommandList) -> Status {
     reporting("MPPA", &mut || {
         require(list)?;
         if count as usize > MAX_COMMANDS {

@@ -3,23 +3,23 @@
 pub(crate) mod calls;
 mod tiling;
 
-use super::kalray::{Kernel, PIXEL_BYTES, TRANSFER_CYCLES, Work};
-use super::parameters::Parameter::{MppaClusters, MppaCores, MppaMemory};
+use super::kalray::{BoundKernel, KalrayKernel, PIXEL_BYTES, TRANSFER_CYCLES};
+use super::parameters::MachineParameter::{MppaClusters, MppaCores, MppaMemory};
 use super::{Result, common_size, count_pass, refuse, snapshot};
 use crate::area::{Area, Buffer};
 use crate::ops::atomic::transfer;
 use crate::pixel::Depth;
-use tiling::{Halo, Tile};
+use tiling::{RowBand, RowHalo};
 
 pub(crate) const MAX_COMMANDS: usize = 64;
 pub(crate) const MAX_SLOTS: i32 = 254;
 
-/// Numbers are slots.
-enum Command<'a> {
+/// A decoded command. Each `i32` but the scalars is the number of a slot.
+enum MppaCommand<'a> {
     Get(i32, Area<'a>),
     Put(i32, Area<'a>),
     Execute {
-        kernel: Kernel,
+        kernel: KalrayKernel,
         /// `None` for a reduction.
         output: Option<i32>,
         inputs: Vec<i32>,
@@ -30,11 +30,11 @@ enum Command<'a> {
 /// What a command needs while the list runs.
 enum Prepared {
     Source(Buffer),
-    Work(Work),
+    Kernel(BoundKernel),
     Nothing,
 }
 
-impl<'a> Command<'a> {
+impl<'a> MppaCommand<'a> {
     fn reads(&self) -> &[i32] {
         match self {
             Self::Get(..) => &[],
@@ -58,7 +58,7 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// `filled` says which slots hold a tile, before and after.
+    /// Checks the command against `filled`, which says which slots hold a tile, and updates that.
     fn prepare(&self, filled: &mut [bool]) -> Result<Prepared> {
         for &slot in self.reads().iter().chain(&self.writes()) {
             if filled.get(slot as usize).is_none() {
@@ -81,13 +81,13 @@ impl<'a> Command<'a> {
                 if kernel.reads_neighbours() && self.writes() == Some(self.reads()[0]) {
                     refuse!("a neighbourhood operation cannot work in place");
                 }
-                Prepared::Work(kernel.with(scalars)?)
+                Prepared::Kernel(kernel.with(scalars)?)
             }
         })
     }
 
     /// A kernel's rows are shared among the cores of the cluster, and DMA does not overlap it.
-    fn cycles(&self, tile: &Tile, width: usize) -> u64 {
+    fn cycles(&self, tile: &RowBand, width: usize) -> u64 {
         let pixels = |rows: usize| (rows * width) as u64;
         let (held, owned) = (pixels(tile.held.len()), pixels(tile.owned.len()));
         match self {
@@ -100,7 +100,7 @@ impl<'a> Command<'a> {
         }
     }
 
-    fn run(&self, prepared: &mut Prepared, slots: &[Buffer], tile: &Tile) -> Result {
+    fn run(&self, prepared: &mut Prepared, slots: &[Buffer], tile: &RowBand) -> Result {
         let columns = || 0..slots[0].area().size().0;
         let held = |slot: i32| {
             slots[slot as usize]
@@ -116,10 +116,12 @@ impl<'a> Command<'a> {
             (_, Prepared::Source(image), Some(out)) => {
                 transfer(out, image.area().crop(columns(), tile.held.clone()))?;
             }
-            (_, Prepared::Work(Work::Pixels(operation)), Some(out)) => {
+            (_, Prepared::Kernel(BoundKernel::Pixels(operation)), Some(out)) => {
                 operation.apply(out, &inputs)?;
             }
-            (_, Prepared::Work(Work::Measure(tally)), _) => tally.add(owned(), tile.owned.start),
+            (_, Prepared::Kernel(BoundKernel::Measure(partial)), _) => {
+                partial.add(owned(), tile.owned.start)
+            }
             _ => unreachable!("loads and operations on pixels write a slot"),
         }
         Ok(())
@@ -127,7 +129,7 @@ impl<'a> Command<'a> {
 }
 
 /// Returns each reduction's value, followed by its offset if it has one.
-fn run(commands: &[Command], slots: i32) -> Result<Vec<i32>> {
+fn run(commands: &[MppaCommand], slots: i32) -> Result<Vec<i32>> {
     if !(1..=MAX_SLOTS).contains(&slots) {
         refuse!("mppa_smem_slots is {slots}, and has to be from 1 to {MAX_SLOTS}");
     }
@@ -137,10 +139,10 @@ fn run(commands: &[Command], slots: i32) -> Result<Vec<i32>> {
         let ready = command.prepare(&mut filled);
         prepared.push(ready.map_err(|why| why.within(format_args!("command {at}")))?);
     }
-    let images = || commands.iter().filter_map(Command::image);
+    let images = || commands.iter().filter_map(MppaCommand::image);
     let (width, height) = common_size(images())?;
     let slot_rows = MppaMemory.get() / filled.len() / PIXEL_BYTES / width;
-    let halo = Halo::of(commands, filled.len());
+    let halo = RowHalo::of(commands, filled.len());
     let Some(tiles) = tiling::tiles(height, slot_rows, halo, MppaClusters.get()) else {
         refuse!(
             "a tile needs {} rows of {width} pixels, and each of {slots} slots holds {slot_rows}",
@@ -165,7 +167,7 @@ fn run(commands: &[Command], slots: i32) -> Result<Vec<i32>> {
     count_pass(images().count(), busy.into_iter().max().unwrap_or(0));
 
     let results = prepared.iter().flat_map(|prepared| match prepared {
-        Prepared::Work(Work::Measure(tally)) => match tally.results()[..] {
+        Prepared::Kernel(BoundKernel::Measure(partial)) => match partial.results()[..] {
             [value, x, y] => vec![value, y.wrapping_mul(width as i32).wrapping_add(x)],
             ref value => value.to_vec(),
         },

@@ -3,17 +3,17 @@
 use std::mem;
 use std::ops::Range;
 
-use super::Command;
-use crate::simulator::kalray::Kernel;
+use super::MppaCommand;
+use crate::simulator::kalray::KalrayKernel;
 
 /// Rows above and below its own that a tile has to hold.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Halo {
+pub(super) struct RowHalo {
     above: usize,
     below: usize,
 }
 
-impl Halo {
+impl RowHalo {
     pub(super) fn rows(self) -> usize {
         self.above + self.below
     }
@@ -23,15 +23,15 @@ impl Halo {
         self.below = self.below.max(other.below);
     }
 
-    /// Follows the list backwards from its stores and reductions. Its slots are below `slots`.
-    pub(super) fn of(commands: &[Command], slots: usize) -> Self {
+    /// The halo that a list needs, found by going backwards from its stores and reductions.
+    pub(super) fn of(commands: &[MppaCommand], slots: usize) -> Self {
         let mut needed = vec![Self::default(); slots];
         let mut whole = Self::default();
         for command in commands.iter().rev() {
             let written = command.writes().map(|slot| slot as usize);
             let mut need = written.map_or_else(Self::default, |slot| mem::take(&mut needed[slot]));
-            if let Command::Execute {
-                kernel: Kernel::Morphology(_),
+            if let MppaCommand::Execute {
+                kernel: KalrayKernel::Morphology(_),
                 scalars,
                 ..
             } = command
@@ -48,26 +48,27 @@ impl Halo {
     }
 }
 
-/// Rows of the image.
-pub(super) struct Tile {
+/// A tile: the rows of the image that it stores, and those that it loads, which include the halo.
+pub(super) struct RowBand {
     pub(super) owned: Range<usize>,
     pub(super) held: Range<usize>,
 }
 
-impl Tile {
+impl RowBand {
     /// The owned rows, counted from the first that is held.
     pub(super) fn owned_within(&self) -> Range<usize> {
         self.owned.start - self.held.start..self.owned.end - self.held.start
     }
 }
 
-/// As few rounds of one tile for each cluster as fit slots of `slot_rows`, in order from the top.
+/// Cuts the image into tiles that fit slots of `slot_rows`, from the top. Each round gives every
+/// cluster one tile, and there are as few rounds as possible.
 pub(super) fn tiles(
     height: usize,
     slot_rows: usize,
-    halo: Halo,
+    halo: RowHalo,
     clusters: usize,
-) -> Option<Vec<Tile>> {
+) -> Option<Vec<RowBand>> {
     let most = if height <= slot_rows {
         height
     } else {
@@ -76,7 +77,7 @@ pub(super) fn tiles(
             .filter(|&rows| rows > 0)?
     };
     let rows = height.div_ceil(height.div_ceil(most).next_multiple_of(clusters));
-    let tile = |top: usize| Tile {
+    let tile = |top: usize| RowBand {
         owned: top..height.min(top + rows),
         held: top.saturating_sub(halo.above)..height.min(top + rows + halo.below),
     };

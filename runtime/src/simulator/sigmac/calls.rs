@@ -3,27 +3,27 @@
 use std::ffi::c_void;
 use std::slice;
 
-use super::graph::{Graph, Kind};
+use super::graph::{AgentGraph, AgentKind};
 use super::stream;
 use crate::c_api::require;
 use crate::c_api::types::Status;
 use crate::error::Error;
 use crate::simulator::calls::{area, reporting};
-use crate::simulator::parameters::Parameter::SigmacCores;
+use crate::simulator::parameters::MachineParameter::SigmacCores;
 use crate::simulator::{Result, refuse, with_machine};
 
 #[repr(C)]
-pub(crate) struct Step {
+pub(crate) struct CStep {
     pub(crate) kernel: i32,
     pub(crate) operands: [i32; 2],
     pub(crate) scalars: [i32; 9],
 }
 
 #[repr(C)]
-pub(crate) struct Agent {
+pub(crate) struct CAgent {
     pub(crate) kind: i32,
     pub(crate) step_count: u32,
-    pub(crate) steps: *const Step,
+    pub(crate) steps: *const CStep,
 }
 
 #[repr(C)]
@@ -37,15 +37,15 @@ pub(crate) struct Connection {
 }
 
 #[repr(C)]
-pub(crate) struct Subgraph {
+pub(crate) struct CSubgraph {
     pub(crate) agent_count: u32,
     pub(crate) connection_count: u32,
-    pub(crate) agents: *const Agent,
+    pub(crate) agents: *const CAgent,
     pub(crate) connections: *const Connection,
 }
 
 /// The subgraphs that are loaded.
-type Program = Vec<Graph>;
+type LoadedProgram = Vec<AgentGraph>;
 
 /// # Safety
 /// `first` is null, or leads to `count` items that outlive `'a`.
@@ -60,25 +60,25 @@ unsafe fn table<'a, T>(first: *const T, count: u32) -> Result<&'a [T]> {
 
 /// # Safety
 /// Each table that `subgraph` leads to is as long as its count says.
-unsafe fn decode(subgraph: &Subgraph) -> Result<Graph> {
+unsafe fn decode(subgraph: &CSubgraph) -> Result<AgentGraph> {
     // SAFETY: as the caller promises.
     unsafe {
         let mut agents = vec![];
         for agent in table(subgraph.agents, subgraph.agent_count)? {
             let steps = table(agent.steps, agent.step_count)?;
-            agents.push((Kind::decode(agent.kind)?, steps));
+            agents.push((AgentKind::decode(agent.kind)?, steps));
         }
         let connections = table(subgraph.connections, subgraph.connection_count)?;
-        Graph::new(&agents, connections)
+        AgentGraph::new(&agents, connections)
     }
 }
 
 #[unsafe(no_mangle)]
 pub(crate) unsafe extern "C" fn freia_sigmac_load(
     count: u32,
-    subgraphs: *const Subgraph,
+    subgraphs: *const CSubgraph,
 ) -> Status {
-    let load = |loaded: &mut Program| {
+    let load = |loaded: &mut LoadedProgram| {
         loaded.clear();
         let mut program = vec![];
         // SAFETY: C passes `count` subgraphs.
@@ -87,8 +87,10 @@ pub(crate) unsafe extern "C" fn freia_sigmac_load(
             let graph = unsafe { decode(subgraph) };
             program.push(graph.map_err(|why| why.within(format_args!("subgraph {at}")))?);
         }
-        let (agents, cores): (usize, _) =
-            (program.iter().map(Graph::cores).sum(), SigmacCores.get());
+        let (agents, cores): (usize, _) = (
+            program.iter().map(AgentGraph::cores).sum(),
+            SigmacCores.get(),
+        );
         if agents > cores {
             refuse!(
                 "the program has {agents} agents that need a core, and there are {cores} cores"
@@ -108,7 +110,7 @@ pub(crate) unsafe extern "C" fn freia_rt_sigmac_launch(
     scalar: Option<unsafe extern "C" fn(*mut c_void) -> i32>,
     arguments: *mut c_void,
 ) -> Status {
-    let launch = |program: &mut Program| {
+    let launch = |program: &mut LoadedProgram| {
         let Some(graph) = program.get(subgraph as usize) else {
             refuse!("no subgraph {subgraph} is loaded");
         };

@@ -1,11 +1,11 @@
 //! A subgraph whose agents and connections have been checked.
 
 use super::calls::{self, Connection};
-use crate::simulator::kalray::{KERNELS, Kernel, POINT_CYCLES, TRANSFER_CYCLES};
+use crate::simulator::kalray::{KERNELS, KalrayKernel, POINT_CYCLES, TRANSFER_CYCLES};
 use crate::simulator::{Result, refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum AgentKind {
     StreamerIn,
     StreamerOut,
     Rep,
@@ -14,17 +14,17 @@ pub(crate) enum Kind {
     MergeArith,
 }
 
-/// The constants `SIGMAC_*` by value.
-pub(crate) const KINDS: [(&str, Kind); 6] = [
-    ("STREAMER_IN", Kind::StreamerIn),
-    ("STREAMER_OUT", Kind::StreamerOut),
-    ("REP", Kind::Rep),
-    ("OPERATION", Kind::Operation),
-    ("DYN", Kind::Dyn),
-    ("MERGE_ARITH", Kind::MergeArith),
+/// The constants `SIGMAC_*`, indexed by their values.
+pub(crate) const KINDS: [(&str, AgentKind); 6] = [
+    ("STREAMER_IN", AgentKind::StreamerIn),
+    ("STREAMER_OUT", AgentKind::StreamerOut),
+    ("REP", AgentKind::Rep),
+    ("OPERATION", AgentKind::Operation),
+    ("DYN", AgentKind::Dyn),
+    ("MERGE_ARITH", AgentKind::MergeArith),
 ];
 
-impl Kind {
+impl AgentKind {
     pub(super) fn decode(number: i32) -> Result<Self> {
         match KINDS.get(number as usize) {
             Some(&(_, kind)) => Ok(kind),
@@ -34,38 +34,38 @@ impl Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Operand {
+pub(super) enum StepOperand {
     Input(usize),
     Step(usize),
 }
 
-pub(super) struct Step {
-    pub(super) kernel: Kernel,
-    pub(super) operands: Vec<Operand>,
+pub(super) struct AgentStep {
+    pub(super) kernel: KalrayKernel,
+    pub(super) operands: Vec<StepOperand>,
     pub(super) scalars: Vec<i32>,
 }
 
-pub(super) struct Agent {
-    pub(super) kind: Kind,
-    pub(super) steps: Vec<Step>,
+pub(super) struct CheckedAgent {
+    pub(super) kind: AgentKind,
+    pub(super) steps: Vec<AgentStep>,
     /// The connection at each port.
     pub(super) inputs: Vec<usize>,
     pub(super) outputs: Vec<usize>,
 }
 
-pub(super) struct Graph {
-    pub(super) agents: Vec<Agent>,
+pub(super) struct AgentGraph {
+    pub(super) agents: Vec<CheckedAgent>,
     pub(super) connections: Vec<Connection>,
 }
 
-impl Step {
+impl AgentStep {
     /// Step `number` of an agent that has `inputs`.
-    fn new(step: &calls::Step, number: usize, inputs: usize) -> Result<Self> {
-        let kernel = Kernel::decode(step.kernel, KERNELS.len())?;
+    fn new(step: &calls::CStep, number: usize, inputs: usize) -> Result<Self> {
+        let kernel = KalrayKernel::decode(step.kernel, KERNELS.len())?;
         let operand = |&code: &i32| match usize::try_from(code) {
-            Ok(port) if port < inputs => Ok(Operand::Input(port)),
+            Ok(port) if port < inputs => Ok(StepOperand::Input(port)),
             Ok(port) => refuse!("input {port} is not connected"),
-            Err(_) if (!code as usize) < number => Ok(Operand::Step(!code as usize)),
+            Err(_) if (!code as usize) < number => Ok(StepOperand::Step(!code as usize)),
             Err(_) => refuse!("step {number} reads step {}, which is not before it", !code),
         };
         let operands = step.operands[..kernel.inputs()].iter().map(operand);
@@ -90,25 +90,25 @@ fn ports(side: &str, mut pairs: Vec<(u32, usize)>) -> Result<Vec<usize>> {
     Ok(pairs.into_iter().map(|(_, at)| at).collect())
 }
 
-impl Agent {
-    fn new(kind: Kind, steps: &[calls::Step], ends: [Vec<(u32, usize)>; 2]) -> Result<Self> {
+impl CheckedAgent {
+    fn new(kind: AgentKind, steps: &[calls::CStep], ends: [Vec<(u32, usize)>; 2]) -> Result<Self> {
         let [inputs, outputs] = ends;
         let (inputs, outputs) = (ports("input", inputs)?, ports("output", outputs)?);
         let steps = steps.iter().enumerate();
-        let steps = steps.map(|(number, step)| Step::new(step, number, inputs.len()));
-        let steps: Vec<Step> = steps.collect::<Result<_>>()?;
-        let reduces = |step: &Step| matches!(step.kernel, Kernel::Reduce(_));
-        let is_point = |step: &Step| !reduces(step) && !step.kernel.reads_neighbours();
+        let steps = steps.map(|(number, step)| AgentStep::new(step, number, inputs.len()));
+        let steps: Vec<AgentStep> = steps.collect::<Result<_>>()?;
+        let reduces = |step: &AgentStep| matches!(step.kernel, KalrayKernel::Reduce(_));
+        let is_point = |step: &AgentStep| !reduces(step) && !step.kernel.reads_neighbours();
         let found = (inputs.len(), outputs.len());
         let wanted = match (kind, &steps[..]) {
-            (Kind::StreamerIn, []) => (0, found.1),
-            (Kind::StreamerOut, []) => (found.0, 0),
-            (Kind::Rep, []) => (1, found.1),
-            (Kind::Operation | Kind::Dyn, [step]) => {
+            (AgentKind::StreamerIn, []) => (0, found.1),
+            (AgentKind::StreamerOut, []) => (found.0, 0),
+            (AgentKind::Rep, []) => (1, found.1),
+            (AgentKind::Operation | AgentKind::Dyn, [step]) => {
                 (step.kernel.inputs(), usize::from(!reduces(step)))
             }
-            (Kind::MergeArith, [_, ..]) if steps.iter().all(is_point) => (found.0, 1),
-            (Kind::MergeArith, [_, ..]) => refuse!("only point operations can be merged"),
+            (AgentKind::MergeArith, [_, ..]) if steps.iter().all(is_point) => (found.0, 1),
+            (AgentKind::MergeArith, [_, ..]) => refuse!("only point operations can be merged"),
             _ => refuse!("its kind cannot have {} steps", steps.len()),
         };
         if found != wanted {
@@ -127,21 +127,21 @@ impl Agent {
         self.steps.iter().any(|step| step.kernel.reads_neighbours())
     }
 
-    /// For one pixel.
+    /// The cycles for one pixel.
     pub(super) fn cycles(&self) -> u64 {
         match self.kind {
-            Kind::StreamerIn | Kind::StreamerOut => {
+            AgentKind::StreamerIn | AgentKind::StreamerOut => {
                 (self.inputs.len() + self.outputs.len()) as u64 * TRANSFER_CYCLES
             }
-            Kind::Rep => POINT_CYCLES,
+            AgentKind::Rep => POINT_CYCLES,
             _ => self.steps.iter().map(|step| step.kernel.cycles()).sum(),
         }
     }
 }
 
-impl Graph {
+impl AgentGraph {
     pub(super) fn new(
-        agents: &[(Kind, &[calls::Step])],
+        agents: &[(AgentKind, &[calls::CStep])],
         connections: &[Connection],
     ) -> Result<Self> {
         let mut ends = vec![[vec![], vec![]]; agents.len()];
@@ -156,13 +156,14 @@ impl Graph {
             ends[to][0].push((connection.input, at));
             ends[from][1].push((connection.output, at));
         }
-        for streamer in [Kind::StreamerIn, Kind::StreamerOut] {
+        for streamer in [AgentKind::StreamerIn, AgentKind::StreamerOut] {
             if agents.iter().filter(|agent| agent.0 == streamer).count() > 1 {
                 refuse!("there are two streamers on one side");
             }
         }
         let agent = |(at, (&(kind, steps), ends))| {
-            Agent::new(kind, steps, ends).map_err(|why| why.within(format_args!("agent {at}")))
+            CheckedAgent::new(kind, steps, ends)
+                .map_err(|why| why.within(format_args!("agent {at}")))
         };
         let agents = agents.iter().zip(ends).enumerate().map(agent);
         Ok(Self {
@@ -171,9 +172,11 @@ impl Graph {
         })
     }
 
-    /// The streamers run on the I/O subsystems.
+    /// The compute cores that it takes. Streamers take none, since they run on the I/O subsystems.
     pub(super) fn cores(&self) -> usize {
-        let computes = |agent: &&Agent| !matches!(agent.kind, Kind::StreamerIn | Kind::StreamerOut);
+        let computes = |agent: &&CheckedAgent| {
+            !matches!(agent.kind, AgentKind::StreamerIn | AgentKind::StreamerOut)
+        };
         self.agents.iter().filter(computes).count()
     }
 
@@ -182,12 +185,14 @@ impl Graph {
         let [mut inputs, mut outputs, mut scalars, mut results] = [0; 4];
         for agent in &self.agents {
             match agent.kind {
-                Kind::StreamerIn => inputs = agent.outputs.len(),
-                Kind::StreamerOut => outputs = agent.inputs.len(),
-                Kind::Dyn => scalars += agent.steps[0].scalars.len(),
+                AgentKind::StreamerIn => inputs = agent.outputs.len(),
+                AgentKind::StreamerOut => outputs = agent.inputs.len(),
+                AgentKind::Dyn => scalars += agent.steps[0].scalars.len(),
                 _ => {}
             }
-            if let Some(Kernel::Reduce(reduction)) = agent.steps.first().map(|step| step.kernel) {
+            if let Some(KalrayKernel::Reduce(reduction)) =
+                agent.steps.first().map(|step| step.kernel)
+            {
                 results += reduction.results();
             }
         }

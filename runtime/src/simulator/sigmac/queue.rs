@@ -1,12 +1,13 @@
-//! A bounded queue of rows, which knows when each row came and when each place fell free.
+//! A bounded queue of rows. It records the cycle at which each row arrived and each slot became
+//! free.
 
 use crate::area::{Area, Buffer};
 use crate::error::{Result, try_filled};
 use crate::pixel::Depth;
 
-pub(super) struct Queue {
+pub(super) struct TimedQueue {
     rows: Buffer,
-    /// The cycle at which each place was last filled or emptied.
+    /// The cycle at which each slot was last filled or emptied.
     changed: Vec<u64>,
     pushed: usize,
     popped: usize,
@@ -16,7 +17,7 @@ pub(super) fn row(image: Area, y: usize) -> Area {
     image.crop(0..image.size().0, y..y + 1)
 }
 
-impl Queue {
+impl TimedQueue {
     pub(super) fn new(width: usize, rows: usize) -> Result<Self> {
         Ok(Self {
             rows: Buffer::new((width, rows), Depth::I16)?,
@@ -30,12 +31,12 @@ impl Queue {
         count % self.changed.len()
     }
 
-    /// Since when the oldest row has been there, if there is one.
+    /// The cycle at which the oldest row arrived, if there is one.
     pub(super) fn has_row(&self) -> Option<u64> {
         (self.popped < self.pushed).then(|| self.changed[self.place(self.popped)])
     }
 
-    /// Since when the next place has been free, if it is.
+    /// The cycle at which the next slot became free, if it is free.
     pub(super) fn has_room(&self) -> Option<u64> {
         let held = self.pushed - self.popped;
         (held < self.changed.len()).then(|| self.changed[self.place(self.pushed)])

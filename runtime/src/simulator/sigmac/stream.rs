@@ -1,46 +1,46 @@
 //! Streams images through a graph. An agent fires once it is idle, has a row at every input and has
 //! room at every output, so neither pixels nor cycles depend on the order of simulation.
 
-use super::graph::{Agent, Graph, Kind, Operand};
-use super::queue::{Queue, row};
+use super::graph::{AgentGraph, AgentKind, CheckedAgent, StepOperand};
+use super::queue::{TimedQueue, row};
 use crate::area::{Area, Buffer};
 use crate::error;
 use crate::ops::atomic::transfer;
 use crate::pixel::Depth;
-use crate::simulator::kalray::{PIXEL_BYTES, Work};
-use crate::simulator::parameters::Parameter::{MppaClusters, MppaMemory};
+use crate::simulator::kalray::{BoundKernel, PIXEL_BYTES};
+use crate::simulator::parameters::MachineParameter::{MppaClusters, MppaMemory};
 use crate::simulator::{Result, common_size, count_pass, refuse};
 
 /// The rows that a neighbourhood agent holds.
 const WINDOW: usize = 3;
 
-struct Running<'a> {
-    agent: &'a Agent,
-    work: Vec<Work>,
-    /// A row for each step; or a window, followed by the operation's result on it.
+struct RunningAgent<'a> {
+    agent: &'a CheckedAgent,
+    work: Vec<BoundKernel>,
+    /// Scratch rows: one for each step, or a window followed by the operation's result on it.
     rows: Buffer,
     fired: usize,
-    /// How many firings later a row leaves than it came.
+    /// How many firings lie between a row's arrival and its result.
     delay: usize,
     idle_from: u64,
 }
 
-struct Stream<'a> {
+struct LaunchState<'a> {
     inputs: &'a [Area<'a>],
-    /// The outputs, until the launch can no longer be refused.
+    /// The outputs are buffered here, so that a launch which is refused writes nothing.
     outputs: Vec<Buffer>,
-    queues: Vec<Queue>,
+    queues: Vec<TimedQueue>,
     width: usize,
     height: usize,
 }
 
-impl<'a> Running<'a> {
+impl<'a> RunningAgent<'a> {
     /// Takes from `scalars` those that the agent needs.
-    fn new(agent: &'a Agent, width: usize, scalars: &mut &[i32]) -> Result<Self> {
+    fn new(agent: &'a CheckedAgent, width: usize, scalars: &mut &[i32]) -> Result<Self> {
         let mut work = vec![];
         for step in &agent.steps {
             let mut own = &step.scalars[..];
-            if agent.kind == Kind::Dyn {
+            if agent.kind == AgentKind::Dyn {
                 (own, *scalars) = scalars.split_at(own.len());
             }
             work.push(step.kernel.with(own)?);
@@ -69,7 +69,7 @@ impl<'a> Running<'a> {
     }
 
     /// Returns whether it could fire.
-    fn fire(&mut self, stream: &mut Stream) -> Result<bool> {
+    fn fire(&mut self, stream: &mut LaunchState) -> Result<bool> {
         let (takes, gives) = self.ports(stream.height);
         let rows = takes.iter().map(|&at| stream.queues[at].has_row());
         let room = gives.iter().map(|&at| stream.queues[at].has_room());
@@ -93,22 +93,27 @@ impl<'a> Running<'a> {
         Ok(true)
     }
 
-    fn compute(&mut self, stream: &Stream, inputs: &[Area], outputs: &[Area]) -> error::Result {
+    fn compute(
+        &mut self,
+        stream: &LaunchState,
+        inputs: &[Area],
+        outputs: &[Area],
+    ) -> error::Result {
         let (y, own) = (self.fired, self.rows.area());
         match (self.agent.kind, &mut self.work[..]) {
-            (Kind::StreamerIn, _) => (outputs.iter().zip(stream.inputs))
+            (AgentKind::StreamerIn, _) => (outputs.iter().zip(stream.inputs))
                 .try_for_each(|(&out, &image)| transfer(out, row(image, y))),
-            (Kind::StreamerOut, _) => (inputs.iter().zip(&stream.outputs))
+            (AgentKind::StreamerOut, _) => (inputs.iter().zip(&stream.outputs))
                 .try_for_each(|(&input, image)| transfer(row(image.area(), y), input)),
-            (Kind::Rep, _) => outputs.iter().try_for_each(|&out| transfer(out, inputs[0])),
-            (_, [Work::Pixels(operation)]) if self.delay > 0 => {
+            (AgentKind::Rep, _) => outputs.iter().try_for_each(|&out| transfer(out, inputs[0])),
+            (_, [BoundKernel::Pixels(operation)]) if self.delay > 0 => {
                 transfer(row(own, 0), row(own, 1))?;
                 transfer(row(own, 1), row(own, 2))?;
                 (inputs.iter()).try_for_each(|&input| transfer(row(own, 2), input))?;
                 let Some(&out) = outputs.first() else {
                     return Ok(());
                 };
-                // The window ends where the image does.
+                // At the top and the bottom of the image, the window has only two rows.
                 let (top, end) = (usize::from(y == 1), WINDOW - 1 + inputs.len());
                 let part = |from: usize| own.crop(0..stream.width, from + top..from + end);
                 operation.apply(part(WINDOW), &[part(0)])?;
@@ -116,16 +121,20 @@ impl<'a> Running<'a> {
             }
             (_, works) => {
                 for (at, (work, step)) in works.iter_mut().zip(&self.agent.steps).enumerate() {
-                    let operand = |operand: &Operand| match *operand {
-                        Operand::Input(port) => inputs[port],
-                        Operand::Step(step) => row(own, step),
+                    let operand = |operand: &StepOperand| match *operand {
+                        StepOperand::Input(port) => inputs[port],
+                        StepOperand::Step(step) => row(own, step),
                     };
                     let operands: Vec<Area> = step.operands.iter().map(operand).collect();
                     let is_last = at + 1 == self.agent.steps.len();
                     match work {
-                        Work::Measure(tally) => tally.add(operands[0], y),
-                        Work::Pixels(last) if is_last => last.apply(outputs[0], &operands)?,
-                        Work::Pixels(operation) => operation.apply(row(own, at), &operands)?,
+                        BoundKernel::Measure(partial) => partial.add(operands[0], y),
+                        BoundKernel::Pixels(last) if is_last => {
+                            last.apply(outputs[0], &operands)?
+                        }
+                        BoundKernel::Pixels(operation) => {
+                            operation.apply(row(own, at), &operands)?
+                        }
                     }
                 }
                 Ok(())
@@ -134,8 +143,9 @@ impl<'a> Running<'a> {
     }
 }
 
-/// Names an agent that has a full queue at one input and an empty one at another, if there is one.
-fn deadlock(graph: &Graph, agents: &[Running], stream: &Stream) -> Result {
+/// Fails unless every agent has ended. The message names an agent that has a full queue at one
+/// input and an empty one at another, if there is one.
+fn deadlock(graph: &AgentGraph, agents: &[RunningAgent], stream: &LaunchState) -> Result {
     let waiting = || (agents.iter().enumerate()).filter(|(_, it)| !it.has_ended(stream.height));
     for (number, agent) in waiting() {
         let (takes, _) = agent.ports(stream.height);
@@ -155,9 +165,9 @@ fn deadlock(graph: &Graph, agents: &[Running], stream: &Stream) -> Result {
     }
 }
 
-/// Takes as many arguments as [`Graph::counts`] says, and returns the results.
+/// Takes as many arguments as [`AgentGraph::counts`] says, and returns the results.
 pub(super) fn run(
-    graph: &Graph,
+    graph: &AgentGraph,
     inputs: &[Area],
     outputs: &[Area],
     mut scalars: &[i32],
@@ -176,14 +186,14 @@ pub(super) fn run(
 
     let mut agents = vec![];
     for (at, agent) in graph.agents.iter().enumerate() {
-        let running = Running::new(agent, width, &mut scalars);
+        let running = RunningAgent::new(agent, width, &mut scalars);
         agents.push(running.map_err(|why| why.within(format_args!("agent {at}")))?);
     }
     let frames = outputs
         .iter()
         .map(|_| Buffer::new((width, height), Depth::I16));
-    let queues = queued().map(|rows| Queue::new(width, rows));
-    let mut stream = Stream {
+    let queues = queued().map(|rows| TimedQueue::new(width, rows));
+    let mut stream = LaunchState {
         inputs,
         outputs: frames.collect::<error::Result<_>>()?,
         queues: queues.collect::<error::Result<_>>()?,
@@ -204,8 +214,8 @@ pub(super) fn run(
     let cycles = agents.iter().map(|agent| agent.idle_from).max();
     count_pass(inputs.len() + outputs.len(), cycles.unwrap_or(0));
     let results = (agents.iter().flat_map(|agent| &agent.work)).flat_map(|work| match work {
-        Work::Measure(tally) => tally.results(),
-        Work::Pixels(_) => vec![],
+        BoundKernel::Measure(partial) => partial.results(),
+        BoundKernel::Pixels(_) => vec![],
     });
     Ok(results.collect())
 }

@@ -2,9 +2,9 @@
 
 use crate::kernels::pointwise::Binary::{self, *};
 use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
-use crate::simulator::operation::Operation;
+use crate::simulator::operation::UnitOperation;
 
-/// An operation, with the side of the first image that its name has.
+/// An operation. Each number is the side that its first image operand comes from.
 #[derive(Clone, Copy)]
 pub(crate) enum Alu {
     Idle,
@@ -17,7 +17,7 @@ pub(crate) enum Alu {
 }
 use Alu::*;
 
-/// The constants `SPOC_ALU_*`, by value.
+/// The constants `SPOC_ALU_*`, indexed by their values.
 pub(crate) const ALU: &[(&str, Alu)] = &[
     ("NOP", Idle),
     ("ADD_IN0_IN1", Images(Add, 0)),
@@ -76,18 +76,18 @@ pub(crate) const ALU: &[(&str, Alu)] = &[
 
 impl Alu {
     /// What it does, and the sides that it reads.
-    pub(super) fn operation(self, constant: i32) -> Option<(Operation, Vec<usize>)> {
+    pub(super) fn operation(self, constant: i32) -> Option<(UnitOperation, Vec<usize>)> {
         Some(match self {
             Idle => return None,
-            Images(op, left) => (Operation::Binary(op), vec![left, 1 - left]),
+            Images(op, left) => (UnitOperation::Binary(op), vec![left, 1 - left]),
             WithConstant(op, side) => (
-                Operation::Unary(Unary::WithConstant(op, constant)),
+                UnitOperation::Unary(Unary::WithConstant(op, constant)),
                 vec![side],
             ),
-            ConstantFirst(op, side) => (Operation::Unary(op(constant)), vec![side]),
-            Alone(op, side) => (Operation::Unary(op), vec![side]),
-            Replace(data) => (Operation::Select(constant), vec![1 - data, data]),
-            Constant => (Operation::Fill(constant), vec![]),
+            ConstantFirst(op, side) => (UnitOperation::Unary(op(constant)), vec![side]),
+            Alone(op, side) => (UnitOperation::Unary(op), vec![side]),
+            Replace(data) => (UnitOperation::Select(constant), vec![1 - data, data]),
+            Constant => (UnitOperation::Fill(constant), vec![]),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! SPoC: a pipeline of identical stages, through which two images stream.
 //!
-//! No unit looks back at a later one, so running each on the whole image in turn gives the pixels
-//! that streaming does.
+//! Data only flows forward, so running each unit on the whole image in turn gives the same pixels
+//! as streaming.
 
 pub(crate) mod alu;
 pub(crate) mod types;
@@ -9,8 +9,8 @@ pub(crate) mod types;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::operation::Operation;
-use super::parameters::Parameter;
+use super::operation::UnitOperation;
+use super::parameters::MachineParameter;
 use super::{Result, common_size, count_pass, refuse, snapshot};
 use crate::area::{Area, Buffer};
 use crate::kernels::Extreme::{Greatest, Least};
@@ -23,33 +23,33 @@ use crate::pixel::Depth;
 use types::*;
 
 #[derive(Default)]
-pub(super) struct Spoc {
+pub(super) struct SpocSimulator {
     pub(super) instr: Option<Box<Instr>>,
     pub(super) param: Option<Box<Param>>,
-    /// Of the last pass, unless it was refused.
+    /// The measures of the last pass, unless that was refused.
     measures: Option<Box<Measures>>,
 }
 
 /// An image on its way through the pipeline.
-struct Stream {
+struct WireImage {
     pixels: Buffer,
-    measure: OnceCell<Measure>,
+    measure: OnceCell<StageMeasure>,
 }
 
 /// What a wire carries: nothing, if it comes from a null input or an idle ALU.
-type Wire = Option<Rc<Stream>>;
+type Wire = Option<Rc<WireImage>>;
 
-impl Stream {
+impl WireImage {
     fn wire(pixels: Buffer) -> Wire {
         let measure = OnceCell::new();
         Some(Rc::new(Self { pixels, measure }))
     }
 
-    fn measure(&self) -> Measure {
+    fn measure(&self) -> StageMeasure {
         *self.measure.get_or_init(|| {
             Area::read::<i16, _, 1>([self.pixels.area()], |[image]| {
                 let [least, greatest] = [Least, Greatest].map(|end| measure::extremum(end, image));
-                Measure {
+                StageMeasure {
                     minimum: least.value,
                     maximum: greatest.value,
                     volume: measure::volume(image),
@@ -63,7 +63,7 @@ impl Stream {
     }
 }
 
-impl Spoc {
+impl SpocSimulator {
     pub(super) fn measures(&self) -> Result<&Measures> {
         match &self.measures {
             Some(measures) => Ok(measures),
@@ -76,7 +76,7 @@ impl Spoc {
         let (Some(instr), Some(param)) = (&self.instr, &self.param) else {
             refuse!("a pass needs both the microcode and the parameters to be written first");
         };
-        let depth = Parameter::SpocDepth.get();
+        let depth = MachineParameter::SpocDepth.get();
         if let Some(stage) = (depth..MAX_DEPTH).rfind(|&stage| !instr.is_idle(stage)) {
             refuse!(
                 "the program takes {} stages, and the pipeline has {depth}",
@@ -88,11 +88,11 @@ impl Spoc {
 
         let mut sides = [None, None];
         for (side, input) in sides.iter_mut().zip(inputs) {
-            *side = input.map(snapshot).transpose()?.and_then(Stream::wire);
+            *side = input.map(snapshot).transpose()?.and_then(WireImage::wire);
         }
         let mut measures = Box::<Measures>::default();
         for index in 0..depth {
-            let stage = Stage {
+            let stage = PipelineStage {
                 instr,
                 param,
                 index,
@@ -100,7 +100,7 @@ impl Spoc {
             };
             sides = (stage.run(sides)).map_err(|why| why.within(format_args!("stage {index}")))?;
             for (measure, side) in measures.measure[index].iter_mut().zip(&sides) {
-                *measure = side.as_deref().map(Stream::measure).unwrap_or_default();
+                *measure = side.as_deref().map(WireImage::measure).unwrap_or_default();
             }
         }
         if let Some(side) = (0..2).find(|&side| outputs[side].is_some() && sides[side].is_none()) {
@@ -121,14 +121,14 @@ impl Spoc {
     }
 }
 
-struct Stage<'a> {
+struct PipelineStage<'a> {
     instr: &'a Instr,
     param: &'a Param,
     index: usize,
     size: (usize, usize),
 }
 
-impl Stage<'_> {
+impl PipelineStage<'_> {
     fn run(&self, [side0, side1]: [Wire; 2]) -> Result<[Wire; 2]> {
         let pocs = [self.poc(0, side0)?, self.poc(1, side1)?];
         let alu = self.alu(&pocs)?;
@@ -140,14 +140,14 @@ impl Stage<'_> {
         ])
     }
 
-    fn compute(&self, operation: Operation, wires: &[&Wire]) -> Result<Wire> {
+    fn compute(&self, operation: UnitOperation, wires: &[&Wire]) -> Result<Wire> {
         let areas = wires.iter().map(|wire| Some(wire.as_ref()?.pixels.area()));
         let Some(inputs) = areas.collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
         let pixels = Buffer::new(self.size, Depth::I16)?;
         operation.apply(pixels.area(), &inputs)?;
-        Ok(Stream::wire(pixels))
+        Ok(WireImage::wire(pixels))
     }
 
     fn poc(&self, side: usize, input: Wire) -> Result<Wire> {
@@ -159,7 +159,7 @@ impl Stage<'_> {
                 POC_6_CONNEX => Grid::Hexagonal,
                 _ => refuse!("poc {side} has no grid {grid}"),
             };
-            Ok(Operation::Morphology(
+            Ok(UnitOperation::Morphology(
                 which,
                 Neighbourhood::new(kernel, grid),
             ))
@@ -168,7 +168,7 @@ impl Stage<'_> {
             POC_NOP => return Ok(input),
             POC_ERODE => morphology(Least)?,
             POC_DILATE => morphology(Greatest)?,
-            POC_CONV => Operation::Convolution(Weights::new(kernel, 3)?),
+            POC_CONV => UnitOperation::Convolution(Weights::new(kernel, 3)?),
             _ => refuse!("poc {side} has no operation {op}"),
         };
         self.compute(operation, &[&input])
@@ -204,7 +204,7 @@ impl Stage<'_> {
         let bounds = self.param.th[self.index][side];
         let (low, high) = (bounds.boundmin, bounds.boundmax);
         self.compute(
-            Operation::Unary(Unary::Threshold {
+            UnitOperation::Unary(Unary::Threshold {
                 low,
                 high,
                 binarize,

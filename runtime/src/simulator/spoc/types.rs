@@ -38,15 +38,15 @@ c_structs! {
     AluParam { constant: i32 }
     ThParam { boundmin: i32, boundmax: i32 }
     Param { poc: Units<PocParam, 2>, alu: Units<AluParam, 1>, th: Units<ThParam, 2> }
-    Measure {
+    StageMeasure {
         minimum: i32, maximum: i32, volume: i32,
         min_coord_x: u32, min_coord_y: u32, max_coord_x: u32, max_coord_y: u32
     }
-    Measures { measure: Units<Measure, 2> }
+    Measures { measure: Units<StageMeasure, 2> }
 }
 
 impl Instr {
-    /// Every stage passes both sides through.
+    /// The instruction in which every stage passes both sides through.
     pub(crate) fn idle() -> Self {
         let straight = [MUX_IN0, MUX_IN0, MUX_IN1, MUX_IN1].map(|op| UnitInstr { op });
         Self {

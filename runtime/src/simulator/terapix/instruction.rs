@@ -3,20 +3,20 @@
 use std::ops::Range;
 
 use super::memory::{GramMemory, addresses, overlap, pes};
-use super::microcode::{CYCLES_PER_WEIGHT, ENTRIES, Entry};
-use super::reduction::Reduction;
-use super::tiling::Tile;
-use super::types::{Fields, Place};
+use super::microcode::{CYCLES_PER_WEIGHT, ENTRIES, UcodeEntry};
+use super::reduction::TerapixReduction;
+use super::tiling::TerapixTile;
+use super::types::{CellAddress, Fields};
 use crate::area::Area;
 use crate::kernels::convolution::{MAX_SIDE, Weights};
 use crate::kernels::pointwise::Unary;
 use crate::kernels::rank::{Grid, Neighbourhood};
-use crate::simulator::operation::Operation;
+use crate::simulator::operation::UnitOperation;
 use crate::simulator::{Result, refuse};
 
 enum Action {
-    Compute(Operation),
-    Reduce(Reduction),
+    Compute(UnitOperation),
+    Reduce(TerapixReduction),
 }
 
 pub(super) struct Instruction {
@@ -31,7 +31,7 @@ pub(super) struct Instruction {
 }
 
 /// The name, meaning and cycles of an entry.
-pub(super) fn entry(address: i32) -> Result<(&'static str, Entry, u64)> {
+pub(super) fn entry(address: i32) -> Result<(&'static str, UcodeEntry, u64)> {
     match ENTRIES.get(address as usize) {
         Some(&entry) => Ok(entry),
         None => refuse!("the microcode has no entry {address}"),
@@ -39,15 +39,15 @@ pub(super) fn entry(address: i32) -> Result<(&'static str, Entry, u64)> {
 }
 
 /// Decodes the macrocodes of a program in order.
-pub(super) struct Decoder<'a> {
+pub(super) struct MacrocodeDecoder<'a> {
     pub(super) gram: &'a mut GramMemory,
-    /// What the entry before has left for the next.
+    /// The register that `SET_CONST_RAMREG` sets for the next entry.
     pub(super) register: &'a mut Option<i32>,
-    /// What GRAM cell (0, 0) stands for, if not for itself.
-    pub(super) origin: Option<Place>,
+    /// If set, a reference to GRAM cell (0, 0) means this cell instead.
+    pub(super) origin: Option<CellAddress>,
 }
 
-impl Decoder<'_> {
+impl MacrocodeDecoder<'_> {
     /// Gives nothing for an entry that only sets the register.
     pub(super) fn decode(&mut self, fields: Fields) -> Result<Option<Instruction>> {
         let (name, entry, cycles) = entry(fields.entry())?;
@@ -57,7 +57,7 @@ impl Decoder<'_> {
 
     fn parameters(&mut self, fields: Fields, size: (i32, i32)) -> Result<Vec<i32>> {
         let corner = match (fields.operand(3), self.origin) {
-            (Place { x: 0, y: 0 }, Some(origin)) => origin,
+            (CellAddress { x: 0, y: 0 }, Some(origin)) => origin,
             (corner, _) => corner,
         };
         self.gram.read(corner, size)
@@ -69,26 +69,26 @@ impl Decoder<'_> {
 
     fn decode_as(
         &mut self,
-        entry: Entry,
+        entry: UcodeEntry,
         mut cycles_per_row: u64,
         fields: Fields,
     ) -> Result<Option<Instruction>> {
         let register = self.register.take();
         let from_one = |operation| (Action::Compute(operation), &[1][..], 2);
-        let unary = |op| from_one(Operation::Unary(op));
+        let unary = |op| from_one(UnitOperation::Unary(op));
         // The action, the operands that it reads, and the one that it writes.
         let (action, inputs, output): (_, &[usize], _) = match entry {
-            Entry::Images(op) => (Action::Compute(Operation::Binary(op)), &[1, 2], 3),
-            Entry::WithConstant(op) => unary(Unary::WithConstant(op, self.constant(fields)?)),
-            Entry::ConstantFirst(op) => unary(op(self.constant(fields)?)),
-            Entry::Copy => from_one(Operation::Copy),
-            Entry::Alone(op) => unary(op),
-            Entry::Constant => (
-                Action::Compute(Operation::Fill(self.constant(fields)?)),
+            UcodeEntry::Images(op) => (Action::Compute(UnitOperation::Binary(op)), &[1, 2], 3),
+            UcodeEntry::WithConstant(op) => unary(Unary::WithConstant(op, self.constant(fields)?)),
+            UcodeEntry::ConstantFirst(op) => unary(op(self.constant(fields)?)),
+            UcodeEntry::Copy => from_one(UnitOperation::Copy),
+            UcodeEntry::Alone(op) => unary(op),
+            UcodeEntry::Constant => (
+                Action::Compute(UnitOperation::Fill(self.constant(fields)?)),
                 &[],
                 1,
             ),
-            Entry::Threshold => {
+            UcodeEntry::Threshold => {
                 let values = self.parameters(fields, (3, 1))?;
                 let (low, high, binarize) = (values[0], values[1], values[2] != 0);
                 unary(Unary::Threshold {
@@ -97,15 +97,15 @@ impl Decoder<'_> {
                     binarize,
                 })
             }
-            Entry::Morphology(which) => {
+            UcodeEntry::Morphology(which) => {
                 let values = self.parameters(fields, (3, 3))?;
                 let kernel = std::array::from_fn(|index| values[index]);
-                from_one(Operation::Morphology(
+                from_one(UnitOperation::Morphology(
                     which,
                     Neighbourhood::new(&kernel, Grid::Square),
                 ))
             }
-            Entry::Convolution => {
+            UcodeEntry::Convolution => {
                 let size @ (width, height) = fields.kernel_size();
                 if [width, height]
                     .iter()
@@ -117,20 +117,20 @@ impl Decoder<'_> {
                 }
                 let weights = self.parameters(fields, size)?;
                 cycles_per_row += CYCLES_PER_WEIGHT * weights.len() as u64;
-                from_one(Operation::Convolution(Weights::new(
+                from_one(UnitOperation::Convolution(Weights::new(
                     &weights,
                     width as usize,
                 )?))
             }
-            Entry::SetRegister => {
+            UcodeEntry::SetRegister => {
                 *self.register = Some(self.constant(fields)?);
                 return Ok(None);
             }
-            Entry::Replace => match register {
-                Some(key) => (Action::Compute(Operation::Select(key)), &[2, 1], 3),
+            UcodeEntry::Replace => match register {
+                Some(key) => (Action::Compute(UnitOperation::Select(key)), &[2, 1], 3),
                 None => refuse!("the entry before has to be SET_CONST_RAMREG"),
             },
-            Entry::Reduce(reduction) => (Action::Reduce(reduction), &[1], 2),
+            UcodeEntry::Reduce(reduction) => (Action::Reduce(reduction), &[1], 2),
         };
 
         let (width, rows) = fields.size();
@@ -161,7 +161,7 @@ impl Decoder<'_> {
 impl Instruction {
     /// Runs on the cells that hold pixels of `tile`, so that no other counts as a neighbour.
     /// Returns the cycles taken.
-    pub(super) fn run(&self, memory: Area, tile: &Tile) -> Result<u64> {
+    pub(super) fn run(&self, memory: Area, tile: &TerapixTile) -> Result<u64> {
         let width = self.size.0.min(tile.columns.held.len());
         let rows = self.size.1.min(tile.rows.held.len());
         let imagelet = |at: &Range<usize>| memory.crop(0..width, at.start..at.start + rows);

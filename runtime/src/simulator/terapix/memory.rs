@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::types::Place;
+use super::types::CellAddress;
 use crate::area::{Area, Buffer};
 use crate::error::try_filled;
 use crate::pixel::Depth;
-use crate::simulator::parameters::Parameter;
+use crate::simulator::parameters::MachineParameter;
 use crate::simulator::{Result, refuse};
 
-/// `length` places from `start`, if there are some and they are all below `limit`.
+/// The `length` addresses from `start`, if there is at least one and all are below `limit`.
 fn within(start: i32, length: i32, limit: usize) -> Option<Range<usize>> {
     let (start, length) = (usize::try_from(start).ok()?, usize::try_from(length).ok()?);
     (length > 0 && start + length <= limit).then_some(start..start + length)
@@ -21,7 +21,7 @@ pub(super) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
 
 /// Checks that the machine has this many PEs.
 pub(super) fn pes(count: i32) -> Result<usize> {
-    let limit = Parameter::TerapixPes.get();
+    let limit = MachineParameter::TerapixPes.get();
     match within(0, count, limit) {
         Some(pes) => Ok(pes.end),
         None => refuse!("{count} PEs are asked for, and there are {limit}"),
@@ -29,8 +29,8 @@ pub(super) fn pes(count: i32) -> Result<usize> {
 }
 
 /// The addresses of `rows` rows at `place` in PE memory.
-pub(super) fn addresses(Place { x, y }: Place, rows: i32) -> Result<Range<usize>> {
-    let limit = Parameter::TerapixMemory.get();
+pub(super) fn addresses(CellAddress { x, y }: CellAddress, rows: i32) -> Result<Range<usize>> {
+    let limit = MachineParameter::TerapixMemory.get();
     match within(x, rows, limit) {
         _ if y != 0 => refuse!("an imagelet starts at PE {y}, and has to start at PE 0"),
         Some(addresses) => Ok(addresses),
@@ -44,7 +44,10 @@ pub(super) struct PeMemory(Option<Buffer>);
 
 impl PeMemory {
     pub(super) fn cells(&mut self) -> Result<Area<'_>> {
-        let size = (Parameter::TerapixPes.get(), Parameter::TerapixMemory.get());
+        let size = (
+            MachineParameter::TerapixPes.get(),
+            MachineParameter::TerapixMemory.get(),
+        );
         let cells = match self.0.take() {
             Some(cells) if cells.area().size() == size => cells,
             _ => Buffer::new(size, Depth::I16)?,
@@ -58,15 +61,19 @@ impl PeMemory {
 pub(super) struct GramMemory {
     size: (usize, usize),
     cells: Vec<i16>,
-    pub(super) last_written: Option<Place>,
+    pub(super) last_written: Option<CellAddress>,
 }
 
 impl GramMemory {
     /// The indices in `cells` of a block, row by row.
-    fn block(&mut self, Place { x, y }: Place, (width, height): (i32, i32)) -> Result<Vec<usize>> {
+    fn block(
+        &mut self,
+        CellAddress { x, y }: CellAddress,
+        (width, height): (i32, i32),
+    ) -> Result<Vec<usize>> {
         let size @ (all_columns, all_rows) = (
-            Parameter::TerapixGramWidth.get(),
-            Parameter::TerapixGramHeight.get(),
+            MachineParameter::TerapixGramWidth.get(),
+            MachineParameter::TerapixGramHeight.get(),
         );
         if self.size != size {
             (self.cells, self.size) = (try_filled(0, all_columns * all_rows)?, size);
@@ -86,10 +93,10 @@ impl GramMemory {
         Ok(rows.flat_map(row).collect())
     }
 
-    /// `values` gives as many as it is asked for, once the block is known to fit.
+    /// Writes a block. `values` is asked for its contents only once the block is known to fit.
     pub(super) fn write<'a>(
         &mut self,
-        corner: Place,
+        corner: CellAddress,
         size: (i32, i32),
         values: impl FnOnce(usize) -> &'a [i16],
     ) -> Result {
@@ -101,7 +108,7 @@ impl GramMemory {
         Ok(())
     }
 
-    pub(super) fn read(&mut self, corner: Place, size: (i32, i32)) -> Result<Vec<i32>> {
+    pub(super) fn read(&mut self, corner: CellAddress, size: (i32, i32)) -> Result<Vec<i32>> {
         let block = self.block(corner, size)?;
         Ok(block
             .iter()

@@ -1,12 +1,12 @@
 //! The entries of the microcode.
 
-use super::reduction::Reduction;
+use super::reduction::TerapixReduction;
 use crate::kernels::Extreme::{self, Greatest, Least};
 use crate::kernels::pointwise::Binary::{self, *};
 use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Entry {
+pub(crate) enum UcodeEntry {
     Images(Binary),
     WithConstant(Binary),
     ConstantFirst(fn(i32) -> Unary),
@@ -18,15 +18,15 @@ pub(crate) enum Entry {
     Convolution,
     SetRegister,
     Replace,
-    Reduce(Reduction),
+    Reduce(TerapixReduction),
 }
-use Entry::*;
+use UcodeEntry::*;
 
 /// What a convolution takes for each weight, on top of its entry's cycles.
 pub(super) const CYCLES_PER_WEIGHT: u64 = 3;
 
-/// The constants `TERAPIX_UCODE_*` by value, each with its cycles for one row.
-pub(crate) const ENTRIES: &[(&str, Entry, u64)] = &[
+/// The constants `TERAPIX_UCODE_*`, indexed by their values, each with its cycles for one row.
+pub(crate) const ENTRIES: &[(&str, UcodeEntry, u64)] = &[
     ("ADD3", Images(Add), 4),
     ("SUB3", Images(Sub), 4),
     ("MUL3", Images(Mul), 4),
@@ -64,9 +64,17 @@ pub(crate) const ENTRIES: &[(&str, Entry, u64)] = &[
     ("CONV", Convolution, 8),
     ("SET_CONST_RAMREG", SetRegister, 0),
     ("CONV_REPLACE_EQ_CONST", Replace, 3),
-    ("GLOBAL_MIN", Reduce(Reduction::Extreme(Least)), 3),
-    ("GLOBAL_MAX", Reduce(Reduction::Extreme(Greatest)), 3),
-    ("GLOBAL_VOL", Reduce(Reduction::Volume), 3),
-    ("GLOBAL_MIN_COORD", Reduce(Reduction::Located(Least)), 3),
-    ("GLOBAL_MAX_COORD", Reduce(Reduction::Located(Greatest)), 3),
+    ("GLOBAL_MIN", Reduce(TerapixReduction::Extreme(Least)), 3),
+    ("GLOBAL_MAX", Reduce(TerapixReduction::Extreme(Greatest)), 3),
+    ("GLOBAL_VOL", Reduce(TerapixReduction::Volume), 3),
+    (
+        "GLOBAL_MIN_COORD",
+        Reduce(TerapixReduction::Located(Least)),
+        3,
+    ),
+    (
+        "GLOBAL_MAX_COORD",
+        Reduce(TerapixReduction::Located(Greatest)),
+        3,
+    ),
 ];

@@ -1,20 +1,21 @@
-//! A pass: each tile is loaded, computed and stored, in the two buffer sets by turns.
+//! Runs a pass. Each tile is loaded, computed and stored, and tiles alternate between two sets of
+//! buffers.
 
 use std::ops::Range;
 
-use super::Terapix;
+use super::TerapixSimulator;
 use super::instruction::Instruction;
 use super::memory::{addresses, overlap, pes};
-use super::tiling::{Tile, extents};
-use super::types::{Fields, Place};
+use super::tiling::{TerapixTile, extents};
+use super::types::{CellAddress, Fields};
 use crate::area::Area;
 use crate::ops::atomic::transfer;
-use crate::simulator::parameters::Parameter;
+use crate::simulator::parameters::MachineParameter;
 use crate::simulator::{Result, common_size, count_pass, refuse, snapshot};
 
 /// A `terapix_mcu_instr`, not yet checked.
-pub(in crate::simulator) struct Program<'a> {
-    /// Of an imagelet.
+pub(in crate::simulator) struct PassProgram<'a> {
+    /// The width and height of an imagelet.
     pub(super) size: (i32, i32),
     pub(super) left_right: [i32; 2],
     pub(super) top_bottom: [i32; 2],
@@ -22,12 +23,12 @@ pub(in crate::simulator) struct Program<'a> {
 }
 
 pub(super) struct BufferSet<'a> {
-    pub(super) inputs: Vec<Place>,
-    pub(super) outputs: Vec<Place>,
+    pub(super) inputs: Vec<CellAddress>,
+    pub(super) outputs: Vec<CellAddress>,
     pub(super) code: Vec<Fields<'a>>,
 }
 
-impl Program<'_> {
+impl PassProgram<'_> {
     pub(in crate::simulator) fn images(&self) -> usize {
         self.sets[0].inputs.len() + self.sets[0].outputs.len()
     }
@@ -41,8 +42,8 @@ struct Checked {
 }
 
 impl BufferSet<'_> {
-    fn check(&self, terapix: &mut Terapix, rows: i32) -> Result<Checked> {
-        let buffers = |places: &[Place]| -> Result<Vec<_>> {
+    fn check(&self, terapix: &mut TerapixSimulator, rows: i32) -> Result<Checked> {
+        let buffers = |places: &[CellAddress]| -> Result<Vec<_>> {
             places.iter().map(|&place| addresses(place, rows)).collect()
         };
         let (inputs, outputs) = (buffers(&self.inputs)?, buffers(&self.outputs)?);
@@ -94,8 +95,8 @@ fn check_double_buffering(sets: &[Checked; 2], full_duplex: bool) -> Result {
 
 /// `images` are the outputs, then the inputs.
 pub(in crate::simulator) fn run(
-    terapix: &mut Terapix,
-    program: &Program,
+    terapix: &mut TerapixSimulator,
+    program: &PassProgram,
     images: &[Area],
 ) -> Result {
     let (width, height) = common_size(images)?;
@@ -106,7 +107,7 @@ pub(in crate::simulator) fn run(
     let sets = [check(0)?, check(1)?];
     let all_columns = extents(width, pes(program.size.0)?, program.left_right)?;
     let all_rows = extents(height, program.size.1 as usize, program.top_bottom)?;
-    let full_duplex = Parameter::TerapixFullDuplex.get() != 0;
+    let full_duplex = MachineParameter::TerapixFullDuplex.get() != 0;
     if all_columns.len() * all_rows.len() > 1 {
         check_double_buffering(&sets, full_duplex)?;
     }
@@ -117,7 +118,7 @@ pub(in crate::simulator) fn run(
     } else {
         images.len()
     };
-    let dma_per_row = (moved * Parameter::TerapixDmaCycles.get()) as u64;
+    let dma_per_row = (moved * MachineParameter::TerapixDmaCycles.get()) as u64;
     let inputs: Vec<_> = inputs
         .iter()
         .copied()
@@ -127,11 +128,11 @@ pub(in crate::simulator) fn run(
     let tiles = (all_rows.iter()).flat_map(|rows| {
         all_columns
             .iter()
-            .map(move |columns| Tile { columns, rows })
+            .map(move |columns| TerapixTile { columns, rows })
     });
     let mut cycles = 0;
     for (tile, set) in tiles.zip(sets.iter().cycle()) {
-        let Tile { columns, rows } = tile;
+        let TerapixTile { columns, rows } = tile;
         let (width, height) = (columns.held.len(), rows.held.len());
         let imagelet =
             |buffer: &Range<usize>| memory.crop(0..width, buffer.start..buffer.start + height);
@@ -146,11 +147,11 @@ pub(in crate::simulator) fn run(
             computing += instruction.run(memory, &tile)?;
         }
         for (buffer, output) in set.outputs.iter().zip(outputs) {
-            let unspoilt =
+            let valid =
                 imagelet(buffer).crop(columns.owned_within(width), rows.owned_within(height));
             transfer(
                 output.crop(columns.owned.clone(), rows.owned.clone()),
-                unspoilt,
+                valid,
             )?;
         }
         cycles += computing.max(dma_per_row * height as u64);

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::tiling::Tile;
+use super::tiling::TerapixTile;
 use crate::area::Area;
 use crate::kernels::Extreme;
 use crate::view::{View, ViewMut};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Reduction {
+pub(crate) enum TerapixReduction {
     Extreme(Extreme),
     /// The value, then x and y.
     Located(Extreme),
@@ -16,9 +16,9 @@ pub(crate) enum Reduction {
 }
 
 /// A value, x and y.
-type Found = [i32; 3];
+type Accumulator = [i32; 3];
 
-impl Reduction {
+impl TerapixReduction {
     /// How many cells each number of an accumulator takes.
     fn layout(self) -> &'static [usize] {
         match self {
@@ -33,8 +33,8 @@ impl Reduction {
     }
 
     /// Ties go to the first pixel in raster order.
-    fn merge(self, a: Found, b: Found) -> Found {
-        let rank = |[value, x, y]: Found| match self {
+    fn merge(self, a: Accumulator, b: Accumulator) -> Accumulator {
+        let rank = |[value, x, y]: Accumulator| match self {
             Self::Extreme(Extreme::Greatest) | Self::Located(Extreme::Greatest) => (-value, y, x),
             _ => (value, y, x),
         };
@@ -45,7 +45,7 @@ impl Reduction {
         }
     }
 
-    fn load(self, accumulators: Area, pes: Range<usize>) -> Vec<Found> {
+    fn load(self, accumulators: Area, pes: Range<usize>) -> Vec<Accumulator> {
         Area::read([accumulators], |[cells]: [View<i16>; 1]| {
             let load = |pe: usize| {
                 let (mut found, mut address) = ([0; 3], 0);
@@ -63,7 +63,7 @@ impl Reduction {
         })
     }
 
-    fn store(self, cells: &mut ViewMut<i16>, pe: usize, found: Found) {
+    fn store(self, cells: &mut ViewMut<i16>, pe: usize, found: Accumulator) {
         let mut address = 0;
         for (number, &length) in found.into_iter().zip(self.layout()) {
             for half in 0..length {
@@ -73,8 +73,8 @@ impl Reduction {
         }
     }
 
-    /// Takes in the pixels of `imagelet` that `tile` owns.
-    pub(super) fn accumulate(self, accumulators: Area, imagelet: Area, tile: &Tile) {
+    /// Accumulates the pixels of `imagelet` that `tile` owns.
+    pub(super) fn accumulate(self, accumulators: Area, imagelet: Area, tile: &TerapixTile) {
         let (width, height) = imagelet.size();
         let pes = tile.columns.owned_within(width);
         let mut all = self.load(accumulators, pes.clone());

@@ -6,14 +6,14 @@ use crate::simulator::{Result, refuse};
 
 /// A tile's columns or its rows, in image coordinates.
 #[derive(Clone)]
-pub(super) struct Extent {
+pub(super) struct TileExtent {
     /// What is loaded.
     pub(super) held: Range<usize>,
     /// What is stored and measured. Each pixel is owned by one tile.
     pub(super) owned: Range<usize>,
 }
 
-impl Extent {
+impl TileExtent {
     pub(super) fn whole(length: usize) -> Self {
         Self {
             held: 0..length,
@@ -21,20 +21,20 @@ impl Extent {
         }
     }
 
-    /// What is owned among the first `limit` places, counted from the tile's corner.
+    /// The owned part of the first `limit` columns or rows, counted from the tile's corner.
     pub(super) fn owned_within(&self, limit: usize) -> Range<usize> {
         self.owned.start - self.held.start..limit.min(self.owned.end - self.held.start)
     }
 }
 
-pub(super) struct Tile<'a> {
-    pub(super) columns: &'a Extent,
-    pub(super) rows: &'a Extent,
+pub(super) struct TerapixTile<'a> {
+    pub(super) columns: &'a TileExtent,
+    pub(super) rows: &'a TileExtent,
 }
 
 /// Tiles of `size` along `length` pixels. They step by their size less their margins, and a side
 /// on the image's edge loses nothing.
-pub(super) fn extents(length: usize, size: usize, margins: [i32; 2]) -> Result<Vec<Extent>> {
+pub(super) fn extents(length: usize, size: usize, margins: [i32; 2]) -> Result<Vec<TileExtent>> {
     let [Ok(before), Ok(after)] = margins.map(usize::try_from) else {
         refuse!("a margin is negative");
     };
@@ -45,13 +45,13 @@ pub(super) fn extents(length: usize, size: usize, margins: [i32; 2]) -> Result<V
     let (mut start, mut done) = (0, 0);
     while start + size < length {
         let end = start + size;
-        extents.push(Extent {
+        extents.push(TileExtent {
             held: start..end,
             owned: done..end - after,
         });
         (start, done) = (end - after - before, end - after);
     }
-    extents.push(Extent {
+    extents.push(TileExtent {
         held: start..length,
         owned: done..length,
     });

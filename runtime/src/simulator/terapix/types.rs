@@ -5,8 +5,8 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::slice;
 
-use super::Terapix;
-use super::pass::{BufferSet, Program};
+use super::TerapixSimulator;
+use super::pass::{BufferSet, PassProgram};
 use crate::c_api::require;
 use crate::simulator::{Result, refuse};
 
@@ -42,7 +42,7 @@ pub(crate) struct Gram {
 /// `terapix_tile_info`
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct CellAddress {
     pub(crate) x: i32,
     pub(crate) y: i32,
 }
@@ -57,11 +57,11 @@ pub(crate) struct McuInstr {
     pub(crate) imagelet_width: i32,
     pub(crate) imagelet_height: i32,
     pub(crate) nbin: i32,
-    pub(crate) in0: *mut Place,
-    pub(crate) in1: *mut Place,
+    pub(crate) in0: *mut CellAddress,
+    pub(crate) in1: *mut CellAddress,
     pub(crate) nbout: i32,
-    pub(crate) out0: *mut Place,
-    pub(crate) out1: *mut Place,
+    pub(crate) out0: *mut CellAddress,
+    pub(crate) out1: *mut CellAddress,
     pub(crate) nbinstr: i32,
     pub(crate) instr0: *mut Macrocode,
     pub(crate) instr1: *mut Macrocode,
@@ -108,13 +108,13 @@ impl Fields<'_> {
     }
 
     /// Operand 1, 2 or 3.
-    pub(super) fn operand(self, number: usize) -> Place {
+    pub(super) fn operand(self, number: usize) -> CellAddress {
         let (x, y) = match number {
             1 => (field!(self, xmin1), field!(self, ymin1)),
             2 => (field!(self, xmin2), field!(self, ymin2)),
             _ => (field!(self, xmin3), field!(self, ymin3)),
         };
-        Place { x, y }
+        CellAddress { x, y }
     }
 
     /// PEs and rows.
@@ -130,9 +130,9 @@ impl Fields<'_> {
 impl Gram {
     /// # Safety
     /// `params` is null, or has `width * height` values.
-    pub(in crate::simulator) unsafe fn write_to(&self, terapix: &mut Terapix) -> Result {
+    pub(in crate::simulator) unsafe fn write_to(&self, terapix: &mut TerapixSimulator) -> Result {
         require(self.params)?;
-        let corner = Place {
+        let corner = CellAddress {
             x: self.xoffset,
             y: self.yoffset,
         };
@@ -148,7 +148,7 @@ impl McuInstr {
     /// # Safety
     /// During `'a` the arrays are null or as long as their counts say, and their macrocodes are
     /// as [`Macrocode::fields`] needs.
-    pub(in crate::simulator) unsafe fn program<'a>(this: *const Self) -> Result<Program<'a>> {
+    pub(in crate::simulator) unsafe fn program<'a>(this: *const Self) -> Result<PassProgram<'a>> {
         // SAFETY: as the caller promises. The pointer to an empty array is not read.
         unsafe {
             let (inputs, outputs, length) = ((*this).nbin, (*this).nbout, (*this).nbinstr);
@@ -163,7 +163,7 @@ impl McuInstr {
             if length < 0 {
                 refuse!("a pass has {length} macrocodes");
             }
-            let places = |array: *const *mut Place, count| -> Result<Vec<Place>> {
+            let places = |array: *const *mut CellAddress, count| -> Result<Vec<CellAddress>> {
                 (0..count as usize)
                     .map(|at| Ok(*item(*array, at)?))
                     .collect()
@@ -176,7 +176,7 @@ impl McuInstr {
                     code: code.collect::<Result<_>>()?,
                 })
             };
-            Ok(Program {
+            Ok(PassProgram {
                 size: ((*this).imagelet_width, (*this).imagelet_height),
                 left_right: [(*this).border_left, (*this).border_right],
                 top_bottom: [(*this).border_top, (*this).border_bottom],
@@ -206,12 +206,15 @@ impl ReductionRequest {
     /// # Safety
     /// The request has its accumulator, `height` and `macroid`, and `result` is null or has room
     /// for the answer.
-    pub(in crate::simulator) unsafe fn answer(this: *const Self, terapix: &mut Terapix) -> Result {
+    pub(in crate::simulator) unsafe fn answer(
+        this: *const Self,
+        terapix: &mut TerapixSimulator,
+    ) -> Result {
         // SAFETY: as the caller promises.
         unsafe {
             let result = (*this).result.cast::<i32>();
             require(result)?;
-            let accumulator = Place {
+            let accumulator = CellAddress {
                 x: (*this).xres,
                 y: (*this).yres,
             };

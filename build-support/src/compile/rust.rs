@@ -8,7 +8,7 @@ use super::{BackEnd, RegionTotals, generate};
 use freia_graph::Span;
 use freia_graph::simplify::Passes;
 use freia_regions::analysis::Facts;
-use freia_regions::emit::rust::{Call, NewBody, new_body, wrapping};
+use freia_regions::emit::rust::{HelperCall, NewBody, new_body, wrapping};
 use freia_regions::frontend::rust::source::{Config, SourceFile};
 use freia_regions::frontend::rust::{Positions, lower};
 use freia_regions::ir::FnId;
@@ -34,7 +34,7 @@ pub(crate) fn compile_crate(
     let lowered = lower(files, config, explaining);
     let (program, sources) = (&lowered.program, &lowered.sources);
     let facts = Facts::new(program);
-    let wrap = |segment: &Segment, calls: &[Call]| {
+    let wrap = |segment: &Segment, calls: &[HelperCall]| {
         wrapping((&lowered, &facts, files), &config.runtime, segment, calls)
     };
     let detect = |marked: bool| {
@@ -59,7 +59,7 @@ pub(crate) fn compile_crate(
     for ((segment, signatures), region) in segments.iter().zip(signatures).zip(&regions) {
         let mut versions = region.versions.iter();
         let mut call = |name| {
-            Some(Call {
+            Some(HelperCall {
                 name,
                 zero_results: zero_results(versions.next()?),
             })

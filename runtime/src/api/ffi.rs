@@ -60,7 +60,7 @@ macro_rules! include_bindings {
 pub struct Descriptor<'a> {
     /// C may move the working area, even of an input.
     data: Cell<freia_data2d>,
-    /// Reached through `data`.
+    /// The row pointers that `data` points at.
     _rows: Vec<*mut c_void>,
     pixels: PhantomData<&'a ()>,
 }

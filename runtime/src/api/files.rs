@@ -119,7 +119,7 @@ pub struct Frames<P> {
     channel: Channel,
     /// None once the sequence has ended.
     next: Option<u32>,
-    /// Of the first frame, once it is read.
+    /// The size of the first frame, once it is read.
     size: Option<(u32, u32)>,
     pixel: PhantomData<P>,
 }

@@ -6,7 +6,8 @@ use super::{Image, Pixel};
 use crate::area::Area;
 use crate::error::Result;
 
-/// Operands have been checked, so only memory can be lacking.
+/// Unwraps an operation's result. Its operands have been checked, so it fails only for lack of
+/// memory.
 #[track_caller]
 pub(super) fn succeed<T>(result: Result<T>) -> T {
     result.expect("an image operation could not get its working memory")

@@ -11,19 +11,21 @@ use std::{ptr, slice};
 use crate::api::ffi::Descriptor;
 use crate::api::{Image, Pixel, depth_of};
 
-/// An image that is no longer borrowed. It is valid until the image is next used.
+/// An image's description for a helper. It holds no borrow, and is valid until the image is next
+/// used.
 pub struct Lent {
     descriptor: Descriptor<'static>,
     first: *mut u8,
-    /// From the first pixel to the last.
+    /// The size of the memory from the first pixel to the last.
     bytes: usize,
-    /// Of a pixel.
+    /// The bits of a pixel.
     pub bits: i128,
-    /// In pixels, as is the height.
+    /// The width in pixels.
     pub width: i128,
-    /// In pixels, as is the width.
+    /// The height in pixels.
     pub height: i128,
-    /// The width, if a new image of these pixels could not be told from this one. Otherwise 0.
+    /// The width if the rows are packed, so that a fresh copy would have the same layout. Otherwise
+    /// 0.
     pub packed_width: i128,
 }
 
@@ -42,7 +44,8 @@ impl Lent {
         Lent::new(image, |it| it.as_raw_mut().as_mut_ptr())
     }
 
-    /// `first` is asked last, since any later use of the image would end a pointer for writing.
+    /// `first` is called last, since any later use of the image would invalidate a pointer for
+    /// writing.
     fn new<P: Pixel, S: AsRef<[P]>, I: Deref<Target = Image<P, S>>>(
         image: I,
         first: impl FnOnce(I) -> *mut P,
@@ -97,7 +100,7 @@ pub fn image_mut<T: ?Sized>(value: &mut T) -> Option<Lent> {
     unsafe { lend_exclusive(typeid::of::<T>(), ptr::from_mut(value).cast()) }
 }
 
-/// The same as methods, which borrow their receiver just as an operation does.
+/// [`image`] and [`image_mut`] as methods, which borrow their receiver just as an operation does.
 pub trait Lend {
     /// As [`image`], but a closure captures what a reference leads to, and not the reference.
     fn __freia_look(&self) -> Option<Lent> {
@@ -124,7 +127,8 @@ macro_rules! first_of {
     }};
 }
 
-/// `value` points at something of the type `id`, but for its lifetimes. None of those is relied on.
+/// `value` must point at a value of the type `id`. Type ids ignore lifetimes, and nothing here
+/// relies on one.
 unsafe fn lend_shared(id: TypeId, value: *const ()) -> Option<Lent> {
     macro_rules! through {
         ($name:ident: $($holder:ty),*) => {

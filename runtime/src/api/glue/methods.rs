@@ -22,14 +22,14 @@ use super::proof::{Proof, Same, Tag, is_same, never, same, tag};
 use crate::api::{Image, Pixel};
 
 /// An image, or a pointer to one.
-pub trait Holder {
-    /// The image's first parameter.
+pub trait ImageHolder {
+    /// The image's type of pixel.
     type Pixel: Pixel;
-    /// Its second.
+    /// What holds its pixels.
     type Storage;
     /// The pointer, or a stand-in where there is none that a trait's method could be for.
     type Pointer;
-    /// The receiver that is tried after [`Holder::Pointer`].
+    /// The receiver that is tried after [`ImageHolder::Pointer`].
     type Inner;
     /// It is a lock's guard.
     const LOCKS: bool;
@@ -44,14 +44,14 @@ pub trait Indirect {}
 
 impl<T: ?Sized> Indirect for &mut T {}
 
-/// Stands in for a pointer.
+/// The [`ImageHolder::Pointer`] of a holder that needs no proof about a pointer.
 pub struct NoPointer;
 
 impl Indirect for NoPointer {}
 
 macro_rules! holder {
     ($holder:ty, $pointer:ty, $inner:ty, $locks:expr $(, $flag:ident)?) => {
-        impl<P: Pixel, S> Holder for $holder {
+        impl<P: Pixel, S> ImageHolder for $holder {
             type Pixel = P;
             type Storage = S;
             type Pointer = $pointer;
@@ -78,12 +78,12 @@ pointers!(false; &Box<I<P, S>>, &Rc<I<P, S>>, &Arc<I<P, S>>);
 pointers!(true; Ref<'_, I<P, S>>, RefMut<'_, I<P, S>>, MutexGuard<'_, I<P, S>>);
 pointers!(true; RwLockReadGuard<'_, I<P, S>>, RwLockWriteGuard<'_, I<P, S>>);
 
-/// The tags of [`Holder::Pointer`], of [`Holder::Inner`], of a pixel and of an operand.
+/// The tags of [`ImageHolder::Pointer`], of [`ImageHolder::Inner`], of a pixel and of an operand.
 #[expect(
     clippy::type_complexity,
     reason = "inserted code takes it apart at once"
 )]
-pub fn parts<'a, R: Holder>(
+pub fn parts<'a, R: ImageHolder>(
     _: Tag<R>,
 ) -> (
     Tag<R::Pointer>,
@@ -97,7 +97,7 @@ pub fn parts<'a, R: Holder>(
 /// The proof for a pointer and that for what it leads to, unless the method takes `R` as it is.
 pub struct Either<R, Proofs, const WRITES: bool>(Tag<R>, Tag<Proofs>);
 
-/// As [`Either`].
+/// Makes an [`Either`].
 pub fn either<const WRITES: bool, R, Proofs>(
     receiver: Tag<R>,
     _: Proofs,
@@ -105,17 +105,18 @@ pub fn either<const WRITES: bool, R, Proofs>(
     Either(receiver, tag())
 }
 
-impl<R: Holder, Proofs: Proof, const WRITES: bool> Proof for Either<R, Proofs, WRITES> {
+impl<R: ImageHolder, Proofs: Proof, const WRITES: bool> Proof for Either<R, Proofs, WRITES> {
     fn holds() -> bool {
         let is_taken_as_it_is = if WRITES { R::IS_UNIQUE } else { R::IS_SHARED };
         is_taken_as_it_is || Proofs::holds()
     }
 }
 
-/// What the method of inserted code gives.
+/// The result of the fallback method that inserted code defines. rustc picks that only if it finds
+/// no other for the pointer.
 pub struct Reached;
 
-/// That a call gave [`Reached`].
+/// The proof that a call returned [`Reached`].
 pub fn reached<T>(_: T) -> Same<T, Reached> {
     same(tag(), tag())
 }
@@ -126,7 +127,7 @@ const PADDING: usize = 4096;
 /// A receiver whose size shows in that of a future, if the future has to keep it.
 pub struct Padded<R>(pub R, pub [u8; PADDING]);
 
-/// As [`Padded`].
+/// Makes a [`Padded`], in code that never runs.
 pub fn padded<R>(_: Tag<R>) -> Padded<R> {
     never()
 }
@@ -139,11 +140,11 @@ pub fn pause() -> Pending<()> {
     future::pending()
 }
 
-/// As [`borrowed`].
+/// The proof that [`borrowed`] makes.
 pub struct Borrowed<F>(Tag<F>);
 
-/// That a call borrows its receiver. The future calls the method on a [`Padded`] temporary, and
-/// awaits in the same statement. It keeps the temporary meanwhile only if that was borrowed.
+/// Proves that a call borrows its receiver. The future calls the method on a [`Padded`] temporary,
+/// and awaits in the same statement. It keeps the temporary meanwhile only if that was borrowed.
 pub fn borrowed<F>(_: F) -> Borrowed<F> {
     Borrowed(tag())
 }
@@ -159,7 +160,7 @@ impl<F> Proof for Borrowed<F> {
 /// A receiver that any number can index, but only a `u8` for writing.
 pub struct Indexed<R>(Tag<R>);
 
-/// As [`Indexed`].
+/// Makes an [`Indexed`].
 pub fn indexed<R>(receiver: Tag<R>) -> Indexed<R> {
     Indexed(receiver)
 }
@@ -178,11 +179,12 @@ impl<R> IndexMut<u8> for Indexed<R> {
     }
 }
 
-/// As [`written`].
+/// The proof that [`written`] makes.
 pub struct Written<N>(Tag<N>);
 
-/// That a call borrows its receiver exclusively. The receiver is an element of an [`Indexed`], at
-/// a literal without a type, so that is inferred to be a `u8` only then.
+/// Proves that a call borrows its receiver exclusively. The receiver is an element of an
+/// [`Indexed`], and its index a literal without a type. rustc infers `u8` for that only if it needs
+/// `IndexMut`.
 pub fn written<N>(_: N) -> Written<N> {
     Written(tag())
 }

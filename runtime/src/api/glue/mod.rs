@@ -1,4 +1,4 @@
-//! What the code that `accelerate` inserts calls. It may change with every version.
+//! The support for the code that `accelerate` inserts. It may change with every version.
 //!
 //! The build script only guesses types. So everything here takes any type, which keeps the user's
 //! type inference as it was, and gives `None` unless the type is the expected one.
@@ -46,7 +46,7 @@ macro_rules! for_each_number {
     };
 }
 
-/// A look at a value of any type, which may be a field of a packed struct.
+/// Reads a value whose type is checked at run time. It may be a field of a packed struct.
 pub struct Peek<'a> {
     id: TypeId,
     value: *const (),
@@ -54,13 +54,13 @@ pub struct Peek<'a> {
 }
 
 impl<'a> Peek<'a> {
-    /// At what a reference leads to.
+    /// Peeks through a reference.
     pub fn of<T: ?Sized>(value: &'a T) -> Self {
         // SAFETY: the value is borrowed for as long.
         unsafe { Self::at(value) }
     }
 
-    /// At a value that may not be aligned.
+    /// Peeks through a pointer that may not be aligned.
     ///
     /// # Safety
     /// The value stays as it is for as long as the result is used.
@@ -72,7 +72,7 @@ impl<'a> Peek<'a> {
         }
     }
 
-    /// The value, if it is a `U`. Only for a `U` without lifetimes.
+    /// The value, if it is a `U`. `U` must have no lifetimes, since type ids ignore those.
     #[inline]
     fn downcast<U: Copy + 'static>(&self) -> Option<U> {
         // SAFETY: the value is still there, and is a `U`, which is `Copy`.
@@ -99,7 +99,7 @@ impl<'a> Peek<'a> {
         Some((*self.downcast::<Kernel>()?.0.get(entry)?).into())
     }
 
-    /// 4, 6 or 8.
+    /// The number of neighbours of a [`Connexity`]: 4, 6 or 8.
     #[inline]
     pub fn connexity(&self) -> Option<i128> {
         Some(match self.downcast()? {
@@ -112,8 +112,8 @@ impl<'a> Peek<'a> {
 
 /// The discriminant of an enum without a `repr`, whose variants may be private.
 pub fn variant<T>(value: &T) -> Option<i128> {
-    struct Recorder(Option<isize>);
-    impl Hasher for Recorder {
+    struct DiscriminantHasher(Option<isize>);
+    impl Hasher for DiscriminantHasher {
         fn write_isize(&mut self, number: isize) {
             self.0 = Some(number);
         }
@@ -122,21 +122,21 @@ pub fn variant<T>(value: &T) -> Option<i128> {
             0
         }
     }
-    let mut recorder = Recorder(None);
-    mem::discriminant(value).hash(&mut recorder);
-    recorder.0.map(|number| number as i128)
+    let mut hasher = DiscriminantHasher(None);
+    mem::discriminant(value).hash(&mut hasher);
+    hasher.0.map(|number| number as i128)
 }
 
 /// A value on its way from a helper to the user's code, which decides what `T` is.
-pub struct Slot<T>(Option<T>);
+pub struct OutputSlot<T>(Option<T>);
 
-impl<T> Slot<T> {
-    /// Without a value.
+impl<T> OutputSlot<T> {
+    /// A slot without a value.
     pub fn empty() -> Self {
-        Slot(None)
+        OutputSlot(None)
     }
 
-    /// Only for a `U` without lifetimes.
+    /// Fills the slot, if `T` is `U`. `U` must have no lifetimes, since type ids ignore those.
     fn put<U: 'static>(&mut self, make: impl FnOnce() -> U) -> Option<&mut U> {
         if typeid::of::<T>() != typeid::of::<U>() {
             return None;
@@ -146,7 +146,7 @@ impl<T> Slot<T> {
         Some(held.insert(make()))
     }
 
-    /// The opposite of [`Peek::number`].
+    /// Fills the slot with a number, given as by [`Peek::number`], if `kind` names its type.
     pub fn put_number(&mut self, bits: i128, kind: &str) -> Option<()> {
         macro_rules! write {
             ($type:ty, $kind:expr, $to_bits:expr, $from_bits:expr) => {
@@ -159,9 +159,10 @@ impl<T> Slot<T> {
         None
     }
 
-    /// A new image, for a helper to write. The slot must stay as it is until then.
+    /// Fills the slot with a new image, and lends that to a helper. The slot must not move until
+    /// the helper has run.
     pub fn put_image(&mut self, bits: i128, width: i128, height: i128) -> Option<Lent> {
-        fn put<P: Pixel, T>(slot: &mut Slot<T>, width: u32, height: u32) -> Option<Lent> {
+        fn put<P: Pixel, T>(slot: &mut OutputSlot<T>, width: u32, height: u32) -> Option<Lent> {
             image_mut(slot.put(|| Image::<P>::new(width, height))?)
         }
         let (width, height) = (width.try_into().ok()?, height.try_into().ok()?);

@@ -20,7 +20,7 @@ use std::rc::Rc;
 use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
 use super::Peek;
-use super::methods::Holder;
+use super::methods::ImageHolder;
 use crate::api::{Image, Kernel};
 use crate::kernels::Connexity;
 
@@ -35,17 +35,17 @@ impl<T: ?Sized> Clone for Tag<T> {
 
 impl<T: ?Sized> Copy for Tag<T> {}
 
-/// Of a type that is written out, or inferred.
+/// The tag of a type that is written out, or inferred.
 pub fn tag<T: ?Sized>() -> Tag<T> {
     Tag(PhantomData)
 }
 
-/// Of the type of a value.
+/// The tag of the type of a value.
 pub fn tag_of<T>(_: T) -> Tag<T> {
     tag()
 }
 
-/// Of the type of a place, which may not be aligned.
+/// The tag of the type of a place, which may not be aligned.
 pub fn tag_at<T: ?Sized>(_: *const T) -> Tag<T> {
     tag()
 }
@@ -54,12 +54,14 @@ pub(super) fn never() -> ! {
     unreachable!("this code is only for rustc to read")
 }
 
-/// A function whose call starts code that never runs.
+/// A function whose result is later inferred to be `!`. The code after its call is then checked for
+/// types but not for borrows.
 pub fn some_function<T>() -> fn() -> T {
     never()
 }
 
-/// Says so only after that code, since rustc would otherwise warn that it is unreachable.
+/// Fixes that result as `!`. This comes after the code, or rustc would warn that the code is
+/// unreachable.
 pub fn never_returns(function: fn() -> !) -> ! {
     function()
 }
@@ -78,14 +80,14 @@ impl<T> Tag<T> {
 
 /// An answer from rustc.
 pub trait Proof {
-    /// Whether it is the one that the build script expected.
+    /// Whether the answer is the one that the build script expected.
     fn holds() -> bool;
 }
 
 /// Gives a tag at the start of the function its type.
 pub fn state<T: Proof>(_: Tag<T>, _: T) {}
 
-/// As [`Proof::holds`]. One that fails counts as a guard that does.
+/// Calls [`Proof::holds`], and counts a proof that fails as a failed guard.
 #[inline]
 pub fn holds<T: Proof>(_: Tag<T>) -> bool {
     let holds = T::holds();
@@ -110,15 +112,16 @@ impl<const HOLDS: bool> Proof for Answer<HOLDS> {
     }
 }
 
-/// That two types are one. Every function has a type of its own.
+/// The proof that two types are the same. It also compares functions, since each has a type of its
+/// own.
 pub struct Same<A: ?Sized, B: ?Sized>(Tag<A>, Tag<B>);
 
-/// As [`Same`].
+/// Makes a [`Same`].
 pub fn same<A: ?Sized, B: ?Sized>(one: Tag<A>, other: Tag<B>) -> Same<A, B> {
     Same(one, other)
 }
 
-/// The same question, for a guard.
+/// Whether two types are the same, as a guard.
 #[inline]
 pub fn is_same<A: ?Sized, B: ?Sized>() -> bool {
     typeid::of::<A>() == typeid::of::<B>()
@@ -136,7 +139,8 @@ impl<A: ?Sized, B: ?Sized> Proof for Same<A, B> {
     }
 }
 
-/// Whether naming a constant once more goes unnoticed. The closure is never called.
+/// Whether a constant needs no drop, so that reading it once more has no effect. The closure is
+/// never called.
 #[inline]
 pub fn is_inert<T: ?Sized>(_: impl FnOnce() -> Tag<T>) -> bool {
     !mem::needs_drop::<T>()
@@ -148,10 +152,11 @@ pub fn equals<T: ?Sized, U: Copy + PartialEq + 'static>(constant: &T, expected: 
     Peek::of(constant).downcast() == Some(expected)
 }
 
-/// That nobody can tell when a temporary which holds an image ends.
-pub struct Quiet<T>(Tag<T>);
+/// The proof that dropping a temporary which holds an image releases no lock and runs none of the
+/// user's code.
+pub struct TrivialDrop<T>(Tag<T>);
 
-impl<T: Holder> Proof for Quiet<T> {
+impl<T: ImageHolder> Proof for TrivialDrop<T> {
     fn holds() -> bool {
         let buffers = [
             TypeId::of::<Vec<T::Pixel>>(),
@@ -174,11 +179,11 @@ macro_rules! scalars {
 
 scalars!(bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 Kernel Connexity);
 
-/// Its `Deref` only gives a reference.
-pub trait Pointer: Deref {}
+/// A pointer whose `Deref` has no effects.
+pub trait PlainPointer: Deref {}
 
 macro_rules! pointers {
-    ($($pointer:ty),*) => { $(impl<T: ?Sized> Pointer for $pointer {})* };
+    ($($pointer:ty),*) => { $(impl<T: ?Sized> PlainPointer for $pointer {})* };
 }
 
 pointers!(&T, &mut T, Box<T>, Rc<T>, Arc<T>, Ref<'_, T>, RefMut<'_, T>);
@@ -189,38 +194,39 @@ pointers!(
 );
 
 impl<T: Scalar> Tag<T> {
-    /// That it is a [`Scalar`].
+    /// Whether the type is a [`Scalar`].
     pub fn __freia_is_scalar(self) -> Answer<true> {
         Answer
     }
 }
 
-impl<T: Holder> Tag<T> {
-    /// That it is an image, or holds one.
+impl<T: ImageHolder> Tag<T> {
+    /// Whether the type is an image, or holds one.
     pub fn __freia_is_image(self) -> Answer<true> {
         Answer
     }
 
-    /// As [`Quiet`].
-    pub fn __freia_is_quiet(self) -> Quiet<T> {
-        Quiet(self)
+    /// Whether its drop has no effect that can be noticed.
+    pub fn __freia_has_trivial_drop(self) -> TrivialDrop<T> {
+        TrivialDrop(self)
     }
 
-    /// Itself. Any other type is replaced, so that the operations can be called on what this gives.
+    /// The type itself if it holds an image. Any other is replaced by one that does, so that a
+    /// probe can call operations on it.
     pub fn __freia_as_image(self) -> Self {
         self
     }
 }
 
-impl<T: Pointer> Tag<T> {
-    /// What it points at. Any other type stays as it is.
+impl<T: PlainPointer> Tag<T> {
+    /// The type that it points at, if it is a [`PlainPointer`]. Any other type stays as it is.
     pub fn __freia_pointee(self) -> Tag<T::Target> {
         tag()
     }
 }
 
 impl<T: Deref + ?Sized> Tag<T> {
-    /// That it has no `Deref`.
+    /// Whether the type has no `Deref`.
     pub fn __freia_has_no_deref(self) -> Answer<false> {
         Answer
     }
@@ -231,7 +237,7 @@ impl<T: Deref + ?Sized> Tag<T> {
     reason = "only a type's own `Drop` is meant, not its fields'"
 )]
 impl<T: Drop> Tag<T> {
-    /// That it has no `Drop` of its own.
+    /// Whether the type has no `Drop` of its own.
     pub fn __freia_has_no_drop(self) -> Answer<false> {
         Answer
     }
@@ -248,7 +254,7 @@ pub trait Otherwise: Sized {
         Answer
     }
 
-    fn __freia_is_quiet(self) -> Answer<false> {
+    fn __freia_has_trivial_drop(self) -> Answer<false> {
         Answer
     }
 
@@ -271,7 +277,7 @@ pub trait Otherwise: Sized {
 
 impl<T: ?Sized> Otherwise for Tag<T> {}
 
-/// For a variable that a closure captures.
+/// Takes the tag of a variable that a closure captures.
 pub trait Tagged {
     /// As [`tag_at`], but it captures what a reference leads to, as the user's statements do.
     fn __freia_tag(&self) -> Tag<Self> {

@@ -5,31 +5,32 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::Wrapping;
-use super::claims::stating;
+use super::claims::proof_block;
 use crate::frontend::rust::source::{LexemeKind, SourceFile};
 use crate::frontend::rust::{FunctionSource, InsertionSite, LoweredCrate, SiteKind};
 use freia_graph::Span;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct NewBody {
-    /// Of the opening brace, as `line:column`.
+    /// The position of the opening brace, as `line:column`.
     pub position: String,
-    /// The old body's tokens, by which the attribute knows it.
+    /// The old body's tokens, by which the attribute recognises it.
     pub words: String,
     pub text: String,
-    /// The `cfg` options without which it is right.
+    /// The `cfg` options that must be unset for it to be right.
     pub unset_options: String,
 }
 
-/// Names the tokens of one body.
-pub(super) struct Tokens<'a> {
+/// Spells the tokens of one body as placeholders. The attribute replaces each by the user's own
+/// token, so that spans and hygiene survive.
+pub(super) struct BodyTokens<'a> {
     pub file: &'a SourceFile,
     first: usize,
-    /// For each token of the body. Closing delimiters are not counted.
+    /// The number of each token of the body. Closing delimiters are not counted.
     numbers: Vec<usize>,
 }
 
-impl<'a> Tokens<'a> {
+impl<'a> BodyTokens<'a> {
     pub fn new(file: &'a SourceFile, source: &FunctionSource) -> Self {
         let (first, end) = (
             file.token_at(source.body.start) + 1,
@@ -40,14 +41,14 @@ impl<'a> Tokens<'a> {
             *count += usize::from(!matches!(token.kind, LexemeKind::Close));
             Some(number)
         });
-        Tokens {
+        BodyTokens {
             file,
             first,
             numbers: numbers.collect(),
         }
     }
 
-    /// What stands for a token of the body, span and all.
+    /// The placeholder for a token of the body.
     pub fn copy(&self, token: usize) -> Option<String> {
         Some(format!(
             "__freia_token_{}",
@@ -55,15 +56,16 @@ impl<'a> Tokens<'a> {
         ))
     }
 
-    /// What gives the tokens in the brackets after it the place of a token of the body.
+    /// A placeholder that gives the bracketed tokens after it the span of a token of the body.
     fn span_of(&self, token: usize) -> String {
         let copy = self.copy(token).unwrap_or_default();
         copy.replace("token", "span")
     }
 
-    /// The texts that go around an expression to give it the place of a token of the body. One that
-    /// starts or ends with a token of the attribute's would panic at the attribute's line.
-    pub fn identity_like(&self, token: usize) -> (String, &'static str) {
+    /// The two halves of a call of `identity` that has the span of a token of the body. Without it,
+    /// a panic in an expression that starts or ends with inserted code would name the attribute's
+    /// line.
+    pub fn identity_call_at(&self, token: usize) -> (String, &'static str) {
         // The path keeps the attribute's edition inside its brackets.
         (self.span_of(token) + "[(::core::convert::identity)(", ")]")
     }
@@ -77,8 +79,9 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// The texts around a body that run a copy of it as written, unless these proofs hold.
-    fn versioning(
+    /// The texts to put around a body, so that an unchanged copy of it runs unless these proofs
+    /// hold.
+    fn duplicate_body(
         &self,
         body: Range<usize>,
         has_braces: bool,
@@ -103,18 +106,18 @@ impl<'a> Tokens<'a> {
     }
 }
 
-enum Insertion<'a> {
+enum BodyInsertion<'a> {
     Text(String),
-    /// The `let` of an expression that is taken out of its statement, and the text after that.
+    /// The `let` of a hoisted expression: its site, its variable, and the text that follows.
     Hoist(&'a InsertionSite, &'a str, String),
 }
 
-struct Writer<'a> {
-    tokens: Tokens<'a>,
-    /// By the token that they stand before, their tick, and whether they are a `Hoist`.
-    insertions: BTreeMap<(usize, usize, bool), Insertion<'a>>,
-    /// The first token of each expression that has been taken out, with its end and its variable.
-    taken: BTreeMap<usize, (usize, &'a str)>,
+struct BodyWriter<'a> {
+    tokens: BodyTokens<'a>,
+    /// Keyed by the token that each precedes, its program point, and whether it is a `Hoist`.
+    insertions: BTreeMap<(usize, usize, bool), BodyInsertion<'a>>,
+    /// By its first token, the end and the variable of each expression that has been hoisted.
+    hoisted: BTreeMap<usize, (usize, &'a str)>,
     text: String,
 }
 
@@ -126,9 +129,12 @@ pub fn new_body(
     wrappings: &[Wrapping],
     runtime: &str,
 ) -> NewBody {
-    let (tokens, glue) = (Tokens::new(file, source), format!("::{runtime}::__glue"));
+    let (tokens, glue) = (
+        BodyTokens::new(file, source),
+        format!("::{runtime}::__glue"),
+    );
     let mut insertions = BTreeMap::new();
-    // The tags of proofs, each with a tick of the code that needs it.
+    // The tag of each proof, with a program point of the code that needs it.
     let mut proofs = Vec::new();
     for Wrapping {
         span,
@@ -141,14 +147,15 @@ pub fn new_body(
         proofs.extend(proof.clone().map(|name| (span.start, name)));
         insertions.insert(
             (file.token_at(range.start), span.start, false),
-            Insertion::Text(before.clone()),
+            BodyInsertion::Text(before.clone()),
         );
         insertions.insert(
             (file.token_at(range.end), span.end, false),
-            Insertion::Text(after.clone()),
+            BodyInsertion::Text(after.clone()),
         );
     }
-    // An expression moves if a region parts it from its use. Those before it keep their order.
+    // A hoisted expression is really moved only if a region's edge lies between it and its use. The
+    // earlier ones of its statement then move too, to keep their order.
     let region_at = |point: usize| {
         wrappings
             .iter()
@@ -174,11 +181,12 @@ pub fn new_body(
             let (name, mut after) = (&lowered.program[var].name, String::new());
             if lowered.locals[var.0].needs_trivial_drop {
                 let proof = format!("{name}_proof");
-                let question = format!("{glue}::tag_at(&raw const {name}).__freia_is_quiet()");
-                after = stating(&glue, &proof, &[&question]);
+                let question =
+                    format!("{glue}::tag_at(&raw const {name}).__freia_has_trivial_drop()");
+                after = proof_block(&glue, &proof, &[&question]);
                 proofs.push((site.span.start, proof));
             }
-            let hoist = Insertion::Hoist(site, name, after);
+            let hoist = BodyInsertion::Hoist(site, name, after);
             insertions.insert((file.token_at(before), site.span.start, true), hoist);
         }
     }
@@ -199,9 +207,9 @@ pub fn new_body(
                 file.token_at(body.range.start),
                 file.token_at(body.range.end),
             );
-            let [before, after] = tokens.versioning(start..end, body.has_braces, &glue, &names);
-            insertions.insert((start, body.span.start, false), Insertion::Text(before));
-            insertions.insert((end, body.span.end, false), Insertion::Text(after));
+            let [before, after] = tokens.duplicate_body(start..end, body.has_braces, &glue, &names);
+            insertions.insert((start, body.span.start, false), BodyInsertion::Text(before));
+            insertions.insert((end, body.span.end, false), BodyInsertion::Text(after));
         }
     }
 
@@ -211,10 +219,10 @@ pub fn new_body(
         LexemeKind::Word(word) if !word.contains(['"', '\'']) => format!("{word} "),
         _ => " ".to_owned(),
     };
-    let mut writer = Writer {
+    let mut writer = BodyWriter {
         tokens,
         insertions,
-        taken: BTreeMap::new(),
+        hoisted: BTreeMap::new(),
         text: String::new(),
     };
     writer.write(all.clone(), function.range());
@@ -227,21 +235,21 @@ pub fn new_body(
     }
 }
 
-impl Writer<'_> {
-    /// Writes some tokens, with the insertions among them that are for these ticks.
+impl BodyWriter<'_> {
+    /// Writes some tokens, with the insertions among them that belong to these program points.
     fn write(&mut self, tokens: Range<usize>, points: Range<usize>) {
         let (file, mut at) = (self.tokens.file, tokens.start);
         loop {
             let due = (at, points.start, false)..(at, points.end, false);
             let key = self.insertions.range(due).next().map(|(key, _)| *key);
             match key.and_then(|key| self.insertions.remove(&key)) {
-                Some(Insertion::Text(text)) => self.text += &text,
-                Some(Insertion::Hoist(site, name, after)) => {
+                Some(BodyInsertion::Text(text)) => self.text += &text,
+                Some(BodyInsertion::Hoist(site, name, after)) => {
                     let moved = file.token_at(site.range.start)..file.token_at(site.range.end);
                     let _ = write!(self.text, "let mut {name} = ");
                     self.write(moved.clone(), site.span.start + 1..site.span.end);
                     let _ = write!(self.text, "; {after}");
-                    self.taken.insert(moved.start, (moved.end, name));
+                    self.hoisted.insert(moved.start, (moved.end, name));
                 }
                 None if at >= tokens.end => return,
                 None => at = self.write_token(at),
@@ -250,11 +258,13 @@ impl Writer<'_> {
         }
     }
 
-    /// Gives the next token to write.
+    /// Writes a token, or the variable of the hoisted expression that starts there. Returns the
+    /// next token to write.
     fn write_token(&mut self, at: usize) -> usize {
-        if let Some((end, name)) = self.taken.remove(&at) {
-            // Moved, so that it ends with its statement as the temporary did. It may hold a lock.
-            // A call would take its type to be the one that a reference to it is coerced to.
+        if let Some((end, name)) = self.hoisted.remove(&at) {
+            // `(name,).0` moves the value, so that it is dropped with its statement as the
+            // temporary was. It may hold a lock. A call of `identity` would also move it, but could
+            // change the inferred type.
             self.text += &format!("{}[({name},).0]", self.tokens.span_of(at));
             return end;
         }

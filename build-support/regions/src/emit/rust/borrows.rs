@@ -38,7 +38,7 @@ pub(super) fn origin(
     Some(path)
 }
 
-/// What a pointer leads to is element 0 of it.
+/// How many indices start a place's path: the target of a pointer is element 0 of it.
 pub(super) fn indices_at_root(place: &Place) -> usize {
     matches!(place.root, Root::Pointee { .. }).into()
 }
@@ -52,7 +52,7 @@ fn overlap(one: &FieldPath, other: &FieldPath) -> bool {
             .all(|(one, other)| one == other)
 }
 
-/// A variable from before the segment that may borrow what the version uses in a way that clashes.
+/// Finds a variable from before the segment whose loans may conflict with what the version borrows.
 pub(super) fn conflict(
     lowered: &LoweredCrate,
     segment: &Segment,

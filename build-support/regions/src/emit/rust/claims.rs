@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::spelling::Setting;
+use super::spelling::SegmentContext;
 use crate::analysis::Facts;
 use crate::frontend::rust::{
     BodySource, Claim, ClaimCheck, ClaimSubject, InsertionSite, Requirement, Snippet,
@@ -12,23 +12,23 @@ use crate::region::{Reason, Refusal};
 use freia_graph::Span;
 
 #[derive(Default)]
-pub(super) struct Checks {
+pub(super) struct SpeltChecks {
     pub guards: BTreeSet<String>,
     pub proofs: BTreeSet<String>,
 }
 
 /// The place where a segment starts.
-pub(super) struct Start<'a> {
-    pub setting: &'a Setting<'a>,
+pub(super) struct RegionStart<'a> {
+    pub context: &'a SegmentContext<'a>,
     pub facts: &'a Facts<'a>,
     pub function: FnId,
     pub site: &'a InsertionSite,
-    /// That of the function or closure that it is in.
+    /// The body of the innermost function or closure around it.
     pub body: &'a BodySource,
 }
 
-/// Code that never runs, and that gives the tag called `name` the type of these proofs.
-pub(super) fn stating(glue: &str, name: &str, proofs: &[&str]) -> String {
+/// Dead code from which rustc infers the type of the tag `name` to be that of these proofs.
+pub(super) fn proof_block(glue: &str, name: &str, proofs: &[&str]) -> String {
     // A balanced tree, since rustc limits how deep types nest.
     fn paired(proofs: &[&str]) -> String {
         match proofs.split_at(proofs.len() / 2) {
@@ -44,15 +44,15 @@ pub(super) fn stating(glue: &str, name: &str, proofs: &[&str]) -> String {
     )
 }
 
-impl Start<'_> {
-    pub fn checks(&self) -> Result<Checks, Refusal> {
-        let Setting { lowered, span, .. } = *self.setting;
-        let mut checks = Checks::default();
+impl RegionStart<'_> {
+    pub fn checks(&self) -> Result<SpeltChecks, Refusal> {
+        let SegmentContext { lowered, span, .. } = *self.context;
+        let mut checks = SpeltChecks::default();
         let claims_in = |span: Span| {
             let first = lowered.claims.partition_point(|it| it.point < span.start);
             (lowered.claims[first..].iter()).take_while(move |it| it.point < span.end)
         };
-        for (stretch, call) in self.stretches() {
+        for (stretch, call) in self.reached_spans() {
             for claim in claims_in(stretch) {
                 let at = call.unwrap_or(Span {
                     start: claim.point,
@@ -67,7 +67,8 @@ impl Start<'_> {
                 checks.extend(found);
             }
         }
-        // Constants are traced through variables, but not out of the block that declares those.
+        // An earlier constant may reach the segment through a variable. That cannot happen once its
+        // block has ended, so a check that cannot be spelt here is not needed.
         let earlier = Span {
             start: lowered.program[self.function].span.start,
             end: span.start,
@@ -81,25 +82,26 @@ impl Start<'_> {
         Ok(checks)
     }
 
-    /// The segment and the functions that it may follow calls into, each with the call in it.
-    fn stretches(&self) -> Vec<(Span, Option<Span>)> {
+    /// The spans of the segment and of the functions that it may inline. Each function comes with
+    /// the call in the segment that reaches it.
+    fn reached_spans(&self) -> Vec<(Span, Option<Span>)> {
         let program = self.facts.program;
-        let (mut stretches, mut next) = (vec![(self.setting.span, None)], 0);
+        let (mut reached_spans, mut next) = (vec![(self.context.span, None)], 0);
         let mut others = Vec::from_iter(program.function_ids().filter(|&it| program[it].inlinable));
-        while let Some(&(stretch, outer)) = stretches.get(next) {
+        while let Some(&(stretch, outer)) = reached_spans.get(next) {
             others.retain(|&id| {
                 let mut calls = self.facts.flow[id].callers.iter().map(|it| it.1);
                 let call = calls.find(|&call| stretch.contains(call));
-                stretches.extend(call.map(|call| (program[id].span, outer.or(Some(call)))));
+                reached_spans.extend(call.map(|call| (program[id].span, outer.or(Some(call)))));
                 call.is_none()
             });
             next += 1;
         }
-        stretches
+        reached_spans
     }
 
-    fn check(&self, check: &ClaimCheck, is_used: bool) -> Option<Checks> {
-        let mut checks = Checks::default();
+    fn check(&self, check: &ClaimCheck, is_used: bool) -> Option<SpeltChecks> {
+        let mut checks = SpeltChecks::default();
         match check {
             ClaimCheck::Guard(code) => checks.guards.extend([self.spelt(code, is_used)?]),
             ClaimCheck::Proof(code) => checks.proofs.extend([self.spelt(code, is_used)?]),
@@ -114,13 +116,13 @@ impl Start<'_> {
     }
 
     fn spelt(&self, code: &Snippet, is_used: bool) -> Option<String> {
-        let Setting {
+        let SegmentContext {
             lowered,
             source,
             glue,
             span,
             ..
-        } = self.setting;
+        } = self.context;
         match code {
             Snippet::Text(text) => Some(text.replace("$glue::", &format!("{glue}::"))),
             Snippet::Joined(parts) => parts.iter().map(|it| self.spelt(it, is_used)).collect(),
@@ -130,7 +132,7 @@ impl Start<'_> {
                     .facts
                     .named(&lowered.program[var].name, self.function, span.start);
                 (named == Some(var) && source.variables.contains(&var.0))
-                    .then(|| self.setting.name(var))
+                    .then(|| self.context.name(var))
             }
             Snippet::Requires(need) => match *need {
                 Requirement::Inside(module) => source.scopes.contains(&module),
@@ -151,8 +153,8 @@ impl Start<'_> {
     }
 }
 
-impl Checks {
-    fn extend(&mut self, more: Checks) {
+impl SpeltChecks {
+    fn extend(&mut self, more: SpeltChecks) {
         self.guards.extend(more.guards);
         self.proofs.extend(more.proofs);
     }

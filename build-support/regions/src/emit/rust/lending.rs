@@ -1,17 +1,17 @@
-//! Spells the lending of an image to a helper.
+//! Spells the borrow that passes an image to a helper.
 //!
 //! An image's variable may be of a type that is only guessed, or that rustc has yet to infer. So it
 //! is used as the statements use it, which also makes a closure capture it in the same way.
 
 use super::borrows::origin;
-use super::spelling::{Spelling, prefixed};
+use super::spelling::{RustSpeller, prefixed};
 use crate::frontend::rust::{LocalInfo, VariableEvent};
 use crate::region::Reason;
 use crate::region::place::{LiveIn, Place, Root};
 use freia_graph::Span;
 
-impl<'a> Spelling<'a> {
-    /// The variable or field that holds the pointer to a place, if the place is all that it leads to.
+impl<'a> RustSpeller<'a> {
+    /// If a place is the whole target of a pointer, the variable or field that holds that pointer.
     fn holder(&self, place: &Place) -> Option<&'a Place> {
         match (&place.root, place.path.len()) {
             (&Root::Pointee { pointer, .. }, 1) => match &self.version.live_ins[pointer] {
@@ -22,7 +22,8 @@ impl<'a> Spelling<'a> {
         }
     }
 
-    /// Lends an image, for writing if the helper writes it. Gives the name of the loan.
+    /// Lends an image, for writing if the helper writes it. Returns the name of the variable that
+    /// describes it.
     pub fn image(&mut self, image: &Place) -> Result<String, Reason> {
         if let Some(known) = self.lent.get(image) {
             return Ok(known.clone());
@@ -34,17 +35,17 @@ impl<'a> Spelling<'a> {
     }
 
     fn loan(&mut self, image: &Place) -> Result<String, Reason> {
-        let (setting, version) = (self.setting, self.version);
-        let (glue, locals) = (&setting.glue, &setting.lowered.locals);
+        let (context, version) = (self.context, self.version);
+        let (glue, locals) = (&context.glue, &context.lowered.locals);
         let mut images = version
             .work
             .iter()
             .flat_map(|it| it.images.iter().zip(&it.helper.written));
         let is_written = images.any(|(place, &written)| written && place == image);
-        let start = origin(setting.lowered, version, image).ok_or(Reason::UntracedPointer)?;
+        let start = origin(context.lowered, version, image).ok_or(Reason::UntracedPointer)?;
         let (root, name) = (
             &locals[start.var.0],
-            &setting.lowered.program[start.var].name,
+            &context.lowered.program[start.var].name,
         );
 
         let holder = self.holder(image).unwrap_or(image);
@@ -53,7 +54,7 @@ impl<'a> Spelling<'a> {
             _ => None,
         };
         let is_view = own.is_some_and(|it| it.is_view);
-        if is_written && !may_write(root, is_view, setting.span) {
+        if is_written && !may_write(root, is_view, context.span) {
             return Err(Reason::UntracedPointer);
         }
         let text = self.place(if own.is_some() && !is_view {
@@ -61,12 +62,13 @@ impl<'a> Spelling<'a> {
         } else {
             holder
         })?;
-        let is = |event| is_view && own.is_some_and(|it| it.has(event, setting.span));
+        let is = |event| is_view && own.is_some_and(|it| it.has(event, context.span));
         let is_borrowed = [true, false]
             .into_iter()
             .any(|unique| is(VariableEvent::Borrowed { unique }));
         Ok(match is_written {
-            // Until rustc knows that it is a `&mut`, a call moves it. The first call tells it so.
+            // rustc reborrows an argument only once it knows it to be a `&mut`, and otherwise moves
+            // it. The dead first call settles its type.
             _ if is(VariableEvent::Passed { unique: true }) => {
                 let call = format!("{glue}::image_mut({text})");
                 format!("({{ if false {{ {call}; ::core::unreachable!() }} {call} }})")
@@ -92,7 +94,8 @@ impl<'a> Spelling<'a> {
 
 /// Whether an image can be borrowed exclusively through the variable that it is reached from.
 fn may_write(root: &LocalInfo, is_view: bool, span: Span) -> bool {
-    // It may be written in the `let mut` that it is moved into, but not where it came from.
+    // An immutable variable that is moved into a `let mut` is written there, not under its own
+    // name.
     let is_moved = !root.mutable && root.has(VariableEvent::Moved, span);
     // Another type's `copy_from` may take `&self`.
     !(is_moved || (is_view && root.shared_only))

@@ -24,4 +24,4 @@ mod spelling;
 mod version;
 
 pub use body::{NewBody, new_body};
-pub use site::{Call, Wrapping, wrapping};
+pub use site::{HelperCall, Wrapping, wrapping};

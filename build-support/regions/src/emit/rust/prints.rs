@@ -1,16 +1,16 @@
-//! A region prints once its helper has run. A print that fails panics, and the program can go on
-//! after that, so nothing that the region does must depend on which came first.
+//! A region prints only after its helper has run. A print that fails panics, and the program may
+//! survive that, so it must not be able to tell that the helper ran first.
 
-use super::spelling::Setting;
+use super::spelling::SegmentContext;
 use crate::frontend::rust::{OVERFLOW, SiteKind};
 use crate::region::place::{Place, Root};
 use crate::region::{FusedWork, Reason, Refusal};
 use freia_graph::Op;
 
-/// Refuses the last print of a version that has anything else to show.
-pub(super) fn check_prints(setting: &Setting, work: &FusedWork) -> Result<(), Refusal> {
-    let Setting { lowered, span, .. } = *setting;
-    // A panic drops it, and nothing else can look at it meanwhile.
+/// Refuses a version in which a failed print would reveal that order.
+pub(super) fn check_prints(context: &SegmentContext, work: &FusedWork) -> Result<(), Refusal> {
+    let SegmentContext { lowered, span, .. } = *context;
+    // Nothing can see such a place after a panic, which drops it.
     let is_private = |place: &Place| match place.root {
         Root::Variable(OVERFLOW) => true,
         Root::Variable(var) => {

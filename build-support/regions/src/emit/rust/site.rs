@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::body::Tokens;
+use super::body::BodyTokens;
 use super::borrows::conflict;
-use super::claims::{Start, stating};
+use super::claims::{RegionStart, proof_block};
 use super::prints::check_prints;
-use super::spelling::Setting;
-use super::version::Writer;
+use super::spelling::SegmentContext;
+use super::version::VersionWriter;
 use crate::analysis::{Facts, StmtRange};
 use crate::frontend::rust::source::SourceFile;
 use crate::frontend::rust::{InsertionSite, LoweredCrate, SiteKind, VariableEvent};
@@ -17,7 +17,7 @@ use freia_graph::Span;
 
 /// How a version's helper is called.
 #[derive(Clone, Default)]
-pub struct Call {
+pub struct HelperCall {
     pub name: String,
     /// For each result, whether the simplifier found it to be always 0.
     pub zero_results: Vec<bool>,
@@ -29,7 +29,7 @@ pub struct Wrapping {
     pub range: Range<usize>,
     pub before: String,
     pub after: String,
-    /// The name of the tag that it gives the type of its proofs, if it has any.
+    /// The name of the tag whose type its proofs decide, if it has any.
     pub proof: Option<String>,
 }
 
@@ -38,7 +38,7 @@ pub fn wrapping(
     (lowered, facts, files): (&LoweredCrate, &Facts, &[SourceFile]),
     runtime: &str,
     segment: &Segment,
-    calls: &[Call],
+    calls: &[HelperCall],
 ) -> Result<Wrapping, Refusal> {
     let span = segment.span;
     let refusal = |reason, point| Refusal {
@@ -60,11 +60,11 @@ pub fn wrapping(
     };
     let range = position(first, first.range.start)..position(last, last.range.end);
     let source = &lowered.sources[segment.function.0];
-    let setting = Setting {
+    let context = SegmentContext {
         lowered,
         source,
         span,
-        tokens: Tokens::new(&files[source.file], source),
+        tokens: BodyTokens::new(&files[source.file], source),
         range: first.range.start.min(range.start)..last.range.end,
         glue: format!("::{runtime}::__glue"),
     };
@@ -73,8 +73,8 @@ pub fn wrapping(
         _ => outputs(lowered, facts, segment)?,
     };
 
-    let start = Start {
-        setting: &setting,
+    let start = RegionStart {
+        context: &context,
         facts,
         function: segment.function,
         site: first,
@@ -86,7 +86,7 @@ pub fn wrapping(
 
     let (mut slots, mut attempts, mut arms) = (Vec::new(), String::new(), Vec::new());
     for (number, version) in segment.versions.iter().enumerate() {
-        let has_blocks = files[source.file].text[setting.range.clone()].contains('{');
+        let has_blocks = files[source.file].text[context.range.clone()].contains('{');
         let is_one_statement = first.span == last.span && !has_blocks;
         if let Some(var) = conflict(lowered, segment, version, is_one_statement) {
             return Err(Refusal {
@@ -94,8 +94,8 @@ pub fn wrapping(
                 at: span,
             });
         }
-        (version.work.iter()).try_for_each(|work| check_prints(&setting, work))?;
-        let mut writer = Writer::new(&setting, version, &mut slots);
+        (version.work.iter()).try_for_each(|work| check_prints(&context, work))?;
+        let mut writer = VersionWriter::new(&context, version, &mut slots);
         let call = calls.get(number).cloned().unwrap_or_default();
         let arm = writer
             .version(&call, &outputs, last)
@@ -103,14 +103,14 @@ pub fn wrapping(
         let way = if arm.is_some() { arms.len() + 1 } else { 0 };
         attempts += &format!(
             "'__freia_version: {{ {} break '__freia_ways {way}; }}",
-            writer.spelling.lines.join(" ")
+            writer.speller.lines.join(" ")
         );
         arms.extend(arm);
     }
 
-    let glue = &setting.glue;
-    let [opening, handing_on, closing] = handover(&setting, &outputs, last);
-    let slot = |slot| format!("let mut {slot} = {glue}::Slot::empty();");
+    let glue = &context.glue;
+    let [opening, handing_on, closing] = handover(&context, &outputs, last);
+    let slot = |slot| format!("let mut {slot} = {glue}::OutputSlot::empty();");
     let slots = String::from_iter(slots.iter().map(slot));
     let arm = |(at, arm): (usize, &String)| match at + 1 {
         way if way < arms.len() => format!("else if __freia_way == {way} {{ {arm} }}"),
@@ -123,11 +123,12 @@ pub fn wrapping(
     }
     let proofs = Vec::from_iter(checks.proofs.iter().map(String::as_str));
     let proof = (!proofs.is_empty()).then(|| format!("__freia_proof{}", span.start));
-    // After the statements, which may be what tells rustc the types of their variables.
+    // The proofs come after the statements, since those may be what tells rustc the types of their
+    // variables.
     let proofs = String::from_iter(
         proof
             .iter()
-            .map(|name| format!("else {}", stating(glue, name, &proofs))),
+            .map(|name| format!("else {}", proof_block(glue, name, &proofs))),
     );
     let way = format!(
         "'__freia_ways: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
@@ -143,17 +144,17 @@ pub fn wrapping(
 
 /// What passes the outputs on: the text before the region's block, the text after the user's
 /// statements, and the text after the block.
-fn handover(setting: &Setting, outputs: &[VarId], last: &InsertionSite) -> [String; 3] {
-    let Setting {
+fn handover(context: &SegmentContext, outputs: &[VarId], last: &InsertionSite) -> [String; 3] {
+    let SegmentContext {
         lowered, tokens, ..
-    } = setting;
+    } = context;
     match last.kind {
         SiteKind::Value {
             var: Some(_),
             success: None,
         } => {
             let (opening, closing) =
-                tokens.identity_like(tokens.file.token_at(setting.range.start));
+                tokens.identity_call_at(tokens.file.token_at(context.range.start));
             return [opening, String::new(), closing.to_owned()];
         }
         SiteKind::Value { .. } => return ["(", "", ")"].map(str::to_owned),
@@ -169,7 +170,8 @@ fn handover(setting: &Setting, outputs: &[VarId], last: &InsertionSite) -> [Stri
         let name = own.unwrap_or_else(|| lowered.program[var].name.clone());
         if local.mutable {
             patterns += "mut ";
-            // Each of the two bindings may be the one that is never changed.
+            // Either of the two bindings may never be changed, which would bring an `unused_mut`
+            // warning.
             touched += &format!("let _ = &mut {name};");
         }
         patterns += &format!("{name},");
@@ -182,7 +184,7 @@ fn handover(setting: &Setting, outputs: &[VarId], last: &InsertionSite) -> [Stri
     ]
 }
 
-/// The variables that the statements declare and later code names.
+/// The live-out variables among those that the statements declare.
 fn outputs(
     lowered: &LoweredCrate,
     facts: &Facts,
@@ -229,7 +231,7 @@ fn outputs(
     Ok(outputs)
 }
 
-/// Whether the statements may leave a variable without its value.
+/// Whether the statements may move a variable's value out of it.
 fn may_be_moved(lowered: &LoweredCrate, var: VarId, span: Span) -> bool {
     let local = &lowered.locals[var.0];
     let last = |event| {
@@ -238,7 +240,7 @@ fn may_be_moved(lowered: &LoweredCrate, var: VarId, span: Span) -> bool {
             .filter(|&point| point < span.end)
             .max()
     };
-    // Later code that reads it before any assignment shows that it is there.
+    // If later code reads it before any assignment, it cannot have been moved.
     let mut later = lowered.uses_from(span.end).filter(|it| it.path.var == var);
     let assigned = local
         .points_of(VariableEvent::Assigned)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::body::Tokens;
+use super::body::BodyTokens;
 use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
 use crate::frontend::rust::{FunctionSource, LoweredCrate, RecordKind, VariableEvent};
@@ -17,10 +17,10 @@ pub(super) const SOME: &str = "::core::option::Option::Some";
 const SCALAR: &str = "::core::primitive::i128";
 
 /// What all the versions of a segment share.
-pub(super) struct Setting<'a> {
+pub(super) struct SegmentContext<'a> {
     pub lowered: &'a LoweredCrate,
     pub source: &'a FunctionSource,
-    pub tokens: Tokens<'a>,
+    pub tokens: BodyTokens<'a>,
     pub span: Span,
     /// The bytes of the statements.
     pub range: Range<usize>,
@@ -29,14 +29,14 @@ pub(super) struct Setting<'a> {
     pub glue: String,
 }
 
-pub(super) struct Spelling<'a> {
-    pub setting: &'a Setting<'a>,
+pub(super) struct RustSpeller<'a> {
+    pub context: &'a SegmentContext<'a>,
     pub version: &'a SegmentVersion,
     /// The statements so far. They run in a block that `break '__freia_version` leaves.
     pub lines: Vec<String>,
     scalars: HashMap<Id, String>,
     entries: HashMap<usize, String>,
-    /// The variable that each image is lent to.
+    /// The variable that describes each image which has been lent.
     pub lent: BTreeMap<Place, String>,
 }
 
@@ -49,8 +49,9 @@ pub(super) fn kind(int: Int, is_real: bool) -> String {
     }
 }
 
-/// `operator` applied to a place. Where the place starts with one of the user's tokens, the whole
-/// has that span too: rustc reports only the first use of a moved value, which is this one.
+/// Applies `operator` to a place. If the place starts with one of the user's tokens, the result
+/// gets that token's span. rustc reports only the first use of a moved value, and this use comes
+/// first.
 pub(super) fn prefixed(operator: &str, place: &str) -> String {
     let first = place.split(' ').next().unwrap_or_default();
     match first.strip_prefix("__freia_token_") {
@@ -66,7 +67,7 @@ fn wrapped(value: &str, int: Int) -> String {
     }
 }
 
-impl Setting<'_> {
+impl SegmentContext<'_> {
     fn may_be_unset(&self, var: VarId) -> bool {
         let local = &self.lowered.locals[var.0];
         local.uninitialised && local.has(VariableEvent::Assigned, self.span)
@@ -86,8 +87,8 @@ impl Setting<'_> {
     }
 }
 
-impl<'a> Spelling<'a> {
-    pub fn new(setting: &'a Setting<'a>, version: &'a SegmentVersion) -> Self {
+impl<'a> RustSpeller<'a> {
+    pub fn new(context: &'a SegmentContext<'a>, version: &'a SegmentVersion) -> Self {
         let results = version
             .work
             .iter()
@@ -96,8 +97,8 @@ impl<'a> Spelling<'a> {
             let value = wrapped(&format!("__freia_result[{at}]"), version.scalars.int(id));
             (id, format!("({value})"))
         };
-        Spelling {
-            setting,
+        RustSpeller {
+            context,
             version,
             lines: vec![],
             scalars: results.map(result).collect(),
@@ -106,7 +107,7 @@ impl<'a> Spelling<'a> {
         }
     }
 
-    /// Binds what an `Option` holds, or gives the version up.
+    /// Binds what an `Option` holds, and abandons the version if it is `None`.
     pub fn bind(&mut self, option: String) -> String {
         let name = format!("__freia_in{}", self.lines.len());
         self.lines.push(format!(
@@ -206,12 +207,12 @@ impl<'a> Spelling<'a> {
 
     fn is_kernel_entry(&self, place: &Place) -> bool {
         matches!(place.path[..], [.., Projection::Member(Member::Field(record, _)), Projection::Index(_)]
-            if matches!(self.setting.lowered.records[record.0], RecordKind::Kernel))
+            if matches!(self.context.lowered.records[record.0], RecordKind::Kernel))
     }
 
     /// Reads a place with a method of the glue's `Peek`.
     fn peek(&mut self, place: &Place, method: &str, argument: &str) -> Result<String, Reason> {
-        let Setting { glue, lowered, .. } = self.setting;
+        let SegmentContext { glue, lowered, .. } = self.context;
         let text = self.place(place)?;
         // A struct of unknown type may be packed.
         let peek = match place.root {
@@ -233,7 +234,7 @@ impl<'a> Spelling<'a> {
         };
         let record = match place.path.last() {
             Some(Projection::Member(Member::Field(record, _))) => {
-                Some(&self.setting.lowered.records[record.0])
+                Some(&self.context.lowered.records[record.0])
             }
             _ => None,
         };
@@ -254,22 +255,22 @@ impl<'a> Spelling<'a> {
             (_, Some(RecordKind::Connexity)) => self.peek(&around(1), "connexity", ""),
             (_, Some(RecordKind::Enum)) => {
                 let value = prefixed("&", &self.place(&around(1))?);
-                Ok(self.bind(format!("{}::variant({value})", self.setting.glue)))
+                Ok(self.bind(format!("{}::variant({value})", self.context.glue)))
             }
             _ => self.peek(place, "number", &kind(int, false)),
         }
     }
 
-    /// An index that is out of bounds gives the version up.
+    /// Spells a place. An index that is out of bounds abandons the version.
     pub fn place(&mut self, place: &Place) -> Result<String, Reason> {
-        let Setting {
+        let SegmentContext {
             lowered, source, ..
-        } = self.setting;
+        } = self.context;
         let mut text = match place.root {
-            Root::Variable(var) if self.setting.may_be_unset(var) => {
+            Root::Variable(var) if self.context.may_be_unset(var) => {
                 return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
             }
-            Root::Variable(var) => self.setting.name(var),
+            Root::Variable(var) => self.context.name(var),
             Root::Pointee { pointer, .. } => match &self.version.live_ins[pointer] {
                 LiveIn::Pointer(holder, _) => format!("(*{})", self.place(holder)?),
                 _ => return Err(Reason::UntracedPointer),

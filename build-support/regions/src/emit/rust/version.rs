@@ -1,54 +1,56 @@
 //! One version's attempt to run its helper, and the code that follows if it does.
 
-use super::Call;
-use super::spelling::{SOME, Setting, Spelling, kind};
+use super::HelperCall;
+use super::spelling::{RustSpeller, SOME, SegmentContext, kind};
 use crate::frontend::rust::{InsertionSite, OVERFLOW, PRINTED, SiteKind, VariableEvent};
 use crate::ir::{Jump, Member, Ty, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{Assignment, FusedWork, Print, Reason, SegmentExit, SegmentVersion};
 use freia_graph::Id;
 
-pub(super) struct Writer<'a> {
-    setting: &'a Setting<'a>,
+pub(super) struct VersionWriter<'a> {
+    context: &'a SegmentContext<'a>,
     version: &'a SegmentVersion,
-    pub spelling: Spelling<'a>,
-    /// Those of all versions so far.
+    pub speller: RustSpeller<'a>,
+    /// The slots of all versions so far.
     slots: &'a mut Vec<String>,
-    /// The numbers that slots get once the helper has run: each slot, value and kind.
-    filling: Vec<(String, Id, String)>,
+    /// The numbers to put into slots once the helper has run, each with its slot and its kind.
+    pending_numbers: Vec<(String, Id, String)>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> VersionWriter<'a> {
     pub fn new(
-        setting: &'a Setting<'a>,
+        context: &'a SegmentContext<'a>,
         version: &'a SegmentVersion,
         slots: &'a mut Vec<String>,
     ) -> Self {
-        let spelling = Spelling::new(setting, version);
-        Writer {
-            setting,
+        let speller = RustSpeller::new(context, version);
+        VersionWriter {
+            context,
             version,
-            spelling,
+            speller,
             slots,
-            filling: vec![],
+            pending_numbers: vec![],
         }
     }
 
-    /// Spells the attempt, and gives the code that follows its success, unless that is the user's.
+    /// Spells the attempt. Returns the code that follows its success, or `None` if the version only
+    /// runs the user's statements.
     pub fn version(
         &mut self,
-        call: &Call,
+        call: &HelperCall,
         outputs: &[VarId],
         last: &InsertionSite,
     ) -> Result<Option<String>, Reason> {
-        let glue = &self.setting.glue;
-        // Even what is not used, since it may be out of bounds or of another type.
+        let glue = &self.context.glue;
+        // Every entry is read, even an unused one, since it may be out of bounds or of another
+        // type.
         for number in 0..self.version.live_ins.len() {
-            self.spelling.entry(number)?;
+            self.speller.entry(number)?;
         }
         for &guard in &self.version.guards {
-            let holds = self.spelling.scalar(guard)?;
-            self.spelling.give_up_if(format!("{holds} == 0"));
+            let holds = self.speller.scalar(guard)?;
+            self.speller.give_up_if(format!("{holds} == 0"));
         }
         let Some(work) = &self.version.work else {
             return Ok(None);
@@ -58,7 +60,7 @@ impl<'a> Writer<'a> {
         for store in work.stores.iter().filter(|store| !is_overflow(store)) {
             self.check_assignable(&store.place)?;
             let (place, slot) = (
-                self.spelling.place(&store.place)?,
+                self.speller.place(&store.place)?,
                 self.slot(work, &store.value)?,
             );
             if self.version.scalars.as_constant(store.when) == Some(1) {
@@ -69,11 +71,11 @@ impl<'a> Writer<'a> {
                 );
                 conditions.push((slot, store.when));
             }
-            // rustc would warn if it knew better that nothing reads the value.
+            // This keeps rustc from warning that the assigned value is never read.
             arm += &format!("let _ = &{place};");
         }
-        // The statements would have moved the temporaries that were taken out of them.
-        let (lowered, span) = (self.setting.lowered, self.setting.span);
+        // The statements would have consumed the temporaries that were hoisted out of them.
+        let (lowered, span) = (self.context.lowered, self.context.span);
         for (_, site) in lowered.sites.range(..span.start) {
             if let SiteKind::Hoisted { var, .. } = site.kind
                 && lowered.uses_in(span).any(|it| it.path.var == var)
@@ -92,34 +94,35 @@ impl<'a> Writer<'a> {
             });
         self.run(work, call, overflow)?;
         work.prints.iter().try_for_each(|print| self.print(print))?;
-        for (slot, value, kind) in std::mem::take(&mut self.filling) {
-            let value = self.spelling.scalar(value)?;
-            self.spelling.lines.push(format!(
-                "{glue}::Slot::put_number(&mut {slot}, {value}, {kind});"
+        for (slot, value, kind) in std::mem::take(&mut self.pending_numbers) {
+            let value = self.speller.scalar(value)?;
+            self.speller.lines.push(format!(
+                "{glue}::OutputSlot::put_number(&mut {slot}, {value}, {kind});"
             ));
         }
         for (slot, when) in conditions {
-            let when = self.spelling.scalar(when)?;
-            self.spelling
-                .lines
-                .push(format!("{glue}::Slot::keep_if(&mut {slot}, {when} != 0);"));
+            let when = self.speller.scalar(when)?;
+            self.speller.lines.push(format!(
+                "{glue}::OutputSlot::keep_if(&mut {slot}, {when} != 0);"
+            ));
         }
         Ok(Some(arm))
     }
 
-    /// A store is spelt outside the attempt, where its scalars are not known. And only a `&mut`
-    /// that is declared as one can be assigned through.
+    /// A store is spelt outside the attempt's block, where computed indices are out of scope. It
+    /// also cannot go through a view, or through a reference whose type is only guessed.
     fn check_assignable(&self, place: &Place) -> Result<(), Reason> {
         let is_fixed = place
             .indices()
             .all(|index| self.version.scalars.as_constant(index).is_some());
-        let local = |var: VarId| &self.setting.lowered.locals[var.0];
+        let local = |var: VarId| &self.context.lowered.locals[var.0];
         match place.root {
             _ if !is_fixed => Err(Reason::UntracedPointer),
-            // What is assigned as a whole may have been moved, and then has no parts.
+            // A variable that the statements assign whole may have been moved before, and then its
+            // parts cannot be assigned.
             Root::Variable(var)
                 if !place.path.is_empty()
-                    && local(var).has(VariableEvent::Rebuilt, self.setting.span) =>
+                    && local(var).has(VariableEvent::Rebuilt, self.context.span) =>
             {
                 Err(Reason::UnsupportedType)
             }
@@ -149,16 +152,16 @@ impl<'a> Writer<'a> {
             SegmentExit::Jump(_) => "continue;".to_owned(),
             SegmentExit::Return(None) => format!(
                 "return {};",
-                succeeded(self.setting.source.success, "()".to_owned())
+                succeeded(self.context.source.success, "()".to_owned())
             ),
             SegmentExit::Return(Some(value)) => {
                 let value = self.slot(work, value)? + ".take()";
-                format!("return {};", succeeded(self.setting.source.success, value))
+                format!("return {};", succeeded(self.context.source.success, value))
             }
             SegmentExit::FallThrough => {
                 let mut values = Vec::new();
                 for &var in outputs {
-                    let ty = &self.setting.lowered.program[var].ty;
+                    let ty = &self.context.lowered.program[var].ty;
                     values.push(self.output(work, &Place::whole(Root::Variable(var)), ty)?);
                 }
                 match last.kind {
@@ -187,7 +190,7 @@ impl<'a> Writer<'a> {
             return Ok(self.slot(work, &store.ok_or(Reason::UnsupportedType)?.value)? + ".take()");
         };
         let mut parts = String::new();
-        for (at, field) in self.setting.lowered.program[record]
+        for (at, field) in self.context.lowered.program[record]
             .fields
             .iter()
             .enumerate()
@@ -201,20 +204,22 @@ impl<'a> Writer<'a> {
         Ok(format!("({parts})"))
     }
 
-    /// A slot for a value. The version is given up at once if the user's code wants another type.
+    /// Declares a slot for a value. The version is abandoned at once if the user's code expects
+    /// another type.
     fn slot(&mut self, work: &FusedWork, value: &Symbolic) -> Result<String, Reason> {
         let slot = format!("__freia_slot{}", self.slots.len());
         self.slots.push(slot.clone());
-        let glue = &self.setting.glue;
+        let glue = &self.context.glue;
         match value {
             &Symbolic::Int(id) | &Symbolic::Real(id) => {
                 let kind = kind(
                     self.version.scalars.int(id),
                     matches!(value, Symbolic::Real(_)),
                 );
-                self.spelling
-                    .bind(format!("{glue}::Slot::put_number(&mut {slot}, 0, {kind})"));
-                self.filling.push((slot.clone(), id, kind));
+                self.speller.bind(format!(
+                    "{glue}::OutputSlot::put_number(&mut {slot}, 0, {kind})"
+                ));
+                self.pending_numbers.push((slot.clone(), id, kind));
             }
             Symbolic::Address(
                 place @ Place {
@@ -227,12 +232,12 @@ impl<'a> Writer<'a> {
                 let shape = creation
                     .ok_or(Reason::UnsupportedType)?
                     .shape
-                    .map(|part| self.spelling.scalar(part));
+                    .map(|part| self.speller.scalar(part));
                 let shape = shape.into_iter().collect::<Result<Vec<_>, _>>()?.join(", ");
-                let lent = self
-                    .spelling
-                    .bind(format!("{glue}::Slot::put_image(&mut {slot}, {shape})"));
-                self.spelling.lent.insert(place.clone(), lent);
+                let lent = self.speller.bind(format!(
+                    "{glue}::OutputSlot::put_image(&mut {slot}, {shape})"
+                ));
+                self.speller.lent.insert(place.clone(), lent);
             }
             _ => return Err(Reason::UnsupportedType),
         }
@@ -246,20 +251,25 @@ impl<'a> Writer<'a> {
                 return Err(Reason::UnsupportedType);
             };
             let value = self
-                .spelling
+                .speller
                 .typed(id, matches!(argument, Symbolic::Real(_)))?;
             arguments += &format!("let {PRINTED}{number} = {value};");
         }
-        let (when, call) = (self.spelling.scalar(print.when)?, &print.function);
-        self.spelling
+        let (when, call) = (self.speller.scalar(print.when)?, &print.function);
+        self.speller
             .lines
             .push(format!("if {when} != 0 {{ {arguments} {call}; }}"));
         Ok(())
     }
 
     /// Calls the helper. If `overflow` is set afterwards, all that it wrote is undone.
-    fn run(&mut self, work: &FusedWork, call: &Call, overflow: Option<Id>) -> Result<(), Reason> {
-        let glue = &self.setting.glue;
+    fn run(
+        &mut self,
+        work: &FusedWork,
+        call: &HelperCall,
+        overflow: Option<Id>,
+    ) -> Result<(), Reason> {
+        let glue = &self.context.glue;
         let is_zero = |id: Id| {
             let mut results = work.results.iter().zip(&call.zero_results);
             self.version.scalars.as_constant(id) == Some(0)
@@ -269,33 +279,33 @@ impl<'a> Writer<'a> {
         let (mut parameters, mut arguments, mut undo) =
             (String::new(), String::new(), String::new());
         for (image, &written) in work.images.iter().zip(&work.helper.written) {
-            let lent = self.spelling.image(image)?;
+            let lent = self.speller.image(image)?;
             parameters += "_: *const ::core::ffi::c_void,";
             arguments += &format!("{glue}::Lent::as_ptr(&{lent}),");
             if written && image.is_external() && overflow.is_some() {
                 let backup =
                     format!("let {lent}_old = unsafe {{ {glue}::Lent::back_up(&{lent}) }};");
-                self.spelling.lines.push(backup);
+                self.speller.lines.push(backup);
                 undo += &format!("unsafe {{ {glue}::Lent::restore(&{lent}, &{lent}_old) }};");
             }
         }
         for &argument in &work.arguments {
             parameters += "_: ::core::primitive::i64,";
-            arguments += &format!("{} as _,", self.spelling.scalar(argument)?);
+            arguments += &format!("{} as _,", self.speller.scalar(argument)?);
         }
         let name = &call.name;
-        self.spelling.lines.push(format!(
+        self.speller.lines.push(format!(
             "unsafe extern \"C\" {{ fn {name}({parameters} _: *mut ::core::primitive::i64) \
              -> ::core::ffi::c_int; }} \
              let mut __freia_result = [0i64; {}];",
             work.results.len().max(1)
         ));
-        self.spelling.give_up_if(format!(
+        self.speller.give_up_if(format!(
             "(unsafe {{ {name}({arguments} (&raw mut __freia_result).cast()) }}) == 0"
         ));
         if let Some(overflow) = overflow {
-            let overflow = self.spelling.scalar(overflow)?;
-            self.spelling.lines.push(format!(
+            let overflow = self.speller.scalar(overflow)?;
+            self.speller.lines.push(format!(
                 "if {overflow} != 0 {{ {undo} break '__freia_version }}"
             ));
         }

@@ -10,31 +10,31 @@ use freia_graph::Span;
 #[derive(Default)]
 pub struct LoweredCrate {
     pub program: Program,
-    /// The file and the offset of each tick.
+    /// The file and the offset of each program point.
     pub positions: Vec<(usize, usize)>,
-    /// For each function of the program.
+    /// The source of each function of the program.
     pub sources: Vec<FunctionSource>,
-    /// For each variable.
+    /// What is known about the borrows of each variable.
     pub locals: Vec<LocalInfo>,
-    /// For each record.
+    /// The kind of each record.
     pub records: Vec<RecordKind>,
-    /// The statements that a region can start or end with, by their first tick.
+    /// The statements that a region can start or end with, by their first program point.
     pub sites: BTreeMap<usize, InsertionSite>,
-    /// In the order of their ticks.
+    /// In the order of their program points.
     pub uses: Vec<VariableUse>,
-    /// The copies of closures' bodies that stand for their calls.
+    /// The spans of the closure bodies that were inlined at their calls.
     pub inlined: Vec<Span>,
-    /// In the order of their ticks.
+    /// In the order of their program points.
     pub claims: Vec<Claim>,
     /// The prints that a region may make.
     pub prints: Vec<Span>,
-    /// Those of functions and closures. Each comes before those around it.
+    /// The bodies of functions and closures. Each comes before those around it.
     pub bodies: Vec<BodySource>,
     /// The `cfg` options that are taken to be unset, each with a comma after it.
     pub unset_options: String,
 }
 
-/// A function, as a place for regions.
+/// Where a function is written, and whether code can be inserted into it.
 #[derive(Default)]
 pub struct FunctionSource {
     pub name: Span,
@@ -43,32 +43,32 @@ pub struct FunctionSource {
     /// rewritten afterwards.
     pub uneditable: bool,
     pub file: usize,
-    /// With the braces.
+    /// The bytes of its body, with the braces.
     pub body: Range<usize>,
     /// The modules that it is in.
     pub scopes: Vec<usize>,
-    /// The variant that its results are wrapped in.
+    /// The path of `Ok` or `Some`, if it returns a `Result` or an `Option`.
     pub success: Option<&'static str>,
     /// The numbers of its variables.
     pub variables: Range<usize>,
 }
 
-/// What the borrow checker and type inference may make of a variable. Most of it is told from the
-/// text alone, and errs on the side that refuses a region.
+/// What the borrow checker and type inference may make of a variable. Most of it is read from the
+/// tokens alone. Where that is unclear, the answer is the one that refuses a region.
 #[derive(Default)]
 pub struct LocalInfo {
-    /// Where its name is written, if it has one.
+    /// The offset of its name, if it has one.
     pub name: Option<usize>,
     pub mutable: bool,
     /// It is declared without a value, so a region that assigns it cannot look at it first.
     pub uninitialised: bool,
     /// It is a `&mut`, or holds one.
     pub unique: bool,
-    /// It is written to be a `&`.
+    /// Its type is written as a `&`.
     pub is_reference: bool,
     /// Nothing can be borrowed exclusively from it, or through it.
     pub shared_only: bool,
-    /// For a path of fields that is taken as a variable: where that starts.
+    /// For the proxy of a field, the variable and the fields that it stands for.
     pub part_of: Option<FieldPath>,
     /// What it may borrow, and whether it may do so exclusively.
     pub loans: Vec<(FieldPath, bool)>,
@@ -80,11 +80,12 @@ pub struct LocalInfo {
     pub is_item: bool,
     /// Its `Deref` may have effects.
     pub may_be_lazy: bool,
-    /// It is a temporary that ends early if it is taken out of its statement, and may be a guard.
+    /// It is a hoisted temporary that is dropped earlier than written. rustc must prove that
+    /// harmless.
     pub needs_trivial_drop: bool,
     /// A closure captures it.
     pub captured: bool,
-    /// Each thing that is done to it, with the tick.
+    /// Its moves, assignments and borrows, each with its program point.
     pub events: Vec<(usize, VariableEvent)>,
 }
 
@@ -94,7 +95,7 @@ pub enum VariableEvent {
     Moved,
     /// All of it is assigned.
     Assigned,
-    /// All of a tuple, an array or a struct in it is assigned, which may have been moved before.
+    /// A tuple, an array or a struct in it is assigned whole, and so may have been moved before.
     Rebuilt,
     /// `&` or `&mut` is put before its name.
     Borrowed { unique: bool },
@@ -137,7 +138,7 @@ pub struct BodySource {
 }
 
 pub enum RecordKind {
-    /// With the module that can see each field.
+    /// Holds the module in which each field is visible.
     Struct(Vec<usize>),
     Tuple,
     Kernel,
@@ -156,13 +157,14 @@ pub struct InsertionSite {
 
 pub enum SiteKind {
     Statement,
-    /// An expression whose value is that of a block, or is used where it stands. The statement
-    /// puts the value in a variable, unless it is `()`.
+    /// The last expression of a block, or an operand that is a region where it stands. The IR puts
+    /// its value in `var`, unless that is `()`. `success` is the `Ok` or `Some` around it.
     Value {
         var: Option<VarId>,
         success: Option<&'static str>,
     },
-    /// An expression of the statement that starts at `before`, which the IR has in a variable first.
+    /// An expression that is hoisted into `var`, out of the statement that starts at the offset
+    /// `before`.
     Hoisted {
         var: VarId,
         before: usize,
@@ -175,7 +177,7 @@ pub const OVERFLOW: VarId = VarId(0);
 /// Followed by a number, this names an argument of a print that a region makes.
 pub const PRINTED: &str = "__freia_printed";
 
-/// The file and the offset of each tick.
+/// The file and the offset of each program point.
 pub struct Positions(Vec<(usize, usize)>);
 
 impl Positions {
@@ -191,7 +193,7 @@ impl LoweredCrate {
         Positions(self.positions)
     }
 
-    /// The mentions from a tick on.
+    /// The uses from a program point on.
     pub fn uses_from(&self, point: usize) -> impl Iterator<Item = &VariableUse> {
         self.uses[self.uses.partition_point(|it| it.point < point)..].iter()
     }
@@ -201,7 +203,7 @@ impl LoweredCrate {
         later.take_while(move |it| it.point < span.end)
     }
 
-    /// That of the innermost function or closure.
+    /// The body of the innermost function or closure around a program point.
     pub fn body_around(&self, point: usize) -> Option<&BodySource> {
         self.bodies
             .iter()

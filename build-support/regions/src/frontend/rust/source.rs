@@ -150,7 +150,7 @@ fn string(value: &Expr) -> Option<String> {
 }
 
 impl SourceFile {
-    /// `None` for text that is not Rust, which rustc will report.
+    /// Returns `None` for text that is not Rust, which rustc will report.
     fn parse(path: &Path, saved: &str) -> Option<SourceFile> {
         let text = saved.strip_prefix('\u{feff}').unwrap_or(saved).to_owned();
         let stream: TokenStream = text.parse().ok()?;
@@ -194,6 +194,7 @@ impl SourceFile {
         self.words(range).any(|it| it == word)
     }
 
+    /// The tokens in a range of bytes, without brackets.
     pub fn words(&self, range: &Range<usize>) -> impl Iterator<Item = &str> + use<'_> {
         let tokens = &self.tokens[self.token_at(range.start)..self.token_at(range.end)];
         tokens.iter().filter_map(|token| match &token.kind {
@@ -270,7 +271,7 @@ impl Loader<'_> {
     }
 }
 
-/// The files that may be meant, each with whether it owns its folder.
+/// The files that a `mod` may mean, each with whether its own modules lie beside it.
 type Candidates = Vec<(PathBuf, bool)>;
 
 /// Collects the files that `include!` brings in among items. They lie beside the one that names them.

@@ -34,7 +34,7 @@ impl IrBuilder<'_, '_> {
         self.node(value.unwrap_or(ExprKind::Opaque { what, inside }), ty)
     }
 
-    /// As `as` converts.
+    /// Converts a number as `as` does.
     pub fn convert(&mut self, value: TypedExpr, ty: RustType) -> TypedExpr {
         match (self.type_of(&value), &ty, value.constant()) {
             (RustType::Int(_), RustType::Int(int), Some(constant))
@@ -53,7 +53,7 @@ impl IrBuilder<'_, '_> {
         }
     }
 
-    /// A method of a number. Gives the operands back if it is not followed.
+    /// A method of a number.
     pub fn number_method(&mut self, name: &str, mut operands: Vec<TypedExpr>) -> Attempt {
         let ty = operands[0].ty.clone();
         if let RustType::Real(_) = self.inference.resolved(&ty) {

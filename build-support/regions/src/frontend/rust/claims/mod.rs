@@ -1,7 +1,8 @@
-//! What the front end relies on and could not read, as code that has rustc check it.
+//! Claims: what the front end assumes about code that it cannot read. Each comes with code that
+//! makes rustc check it.
 //!
-//! The code stands where a region starts, which is not known yet and may be in a caller. So it says
-//! what it needs of that place, and may have alternatives.
+//! That code is inserted where a region starts, which is not known yet and may be in a caller. So
+//! it lists what it requires of that place, and may have alternatives.
 
 mod probes;
 mod spell;
@@ -14,7 +15,7 @@ pub(super) use values::{guess_check, inert_check, plain_deref_check};
 use super::items::ScopeId;
 use crate::ir::{FnId, VarId};
 
-/// Something that has to be true of the code at a tick.
+/// An assumption about the code at a program point.
 pub struct Claim {
     pub point: usize,
     pub subject: ClaimSubject,
@@ -40,7 +41,7 @@ pub enum ClaimCheck {
     /// region's braces alone change when its variables and temporaries are dropped.
     Proof(Snippet),
     All(Vec<ClaimCheck>),
-    /// The first that can be spelt. Without one there can be no region.
+    /// The first of these that can be spelt. If none can, there is no region.
     First(Vec<ClaimCheck>),
 }
 
@@ -51,7 +52,7 @@ pub enum Snippet {
     Joined(Vec<Snippet>),
     /// The first that can be spelt.
     First(Vec<Snippet>),
-    /// No text.
+    /// No text, but it can be spelt only where this holds.
     Requires(Requirement),
     /// The name of a variable that exists where the region starts.
     Variable(VarId),

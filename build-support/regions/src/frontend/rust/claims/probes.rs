@@ -1,5 +1,5 @@
-//! The claims about calls. Each is checked by a call like the user's, which never runs. The
-//! runtime's `glue/methods.rs` says how that shows which method is found.
+//! The checks of claims about calls. Each is a probe: a call like the user's, which never runs. The
+//! runtime's `glue/methods.rs` explains how a probe shows which method rustc finds.
 
 use syn::Expr;
 use syn::punctuated::Punctuated;
@@ -14,7 +14,7 @@ use crate::frontend::rust::types::{RustType, TypeVarKind};
 
 pub struct MethodCall<'e> {
     pub call: &'e syn::ExprMethodCall,
-    /// Of the receiver as it is written, and of the arguments.
+    /// The types of the receiver, before any dereferencing, and of the arguments.
     pub types: Vec<RustType>,
 }
 
@@ -64,7 +64,7 @@ impl Probe {
         format!("{receiver}.{name}{turbofish}({})", arguments(self.count))
     }
 
-    /// That no method is found for the pointer whose tag is in `__freia_pointer`.
+    /// Proves that no method is found for the pointer whose tag is in `__freia_pointer`.
     fn pointer(&self) -> String {
         let generics = if self.turbofish.is_empty() { "" } else { "<Q>" };
         let parameters = ", _: impl ::core::marker::Sized".repeat(self.count);
@@ -76,7 +76,8 @@ impl Probe {
         )
     }
 
-    /// That the type whose tag is in `__freia_owner` is borrowed as its own method does.
+    /// Proves that the call borrows the type whose tag is in `__freia_owner` as its inherent method
+    /// would.
     fn owner(&self) -> String {
         let discard =
             |receiver| format!("$glue::discard::<{}>({})", self.result, self.on(receiver));
@@ -115,7 +116,7 @@ impl<'l, 'a> Prober<'l, 'a> {
         Prober { speller, variables }
     }
 
-    /// The type of an operand that is a variable or a field, or borrows one.
+    /// The tag of an operand that is a variable or a field, or borrows one.
     fn tag_of_place(&self, operand: &Expr) -> Snippet {
         if let Some(var) = self.variables.hoisted(operand) {
             return exact_tag(var, &[]);
@@ -143,7 +144,7 @@ impl<'l, 'a> Prober<'l, 'a> {
         }
     }
 
-    /// The type of an operand, exactly enough that any method which takes it takes this too.
+    /// The tag of an operand, exact enough that any method which takes the operand takes this too.
     fn tag_of(&self, operand: &Expr, ty: &RustType) -> Snippet {
         let exact = self.speller.tag_of_type(ty);
         match self.speller.inference.kind(ty) {
@@ -155,7 +156,7 @@ impl<'l, 'a> Prober<'l, 'a> {
         }
     }
 
-    /// That a call by a path which something may hide goes to this function.
+    /// Checks that a call, whose path unread code may hide, goes to function number `item`.
     pub fn function_check(
         &self,
         path: &syn::Path,
@@ -249,7 +250,8 @@ impl<'l, 'a> Prober<'l, 'a> {
                 _ if resolved.referent().is_image() => ("__freia_operand".into(), true),
                 _ => (self.speller.tag_of_type(&resolved), false),
             };
-            // If the receiver is no image, its stand-in may not take the user's arguments.
+            // If the receiver turns out to be no image, the image that replaces it may not take the
+            // user's arguments.
             match is_exact || (is_known && !follows_depth) {
                 true => Snippet::First(vec![self.tag_of(operand, ty), expected]),
                 false
@@ -285,7 +287,8 @@ impl<'l, 'a> Prober<'l, 'a> {
         receivers.into_iter().map(check).collect()
     }
 
-    /// That a call finds the method that the receiver's type has of its own.
+    /// Checks that a call finds the inherent method of the receiver's type. Returns `None` if no
+    /// trait's method could come first.
     pub fn own_method_check(&self, written: &MethodCall, takes: SelfKind) -> Option<ClaimCheck> {
         let MethodCall { call, types } = written;
         let (has, owner) = match self.speller.inference.resolved(&types[0]) {

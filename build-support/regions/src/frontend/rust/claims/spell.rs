@@ -8,7 +8,7 @@ use crate::frontend::rust::types::{I32, Inference, RustType};
 use crate::ir::{Expr, ExprKind};
 use freia_graph::Int;
 
-/// `usize` and `isize` are not told from the types that are as wide.
+/// `usize` and `isize` come out as the fixed-size types of their width.
 fn number_type(int: Int, is_real: bool) -> String {
     match int {
         _ if is_real => format!("::core::primitive::f{}", int.bits),
@@ -54,7 +54,8 @@ impl<'l, 'a> Speller<'l, 'a> {
         ])
     }
 
-    /// The first `length` segments of a path, without arguments, so that they mean what they do here.
+    /// The first `length` segments of a path without their arguments, spelt to mean the same at the
+    /// start of a region.
     pub fn path_as_written(
         &self,
         path: &syn::Path,
@@ -95,7 +96,7 @@ impl<'l, 'a> Speller<'l, 'a> {
         }
     }
 
-    /// A type that is known exactly.
+    /// Spells a type, if it is known exactly.
     pub fn spell_type(&self, ty: &RustType) -> Option<Snippet> {
         let (items, runtime) = (self.env.items(), &self.env.items().config.runtime);
         let list = |types: &[RustType]| {
@@ -108,7 +109,7 @@ impl<'l, 'a> Speller<'l, 'a> {
             _ if self.inference.is_guess(ty) => return None,
             RustType::Int(int) => number_type(int, false).into(),
             RustType::Real(bits) => number_type(bits, true).into(),
-            // A literal that nothing else has given a type, as in `fill(3)`, is settled as an `i32`.
+            // A literal that nothing else has given a type, as in `fill(3)`, defaults to `i32`.
             RustType::Image(pixel) if *pixel == I32 => return None,
             RustType::Image(pixel) => snippet![
                 format!("::{runtime}::Image<"),
@@ -118,7 +119,7 @@ impl<'l, 'a> Speller<'l, 'a> {
             RustType::Kernel => format!("::{runtime}::Kernel").into(),
             RustType::Connexity => format!("::{runtime}::Connexity").into(),
             RustType::Ref(_, unique) => {
-                // Settling would forget that what it refers to is a guess.
+                // The resolved type no longer shows whether the referent is a guess.
                 let RustType::Ref(inner, _) = self.inference.shallow(ty) else {
                     return None;
                 };
@@ -141,7 +142,7 @@ impl<'l, 'a> Speller<'l, 'a> {
         })
     }
 
-    /// A `bool` that says whether the constant at `path` has this value, if that is written out.
+    /// A `bool` that says whether the constant at `path` has this value, if the value is a literal.
     pub fn comparison(&self, path: Snippet, value: &ExprKind, ty: &RustType) -> Option<Snippet> {
         let equals = |ty: &RustType, as_usize: bool| {
             Some(snippet![

@@ -1,8 +1,8 @@
 //! Finds where a `Deref` may do more than give a reference, as that of a `LazyCell` does. A region
 //! reads all its fields at its start, so it must read none through such a `Deref`.
 //!
-//! This goes by names, so that the code on either side still fuses. rustc is asked about every other
-//! `Deref`, and one that is found that way leaves its whole function as written.
+//! The search goes by names, so that the code on either side of such a field still fuses. rustc is
+//! asked about every other `Deref`, and if it finds one, the whole function runs as written.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ use super::ItemContext;
 use crate::frontend::rust::source::SourceFile;
 use crate::frontend::rust::syntax::last_segment;
 
-/// With the traits, which as bounds let in any type.
+/// The lazy types, and the traits that admit any type as a bound.
 const LAZY: [&str; 5] = ["Deref", "DerefMut", "Lazy", "LazyCell", "LazyLock"];
 
 /// The names of the types with such a `Deref`, and of the items and fields that may give one.
@@ -33,7 +33,7 @@ fn words(visit: impl FnOnce(&mut Identifiers)) -> Vec<String> {
     words.0
 }
 
-/// Each name, with the words that make it lazy if one of them is.
+/// Each defined name, with the identifiers in its type. It is lazy if one of those is.
 #[derive(Default)]
 struct Definitions(Vec<(String, Vec<String>)>);
 
@@ -99,7 +99,7 @@ impl LazyNames {
         let mut definitions = Definitions::default();
         for file in files {
             definitions.visit_file(&file.syntax);
-            // As `lazy_static!` has them.
+            // The `static ref NAME` of `lazy_static!`.
             let words = Vec::from_iter(file.words(&(0..file.text.len())));
             let statics = words.windows(3).filter(|it| it[..2] == ["static", "ref"]);
             names.0.extend(statics.map(|it| it[2].to_owned()));
@@ -121,7 +121,7 @@ impl LazyNames {
         words.into_iter().any(|it| self.0.contains(it.as_ref()))
     }
 
-    /// Whether a parameter of the function at hand may be of a lazy type.
+    /// Whether a parameter of the function in `context` may be of a lazy type.
     pub fn has_parameter(&self, input: &syn::FnArg, context: &ItemContext) -> bool {
         self.has_any(words(|words| {
             for generics in &context.generics {

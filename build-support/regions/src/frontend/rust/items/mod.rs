@@ -49,7 +49,7 @@ pub enum Namespace {
 
 pub struct Binding {
     pub def: Def,
-    /// `None` for both.
+    /// `None` if it is in both.
     pub namespace: Option<Namespace>,
     /// No `cfg` may leave it out.
     pub certain: bool,
@@ -66,7 +66,7 @@ pub struct Scope {
     pub globs: Vec<Binding>,
     /// It has items that cannot be seen, such as those of a macro.
     pub incomplete: bool,
-    /// So has it, or one of its globs.
+    /// It or a module that it glob-imports has such items.
     pub has_unread_names: bool,
     /// One of its names may be a trait that was not read.
     pub has_unread_traits: bool,
@@ -79,10 +79,11 @@ pub struct ItemContext<'a> {
     pub scope: ScopeId,
     pub generics: Vec<&'a Generics>,
     pub self_type: Option<&'a syn::Type>,
+    /// It is under `#[accelerate]`.
     pub marked: bool,
     /// An attribute macro may change what is written here.
     pub may_change: bool,
-    /// One may change it after regions are inserted, or change the items around it.
+    /// An attribute macro may change it after regions are inserted, or change the items around it.
     pub may_change_late: bool,
     /// A `cfg` may leave it out.
     pub is_optional: bool,
@@ -121,7 +122,7 @@ pub struct Items<'a> {
     pub members: HashMap<String, Vec<ImplMember<'a>>>,
     /// The names of the statics, which are among the constants.
     pub statics: HashSet<String>,
-    /// By their addresses.
+    /// All closures, by their addresses.
     pub closures: HashMap<usize, &'a syn::ExprClosure>,
     pub traits: Traits,
     pub survey: MacroSurvey,
@@ -310,7 +311,7 @@ impl<'a> Items<'a> {
                     ImplItem::Const(constant) => this.constant(&constant.ty, &constant.expr),
                     _ => Def::Unknown,
                 };
-                // Without it, a call may go to a trait's method of the same name.
+                // If a `cfg` leaves it out, a call may go to a trait's method of the same name.
                 let own = this
                     .config
                     .enables(attributes)
@@ -343,7 +344,8 @@ impl<'a> Items<'a> {
         }
     }
 
-    /// A mark around the file's declaration does not see its text.
+    /// Visits another file. An `#[accelerate]` on its `mod` does not see the file's text, so it
+    /// marks nothing there.
     fn enter(&mut self, file: usize) {
         (self.context.file, self.context.marked) = (file, false);
         self.visit_file(&self.files[file].syntax);

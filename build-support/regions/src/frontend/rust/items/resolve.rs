@@ -1,5 +1,5 @@
-//! What a path means. Where it may mean several things that were read, the answer is
-//! [`Def::Unknown`]. Where something that was not read may hide it, rustc has to be asked.
+//! Name resolution. A path that may mean several of the items that were read is [`Def::Unknown`].
+//! If unread code may hide the item, the answer says so, and rustc has to confirm it.
 
 use syn::Visibility;
 
@@ -16,7 +16,7 @@ const PRELUDE: [&str; 6] = ["Ok", "Option", "Result", "Some", "Vec", "drop"];
 struct NameSearch {
     /// The look-ups that are waiting for the current one. Imports may go round in circles.
     pending: Vec<(ScopeId, String)>,
-    /// It has passed a scope whose unread names may include the one that it looks for.
+    /// The search has passed a scope that may define the name in unread code.
     may_be_hidden: bool,
 }
 
@@ -75,8 +75,8 @@ impl Items<'_> {
         std::iter::successors(Some(scope), |&it| self.scopes[it].parent).any(|it| it == outer)
     }
 
-    /// The first `length` segments of a path that does not start with `Self`, and whether
-    /// something that was not read may hide that.
+    /// Resolves the first `length` segments of a path that does not start with `Self`. Also returns
+    /// whether unread code may hide the item.
     pub fn resolve(
         &self,
         path: &syn::Path,
@@ -191,7 +191,8 @@ impl Items<'_> {
         }
     }
 
-    /// A name in one scope. `importer` has a glob of it, and gets only what it can see.
+    /// Looks a name up in one scope. If `importer` reaches the scope through a glob, it gets only
+    /// what is visible to it.
     fn member(
         &self,
         id: ScopeId,
@@ -225,14 +226,15 @@ impl Items<'_> {
                     globs.filter_map(|glob| self.through_glob(glob, id, name, namespace, search));
                 let found =
                     found.reduce(|one, other| if one == other { one } else { Def::Unknown });
-                // Without the one glob that has it, the name would not compile.
+                // In a module, a glob under a `cfg` can be trusted: without it, the name would not
+                // compile.
                 let is_sure = !scope.is_block || scope.globs.iter().all(|glob| glob.certain);
                 search.may_be_hidden |= scope.has_unread_names;
                 found.map(|def| if is_sure { def } else { Def::Unknown })
             }
             [(only, _)] if !is_visible(only) => None,
             [(only, def)] if only.certain => Some(def.clone()),
-            // Without it, the name would not compile.
+            // It is under a `cfg`, but without it the name would not compile.
             [(_, def)] if !may_have_another && importer.is_none() => Some(def.clone()),
             _ => Some(Def::Unknown),
         };
@@ -240,7 +242,8 @@ impl Items<'_> {
         found
     }
 
-    /// A glob's own path is not looked for in globs, or each would wait for all the others.
+    /// Resolves the path of a glob. That skips the scope's globs, or each would depend on all the
+    /// others.
     fn source_of(&self, glob: &Binding, scope: ScopeId, search: &mut NameSearch) -> Option<Def> {
         if search.pending.contains(&globs_of(scope)) {
             return None;
@@ -251,7 +254,7 @@ impl Items<'_> {
         source
     }
 
-    /// Fills in what each scope may have that was not read. Globs pass that on.
+    /// Works out which scopes may have unread names or traits, and propagates that through globs.
     pub(super) fn find_unread_names(&mut self) {
         loop {
             let found = Vec::from_iter((0..self.scopes.len()).map(|id| self.unread_in(id)));

@@ -1,5 +1,6 @@
-//! What a crate has that is not read: macros, derives, attribute macros and modules. Any of them
-//! may make items, and an `impl` holds for the whole crate, wherever it stands.
+//! Finds the code in a crate that cannot be read: macros, derives, attribute macros and missing
+//! modules. Any of them may define items, and an `impl` holds for the whole crate, wherever it
+//! stands.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -30,8 +31,8 @@ fn lists(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|it| it == name)
 }
 
-/// The standard library's macros are told by their names alone. rustc rejects a glob or a macro's
-/// output that would hide one, so only what is recorded here can.
+/// The standard library's macros are recognised by their names alone. rustc rejects a glob or a
+/// macro's output that would hide one, so only what is recorded here can do that.
 #[derive(Default)]
 pub struct MacroSurvey {
     runtime: String,
@@ -39,12 +40,12 @@ pub struct MacroSurvey {
     imported: HashSet<String>,
     /// The names after `macro_rules!`.
     pub own_macros: HashSet<String>,
-    /// One of those may make an `impl`.
+    /// One of those macros may expand to an `impl`.
     pub has_implementing_macro: bool,
     /// `#[macro_use] extern crate` may replace any macro.
     imports_all_macros: bool,
     has_unread_module: bool,
-    /// The names that follow a `#[deprecated]`, among other words.
+    /// The words that follow each `#[deprecated]`, which include the item's name.
     pub deprecated: HashSet<String>,
     /// Every `impl` of the crate has been read.
     pub is_complete: bool,
@@ -131,7 +132,7 @@ impl MacroSurvey {
     pub fn derives(&self, attributes: &[Attribute], name: &str) -> bool {
         let derives = attributes.iter().filter(|it| it.path().is_ident("derive"));
         let mut derived = derives.filter_map(|it| parts(&it.meta)).flatten();
-        // What follows a derive cannot take it away.
+        // Only an attribute macro before a derive can remove it.
         let mut before = attributes
             .iter()
             .take_while(|it| !it.path().is_ident("derive"));

@@ -1,4 +1,4 @@
-//! Which method a call means, among those of the crate's `impl`s and traits.
+//! The crate's traits, and whether their methods may be found before another of the same name.
 
 use std::collections::{HashMap, HashSet};
 
@@ -22,7 +22,7 @@ pub struct Traits {
     defaults: HashSet<String>,
     /// By name and number of arguments: each trait that has it, and whether it takes `&self`.
     methods: HashMap<(String, usize), Vec<(String, bool)>>,
-    /// Those that are implemented for a reference, for a wrapper or for every type.
+    /// The traits that are implemented for a reference, for a wrapper or for every type.
     indirect: HashSet<String>,
 }
 
@@ -31,7 +31,7 @@ fn arguments(signature: &Signature) -> Option<usize> {
     signature.receiver().map(|_| signature.inputs.len() - 1)
 }
 
-/// Whether a method takes `&mut self` or `&self`, if it takes either.
+/// `Some(true)` for a method that takes `&mut self`, and `Some(false)` for `&self`.
 fn borrows_uniquely(signature: &Signature) -> Option<bool> {
     match &signature.receiver()?.kind {
         ReceiverKind::Reference(.., unique) => Some(unique.is_some()),
@@ -93,7 +93,8 @@ impl Items<'_> {
         })
     }
 
-    /// Those of the members of this name, where they are known. Operators are not called by name.
+    /// The signature of each member of this name, where it is known. The methods of operator traits
+    /// are left out, since they are not called by name.
     fn signatures(&self, name: &str) -> impl Iterator<Item = Option<&Signature>> {
         let is_operator = |of: &str| OPERATORS.contains(&of) && !self.traits.names.contains(of);
         let members = self.members.get(name).into_iter().flatten();

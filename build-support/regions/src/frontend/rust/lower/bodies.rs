@@ -1,5 +1,5 @@
-//! The bodies of functions and closures. One whose regions need proofs is written twice, with them
-//! and as it was, and the proofs choose.
+//! The bodies of functions and closures. A body whose regions need proofs is emitted twice, with
+//! and without them, so this finds out whether it can be copied.
 
 use std::ops::Range;
 
@@ -16,9 +16,9 @@ use freia_graph::Span;
 /// Looks for what would differ between two copies, or clash.
 struct CopyHazards<'l, 'a> {
     env: &'l Env<'a>,
-    /// Something whose type each copy would have its own of.
+    /// A closure or an item, which would be a different type in each copy.
     has_type: bool,
-    /// An item that the whole program has only one of.
+    /// An item such as an `impl` or a `static`, which a program may have only once.
     has_item: bool,
 }
 

@@ -1,5 +1,5 @@
-//! Takes the image expressions that a statement starts with out of it, so that they fuse with the
-//! statements before even if the rest cannot be followed, as in `writer.write(&a.sub(&b))?`.
+//! Hoists the image expressions that a statement starts with into statements of their own. They
+//! then fuse with earlier statements even if the rest is opaque, as in `writer.write(&a.sub(&b))?`.
 //!
 //! The user's text changes only if a region ends between such an expression and its statement.
 
@@ -32,7 +32,7 @@ fn assigns(operator: &syn::BinOp) -> bool {
     arithmetic(operator).is_some_and(|it| it.1)
 }
 
-/// Looks for what may change a variable or leave.
+/// Looks for code that may change a variable or jump.
 struct EffectSearch<'l> {
     items: &'l Items<'l>,
     found: bool,
@@ -74,12 +74,12 @@ struct Hoister<'l, 'a> {
     rest: Remainder,
 }
 
-/// What a statement does after the chain of methods at hand, while its temporaries last.
+/// What a statement still does after the current chain of methods, while its temporaries are alive.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Remainder {
     Nothing,
     Calls,
-    /// Those of a `match`.
+    /// It runs the arms of a `match`.
     Arms,
 }
 
@@ -179,8 +179,9 @@ impl<'l, 'a> Hoister<'l, 'a> {
         self.rest != Remainder::Nothing && self.lowerer.may_make_guard(expr)
     }
 
-    /// Goes through an operand. Tells whether nothing of it is left to run. `is_argument` is set
-    /// where a borrowed temporary would end with the statement.
+    /// Hoists an operand, or parts of it. Returns whether nothing of it is left to run, so that
+    /// later operands may be hoisted too. `is_argument` is set where a borrowed temporary would be
+    /// dropped with the statement.
     fn operand(&mut self, expr: &Expr, is_argument: bool) -> bool {
         if self
             .lowerer
@@ -209,7 +210,8 @@ impl<'l, 'a> Hoister<'l, 'a> {
         self.inside(expr, is_argument)
     }
 
-    /// Takes out the parts of a chain of methods that would keep it from being followed.
+    /// Hoists the opaque parts of a chain of methods, so that the rest of the chain can be a
+    /// region.
     fn prepare(&mut self, chain: &Expr) {
         self.root(chain);
         if self.lowerer.hints.has(chain, Hint::ImageCall) && self.lowerer.is_pure(chain) {
@@ -217,7 +219,7 @@ impl<'l, 'a> Hoister<'l, 'a> {
         }
     }
 
-    /// Windows and the values of options. They have no effects, so they may be made earlier.
+    /// Hoists calls of `view` and `unwrap_or`. They have no effects, so they may run earlier.
     fn opaque_arguments(&mut self, expr: &Expr) {
         match expr {
             _ if self.is_hoisted(expr) => {}
@@ -239,7 +241,7 @@ impl<'l, 'a> Hoister<'l, 'a> {
         }
     }
 
-    /// Takes out what a chain of methods starts from, if that is a call that is not followed.
+    /// Hoists the start of a chain of methods, if that is an opaque call.
     fn root(&mut self, chain: &Expr) {
         let Expr::MethodCall(call) = chain else {
             return;
@@ -258,8 +260,8 @@ impl<'l, 'a> Hoister<'l, 'a> {
         }
     }
 
-    /// A value that is taken out ends with its chain of methods, and not with its statement. That
-    /// can be noticed if it holds a lock.
+    /// A hoisted value is dropped with its chain of methods, and not with its statement. Returns
+    /// whether that could be noticed, as it could for a lock's guard.
     fn must_outlast_chain(&mut self, value: &Expr) -> bool {
         match self.rest {
             Remainder::Nothing => false,
@@ -285,7 +287,7 @@ impl<'l, 'a> Hoister<'l, 'a> {
         }
     }
 
-    /// As `operand`, but this one stays where it is.
+    /// As `operand`, but only the expression's own operands are hoisted.
     fn inside(&mut self, expr: &Expr, is_argument: bool) -> bool {
         let only_passes_on = match expr {
             Expr::Assign(it) => field_path(&it.left).is_some(),

@@ -8,7 +8,8 @@ use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::types::{EVERYWHERE, RustType, UNIT};
 use crate::ir::Callee;
 
-/// The names in a format string, if any number fits each of its placeholders.
+/// The names that a format string captures. Returns `None` unless every placeholder accepts any
+/// type of number.
 fn placeholders(format: &str) -> Option<Vec<String>> {
     let mut names = Vec::new();
     for rest in format.replace("{{", "").split('{').skip(1) {

@@ -70,7 +70,7 @@ impl<'a> TypeResolver<'_, 'a> {
                 return Def::Unknown;
             }
             if own == owner || (own.is_image() && owner.is_image()) {
-                // With other type arguments, a trait's default may be the one that is meant.
+                // For other type arguments, a trait's default method may be the one that is meant.
                 let parameters = match own {
                     RustType::Struct(at) => items.structs[at].0.generics.params.len(),
                     _ => usize::from(own.is_image()),
@@ -89,7 +89,8 @@ impl<'a> TypeResolver<'_, 'a> {
             (&Def::Function(at), None) => {
                 !items.may_be_passed_over(items.functions[at].0.signature)
             }
-            // A member of the type's own comes first, and this trait may not be the one in scope.
+            // An unread inherent member would come before this trait's, and so might an unread
+            // trait's.
             (_, Some(_)) => {
                 let is_own = matches!(owner, RustType::Struct(_) | RustType::Enum(_));
                 (owner.is_image() || (is_own && items.survey.is_complete))

@@ -1,7 +1,7 @@
-//! Types, as far as they can be told, and inference for literals and for values of unknown type.
+//! Type inference by unification, for literals and for values of unknown type.
 //!
-//! A variable is known by the node that it is for, so each pass over the code adds to what the last
-//! one found. What it guesses about a value from outside a region, the region checks at run time.
+//! A type variable is keyed by its node of the syntax, so each pass over the code adds to what the
+//! last one found. A region checks at run time whatever was guessed about a value from outside it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use freia_graph::Int;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum TypeVarKind {
-    /// Of a value that comes from code that is not followed.
+    /// The type of a value that comes from opaque code. It is guessed from the value's uses.
     Guess,
     Pixel,
     Integer,
@@ -22,9 +22,9 @@ pub enum TypeVarKind {
 pub struct Inference {
     numbers: HashMap<(usize, TypeVarKind), usize>,
     variables: Vec<(TypeVarKind, Option<RustType>)>,
-    /// Code that is not followed may decide these, so a literal's default is only a guess.
+    /// The variables that opaque code may decide, so that a literal's default type is not certain.
     escaped: HashSet<usize>,
-    /// The same, found in this pass.
+    /// The same, as found so far in this pass.
     escaping: HashSet<usize>,
     changed: bool,
 }
@@ -52,7 +52,7 @@ impl Inference {
         RustType::Var(number)
     }
 
-    /// Follows a variable to the last one of its class.
+    /// The representative of a variable's equivalence class.
     fn class(&self, ty: &RustType) -> Option<usize> {
         let RustType::Var(mut number) = *ty else {
             return None;
@@ -63,14 +63,14 @@ impl Inference {
         Some(number)
     }
 
-    /// The type as far as its outermost part is known.
+    /// Resolves only the outermost part of a type.
     pub fn shallow(&self, ty: &RustType) -> RustType {
         self.class(ty).map_or(ty.clone(), |it| {
             self.variables[it].1.clone().unwrap_or(RustType::Var(it))
         })
     }
 
-    /// The type with all that is known, and Rust's defaults for literals.
+    /// Resolves all parts of a type, and applies Rust's defaults for literals.
     pub fn resolved(&self, ty: &RustType) -> RustType {
         let boxed = |inner: &RustType| Box::new(self.resolved(inner));
         match self.shallow(ty) {
@@ -94,12 +94,12 @@ impl Inference {
         }
     }
 
-    /// Whether it is that of a value from code that is not followed, whatever has been guessed.
+    /// Whether the type is a guess, even if that guess has been decided.
     pub fn is_guess(&self, ty: &RustType) -> bool {
         matches!(*ty, RustType::Var(number) if self.variables[number].0 == TypeVarKind::Guess)
     }
 
-    /// That of the variable that a type is, whatever it has been found to be.
+    /// The kind of a type variable, even if it has been decided.
     pub fn kind(&self, ty: &RustType) -> Option<TypeVarKind> {
         match *ty {
             RustType::Var(number) => Some(self.variables[number].0),
@@ -107,6 +107,7 @@ impl Inference {
         }
     }
 
+    /// Whether the type is a guess that no use has decided yet.
     pub fn is_open_guess(&self, ty: &RustType) -> bool {
         self.is_guess(&self.shallow(ty))
     }
@@ -122,6 +123,7 @@ impl Inference {
         }
     }
 
+    /// Notes that opaque code may decide the open variables in a type.
     pub fn escape(&mut self, ty: &RustType) {
         self.escaping.extend(self.open_variables(ty));
     }
@@ -135,8 +137,8 @@ impl Inference {
                 .any(|it| self.escaped.contains(it))
     }
 
-    /// Tells whether another pass could find more. Early passes follow less, and so see too many
-    /// escapes: those are forgotten unless `keep_escapes`.
+    /// Returns whether another pass could find more. Early passes understand less code and so see
+    /// too many escapes. Those are forgotten unless `keep_escapes`.
     pub fn end_pass(&mut self, keep_escapes: bool) -> bool {
         let mut escaped = std::mem::take(&mut self.escaping);
         escaped.extend(self.escaped.iter().filter(|_| keep_escapes));
@@ -185,7 +187,7 @@ impl Inference {
         fits
     }
 
-    /// Makes two types the same if they can be. Otherwise neither is certain any more.
+    /// Unifies two types. If that fails, it returns `false` and neither is certain any more.
     pub fn unify(&mut self, one: &RustType, other: &RustType) -> bool {
         let agree = match (self.shallow(one), self.shallow(other)) {
             (RustType::Never, _) | (_, RustType::Never) => true,

@@ -16,30 +16,32 @@ use freia_graph::{Depth, Int};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum RustType {
+    /// A variable of [`Inference`].
     Var(usize),
     Int(Int),
-    /// With the integer type of its bits.
+    /// A floating-point number, with the unsigned integer type of the same size.
     Real(Int),
-    /// One that owns a `Vec`, with the type of its pixels.
+    /// An image that owns its pixels in a `Vec`, with their type.
     Image(Box<RustType>),
-    /// Any other image, or references to one. `held` is false if it is known to be a reference.
+    /// Any other image, or a reference to one. `held` is false if it is known to be a reference.
     View {
         pixel: Box<RustType>,
         held: bool,
     },
     Kernel,
     Connexity,
-    /// With whether it is `&mut`.
+    /// A reference, with whether it is `&mut`.
     Ref(Box<RustType>, bool),
-    /// Without a length for a slice or a `Vec`.
+    /// An array, or without a length a slice or a `Vec`.
     Array(Box<RustType>, Option<usize>),
     Tuple(Vec<RustType>),
     Struct(usize),
     Enum(usize),
-    /// A `Result` or an `Option` that a call gives, which a region takes to be a success. With the
-    /// path of that variant.
+    /// A `Result` or an `Option` that a call returns, with the path of `Ok` or `Some`. A region
+    /// assumes that variant.
     Fallible(Box<RustType>, &'static str),
     Never,
+    /// Any type that is not understood.
     Other,
 }
 
@@ -79,7 +81,8 @@ impl RustType {
         }
     }
 
-    /// A value of this type borrows nothing, and a region can hand it on.
+    /// Whether it is a number, an owned image or a tuple of those. Such a value borrows nothing,
+    /// and a region can hand it on to later code.
     pub fn is_plain(&self) -> bool {
         match self {
             RustType::Int(_) | RustType::Real(_) | RustType::Image(_) => true,

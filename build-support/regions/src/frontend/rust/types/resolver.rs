@@ -189,6 +189,7 @@ impl<'a> TypeResolver<'_, 'a> {
         }
     }
 
+    /// A function's result, which may be [`RustType::Fallible`].
     pub fn lower_result(&mut self, ty: &syn::Type) -> RustType {
         match self.fallible(ty, None) {
             Some((inner, success)) => RustType::Fallible(Box::new(inner), success),
@@ -197,7 +198,7 @@ impl<'a> TypeResolver<'_, 'a> {
     }
 
     /// What a `Result` or an `Option` holds on success, and the path of that variant. Inside an
-    /// alias, `given` has its first parameter, and the argument for that.
+    /// alias, `given` is the alias's first parameter and its argument.
     fn fallible(
         &mut self,
         ty: &syn::Type,

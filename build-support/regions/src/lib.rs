@@ -8,5 +8,6 @@ pub mod analysis;
 pub mod emit;
 pub mod frontend;
 pub mod ir;
+pub mod library;
 pub mod preprocessed;
 pub mod region;

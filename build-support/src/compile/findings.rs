@@ -99,7 +99,7 @@ impl Findings {
                 Ok(body) => {
                     let calls = program
                         .walk(body.parts())
-                        .filter(|part| matches!(part.callee(), Some(Callee::Image(_))));
+                        .filter(|part| part.callee().is_some_and(Callee::computes_on_images));
                     left_alone.extend(
                         calls
                             .map(|call| call.span())

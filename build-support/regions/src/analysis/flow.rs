@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::ir::{Callee, ExprKind, FnId, Jump, Part, Program, Returns, StmtKind, Ty};
+use crate::ir::{Callee, ExprKind, FnId, Jump, Part, Program, Returns, StmtKind};
 use freia_graph::Span;
 
 pub struct Flow {
@@ -36,10 +36,9 @@ pub struct LoopSpans {
 fn may_compute_on_images(part: Part) -> bool {
     let Part::Expr(expr) = part else { return false };
     match &expr.kind {
-        ExprKind::Call(Callee::Indirect, args) => {
-            args.iter().any(|arg| arg.ty.pointee() == Some(&Ty::Image))
-        }
-        kind => matches!(kind, ExprKind::Call(Callee::Image(_), _)),
+        ExprKind::Call(Callee::Indirect, args) => args.iter().any(|arg| arg.ty.points_at_image()),
+        ExprKind::Call(callee, _) => callee.computes_on_images(),
+        _ => false,
     }
 }
 

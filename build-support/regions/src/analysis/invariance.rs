@@ -44,10 +44,10 @@ impl Facts<'_> {
         from_main && !avoided.is_some_and(|avoided| avoided.contains(code))
     }
 
-    /// Whether a loop can only pass a family's images round, and they are all alike, so that any
-    /// of its variables gives an image of the same depth and size in every iteration.
-    pub fn is_interchangeable(&self, family: &AliasClass, function: FnId, looped: Span) -> bool {
-        let sources = family
+    /// Whether all of a class's images are created before a loop, with one shape. The loop can then
+    /// only permute them, so each variable points at that shape in every iteration.
+    pub fn is_interchangeable(&self, class: &AliasClass, function: FnId, looped: Span) -> bool {
+        let sources = class
             .iter()
             .flat_map(|&var| self.uses[var].sources.iter().flatten());
         let new: Vec<&Expr> = sources
@@ -62,7 +62,7 @@ impl Facts<'_> {
         };
         // An initialiser list leaves the elements that it does not mention null.
         let partly_null =
-            family.iter().any(
+            class.iter().any(
                 |&var| match (&self.program[var].ty, &self.program[var].init) {
                     (Ty::Array(element, length), Some(init)) => {
                         !element.is_scalar() || Some(init.len()) != *length
@@ -85,10 +85,13 @@ impl Facts<'_> {
             .map(|looped| &looped.whole)
             .fold(first.to(last), widen);
         let alike = new.iter().all(|value| match (&value.kind, &new[0].kind) {
-            (ExprKind::Call(Callee::Create, args), ExprKind::Call(Callee::Create, model)) => args
-                .iter()
-                .zip(model)
-                .all(|(arg, model)| self.same_throughout(arg, model, function, creation)),
+            (ExprKind::Call(callee, args), ExprKind::Call(first, model))
+                if callee.creates_image() && callee == first =>
+            {
+                args.iter()
+                    .zip(model)
+                    .all(|(arg, model)| self.same_throughout(arg, model, function, creation))
+            }
             _ => false,
         });
         alike && !partly_null && !flow.jumps_back && creation.end <= looped.start
@@ -135,7 +138,7 @@ impl Facts<'_> {
             .all(|part| match part {
                 Part::Expr(expr) => match &expr.kind {
                     ExprKind::Call(callee, _) => {
-                        matches!(callee, Callee::Create | Callee::Print { .. })
+                        callee.creates_image() || matches!(callee, Callee::Print { .. })
                     }
                     ExprKind::Assign(pair) | ExprKind::Update { operands: pair, .. } => {
                         root(&pair[0]).is_some()

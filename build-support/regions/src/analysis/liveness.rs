@@ -16,16 +16,17 @@ pub struct StmtRange {
     pub returns: bool,
 }
 
-/// What happens to an image after a stretch. Later fates need more of it.
+/// How much of an image is live after a range of statements, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ImageLiveness {
     /// It is at most tested and destroyed.
-    Discarded,
+    Dead,
     /// Its size matters, but not its pixels.
-    Unread,
-    /// Only the stretch itself can read its pixels, when it runs again round this loop.
-    ReadAgain(Span),
-    Read,
+    HeaderOnly,
+    /// Only the range itself can read its pixels, when it runs again round this loop.
+    LoopCarried(Span),
+    /// Its pixels may be read.
+    Live,
 }
 
 /// Local variables that hand images to one another, and to nothing else that outlives a call.
@@ -42,66 +43,66 @@ impl Facts<'_> {
             .all(|scope| span.start < scope.start && scope.start <= span.end)
     }
 
-    /// The outermost loop around the stretch in which one of these variables outlives an iteration.
-    fn carrying_loop(&self, stretch: StmtRange, vars: &AliasClass) -> Option<Span> {
-        let flow = &self.flow[stretch.function];
+    /// The outermost loop around the range in which one of these variables outlives an iteration.
+    fn carrying_loop(&self, range: StmtRange, vars: &AliasClass) -> Option<Span> {
+        let flow = &self.flow[range.function];
         let older = || {
             vars.iter()
-                .filter(|&&var| !self.declared_within(var, stretch.span))
+                .filter(|&&var| !self.declared_within(var, range.span))
         };
         if flow.jumps_back {
-            return older().next().map(|_| self.program[stretch.function].span);
+            return older().next().map(|_| self.program[range.function].span);
         }
         let mut around = flow
             .loops
             .iter()
-            .filter(|looped| looped.body.contains(stretch.span));
+            .filter(|looped| looped.body.contains(range.span));
         around
             .find(|looped| older().any(|&var| !self.declared_within(var, looped.body)))
             .map(|looped| looped.whole)
     }
 
-    pub fn is_live_after(&self, var: VarId, stretch: StmtRange) -> bool {
-        if self.program[var].storage != Storage::Automatic(stretch.function) {
+    pub fn is_live_after(&self, var: VarId, range: StmtRange) -> bool {
+        if self.program[var].storage != Storage::Automatic(range.function) {
             return true;
         }
-        // Pointers to a variable that the stretch declares are the stretch's own to follow.
-        let aliased = self.uses.is_aliased(var) && !self.declared_within(var, stretch.span);
+        // If the range declares the variable, the evaluator checks that no pointer to it escapes.
+        let aliased = self.uses.is_aliased(var) && !self.declared_within(var, range.span);
         let from = self
-            .carrying_loop(stretch, &AliasClass::from([var]))
-            .map_or(stretch.span.end, |around| around.start);
+            .carrying_loop(range, &AliasClass::from([var]))
+            .map_or(range.span.end, |around| around.start);
         let read = self.program[var].used_unseen
             || self.uses[var].reads.iter().any(|read| read.start >= from);
-        if self.program.is_rust() {
+        if self.program.language.properties().has_destructors {
             // A later assignment needs the variable to exist, and `Drop` may read a struct.
             let assigned = self.uses[var]
                 .writes
                 .iter()
                 .any(|write| write.start >= from);
-            let declared = self.declared_within(var, stretch.span);
+            let declared = self.declared_within(var, range.span);
             let dropped = !declared && matches!(self.program[var].ty, Ty::Record(_));
-            if dropped || (declared && assigned && !stretch.returns) {
+            if dropped || (declared && assigned && !range.returns) {
                 return true;
             }
         }
         // A clean-up function can read variables after a `return`, through their addresses.
-        aliased || (read && !stretch.returns)
+        aliased || (read && !range.returns)
     }
 
-    /// The family of a variable, if nothing outside the family can reach its images.
-    pub fn family(&self, var: VarId) -> Option<AliasClass> {
-        self.family_returning(var, 0)
-            .filter(|_| !self.program.is_rust())
+    /// The alias class of a variable, if nothing outside the class can reach its images.
+    pub fn alias_class(&self, var: VarId) -> Option<AliasClass> {
+        self.class_returning(var, 0)
+            .filter(|_| !self.program.language.properties().images_are_values)
     }
 
-    /// `callers` counts the functions that are waiting for the image as a result.
-    fn family_returning(&self, first: VarId, callers: usize) -> Option<AliasClass> {
+    /// `callers` counts the `return`s through which the image reaches the function in question.
+    fn class_returning(&self, first: VarId, callers: usize) -> Option<AliasClass> {
         let Storage::Automatic(function) = self.program[first].storage else {
             return None;
         };
-        let (mut family, mut pending) = (AliasClass::new(), vec![first]);
+        let (mut class, mut pending) = (AliasClass::new(), vec![first]);
         while let Some(var) = pending.pop() {
-            if !family.insert(var) {
+            if !class.insert(var) {
                 continue;
             }
             let local = self.program[var].storage == Storage::Automatic(function)
@@ -121,19 +122,20 @@ impl Facts<'_> {
                     PointerUse::Into(other) => pending.push(other),
                     _ if self.uses.destroys(usage) => {}
                     PointerUse::Return if callers > 0 => {}
-                    _ if self.uses.reach(usage) == ModRef::Anything => return None,
+                    _ if self.uses.mod_ref(usage) == ModRef::Anything => return None,
                     _ => {}
                 }
             }
         }
-        Some(family)
+        Some(class)
     }
 
     /// Succeeds for a null, a new image, or a copy of a variable, which joins `copied`.
     fn fresh_or_copied(&self, value: &Expr, callers: usize, copied: &mut Vec<VarId>) -> Option<()> {
         match &value.unconverted().kind {
-            _ if value.ty.pointee() != Some(&Ty::Image) => return None,
-            ExprKind::Int(0) | ExprKind::Call(Callee::Create, _) => {}
+            _ if !value.ty.points_at_image() => return None,
+            ExprKind::Int(0) => {}
+            ExprKind::Call(callee, _) if callee.creates_image() => {}
             ExprKind::Load(place) if value.ty == place.ty => copied.push(root(place)?),
             ExprKind::Choose(three) => three[1..]
                 .iter()
@@ -149,37 +151,35 @@ impl Facts<'_> {
                 })?;
                 returned
                     .into_iter()
-                    .try_for_each(|var| self.family_returning(var, callers + 1).map(drop))?;
+                    .try_for_each(|var| self.class_returning(var, callers + 1).map(drop))?;
             }
             _ => return None,
         }
         Some(())
     }
 
-    /// The fate of any image that this family holds.
-    pub fn fate(&self, family: &AliasClass, stretch: StmtRange) -> ImageLiveness {
-        if stretch.returns {
-            return ImageLiveness::Discarded;
+    /// The liveness of any image that this class points at.
+    pub fn image_liveness(&self, class: &AliasClass, range: StmtRange) -> ImageLiveness {
+        if range.returns {
+            return ImageLiveness::Dead;
         }
-        let around = self.carrying_loop(stretch, family);
-        let from = around.map_or(stretch.span.end, |around| around.start);
-        let later = family
+        let around = self.carrying_loop(range, class);
+        let from = around.map_or(range.span.end, |around| around.start);
+        let later = class
             .iter()
             .flat_map(|&var| &self.uses[var].pointees)
             .filter(|(span, _)| span.start >= from);
-        // A jump into the stretch runs the rest of it as written, on the pixels that it finds.
-        let mut landings = self.flow[stretch.function]
-            .landings
-            .range(stretch.span.range());
+        // A jump into the range runs the rest of it as written, on the pixels that it finds.
+        let mut landings = self.flow[range.function].landings.range(range.span.range());
         let around = around.filter(|_| landings.next().is_none());
-        let fate = |&(span, usage): &(Span, PointerUse)| match usage {
-            PointerUse::Inspect | PointerUse::Into(_) => ImageLiveness::Discarded,
-            _ if self.uses.destroys(usage) => ImageLiveness::Discarded,
-            PointerUse::Header | PointerUse::Write => ImageLiveness::Unread,
+        let liveness = |&(span, usage): &(Span, PointerUse)| match usage {
+            PointerUse::Inspect | PointerUse::Into(_) => ImageLiveness::Dead,
+            _ if self.uses.destroys(usage) => ImageLiveness::Dead,
+            PointerUse::Header | PointerUse::Write => ImageLiveness::HeaderOnly,
             _ => around
-                .filter(|_| stretch.span.contains(span))
-                .map_or(ImageLiveness::Read, ImageLiveness::ReadAgain),
+                .filter(|_| range.span.contains(span))
+                .map_or(ImageLiveness::Live, ImageLiveness::LoopCarried),
         };
-        later.map(fate).max().unwrap_or(ImageLiveness::Discarded)
+        later.map(liveness).max().unwrap_or(ImageLiveness::Dead)
     }
 }

@@ -18,7 +18,7 @@ pub struct Facts<'p> {
     pub program: &'p Program,
     pub flow: flow::Flow,
     pub uses: uses::Uses<'p>,
-    traced: trace::Cache,
+    traced: trace::TraceCache,
     /// Locals are kept apart by function, since many functions use the same names.
     by_name: HashMap<(&'p str, Option<FnId>), Vec<VarId>>,
 }

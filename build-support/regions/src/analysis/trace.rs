@@ -1,13 +1,14 @@
-//! Traces a kernel, size or depth to its origin.
+//! Interprocedural constant propagation, for kernels, sizes and depths.
 //!
-//! A variable has an origin if everything that can be put in it agrees: in every arm of a branch,
+//! A variable has a known value if everything that can be put in it agrees: in every arm of a branch,
 //! round every loop, and at every call of its function, in any file of the program.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
 use super::Facts;
-use crate::ir::{Callee, Expr, ExprKind, FnId, Header, Member, Storage, Ty, VarId};
+use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Storage, Ty, VarId};
+use crate::library::{Library, ShapePart};
 use freia_graph::{Arith, Depth};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,20 +23,20 @@ pub enum KnownValue {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Holder {
+enum TracedItem {
     Variable(VarId),
     Result(FnId),
-    /// Has an origin if every initial value of this variable has one.
+    /// Has a known value if every initial value of this variable has one.
     Table(VarId),
 }
 
 #[derive(Default)]
-pub(super) struct Cache {
-    origins: RefCell<HashMap<Holder, Option<KnownValue>>>,
+pub(super) struct TraceCache {
+    known_values: RefCell<HashMap<TracedItem, Option<KnownValue>>>,
     depth: std::cell::Cell<usize>,
 }
 
-/// How many origins may be waiting on one another.
+/// How deep the search for one value may recurse.
 const DEPTH_LIMIT: usize = 32;
 
 impl KnownValue {
@@ -58,14 +59,14 @@ impl KnownValue {
 
 impl Facts<'_> {
     /// What the scalar at `path` in a variable holds whenever it is read.
-    pub fn origin(&self, var: VarId, path: &[usize]) -> Option<KnownValue> {
+    pub fn known_value(&self, var: VarId, path: &[usize]) -> Option<KnownValue> {
         let variable = &self.program[var];
         if variable.storage == Storage::Shared && !variable.constant {
             return None;
         }
         match self.initial(var, path) {
-            Some(origin) => Some(origin),
-            None if path.is_empty() => self.traced(Holder::Variable(var)),
+            Some(known) => Some(known),
+            None if path.is_empty() => self.traced(TracedItem::Variable(var)),
             None => self.depth_of_images(var).map(KnownValue::Image),
         }
     }
@@ -83,7 +84,7 @@ impl Facts<'_> {
         match init
             .binary_search_by(|(given, _)| given[..].cmp(&path[..given.len().min(path.len())]))
         {
-            Ok(at) => self.deeper(|| self.expr_origin(&init[at].1)),
+            Ok(at) => self.deeper(|| self.expr_value(&init[at].1)),
             Err(_) if ty.pointee().is_some() => Some(KnownValue::Null),
             Err(_) => ty.int().map(|_| KnownValue::Int(0)),
         }
@@ -91,7 +92,7 @@ impl Facts<'_> {
 
     /// The depth of all the images in an array of them.
     pub fn depth_of_images(&self, var: VarId) -> Option<Depth> {
-        match self.traced(Holder::Variable(var))? {
+        match self.traced(TracedItem::Variable(var))? {
             KnownValue::Image(depth) => Some(depth),
             _ => None,
         }
@@ -110,65 +111,65 @@ impl Facts<'_> {
     fn deeper(&self, trace: impl FnOnce() -> Option<KnownValue>) -> Option<KnownValue> {
         let depth = self.traced.depth.get();
         self.traced.depth.set(depth + 1);
-        let origin = if depth < DEPTH_LIMIT { trace() } else { None };
+        let known = if depth < DEPTH_LIMIT { trace() } else { None };
         self.traced.depth.set(depth);
-        origin
+        known
     }
 
-    fn traced(&self, holder: Holder) -> Option<KnownValue> {
-        self.cached(holder, || self.agreement(holder))
+    fn traced(&self, item: TracedItem) -> Option<KnownValue> {
+        self.cached(item, || self.agreement(item))
     }
 
     fn cached(
         &self,
-        holder: Holder,
+        item: TracedItem,
         trace: impl FnOnce() -> Option<KnownValue>,
     ) -> Option<KnownValue> {
-        if let Some(known) = self.traced.origins.borrow().get(&holder) {
+        if let Some(known) = self.traced.known_values.borrow().get(&item) {
             return known.clone();
         }
-        // A value that is computed from itself has no origin.
-        self.traced.origins.borrow_mut().insert(holder, None);
-        let origin = self.deeper(trace);
+        // A value that is computed from itself is not known.
+        self.traced.known_values.borrow_mut().insert(item, None);
+        let known = self.deeper(trace);
         self.traced
-            .origins
+            .known_values
             .borrow_mut()
-            .insert(holder, origin.clone());
-        origin
+            .insert(item, known.clone());
+        known
     }
 
-    /// Follows plain copies, which may go round in circles, and compares where they start.
-    fn agreement(&self, first: Holder) -> Option<KnownValue> {
-        let (mut seen, mut holders) = (BTreeSet::from([first]), vec![first]);
+    /// Follows plain copies, which may form cycles, and requires all their sources to agree.
+    fn agreement(&self, first: TracedItem) -> Option<KnownValue> {
+        let (mut seen, mut items) = (BTreeSet::from([first]), vec![first]);
         let mut agreed: Option<KnownValue> = None;
-        while let Some(holder) = holders.pop() {
-            let (ty, mut values, implicit) = self.sources(holder)?;
-            let mut origins = Vec::from_iter(implicit);
+        while let Some(item) = items.pop() {
+            let (ty, mut values, implicit) = self.sources(item)?;
+            let mut known_values = Vec::from_iter(implicit);
             while let Some(value) = values.pop() {
                 if ty.is_some_and(|ty| *ty != value.ty) {
                     return None;
                 }
-                match (&value.kind, self.copied_holder(value)) {
+                match (&value.kind, self.copied_item(value)) {
                     (ExprKind::Choose(three), _) => values.extend(&three[1..]),
-                    (_, Some(copied)) => holders.extend(seen.insert(copied).then_some(copied)),
-                    (_, None) => origins.push(self.expr_origin(value)?),
+                    (_, Some(copied)) => items.extend(seen.insert(copied).then_some(copied)),
+                    (_, None) => known_values.push(self.expr_value(value)?),
                 }
             }
-            for origin in origins {
-                agreed = Some(agreed.map_or(Some(origin.clone()), |earlier| earlier.meet(origin))?);
+            for known in known_values {
+                agreed = Some(agreed.map_or(Some(known.clone()), |earlier| earlier.meet(known))?);
             }
         }
         agreed
     }
 
-    /// A holder's type, the expressions put in it, and what it may hold before any of those.
-    fn sources(&self, holder: Holder) -> Option<(Option<&Ty>, Vec<&Expr>, Option<KnownValue>)> {
-        let var = match holder {
-            Holder::Variable(var) | Holder::Table(var) => var,
-            Holder::Result(id) => {
+    /// An item's type, the expressions put in it, and what it may hold before any of those.
+    fn sources(&self, item: TracedItem) -> Option<(Option<&Ty>, Vec<&Expr>, Option<KnownValue>)> {
+        let var = match item {
+            TracedItem::Variable(var) | TracedItem::Table(var) => var,
+            TracedItem::Result(id) => {
                 let function = &self.program[id];
-                // In Rust, a `return` that is not followed is missing from `returned`.
-                return (function.inlinable && function.body.is_ok() && !self.program.is_rust())
+                let has_all_returns = self.program.language.properties().returns_are_lowered;
+                return (function.inlinable && function.body.is_ok() && has_all_returns)
                     .then(|| (None, self.uses.returned[id.0].clone(), None));
             }
         };
@@ -203,30 +204,29 @@ impl Facts<'_> {
         ))
     }
 
-    fn copied_holder(&self, value: &Expr) -> Option<Holder> {
+    fn copied_item(&self, value: &Expr) -> Option<TracedItem> {
         match &value.kind {
-            ExprKind::Call(Callee::Function(id), _) => Some(Holder::Result(*id)),
+            ExprKind::Call(Callee::Function(id), _) => Some(TracedItem::Result(*id)),
             ExprKind::Load(place)
-                if matches!(place.kind, ExprKind::Var(_))
-                    || value.ty.pointee() == Some(&Ty::Image) =>
+                if matches!(place.kind, ExprKind::Var(_)) || value.ty.points_at_image() =>
             {
-                super::uses::root(place).map(Holder::Variable)
+                super::uses::root(place).map(TracedItem::Variable)
             }
             _ => None,
         }
     }
 
-    fn expr_origin(&self, expr: &Expr) -> Option<KnownValue> {
-        if let Some(holder) = self.copied_holder(expr) {
-            return self.traced(holder);
+    fn expr_value(&self, expr: &Expr) -> Option<KnownValue> {
+        if let Some(item) = self.copied_item(expr) {
+            return self.traced(item);
         }
-        let int = |inner: &Expr| self.expr_origin(inner)?.int();
+        let int = |inner: &Expr| self.expr_value(inner)?.int();
         let number = match &expr.kind {
             ExprKind::Int(value) => *value,
             ExprKind::Function(callee) => return Some(KnownValue::Function(callee.clone())),
             ExprKind::Convert(inner) if expr.ty.pointee().is_some() => {
                 return matches!(
-                    self.expr_origin(inner)?,
+                    self.expr_value(inner)?,
                     KnownValue::Int(0) | KnownValue::Null
                 )
                 .then_some(KnownValue::Null);
@@ -234,9 +234,9 @@ impl Facts<'_> {
             ExprKind::Convert(inner) => int(inner)?,
             ExprKind::Not(inner) => (int(inner)? == 0).into(),
             ExprKind::Choose(three) => {
-                return self.expr_origin(&three[if int(&three[0])? != 0 { 1 } else { 2 }]);
+                return self.expr_value(&three[if int(&three[0])? != 0 { 1 } else { 2 }]);
             }
-            ExprKind::Arith(arith, pair) => match (self.expr_origin(&pair[0])?, int(&pair[1])?) {
+            ExprKind::Arith(arith, pair) => match (self.expr_value(&pair[0])?, int(&pair[1])?) {
                 (KnownValue::Int(left), right) => arith.apply(expr.ty.int()?, left, right),
                 (KnownValue::Element(var, mut path), offset) if *arith == Arith::Add => {
                     *path.last_mut()? += usize::try_from(offset)
@@ -255,8 +255,10 @@ impl Facts<'_> {
                     .fixed_place(place)
                     .and_then(|(var, path)| self.initial(var, &path));
             }
-            ExprKind::Call(Callee::Create, args) => {
-                return self.created_depth(args.first()?).map(KnownValue::Image);
+            ExprKind::Call(callee @ Callee::Library(call), args) if callee.creates_image() => {
+                return self
+                    .created_depth(call.library, args.first()?)
+                    .map(KnownValue::Image);
             }
             _ => return None,
         };
@@ -265,15 +267,16 @@ impl Facts<'_> {
 
     /// The depth that an image is created with. This alone is a guess, which a guard must check:
     /// the program can rewrite a descriptor.
-    fn created_depth(&self, bits: &Expr) -> Option<Depth> {
-        if let ExprKind::Load(place) = &bits.unconverted().kind
-            && let ExprKind::Member(object, Member::Header(Header::Bits)) = &place.kind
+    fn created_depth(&self, library: &Library, code: &Expr) -> Option<Depth> {
+        if let ExprKind::Load(place) = &code.unconverted().kind
+            && let ExprKind::Member(object, Member::Header(field)) = &place.kind
+            && field.initial == Some(ShapePart::Depth)
             && let ExprKind::Deref(pointer) = &object.kind
-            && let Some(KnownValue::Image(depth)) = self.expr_origin(pointer)
+            && let Some(KnownValue::Image(depth)) = self.expr_value(pointer)
         {
             return Some(depth);
         }
-        Depth::from_bits(self.expr_origin(bits)?.int()?)
+        library.image.depth(self.expr_value(code)?.int()?)
     }
 
     /// A place that is always the same part of a variable that never changes.
@@ -287,18 +290,18 @@ impl Facts<'_> {
                     .filter(|_| variable.constant || variable.storage != Storage::Shared)?;
                 let known = || {
                     init.iter()
-                        .all(|(_, value)| self.expr_origin(value).is_some())
+                        .all(|(_, value)| self.expr_value(value).is_some())
                         .then_some(KnownValue::Null)
                 };
                 self.is_unchanged(*var)
-                    .then(|| self.cached(Holder::Table(*var), known))?
+                    .then(|| self.cached(TracedItem::Table(*var), known))?
                     .map(|_| (*var, vec![]))
             }
             ExprKind::Member(object, Member::Field(_, number)) => {
                 let (var, path) = self.fixed_place(object)?;
                 Some((var, [path, vec![*number]].concat()))
             }
-            ExprKind::Deref(pointer) => match self.expr_origin(pointer)? {
+            ExprKind::Deref(pointer) => match self.expr_value(pointer)? {
                 KnownValue::Element(var, path) => Some((var, path)),
                 _ => None,
             },

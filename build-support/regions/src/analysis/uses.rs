@@ -44,7 +44,7 @@ pub struct VariableUses<'p> {
     pub address: Vec<PointerUse>,
     /// Uses of the pointers that it holds.
     pub pointees: Vec<(Span, PointerUse)>,
-    pointee_reach: ModRef,
+    pointee_mod_ref: ModRef,
 }
 
 pub struct Uses<'p> {
@@ -88,30 +88,30 @@ impl<'p> Uses<'p> {
             function: FnId(0),
         };
         uses.collect();
-        while uses.spread_reach() {}
+        while uses.propagate_mod_ref() {}
         uses
     }
 
     /// One round of the fixed point. Tells whether anything changed.
-    fn spread_reach(&mut self) -> bool {
+    fn propagate_mod_ref(&mut self) -> bool {
         let mut changed = false;
         for number in (0..self.variables.len()).rev() {
             let usages = self.variables[number]
                 .pointees
                 .iter()
-                .map(|&(_, usage)| self.reach(usage));
-            let reach = if self.is_aliased(VarId(number)) {
+                .map(|&(_, usage)| self.mod_ref(usage));
+            let most = if self.is_aliased(VarId(number)) {
                 ModRef::Anything
             } else {
                 usages.max().unwrap_or_default()
             };
-            changed |= std::mem::replace(&mut self.variables[number].pointee_reach, reach) != reach;
+            changed |= std::mem::replace(&mut self.variables[number].pointee_mod_ref, most) != most;
         }
         changed
     }
 
-    pub(super) fn reach(&self, usage: PointerUse) -> ModRef {
-        let through = |var: VarId| self[var].pointee_reach;
+    pub(super) fn mod_ref(&self, usage: PointerUse) -> ModRef {
+        let through = |var: VarId| self[var].pointee_mod_ref;
         match usage {
             PointerUse::Inspect | PointerUse::Header => ModRef::Nothing,
             PointerUse::Read => ModRef::Reads,
@@ -157,7 +157,7 @@ impl<'p> Uses<'p> {
             || self[var]
                 .address
                 .iter()
-                .any(|&usage| self.reach(usage) >= ModRef::Writes);
+                .any(|&usage| self.mod_ref(usage) >= ModRef::Writes);
         changes && !self.program[var].constant
     }
 }

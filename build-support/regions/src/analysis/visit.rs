@@ -2,10 +2,11 @@
 
 use super::uses::{PointerUse, Uses, root};
 use crate::ir::{Callee, Expr, ExprKind, Member, Part, StmtKind, Storage, Ty, VarId};
+use crate::library::{LibraryCall, Role, Semantics};
 use freia_graph::{Arith, Int};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+enum AccessKind {
     Read,
     Write,
     Address(PointerUse),
@@ -62,7 +63,7 @@ impl<'p> Uses<'p> {
             .for_each(|child| self.part(child, inner));
     }
 
-    fn place(&mut self, place: &'p Expr, access: Access) {
+    fn place(&mut self, place: &'p Expr, access: AccessKind) {
         match &place.kind {
             ExprKind::Var(var) | ExprKind::Temporary(var) => {
                 if matches!(place.kind, ExprKind::Temporary(_))
@@ -72,24 +73,24 @@ impl<'p> Uses<'p> {
                 }
                 let uses = &mut self.variables[var.0];
                 match access {
-                    Access::Write => uses.writes.push(place.span),
-                    Access::Read => uses.reads.push(place.span),
-                    Access::Address(usage) => {
+                    AccessKind::Write => uses.writes.push(place.span),
+                    AccessKind::Read => uses.reads.push(place.span),
+                    AccessKind::Address(usage) => {
                         uses.reads.push(place.span);
                         uses.address.push(usage);
                     }
                 }
             }
             ExprKind::Member(object, Member::Header(_)) => {
-                let usage = if access == Access::Read {
+                let usage = if access == AccessKind::Read {
                     PointerUse::Header
                 } else {
                     PointerUse::Escape
                 };
-                self.place(object, Access::Address(usage));
+                self.place(object, AccessKind::Address(usage));
             }
             ExprKind::Member(object, Member::Field(..)) => self.place(object, access),
-            ExprKind::Deref(pointer) if place.ty == Ty::Image && access == Access::Write => {
+            ExprKind::Deref(pointer) if place.ty.is_image() && access == AccessKind::Write => {
                 self.value(pointer, PointerUse::Escape)
             }
             ExprKind::Deref(pointer) => self.pointed(pointer, access),
@@ -98,21 +99,21 @@ impl<'p> Uses<'p> {
     }
 
     /// An access to what `pointer` points at.
-    fn pointed(&mut self, pointer: &'p Expr, access: Access) {
+    fn pointed(&mut self, pointer: &'p Expr, access: AccessKind) {
         match (&pointer.kind, access) {
             (ExprKind::Decay(array), _) => self.place(array, access),
             (ExprKind::Arith(Arith::Add, pair), _) => {
                 self.pointed(&pair[0], access);
                 self.value(&pair[1], PointerUse::Escape);
             }
-            (_, Access::Read) => self.value(pointer, PointerUse::Read),
-            (_, Access::Write) => self.value(pointer, PointerUse::Write),
-            (_, Access::Address(usage)) => self.value(pointer, usage),
+            (_, AccessKind::Read) => self.value(pointer, PointerUse::Read),
+            (_, AccessKind::Write) => self.value(pointer, PointerUse::Write),
+            (_, AccessKind::Address(usage)) => self.value(pointer, usage),
         }
     }
 
     fn assigned(&mut self, place: &'p Expr, value: Option<&'p Expr>) {
-        self.place(place, Access::Write);
+        self.place(place, AccessKind::Write);
         if let Some(var) = root(place) {
             self.variables[var.0].sources.push(value);
         }
@@ -124,9 +125,9 @@ impl<'p> Uses<'p> {
         self.place(
             place,
             if whole {
-                Access::Address(PointerUse::Escape)
+                AccessKind::Address(PointerUse::Escape)
             } else {
-                Access::Read
+                AccessKind::Read
             },
         );
         if let (Some(var), Ty::Pointer(_)) = (root(place), &place.ty) {
@@ -141,16 +142,15 @@ impl<'p> Uses<'p> {
             | ExprKind::Temporary(_)
             | ExprKind::Deref(_)
             | ExprKind::Member(..) => {
-                self.place(expr, Access::Address(PointerUse::Escape));
+                self.place(expr, AccessKind::Address(PointerUse::Escape));
             }
             ExprKind::Load(place) => self.taken(place, usage),
             ExprKind::AddressOf(place) | ExprKind::Decay(place) => {
-                self.place(place, Access::Address(usage))
+                self.place(place, AccessKind::Address(usage))
             }
             ExprKind::Convert(inner) => {
                 // Through a pointer of another type, even a read can copy out the pointers inside.
-                let retyped =
-                    inner.ty.pointee() == Some(&Ty::Image) && usage != PointerUse::Inspect;
+                let retyped = inner.ty.points_at_image() && usage != PointerUse::Inspect;
                 let as_number = expr.ty.pointee().is_none()
                     && !matches!(expr.ty, Ty::Void | Ty::Int(Int::BOOL));
                 self.value(
@@ -215,26 +215,16 @@ impl<'p> Uses<'p> {
                 self.variables[var.0].writes.push(place.span);
                 self.variables[var.0].sources.push(None);
             }
-            None => self.place(place, Access::Write),
+            None => self.place(place, AccessKind::Write),
         }
     }
 
     fn call(&mut self, callee: &Callee, args: &'p [Expr]) {
         for (at, arg) in args.iter().enumerate() {
-            let is_image = arg.ty.pointee() == Some(&Ty::Image);
+            let is_image = arg.ty.points_at_image();
             let usage = match callee {
                 Callee::Function(id) => PointerUse::Argument(*id, at),
-                Callee::Image(call) if is_image && at == 0 && !call.reads_first() => {
-                    PointerUse::Write
-                }
-                Callee::Image(call) if !is_image && call.kernel_argument() != Some(at) => {
-                    PointerUse::Write
-                }
-                Callee::Image(_) => PointerUse::Read,
-                Callee::Touch(_) if is_image => PointerUse::Read,
-                Callee::Destroy => PointerUse::Destroy,
-                Callee::ReadArea if !is_image => PointerUse::Write,
-                Callee::Check(_) | Callee::ReadArea => PointerUse::Header,
+                Callee::Library(call) => use_by_library(*call, at, is_image),
                 _ => PointerUse::Escape,
             };
             // A library call keeps no pointer, so this is a plain access.
@@ -242,7 +232,7 @@ impl<'p> Uses<'p> {
                 (ExprKind::AddressOf(place) | ExprKind::Decay(place), PointerUse::Read)
                     if !is_image =>
                 {
-                    self.place(place, Access::Read)
+                    self.place(place, AccessKind::Read)
                 }
                 (ExprKind::AddressOf(place) | ExprKind::Decay(place), PointerUse::Write)
                     if !is_image =>
@@ -257,5 +247,21 @@ impl<'p> Uses<'p> {
                 self.variables[param.0].sources.push(args.get(at));
             }
         }
+    }
+}
+
+/// What a library function does with a pointer that is its argument number `at`.
+fn use_by_library(call: LibraryCall, at: usize, is_image: bool) -> PointerUse {
+    let role = call.passed().get(at).map(|&at| call.operands()[at]);
+    match (call.function.semantics, role) {
+        (Semantics::Destroy, _) => PointerUse::Destroy,
+        (Semantics::AccessPixels, _) if is_image => PointerUse::Read,
+        (Semantics::AccessPixels | Semantics::Create, _) => PointerUse::Escape,
+        (_, Some(Role::Result(_))) if !is_image => PointerUse::Write,
+        (Semantics::Query(_), _) => PointerUse::Header,
+        (_, Some(Role::Output)) => PointerUse::Write,
+        (_, Some(Role::Kernel | Role::Weights)) => PointerUse::Read,
+        _ if is_image => PointerUse::Read,
+        _ => PointerUse::Write,
     }
 }

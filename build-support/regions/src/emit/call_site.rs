@@ -9,6 +9,7 @@
 use super::Signature;
 use super::spelling::CSpelling;
 use crate::ir::{Jump, Program};
+use crate::library::ImageStruct;
 use crate::region::place::Symbolic;
 use crate::region::{FoldedConstant, FusedWork, Segment, SegmentExit, SegmentVersion};
 use freia_backends::scalar::{c_type, real_type};
@@ -55,7 +56,7 @@ pub fn call_site(
             .concat(),
         );
     }
-    // The regions inside a shortcut come next, and count for themselves.
+    // A shortcut counts no failure: the regions inside it run next, and count their own.
     if !segment.is_shortcut {
         let count = "freia_rt_count_guard_failure";
         versions.push(format!("{{ extern void {count}(void); {count}(); }}"));
@@ -139,7 +140,7 @@ impl CallSiteWriter<'_> {
         before: &mut Vec<String>,
         after: &mut Vec<String>,
     ) {
-        // All is spelt first, so that every load comes before the helper.
+        // Spelling a value declares the variables that it loads, and those must precede the call.
         let call = self.call(work, signature);
         let mut effects = self.effects(work);
         let exit = match &work.exit {
@@ -187,6 +188,12 @@ impl CallSiteWriter<'_> {
             "extern int {}({});",
             signature.name, signature.parameters
         )];
+        let ImageStruct {
+            c_type,
+            create,
+            destroy,
+            ..
+        } = work.library.image;
         let (mut tests, mut undo) = (String::new(), String::new());
         for creation in &work.creations {
             let (name, shape) = (
@@ -194,11 +201,11 @@ impl CallSiteWriter<'_> {
                 creation.shape.map(|part| self.spelling.scalar(part)),
             );
             lines.push(format!(
-                "freia_data2d *{name} = freia_common_create_data({});",
+                "{c_type} *{name} = {create}({});",
                 shape.join(", ")
             ));
             tests += &format!("!{name} || ");
-            undo += &format!("freia_common_destruct_data({name}); ");
+            undo += &format!("{destroy}({name}); ");
         }
         let mut args: Vec<String> = work
             .images
@@ -255,7 +262,8 @@ impl CallSiteWriter<'_> {
         }
         for destruction in &work.destructions {
             let call = format!(
-                "freia_common_destruct_data({});",
+                "{}({});",
+                work.library.image.destroy,
                 self.spelling.value(&destruction.image)
             );
             lines.push(self.when(destruction.when, call));

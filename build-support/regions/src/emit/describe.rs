@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::phrase::{Language, Phrase};
-use crate::frontend::freia;
-use crate::ir::{Header, Member, Program};
+use super::phrase::Phrase;
+use crate::ir::{Language, Member, Program};
+use crate::library::{ImageStruct, ShapePart};
 use crate::region::SegmentVersion;
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use freia_graph::{Arith, Id, Int, Op};
@@ -35,18 +35,23 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
     let Some(work) = &version.work else {
         return Interface::default();
     };
-    let words = Describer::new(program, version);
+    let describer = Describer::new(program, version);
     let assignments = || work.stores.iter().chain(&work.declared);
     let image_name = |image: &Place| {
         let mut holders = assignments()
             .filter(|store| matches!(&store.value, Symbolic::Address(held, _) if held == image));
         match image.root {
-            Root::Created(_) => words.place(holders.next().map_or(image, |it| &it.place)),
-            _ => words.address(image),
+            Root::Created(_) => describer.place(holders.next().map_or(image, |it| &it.place)),
+            _ => describer.address(image),
         }
     };
     let images = Vec::from_iter(work.images.iter().map(image_name));
-    let mut guards = Vec::from_iter(version.guards.iter().map(|&guard| words.guard(guard)));
+    let mut guards = Vec::from_iter(
+        version
+            .guards
+            .iter()
+            .map(|&guard| describer.guard(guard, &work.library.image)),
+    );
     for &(one, other) in &work.helper.apart {
         guards.push(format!(
             "{} and {} do not overlap",
@@ -56,13 +61,13 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
     for watched in &work.watched {
         guards.push(format!(
             "{} is no part of an image",
-            words.place(&watched.first)
+            describer.place(&watched.first)
         ));
     }
-    let outputs = assignments().map(|store| words.place(&store.place));
+    let outputs = assignments().map(|store| describer.place(&store.place));
     Interface {
-        language: words.language,
-        scalars: Vec::from_iter(work.arguments.iter().map(|&id| words.scalar(id).text)),
+        language: describer.language,
+        scalars: Vec::from_iter(work.arguments.iter().map(|&id| describer.scalar(id).text)),
         outputs: outputs.filter(|name| !name.is_empty()).collect(),
         images,
         guards,
@@ -81,11 +86,7 @@ impl<'a> Describer<'a> {
         Self {
             program,
             version,
-            language: if program.is_rust() {
-                Language::Rust
-            } else {
-                Language::C
-            },
+            language: program.language,
             scalars: RefCell::default(),
         }
     }
@@ -114,7 +115,7 @@ impl<'a> Describer<'a> {
             to != Int::BOOL && (from.lowest() < to.lowest() || from.highest() > to.highest())
         };
         match (graph[id].op, graph[id].args.as_slice()) {
-            (Op::Param(number), _) => self.entry(number),
+            (Op::Param(number), _) => self.live_in(number),
             (Op::Convert, &[value]) if loses_values(value) => {
                 operand(value).cast(graph.int(id), self.language)
             }
@@ -123,7 +124,7 @@ impl<'a> Describer<'a> {
     }
 
     /// Rust says in types and in words what C says with an image's fields.
-    fn guard(&self, id: Id) -> String {
+    fn guard(&self, id: Id, image_struct: &ImageStruct) -> String {
         let graph = &self.version.scalars;
         let header = |id: Id| match graph[id].op {
             Op::Param(number) => match &self.version.live_ins[number] {
@@ -139,16 +140,19 @@ impl<'a> Describer<'a> {
         };
         if let (Language::Rust, Op::Arith(Arith::Eq)) = (self.language, graph[id].op) {
             let (left, right) = (graph[id].args[0], graph[id].args[1]);
-            match (header(left), header(right), graph.as_constant(right)) {
-                (Some((image, Header::Bits)), _, Some(bits)) => {
-                    let pixel = if bits == 8 { "u8" } else { "i16" };
-                    return format!("{image} has {pixel} pixels");
+            let field = |part: ShapePart| image_struct.shape[part as usize];
+            let widths = [image_struct.row_length, field(ShapePart::Width)];
+            let depth = graph
+                .as_constant(right)
+                .and_then(|it| image_struct.depth(it));
+            match (header(left), header(right), depth) {
+                (Some((image, read)), _, Some(depth)) if read == field(ShapePart::Depth) => {
+                    return format!("{image} has {} pixels", depth.int());
                 }
-                (Some((one, Header::Width)), Some((other, Header::AreaWidth)), _)
-                | (Some((one, Header::AreaWidth)), Some((other, Header::Width)), _)
-                    if one == other =>
+                (Some((image, one)), Some((same, other)), _)
+                    if image == same && [[one, other], [other, one]].contains(&widths) =>
                 {
-                    return format!("{one} has no gaps between its rows");
+                    return format!("{image} has no gaps between its rows");
                 }
                 _ => {}
             }
@@ -156,14 +160,14 @@ impl<'a> Describer<'a> {
         self.scalar(id).text
     }
 
-    fn entry(&self, number: usize) -> Phrase {
+    fn live_in(&self, number: usize) -> Phrase {
         let both = |one, other| format!("{} and {}", self.address(one), self.address(other));
         match &self.version.live_ins[number] {
             LiveIn::Int(place, _) | LiveIn::Real(place, _) | LiveIn::Pointer(place, _) => {
                 Phrase::simple(self.place(place))
             }
             LiveIn::NonNull(pointer) => {
-                Phrase::compound(format!("{} != 0", self.entry(*pointer).text))
+                Phrase::compound(format!("{} != 0", self.live_in(*pointer).text))
             }
             LiveIn::InBounds(place) => {
                 Phrase::compound(format!("{} is in bounds", self.place(place)))
@@ -187,10 +191,10 @@ impl<'a> Describer<'a> {
             Root::Variable(var) if !self.program[var].name.starts_with(TEMPORARY) => {
                 self.program[var].name.clone()
             }
-            Root::Pointee { pointer, .. } => self.entry(pointer).text,
+            Root::Pointee { pointer, .. } => self.live_in(pointer).text,
             _ => UNNAMED.to_owned(),
         };
-        // Rust follows references unasked.
+        // Rust dereferences implicitly.
         if let (Language::Rust, Root::Pointee { .. }, [first, rest @ ..]) =
             (self.language, &place.root, steps)
             && self.is_first(first)
@@ -206,7 +210,10 @@ impl<'a> Describer<'a> {
                 Projection::Member(Member::Field(record, number)) => {
                     &self.program[record].fields[number].name
                 }
-                Projection::Member(Member::Header(header)) => self.header(header),
+                Projection::Member(Member::Header(field)) => match self.language {
+                    Language::C => field.c_name,
+                    Language::Rust => field.rust_name,
+                },
                 Projection::Pixels => "",
             };
             text = match text.strip_suffix("[0]") {
@@ -218,21 +225,12 @@ impl<'a> Describer<'a> {
         text
     }
 
-    fn header(&self, header: Header) -> &'static str {
-        match (self.language, header) {
-            (Language::Rust, Header::AreaWidth) => "width()",
-            (Language::Rust, Header::AreaHeight | Header::Height) => "height()",
-            (Language::Rust, Header::Width) => "stride()",
-            _ => freia::header_name(header),
-        }
-    }
-
     /// How an image, or another object, is handed to a call.
     fn address(&self, place: &Place) -> String {
         match (self.language, &place.root, place.path.as_slice()) {
             (Language::Rust, ..) => self.place(place),
             (_, Root::Pointee { pointer, .. }, [step]) if self.is_first(step) => {
-                self.entry(*pointer).text
+                self.live_in(*pointer).text
             }
             _ => format!("&{}", self.place(place)),
         }

@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::Insertion;
+use crate::frontend::c;
 use crate::frontend::c::Preprocessed;
-use crate::frontend::{c, freia};
 use crate::ir::{Callee, ExprKind, FnId, Linkage, Part, Program, Storage, VarId};
+use crate::library;
 use crate::region::Segment;
 use freia_backends::Linking;
 use freia_graph::Span;
@@ -144,7 +145,7 @@ impl<'a> Links<'a> {
             let Some((name, definition)) = self.replaceable(item) else {
                 continue;
             };
-            let expected = match (freia::kernel(name), definition) {
+            let expected = match (library::c_kernel(name), definition) {
                 (Some(entries), None) => Expected::Kernel(entries),
                 (_, None) => Expected::Anything,
                 (_, Some(file)) => {
@@ -219,7 +220,7 @@ impl<'a> Links<'a> {
     }
 }
 
-/// The definition of a test, called `name`, of the FREIA functions that generated code calls.
+/// The definition of a test, called `name`, of the library functions that generated code calls.
 pub(super) fn test_of_calls_in(code: &str, name: &str, linking: Linking) -> String {
     let names = library_names(code.as_bytes(), linking).collect();
     definition("static int", name, &names)
@@ -278,20 +279,17 @@ fn standard_names(text: &[u8]) -> impl Iterator<Item = (String, Expected)> {
     })
 }
 
-/// The FREIA functions in some text whose meaning we know. The runtime defines their aliases.
+/// The library functions in some text whose meaning we know. The runtime defines their aliases.
 fn library_names(text: &[u8], linking: Linking) -> impl Iterator<Item = (String, Expected)> {
-    let names = words(text).filter(|name| freia::callee(name).is_some());
-    // Headers define the accessors of single pixels inline.
-    let is_accessor = |name: &str| {
-        let service = name.trim_start_matches("freia_common_");
-        service.starts_with("set") || (service.starts_with("get") && service != "get_wa")
-    };
-    names.map(
-        move |name| match linking.trusts_library || is_accessor(name) {
-            true => (name.to_owned(), Expected::Anything),
-            false => (name.to_owned(), Expected::Alias(runtime_alias(name))),
-        },
-    )
+    words(text)
+        .filter_map(library::c_function)
+        .map(move |call| {
+            let name = call.function.c_name;
+            match linking.trusts_library || call.function.is_inline {
+                true => (name.to_owned(), Expected::Anything),
+                false => (name.to_owned(), Expected::Alias(runtime_alias(name))),
+            }
+        })
 }
 
 /// The runtime's other name for one of its functions.

@@ -1,13 +1,7 @@
 //! Scalar expressions for a person to read, in the language of the program.
 
+use crate::ir::Language;
 use freia_graph::{Arith, Graph, Id, Int, Op, Real, decode_real};
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Language {
-    #[default]
-    C,
-    Rust,
-}
 
 #[derive(Clone, Default)]
 pub struct Phrase {

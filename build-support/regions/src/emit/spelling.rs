@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 
-use crate::frontend::freia;
 use crate::ir::{Member, Program, Ty};
 use crate::region::SegmentVersion;
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
@@ -22,7 +21,7 @@ pub(super) struct CSpelling<'a> {
     /// The statements so far, which the declarations of new variables join.
     pub lines: Vec<String>,
     prefix: String,
-    entries: HashMap<usize, String>,
+    live_ins: HashMap<usize, String>,
     scalars: HashMap<Id, String>,
 }
 
@@ -60,7 +59,7 @@ impl<'a> CSpelling<'a> {
             program,
             version,
             lines: vec![],
-            entries: HashMap::new(),
+            live_ins: HashMap::new(),
             scalars: results.map(result).collect(),
             prefix,
         }
@@ -85,7 +84,7 @@ impl<'a> CSpelling<'a> {
         for next in graph.needed_by([id]) {
             let text = match graph[next].op {
                 _ if self.scalars.contains_key(&next) => continue,
-                Op::Param(number) => self.entry(number),
+                Op::Param(number) => self.live_in(number),
                 op => {
                     let text = scalar::expression(graph, next, &|arg| self.scalars[&arg].clone())
                         .expect("only results come from the helper");
@@ -112,7 +111,7 @@ impl<'a> CSpelling<'a> {
         name
     }
 
-    /// Names an entry after the end of its place, as `freia_out_bpp_3`, for whoever reviews it.
+    /// Names a live-in after the end of its place, as `freia_out_bpp_3`, for whoever reviews it.
     fn name_for(&self, place: &str, number: usize) -> String {
         let words = place.rsplit(|c: char| !c.is_ascii_alphanumeric());
         let words = words.filter(|word| word.starts_with(char::is_alphabetic) && *word != "freia");
@@ -120,8 +119,8 @@ impl<'a> CSpelling<'a> {
         self.prefix.clone() + &words.take(NAME_WORDS).fold(number.to_string(), name)
     }
 
-    fn entry(&mut self, number: usize) -> String {
-        if let Some(known) = self.entries.get(&number) {
+    fn live_in(&mut self, number: usize) -> String {
+        if let Some(known) = self.live_ins.get(&number) {
             return known.clone();
         }
         let text = match &self.version.live_ins[number] {
@@ -139,7 +138,7 @@ impl<'a> CSpelling<'a> {
                 self.declare("__auto_type", self.name_for(&value, number), &value)
             }
             LiveIn::InBounds(_) => "1".to_owned(),
-            LiveIn::NonNull(pointer) => format!("({} != 0)", self.entry(*pointer)),
+            LiveIn::NonNull(pointer) => format!("({} != 0)", self.live_in(*pointer)),
             LiveIn::Same(one, other) => format!(
                 "((const void *){} == (const void *){})",
                 self.address(one),
@@ -152,13 +151,13 @@ impl<'a> CSpelling<'a> {
                 )
             }
         };
-        self.entries.insert(number, text.clone());
+        self.live_ins.insert(number, text.clone());
         text
     }
 
-    /// The pointer in an entry, as a pointer to `view`.
+    /// The pointer in a live-in, as a pointer to `view`.
     fn pointer(&mut self, pointer: usize, view: &Ty) -> String {
-        let name = self.entry(pointer);
+        let name = self.live_in(pointer);
         let cast = match view {
             _ if matches!(&self.version.live_ins[pointer], LiveIn::Pointer(_, declared) if declared == view) =>
             {
@@ -168,8 +167,9 @@ impl<'a> CSpelling<'a> {
             Ty::Record(record) => self.program[*record]
                 .spelling
                 .clone()
-                .expect("only types with names are viewed"),
-            _ => freia::IMAGE_TYPE.to_owned(),
+                .expect("the record has a name"),
+            Ty::Image(library) => library.image.c_type.to_owned(),
+            _ => unreachable!("a pointer is cast only to a type with a name"),
         };
         format!("(({cast} *){name})")
     }
@@ -201,7 +201,7 @@ impl<'a> CSpelling<'a> {
                 Projection::Member(Member::Field(record, number)) => {
                     &self.program[record].fields[number].name
                 }
-                Projection::Member(Member::Header(header)) => freia::header_name(header),
+                Projection::Member(Member::Header(field)) => field.c_name,
                 Projection::Pixels => unreachable!("only helpers touch pixels"),
             };
             text = text.strip_suffix("[0]").map_or_else(
@@ -225,15 +225,11 @@ impl<'a> CSpelling<'a> {
     }
 
     pub fn value(&mut self, value: &Symbolic) -> String {
-        let creations = self
-            .version
-            .work
-            .as_ref()
-            .map_or(&[][..], |work| &work.creations);
-        let is_allocated = |image: usize| {
-            creations
-                .binary_search_by_key(&image, |creation| creation.image)
-                .is_ok()
+        // The library of an image that the segment creates and destroys, and so never allocates.
+        let unallocated = |image: usize| {
+            let work = self.version.work.as_ref()?;
+            let found = work.creations.binary_search_by_key(&image, |it| it.image);
+            found.is_err().then_some(work.library)
         };
         match value {
             Symbolic::Int(id) => self.scalar(*id),
@@ -242,15 +238,17 @@ impl<'a> CSpelling<'a> {
             }
             Symbolic::Null => "(void *)0".to_owned(),
             Symbolic::Text(spelling) => literal(spelling),
-            // A pointer to an image that has been destroyed can still be told from null.
-            Symbolic::Address(
-                Place {
-                    root: Root::Created(image),
-                    ..
-                },
-                _,
-            ) if !is_allocated(*image) => "(void *)sizeof(freia_data2d)".to_owned(),
-            Symbolic::Address(place, _) => format!("(void *){}", self.address(place)),
+            Symbolic::Address(place, _) => {
+                let library = match place.root {
+                    Root::Created(image) => unallocated(image),
+                    _ => None,
+                };
+                match library {
+                    // A pointer to an image that has been destroyed can still be told from null.
+                    Some(library) => format!("(void *)sizeof({})", library.image.c_type),
+                    None => format!("(void *){}", self.address(place)),
+                }
+            }
             Symbolic::Function(_) | Symbolic::Image(_) | Symbolic::Parts(_) | Symbolic::Unknown => {
                 unreachable!("a segment leaves only scalars behind")
             }

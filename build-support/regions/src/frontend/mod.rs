@@ -1,5 +1,4 @@
-//! Front ends: the only code that knows a source language's parser or an image API's names.
+//! Front ends: the only code that knows a source language's parser.
 
 pub mod c;
-pub mod freia;
 pub mod rust;

@@ -1,27 +1,16 @@
-//! What a call does, whichever image API or language it was written in.
+//! What a call does, whichever language it was written in.
 
 use super::{FnId, VarId};
-use freia_graph::Span;
-use freia_graph::{Arith, Measure, Morph, Point};
+use crate::library::{LibraryCall, Semantics};
+use freia_graph::{Arith, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Callee {
     Function(FnId),
     /// The pointer to the function follows the arguments.
     Indirect,
-    /// Where images are values, the result takes the place of `out` and of pointers to results.
-    /// `Copy` and `Fill` keep their `out`, and `Cast` takes the new number of bits last.
-    Image(ImageCall),
+    Library(LibraryCall),
     Intrinsic(Intrinsic),
-    /// `bits, width, height`
-    Create,
-    /// `image`
-    Destroy,
-    Check(Check),
-    /// `image, &x, &y, &width, &height`
-    ReadArea,
-    /// Reads or writes pixels, but keeps no pointer and changes no descriptor.
-    Touch(String),
     /// Writes its arguments to a stream and does nothing else. It can be named within `declared`.
     Print {
         name: String,
@@ -51,7 +40,7 @@ pub enum Intrinsic {
     Blank,
     /// `image`
     Dimensions,
-    /// `&image`: its value, for a new owner who could tell if it had padding.
+    /// `&image`: its value, moved or cloned to a new owner.
     Take,
     /// `&array`
     Length,
@@ -72,113 +61,23 @@ pub enum Returns {
     Repeatedly,
 }
 
-/// A test of its arguments. Those on several images take a list that ends with a null.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Check {
-    NotNull,
-    SameValue,
-    SameArea,
-    SameSize,
-    SameDepth,
-}
-
-/// A call that computes on images and gives a status. Each comment lists the arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImageCall {
-    /// `out, left, right`
-    Point(Point),
-    /// `out, left, constant`
-    PointConst(Point),
-    /// `out, right, constant`
-    ConstPoint(Point),
-    /// `out, in`, as are the next three.
-    Not,
-    Log2,
-    Copy,
-    Cast,
-    /// `out, constant`
-    Fill,
-    /// `out, in, low, high, binarize`
-    Threshold,
-    /// `out, mask, in, key`
-    Replace,
-    /// `out, in, kernel`, as is the next.
-    Step {
-        morph: Morph,
-        hexagonal: bool,
-    },
-    Median,
-    /// `out, in, weights, width, height`
-    Convolve,
-    /// `in, &value`, with a second image for `Sad`.
-    Measure(Measure),
-    /// `in, &value, &x, &y`
-    Locate {
-        value: Measure,
-        position: Measure,
-    },
-    /// `out, in, reference, horizon`
-    Correlate,
-    /// `out, in, connexity, size`, starting with this morphology.
-    Sized(SizedCall, Morph),
-    /// `out, marker, mask, connexity, size`
-    Geodesic(Morph),
-    /// `marker, mask, connexity`, as is the next.
-    Reconstruct(Morph),
-    ReconstructDual,
-    /// `out, in, level, connexity`, reconstructed with this morphology.
-    Regional(Morph),
-}
-
-/// The composite calls that take a connexity and a size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SizedCall {
-    Alone,
-    /// How far it moves each pixel: an inner or outer gradient.
-    Residue,
-    Gradient,
-    /// Followed by its dual: an opening or closing.
-    Filter {
-        by_reconstruction: bool,
-    },
-    TopHat {
-        by_reconstruction: bool,
-    },
-}
-
-impl ImageCall {
-    pub fn arity(self) -> usize {
-        use ImageCall::*;
+impl Callee {
+    /// What it means, if it is a function of an image library.
+    pub fn semantics(&self) -> Option<Semantics> {
         match self {
-            Measure(freia_graph::Measure::Sad) => 3,
-            Not | Log2 | Copy | Cast | Fill | Measure(_) => 2,
-            Point(_)
-            | PointConst(_)
-            | ConstPoint(_)
-            | Step { .. }
-            | Median
-            | Reconstruct(_)
-            | ReconstructDual => 3,
-            Replace | Locate { .. } | Correlate | Sized(..) | Regional(_) => 4,
-            Threshold | Convolve | Geodesic(_) => 5,
+            Callee::Library(call) => Some(call.function.semantics),
+            _ => None,
         }
     }
 
-    /// Whether what the first argument held before can matter to a call that succeeds.
-    pub fn reads_first(self) -> bool {
-        use ImageCall::*;
+    pub fn computes_on_images(&self) -> bool {
         matches!(
-            self,
-            Measure(_) | Locate { .. } | Reconstruct(_) | ReconstructDual
+            self.semantics(),
+            Some(Semantics::Compute(_) | Semantics::Pointwise(_))
         )
     }
 
-    /// The position of the argument that points at a kernel, which the call only reads.
-    pub fn kernel_argument(self) -> Option<usize> {
-        matches!(
-            self,
-            ImageCall::Step { .. } | ImageCall::Median | ImageCall::Convolve
-        )
-        .then_some(2)
+    pub fn creates_image(&self) -> bool {
+        matches!(self.semantics(), Some(Semantics::Create))
     }
 }

@@ -4,16 +4,18 @@
 //! so that analyses still see every variable and call.
 
 mod call;
+mod language;
 mod walk;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use call::*;
+pub use language::{Language, LanguageProperties};
 pub use walk::Part;
 
-use freia_graph::Span;
-use freia_graph::{Arith, Depth, Int};
+use crate::library::{HeaderField, Library};
+use freia_graph::{Arith, Depth, Int, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VarId(pub usize);
@@ -45,15 +47,6 @@ pub enum Linkage {
     Inline,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Language {
-    #[default]
-    C,
-    /// Images and aggregates are values, operands run in order, and a pointer is always valid and
-    /// never leads to what another name writes.
-    Rust,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Ty {
     Void,
@@ -64,9 +57,9 @@ pub enum Ty {
     Array(Rc<Ty>, Option<usize>),
     Record(RecordId),
     /// An image's descriptor.
-    Image,
+    Image(&'static Library),
     /// An image as a value, with its depth if the type tells.
-    Pixels(Option<Depth>),
+    ImageValue(&'static Library, Option<Depth>),
     /// Volatile, a union, a function…
     Other,
 }
@@ -270,18 +263,7 @@ pub enum ExprKind {
 pub enum Member {
     Field(RecordId, usize),
     /// A number in an image's descriptor. The pointers to its pixels are opaque.
-    Header(Header),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Header {
-    Bits,
-    Width,
-    Height,
-    AreaX,
-    AreaY,
-    AreaWidth,
-    AreaHeight,
+    Header(&'static HeaderField),
 }
 
 impl Ty {
@@ -301,10 +283,18 @@ impl Ty {
         }
     }
 
+    pub fn is_image(&self) -> bool {
+        matches!(self, Ty::Image(_))
+    }
+
+    pub fn points_at_image(&self) -> bool {
+        self.pointee().is_some_and(Ty::is_image)
+    }
+
     pub fn is_scalar(&self) -> bool {
         matches!(
             self,
-            Ty::Int(_) | Ty::Real(_) | Ty::Pointer(_) | Ty::Pixels(_)
+            Ty::Int(_) | Ty::Real(_) | Ty::Pointer(_) | Ty::ImageValue(..)
         )
     }
 }
@@ -351,10 +341,6 @@ impl Program {
             Ty::Record(record) => self[*record].fields.get(number).map(|field| &field.ty),
             _ => None,
         }
-    }
-
-    pub fn is_rust(&self) -> bool {
-        self.language == Language::Rust
     }
 
     pub fn function_ids(&self) -> impl Iterator<Item = FnId> + use<> {

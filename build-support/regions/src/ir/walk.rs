@@ -27,6 +27,17 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// The variable that it is the name of.
+    pub fn variable(self) -> Option<VarId> {
+        match self {
+            Part::Expr(&Expr {
+                kind: ExprKind::Var(var),
+                ..
+            }) => Some(var),
+            _ => None,
+        }
+    }
+
     /// The parts directly inside, in the order of the text.
     pub fn children(self, program: &'a Program) -> Vec<Part<'a>> {
         let exprs = |list: &'a [Expr]| list.iter().map(Part::Expr).collect::<Vec<_>>();
@@ -97,6 +108,7 @@ impl<'a> Part<'a> {
             },
         }
     }
+
     /// The outermost blocks inside, also those in expressions.
     pub fn nearest_blocks(self, program: &'a Program) -> Vec<&'a Block> {
         let own = match self {
@@ -123,6 +135,17 @@ impl<'a> Part<'a> {
 impl Block {
     pub fn parts(&self) -> impl DoubleEndedIterator<Item = Part<'_>> {
         self.stmts.iter().map(Part::Stmt)
+    }
+
+    /// Its last statement, looking into braces and `do { … } while (0)`.
+    pub fn last_statement(&self) -> Option<&StmtKind> {
+        let is_empty =
+            |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Declare(vars) if vars.is_empty());
+        match &self.stmts.iter().rfind(|stmt| !is_empty(stmt))?.kind {
+            StmtKind::Block(inner) => inner.last_statement(),
+            StmtKind::Loop(looped) if !looped.tests_first => looped.body.last_statement(),
+            kind => Some(kind),
+        }
     }
 }
 

@@ -1,29 +1,30 @@
-//! Finds the stretches of code that can be fused.
+//! Finds the runs of statements that can be fused.
 
 mod eval;
+mod paths;
 pub mod place;
 mod refusal;
 mod search;
 mod segment;
-mod ways;
 
 use std::collections::BTreeSet;
 
+pub use eval::{CallBuilder, Cost, DepthHint, EvalResult, Fork, Stop};
 pub use refusal::{Reason, Refusal};
 pub use segment::*;
 
 use crate::analysis::Facts;
 use crate::ir::FnId;
 use freia_graph::Span;
-use search::{Check, Search};
+use search::{SegmentCheck, SegmentSearch};
 
 pub mod limits {
     pub const CALL_DEPTH: usize = 32;
-    /// Ways through one segment. Each is compiled on its own.
+    /// Paths through one segment. Each is compiled on its own.
     pub const VERSIONS: usize = 8;
     pub const UNROLLED_ITERATIONS: usize = 1024;
-    /// Ways that a shortcut leaves to the segments inside it.
-    pub const SKIPPED_WAYS: usize = 32;
+    /// Paths that a shortcut leaves to the segments inside it.
+    pub const SKIPPED_PATHS: usize = 32;
     /// Distinct stages past which a loop stays a loop, if it can.
     pub const UNROLLED_STAGES: usize = 48;
     /// Distinct stages in one segment.
@@ -34,7 +35,6 @@ pub mod limits {
     pub const SCALARS: usize = 1024;
     /// Statements and expressions evaluated for one segment.
     pub const STEPS: usize = 400_000;
-    pub const CONVOLUTION_WEIGHTS: usize = 15 * 15;
 }
 
 #[derive(Default)]
@@ -53,7 +53,12 @@ pub fn detect(facts: &Facts, lone_calls: bool) -> Detection {
 }
 
 /// Searches these functions alone, in this order, for segments that pass `check`.
-pub fn detect_in(facts: &Facts, lone_calls: bool, functions: Vec<FnId>, check: Check) -> Detection {
+pub fn detect_in(
+    facts: &Facts,
+    lone_calls: bool,
+    functions: Vec<FnId>,
+    check: SegmentCheck,
+) -> Detection {
     let mut found = Detection::default();
     let mut fused = BTreeSet::<Span>::new();
     for id in functions {
@@ -73,14 +78,14 @@ pub fn detect_in(facts: &Facts, lone_calls: bool, functions: Vec<FnId>, check: C
             found.absorbed.insert(id);
             continue;
         }
-        let mut search = Search::new(facts, id, check);
+        let mut search = SegmentSearch::new(facts, id, check);
         function.body.iter().for_each(|body| search.block(body));
-        // Lone operations are worth compiling only to keep fused work company.
+        // A lone operation is compiled only if its function has other work that gains.
         if search
             .segments
             .iter()
             .flat_map(Segment::helpers)
-            .any(|helper| helper.pays || lone_calls)
+            .any(|helper| helper.is_profitable || lone_calls)
         {
             let certain = search.segments.iter().filter(|it| !it.is_shortcut);
             fused.extend(certain.map(|segment| segment.span));

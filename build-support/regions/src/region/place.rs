@@ -9,12 +9,20 @@ use freia_graph::{Id, Int};
 pub enum Root {
     /// A variable that exists before the segment.
     Variable(VarId),
-    /// What the pointer in this entry points at, as an array of `view`.
+    /// What the pointer in this live-in points at, as an array of `view`.
     Pointee { pointer: usize, view: Ty },
-    /// One life of a variable that the segment declares.
-    Local(usize),
+    /// A variable that the segment declares.
+    Local(LocalId),
     /// An image that the segment creates.
     Created(usize),
+}
+
+/// One instance of a variable. A declaration in a loop or in an inlined call makes several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LocalId {
+    /// Instances are numbered in the order in which they are declared.
+    pub number: usize,
+    pub var: VarId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +47,7 @@ pub enum Symbolic {
     Null,
     Text(Rc<[u8]>),
     Function(Callee),
-    /// The address of an object of this type. One read from an entry may still be null.
+    /// The address of an object of this type. One that is read on entry may still be null.
     Address(Place, Ty),
     Image(Id),
     /// The elements or fields of an aggregate.
@@ -56,9 +64,9 @@ pub enum LiveIn {
     Real(Place, Int),
     /// With the type that it is declared to point at.
     Pointer(Place, Ty),
-    /// Whether the pointer in this entry is not null.
+    /// Whether the pointer in this live-in is not null.
     NonNull(usize),
-    /// An element that Rust checks the index of. Reading the entry is that check.
+    /// Whether an index is within its array, in a language that checks that.
     InBounds(Place),
     /// Whether two objects have one address.
     Same(Place, Place),
@@ -81,6 +89,14 @@ impl Symbolic {
         }
     }
 
+    /// Its node, if it is an integer or an image, which are what a loop of the graph can carry.
+    pub fn node(&self) -> Option<Id> {
+        match *self {
+            Symbolic::Int(id) | Symbolic::Image(id) => Some(id),
+            _ => None,
+        }
+    }
+
     /// The values in it that have no parts, in order.
     pub fn leaves(&self) -> Vec<&Symbolic> {
         match self {
@@ -99,6 +115,14 @@ impl Place {
         let mut longer = self.clone();
         longer.path.push(step);
         longer
+    }
+
+    /// The number of the live-in pointer that leads to it.
+    pub fn pointer(&self) -> Option<usize> {
+        match self.root {
+            Root::Pointee { pointer, .. } => Some(pointer),
+            _ => None,
+        }
     }
 
     pub fn is_pixels(&self) -> bool {
@@ -129,7 +153,8 @@ impl Place {
         let Some(&Projection::Member(Member::Field(record, number))) = self.path.last() else {
             return false;
         };
-        !program.is_rust() && program[record].fields[number].ty == Ty::Other
+        program.language.properties().has_bit_fields
+            && program[record].fields[number].ty == Ty::Other
     }
 
     pub fn indices(&self) -> impl Iterator<Item = Id> + '_ {

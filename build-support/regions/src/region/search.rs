@@ -7,28 +7,28 @@
 use std::collections::HashMap;
 
 use super::eval::Evaluator;
-use super::ways::{Follow, Setback, Ways};
+use super::paths::{Coverage, ExploredPaths, Retry};
 use super::{Reason, Refusal, Segment};
 use crate::analysis::{Facts, StmtRange};
 use crate::ir::{Block, Callee, FnId, Part, Stmt, StmtKind};
 use freia_graph::Span;
 
 /// Refuses a segment that no code can be inserted for.
-pub type Check<'a> = &'a dyn Fn(&Segment) -> Result<(), Refusal>;
+pub type SegmentCheck<'a> = &'a dyn Fn(&Segment) -> Result<(), Refusal>;
 
-pub(super) struct Search<'a> {
+pub(super) struct SegmentSearch<'a> {
     pub facts: &'a Facts<'a>,
     pub function: FnId,
-    check: Check<'a>,
+    check: SegmentCheck<'a>,
     pub segments: Vec<Segment>,
     pub refused: Vec<(Span, Refusal)>,
     /// Declarations that are known not to fit in a segment, so that none is evaluated again for each.
     pub barriers: HashMap<Span, Refusal>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(facts: &'a Facts<'a>, function: FnId, check: Check<'a>) -> Self {
-        Search {
+impl<'a> SegmentSearch<'a> {
+    pub fn new(facts: &'a Facts<'a>, function: FnId, check: SegmentCheck<'a>) -> Self {
+        SegmentSearch {
             facts,
             function,
             check,
@@ -45,8 +45,8 @@ impl<'a> Search<'a> {
             StmtKind::Label(name) => loop_heads.contains(name),
             kind => matches!(kind, StmtKind::Case(_)),
         };
-        // Code that is inserted at one position can nest only in a block of C's with braces.
-        let shortcuts = block.braced && !self.facts.program.is_rust();
+        // A shortcut and its first inner segment start at one position, which needs braces.
+        let shortcuts = block.braced && self.facts.program.language.properties().segments_can_nest;
         for stmts in block.stmts.split(is_entry) {
             self.statements(stmts, (!block.braced).then_some(block.span), shortcuts);
         }
@@ -70,24 +70,24 @@ impl<'a> Search<'a> {
         }
         let (mut stmts, mut cut) = (all, None);
         loop {
-            let setback = match self.attempt(stmts, Follow::All) {
+            let retry = match self.attempt(stmts, Coverage::All) {
                 Ok((length, mut segment)) => {
                     segment.needs_braces = needs_braces;
                     segment.cut = cut.filter(|_| self.has_image_work(&all[stmts.len()..]));
                     self.segments.push(segment);
                     return length;
                 }
-                Err(setback) => setback,
+                Err(retry) => retry,
             };
-            if matches!(setback, Setback::Optional(..))
+            if matches!(retry, Retry::Optional(..))
                 && std::mem::take(&mut shortcuts)
                 && let Some(length) = self.shortcut(all)
             {
                 return length;
             }
-            let (at, refusal) = match setback {
-                Setback::Skip(count) => return count,
-                Setback::Refused(at, refusal) | Setback::Optional(at, refusal) => (at, refusal),
+            let (at, refusal) = match retry {
+                Retry::Skip(count) => return count,
+                Retry::Refused(at, refusal) | Retry::Optional(at, refusal) => (at, refusal),
             };
             if at == 0 {
                 self.refused.push((all[0].span, refusal));
@@ -98,18 +98,18 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether this is a test in a loop, with nothing of images in it, as that of a status after a
-    /// frame is read. As a guard, it would differ between iterations and keep temporaries alive.
+    /// Whether this is an `if` in a loop that has no image calls, such as the test of a status after
+    /// a frame is read. As a guard it would vary between iterations, so temporaries would be stored.
     fn is_test_in_a_loop(&self, stmt: &Stmt) -> bool {
         let (program, flow) = (self.facts.program, &self.facts.flow);
-        let creates = |part: Part| matches!(part.callee(), Some(Callee::Create));
+        let creates = |part: Part| part.callee().is_some_and(Callee::creates_image);
         matches!(stmt.kind, StmtKind::If { .. })
             && flow[self.function]
                 .loops
                 .iter()
                 .any(|it| it.body.contains(stmt.span))
             && !flow.has_image_work(stmt.span)
-            && !program.is_rust()
+            && !program.language.properties().images_are_values
             && !program.walk([Part::Stmt(stmt)]).any(creates)
     }
 
@@ -117,10 +117,10 @@ impl<'a> Search<'a> {
     /// how many statements that deals with.
     fn shortcut(&mut self, mut stmts: &'a [Stmt]) -> Option<usize> {
         let (length, shortcut) = loop {
-            match self.attempt(stmts, Follow::Any) {
+            match self.attempt(stmts, Coverage::Any) {
                 Ok(found) => break Some(found).filter(|(_, segment)| segment.is_shortcut)?,
-                Err(Setback::Refused(at, _) | Setback::Optional(at, _)) => stmts = &stmts[..at],
-                Err(Setback::Skip(_)) => return None,
+                Err(Retry::Refused(at, _) | Retry::Optional(at, _)) => stmts = &stmts[..at],
+                Err(Retry::Skip(_)) => return None,
             }
         };
         let first = self.segments.len();
@@ -137,7 +137,7 @@ impl<'a> Search<'a> {
 
     fn descend(&mut self, stmt: &'a Stmt, directed: bool) {
         let program = self.facts.program;
-        let blocks = match program.is_rust() {
+        let blocks = match program.language.properties().blocks_are_expressions {
             true => Part::Stmt(stmt).nearest_blocks(program),
             false => stmt.blocks(),
         };
@@ -155,33 +155,38 @@ impl<'a> Search<'a> {
     }
 
     /// A segment of the first so many statements.
-    fn attempt(&mut self, stmts: &'a [Stmt], follow: Follow) -> Result<(usize, Segment), Setback> {
+    fn attempt(
+        &mut self,
+        stmts: &'a [Stmt],
+        coverage: Coverage,
+    ) -> Result<(usize, Segment), Retry> {
         if !self.has_image_work(stmts) {
-            return Err(Setback::Skip(stmts.len()));
+            return Err(Retry::Skip(stmts.len()));
         }
-        let ways = self.explore(stmts, follow)?;
-        let run = &stmts[..ways.length()];
-        if !ways.evaluators.iter().any(Evaluator::has_computed) {
-            return Err(Setback::Skip(run.len()));
+        let paths = self.explore(stmts, coverage)?;
+        let run = &stmts[..paths.length()];
+        if !paths.evaluators.iter().any(Evaluator::has_computed) {
+            return Err(Retry::Skip(run.len()));
         }
         // What follows the last image call is best left alone, unless it ends a variable's life.
-        let useful = &stmts[..ways.useful.end];
+        let useful = &stmts[..paths.useful.end];
         if useful.len() < run.len()
-            && let Ok(ways) = self.explore(useful, follow)
-            && let Ok(segment) = self.finish(useful, ways)
+            && let Ok(paths) = self.explore(useful, coverage)
+            && let Ok(segment) = self.finish(useful, paths)
         {
             return Ok((useful.len(), segment));
         }
         let segment = self
-            .finish(run, ways)
+            .finish(run, paths)
             .inspect_err(|_| self.note_barriers(run))?;
         Ok((run.len(), segment))
     }
 
-    /// A constant that is used after the statements cannot be given its value by a helper's caller.
+    /// Notes the `const` declarations that are used after the statements. Inserted code cannot
+    /// assign them, so no segment can include them.
     fn note_barriers(&mut self, stmts: &[Stmt]) {
         let Some(span) = extent(stmts) else { return };
-        let stretch = StmtRange {
+        let range = StmtRange {
             function: self.function,
             span,
             returns: false,
@@ -191,7 +196,7 @@ impl<'a> Search<'a> {
                 continue;
             };
             let outliving = vars.iter().find(|&&var| {
-                self.facts.program[var].read_only && self.facts.is_live_after(var, stretch)
+                self.facts.program[var].read_only && self.facts.is_live_after(var, range)
             });
             if let Some(&var) = outliving {
                 let reason = Reason::OutlivesRegion(self.facts.program[var].name.clone());
@@ -200,19 +205,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn finish(&self, stmts: &[Stmt], ways: Ways) -> Result<Segment, Setback> {
+    fn finish(&self, stmts: &[Stmt], paths: ExploredPaths) -> Result<Segment, Retry> {
         let span = extent(stmts).expect("a segment has statements");
         // A shortcut gains nothing by skipping what lies before or after all of its images.
-        let skipped = ways
+        let skipped = paths
             .skipped
             .iter()
-            .filter(|(at, _)| ways.useful.contains(at));
+            .filter(|(at, _)| paths.useful.contains(at));
         let mut remarks = Vec::from_iter(skipped.map(|(_, why)| Reason::Optional.at(why.at)));
         let is_shortcut = !remarks.is_empty();
-        remarks.extend(ways.evaluators.iter().flat_map(Evaluator::remarks));
+        remarks.extend(paths.evaluators.iter().flat_map(Evaluator::remarks));
         remarks.sort_by_key(|remark| remark.at);
         remarks.dedup();
-        let versions = ways
+        let versions = paths
             .evaluators
             .into_iter()
             .map(|evaluator| evaluator.finish(span))
@@ -228,10 +233,10 @@ impl<'a> Search<'a> {
         });
         let segment = segment.and_then(|segment| (self.check)(&segment).map(|()| segment));
         segment.map_err(|refusal| {
-            // Without a statement to blame, halving soon finds what can be kept.
+            // If no statement is at fault, the search bisects.
             let culprit = stmts.iter().position(|stmt| stmt.span.contains(refusal.at));
             let at = culprit.map_or(refusal.at, |culprit| stmts[culprit].span);
-            Setback::Refused(
+            Retry::Refused(
                 culprit.unwrap_or(stmts.len() / 2),
                 Refusal { at, ..refusal },
             )

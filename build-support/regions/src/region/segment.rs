@@ -3,8 +3,8 @@
 use super::place::{LiveIn, Place, Symbolic};
 use super::refusal::Refusal;
 use crate::ir::{FnId, Jump};
-use freia_graph::Span;
-use freia_graph::{Depth, Graph, Id};
+use crate::library::{Library, Shape};
+use freia_graph::{Depth, Graph, Id, Span};
 
 /// Consecutive statements, with faster equivalents that are tried before them.
 pub struct Segment {
@@ -12,10 +12,10 @@ pub struct Segment {
     pub span: Span,
     /// The block around it, if that has no braces yet.
     pub needs_braces: Option<Span>,
-    /// It has no version for the ways that cannot be followed, such as one with a debug dump. Those
+    /// It has no version for the paths that cannot be followed, such as one with a debug dump. Those
     /// go on to the segments inside it.
     pub is_shortcut: bool,
-    /// One for each way through the statements.
+    /// One for each path through the statements.
     pub versions: Vec<SegmentVersion>,
     /// Why it does not reach the image calls that follow.
     pub cut: Option<Refusal>,
@@ -31,7 +31,7 @@ impl Segment {
             .map(|work| &work.helper)
     }
 
-    /// Atomic operations as written, on the longest way.
+    /// Atomic operations as written, on the longest path.
     pub fn operations(&self) -> usize {
         self.helpers()
             .map(|helper| helper.operations)
@@ -48,7 +48,7 @@ pub struct SegmentVersion {
     pub guards: Vec<Id>,
     /// The variables that it takes for constants, which are checked among the guards.
     pub folded: Vec<FoldedConstant>,
-    /// `None` if this way has no image work, so that the statements run as written.
+    /// `None` if this path has no image work, so that the statements run as written.
     pub work: Option<FusedWork>,
 }
 
@@ -63,6 +63,8 @@ pub struct FoldedConstant {
 
 /// What replaces the statements once the guards hold, in this order.
 pub struct FusedWork {
+    /// The library of all its images and calls.
+    pub library: &'static Library,
     /// In the order of their numbers.
     pub creations: Vec<Creation>,
     pub helper: Helper,
@@ -97,8 +99,7 @@ impl FusedWork {
 /// An image that outlives the segment.
 pub struct Creation {
     pub image: usize,
-    /// Bits, width and height.
-    pub shape: [Id; 3],
+    pub shape: Shape,
 }
 
 /// Neighbouring objects that the segment assumes are no part of an image.
@@ -147,16 +148,16 @@ pub struct Helper {
     /// Atomic operations as written.
     pub operations: usize,
     /// Whether it can beat the library's calls.
-    pub pays: bool,
+    pub is_profitable: bool,
 }
 
-/// The graph for one choice of depths.
+/// The graph for one guess of the depths.
 pub struct DepthVariant {
     pub depths: Vec<(DepthOf, Depth)>,
     pub graph: Graph,
 }
 
-/// Where a helper finds a number of bits.
+/// Where a helper finds the code of a depth.
 #[derive(Clone, Copy)]
 pub enum DepthOf {
     Image(usize),

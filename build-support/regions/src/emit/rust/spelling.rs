@@ -7,7 +7,7 @@ use super::body::BodyTokens;
 use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
 use crate::frontend::rust::{FunctionSource, LoweredCrate, RecordKind, VariableEvent};
-use crate::ir::{Header, Member, VarId};
+use crate::ir::{Member, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root};
 use crate::region::{Reason, SegmentVersion};
 use freia_graph::Span;
@@ -239,14 +239,8 @@ impl<'a> RustSpeller<'a> {
             _ => None,
         };
         match (place.path.last(), record) {
-            (Some(Projection::Member(Member::Header(header))), _) => {
-                let field = match header {
-                    Header::Bits => ".bits",
-                    Header::Width => ".packed_width",
-                    Header::AreaWidth => ".width",
-                    _ => ".height",
-                };
-                Ok(self.image(&around(1))? + field)
+            (Some(Projection::Member(Member::Header(field))), _) => {
+                Ok(self.image(&around(1))? + "." + field.glue_name)
             }
             (Some(&Projection::Index(at)), _) if self.is_kernel_entry(place) => {
                 let entry = self.scalar(at)? + " as _";

@@ -4,8 +4,8 @@ use clang::{Entity, EntityKind};
 
 use super::annotations::AnnotationEffect;
 use super::{CLowerer, LowerResult, libc};
-use crate::frontend::freia;
 use crate::ir::{Callee, Expr, ExprKind, Returns, Ty};
+use crate::library::{self, Semantics};
 use freia_graph::Span;
 
 impl<'tu> CLowerer<'_, 'tu> {
@@ -38,7 +38,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         let id = self.function_id(named);
         self.linker.program.functions[id.0].called_unseen = true;
         let callee = match self.callee(named) {
-            image @ Callee::Image(_) => image,
+            callee if callee.computes_on_images() => callee,
             _ => Callee::Function(id),
         };
         Expr {
@@ -51,7 +51,7 @@ impl<'tu> CLowerer<'_, 'tu> {
     fn callee(&mut self, named: Entity<'tu>) -> Callee {
         let name = named.get_name().unwrap_or_default();
         let effect = self.annotations.on_name(&name);
-        let library = match named.get_definition() {
+        let known = match named.get_definition() {
             _ if effect == AnnotationEffect::ReturnsTwice => Some(Callee::Unknown {
                 name: Some(name),
                 returns: Returns::Repeatedly,
@@ -61,20 +61,25 @@ impl<'tu> CLowerer<'_, 'tu> {
                 libc::with_effects(&name).filter(|it| matches!(it, Callee::Unknown { .. }))
             }
             // The library's header defines accessors and checks. Any other definition is the user's.
-            Some(own) => freia::callee(&name)
-                .filter(|callee| {
+            Some(own) => library::c_function(&name)
+                .filter(|call| {
                     let file = own.get_location().map(|at| at.get_presumed_location().0);
-                    matches!(callee, Callee::Touch(_) | Callee::Check(_))
-                        && !self.dialect.has_foreign_accessors
-                        && file.is_some_and(|file| file.ends_with("freiaCommonData.h"))
+                    matches!(
+                        call.function.semantics,
+                        Semantics::AccessPixels | Semantics::Query(_)
+                    ) && !self.dialect.has_foreign_accessors
+                        && file.is_some_and(|file| file.ends_with(call.library.inline_header))
                 })
+                .map(Callee::Library)
                 .or_else(|| {
                     own.is_in_system_header()
                         .then(|| self.standard_callee(named, &name))?
                 }),
-            _ => freia::callee(&name).or_else(|| self.standard_callee(named, &name)),
+            _ => library::c_function(&name)
+                .map(Callee::Library)
+                .or_else(|| self.standard_callee(named, &name)),
         };
-        library.unwrap_or_else(|| Callee::Function(self.function_id(named)))
+        known.unwrap_or_else(|| Callee::Function(self.function_id(named)))
     }
 
     fn standard_callee(&self, named: Entity, name: &str) -> Option<Callee> {

@@ -7,8 +7,8 @@ use clang::{Entity, EntityKind, Linkage, StorageClass};
 use super::annotations::AnnotationEffect;
 use super::text::words;
 use super::{CLowerer, LowerResult, types};
-use crate::frontend::freia;
 use crate::ir::{Callee, Expr, ExprKind, FnId, Function, Storage, Ty, Unread, VarId, Variable};
+use crate::library;
 use freia_graph::Int;
 use freia_graph::Span;
 
@@ -184,7 +184,8 @@ impl<'tu> CLowerer<'_, 'tu> {
             .is_some_and(|ty| ty.is_variadic() && !params.iter().all(Vec::is_empty));
         let outcome = body.as_ref().map(drop).map_err(|unread| *unread);
         let names_image_call = words(self.code(span.start, span.end))
-            .any(|word| matches!(freia::callee(word), Some(Callee::Image(_))));
+            .filter_map(library::c_function)
+            .any(|call| Callee::Library(call).computes_on_images());
         let function = &mut self.linker.program.functions[id.0];
         function.names_image_call = names_image_call;
         function.inlinable &= !variadic && bounded.is_empty();
@@ -292,7 +293,7 @@ impl<'tu> CLowerer<'_, 'tu> {
                 ty: Ty::Int(Int::I32),
                 span: Span::default(),
             };
-            let library_kernel = freia::kernel(&name).filter(|_| storage == Storage::Shared);
+            let library_kernel = library::c_kernel(&name).filter(|_| storage == Storage::Shared);
             self.linker.program.variables.push(Variable {
                 init: library_kernel
                     .map(|kernel| (0..9).map(|at| (vec![at], entry(kernel[at]))).collect()),

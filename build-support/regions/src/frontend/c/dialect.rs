@@ -14,7 +14,7 @@ pub struct Dialect {
     pub lacks_builtins: bool,
     /// A helper cannot see whether `printf` is the C library's own.
     pub hides_c_library: bool,
-    /// A header of the user's defines FREIA's accessors and checks, perhaps with other meanings.
+    /// A header of the user's defines the image library's accessors and checks, perhaps with other meanings.
     pub has_foreign_accessors: bool,
     pub check: Option<SyntaxCheck>,
 }

@@ -4,7 +4,7 @@ use clang::{Entity, EntityKind, EvaluationResult, Linkage, TypeKind};
 
 use super::annotations::AnnotationEffect;
 use super::{CLowerer, LowerResult};
-use crate::frontend::freia;
+
 use crate::ir::{Expr, ExprKind, Field, Member, Storage, Ty, Unread, VarId, Variable};
 use crate::preprocessed::{lines, literals};
 use freia_graph::Span;
@@ -285,9 +285,10 @@ impl<'tu> CLowerer<'_, 'tu> {
         let name = entity.get_name().unwrap_or_default();
         let found = match object.ty {
             _ if !object.is_place() || name.is_empty() => None,
-            Ty::Image => {
-                freia::header_field(&name).map(|header| (Member::Header(header), Ty::Int(Int::U32)))
-            }
+            Ty::Image(library) => library
+                .image
+                .field(&name)
+                .map(|field| (Member::Header(field), Ty::Int(Int::U32))),
             Ty::Record(record) => {
                 let ty = self.type_of(entity);
                 // Compilers disagree on arithmetic with a bit field that is wider than an `int`.
@@ -308,7 +309,7 @@ impl<'tu> CLowerer<'_, 'tu> {
                 span,
             },
             None => {
-                let what = if object.ty == Ty::Image {
+                let what = if object.ty.is_image() {
                     "direct access to an image's pixels"
                 } else {
                     "a member of this kind"

@@ -6,8 +6,8 @@ use clang::{Entity, EntityKind, Type, TypeKind};
 
 use super::annotations::AnnotationEffect;
 use super::{CLowerer, STREAM_TYPE};
-use crate::frontend::freia;
 use crate::ir::{Field, Record, RecordId, Ty};
+use crate::library;
 use freia_graph::Int;
 use freia_graph::Span;
 
@@ -66,8 +66,8 @@ impl<'tu> CLowerer<'_, 'tu> {
             .get_type()
             .map(|ty| ty.get_display_name())
             .unwrap_or_default();
-        if spelling.trim_start_matches("struct ") == freia::IMAGE_TYPE {
-            return Ty::Image;
+        if let Some(library) = library::with_image_type(spelling.trim_start_matches("struct ")) {
+            return Ty::Image(library);
         }
         let definition = declared.get_definition();
         // An attribute may change how the fields are stored, as `scalar_storage_order` does.

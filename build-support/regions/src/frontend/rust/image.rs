@@ -3,9 +3,9 @@
 use super::builder::{Attempt, IrBuilder, TypedExpr};
 use super::items::{CONNEXITIES, Def};
 use super::types::{BOOL, I32, OK, RustType, TypeVarKind, U32, UNIT};
-use crate::frontend::freia;
-use crate::ir::{Callee, ExprKind, ImageCall, Intrinsic};
-use freia_graph::{Arith, Measure, Point};
+use crate::ir::{Callee, ExprKind, Intrinsic};
+use crate::library::{self, Library, Role};
+use freia_graph::Arith;
 
 /// Methods that many other types have, and so are no sign of an image.
 const COMMON_NAMES: &str = "add sub mul div and or xor not log2 cast fill copy_from clone to_owned \
@@ -16,49 +16,14 @@ const OTHER_METHODS: &str = "as_c as_c_mut as_raw as_raw_mut as_view as_view_mut
     draw_circle draw_disc draw_filled_rect draw_line draw_rect enumerate_pixels get_pixel height \
     into_raw pixels pixels_mut put_pixel rows rows_mut save stride to_image view view_mut width";
 
-#[derive(Clone, Copy, PartialEq)]
-enum Parameter {
-    Image,
-    Number,
-    Size,
-    Flag,
-    Kernel,
-    Connexity,
-    Weights,
-    Pixel,
-}
-
-/// The operation that a method runs, and its parameters after `self`.
-fn operation(name: &str) -> Option<(ImageCall, &'static [Parameter])> {
-    use Parameter::*;
-    let call = match name {
-        "copy_from" => ImageCall::Copy,
-        "fill" => ImageCall::Fill,
-        "copy" | "set_constant" => return None,
-        _ => freia::operation(name)?,
-    };
-    let parameters: &[Parameter] = match call {
-        ImageCall::Point(_) | ImageCall::Copy | ImageCall::Measure(Measure::Sad) => &[Image],
-        ImageCall::PointConst(_) | ImageCall::ConstPoint(_) => &[Number],
-        ImageCall::Not | ImageCall::Log2 | ImageCall::Cast => &[],
-        ImageCall::Measure(_) | ImageCall::Locate { .. } => &[],
-        ImageCall::Fill => &[Pixel],
-        ImageCall::Threshold => &[Number, Number, Flag],
-        ImageCall::Replace => &[Image, Number],
-        ImageCall::Step { .. } | ImageCall::Median => &[Kernel],
-        ImageCall::Convolve => &[Weights],
-        ImageCall::Correlate => &[Image, Size],
-        ImageCall::Sized(..) => &[Connexity, Size],
-        ImageCall::Geodesic(_) => &[Image, Connexity, Size],
-        ImageCall::Reconstruct(_) | ImageCall::ReconstructDual => &[Image, Connexity],
-        ImageCall::Regional(_) => &[Number, Connexity],
-    };
-    Some((call, parameters))
+/// The library whose types this front end infers: our own runtime crate.
+pub(super) fn library() -> &'static Library {
+    library::named("freia").expect("it is in the list of libraries")
 }
 
 /// Whether a method of this name and number of arguments computes on images.
 pub(super) fn is_operation(name: &str, arguments: usize) -> bool {
-    operation(name).is_some_and(|(_, parameters)| parameters.len() == arguments)
+    (library().method(name)).is_some_and(|call| call.method_parameters().len() == arguments)
 }
 
 /// Whether many other types have a method of this name.
@@ -72,7 +37,7 @@ pub(super) fn is_image_method(name: &str, arguments: usize) -> bool {
 }
 
 pub(super) fn writes_receiver(name: &str) -> bool {
-    matches!(name, "copy_from" | "fill")
+    (library().method(name)).is_some_and(|call| call.writes_receiver())
 }
 
 impl IrBuilder<'_, '_> {
@@ -152,58 +117,49 @@ impl IrBuilder<'_, '_> {
             (_, count) if !is_operation(name, count - 1) => return Err(operands),
             _ => {}
         }
-        let Some((call, parameters)) = operation(name) else {
+        let Some(call) = library().method(name) else {
             return Err(operands);
         };
-        let writes = writes_receiver(name);
+        let writes = call.writes_receiver();
         let receiver = self.operand(operands.remove(0));
         let mut args = vec![if writes {
             self.borrow(receiver, true)
         } else {
             receiver
         }];
-        for (argument, parameter) in operands.into_iter().zip(parameters) {
-            args.push(self.argument(argument, *parameter, &pixel));
+        for (argument, role) in operands.into_iter().zip(call.method_parameters()) {
+            args.push(self.argument(argument, role, &pixel));
         }
-        let ty = match call {
+        let mut results = Vec::from_iter(call.results().into_iter().map(RustType::Int));
+        let ty = match results.len() {
             _ if writes => UNIT,
-            ImageCall::Measure(Measure::Sad) => U32,
-            ImageCall::Measure(_) => I32,
-            ImageCall::Locate { .. } => RustType::Tuple(vec![I32, U32, U32]),
-            ImageCall::Cast => {
+            0 if call.has_depth_parameter() => {
                 args.push(self.bits(&depth));
                 RustType::Image(Box::new(depth))
             }
-            _ => owned,
+            0 => owned,
+            1 => results.remove(0),
+            _ => RustType::Tuple(results),
         };
-        Ok(self.call(Callee::Image(call), args, ty))
+        Ok(self.call(Callee::Library(call), args, ty))
     }
 
     /// The largest absolute difference of two images, which is 0 only if they are equal.
     pub fn largest_difference(&mut self, left: TypedExpr, right: TypedExpr) -> TypedExpr {
         let pair = vec![self.operand(left), self.operand(right)];
-        let ty = pair[0].ty.clone();
-        let difference = self.call(Callee::Image(ImageCall::Point(Point::AbsDiff)), pair, ty);
-        let max = Callee::Image(ImageCall::Measure(Measure::Max));
-        self.call(max, vec![difference], I32)
+        let comparison = library().method("==").expect("the table has this row");
+        self.call(Callee::Library(comparison), pair, I32)
     }
 
-    fn argument(
-        &mut self,
-        argument: TypedExpr,
-        parameter: Parameter,
-        pixel: &RustType,
-    ) -> TypedExpr {
-        let ty = match parameter {
-            Parameter::Number => I32,
-            Parameter::Size => U32,
-            Parameter::Flag => BOOL,
-            Parameter::Kernel => RustType::Kernel,
-            Parameter::Connexity => {
+    fn argument(&mut self, argument: TypedExpr, role: Role, pixel: &RustType) -> TypedExpr {
+        let ty = match role {
+            Role::Number(int) => RustType::Int(int),
+            Role::Kernel => RustType::Kernel,
+            Role::Connexity => {
                 let connexity = self.coerce(argument, &RustType::Connexity);
                 return self.member(connexity, 0, I32);
             }
-            Parameter::Image => {
+            Role::Input => {
                 // The pixel type of a guessed receiver is a variable.
                 if !matches!(pixel, RustType::Var(_)) {
                     self.note_passed(&argument, false);
@@ -213,11 +169,12 @@ impl IrBuilder<'_, '_> {
                     .unify(&image.ty, &RustType::Image(Box::new(pixel.clone())));
                 return image;
             }
-            Parameter::Pixel => {
+            Role::Pixel => {
                 self.inference.unify(&argument.ty, pixel);
                 return argument;
             }
-            Parameter::Weights => return self.rows(argument, None),
+            Role::Weights => return self.rows(argument, None),
+            _ => return self.unknown("an argument of this kind", vec![argument]),
         };
         self.coerce(argument, &ty)
     }
@@ -236,8 +193,9 @@ impl IrBuilder<'_, '_> {
     }
 
     fn bits(&mut self, pixel: &RustType) -> TypedExpr {
-        match self.inference.resolved(pixel).depth() {
-            Some(depth) => self.int(depth.int().bits.into(), U32),
+        let depth = self.inference.resolved(pixel).depth();
+        match depth.and_then(|depth| library().image.code(depth)) {
+            Some(code) => self.int(code, U32),
             None => self.opaque("a generic pixel type", vec![], U32),
         }
     }
@@ -254,7 +212,7 @@ impl IrBuilder<'_, '_> {
             (RustType::Image(pixel), "new", 2) | (RustType::Image(pixel), "from_pixel", 3) => {
                 let value = match arguments.len() {
                     2 => self.int(0, I32),
-                    _ => self.argument(arguments.remove(2), Parameter::Pixel, pixel),
+                    _ => self.argument(arguments.remove(2), Role::Pixel, pixel),
                 };
                 let mut args = vec![self.bits(pixel)];
                 args.extend(arguments.into_iter().map(|side| self.coerce(side, &U32)));
@@ -305,15 +263,7 @@ impl IrBuilder<'_, '_> {
     }
 
     fn named_kernel(&mut self, name: &str) -> TypedExpr {
-        let entries = match name {
-            "SQUARE" => freia::kernel("freia_morpho_kernel_8c"),
-            "HEXAGON" => freia::kernel("freia_morpho_kernel_6c"),
-            "CROSS" => freia::kernel("freia_morpho_kernel_4c"),
-            "HORIZONTAL" => Some([0, 0, 0, 1, 1, 1, 0, 0, 0]),
-            "VERTICAL" => Some([0, 1, 0, 0, 1, 0, 0, 1, 0]),
-            _ => None,
-        };
-        match entries {
+        match library().rust_kernel(name) {
             Some(entries) => self.constant_kernel(entries),
             None => self.opaque("this kernel", vec![], RustType::Kernel),
         }

@@ -2,18 +2,18 @@
 
 use crate::preprocessed::literals;
 
-/// What a format that stores nothing does with pointers.
+/// A format that stores nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Format {
+pub(super) struct PrintFormat {
     /// It may take a pointer to text without reading all of it, as `%.3s` and `%p` do.
     pub reads_in_part: bool,
 }
 
-impl Format {
+impl PrintFormat {
     /// Reads a string literal. `None` for `%n`, which stores, for `%m`, which reads `errno`, and
     /// for anything that is not standard.
-    pub fn of(spelling: &[u8]) -> Option<Format> {
-        let (mut format, text) = (Format::default(), characters(spelling)?);
+    pub fn of(spelling: &[u8]) -> Option<PrintFormat> {
+        let (mut format, text) = (PrintFormat::default(), characters(spelling)?);
         let mut rest = text.iter().copied();
         while rest.any(|byte| byte == b'%') {
             let (mut has_precision, mut is_wide) = (false, false);
@@ -66,9 +66,9 @@ mod tests {
             r#""\045n""#,
             r#""%1$n""#,
         ] {
-            assert_eq!(Format::of(stores.as_bytes()), None, "{stores}");
+            assert_eq!(PrintFormat::of(stores.as_bytes()), None, "{stores}");
         }
-        let reads_in_part = |text: &str| Format::of(text.as_bytes()).unwrap().reads_in_part;
+        let reads_in_part = |text: &str| PrintFormat::of(text.as_bytes()).unwrap().reads_in_part;
         assert!(!reads_in_part(r#""\033[1m100%%n \"%-8s\" %.2f %" "lld\n""#));
         assert!(reads_in_part(r#""%.*s""#));
     }

@@ -1,22 +1,27 @@
-//! Images: their lives, their shapes and their pixels.
+//! The images that a segment uses: their shapes, their pixels, and when they are read and written.
 //!
-//! Depths and sizes are scalars here, which the guards tie together. Until they are settled, a
+//! Depths and sizes are scalars here, which the guards tie together. Until `finish` fixes them, a
 //! node's type only names the image whose shape it has.
+//!
+//! Where images are values, a memory cell holds a node of the graph as it would a number. Each call
+//! runs on images that are created for it alone, and only those that outlive the segment are ever
+//! allocated.
 
 use std::collections::BTreeMap;
+use std::ops::Index;
 
-use super::{Effect, Evaluator, Outcome};
-use crate::ir::{Header, Member, Ty};
+use super::EvalResult;
+use super::memory::{Memory, pointers};
+use super::path::PathState;
+use crate::ir::{Member, Ty};
+use crate::library::{HeaderField, Library, Shape, ShapePart};
 use crate::region::place::{Place, Projection, Root, Symbolic};
-use crate::region::{Destruction, Reason, limits};
-use freia_graph::{Arith, Depth, Extent, Freia, Id, ImageType, Int, Op, Type};
+use crate::region::{Reason, limits};
+use freia_graph::{Depth, Extent, Graph, Id, ImageType, Int, Op, Type};
 
-const NULL_PARAM: i128 = -16;
-
-pub(super) struct Image {
+pub(super) struct TrackedImage {
     pub place: Place,
-    /// Bits, width and height.
-    pub shape: [Id; 3],
+    pub shape: Shape,
     /// Times on the clock of [`Images`].
     pub first_write: Option<usize>,
     pub last_read: Option<usize>,
@@ -24,24 +29,42 @@ pub(super) struct Image {
     pub guards_of_first_write: usize,
 }
 
+/// What a call that allows any two depths suggests about them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DepthHint {
+    Same,
+    Different,
+}
+
+/// A call that takes pixels from one image to another, whose depth may differ.
+#[derive(Clone, Copy)]
+pub(super) struct DepthConversion {
+    pub from: usize,
+    pub to: usize,
+    pub hint: DepthHint,
+}
+
 #[derive(Default)]
 pub(super) struct Images {
-    pub list: Vec<Image>,
-    pub external: BTreeMap<Place, usize>,
-    /// The images at the two ends of each `cast`, whose depths probably differ.
-    pub casts: Vec<(usize, usize)>,
+    library: Option<&'static Library>,
+    list: Vec<TrackedImage>,
+    /// The numbers of those that exist before the segment.
+    external: BTreeMap<Place, usize>,
+    conversions: Vec<DepthConversion>,
     clock: usize,
 }
 
-impl Image {
-    fn new(place: Place, shape: [Id; 3]) -> Image {
-        Image {
-            place,
-            shape,
-            first_write: None,
-            last_read: None,
-            guards_of_first_write: 0,
-        }
+impl TrackedImage {
+    pub fn depth(&self) -> Id {
+        self.shape[ShapePart::Depth as usize]
+    }
+
+    pub fn size(&self) -> &[Id] {
+        &self.shape[ShapePart::Width as usize..]
+    }
+
+    pub fn pixels(&self) -> Place {
+        self.place.then(Projection::Pixels)
     }
 
     pub fn is_used(&self) -> bool {
@@ -49,265 +72,287 @@ impl Image {
     }
 }
 
-fn provisional_type(image: usize) -> Type {
+impl Index<usize> for Images {
+    type Output = TrackedImage;
+
+    fn index(&self, image: usize) -> &TrackedImage {
+        &self.list[image]
+    }
+}
+
+/// The type of a node that has the shape of this image.
+pub(super) fn type_like(image: usize) -> Type {
     Type::Image(ImageType {
         depth: Depth::U8,
         extent: Extent(image),
     })
 }
 
-impl Evaluator<'_> {
-    pub(super) fn create(&mut self, args: [&Symbolic; 3]) -> Outcome<Symbolic> {
-        self.require_certain()?;
-        let shape = [
-            self.int(args[0], Int::U32)?,
-            self.int(args[1], Int::U32)?,
-            self.int(args[2], Int::U32)?,
-        ];
-        let valid = self.is_one_of(shape[0], &[8, 16]);
-        self.require(valid)?;
-        for side in [shape[1], shape[2]] {
-            let valid = self.is_valid_side(side);
-            self.require(valid)?;
+/// The image whose shape a node has, unless it is a scalar.
+pub(super) fn image_like(graph: &Graph, node: Id) -> Option<usize> {
+    Some(graph[node].ty.image()?.extent.0)
+}
+
+pub(super) fn read_header(
+    path: &mut PathState,
+    memory: &mut Memory,
+    image: &Place,
+    field: &'static HeaderField,
+) -> EvalResult<Id> {
+    let place = image.then(Projection::Member(Member::Header(field)));
+    match memory.read(path, &place, &Ty::Int(Int::U32))? {
+        Symbolic::Int(value) => Ok(value),
+        _ => path.refuse(Reason::UnsupportedType),
+    }
+}
+
+impl Images {
+    /// A helper takes one type of image, so a segment keeps to the first library that it meets.
+    pub fn use_library(&mut self, path: &PathState, library: &'static Library) -> EvalResult<()> {
+        match *self.library.get_or_insert(library) == library {
+            true => Ok(()),
+            false => path.refuse(Reason::Opaque("a second image library")),
         }
-        Ok(self.new_image(shape))
     }
 
-    /// A side that is computed may be negative, and no image that large can be allocated.
-    fn is_valid_side(&mut self, side: Id) -> Id {
-        if matches!(self.graph[side].op, Op::Param(_)) {
-            return self.graph.convert(Int::BOOL, side);
+    pub fn library(&self) -> &'static Library {
+        self.library.expect("every image comes from a library")
+    }
+
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &TrackedImage> {
+        self.list.iter()
+    }
+
+    pub fn conversions(&self) -> &[DepthConversion] {
+        &self.conversions
+    }
+
+    pub fn note_conversion(&mut self, conversion: DepthConversion) {
+        self.conversions.push(conversion);
+    }
+
+    fn push(&mut self, place: Place, shape: Shape) -> usize {
+        self.list.push(TrackedImage {
+            place,
+            shape,
+            first_write: None,
+            last_read: None,
+            guards_of_first_write: 0,
+        });
+        self.list.len() - 1
+    }
+
+    pub fn pointer(&self, image: usize) -> Symbolic {
+        Symbolic::Address(self[image].place.clone(), Ty::Image(self.library()))
+    }
+
+    /// A new image, with the guards that make its shape valid.
+    pub fn create(
+        &mut self,
+        path: &mut PathState,
+        memory: &mut Memory,
+        shape: Shape,
+    ) -> EvalResult<usize> {
+        for condition in (self.library().image.is_valid)(&mut path.graph, shape) {
+            path.require(condition)?;
         }
-        let (zero, signed) = (
-            self.graph.constant(Int::I32, 0),
-            self.graph.convert(Int::I32, side),
-        );
-        self.graph.arith(Arith::Lt, zero, signed)
+        Ok(self.temporary(memory, shape))
     }
 
-    /// A pointer to a new image of a shape that is known to be valid.
-    pub(super) fn new_image(&mut self, shape: [Id; 3]) -> Symbolic {
-        let place = Place::whole(Root::Created(self.images.list.len()));
-        self.images.list.push(Image::new(place.clone(), shape));
-        Symbolic::Address(place, Ty::Image)
+    /// A new image, of a shape that is known to be valid.
+    pub fn temporary(&mut self, memory: &mut Memory, shape: Shape) -> usize {
+        self.push(memory.new_image(self.count(), shape), shape)
     }
 
-    pub(super) fn is_one_of(&mut self, value: Id, choices: &[i128]) -> Id {
-        choices
-            .iter()
-            .fold(self.graph.truth(false), |any, &choice| {
-                let equal = self.graph.equals(value, choice);
-                self.graph.arith(Arith::Or, any, equal)
-            })
+    /// Ends the life of an image that the segment created.
+    pub fn destroy(&self, path: &PathState, memory: &mut Memory, image: usize) {
+        let pixels = self[image].pixels();
+        memory.aliasing.log(Some(&pixels), true);
+        (memory.cells).set(pixels, Symbolic::Unknown, path.predicate());
     }
 
-    /// Gives the call's status.
-    pub(super) fn destroy(&mut self, image: &Symbolic) -> Outcome<Id> {
-        let non_null = self.is_non_null(image)?;
-        match image {
-            Symbolic::Null => {}
-            Symbolic::Address(place, Ty::Image) if image.created_image().is_some() => {
-                self.require_certain()?;
-                self.image(image)?;
-                self.memory.log(Some(&place.then(Projection::Pixels)), true);
-                self.memory.set(
-                    place.then(Projection::Pixels),
-                    Symbolic::Unknown,
-                    self.active,
-                );
-            }
-            Symbolic::Address(place, _) => {
-                self.check_nameable(place)?;
-                self.memory.log(Some(&place.then(Projection::Pixels)), true);
-                self.effects.push(Effect::Destroy(Destruction {
-                    image: image.clone(),
-                    when: self.active,
-                }));
-            }
-            _ => return self.refuse(Reason::UntracedPointer),
-        }
-        self.tally.destructions += 1;
-        let [ok, failed] = [0, NULL_PARAM].map(|status| self.graph.constant(Int::I32, status));
-        Ok(if self.settled(non_null) == Some(true) {
-            ok
-        } else {
-            self.graph.select(non_null, ok, failed)
-        })
-    }
-
-    pub(super) fn header(&mut self, image: &Symbolic, field: Header) -> Outcome<Id> {
-        let (place, _) = self.target(image.clone(), &Ty::Image)?;
-        let value = self.read(
-            &place.then(Projection::Member(Member::Header(field))),
-            &Ty::Int(Int::U32),
-        )?;
-        self.int(&value, Int::U32)
-    }
-
-    pub(super) fn created_header(&mut self, image: usize, field: &Place) -> Outcome<Symbolic> {
-        let [bits, width, height] = self.images.list[image].shape;
-        Ok(Symbolic::Int(match field.path[..] {
-            [Projection::Member(Member::Header(Header::Bits))] => bits,
-            [Projection::Member(Member::Header(Header::Width | Header::AreaWidth))] => width,
-            [Projection::Member(Member::Header(Header::Height | Header::AreaHeight))] => height,
-            [Projection::Member(Member::Header(Header::AreaX | Header::AreaY))] => {
-                self.graph.constant(Int::U32, 0)
-            }
-            _ => return self.refuse(Reason::UntracedPointer),
-        }))
-    }
-
-    /// Whether the segment has created an image and destroyed it again.
-    pub(super) fn is_destroyed(&self, image: usize) -> bool {
-        let pixels = self.images.list[image].place.then(Projection::Pixels);
-        let cell = self.memory.cells.get(&pixels);
+    pub fn is_destroyed(&self, memory: &Memory, image: usize) -> bool {
+        let cell = memory.cells.get(&self[image].pixels());
         cell.is_some_and(|cell| cell.value == Symbolic::Unknown)
     }
 
     /// The number of the image that a pointer points at.
-    pub(super) fn image(&mut self, pointer: &Symbolic) -> Outcome<usize> {
-        let (place, _) = self.target(pointer.clone(), &Ty::Image)?;
+    pub fn resolve(
+        &mut self,
+        path: &mut PathState,
+        memory: &mut Memory,
+        pointer: &Symbolic,
+    ) -> EvalResult<usize> {
+        let library = self.library();
+        let (place, _) = pointers::dereference(path, pointer.clone(), &Ty::Image(library))?;
         if let Root::Created(image) = place.root {
-            return match self.is_destroyed(image) {
-                true => self.refuse(Reason::UntracedPointer),
+            return match self.is_destroyed(memory, image) {
+                true => path.refuse(Reason::UntracedPointer),
                 false => Ok(image),
             };
         }
-        if let Some(&image) = self.images.external.get(&place) {
+        if let Some(&image) = self.external.get(&place) {
             return Ok(image);
         }
-        if self.images.external.len() >= limits::IMAGES {
-            return self.refuse(Reason::TooLong);
+        if self.external.len() >= limits::IMAGES {
+            return path.refuse(Reason::TooLong);
         }
-        self.check_nameable(&place)?;
-        let shape = [
-            self.header(pointer, Header::Bits)?,
-            self.header(pointer, Header::AreaWidth)?,
-            self.header(pointer, Header::AreaHeight)?,
-        ];
-        if let Root::Pointee { pointer, .. } = place.root
-            && let Some(depth) = self.entry.traced_depths.get(&pointer)
-        {
-            let as_traced = self.graph.equals(shape[0], depth.int().bits.into());
-            self.require(as_traced)?;
+        path.check_nameable(&place)?;
+        let mut header = |part: usize| read_header(path, memory, &place, library.image.shape[part]);
+        let shape = [header(0)?, header(1)?, header(2)?];
+        let image = self.push(place.clone(), shape);
+        let traced = memory.live_ins.traced_depth(&place);
+        if let Some(code) = traced.and_then(|depth| library.image.code(depth)) {
+            let as_traced = path.graph.equals(self[image].depth(), code);
+            path.require(as_traced)?;
         }
-        self.images
-            .external
-            .insert(place.clone(), self.images.list.len());
-        self.images.list.push(Image::new(place, shape));
-        Ok(self.images.list.len() - 1)
+        self.external.insert(place, image);
+        Ok(image)
     }
 
-    /// The images of a call, which have to agree in the parts of their shapes from `first_part` on.
-    pub(super) fn agreeing<const N: usize>(
-        &mut self,
-        pointers: [&Symbolic; N],
-        first_part: usize,
-    ) -> Outcome<[usize; N]> {
-        let mut images = [0; N];
-        for (at, pointer) in pointers.into_iter().enumerate() {
-            images[at] = self.image(pointer)?;
-            for part in first_part..3 {
-                self.require_equal(
-                    self.images.list[images[0]].shape[part],
-                    self.images.list[images[at]].shape[part],
-                )?;
-            }
-        }
-        Ok(images)
-    }
-
-    pub(super) fn alike<const N: usize>(
-        &mut self,
-        pointers: [&Symbolic; N],
-    ) -> Outcome<[usize; N]> {
-        self.agreeing(pointers, 0)
-    }
-
-    /// What the pixels at this place are now.
-    pub(super) fn pixels_at(&mut self, pixels: &Place) -> Symbolic {
-        if let Some(cell) = self.memory.cells.get(pixels) {
+    /// What the pixels at this place are now, without counting that as a read.
+    pub fn pixels_at(&self, path: &mut PathState, memory: &Memory, pixels: &Place) -> Symbolic {
+        if let Some(cell) = memory.cells.get(pixels) {
             return cell.value.clone();
         }
         Symbolic::Image(match pixels.root {
-            Root::Created(image) => {
-                let zero = self.graph.constant(Int::I32, 0);
-                self.graph.add(
-                    Op::Freia(Freia::Fill),
-                    &[zero],
-                    provisional_type(image),
-                    Some(self.at),
-                )
-            }
+            Root::Created(image) => self.zeros(path, type_like(image)),
             _ => {
-                let image = self.images.external[&pixels.parent()];
-                self.graph
-                    .add(Op::Input(image), &[], provisional_type(image), None)
+                let image = self.external[&pixels.parent()];
+                (path.graph).add(Op::Input(image), &[], type_like(image), None)
             }
         })
     }
 
-    /// Reads an image.
-    pub(super) fn get(&mut self, image: usize) -> Id {
-        self.images.clock += 1;
-        self.images.list[image].last_read = Some(self.images.clock);
-        let pixels = self.images.list[image].place.then(Projection::Pixels);
-        self.memory.log(Some(&pixels), false);
-        match self.pixels_at(&pixels) {
+    pub fn zeros(&self, path: &mut PathState, ty: Type) -> Id {
+        let zero = path.graph.constant(Int::I32, 0);
+        (self.library().image.fill)(&mut path.graph, zero, ty, path.at)
+    }
+
+    /// What the segment has put in an image, unless it has destroyed it.
+    pub fn written_pixels(&self, memory: &Memory, image: usize) -> Option<Id> {
+        match memory.cells.get(&self[image].pixels())?.value {
+            Symbolic::Image(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn read(&mut self, path: &mut PathState, memory: &mut Memory, image: usize) -> Id {
+        self.clock += 1;
+        self.list[image].last_read = Some(self.clock);
+        let pixels = self[image].pixels();
+        memory.aliasing.log(Some(&pixels), false);
+        match self.pixels_at(path, memory, &pixels) {
             Symbolic::Image(id) => id,
-            _ => unreachable!("a destroyed image is refused when a call names it"),
+            _ => unreachable!("`resolve` refuses a destroyed image"),
         }
     }
 
-    /// Writes an image.
-    pub(super) fn put(&mut self, image: usize, value: Id) {
-        self.images.clock += 1;
-        let written = &mut self.images.list[image];
+    pub fn write(&mut self, path: &PathState, memory: &mut Memory, image: usize, value: Id) {
+        self.clock += 1;
+        let written = &mut self.list[image];
         if written.first_write.is_none() {
-            written.first_write = Some(self.images.clock);
-            written.guards_of_first_write = self.guards.conditions.len();
+            written.first_write = Some(self.clock);
+            written.guards_of_first_write = path.guards().conditions().len();
         }
-        let pixels = written.place.then(Projection::Pixels);
-        self.memory.log(Some(&pixels), true);
-        self.memory.set(pixels, Symbolic::Image(value), self.active);
+        let pixels = written.pixels();
+        memory.aliasing.log(Some(&pixels), true);
+        (memory.cells).set(pixels, Symbolic::Image(value), path.predicate());
+    }
+}
+
+/// Images as values.
+impl Images {
+    /// Reads a place of any scalar type, which may hold an image.
+    pub fn read_value(
+        &mut self,
+        path: &mut PathState,
+        memory: &mut Memory,
+        place: &Place,
+        ty: &Ty,
+    ) -> EvalResult<Symbolic> {
+        let (&Ty::ImageValue(library, depth), true) = (ty, memory.is_as_on_entry(place)) else {
+            return memory.read(path, place, ty);
+        };
+        memory.prepare_read(path, place, ty)?;
+        self.use_library(path, library)?;
+        let pointer = Symbolic::Address(place.clone(), Ty::Image(library));
+        let image = self.resolve(path, memory, &pointer)?;
+        if let Some(code) = depth.and_then(|depth| library.image.code(depth)) {
+            let as_declared = path.graph.equals(self[image].depth(), code);
+            path.require_always(as_declared)?;
+        }
+        Ok(Symbolic::Image(self.read(path, memory, image)))
     }
 
-    /// Adds an operation whose result has the shape of image `like`.
-    pub(super) fn compute(&mut self, op: Op, args: &[Id], like: usize) -> Id {
-        let steps = if let Op::Freia(Freia::Morph(_)) = op {
-            self.graph.as_constant(args[2])
-        } else {
-            Some(1)
-        };
-        let mut source = args[0];
-        while self.graph[source].op == Op::Freia(Freia::Cast) && op != Op::Freia(Freia::Cast) {
-            source = self.graph[source].args[0];
+    /// Reads a value that moves to a new owner. A helper's images have no gaps between their rows,
+    /// and the owner could tell, so an image from before the segment must have none either.
+    pub fn move_value(
+        &mut self,
+        path: &mut PathState,
+        memory: &mut Memory,
+        place: &Place,
+        ty: &Ty,
+    ) -> EvalResult<Symbolic> {
+        let value = self.read_value(path, memory, place, ty)?;
+        if let (Ty::ImageValue(library, _), true) = (ty, memory.is_as_on_entry(place)) {
+            let width = library.image.shape[ShapePart::Width as usize];
+            let row_length = read_header(path, memory, place, library.image.row_length)?;
+            let width = read_header(path, memory, place, width)?;
+            path.require_equal(&[row_length], &[width])?;
         }
-        let lengthens = matches!(op, Op::Freia(Freia::Morph(_)))
-            && self.graph[source].op == op
-            && self.graph[source].args[1] == args[1];
-        self.tally.operations = self
-            .tally
-            .operations
-            .saturating_add(steps.unwrap_or(1) as usize);
-        self.tally.repeats |= steps.is_none();
-        self.tally.stages += usize::from(op != Op::Freia(Freia::Cast) && !lengthens);
-        let ty = if let Op::Freia(Freia::Measure(measure)) = op {
-            Type::Scalar(measure.int())
-        } else {
-            provisional_type(like)
-        };
-        self.graph.add(op, args, ty, Some(self.at))
+        Ok(value)
     }
 
-    /// Puts in the first image the result of an operation on the others and some scalars.
-    pub(super) fn apply(&mut self, op: Op, images: &[usize], scalars: &[Id]) {
-        let args: Vec<Id> = images[1..]
-            .iter()
-            .map(|&image| self.get(image))
-            .chain(scalars.iter().copied())
-            .collect();
-        let value = self.compute(op, &args, images[0]);
-        self.put(images[0], value);
+    /// The image in a variable that a loop assigns.
+    pub fn carried_value(
+        &mut self,
+        path: &mut PathState,
+        memory: &mut Memory,
+        place: &Place,
+    ) -> EvalResult<Symbolic> {
+        // If the statements never read it, its old value may have been moved out.
+        if memory.is_as_on_entry(place) && !self.external.contains_key(place) {
+            return path.refuse(Reason::LoopCarried);
+        }
+        self.move_value(path, memory, place, &Ty::ImageValue(self.library(), None))
+    }
+
+    pub fn shape_of(&self, path: &PathState, value: &Symbolic) -> EvalResult<Shape> {
+        let image = match *value {
+            Symbolic::Image(id) => image_like(&path.graph, id),
+            _ => None,
+        };
+        let shape = image.map(|image| self[image].shape);
+        shape.ok_or_else(|| path.refusal(Reason::UnsupportedType))
+    }
+
+    /// A variable can be assigned an image of any shape, but a slot of a loop has only one.
+    pub fn require_same_shape(&self, path: &mut PathState, one: Id, other: Id) -> EvalResult<()> {
+        match [one, other].map(|node| image_like(&path.graph, node)) {
+            [Some(one), Some(other)] if path.scope.language.images_are_values => {
+                path.require_equal(&self[one].shape, &self[other].shape)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Turns an image value into a pointer to a new image that holds it. Other values stay.
+    pub fn materialize(
+        &mut self,
+        path: &PathState,
+        memory: &mut Memory,
+        value: &mut Symbolic,
+    ) -> EvalResult<()> {
+        if let Symbolic::Image(pixels) = *value {
+            let image = self.temporary(memory, self.shape_of(path, value)?);
+            self.write(path, memory, image, pixels);
+            *value = self.pointer(image);
+        }
+        Ok(())
     }
 }

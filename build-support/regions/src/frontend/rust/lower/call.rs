@@ -164,7 +164,7 @@ impl<'a> Lowerer<'a> {
                     this.types().claim(ClaimSubject::Method, check);
                 }
             }
-            if let ExprKind::Call(Callee::Image(_), _) = result.expr.kind {
+            if let ExprKind::Call(Callee::Library(_), _) = result.expr.kind {
                 this.hints.note_image_call(expr, false);
             }
             result

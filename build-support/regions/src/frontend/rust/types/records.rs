@@ -87,8 +87,13 @@ impl TypeResolver<'_, '_> {
         match &ty {
             RustType::Int(int) => Ty::Int(*int),
             RustType::Real(bits) => Ty::Real(*bits),
-            RustType::Image(pixel) => Ty::Pixels(pixel.depth()),
-            RustType::View { pixel, .. } => Ty::Pointer(Rc::new(Ty::Pixels(pixel.depth()))),
+            RustType::Image(pixel) => {
+                Ty::ImageValue(crate::frontend::rust::image::library(), pixel.depth())
+            }
+            RustType::View { pixel, .. } => Ty::Pointer(Rc::new(Ty::ImageValue(
+                crate::frontend::rust::image::library(),
+                pixel.depth(),
+            ))),
             RustType::Ref(inner, _) => Ty::Pointer(Rc::new(self.ir_type(inner))),
             RustType::Array(element, length) => Ty::Array(Rc::new(self.ir_type(element)), *length),
             RustType::Fallible(inner, _) => self.ir_type(inner),

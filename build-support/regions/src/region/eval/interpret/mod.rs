@@ -1,0 +1,8 @@
+//! Walks the IR, one file for each kind of construct. The state is in the evaluator's parts.
+
+mod branches;
+mod calls;
+mod expr;
+mod graph_loops;
+mod loops;
+mod stmt;

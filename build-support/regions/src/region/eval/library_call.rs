@@ -1,0 +1,367 @@
+//! Evaluates a call to an image library, by its row in the library's table.
+
+use super::images::{self, DepthConversion};
+use super::memory::pointers;
+use super::{Cost, DepthHint, EvalResult, Evaluator};
+use crate::ir::Ty;
+use crate::library::{HeaderField, LibraryCall, Precondition, Role, Semantics, ShapePart};
+use crate::region::place::{Projection, Symbolic};
+use crate::region::{Reason, limits};
+use freia_graph::{Arith, Call, Graph, Id, Int, Op, Type};
+
+type BuildNodes<'f> = &'f dyn Fn(&mut CallBuilder) -> EvalResult<()>;
+
+/// What a row of a library's table works with, to add one call to the graph. Operands are named by
+/// their positions in C, whichever language made the call. Its preconditions hold already.
+pub struct CallBuilder<'e, 'a> {
+    evaluator: &'e mut Evaluator<'a>,
+    call: LibraryCall,
+    operands: Vec<Symbolic>,
+    /// For each operand with pixels, the number of its image.
+    images: Vec<Option<usize>>,
+    /// For each operand that is a number, its value.
+    numbers: Vec<Option<Id>>,
+    /// The numbers that a method returns.
+    results: Vec<Symbolic>,
+}
+
+impl CallBuilder<'_, '_> {
+    pub fn graph(&mut self) -> &mut Graph {
+        &mut self.evaluator.path.graph
+    }
+
+    /// Leaves the call as written.
+    pub fn refuse<T>(&self, reason: Reason) -> EvalResult<T> {
+        self.evaluator.path.refuse(reason)
+    }
+
+    fn image(&self, at: usize) -> usize {
+        self.images[at].expect("the row lists this operand as an image")
+    }
+
+    /// The pixels that an image holds now.
+    pub fn read(&mut self, at: usize) -> Id {
+        let (image, it) = (self.image(at), &mut *self.evaluator);
+        it.images.read(&mut it.path, &mut it.memory, image)
+    }
+
+    pub fn write(&mut self, at: usize, pixels: Id) -> EvalResult<()> {
+        let (image, it) = (self.image(at), &mut *self.evaluator);
+        it.images.write(&it.path, &mut it.memory, image, pixels);
+        Ok(())
+    }
+
+    pub fn number(&self, at: usize) -> Id {
+        self.numbers[at].expect("the row lists this operand as a number")
+    }
+
+    /// The pixels of the inputs and the numbers, in their order.
+    pub fn arguments(&mut self) -> Vec<Id> {
+        let roles = self.call.operands().into_iter().enumerate();
+        let argument = |(at, role)| match role {
+            Role::Input | Role::InOut => Some(self.read(at)),
+            _ => self.numbers[at],
+        };
+
+        roles.filter_map(argument).collect()
+    }
+
+    /// A number that says how often something repeats. It is 0 if a loop around the call has no
+    /// iteration: the call may be hoisted out of that loop, and `n - 1` would then be 2³² − 1.
+    pub fn trip_count(&mut self, at: usize) -> Id {
+        let count = self.number(at);
+        match self.graph().as_constant(count) {
+            Some(_) => count,
+            None => self.evaluator.path.zero_unless_entered(count),
+        }
+    }
+
+    /// A number that must be known at build time. If it is not, the segment gets a version for each
+    /// of the `usual` values.
+    pub fn specialize(&mut self, at: usize, usual: &[i128]) -> EvalResult<i128> {
+        let (number, path) = (self.number(at), &mut self.evaluator.path);
+        if let Some(known) = path.known_constant(number) {
+            return Ok(known);
+        }
+        let (&last, others) = usual.split_last().expect("some value is usual");
+        for &value in others {
+            let matches = path.graph.equals(number, value);
+            if path.fork_on(matches)? {
+                return Ok(value);
+            }
+        }
+        let matches = path.graph.equals(number, last);
+        path.require(matches).map(|()| last)
+    }
+
+    /// The first `count` entries of a kernel or of weights.
+    pub fn elements(&mut self, at: usize, count: usize) -> EvalResult<Vec<Id>> {
+        let (array, it) = (&self.operands[at], &mut *self.evaluator);
+        if let Symbolic::Parts(_) = array {
+            let leaves = array.leaves().into_iter();
+            return leaves.map(|leaf| it.int(leaf, Int::I32)).collect();
+        }
+        let element = |number| {
+            let (place, ty) = pointers::element(&mut it.path, array, &Ty::Int(Int::I32), number)?;
+            let value = it.read(&place, &ty)?;
+            it.int(&value, Int::I32)
+        };
+        (0..count).map(element).collect()
+    }
+
+    /// Adds a node whose value is an image, with the shape of the call's first image.
+    pub fn add_image(&mut self, op: Op, args: &[Id], cost: Cost) -> Id {
+        self.add(op, args, images::type_like(self.image(0)), cost)
+    }
+
+    /// Adds a node that reduces images to a number.
+    pub fn add_scalar(&mut self, op: Op, args: &[Id], ty: Int, cost: Cost) -> Id {
+        self.add(op, args, Type::Scalar(ty), cost)
+    }
+
+    fn add(&mut self, op: Op, args: &[Id], ty: Type, cost: Cost) -> Id {
+        self.evaluator.count.add_node(cost);
+        let origin = Some(self.evaluator.path.at);
+        self.graph().add(op, args, ty, origin)
+    }
+
+    /// Gives a value to a [`Role::Result`]. A row sets them in their order.
+    pub fn set_result(&mut self, at: usize, value: Id) -> EvalResult<()> {
+        let Role::Result(int) = self.call.operands()[at] else {
+            unreachable!("the row lists this operand as a result")
+        };
+        let value = Symbolic::Int(self.graph().convert(int, value));
+        if self.call.method.is_some() {
+            self.results.push(value);
+            return Ok(());
+        }
+        (self.evaluator).store(self.operands[at].clone(), &Ty::Int(int), value)
+    }
+
+    /// Helps to guess the depths of two images that no precondition ties together.
+    pub fn hint_depths(&mut self, to: usize, from: usize, hint: DepthHint) {
+        let (to, from) = (self.image(to), self.image(from));
+        (self.evaluator.images).note_conversion(DepthConversion { from, to, hint });
+    }
+
+    pub fn header(&mut self, at: usize, field: &'static HeaderField) -> EvalResult<Id> {
+        let (pointer, it) = (self.operands[at].clone(), &mut *self.evaluator);
+        let (image, _) = pointers::dereference(&it.path, pointer, &Ty::Image(self.call.library))?;
+        images::read_header(&mut it.path, &mut it.memory, &image, field)
+    }
+
+    pub fn is_non_null(&mut self, at: usize) -> EvalResult<Id> {
+        let it = &mut *self.evaluator;
+        (it.memory.live_ins).is_non_null(&mut it.path, &self.operands[at])
+    }
+
+    /// The position of the null or the 0 that ends a list of variadic arguments.
+    pub fn first_null(&self) -> Option<usize> {
+        self.operands.iter().position(|operand| match *operand {
+            Symbolic::Int(id) => self.evaluator.path.graph.as_constant(id) == Some(0),
+            ref pointer => *pointer == Symbolic::Null,
+        })
+    }
+}
+
+/// Evaluates a call, given its arguments as the program passes them.
+pub(super) fn evaluate(
+    evaluator: &mut Evaluator,
+    call: LibraryCall,
+    args: Vec<Symbolic>,
+) -> EvalResult<Symbolic> {
+    let (path, function) = (&evaluator.path, call.function);
+    if args.len() != call.passed().len() && !function.prototype.is_variadic {
+        return path.refuse(Reason::Opaque("a call with these arguments"));
+    }
+    evaluator.images.use_library(path, call.library)?;
+    match function.semantics {
+        Semantics::Compute(build) => compute(evaluator, call, args, &build),
+        Semantics::Pointwise(definition) => compute(evaluator, call, args, &|call| {
+            let args = call.arguments();
+            let value = call.add_image(Op::Call(Call(definition)), &args, Cost::ONE);
+            call.write(0, value)
+        }),
+        Semantics::Query(value) => {
+            value(&mut CallBuilder::new(evaluator, call, args)?).map(Symbolic::Int)
+        }
+        Semantics::Create => {
+            let image = create(evaluator, &args)?;
+            Ok(evaluator.images.pointer(image))
+        }
+        Semantics::Destroy => destroy(evaluator, &args[0]).map(Symbolic::Int),
+        Semantics::AccessPixels => path.refuse(Reason::TouchesPixels(function.c_name.into())),
+    }
+}
+
+impl<'e, 'a> CallBuilder<'e, 'a> {
+    /// Evaluates the operands from left to right, and makes the preconditions guards.
+    fn new(
+        it: &'e mut Evaluator<'a>,
+        call: LibraryCall,
+        operands: Vec<Symbolic>,
+    ) -> EvalResult<Self> {
+        let preconditions = call.function.prototype.preconditions;
+        // Rust's types give `&mut self` the depth of the other images.
+        let has_one_shape =
+            preconditions.contains(&Precondition::SameShape) || call.writes_receiver();
+        let (mut images, mut numbers) = (Vec::<Option<usize>>::new(), Vec::new());
+        for (role, operand) in call.operands().iter().zip(&operands) {
+            let resolve = || it.images.resolve(&mut it.path, &mut it.memory, operand);
+            images.push(role.has_pixels().then(resolve).transpose()?);
+            if let [Some(first), .., Some(last)] = images[..] {
+                let (first, last) = (&it.images[first], &it.images[last]);
+                if has_one_shape {
+                    it.path.require_equal(&first.shape, &last.shape)?;
+                } else if preconditions.contains(&Precondition::SameSize) {
+                    it.path.require_equal(first.size(), last.size())?;
+                }
+            }
+            numbers.push(role.int().map(|int| it.int(operand, int)).transpose()?);
+        }
+        let mut builder = CallBuilder {
+            evaluator: it,
+            call,
+            operands,
+            images,
+            numbers,
+            results: vec![],
+        };
+        for precondition in preconditions {
+            if let Precondition::OneOf(at, values) = *precondition {
+                let (number, graph) = (builder.number(at), builder.graph());
+                let is_valid = values.iter().fold(graph.truth(false), |any, &value| {
+                    let equal = graph.equals(number, value);
+                    graph.arith(Arith::Or, any, equal)
+                });
+                builder.evaluator.path.require(is_valid)?;
+            }
+        }
+        Ok(builder)
+    }
+}
+
+fn compute(
+    it: &mut Evaluator,
+    call: LibraryCall,
+    args: Vec<Symbolic>,
+    build: BuildNodes,
+) -> EvalResult<Symbolic> {
+    it.path.require_unconditional()?;
+    if it.count.stages() >= limits::STAGES {
+        return it.path.refuse(Reason::TooLong);
+    }
+    it.count.add_call();
+    if call.method.is_some() {
+        return method(it, call, args, build);
+    }
+    build(&mut CallBuilder::new(it, call, args)?)?;
+    let status = it.path.graph.constant(Int::I32, call.library.success);
+    Ok(Symbolic::Int(status))
+}
+
+/// Evaluates a Rust method as the C function, on images that are created for this call alone.
+fn method(
+    it: &mut Evaluator,
+    call: LibraryCall,
+    args: Vec<Symbolic>,
+    build: BuildNodes,
+) -> EvalResult<Symbolic> {
+    let (roles, receiver) = (call.operands(), args[0].clone());
+    let mut operands = vec![Symbolic::Unknown; roles.len()];
+    for (at, mut arg) in call.passed().into_iter().zip(args) {
+        it.images.materialize(&it.path, &mut it.memory, &mut arg)?;
+        operands[at] = arg;
+    }
+    // The place of a `&mut self` that gets a new value afterwards.
+    let mut assigned = None;
+    for (at, role) in roles.iter().enumerate() {
+        operands[at] = match role {
+            Role::Output if call.writes_receiver() => {
+                let wanted = Ty::ImageValue(call.library, None);
+                let (place, ty) = pointers::dereference(&it.path, receiver.clone(), &wanted)?;
+                let mut old = it.read(&place, &ty)?;
+                if it.memory.is_as_on_entry(&place) {
+                    Symbolic::Address(place, Ty::Image(call.library))
+                } else {
+                    assigned = Some((place, ty));
+                    it.images.materialize(&it.path, &mut it.memory, &mut old)?;
+                    old
+                }
+            }
+            Role::Output => {
+                let mut shape = it.images.shape_of(&it.path, &receiver)?;
+                if call.has_depth_parameter() {
+                    shape[ShapePart::Depth as usize] = it.int(&operands[at], Int::U32)?;
+                }
+                let image = it.images.temporary(&mut it.memory, shape);
+                it.images.pointer(image)
+            }
+            Role::Columns | Role::Rows => {
+                let mut weights = roles
+                    .iter()
+                    .zip(&operands)
+                    .filter(|it| *it.0 == Role::Weights);
+                let Some((_, Symbolic::Parts(rows))) = weights.next() else {
+                    return it
+                        .path
+                        .refuse(Reason::Opaque("a call with these arguments"));
+                };
+                let length = match role {
+                    Role::Rows => rows.len(),
+                    _ => rows.first().map_or(0, |row| row.leaves().len()),
+                };
+                Symbolic::Int(it.path.graph.constant(Int::U32, length as i128))
+            }
+            _ => continue,
+        };
+    }
+    let mut builder = CallBuilder::new(it, call, operands)?;
+    build(&mut builder)?;
+    match (call.output(), assigned) {
+        (None, _) if builder.results.len() == 1 => Ok(builder.results.remove(0)),
+        (None, _) => Ok(Symbolic::Parts(builder.results.into())),
+        (Some(at), Some((place, ty))) => {
+            let new = Symbolic::Image(builder.read(at));
+            it.memory.write(&mut it.path, &place, &ty, new)?;
+            Ok(Symbolic::Unknown)
+        }
+        (Some(_), None) if call.writes_receiver() => Ok(Symbolic::Unknown),
+        (Some(at), None) => Ok(Symbolic::Image(builder.read(at))),
+    }
+}
+
+/// A new image of the library in use. `shape` has its depth code, width and height.
+pub(super) fn create(it: &mut Evaluator, shape: &[Symbolic]) -> EvalResult<usize> {
+    it.path.require_unconditional()?;
+    let mut part = |at: usize| it.int(&shape[at], Int::U32);
+    let shape = [part(0)?, part(1)?, part(2)?];
+    it.images.create(&mut it.path, &mut it.memory, shape)
+}
+
+/// Gives the call's status.
+fn destroy(it: &mut Evaluator, pointer: &Symbolic) -> EvalResult<Id> {
+    let non_null = it.memory.live_ins.is_non_null(&mut it.path, pointer)?;
+    match pointer {
+        Symbolic::Null => {}
+        Symbolic::Address(_, Ty::Image(_)) if pointer.created_image().is_some() => {
+            it.path.require_unconditional()?;
+            let image = it.images.resolve(&mut it.path, &mut it.memory, pointer)?;
+            it.images.destroy(&it.path, &mut it.memory, image);
+        }
+        Symbolic::Address(place, _) => {
+            it.path.check_nameable(place)?;
+            (it.memory.aliasing).log(Some(&place.then(Projection::Pixels)), true);
+            it.effects.destroy(&it.path, pointer.clone());
+        }
+        _ => return it.path.refuse(Reason::UntracedPointer),
+    }
+    it.count.add_destruction();
+    let library = it.images.library();
+    let [succeeded, failed] = [library.success, library.image.null_status]
+        .map(|status| it.path.graph.constant(Int::I32, status));
+    Ok(match it.path.implied(non_null) {
+        Some(true) => succeeded,
+        _ => it.path.graph.select(non_null, succeeded, failed),
+    })
+}

@@ -16,13 +16,20 @@ const DRIVER: [(Option<&str>, &str); 11] = [
     (None, source!("lines.c")),
     (Some("morph"), source!("morph.c")),
     (Some("median"), source!("median.c")),
-    (Some("convolve"), source!("convolve.c")),
-    (None, source!("measure.c")),
+    (Some("grid"), source!("grid.c")),
+    (None, source!("totals.c")),
     (None, source!("build.c")),
     (None, source!("layout.c")),
     (None, source!("run.c")),
     (None, source!("views.c")),
     (None, source!("plain.c")),
+];
+
+/// The lane operations that are only included where they are used.
+const OPERATIONS: [(&str, &str); 3] = [
+    ("floats", source!("floats.c")),
+    ("lookup", source!("lookup.c")),
+    ("channels", source!("channels.c")),
 ];
 
 /// The sizes of vector that kernels are written for. The first stands for plain C.
@@ -31,7 +38,7 @@ pub const VECTOR_BYTES: [i32; 4] = [1, 16, 32, 64];
 /// What the `cpu` target generates for one source file.
 #[derive(Debug)]
 pub struct CpuHelper {
-    /// Which of the driver's optional stages are used: `morph`, `median` and `convolve`.
+    /// The names of the optional stages and lane operations that are used.
     pub library: Vec<&'static str>,
     /// The body of each kernel, for each of [`VECTOR_BYTES`].
     pub kernels: Vec<[String; VECTOR_BYTES.len()]>,
@@ -45,7 +52,9 @@ impl CpuHelper {
     pub fn render(self) -> String {
         let used = |name: &Option<&str>| name.is_none_or(|name| self.library.contains(&name));
         let driver = DRIVER.iter().filter(|(name, _)| used(name));
+        let operations = OPERATIONS.iter().filter(|it| self.library.contains(&it.0));
         let values = context! {
+            operations => Vec::from_iter(operations.map(|&(_, text)| text)),
             driver => driver.map(|&(_, text)| text).collect::<Vec<_>>(),
             x86 => source!("x86.c"),
             neon => source!("neon.c"),

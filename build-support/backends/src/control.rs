@@ -4,7 +4,7 @@ use super::lines::Lines;
 use super::scalar;
 use super::split::{Loop, Pass};
 use freia_graph::words::counted;
-use freia_graph::{Graph, Id};
+use freia_graph::{Core, Graph, Id, Type};
 
 /// The body of a routine, and how it runs in words.
 pub(super) struct Control<'a> {
@@ -19,8 +19,13 @@ pub(super) fn variable(id: Id) -> String {
 }
 
 /// What a pass computes, for its line of the schedule.
-pub(super) fn work(pass: &Pass) -> String {
-    match pass.nodes.len() {
+pub(super) fn work(graph: &Core, pass: &Pass) -> String {
+    match pass
+        .nodes
+        .iter()
+        .filter(|&&id| !graph.is_intermediate(id))
+        .count()
+    {
         0 => "a copy".to_owned(),
         count => counted(count, "operation"),
     }
@@ -63,8 +68,28 @@ impl<'a> Control<'a> {
         self.declare_like(id, &variable(id), value);
     }
 
+    /// Declares a scalar, or a table of them.
     pub fn scalar(&mut self, id: Id) {
-        self.declare(id, &scalar::definition(self.graph, id, &variable));
+        let Type::Table(depth) = self.graph[id].ty else {
+            return self.declare(id, &scalar::definition(self.graph, id, &variable));
+        };
+        let (ty, entries) = (scalar::entry_type(depth), &self.graph[id].args);
+        let is_constant = entries
+            .iter()
+            .all(|&it| self.graph.as_constant(it).is_some());
+        let storage = if is_constant { "static " } else { "" };
+        self.line(format!(
+            "{storage}FREIA_SPARE const {ty} {}[] = {{",
+            variable(id)
+        ));
+        let entries = Vec::from_iter(
+            entries
+                .iter()
+                .map(|&it| format!("({ty}){}", self.operand(it))),
+        );
+        self.body
+            .lines(entries.chunks(8).map(|some| some.join(", ") + ","));
+        self.line("};");
     }
 
     pub fn results(&mut self) {

@@ -5,7 +5,9 @@
 //! A target may then put the reconstruction in the slot and let the loop run to its end: that takes
 //! two more iterations at most, and the last one sees the same values as it would have.
 
-use freia_graph::{Arith, Freia, Graph, Id, LoopId, Measure, Morph, Op, Point, element};
+use freia_graph::{
+    Arith, Core, Depth, Graph, Id, LoopId, Morph, Op, Prim, Reduce, Window, element,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Convergence {
@@ -19,10 +21,10 @@ pub struct Convergence {
 
 /// What keeps a step of a reconstruction from passing its mask.
 pub fn bound(morph: Morph) -> Op {
-    Op::Freia(Freia::Point(match morph {
-        Morph::Dilate => Point::Inf,
-        Morph::Erode => Point::Sup,
-    }))
+    Op::Map(match morph {
+        Morph::Dilate => Prim::Min,
+        Morph::Erode => Prim::Max,
+    })
 }
 
 /// Looks through conversions that keep 32 bits.
@@ -48,7 +50,11 @@ fn geodesic_step(graph: &Graph, of: LoopId, slot: usize, next: Id) -> Option<(Co
                 return None;
             };
             let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
-            let matches = graph[step].op == Op::Freia(Freia::Morph(morph))
+            let matches = graph[step].op == Op::Window(Window::steps(morph))
+                && graph[mask]
+                    .ty
+                    .image()
+                    .is_some_and(|it| matches!(it.depth, Depth::U8 | Depth::I16))
                 && graph[marker].op == Op::Carried { of, slot }
                 && connexities.contains(&graph.as_constant(element)?)
                 && graph.as_constant(steps)? == 1;
@@ -71,37 +77,32 @@ fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Op
     if same.op != Op::Arith(Arith::Eq) {
         return None;
     }
-    let measures = |id: Id, measure: Measure, images: &[Id]| {
+    let reduced = |id: Id, wanted: Reduce| {
         let node = &graph[unconverted(graph, id)];
-        node.op == Op::Freia(Freia::Measure(measure)) && node.args == images
+        (node.op == Op::Reduce(wanted)).then(|| node.args[0])
     };
+    let is_volume = |id: Id, image: Id| reduced(id, Reduce::Sum) == Some(image);
     let is_distance = |id| {
-        let node = &graph[unconverted(graph, id)];
-        let images = match node.op {
-            Op::Freia(Freia::Measure(Measure::Sad)) => node,
-            Op::Freia(Freia::Measure(Measure::Max | Measure::Vol))
-                if graph[node.args[0]].op == Op::Freia(Freia::Point(Point::AbsDiff)) =>
-            {
-                &graph[node.args[0]]
-            }
-            _ => return false,
-        };
-        images.args == [before, after] || images.args == [after, before]
+        let plane = reduced(id, Reduce::Sum).or(reduced(id, Reduce::Max));
+        plane.map(|plane| &graph[plane]).is_some_and(|plane| {
+            plane.op == Op::Map(Prim::AbsDiff)
+                && (plane.args == [before, after] || plane.args == [after, before])
+        })
     };
     both_orders(&same.args).into_iter().find_map(|(new, old)| {
         let old = unconverted(graph, old);
         match graph[old].op {
             Op::Const(0) => is_distance(new).then_some(None),
-            _ if !measures(new, Measure::Vol, &[after]) => None,
+            _ if !is_volume(new, after) => None,
             Op::Carried { of: owner, slot } if owner == of => {
-                measures(next[slot], Measure::Vol, &[after]).then_some(Some(old))
+                is_volume(next[slot], after).then_some(Some(old))
             }
-            _ => measures(old, Measure::Vol, &[before]).then_some(None),
+            _ => is_volume(old, before).then_some(None),
         }
     })
 }
 
-pub fn recognise(graph: &Graph, node: Id) -> Option<Convergence> {
+pub fn recognise(graph: &Core, node: Id) -> Option<Convergence> {
     let Op::Loop(of) = graph[node].op else {
         return None;
     };
@@ -118,5 +119,18 @@ pub fn recognise(graph: &Graph, node: Id) -> Option<Convergence> {
         };
         let body = graph.needed_by(next.iter().copied());
         (!body.into_iter().any(shows)).then_some(found)
+    })
+}
+
+/// The same for a loop of library calls.
+pub fn recognise_calls(graph: &Graph, node: Id) -> Option<Convergence> {
+    let core = graph.expand_up_to(node);
+    let (_, expanded) = core.correspondence().find(|&(call, _)| call == node)?;
+    let found = recognise(&core, expanded)?;
+    let call = |id: Id| Some(core.correspondence().find(|&(_, value)| value == id)?.0);
+    Some(Convergence {
+        mask: call(found.mask)?,
+        element: call(found.element)?,
+        ..found
     })
 }

@@ -77,6 +77,16 @@ impl ImagePassing {
     }
 }
 
+/// The number of `item` in `list`, which it joins if it is new.
+fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter()
+        .position(|known| *known == item)
+        .unwrap_or_else(|| {
+            list.push(item);
+            list.len() - 1
+        })
+}
+
 /// A target's code for the routines of one source file.
 #[derive(Default)]
 pub struct Emitted {

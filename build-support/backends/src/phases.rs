@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use freia_graph::{Freia, Graph, Id, LoopId, Op};
+use freia_graph::{Graph, Id, LoopId, Op, Type};
 
 /// `roots` and all that `operands` leads to from them.
 pub fn closure(roots: Vec<Id>, mut operands: impl FnMut(Id) -> Vec<Id>) -> BTreeSet<Id> {
@@ -18,6 +18,7 @@ pub fn closure(roots: Vec<Id>, mut operands: impl FnMut(Id) -> Vec<Id>) -> BTree
 /// What the passes of one phase must do, and what waits for them.
 #[derive(Default)]
 pub struct Phase {
+    /// Tables too.
     pub scalars: Vec<Id>,
     pub measures: Vec<Id>,
     pub barriers: Vec<Id>,
@@ -81,10 +82,11 @@ impl<'a> Blocks<'a> {
     pub fn phases(&self, owner: Option<LoopId>, roots: Vec<Id>) -> (Vec<Phase>, Phase) {
         let graph = self.graph;
         let owned = |id: Id| self.owners[id.index()] == owner;
+        let is_number = |id: Id| matches!(graph[id].ty, Type::Scalar(_) | Type::Table(_));
         let operands = |id: Id| if owned(id) { self.operands(id) } else { vec![] };
         let mut nodes = closure(roots, operands);
         nodes.retain(|&id| owned(id) && graph.as_constant(id).is_none());
-        let images = nodes.iter().filter(|&&id| graph[id].ty.scalar().is_none());
+        let images = nodes.iter().filter(|&&id| !is_number(id));
         let urgent = closure(images.copied().collect(), operands);
 
         let (mut phases, mut rest) = (vec![Phase::default()], Phase::default());
@@ -101,10 +103,10 @@ impl<'a> Blocks<'a> {
                 &mut rest
             };
             let (list, waits) = match graph[id].op {
-                Op::Freia(Freia::Measure(_)) => (Some(&mut phase.measures), urgent.contains(&id)),
+                op if op.is_reduction() => (Some(&mut phase.measures), urgent.contains(&id)),
                 Op::Loop(_) | Op::Reconstruct(_) => (Some(&mut phase.barriers), true),
                 _ if self.barriers.contains(&id) => (Some(&mut phase.barriers), true),
-                _ => (graph[id].ty.scalar().map(|_| &mut phase.scalars), false),
+                _ => (is_number(id).then_some(&mut phase.scalars), false),
             };
             list.into_iter().for_each(|list| list.push(id));
             ready.insert(id, at + usize::from(waits));

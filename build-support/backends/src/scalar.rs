@@ -1,12 +1,17 @@
 //! Scalar nodes as C expressions that have no undefined behaviour and need no header.
 
-use freia_graph::{Arith, Graph, Id, Int, LoopId, Op, Real};
+use freia_graph::{Arith, Depth, Graph, Id, Int, LoopId, Op, Real};
 
 pub fn c_type(ty: Int) -> String {
     match ty {
         Int::BOOL => "int".to_owned(),
         _ => format!("{}int{}_t", if ty.signed { "" } else { "u" }, ty.bits),
     }
+}
+
+/// The type of a table's entries. An `f32` is held as its bits.
+pub fn entry_type(depth: Depth) -> String {
+    c_type(depth.max(Depth::U8).int())
 }
 
 pub fn literal(ty: Int, value: i128) -> String {
@@ -147,6 +152,10 @@ pub fn definition(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> String 
     match graph[id].op {
         Op::Param(number) if graph.int(id) == Int::BOOL => format!("scalar[{number}] != 0"),
         Op::Param(number) => format!("({})scalar[{number}]", c_type(graph.int(id))),
+        Op::Entry => {
+            let [table, index] = [0, 1].map(|at| operand(graph, graph[id].args[at], name));
+            format!("({}){table}[{index}]", c_type(graph.int(id)))
+        }
         Op::Carried { of, slot } => slot_variable(of, slot),
         Op::Exit(slot) => slot_variable(loop_id(graph, graph[id].args[0]), slot),
         _ => expression(graph, id, name).expect("the node is scalar arithmetic"),

@@ -1,6 +1,6 @@
 //! The shapes of neighbourhoods: what repeated steps of an element grow, and kernels that separate.
 
-use freia_graph::element;
+use freia_graph::{Grid, element};
 
 /// Whether an element reaches against, and along, a direction.
 #[derive(Clone, Copy)]
@@ -70,13 +70,27 @@ fn gcd(a: i128, b: i128) -> i128 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 
-/// A column and a row whose product is the kernel of a convolution.
-pub fn separate(weights: &[i128], width: usize) -> Option<[Vec<i128>; 2]> {
+/// A column and a row whose product is the grid.
+pub fn separate(grid: &Grid) -> Option<[Grid; 2]> {
+    let (weights, width) = (&grid.weights, grid.width as usize);
     let first = weights.iter().position(|&weight| weight != 0)?;
     let (x, row) = (first % width, weights.chunks(width).nth(first / width)?);
     let common = row.iter().copied().fold(0, gcd);
     let row = Vec::from_iter(row.iter().map(|weight| weight / common));
     let column = Vec::from_iter(weights.chunks(width).map(|line| line[x] / row[x]));
     let product = (0..weights.len()).map(|at| column[at / width] * row[at % width]);
-    product.eq(weights.iter().copied()).then_some([column, row])
+    product.eq(weights.iter().copied()).then_some([
+        Grid {
+            width: 1,
+            anchor: (0, grid.anchor.1),
+            weights: column,
+            ..*grid
+        },
+        Grid {
+            height: 1,
+            anchor: (grid.anchor.0, 0),
+            weights: row,
+            ..*grid
+        },
+    ])
 }

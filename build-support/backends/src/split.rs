@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::converge::{self, Convergence};
 use super::phases::{Blocks, closure};
-use freia_graph::{Extent, Footprint, Freia, Graph, Id, ImageType, LoopId, Op, Point};
+use freia_graph::{Combine, Core, Extent, Id, ImageType, LoopId, Op, Prim, Taps};
 
 /// Where a whole image is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ pub enum Place {
 pub struct Pass {
     pub extent: Extent,
     pub reads: Vec<(Id, Place)>,
-    /// Operands first, measures included.
+    /// Operands first. Reductions are included, and so are loads of one channel among several.
     pub nodes: Vec<Id>,
     pub writes: Vec<(Id, Place)>,
 }
@@ -49,7 +49,7 @@ pub struct Loop {
 
 #[derive(Debug)]
 pub enum Step {
-    /// Any scalar but a constant or a measure.
+    /// Any scalar or table, but a constant or a reduction.
     Scalar(Id),
     Pass(Pass),
     /// The frame holds the marker before, and the node after.
@@ -72,9 +72,9 @@ pub struct Program {
 const READ_COST: usize = 6;
 const KEEP_COST: usize = 28;
 
-pub fn split(graph: &Graph) -> Program {
+pub fn split(graph: &Core) -> Program {
     let inputs = graph.ids().filter_map(|id| match graph[id].op {
-        Op::Input(number) => Some((id, Place::Parameter(number))),
+        Op::Load(load) if load.is_whole() => Some((id, Place::Parameter(load.image))),
         _ => None,
     });
     let mut splitter = Splitter {
@@ -92,7 +92,7 @@ pub fn split(graph: &Graph) -> Program {
 }
 
 struct Splitter<'a> {
-    graph: &'a Graph,
+    graph: &'a Core,
     blocks: Blocks<'a>,
     places: BTreeMap<Id, Place>,
     frames: Vec<ImageType>,
@@ -238,16 +238,28 @@ impl Splitter<'_> {
     fn cost(&self, id: Id) -> usize {
         let cost = |id: Id| match self.graph[id].op {
             _ if self.places.contains_key(&id) => READ_COST,
-            Op::Freia(Freia::Point(Point::Div)) | Op::Freia(Freia::Log2) => 4,
-            Op::Freia(Freia::Morph(_))
-                if self.graph.as_constant(self.graph[id].args[2]) == Some(1) =>
+            _ if self.graph.is_intermediate(id) => 0,
+            Op::Load(_) => READ_COST,
+            Op::Map(Prim::Div | Prim::Log2 | Prim::Sqrt) | Op::Lookup => 4,
+            Op::Window(it)
+                if it.taps == Taps::Element
+                    && it.combine != Combine::Median
+                    && self.graph.as_constant(self.graph[id].args[2]) == Some(1) =>
             {
                 8
             }
-            op if op.describe().footprint == Footprint::Neighbours => 24,
+            Op::Window(_) => 24,
             _ => 1,
         };
         self.cone(vec![id]).into_iter().map(cost).sum()
+    }
+
+    /// Whether a plane is in `cone`, or is a step of a call whose operands are.
+    fn is_at_hand(&self, id: Id, cone: &BTreeSet<Id>) -> bool {
+        let is_ready =
+            |&arg: &Id| self.graph.as_constant(arg).is_some() || self.is_at_hand(arg, cone);
+        cone.contains(&id)
+            || self.graph.is_intermediate(id) && self.graph[id].args.iter().all(is_ready)
     }
 
     /// The passes of a phase that is not the last. Each of `whole` gets a place. So does what
@@ -266,7 +278,7 @@ impl Splitter<'_> {
         let unplaced: BTreeSet<Id> = unplaced.copied().collect();
         let roots = writes.iter().map(|&(id, _)| id).chain(unplaced.clone());
         let cone = self.cone(roots.chain(measures.clone()).collect());
-        let at_hand = |id: &mut Id| self.graph[*id].args.iter().all(|arg| cone.contains(arg));
+        let at_hand = |id: &mut Id| self.is_at_hand(self.graph[*id].args[0], &cone);
         measures.extend(optional.extract_if(.., at_hand));
 
         later.extend(optional.iter().copied());

@@ -26,7 +26,6 @@ mod op;
 mod operands;
 #[cfg(any(test, feature = "testing"))]
 mod parse;
-mod pixel;
 pub mod range;
 mod real;
 pub mod simplify;
@@ -127,7 +126,7 @@ impl Graph {
     }
 
     /// Every node, operands first.
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<> {
         (0..self.len()).map(Id::new)
     }
 

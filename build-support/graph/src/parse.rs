@@ -145,3 +145,12 @@ result 7:u64
 ";
     assert_eq!(Graph::parse(text).to_string(), text);
 }
+
+#[test]
+fn random_core_graphs_round_trip() {
+    let mut random = arbitrary::Random::new(0);
+    for _ in 0..200 {
+        let text = arbitrary::core_graph(&mut random, 12).to_string();
+        assert_eq!(Graph::parse(&text).to_string(), text);
+    }
+}

@@ -33,15 +33,15 @@ FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
         fr_line *output = line;
         line = fr_add_line(plan, FR_RING, spec.bits, 0, 0);
         line->copy = output;
-    } else if (spec.role == FR_DOUBT) {
-        plan->doubt = line;
+    } else if (spec.role == FR_VIOLATION) {
+        plan->violation = line;
     }
     return line;
 }
 
 FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
 {
-    fr_runner *run = op->action == FR_LOCATE ? fr_run_locate : NULL;
+    fr_runner *run = op->action == FR_LOCATE ? fr_run_locate : op->action == FR_COUNT ? fr_run_count : NULL;
     fr_stage *stage = fr_new_stage(plan, run, op->reads, op->writes);
     int32_t i;
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
@@ -88,9 +88,13 @@ FR_SETUP void fr_build(fr_plan *plan)
             plan->named[use[1].line] = fr_median(plan, op, plan->named[use->line]);
             break;
 #endif
-#ifdef FR_USES_CONVOLVE
-        case FR_CONVOLVE:
-            plan->named[use[1].line] = fr_convolve(plan, op, plan->named[use->line]);
+#ifdef FR_USES_GRID
+        case FR_GRID_MIN:
+        case FR_GRID_MAX:
+        case FR_GRID_MEDIAN:
+        case FR_GRID_SUM:
+        case FR_GRID_MEAN:
+            plan->named[use[1].line] = fr_grid_window(plan, op, use);
             break;
 #endif
         default:
@@ -109,8 +113,8 @@ FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
     const fr_op *op;
     for (op = job->pass->op; op < job->pass->op + job->pass->ops; op++) {
         units += (uint64_t)(op->reads + op->writes);
-        if (op->action == FR_CONVOLVE)
-            units += (uint64_t)job->k[op->k + 1];
+        if (op->action >= FR_GRID_MIN)
+            units += (uint64_t)job->k[op->k + 1] + 1;
 #ifdef FR_USES_MORPH
         if (op->action == FR_ERODE || op->action == FR_DILATE)
             units += fr_most_stages(job, op);

@@ -30,13 +30,13 @@ FR_SETUP void fr_schedule(fr_plan *plan)
         stage->first -= stage->warm_up;
         for (i = 0; i < stage->reads; i++) {
             const fr_port *port = &stage->port[i];
-            ptrdiff_t first = stage->first + port->dy + (stage->whole ? stage->warm_up : 0);
-            ptrdiff_t last = stage->last + port->dy + fr_max(port->rows - FR_BLOCK, 0);
+            ptrdiff_t first = stage->first + port->up + (stage->whole ? stage->warm_up : 0);
+            ptrdiff_t last = stage->last + port->down;
             line = port->line;
             if (line->spec.role == FR_HISTORY)
                 continue;
             line->due = fr_min(line->due, stage->lag - port->wait);
-            line->oldest = fr_max(line->oldest, stage->lag - port->dy);
+            line->oldest = fr_max(line->oldest, stage->lag - port->up);
             line->first = fr_min(line->first, fr_max(first, 0));
             line->last = fr_max(line->last, fr_min(last, bottom));
             line->halo = fr_max(line->halo, halo + stage->halo + port->reach);
@@ -75,7 +75,9 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
         line->depth = fr_min(plan->job->k[line->spec.a + 1], height);
         rows = height;
     } else if (line->spec.role >= FR_SUM) {
-        line->pitch = FR_VECTOR_BYTES;
+        line->pitch = line->spec.role == FR_HISTOGRAM ? 4 * FR_BINS : FR_VECTOR_BYTES;
+    } else if (line->spec.role == FR_INPUT && line->spec.b) {
+        rows = height;
     }
     while (entries < rows)
         entries *= 2;
@@ -83,7 +85,7 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
     line->table_at = fr_reserve_bytes(used, entries * (int64_t)sizeof(char *));
 }
 
-static bool fr_is_fleeting(const fr_line *line)
+static bool fr_is_transient(const fr_line *line)
 {
     return line->spec.role == FR_RING && line->oldest == line->writer->lag && !line->kept;
 }
@@ -98,7 +100,7 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
     int32_t i;
     for (line = plan->lines; line; line = line->next) {
         fr_place_line(plan, line, &used);
-        if (!fr_is_fleeting(line))
+        if (!fr_is_transient(line))
             line->rows_at = fr_reserve_bytes(&used, (int64_t)line->depth * line->pitch);
     }
     for (stage = plan->first; stage; stage = stage->next) {
@@ -106,7 +108,7 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
         stage->memory_at = fr_reserve_bytes(&used, stage->rows * pitch);
         for (i = stage->reads + stage->writes - 1; i >= 0; i--) {
             line = stage->port[i].line;
-            if (!fr_is_fleeting(line))
+            if (!fr_is_transient(line))
                 continue;
             if (i >= stage->reads) {
                 for (link = &freed; *link; link = &(*link)->freed)
@@ -127,29 +129,30 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
 }
 
 /* The sum of the weights that fall inside the image, or 1 for a sum of 0. */
-FR_SETUP int32_t fr_weight(const fr_plan *plan, const int32_t *k, ptrdiff_t x, ptrdiff_t y)
+FR_SETUP int32_t fr_weight(const fr_plan *plan, const fr_grid *grid, ptrdiff_t x, ptrdiff_t y)
 {
-    ptrdiff_t width = k[0], height = k[1], i, j;
+    ptrdiff_t i, j;
     int32_t total = 0;
-    for (j = fr_max(0, height / 2 - y); j < height && y + j - height / 2 < plan->job->height; j++)
-        for (i = fr_max(0, width / 2 - x); i < width && x + i - width / 2 < plan->width; i++)
-            total += k[2 + j * width + i];
+    for (j = fr_max(0, grid->y - y); j < grid->height && y + j - grid->y < plan->job->height; j++)
+        for (i = fr_max(0, grid->x - x); i < grid->width && x + i - grid->x < plan->width; i++)
+            total += fr_get(grid->weights, 32, j * grid->width + i);
     return total ? total : 1;
 }
 
 /* The rows and columns away from the border all have the same weights. */
 FR_SETUP void fr_fill_weights(const fr_plan *plan, fr_line *line)
 {
-    const int32_t *k = plan->job->k + line->spec.a;
+    const fr_grid grid = fr_grid_of(plan->job, plan->job->k + line->spec.a);
+    const ptrdiff_t right = grid.width - 1 - grid.x, below = grid.height - 1 - grid.y;
     ptrdiff_t height = plan->job->height, x, y, next;
     int32_t bits = line->spec.bits;
     char *row = line->begin - line->pitch;
     for (y = 0; y < height; line->table[y++] = row)
-        if (y <= k[1] / 2 || y >= height - k[1] / 2) {
+        if (y <= grid.y || y >= height - below) {
             row += line->pitch;
             for (x = 0; x < plan->width; x = next) {
-                next = x == k[0] / 2 ? fr_max(x + 1, plan->width - x) : x + 1;
-                fr_set(row, bits, x, next, fr_weight(plan, k, x, y));
+                next = x == grid.x ? fr_max(x + 1, plan->width - right) : x + 1;
+                fr_set(row, bits, x, next, fr_weight(plan, &grid, x, y));
             }
             fr_set(row, bits, plan->width, fr_round(plan->width), 1);
         }
@@ -168,7 +171,10 @@ FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
         line->table[entry] = spec.role == FR_VALID ? line->begin : line->end - line->pitch;
     if (spec.role == FR_INPUT || spec.role == FR_OUTPUT) {
         const freia_rt_image *image = &plan->job->view[spec.a].image;
-        line->table = (char **)image->rows;
+        for (entry = 0; spec.b && entry < (size_t)plan->job->height; entry++)
+            line->table[entry] = image->rows[entry >> spec.b];
+        if (!spec.b)
+            line->table = (char **)image->rows;
         line->mask = SIZE_MAX;
         line->offset = (ptrdiff_t)image->row_offset + plan->x * (spec.bits / 8);
     } else if (spec.role == FR_VALID) {
@@ -180,7 +186,7 @@ FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
     } else if (spec.role == FR_WEIGHTS) {
         fr_fill_weights(plan, line);
     } else if (spec.role >= FR_SUM) {
-        fr_set(rows, spec.bits, 0, FR_VECTOR_BYTES * 8 / spec.bits, fr_neutral(spec));
+        fr_set(rows, spec.bits, 0, line->pitch * 8 / spec.bits, fr_neutral(spec));
     }
 }
 
@@ -253,6 +259,7 @@ FR_SETUP void fr_start(fr_plan *plan)
     fr_share_fetches(plan);
     for (stage = plan->first; stage; stage = stage->next) {
         stage->memory = (char *)plan + stage->memory_at;
+        stage->call.table = plan->job->table;
         stage->call.width = plan->width, stage->call.height = plan->job->height;
         stage->call.top = plan->top, stage->call.bottom = plan->bottom;
         stage->call.right = plan->left ? 0 : plan->right;

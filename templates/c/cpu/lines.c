@@ -45,7 +45,13 @@ FR_SETUP void fr_append(fr_plan *plan, fr_stage *stage)
     for (i = 0; i < stage->reads; i++) {
         fr_port *port = &stage->port[i];
         fr_stage *writer = port->line->writer;
+        port->up = port->dy, port->down = port->dy + fr_max(port->rows - FR_BLOCK, 0);
         port->wait = fr_max(port->dy + port->rows - FR_BLOCK, 0);
+        /* A reflected row may be as far on the other side. */
+        if (port->pad >= FR_REFLECT) {
+            port->wait = port->down = fr_max(-port->up, port->down);
+            port->up = -port->down;
+        }
         stage->lag = fr_max(stage->lag, (writer ? writer->lag : 0) + port->wait);
         port->line->last_reader = stage;
     }
@@ -98,7 +104,7 @@ FR_SETUP fr_line *fr_copy(fr_plan *plan, fr_line *line)
 
 /* Points a port at a line, or at a copy of it where the line cannot have the margins asked for. */
 FR_SETUP void fr_read(fr_plan *plan, fr_port *port, fr_line *line, ptrdiff_t dy, ptrdiff_t reach,
-    int32_t pad)
+    int64_t pad)
 {
     if (reach) {
         while (line->spec.role != FR_RING || (line->reach && line->pad != pad))
@@ -106,9 +112,9 @@ FR_SETUP void fr_read(fr_plan *plan, fr_port *port, fr_line *line, ptrdiff_t dy,
         line->pad = pad;
         line->reach = fr_max(line->reach, reach);
     }
-    if ((dy || port->rows > FR_BLOCK) && pad != FR_EDGE) {
-        port->filler = fr_constant_line(plan, line->spec.bits, pad);
+    if ((dy || port->rows > FR_BLOCK) && pad < FR_REPLICATE) {
+        port->filler = fr_constant_line(plan, line->spec.bits, (int32_t)pad);
         plan->most_reach = fr_max(plan->most_reach, reach);
     }
-    port->line = line, port->dy = dy, port->reach = reach;
+    port->line = line, port->dy = dy, port->reach = reach, port->pad = pad;
 }

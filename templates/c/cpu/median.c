@@ -51,7 +51,7 @@ FR_SETUP fr_line *fr_median(fr_plan *plan, const fr_op *op, fr_line *line)
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->call.k = plan->job->k + op->k;
     for (dy = -1; dy <= 1; dy++)
-        fr_read(plan, &stage->port[dy + 1], line, dy, 1, FR_EDGE);
+        fr_read(plan, &stage->port[dy + 1], line, dy, 1, FR_REPLICATE);
     stage->port[3].line = fr_constant_line(plan, bits, fr_lowest(bits));
     stage->port[4].line = fr_constant_line(plan, bits, fr_highest(bits));
     return fr_yield(plan, stage, bits);

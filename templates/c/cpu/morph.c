@@ -18,7 +18,7 @@ static int32_t fr_identity(const fr_op *op, const fr_line *line)
 
 /* The least or greatest of up to nine taps. */
 FR_SETUP fr_line *fr_extreme(fr_plan *plan, const fr_op *op, fr_line *line, const fr_tap *tap,
-    int32_t taps, int32_t pad)
+    int32_t taps, int64_t pad)
 {
     static const int32_t arity[] = {2, 4, 7, 9};
     int32_t which = 0, i;
@@ -38,7 +38,7 @@ FR_SETUP fr_line *fr_extreme(fr_plan *plan, const fr_op *op, fr_line *line, cons
 
 /* The pixels from `back` steps of (dx, dy) behind to `forth` ahead, growing fourfold a stage. */
 FR_SETUP fr_line *fr_segment(fr_plan *plan, const fr_op *op, fr_line *line, ptrdiff_t dx,
-    ptrdiff_t dy, ptrdiff_t back, ptrdiff_t forth, int32_t pad)
+    ptrdiff_t dy, ptrdiff_t back, ptrdiff_t forth, int64_t pad)
 {
     ptrdiff_t span = 1;
     while (back + forth) {
@@ -87,7 +87,7 @@ FR_SETUP fr_line *fr_column(fr_plan *plan, const fr_op *op, fr_line *line, ptrdi
 {
     fr_stage *stage;
     if (up + down + 1 < FR_LONG_COLUMN)
-        return fr_segment(plan, op, line, 0, 1, up, down, FR_EDGE);
+        return fr_segment(plan, op, line, 0, 1, up, down, FR_REPLICATE);
     stage = fr_new_stage(plan, fr_run_column, 1, 1);
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->second = plan->job->isa.kernel[op->kernel[1]];
@@ -107,7 +107,7 @@ FR_SETUP fr_line *fr_diamond(fr_plan *plan, const fr_op *op, fr_line *line, ptrd
         step = fr_clamp(radius - done, 1, fr_max(done, 1));
         tap[0].dx = tap[1].dy = -step;
         tap[2].dx = tap[3].dy = step;
-        line = fr_extreme(plan, op, line, tap, done ? 4 : 5, FR_EDGE);
+        line = fr_extreme(plan, op, line, tap, done ? 4 : 5, FR_REPLICATE);
     }
     return line;
 }
@@ -151,7 +151,7 @@ FR_SETUP fr_line *fr_morph(fr_plan *plan, const fr_op *op, fr_line *line)
     if (element == fr_rectangle(element)) {
         line = fr_column(plan, op, line, element & 0002 ? down : 0, element & 0200 ? down : 0);
         return fr_segment(plan, op, line, 1, 0, element & 0010 ? across : 0,
-            element & 0040 ? across : 0, FR_EDGE);
+            element & 0040 ? across : 0, FR_REPLICATE);
     }
     if (element == FR_CROSS)
         return fr_diamond(plan, op, line, fr_min(steps, across + down));

@@ -74,14 +74,19 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_subsat_i16(a, b) V_BINARY(vqsubq, s16, a, b)
 #define v_min_u8 vminq_u8
 #define v_min_i16(a, b) V_BINARY(vminq, s16, a, b)
+#define v_min_i32(a, b) V_BINARY(vminq, s32, a, b)
 #define v_max_u8 vmaxq_u8
 #define v_max_i16(a, b) V_BINARY(vmaxq, s16, a, b)
+#define v_max_i32(a, b) V_BINARY(vmaxq, s32, a, b)
 #define v_eq_u8 vceqq_u8
 #define v_eq_i16(a, b) V_BINARY(vceqq, u16, a, b)
+#define v_eq_i32(a, b) V_BINARY(vceqq, u32, a, b)
 #define v_ge_u8 vcgeq_u8
 #define v_gt_i16(a, b) V_FROM(u16, vcgtq_s16(V_AS(s16, a), V_AS(s16, b)))
+#define v_gt_i32(a, b) V_FROM(u32, vcgtq_s32(V_AS(s32, a), V_AS(s32, b)))
 #define v_log2_u8(a) vqsubq_u8(vdupq_n_u8(7), vclzq_u8(a))
 #define v_shr_i16(a, count) V_FROM(s16, vshrq_n_s16(V_AS(s16, a), count))
+#define v_shr_i32(a, count) V_FROM(s32, vshrq_n_s32(V_AS(s32, a), count))
 #define v_shr_u16(a, count) V_FROM(u16, vshrq_n_u16(V_AS(u16, a), count))
 #define V_FLOATS(a) vcvtq_f32_s32(V_AS(s32, a))
 #define v_scale(a, bits) V_FROM(s32, vcvtq_s32_f32(vmulq_f32(V_FLOATS(a), V_AS(f32, bits))))
@@ -101,3 +106,10 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_narrow_mask vuzp1q_u8
 #define v_sum_u8(total, a) V_FROM(u32, vpadalq_u16(V_AS(u32, total), vpaddlq_u8(a)))
 #define v_sum_i16(total, a) V_FROM(s32, vpadalq_s16(V_AS(s32, total), V_AS(s16, a)))
+#define v_sum_i32 v_add_i32
+#define v_wide v_vector
+#define v_load_wide v_load
+#define v_store_wide v_store
+#define v_wide_sum_u8(total, a) V_FROM(u64, vpadalq_u32(V_AS(u64, total), vpaddlq_u16(vpaddlq_u8(a))))
+#define v_wide_sum_i16(total, a) V_FROM(s64, vpadalq_s32(V_AS(s64, total), vpaddlq_s16(V_AS(s16, a))))
+#define v_wide_sum_i32(total, a) V_FROM(s64, vpadalq_s32(V_AS(s64, total), V_AS(s32, a)))

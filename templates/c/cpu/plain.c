@@ -1,6 +1,7 @@
 /* Lane operations in plain C: a vector is one pixel, or eight bits of a mask. */
 
 typedef int32_t p_vector;
+typedef int64_t p_wide;
 
 #define fr_plain_target
 
@@ -31,7 +32,7 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_or(a, b) ((a) | (b))
 #define p_xor(a, b) ((a) ^ (b))
 #define p_andnot(a, b) (~(a) & (b))
-#define p_select(truth, a, b) (((truth) & (a)) | (~(truth) & (b)))
+#define p_select(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
 #define p_add_u8(a, b) (uint8_t)((a) + (b))
 #define p_add_i16(a, b) (int16_t)((a) + (b))
 #define p_add_i32(a, b) (int32_t)((uint32_t)(a) + (uint32_t)(b))
@@ -48,17 +49,22 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_max_u8(a, b) ((a) > (b) ? (a) : (b))
 #define p_min_i16 p_min_u8
 #define p_max_i16 p_max_u8
+#define p_min_i32 p_min_u8
+#define p_max_i32 p_max_u8
 #define p_eq_u8(a, b) (uint8_t)(0 - !((a) ^ (b)))
 #define p_eq_i16(a, b) (0 - !((a) ^ (b)))
+#define p_eq_i32 p_eq_i16
 #define p_ge_u8(a, b) (uint8_t)(0 - ((a) - (b) >= 0))
 #define p_gt_i16(a, b) (0 - ((a) - (b) > 0))
+#define p_gt_i32(a, b) (0 - ((int64_t)(a) - (b) > 0))
 #define p_log2_u8(a) (((a) > 15 ? 4 : 0) + (0xffffaa50 >> 2 * ((a) > 15 ? (a) >> 4 : (a)) & 3))
 #define p_mulhi_i16(a, b) ((a) * (b) >> 16)
 #define p_mulhi_u16(a, b) (int16_t)((uint32_t)(uint16_t)(a) * (uint16_t)(b) >> 16)
 #define p_shr_i16(a, count) ((a) >> (count))
+#define p_shr_i32 p_shr_i16
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
-#define p_div_small(a, b) ((a) / (b))
-#define p_div_large(a, b) ((a) / (b))
+#define p_div_small(a, b) ((b) == -1 ? p_sub_i32(0, a) : (a) / (b))
+#define p_div_large p_div_small
 #define p_widen_u8(a) (a)
 #define p_widen_i16(a) (a)
 #define p_widen_mask(a) (int8_t)(a)
@@ -67,3 +73,9 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_narrow_mask(a) (uint8_t)(a)
 #define p_sum_u8 p_add_i32
 #define p_sum_i16 p_add_i32
+#define p_sum_i32 p_add_i32
+#define p_load_wide(p) (*(const int64_t *)(const void *)(p))
+#define p_store_wide(p, a) (*(int64_t *)(void *)(p) = (a))
+#define p_wide_sum_u8(total, a) (int64_t)((uint64_t)(total) + (uint64_t)(int64_t)(a))
+#define p_wide_sum_i16 p_wide_sum_u8
+#define p_wide_sum_i32 p_wide_sum_u8

@@ -30,13 +30,13 @@ extern void __tsan_acquire(void *) __attribute__((__weak__));
 static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row, ptrdiff_t width)
 {
     ptrdiff_t bytes = (line->reach * bits + 7) >> 3, at = 0;
-    int32_t first = line->pad, last = line->pad;
+    int32_t first = (int32_t)line->pad, last = first;
     char *end = row + (width * bits >> 3);
     uint64_t before, after;
-    if (line->pad == FR_EDGE && bits == 1) {
+    if (line->pad == FR_REPLICATE && bits == 1) {
         first = -(*row & 1);
         last = -((uint8_t)row[(width - 1) >> 3] >> ((width - 1) & 7) & 1);
-    } else if (line->pad == FR_EDGE) {
+    } else if (line->pad == FR_REPLICATE) {
         first = fr_get(row, bits, 0);
         last = fr_get(row, bits, width - 1);
     }
@@ -52,6 +52,16 @@ static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row,
     } while ((at += 8) < bytes);
 }
 
+FR_SETUP void fr_reflect_margins(const fr_line *line, char *row, ptrdiff_t width)
+{
+    const int32_t bits = line->spec.bits;
+    ptrdiff_t i;
+    for (i = 1; i <= line->reach; i++) {
+        fr_put(row, bits, -i, fr_get(row, bits, fr_locate(line->pad, -i, width)));
+        fr_put(row, bits, width - 1 + i, fr_get(row, bits, fr_locate(line->pad, width - 1 + i, width)));
+    }
+}
+
 FR_SETUP void fr_find_border_rows(fr_plan *plan, const fr_stage *stage, ptrdiff_t y)
 {
     const fr_port *port = stage->port;
@@ -62,7 +72,7 @@ FR_SETUP void fr_find_border_rows(fr_plan *plan, const fr_stage *stage, ptrdiff_
             ptrdiff_t at = i + port->dy;
             bool outside = (size_t)(at - port->low) >= port->count;
             if (outside && (port < stage->port + stage->reads))
-                at = fr_clamp(at, 0, plan->job->height - 1);
+                at = fr_locate(port->pad, at, plan->job->height);
             *row++ = outside && port->outside ? port->outside
                                               : port->table[(size_t)at & port->mask] + port->offset[i & 1];
         }
@@ -127,7 +137,9 @@ FR_SETUP void fr_fill_block_margins(const fr_line *line, const fr_call *call)
     for (y = call->y; y < call->end; y++) {
         char *row = line->table[(size_t)y & line->mask];
         /* The common depths get code of their own. */
-        if (line->spec.bits == 1)
+        if (line->pad >= FR_REFLECT)
+            fr_reflect_margins(line, row, call->width);
+        else if (line->spec.bits == 1)
             fr_fill_margins(line, 1, row, call->width);
         else if (line->spec.bits == 8)
             fr_fill_margins(line, 8, row, call->width);
@@ -159,10 +171,10 @@ static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y)
             fr_fill_block_margins(stage->port[i].line, call);
 }
 
-static bool fr_is_refuted(const fr_plan *plan)
+static bool fr_has_violation(const fr_plan *plan)
 {
     static const char zeros[FR_VECTOR_BYTES] = {0};
-    return plan->doubt && memcmp(plan->doubt->begin, zeros, sizeof zeros);
+    return plan->violation && memcmp(plan->violation->begin, zeros, sizeof zeros);
 }
 
 FR_SETUP void fr_stream(fr_plan *plan)
@@ -173,13 +185,13 @@ FR_SETUP void fr_stream(fr_plan *plan)
         time = fr_min(time, stage->first + stage->lag);
         end = fr_max(end, stage->last + stage->lag);
     }
-    for (; time <= end && !plan->refuted; time += FR_BLOCK) {
+    for (; time <= end && !plan->misspeculated; time += FR_BLOCK) {
         for (stage = plan->first; stage; stage = stage->next) {
             ptrdiff_t y = time - stage->lag;
             if (y + FR_BLOCK > stage->first && y <= stage->last)
                 fr_step(plan, stage, y);
         }
-        plan->refuted = fr_is_refuted(plan);
+        plan->misspeculated = fr_has_violation(plan);
     }
 }
 
@@ -214,9 +226,9 @@ FR_SETUP void fr_start_tile(const fr_job *job, ptrdiff_t band, ptrdiff_t strip)
 }
 
 /* A band's totals outlive the plans of its strips, behind their memory. */
-static int64_t *fr_band_totals(const fr_job *job, ptrdiff_t band)
+static fr_total *fr_band_totals(const fr_job *job, ptrdiff_t band)
 {
-    return (int64_t *)(void *)fr_band_plan(job, band + 1) - job->pass->lines;
+    return (fr_total *)(void *)fr_band_plan(job, band + 1) - job->pass->totals;
 }
 
 /* Its first strip is started already. */
@@ -225,7 +237,7 @@ static void fr_run_band(void *context, size_t band)
     const fr_job *job = context;
     fr_plan *plan = fr_band_plan(job, (ptrdiff_t)band);
     ptrdiff_t strip;
-    for (strip = 0; strip < job->strips && !plan->refuted; strip++) {
+    for (strip = 0; strip < job->strips && !plan->misspeculated; strip++) {
         if (strip)
             fr_start_tile(job, (ptrdiff_t)band, strip);
         fr_stream(plan);
@@ -275,12 +287,12 @@ FR_SETUP bool fr_get_memory(fr_job *job, uint64_t bytes)
 
 /* Finds the memory for a pass, so that running it cannot fail. */
 FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, const freia_rt_image image[],
-    const fr_view *view, const int32_t *k)
+    const fr_view *view, const int32_t *k, const void *const *table)
 {
     ptrdiff_t middle;
     uint64_t bytes;
     memset(job, 0, sizeof *job);
-    job->pass = pass, job->view = view, job->k = k;
+    job->pass = pass, job->view = view, job->k = k, job->table = table;
     job->isa = fr_choose_isa();
     job->strip_width = job->width = (ptrdiff_t)image[pass->extent].width;
     job->height = (ptrdiff_t)image[pass->extent].height;
@@ -294,16 +306,16 @@ FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, const freia_rt_image 
     /* The widest tile has a halo on both sides, unless the image ends first. */
     if (job->strips > 1 || job->bands > 1)
         bytes = fr_plan_tile(job, fr_band_plan(job, 0), middle, middle + 1, job->halo);
-    job->band_bytes = bytes + (uint64_t)fr_round(pass->lines * (int64_t)sizeof(int64_t));
+    job->band_bytes = bytes + (uint64_t)fr_round(pass->totals * (int64_t)sizeof(fr_total));
     return fr_get_memory(job, (uint64_t)job->bands * job->band_bytes);
 }
 
 /* Runs a prepared pass. False if a pixel was outside the range that it assumes: what it wrote is
  * then to be written again. */
-FR_SETUP bool fr_run(fr_job *job, int64_t *total)
+FR_SETUP bool fr_run(fr_job *job, fr_total *total)
 {
     const fr_line_spec *line = job->pass->line;
-    ptrdiff_t band;
+    ptrdiff_t band, i;
     /* Another pass may have been prepared since, and the block moved; it never shrinks. */
     fr_get_memory(job, (uint64_t)job->bands * job->band_bytes);
     for (band = 0; band < job->bands; band++)
@@ -311,12 +323,13 @@ FR_SETUP bool fr_run(fr_job *job, int64_t *total)
     /* Also for one band, since kernels may divide as floats. */
     freia_rt_parallel((size_t)job->bands, fr_run_band, job);
     for (band = 0; band < job->bands; band++)
-        if (fr_band_plan(job, band)->refuted)
+        if (fr_band_plan(job, band)->misspeculated)
             return false;
     for (; line < job->pass->line + job->pass->lines; line++)
-        for (band = 0; line->role >= FR_SUM && line->role != FR_DOUBT && band < job->bands; band++) {
-            int64_t own = fr_band_totals(job, band)[line->a];
-            total[line->a] = band ? fr_combine(line->role, total[line->a], own) : own;
-        }
+        for (i = line->a; i - line->a < fr_total_count(line->role); i++)
+            for (band = 0; band < job->bands; band++) {
+                fr_total own = fr_band_totals(job, band)[i];
+                total[i] = band ? fr_combine(line->role, total[i], own) : own;
+            }
     return true;
 }

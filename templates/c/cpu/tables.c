@@ -23,10 +23,11 @@
 enum { FR_BLOCK = 4 };
 
 typedef struct {
-    const int32_t *k;
+    const int32_t *k;         /* its scalars */
+    const void *const *table; /* those of its pass */
     ptrdiff_t y, end; /* the rows to make */
     ptrdiff_t width, height;
-    ptrdiff_t top, bottom, right; /* pixels that are sure to count in measures */
+    ptrdiff_t top, bottom, right; /* pixels that are sure to count in reductions */
     uintptr_t ahead[FR_BLOCK];    /* for row y % FR_BLOCK, memory to fetch on the way */
     ptrdiff_t pace;               /* how many bytes of it for 64 pixels */
 } fr_call;
@@ -46,27 +47,38 @@ typedef struct {
 
 static fr_isa fr_choose_isa(void);
 
-/* As a padding value: the nearest pixel of the image. */
-#define FR_EDGE INT32_MAX
+/* A pad is what stands outside the image: a 32-bit value, or one of these borders. */
+#define FR_REPLICATE ((int64_t)1 << 32)
+#define FR_REFLECT (FR_REPLICATE + 1)
+#define FR_REFLECT_101 (FR_REPLICATE + 2)
 
 typedef enum {
     FR_RING,    /* a line buffer */
     FR_HISTORY, /* a row for each of the last `a` blocks, or `b`; only its writer reads it */
-    FR_INPUT,   /* view `a` */
+    FR_INPUT,   /* view `a`, whose row y >> b is row y */
     FR_OUTPUT,  /* view `a` */
     FR_FRAME,   /* only for views */
     FR_VALID,   /* `a` at the pixels that a tile answers for, `b` elsewhere */
-    FR_WEIGHTS, /* what a convolution divides by; its width, height and weights start at k[a] */
-    /* The rest are one vector of running totals, for measure `a`. */
+    FR_WEIGHTS, /* what a mean divides by; its grid starts at k[a] */
+    /* The rest are one vector of running totals, for total `a` of the pass. */
     FR_SUM,
     FR_LEAST,
     FR_GREATEST,
     FR_FIRST_LEAST,
     FR_FIRST_GREATEST,
-    FR_DOUBT /* not zero once a pixel is outside the range that the pass assumes; at most one */
+    FR_HISTOGRAM, /* not a vector: 256 counts, for as many totals */
+    FR_VIOLATION  /* not zero once a pixel is outside the range that the pass assumes; at most one */
 } fr_role;
 
-typedef enum { FR_KERNEL, FR_COLUMN, FR_LOCATE, FR_ERODE, FR_DILATE, FR_MEDIAN, FR_CONVOLVE } fr_action;
+typedef struct {
+    int64_t value;
+    uint64_t place; /* y << 32 | x */
+} fr_total;
+
+typedef enum {
+    FR_KERNEL, FR_COLUMN, FR_LOCATE, FR_COUNT, FR_ERODE, FR_DILATE, FR_MEDIAN,
+    FR_GRID_MIN, FR_GRID_MAX, FR_GRID_MEDIAN, FR_GRID_SUM, FR_GRID_MEAN
+} fr_action;
 
 typedef struct {
     fr_role role;
@@ -75,7 +87,8 @@ typedef struct {
 
 /* `rows` rows of a line from y + dy, with `pad` for `reach` pixels on each side and for missing rows. */
 typedef struct {
-    int32_t line, dy, rows, reach, pad;
+    int32_t line, dy, rows, reach;
+    int64_t pad;
 } fr_use;
 
 typedef struct {
@@ -90,7 +103,7 @@ typedef struct {
     const fr_line_spec *line;
     const fr_use *use;
     const fr_op *op;
-    int32_t lines, ops;
+    int32_t lines, ops, totals;
     int32_t extent; /* an image parameter of the pass's size */
     bool stores;    /* whether it writes image parameters */
 } fr_pass;
@@ -100,8 +113,8 @@ enum { FR_NO_PASS = -1, FR_SEVERAL_PASSES = -2 };
 typedef struct {
     fr_role role;
     int32_t image; /* the parameter; for a frame, one of its size */
-    int32_t bits;
-    int32_t pass; /* the storing pass that uses it */
+    int32_t bytes; /* of a frame's pixel */
+    int32_t pass;  /* the storing pass that uses it */
 } fr_view_spec;
 
 typedef struct {
@@ -121,7 +134,7 @@ struct fr_line {
     fr_line *copy;  /* the same pixels with other margins */
     fr_line *freed; /* links the lines whose memory may be reused */
     fr_stage *writer, *last_reader;
-    int32_t pad;
+    int64_t pad;
     ptrdiff_t reach;
     ptrdiff_t due, oldest; /* the lags by which a row is first, and last, read */
     ptrdiff_t first, last; /* the rows needed */
@@ -133,14 +146,17 @@ struct fr_line {
     char **table, *begin, *cursor, *end;
 };
 
-/* Gives a stage `rows` row pointers. Rows outside [low, low + count) come from `outside`, or from the
- * nearest row if that is NULL. */
+/* Gives a stage `rows` row pointers. Rows outside [low, low + count) come from `outside`, or if that
+ * is NULL from the row that `pad` finds. */
 typedef struct {
     char **table;
     size_t mask, count;
     ptrdiff_t dy, rows, low, offset[2];
     char *outside;
     fr_line *line, *filler;
+    int64_t pad;
+    ptrdiff_t up;   /* the least offset of a row that it may read */
+    ptrdiff_t down; /* the greatest */
     ptrdiff_t wait; /* how many steps before it is read a row is written, at least */
     ptrdiff_t dx[2], reach; /* on even and odd rows */
 } fr_port;
@@ -166,6 +182,7 @@ struct fr_stage {
     uint64_t memory_at;
     char *memory;
     int64_t state;
+    fr_total best;
 };
 
 /* What the tiles of one run of a pass have in common. */
@@ -173,6 +190,7 @@ typedef struct {
     const fr_pass *pass;
     const fr_view *view;
     const int32_t *k;
+    const void *const *table;
     fr_isa isa;
     ptrdiff_t width, height;
     ptrdiff_t bands, strips, strip_width, halo, overhang;
@@ -188,10 +206,10 @@ struct fr_plan {
     char *free; /* the plan's own unused memory */
     fr_line **named, *lines;
     fr_stage *first, *last;
-    fr_line *doubt;
+    fr_line *violation;
     char **row, **one_row;
     ptrdiff_t stages, most_rows, most_reach;
-    bool refuted;
+    bool misspeculated;
 };
 
 static inline int64_t fr_min(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -202,6 +220,26 @@ static inline int64_t fr_round(int64_t bytes) { return (bytes + 63) / 64 * 64; }
 static inline int64_t fr_clamp(int64_t value, int64_t low, int64_t high)
 {
     return fr_min(fr_max(value, low), high);
+}
+
+/* The place that stands for `at` in a row or column of this length. */
+static inline ptrdiff_t fr_locate(int64_t pad, ptrdiff_t at, ptrdiff_t length)
+{
+    const ptrdiff_t skipped = pad == FR_REFLECT_101;
+    while (pad >= FR_REFLECT && length > 1 && (at < 0 || at >= length))
+        at = at < 0 ? skipped - 1 - at : 2 * length - 1 - skipped - at;
+    return (ptrdiff_t)fr_clamp(at, 0, length - 1);
+}
+
+/* The size of a window, its anchor, and its weights in raster order. */
+typedef struct {
+    int32_t width, height, x, y;
+    const char *weights;
+} fr_grid;
+
+static inline fr_grid fr_grid_of(const fr_job *job, const int32_t *k)
+{
+    return (fr_grid){k[0], k[1], k[2], k[3], job->table[k[4]]};
 }
 
 /* The bits of the float nearest to (1 + 2^-22) / divisor: multiplying by it divides any integer below
@@ -234,8 +272,8 @@ static inline FREIA_SPARE const uint8_t *fr_ones(size_t bits)
     return &ramps[bits % 8][256 - bits / 8];
 }
 
-static inline int32_t fr_lowest(int32_t bits) { return bits == 8 ? 0 : INT16_MIN; }
-static inline int32_t fr_highest(int32_t bits) { return bits == 8 ? UINT8_MAX : INT16_MAX; }
+static inline int32_t fr_lowest(int32_t bits) { return bits == 8 ? 0 : bits == 16 ? INT16_MIN : INT32_MIN; }
+static inline int32_t fr_highest(int32_t bits) { return bits == 8 ? UINT8_MAX : bits == 16 ? INT16_MAX : INT32_MAX; }
 
 static inline int32_t fr_get(const char *row, int32_t bits, ptrdiff_t x)
 {
@@ -253,8 +291,10 @@ static inline FREIA_SPARE void fr_put(char *row, int32_t bits, ptrdiff_t x, int3
     int16_t half = (int16_t)pixel;
     if (bits == 8)
         row[x] = (char)pixel;
-    else
+    else if (bits == 16)
         memcpy(row + 2 * x, &half, 2);
+    else
+        memcpy(row + 4 * x, &pixel, 4);
 }
 
 /* Eight bytes of pixels that all have this value. */

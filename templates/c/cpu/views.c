@@ -37,7 +37,8 @@ FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
     for (i = 0; i < views; i++) {
         freia_rt_image *own = &view[i].image;
         *own = image[spec[i].image];
-        own->pixel_bytes = (uint32_t)spec[i].bits / 8;
+        if (spec[i].role == FR_FRAME)
+            own->pixel_bytes = (uint32_t)spec[i].bytes;
         view[i].overwritten = false;
         view[i].padded = spec[i].role == FR_FRAME
             || (spec[i].role == FR_INPUT && fr_needs_snapshot(&view[i], &spec[i], spec, views, image));
@@ -79,7 +80,7 @@ FR_SETUP void fr_swap(fr_view *a, fr_view *b)
 }
 
 /* Whether a volume, wrapped to 32 bits, changes whenever the marker moves towards the mask. */
-FR_SETUP bool fr_volume_tells(const freia_rt_image *marker, const freia_rt_image *mask)
+FR_SETUP bool fr_volume_cannot_wrap(const freia_rt_image *marker, const freia_rt_image *mask)
 {
     int32_t bits = 8 * (int32_t)marker->pixel_bytes;
     uint64_t distance = 0;

@@ -8,7 +8,9 @@
     typedef long long isa##_loose __attribute__((__vector_size__(bytes), __aligned__(1), __may_alias__)); \
     typedef uint8_t isa##_u8 __attribute__((__vector_size__(bytes))); \
     typedef uint16_t isa##_u16 __attribute__((__vector_size__(bytes))); \
-    typedef uint32_t isa##_u32 __attribute__((__vector_size__(bytes)));
+    typedef uint32_t isa##_u32 __attribute__((__vector_size__(bytes))); \
+    typedef int32_t isa##_i32 __attribute__((__vector_size__(bytes))); \
+    typedef uint64_t isa##_u64 __attribute__((__vector_size__(bytes)));
 V_TYPES(fr_sse2, 16)
 V_TYPES(fr_avx2, 32)
 V_TYPES(fr_avx512, 64)
@@ -34,6 +36,8 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_join _mm_unpacklo_epi64
 #define fr_sse2_bits uint16_t
 #define fr_sse2_to_bits _mm_movemask_epi8
+#define fr_sse2_min_i32(a, b) v_select(v_gt_i32(a, b), b, a)
+#define fr_sse2_max_i32(a, b) v_select(v_gt_i32(a, b), a, b)
 
 static inline FREIA_SPARE __m128i fr_sse2_mul_i32(__m128i a, __m128i b)
 {
@@ -59,7 +63,7 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
     return _mm_cmpeq_epi8(_mm_and_si128(all, own), own);
 }
 
-#define fr_avx2_target __attribute__((__target__("avx2")))
+#define fr_avx2_target __attribute__((__target__("avx2,fma")))
 #define fr_avx2_vector __m256i
 #define fr_avx2_op(name) _mm256_##name
 #define fr_avx2_whole(name) _mm256_##name##_si256
@@ -87,6 +91,8 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_log2_u8 V_LOG2_U8
 #define fr_avx2_table _mm256_broadcastsi128_si256
 #define fr_avx2_mul_i32 _mm256_mullo_epi32
+#define fr_avx2_min_i32 _mm256_min_epi32
+#define fr_avx2_max_i32 _mm256_max_epi32
 
 static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_from_bits(uint32_t bits)
 {
@@ -129,6 +135,12 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_log2_u8 V_LOG2_U8
 #define fr_avx512_table _mm512_broadcast_i32x4
 #define fr_avx512_mul_i32 _mm512_mullo_epi32
+#define fr_avx512_min_i32 _mm512_min_epi32
+#define fr_avx512_max_i32 _mm512_max_epi32
+/* For each byte of `index`, that one of the 256 bytes of four vectors. */
+#define V_PERMUTE_256(a, b, c, d, index) \
+    _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), _mm512_permutex2var_epi8(a, index, b), \
+        _mm512_permutex2var_epi8(c, index, d))
 
 #define v_vector FR_ISA(vector)
 #define V_OP FR_ISA(op)
@@ -156,7 +168,7 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_or(a, b) ((a) | (b))
 #define v_xor(a, b) ((a) ^ (b))
 #define v_andnot V_WHOLE(andnot)
-#define v_select(truth, a, b) ((((a) ^ (b)) & (truth)) ^ (b))
+#define v_select(mask, a, b) ((((a) ^ (b)) & (mask)) ^ (b))
 #define v_add_u8(a, b) V_IN(u8, a, +, b)
 #define v_add_i16(a, b) V_IN(u16, a, +, b)
 #define v_add_i32(a, b) V_IN(u32, a, +, b)
@@ -171,13 +183,17 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_subsat_i16 V_OP(subs_epi16)
 #define v_min_u8 V_OP(min_epu8)
 #define v_min_i16 V_OP(min_epi16)
+#define v_min_i32 FR_ISA(min_i32)
 #define v_max_u8 V_OP(max_epu8)
 #define v_max_i16 V_OP(max_epi16)
+#define v_max_i32 FR_ISA(max_i32)
 #define v_eq_u8(a, b) FR_ISA(compare)(cmpeq, 8, a, b)
 #define v_eq_i16(a, b) FR_ISA(compare)(cmpeq, 16, a, b)
+#define v_eq_i32(a, b) V_IN(i32, a, ==, b)
 #define v_ge_u8 FR_ISA(ge_u8)
 #define V_GE_U8(a, b) v_eq_u8(v_max_u8(a, b), a)
 #define v_gt_i16(a, b) FR_ISA(compare)(cmpgt, 16, a, b)
+#define v_gt_i32(a, b) V_IN(i32, a, >, b)
 #define v_log2_u8 FR_ISA(log2_u8)
 #define V_LOOK_UP(a, ...) V_OP(shuffle_epi8)(FR_ISA(table)((__m128i)(fr_sse2_u8){__VA_ARGS__}), a)
 #define V_LOG2_U8(a) \
@@ -186,6 +202,7 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_mulhi_i16 V_OP(mulhi_epi16)
 #define v_mulhi_u16 V_OP(mulhi_epu16)
 #define v_shr_i16 V_OP(srai_epi16)
+#define v_shr_i32 V_OP(srai_epi32)
 #define v_shr_u16 V_OP(srli_epi16)
 #define v_scale(a, bits) \
     V_OP(cvttps_epi32)(V_OP(mul_ps)(V_OP(cvtepi32_ps)(a), FR_ISA(as_floats)(bits)))
@@ -202,3 +219,12 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_narrow_mask(a, b) FR_ISA(in_order)(V_OP(packs_epi16)(a, b))
 #define v_sum_u8(total, a) v_add_i32(total, V_OP(sad_epu8)(a, V_WHOLE(setzero)()))
 #define v_sum_i16(total, a) v_add_i32(total, V_OP(madd_epi16)(a, v_splat_i16(1)))
+#define v_sum_i32 v_add_i32
+#define v_wide v_vector
+#define v_load_wide v_load
+#define v_store_wide v_store
+#define v_wide_sum_u8(total, a) V_IN(u64, total, +, V_OP(sad_epu8)(a, V_WHOLE(setzero)()))
+#define v_wide_sum_i16(total, a) v_wide_sum_i32(total, V_OP(madd_epi16)(a, v_splat_i16(1)))
+#define v_wide_sum_i32(total, a) \
+    V_IN(u64, total, +, \
+        V_IN(u64, V_OP(unpacklo_epi32)(a, v_shr_i32(a, 31)), +, V_OP(unpackhi_epi32)(a, v_shr_i32(a, 31))))

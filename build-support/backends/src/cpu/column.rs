@@ -3,9 +3,10 @@
 //! The rows of a block have all of their window in common but its ends. A long window does not
 //! load that middle again: it keeps a *history*, the extreme of each block that went by.
 
-use super::kernel::{BLOCK, Code, Read, Rows};
-use super::lanes::{Kind, Lanes, Pad, Prim, Ref, Window};
+use super::kernel::{BLOCK, KernelCode, KernelRows, LineRead};
+use super::lanes::{ColumnSpan, LaneId, LaneType, Lanes, Simd};
 use super::library::over_rows;
+use freia_graph::Border;
 
 /// From this many rows on, a history saves more loads than it costs.
 const LONG: i32 = 13;
@@ -16,7 +17,7 @@ const MOST_TAPS: i32 = 7;
 const RADIX: i32 = 4;
 
 pub(super) struct Column {
-    window: Window,
+    window: ColumnSpan,
     /// How many earlier blocks come from the histories.
     pub blocks: i32,
     /// For each history, the ages in blocks of the entries that are read.
@@ -24,7 +25,7 @@ pub(super) struct Column {
 }
 
 impl Column {
-    pub fn new(window: Window) -> Column {
+    pub fn new(window: ColumnSpan) -> Column {
         let length = window.up + window.down + 1;
         let blocks = if length < LONG { 0 } else { length / BLOCK - 1 };
         let (mut ages, mut span) = (vec![], 1);
@@ -49,13 +50,13 @@ impl Column {
     }
 
     /// The old rows and the newest block.
-    pub fn reads(&self, line: Ref) -> [Read; 2] {
-        let read = |dy, rows| Read {
+    pub fn reads(&self, line: LaneId) -> [LineRead; 2] {
+        let read = |dy, rows| LineRead {
             line,
             dy,
             rows,
             reach: 0,
-            pad: Pad::Edge,
+            pad: Border::Replicate,
         };
         [
             read(-self.window.up, self.old_rows()),
@@ -63,37 +64,37 @@ impl Column {
         ]
     }
 
-    /// Its rows are the reads and each prim's history entries; then each prim's block of results,
-    /// and each prim's new entries.
-    pub fn kernel(&self, prims: &[Prim], kind: Kind) -> Code {
+    /// Its rows are the reads and each operation's history entries; then each operation's block of results,
+    /// and each operation's new entries.
+    pub fn kernel(&self, ops: &[Simd], ty: LaneType) -> KernelCode {
         let (old, block) = (self.old_rows() as usize, BLOCK as usize);
         let taps: usize = self.ages.iter().map(Vec::len).sum();
-        let kinds = vec![kind; old + block + prims.len() * taps];
-        over_rows(&kinds, Rows::One, |lanes, rows| {
+        let types = vec![ty; old + block + ops.len() * taps];
+        over_rows(&types, KernelRows::One, |lanes, rows| {
             let (old, rest) = rows.split_at(old);
             let (new, mut entries) = (&rest[..block], rest[block..].iter());
             let (mut results, mut kept) = (vec![], vec![]);
-            for &prim in prims {
-                let ends = running(lanes, prim, new.iter());
+            for &op in ops {
+                let ends = running(lanes, op, new.iter());
                 let (mut newest, mut middle) = (ends[block - 1], vec![]);
                 for ages in &self.ages {
                     if let Some(&earlier) = middle.last() {
-                        newest = lanes.apply(prim, newest, earlier);
+                        newest = lanes.apply(op, newest, earlier);
                     }
                     kept.push(newest);
-                    middle = running(lanes, prim, entries.by_ref().take(ages.len()));
+                    middle = running(lanes, op, entries.by_ref().take(ages.len()));
                 }
                 let upwards = [new[0]].into_iter().chain(middle.last().copied());
-                let upwards: Vec<Ref> = upwards.chain(old.iter().rev().copied()).collect();
-                let starts = running(lanes, prim, upwards.iter());
+                let upwards: Vec<LaneId> = upwards.chain(old.iter().rev().copied()).collect();
+                let starts = running(lanes, op, upwards.iter());
                 // Without a history, the first new row is only needed once.
                 let ends = match self.blocks {
-                    0 => [&new[..1], &running(lanes, prim, new[1..].iter())].concat(),
+                    0 => [&new[..1], &running(lanes, op, new[1..].iter())].concat(),
                     _ => ends,
                 };
                 results.extend((0..block).map(|row| match starts[starts.len() - 1 - row] {
                     start if row == 0 => start,
-                    start => lanes.apply(prim, start, ends[row]),
+                    start => lanes.apply(op, start, ends[row]),
                 }));
             }
             [results, kept].concat()
@@ -102,13 +103,13 @@ impl Column {
 }
 
 /// The extreme of the first row, of the first two, and so on.
-fn running<'a>(lanes: &mut Lanes, prim: Prim, rows: impl Iterator<Item = &'a Ref>) -> Vec<Ref> {
-    let mut extremes: Vec<Ref> = vec![];
+fn running<'a>(lanes: &mut Lanes, op: Simd, rows: impl Iterator<Item = &'a LaneId>) -> Vec<LaneId> {
+    let mut extremes: Vec<LaneId> = vec![];
     for &row in rows {
         extremes.push(
             extremes
                 .last()
-                .map_or(row, |&so_far| lanes.apply(prim, so_far, row)),
+                .map_or(row, |&so_far| lanes.apply(op, so_far, row)),
         );
     }
     extremes

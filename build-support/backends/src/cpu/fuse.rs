@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Source, Window};
+use super::lanes::{ColumnSpan, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
 
 /// Row pointers beyond about this many no longer fit the registers.
 const MOST_ROWS: usize = 12;
@@ -15,24 +15,24 @@ const MOST_WINDOWS: usize = 3;
 #[derive(Clone, Default)]
 pub(super) struct Kernel {
     /// Sinks, and values for line buffers.
-    pub products: BTreeSet<Ref>,
+    pub products: BTreeSet<LaneId>,
     /// Everything held in registers. Any other operand is loaded.
-    pub nodes: BTreeSet<Ref>,
+    pub nodes: BTreeSet<LaneId>,
     /// Each line read, with the offset of the row.
-    rows: BTreeSet<(Ref, i32)>,
+    rows: BTreeSet<(LaneId, i32)>,
 }
 
-pub(super) enum Work {
+pub(super) enum RowWork {
     Kernel(Kernel),
     /// The least or the greatest of some columns, or both.
-    Columns(Vec<Ref>),
-    Stage(Ref),
+    Columns(Vec<LaneId>),
+    Stage(LaneId),
 }
 
-/// Work that needs only the lines of earlier levels, and those of its own stages.
+/// RowWork that needs only the lines of earlier levels, and those of its own stages.
 #[derive(Default)]
 struct Level {
-    stages: Vec<Work>,
+    stages: Vec<RowWork>,
     /// On pixels, and on bits.
     kernels: [Vec<Kernel>; 2],
 }
@@ -42,23 +42,23 @@ struct Placement<'a> {
     /// How many line buffers are between a node and the sources, on the longest way.
     level: Vec<usize>,
     buffered: Vec<bool>,
-    /// Computed where it is used, rather than as early as it can be.
-    floats: Vec<bool>,
+    /// Computed wherever it is used, rather than as early as it can be.
+    rematerialised: Vec<bool>,
 }
 
 impl Placement<'_> {
-    fn new<'a>(lanes: &'a Lanes, live: &[Ref]) -> Placement<'a> {
+    fn new<'a>(lanes: &'a Lanes, live: &[LaneId]) -> Placement<'a> {
         let count = lanes.len();
         let (mut level, mut users) = (vec![0; count], vec![0; count]);
         let mut buffered = vec![false; count];
         // How many windows follow each other in a node's own level.
         let mut windows = vec![0; count];
         for &at in live {
-            let opens_window = matches!(lanes[at].op, Lane::Within(_));
+            let opens_window = matches!(lanes[at].op, LaneOp::Within(_));
             for &arg in &lanes[at].args {
                 let stored = !lanes[arg].is_line()
                     && (lanes[at].loads()
-                        || lanes[arg].op == Lane::Pack
+                        || lanes[arg].op == LaneOp::Pack
                         || opens_window && windows[arg] == MOST_WINDOWS);
                 level[at] = level[at].max(level[arg] + usize::from(stored));
                 buffered[arg] |= stored;
@@ -73,23 +73,26 @@ impl Placement<'_> {
         }
         // A value is buffered for a later level unless that level can make it as cheaply from
         // one other value, which it would otherwise not need to load.
-        let is_load = |at: Ref| lanes[at].is_line() || lanes[at].loads();
-        let mut floats = vec![false; count];
+        let is_load = |at: LaneId| lanes[at].is_line() || lanes[at].loads();
+        let mut rematerialised = vec![false; count];
         let mut latest = vec![0; count];
         for &at in live.iter().rev() {
             let node = &lanes[at];
-            let varying: Vec<Ref> = (node.args.iter().copied())
+            let varying: Vec<LaneId> = (node.args.iter().copied())
                 .filter(|&arg| lanes.uniform(arg).is_none())
                 .collect();
-            floats[at] = match (&node.op, &varying[..]) {
-                (Lane::Splat(_) | Lane::Tap { .. } | Lane::Unpack, _) => true,
-                (Lane::Prim(Prim::Narrow | Prim::NarrowTruth), _) => false,
-                (Lane::Prim(_), &[arg]) => !buffered[at] && (users[at] == 1 || is_load(arg)),
-                (Lane::Prim(_), []) => true,
+            rematerialised[at] = match (&node.op, &varying[..]) {
+                (
+                    LaneOp::Splat(_) | LaneOp::Tap { .. } | LaneOp::Unpack | LaneOp::Channel(_),
+                    _,
+                ) => true,
+                (LaneOp::Simd(Simd::Narrow | Simd::NarrowMask), _) => false,
+                (LaneOp::Simd(_), &[arg]) => !buffered[at] && (users[at] == 1 || is_load(arg)),
+                (LaneOp::Simd(_), []) => true,
                 _ => false,
             };
-            buffered[at] |= !floats[at] && !node.is_line() && latest[at] > level[at];
-            let computed = if floats[at] {
+            buffered[at] |= !rematerialised[at] && !node.is_line() && latest[at] > level[at];
+            let computed = if rematerialised[at] {
                 latest[at].max(level[at])
             } else {
                 level[at]
@@ -102,24 +105,26 @@ impl Placement<'_> {
             lanes,
             level,
             buffered,
-            floats,
+            rematerialised,
         }
     }
 
     /// The kernel for one product alone.
-    fn kernel(&self, product: Ref) -> Kernel {
+    fn kernel(&self, product: LaneId) -> Kernel {
         let mut kernel = Kernel::default();
         kernel.products.insert(product);
         let mut pending = vec![product];
         while let Some(at) = pending.pop() {
             let node = &self.lanes[at];
-            let earlier = !self.floats[at] && self.level[at] < self.level[product];
+            let earlier = !self.rematerialised[at] && self.level[at] < self.level[product];
             if node.is_line() || earlier {
                 kernel.rows.insert((at, 0));
             } else if kernel.nodes.insert(at) {
                 match node.op {
-                    Lane::Tap { dy, .. } => _ = kernel.rows.insert((node.args[0], dy)),
-                    Lane::Unpack => _ = kernel.rows.insert((node.args[0], 0)),
+                    LaneOp::Tap { dy, .. } => _ = kernel.rows.insert((node.args[0], dy)),
+                    LaneOp::Unpack | LaneOp::Channel(_) => {
+                        _ = kernel.rows.insert((node.args[0], 0))
+                    }
                     _ => pending.extend(&node.args),
                 }
             }
@@ -130,26 +135,26 @@ impl Placement<'_> {
     /// Whether one loop is better than two: it computes or loads something once instead of twice,
     /// or saves a call for a short row of bits.
     fn pays(&self, a: &Kernel, b: &Kernel, bits: bool) -> bool {
-        let is_work = |&&at: &&Ref| !self.floats[at];
+        let is_work = |&&at: &&LaneId| !self.rematerialised[at];
         let shared_work = a.nodes.intersection(&b.nodes).filter(is_work).count();
         let rows = a.rows.union(&b.rows).count() + a.products.len() + b.products.len();
-        let is_image = |&(line, _): &(Ref, i32)| {
-            !matches!(self.lanes[line].op, Lane::Source(Source::Valid { .. }))
+        let is_image = |&(line, _): &(LaneId, i32)| {
+            !matches!(self.lanes[line].op, LaneOp::Source(RowSource::Valid { .. }))
         };
         let shares_rows = a.rows.intersection(&b.rows).any(is_image);
         shared_work > 0 || rows <= MOST_ROWS && (bits || shares_rows)
     }
 }
 
-fn columns(lanes: &Lanes, at: Ref) -> Option<(Ref, Window)> {
+fn columns(lanes: &Lanes, at: LaneId) -> Option<(LaneId, ColumnSpan)> {
     let (_, window) = lanes[at].column()?;
     Some((lanes[at].args[0], window))
 }
 
 /// The work of a pass, in an order in which lines are written before they are read.
-pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
+pub(super) fn fuse(lanes: &Lanes) -> Vec<RowWork> {
     let live = lanes.live().into_iter().zip(0..);
-    let live: Vec<Ref> = live.filter_map(|(live, at)| live.then_some(at)).collect();
+    let live: Vec<LaneId> = live.filter_map(|(live, at)| live.then_some(at)).collect();
     let placement = Placement::new(lanes, &live);
     let mut levels: BTreeMap<usize, Level> = BTreeMap::new();
     for at in live {
@@ -157,17 +162,17 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
         let Level { stages, kernels } = levels.entry(placement.level[at]).or_default();
         if let Some(own) = columns(lanes, at) {
             let sharing_loads = stages.iter_mut().find_map(|work| match work {
-                Work::Columns(group) if columns(lanes, group[0]) == Some(own) => Some(group),
+                RowWork::Columns(group) if columns(lanes, group[0]) == Some(own) => Some(group),
                 _ => None,
             });
             match sharing_loads {
                 Some(group) => group.push(at),
-                None => stages.push(Work::Columns(vec![at])),
+                None => stages.push(RowWork::Columns(vec![at])),
             }
-        } else if matches!(node.op, Lane::Stage(..)) {
-            stages.push(Work::Stage(at));
+        } else if matches!(node.op, LaneOp::Stage(..)) {
+            stages.push(RowWork::Stage(at));
         } else if node.is_sink() || placement.buffered[at] {
-            let bits = node.kind == Kind::Bit && node.op != Lane::Pack;
+            let bits = node.ty == LaneType::Bit && node.op != LaneOp::Pack;
             let (kernels, own) = (&mut kernels[usize::from(bits)], placement.kernel(at));
             match kernels
                 .iter_mut()
@@ -183,7 +188,7 @@ pub(super) fn fuse(lanes: &Lanes) -> Vec<Work> {
         }
     }
     let in_order = |Level { stages, kernels }| {
-        let kernels = kernels.into_iter().flatten().map(Work::Kernel);
+        let kernels = kernels.into_iter().flatten().map(RowWork::Kernel);
         stages.into_iter().chain(kernels)
     };
     levels.into_values().flat_map(in_order).collect()

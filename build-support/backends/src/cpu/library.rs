@@ -1,31 +1,24 @@
 //! The kernels that the driver's own stages call, in the order and with the rows it expects.
 
 use super::fuse::Kernel;
-use super::kernel::{self, Code, Rows};
-use super::lanes::{Kind, Lane, Lanes, Prim, Ref, Source, Stage};
+use super::kernel::{self, KernelCode, KernelRows};
+use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
 use super::uniform::Uniform;
-use freia_graph::element;
+use freia_graph::{Combine, element};
 
-/// Nineteen exchanges that leave the median of nine in place 4.
-#[rustfmt::skip]
-const MEDIAN_NETWORK: [(usize, usize); 19] = [
-    (1, 2), (4, 5), (7, 8), (0, 1), (3, 4), (6, 7), (1, 2), (4, 5), (7, 8), (0, 3),
-    (5, 8), (4, 7), (3, 6), (1, 4), (2, 5), (4, 7), (4, 2), (6, 4), (4, 2),
-];
-
-/// A kernel that reads a row of each kind and writes what `build` makes of them.
+/// A kernel that reads a row of each type and writes what `build` makes of them.
 pub(super) fn over_rows(
-    kinds: &[Kind],
-    count: Rows,
-    build: impl FnOnce(&mut Lanes, &[Ref]) -> Vec<Ref>,
-) -> Code {
+    types: &[LaneType],
+    count: KernelRows,
+    build: impl FnOnce(&mut Lanes, &[LaneId]) -> Vec<LaneId>,
+) -> KernelCode {
     let mut lanes = Lanes::default();
-    let source = |(view, &kind)| lanes.add(Lane::Source(Source::View(view)), &[], kind);
-    let rows: Vec<Ref> = kinds.iter().enumerate().map(source).collect();
+    let source = |(view, &ty)| lanes.add(LaneOp::Source(RowSource::View(view)), &[], ty);
+    let rows: Vec<LaneId> = types.iter().enumerate().map(source).collect();
     let mut kernel = Kernel::default();
     for (view, value) in build(&mut lanes, &rows).into_iter().enumerate() {
         let is_sink = lanes[value].is_sink();
-        let write = |lanes: &mut Lanes| lanes.add(Lane::Write(view), &[value], lanes[value].kind);
+        let write = |lanes: &mut Lanes| lanes.add(LaneOp::Write(view), &[value], lanes[value].ty);
         kernel
             .products
             .insert(if is_sink { value } else { write(&mut lanes) });
@@ -35,54 +28,95 @@ pub(super) fn over_rows(
     kernel::compile(&lanes, &kernel, count).code
 }
 
-fn extremes(prim: Prim, kind: Kind, arities: &[usize]) -> Vec<Code> {
-    let column = over_rows(&[kind; 3], Rows::One, |lanes, rows| {
-        let start = lanes.apply(prim, rows[0], rows[1]);
-        vec![rows[0], start, lanes.apply(prim, start, rows[2])]
-    });
-    let of_taps = arities.iter().map(|&arity| {
-        over_rows(&vec![kind; arity], Rows::Block, |lanes, rows| {
-            Vec::from_iter(
-                rows.iter()
-                    .copied()
-                    .reduce(|best, row| lanes.apply(prim, best, row)),
-            )
-        })
-    });
-    [column].into_iter().chain(of_taps).collect()
-}
-
-fn median(kind: Kind) -> Code {
-    over_rows(&[kind; 9], Rows::One, |lanes, rows| {
-        let mut rows = rows.to_vec();
-        for (low, high) in MEDIAN_NETWORK {
-            [rows[low], rows[high]] =
-                [Prim::Min, Prim::Max].map(|prim| lanes.apply(prim, rows[low], rows[high]));
-        }
-        vec![rows[4]]
+fn extreme(op: Simd, ty: LaneType, arity: usize, count: KernelRows) -> KernelCode {
+    over_rows(&vec![ty; arity], count, |lanes, rows| {
+        Vec::from_iter(
+            rows.iter()
+                .copied()
+                .reduce(|best, row| lanes.apply(op, best, row)),
+        )
     })
 }
 
-fn convolution(kind: Kind) -> Vec<Code> {
-    let accumulate = over_rows(&[kind, kind, kind, Kind::I32], Rows::One, |lanes, rows| {
-        let add = |sum, tap: usize| {
-            let wide = lanes.resize(rows[tap], Kind::I32);
-            let weight = Uniform::new(format!("weight[{tap}]"), Kind::I32.range());
-            let product = lanes.with(Prim::Mul, wide, weight);
-            lanes.apply(Prim::Add, sum, product)
-        };
-        vec![(0..3).fold(rows[3], add)]
+fn extremes(op: Simd, ty: LaneType, arities: &[usize]) -> Vec<KernelCode> {
+    let column = over_rows(&[ty; 3], KernelRows::One, |lanes, rows| {
+        let start = lanes.apply(op, rows[0], rows[1]);
+        vec![rows[0], start, lanes.apply(op, start, rows[2])]
     });
-    let divide = over_rows(&[Kind::I32; 2], Rows::One, |lanes, rows| {
-        let quotient = lanes.apply(Prim::DivLarge, rows[0], rows[1]);
-        vec![lanes.resize(quotient, kind)]
-    });
-    vec![accumulate, divide]
+    let of_taps = arities
+        .iter()
+        .map(|&arity| extreme(op, ty, arity, KernelRows::Block));
+    [column].into_iter().chain(of_taps).collect()
 }
 
-pub(super) fn kernels(stage: Stage, kind: Kind, scalars: &[Uniform]) -> Vec<Code> {
+/// Stands for a number that the driver passes. A kernel takes them in the order of their first use.
+fn passed(name: &str) -> Uniform {
+    Uniform::new(name.to_owned(), LaneType::I32.range())
+}
+
+/// Adds three taps, each times its weight, to a row of sums.
+fn accumulate(ty: LaneType, [multiply, add]: [Simd; 2]) -> KernelCode {
+    over_rows(
+        &[ty, ty, ty, LaneType::I32],
+        KernelRows::One,
+        |lanes, rows| {
+            let add = |sum, tap: usize| {
+                let wide = lanes.resize(rows[tap], LaneType::I32);
+                let product = lanes.with(multiply, wide, passed(&format!("weight{tap}")));
+                lanes.apply(add, sum, product)
+            };
+            vec![(0..3).fold(rows[3], add)]
+        },
+    )
+}
+
+/// The median is found a bit at a time. The first kernel counts which of three taps reach the
+/// bits found so far plus the next; the second adds that bit where enough did.
+fn radix_select(ty: LaneType) -> Vec<KernelCode> {
+    let counts = ty.max(LaneType::I16);
+    let compare = if ty == LaneType::U8 {
+        Simd::Ge
+    } else {
+        Simd::Gt
+    };
+    let count = over_rows(&[ty, ty, ty, counts, ty], KernelRows::One, |lanes, rows| {
+        let level = lanes.with(Simd::Add, rows[4], passed("margin"));
+        let count = |count, tap: usize| {
+            let exceeds = lanes.apply(compare, rows[tap], level);
+            let minus_one = lanes.resize_mask(exceeds, counts);
+            lanes.apply(Simd::Sub, count, minus_one)
+        };
+        vec![(0..3).fold(rows[3], count)]
+    });
+    let decide = over_rows(&[counts, ty], KernelRows::One, |lanes, rows| {
+        let is_enough = lanes.with(Simd::Gt, rows[0], passed("above"));
+        let is_enough = lanes.resize_mask(is_enough, ty);
+        let bit = lanes.with(Simd::And, is_enough, passed("bit"));
+        vec![lanes.apply(Simd::Add, rows[1], bit)]
+    });
+    vec![count, decide]
+}
+
+fn grid(combine: Combine, on_floats: bool, ty: LaneType) -> Vec<KernelCode> {
+    match combine {
+        Combine::Extreme(morph) => vec![extreme(ty.extreme(morph), ty, 4, KernelRows::One)],
+        Combine::Median => radix_select(ty),
+        Combine::Sum if on_floats => vec![accumulate(ty, [Simd::FloatMul, Simd::FloatAdd])],
+        Combine::Sum => vec![accumulate(ty, [Simd::Mul, Simd::Add])],
+        Combine::Mean => {
+            let divide = over_rows(&[LaneType::I32; 2], KernelRows::One, |lanes, rows| {
+                let quotient = lanes.apply(Simd::DivLarge, rows[0], rows[1]);
+                vec![lanes.resize(quotient, ty)]
+            });
+            vec![accumulate(ty, [Simd::Mul, Simd::Add]), divide]
+        }
+    }
+}
+
+/// `ty` is that of the stage's operand.
+pub(super) fn kernels(stage: DriverStage, ty: LaneType, scalars: &[Uniform]) -> Vec<KernelCode> {
     match stage {
-        Stage::Morph(morph) => {
+        DriverStage::Steps(morph) => {
             // Elements of up to four entries, and the square, never take more than four taps.
             let small = |element: i128| element.count_ones() <= 4 || element == element::CONNEX_8;
             let arities = if scalars[0].constant().is_some_and(small) {
@@ -90,14 +124,22 @@ pub(super) fn kernels(stage: Stage, kind: Kind, scalars: &[Uniform]) -> Vec<Code
             } else {
                 4
             };
-            extremes(kind.extreme(morph), kind, &[2, 4, 7, 9][..arities])
+            extremes(ty.extreme(morph), ty, &[2, 4, 7, 9][..arities])
         }
-        Stage::Median => vec![median(kind)],
-        Stage::Convolve => convolution(kind),
-        Stage::Locate(fold, _) => vec![over_rows(&[kind; 2], Rows::One, |lanes, rows| {
-            let prim = fold.masking(kind).0;
-            let counted = lanes.apply(prim, rows[0], rows[1]);
-            vec![lanes.add(Lane::Total(fold, 0), &[counted], kind)]
-        })],
+        DriverStage::ElementMedian => {
+            vec![over_rows(&[ty; 9], KernelRows::One, |lanes, rows| {
+                vec![lanes.median(rows.to_vec())]
+            })]
+        }
+        DriverStage::Grid {
+            combine, on_floats, ..
+        } => grid(combine, on_floats, ty),
+        DriverStage::Locate(fold, _) => {
+            vec![over_rows(&[ty; 2], KernelRows::One, |lanes, rows| {
+                let counted = lanes.apply(fold.masking(ty).0, rows[0], rows[1]);
+                vec![lanes.add(LaneOp::Total(fold, 0), &[counted], ty)]
+            })]
+        }
+        DriverStage::Histogram(_) => vec![],
     }
 }

@@ -2,13 +2,13 @@
 
 mod column;
 mod fuse;
-mod hope;
 mod kernel;
 mod lanes;
 mod library;
 mod lower;
 mod routine;
 mod schedule;
+mod speculate;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -17,7 +17,7 @@ mod views;
 
 use freia_templates::CpuHelper;
 
-use self::tables::Shared;
+use self::tables::SharedKernels;
 use super::{Emitted, ImagePassing, Routine, Target};
 
 pub struct Cpu;
@@ -28,7 +28,7 @@ impl Target for Cpu {
     }
 
     fn emit(&self, routines: &[Routine]) -> Emitted {
-        let mut shared = Shared::default();
+        let mut shared = SharedKernels::default();
         let write = |routine| routine::write(routine, &mut shared);
         let (routines, schedules) = routines.iter().map(write).unzip();
         let helper = CpuHelper {

@@ -1,33 +1,32 @@
 //! The C function of one routine: its scalars, its loops and its calls of the driver.
 
-use super::hope;
-use super::lanes::{Kind, Lanes};
-use super::lower;
+use super::lower::{self, LoweredPass, Reduction};
 use super::schedule;
-use super::tables::{Shared, Tables};
+use super::speculate;
+use super::tables::{PassTables, SharedKernels};
 use super::views::{Views, storing_pass};
 use crate::control::{self, Control};
 use crate::split::{self, Loop, Pass, Place, Step};
 use crate::{ImagePassing, Routine, frames, scalar};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
-use freia_graph::{Graph, Id, Measure, Morph, Op, element};
+use freia_graph::{Core, Depth, Id, Morph, Op, Reduce, Type, element};
 
-struct Writer<'a> {
-    graph: &'a Graph,
+struct CpuRoutineWriter<'a> {
+    graph: &'a Core,
     ranges: Ranges,
     views: Views,
-    shared: &'a mut Shared,
+    shared: &'a mut SharedKernels,
     c: Control<'a>,
     passes: usize,
 }
 
 /// Also returns how it runs.
-pub(super) fn write(routine: &Routine, shared: &mut Shared) -> (String, Vec<String>) {
-    let graph = &routine.graph;
+pub(super) fn write(routine: &Routine, shared: &mut SharedKernels) -> (String, Vec<String>) {
+    let graph = &routine.graph.expand();
     let program = split::split(graph);
     let buffers = frames::allocate(&program);
-    let mut writer = Writer {
+    let mut writer = CpuRoutineWriter {
         graph,
         ranges: Ranges::of(graph),
         views: Views::new(graph, &program, &buffers),
@@ -42,7 +41,7 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> (String, Vec<Stri
     c.results();
     c.line("return true;");
     if !buffers.types.is_empty() {
-        let bytes = (buffers.types.iter()).map(|ty| Kind::from(ty.depth).bits() / 8);
+        let bytes = (buffers.types.iter()).map(|ty| ty.depth.bytes());
         c.note(format!(
             "keeps {} between passes: {} a pixel",
             counted(buffers.types.len(), "whole frame"),
@@ -60,7 +59,7 @@ pub(super) fn write(routine: &Routine, shared: &mut Shared) -> (String, Vec<Stri
     (function, c.schedule)
 }
 
-impl Writer<'_> {
+impl CpuRoutineWriter<'_> {
     fn array(&mut self, declaration: &str, rows: &[String]) {
         self.c.line(format!("{declaration}[] = {{"));
         (self.c.body).lines(rows.chunks(4).map(|rows| rows.join(", ") + ","));
@@ -74,7 +73,7 @@ impl Writer<'_> {
             self.c
                 .or_fail(format!("fr_open(view, views, {count}, image)"));
         } else if steps.iter().any(|step| !matches!(step, Step::Scalar(_))) {
-            // A pass may measure what it makes of constants alone.
+            // A pass may reduce what it makes of constants alone.
             self.c.line("FREIA_SPARE const fr_view *view = 0;");
         }
     }
@@ -84,12 +83,12 @@ impl Writer<'_> {
         let mut prepared = vec![];
         for (at, step) in steps.iter().enumerate() {
             match step {
-                Step::Scalar(id) => self.c.scalar(*id),
+                Step::Scalar(id) => self.scalar(*id),
                 Step::Pass(pass) => {
                     prepared.push((pass, self.prepare(pass)));
                     if !pass.stores() || steps.get(at + 1).and_then(storing_pass).is_none() {
-                        for (pass, (number, hopeful)) in prepared.drain(..) {
-                            self.run(pass, number, hopeful);
+                        for (pass, (number, speculates)) in prepared.drain(..) {
+                            self.run(pass, number, speculates);
                         }
                     }
                 }
@@ -101,6 +100,21 @@ impl Writer<'_> {
                 Step::Loop(repeat) => self.repeat(repeat),
             }
         }
+    }
+
+    fn scalar(&mut self, id: Id) {
+        let (Op::LoadTable(image), Type::Table(depth)) = (self.graph[id].op, self.graph[id].ty)
+        else {
+            return self.c.scalar(id);
+        };
+        let (ty, view) = (
+            scalar::entry_type(depth),
+            self.views.read(Place::Parameter(image)),
+        );
+        self.c.line(format!(
+            "FREIA_SPARE const {ty} *{} = (const void *)freia_rt_row(&view[{view}].image, 0);",
+            control::variable(id)
+        ));
     }
 
     fn frames(&self, marker: usize, mask: Place) -> String {
@@ -129,8 +143,9 @@ impl Writer<'_> {
         }
         if let Some((found, marker, mask)) = repeat.convergence {
             let (is_time, frames) = (self.c.is_time_to_jump(repeat), self.frames(marker, mask));
-            self.c
-                .line(format!("if ({is_time} && fr_volume_tells({frames})) {{"));
+            self.c.line(format!(
+                "if ({is_time} && fr_volume_cannot_wrap({frames})) {{"
+            ));
             self.reconstruct(marker, mask, found.element, found.morph == Morph::Dilate);
             self.c.line("}");
         }
@@ -138,72 +153,96 @@ impl Writer<'_> {
     }
 
     /// Declares a pass's tables and its job. Returns how it runs.
-    fn declare_job(&mut self, job: &str, pass: &Pass, lanes: &Lanes) -> String {
-        let mut tables = Tables::new(lanes, self.shared);
-        tables.scalars.push("0".to_owned());
+    fn declare_job(&mut self, job: &str, pass: &Pass, lowered: &LoweredPass) -> String {
+        let mut tables = PassTables::new(&lowered.lanes, self.shared);
         self.array(
             &format!("static const fr_line_spec {job}_lines"),
             &tables.lines,
         );
         self.array(&format!("static const fr_use {job}_uses"), &tables.uses);
         self.array(&format!("static const fr_op {job}_ops"), &tables.ops);
-        let (lines, ops, extent, stores) = (
-            tables.lines.len(),
-            tables.ops.len(),
-            pass.extent.0,
-            pass.stores(),
-        );
+        let (lines, ops) = (tables.lines.len(), tables.ops.len());
+        let (totals, extent, stores) = (self.totals(pass), pass.extent.0, pass.stores());
         self.c.line(format!(
-            "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {extent}, {stores}}};"
+            "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {totals}, {extent}, {stores}}};"
         ));
+        // C has no empty arrays.
+        tables.scalars.push("0".to_owned());
         self.array(&format!("const int32_t {job}_k"), &tables.scalars);
+        let pointers = lowered.tables.iter().map(|&id| control::variable(id));
+        let pointers = Vec::from_iter(pointers.chain(["0".to_owned()])).join(", ");
+        self.c.line(format!(
+            "const void *const {job}_tables[] = {{{pointers}}};"
+        ));
         self.c.line(format!("fr_job {job};"));
         self.c.or_fail(format!(
-            "fr_prepare(&{job}, &{job}_pass, image, view, {job}_k)"
+            "fr_prepare(&{job}, &{job}_pass, image, view, {job}_k, {job}_tables)"
         ));
-        schedule::describe(lanes, &tables.operations)
+        schedule::describe(&lowered.lanes, &tables.operations)
     }
 
-    /// Returns the pass's number, and whether it has a hopeful job.
+    fn totals(&self, pass: &Pass) -> usize {
+        let reductions = lower::reductions(self.graph, pass);
+        reductions.last().map_or(0, |last| last.end())
+    }
+
+    /// Returns the pass's number, and whether it has a speculative job.
     fn prepare(&mut self, pass: &Pass) -> (usize, bool) {
         self.passes += 1;
         let number = self.passes;
-        let lanes = lower::lower(self.graph, &self.ranges, pass, &self.views, &[]);
-        let how = self.declare_job(&format!("job{number}"), pass, &lanes);
-        self.c
-            .note(format!("pass {number}: {} in {how}", control::work(pass)));
-        let Some((bits, lanes)) = hope::lower(self.graph, &self.ranges, pass, &self.views, &lanes)
-        else {
+        let general = lower::lower(self.graph, &self.ranges, pass, &self.views, &[]);
+        let how = self.declare_job(&format!("job{number}"), pass, &general);
+        self.c.note(format!(
+            "pass {number}: {} in {how}",
+            control::work(self.graph, pass)
+        ));
+        let narrow = speculate::lower(self.graph, &self.ranges, pass, &self.views, &general.lanes);
+        let Some((bits, narrow)) = narrow else {
             return (number, false);
         };
-        let how = self.declare_job(&format!("hope{number}"), pass, &lanes);
+        let how = self.declare_job(&format!("narrow{number}"), pass, &narrow);
         self.c.note(format!(
             "  or, while pixels have at most {bits} bits, {how}"
         ));
         (number, true)
     }
 
-    fn run(&mut self, pass: &Pass, number: usize, hopeful: bool) {
-        let measures = lower::measures(self.graph, pass);
-        let total = format!("total{number}");
+    fn run(&mut self, pass: &Pass, number: usize, speculates: bool) {
+        let totals = format!("total{number}");
         self.c
-            .line(format!("int64_t {total}[{}];", measures.len().max(1)));
-        let run = format!("fr_run(&job{number}, {total});");
-        if hopeful {
+            .line(format!("fr_total {totals}[{}];", self.totals(pass).max(1)));
+        let run = format!("fr_run(&job{number}, {totals});");
+        if speculates {
             self.c.line(format!(
-                "if (fr_is_in_place(&hope{number}) || !fr_run(&hope{number}, {total}))"
+                "if (fr_is_in_place(&narrow{number}) || !fr_run(&narrow{number}, {totals}))"
             ));
         }
-        self.c
-            .line(if hopeful { format!("    {run}") } else { run });
-        for (at, (id, measure)) in measures.into_iter().enumerate() {
-            let value = match measure {
-                Measure::MinAt | Measure::MaxAt => {
-                    format!("fr_place({total}[{at}], &image[{}])", pass.extent.0)
-                }
-                _ => format!("({}){total}[{at}]", scalar::c_type(measure.int())),
-            };
-            self.c.declare(id, &value);
+        self.c.line(if speculates {
+            format!("    {run}")
+        } else {
+            run
+        });
+        for reduction in lower::reductions(self.graph, pass) {
+            self.declare_result(reduction, &totals);
         }
+    }
+
+    fn declare_result(&mut self, Reduction { id, reduce, total }: Reduction, totals: &str) {
+        let total = format!("{totals}[{total}]");
+        let value = match (reduce, self.graph.image_type(self.graph[id].args[0]).depth) {
+            (Reduce::Histogram, _) => {
+                let table = control::variable(id);
+                self.c.line(format!("int32_t {table}[256];"));
+                return self
+                    .c
+                    .line(format!("fr_read_histogram({table}, &{total});"));
+            }
+            (Reduce::MinAt | Reduce::MaxAt, _) => format!("{total}.place"),
+            (Reduce::Min | Reduce::Max, Depth::U16) => format!("({total}.value + 32768)"),
+            (Reduce::Min | Reduce::Max, Depth::F32) => format!("fr_float_of_key({total}.value)"),
+            _ => format!("{total}.value"),
+        };
+        let ty = scalar::c_type(self.graph.int(id));
+        self.c.declare(id, &format!("({ty}){value}"));
     }
 }

@@ -3,24 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::column::Column;
-use super::fuse::{self, Kernel, Work};
-use super::kernel::{self, BLOCK, Code, Read, Rows};
-use super::lanes::{Fold, Lane, Lanes, Pad, Ref, Source, Stage};
+use super::fuse::{self, Kernel, RowWork};
+use super::kernel::{self, BLOCK, KernelCode, KernelRows, LineRead};
+use super::lanes::{DriverStage, Fold, LaneId, LaneNode, LaneOp, Lanes, RowSource};
 use super::library;
 use super::uniform::Uniform;
-use freia_graph::Morph;
+use freia_graph::{Border, Combine, Morph};
 
 /// What the routines of one file share.
 #[derive(Default)]
-pub(super) struct Shared {
-    pub kernels: Vec<Code>,
-    numbers: HashMap<Code, usize>,
+pub(super) struct SharedKernels {
+    pub kernels: Vec<KernelCode>,
+    numbers: HashMap<KernelCode, usize>,
     /// The parts of the driver that are only included where they are used.
     pub library: BTreeSet<&'static str>,
 }
 
-impl Shared {
-    fn number(&mut self, code: Code) -> usize {
+impl SharedKernels {
+    fn number(&mut self, code: KernelCode) -> usize {
         *self.numbers.entry(code).or_insert_with_key(|code| {
             self.kernels.push(code.clone());
             self.kernels.len() - 1
@@ -30,14 +30,14 @@ impl Shared {
 
 /// One row of the table of operations.
 #[derive(Default)]
-pub(super) struct Operation {
+pub(super) struct StageSpec {
     action: &'static str,
-    codes: Vec<Code>,
+    codes: Vec<KernelCode>,
     scalars: Vec<Uniform>,
     /// How far a kernel reaches sideways, or a column's histories upwards.
     extent: i32,
-    pub reads: Vec<Read>,
-    pub writes: Vec<Ref>,
+    pub reads: Vec<LineRead>,
+    pub writes: Vec<LaneId>,
     /// For each history of a column, the ages of the entries that are read, and what stands for
     /// blocks above the image.
     pub histories: Vec<(Vec<i32>, i128)>,
@@ -45,28 +45,49 @@ pub(super) struct Operation {
 
 /// The rows of each table, as C initialisers.
 #[derive(Default)]
-pub(super) struct Tables {
+pub(super) struct PassTables {
     pub lines: Vec<String>,
     pub uses: Vec<String>,
     pub ops: Vec<String>,
     pub scalars: Vec<String>,
-    pub operations: Vec<Operation>,
-    numbers: BTreeMap<Ref, usize>,
+    pub operations: Vec<StageSpec>,
+    numbers: BTreeMap<LaneId, usize>,
 }
 
 fn total_role(fold: Fold) -> &'static str {
     match fold {
-        Fold::Sum => "SUM",
+        Fold::Sum | Fold::WideSum => "SUM",
         Fold::Least => "LEAST",
         Fold::Greatest => "GREATEST",
-        Fold::Doubt => "DOUBT",
+        Fold::Violation => "VIOLATION",
     }
 }
 
-impl Operation {
-    fn of_kernel(lanes: &Lanes, kernel: Kernel) -> Operation {
-        let compiled = kernel::compile(lanes, &kernel, Rows::Block);
-        Operation {
+/// The part of the templates that defines a lane operation, if it is not always included.
+fn optional_operations(node: &LaneNode) -> Option<&'static str> {
+    match node.op {
+        LaneOp::Channel(_) => Some("channels"),
+        LaneOp::Write(_) if node.args.len() > 1 => Some("channels"),
+        LaneOp::Lookup(..) => Some("lookup"),
+        LaneOp::Simd(op) if op.is_on_floats() => Some("floats"),
+        _ => None,
+    }
+}
+
+fn grid_action(combine: Combine) -> &'static str {
+    match combine {
+        Combine::Extreme(Morph::Erode) => "GRID_MIN",
+        Combine::Extreme(Morph::Dilate) => "GRID_MAX",
+        Combine::Median => "GRID_MEDIAN",
+        Combine::Sum => "GRID_SUM",
+        Combine::Mean => "GRID_MEAN",
+    }
+}
+
+impl StageSpec {
+    fn of_kernel(lanes: &Lanes, kernel: Kernel) -> StageSpec {
+        let compiled = kernel::compile(lanes, &kernel, KernelRows::Block);
+        StageSpec {
             action: "KERNEL",
             codes: vec![compiled.code],
             scalars: compiled.scalars,
@@ -77,21 +98,21 @@ impl Operation {
         }
     }
 
-    fn of_columns(lanes: &Lanes, writes: Vec<Ref>) -> Operation {
-        let (first, column) = (&lanes[writes[0]], |&at: &Ref| lanes[at].column());
+    fn of_columns(lanes: &Lanes, writes: Vec<LaneId>) -> StageSpec {
+        let (first, column) = (&lanes[writes[0]], |&at: &LaneId| lanes[at].column());
         let (morphs, windows): (Vec<Morph>, Vec<_>) = writes.iter().filter_map(column).unzip();
         let column = Column::new(windows[0]);
-        let prims: Vec<_> = morphs
+        let ops: Vec<_> = morphs
             .iter()
-            .map(|&morph| first.kind.extreme(morph))
+            .map(|&morph| first.ty.extreme(morph))
             .collect();
         let histories = |&morph: &Morph| {
-            let identity = first.kind.identity(morph);
+            let identity = first.ty.identity(morph);
             column.ages.iter().map(move |ages| (ages.clone(), identity))
         };
-        Operation {
+        StageSpec {
             action: "COLUMN",
-            codes: vec![column.kernel(&prims, first.kind)],
+            codes: vec![column.kernel(&ops, first.ty)],
             scalars: vec![],
             extent: BLOCK * column.blocks,
             reads: column.reads(first.args[0]).into(),
@@ -100,48 +121,67 @@ impl Operation {
         }
     }
 
-    fn of_stage(lanes: &Lanes, at: Ref, shared: &mut Shared) -> Operation {
-        let Lane::Stage(stage, scalars) = &lanes[at].op else {
+    fn of_stage(lanes: &Lanes, at: LaneId, shared: &mut SharedKernels) -> StageSpec {
+        let LaneOp::Stage(stage, scalars) = &lanes[at].op else {
             unreachable!("only stages are left out of kernels");
         };
-        let (action, part) = match stage {
-            Stage::Morph(Morph::Erode) => ("ERODE", Some("morph")),
-            Stage::Morph(Morph::Dilate) => ("DILATE", Some("morph")),
-            Stage::Median => ("MEDIAN", Some("median")),
-            Stage::Convolve => ("CONVOLVE", Some("convolve")),
-            Stage::Locate(..) => ("LOCATE", None),
+        let (action, part, pad) = match *stage {
+            DriverStage::Steps(Morph::Erode) => ("ERODE", Some("morph"), Border::Replicate),
+            DriverStage::Steps(Morph::Dilate) => ("DILATE", Some("morph"), Border::Replicate),
+            DriverStage::ElementMedian => ("MEDIAN", Some("median"), Border::Replicate),
+            DriverStage::Grid {
+                combine, border, ..
+            } => (grid_action(combine), Some("grid"), border),
+            DriverStage::Locate(..) => ("LOCATE", None, Border::Replicate),
+            DriverStage::Histogram(_) => ("COUNT", None, Border::Replicate),
         };
         shared.library.extend(part);
-        let read = |&line: &Ref| Read {
+        if let DriverStage::Grid {
+            on_floats: true, ..
+        } = stage
+        {
+            shared.library.insert("floats");
+        }
+        let read = |&line: &LaneId| LineRead {
             line,
             dy: 0,
             rows: BLOCK,
             reach: 0,
-            pad: Pad::Edge,
+            pad,
         };
-        Operation {
+        StageSpec {
             action,
-            codes: library::kernels(*stage, lanes[at].kind, scalars),
+            codes: library::kernels(*stage, lanes[lanes[at].args[0]].ty, scalars),
             scalars: scalars.clone(),
             reads: lanes[at].args.iter().map(read).collect(),
             writes: vec![at],
-            ..Operation::default()
+            ..StageSpec::default()
         }
     }
 }
 
-impl Tables {
-    pub fn new(lanes: &Lanes, shared: &mut Shared) -> Tables {
-        let mut tables = Tables::default();
+impl PassTables {
+    pub fn new(lanes: &Lanes, shared: &mut SharedKernels) -> PassTables {
+        let mut tables = PassTables::default();
+        let live = (0..).zip(lanes.live()).filter(|&(_, live)| live);
+        shared
+            .library
+            .extend(live.filter_map(|(at, _)| optional_operations(&lanes[at])));
         for work in fuse::fuse(lanes) {
             let mut operation = match work {
-                Work::Kernel(kernel) => Operation::of_kernel(lanes, kernel),
-                Work::Columns(group) => Operation::of_columns(lanes, group),
-                Work::Stage(at) => Operation::of_stage(lanes, at, shared),
+                RowWork::Kernel(kernel) => StageSpec::of_kernel(lanes, kernel),
+                RowWork::Columns(group) => StageSpec::of_columns(lanes, group),
+                RowWork::Stage(at) => StageSpec::of_stage(lanes, at, shared),
             };
             let kernels = operation.codes.drain(..);
             let kernels = Vec::from_iter(kernels.map(|code| shared.number(code).to_string()));
-            let (first, kernels) = (tables.add_scalars(&operation.scalars), kernels.join(", "));
+            // C99 has no empty initialiser.
+            let kernels = if kernels.is_empty() {
+                "0".to_owned()
+            } else {
+                kernels.join(", ")
+            };
+            let first = tables.add_scalars(&operation.scalars);
             let (action, extent) = (operation.action, operation.extent);
             let (reads, writes) = tables.add_uses(lanes, &operation);
             tables.ops.push(format!(
@@ -157,67 +197,83 @@ impl Tables {
         self.scalars.len() - scalars.len()
     }
 
-    fn add_use(&mut self, line: usize, dy: i32, rows: i32, reach: i32, pad: Pad) {
+    fn add_use(&mut self, line: usize, dy: i32, rows: i32, reach: i32, pad: Border) {
         let pad = match pad {
-            Pad::Edge => "FR_EDGE".to_owned(),
-            Pad::Value(value) => value.to_string(),
+            Border::Replicate => "FR_REPLICATE".to_owned(),
+            Border::Reflect => "FR_REFLECT".to_owned(),
+            Border::Reflect101 => "FR_REFLECT_101".to_owned(),
+            Border::Constant(value) => Uniform::from(i128::from(value)).narrowed(),
+            Border::Skip => unreachable!("absent pixels are padded with an identity"),
         };
         self.uses
             .push(format!("{{{line}, {dy}, {rows}, {reach}, {pad}}}"));
     }
 
     /// Returns how many of them read, and how many write.
-    fn add_uses(&mut self, lanes: &Lanes, operation: &Operation) -> (usize, usize) {
+    fn add_uses(&mut self, lanes: &Lanes, operation: &StageSpec) -> (usize, usize) {
         let before = self.uses.len();
         for read in &operation.reads {
             let line = self.line(lanes, read.line);
             self.add_use(line, read.dy, read.rows, read.reach, read.pad);
         }
-        let (first_history, bits) = (self.lines.len(), lanes[operation.writes[0]].kind.bits());
+        let (first_history, bits) = (self.lines.len(), lanes[operation.writes[0]].ty.bits());
         for (line, (ages, identity)) in (first_history..).zip(&operation.histories) {
             let entries = ages.last().map_or(1, |oldest| oldest + 1);
             self.lines
                 .push(format!("{{FR_HISTORY, {bits}, {entries}, {identity}}}"));
             for age in ages {
-                self.add_use(line, -BLOCK * age, 1, 0, Pad::Edge);
+                self.add_use(line, -BLOCK * age, 1, 0, Border::Replicate);
             }
         }
         let reads = self.uses.len() - before;
         for &written in &operation.writes {
             let line = self.line(lanes, written);
-            self.add_use(line, 0, BLOCK, 0, Pad::Edge);
+            self.add_use(line, 0, BLOCK, 0, Border::Replicate);
         }
         for line in (first_history..).take(operation.histories.len()) {
-            self.add_use(line, 0, 1, 0, Pad::Edge);
+            self.add_use(line, 0, 1, 0, Border::Replicate);
         }
         (reads, self.uses.len() - before - reads)
     }
 
-    fn line(&mut self, lanes: &Lanes, at: Ref) -> usize {
+    fn line(&mut self, lanes: &Lanes, at: LaneId) -> usize {
         if let Some(&number) = self.numbers.get(&at) {
             return number;
         }
-        let mut kind = lanes[at].kind;
-        let (role, a, b) = match &lanes[at].op {
-            &Lane::Source(Source::View(view)) => ("INPUT".to_owned(), view as i128, 0),
-            &Lane::Source(Source::Valid { inside, outside }) => {
+        let (node, mut bits) = (&lanes[at], lanes[at].ty.bits());
+        let (role, a, b) = match node.op {
+            LaneOp::Source(RowSource::View(view)) => ("INPUT".to_owned(), view as i128, 0),
+            LaneOp::Source(RowSource::Interleaved {
+                view,
+                samples,
+                subsampled,
+            }) => {
+                bits *= samples;
+                ("INPUT".to_owned(), view as i128, subsampled.into())
+            }
+            LaneOp::Source(RowSource::Valid { inside, outside }) => {
                 ("VALID".to_owned(), inside, outside)
             }
-            Lane::Source(Source::Weights(scalars)) => {
+            LaneOp::Source(RowSource::Weights(ref scalars)) => {
                 ("WEIGHTS".to_owned(), self.add_scalars(scalars) as i128, 0)
             }
-            &Lane::Write(view) => ("OUTPUT".to_owned(), view as i128, 0),
-            &Lane::Total(fold, total) => {
-                kind = fold.total_kind(kind);
+            LaneOp::Write(view) => {
+                bits *= node.args.len();
+                ("OUTPUT".to_owned(), view as i128, 0)
+            }
+            LaneOp::Total(fold, total) => {
+                bits = fold.total_bits(node.ty);
                 (total_role(fold).to_owned(), total as i128, 0)
             }
-            &Lane::Stage(Stage::Locate(fold, total), _) => {
+            LaneOp::Stage(DriverStage::Locate(fold, total), _) => {
                 (format!("FIRST_{}", total_role(fold)), total as i128, 0)
+            }
+            LaneOp::Stage(DriverStage::Histogram(total), _) => {
+                ("HISTOGRAM".to_owned(), total as i128, 0)
             }
             _ => ("RING".to_owned(), 0, 0),
         };
-        self.lines
-            .push(format!("{{FR_{role}, {}, {a}, {b}}}", kind.bits()));
+        self.lines.push(format!("{{FR_{role}, {bits}, {a}, {b}}}"));
         self.numbers.insert(at, self.lines.len() - 1);
         self.lines.len() - 1
     }

@@ -208,7 +208,10 @@ impl LoopExpander<'_> {
         if !self.takes(morph, self.ranges[element]) {
             return None;
         }
-        let bound = converge::bound(morph);
+        let bound = Op::Freia(Freia::Point(match morph {
+            Morph::Dilate => Point::Inf,
+            Morph::Erode => Point::Sup,
+        }));
         let step = |this: &mut Self, image: Id| {
             let moved = this.step(morph, image, element, node);
             this.graph.add(bound, &[moved, mask], node.ty, node.origin)
@@ -245,7 +248,7 @@ impl LoopExpander<'_> {
     fn unroll(&mut self, own: LoopId, node: &Node) -> Option<Id> {
         let (firsts, nexts) = node.args.split_at(node.args.len() / 2);
         let written = self.graph.keep(node.clone());
-        let found = converge::recognise(self.graph, written)?;
+        let found = converge::recognise_calls(self.graph, written)?;
         let count = self.unrolling(found.morph, found.element);
         let around = self.graph.enclosing_loops();
         let mut body = self.graph.needed_by(nexts.iter().copied());

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::lower::lower;
-use super::neighbours::can_fuse;
-use super::stages::Stages;
+use super::stages::TileStages;
+use super::window::can_fuse;
 use crate::split::{Pass, Place, Program, Step};
 use freia_graph::range::Ranges;
-use freia_graph::{Freia, Graph, Id, ImageType, Op};
+use freia_graph::{Core, Graph, Id, ImageType, Op};
 
 /// The local memory that OpenCL's full profile promises.
 const LOCAL_BYTES: usize = 32 << 10;
@@ -16,18 +16,18 @@ const LOCAL_BYTES: usize = 32 << 10;
 const CORNERS: usize = 6;
 /// Frames and scalars that fit the 256 bytes of arguments that every device takes.
 const MOST_ARGUMENTS: usize = 28;
-const MOST_MEASURES: usize = 6;
+const MOST_REDUCTIONS: usize = 6;
 /// Keeps a driver's compile time, and its spilling of registers, in bounds.
 const MOST_VALUES: usize = 240;
 
 struct Cutter<'a> {
-    graph: &'a Graph,
+    graph: &'a Core,
     ranges: &'a Ranges,
     frames: &'a mut Vec<ImageType>,
     fuses: bool,
 }
 
-pub(super) fn cut(graph: &Graph, ranges: &Ranges, program: &mut Program, fuses: bool) {
+pub(super) fn cut(graph: &Core, ranges: &Ranges, program: &mut Program, fuses: bool) {
     let frames = &mut program.frames;
     Cutter {
         graph,
@@ -40,20 +40,18 @@ pub(super) fn cut(graph: &Graph, ranges: &Ranges, program: &mut Program, fuses: 
 
 fn fits(graph: &Graph, ranges: &Ranges, nodes: &[Id], writes: &[Id]) -> bool {
     let kernel = lower(graph, ranges, nodes, writes);
-    let stages = Stages::of(&kernel);
+    let stages = TileStages::of(&kernel);
     let [columns, rows] = stages.halo.size();
     (columns + 16) * (rows + 2) * stages.pixel_bytes() * CORNERS <= LOCAL_BYTES
         && kernel.reads.len() + writes.len() + kernel.scalars.len() <= MOST_ARGUMENTS
-        && kernel.measures.len() <= MOST_MEASURES
+        && kernel.reductions.len() <= MOST_REDUCTIONS
         && kernel.values.len() <= MOST_VALUES
 }
 
 /// Whether a node runs on whole frames, by a kernel that takes its element or weights as arguments.
 pub(super) fn stands_alone(graph: &Graph, ranges: &Ranges, id: Id) -> bool {
-    matches!(
-        graph[id].op,
-        Op::Freia(Freia::Morph(_)) | Op::Freia(Freia::Convolve { .. })
-    ) && !(can_fuse(graph, ranges, id) && fits(graph, ranges, &[id], &[id]))
+    matches!(graph[id].op, Op::Window(_))
+        && !(can_fuse(graph, ranges, id) && fits(graph, ranges, &[id], &[id]))
 }
 
 impl Cutter<'_> {
@@ -79,19 +77,21 @@ impl Cutter<'_> {
         self.graph.users(id).any(outside)
     }
 
-    /// Each kernel takes operations in order, for as long as they fit.
+    /// Each kernel takes whole calls in order, for as long as they fit.
     fn groups(&self, pass: &Pass) -> Vec<Vec<Id>> {
         let (graph, ranges) = (self.graph, self.ranges);
         let (mut groups, mut open) = (vec![], Vec::<Id>::new());
-        for &id in &pass.nodes {
+        for call in pass.nodes.chunk_by(|&id, _| graph.is_intermediate(id)) {
+            let id = call[call.len() - 1];
             if stands_alone(graph, ranges, id) {
+                open.extend(&call[..call.len() - 1]);
                 if open.contains(&graph[id].args[0]) {
                     groups.push(std::mem::take(&mut open));
                 }
                 groups.push(vec![id]);
                 continue;
             }
-            let grown = [&open[..], &[id]].concat();
+            let grown = [&open, call].concat();
             let written = pass
                 .writes
                 .iter()
@@ -106,7 +106,7 @@ impl Cutter<'_> {
             if !joins {
                 groups.push(std::mem::take(&mut open));
             }
-            open.push(id);
+            open.extend(call);
         }
         groups.extend((!open.is_empty()).then_some(open));
         groups

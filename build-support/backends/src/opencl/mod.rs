@@ -1,19 +1,20 @@
 //! The `opencl` target: fused kernels over tiles. `docs/opencl.md` gives the design.
 
+mod coverage;
 mod cut;
 mod kernel;
 mod lower;
-mod neighbours;
 mod routine;
 mod stages;
 #[cfg(test)]
 mod tests;
 mod values;
+mod window;
 
 use super::cpu::Cpu;
 use super::settings::TargetSettings;
 use super::{Emitted, ImagePassing, Routine, Target, converge};
-use freia_graph::{Freia, Graph, Int, Op};
+use freia_graph::{Combine, Core, Graph, Int, Op, Taps, Window};
 
 /// Without fusion, a constant count up to this is a launch for each step.
 const MOST_SINGLE_STEPS: i128 = 4096;
@@ -38,12 +39,12 @@ impl OpenCl {
 
     /// Takes the first step of each reconstruction apart: it alone can meet a marker that its mask
     /// does not bound, and it fuses with what makes the marker.
-    fn prepare(&self, graph: &Graph) -> Graph {
+    fn prepare(&self, graph: &Core) -> Core {
         graph.rebuild(|graph, mut node| {
             let step = |graph: &mut Graph, morph, image, element| {
                 let one = graph.constant(Int::U32, 1);
                 graph.add(
-                    Op::Freia(Freia::Morph(morph)),
+                    Op::Window(Window::steps(morph)),
                     &[image, element, one],
                     node.ty,
                     node.origin,
@@ -59,7 +60,14 @@ impl OpenCl {
                         node.origin,
                     );
                 }
-                (Op::Freia(Freia::Morph(morph)), &[image, element, steps]) if !self.fuses => {
+                (
+                    Op::Window(Window {
+                        combine: Combine::Extreme(morph),
+                        taps: Taps::Element,
+                        ..
+                    }),
+                    &[image, element, steps],
+                ) if !self.fuses => {
                     if let Some(steps @ 2..=MOST_SINGLE_STEPS) = graph.as_constant(steps) {
                         return (0..steps)
                             .fold(image, |image, _| step(graph, morph, image, element));
@@ -86,7 +94,7 @@ impl Target for OpenCl {
             routine::write(
                 &routine.name,
                 &host.name,
-                &self.prepare(&routine.graph),
+                &self.prepare(&routine.graph.expand()),
                 self.fuses,
             )
         };

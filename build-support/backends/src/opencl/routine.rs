@@ -2,23 +2,24 @@
 
 use freia_templates::{KernelSource, OpenClKernel, OpenClRoutine};
 
+use super::coverage;
 use super::cut::{cut, stands_alone};
 use super::kernel;
-use super::lower::{enrol, lower};
-use super::stages::Stages;
-use super::values::Kind;
+use super::lower::lower;
+use super::stages::TileStages;
+use super::values::ClType;
 use crate::control::{self, Control};
 use crate::frames::{self, Buffers};
 use crate::lines::Lines;
-use crate::scalar;
 use crate::split::{self, Loop, Pass, Place, Step};
+use crate::{intern, scalar};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
-use freia_graph::{Freia, Graph, Id, ImageType, Measure, Morph, Op};
+use freia_graph::{Combine, Core, Id, ImageType, Morph, Op, Reduce};
 
 /// What a frame on the device is for.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum FrameRole {
     Input(usize),
     Output(usize),
     Buffer(usize),
@@ -26,15 +27,15 @@ enum Role {
     Spare,
     /// A byte for each block of a reconstruction. There are two, side by side.
     Blocks(usize),
-    /// The weights of a convolution.
+    /// The weights of a mean.
     Weights(usize),
 }
 
-struct Writer<'a> {
-    graph: &'a Graph,
+struct ClRoutineWriter<'a> {
+    graph: &'a Core,
     ranges: &'a Ranges,
     buffers: Buffers,
-    frames: Vec<(Role, ImageType)>,
+    frames: Vec<(FrameRole, ImageType)>,
     kernels: Vec<OpenClKernel>,
     c: Control<'a>,
     launches: usize,
@@ -44,12 +45,26 @@ struct Writer<'a> {
 pub(super) fn write(
     name: &str,
     host: &str,
-    graph: &Graph,
+    graph: &Core,
     fuses: bool,
 ) -> (OpenClRoutine, Vec<String>) {
+    let (name, host) = (name.to_owned(), host.to_owned());
+    if let Some(missing) = coverage::missing(graph) {
+        let (kernels, body) = Default::default();
+        let note = format!("runs on the host: there is no kernel for {missing}");
+        return (
+            OpenClRoutine {
+                name,
+                host,
+                kernels,
+                body,
+            },
+            vec![note],
+        );
+    }
     let (ranges, mut program) = (&Ranges::of(graph), split::split(graph));
     cut(graph, ranges, &mut program, fuses);
-    let mut writer = Writer {
+    let mut writer = ClRoutineWriter {
         graph,
         ranges,
         buffers: frames::allocate(&program),
@@ -61,7 +76,7 @@ pub(super) fn write(
     writer.steps(&program.steps);
     writer.c.results();
     let body = writer.with_transfers();
-    let (name, host, kernels) = (name.to_owned(), host.to_owned(), writer.kernels);
+    let kernels = writer.kernels;
     (
         OpenClRoutine {
             name,
@@ -73,7 +88,7 @@ pub(super) fn write(
     )
 }
 
-impl Writer<'_> {
+impl ClRoutineWriter<'_> {
     /// The whole body: frames are made and loaded first, and stored last.
     fn with_transfers(&mut self) -> String {
         let (mut all, mut loads, mut stores) = (Lines::default(), vec![], vec![]);
@@ -82,20 +97,20 @@ impl Writer<'_> {
             self.frames.len().max(1)
         ));
         for (at, &(role, ty)) in self.frames.iter().enumerate() {
-            let (like, bytes) = (format!("image[{}]", ty.extent.0), ty.depth.int().bits / 8);
+            let (like, bytes) = (format!("image[{}]", ty.extent.0), ty.depth.bytes());
             let size = match role {
-                Role::Blocks(_) => {
+                FrameRole::Blocks(_) => {
                     format!("({like}.width + 15) / 16, ({like}.height + 15) / 16, 1")
                 }
-                Role::Weights(count) => format!("{}, 1, 1", 4 * count),
+                FrameRole::Weights(count) => format!("{}, 1, 1", 4 * count),
                 _ => format!("{like}.width, {like}.height, {bytes}"),
             };
             all.line(format!("f[{at}] = freia_rt_cl_frame(cl, {size});"));
             match role {
-                Role::Input(image) => {
+                FrameRole::Input(image) => {
                     loads.push(format!("freia_rt_cl_load(cl, f[{at}], &image[{image}]);"))
                 }
-                Role::Output(image) => {
+                FrameRole::Output(image) => {
                     stores.push(format!("freia_rt_cl_store(cl, f[{at}], &image[{image}]);"))
                 }
                 _ => {}
@@ -115,17 +130,17 @@ impl Writer<'_> {
         all.text
     }
 
-    fn frame(&mut self, role: Role, ty: ImageType) -> String {
-        format!("f[{}]", enrol(&mut self.frames, (role, ty)))
+    fn frame(&mut self, role: FrameRole, ty: ImageType) -> String {
+        format!("f[{}]", intern(&mut self.frames, (role, ty)))
     }
 
     fn buffer(&mut self, frame: usize) -> String {
         let buffer = self.buffers.of_frame[frame];
-        self.frame(Role::Buffer(buffer), self.buffers.types[buffer])
+        self.frame(FrameRole::Buffer(buffer), self.buffers.types[buffer])
     }
 
     /// `parameter` is the role that a parameter has here.
-    fn place(&mut self, (id, place): (Id, Place), parameter: fn(usize) -> Role) -> String {
+    fn place(&mut self, (id, place): (Id, Place), parameter: fn(usize) -> FrameRole) -> String {
         match place {
             Place::Parameter(image) => self.frame(parameter(image), self.graph.image_type(id)),
             Place::Frame(frame) => self.buffer(frame),
@@ -135,7 +150,7 @@ impl Writer<'_> {
     /// The number of a kernel that is not generated.
     fn fixed(&mut self, source: KernelSource, [frames, scalars, sums]: [usize; 3]) -> usize {
         let source = source.render();
-        enrol(
+        intern(
             &mut self.kernels,
             OpenClKernel {
                 source,
@@ -189,36 +204,36 @@ impl Writer<'_> {
     fn fused(&mut self, pass: &Pass) {
         let writes = Vec::from_iter(pass.writes.iter().map(|&(id, _)| id));
         let lowered = lower(self.graph, self.ranges, &pass.nodes, &writes);
-        let stages = Stages::of(&lowered);
-        let number = enrol(&mut self.kernels, kernel::write(&lowered, &stages));
+        let stages = TileStages::of(&lowered);
+        let number = intern(&mut self.kernels, kernel::write(&lowered, &stages));
 
         let reads = lowered
             .reads
             .iter()
             .filter_map(|id| pass.reads.iter().find(|read| read.0 == *id));
-        let mut arguments = Vec::from_iter(reads.map(|&read| self.place(read, Role::Input)));
+        let mut arguments = Vec::from_iter(reads.map(|&read| self.place(read, FrameRole::Input)));
         arguments.extend(
             pass.writes
                 .iter()
-                .map(|&write| self.place(write, Role::Output)),
+                .map(|&write| self.place(write, FrameRole::Output)),
         );
         arguments.extend(lowered.scalars.iter().map(|&id| self.c.operand(id)));
         let totals = self.launch(number, pass.extent.0, arguments);
-        for (at, &(id, measure, _)) in lowered.measures.iter().enumerate() {
-            let value = match measure {
-                Measure::Vol | Measure::Sad => {
-                    format!("({}){totals}[{at}]", scalar::c_type(measure.int()))
+        for (at, &(id, reduce, _)) in lowered.reductions.iter().enumerate() {
+            let value = match reduce {
+                Reduce::Sum => {
+                    format!("({}){totals}[{at}]", scalar::c_type(self.graph.int(id)))
                 }
-                Measure::Min => format!("fc_key({totals}[{at}])"),
-                Measure::Max => format!("~fc_key({totals}[{at}])"),
-                Measure::MinAt | Measure::MaxAt => {
+                Reduce::Min => format!("fc_key({totals}[{at}])"),
+                Reduce::Max => format!("~fc_key({totals}[{at}])"),
+                _ => {
                     format!("fc_place({totals}[{at}], &image[{}])", pass.extent.0)
                 }
             };
             self.c.declare(id, &value);
         }
 
-        let work = control::work(pass);
+        let work = control::work(self.graph, pass);
         let ([columns, rows], loops) = (stages.halo.size(), stages.list.len());
         self.c.note(match stages.pixel_bytes() {
             0 => format!("kernel {}: {work} in registers", number + 1),
@@ -233,49 +248,53 @@ impl Writer<'_> {
     fn alone(&mut self, id: Id, pass: &Pass) {
         let (node, ty) = (&self.graph[id], self.graph.image_type(id));
         let (from, to) = (
-            self.place(pass.reads[0], Role::Input),
-            self.place(pass.writes[0], Role::Output),
+            self.place(pass.reads[0], FrameRole::Input),
+            self.place(pass.writes[0], FrameRole::Output),
         );
-        let (pixel, like) = (Kind::from(ty.depth).name(), ty.extent.0);
-        let scalars =
-            Vec::from_iter(node.args[1..].iter().map(|&arg| self.c.operand(arg))).join(", ");
-        let call = match node.op {
-            Op::Freia(Freia::Convolve { width, height }) => {
+        let (pixel, like) = (ClType::from(ty.depth).name(), ty.extent.0);
+        let Op::Window(window) = node.op else {
+            unreachable!("only windows stand alone");
+        };
+        let (name, call) = match coverage::mean_size(self.graph, window, id) {
+            Some([width, height]) => {
                 let [narrow, wide] = ["int", "long"]
                     .map(|sum| self.fixed(KernelSource::Convolve(pixel, sum), [3, 2, 0]));
-                let table = self.frame(Role::Weights(width * height), ty);
-                let weights = format!("{table}, (const int32_t[]){{{scalars}}}, {width}, {height}");
-                format!(
-                    "fc_convolve(cl, {narrow}, {wide}, &image[{like}], {from}, {to}, {weights})"
-                )
-            }
-            op => {
-                let kernel = self.fixed(
-                    KernelSource::Morph(pixel, op == Op::Freia(Freia::Morph(Morph::Dilate))),
-                    [2, 4, 0],
+                let table = self.frame(FrameRole::Weights(width * height), ty);
+                let weights = format!(
+                    "{table}, {}, {width}, {height}",
+                    control::variable(node.args[1])
                 );
-                let spare = self.frame(Role::Spare, ty);
-                format!(
-                    "fc_morph(cl, {kernel}, &image[{like}], {from}, &{to}, &{spare}, {scalars})"
-                )
+                let call = format!(
+                    "fc_convolve(cl, {narrow}, {wide}, &image[{like}], {from}, {to}, {weights})"
+                );
+                ("convolve", call)
+            }
+            None => {
+                let dilates = window.combine == Combine::Extreme(Morph::Dilate);
+                let kernel = self.fixed(KernelSource::Morph(pixel, dilates), [2, 4, 0]);
+                let spare = self.frame(FrameRole::Spare, ty);
+                let [element, steps] = [1, 2].map(|at| self.c.operand(node.args[at]));
+                let call = format!(
+                    "fc_morph(cl, {kernel}, &image[{like}], {from}, &{to}, &{spare}, {element}, {steps})"
+                );
+                (if dilates { "dilate" } else { "erode" }, call)
             }
         };
         self.c.or_fail(call);
         self.c.note(format!(
-            "{}, on whole frames: it is large, or known only at run time",
-            node.op.describe().name
+            "{name}, on whole frames: it is large, or known only at run time"
         ));
     }
 
     fn reconstruct(&mut self, marker: usize, mask: (Id, Place), element: Id, dilates: bool) {
         let ty = self.graph.image_type(mask.0);
         let kernel = self.fixed(
-            KernelSource::Reconstruct(Kind::from(ty.depth).name(), dilates),
+            KernelSource::Reconstruct(ClType::from(ty.depth).name(), dilates),
             [5, 3, 1],
         );
-        let (marker, mask) = (self.buffer(marker), self.place(mask, Role::Input));
-        let [spare, moved, _] =
-            [Role::Spare, Role::Blocks(0), Role::Blocks(1)].map(|role| self.frame(role, ty));
+        let (marker, mask) = (self.buffer(marker), self.place(mask, FrameRole::Input));
+        let [spare, moved, _] = [FrameRole::Spare, FrameRole::Blocks(0), FrameRole::Blocks(1)]
+            .map(|role| self.frame(role, ty));
         let (like, element) = (ty.extent.0, self.c.operand(element));
         self.c.or_fail(format!("fc_reconstruct(cl, {kernel}, &image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
     }
@@ -292,10 +311,10 @@ impl Writer<'_> {
             // The volume must not be able to wrap to the same value on the way to the mask.
             let (mask, ty) = ((found.mask, mask), self.graph.image_type(found.mask));
             let kernel = self.fixed(
-                KernelSource::Distance(Kind::from(ty.depth).name()),
+                KernelSource::Distance(ClType::from(ty.depth).name()),
                 [2, 0, 1],
             );
-            let frames = vec![self.buffer(marker), self.place(mask, Role::Input)];
+            let frames = vec![self.buffer(marker), self.place(mask, FrameRole::Input)];
             self.c
                 .line(format!("if ({}) {{", self.c.is_time_to_jump(repeat)));
             let distance = self.launch(kernel, ty.extent.0, frames);

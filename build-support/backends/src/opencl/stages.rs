@@ -2,56 +2,57 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lower::Lowered;
-use super::values::{Halo, Kind, Ref, Source, Value};
+use super::lower::LoweredKernel;
+use super::values::{ClType, Halo, KernelValue, TapSource, ValueId};
 
 /// One loop over a tile and a halo.
-pub(super) struct Stage {
+pub(super) struct TileStage {
     /// A barrier stands between stages of different levels.
     pub level: usize,
     pub halo: Halo,
-    /// What it fills. The last stage fills none: it writes the frames and measures.
-    pub planes: Vec<Ref>,
-    pub values: BTreeSet<Ref>,
+    /// What it fills. The last stage fills none: it writes the frames, and reduces.
+    pub planes: Vec<ValueId>,
+    pub values: BTreeSet<ValueId>,
 }
 
-pub(super) struct Stages {
-    pub list: Vec<Stage>,
+pub(super) struct TileStages {
+    pub list: Vec<TileStage>,
     /// In local memory. Planes that are never live together share one.
-    pub arrays: Vec<Kind>,
-    pub array_of: BTreeMap<Ref, usize>,
+    pub arrays: Vec<ClType>,
+    pub array_of: BTreeMap<ValueId, usize>,
     /// What every array has room for.
     pub halo: Halo,
 }
 
-impl Stages {
-    pub fn of(kernel: &Lowered) -> Stages {
+impl TileStages {
+    pub fn of(kernel: &LoweredKernel) -> TileStages {
         let values = &kernel.values;
-        let planes_read = |cone: &BTreeSet<Ref>| {
+        let planes_read = |cone: &BTreeSet<ValueId>| {
             Vec::from_iter(
                 values
                     .taps(cone)
                     .filter_map(|(_, source, offset)| match source {
-                        Source::Plane(plane) => Some((plane, offset)),
-                        Source::Frame(..) => None,
+                        TapSource::Plane(plane) => Some((plane, offset)),
+                        TapSource::Frame(..) => None,
                     }),
             )
         };
-        let measured = kernel.measures.iter().map(|&(.., pixels)| pixels);
-        let last = values.cone(kernel.writes.iter().copied().chain(measured));
+        let reduced = kernel.reductions.iter().map(|&(.., pixels)| pixels);
+        let last = values.cone(kernel.writes.iter().copied().chain(reduced));
 
         // Backwards, since a plane's readers all come after it.
-        let mut pending = BTreeMap::<Ref, Halo>::new();
-        let require = |pending: &mut BTreeMap<Ref, Halo>, cone: &BTreeSet<Ref>, halo: Halo| {
-            for (plane, offset) in planes_read(cone) {
-                let needed = pending.entry(plane).or_default();
-                *needed = needed.union(halo.shifted(offset));
-            }
-        };
+        let mut pending = BTreeMap::<ValueId, Halo>::new();
+        let require =
+            |pending: &mut BTreeMap<ValueId, Halo>, cone: &BTreeSet<ValueId>, halo: Halo| {
+                for (plane, offset) in planes_read(cone) {
+                    let needed = pending.entry(plane).or_default();
+                    *needed = needed.union(halo.shifted(offset));
+                }
+            };
         require(&mut pending, &last, Halo::default());
         let mut planes = vec![];
         while let Some((plane, halo)) = pending.pop_last() {
-            let Value::Plane(value, _) = values[plane] else {
+            let KernelValue::Plane(value, _) = values[plane] else {
                 unreachable!("taps read frames and planes");
             };
             let cone = values.cone([value]);
@@ -59,12 +60,12 @@ impl Stages {
             planes.push((plane, halo.in_vectors(), cone));
         }
 
-        let mut levels = BTreeMap::<Ref, usize>::new();
-        let level_of = |levels: &BTreeMap<Ref, usize>, cone: &BTreeSet<Ref>| {
+        let mut levels = BTreeMap::<ValueId, usize>::new();
+        let level_of = |levels: &BTreeMap<ValueId, usize>, cone: &BTreeSet<ValueId>| {
             let read = planes_read(cone).into_iter();
             read.map(|(plane, _)| levels[&plane] + 1).max().unwrap_or(0)
         };
-        let mut list: Vec<Stage> = vec![];
+        let mut list: Vec<TileStage> = vec![];
         for (plane, halo, cone) in planes.into_iter().rev() {
             let level = level_of(&levels, &cone);
             levels.insert(plane, level);
@@ -76,7 +77,7 @@ impl Stages {
                     stage.planes.push(plane);
                     stage.values.extend(cone);
                 }
-                None => list.push(Stage {
+                None => list.push(TileStage {
                     level,
                     halo,
                     planes: vec![plane],
@@ -86,7 +87,7 @@ impl Stages {
         }
         list.sort_by_key(|stage| stage.level);
         let (level, halo) = (level_of(&levels, &last), Halo::default());
-        list.push(Stage {
+        list.push(TileStage {
             level,
             halo,
             planes: vec![],
@@ -101,11 +102,11 @@ impl Stages {
         last_read.extend(reads);
         let (mut arrays, mut busy_until, mut array_of) = (vec![], vec![], BTreeMap::new());
         for &plane in list.iter().flat_map(|stage| &stage.planes) {
-            let kind = values.kind(plane);
+            let ty = values.ty(plane);
             let free =
-                (0..arrays.len()).find(|&at| arrays[at] == kind && busy_until[at] < levels[&plane]);
+                (0..arrays.len()).find(|&at| arrays[at] == ty && busy_until[at] < levels[&plane]);
             let array = free.unwrap_or_else(|| {
-                arrays.push(kind);
+                arrays.push(ty);
                 busy_until.push(0);
                 arrays.len() - 1
             });
@@ -113,7 +114,7 @@ impl Stages {
             array_of.insert(plane, array);
         }
         let halo = list.iter().map(|stage| stage.halo).fold(halo, Halo::union);
-        Stages {
+        TileStages {
             list,
             arrays,
             array_of,
@@ -123,6 +124,6 @@ impl Stages {
 
     /// Local memory for each pixel of a tile and its halo.
     pub fn pixel_bytes(&self) -> usize {
-        self.arrays.iter().map(|kind| kind.bytes()).sum()
+        self.arrays.iter().map(|ty| ty.bytes()).sum()
     }
 }

@@ -8,14 +8,14 @@ use freia_graph::Depth;
 
 /// The type of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum ClType {
     Uchar,
     Short,
     Ushort,
     Int,
 }
 
-impl Kind {
+impl ClType {
     pub fn name(self) -> &'static str {
         ["uchar", "short", "ushort", "int"][self as usize]
     }
@@ -25,16 +25,18 @@ impl Kind {
     }
 }
 
-impl From<Depth> for Kind {
-    fn from(depth: Depth) -> Kind {
+impl From<Depth> for ClType {
+    fn from(depth: Depth) -> ClType {
         match depth {
-            Depth::U8 => Kind::Uchar,
-            _ => Kind::Short,
+            // A `bool` is all ones or all zeros.
+            Depth::Bool | Depth::U8 => ClType::Uchar,
+            Depth::I16 => ClType::Short,
+            _ => unreachable!("{depth} has no kernels"),
         }
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ClType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name())
     }
@@ -42,26 +44,26 @@ impl fmt::Display for Kind {
 
 /// A value's number. It is displayed as its variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Ref(usize);
+pub(super) struct ValueId(usize);
 
-impl fmt::Display for Ref {
+impl fmt::Display for ValueId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "v{}", self.0)
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Offset {
+pub(super) struct TapOffset {
     pub dx: i32,
     pub dy: i32,
     /// One pixel further left on odd rows, as on the hexagonal grid.
     pub slanted: bool,
 }
 
-impl Offset {
-    pub fn new(dx: i32, dy: i32) -> Offset {
+impl TapOffset {
+    pub fn new(dx: i32, dy: i32) -> TapOffset {
         let slanted = false;
-        Offset { dx, dy, slanted }
+        TapOffset { dx, dy, slanted }
     }
 }
 
@@ -75,7 +77,7 @@ impl Halo {
     }
 
     /// What a tap reads while its reader covers this halo.
-    pub fn shifted(self, Offset { dx, dy, slanted }: Offset) -> Halo {
+    pub fn shifted(self, TapOffset { dx, dy, slanted }: TapOffset) -> Halo {
         let [left, right, up, down] = self.0;
         let moved = [
             left - dx + i32::from(slanted),
@@ -107,53 +109,53 @@ impl fmt::Display for Halo {
 
 /// What taps read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Source {
+pub(super) enum TapSource {
     /// One of the kernel's frames, and what stands for the pixels outside it.
     Frame(usize, i128),
-    Plane(Ref),
+    Plane(ValueId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Value {
-    Tap(Source, Offset),
+pub(super) enum KernelValue {
+    Tap(TapSource, TapOffset),
     /// A value in local memory. Outside the image it holds the pad, if it has one, and otherwise
     /// what its taps find there.
-    Plane(Ref, Option<i128>),
+    Plane(ValueId, Option<i128>),
     /// An expression, and the values that it names.
-    Code(String, Vec<Ref>),
+    Code(String, Vec<ValueId>),
 }
 
 /// Operands first. Equal values are shared.
 #[derive(Default)]
-pub(super) struct Values {
-    list: Vec<(Value, Kind)>,
-    known: HashMap<(Value, Kind), Ref>,
+pub(super) struct KernelValues {
+    list: Vec<(KernelValue, ClType)>,
+    known: HashMap<(KernelValue, ClType), ValueId>,
 }
 
-impl Values {
-    pub fn add(&mut self, value: Value, kind: Kind) -> Ref {
-        *self.known.entry((value.clone(), kind)).or_insert_with(|| {
-            self.list.push((value, kind));
-            Ref(self.list.len() - 1)
+impl KernelValues {
+    pub fn add(&mut self, value: KernelValue, ty: ClType) -> ValueId {
+        *self.known.entry((value.clone(), ty)).or_insert_with(|| {
+            self.list.push((value, ty));
+            ValueId(self.list.len() - 1)
         })
     }
 
-    pub fn code(&mut self, kind: Kind, operands: &[Ref], text: String) -> Ref {
-        self.add(Value::Code(text, operands.to_vec()), kind)
+    pub fn code(&mut self, ty: ClType, operands: &[ValueId], text: String) -> ValueId {
+        self.add(KernelValue::Code(text, operands.to_vec()), ty)
     }
 
-    pub fn plane(&mut self, value: Ref, pad: Option<i128>) -> Source {
-        Source::Plane(self.add(Value::Plane(value, pad), self.kind(value)))
+    pub fn plane(&mut self, value: ValueId, pad: Option<i128>) -> TapSource {
+        TapSource::Plane(self.add(KernelValue::Plane(value, pad), self.ty(value)))
     }
 
-    pub fn convert(&mut self, value: Ref, kind: Kind) -> Ref {
-        match self.kind(value) == kind {
+    pub fn convert(&mut self, value: ValueId, ty: ClType) -> ValueId {
+        match self.ty(value) == ty {
             true => value,
-            false => self.code(kind, &[value], format!("CONVERT({kind}, {value})")),
+            false => self.code(ty, &[value], format!("CONVERT({ty}, {value})")),
         }
     }
 
-    pub fn kind(&self, value: Ref) -> Kind {
+    pub fn ty(&self, value: ValueId) -> ClType {
         self.list[value.0].1
     }
 
@@ -162,10 +164,10 @@ impl Values {
     }
 
     /// What a loop computes on the way to `roots`. It ends at taps.
-    pub fn cone(&self, roots: impl IntoIterator<Item = Ref>) -> BTreeSet<Ref> {
+    pub fn cone(&self, roots: impl IntoIterator<Item = ValueId>) -> BTreeSet<ValueId> {
         let (mut pending, mut found) = (Vec::from_iter(roots), BTreeSet::new());
         while let Some(value) = pending.pop() {
-            if let (true, Value::Code(_, operands)) = (found.insert(value), &self[value]) {
+            if let (true, KernelValue::Code(_, operands)) = (found.insert(value), &self[value]) {
                 pending.extend(operands);
             }
         }
@@ -175,19 +177,19 @@ impl Values {
     /// The taps among some values.
     pub fn taps<'a>(
         &'a self,
-        values: &'a BTreeSet<Ref>,
-    ) -> impl Iterator<Item = (Ref, Source, Offset)> + 'a {
+        values: &'a BTreeSet<ValueId>,
+    ) -> impl Iterator<Item = (ValueId, TapSource, TapOffset)> + 'a {
         values.iter().filter_map(|&value| match self[value] {
-            Value::Tap(source, offset) => Some((value, source, offset)),
+            KernelValue::Tap(source, offset) => Some((value, source, offset)),
             _ => None,
         })
     }
 }
 
-impl Index<Ref> for Values {
-    type Output = Value;
+impl Index<ValueId> for KernelValues {
+    type Output = KernelValue;
 
-    fn index(&self, value: Ref) -> &Value {
+    fn index(&self, value: ValueId) -> &KernelValue {
         &self.list[value.0].0
     }
 }

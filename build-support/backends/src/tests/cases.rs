@@ -19,7 +19,7 @@ struct Memory {
 }
 
 fn pixel_bytes(image: &Image) -> usize {
-    usize::from(image.depth.int().bits / 8)
+    image.depth.bytes() * image.channels
 }
 
 impl Memory {
@@ -52,8 +52,12 @@ impl Memory {
     }
 
     fn write(&mut self, area: &Area, image: &Image) {
-        let size = pixel_bytes(image);
-        for (y, pixels) in image.pixels.chunks(image.width).enumerate() {
+        let size = image.depth.bytes();
+        for (y, pixels) in image
+            .pixels
+            .chunks(image.width * image.channels)
+            .enumerate()
+        {
             for (bytes, pixel) in self.row(area, image, y).chunks_mut(size).zip(pixels) {
                 bytes.copy_from_slice(&pixel.to_le_bytes()[..size]);
             }
@@ -63,12 +67,17 @@ impl Memory {
     fn read(&mut self, area: &Area, like: &Image) -> Image {
         let mut pixels = vec![];
         for y in 0..like.height {
-            pixels.extend(self.row(area, like, y).chunks(pixel_bytes(like)).map(
-                |bytes| match *bytes {
-                    [low, high] => i32::from(i16::from_le_bytes([low, high])),
-                    _ => bytes[0].into(),
-                },
-            ));
+            let sample = |bytes: &[u8]| {
+                let bits = bytes
+                    .iter()
+                    .rfold(0, |high, &byte| high << 8 | i128::from(byte));
+                like.depth.int().convert(bits) as i32
+            };
+            pixels.extend(
+                self.row(area, like, y)
+                    .chunks(like.depth.bytes())
+                    .map(sample),
+            );
         }
         Image { pixels, ..*like }
     }
@@ -77,7 +86,8 @@ impl Memory {
 /// The same rows as another image, in order or not, if they hold this one.
 fn alias(random: &mut Random, image: &Image, other: &Image, area: &Area) -> Option<Area> {
     let (size, other_size) = (pixel_bytes(image), pixel_bytes(other));
-    let fits = size <= other_size && image.width <= other.width && image.height <= other.height;
+    let is_aligned = other_size % size == 0 && image.depth.bytes() <= other.depth.bytes();
+    let fits = is_aligned && image.width <= other.width && image.height <= other.height;
     let mut rows = area.rows.get(..image.height).filter(|_| fits)?.to_vec();
     let mut x = area.x * other_size / size;
     match random.below(6) {
@@ -105,6 +115,17 @@ pub fn case(
     images: &[Image],
     scalars: &[i64],
 ) -> Case {
+    determined_case(random, routine, graph, images, scalars).expect("no NaN is made")
+}
+
+/// `None` if processors may differ in the bits of a NaN.
+fn determined_case(
+    random: &mut Random,
+    routine: usize,
+    graph: &Graph,
+    images: &[Image],
+    scalars: &[i64],
+) -> Option<Case> {
     let (mut memory, mut areas) = (Memory::default(), Vec::<Area>::new());
     let stored = |number: usize| graph.stores.iter().any(|store| store.image == number);
     // An image shares its rows with at most one other, and never two that are stored.
@@ -129,6 +150,9 @@ pub fn case(
         .zip(images)
         .map(|(area, like)| memory.read(area, like))
         .collect();
+    if graph.makes_nan(&images, scalars) {
+        return None;
+    }
     let (outcome, mut after) = (graph.evaluate(&images, scalars), memory.clone());
     outcome
         .stores
@@ -186,7 +210,7 @@ pub fn case(
     let description = format!(
         "routine {routine} at {size}, cache {cache}, {threads} threads, scalars {scalars:?}\n{graph}"
     );
-    Case { bytes, description }
+    Some(Case { bytes, description })
 }
 
 /// Each graph on random arguments, of the sizes that `sizes` gives for its number. Its parameters
@@ -199,8 +223,8 @@ pub fn random_cases(
     let mut cases = vec![];
     for (number, graph) in graphs.iter().enumerate() {
         for (width, height) in sizes(number, random) {
-            let (images, scalars) = arbitrary::arguments(random, width, height);
-            cases.push(case(random, number, graph, &images, &scalars));
+            let (images, scalars) = arbitrary::arguments_for(graph, random, width, height);
+            cases.extend(determined_case(random, number, graph, &images, &scalars));
         }
     }
     cases

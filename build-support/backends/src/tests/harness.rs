@@ -76,6 +76,7 @@ pub fn compile(command: &str, source: &Path, folder: &Path) -> PathBuf {
     let done = compiler
         .args(words)
         .arg(source)
+        .args((!command.contains(" -c") && !command.contains(" -S")).then_some("-lm"))
         .arg("-o")
         .arg(&output)
         .output()

@@ -2,9 +2,11 @@
 //!
 //! Image parameter `n` has the type [`parameter`]`(n)`: two extents, each at both depths.
 
-mod builder;
+mod core;
+mod freia;
 
-pub use self::builder::graph;
+pub use self::core::{arguments_for, core_graph};
+pub use self::freia::graph;
 use super::eval::Image;
 use super::*;
 
@@ -80,16 +82,32 @@ impl Random {
         }
     }
 
+    /// The bits of a float: mostly a quarter, which may be a tie, or a seventh, which is inexact.
+    pub fn float(&mut self) -> i32 {
+        let most = self.pick(&[8, 1100, 300_000]);
+        let value = match self.below(40) {
+            0 => self.pick(&[-0.0, 1e-40, 3e9, -3e9]),
+            _ => self.between(-most / 4, most) as f32 / self.pick(&[4.0, 7.0]),
+        };
+        value.to_bits() as i32
+    }
+
     /// Noise, patches or a mask, over the whole range of the depth or the low part of it.
     pub fn image(&mut self, depth: Depth, width: usize, height: usize) -> Image {
         let (lowest, highest) = (depth.int().lowest(), depth.int().highest());
-        let (low, high) = self.pick(&[(lowest, highest), (0, 255), (0, highest.min(4095)), (0, 9)]);
+        let (low, high) = self.pick(&[(lowest, highest), (0, 255), (0, 4095), (0, 9)]);
+        let high = high.min(highest);
         let (run, extremes) = (self.pick(&[1, 1, 6, 20]), self.one_in(4));
         let mut pixels: Vec<i32> = Vec::with_capacity(width * height);
         for index in 0..width * height {
             let back = self.pick(&[1, width]);
             pixels.push(match index.checked_sub(back) {
                 Some(neighbour) if !self.one_in(run) => pixels[neighbour],
+                _ if depth == Depth::F32 && extremes && self.one_in(20) => {
+                    self.pick(&[f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY])
+                        .to_bits() as i32
+                }
+                _ if depth == Depth::F32 => self.float(),
                 _ if extremes => self.pick(&[low, high]) as i32,
                 _ => self.between(low, high) as i32,
             });

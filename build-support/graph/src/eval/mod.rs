@@ -6,7 +6,7 @@ mod window;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Depth, Graph, Id, ImageType, Load, LoopId, Node, Op, Reduce, Type};
+use super::{Combine, Depth, Graph, Id, ImageType, Load, LoopId, Node, Op, Prim, Reduce, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Image {
@@ -43,6 +43,20 @@ impl Graph {
             stores: self.stores.iter().map(stored).collect(),
             results: self.results.iter().map(|id| values[id].scalar()).collect(),
         }
+    }
+
+    /// Whether float arithmetic gives a NaN in this run. Its bits are then the processor's choice.
+    pub fn makes_nan(&self, images: &[Image], scalars: &[i64]) -> bool {
+        let computes = |id: Id| match self[id].op {
+            _ if self[id].ty.image().is_none_or(|it| it.depth != Depth::F32) => false,
+            Op::Map(prim) => !matches!(prim, Prim::Select | Prim::Abs),
+            Op::Window(window) => window.combine == Combine::Sum,
+            _ => false,
+        };
+        let is_nan = |&bits: &i32| f32::from_bits(bits as u32).is_nan();
+        let has_nan =
+            |(&id, value): (&Id, &Value)| computes(id) && value.image().pixels.iter().any(is_nan);
+        self.ids().any(computes) && self.values(images, scalars).iter().any(has_nan)
     }
 
     /// The last value of each node that the stores and results need.

@@ -160,10 +160,11 @@ mod tests {
 
     #[test]
     fn every_value_lies_in_its_range() {
-        for seed in 0..400 {
+        for seed in 0..1000 {
             let mut random = Random::new(seed);
-            let graph = arbitrary::graph(&mut random, 16);
-            let (images, scalars) = arbitrary::arguments(&mut random, 5, 4);
+            let graph =
+                [arbitrary::graph, arbitrary::core_graph][seed as usize % 2](&mut random, 16);
+            let (images, scalars) = arbitrary::arguments_for(&graph, &mut random, 5, 4);
             let ranges = Ranges::of(&graph);
             for (id, value) in graph.values(&images, &scalars) {
                 let values = match value {

@@ -4,16 +4,22 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 
 use super::super::fuse::Kernel;
-use super::super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim};
+use super::super::lanes::{Fold, LaneId, LaneOp, LaneType, Lanes, Simd, SlowPath};
 use super::super::uniform::Uniform;
-use super::timing::{Shape, Timing};
-use super::{BLOCK, Pointers, Rows, is_literal, name};
+use super::timing::{Timing, VectorShape};
+use super::{BLOCK, KernelRows, Pointers, is_literal, name};
 use crate::lines::Lines;
+use freia_graph::Depth;
 
-pub(super) fn write(lanes: &Lanes, kernel: &Kernel, pointers: &Pointers, shape: Shape) -> String {
+pub(super) fn write(
+    lanes: &Lanes,
+    kernel: &Kernel,
+    pointers: &Pointers,
+    shape: VectorShape,
+) -> String {
     let steady = needed(lanes, kernel, kernel.products.iter().copied(), |_| false);
     let timing = Timing::new(lanes, kernel, shape, |at| steady.contains(&at));
-    let writer = Writer {
+    let writer = KernelWriter {
         lanes,
         kernel,
         pointers,
@@ -32,35 +38,35 @@ pub(super) fn write(lanes: &Lanes, kernel: &Kernel, pointers: &Pointers, shape: 
 fn needed(
     lanes: &Lanes,
     kernel: &Kernel,
-    roots: impl IntoIterator<Item = Ref>,
-    is_known: impl Fn(Ref) -> bool,
-) -> BTreeSet<Ref> {
+    roots: impl IntoIterator<Item = LaneId>,
+    is_known: impl Fn(LaneId) -> bool,
+) -> BTreeSet<LaneId> {
     let (mut pending, mut needed) = (Vec::from_iter(roots), BTreeSet::new());
     while let Some(at) = pending.pop() {
         let node = &lanes[at];
         if kernel.nodes.contains(&at) && !is_known(at) && needed.insert(at) && !node.loads() {
-            pending.extend(&node.args[usize::from(matches!(node.op, Lane::Rim(_)))..]);
+            pending.extend(&node.args[usize::from(matches!(node.op, LaneOp::SlowPath(_)))..]);
         }
     }
     needed
 }
 
-pub(super) struct Writer<'a> {
+pub(super) struct KernelWriter<'a> {
     pub lanes: &'a Lanes,
     pub kernel: &'a Kernel,
     pub pointers: &'a Pointers,
-    pub shape: Shape,
+    pub shape: VectorShape,
     pub timing: &'a Timing,
     /// Whether `x` is known to be in the row here.
     pub started: bool,
     /// How far ahead each node was computed, and the variables that hold it.
-    pub values: HashMap<Ref, (i32, Vec<String>)>,
+    pub values: HashMap<LaneId, (i32, Vec<String>)>,
     body: Lines,
     temporaries: usize,
     defined: HashMap<String, String>,
 }
 
-impl Writer<'_> {
+impl KernelWriter<'_> {
     pub fn line(&mut self, line: &str) {
         self.body.line(line);
     }
@@ -69,15 +75,15 @@ impl Writer<'_> {
         format!("{}_{name}", if self.shape.is_plain() { 'p' } else { 'v' })
     }
 
-    pub fn memory(&self, access: &str, kind: Kind) -> String {
+    pub fn memory(&self, access: &str, ty: LaneType) -> String {
         match self.shape.is_plain() {
-            true => self.op(&format!("{access}_{}", kind.suffix())),
+            true => self.op(&format!("{access}_{}", ty.suffix())),
             false => self.op(access),
         }
     }
 
-    pub fn splat(&self, kind: Kind, value: impl Display) -> String {
-        format!("{}_{}({value})", self.op("splat"), kind.suffix())
+    pub fn splat(&self, ty: LaneType, value: impl Display) -> String {
+        format!("{}_{}({value})", self.op("splat"), ty.suffix())
     }
 
     fn declare(&mut self, ty: &str, expression: &str) -> String {
@@ -110,28 +116,40 @@ impl Writer<'_> {
         (self.values, self.defined) = outer;
     }
 
-    fn prim(&mut self, prim: Prim, at: Ref, ahead: i32) -> Vec<String> {
+    fn simd(&mut self, op: Simd, at: LaneId, ahead: i32) -> Vec<String> {
         let node = &self.lanes[at];
         let args = node.args.iter().map(|&arg| self.operand(arg, ahead));
         let args: Vec<Vec<String>> = args.collect();
-        let name = self.op(&name(prim, self.lanes[node.args[0]].kind));
+        let name = self.op(&name(op, self.lanes[node.args[0]].ty));
         let part = |part: usize| {
             let first = |part: usize| &args[0][part];
-            match prim {
-                Prim::Shr(count) | Prim::ShrUnsigned(count) => format!("{}, {count}", first(part)),
-                _ if args.len() == 2 => format!("{}, {}", first(part), args[1][part]),
-                _ if self.shape.is_plain() || prim == Prim::Log2 => first(part).clone(),
-                Prim::Widen | Prim::WidenTruth => format!("{}, {}", first(part / 2), part % 2),
-                _ => format!("{}, {}", first(2 * part), first(2 * part + 1)),
+            match op {
+                Simd::Shr(count) | Simd::ShrUnsigned(count) => format!("{}, {count}", first(part)),
+                Simd::Widen | Simd::WidenMask if !self.shape.is_plain() => {
+                    format!("{}, {}", first(part / 2), part % 2)
+                }
+                Simd::Narrow | Simd::NarrowMask if !self.shape.is_plain() => {
+                    format!("{}, {}", first(2 * part), first(2 * part + 1))
+                }
+                _ => Vec::from_iter(args.iter().map(|arg| arg[part].as_str())).join(", "),
             }
         };
-        let parts: Vec<String> = (0..self.shape.parts(node.kind) as usize)
-            .map(part)
-            .collect();
+        let parts: Vec<String> = (0..self.shape.parts(node.ty) as usize).map(part).collect();
         parts
             .iter()
             .map(|args| self.define(&format!("{name}({args})")))
             .collect()
+    }
+
+    fn lookup(&mut self, at: LaneId, table: usize, entry: Depth, ahead: i32) -> Vec<String> {
+        let name = match (self.lanes[at].ty, entry) {
+            (LaneType::U8, _) => self.op("lookup_u8"),
+            (_, Depth::Bool) => self.op("gather_u8"),
+            _ => self.op(&format!("gather_{}", entry.int())),
+        };
+        let indices = self.operand(self.lanes[at].args[0], ahead);
+        let look_up = |index: &String| self.define(&format!("{name}(table{table}, {index})"));
+        indices.iter().map(look_up).collect()
     }
 
     /// The value of `usual`, or where `test` holds what `correct` makes of it.
@@ -150,14 +168,14 @@ impl Writer<'_> {
         names
     }
 
-    fn rim(&mut self, at: Ref, rim: Rim, ahead: i32) -> Vec<String> {
+    fn slow_path(&mut self, at: LaneId, slow_path: SlowPath, ahead: i32) -> Vec<String> {
         let (near_border, usual) = (self.lanes[at].args[0], self.lanes[at].args[1]);
         let (usual, x) = (self.operand(usual, ahead), self.position(ahead));
-        let test = match rim {
-            Rim::Border { columns, rows } => {
+        let test = match slow_path {
+            SlowPath::Border { columns, rows } => {
                 format!("(size_t)({x} - {columns}) >= inner{columns}_{rows}")
             }
-            Rim::Uncounted => format!("{x} > counted"),
+            SlowPath::Uncounted => format!("{x} > counted"),
         };
         self.patched(usual, &test, |writer| {
             let is_known = |at| writer.values.contains_key(&at);
@@ -168,22 +186,22 @@ impl Writer<'_> {
         })
     }
 
-    fn within(&mut self, at: Ref, pad: i128, ahead: i32) -> Vec<String> {
-        let (kind, x) = (self.lanes[at].kind, self.position(ahead));
+    fn within(&mut self, at: LaneId, pad: i128, ahead: i32) -> Vec<String> {
+        let (ty, x) = (self.lanes[at].ty, self.position(ahead));
         let (pixels, pad) = (
             self.operand(self.lanes[at].args[0], ahead),
-            self.splat(kind, pad),
+            self.splat(ty, pad),
         );
         self.patched(
             pixels.clone(),
             &format!("(size_t)({x}) >= whole"),
             |writer| {
-                if writer.shape.is_plain() && kind != Kind::Bit {
+                if writer.shape.is_plain() && ty != LaneType::Bit {
                     return vec![pad];
                 }
-                let bits = format!("(size_t)({x}) == whole ? rest * {} : 0", kind.bits());
+                let bits = format!("(size_t)({x}) == whole ? rest * {} : 0", ty.bits());
                 let ones = writer.declare("const uint8_t *", &format!("fr_ones({bits})"));
-                let (load, select) = (writer.memory("load", kind), writer.op("select"));
+                let (load, select) = (writer.memory("load", ty), writer.op("select"));
                 let offsets = (0..).step_by(writer.shape.bytes as usize);
                 let part = |(pixels, offset)| {
                     format!("{select}({load}({ones} + {offset}), {pixels}, {pad})")
@@ -193,14 +211,15 @@ impl Writer<'_> {
         )
     }
 
-    fn compute(&mut self, at: Ref, ahead: i32) {
+    fn compute(&mut self, at: LaneId, ahead: i32) {
         let node = &self.lanes[at];
         let names = match node.op {
-            Lane::Prim(prim) => self.prim(prim, at, ahead),
-            Lane::Rim(rim) => self.rim(at, rim, ahead),
-            Lane::Within(pad) => self.within(at, pad, ahead),
-            // A copy, since the past that it may be part of moves on.
-            Lane::Slide { dx, .. } => {
+            LaneOp::Simd(op) => self.simd(op, at, ahead),
+            LaneOp::Lookup(table, entry) => self.lookup(at, table, entry, ahead),
+            LaneOp::SlowPath(slow_path) => self.slow_path(at, slow_path, ahead),
+            LaneOp::Within(pad) => self.within(at, pad, ahead),
+            // A copy, since the delay line that it may be part of moves on.
+            LaneOp::Slide { dx, .. } => {
                 let slid = self.slide(node.args[0], dx, ahead);
                 slid.iter().map(|name| self.define(name)).collect()
             }
@@ -209,25 +228,70 @@ impl Writer<'_> {
         self.values.insert(at, (ahead, names));
     }
 
-    fn produce(&mut self, at: Ref, row: i32) {
+    /// The C type of a running total, and the operations that load it, add to it and store it.
+    fn total(&self, fold: Fold, ty: LaneType) -> [String; 4] {
+        let (step, ty) = match fold {
+            Fold::WideSum => {
+                let step = format!("wide_sum_{}", ty.suffix());
+                return ["wide", "load_wide", &step, "store_wide"].map(|name| self.op(name));
+            }
+            Fold::Sum => (format!("sum_{}", ty.suffix()), LaneType::I32),
+            Fold::Least => (name(Simd::Min, ty), ty),
+            Fold::Greatest => (name(Simd::Max, ty), ty),
+            Fold::Violation => (name(Simd::Or, ty), ty),
+        };
+        [
+            self.op("vector"),
+            self.memory("load", ty),
+            self.op(&step),
+            self.memory("store", ty),
+        ]
+    }
+
+    fn interleave(&mut self, at: LaneId, row: i32) {
+        let (node, size) = (&self.lanes[at], self.lanes[at].ty.bits() / 8);
+        let channels = Vec::from_iter(node.args.iter().map(|&arg| self.operand(arg, 0)));
+        for part in 0..self.shape.parts(node.ty) {
+            let address = self.interleaved_address(row, node.ty, channels.len(), "x", part);
+            let values = channels
+                .iter()
+                .map(|channel| channel[part as usize].as_str());
+            if self.shape.is_plain() {
+                for (offset, value) in (0..).step_by(size).zip(values) {
+                    self.line(&format!(
+                        "{}({address} + {offset}, {value});",
+                        self.memory("store", node.ty)
+                    ));
+                }
+            } else {
+                let four = Vec::from_iter(values.cycle().take(4)).join(", ");
+                self.line(&format!(
+                    "v_interleave({address}, {size}, {}, {four});",
+                    channels.len()
+                ));
+            }
+        }
+    }
+
+    fn produce(&mut self, at: LaneId, row: i32) {
         let node = &self.lanes[at];
-        let own = !node.is_sink() && node.op != Lane::Pack;
+        if node.is_sink() && node.args.len() > 1 {
+            return self.interleave(at, row);
+        }
+        let own = !node.is_sink() && node.op != LaneOp::Pack;
         let names = self.operand(if own { at } else { node.args[0] }, 0);
         for (part, value) in (0..).zip(names) {
             self.line(&match node.op {
-                Lane::Pack => format!("{}(r{row}, x, {value});", self.op("pack")),
-                Lane::Total(fold, _) => {
-                    let name = match fold {
-                        Fold::Sum => format!("sum_{}", node.kind.suffix()),
-                        Fold::Least => name(Prim::Min, node.kind),
-                        Fold::Greatest => name(Prim::Max, node.kind),
-                        Fold::Doubt => name(Prim::Or, node.kind),
-                    };
-                    format!("total{row} = {}(total{row}, {value});", self.op(&name))
+                LaneOp::Pack => format!("{}(r{row}, x, {value});", self.op("pack")),
+                LaneOp::Total(fold, _) => {
+                    format!(
+                        "total{row} = {}(total{row}, {value});",
+                        self.total(fold, node.ty)[2]
+                    )
                 }
                 _ => {
-                    let address = self.address(row, node.kind, "x", 0, part);
-                    format!("{}({address}, {value});", self.memory("store", node.kind))
+                    let address = self.address(row, node.ty, "x", 0, part);
+                    format!("{}({address}, {value});", self.memory("store", node.ty))
                 }
             });
         }
@@ -237,19 +301,19 @@ impl Writer<'_> {
     fn declare_bounds(&mut self) {
         let (step, pixels) = (self.shape.step(), self.shape.pixels());
         let end = match self.shape.narrowest {
-            Kind::Bit => "(width + 7) >> 3",
+            LaneType::Bit => "(width + 7) >> 3",
             _ => "width",
         };
         self.line(&format!("const ptrdiff_t n = {end};"));
-        let bound = |&at: &Ref| match self.lanes[at].op {
-            Lane::Rim(Rim::Border { columns, rows }) => Some(format!(
+        let bound = |&at: &LaneId| match self.lanes[at].op {
+            LaneOp::SlowPath(SlowPath::Border { columns, rows }) => Some(format!(
                 "const size_t inner{columns}_{rows} = \
                  y < {rows} || y >= call->height - {rows} ? 0 : fr_max(n - 2 * {columns} - {step} + 1, 0);"
             )),
-            Lane::Rim(Rim::Uncounted) => Some(format!(
+            LaneOp::SlowPath(SlowPath::Uncounted) => Some(format!(
                 "const ptrdiff_t counted = fr_counted(call, y) - {step};"
             )),
-            Lane::Within(_) => Some(format!(
+            LaneOp::Within(_) => Some(format!(
                 "FREIA_SPARE const size_t whole = (size_t)width / {pixels} * {step}, \
                  rest = (size_t)width % {pixels};"
             )),
@@ -270,7 +334,7 @@ impl Writer<'_> {
             "for (ptrdiff_t x = {}; x < n; x += {step}",
             -self.timing.lead() * step
         );
-        if self.shape.is_plain() || self.pointers.count == Rows::One {
+        if self.shape.is_plain() || self.pointers.count == KernelRows::One {
             return self.line(&format!("{start}) {{"));
         }
         self.line(&format!(
@@ -290,21 +354,21 @@ impl Writer<'_> {
                 let value = Some(value)
                     .filter(|value| is_literal(value))
                     .map_or_else(passed, Uniform::narrowed);
-                let kind = self.lanes[at].kind;
-                let name = self.define(&self.splat(kind, value));
-                let parts = vec![name; self.shape.parts(kind) as usize];
+                let ty = self.lanes[at].ty;
+                let name = self.define(&self.splat(ty, value));
+                let parts = vec![name; self.shape.parts(ty) as usize];
                 self.values.insert(at, (0, parts));
             }
         }
     }
 
     /// Computes `nodes`, and makes the products.
-    fn finish_iteration(&mut self, nodes: BTreeSet<Ref>) {
+    fn finish_iteration(&mut self, nodes: BTreeSet<LaneId>) {
         let (lanes, products) = (self.lanes, &self.pointers.of_products);
         let order = nodes.into_iter().chain(products.keys().copied());
         // An image is stored after every load, since it may be one of the inputs.
-        let (stores, rest): (BTreeSet<Ref>, _) =
-            order.partition(|&at| matches!(lanes[at].op, Lane::Write(_)));
+        let (stores, rest): (BTreeSet<LaneId>, _) =
+            order.partition(|&at| matches!(lanes[at].op, LaneOp::Write(_)));
         for at in rest {
             if !self.values.contains_key(&at) {
                 self.compute(at, 0);
@@ -313,28 +377,36 @@ impl Writer<'_> {
                 self.produce(at, row);
             }
         }
-        for &at in &stores {
-            self.operand(lanes[at].args[0], 0);
+        for &arg in stores.iter().flat_map(|&at| &lanes[at].args) {
+            self.operand(arg, 0);
         }
         stores.iter().for_each(|at| self.produce(*at, products[at]));
     }
 
-    fn body(mut self, steady: BTreeSet<Ref>) -> String {
+    fn body(mut self, steady: BTreeSet<LaneId>) -> String {
         let (lanes, kernel, timing) = (self.lanes, self.kernel, self.timing);
         let pointers = self.pointers;
         self.line("const ptrdiff_t width = call->width;");
         self.declare_splats();
-        let total = |(&at, &row): (&Ref, &i32)| match lanes[at].op {
-            Lane::Total(fold, _) => Some((row, fold.total_kind(lanes[at].kind))),
+        let table = |&at: &LaneId| match lanes[at].op {
+            LaneOp::Lookup(table, _) => Some(table),
             _ => None,
         };
-        let totals: BTreeMap<i32, Kind> = pointers.of_products.iter().filter_map(total).collect();
-        for (row, &kind) in &totals {
-            let (vector, load) = (self.op("vector"), self.memory("load", kind));
-            self.line(&format!("char *r{row} = row[{row}];"));
-            self.line(&format!("{vector} total{row} = {load}(r{row});"));
+        for table in BTreeSet::from_iter(kernel.nodes.iter().filter_map(table)) {
+            self.line(&format!(
+                "const char *const table{table} = call->table[{table}];"
+            ));
         }
-        if pointers.count == Rows::Block {
+        let total = |(&at, &row): (&LaneId, &i32)| match lanes[at].op {
+            LaneOp::Total(fold, _) => Some((row, self.total(fold, lanes[at].ty))),
+            _ => None,
+        };
+        let totals = BTreeMap::from_iter(pointers.of_products.iter().filter_map(total));
+        for (row, [ty, load, ..]) in &totals {
+            self.line(&format!("char *r{row} = row[{row}];"));
+            self.line(&format!("{ty} total{row} = {load}(r{row});"));
+        }
+        if pointers.count == KernelRows::Block {
             self.line("for (ptrdiff_t y = call->y; y < call->end; y++, row++) {");
         }
         let rows = pointers
@@ -344,14 +416,16 @@ impl Writer<'_> {
         for row in BTreeSet::from_iter(rows.filter(|row| !totals.contains_key(row))) {
             self.line(&format!("char *r{row} = row[{row}];"));
         }
-        self.declare_pasts();
+        self.declare_delay_lines();
         self.declare_bounds();
         self.open_loop();
         if self.started {
             self.finish_iteration(steady);
         } else {
-            // What has a past runs from the first iteration on, and so does all that it needs.
-            let leads = |at: &Ref| timing.ahead.get(at) > Some(&0) || timing.pasts.contains_key(at);
+            // What has a delay line runs from the first iteration on, and so does all that it needs.
+            let leads = |at: &LaneId| {
+                timing.ahead.get(at) > Some(&0) || timing.delay_lines.contains_key(at)
+            };
             let early = needed(lanes, kernel, steady.iter().copied().filter(leads), |_| {
                 false
             });
@@ -363,15 +437,12 @@ impl Writer<'_> {
                 writer.finish_iteration(steady);
             });
         }
-        self.age_pasts();
+        self.age_delay_lines();
         while self.body.depth > 0 {
             self.line("}");
         }
-        for (row, kind) in totals {
-            self.line(&format!(
-                "{}(r{row}, total{row});",
-                self.memory("store", kind)
-            ));
+        for (row, [.., store]) in totals {
+            self.line(&format!("{store}(r{row}, total{row});"));
         }
         self.body.text
     }

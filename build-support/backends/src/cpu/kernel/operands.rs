@@ -1,20 +1,21 @@
-//! Where a kernel's loop finds a value: in a variable, in its past, or in memory.
+//! Where a kernel's loop finds a value: in a variable, in its delay line, or in memory.
 
-use super::super::lanes::{Kind, Lane, Pad, Ref};
-use super::body::Writer;
+use super::super::lanes::{LaneId, LaneOp, LaneType};
+use super::body::KernelWriter;
 use super::tap;
-use super::timing::{Offset, Past};
+use super::timing::{DelayLine, SlideOffset};
+use freia_graph::{Border, Load};
 
-/// A past longer than this is a ring in memory, not a queue of variables.
+/// A delay line longer than this is a ring in memory, not a queue of variables.
 const MOST_QUEUED: i32 = 4;
 
-impl Past {
+impl DelayLine {
     fn ring(self) -> Option<u32> {
         (self.vectors > MOST_QUEUED).then(|| self.vectors.unsigned_abs().next_power_of_two())
     }
 }
 
-impl Writer<'_> {
+impl KernelWriter<'_> {
     /// Where an iteration is for what runs so far ahead. It may be outside the row.
     pub(super) fn position(&self, ahead: i32) -> String {
         match ahead {
@@ -37,8 +38,15 @@ impl Writer<'_> {
         self.once("ptrdiff_t", column)
     }
 
-    pub(super) fn address(&self, row: i32, kind: Kind, column: &str, dx: i32, part: i32) -> String {
-        let size = kind.bits().div_ceil(8) as i32;
+    pub(super) fn address(
+        &self,
+        row: i32,
+        ty: LaneType,
+        column: &str,
+        dx: i32,
+        part: i32,
+    ) -> String {
+        let size = ty.bits().div_ceil(8) as i32;
         let start = match size {
             1 => format!("r{row} + {column}"),
             _ => format!("r{row} + {size} * {column}"),
@@ -50,18 +58,18 @@ impl Writer<'_> {
         }
     }
 
-    fn load(&mut self, line: Ref, (dx, dy): (i32, i32), pad: Pad, ahead: i32) -> Vec<String> {
+    fn load(&mut self, line: LaneId, (dx, dy): (i32, i32), pad: Border, ahead: i32) -> Vec<String> {
         let row = self.pointers.of_taps[&tap(line, dx, dy, pad)];
-        let (kind, column) = (self.lanes[line].kind, self.column(ahead));
-        let (dx, shift) = match kind {
-            Kind::Bit => (dx >> 3, dx & 7),
+        let (ty, column) = (self.lanes[line].ty, self.column(ahead));
+        let (dx, shift) = match ty {
+            LaneType::Bit => (dx >> 3, dx & 7),
             _ => (dx, 0),
         };
-        let parts = self.shape.parts(kind);
+        let parts = self.shape.parts(ty);
         let load = |part| {
-            let address = self.address(row, kind, &column, dx, part);
+            let address = self.address(row, ty, &column, dx, part);
             let expression = match shift {
-                0 => format!("{}({address})", self.memory("load", kind)),
+                0 => format!("{}({address})", self.memory("load", ty)),
                 _ => format!("{}({address}, {shift})", self.op("load_bits")),
             };
             self.once(&self.op("vector"), expression)
@@ -69,41 +77,84 @@ impl Writer<'_> {
         (0..parts).map(load).collect()
     }
 
+    /// The address of one vector's pixels in a row that has this many samples for each.
+    pub(super) fn interleaved_address(
+        &self,
+        row: i32,
+        ty: LaneType,
+        samples: usize,
+        column: &str,
+        part: i32,
+    ) -> String {
+        let offset = part * self.shape.bytes * samples as i32;
+        format!("r{row} + {} * {column} + {offset}", samples * ty.bits() / 8)
+    }
+
+    fn channel(&mut self, line: LaneId, load: Load, ahead: i32) -> Vec<String> {
+        let row = self.pointers.of_taps[&tap(line, 0, 0, Border::Replicate)];
+        let (ty, mut column) = (self.lanes[line].ty, self.column(ahead));
+        let (channel, channels, shift) =
+            (load.channel, load.channels, u8::from(load.subsampled[0]));
+        if self.shape.is_plain() && shift == 1 {
+            column = format!("({column} & -2)");
+        }
+        let (size, parts) = (ty.bits() / 8, self.shape.parts(ty));
+        let load = |part| {
+            let address = self.interleaved_address(row, ty, channels >> shift, &column, part);
+            let expression = match self.shape.is_plain() {
+                true => format!(
+                    "{}({address} + {})",
+                    self.memory("load", ty),
+                    size * channel
+                ),
+                false => format!("v_channel({address}, {size}, {channels}, {channel}, {shift})"),
+            };
+            self.once(&self.op("vector"), expression)
+        };
+        (0..parts).map(load).collect()
+    }
+
     /// Loads come as late as they can, which spares registers.
-    pub(super) fn operand(&mut self, at: Ref, ahead: i32) -> Vec<String> {
+    pub(super) fn operand(&mut self, at: LaneId, ahead: i32) -> Vec<String> {
         let node = &self.lanes[at];
         match node.op {
-            _ if !self.kernel.nodes.contains(&at) => self.load(at, (0, 0), Pad::Edge, ahead),
-            Lane::Tap { dx, dy, pad } => self.load(node.args[0], (dx, dy), pad, ahead),
-            Lane::Unpack => {
-                let row = self.pointers.of_taps[&tap(node.args[0], 0, 0, Pad::Edge)];
+            _ if !self.kernel.nodes.contains(&at) => {
+                self.load(at, (0, 0), Border::Replicate, ahead)
+            }
+            LaneOp::Tap { dx, dy, pad } => self.load(node.args[0], (dx, dy), pad, ahead),
+            LaneOp::Unpack => {
+                let row = self.pointers.of_taps[&tap(node.args[0], 0, 0, Border::Replicate)];
                 let column = self.column(ahead);
                 let unpacked = format!("{}(r{row}, {column})", self.op("unpack"));
                 vec![self.once(&self.op("vector"), unpacked)]
             }
-            Lane::Splat(_) => self.values[&at].1.clone(),
+            LaneOp::Channel(load) => self.channel(node.args[0], load, ahead),
+            LaneOp::Splat(_) => self.values[&at].1.clone(),
             _ => self.at_offset(at, ahead, 0),
         }
     }
 
     /// Vector `index` of a value, from the first that this iteration computes.
-    fn vector(&self, at: Ref, index: i32) -> String {
+    fn vector(&self, at: LaneId, index: i32) -> String {
         if let Ok(part) = usize::try_from(index) {
             return self.values[&at].1[part].clone();
         }
-        let (name, parts) = (self.past_name(at), self.shape.parts(self.lanes[at].kind));
-        match self.timing.pasts[&at].ring() {
+        let (name, parts) = (
+            self.delay_line_name(at),
+            self.shape.parts(self.lanes[at].ty),
+        );
+        match self.timing.delay_lines[&at].ring() {
             Some(size) => format!("{name}[(turn * {parts} - {}) & {}]", -index, size - 1),
             None => format!("{name}_{}", -index),
         }
     }
 
-    fn past_name(&self, at: Ref) -> String {
-        format!("past{}", self.timing.pasts.range(..at).count())
+    fn delay_line_name(&self, at: LaneId) -> String {
+        format!("delay{}", self.timing.delay_lines.range(..at).count())
     }
 
-    fn at_offset(&mut self, at: Ref, ahead: i32, offset: i32) -> Vec<String> {
-        let (bytes, parts) = (self.shape.bytes, self.shape.parts(self.lanes[at].kind));
+    fn at_offset(&mut self, at: LaneId, ahead: i32, offset: i32) -> Vec<String> {
+        let (bytes, parts) = (self.shape.bytes, self.shape.parts(self.lanes[at].ty));
         let first = (ahead - self.values[&at].0) * parts + offset.div_euclid(bytes);
         let part = |index| match offset.rem_euclid(bytes) {
             0 => self.vector(at, index),
@@ -115,29 +166,29 @@ impl Writer<'_> {
         (first..first + parts).map(part).collect()
     }
 
-    pub(super) fn slide(&mut self, at: Ref, dx: i32, ahead: i32) -> Vec<String> {
-        match self.shape.offset(self.lanes[at].kind, dx) {
-            Offset::Bytes(offset) => self.at_offset(at, ahead, offset),
-            Offset::Between(words, bits) => {
+    pub(super) fn slide(&mut self, at: LaneId, dx: i32, ahead: i32) -> Vec<String> {
+        match self.shape.offset(self.lanes[at].ty, dx) {
+            SlideOffset::Bytes(offset) => self.at_offset(at, ahead, offset),
+            SlideOffset::Between(words, bits) => {
                 let [low, high] = words.map(|offset| self.at_offset(at, ahead, offset).concat());
                 vec![self.define(&format!("{}({low}, {high}, {bits})", self.op("slide_bits")))]
             }
         }
     }
 
-    pub(super) fn declare_pasts(&mut self) {
+    pub(super) fn declare_delay_lines(&mut self) {
         let vector = self.op("vector");
-        for (&at, past) in &self.timing.pasts {
+        for (&at, line) in &self.timing.delay_lines {
             let (name, pad) = (
-                self.past_name(at),
-                self.splat(self.lanes[at].kind, past.pad),
+                self.delay_line_name(at),
+                self.splat(self.lanes[at].ty, line.pad),
             );
-            if let Some(size) = past.ring() {
+            if let Some(size) = line.ring() {
                 self.line(&format!("{vector} {name}[{size}];"));
                 self.line(&format!("for (int i = 0; i < {size}; i++)"));
                 self.line(&format!("    {name}[i] = {pad};"));
             } else {
-                let queue = (1..=past.vectors).map(|age| format!("{name}_{age} = {pad}"));
+                let queue = (1..=line.vectors).map(|age| format!("{name}_{age} = {pad}"));
                 self.line(&format!("{vector} {};", Vec::from_iter(queue).join(", ")));
             }
         }
@@ -147,18 +198,21 @@ impl Writer<'_> {
     }
 
     fn has_rings(&self) -> bool {
-        self.timing.pasts.values().any(|past| past.ring().is_some())
+        self.timing
+            .delay_lines
+            .values()
+            .any(|line| line.ring().is_some())
     }
 
-    /// Ends an iteration: what it computed becomes the past.
-    pub(super) fn age_pasts(&mut self) {
+    /// Ends an iteration: what it computed enters the delay lines.
+    pub(super) fn age_delay_lines(&mut self) {
         let mut moves = vec![];
         if self.has_rings() {
             self.line("turn++;");
         }
-        for (&at, past) in &self.timing.pasts {
-            let parts = self.shape.parts(self.lanes[at].kind);
-            let changed = past.ring().map_or(past.vectors, |_| parts);
+        for (&at, line) in &self.timing.delay_lines {
+            let parts = self.shape.parts(self.lanes[at].ty);
+            let changed = line.ring().map_or(line.vectors, |_| parts);
             moves
                 .extend((-changed..0).map(|to| (self.vector(at, to), self.vector(at, to + parts))));
         }

@@ -6,31 +6,31 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::super::fuse::Kernel;
-use super::super::lanes::{Kind, Lane, Lanes, Ref};
+use super::super::lanes::{LaneId, LaneOp, LaneType, Lanes};
 
-/// How an iteration holds its pixels: in one vector of the narrowest kind, and as many of each
-/// wider kind as that takes.
+/// How an iteration holds its pixels: in one vector of the narrowest type, and as many of each
+/// wider type as that takes.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
-    /// The size of a vector, or 1 in plain C, where a lane of any kind counts as one byte.
+pub(super) struct VectorShape {
+    /// The size of a vector, or 1 in plain C, where a lane of any type counts as one byte.
     pub bytes: i32,
-    pub narrowest: Kind,
+    pub narrowest: LaneType,
 }
 
-impl Shape {
+impl VectorShape {
     pub fn is_plain(self) -> bool {
         self.bytes == 1
     }
 
-    fn lane_bytes(self, kind: Kind) -> i32 {
+    fn lane_bytes(self, ty: LaneType) -> i32 {
         match self.is_plain() {
             true => 1,
-            false => kind.bits().div_ceil(8) as i32,
+            false => ty.bits().div_ceil(8) as i32,
         }
     }
 
-    pub fn parts(self, kind: Kind) -> i32 {
-        self.lane_bytes(kind) / self.lane_bytes(self.narrowest)
+    pub fn parts(self, ty: LaneType) -> i32 {
+        self.lane_bytes(ty) / self.lane_bytes(self.narrowest)
     }
 
     /// How far an iteration moves: in pixels, or in bytes in a kernel of bits.
@@ -39,25 +39,30 @@ impl Shape {
     }
 
     pub fn pixels(self) -> i32 {
-        self.step() * if self.narrowest == Kind::Bit { 8 } else { 1 }
+        self.step()
+            * if self.narrowest == LaneType::Bit {
+                8
+            } else {
+                1
+            }
     }
 
     /// Where the pixels at `dx` are.
-    pub fn offset(self, kind: Kind, dx: i32) -> Offset {
+    pub fn offset(self, ty: LaneType, dx: i32) -> SlideOffset {
         let word = self.bytes.min(8);
-        match kind {
-            Kind::Bit if dx % 8 == 0 => Offset::Bytes(dx / 8),
-            Kind::Bit => {
+        match ty {
+            LaneType::Bit if dx % 8 == 0 => SlideOffset::Bytes(dx / 8),
+            LaneType::Bit => {
                 let low = dx.div_euclid(8 * word) * word;
-                Offset::Between([low, low + word], dx.rem_euclid(8 * word))
+                SlideOffset::Between([low, low + word], dx.rem_euclid(8 * word))
             }
-            _ => Offset::Bytes(dx * self.lane_bytes(kind)),
+            _ => SlideOffset::Bytes(dx * self.lane_bytes(ty)),
         }
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Offset {
+pub(super) enum SlideOffset {
     Bytes(i32),
     /// So many bits into the words at the first offset, going on into those at the second.
     Between([i32; 2], i32),
@@ -65,7 +70,7 @@ pub(super) enum Offset {
 
 /// The vectors of a value that earlier iterations made.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Past {
+pub(super) struct DelayLine {
     pub vectors: i32,
     /// What they hold before the row starts.
     pub pad: i128,
@@ -74,8 +79,8 @@ pub(super) struct Past {
 #[derive(Default)]
 pub(super) struct Timing {
     /// For each value that is computed, not loaded, by how many iterations it leads the products.
-    pub ahead: HashMap<Ref, i32>,
-    pub pasts: BTreeMap<Ref, Past>,
+    pub ahead: HashMap<LaneId, i32>,
+    pub delay_lines: BTreeMap<LaneId, DelayLine>,
 }
 
 impl Timing {
@@ -84,14 +89,14 @@ impl Timing {
     pub fn new(
         lanes: &Lanes,
         kernel: &Kernel,
-        shape: Shape,
-        is_steady: impl Fn(Ref) -> bool,
+        shape: VectorShape,
+        is_steady: impl Fn(LaneId) -> bool,
     ) -> Timing {
         let mut timing = Timing::default();
         // The first and the last byte that is wanted of a value, from the products' place.
-        let mut wanted: HashMap<Ref, (i32, i32)> = HashMap::new();
+        let mut wanted: HashMap<LaneId, (i32, i32)> = HashMap::new();
         let mut pads = HashMap::new();
-        let stride = |at: Ref| shape.parts(lanes[at].kind) * shape.bytes;
+        let stride = |at: LaneId| shape.parts(lanes[at].ty) * shape.bytes;
         for &at in kernel.nodes.iter().rev() {
             let node = &lanes[at];
             if node.loads() || lanes.uniform(at).is_some() {
@@ -110,14 +115,14 @@ impl Timing {
                 latest = first / stride(at);
             } else if vectors > 0 {
                 let pad = pads.get(&at).copied().unwrap_or(0);
-                timing.pasts.insert(at, Past { vectors, pad });
+                timing.delay_lines.insert(at, DelayLine { vectors, pad });
             }
             let mut around = [0, 0];
-            if let Lane::Slide { dx, pad } = node.op {
+            if let LaneOp::Slide { dx, pad } = node.op {
                 pads.insert(node.args[0], pad);
-                around = match shape.offset(node.kind, dx) {
-                    Offset::Bytes(bytes) => [bytes; 2],
-                    Offset::Between(words, _) => words,
+                around = match shape.offset(node.ty, dx) {
+                    SlideOffset::Bytes(bytes) => [bytes; 2],
+                    SlideOffset::Between(words, _) => words,
                 };
             }
             for &arg in &node.args {

@@ -1,6 +1,7 @@
 //! One pass as operations on vector lanes: what every instruction set can do in an instruction or
 //! two. Equal nodes are shared.
 
+mod network;
 mod node;
 
 use std::collections::HashMap;
@@ -8,19 +9,20 @@ use std::ops::Index;
 
 pub(super) use self::node::*;
 use super::uniform::Uniform;
+use freia_graph::Border;
 use freia_graph::range::Range;
 
 /// Operands come before their users.
 #[derive(Default)]
 pub(super) struct Lanes {
-    nodes: Vec<Node>,
-    known: HashMap<Node, Ref>,
+    nodes: Vec<LaneNode>,
+    known: HashMap<LaneNode, LaneId>,
 }
 
-impl Index<Ref> for Lanes {
-    type Output = Node;
+impl Index<LaneId> for Lanes {
+    type Output = LaneNode;
 
-    fn index(&self, node: Ref) -> &Node {
+    fn index(&self, node: LaneId) -> &LaneNode {
         &self.nodes[node]
     }
 }
@@ -30,11 +32,11 @@ impl Lanes {
         self.nodes.len()
     }
 
-    pub fn add(&mut self, op: Lane, args: &[Ref], kind: Kind) -> Ref {
+    pub fn add(&mut self, op: LaneOp, args: &[LaneId], ty: LaneType) -> LaneId {
         let args = args.to_vec();
         *self
             .known
-            .entry(Node { op, args, kind })
+            .entry(LaneNode { op, args, ty })
             .or_insert_with_key(|node| {
                 self.nodes.push(node.clone());
                 self.nodes.len() - 1
@@ -42,62 +44,71 @@ impl Lanes {
     }
 
     /// Keeps the low bits of the value.
-    pub fn splat(&mut self, kind: Kind, value: impl Into<Uniform>) -> Ref {
+    pub fn splat(&mut self, ty: LaneType, value: impl Into<Uniform>) -> LaneId {
         let value: Uniform = value.into();
-        let wrapped = value
-            .constant()
-            .map(|value| kind.int().convert(value).into());
-        self.add(Lane::Splat(wrapped.unwrap_or(value)), &[], kind)
+        let wrapped = value.constant().map(|value| ty.int().convert(value).into());
+        self.add(LaneOp::Splat(wrapped.unwrap_or(value)), &[], ty)
     }
 
-    pub fn uniform(&self, node: Ref) -> Option<&Uniform> {
+    pub fn uniform(&self, node: LaneId) -> Option<&Uniform> {
         match &self[node].op {
-            Lane::Splat(value) => Some(value),
+            LaneOp::Splat(value) => Some(value),
             _ => None,
         }
     }
 
-    fn constant(&self, node: Ref) -> Option<i128> {
+    fn constant(&self, node: LaneId) -> Option<i128> {
         self.uniform(node)?.constant()
     }
 
-    pub fn tap(&mut self, node: Ref, dx: i32, dy: i32, pad: Pad) -> Ref {
-        let pad = if (dx, dy) == (0, 0) { Pad::Edge } else { pad };
-        self.add(Lane::Tap { dx, dy, pad }, &[node], self[node].kind)
+    pub fn tap(&mut self, node: LaneId, dx: i32, dy: i32, pad: Border) -> LaneId {
+        let pad = if (dx, dy) == (0, 0) {
+            Border::Replicate
+        } else {
+            pad
+        };
+        self.add(LaneOp::Tap { dx, dy, pad }, &[node], self[node].ty)
     }
 
-    pub fn within(&mut self, node: Ref, pad: i128) -> Ref {
-        self.add(Lane::Within(pad), &[node], self[node].kind)
+    pub fn within(&mut self, node: LaneId, pad: i128) -> LaneId {
+        self.add(LaneOp::Within(pad), &[node], self[node].ty)
     }
 
     /// `node` is made of nothing but one [`Lanes::within`] and its slides.
-    pub fn slide(&mut self, node: Ref, dx: i32, pad: i128) -> Ref {
+    pub fn slide(&mut self, node: LaneId, dx: i32, pad: i128) -> LaneId {
         match dx {
             0 => node,
-            _ => self.add(Lane::Slide { dx, pad }, &[node], self[node].kind),
+            _ => self.add(LaneOp::Slide { dx, pad }, &[node], self[node].ty),
         }
     }
 
     /// The operation and the row that keep pixels outside the tile from counting.
-    pub fn valid(&mut self, fold: Fold, kind: Kind) -> (Prim, Ref) {
-        let (prim, inside, outside) = fold.masking(kind);
+    pub fn valid(&mut self, fold: Fold, ty: LaneType) -> (Simd, LaneId) {
+        let (op, inside, outside) = fold.masking(ty);
         (
-            prim,
-            self.add(Lane::Source(Source::Valid { inside, outside }), &[], kind),
+            op,
+            self.add(
+                LaneOp::Source(RowSource::Valid { inside, outside }),
+                &[],
+                ty,
+            ),
         )
     }
 
-    pub fn apply(&mut self, prim: Prim, left: Ref, right: Ref) -> Ref {
-        use Prim::*;
-        let kind = self[left].kind;
-        debug_assert_eq!(kind, self[right].kind);
-        let commutes = matches!(prim, And | Or | Xor | Add | Mul | AddSat | Min | Max | Eq);
-        let rank = |node: Ref| (self.constant(node).is_some(), node);
+    pub fn apply(&mut self, op: Simd, left: LaneId, right: LaneId) -> LaneId {
+        use Simd::*;
+        let ty = self[left].ty;
+        debug_assert_eq!(ty, self[right].ty);
+        let commutes = matches!(op, And | Or | Xor | Add | Mul | AddSat | Min | Max | Eq);
+        let rank = |node: LaneId| (self.constant(node).is_some(), node);
         if commutes && rank(right) < rank(left) {
-            return self.apply(prim, right, left);
+            return self.apply(op, right, left);
         }
-        let (ones, range) = (kind.int().convert(-1), kind.range());
-        match (prim, self.constant(right)) {
+        let (ones, range) = (ty.int().convert(-1), ty.range());
+        match (op, self.constant(right)) {
+            (Xor, Some(value)) if self.constant(left).is_some() => {
+                self.splat(ty, self.constant(left).unwrap_or(0) ^ value)
+            }
             (Or | Xor | Add | Sub | AddSat | SubSat, Some(0)) | (Mul, Some(1)) => left,
             (And | Mul | AndNot, Some(0)) => right,
             (And, Some(value)) if value == ones => left,
@@ -105,66 +116,106 @@ impl Lanes {
             (Max, Some(value)) if value == range.low => left,
             (And | Or | Min | Max, _) if left == right => left,
             (AndNot, _) if self.constant(left) == Some(0) => right,
-            _ => self.add(Lane::Prim(prim), &[left, right], kind),
+            _ => self.add(LaneOp::Simd(op), &[left, right], ty),
         }
     }
 
     /// An operation with the same right operand in every lane.
-    pub fn with(&mut self, prim: Prim, left: Ref, right: impl Into<Uniform>) -> Ref {
-        let right = self.splat(self[left].kind, right);
-        self.apply(prim, left, right)
+    pub fn with(&mut self, op: Simd, left: LaneId, right: impl Into<Uniform>) -> LaneId {
+        let right = self.splat(self[left].ty, right);
+        self.apply(op, left, right)
     }
 
-    pub fn shift(&mut self, prim: Prim, node: Ref) -> Ref {
-        match prim {
-            Prim::Shr(0) | Prim::ShrUnsigned(0) => node,
-            _ => self.add(Lane::Prim(prim), &[node], Kind::I16),
+    /// An operation on one operand that keeps their type.
+    pub fn unary(&mut self, op: Simd, node: LaneId) -> LaneId {
+        match op {
+            Simd::Shr(0) | Simd::ShrUnsigned(0) => node,
+            _ => self.add(LaneOp::Simd(op), &[node], self[node].ty),
         }
+    }
+
+    /// `yes` where the mask is set, and `no` elsewhere.
+    pub fn blend(&mut self, mask: LaneId, yes: LaneId, no: LaneId) -> LaneId {
+        let mask = self.resize_mask(mask, self[yes].ty);
+        if self.constant(yes) == Some(0) {
+            return self.apply(Simd::AndNot, mask, no);
+        }
+        if self.constant(yes) == Some(self[yes].ty.int().convert(-1)) {
+            return self.apply(Simd::Or, mask, no);
+        }
+        let difference = self.apply(Simd::Xor, yes, no);
+        let change = self.apply(Simd::And, mask, difference);
+        self.apply(Simd::Xor, change, no)
+    }
+
+    /// The low bits of numbers that lie in `range`, in other lanes.
+    pub fn convert(&mut self, node: LaneId, range: Range, to: LaneType) -> LaneId {
+        let from = self[node].ty;
+        if to >= from || range.within(to.range()) {
+            let resized = self.resize(node, to);
+            let is_unsigned = to > from && !range.within(from.range());
+            return self.with(Simd::And, resized, if is_unsigned { 0xffff } else { -1 });
+        }
+        let ones = (1 << to.bits()) - 1;
+        let low = self.with(
+            Simd::And,
+            node,
+            if range.within(Range::new(0, ones)) {
+                -1
+            } else {
+                ones
+            },
+        );
+        // Narrowing saturates, so the numbers are moved into the signed range and back.
+        let centred = self.with(Simd::Add, low, to.range().low);
+        let narrow = self.resize(centred, to);
+        self.with(Simd::Xor, narrow, to.range().low)
     }
 
     /// The same numbers in other lanes, saturated.
-    pub fn resize(&mut self, node: Ref, kind: Kind) -> Ref {
-        let from = self[node].kind;
-        let (prim, step) = match kind.cmp(&from) {
+    pub fn resize(&mut self, node: LaneId, ty: LaneType) -> LaneId {
+        let from = self[node].ty;
+        let (op, step) = match ty.cmp(&from) {
             std::cmp::Ordering::Equal => return node,
-            std::cmp::Ordering::Greater => (Prim::Widen, [Kind::I16, Kind::I32][from as usize - 1]),
-            std::cmp::Ordering::Less => (Prim::Narrow, [Kind::U8, Kind::I16][from as usize - 2]),
+            std::cmp::Ordering::Greater => (
+                Simd::Widen,
+                [LaneType::I16, LaneType::I32][from as usize - 1],
+            ),
+            std::cmp::Ordering::Less => (
+                Simd::Narrow,
+                [LaneType::U8, LaneType::I16][from as usize - 2],
+            ),
         };
         let resized = match self[node].op {
-            Lane::Prim(Prim::Widen) if prim == Prim::Narrow => self[node].args[0],
-            _ => self.add(Lane::Prim(prim), &[node], step),
+            LaneOp::Simd(Simd::Widen) if op == Simd::Narrow => self[node].args[0],
+            _ => self.add(LaneOp::Simd(op), &[node], step),
         };
-        self.resize(resized, kind)
+        self.resize(resized, ty)
     }
 
-    /// The same truths in other lanes.
-    pub fn resize_truth(&mut self, node: Ref, kind: Kind) -> Ref {
-        let from = self[node].kind;
-        if from == kind {
+    /// The same mask in other lanes.
+    pub fn resize_mask(&mut self, node: LaneId, ty: LaneType) -> LaneId {
+        use {LaneType::*, Simd::*};
+        let from = self[node].ty;
+        if from == ty {
             return node;
         }
         if let Some(value) = self.uniform(node) {
-            return self.splat(kind, value.test(Range::exactly(0), 0, -1));
+            return self.splat(ty, value.test(Range::exactly(0), 0, -1));
         }
-        let (op, undoes, step) = match (from, kind) {
-            (Kind::Bit, _) => (Lane::Unpack, Lane::Pack, Kind::U8),
-            (Kind::U8, Kind::Bit) => (Lane::Pack, Lane::Unpack, kind),
-            (Kind::U8, _) => (
-                Lane::Prim(Prim::WidenTruth),
-                Lane::Prim(Prim::NarrowTruth),
-                kind,
-            ),
-            _ => (
-                Lane::Prim(Prim::NarrowTruth),
-                Lane::Prim(Prim::WidenTruth),
-                Kind::U8,
-            ),
+        let (op, undoes, step) = match (from, ty) {
+            (Bit, _) => (LaneOp::Unpack, LaneOp::Pack, U8),
+            (U8, Bit) => (LaneOp::Pack, LaneOp::Unpack, Bit),
+            (U8, _) => (LaneOp::Simd(WidenMask), LaneOp::Simd(NarrowMask), I16),
+            (I16, I32) => (LaneOp::Simd(Widen), LaneOp::Simd(Narrow), I32),
+            (I16, _) => (LaneOp::Simd(NarrowMask), LaneOp::Simd(WidenMask), U8),
+            (I32, _) => (LaneOp::Simd(Narrow), LaneOp::Simd(Widen), I16),
         };
         let resized = match self[node].op == undoes {
             true => self[node].args[0],
             false => self.add(op, &[node], step),
         };
-        self.resize_truth(resized, kind)
+        self.resize_mask(resized, ty)
     }
 
     /// For each node, whether a sink needs it.

@@ -1,19 +1,38 @@
-//! The kinds of lane, and the operations on them.
+//! The types of lane, and the operations on them.
 
 use crate::cpu::uniform::Uniform;
 use freia_graph::range::Range;
-use freia_graph::{Depth, Int, Morph};
+use freia_graph::{Border, Combine, Depth, Int, Load, Morph};
 
-/// What a lane holds. A truth is all ones or all zeros, of any kind.
+/// What a lane holds: the low bits of a pixel. So 16-bit lanes also hold `u16`, and 32-bit lanes
+/// `f32`. A mask is all ones or all zeros in each lane, of any type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
+pub enum LaneType {
     Bit,
     U8,
     I16,
     I32,
 }
 
-impl Kind {
+impl LaneType {
+    /// The narrowest lanes in which the values of a range differ. Beyond 32767, 16-bit lanes hold
+    /// them as unsigned numbers.
+    pub fn holding(range: Range) -> LaneType {
+        match LaneType::ordering(range) {
+            LaneType::I32 if range.within(Range::of(Depth::U16.int())) => LaneType::I16,
+            ty => ty,
+        }
+    }
+
+    /// The narrowest lanes in which they also compare as they should.
+    pub fn ordering(range: Range) -> LaneType {
+        let narrow = [LaneType::U8, LaneType::I16];
+        narrow
+            .into_iter()
+            .find(|ty| range.within(ty.range()))
+            .unwrap_or(LaneType::I32)
+    }
+
     pub fn bits(self) -> usize {
         [1, 8, 16, 32][self as usize]
     }
@@ -22,7 +41,7 @@ impl Kind {
     pub fn int(self) -> Int {
         Int {
             bits: self.bits().max(8) as u8,
-            signed: self > Kind::U8,
+            signed: self > LaneType::U8,
         }
     }
 
@@ -31,12 +50,12 @@ impl Kind {
     }
 
     /// What erodes or dilates such lanes.
-    pub fn extreme(self, morph: Morph) -> Prim {
+    pub fn extreme(self, morph: Morph) -> Simd {
         match (morph, self) {
-            (Morph::Erode, Kind::Bit) => Prim::And,
-            (Morph::Dilate, Kind::Bit) => Prim::Or,
-            (Morph::Erode, _) => Prim::Min,
-            (Morph::Dilate, _) => Prim::Max,
+            (Morph::Erode, LaneType::Bit) => Simd::And,
+            (Morph::Dilate, LaneType::Bit) => Simd::Or,
+            (Morph::Erode, _) => Simd::Min,
+            (Morph::Dilate, _) => Simd::Max,
         }
     }
 
@@ -53,25 +72,15 @@ impl Kind {
     }
 }
 
-impl From<Depth> for Kind {
-    fn from(depth: Depth) -> Kind {
-        match depth {
-            Depth::U8 => Kind::U8,
-            _ => Kind::I16,
-        }
+impl From<Depth> for LaneType {
+    fn from(depth: Depth) -> LaneType {
+        LaneType::holding(Range::of(depth.int()))
     }
 }
 
-/// What stands for the pixels outside the image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Pad {
-    /// The nearest pixel inside.
-    Edge,
-    Value(i128),
-}
-
+/// What every instruction set does in an instruction or a few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Prim {
+pub enum Simd {
     And,
     Or,
     Xor,
@@ -79,13 +88,14 @@ pub enum Prim {
     AndNot,
     Add,
     Sub,
+    /// Not of bytes.
     Mul,
     AddSat,
     SubSat,
     Min,
     Max,
     Eq,
-    /// Of 16-bit lanes.
+    /// Not of bytes.
     Gt,
     /// Of bytes.
     Ge,
@@ -101,89 +111,150 @@ pub enum Prim {
     DivSmall,
     DivLarge,
     Widen,
-    WidenTruth,
+    WidenMask,
     /// Saturates.
     Narrow,
-    NarrowTruth,
+    NarrowMask,
+    ToFloat,
+    /// Of a float between two 16-bit numbers, as the next is.
+    Round,
+    Truncate,
+    FloatAdd,
+    FloatSub,
+    FloatMul,
+    Fma,
+    Sqrt,
+    FloatGt,
+    FloatEq,
+    /// The second operand if the first is NaN, as for the next.
+    FloatMin,
+    FloatMax,
 }
 
+impl Simd {
+    pub fn is_on_floats(self) -> bool {
+        use Simd::*;
+        matches!(
+            self,
+            ToFloat
+                | Round
+                | Truncate
+                | FloatAdd
+                | FloatSub
+                | FloatMul
+                | Fma
+                | Sqrt
+                | FloatGt
+                | FloatEq
+                | FloatMin
+                | FloatMax
+        )
+    }
+}
+
+/// How the pixels of a pass are folded into one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fold {
+    /// Wrapped to 32 bits.
     Sum,
+    WideSum,
     Least,
     Greatest,
-    /// Any bit set refutes what the pass assumes.
-    Doubt,
+    /// Any bit set shows a pixel outside the range that a speculative pass assumes.
+    Violation,
 }
 
 impl Fold {
-    /// The lanes of the running total of such pixels.
-    pub fn total_kind(self, pixels: Kind) -> Kind {
-        if self == Fold::Sum { Kind::I32 } else { pixels }
+    /// The bits of each lane in the running total of such pixels.
+    pub fn total_bits(self, pixels: LaneType) -> usize {
+        match self {
+            Fold::Sum => 32,
+            Fold::WideSum => 64,
+            _ => pixels.bits(),
+        }
     }
 
     /// An operation, its operand that keeps a pixel, and the one that stops it from counting.
-    pub fn masking(self, kind: Kind) -> (Prim, i128, i128) {
-        let Range { low, high } = kind.range();
+    pub fn masking(self, ty: LaneType) -> (Simd, i128, i128) {
+        let Range { low, high } = ty.range();
         match self {
-            Fold::Sum | Fold::Doubt => (Prim::And, -1, 0),
-            Fold::Least => (Prim::Max, low, high),
-            Fold::Greatest => (Prim::Min, high, low),
+            Fold::Sum | Fold::WideSum | Fold::Violation => (Simd::And, -1, 0),
+            Fold::Least => (Simd::Max, low, high),
+            Fold::Greatest => (Simd::Min, high, low),
         }
     }
 }
 
 /// The vectors of a row that need a slower way to the same value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Rim {
+pub enum SlowPath {
     /// Those that come this near the border of the image.
     Border { columns: usize, rows: usize },
-    /// Those with a pixel that does not count in measures.
+    /// Those with a pixel that does not count in reductions.
     Uncounted,
 }
 
 /// Rows that the driver provides.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum RowSource {
     View(usize),
+    /// A view of interleaved samples, with this many for each pixel. If `subsampled`, each of its
+    /// rows serves two.
+    Interleaved {
+        view: usize,
+        samples: usize,
+        subsampled: bool,
+    },
     /// Tells the pixels that a tile answers for from the rest.
     Valid {
         inside: i128,
         outside: i128,
     },
-    /// What a convolution divides by, given its width, height and weights.
+    /// What a mean divides by at each pixel, given the scalars of its [`DriverStage::Grid`].
     Weights(Vec<Uniform>),
 }
 
 /// The rows from `up` above a row to `down` below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Window {
+pub struct ColumnSpan {
     pub up: i32,
     pub down: i32,
 }
 
 /// Work that is not fused with its neighbours: the driver runs it from kernels of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stage {
-    Morph(Morph),
-    Median,
-    Convolve,
+pub enum DriverStage {
+    /// Its scalars are an element and a count.
+    Steps(Morph),
+    /// Its scalar is an element.
+    ElementMedian,
+    /// A window that is large, or known only at run time. Its scalars are the grid's width, height
+    /// and anchor, and the number of its table. Sums are made in 32-bit lanes.
+    Grid {
+        combine: Combine,
+        border: Border,
+        on_floats: bool,
+    },
     /// A sink: the first place of an extreme, as the total of this number. Takes `Valid` too.
     Locate(Fold, usize),
+    /// A sink: the 256 totals from this number on.
+    Histogram(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Lane {
-    Source(Source),
-    Stage(Stage, Vec<Uniform>),
+pub enum LaneOp {
+    Source(RowSource),
+    Stage(DriverStage, Vec<Uniform>),
     /// The extreme of a column, made for a block of rows at a time.
-    Column(Morph, Window),
+    Column(Morph, ColumnSpan),
     Splat(Uniform),
-    /// The operand at an offset, from its line.
+    /// One plane of an interleaved source.
+    Channel(Load),
+    /// The operand at an offset, from its line. The border is never `Skip`.
     Tap {
         dx: i32,
         dy: i32,
-        pad: Pad,
+        pad: Border,
     },
     /// The operand on an endless row, which has this value beyond the sides of the image.
     Within(i128),
@@ -192,32 +263,35 @@ pub enum Lane {
         dx: i32,
         pad: i128,
     },
-    Prim(Prim),
-    /// From `U8` truths to bits, and back.
+    Simd(Simd),
+    /// The entries of the pass's table of this number: bytes for bytes, or any for 32-bit lanes.
+    Lookup(usize, Depth),
+    /// From a mask of bytes to bits, and back.
     Pack,
     Unpack,
     /// The second operand, or the first in the few vectors that need it.
-    Rim(Rim),
-    /// A sink: the view of this number.
+    SlowPath(SlowPath),
+    /// A sink: the view of this number, with an operand for each channel.
     Write(usize),
     /// A sink: the total of this number.
     Total(Fold, usize),
 }
 
-pub type Ref = usize;
+pub type LaneId = usize;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Node {
-    pub op: Lane,
-    pub args: Vec<Ref>,
-    pub kind: Kind,
+pub struct LaneNode {
+    pub op: LaneOp,
+    pub args: Vec<LaneId>,
+    pub ty: LaneType,
 }
 
-impl Node {
+impl LaneNode {
     pub fn is_sink(&self) -> bool {
+        use DriverStage::{Histogram, Locate};
         matches!(
             self.op,
-            Lane::Write(_) | Lane::Total(..) | Lane::Stage(Stage::Locate(..), _)
+            LaneOp::Write(_) | LaneOp::Total(..) | LaneOp::Stage(Locate(..) | Histogram(_), _)
         )
     }
 
@@ -225,21 +299,22 @@ impl Node {
     pub fn is_line(&self) -> bool {
         matches!(
             self.op,
-            Lane::Source(_) | Lane::Stage(..) | Lane::Column(..)
+            LaneOp::Source(_) | LaneOp::Stage(..) | LaneOp::Column(..)
         )
     }
 
     /// Whether this takes its operands from memory.
     pub fn loads(&self) -> bool {
+        use LaneOp::*;
         matches!(
             self.op,
-            Lane::Tap { .. } | Lane::Unpack | Lane::Stage(..) | Lane::Column(..)
+            Tap { .. } | Unpack | Channel(_) | Stage(..) | Column(..)
         )
     }
 
-    pub fn column(&self) -> Option<(Morph, Window)> {
+    pub fn column(&self) -> Option<(Morph, ColumnSpan)> {
         match self.op {
-            Lane::Column(morph, window) => Some((morph, window)),
+            LaneOp::Column(morph, span) => Some((morph, span)),
             _ => None,
         }
     }

@@ -1,12 +1,12 @@
 //! Division, by multiplying wherever the divisor is the same for all pixels.
 
-use super::super::lanes::{Kind, Prim, Ref};
+use super::super::lanes::{LaneId, LaneType, Simd};
 use super::super::uniform::Uniform;
-use super::{BYTE, Lowering, Value};
-use freia_graph::Id;
+use super::{BYTE, Held, PassLowering};
 use freia_graph::range::Range;
+use freia_graph::{Depth, Id};
 
-/// Magnitudes below this are exact under [`Prim::Scale`].
+/// Magnitudes below this are exact under [`Simd::Scale`].
 const SCALE_LIMIT: i128 = 1 << 20;
 pub(super) const SMALL_LIMIT: i128 = 1 << 23;
 
@@ -20,125 +20,119 @@ fn magic(divisor: i128, greatest: i128) -> Option<(i128, u32)> {
     })
 }
 
-impl Lowering<'_> {
-    /// 32-bit lanes of a value. Beyond 32767, 16-bit lanes hold it as an unsigned number.
-    pub(super) fn widest(&mut self, node: Ref, range: Range) -> Ref {
-        let unsigned = self.lanes[node].kind == Kind::I16 && !range.within(Kind::I16.range());
-        let wide = self.lanes.resize(node, Kind::I32);
-        self.lanes
-            .with(Prim::And, wide, if unsigned { 0xffff } else { -1 })
-    }
-
-    fn by_multiplying(&mut self, node: Ref, range: Range, divisor: i128) -> Option<Ref> {
+impl PassLowering<'_> {
+    fn by_multiplying(&mut self, node: LaneId, range: Range, divisor: i128) -> Option<LaneId> {
         let lanes = &mut self.lanes;
         if divisor.count_ones() == 1 && divisor <= 1 << 15 {
             let count = divisor.ilog2();
             if range.low >= 0 {
-                return Some(lanes.shift(Prim::ShrUnsigned(count), node));
+                return Some(lanes.unary(Simd::ShrUnsigned(count), node));
             }
-            let sign = lanes.shift(Prim::Shr(15), node);
-            let bias = lanes.with(Prim::And, sign, divisor - 1);
-            let biased = lanes.apply(Prim::Add, node, bias);
-            return Some(lanes.shift(Prim::Shr(count), biased));
+            let sign = lanes.unary(Simd::Shr(15), node);
+            let bias = lanes.with(Simd::And, sign, divisor - 1);
+            let biased = lanes.apply(Simd::Add, node, bias);
+            return Some(lanes.unary(Simd::Shr(count), biased));
         }
         let (factor, count) = magic(divisor, range.magnitude())?;
         if range.low >= 0 {
-            let high = lanes.with(Prim::MulHighUnsigned, node, factor);
-            return Some(lanes.shift(Prim::ShrUnsigned(count), high));
+            let high = lanes.with(Simd::MulHighUnsigned, node, factor);
+            return Some(lanes.unary(Simd::ShrUnsigned(count), high));
         }
-        let mut high = lanes.with(Prim::MulHigh, node, factor);
+        let mut high = lanes.with(Simd::MulHigh, node, factor);
         if factor > i16::MAX.into() {
-            high = lanes.apply(Prim::Add, high, node);
+            high = lanes.apply(Simd::Add, high, node);
         }
-        let floor = lanes.shift(Prim::Shr(count), high);
-        let sign = lanes.shift(Prim::Shr(15), node);
-        Some(lanes.apply(Prim::Sub, floor, sign))
+        let floor = lanes.unary(Simd::Shr(count), high);
+        let sign = lanes.unary(Simd::Shr(15), node);
+        Some(lanes.apply(Simd::Sub, floor, sign))
     }
 
-    /// Divides 16-bit or 32-bit lanes by anything but 0, giving saturated 16-bit lanes.
-    pub(super) fn by_constant(&mut self, node: Ref, range: Range, divisor: i128) -> Ref {
+    /// Divides 16-bit or 32-bit lanes by anything but 0. The quotient is signed, and is saturated
+    /// if it is in 16-bit lanes.
+    pub(super) fn by_constant(&mut self, node: LaneId, range: Range, divisor: i128) -> LaneId {
         let fits = range.high / divisor.abs() <= i16::MAX.into();
-        if self.lanes[node].kind == Kind::I16
+        if self.lanes[node].ty == LaneType::I16
             && fits
             && let Some(quotient) = self.by_multiplying(node, range, divisor.abs())
         {
-            let zero = self.lanes.splat(Kind::I16, 0);
+            let zero = self.lanes.splat(LaneType::I16, 0);
             return match divisor > 0 {
                 true => quotient,
-                false => self.lanes.apply(Prim::SubSat, zero, quotient),
+                false => self.lanes.apply(Simd::SubSat, zero, quotient),
             };
         }
-        let wide = self.widest(node, range);
+        let wide = self.lanes.convert(node, range, LaneType::I32);
         let reciprocal = Uniform::from(divisor).through("fr_reciprocal");
-        let quotient = match divisor {
+        match divisor {
             1 => wide,
-            _ if range.magnitude() < SCALE_LIMIT => self.lanes.with(Prim::Scale, wide, reciprocal),
-            _ => self.lanes.with(Prim::DivLarge, wide, divisor),
-        };
-        self.lanes.resize(quotient, Kind::I16)
+            _ if range.magnitude() < SCALE_LIMIT => self.lanes.with(Simd::Scale, wide, reciprocal),
+            _ => self.lanes.with(Simd::DivLarge, wide, divisor),
+        }
     }
 
-    pub(super) fn divide(&mut self, kind: Kind, left: Id, right: Id) -> Ref {
-        let range = self.ranges[left];
+    pub(super) fn divide(&mut self, depth: Depth, left: Id, right: Id) -> LaneId {
+        let (range, ty) = (self.ranges[left], LaneType::from(depth));
         // A scalar dividend may be wider than any pixel, whatever divides it.
-        let (Some(_), Value::Uniform(divisor)) = (self.graph[left].ty.image(), self.value(right))
-        else {
-            return self.by_pixels(kind, left, right);
+        let (false, Held::Uniform(divisor)) = (self.is_scalar(left), self.value(right)) else {
+            return self.by_pixels(depth, left, right);
         };
-        let pixels = self.pixels(left, Kind::I16);
+        if !matches!(depth, Depth::U8 | Depth::I16) {
+            let Some(divisor @ 1..) = divisor.constant() else {
+                return self.by_pixels(depth, left, right);
+            };
+            let pixels = self.pixels(left, LaneType::holding(range).max(LaneType::I16));
+            return self.by_constant(pixels, range, divisor);
+        }
+        let pixels = self.pixels(left, LaneType::I16);
         let quotient = match divisor.constant() {
             Some(constant) if constant != 0 => self.by_constant(pixels, range, constant),
-            _ if range.within(BYTE) && (kind == Kind::U8 || divisor.range.low >= 0) => {
-                let raised = self.lanes.with(Prim::Add, pixels, 1);
+            _ if range.within(BYTE) && (ty == LaneType::U8 || divisor.range.low >= 0) => {
+                let raised = self.lanes.with(Simd::Add, pixels, 1);
                 let factor = divisor.through("fr_byte_reciprocal");
-                self.lanes.with(Prim::MulHighUnsigned, raised, factor)
+                self.lanes.with(Simd::MulHighUnsigned, raised, factor)
             }
             _ => {
-                let wide = self.lanes.resize(pixels, Kind::I32);
-                let scaled = self
-                    .lanes
-                    .with(Prim::Scale, wide, divisor.through("fr_reciprocal"));
-                self.lanes.resize(scaled, Kind::I16)
+                let wide = self.lanes.resize(pixels, LaneType::I32);
+                self.lanes
+                    .with(Simd::Scale, wide, divisor.through("fr_reciprocal"))
             }
         };
-        let Range { low, high } = kind.range();
-        let quotient = self.lanes.resize(quotient, kind);
+        let Range { low, high } = ty.range();
+        let quotient = self.lanes.resize(quotient, ty);
         self.lanes.with(
-            Prim::Max,
+            Simd::Max,
             quotient,
             divisor.test(Range::exactly(0), high, low),
         )
     }
 
-    fn by_pixels(&mut self, kind: Kind, left: Id, right: Id) -> Ref {
-        let range = self.ranges[left];
-        let dividend = match self.value(left) {
+    fn by_pixels(&mut self, depth: Depth, left: Id, right: Id) -> LaneId {
+        let (range, wide) = (self.ranges[left], LaneType::I32);
+        let mut dividend = self.pixels(left, wide);
+        let ty = LaneType::ordering(self.ranges[right]);
+        let divisor = self.pixels(right, ty);
+        // A divisor of 0 becomes all ones, and its quotient is replaced at the end.
+        let zero = self.lanes.with(Simd::Eq, divisor, 0);
+        let divisor = self.lanes.apply(Simd::Or, divisor, zero);
+        let divisor = self.lanes.resize(divisor, wide);
+        if range.contains(i32::MIN.into()) {
             // The least integer would overflow when divided by -1. The next saturates just the same.
-            Value::Uniform(value) => {
-                let safe = Range::new((-i32::MAX).into(), i32::MAX.into());
-                self.lanes.splat(Kind::I32, value.clamp(safe))
-            }
-            _ => {
-                let pixels = self.pixels(left, kind);
-                self.lanes.resize(pixels, Kind::I32)
-            }
-        };
-        let divisor = self.pixels(right, kind);
-        let zero = self.lanes.with(Prim::Eq, divisor, 0);
-        let divisor = self.lanes.apply(Prim::Or, divisor, zero);
-        let divisor = self.lanes.resize(divisor, Kind::I32);
-        let small = range.magnitude() < SMALL_LIMIT;
-        let prim = if small {
-            Prim::DivSmall
+            let is_least = self.lanes.with(Simd::Eq, dividend, i128::from(i32::MIN));
+            let negates = self.lanes.with(Simd::Eq, divisor, -1);
+            let overflows = self.lanes.apply(Simd::And, is_least, negates);
+            dividend = self.lanes.apply(Simd::Sub, dividend, overflows);
+        }
+        let op = if range.magnitude() < SMALL_LIMIT {
+            Simd::DivSmall
         } else {
-            Prim::DivLarge
+            Simd::DivLarge
         };
-        let quotient = self.lanes.apply(prim, dividend, divisor);
-        let quotient = self.lanes.resize(quotient, kind);
-        // All ones where the divisor is 0, less the sign bit.
-        let marked = self.lanes.apply(Prim::Or, quotient, zero);
-        let sign = self.lanes.with(Prim::And, zero, kind.range().low);
-        self.lanes.apply(Prim::Xor, marked, sign)
+        let quotient = self.lanes.apply(op, dividend, divisor);
+        let quotient = self.saturate(quotient, wide.range(), depth);
+        let highest = self
+            .lanes
+            .splat(self.lanes[quotient].ty, depth.int().highest());
+        self.lanes.blend(zero, highest, quotient)
     }
 }
 

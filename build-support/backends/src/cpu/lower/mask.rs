@@ -1,52 +1,56 @@
-//! Images of two values, held as truths.
+//! Comparisons, and planes of two values, which are held as masks.
 
-use super::super::lanes::{Kind, Prim, Ref};
+use super::super::lanes::{LaneId, LaneType, Simd};
 use super::super::uniform::Uniform;
-use super::{Lowering, Value};
+use super::{Held, PassLowering};
 use freia_graph::range::Range;
-use freia_graph::{Depth, Footprint, Freia, Id, Morph, Op, Point};
+use freia_graph::{Combine, Depth, Id, Morph, Op, Prim, Window};
 
-/// A threshold moves in front of at most this many operations.
+/// A comparison is hoisted above at most this many operations.
 const MOST_PASSED: usize = 64;
 
-/// `on` where the truth holds, `off` elsewhere.
+/// A plane that is `on` where the mask is set, and `off` elsewhere.
 #[derive(Clone, Copy)]
-pub(super) struct Mask {
-    pub truth: Ref,
+pub(super) struct TwoValued {
+    pub mask: LaneId,
     pub off: i128,
     pub on: i128,
 }
 
-impl Mask {
-    fn of(truth: Ref) -> Mask {
-        Mask {
-            truth,
+impl TwoValued {
+    fn of(mask: LaneId) -> TwoValued {
+        TwoValued {
+            mask,
             off: 0,
             on: 1,
         }
     }
+
+    /// Of a plane of 0 and 1.
+    fn negated(self) -> TwoValued {
+        TwoValued {
+            off: 1 - self.off,
+            on: 1 - self.on,
+            ..self
+        }
+    }
 }
 
-impl Lowering<'_> {
-    pub(super) fn expand(&mut self, mask: Mask, kind: Kind) -> Ref {
-        let truth = self.lanes.resize_truth(mask.truth, kind);
-        if mask.on == 0 {
-            let off = self.lanes.splat(kind, mask.off);
-            return self.lanes.apply(Prim::AndNot, truth, off);
-        }
-        let change = self.lanes.with(Prim::And, truth, mask.on ^ mask.off);
-        self.lanes.with(Prim::Xor, change, mask.off)
+impl PassLowering<'_> {
+    pub(super) fn expand(&mut self, plane: TwoValued, ty: LaneType) -> LaneId {
+        let [on, off] = [plane.on, plane.off].map(|value| self.lanes.splat(ty, value));
+        self.lanes.blend(plane.mask, on, off)
     }
 
-    /// Any function of two masks that has at most two results, in one operation.
+    /// Any function of two such planes that has at most two results, in one operation.
     fn combine(
         &mut self,
-        left: Mask,
-        right: Mask,
+        left: TwoValued,
+        right: TwoValued,
         apply: impl Fn(i128, i128) -> i128,
-    ) -> Option<Mask> {
+    ) -> Option<TwoValued> {
         let result = |a: bool, b: bool| {
-            let b = if left.truth == right.truth { a } else { b };
+            let b = if left.mask == right.mask { a } else { b };
             apply(
                 if a { left.on } else { left.off },
                 if b { right.on } else { right.off },
@@ -61,219 +65,220 @@ impl Lowering<'_> {
         if others.iter().any(|&other| other != off && other != on) {
             return None;
         }
-        let kind = self.lanes[left.truth]
-            .kind
-            .min(self.lanes[right.truth].kind);
-        let [a, b] = [left, right].map(|mask| self.lanes.resize_truth(mask.truth, kind));
-        let truth = match others.map(|other| other != off) {
-            [false, false, false] | [true, false, true] => left.truth,
-            [false, true, true] => right.truth,
-            [false, false, true] => self.lanes.apply(Prim::And, a, b),
-            [true, true, true] => self.lanes.apply(Prim::Or, a, b),
-            [true, true, false] => self.lanes.apply(Prim::Xor, a, b),
-            [true, false, false] => self.lanes.apply(Prim::AndNot, b, a),
-            [false, true, false] => self.lanes.apply(Prim::AndNot, a, b),
+        let ty = self.lanes[left.mask].ty.min(self.lanes[right.mask].ty);
+        let [a, b] = [left, right].map(|plane| self.lanes.resize_mask(plane.mask, ty));
+        let mask = match others.map(|other| other != off) {
+            [false, false, false] | [true, false, true] => left.mask,
+            [false, true, true] => right.mask,
+            [false, false, true] => self.lanes.apply(Simd::And, a, b),
+            [true, true, true] => self.lanes.apply(Simd::Or, a, b),
+            [true, true, false] => self.lanes.apply(Simd::Xor, a, b),
+            [true, false, false] => self.lanes.apply(Simd::AndNot, b, a),
+            [false, true, false] => self.lanes.apply(Simd::AndNot, a, b),
         };
-        Some(Mask { truth, off, on })
+        Some(TwoValued { mask, off, on })
     }
 
-    /// For masks of 0 and 1, and a function that gives 0 or 1.
-    fn logic(&mut self, left: Mask, right: Mask, apply: fn(i128, i128) -> i128) -> Mask {
+    /// For planes of 0 and 1, and a function that gives 0 or 1.
+    fn logic(
+        &mut self,
+        left: TwoValued,
+        right: TwoValued,
+        apply: fn(i128, i128) -> i128,
+    ) -> TwoValued {
         self.combine(left, right, apply)
             .expect("there are two results at most")
     }
 
-    /// A pointwise operation on masks and constants, if its result is a mask too.
-    pub(super) fn on_masks(&mut self, id: Id) -> Option<Value> {
-        let (node, depth) = (&self.graph[id], self.depth(id));
-        let (mut operands, mut masks) = (vec![], vec![]);
-        for (at, &arg) in node.args.iter().enumerate() {
+    /// A primitive on constants and on one or two planes of two values, if its result is one too.
+    pub(super) fn map_two_valued(
+        &mut self,
+        prim: Prim,
+        (from, to): (Depth, Depth),
+        id: Id,
+    ) -> Option<TwoValued> {
+        let (mut operands, mut planes) = (vec![], vec![]);
+        for (at, &arg) in self.graph[id].args.iter().enumerate() {
             operands.push(match self.value(arg) {
-                Value::Mask(mask) => {
-                    masks.push((at, mask));
+                Held::TwoValued(plane) => {
+                    planes.push((at, plane));
                     0
                 }
-                Value::Uniform(value) => value.constant()?,
-                Value::Grey(_) => return None,
+                Held::Uniform(value) => value.constant()?,
+                Held::Lanes(_) => return None,
             });
         }
-        let (&(first, left), &(second, right)) = (masks.first()?, masks.last()?);
+        // Float arithmetic is left to the processor, since it chooses the NaN.
+        if planes.len() > 2 || from == Depth::F32 && prim != Prim::Select {
+            return None;
+        }
+        let (&(first, left), &(second, right)) = (planes.first()?, planes.last()?);
         let pixel = |a, b| {
             let mut operands = operands.clone();
             (operands[second], operands[first]) = (b, a);
-            node.op
-                .pixel(depth, &operands)
-                .expect("the operation is pointwise")
+            prim.apply(from, to, &operands)
         };
-        let pointwise = node.op.describe().footprint == Footprint::Pixel;
-        let mask = pointwise.then(|| self.combine(left, right, pixel))??;
+        let plane = self.combine(left, right, pixel)?;
         // A case that the ranges rule out may give a value outside them.
         let holds = |value| self.ranges[id].contains(value);
-        (holds(mask.off) && holds(mask.on)).then_some(Value::Mask(mask))
+        (holds(plane.off) && holds(plane.on)).then_some(plane)
     }
 
-    /// Records whether a threshold of this node is better taken of its operands: that is exact for
-    /// minima and maxima, and pays if morphology then runs on bits.
-    pub(super) fn note_passable(&mut self, id: Id) {
+    /// Records whether it is better to compare this node's operands than the node: that is exact
+    /// for minima and maxima, and pays if morphology then runs on bits.
+    pub(super) fn note_hoistable(&mut self, id: Id) {
         let node = &self.graph[id];
         let passed = node
             .args
             .iter()
-            .filter_map(|arg| self.passable.get(arg))
+            .filter_map(|arg| self.hoistable.get(arg))
             .max();
         let pays = match node.op {
-            Op::Freia(Freia::Morph(_)) => self.runs_on_bits(node.args[1], node.args[2]),
-            Op::Freia(Freia::Point(Point::Inf | Point::Sup)) => {
+            Op::Window(window) => self.runs_on_bits(window, id),
+            Op::Map(Prim::Min | Prim::Max) => {
                 passed.is_some() && node.args.iter().all(|arg| self.values.contains_key(arg))
             }
             _ => false,
         };
         let passed = passed.map_or(1, |passed| passed + 1);
-        let grey = matches!(self.values[&id], Value::Grey(_));
-        if pays && grey && self.uses[&id] == 1 && passed <= MOST_PASSED {
-            self.passable.insert(id, passed);
+        let is_in_lanes = matches!(self.values[&id], Held::Lanes(_));
+        if pays && is_in_lanes && self.uses[&id] == 1 && passed <= MOST_PASSED {
+            self.hoistable.insert(id, passed);
         }
     }
 
+    /// A `bool` plane as a mask.
+    pub(super) fn condition(&mut self, id: Id) -> TwoValued {
+        match self.value(id) {
+            Held::TwoValued(plane) => plane,
+            _ => self.at_least(id, &1.into()),
+        }
+    }
+
+    pub(super) fn comparison(&mut self, prim: Prim, depth: Depth, args: &[Id]) -> TwoValued {
+        let (left, right) = (args[0], args[1]);
+        let (ty, op) = match (prim, self.is_scalar(left), self.is_scalar(right)) {
+            (Prim::Gt, ..) if depth == Depth::F32 => (LaneType::I32, Simd::FloatGt),
+            _ if depth == Depth::F32 => (LaneType::I32, Simd::FloatEq),
+            (Prim::InRange, ..) => {
+                return self.between(left, &self.scalar(right), &self.scalar(args[2]));
+            }
+            (Prim::Gt, _, true) => return self.at_least(left, &self.scalar(right).plus(1)),
+            (Prim::Gt, true, _) => return self.at_least(right, &self.scalar(left)).negated(),
+            (_, _, true) => return self.equals(left, self.scalar(right)),
+            (_, true, _) => return self.equals(right, self.scalar(left)),
+            (Prim::Gt, ..) => (
+                self.ordered_type(left).max(self.ordered_type(right)),
+                Simd::Gt,
+            ),
+            _ => (
+                self.ordered_type(left).max(self.ordered_type(right)),
+                Simd::Eq,
+            ),
+        };
+        let [left, right] = [left, right].map(|id| self.pixels(id, ty));
+        match (op, ty) {
+            (Simd::Gt, LaneType::U8) => {
+                TwoValued::of(self.lanes.apply(Simd::Ge, right, left)).negated()
+            }
+            _ => TwoValued::of(self.lanes.apply(op, left, right)),
+        }
+    }
+
+    fn equals(&mut self, id: Id, key: Uniform) -> TwoValued {
+        let ty = self.ordered_type(id);
+        let (pixels, is_possible) = (self.pixels(id, ty), key.test(ty.range(), -1, 0));
+        let equal = self.lanes.with(Simd::Eq, pixels, key);
+        TwoValued::of(self.lanes.with(Simd::And, equal, is_possible))
+    }
+
     /// 1 where a pixel is at least `level`, else 0.
-    fn at_least(&mut self, id: Id, level: &Uniform) -> Mask {
+    fn at_least(&mut self, id: Id, level: &Uniform) -> TwoValued {
         let (node, range) = (&self.graph[id], self.ranges[id]);
         if level.range.high <= range.low || level.range.low > range.high {
             let holds = level.range.high <= range.low;
-            let truth = self.lanes.splat(Kind::I16, 0);
-            return Mask {
-                truth,
+            let mask = self.lanes.splat(LaneType::I16, 0);
+            return TwoValued {
+                mask,
                 off: holds.into(),
                 on: holds.into(),
             };
         }
         match node.op {
-            Op::Freia(Freia::Morph(morph)) if self.passable.contains_key(&id) => {
-                let mask = self.at_least(node.args[0], level);
-                self.morph_mask(morph, mask, &node.args)
+            _ if !self.hoistable.contains_key(&id) => TwoValued::of(self.compare(id, level)),
+            Op::Window(window) => {
+                let plane = self.at_least(node.args[0], level);
+                self.morph_two_valued(window, plane, id)
             }
-            Op::Freia(Freia::Point(point)) if self.passable.contains_key(&id) => {
+            op => {
                 let [left, right] = [0, 1].map(|at| self.at_least(node.args[at], level));
                 self.logic(
                     left,
                     right,
-                    if point == Point::Inf {
+                    if op == Op::Map(Prim::Min) {
                         i128::min
                     } else {
                         i128::max
                     },
                 )
             }
-            _ => Mask::of(self.compare(id, level)),
         }
     }
 
-    fn compare(&mut self, id: Id, level: &Uniform) -> Ref {
-        let kind = self.kind(id);
-        let (pixels, bounds) = (self.pixels(id, kind), kind.range());
+    fn compare(&mut self, id: Id, level: &Uniform) -> LaneId {
+        let ty = self.ordered_type(id);
+        let (pixels, bounds) = (self.pixels(id, ty), ty.range());
         let up_to = |high| Range::new(i32::MIN.into(), high);
-        if kind == Kind::U8 {
-            let reaches = self.lanes.with(Prim::Ge, pixels, level.clamp(bounds));
+        if ty == LaneType::U8 {
+            let reaches = self.lanes.with(Simd::Ge, pixels, level.clamp(bounds));
             let reachable = level.test(up_to(bounds.high), -1, 0);
-            self.lanes.with(Prim::And, reaches, reachable)
+            self.lanes.with(Simd::And, reaches, reachable)
         } else {
             let exceeds = self
                 .lanes
-                .with(Prim::Gt, pixels, level.plus(-1).clamp(bounds));
+                .with(Simd::Gt, pixels, level.plus(-1).clamp(bounds));
             let always = level.test(up_to(bounds.low), -1, 0);
-            self.lanes.with(Prim::Or, exceeds, always)
+            self.lanes.with(Simd::Or, exceeds, always)
         }
     }
 
-    fn between(&mut self, id: Id, low: &Uniform, high: &Uniform) -> Mask {
-        let (range, kind) = (self.ranges[id], self.kind(id));
+    fn between(&mut self, id: Id, low: &Uniform, high: &Uniform) -> TwoValued {
+        let (range, ty) = (self.ranges[id], self.lane_type(id));
         if let (Some(low), Some(high)) = (low.constant(), high.constant())
             && (range.low < low && low <= high && high < range.high)
-            && kind == Kind::U8
-            && !self.passable.contains_key(&id)
+            && ty == LaneType::U8
+            && !self.hoistable.contains_key(&id)
         {
-            let pixels = self.pixels(id, kind);
-            let rise = self.lanes.with(Prim::Sub, pixels, low);
-            let span = self.lanes.splat(kind, high - low);
-            return Mask::of(self.lanes.apply(Prim::Ge, span, rise));
+            let pixels = self.pixels(id, ty);
+            let rise = self.lanes.with(Simd::Sub, pixels, low);
+            let span = self.lanes.splat(ty, high - low);
+            return TwoValued::of(self.lanes.apply(Simd::Ge, span, rise));
         }
         let (reaches, exceeds) = (self.at_least(id, low), self.at_least(id, &high.plus(1)));
         self.logic(reaches, exceeds, |reaches, exceeds| reaches & !exceeds)
     }
 
-    /// The pixels where a mask of 0 and 1 is 1, and 0 elsewhere.
-    fn keep(&mut self, mask: Mask, pixels: Ref) -> Ref {
-        let kind = self.lanes[pixels].kind;
-        let truth = self.lanes.resize_truth(mask.truth, kind);
-        match (mask.off, mask.on) {
-            (0, 0) => self.lanes.splat(kind, 0),
-            (0, _) => self.lanes.apply(Prim::And, truth, pixels),
-            (_, 0) => self.lanes.apply(Prim::AndNot, truth, pixels),
-            _ => pixels,
+    /// For an extreme that always has a tap, and whose border brings in no third value.
+    pub(super) fn morph_two_valued(
+        &mut self,
+        window: Window,
+        plane: TwoValued,
+        id: Id,
+    ) -> TwoValued {
+        if plane.off == plane.on {
+            return plane;
         }
-    }
-
-    pub(super) fn threshold(&mut self, depth: Depth, args: &[Id]) -> Value {
-        let [low, high, binarize] = [1, 2, 3].map(|at| self.scalar(args[at]));
-        let bounds = Kind::from(depth).range();
-        if binarize.constant() != Some(1) {
-            // The pixels themselves are needed, so nothing is saved by comparing earlier.
-            self.passable.remove(&args[0]);
-        }
-        let inside = self.between(args[0], &low, &high);
-        let pixels = match binarize.constant() {
-            Some(0) => self.pixels(args[0], self.kind(args[0])),
-            Some(_) => {
-                let (off, on) = (inside.off * bounds.high, inside.on * bounds.high);
-                return Value::Mask(Mask { off, on, ..inside });
-            }
-            None => {
-                let pixels = self.pixels(args[0], depth.into());
-                let floor = binarize.test(Range::exactly(0), bounds.low, bounds.high);
-                self.lanes.with(Prim::Max, pixels, floor)
-            }
-        };
-        Value::Grey(self.keep(inside, pixels))
-    }
-
-    pub(super) fn replace(&mut self, mask: Id, image: Id, key: Id) -> Value {
-        let key = self.scalar(key);
-        let equal = match (self.value(mask), key.constant()) {
-            (Value::Mask(mask), Some(key)) => Mask {
-                off: (mask.off == key).into(),
-                on: (mask.on == key).into(),
-                ..mask
-            },
-            _ => {
-                let kind = self.kind(mask);
-                let pixels = self.pixels(mask, kind);
-                let equal = self.lanes.with(Prim::Eq, pixels, key.clone());
-                Mask::of(
-                    self.lanes
-                        .with(Prim::And, equal, key.test(kind.range(), -1, 0)),
-                )
-            }
-        };
-        let pixels = self.pixels(image, self.kind(image));
-        Value::Grey(self.keep(equal, pixels))
-    }
-
-    /// For an element that holds its centre.
-    pub(super) fn morph_mask(&mut self, morph: Morph, mask: Mask, args: &[Id]) -> Mask {
-        if mask.off == mask.on {
-            return mask;
-        }
-        let grows = (morph == Morph::Dilate) == (mask.on > mask.off);
+        let grows = (window.combine == Combine::Extreme(Morph::Dilate)) == (plane.on > plane.off);
         let morph = if grows { Morph::Dilate } else { Morph::Erode };
-        let kind = if self.runs_on_bits(args[1], args[2]) {
-            Kind::Bit
+        let ty = if self.runs_on_bits(window, id) {
+            LaneType::Bit
         } else {
-            Kind::U8
+            LaneType::U8
         };
-        let truth = self.lanes.resize_truth(mask.truth, kind);
-        Mask {
-            truth: self.morph_lanes(morph, truth, args),
-            ..mask
+        let mask = self.lanes.resize_mask(plane.mask, ty);
+        TwoValued {
+            mask: self.morph_lanes(morph, window, mask, id),
+            ..plane
         }
     }
 }

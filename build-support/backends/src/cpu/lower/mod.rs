@@ -1,226 +1,197 @@
-//! From the image operations of a pass to operations on lanes.
+//! From the core operations of a pass to operations on lanes.
 
-mod convolve;
 mod divide;
+mod map;
 mod mask;
+mod median;
 mod morph;
-mod point;
+mod reduce;
+mod sum;
+mod window;
 
 use std::collections::{BTreeMap, HashMap};
 
-use self::mask::Mask;
-use super::lanes::{Fold, Kind, Lane, Lanes, Prim, Ref, Rim, Source, Stage};
+use self::mask::TwoValued;
+pub(super) use self::reduce::{Reduction, reductions};
+use super::lanes::{LaneId, LaneOp, LaneType, Lanes, RowSource};
 use super::uniform::Uniform;
 use super::views::Views;
 use crate::control::variable;
-use crate::split::Pass;
+use crate::split::{Pass, Place};
 use freia_graph::range::{Range, Ranges};
-use freia_graph::{Depth, Freia, Graph, Id, Measure, Op, Point};
+use freia_graph::{Core, Depth, Id, Load, Op};
 
 const BYTE: Range = Range::new(0, 255);
 
-/// How an image or a scalar operand is held.
+pub(super) struct LoweredPass {
+    pub lanes: Lanes,
+    /// The tables that the lanes refer to by number.
+    pub tables: Vec<Id>,
+}
+
+/// How a plane or a scalar operand is held.
 #[derive(Clone)]
-enum Value {
-    /// In lanes that hold its range, which may be narrower than its depth.
-    Grey(Ref),
-    Mask(Mask),
+enum Held {
+    /// In lanes that hold its range. They may be narrower or wider than its depth.
+    Lanes(LaneId),
+    TwoValued(TwoValued),
     Uniform(Uniform),
 }
 
-struct Lowering<'a> {
-    graph: &'a Graph,
+struct PassLowering<'a> {
+    graph: &'a Core,
     ranges: &'a Ranges,
     lanes: Lanes,
-    values: HashMap<Id, Value>,
+    tables: Vec<Id>,
+    values: HashMap<Id, Held>,
     /// How many of the pass's nodes and writes use each node.
     uses: BTreeMap<Id, usize>,
-    /// For nodes that a threshold may move in front of, how many operations it then passes.
-    passable: HashMap<Id, usize>,
+    /// For each node that a comparison may be hoisted above, how many operations it then passes.
+    hoistable: HashMap<Id, usize>,
 }
 
-/// The measures of a pass, in the order of their totals.
-pub(super) fn measures(graph: &Graph, pass: &Pass) -> Vec<(Id, Measure)> {
-    let measure = |&id: &Id| match graph[id].op {
-        Op::Freia(Freia::Measure(measure)) => Some((id, measure)),
-        _ => None,
-    };
-    pass.nodes.iter().filter_map(measure).collect()
-}
-
-/// The ranges of the reads in `doubted` are assumptions, which the pass checks. Each is from 0 to
-/// a power of two less one.
+/// The ranges of the reads in `speculated` are not proved, so the pass checks them. Each is from 0
+/// to a power of two less one.
 pub(super) fn lower(
-    graph: &Graph,
+    graph: &Core,
     ranges: &Ranges,
     pass: &Pass,
     views: &Views,
-    doubted: &[Id],
-) -> Lanes {
-    let mut lowering = Lowering {
+    speculated: &[Id],
+) -> LoweredPass {
+    let mut lowering = PassLowering {
         graph,
         ranges,
         lanes: Lanes::default(),
+        tables: vec![],
         values: HashMap::new(),
         uses: BTreeMap::new(),
-        passable: HashMap::new(),
+        hoistable: HashMap::new(),
     };
     let operands = pass.nodes.iter().flat_map(|&id| &graph[id].args);
     for &id in operands.chain(pass.writes.iter().map(|(id, _)| id)) {
         *lowering.uses.entry(id).or_default() += 1;
     }
     for &(id, place) in &pass.reads {
-        let source = Lane::Source(Source::View(views.read(place)));
+        let source = LaneOp::Source(RowSource::View(views.read(place)));
         let read = lowering.lanes.add(source, &[], lowering.depth(id).into());
-        lowering.values.insert(id, Value::Grey(read));
+        lowering.values.insert(id, Held::Lanes(read));
     }
-    lowering.check(doubted);
-    for &id in pass
-        .nodes
-        .iter()
-        .filter(|&&id| graph[id].ty.image().is_some())
-    {
-        let value = lowering.image(id);
+    lowering.check_ranges(speculated);
+    let is_plane = |id: &&Id| graph[**id].ty.image().is_some() && graph[**id].op != Op::Interleave;
+    for &id in pass.nodes.iter().filter(is_plane) {
+        let value = lowering.plane(id, views);
         lowering.values.insert(id, value);
-        assert!(ranges[id].within(lowering.kind(id).range()));
-        lowering.note_passable(id);
+        assert!(LaneType::holding(ranges[id]) <= lowering.lane_type(id));
+        lowering.note_hoistable(id);
     }
-    for (total, (id, measure)) in measures(graph, pass).into_iter().enumerate() {
-        lowering.measure(measure, &graph[id].args, total);
+    for reduction in reductions(graph, pass) {
+        lowering.reduce(reduction);
     }
     for &(id, place) in &pass.writes {
-        let kind = lowering.depth(id).into();
-        let pixels = lowering.pixels(id, kind);
-        lowering
-            .lanes
-            .add(Lane::Write(views.written(place)), &[pixels], kind);
+        lowering.write(id, views.written(place));
     }
-    lowering.lanes
+    LoweredPass {
+        lanes: lowering.lanes,
+        tables: lowering.tables,
+    }
 }
 
-impl Lowering<'_> {
+impl PassLowering<'_> {
     fn depth(&self, id: Id) -> Depth {
         self.graph.image_type(id).depth
+    }
+
+    fn is_scalar(&self, id: Id) -> bool {
+        self.graph[id].ty.scalar().is_some()
     }
 
     fn scalar(&self, id: Id) -> Uniform {
         Uniform::new(format!("(int64_t){}", variable(id)), self.ranges[id])
     }
 
-    fn value(&self, id: Id) -> Value {
-        let image = self.values.get(&id).cloned();
-        image.unwrap_or_else(|| Value::Uniform(self.scalar(id)))
+    fn value(&self, id: Id) -> Held {
+        let plane = self.values.get(&id).cloned();
+        plane.unwrap_or_else(|| Held::Uniform(self.scalar(id)))
     }
 
-    /// A value in lanes of a kind that holds it.
-    fn pixels(&mut self, id: Id, kind: Kind) -> Ref {
+    /// The number by which the lanes refer to a table.
+    fn table(&mut self, id: Id) -> usize {
+        crate::intern(&mut self.tables, id)
+    }
+
+    /// The low bits of a value, in lanes of this type.
+    fn pixels(&mut self, id: Id, ty: LaneType) -> LaneId {
         match self.value(id) {
-            Value::Grey(node) => self.lanes.resize(node, kind),
-            Value::Mask(mask) => self.expand(mask, kind),
-            Value::Uniform(value) => self.lanes.splat(kind, value),
+            Held::Lanes(node) => self.lanes.convert(node, self.ranges[id], ty),
+            Held::TwoValued(plane) => self.expand(plane, ty),
+            Held::Uniform(value) => self.lanes.splat(ty, value),
         }
     }
 
-    /// The lanes that an image is in, or the narrowest that hold it if it is in none yet.
-    fn kind(&self, id: Id) -> Kind {
+    /// The lanes that a plane is in, or the narrowest that hold it if it is in none yet.
+    fn lane_type(&self, id: Id) -> LaneType {
         match self.value(id) {
-            Value::Grey(node) => self.lanes[node].kind,
-            _ => self.narrowest(id),
+            Held::Lanes(node) => self.lanes[node].ty,
+            _ => LaneType::holding(self.ranges[id]),
         }
     }
 
-    fn narrowest(&self, id: Id) -> Kind {
-        if self.ranges[id].within(BYTE) {
-            Kind::U8
-        } else {
-            Kind::I16
-        }
+    /// Those lanes, or wider ones if its pixels do not compare rightly in them.
+    fn ordered_type(&self, id: Id) -> LaneType {
+        self.lane_type(id).max(LaneType::ordering(self.ranges[id]))
     }
 
-    fn image(&mut self, id: Id) -> Value {
-        let (node, depth) = (&self.graph[id], self.depth(id));
+    fn plane(&mut self, id: Id, views: &Views) -> Held {
         if let Some(constant) = self.ranges[id].constant() {
-            return Value::Uniform(constant.into());
+            return Held::Uniform(constant.into());
         }
-        if let Some(mask) = self.on_masks(id) {
-            return mask;
-        }
-        let args = &node.args[..];
-        Value::Grey(match node.op {
-            Op::Freia(Freia::Fill) => self.pixels(args[0], depth.into()),
-            Op::Freia(Freia::Cast) if depth == Depth::I16 || self.ranges[args[0]].within(BYTE) => {
-                let kind = self.kind(args[0]).min(depth.into());
-                self.pixels(args[0], kind)
-            }
-            Op::Freia(Freia::Cast) => {
-                let wide = self.pixels(args[0], Kind::I16);
-                self.low_bytes(wide)
-            }
-            Op::Freia(Freia::Not) => {
-                let pixels = self.pixels(args[0], depth.into());
-                self.lanes.with(Prim::Xor, pixels, -1)
-            }
-            Op::Freia(Freia::Log2) => self.log2(args[0]),
-            Op::Freia(Freia::Point(point)) => self.point(point, depth, args[0], args[1]),
-            Op::Freia(Freia::Threshold) => return self.threshold(depth, args),
-            Op::Freia(Freia::Replace) => return self.replace(args[0], args[1], args[2]),
-            Op::Freia(Freia::Morph(morph)) => return self.morph(morph, args),
-            Op::Freia(Freia::Median) => {
-                let (kind, element) = (self.narrowest(args[0]), self.scalar(args[1]));
-                let pixels = self.pixels(args[0], kind);
-                self.lanes
-                    .add(Lane::Stage(Stage::Median, vec![element]), &[pixels], kind)
-            }
-            Op::Freia(Freia::Convolve { width, height }) => self.convolve(id, width, height),
+        match self.graph[id].op {
+            Op::Load(load) => Held::Lanes(self.channel(load, self.depth(id).into(), views)),
+            Op::Map(prim) => self.map(prim, id),
+            Op::Lookup => Held::Lanes(self.lookup(id)),
+            Op::Window(window) => self.window(window, id),
             op => unreachable!("{op:?} is not computed in a pass"),
-        })
-    }
-
-    fn low_bytes(&mut self, wide: Ref) -> Ref {
-        let low = self.lanes.with(Prim::And, wide, 255);
-        self.lanes.resize(low, Kind::U8)
-    }
-
-    /// Gathers the bits that no pixel of these images may have. The driver watches one such total.
-    fn check(&mut self, doubted: &[Id]) {
-        let mut strays = None;
-        for &id in doubted {
-            let pixels = self.pixels(id, Kind::I16);
-            let own = self.lanes.with(Prim::And, pixels, !self.ranges[id].high);
-            strays = Some(strays.map_or(own, |others| self.lanes.apply(Prim::Or, others, own)));
-        }
-        if let Some(strays) = strays {
-            self.total(Fold::Doubt, 0, strays);
         }
     }
 
-    /// Adds the pixels that count to the total of this number.
-    fn total(&mut self, fold: Fold, number: usize, pixels: Ref) {
-        let kind = self.lanes[pixels].kind;
-        let (prim, valid) = self.lanes.valid(fold, kind);
-        let masked = self.lanes.apply(prim, pixels, valid);
-        let counted = self
-            .lanes
-            .add(Lane::Rim(Rim::Uncounted), &[masked, pixels], kind);
-        self.lanes.add(Lane::Total(fold, number), &[counted], kind);
-    }
-
-    fn measure(&mut self, measure: Measure, args: &[Id], total: usize) {
-        let pixels = match measure {
-            Measure::Sad => self.point(Point::AbsDiff, self.depth(args[0]), args[0], args[1]),
-            _ => self.pixels(args[0], self.kind(args[0])),
+    fn channel(&mut self, load: Load, ty: LaneType, views: &Views) -> LaneId {
+        let [across, down] = load.subsampled;
+        let source = RowSource::Interleaved {
+            view: views.read(Place::Parameter(load.image)),
+            samples: load.channels >> u8::from(across),
+            subsampled: down,
         };
-        let fold = match measure {
-            Measure::Vol | Measure::Sad => Fold::Sum,
-            Measure::Min | Measure::MinAt => Fold::Least,
-            Measure::Max | Measure::MaxAt => Fold::Greatest,
-        };
-        if matches!(measure, Measure::MinAt | Measure::MaxAt) {
-            let (locate, kind) = (Stage::Locate(fold, total), self.lanes[pixels].kind);
-            let args = [pixels, self.lanes.valid(fold, kind).1];
-            self.lanes.add(Lane::Stage(locate, vec![]), &args, kind);
-        } else {
-            self.total(fold, total, pixels);
+        let source = self.lanes.add(LaneOp::Source(source), &[], ty);
+        match load.channels {
+            1 => source,
+            _ => self.lanes.add(LaneOp::Channel(load), &[source], ty),
         }
+    }
+
+    fn lookup(&mut self, id: Id) -> LaneId {
+        let (index, depth) = (self.graph[id].args[0], self.depth(id));
+        let op = LaneOp::Lookup(self.table(self.graph[id].args[1]), depth);
+        // Lanes beyond the end of a row hold anything, so only the index's depth keeps them inside
+        // the table.
+        let (bounds, ty) = (Range::of(self.depth(index).int()), self.depth(index).into());
+        let index = self.pixels(index, ty);
+        if ty == LaneType::U8 && depth.bytes() == 1 {
+            return self.lanes.add(op, &[index], ty);
+        }
+        let index = self.lanes.convert(index, bounds, LaneType::I32);
+        let entries = self.lanes.add(op, &[index], LaneType::I32);
+        let range = self.ranges[id];
+        self.lanes.convert(entries, range, LaneType::holding(range))
+    }
+
+    fn write(&mut self, id: Id, view: usize) {
+        let (node, ty) = (&self.graph[id], self.depth(id).into());
+        let planes = match node.op {
+            Op::Interleave => &node.args[..],
+            _ => &[id],
+        };
+        let channels = Vec::from_iter(planes.iter().map(|&plane| self.pixels(plane, ty)));
+        self.lanes.add(LaneOp::Write(view), &channels, ty);
     }
 }

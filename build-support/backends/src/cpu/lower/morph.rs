@@ -1,108 +1,219 @@
-//! Erosion and dilation by a known element and count, as a few stages of taps.
+//! Erosion and dilation by known taps, as a few stages of them.
 
-use super::super::lanes::{Kind, Lane, Pad, Prim, Ref, Stage, Window};
-use super::{Lowering, Value};
+use super::super::lanes::{ColumnSpan, DriverStage, LaneId, LaneOp, LaneType, Simd};
+use super::window::MOST_TAPS;
+use super::{Held, PassLowering};
 use crate::shape::{Shape, corners, shape};
-use freia_graph::{Id, Morph, element};
+use freia_graph::range::Range;
+use freia_graph::{Border, Combine, Depth, Id, Morph, Tap, Taps, Window, element};
 
 /// Counts beyond these are left to the driver, which knows the size of the image.
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 4;
 
-const MOST_TAPS: i32 = 9;
+/// The most taps of a stage that lengthens a line.
+const MOST_RADIX: i32 = 9;
 
 /// From this length on, a column is cheaper for a block of rows at once.
 const LONG_COLUMN: i32 = 5;
 
 /// The cost of a stage whose taps are on several rows, in about a tenth of a nanosecond for a vector.
-fn cost(kind: Kind, taps: i32) -> i32 {
+fn cost(ty: LaneType, taps: i32) -> i32 {
     // Rows of bits are so short that calling a stage is most of its cost.
-    let stage = if kind == Kind::Bit { 24 } else { 8 };
+    let stage = if ty == LaneType::Bit { 24 } else { 8 };
     stage + 4 * taps
 }
 
 /// The cheapest way to grow a window from `span` to `length` pixels: its cost, and the taps of
 /// each stage.
-fn radices(kind: Kind, span: i32, length: i32) -> (i32, Vec<i32>) {
+fn radices(ty: LaneType, span: i32, length: i32) -> (i32, Vec<i32>) {
     let all = (length + span - 1) / span;
-    let splits = (3..=all.min(MOST_TAPS))
+    let splits = (3..=all.min(MOST_RADIX))
         .chain((all == 2).then_some(2))
         .map(|taps| {
-            let (later, mut rest) = radices(kind, span * taps, length);
+            let (later, mut rest) = radices(ty, span * taps, length);
             rest.insert(0, taps);
-            (cost(kind, taps) + later, rest)
+            (cost(ty, taps) + later, rest)
         });
     splits.min_by_key(|(cost, _)| *cost).unwrap_or_default()
 }
 
-impl Lowering<'_> {
-    /// The element and the count, if both are known and modest.
-    fn unrolled(&self, element: Id, steps: Id) -> Option<(i128, i32)> {
-        let element = self.ranges[element].constant()? & 0o1777;
-        let steps = self.ranges[steps].constant()?;
+/// The taps of a window that are known, and few enough to become kernels of their own.
+enum Unrolled {
+    /// The rows, and the columns to the left and to the right.
+    Rectangle(ColumnSpan, (i32, i32)),
+    /// An element, and how often it is repeated.
+    Steps(i128, i32),
+    Offsets(Vec<Tap>),
+}
+
+impl Unrolled {
+    fn of_steps(element: i128, steps: i128) -> Option<Unrolled> {
         let most = match shape(element) {
             Shape::Other => MOST_REPEATED,
             _ => MOST_DOUBLED,
         };
-        (element & element::HEX == 0 && steps <= most).then_some((element, steps as i32))
-    }
-
-    pub(super) fn runs_on_bits(&self, element: Id, steps: Id) -> bool {
-        self.ranges.has_centre(self.graph, element) && self.unrolled(element, steps).is_some()
-    }
-
-    pub(super) fn morph(&mut self, morph: Morph, args: &[Id]) -> Value {
-        let (image, element) = (args[0], args[1]);
-        // Without its centre an element may find no pixel, and gives a limit of the depth.
-        let kind = match self.value(image) {
-            _ if !self.ranges.has_centre(self.graph, element) => self.depth(image).into(),
-            Value::Mask(mask) => return Value::Mask(self.morph_mask(morph, mask, args)),
-            Value::Uniform(value) => return Value::Uniform(value),
-            Value::Grey(_) => self.narrowest(image),
-        };
-        let pixels = self.pixels(image, kind);
-        Value::Grey(self.morph_lanes(morph, pixels, args))
-    }
-
-    /// `node` stands for the first of the operation's `args`.
-    pub(super) fn morph_lanes(&mut self, morph: Morph, node: Ref, args: &[Id]) -> Ref {
-        let (alone, element, steps) = (self.uses[&args[0]] == 1, args[1], args[2]);
-        let kind = self.lanes[node].kind;
-        let Some((element, steps)) = self.unrolled(element, steps) else {
-            let scalars = vec![self.scalar(element), self.scalar(steps)];
-            return self
-                .lanes
-                .add(Lane::Stage(Stage::Morph(morph), scalars), &[node], kind);
-        };
-        let identity = kind.identity(morph);
-        let absent = Pad::Value(identity);
-        match shape(element) {
+        (element & element::HEX == 0 && steps <= most).then(|| match shape(element) {
             Shape::Rectangle { across, down } => {
-                let ((up, down), across) = (down.reach(steps), across.reach(steps));
-                let prim = kind.extreme(morph);
-                if up + down + 1 < LONG_COLUMN {
-                    let taps = (-up..=down).map(|dy| (0, dy));
-                    let column = match up + down {
-                        0 => node,
-                        _ => self.extreme(morph, node, taps, Pad::Edge),
-                    };
-                    return self.along_row(prim, column, across, identity);
-                }
-                // The row goes with the kernel that makes the operand, where there is one for it alone.
-                let is_made = !self.lanes[node].is_line() && self.lanes[node].op != Lane::Pack;
-                let (before, after) = match alone && is_made {
-                    true => (across, (0, 0)),
-                    false => ((0, 0), across),
-                };
-                let row = self.along_row(prim, node, before, identity);
-                let column = Lane::Column(morph, Window { up, down });
-                let column = self.lanes.add(column, &[row], kind);
-                self.along_row(prim, column, after, identity)
+                let (up, down) = down.reach(steps as i32);
+                Unrolled::Rectangle(ColumnSpan { up, down }, across.reach(steps as i32))
             }
+            _ => Unrolled::Steps(element, steps as i32),
+        })
+    }
+
+    fn of_taps(taps: Vec<Tap>, border: Border) -> Option<Unrolled> {
+        let reach = |side: fn(&Tap) -> i32| taps.iter().map(side).fold(0, i32::max);
+        let [left, right, up, down] = [
+            |it: &Tap| -it.dx,
+            |it: &Tap| it.dx,
+            |it: &Tap| -it.dy,
+            |it: &Tap| it.dy,
+        ]
+        .map(reach);
+        // Within a rectangle around the pixel, these borders only repeat taps that it has anyway.
+        let adds_nothing = match border {
+            Border::Skip | Border::Replicate => true,
+            Border::Reflect | Border::Reflect101 => left == right && up == down,
+            Border::Constant(_) => false,
+        };
+        if adds_nothing && taps.len() == ((left + right + 1) * (up + down + 1)) as usize {
+            return Some(Unrolled::Rectangle(ColumnSpan { up, down }, (left, right)));
+        }
+        (taps.len() <= MOST_TAPS).then_some(Unrolled::Offsets(taps))
+    }
+}
+
+impl PassLowering<'_> {
+    fn unrolled(&self, window: Window, id: Id) -> Option<Unrolled> {
+        let args = &self.graph[id].args;
+        let constant = |at: usize| self.ranges[args[at]].constant();
+        match window.taps {
+            Taps::Element => Unrolled::of_steps(constant(1)? & 0o1777, constant(2)?),
+            Taps::Grid => Unrolled::of_taps(self.graph.constant_grid(args)?.taps(), window.border),
+        }
+    }
+
+    /// Whether every pixel of the result is one of the operand's.
+    fn only_selects(&self, window: Window, id: Id) -> bool {
+        matches!(window.combine, Combine::Extreme(_))
+            && !matches!(window.border, Border::Constant(_))
+            && self
+                .ranges
+                .always_has_tap(self.graph, window, &self.graph[id].args)
+    }
+
+    pub(super) fn runs_on_bits(&self, window: Window, id: Id) -> bool {
+        matches!(window.border, Border::Skip | Border::Replicate)
+            && self.only_selects(window, id)
+            && self.unrolled(window, id).is_some()
+    }
+
+    pub(super) fn morph(&mut self, morph: Morph, window: Window, id: Id) -> Held {
+        let (args, depth) = (&self.graph[id].args, self.depth(id));
+        if let Held::TwoValued(plane) = self.value(args[0])
+            && depth != Depth::F32
+            && self.only_selects(window, id)
+        {
+            return Held::TwoValued(self.morph_two_valued(window, plane, id));
+        }
+        // A pixel without a tap gets the limit of the lanes, which must then be that of the depth.
+        let range = match self.ranges.always_has_tap(self.graph, window, args) {
+            true => self.ranges[id],
+            false => Range::of(depth.int()),
+        };
+        let (node, key) = self.sort_keys(args[0], range);
+        let border = key.of_border(window.border);
+        let extremes = self.morph_lanes(morph, Window { border, ..window }, node, id);
+        let pixels = key.of_lanes(&mut self.lanes, extremes);
+        Held::Lanes(
+            self.lanes
+                .with(Simd::And, pixels, if depth == Depth::Bool { 1 } else { -1 }),
+        )
+    }
+
+    /// Window `id`, with `node` in place of its plane.
+    pub(super) fn morph_lanes(
+        &mut self,
+        morph: Morph,
+        window: Window,
+        node: LaneId,
+        id: Id,
+    ) -> LaneId {
+        let (args, ty) = (&self.graph[id].args, self.lanes[node].ty);
+        let border = match window.border {
+            Border::Skip => Border::Constant(ty.identity(morph) as i32),
+            border => border,
+        };
+        match self.unrolled(window, id) {
+            Some(Unrolled::Rectangle(span, across)) => {
+                self.rectangle(morph, node, span, across, self.uses[&args[0]] == 1)
+            }
+            Some(Unrolled::Steps(element, steps)) => {
+                self.steps(morph, node, element, steps, border)
+            }
+            Some(Unrolled::Offsets(taps)) => {
+                self.extreme(morph, node, taps.iter().map(|tap| (tap.dx, tap.dy)), border)
+            }
+            None if window.taps == Taps::Grid => {
+                self.grid_stage(id, Combine::Extreme(morph), border, node)
+            }
+            None => {
+                let scalars = vec![self.scalar(args[1]), self.scalar(args[2])];
+                self.lanes.add(
+                    LaneOp::Stage(DriverStage::Steps(morph), scalars),
+                    &[node],
+                    ty,
+                )
+            }
+        }
+    }
+
+    /// `is_sole_reader` says that nothing else reads the plane.
+    fn rectangle(
+        &mut self,
+        morph: Morph,
+        node: LaneId,
+        span: ColumnSpan,
+        across: (i32, i32),
+        is_sole_reader: bool,
+    ) -> LaneId {
+        let ty = self.lanes[node].ty;
+        let (op, identity) = (ty.extreme(morph), ty.identity(morph));
+        if span.up + span.down + 1 < LONG_COLUMN {
+            let taps = (-span.up..=span.down).map(|dy| (0, dy));
+            let column = match span.up + span.down {
+                0 => node,
+                _ => self.extreme(morph, node, taps, Border::Replicate),
+            };
+            return self.along_row(op, column, across, identity);
+        }
+        // The row goes with the kernel that makes the operand, where there is one for it alone.
+        let is_made = !self.lanes[node].is_line() && self.lanes[node].op != LaneOp::Pack;
+        let (before, after) = match is_sole_reader && is_made {
+            true => (across, (0, 0)),
+            false => ((0, 0), across),
+        };
+        let row = self.along_row(op, node, before, identity);
+        let column = self.lanes.add(LaneOp::Column(morph, span), &[row], ty);
+        self.along_row(op, column, after, identity)
+    }
+
+    /// For any element but a rectangle. `absent` pads with the identity.
+    fn steps(
+        &mut self,
+        morph: Morph,
+        node: LaneId,
+        element: i128,
+        steps: i32,
+        absent: Border,
+    ) -> LaneId {
+        let ty = self.lanes[node].ty;
+        match shape(element) {
             Shape::Diagonal { dx, sides } => {
                 let (back, forth) = sides.reach(steps);
-                let side = |length: i32| radices(kind, 1, length + 1).0;
-                if cost(kind, back + forth + 1) <= side(back) + side(forth) {
+                let side = |length: i32| radices(ty, 1, length + 1).0;
+                if cost(ty, back + forth + 1) <= side(back) + side(forth) {
                     return self.extreme(
                         morph,
                         node,
@@ -115,8 +226,7 @@ impl Lowering<'_> {
                 self.segment(morph, behind, (dx, 1), (0, forth), absent)
             }
             Shape::Diamond => self.diamond(morph, node, steps),
-            Shape::Other if element == 0 && steps > 0 => self.lanes.splat(kind, identity),
-            Shape::Other => (0..steps).fold(node, |node, _| {
+            _ => (0..steps).fold(node, |node, _| {
                 let entries = (0..9).filter(|entry| element >> entry & 1 == 1);
                 self.extreme(
                     morph,
@@ -131,22 +241,28 @@ impl Lowering<'_> {
     fn extreme(
         &mut self,
         morph: Morph,
-        node: Ref,
+        node: LaneId,
         offsets: impl Iterator<Item = (i32, i32)>,
-        pad: Pad,
-    ) -> Ref {
-        let prim = self.lanes[node].kind.extreme(morph);
+        pad: Border,
+    ) -> LaneId {
+        let ty = self.lanes[node].ty;
         let mut best = None;
         for (dx, dy) in offsets {
             let tap = self.lanes.tap(node, dx, dy, pad);
-            best = Some(best.map_or(tap, |best| self.lanes.apply(prim, best, tap)));
+            best = Some(best.map_or(tap, |best| self.lanes.apply(ty.extreme(morph), best, tap)));
         }
-        best.unwrap_or(node)
+        best.unwrap_or_else(|| self.lanes.splat(ty, ty.identity(morph)))
     }
 
     /// The pixels from `back` behind to `forth` ahead. Windows double backwards, and only the last
     /// step looks ahead, so the loop has to lead but once.
-    fn along_row(&mut self, prim: Prim, node: Ref, (back, forth): (i32, i32), pad: i128) -> Ref {
+    fn along_row(
+        &mut self,
+        op: Simd,
+        node: LaneId,
+        (back, forth): (i32, i32),
+        pad: i128,
+    ) -> LaneId {
         if back + forth == 0 {
             return node;
         }
@@ -155,10 +271,10 @@ impl Lowering<'_> {
         while span < half {
             let growth = span.min(half - span);
             let behind = self.lanes.slide(window, -growth, pad);
-            (window, span) = (self.lanes.apply(prim, window, behind), span + growth);
+            (window, span) = (self.lanes.apply(op, window, behind), span + growth);
         }
         let [first, last] = [half - 1 - back, forth].map(|dx| self.lanes.slide(window, dx, pad));
-        self.lanes.apply(prim, first, last)
+        self.lanes.apply(op, first, last)
     }
 
     /// The pixels from `back` steps behind to `forth` ahead. Every partial window holds its own
@@ -166,13 +282,13 @@ impl Lowering<'_> {
     fn segment(
         &mut self,
         morph: Morph,
-        mut node: Ref,
+        mut node: LaneId,
         (dx, dy): (i32, i32),
         (mut back, mut forth): (i32, i32),
-        pad: Pad,
-    ) -> Ref {
+        pad: Border,
+    ) -> LaneId {
         let mut span = 1;
-        for taps in radices(self.lanes[node].kind, 1, back + forth + 1).1 {
+        for taps in radices(self.lanes[node].ty, 1, back + forth + 1).1 {
             let growth = ((taps - 1) * span).min(back + forth);
             // Centred where possible, so that one tap is aligned.
             let behind = ((taps - 1) / 2 * span).clamp((growth - forth).max(0), back.min(growth));
@@ -183,10 +299,10 @@ impl Lowering<'_> {
         node
     }
 
-    fn diamond(&mut self, morph: Morph, mut node: Ref, radius: i32) -> Ref {
+    fn diamond(&mut self, morph: Morph, mut node: LaneId, radius: i32) -> LaneId {
         for (stage, corners) in corners(radius).enumerate() {
             let taps = corners.into_iter().chain((stage == 0).then_some((0, 0)));
-            node = self.extreme(morph, node, taps, Pad::Edge);
+            node = self.extreme(morph, node, taps, Border::Replicate);
         }
         node
     }

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::super::lanes::{Fold, Kind, Lane, Lanes, Node, Pad, Prim, Rim, Source, Stage};
+use super::super::lanes::{
+    DriverStage, Fold, LaneNode, LaneOp, LaneType, Lanes, RowSource, Simd, SlowPath,
+};
 use super::super::uniform::Uniform;
 use freia_graph::eval::Image;
-use freia_graph::{Depth, Extent, Freia, Graph, ImageType, Int, Op, Type};
+use freia_graph::{
+    Border, Combine, Depth, Extent, Graph, Grid, ImageType, Int, Op, Store, Taps, Type, Window,
+};
 
 /// The lanes of one node, on rows that may reach beyond the sides of the image.
-struct Plane {
+struct LaneRows {
     margin: i32,
     rows: Vec<Vec<i64>>,
     /// What is further out. Only on an endless row does it mean anything.
@@ -18,7 +22,7 @@ struct Plane {
 /// Stands for what no correct pass reads.
 const JUNK: i64 = 85;
 
-impl Plane {
+impl LaneRows {
     fn at(&self, x: i32, y: i32) -> i64 {
         let lane = self.rows[y as usize].get((x + self.margin) as usize);
         lane.copied().unwrap_or(self.beyond)
@@ -31,24 +35,25 @@ pub(super) struct Sinks {
     /// By the number of the view.
     pub written: BTreeMap<usize, Vec<i32>>,
     pub totals: BTreeMap<usize, i64>,
-    is_refuted: bool,
+    is_misspeculated: bool,
 }
 
-pub(super) struct Machine<'a> {
+pub(super) struct LaneInterpreter<'a> {
     pub width: i32,
     pub height: i32,
     pub views: BTreeMap<usize, &'a Image>,
     /// By the index of the graph's node.
     pub scalars: &'a BTreeMap<usize, i64>,
+    pub tables: Vec<&'a [i128]>,
 }
 
-impl Machine<'_> {
+impl LaneInterpreter<'_> {
     /// Whether a pixel is not as the lanes assume. Nothing else that they compute then has meaning.
-    pub fn is_refuted(&self, lanes: &Lanes) -> bool {
-        let is_doubt = |&at: &usize| matches!(lanes[at].op, Lane::Total(Fold::Doubt, _));
+    pub fn is_misspeculated(&self, lanes: &Lanes) -> bool {
+        let is_violation = |&at: &usize| matches!(lanes[at].op, LaneOp::Total(Fold::Violation, _));
         // The driver watches one such total.
-        let doubt = (0..lanes.len()).rfind(is_doubt);
-        doubt.is_some_and(|at| self.run_until(lanes, at + 1).is_refuted)
+        let violation = (0..lanes.len()).rfind(is_violation);
+        violation.is_some_and(|at| self.run_until(lanes, at + 1).is_misspeculated)
     }
 
     pub fn run(&self, lanes: &Lanes) -> Sinks {
@@ -62,33 +67,57 @@ impl Machine<'_> {
             let node = &lanes[at];
             let args = Vec::from_iter(node.args.iter().map(|arg| &planes[arg]));
             if node.is_sink() {
-                self.sink(node, args[0], &mut sinks);
+                self.sink(node, &args, &mut sinks);
             } else {
-                planes.insert(at, self.compute(node, &args));
+                planes.insert(
+                    at,
+                    self.compute(
+                        node,
+                        node.args.first().map_or(node.ty, |&arg| lanes[arg].ty),
+                        &args,
+                    ),
+                );
             }
         }
         sinks
     }
 
-    fn plane(&self, margin: i32, beyond: i64, lane: impl Fn(i32, i32) -> i64) -> Plane {
+    fn plane(&self, margin: i32, beyond: i64, lane: impl Fn(i32, i32) -> i64) -> LaneRows {
         let row = |y| (-margin..self.width + margin).map(|x| lane(x, y)).collect();
         let rows = (0..self.height).map(row).collect();
-        Plane {
+        LaneRows {
             margin,
             rows,
             beyond,
         }
     }
 
-    fn pixels(&self, plane: &Plane) -> Vec<i32> {
+    fn pixels(&self, plane: &LaneRows) -> Vec<i32> {
         let row = |y| (0..self.width).map(move |x| plane.at(x, y) as i32);
         (0..self.height).flat_map(row).collect()
     }
 
-    fn load(&self, image: &Image) -> Plane {
+    fn load(&self, image: &Image) -> LaneRows {
         self.plane(0, JUNK, |x, y| {
             image.pixels[(y * self.width + x) as usize].into()
         })
+    }
+
+    /// The rows of a view, which have `count` samples for each pixel.
+    fn samples(&self, view: usize, count: usize, subsampled: bool, ty: LaneType) -> LaneRows {
+        let rows = Vec::from_iter(self.views[&view].pixels.chunks(self.width as usize * count));
+        let lane = |&sample: &i32| ty.int().convert(sample.into()) as i64;
+        let row = |y: i32| {
+            rows[y as usize >> u8::from(subsampled)]
+                .iter()
+                .map(lane)
+                .collect()
+        };
+        LaneRows {
+            margin: 0,
+            rows: (0..self.height).map(row).collect(),
+            beyond: JUNK,
+        }
     }
 
     fn is_inside(&self, x: i32, y: i32) -> bool {
@@ -101,175 +130,268 @@ impl Machine<'_> {
         (value as i32).into()
     }
 
-    fn compute(&self, node: &Node, args: &[&Plane]) -> Plane {
-        let wrap = |value: i64| node.kind.int().convert(value.into()) as i64;
+    fn compute(&self, node: &LaneNode, from: LaneType, args: &[&LaneRows]) -> LaneRows {
+        let wrap = |value: i64| node.ty.int().convert(value.into()) as i64;
         let splat = |value| self.plane(0, wrap(value), |_, _| wrap(value));
         match node.op {
-            Lane::Source(Source::View(view)) => self.load(self.views[&view]),
-            Lane::Source(Source::Valid { inside, .. }) => splat(inside as i64),
-            Lane::Source(Source::Weights(ref scalars)) => {
+            LaneOp::Source(RowSource::View(view)) => self.samples(view, 1, false, node.ty),
+            LaneOp::Source(RowSource::Interleaved {
+                view,
+                samples,
+                subsampled,
+            }) => self.samples(view, samples, subsampled, node.ty),
+            LaneOp::Channel(load) => self.plane(0, JUNK, |x, y| {
+                args[0].at(
+                    (x >> u8::from(load.subsampled[0])) * load.channels as i32
+                        + load.channel as i32,
+                    y,
+                )
+            }),
+            LaneOp::Lookup(table, _) => self.plane(0, JUNK, |x, y| {
+                wrap(self.tables[table][args[0].at(x, y) as usize] as i64)
+            }),
+            LaneOp::Source(RowSource::Valid { inside, .. }) => splat(inside as i64),
+            LaneOp::Source(RowSource::Weights(ref scalars)) => {
                 let scalars = Vec::from_iter(scalars.iter().map(|it| self.uniform(it)));
                 self.plane(0, JUNK, |x, y| wrap(self.divisor(&scalars, x, y)))
             }
-            Lane::Splat(ref value) => splat(self.uniform(value)),
-            Lane::Stage(stage, ref scalars) => self.stage(stage, node.kind, scalars, args[0]),
-            Lane::Column(morph, window) => self.plane(0, JUNK, |x, y| {
+            LaneOp::Splat(ref value) => splat(self.uniform(value)),
+            LaneOp::Stage(stage, ref scalars) => {
+                self.stage(stage, (from, node.ty), scalars, args[0])
+            }
+            LaneOp::Column(morph, window) => self.plane(0, JUNK, |x, y| {
                 let rows = (y - window.up).max(0)..self.height.min(y + window.down + 1);
-                let extreme = |a, b| apply(node.kind.extreme(morph), node.kind, a, b);
+                let extreme = |a, b| apply(node.ty.extreme(morph), node.ty, a, b);
                 rows.map(|y| args[0].at(x, y)).reduce(extreme).unwrap()
             }),
-            Lane::Tap { dx, dy, pad } => self.plane(0, JUNK, |x, y| match pad {
-                Pad::Value(pad) if !self.is_inside(x + dx, y + dy) => wrap(pad as i64),
-                _ => args[0].at(
-                    (x + dx).clamp(0, self.width - 1),
-                    (y + dy).clamp(0, self.height - 1),
-                ),
+            LaneOp::Tap { dx, dy, pad } => self.plane(0, JUNK, |x, y| {
+                match (
+                    pad.locate(x + dx, self.width),
+                    pad.locate(y + dy, self.height),
+                    pad,
+                ) {
+                    (Some(x), Some(y), _) => args[0].at(x, y),
+                    (.., Border::Constant(pad)) => wrap(pad.into()),
+                    _ => panic!("a tap has no padding"),
+                }
             }),
-            Lane::Within(pad) => self.plane(0, wrap(pad as i64), |x, y| args[0].at(x, y)),
-            Lane::Slide { dx, pad } => {
+            LaneOp::Within(pad) => self.plane(0, wrap(pad as i64), |x, y| args[0].at(x, y)),
+            LaneOp::Slide { dx, pad } => {
                 assert_eq!(args[0].beyond, wrap(pad as i64));
                 let margin = args[0].margin + dx.abs();
                 self.plane(margin, args[0].beyond, |x, y| args[0].at(x + dx, y))
             }
-            Lane::Pack | Lane::Unpack | Lane::Prim(Prim::WidenTruth | Prim::NarrowTruth) => self
-                .plane(0, JUNK, |x, y| match args[0].at(x, y) {
+            LaneOp::Pack | LaneOp::Unpack | LaneOp::Simd(Simd::WidenMask | Simd::NarrowMask) => {
+                self.plane(0, JUNK, |x, y| match args[0].at(x, y) {
                     0 => 0,
                     -1 | 255 => wrap(-1),
-                    other => panic!("{other} is no truth"),
-                }),
-            Lane::Prim(prim) => {
+                    other => panic!("{other} is no mask"),
+                })
+            }
+            LaneOp::Simd(Simd::Fma) => self.plane(0, JUNK, |x, y| {
+                let [a, b, c] = [0, 1, 2].map(|at| float(args[at].at(x, y)));
+                wrap(a.mul_add(b, c).to_bits().into())
+            }),
+            LaneOp::Simd(op) => {
                 let (left, right) = (args[0], args[args.len() - 1]);
-                let lane = |a, b| wrap(apply(prim, node.kind, a, b));
+                let lane = |a, b| wrap(apply(op, node.ty, a, b));
                 let (margin, beyond) = (
                     left.margin.max(right.margin),
                     lane(left.beyond, right.beyond),
                 );
                 self.plane(margin, beyond, |x, y| lane(left.at(x, y), right.at(x, y)))
             }
-            // A vector that touches the rim takes the slow way in all its lanes.
-            Lane::Rim(rim) => self.plane(0, JUNK, |x, y| {
-                let (columns, rows) = match rim {
-                    Rim::Border { columns, rows } => (columns as i32, rows as i32),
-                    Rim::Uncounted => (0, 0),
+            // A vector that touches the border takes the slow way in all its lanes.
+            LaneOp::SlowPath(slow_path) => self.plane(0, JUNK, |x, y| {
+                let (columns, rows) = match slow_path {
+                    SlowPath::Border { columns, rows } => (columns as i32, rows as i32),
+                    SlowPath::Uncounted => (0, 0),
                 };
                 if self.is_inside(x - columns, y - rows) && self.is_inside(x + columns, y + rows) {
                     assert_eq!(args[0].at(x, y), args[1].at(x, y), "the two ways differ");
                 }
                 args[0].at(x, y)
             }),
-            Lane::Write(_) | Lane::Total(..) => unreachable!("sinks make no lanes"),
+            LaneOp::Write(_) | LaneOp::Total(..) => unreachable!("sinks make no lanes"),
         }
     }
 
-    /// What a convolution of this width, height and weights divides by.
+    /// What a mean with these scalars divides by.
     fn divisor(&self, scalars: &[i64], x: i32, y: i32) -> i64 {
-        let (width, height) = (scalars[0] as i32, scalars[1] as i32);
-        let counts =
-            |at: i32| self.is_inside(x + at % width - width / 2, y + at / width - height / 2);
-        let weights = (0..).zip(&scalars[2..]).filter(|&(at, _)| counts(at));
-        let total = weights.map(|(_, weight)| weight).sum();
+        let grid = Grid::new(
+            self.tables[scalars[4] as usize].into(),
+            [0, 1, 2, 3].map(|at| scalars[at].into()),
+        );
+        let present = grid
+            .taps()
+            .into_iter()
+            .filter(|tap| self.is_inside(x + tap.dx, y + tap.dy));
+        let total = present.map(|tap| tap.weight as i64).sum();
         if total == 0 { 1 } else { total }
     }
 
-    /// The driver's stages mean what the graph's operations do, at the depth of their lanes.
-    fn stage(&self, stage: Stage, kind: Kind, scalars: &[Uniform], input: &Plane) -> Plane {
+    /// The driver's stages mean what the graph's windows do, at the depth of their lanes.
+    fn stage(
+        &self,
+        stage: DriverStage,
+        types: (LaneType, LaneType),
+        scalars: &[Uniform],
+        input: &LaneRows,
+    ) -> LaneRows {
         let mut scalars = Vec::from_iter(scalars.iter().map(|it| self.uniform(it)));
-        let op = match stage {
-            Stage::Morph(morph) => {
-                scalars[1] = (scalars[1] as u32).into();
-                Op::Freia(Freia::Morph(morph))
-            }
-            Stage::Median => Op::Freia(Freia::Median),
-            _ => Op::Freia(Freia::Convolve {
-                width: scalars.remove(0) as usize,
-                height: scalars.remove(0) as usize,
-            }),
+        let depth = |ty: LaneType| match stage {
+            DriverStage::Grid {
+                on_floats: true, ..
+            } => Depth::F32,
+            _ => [Depth::U8, Depth::I16, Depth::I32][ty as usize - 1],
         };
-        let depth = Depth::from_bits(kind.bits() as i128).expect("stages take whole pixels");
-        let ty = Type::Image(ImageType {
-            depth,
-            extent: Extent(0),
-        });
+        let ty = |ty: LaneType| {
+            Type::Image(ImageType {
+                depth: depth(ty),
+                extent: Extent(0),
+            })
+        };
         let mut graph = Graph::default();
-        let mut args = vec![graph.add(Op::Input(0), &[], ty, None)];
-        let long = Int {
-            bits: 64,
-            signed: true,
-        };
-        args.extend(scalars.iter().map(|&it| graph.constant(long, it.into())));
-        let value = graph.add(op, &args, ty, None);
-        graph.stores.push(freia_graph::Store { image: 0, value });
-        let (width, height, pixels) = (
+        let mut args = vec![graph.add(Op::Input(0), &[], ty(types.0), None)];
+        let mut images = vec![Image::plane(
+            depth(types.0),
             self.width as usize,
             self.height as usize,
             self.pixels(input),
+        )];
+        let (combine, taps, border) = match stage {
+            DriverStage::Steps(morph) => {
+                scalars[1] = (scalars[1] as u32).into();
+                (Combine::Extreme(morph), Taps::Element, Border::Skip)
+            }
+            DriverStage::Grid {
+                combine, border, ..
+            } => {
+                let weights = self.tables[scalars.pop().unwrap() as usize]
+                    .iter()
+                    .map(|&it| it as i32);
+                images.push(Image::plane(
+                    Depth::I32,
+                    weights.len(),
+                    1,
+                    weights.collect(),
+                ));
+                args.push(graph.add(Op::LoadTable(1), &[], Type::Table(Depth::I32), None));
+                (
+                    combine,
+                    Taps::Grid,
+                    if combine == Combine::Mean {
+                        Border::Skip
+                    } else {
+                        border
+                    },
+                )
+            }
+            _ => (Combine::Median, Taps::Element, Border::Skip),
+        };
+        args.extend(
+            scalars
+                .iter()
+                .map(|&it| graph.constant(Int::I64, it.into())),
         );
-        let outcome = graph.evaluate(
-            &[Image {
-                depth,
-                width,
-                height,
-                channels: 1,
-                pixels,
-            }],
-            &[],
+        let value = graph.add(
+            Op::Window(Window {
+                combine,
+                taps,
+                border,
+            }),
+            &args,
+            ty(types.1),
+            None,
         );
-        self.load(&outcome.stores[&0])
+        graph.stores.push(Store { image: 0, value });
+        self.load(&graph.evaluate(&images, &[]).stores[&0])
     }
 
-    fn sink(&self, node: &Node, input: &Plane, sinks: &mut Sinks) {
-        let pixels = self.pixels(input);
+    fn sink(&self, node: &LaneNode, inputs: &[&LaneRows], sinks: &mut Sinks) {
+        let pixels = self.pixels(inputs[0]);
         let total = |fold| match fold {
-            Fold::Least => *pixels.iter().min().unwrap(),
-            Fold::Greatest => *pixels.iter().max().unwrap(),
-            _ => pixels.iter().copied().fold(0, i32::wrapping_add),
+            Fold::Least => i64::from(*pixels.iter().min().unwrap()),
+            Fold::Greatest => i64::from(*pixels.iter().max().unwrap()),
+            Fold::WideSum => pixels.iter().copied().map(i64::from).sum(),
+            _ => pixels.iter().copied().fold(0, i32::wrapping_add).into(),
         };
         match node.op {
-            Lane::Total(Fold::Doubt, _) => sinks.is_refuted = pixels.iter().any(|&it| it != 0),
-            Lane::Total(fold, number) => _ = sinks.totals.insert(number, total(fold).into()),
-            Lane::Stage(Stage::Locate(fold, number), _) => {
-                let place = pixels.iter().position(|&it| it == total(fold)).unwrap() as i64;
+            LaneOp::Total(Fold::Violation, _) => {
+                sinks.is_misspeculated = pixels.iter().any(|&it| it != 0)
+            }
+            LaneOp::Total(fold, number) => _ = sinks.totals.insert(number, total(fold)),
+            LaneOp::Stage(DriverStage::Locate(fold, number), _) => {
+                let best = total(fold);
+                let place = pixels.iter().position(|&it| i64::from(it) == best).unwrap() as i64;
                 let width = i64::from(self.width);
                 sinks
                     .totals
                     .insert(number, ((place / width) << 32) | (place % width));
             }
-            Lane::Write(view) => _ = sinks.written.insert(view, pixels),
+            LaneOp::Stage(DriverStage::Histogram(first), _) => {
+                for pixel in pixels {
+                    *sinks.totals.entry(first + pixel as usize).or_default() += 1;
+                }
+            }
+            LaneOp::Write(view) => {
+                let channels = Vec::from_iter(inputs.iter().map(|input| self.pixels(input)));
+                let pixel = |at: usize| channels.iter().map(move |channel| channel[at]);
+                sinks
+                    .written
+                    .insert(view, (0..pixels.len()).flat_map(pixel).collect());
+            }
             _ => unreachable!("that is no sink"),
         }
     }
 }
 
-/// The result before it is wrapped to `kind`.
-fn apply(prim: Prim, kind: Kind, a: i64, b: i64) -> i64 {
-    let range = kind.range();
+fn float(bits: i64) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+/// The result before it is wrapped to `ty`.
+fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
+    let range = ty.range();
     let saturate = |value: i64| value.clamp(range.low as i64, range.high as i64);
-    let truth = |holds: bool| -i64::from(holds);
-    match prim {
-        Prim::And => a & b,
-        Prim::Or => a | b,
-        Prim::Xor => a ^ b,
-        Prim::AndNot => !a & b,
-        Prim::Add => a + b,
-        Prim::Sub => a - b,
-        Prim::Mul => a * b,
-        Prim::AddSat => saturate(a + b),
-        Prim::SubSat => saturate(a - b),
-        Prim::Min => a.min(b),
-        Prim::Max => a.max(b),
-        Prim::Eq => truth(a == b),
-        Prim::Gt => truth(a > b),
-        Prim::Ge => truth(a >= b),
-        Prim::Log2 => a.max(1).ilog2().into(),
-        Prim::MulHigh => (a * b) >> 16,
-        Prim::MulHighUnsigned => ((a & 0xffff) * (b & 0xffff)) >> 16,
-        Prim::Shr(count) => a >> count,
-        Prim::ShrUnsigned(count) => (a & 0xffff) >> count,
-        Prim::Scale => (a as f32 * f32::from_bits(b as u32)) as i64,
-        Prim::DivSmall => (a as f32 / b as f32) as i64,
-        Prim::DivLarge => a.checked_div(b).unwrap_or(JUNK),
-        Prim::Widen | Prim::WidenTruth | Prim::NarrowTruth => a,
-        Prim::Narrow => saturate(a),
+    let mask = |holds: bool| -i64::from(holds);
+    match op {
+        Simd::And => a & b,
+        Simd::Or => a | b,
+        Simd::Xor => a ^ b,
+        Simd::AndNot => !a & b,
+        Simd::Add => a + b,
+        Simd::Sub => a - b,
+        Simd::Mul => a * b,
+        Simd::AddSat => saturate(a + b),
+        Simd::SubSat => saturate(a - b),
+        Simd::Min => a.min(b),
+        Simd::Max => a.max(b),
+        Simd::Eq => mask(a == b),
+        Simd::Gt => mask(a > b),
+        Simd::Ge => mask(a >= b),
+        Simd::Log2 => a.max(1).ilog2().into(),
+        Simd::MulHigh => (a * b) >> 16,
+        Simd::MulHighUnsigned => ((a & 0xffff) * (b & 0xffff)) >> 16,
+        Simd::Shr(count) => a >> count,
+        Simd::ShrUnsigned(count) => (a & 0xffff) >> count,
+        Simd::Scale => (a as f32 * f32::from_bits(b as u32)) as i64,
+        Simd::DivSmall => (a as f32 / b as f32) as i64,
+        Simd::DivLarge => a.checked_div(b).unwrap_or(JUNK),
+        Simd::Widen | Simd::WidenMask | Simd::NarrowMask => a,
+        Simd::Narrow => saturate(a),
+        Simd::ToFloat => (a as f32).to_bits().into(),
+        Simd::Round => float(a).round_ties_even() as i64,
+        Simd::Truncate => float(a) as i64,
+        Simd::FloatAdd => (float(a) + float(b)).to_bits().into(),
+        Simd::FloatSub => (float(a) - float(b)).to_bits().into(),
+        Simd::FloatMul => (float(a) * float(b)).to_bits().into(),
+        Simd::Sqrt => float(a).sqrt().to_bits().into(),
+        Simd::FloatGt => mask(float(a) > float(b)),
+        Simd::FloatEq => mask(float(a) == float(b)),
+        Simd::FloatMin => [b, a][usize::from(float(a) < float(b))],
+        Simd::FloatMax => [b, a][usize::from(float(a) > float(b))],
+        Simd::Fma => unreachable!("it has three operands"),
     }
 }
 

@@ -7,7 +7,6 @@ mod pipelines;
 mod toolchain;
 
 use self::toolchain::{OPTIMISED, SANITIZED, Toolchain, check};
-use freia_graph::Graph;
 use freia_graph::arbitrary::{self, Random};
 
 /// Small sizes, a width of whole vectors, and one size that has room for bands and strips.
@@ -21,38 +20,66 @@ fn mixed_sizes(_: usize, random: &mut Random) -> Vec<(usize, usize)> {
     sizes
 }
 
-fn random_graphs(toolchain: &Toolchain, seed: u64, count: usize) {
+const CLANG: Toolchain = Toolchain {
+    compile: "clang -O2",
+    emulator: None,
+};
+
+const ARM: Toolchain = Toolchain {
+    compile: "aarch64-linux-gnu-gcc -O2 -static",
+    emulator: Some("qemu-aarch64"),
+};
+
+/// Graphs of FREIA's calls.
+fn random_calls(toolchain: &Toolchain, seed: u64, count: usize) {
     let mut random = Random::new(seed);
-    let graphs: Vec<Graph> = (0..count)
-        .map(|at| arbitrary::graph(&mut random, 1 + at % 14))
-        .collect();
+    let graphs = Vec::from_iter((0..count).map(|at| arbitrary::graph(&mut random, 1 + at % 14)));
+    check(toolchain, &graphs, &mut random, mixed_sizes);
+}
+
+fn random_core_graphs(toolchain: &Toolchain, seed: u64, count: usize) {
+    let mut random = Random::new(seed);
+    let graphs =
+        Vec::from_iter((0..count).map(|at| arbitrary::core_graph(&mut random, 1 + at % 7)));
     check(toolchain, &graphs, &mut random, mixed_sizes);
 }
 
 #[test]
-fn random_graphs_run_right_under_the_sanitizer() {
-    random_graphs(&SANITIZED, 1, 50);
+fn random_calls_run_right_under_the_sanitizer() {
+    random_calls(&SANITIZED, 1, 50);
 }
 
 #[test]
-fn random_graphs_run_right_from_gcc() {
-    random_graphs(&OPTIMISED, 4, 30);
+fn random_core_graphs_run_right_under_the_sanitizer() {
+    random_core_graphs(&SANITIZED, 5, 40);
 }
 
 #[test]
-fn random_graphs_run_right_from_clang() {
-    let clang = Toolchain {
-        compile: "clang -O2",
-        emulator: None,
-    };
-    random_graphs(&clang, 2, 50);
+fn random_calls_run_right_from_gcc() {
+    random_calls(&OPTIMISED, 4, 30);
 }
 
 #[test]
-fn random_graphs_run_right_on_neon() {
-    let arm = Toolchain {
-        compile: "aarch64-linux-gnu-gcc -O2 -static",
-        emulator: Some("qemu-aarch64"),
-    };
-    random_graphs(&arm, 3, 50);
+fn random_core_graphs_run_right_from_gcc() {
+    random_core_graphs(&OPTIMISED, 8, 30);
+}
+
+#[test]
+fn random_calls_run_right_from_clang() {
+    random_calls(&CLANG, 2, 50);
+}
+
+#[test]
+fn random_core_graphs_run_right_from_clang() {
+    random_core_graphs(&CLANG, 6, 40);
+}
+
+#[test]
+fn random_calls_run_right_on_neon() {
+    random_calls(&ARM, 3, 50);
+}
+
+#[test]
+fn random_core_graphs_run_right_on_neon() {
+    random_core_graphs(&ARM, 7, 60);
 }

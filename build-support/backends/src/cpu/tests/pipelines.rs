@@ -40,15 +40,15 @@ fn schedules_state_passes_and_memory() {
     let schedules = emit(&Cpu, &pipelines()).schedules;
     let schedules: Vec<String> = schedules.iter().map(|lines| lines.join("\n")).collect();
     expect![[r#"
-        pass 1: 5 operations in 3 row stages, line buffers of about 12 bytes a column for each thread
+        pass 1: 5 operations in 3 row stages, 3 line buffers for each thread
 
         pass 1: 3 operations in 1 row stage, no line buffers
-        pass 2: 6 operations in 4 row stages (2 on 1-bit masks), line buffers of about 3 bytes a column for each thread
+        pass 2: 6 operations in 4 row stages (2 on 1-bit masks), 4 line buffers for each thread
 
-        pass 1: 3 operations in 2 row stages, line buffers of about 12 bytes a column for each thread
-          or, while pixels have at most 12 bits, 2 row stages, line buffers of about 12 bytes a column for each thread
+        pass 1: 3 operations in 2 row stages, 1 line buffer for each thread
+          or, while pixels have at most 12 bits, 2 row stages, 1 line buffer for each thread
 
-        pass 1: 3 operations in 4 row stages, line buffers of about 16 bytes a column for each thread
+        pass 1: 3 operations in 4 row stages, 3 line buffers for each thread
 
         pass 1: 1 operation in 1 row stage, no line buffers
         pass 2: a copy in 1 row stage, no line buffers
@@ -62,7 +62,8 @@ fn schedules_state_passes_and_memory() {
         loop:
           pass 3: 3 operations in 1 row stage, no line buffers
         pass 4: a copy in 1 row stage, no line buffers
-        keeps 2 whole frames between passes: 2 bytes a pixel"#]].assert_eq(&schedules.join("\n\n"));
+        keeps 2 whole frames between passes: 2 bytes a pixel"#]]
+    .assert_eq(&schedules.join("\n\n"));
 }
 
 #[test]

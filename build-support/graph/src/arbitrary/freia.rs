@@ -1,16 +1,16 @@
-//! Draws a graph, one operation at a time.
+//! Draws a graph of FREIA's operations.
 
 use super::{IMAGES, Random, parameter};
 use crate::*;
 
 /// A verified graph of about `size` image operations, some of them dead. Its loops all end.
 pub fn graph(random: &mut Random, size: usize) -> Graph {
-    let mut builder = Builder {
+    let mut builder = FreiaBuilder {
         graph: Graph::default(),
         images: vec![],
         measures: vec![],
         loops: 0,
-        kinds: menu(random, &KINDS),
+        choices: menu(random, &CHOICES),
         points: menu(random, &POINTS.map(|point| (point, 1))),
         random,
     };
@@ -22,7 +22,7 @@ pub fn graph(random: &mut Random, size: usize) -> Graph {
     builder.finish()
 }
 
-struct Builder<'a> {
+struct FreiaBuilder<'a> {
     random: &'a mut Random,
     graph: Graph,
     /// The values in scope.
@@ -30,12 +30,12 @@ struct Builder<'a> {
     measures: Vec<Id>,
     loops: usize,
     /// What this graph's operations are drawn from.
-    kinds: Vec<Kind>,
+    choices: Vec<Choice>,
     points: Vec<Point>,
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Choice {
     Fill,
     Cast,
     Not,
@@ -52,20 +52,20 @@ enum Kind {
 }
 
 /// Each with its share of a graph that draws from them all.
-const KINDS: [(Kind, usize); 13] = [
-    (Kind::Fill, 1),
-    (Kind::Cast, 2),
-    (Kind::Not, 1),
-    (Kind::Log2, 1),
-    (Kind::TwoImages, 10),
-    (Kind::ImageAndScalar, 4),
-    (Kind::ScalarAndImage, 1),
-    (Kind::Threshold, 4),
-    (Kind::Replace, 1),
-    (Kind::Median, 1),
-    (Kind::Convolve, 3),
-    (Kind::Reconstruct, 1),
-    (Kind::Morph, 10),
+const CHOICES: [(Choice, usize); 13] = [
+    (Choice::Fill, 1),
+    (Choice::Cast, 2),
+    (Choice::Not, 1),
+    (Choice::Log2, 1),
+    (Choice::TwoImages, 10),
+    (Choice::ImageAndScalar, 4),
+    (Choice::ScalarAndImage, 1),
+    (Choice::Threshold, 4),
+    (Choice::Replace, 1),
+    (Choice::Median, 1),
+    (Choice::Convolve, 3),
+    (Choice::Reconstruct, 1),
+    (Choice::Morph, 10),
 ];
 
 const POINTS: [Point; 12] = {
@@ -85,7 +85,7 @@ fn menu<T: Copy>(random: &mut Random, shares: &[(T, usize)]) -> Vec<T> {
     shares.iter().flat_map(copies).collect()
 }
 
-impl Builder<'_> {
+impl FreiaBuilder<'_> {
     fn input(&mut self, number: usize) {
         let ty = Type::Image(parameter(number));
         let input = self.graph.add(Op::Input(number), &[], ty, None);
@@ -168,30 +168,30 @@ impl Builder<'_> {
         let mut ty = self.graph[image].ty.image().unwrap();
         let point = Op::Freia(Freia::Point(self.random.pick(&self.points)));
         let morph = self.random.pick(&[Morph::Erode, Morph::Dilate]);
-        let (op, args) = match self.random.pick(&self.kinds) {
-            Kind::Fill => (Op::Freia(Freia::Fill), vec![self.constant()]),
-            Kind::Cast => {
+        let (op, args) = match self.random.pick(&self.choices) {
+            Choice::Fill => (Op::Freia(Freia::Fill), vec![self.constant()]),
+            Choice::Cast => {
                 ty.depth = self.random.pick(&Depth::FREIA);
                 (Op::Freia(Freia::Cast), vec![image])
             }
-            Kind::Not => (Op::Freia(Freia::Not), vec![image]),
-            Kind::Log2 => (Op::Freia(Freia::Log2), vec![image]),
-            Kind::TwoImages => (point, vec![image, self.like(image)]),
-            Kind::ImageAndScalar => (point, vec![image, self.constant()]),
-            Kind::ScalarAndImage => (point, vec![self.constant(), image]),
-            Kind::Threshold => (Op::Freia(Freia::Threshold), self.threshold(image)),
-            Kind::Replace => (
+            Choice::Not => (Op::Freia(Freia::Not), vec![image]),
+            Choice::Log2 => (Op::Freia(Freia::Log2), vec![image]),
+            Choice::TwoImages => (point, vec![image, self.like(image)]),
+            Choice::ImageAndScalar => (point, vec![image, self.constant()]),
+            Choice::ScalarAndImage => (point, vec![self.constant(), image]),
+            Choice::Threshold => (Op::Freia(Freia::Threshold), self.threshold(image)),
+            Choice::Replace => (
                 Op::Freia(Freia::Replace),
                 vec![image, self.like(image), self.constant()],
             ),
-            Kind::Median => {
+            Choice::Median => {
                 let element = self.scalar(Int::I32, 2, Random::element);
                 let square = self.graph.constant(Int::I32, element::CONNEX_8);
                 let element = self.graph.arith(Arith::And, element, square);
                 (Op::Freia(Freia::Median), vec![image, element])
             }
-            Kind::Convolve => self.convolution(image),
-            Kind::Reconstruct => {
+            Choice::Convolve => self.convolution(image),
+            Choice::Reconstruct => {
                 let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
                 let element = self
                     .graph
@@ -199,7 +199,7 @@ impl Builder<'_> {
                 let args = vec![image, self.like(image), element];
                 (Op::Reconstruct(morph), args)
             }
-            Kind::Morph => {
+            Choice::Morph => {
                 let element = self.element();
                 let steps = self.scalar(Int::U32, 4, Random::steps);
                 (Op::Freia(Freia::Morph(morph)), vec![image, element, steps])

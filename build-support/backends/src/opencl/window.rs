@@ -1,13 +1,14 @@
-//! Morphology, medians and convolutions as taps.
+//! Extremes, medians and means as taps.
 //!
 //! An operand is padded with the operation's identity. The planes between the stages of a line, a
 //! rectangle or a diamond are not: they are computed past the border, as on an endless image.
 
-use super::lower::{Lowered, enrol};
-use super::values::{Kind, Offset, Ref, Source, Value};
+use super::lower::LoweredKernel;
+use super::values::{ClType, KernelValue, TapOffset, TapSource, ValueId};
+use crate::intern;
 use crate::shape::{Shape, Sides, corners, separate, shape};
 use freia_graph::range::Ranges;
-use freia_graph::{Freia, Graph, Id, Int, Morph, Op, element};
+use freia_graph::{Combine, Graph, Grid, Id, Int, Morph, Op, Tap, element};
 
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 6;
@@ -29,67 +30,66 @@ fn unrolled(ranges: &Ranges, args: &[Id]) -> Option<(i128, i32)> {
     (steps <= most).then_some((element, steps as i32))
 }
 
-/// A convolution with known weights, few taps, and sums that fit 32 bits.
+/// A mean with known weights, few taps, and sums that fit 32 bits.
 struct Filter {
-    weights: Vec<i128>,
+    grid: Grid,
     /// A column and a row whose product it is, if that saves work.
-    factors: Option<[Vec<i128>; 2]>,
-    sums: Kind,
+    factors: Option<[Grid; 2]>,
+    sums: ClType,
 }
 
-fn taps(weights: &[i128]) -> usize {
-    weights.iter().filter(|&&weight| weight != 0).count()
-}
-
-fn filter(ranges: &Ranges, width: usize, args: &[Id]) -> Option<Filter> {
-    let weights: Vec<i128> = args[1..]
-        .iter()
-        .map(|&arg| ranges[arg].constant())
-        .collect::<Option<_>>()?;
-    let factors = separate(&weights, width)
-        .filter(|[column, row]| taps(column) + taps(row) + (STAGE_TAPS as usize) < taps(&weights));
+fn filter(graph: &Graph, ranges: &Ranges, args: &[Id]) -> Option<Filter> {
+    let (grid, taps) = (graph.constant_grid(args)?, |grid: &Grid| grid.taps().len());
+    let factors = separate(&grid)
+        .filter(|[column, row]| taps(column) + taps(row) + (STAGE_TAPS as usize) < taps(&grid));
     let count = factors
         .as_ref()
-        .map_or(taps(&weights), |[column, row]| taps(column) + taps(row));
+        .map_or(taps(&grid), |[column, row]| taps(column) + taps(row));
+    let weights = &grid.weights;
     let pixels = ranges[args[0]];
     let most = weights.iter().map(|weight| weight.abs()).sum::<i128>() * pixels.magnitude().max(1);
     let is_natural = pixels.low >= 0 && weights.iter().all(|&weight| weight >= 0);
     let sums = match most {
-        ..=0xffff if is_natural => Kind::Ushort,
-        ..=0x7fff => Kind::Short,
-        _ => Kind::Int,
+        ..=0xffff if is_natural => ClType::Ushort,
+        ..=0x7fff => ClType::Short,
+        _ => ClType::Int,
     };
     (count <= MOST_TAPS && most <= Int::I32.highest()).then_some(Filter {
-        weights,
+        grid,
         factors,
         sums,
     })
 }
 
+fn combine(graph: &Graph, id: Id) -> Option<Combine> {
+    match graph[id].op {
+        Op::Window(window) => Some(window.combine),
+        _ => None,
+    }
+}
+
 /// Whether a node can be lowered. The others have kernels of their own.
 pub(super) fn can_fuse(graph: &Graph, ranges: &Ranges, id: Id) -> bool {
-    match graph[id].op {
-        Op::Freia(Freia::Morph(_)) => unrolled(ranges, &graph[id].args).is_some(),
-        Op::Freia(Freia::Convolve { width, .. }) => {
-            filter(ranges, width, &graph[id].args).is_some()
-        }
+    match combine(graph, id) {
+        Some(Combine::Extreme(_)) => unrolled(ranges, &graph[id].args).is_some(),
+        Some(Combine::Mean) => filter(graph, ranges, &graph[id].args).is_some(),
         _ => true,
     }
 }
 
-fn entries(element: i128) -> Vec<Offset> {
+fn entries(element: i128) -> Vec<TapOffset> {
     let is_hex = element & element::HEX != 0;
     let present = (0..9).filter(|entry| element >> entry & 1 == 1);
     let offset = |entry: i32| {
         let (dx, dy) = (entry % 3 - 1, entry / 3 - 1);
         let slanted = is_hex && dy != 0;
-        (!slanted || dx >= 0).then_some(Offset { dx, dy, slanted })
+        (!slanted || dx >= 0).then_some(TapOffset { dx, dy, slanted })
     };
     present.filter_map(offset).collect()
 }
 
 /// The stages of a line from `back` steps behind to `forth` ahead, each multiplying its length.
-fn line((dx, dy): (i32, i32), mut back: i32, mut forth: i32) -> Vec<Vec<Offset>> {
+fn line((dx, dy): (i32, i32), mut back: i32, mut forth: i32) -> Vec<Vec<TapOffset>> {
     let length = back + forth + 1;
     let stages = |taps: i32| (0..).find(|&count| taps.pow(count) >= length).unwrap_or(0) as i32;
     let taps = (2..=9)
@@ -103,68 +103,64 @@ fn line((dx, dy): (i32, i32), mut back: i32, mut forth: i32) -> Vec<Vec<Offset>>
             .step_by(span as usize)
             .chain([growth])
             .map(|at| at - behind);
-        all.push(along.map(|at| Offset::new(at * dx, at * dy)).collect());
+        all.push(along.map(|at| TapOffset::new(at * dx, at * dy)).collect());
         (span, back, forth) = (span + growth, back - behind, forth - (growth - behind));
     }
     all
 }
 
-fn diamond(radius: i32) -> Vec<Vec<Offset>> {
-    let stages = corners(radius).map(|taps| taps.map(|(dx, dy)| Offset::new(dx, dy)).into());
+fn diamond(radius: i32) -> Vec<Vec<TapOffset>> {
+    let stages = corners(radius).map(|taps| taps.map(|(dx, dy)| TapOffset::new(dx, dy)).into());
     let cross = entries(element::CONNEX_4);
     [cross].into_iter().chain(stages.skip(1)).collect()
 }
 
-impl Lowered<'_> {
+impl LoweredKernel<'_> {
     /// What must stand outside the image that a node takes taps of, if it does.
     pub fn pad(&self, id: Id) -> Option<i128> {
-        match self.graph[id].op {
-            Op::Freia(Freia::Morph(Morph::Erode)) => Some(self.depth(id).int().highest()),
-            Op::Freia(Freia::Morph(Morph::Dilate)) => Some(self.depth(id).int().lowest()),
-            Op::Freia(Freia::Median) | Op::Freia(Freia::Convolve { .. }) => Some(0),
-            _ => None,
-        }
+        Some(match combine(self.graph, id)? {
+            Combine::Extreme(Morph::Erode) => self.depth(id).int().highest(),
+            Combine::Extreme(Morph::Dilate) => self.depth(id).int().lowest(),
+            _ => 0,
+        })
     }
 
-    pub fn neighbourhood(&mut self, id: Id) -> Ref {
+    pub fn window(&mut self, id: Id) -> ValueId {
         const FUSES: &str = "only what can fuse is lowered";
-        let (args, kind) = (&self.graph[id].args, Kind::from(self.depth(id)));
+        let (args, ty) = (&self.graph[id].args, ClType::from(self.depth(id)));
         let pad = self.pad(id).expect(FUSES);
         let source = self.source(args[0], pad);
-        match self.graph[id].op {
-            Op::Freia(Freia::Morph(morph)) => {
+        match combine(self.graph, id) {
+            Some(Combine::Extreme(morph)) => {
                 let (element, steps) = unrolled(self.ranges, args).expect(FUSES);
-                self.morph(morph, (source, kind, pad), element, steps)
+                self.morph(morph, (source, ty, pad), element, steps)
             }
-            Op::Freia(Freia::Convolve { width, height }) => {
-                let filter = filter(self.ranges, width, args).expect(FUSES);
-                let sum = self.weighted_sum(&filter, (source, kind), width);
-                self.average(id, sum, filter.weights, [width, height])
+            Some(Combine::Mean) => {
+                let filter = filter(self.graph, self.ranges, args).expect(FUSES);
+                let sum = self.weighted_sum(&filter, (source, ty));
+                self.average(id, sum, filter.grid)
             }
             _ => {
-                let taps = self.taps(source, kind, entries(element::CONNEX_8));
-                let names = Vec::from_iter(taps.iter().map(Ref::to_string)).join(", ");
-                let text = format!(
-                    "median_{kind}({names}, {}, x, y, w, h)",
-                    self.scalar(args[1])
-                );
-                self.values.code(kind, &taps, text)
+                let taps = self.taps(source, ty, entries(element::CONNEX_8));
+                let names = Vec::from_iter(taps.iter().map(ValueId::to_string)).join(", ");
+                let text = format!("median_{ty}({names}, {}, x, y, w, h)", self.scalar(args[1]));
+                self.values.code(ty, &taps, text)
             }
         }
     }
 
-    fn taps(&mut self, source: Source, kind: Kind, offsets: Vec<Offset>) -> Vec<Ref> {
-        let tap = |offset| self.values.add(Value::Tap(source, offset), kind);
+    fn taps(&mut self, source: TapSource, ty: ClType, offsets: Vec<TapOffset>) -> Vec<ValueId> {
+        let tap = |offset| self.values.add(KernelValue::Tap(source, offset), ty);
         offsets.into_iter().map(tap).collect()
     }
 
     fn morph(
         &mut self,
         morph: Morph,
-        (mut source, kind, identity): (Source, Kind, i128),
+        (mut source, ty, identity): (TapSource, ClType, i128),
         element: i128,
         steps: i32,
-    ) -> Ref {
+    ) -> ValueId {
         let along = |direction, sides: Sides| {
             let (back, forth) = sides.reach(steps);
             line(direction, back, forth)
@@ -180,13 +176,13 @@ impl Lowered<'_> {
         };
         let name = if morph == Morph::Erode { "min" } else { "max" };
         let extreme = |kernel: &mut Self, source, offsets| {
-            let taps = kernel.taps(source, kind, offsets);
+            let taps = kernel.taps(source, ty, offsets);
             let text = taps
                 .iter()
-                .map(Ref::to_string)
+                .map(ValueId::to_string)
                 .reduce(|best, tap| format!("{name}({best}, {tap})"));
-            let text = text.unwrap_or_else(|| format!("({kind}16)({identity})"));
-            kernel.values.code(kind, &taps, text)
+            let text = text.unwrap_or_else(|| format!("({ty}16)({identity})"));
+            kernel.values.code(ty, &taps, text)
         };
         let last = stages.pop().unwrap_or_default();
         for offsets in stages {
@@ -196,23 +192,13 @@ impl Lowered<'_> {
         extreme(self, source, last)
     }
 
-    fn weighted_sum(
-        &mut self,
-        filter: &Filter,
-        (source, kind): (Source, Kind),
-        width: usize,
-    ) -> Ref {
+    fn weighted_sum(&mut self, filter: &Filter, (source, ty): (TapSource, ClType)) -> ValueId {
         let sums = filter.sums;
-        let stage = |kernel: &mut Self, source, kind, weights: &[i128], width: usize| {
-            let (left, up) = ((width / 2) as i32, (weights.len() / width / 2) as i32);
+        let stage = |kernel: &mut Self, source, ty, grid: &Grid| {
             let (mut taps, mut text) = (vec![], format!("({sums}16)0"));
-            for (at, &weight) in weights
-                .iter()
-                .enumerate()
-                .filter(|(_, weight)| **weight != 0)
-            {
-                let offset = Offset::new((at % width) as i32 - left, (at / width) as i32 - up);
-                let tap = kernel.values.add(Value::Tap(source, offset), kind);
+            for Tap { dx, dy, weight } in grid.taps() {
+                let offset = TapOffset::new(dx, dy);
+                let tap = kernel.values.add(KernelValue::Tap(source, offset), ty);
                 let tap = kernel.values.convert(tap, sums);
                 text += &match weight {
                     1 => format!(" + {tap}"),
@@ -223,37 +209,37 @@ impl Lowered<'_> {
             kernel.values.code(sums, &taps, text)
         };
         let Some([column, row]) = &filter.factors else {
-            return stage(self, source, kind, &filter.weights, width);
+            return stage(self, source, ty, &filter.grid);
         };
-        let columns = stage(self, source, kind, column, 1);
+        let columns = stage(self, source, ty, column);
         let columns = self.values.plane(columns, None);
-        stage(self, columns, sums, row, width)
+        stage(self, columns, sums, row)
     }
 
     /// Only vectors at the border divide by anything but a constant.
-    fn average(
-        &mut self,
-        id: Id,
-        sum: Ref,
-        weights: Vec<i128>,
-        [width, height]: [usize; 2],
-    ) -> Ref {
-        let (kind, sums) = (Kind::from(self.depth(id)), self.values.kind(sum));
+    fn average(&mut self, id: Id, sum: ValueId, grid: Grid) -> ValueId {
+        let Grid {
+            width,
+            height,
+            weights,
+            ..
+        } = grid;
+        let (ty, sums) = (ClType::from(self.depth(id)), self.values.ty(sum));
         let quotient = match weights.iter().sum::<i128>() {
             0 | 1 => sum.to_string(),
             total => format!("{sum} / ({sums})({total})"),
         };
         let inner = match weights.iter().all(|&weight| weight >= 0) {
-            true => format!("CONVERT({kind}, {quotient})"),
-            false => format!("saturate_{kind}(CONVERT(int, {quotient}))"),
+            true => format!("CONVERT({ty}, {quotient})"),
+            false => format!("saturate_{ty}(CONVERT(int, {quotient}))"),
         };
-        let (across, down, table) = (width / 2, height / 2, enrol(&mut self.tables, weights));
+        let (across, down, table) = (width / 2, height / 2, intern(&mut self.tables, weights));
         let border = format!(
             "border_average(CONVERT(int, {sum}), weights{table}, {width}, {height}, x, y, w, h)"
         );
         let text = format!(
-            "INNER({across}, {across}, {down}, {down}) ? {inner} : saturate_{kind}({border})"
+            "INNER({across}, {across}, {down}, {down}) ? {inner} : saturate_{ty}({border})"
         );
-        self.values.code(kind, &[sum], text)
+        self.values.code(ty, &[sum], text)
     }
 }

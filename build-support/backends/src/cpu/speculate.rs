@@ -1,0 +1,52 @@
+//! A second version of a pass, for 16-bit images that hold fewer bits. It checks every pixel.
+
+use super::lanes::{LaneOp, LaneType, Lanes, Simd};
+use super::lower::{self, LoweredPass};
+use super::views::Views;
+use crate::split::Pass;
+use freia_graph::range::{Range, Ranges};
+use freia_graph::{Combine, Core, Id, Op};
+
+/// The depths that 16-bit images often really have, tried in this order.
+const LIKELY_BITS: [u32; 3] = [12, 10, 8];
+
+/// Whether any sum takes 32-bit lanes.
+fn has_wide_sums(lanes: &Lanes) -> bool {
+    let is_wide =
+        |at: usize| lanes[at].ty == LaneType::I32 && lanes[at].op == LaneOp::Simd(Simd::Add);
+    (0..)
+        .zip(lanes.live())
+        .any(|(at, live)| live && is_wide(at))
+}
+
+/// Lowers the pass assuming narrower pixels, and also returns their bits. `None` unless that
+/// removes every 32-bit sum that the `general` version has.
+pub(super) fn lower(
+    graph: &Core,
+    ranges: &Ranges,
+    pass: &Pass,
+    views: &Views,
+    general: &Lanes,
+) -> Option<(u32, LoweredPass)> {
+    if !has_wide_sums(general) {
+        return None;
+    }
+    let is_sum = |id: &Id| matches!(graph[*id].op, Op::Window(it) if matches!(it.combine, Combine::Sum | Combine::Mean));
+    let feeding = graph.needed_by(pass.nodes.iter().copied().filter(is_sum));
+    let reads = pass.reads.iter().map(|&(id, _)| id);
+    let reads =
+        reads.filter(|&id| feeding.contains(&id) && graph.image_type(id).depth.bytes() == 2);
+    LIKELY_BITS.into_iter().find_map(|bits| {
+        let range = Range::new(0, (1 << bits) - 1);
+        let speculated = Vec::from_iter(reads.clone().filter(|&id| !ranges[id].within(range)));
+        let assumed = Vec::from_iter(speculated.iter().map(|&id| (id, range)));
+        let lowered = lower::lower(
+            graph,
+            &Ranges::assuming(graph, &assumed),
+            pass,
+            views,
+            &speculated,
+        );
+        (!has_wide_sums(&lowered.lanes)).then_some((bits, lowered))
+    })
+}

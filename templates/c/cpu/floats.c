@@ -1,0 +1,88 @@
+/* Lane operations on floats, which are held as their bits. A product goes through a barrier, so
+ * that no compiler fuses it with a sum. Plain C and SSE2 need the maths library. */
+
+#include <math.h>
+
+static inline FREIA_SPARE float fr_float(int32_t bits)
+{
+    float value;
+    return memcpy(&value, &bits, sizeof value), value;
+}
+
+/* The volatile store also drops any excess precision. */
+static inline FREIA_SPARE int32_t fr_bits(float value)
+{
+    volatile float stored = value;
+    int32_t bits;
+    value = stored;
+    return memcpy(&bits, &value, sizeof bits), bits;
+}
+
+#define p_to_f32(a) fr_bits((float)(a))
+#define p_round_f32(a) (int32_t)lrintf(fr_float(a))
+#define p_truncate_f32(a) (int32_t)fr_float(a)
+#define p_add_f32(a, b) fr_bits(fr_float(a) + fr_float(b))
+#define p_sub_f32(a, b) fr_bits(fr_float(a) - fr_float(b))
+#define p_mul_f32(a, b) fr_bits(fr_float(a) * fr_float(b))
+#define p_fma_f32(a, b, c) fr_bits(fmaf(fr_float(a), fr_float(b), fr_float(c)))
+#define p_sqrt_f32(a) fr_bits(fr_float(a) < 0 ? NAN : sqrtf(fr_float(a))) /* leaves errno alone */
+#define p_gt_f32(a, b) (0 - (fr_float(a) > fr_float(b)))
+#define p_eq_f32(a, b) (0 - (fr_float(a) == fr_float(b)))
+#define p_min_f32(a, b) (fr_float(a) < fr_float(b) ? (a) : (b))
+#define p_max_f32(a, b) (fr_float(a) > fr_float(b) ? (a) : (b))
+
+#if defined(FR_X86)
+#define V_DEFINE_FLOATS(isa, bytes, registers) \
+    typedef float isa##_f32 __attribute__((__vector_size__(bytes))); \
+    static inline FREIA_SPARE isa##_target isa##_vector isa##_barrier(isa##_vector a) \
+    { \
+        __asm__("" : registers(a)); \
+        return a; \
+    }
+V_DEFINE_FLOATS(fr_sse2, 16, "+x")
+V_DEFINE_FLOATS(fr_avx2, 32, "+x")
+V_DEFINE_FLOATS(fr_avx512, 64, "+v")
+
+static inline FREIA_SPARE __m128 fr_sse2_fma(__m128 a, __m128 b, __m128 c)
+{
+    for (int lane = 0; lane < 4; lane++)
+        a[lane] = fmaf(a[lane], b[lane], c[lane]);
+    return a;
+}
+#define fr_avx2_fma _mm256_fmadd_ps
+#define fr_avx512_fma _mm512_fmadd_ps
+
+#define V_F32 FR_ISA(as_floats)
+#define v_to_f32(a) (v_vector)V_OP(cvtepi32_ps)(a)
+#define v_round_f32(a) V_OP(cvtps_epi32)(V_F32(a))
+#define v_truncate_f32(a) V_OP(cvttps_epi32)(V_F32(a))
+#define v_add_f32(a, b) V_IN(f32, a, +, b)
+#define v_sub_f32(a, b) V_IN(f32, a, -, b)
+#define v_mul_f32(a, b) FR_ISA(barrier)(V_IN(f32, a, *, b))
+#define v_fma_f32(a, b, c) (v_vector)FR_ISA(fma)(V_F32(a), V_F32(b), V_F32(c))
+#define v_sqrt_f32(a) (v_vector)V_OP(sqrt_ps)(V_F32(a))
+#define v_gt_f32(a, b) V_IN(f32, a, >, b)
+#define v_eq_f32(a, b) V_IN(f32, a, ==, b)
+#define v_min_f32(a, b) (v_vector)V_OP(min_ps)(V_F32(a), V_F32(b))
+#define v_max_f32(a, b) (v_vector)V_OP(max_ps)(V_F32(a), V_F32(b))
+
+#elif defined(FR_NEON)
+static inline FREIA_SPARE uint8x16_t fr_neon_barrier(uint8x16_t a)
+{
+    __asm__("" : "+w"(a));
+    return a;
+}
+
+#define v_to_f32(a) V_FROM(f32, V_FLOATS(a))
+#define v_round_f32(a) V_FROM(s32, vcvtnq_s32_f32(V_AS(f32, a)))
+#define v_truncate_f32(a) V_FROM(s32, vcvtq_s32_f32(V_AS(f32, a)))
+#define v_add_f32(a, b) V_BINARY(vaddq, f32, a, b)
+#define v_sub_f32(a, b) V_BINARY(vsubq, f32, a, b)
+#define v_mul_f32(a, b) fr_neon_barrier(V_BINARY(vmulq, f32, a, b))
+#define v_fma_f32(a, b, c) V_FROM(f32, vfmaq_f32(V_AS(f32, c), V_AS(f32, a), V_AS(f32, b)))
+#define v_sqrt_f32(a) V_FROM(f32, vsqrtq_f32(V_AS(f32, a)))
+#define v_gt_f32(a, b) V_FROM(u32, vcgtq_f32(V_AS(f32, a), V_AS(f32, b)))
+#define v_eq_f32(a, b) V_FROM(u32, vceqq_f32(V_AS(f32, a), V_AS(f32, b)))
+#define v_min_f32(a, b) v_select(v_gt_f32(b, a), a, b)
+#define v_max_f32(a, b) v_select(v_gt_f32(a, b), a, b)
+#endif

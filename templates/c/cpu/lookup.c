@@ -1,0 +1,80 @@
+/* Lane operations that read a table. `lookup_u8` takes bytes to bytes. A `gather` takes 32-bit
+ * indices to entries of its type, in 32-bit lanes. */
+
+#define p_lookup_u8(table, a) p_load_u8((table) + (a))
+#define p_gather_u8 p_lookup_u8
+#define p_gather_i16(table, a) p_load_i16((table) + 2 * (a))
+#define p_gather_u16(table, a) (uint16_t)p_gather_i16(table, a)
+#define p_gather_i32(table, a) p_load_i32((table) + 4 * (a))
+
+/* Where no instruction does it, lanes are read one by one. */
+#define V_BY_LANE(isa, name, vector, lane_type) \
+    static inline FREIA_SPARE vector isa##_##name(const char *table, vector a) \
+    { \
+        lane_type lane[16 / sizeof(lane_type)]; \
+        memcpy(lane, &a, 16); \
+        for (size_t i = 0; i < 16 / sizeof(lane_type); i++) \
+            lane[i] = p_##name(table, lane[i]); \
+        return memcpy(&a, lane, 16), a; \
+    }
+#define V_GATHERS_BY_LANE(isa, vector) \
+    V_BY_LANE(isa, gather_u8, vector, int32_t) \
+    V_BY_LANE(isa, gather_i16, vector, int32_t) \
+    V_BY_LANE(isa, gather_u16, vector, int32_t) \
+    V_BY_LANE(isa, gather_i32, vector, int32_t)
+
+#define v_lookup_u8 FR_ISA(lookup_u8)
+#define v_gather_u8 FR_ISA(gather_u8)
+#define v_gather_i16 FR_ISA(gather_i16)
+#define v_gather_u16 FR_ISA(gather_u16)
+#define v_gather_i32 FR_ISA(gather_i32)
+
+#if defined(FR_X86)
+V_BY_LANE(fr_sse2, lookup_u8, __m128i, uint8_t)
+V_GATHERS_BY_LANE(fr_sse2, __m128i)
+
+/* A shuffle gives 0 for an index from 128 on, which the sum makes of all but one row's. */
+static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_lookup_u8(const char *table, __m256i a)
+{
+    __m256i found = _mm256_setzero_si256();
+    for (int row = 0; row < 256; row += 16) {
+        __m256i entries = fr_avx2_table(*(const fr_sse2_loose *)(const void *)(table + row));
+        __m256i index = _mm256_adds_epu8(a ^ _mm256_set1_epi8((char)row), _mm256_set1_epi8(0x70));
+        found |= _mm256_shuffle_epi8(entries, index);
+    }
+    return found;
+}
+#define fr_avx512_lookup_u8(table, a) \
+    V_PERMUTE_256(v_load(table), v_load((table) + 64), v_load((table) + 128), v_load((table) + 192), a)
+
+/* A narrow entry is shifted out of the word that holds it, so nothing past the table is read. */
+#define V_GATHER_NARROW(type, bits, table, a) \
+    v_shr_in(type, \
+        V_IN(u32, v_gather_i32(table, v_shr_i32(a, 16 / (bits))), <<, \
+            (~(FR_ISA(u32))(a) & (32 / (bits) - 1)) * (bits)), \
+        32 - (bits))
+#define v_shr_in(type, a, count) (v_vector)((FR_ISA(type))(a) >> (count))
+#define fr_avx2_gather_i32(table, a) _mm256_i32gather_epi32((const int *)(const void *)(table), a, 4)
+#define fr_avx2_gather_u8(table, a) V_GATHER_NARROW(u32, 8, table, a)
+#define fr_avx2_gather_i16(table, a) V_GATHER_NARROW(i32, 16, table, a)
+#define fr_avx2_gather_u16(table, a) V_GATHER_NARROW(u32, 16, table, a)
+#define fr_avx512_gather_i32(table, a) _mm512_i32gather_epi32(a, table, 4)
+#define fr_avx512_gather_u8 fr_avx2_gather_u8
+#define fr_avx512_gather_i16 fr_avx2_gather_i16
+#define fr_avx512_gather_u16 fr_avx2_gather_u16
+
+#elif defined(FR_NEON)
+V_GATHERS_BY_LANE(fr_neon, uint8x16_t)
+
+/* An index outside the 64 entries leaves its lane as it is. */
+static inline FREIA_SPARE uint8x16_t fr_neon_lookup_u8(const char *table, uint8x16_t a)
+{
+    uint8x16_t found = a;
+    for (int first = 0; first < 256; first += 64) {
+        const char *from = table + first;
+        uint8x16x4_t entries = {{v_load(from), v_load(from + 16), v_load(from + 32), v_load(from + 48)}};
+        found = vqtbx4q_u8(found, entries, vsubq_u8(a, v_splat_u8(first)));
+    }
+    return found;
+}
+#endif

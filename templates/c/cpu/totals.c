@@ -1,0 +1,104 @@
+/* Reductions: from a vector of running totals to one number. */
+
+enum { FR_VECTOR_BYTES = 64, FR_BINS = 256 };
+
+static bool fr_seeks_least(fr_role role) { return role == FR_LEAST || role == FR_FIRST_LEAST; }
+static bool fr_adds(fr_role role) { return role == FR_SUM || role == FR_HISTOGRAM; }
+
+/* How many of a pass's totals a line gives. */
+static int32_t fr_total_count(fr_role role)
+{
+    return role == FR_HISTOGRAM ? FR_BINS : role >= FR_SUM && role != FR_VIOLATION;
+}
+
+/* What the lanes of a total start from. */
+static int32_t fr_neutral(fr_line_spec spec)
+{
+    if (fr_adds(spec.role) || spec.role == FR_VIOLATION)
+        return 0;
+    return fr_seeks_least(spec.role) ? fr_highest(spec.bits) : fr_lowest(spec.bits);
+}
+
+FR_SETUP fr_total fr_combine(fr_role role, fr_total a, fr_total b)
+{
+    if (fr_adds(role))
+        a.value = (int64_t)((uint64_t)a.value + (uint64_t)b.value);
+    else if (a.value == b.value ? b.place < a.place : (b.value < a.value) == fr_seeks_least(role))
+        return b;
+    return a;
+}
+
+FR_SETUP fr_total fr_reduce(fr_line_spec spec, const char *lanes)
+{
+    fr_total total = {0, 0}, own = {0, 0};
+    ptrdiff_t lane;
+    total.value = fr_neutral(spec);
+    for (lane = 0; lane < FR_VECTOR_BYTES * 8 / spec.bits; lane++) {
+        if (spec.bits == 64)
+            memcpy(&own.value, lanes + 8 * lane, 8);
+        else
+            own.value = fr_get(lanes, spec.bits, lane);
+        if (fr_adds(spec.role))
+            total.value = (int64_t)((uint64_t)total.value + (uint64_t)own.value);
+        else if ((own.value < total.value) == fr_seeks_least(spec.role))
+            total = own;
+    }
+    return total;
+}
+
+/* Searches a row only when it holds a better pixel than all before. */
+static void fr_run_locate(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+{
+    fr_line_spec spec = stage->port[2].line->spec;
+    ptrdiff_t x = plan->left;
+    char before[FR_VECTOR_BYTES];
+    memcpy(before, row[2], sizeof before);
+    stage->kernel(row, &stage->call);
+    if (y > plan->top && !memcmp(before, row[2], sizeof before))
+        return;
+    stage->best = fr_reduce(spec, row[2]);
+    fr_set(row[2], spec.bits, 0, FR_VECTOR_BYTES * 8 / spec.bits, (int32_t)stage->best.value);
+    while (fr_get(row[0], spec.bits, x) != stage->best.value)
+        x++;
+    stage->best.place = (uint64_t)y << 32 | (uint64_t)(plan->x + x);
+}
+
+/* No instruction set counts in vectors. */
+static void fr_run_count(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+{
+    const uint8_t *pixel = (const uint8_t *)row[0] + plan->left, *end = pixel + (plan->right - plan->left);
+    uint32_t *count = (uint32_t *)(void *)row[1];
+    (void)stage, (void)y;
+    for (; pixel < end; pixel++)
+        count[*pixel]++;
+}
+
+/* Adds what a tile reduced to `total`, or starts `total` with it. */
+FR_SETUP void fr_collect(const fr_plan *plan, fr_total *total, bool start)
+{
+    const fr_line *line;
+    int32_t i;
+    for (line = plan->lines; line; line = line->next)
+        for (i = 0; i < fr_total_count(line->spec.role); i++) {
+            fr_line_spec spec = line->spec;
+            fr_total own = line->writer->best;
+            if (spec.role == FR_HISTOGRAM)
+                own.value = fr_get(line->begin, 32, i);
+            else if (spec.role != FR_FIRST_LEAST && spec.role != FR_FIRST_GREATEST)
+                own = fr_reduce(spec, line->begin);
+            total[spec.a + i] = start ? own : fr_combine(spec.role, total[spec.a + i], own);
+        }
+}
+
+FR_SETUP void fr_read_histogram(int32_t *table, const fr_total *total)
+{
+    int32_t i;
+    for (i = 0; i < FR_BINS; i++)
+        table[i] = (int32_t)total[i].value;
+}
+
+/* The bits of the float that was ordered by this integer. */
+static inline FREIA_SPARE int64_t fr_float_of_key(int64_t key)
+{
+    return key < 0 ? key ^ INT32_MAX : key;
+}

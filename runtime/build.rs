@@ -1,5 +1,5 @@
-//! Builds the archive of the C API's public names, and tells the build scripts of dependent packages
-//! where the C headers are, and their version.
+//! Compiles the C in `support/` and the archive of the C API's public names. Tells the build scripts of
+//! dependent packages where the C headers are, and their version.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -17,11 +17,45 @@ fn main() -> Result<(), Box<dyn Error>> {
     build_exports(&out_dir.join("libfreia_exports.a"))?;
     println!("cargo::rustc-link-search=native={}", out_dir.display());
     println!("cargo::rustc-link-lib=static=freia_exports");
+
+    if env::var_os("DOCS_RS").is_none() {
+        build_support()?;
+    }
     Ok(())
 }
 
+fn build_support() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=support");
+    println!("cargo::rerun-if-changed=include/freia_helper.h");
+
+    // C flags are meant for the user's own code, and one such as `-O0` or `-fsanitize` would spoil
+    // the support. Only a cross build may need them, to describe the machine.
+    let is_cross = env::var("HOST")? != env::var("TARGET")?;
+    for (name, _) in env::vars_os().filter(|_| !is_cross) {
+        let text = name.to_string_lossy();
+        if text.contains("CFLAGS") || text.contains("CPPFLAGS") {
+            // SAFETY: this process has one thread.
+            unsafe { env::remove_var(name) };
+        }
+    }
+
+    let mut build = cc::Build::new();
+    build.files(["support/freia_support.c", "support/freia_reconstruct.c"]);
+    build.opt_level(2).debug(false).warnings(false);
+    build.inherit_rustflags(false);
+    build.emit_rerun_if_env_changed(is_cross);
+    // If the C compiler is `cargo freia cc`, this makes it call the real one and no more.
+    build.env("__FREIA_NESTING", "1");
+    // Rust's 32-bit x86 targets have SSE2, which C compilers do not assume.
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    if env::var("CARGO_CFG_TARGET_ARCH")? == "x86" && features.contains("sse2") {
+        build.flag("-msse2");
+    }
+    Ok(build.try_compile("freia_support")?)
+}
+
 /// An rlib is an archive with an object for each module, given enough units of code generation.
-/// Making one needs no C compiler for the target.
+/// So one run of rustc makes all the members.
 fn build_exports(archive: &Path) -> Result<(), Box<dyn Error>> {
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
     let mut rustc = Command::new(env::var("RUSTC")?);

@@ -1,12 +1,15 @@
 //! The runtime that the command carries, unpacked and built on demand in the user's cache.
 
 use std::env;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{Compiler, CompilerArgument, Configuration, NESTING_VARIABLE};
+use freia_build::internal::{
+    ArgumentRole, Compiler, CompilerArgument, Configuration, NESTING_VARIABLE,
+};
 
 use crate::process;
 
@@ -27,7 +30,18 @@ const PROFILE: &[&str] = &[
 ];
 
 /// Settings of the user's own build, which must not shape a library that all builds share.
-const FOREIGN_VARIABLES: &[&str] = &["CC", "CFLAGS", "FREIA_CC", "MAKEFLAGS", "MFLAGS"];
+const FOREIGN_VARIABLES: &[&str] = &[
+    "CC",
+    "CFLAGS",
+    "CPPFLAGS",
+    "FREIA_CC",
+    "MAKEFLAGS",
+    "MFLAGS",
+];
+
+/// The flags that find a machine's tools and headers. Others, such as `-mcpu`, might make code that
+/// not every processor of its triple runs.
+const TOOLCHAIN_FLAGS: &str = "-target --target=* --sysroot* -isysroot* -B* --gcc-toolchain=*";
 
 fn cache() -> Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
@@ -104,7 +118,7 @@ pub fn library(compiler: &Compiler, flags: &[CompilerArgument]) -> Result<PathBu
         process::say(format_args!(
             "freia: building the runtime for {triple}, once"
         ));
-        let built = build(&triple)?;
+        let built = build(&triple, compiler, flags)?;
         // Rust's bitcode fails an older `clang -flto`.
         if !copy_without_bitcode(compiler, &built, library) {
             fs::copy(built, library)?;
@@ -127,8 +141,39 @@ fn succeeds(command: &mut Command) -> bool {
     command.output().is_ok_and(|output| output.status.success())
 }
 
+/// The variables that make the `cc` crate use `compiler` for the runtime's C. It reads them only in
+/// a cross build, and otherwise takes the compiler that Rust links with.
+fn cross_compiler(
+    compiler: &Compiler,
+    flags: &[CompilerArgument],
+) -> Result<[(&'static str, OsString); 2]> {
+    // Cargo runs in another folder.
+    let program = match Path::new(&compiler.program).components().count() {
+        1 => compiler.program.clone(),
+        _ => std::path::absolute(compiler.folder.join(&compiler.program))?.into(),
+    };
+    let leading = CompilerArgument::parse(compiler.leading.clone());
+    let wrapped = leading.iter().filter(|it| it.role() == ArgumentRole::Input);
+    let command = [&*program]
+        .into_iter()
+        .chain(wrapped.map(CompilerArgument::word));
+    let toolchain = leading
+        .iter()
+        .chain(flags)
+        .filter(|it| it.is(TOOLCHAIN_FLAGS));
+    // A compiler such as `g++` would take the files for C++.
+    let flags = [OsStr::new("-xc")]
+        .into_iter()
+        .chain(toolchain.flat_map(CompilerArgument::words));
+    let space = OsStr::new(" ");
+    Ok([
+        ("TARGET_CC", Vec::from_iter(command).join(space)),
+        ("TARGET_CFLAGS", Vec::from_iter(flags).join(space)),
+    ])
+}
+
 /// All versions build in one folder, so that they share their compiled dependencies.
-fn build(triple: &str) -> Result<PathBuf> {
+fn build(triple: &str, compiler: &Compiler, flags: &[CompilerArgument]) -> Result<PathBuf> {
     let folder = cache()?.join("build");
     let (sources, target) = (folder.join("sources"), folder.join("target"));
     if sources.exists() {
@@ -155,6 +200,7 @@ fn build(triple: &str) -> Result<PathBuf> {
     }
 
     let mut command = cargo("rustc");
+    command.envs(cross_compiler(compiler, flags)?);
     command.args(["--offline", "--release", "--lib", "--crate-type=staticlib"]);
     command.args(PROFILE.iter().flat_map(|setting| ["--config", setting]));
     let output = command.arg("--target-dir").arg(&target).output();

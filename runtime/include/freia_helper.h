@@ -1,4 +1,5 @@
-/* What generated helpers call. Only for generated code: it may change with every version. */
+/* What generated helpers call. Only for generated code: it may change with every version.
+ * The simulators' and OpenCL's functions are in the Rust library, and all others in `support/`. */
 #ifndef FREIA_HELPER_H
 #define FREIA_HELPER_H
 
@@ -31,13 +32,20 @@ static inline size_t freia_rt_row_bytes(const freia_rt_image *image)
     return (size_t)image->width * image->pixel_bytes;
 }
 
-/* Add one to `helper_runs` and to `guard_failures` in FREIA_STATS. */
+/* Adds to a counter of FREIA_STATS. The first call, even with 0, arranges for that file. */
+enum {
+    FREIA_RT_LIBRARY_OPS, FREIA_RT_HELPER_RUNS, FREIA_RT_GUARD_FAILURES,
+    FREIA_RT_DEVICE_PASSES, FREIA_RT_DEVICE_TRANSFERS, FREIA_RT_DEVICE_CYCLES, FREIA_RT_COUNTERS
+};
+void freia_rt_count(int counter, uint64_t amount);
+
+/* Add one to `helper_runs` and to `guard_failures`. */
 void freia_rt_count_run(void);
 void freia_rt_count_guard_failure(void);
 
 /* A routine of the `cpu` target runs between these, which keep its memory from being freed. It may
- * not if the first returns false: the thread or the library is ending, or a signal has interrupted
- * another routine. The second returns its argument. */
+ * not if the first returns false: the thread or the library is ending, memory has run out, or a
+ * signal has interrupted another routine. The second returns its argument. */
 bool freia_rt_enter(void);
 bool freia_rt_leave(bool ran);
 
@@ -45,7 +53,7 @@ bool freia_rt_leave(bool ran);
 bool freia_rt_sim_enter(void);
 bool freia_rt_sim_leave(bool ran);
 
-/* At least `bytes` of undefined contents, aligned to 64, or NULL if memory runs out.
+/* For a routine: at least `bytes` of undefined contents, aligned to 64, or NULL if memory runs out.
  * The block belongs to the calling thread and is valid until that thread's next call. */
 void *freia_rt_scratch(size_t bytes);
 

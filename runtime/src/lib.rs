@@ -39,7 +39,6 @@ mod c_api;
 mod environment;
 mod error;
 mod frames;
-mod helper_support;
 mod kernels;
 mod opencl;
 mod ops;
@@ -48,6 +47,7 @@ mod process;
 mod simd;
 mod simulator;
 mod stats;
+mod support;
 mod view;
 
 pub use api::{Error, FrameWriter, Frames, Image, Kernel, Pixel, View, ViewMut, ffi};

@@ -2,7 +2,9 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::slice;
+use std::{ptr, slice};
+
+use crate::support::NeutralImage;
 
 /// A rectangle of pixels to read, at least 1×1.
 #[derive(Clone, Copy)]
@@ -49,6 +51,20 @@ impl<'a, T> View<'a, T> {
         (0..self.height()).map(move |y| self.row(y))
     }
 
+    /// For C to read, during `'a`.
+    pub(crate) fn to_neutral(self) -> NeutralImage {
+        let side = |pixels| u32::try_from(pixels).expect("an image's sides fit in 32 bits");
+        NeutralImage {
+            pixels: ptr::null_mut(),
+            stride: 0,
+            width: side(self.width),
+            height: side(self.height()),
+            pixel_bytes: size_of::<T>() as u32,
+            rows: self.rows.as_ptr().cast(),
+            row_offset: self.left * size_of::<T>(),
+        }
+    }
+
     /// The rectangle of this size whose corner is at `x`, `y`.
     pub(crate) fn crop(self, x: usize, y: usize, width: usize, height: usize) -> Self {
         assert!(x <= self.width && width <= self.width - x);
@@ -86,18 +102,9 @@ impl<'a, T> ViewMut<'a, T> {
         unsafe { slice::from_raw_parts_mut(self.0.start(y), self.0.width) }
     }
 
-    /// Row `y` with those above and below it, where they exist and share no pixel with it.
-    #[inline(always)]
-    pub(crate) fn row_with_neighbours(&mut self, y: usize) -> (&mut [T], [Option<&[T]>; 2]) {
-        let view = &self.0;
-        let start = view.start(y).addr();
-        let neighbour = |y: usize| {
-            let apart = y < view.height()
-                && view.start(y).addr().abs_diff(start) >= view.width * size_of::<T>();
-            apart.then(|| view.row(y))
-        };
-        let neighbours = [neighbour(y.wrapping_sub(1)), neighbour(y + 1)];
-        (self.row(y), neighbours)
+    /// For C to write through, during `'a`.
+    pub(crate) fn into_neutral(self) -> NeutralImage {
+        self.0.to_neutral()
     }
 }
 

@@ -1,8 +1,28 @@
 # Written by cargo freia convert. The part of the launcher that finds the runtime for a link.
 
+# Sets `cross_compiler` and `cross_flags` from the words of a compiler and its machine's flags. Flags
+# such as -mcpu are left out, since every processor of the triple has to run the runtime.
+choose_cross_compiler() {
+    case $1 in /*) cross_compiler=$1 ;; */*) cross_compiler=$PWD/$1 ;; *) cross_compiler=$1 ;; esac
+    cross_flags=''
+    shift
+    while [ $# -gt 0 ]; do
+        case $1 in
+        -target | --sysroot | -isysroot | -B) cross_flags="$cross_flags $1 $2"; shift ;;
+        --target=* | --sysroot=* | -B*) cross_flags="$cross_flags $1" ;;
+        -arch | -specs) shift ;;
+        -*) ;;
+        *) cross_compiler="$cross_compiler $1" ;;
+        esac
+        shift
+    done
+}
+
 # All jobs build the same copy in the same folder, so that Cargo's lock lets one do the work.
 cargo_builds() (
-    unset CC CFLAGS MAKEFLAGS MFLAGS
+    unset CC CFLAGS CPPFLAGS MAKEFLAGS MFLAGS
+    # In a cross build, the runtime's C needs this compiler, and the flags that find its headers.
+    export TARGET_CC="$cross_compiler" TARGET_CFLAGS="-xc$cross_flags"
     cd "$build/$runtime/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" \
         --package freia --release --lib --crate-type=staticlib --config profile.release.lto=true \
         --target "$triple" --target-dir "$build/$runtime/cargo" 2>"$scratch/messages"
@@ -75,6 +95,7 @@ find_hidden_libraries() {
 # Sets `libraries` to the flags that link the runtime, which is built if it is missing.
 add_runtime() {
     objcopy=$(eval "$compiler -print-prog-name=objcopy")
+    eval "choose_cross_compiler $compiler $machine"
     [ -f "$library" ] || build_runtime || return
     # It comes last, so the linker takes from it only what your own libraries lack.
     libraries='-Xlinker "$library" -lpthread -ldl -lm'

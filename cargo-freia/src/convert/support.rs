@@ -115,7 +115,9 @@ pub fn write(run: &ConversionRun) -> Result<()> {
     let in_tree = WalkDir::new(destination.root.join(SUPPORT).join(RUNTIME));
     for entry in Vec::from_iter(in_tree.into_iter().flatten()) {
         let path = folder.join(RUNTIME).join(entry.relative_path());
-        let is_source = path.extension().is_some_and(|it| it == "rs" || it == "h");
+        let is_source = path
+            .extension()
+            .is_some_and(|it| it == "rs" || it == "h" || it == "c");
         let is_built = entry.relative_path().starts_with("target");
         if is_source && !is_built && !run.config.is_external() && !files.contains_key(&path) {
             destination.remove_generated(&path)?;

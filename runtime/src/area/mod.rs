@@ -125,18 +125,6 @@ impl<'a> Area<'a> {
         Ok(())
     }
 
-    /// [`Self::update`] without its checks, which may allocate.
-    ///
-    /// # Safety
-    /// The two areas share no pixels.
-    pub(crate) unsafe fn update_separate<T: Pixel>(
-        self,
-        input: Self,
-        kernel: impl FnOnce(ViewMut<T>, View<T>),
-    ) {
-        self.write(|out| kernel(out, input.view()));
-    }
-
     fn copy_from_separate(self, source: Self) {
         with_pixel!(self.depth, T => self.write(|mut out: ViewMut<T>| {
             for (y, row) in source.view().rows().enumerate() {

@@ -10,7 +10,7 @@ use crate::ops::atomic::reconstruct;
 use crate::ops::check_alike;
 use crate::ops::composite::*;
 
-pub(crate) fn parse_connexity(connexity: i32) -> Result<Connexity> {
+fn parse_connexity(connexity: i32) -> Result<Connexity> {
     match connexity {
         4 => Ok(Connexity::Four),
         6 => Ok(Connexity::Six),

@@ -23,7 +23,6 @@ use std::panic::{self, AssertUnwindSafe};
 use crate::area::Area;
 use crate::error::{Error, Result};
 use crate::stats;
-pub(crate) use composite::parse_connexity;
 use types::{Data2d, Status};
 
 unsafe extern "C" {

@@ -7,7 +7,6 @@ pub(crate) mod draw;
 pub(crate) mod measure;
 pub(crate) mod pointwise;
 pub(crate) mod rank;
-pub(crate) mod reconstruct;
 mod rows;
 
 /// Which end of the order an operation favours.

@@ -12,8 +12,8 @@ use super::loader::Lookup;
 pub(crate) use super::run::Run;
 use super::transfer::HostImage;
 use super::{Fault, Result};
-use crate::helper_support::image::NeutralImage;
 use crate::process::unnoticed;
+use crate::support::NeutralImage;
 
 /// `freia_rt_cl_kernel`
 #[repr(C)]

@@ -9,9 +9,11 @@ use std::{hint, thread};
 use super::device;
 #[cfg(target_os = "linux")]
 use super::{handlers, watchdog};
-use crate::process::{Owner, SignalMask, at_unload, unnoticed, with_default_floats};
+#[cfg(unix)]
+use crate::process::SignalMask;
+use crate::process::{OwningProcess, at_unload, unnoticed, with_default_floats};
 
-pub(super) static OWNER: Owner = Owner::new();
+pub(super) static OWNER: OwningProcess = OwningProcess::new();
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 static RUNS: AtomicUsize = AtomicUsize::new(0);
 
@@ -26,7 +28,9 @@ pub(super) fn calling<T>(body: impl FnOnce() -> T) -> T {
 }
 
 fn call(body: &mut dyn FnMut()) {
-    unnoticed(|| SignalMask::all_but_faults().during(|| with_default_floats(body)));
+    #[cfg(unix)]
+    let body = || SignalMask::all_but_faults().during(body);
+    unnoticed(|| with_default_floats(body));
 }
 
 /// Within [`calling`], runs the rare calls in which a driver loads, compiles or starts threads.

@@ -2,8 +2,7 @@
 
 use std::ptr;
 
-use crate::helper_support::image::NeutralImage;
-use crate::helper_support::pool;
+use crate::support::{self, NeutralImage};
 
 /// Less than this is copied sooner than another thread wakes.
 const BAND_BYTES: usize = 512 << 10;
@@ -32,7 +31,7 @@ impl HostImage {
         let height = self.0.height as usize;
         let bytes = self.0.width as usize * self.0.pixel_bytes as usize;
         assert!(bytes <= pitch && height * pitch <= buffer.len());
-        let bands = (height * bytes / BAND_BYTES).clamp(1, pool::threads());
+        let bands = (height * bytes / BAND_BYTES).clamp(1, support::threads());
         let shared = &Shared((self.0, buffer.cast::<u8>()));
         let band = move |band: usize| {
             let Shared((image, buffer)) = shared;
@@ -44,7 +43,7 @@ impl HostImage {
         };
         match bands {
             1 => band(0),
-            _ => pool::for_each(bands, &band),
+            _ => support::for_each(bands, &band),
         }
     }
 

@@ -8,59 +8,59 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, io};
 
-use crate::process::{SignalMask, Thread, per_thread, with_name};
+use crate::process::{BackgroundThread, SignalMask, per_thread, with_name};
 
 /// Of the watchdog, and of the threads that a driver starts while it is set up.
 const NAME: &CStr = c"freia-opencl";
 const PERIOD: Duration = Duration::from_millis(100);
 
-enum State {
+enum WatchState {
     Unneeded,
-    Watching(Thread),
+    Watching(BackgroundThread),
     Stopped,
 }
 
-static STATE: Mutex<State> = Mutex::new(State::Unneeded);
+static STATE: Mutex<WatchState> = Mutex::new(WatchState::Unneeded);
 static STOPPED: Condvar = Condvar::new();
 
-fn lock() -> MutexGuard<'static, State> {
+fn lock() -> MutexGuard<'static, WatchState> {
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Held by each thread that has used the driver. Until one of them ends, nothing needs watching.
 #[derive(Default)]
-struct User;
+struct DriverUser;
 
-impl Drop for User {
+impl Drop for DriverUser {
     fn drop(&mut self) {
         if !super::lifetime::OWNER.is_this_process() {
             return;
         }
         let (mut state, mask) = (lock(), SignalMask::current());
-        if let State::Unneeded = *state
-            && let Some(thread) = Thread::start(NAME, move || watch(mask))
+        if let WatchState::Unneeded = *state
+            && let Some(thread) = BackgroundThread::start(NAME, move || watch(mask))
         {
-            *state = State::Watching(thread);
+            *state = WatchState::Watching(thread);
         }
     }
 }
 
 /// Runs calls in which the driver may start threads.
 pub(super) fn marking_threads<T>(body: impl FnOnce() -> T) -> T {
-    per_thread::with(|_: &User| ());
+    per_thread::with(|_: &DriverUser| ());
     with_name(NAME, body)
 }
 
 pub(super) fn stop() {
-    let state = std::mem::replace(&mut *lock(), State::Stopped);
+    let state = std::mem::replace(&mut *lock(), WatchState::Stopped);
     STOPPED.notify_one();
-    if let State::Watching(thread) = state {
+    if let WatchState::Watching(thread) = state {
         thread.join();
     }
 }
 
 fn watch(programs_mask: SignalMask) {
-    let is_watching = |state: &mut State| !matches!(state, State::Stopped);
+    let is_watching = |state: &mut WatchState| !matches!(state, WatchState::Stopped);
     while (STOPPED.wait_timeout_while(lock(), PERIOD, is_watching)).is_ok_and(|it| it.1.timed_out())
     {
         // The link goes with the first thread. Unlike the census, reading it takes no descriptor.

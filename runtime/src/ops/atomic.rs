@@ -7,9 +7,10 @@ use crate::kernels::convolution::{self, Weights};
 use crate::kernels::measure::{self, Extremum};
 use crate::kernels::pointwise::{self, Binary, Unary};
 use crate::kernels::rank::{self, Grid, Neighbourhood};
-use crate::kernels::{Connexity, Extreme, reconstruct};
+use crate::kernels::{Connexity, Extreme};
 use crate::pixel::{Integer, with_pixel};
 use crate::stats::LIBRARY_OPS;
+use crate::support;
 
 fn counted<R>(result: Result<R>) -> Result<R> {
     result.inspect(|_| LIBRARY_OPS.add(1))
@@ -98,7 +99,7 @@ pub(crate) fn reconstruct(
 ) -> Result {
     check_alike(&[marker, mask])?;
     counted(with_pixel!(marker.depth(), T => {
-        marker.update::<T>(mask, |marker, mask| reconstruct::reconstruct(which, marker, mask, connexity))
+        marker.update::<T>(mask, |marker, mask| support::reconstruct(which, marker, mask, connexity))
     }))
 }
 

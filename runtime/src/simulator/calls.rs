@@ -12,8 +12,8 @@ use crate::area::Area;
 use crate::c_api::types::{In, Out, Status};
 use crate::c_api::{areas, require, status};
 use crate::environment::warn;
-use crate::helper_support::{freia_rt_enter, freia_rt_leave};
 use crate::process::unnoticed;
+use crate::support::ffi::{freia_rt_enter, freia_rt_leave};
 
 /// `freia_microcode`, and the types like it.
 #[repr(C)]

@@ -41,6 +41,7 @@ int main(void)
     freia_rt_image to = {NULL, 0, 3, 1, 1, (char *const *)mask->row, 0};
     char *scratch;
 
+    assert(freia_rt_enter() && !freia_rt_enter());
     assert(freia_rt_scratch(0) && !freia_rt_scratch((size_t)-1));
     scratch = (char *)freia_rt_scratch(100000);
     assert((uintptr_t)scratch % 64 == 0 && freia_rt_scratch(10) == scratch);
@@ -50,6 +51,7 @@ int main(void)
     freia_common_import(mask, limit);
     freia_rt_reconstruct(&from, &to, 8, true);
     assert(memcmp(marker->raw, limit, 3) == 0 && strcmp(scratch, "kept") == 0);
+    assert(freia_rt_leave(true));
 
     wait_for_a_signal();
 

@@ -22,7 +22,10 @@ fn check_syntax(compiler: &mut Command, source: &str) {
 fn every_header_gives_the_whole_api_in_every_dialect() {
     let uses =
         "int main(void) { FREIA_ERROR(\"%d\", 1); return freia_cipo_open(NULL, NULL, 8, 1); }";
-    for header in header_names() {
+    let mut headers = header_names();
+    // Helpers are C99, and this header of theirs names nothing of FREIA.
+    headers.retain(|name| name != "freia_helper.h");
+    for header in headers {
         for (language, standard) in [("c", "-std=c89"), ("c", "-std=c99"), ("c++", "-std=c++98")] {
             check_syntax(
                 compiler(language).arg(standard),
@@ -66,6 +69,8 @@ fn every_exported_symbol_is_declared() {
     assert!(uses.contains("freia_aipo_add"));
     let includes: String = header_names()
         .iter()
+        .map(String::as_str)
+        .chain(["../support/internal.h", "../support/posix/system.h"])
         .map(|name| format!("#include <{name}>\n"))
         .collect();
     check_syntax(

@@ -53,11 +53,19 @@ impl Program {
     }
 
     pub fn build_with(compiler: &mut Command, name: &str) -> Self {
+        Self::link(compiler, name, Some(&LIBRARY))
+    }
+
+    pub fn build_without_library(compiler: &mut Command, name: &str) -> Self {
+        Self::link(compiler, name, None)
+    }
+
+    fn link(compiler: &mut Command, name: &str, library: Option<&Path>) -> Self {
         let program = Self(TempDir::new().unwrap());
         compiler
             .arg(format!("{PACKAGE}/tests/c/{name}.c"))
             .args(["-x", "none"])
-            .arg(&*LIBRARY);
+            .args(library);
         succeed(
             compiler
                 .args(["-lm", "-lpthread", "-ldl", "-o"])

@@ -10,7 +10,6 @@ use std::process::Command;
 use crate::c_api::types::{Data2d, DataIo, Status};
 use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecycle::*, packed::*};
 use crate::error::Error;
-use crate::helper_support::{image::NeutralImage, *};
 use crate::opencl::calls::*;
 use crate::simulator::calls::*;
 use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
@@ -19,6 +18,8 @@ use crate::simulator::parameters::PARAMETERS;
 use crate::simulator::sigmac::{calls::*, graph::KINDS};
 use crate::simulator::spoc::{alu::ALU, types as spoc};
 use crate::simulator::terapix::{microcode::ENTRIES, types as terapix};
+use crate::stats;
+use crate::support::{NeutralImage, ffi::*};
 
 /// Each symbol's name, and its type as rustc infers it from our definition.
 fn definitions() -> Vec<(&'static str, &'static str)> {
@@ -32,8 +33,8 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     }
     let mut all = by_arity! {
         (): [
-            freia_shutdown freia_common_print_backtrace freia_rt_count_run
-            freia_rt_count_guard_failure freia_rt_isa freia_rt_threads freia_mg_end_work
+            freia_shutdown freia_common_print_backtrace freia_rt_begin_unnoticed
+            freia_rt_hold_slots freia_rt_release_slots freia_rt_isa freia_rt_threads freia_mg_end_work
             freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter freia_rt_cl_start
             freia_debug_print_backtrace
         ]
@@ -42,7 +43,8 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_destruct_buffer freia_common_create_data_link
             freia_common_destruct_data_link freia_common_reset_wa freia_common_print_data
             freia_common_check_image_not_null freia_common_close_input freia_common_close_output
-            freia_rt_scratch freia_rt_lines freia_cg_write_microcode freia_cg_write_dynamic_param
+            freia_rt_end_unnoticed freia_rt_begin_default_floats freia_rt_end_default_floats
+            freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
             freia_mg_work se2scal
             freia_rt_cl_begin freia_rt_cl_end freia_rt_leave freia_rt_sim_leave
@@ -54,7 +56,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_export_int16_t freia_common_import freia_common_import_uint8_t
             freia_common_import_int16_t freia_common_check_value_compat freia_common_open_input
             freia_common_rx_image freia_common_tx_image freia_sim_set freia_rt_terapix_process
-            mppa_compute freia_sigmac_load
+            mppa_compute freia_sigmac_load freia_rt_count
         ]
         (_, _, _): [
             spoc_init_pipe
@@ -142,6 +144,9 @@ fn structs() -> Vec<Struct> {
             frameindex, framewidth, frameheight, framebpp, framecount, vidchan, isinput, extend
         }
         freia_rt_image = NeutralImage { pixels, stride, width, height, pixel_bytes, rows, row_offset }
+        freia_rt_thread_state = ThreadState { error, cancellation }
+        freia_rt_float_state = FloatState { room }
+        freia_rt_slot = ThreadSlot { value, destroy, bytes }
         freia_rt_cl_kernel = KernelSpec {
             source, frames, scalars, pixel_bytes, halo_columns, halo_rows, sums, keys
         }
@@ -211,10 +216,25 @@ fn simulator_constants() -> Vec<(String, usize)> {
     all
 }
 
+fn support_constants() -> Vec<(String, usize)> {
+    let all = [
+        ("RT_SLOT_LIBRARY", 0),
+        ("FREIA_RT_AVX2", FREIA_RT_AVX2),
+        ("FREIA_RT_AVX512", FREIA_RT_AVX512),
+        ("FREIA_RT_LIBRARY_OPS", stats::LIBRARY_OPS.0),
+        ("FREIA_RT_GUARD_FAILURES", stats::GUARD_FAILURES.0),
+        ("FREIA_RT_DEVICE_PASSES", stats::DEVICE_PASSES.0),
+        ("FREIA_RT_DEVICE_TRANSFERS", stats::DEVICE_TRANSFERS.0),
+        ("FREIA_RT_DEVICE_CYCLES", stats::DEVICE_CYCLES.0),
+    ];
+    Vec::from(all.map(|(name, value)| (name.to_owned(), value as usize)))
+}
+
 fn bindings() -> String {
     let headers = [
         "freia",
         "freia_helper",
+        "../support/internal",
         "freia_simulator",
         "freiaCoarseGrain",
         "freia_sigmac",
@@ -226,6 +246,9 @@ fn bindings() -> String {
         .clang_arg("-DFREIA_CONST=const")
         .allowlist_item("(freia|spoc|terapix|FREIA|SPOC|TERAPIX)_.*")
         .allowlist_item("(mppa|sigmac|MPPA|SIGMAC)_.*|se2scal")
+        .allowlist_item("RT_SLOT_LIBRARY")
+        // The library neither defines nor calls these.
+        .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines|reserve)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()
@@ -256,7 +279,7 @@ fn the_headers_and_the_rust_side_agree() {
     }
     let mut structs = structs();
     source.extend(structs.iter().map(|it| it.checks.as_str()));
-    for (name, value) in simulator_constants() {
+    for (name, value) in [simulator_constants(), support_constants()].concat() {
         source += &format!("const _: () = assert!({name} as usize == {value});\n");
     }
     for (name, error) in [

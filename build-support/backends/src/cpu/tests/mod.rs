@@ -1,5 +1,6 @@
 //! Generated C, compiled and run against the interpreter.
 
+mod carried;
 mod lanes;
 mod lowering;
 mod operations;

@@ -4,15 +4,15 @@
 use std::ffi::{CStr, c_void};
 use std::{mem, ptr};
 
-use super::SignalMask;
+use crate::support::ffi;
 
 /// A thread that blocks all signals.
-pub(crate) struct Thread(libc::pthread_t);
+pub(crate) struct BackgroundThread(libc::pthread_t);
 
 // SAFETY: any thread may join another.
-unsafe impl Send for Thread {}
+unsafe impl Send for BackgroundThread {}
 
-impl Thread {
+impl BackgroundThread {
     /// `body` must not panic.
     pub(crate) fn start<F: FnOnce() + Send + 'static>(name: &CStr, body: F) -> Option<Self> {
         extern "C" fn run<F: FnOnce()>(body: *mut c_void) -> *mut c_void {
@@ -23,15 +23,14 @@ impl Thread {
         }
         let body = Box::into_raw(Box::new(body));
         // SAFETY: a thread's id is plain data, and the box is freed by the thread or else here.
-        let create = || unsafe {
+        unsafe {
             let mut id = mem::zeroed();
-            if libc::pthread_create(&mut id, ptr::null(), run::<F>, body.cast()) == 0 {
+            if ffi::freia_rt_start_thread(&mut id, name.as_ptr(), run::<F>, body.cast()) {
                 return Some(Self(id));
             }
             drop(Box::from_raw(body));
-            None
-        };
-        SignalMask::all().during(|| with_name(name, create))
+        }
+        None
     }
 
     /// Returns at once if this is the calling thread.
@@ -42,21 +41,13 @@ impl Thread {
 }
 
 /// Gives the calling thread a name for a while. Threads that `body` starts inherit it.
-#[cfg(target_os = "linux")]
 pub(crate) fn with_name<T>(name: &CStr, body: impl FnOnce() -> T) -> T {
-    let mut kept = [0_u8; 16];
-    // SAFETY: a name has at most 16 bytes, with its terminator.
-    unsafe {
-        libc::prctl(libc::PR_GET_NAME, kept.as_mut_ptr());
-        libc::prctl(libc::PR_SET_NAME, name.as_ptr());
-    }
+    let mut swapped = [0; 16];
+    swapped[..=name.count_bytes()].copy_from_slice(name.to_bytes_with_nul());
+    // SAFETY: the name has its terminator.
+    unsafe { ffi::freia_rt_swap_thread_name(&mut swapped) };
     let result = body();
-    // SAFETY: as above.
-    unsafe { libc::prctl(libc::PR_SET_NAME, kept.as_ptr()) };
+    // SAFETY: so has the name that was swapped out.
+    unsafe { ffi::freia_rt_swap_thread_name(&mut swapped) };
     result
-}
-
-#[cfg(not(target_os = "linux"))]
-fn with_name<T>(_: &CStr, body: impl FnOnce() -> T) -> T {
-    body()
 }

@@ -1,13 +1,9 @@
 //! Keeps a program's signals away from threads that it did not start. One that it blocks, to wait
 //! for it or to put it off, would otherwise reach such a thread and end the process.
 
-use std::ffi::c_int;
 use std::mem;
 
-use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-
-/// These go to the thread that causes them, and end the process if it blocks them.
-const FAULTS: [c_int; 6] = [SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV, SIGSYS];
+use crate::support::ffi;
 
 /// The signals that a thread blocks.
 #[derive(Clone, Copy)]
@@ -24,6 +20,7 @@ impl SignalMask {
     }
 
     /// The calling thread's.
+    #[cfg(target_os = "linux")]
     pub(crate) fn current() -> Self {
         let mut mask = Self::all();
         // SAFETY: without a new set, this only reads the old one.
@@ -34,30 +31,23 @@ impl SignalMask {
     /// For code that touches the program's pixels. It leaves faults as the calling thread has them,
     /// so that a handler for protected memory still runs.
     pub(crate) fn all_but_faults() -> Self {
-        let (mut mask, current) = (Self::all(), Self::current());
-        for fault in FAULTS {
-            // SAFETY: both sets are initialised.
-            unsafe {
-                if libc::sigismember(&current.0, fault) == 0 {
-                    libc::sigdelset(&mut mask.0, fault);
-                }
-            }
-        }
+        let mut mask = Self::all();
+        ffi::freia_rt_all_signals_but_faults(&mut mask.0);
         mask
     }
 
     /// Gives the calling thread this mask for a while. Threads that `body` starts inherit it.
     pub(crate) fn during<T>(&self, body: impl FnOnce() -> T) -> T {
-        struct Kept(libc::sigset_t);
-        impl Drop for Kept {
+        struct SavedMask(libc::sigset_t);
+        impl Drop for SavedMask {
             fn drop(&mut self) {
                 // SAFETY: the set is initialised.
                 unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, std::ptr::null_mut()) };
             }
         }
-        let mut kept = Kept(self.0);
+        let mut saved = SavedMask(self.0);
         // SAFETY: as above.
-        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, &mut kept.0) };
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, &mut saved.0) };
         body()
     }
 }

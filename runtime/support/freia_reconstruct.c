@@ -1,0 +1,147 @@
+/* Morphological reconstruction. It is apart from `freia_support.c`, which it needs, so that an
+ * object that does not reconstruct need not compile it.
+ *
+ * By dilation, it applies `marker = max(marker, min(mask, neighbour))` until nothing changes, then
+ * bounds the marker by the mask. The rule never lowers a pixel, so every order of applying it reaches
+ * the same result. A pixel that starts above the mask lends its full value to its neighbours, as the
+ * first step of the definition has it. Erosion exchanges the minimum and the maximum.
+ *
+ * The rule is applied to a *block*, one vector of pixels, at a time. A *segment* is up to 64 blocks
+ * of a row, one for each bit of a word. Sweeps go down and up the image in turn, and after the first
+ * they visit only blocks next to one that changed. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+#if defined(__GNUC__)
+#define RT_INLINE static inline __attribute__((__always_inline__))
+#else
+#define RT_INLINE static inline
+#endif
+
+typedef struct {
+    const freia_rt_image *marker, *mask;
+    int32_t connexity;
+    bool dilate;
+} rt_reconstruction;
+
+/* What changed: anything, the first pixel, and the last. For a segment, each has a bit a block. */
+typedef struct {
+    uint64_t any, first, last;
+} rt_changes;
+
+/* The functions of `blocks.c` for one instruction set. */
+typedef struct {
+    size_t vector_bytes;
+    void (*sweep_columns)(const rt_reconstruction *job);
+    rt_changes (*settle_segment)(const rt_reconstruction *job, size_t y, size_t first_block, uint64_t blocks);
+    void (*bound_marker)(const rt_reconstruction *job);
+} rt_block_functions;
+
+/* The rows that the blocks of one row of the marker depend on. */
+typedef struct {
+    char *own;
+    const char *above, *below, *mask;
+    size_t bytes;
+    bool has_left_diagonals, has_right_diagonals;
+} rt_block_rows;
+
+/* A row stands in for a missing one beside it, which gives no pixel a neighbour that it lacks. */
+RT_INLINE rt_block_rows rt_rows_around(const rt_reconstruction *job, size_t y)
+{
+    const freia_rt_image *marker = job->marker;
+    const rt_block_rows rows = {freia_rt_row(marker, y), freia_rt_row(marker, y - (y > 0)),
+        freia_rt_row(marker, y + (y + 1 < marker->height)), freia_rt_row(job->mask, y),
+        freia_rt_row_bytes(marker), job->connexity == 8 || (job->connexity == 6 && y % 2 == 1),
+        job->connexity == 8 || (job->connexity == 6 && y % 2 == 0)};
+    return rows;
+}
+
+#include "reconstruct/queue.c"
+
+#if defined(__SSE2__) && defined(__GNUC__)
+#include "reconstruct/x86.c"
+#elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
+#include "reconstruct/neon.c"
+#else
+#include "reconstruct/plain.c"
+#endif
+
+/* Queues the blocks that touch a pixel of a segment that has changed. */
+RT_INLINE void rt_queue_neighbours(rt_queue *queue, rt_changes changed, size_t segment, size_t column,
+    size_t per_row, bool is_same_row)
+{
+    if (!is_same_row)
+        rt_queue_push(queue, segment, changed.any | changed.first >> 1 | changed.last << 1);
+    if (changed.first & 1 && column > 0)
+        rt_queue_push(queue, segment - 1, UINT64_C(1) << 63);
+    if (changed.last >> 63 && column + 1 < per_row)
+        rt_queue_push(queue, segment + 1, 1);
+}
+
+static void rt_settle_by_queue(const rt_reconstruction *job, const rt_block_functions *vectors,
+    size_t per_row, uint64_t *memory)
+{
+    const size_t height = job->marker->height;
+    rt_queue queue = rt_full_queue(memory, per_row * height);
+    uint64_t blocks;
+    while ((blocks = rt_queue_pop(&queue))) {
+        const size_t segment = queue.position, y = per_row == 1 ? segment : segment / per_row;
+        const size_t column = segment - y * per_row;
+        const rt_changes changed = vectors->settle_segment(job, y, 64 * column, blocks);
+        if (!changed.any)
+            continue;
+        if (y > 0)
+            rt_queue_neighbours(&queue, changed, segment - per_row, column, per_row, false);
+        rt_queue_neighbours(&queue, changed, segment, column, per_row, true);
+        if (y + 1 < height)
+            rt_queue_neighbours(&queue, changed, segment + per_row, column, per_row, false);
+    }
+}
+
+/* Needs no memory, but visits every block in each sweep. */
+static void rt_settle_by_sweeps(const rt_reconstruction *job, const rt_block_functions *vectors,
+    size_t per_row)
+{
+    const size_t segments = per_row * job->marker->height;
+    bool changed = true, upwards = false;
+    size_t step;
+    for (; changed; upwards = !upwards)
+        for (changed = false, step = 0; step < segments; step++) {
+            const size_t segment = upwards ? segments - 1 - step : step;
+            changed |= vectors->settle_segment(job, segment / per_row, 64 * (segment % per_row), UINT64_MAX).any != 0;
+        }
+}
+
+RT_PUBLIC void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt_image *mask,
+    int32_t connexity, bool dilate)
+{
+    const rt_reconstruction job = {marker, mask, connexity, dilate};
+    const rt_block_functions *vectors = rt_choose_block_functions();
+    const size_t per_row = (freia_rt_row_bytes(marker) - 1) / (64 * vectors->vector_bytes) + 1;
+    /* The queue's memory is taken out of its slot, since a signal handler may reconstruct too. A
+     * thread's destructors may also, when its slots are gone. */
+    freia_rt_slot *slots = freia_rt_hold_slots(), taken = {NULL, NULL, 0};
+    uint64_t *memory;
+    if (slots) {
+        taken = slots[RT_SLOT_QUEUE];
+        slots[RT_SLOT_QUEUE].value = NULL;
+    }
+    memory = freia_rt_reserve(&taken, rt_queue_bytes(per_row * marker->height));
+
+    vectors->sweep_columns(&job);
+    if (memory)
+        rt_settle_by_queue(&job, vectors, per_row, memory);
+    else
+        rt_settle_by_sweeps(&job, vectors, per_row);
+    vectors->bound_marker(&job);
+
+    if (slots && !slots[RT_SLOT_QUEUE].value)
+        slots[RT_SLOT_QUEUE] = taken;
+    else
+        free(taken.value);
+    if (slots)
+        freia_rt_release_slots();
+}

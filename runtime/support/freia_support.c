@@ -1,0 +1,30 @@
+/* What a helper of the `cpu` target needs at run time, except reconstruction, in C99.
+ *
+ * The runtime crate compiles this file once. An object that must link without the runtime includes
+ * it ahead of any header instead. The functions are weak, so the linker uses one copy of each. */
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include <errno.h>
+#include <fenv.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "internal.h"
+
+#if (defined(__unix__) || defined(__APPLE__)) && !defined(FREIA_RT_NO_POSIX)
+#include "posix/system.c"
+
+#include "posix/per_thread.c"
+#include "posix/processors.c"
+#include "posix/workers.c"
+#else
+#include "no_posix.c"
+#endif
+
+#include "routine.c"
+#include "settings.c"
+#include "stats.c"

@@ -1,0 +1,75 @@
+/* What the support's files share with each other and with the Rust library. Helpers use none of it. */
+#ifndef FREIA_RT_INTERNAL_H
+#define FREIA_RT_INTERNAL_H
+
+#include "../include/freia_helper.h"
+
+/* A public function may resolve to the copy in another shared library, so that a process has one
+ * set of counters and workers. A private one never does, since it may be handed a function of its
+ * caller's library, which `dlclose` can unload.
+ *
+ * Files call each other's code only through such functions, or through static ones that keep no
+ * state. So every call reaches the same copy of the state. */
+#if defined(__ELF__) || defined(__APPLE__)
+#define RT_PUBLIC __attribute__((__weak__, __visibility__("default")))
+#define RT_PRIVATE __attribute__((__weak__, __visibility__("hidden")))
+#else
+#define RT_PUBLIC
+#define RT_PRIVATE
+#endif
+
+#if defined(__GNUC__)
+#define RT_THREAD_LOCAL __thread
+#define rt_load(variable) __atomic_load_n(variable, __ATOMIC_SEQ_CST)
+#define rt_store(variable, value) __atomic_store_n(variable, value, __ATOMIC_SEQ_CST)
+#define rt_exchange(variable, value) __atomic_exchange_n(variable, value, __ATOMIC_SEQ_CST)
+#define rt_add(variable, amount) __atomic_fetch_add(variable, amount, __ATOMIC_SEQ_CST)
+#define rt_replace(variable, old, value) __sync_bool_compare_and_swap(variable, old, value)
+#else
+/* Without atomics, threads that race may lose a count or repeat a warning. */
+#define RT_THREAD_LOCAL _Thread_local
+#define rt_load(variable) (*(variable))
+#define rt_store(variable, value) (*(variable) = (value))
+#define rt_add(variable, amount) (*(variable) += (amount))
+#define rt_replace(variable, old, value) (*(variable) == (old) && (*(variable) = (value), true))
+#endif
+
+enum { RT_MOST_THREADS = 256 };
+
+/* Work that the program as written does not do goes between these two. It then leaves `errno`
+ * alone, and its system calls do not act on `pthread_cancel`. */
+typedef struct {
+    int error, cancellation;
+} freia_rt_thread_state;
+freia_rt_thread_state freia_rt_begin_unnoticed(void);
+void freia_rt_end_unnoticed(freia_rt_thread_state saved);
+
+/* Between these two, floating point has no traps and rounds to nearest. The second restores the
+ * program's traps, flags and rounding. The struct has room for any system's `fenv_t`. */
+typedef struct {
+    uint64_t room[16];
+} freia_rt_float_state;
+void freia_rt_begin_default_floats(freia_rt_float_state *saved);
+void freia_rt_end_default_floats(const freia_rt_float_state *saved);
+
+/* A value that one thread keeps. `destroy`, if set, gets it when the thread ends or the library is
+ * unloaded, whichever comes first. All fields start as zero. */
+typedef struct {
+    void *value;
+    void (*destroy)(void *value);
+    size_t bytes;
+} freia_rt_slot;
+
+/* The first is the Rust library's. */
+enum { RT_SLOT_LIBRARY, RT_SLOT_SCRATCH, RT_SLOT_LINES, RT_SLOT_QUEUE, RT_SLOT_WORKERS, RT_SLOTS };
+
+/* The calling thread's slots, which stay alive until the matching release. Holds may nest. NULL,
+ * with nothing to release, if the slots are gone or memory has run out. */
+freia_rt_slot *freia_rt_hold_slots(void);
+void freia_rt_release_slots(void);
+
+/* Makes a slot hold at least `bytes` of undefined contents, and returns them aligned to 64. If
+ * memory runs out it empties the slot, and returns NULL. */
+void *freia_rt_reserve(freia_rt_slot *slot, size_t bytes);
+
+#endif

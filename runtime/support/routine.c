@@ -1,0 +1,69 @@
+/* What a routine runs on: its scratch memory, its tasks and its floating-point environment. */
+
+/* Set while the thread is in a routine. */
+static RT_THREAD_LOCAL freia_rt_slot *rt_routine_slots;
+
+RT_PUBLIC bool freia_rt_enter(void)
+{
+    /* A signal handler's routine would share its scratch with the routine that it interrupts. */
+    return !rt_routine_slots && (rt_routine_slots = freia_rt_hold_slots());
+}
+
+RT_PUBLIC bool freia_rt_leave(bool ran)
+{
+    rt_routine_slots = NULL;
+    freia_rt_release_slots();
+    return ran;
+}
+
+RT_PRIVATE void *freia_rt_reserve(freia_rt_slot *slot, size_t bytes)
+{
+    if (!slot->value || slot->bytes < bytes) {
+        const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
+        /* Not realloc, which would copy the old block and might hold both. */
+        free(slot->value);
+        slot->value = bytes < SIZE_MAX / 2 - 63 ? malloc(bytes + 63) : NULL;
+        slot->destroy = free, slot->bytes = bytes;
+        freia_rt_end_unnoticed(saved);
+    }
+    return slot->value ? (char *)slot->value + (0 - (uintptr_t)slot->value) % 64 : NULL;
+}
+
+RT_PUBLIC void *freia_rt_scratch(size_t bytes)
+{
+    return freia_rt_reserve(&rt_routine_slots[RT_SLOT_SCRATCH], bytes);
+}
+
+RT_PUBLIC void *freia_rt_lines(size_t bytes)
+{
+    return freia_rt_reserve(&rt_routine_slots[RT_SLOT_LINES], bytes);
+}
+
+typedef char rt_float_state_has_room[sizeof(fenv_t) <= sizeof(freia_rt_float_state) ? 1 : -1];
+
+RT_PRIVATE void freia_rt_begin_default_floats(freia_rt_float_state *saved)
+{
+    fenv_t environment;
+    feholdexcept(&environment);
+    fesetround(FE_TONEAREST);
+    memcpy(saved, &environment, sizeof environment);
+}
+
+RT_PRIVATE void freia_rt_end_default_floats(const freia_rt_float_state *saved)
+{
+    fenv_t environment;
+    memcpy(&environment, saved, sizeof environment);
+    fesetenv(&environment);
+}
+
+RT_PUBLIC void freia_rt_parallel(size_t count, void (*task)(void *context, size_t index), void *context)
+{
+    freia_rt_float_state floats;
+    size_t index;
+    /* Workers start after this, and so inherit the default too. */
+    freia_rt_begin_default_floats(&floats);
+    if (count < 2 || !rt_share_tasks(count, task, context))
+        for (index = 0; index < count; index++)
+            task(context, index);
+    freia_rt_end_default_floats(&floats);
+}

@@ -25,7 +25,7 @@ use options::UsageError;
 /// Fuses and vectorises FREIA image calls
 #[derive(Parser)]
 #[command(name = "cargo-freia", bin_name = "cargo freia", version, after_help = targets_help())]
-enum Command {
+enum FreiaCommand {
     /// Build a package, accelerated
     #[command(after_help = targets_help())]
     Build(CargoArguments),
@@ -79,7 +79,7 @@ fn targets_help() -> String {
     format!("Targets:\n{}", TargetName::list())
 }
 
-fn parse_command_line() -> Command {
+fn parse_command_line() -> FreiaCommand {
     let mut words: Vec<_> = env::args_os().collect();
     let is = |words: &[OsString], at: usize, choices: &[&str]| {
         let word = words.get(at).and_then(|word| word.to_str());
@@ -93,22 +93,22 @@ fn parse_command_line() -> Command {
     if is(&words, 1, WRAPPERS) && !is(&words, 2, &["-h", "--help"]) {
         words.insert(2, "--".into());
     }
-    Command::parse_from(words)
+    FreiaCommand::parse_from(words)
 }
 
 fn main() -> ExitCode {
     let outcome = match parse_command_line() {
-        Command::Build(line) => cargo::build(line.arguments),
-        Command::Run(line) => cargo::run(line.arguments),
-        Command::Test(line) => cargo::test(line.arguments),
-        Command::Cc { arguments } => cc::run(arguments),
-        Command::Compare { arguments } => compare::run(arguments),
-        Command::Convert(options) => convert::run(&options),
-        Command::ConvertFile(job) => convert::worker::run(&job),
-        Command::HoldNamespace => sandbox::hold_namespace(),
-        Command::Explain { arguments } => explain::run(arguments),
-        Command::New(options) => scaffold::new(options),
-        Command::Init(options) => scaffold::init(options),
+        FreiaCommand::Build(line) => cargo::build(line.arguments),
+        FreiaCommand::Run(line) => cargo::run(line.arguments),
+        FreiaCommand::Test(line) => cargo::test(line.arguments),
+        FreiaCommand::Cc { arguments } => cc::run(arguments),
+        FreiaCommand::Compare { arguments } => compare::run(arguments),
+        FreiaCommand::Convert(options) => convert::run(&options),
+        FreiaCommand::ConvertFile(job) => convert::worker::run(&job),
+        FreiaCommand::HoldNamespace => sandbox::hold_namespace(),
+        FreiaCommand::Explain { arguments } => explain::run(arguments),
+        FreiaCommand::New(options) => scaffold::new(options),
+        FreiaCommand::Init(options) => scaffold::init(options),
     };
     outcome.unwrap_or_else(|error| {
         process::say(format_args!("error: {error:#}"));

@@ -69,7 +69,7 @@ impl Default for TargetSettings {
 }
 
 /// A field of [`TargetSettings`], with the values that it may take.
-pub enum Setting<'a> {
+pub enum SettingField<'a> {
     Number(&'a mut usize, RangeInclusive<usize>),
     Flag(&'a mut bool),
     Text(&'a mut String),
@@ -108,8 +108,8 @@ named_variants!(CutStrategy { None = "none", Compute = "compute", Enumerate = "e
 impl TargetSettings {
     /// Each field with its key. `a.b` is `b` in the table `[package.metadata.freia.a]`.
     #[rustfmt::skip]
-    fn table(&mut self) -> impl Iterator<Item = (&'static str, Setting<'_>)> {
-        use Setting::{Choice, Flag, Number, Text};
+    fn table(&mut self) -> impl Iterator<Item = (&'static str, SettingField<'_>)> {
+        use SettingField::{Choice, Flag, Number, Text};
         [
             ("runtime",             Choice(&mut self.runtime)),
             ("trust-library",       Flag(&mut self.trust_library)),
@@ -133,7 +133,7 @@ impl TargetSettings {
         Self::default().table().map(|(key, _)| key).collect()
     }
 
-    pub fn field(&mut self, key: &str) -> Option<Setting<'_>> {
+    pub fn field(&mut self, key: &str) -> Option<SettingField<'_>> {
         let row = self.table().find(|(name, _)| *name == key);
         row.map(|(_, setting)| setting)
     }
@@ -170,7 +170,7 @@ impl TargetSettings {
     }
 }
 
-impl Setting<'_> {
+impl SettingField<'_> {
     /// The values that it takes, worded to follow "expected".
     pub fn expected(&self) -> String {
         match self {

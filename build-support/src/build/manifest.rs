@@ -8,7 +8,7 @@ use toml_edit::{Document, Item, Key, TableLike, Value};
 
 use crate::Error;
 use crate::driver::configuration::Configuration;
-use freia_backends::settings::{Setting, TargetSettings};
+use freia_backends::settings::{SettingField, TargetSettings};
 use freia_graph::simplify::Passes;
 use freia_graph::suggest;
 
@@ -93,8 +93,8 @@ impl ManifestSettings {
             )));
         };
         let text = match setting {
-            Setting::Number(..) => value.as_integer().map(|number| number.to_string()),
-            Setting::Flag(_) => value.as_bool().map(|flag| flag.to_string()),
+            SettingField::Number(..) => value.as_integer().map(|number| number.to_string()),
+            SettingField::Flag(_) => value.as_bool().map(|flag| flag.to_string()),
             _ => value.as_str().map(str::to_owned),
         };
         let text = text.ok_or_else(|| expected(&setting.expected(), value.type_name()))?;

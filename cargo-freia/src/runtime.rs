@@ -148,15 +148,16 @@ fn cross_compiler(
     flags: &[CompilerArgument],
 ) -> Result<[(&'static str, OsString); 2]> {
     // Cargo runs in another folder.
-    let program = match Path::new(&compiler.program).components().count() {
-        1 => compiler.program.clone(),
-        _ => std::path::absolute(compiler.folder.join(&compiler.program))?.into(),
+    let located = |program: &OsStr| match Path::new(program).components().count() {
+        1 => Ok(program.to_owned()),
+        _ => std::path::absolute(compiler.folder.join(program)).map(OsString::from),
     };
     let leading = CompilerArgument::parse(compiler.leading.clone());
     let wrapped = leading.iter().filter(|it| it.role() == ArgumentRole::Input);
-    let command = [&*program]
+    let programs = [&*compiler.program]
         .into_iter()
         .chain(wrapped.map(CompilerArgument::word));
+    let command: Vec<_> = programs.map(located).collect::<Result<_, _>>()?;
     let toolchain = leading
         .iter()
         .chain(flags)
@@ -167,7 +168,7 @@ fn cross_compiler(
         .chain(toolchain.flat_map(CompilerArgument::words));
     let space = OsStr::new(" ");
     Ok([
-        ("TARGET_CC", Vec::from_iter(command).join(space)),
+        ("TARGET_CC", command.join(space)),
         ("TARGET_CFLAGS", Vec::from_iter(flags).join(space)),
     ])
 }

@@ -11,6 +11,16 @@
 extern "C" {
 #endif
 
+/* When a function's arguments change, its symbol gets a new number. Objects and shared libraries from
+ * an earlier release then never meet it. The OpenCL functions share a struct, so they change together. */
+#define freia_rt_reconstruct freia_rt_reconstruct_2
+#define freia_rt_cl_begin freia_rt_cl_begin_2
+#define freia_rt_cl_frame freia_rt_cl_frame_2
+#define freia_rt_cl_load freia_rt_cl_load_2
+#define freia_rt_cl_launch freia_rt_cl_launch_2
+#define freia_rt_cl_store freia_rt_cl_store_2
+#define freia_rt_cl_end freia_rt_cl_end_2
+
 /* An image of any library. Row y starts at `pixels + y * stride`, where the stride is in bytes and
  * may be negative. If the library lets rows lie anywhere, `rows` is set instead, and row y starts
  * `row_offset` bytes after `rows[y]`. A pixel's bytes include all its interleaved channels. */

@@ -5,15 +5,15 @@ use std::ffi::c_int;
 use crate::support::ffi::freia_rt_count;
 
 /// Numbered as in `freia_helper.h`.
-pub(crate) struct Counter(pub c_int);
+pub(crate) struct StatsCounter(pub c_int);
 
-pub(crate) const LIBRARY_OPS: Counter = Counter(0);
-pub(crate) const GUARD_FAILURES: Counter = Counter(2);
-pub(crate) const DEVICE_PASSES: Counter = Counter(3);
-pub(crate) const DEVICE_TRANSFERS: Counter = Counter(4);
-pub(crate) const DEVICE_CYCLES: Counter = Counter(5);
+pub(crate) const LIBRARY_OPS: StatsCounter = StatsCounter(0);
+pub(crate) const GUARD_FAILURES: StatsCounter = StatsCounter(2);
+pub(crate) const DEVICE_PASSES: StatsCounter = StatsCounter(3);
+pub(crate) const DEVICE_TRANSFERS: StatsCounter = StatsCounter(4);
+pub(crate) const DEVICE_CYCLES: StatsCounter = StatsCounter(5);
 
-impl Counter {
+impl StatsCounter {
     pub(crate) fn add(self, amount: u64) {
         freia_rt_count(self.0, amount);
     }

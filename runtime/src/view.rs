@@ -52,7 +52,7 @@ impl<'a, T> View<'a, T> {
     }
 
     /// For C to read, during `'a`.
-    pub(crate) fn to_neutral(self) -> NeutralImage {
+    pub(crate) fn into_neutral(self) -> NeutralImage {
         let side = |pixels| u32::try_from(pixels).expect("an image's sides fit in 32 bits");
         NeutralImage {
             pixels: ptr::null_mut(),
@@ -104,13 +104,13 @@ impl<'a, T> ViewMut<'a, T> {
 
     /// For C to write through, during `'a`.
     pub(crate) fn into_neutral(self) -> NeutralImage {
-        self.0.to_neutral()
+        self.0.into_neutral()
     }
 }
 
 /// What a kernel reads: other pixels than it writes, or exactly the same.
 #[derive(Clone, Copy)]
-pub(crate) enum Input<'a, T> {
+pub(crate) enum KernelInput<'a, T> {
     Separate(View<'a, T>),
     /// The output itself, whose rows then share no memory with each other.
     InPlace,

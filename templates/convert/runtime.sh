@@ -3,15 +3,14 @@
 # Sets `cross_compiler` and `cross_flags` from the words of a compiler and its machine's flags. Flags
 # such as -mcpu are left out, since every processor of the triple has to run the runtime.
 choose_cross_compiler() {
-    case $1 in /*) cross_compiler=$1 ;; */*) cross_compiler=$PWD/$1 ;; *) cross_compiler=$1 ;; esac
-    cross_flags=''
-    shift
+    cross_compiler='' cross_flags=''
     while [ $# -gt 0 ]; do
         case $1 in
         -target | --sysroot | -isysroot | -B) cross_flags="$cross_flags $1 $2"; shift ;;
         --target=* | --sysroot=* | -B*) cross_flags="$cross_flags $1" ;;
         -arch | -specs) shift ;;
         -*) ;;
+        [!/]*/*) cross_compiler="$cross_compiler $PWD/$1" ;;
         *) cross_compiler="$cross_compiler $1" ;;
         esac
         shift
@@ -22,7 +21,7 @@ choose_cross_compiler() {
 cargo_builds() (
     unset CC CFLAGS CPPFLAGS MAKEFLAGS MFLAGS
     # In a cross build, the runtime's C needs this compiler, and the flags that find its headers.
-    export TARGET_CC="$cross_compiler" TARGET_CFLAGS="-xc$cross_flags"
+    export TARGET_CC="${cross_compiler# }" TARGET_CFLAGS="-xc$cross_flags"
     cd "$build/$runtime/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" \
         --package freia --release --lib --crate-type=staticlib --config profile.release.lto=true \
         --target "$triple" --target-dir "$build/$runtime/cargo" 2>"$scratch/messages"

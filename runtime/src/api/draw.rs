@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::{Image, Pixel};
-use crate::kernels::draw::{Point, Shape};
+use crate::kernels::draw::{DrawnShape, Point};
 use crate::ops::paint;
 
 fn at((x, y): (i32, i32)) -> Point {
@@ -19,7 +19,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.as_raw(), [7, 0, 0, 7]);
     /// ```
     pub fn draw_line(&mut self, from: (i32, i32), to: (i32, i32), value: P) {
-        self.draw(Shape::Line(at(from), at(to)), value);
+        self.draw(DrawnShape::Line(at(from), at(to)), value);
     }
 
     /// Draws the outline of a rectangle, through two opposite corners.
@@ -30,7 +30,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.global_vol(), 8);
     /// ```
     pub fn draw_rect(&mut self, corner: (i32, i32), opposite: (i32, i32), value: P) {
-        self.draw(Shape::Rectangle(at(corner), at(opposite)), value);
+        self.draw(DrawnShape::Rectangle(at(corner), at(opposite)), value);
     }
 
     /// [`draw_rect`](Self::draw_rect), with the inside.
@@ -41,7 +41,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.global_vol(), 9);
     /// ```
     pub fn draw_filled_rect(&mut self, corner: (i32, i32), opposite: (i32, i32), value: P) {
-        self.draw(Shape::FilledRectangle(at(corner), at(opposite)), value);
+        self.draw(DrawnShape::FilledRectangle(at(corner), at(opposite)), value);
     }
 
     /// Draws the outline of what [`draw_disc`](Self::draw_disc) draws.
@@ -52,7 +52,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.as_raw(), [0, 7, 0, 7, 0, 7, 0, 7, 0]);
     /// ```
     pub fn draw_circle(&mut self, centre: (i32, i32), radius: i32, value: P) {
-        self.draw(Shape::Circle(at(centre), radius.into()), value);
+        self.draw(DrawnShape::Circle(at(centre), radius.into()), value);
     }
 
     /// Sets the pixels that are at most `radius` from `centre`.
@@ -63,10 +63,10 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.as_raw(), [0, 7, 0, 7, 7, 7, 0, 7, 0]);
     /// ```
     pub fn draw_disc(&mut self, centre: (i32, i32), radius: i32, value: P) {
-        self.draw(Shape::Disc(at(centre), radius.into()), value);
+        self.draw(DrawnShape::Disc(at(centre), radius.into()), value);
     }
 
-    fn draw(&mut self, shape: Shape, value: P) {
+    fn draw(&mut self, shape: DrawnShape, value: P) {
         self.write(|image| paint(image, shape, value.into()));
     }
 }

@@ -8,9 +8,11 @@ use std::path::Path;
 
 use super::operate::succeed;
 use super::{Error, Image, Pixel, depth_of};
-use crate::frames::{Channel, Direction, Failure, Format, Frame, Header, write_file, write_to};
+use crate::frames::{
+    Channel, Direction, FrameFailure, FrameFile, FrameFormat, FrameHeader, write_file, write_to,
+};
 
-fn reported(failure: Failure) -> Error {
+fn reported(failure: FrameFailure) -> Error {
     Error(failure.message)
 }
 
@@ -28,20 +30,20 @@ impl<P: Pixel> Image<P> {
     /// # Errors
     /// If the file cannot be read, is malformed, or has 16 bits where `P` has 8.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Frame::open(path.as_ref())
+        FrameFile::open(path.as_ref())
             .and_then(Self::decode)
             .map_err(reported)
     }
 
-    fn decode(frame: Frame) -> Result<Self, Failure> {
-        let Header {
+    fn decode(frame: FrameFile) -> Result<Self, FrameFailure> {
+        let FrameHeader {
             width,
             height,
             depth,
         } = frame.header();
         if depth.bytes() > size_of::<P>() {
             let cause = "it has 16 bits a pixel, which do not fit `u8`; read it as `Image<i16>`";
-            return Err(Failure::in_file(frame.path(), cause));
+            return Err(FrameFailure::in_file(frame.path(), cause));
         }
         let mut image = Self::new(width, height);
         frame.read_into(succeed(image.as_c_mut().area()))?;
@@ -69,8 +71,8 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         write_file(path, format, self.header(), succeed(image.area())).map_err(reported)
     }
 
-    fn header(&self) -> Header {
-        Header {
+    fn header(&self) -> FrameHeader {
+        FrameHeader {
             width: self.width(),
             height: self.height(),
             depth: depth_of::<P>(),
@@ -78,14 +80,15 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     }
 }
 
-fn format_of(path: &Path) -> Result<Format, Error> {
+fn format_of(path: &Path) -> Result<FrameFormat, Error> {
     let cause = "the name must end in .png or .pgm";
-    Format::of_extension(path).ok_or_else(|| reported(Failure::in_file(path, cause)))
+    FrameFormat::of_extension(path).ok_or_else(|| reported(FrameFailure::in_file(path, cause)))
 }
 
 fn channel_of(pattern: &Path) -> Result<Channel, Error> {
     let text = pattern.to_str();
-    let text = text.ok_or_else(|| reported(Failure::in_file(pattern, "the name is not UTF-8")))?;
+    let text =
+        text.ok_or_else(|| reported(FrameFailure::in_file(pattern, "the name is not UTF-8")))?;
     Channel::from_file(text).map_err(Error)
 }
 
@@ -172,12 +175,12 @@ impl<P: Pixel> Frames<P> {
         }
     }
 
-    fn decode(&mut self, frame: Frame) -> Result<Image<P>, Failure> {
-        let Header { width, height, .. } = frame.header();
+    fn decode(&mut self, frame: FrameFile) -> Result<Image<P>, FrameFailure> {
+        let FrameHeader { width, height, .. } = frame.header();
         let (w, h) = *self.size.get_or_insert((width, height));
         if (w, h) != (width, height) {
             let cause = format!("the frame is {width}x{height}, but the first is {w}x{h}");
-            return Err(Failure::in_file(frame.path(), cause));
+            return Err(FrameFailure::in_file(frame.path(), cause));
         }
         Image::decode(frame)
     }
@@ -188,7 +191,7 @@ impl<P: Pixel> Iterator for Frames<P> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let index = self.next.take()?;
-        let frame = Frame::of_channel(&self.channel, index).transpose()?;
+        let frame = FrameFile::of_channel(&self.channel, index).transpose()?;
         let image = frame.and_then(|it| self.decode(it)).map_err(reported);
         if image.is_ok() {
             self.next = index.checked_add(1);

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result, try_filled, try_with_capacity};
 use crate::pixel::{Depth, Pixel, with_pixel};
-use crate::view::{Input, View, ViewMut};
+use crate::view::{KernelInput, View, ViewMut};
 use overlap::Overlap;
 
 /// The working area of an image, at least 1×1.
@@ -90,16 +90,16 @@ impl<'a> Area<'a> {
     pub(crate) fn compute<T: Pixel, S: Pixel, const N: usize>(
         self,
         inputs: [Self; N],
-        kernel: impl FnOnce(ViewMut<T>, [Input<S>; N]) -> Result,
+        kernel: impl FnOnce(ViewMut<T>, [KernelInput<S>; N]) -> Result,
     ) -> Result {
         let mut copies = [const { None }; N];
-        let mut views = [Input::InPlace; N];
+        let mut views = [KernelInput::InPlace; N];
         for ((input, copy), view) in inputs.into_iter().zip(&mut copies).zip(&mut views) {
             *view = match overlap::between(self, input)? {
-                Overlap::None => Input::Separate(input.view()),
-                Overlap::Exact => Input::InPlace,
+                Overlap::None => KernelInput::Separate(input.view()),
+                Overlap::Exact => KernelInput::InPlace,
                 Overlap::Partial => {
-                    Input::Separate(copy.insert(Buffer::copy_of(input)?).area().view())
+                    KernelInput::Separate(copy.insert(Buffer::copy_of(input)?).area().view())
                 }
             };
         }

@@ -10,7 +10,7 @@ use super::{image_functions, require, status};
 use crate::area::Area;
 use crate::environment::warn;
 use crate::error::{Error, Result};
-use crate::frames::{self, Failure, Header};
+use crate::frames::{self, FrameFailure, FrameHeader};
 use crate::pixel::Depth;
 
 #[unsafe(export_name = "__freia_common_open_input")]
@@ -83,14 +83,14 @@ unsafe fn open<'a>(io: *mut DataIo, vidchan: u32, isinput: bool) -> Result<&'a m
     }
 }
 
-fn describe(io: &mut DataIo, header: Header) {
+fn describe(io: &mut DataIo, header: FrameHeader) {
     (io.framewidth, io.frameheight) = (header.width, header.height);
     io.framebpp = header.depth.bits();
 }
 
 fn receive(image: Area, io: &mut DataIo) -> Result {
     if !io.isinput {
-        return Err(report(Failure::transmit(format!(
+        return Err(report(FrameFailure::transmit(format!(
             "channel {} is open for output, and cannot be read",
             io.vidchan
         ))));
@@ -107,13 +107,13 @@ fn receive(image: Area, io: &mut DataIo) -> Result {
 
 fn transmit(image: Area, io: &mut DataIo) -> Result {
     if io.isinput {
-        return Err(report(Failure::transmit(format!(
+        return Err(report(FrameFailure::transmit(format!(
             "channel {} is open for input, and cannot be written",
             io.vidchan
         ))));
     }
     let depth = Depth::from_bits(io.framebpp).unwrap_or(Depth::U8);
-    let header = Header {
+    let header = FrameHeader {
         width: io.framewidth,
         height: io.frameheight,
         depth,
@@ -124,7 +124,7 @@ fn transmit(image: Area, io: &mut DataIo) -> Result {
 }
 
 /// Programs rarely look past a status being non-zero, so the cause goes to standard error.
-fn report(failure: Failure) -> Error {
+fn report(failure: FrameFailure) -> Error {
     warn(&failure.message);
     failure.status
 }

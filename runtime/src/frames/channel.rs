@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::Failure;
-use super::fdescio::{self, Block, Mistake};
+use super::FrameFailure;
+use super::fdescio::{self, ChannelBlock, Mistake};
 use super::pattern::Pattern;
 
 const DESCRIPTION: &str = "fdescio";
@@ -29,12 +29,12 @@ impl Direction {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
+pub(crate) enum FrameFormat {
     Pgm,
     Png,
 }
 
-impl Format {
+impl FrameFormat {
     pub(crate) fn of_extension(path: &Path) -> Option<Self> {
         let (_, extension) = path.as_os_str().as_encoded_bytes().split_last_chunk()?;
         match &extension.map(|byte: u8| byte.to_ascii_lowercase()) {
@@ -47,15 +47,15 @@ impl Format {
 
 #[derive(Debug)]
 pub(crate) struct Channel {
-    /// What is written. A file that is read says for itself what it is.
-    pub(crate) format: Format,
+    /// The format of an output. An input's format is told from its first bytes.
+    pub(crate) format: FrameFormat,
     dir: PathBuf,
     file: Pattern,
     pub(crate) start: u32,
 }
 
 impl Channel {
-    pub(crate) fn find(direction: Direction, number: u32) -> Result<Option<Self>, Failure> {
+    pub(crate) fn find(direction: Direction, number: u32) -> Result<Option<Self>, FrameFailure> {
         let (variable, block) = direction.names(number);
         let from_variable = match env::var(&variable) {
             Ok(file) if !file.is_empty() => Self::from_file(&file),
@@ -64,13 +64,13 @@ impl Channel {
         };
         from_variable
             .map(Some)
-            .map_err(|cause| Failure::transmit(format!("{variable}: {cause}")))
+            .map_err(|cause| FrameFailure::transmit(format!("{variable}: {cause}")))
     }
 
-    pub(crate) fn require(direction: Direction, number: u32) -> Result<Self, Failure> {
+    pub(crate) fn require(direction: Direction, number: u32) -> Result<Self, FrameFailure> {
         Self::find(direction, number)?.ok_or_else(|| {
             let (variable, block) = direction.names(number);
-            Failure::transmit(format!(
+            FrameFailure::transmit(format!(
                 "channel {number} leads nowhere: set {variable} to a file, or put a block `{block}` in ./{DESCRIPTION}"
             ))
         })
@@ -110,18 +110,18 @@ impl Channel {
 
     pub(crate) fn from_file(file: &str) -> Result<Self, String> {
         Ok(Self {
-            format: Format::of_extension(Path::new(file)).unwrap_or(Format::Pgm),
+            format: FrameFormat::of_extension(Path::new(file)).unwrap_or(FrameFormat::Pgm),
             dir: PathBuf::new(),
             file: Pattern::parse(file)?,
             start: 0,
         })
     }
 
-    fn from_description(name: &str) -> Result<Option<Self>, Failure> {
+    fn from_description(name: &str) -> Result<Option<Self>, FrameFailure> {
         let text = match read_description() {
             Ok(text) => text,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(cause) => return Err(Failure::in_file(Path::new(DESCRIPTION), cause)),
+            Err(cause) => return Err(FrameFailure::in_file(Path::new(DESCRIPTION), cause)),
         };
         fdescio::parse(&text)
             .and_then(|blocks| {
@@ -132,12 +132,12 @@ impl Channel {
                     .transpose()
             })
             .map_err(|Mistake { line, cause }| {
-                Failure::transmit(format!("{DESCRIPTION}:{line}: {cause}"))
+                FrameFailure::transmit(format!("{DESCRIPTION}:{line}: {cause}"))
             })
     }
 
-    /// Only the block in use is judged, so that others may describe devices that we lack.
-    fn from_block(block: &Block) -> Result<Self, Mistake> {
+    /// Only the block in use is checked, so that others may describe devices that we lack.
+    fn from_block(block: &ChannelBlock) -> Result<Self, Mistake> {
         let format = block
             .get("type")
             .map(|setting| parse_type(setting.value).map_err(|cause| setting.mistake(cause)))
@@ -174,11 +174,11 @@ impl Channel {
     }
 }
 
-fn parse_type(name: &str) -> Result<Format, String> {
+fn parse_type(name: &str) -> Result<FrameFormat, String> {
     let live = |what| format!("type `{name}` ({what}) is not supported; use `pgm` or `png` files");
     match name.to_ascii_lowercase().as_str() {
-        "pgm" => Ok(Format::Pgm),
-        "png" => Ok(Format::Png),
+        "pgm" => Ok(FrameFormat::Pgm),
+        "png" => Ok(FrameFormat::Png),
         "v4l" => Err(live("a camera")),
         "sdl" => Err(live("a window")),
         _ => Err(format!("unknown type `{name}`; use `pgm` or `png`")),

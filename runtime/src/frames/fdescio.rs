@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Block<'a> {
+pub(super) struct ChannelBlock<'a> {
     pub(super) name: &'a str,
     pub(super) line: usize,
-    pub(super) settings: Vec<Setting<'a>>,
+    pub(super) settings: Vec<ChannelSetting<'a>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Setting<'a> {
+pub(super) struct ChannelSetting<'a> {
     pub(super) key: &'a str,
     pub(super) value: &'a str,
     line: usize,
@@ -22,13 +22,13 @@ pub(super) struct Mistake {
     pub(super) cause: String,
 }
 
-impl Block<'_> {
-    pub(super) fn get(&self, key: &str) -> Option<&Setting<'_>> {
+impl ChannelBlock<'_> {
+    pub(super) fn get(&self, key: &str) -> Option<&ChannelSetting<'_>> {
         self.settings.iter().find(|setting| setting.key == key)
     }
 }
 
-impl Setting<'_> {
+impl ChannelSetting<'_> {
     pub(super) fn mistake(&self, cause: String) -> Mistake {
         Mistake {
             line: self.line,
@@ -37,7 +37,7 @@ impl Setting<'_> {
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<Block<'_>>, Mistake> {
+pub(super) fn parse(text: &str) -> Result<Vec<ChannelBlock<'_>>, Mistake> {
     let mut parser = Parser {
         rest: text.trim_start_matches('\u{feff}'),
         line: 1,
@@ -67,7 +67,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn block(&mut self) -> Result<Block<'a>, Mistake> {
+    fn block(&mut self) -> Result<ChannelBlock<'a>, Mistake> {
         let line = self.line;
         let name = self.word("a block name such as `fdin0`")?;
         self.expect('{', name)?;
@@ -84,14 +84,14 @@ impl<'a> Parser<'a> {
             settings.push(setting);
         }
         self.advance(1);
-        Ok(Block {
+        Ok(ChannelBlock {
             name,
             line,
             settings,
         })
     }
 
-    fn setting(&mut self) -> Result<Setting<'a>, Mistake> {
+    fn setting(&mut self) -> Result<ChannelSetting<'a>, Mistake> {
         let line = self.line;
         let key = self.word("a key or `}`")?;
         self.expect('=', key)?;
@@ -108,7 +108,7 @@ impl<'a> Parser<'a> {
             self.take_until(|c| ";#}".contains(c) || LINE_ENDS.contains(&c))
                 .trim_end()
         };
-        Ok(Setting { key, value, line })
+        Ok(ChannelSetting { key, value, line })
     }
 
     fn word(&mut self, wanted: &str) -> Result<&'a str, Mistake> {

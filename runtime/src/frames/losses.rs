@@ -68,9 +68,9 @@ impl Display for Loss {
 }
 
 /// Hashes of what has been seen. It takes no lock, which `fork` could leave held.
-pub(super) struct Seen([AtomicUsize; 256]);
+pub(super) struct SeenHashes([AtomicUsize; 256]);
 
-impl Seen {
+impl SeenHashes {
     pub(super) const fn new() -> Self {
         Self([const { AtomicUsize::new(0) }; 256])
     }
@@ -98,7 +98,7 @@ pub fn mute() {
 impl Loss {
     /// Warns once for all the files of a `sequence`, which is any name for them.
     pub(super) fn report(&self, path: &Path, sequence: &Path) {
-        static REPORTED: Seen = Seen::new();
+        static REPORTED: SeenHashes = SeenHashes::new();
         if !IS_MUTE.load(Relaxed) && REPORTED.insert((mem::discriminant(self), sequence)) {
             warn(format_args!("{}: {self}", path.display()));
         }

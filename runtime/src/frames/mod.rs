@@ -22,20 +22,20 @@ use crate::area::Area;
 use crate::error::Error;
 use crate::pixel::{Depth, Pixel, with_pixel};
 use crate::view::{View, ViewMut};
-pub(crate) use channel::{Channel, Direction, Format};
-use losses::{Loss, Seen};
+pub(crate) use channel::{Channel, Direction, FrameFormat};
+use losses::{Loss, SeenHashes};
 
 /// The most pixels in a frame that is read: 16384 × 16384.
 const MAX_PIXELS: u64 = 1 << 28;
 
 /// A status for the program, and a message for its user.
 #[derive(Debug)]
-pub(crate) struct Failure {
+pub(crate) struct FrameFailure {
     pub(crate) status: Error,
     pub(crate) message: String,
 }
 
-impl Failure {
+impl FrameFailure {
     pub(crate) fn transmit(message: String) -> Self {
         Self {
             status: Error::Transmit,
@@ -53,13 +53,13 @@ fn malformed(cause: impl Into<String>) -> io::Error {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Header {
+pub(crate) struct FrameHeader {
     pub(crate) width: u32,
     pub(crate) height: u32,
     pub(crate) depth: Depth,
 }
 
-impl Header {
+impl FrameHeader {
     /// What a file claims, if that is within the limits.
     fn claimed(width: u32, height: u32, depth: Depth) -> io::Result<Self> {
         if (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
@@ -85,7 +85,7 @@ impl Header {
         Ok(raster)
     }
 
-    fn check_fits(self, image: Area, name: impl Display) -> Result<(), Failure> {
+    fn check_fits(self, image: Area, name: impl Display) -> Result<(), FrameFailure> {
         let (Self { width, height, .. }, (area_width, area_height)) = (self, image.size());
         if (width as usize, height as usize) == image.size() {
             return Ok(());
@@ -93,7 +93,7 @@ impl Header {
         let message = format!(
             "{name}: the frame is {width}x{height}, but the image's working area is {area_width}x{area_height}"
         );
-        Err(Failure {
+        Err(FrameFailure {
             status: Error::Size,
             message,
         })
@@ -101,10 +101,10 @@ impl Header {
 }
 
 /// A file whose header has been read.
-trait Decoder {
-    fn header(&self) -> Header;
+trait FrameDecoder {
+    fn header(&self) -> FrameHeader;
     fn raster(&mut self) -> io::Result<Vec<u8>>;
-    /// What the raster, once it is read, does not show of the file.
+    /// What the file holds that reading the raster has left out or changed.
     fn losses(&self) -> Vec<Loss>;
     /// The sample that stands for white.
     fn maximum(&self) -> u32 {
@@ -122,15 +122,15 @@ fn odd_maximum(depth: Depth) -> &'static AtomicU32 {
     &MAXIMA[depth.bytes() - 1]
 }
 
-pub(crate) struct Frame {
+pub(crate) struct FrameFile {
     path: PathBuf,
-    /// What warnings are given once for.
+    /// The name of the frame's sequence. Each warning is given once for a sequence.
     sequence: PathBuf,
-    decoder: Box<dyn Decoder>,
+    decoder: Box<dyn FrameDecoder>,
 }
 
-pub(crate) fn open_frame(channel: u32, index: u32) -> Result<Option<Frame>, Failure> {
-    let frame = Frame::of_channel(&Channel::require(Direction::Input, channel)?, index)?;
+pub(crate) fn open_frame(channel: u32, index: u32) -> Result<Option<FrameFile>, FrameFailure> {
+    let frame = FrameFile::of_channel(&Channel::require(Direction::Input, channel)?, index)?;
     // C opens the first frame twice: for its size, and for its pixels.
     if let Some(frame) = frame.as_ref().filter(|it| index == 0 && !it.path.is_file()) {
         Loss::Pipe.report(&frame.path, &frame.sequence);
@@ -138,27 +138,27 @@ pub(crate) fn open_frame(channel: u32, index: u32) -> Result<Option<Frame>, Fail
     Ok(frame)
 }
 
-fn decoder(file: File) -> io::Result<Box<dyn Decoder>> {
+fn decoder(file: File) -> io::Result<Box<dyn FrameDecoder>> {
     let mut reader = BufReader::new(file);
     Ok(if reader.fill_buf()?.starts_with(png::SIGNATURE) {
-        Box::new(png::Reader::new(reader)?)
+        Box::new(png::PngReader::new(reader)?)
     } else {
-        Box::new(pgm::Reader::new(reader)?)
+        Box::new(pgm::PgmReader::new(reader)?)
     })
 }
 
-impl Frame {
-    pub(crate) fn open(path: &Path) -> Result<Self, Failure> {
+impl FrameFile {
+    pub(crate) fn open(path: &Path) -> Result<Self, FrameFailure> {
         let decoder = File::open(path).and_then(decoder);
         Ok(Self {
-            decoder: decoder.map_err(|cause| Failure::in_file(path, cause))?,
+            decoder: decoder.map_err(|cause| FrameFailure::in_file(path, cause))?,
             path: path.to_owned(),
             sequence: path.to_owned(),
         })
     }
 
     /// Opens frame `index` of an input. There is none after the last, but a first must exist.
-    pub(crate) fn of_channel(channel: &Channel, index: u32) -> Result<Option<Self>, Failure> {
+    pub(crate) fn of_channel(channel: &Channel, index: u32) -> Result<Option<Self>, FrameFailure> {
         if index > 0 && !channel.is_numbered() {
             return Ok(None);
         }
@@ -176,7 +176,7 @@ impl Frame {
                     "No such file, but a later one exists: to start at {number}, use `start` in \
                      fdescio, or `Frames::starting_at` in Rust"
                 );
-                return Err(Failure::in_file(&path, cause));
+                return Err(FrameFailure::in_file(&path, cause));
             }
             Some(number) => Loss::Gap(channel.numbered(number)).report(&path, &path),
             None if index == 0 => return Self::open(&path).map(Some),
@@ -189,18 +189,18 @@ impl Frame {
         &self.path
     }
 
-    pub(crate) fn header(&self) -> Header {
+    pub(crate) fn header(&self) -> FrameHeader {
         self.decoder.header()
     }
 
     /// Leaves `image` alone unless the whole frame can be read.
-    pub(crate) fn read_into(mut self, image: Area) -> Result<(), Failure> {
+    pub(crate) fn read_into(mut self, image: Area) -> Result<(), FrameFailure> {
         let header = self.header();
         header.check_fits(image, self.path.display())?;
         let raster = self
             .decoder
             .raster()
-            .map_err(|cause| Failure::in_file(&self.path, cause))?;
+            .map_err(|cause| FrameFailure::in_file(&self.path, cause))?;
         with_pixel!(image.depth(), T => image.write(|image| unpack::<T>(image, &raster, header.depth)));
 
         let high_bits = || (raster.as_chunks().0.iter()).fold(0, |bits, &[high, _]| bits | high);
@@ -236,7 +236,7 @@ fn unpack<T: Pixel>(mut image: ViewMut<T>, raster: &[u8], depth: Depth) {
     }
 }
 
-fn pack<T: Pixel>(image: View<T>, header: Header) -> io::Result<Vec<u8>> {
+fn pack<T: Pixel>(image: View<T>, header: FrameHeader) -> io::Result<Vec<u8>> {
     let mut raster = header.empty_raster()?;
     for row in image.rows() {
         match header.depth {
@@ -262,16 +262,16 @@ fn change<T: Pixel>(image: View<T>, depth: Depth) -> Option<Loss> {
 }
 
 /// Checks an output channel's description. It need have none until a frame is written.
-pub(crate) fn check_output(channel: u32) -> Result<(), Failure> {
+pub(crate) fn check_output(channel: u32) -> Result<(), FrameFailure> {
     Channel::find(Direction::Output, channel).map(drop)
 }
 
 pub(crate) fn write_frame(
     channel: u32,
     index: u32,
-    header: Header,
+    header: FrameHeader,
     image: Area,
-) -> Result<(), Failure> {
+) -> Result<(), FrameFailure> {
     header.check_fits(image, format_args!("output channel {channel}"))?;
     let channel = Channel::require(Direction::Output, channel)?;
     write_to(&channel, index, header, image)
@@ -281,10 +281,10 @@ pub(crate) fn write_frame(
 pub(crate) fn write_to(
     channel: &Channel,
     index: u32,
-    header: Header,
+    header: FrameHeader,
     image: Area,
-) -> Result<(), Failure> {
-    static FIRST_FILES: Seen = Seen::new();
+) -> Result<(), FrameFailure> {
+    static FIRST_FILES: SeenHashes = SeenHashes::new();
     let (path, first) = (channel.path(index), channel.path(0));
     let was_there = path.is_file();
     let mut losses = encode(&path, channel.format, header, image)?;
@@ -299,16 +299,21 @@ pub(crate) fn write_to(
 /// `header` has the image's size.
 pub(crate) fn write_file(
     path: &Path,
-    format: Format,
-    header: Header,
+    format: FrameFormat,
+    header: FrameHeader,
     image: Area,
-) -> Result<(), Failure> {
+) -> Result<(), FrameFailure> {
     let losses = encode(path, format, header, image)?;
     losses.iter().for_each(|loss| loss.report(path, path));
     Ok(())
 }
 
-fn encode(path: &Path, format: Format, header: Header, image: Area) -> Result<Vec<Loss>, Failure> {
+fn encode(
+    path: &Path,
+    format: FrameFormat,
+    header: FrameHeader,
+    image: Area,
+) -> Result<Vec<Loss>, FrameFailure> {
     let write = || {
         let (raster, changed) = with_pixel!(image.depth(), T => Area::read([image], |[image]| {
             (pack::<T>(image, header), change::<T>(image, header.depth))
@@ -316,12 +321,12 @@ fn encode(path: &Path, format: Format, header: Header, image: Area) -> Result<Ve
         let raster = raster?;
         let mut file = BufWriter::new(File::create(path)?);
         match format {
-            Format::Pgm => pgm::write(&mut file, header, &raster)?,
-            Format::Png => png::write(&mut file, header, &raster)?,
+            FrameFormat::Pgm => pgm::write(&mut file, header, &raster)?,
+            FrameFormat::Png => png::write(&mut file, header, &raster)?,
         }
         file.flush().map(|()| changed)
     };
-    let changed = write().map_err(|cause| Failure::in_file(path, cause))?;
+    let changed = write().map_err(|cause| FrameFailure::in_file(path, cause))?;
     let (read, written) = (
         odd_maximum(header.depth).load(Relaxed),
         full_scale(header.depth),

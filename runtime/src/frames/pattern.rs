@@ -6,12 +6,12 @@ const MAX_WIDTH: usize = 255;
 #[derive(Debug)]
 pub(super) struct Pattern {
     before: String,
-    field: Option<Field>,
+    field: Option<NumberField>,
     after: String,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Field {
+struct NumberField {
     width: usize,
     zero_padded: bool,
 }
@@ -31,7 +31,7 @@ impl Pattern {
                 rest = tail;
                 continue;
             }
-            let (field, tail) = Field::parse(tail).ok_or_else(|| {
+            let (field, tail) = NumberField::parse(tail).ok_or_else(|| {
                 format!("`{text}` has a `%` that starts no number field such as %d or %08d; write %% for a percent sign")
             })?;
             if pattern.field.replace(field).is_some() {
@@ -66,11 +66,11 @@ impl Pattern {
         let Self { before, after, .. } = self;
         match self.field {
             None => before.clone(),
-            Some(Field {
+            Some(NumberField {
                 width,
                 zero_padded: true,
             }) => format!("{before}{number:0width$}{after}"),
-            Some(Field {
+            Some(NumberField {
                 width,
                 zero_padded: false,
             }) => format!("{before}{number:width$}{after}"),
@@ -78,7 +78,7 @@ impl Pattern {
     }
 }
 
-impl Field {
+impl NumberField {
     /// Reads what follows a `%`, and returns the text after it too.
     fn parse(text: &str) -> Option<(Self, &str)> {
         let (spec, rest) = text.split_once(['d', 'i', 'u'])?;

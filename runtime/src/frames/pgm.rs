@@ -2,25 +2,25 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use super::{Decoder, Header, Loss, full_scale, malformed};
+use super::{FrameDecoder, FrameHeader, Loss, full_scale, malformed};
 use crate::pixel::Depth;
 
-pub(super) struct Reader<R> {
-    text: Text<R>,
-    header: Header,
+pub(super) struct PgmReader<R> {
+    text: PgmTokens<R>,
+    header: FrameHeader,
     maximum: u32,
     binary: bool,
     /// Whether more than white space follows the raster.
     goes_on: bool,
 }
 
-impl<R: BufRead> Reader<R> {
+impl<R: BufRead> PgmReader<R> {
     pub(super) fn new(mut input: R) -> io::Result<Self> {
         const BOM: &[u8] = "\u{feff}".as_bytes();
         if input.fill_buf()?.starts_with(BOM) {
             input.consume(BOM.len());
         }
-        let mut text = Text(input);
+        let mut text = PgmTokens(input);
         text.skip_blanks()?;
         let binary = match [text.next()?, text.next()?] {
             [Some(b'P'), Some(b'5')] => true,
@@ -57,7 +57,7 @@ impl<R: BufRead> Reader<R> {
         };
         Ok(Self {
             text,
-            header: Header::claimed(width, height, depth)?,
+            header: FrameHeader::claimed(width, height, depth)?,
             maximum,
             binary,
             goes_on: false,
@@ -134,7 +134,7 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn cut_short(&self, bytes: usize) -> io::Error {
-        let Header {
+        let FrameHeader {
             width,
             height,
             depth,
@@ -146,8 +146,8 @@ impl<R: BufRead> Reader<R> {
     }
 }
 
-impl<R: BufRead> Decoder for Reader<R> {
-    fn header(&self) -> Header {
+impl<R: BufRead> FrameDecoder for PgmReader<R> {
+    fn header(&self) -> FrameHeader {
         self.header
     }
 
@@ -168,7 +168,7 @@ impl<R: BufRead> Decoder for Reader<R> {
     }
 }
 
-pub(super) fn write(mut out: impl Write, header: Header, raster: &[u8]) -> io::Result<()> {
+pub(super) fn write(mut out: impl Write, header: FrameHeader, raster: &[u8]) -> io::Result<()> {
     let maximum = full_scale(header.depth);
     write!(out, "P5\n{} {}\n{maximum}\n", header.width, header.height)?;
     out.write_all(raster)
@@ -180,9 +180,9 @@ fn is_blank(byte: u8) -> bool {
 }
 
 /// Decimal numbers among white space and comments.
-struct Text<R>(R);
+struct PgmTokens<R>(R);
 
-impl<R: BufRead> Text<R> {
+impl<R: BufRead> PgmTokens<R> {
     fn peek(&mut self) -> io::Result<Option<u8>> {
         Ok(self.0.fill_buf()?.first().copied())
     }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Seek, SeekFrom, Write};
 
 use png::{BitDepth, ColorType, DecodingError, Transformations};
 
-use super::{Decoder, Header, Loss, malformed};
+use super::{FrameDecoder, FrameHeader, Loss, malformed};
 use crate::pixel::Depth;
 
 pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
@@ -12,9 +12,9 @@ pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
 /// No deflate stream grows by more than this factor.
 const BEST_COMPRESSION: u64 = 1032;
 
-pub(super) struct Reader<R: BufRead + Seek> {
+pub(super) struct PngReader<R: BufRead + Seek> {
     png: png::Reader<R>,
-    header: Header,
+    header: FrameHeader,
     is_followed: bool,
 }
 
@@ -32,7 +32,7 @@ fn is_followed(input: &mut (impl BufRead + Seek)) -> io::Result<bool> {
     Ok(head[0] == SIGNATURE)
 }
 
-impl<R: BufRead + Seek> Reader<R> {
+impl<R: BufRead + Seek> PngReader<R> {
     pub(super) fn new(mut input: R) -> io::Result<Self> {
         let is_followed = is_followed(&mut input).unwrap_or(false);
         let file_bytes = input.seek(SeekFrom::End(0))?;
@@ -45,7 +45,7 @@ impl<R: BufRead + Seek> Reader<R> {
         } else {
             Depth::U8
         };
-        let header = Header::claimed(info.width, info.height, depth)?;
+        let header = FrameHeader::claimed(info.width, info.height, depth)?;
         let png = decoder.read_info().map_err(explain)?;
         // The decoder would panic.
         if png
@@ -58,7 +58,7 @@ impl<R: BufRead + Seek> Reader<R> {
         }
         // Before gigabytes are set aside for pixels that the file cannot hold.
         if png.info().raw_bytes() as u64 / BEST_COMPRESSION > file_bytes {
-            let Header { width, height, .. } = header;
+            let FrameHeader { width, height, .. } = header;
             return Err(malformed(format!(
                 "the file is cut short: {file_bytes} bytes cannot hold {width}x{height} pixels"
             )));
@@ -71,8 +71,8 @@ impl<R: BufRead + Seek> Reader<R> {
     }
 }
 
-impl<R: BufRead + Seek> Decoder for Reader<R> {
-    fn header(&self) -> Header {
+impl<R: BufRead + Seek> FrameDecoder for PngReader<R> {
+    fn header(&self) -> FrameHeader {
         self.header
     }
 
@@ -139,7 +139,7 @@ fn explain(error: DecodingError) -> io::Error {
     }
 }
 
-pub(super) fn write(out: impl Write, header: Header, raster: &[u8]) -> io::Result<()> {
+pub(super) fn write(out: impl Write, header: FrameHeader, raster: &[u8]) -> io::Result<()> {
     let mut encoder = png::Encoder::new(out, header.width, header.height);
     encoder.set_color(ColorType::Grayscale);
     encoder.set_depth(match header.depth {

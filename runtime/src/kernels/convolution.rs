@@ -1,23 +1,23 @@
 //! Convolution, divided by the sum of the weights that fall inside the image.
 
-use super::rows::{Window, each_window, map_row};
+use super::rows::{RowWindow, each_window, map_row};
 use crate::error::{Result, try_filled, try_with_capacity};
 use crate::pixel::{Accumulator, Pixel};
 use crate::simd::update_row;
-use crate::view::{Input, ViewMut};
+use crate::view::{KernelInput, ViewMut};
 
 /// The longest side of a kernel. It keeps every sum within 64 bits.
 pub(crate) const MAX_SIDE: usize = 63;
 
 /// The weights that are not zero, row by row.
 pub(crate) struct Weights {
-    taps: Vec<Tap>,
+    taps: Vec<WeightedTap>,
     reach_x: usize,
     reach_y: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Tap {
+struct WeightedTap {
     /// From the kernel's left edge.
     column: usize,
     dy: isize,
@@ -33,7 +33,7 @@ impl Weights {
             .iter()
             .enumerate()
             .filter(|(_, weight)| **weight != 0);
-        taps.extend(used.map(|(index, &weight)| Tap {
+        taps.extend(used.map(|(index, &weight)| WeightedTap {
             column: index % width,
             dy: (index / width) as isize - reach_y as isize,
             weight: weight.into(),
@@ -46,14 +46,21 @@ impl Weights {
     }
 
     /// The taps whose row is inside the image, each with that row.
-    fn inside<'a, T>(&self, window: &Window<'a, T>) -> impl Iterator<Item = (Tap, &'a [T])> {
+    fn inside<'a, T>(
+        &self,
+        window: &RowWindow<'a, T>,
+    ) -> impl Iterator<Item = (WeightedTap, &'a [T])> {
         self.taps
             .iter()
             .filter_map(|&tap| Some((tap, window.row(tap.dy)?)))
     }
 }
 
-pub(crate) fn convolve<T: Pixel>(out: ViewMut<T>, input: Input<T>, weights: &Weights) -> Result {
+pub(crate) fn convolve<T: Pixel>(
+    out: ViewMut<T>,
+    input: KernelInput<T>,
+    weights: &Weights,
+) -> Result {
     // The narrowest type that holds every sum has the most lanes.
     let gain: i64 = weights.taps.iter().map(|tap| tap.weight.abs()).sum();
     let largest_sum = gain.max(1) * T::MAX.exact().max(-T::MIN.exact());
@@ -68,7 +75,7 @@ pub(crate) fn convolve<T: Pixel>(out: ViewMut<T>, input: Input<T>, weights: &Wei
 
 fn convolve_in<T: Pixel, A: Accumulator>(
     out: ViewMut<T>,
-    input: Input<T>,
+    input: KernelInput<T>,
     weights: &Weights,
 ) -> Result {
     let width = out.width();
@@ -95,7 +102,7 @@ fn convolve_in<T: Pixel, A: Accumulator>(
 fn sum_interior<T: Pixel, A: Accumulator>(
     sums: &mut [A],
     weights: &Weights,
-    window: &Window<T>,
+    window: &RowWindow<T>,
 ) -> i64 {
     sums.fill(A::ZERO);
     let mut total = 0;
@@ -123,7 +130,7 @@ fn add_three_taps<T: Pixel, A: Accumulator>(
     });
 }
 
-fn border_pixel<T: Pixel>(weights: &Weights, window: &Window<T>, x: usize) -> T {
+fn border_pixel<T: Pixel>(weights: &Weights, window: &RowWindow<T>, x: usize) -> T {
     let (mut sum, mut total) = (0, 0);
     for (tap, row) in weights.inside(window) {
         if let Some(pixel) = row.get((x + tap.column).wrapping_sub(weights.reach_x)) {

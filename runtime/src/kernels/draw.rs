@@ -9,7 +9,7 @@ use crate::view::ViewMut;
 pub(crate) type Point = [i64; 2];
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Shape {
+pub(crate) enum DrawnShape {
     Line(Point, Point),
     Rectangle(Point, Point),
     FilledRectangle(Point, Point),
@@ -18,21 +18,21 @@ pub(crate) enum Shape {
     Disc(Point, i64),
 }
 
-pub(crate) fn draw<T: Pixel>(shape: Shape, image: ViewMut<T>, color: T) {
+pub(crate) fn draw<T: Pixel>(shape: DrawnShape, image: ViewMut<T>, color: T) {
     let mut pen = Pen { image, color };
     match shape {
-        Shape::Line(from, to) => pen.line(from, to),
-        Shape::FilledRectangle(from, to) => pen.fill(from, to),
-        Shape::Rectangle(from @ [x1, y1], to @ [x2, y2]) => {
+        DrawnShape::Line(from, to) => pen.line(from, to),
+        DrawnShape::FilledRectangle(from, to) => pen.fill(from, to),
+        DrawnShape::Rectangle(from @ [x1, y1], to @ [x2, y2]) => {
             for corner in [[x1, y2], [x2, y1]] {
                 pen.fill(from, corner);
                 pen.fill(to, corner);
             }
         }
-        Shape::Circle(centre, radius) => pen.round(centre, radius, |dy, outer| {
+        DrawnShape::Circle(centre, radius) => pen.round(centre, radius, |dy, outer| {
             half_chord(radius, dy.abs() + 1).min(outer - 1) + 1
         }),
-        Shape::Disc(centre, radius) => pen.round(centre, radius, |_, _| 0),
+        DrawnShape::Disc(centre, radius) => pen.round(centre, radius, |_, _| 0),
     }
 }
 

@@ -7,7 +7,7 @@ use super::rows::{map, map_row};
 use crate::pixel::{Accumulator, Integer, Pixel};
 use crate::process::with_default_floats;
 use crate::simd::truncate;
-use crate::view::{Input, ViewMut};
+use crate::view::{KernelInput, ViewMut};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Binary {
@@ -41,7 +41,7 @@ pub(crate) enum Unary {
     },
 }
 
-pub(crate) fn binary<T: Pixel>(op: Binary, out: ViewMut<T>, inputs: [Input<T>; 2]) {
+pub(crate) fn binary<T: Pixel>(op: Binary, out: ViewMut<T>, inputs: [KernelInput<T>; 2]) {
     match op {
         Binary::Add => map(out, inputs, |[a, b]| a.wrapping_add(b)),
         Binary::Sub => map(out, inputs, |[a, b]| a.wrapping_sub(b)),
@@ -58,7 +58,7 @@ pub(crate) fn binary<T: Pixel>(op: Binary, out: ViewMut<T>, inputs: [Input<T>; 2
     }
 }
 
-pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: Input<T>) {
+pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: KernelInput<T>) {
     match op {
         Unary::WithConstant(op, constant) => with_constant(op, out, input, constant.into()),
         Unary::ConstantSub(constant) => {
@@ -84,7 +84,7 @@ pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: Input<T>) {
 }
 
 /// `constant / pixel`
-fn divide_into<T: Pixel>(constant: i32, out: ViewMut<T>, input: Input<T>) {
+fn divide_into<T: Pixel>(constant: i32, out: ViewMut<T>, input: KernelInput<T>) {
     if constant.unsigned_abs() < 1 << f32::MANTISSA_DIGITS {
         return map(out, [input], move |[a]| quotient(constant as f32, a));
     }
@@ -99,7 +99,7 @@ fn divide_into<T: Pixel>(constant: i32, out: ViewMut<T>, input: Input<T>) {
     });
 }
 
-fn with_constant<T: Pixel>(op: Binary, out: ViewMut<T>, input: Input<T>, constant: i64) {
+fn with_constant<T: Pixel>(op: Binary, out: ViewMut<T>, input: KernelInput<T>, constant: i64) {
     let (wrapped, nearest) = (T::wrap(constant), T::saturate(constant));
     match op {
         Binary::Add => map(out, [input], move |[a]| a.wrapping_add(wrapped)),
@@ -151,7 +151,13 @@ fn quotient<T: Pixel>(dividend: f32, divisor: T) -> T {
     if divisor == T::ZERO { T::MAX } else { quotient }
 }
 
-fn threshold<T: Pixel>(out: ViewMut<T>, input: Input<T>, low: i32, high: i32, binarize: bool) {
+fn threshold<T: Pixel>(
+    out: ViewMut<T>,
+    input: KernelInput<T>,
+    low: i32,
+    high: i32,
+    binarize: bool,
+) {
     let (low, high) = (low.max(T::MIN.into()), high.min(T::MAX.into()));
     if low > high {
         return fill(out, T::ZERO);
@@ -168,7 +174,7 @@ fn threshold<T: Pixel>(out: ViewMut<T>, input: Input<T>, low: i32, high: i32, bi
 }
 
 /// The second input where the first equals `constant`, else 0.
-pub(crate) fn select<T: Pixel>(out: ViewMut<T>, inputs: [Input<T>; 2], constant: i32) {
+pub(crate) fn select<T: Pixel>(out: ViewMut<T>, inputs: [KernelInput<T>; 2], constant: i32) {
     let key: T = constant.cast();
     if key.exact() != constant.exact() {
         return fill(out, T::ZERO);
@@ -180,8 +186,8 @@ pub(crate) fn select<T: Pixel>(out: ViewMut<T>, inputs: [Input<T>; 2], constant:
     );
 }
 
-pub(crate) fn cast<T: Pixel, S: Pixel>(mut out: ViewMut<T>, input: Input<S>) {
-    if let Input::Separate(input) = input {
+pub(crate) fn cast<T: Pixel, S: Pixel>(mut out: ViewMut<T>, input: KernelInput<S>) {
+    if let KernelInput::Separate(input) = input {
         for (y, row) in input.rows().enumerate() {
             map_row(out.row(y), [row], |[a]: [S; 1]| a.cast());
         }

@@ -3,10 +3,10 @@
 use std::array;
 
 use super::Extreme;
-use super::rows::{Window, each_window, map_row};
+use super::rows::{RowWindow, each_window, map_row};
 use crate::error::{Result, try_filled};
 use crate::pixel::Pixel;
-use crate::view::{Input, ViewMut};
+use crate::view::{KernelInput, ViewMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Grid {
@@ -63,7 +63,7 @@ impl Neighbourhood {
     }
 
     #[inline(always)]
-    fn taps<'a, T>(&self, window: &Window<'a, T>) -> Taps<'a, T> {
+    fn taps<'a, T>(&self, window: &RowWindow<'a, T>) -> NeighbourRows<'a, T> {
         let row = |dy| window.row(dy).unwrap_or_default();
         let rows = [row(-1), row(0), row(1)];
         let mut places = self.0[window.y % 2];
@@ -74,17 +74,17 @@ impl Neighbourhood {
                 .filter(|(_, row)| !rows[usize::from(*row)].is_empty());
             places = UpToNine::collect((0, 0), inside.copied());
         }
-        Taps { rows, places }
+        NeighbourRows { rows, places }
     }
 }
 
 /// Three rows of the input, and the places in them of the neighbours whose row is in the image.
-struct Taps<'a, T> {
+struct NeighbourRows<'a, T> {
     rows: [&'a [T]; 3],
     places: UpToNine<(u8, u8)>,
 }
 
-impl<'a, T: Copy> Taps<'a, T> {
+impl<'a, T: Copy> NeighbourRows<'a, T> {
     fn len(&self) -> usize {
         self.places.len
     }
@@ -122,7 +122,7 @@ fn interior<T>(row: &mut [T]) -> Option<&mut [T]> {
 pub(crate) fn extreme<T: Pixel>(
     which: Extreme,
     out: ViewMut<T>,
-    input: Input<T>,
+    input: KernelInput<T>,
     neighbourhood: &Neighbourhood,
 ) -> Result {
     match which {
@@ -133,7 +133,7 @@ pub(crate) fn extreme<T: Pixel>(
 
 fn fold<T: Pixel>(
     out: ViewMut<T>,
-    input: Input<T>,
+    input: KernelInput<T>,
     neighbourhood: &Neighbourhood,
     neutral: T,
     pick: impl Fn(T, T) -> T + Copy,
@@ -158,7 +158,12 @@ fn fold<T: Pixel>(
     })
 }
 
-fn fold_row<T: Pixel>(out: &mut [T], taps: &Taps<T>, neutral: T, pick: impl Fn(T, T) -> T + Copy) {
+fn fold_row<T: Pixel>(
+    out: &mut [T],
+    taps: &NeighbourRows<T>,
+    neutral: T,
+    pick: impl Fn(T, T) -> T + Copy,
+) {
     for x in [0, out.len() - 1] {
         out[x] = taps.around(x).fold(neutral, pick);
     }
@@ -175,7 +180,7 @@ fn fold_row<T: Pixel>(out: &mut [T], taps: &Taps<T>, neutral: T, pick: impl Fn(T
 /// Repeats the last tap to make `N` of them, which changes neither a minimum nor a maximum.
 fn fold_interior<T: Pixel, const N: usize>(
     out: &mut [T],
-    taps: &Taps<T>,
+    taps: &NeighbourRows<T>,
     pick: impl Fn(T, T) -> T + Copy,
 ) {
     let inputs: [&[T]; N] = array::from_fn(|i| taps.along(i.min(taps.len() - 1)));
@@ -187,7 +192,7 @@ fn fold_interior<T: Pixel, const N: usize>(
 /// The upper middle value of the neighbours, or the pixel itself if there are none.
 pub(crate) fn median<T: Pixel>(
     out: ViewMut<T>,
-    input: Input<T>,
+    input: KernelInput<T>,
     neighbourhood: &Neighbourhood,
 ) -> Result {
     let lows = try_filled(T::MIN, out.width())?;
@@ -217,7 +222,7 @@ pub(crate) fn median<T: Pixel>(
     })
 }
 
-/// How many lowest values, with highest ones for the rest, bring `count` values to nine and
+/// Padding `count` values to nine with this many minima, and maxima for the rest, will
 /// keep their median.
 fn lows_to_centre(count: usize) -> usize {
     4 - count / 2

@@ -5,12 +5,12 @@ use std::array;
 use crate::error::{Result, try_filled};
 use crate::pixel::{Integer, Pixel};
 use crate::simd::update_row;
-use crate::view::{Input, View, ViewMut};
+use crate::view::{KernelInput, View, ViewMut};
 
 /// Sets each pixel of `out` to `f` of the inputs' pixels at the same place.
 pub(super) fn map<T: Pixel, const N: usize>(
     mut out: ViewMut<T>,
-    inputs: [Input<T>; N],
+    inputs: [KernelInput<T>; N],
     f: impl Fn([T; N]) -> T + Copy,
 ) {
     const { assert!(N == 1 || N == 2) };
@@ -19,16 +19,16 @@ pub(super) fn map<T: Pixel, const N: usize>(
     for y in 0..out.height() {
         let out = out.row(y);
         match (inputs[0], inputs[N - 1]) {
-            (Input::InPlace, Input::InPlace) => {
+            (KernelInput::InPlace, KernelInput::InPlace) => {
                 update_row::<_, T, 0>(out, [], move |own, []| call(own, own))
             }
-            (Input::InPlace, Input::Separate(b)) if N == 2 => {
+            (KernelInput::InPlace, KernelInput::Separate(b)) if N == 2 => {
                 update_row(out, [b.row(y)], move |own, [b]| call(own, b))
             }
-            (Input::Separate(a), Input::InPlace) if N == 2 => {
+            (KernelInput::Separate(a), KernelInput::InPlace) if N == 2 => {
                 update_row(out, [a.row(y)], move |own, [a]| call(a, own))
             }
-            (Input::Separate(a), Input::Separate(b)) => {
+            (KernelInput::Separate(a), KernelInput::Separate(b)) => {
                 map_row(out, [a.row(y), b.row(y)], move |[a, b]| call(a, b))
             }
             _ => unreachable!("one input is either in place or not"),
@@ -61,13 +61,13 @@ pub(super) fn map_row<T: Copy, S: Integer, const N: usize>(
 }
 
 /// The input's rows around the one being written.
-pub(super) struct Window<'a, T> {
+pub(super) struct RowWindow<'a, T> {
     pub(super) y: usize,
     height: usize,
-    source: Source<'a, T>,
+    source: RowSource<'a, T>,
 }
 
-enum Source<'a, T> {
+enum RowSource<'a, T> {
     Image(View<'a, T>),
     /// Row `y` is in slot `y % slots`, and `slots` is a power of two.
     Ring {
@@ -77,14 +77,14 @@ enum Source<'a, T> {
     },
 }
 
-impl<'a, T> Window<'a, T> {
+impl<'a, T> RowWindow<'a, T> {
     /// The row `dy` below the current one, unless it is outside the image.
     #[inline(always)]
     pub(super) fn row(&self, dy: isize) -> Option<&'a [T]> {
         let y = self.y.checked_add_signed(dy).filter(|&y| y < self.height)?;
         Some(match self.source {
-            Source::Image(ref view) => view.row(y),
-            Source::Ring {
+            RowSource::Image(ref view) => view.row(y),
+            RowSource::Ring {
                 pixels,
                 width,
                 slots,
@@ -96,15 +96,15 @@ impl<'a, T> Window<'a, T> {
 /// Calls `kernel` for each row of `out`, top down, with the input's rows up to `reach` away.
 pub(super) fn each_window<T: Pixel>(
     mut out: ViewMut<T>,
-    input: Input<T>,
+    input: KernelInput<T>,
     reach: usize,
-    mut kernel: impl FnMut(&mut [T], &Window<T>),
+    mut kernel: impl FnMut(&mut [T], &RowWindow<T>),
 ) -> Result {
     let (width, height) = (out.width(), out.height());
     let slots = (2 * reach + 1).min(height).next_power_of_two();
     let (mut ring, mut unsaved) = match input {
-        Input::Separate(_) => (Vec::new(), 0..0),
-        Input::InPlace => (try_filled(T::ZERO, slots.saturating_mul(width))?, 0..height),
+        KernelInput::Separate(_) => (Vec::new(), 0..0),
+        KernelInput::InPlace => (try_filled(T::ZERO, slots.saturating_mul(width))?, 0..height),
     };
     for y in 0..height {
         while unsaved.start <= y + reach
@@ -113,14 +113,14 @@ pub(super) fn each_window<T: Pixel>(
             ring[(next & (slots - 1)) * width..][..width].copy_from_slice(out.row(next));
         }
         let source = match input {
-            Input::Separate(view) => Source::Image(view),
-            Input::InPlace => Source::Ring {
+            KernelInput::Separate(view) => RowSource::Image(view),
+            KernelInput::InPlace => RowSource::Ring {
                 pixels: &ring,
                 width,
                 slots,
             },
         };
-        kernel(out.row(y), &Window { y, height, source });
+        kernel(out.row(y), &RowWindow { y, height, source });
     }
     Ok(())
 }

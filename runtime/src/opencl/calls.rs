@@ -9,9 +9,9 @@ use std::{ptr, slice};
 
 use super::lifetime::{calling, precede_exit_of_main};
 use super::loader::Lookup;
-pub(crate) use super::run::Run;
+pub(crate) use super::run::DeviceRun;
 use super::transfer::HostImage;
-use super::{Fault, Result};
+use super::{DeviceFault, Result};
 use crate::process::unnoticed;
 use crate::support::NeutralImage;
 
@@ -86,8 +86,8 @@ impl ProgramSpec {
     }
 }
 
-fn bug() -> Fault {
-    Fault::Device("the runtime has a bug".to_owned())
+fn bug() -> DeviceFault {
+    DeviceFault::Device("the runtime has a bug".to_owned())
 }
 
 /// Calls the driver. `None` after a panic, which must not reach C.
@@ -99,7 +99,7 @@ fn shielded<T>(body: impl FnOnce() -> T) -> Option<T> {
 ///
 /// # Safety
 /// `run` has begun on this thread, and has not ended.
-unsafe fn attempt(run: *mut Run, step: impl FnOnce(&mut Run) -> Result) -> bool {
+unsafe fn attempt(run: *mut DeviceRun, step: impl FnOnce(&mut DeviceRun) -> Result) -> bool {
     // SAFETY: the caller's promise.
     let run = unsafe { &mut *run };
     run.attempt(|run| shielded(|| step(run)).ok_or_else(bug)?)
@@ -111,21 +111,21 @@ pub(crate) extern "C" fn freia_rt_cl_start() {
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_begin(program: *const ProgramSpec) -> *mut Run {
+pub(crate) unsafe extern "C" fn freia_rt_cl_begin_2(program: *const ProgramSpec) -> *mut DeviceRun {
     // SAFETY: the description is static.
-    let run = shielded(|| Run::begin(unsafe { &*program }).map(Box::new));
+    let run = shielded(|| DeviceRun::begin(unsafe { &*program }).map(Box::new));
     run.flatten().map_or(ptr::null_mut(), Box::into_raw)
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_frame(
-    run: *mut Run,
+pub(crate) unsafe extern "C" fn freia_rt_cl_frame_2(
+    run: *mut DeviceRun,
     width: u32,
     height: u32,
     pixel_bytes: u32,
 ) -> i32 {
     let mut number = 0;
-    let add = |run: &mut Run| {
+    let add = |run: &mut DeviceRun| {
         number = run.next_frame();
         run.add_frame(width, height, pixel_bytes)
     };
@@ -135,8 +135,8 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_frame(
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_load(
-    run: *mut Run,
+pub(crate) unsafe extern "C" fn freia_rt_cl_load_2(
+    run: *mut DeviceRun,
     frame: i32,
     image: *const NeutralImage,
 ) -> bool {
@@ -145,8 +145,8 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_load(
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_launch(
-    run: *mut Run,
+pub(crate) unsafe extern "C" fn freia_rt_cl_launch_2(
+    run: *mut DeviceRun,
     kernel: i32,
     width: u32,
     height: u32,
@@ -168,8 +168,8 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_launch(
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_store(
-    run: *mut Run,
+pub(crate) unsafe extern "C" fn freia_rt_cl_store_2(
+    run: *mut DeviceRun,
     frame: i32,
     image: *const NeutralImage,
 ) {
@@ -183,8 +183,8 @@ pub(crate) unsafe extern "C" fn freia_rt_cl_store(
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn freia_rt_cl_end(run: *mut Run) -> bool {
-    // SAFETY: the run came from `freia_rt_cl_begin`, and the helper does not use it again.
+pub(crate) unsafe extern "C" fn freia_rt_cl_end_2(run: *mut DeviceRun) -> bool {
+    // SAFETY: the run came from `freia_rt_cl_begin_2`, and the helper does not use it again.
     let run = unsafe { Box::from_raw(run) };
     shielded(|| run.end()).unwrap_or(false)
 }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::driver::{Context, DeviceId};
+use super::driver::{ClContext, DeviceId};
 use super::lifetime::{OWNER, precede_exit_handlers, setting_up};
 use super::loader::Lookup;
-use super::program::Shelf;
-use super::run::Workspace;
-use super::{Fault, Result};
+use super::program::ProgramCell;
+use super::run::RunWorkspace;
+use super::{DeviceFault, Result};
 use crate::environment::setting;
 
 const VARIABLE: &str = "FREIA_OPENCL_DEVICE";
@@ -38,7 +38,7 @@ const VECTOR_BITS: u64 = 256;
 
 /// What a device reports.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Limits {
+pub(super) struct DeviceLimits {
     pub name: String,
     pub kinds: u64,
     pub local_bytes: u64,
@@ -50,8 +50,8 @@ pub(super) struct Limits {
     pub lack: Option<&'static str>,
 }
 
-impl Limits {
-    fn of(device: DeviceId) -> Result<Limits> {
+impl DeviceLimits {
+    fn of(device: DeviceId) -> Result<DeviceLimits> {
         let version = device.text(OPENCL_C_VERSION)?;
         let is_little_endian = device.number(ENDIAN_LITTLE)? != 0;
         let needs = [
@@ -67,7 +67,7 @@ impl Limits {
                 "does not align its buffers",
             ),
         ];
-        Ok(Limits {
+        Ok(DeviceLimits {
             name: device.text(NAME)?,
             kinds: device.number(TYPE)?,
             local_bytes: device.number(LOCAL_MEM_SIZE)?,
@@ -89,8 +89,8 @@ impl Limits {
     }
 }
 
-/// Among the devices that `wanted` names, the first that will do, and a GPU before any other.
-fn choose(devices: &[Limits], wanted: &str) -> Result<usize> {
+/// Chooses the first usable device among those that `wanted` names, and prefers a GPU.
+fn choose(devices: &[DeviceLimits], wanted: &str) -> Result<usize> {
     let lower = wanted.to_lowercase();
     let is_named = |&at: &usize| match (lower.as_str(), lower.parse::<usize>()) {
         ("cpu", _) => devices[at].kinds & CPU != 0,
@@ -107,8 +107,8 @@ fn choose(devices: &[Limits], wanted: &str) -> Result<usize> {
             devices[at].is_processor(),
         )
     };
-    let describe = |(at, device): (usize, &Limits)| format!("{at} {:?}", device.name);
-    Err(Fault::Device(
+    let describe = |(at, device): (usize, &DeviceLimits)| format!("{at} {:?}", device.name);
+    Err(DeviceFault::Device(
         match (0..devices.len()).filter(is_named).min_by_key(rank) {
             Some(at) => match devices[at].lack {
                 Some(lack) => format!("{:?} {lack}", devices[at].name),
@@ -123,29 +123,29 @@ fn choose(devices: &[Limits], wanted: &str) -> Result<usize> {
     ))
 }
 
-/// Its fields are released in this order.
-pub(super) struct Device {
-    /// Those that no run is using.
-    pub workspaces: Mutex<Vec<Workspace>>,
-    /// By the keys of their descriptions.
-    pub programs: Mutex<HashMap<usize, Arc<Shelf>>>,
-    pub context: Context,
-    pub limits: Limits,
+/// The device in use, and all that is kept for it. The fields are released in this order.
+pub(super) struct OpenedDevice {
+    /// The workspaces that no run is using.
+    pub workspaces: Mutex<Vec<RunWorkspace>>,
+    /// The program of each routine, by [`ProgramSpec::key`].
+    pub programs: Mutex<HashMap<usize, Arc<ProgramCell>>>,
+    pub context: ClContext,
+    pub limits: DeviceLimits,
 }
 
-static DEVICE: Mutex<Option<Arc<Device>>> = Mutex::new(None);
+static DEVICE: Mutex<Option<Arc<OpenedDevice>>> = Mutex::new(None);
 /// The device is missing, unwanted or has failed.
 static IS_OFF: AtomicBool = AtomicBool::new(false);
 
-impl Device {
-    fn open(lookup: Lookup, wanted: &str) -> Result<Device> {
-        let answering = |id| Some((id, Limits::of(id).ok()?));
+impl OpenedDevice {
+    fn open(lookup: Lookup, wanted: &str) -> Result<OpenedDevice> {
+        let answering = |id| Some((id, DeviceLimits::of(id).ok()?));
         let (ids, mut all): (Vec<_>, Vec<_>) = DeviceId::all(lookup)?
             .into_iter()
             .filter_map(answering)
             .unzip();
         let chosen = choose(&all, wanted)?;
-        Ok(Device {
+        Ok(OpenedDevice {
             context: ids[chosen].open()?,
             limits: all.swap_remove(chosen),
             programs: Mutex::default(),
@@ -155,11 +155,11 @@ impl Device {
 
     /// The device, unless there is none to use. The first call chooses it: by the environment, or
     /// else by `built_in`.
-    pub(super) fn get(lookup: Lookup, built_in: &str) -> Option<Arc<Device>> {
+    pub(super) fn get(lookup: Lookup, built_in: &str) -> Option<Arc<OpenedDevice>> {
         let is_off = || IS_OFF.load(Ordering::Relaxed);
         // The driver's threads do not survive `fork`, so a child would wait for ever.
         if !is_off() && !OWNER.is_this_process() {
-            report(&Fault::Device(
+            report(&DeviceFault::Device(
                 "the device was opened before fork".to_owned(),
             ));
         }
@@ -171,7 +171,7 @@ impl Device {
             let given = setting(VARIABLE);
             let wanted = if given.is_empty() { built_in } else { &given };
             if !wanted.eq_ignore_ascii_case("none") {
-                let opened = setting_up(|| Device::open(lookup, wanted));
+                let opened = setting_up(|| OpenedDevice::open(lookup, wanted));
                 precede_exit_handlers();
                 *device = opened.inspect_err(report).ok().map(Arc::new);
             }
@@ -186,8 +186,8 @@ pub(super) fn close() {
     DEVICE.try_lock().map(|mut device| device.take()).ok();
 }
 
-pub(super) fn report(fault: &Fault) {
-    if let Fault::Device(_) = fault {
+pub(super) fn report(fault: &DeviceFault) {
+    if let DeviceFault::Device(_) = fault {
         IS_OFF.store(true, Ordering::Relaxed);
     }
     fault.warn_once();
@@ -195,11 +195,11 @@ pub(super) fn report(fault: &Fault) {
 
 #[test]
 fn a_device_is_chosen_by_kind_number_or_name() {
-    let device = |name: &str, kinds, lack| Limits {
+    let device = |name: &str, kinds, lack| DeviceLimits {
         name: name.to_owned(),
         kinds,
         lack,
-        ..Limits::default()
+        ..DeviceLimits::default()
     };
     let devices = [
         device("Cortex", CPU, None),
@@ -216,7 +216,7 @@ fn a_device_is_chosen_by_kind_number_or_name() {
     ] {
         assert_eq!(choose(&devices, wanted), Ok(chosen), "{wanted}");
     }
-    let refusal = |text: &str| Err(Fault::Device(text.to_owned()));
+    let refusal = |text: &str| Err(DeviceFault::Device(text.to_owned()));
     assert_eq!(
         choose(&devices, "1"),
         refusal("\"Old\" has no OpenCL C 1.2")

@@ -5,8 +5,8 @@ use std::ffi::CString;
 use std::ptr::{self, null, null_mut};
 use std::slice;
 
-use super::loader::{self, Functions, Lookup, Raw};
-use super::{Fault, Result};
+use super::loader::{self, DriverFunctions, Lookup, Raw};
+use super::{DeviceFault, Result};
 
 fn check(function: &str, status: i32) -> Result {
     let meaning = match status {
@@ -18,7 +18,7 @@ fn check(function: &str, status: i32) -> Result {
         -14 => " (a command failed on the device)",
         _ => "",
     };
-    Err(Fault::Device(format!(
+    Err(DeviceFault::Device(format!(
         "{function} failed with status {status}{meaning}"
     )))
 }
@@ -66,17 +66,17 @@ fn number(bytes: &[u8]) -> u64 {
     }
 }
 
-struct Object {
+struct ClObject {
     raw: Raw,
     release: unsafe extern "system" fn(Raw) -> i32,
 }
 
 // SAFETY: OpenCL's functions are thread-safe, but for setting a kernel's arguments, which takes `&mut`.
-unsafe impl Send for Object {}
+unsafe impl Send for ClObject {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Object {}
+unsafe impl Sync for ClObject {}
 
-impl Drop for Object {
+impl Drop for ClObject {
     fn drop(&mut self) {
         // SAFETY: this value holds one reference. Commands in flight hold their own.
         unsafe { (self.release)(self.raw) };
@@ -85,7 +85,7 @@ impl Drop for Object {
 
 #[derive(Clone, Copy)]
 pub(super) struct DeviceId {
-    api: &'static Functions,
+    api: &'static DriverFunctions,
     platform: Raw,
     raw: Raw,
 }
@@ -132,49 +132,49 @@ impl DeviceId {
             .map_or(0, number))
     }
 
-    pub(super) fn open(self) -> Result<Context> {
+    pub(super) fn open(self) -> Result<ClContext> {
         const PLATFORM: isize = 0x1084;
         let properties = [PLATFORM, self.platform.expose_provenance() as isize, 0];
         let raw =
             call!(self.api => clCreateContext(properties.as_ptr(), 1, &self.raw, null(), null()))?;
-        let object = Object {
+        let object = ClObject {
             raw,
             release: self.api.clReleaseContext,
         };
-        Ok(Context {
+        Ok(ClContext {
             device: self,
             object,
         })
     }
 }
 
-pub(super) struct Context {
+pub(super) struct ClContext {
     device: DeviceId,
-    object: Object,
+    object: ClObject,
 }
 
-pub(super) struct Program(Object);
+pub(super) struct ClProgram(ClObject);
 
-pub(super) struct Kernel {
-    object: Object,
+pub(super) struct ClKernel {
+    object: ClObject,
     pub most_items: u64,
     pub local_bytes: u64,
 }
 
-pub(super) struct Buffer {
-    object: Object,
+pub(super) struct ClBuffer {
+    object: ClObject,
     pub bytes: usize,
 }
 
-impl Context {
-    pub(super) fn queue(&self) -> Result<Queue> {
+impl ClContext {
+    pub(super) fn queue(&self) -> Result<ClQueue> {
         let api = self.device.api;
         let raw = call!(api => clCreateCommandQueue(self.object.raw, self.device.raw, 0))?;
-        let object = Object {
+        let object = ClObject {
             raw,
             release: api.clReleaseCommandQueue,
         };
-        Ok(Queue {
+        Ok(ClQueue {
             api,
             object,
             pending: RefCell::default(),
@@ -182,7 +182,7 @@ impl Context {
     }
 
     /// If `shared`, the buffer is in memory that the host maps without a copy.
-    pub(super) fn buffer(&self, bytes: usize, shared: bool) -> Result<Buffer> {
+    pub(super) fn buffer(&self, bytes: usize, shared: bool) -> Result<ClBuffer> {
         const READ_WRITE: u64 = 1;
         const ALLOC_HOST_PTR: u64 = 1 << 4;
         let (api, flags) = (
@@ -190,24 +190,24 @@ impl Context {
             READ_WRITE | if shared { ALLOC_HOST_PTR } else { 0 },
         );
         let raw = call!(api => clCreateBuffer(self.object.raw, flags, bytes, null()))?;
-        let object = Object {
+        let object = ClObject {
             raw,
             release: api.clReleaseMemObject,
         };
-        Ok(Buffer { object, bytes })
+        Ok(ClBuffer { object, bytes })
     }
 
-    pub(super) fn build(&self, source: &str) -> Result<Program> {
+    pub(super) fn build(&self, source: &str) -> Result<ClProgram> {
         const BUILD_LOG: u32 = 0x1183;
         let (api, device) = (self.device.api, self.device.raw);
         let raw = call!(api => clCreateProgramWithSource(self.object.raw, 1, &source.as_ptr(), &source.len()))?;
-        let program = Program(Object {
+        let program = ClProgram(ClObject {
             raw,
             release: api.clReleaseProgram,
         });
         // Without `-w`, some drivers count their warnings on the program's standard error.
         let options = c"-cl-std=CL1.2 -w".as_ptr();
-        let Err(Fault::Device(cause)) = call!(
+        let Err(DeviceFault::Device(cause)) = call!(
             api,
             clBuildProgram(raw, 1, &device, options, null(), null())
         ) else {
@@ -221,13 +221,13 @@ impl Context {
         });
         let log = text(&log.unwrap_or_default());
         let error = log.lines().find(|line| line.contains("error"));
-        Err(Fault::Unfit(format!(
+        Err(DeviceFault::Unfit(format!(
             "{cause} ({})",
             error.unwrap_or("no error in its log")
         )))
     }
 
-    pub(super) fn kernel(&self, program: &Program, name: &str) -> Result<Kernel> {
+    pub(super) fn kernel(&self, program: &ClProgram, name: &str) -> Result<ClKernel> {
         const WORK_GROUP_SIZE: u32 = 0x11b0;
         const LOCAL_MEM_SIZE: u32 = 0x11b2;
         let (api, device, name) = (
@@ -236,7 +236,7 @@ impl Context {
             CString::new(name).unwrap_or_default(),
         );
         let raw = call!(api => clCreateKernel(program.0.raw, name.as_ptr()))?;
-        let object = Object {
+        let object = ClObject {
             raw,
             release: api.clReleaseKernel,
         };
@@ -248,7 +248,7 @@ impl Context {
                 )
             })
         };
-        Ok(Kernel {
+        Ok(ClKernel {
             object,
             most_items: number(&info(WORK_GROUP_SIZE)?),
             local_bytes: number(&info(LOCAL_MEM_SIZE)?),
@@ -256,27 +256,27 @@ impl Context {
     }
 }
 
-pub(super) enum Argument<'a> {
-    Buffer(&'a Buffer),
+pub(super) enum KernelArgument<'a> {
+    Buffer(&'a ClBuffer),
     Int(i32),
 }
 
 /// Runs its commands in order.
-pub(super) struct Queue {
-    api: &'static Functions,
-    object: Object,
+pub(super) struct ClQueue {
+    api: &'static DriverFunctions,
+    object: ClObject,
     /// The events of commands that are not known to have succeeded.
-    pending: RefCell<Vec<Object>>,
+    pending: RefCell<Vec<ClObject>>,
 }
 
-impl Queue {
+impl ClQueue {
     fn enqueue(&self, command: impl FnOnce(*mut Raw) -> Result) -> Result {
         /// Bounds the memory that a long loop of launches takes.
         const MOST_PENDING: usize = 256;
         let mut raw = null_mut();
         command(&mut raw)?;
         let release = self.api.clReleaseEvent;
-        self.pending.borrow_mut().push(Object { raw, release });
+        self.pending.borrow_mut().push(ClObject { raw, release });
         if self.pending.borrow().len() < MOST_PENDING {
             Ok(())
         } else {
@@ -300,18 +300,18 @@ impl Queue {
     /// Launches columns and rows of work-groups, of `items` each.
     pub(super) fn launch<'a>(
         &self,
-        kernel: &mut Kernel,
-        arguments: impl Iterator<Item = Argument<'a>>,
+        kernel: &mut ClKernel,
+        arguments: impl Iterator<Item = KernelArgument<'a>>,
         [columns, rows]: [usize; 2],
         items: usize,
     ) -> Result {
         let (queue, kernel) = (self.object.raw, kernel.object.raw);
         for (at, argument) in (0..).zip(arguments) {
             let (size, value) = match &argument {
-                Argument::Buffer(buffer) => {
+                KernelArgument::Buffer(buffer) => {
                     (size_of::<Raw>(), ptr::from_ref(&buffer.object.raw).cast())
                 }
-                Argument::Int(value) => (size_of::<i32>(), ptr::from_ref(value).cast()),
+                KernelArgument::Int(value) => (size_of::<i32>(), ptr::from_ref(value).cast()),
             };
             call!(self.api, clSetKernelArg(kernel, at, size, value))?;
         }
@@ -337,16 +337,16 @@ impl Queue {
     /// The first `bytes` of a buffer, once all commands have succeeded: to read, or else to replace.
     pub(super) fn map<'a>(
         &'a self,
-        buffer: &'a Buffer,
+        buffer: &'a ClBuffer,
         bytes: usize,
         reads: bool,
-    ) -> Result<Mapped<'a>> {
+    ) -> Result<MappedBuffer<'a>> {
         const READ: u64 = 1;
         const WRITE_INVALIDATE_REGION: u64 = 1 << 2;
         let (queue, raw) = (self.object.raw, buffer.object.raw);
         let flags = if reads { READ } else { WRITE_INVALIDATE_REGION };
         let start = call!(self.api => clEnqueueMapBuffer(queue, raw, 1, flags, 0, bytes, 0, null(), null_mut()))?;
-        let mapped = Mapped {
+        let mapped = MappedBuffer {
             queue: self,
             buffer,
             start,
@@ -356,15 +356,15 @@ impl Queue {
     }
 }
 
-/// If it is dropped without [`Mapped::unmap`], its buffer must not be used again.
-pub(super) struct Mapped<'a> {
-    queue: &'a Queue,
-    buffer: &'a Buffer,
+/// If it is dropped without [`MappedBuffer::unmap`], its buffer must not be used again.
+pub(super) struct MappedBuffer<'a> {
+    queue: &'a ClQueue,
+    buffer: &'a ClBuffer,
     start: *mut u8,
     bytes: usize,
 }
 
-impl Mapped<'_> {
+impl MappedBuffer<'_> {
     pub(super) fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the driver has mapped that many bytes, and no command runs while they are held.
         unsafe { slice::from_raw_parts_mut(self.start, self.bytes) }

@@ -10,19 +10,19 @@ use super::loader;
 
 /// A segment of an executable or a shared library.
 #[derive(PartialEq)]
-struct Segment {
+struct LoadedSegment {
     addresses: Range<usize>,
     /// Empty for the executable.
     file: String,
 }
 
-/// Those that were loaded while a driver was at work.
-static DRIVER_SEGMENTS: Mutex<Vec<Segment>> = Mutex::new(Vec::new());
+/// The segments that were loaded during a call of the driver, and so count as its code.
+static DRIVER_SEGMENTS: Mutex<Vec<LoadedSegment>> = Mutex::new(Vec::new());
 
-fn loaded_segments() -> Vec<Segment> {
+fn loaded_segments() -> Vec<LoadedSegment> {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
         // SAFETY: the C library describes an object, and passes on the vector.
-        let (info, all) = unsafe { (&*info, &mut *all.cast::<Vec<Segment>>()) };
+        let (info, all) = unsafe { (&*info, &mut *all.cast::<Vec<LoadedSegment>>()) };
         // SAFETY: it has that many segments, and a name that is null or a C string.
         let (segments, name) = unsafe {
             (
@@ -34,7 +34,7 @@ fn loaded_segments() -> Vec<Segment> {
         let loaded = segments.iter().filter(|it| it.p_type == libc::PT_LOAD);
         all.extend(loaded.map(|segment| {
             let start = base.wrapping_add(segment.p_vaddr as usize);
-            Segment {
+            LoadedSegment {
                 addresses: start..start.wrapping_add(segment.p_memsz as usize),
                 file: name.unwrap_or_default().to_string_lossy().into(),
             }
@@ -79,7 +79,7 @@ pub(super) fn keeping_handlers<T>(body: impl FnOnce() -> T) -> T {
 
     let loaded = loaded_segments();
     // A driver may have been loaded already: by the program, or by an earlier copy of a plug-in.
-    let is_drivers = |segment: &Segment| {
+    let is_drivers = |segment: &LoadedSegment| {
         let has_api = || loader::addresses().any(|at| segment.addresses.contains(&at));
         !before.contains(segment) || segment.file.contains("libLLVM") || has_api()
     };

@@ -55,9 +55,9 @@ fn erased<T>(body: impl FnOnce() -> T, wrapper: fn(&mut dyn FnMut())) -> T {
 }
 
 /// Held during a run, so that `exit` on another thread waits for it.
-pub(super) struct Running(());
+pub(super) struct RunGuard(());
 
-impl Running {
+impl RunGuard {
     /// `None` during `exit`, and in a signal handler that has interrupted a run.
     pub(super) fn new() -> Option<Self> {
         if IS_IN_RUN.replace(true) {
@@ -68,7 +68,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for RunGuard {
     fn drop(&mut self) {
         RUNS.fetch_sub(1, SeqCst);
         IS_IN_RUN.set(false);

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::sync::OnceLock;
 use std::{mem, ptr};
 
-use super::{Fault, Result};
+use super::{DeviceFault, Result};
 
 /// Any OpenCL object.
 pub(super) type Raw = *mut c_void;
@@ -22,7 +22,7 @@ const LIBRARIES: [&CStr; 3] = [
 /// A helper's `dlopen` and `dlsym`. If the runtime called them, every static link would get a warning.
 pub(super) type Lookup = unsafe extern "C" fn(library: *const c_char, name: *const c_char) -> Raw;
 
-/// What the program has already, as under a debugger of kernels, comes before what a library has.
+/// Prefers functions that the program has already loaded, as under Oclgrind, to those of a library.
 fn find(lookup: Lookup, name: &CStr) -> Option<Raw> {
     let files = [ptr::null()].into_iter().chain(LIBRARIES.map(CStr::as_ptr));
     // SAFETY: both names are C strings, or null for the program.
@@ -30,29 +30,29 @@ fn find(lookup: Lookup, name: &CStr) -> Option<Raw> {
     symbols.find(|symbol| !symbol.is_null())
 }
 
-static FUNCTIONS: OnceLock<Functions> = OnceLock::new();
+static FUNCTIONS: OnceLock<DriverFunctions> = OnceLock::new();
 
-pub(super) fn functions(lookup: Lookup) -> Result<&'static Functions> {
-    let found = Functions::load(lookup)?;
+pub(super) fn functions(lookup: Lookup) -> Result<&'static DriverFunctions> {
+    let found = DriverFunctions::load(lookup)?;
     Ok(FUNCTIONS.get_or_init(|| found))
 }
 
 macro_rules! functions {
     ($($name:ident($($parameter:ty),*) -> $result:ty;)+) => {
         #[allow(non_snake_case)]
-        pub(super) struct Functions {
+        pub(super) struct DriverFunctions {
             $(pub $name: unsafe extern "system" fn($($parameter),*) -> $result,)+
         }
 
-        /// Of the functions, once they are found.
+        /// The addresses of the functions, once they are found.
         #[cfg(target_os = "linux")]
         pub(super) fn addresses() -> impl Iterator<Item = usize> {
             FUNCTIONS.get().into_iter().flat_map(|api| [$(api.$name as usize),+])
         }
 
-        impl Functions {
+        impl DriverFunctions {
             fn load(lookup: Lookup) -> Result<Self> {
-                let missing = |name| Fault::Device(format!("no libOpenCL.so.1 with {name} was found"));
+                let missing = |name| DeviceFault::Device(format!("no libOpenCL.so.1 with {name} was found"));
                 Ok(Self {$($name: {
                     let name = CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
                     let symbol = name.ok().and_then(|name| find(lookup, name));

@@ -23,19 +23,19 @@ use crate::environment::warn;
 
 /// Why a routine runs on the host.
 #[derive(Debug, PartialEq, Eq)]
-enum Fault {
+enum DeviceFault {
     /// The device cannot take this routine, or these images.
     Unfit(String),
     /// The device is missing or has failed, and is not used again.
     Device(String),
 }
 
-type Result<T = ()> = std::result::Result<T, Fault>;
+type Result<T = ()> = std::result::Result<T, DeviceFault>;
 
-impl Fault {
+impl DeviceFault {
     fn warn_once(&self) {
         static WARNED: AtomicBool = AtomicBool::new(false);
-        let (Fault::Unfit(cause) | Fault::Device(cause)) = self;
+        let (DeviceFault::Unfit(cause) | DeviceFault::Device(cause)) = self;
         if !WARNED.swap(true, Ordering::Relaxed) {
             warn(format_args!("OpenCL: {cause}; running on the host"));
         }

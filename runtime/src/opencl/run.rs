@@ -5,13 +5,13 @@ use std::collections::hash_map::Entry;
 use std::sync::{Arc, PoisonError};
 
 use super::calls::ProgramSpec;
-use super::device::{Device, report};
-use super::driver::{Argument, Buffer, Queue};
-use super::lifetime::{Running, precede_exit_handlers, setting_up};
-use super::program::{Instance, Program};
+use super::device::{OpenedDevice, report};
+use super::driver::{ClBuffer, ClQueue, KernelArgument};
+use super::lifetime::{RunGuard, precede_exit_handlers, setting_up};
+use super::program::{BuiltProgram, KernelInstance};
 use super::tiles::LANES;
 use super::transfer::HostImage;
-use super::{Fault, Result};
+use super::{DeviceFault, Result};
 use crate::stats::DEVICE_PASSES;
 
 /// Bytes before and after a frame's rows, so that a vector may straddle their ends.
@@ -20,39 +20,40 @@ pub(super) const MARGIN: usize = 128;
 /// Kernels count pixels, and go some way past a frame, in 32-bit integers.
 const MOST_PIXELS: u64 = 1 << 28;
 
-/// What runs reuse. Each has one to itself, so routines may run on several threads at once.
-pub(super) struct Workspace {
-    queue: Queue,
+/// The queue, buffers and kernels that a run leaves for the next. Each run has its own, so routines
+/// may run on several threads at once.
+pub(super) struct RunWorkspace {
+    queue: ClQueue,
     /// The buffer of totals, then one for each frame. They only grow.
-    buffers: Vec<Buffer>,
-    kernels: HashMap<usize, Vec<Instance>>,
+    buffers: Vec<ClBuffer>,
+    kernels: HashMap<usize, Vec<KernelInstance>>,
 }
 
 const TOTALS: usize = 0;
 
-/// In bytes.
+/// Where a frame's rows lie in its buffer, in bytes.
 #[derive(Clone, Copy, Default)]
-struct Layout {
+struct FrameLayout {
     pitch: usize,
     end: usize,
 }
 
-pub(crate) struct Run {
-    device: Arc<Device>,
+pub(crate) struct DeviceRun {
+    device: Arc<OpenedDevice>,
     spec: &'static ProgramSpec,
-    workspace: Workspace,
-    /// Numbered as the buffers are.
-    frames: Vec<Layout>,
+    workspace: RunWorkspace,
+    /// The layout of each of the workspace's buffers.
+    frames: Vec<FrameLayout>,
     stores: Vec<(usize, HostImage)>,
-    fault: Option<Fault>,
-    _running: Running,
+    fault: Option<DeviceFault>,
+    _running: RunGuard,
 }
 
-impl Run {
-    pub(super) fn begin(spec: &'static ProgramSpec) -> Option<Run> {
-        let running = Running::new()?;
-        let device = Device::get(spec.lookup?, spec.device())?;
-        let program = Program::get(&device, spec)?;
+impl DeviceRun {
+    pub(super) fn begin(spec: &'static ProgramSpec) -> Option<DeviceRun> {
+        let running = RunGuard::new()?;
+        let device = OpenedDevice::get(spec.lookup?, spec.device())?;
+        let program = BuiltProgram::get(&device, spec)?;
         let idle = device
             .workspaces
             .lock()
@@ -61,7 +62,7 @@ impl Run {
         let new = || {
             let (queue, kernels) = (device.context.queue()?, HashMap::new());
             let buffers = vec![device.context.buffer(MARGIN, device.limits.shares_memory)?];
-            Ok(Workspace {
+            Ok(RunWorkspace {
                 queue,
                 buffers,
                 kernels,
@@ -71,8 +72,8 @@ impl Run {
             .map_or_else(|| setting_up(new), Ok)
             .inspect_err(report)
             .ok()?;
-        let frames = vec![Layout::default()];
-        let mut run = Run {
+        let frames = vec![FrameLayout::default()];
+        let mut run = DeviceRun {
             device,
             spec,
             workspace,
@@ -91,7 +92,7 @@ impl Run {
     }
 
     /// Takes a step, unless one has failed.
-    pub(super) fn attempt(&mut self, step: impl FnOnce(&mut Run) -> Result) -> bool {
+    pub(super) fn attempt(&mut self, step: impl FnOnce(&mut DeviceRun) -> Result) -> bool {
         if self.fault.is_none() {
             self.fault = step(self).err();
         }
@@ -126,19 +127,19 @@ impl Run {
         let most = limits.buffer_bytes.saturating_sub(2 * MARGIN as u64) / u64::from(pixel_bytes);
         if padded * u64::from(height) > most.min(MOST_PIXELS) {
             let name = &limits.name;
-            return Err(Fault::Unfit(format!(
+            return Err(DeviceFault::Unfit(format!(
                 "an image of {width}x{height} is too large for {name:?}"
             )));
         }
         let pitch = padded as usize * pixel_bytes as usize;
         let end = MARGIN + pitch * height as usize;
         self.reserve(self.next_frame(), end + MARGIN)?;
-        self.frames.push(Layout { pitch, end });
+        self.frames.push(FrameLayout { pitch, end });
         Ok(())
     }
 
     pub(super) fn load(&mut self, frame: usize, image: HostImage) -> Result {
-        let (Workspace { queue, buffers, .. }, layout) = (&self.workspace, self.frames[frame]);
+        let (RunWorkspace { queue, buffers, .. }, layout) = (&self.workspace, self.frames[frame]);
         let mut mapped = queue.map(&buffers[frame], layout.end, false)?;
         image.copy_to(&mut mapped.bytes()[MARGIN..], layout.pitch);
         mapped.unmap()
@@ -166,7 +167,7 @@ impl Run {
         let bytes = groups[0] * groups[1] * spec.totals() * size_of::<[i32; 2]>();
         self.reserve(TOTALS, bytes)?;
 
-        let Workspace {
+        let RunWorkspace {
             queue,
             buffers,
             kernels,
@@ -176,9 +177,11 @@ impl Run {
         let frames = [TOTALS]
             .into_iter()
             .chain(frames.iter().map(|&frame| frame as usize));
-        let arguments = (size.into_iter().map(|pixels| Argument::Int(pixels as i32)))
-            .chain(frames.map(|frame| Argument::Buffer(&buffers[frame])))
-            .chain(scalars.iter().copied().map(Argument::Int));
+        let arguments = (size
+            .into_iter()
+            .map(|pixels| KernelArgument::Int(pixels as i32)))
+        .chain(frames.map(|frame| KernelArgument::Buffer(&buffers[frame])))
+        .chain(scalars.iter().copied().map(KernelArgument::Int));
         let launch = || {
             queue.launch(&mut instance.kernel, arguments, groups, instance.items)?;
             DEVICE_PASSES.add(1);
@@ -203,7 +206,7 @@ impl Run {
 
     /// Every output is mapped before the first is stored, so that a failure leaves them all alone.
     fn store(&self, stored: &mut bool) -> Result {
-        let Workspace { queue, buffers, .. } = &self.workspace;
+        let RunWorkspace { queue, buffers, .. } = &self.workspace;
         let map =
             |&(frame, _): &(usize, _)| queue.map(&buffers[frame], self.frames[frame].end, true);
         let mut outputs: Vec<_> = self.stores.iter().map(map).collect::<Result<_>>()?;
@@ -214,7 +217,7 @@ impl Run {
         outputs.into_iter().try_for_each(|mapped| mapped.unmap())
     }
 
-    /// Whether the images were stored.
+    /// Stores the outputs and gives the workspace back. Returns whether the images were stored.
     pub(super) fn end(mut self) -> bool {
         let mut stored = false;
         self.attempt(|run| run.store(&mut stored));
@@ -222,7 +225,7 @@ impl Run {
         let idle = self.workspace.queue.wait();
         let fault = idle.err().or(self.fault);
         fault.iter().for_each(report);
-        if !matches!(fault, Some(Fault::Device(_))) {
+        if !matches!(fault, Some(DeviceFault::Device(_))) {
             let idle = self.device.workspaces.lock();
             idle.unwrap_or_else(PoisonError::into_inner)
                 .push(self.workspace);

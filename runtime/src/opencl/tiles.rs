@@ -1,7 +1,7 @@
 //! The size of the tile that one work-group makes.
 
 use super::calls::KernelSpec;
-use super::device::Limits;
+use super::device::DeviceLimits;
 
 /// The pixels of a vector.
 pub(super) const LANES: usize = 16;
@@ -19,12 +19,12 @@ const GPU_WIDTH: u64 = 256;
 const GPU_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Tile {
+pub(super) struct GroupTile {
     pub width: u64,
     pub height: u64,
 }
 
-impl Tile {
+impl GroupTile {
     fn local_bytes(self, kernel: &KernelSpec) -> u64 {
         /// For the kernel's totals, and for alignment.
         const SPARE: u64 = 256;
@@ -41,19 +41,19 @@ impl Tile {
         work as f64 / (self.width * self.height) as f64
     }
 
-    /// The cheapest that fits the device, if any does.
-    pub(super) fn choose(kernel: &KernelSpec, limits: &Limits) -> Option<Tile> {
+    /// The cheapest tile that fits the device, if any does.
+    pub(super) fn choose(kernel: &KernelSpec, limits: &DeviceLimits) -> Option<GroupTile> {
         let (pixels, width, bytes, row_cost) = match limits.is_processor() {
             true => (PROCESSOR_PIXELS, u64::MAX, PROCESSOR_BYTES, 256),
             false => (GPU_PIXELS, GPU_WIDTH, GPU_BYTES, 16),
         };
         let all = (4..=11).flat_map(|x| {
-            (0..=9).map(move |y| Tile {
+            (0..=9).map(move |y| GroupTile {
                 width: 1 << x,
                 height: 1 << y,
             })
         });
-        let cost = |tile: &Tile| {
+        let cost = |tile: &GroupTile| {
             let crowding = tile.local_bytes(kernel) as f64 / bytes as f64;
             tile.cost(kernel, row_cost) * crowding.max(1.0).sqrt()
         };
@@ -72,24 +72,24 @@ fn a_tile_shrinks_to_the_local_memory_that_there_is() {
         ..KernelSpec::default()
     };
     let tile = |local_bytes| {
-        Tile::choose(
+        GroupTile::choose(
             &kernel,
-            &Limits {
+            &DeviceLimits {
                 local_bytes,
-                ..Limits::default()
+                ..DeviceLimits::default()
             },
         )
     };
     assert_eq!(
         tile(32 << 10),
-        Some(Tile {
+        Some(GroupTile {
             width: 128,
             height: 32
         })
     );
     assert_eq!(
         tile(4 << 10),
-        Some(Tile {
+        Some(GroupTile {
             width: 16,
             height: 4
         })

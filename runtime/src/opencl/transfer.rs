@@ -4,7 +4,7 @@ use std::ptr;
 
 use crate::support::{self, NeutralImage};
 
-/// Less than this is copied sooner than another thread wakes.
+/// Copying fewer bytes than this takes less time than waking another thread.
 const BAND_BYTES: usize = 512 << 10;
 
 /// An image in the program's memory.
@@ -12,10 +12,10 @@ const BAND_BYTES: usize = 512 << 10;
 pub(super) struct HostImage(NeutralImage);
 
 /// Pointers to rows, of which each thread takes its own.
-struct Shared<T>(T);
+struct SharedRows<T>(T);
 
 // SAFETY: no two threads touch the same row.
-unsafe impl<T> Sync for Shared<T> {}
+unsafe impl<T> Sync for SharedRows<T> {}
 
 impl HostImage {
     /// # Safety
@@ -32,9 +32,9 @@ impl HostImage {
         let bytes = self.0.width as usize * self.0.pixel_bytes as usize;
         assert!(bytes <= pitch && height * pitch <= buffer.len());
         let bands = (height * bytes / BAND_BYTES).clamp(1, support::threads());
-        let shared = &Shared((self.0, buffer.cast::<u8>()));
+        let shared = &SharedRows((self.0, buffer.cast::<u8>()));
         let band = move |band: usize| {
-            let Shared((image, buffer)) = shared;
+            let SharedRows((image, buffer)) = shared;
             for y in band * height / bands..(band + 1) * height / bands {
                 // SAFETY: the image is valid, and has this row.
                 let row = unsafe { image.row(y) };

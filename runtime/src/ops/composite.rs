@@ -32,7 +32,7 @@ pub(crate) fn morph(which: Extreme, out: Area, input: Area, element: Element) ->
         return atomic::cast(out, input);
     }
     if size as usize >= width + height {
-        // Every pixel reaches every other, and the steps might take years.
+        // Every pixel reaches every other, so there is no need to run what may be billions of steps.
         return atomic::fill(out, atomic::extremum(which, input)?.value);
     }
     let grid = if connexity == Connexity::Six {

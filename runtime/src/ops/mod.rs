@@ -7,7 +7,7 @@ pub(crate) mod composite;
 
 use crate::area::Area;
 use crate::error::{Error, Result};
-use crate::kernels::draw::{self, Shape};
+use crate::kernels::draw::{self, DrawnShape};
 use crate::pixel::{Integer, with_pixel};
 
 /// Checks that the areas have one size and depth.
@@ -16,7 +16,7 @@ pub(crate) fn check_alike(areas: &[Area]) -> Result {
     if alike { Ok(()) } else { Err(Error::Size) }
 }
 
-pub(crate) fn paint(image: Area, shape: Shape, color: i32) -> Result {
+pub(crate) fn paint(image: Area, shape: DrawnShape, color: i32) -> Result {
     with_pixel!(image.depth(), T => image.write(|image| draw::draw::<T>(shape, image, color.cast())));
     Ok(())
 }

@@ -9,9 +9,9 @@ use crate::kernels::pointwise::{self, Binary, Unary};
 use crate::kernels::rank::{self, Neighbourhood};
 use crate::ops::atomic::transfer;
 use crate::pixel::Integer;
-use crate::view::{Input, ViewMut};
+use crate::view::{KernelInput, ViewMut};
 
-type Inputs<'a> = [Input<'a, i16>; 2];
+type Inputs<'a> = [KernelInput<'a, i16>; 2];
 
 pub(super) enum UnitOperation {
     Fill(i32),

@@ -45,7 +45,7 @@ unsafe extern "C" {
         task: Option<unsafe extern "C" fn(*mut c_void, usize)>,
         context: *mut c_void,
     );
-    pub(crate) fn freia_rt_reconstruct(
+    pub(crate) fn freia_rt_reconstruct_2(
         marker: *const NeutralImage,
         mask: *const NeutralImage,
         connexity: i32,

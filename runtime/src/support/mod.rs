@@ -36,8 +36,8 @@ pub(crate) fn reconstruct<T: Pixel>(
         Connexity::Six => 6,
         Connexity::Eight => 8,
     };
-    let (marker, mask) = (marker.into_neutral(), mask.to_neutral());
+    let (marker, mask) = (marker.into_neutral(), mask.into_neutral());
     assert_eq!((marker.width, marker.height), (mask.width, mask.height));
     // SAFETY: the views have one size and pixel type, and nothing else uses the marker's pixels.
-    unsafe { ffi::freia_rt_reconstruct(&marker, &mask, neighbours, which == Extreme::Greatest) }
+    unsafe { ffi::freia_rt_reconstruct_2(&marker, &mask, neighbours, which == Extreme::Greatest) }
 }

@@ -47,7 +47,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
             freia_mg_work se2scal
-            freia_rt_cl_begin freia_rt_cl_end freia_rt_leave freia_rt_sim_leave
+            freia_rt_cl_begin_2 freia_rt_cl_end_2 freia_rt_leave freia_rt_sim_leave
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -60,7 +60,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _): [
             spoc_init_pipe
-            freia_rt_cl_load freia_rt_cl_store
+            freia_rt_cl_load_2 freia_rt_cl_store_2
             freia_aipo_add freia_aipo_sub freia_aipo_mul freia_aipo_div freia_aipo_addsat
             freia_aipo_subsat freia_aipo_absdiff freia_aipo_inf freia_aipo_sup freia_aipo_and
             freia_aipo_or freia_aipo_xor freia_aipo_add_const freia_aipo_sub_const
@@ -74,14 +74,14 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad freia_rt_parallel
         ]
         (_, _, _, _): [
-            freia_rt_cl_frame
+            freia_rt_cl_frame_2
             freia_aipo_replace_const freia_aipo_fast_correlation freia_aipo_global_min_coord
             freia_aipo_global_max_coord freia_cipo_erode freia_cipo_dilate freia_cipo_open
             freia_cipo_close freia_cipo_gradient freia_cipo_inner_gradient freia_cipo_outer_gradient
             freia_cipo_open_tophat freia_cipo_close_tophat freia_cipo_geodesic_reconstruct_open
             freia_cipo_geodesic_reconstruct_close freia_cipo_geodesic_reconstruct_open_tophat
             freia_cipo_geodesic_reconstruct_close_tophat freia_cipo_regional_hminima
-            freia_cipo_regional_hmaxima freia_cipo_fast_correlation freia_rt_reconstruct
+            freia_cipo_regional_hmaxima freia_cipo_fast_correlation freia_rt_reconstruct_2
         ]
         (_, _, _, _, _): [
             freia_aipo_threshold freia_aipo_convolution freia_common_set_wa freia_common_get_wa
@@ -91,7 +91,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _, _, _, _): [
             freia_common_init_data freia_common_draw_line freia_common_draw_rect
-            freia_common_draw_filled_rect freia_rt_cl_launch
+            freia_common_draw_filled_rect freia_rt_cl_launch_2
         ]
     };
     all.extend([
@@ -293,7 +293,7 @@ fn the_headers_and_the_rust_side_agree() {
         source += &format!("const _: () = assert!({name} == {});\n", error as Status);
     }
     // One of our names may start another.
-    let source = source.replace(type_name::<Run>(), "freia_rt_cl");
+    let source = source.replace(type_name::<DeviceRun>(), "freia_rt_cl");
     structs.sort_by_key(|it| Reverse(it.ours.len()));
     let source = (structs.iter()).fold(source, |source, it| source.replace(it.ours, it.c_type));
 

@@ -8,9 +8,9 @@ use std::io;
 
 use fastrand::Rng;
 
-use super::{Decoder, Header};
+use super::{FrameDecoder, FrameHeader};
 
-fn decode(mut decoder: impl Decoder) -> io::Result<(Header, Vec<u8>)> {
+fn decode(mut decoder: impl FrameDecoder) -> io::Result<(FrameHeader, Vec<u8>)> {
     Ok((decoder.header(), decoder.raster()?))
 }
 

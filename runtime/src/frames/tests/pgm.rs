@@ -3,15 +3,15 @@ use std::io;
 use fastrand::Rng;
 
 use super::{damage, decode, gap};
-use crate::frames::{Header, pgm};
+use crate::frames::{FrameHeader, pgm};
 use crate::pixel::Depth;
 
-fn read_pgm(file: &[u8]) -> io::Result<(Header, Vec<u8>)> {
-    decode(pgm::Reader::new(file)?)
+fn read_pgm(file: &[u8]) -> io::Result<(FrameHeader, Vec<u8>)> {
+    decode(pgm::PgmReader::new(file)?)
 }
 
 /// A PGM file, and what it holds.
-fn random_pgm(rng: &mut Rng) -> (Vec<u8>, (Header, Vec<u8>)) {
+fn random_pgm(rng: &mut Rng) -> (Vec<u8>, (FrameHeader, Vec<u8>)) {
     let (width, height, binary) = (rng.u32(1..6), rng.u32(1..6), rng.bool());
     let maximum = rng.choice([40, 255, 256, 1023, 65535]).unwrap();
     let depth = if maximum < 256 { Depth::U8 } else { Depth::I16 };
@@ -51,7 +51,7 @@ fn random_pgm(rng: &mut Rng) -> (Vec<u8>, (Header, Vec<u8>)) {
     (
         file,
         (
-            Header {
+            FrameHeader {
                 width,
                 height,
                 depth,

@@ -4,10 +4,10 @@ use ::png::{BitDepth, ColorType, chunk::IDAT};
 use fastrand::Rng;
 
 use super::decode;
-use crate::frames::{Header, png};
+use crate::frames::{FrameHeader, png};
 
-fn read_png(file: &[u8]) -> io::Result<(Header, Vec<u8>)> {
-    decode(png::Reader::new(Cursor::new(file))?)
+fn read_png(file: &[u8]) -> io::Result<(FrameHeader, Vec<u8>)> {
+    decode(png::PngReader::new(Cursor::new(file))?)
 }
 
 /// A 2×1 PNG whose palette, if it has one, is red and blue.
@@ -125,10 +125,10 @@ fn an_odd_png_is_refused_or_gives_a_whole_frame() {
 
 #[test]
 fn scaled_samples_and_unread_frames_are_losses() {
-    use crate::frames::{Decoder, Loss};
+    use crate::frames::{FrameDecoder, Loss};
 
     let losses = |file| {
-        crate::frames::png::Reader::new(io::Cursor::new(file))
+        crate::frames::png::PngReader::new(io::Cursor::new(file))
             .unwrap()
             .losses()
     };

@@ -153,3 +153,15 @@ impl Expansion<'_> {
         self.graph.add(Op::Table, entries, Type::Table(depth), None)
     }
 }
+
+#[test]
+fn filetests() {
+    crate::filetest::run("filetests/expand", |test| {
+        let core = test.graph.expand();
+        assert!(core.ids().all(|id| !core[id].op.is_api()));
+        crate::filetest::Transformed {
+            text: core.to_string(),
+            graph: Some(Graph::clone(&core)),
+        }
+    });
+}

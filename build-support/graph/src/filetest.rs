@@ -26,9 +26,10 @@
 //! | `set KEY VALUE` | Anything else is for the transform: see [`FileTest::option`] |
 //!
 //! Images have the types of [`arbitrary::parameter`]: even numbers are 8-bit and odd ones 16-bit.
+//! From 10 on, a core graph gives them any type.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::arbitrary::{self, Random};
@@ -59,17 +60,34 @@ pub struct Transformed {
     pub graph: Option<Graph>,
 }
 
-/// Runs `transform` on every case of every `.dag` file in `folder`, and panics if any fails.
-pub fn run(folder: impl AsRef<Path>, mut transform: impl FnMut(&FileTest) -> Transformed) {
-    let folder = folder.as_ref();
+fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().expect("a folder of tests");
     let mut files = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
     files.retain(|file| file.extension().is_some_and(|it| it == "dag"));
     files.sort();
     assert!(!files.is_empty(), "{} has no .dag file", folder.display());
+    files
+}
 
+/// The input of every case in `folder`, in order.
+pub fn graphs(folder: impl AsRef<Path>) -> Vec<Graph> {
+    let graphs = |file: PathBuf| {
+        let text = format!("\n{}", fs::read_to_string(file).unwrap());
+        Vec::from_iter(text.split(CASE).skip(1).map(|case| {
+            let input = case.split(EXPECT).next().unwrap_or(case);
+            FileTest::parse(input.split_once('\n').expect("a graph after the name").1).graph
+        }))
+    };
+    files(folder.as_ref())
+        .into_iter()
+        .flat_map(graphs)
+        .collect()
+}
+
+/// Runs `transform` on every case of every `.dag` file in `folder`, and panics if any fails.
+pub fn run(folder: impl AsRef<Path>, mut transform: impl FnMut(&FileTest) -> Transformed) {
     let mut failures = String::new();
-    for file in files {
+    for file in files(folder.as_ref()) {
         let old = fs::read_to_string(&file).unwrap();
         let (new, mismatches) = run_file(&old, &mut transform);
         if mismatches.is_empty() {
@@ -98,7 +116,9 @@ fn run_file(file: &str, mut transform: impl FnMut(&FileTest) -> Transformed) -> 
         println!("=== {name}");
         let test = FileTest::parse(body);
         let Transformed { text, graph } = transform(&test);
-        test.check_meaning(graph.as_ref().unwrap_or(&test.graph));
+        if graph.is_some() || test.wrong_rewrite.is_some() {
+            test.check_meaning(graph.as_ref().unwrap_or(&test.graph));
+        }
         let (expected, actual) = (expected.trim_end(), text.trim_end());
         if actual != expected {
             mismatches.push(format!(

@@ -83,6 +83,12 @@ impl Graph {
     /// Reads and verifies the text form. Names may be any word after `%`, and `0.5:f32` stands
     /// for the bits of that number.
     pub fn parse(text: &str) -> Graph {
+        let graph = Graph::parse_unverified(text);
+        graph.verify().unwrap();
+        graph
+    }
+
+    pub(crate) fn parse_unverified(text: &str) -> Graph {
         let mut graph = Graph::default();
         let mut names = HashMap::new();
         for line in text.lines() {
@@ -123,7 +129,6 @@ impl Graph {
                 _ => panic!("cannot read `{line}`"),
             }
         }
-        graph.verify().unwrap();
         graph
     }
 }

@@ -111,7 +111,7 @@ impl Graph {
                     && types[1] == Type::Scalar(Depth::U8.int())
                     && self.has_entries(node.args[0], 256)
             }
-            Op::Reconstruct(_) if !Depth::FREIA.contains(&images[0].depth) => false,
+            Op::Reconstruct(_) if !matches!(images[0].depth, Depth::U8 | Depth::I16) => false,
             Op::Carried { .. } => matches!(node.ty, Type::Scalar(_) | Type::Image(_)),
             Op::Loop(_) => {
                 let (first, next) = types.split_at(types.len() / 2);
@@ -189,6 +189,39 @@ mod tests {
     #[should_panic(expected = "does not follow from its operands")]
     fn depths_may_not_mix() {
         Graph::parse("%a = input 0 : u8@0\n%b = input 1 : i16@0\n%c = add %a %b : u8@0");
+    }
+
+    #[test]
+    fn what_no_target_would_run_is_refused() {
+        let operands = "%x = load 0 : u8@0\n%f = load 1 : f32@0\n%t = table 1 1 1 : [u8]\n";
+        Graph::parse(operands);
+        for line in [
+            "%y = load 2 channel=3/3 : u8@0",
+            "%y = load 2 channel=0/3 subsampled=2x1 : u8@0",
+            "%y = map.add %x %f : u8@0",
+            "%y = map.add %f 1 : f32@0",
+            "%y = map.add_sat %f %f : f32@0",
+            "%y = map.add %x %x : u8@8",
+            "%y = map.select %x %x %x : u8@0",
+            "%y = map.shr %x 32 : u8@0",
+            "%y = map.round %f : i32@0",
+            "%y = lookup %x %t : u8@0",
+            "%y = window.min %x %t 2 2 0 0 : u8@0",
+            "%y = window.min %x %t 3 1 3 0 : u8@0",
+            "%y = window.min border=256 %x %t 3 1 1 0 : u8@0",
+            "%y = window.sum border=reflect %x %t 3 1 1 0 : i16@0",
+            "%y = reduce.sum %f : i64",
+            "%y = reduce.histogram %f : [i32]",
+            "%y = interleave %x %x : u8@0\n%z = map.add %y 1 : u8@0",
+            "%y = map.gt %x 1 : bool@0\nstore 2 %y",
+        ] {
+            assert!(
+                Graph::parse_unverified(&format!("{operands}{line}"))
+                    .verify()
+                    .is_err(),
+                "{line}"
+            );
+        }
     }
 
     #[test]

@@ -7,9 +7,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::{env, fs};
 
-use expect_test::expect;
-
-use super::OpenCl;
+use super::{OpenCl, coverage};
+use crate::cpu::Cpu;
 use crate::tests::cases::{Suite, random_cases};
 use crate::tests::graphs::pipelines;
 use crate::tests::harness::{build_on_library, emit, execute, write_helpers};
@@ -17,6 +16,7 @@ use crate::tests::suites;
 use crate::{Emitted, ImagePassing, Routine, Target};
 use freia_graph::Graph;
 use freia_graph::arbitrary::{self, Random};
+use freia_graph::filetest::{self, Transformed};
 
 const POCL: &str = "env FREIA_OPENCL_DEVICE=cpu";
 const OCLGRIND: &str = "oclgrind --data-races --uniform-writes --check-api";
@@ -131,38 +131,44 @@ fn the_set_cases_of_single_operations_run_right() {
     run(POCL, true, (graphs, cases));
 }
 
+/// Random core graphs mostly have something without a kernel. These are those that do not.
 #[test]
-fn schedules_state_kernels_and_transfers() {
-    let schedules = emit(&target(true), &pipelines()).schedules;
-    let text = Vec::from_iter(schedules.iter().map(|lines| lines.join("\n"))).join("\n\n");
-    expect![[r#"
-        kernel 1: 5 operations in 2 stages, with 2 bytes a pixel in local memory and a halo of 32×0
-        sends 1 image to the device, and fetches 1
+fn the_core_operations_that_have_kernels_run_right() {
+    let mut random = Random::new(34);
+    let graphs = std::iter::repeat_with(|| arbitrary::core_graph(&mut random, 5).expand());
+    let graphs = graphs.filter(|graph| coverage::missing(graph).is_none() && graph.len() > 5);
+    let graphs = Vec::from_iter(
+        graphs
+            .map(|core| Graph::clone(&core))
+            .take(many().unwrap_or(8)),
+    );
+    run(OCLGRIND, true, at_sizes(graphs, &mut random, &[(20, 4)]));
+}
 
-        kernel 1: 3 operations in registers
-        kernel 2: 6 operations in 3 stages, with 4 bytes a pixel in local memory and a halo of 32×2
-        sends 2 images to the device, and fetches 1
+#[test]
+fn any_other_runs_on_the_host() {
+    let graph = Graph::parse("%0 = load 10 channel=1/3 : u8@0\nstore 2 %0");
+    let emitted = emit(&target(true), &[graph]);
+    assert_eq!(
+        emitted.schedules,
+        [["runs on the host: there is no kernel for load to u8@0"]]
+    );
+    assert!(!emitted.code.contains("routine0_device"));
+}
 
-        kernel 1: 3 operations in 2 stages, with 2 bytes a pixel in local memory and a halo of 32×2
-        sends 1 image to the device, and fetches 1
-
-        kernel 1: 1 operation in registers
-        convolve, on whole frames: it is large, or known only at run time
-        kernel 4: 1 operation in registers
-        sends 1 image to the device, and fetches 1
-
-        kernel 1: 1 operation in registers
-        kernel 2: a copy in registers
-        loop, which jumps to its reconstruction after one iteration:
-          kernel 3: 3 operations in registers
-        kernel 2: a copy in registers
-        sends 2 images to the device, and fetches 1
-
-        kernel 1: 1 operation in registers
-        kernel 2: a copy in registers
-        loop:
-          kernel 3: 3 operations in registers
-        kernel 2: a copy in registers
-        sends 2 images to the device, and fetches 1"#]]
-    .assert_eq(&text);
+#[test]
+fn filetests() {
+    filetest::run("filetests/schedules", |test| {
+        let schedule = |target: &dyn Target| {
+            emit(target, std::slice::from_ref(&test.graph)).schedules[0].join("\n  ")
+        };
+        Transformed {
+            text: format!(
+                "cpu\n  {}\nopencl\n  {}",
+                schedule(&Cpu),
+                schedule(&target(true))
+            ),
+            graph: None,
+        }
+    });
 }

@@ -1,7 +1,7 @@
 //! Graphs that several targets are tested on.
 
 use freia_graph::arbitrary::Random;
-use freia_graph::{Arith, Freia, Graph, Int, Op};
+use freia_graph::{Arith, Freia, Graph, Int, Op, filetest};
 
 /// The example of the manual, for which PIPS published its schedules.
 pub const GRADIENT: &str = "
@@ -16,77 +16,8 @@ pub const GRADIENT: &str = "
     result %least
     result %volume";
 
-pub const EDGES: &str = "
-    %x = input 0 : u8@0
-    %high = dilate %x 511 3:u32 : u8@0
-    %low = erode %x 511 3:u32 : u8@0
-    %edges = sub %high %low : u8@0
-    %volume = vol %edges : i32
-    %place = max_at %edges : u64
-    store 0 %edges
-    result %volume
-    result %place";
-
-const CHANGES: &str = "
-    %x = input 1 : i16@0
-    %y = input 3 : i16@0
-    %third = div %y 3 : i16@0
-    %change = absdiff %x %third : i16@0
-    %peak = max %change : i32
-    %cut = / %peak 4 : i32
-    %eroded = erode %change 56 2:u32 : i16@0
-    %mask = threshold %eroded %cut 30000 1:u1 : i16@0
-    %grown = dilate %mask 186 1:u32 : i16@0
-    %kept = and %grown %x : i16@0
-    store 5 %kept";
-
-const BLURS: &str = "
-    %x = input 1 : i16@0
-    %once = convolve 3 3 %x 1 2 1 2 4 2 1 2 1 : i16@0
-    %twice = convolve 3 3 %once 1 1 1 1 1 1 1 1 1 : i16@0
-    %least = min %twice : i32
-    store 3 %twice
-    result %least";
-
-const SPECKLES: &str = "
-    %weight = param 6 : i32
-    %x = input 0 : u8@0
-    %clean = median %x 511 : u8@0
-    %sharp = convolve 3 1 %clean -1 %weight -1 : u8@0
-    %hex = erode %sharp 958 1:u32 : u8@0
-    store 2 %hex";
-
-/// Dilates image `marker` under the next of its depth until the volume repeats. Slot 3 is `extra`.
-pub fn convergence(marker: usize, ty: &str, extra: &str) -> Graph {
-    let mask = marker + 2;
-    Graph::parse(&format!(
-        "%marker = input {marker} : {ty}
-         %mask = input {mask} : {ty}
-         %first = vol %marker : i32
-         %x = carried 0 1 : {ty}
-         %before = carried 0 2 : i32
-         %count = carried 0 3 : i32
-         %more = + %count 1 : i32
-         %grown = dilate %x 511 1:u32 : {ty}
-         %next = inf %grown %mask : {ty}
-         %after = vol %next : i32
-         %same = == %after %before : u1
-         %again = == %same 0:u1 : u1
-         %loop = loop 0 1:u1 %marker %first 0 %again %next %after {extra} : loop
-         %end = exit 1 %loop : {ty}
-         %extra = exit 3 %loop : i32
-         store {marker} %end
-         result %extra"
-    ))
-}
-
 pub fn pipelines() -> Vec<Graph> {
-    let loops = ["%before", "%more"].map(|extra| convergence(0, "u8@0", extra));
-    [EDGES, CHANGES, BLURS, SPECKLES]
-        .map(Graph::parse)
-        .into_iter()
-        .chain(loops)
-        .collect()
+    filetest::graphs("filetests/schedules")
 }
 
 /// The library takes every step, so billions of them would not do.

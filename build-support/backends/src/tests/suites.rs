@@ -1,7 +1,7 @@
 //! Set cases, on the operands where operations are most easily wrong.
 
 use super::cases::{Suite, case};
-use super::graphs::convergence;
+use super::graphs::pipelines;
 use freia_graph::arbitrary::{self, Random};
 use freia_graph::eval::Image;
 use freia_graph::{Graph, element};
@@ -128,7 +128,12 @@ pub fn long_shapes() -> Suite {
 }
 
 pub fn wrapping_volume() -> Suite {
-    let graphs = vec![convergence(1, "i16@0", "%before")];
+    // The loop that converges, on the 16-bit parameters.
+    let text = pipelines()[4].to_string().replace("u8@", "i16@");
+    let text = text
+        .replace("input 0", "input 1")
+        .replace("input 2", "input 3");
+    let graphs = vec![Graph::parse(&text.replace("store 0", "store 1"))];
     let mut random = Random::new(21);
     let (mut images, _) = arbitrary::arguments(&mut random, 1, 1);
     images.truncate(4);

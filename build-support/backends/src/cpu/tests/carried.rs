@@ -5,13 +5,12 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::cpu::Cpu;
-use crate::tests::graphs::EDGES;
+use crate::tests::graphs::pipelines;
 use crate::tests::harness::{compile, write_helpers};
-use freia_graph::Graph;
 
 #[test]
 fn objects_that_carry_the_support_link_with_the_plain_compiler_and_share_it() {
-    let folder = write_helpers(&Cpu, &[Graph::parse(EDGES)]);
+    let folder = write_helpers(&Cpu, &[pipelines().remove(0)]);
     let (folder, package) = (folder.path(), Path::new(env!("CARGO_MANIFEST_DIR")));
     let support = package.join("../../runtime/support");
     fs::write(folder.join("carried.c"), include_str!("carried.c")).unwrap();

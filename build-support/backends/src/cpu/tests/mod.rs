@@ -1,13 +1,14 @@
 //! Generated C, compiled and run against the interpreter.
 
 mod carried;
+mod filetests;
 mod lanes;
 mod lowering;
 mod operations;
 mod pipelines;
 mod toolchain;
 
-use self::toolchain::{OPTIMISED, SANITIZED, Toolchain, check};
+use self::toolchain::{ARM, CLANG, OPTIMISED, SANITIZED, Toolchain, check};
 use freia_graph::arbitrary::{self, Random};
 
 /// Small sizes, a width of whole vectors, and one size that has room for bands and strips.
@@ -20,16 +21,6 @@ fn mixed_sizes(_: usize, random: &mut Random) -> Vec<(usize, usize)> {
     sizes.push((random.pick(&[192, 256, 270, 333]), 2 + random.below(6)));
     sizes
 }
-
-const CLANG: Toolchain = Toolchain {
-    compile: "clang -O2",
-    emulator: None,
-};
-
-const ARM: Toolchain = Toolchain {
-    compile: "aarch64-linux-gnu-gcc -O2 -static",
-    emulator: Some("qemu-aarch64"),
-};
 
 /// Graphs of FREIA's calls.
 fn random_calls(toolchain: &Toolchain, seed: u64, count: usize) {

@@ -1,12 +1,10 @@
-//! Whole pipelines: their results at every small size, their schedules and their machine code.
+//! Whole pipelines: their results at every small size and their machine code.
 
 use std::fs;
 
-use expect_test::expect;
-
 use super::toolchain::{OPTIMISED, SANITIZED, check, run};
 use crate::cpu::Cpu;
-use crate::tests::graphs::{EDGES, pipelines};
+use crate::tests::graphs::pipelines;
 use crate::tests::harness::{compile, emit, write_helpers};
 use crate::tests::suites::wrapping_volume;
 use freia_graph::Graph;
@@ -36,39 +34,8 @@ fn a_loop_whose_volume_wraps_stops_where_it_would_have() {
 }
 
 #[test]
-fn schedules_state_passes_and_memory() {
-    let schedules = emit(&Cpu, &pipelines()).schedules;
-    let schedules: Vec<String> = schedules.iter().map(|lines| lines.join("\n")).collect();
-    expect![[r#"
-        pass 1: 5 operations in 3 row stages, 3 line buffers for each thread
-
-        pass 1: 3 operations in 1 row stage, no line buffers
-        pass 2: 6 operations in 4 row stages (2 on 1-bit masks), 4 line buffers for each thread
-
-        pass 1: 3 operations in 2 row stages, 1 line buffer for each thread
-          or, while pixels have at most 12 bits, 2 row stages, 1 line buffer for each thread
-
-        pass 1: 3 operations in 4 row stages, 3 line buffers for each thread
-
-        pass 1: 1 operation in 1 row stage, no line buffers
-        pass 2: a copy in 1 row stage, no line buffers
-        loop, which jumps to its reconstruction after one iteration:
-          pass 3: 3 operations in 1 row stage, no line buffers
-        pass 4: a copy in 1 row stage, no line buffers
-        keeps 2 whole frames between passes: 2 bytes a pixel
-
-        pass 1: 1 operation in 1 row stage, no line buffers
-        pass 2: a copy in 1 row stage, no line buffers
-        loop:
-          pass 3: 3 operations in 1 row stage, no line buffers
-        pass 4: a copy in 1 row stage, no line buffers
-        keeps 2 whole frames between passes: 2 bytes a pixel"#]]
-    .assert_eq(&schedules.join("\n\n"));
-}
-
-#[test]
 fn kernels_are_vector_code_for_every_instruction_set() {
-    let folder = write_helpers(&Cpu, &[Graph::parse(EDGES)]);
+    let folder = write_helpers(&Cpu, &pipelines()[..1]);
     let holds = |compiler: &str, wanted: &[(&str, &str)]| {
         let output = compile(compiler, &folder.path().join("helpers.c"), folder.path());
         let assembly = fs::read_to_string(output).unwrap();

@@ -22,6 +22,16 @@ pub(super) const OPTIMISED: Toolchain = Toolchain {
     emulator: None,
 };
 
+pub(super) const CLANG: Toolchain = Toolchain {
+    compile: "clang -O2",
+    emulator: None,
+};
+
+pub(super) const ARM: Toolchain = Toolchain {
+    compile: "aarch64-linux-gnu-gcc -O2 -static",
+    emulator: Some("qemu-aarch64"),
+};
+
 /// The numbers in `freia_helper.h` of the instruction sets that this processor runs.
 fn native_sets() -> Vec<&'static str> {
     #[cfg(target_arch = "x86_64")]

@@ -7,11 +7,11 @@
 /* Not __builtin_cpu_supports, which needs a part of libgcc that rustc does not link. */
 static int rt_best_isa(void)
 {
-    enum { OS_SAVES = 1 << 27, AVX = 1 << 28, YMM_STATE = 0x06, ZMM_STATE = 0xe6 };
+    enum { OS_SAVES = 1 << 27, AVX_FMA = 1 << 28 | 1 << 12, YMM_STATE = 0x06, ZMM_STATE = 0xe6 };
     enum { AVX2 = 1 << 5, AVX512_F_BW = 1 << 16 | 1 << 30, AVX512_VBMI_VBMI2 = 1 << 1 | 1 << 6 };
     unsigned a, b, c, d, state;
     __cpuid(1, a, b, c, d);
-    if (!(c & OS_SAVES) || !(c & AVX) || __get_cpuid_max(0, NULL) < 7)
+    if (!(c & OS_SAVES) || ~c & AVX_FMA || __get_cpuid_max(0, NULL) < 7)
         return FREIA_RT_SSE2;
     __asm__ volatile("xgetbv" : "=a"(state), "=d"(d) : "c"(0));
     __cpuid_count(7, 0, a, b, c, d);

@@ -292,8 +292,8 @@ impl Splitter<'_> {
         });
         let mut kept = vec![];
         for id in cone {
-            let dear = || needed.contains(&id) && self.cost(id) > KEEP_COST;
-            if !self.places.contains_key(&id) && (unplaced.contains(&id) || dear()) {
+            let is_costly = || needed.contains(&id) && self.cost(id) > KEEP_COST;
+            if !self.places.contains_key(&id) && (unplaced.contains(&id) || is_costly()) {
                 let frame = Place::Frame(self.new_frame(id));
                 self.places.insert(id, frame);
                 writes.push((id, frame));

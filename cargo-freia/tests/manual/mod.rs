@@ -63,8 +63,8 @@ impl Page {
 }
 
 fn pages() -> Vec<Page> {
-    let docs = fs::read_dir(repository("docs")).unwrap().flatten();
-    let mut paths = Vec::from_iter(docs.map(|entry| entry.path()));
+    let docs = WalkDir::new(repository("docs")).into_iter().flatten();
+    let mut paths = Vec::from_iter(docs.map(|entry| entry.into_path()));
     paths.retain(|path| path.extension().is_some_and(|it| it == "md"));
     paths.extend(["README.md", "examples/README.md"].map(repository));
     paths.iter().map(|path| Page::read(path)).collect()

@@ -29,7 +29,7 @@ pub(super) enum RowWork {
     Stage(LaneId),
 }
 
-/// RowWork that needs only the lines of earlier levels, and those of its own stages.
+/// Work that needs only the lines of earlier levels, and those of its own stages.
 #[derive(Default)]
 struct Level {
     stages: Vec<RowWork>,

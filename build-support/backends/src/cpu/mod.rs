@@ -1,4 +1,4 @@
-//! The `cpu` target: fused, line-buffered SIMD C. `docs/cpu-target.md` gives the design.
+//! The `cpu` target: fused, line-buffered SIMD C. `docs/internals/cpu.md` gives the design.
 
 mod column;
 mod fuse;

@@ -1,4 +1,4 @@
-//! The `opencl` target: fused kernels over tiles. `docs/opencl.md` gives the design.
+//! The `opencl` target: fused kernels over tiles. `docs/internals/opencl.md` gives the design.
 
 mod coverage;
 mod cut;

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! let (outputs…) = {
-//!     let way = { /* lend the images, test the guards, run the helper, fill the slots */ };
-//!     if way == 0 { /* the user's statements */ (outputs…) } else { /* stores */ (slots…) }
+//!     let outcome = { /* lend the images, test the guards, run the helper, fill the slots */ };
+//!     if outcome == 0 { /* the user's statements */ (outputs…) } else { /* stores */ (slots…) }
 //! };
 //! ```
 //!

@@ -100,9 +100,9 @@ pub fn wrapping(
         let arm = writer
             .version(&call, &outputs, last)
             .map_err(|reason| Refusal { reason, at: span })?;
-        let way = if arm.is_some() { arms.len() + 1 } else { 0 };
+        let outcome = if arm.is_some() { arms.len() + 1 } else { 0 };
         attempts += &format!(
-            "'__freia_version: {{ {} break '__freia_ways {way}; }}",
+            "'__freia_version: {{ {} break '__freia_versions {outcome}; }}",
             writer.speller.lines.join(" ")
         );
         arms.extend(arm);
@@ -113,7 +113,9 @@ pub fn wrapping(
     let slot = |slot| format!("let mut {slot} = {glue}::OutputSlot::empty();");
     let slots = String::from_iter(slots.iter().map(slot));
     let arm = |(at, arm): (usize, &String)| match at + 1 {
-        way if way < arms.len() => format!("else if __freia_way == {way} {{ {arm} }}"),
+        outcome if outcome < arms.len() => {
+            format!("else if __freia_outcome == {outcome} {{ {arm} }}")
+        }
         _ => format!("else {{ {arm} }}"),
     };
     let arms = String::from_iter(arms.iter().enumerate().map(arm));
@@ -130,13 +132,15 @@ pub fn wrapping(
             .iter()
             .map(|name| format!("else {}", proof_block(glue, name, &proofs))),
     );
-    let way = format!(
-        "'__freia_ways: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
+    let outcome = format!(
+        "'__freia_versions: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
     );
     Ok(Wrapping {
         span,
         range,
-        before: format!("{opening} {{ {slots} let __freia_way = {way}; if __freia_way == 0 {{"),
+        before: format!(
+            "{opening} {{ {slots} let __freia_outcome = {outcome}; if __freia_outcome == 0 {{"
+        ),
         after: format!("{handing_on} }} {proofs} {arms} }} {closing}"),
         proof,
     })

@@ -9,7 +9,7 @@ use super::{Binding, Def, ItemContext, Items, Namespace, ScopeId};
 const RUNTIME_NAMES: [&str; 6] = ["Connexity", "Frames", "Image", "Kernel", "View", "ViewMut"];
 pub const CONNEXITIES: [(&str, i128); 3] = [("Four", 4), ("Six", 6), ("Eight", 8)];
 
-/// The prelude's names that are followed, other than those of numbers.
+/// The prelude's names that the front end understands, other than those of numbers.
 const PRELUDE: [&str; 6] = ["Ok", "Option", "Result", "Some", "Vec", "drop"];
 
 #[derive(Default)]

@@ -6,6 +6,8 @@ mod impls;
 mod infer;
 mod records;
 mod resolver;
+#[cfg(test)]
+mod tests;
 
 pub use constants::{arithmetic, fold};
 pub use infer::{Inference, TypeVarKind};

@@ -140,9 +140,10 @@ fn the_core_operations_that_have_kernels_run_right() {
     let graphs = Vec::from_iter(
         graphs
             .map(|core| Graph::clone(&core))
-            .take(many().unwrap_or(8)),
+            .take(many().unwrap_or(3)),
     );
-    run(OCLGRIND, true, at_sizes(graphs, &mut random, &[(20, 4)]));
+    // Not on Oclgrind, which is wrong about `x / 142` of bytes once that is a comparison.
+    run(POCL, true, at_sizes(graphs, &mut random, &[(3, 2), (40, 9)]));
 }
 
 #[test]

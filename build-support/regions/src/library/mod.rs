@@ -7,6 +7,7 @@
 mod freia;
 mod function;
 mod image;
+mod rust_api;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub use function::{
     LibraryCall, LibraryFunction, Precondition, Prototype, Role, RustMethod, Semantics,
 };
 pub use image::{HeaderField, ImageStruct, Shape, ShapePart};
+pub use rust_api::{ApiConstructor, ApiMethod, ApiType, RustApi};
 
 static LIBRARIES: [&Library; 1] = [&freia::LIBRARY];
 
@@ -26,6 +28,7 @@ pub struct Library {
     pub name: &'static str,
     pub functions: &'static [LibraryFunction],
     pub image: ImageStruct,
+    pub rust_api: RustApi,
     pub kernels: &'static [NamedKernel],
     /// The C header that defines some of its functions inline.
     pub inline_header: &'static str,

@@ -1,24 +1,24 @@
-//! The `freia` crate's own methods and constructors.
+//! Lowers the methods and constructors of an image library, as its [`RustApi`] describes them.
 
 use super::builder::{Attempt, IrBuilder, TypedExpr};
-use super::items::{CONNEXITIES, Def};
+use super::items::Def;
 use super::types::{BOOL, I32, OK, RustType, TypeVarKind, U32, UNIT};
 use crate::ir::{Callee, ExprKind, Intrinsic};
-use crate::library::{self, Library, Role};
+use crate::library::{self, ApiConstructor, ApiMethod, ApiType, Library, Role, RustApi};
 use freia_graph::Arith;
-
-/// Methods that many other types have, and so are no sign of an image.
-const COMMON_NAMES: &str = "add sub mul div and or xor not log2 cast fill copy_from clone to_owned \
-    width height dimensions view view_mut as_view as_view_mut to_image open close";
-
-/// The methods of an image that run no operation.
-const OTHER_METHODS: &str = "as_c as_c_mut as_raw as_raw_mut as_view as_view_mut clone dimensions \
-    draw_circle draw_disc draw_filled_rect draw_line draw_rect enumerate_pixels get_pixel height \
-    into_raw pixels pixels_mut put_pixel rows rows_mut save stride to_image view view_mut width";
 
 /// The library whose types this front end infers: our own runtime crate.
 pub(super) fn library() -> &'static Library {
     library::named("freia").expect("it is in the list of libraries")
+}
+
+pub(super) fn api() -> &'static RustApi {
+    &library().rust_api
+}
+
+/// Whether a method of this name is one of these, whatever its receiver.
+pub(super) fn is_one_of(name: &str, methods: &[ApiMethod]) -> bool {
+    api().method(name).is_some_and(|it| methods.contains(&it.0))
 }
 
 /// Whether a method of this name and number of arguments computes on images.
@@ -28,12 +28,12 @@ pub(super) fn is_operation(name: &str, arguments: usize) -> bool {
 
 /// Whether many other types have a method of this name.
 pub(super) fn is_common_name(name: &str) -> bool {
-    COMMON_NAMES.split_whitespace().any(|it| it == name)
+    api().common_names.split_whitespace().any(|it| it == name)
 }
 
 /// Whether an image has such a method of its own, which is found before any trait's.
 pub(super) fn is_image_method(name: &str, arguments: usize) -> bool {
-    is_operation(name, arguments) || OTHER_METHODS.split_whitespace().any(|it| it == name)
+    is_operation(name, arguments) || api().other_methods.split_whitespace().any(|it| it == name)
 }
 
 pub(super) fn writes_receiver(name: &str) -> bool {
@@ -74,7 +74,7 @@ impl IrBuilder<'_, '_> {
         self.borrow(place, false)
     }
 
-    /// `operands` start with an image. They are given back if the method is not followed.
+    /// `operands` start with an image. `depth` is that of the result, if the method chooses one.
     pub fn image_method(
         &mut self,
         name: &str,
@@ -88,36 +88,33 @@ impl IrBuilder<'_, '_> {
             held: true,
         };
         let is_owned = matches!(self.type_of(&operands[0]), RustType::Image(_));
-        match (name, operands.len()) {
-            ("clone" | "to_owned", 1) if is_owned => {
-                return Ok(self.clone_value(operands.remove(0)));
-            }
-            ("to_image", 1) => {
-                let image = self.operand(operands.remove(0));
-                return Ok(self.load(image));
-            }
-            ("as_view" | "as_view_mut", 1) => {
-                let pointer = self.image_pointer(operands.remove(0), &owned);
-                return Ok(self.retyped(pointer, view));
-            }
-            ("view" | "view_mut", 5) => return Ok(self.opaque("a window", operands, view)),
-            ("width" | "height" | "dimensions", 1) => {
-                let image = vec![self.operand(operands.remove(0))];
-                let both = self.intrinsic(
-                    Intrinsic::Dimensions,
-                    image,
-                    RustType::Tuple(vec![U32, U32]),
-                );
-                return Ok(match name {
-                    "dimensions" => both,
-                    _ => self.member(both, usize::from(name == "height"), U32),
-                });
-            }
-            ("get_pixel", 3) => return Ok(self.opaque("reading a pixel", operands, pixel)),
-            (_, count) if !is_operation(name, count - 1) => return Err(operands),
-            _ => {}
+        let count = operands.len() - 1;
+        if let Some((method, _)) = api().method(name).filter(|it| it.1 == count) {
+            return Ok(match method {
+                ApiMethod::Clone if is_owned => self.clone_value(operands.remove(0)),
+                ApiMethod::Clone | ApiMethod::Mirror => return Err(operands),
+                ApiMethod::ToImage => {
+                    let image = self.operand(operands.remove(0));
+                    self.load(image)
+                }
+                ApiMethod::AsView | ApiMethod::AsViewMut => {
+                    let pointer = self.image_pointer(operands.remove(0), &owned);
+                    self.retyped(pointer, view)
+                }
+                ApiMethod::Window | ApiMethod::WindowMut => self.opaque("a window", operands, view),
+                ApiMethod::ReadPixel => self.opaque("reading a pixel", operands, pixel),
+                ApiMethod::Width | ApiMethod::Height | ApiMethod::Dimensions => {
+                    let (image, pair) = (self.operand(operands.remove(0)), vec![U32, U32]);
+                    let both =
+                        self.intrinsic(Intrinsic::Dimensions, vec![image], RustType::Tuple(pair));
+                    match method {
+                        ApiMethod::Dimensions => both,
+                        _ => self.member(both, usize::from(method == ApiMethod::Height), U32),
+                    }
+                }
+            });
         }
-        let Some(call) = library().method(name) else {
+        let Some(call) = library().method(name).filter(|_| is_operation(name, count)) else {
             return Err(operands);
         };
         let writes = call.writes_receiver();
@@ -200,16 +197,18 @@ impl IrBuilder<'_, '_> {
         }
     }
 
-    /// A function of `Image`, `View` or `Kernel`. The arguments are given back if it is unknown.
+    /// A function of the type of images or of kernels.
     pub fn constructor(
         &mut self,
         owner: &RustType,
         name: &str,
         mut arguments: Vec<TypedExpr>,
     ) -> Attempt {
-        let fallible = || RustType::Fallible(Box::new(owner.clone()), OK);
-        Ok(match (owner, name, arguments.len()) {
-            (RustType::Image(pixel), "new", 2) | (RustType::Image(pixel), "from_pixel", 3) => {
+        use ApiConstructor::{Filled, Kernel, Load, Opaque, Zeros};
+        let mut constructors = api().constructors.iter();
+        let found = constructors.find(|it| (it.0, it.1) == (name, arguments.len()));
+        Ok(match (owner, found.map(|it| it.2)) {
+            (RustType::Image(pixel), Some(Zeros | Filled)) => {
                 let value = match arguments.len() {
                     2 => self.int(0, I32),
                     _ => self.argument(arguments.remove(2), Role::Pixel, pixel),
@@ -219,13 +218,14 @@ impl IrBuilder<'_, '_> {
                 args.push(value);
                 self.intrinsic(Intrinsic::Blank, args, owner.clone())
             }
-            (RustType::Image(_), "from_fn" | "from_rows", _) => {
+            (RustType::Image(_), Some(Opaque)) => {
                 self.opaque("making an image", arguments, owner.clone())
             }
-            (RustType::Image(_), "load", 1) => {
-                self.opaque("loading an image", arguments, fallible())
+            (RustType::Image(_), Some(Load)) => {
+                let result = RustType::Fallible(Box::new(owner.clone()), OK);
+                self.opaque("loading an image", arguments, result)
             }
-            (RustType::Kernel, "new", 1) => {
+            (RustType::Kernel, Some(Kernel)) => {
                 let rows = self.rows(arguments.remove(0), Some(3));
                 self.new_kernel(rows)
             }
@@ -253,10 +253,10 @@ impl IrBuilder<'_, '_> {
         def: &Def,
         name: &str,
     ) -> Option<TypedExpr> {
-        let in_runtime = def.in_runtime(self.env.items());
-        if *owner == RustType::Connexity || matches!(in_runtime.as_deref(), Some(["Connexity", _]))
-        {
-            let tag = self.int(CONNEXITIES.iter().find(|it| it.0 == name)?.1, I32);
+        let is_variant = matches!(def.in_runtime(self.env.items()).as_deref(),
+            Some([ty, _]) if api().type_named(ty) == Some(ApiType::Connexity));
+        if is_variant || *owner == RustType::Connexity {
+            let tag = self.int(api().connexity(name)?, I32);
             return Some(self.parts(vec![tag], RustType::Connexity));
         }
         (*owner == RustType::Kernel).then(|| self.named_kernel(name))
@@ -308,7 +308,7 @@ impl IrBuilder<'_, '_> {
         self.after_spills(&[kernel], mirrored)
     }
 
-    /// The depth that a `cast` gives.
+    /// The depth of the result of a method with a depth parameter.
     pub fn cast_depth(&mut self, method: &syn::Ident, given: &[&syn::Type]) -> RustType {
         match given.first() {
             Some(syn::Type::Infer(_)) | None => self.inference.variable(method, TypeVarKind::Pixel),
@@ -317,7 +317,7 @@ impl IrBuilder<'_, '_> {
     }
 }
 
-/// The integers of an aggregate that is written out in them.
+/// The integers of an aggregate that consists only of literals.
 pub(super) fn constants(value: &ExprKind) -> Option<Vec<i128>> {
     match value {
         ExprKind::Int(value) => Some(vec![*value]),

@@ -2,6 +2,7 @@
 
 mod image;
 mod nodes;
+mod rust_api;
 mod table;
 
 use super::{Library, NamedKernel};
@@ -10,6 +11,7 @@ pub(super) static LIBRARY: Library = Library {
     name: "freia",
     functions: table::FUNCTIONS,
     image: image::IMAGE,
+    rust_api: rust_api::RUST_API,
     kernels: KERNELS,
     inline_header: "freiaCommonData.h",
     success: OK,

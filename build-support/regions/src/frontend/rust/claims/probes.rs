@@ -4,13 +4,15 @@
 use syn::Expr;
 use syn::punctuated::Punctuated;
 
+use super::spell::number_type;
 use super::values::exact_tag;
 use super::{ClaimCheck, Requirement, Snippet, Speller, snippet};
-use crate::frontend::rust::image::writes_receiver;
+use crate::frontend::rust::image::{is_one_of, library, writes_receiver};
 use crate::frontend::rust::items::{Def, Namespace, ScopeId};
 use crate::frontend::rust::state::Variables;
 use crate::frontend::rust::syntax::{field_path, range_of};
 use crate::frontend::rust::types::{RustType, TypeVarKind};
+use crate::library::{ApiMethod, ApiType, Role};
 
 pub struct MethodCall<'e> {
     pub call: &'e syn::ExprMethodCall,
@@ -41,8 +43,8 @@ struct Probe {
     name: String,
     count: usize,
     takes: SelfKind,
-    /// For a `cast`: the turbofish, and the type of the result. One of them says what it casts to.
-    turbofish: &'static str,
+    /// The turbofish and the type of the result. If the method chooses a depth, one of them gives it.
+    turbofish: String,
     result: String,
 }
 
@@ -52,7 +54,7 @@ impl Probe {
             name: format!("r#{}", call.method.to_string().trim_start_matches("r#")),
             count: call.args.len(),
             takes,
-            turbofish: "",
+            turbofish: String::new(),
             result: "_".to_owned(),
         }
     }
@@ -218,10 +220,18 @@ impl<'l, 'a> Prober<'l, 'a> {
     }
 
     fn image_method_checks(&self, written: &MethodCall, scope: ScopeId) -> Vec<ClaimCheck> {
-        let (MethodCall { call, types }, runtime) =
-            (written, &self.speller.env.items().config.runtime);
+        let MethodCall { call, types } = written;
         let name = call.method.to_string();
-        let writes = writes_receiver(&name) || name == "as_view_mut";
+        let operation = library().method(&name);
+        let writes = writes_receiver(&name) || is_one_of(&name, &[ApiMethod::AsViewMut]);
+        let image = self.speller.api_path(ApiType::Image).unwrap_or_default();
+        let pixels = Vec::from_iter(
+            library()
+                .image
+                .depths
+                .iter()
+                .map(|it| number_type(it.0.int(), false)),
+        );
         let (unique, owner) = match self.speller.inference.shallow(&types[0]) {
             RustType::Ref(owner, unique) => (Some(unique), *owner),
             _ => (None, types[0].clone()),
@@ -238,15 +248,16 @@ impl<'l, 'a> Prober<'l, 'a> {
         if is_known && self.speller.spell_type(&owner).is_none() {
             // A method that generic code finds is found for each depth.
             let sign = unique.map_or("", |it| if it { "&mut " } else { "&" });
-            let at_depth =
-                |it| format!("$glue::tag::<{sign}::{runtime}::Image<::core::primitive::{it}>>()");
-            receivers = ["u8", "i16"].map(|it| at_depth(it).into()).into();
+            let at_depth = |pixel| format!("$glue::tag::<{sign}{image}<{pixel}>>()").into();
+            receivers = pixels.iter().map(at_depth).collect();
         }
         let is_exact = is_known && receivers.len() == 1;
         let argument = |(operand, ty): (&Expr, &RustType)| {
             let resolved = self.speller.inference.resolved(ty);
             let (expected, follows_depth) = match resolved {
-                _ if name == "fill" => ("__freia_pixel".into(), true),
+                _ if operation.is_some_and(|it| it.method_parameters() == [Role::Pixel]) => {
+                    ("__freia_pixel".into(), true)
+                }
                 _ if resolved.referent().is_image() => ("__freia_operand".into(), true),
                 _ => (self.speller.tag_of_type(&resolved), false),
             };
@@ -265,10 +276,11 @@ impl<'l, 'a> Prober<'l, 'a> {
         };
         let tags = bound(call.args.iter().zip(&types[1..]).map(argument));
         let mut probe = Probe::new(call, SelfKind::reference(writes));
-        match (&*name, &call.turbofish) {
-            ("cast", Some(_)) => probe.turbofish = "::<::core::primitive::u8>",
-            ("cast", None) => probe.result = format!("::{runtime}::Image<::core::primitive::u8>"),
-            _ => {}
+        if operation.is_some_and(|it| it.has_depth_parameter()) {
+            match call.turbofish {
+                Some(_) => probe.turbofish = format!("::<{}>", pixels[0]),
+                None => probe.result = format!("{image}<{}>", pixels[0]),
+            }
         }
         let proofs = match is_known && unique.is_none() {
             true => probe.owner(),

@@ -1,15 +1,16 @@
 //! Spells items, types and constants for the code that checks a claim.
 
 use super::{Requirement, Snippet, snippet};
-use crate::frontend::rust::image::constants;
-use crate::frontend::rust::items::{CONNEXITIES, Def, Namespace, ScopeId};
+use crate::frontend::rust::image::{api, constants};
+use crate::frontend::rust::items::{Def, Namespace, ScopeId};
 use crate::frontend::rust::state::Env;
 use crate::frontend::rust::types::{I32, Inference, RustType};
 use crate::ir::{Expr, ExprKind};
+use crate::library::ApiType;
 use freia_graph::Int;
 
 /// `usize` and `isize` come out as the fixed-size types of their width.
-fn number_type(int: Int, is_real: bool) -> String {
+pub(super) fn number_type(int: Int, is_real: bool) -> String {
     match int {
         _ if is_real => format!("::core::primitive::f{}", int.bits),
         Int::BOOL => "::core::primitive::bool".to_owned(),
@@ -33,6 +34,11 @@ impl<'l, 'a> Speller<'l, 'a> {
         let size = self.env.items().config.pointer_bits();
         let ty = self.inference.resolved(ty);
         ty.contains(&|it| matches!(it, RustType::Int(int) if int.bits == size))
+    }
+
+    pub(super) fn api_path(&self, ty: ApiType) -> Option<String> {
+        let runtime = &self.env.items().config.runtime;
+        Some(format!("::{runtime}::{}", api().name_of(ty)?))
     }
 
     /// A path to one of the crate's items that nothing can hide.
@@ -98,7 +104,7 @@ impl<'l, 'a> Speller<'l, 'a> {
 
     /// Spells a type, if it is known exactly.
     pub fn spell_type(&self, ty: &RustType) -> Option<Snippet> {
-        let (items, runtime) = (self.env.items(), &self.env.items().config.runtime);
+        let items = self.env.items();
         let list = |types: &[RustType]| {
             let parts = types
                 .iter()
@@ -112,12 +118,12 @@ impl<'l, 'a> Speller<'l, 'a> {
             // A literal that nothing else has given a type, as in `fill(3)`, defaults to `i32`.
             RustType::Image(pixel) if *pixel == I32 => return None,
             RustType::Image(pixel) => snippet![
-                format!("::{runtime}::Image<"),
+                self.api_path(ApiType::Image)? + "<",
                 self.spell_type(&pixel)?,
                 ">"
             ],
-            RustType::Kernel => format!("::{runtime}::Kernel").into(),
-            RustType::Connexity => format!("::{runtime}::Connexity").into(),
+            RustType::Kernel => self.api_path(ApiType::Kernel)?.into(),
+            RustType::Connexity => self.api_path(ApiType::Connexity)?.into(),
             RustType::Ref(_, unique) => {
                 // The resolved type no longer shows whether the referent is a guess.
                 let RustType::Ref(inner, _) = self.inference.shallow(ty) else {
@@ -177,7 +183,6 @@ impl<'l, 'a> Speller<'l, 'a> {
 
     /// With `as_usize`, the integers that are as wide as a pointer are `usize` or `isize`.
     fn spell_literal(&self, value: &ExprKind, ty: &RustType, as_usize: bool) -> Option<String> {
-        let runtime = &self.env.items().config.runtime;
         let list = |parts: &[Expr], types: &mut dyn Iterator<Item = &RustType>| {
             let parts = parts.iter().zip(types);
             let parts =
@@ -204,13 +209,14 @@ impl<'l, 'a> Speller<'l, 'a> {
             }
             (ExprKind::Parts(_), RustType::Connexity) => {
                 let number = constants(value)?;
-                let (name, _) = CONNEXITIES.iter().find(|it| number == [it.1])?;
-                format!("::{runtime}::Connexity::{name}")
+                let (name, _) = api().connexities.iter().find(|it| number == [it.1])?;
+                format!("{}::{name}", self.api_path(ApiType::Connexity)?)
             }
             (ExprKind::Parts(_), RustType::Kernel) => {
                 let entries = constants(value)?;
                 format!(
-                    "::{runtime}::Kernel::new({:?})",
+                    "{}::new({:?})",
+                    self.api_path(ApiType::Kernel)?,
                     Vec::from_iter(entries.chunks(3))
                 )
             }

@@ -5,6 +5,7 @@ use crate::frontend::rust::items::{Def, Namespace};
 use crate::frontend::rust::syntax::range_of;
 use crate::frontend::rust::types::RustType;
 use crate::ir::{ExprKind, VarId};
+use crate::library::ApiType;
 
 /// How many standard pointers, such as `&Rc<Box<_>>`, a field may be behind.
 const POINTERS: usize = 3;
@@ -48,10 +49,16 @@ impl Speller<'_, '_> {
         let pixel = "<::core::primitive::u8>";
         let (meant, arguments): (Option<Snippet>, _) = match (def, def.in_runtime(items).as_deref())
         {
-            (_, Some([name @ ("Kernel" | "Connexity")])) => {
-                (Some(format!("::{runtime}::{name}").into()), "")
+            (_, Some([name])) => {
+                let is_generic = !matches!(
+                    def.api_type(items),
+                    Some(ApiType::Kernel | ApiType::Connexity)
+                );
+                (
+                    Some(format!("::{runtime}::{name}").into()),
+                    if is_generic { pixel } else { "" },
+                )
             }
-            (_, Some([name])) => (Some(format!("::{runtime}::{name}").into()), pixel),
             (&Def::Struct(at), _) => (self.spell_type(&RustType::Struct(at)), ""),
             (&Def::Enum(at), _) => (self.spell_type(&RustType::Enum(at)), ""),
             (&Def::Alias(at), _) => {

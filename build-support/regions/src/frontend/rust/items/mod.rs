@@ -12,8 +12,6 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Generics, ImplItem, Item, Signature, Stmt, UseTree, Visibility};
 
-pub use resolve::CONNEXITIES;
-
 use super::source::{Config, SourceFile};
 use super::syntax::{address_of, lists, range_of};
 use attributes::is_mark;

@@ -4,10 +4,8 @@
 use syn::Visibility;
 
 use super::{Binding, Def, ItemContext, Items, Namespace, ScopeId};
-
-/// The names that a glob of the `freia` crate, or of its `Connexity`, brings in.
-const RUNTIME_NAMES: [&str; 6] = ["Connexity", "Frames", "Image", "Kernel", "View", "ViewMut"];
-pub const CONNEXITIES: [(&str, i128); 3] = [("Four", 4), ("Six", 6), ("Eight", 8)];
+use crate::frontend::rust::image::api;
+use crate::library::ApiType;
 
 /// The prelude's names that the front end understands, other than those of numbers.
 const PRELUDE: [&str; 6] = ["Ok", "Option", "Result", "Some", "Vec", "drop"];
@@ -26,12 +24,20 @@ fn globs_of(scope: ScopeId) -> (ScopeId, String) {
 }
 
 impl Def {
-    /// The rest of a path into the `freia` crate.
+    /// The rest of a path into the image library's crate.
     pub fn in_runtime<'d>(&'d self, items: &Items) -> Option<Vec<&'d str>> {
         match self {
             Def::External(path) if path.first() == Some(&items.config.runtime) => {
                 Some(path[1..].iter().map(String::as_str).collect())
             }
+            _ => None,
+        }
+    }
+
+    /// The type of the image library that it is, if any.
+    pub fn api_type(&self, items: &Items) -> Option<ApiType> {
+        match self.in_runtime(items)?[..] {
+            [name] => api().type_named(name),
             _ => None,
         }
     }
@@ -328,8 +334,11 @@ impl Items<'_> {
             Def::Enum(at) => self.variant(at, name),
             Def::External(path) => {
                 let has_it = match &Def::External(path.clone()).in_runtime(self)?[..] {
-                    [] => RUNTIME_NAMES.contains(&name),
-                    ["Connexity"] => CONNEXITIES.iter().any(|it| it.0 == name),
+                    [] => api().type_named(name).is_some(),
+                    [ty] => {
+                        api().type_named(ty) == Some(ApiType::Connexity)
+                            && api().connexity(name).is_some()
+                    }
                     _ => false,
                 };
                 has_it.then(|| Def::External([path, vec![name.to_owned()]].concat()))

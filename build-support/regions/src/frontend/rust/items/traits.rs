@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use syn::{ReceiverKind, Signature};
 
 use super::{Def, Items};
+use crate::frontend::rust::image::api;
 use crate::frontend::rust::syntax::last_segment;
+use crate::library::ApiType;
 
 /// The prelude's methods that take `self` by value, and that many types have. Each with the number
 /// of its other arguments.
@@ -62,9 +64,8 @@ impl Traits {
     pub fn implement(&mut self, name: &str, item: &syn::ItemImpl) {
         let last = last_segment(&item.self_ty);
         let is_direct = last.is_some_and(|last| {
-            let is_image = ["Image", "View", "ViewMut"]
-                .iter()
-                .any(|it| last.ident == it);
+            let ty = api().type_named(&last.ident.to_string());
+            let is_image = matches!(ty, Some(ApiType::Image | ApiType::View));
             let is_parameter = item.generics.type_params().any(|it| it.ident == last.ident);
             is_image || (last.arguments.is_none() && !is_parameter)
         });

@@ -7,13 +7,14 @@ use crate::frontend::rust::ClaimSubject;
 use crate::frontend::rust::builder::{Attempt, TypedExpr};
 use crate::frontend::rust::claims::{MethodCall, Prober, SelfKind, Speller};
 use crate::frontend::rust::image::{
-    is_common_name, is_image_method, is_operation, writes_receiver,
+    is_common_name, is_image_method, is_one_of, is_operation, writes_receiver,
 };
 use crate::frontend::rust::items::Def;
 use crate::frontend::rust::state::Hint;
 use crate::frontend::rust::syntax::{range_of, type_arguments, types_among};
 use crate::frontend::rust::types::{OK, RustType, SOME, TypeVarKind, UNIT};
 use crate::ir::{Callee, ExprKind, Intrinsic};
+use crate::library::ApiMethod;
 
 impl<'a> Lowerer<'a> {
     fn prober(&self) -> Prober<'_, 'a> {
@@ -219,7 +220,9 @@ impl<'a> Lowerer<'a> {
                 ir.image_method(name, depth, operands)
             }
             (.., count) if items.traits.have_method(name, count) => Err(operands),
-            (RustType::Kernel, "mirrored", 0) => Ok(ir.mirrored(operands.remove(0))),
+            (RustType::Kernel, _, 0) if is_one_of(name, &[ApiMethod::Mirror]) => {
+                Ok(ir.mirrored(operands.remove(0)))
+            }
             (ty, "into", 0) if ty.is_number() => {
                 let wanted = ir.inference.variable(&call.method, TypeVarKind::Guess);
                 let converted = ir.convert(operands.remove(0), ir.inference.resolved(&wanted));

@@ -9,15 +9,27 @@ use syn::visit::{self, Visit};
 use super::Lowerer;
 use super::macros::StandardMacro;
 use crate::frontend::rust::SiteKind;
-use crate::frontend::rust::image::{is_operation, writes_receiver};
+use crate::frontend::rust::image::{is_one_of, is_operation, library, writes_receiver};
 use crate::frontend::rust::items::Items;
 use crate::frontend::rust::state::Hint;
 use crate::frontend::rust::syntax::{field_path, range_of};
 use crate::frontend::rust::types::{RustType, arithmetic};
 use crate::ir::StmtKind;
+use crate::library::ApiMethod::{Dimensions, Height, Mirror, Width, Window};
+use crate::library::Role;
 
-/// Methods that are no operations, and are taken to change nothing.
-const READERS: &str = "dimensions height into len max min mirrored unwrap_or view width";
+/// Whether it is a method that is no operation, and is taken to change nothing.
+fn only_reads(call: &syn::ExprMethodCall) -> bool {
+    let name = &*call.method.to_string();
+    matches!(name, "into" | "len" | "max" | "min" | "unwrap_or")
+        || is_one_of(name, &[Dimensions, Height, Mirror, Width, Window])
+}
+
+/// Whether it is an operation that writes another image into its receiver.
+fn is_copy(call: &syn::ExprMethodCall) -> bool {
+    let method = library().method(&call.method.to_string());
+    method.is_some_and(|it| it.writes_receiver() && it.method_parameters().contains(&Role::Input))
+}
 
 fn is_operation_call(call: &syn::ExprMethodCall) -> bool {
     is_operation(&call.method.to_string(), call.args.len())
@@ -45,7 +57,7 @@ impl Visit<'_> for EffectSearch<'_> {
             Expr::Binary(it) => assigns(&it.op),
             Expr::Reference(it) => it.mutability.is_some(),
             Expr::MethodCall(it) => {
-                let reads = is_computation(it) || READERS.split(' ').any(|name| it.method == name);
+                let reads = is_computation(it) || only_reads(it);
                 !reads || self.items.may_change_receiver(&it.method.to_string())
             }
             Array(_) | Cast(_) | Field(_) | Index(_) | Lit(_) => false,
@@ -127,7 +139,7 @@ impl Lowerer<'_> {
         let is_operand = |it: &Expr| match it {
             Expr::Binary(_) | Expr::Unary(_) | Expr::Field(_) => true,
             Expr::Cast(it) => !matches!(*it.expr, Expr::Reference(_)),
-            Expr::MethodCall(it) => it.method == "width" || it.method == "height",
+            Expr::MethodCall(it) => is_one_of(&it.method.to_string(), &[Width, Height]),
             Expr::Reference(it) => self.is_lasting(&it.expr),
             _ => is_trivial(it),
         };
@@ -219,7 +231,7 @@ impl<'l, 'a> Hoister<'l, 'a> {
         }
     }
 
-    /// Hoists calls of `view` and `unwrap_or`. They have no effects, so they may run earlier.
+    /// Hoists windows and calls of `unwrap_or`. They have no effects, so they may run earlier.
     fn opaque_arguments(&mut self, expr: &Expr) {
         match expr {
             _ if self.is_hoisted(expr) => {}
@@ -228,7 +240,9 @@ impl<'l, 'a> Hoister<'l, 'a> {
                 let operands = std::iter::once(&*it.receiver).chain(&it.args);
                 operands.for_each(|operand| self.opaque_arguments(operand));
             }
-            Expr::MethodCall(it) if it.method == "view" || it.method == "unwrap_or" => {
+            Expr::MethodCall(it)
+                if is_one_of(&it.method.to_string(), &[Window]) || it.method == "unwrap_or" =>
+            {
                 let name = it.method.to_string();
                 let is_ambiguous = self.lowerer.items.may_have_method(&name, it.args.len());
                 let needs_proof = self.may_drop_early(expr);
@@ -307,7 +321,7 @@ impl<'l, 'a> Hoister<'l, 'a> {
                 self.all(it.fields.iter().map(|field| &field.expr), is_argument)
             }
             Expr::Call(it) => is_trivial(&it.func) && self.all(&it.args, true),
-            Expr::MethodCall(it) if is_operation_call(it) && it.method != "copy_from" => {
+            Expr::MethodCall(it) if is_operation_call(it) && !is_copy(it) => {
                 self.prepare(expr);
                 false
             }

@@ -6,9 +6,11 @@
 
 use std::ops::{Index, Range};
 
+use crate::frontend::rust::image::is_one_of;
 use crate::frontend::rust::syntax::range_of;
 use crate::frontend::rust::{FieldPath, LocalInfo, VariableEvent, VariableUse};
 use crate::ir::VarId;
+use crate::library::ApiMethod;
 
 #[derive(Default)]
 pub struct Borrows {
@@ -142,7 +144,8 @@ impl Borrows {
             .iter()
             .skip_while(|&&word| !matches!(word, "=" | "in" | "match"));
         let is_shared = !says_mut
-            && (value.nth(1) == Some(&"&") || value.any(|&it| matches!(it, "view" | "as_view")));
+            && (value.nth(1) == Some(&"&")
+                || value.any(|&it| is_one_of(it, &[ApiMethod::Window, ApiMethod::AsView])));
         let loan = |used: &VariableUse| {
             let lender = &self[used.path.var];
             let exclusive = (lender.unique || lender.mutable || says_mut) && !is_shared;

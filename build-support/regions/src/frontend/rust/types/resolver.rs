@@ -5,6 +5,7 @@ use crate::frontend::rust::claims::{ClaimCheck, ClaimSubject, Claims, Speller};
 use crate::frontend::rust::items::{Def, ItemContext, Namespace};
 use crate::frontend::rust::state::{Env, ProgramPoints};
 use crate::frontend::rust::syntax::{last_segment, lists, type_arguments};
+use crate::library::ApiType;
 use freia_graph::Int;
 
 /// Answers questions about types. It sees no variables, and builds no expressions.
@@ -140,14 +141,14 @@ impl<'a> TypeResolver<'_, 'a> {
             Some(ty) => self.lower_type(ty),
         };
         let first = Box::new(first);
-        let ty = match (&def, def.in_runtime(items).as_deref()) {
-            (_, Some(["Image"])) if arguments.len() < 2 => RustType::Image(first),
-            (_, Some(["Image" | "View" | "ViewMut"])) => RustType::View {
+        let ty = match (&def, def.api_type(items)) {
+            (_, Some(ApiType::Image)) if arguments.len() < 2 => RustType::Image(first),
+            (_, Some(ApiType::Image | ApiType::View)) => RustType::View {
                 pixel: first,
                 held: true,
             },
-            (_, Some(["Kernel"])) => RustType::Kernel,
-            (_, Some(["Connexity"])) => RustType::Connexity,
+            (_, Some(ApiType::Kernel)) => RustType::Kernel,
+            (_, Some(ApiType::Connexity)) => RustType::Connexity,
             (&Def::Struct(at), _) if !self.is_packed(at) => RustType::Struct(at),
             (&Def::Enum(at), _) => RustType::Enum(at),
             (&Def::Alias(at), _) => self.lower_type_in(items.aliases[at].0, &items.aliases[at].1),

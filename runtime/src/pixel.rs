@@ -123,29 +123,29 @@ impl Accumulator for i64 {
 
 /// `u8` or `i16`.
 pub(crate) trait Pixel: Integer + Into<i32> + Into<f32> {
-    const DEPTH: Depth;
+    const DEPTH: PixelDepth;
     /// Twice as wide.
     type Wide: Accumulator;
 }
 
 impl Pixel for u8 {
-    const DEPTH: Depth = Depth::U8;
+    const DEPTH: PixelDepth = PixelDepth::U8;
     type Wide = i16;
 }
 
 impl Pixel for i16 {
-    const DEPTH: Depth = Depth::I16;
+    const DEPTH: PixelDepth = PixelDepth::I16;
     type Wide = i32;
 }
 
 /// A pixel type, as known at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Depth {
+pub(crate) enum PixelDepth {
     U8,
     I16,
 }
 
-impl Depth {
+impl PixelDepth {
     pub(crate) fn from_bits(bits: u32) -> Option<Self> {
         [Self::U8, Self::I16]
             .into_iter()
@@ -168,11 +168,11 @@ impl Depth {
 macro_rules! with_pixel {
     ($depth:expr, $pixel:ident => $body:expr) => {
         match $depth {
-            $crate::pixel::Depth::U8 => {
+            $crate::pixel::PixelDepth::U8 => {
                 type $pixel = u8;
                 $body
             }
-            $crate::pixel::Depth::I16 => {
+            $crate::pixel::PixelDepth::I16 => {
                 type $pixel = i16;
                 $body
             }

@@ -8,14 +8,14 @@ use crate::support::NeutralImage;
 
 /// A rectangle of pixels to read, at least 1×1.
 #[derive(Clone, Copy)]
-pub(crate) struct View<'a, T> {
+pub(crate) struct PlaneView<'a, T> {
     rows: &'a [*mut c_void],
     left: usize,
     width: usize,
     pixels: PhantomData<&'a [T]>,
 }
 
-impl<'a, T> View<'a, T> {
+impl<'a, T> PlaneView<'a, T> {
     /// # Safety
     /// Each of `rows` points at `left + width` aligned pixels, of which nothing writes the last
     /// `width` during `'a`.
@@ -78,14 +78,14 @@ impl<'a, T> View<'a, T> {
 }
 
 /// A rectangle of pixels to write. It lends one row at a time, so its rows may share memory.
-pub(crate) struct ViewMut<'a, T>(View<'a, T>);
+pub(crate) struct PlaneViewMut<'a, T>(PlaneView<'a, T>);
 
-impl<'a, T> ViewMut<'a, T> {
+impl<'a, T> PlaneViewMut<'a, T> {
     /// # Safety
-    /// As for [`View::new`], and the pixels are writable and nothing else reads them during `'a`.
+    /// As for [`PlaneView::new`], and the pixels are writable and nothing else reads them during `'a`.
     pub(crate) unsafe fn new(rows: &'a [*mut c_void], left: usize, width: usize) -> Self {
         // SAFETY: the caller promises more than this needs.
-        Self(unsafe { View::new(rows, left, width) })
+        Self(unsafe { PlaneView::new(rows, left, width) })
     }
 
     pub(crate) fn width(&self) -> usize {
@@ -111,7 +111,7 @@ impl<'a, T> ViewMut<'a, T> {
 /// What a kernel reads: other pixels than it writes, or exactly the same.
 #[derive(Clone, Copy)]
 pub(crate) enum KernelInput<'a, T> {
-    Separate(View<'a, T>),
+    Separate(PlaneView<'a, T>),
     /// The output itself, whose rows then share no memory with each other.
     InPlace,
 }

@@ -7,10 +7,10 @@ use image::GrayImage;
 
 use crate::morphology::{Line, Morphology, line, square};
 
-type Frames = [GrayImage; 3];
+type FrameSet = [GrayImage; 3];
 /// The output and the two measures.
 type Outputs = (GrayImage, [u32; 2]);
-type Workload = fn(&Morphology, &Frames) -> Outputs;
+type Workload = fn(&Morphology, &FrameSet) -> Outputs;
 
 /// With the bytes of a pixel in the C version. Its values always fit in one.
 pub const WORKLOADS: &[(&str, usize, Workload)] = &[
@@ -59,14 +59,14 @@ fn volume(image: &GrayImage) -> u32 {
         .sum()
 }
 
-fn gradient(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
+fn gradient(m: &Morphology, [frame, ..]: &FrameSet) -> Outputs {
     let least = frame.iter().copied().fold(u8::MAX, u8::min);
     let (high, low) = (m.dilate(frame, &square(10)), m.erode(frame, &square(10)));
     let out = merge(high, &low, |high, low| (high - low).saturating_add(high));
     (out, [least.into(), volume(frame)])
 }
 
-fn plate(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
+fn plate(m: &Morphology, [frame, ..]: &FrameSet) -> Outputs {
     let dark = m.open(frame, &[line(ACROSS, 15)]);
     let light = m.erode(&m.dilate(frame, &[line(ACROSS, 8)]), &[line(ACROSS, 8)]);
     let mask = merge(dark, &light, |dark, light| {
@@ -77,7 +77,7 @@ fn plate(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
     (merge(mask, frame, |mask, pixel| mask & pixel), [0, 0])
 }
 
-fn motion(m: &Morphology, frames: &Frames) -> Outputs {
+fn motion(m: &Morphology, frames: &FrameSet) -> Outputs {
     let near = square(1);
     let edges = |frame| {
         merge(
@@ -95,7 +95,7 @@ fn motion(m: &Morphology, frames: &Frames) -> Outputs {
     (out, [volume, 0])
 }
 
-fn toggle(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
+fn toggle(m: &Morphology, [frame, ..]: &FrameSet) -> Outputs {
     let (high, low) = (m.dilate(frame, &square(3)), m.erode(frame, &square(3)));
     let nearer = |high: u8, low: u8, pixel: u8| {
         if high - pixel > pixel - low {
@@ -109,7 +109,7 @@ fn toggle(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
     (out, [volume, 0])
 }
 
-fn watch(m: &Morphology, [first, second, frame]: &Frames) -> Outputs {
+fn watch(m: &Morphology, [first, second, frame]: &FrameSet) -> Outputs {
     let mut change = merge3(frame.clone(), first, second, |pixel, a, b| {
         pixel.abs_diff(((7 * u16::from(a) + 3 * u16::from(b)) / 10) as u8)
     });
@@ -124,7 +124,7 @@ fn watch(m: &Morphology, [first, second, frame]: &Frames) -> Outputs {
     (out, [peak.into(), 0])
 }
 
-fn spots(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
+fn spots(m: &Morphology, [frame, ..]: &FrameSet) -> Outputs {
     let [a, b, c] = [ACROSS, DOWN, (1, -1)].map(|step| m.open(frame, &[line(step, 5)]));
     let mut kept = merge3(a, &b, &c, |a, b, c| a.max(b).max(c));
     let (mut before, mut after) = (None, volume(&kept));
@@ -138,7 +138,7 @@ fn spots(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
     (out, [after, 0])
 }
 
-fn zones(m: &Morphology, [frame, ..]: &Frames) -> Outputs {
+fn zones(m: &Morphology, [frame, ..]: &FrameSet) -> Outputs {
     let close_along = |step| {
         let ray = |back, forth| [Line { step, back, forth }];
         m.erode(&m.dilate(frame, &ray(0, 100)), &ray(100, 0))

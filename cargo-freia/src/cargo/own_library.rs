@@ -15,12 +15,12 @@ pub(super) struct OwnLibraries {
     /// Scripts whose libraries are not inspected yet. That waits until a program is linked, which
     /// may be never.
     unread: Vec<BuildScript>,
-    found: Vec<Library>,
+    found: Vec<LinkedLibrary>,
     has_warned: bool,
 }
 
 /// A library that a build script links, and that has FREIA functions of the user's.
-struct Library {
+struct LinkedLibrary {
     package: String,
     /// The value of the script's `rustc-link-lib`.
     directive: String,
@@ -66,11 +66,11 @@ impl OwnLibraries {
     }
 }
 
-fn libraries_of(script: &BuildScript) -> impl Iterator<Item = Library> {
+fn libraries_of(script: &BuildScript) -> impl Iterator<Item = LinkedLibrary> {
     script.linked_libs.iter().filter_map(|directive| {
         let functions = FreiaFunctions::of(&locate(directive.as_str(), script)?);
         functions.own().next()?;
-        Some(Library {
+        Some(LinkedLibrary {
             package: name_of(&script.package_id).to_owned(),
             directive: directive.to_string(),
             functions,

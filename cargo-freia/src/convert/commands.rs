@@ -113,8 +113,8 @@ impl CommandFinder {
 
     /// The folder nearest to `source` in which `#include "name"` would find a file.
     pub fn folder_of_header(&self, name: &Path, source: &Path) -> Option<PathBuf> {
-        let namesakes = self.headers.get(name.file_name()?)?.iter().rev();
-        let nearest = namesakes
+        let same_name = self.headers.get(name.file_name()?)?.iter().rev();
+        let nearest = same_name
             .filter(|path| path.ends_with(name))
             .max_by_key(|path| shared_parts(path, source))?;
         Some(Path::new(".").join(nearest.ancestors().nth(name.components().count())?))

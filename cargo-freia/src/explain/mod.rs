@@ -16,7 +16,7 @@ use freia_build::internal::{ArgumentRole, CompilerArgument, Crates, Recipe};
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
 use explanation::Explanation;
-use outputs::Outputs;
+use outputs::ReportFiles;
 
 pub const HELP: &str = include_str!("help.txt");
 
@@ -25,7 +25,7 @@ const PACKAGE_FLAGS: &str = "-p --package* --manifest-path* --workspace --featur
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let mut words = cc::read_response_files(&words)?;
-    let outputs = Outputs::take(&mut words)?;
+    let outputs = ReportFiles::take(&mut words)?;
     let json = options::take_json(&mut words)?;
     let colour = options::wants_colour(&words, &io::stdout())?;
 

@@ -15,7 +15,7 @@ const DEFAULT_FOLDER: &str = "freia-explain";
 const DEFAULT_PAGE: &str = "freia-explain.html";
 
 /// Each is `None` without its flag, and an empty path for the default place.
-pub struct Outputs {
+pub struct ReportFiles {
     dot: Option<PathBuf>,
     html: Option<PathBuf>,
 }
@@ -51,9 +51,9 @@ fn take(words: &mut Vec<OsString>, flag: &str) -> Result<Option<PathBuf>> {
     Ok(value)
 }
 
-impl Outputs {
+impl ReportFiles {
     pub fn take(words: &mut Vec<OsString>) -> Result<Self> {
-        Ok(Outputs {
+        Ok(ReportFiles {
             dot: take(words, "--dot")?,
             html: take(words, "--html")?,
         })

@@ -64,10 +64,10 @@ struct Inclusion {
     path: PathBuf,
     lines: Vec<OutputSpan>,
     /// `None` if the file cannot be read.
-    aligned: OnceCell<Option<Aligned>>,
+    aligned: OnceCell<Option<AlignedText>>,
 }
 
-struct Aligned {
+struct AlignedText {
     file: Rc<Original>,
     pieces: Vec<AlignedSpan>,
 }
@@ -153,7 +153,7 @@ impl<'a> SourceMap<'a> {
         &self.source
     }
 
-    fn aligned(&self, inclusion: usize) -> Option<&Aligned> {
+    fn aligned(&self, inclusion: usize) -> Option<&AlignedText> {
         let Inclusion {
             path,
             lines,
@@ -162,7 +162,7 @@ impl<'a> SourceMap<'a> {
         let align = || {
             let file = self.originals.read(path).ok()?;
             let pieces = align::align(lines, self.text, &self.macros, &file);
-            Some(Aligned { file, pieces })
+            Some(AlignedText { file, pieces })
         };
         aligned.get_or_init(align).as_ref()
     }

@@ -8,7 +8,7 @@ use crate::kernels::Extreme::{self, Greatest, Least};
 use crate::kernels::convolution::{MAX_SIDE, Weights};
 use crate::kernels::pointwise::Binary::*;
 use crate::kernels::pointwise::Unary::*;
-use crate::kernels::rank::Grid::{Hexagonal, Square};
+use crate::kernels::rank::PixelGrid::{Hexagonal, Square};
 use crate::ops::atomic::*;
 
 operations! {

@@ -3,10 +3,10 @@
 #![forbid(unsafe_code)]
 
 use super::{Image, Pixel};
-use crate::kernels::draw::{DrawnShape, Point};
+use crate::kernels::draw::{DrawPoint, DrawnShape};
 use crate::ops::paint;
 
-fn at((x, y): (i32, i32)) -> Point {
+fn at((x, y): (i32, i32)) -> DrawPoint {
     [x.into(), y.into()]
 }
 

@@ -26,7 +26,7 @@ use crate::area::Area;
 use crate::c_api::areas;
 pub use crate::c_api::types::{Data2d as freia_data2d, DataIo as freia_dataio};
 use crate::error::Result;
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 /// What a FREIA call returns: [`FREIA_OK`], or a negative value.
 #[allow(non_camel_case_types)]
@@ -71,7 +71,7 @@ impl Descriptor<'_> {
         first: *mut c_void,
         (width, height): (u32, u32),
         stride: usize,
-        depth: Depth,
+        depth: PixelDepth,
     ) -> Self {
         let start = |y| first.wrapping_byte_add(y * stride * depth.bytes());
         let mut rows: Vec<_> = (0..height as usize).map(start).collect();

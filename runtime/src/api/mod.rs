@@ -44,11 +44,11 @@ mod sealed {
     impl Sealed for i16 {}
 }
 
-fn depth_of<P: Pixel>() -> crate::pixel::Depth {
-    use crate::pixel::Depth;
+fn depth_of<P: Pixel>() -> crate::pixel::PixelDepth {
+    use crate::pixel::PixelDepth;
     match size_of::<P>() {
-        1 => Depth::U8,
-        _ => Depth::I16,
+        1 => PixelDepth::U8,
+        _ => PixelDepth::I16,
     }
 }
 

@@ -7,8 +7,8 @@ use std::ffi::c_void;
 use std::ops::Range;
 
 use crate::error::{Error, Result, try_filled, try_with_capacity};
-use crate::pixel::{Depth, Pixel, with_pixel};
-use crate::view::{KernelInput, View, ViewMut};
+use crate::pixel::{Pixel, PixelDepth, with_pixel};
+use crate::view::{KernelInput, PlaneView, PlaneViewMut};
 use overlap::Overlap;
 
 /// The working area of an image, at least 1×1.
@@ -19,7 +19,7 @@ pub(crate) struct Area<'a> {
     rows: &'a [*mut c_void],
     left: usize,
     width: usize,
-    depth: Depth,
+    depth: PixelDepth,
 }
 
 impl<'a> Area<'a> {
@@ -31,7 +31,7 @@ impl<'a> Area<'a> {
         rows: &'a [*mut c_void],
         left: usize,
         width: usize,
-        depth: Depth,
+        depth: PixelDepth,
     ) -> Result<Self> {
         if rows.is_empty() || width == 0 {
             return Err(Error::Size);
@@ -49,7 +49,7 @@ impl<'a> Area<'a> {
         (self.width, self.rows.len())
     }
 
-    pub(crate) fn depth(self) -> Depth {
+    pub(crate) fn depth(self) -> PixelDepth {
         self.depth
     }
 
@@ -64,25 +64,25 @@ impl<'a> Area<'a> {
         }
     }
 
-    fn view<T: Pixel>(self) -> View<'a, T> {
+    fn view<T: Pixel>(self) -> PlaneView<'a, T> {
         assert_eq!(self.depth, T::DEPTH);
         // SAFETY: the pixels are `T`s, and each caller ends the view before they are written.
-        unsafe { View::new(self.rows, self.left, self.width) }
+        unsafe { PlaneView::new(self.rows, self.left, self.width) }
     }
 
     /// Runs a kernel that only reads.
     pub(crate) fn read<T: Pixel, R, const N: usize>(
         inputs: [Self; N],
-        kernel: impl FnOnce([View<T>; N]) -> R,
+        kernel: impl FnOnce([PlaneView<T>; N]) -> R,
     ) -> R {
         kernel(inputs.map(Self::view))
     }
 
     /// Runs a kernel that has no other image.
-    pub(crate) fn write<T: Pixel, R>(self, kernel: impl FnOnce(ViewMut<T>) -> R) -> R {
+    pub(crate) fn write<T: Pixel, R>(self, kernel: impl FnOnce(PlaneViewMut<T>) -> R) -> R {
         assert_eq!(self.depth, T::DEPTH);
         // SAFETY: the pixels are `T`s, and any other view that the kernel has is of other pixels.
-        kernel(unsafe { ViewMut::new(self.rows, self.left, self.width) })
+        kernel(unsafe { PlaneViewMut::new(self.rows, self.left, self.width) })
     }
 
     /// Runs a kernel as if all of `inputs` were read before this area is written.
@@ -90,7 +90,7 @@ impl<'a> Area<'a> {
     pub(crate) fn compute<T: Pixel, S: Pixel, const N: usize>(
         self,
         inputs: [Self; N],
-        kernel: impl FnOnce(ViewMut<T>, [KernelInput<S>; N]) -> Result,
+        kernel: impl FnOnce(PlaneViewMut<T>, [KernelInput<S>; N]) -> Result,
     ) -> Result {
         let mut copies = [const { None }; N];
         let mut views = [KernelInput::InPlace; N];
@@ -110,7 +110,7 @@ impl<'a> Area<'a> {
     pub(crate) fn update<T: Pixel>(
         self,
         input: Self,
-        kernel: impl FnOnce(ViewMut<T>, View<T>),
+        kernel: impl FnOnce(PlaneViewMut<T>, PlaneView<T>),
     ) -> Result {
         if overlap::within(self)? {
             let copy = Buffer::copy_of(self)?;
@@ -126,7 +126,7 @@ impl<'a> Area<'a> {
     }
 
     fn copy_from_separate(self, source: Self) {
-        with_pixel!(self.depth, T => self.write(|mut out: ViewMut<T>| {
+        with_pixel!(self.depth, T => self.write(|mut out: PlaneViewMut<T>| {
             for (y, row) in source.view().rows().enumerate() {
                 out.row(y).copy_from_slice(row);
             }
@@ -140,12 +140,12 @@ pub(crate) struct Buffer {
     _pixels: Vec<i16>,
     rows: Vec<*mut c_void>,
     width: usize,
-    depth: Depth,
+    depth: PixelDepth,
 }
 
 impl Buffer {
     /// Zeros, of a size that is not empty.
-    pub(crate) fn new((width, height): (usize, usize), depth: Depth) -> Result<Self> {
+    pub(crate) fn new((width, height): (usize, usize), depth: PixelDepth) -> Result<Self> {
         let stride = (width * depth.bytes()).div_ceil(size_of::<i16>());
         let mut pixels = try_filled(0, stride.checked_mul(height).ok_or(Error::OutOfMemory)?)?;
         let first: *mut i16 = pixels.as_mut_ptr();

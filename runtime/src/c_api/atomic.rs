@@ -10,7 +10,7 @@ use crate::kernels::convolution::{MAX_SIDE, Weights};
 use crate::kernels::measure::Extremum;
 use crate::kernels::pointwise::Binary::*;
 use crate::kernels::pointwise::Unary::*;
-use crate::kernels::rank::Grid::{Hexagonal, Square};
+use crate::kernels::rank::PixelGrid::{Hexagonal, Square};
 use crate::ops::atomic::*;
 use crate::ops::check_alike;
 

@@ -10,7 +10,7 @@ use std::ptr;
 use super::types::{Data2d, In, Out, Status};
 use super::{require, status};
 use crate::error::{Error, Result};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 use crate::stats;
 
 unsafe extern "C" {
@@ -64,8 +64,8 @@ unsafe fn copy_original_fields(from: In, to: Out) {
     unsafe { from.cast::<u8>().copy_to(to.cast(), bytes) }
 }
 
-fn check_format(bpp: u32, width: u32, height: u32) -> Result<Depth> {
-    Depth::from_bits(bpp)
+fn check_format(bpp: u32, width: u32, height: u32) -> Result<PixelDepth> {
+    PixelDepth::from_bits(bpp)
         .filter(|_| width > 0 && height > 0)
         .ok_or(Error::InvalidParam)
 }

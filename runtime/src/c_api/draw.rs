@@ -2,7 +2,7 @@
 
 use super::image_functions;
 use super::types::Out;
-use crate::kernels::draw::{DrawnShape, Point};
+use crate::kernels::draw::{DrawPoint, DrawnShape};
 use crate::ops::paint;
 
 image_functions! {
@@ -18,6 +18,6 @@ image_functions! {
     }
 }
 
-fn at(x: i32, y: i32) -> Point {
+fn at(x: i32, y: i32) -> DrawPoint {
     [x.into(), y.into()]
 }

@@ -11,7 +11,7 @@ use crate::area::Area;
 use crate::environment::warn;
 use crate::error::{Error, Result};
 use crate::frames::{self, FrameFailure, FrameHeader};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 #[unsafe(export_name = "__freia_common_open_input")]
 pub(super) unsafe extern "C" fn freia_common_open_input(io: *mut DataIo, channel: u32) -> Status {
@@ -112,7 +112,7 @@ fn transmit(image: Area, io: &mut DataIo) -> Result {
             io.vidchan
         ))));
     }
-    let depth = Depth::from_bits(io.framebpp).unwrap_or(Depth::U8);
+    let depth = PixelDepth::from_bits(io.framebpp).unwrap_or(PixelDepth::U8);
     let header = FrameHeader {
         width: io.framewidth,
         height: io.frameheight,

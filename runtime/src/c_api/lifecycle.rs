@@ -10,25 +10,25 @@ use super::types::Status;
 use crate::error::Error;
 use crate::stats;
 
-type Init = Option<unsafe extern "C" fn(c_int, *mut *mut c_char)>;
-type Shutdown = Option<unsafe extern "C" fn()>;
+type InitHook = Option<unsafe extern "C" fn(c_int, *mut *mut c_char)>;
+type ShutdownHook = Option<unsafe extern "C" fn()>;
 
-fn callbacks() -> MutexGuard<'static, Vec<(Init, Shutdown)>> {
-    static CALLBACKS: Mutex<Vec<(Init, Shutdown)>> = Mutex::new(Vec::new());
+fn callbacks() -> MutexGuard<'static, Vec<(InitHook, ShutdownHook)>> {
+    static CALLBACKS: Mutex<Vec<(InitHook, ShutdownHook)>> = Mutex::new(Vec::new());
     stats::note_use();
     CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Holds no lock once it returns, so that a callback may register another.
-fn callback(index: usize) -> Option<(Init, Shutdown)> {
+fn callback(index: usize) -> Option<(InitHook, ShutdownHook)> {
     callbacks().get(index).copied()
 }
 
 #[unsafe(export_name = "__freia_register_init_shutdown")]
 pub(super) extern "C" fn freia_register_init_shutdown(
     _name: *const c_char,
-    init: Init,
-    shutdown: Shutdown,
+    init: InitHook,
+    shutdown: ShutdownHook,
 ) -> Status {
     status(|| {
         let mut callbacks = callbacks();

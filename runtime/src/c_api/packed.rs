@@ -7,8 +7,8 @@ use super::{areas, image_functions, require, status};
 use crate::area::Area;
 use crate::error::{Result, try_with_capacity};
 use crate::ops::atomic::transfer;
-use crate::pixel::{Depth, with_pixel};
-use crate::view::View;
+use crate::pixel::{PixelDepth, with_pixel};
+use crate::view::PlaneView;
 
 /// Runs `copy` on an image's area, and on `buffer` as packed rows of the same size.
 ///
@@ -17,7 +17,7 @@ use crate::view::View;
 unsafe fn with_packed(
     image: In,
     buffer: *mut c_void,
-    depth: Option<Depth>,
+    depth: Option<PixelDepth>,
     copy: fn(Area, Area) -> Result,
 ) -> Status {
     status(|| {
@@ -50,8 +50,8 @@ macro_rules! packed_functions {
 
 packed_functions! {
     freia_common_export, freia_common_import: c_void, None;
-    freia_common_export_uint8_t, freia_common_import_uint8_t: u8, Some(Depth::U8);
-    freia_common_export_int16_t, freia_common_import_int16_t: i16, Some(Depth::I16);
+    freia_common_export_uint8_t, freia_common_import_uint8_t: u8, Some(PixelDepth::U8);
+    freia_common_export_int16_t, freia_common_import_int16_t: i16, Some(PixelDepth::I16);
 }
 
 image_functions! {
@@ -64,7 +64,7 @@ image_functions! {
 }
 
 /// Prints through C's `stdout`, so that the text keeps its place among the program's own.
-fn print<T: ToString>(image: View<T>) {
+fn print<T: ToString>(image: PlaneView<T>) {
     unsafe extern "C" {
         safe fn putchar(byte: c_int) -> c_int;
     }

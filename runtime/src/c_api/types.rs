@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use crate::area::Area;
 use crate::error::{Error, Result};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 /// `freia_status`
 pub(crate) type Status = i32;
@@ -39,7 +39,7 @@ impl Data2d {
     pub(crate) fn whole(
         raw: *mut c_void,
         row: *mut *mut c_void,
-        depth: Depth,
+        depth: PixelDepth,
         width: u32,
         height: u32,
     ) -> Self {
@@ -63,7 +63,7 @@ impl Data2d {
     /// `row` is null, or leads to the working area's pixels during `'a`.
     pub(super) unsafe fn area<'a>(&self) -> Result<Area<'a>> {
         super::require(self.row)?;
-        let depth = Depth::from_bits(self.bpp).ok_or(Error::InvalidParam)?;
+        let depth = PixelDepth::from_bits(self.bpp).ok_or(Error::InvalidParam)?;
         // SAFETY: the table has an entry for each row of the image, and each leads to its pixels.
         unsafe {
             let rows = slice::from_raw_parts(

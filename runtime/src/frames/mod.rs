@@ -20,8 +20,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::area::Area;
 use crate::error::Error;
-use crate::pixel::{Depth, Pixel, with_pixel};
-use crate::view::{View, ViewMut};
+use crate::pixel::{Pixel, PixelDepth, with_pixel};
+use crate::view::{PlaneView, PlaneViewMut};
 pub(crate) use channel::{Channel, Direction, FrameFormat};
 use losses::{Loss, SeenHashes};
 
@@ -56,12 +56,12 @@ fn malformed(cause: impl Into<String>) -> io::Error {
 pub(crate) struct FrameHeader {
     pub(crate) width: u32,
     pub(crate) height: u32,
-    pub(crate) depth: Depth,
+    pub(crate) depth: PixelDepth,
 }
 
 impl FrameHeader {
     /// What a file claims, if that is within the limits.
-    fn claimed(width: u32, height: u32, depth: Depth) -> io::Result<Self> {
+    fn claimed(width: u32, height: u32, depth: PixelDepth) -> io::Result<Self> {
         if (1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
             return Ok(Self {
                 width,
@@ -112,12 +112,12 @@ trait FrameDecoder {
     }
 }
 
-fn full_scale(depth: Depth) -> u32 {
+fn full_scale(depth: PixelDepth) -> u32 {
     (1 << depth.bits()) - 1
 }
 
 /// For each depth, the last maximum that an input had other than its full scale, or 0.
-fn odd_maximum(depth: Depth) -> &'static AtomicU32 {
+fn odd_maximum(depth: PixelDepth) -> &'static AtomicU32 {
     static MAXIMA: [AtomicU32; 2] = [const { AtomicU32::new(0) }; 2];
     &MAXIMA[depth.bytes() - 1]
 }
@@ -205,9 +205,11 @@ impl FrameFile {
 
         let high_bits = || (raster.as_chunks().0.iter()).fold(0, |bits, &[high, _]| bits | high);
         let changed = match (header.depth, image.depth()) {
-            (Depth::U8, _) => None,
-            (Depth::I16, Depth::U8) => (high_bits() != 0).then_some(Loss::Wrapped),
-            (Depth::I16, Depth::I16) => (high_bits() > 0x7f).then_some(Loss::TurnedNegative),
+            (PixelDepth::U8, _) => None,
+            (PixelDepth::I16, PixelDepth::U8) => (high_bits() != 0).then_some(Loss::Wrapped),
+            (PixelDepth::I16, PixelDepth::I16) => {
+                (high_bits() > 0x7f).then_some(Loss::TurnedNegative)
+            }
         };
         for loss in self.decoder.losses().into_iter().chain(changed) {
             loss.report(&self.path, &self.sequence);
@@ -219,29 +221,29 @@ impl FrameFile {
     }
 }
 
-fn unpack<T: Pixel>(mut image: ViewMut<T>, raster: &[u8], depth: Depth) {
+fn unpack<T: Pixel>(mut image: PlaneViewMut<T>, raster: &[u8], depth: PixelDepth) {
     for (y, bytes) in raster
         .chunks_exact(image.width() * depth.bytes())
         .enumerate()
     {
         let pixels = image.row(y).iter_mut();
         match depth {
-            Depth::U8 => pixels
+            PixelDepth::U8 => pixels
                 .zip(bytes)
                 .for_each(|(pixel, &byte)| *pixel = T::wrap(byte.into())),
-            Depth::I16 => pixels
+            PixelDepth::I16 => pixels
                 .zip(bytes.as_chunks().0)
                 .for_each(|(pixel, &pair)| *pixel = T::wrap(u16::from_be_bytes(pair).into())),
         }
     }
 }
 
-fn pack<T: Pixel>(image: View<T>, header: FrameHeader) -> io::Result<Vec<u8>> {
+fn pack<T: Pixel>(image: PlaneView<T>, header: FrameHeader) -> io::Result<Vec<u8>> {
     let mut raster = header.empty_raster()?;
     for row in image.rows() {
         match header.depth {
-            Depth::U8 => raster.extend(row.iter().map(|pixel| pixel.cast::<u8>())),
-            Depth::I16 => raster.extend(
+            PixelDepth::U8 => raster.extend(row.iter().map(|pixel| pixel.cast::<u8>())),
+            PixelDepth::I16 => raster.extend(
                 row.iter()
                     .flat_map(|pixel| pixel.cast::<i16>().to_be_bytes()),
             ),
@@ -251,12 +253,12 @@ fn pack<T: Pixel>(image: View<T>, header: FrameHeader) -> io::Result<Vec<u8>> {
 }
 
 /// How pixels change when they are stored as samples of `depth`.
-fn change<T: Pixel>(image: View<T>, depth: Depth) -> Option<Loss> {
+fn change<T: Pixel>(image: PlaneView<T>, depth: PixelDepth) -> Option<Loss> {
     let of_row = |row: &[T]| row.iter().fold(T::ZERO, |bits, &pixel| bits | pixel);
     let bits = image.rows().fold(T::ZERO, |bits, row| bits | of_row(row));
     match (depth, bits.exact()) {
-        (Depth::U8, ..0 | 256..) => Some(Loss::Wrapped),
-        (Depth::I16, ..0) => Some(Loss::TurnedPositive),
+        (PixelDepth::U8, ..0 | 256..) => Some(Loss::Wrapped),
+        (PixelDepth::I16, ..0) => Some(Loss::TurnedPositive),
         _ => None,
     }
 }

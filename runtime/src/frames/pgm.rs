@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read, Write};
 
 use super::{FrameDecoder, FrameHeader, Loss, full_scale, malformed};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 pub(super) struct PgmReader<R> {
     text: PgmTokens<R>,
@@ -47,8 +47,8 @@ impl<R: BufRead> PgmReader<R> {
             field("the maximum")?,
         );
         let depth = match maximum {
-            1..=255 => Depth::U8,
-            256..=65535 => Depth::I16,
+            1..=255 => PixelDepth::U8,
+            256..=65535 => PixelDepth::I16,
             _ => {
                 return Err(malformed(format!(
                     "the maximum is {maximum}, not from 1 to 65535"

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Seek, SeekFrom, Write};
 use png::{BitDepth, ColorType, DecodingError, Transformations};
 
 use super::{FrameDecoder, FrameHeader, Loss, malformed};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
 
@@ -41,9 +41,9 @@ impl<R: BufRead + Seek> PngReader<R> {
         decoder.set_transformations(Transformations::EXPAND);
         let info = decoder.read_header_info().map_err(explain)?;
         let depth = if info.bit_depth == BitDepth::Sixteen {
-            Depth::I16
+            PixelDepth::I16
         } else {
-            Depth::U8
+            PixelDepth::U8
         };
         let header = FrameHeader::claimed(info.width, info.height, depth)?;
         let png = decoder.read_info().map_err(explain)?;
@@ -143,8 +143,8 @@ pub(super) fn write(out: impl Write, header: FrameHeader, raster: &[u8]) -> io::
     let mut encoder = png::Encoder::new(out, header.width, header.height);
     encoder.set_color(ColorType::Grayscale);
     encoder.set_depth(match header.depth {
-        Depth::U8 => BitDepth::Eight,
-        Depth::I16 => BitDepth::Sixteen,
+        PixelDepth::U8 => BitDepth::Eight,
+        PixelDepth::I16 => BitDepth::Sixteen,
     });
     encoder.set_compression(png::Compression::Fast);
     let mut writer = encoder.write_header()?;

@@ -4,7 +4,7 @@ use super::rows::{RowWindow, each_window, map_row};
 use crate::error::{Result, try_filled, try_with_capacity};
 use crate::pixel::{Accumulator, Pixel};
 use crate::simd::update_row;
-use crate::view::{KernelInput, ViewMut};
+use crate::view::{KernelInput, PlaneViewMut};
 
 /// The longest side of a kernel. It keeps every sum within 64 bits.
 pub(crate) const MAX_SIDE: usize = 63;
@@ -57,7 +57,7 @@ impl Weights {
 }
 
 pub(crate) fn convolve<T: Pixel>(
-    out: ViewMut<T>,
+    out: PlaneViewMut<T>,
     input: KernelInput<T>,
     weights: &Weights,
 ) -> Result {
@@ -74,7 +74,7 @@ pub(crate) fn convolve<T: Pixel>(
 }
 
 fn convolve_in<T: Pixel, A: Accumulator>(
-    out: ViewMut<T>,
+    out: PlaneViewMut<T>,
     input: KernelInput<T>,
     weights: &Weights,
 ) -> Result {

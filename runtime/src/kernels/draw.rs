@@ -3,22 +3,22 @@
 use std::ops::Range;
 
 use crate::pixel::Pixel;
-use crate::view::ViewMut;
+use crate::view::PlaneViewMut;
 
 /// `[x, y]`, each within the range of `i32`.
-pub(crate) type Point = [i64; 2];
+pub(crate) type DrawPoint = [i64; 2];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum DrawnShape {
-    Line(Point, Point),
-    Rectangle(Point, Point),
-    FilledRectangle(Point, Point),
+    Line(DrawPoint, DrawPoint),
+    Rectangle(DrawPoint, DrawPoint),
+    FilledRectangle(DrawPoint, DrawPoint),
     /// The pixels of the disc that have one of their four neighbours outside it.
-    Circle(Point, i64),
-    Disc(Point, i64),
+    Circle(DrawPoint, i64),
+    Disc(DrawPoint, i64),
 }
 
-pub(crate) fn draw<T: Pixel>(shape: DrawnShape, image: ViewMut<T>, color: T) {
+pub(crate) fn draw<T: Pixel>(shape: DrawnShape, image: PlaneViewMut<T>, color: T) {
     let mut pen = Pen { image, color };
     match shape {
         DrawnShape::Line(from, to) => pen.line(from, to),
@@ -37,12 +37,12 @@ pub(crate) fn draw<T: Pixel>(shape: DrawnShape, image: ViewMut<T>, color: T) {
 }
 
 struct Pen<'a, T> {
-    image: ViewMut<'a, T>,
+    image: PlaneViewMut<'a, T>,
     color: T,
 }
 
 impl<T: Pixel> Pen<'_, T> {
-    fn fill(&mut self, [x1, y1]: Point, [x2, y2]: Point) {
+    fn fill(&mut self, [x1, y1]: DrawPoint, [x2, y2]: DrawPoint) {
         let columns = clip(x1, x2, self.image.width());
         for y in clip(y1, y2, self.image.height()) {
             self.image.row(y)[columns.clone()].fill(self.color);
@@ -50,7 +50,7 @@ impl<T: Pixel> Pen<'_, T> {
     }
 
     /// Bresenham's line in closed form, so that the part outside the image costs nothing.
-    fn line(&mut self, from: Point, to: Point) {
+    fn line(&mut self, from: DrawPoint, to: DrawPoint) {
         let delta = [to[0] - from[0], to[1] - from[1]];
         let (major, minor) = if delta[0].abs() >= delta[1].abs() {
             (0, 1)
@@ -70,7 +70,7 @@ impl<T: Pixel> Pen<'_, T> {
     }
 
     /// On each row of a disc, fills from `inner(dy, outer)` to `outer` on both sides of the centre.
-    fn round(&mut self, [cx, cy]: Point, radius: i64, inner: impl Fn(i64, i64) -> i64) {
+    fn round(&mut self, [cx, cy]: DrawPoint, radius: i64, inner: impl Fn(i64, i64) -> i64) {
         if radius < 0 {
             return;
         }

@@ -3,7 +3,7 @@
 use super::Extreme;
 use crate::pixel::{Integer, Pixel};
 use crate::simd::vectorised;
-use crate::view::{View, ViewMut};
+use crate::view::{PlaneView, PlaneViewMut};
 
 /// A least or greatest value, and the first pixel that has it.
 #[derive(Clone, Copy, Debug)]
@@ -13,14 +13,14 @@ pub(crate) struct Extremum {
     pub(crate) y: usize,
 }
 
-pub(crate) fn extremum<T: Pixel>(which: Extreme, image: View<T>) -> Extremum {
+pub(crate) fn extremum<T: Pixel>(which: Extreme, image: PlaneView<T>) -> Extremum {
     match which {
         Extreme::Least => extremum_by(image, T::min),
         Extreme::Greatest => extremum_by(image, T::max),
     }
 }
 
-fn extremum_by<T: Pixel>(image: View<T>, pick: impl Fn(T, T) -> T + Copy) -> Extremum {
+fn extremum_by<T: Pixel>(image: PlaneView<T>, pick: impl Fn(T, T) -> T + Copy) -> Extremum {
     let (mut best, mut best_y) = (image.row(0)[0], 0);
     for (y, row) in image.rows().enumerate() {
         let so_far = vectorised!(row.iter().copied().fold(best, pick));
@@ -37,16 +37,16 @@ fn extremum_by<T: Pixel>(image: View<T>, pick: impl Fn(T, T) -> T + Copy) -> Ext
 }
 
 /// The sum of the pixels, wrapped.
-pub(crate) fn volume<T: Pixel>(image: View<T>) -> i32 {
+pub(crate) fn volume<T: Pixel>(image: PlaneView<T>) -> i32 {
     sum_over(image, image, |a, _| a)
 }
 
 /// The sum of the saturated absolute differences, wrapped.
-pub(crate) fn absolute_difference<T: Pixel>(a: View<T>, b: View<T>) -> u32 {
+pub(crate) fn absolute_difference<T: Pixel>(a: PlaneView<T>, b: PlaneView<T>) -> u32 {
     sum_over(a, b, T::distance).cast_unsigned()
 }
 
-fn sum_over<T: Pixel>(a: View<T>, b: View<T>, term: impl Fn(T, T) -> T + Copy) -> i32 {
+fn sum_over<T: Pixel>(a: PlaneView<T>, b: PlaneView<T>, term: impl Fn(T, T) -> T + Copy) -> i32 {
     /// This many pixels sum within `T::Wide`, which has more lanes than the total's type.
     const RUN: usize = 128;
 
@@ -75,7 +75,11 @@ fn sum_over<T: Pixel>(a: View<T>, b: View<T>, term: impl Fn(T, T) -> T + Copy) -
 
 /// Sets pixel `x`, `y` of `out` to the mean absolute difference between `pattern` and the part of
 /// `reference` whose corner is there.
-pub(crate) fn correlate<T: Pixel>(mut out: ViewMut<T>, pattern: View<T>, reference: View<T>) {
+pub(crate) fn correlate<T: Pixel>(
+    mut out: PlaneViewMut<T>,
+    pattern: PlaneView<T>,
+    reference: PlaneView<T>,
+) {
     let (width, height) = (pattern.width(), pattern.height());
     for y in 0..out.height() {
         for (x, mean) in out.row(y).iter_mut().enumerate() {

@@ -7,7 +7,7 @@ use super::rows::{map, map_row};
 use crate::pixel::{Accumulator, Integer, Pixel};
 use crate::process::with_default_floats;
 use crate::simd::truncate;
-use crate::view::{KernelInput, ViewMut};
+use crate::view::{KernelInput, PlaneViewMut};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Binary {
@@ -41,7 +41,7 @@ pub(crate) enum Unary {
     },
 }
 
-pub(crate) fn binary<T: Pixel>(op: Binary, out: ViewMut<T>, inputs: [KernelInput<T>; 2]) {
+pub(crate) fn binary<T: Pixel>(op: Binary, out: PlaneViewMut<T>, inputs: [KernelInput<T>; 2]) {
     match op {
         Binary::Add => map(out, inputs, |[a, b]| a.wrapping_add(b)),
         Binary::Sub => map(out, inputs, |[a, b]| a.wrapping_sub(b)),
@@ -58,7 +58,7 @@ pub(crate) fn binary<T: Pixel>(op: Binary, out: ViewMut<T>, inputs: [KernelInput
     }
 }
 
-pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: KernelInput<T>) {
+pub(crate) fn unary<T: Pixel>(op: Unary, out: PlaneViewMut<T>, input: KernelInput<T>) {
     match op {
         Unary::WithConstant(op, constant) => with_constant(op, out, input, constant.into()),
         Unary::ConstantSub(constant) => {
@@ -84,7 +84,7 @@ pub(crate) fn unary<T: Pixel>(op: Unary, out: ViewMut<T>, input: KernelInput<T>)
 }
 
 /// `constant / pixel`
-fn divide_into<T: Pixel>(constant: i32, out: ViewMut<T>, input: KernelInput<T>) {
+fn divide_into<T: Pixel>(constant: i32, out: PlaneViewMut<T>, input: KernelInput<T>) {
     if constant.unsigned_abs() < 1 << f32::MANTISSA_DIGITS {
         return map(out, [input], move |[a]| quotient(constant as f32, a));
     }
@@ -99,7 +99,7 @@ fn divide_into<T: Pixel>(constant: i32, out: ViewMut<T>, input: KernelInput<T>) 
     });
 }
 
-fn with_constant<T: Pixel>(op: Binary, out: ViewMut<T>, input: KernelInput<T>, constant: i64) {
+fn with_constant<T: Pixel>(op: Binary, out: PlaneViewMut<T>, input: KernelInput<T>, constant: i64) {
     let (wrapped, nearest) = (T::wrap(constant), T::saturate(constant));
     match op {
         Binary::Add => map(out, [input], move |[a]| a.wrapping_add(wrapped)),
@@ -152,7 +152,7 @@ fn quotient<T: Pixel>(dividend: f32, divisor: T) -> T {
 }
 
 fn threshold<T: Pixel>(
-    out: ViewMut<T>,
+    out: PlaneViewMut<T>,
     input: KernelInput<T>,
     low: i32,
     high: i32,
@@ -174,7 +174,7 @@ fn threshold<T: Pixel>(
 }
 
 /// The second input where the first equals `constant`, else 0.
-pub(crate) fn select<T: Pixel>(out: ViewMut<T>, inputs: [KernelInput<T>; 2], constant: i32) {
+pub(crate) fn select<T: Pixel>(out: PlaneViewMut<T>, inputs: [KernelInput<T>; 2], constant: i32) {
     let key: T = constant.cast();
     if key.exact() != constant.exact() {
         return fill(out, T::ZERO);
@@ -186,7 +186,7 @@ pub(crate) fn select<T: Pixel>(out: ViewMut<T>, inputs: [KernelInput<T>; 2], con
     );
 }
 
-pub(crate) fn cast<T: Pixel, S: Pixel>(mut out: ViewMut<T>, input: KernelInput<S>) {
+pub(crate) fn cast<T: Pixel, S: Pixel>(mut out: PlaneViewMut<T>, input: KernelInput<S>) {
     if let KernelInput::Separate(input) = input {
         for (y, row) in input.rows().enumerate() {
             map_row(out.row(y), [row], |[a]: [S; 1]| a.cast());
@@ -194,7 +194,7 @@ pub(crate) fn cast<T: Pixel, S: Pixel>(mut out: ViewMut<T>, input: KernelInput<S
     }
 }
 
-pub(crate) fn fill<T: Pixel>(mut out: ViewMut<T>, value: T) {
+pub(crate) fn fill<T: Pixel>(mut out: PlaneViewMut<T>, value: T) {
     for y in 0..out.height() {
         out.row(y).fill(value);
     }

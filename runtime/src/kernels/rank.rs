@@ -6,10 +6,10 @@ use super::Extreme;
 use super::rows::{RowWindow, each_window, map_row};
 use crate::error::{Result, try_filled};
 use crate::pixel::Pixel;
-use crate::view::{KernelInput, ViewMut};
+use crate::view::{KernelInput, PlaneViewMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Grid {
+pub(crate) enum PixelGrid {
     Square,
     /// Odd rows sit half a pixel to the left.
     Hexagonal,
@@ -46,12 +46,12 @@ pub(crate) struct Neighbourhood([UpToNine<(u8, u8)>; 2]);
 
 impl Neighbourhood {
     /// The neighbours whose entry in `kernel` is not zero.
-    pub(crate) fn new(kernel: &[i32; 9], grid: Grid) -> Self {
+    pub(crate) fn new(kernel: &[i32; 9], grid: PixelGrid) -> Self {
         Self([0, 1].map(|odd| {
             let chosen = (0..9_u8).filter(|&entry| kernel[usize::from(entry)] != 0);
             let places = chosen.filter_map(|entry| match (grid, entry % 3, entry / 3) {
-                (Grid::Hexagonal, 0, 0 | 2) => None,
-                (Grid::Hexagonal, column, row @ (0 | 2)) => Some((column - odd, row)),
+                (PixelGrid::Hexagonal, 0, 0 | 2) => None,
+                (PixelGrid::Hexagonal, column, row @ (0 | 2)) => Some((column - odd, row)),
                 (_, column, row) => Some((column, row)),
             });
             UpToNine::collect((0, 0), places)
@@ -121,7 +121,7 @@ fn interior<T>(row: &mut [T]) -> Option<&mut [T]> {
 /// Erodes or dilates.
 pub(crate) fn extreme<T: Pixel>(
     which: Extreme,
-    out: ViewMut<T>,
+    out: PlaneViewMut<T>,
     input: KernelInput<T>,
     neighbourhood: &Neighbourhood,
 ) -> Result {
@@ -132,7 +132,7 @@ pub(crate) fn extreme<T: Pixel>(
 }
 
 fn fold<T: Pixel>(
-    out: ViewMut<T>,
+    out: PlaneViewMut<T>,
     input: KernelInput<T>,
     neighbourhood: &Neighbourhood,
     neutral: T,
@@ -191,7 +191,7 @@ fn fold_interior<T: Pixel, const N: usize>(
 
 /// The upper middle value of the neighbours, or the pixel itself if there are none.
 pub(crate) fn median<T: Pixel>(
-    out: ViewMut<T>,
+    out: PlaneViewMut<T>,
     input: KernelInput<T>,
     neighbourhood: &Neighbourhood,
 ) -> Result {

@@ -5,11 +5,11 @@ use std::array;
 use crate::error::{Result, try_filled};
 use crate::pixel::{Integer, Pixel};
 use crate::simd::update_row;
-use crate::view::{KernelInput, View, ViewMut};
+use crate::view::{KernelInput, PlaneView, PlaneViewMut};
 
 /// Sets each pixel of `out` to `f` of the inputs' pixels at the same place.
 pub(super) fn map<T: Pixel, const N: usize>(
-    mut out: ViewMut<T>,
+    mut out: PlaneViewMut<T>,
     inputs: [KernelInput<T>; N],
     f: impl Fn([T; N]) -> T + Copy,
 ) {
@@ -64,11 +64,11 @@ pub(super) fn map_row<T: Copy, S: Integer, const N: usize>(
 pub(super) struct RowWindow<'a, T> {
     pub(super) y: usize,
     height: usize,
-    source: RowSource<'a, T>,
+    source: RowInput<'a, T>,
 }
 
-enum RowSource<'a, T> {
-    Image(View<'a, T>),
+enum RowInput<'a, T> {
+    Image(PlaneView<'a, T>),
     /// Row `y` is in slot `y % slots`, and `slots` is a power of two.
     Ring {
         pixels: &'a [T],
@@ -83,8 +83,8 @@ impl<'a, T> RowWindow<'a, T> {
     pub(super) fn row(&self, dy: isize) -> Option<&'a [T]> {
         let y = self.y.checked_add_signed(dy).filter(|&y| y < self.height)?;
         Some(match self.source {
-            RowSource::Image(ref view) => view.row(y),
-            RowSource::Ring {
+            RowInput::Image(ref view) => view.row(y),
+            RowInput::Ring {
                 pixels,
                 width,
                 slots,
@@ -95,7 +95,7 @@ impl<'a, T> RowWindow<'a, T> {
 
 /// Calls `kernel` for each row of `out`, top down, with the input's rows up to `reach` away.
 pub(super) fn each_window<T: Pixel>(
-    mut out: ViewMut<T>,
+    mut out: PlaneViewMut<T>,
     input: KernelInput<T>,
     reach: usize,
     mut kernel: impl FnMut(&mut [T], &RowWindow<T>),
@@ -113,8 +113,8 @@ pub(super) fn each_window<T: Pixel>(
             ring[(next & (slots - 1)) * width..][..width].copy_from_slice(out.row(next));
         }
         let source = match input {
-            KernelInput::Separate(view) => RowSource::Image(view),
-            KernelInput::InPlace => RowSource::Ring {
+            KernelInput::Separate(view) => RowInput::Image(view),
+            KernelInput::InPlace => RowInput::Ring {
                 pixels: &ring,
                 width,
                 slots,

@@ -8,7 +8,7 @@ use super::{DeviceFault, Result};
 
 /// Any OpenCL object.
 pub(super) type Raw = *mut c_void;
-type Status = *mut i32;
+type StatusOut = *mut i32;
 type Events = *const Raw;
 type Nothing = *const c_void;
 
@@ -69,17 +69,17 @@ functions! {
     clGetPlatformIDs(u32, *mut Raw, *mut u32) -> i32;
     clGetDeviceIDs(Raw, u64, u32, *mut Raw, *mut u32) -> i32;
     clGetDeviceInfo(Raw, u32, usize, *mut u8, *mut usize) -> i32;
-    clCreateContext(*const isize, u32, *const Raw, Nothing, Nothing, Status) -> Raw;
-    clCreateCommandQueue(Raw, Raw, u64, Status) -> Raw;
-    clCreateProgramWithSource(Raw, u32, *const *const u8, *const usize, Status) -> Raw;
+    clCreateContext(*const isize, u32, *const Raw, Nothing, Nothing, StatusOut) -> Raw;
+    clCreateCommandQueue(Raw, Raw, u64, StatusOut) -> Raw;
+    clCreateProgramWithSource(Raw, u32, *const *const u8, *const usize, StatusOut) -> Raw;
     clBuildProgram(Raw, u32, *const Raw, *const c_char, Nothing, Nothing) -> i32;
     clGetProgramBuildInfo(Raw, Raw, u32, usize, *mut u8, *mut usize) -> i32;
-    clCreateKernel(Raw, *const c_char, Status) -> Raw;
+    clCreateKernel(Raw, *const c_char, StatusOut) -> Raw;
     clGetKernelWorkGroupInfo(Raw, Raw, u32, usize, *mut u8, *mut usize) -> i32;
     clSetKernelArg(Raw, u32, usize, *const c_void) -> i32;
-    clCreateBuffer(Raw, u64, usize, Nothing, Status) -> Raw;
+    clCreateBuffer(Raw, u64, usize, Nothing, StatusOut) -> Raw;
     clEnqueueNDRangeKernel(Raw, Raw, u32, *const usize, *const usize, *const usize, u32, Events, *mut Raw) -> i32;
-    clEnqueueMapBuffer(Raw, Raw, u32, u64, usize, usize, u32, Events, *mut Raw, Status) -> *mut u8;
+    clEnqueueMapBuffer(Raw, Raw, u32, u64, usize, usize, u32, Events, *mut Raw, StatusOut) -> *mut u8;
     clEnqueueUnmapMemObject(Raw, Raw, *mut u8, u32, Events, *mut Raw) -> i32;
     clWaitForEvents(u32, Events) -> i32;
     clReleaseEvent(Raw) -> i32;

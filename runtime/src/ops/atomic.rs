@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::kernels::convolution::{self, Weights};
 use crate::kernels::measure::{self, Extremum};
 use crate::kernels::pointwise::{self, Binary, Unary};
-use crate::kernels::rank::{self, Grid, Neighbourhood};
+use crate::kernels::rank::{self, Neighbourhood, PixelGrid};
 use crate::kernels::{Connexity, Extreme};
 use crate::pixel::{Integer, with_pixel};
 use crate::stats::LIBRARY_OPS;
@@ -72,7 +72,7 @@ pub(crate) fn transfer(out: Area, input: Area) -> Result {
 /// Erodes or dilates.
 pub(crate) fn extreme(
     which: Extreme,
-    grid: Grid,
+    grid: PixelGrid,
     out: Area,
     input: Area,
     kernel: &[i32; 9],
@@ -82,7 +82,7 @@ pub(crate) fn extreme(
 }
 
 pub(crate) fn median(out: Area, input: Area, kernel: &[i32; 9]) -> Result {
-    let neighbourhood = Neighbourhood::new(kernel, Grid::Square);
+    let neighbourhood = Neighbourhood::new(kernel, PixelGrid::Square);
     compute!(out, [input] => rank::median(out, input, &neighbourhood))
 }
 

@@ -5,7 +5,7 @@ use super::atomic::{self, binary};
 use crate::area::{Area, Buffer};
 use crate::error::Result;
 use crate::kernels::pointwise::{Binary, Unary};
-use crate::kernels::rank::Grid;
+use crate::kernels::rank::PixelGrid;
 use crate::kernels::{Connexity, Extreme};
 
 /// The kernel that chooses a pixel and all its neighbours.
@@ -36,9 +36,9 @@ pub(crate) fn morph(which: Extreme, out: Area, input: Area, element: Element) ->
         return atomic::fill(out, atomic::extremum(which, input)?.value);
     }
     let grid = if connexity == Connexity::Six {
-        Grid::Hexagonal
+        PixelGrid::Hexagonal
     } else {
-        Grid::Square
+        PixelGrid::Square
     };
     let step = |from| atomic::extreme(which, grid, out, from, &kernel(connexity));
     step(input)?;

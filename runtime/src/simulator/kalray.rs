@@ -10,8 +10,8 @@ use crate::kernels::convolution::Weights;
 use crate::kernels::measure;
 use crate::kernels::pointwise::Binary::{self, *};
 use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
-use crate::kernels::rank::{Grid, Neighbourhood};
-use crate::view::View;
+use crate::kernels::rank::{Neighbourhood, PixelGrid};
+use crate::view::PlaneView;
 
 /// Cycles of one core for a pixel.
 pub(super) const POINT_CYCLES: u64 = 1;
@@ -163,7 +163,7 @@ impl KalrayKernel {
                     refuse!("the kernel's mask is {mask}, which has more than 9 bits");
                 }
                 let entries = array::from_fn(|entry| mask >> (8 - entry) & 1);
-                UnitOperation::Morphology(which, Neighbourhood::new(&entries, Grid::Square))
+                UnitOperation::Morphology(which, Neighbourhood::new(&entries, PixelGrid::Square))
             }
             Convolution => UnitOperation::Convolution(Weights::new(scalars, 3)?),
             Reduce(reduction) => {
@@ -193,7 +193,7 @@ impl KalrayReduction {
 impl PartialReduction {
     /// Accumulates whole rows, the first of which is row `top`. Rows must come in order.
     pub(super) fn add(&mut self, rows: Area, top: usize) {
-        self.found = Some(Area::read([rows], |[rows]: [View<i16>; 1]| {
+        self.found = Some(Area::read([rows], |[rows]: [PlaneView<i16>; 1]| {
             let (KalrayReduction::Extreme(which) | KalrayReduction::Located(which)) =
                 self.reduction
             else {

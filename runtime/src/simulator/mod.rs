@@ -18,19 +18,19 @@ use std::cell::RefCell;
 use crate::area::{Area, Buffer};
 use crate::error::Error;
 use crate::ops::atomic::transfer;
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 use crate::process::per_thread;
 use crate::stats::{DEVICE_CYCLES, DEVICE_PASSES, DEVICE_TRANSFERS};
 
 /// Why a machine could not run a program.
-struct DeviceFault {
+struct SimulatorFault {
     status: Error,
     message: Cow<'static, str>,
 }
 
-type Result<T = ()> = std::result::Result<T, DeviceFault>;
+type Result<T = ()> = std::result::Result<T, SimulatorFault>;
 
-impl From<Error> for DeviceFault {
+impl From<Error> for SimulatorFault {
     fn from(status: Error) -> Self {
         let message = match status {
             Error::NullParam => "a pointer is null",
@@ -45,7 +45,7 @@ impl From<Error> for DeviceFault {
     }
 }
 
-impl DeviceFault {
+impl SimulatorFault {
     #[cold]
     fn new(message: std::fmt::Arguments) -> Self {
         Self {
@@ -64,10 +64,10 @@ impl DeviceFault {
     }
 }
 
-/// Returns a [`DeviceFault`] with a formatted message.
+/// Returns a [`SimulatorFault`] with a formatted message.
 macro_rules! refuse {
     ($($message:tt)+) => {
-        return Err($crate::simulator::DeviceFault::new(format_args!($($message)+)))
+        return Err($crate::simulator::SimulatorFault::new(format_args!($($message)+)))
     };
 }
 use refuse;
@@ -100,7 +100,7 @@ fn common_size<'a>(images: impl IntoIterator<Item = &'a Area<'a>>) -> Result<(us
 
 /// An input as a device sees it: with 16 bits, and as it was before any output was written.
 fn snapshot(image: Area) -> Result<Buffer> {
-    let copy = Buffer::new(image.size(), Depth::I16)?;
+    let copy = Buffer::new(image.size(), PixelDepth::I16)?;
     transfer(copy.area(), image)?;
     Ok(copy)
 }

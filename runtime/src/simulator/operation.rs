@@ -9,7 +9,7 @@ use crate::kernels::pointwise::{self, Binary, Unary};
 use crate::kernels::rank::{self, Neighbourhood};
 use crate::ops::atomic::transfer;
 use crate::pixel::Integer;
-use crate::view::{KernelInput, ViewMut};
+use crate::view::{KernelInput, PlaneViewMut};
 
 type Inputs<'a> = [KernelInput<'a, i16>; 2];
 
@@ -31,10 +31,10 @@ impl UnitOperation {
 
     /// `inputs` are as many as the operation takes, and of the size of `out`.
     pub(super) fn apply(&self, out: Area, inputs: &[Area]) -> Result {
-        let with_inputs = |kernel: &dyn Fn(ViewMut<i16>, Inputs) -> Result| {
+        let with_inputs = |kernel: &dyn Fn(PlaneViewMut<i16>, Inputs) -> Result| {
             out.compute([inputs[0], inputs[inputs.len() - 1]], kernel)
         };
-        let pointwise = |kernel: &dyn Fn(ViewMut<i16>, Inputs)| {
+        let pointwise = |kernel: &dyn Fn(PlaneViewMut<i16>, Inputs)| {
             with_inputs(&|out, inputs| {
                 kernel(out, inputs);
                 Ok(())

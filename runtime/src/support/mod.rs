@@ -11,7 +11,7 @@ pub(crate) use image::NeutralImage;
 
 use crate::kernels::{Connexity, Extreme};
 use crate::pixel::Pixel;
-use crate::view::{View, ViewMut};
+use crate::view::{PlaneView, PlaneViewMut};
 
 /// Calls `task` once for each index below `count`, on several threads. It must not panic.
 pub(crate) fn for_each<F: Fn(usize) + Sync>(count: usize, task: &F) {
@@ -27,8 +27,8 @@ pub(crate) fn for_each<F: Fn(usize) + Sync>(count: usize, task: &F) {
 /// Geodesic reconstruction. The marker's rows share no pixels with each other.
 pub(crate) fn reconstruct<T: Pixel>(
     which: Extreme,
-    marker: ViewMut<T>,
-    mask: View<T>,
+    marker: PlaneViewMut<T>,
+    mask: PlaneView<T>,
     connexity: Connexity,
 ) {
     let neighbours = match connexity {

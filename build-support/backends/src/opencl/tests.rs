@@ -143,7 +143,11 @@ fn the_core_operations_that_have_kernels_run_right() {
             .take(many().unwrap_or(3)),
     );
     // Not on Oclgrind, which is wrong about `x / 142` of bytes once that is a comparison.
-    run(POCL, true, at_sizes(graphs, &mut random, &[(3, 2), (40, 9)]));
+    run(
+        POCL,
+        true,
+        at_sizes(graphs, &mut random, &[(3, 2), (40, 9)]),
+    );
 }
 
 #[test]

@@ -33,9 +33,9 @@ struct PassCutter<'a> {
 
 /// The cycles on a [`FRAME`], those on a [`LARGE_FRAME`], and the number of passes, compared in
 /// that order.
-type Cost = [u64; 3];
+type PlanCost = [u64; 3];
 
-fn sum(left: Cost, right: Cost) -> Cost {
+fn sum(left: PlanCost, right: PlanCost) -> PlanCost {
     std::array::from_fn(|at| left[at] + right[at])
 }
 
@@ -46,7 +46,7 @@ impl PassCutter<'_> {
         PassSchedule::new(self.machine, self.dag, steps)
     }
 
-    fn cost(&self, pass: &PassSchedule) -> Cost {
+    fn cost(&self, pass: &PassSchedule) -> PlanCost {
         let cycles = |size| pass.cycles(self.machine, size);
         [cycles(FRAME), cycles(LARGE_FRAME), 1]
     }
@@ -178,7 +178,7 @@ impl PassCutter<'_> {
         places.dedup();
 
         // For each place, the least cost up to it, and the place before.
-        let mut best: Vec<Option<(Cost, usize)>> = vec![None; places.len()];
+        let mut best: Vec<Option<(PlanCost, usize)>> = vec![None; places.len()];
         best[0] = Some(([0; 3], 0));
         for end in 1..places.len() {
             let (mut computing, mut failures) = (0, 0);

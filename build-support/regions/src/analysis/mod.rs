@@ -48,10 +48,10 @@ impl<'p> Facts<'p> {
 
     /// The variable that a name refers to at a position in a function.
     pub fn named(&self, name: &str, function: FnId, position: usize) -> Option<VarId> {
-        let namesakes = [Some(function), None]
+        let same_name = [Some(function), None]
             .into_iter()
             .filter_map(|owner| self.by_name.get(&(name, owner)));
-        let declarations = namesakes.flatten().flat_map(|&var| {
+        let declarations = same_name.flatten().flat_map(|&var| {
             self.program[var]
                 .scopes
                 .iter()

@@ -18,7 +18,7 @@ use freia_graph::Span;
 use freia_graph::digest::digest;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Item {
+enum LinkItem {
     Function(FnId),
     Variable(VarId),
 }
@@ -69,8 +69,8 @@ pub struct Links<'a> {
     program: &'a Program,
     sources: &'a [Preprocessed<'a>],
     linking: Linking,
-    mentions: BTreeMap<Item, BTreeSet<Item>>,
-    mentioned_by: BTreeMap<Item, Vec<Item>>,
+    mentions: BTreeMap<LinkItem, BTreeSet<LinkItem>>,
+    mentioned_by: BTreeMap<LinkItem, Vec<LinkItem>>,
     /// For each file, what tells its definitions from others of the same names.
     digests: Vec<u64>,
     /// For each file, the names that need an alias at its end.
@@ -80,7 +80,7 @@ pub struct Links<'a> {
 impl<'a> Links<'a> {
     pub fn new(program: &'a Program, sources: &'a [Preprocessed], linking: Linking) -> Self {
         let variables = (0..program.variables.len()).map(VarId);
-        let items = program.function_ids().map(Item::Function);
+        let items = program.function_ids().map(LinkItem::Function);
         let (mut mentions, mut mentioned_by) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
         for item in items.chain(variables.filter_map(|var| lasting(program, var))) {
             let parts = program.walk(roots(program, item));
@@ -108,16 +108,16 @@ impl<'a> Links<'a> {
 
     /// Everything that the analyses may have read on behalf of a function: what it mentions, and
     /// for a private function or variable, the code that gives it its values.
-    fn connected(&self, function: FnId) -> BTreeSet<Item> {
-        let (mut found, mut pending) = (BTreeSet::new(), vec![Item::Function(function)]);
+    fn connected(&self, function: FnId) -> BTreeSet<LinkItem> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![LinkItem::Function(function)]);
         while let Some(item) = pending.pop() {
             if !found.insert(item) {
                 continue;
             }
             pending.extend(&self.mentions[&item]);
             let is_traced_to_users = match item {
-                Item::Function(id) => !self.program[id].called_unseen,
-                Item::Variable(var) => {
+                LinkItem::Function(id) => !self.program[id].called_unseen,
+                LinkItem::Variable(var) => {
                     self.program[var].storage == Storage::Private && !self.program[var].constant
                 }
             };
@@ -172,16 +172,16 @@ impl<'a> Links<'a> {
 
     /// The name of an item that was read and that the linker may replace, and the file that is sure
     /// to have a symbol for it.
-    fn replaceable(&self, item: Item) -> Option<(&'a str, Option<usize>)> {
+    fn replaceable(&self, item: LinkItem) -> Option<(&'a str, Option<usize>)> {
         let (name, span) = match item {
-            Item::Function(id) => {
+            LinkItem::Function(id) => {
                 let function = &self.program[id];
                 let linkage = self.program.linkages.get(&id)?;
                 (function.body.is_ok() && !function.replaceable).then_some(())?;
                 let has_symbol = *linkage == Linkage::External;
                 (&function.name, has_symbol.then_some(function.span))
             }
-            Item::Variable(var) => {
+            LinkItem::Variable(var) => {
                 let variable = &self.program[var];
                 (variable.storage == Storage::Shared && variable.constant).then_some(())?;
                 let mut spans = variable.init.as_ref()?.iter().map(|(_, value)| value.span);
@@ -226,27 +226,27 @@ pub(super) fn test_of_calls_in(code: &str, name: &str, linking: Linking) -> Stri
     definition("static int", name, &names)
 }
 
-fn lasting(program: &Program, var: VarId) -> Option<Item> {
-    (!matches!(program[var].storage, Storage::Automatic(_))).then_some(Item::Variable(var))
+fn lasting(program: &Program, var: VarId) -> Option<LinkItem> {
+    (!matches!(program[var].storage, Storage::Automatic(_))).then_some(LinkItem::Variable(var))
 }
 
 /// An item's statements or initial values.
-fn roots(program: &Program, item: Item) -> Vec<Part<'_>> {
+fn roots(program: &Program, item: LinkItem) -> Vec<Part<'_>> {
     match item {
-        Item::Function(id) => program[id].body.iter().flat_map(|it| it.parts()).collect(),
-        Item::Variable(var) => {
+        LinkItem::Function(id) => program[id].body.iter().flat_map(|it| it.parts()).collect(),
+        LinkItem::Variable(var) => {
             let values = program[var].init.iter().flatten();
             values.map(|(_, value)| Part::Expr(value)).collect()
         }
     }
 }
 
-fn mentioned(program: &Program, part: Part) -> Option<Item> {
+fn mentioned(program: &Program, part: Part) -> Option<LinkItem> {
     let Part::Expr(expr) = part else { return None };
     match expr.kind {
         ExprKind::Var(var) | ExprKind::Temporary(var) => lasting(program, var),
         ExprKind::Call(Callee::Function(id), _) | ExprKind::Function(Callee::Function(id)) => {
-            Some(Item::Function(id))
+            Some(LinkItem::Function(id))
         }
         _ => None,
     }

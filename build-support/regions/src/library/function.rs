@@ -83,7 +83,7 @@ pub enum Semantics {
     Pointwise(&'static Definition),
     /// Looks only at headers and numbers. The function gives the call's value.
     Query(fn(&mut CallBuilder) -> EvalResult<Id>),
-    /// Returns a new image of zeros, given its [`Shape`](super::Shape).
+    /// Returns a new image of zeros, given its [`ImageShape`](super::ImageShape).
     Create,
     /// Frees its one operand.
     Destroy,

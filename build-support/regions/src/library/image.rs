@@ -3,7 +3,7 @@
 use freia_graph::{Depth, Graph, Id, Span, Type};
 
 /// An image's depth code, width and height, as scalars of a graph. [`ShapePart`] indexes it.
-pub type Shape = [Id; 3];
+pub type ImageShape = [Id; 3];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ShapePart {
@@ -27,7 +27,7 @@ pub struct HeaderField {
 pub struct ImageStruct {
     pub c_type: &'static str,
     pub fields: &'static [&'static HeaderField],
-    /// The fields that give the [`Shape`] of the pixels that calls work on.
+    /// The fields that give the [`ImageShape`] of the pixels that calls work on.
     pub shape: [&'static HeaderField; 3],
     /// The length of a row in memory. If it equals the width, the rows have no gaps between them.
     pub row_length: &'static HeaderField,
@@ -36,7 +36,7 @@ pub struct ImageStruct {
     /// The C function that takes a shape and returns a new image, or null.
     pub create: &'static str,
     /// The conditions under which `create` accepts a shape.
-    pub is_valid: fn(&mut Graph, Shape) -> Vec<Id>,
+    pub is_valid: fn(&mut Graph, ImageShape) -> Vec<Id>,
     /// The C function that frees an image.
     pub destroy: &'static str,
     /// What `destroy` returns for a null.

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 pub use function::{
     LibraryCall, LibraryFunction, Precondition, Prototype, Role, RustMethod, Semantics,
 };
-pub use image::{HeaderField, ImageStruct, Shape, ShapePart};
+pub use image::{HeaderField, ImageShape, ImageStruct, ShapePart};
 pub use rust_api::{ApiConstructor, ApiMethod, ApiType, RustApi};
 
 static LIBRARIES: [&Library; 1] = [&freia::LIBRARY];

@@ -3,7 +3,7 @@
 use super::place::{LiveIn, Place, Symbolic};
 use super::refusal::Refusal;
 use crate::ir::{FnId, Jump};
-use crate::library::{Library, Shape};
+use crate::library::{ImageShape, Library};
 use freia_graph::{Depth, Graph, Id, Span};
 
 /// Consecutive statements, with faster equivalents that are tried before them.
@@ -99,7 +99,7 @@ impl FusedWork {
 /// An image that outlives the segment.
 pub struct Creation {
     pub image: usize,
-    pub shape: Shape,
+    pub shape: ImageShape,
 }
 
 /// Neighbouring objects that the segment assumes are no part of an image.

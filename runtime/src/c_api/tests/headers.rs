@@ -152,8 +152,8 @@ fn structs() -> Vec<Struct> {
         }
         freia_rt_cl_program = ProgramSpec { lookup, device, common, kernels, count, key }
         freia_microcode = Payload { raw, size }
-        mppa_cc_com_t = Transfer { io_pos, cc_pos }
-        mppa_cc_opr_t = Execution { kernel, pos, scalars, red_dst }
+        mppa_cc_com_t = CTransfer { io_pos, cc_pos }
+        mppa_cc_opr_t = CExecution { kernel, pos, scalars, red_dst }
         mppa_cc_instr_t = CCommand { kind, com, opr }
         mppa_cc_cmd_t = CCommandList { instrs }
         sigmac_step = CStep { kernel, in_: operands, scalars }

@@ -47,16 +47,16 @@ fn damage(rng: &mut Rng, mut file: Vec<u8>) -> Vec<u8> {
 fn pixels_that_a_file_cannot_hold_are_found() {
     use super::{Loss, change};
     use crate::area::Area;
-    use crate::pixel::Depth;
+    use crate::pixel::PixelDepth;
 
     for (pixel, depth, expected) in [
-        (255, Depth::U8, None),
-        (256, Depth::U8, Some(Loss::Wrapped)),
-        (-1, Depth::U8, Some(Loss::Wrapped)),
-        (i16::MAX, Depth::I16, None),
-        (-1, Depth::I16, Some(Loss::TurnedPositive)),
+        (255, PixelDepth::U8, None),
+        (256, PixelDepth::U8, Some(Loss::Wrapped)),
+        (-1, PixelDepth::U8, Some(Loss::Wrapped)),
+        (i16::MAX, PixelDepth::I16, None),
+        (-1, PixelDepth::I16, Some(Loss::TurnedPositive)),
     ] {
-        let image = crate::area::Buffer::new((2, 2), Depth::I16).unwrap();
+        let image = crate::area::Buffer::new((2, 2), PixelDepth::I16).unwrap();
         image.area().write(|mut image| {
             image.row(0).fill(0);
             image.row(1).copy_from_slice(&[pixel, 0]);

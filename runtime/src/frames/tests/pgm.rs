@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{damage, decode, gap};
 use crate::frames::{FrameHeader, pgm};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 fn read_pgm(file: &[u8]) -> io::Result<(FrameHeader, Vec<u8>)> {
     decode(pgm::PgmReader::new(file)?)
@@ -14,7 +14,11 @@ fn read_pgm(file: &[u8]) -> io::Result<(FrameHeader, Vec<u8>)> {
 fn random_pgm(rng: &mut Rng) -> (Vec<u8>, (FrameHeader, Vec<u8>)) {
     let (width, height, binary) = (rng.u32(1..6), rng.u32(1..6), rng.bool());
     let maximum = rng.choice([40, 255, 256, 1023, 65535]).unwrap();
-    let depth = if maximum < 256 { Depth::U8 } else { Depth::I16 };
+    let depth = if maximum < 256 {
+        PixelDepth::U8
+    } else {
+        PixelDepth::I16
+    };
     let samples: Vec<u16> = (0..width * height)
         .map(|_| {
             if rng.bool() {

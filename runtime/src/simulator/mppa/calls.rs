@@ -15,13 +15,13 @@ pub(crate) const PUT_IO_TILE: i32 = 1;
 pub(crate) const EXECUTE_KERNEL: i32 = 2;
 
 #[repr(C)]
-pub(crate) struct Transfer {
+pub(crate) struct CTransfer {
     pub(crate) io_pos: *const c_void,
     pub(crate) cc_pos: i32,
 }
 
 #[repr(C)]
-pub(crate) struct Execution {
+pub(crate) struct CExecution {
     pub(crate) kernel: i32,
     pub(crate) pos: [i32; 3],
     pub(crate) scalars: [i32; 2],
@@ -31,8 +31,8 @@ pub(crate) struct Execution {
 #[repr(C)]
 pub(crate) struct CCommand {
     pub(crate) kind: i32,
-    pub(crate) com: Transfer,
-    pub(crate) opr: Execution,
+    pub(crate) com: CTransfer,
+    pub(crate) opr: CExecution,
 }
 
 #[repr(C)]

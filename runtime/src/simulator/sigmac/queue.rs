@@ -3,7 +3,7 @@
 
 use crate::area::{Area, Buffer};
 use crate::error::{Result, try_filled};
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 
 pub(super) struct TimedQueue {
     rows: Buffer,
@@ -20,7 +20,7 @@ pub(super) fn row(image: Area, y: usize) -> Area {
 impl TimedQueue {
     pub(super) fn new(width: usize, rows: usize) -> Result<Self> {
         Ok(Self {
-            rows: Buffer::new((width, rows), Depth::I16)?,
+            rows: Buffer::new((width, rows), PixelDepth::I16)?,
             changed: try_filled(0, rows)?,
             pushed: 0,
             popped: 0,

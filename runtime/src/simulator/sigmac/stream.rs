@@ -6,7 +6,7 @@ use super::queue::{TimedQueue, row};
 use crate::area::{Area, Buffer};
 use crate::error;
 use crate::ops::atomic::transfer;
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 use crate::simulator::kalray::{BoundKernel, PIXEL_BYTES};
 use crate::simulator::parameters::MachineParameter::{MppaClusters, MppaMemory};
 use crate::simulator::{Result, common_size, count_pass, refuse};
@@ -47,7 +47,7 @@ impl<'a> RunningAgent<'a> {
         }
         Ok(Self {
             agent,
-            rows: Buffer::new((width, work.len().max(2 * WINDOW)), Depth::I16)?,
+            rows: Buffer::new((width, work.len().max(2 * WINDOW)), PixelDepth::I16)?,
             work,
             fired: 0,
             delay: usize::from(agent.reads_neighbours()),
@@ -191,7 +191,7 @@ pub(super) fn run(
     }
     let frames = outputs
         .iter()
-        .map(|_| Buffer::new((width, height), Depth::I16));
+        .map(|_| Buffer::new((width, height), PixelDepth::I16));
     let queues = queued().map(|rows| TimedQueue::new(width, rows));
     let mut stream = LaunchState {
         inputs,

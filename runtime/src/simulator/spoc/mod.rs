@@ -17,9 +17,9 @@ use crate::kernels::Extreme::{Greatest, Least};
 use crate::kernels::convolution::Weights;
 use crate::kernels::measure;
 use crate::kernels::pointwise::Unary;
-use crate::kernels::rank::{Grid, Neighbourhood};
+use crate::kernels::rank::{Neighbourhood, PixelGrid};
 use crate::ops::atomic::transfer;
-use crate::pixel::Depth;
+use crate::pixel::PixelDepth;
 use types::*;
 
 #[derive(Default)]
@@ -145,7 +145,7 @@ impl PipelineStage<'_> {
         let Some(inputs) = areas.collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
-        let pixels = Buffer::new(self.size, Depth::I16)?;
+        let pixels = Buffer::new(self.size, PixelDepth::I16)?;
         operation.apply(pixels.area(), &inputs)?;
         Ok(WireImage::wire(pixels))
     }
@@ -155,8 +155,8 @@ impl PipelineStage<'_> {
         let kernel = &self.param.poc[self.index][side].kernel;
         let morphology = |which| {
             let grid = match grid {
-                POC_8_CONNEX => Grid::Square,
-                POC_6_CONNEX => Grid::Hexagonal,
+                POC_8_CONNEX => PixelGrid::Square,
+                POC_6_CONNEX => PixelGrid::Hexagonal,
                 _ => refuse!("poc {side} has no grid {grid}"),
             };
             Ok(UnitOperation::Morphology(

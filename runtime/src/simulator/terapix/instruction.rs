@@ -10,7 +10,7 @@ use super::types::{CellAddress, Fields};
 use crate::area::Area;
 use crate::kernels::convolution::{MAX_SIDE, Weights};
 use crate::kernels::pointwise::Unary;
-use crate::kernels::rank::{Grid, Neighbourhood};
+use crate::kernels::rank::{Neighbourhood, PixelGrid};
 use crate::simulator::operation::UnitOperation;
 use crate::simulator::{Result, refuse};
 
@@ -102,7 +102,7 @@ impl MacrocodeDecoder<'_> {
                 let kernel = std::array::from_fn(|index| values[index]);
                 from_one(UnitOperation::Morphology(
                     which,
-                    Neighbourhood::new(&kernel, Grid::Square),
+                    Neighbourhood::new(&kernel, PixelGrid::Square),
                 ))
             }
             UcodeEntry::Convolution => {

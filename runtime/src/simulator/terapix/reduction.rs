@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::tiling::TerapixTile;
 use crate::area::Area;
 use crate::kernels::Extreme;
-use crate::view::{View, ViewMut};
+use crate::view::{PlaneView, PlaneViewMut};
 
 #[derive(Clone, Copy)]
 pub(crate) enum TerapixReduction {
@@ -16,7 +16,7 @@ pub(crate) enum TerapixReduction {
 }
 
 /// A value, x and y.
-type Accumulator = [i32; 3];
+type ReductionValue = [i32; 3];
 
 impl TerapixReduction {
     /// How many cells each number of an accumulator takes.
@@ -33,8 +33,8 @@ impl TerapixReduction {
     }
 
     /// Ties go to the first pixel in raster order.
-    fn merge(self, a: Accumulator, b: Accumulator) -> Accumulator {
-        let rank = |[value, x, y]: Accumulator| match self {
+    fn merge(self, a: ReductionValue, b: ReductionValue) -> ReductionValue {
+        let rank = |[value, x, y]: ReductionValue| match self {
             Self::Extreme(Extreme::Greatest) | Self::Located(Extreme::Greatest) => (-value, y, x),
             _ => (value, y, x),
         };
@@ -45,8 +45,8 @@ impl TerapixReduction {
         }
     }
 
-    fn load(self, accumulators: Area, pes: Range<usize>) -> Vec<Accumulator> {
-        Area::read([accumulators], |[cells]: [View<i16>; 1]| {
+    fn load(self, accumulators: Area, pes: Range<usize>) -> Vec<ReductionValue> {
+        Area::read([accumulators], |[cells]: [PlaneView<i16>; 1]| {
             let load = |pe: usize| {
                 let (mut found, mut address) = ([0; 3], 0);
                 for (number, &length) in found.iter_mut().zip(self.layout()) {
@@ -63,7 +63,7 @@ impl TerapixReduction {
         })
     }
 
-    fn store(self, cells: &mut ViewMut<i16>, pe: usize, found: Accumulator) {
+    fn store(self, cells: &mut PlaneViewMut<i16>, pe: usize, found: ReductionValue) {
         let mut address = 0;
         for (number, &length) in found.into_iter().zip(self.layout()) {
             for half in 0..length {
@@ -78,7 +78,7 @@ impl TerapixReduction {
         let (width, height) = imagelet.size();
         let pes = tile.columns.owned_within(width);
         let mut all = self.load(accumulators, pes.clone());
-        Area::read([imagelet], |[pixels]: [View<i16>; 1]| {
+        Area::read([imagelet], |[pixels]: [PlaneView<i16>; 1]| {
             for row in tile.rows.owned_within(height) {
                 let y = (tile.rows.held.start + row) as i32;
                 for (found, pe) in all.iter_mut().zip(pes.clone()) {

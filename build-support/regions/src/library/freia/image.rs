@@ -2,7 +2,7 @@
 //!
 //! Calls work on an image's working area, which is a rectangle inside it.
 
-use crate::library::{HeaderField, ImageStruct, Shape, ShapePart};
+use crate::library::{HeaderField, ImageShape, ImageStruct, ShapePart};
 use crate::region::{CallBuilder, EvalResult, Reason};
 use freia_graph::{Arith, Depth, Freia, Graph, Id, Int, Op, Point, Span, Type};
 
@@ -51,7 +51,7 @@ const fn field(
     }
 }
 
-fn is_valid(graph: &mut Graph, [bits, width, height]: Shape) -> Vec<Id> {
+fn is_valid(graph: &mut Graph, [bits, width, height]: ImageShape) -> Vec<Id> {
     let [is_8, is_16] = [8, 16].map(|code| graph.equals(bits, code));
     let has_depth = graph.arith(Arith::Or, is_8, is_16);
     let [has_width, has_height] = [width, height].map(|side| is_valid_side(graph, side));

@@ -14,14 +14,14 @@ use super::EvalResult;
 use super::memory::{Memory, pointers};
 use super::path::PathState;
 use crate::ir::{Member, Ty};
-use crate::library::{HeaderField, Library, Shape, ShapePart};
+use crate::library::{HeaderField, ImageShape, Library, ShapePart};
 use crate::region::place::{Place, Projection, Root, Symbolic};
 use crate::region::{Reason, limits};
 use freia_graph::{Depth, Extent, Graph, Id, ImageType, Int, Op, Type};
 
 pub(super) struct TrackedImage {
     pub place: Place,
-    pub shape: Shape,
+    pub shape: ImageShape,
     /// Times on the clock of [`Images`].
     pub first_write: Option<usize>,
     pub last_read: Option<usize>,
@@ -135,7 +135,7 @@ impl Images {
         self.conversions.push(conversion);
     }
 
-    fn push(&mut self, place: Place, shape: Shape) -> usize {
+    fn push(&mut self, place: Place, shape: ImageShape) -> usize {
         self.list.push(TrackedImage {
             place,
             shape,
@@ -155,7 +155,7 @@ impl Images {
         &mut self,
         path: &mut PathState,
         memory: &mut Memory,
-        shape: Shape,
+        shape: ImageShape,
     ) -> EvalResult<usize> {
         for condition in (self.library().image.is_valid)(&mut path.graph, shape) {
             path.require(condition)?;
@@ -164,7 +164,7 @@ impl Images {
     }
 
     /// A new image, of a shape that is known to be valid.
-    pub fn temporary(&mut self, memory: &mut Memory, shape: Shape) -> usize {
+    pub fn temporary(&mut self, memory: &mut Memory, shape: ImageShape) -> usize {
         self.push(memory.new_image(self.count(), shape), shape)
     }
 
@@ -322,7 +322,7 @@ impl Images {
         self.move_value(path, memory, place, &Ty::ImageValue(self.library(), None))
     }
 
-    pub fn shape_of(&self, path: &PathState, value: &Symbolic) -> EvalResult<Shape> {
+    pub fn shape_of(&self, path: &PathState, value: &Symbolic) -> EvalResult<ImageShape> {
         let image = match *value {
             Symbolic::Image(id) => image_like(&path.graph, id),
             _ => None,

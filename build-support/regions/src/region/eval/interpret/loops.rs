@@ -21,7 +21,7 @@ pub(super) struct Checkpoint {
 }
 
 #[derive(PartialEq)]
-enum Unrolled {
+enum UnrollOutcome {
     Fully,
     UnknownTripCount,
     TooManyIterations,
@@ -57,13 +57,13 @@ impl Evaluator<'_> {
         self.run_all(looped.init.as_slice())?;
         let start = self.checkpoint();
         let unrolled = self.unroll(looped, false)?;
-        if unrolled == Unrolled::Fully {
+        if unrolled == UnrollOutcome::Fully {
             return Ok(());
         }
         self.roll_back(&start);
         let is_long = matches!(
             unrolled,
-            Unrolled::TooManyIterations | Unrolled::TooManyStages
+            UnrollOutcome::TooManyIterations | UnrollOutcome::TooManyStages
         );
         let too_long = is_long.then(|| Reason::LongLoop.at(span));
         let refusal = match self.keep_in_graph(looped, span) {
@@ -75,11 +75,11 @@ impl Evaluator<'_> {
         };
         if matches!(
             unrolled,
-            Unrolled::TooManyStages | Unrolled::ConditionalExit
+            UnrollOutcome::TooManyStages | UnrollOutcome::ConditionalExit
         ) {
             self.roll_back(&start);
             match self.unroll(looped, true) {
-                Ok(Unrolled::Fully) => return Ok(()),
+                Ok(UnrollOutcome::Fully) => return Ok(()),
                 Ok(_) => {}
                 Err(Stop::Refused(other)) if other.reason == Reason::TooLong => {}
                 Err(stop) => return Err(stop),
@@ -108,7 +108,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn unroll(&mut self, looped: &Loop, at_any_cost: bool) -> EvalResult<Unrolled> {
+    fn unroll(&mut self, looped: &Loop, at_any_cost: bool) -> EvalResult<UnrollOutcome> {
         let (predicate, stages) = (self.path.predicate(), self.count.stages());
         let mid_test = MidTestLoop::of(self.path.scope, looped)
             .filter(|_| self.path.is_unconditional() && !at_any_cost);
@@ -117,15 +117,15 @@ impl Evaluator<'_> {
                 let continues = self.loop_test(looped)?;
                 match self.path.implied(continues) {
                     Some(true) => {}
-                    Some(false) => return Ok(Unrolled::Fully),
-                    None => return Ok(Unrolled::UnknownTripCount),
+                    Some(false) => return Ok(UnrollOutcome::Fully),
+                    None => return Ok(UnrollOutcome::UnknownTripCount),
                 }
             }
             if !at_any_cost && self.path.predicate() != predicate {
-                return Ok(Unrolled::ConditionalExit);
+                return Ok(UnrollOutcome::ConditionalExit);
             }
             if !at_any_cost && self.count.stages() > stages + limits::UNROLLED_STAGES {
-                return Ok(Unrolled::TooManyStages);
+                return Ok(UnrollOutcome::TooManyStages);
             }
             let Some(mid_test) = &mid_test else {
                 self.iteration(looped)?;
@@ -134,12 +134,12 @@ impl Evaluator<'_> {
             self.run_all(mid_test.before)?;
             let exits = self.condition(mid_test.test)?;
             match self.path.implied(exits) {
-                Some(true) => return self.block(mid_test.exit).map(|()| Unrolled::Fully),
+                Some(true) => return self.block(mid_test.exit).map(|()| UnrollOutcome::Fully),
                 Some(false) => self.run_all(mid_test.after)?,
-                None => return Ok(Unrolled::ConditionalExit),
+                None => return Ok(UnrollOutcome::ConditionalExit),
             }
             self.loop_step(looped)?;
         }
-        Ok(Unrolled::TooManyIterations)
+        Ok(UnrollOutcome::TooManyIterations)
     }
 }

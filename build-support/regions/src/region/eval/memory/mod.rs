@@ -15,7 +15,7 @@ pub use live_ins::LiveIns;
 use super::EvalResult;
 use super::path::PathState;
 use crate::ir::{Member, Ty, VarId};
-use crate::library::Shape;
+use crate::library::ImageShape;
 use crate::region::Reason;
 use crate::region::place::{LiveIn, LocalId, Place, Projection, Root, Symbolic};
 use aliasing::Aliasing;
@@ -30,7 +30,7 @@ pub(super) struct Memory {
     /// For each local, the predicate under which it was declared.
     declared_under: Vec<Id>,
     /// What the header of each created image says.
-    new_headers: BTreeMap<usize, Shape>,
+    new_headers: BTreeMap<usize, ImageShape>,
 }
 
 impl Memory {
@@ -45,7 +45,7 @@ impl Memory {
         self.declared_under.len()
     }
 
-    pub fn new_image(&mut self, number: usize, shape: Shape) -> Place {
+    pub fn new_image(&mut self, number: usize, shape: ImageShape) -> Place {
         self.new_headers.insert(number, shape);
         Place::whole(Root::Created(number))
     }

@@ -127,7 +127,7 @@ fn choose(devices: &[DeviceLimits], wanted: &str) -> Result<usize> {
 pub(super) struct OpenedDevice {
     /// The workspaces that no run is using.
     pub workspaces: Mutex<Vec<RunWorkspace>>,
-    /// The program of each routine, by [`ProgramSpec::key`].
+    /// The program of each routine, by `ProgramSpec::key`.
     pub programs: Mutex<HashMap<usize, Arc<ProgramCell>>>,
     pub context: ClContext,
     pub limits: DeviceLimits,

@@ -3,16 +3,16 @@
 //! syn gives no types, so the crate is lowered several times. Each pass starts from the types that
 //! the last one inferred, and the first pass that learns nothing new gives the result.
 //!
-//! [`items`] holds what the crate defines, and [`state`] what changes during a pass. Three layers
+//! `items` holds what the crate defines, and `state` what changes during a pass. Three layers
 //! work on that state, and each can call only those listed before it:
 //!
 //! | Layer | Turns |
 //! |---|---|
-//! | [`types::TypeResolver`] | types as written into [`types::RustType`], and that into the IR's type |
-//! | [`builder::IrBuilder`] | typed operands into an expression of the IR |
-//! | [`lower::Lowerer`] | syntax into calls of the builder, and into statements |
+//! | `types::TypeResolver` | types as written into `types::RustType`, and that into the IR's type |
+//! | `builder::IrBuilder` | typed operands into an expression of the IR |
+//! | `lower::Lowerer` | syntax into calls of the builder, and into statements |
 //!
-//! Whatever a layer assumes about code that it cannot read becomes one of the [`claims`].
+//! Whatever a layer assumes about code that it cannot read becomes one of the `claims`.
 
 mod builder;
 mod claims;

@@ -2,7 +2,7 @@
 
 use super::lines::Lines;
 use super::scalar;
-use super::split::{Loop, Pass};
+use super::split::{Pass, PassLoop};
 use freia_graph::words::counted;
 use freia_graph::{Core, Graph, Id, Type};
 
@@ -99,7 +99,7 @@ impl<'a> Control<'a> {
     }
 
     /// Opens the block of a loop's body.
-    pub fn enter(&mut self, repeat: &Loop) {
+    pub fn enter(&mut self, repeat: &PassLoop) {
         for (slot, first, _) in scalar::slots(self.graph, repeat.node) {
             self.declare_like(first, &slot, &self.operand(first));
         }
@@ -116,14 +116,14 @@ impl<'a> Control<'a> {
     }
 
     /// Gives a loop's scalar slots their next values.
-    pub fn advance(&mut self, repeat: &Loop) {
+    pub fn advance(&mut self, repeat: &PassLoop) {
         for (slot, _, next) in scalar::slots(self.graph, repeat.node) {
             self.line(format!("{slot} = {};", self.operand(next)));
         }
     }
 
     /// The test, in a loop that converges, that a second iteration is about to start.
-    pub fn is_time_to_jump(&self, repeat: &Loop) -> String {
+    pub fn is_time_to_jump(&self, repeat: &PassLoop) -> String {
         format!("first && {}", scalar::condition(self.graph, repeat.node))
     }
 }

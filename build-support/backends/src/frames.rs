@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::split::{Place, Program, Step};
+use super::split::{PlaneLocation, SplitGraph, Step};
 use freia_graph::ImageType;
 
 pub struct Buffers {
@@ -82,9 +82,9 @@ impl Liveness {
     }
 
     fn visit(&mut self, steps: &[Step]) {
-        let number = |place: Place| match place {
-            Place::Frame(frame) => Some(frame),
-            Place::Parameter(_) => None,
+        let number = |place: PlaneLocation| match place {
+            PlaneLocation::Frame(frame) => Some(frame),
+            PlaneLocation::Parameter(_) => None,
         };
         for step in steps {
             match step {
@@ -107,7 +107,7 @@ impl Liveness {
     }
 }
 
-pub fn allocate(program: &Program) -> Buffers {
+pub fn allocate(program: &SplitGraph) -> Buffers {
     let mut liveness = Liveness::new(program.frames.len());
     liveness.visit(&program.steps);
     liveness.share(&program.frames)

@@ -9,7 +9,7 @@ use freia_graph::{Combine, Core, Extent, Id, ImageType, LoopId, Op, Prim, Taps};
 
 /// Where a whole image is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum PlaneLocation {
     Parameter(usize),
     Frame(usize),
 }
@@ -18,15 +18,16 @@ pub enum Place {
 #[derive(Debug)]
 pub struct Pass {
     pub extent: Extent,
-    pub reads: Vec<(Id, Place)>,
+    pub reads: Vec<(Id, PlaneLocation)>,
     /// Operands first. Reductions are included, and so are loads of one channel among several.
     pub nodes: Vec<Id>,
-    pub writes: Vec<(Id, Place)>,
+    pub writes: Vec<(Id, PlaneLocation)>,
 }
 
 impl Pass {
     pub fn stores(&self) -> bool {
-        let is_store = |(_, place): &(Id, Place)| matches!(place, Place::Parameter(_));
+        let is_store =
+            |(_, place): &(Id, PlaneLocation)| matches!(place, PlaneLocation::Parameter(_));
         self.writes.iter().any(is_store)
     }
 }
@@ -39,12 +40,12 @@ pub struct Swap {
 }
 
 #[derive(Debug)]
-pub struct Loop {
+pub struct PassLoop {
     pub node: Id,
     pub swaps: Vec<Swap>,
     pub body: Vec<Step>,
     /// With the frame of the marker and the place of the mask.
-    pub convergence: Option<(Convergence, usize, Place)>,
+    pub convergence: Option<(Convergence, usize, PlaneLocation)>,
 }
 
 #[derive(Debug)]
@@ -56,14 +57,14 @@ pub enum Step {
     Reconstruct {
         node: Id,
         frame: usize,
-        mask: Place,
+        mask: PlaneLocation,
     },
-    Loop(Loop),
+    Loop(PassLoop),
 }
 
 /// The passes that store come last, with only scalars after them.
 #[derive(Debug)]
-pub struct Program {
+pub struct SplitGraph {
     pub steps: Vec<Step>,
     pub frames: Vec<ImageType>,
 }
@@ -72,9 +73,9 @@ pub struct Program {
 const READ_COST: usize = 6;
 const KEEP_COST: usize = 28;
 
-pub fn split(graph: &Core) -> Program {
+pub fn split(graph: &Core) -> SplitGraph {
     let inputs = graph.ids().filter_map(|id| match graph[id].op {
-        Op::Load(load) if load.is_whole() => Some((id, Place::Parameter(load.image))),
+        Op::Load(load) if load.is_whole() => Some((id, PlaneLocation::Parameter(load.image))),
         _ => None,
     });
     let mut splitter = Splitter {
@@ -84,8 +85,8 @@ pub fn split(graph: &Core) -> Program {
         frames: vec![],
     };
     let stores = graph.stores.iter();
-    let writes = stores.map(|store| (store.value, Place::Parameter(store.image)));
-    Program {
+    let writes = stores.map(|store| (store.value, PlaneLocation::Parameter(store.image)));
+    SplitGraph {
         steps: splitter.block(None, writes.collect(), &graph.results),
         frames: splitter.frames,
     }
@@ -94,7 +95,7 @@ pub fn split(graph: &Core) -> Program {
 struct Splitter<'a> {
     graph: &'a Core,
     blocks: Blocks<'a>,
-    places: BTreeMap<Id, Place>,
+    places: BTreeMap<Id, PlaneLocation>,
     frames: Vec<ImageType>,
 }
 
@@ -119,7 +120,7 @@ impl Splitter<'_> {
     fn block(
         &mut self,
         owner: Option<LoopId>,
-        last: Vec<(Id, Place)>,
+        last: Vec<(Id, PlaneLocation)>,
         scalars: &[Id],
     ) -> Vec<Step> {
         let written = || last.iter().map(|&(id, _)| id);
@@ -158,7 +159,7 @@ impl Splitter<'_> {
     fn prepare(
         &mut self,
         barrier: Id,
-        writes: &mut Vec<(Id, Place)>,
+        writes: &mut Vec<(Id, PlaneLocation)>,
         whole: &mut Vec<Id>,
     ) -> Vec<usize> {
         let graph = self.graph;
@@ -174,7 +175,7 @@ impl Splitter<'_> {
         let changed = changed.iter().filter(|&&id| graph[id].ty.image().is_some());
         let frame = |&id| {
             let frame = self.new_frame(id);
-            writes.push((id, Place::Frame(frame)));
+            writes.push((id, PlaneLocation::Frame(frame)));
             frame
         };
         changed.map(frame).collect()
@@ -185,7 +186,7 @@ impl Splitter<'_> {
         let args = &graph[node].args;
         let Op::Loop(own) = graph[node].op else {
             let (frame, mask) = (frames[0], self.places[&args[1]]);
-            self.places.insert(node, Place::Frame(frame));
+            self.places.insert(node, PlaneLocation::Frame(frame));
             return Step::Reconstruct { node, frame, mask };
         };
         let next = graph.firsts_and_nexts(node).1;
@@ -196,14 +197,14 @@ impl Splitter<'_> {
             if let Op::Carried { of, slot } = graph[id].op
                 && let Some(&frame) = current.get(&slot).filter(|_| of == own)
             {
-                self.places.insert(id, Place::Frame(frame));
+                self.places.insert(id, PlaneLocation::Frame(frame));
             }
         }
         let (mut swaps, mut writes) = (vec![], vec![]);
         for (&slot, &current) in &current {
             if graph[next[slot]].op != (Op::Carried { of: own, slot }) {
                 let frame = self.new_frame(next[slot]);
-                writes.push((next[slot], Place::Frame(frame)));
+                writes.push((next[slot], PlaneLocation::Frame(frame)));
                 swaps.push(Swap {
                     current,
                     next: frame,
@@ -221,12 +222,12 @@ impl Splitter<'_> {
             if let Op::Exit(slot) = graph[exit].op
                 && let Some(&frame) = current.get(&slot)
             {
-                self.places.insert(exit, Place::Frame(frame));
+                self.places.insert(exit, PlaneLocation::Frame(frame));
             }
         }
         let convergence = converge::recognise(graph, node)
             .and_then(|found| Some((found, current[&found.slot], *self.places.get(&found.mask)?)));
-        Step::Loop(Loop {
+        Step::Loop(PassLoop {
             node,
             swaps,
             body,
@@ -267,7 +268,7 @@ impl Splitter<'_> {
     /// whose operands are at hand is measured too.
     fn passes_with(
         &mut self,
-        mut writes: Vec<(Id, Place)>,
+        mut writes: Vec<(Id, PlaneLocation)>,
         whole: &[Id],
         measures: &[Id],
         mut later: Vec<Id>,
@@ -294,7 +295,7 @@ impl Splitter<'_> {
         for id in cone {
             let is_costly = || needed.contains(&id) && self.cost(id) > KEEP_COST;
             if !self.places.contains_key(&id) && (unplaced.contains(&id) || is_costly()) {
-                let frame = Place::Frame(self.new_frame(id));
+                let frame = PlaneLocation::Frame(self.new_frame(id));
                 self.places.insert(id, frame);
                 writes.push((id, frame));
                 kept.push(id);
@@ -304,7 +305,12 @@ impl Splitter<'_> {
     }
 
     /// One pass for each extent. They compute `kept` too, which already have their places.
-    fn passes(&self, writes: Vec<(Id, Place)>, measures: Vec<Id>, kept: Vec<Id>) -> Vec<Step> {
+    fn passes(
+        &self,
+        writes: Vec<(Id, PlaneLocation)>,
+        measures: Vec<Id>,
+        kept: Vec<Id>,
+    ) -> Vec<Step> {
         let graph = self.graph;
         let is_read = |id: &Id| self.places.contains_key(id) && !kept.contains(id);
         let extent = |id: Id| {

@@ -33,7 +33,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::arbitrary::{self, Random};
-use crate::eval::Image;
+use crate::eval::ImageValue;
 use crate::{Graph, Op, Type};
 
 const CASE: &str = "\n=== ";
@@ -191,13 +191,17 @@ impl<'a> FileTest<'a> {
 }
 
 /// Random arguments. The images are small, so that most pixels are at a border.
-pub fn small_arguments(random: &mut Random) -> (Vec<Image>, Vec<i64>) {
+pub fn small_arguments(random: &mut Random) -> (Vec<ImageValue>, Vec<i64>) {
     let (width, height) = (1 + random.below(6), 1 + random.below(5));
     arbitrary::arguments(random, width, height)
 }
 
 /// What all the images hold after a run, and the results.
-pub fn effect(graph: &Graph, images: &[Image], scalars: &[i64]) -> (Vec<Image>, Vec<i128>) {
+pub fn effect(
+    graph: &Graph,
+    images: &[ImageValue],
+    scalars: &[i64],
+) -> (Vec<ImageValue>, Vec<i128>) {
     let outcome = graph.evaluate(images, scalars);
     let mut images = images.to_vec();
     for (number, image) in outcome.stores {

@@ -13,7 +13,7 @@ const MOST_WINDOWS: usize = 3;
 
 /// What one loop over a row computes.
 #[derive(Clone, Default)]
-pub(super) struct Kernel {
+pub(super) struct RowKernel {
     /// Sinks, and values for line buffers.
     pub products: BTreeSet<LaneId>,
     /// Everything held in registers. Any other operand is loaded.
@@ -23,7 +23,7 @@ pub(super) struct Kernel {
 }
 
 pub(super) enum RowWork {
-    Kernel(Kernel),
+    Kernel(RowKernel),
     /// The least or the greatest of some columns, or both.
     Columns(Vec<LaneId>),
     Stage(LaneId),
@@ -34,7 +34,7 @@ pub(super) enum RowWork {
 struct Level {
     stages: Vec<RowWork>,
     /// On pixels, and on bits.
-    kernels: [Vec<Kernel>; 2],
+    kernels: [Vec<RowKernel>; 2],
 }
 
 struct Placement<'a> {
@@ -110,8 +110,8 @@ impl Placement<'_> {
     }
 
     /// The kernel for one product alone.
-    fn kernel(&self, product: LaneId) -> Kernel {
-        let mut kernel = Kernel::default();
+    fn kernel(&self, product: LaneId) -> RowKernel {
+        let mut kernel = RowKernel::default();
         kernel.products.insert(product);
         let mut pending = vec![product];
         while let Some(at) = pending.pop() {
@@ -134,7 +134,7 @@ impl Placement<'_> {
 
     /// Whether one loop is better than two: it computes or loads something once instead of twice,
     /// or saves a call for a short row of bits.
-    fn pays(&self, a: &Kernel, b: &Kernel, bits: bool) -> bool {
+    fn pays(&self, a: &RowKernel, b: &RowKernel, bits: bool) -> bool {
         let is_work = |&&at: &&LaneId| !self.rematerialised[at];
         let shared_work = a.nodes.intersection(&b.nodes).filter(is_work).count();
         let rows = a.rows.union(&b.rows).count() + a.products.len() + b.products.len();

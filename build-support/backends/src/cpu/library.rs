@@ -1,6 +1,6 @@
 //! The kernels that the driver's own stages call, in the order and with the rows it expects.
 
-use super::fuse::Kernel;
+use super::fuse::RowKernel;
 use super::kernel::{self, KernelCode, KernelRows};
 use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
 use super::uniform::Uniform;
@@ -15,7 +15,7 @@ pub(super) fn over_rows(
     let mut lanes = Lanes::default();
     let source = |(view, &ty)| lanes.add(LaneOp::Source(RowSource::View(view)), &[], ty);
     let rows: Vec<LaneId> = types.iter().enumerate().map(source).collect();
-    let mut kernel = Kernel::default();
+    let mut kernel = RowKernel::default();
     for (view, value) in build(&mut lanes, &rows).into_iter().enumerate() {
         let is_sink = lanes[value].is_sink();
         let write = |lanes: &mut Lanes| lanes.add(LaneOp::Write(view), &[value], lanes[value].ty);

@@ -6,7 +6,7 @@ use super::speculate;
 use super::tables::{PassTables, SharedKernels};
 use super::views::{Views, storing_pass};
 use crate::control::{self, Control};
-use crate::split::{self, Loop, Pass, Place, Step};
+use crate::split::{self, Pass, PassLoop, PlaneLocation, Step};
 use crate::{ImagePassing, Routine, frames, scalar};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
@@ -109,7 +109,7 @@ impl CpuRoutineWriter<'_> {
         };
         let (ty, view) = (
             scalar::entry_type(depth),
-            self.views.read(Place::Parameter(image)),
+            self.views.read(PlaneLocation::Parameter(image)),
         );
         self.c.line(format!(
             "FREIA_SPARE const {ty} *{} = (const void *)freia_rt_row(&view[{view}].image, 0);",
@@ -117,12 +117,13 @@ impl CpuRoutineWriter<'_> {
         ));
     }
 
-    fn frames(&self, marker: usize, mask: Place) -> String {
-        let [marker, mask] = [Place::Frame(marker), mask].map(|place| self.views.read(place));
+    fn frames(&self, marker: usize, mask: PlaneLocation) -> String {
+        let [marker, mask] =
+            [PlaneLocation::Frame(marker), mask].map(|place| self.views.read(place));
         format!("&view[{marker}].image, &view[{mask}].image")
     }
 
-    fn reconstruct(&mut self, marker: usize, mask: Place, element: Id, dilates: bool) {
+    fn reconstruct(&mut self, marker: usize, mask: PlaneLocation, element: Id, dilates: bool) {
         let (frames, element) = (self.frames(marker, mask), self.c.operand(element));
         let (four, eight) = (element::CONNEX_4, element::CONNEX_8);
         let connexity = format!("{element} == {four} ? 4 : {element} == {eight} ? 8 : 6");
@@ -131,13 +132,13 @@ impl CpuRoutineWriter<'_> {
         ));
     }
 
-    fn repeat(&mut self, repeat: &Loop) {
+    fn repeat(&mut self, repeat: &PassLoop) {
         self.c.enter(repeat);
         self.steps(&repeat.body);
         self.c.advance(repeat);
         for swap in &repeat.swaps {
             let [current, next] =
-                [swap.current, swap.next].map(|frame| self.views.read(Place::Frame(frame)));
+                [swap.current, swap.next].map(|frame| self.views.read(PlaneLocation::Frame(frame)));
             self.c
                 .line(format!("fr_swap(&view[{current}], &view[{next}]);"));
         }

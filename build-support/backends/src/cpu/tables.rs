@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::column::Column;
-use super::fuse::{self, Kernel, RowWork};
+use super::fuse::{self, RowKernel, RowWork};
 use super::kernel::{self, BLOCK, KernelCode, KernelRows, LineRead};
 use super::lanes::{DriverStage, Fold, LaneId, LaneNode, LaneOp, Lanes, RowSource};
 use super::library;
@@ -85,7 +85,7 @@ fn grid_action(combine: Combine) -> &'static str {
 }
 
 impl StageSpec {
-    fn of_kernel(lanes: &Lanes, kernel: Kernel) -> StageSpec {
+    fn of_kernel(lanes: &Lanes, kernel: RowKernel) -> StageSpec {
         let compiled = kernel::compile(lanes, &kernel, KernelRows::Block);
         StageSpec {
             action: "KERNEL",

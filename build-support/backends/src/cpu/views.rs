@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::frames::Buffers;
-use crate::split::{Pass, Place, Program, Step};
+use crate::split::{Pass, PlaneLocation, SplitGraph, Step};
 use freia_graph::{Graph, Id, Load, Op};
 
 /// For an input that must be copied if any output overlaps it.
@@ -18,21 +18,21 @@ pub(super) struct Views {
 }
 
 impl Views {
-    pub fn read(&self, place: Place) -> usize {
+    pub fn read(&self, place: PlaneLocation) -> usize {
         match place {
-            Place::Parameter(number) => self.inputs[&number],
-            Place::Frame(frame) => self.of_frame[frame],
+            PlaneLocation::Parameter(number) => self.inputs[&number],
+            PlaneLocation::Frame(frame) => self.of_frame[frame],
         }
     }
 
-    pub fn written(&self, place: Place) -> usize {
+    pub fn written(&self, place: PlaneLocation) -> usize {
         match place {
-            Place::Parameter(number) => self.outputs[&number],
-            Place::Frame(frame) => self.of_frame[frame],
+            PlaneLocation::Parameter(number) => self.outputs[&number],
+            PlaneLocation::Frame(frame) => self.of_frame[frame],
         }
     }
 
-    pub fn new(graph: &Graph, program: &Program, buffers: &Buffers) -> Views {
+    pub fn new(graph: &Graph, program: &SplitGraph, buffers: &Buffers) -> Views {
         let storing: Vec<&Pass> = program.steps.iter().filter_map(storing_pass).collect();
         let mut specs = vec![];
         let mut add = |role: &str, image: usize, bytes: usize, pass: &str| {
@@ -71,7 +71,7 @@ impl Views {
         };
         let inputs = loads.into_iter().map(input).collect();
         let outputs = graph.stores.iter().map(|store| {
-            let place = Place::Parameter(store.image);
+            let place = PlaneLocation::Parameter(store.image);
             let writes = |pass: &Pass| pass.writes.iter().any(|write| write.1 == place);
             add("OUTPUT", store.image, 0, &user(&writes))
         });

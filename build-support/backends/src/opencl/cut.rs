@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::lower::lower;
 use super::stages::TileStages;
 use super::window::can_fuse;
-use crate::split::{Pass, Place, Program, Step};
+use crate::split::{Pass, PlaneLocation, SplitGraph, Step};
 use freia_graph::range::Ranges;
 use freia_graph::{Core, Graph, Id, ImageType, Op};
 
@@ -27,7 +27,7 @@ struct Cutter<'a> {
     fuses: bool,
 }
 
-pub(super) fn cut(graph: &Core, ranges: &Ranges, program: &mut Program, fuses: bool) {
+pub(super) fn cut(graph: &Core, ranges: &Ranges, program: &mut SplitGraph, fuses: bool) {
     let frames = &mut program.frames;
     Cutter {
         graph,
@@ -127,9 +127,11 @@ impl Cutter<'_> {
             let operands = BTreeSet::from_iter(operands).into_iter();
             let reads = Vec::from_iter(operands.filter_map(|id| Some((id, *places.get(&id)?))));
             let mut writes = Vec::from_iter(unwritten.extract_if(.., |(id, _)| nodes.contains(id)));
-            let in_frame = |writes: &[(Id, Place)], id| {
+            let in_frame = |writes: &[(Id, PlaneLocation)], id| {
                 let mut own = writes.iter().filter(|write| write.0 == id);
-                own.find_map(|&(_, place)| matches!(place, Place::Frame(_)).then_some(place))
+                own.find_map(|&(_, place)| {
+                    matches!(place, PlaneLocation::Frame(_)).then_some(place)
+                })
             };
             // Such a kernel writes one place. Copies serve any others.
             let needs_copies = stands_alone(graph, self.ranges, nodes[0])
@@ -146,8 +148,8 @@ impl Cutter<'_> {
                 if needs_copies || self.is_needed_outside(id, &nodes, pass) {
                     let place = in_frame(&writes, id).unwrap_or_else(|| {
                         self.frames.extend(graph[id].ty.image());
-                        writes.push((id, Place::Frame(self.frames.len() - 1)));
-                        Place::Frame(self.frames.len() - 1)
+                        writes.push((id, PlaneLocation::Frame(self.frames.len() - 1)));
+                        PlaneLocation::Frame(self.frames.len() - 1)
                     });
                     places.insert(id, place);
                 }

@@ -11,7 +11,7 @@ use super::values::ClType;
 use crate::control::{self, Control};
 use crate::frames::{self, Buffers};
 use crate::lines::Lines;
-use crate::split::{self, Loop, Pass, Place, Step};
+use crate::split::{self, Pass, PassLoop, PlaneLocation, Step};
 use crate::{intern, scalar};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
@@ -140,10 +140,16 @@ impl ClRoutineWriter<'_> {
     }
 
     /// `parameter` is the role that a parameter has here.
-    fn place(&mut self, (id, place): (Id, Place), parameter: fn(usize) -> FrameRole) -> String {
+    fn place(
+        &mut self,
+        (id, place): (Id, PlaneLocation),
+        parameter: fn(usize) -> FrameRole,
+    ) -> String {
         match place {
-            Place::Parameter(image) => self.frame(parameter(image), self.graph.image_type(id)),
-            Place::Frame(frame) => self.buffer(frame),
+            PlaneLocation::Parameter(image) => {
+                self.frame(parameter(image), self.graph.image_type(id))
+            }
+            PlaneLocation::Frame(frame) => self.buffer(frame),
         }
     }
 
@@ -286,7 +292,13 @@ impl ClRoutineWriter<'_> {
         ));
     }
 
-    fn reconstruct(&mut self, marker: usize, mask: (Id, Place), element: Id, dilates: bool) {
+    fn reconstruct(
+        &mut self,
+        marker: usize,
+        mask: (Id, PlaneLocation),
+        element: Id,
+        dilates: bool,
+    ) {
         let ty = self.graph.image_type(mask.0);
         let kernel = self.fixed(
             KernelSource::Reconstruct(ClType::from(ty.depth).name(), dilates),
@@ -299,7 +311,7 @@ impl ClRoutineWriter<'_> {
         self.c.or_fail(format!("fc_reconstruct(cl, {kernel}, &image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
     }
 
-    fn repeat(&mut self, repeat: &Loop) {
+    fn repeat(&mut self, repeat: &PassLoop) {
         self.c.enter(repeat);
         self.steps(&repeat.body);
         self.c.advance(repeat);

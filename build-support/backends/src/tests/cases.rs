@@ -2,7 +2,7 @@
 
 use freia_graph::Graph;
 use freia_graph::arbitrary::{self, Random};
-use freia_graph::eval::Image;
+use freia_graph::eval::ImageValue;
 
 /// A working area. Each row is an arena and the offset of the whole image's row in it.
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ struct Memory {
     arenas: Vec<Vec<u8>>,
 }
 
-fn pixel_bytes(image: &Image) -> usize {
+fn pixel_bytes(image: &ImageValue) -> usize {
     image.depth.bytes() * image.channels
 }
 
@@ -28,7 +28,7 @@ impl Memory {
         self.arenas.len() - 1
     }
 
-    fn lay_out(&mut self, random: &mut Random, image: &Image) -> Area {
+    fn lay_out(&mut self, random: &mut Random, image: &ImageValue) -> Area {
         let (size, height) = (pixel_bytes(image), image.height);
         if random.one_in(3) {
             let rows = (0..height)
@@ -46,12 +46,12 @@ impl Memory {
         Area { x, y, rows }
     }
 
-    fn row(&mut self, area: &Area, image: &Image, y: usize) -> &mut [u8] {
+    fn row(&mut self, area: &Area, image: &ImageValue, y: usize) -> &mut [u8] {
         let ((arena, start), size) = (area.rows[y], pixel_bytes(image));
         &mut self.arenas[arena][start + area.x * size..][..image.width * size]
     }
 
-    fn write(&mut self, area: &Area, image: &Image) {
+    fn write(&mut self, area: &Area, image: &ImageValue) {
         let size = image.depth.bytes();
         for (y, pixels) in image
             .pixels
@@ -64,7 +64,7 @@ impl Memory {
         }
     }
 
-    fn read(&mut self, area: &Area, like: &Image) -> Image {
+    fn read(&mut self, area: &Area, like: &ImageValue) -> ImageValue {
         let mut pixels = vec![];
         for y in 0..like.height {
             let sample = |bytes: &[u8]| {
@@ -79,12 +79,12 @@ impl Memory {
                     .map(sample),
             );
         }
-        Image { pixels, ..*like }
+        ImageValue { pixels, ..*like }
     }
 }
 
 /// The same rows as another image, in order or not, if they hold this one.
-fn alias(random: &mut Random, image: &Image, other: &Image, area: &Area) -> Option<Area> {
+fn alias(random: &mut Random, image: &ImageValue, other: &ImageValue, area: &Area) -> Option<Area> {
     let (size, other_size) = (pixel_bytes(image), pixel_bytes(other));
     let is_aligned = other_size % size == 0 && image.depth.bytes() <= other.depth.bytes();
     let fits = is_aligned && image.width <= other.width && image.height <= other.height;
@@ -112,7 +112,7 @@ pub fn case(
     random: &mut Random,
     routine: usize,
     graph: &Graph,
-    images: &[Image],
+    images: &[ImageValue],
     scalars: &[i64],
 ) -> Case {
     determined_case(random, routine, graph, images, scalars).expect("no NaN is made")
@@ -123,7 +123,7 @@ fn determined_case(
     random: &mut Random,
     routine: usize,
     graph: &Graph,
-    images: &[Image],
+    images: &[ImageValue],
     scalars: &[i64],
 ) -> Option<Case> {
     let (mut memory, mut areas) = (Memory::default(), Vec::<Area>::new());
@@ -145,7 +145,7 @@ fn determined_case(
         .zip(images)
         .rev()
         .for_each(|(area, image)| memory.write(area, image));
-    let images: Vec<Image> = areas
+    let images: Vec<ImageValue> = areas
         .iter()
         .zip(images)
         .map(|(area, like)| memory.read(area, like))

@@ -3,7 +3,7 @@
 use super::cases::{Suite, case};
 use super::graphs::pipelines;
 use freia_graph::arbitrary::{self, Random};
-use freia_graph::eval::Image;
+use freia_graph::eval::ImageValue;
 use freia_graph::{Graph, element};
 
 pub fn arithmetic() -> Suite {
@@ -81,7 +81,7 @@ pub fn every_element() -> Suite {
 }
 
 /// The first image is flat but for a few pixels, so that a window's exact length shows.
-pub fn with_rare_extremes(random: &mut Random, width: usize, height: usize) -> Vec<Image> {
+pub fn with_rare_extremes(random: &mut Random, width: usize, height: usize) -> Vec<ImageValue> {
     let (mut images, _) = arbitrary::arguments(random, width, height);
     let rare = |_| match random.one_in(200) {
         true => random.pick(&[0, 40, 200, 255, 255]),

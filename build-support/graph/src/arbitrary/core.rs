@@ -1,7 +1,7 @@
 //! Draws a graph of core operations, of every depth, border and layout.
 
 use super::{IMAGES, Random};
-use crate::eval::Image;
+use crate::eval::ImageValue;
 use crate::*;
 
 const STORED: [Depth; 5] = [Depth::U8, Depth::I16, Depth::U16, Depth::I32, Depth::F32];
@@ -36,7 +36,7 @@ pub fn arguments_for(
     random: &mut Random,
     width: usize,
     height: usize,
-) -> (Vec<Image>, Vec<i64>) {
+) -> (Vec<ImageValue>, Vec<i64>) {
     let loads = graph.ids().filter_map(|id| match graph[id].op {
         Op::Load(load) => Some((load, graph.image_type(id).depth)),
         _ => None,
@@ -91,7 +91,7 @@ pub fn arguments_for(
     for number in IMAGES..shapes.keys().last().map_or(0, |last| last + 1) {
         let (depth, width, height, channels) =
             shapes.get(&number).copied().unwrap_or((Depth::U8, 1, 1, 1));
-        images.push(Image {
+        images.push(ImageValue {
             width,
             channels,
             ..random.image(depth, width * channels, height)

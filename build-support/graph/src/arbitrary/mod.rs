@@ -7,7 +7,7 @@ mod freia;
 
 pub use self::core::{arguments_for, core_graph};
 pub use self::freia::graph;
-use super::eval::Image;
+use super::eval::ImageValue;
 use super::*;
 
 pub const IMAGES: usize = 10;
@@ -93,7 +93,7 @@ impl Random {
     }
 
     /// Noise, patches or a mask, over the whole range of the depth or the low part of it.
-    pub fn image(&mut self, depth: Depth, width: usize, height: usize) -> Image {
+    pub fn image(&mut self, depth: Depth, width: usize, height: usize) -> ImageValue {
         let (lowest, highest) = (depth.int().lowest(), depth.int().highest());
         let (low, high) = self.pick(&[(lowest, highest), (0, 255), (0, 4095), (0, 9)]);
         let high = high.min(highest);
@@ -112,7 +112,7 @@ impl Random {
                 _ => self.between(low, high) as i32,
             });
         }
-        Image::plane(depth, width, height, pixels)
+        ImageValue::plane(depth, width, height, pixels)
     }
 }
 
@@ -124,7 +124,7 @@ pub fn parameter(number: usize) -> ImageType {
 }
 
 /// Images and scalars for a graph made by [`graph`]. Extent 0 gets the given size.
-pub fn arguments(random: &mut Random, width: usize, height: usize) -> (Vec<Image>, Vec<i64>) {
+pub fn arguments(random: &mut Random, width: usize, height: usize) -> (Vec<ImageValue>, Vec<i64>) {
     let other = (1 + random.below(9), 1 + random.below(4));
     let other = random.pick(&[other, (width, height)]);
     let images = (0..IMAGES).map(parameter).map(|ty| {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::{Combine, Depth, Graph, Id, ImageType, Load, LoopId, Node, Op, Prim, Reduce, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Image {
+pub struct ImageValue {
     pub depth: Depth,
     pub width: usize,
     pub height: usize,
@@ -21,7 +21,7 @@ pub struct Image {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Scalar(i128),
-    Image(Rc<Image>),
+    Image(Rc<ImageValue>),
     Table(Rc<[i128]>),
     Slots(Vec<Value>),
 }
@@ -30,13 +30,13 @@ pub enum Value {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
     /// By the number of the image parameter.
-    pub stores: BTreeMap<usize, Image>,
+    pub stores: BTreeMap<usize, ImageValue>,
     pub results: Vec<i128>,
 }
 
 impl Graph {
     /// Runs the graph. `images` holds every image parameter, also those that are only stored.
-    pub fn evaluate(&self, images: &[Image], scalars: &[i64]) -> Outcome {
+    pub fn evaluate(&self, images: &[ImageValue], scalars: &[i64]) -> Outcome {
         let values = self.values(images, scalars);
         let stored = |store: &super::Store| (store.image, values[&store.value].image().clone());
         Outcome {
@@ -46,7 +46,7 @@ impl Graph {
     }
 
     /// Whether float arithmetic gives a NaN in this run. Its bits are then the processor's choice.
-    pub fn makes_nan(&self, images: &[Image], scalars: &[i64]) -> bool {
+    pub fn makes_nan(&self, images: &[ImageValue], scalars: &[i64]) -> bool {
         let computes = |id: Id| match self[id].op {
             _ if self[id].ty.image().is_none_or(|it| it.depth != Depth::F32) => false,
             Op::Map(prim) => !matches!(prim, Prim::Select | Prim::Abs),
@@ -60,7 +60,7 @@ impl Graph {
     }
 
     /// The last value of each node that the stores and results need.
-    pub fn values(&self, images: &[Image], scalars: &[i64]) -> BTreeMap<Id, Value> {
+    pub fn values(&self, images: &[ImageValue], scalars: &[i64]) -> BTreeMap<Id, Value> {
         let core = self.expand();
         let mut run = Run {
             graph: &core,
@@ -80,7 +80,7 @@ impl Value {
         self.at(0)
     }
 
-    fn image(&self) -> &Image {
+    fn image(&self) -> &ImageValue {
         match self {
             Value::Image(image) => image,
             _ => panic!("{self:?} is not an image"),
@@ -98,7 +98,7 @@ impl Value {
 
 struct Run<'a> {
     graph: &'a Graph,
-    images: &'a [Image],
+    images: &'a [ImageValue],
     scalars: &'a [i64],
     loops: Vec<BTreeSet<LoopId>>,
     values: BTreeMap<Id, Value>,
@@ -177,7 +177,7 @@ impl Run<'_> {
         }
     }
 
-    fn image(&self, node: &Node, ty: ImageType, args: &[Value]) -> Image {
+    fn image(&self, node: &Node, ty: ImageType, args: &[Value]) -> ImageValue {
         let extent = &self.images[ty.extent.0];
         let index = |x: i32, y: i32| y as usize * extent.width + x as usize;
         match node.op {
@@ -208,23 +208,23 @@ impl Run<'_> {
     }
 }
 
-fn load(image: &Image, load: Load, x: i32, y: i32) -> i32 {
+fn load(image: &ImageValue, load: Load, x: i32, y: i32) -> i32 {
     let [across, down] = load.subsampled;
     let (x, y) = (x as usize >> u8::from(across), y as usize >> u8::from(down));
     image.pixels[y * image.width * image.channels + x * load.channels + load.channel]
 }
 
-fn interleave(planes: &[Value]) -> Image {
+fn interleave(planes: &[Value]) -> ImageValue {
     let first = planes[0].image();
     let pixel = |at: usize| planes.iter().map(move |plane| plane.image().pixels[at]);
-    Image {
+    ImageValue {
         channels: planes.len(),
         pixels: (0..first.pixels.len()).flat_map(pixel).collect(),
         ..*first
     }
 }
 
-fn reduce(reduce: Reduce, image: &Image) -> i128 {
+fn reduce(reduce: Reduce, image: &ImageValue) -> i128 {
     let key = |at: usize| i64::from(image.depth.sort_key(image.pixels[at]));
     let first = |sign: i64| {
         (0..image.pixels.len())
@@ -242,10 +242,10 @@ fn reduce(reduce: Reduce, image: &Image) -> i128 {
     }
 }
 
-impl Image {
+impl ImageValue {
     /// An image of one channel.
-    pub fn plane(depth: Depth, width: usize, height: usize, pixels: Vec<i32>) -> Image {
-        Image {
+    pub fn plane(depth: Depth, width: usize, height: usize, pixels: Vec<i32>) -> ImageValue {
+        ImageValue {
             depth,
             width,
             height,
@@ -255,16 +255,16 @@ impl Image {
     }
 
     /// A plane of this image's size.
-    fn map(&self, depth: Depth, pixel: impl Fn(i32, i32) -> i32) -> Image {
+    fn map(&self, depth: Depth, pixel: impl Fn(i32, i32) -> i32) -> ImageValue {
         let pixels = (0..self.width * self.height)
             .map(|at| pixel((at % self.width) as i32, (at / self.width) as i32));
-        Image::plane(depth, self.width, self.height, pixels.collect())
+        ImageValue::plane(depth, self.width, self.height, pixels.collect())
     }
 }
 
 #[test]
 fn a_marker_is_dilated_before_it_is_bounded() {
-    let row = |pixels: [i32; 3]| Image::plane(Depth::U8, 3, 1, pixels.into());
+    let row = |pixels: [i32; 3]| ImageValue::plane(Depth::U8, 3, 1, pixels.into());
     let graph = Graph::parse(
         "%marker = input 0 : u8@0
          %mask = input 1 : u8@0

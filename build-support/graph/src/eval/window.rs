@@ -1,6 +1,6 @@
 //! Windows and reconstruction, one pixel at a time.
 
-use super::{Image, Value};
+use super::{ImageValue, Value};
 use crate::{Border, Combine, Depth, Grid, Morph, Tap, Taps, Window, element};
 
 /// The taps of a 3×3 element in row `y`.
@@ -15,9 +15,9 @@ fn element_taps(element: i128, y: i32) -> Vec<Tap> {
     (0..9).filter_map(tap).collect()
 }
 
-impl Image {
+impl ImageValue {
     /// `operands` are those after the plane.
-    pub(super) fn window(&self, window: Window, to: Depth, operands: &[Value]) -> Image {
+    pub(super) fn window(&self, window: Window, to: Depth, operands: &[Value]) -> ImageValue {
         match (window.taps, operands) {
             (Taps::Grid, [Value::Table(weights), numbers @ ..]) => {
                 let grid = Grid::new(
@@ -86,7 +86,7 @@ impl Image {
         }
     }
 
-    fn step(&self, window: Window, element: i128) -> Image {
+    fn step(&self, window: Window, element: i128) -> ImageValue {
         let taps = [0, 1].map(|y| element_taps(element, y));
         self.map(self.depth, |x, y| {
             self.combine(window, self.depth, &taps[y as usize % 2], x, y)
@@ -94,7 +94,7 @@ impl Image {
     }
 
     /// Brent's cycle search cuts billions of steps short.
-    fn repeat(&self, window: Window, element: i128, mut left: i128) -> Image {
+    fn repeat(&self, window: Window, element: i128, mut left: i128) -> ImageValue {
         let (mut image, mut saved) = (self.clone(), self.clone());
         let (mut since, mut patience) = (0, 1);
         while left > 0 {
@@ -109,7 +109,7 @@ impl Image {
         image
     }
 
-    pub(super) fn reconstruct(&self, morph: Morph, mask: &Image, element: i128) -> Image {
+    pub(super) fn reconstruct(&self, morph: Morph, mask: &ImageValue, element: i128) -> ImageValue {
         let mut marker = self.clone();
         loop {
             let mut next = marker.step(Window::steps(morph), element);

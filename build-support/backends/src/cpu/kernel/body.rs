@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 
-use super::super::fuse::Kernel;
+use super::super::fuse::RowKernel;
 use super::super::lanes::{Fold, LaneId, LaneOp, LaneType, Lanes, Simd, SlowPath};
 use super::super::uniform::Uniform;
 use super::timing::{Timing, VectorShape};
@@ -13,7 +13,7 @@ use freia_graph::Depth;
 
 pub(super) fn write(
     lanes: &Lanes,
-    kernel: &Kernel,
+    kernel: &RowKernel,
     pointers: &Pointers,
     shape: VectorShape,
 ) -> String {
@@ -37,7 +37,7 @@ pub(super) fn write(
 /// The nodes that `roots` need, without those that only the border needs.
 fn needed(
     lanes: &Lanes,
-    kernel: &Kernel,
+    kernel: &RowKernel,
     roots: impl IntoIterator<Item = LaneId>,
     is_known: impl Fn(LaneId) -> bool,
 ) -> BTreeSet<LaneId> {
@@ -53,7 +53,7 @@ fn needed(
 
 pub(super) struct KernelWriter<'a> {
     pub lanes: &'a Lanes,
-    pub kernel: &'a Kernel,
+    pub kernel: &'a RowKernel,
     pub pointers: &'a Pointers,
     pub shape: VectorShape,
     pub timing: &'a Timing,

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use freia_templates::VECTOR_BYTES;
 
 use self::timing::VectorShape;
-use super::fuse::Kernel;
+use super::fuse::RowKernel;
 use super::lanes::{LaneId, LaneOp, LaneType, Lanes, Simd};
 use super::uniform::Uniform;
 use freia_graph::Border;
@@ -76,7 +76,7 @@ struct Pointers {
 }
 
 impl Pointers {
-    fn new(lanes: &Lanes, kernel: &Kernel, count: KernelRows) -> Pointers {
+    fn new(lanes: &Lanes, kernel: &RowKernel, count: KernelRows) -> Pointers {
         let mut taps = BTreeSet::new();
         for node in kernel.nodes.iter().map(|&at| &lanes[at]) {
             for &arg in &node.args {
@@ -124,7 +124,7 @@ impl Pointers {
     }
 }
 
-pub(super) fn compile(lanes: &Lanes, kernel: &Kernel, count: KernelRows) -> CompiledKernel {
+pub(super) fn compile(lanes: &Lanes, kernel: &RowKernel, count: KernelRows) -> CompiledKernel {
     let pointers = Pointers::new(lanes, kernel, count);
     let scalars = kernel.nodes.iter().filter_map(|&at| lanes.uniform(at));
     let scalars = scalars
@@ -148,7 +148,7 @@ pub(super) fn compile(lanes: &Lanes, kernel: &Kernel, count: KernelRows) -> Comp
     }
 }
 
-fn halo(lanes: &Lanes, kernel: &Kernel) -> i32 {
+fn halo(lanes: &Lanes, kernel: &RowKernel) -> i32 {
     let mut halos = BTreeMap::new();
     for &at in &kernel.nodes {
         let before = lanes[at].args.iter().filter_map(|arg| halos.get(arg)).max();

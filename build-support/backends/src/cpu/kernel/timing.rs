@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::super::fuse::Kernel;
+use super::super::fuse::RowKernel;
 use super::super::lanes::{LaneId, LaneOp, LaneType, Lanes};
 
 /// How an iteration holds its pixels: in one vector of the narrowest type, and as many of each
@@ -88,7 +88,7 @@ impl Timing {
     /// from those that are made anew wherever a border needs them.
     pub fn new(
         lanes: &Lanes,
-        kernel: &Kernel,
+        kernel: &RowKernel,
         shape: VectorShape,
         is_steady: impl Fn(LaneId) -> bool,
     ) -> Timing {

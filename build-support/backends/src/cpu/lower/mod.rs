@@ -17,7 +17,7 @@ use super::lanes::{LaneId, LaneOp, LaneType, Lanes, RowSource};
 use super::uniform::Uniform;
 use super::views::Views;
 use crate::control::variable;
-use crate::split::{Pass, Place};
+use crate::split::{Pass, PlaneLocation};
 use freia_graph::range::{Range, Ranges};
 use freia_graph::{Core, Depth, Id, Load, Op};
 
@@ -158,7 +158,7 @@ impl PassLowering<'_> {
     fn channel(&mut self, load: Load, ty: LaneType, views: &Views) -> LaneId {
         let [across, down] = load.subsampled;
         let source = RowSource::Interleaved {
-            view: views.read(Place::Parameter(load.image)),
+            view: views.read(PlaneLocation::Parameter(load.image)),
             samples: load.channels >> u8::from(across),
             subsampled: down,
         };

@@ -6,7 +6,7 @@ use super::super::lanes::{
     DriverStage, Fold, LaneNode, LaneOp, LaneType, Lanes, RowSource, Simd, SlowPath,
 };
 use super::super::uniform::Uniform;
-use freia_graph::eval::Image;
+use freia_graph::eval::ImageValue;
 use freia_graph::{
     Border, Combine, Depth, Extent, Graph, Grid, ImageType, Int, Op, Store, Taps, Type, Window,
 };
@@ -41,7 +41,7 @@ pub(super) struct Sinks {
 pub(super) struct LaneInterpreter<'a> {
     pub width: i32,
     pub height: i32,
-    pub views: BTreeMap<usize, &'a Image>,
+    pub views: BTreeMap<usize, &'a ImageValue>,
     /// By the index of the graph's node.
     pub scalars: &'a BTreeMap<usize, i64>,
     pub tables: Vec<&'a [i128]>,
@@ -97,7 +97,7 @@ impl LaneInterpreter<'_> {
         (0..self.height).flat_map(row).collect()
     }
 
-    fn load(&self, image: &Image) -> LaneRows {
+    fn load(&self, image: &ImageValue) -> LaneRows {
         self.plane(0, JUNK, |x, y| {
             image.pixels[(y * self.width + x) as usize].into()
         })
@@ -253,7 +253,7 @@ impl LaneInterpreter<'_> {
         };
         let mut graph = Graph::default();
         let mut args = vec![graph.add(Op::Input(0), &[], ty(types.0), None)];
-        let mut images = vec![Image::plane(
+        let mut images = vec![ImageValue::plane(
             depth(types.0),
             self.width as usize,
             self.height as usize,
@@ -270,7 +270,7 @@ impl LaneInterpreter<'_> {
                 let weights = self.tables[scalars.pop().unwrap() as usize]
                     .iter()
                     .map(|&it| it as i32);
-                images.push(Image::plane(
+                images.push(ImageValue::plane(
                     Depth::I32,
                     weights.len(),
                     1,

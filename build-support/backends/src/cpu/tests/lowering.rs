@@ -8,9 +8,9 @@ use super::super::speculate;
 use super::super::views::Views;
 use super::lanes::LaneInterpreter;
 use crate::frames;
-use crate::split::{Pass, Place, Step, split};
+use crate::split::{Pass, PlaneLocation, Step, split};
 use freia_graph::arbitrary::{self, Random};
-use freia_graph::eval::{Image, Value};
+use freia_graph::eval::{ImageValue, Value};
 use freia_graph::range::Ranges;
 use freia_graph::simplify::{Passes, simplify};
 use freia_graph::{Core, Depth, Graph, Id, Op, Reduce};
@@ -18,7 +18,7 @@ use freia_graph::{Core, Depth, Graph, Id, Op, Reduce};
 /// One run of a graph, with the value of every node.
 struct Expected<'a> {
     graph: &'a Core,
-    images: Vec<Image>,
+    images: Vec<ImageValue>,
     scalars: BTreeMap<usize, i64>,
     values: BTreeMap<Id, Value>,
 }
@@ -41,7 +41,7 @@ impl<'a> Expected<'a> {
         })
     }
 
-    fn image(&self, id: Id) -> &Image {
+    fn image(&self, id: Id) -> &ImageValue {
         match &self.values[&id] {
             Value::Image(image) => image,
             _ => panic!("{id:?} is no image"),
@@ -64,7 +64,7 @@ impl<'a> Expected<'a> {
             .map(|&(id, place)| (views.read(place), self.image(id)));
         let interleaved = pass.nodes.iter().filter_map(|&id| match self.graph[id].op {
             Op::Load(load) => Some((
-                views.read(Place::Parameter(load.image)),
+                views.read(PlaneLocation::Parameter(load.image)),
                 &self.images[load.image],
             )),
             _ => None,

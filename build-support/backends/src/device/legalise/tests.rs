@@ -2,7 +2,7 @@
 
 use super::{I16, legalise};
 use crate::spoc::Spoc;
-use freia_graph::eval::{Image, Value};
+use freia_graph::eval::{ImageValue, Value};
 use freia_graph::filetest::{self, Transformed};
 use freia_graph::{Depth, Freia, Graph, Op, Type};
 
@@ -42,7 +42,7 @@ fn check(operation: &str, depth: Depth) {
         graph.keep(node)
     });
     let count = PIXELS.len();
-    let images = [1, count].map(|stride| Image {
+    let images = [1, count].map(|stride| ImageValue {
         depth,
         width: count * count,
         height: 1,
@@ -51,7 +51,7 @@ fn check(operation: &str, depth: Depth) {
             .map(|at| ty.convert(PIXELS[at / stride % count].into()) as i32)
             .collect(),
     });
-    let widened = images.clone().map(|image| Image {
+    let widened = images.clone().map(|image| ImageValue {
         depth: Depth::I16,
         ..image
     });

@@ -62,8 +62,8 @@ impl Routine {
 pub enum ImagePassing {
     /// As the `freia_rt_image` of `freia_helper.h`, which belongs to no library.
     Neutral,
-    /// As FREIA's own images, for routines that call that library.
-    Freia,
+    /// As the library's own images, for routines that call that library.
+    Native,
 }
 
 impl ImagePassing {
@@ -71,7 +71,7 @@ impl ImagePassing {
     fn signature(self, name: &str) -> String {
         let image = match self {
             Self::Neutral => "const freia_rt_image image[]",
-            Self::Freia => "freia_data2d *const image[]",
+            Self::Native => "freia_data2d *const image[]",
         };
         format!("static bool {name}({image}, const int64_t scalar[], int64_t result[])")
     }

@@ -16,7 +16,7 @@ pub struct Aipo;
 
 impl Target for Aipo {
     fn images(&self) -> ImagePassing {
-        ImagePassing::Freia
+        ImagePassing::Native
     }
 
     fn is_portable(&self) -> bool {

@@ -63,7 +63,7 @@ pub(super) fn routine(
     }
     format!(
         "\n{}\n{{\n{}}}\n",
-        ImagePassing::Freia.signature(name),
+        ImagePassing::Native.signature(name),
         body.text
     )
 }

@@ -120,7 +120,7 @@ pub(super) fn add_cheaper(
         "\n/* Runs the plan that takes fewer cycles on images of this size. */\n\
          {}\n{{\n    if ({condition})\n        return {name}_searched(image, scalar, result);\n    \
          return {name}_estimated(image, scalar, result);\n}}\n",
-        ImagePassing::Freia.signature(name)
+        ImagePassing::Native.signature(name)
     );
     let remark = format!("or, on a size where it costs less: {}", baseline.headline());
     (own, Some(remark))

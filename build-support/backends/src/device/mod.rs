@@ -99,7 +99,7 @@ impl DeviceTarget {
 
 impl Target for DeviceTarget {
     fn images(&self) -> ImagePassing {
-        ImagePassing::Freia
+        ImagePassing::Native
     }
 
     fn takes_lone_calls(&self) -> bool {

@@ -152,7 +152,7 @@ fn recoverable(name: &str, inner: &str, steps: &[RoutineStep]) -> String {
     ));
     format!(
         "\n{}\n{{\n{}}}\n",
-        ImagePassing::Freia.signature(name),
+        ImagePassing::Native.signature(name),
         body.text
     )
 }

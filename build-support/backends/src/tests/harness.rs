@@ -37,7 +37,7 @@ pub fn write_helpers(target: &dyn Target, graphs: &[Graph]) -> TempDir {
         .collect();
     let (freia, adapter) = match target.images() {
         ImagePassing::Neutral => ("", ""),
-        ImagePassing::Freia => (
+        ImagePassing::Native => (
             "#define FREIA_IMAGES\n#include \"freia.h\"\n",
             freia_templates::FREIA_IMAGE,
         ),

@@ -1,10 +1,11 @@
 //! The file of helpers. A helper checks what only the images' rows can tell, picks the routine for
 //! their depths, and leaves the rest to the target.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use super::links::test_of_calls_in;
+use crate::library::{Library, ShapePart};
 use crate::region::{DepthOf, FusedWork};
 use freia_backends::{ImagePassing, Linking, Routine, Schedule, Target};
 use freia_graph::Span;
@@ -18,8 +19,9 @@ pub struct Signature {
 }
 
 /// The function that a call site calls.
-struct Entry {
+struct HelperFunction {
     signature: Signature,
+    library: &'static Library,
     images: usize,
     scalars: usize,
     /// C conditions, which must all hold.
@@ -28,11 +30,15 @@ struct Entry {
     routines: Vec<(String, String)>,
 }
 
-impl Entry {
+impl HelperFunction {
     fn definition(&self, passing: ImagePassing) -> String {
+        let (library, c_type) = (self.library.name, self.library.image.c_type);
         let (element, convert) = match passing {
-            ImagePassing::Neutral => ("const freia_rt_image", "freia_working_area"),
-            ImagePassing::Freia => ("freia_data2d *const", "(freia_data2d *)"),
+            ImagePassing::Neutral => (
+                "const freia_rt_image".to_owned(),
+                format!("{library}_working_area"),
+            ),
+            ImagePassing::Native => (format!("{c_type} *const"), format!("({c_type} *)")),
         };
         let images = list(self.images, |at| format!("{convert}(image{at})")).join(", ");
         let scalars = match self.scalars {
@@ -60,7 +66,7 @@ pub struct HelperFile {
     routines: Vec<Routine>,
     /// The number of the routine for each graph, by its text.
     numbers: HashMap<String, usize>,
-    helpers: Vec<Entry>,
+    helpers: Vec<HelperFunction>,
     /// Some helper has prints waiting for it.
     prints: bool,
 }
@@ -93,8 +99,9 @@ impl HelperFile {
         };
         if !(self.helpers.iter()).any(|known| known.signature.name == signature.name) {
             let names = numbers.iter().map(|&at| self.routines[at].name.clone());
-            self.helpers.push(Entry {
+            self.helpers.push(HelperFunction {
                 signature: signature.clone(),
+                library: work.library,
                 images: work.images.len(),
                 scalars: work.arguments.len(),
                 checks,
@@ -128,10 +135,11 @@ impl HelperFile {
     /// The file's text, and each routine's schedule.
     pub fn finish(self, target: &dyn Target) -> (String, Vec<Schedule>) {
         let emitted = target.emit(&self.routines);
+        let libraries = BTreeSet::from_iter(self.helpers.iter().map(|it| it.library));
         let mut parts = vec![
             freia_templates::PROLOGUE.to_owned() + self.linking.runtime_header(),
             freia_templates::OVERLAP.to_owned(),
-            freia_templates::FREIA_IMAGE.to_owned(),
+            libraries.iter().map(|it| it.image.adapter).collect(),
             freia_templates::GUARDS.to_owned(),
             test_of_calls_in(&emitted.code, "routines_call_ours", self.linking),
             emitted.code,
@@ -153,7 +161,7 @@ fn list(count: usize, item: impl Fn(usize) -> String) -> Vec<String> {
 
 fn parameters(work: &FusedWork) -> String {
     let images = list(work.images.len(), |at| {
-        format!("const freia_data2d *image{at}")
+        format!("const {} *image{at}", work.library.image.c_type)
     });
     let scalars = list(work.arguments.len(), |at| format!("int64_t scalar{at}"));
     let watched = list(work.watched.len(), |at| {
@@ -172,24 +180,23 @@ fn parameters(work: &FusedWork) -> String {
 }
 
 fn checks(work: &FusedWork) -> Vec<String> {
-    let written = &work.helper.written;
+    let (library, written) = (work.library.name, &work.helper.written);
     let mut checks = list(written.len(), |at| {
         format!(
-            "freia_is_{}(image{at})",
+            "{library}_is_{}(image{at})",
             if written[at] { "writable" } else { "readable" }
         )
     });
     checks.extend(
-        work.helper
-            .apart
-            .iter()
-            .map(|(one, other)| format!("freia_overlap(image{one}, image{other}) == FREIA_APART")),
+        work.helper.apart.iter().map(|(one, other)| {
+            format!("{library}_overlap(image{one}, image{other}) == FREIA_APART")
+        }),
     );
     for (number, watched) in work.watched.iter().enumerate() {
         let at_risk = (0..written.len())
             .filter(|&at| work.images[at].is_external() && (watched.written || written[at]));
         checks.extend(
-            at_risk.map(|at| format!("!freia_holds(image{at}, object{number}, bytes{number})")),
+            at_risk.map(|at| format!("!{library}_holds(image{at}, object{number}, bytes{number})")),
         );
     }
     checks.extend(list(work.streams().len(), |at| {
@@ -199,9 +206,16 @@ fn checks(work: &FusedWork) -> Vec<String> {
 }
 
 fn depth_tests(work: &FusedWork) -> Vec<String> {
-    let test = |&(source, depth): &(DepthOf, Depth)| match source {
-        DepthOf::Image(at) => format!("image{at}->bpp == {}", depth.int().bits),
-        DepthOf::Argument(at) => format!("scalar{at} == {}", depth.int().bits),
+    let image = &work.library.image;
+    let field = image.shape[ShapePart::Depth as usize].c_name;
+    let test = |&(source, depth): &(DepthOf, Depth)| {
+        let code = image
+            .code(depth)
+            .expect("only the library's depths are guessed");
+        match source {
+            DepthOf::Image(at) => format!("image{at}->{field} == {code}"),
+            DepthOf::Argument(at) => format!("scalar{at} == {code}"),
+        }
     };
     let tests = work
         .helper

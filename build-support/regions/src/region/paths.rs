@@ -24,7 +24,7 @@ pub(super) enum Coverage {
     Any,
 }
 
-/// Why an attempt has to be made again with fewer statements.
+/// Why the search has to try again with fewer statements.
 pub(super) enum Retry {
     /// The statement of this number cannot be included.
     Refused(usize, Refusal),

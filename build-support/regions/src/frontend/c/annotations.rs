@@ -7,17 +7,17 @@ use std::ops::Range;
 use super::dialect::Meaning;
 use super::text::{CText, is_in_word, names, words};
 
-/// What an annotation does to the code that it is on. Later effects allow less.
+/// What an annotation does to the code that it is on, from the mildest to the most restrictive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum AnnotationEffect {
     None,
     /// Floating point may be rounded otherwise than as written.
     LooseReals,
-    /// It needs the very loop that follows it.
+    /// It applies to the next loop, so nothing may be inserted between the two.
     LoopHint,
     /// The statement that follows may run many times, later, or on copies of its variables.
     Parallel,
-    /// Code or data that is not in sight may stand for the name, or use it.
+    /// The linker may replace the definition, or code that we do not see may use the name.
     Rebinds,
     /// Code runs when the variable goes out of scope.
     Cleanup,
@@ -56,8 +56,8 @@ const PRAGMAS: &[(AnnotationEffect, &str)] = &[
     (AnnotationEffect::Weak, "weak"),
 ];
 
-/// Attributes, without underscores around them. What one does to a type shows when the compiler
-/// checks the types.
+/// Attributes, without underscores around them. One that changes a type needs no entry for that:
+/// the static checks would find the difference.
 const ATTRIBUTES: &[(AnnotationEffect, &str)] = &[
     (
         AnnotationEffect::None,
@@ -91,7 +91,7 @@ const ATTRIBUTES: &[(AnnotationEffect, &str)] = &[
 pub(super) struct Annotations {
     pragmas: Vec<(Range<usize>, AnnotationEffect)>,
     attributes: Vec<(Range<usize>, AnnotationEffect)>,
-    /// For each word of an annotated declaration. That is more than the names that it declares.
+    /// The effect on each word of an annotated declaration, which includes the names that it declares.
     by_name: HashMap<String, AnnotationEffect>,
     pub has_loose_reals: bool,
 }
@@ -122,7 +122,8 @@ impl Annotations {
         found
     }
 
-    /// Tells whether it matters where the annotation stands.
+    /// Notes an annotation's effect on the names in `code`. Returns whether it also affects the code
+    /// at its position.
     fn record(&mut self, effect: AnnotationEffect, code: &str) -> bool {
         self.has_loose_reals |= effect == AnnotationEffect::LooseReals;
         if effect >= AnnotationEffect::Rebinds {
@@ -188,7 +189,7 @@ fn of_attribute(name: &str, arguments: &str) -> AnnotationEffect {
     }
 }
 
-/// An argument of `optimize`, which stands for a flag.
+/// The effect of an argument of `optimize`, which is that of the flag of the same name.
 fn of_option(option: &str) -> AnnotationEffect {
     let flag = match option.chars().next() {
         None | Some('0'..='9') => return AnnotationEffect::None,

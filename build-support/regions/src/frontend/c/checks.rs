@@ -7,7 +7,8 @@
 //! __builtin_choose_expr(sizeof(struct { int freia_check_7 : (e) == 40 ? 1 : -1; }), e, 0)
 //! ```
 //!
-//! That still is a constant or a place if `e` was, and an error that names the check if we are wrong.
+//! If the check holds, this is a constant or an lvalue just as `e` was. If not, the compiler reports
+//! an error that names the check.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
@@ -29,7 +30,7 @@ const LAST_CHECK: &str = "\ntypedef char freia_int_has_32_bits[sizeof(int) == 4 
 pub(super) struct StaticChecks<'tu> {
     /// Conditions on the expressions at these offsets in the file.
     pub conditions: Vec<(Range<usize>, String)>,
-    /// What the current declaration has checked already: the text, and what that refers to.
+    /// The checks already made in the current declaration: each condition, with the entity it is about.
     pub done: HashSet<(String, Option<Entity<'tu>>)>,
 }
 
@@ -65,7 +66,8 @@ impl<'tu> CLowerer<'_, 'tu> {
             }
             _ => None,
         };
-        // Of all but a constant only the type matters, which follows from how it is declared.
+        // Checks are not repeated. Two constants are the same check if their text is, and two other
+        // expressions if their type is.
         let subject = match lowered.kind {
             ExprKind::Int(_) => code.to_owned(),
             _ => format!("{:?}", entity.get_type()),
@@ -87,7 +89,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         Some(value)
     }
 
-    /// Whether an expression can be written twice. Between braces it could define a name.
+    /// Whether an expression can be repeated in a check. One with braces might define a name twice.
     pub(super) fn can_repeat(&self, span: Span) -> bool {
         let unquoted = self.text.unquoted.get(self.local(span));
         unquoted.is_some_and(|code| !code.is_empty() && !code.contains('{'))
@@ -123,7 +125,7 @@ pub(super) fn disagreements(
         let width = format!("{} ? 1 : -1", condition.replace('\n', " "));
         let opening =
             format!(" __builtin_choose_expr(sizeof(struct {{ int {NAME}{number} : {width}; }}), ");
-        // Of two that start together, the longer opens first.
+        // If two checks start at one offset, the outer one is inserted first.
         insertions.push(((range.start, usize::MAX - range.len()), opening));
         insertions.push(((range.end, 0), ", 0) ".to_owned()));
     }

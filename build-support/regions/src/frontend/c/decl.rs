@@ -18,7 +18,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         let mut covered = self.file.start;
         for entity in root.get_children() {
             let span = self.span(entity);
-            // What libclang dropped, such as a declaration that it could not read.
+            // Text between declarations is code that libclang dropped, because it could not read it.
             let skipped = Span {
                 start: covered,
                 end: span.start,
@@ -127,7 +127,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             true => !is_extern(&definition),
             false => (declarations.iter()).any(|it| is_extern(it) || !it.is_inline_function()),
         };
-        // GNU's `extern inline` exists to differ from the definition that other calls reach.
+        // With GNU's `extern inline`, calls that are not inlined reach another definition.
         if is_gnu && !has_symbol && !has("always_inline") {
             let function = &mut self.linker.program.functions[id.0];
             (function.inlinable, function.replaceable) = (false, true);
@@ -163,7 +163,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             .flatten()
             .map(|param| self.declare(param))
             .collect();
-        // The bounds of such a parameter are evaluated at each call.
+        // The bounds of a variable-length array parameter are evaluated at each call.
         let arguments = entity.get_arguments().into_iter().flatten();
         let bounded = Vec::from_iter(
             arguments.filter(|param| param.get_type().is_some_and(types::is_variably_modified)),

@@ -14,7 +14,7 @@ pub struct Dialect {
     pub lacks_builtins: bool,
     /// A helper cannot see whether `printf` is the C library's own.
     pub hides_c_library: bool,
-    /// A header of the user's defines the image library's accessors and checks, perhaps with other meanings.
+    /// The library's inline functions come from a header that is not ours, and may mean other things.
     pub has_foreign_accessors: bool,
     pub check: Option<SyntaxCheck>,
 }
@@ -28,7 +28,7 @@ pub enum Meaning {
     LooseReals,
     NoBuiltins,
     HiddenCLibrary,
-    /// The program records which of its statements run, or is compiled by such a record.
+    /// The program is instrumented for coverage or profiling, or is optimised with a profile.
     Coverage,
     Unknown,
 }
@@ -42,7 +42,7 @@ pub const MEANINGS: &[(Meaning, &str)] = &[
          -fcoverage-mapping -fprofile-arcs -fbranch-probabilities -fsanitize-coverage=* \
          -fsanitize=fuzzer* -finstrument-function*",
     ),
-    // These report or trap on arithmetic that a region does without a word.
+    // These report or trap on arithmetic that a region would do silently.
     (
         Meaning::Unknown,
         "-ftrapv -fsanitize=integer -fsanitize=unsigned-* -fsanitize=implicit-* \
@@ -84,7 +84,7 @@ impl Meaning {
             (None, Some(other)) if flag.starts_with("-f") && listed(&other).is_none() => {
                 Meaning::Unknown
             }
-            // What `-m` flags do to types shows when the compiler checks them.
+            // If an `-m` flag changes a type, the static checks find the difference.
             _ => Meaning::Unchanged,
         }
     }
@@ -106,7 +106,7 @@ pub fn opposite(flag: &str) -> Option<String> {
     })
 }
 
-/// The flags that no later one undoes, with a list of sanitizers taken apart.
+/// The flags that no later one undoes. `-fsanitize=a,b` counts as one flag for each sanitizer.
 fn in_force(flags: &[String]) -> Vec<String> {
     let mut kept = Vec::<String>::new();
     let apart = flags.iter().flat_map(|flag| match flag.split_once('=') {

@@ -83,7 +83,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         }
     }
 
-    /// The parser sees other bytes in place of a raw string, and of what is not UTF-8.
+    /// False for a raw string and for invalid UTF-8, for which the parser is given stand-ins.
     fn is_parsed_as_written(&self, span: Span) -> bool {
         self.text.bytes.get(self.local(span)) == self.text.parsed.as_bytes().get(self.local(span))
     }
@@ -241,7 +241,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         };
         let what = match self.annotations.on_name(&named.get_name()?) {
             _ if named.get_linkage() == Some(Linkage::Automatic) => return Some(expr),
-            // Its address is null if nothing defines it.
+            // A weak symbol's address is null if nothing defines it.
             AnnotationEffect::Weak if named.get_definition().is_none() => "a weak name",
             AnnotationEffect::Unknown => "a name with this attribute",
             _ => return Some(expr),
@@ -294,7 +294,7 @@ impl<'tu> CLowerer<'_, 'tu> {
                 // Compilers disagree on arithmetic with a bit field that is wider than an `int`.
                 let is_narrow_bits = entity.get_reference().is_some_and(|it| it.is_bit_field())
                     && ty.int().is_some_and(|int| int.bits <= 32);
-                // In the file that defined the record first, a pointer may lead to another type.
+                // Files share a record even if its pointer fields differ in type, so check the type too.
                 let is_it =
                     |field: &Field| field.name == name && (field.ty == ty || is_narrow_bits);
                 let at = self.linker.program[record].fields.iter().position(is_it);

@@ -74,7 +74,7 @@ impl<'tu> CLowerer<'_, 'tu> {
                 }));
             }
             ("-", "") => match ty {
-                // No arithmetic flips the sign of both a zero and a NaN.
+                // Flips the sign bit. `0 - x` is wrong for a zero, and `-1 * x` for a NaN.
                 Ty::Real(bits) => {
                     let sign = Expr {
                         kind: ExprKind::Real(1 << (bits.bits - 1)),
@@ -168,7 +168,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             "!=" => compare(Arith::Eq, left, right).negated(),
             "<" => compare(Arith::Lt, left, right),
             ">" => compare(Arith::Lt, right, left),
-            // Not a number is neither less, equal nor greater.
+            // `a <= b` is not `!(b < a)` for a NaN.
             "<=" | ">=" if matches!(left.ty, Ty::Real(_)) => {
                 let pair = if operator == "<=" {
                     [left, right]

@@ -29,7 +29,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         self.scope_end = outer_scope;
         if braced {
             self.expect_blank(covered, whole.end - 1)?;
-            // Such as a barrier, which needs no statement after it.
+            // A pragma can end a block, as `#pragma omp barrier` may.
             let span = Span {
                 start: covered,
                 end: whole.end - 1,
@@ -298,7 +298,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         Ok(StmtKind::Declare(automatic))
     }
 
-    /// libclang leaves out the empty parts of a heading, so semicolons tell which is which.
+    /// libclang omits the empty clauses of a `for`, so the semicolons tell which clause is which.
     fn for_loop(
         &mut self,
         heading: &[Entity<'tu>],

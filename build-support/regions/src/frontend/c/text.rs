@@ -26,8 +26,8 @@ pub(super) struct CText<'a> {
     lacks_fma: bool,
 }
 
-/// How compilers say that they keep extra digits, take liberties, or heed the floating-point
-/// environment. A program that includes `<fenv.h>` does the last.
+/// The macros that reveal excess precision, fast-math, or use of the floating-point environment.
+/// Including `<fenv.h>` counts as such a use.
 const INEXACT_REALS: [&str; 10] = [
     "#define __FLT_EVAL_METHOD__ 1\n",
     "#define __FLT_EVAL_METHOD__ 2\n",
@@ -115,7 +115,7 @@ fn forms(line: &[u8]) -> [String; 2] {
             special.for_each(|byte| *byte = b' ');
         }
     }
-    // Only literals hold other bytes, and those are read from `bytes`.
+    // Invalid UTF-8 occurs only in literals, whose contents are read from `bytes`.
     [plain, unquoted].map(|form| {
         let valid = |chunk: std::str::Utf8Chunk| {
             chunk.valid().replace('\0', " ") + &"_".repeat(chunk.invalid().len())
@@ -128,7 +128,7 @@ pub(super) fn is_in_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$' || !c.is_ascii()
 }
 
-/// The identifiers and keywords in some code, and words that only look like them.
+/// The identifiers and keywords in some code. Numbers, and words inside literals, come too.
 pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c| !is_in_word(c))
         .filter(|word| !word.is_empty())

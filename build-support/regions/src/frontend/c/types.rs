@@ -91,7 +91,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         let members = ty.get_fields().filter(|_| spelling != STREAM_TYPE);
         let members = members.unwrap_or_default();
         let layout = Vec::from_iter(members.iter().map(|&field| self.layout(field)));
-        // A field may have led back here.
+        // Lowering the fields of a recursive struct may have registered it already.
         if let Some(&known) = self.records.get(&key) {
             return Ty::Record(known);
         }
@@ -125,7 +125,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         Ty::Record(id)
     }
 
-    /// What a field has to agree in with one of another file, for their structs to be one type.
+    /// A key for a field's type. Structs of two files are one type if their fields have equal keys.
     /// A pointer is not followed, since either file may see only the name of what it points at.
     fn layout(&mut self, field: Entity<'tu>) -> String {
         let Some(ty) = field.get_type().map(|ty| ty.get_canonical_type()) else {

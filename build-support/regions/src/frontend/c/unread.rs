@@ -80,7 +80,7 @@ impl CLowerer<'_, '_> {
             }
             variable.constant &= !is_rebound(&variable.name);
             variable.used_unseen |= is_rebound(&variable.name) || names.contains(&variable.name);
-            // It starts as zero only if all its declarations were read.
+            // An unread declaration may give it an initial value other than zero.
             if variable.used_unseen && variable.storage == Storage::Private {
                 let what = "an initialiser that was not read";
                 let value = Expr {

@@ -4,6 +4,8 @@ mod image;
 mod nodes;
 mod rust_api;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use super::{Library, NamedKernel};
 

@@ -95,6 +95,9 @@ pub(super) const FUNCTIONS: &[LibraryFunction] = &[
     computes("freia_cipo_geodesic_reconstruct_close",        SIZED,          |call| rebuild(call, Dilate)).method("geodesic_reconstruct_close"),
     computes("freia_cipo_geodesic_reconstruct_close_tophat", SIZED,          |call| top_hat(call, Dilate, rebuild)).method("geodesic_reconstruct_close_tophat"),
 
+    #[cfg(test)]
+    super::tests::CLAMP,
+
     // Only Rust compares images. The result is 0 if they are equal.
     computes("==", COMPARISON, greatest_difference).method("=="),
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Facts;
 use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Storage, Ty, VarId};
-use crate::library::{Library, ShapePart};
+use crate::library::{ImageLibrary, ShapePart};
 use freia_graph::{Arith, Depth};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -267,7 +267,7 @@ impl Facts<'_> {
 
     /// The depth that an image is created with. This alone is a guess, which a guard must check:
     /// the program can rewrite a descriptor.
-    fn created_depth(&self, library: &Library, code: &Expr) -> Option<Depth> {
+    fn created_depth(&self, library: &ImageLibrary, code: &Expr) -> Option<Depth> {
         if let ExprKind::Load(place) = &code.unconverted().kind
             && let ExprKind::Member(object, Member::Header(field)) = &place.kind
             && field.initial == Some(ShapePart::Depth)

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use super::links::test_of_calls_in;
-use crate::library::{Library, ShapePart};
+use crate::library::{ImageLibrary, ShapePart};
 use crate::region::{DepthOf, FusedWork};
 use freia_backends::{ImagePassing, Linking, Routine, Schedule, Target};
 use freia_graph::Span;
@@ -21,7 +21,7 @@ pub struct Signature {
 /// The function that a call site calls.
 struct HelperFunction {
     signature: Signature,
-    library: &'static Library,
+    library: &'static ImageLibrary,
     images: usize,
     scalars: usize,
     /// C conditions, which must all hold.

@@ -14,7 +14,7 @@ pub use call::*;
 pub use language::{Language, LanguageProperties};
 pub use walk::Part;
 
-use crate::library::{HeaderField, Library};
+use crate::library::{HeaderField, ImageLibrary};
 use freia_graph::{Arith, Depth, Int, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,9 +57,9 @@ pub enum Ty {
     Array(Rc<Ty>, Option<usize>),
     Record(RecordId),
     /// An image's descriptor.
-    Image(&'static Library),
+    Image(&'static ImageLibrary),
     /// An image as a value, with its depth if the type tells.
-    ImageValue(&'static Library, Option<Depth>),
+    ImageValue(&'static ImageLibrary, Option<Depth>),
     /// Volatile, a union, a function…
     Other,
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Library;
+use super::ImageLibrary;
 use crate::region::{CallBuilder, EvalResult};
 use freia_graph::{Definition, Id, Int, Operand};
 
@@ -168,14 +168,14 @@ impl LibraryFunction {
 /// The callee of a call to a library, as the IR holds it.
 #[derive(Clone, Copy)]
 pub struct LibraryCall {
-    pub library: &'static Library,
+    pub library: &'static ImageLibrary,
     pub function: &'static LibraryFunction,
     /// Set if the arguments are those of the Rust method, whose images are values.
     pub method: Option<RustMethod>,
 }
 
 impl LibraryCall {
-    pub(super) fn in_c(library: &'static Library, function: &'static LibraryFunction) -> Self {
+    pub(super) fn in_c(library: &'static ImageLibrary, function: &'static LibraryFunction) -> Self {
         LibraryCall {
             library,
             function,
@@ -183,7 +183,10 @@ impl LibraryCall {
         }
     }
 
-    pub(super) fn as_method(library: &'static Library, function: &'static LibraryFunction) -> Self {
+    pub(super) fn as_method(
+        library: &'static ImageLibrary,
+        function: &'static LibraryFunction,
+    ) -> Self {
         LibraryCall {
             method: function.method,
             ..Self::in_c(library, function)

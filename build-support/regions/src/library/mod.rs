@@ -1,6 +1,6 @@
 //! The image libraries whose calls can be fused.
 //!
-//! Each is one folder that fills in a [`Library`]: a table with a [`LibraryFunction`] for each call,
+//! Each is one folder that fills in a [`ImageLibrary`]: a table with a [`LibraryFunction`] for each call,
 //! and an [`ImageStruct`] for its image type. The rest of the crate reads only those, and names no
 //! library. To add one, write its folder and list it in `LIBRARIES`.
 
@@ -21,9 +21,9 @@ pub use function::{
 pub use image::{HeaderField, ImageShape, ImageStruct, ShapePart};
 pub use rust_api::{ApiConstructor, ApiMethod, ApiType, RustApi};
 
-static LIBRARIES: [&Library; 1] = [&freia::LIBRARY];
+static LIBRARIES: [&ImageLibrary; 1] = [&freia::LIBRARY];
 
-pub struct Library {
+pub struct ImageLibrary {
     /// Unique among libraries, and the name of its Rust crate.
     pub name: &'static str,
     pub functions: &'static [LibraryFunction],
@@ -44,12 +44,12 @@ pub struct NamedKernel {
 }
 
 /// The library that is this Rust crate.
-pub fn named(name: &str) -> Option<&'static Library> {
+pub fn named(name: &str) -> Option<&'static ImageLibrary> {
     LIBRARIES.into_iter().find(|library| library.name == name)
 }
 
 /// The library whose images have this C type.
-pub fn with_image_type(c_type: &str) -> Option<&'static Library> {
+pub fn with_image_type(c_type: &str) -> Option<&'static ImageLibrary> {
     LIBRARIES.into_iter().find(|it| it.image.c_type == c_type)
 }
 
@@ -72,7 +72,7 @@ pub fn c_kernel(name: &str) -> Option<[i128; 9]> {
     Some(kernels.find(|kernel| kernel.c_name == Some(name))?.entries)
 }
 
-impl Library {
+impl ImageLibrary {
     /// A call to the Rust method of this name.
     pub fn method(&'static self, name: &str) -> Option<LibraryCall> {
         let is_named = |it: &&LibraryFunction| it.method.is_some_and(|it| it.name == name);
@@ -87,33 +87,33 @@ impl Library {
 
 // The IR's types hold references to libraries, and are compared and sorted.
 
-impl PartialEq for Library {
+impl PartialEq for ImageLibrary {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
 }
 
-impl Eq for Library {}
+impl Eq for ImageLibrary {}
 
-impl PartialOrd for Library {
+impl PartialOrd for ImageLibrary {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Ord for Library {
+impl Ord for ImageLibrary {
     fn cmp(&self, other: &Self) -> Ordering {
         self.name.cmp(other.name)
     }
 }
 
-impl Hash for Library {
+impl Hash for ImageLibrary {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.name.hash(state);
     }
 }
 
-impl fmt::Debug for Library {
+impl fmt::Debug for ImageLibrary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name)
     }

@@ -9,7 +9,7 @@ mod segment;
 
 use std::collections::BTreeSet;
 
-pub use eval::{CallBuilder, Cost, DepthHint, EvalResult, Fork, Stop};
+pub use eval::{CallBuilder, DepthHint, EvalResult, Fork, NodeCost, Stop};
 pub use refusal::{Reason, Refusal};
 pub use segment::*;
 

@@ -3,7 +3,7 @@
 use super::place::{LiveIn, Place, Symbolic};
 use super::refusal::Refusal;
 use crate::ir::{FnId, Jump};
-use crate::library::{ImageShape, Library};
+use crate::library::{ImageLibrary, ImageShape};
 use freia_graph::{Depth, Graph, Id, Span};
 
 /// Consecutive statements, with faster equivalents that are tried before them.
@@ -64,7 +64,7 @@ pub struct FoldedConstant {
 /// What replaces the statements once the guards hold, in this order.
 pub struct FusedWork {
     /// The library of all its images and calls.
-    pub library: &'static Library,
+    pub library: &'static ImageLibrary,
     /// In the order of their numbers.
     pub creations: Vec<Creation>,
     pub helper: Helper,

@@ -4,11 +4,11 @@ use super::builder::{Attempt, IrBuilder, TypedExpr};
 use super::items::Def;
 use super::types::{BOOL, I32, OK, RustType, TypeVarKind, U32, UNIT};
 use crate::ir::{Callee, ExprKind, Intrinsic};
-use crate::library::{self, ApiConstructor, ApiMethod, ApiType, Library, Role, RustApi};
+use crate::library::{self, ApiConstructor, ApiMethod, ApiType, ImageLibrary, Role, RustApi};
 use freia_graph::Arith;
 
 /// The library whose types this front end infers: our own runtime crate.
-pub(super) fn library() -> &'static Library {
+pub(super) fn library() -> &'static ImageLibrary {
     library::named("freia").expect("it is in the list of libraries")
 }
 

@@ -7,9 +7,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use super::{Library, NamedKernel};
+use super::{ImageLibrary, NamedKernel};
 
-pub(super) static LIBRARY: Library = Library {
+pub(super) static LIBRARY: ImageLibrary = ImageLibrary {
     name: "freia",
     functions: table::FUNCTIONS,
     image: image::IMAGE,

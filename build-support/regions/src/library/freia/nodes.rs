@@ -3,7 +3,7 @@
 //! A composite call is the sequence of atomic calls that the library makes. It reads its operands
 //! again at every step, since the output may be one of them.
 
-use crate::region::{CallBuilder, Cost, DepthHint, EvalResult, Reason};
+use crate::region::{CallBuilder, DepthHint, EvalResult, NodeCost, Reason};
 use freia_graph::{Arith, Freia, Id, Int, Measure, Morph, Op, Point, element};
 
 /// The most weights that a fused convolution may have.
@@ -22,10 +22,10 @@ pub(super) enum Tiling {
 fn instruction(call: &mut CallBuilder, instruction: Freia, args: &[Id]) -> Id {
     let (op, graph) = (Op::Freia(instruction), call.graph());
     let cost = match instruction {
-        Freia::Measure(measure) => return call.add_scalar(op, args, measure.int(), Cost::ONE),
-        Freia::Cast => Cost {
+        Freia::Measure(measure) => return call.add_scalar(op, args, measure.int(), NodeCost::ONE),
+        Freia::Cast => NodeCost {
             stages: 0,
-            ..Cost::ONE
+            ..NodeCost::ONE
         },
         Freia::Morph(_) => {
             let mut source = &graph[args[0]];
@@ -34,12 +34,12 @@ fn instruction(call: &mut CallBuilder, instruction: Freia, args: &[Id]) -> Id {
             }
             // The simplifier merges this with the same morphology just before it.
             let is_merged = source.op == op && source.args[1] == args[1];
-            Cost {
+            NodeCost {
                 operations: graph.as_constant(args[2]).map(|steps| steps as usize),
                 stages: usize::from(!is_merged),
             }
         }
-        _ => Cost::ONE,
+        _ => NodeCost::ONE,
     };
     call.add_image(op, args, cost)
 }
@@ -129,9 +129,9 @@ pub(super) fn locate(call: &mut CallBuilder, value: Measure, position: Measure) 
     let image = [call.read(0)];
     let value = instruction(call, Freia::Measure(value), &image);
     // The library finds both in one operation.
-    let cost = Cost {
+    let cost = NodeCost {
         operations: Some(0),
-        ..Cost::ONE
+        ..NodeCost::ONE
     };
     let op = Op::Freia(Freia::Measure(position));
     let position = call.add_scalar(op, &image, position.int(), cost);
@@ -179,7 +179,7 @@ fn bound(morph: Morph) -> Freia {
 /// Reconstructs the output in place, under the image at position 1.
 fn reconstruct_output(call: &mut CallBuilder, morph: Morph, element: Id) -> EvalResult<()> {
     let args = [call.read(OUT), call.read(IN), element];
-    let value = call.add_image(Op::Reconstruct(morph), &args, Cost::ONE);
+    let value = call.add_image(Op::Reconstruct(morph), &args, NodeCost::ONE);
     call.write(OUT, value)
 }
 
@@ -254,7 +254,11 @@ pub(super) fn level(call: &mut CallBuilder) -> EvalResult<()> {
     let (element, marker, mask) = (connexity_element(call, 2), call.read(0), call.read(1));
     let sides = [Morph::Dilate, Morph::Erode].map(|morph| {
         let bounded = instruction(call, bound(morph), &[marker, mask]);
-        call.add_image(Op::Reconstruct(morph), &[bounded, mask, element], Cost::ONE)
+        call.add_image(
+            Op::Reconstruct(morph),
+            &[bounded, mask, element],
+            NodeCost::ONE,
+        )
     });
     let sum = instruction(call, Freia::Point(Point::Add), &sides);
     let levelled = instruction(call, Freia::Point(Point::Sub), &[sum, mask]);

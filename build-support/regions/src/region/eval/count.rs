@@ -2,15 +2,15 @@
 
 /// What one node of the graph adds to the counts.
 #[derive(Clone, Copy)]
-pub struct Cost {
+pub struct NodeCost {
     /// The passes that the library makes for it. `None` if that is known only at run time.
     pub operations: Option<usize>,
     /// 1 if a helper needs code for it, and 0 for a copy or for a node that merges with another.
     pub stages: usize,
 }
 
-impl Cost {
-    pub const ONE: Cost = Cost {
+impl NodeCost {
+    pub const ONE: NodeCost = NodeCost {
         operations: Some(1),
         stages: 1,
     };
@@ -37,7 +37,7 @@ impl WorkCount {
         self.destructions += 1;
     }
 
-    pub fn add_node(&mut self, cost: Cost) {
+    pub fn add_node(&mut self, cost: NodeCost) {
         self.operations = self.operations.saturating_add(cost.operations.unwrap_or(1));
         self.repeats |= cost.operations.is_none();
         self.stages += cost.stages;

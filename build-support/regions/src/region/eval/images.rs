@@ -14,7 +14,7 @@ use super::EvalResult;
 use super::memory::{Memory, pointers};
 use super::path::PathState;
 use crate::ir::{Member, Ty};
-use crate::library::{HeaderField, ImageShape, Library, ShapePart};
+use crate::library::{HeaderField, ImageLibrary, ImageShape, ShapePart};
 use crate::region::place::{Place, Projection, Root, Symbolic};
 use crate::region::{Reason, limits};
 use freia_graph::{Depth, Extent, Graph, Id, ImageType, Int, Op, Type};
@@ -46,7 +46,7 @@ pub(super) struct DepthConversion {
 
 #[derive(Default)]
 pub(super) struct Images {
-    library: Option<&'static Library>,
+    library: Option<&'static ImageLibrary>,
     list: Vec<TrackedImage>,
     /// The numbers of those that exist before the segment.
     external: BTreeMap<Place, usize>,
@@ -108,14 +108,18 @@ pub(super) fn read_header(
 
 impl Images {
     /// A helper takes one type of image, so a segment keeps to the first library that it meets.
-    pub fn use_library(&mut self, path: &PathState, library: &'static Library) -> EvalResult<()> {
+    pub fn use_library(
+        &mut self,
+        path: &PathState,
+        library: &'static ImageLibrary,
+    ) -> EvalResult<()> {
         match *self.library.get_or_insert(library) == library {
             true => Ok(()),
             false => path.refuse(Reason::Opaque("a second image library")),
         }
     }
 
-    pub fn library(&self) -> &'static Library {
+    pub fn library(&self) -> &'static ImageLibrary {
         self.library.expect("every image comes from a library")
     }
 

@@ -2,7 +2,7 @@
 
 use super::images::{self, DepthConversion};
 use super::memory::pointers;
-use super::{Cost, DepthHint, EvalResult, Evaluator};
+use super::{DepthHint, EvalResult, Evaluator, NodeCost};
 use crate::ir::Ty;
 use crate::library::{HeaderField, LibraryCall, Precondition, Role, Semantics, ShapePart};
 use crate::region::place::{Projection, Symbolic};
@@ -110,16 +110,16 @@ impl CallBuilder<'_, '_> {
     }
 
     /// Adds a node whose value is an image, with the shape of the call's first image.
-    pub fn add_image(&mut self, op: Op, args: &[Id], cost: Cost) -> Id {
+    pub fn add_image(&mut self, op: Op, args: &[Id], cost: NodeCost) -> Id {
         self.add(op, args, images::type_like(self.image(0)), cost)
     }
 
     /// Adds a node that reduces images to a number.
-    pub fn add_scalar(&mut self, op: Op, args: &[Id], ty: Int, cost: Cost) -> Id {
+    pub fn add_scalar(&mut self, op: Op, args: &[Id], ty: Int, cost: NodeCost) -> Id {
         self.add(op, args, Type::Scalar(ty), cost)
     }
 
-    fn add(&mut self, op: Op, args: &[Id], ty: Type, cost: Cost) -> Id {
+    fn add(&mut self, op: Op, args: &[Id], ty: Type, cost: NodeCost) -> Id {
         self.evaluator.count.add_node(cost);
         let origin = Some(self.evaluator.path.at);
         self.graph().add(op, args, ty, origin)
@@ -179,7 +179,7 @@ pub(super) fn evaluate(
         Semantics::Compute(build) => compute(evaluator, call, args, &build),
         Semantics::Pointwise(definition) => compute(evaluator, call, args, &|call| {
             let args = call.arguments();
-            let value = call.add_image(Op::Call(Call(definition)), &args, Cost::ONE);
+            let value = call.add_image(Op::Call(Call(definition)), &args, NodeCost::ONE);
             call.write(0, value)
         }),
         Semantics::Query(value) => {

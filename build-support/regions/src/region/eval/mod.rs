@@ -39,7 +39,7 @@ mod scope;
 mod stack;
 mod swaps;
 
-pub use count::Cost;
+pub use count::NodeCost;
 pub use fork::{EvalResult, Fork, ForkChoices, Stop};
 pub use images::DepthHint;
 pub use library_call::CallBuilder;

@@ -119,7 +119,7 @@ fn check_pointwise(name: &str, numbers: &[i32], expected: fn(&[i32]) -> i32) {
 
     let pixel = |image: usize, at: i32| at * (2 * image as i32 + 1) % 256;
     let plane = |image| {
-        eval::Image::plane(
+        eval::ImageValue::plane(
             Depth::U8,
             256,
             1,

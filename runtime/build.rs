@@ -19,12 +19,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-link-lib=static=freia_exports");
 
     if env::var_os("DOCS_RS").is_none() {
-        build_support()?;
+        build_support(&root.join("support"))?;
     }
     Ok(())
 }
 
-fn build_support() -> Result<(), Box<dyn Error>> {
+fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=support");
     println!("cargo::rerun-if-changed=include/freia_helper.h");
 
@@ -40,7 +40,7 @@ fn build_support() -> Result<(), Box<dyn Error>> {
     }
 
     let mut build = cc::Build::new();
-    build.files(["support/freia_support.c", "support/freia_reconstruct.c"]);
+    build.files(["freia_support.c", "freia_reconstruct.c"].map(|name| folder.join(name)));
     build.opt_level(2).debug(false).warnings(false);
     build.inherit_rustflags(false);
     build.emit_rerun_if_env_changed(is_cross);

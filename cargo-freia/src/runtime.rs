@@ -1,7 +1,7 @@
 //! The runtime that the command carries, unpacked and built on demand in the user's cache.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -37,6 +37,7 @@ const FOREIGN_VARIABLES: &[&str] = &[
     "FREIA_CC",
     "MAKEFLAGS",
     "MFLAGS",
+    "TARGET_CFLAGS",
 ];
 
 /// The flags that find a machine's tools and headers. Others, such as `-mcpu`, might make code that
@@ -141,36 +142,37 @@ fn succeeds(command: &mut Command) -> bool {
     command.output().is_ok_and(|output| output.status.success())
 }
 
-/// The variables that make the `cc` crate use `compiler` for the runtime's C. It reads them only in
-/// a cross build, and otherwise takes the compiler that Rust links with.
-fn cross_compiler(
+/// Writes a script that runs `compiler` as the user does, so that relative paths and spaces keep
+/// their meaning. The `cc` crate takes it in a cross build, and otherwise the compiler that Rust
+/// links with.
+fn write_cross_compiler(
+    script: &Path,
     compiler: &Compiler,
     flags: &[CompilerArgument],
-) -> Result<[(&'static str, OsString); 2]> {
-    // Cargo runs in another folder.
-    let located = |program: &OsStr| match Path::new(program).components().count() {
-        1 => Ok(program.to_owned()),
-        _ => std::path::absolute(compiler.folder.join(program)).map(OsString::from),
-    };
+) -> Result<()> {
     let leading = CompilerArgument::parse(compiler.leading.clone());
     let wrapped = leading.iter().filter(|it| it.role() == ArgumentRole::Input);
-    let programs = [&*compiler.program]
-        .into_iter()
-        .chain(wrapped.map(CompilerArgument::word));
-    let command: Vec<_> = programs.map(located).collect::<Result<_, _>>()?;
     let toolchain = leading
         .iter()
         .chain(flags)
         .filter(|it| it.is(TOOLCHAIN_FLAGS));
+    let words = wrapped.chain(toolchain).flat_map(CompilerArgument::words);
+    let words = [&*compiler.program].into_iter().chain(words);
+    let command = shlex::bytes::try_join(words.map(OsStr::as_encoded_bytes))?;
+    let folder = env::current_dir()?.join(&compiler.folder);
+    let folder = shlex::bytes::try_quote(folder.as_os_str().as_encoded_bytes())?;
     // A compiler such as `g++` would take the files for C++.
-    let flags = [OsStr::new("-xc")]
-        .into_iter()
-        .chain(toolchain.flat_map(CompilerArgument::words));
-    let space = OsStr::new(" ");
-    Ok([
-        ("TARGET_CC", command.join(space)),
-        ("TARGET_CFLAGS", Vec::from_iter(flags).join(space)),
-    ])
+    let text = [
+        b"#!/bin/sh\ncd ",
+        &*folder,
+        b" && exec ",
+        &command,
+        b" -xc \"$@\"\n",
+    ];
+    fs::write(script, text.concat())?;
+    #[cfg(unix)]
+    fs::set_permissions(script, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(())
 }
 
 /// All versions build in one folder, so that they share their compiled dependencies.
@@ -201,7 +203,9 @@ fn build(triple: &str, compiler: &Compiler, flags: &[CompilerArgument]) -> Resul
     }
 
     let mut command = cargo("rustc");
-    command.envs(cross_compiler(compiler, flags)?);
+    let script = folder.join("cross-compiler");
+    write_cross_compiler(&script, compiler, flags)?;
+    command.env("TARGET_CC", script);
     command.args(["--offline", "--release", "--lib", "--crate-type=staticlib"]);
     command.args(PROFILE.iter().flat_map(|setting| ["--config", setting]));
     let output = command.arg("--target-dir").arg(&target).output();

@@ -1,27 +1,29 @@
 # Written by cargo freia convert. The part of the launcher that finds the runtime for a link.
 
-# Sets `cross_compiler` and `cross_flags` from the words of a compiler and its machine's flags. Flags
+print_quoted() {
+    for word; do printf " '%s'" "$(printf %s "$word" | sed "s/'/'\\\\''/g")"; done
+}
+
+# Prints a script that runs a compiler from this folder, given its words and its machine's flags. Flags
 # such as -mcpu are left out, since every processor of the triple has to run the runtime.
-choose_cross_compiler() {
-    cross_compiler='' cross_flags=''
+print_cross_compiler() {
+    printf '#!/bin/sh\ncd%s && exec' "$(print_quoted "$PWD")"
     while [ $# -gt 0 ]; do
         case $1 in
-        -target | --sysroot | -isysroot | -B) cross_flags="$cross_flags $1 $2"; shift ;;
-        --target=* | --sysroot=* | -B*) cross_flags="$cross_flags $1" ;;
+        -target | --sysroot | -isysroot | -B) print_quoted "$1" "$2"; shift ;;
         -arch | -specs) shift ;;
-        -*) ;;
-        [!/]*/*) cross_compiler="$cross_compiler $PWD/$1" ;;
-        *) cross_compiler="$cross_compiler $1" ;;
+        --target=* | --sysroot=* | -B* | [!-]*) print_quoted "$1" ;;
         esac
         shift
     done
+    printf ' -xc "$@"\n'
 }
 
 # All jobs build the same copy in the same folder, so that Cargo's lock lets one do the work.
 cargo_builds() (
-    unset CC CFLAGS CPPFLAGS MAKEFLAGS MFLAGS
-    # In a cross build, the runtime's C needs this compiler, and the flags that find its headers.
-    export TARGET_CC="${cross_compiler# }" TARGET_CFLAGS="-xc$cross_flags"
+    unset CC CFLAGS CPPFLAGS MAKEFLAGS MFLAGS TARGET_CFLAGS
+    # Only a cross build uses it, for the runtime's C.
+    export TARGET_CC="$build/$runtime/$triple.sh"
     cd "$build/$runtime/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" \
         --package freia --release --lib --crate-type=staticlib --config profile.release.lto=true \
         --target "$triple" --target-dir "$build/$runtime/cargo" 2>"$scratch/messages"
@@ -39,6 +41,7 @@ build_runtime() {
         mv "$build/$runtime/$$/rust" "$build/$runtime" 2>/dev/null
         rm -rf "${build:?}/$runtime/$$"
     fi
+    install_as "$scratch/compiler" "$build/$runtime/$triple.sh" || return
     cargo_builds --offline || cargo_builds ||
         { rm -f "$build/$runtime/rust/Cargo.lock"; cargo_builds --offline; } ||
         { cat "$scratch/messages" >&2; return 1; }
@@ -94,8 +97,10 @@ find_hidden_libraries() {
 # Sets `libraries` to the flags that link the runtime, which is built if it is missing.
 add_runtime() {
     objcopy=$(eval "$compiler -print-prog-name=objcopy")
-    eval "choose_cross_compiler $compiler $machine"
-    [ -f "$library" ] || build_runtime || return
+    [ -f "$library" ] || {
+        eval "print_cross_compiler $compiler $machine" >"$scratch/compiler"
+        chmod +x "$scratch/compiler" && build_runtime
+    } || return
     # It comes last, so the linker takes from it only what your own libraries lack.
     libraries='-Xlinker "$library" -lpthread -ldl -lm'
     # `-lfreia` means the runtime only if the linker finds no such library by itself.

@@ -1,5 +1,6 @@
 //! What the targets' tests share. Each compiles its routines and runs them against the interpreter.
 
+mod calls;
 pub(super) mod cases;
 pub(super) mod graphs;
 pub(super) mod harness;

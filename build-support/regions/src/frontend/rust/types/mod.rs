@@ -62,8 +62,9 @@ pub const SOME: &str = "::core::option::Option::Some";
 
 impl RustType {
     pub fn depth(&self) -> Option<Depth> {
-        Depth::FREIA
-            .into_iter()
+        let depths = super::image::library().image.depths.iter();
+        depths
+            .map(|&(depth, _)| depth)
             .find(|depth| *self == RustType::Int(depth.int()))
     }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use expect_test::{Expect, expect};
 
+use super::findings::Findings;
 use super::{BackEnd, compile};
 use freia_backends::aipo::Aipo;
 use freia_graph::simplify::Passes;
@@ -31,7 +32,7 @@ fn describe(files: &[&str]) -> String {
     describe_in(&Dialect::default(), files)
 }
 
-fn describe_in(dialect: &Dialect, files: &[&str]) -> String {
+fn findings_in(dialect: &Dialect, files: &[&str]) -> Findings {
     let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
     let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
         text: text.as_bytes(),
@@ -41,9 +42,13 @@ fn describe_in(dialect: &Dialect, files: &[&str]) -> String {
         target: Box::new(Aipo),
         linking: Default::default(),
     };
-    let findings = compile(&sources, &back_end, &Passes::default())
+    compile(&sources, &back_end, &Passes::default())
         .unwrap()
-        .findings;
+        .findings
+}
+
+fn describe_in(dialect: &Dialect, files: &[&str]) -> String {
+    let findings = findings_in(dialect, files);
     let mut text = String::new();
     for region in &findings.regions {
         for version in &region.versions {
@@ -282,4 +287,22 @@ fn a_function_that_only_a_region_calls_gets_no_helper() {
         h: alone
     "#]],
     );
+}
+
+#[test]
+fn the_walkthrough_shows_the_graphs_of_its_function() {
+    let page = std::fs::read_to_string("../docs/internals/walkthrough.md").unwrap();
+    let function = page
+        .split("```c\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let more = "extern const int freia_morpho_kernel_8c[9]; int freia_aipo_threshold();";
+    let findings = findings_in(&Dialect::default(), &[&format!("{more}{function}")]);
+    let variant = &findings.regions[0].versions[0].variants[0];
+    for graph in [&variant.before, &variant.after, &variant.after.expand()] {
+        assert!(page.contains(&format!("```text\n{graph}```")), "{graph}");
+    }
 }

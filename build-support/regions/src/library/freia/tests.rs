@@ -132,7 +132,10 @@ fn check_pointwise(name: &str, numbers: &[i32], expected: fn(&[i32]) -> i32) {
     let rust_order = Vec::from_iter([receiver].into_iter().chain(others()).chain([0]));
     for (variants, order) in [(in_c, Vec::from_iter(0..inputs)), (in_rust, rust_order)] {
         let graph = &variants[0].graph;
-        graph.verify().unwrap();
+        for variant in &variants {
+            variant.graph.verify().unwrap();
+            variant.graph.expand().verify().unwrap();
+        }
         let images = Vec::from_iter(order.into_iter().map(plane));
         let stored = Vec::from_iter(graph.evaluate(&images, &[]).stores.into_values());
         assert_eq!(stored.len(), 1, "{graph}");

@@ -28,19 +28,22 @@ fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=support");
     println!("cargo::rerun-if-changed=include/freia_helper.h");
 
-    // C flags are meant for the user's own code, and one such as `-O0` or `-fsanitize` would spoil
-    // the support. Only a cross build may need them, to describe the machine.
     let is_cross = env::var("HOST")? != env::var("TARGET")?;
-    for (name, _) in env::vars_os().filter(|_| !is_cross) {
-        let text = name.to_string_lossy();
-        if text.contains("CFLAGS") || text.contains("CPPFLAGS") {
+    for (name, value) in env::vars_os() {
+        let is_flags = |kind: &str| name.to_string_lossy().contains(kind);
+        if ["CFLAGS", "CPPFLAGS", "ARFLAGS"].into_iter().any(is_flags) {
+            let kept = match is_cross && !is_flags("ARFLAGS") {
+                true => machine_flags(&value.to_string_lossy()),
+                false => String::new(),
+            };
             // SAFETY: this process has one thread.
-            unsafe { env::remove_var(name) };
+            unsafe { env::set_var(name, kept) };
         }
     }
 
     let mut build = cc::Build::new();
-    build.files(["freia_support.c", "freia_reconstruct.c"].map(|name| folder.join(name)));
+    build.files(["freia_support.inc", "freia_reconstruct.inc"].map(|name| folder.join(name)));
+    build.flag("-xc").std("gnu99");
     build.opt_level(2).debug(false).warnings(false);
     build.inherit_rustflags(false);
     build.emit_rerun_if_env_changed(is_cross);
@@ -52,6 +55,33 @@ fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
         build.flag("-msse2");
     }
     Ok(build.try_compile("freia_support")?)
+}
+
+/// A user's flags are meant for their own code, and one such as `-std=c89`, `-O0` or `-fsanitize`
+/// would spoil the support. A cross build needs those that describe the machine and find its tools.
+fn machine_flags(flags: &str) -> String {
+    const WITH_VALUE: [&str; 6] = [
+        "-target",
+        "--target",
+        "--sysroot",
+        "-isysroot",
+        "-isystem",
+        "-B",
+    ];
+    const OTHERS: [&str; 4] = ["-m", "--gcc-toolchain", "-fshort-enums", "-nostdinc"];
+    let (mut words, mut kept) = (flags.split_ascii_whitespace(), vec![]);
+    while let Some(word) = words.next() {
+        if WITH_VALUE.contains(&word) || ["-arch", "-mllvm"].contains(&word) {
+            kept.extend([word].into_iter().chain(words.next()));
+        } else if WITH_VALUE
+            .iter()
+            .chain(&OTHERS)
+            .any(|it| word.starts_with(it))
+        {
+            kept.push(word);
+        }
+    }
+    kept.join(" ")
 }
 
 /// An rlib is an archive with an object for each module, given enough units of code generation.

@@ -29,16 +29,9 @@ const PROFILE: &[&str] = &[
     "profile.release.panic='unwind'",
 ];
 
-/// Settings of the user's own build, which must not shape a library that all builds share.
-const FOREIGN_VARIABLES: &[&str] = &[
-    "CC",
-    "CFLAGS",
-    "CPPFLAGS",
-    "FREIA_CC",
-    "MAKEFLAGS",
-    "MFLAGS",
-    "TARGET_CFLAGS",
-];
+/// Settings of the user's own build, which must not shape a library that all builds share. The `cc`
+/// crate also reads them with a prefix or a triple, as in `HOST_CC` and `CFLAGS_aarch64_unknown_linux_gnu`.
+const FOREIGN_VARIABLES: &[&str] = &["AR", "CC", "CFLAGS", "CPPFLAGS", "MAKEFLAGS", "MFLAGS"];
 
 /// The flags that find a machine's tools and headers. Others, such as `-mcpu`, might make code that
 /// not every processor of its triple runs.
@@ -161,13 +154,12 @@ fn write_cross_compiler(
     let command = shlex::bytes::try_join(words.map(OsStr::as_encoded_bytes))?;
     let folder = env::current_dir()?.join(&compiler.folder);
     let folder = shlex::bytes::try_quote(folder.as_os_str().as_encoded_bytes())?;
-    // A compiler such as `g++` would take the files for C++.
     let text = [
         b"#!/bin/sh\ncd ",
         &*folder,
         b" && exec ",
         &command,
-        b" -xc \"$@\"\n",
+        b" \"$@\"\n",
     ];
     fs::write(script, text.concat())?;
     #[cfg(unix)]
@@ -190,8 +182,14 @@ fn build(triple: &str, compiler: &Compiler, flags: &[CompilerArgument]) -> Resul
         command.env("CARGO_ENCODED_RUSTFLAGS", "");
         // Where `cc` on the path is this command, linking a build script must not come back here.
         command.env(NESTING_VARIABLE, "1");
-        for name in FOREIGN_VARIABLES {
-            command.env_remove(name);
+        for (name, _) in env::vars_os() {
+            let words = name.to_string_lossy().into_owned();
+            if words
+                .split('_')
+                .any(|word| FOREIGN_VARIABLES.contains(&word))
+            {
+                command.env_remove(name);
+            }
         }
         command
     };

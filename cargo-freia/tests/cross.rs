@@ -7,10 +7,12 @@ use std::path::Path;
 use std::process::Command;
 
 use support::package::{Package, target_folder};
-use support::{Folder, Program, Run, repository, workload_file};
+use support::{Folder, Run, repository, workload_file};
 
 const TRIPLE: &str = "aarch64-unknown-linux-gnu";
 const LINKER_VARIABLE: &str = "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER";
+/// Harmless to a user's C, but the runtime's would not compile with it.
+const USERS_FLAGS: &str = "-Drt_load=0";
 const WIDTH: &str = "333";
 const HEIGHT: &str = "217";
 
@@ -63,7 +65,9 @@ fn an_example_builds_with_no_settings_and_gives_the_right_results() {
     build.current_dir(repository("examples/workloads"));
     // The examples have a lock file of their own.
     build.env_remove("CARGO_NET_OFFLINE");
-    build.env_remove(LINKER_VARIABLE);
+    build
+        .env_remove(LINKER_VARIABLE)
+        .env("TARGET_CFLAGS", USERS_FLAGS);
     // With these two, the compiler is built once for this test and those of packages.
     build.env("CARGO_TARGET_DIR", target_folder());
     build.env("CARGO_PROFILE_DEV_DEBUG", "false");
@@ -82,8 +86,22 @@ fn an_example_builds_with_no_settings_and_gives_the_right_results() {
 fn cc_links_the_runtime_for_the_cross_compilers_machine() {
     let (name, expected) = &expected_results()[0];
     let files = [&format!("{name}.c"), "harness.c"].map(workload_file);
-    let built = Program::from_files(&files, "cpu", &["--cc", "aarch64-linux-gnu-gcc", "-O2"]);
-    let program = built.folder.path("program");
+    let folder = Folder::new();
+    let mut cc = folder.freia(&[
+        "cc",
+        "--cc",
+        "aarch64-linux-gnu-gcc",
+        "-O2",
+        "-o",
+        "program",
+    ]);
+    // Make passes such variables on. They are not meant for the runtime.
+    cc.env("AR", "ar rcs").env("ARFLAGS", "rcs");
+    cc.env("CC_aarch64_unknown_linux_gnu", "false");
+    Run::of(cc.args(files))
+        .succeeded()
+        .never_said("freia: warning");
+    let program = folder.path("program");
     assert_right_and_fused(&mut emulated(&program), expected);
     assert_helpers_hold_neon(&program);
 }
@@ -95,7 +113,11 @@ fn run_obeys_cargos_configuration() {
         let runner = "runner = 'qemu-aarch64 -L /usr/aarch64-linux-gnu'";
         let config = format!("build.target = '{TRIPLE}'\n[target.{TRIPLE}]\n{runner}\n{linker}");
         package.folder.write(".cargo/config.toml", config);
-        Run::with_stats(package.freia(&["run"]).env_remove(LINKER_VARIABLE))
+        let mut run = package.freia(&["run"]);
+        Run::with_stats(
+            run.env_remove(LINKER_VARIABLE)
+                .env("TARGET_CFLAGS", USERS_FLAGS),
+        )
     };
     run_with("").measured(2, true);
     run_with("linker = 'the-users-own'")

@@ -1,4 +1,4 @@
-//! The counters that `FREIA_STATS=FILE` writes at exit. `support/stats.c` keeps them.
+//! The counters that `FREIA_STATS=FILE` writes at exit. `support/stats.inc` keeps them.
 
 use std::ffi::c_int;
 

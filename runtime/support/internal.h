@@ -24,7 +24,10 @@
 #define rt_store(variable, value) __atomic_store_n(variable, value, __ATOMIC_SEQ_CST)
 #define rt_exchange(variable, value) __atomic_exchange_n(variable, value, __ATOMIC_SEQ_CST)
 #define rt_add(variable, amount) __atomic_fetch_add(variable, amount, __ATOMIC_SEQ_CST)
-#define rt_replace(variable, old, value) __sync_bool_compare_and_swap(variable, old, value)
+/* Not the __sync form, for which AArch64 needs a part of libgcc that Rust lacks. */
+#define rt_replace(variable, old, value) \
+    __atomic_compare_exchange_n(variable, &(__typeof__(*(variable))){old}, value, false, \
+        __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 #else
 /* Without atomics, threads that race may lose a count or repeat a warning. */
 #define RT_THREAD_LOCAL _Thread_local

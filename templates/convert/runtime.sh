@@ -16,12 +16,13 @@ print_cross_compiler() {
         esac
         shift
     done
-    printf ' -xc "$@"\n'
+    printf ' "$@"\n'
 }
 
 # All jobs build the same copy in the same folder, so that Cargo's lock lets one do the work.
 cargo_builds() (
-    unset CC CFLAGS CPPFLAGS MAKEFLAGS MFLAGS TARGET_CFLAGS
+    # The `cc` crate also reads these with a prefix or a triple.
+    unset MAKEFLAGS MFLAGS $(env | grep -Eo '^(HOST_|TARGET_)?(AR|CC|CFLAGS|CPPFLAGS)(_[a-z0-9_]+)?=' | tr -d =)
     # Only a cross build uses it, for the runtime's C.
     export TARGET_CC="$build/$runtime/$triple.sh"
     cd "$build/$runtime/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" \

@@ -48,6 +48,13 @@ fn a_messy_tree_without_a_makefile_is_converted_around_its_bad_file() {
     folder.make_converted("tree/out").never_said("warning");
     assert_eq!(folder.start("tree/out/my app/main").stat("helper_runs"), 1);
     assert_eq!(folder.snapshot("tree/out/freia-support/helpers").len(), 2);
+    // A build may compile every C file that it finds.
+    let ours = walkdir::WalkDir::new(folder.path("tree/out/freia-support")).into_iter();
+    let mut ours = ours.flatten().map(walkdir::DirEntry::into_path);
+    assert_eq!(
+        ours.find(|it| it.extension().is_some_and(|it| it == "c")),
+        None
+    );
 
     fs::remove_dir_all(folder.path("tree/b")).unwrap();
     fs::remove_file(folder.path("tree/bad.c")).unwrap();

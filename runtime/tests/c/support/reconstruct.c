@@ -1,11 +1,11 @@
 /* Compares reconstruction with its definition, with and without memory for its queue. */
-#include "../../../support/freia_support.c"
+#include "../../../support/freia_support.inc"
 
 #include <assert.h>
 
 static bool refuses_memory;
 #define freia_rt_reserve(slot, bytes) (refuses_memory ? NULL : freia_rt_reserve(slot, bytes))
-#include "../../../support/freia_reconstruct.c"
+#include "../../../support/freia_reconstruct.inc"
 
 static int random_below(int limit)
 {

@@ -1,6 +1,6 @@
 /* Prints what the support chooses. Given a folder of control groups and a group in it, prints instead
  * how many of 64 processors that group may use. */
-#include "../../../support/freia_support.c"
+#include "../../../support/freia_support.inc"
 
 int main(int argc, char **argv)
 {

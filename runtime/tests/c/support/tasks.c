@@ -1,5 +1,5 @@
 /* Three threads hand out jobs at once. Each prints how many of its tasks ran. */
-#include "../../../support/freia_support.c"
+#include "../../../support/freia_support.inc"
 
 #include <assert.h>
 #include <pthread.h>

@@ -1,11 +1,11 @@
 /* Two objects that each carry the support. One runs the routine of the graph EDGES in place, on rows
  * that go up in memory. The other reconstructs, and only it carries that part. */
-#include "freia_support.c"
+#include "freia_support.inc"
 
 void reconstruct_in_other_object(const freia_rt_image *marker, const freia_rt_image *mask);
 
 #ifndef MAIN
-#include "freia_reconstruct.c"
+#include "freia_reconstruct.inc"
 
 void reconstruct_in_other_object(const freia_rt_image *marker, const freia_rt_image *mask)
 {

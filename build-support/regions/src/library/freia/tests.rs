@@ -76,6 +76,11 @@ fn depths_flow_forward_through_conversions() {
         expected
     );
 
+    // A cast widens, and a copy may or may not narrow again.
+    let widened = depths_in_c("freia_aipo_cast(a[1], a[0]); freia_aipo_copy(a[2], a[1]);");
+    assert_eq!(widened.len(), 6);
+    assert!(widened.contains(&vec![16, 8, 8]) && widened.contains(&vec![16, 8, 16]));
+
     // Two inputs, and the output of a sum that is known to have 16 bits.
     let sum = "if (b[0]->bpp != 16) exit(1);
         freia_aipo_cast(b[0], a[0]); freia_aipo_cast(b[1], a[1]);

@@ -22,7 +22,7 @@ pub(super) fn depth_class(path: &PathState, images: &Images, image: usize) -> Id
     path.guards().representative(images[image].depth())
 }
 
-/// At most four assignments of depths to these classes. None if a class can have no depth.
+/// At most six assignments of depths to these classes. None if a class can have no depth.
 pub(super) fn guess(
     path: &mut PathState,
     images: &Images,
@@ -34,7 +34,7 @@ pub(super) fn guess(
     let possible = BTreeMap::from_iter(possible);
     let unknown = Vec::from_iter(classes.iter().copied().filter(|it| possible[it].len() > 1));
     let converted = converted_classes(path, images, &unknown);
-    let assignment = |(of_inputs, of_converted): (usize, usize)| {
+    let assignment = |converted: &BTreeSet<Id>, (of_inputs, of_converted): (usize, usize)| {
         let depth = |(class, depths): (&Id, &Vec<Depth>)| {
             let guess = if converted.contains(class) {
                 of_converted
@@ -47,7 +47,12 @@ pub(super) fn guess(
     };
     let guesses =
         (0..TRIED_DEPTHS).flat_map(|one| (0..TRIED_DEPTHS).map(move |other| (one, other)));
-    guesses.filter_map(assignment).collect()
+    let assignments = |converted| {
+        guesses
+            .clone()
+            .filter_map(move |it| assignment(converted, it))
+    };
+    converted.iter().flat_map(assignments).collect()
 }
 
 /// The depths that the guards leave a class, the most usual first.
@@ -64,10 +69,10 @@ fn possible_depths(path: &mut PathState, images: &Images, class: Id) -> Vec<Dept
     depths.into_iter().map(|(depth, _)| depth).collect()
 }
 
-/// The classes that take the second guess. Casts decide that. If they separate no classes, copies do.
-fn converted_classes(path: &PathState, images: &Images, unknown: &[Id]) -> BTreeSet<Id> {
+/// The classes that take the second guess: if only casts convert, and if copies do too.
+fn converted_classes(path: &PathState, images: &Images, unknown: &[Id]) -> [BTreeSet<Id>; 2] {
     if let [_, second] = *unknown {
-        return BTreeSet::from([second]);
+        return [BTreeSet::from([second]), BTreeSet::new()];
     }
     let flow_forward = |copies_convert: bool| {
         let mut is_converted = BTreeMap::<Id, bool>::new();
@@ -85,6 +90,5 @@ fn converted_classes(path: &PathState, images: &Images, unknown: &[Id]) -> BTree
         is_converted.retain(|_, is_converted| *is_converted);
         BTreeSet::from_iter(is_converted.into_keys())
     };
-    let mut attempts = [false, true].into_iter().map(flow_forward);
-    (attempts.find(|classes| (1..unknown.len()).contains(&classes.len()))).unwrap_or_default()
+    [false, true].map(flow_forward)
 }

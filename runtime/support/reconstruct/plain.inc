@@ -1,4 +1,4 @@
-/* The vectors of `blocks.c` as arrays, for any processor. */
+/* The vectors of `blocks.inc` as arrays, for any processor. */
 
 #define RT(name) rt_plain_##name
 #define RT_TARGET
@@ -55,6 +55,6 @@ RT_INLINE rt_changes RT(changes)(rt_plain_vector a, rt_plain_vector b, size_t si
         memcmp(a.u8 + last, b.u8 + last, size) != 0};
 }
 
-#include "blocks.c"
+#include "blocks.inc"
 
 #define rt_choose_block_functions() (&rt_plain_functions)

@@ -1,4 +1,4 @@
-/* The vectors of `blocks.c` on little-endian AArch64. */
+/* The vectors of `blocks.inc` on little-endian AArch64. */
 
 #include <arm_neon.h>
 
@@ -33,6 +33,6 @@ RT_INLINE rt_changes RT(changes)(uint8x16_t a, uint8x16_t b, size_t size)
     return (rt_changes){differing != 0, differing << (64 - 4 * size) != 0, differing >> (64 - 4 * size) != 0};
 }
 
-#include "blocks.c"
+#include "blocks.inc"
 
 #define rt_choose_block_functions() (&rt_neon_functions)

@@ -1,18 +1,20 @@
 /* What a routine runs on: its scratch memory, its tasks and its floating-point environment. */
 
-/* Set while the thread is in a routine. */
-static RT_THREAD_LOCAL freia_rt_slot *rt_routine_slots;
+static RT_THREAD_LOCAL bool rt_is_in_routine;
 
 RT_PUBLIC bool freia_rt_enter(void)
 {
     /* A signal handler's routine would share its scratch with the routine that it interrupts. */
-    return !rt_routine_slots && (rt_routine_slots = freia_rt_hold_slots());
+    if (rt_is_in_routine)
+        return false;
+    rt_is_in_routine = true;
+    return rt_is_in_routine = freia_rt_hold_slots() != NULL;
 }
 
 RT_PUBLIC bool freia_rt_leave(bool ran)
 {
-    rt_routine_slots = NULL;
     freia_rt_release_slots();
+    rt_is_in_routine = false;
     return ran;
 }
 
@@ -29,14 +31,23 @@ RT_PRIVATE void *freia_rt_reserve(freia_rt_slot *slot, size_t bytes)
     return slot->value ? (char *)slot->value + (0 - (uintptr_t)slot->value) % 64 : NULL;
 }
 
+static void *rt_reserve_in_slot(int which, size_t bytes)
+{
+    freia_rt_slot *slots = freia_rt_hold_slots();
+    void *memory = slots ? freia_rt_reserve(&slots[which], bytes) : NULL;
+    if (slots)
+        freia_rt_release_slots();
+    return memory;
+}
+
 RT_PUBLIC void *freia_rt_scratch(size_t bytes)
 {
-    return freia_rt_reserve(&rt_routine_slots[RT_SLOT_SCRATCH], bytes);
+    return rt_reserve_in_slot(RT_SLOT_SCRATCH, bytes);
 }
 
 RT_PUBLIC void *freia_rt_lines(size_t bytes)
 {
-    return freia_rt_reserve(&rt_routine_slots[RT_SLOT_LINES], bytes);
+    return rt_reserve_in_slot(RT_SLOT_LINES, bytes);
 }
 
 typedef char rt_float_state_has_room[sizeof(fenv_t) <= sizeof(freia_rt_float_state) ? 1 : -1];

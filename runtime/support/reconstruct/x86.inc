@@ -1,4 +1,4 @@
-/* The vectors of `blocks.c` on x86: SSE2, and on x86-64 also AVX2 and AVX-512. */
+/* The vectors of `blocks.inc` on x86: SSE2, and on x86-64 also AVX2 and AVX-512. */
 
 #include <immintrin.h>
 
@@ -30,7 +30,7 @@ RT_INLINE __m128i RT(window)(__m128i low, __m128i high, size_t start)
 #undef RT_FROM
 }
 
-#include "blocks.c"
+#include "blocks.inc"
 
 #if defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 8)
 #define RT(name) rt_avx2_##name
@@ -58,7 +58,7 @@ RT_INLINE RT_TARGET __m256i RT(window)(__m256i low, __m256i high, size_t start)
 #undef RT_FROM
 }
 
-#include "blocks.c"
+#include "blocks.inc"
 
 #define RT(name) rt_avx512_##name
 #define RT_TARGET __attribute__((__target__("avx512f,avx512bw,avx512vbmi")))
@@ -85,7 +85,7 @@ RT_INLINE RT_TARGET __m512i RT(window)(__m512i low, __m512i high, size_t start)
     return _mm512_permutex2var_epi8(low, places, high);
 }
 
-#include "blocks.c"
+#include "blocks.inc"
 
 static const rt_block_functions *rt_choose_block_functions(void)
 {

@@ -1,4 +1,4 @@
-/* Morphological reconstruction. It is apart from `freia_support.c`, which it needs, so that an
+/* Morphological reconstruction. It is apart from `freia_support.inc`, which it needs, so that an
  * object that does not reconstruct need not compile it.
  *
  * By dilation, it applies `marker = max(marker, min(mask, neighbour))` until nothing changes, then
@@ -32,7 +32,7 @@ typedef struct {
     uint64_t any, first, last;
 } rt_changes;
 
-/* The functions of `blocks.c` for one instruction set. */
+/* The functions of `blocks.inc` for one instruction set. */
 typedef struct {
     size_t vector_bytes;
     void (*sweep_columns)(const rt_reconstruction *job);
@@ -59,14 +59,14 @@ RT_INLINE rt_block_rows rt_rows_around(const rt_reconstruction *job, size_t y)
     return rows;
 }
 
-#include "reconstruct/queue.c"
+#include "reconstruct/queue.inc"
 
 #if defined(__SSE2__) && defined(__GNUC__)
-#include "reconstruct/x86.c"
+#include "reconstruct/x86.inc"
 #elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
-#include "reconstruct/neon.c"
+#include "reconstruct/neon.inc"
 #else
-#include "reconstruct/plain.c"
+#include "reconstruct/plain.inc"
 #endif
 
 /* Queues the blocks that touch a pixel of a segment that has changed. */
@@ -138,10 +138,13 @@ RT_PUBLIC void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt
         rt_settle_by_sweeps(&job, vectors, per_row);
     vectors->bound_marker(&job);
 
-    if (slots && !slots[RT_SLOT_QUEUE].value)
+    if (slots && !slots[RT_SLOT_QUEUE].value) {
         slots[RT_SLOT_QUEUE] = taken;
-    else
+    } else {
+        const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
         free(taken.value);
+        freia_rt_end_unnoticed(saved);
+    }
     if (slots)
         freia_rt_release_slots();
 }

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::{Expansion, Id, Operand};
 
-/// A pointwise call. Its images, and its result, all have one type.
+/// A call that makes one image. Its images, and its result, all have one type.
 pub struct Definition {
     /// The library's C function, which takes the image to write and then the operands. No two
     /// definitions have the same.

@@ -9,7 +9,6 @@ use crate::{Depth, Graph, Id, ImageType, Int, Load, Node, Op, Prim, Span, Store,
 #[derive(Default)]
 pub struct Core {
     graph: Graph,
-    /// The operations that are steps on the way to a call's result.
     intermediate: BTreeSet<Id>,
     /// What each node of the graph that was expanded has become.
     expanded: BTreeMap<Id, Id>,
@@ -24,14 +23,14 @@ impl Deref for Core {
 }
 
 impl Core {
-    /// Whether a node is a step inside one call. Users count calls, and a back end cuts a graph
-    /// between them.
+    /// Whether a node is a primitive on the way to a call's result. Such nodes are not counted as
+    /// operations, and a back end keeps them with that result.
     pub fn is_intermediate(&self, id: Id) -> bool {
         self.intermediate.contains(&id)
     }
 
-    /// As [`Graph::rebuild`]. Each node that `make` adds counts as a call, but for what it returns
-    /// in place of an intermediate one.
+    /// As [`Graph::rebuild`]. The replacement of an intermediate node is intermediate too, and no
+    /// other new node is.
     pub fn rebuild(&self, mut make: impl FnMut(&mut Graph, Node) -> Id) -> Core {
         let (mut old, mut intermediate) =
             (self.needed_by(self.roots()).into_iter(), BTreeSet::new());
@@ -82,8 +81,9 @@ impl Graph {
             let before = graph.len();
             let value = graph.add_expanded(Node { args, ..self[id] });
             let steps = (before..graph.len()).map(Id::new);
-            core.intermediate
-                .extend(steps.filter(|&step| step != value && graph[step].op.is_image_work()));
+            core.intermediate.extend(
+                steps.filter(|&step| step != value && matches!(graph[step].op, Op::Map(_))),
+            );
             core.expanded.insert(id, value);
         }
         core

@@ -121,6 +121,8 @@ pub enum Overflow {
     Never,
     Wraps,
     Saturates,
+    /// It depends on the primitive, the window or the definition.
+    Varies,
 }
 
 /// What an operation takes in one position.
@@ -144,7 +146,6 @@ pub struct Description {
     /// The kind of any further operands.
     pub rest: Option<Operand>,
     pub footprint: Footprint,
-    /// Stated for scalars and for FREIA. A primitive has [`Prim::saturates`].
     pub overflow: Overflow,
     pub commutative: bool,
 }
@@ -193,13 +194,13 @@ impl Op {
             Op::Select                     => ("select",     &[Bool, Scalar, Scalar],    NONE,       Never,     false),
             Op::Input(_)                   => ("input",      &[],                        NONE,       Never,     false),
             Op::Freia(freia)               => return freia.describe(),
-            Op::Call(Call(call))           => (call.name,    call.operands,              Pixel,      Never,     false),
+            Op::Call(Call(call))           => (call.name,    call.operands,              Pixel,      Varies,    false),
             Op::Load(_)                    => ("load",       &[],                        NONE,       Never,     false),
             Op::Interleave                 => ("interleave", &[Image, Image],            Pixel,      Never,     false),
-            Op::Map(prim)                  => (prim.name(),  &[Any; 3][..prim.arity()],  Pixel,      Never,     false),
+            Op::Map(prim)                  => (prim.name(),  &[Any; 3][..prim.arity()],  Pixel,      Varies,    false),
             Op::Lookup                     => ("lookup",     &[Image, Table],            Pixel,      Never,     false),
-            Op::Window(it)                 => (it.name(),    window_operands(it),        Neighbours, Never,     false),
-            Op::Reduce(it)                 => (it.name(),    &[Image],                   Frame,      Never,     false),
+            Op::Window(it)                 => (it.name(),    window_operands(it),        Neighbours, Varies,    false),
+            Op::Reduce(it)                 => (it.name(),    &[Image],                   Frame,      Varies,    false),
             Op::Table                      => ("table",      &[Scalar],                  NONE,       Never,     false),
             Op::LoadTable(_)               => ("load_table", &[],                        NONE,       Never,     false),
             Op::Entry                      => ("entry",      &[Table, Scalar],           NONE,       Never,     false),

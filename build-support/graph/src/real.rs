@@ -47,7 +47,7 @@ impl Real {
             Real::Div => real(0) / real(1),
             Real::Sqrt => real(0).sqrt(),
             Real::Resize => real(0),
-            Real::FromInt => i32::try_from(args[0]).ok()?.into(),
+            Real::FromInt => (args[0].abs() <= 1 << 53).then_some(args[0] as f64)?,
             Real::Eq => return Some((real(0) == real(1)).into()),
             Real::Lt => return Some((real(0) < real(1)).into()),
             Real::ToInt => {

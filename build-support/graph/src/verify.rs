@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Depth, Freia, Graph, Id, ImageType, Int, Op, Operand, Prim, Taps, Type, Window};
+use super::{Depth, Freia, Graph, Grid, Id, ImageType, Int, Op, Operand, Prim, Taps, Type, Window};
 
 impl Graph {
     pub fn verify(&self) -> Result<(), String> {
@@ -65,6 +65,14 @@ impl Graph {
         let is_stored_depth = result.is_some_and(|it| it.depth != Depth::Bool);
         let alike = images.windows(2).all(|pair| pair[0] == pair[1]);
         let well_typed = match node.op {
+            Op::Freia(_)
+                if !images
+                    .iter()
+                    .chain(&result)
+                    .all(|it| Depth::FREIA.contains(&it.depth)) =>
+            {
+                false
+            }
             Op::Const(value) => node
                 .ty
                 .scalar()
@@ -115,7 +123,8 @@ impl Graph {
             Op::Carried { .. } => matches!(node.ty, Type::Scalar(_) | Type::Image(_)),
             Op::Loop(_) => {
                 let (first, next) = types.split_at(types.len() / 2);
-                node.ty == Type::Loop && first == next
+                let is_slot = |ty: &Type| matches!(ty, Type::Scalar(_) | Type::Image(_));
+                node.ty == Type::Loop && first == next && first.iter().all(is_slot)
             }
             Op::Exit(slot) => {
                 let slots = &self[node.args[0]].args;
@@ -151,7 +160,16 @@ impl Graph {
         window.is_defined(from, to)
             && (window.taps == Taps::Element
                 || self[args[1]].ty == Type::Table(window.weights(from))
-                    && self.constant_grid(args).is_none_or(|grid| grid.is_valid()))
+                    && self.may_be_valid_grid(args))
+    }
+
+    /// Each number that is known only at run time counts as the most harmless that it could be.
+    fn may_be_valid_grid(&self, args: &[Id]) -> bool {
+        let [x, y] = [4, 5].map(|at| self.as_constant(args[at]).unwrap_or(0));
+        let [width, height] =
+            [(2, x), (3, y)].map(|(at, anchor)| self.as_constant(args[at]).unwrap_or(anchor + 1));
+        Grid::has_valid_shape([width, height, x, y])
+            && self.has_entries(args[1], (width * height) as usize)
     }
 
     /// Only a guard can tell the length of a parameter.
@@ -210,6 +228,10 @@ mod tests {
             "%y = window.min %x %t 3 1 3 0 : u8@0",
             "%y = window.min border=256 %x %t 3 1 1 0 : u8@0",
             "%y = window.sum border=reflect %x %t 3 1 1 0 : i16@0",
+            "%y = inf %f %f : f32@0",
+            "%y = loop 0 0:u1 %t 0:u1 %t : loop",
+            "%k = param 0 : i32\n%u = table 1 %k 1 : [u8]\n%y = window.min %x %u 4 1 0 0 : u8@0",
+            "%k = load_table 2 : [u8]\n%y = window.min %x %k 200 1 0 0 : u8@0",
             "%y = reduce.sum %f : i64",
             "%y = reduce.histogram %f : [i32]",
             "%y = interleave %x %x : u8@0\n%z = map.add %y 1 : u8@0",

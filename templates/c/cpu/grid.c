@@ -5,8 +5,9 @@
 
 #define FR_USES_GRID
 
-/* Folds the taps into `total`, three at a time, starting from the row `start`. The kernel takes
- * their weights, unless it takes the row `level` and the number `margin`. */
+/* Folds the taps into the row `total`, three at a time, starting from the row `start`. The kernel takes
+ * those three taps and the total so far. For a median it then takes the row `level`, and `margin` as
+ * its scalar. Otherwise `level` is NULL, and its scalars are the three weights. */
 static void fr_fold_taps(const fr_plan *plan, const fr_stage *stage, char **row, char *start,
     char *total, char *level, int32_t margin)
 {
@@ -74,26 +75,28 @@ static void fr_run_wide_mean(fr_plan *plan, fr_stage *stage, char **row, ptrdiff
     }
 }
 
-/* The sum of the magnitudes of a grid's weights, or the number of its taps. */
-FR_SETUP int64_t fr_grid_mass(fr_grid grid, int32_t bits)
+/* Whether a mean of pixels with this many bits may have a sum of more than 32. */
+FR_SETUP bool fr_has_wide_sums(fr_grid grid, int32_t bits)
 {
-    int64_t mass = 0;
+    int64_t magnitude = 0;
     int32_t i;
     for (i = 0; i < grid.width * grid.height; i++)
-        mass += bits == 8 ? grid.weights[i] != 0 : fr_abs(fr_get(grid.weights, bits, i));
-    return mass;
+        magnitude += fr_abs(fr_get(grid.weights, 32, i));
+    return magnitude * (fr_highest(bits) + 1) > INT32_MAX;
 }
 
 /* Radix selection: the median is the greatest value that half of the taps reach. */
 static void fr_run_grid_median(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
 {
     const fr_grid grid = fr_grid_of(plan->job, stage->call.k);
-    const int32_t bits = stage->port->line->spec.bits, taps = (int32_t)fr_grid_mass(grid, 8);
-    int32_t k[2];
+    const int32_t bits = stage->port->line->spec.bits;
+    int32_t k[2], taps = 0, i;
     char *operand[3];
     fr_call call = stage->call;
     uint32_t bit;
     (void)y;
+    for (i = 0; i < grid.width * grid.height; i++)
+        taps += grid.weights[i] != 0;
     operand[0] = stage->memory, operand[1] = row[grid.height], operand[2] = row[stage->reads];
     if (!taps)
         memcpy(operand[2], row[grid.y], (size_t)(plan->width * (bits / 8)));
@@ -115,7 +118,7 @@ FR_SETUP fr_line *fr_grid_window(fr_plan *plan, const fr_op *op, const fr_use *u
     fr_line *line = plan->named[use->line];
     const int32_t bits = line->spec.bits, result_bits = job->pass->line[use[1].line].bits;
     const bool is_mean = op->action == FR_GRID_MEAN, weighs = is_mean || op->action == FR_GRID_SUM;
-    const bool is_wide = is_mean && fr_grid_mass(grid, 32) * (fr_highest(bits) + 1) > INT32_MAX;
+    const bool is_wide = is_mean && fr_has_wide_sums(grid, bits);
     fr_runner *run = is_wide ? fr_run_wide_mean
         : is_mean            ? fr_run_grid_mean
         : weighs             ? fr_run_grid_sum

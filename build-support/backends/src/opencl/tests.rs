@@ -14,9 +14,9 @@ use crate::tests::graphs::pipelines;
 use crate::tests::harness::{build_on_library, emit, execute, write_helpers};
 use crate::tests::suites;
 use crate::{Emitted, ImagePassing, Routine, Target};
-use freia_graph::Graph;
 use freia_graph::arbitrary::{self, Random};
 use freia_graph::filetest::{self, Transformed};
+use freia_graph::{Call, Definition, Graph, Morph, Op, Operand, Prim, Window};
 
 const POCL: &str = "env FREIA_OPENCL_DEVICE=cpu";
 const OCLGRIND: &str = "oclgrind --data-races --uniform-writes --check-api";
@@ -176,4 +176,35 @@ fn filetests() {
             graph: None,
         }
     });
+}
+
+#[test]
+fn windows_inside_a_call_are_cut_and_kept_as_any_others() {
+    static GRADIENT: Definition = Definition {
+        name: "gradient",
+        operands: &[Operand::Image, Operand::U32],
+        expand: |core, args| {
+            let args = [args[0], core.number(511), args[1]];
+            let extremes = [Morph::Dilate, Morph::Erode]
+                .map(|it| core.result(Op::Window(Window::steps(it)), &args));
+            core.map(Prim::SubSat, &extremes)
+        },
+    };
+    let graph = |gradient: &str| {
+        Graph::parse(&format!(
+            "%x = input 0 : u8@0\n%n = param 4 : u32\n{gradient}
+             %most = max %g : i32\n%y = sub %g %most : u8@0\nstore 2 %y"
+        ))
+    };
+    let apart = graph(
+        "%a = dilate %x 511 %n : u8@0\n%b = erode %x 511 %n : u8@0\n%g = subsat %a %b : u8@0",
+    );
+    let whole = graph("%g = dilate %x 511 %n : u8@0").rebuild(|graph, node| match node.args[..] {
+        [image, _, steps] => graph.add(Op::Call(Call(&GRADIENT)), &[image, steps], node.ty, None),
+        _ => graph.keep(node),
+    });
+    for target in [&Cpu as &dyn Target, &target(true)] {
+        let schedules = emit(target, &[apart.clone(), whole.clone()]).schedules;
+        assert_eq!(schedules[0], schedules[1]);
+    }
 }

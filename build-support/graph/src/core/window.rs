@@ -29,10 +29,11 @@ pub enum Combine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Taps {
     /// A 3×3 [`element`](crate::element). An extreme also takes a `u32`: how often it is repeated.
+    /// A median is always on the square grid.
     Element,
     /// `weights, width, height, anchor x, anchor y`: a table of the weights in raster order, and the
     /// entry that lies on the pixel itself. Entries of 0 are no taps. Where these are known only at
-    /// run time, a guard must check what [`Grid::is_valid`] does.
+    /// run time, a guard must check [`Grid::has_valid_shape`], and the table's length.
     Grid,
 }
 
@@ -151,12 +152,10 @@ impl Grid {
         }
     }
 
-    pub fn is_valid(&self) -> bool {
-        let holds =
-            |side: i32, anchor: i32| side <= Self::LONGEST_SIDE && (0..side).contains(&anchor);
-        holds(self.width, self.anchor.0)
-            && holds(self.height, self.anchor.1)
-            && self.weights.len() == (self.width * self.height) as usize
+    /// Whether a width, a height and an anchor are those of a grid.
+    pub fn has_valid_shape([width, height, x, y]: [i128; 4]) -> bool {
+        let holds = |side, anchor| side <= Self::LONGEST_SIDE.into() && (0..side).contains(&anchor);
+        holds(width, x) && holds(height, y)
     }
 
     /// In raster order.

@@ -20,16 +20,15 @@ impl ImageValue {
     pub(super) fn window(&self, window: Window, to: Depth, operands: &[Value]) -> ImageValue {
         match (window.taps, operands) {
             (Taps::Grid, [Value::Table(weights), numbers @ ..]) => {
-                let grid = Grid::new(
-                    weights.to_vec(),
-                    [0, 1, 2, 3].map(|at| numbers[at].scalar()),
+                let shape = [0, 1, 2, 3].map(|at| numbers[at].scalar());
+                assert!(
+                    Grid::has_valid_shape(shape) && shape[0] * shape[1] <= weights.len() as i128
                 );
-                assert!(grid.is_valid(), "no guard would pass {grid:?}");
-                let taps = grid.taps();
+                let taps = Grid::new(weights.to_vec(), shape).taps();
                 self.map(to, |x, y| self.combine(window, to, &taps, x, y))
             }
             (_, [element, steps]) => self.repeat(window, element.scalar(), steps.scalar()),
-            _ => self.step(window, operands[0].scalar()),
+            _ => self.step(window, operands[0].scalar() & element::CONNEX_8),
         }
     }
 

@@ -7,7 +7,7 @@ use freia_graph::range::Range;
 use freia_graph::{Depth, Id, Prim};
 
 /// Any scalar beyond these bounds does to a 16-bit pixel what the bound does.
-const DECISIVE: Range = Range::new(-(1 << 17), 1 << 17);
+const SCALAR_BOUNDS: Range = Range::new(-(1 << 17), 1 << 17);
 
 impl PassLowering<'_> {
     pub(super) fn map(&mut self, prim: Prim, id: Id) -> Held {
@@ -32,11 +32,11 @@ impl PassLowering<'_> {
                 let pixels = self.pixels(args[0], self.lane_type(args[0]));
                 self.saturate(pixels, self.ranges[args[0]], to)
             }
-            Prim::Add => self.plainly(Simd::Add, self.wrapping_type(id, args), args[0], args[1]),
-            Prim::Sub => self.plainly(Simd::Sub, self.wrapping_type(id, args), args[0], args[1]),
-            Prim::And => self.plainly(Simd::And, self.wrapping_type(id, args), args[0], args[1]),
-            Prim::Or => self.plainly(Simd::Or, self.wrapping_type(id, args), args[0], args[1]),
-            Prim::Xor => self.plainly(Simd::Xor, self.wrapping_type(id, args), args[0], args[1]),
+            Prim::Add => self.binary(Simd::Add, self.wrapping_type(id, args), args[0], args[1]),
+            Prim::Sub => self.binary(Simd::Sub, self.wrapping_type(id, args), args[0], args[1]),
+            Prim::And => self.binary(Simd::And, self.wrapping_type(id, args), args[0], args[1]),
+            Prim::Or => self.binary(Simd::Or, self.wrapping_type(id, args), args[0], args[1]),
+            Prim::Xor => self.binary(Simd::Xor, self.wrapping_type(id, args), args[0], args[1]),
             Prim::Mul => self.multiply(id),
             Prim::Min => self.extreme_of_two(Simd::Min, id),
             Prim::Max => self.extreme_of_two(Simd::Max, id),
@@ -115,7 +115,7 @@ impl PassLowering<'_> {
     fn multiply(&mut self, id: Id) -> LaneId {
         let (args, depth) = (&self.graph[id].args, self.depth(id));
         let ty = self.wrapping_type(id, args).max(LaneType::I16);
-        let product = self.plainly(Simd::Mul, ty, args[0], args[1]);
+        let product = self.binary(Simd::Mul, ty, args[0], args[1]);
         let exact = Prim::Mul.exact_range(depth, self.ranges[args[0]], self.ranges[args[1]]);
         match depth == Depth::U8 && !exact.within(BYTE) {
             true => self
@@ -165,7 +165,7 @@ impl PassLowering<'_> {
     /// Lanes do not saturate to `u16`.
     fn saturating_widely(&mut self, prim: Prim, left: Id, right: Id, exact: Range) -> LaneId {
         let [left, right] = [left, right].map(|id| match self.value(id) {
-            Held::Uniform(value) => self.lanes.splat(LaneType::I32, value.clamp(DECISIVE)),
+            Held::Uniform(value) => self.lanes.splat(LaneType::I32, value.clamp(SCALAR_BOUNDS)),
             _ => self.pixels(id, LaneType::I32),
         });
         let (op, [left, right]) = match prim {
@@ -201,7 +201,7 @@ impl PassLowering<'_> {
         pixels
     }
 
-    fn plainly(&mut self, op: Simd, ty: LaneType, left: Id, right: Id) -> LaneId {
+    fn binary(&mut self, op: Simd, ty: LaneType, left: Id, right: Id) -> LaneId {
         let (left, right) = (self.pixels(left, ty), self.pixels(right, ty));
         self.lanes.apply(op, left, right)
     }
@@ -213,7 +213,7 @@ impl PassLowering<'_> {
                 return self.offset(pixels, term);
             }
         }
-        self.plainly(Simd::AddSat, ty, left, right)
+        self.binary(Simd::AddSat, ty, left, right)
     }
 
     fn subtract_saturated(&mut self, ty: LaneType, left: Id, right: Id) -> LaneId {
@@ -227,7 +227,7 @@ impl PassLowering<'_> {
             let complement = self.lanes.with(Simd::Xor, pixels, -1);
             self.offset(complement, term.plus(-low - high))
         } else {
-            self.plainly(Simd::SubSat, ty, left, right)
+            self.binary(Simd::SubSat, ty, left, right)
         }
     }
 

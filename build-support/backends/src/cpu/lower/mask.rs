@@ -37,7 +37,7 @@ impl TwoValued {
 }
 
 impl PassLowering<'_> {
-    pub(super) fn expand(&mut self, plane: TwoValued, ty: LaneType) -> LaneId {
+    pub(super) fn materialise(&mut self, plane: TwoValued, ty: LaneType) -> LaneId {
         let [on, off] = [plane.on, plane.off].map(|value| self.lanes.splat(ty, value));
         self.lanes.blend(plane.mask, on, off)
     }

@@ -124,7 +124,7 @@ impl PassLowering<'_> {
     fn pixels(&mut self, id: Id, ty: LaneType) -> LaneId {
         match self.value(id) {
             Held::Lanes(node) => self.lanes.convert(node, self.ranges[id], ty),
-            Held::TwoValued(plane) => self.expand(plane, ty),
+            Held::TwoValued(plane) => self.materialise(plane, ty),
             Held::Uniform(value) => self.lanes.splat(ty, value),
         }
     }

@@ -18,7 +18,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
-use freia_build::internal::TargetName;
+use freia_build::internal::{SourceLanguage, TargetName};
 
 use options::UsageError;
 
@@ -39,6 +39,12 @@ enum FreiaCommand {
     #[command(after_help = targets_help())]
     Cc {
         /// `--target TARGET`, `--cc COMPILER`, and the C compiler's own arguments
+        arguments: Vec<OsString>,
+    },
+    /// Stand in for the C++ compiler: accelerate calls of OpenCV and FREIA
+    #[command(name = "c++", after_help = targets_help())]
+    Cpp {
+        /// `--target TARGET`, `--cxx COMPILER`, and the C++ compiler's own arguments
         arguments: Vec<OsString>,
     },
     /// Run a package or C files as written and accelerated: same results? how much faster?
@@ -73,7 +79,7 @@ struct CargoArguments {
 }
 
 /// The commands whose arguments are another program's.
-const WRAPPERS: &[&str] = &["build", "run", "test", "cc", "compare", "explain"];
+const WRAPPERS: &[&str] = &["build", "run", "test", "cc", "c++", "compare", "explain"];
 
 fn targets_help() -> String {
     format!("Targets:\n{}", TargetName::list())
@@ -101,7 +107,8 @@ fn main() -> ExitCode {
         FreiaCommand::Build(line) => cargo::build(line.arguments),
         FreiaCommand::Run(line) => cargo::run(line.arguments),
         FreiaCommand::Test(line) => cargo::test(line.arguments),
-        FreiaCommand::Cc { arguments } => cc::run(arguments),
+        FreiaCommand::Cc { arguments } => cc::run(arguments, SourceLanguage::C),
+        FreiaCommand::Cpp { arguments } => cc::run(arguments, SourceLanguage::Cpp),
         FreiaCommand::Compare { arguments } => compare::run(arguments),
         FreiaCommand::Convert(options) => convert::run(&options),
         FreiaCommand::ConvertFile(job) => convert::worker::run(&job),

@@ -16,6 +16,7 @@ use crate::process;
 include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
 
 const HEADERS: &str = "runtime/include/";
+const SUPPORT: &str = "runtime/support/";
 const LIBRARY: &str = "libfreia.a";
 
 /// What Rust's standard library needs beside the C library.
@@ -90,8 +91,14 @@ fn unpack(prefix: &str, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The folder of the C headers.
+/// The folder that keeps the support's objects, for each toolchain.
+pub fn support_objects() -> Option<PathBuf> {
+    Some(cache().ok()?.join(HASH).join("objects"))
+}
+
+/// The folder of the C headers. The support's sources are beside it, as in the runtime crate.
 pub fn headers() -> Result<PathBuf> {
+    cached("support", "headers.lock", |folder| unpack(SUPPORT, folder))?;
     cached("include", "headers.lock", |folder| unpack(HEADERS, folder))
 }
 

@@ -17,6 +17,7 @@ use crate::driver::compiler::{Compiler, run};
 use crate::driver::configuration::Configuration;
 use crate::driver::crates::Crates;
 use crate::driver::flags::CompilerArgument;
+use crate::driver::language::SourceLanguage;
 use crate::driver::plan::FilePlan;
 use crate::driver::recipe::Recipe;
 use crate::driver::sigmac_files;
@@ -115,6 +116,7 @@ impl Objects<'_> {
             flags: &self.flags,
             headers: &self.package.headers,
             source,
+            language: SourceLanguage::C,
             config: &self.config,
         }
     }
@@ -199,7 +201,7 @@ fn compile(
         warnings: String::from_utf8_lossy(&messages).into_owned(),
     };
     let mut is_cacheable = true;
-    match unit.accelerate(plan, object, folder) {
+    match unit.accelerate(plan, object, folder, None) {
         Ok(report) => outcome.report = report,
         Err(skipped @ Skipped::NoLibclang(_)) => {
             *no_libclang = Some(skipped);
@@ -209,7 +211,8 @@ fn compile(
     }
     if !outcome.report.has_regions() {
         sigmac_files::write("", object)?;
-        for file in CompilationUnit::generated_files(object, folder)
+        for file in unit
+            .generated_files(object, folder)
             .iter()
             .filter(|file| file.exists())
         {

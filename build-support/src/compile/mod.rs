@@ -1,5 +1,6 @@
-//! The compiler's stages for C, in order. Nothing here reads or writes a file.
+//! The compiler's stages for C and C++, in order. Nothing here reads or writes a file.
 
+mod cpp;
 pub(crate) mod findings;
 pub(crate) mod rust;
 #[cfg(test)]
@@ -30,13 +31,15 @@ pub(crate) struct BackEnd {
 }
 
 /// The output for a file that has a region, or that defines something which a region relies on.
-#[derive(Hash)]
+#[derive(Default, Hash)]
 pub struct AcceleratedFile {
     /// The preprocessed text with calls to helpers inserted.
     pub rewritten: Vec<u8>,
     /// A C99 file that defines the helpers. It needs the runtime's headers and nothing of the user's.
     /// Empty if the file has no region.
     pub helpers: String,
+    /// The same for its OpenCV calls. These need nothing of FREIA, and the object carries their support.
+    pub opencv_helpers: String,
     pub summary: RegionTotals,
 }
 
@@ -75,10 +78,33 @@ pub struct CompiledFiles {
 /// are never touched cost nothing.
 pub(crate) const STACK_BYTES: usize = 1 << 29;
 
+/// A file, and which of the stages read it.
+pub(crate) struct SourceFile<'a> {
+    pub preprocessed: Preprocessed<'a>,
+    pub is_read_for_freia: bool,
+    pub is_read_for_opencv: bool,
+}
+
+/// What the stages have made of one file so far.
+#[derive(Default)]
+struct FileChanges {
+    edits: Vec<emit::Edit>,
+    output: AcceleratedFile,
+}
+
+impl FileChanges {
+    fn apply_to(self, text: &[u8]) -> Option<AcceleratedFile> {
+        (!self.edits.is_empty()).then(|| AcceleratedFile {
+            rewritten: emit::rewrite(text, self.edits),
+            ..self.output
+        })
+    }
+}
+
 /// Compiles files that are always rebuilt together: what one of them is turned into may rely on the
 /// functions and constants of the others.
 pub(crate) fn compile(
-    sources: &[Preprocessed],
+    sources: &[SourceFile],
     back_end: &BackEnd,
     passes: &Passes,
 ) -> Result<CompiledFiles, Unavailable> {
@@ -94,68 +120,99 @@ pub(crate) fn compile(
 }
 
 fn run_stages(
-    sources: &[Preprocessed],
+    sources: &[SourceFile],
     back_end: &BackEnd,
     passes: &Passes,
 ) -> Result<CompiledFiles, Unavailable> {
-    let program = frontend::c::lower(sources)?;
+    let for_freia = sources.iter().filter(|it| it.is_read_for_freia);
+    let for_freia = Vec::from_iter(for_freia.map(|it| it.preprocessed));
+    let (changes, mut findings) = compile_freia(&for_freia, back_end, passes)?;
+    // The other files get the spans after these.
+    let mut end = findings.files.last().map_or(0, |file| file.end);
+    let mut lowered = std::mem::take(&mut findings.files).into_iter().zip(changes);
+    let mut files = Vec::new();
+    for source in sources {
+        let text = source.preprocessed.text;
+        let done = source.is_read_for_freia.then(|| lowered.next()).flatten();
+        let (file, mut changes) = done.unwrap_or_else(|| {
+            let start = end;
+            end += text.len();
+            (Span { start, end }, FileChanges::default())
+        });
+        findings.files.push(file);
+        let regions = findings.regions.iter().map(|region| region.span);
+        let skipped = Vec::from_iter(regions.filter(|&span| file.contains(span)));
+        if source.is_read_for_opencv
+            && let Some(traced) =
+                cpp::compile_opencv(&source.preprocessed, file, back_end, passes, &skipped)?
+        {
+            changes.edits.extend(traced.edits);
+            changes.output.opencv_helpers = traced.helpers;
+            (traced.regions.iter()).for_each(|region| changes.output.summary.add(region));
+            findings.regions.extend(traced.regions);
+            findings.left_alone.extend(traced.left_alone);
+        }
+        files.push(changes.apply_to(text));
+    }
+    Ok(CompiledFiles { files, findings })
+}
+
+fn compile_freia(
+    sources: &[Preprocessed],
+    back_end: &BackEnd,
+    passes: &Passes,
+) -> Result<(Vec<FileChanges>, Findings), Unavailable> {
+    let program = match sources {
+        [] => Program::default(),
+        _ => frontend::c::lower(sources)?,
+    };
     let facts = Facts::new(&program);
     let detection = region::detect(&facts, back_end.target.takes_lone_calls());
     let mut findings = Findings::new(&facts, &detection);
     let mut links = Links::new(&program, sources, back_end.linking);
-    let mut files = Vec::new();
-    for (source, file) in sources.iter().zip(&program.files) {
+    let mut files = Vec::from_iter(sources.iter().map(|_| FileChanges::default()));
+    for ((source, file), changes) in sources.iter().zip(&program.files).zip(&mut files) {
         let segments: Vec<&Segment> = detection
             .segments
             .iter()
             .filter(|segment| file.contains(segment.span))
             .collect();
-        files.push((!segments.is_empty()).then(|| {
-            let lines = LineTable::new(source.text);
-            let locate = |origin: Span| {
-                lines.at(file.contains(origin).then(|| origin.start - file.start)?)
-            };
-            let (mut helpers, signatures, mut regions) =
-                generate(&program, &segments, back_end, passes, &locate);
-            // Numbered within its function, so that its code does not depend on the other functions.
-            let functions = segments.chunk_by(|one, next| one.function == next.function);
-            let numbered = functions.flat_map(|function| function.iter().enumerate());
-            let (mut insertions, mut tests) = (Vec::new(), BTreeMap::new());
-            for (((number, segment), signatures), region) in
-                numbered.zip(&signatures).zip(&mut regions)
-            {
-                let test = tests.entry(segment.function);
-                let test = test.or_insert_with(|| links.test_for(segment.function));
-                region.insertions = emit::call_site(&program, segment, signatures, number);
-                test.guard(&mut region.insertions, segment, number);
-                insertions.extend_from_slice(&region.insertions);
-            }
-            // Functions that rely on the same names share a test.
-            helpers.extend(BTreeSet::from_iter(
-                tests.into_values().map(|it| it.definition),
-            ));
-            let summary = RegionTotals::of(&regions);
-            findings.regions.extend(regions);
-            AcceleratedFile {
-                rewritten: emit::rewrite(source.text, file.start, insertions),
-                helpers,
-                summary,
-            }
-        }));
-    }
-    for (number, (source, file)) in sources.iter().zip(&mut files).enumerate() {
-        let aliases = links.aliases_in(number);
-        if !aliases.is_empty() {
-            let as_written = || AcceleratedFile {
-                rewritten: source.text.into(),
-                helpers: String::new(),
-                summary: RegionTotals::default(),
-            };
-            let file = file.get_or_insert_with(as_written);
-            file.rewritten.extend(aliases.bytes());
+        if segments.is_empty() {
+            continue;
         }
+        let lines = LineTable::new(source.text);
+        let locate =
+            |origin: Span| lines.at(file.contains(origin).then(|| origin.start - file.start)?);
+        let (mut helpers, signatures, mut regions) =
+            generate(&program, &segments, back_end, passes, &locate);
+        // Numbered within its function, so that its code does not depend on the other functions.
+        let functions = segments.chunk_by(|one, next| one.function == next.function);
+        let numbered = functions.flat_map(|function| function.iter().enumerate());
+        let (mut insertions, mut tests) = (Vec::new(), BTreeMap::new());
+        for (((number, segment), signatures), region) in numbered.zip(&signatures).zip(&mut regions)
+        {
+            let test = tests.entry(segment.function);
+            let test = test.or_insert_with(|| links.test_for(segment.function));
+            region.insertions = emit::call_site(&program, segment, signatures, number);
+            test.guard(&mut region.insertions, segment, number);
+            insertions.extend_from_slice(&region.insertions);
+        }
+        // Functions that rely on the same names share a test.
+        helpers.extend(BTreeSet::from_iter(
+            tests.into_values().map(|it| it.definition),
+        ));
+        changes.edits = emit::edits(file.start, &insertions);
+        changes.output.helpers = helpers;
+        changes.output.summary = RegionTotals::of(&regions);
+        findings.regions.extend(regions);
     }
-    Ok(CompiledFiles { files, findings })
+    for (number, (source, changes)) in sources.iter().zip(&mut files).enumerate() {
+        let (aliases, end) = (links.aliases_in(number), source.text.len());
+        changes
+            .edits
+            .extend((!aliases.is_empty()).then_some((end..end, aliases)));
+    }
+    Ok((files, findings))
 }
 
 /// Simplifies the graphs of one file's segments and runs the back end on them. Returns the C of the

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use expect_test::{Expect, expect};
 
 use super::findings::Findings;
-use super::{BackEnd, compile};
+use super::{BackEnd, SourceFile, compile};
 use freia_backends::aipo::Aipo;
 use freia_graph::simplify::Passes;
 use freia_regions::frontend::c::Dialect;
@@ -34,9 +34,13 @@ fn describe(files: &[&str]) -> String {
 
 fn findings_in(dialect: &Dialect, files: &[&str]) -> Findings {
     let texts = Vec::from_iter(files.iter().map(|file| format!("{PRELUDE}{file}")));
-    let sources = Vec::from_iter(texts.iter().map(|text| Preprocessed {
-        text: text.as_bytes(),
-        dialect,
+    let sources = Vec::from_iter(texts.iter().map(|text| SourceFile {
+        preprocessed: Preprocessed {
+            text: text.as_bytes(),
+            dialect,
+        },
+        is_read_for_freia: true,
+        is_read_for_opencv: false,
     }));
     let back_end = BackEnd {
         target: Box::new(Aipo),

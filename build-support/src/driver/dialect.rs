@@ -25,6 +25,7 @@ impl CompilationUnit<'_> {
         let flags = Vec::from_iter(words.map(|word| word.display().to_string()));
         let mut dialect = Dialect::of(&flags).map_err(Error::new)?;
 
+        dialect.is_cpp = !text.is_c();
         self.require_faithful_preprocessing(text)?;
         dialect.has_foreign_accessors = self.has_foreign_accessors(text);
 
@@ -33,14 +34,20 @@ impl CompilationUnit<'_> {
         dialect.arguments.push(format!("--target={machine}"));
         dialect.arguments.extend(text.dialect());
 
-        let compiler = self.compiler.clone();
+        let (compiler, language) = (self.compiler.clone(), self.language);
         let mut flags = self.flags.to_vec();
         flags.retain(|it| matches!(it.role(), ArgumentRole::Machine | ArgumentRole::Code));
         flags.retain(|it| !it.is(WRITE_SIDE_FILES) && !it.is(PARALLEL_PRAGMAS));
         dialect.check = Some(Box::new(move |text| {
             let mut command = compiler.command();
             command.args(flags.iter().flat_map(CompilerArgument::words));
-            command.args(["-w", "-fsyntax-only", "-x", "cpp-output", "-"]);
+            command.args([
+                "-w",
+                "-fsyntax-only",
+                "-x",
+                language.preprocessed_name(),
+                "-",
+            ]);
             run_on(&mut command, &PreprocessedText(text).without_live_macros()).map(drop)
         }));
         Ok(dialect)

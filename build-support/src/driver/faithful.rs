@@ -57,7 +57,12 @@ impl CompilationUnit<'_> {
             None => UNSTABLE_WORDS.iter().any(|word| contains(line, word)),
         };
         let mut headers = text.included_files().into_iter();
-        text.0.split(|&byte| byte == b'\n').any(may_differ)
+        // The libraries of C++ are full of both, and are written to survive preprocessing.
+        let has_suspect_line = match text.is_c() {
+            true => text.0.split(|&byte| byte == b'\n').any(may_differ),
+            false => text.own_lines().any(may_differ),
+        };
+        has_suspect_line
             || headers.any(|it| {
                 self.compiler
                     .folder
@@ -83,7 +88,9 @@ impl CompilationUnit<'_> {
             return false;
         };
         let mut command = unit.command(&[ArgumentRole::Instrumentation, ArgumentRole::Code]);
-        command.args(assemble).args(["-x", "cpp-output", "-"]);
+        command
+            .args(assemble)
+            .args(["-x", self.language.preprocessed_name(), "-"]);
         let indirect = run_on(&mut command, &text.without_live_macros());
         indirect.is_ok_and(|indirect| code(&indirect).eq(code(&direct.stdout)))
     }

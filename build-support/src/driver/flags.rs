@@ -69,7 +69,7 @@ const ROLES: &[(ArgumentRole, &str)] = &[
     ),
     (
         ArgumentRole::Preprocessor,
-        "-D* -U* -I* -A* -F* -i* -Wp,* -Xpreprocessor -nostdinc -finput-charset=*",
+        "-D* -U* -I* -A* -F* -i* -Wp,* -Xpreprocessor -nostdinc* -stdlib* -finput-charset=*",
     ),
     (ArgumentRole::LinkTime, "-flto* -ffat-lto-objects"),
     (ArgumentRole::Code, "-gsplit-dwarf*"),
@@ -84,7 +84,7 @@ const ROLES: &[(ArgumentRole, &str)] = &[
         ArgumentRole::Linker,
         "-l* -L* -Wl,* -Xlinker -T* -u -e -z -r -s -shared* -static* -pie -no-pie -rdynamic \
          -nostdlib -nodefaultlibs -nostartfiles -framework -rpath -install_name -dynamiclib \
-         -fuse-ld=* -rtlib=* --rtlib=* -stdlib=* -unwindlib=* --unwindlib=*",
+         -fuse-ld=* -rtlib=* --rtlib=* -unwindlib=* --unwindlib=*",
     ),
     (ArgumentRole::Output, "-o* --output --output=*"),
     (ArgumentRole::Language, "-x*"),

@@ -111,7 +111,8 @@ impl CompilationUnit<'_> {
 
     fn has_own_headers(&self, text: &PreprocessedText) -> bool {
         let is_ours = |file: &std::path::PathBuf| file.starts_with(self.headers);
-        !self.config.is_external() && !text.included_files().iter().any(is_ours)
+        let may_use_freia = || text.is_c() || text.includes_our_headers() || text.has_image_calls();
+        !self.config.is_external() && may_use_freia() && !text.included_files().iter().any(is_ours)
     }
 
     /// Whether the file compiles with `code` after it.

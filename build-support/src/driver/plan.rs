@@ -1,4 +1,4 @@
-//! Runs the compiler over C files that are rebuilt together.
+//! Runs the compiler over files that are rebuilt together.
 
 use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::text::PreprocessedText;
 use super::unit::{CompilationUnit, Skipped};
 use crate::Error;
-use crate::compile::{self, AcceleratedFile, CompiledFiles};
+use crate::compile::{self, AcceleratedFile, CompiledFiles, SourceFile};
 use freia_regions::frontend::c::{Preprocessed, Unavailable};
 
 /// In a build of more files than this, those that do not include our headers are not parsed. All
@@ -37,7 +37,7 @@ impl FilePlan {
             Err(_) => {
                 for at in chosen
                     .into_iter()
-                    .filter(|&at| files[at].1.has_image_calls())
+                    .filter(|&at| files[at].1.has_image_calls() || files[at].1.has_opencv_calls())
                 {
                     outcomes[at] = compile_for_build(&[&files[at]]).map(|compiled| {
                         compiled.and_then(|mut compiled| compiled.files.pop().flatten())
@@ -66,18 +66,19 @@ impl Hash for FilePlan {
 
 /// The indices of the files that are worth parsing.
 pub fn worth_reading(files: &[(CompilationUnit, PreprocessedText)]) -> Vec<usize> {
-    if !files
-        .iter()
-        .any(|(unit, text)| unit.config.target.accelerates() && text.has_image_calls())
-    {
-        return vec![];
-    }
-    let matters = |text: &PreprocessedText| {
-        text.is_c() && (files.len() <= FILES_READ_WHOLE || text.includes_our_headers())
+    let calls_freia = files.iter().any(|(_, text)| text.has_image_calls());
+    let matters = |(unit, text): &(CompilationUnit, PreprocessedText)| match text.is_c() {
+        _ if !unit.config.target.accelerates() => false,
+        true => calls_freia && (files.len() <= FILES_READ_WHOLE || text.includes_our_headers()),
+        false => text.has_image_calls() || unit.fuses_opencv(text),
     };
-    (0..files.len())
-        .filter(|&at| matters(&files[at].1))
-        .collect()
+    (0..files.len()).filter(|&at| matters(&files[at])).collect()
+}
+
+impl CompilationUnit<'_> {
+    fn fuses_opencv(&self, text: &PreprocessedText) -> bool {
+        self.config.target.takes_opencv() && text.has_opencv_calls()
+    }
 }
 
 /// Compiles into code that the files' own compiler is about to build.
@@ -122,9 +123,13 @@ fn compile_for(
     let sources = files
         .iter()
         .zip(&dialects)
-        .map(|((_, text), dialect)| Preprocessed {
-            text: &text.0,
-            dialect,
+        .map(|((unit, text), dialect)| SourceFile {
+            preprocessed: Preprocessed {
+                text: &text.0,
+                dialect,
+            },
+            is_read_for_freia: text.is_c() || text.has_image_calls(),
+            is_read_for_opencv: unit.fuses_opencv(text),
         });
     let sources: Vec<_> = sources.collect();
     match panic::catch_unwind(AssertUnwindSafe(|| {

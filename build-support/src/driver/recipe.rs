@@ -8,6 +8,7 @@ use super::compiler::Compiler;
 use super::configuration::Configuration;
 use super::crates::Crates;
 use super::flags::CompilerArgument;
+use super::language::SourceLanguage;
 use super::unit::CompilationUnit;
 use super::write_if_changed;
 use crate::Error;
@@ -40,6 +41,7 @@ impl Recipe {
             flags: &self.flags,
             headers: &self.headers,
             source,
+            language: SourceLanguage::of(source).unwrap_or(SourceLanguage::C),
             config: &self.config,
         }
     }

@@ -113,6 +113,11 @@ impl TargetName {
         self.row.back_end.is_some()
     }
 
+    /// Whether it fuses OpenCV's calls. The others take only FREIA.
+    pub fn takes_opencv(self) -> bool {
+        ["cpu", "opencl"].contains(&self.row.name)
+    }
+
     /// Whether its device is one of the runtime's simulators.
     pub fn is_simulated(self) -> bool {
         self.row.is_simulated

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use freia_regions::library::OPENCV_NAMES;
+
 /// The start of the name of every call that the compiler can fuse.
 pub const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
 
@@ -14,7 +16,17 @@ const STANDARDS: &[(u32, &str)] = &[
     (199410, "99"),
 ];
 
-/// A C file after the user's preprocessor, with line markers and macro definitions.
+/// The same for `__cplusplus`.
+const CPP_STANDARDS: &[(u32, &str)] = &[
+    (202003, "++2b"),
+    (201704, "++2a"),
+    (201403, "++17"),
+    (201104, "++14"),
+    (201103, "++11"),
+    (0, "++98"),
+];
+
+/// A file after the user's preprocessor, with line markers and macro definitions.
 #[derive(Hash)]
 pub struct PreprocessedText(pub Vec<u8>);
 
@@ -57,6 +69,11 @@ impl<'a> LineMarker<'a> {
 
     fn is_our_header(&self) -> bool {
         self.flags.contains(&b'3') && self.is_freia_header()
+    }
+
+    fn is_opencv_header(&self) -> bool {
+        let mut folders = self.file.rsplit(|&byte| byte == b'/').skip(1);
+        folders.any(|folder| folder == b"opencv2")
     }
 
     /// Ours or a board's.
@@ -124,6 +141,29 @@ impl PreprocessedText {
         names_one && self.is_c()
     }
 
+    /// Whether this is C++ that includes OpenCV, and has the name of a call that can be fused.
+    pub fn has_opencv_calls(&self) -> bool {
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let code = self.own_lines().filter(|line| !line.starts_with(b"#"));
+        let mut words = code.flat_map(|line| line.split(|byte| !is_in_word(byte)));
+        let mut markers = self.lines().filter_map(LineMarker::parse);
+        !self.is_c()
+            && markers.any(|marker| marker.is_opencv_header())
+            && words.any(|word| OPENCV_NAMES.iter().any(|name| name.as_bytes() == word))
+    }
+
+    /// The lines that are neither the system's nor OpenCV's.
+    pub(super) fn own_lines(&self) -> impl Iterator<Item = &[u8]> {
+        let mut is_own = true;
+        self.lines().filter(move |line| {
+            let Some(marker) = LineMarker::parse(line) else {
+                return is_own;
+            };
+            is_own = !marker.flags.contains(&b'3') && !marker.is_opencv_header();
+            false
+        })
+    }
+
     pub(crate) fn is_c(&self) -> bool {
         self.definition("__cplusplus").is_none()
     }
@@ -143,11 +183,15 @@ impl PreprocessedText {
     /// Flags that make libclang agree with the compiler's predefined macros, which show its
     /// defaults as well as the user's flags.
     pub(crate) fn dialect(&self) -> [String; 2] {
+        let (name, standards) = match self.is_c() {
+            true => ("__STDC_VERSION__", STANDARDS),
+            false => ("__cplusplus", CPP_STANDARDS),
+        };
         let version = self
-            .definition("__STDC_VERSION__")
+            .definition(name)
             .and_then(|text| str::from_utf8(text).ok()?.strip_suffix('L')?.parse().ok())
             .unwrap_or(0);
-        let standard = STANDARDS.iter().find(|&&(first, _)| version >= first);
+        let standard = standards.iter().find(|&&(first, _)| version >= first);
         let year = standard.map_or("89", |&(_, year)| year);
         let choose = |name, yes, no| self.definition(name).map_or(no, |_| yes);
         [

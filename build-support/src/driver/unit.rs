@@ -1,4 +1,4 @@
-//! From one C file to one object.
+//! From one C or C++ file to one object.
 //!
 //! A file is always compiled as written first. That gives the user their compiler's own errors
 //! and warnings, and leaves an object to keep if the file cannot be accelerated.
@@ -8,21 +8,23 @@ use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 
 use super::compiler::{Compiler, run};
 use super::configuration::Configuration;
 use super::flags::{ArgumentRole, CompilerArgument, select};
+use super::language::SourceLanguage;
 use super::plan::FilePlan;
 use super::summary::BuildSummary;
 use super::text::PreprocessedText;
-use super::{sigmac_files, write_if_changed};
+use super::{sigmac_files, support, write_if_changed};
 use crate::Error;
 use crate::compile::{AcceleratedFile, RegionTotals};
 
 /// Helpers are optimised whatever the user's profile.
 const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
 
-/// One C file and how to compile it.
+/// One source file and how to compile it.
 #[derive(Clone, Copy)]
 pub struct CompilationUnit<'a> {
     /// The user's compiler.
@@ -33,6 +35,8 @@ pub struct CompilationUnit<'a> {
     pub headers: &'a Path,
     /// The file as the user named it.
     pub source: &'a Path,
+    /// How the compiler reads it.
+    pub language: SourceLanguage,
     /// The target and its settings.
     pub config: &'a Configuration,
 }
@@ -86,7 +90,7 @@ impl CompilationUnit<'_> {
         let mut command = self.compiler.command();
         command.args(select(self.flags, &roles));
         command.arg(self.headers_flag()).arg(self.headers);
-        command.args(["-x", "c"]).arg(self.source);
+        command.args(["-x", self.language.name()]).arg(self.source);
         command
     }
 
@@ -114,11 +118,13 @@ impl CompilationUnit<'_> {
 
     /// Replaces `object`, which holds the file as written, with the rewritten file and its
     /// helpers. The generated files go into `folder`. `object` is unchanged on an error.
+    /// `cache` keeps what other files can use again.
     pub fn accelerate(
         &self,
         plan: FilePlan,
         object: &Path,
         folder: &Path,
+        cache: Option<&Path>,
     ) -> Result<BuildSummary, Skipped> {
         let mut summary = RegionTotals::default();
         self.exclude_our_library(&plan.overrunning_calls, object, folder)
@@ -126,7 +132,7 @@ impl CompilationUnit<'_> {
         if let Some(accelerated) = plan.outcome? {
             summary = accelerated.summary;
             let as_written = fs::read(object).map_err(|cause| self.failed(cause))?;
-            if let Err(cause) = self.replace(accelerated, object, folder) {
+            if let Err(cause) = self.replace(accelerated, object, folder, cache) {
                 fs::write(object, as_written).map_err(|cause| self.failed(cause))?;
                 return Err(self.failed(cause));
             }
@@ -138,16 +144,21 @@ impl CompilationUnit<'_> {
         Skipped::Failed(self.source.into(), cause.to_string())
     }
 
-    /// Where in `folder` the helpers and the rewritten text of `object` go.
-    pub(crate) fn generated_files(object: &Path, folder: &Path) -> [PathBuf; 2] {
+    /// Where in `folder` the two files of helpers and the rewritten text of `object` go.
+    pub(crate) fn generated_files(&self, object: &Path, folder: &Path) -> [PathBuf; 3] {
         let name = folder.join(object.file_name().unwrap_or_default());
-        ["helpers.c", "rewritten.i"].map(|extension| name.with_extension(extension))
+        let rewritten = format!("rewritten.{}", self.language.preprocessed_extension());
+        ["helpers.c", "opencv-helpers.c", &rewritten]
+            .map(|extension| name.with_extension(extension))
     }
 
     /// Writes the Sigma-C programs that [`Self::accelerate`] made into `to` as well, under the
     /// source's name.
     pub fn export_programs(&self, object: &Path, folder: &Path, to: &Path) -> Result<(), Error> {
-        let [helpers, _] = Self::generated_files(object, folder);
+        let [helpers, ..] = self.generated_files(object, folder);
+        if !helpers.exists() {
+            return Ok(());
+        }
         let helpers = fs::read_to_string(&helpers).map_err(Error::at(&helpers))?;
         sigmac_files::write(
             &helpers,
@@ -166,7 +177,11 @@ impl CompilationUnit<'_> {
             command.args(select(self.flags, &[ArgumentRole::Preprocessor]));
         }
         command.arg(self.headers_flag()).arg(self.headers);
-        command.arg("-c").arg(helpers).arg("-o").arg(object);
+        command
+            .args(["-c", "-x", "c"])
+            .arg(helpers)
+            .arg("-o")
+            .arg(object);
         command
     }
 
@@ -175,37 +190,59 @@ impl CompilationUnit<'_> {
         accelerated: AcceleratedFile,
         object: &Path,
         folder: &Path,
+        cache: Option<&Path>,
     ) -> Result<(), Error> {
-        let [helpers, rewritten] = Self::generated_files(object, folder);
-        let parts = [&rewritten, &helpers].map(|file| file.with_extension("o"));
-        write_if_changed(
-            &rewritten,
-            &PreprocessedText(accelerated.rewritten).without_live_macros(),
-        )?;
-        if accelerated.helpers.is_empty() {
-            let mut command = self.command(&[
-                ArgumentRole::Instrumentation,
-                ArgumentRole::Code,
-                ArgumentRole::LinkTime,
-            ]);
-            command.args(["-w", "-c"]).arg(&rewritten);
-            return run(command.arg("-o").arg(object)).map(drop);
+        let [helpers, opencv_helpers, rewritten] = self.generated_files(object, folder);
+        let text = PreprocessedText(accelerated.rewritten).without_live_macros();
+        write_if_changed(&rewritten, &text)?;
+        if !accelerated.helpers.is_empty() {
+            sigmac_files::write(&accelerated.helpers, &helpers.with_extension(""))?;
         }
-        write_if_changed(&helpers, accelerated.helpers.as_bytes())?;
-        sigmac_files::write(&accelerated.helpers, &helpers.with_extension(""))?;
-        run(&mut self.helper_command(&helpers, &parts[1], folder))?;
+        let files = [
+            (helpers, &accelerated.helpers),
+            (opencv_helpers, &accelerated.opencv_helpers),
+        ];
+        let parts = thread::scope(|scope| {
+            let mut jobs = Vec::new();
+            for (file, text) in files.iter().filter(|(_, text)| !text.is_empty()) {
+                jobs.push(scope.spawn(move || {
+                    let part = file.with_extension("o");
+                    write_if_changed(file, text.as_bytes())?;
+                    run(&mut self.helper_command(file, &part, folder)).map(|_| part)
+                }));
+            }
+            for name in support::parts_for(&accelerated.opencv_helpers) {
+                let part = rewritten.with_extension(format!("{name}.o"));
+                jobs.push(
+                    scope.spawn(move || self.compile_support(name, &part, cache).map(|()| part)),
+                );
+            }
+            // Link-time optimisation is left out because its objects do not merge with plain ones.
+            let mut roles = vec![ArgumentRole::Instrumentation, ArgumentRole::Code];
+            roles.extend(jobs.is_empty().then_some(ArgumentRole::LinkTime));
+            // Under its final name, after which coverage notes and split debug files are named.
+            let mut command = self.command(&roles);
+            command.args(["-w", "-c"]).arg(&rewritten);
+            run(command.arg("-o").arg(object))?;
+            let results = jobs.into_iter().map(|job| job.join());
+            let parts =
+                results.map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            parts.collect::<Result<Vec<_>, Error>>()
+        })?;
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let first = rewritten.with_extension("o");
+        fs::copy(object, &first).map_err(Error::at(object))?;
+        self.merge(&[vec![first], parts].concat(), object)
+    }
 
-        // Under its final name, after which coverage notes and split debug files are named.
-        // Link-time optimisation is left out because its objects do not merge with plain ones.
-        let mut command = self.command(&[ArgumentRole::Instrumentation, ArgumentRole::Code]);
-        command.args(["-w", "-c"]).arg(&rewritten);
-        run(command.arg("-o").arg(object))?;
-        fs::copy(object, &parts[0]).map_err(Error::at(object))?;
-
+    /// Makes one object of `parts`, and removes them.
+    fn merge(&self, parts: &[PathBuf], object: &Path) -> Result<(), Error> {
         let mut command = self.command(&[]);
         let linker = self.flags.iter().filter(|flag| flag.is("-fuse-ld=*"));
         command.args(linker.map(CompilerArgument::word));
-        command.args(["-w", "-r", "-nostdlib"]).args(&parts);
+        command.args(["-w", "-r", "-nostdlib"]).args(parts);
         run(command.arg("-o").arg(object))?;
         parts
             .iter()

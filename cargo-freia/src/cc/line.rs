@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{ArgumentRole, CompilerArgument};
+use freia_build::internal::{ArgumentRole, CompilerArgument, SourceLanguage};
 
 use crate::options::UsageError;
 
@@ -30,6 +30,8 @@ pub enum Goal {
 /// A command line without our own options.
 pub struct CompilerLine {
     pub arguments: Vec<CompilerArgument>,
+    /// How the compiler reads a `.c` file. One that is named like `g++` takes it for C++.
+    pub dot_c: SourceLanguage,
 }
 
 /// Replaces each `@FILE` with the words in that file.
@@ -118,7 +120,10 @@ impl CompilerLine {
             .with_role(ArgumentRole::Stage)
             .any(|stage| !stage.is("-c"));
         let links_library = self.has("-l*") && !self.has("-c");
-        let has_code = links_library || self.inputs().any(|(.., language)| !is_header(language));
+        let has_code = links_library
+            || self
+                .inputs()
+                .any(|(_, path, named)| !is_header(named.or(path.extension())));
         if stops_early || !has_code || self.overwrites_input() {
             Goal::Other
         } else if self.has("-c") {
@@ -140,7 +145,7 @@ impl CompilerLine {
     fn overwrites_input(&self) -> bool {
         let output = self.output().and_then(|path| path.canonicalize().ok());
         let is_output = |path: &Path| path.canonicalize().ok() == output;
-        output.is_some() && self.c_sources().iter().any(|(_, path)| is_output(path))
+        output.is_some() && self.sources().iter().any(|(_, path, _)| is_output(path))
     }
 
     /// Whether any input may be preprocessed. If none is, Clang warns that an added `-isystem` is
@@ -153,8 +158,8 @@ impl CompilerLine {
         self.has("-x*") || self.with_role(ArgumentRole::Input).any(is_source)
     }
 
-    /// Each input with its place among the arguments, and its `-x` or else its extension.
-    fn inputs(&self) -> impl Iterator<Item = (usize, &Path, &OsStr)> {
+    /// Each input with its place among the arguments, and its `-x`.
+    fn inputs(&self) -> impl Iterator<Item = (usize, &Path, Option<&OsStr>)> {
         let mut language = None;
         let arguments = self.arguments.iter().enumerate();
         arguments.filter_map(move |(index, argument)| {
@@ -162,21 +167,27 @@ impl CompilerLine {
             if role == ArgumentRole::Language {
                 language = argument.value().filter(|name| *name != "none");
             }
-            let language = language.or(path.extension()).unwrap_or_default();
             (role == ArgumentRole::Input).then_some((index, path, language))
         })
     }
 
-    /// The C files, which can be read a second time, each with its place among the arguments.
-    pub fn c_sources(&self) -> Vec<(usize, &Path)> {
-        let inputs = self.inputs();
-        let sources = inputs.filter(|(_, path, language)| *language == "c" && path.is_file());
-        sources.map(|(index, path, _)| (index, path)).collect()
+    /// The C and C++ files, which can be read a second time, each with its place among the arguments.
+    pub fn sources(&self) -> Vec<(usize, &Path, SourceLanguage)> {
+        let sources = self.inputs().filter_map(|(index, path, named)| {
+            let language = match (named, SourceLanguage::of(path)) {
+                (Some(name), _) => SourceLanguage::named(name)?,
+                (None, Some(SourceLanguage::C)) => self.dot_c,
+                (None, language) => language?,
+            };
+            path.is_file().then_some((index, path, language))
+        });
+        sources.collect()
     }
 }
 
 /// A header is precompiled, and never linked.
-fn is_header(language: &OsStr) -> bool {
-    let language = language.to_string_lossy();
-    language.ends_with("-header") || ["h", "hh", "hpp", "hxx"].contains(&&*language)
+fn is_header(language: Option<&OsStr>) -> bool {
+    let language = language.unwrap_or_default().to_string_lossy();
+    let extensions = ["h", "hh", "H", "hp", "hpp", "HPP", "hxx", "h++", "tcc"];
+    language.ends_with("-header") || extensions.contains(&&*language)
 }

@@ -1,4 +1,4 @@
-//! `cargo freia cc`: stands in for the C compiler.
+//! `cargo freia cc` and `cargo freia c++`: stand in for the compiler.
 
 mod compiler;
 mod line;
@@ -8,12 +8,12 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus, Stdio};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 use freia_build::internal::{
-    ArgumentRole, CompilationUnit, Compiler, CompilerArgument, Configuration, FilePlan, Skipped,
-    advice_on_own_library, nesting, warning_of_own_library,
+    ArgumentRole, CompilationUnit, Compiler, CompilerArgument, Configuration, FilePlan,
+    LinkerSymbol, Skipped, SourceLanguage, advice_on_own_library, nesting, warning_of_own_library,
 };
 use freia_graph::digest::digest;
 use tempfile::TempDir;
@@ -40,6 +40,8 @@ const SETTINGS_HEADER: &str = "/* __TIME__ */\n";
 
 /// One call of the command.
 struct CcInvocation {
+    /// Which of the two commands it is.
+    language: SourceLanguage,
     compiler: Compiler,
     line: CompilerLine,
     headers: PathBuf,
@@ -47,9 +49,9 @@ struct CcInvocation {
     scratch: TempDir,
 }
 
-pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
+pub fn run(words: Vec<OsString>, language: SourceLanguage) -> Result<ExitCode> {
     let mut words = line::read_response_files(&words)?;
-    let compiler = compiler::choose(&mut words)?;
+    let compiler = compiler::choose_for(language, &mut words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
     if nesting() > 0 {
         // The driver above us does the work, and wants a plain compiler.
@@ -61,6 +63,10 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     }
     let line = CompilerLine {
         arguments: CompilerArgument::parse(words.clone()),
+        dot_c: match compiler.is_for_cpp() {
+            true => SourceLanguage::Cpp,
+            false => SourceLanguage::C,
+        },
     };
     // A question such as `--version` is answered even where there can be no cache.
     let headers = match line.may_preprocess() {
@@ -68,6 +74,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         false => PathBuf::new(),
     };
     let job = CcInvocation {
+        language,
         compiler,
         line,
         headers,
@@ -100,7 +107,7 @@ impl CcInvocation {
     /// prints. It cannot see settings in the environment, so the text names a file after them.
     fn pass_on(&self, words: &[OsString]) -> Result<ExitCode> {
         let mut command = self.command(words)?;
-        if self.line.has("-E") && !self.line.has("-M*") && !self.line.c_sources().is_empty() {
+        if self.line.has("-E") && !self.line.has("-M*") && !self.line.sources().is_empty() {
             let mut settings = format!("{:?} {}", self.compiler, self.config.digest());
             settings.extend(self.config.passes.disabled());
             let name = format!("settings/{:016x}.h", digest([settings]));
@@ -115,15 +122,15 @@ impl CcInvocation {
     /// The sources that have regions or warnings, each with its index among the arguments. One that
     /// does not preprocess is left to the real compiler, which reports the error.
     fn candidates(&self, together: bool) -> Vec<(usize, CompilationUnit<'_>, FilePlan)> {
-        let sources = self.line.c_sources().into_iter();
-        let sources = sources.filter(|_| !self.compiler.is_for_cpp());
+        let sources = self.line.sources().into_iter();
         let (places, files): (Vec<_>, Vec<_>) = sources
-            .filter_map(|(index, source)| {
+            .filter_map(|(index, source, language)| {
                 let unit = CompilationUnit {
                     compiler: &self.compiler,
                     flags: &self.line.arguments,
                     headers: &self.headers,
                     source,
+                    language,
                     config: &self.config,
                 };
                 let text = unit.preprocess().ok()?;
@@ -186,9 +193,27 @@ impl CcInvocation {
         // A merged object is linked again later, and gets the runtime then.
         match self.line.has("-r -Wl,-r") || self.config.is_external() {
             true => wait_for(&mut self.command(&words)?),
+            false if self.language == SourceLanguage::Cpp => self.link_cpp(&words),
             false => self.link_with_runtime(&words),
         }
         .map(exit_code)
+    }
+
+    /// Most C++ programs have no use for the runtime, which takes a while to build.
+    fn link_cpp(&self, words: &[OsString]) -> Result<ExitStatus> {
+        let (status, messages) = process::hold_messages(&mut self.command(words)?)?;
+        let lacks_runtime = match status.success() {
+            // A shared library may leave names undefined.
+            true => self.line.has("-shared") && self.line.output().is_some_and(imports_freia),
+            false => (String::from_utf8_lossy(&messages).lines()).any(|line| {
+                names_missing_freia(line) || line.contains("undefined") && line.contains("freia_")
+            }),
+        };
+        if lacks_runtime {
+            return self.link_with_runtime(words);
+        }
+        let _ = io::stderr().write_all(&messages);
+        Ok(status)
     }
 
     /// The runtime comes last, so the linker takes from it only what the user's libraries lack.
@@ -278,7 +303,7 @@ impl CcInvocation {
             true => beside_output,
             false => scratch,
         };
-        match unit.accelerate(plan, object, folder) {
+        match unit.accelerate(plan, object, folder, runtime::support_objects().as_deref()) {
             Ok(report) if report.has_regions() => {
                 say(format_args!("freia: {}: {report}", unit.source.display()));
                 if let Err(cause) = unit.export_programs(object, folder, beside_output) {
@@ -307,20 +332,22 @@ fn may_name_freia(word: &OsStr) -> bool {
 /// Runs a link. `-lfreia` means the runtime in `folder` only if the linker finds no such library by
 /// itself, since a folder that is given with `-L` would come before the system's.
 fn link_with_lfreia(mut command: Command, folder: &Path) -> Result<ExitStatus> {
-    let output = command
-        .stdin(Stdio::inherit())
-        .stdout(Stdio::inherit())
-        .output();
-    let output = output.with_context(|| process::cannot_run(&command))?;
-    let messages = String::from_utf8_lossy(&output.stderr);
-    let names_it = ["-lfreia", "-l:libfreia.a"]
-        .iter()
-        .any(|it| messages.contains(it));
-    if !output.status.success() && names_it {
+    let (status, messages) = process::hold_messages(&mut command)?;
+    if !status.success() && names_missing_freia(&String::from_utf8_lossy(&messages)) {
         return wait_for(command.arg("-L").arg(folder));
     }
-    let _ = io::stderr().write_all(&output.stderr);
-    Ok(output.status)
+    let _ = io::stderr().write_all(&messages);
+    Ok(status)
+}
+
+/// Whether a linker says that it cannot find `-lfreia`.
+fn names_missing_freia(messages: &str) -> bool {
+    messages.contains("-lfreia") || messages.contains("-l:libfreia.a")
+}
+
+fn imports_freia(library: &Path) -> bool {
+    let mut symbols = LinkerSymbol::list(library, &["-D", "-u"]).into_iter();
+    symbols.any(|it| it.is_imported() && it.name.starts_with("freia_"))
 }
 
 /// The name that a compiler gives to the object of `source`.

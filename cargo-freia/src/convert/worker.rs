@@ -48,6 +48,7 @@ pub fn run(job: &WorkerJob) -> Result<ExitCode> {
         flags: &line.arguments(),
         headers: &job.headers,
         source: &job.source,
+        language: freia_build::internal::SourceLanguage::C,
         config: &Configuration::default().with_environment(Some(job.target.parse()?))?,
     };
     let answer = match &job.helpers {

@@ -230,7 +230,10 @@ impl RegionInserter<'_> {
             .preprocess(&converted, &PLACEHOLDERS, switches.values())
             .ok()?;
         let insertions = sites.iter().flat_map(|site| &site.region.insertions);
-        let expected = emit::rewrite(&self.text.0, 0, insertions.cloned().collect());
+        let expected = emit::rewrite(
+            &self.text.0,
+            emit::edits(0, &Vec::from_iter(insertions.cloned())),
+        );
         let is_reversible = blocks::strip(&converted).is_ok_and(|it| it.text == self.file.bytes);
         (is_reversible && code_of(&text.0).eq(code_of(&expected))).then_some(text)
     }

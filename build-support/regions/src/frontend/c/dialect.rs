@@ -8,6 +8,7 @@ pub type SyntaxCheck = Box<dyn Fn(Vec<u8>) -> Result<(), String> + Sync>;
 pub struct Dialect {
     /// For libclang: the target triple, the language standard and flags that change types.
     pub arguments: Vec<String>,
+    pub is_cpp: bool,
     /// Floating point may be rounded otherwise than as written, or its traps and flags may matter.
     pub has_loose_reals: bool,
     /// A name such as `abs` or `memcpy` need not mean the standard's function.
@@ -51,7 +52,8 @@ pub const MEANINGS: &[(Meaning, &str)] = &[
     (
         Meaning::Types,
         "-fshort-enums -fno-short-enums -fshort-wchar -fms-extensions -fpack-struct* -fwrapv \
-         -fgnu89-inline -fno-asm -mlong-double-* -malign-double -mms-bitfields",
+         -fgnu89-inline -fno-asm -mlong-double-* -malign-double -mms-bitfields -fchar8_t \
+         -fno-char8_t -fno-operator-names -fno-access-control",
     ),
     (
         Meaning::LooseReals,

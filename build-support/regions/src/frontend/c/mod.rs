@@ -31,6 +31,7 @@ pub use libc::{STREAM_TYPE, evaluated, print_arguments};
 use text::CText;
 
 /// One C file after the project's own preprocessor, with its line markers.
+#[derive(Clone, Copy)]
 pub struct Preprocessed<'a> {
     pub text: &'a [u8],
     pub dialect: &'a Dialect,

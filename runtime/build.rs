@@ -42,7 +42,8 @@ fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     }
 
     let mut build = cc::Build::new();
-    build.files(["freia_support.inc", "freia_reconstruct.inc"].map(|name| folder.join(name)));
+    let parts = ["support", "reconstruct", "opencl"];
+    build.files(parts.map(|name| folder.join(format!("freia_{name}.inc"))));
     build.flag("-xc").std("gnu99");
     build.opt_level(2).debug(false).warnings(false);
     build.inherit_rustflags(false);

@@ -1,5 +1,5 @@
 /* What generated helpers call. Only for generated code: it may change with every version.
- * The simulators' and OpenCL's functions are in the Rust library, and all others in `support/`. */
+ * The simulators' functions are in the Rust library, and all others in `support/`. */
 #ifndef FREIA_HELPER_H
 #define FREIA_HELPER_H
 
@@ -14,12 +14,12 @@ extern "C" {
 /* When a function's arguments change, its symbol gets a new number. Objects and shared libraries from
  * an earlier release then never meet it. The OpenCL functions share a struct, so they change together. */
 #define freia_rt_reconstruct freia_rt_reconstruct_2
-#define freia_rt_cl_begin freia_rt_cl_begin_2
-#define freia_rt_cl_frame freia_rt_cl_frame_2
-#define freia_rt_cl_load freia_rt_cl_load_2
-#define freia_rt_cl_launch freia_rt_cl_launch_2
-#define freia_rt_cl_store freia_rt_cl_store_2
-#define freia_rt_cl_end freia_rt_cl_end_2
+#define freia_rt_cl_begin freia_rt_cl_begin_3
+#define freia_rt_cl_frame freia_rt_cl_frame_3
+#define freia_rt_cl_load freia_rt_cl_load_3
+#define freia_rt_cl_launch freia_rt_cl_launch_3
+#define freia_rt_cl_store freia_rt_cl_store_3
+#define freia_rt_cl_end freia_rt_cl_end_3
 
 /* An image of any library. Row y starts at `pixels + y * stride`, where the stride is in bytes and
  * may be negative. If the library lets rows lie anywhere, `rows` is set instead, and row y starts
@@ -94,11 +94,15 @@ void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt_image *ma
 typedef struct {
     const char *source;
     uint32_t frames, scalars;
-    /* Local memory: bytes for each pixel of a tile, with this many more columns and rows. */
-    uint32_t pixel_bytes, halo_columns, halo_rows;
+    /* Local memory: bytes for each pixel of a tile, with this many more columns and rows, and other bytes. */
+    uint32_t pixel_bytes, halo_columns, halo_rows, other_bytes;
     /* Its totals: first sums, then least keys as `key << 32 | first place`. */
     uint32_t sums, keys;
 } freia_rt_cl_kernel;
+
+/* What a device must do exactly. These are bits of OpenCL's `cl_device_fp_config`: denormals, infinities
+ * and rounding to nearest; a fused multiply-add; a square root that is correctly rounded. */
+enum { FREIA_RT_CL_EXACT_FLOATS = 7, FREIA_RT_CL_EXACT_FMA = 1 << 5, FREIA_RT_CL_EXACT_SQRT = 1 << 7 };
 
 /* It must be static. */
 typedef struct {
@@ -107,6 +111,8 @@ typedef struct {
     const char *device, *common;
     const freia_rt_cl_kernel *kernels;
     uint32_t count;
+    /* The `FREIA_RT_CL_EXACT_` bits that its kernels need. */
+    uint32_t floats;
     /* Zero at first. The runtime keeps there what names the built program. */
     size_t *key;
 } freia_rt_cl_program;
@@ -120,11 +126,12 @@ void freia_rt_cl_start(void);
 freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program);
 /* The number of a new frame on the device, whose contents are undefined. */
 int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t pixel_bytes);
+/* Copies as many rows, and as many bytes of each, as both have. */
 bool freia_rt_cl_load(freia_rt_cl *cl, int32_t frame, const freia_rt_image *image);
 /* `arguments` has the numbers of the frames, then the scalars. Waits, unless `totals` is NULL. */
 bool freia_rt_cl_launch(freia_rt_cl *cl, int32_t kernel, uint32_t width, uint32_t height,
     const int32_t *arguments, int64_t *totals);
-/* Asks the last call to copy a frame to an image. */
+/* Asks the last call to copy a frame to an image. A frame goes to one image at most. */
 void freia_rt_cl_store(freia_rt_cl *cl, int32_t frame, const freia_rt_image *image);
 /* Stores all images and returns true, or else stores none. */
 bool freia_rt_cl_end(freia_rt_cl *cl);

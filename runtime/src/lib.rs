@@ -40,7 +40,6 @@ mod environment;
 mod error;
 mod frames;
 mod kernels;
-mod opencl;
 mod ops;
 mod pixel;
 mod process;

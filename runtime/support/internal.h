@@ -47,6 +47,9 @@ typedef struct {
 freia_rt_thread_state freia_rt_begin_unnoticed(void);
 void freia_rt_end_unnoticed(freia_rt_thread_state saved);
 
+/* Writes a line to the standard error. */
+void freia_rt_print_error(const char *line);
+
 /* Between these two, floating point has no traps and rounds to nearest. The second restores the
  * program's traps, flags and rounding. The struct has room for any system's `fenv_t`. */
 typedef struct {
@@ -64,7 +67,7 @@ typedef struct {
 } freia_rt_slot;
 
 /* The first is the Rust library's. */
-enum { RT_SLOT_LIBRARY, RT_SLOT_SCRATCH, RT_SLOT_LINES, RT_SLOT_QUEUE, RT_SLOT_WORKERS, RT_SLOTS };
+enum { RT_SLOT_LIBRARY, RT_SLOT_SCRATCH, RT_SLOT_LINES, RT_SLOT_QUEUE, RT_SLOT_WORKERS, RT_SLOT_OPENCL, RT_SLOTS };
 
 /* The calling thread's slots, which stay alive until the matching release. Holds may nest. NULL,
  * with nothing to release, if the slots are gone or memory has run out. */

@@ -11,7 +11,7 @@ RT_PRIVATE void freia_rt_end_unnoticed(freia_rt_thread_state saved)
     errno = saved.error;
 }
 
-static void rt_print_error(const char *line)
+RT_PRIVATE void freia_rt_print_error(const char *line)
 {
     fputs(line, stderr);
 }

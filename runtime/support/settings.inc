@@ -91,7 +91,7 @@ static int rt_choose_once(int *choice, int (*choose)(char *warning))
     const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
     char warning[RT_WARNING_BYTES] = "";
     if (rt_replace(choice, -1, choose(warning)) && *warning)
-        rt_print_error(warning);
+        freia_rt_print_error(warning);
     freia_rt_end_unnoticed(saved);
     return rt_load(choice);
 }

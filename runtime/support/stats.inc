@@ -13,7 +13,7 @@ static void rt_warn_of_stats(const char *path)
 {
     char line[sizeof rt_stats_path + 256];
     snprintf(line, sizeof line, "freia: FREIA_STATS: %s: %s\n", path, strerror(errno));
-    rt_print_error(line);
+    freia_rt_print_error(line);
 }
 
 static void rt_write_stats(void)
@@ -39,7 +39,7 @@ static void rt_print_cycles(void)
     char line[96];
     snprintf(line, sizeof line, "   Simulated %llu pass%s, %llu cycles\n", passes, passes == 1 ? "" : "es", cycles);
     if (cycles)
-        rt_print_error(line);
+        freia_rt_print_error(line);
 }
 
 /* Returns whether anything will be reported at exit. */

@@ -126,7 +126,7 @@ static void put_sum(__global int2 *total, uint16 lanes, volatile __local int *sh
     sum = shared[0];
     if (get_local_id(0) == 0)
 #endif
-        *total = (int2)(as_int(sum), 0);
+        *total = (int2)(0, as_int(sum));
 }
 
 static void put_least(__global int2 *total, int16 keys, int16 places, volatile __local int *shared)

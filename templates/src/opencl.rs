@@ -128,6 +128,7 @@ pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
             it.pixel_bytes,
             columns,
             rows,
+            0,
             it.sums,
             it.keys,
         ];

@@ -1,5 +1,5 @@
-//! The functions of `support/` that the library calls. `include/freia_helper.h`, `support/internal.h`
-//! and `support/posix/system.h` describe them.
+//! The functions of `support/` that the library calls. `include/freia_helper.h` and
+//! `support/internal.h` describe them.
 
 use std::ffi::{c_int, c_void};
 
@@ -37,14 +37,8 @@ unsafe extern "C" {
     pub(crate) safe fn freia_rt_count(counter: c_int, amount: u64);
     #[cfg(any(test, target_arch = "x86_64"))]
     pub(crate) safe fn freia_rt_isa() -> c_int;
-    pub(crate) safe fn freia_rt_threads() -> usize;
     pub(crate) safe fn freia_rt_enter() -> bool;
     pub(crate) fn freia_rt_leave(ran: bool) -> bool;
-    pub(crate) fn freia_rt_parallel(
-        count: usize,
-        task: Option<unsafe extern "C" fn(*mut c_void, usize)>,
-        context: *mut c_void,
-    );
     pub(crate) fn freia_rt_reconstruct_2(
         marker: *const NeutralImage,
         mask: *const NeutralImage,
@@ -58,16 +52,4 @@ unsafe extern "C" {
     pub(crate) fn freia_rt_end_default_floats(saved: *const FloatState);
     pub(crate) safe fn freia_rt_hold_slots() -> *mut ThreadSlot;
     pub(crate) fn freia_rt_release_slots();
-
-    #[cfg(unix)]
-    pub(crate) safe fn freia_rt_all_signals_but_faults(mask: &mut libc::sigset_t);
-    #[cfg(target_os = "linux")]
-    pub(crate) fn freia_rt_swap_thread_name(name: &mut [u8; 16]);
-    #[cfg(target_os = "linux")]
-    pub(crate) fn freia_rt_start_thread(
-        thread: *mut libc::pthread_t,
-        name: *const std::ffi::c_char,
-        body: extern "C" fn(*mut c_void) -> *mut c_void,
-        argument: *mut c_void,
-    ) -> bool;
 }

@@ -25,7 +25,7 @@ RT_PRIVATE void freia_rt_end_unnoticed(freia_rt_thread_state saved)
 }
 
 /* It avoids `stderr`, which the program may have closed, locked or made wide. */
-static void rt_print_error(const char *line)
+RT_PRIVATE void freia_rt_print_error(const char *line)
 {
     const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
     while (write(STDERR_FILENO, line, strlen(line)) < 0 && errno == EINTR)

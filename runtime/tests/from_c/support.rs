@@ -85,6 +85,42 @@ fn callers_on_several_threads_each_get_every_task_run_once() {
     }
 }
 
+#[test]
+fn an_opencl_device_and_its_tiles_are_chosen_by_the_rules() {
+    let printed = succeed(&mut build("cc", "opencl_choices").command()).0;
+    let expected = r#"'': Adreno 630
+'GPU': Adreno 630
+'cpu': Cortex
+'0': Cortex
+'adreno': Adreno 630
+'630': Adreno 630
+'1': "Old" has no OpenCL C 1.2
+'gpu': no device is "gpu" (there are: 0 "Cortex")
+'': there is no device
+32 KiB: 128x32
+4 KiB: 16x4
+1 KiB: 0x0
+"#;
+    assert_eq!(printed, expected);
+}
+
+#[test]
+fn a_program_that_carries_the_opencl_host_runs_a_kernel_or_says_why_not() {
+    let run = |command: &str| {
+        let program = build(command, "opencl_run");
+        let mut command = program.command();
+        // The driver runs a linker, and leaks.
+        command.env("PATH", std::env::var_os("PATH").unwrap());
+        command.env("ASAN_OPTIONS", "detect_leaks=0");
+        succeed(command.env("POCL_CACHE_DIR", program.path("cache")))
+    };
+    let ran = ("2 4 6 8 10 12\n".to_owned(), String::new());
+    assert_eq!(run("cc -fsanitize=address,undefined"), ran);
+    let (printed, warning) = run("clang -DFREIA_RT_NO_POSIX");
+    assert_eq!(printed, "1 2 3 4 5 6\n");
+    assert!(warning.contains("only on POSIX systems; running on the host"));
+}
+
 const ALL_AGREE: &str = "120 random cases and a corridor agree\n";
 
 #[test]

@@ -10,7 +10,6 @@ use std::process::Command;
 use crate::c_api::types::{Data2d, DataIo, Status};
 use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecycle::*, packed::*};
 use crate::error::Error;
-use crate::opencl::calls::*;
 use crate::simulator::calls::*;
 use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
 use crate::simulator::mppa::{self, calls::*};
@@ -34,8 +33,8 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     let mut all = by_arity! {
         (): [
             freia_shutdown freia_common_print_backtrace freia_rt_begin_unnoticed
-            freia_rt_hold_slots freia_rt_release_slots freia_rt_isa freia_rt_threads freia_mg_end_work
-            freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter freia_rt_cl_start
+            freia_rt_hold_slots freia_rt_release_slots freia_rt_isa freia_mg_end_work
+            freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter
             freia_debug_print_backtrace
         ]
         (_): [
@@ -47,7 +46,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
             freia_mg_work se2scal
-            freia_rt_cl_begin_2 freia_rt_cl_end_2 freia_rt_leave freia_rt_sim_leave
+            freia_rt_leave freia_rt_sim_leave
         ]
         (_, _): [
             freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
@@ -60,7 +59,6 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _): [
             spoc_init_pipe
-            freia_rt_cl_load_2 freia_rt_cl_store_2
             freia_aipo_add freia_aipo_sub freia_aipo_mul freia_aipo_div freia_aipo_addsat
             freia_aipo_subsat freia_aipo_absdiff freia_aipo_inf freia_aipo_sup freia_aipo_and
             freia_aipo_or freia_aipo_xor freia_aipo_add_const freia_aipo_sub_const
@@ -71,10 +69,9 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_aipo_dilate_8c freia_aipo_erode_6c freia_aipo_dilate_6c freia_aipo_median_8c
             freia_aipo_global_sad freia_register_init_shutdown freia_common_create_data
             freia_cipo_geodesic_reconstruct_dilate freia_cipo_geodesic_reconstruct_erode
-            freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad freia_rt_parallel
+            freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad
         ]
         (_, _, _, _): [
-            freia_rt_cl_frame_2
             freia_aipo_replace_const freia_aipo_fast_correlation freia_aipo_global_min_coord
             freia_aipo_global_max_coord freia_cipo_erode freia_cipo_dilate freia_cipo_open
             freia_cipo_close freia_cipo_gradient freia_cipo_inner_gradient freia_cipo_outer_gradient
@@ -91,7 +88,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _, _, _, _): [
             freia_common_init_data freia_common_draw_line freia_common_draw_rect
-            freia_common_draw_filled_rect freia_rt_cl_launch_2
+            freia_common_draw_filled_rect
         ]
     };
     all.extend([
@@ -147,10 +144,6 @@ fn structs() -> Vec<Struct> {
         freia_rt_thread_state = ThreadState { error, cancellation }
         freia_rt_float_state = FloatState { room }
         freia_rt_slot = ThreadSlot { value, destroy, bytes }
-        freia_rt_cl_kernel = KernelSpec {
-            source, frames, scalars, pixel_bytes, halo_columns, halo_rows, sums, keys
-        }
-        freia_rt_cl_program = ProgramSpec { lookup, device, common, kernels, count, key }
         freia_microcode = Payload { raw, size }
         mppa_cc_com_t = CTransfer { io_pos, cc_pos }
         mppa_cc_opr_t = CExecution { kernel, pos, scalars, red_dst }
@@ -249,6 +242,7 @@ fn bindings() -> String {
         .allowlist_item("RT_SLOT_LIBRARY")
         // The library neither defines nor calls these.
         .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines|reserve)")
+        .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()
@@ -293,7 +287,6 @@ fn the_headers_and_the_rust_side_agree() {
         source += &format!("const _: () = assert!({name} == {});\n", error as Status);
     }
     // One of our names may start another.
-    let source = source.replace(type_name::<DeviceRun>(), "freia_rt_cl");
     structs.sort_by_key(|it| Reverse(it.ours.len()));
     let source = (structs.iter()).fold(source, |source, it| source.replace(it.ours, it.c_type));
 

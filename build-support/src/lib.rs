@@ -26,8 +26,11 @@ pub mod internal {
     pub use crate::compile::findings::{
         CompiledRegion, CompiledVariant, CompiledVersion, Findings,
     };
-    pub use crate::driver::compiler::{Compiler, NESTING_VARIABLE, nesting, run as run_compiler};
+    pub use crate::driver::compiler::{
+        Compiler, NESTING_VARIABLE, Toolchain, nesting, run as run_compiler,
+    };
     pub use crate::driver::configuration::{Configuration, SETTINGS_VARIABLE};
+    pub use crate::driver::cpp::{CppFile, plan_while_compiling};
     pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{ArgumentRole, CompilerArgument};
     pub use crate::driver::language::SourceLanguage;

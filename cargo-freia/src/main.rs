@@ -47,10 +47,10 @@ enum FreiaCommand {
         /// `--target TARGET`, `--cxx COMPILER`, and the C++ compiler's own arguments
         arguments: Vec<OsString>,
     },
-    /// Run a package or C files as written and accelerated: same results? how much faster?
+    /// Run a package, or C or C++ files, as written and accelerated: same results? how much faster?
     #[command(after_help = format!("{}\n{}", compare::HELP, targets_help()))]
     Compare {
-        /// C files, if not the package; options; then `--` and the program's arguments
+        /// Source files, if not the package; options; then `--` and the program's arguments
         arguments: Vec<OsString>,
     },
     /// Convert a tree of C, so that it builds accelerated with `make` alone
@@ -60,10 +60,10 @@ enum FreiaCommand {
     ConvertFile(convert::worker::WorkerJob),
     #[command(name = sandbox::HOLDER, hide = true)]
     HoldNamespace,
-    /// Show what is fused in a package or in C files, and why the rest is not
+    /// Show what is fused in a package or in source files, and why the rest is not
     #[command(after_help = format!("{}\n{}", explain::HELP, targets_help()))]
     Explain {
-        /// C files, if not the package, and options
+        /// Source files, if not the package, and options
         arguments: Vec<OsString>,
     },
     /// Make a project that runs at once

@@ -246,15 +246,15 @@ fn reads_languages_and_response_files() {
 }
 
 #[test]
-fn cpp_passes_through_with_our_headers() {
+fn cpp_gets_our_headers_and_is_accelerated() {
     let folder = sources();
     let cpp = "#include <iostream>\n#include <freia.h>\nextern \"C\" int measure();\n\
                int main() { std::cout << measure() + FREIA_OK << std::endl; }";
     folder.write("main.cpp", cpp);
     cc(&folder, "main.cpp fused.c -lstdc++").succeeded();
     start(&folder, "a.out").measured(2, true);
-    cc(&folder, "--cc g++ fused.c main.c").never_said("freia:");
-    start(&folder, "a.out").measured(2, false);
+    cc(&folder, "--cc g++ fused.c main.c").said("1 region");
+    start(&folder, "a.out").measured(2, true);
 }
 
 #[test]

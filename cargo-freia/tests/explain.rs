@@ -193,6 +193,8 @@ fn each_reason_points_at_its_cause() {
         .lines()
         .filter_map(|row| row.strip_prefix("| `")?.split('`').next());
     let codes = marks.iter().map(|&(code, _)| code).chain(RUST_CODES);
+    // The tests of C++ meet this one.
+    let codes = codes.chain(["unsupported-function"]);
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(codes));
 }
 

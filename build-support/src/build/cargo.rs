@@ -120,12 +120,15 @@ pub(super) fn warn(message: &str) {
 
 /// Cargo gives an archive only to a package's library, so a binary or a test that never names the
 /// library would miss it. Where the library is named, the linker takes nothing from this copy.
-pub(super) fn link_into_every_program(archive: &Path) {
+pub(super) fn link_into_every_program<'a>(
+    archive: &Path,
+    needed: impl Iterator<Item = &'a String>,
+) {
     println!("cargo::rustc-link-arg={}", archive.display());
     let is = |name, value| env::var_os(name).is_some_and(|found| found == value);
     if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") {
         // The archive comes last, and GNU ld does not look back at earlier libraries.
-        for library in ["m", "gcc", "c"] {
+        for library in needed.map(String::as_str).chain(["m", "gcc", "c"]) {
             println!("cargo::rustc-link-arg=-l{library}");
         }
     }

@@ -4,6 +4,7 @@
 mod bindings;
 mod cargo;
 mod crates;
+mod libraries;
 mod manifest;
 mod objects;
 mod rust;
@@ -14,19 +15,22 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
-use crate::driver::compiler::Compiler;
+use crate::driver::compiler::{Compiler, Toolchain};
 use crate::driver::configuration::{DISABLE_VARIABLE, SETTINGS_VARIABLE};
 use crate::driver::flags::{ArgumentRole, CompilerArgument};
+use crate::driver::language::SourceLanguage;
 use crate::driver::own_library::{WARNED_VARIABLE, warning_of_own_library};
+use crate::driver::recipe::Recipe;
 use crate::driver::targets::TARGET_VARIABLE;
 use cargo::Package;
+use libraries::SystemLibraries;
 use manifest::ManifestSettings;
 use objects::Objects;
 
-/// Compiles a package's C, with its FREIA calls accelerated, and links it into the package. It also
-/// accelerates the Rust that is marked with `#[freia::accelerate]`.
+/// Compiles a package's C and C++, with its FREIA and OpenCV calls accelerated, and links it into the
+/// package. It also accelerates the Rust that is marked with `#[freia::accelerate]`.
 ///
-/// The methods mean what those of `cc::Build` do, and so do `CC`, `CFLAGS`, `AR` and their forms
+/// The methods mean what those of `cc::Build` do, and so do `CC`, `CFLAGS`, `CXX`, `CXXFLAGS`, `AR` and their forms
 /// for cross builds. The target comes from `FREIA_TARGET`, or else `[package.metadata.freia]`.
 ///
 /// ```no_run
@@ -44,24 +48,30 @@ pub struct Build {
     cc: cc::Build,
     /// `None` until the user names files, even an empty list of them.
     files: Option<Vec<PathBuf>>,
+    /// At most one for each language.
+    standards: Vec<String>,
+    c_compiler: Option<PathBuf>,
+    cpp_compiler: Option<PathBuf>,
+    /// Names for `pkg-config`.
+    libraries: Vec<String>,
     /// The headers to make bindings for.
     #[cfg(feature = "bindgen")]
     headers: Vec<PathBuf>,
 }
 
 impl Build {
-    /// A build of every C file in the package, unless [`file`](Self::file) or
+    /// A build of every C and C++ file in the package, unless [`file`](Self::file) or
     /// [`files`](Self::files) names some.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds a C file.
+    /// Adds a C or C++ file.
     pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
         self.files([path])
     }
 
-    /// Adds C files.
+    /// Adds C or C++ files.
     pub fn files(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
         let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
         self.files.get_or_insert_default().extend(paths);
@@ -102,9 +112,17 @@ impl Build {
         self
     }
 
-    /// Sets the C standard, such as `c99` or `gnu11`.
+    /// Uses a library that `pkg-config` knows, such as `opencv4`: finds its headers, and links it.
+    pub fn pkg_config(&mut self, name: &str) -> &mut Self {
+        self.libraries.push(name.to_owned());
+        self
+    }
+
+    /// Sets a standard, such as `gnu11` or `c++17`, for the files of its language.
     pub fn std(&mut self, standard: &str) -> &mut Self {
-        self.cc.std(standard);
+        self.standards
+            .retain(|it| it.contains("++") != standard.contains("++"));
+        self.standards.push(standard.to_owned());
         self
     }
 
@@ -141,7 +159,13 @@ impl Build {
 
     /// Names the C compiler, in place of `CC` and the default for the Cargo target.
     pub fn compiler(&mut self, program: impl AsRef<Path>) -> &mut Self {
-        self.cc.compiler(program);
+        self.c_compiler = Some(program.as_ref().into());
+        self
+    }
+
+    /// Names the C++ compiler, in place of `CXX` and the default for the Cargo target.
+    pub fn cpp_compiler(&mut self, program: impl AsRef<Path>) -> &mut Self {
+        self.cpp_compiler = Some(program.as_ref().into());
         self
     }
 
@@ -177,29 +201,32 @@ impl Build {
             }
         }
 
-        let cc = self.cc_in(&folder);
+        let mut libraries = SystemLibraries::find(&self.libraries)?;
+        let cc = self.cc_in(&folder, SourceLanguage::C, &libraries);
         let sources = match &self.files {
             Some(files) => files.clone(),
             None => sources::find(&package, &settings.exclude)?,
         };
-        let tool = cc.try_get_compiler().map_err(Error::new)?;
-        if tool.is_like_msvc() {
-            return Err(Error::new("freia-build needs GCC or Clang, not MSVC"));
-        }
-        let compiler = Compiler::from_tool(&tool);
-        let mut flags = CompilerArgument::parse(tool.args().iter().cloned());
-        // Rust's linker reads a C compiler's intermediate code only if it is told to.
-        let rust_flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-        if !rust_flags.contains("linker-plugin-lto") {
-            flags.retain(|flag| flag.role() != ArgumentRole::LinkTime);
-        }
-        let objects = Objects {
-            package: &package,
-            toolchain: config.toolchain(&compiler, &flags)?,
-            compiler,
-            flags,
+        let has_cpp = sources
+            .iter()
+            .any(|it| SourceLanguage::of(it) == Some(SourceLanguage::Cpp));
+        let cpp = has_cpp.then(|| self.cc_in(&folder, SourceLanguage::Cpp, &libraries));
+        libraries.cpp = has_cpp.then(libraries::cpp_standard_library).flatten();
+        let c = toolchain(&cc, SourceLanguage::C)?;
+        let recipe = Recipe {
+            cpp: cpp
+                .map(|cc| toolchain(&cc, SourceLanguage::Cpp))
+                .transpose()?,
+            c,
+            headers: package.headers.clone(),
+            sources: Vec::new(),
             crates: crates::find(&package.manifest, &settings.exclude)?,
             config,
+        };
+        let objects = Objects {
+            package: &package,
+            toolchain: (recipe.config).toolchain(&recipe.c.compiler, &recipe.c.flags)?,
+            recipe,
             folder: &folder,
             sources_were_found: self.files.is_none(),
         };
@@ -213,19 +240,48 @@ impl Build {
             println!("cargo::rustc-env={WARNED_VARIABLE}=1");
         }
         cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;
-        if settings.has_library {
-            cargo::link_into_every_program(&archive);
-        }
+        libraries.link(settings.has_library.then_some(&archive));
         Ok(())
     }
 
     /// The tools and flags for a library that is built in `folder`.
-    fn cc_in(&self, folder: &Path) -> cc::Build {
-        let mut cc = self.cc.clone();
-        cc.out_dir(folder);
+    fn cc_in(
+        &self,
+        folder: &Path,
+        language: SourceLanguage,
+        libraries: &SystemLibraries,
+    ) -> cc::Build {
+        let (mut cc, is_cpp) = (self.cc.clone(), language == SourceLanguage::Cpp);
+        cc.out_dir(folder).cpp(is_cpp);
+        if let Some(program) = if is_cpp {
+            &self.cpp_compiler
+        } else {
+            &self.c_compiler
+        } {
+            cc.compiler(program);
+        }
+        if let Some(standard) = self.standards.iter().find(|it| it.contains("++") == is_cpp) {
+            cc.std(standard);
+        }
         if self.files.is_none() && Path::new("include").is_dir() {
             cc.include("include");
         }
+        libraries.add_flags(&mut cc);
         cc
     }
+}
+
+fn toolchain(cc: &cc::Build, language: SourceLanguage) -> Result<Toolchain, Error> {
+    let tool = cc.try_get_compiler().map_err(Error::new)?;
+    if tool.is_like_msvc() {
+        return Err(Error::new("freia-build needs GCC or Clang, not MSVC"));
+    }
+    let mut flags = language.own_flags(&CompilerArgument::parse(tool.args().iter().cloned()));
+    // Rust's linker reads a C compiler's intermediate code only if it is told to.
+    let rust_flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    if !rust_flags.contains("linker-plugin-lto") {
+        flags.retain(|flag| flag.role() != ArgumentRole::LinkTime);
+    }
+    let compiler = Compiler::from_tool(&tool);
+    Ok(Toolchain { compiler, flags })
 }

@@ -13,10 +13,8 @@ use fnv::FnvHasher;
 use super::cargo::{self, Package};
 use crate::Error;
 use crate::compile::RegionTotals;
-use crate::driver::compiler::{Compiler, run};
-use crate::driver::configuration::Configuration;
-use crate::driver::crates::Crates;
-use crate::driver::flags::CompilerArgument;
+use crate::driver::compiler::run;
+use crate::driver::cpp::{CppFile, plan_while_compiling};
 use crate::driver::language::SourceLanguage;
 use crate::driver::plan::FilePlan;
 use crate::driver::recipe::Recipe;
@@ -32,11 +30,9 @@ const STAMP: &str = "stamp";
 /// What all the sources of a library share.
 pub(super) struct Objects<'a> {
     pub package: &'a Package,
-    pub compiler: Compiler,
-    pub flags: Vec<CompilerArgument>,
-    pub crates: Crates,
-    pub config: Configuration,
-    /// See [`Configuration::toolchain`].
+    /// Its list of sources is filled in once they are known.
+    pub recipe: Recipe,
+    /// The digest of the tools for C.
     pub toolchain: u64,
     pub folder: &'a Path,
     /// The sources come from a search, not from the user's list.
@@ -52,18 +48,26 @@ struct ObjectStamp {
 impl Objects<'_> {
     /// The archive of `sources` and of the crates' helpers, unless there are none.
     pub fn archive(
-        &self,
+        mut self,
         cc: &cc::Build,
         name: &str,
         sources: &[PathBuf],
     ) -> Result<Option<PathBuf>, Error> {
         let tools = self.fingerprint()?;
-        let mut report = BuildSummary::new(self.config.target, 0, RegionTotals::default());
+        let mut report = BuildSummary::new(self.recipe.config.target, 0, RegionTotals::default());
         let mut no_libclang = None;
         let mut objects = Vec::new();
         let texts = self.preprocess(sources)?.into_iter();
-        let files = Vec::from_iter(texts.map(|(source, text)| (self.unit(source), text)));
-        for ((unit, text), plan) in files.iter().zip(FilePlan::for_all(&files)) {
+        let files = texts.map(|(source, text)| (self.recipe.unit(source), text));
+        let (c, cpp): (Vec<_>, Vec<_>) =
+            files.partition(|(unit, _)| unit.language == SourceLanguage::C);
+        // A C++ file relies on no other, so its plan can wait until it is known to be stale.
+        let plans = FilePlan::for_all(&c)
+            .into_iter()
+            .map(Some)
+            .chain(cpp.iter().map(|_| None));
+        let mut compiled = Vec::new();
+        for ((unit, text), plan) in c.iter().chain(&cpp).zip(plans) {
             let source = unit.source;
             let object = self.object_path(source);
             let key = hash((
@@ -76,6 +80,7 @@ impl Objects<'_> {
                 Some(outcome) => outcome,
                 None => compile(unit, plan, &object, key, &mut no_libclang)?,
             };
+            compiled.push(source.to_owned());
             cargo::warn(&outcome.warnings);
             report += &outcome.report;
             objects.push(object);
@@ -87,15 +92,8 @@ impl Objects<'_> {
         objects.extend(self.rust_objects(tools, &mut report)?);
         self.remove_stale(&objects)?;
         report.save(self.folder)?;
-        let recipe = Recipe {
-            compiler: self.compiler.clone(),
-            flags: self.flags.clone(),
-            headers: self.package.headers.clone(),
-            sources: files.iter().map(|(unit, _)| unit.source.into()).collect(),
-            crates: self.crates.clone(),
-            config: self.config.clone(),
-        };
-        recipe.save(self.folder)?;
+        self.recipe.sources = compiled;
+        self.recipe.save(self.folder)?;
         if objects.is_empty() {
             return Ok(None);
         }
@@ -110,29 +108,21 @@ impl Objects<'_> {
         Ok(Some(archive))
     }
 
-    pub fn unit<'a>(&'a self, source: &'a Path) -> CompilationUnit<'a> {
-        CompilationUnit {
-            compiler: &self.compiler,
-            flags: &self.flags,
-            headers: &self.package.headers,
-            source,
-            language: SourceLanguage::C,
-            config: &self.config,
-        }
-    }
-
     /// A hash of the tools and their flags. The build script's modification time covers freia-build
     /// itself.
     fn fingerprint(&self) -> Result<u64, Error> {
-        let version = run(self.compiler.command().arg("--version"))?.stdout;
+        let toolchains = Vec::from_iter([&self.recipe.c].into_iter().chain(&self.recipe.cpp));
+        let versions = toolchains
+            .iter()
+            .map(|it| Ok(run(it.compiler.command().arg("--version"))?.stdout));
+        let versions = versions.collect::<Result<Vec<_>, Error>>()?;
         let script = env::current_exe().and_then(|path| path.metadata()?.modified());
         Ok(hash((
-            &self.compiler,
-            &self.flags,
-            version,
+            toolchains,
+            versions,
             script.ok(),
-            self.config.digest(),
-            &self.config.passes,
+            self.recipe.config.digest(),
+            &self.recipe.config.passes,
         )))
     }
 
@@ -147,7 +137,7 @@ impl Objects<'_> {
         for source in sources.iter().filter(|&source| seen.insert(source)) {
             fs::metadata(source).map_err(Error::at(source))?;
             self.package.watch(source);
-            let text = self.unit(source).preprocess();
+            let text = self.recipe.unit(source).preprocess();
             included.extend(text.iter().flat_map(PreprocessedText::included_files));
             texts.push((source.as_path(), text));
         }
@@ -186,7 +176,7 @@ impl Objects<'_> {
 
 fn compile(
     unit: &CompilationUnit,
-    plan: FilePlan,
+    plan: Option<FilePlan>,
     object: &Path,
     key: u64,
     no_libclang: &mut Option<Skipped>,
@@ -195,19 +185,34 @@ fn compile(
     let stamp = folder.join(STAMP);
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
     fs::write(&stamp, "").map_err(Error::at(&stamp))?;
-    let messages = run(&mut unit.as_written(object))?.stderr;
+    let as_written = || run(&mut unit.as_written(object)).map(|output| output.stderr);
+    let (messages, plan) = match plan {
+        Some(plan) => (as_written()?, Some(plan)),
+        None => {
+            let file = CppFile {
+                unit: *unit,
+                object,
+                scratch: folder,
+            };
+            let (messages, mut plans) = plan_while_compiling(&[file], None, as_written)?;
+            (messages, plans.pop().flatten())
+        }
+    };
     let mut outcome = ObjectStamp {
         report: BuildSummary::new(unit.config.target, 1, RegionTotals::default()),
         warnings: String::from_utf8_lossy(&messages).into_owned(),
     };
     let mut is_cacheable = true;
-    match unit.accelerate(plan, object, folder, None) {
-        Ok(report) => outcome.report = report,
-        Err(skipped @ Skipped::NoLibclang(_)) => {
+    let warning = plan.as_ref().and_then(|plan| plan.warning.as_ref());
+    outcome.warnings.extend(warning.map(|it| format!("{it}\n")));
+    match plan.map(|plan| unit.accelerate(plan, object, folder, None)) {
+        None => {}
+        Some(Ok(report)) => outcome.report = report,
+        Some(Err(skipped @ Skipped::NoLibclang(_))) => {
             *no_libclang = Some(skipped);
             is_cacheable = false;
         }
-        Err(skipped) => outcome.warnings += &skipped.to_string(),
+        Some(Err(skipped)) => outcome.warnings += &skipped.to_string(),
     }
     if !outcome.report.has_regions() {
         sigmac_files::write("", object)?;

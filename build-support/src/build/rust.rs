@@ -55,18 +55,20 @@ impl Objects<'_> {
         let mut objects = Vec::new();
         let mut bodies = BTreeMap::<(PathBuf, usize), Option<NewBody>>::new();
         let mut looked = BTreeMap::new();
-        for root in &self.crates.roots {
+        for root in &self.recipe.crates.roots {
             if !*looked
                 .entry(root.parent())
                 .or_insert_with(|| self.may_be_marked(root))
             {
                 continue;
             }
-            let built =
-                self.crates
-                    .compile(root, &self.config, Some(self.toolchain), false, &|path| {
-                        self.package.watch(path)
-                    });
+            let built = self.recipe.crates.compile(
+                root,
+                &self.recipe.config,
+                Some(self.toolchain),
+                false,
+                &|path| self.package.watch(path),
+            );
             let built = built.and_then(|compiled| {
                 let Some((_, compiled)) = compiled else {
                     return Ok(None);
@@ -85,7 +87,7 @@ impl Objects<'_> {
             };
             objects.extend(object);
             *report += &BuildSummary::new(
-                self.config.target,
+                self.recipe.config.target,
                 compiled.marked_files(),
                 compiled.summary(),
             );
@@ -96,7 +98,7 @@ impl Objects<'_> {
                 known.take_if(|known| Some(&*known) != body.as_ref());
             }
         }
-        if !self.crates.roots.is_empty() {
+        if !self.recipe.crates.roots.is_empty() {
             let record = |((path, _), body): ((PathBuf, usize), Option<NewBody>)| {
                 body.map(|it| {
                     format!(
@@ -126,7 +128,10 @@ impl Objects<'_> {
             let folder = object.parent().unwrap_or(&object);
             write_if_changed(&source, helpers.as_bytes())?;
             sigmac_files::write(helpers, &source.with_extension(""))?;
-            let mut command = self.unit(root).helper_command(&source, &object, folder);
+            let mut command = self
+                .recipe
+                .unit(root)
+                .helper_command(&source, &object, folder);
             // Rust rounds after every operation.
             compiler::run(command.args(["-ffp-contract=off", "-fno-fast-math"])).map(drop)
         })?;

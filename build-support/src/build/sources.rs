@@ -1,4 +1,4 @@
-//! Finds a package's C files, and has Cargo watch for new ones.
+//! Finds a package's C and C++ files, and has Cargo watch for new ones.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::cargo::Package;
 use crate::Error;
+use crate::driver::language::SourceLanguage;
 
 /// Folders at the top of a package that hold build output, or programs of their own.
 const TOP_FOLDERS: &[&str] = &["target", "tests", "examples", "benches"];
@@ -14,7 +15,7 @@ const TOP_FOLDERS: &[&str] = &["target", "tests", "examples", "benches"];
 /// A folder with one of these in it is another package, or some tool's output.
 const FOREIGN_MARKS: &[&str] = &["Cargo.toml", "CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"];
 
-/// The C files under the working directory, in a fixed order.
+/// The C and C++ files under the working directory, in a fixed order.
 pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut sources = Vec::new();
     let mut seen = BTreeSet::new();
@@ -30,7 +31,7 @@ pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf
             Err(cause)
                 if cause
                     .path()
-                    .is_some_and(|path| is_c(path) && !is_hidden(path)) =>
+                    .is_some_and(|path| is_source(path) && !is_hidden(path)) =>
             {
                 return Err(Error::new(cause));
             }
@@ -47,10 +48,12 @@ pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf
             if foreign || left_out {
                 walk.skip_current_dir();
             }
-        } else if !left_out && has_extension(path, &["c", "h", "rs"]) {
+        } else if !left_out
+            && (SourceLanguage::is_code(path) || path.extension().is_some_and(|it| it == "rs"))
+        {
             code_folders.extend(folders);
             // A link to a file that is already listed would define everything twice.
-            if is_c(path) && seen.insert(path.canonicalize().map_err(Error::at(path))?) {
+            if is_source(path) && seen.insert(path.canonicalize().map_err(Error::at(path))?) {
                 sources.push(path.to_owned());
             }
         }
@@ -80,11 +83,6 @@ fn is_hidden(path: &Path) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
-fn is_c(path: &Path) -> bool {
-    has_extension(path, &["c"])
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let found = path.extension().unwrap_or_default();
-    extensions.iter().any(|extension| found == *extension)
+fn is_source(path: &Path) -> bool {
+    SourceLanguage::of(path).is_some()
 }

@@ -193,8 +193,8 @@ fn compile_freia(
         {
             let test = tests.entry(segment.function);
             let test = test.or_insert_with(|| links.test_for(segment.function));
-            region.insertions = emit::call_site(&program, segment, signatures, number);
-            test.guard(&mut region.insertions, segment, number);
+            region.insertions = emit::call_site(&program, source, segment, signatures, number);
+            test.guard(&mut region.insertions, source, segment, number);
             insertions.extend_from_slice(&region.insertions);
         }
         // Functions that rely on the same names share a test.

@@ -31,6 +31,15 @@ pub struct Compiler {
     pub folder: PathBuf,
 }
 
+/// A compiler, with the flags for the files of one language.
+#[derive(Clone, Hash)]
+pub struct Toolchain {
+    /// The user's compiler.
+    pub compiler: Compiler,
+    /// The user's flags.
+    pub flags: Vec<CompilerArgument>,
+}
+
 impl Compiler {
     /// The compiler that `program` and the `leading` words start.
     pub fn new(program: OsString, leading: Vec<OsString>) -> Self {

@@ -4,6 +4,7 @@
 //! `#pragma GCC target` define macros, and neither reads a precompiled header.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use super::compiler::{run, run_on};
 use super::dialect::WRITE_SIDE_FILES;
@@ -62,14 +63,17 @@ impl CompilationUnit<'_> {
             true => text.0.split(|&byte| byte == b'\n').any(may_differ),
             false => text.own_lines().any(may_differ),
         };
-        has_suspect_line
-            || headers.any(|it| {
-                self.compiler
-                    .folder
-                    .join(it)
-                    .with_added_extension("gch")
-                    .exists()
-            })
+        has_suspect_line || headers.any(|it| self.may_be_stale(text, &it))
+    }
+
+    /// Whether GCC has a precompiled form of `header` that may differ from it.
+    fn may_be_stale(&self, text: &PreprocessedText, header: &Path) -> bool {
+        let time = |file: &Path| self.compiler.folder.join(file).metadata()?.modified();
+        time(&header.with_added_extension("gch")).is_ok_and(|precompiled| {
+            let is_older = |file: &PathBuf| time(file).is_ok_and(|it| it < precompiled);
+            // Comparing two compilations of C++ takes too long to do it without cause.
+            text.is_c() || !text.files_read_for(header).iter().all(is_older)
+        })
     }
 
     fn compiles_alike(&self) -> bool {

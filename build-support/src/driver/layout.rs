@@ -133,5 +133,6 @@ impl CompilationUnit<'_> {
 }
 
 pub(super) fn contains(bytes: &[u8], text: &str) -> bool {
-    bytes.windows(text.len()).any(|it| it == text.as_bytes())
+    let text = text.as_bytes();
+    (bytes.windows(text.len())).any(|it| it[0] == text[0] && it == text)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod compiler;
 pub(crate) mod configuration;
+pub(crate) mod cpp;
 pub(crate) mod crates;
 mod dialect;
 mod faithful;

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::text::PreprocessedText;
@@ -20,6 +21,10 @@ pub struct FilePlan {
     /// The calls in which our library would write past the end of a struct as this file declares
     /// it.
     pub(super) overrunning_calls: Vec<&'static str>,
+    /// The accelerated object, if it has been built ahead.
+    pub(super) object: Option<PathBuf>,
+    /// What the user should know, whatever the outcome.
+    pub warning: Option<String>,
 }
 
 impl FilePlan {
@@ -48,13 +53,17 @@ impl FilePlan {
         let plan = |(outcome, (unit, text)): (_, &(CompilationUnit, PreprocessedText))| FilePlan {
             outcome,
             overrunning_calls: unit.overrunning_calls(text),
+            object: None,
+            warning: unit.warning_of_target(text),
         };
         outcomes.into_iter().zip(files).map(plan).collect()
     }
 
     /// Whether the file stays as written, with nothing to say about it.
     pub fn is_idle(&self) -> bool {
-        matches!(self.outcome, Ok(None)) && self.overrunning_calls.is_empty()
+        matches!(self.outcome, Ok(None))
+            && self.overrunning_calls.is_empty()
+            && self.warning.is_none()
     }
 }
 
@@ -76,6 +85,14 @@ pub fn worth_reading(files: &[(CompilationUnit, PreprocessedText)]) -> Vec<usize
 }
 
 impl CompilationUnit<'_> {
+    /// A warning, if the file calls OpenCV and the target cannot take that.
+    pub fn warning_of_target(&self, text: &PreprocessedText) -> Option<String> {
+        let (target, file) = (self.config.target, self.source.display());
+        (target.accelerates() && !target.takes_opencv() && text.has_opencv_calls()).then(|| {
+            format!("{file}: target {target} takes only FREIA, so calls of OpenCV stay as written; cpu and opencl fuse them")
+        })
+    }
+
     fn fuses_opencv(&self, text: &PreprocessedText) -> bool {
         self.config.target.takes_opencv() && text.has_opencv_calls()
     }

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::compiler::Compiler;
+use super::compiler::Toolchain;
 use super::configuration::Configuration;
 use super::crates::Crates;
 use super::flags::CompilerArgument;
@@ -13,12 +13,12 @@ use super::unit::CompilationUnit;
 use super::write_if_changed;
 use crate::Error;
 
-/// C files that are compiled together.
+/// Files that are compiled together.
 pub struct Recipe {
-    /// The user's compiler.
-    pub compiler: Compiler,
-    /// The user's flags.
-    pub flags: Vec<CompilerArgument>,
+    /// For the C.
+    pub c: Toolchain,
+    /// For the C++, if there is any.
+    pub cpp: Option<Toolchain>,
     /// The folder of the runtime's headers.
     pub headers: PathBuf,
     /// The files as the user named them.
@@ -34,14 +34,23 @@ impl Recipe {
     /// that reads it may be newer than a project's `Build`, so a key keeps its meaning.
     pub const FILE_NAME: &str = "freia-recipe";
 
+    /// Stands before the keys of the toolchain for C++.
+    pub const CPP_KEYS: &str = "c++ ";
+
     /// How to compile one of the sources.
     pub fn unit<'a>(&'a self, source: &'a Path) -> CompilationUnit<'a> {
+        let (language, toolchain) = match &self.cpp {
+            Some(cpp) if SourceLanguage::of_source_or_header(source) == SourceLanguage::Cpp => {
+                (SourceLanguage::Cpp, cpp)
+            }
+            _ => (SourceLanguage::C, &self.c),
+        };
         CompilationUnit {
-            compiler: &self.compiler,
-            flags: &self.flags,
+            compiler: &toolchain.compiler,
+            flags: &toolchain.flags,
             headers: &self.headers,
             source,
-            language: SourceLanguage::of(source).unwrap_or(SourceLanguage::C),
+            language,
             config: &self.config,
         }
     }
@@ -51,12 +60,6 @@ impl Recipe {
         let mut put = |key: &str, value: &OsStr| {
             contents.extend([key.as_bytes(), b"\0", value.as_encoded_bytes(), b"\0"].concat());
         };
-        let Compiler {
-            program,
-            leading,
-            environment,
-            ..
-        } = &self.compiler;
         put("folder", env::current_dir().map_err(Error::new)?.as_ref());
         put("target", self.config.target.to_string().as_ref());
         for (key, value) in self.config.settings.changed() {
@@ -64,14 +67,21 @@ impl Recipe {
             put("set to", value.as_ref());
         }
         put("headers", self.headers.as_ref());
-        put("program", program);
-        leading.iter().for_each(|word| put("leading", word));
-        for (name, value) in environment {
-            put("variable", name);
-            put("value", value);
+        let cpp = self.cpp.iter().map(|it| (Self::CPP_KEYS, it));
+        for (prefix, Toolchain { compiler, flags }) in cpp.chain([("", &self.c)]) {
+            let mut put = |key: &str, value: &OsStr| put(&format!("{prefix}{key}"), value);
+            put("program", &compiler.program);
+            compiler
+                .leading
+                .iter()
+                .for_each(|word| put("leading", word));
+            for (name, value) in &compiler.environment {
+                put("variable", name);
+                put("value", value);
+            }
+            let words = flags.iter().flat_map(CompilerArgument::words);
+            words.for_each(|word| put("flag", word));
         }
-        let flags = self.flags.iter().flat_map(CompilerArgument::words);
-        flags.for_each(|word| put("flag", word));
         self.sources
             .iter()
             .for_each(|it| put("source", it.as_ref()));

@@ -1,7 +1,7 @@
 //! What the driver reads from preprocessed text without parsing it.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use freia_regions::library::OPENCV_NAMES;
 
@@ -127,18 +127,19 @@ impl PreprocessedText {
         found.map(<[u8]>::trim_ascii)
     }
 
-    /// Whether this is C that names an image operation outside our headers. A build without
+    /// Whether it names an image operation outside our headers. A build without
     /// such a file is not worth loading libclang for.
     pub fn has_image_calls(&self) -> bool {
+        let may_name_one = self.is_c() || String::from_utf8_lossy(&self.0).contains("freia_");
         let mut in_our_header = false;
-        let names_one = self.lines().any(|line| {
+        let mut lines = self.lines().take_while(|_| may_name_one);
+        lines.any(|line| {
             if let Some(marker) = LineMarker::parse(line) {
                 in_our_header = marker.is_our_header();
             }
-            let contains = |name: &&str| line.windows(name.len()).any(|w| w == name.as_bytes());
+            let contains = |name: &&str| super::layout::contains(line, name);
             !in_our_header && !line.starts_with(b"#") && CALL_PREFIXES.iter().any(contains)
-        });
-        names_one && self.is_c()
+        })
     }
 
     /// Whether this is C++ that includes OpenCV, and has the name of a call that can be fused.
@@ -168,7 +169,8 @@ impl PreprocessedText {
         self.definition("__cplusplus").is_none()
     }
 
-    pub(crate) fn includes_our_headers(&self) -> bool {
+    /// Whether it includes a header of FREIA.
+    pub fn includes_our_headers(&self) -> bool {
         self.lines()
             .filter_map(LineMarker::parse)
             .any(|marker| marker.is_freia_header())
@@ -178,6 +180,18 @@ impl PreprocessedText {
     pub(crate) fn included_files(&self) -> BTreeSet<PathBuf> {
         let markers = self.lines().filter_map(LineMarker::parse);
         markers.filter_map(|m| m.included_file()).collect()
+    }
+
+    /// `header`, and every file that was included from within it.
+    pub(super) fn files_read_for(&self, header: &Path) -> Vec<PathBuf> {
+        let markers = self.lines().filter_map(LineMarker::parse);
+        let markers = markers.skip_while(|it| it.included_file().is_none_or(|file| file != header));
+        let mut depth = 0;
+        let inside = markers.take_while(|marker| {
+            depth += i32::from(marker.enters()) - i32::from(marker.returns());
+            depth > 0
+        });
+        inside.filter_map(|it| it.included_file()).collect()
     }
 
     /// Flags that make libclang agree with the compiler's predefined macros, which show its

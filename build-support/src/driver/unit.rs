@@ -132,12 +132,38 @@ impl CompilationUnit<'_> {
         if let Some(accelerated) = plan.outcome? {
             summary = accelerated.summary;
             let as_written = fs::read(object).map_err(|cause| self.failed(cause))?;
-            if let Err(cause) = self.replace(accelerated, object, folder, cache) {
+            let replaced = match plan.object {
+                Some(built) => (fs::read(&built).and_then(|bytes| fs::write(object, bytes)))
+                    .and_then(|()| fs::remove_file(&built))
+                    .map_err(Error::at(object)),
+                None => self.replace(&accelerated, object, folder, cache),
+            };
+            if let Err(cause) = replaced {
                 fs::write(object, as_written).map_err(|cause| self.failed(cause))?;
                 return Err(self.failed(cause));
             }
         }
         Ok(BuildSummary::new(self.config.target, 1, summary))
+    }
+
+    /// Does the slow part of [`Self::accelerate`] while `object` is still being compiled as written.
+    pub(super) fn build_ahead(
+        &self,
+        mut plan: FilePlan,
+        object: &Path,
+        folder: &Path,
+        cache: Option<&Path>,
+    ) -> FilePlan {
+        if let Ok(Some(accelerated)) = &plan.outcome {
+            let built = folder
+                .join(object.file_name().unwrap_or_default())
+                .with_extension("accelerated");
+            match self.replace(accelerated, &built, folder, cache) {
+                Ok(()) => plan.object = Some(built),
+                Err(cause) => plan.outcome = Err(self.failed(cause)),
+            }
+        }
+        plan
     }
 
     pub(super) fn failed(&self, cause: impl fmt::Display) -> Skipped {
@@ -187,13 +213,13 @@ impl CompilationUnit<'_> {
 
     fn replace(
         &self,
-        accelerated: AcceleratedFile,
+        accelerated: &AcceleratedFile,
         object: &Path,
         folder: &Path,
         cache: Option<&Path>,
     ) -> Result<(), Error> {
         let [helpers, opencv_helpers, rewritten] = self.generated_files(object, folder);
-        let text = PreprocessedText(accelerated.rewritten).without_live_macros();
+        let text = PreprocessedText(accelerated.rewritten.clone()).without_live_macros();
         write_if_changed(&rewritten, &text)?;
         if !accelerated.helpers.is_empty() {
             sigmac_files::write(&accelerated.helpers, &helpers.with_extension(""))?;

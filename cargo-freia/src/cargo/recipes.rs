@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use freia_backends::settings::TargetSettings;
-use freia_build::internal::{Compiler, CompilerArgument, Configuration, Crates, Recipe};
+use freia_build::internal::{Compiler, CompilerArgument, Configuration, Crates, Recipe, Toolchain};
 use freia_graph::simplify::Passes;
 use freia_regions::frontend::rust::source::Config;
 
@@ -51,7 +51,8 @@ pub fn recipes(words: Vec<OsString>) -> Result<Recipes> {
 fn load(folder: &Path) -> Option<Recipe> {
     let contents = fs::read(folder.join(Recipe::FILE_NAME)).ok()?;
     let words: Vec<_> = contents.split(|&byte| byte == 0).collect();
-    let all = |key: &'static str| {
+    let all = |key: &str| {
+        let key = key.to_owned();
         let pairs = words
             .chunks_exact(2)
             .filter(move |it| it[0] == key.as_bytes());
@@ -64,14 +65,21 @@ fn load(folder: &Path) -> Option<Recipe> {
     for (key, value) in all("setting").zip(all("set to")) {
         settings.set(key.to_str()?, value.to_str()?).ok()?;
     }
-    Some(Recipe {
-        compiler: Compiler {
+    let folder = nearby.unwrap_or(package);
+    let toolchain = |prefix: &str| {
+        let all = |key: &str| all(&format!("{prefix}{key}"));
+        let compiler = Compiler {
             program: all("program").next()?,
             leading: all("leading").collect(),
             environment: all("variable").zip(all("value")).collect(),
-            folder: nearby.unwrap_or(package),
-        },
-        flags: CompilerArgument::parse(all("flag")),
+            folder: folder.clone(),
+        };
+        let flags = CompilerArgument::parse(all("flag"));
+        Some(Toolchain { compiler, flags })
+    };
+    Some(Recipe {
+        c: toolchain("")?,
+        cpp: toolchain(Recipe::CPP_KEYS),
         headers: all("headers").next()?.into(),
         sources: all("source").map(PathBuf::from).collect(),
         crates: Crates {

@@ -30,8 +30,9 @@ pub enum Goal {
 /// A command line without our own options.
 pub struct CompilerLine {
     pub arguments: Vec<CompilerArgument>,
-    /// How the compiler reads a `.c` file. One that is named like `g++` takes it for C++.
-    pub dot_c: SourceLanguage,
+    /// How the compiler reads a `.c` file. One that is named like `g++` takes it for C++. `None` if
+    /// that is not known.
+    pub dot_c: Option<SourceLanguage>,
 }
 
 /// Replaces each `@FILE` with the words in that file.
@@ -123,7 +124,7 @@ impl CompilerLine {
         let has_code = links_library
             || self
                 .inputs()
-                .any(|(_, path, named)| !is_header(named.or(path.extension())));
+                .any(|(_, path, named)| !is_header(path, named));
         if stops_early || !has_code || self.overwrites_input() {
             Goal::Other
         } else if self.has("-c") {
@@ -176,7 +177,7 @@ impl CompilerLine {
         let sources = self.inputs().filter_map(|(index, path, named)| {
             let language = match (named, SourceLanguage::of(path)) {
                 (Some(name), _) => SourceLanguage::named(name)?,
-                (None, Some(SourceLanguage::C)) => self.dot_c,
+                (None, Some(SourceLanguage::C)) => self.dot_c?,
                 (None, language) => language?,
             };
             path.is_file().then_some((index, path, language))
@@ -186,8 +187,9 @@ impl CompilerLine {
 }
 
 /// A header is precompiled, and never linked.
-fn is_header(language: Option<&OsStr>) -> bool {
-    let language = language.unwrap_or_default().to_string_lossy();
-    let extensions = ["h", "hh", "H", "hp", "hpp", "HPP", "hxx", "h++", "tcc"];
-    language.ends_with("-header") || extensions.contains(&&*language)
+fn is_header(path: &Path, language: Option<&OsStr>) -> bool {
+    match language {
+        Some(name) => name.as_bytes().ends_with(b"-header"),
+        None => SourceLanguage::is_code(path) && SourceLanguage::of(path).is_none(),
+    }
 }

@@ -2,18 +2,18 @@
 
 mod compiler;
 mod line;
+mod link;
 mod link_order;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use freia_build::internal::{
-    ArgumentRole, CompilationUnit, Compiler, CompilerArgument, Configuration, FilePlan,
-    LinkerSymbol, Skipped, SourceLanguage, advice_on_own_library, nesting, warning_of_own_library,
+    ArgumentRole, CompilationUnit, Compiler, CompilerArgument, Configuration, CppFile, FilePlan,
+    PreprocessedText, Skipped, SourceLanguage, nesting, plan_while_compiling,
 };
 use freia_graph::digest::digest;
 use tempfile::TempDir;
@@ -21,9 +21,10 @@ use tempfile::TempDir;
 use crate::options::{self};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
-pub use compiler::choose as choose_compiler;
+pub use compiler::{choose as choose_compiler, choose_for as choose_compiler_for};
 use line::{CompilerLine, Goal};
 pub use line::{read_response_files, read_response_files_in};
+pub use link::imports_freia;
 
 /// A longer command line goes back into a response file, since the system may refuse it.
 const LONGEST_LINE: usize = 100_000;
@@ -51,8 +52,8 @@ struct CcInvocation {
 
 pub fn run(words: Vec<OsString>, language: SourceLanguage) -> Result<ExitCode> {
     let mut words = line::read_response_files(&words)?;
-    let compiler = compiler::choose_for(language, &mut words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
+    let compiler = compiler::choose_for(language, &mut words)?;
     if nesting() > 0 {
         // The driver above us does the work, and wants a plain compiler.
         return Err(process::replace_with(compiler.command().args(words)));
@@ -64,8 +65,9 @@ pub fn run(words: Vec<OsString>, language: SourceLanguage) -> Result<ExitCode> {
     let line = CompilerLine {
         arguments: CompilerArgument::parse(words.clone()),
         dot_c: match compiler.is_for_cpp() {
-            true => SourceLanguage::Cpp,
-            false => SourceLanguage::C,
+            true => Some(SourceLanguage::Cpp),
+            // A script around a C++ compiler may have any name.
+            false => (language == SourceLanguage::C).then_some(language),
         },
     };
     // A question such as `--version` is answered even where there can be no cache.
@@ -119,23 +121,31 @@ impl CcInvocation {
         wait_for(&mut command).map(exit_code)
     }
 
-    /// The sources that have regions or warnings, each with its index among the arguments. One that
-    /// does not preprocess is left to the real compiler, which reports the error.
-    fn candidates(&self, together: bool) -> Vec<(usize, CompilationUnit<'_>, FilePlan)> {
+    /// The sources in `language`, each with its index among the arguments.
+    fn units(
+        &self,
+        language: SourceLanguage,
+    ) -> impl Iterator<Item = (usize, CompilationUnit<'_>)> {
         let sources = self.line.sources().into_iter();
-        let (places, files): (Vec<_>, Vec<_>) = sources
-            .filter_map(|(index, source, language)| {
-                let unit = CompilationUnit {
-                    compiler: &self.compiler,
-                    flags: &self.line.arguments,
-                    headers: &self.headers,
-                    source,
-                    language,
-                    config: &self.config,
-                };
-                let text = unit.preprocess().ok()?;
-                Some((index, (unit, text)))
-            })
+        let sources = sources.filter(move |&(.., of)| of == language);
+        sources.map(|(index, source, language)| {
+            let unit = CompilationUnit {
+                compiler: &self.compiler,
+                flags: &self.line.arguments,
+                headers: &self.headers,
+                source,
+                language,
+                config: &self.config,
+            };
+            (index, unit)
+        })
+    }
+
+    /// The C files that have regions or warnings. One that does not preprocess is left to the real
+    /// compiler, which reports the error.
+    fn c_candidates(&self, together: bool) -> Vec<(usize, CompilationUnit<'_>, FilePlan)> {
+        let (places, files): (Vec<_>, Vec<_>) = (self.units(SourceLanguage::C))
+            .filter_map(|(index, unit)| Some((index, (unit, unit.preprocess().ok()?))))
             .unzip();
         let batch = if together { usize::MAX } else { 1 };
         let plans = Vec::from_iter(files.chunks(batch).flat_map(FilePlan::for_all));
@@ -144,41 +154,97 @@ impl CcInvocation {
         planned.filter(|(.., plan)| !plan.is_idle()).collect()
     }
 
+    /// Runs `command`, which compiles `files` among others. Returns their plans, or else the exit
+    /// code of its failure.
+    fn compile_as_written(
+        &self,
+        command: &mut Command,
+        files: &[CppFile],
+    ) -> Result<Result<Vec<Option<FilePlan>>, ExitCode>> {
+        let as_written = || match wait_for(command) {
+            Ok(status) if status.success() => Ok(()),
+            failure => Err(failure),
+        };
+        match plan_while_compiling(files, runtime::support_objects().as_deref(), as_written) {
+            Ok(((), plans)) => Ok(Ok(plans)),
+            Err(failure) => Ok(Err(exit_code(failure?))),
+        }
+    }
+
     /// Runs the user's own command, for its messages and side files, then replaces its objects.
     fn compile(&self, words: &[OsString]) -> Result<ExitCode> {
-        let status = wait_for(&mut self.command(words)?)?;
-        if !status.success() {
-            return Ok(exit_code(status));
+        let object_of = |source| {
+            self.line
+                .output()
+                .map_or_else(|| object_name(source), PathBuf::from)
+        };
+        let mut places = Vec::new();
+        for (index, unit) in self.units(SourceLanguage::Cpp) {
+            places.push((unit, object_of(unit.source), self.folder_for(index)?));
         }
-        let mut warned = false;
+        let files = places.iter().map(|(unit, object, scratch)| CppFile {
+            unit: *unit,
+            object,
+            scratch,
+        });
+        let files = Vec::from_iter(files);
+        let plans = match self.compile_as_written(&mut self.command(words)?, &files)? {
+            Ok(plans) => files.iter().zip(plans),
+            Err(failure) => return Ok(failure),
+        };
+        let cpp = plans.filter_map(|(file, plan)| Some((file.unit, plan?, file.scratch)));
         // Each object may later be rebuilt without the others.
-        for (_, unit, plan) in self.candidates(false) {
-            let default = object_name(unit.source);
-            let object = self.line.output().unwrap_or(&default);
+        let c = self.c_candidates(false).into_iter();
+        let c = c.map(|(_, unit, plan)| (unit, plan, self.scratch.path()));
+        let mut warned = false;
+        for (unit, plan, scratch) in c.chain(cpp) {
+            let object = object_of(unit.source);
             // With `-o /dev/null` there is no object to replace.
             if object.is_file() {
-                self.accelerate(&unit, plan, object, self.scratch.path(), &mut warned);
+                self.accelerate(&unit, plan, &object, scratch, &mut warned);
             }
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn folder_for(&self, index: usize) -> Result<PathBuf> {
+        let folder = self.scratch.path().join(index.to_string());
+        fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
+        Ok(folder)
     }
 
     /// Compiles the candidates on their own, and leaves the rest to one call of the real compiler.
     fn link(&self, words: &[OsString]) -> Result<ExitCode> {
         let mut objects = Vec::new();
         let mut warned = false;
-        for (index, unit, plan) in self.candidates(true) {
-            let folder = self.scratch.path().join(index.to_string());
-            fs::create_dir(&folder).with_context(|| folder.display().to_string())?;
+        let c = self.c_candidates(true).into_iter();
+        let c = c.map(|(index, unit, plan)| (index, unit, Some(plan)));
+        let cpp = self.units(SourceLanguage::Cpp).filter(|(_, unit)| {
+            let has_calls = |text: PreprocessedText| {
+                text.has_opencv_calls() || text.includes_our_headers() || text.has_image_calls()
+            };
+            unit.shows_image_calls() || unit.preprocess().is_ok_and(has_calls)
+        });
+        for (index, unit, plan) in c.chain(cpp.map(|(index, unit)| (index, unit, None))) {
+            let folder = self.folder_for(index)?;
             let object = match self.line.has(NAMED_AFTER_THE_OBJECT) {
                 true => self.beside_program(unit.source),
                 false => folder.join(object_name(unit.source)),
             };
-            let status = wait_for(unit.as_written(&object).args(self.dependency_names()))?;
-            if !status.success() {
-                return Ok(exit_code(status));
+            let mut command = unit.as_written(&object);
+            command.args(self.dependency_names());
+            let cpp = plan.is_none().then(|| CppFile {
+                unit,
+                object: &object,
+                scratch: &folder,
+            });
+            let plan = match self.compile_as_written(&mut command, cpp.as_slice())? {
+                Ok(mut plans) => plan.or(plans.pop().flatten()),
+                Err(failure) => return Ok(failure),
+            };
+            if let Some(plan) = plan {
+                self.accelerate(&unit, plan, &object, &folder, &mut warned);
             }
-            self.accelerate(&unit, plan, &object, &folder, &mut warned);
             let kept = folder.join(object_name(unit.source));
             if object != kept {
                 let moved = fs::copy(&object, &kept).and_then(|_| fs::remove_file(&object));
@@ -197,54 +263,6 @@ impl CcInvocation {
             false => self.link_with_runtime(&words),
         }
         .map(exit_code)
-    }
-
-    /// Most C++ programs have no use for the runtime, which takes a while to build.
-    fn link_cpp(&self, words: &[OsString]) -> Result<ExitStatus> {
-        let (status, messages) = process::hold_messages(&mut self.command(words)?)?;
-        let lacks_runtime = match status.success() {
-            // A shared library may leave names undefined.
-            true => self.line.has("-shared") && self.line.output().is_some_and(imports_freia),
-            false => (String::from_utf8_lossy(&messages).lines()).any(|line| {
-                names_missing_freia(line) || line.contains("undefined") && line.contains("freia_")
-            }),
-        };
-        if lacks_runtime {
-            return self.link_with_runtime(words);
-        }
-        let _ = io::stderr().write_all(&messages);
-        Ok(status)
-    }
-
-    /// The runtime comes last, so the linker takes from it only what the user's libraries lack.
-    fn link_with_runtime(&self, words: &[OsString]) -> Result<ExitStatus> {
-        if let Some(warning) = self.config.ignored_runtime() {
-            say(format_args!("freia: warning: {warning}"));
-        }
-        let library = runtime::library(&self.compiler, &self.line.arguments)?;
-        let hidden = link_order::hidden_libraries(&self.compiler, &self.line, self.scratch.path())?;
-        let mut command = self.command(&[&hidden.words, words].concat())?;
-        if self.line.has("-x*") {
-            command.args(["-x", "none"]);
-        }
-        command.arg(&library).args(runtime::SYSTEM_LIBRARIES);
-        let status = match words.iter().any(|word| may_name_freia(word)) {
-            true => link_with_lfreia(command, &library.with_file_name(""))?,
-            false => wait_for(&mut command)?,
-        };
-        let program = self.line.output().unwrap_or(Path::new("a.out"));
-        let distrusted = hidden.function.filter(|_| !self.config.trusts_library());
-        let advice = distrusted.as_deref().map(advice_on_own_library);
-        if status.success()
-            && program.is_file()
-            && let Some(warning) = advice.or_else(|| warning_of_own_library(program))
-        {
-            say(format_args!(
-                "freia: warning: {}: {warning}",
-                program.display()
-            ));
-        }
-        Ok(status)
     }
 
     /// `PROGRAM-SOURCE.o`, after which GCC names side files when it compiles and links at once.
@@ -296,6 +314,9 @@ impl CcInvocation {
         scratch: &Path,
         warned: &mut bool,
     ) {
+        if let Some(warning) = &plan.warning {
+            say(format_args!("freia: warning: {warning}"));
+        }
         let beside_output = self.line.output().and_then(Path::parent);
         let beside_output = beside_output.filter(|folder| folder.is_dir());
         let beside_output = beside_output.unwrap_or(Path::new("."));
@@ -318,36 +339,6 @@ impl CcInvocation {
             }
         }
     }
-}
-
-/// Whether a word may be a way to spell `-lfreia`, or a file of the linker's that has one.
-fn may_name_freia(word: &OsStr) -> bool {
-    let word = word.to_string_lossy();
-    let is_flag = word.starts_with('-');
-    word == "freia"
-        || word.starts_with(":lib")
-        || is_flag && (word.contains("freia") || word.contains('@'))
-}
-
-/// Runs a link. `-lfreia` means the runtime in `folder` only if the linker finds no such library by
-/// itself, since a folder that is given with `-L` would come before the system's.
-fn link_with_lfreia(mut command: Command, folder: &Path) -> Result<ExitStatus> {
-    let (status, messages) = process::hold_messages(&mut command)?;
-    if !status.success() && names_missing_freia(&String::from_utf8_lossy(&messages)) {
-        return wait_for(command.arg("-L").arg(folder));
-    }
-    let _ = io::stderr().write_all(&messages);
-    Ok(status)
-}
-
-/// Whether a linker says that it cannot find `-lfreia`.
-fn names_missing_freia(messages: &str) -> bool {
-    messages.contains("-lfreia") || messages.contains("-l:libfreia.a")
-}
-
-fn imports_freia(library: &Path) -> bool {
-    let mut symbols = LinkerSymbol::list(library, &["-D", "-u"]).into_iter();
-    symbols.any(|it| it.is_imported() && it.name.starts_with("freia_"))
 }
 
 /// The name that a compiler gives to the object of `source`.

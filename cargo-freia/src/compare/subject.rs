@@ -1,4 +1,4 @@
-//! What is compared: a package's program, or C files.
+//! What is compared: a package's program, or source files.
 
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, bail};
-use freia_build::internal::{ArgumentRole, CompilerArgument, TargetName};
+use freia_build::internal::{
+    ArgumentRole, CompilationUnit, CompilerArgument, SourceLanguage, TargetName,
+};
 
 use super::recorder::RunRecorder;
 use super::signals;
@@ -16,13 +18,13 @@ use crate::{cargo, cc, runtime};
 
 const DIFFERENCES: &str = "freia-compare";
 
-/// What a C compiler makes a program from.
-const INPUTS: &[&str] = &["c", "cc", "cpp", "cxx", "i", "s", "S", "o", "a", "so"];
+/// What a compiler makes a program from, besides C and C++.
+const INPUTS: &[&str] = &["i", "ii", "s", "S", "o", "a", "so"];
 
 pub enum ProgramSource {
     Package(Box<cargo::CargoProgram>),
-    /// The arguments of `cargo freia cc`.
-    Files(Vec<OsString>),
+    /// The arguments of `cargo freia cc` or of `cargo freia c++`.
+    Files(SourceLanguage, Vec<OsString>),
 }
 
 /// The program as built for one target.
@@ -49,6 +51,7 @@ impl ProgramSource {
     fn files(mut words: Vec<OsString>) -> Result<Self> {
         let mut flags = words.clone();
         options::take(&mut flags, "--cc")?;
+        let names_cpp_compiler = !options::take(&mut flags, "--cxx")?.is_empty();
         let flags = CompilerArgument::parse(flags);
         let has = |patterns| flags.iter().any(|flag| flag.is(patterns));
         for flag in &flags {
@@ -69,13 +72,21 @@ impl ProgramSource {
         if !has("-O*") {
             words.push("-O2".into());
         }
-        Ok(Self::Files(words))
+        let inputs = flags.iter().filter(|it| it.role() == ArgumentRole::Input);
+        let languages =
+            Vec::from_iter(inputs.filter_map(|it| SourceLanguage::of(it.word().as_ref())));
+        // A C++ compiler would take a `.c` file for C++.
+        let is_all_cpp = !languages.is_empty() && !languages.contains(&SourceLanguage::C);
+        Ok(match names_cpp_compiler || is_all_cpp {
+            true => Self::Files(SourceLanguage::Cpp, words),
+            false => Self::Files(SourceLanguage::C, words),
+        })
     }
 
     pub fn default_out_dir(&self) -> PathBuf {
         match self {
             Self::Package(program) => program.target_folder().join(DIFFERENCES),
-            Self::Files(_) => DIFFERENCES.into(),
+            Self::Files(..) => DIFFERENCES.into(),
         }
     }
 
@@ -102,17 +113,22 @@ impl ProgramSource {
                     package: Some(built.package),
                 })
             }
-            Self::Files(words) => {
+            Self::Files(language, words) => {
                 let target = match target {
                     Some(target) => target,
                     None => TargetName::from_environment()
                         .map_err(|cause| UsageError(cause.to_string()))?
                         .unwrap_or_default(),
                 };
-                fill_cache(words.clone(), target)?;
+                fill_cache(*language, words.clone(), target)?;
+                let command = if *language == SourceLanguage::C {
+                    "cc"
+                } else {
+                    "c++"
+                };
                 // Flags such as `-MF` and `-Wl,-Map` name files of the user's own build.
                 let status = recorder.run_confined(&env::current_exe()?, |cc| {
-                    cc.args(["cc", "--target", &target.to_string()]);
+                    cc.args([command, "--target", &target.to_string()]);
                     cc.args(words).arg("-o").arg(&file).stdout(io::stderr());
                     // Whatever an interrupted build leaves behind goes with the folder.
                     cc.env("TMPDIR", &folder).env(NO_CCACHE, "1");
@@ -134,12 +150,37 @@ impl ProgramSource {
 }
 
 /// Fills our cache before the build, since whatever the sandboxed build writes there is discarded.
-fn fill_cache(mut words: Vec<OsString>, target: TargetName) -> Result<()> {
-    runtime::headers()?;
+fn fill_cache(
+    language: SourceLanguage,
+    mut words: Vec<OsString>,
+    target: TargetName,
+) -> Result<()> {
+    let headers = runtime::headers()?;
     // Wrong settings are skipped here, since the build will report them.
-    if crate::options::configuration(Some(target)).is_ok_and(|it| !it.is_external()) {
-        let compiler = cc::choose_compiler(&mut words)?;
-        runtime::library(&compiler, &CompilerArgument::parse(words))?;
+    let config = options::configuration(Some(target)).ok();
+    let Some(config) = config.filter(|it| !it.is_external()) else {
+        return Ok(());
+    };
+    let compiler = cc::choose_compiler_for(language, &mut words)?;
+    let flags = CompilerArgument::parse(words);
+    let uses_freia = |source: &Path| match SourceLanguage::of(source) {
+        Some(_) => {
+            let unit = CompilationUnit {
+                compiler: &compiler,
+                flags: &flags,
+                headers: &headers,
+                source,
+                language,
+                config: &config,
+            };
+            unit.preprocess()
+                .is_ok_and(|text| text.includes_our_headers())
+        }
+        None => cc::imports_freia(source),
+    };
+    let mut inputs = flags.iter().filter(|it| it.role() == ArgumentRole::Input);
+    if language == SourceLanguage::C || inputs.any(|it| uses_freia(it.word().as_ref())) {
+        runtime::library(&compiler, &flags)?;
     }
     Ok(())
 }
@@ -148,5 +189,6 @@ fn is_input(word: &OsString) -> bool {
     let name = Path::new(word).file_name().unwrap_or_default();
     let name = name.to_string_lossy();
     // A shared library's version follows its extension.
-    name.split('.').skip(1).any(|part| INPUTS.contains(&part))
+    SourceLanguage::of(word.as_ref()).is_some()
+        || name.split('.').skip(1).any(|part| INPUTS.contains(&part))
 }

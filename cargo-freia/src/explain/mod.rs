@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use freia_build::internal::{ArgumentRole, CompilerArgument, Crates, Recipe};
+use freia_build::internal::{
+    ArgumentRole, CompilerArgument, Crates, Recipe, SourceLanguage, Toolchain,
+};
 
 use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
@@ -59,7 +61,9 @@ fn is_rust(path: &Path) -> bool {
 
 /// `words` are a C compiler's, so a line from a Makefile can be pasted as it is.
 fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
-    let compiler = cc::choose_compiler(&mut words)?;
+    let cpp_compiler = cc::choose_compiler_for(SourceLanguage::Cpp, &mut words.clone())?;
+    options::take(&mut words, "--cxx")?;
+    let c_compiler = cc::choose_compiler(&mut words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
     let config = options::configuration(named)?;
     let flags = CompilerArgument::parse(words);
@@ -79,7 +83,7 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
         let real = fs::canonicalize(path).with_context(|| path.display().to_string())?;
         if !real.is_file() || !outputs::is_source(path) {
             bail!(UsageError(format!(
-                "{}: not a C file, nor Rust",
+                "{}: not a C file, nor C++ or Rust",
                 path.display()
             )));
         }
@@ -94,10 +98,14 @@ fn loose_files(mut words: Vec<OsString>) -> Result<Recipe> {
         ));
     }
     let (roots, sources) = sources.into_iter().partition(|it: &PathBuf| is_rust(it));
+    let toolchain = |compiler, language: SourceLanguage| Toolchain {
+        compiler,
+        flags: language.own_flags(&flags),
+    };
     Ok(Recipe {
         crates: Crates::loose(roots),
-        compiler,
-        flags,
+        c: toolchain(c_compiler, SourceLanguage::C),
+        cpp: Some(toolchain(cpp_compiler, SourceLanguage::Cpp)),
         headers: runtime::headers_for(&config)?,
         sources,
         config,

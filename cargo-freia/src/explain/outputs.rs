@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use freia_build::internal::SourceLanguage;
 
 use super::Explanation;
 use crate::options::UsageError;
@@ -21,8 +22,7 @@ pub struct ReportFiles {
 }
 
 pub fn is_source(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| it == "c" || it == "h" || it == "rs")
+    SourceLanguage::is_code(path) || path.extension().is_some_and(|it| it == "rs")
 }
 
 /// Removes `flag`. The next word is its value unless that is a flag or a source file.

@@ -1,9 +1,11 @@
-//! C's preprocessing tokens, in text of any ASCII-based encoding.
+//! The preprocessing tokens of C and C++, in text of any ASCII-based encoding.
 //!
 //! Punctuators other than `##` are one byte each. Both texts that are compared are cut that way.
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+use freia_regions::preprocessed::literals;
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -113,7 +115,30 @@ impl<'a> Lexer<'a> {
                 self.take_if(|sign| b"+-".contains(&sign));
             }
         }
+        // A digit separator, as in `1'000`.
+        if let [b'\'', next, ..] = self.text[self.at..]
+            && next.is_ascii_alphanumeric()
+        {
+            self.at += 1;
+            return self.finish_number();
+        }
         TokenKind::Number
+    }
+
+    /// Takes in a raw string, if the name from `start` on is its prefix.
+    fn finish_name(&mut self, start: usize) -> TokenKind {
+        while self.take_if(is_in_name).is_some() {}
+        let is_quoted = self.text.get(self.at) == Some(&b'"');
+        let literal = is_quoted
+            .then(|| literals(&self.text[start..]).next())
+            .flatten();
+        match literal.filter(|it| it.is_raw) {
+            Some(raw) => {
+                self.at = start + raw.range.end;
+                TokenKind::Quoted
+            }
+            None => TokenKind::Name,
+        }
     }
 }
 
@@ -141,10 +166,7 @@ impl Iterator for Lexer<'_> {
                 b'"' | b'\'' => self.finish_quoted(first),
                 b'0'..=b'9' => self.finish_number(),
                 b'#' if self.take(b'#') => TokenKind::Punctuator,
-                _ if is_in_name(first) => {
-                    while self.take_if(is_in_name).is_some() {}
-                    TokenKind::Name
-                }
+                _ if is_in_name(first) => self.finish_name(start),
                 _ => TokenKind::Punctuator,
             };
             return Some(Token {

@@ -99,7 +99,7 @@ impl<'a> SourceMap<'a> {
         // The inclusions around the current one, each with where its `#include` started.
         let mut outer = Vec::new();
         let (mut current, mut line, mut end) = (0, 1, 0);
-        for content in text.split_inclusive(|&byte| byte == b'\n') {
+        for content in freia_regions::preprocessed::lines(text) {
             let range = end..end + content.len();
             end = range.end;
             let Some(marker) = LineMarker::parse(content) else {
@@ -112,7 +112,8 @@ impl<'a> SourceMap<'a> {
                         included: None,
                     }),
                 }
-                line += 1;
+                // A raw string may span lines.
+                line += content.iter().filter(|&&byte| byte == b'\n').count();
                 continue;
             };
             line = marker.line;

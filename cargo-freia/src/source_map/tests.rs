@@ -43,7 +43,7 @@ fn with_maps(source: &[u8], header: &str, flags: &[&str], inspect: impl Fn(&Sour
     fs::write(folder.path().join("in c.h"), header).unwrap();
     for compiler in ["gcc", "clang"] {
         let mut command = Command::new(compiler);
-        command.args(["-E", "-dD", "-w", "a b.c"]).args(flags);
+        command.args(flags).args(["-E", "-dD", "-w", "a b.c"]);
         let output = command.current_dir(&folder).output().expect(compiler);
         assert!(output.status.success(), "{output:?}");
         let originals = Originals::default();
@@ -244,6 +244,25 @@ fn every_token_of_the_system_headers_is_matched() {
             assert!(matched > 10_000);
             let start = find(map.text, "forced", 0);
             assert_eq!(map.locate(start..start + 6).range, 4..10);
+        },
+    );
+}
+
+#[test]
+fn the_literals_of_cpp_hide_nothing_after_them() {
+    let source =
+        "one(1'000); two('a');\nthree(R\"x(\" /* \n# 1 \"other\" 1\n)x\"); four();\nfive();\n";
+    with_maps(
+        source.as_bytes(),
+        "",
+        &["-std=c++14", "-xc++"],
+        |map, compiler| {
+            for call in ["one(1'000);", "two('a');", "four();", "five();"] {
+                let start = find(map.text, call, 0);
+                let location = map.locate(start..start + call.len());
+                assert!(location.exact, "{compiler}: {call}");
+                assert_eq!(&location.file.bytes[location.range], call.as_bytes());
+            }
         },
     );
 }

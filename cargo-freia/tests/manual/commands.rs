@@ -44,7 +44,10 @@ fn try_command(place: &str, before: &[String], words: &[&str], cargos_help: &str
     assert!(help.status.success(), "{place}: {}", help.stderr);
     for option in captures(r"(--\w[\w-]*)", &line) {
         let is_known = help.stdout.contains(&option) || cargos_help.contains(&option);
-        assert!(is_known || words[0] == "cc", "{place}: no option {option}");
+        assert!(
+            is_known || ["cc", "c++"].contains(&words[0]),
+            "{place}: no option {option}"
+        );
     }
     if !captures(r"(\[|\.\.|[ =][/~$]| [A-Z]+( |$))", &line).is_empty() {
         return;
@@ -95,7 +98,7 @@ fn every_command_option_and_target_is_described() {
     let cargos_help = cargos_help();
     let top = help(&["--help"]);
     let (commands, targets) = top.split_once("Targets:").unwrap();
-    let listed = |text| captures(r"(?m)^ +([a-z]+)  ", text);
+    let listed = |text| captures(r"(?m)^ +([a-z+]+)  ", text);
     assert!(listed(targets).contains(&"cpu".to_owned()), "{top}");
     for target in listed(targets) {
         assert!(overview.contains(&format!("\n| `{target}`")), "{target}");

@@ -155,7 +155,10 @@ impl Folder {
             "FREIA_DISABLE",
             "FREIA_SETTINGS",
             "FREIA_CC",
+            "FREIA_CXX",
             "CC",
+            "CXX",
+            "CXXFLAGS",
             "CFLAGS",
             "CARGO_TERM_COLOR",
         ] {

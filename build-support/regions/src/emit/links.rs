@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::Insertion;
+use super::call_site::{count_guard_failure, declare_external};
 use crate::frontend::c;
 use crate::frontend::c::Preprocessed;
 use crate::ir::{Callee, ExprKind, FnId, Linkage, Part, Program, Storage, VarId};
@@ -49,18 +50,23 @@ pub struct LinkTest {
 
 impl LinkTest {
     /// Puts the test first in a call site. Even a guard may load what only the expected functions do.
-    pub fn guard(&self, call_site: &mut [Insertion], segment: &Segment, number: usize) {
-        let (name, count) = (&self.name, "freia_rt_count_guard_failure");
+    pub fn guard(
+        &self,
+        call_site: &mut [Insertion],
+        source: &Preprocessed,
+        segment: &Segment,
+        number: usize,
+    ) {
         // The regions inside a shortcut count for themselves.
         let counted = match segment.is_shortcut {
             true => String::new(),
-            false => format!("extern void {count}(void); {count}(); "),
+            false => count_guard_failure(source) + " ",
         };
+        let (declaration, name) = declare_external(source, "int", &self.name, "void");
         let test = format!(
-            "{{ extern int {name}(void); \
-             if (!{name}()) {{ {counted}goto freia_{number}_as_written; }} }}"
+            "{{ {declaration} if (!{name}()) {{ {counted}goto freia_{number}_as_written; }} }}"
         );
-        let lines = &mut call_site[call_site.len() / 2 - 1].lines;
+        let lines = &mut call_site[usize::from(segment.needs_braces.is_some())].lines;
         lines.splice(1..1, self.aliases.iter().cloned().chain([test]));
     }
 }
@@ -153,9 +159,7 @@ impl<'a> Links<'a> {
                     match self.linking.toolchain {
                         _ if !is_elf(&self.sources[file]) => {}
                         Some(_) => drop(self.aliased[file].insert(name)),
-                        None => aliases.push(format!(
-                            r#"__asm__(".weak {alias}\n.hidden {alias}\n.set {alias}, {name}");"#
-                        )),
+                        None => aliases.push(alias_in_assembly(&alias, name)),
                     }
                     Expected::Alias(alias)
                 }
@@ -179,7 +183,11 @@ impl<'a> Links<'a> {
                 let linkage = self.program.linkages.get(&id)?;
                 (function.body.is_ok() && !function.replaceable).then_some(())?;
                 let has_symbol = *linkage == Linkage::External;
-                (&function.name, has_symbol.then_some(function.span))
+                let symbol = function
+                    .cpp
+                    .as_ref()
+                    .map_or(&function.name, |it| &it.symbol);
+                (symbol, has_symbol.then_some(function.span))
             }
             LinkItem::Variable(var) => {
                 let variable = &self.program[var];
@@ -210,6 +218,10 @@ impl<'a> Links<'a> {
     /// What to add to the end of a file, once all tests are made.
     pub fn aliases_in(&self, file: usize) -> String {
         let define = |name: &&str| {
+            // C++ has no way to name a function by its symbol.
+            if self.sources[file].dialect.is_cpp {
+                return format!("\n{}\n", alias_in_assembly(&self.alias(file, name), name));
+            }
             format!(
                 "\nextern __typeof__({name}) {} \
                  __attribute__((__alias__(\"{name}\"), __visibility__(\"hidden\")));\n",
@@ -218,6 +230,10 @@ impl<'a> Links<'a> {
         };
         self.aliased[file].iter().map(define).collect()
     }
+}
+
+fn alias_in_assembly(alias: &str, name: &str) -> String {
+    format!(r#"__asm__(".weak {alias}\n.hidden {alias}\n.set {alias}, {name}");"#)
 }
 
 /// The definition of a test, called `name`, of the library functions that generated code calls.
@@ -257,7 +273,7 @@ fn is_code(line: &[u8]) -> bool {
 }
 
 /// Other formats have no interposition, and their linkers no `--wrap`.
-fn is_elf(source: &Preprocessed) -> bool {
+pub(super) fn is_elf(source: &Preprocessed) -> bool {
     let mut lines = source.text.split(|&byte| byte == b'\n');
     lines.any(|line| line.starts_with(b"#define __ELF__ "))
 }

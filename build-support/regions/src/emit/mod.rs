@@ -1,6 +1,7 @@
 //! Writes C: the helpers, and the code that calls them from the user's functions.
 
 mod call_site;
+mod cpp;
 mod describe;
 mod helper;
 mod links;
@@ -9,6 +10,7 @@ pub mod rust;
 mod spelling;
 
 pub use call_site::{Insertion, call_site};
+pub use cpp::check_call_site;
 pub use describe::{Interface, describe};
 pub use helper::{HelperFile, Signature};
 pub use links::Links;

@@ -1,4 +1,4 @@
-//! Spells a version's places and values as C.
+//! Spells a version's places and values as C or C++.
 //!
 //! Whatever is read from the program goes into a variable first, at its first use. So no load
 //! comes before the guards that make it safe, and no spelling changes its meaning after a store.
@@ -21,6 +21,7 @@ pub(super) struct CSpelling<'a> {
     /// The statements so far, which the declarations of new variables join.
     pub lines: Vec<String>,
     prefix: String,
+    is_cpp: bool,
     live_ins: HashMap<usize, String>,
     scalars: HashMap<Id, String>,
 }
@@ -40,7 +41,7 @@ fn free_prefix(program: &Program) -> String {
 }
 
 impl<'a> CSpelling<'a> {
-    pub fn new(program: &'a Program, version: &'a SegmentVersion) -> Self {
+    pub fn new(program: &'a Program, version: &'a SegmentVersion, is_cpp: bool) -> Self {
         let prefix = free_prefix(program);
         let results = version
             .work
@@ -62,6 +63,7 @@ impl<'a> CSpelling<'a> {
             live_ins: HashMap::new(),
             scalars: results.map(result).collect(),
             prefix,
+            is_cpp,
         }
     }
 
@@ -88,6 +90,7 @@ impl<'a> CSpelling<'a> {
                 op => {
                     let text = scalar::expression(graph, next, &|arg| self.scalars[&arg].clone())
                         .expect("only results come from the helper");
+                    let text = self.without_type_definitions(text);
                     if matches!(op, Op::Const(_)) {
                         text
                     } else if text.len() <= INLINE_LENGTH {
@@ -104,6 +107,51 @@ impl<'a> CSpelling<'a> {
             self.scalars.insert(next, text);
         }
         self.scalars[&id].clone()
+    }
+
+    fn without_type_definitions(&mut self, mut expression: String) -> String {
+        if self.is_cpp {
+            let mut definitions = super::cpp::name_unions(&mut expression, &self.prefix);
+            definitions.retain(|it| !self.lines.contains(it));
+            self.lines.extend(definitions);
+        }
+        expression
+    }
+
+    /// The name of a function of C, which in C++ a member or a namespace's function might hide.
+    pub fn global(&self, name: &str) -> String {
+        match self.is_cpp && !name.contains("__builtin_") {
+            true => format!("::{name}"),
+            false => name.to_owned(),
+        }
+    }
+
+    /// C++ converts neither a `void *` nor an integer to other pointers and enumerations.
+    pub fn assignment(&self, place: &str, value: &str) -> String {
+        match self.is_cpp {
+            true => format!("{place} = (__typeof__({place})){value};"),
+            false => format!("{place} = {value};"),
+        }
+    }
+
+    /// The test that a place does not hold `value`.
+    pub fn differs(&mut self, place: &str, value: &Symbolic) -> String {
+        let cast = match *value {
+            Symbolic::Int(id) if self.is_cpp => {
+                format!("({})", c_type(self.version.scalars.int(id)))
+            }
+            _ => String::new(),
+        };
+        format!("{cast}{place} != {}", self.argument(value))
+    }
+
+    /// A value for a parameter of its own type.
+    pub fn argument(&mut self, value: &Symbolic) -> String {
+        match value {
+            Symbolic::Null if self.is_cpp => "__null".to_owned(),
+            Symbolic::Address(place, _) if self.is_cpp => self.address(place),
+            _ => self.value(value),
+        }
     }
 
     fn declare(&mut self, ty: &str, name: String, value: &str) -> String {
@@ -126,16 +174,22 @@ impl<'a> CSpelling<'a> {
         let text = match &self.version.live_ins[number] {
             LiveIn::Int(place, int) => {
                 let value = self.place(place);
-                self.declare(&c_type(*int), self.name_for(&value, number), &value)
+                let (ty, name) = (c_type(*int), self.name_for(&value, number));
+                let cast = String::from_iter(self.is_cpp.then(|| format!("({ty})")));
+                self.declare(&ty, name, &(cast + &value))
             }
             LiveIn::Real(place, bits) => {
                 let real = self.place(place);
-                let value = scalar::bits_of_real(*bits, &real);
+                let value = self.without_type_definitions(scalar::bits_of_real(*bits, &real));
                 self.declare(&c_type(*bits), self.name_for(&real, number), &value)
             }
             LiveIn::Pointer(place, _) => {
                 let value = self.place(place);
-                self.declare("__auto_type", self.name_for(&value, number), &value)
+                let ty = match self.is_cpp {
+                    true => format!("__typeof__({value})"),
+                    false => "__auto_type".to_owned(),
+                };
+                self.declare(&ty, self.name_for(&value, number), &value)
             }
             LiveIn::InBounds(_) => "1".to_owned(),
             LiveIn::NonNull(pointer) => format!("({} != 0)", self.live_in(*pointer)),
@@ -180,7 +234,10 @@ impl<'a> CSpelling<'a> {
 
     pub fn place(&mut self, place: &Place) -> String {
         let mut text = match &place.root {
-            Root::Variable(var) => self.program[*var].name.clone(),
+            Root::Variable(var) => {
+                let variable = &self.program[*var];
+                variable.spelling.as_ref().unwrap_or(&variable.name).clone()
+            }
             Root::Pointee { pointer, view } => self.pointer(*pointer, view),
             Root::Created(image) => format!("{}[0]", self.created(*image)),
             Root::Local(_) => {
@@ -220,6 +277,10 @@ impl<'a> CSpelling<'a> {
                 self.pointer(*pointer, view)
             }
             (Root::Created(image), []) => self.created(*image),
+            // A reference and `this` are stored nowhere, so any object of our own can stand in.
+            (&Root::Variable(var), []) if self.program[var].is_reference() => self.results(),
+            // A class may overload `&`.
+            _ if self.is_cpp => format!("__builtin_addressof({})", self.place(place)),
             _ => format!("&{}", self.place(place)),
         }
     }
@@ -234,7 +295,8 @@ impl<'a> CSpelling<'a> {
         match value {
             Symbolic::Int(id) => self.scalar(*id),
             Symbolic::Real(id) => {
-                scalar::real_from_bits(self.version.scalars.int(*id), &self.scalar(*id))
+                let real = scalar::real_from_bits(self.version.scalars.int(*id), &self.scalar(*id));
+                self.without_type_definitions(real)
             }
             Symbolic::Null => "(void *)0".to_owned(),
             Symbolic::Text(spelling) => literal(spelling),

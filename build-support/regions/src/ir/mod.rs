@@ -91,6 +91,9 @@ pub enum Storage {
 
 pub struct Variable {
     pub name: String,
+    /// How C++ code refers to it, if not by `name`. A reference and `this` are pointers, which are
+    /// spelt as expressions.
+    pub spelling: Option<String>,
     pub ty: Ty,
     pub storage: Storage,
     /// It, or a part of it, cannot be assigned.
@@ -127,6 +130,15 @@ pub struct Function {
     pub diverges: bool,
     /// Its text names an image call, even if it has no body.
     pub names_image_call: bool,
+    /// Set if it is defined in C++.
+    pub cpp: Option<CppFunction>,
+}
+
+pub struct CppFunction {
+    /// Its name to the linker.
+    pub symbol: String,
+    /// The type of its result, if a `void *` or an integer needs a cast to that.
+    pub result_type: Option<String>,
 }
 
 /// Why a function has no body.
@@ -139,6 +151,8 @@ pub enum Unread {
     /// A pragma or an attribute that is not known may change what it means.
     Annotated(Span),
     TooDeep(Span),
+    /// It is, or it holds, something that the front end does not follow.
+    Unsupported(&'static str, Span),
 }
 
 /// How deep statements and expressions may nest.
@@ -314,14 +328,21 @@ impl Function {
             scopes: vec![],
             diverges: false,
             names_image_call: false,
+            cpp: None,
         }
     }
 }
 
 impl Variable {
+    /// Whether it is the pointer that a reference of C++, or `this`, stands for.
+    pub fn is_reference(&self) -> bool {
+        self.spelling.is_some() && matches!(self.storage, Storage::Automatic(_))
+    }
+
     pub fn new(name: String, ty: Ty, storage: Storage) -> Variable {
         Variable {
             name,
+            spelling: None,
             ty,
             storage,
             read_only: false,

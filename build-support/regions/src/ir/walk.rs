@@ -1,7 +1,7 @@
 //! Visiting every statement and expression.
 
 use super::{Block, Callee, Expr, ExprKind, Program, Stmt, StmtKind, Storage, VarId};
-use freia_graph::Span;
+use freia_graph::{Arith, Span};
 
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
@@ -174,6 +174,28 @@ impl Expr {
 }
 
 impl Program {
+    /// Whether an expression has no effect, cannot trap, and reads nothing but constants.
+    pub fn is_constant_expression(&self, expr: Part) -> bool {
+        let is_constant = |place: &Expr| matches!(place.kind, ExprKind::Var(var) if self[var].constant && self[var].init.is_some());
+        self.walk([expr]).all(|part| match part {
+            Part::Expr(expr) => match &expr.kind {
+                ExprKind::Load(place) => is_constant(place),
+                ExprKind::Arith(Arith::Div | Arith::Rem, pair) => {
+                    matches!(
+                        pair[1].unconverted().kind,
+                        ExprKind::Int(1..) | ExprKind::Real(_)
+                    )
+                }
+                ExprKind::Assign(_)
+                | ExprKind::Update { .. }
+                | ExprKind::Call(..)
+                | ExprKind::Opaque { .. } => false,
+                _ => true,
+            },
+            Part::Stmt(_) => false,
+        })
+    }
+
     /// `roots` and all that is inside them, outer parts first.
     pub fn walk<'a>(
         &'a self,

@@ -49,7 +49,8 @@ pub struct Detection {
 
 /// With `lone_calls`, a call is worth a segment even with nothing to fuse it with.
 pub fn detect(facts: &Facts, lone_calls: bool) -> Detection {
-    detect_in(facts, lone_calls, facts.flow.callers_first(), &|_| Ok(()))
+    let check = |segment: &Segment| crate::emit::check_call_site(facts.program, segment);
+    detect_in(facts, lone_calls, facts.flow.callers_first(), &check)
 }
 
 /// Searches these functions alone, in this order, for segments that pass `check`.

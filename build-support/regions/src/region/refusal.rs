@@ -40,6 +40,7 @@ pub enum Reason {
     Unsequenced,
     Unstructured,
     UnsupportedCall(&'static str),
+    UnsupportedFunction(&'static str),
     UnsupportedType,
     UntracedPointer,
 }
@@ -51,6 +52,7 @@ impl Refusal {
             Unread::Absent => None,
             Unread::Unparsed(at) => Some(Reason::Unparsed.at(at)),
             Unread::Annotated(at) => Some(Reason::UnknownAnnotation.at(at)),
+            Unread::Unsupported(what, at) => Some(Reason::UnsupportedFunction(what).at(at)),
             Unread::TooDeep(at) => Some(Reason::TooDeep.at(at)),
         }
     }
@@ -238,6 +240,11 @@ impl Reason {
                 "unsupported-call",
                 format!("{what} runs only in the library"),
                 "keep it outside chains of other image calls",
+            ),
+            Reason::UnsupportedFunction(what) => (
+                "unsupported-function",
+                format!("{what} cannot be analysed"),
+                "move the image calls to an ordinary function or method",
             ),
             Reason::UnsupportedType => (
                 "unsupported-type",

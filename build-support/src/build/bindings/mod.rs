@@ -49,7 +49,11 @@ impl Build {
         }
         let package = Package::from_environment()?;
         let folder = package.folder_for(library)?;
-        let tool = self.cc_in(&folder).try_get_compiler().map_err(Error::new)?;
+        let libraries = super::SystemLibraries::find(&self.libraries)?;
+        let tool = self
+            .cc_in(&folder, super::SourceLanguage::C, &libraries)
+            .try_get_compiler()
+            .map_err(Error::new)?;
         let bindings = generate(
             &self.headers,
             &Compiler::from_tool(&tool),

@@ -1,4 +1,4 @@
-//! The findings of a build's C, which goes through the compiler again for them.
+//! The findings of a build's C and C++, which goes through the compiler again for them.
 
 use anyhow::Result;
 use freia_build::internal::{
@@ -16,7 +16,11 @@ impl Explanation {
         for source in &recipe.sources {
             let unit = recipe.unit(source);
             unit.check()?;
-            files.push((unit, unit.preprocess()?));
+            let text = unit.preprocess()?;
+            if let Some(warning) = unit.warning_of_target(&text) {
+                crate::process::say(format_args!("warning: {warning}"));
+            }
+            files.push((unit, text));
         }
         let chosen: Vec<_> = worth_reading(&files).iter().map(|&at| &files[at]).collect();
         match compile_together(&chosen)? {
@@ -38,7 +42,8 @@ impl Explanation {
         let maps = maps.collect::<Result<Vec<_>, _>>()?;
         let files = findings.files.clone();
         let local = |span: Span| {
-            let file = files.partition_point(|file| file.start <= span.start) - 1;
+            let before = (0..files.len()).filter(|&at| files[at].start <= span.start);
+            let file = before.max_by_key(|&at| files[at].start).unwrap_or(0);
             let start = files[file].start;
             (&maps[file], span.start - start..span.end - start)
         };

@@ -20,7 +20,7 @@ impl Explanation {
             .iter()
             .filter(|_| !recipe.config.is_external())
         {
-            let root = recipe.compiler.folder.join(root);
+            let root = recipe.c.compiler.folder.join(root);
             let Some((files, mut compiled)) =
                 recipe
                     .crates

@@ -138,7 +138,10 @@ impl Explanation {
                 cause: cause(&left.why),
                 is_function: matches!(
                     left.why.reason,
-                    Reason::Unparsed | Reason::TooDeep | Reason::Unmarked
+                    Reason::Unparsed
+                        | Reason::TooDeep
+                        | Reason::Unmarked
+                        | Reason::UnsupportedFunction(_)
                 ),
                 function: left.function,
             }

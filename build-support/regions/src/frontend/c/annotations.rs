@@ -61,7 +61,8 @@ const PRAGMAS: &[(AnnotationEffect, &str)] = &[
 const ATTRIBUTES: &[(AnnotationEffect, &str)] = &[
     (
         AnnotationEffect::None,
-        "access align_value aligned alloc_align alloc_size always_inline artificial assume_aligned \
+        "abi_tag carries_dependency exclude_from_explicit_instantiation no_unique_address \
+         access align_value aligned alloc_align alloc_size always_inline artificial assume_aligned \
          availability cdecl cold const constructor counted_by deprecated designated_init destructor \
          diagnose_if enable_if enum_extensibility error ext_vector_type fallthrough fastcall fd_arg \
          fd_arg_read fd_arg_write flag_enum flatten force_align_arg_pointer format format_arg \

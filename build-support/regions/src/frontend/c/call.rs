@@ -3,6 +3,7 @@
 use clang::{Entity, EntityKind};
 
 use super::annotations::AnnotationEffect;
+use super::decl::has_c_name;
 use super::{CLowerer, LowerResult, libc};
 use crate::ir::{Callee, Expr, ExprKind, Returns, Ty};
 use crate::library::{self, Semantics};
@@ -18,19 +19,27 @@ impl<'tu> CLowerer<'_, 'tu> {
     ) -> LowerResult<Expr> {
         let args = args.iter().map(|&arg| self.value(as_passed(arg)));
         let mut args = args.collect::<LowerResult<Vec<_>>>()?;
-        let callee = match named_function(function) {
-            Some(named) if is_hint(named, &args) => {
-                let value = args.swap_remove(0).converted(&ty);
-                return Ok(Expr { span, ..value });
-            }
-            Some(named) => self.callee(named),
-            None => {
-                args.push(self.value(function)?);
-                Callee::Indirect
-            }
-        };
-        let kind = ExprKind::Call(callee, args);
+        if let Some(named) = named_function(function) {
+            return Ok(self.call_of(named, args, ty, span));
+        }
+        args.push(self.value(function)?);
+        let kind = ExprKind::Call(Callee::Indirect, args);
         Ok(Expr { kind, ty, span })
+    }
+
+    pub(super) fn call_of(
+        &mut self,
+        named: Entity<'tu>,
+        mut args: Vec<Expr>,
+        ty: Ty,
+        span: Span,
+    ) -> Expr {
+        if is_hint(named, &args) {
+            let value = args.swap_remove(0).converted(&ty);
+            return Expr { span, ..value };
+        }
+        let kind = ExprKind::Call(self.callee(named), args);
+        Expr { kind, ty, span }
     }
 
     /// A function's name, other than in a call.
@@ -51,7 +60,15 @@ impl<'tu> CLowerer<'_, 'tu> {
     fn callee(&mut self, named: Entity<'tu>) -> Callee {
         let name = named.get_name().unwrap_or_default();
         let effect = self.annotations.on_name(&name);
+        // The library's inline functions are static, and so get a name of C++.
+        let is_accessor = named.get_definition().is_some()
+            && library::c_function(&name).is_some_and(|it| it.function.is_inline);
+        let is_of_c = !self.dialect.is_cpp
+            || is_accessor
+            || name.starts_with("__builtin_")
+            || has_c_name(named);
         let known = match named.get_definition() {
+            _ if !is_of_c => None,
             _ if effect == AnnotationEffect::ReturnsTwice => Some(Callee::Unknown {
                 name: Some(name),
                 returns: Returns::Repeatedly,
@@ -118,11 +135,14 @@ fn is_hint(named: Entity, args: &[Expr]) -> bool {
 }
 
 /// The function that a callee expression names directly.
-fn named_function(callee: Entity) -> Option<Entity> {
+pub(super) fn named_function(callee: Entity) -> Option<Entity> {
     match (callee.get_kind(), &callee.get_children()[..]) {
-        (EntityKind::DeclRefExpr, _) => callee
-            .get_reference()
-            .filter(|named| named.get_kind() == EntityKind::FunctionDecl),
+        (EntityKind::DeclRefExpr, _) => callee.get_reference().filter(|named| {
+            matches!(
+                named.get_kind(),
+                EntityKind::FunctionDecl | EntityKind::Method
+            )
+        }),
         (EntityKind::ParenExpr, &[inner]) => named_function(inner),
         (EntityKind::UnexposedExpr, &[inner]) if inner.get_range() == callee.get_range() => {
             named_function(inner)

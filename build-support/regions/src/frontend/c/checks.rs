@@ -8,7 +8,7 @@
 //! ```
 //!
 //! If the check holds, this is a constant or an lvalue just as `e` was. If not, the compiler reports
-//! an error that names the check.
+//! an error that names the check. In C++ it has become `((void)sizeof(freia_check_<7, (e) == 40>), e)`.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
@@ -22,6 +22,10 @@ use freia_graph::Int;
 use freia_graph::Span;
 
 const NAME: &str = "freia_check_";
+
+/// Complete only where its condition holds.
+const CPP_TEMPLATE: &str = "template <int, bool> struct freia_check_;\n\
+    template <int number> struct freia_check_<number, true> {};\n";
 
 /// The lowering takes `int` to have 32 bits.
 const LAST_CHECK: &str = "\ntypedef char freia_int_has_32_bits[sizeof(int) == 4 ? 1 : -1];\n";
@@ -44,6 +48,15 @@ impl<'tu> CLowerer<'_, 'tu> {
         );
         let named = entity.get_reference();
         let condition = match (entity.get_kind(), &lowered.kind) {
+            (CharacterLiteral | UnaryExpr | DeclRefExpr, &ExprKind::Int(value))
+                if self.dialect.is_cpp =>
+            {
+                Some(self.equals(code, value))
+            }
+            (DeclRefExpr | MemberRefExpr, _) if self.dialect.is_cpp => {
+                (lowered.ty.int()).map(|int| format!("sizeof({code}) == {}", int.bits.div_ceil(8)))
+            }
+            _ if self.dialect.is_cpp => None,
             (IntegerLiteral, _) if code.parse::<i32>().is_ok() => None,
             (
                 IntegerLiteral | CharacterLiteral | UnaryExpr | DeclRefExpr,
@@ -51,7 +64,8 @@ impl<'tu> CLowerer<'_, 'tu> {
             ) => {
                 let promoted = lowered.ty.int().filter(|int| int.bits >= 32);
                 let ty = Ty::Int(promoted.unwrap_or(Int::I32));
-                has_type(&format!("+({code})"), &ty).map(|it| it + " && " + &equals(code, value))
+                has_type(&format!("+({code})"), &ty)
+                    .map(|it| it + " && " + &self.equals(code, value))
             }
             (MemberRefExpr, _) if named.is_some_and(|field| field.is_bit_field()) => None,
             // Compilers know the types of some functions that are called without a declaration.
@@ -84,7 +98,7 @@ impl<'tu> CLowerer<'_, 'tu> {
     pub(super) fn checked_constant(&mut self, entity: Entity<'tu>) -> Option<i128> {
         let span = self.span(entity);
         let value = self.constant(entity).filter(|_| self.can_repeat(span))?;
-        let condition = equals(self.code(span.start, span.end), value);
+        let condition = self.equals(self.code(span.start, span.end), value);
         self.checks.conditions.push((self.local(span), condition));
         Some(value)
     }
@@ -94,10 +108,13 @@ impl<'tu> CLowerer<'_, 'tu> {
         let unquoted = self.text.unquoted.get(self.local(span));
         unquoted.is_some_and(|code| !code.is_empty() && !code.contains('{'))
     }
-}
 
-fn equals(code: &str, value: i128) -> String {
-    format!("({code}) + 0ull == {}ull", value as u64)
+    fn equals(&self, code: &str, value: i128) -> String {
+        match self.dialect.is_cpp {
+            true => format!("(unsigned long long)({code}) == {}ull", value as u64),
+            false => format!("({code}) + 0ull == {}ull", value as u64),
+        }
+    }
 }
 
 fn has_type(code: &str, ty: &Ty) -> Option<String> {
@@ -119,18 +136,31 @@ pub(super) fn disagreements(
     text: &[u8],
     conditions: &[(Range<usize>, String)],
     compile: &SyntaxCheck,
+    is_cpp: bool,
 ) -> Result<BTreeSet<usize>, String> {
     let mut insertions = Vec::new();
     for (number, (range, condition)) in conditions.iter().enumerate() {
-        let width = format!("{} ? 1 : -1", condition.replace('\n', " "));
-        let opening =
-            format!(" __builtin_choose_expr(sizeof(struct {{ int {NAME}{number} : {width}; }}), ");
+        let condition = condition.replace('\n', " ");
+        let (opening, closing) = match is_cpp {
+            true => (
+                format!(" ((void)sizeof(::{NAME}<{number}, ({condition})>), "),
+                ") ",
+            ),
+            false => {
+                let field = format!("int {NAME}{number} : {condition} ? 1 : -1;");
+                (
+                    format!(" __builtin_choose_expr(sizeof(struct {{ {field} }}), "),
+                    ", 0) ",
+                )
+            }
+        };
         // If two checks start at one offset, the outer one is inserted first.
         insertions.push(((range.start, usize::MAX - range.len()), opening));
-        insertions.push(((range.end, 0), ", 0) ".to_owned()));
+        insertions.push(((range.end, 0), closing.to_owned()));
     }
     insertions.sort();
     let (mut checked, mut copied) = (Vec::new(), 0);
+    checked.extend(CPP_TEMPLATE.bytes().filter(|_| is_cpp));
     for ((at, _), inserted) in insertions {
         checked.extend(text[copied..at].iter().chain(inserted.as_bytes()));
         copied = at;
@@ -141,7 +171,10 @@ pub(super) fn disagreements(
         return Ok(BTreeSet::new());
     };
     let failed = messages.split(NAME).skip(1).filter_map(|rest| {
-        let number = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+        let number = rest
+            .trim_start_matches('<')
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?;
         Some(conditions.get(number.parse::<usize>().ok()?)?.0.start)
     });
     Some(BTreeSet::from_iter(failed))

@@ -15,6 +15,15 @@ use freia_graph::Span;
 impl<'tu> CLowerer<'_, 'tu> {
     /// Lowers the file. Returns the conditions that the user's compiler has to confirm.
     pub(super) fn lower(mut self, root: Entity<'tu>) -> Vec<(Range<usize>, String)> {
+        match self.dialect.is_cpp {
+            true => self.lower_cpp_file(root),
+            false => self.lower_c_file(root),
+        }
+        self.mark_unread_uses();
+        self.checks.conditions
+    }
+
+    fn lower_c_file(&mut self, root: Entity<'tu>) {
         let mut covered = self.file.start;
         for entity in root.get_children() {
             let span = self.span(entity);
@@ -49,8 +58,6 @@ impl<'tu> CLowerer<'_, 'tu> {
             start: covered,
             end: self.file.end,
         });
-        self.mark_unread_uses();
-        self.checks.conditions
     }
 
     pub(super) fn function_id(&mut self, entity: Entity<'tu>) -> FnId {
@@ -66,7 +73,8 @@ impl<'tu> CLowerer<'_, 'tu> {
             && !entity
                 .get_definition()
                 .is_some_and(|found| found.is_inline_function());
-        let id = if shared {
+        // Names do not identify the functions of C++, so no call is followed into or out of it.
+        let id = if shared && !self.dialect.is_cpp {
             *self.linker.functions.entry(name.clone()).or_insert(fresh)
         } else {
             fresh
@@ -91,6 +99,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             self.linker.program.functions.push(function);
             if external {
                 let linkage = match entity.get_definition().filter(|_| !shared) {
+                    Some(_) if self.dialect.is_cpp => crate::ir::Linkage::Inline,
                     Some(inline) => self.linkage_of_inline(inline, id),
                     None => crate::ir::Linkage::External,
                 };
@@ -138,7 +147,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         }
     }
 
-    fn define_function(&mut self, entity: Entity<'tu>) -> LowerResult<()> {
+    pub(super) fn define_function(&mut self, entity: Entity<'tu>) -> LowerResult<()> {
         let span = self.span(entity);
         let mut id = self.function_id(entity);
         let functions = &mut self.linker.program.functions;
@@ -157,12 +166,12 @@ impl<'tu> CLowerer<'_, 'tu> {
         functions[id.0].span = span;
 
         (self.function, self.scope_end) = (Some(id), span.end);
-        let params: LowerResult<Vec<VarId>> = entity
-            .get_arguments()
-            .into_iter()
-            .flatten()
-            .map(|param| self.declare(param))
-            .collect();
+        let params = match self.dialect.is_cpp {
+            true => self.cpp_parameters(entity, id),
+            false => (entity.get_arguments().into_iter().flatten())
+                .map(|param| self.declare(param))
+                .collect(),
+        };
         // The bounds of a variable-length array parameter are evaluated at each call.
         let arguments = entity.get_arguments().into_iter().flatten();
         let bounded = Vec::from_iter(
@@ -282,7 +291,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         });
 
         let fresh = VarId(self.linker.program.variables.len());
-        let id = if storage == Storage::Shared {
+        let id = if storage == Storage::Shared && !self.dialect.is_cpp {
             *self.linker.variables.entry(name.clone()).or_insert(fresh)
         } else {
             fresh
@@ -293,7 +302,9 @@ impl<'tu> CLowerer<'_, 'tu> {
                 ty: Ty::Int(Int::I32),
                 span: Span::default(),
             };
-            let library_kernel = library::c_kernel(&name).filter(|_| storage == Storage::Shared);
+            let library_kernel = library::c_kernel(&name).filter(|_| {
+                storage == Storage::Shared && (!self.dialect.is_cpp || has_c_name(entity))
+            });
             self.linker.program.variables.push(Variable {
                 init: library_kernel
                     .map(|kernel| (0..9).map(|at| (vec![at], entry(kernel[at]))).collect()),
@@ -307,4 +318,10 @@ impl<'tu> CLowerer<'_, 'tu> {
         self.variables.insert(key, id);
         id
     }
+}
+
+/// Whether the linker knows a function or a variable by its plain name, as it does all of C's.
+pub(super) fn has_c_name(entity: Entity) -> bool {
+    let symbol = entity.get_mangled_name().unwrap_or_default();
+    !symbol.starts_with("_Z") && !symbol.starts_with("__Z")
 }

@@ -24,7 +24,7 @@ impl Expr {
         }
     }
 
-    fn is_place(&self) -> bool {
+    pub(super) fn is_place(&self) -> bool {
         matches!(
             self.kind,
             ExprKind::Var(_) | ExprKind::Temporary(_) | ExprKind::Deref(_) | ExprKind::Member(..)
@@ -98,6 +98,9 @@ impl<'tu> CLowerer<'_, 'tu> {
     }
 
     pub(super) fn opaque(&mut self, entity: Entity<'tu>, what: &'static str) -> LowerResult<Expr> {
+        if self.dialect.is_cpp {
+            return self.unread_expr(entity, what);
+        }
         let kind = ExprKind::Opaque {
             what,
             inside: self.inside(entity)?,
@@ -118,7 +121,11 @@ impl<'tu> CLowerer<'_, 'tu> {
         {
             return Err(Unread::Unparsed(span));
         }
-        self.nested(span, |this| match this.understood(entity, span)? {
+        let lower = match self.dialect.is_cpp {
+            true => Self::cpp_expr,
+            false => Self::understood,
+        };
+        self.nested(span, |this| match lower(this, entity, span)? {
             Some(expr) => {
                 this.check(entity, &expr);
                 Ok(expr)
@@ -127,7 +134,11 @@ impl<'tu> CLowerer<'_, 'tu> {
         })
     }
 
-    fn understood(&mut self, entity: Entity<'tu>, span: Span) -> LowerResult<Option<Expr>> {
+    pub(super) fn understood(
+        &mut self,
+        entity: Entity<'tu>,
+        span: Span,
+    ) -> LowerResult<Option<Expr>> {
         use EntityKind::*;
         let mut ty = self.value_type_of(entity);
         let children: Vec<_> = entity
@@ -174,7 +185,10 @@ impl<'tu> CLowerer<'_, 'tu> {
                 ty = self.type_of(entity);
                 ExprKind::Temporary(self.temporary(&ty, list)?)
             }
-            (MemberRefExpr, &[object]) => return self.member(entity, object, span).map(Some),
+            (MemberRefExpr, &[object]) => {
+                let object = self.expr(object)?;
+                return Ok(Some(self.member_of(entity, object, span)));
+            }
             (ArraySubscriptExpr, &[left, right]) => {
                 let sum = self.sum(Arith::Add, left, right, span)?;
                 ty = self.type_of(entity);
@@ -223,7 +237,12 @@ impl<'tu> CLowerer<'_, 'tu> {
         }
     }
 
-    fn name(&mut self, entity: Entity<'tu>, named: Entity<'tu>, span: Span) -> Option<Expr> {
+    pub(super) fn name(
+        &mut self,
+        entity: Entity<'tu>,
+        named: Entity<'tu>,
+        span: Span,
+    ) -> Option<Expr> {
         let expr = match named.get_kind() {
             EntityKind::EnumConstantDecl => {
                 return Some(integer(self.constant(entity)?, &self.type_of(entity), span));
@@ -268,13 +287,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         Ok(id)
     }
 
-    fn member(
-        &mut self,
-        entity: Entity<'tu>,
-        object: Entity<'tu>,
-        span: Span,
-    ) -> LowerResult<Expr> {
-        let mut object = self.expr(object)?;
+    pub(super) fn member_of(&mut self, entity: Entity<'tu>, mut object: Expr, span: Span) -> Expr {
         if let Some(pointee) = object.ty.pointee() {
             object = Expr {
                 ty: pointee.clone(),
@@ -302,7 +315,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             }
             _ => None,
         };
-        Ok(match found {
+        match found {
             Some((member, ty)) => Expr {
                 kind: ExprKind::Member(Box::new(object), member),
                 ty,
@@ -323,6 +336,6 @@ impl<'tu> CLowerer<'_, 'tu> {
                     span,
                 }
             }
-        })
+        }
     }
 }

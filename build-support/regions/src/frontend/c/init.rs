@@ -42,6 +42,8 @@ impl<'tu> CLowerer<'_, 'tu> {
                 self.lay_out_parts(ty, path, &mut listed, scalars, true)?;
             }
             listed.is_empty().then_some(())
+        } else if self.dialect.is_cpp && !self.converts_as_in_c(next, ty) {
+            None
         } else if ty.is_scalar() || (matches!(ty, Ty::Record(_)) && self.type_of(next) == *ty) {
             scalars.push((path.clone(), ty.clone(), values.pop()?));
             Some(())
@@ -49,6 +51,18 @@ impl<'tu> CLowerer<'_, 'tu> {
             self.lay_out_parts(ty, path, values, scalars, false)
         } else {
             None
+        }
+    }
+
+    /// The items of a list come without their implicit conversions, which in C++ may run code, or
+    /// move a pointer to the base of its class.
+    fn converts_as_in_c(&mut self, value: Entity<'tu>, to: &Ty) -> bool {
+        let is_null = matches!(value.get_kind(), EntityKind::NullPtrLiteralExpr);
+        let from = self.value_type_of(value);
+        match (from.pointee(), to.pointee()) {
+            (Some(_), Some(Ty::Other)) => false,
+            (Some(from), Some(to @ Ty::Record(_))) => from == to,
+            _ => from.is_scalar() || is_null,
         }
     }
 

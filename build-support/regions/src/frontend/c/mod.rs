@@ -1,8 +1,9 @@
-//! The C front end: preprocessed text, through libclang, to the structured IR.
+//! The front end for C, and for the FREIA calls of C++: preprocessed text, through libclang, to the structured IR.
 
 mod annotations;
 mod call;
 mod checks;
+mod cpp;
 mod decl;
 mod dialect;
 mod expr;
@@ -76,7 +77,12 @@ pub fn lower(sources: &[Preprocessed]) -> Result<Program, Unavailable> {
         for file in &mut files {
             let conditions = CLowerer::new(&mut linker, file).lower(file.unit.get_entity());
             if let Some(compile) = &file.dialect.check {
-                let found = checks::disagreements(file.text.bytes, &conditions, compile);
+                let found = checks::disagreements(
+                    file.text.bytes,
+                    &conditions,
+                    compile,
+                    file.dialect.is_cpp,
+                );
                 for offset in found.map_err(Unavailable::Unreadable)? {
                     misread |= file.errors.insert(offset);
                 }
@@ -106,8 +112,16 @@ struct Parsed<'a> {
 impl<'a> Parsed<'a> {
     fn new(index: &'a Index, source: &Preprocessed<'a>) -> Result<Self, Unavailable> {
         let text = CText::new(source.text);
-        let fixed =
-            ["-x", "c", "-undef", "-w", "-ferror-limit=0", "-fno-builtin"].map(String::from);
+        let language = if source.dialect.is_cpp { "c++" } else { "c" };
+        let fixed = [
+            "-x",
+            language,
+            "-undef",
+            "-w",
+            "-ferror-limit=0",
+            "-fno-builtin",
+        ]
+        .map(String::from);
         let unit = index
             .parser("preprocessed.c")
             .arguments(&[&fixed[..], &source.dialect.arguments].concat())
@@ -179,6 +193,7 @@ struct CLowerer<'a, 'tu> {
     /// Where names declared now go out of scope.
     scope_end: usize,
     depth: usize,
+    cpp: cpp::CppScope<'tu>,
 }
 
 impl<'a, 'tu> CLowerer<'a, 'tu> {
@@ -206,6 +221,7 @@ impl<'a, 'tu> CLowerer<'a, 'tu> {
             function: None,
             scope_end: file.end,
             depth: 0,
+            cpp: Default::default(),
         }
     }
 

@@ -24,6 +24,17 @@ fn arithmetic(operator: &str) -> Option<Arith> {
     })
 }
 
+/// C++ has words for some operators.
+fn symbol(operator: &str) -> &str {
+    match operator {
+        "and" => "&&",
+        "or" => "||",
+        "not" => "!",
+        "not_eq" => "!=",
+        other => other,
+    }
+}
+
 fn is_function(entity: Entity) -> bool {
     let kind = entity
         .get_type()
@@ -60,7 +71,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         let at = self.span(operand);
         let (before, after) = (self.code(span.start, at.start), self.code(at.end, span.end));
         let mut ty = self.value_type_of(entity);
-        let kind = match (before, after) {
+        let kind = match (symbol(before), after) {
             ("__extension__", "") => {
                 return Ok(Some(Expr {
                     span,
@@ -147,7 +158,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         ty: Ty,
         span: Span,
     ) -> LowerResult<Option<Expr>> {
-        let operator = self.code(self.span(left).end, self.span(right).start);
+        let operator = symbol(self.code(self.span(left).end, self.span(right).start));
         let make = |kind| Expr {
             kind,
             ty: ty.clone(),
@@ -181,13 +192,13 @@ impl<'tu> CLowerer<'_, 'tu> {
             ">=" => compare(Arith::Lt, left, right).negated(),
             "&&" => make(ExprKind::Choose(Box::new([
                 left,
-                right.negated().negated(),
+                right.negated().negated().converted(&ty),
                 integer(0, &ty, span),
             ]))),
             "||" => make(ExprKind::Choose(Box::new([
                 left,
                 integer(1, &ty, span),
-                right.negated().negated(),
+                right.negated().negated().converted(&ty),
             ]))),
             _ => {
                 let arith = operator

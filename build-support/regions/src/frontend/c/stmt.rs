@@ -51,7 +51,7 @@ impl<'tu> CLowerer<'_, 'tu> {
     }
 
     /// The body of a statement whose heading ends at `after`.
-    fn body(&mut self, entity: Entity<'tu>, after: usize) -> LowerResult<Block> {
+    pub(super) fn body(&mut self, entity: Entity<'tu>, after: usize) -> LowerResult<Block> {
         let span = self.span(entity);
         let directed = self.is_directed(after, span.start, span.end);
         let mut block = self.block(entity)?;
@@ -162,6 +162,11 @@ impl<'tu> CLowerer<'_, 'tu> {
     fn statement_kind(&mut self, entity: Entity<'tu>, span: Span) -> LowerResult<StmtKind> {
         if entity.is_expression() {
             return Ok(StmtKind::Expr(self.value(entity)?));
+        }
+        if self.dialect.is_cpp
+            && let Some(kind) = self.cpp_statement(entity, span)?
+        {
+            return Ok(kind);
         }
         let children = entity.get_children();
         let unparsed = Unread::Unparsed(span);

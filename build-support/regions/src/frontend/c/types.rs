@@ -24,7 +24,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         }
     }
 
-    fn ty(&mut self, written: Type<'tu>) -> Ty {
+    pub(super) fn ty(&mut self, written: Type<'tu>) -> Ty {
         let ty = written.get_canonical_type();
         let exact_reals = self.linker.has_exact_reals;
         let mut inner = |ty: Option<Type<'tu>>| Rc::new(ty.map_or(Ty::Other, |ty| self.ty(ty)));
@@ -69,15 +69,19 @@ impl<'tu> CLowerer<'_, 'tu> {
         if let Some(library) = library::with_image_type(spelling.trim_start_matches("struct ")) {
             return Ty::Image(library);
         }
+        let (spelling, is_followed) = match self.dialect.is_cpp {
+            true => (
+                self.class_spelling(declared, &spelling),
+                self.is_followed_class(ty, declared),
+            ),
+            false => (spelling, declared.get_kind() == EntityKind::StructDecl),
+        };
         let definition = declared.get_definition();
         // An attribute may change how the fields are stored, as `scalar_storage_order` does.
         let is_plain = definition.is_none_or(|found| {
             self.attributes_in(self.to_semicolon(self.span(found))) != AnnotationEffect::Unknown
         });
-        if declared.get_kind() != EntityKind::StructDecl
-            || declared.is_invalid_declaration()
-            || !is_plain
-        {
+        if !is_followed || declared.is_invalid_declaration() || !is_plain {
             return Ty::Other;
         }
 
@@ -99,7 +103,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         let nameable = at_file_scope && !spelling.contains('(');
 
         let fresh = RecordId(self.linker.program.records.len());
-        let id = if nameable {
+        let id = if nameable && !self.dialect.is_cpp {
             *self.linker.records.entry(signature).or_insert(fresh)
         } else {
             fresh
@@ -117,10 +121,16 @@ impl<'tu> CLowerer<'_, 'tu> {
         }
         if let Some(definition) = definition {
             let scope = Span {
-                start: self.span(definition).end,
+                // The methods inside a class see all of it.
+                start: if self.dialect.is_cpp {
+                    self.span(definition).start
+                } else {
+                    self.span(definition).end
+                },
                 end: self.file.end,
             };
-            self.linker.program.records[id.0].scopes.push(scope);
+            let scopes = self.private_scopes(ty).unwrap_or(vec![scope]);
+            self.linker.program.records[id.0].scopes.extend(scopes);
         }
         Ty::Record(id)
     }

@@ -18,7 +18,9 @@ impl Logger {
     pub fn of(scope: EntryScope, id: FnId) -> Option<Logger> {
         let function = &scope.program[id];
         let body = function.body.as_ref().ok();
-        let body = body.filter(|_| function.variadic && !function.replaceable)?;
+        // In C++ its name might mean another function where the call is put off to.
+        let body =
+            body.filter(|_| function.variadic && !function.replaceable && function.cpp.is_none())?;
         let mut logger = Logger::default();
         let only_prints = scope.program.walk(body.parts()).all(|part| match part {
             Part::Stmt(stmt) => !matches!(stmt.kind, StmtKind::Opaque { .. }),

@@ -18,7 +18,9 @@ pub use cpu::{CpuHelper, VECTOR_BYTES};
 pub use device::device_helper;
 #[cfg(feature = "__command")]
 pub use explain::explain_page;
-pub use opencl::{KernelSource, OpenClKernel, OpenClRoutine, opencl_helper};
+pub use opencl::{
+    KernelSource, LaneOrder, OpenClKernel, OpenClRoutine, TapsCombine, opencl_helper,
+};
 pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 
 /// How a file of helpers starts.

@@ -1,6 +1,6 @@
 //! The kernels and the helper file of the `opencl` target.
 
-use minijinja::context;
+use minijinja::{Value, context};
 
 use crate::render::render;
 
@@ -10,7 +10,48 @@ macro_rules! source {
     };
 }
 
-/// The text of a kernel, from its parameters on. Types are OpenCL's: `uchar` or `short` for pixels.
+/// The kinds of border, for kernels and for the host.
+const BORDERS: &str = "enum { FC_CONSTANT, FC_REPLICATE, FC_REFLECT, FC_REFLECT_101 };\n";
+
+/// How a kernel compares pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct LaneOrder {
+    /// Their type.
+    pub lanes: &'static str,
+    /// They are the bits of floats, and are compared as keys.
+    pub is_float: bool,
+    /// It seeks the greatest, and otherwise the least.
+    pub dilates: bool,
+}
+
+impl LaneOrder {
+    fn names(self) -> Value {
+        let (lanes, is_float) = (self.lanes, self.is_float);
+        let (extreme, limit, identity) = match self.dilates {
+            true => ("max", "min", format!("LOWEST_{lanes}")),
+            false => ("min", "max", format!("HIGHEST_{lanes}")),
+        };
+        let (key, pad) = match is_float {
+            true => ("sort_key", format!("SORT_KEY({identity})")),
+            false => ("", identity.clone()),
+        };
+        let signed = lanes.trim_start_matches('u');
+        context! { T => lanes, S => signed, extreme, limit, identity, key, pad }
+    }
+}
+
+/// What a kernel makes of a list of taps.
+#[derive(Debug)]
+pub enum TapsCombine {
+    /// The least or the greatest.
+    Extreme(LaneOrder),
+    /// The upper of two middle ones.
+    Median(LaneOrder),
+    /// A weighted sum, with the type of its lanes and that of its arithmetic.
+    Sum(&'static str, &'static str),
+}
+
+/// The text of a kernel, from its parameters on. Types are OpenCL's, and floats are in `int` lanes.
 #[derive(Debug)]
 pub enum KernelSource {
     /// Stages over one tile.
@@ -26,12 +67,23 @@ pub enum KernelSource {
         /// Its statements.
         body: String,
     },
-    /// One stage of an erosion, or of a dilation if true.
-    Morph(&'static str, bool),
-    /// One round of a reconstruction by erosion, or by dilation if true.
-    Reconstruct(&'static str, bool),
-    /// Any convolution, with the type of its sums.
+    /// One stage of repeated steps of an element.
+    Morph(LaneOrder),
+    /// One round of a reconstruction.
+    Reconstruct(LaneOrder),
+    /// Any mean, with the type of its sums.
     Convolve(&'static str, &'static str),
+    /// Copies a plane, and puts a border around it.
+    Border {
+        /// The type of its pixels.
+        from: &'static str,
+        /// The type that they are converted to.
+        to: &'static str,
+        /// They are masks, which count as 0 or 1.
+        counts: bool,
+    },
+    /// Any other window, on a plane that has its border.
+    Taps(TapsCombine),
     /// How far a marker is from its mask.
     Distance(&'static str),
 }
@@ -39,19 +91,6 @@ pub enum KernelSource {
 impl KernelSource {
     /// As OpenCL C.
     pub fn render(self) -> String {
-        let morphology = |pixel: &str, dilates: bool| {
-            let (mask, limits) = match pixel {
-                "uchar" => ("char", [255, 0]),
-                _ => ("short", [32767, -32768]),
-            };
-            let [extreme, limit] = if dilates {
-                ["max", "min"]
-            } else {
-                ["min", "max"]
-            };
-            let identity = limits[usize::from(dilates)];
-            context! { T => pixel, S => mask, extreme, limit, identity }
-        };
         let text = match self {
             Self::Fused {
                 frames,
@@ -66,13 +105,22 @@ impl KernelSource {
                     context! { frames, scalars, planes, halo, body },
                 )
             }
-            Self::Morph(pixel, dilates) => {
-                render(source!("opencl/morph.cl.j2"), morphology(pixel, dilates))
-            }
-            Self::Reconstruct(pixel, dilates) => render(
-                source!("opencl/reconstruct.cl.j2"),
-                morphology(pixel, dilates),
+            Self::Morph(order) => render(source!("opencl/morph.cl.j2"), order.names()),
+            Self::Reconstruct(order) => render(source!("opencl/reconstruct.cl.j2"), order.names()),
+            Self::Border { from, to, counts } => render(
+                source!("opencl/border.cl.j2"),
+                context! { T => from, R => to, counts },
             ),
+            Self::Taps(combine) => {
+                let (combine, names) = match combine {
+                    TapsCombine::Extreme(order) => ("extreme", order.names()),
+                    TapsCombine::Median(order) => ("median", order.names()),
+                    TapsCombine::Sum(lanes, arithmetic) => {
+                        ("sum", context! { T => lanes, arithmetic, key => "" })
+                    }
+                };
+                render(source!("opencl/taps.cl.j2"), context! { combine, ..names })
+            }
             Self::Convolve(pixel, sum) => render(
                 source!("opencl/convolve.cl.j2"),
                 context! { T => pixel, sum },
@@ -98,6 +146,8 @@ pub struct OpenClKernel {
     pub pixel_bytes: usize,
     /// The halo's columns and rows.
     pub halo: [usize; 2],
+    /// Local memory that does not grow with the tile.
+    pub other_bytes: usize,
     /// How many of its totals are sums.
     pub sums: usize,
     /// How many least keys follow them.
@@ -113,6 +163,8 @@ pub struct OpenClRoutine {
     pub host: String,
     /// Without any, it always runs on the host.
     pub kernels: Vec<OpenClKernel>,
+    /// The `FREIA_RT_CL_EXACT_` names of what they need.
+    pub floats: Vec<&'static str>,
     /// The statements that launch them.
     pub body: String,
 }
@@ -128,7 +180,7 @@ pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
             it.pixel_bytes,
             columns,
             rows,
-            0,
+            it.other_bytes,
             it.sums,
             it.keys,
         ];
@@ -136,12 +188,13 @@ pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
     };
     let routine = |it: &OpenClRoutine| {
         let kernels = Vec::from_iter(it.kernels.iter().map(kernel));
-        context! { name => it.name.clone(), host => it.host.clone(), body => it.body.clone(), count => kernels.len(), kernels }
+        let floats = [&["0"], &it.floats[..]].concat().join(" | ");
+        context! { name => it.name.clone(), host => it.host.clone(), body => it.body.clone(), count => kernels.len(), kernels, floats }
     };
     let pixels = render(source!("opencl/pixels.cl.j2"), context! {}) + "\n";
     let values = context! {
-        driver => source!("c/opencl/driver.c"),
-        common => source!("opencl/common.cl").to_owned() + &pixels,
+        driver => [BORDERS, source!("c/opencl/driver.c"), source!("c/opencl/grid.c")].join("\n"),
+        common => [BORDERS, source!("opencl/common.cl"), &pixels, source!("opencl/floats.cl")].join("\n"),
         routines => Vec::from_iter(routines.iter().map(routine)),
         device,
     };

@@ -14,6 +14,7 @@ pub mod kalray;
 mod lines;
 mod linking;
 pub mod mapping;
+mod network;
 pub mod opencl;
 mod phases;
 pub mod scalar;

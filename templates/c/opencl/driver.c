@@ -33,6 +33,25 @@ static FREIA_SPARE uint64_t fc_place(int64_t total, const freia_rt_image *like)
     return (uint64_t)((uint32_t)total / like->width) << 32 | (uint32_t)total % like->width;
 }
 
+static FREIA_SPARE int32_t fc_float_of_key(int32_t key)
+{
+    return key < 0 ? key ^ INT32_MAX : key;
+}
+
+/* Each total holds two counts. */
+static FREIA_SPARE void fc_read_histogram(int32_t counts[256], const int64_t *totals)
+{
+    int bin;
+    for (bin = 0; bin < 256; bin++)
+        counts[bin] = (int32_t)(totals[bin / 2] >> (bin % 2 ? 0 : 32) & INT32_MAX);
+}
+
+static FREIA_SPARE bool fc_send(freia_rt_cl *cl, int32_t frame, const void *table, size_t bytes)
+{
+    const freia_rt_image row = {.pixels = (char *)table, .width = (uint32_t)bytes, .height = 1, .pixel_bytes = 1};
+    return freia_rt_cl_load(cl, frame, &row);
+}
+
 static FREIA_SPARE bool fc_stage(fc_chain *chain, int32_t element, int64_t stride, int64_t reach,
     bool nearest)
 {
@@ -93,23 +112,6 @@ static FREIA_SPARE bool fc_morph(freia_rt_cl *cl, int32_t kernel, const freia_rt
         return false;
     *to = chain.spare, *spare = chain.to;
     return true;
-}
-
-/* `kernel` sums in 32 bits and `wide_kernel` in 64. `table` is a frame for the weights. */
-static FREIA_SPARE bool fc_convolve(freia_rt_cl *cl, int32_t kernel, int32_t wide_kernel,
-    const freia_rt_image *like, int32_t from, int32_t to, int32_t table, const int32_t *weights,
-    int32_t columns, int32_t rows)
-{
-    const int32_t arguments[] = {from, to, table, columns, rows};
-    const freia_rt_image bytes = {
-        .pixels = (char *)weights, .width = (uint32_t)(4 * columns * rows), .height = 1, .pixel_bytes = 1};
-    int64_t magnitude = 0;
-    int32_t i;
-    for (i = 0; i < columns * rows; i++)
-        magnitude += weights[i] < 0 ? -(int64_t)weights[i] : weights[i];
-    return freia_rt_cl_load(cl, table, &bytes)
-        && freia_rt_cl_launch(cl, magnitude < 65536 ? kernel : wide_kernel, like->width,
-            like->height, arguments, NULL);
 }
 
 /* `spare` is a frame like the marker, and `moved` two with a byte for each block. */

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lower::lower;
+use super::lower::{LoweredKernel, lower};
 use super::stages::TileStages;
 use super::window::can_fuse;
 use crate::split::{Pass, PlaneLocation, SplitGraph, Step};
@@ -38,20 +38,25 @@ pub(super) fn cut(graph: &Core, ranges: &Ranges, program: &mut SplitGraph, fuses
     .steps(&mut program.steps);
 }
 
-fn fits(graph: &Graph, ranges: &Ranges, nodes: &[Id], writes: &[Id]) -> bool {
-    let kernel = lower(graph, ranges, nodes, writes);
-    let stages = TileStages::of(&kernel);
+fn fits_memory(kernel: &LoweredKernel) -> bool {
+    let stages = TileStages::of(kernel);
     let [columns, rows] = stages.halo.size();
     (columns + 16) * (rows + 2) * stages.pixel_bytes() * CORNERS <= LOCAL_BYTES
-        && kernel.reads.len() + writes.len() + kernel.scalars.len() <= MOST_ARGUMENTS
-        && kernel.reductions.len() <= MOST_REDUCTIONS
-        && kernel.values.len() <= MOST_VALUES
 }
 
-/// Whether a node runs on whole frames, by a kernel that takes its element or weights as arguments.
+fn fits(kernel: &LoweredKernel) -> bool {
+    fits_memory(kernel)
+        && kernel.reads.len() + kernel.writes.len() + kernel.scalars.len() <= MOST_ARGUMENTS
+        && kernel.reductions.len() <= MOST_REDUCTIONS
+        && kernel.values.len() - kernel.exchanges <= MOST_VALUES
+}
+
+/// Whether a node runs on whole frames, by kernels that take its element or weights as arguments.
 pub(super) fn stands_alone(graph: &Graph, ranges: &Ranges, id: Id) -> bool {
-    matches!(graph[id].op, Op::Window(_))
-        && !(can_fuse(graph, ranges, id) && fits(graph, ranges, &[id], &[id]))
+    let Op::Window(window) = graph[id].op else {
+        return false;
+    };
+    !(can_fuse(graph, ranges, id, window) && fits_memory(&lower(graph, ranges, &[id], &[id])))
 }
 
 impl Cutter<'_> {
@@ -74,7 +79,10 @@ impl Cutter<'_> {
 
     fn is_needed_outside(&self, id: Id, group: &[Id], pass: &Pass) -> bool {
         let outside = |user: Id| pass.nodes.binary_search(&user).is_ok() && !group.contains(&user);
-        self.graph.users(id).any(outside)
+        // A fused kernel takes a channel from its image.
+        let is_channel = matches!(self.graph[id].op, Op::Load(_));
+        let needs_frame = |user| !is_channel || stands_alone(self.graph, self.ranges, user);
+        (self.graph.users(id)).any(|user| outside(user) && needs_frame(user))
     }
 
     /// Each kernel takes whole calls in order, for as long as they fit.
@@ -102,7 +110,8 @@ impl Cutter<'_> {
                 .copied()
                 .filter(|&id| self.is_needed_outside(id, &grown, pass));
             let writes = Vec::from_iter(written.chain(kept));
-            let joins = open.is_empty() || self.fuses && fits(graph, ranges, &grown, &writes);
+            let joins =
+                open.is_empty() || self.fuses && fits(&lower(graph, ranges, &grown, &writes));
             if !joins {
                 groups.push(std::mem::take(&mut open));
             }
@@ -154,7 +163,9 @@ impl Cutter<'_> {
                     places.insert(id, place);
                 }
             }
-            passes.push(part(reads, nodes, writes));
+            if !writes.is_empty() || nodes.iter().any(|&id| graph[id].op.is_reduction()) {
+                passes.push(part(reads, nodes, writes));
+            }
         }
         for copies in unwritten.chunks(MOST_ARGUMENTS / 2) {
             let reads = copies.iter().map(|&(id, _)| (id, places[&id]));

@@ -3,10 +3,11 @@
 use freia_templates::{KernelSource, OpenClKernel};
 
 use super::lower::LoweredKernel;
+use super::reduce::KernelReduction;
 use super::stages::{TileStage, TileStages};
-use super::values::{ClType, Halo, KernelValue, TapOffset, TapSource};
+use super::values::{ClType, Halo, KernelValue, LANES, TapOffset, TapSource};
 use crate::lines::Lines;
-use freia_graph::Reduce;
+use freia_graph::Border;
 
 struct ClKernelWriter<'a> {
     kernel: &'a LoweredKernel<'a>,
@@ -24,22 +25,19 @@ pub(super) fn write(kernel: &LoweredKernel, stages: &TileStages) -> OpenClKernel
     writer.declarations();
     for (at, stage) in stages.list.iter().enumerate() {
         if at > 0 && stage.level > stages.list[at - 1].level {
-            writer.body.line("WAIT;");
+            writer.end_level(stages.list[at - 1].level);
         }
         writer.stage(stage);
     }
-    writer.totals();
+    let totals = kernel.reductions.iter().map(KernelReduction::totals).sum();
+    for (slot, reduction) in kernel.numbered_reductions() {
+        writer.body.lines(reduction.finish(slot, totals));
+    }
 
-    let read = kernel
-        .reads
-        .iter()
-        .map(|&id| ClType::from(kernel.depth(id)));
-    let written = kernel.writes.iter().map(|&value| kernel.values.ty(value));
-    let sums = kernel
-        .reductions
-        .iter()
-        .filter(|&&(_, reduce, _)| reduce == Reduce::Sum)
-        .count();
+    let read = (kernel.reads.iter()).map(|it| ClType::from(it.depth(kernel.graph)));
+    let written = kernel.writes.iter().map(|it| kernel.values.ty(it[0]));
+    let sums = kernel.reductions.iter().filter(|it| it.is_sum());
+    let sums = sums.map(KernelReduction::totals).sum();
     let source = KernelSource::Fused {
         frames: read.chain(written).map(ClType::name).collect(),
         scalars: kernel.scalars.len(),
@@ -53,8 +51,23 @@ pub(super) fn write(kernel: &LoweredKernel, stages: &TileStages) -> OpenClKernel
         scalars: kernel.scalars.len(),
         pixel_bytes: stages.pixel_bytes(),
         halo: stages.halo.size(),
+        other_bytes: kernel
+            .reductions
+            .iter()
+            .map(KernelReduction::local_bytes)
+            .sum(),
         sums,
-        keys: kernel.reductions.len() - sums,
+        keys: totals - sums,
+    }
+}
+
+/// The name that both kernels and the host have for a kind of border.
+pub(super) fn border_name(border: Border) -> &'static str {
+    match border {
+        Border::Skip | Border::Constant(_) => "FC_CONSTANT",
+        Border::Replicate => "FC_REPLICATE",
+        Border::Reflect => "FC_REFLECT",
+        Border::Reflect101 => "FC_REFLECT_101",
     }
 }
 
@@ -73,7 +86,7 @@ fn load(TapOffset { dx, slanted, .. }: TapOffset) -> &'static str {
 
 impl ClKernelWriter<'_> {
     fn declarations(&mut self) {
-        for (number, weights) in self.kernel.tables.iter().enumerate() {
+        for (number, weights) in self.kernel.means.iter().enumerate() {
             let weights = Vec::from_iter(weights.iter().map(i128::to_string)).join(", ");
             self.body
                 .line(format!("__constant int weights{number}[] = {{{weights}}};"));
@@ -81,17 +94,28 @@ impl ClKernelWriter<'_> {
         if !self.kernel.reductions.is_empty() {
             self.body.line("__local int shared[2];");
         }
-        for (slot, &(_, reduce, pixels)) in self.kernel.reductions.iter().enumerate() {
-            let ty = self.kernel.values.ty(pixels);
-            self.body.line(match reduce {
-                Reduce::Sum => format!("uint16 m{slot} = 0;"),
-                Reduce::Min => format!("{ty}16 m{slot} = HIGHEST_{ty};"),
-                Reduce::Max => format!("{ty}16 m{slot} = LOWEST_{ty};"),
-                _ => {
-                    format!("int16 m{slot} = INT_MAX, at{slot} = INT_MAX;")
-                }
-            });
+        for (slot, reduction) in self.kernel.numbered_reductions() {
+            self.body.line(reduction.declaration(slot));
         }
+    }
+
+    /// Waits for the planes of a level, and completes their borders.
+    fn end_level(&mut self, level: usize) {
+        let stages = self.stages.list.iter().filter(|it| it.level == level);
+        let planes = Vec::from_iter(stages.flat_map(|it| &it.planes));
+        let mirrored = self.stages.mirrored.iter();
+        let copies = mirrored.filter(|it| planes.contains(&&it.plane)).map(|it| {
+            let (ty, array) = (
+                self.kernel.values.ty(it.plane),
+                self.stages.array_of[&it.plane],
+            );
+            let (border, Halo([across, _, down, _])) = (border_name(it.border), it.halo);
+            format!("MIRROR({ty}, p{array}, {border}, {across}, {down});")
+        });
+        let copies = Vec::from_iter(copies);
+        self.body.line("WAIT;");
+        self.body.lines(&copies);
+        self.body.lines((!copies.is_empty()).then_some("WAIT;"));
     }
 
     fn stage(&mut self, stage: &TileStage) {
@@ -114,10 +138,10 @@ impl ClKernelWriter<'_> {
         for &plane in &stage.planes {
             let (ty, array) = (values.ty(plane), self.stages.array_of[&plane]);
             let text = match values[plane] {
-                KernelValue::Plane(value, Some(pad)) => {
-                    format!("padded_{ty}({value}, {pad}, x, y, w, h)")
+                KernelValue::Plane(value, Some(Border::Constant(pad))) => {
+                    format!("padded_{ty}({value}, {}, x, y, w, h)", ClType::literal(pad))
                 }
-                KernelValue::Plane(value, None) => value.to_string(),
+                KernelValue::Plane(value, _) => value.to_string(),
                 _ => unreachable!("a stage fills planes"),
             };
             self.body.line(format!(
@@ -135,7 +159,7 @@ impl ClKernelWriter<'_> {
         let values = &self.kernel.values;
         let (mut reach, mut inner, mut outer) = (Halo::default(), vec![], vec![]);
         for (value, source, offset) in values.taps(&stage.values) {
-            let TapSource::Frame(frame, pad) = source else {
+            let TapSource::Frame(frame, border) = source else {
                 continue;
             };
             let (ty, dx, dy) = (values.ty(value), column(offset), offset.dy);
@@ -145,8 +169,12 @@ impl ClKernelWriter<'_> {
             inner.push(format!(
                 "{value} = {load}(__global, {ty}, f{frame} + AT({dx}, {dy}));"
             ));
+            let (function, outside) = match border {
+                Border::Constant(pad) => ("edge", ClType::literal(pad)),
+                _ => ("mirrored", border_name(border).to_owned()),
+            };
             outer.push(format!(
-                "{value} = edge_{ty}(f{frame}, {pad}, x + {dx}, y + {dy}, w, h);"
+                "{value} = {function}_{ty}(f{frame}, {outside}, x + {dx}, y + {dy}, w, h);"
             ));
         }
         if inner.is_empty() || stage.planes.is_empty() && reach == Halo::default() {
@@ -161,49 +189,20 @@ impl ClKernelWriter<'_> {
 
     fn results(&mut self) {
         let kernel = self.kernel;
-        for (frame, &value) in (kernel.reads.len()..).zip(&kernel.writes) {
-            let ty = kernel.values.ty(value);
-            self.body.line(format!(
-                "ALIGNED(__global, {ty}, f{frame} + AT(0, 0)) = {value};"
-            ));
+        for (frame, vectors) in (kernel.reads.len()..).zip(&kernel.writes) {
+            let (ty, channels) = (kernel.values.ty(vectors[0]), vectors.len());
+            for (at, value) in vectors.iter().enumerate() {
+                let place = match channels {
+                    1 => "AT(0, 0)".to_owned(),
+                    _ => format!("AT(0, 0) * {channels} + {}", at * LANES),
+                };
+                self.body.line(format!(
+                    "ALIGNED(__global, {ty}, f{frame} + {place}) = {value};"
+                ));
+            }
         }
-        for (slot, &(_, reduce, pixels)) in kernel.reductions.iter().enumerate() {
-            let ty = kernel.values.ty(pixels);
-            let padded = |pad: &str| format!("padded_{ty}({pixels}, {pad}, x, y, w, h)");
-            let locate = |sign| {
-                format!("locate(&m{slot}, &at{slot}, {sign}CONVERT(int, {pixels}), x, y, w, h);")
-            };
-            self.body.line(match reduce {
-                Reduce::Sum => {
-                    format!("m{slot} += as_uint16(CONVERT(int, {}));", padded("0"))
-                }
-                Reduce::Min => format!(
-                    "m{slot} = min(m{slot}, {});",
-                    padded(&format!("HIGHEST_{ty}"))
-                ),
-                Reduce::Max => format!(
-                    "m{slot} = max(m{slot}, {});",
-                    padded(&format!("LOWEST_{ty}"))
-                ),
-                Reduce::MinAt => locate(""),
-                _ => locate("~"),
-            });
-        }
-    }
-
-    /// The greatest pixel is the one whose complement is least.
-    fn totals(&mut self) {
-        let count = self.kernel.reductions.len();
-        for (slot, &(_, reduce, _)) in self.kernel.reductions.iter().enumerate() {
-            let (function, lanes) = match reduce {
-                Reduce::Sum => ("sum", format!("m{slot}")),
-                Reduce::Min => ("least", format!("CONVERT(int, m{slot}), (int16)0")),
-                Reduce::Max => ("least", format!("~CONVERT(int, m{slot}), (int16)0")),
-                _ => ("least", format!("m{slot}, at{slot}")),
-            };
-            self.body.line(format!(
-                "put_{function}(TOTAL({slot}, {count}), {lanes}, shared);"
-            ));
+        for (slot, reduction) in kernel.numbered_reductions() {
+            self.body.line(reduction.fold(slot));
         }
     }
 }

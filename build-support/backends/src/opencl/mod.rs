@@ -1,14 +1,20 @@
 //! The `opencl` target: fused kernels over tiles. `docs/internals/opencl.md` gives the design.
 
-mod coverage;
+mod channels;
 mod cut;
+mod extreme;
+mod frames;
 mod kernel;
 mod lower;
+mod map;
+mod reduce;
 mod routine;
 mod stages;
+mod sum;
 #[cfg(test)]
 mod tests;
 mod values;
+mod whole;
 mod window;
 
 use super::cpu::Cpu;

@@ -1,11 +1,13 @@
 //! The C that runs one routine on the device: its frames, scalars, loops and launches.
 
+use std::collections::BTreeSet;
+
 use freia_templates::{KernelSource, OpenClKernel, OpenClRoutine};
 
-use super::coverage;
 use super::cut::{cut, stands_alone};
+use super::frames::{DeviceFrames, FrameRole, FrameSize};
 use super::kernel;
-use super::lower::lower;
+use super::lower::{KernelInput, lower};
 use super::stages::TileStages;
 use super::values::ClType;
 use crate::control::{self, Control};
@@ -15,29 +17,15 @@ use crate::split::{self, Pass, PassLoop, PlaneLocation, Step};
 use crate::{intern, scalar};
 use freia_graph::range::Ranges;
 use freia_graph::words::counted;
-use freia_graph::{Combine, Core, Id, ImageType, Morph, Op, Reduce};
+use freia_graph::{Combine, Core, Depth, Graph, Id, Op, Prim, Type};
 
-/// What a frame on the device is for.
-#[derive(Clone, Copy, PartialEq)]
-enum FrameRole {
-    Input(usize),
-    Output(usize),
-    Buffer(usize),
-    /// What a chain of launches alternates with.
-    Spare,
-    /// A byte for each block of a reconstruction. There are two, side by side.
-    Blocks(usize),
-    /// The weights of a mean.
-    Weights(usize),
-}
-
-struct ClRoutineWriter<'a> {
-    graph: &'a Core,
-    ranges: &'a Ranges,
+pub(super) struct ClRoutineWriter<'a> {
+    pub graph: &'a Core,
+    pub ranges: &'a Ranges,
+    pub frames: DeviceFrames,
+    pub c: Control<'a>,
     buffers: Buffers,
-    frames: Vec<(FrameRole, ImageType)>,
     kernels: Vec<OpenClKernel>,
-    c: Control<'a>,
     launches: usize,
 }
 
@@ -48,74 +36,55 @@ pub(super) fn write(
     graph: &Core,
     fuses: bool,
 ) -> (OpenClRoutine, Vec<String>) {
-    let (name, host) = (name.to_owned(), host.to_owned());
-    if let Some(missing) = coverage::missing(graph) {
-        let (kernels, body) = Default::default();
-        let note = format!("runs on the host: there is no kernel for {missing}");
-        return (
-            OpenClRoutine {
-                name,
-                host,
-                kernels,
-                body,
-            },
-            vec![note],
-        );
-    }
     let (ranges, mut program) = (&Ranges::of(graph), split::split(graph));
     cut(graph, ranges, &mut program, fuses);
     let mut writer = ClRoutineWriter {
         graph,
         ranges,
-        buffers: frames::allocate(&program),
-        frames: vec![],
-        kernels: vec![],
+        frames: DeviceFrames::default(),
         c: Control::new(graph),
+        buffers: frames::allocate(&program),
+        kernels: vec![],
         launches: 0,
     };
     writer.steps(&program.steps);
     writer.c.results();
-    let body = writer.with_transfers();
-    let kernels = writer.kernels;
-    (
-        OpenClRoutine {
-            name,
-            host,
-            kernels,
-            body,
-        },
-        writer.c.schedule,
-    )
+    let routine = OpenClRoutine {
+        name: name.to_owned(),
+        host: host.to_owned(),
+        body: writer.with_transfers(),
+        kernels: writer.kernels,
+        floats: exact_floats(graph),
+    };
+    (routine, writer.c.schedule)
+}
+
+/// What a device must do exactly, by its names in `freia_helper.h`. Floats that are only moved or
+/// sorted are bits, and need nothing.
+fn exact_floats(graph: &Graph) -> Vec<&'static str> {
+    const ARITHMETIC: &str = "FREIA_RT_CL_EXACT_FLOATS";
+    let is_float = |id: Id| {
+        graph[id]
+            .ty
+            .image()
+            .is_some_and(|it| it.depth == Depth::F32)
+    };
+    let needs = |id: Id| match graph[id].op {
+        _ if !is_float(id) && !graph.images(id).any(is_float) => vec![],
+        Op::Map(Prim::Fill | Prim::Select | Prim::Abs) => vec![],
+        Op::Map(Prim::Fma) => vec![ARITHMETIC, "FREIA_RT_CL_EXACT_FMA"],
+        Op::Map(Prim::Sqrt) => vec![ARITHMETIC, "FREIA_RT_CL_EXACT_SQRT"],
+        Op::Map(_) => vec![ARITHMETIC],
+        Op::Window(window) if window.combine == Combine::Sum => vec![ARITHMETIC],
+        _ => vec![],
+    };
+    Vec::from_iter(BTreeSet::from_iter(graph.ids().flat_map(needs)))
 }
 
 impl ClRoutineWriter<'_> {
     /// The whole body: frames are made and loaded first, and stored last.
     fn with_transfers(&mut self) -> String {
-        let (mut all, mut loads, mut stores) = (Lines::default(), vec![], vec![]);
-        all.line(format!(
-            "FREIA_SPARE int32_t f[{}];",
-            self.frames.len().max(1)
-        ));
-        for (at, &(role, ty)) in self.frames.iter().enumerate() {
-            let (like, bytes) = (format!("image[{}]", ty.extent.0), ty.depth.bytes());
-            let size = match role {
-                FrameRole::Blocks(_) => {
-                    format!("({like}.width + 15) / 16, ({like}.height + 15) / 16, 1")
-                }
-                FrameRole::Weights(count) => format!("{}, 1, 1", 4 * count),
-                _ => format!("{like}.width, {like}.height, {bytes}"),
-            };
-            all.line(format!("f[{at}] = freia_rt_cl_frame(cl, {size});"));
-            match role {
-                FrameRole::Input(image) => {
-                    loads.push(format!("freia_rt_cl_load(cl, f[{at}], &image[{image}]);"))
-                }
-                FrameRole::Output(image) => {
-                    stores.push(format!("freia_rt_cl_store(cl, f[{at}], &image[{image}]);"))
-                }
-                _ => {}
-            }
-        }
+        let (mut all, [loads, stores]) = (Lines::default(), self.frames.transfers());
         self.c.note(match self.kernels.len() {
             0 => "runs on the host: it touches no pixel".to_owned(),
             _ => format!(
@@ -124,37 +93,66 @@ impl ClRoutineWriter<'_> {
                 stores.len()
             ),
         });
+        all.lines(self.frames.declarations());
         all.lines(loads);
         all.text += &self.c.body.text;
         all.lines(stores);
         all.text
     }
 
-    fn frame(&mut self, role: FrameRole, ty: ImageType) -> String {
-        format!("f[{}]", intern(&mut self.frames, (role, ty)))
-    }
-
-    fn buffer(&mut self, frame: usize) -> String {
+    pub fn buffer(&mut self, frame: usize) -> String {
         let buffer = self.buffers.of_frame[frame];
-        self.frame(FrameRole::Buffer(buffer), self.buffers.types[buffer])
+        let size = FrameSize::of_plane(self.buffers.types[buffer]);
+        self.frames.get(FrameRole::Buffer(buffer), size)
     }
 
     /// `parameter` is the role that a parameter has here.
-    fn place(
+    pub fn place(
         &mut self,
         (id, place): (Id, PlaneLocation),
         parameter: fn(usize) -> FrameRole,
     ) -> String {
+        let channels = match self.graph[id].op {
+            Op::Interleave => self.graph[id].args.len(),
+            _ => 1,
+        };
         match place {
             PlaneLocation::Parameter(image) => {
-                self.frame(parameter(image), self.graph.image_type(id))
+                let size = FrameSize::of_channels(self.graph.image_type(id), channels);
+                self.frames.get(parameter(image), size)
             }
             PlaneLocation::Frame(frame) => self.buffer(frame),
         }
     }
 
+    /// The frame of something that a pass reads. A table that the host has made is sent now.
+    fn input(&mut self, input: KernelInput, pass: &Pass) -> String {
+        match input {
+            KernelInput::Plane(id) => {
+                let read = pass.reads.iter().find(|read| read.0 == id);
+                self.place(*read.expect("a pass lists its reads"), FrameRole::Input)
+            }
+            KernelInput::Parameter(layout) => {
+                let size = FrameSize::of_parameter(layout);
+                self.frames.get(FrameRole::Input(layout.image), size)
+            }
+            KernelInput::Table(id, entries) => {
+                let bytes = entries * input.depth(self.graph).bytes();
+                let size = FrameSize::of_bytes(bytes);
+                if let Op::LoadTable(image) = self.graph[id].op {
+                    return self.frames.get(FrameRole::Input(image), size);
+                }
+                let frame = self.frames.get(FrameRole::Table(id), size);
+                let table = control::variable(id);
+                self.c
+                    .or_fail(format!("fc_send(cl, {frame}, {table}, {bytes})"));
+                frame
+            }
+        }
+    }
+
     /// The number of a kernel that is not generated.
-    fn fixed(&mut self, source: KernelSource, [frames, scalars, sums]: [usize; 3]) -> usize {
+    pub fn fixed(&mut self, source: KernelSource, [frames, scalars, sums]: [usize; 3]) -> usize {
         let source = source.render();
         intern(
             &mut self.kernels,
@@ -171,20 +169,41 @@ impl ClRoutineWriter<'_> {
     fn steps(&mut self, steps: &[Step]) {
         for step in steps {
             match *step {
-                Step::Scalar(id) => self.c.scalar(id),
-                Step::Pass(ref pass) => match pass.nodes[..] {
-                    [id] if stands_alone(self.graph, self.ranges, id) => self.alone(id, pass),
-                    _ => self.fused(pass),
-                },
+                Step::Scalar(id) => self.scalar(id),
+                Step::Pass(ref pass) => self.pass(pass),
                 Step::Reconstruct { node, frame, mask } => {
-                    let args = &self.graph[node].args;
-                    let dilates = self.graph[node].op == Op::Reconstruct(Morph::Dilate);
-                    self.reconstruct(frame, (args[1], mask), args[2], dilates);
+                    let (Op::Reconstruct(morph), args) =
+                        (self.graph[node].op, &self.graph[node].args)
+                    else {
+                        unreachable!("the step is a reconstruction");
+                    };
+                    self.reconstruct(frame, (args[1], mask), args[2], morph);
                     self.c.note("reconstruction, in rounds of blocks");
                 }
                 Step::Loop(ref repeat) => self.repeat(repeat),
             }
         }
+    }
+
+    fn scalar(&mut self, id: Id) {
+        match (self.graph[id].op, self.graph[id].ty) {
+            (Op::LoadTable(image), Type::Table(depth)) => self.c.line(format!(
+                "FREIA_SPARE const {} *{} = (const void *)freia_rt_row(&image[{image}], 0);",
+                scalar::entry_type(depth),
+                control::variable(id)
+            )),
+            _ => self.c.scalar(id),
+        }
+    }
+
+    fn pass(&mut self, pass: &Pass) {
+        if let [id] = pass.nodes[..]
+            && let Op::Window(window) = self.graph[id].op
+            && stands_alone(self.graph, self.ranges, id)
+        {
+            return self.window_alone(id, window, pass);
+        }
+        self.fused(pass);
     }
 
     /// Returns the name of its totals.
@@ -213,30 +232,21 @@ impl ClRoutineWriter<'_> {
         let stages = TileStages::of(&lowered);
         let number = intern(&mut self.kernels, kernel::write(&lowered, &stages));
 
-        let reads = lowered
-            .reads
-            .iter()
-            .filter_map(|id| pass.reads.iter().find(|read| read.0 == *id));
-        let mut arguments = Vec::from_iter(reads.map(|&read| self.place(read, FrameRole::Input)));
+        let mut arguments = Vec::from_iter(lowered.reads.iter().map(|&it| self.input(it, pass)));
         arguments.extend(
             pass.writes
                 .iter()
                 .map(|&write| self.place(write, FrameRole::Output)),
         );
-        arguments.extend(lowered.scalars.iter().map(|&id| self.c.operand(id)));
+        arguments.extend(
+            lowered
+                .scalars
+                .iter()
+                .map(|&id| format!("(int32_t){}", self.c.operand(id))),
+        );
         let totals = self.launch(number, pass.extent.0, arguments);
-        for (at, &(id, reduce, _)) in lowered.reductions.iter().enumerate() {
-            let value = match reduce {
-                Reduce::Sum => {
-                    format!("({}){totals}[{at}]", scalar::c_type(self.graph.int(id)))
-                }
-                Reduce::Min => format!("fc_key({totals}[{at}])"),
-                Reduce::Max => format!("~fc_key({totals}[{at}])"),
-                _ => {
-                    format!("fc_place({totals}[{at}], &image[{}])", pass.extent.0)
-                }
-            };
-            self.c.declare(id, &value);
+        for (slot, reduction) in lowered.numbered_reductions() {
+            self.c.line(reduction.result(self.graph, &totals, slot));
         }
 
         let work = control::work(self.graph, pass);
@@ -249,66 +259,6 @@ impl ClRoutineWriter<'_> {
                 counted(bytes, "byte")
             ),
         });
-    }
-
-    fn alone(&mut self, id: Id, pass: &Pass) {
-        let (node, ty) = (&self.graph[id], self.graph.image_type(id));
-        let (from, to) = (
-            self.place(pass.reads[0], FrameRole::Input),
-            self.place(pass.writes[0], FrameRole::Output),
-        );
-        let (pixel, like) = (ClType::from(ty.depth).name(), ty.extent.0);
-        let Op::Window(window) = node.op else {
-            unreachable!("only windows stand alone");
-        };
-        let (name, call) = match coverage::mean_size(self.graph, window, id) {
-            Some([width, height]) => {
-                let [narrow, wide] = ["int", "long"]
-                    .map(|sum| self.fixed(KernelSource::Convolve(pixel, sum), [3, 2, 0]));
-                let table = self.frame(FrameRole::Weights(width * height), ty);
-                let weights = format!(
-                    "{table}, {}, {width}, {height}",
-                    control::variable(node.args[1])
-                );
-                let call = format!(
-                    "fc_convolve(cl, {narrow}, {wide}, &image[{like}], {from}, {to}, {weights})"
-                );
-                ("convolve", call)
-            }
-            None => {
-                let dilates = window.combine == Combine::Extreme(Morph::Dilate);
-                let kernel = self.fixed(KernelSource::Morph(pixel, dilates), [2, 4, 0]);
-                let spare = self.frame(FrameRole::Spare, ty);
-                let [element, steps] = [1, 2].map(|at| self.c.operand(node.args[at]));
-                let call = format!(
-                    "fc_morph(cl, {kernel}, &image[{like}], {from}, &{to}, &{spare}, {element}, {steps})"
-                );
-                (if dilates { "dilate" } else { "erode" }, call)
-            }
-        };
-        self.c.or_fail(call);
-        self.c.note(format!(
-            "{name}, on whole frames: it is large, or known only at run time"
-        ));
-    }
-
-    fn reconstruct(
-        &mut self,
-        marker: usize,
-        mask: (Id, PlaneLocation),
-        element: Id,
-        dilates: bool,
-    ) {
-        let ty = self.graph.image_type(mask.0);
-        let kernel = self.fixed(
-            KernelSource::Reconstruct(ClType::from(ty.depth).name(), dilates),
-            [5, 3, 1],
-        );
-        let (marker, mask) = (self.buffer(marker), self.place(mask, FrameRole::Input));
-        let [spare, moved, _] = [FrameRole::Spare, FrameRole::Blocks(0), FrameRole::Blocks(1)]
-            .map(|role| self.frame(role, ty));
-        let (like, element) = (ty.extent.0, self.c.operand(element));
-        self.c.or_fail(format!("fc_reconstruct(cl, {kernel}, &image[{like}], &{marker}, &{spare}, {mask}, &{moved}, {element})"));
     }
 
     fn repeat(&mut self, repeat: &PassLoop) {
@@ -331,7 +281,7 @@ impl ClRoutineWriter<'_> {
                 .line(format!("if ({}) {{", self.c.is_time_to_jump(repeat)));
             let distance = self.launch(kernel, ty.extent.0, frames);
             self.c.line(format!("if ({distance}[0] <= UINT32_MAX) {{"));
-            self.reconstruct(marker, mask, found.element, found.morph == Morph::Dilate);
+            self.reconstruct(marker, mask, found.element, found.morph);
             self.c.body.lines(["}", "}"]);
         }
         self.c.line("}");

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::lower::LoweredKernel;
 use super::values::{ClType, Halo, KernelValue, TapSource, ValueId};
+use freia_graph::Border;
 
 /// One loop over a tile and a halo.
 pub(super) struct TileStage {
@@ -15,8 +16,17 @@ pub(super) struct TileStage {
     pub values: BTreeSet<ValueId>,
 }
 
+/// A plane whose border repeats its own pixels. They are copied once its stage has ended.
+pub(super) struct MirroredPlane {
+    pub plane: ValueId,
+    pub border: Border,
+    /// It is symmetric, and so holds every pixel that is copied into it.
+    pub halo: Halo,
+}
+
 pub(super) struct TileStages {
     pub list: Vec<TileStage>,
+    pub mirrored: Vec<MirroredPlane>,
     /// In local memory. Planes that are never live together share one.
     pub arrays: Vec<ClType>,
     pub array_of: BTreeMap<ValueId, usize>,
@@ -37,8 +47,8 @@ impl TileStages {
                     }),
             )
         };
-        let reduced = kernel.reductions.iter().map(|&(.., pixels)| pixels);
-        let last = values.cone(kernel.writes.iter().copied().chain(reduced));
+        let reduced = kernel.reductions.iter().map(|it| it.pixels);
+        let last = values.cone(kernel.writes.concat().into_iter().chain(reduced));
 
         // Backwards, since a plane's readers all come after it.
         let mut pending = BTreeMap::<ValueId, Halo>::new();
@@ -50,11 +60,19 @@ impl TileStages {
                 }
             };
         require(&mut pending, &last, Halo::default());
-        let mut planes = vec![];
-        while let Some((plane, halo)) = pending.pop_last() {
-            let KernelValue::Plane(value, _) = values[plane] else {
+        let (mut planes, mut mirrored) = (vec![], vec![]);
+        while let Some((plane, mut halo)) = pending.pop_last() {
+            let KernelValue::Plane(value, border) = values[plane] else {
                 unreachable!("taps read frames and planes");
             };
+            if let Some(border) = border.filter(|it| !matches!(it, Border::Constant(_))) {
+                halo = halo.symmetric();
+                mirrored.push(MirroredPlane {
+                    plane,
+                    border,
+                    halo,
+                });
+            }
             let cone = values.cone([value]);
             require(&mut pending, &cone, halo);
             planes.push((plane, halo.in_vectors(), cone));
@@ -116,6 +134,7 @@ impl TileStages {
         let halo = list.iter().map(|stage| stage.halo).fold(halo, Halo::union);
         TileStages {
             list,
+            mirrored,
             arrays,
             array_of,
             halo,

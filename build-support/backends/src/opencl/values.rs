@@ -4,9 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::Index;
 
-use freia_graph::Depth;
+use crate::scalar;
+use freia_graph::{Border, Depth, Int, Morph};
 
-/// The type of a lane.
+/// The pixels of a vector.
+pub(super) const LANES: usize = 16;
+
+/// The type of a lane. A `bool` is a `uchar` of all ones or all zeros, and an `f32` an `int` of its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum ClType {
     Uchar,
@@ -23,15 +27,37 @@ impl ClType {
     pub fn bytes(self) -> usize {
         [1, 2, 2, 4][self as usize]
     }
+
+    /// The lane that leaves an erosion or a dilation as it is.
+    pub fn identity(self, morph: Morph) -> i32 {
+        let int = [Depth::U8, Depth::I16, Depth::U16, Depth::I32][self as usize].int();
+        match morph {
+            Morph::Erode => int.highest() as i32,
+            Morph::Dilate => int.lowest() as i32,
+        }
+    }
+
+    /// The end of the names of the functions that add and multiply pixels of a depth.
+    pub fn arithmetic(depth: Depth) -> &'static str {
+        match depth {
+            Depth::F32 => "float",
+            _ => ClType::from(depth).name(),
+        }
+    }
+
+    /// An `int` constant.
+    pub fn literal(value: i32) -> String {
+        scalar::literal(Int::I32, value.into())
+    }
 }
 
 impl From<Depth> for ClType {
     fn from(depth: Depth) -> ClType {
         match depth {
-            // A `bool` is all ones or all zeros.
             Depth::Bool | Depth::U8 => ClType::Uchar,
             Depth::I16 => ClType::Short,
-            _ => unreachable!("{depth} has no kernels"),
+            Depth::U16 => ClType::Ushort,
+            Depth::I32 | Depth::F32 => ClType::Int,
         }
     }
 }
@@ -88,6 +114,11 @@ impl Halo {
         Halo(moved).union(Halo::default())
     }
 
+    pub fn symmetric(self) -> Halo {
+        let [left, right, up, down] = self.0;
+        self.union(Halo([right, left, down, up]))
+    }
+
     pub fn in_vectors(self) -> Halo {
         let [left, right, up, down] = self.0;
         Halo([(left + 15) & !15, (right + 15) & !15, up, down])
@@ -111,16 +142,16 @@ impl fmt::Display for Halo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum TapSource {
     /// One of the kernel's frames, and what stands for the pixels outside it.
-    Frame(usize, i128),
+    Frame(usize, Border),
     Plane(ValueId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum KernelValue {
     Tap(TapSource, TapOffset),
-    /// A value in local memory. Outside the image it holds the pad, if it has one, and otherwise
+    /// A value in local memory. Outside the image it holds its border, if it has one, and otherwise
     /// what its taps find there.
-    Plane(ValueId, Option<i128>),
+    Plane(ValueId, Option<Border>),
     /// An expression, and the values that it names.
     Code(String, Vec<ValueId>),
 }
@@ -144,8 +175,27 @@ impl KernelValues {
         self.add(KernelValue::Code(text, operands.to_vec()), ty)
     }
 
-    pub fn plane(&mut self, value: ValueId, pad: Option<i128>) -> TapSource {
-        TapSource::Plane(self.add(KernelValue::Plane(value, pad), self.ty(value)))
+    pub fn plane(&mut self, value: ValueId, border: Option<Border>) -> TapSource {
+        TapSource::Plane(self.add(KernelValue::Plane(value, border), self.ty(value)))
+    }
+
+    pub fn taps_at(
+        &mut self,
+        source: TapSource,
+        ty: ClType,
+        offsets: Vec<TapOffset>,
+    ) -> Vec<ValueId> {
+        let tap = |offset| self.add(KernelValue::Tap(source, offset), ty);
+        offsets.into_iter().map(tap).collect()
+    }
+
+    /// Pixels of this depth as integers: a `bool` as 0 or 1, and an `f32` as a key that sorts as it does.
+    pub fn as_numbers(&mut self, value: ValueId, depth: Depth) -> ValueId {
+        match depth {
+            Depth::Bool => self.code(ClType::Uchar, &[value], format!("{value} & (uchar)1")),
+            Depth::F32 => self.code(ClType::Int, &[value], format!("sort_key({value})")),
+            _ => value,
+        }
     }
 
     pub fn convert(&mut self, value: ValueId, ty: ClType) -> ValueId {

@@ -1,83 +1,112 @@
-//! Extremes, medians and means as taps.
-//!
-//! An operand is padded with the operation's identity. The planes between the stages of a line, a
-//! rectangle or a diamond are not: they are computed past the border, as on an endless image.
+//! Which windows can be part of a fused kernel, what their taps read, and medians.
 
-use super::lower::LoweredKernel;
-use super::values::{ClType, KernelValue, TapOffset, TapSource, ValueId};
+use super::extreme::{self, ExtremeLowering};
+use super::lower::{KernelInput, LoweredKernel};
+use super::sum::Filter;
+use super::values::{ClType, TapOffset, TapSource, ValueId};
 use crate::intern;
-use crate::shape::{Shape, Sides, corners, separate, shape};
+use crate::network::median_exchanges;
+use crate::shape::{Shape, shape};
 use freia_graph::range::Ranges;
-use freia_graph::{Combine, Graph, Grid, Id, Int, Morph, Op, Tap, element};
+use freia_graph::{Border, Combine, Depth, Graph, Grid, Id, Morph, Op, Taps, Window, element};
 
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 6;
-const MOST_TAPS: usize = 49;
+pub(super) const MOST_TAPS: usize = 49;
+/// The taps of an extreme cost less than products.
+const MOST_CHORD_TAPS: usize = 100;
+/// A sorting network grows faster than its taps.
+const MOST_SORTED: usize = 25;
 
 /// A stage costs about as much as this many taps.
-const STAGE_TAPS: i32 = 4;
+pub(super) const STAGE_TAPS: i32 = 4;
 
-/// The element and the count, if both are known and modest.
-fn unrolled(ranges: &Ranges, args: &[Id]) -> Option<(i128, i32)> {
-    let (element, steps) = (
-        ranges[args[1]].constant()? & 0o1777,
-        ranges[args[2]].constant()?,
-    );
-    let most = match shape(element) {
-        Shape::Other => MOST_REPEATED,
-        _ => MOST_DOUBLED,
-    };
-    (steps <= most).then_some((element, steps as i32))
+/// A grid whose shape is known, and whose weights are read at run time.
+pub(super) struct TableGrid {
+    table: Id,
+    /// Every entry is a tap here.
+    shape: Grid,
 }
 
-/// A mean with known weights, few taps, and sums that fit 32 bits.
-struct Filter {
-    grid: Grid,
-    /// A column and a row whose product it is, if that saves work.
-    factors: Option<[Grid; 2]>,
-    sums: ClType,
+/// How a window is lowered.
+enum WindowPlan {
+    /// An element, and how often it is repeated.
+    Steps(Morph, i128, i32),
+    Rectangle(Morph, Vec<Vec<TapOffset>>),
+    Chords(Morph, Vec<Vec<TapOffset>>),
+    TableExtreme(Morph, TableGrid),
+    ElementMedian,
+    Median(Vec<TapOffset>),
+    Filter(Filter),
+    TableSum(TableGrid),
 }
 
-fn filter(graph: &Graph, ranges: &Ranges, args: &[Id]) -> Option<Filter> {
-    let (grid, taps) = (graph.constant_grid(args)?, |grid: &Grid| grid.taps().len());
-    let factors = separate(&grid)
-        .filter(|[column, row]| taps(column) + taps(row) + (STAGE_TAPS as usize) < taps(&grid));
-    let count = factors
-        .as_ref()
-        .map_or(taps(&grid), |[column, row]| taps(column) + taps(row));
-    let weights = &grid.weights;
-    let pixels = ranges[args[0]];
-    let most = weights.iter().map(|weight| weight.abs()).sum::<i128>() * pixels.magnitude().max(1);
-    let is_natural = pixels.low >= 0 && weights.iter().all(|&weight| weight >= 0);
-    let sums = match most {
-        ..=0xffff if is_natural => ClType::Ushort,
-        ..=0x7fff => ClType::Short,
-        _ => ClType::Int,
-    };
-    (count <= MOST_TAPS && most <= Int::I32.highest()).then_some(Filter {
-        grid,
-        factors,
-        sums,
-    })
-}
+impl WindowPlan {
+    /// `None` if the window is too large, or too little of it is known.
+    fn of(graph: &Graph, ranges: &Ranges, id: Id, window: Window) -> Option<WindowPlan> {
+        let (args, combine) = (&graph[id].args, window.combine);
+        match (window.taps, combine) {
+            (Taps::Element, Combine::Extreme(morph)) => {
+                let element = ranges[args[1]].constant()? & 0o1777;
+                let most = match shape(element) {
+                    Shape::Other => MOST_REPEATED,
+                    _ => MOST_DOUBLED,
+                };
+                let steps = ranges[args[2]].constant().filter(|&it| it <= most)?;
+                Some(WindowPlan::Steps(morph, element, steps as i32))
+            }
+            (Taps::Element, _) => Some(WindowPlan::ElementMedian),
+            (Taps::Grid, _) => match (graph.constant_grid(args), combine) {
+                (Some(grid), Combine::Extreme(morph)) => WindowPlan::extreme(morph, &grid),
+                (Some(grid), Combine::Median) => {
+                    let taps = Some(offsets(&grid)).filter(|it| it.len() <= MOST_SORTED);
+                    taps.map(WindowPlan::Median)
+                }
+                (Some(grid), _) => {
+                    let (pixels, to) =
+                        (ranges.of_taps(window, args[0]), graph.image_type(id).depth);
+                    Filter::new(grid, combine, pixels, to).map(WindowPlan::Filter)
+                }
+                (None, Combine::Extreme(morph)) => {
+                    Some(WindowPlan::TableExtreme(morph, TableGrid::of(graph, args)?))
+                }
+                (None, Combine::Sum) => TableGrid::of(graph, args).map(WindowPlan::TableSum),
+                (None, Combine::Median | Combine::Mean) => None,
+            },
+        }
+    }
 
-fn combine(graph: &Graph, id: Id) -> Option<Combine> {
-    match graph[id].op {
-        Op::Window(window) => Some(window.combine),
-        _ => None,
+    fn extreme(morph: Morph, grid: &Grid) -> Option<WindowPlan> {
+        if let Some(stages) = extreme::rectangle(grid) {
+            return Some(WindowPlan::Rectangle(morph, stages));
+        }
+        let levels = extreme::chords(grid);
+        (levels.concat().len() <= MOST_CHORD_TAPS).then_some(WindowPlan::Chords(morph, levels))
     }
 }
 
-/// Whether a node can be lowered. The others have kernels of their own.
-pub(super) fn can_fuse(graph: &Graph, ranges: &Ranges, id: Id) -> bool {
-    match combine(graph, id) {
-        Some(Combine::Extreme(_)) => unrolled(ranges, &graph[id].args).is_some(),
-        Some(Combine::Mean) => filter(graph, ranges, &graph[id].args).is_some(),
-        _ => true,
+impl TableGrid {
+    fn of(graph: &Graph, args: &[Id]) -> Option<TableGrid> {
+        let [width, height, x, y] = [2, 3, 4, 5].map(|at| graph.as_constant(args[at]));
+        let numbers = [width?, height?, x?, y?];
+        let count = Some((numbers[0] * numbers[1]) as usize).filter(|&it| it <= MOST_TAPS)?;
+        Some(TableGrid {
+            table: args[1],
+            shape: Grid::new(vec![1; count], numbers),
+        })
     }
 }
 
-fn entries(element: i128) -> Vec<TapOffset> {
+/// Whether a window can be lowered. The others have kernels of their own.
+pub(super) fn can_fuse(graph: &Graph, ranges: &Ranges, id: Id, window: Window) -> bool {
+    WindowPlan::of(graph, ranges, id, window).is_some()
+}
+
+fn offsets(grid: &Grid) -> Vec<TapOffset> {
+    Vec::from_iter(grid.taps().iter().map(|it| TapOffset::new(it.dx, it.dy)))
+}
+
+pub(super) fn entries(element: i128) -> Vec<TapOffset> {
     let is_hex = element & element::HEX != 0;
     let present = (0..9).filter(|entry| element >> entry & 1 == 1);
     let offset = |entry: i32| {
@@ -88,158 +117,104 @@ fn entries(element: i128) -> Vec<TapOffset> {
     present.filter_map(offset).collect()
 }
 
-/// The stages of a line from `back` steps behind to `forth` ahead, each multiplying its length.
-fn line((dx, dy): (i32, i32), mut back: i32, mut forth: i32) -> Vec<Vec<TapOffset>> {
-    let length = back + forth + 1;
-    let stages = |taps: i32| (0..).find(|&count| taps.pow(count) >= length).unwrap_or(0) as i32;
-    let taps = (2..=9)
-        .min_by_key(|&taps| stages(taps) * (taps + STAGE_TAPS))
-        .unwrap_or(2);
-    let (mut span, mut all) = (1, vec![]);
-    while back + forth > 0 {
-        let growth = ((taps - 1) * span).min(back + forth);
-        let behind = (growth / 2).clamp((growth - forth).max(0), back.min(growth));
-        let along = (0..growth)
-            .step_by(span as usize)
-            .chain([growth])
-            .map(|at| at - behind);
-        all.push(along.map(|at| TapOffset::new(at * dx, at * dy)).collect());
-        (span, back, forth) = (span + growth, back - behind, forth - (growth - behind));
+/// Whether a window takes [numbers](super::values::KernelValues::as_numbers) that differ from its plane's lanes.
+pub(super) fn converts_taps(window: Window, from: Depth) -> bool {
+    match window.combine {
+        Combine::Sum => from == Depth::Bool,
+        _ => from == Depth::F32,
     }
-    all
 }
 
-fn diamond(radius: i32) -> Vec<Vec<TapOffset>> {
-    let stages = corners(radius).map(|taps| taps.map(|(dx, dy)| TapOffset::new(dx, dy)).into());
-    let cross = entries(element::CONNEX_4);
-    [cross].into_iter().chain(stages.skip(1)).collect()
+/// A window's border, in the lanes that it takes. A tap that is skipped finds what changes nothing.
+pub(super) fn border_in_lanes(window: Window, from: Depth) -> Border {
+    match (window.border, window.combine) {
+        (Border::Skip, Combine::Extreme(morph)) => {
+            Border::Constant(ClType::from(from).identity(morph))
+        }
+        (Border::Skip, _) => Border::Constant(0),
+        (border, Combine::Sum) => border,
+        (Border::Constant(value), _) if from == Depth::Bool => Border::Constant(value * 255),
+        (Border::Constant(value), _) => Border::Constant(from.sort_key(value)),
+        (border, _) => border,
+    }
 }
 
 impl LoweredKernel<'_> {
-    /// What must stand outside the image that a node takes taps of, if it does.
-    pub fn pad(&self, id: Id) -> Option<i128> {
-        Some(match combine(self.graph, id)? {
-            Combine::Extreme(Morph::Erode) => self.depth(id).int().highest(),
-            Combine::Extreme(Morph::Dilate) => self.depth(id).int().lowest(),
-            _ => 0,
-        })
+    /// The border of the plane that a node's taps read, if it is a window that reads its operand as it is.
+    pub fn operand_border(&self, id: Id) -> Option<Border> {
+        let Op::Window(window) = self.graph[id].op else {
+            return None;
+        };
+        let from = self.depth(self.graph[id].args[0]);
+        (!converts_taps(window, from)).then(|| border_in_lanes(window, from))
     }
 
-    pub fn window(&mut self, id: Id) -> ValueId {
-        const FUSES: &str = "only what can fuse is lowered";
-        let (args, ty) = (&self.graph[id].args, ClType::from(self.depth(id)));
-        let pad = self.pad(id).expect(FUSES);
-        let source = self.source(args[0], pad);
-        match combine(self.graph, id) {
-            Some(Combine::Extreme(morph)) => {
-                let (element, steps) = unrolled(self.ranges, args).expect(FUSES);
-                self.morph(morph, (source, ty, pad), element, steps)
-            }
-            Some(Combine::Mean) => {
-                let filter = filter(self.graph, self.ranges, args).expect(FUSES);
-                let sum = self.weighted_sum(&filter, (source, ty));
-                self.average(id, sum, filter.grid)
-            }
-            _ => {
-                let taps = self.taps(source, ty, entries(element::CONNEX_8));
+    fn tap_source(&mut self, id: Id, window: Window) -> TapSource {
+        let plane = self.graph[id].args[0];
+        if let Some(border) = self.operand_border(id) {
+            return self.source(plane, border);
+        }
+        let (from, pixels) = (self.depth(plane), self.pixels(plane));
+        let numbers = self.values.as_numbers(pixels, from);
+        (self.values).plane(numbers, Some(border_in_lanes(window, from)))
+    }
+
+    pub fn window(&mut self, id: Id, window: Window) -> ValueId {
+        let plan = WindowPlan::of(self.graph, self.ranges, id, window);
+        let (args, to) = (&self.graph[id].args, self.depth(id));
+        let (source, ty) = (self.tap_source(id, window), self.depth(args[0]).into());
+        let extreme = |kernel, morph| ExtremeLowering {
+            kernel,
+            morph,
+            source,
+            ty,
+        };
+        let value = match plan.expect("only what can fuse is lowered") {
+            WindowPlan::Steps(morph, element, steps) => extreme(self, morph).steps(element, steps),
+            WindowPlan::Rectangle(morph, stages) => extreme(self, morph).stages(stages, None),
+            WindowPlan::Chords(morph, levels) => extreme(self, morph).chords(levels),
+            WindowPlan::TableExtreme(morph, grid) => extreme(self, morph).table(&grid),
+            WindowPlan::ElementMedian => {
+                let taps = self.values.taps_at(source, ty, entries(element::CONNEX_8));
                 let names = Vec::from_iter(taps.iter().map(ValueId::to_string)).join(", ");
                 let text = format!("median_{ty}({names}, {}, x, y, w, h)", self.scalar(args[1]));
                 self.values.code(ty, &taps, text)
             }
-        }
-    }
-
-    fn taps(&mut self, source: TapSource, ty: ClType, offsets: Vec<TapOffset>) -> Vec<ValueId> {
-        let tap = |offset| self.values.add(KernelValue::Tap(source, offset), ty);
-        offsets.into_iter().map(tap).collect()
-    }
-
-    fn morph(
-        &mut self,
-        morph: Morph,
-        (mut source, ty, identity): (TapSource, ClType, i128),
-        element: i128,
-        steps: i32,
-    ) -> ValueId {
-        let along = |direction, sides: Sides| {
-            let (back, forth) = sides.reach(steps);
-            line(direction, back, forth)
-        };
-        let (mut stages, pad) = match shape(element) {
-            _ if steps == 0 || element == element::CENTRE => (vec![entries(element::CENTRE)], None),
-            Shape::Rectangle { across, down } if steps > 1 => {
-                ([along((0, 1), down), along((1, 0), across)].concat(), None)
-            }
-            Shape::Diagonal { dx, sides } => (along((dx, 1), sides), None),
-            Shape::Diamond => (diamond(steps), None),
-            _ => (vec![entries(element); steps as usize], Some(identity)),
-        };
-        let name = if morph == Morph::Erode { "min" } else { "max" };
-        let extreme = |kernel: &mut Self, source, offsets| {
-            let taps = kernel.taps(source, ty, offsets);
-            let text = taps
-                .iter()
-                .map(ValueId::to_string)
-                .reduce(|best, tap| format!("{name}({best}, {tap})"));
-            let text = text.unwrap_or_else(|| format!("({ty}16)({identity})"));
-            kernel.values.code(ty, &taps, text)
-        };
-        let last = stages.pop().unwrap_or_default();
-        for offsets in stages {
-            let value = extreme(self, source, offsets);
-            source = self.values.plane(value, pad);
-        }
-        extreme(self, source, last)
-    }
-
-    fn weighted_sum(&mut self, filter: &Filter, (source, ty): (TapSource, ClType)) -> ValueId {
-        let sums = filter.sums;
-        let stage = |kernel: &mut Self, source, ty, grid: &Grid| {
-            let (mut taps, mut text) = (vec![], format!("({sums}16)0"));
-            for Tap { dx, dy, weight } in grid.taps() {
-                let offset = TapOffset::new(dx, dy);
-                let tap = kernel.values.add(KernelValue::Tap(source, offset), ty);
-                let tap = kernel.values.convert(tap, sums);
-                text += &match weight {
-                    1 => format!(" + {tap}"),
-                    _ => format!(" + {tap} * ({sums})({weight})"),
+            WindowPlan::Median(offsets) => self.median(source, ty, offsets),
+            WindowPlan::TableSum(grid) => return self.table_sum(&grid, (source, ty), to),
+            WindowPlan::Filter(filter) => {
+                let sum = self.weighted_sum(&filter, (source, ty));
+                return match window.combine {
+                    Combine::Mean => self.average(id, sum, filter),
+                    _ => self.values.convert(sum, to.into()),
                 };
-                taps.push(tap);
             }
-            kernel.values.code(sums, &taps, text)
         };
-        let Some([column, row]) = &filter.factors else {
-            return stage(self, source, ty, &filter.grid);
-        };
-        let columns = stage(self, source, ty, column);
-        let columns = self.values.plane(columns, None);
-        stage(self, columns, sums, row)
+        match to {
+            // The key of a key is the pixel again.
+            Depth::F32 => self.values.as_numbers(value, to),
+            _ => value,
+        }
     }
 
-    /// Only vectors at the border divide by anything but a constant.
-    fn average(&mut self, id: Id, sum: ValueId, grid: Grid) -> ValueId {
-        let Grid {
-            width,
-            height,
-            weights,
-            ..
-        } = grid;
-        let (ty, sums) = (ClType::from(self.depth(id)), self.values.ty(sum));
-        let quotient = match weights.iter().sum::<i128>() {
-            0 | 1 => sum.to_string(),
-            total => format!("{sum} / ({sums})({total})"),
-        };
-        let inner = match weights.iter().all(|&weight| weight >= 0) {
-            true => format!("CONVERT({ty}, {quotient})"),
-            false => format!("saturate_{ty}(CONVERT(int, {quotient}))"),
-        };
-        let (across, down, table) = (width / 2, height / 2, intern(&mut self.tables, weights));
-        let border = format!(
-            "border_average(CONVERT(int, {sum}), weights{table}, {width}, {height}, x, y, w, h)"
-        );
-        let text = format!(
-            "INNER({across}, {across}, {down}, {down}) ? {inner} : saturate_{ty}({border})"
-        );
-        self.values.code(ty, &[sum], text)
+    /// Each entry of the grid, with its weight as an expression.
+    pub fn table_taps(&mut self, grid: &TableGrid) -> Vec<(TapOffset, String)> {
+        let table = KernelInput::Table(grid.table, grid.shape.weights.len());
+        let frame = intern(&mut self.reads, table);
+        let weights = (0..).map(|at| format!("f{frame}[{at}]"));
+        offsets(&grid.shape).into_iter().zip(weights).collect()
+    }
+
+    fn median(&mut self, source: TapSource, ty: ClType, mut offsets: Vec<TapOffset>) -> ValueId {
+        offsets.extend(offsets.is_empty().then(TapOffset::default));
+        let mut sorted = self.values.taps_at(source, ty, offsets);
+        let before = self.values.len();
+        for (low, high) in median_exchanges(sorted.len()) {
+            let pair @ [a, b] = [sorted[low], sorted[high]];
+            [sorted[low], sorted[high]] =
+                ["min", "max"].map(|name| self.values.code(ty, &pair, format!("{name}({a}, {b})")));
+        }
+        self.exchanges += (self.values.len() - before) / 2;
+        sorted[sorted.len() / 2]
     }
 }

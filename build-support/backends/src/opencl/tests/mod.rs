@@ -4,10 +4,12 @@
 //! Drivers compile slowly, so few graphs run by default. `OPENCL_GRAPHS=N` runs N random graphs on
 //! each, and all of the set cases; `FREIA_TEST_SEED` picks other graphs.
 
+mod core;
+
 use std::os::unix::fs::PermissionsExt;
 use std::{env, fs};
 
-use super::{OpenCl, coverage};
+use super::OpenCl;
 use crate::cpu::Cpu;
 use crate::tests::cases::{Suite, random_cases};
 use crate::tests::graphs::pipelines;
@@ -129,36 +131,6 @@ fn the_set_cases_of_single_operations_run_right() {
         run(POCL, true, suites::wrapping_volume());
     }
     run(POCL, true, (graphs, cases));
-}
-
-/// Random core graphs mostly have something without a kernel. These are those that do not.
-#[test]
-fn the_core_operations_that_have_kernels_run_right() {
-    let mut random = Random::new(34);
-    let graphs = std::iter::repeat_with(|| arbitrary::core_graph(&mut random, 5).expand());
-    let graphs = graphs.filter(|graph| coverage::missing(graph).is_none() && graph.len() > 5);
-    let graphs = Vec::from_iter(
-        graphs
-            .map(|core| Graph::clone(&core))
-            .take(many().unwrap_or(3)),
-    );
-    // Not on Oclgrind, which is wrong about `x / 142` of bytes once that is a comparison.
-    run(
-        POCL,
-        true,
-        at_sizes(graphs, &mut random, &[(3, 2), (40, 9)]),
-    );
-}
-
-#[test]
-fn any_other_runs_on_the_host() {
-    let graph = Graph::parse("%0 = load 10 channel=1/3 : u8@0\nstore 2 %0");
-    let emitted = emit(&target(true), &[graph]);
-    assert_eq!(
-        emitted.schedules,
-        [["runs on the host: there is no kernel for load to u8@0"]]
-    );
-    assert!(!emitted.code.contains("routine0_device"));
 }
 
 #[test]

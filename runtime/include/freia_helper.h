@@ -89,7 +89,7 @@ void freia_rt_parallel(size_t count, void (*task)(void *context, size_t index), 
 void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt_image *mask,
     int32_t connexity, bool dilate);
 
-/* The `opencl` target. Kernel n is `__kernel void kn` and its `source`. It takes a width, a height,
+/* The `opencl` target. A kernel is `__kernel void`, a name and its `source`. It takes a width, a height,
  * a buffer for its totals, its frames and its scalars. */
 typedef struct {
     const char *source;

@@ -3,6 +3,9 @@
 /* Bytes before and after a frame's rows, so that a vector may straddle their ends. */
 enum { RT_CL_MARGIN = 128 };
 
+/* No name starts another, or Oclgrind would count the local memory of both for the shorter. */
+#define RT_CL_KERNEL_NAME "k%u_"
+
 typedef struct rt_cl_built {
     struct rt_cl_built *next;
     size_t key;
@@ -74,8 +77,8 @@ static char *rt_cl_source(const freia_rt_cl_program *program, const rt_cl_tile *
         rt_cl_is_processor(&rt_cl_device) ? "#define ALONE\n" : "", RT_CL_MARGIN, program->common);
     for (at = 0; at < program->count; at++)
         used += (size_t)snprintf(source + used, room - used,
-            "#undef TILE_SIZE\n#define TILE_SIZE TW = %u, TH = %u\n__kernel void k%u%s", (unsigned)tiles[at].width,
-            (unsigned)tiles[at].height, (unsigned)at, program->kernels[at].source);
+            "#undef TILE_SIZE\n#define TILE_SIZE TW = %u, TH = %u\n__kernel void " RT_CL_KERNEL_NAME "%s",
+            (unsigned)tiles[at].width, (unsigned)tiles[at].height, (unsigned)at, program->kernels[at].source);
     return source;
 }
 

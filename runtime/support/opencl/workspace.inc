@@ -147,7 +147,7 @@ static bool rt_cl_make_instance(rt_cl_instance *instance, const rt_cl_built *bui
     int32_t status = 0;
     size_t items = 0;
     char name[16];
-    snprintf(name, sizeof name, "k%u", (unsigned)number);
+    snprintf(name, sizeof name, RT_CL_KERNEL_NAME, (unsigned)number);
     if (!RT_CL_MAKE(instance->object, status, clCreateKernel, built->object, name)
         || !RT_CL_CALL(clGetKernelWorkGroupInfo, instance->object, device, KEY_GROUP_SIZE, sizeof items, &items, NULL)
         || !RT_CL_CALL(clGetKernelWorkGroupInfo, instance->object, device, KEY_LOCAL_SIZE, sizeof local_bytes,

@@ -101,6 +101,51 @@ fn colour_pipelines_run_right_across_tiles() {
     );
 }
 
+fn is_in_ellipse(at: usize, columns: usize, rows: usize) -> bool {
+    let distance = |at: usize, side: usize| ((2 * at + 1) as f64 / side as f64 - 1.0).powi(2);
+    distance(at % columns, columns) + distance(at / columns, rows) <= 1.0
+}
+
+#[test]
+fn large_ellipses_and_rectangles_are_fused_and_keep_their_shape() {
+    let (mut random, mut graphs, mut cases) = (Random::new(42), vec![], vec![]);
+    for (is_round, border, shape @ [columns, rows, ..]) in [
+        (true, "", [25, 25, 12, 12]),
+        (true, "border=reflect101", [31, 9, 14, 2]),
+        (false, "border=replicate", [25, 21, 9, 20]),
+    ] {
+        let entry = |at| {
+            if !is_round || is_in_ellipse(at, columns, rows) {
+                " 1"
+            } else {
+                " 0"
+            }
+        };
+        let table = String::from_iter((0..columns * rows).map(entry));
+        let shape = shape.map(|it| it.to_string()).join(" ");
+        let graph = Graph::parse(&format!(
+            "%x = load 0 : u8@0\n%t = table{table} : [u8]\n%y = window.max {border} %x %t {shape} : u8@0\nstore 1 %y"
+        ));
+        assert!(
+            emit(&target(true), std::slice::from_ref(&graph)).schedules[0][0].contains("stages")
+        );
+        // A few bright pixels show exactly which pixels reach them.
+        let mut image = ImageValue::plane(Depth::U8, 50, 28, vec![0; 50 * 28]);
+        for (brightness, at) in (1..).zip([0, 14 * 50 + 24, 26 * 50 + 47, 3 * 50 + 49]) {
+            image.pixels[at] = brightness;
+        }
+        cases.push(case(
+            &mut random,
+            graphs.len(),
+            &graph,
+            &[image.clone(), image],
+            &[],
+        ));
+        graphs.push(graph);
+    }
+    run(SMALL_OCLGRIND, true, (graphs, cases));
+}
+
 /// Windows whose table, size and anchor are parameters, on full, elliptic and random grids.
 fn unknown_grids(windows: &[(&str, Depth, Depth)], longest: usize, rounds: usize) -> Suite {
     let (mut random, mut graphs, mut cases) = (Random::new(37), vec![], vec![]);
@@ -122,17 +167,11 @@ fn unknown_grids(windows: &[(&str, Depth, Depth)], longest: usize, rounds: usize
         let graph = Graph::parse(&text);
         for round in 0..rounds {
             let [columns, rows] = [(); 2].map(|()| 1 + random.below(longest));
-            let weight = |at: usize| {
-                let distance =
-                    |at: usize, side: usize| ((2 * at + 1) as f64 / side as f64 - 1.0).powi(2);
-                match round % 4 {
-                    0 => i32::from(
-                        distance(at % columns, columns) + distance(at / columns, rows) <= 1.0,
-                    ),
-                    1 => random.pick(&[0, 2, 2, 2, 2, 2, 2, 200]),
-                    2 => 1,
-                    _ => i32::from(random.one_in(columns * rows)),
-                }
+            let weight = |at: usize| match round % 4 {
+                0 => i32::from(is_in_ellipse(at, columns, rows)),
+                1 => random.pick(&[0, 2, 2, 2, 2, 2, 2, 200]),
+                2 => 1,
+                _ => i32::from(random.one_in(columns * rows)),
             };
             let table = ImageValue::plane(
                 weights,

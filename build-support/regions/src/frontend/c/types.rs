@@ -30,6 +30,8 @@ impl<'tu> CLowerer<'_, 'tu> {
         let mut inner = |ty: Option<Type<'tu>>| Rc::new(ty.map_or(Ty::Other, |ty| self.ty(ty)));
         match ty.get_kind() {
             _ if ty.is_volatile_qualified() => Ty::Other,
+            // Only in C++ is it a type of its own, and libclang does not tell whether it has a sign.
+            TypeKind::WChar => Ty::Other,
             TypeKind::Void => Ty::Void,
             TypeKind::Bool => Ty::Int(Int::BOOL),
             TypeKind::Float if exact_reals => Ty::Real(Int::U32),

@@ -9,6 +9,7 @@ mod device;
 #[cfg(feature = "__command")]
 mod explain;
 mod opencl;
+pub mod opencv;
 mod render;
 mod sigmac;
 #[cfg(feature = "__command")]

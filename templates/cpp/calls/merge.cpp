@@ -1,0 +1,27 @@
+/* The operands are the image, and then each plane. */
+inline void merge(const Site &site, const Mat *planes, size_t count, OutputArray result)
+{
+    Call call(site, [](const freia_call *call) {
+        Arguments it(call);
+        Mat planes[4];
+        for (int k = 1; k < call->operands; k++)
+            planes[k - 1] = it.image(k);
+        cv::merge(planes, size_t(call->operands - 1), it.image(0));
+    });
+    const bool is_plain = planes && count <= 4;
+    call.output(is_plain ? result : noArray());
+    for (size_t at = 0; is_plain && at < count; at++)
+        call.input(planes[at]);
+    if (!call.defer())
+        cv::merge(planes, count, result);
+}
+
+inline void merge(const Site &site, InputArrayOfArrays planes, OutputArray result)
+{
+    const bool is_array = planes.kind() == _InputArray::STD_ARRAY_MAT;
+    if ((!planes.isMatVector() && !is_array) || planes.empty())
+        return flush(), cv::merge(planes, result);
+    std::vector<Mat> list;
+    planes.getMatVector(list);
+    merge(site, list.data(), list.size(), result);
+}

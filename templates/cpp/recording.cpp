@@ -1,0 +1,198 @@
+/* The calls that wait on one thread, and the images that they keep alive.
+ *
+ * This text and the files after it go into C++11 that is already preprocessed, so they have no directives. They
+ * are inside an unnamed namespace in `cv::__freia`, and use only what `opencv2/core.hpp` declares. */
+
+inline bool is_same_view(const freia_view &a, const freia_view &b)
+{
+    return a.data == b.data && a.step == b.step && a.rows == b.rows && a.cols == b.cols && a.depth == b.depth
+        && a.channels == b.channels;
+}
+
+/* A span of addresses. */
+struct Bytes {
+    size_t first, end;
+
+    Bytes(const void *start, size_t count) : first(reinterpret_cast<size_t>(start)), end(first + count) {}
+    explicit Bytes(const Mat &image)
+        : Bytes(image.data, image.step[0] * size_t(image.rows - 1) + image.elemSize() * size_t(image.cols)) {}
+    bool meets(Bytes other) const { return first < other.end && other.first < end; }
+};
+
+/* An image that a waiting call reads or writes. */
+struct Slot {
+    Mat held;
+    freia_view view;
+    Bytes bytes;
+    /* As in `freia_operand`. */
+    int writer;
+    /* It was allocated for a waiting call, so no other code has seen it. */
+    bool is_new;
+    /* No header that still has it will read it. */
+    bool is_discarded;
+
+    /* The program owns its memory in some way that a header cannot keep alive. */
+    bool is_borrowed() const { return !held.u; }
+};
+
+struct Recording {
+    int calls = 0, slots = 0;
+    bool borrows = false;
+    /* For each trace: the calls so far are its first. */
+    bool is_candidate[TRACES];
+    freia_call call[LONGEST_TRACE + 1];
+    union {
+        Slot slot[MOST_SLOTS];
+    };
+
+    Recording() {}
+    __attribute__((__noinline__)) ~Recording()
+    {
+        while (slots)
+            slot[--slots].~Slot();
+    }
+
+    __attribute__((__noinline__)) Slot *find(const freia_view &view)
+    {
+        for (int at = 0; at < slots; at++)
+            if (is_same_view(slot[at].view, view))
+                return &slot[at];
+        return nullptr;
+    }
+
+    __attribute__((__noinline__)) Slot &hold(const Mat &image, const freia_view &view)
+    {
+        if (Slot *known = find(view))
+            return *known;
+        borrows |= !image.u;
+        return *new (&slot[slots++]) Slot{image, view, Bytes(image), -1, false, false};
+    }
+
+    /* Whether every header of a buffer is one of ours, or among `others`. */
+    __attribute__((__noinline__)) bool has_only(const UMatData *buffer, int others) const
+    {
+        for (int at = 0; at < slots; at++)
+            others += slot[at].held.u == buffer;
+        return buffer && __atomic_load_n(&buffer->refcount, __ATOMIC_ACQUIRE) == others && !buffer->urefcount;
+    }
+
+    /* Whether a trace stores all that can still be read, and stores nothing that has been overwritten. */
+    bool fits(const freia_trace &trace) const
+    {
+        int stored = 0;
+        for (int at = 0; at < slots; at++) {
+            bool is_stored = false;
+            for (int k = 0; k < trace.stores; k++)
+                is_stored |= trace.store[k] == slot[at].writer;
+            if (!is_stored && slot[at].writer >= 0 && !slot[at].is_discarded && !has_only(slot[at].held.u, 0))
+                return false;
+            stored += is_stored;
+        }
+        return stored == trace.stores;
+    }
+
+    int run(double *answer)
+    {
+        for (int at = 0; at < TRACES; at++)
+            if (is_candidate[at] && traces.trace[at].steps == calls && fits(traces.trace[at]))
+                if (const int outcome = traces.run(at, call, answer))
+                    return outcome;
+        traces.replay(call, calls - (answer != nullptr));
+        return FREIA_NOT_RUN;
+    }
+};
+
+struct Thread {
+    Recording *recording;
+    /* The next function to start was called by code that deals with waiting calls. */
+    bool is_nested;
+    /* OpenCV is at work for us, and may call the program back, as TBB does with other tasks. */
+    bool is_busy;
+};
+
+__thread Thread thread;
+
+struct Busy {
+    const bool was_busy = thread.is_busy;
+    Busy() { thread.is_busy = true; }
+    ~Busy() { thread.is_busy = was_busy; }
+};
+
+/* Does the work of the waiting calls. There is an `answer` if the last is a measure. */
+__attribute__((__noinline__)) inline int run_waiting_calls(double *answer = nullptr)
+{
+    struct Owner {
+        Recording *recording;
+        ~Owner() { delete recording; }
+    } owner = {thread.recording};
+    Busy busy;
+    thread.recording = nullptr;
+    return owner.recording && owner.recording->calls ? owner.recording->run(answer) : FREIA_NOT_RUN;
+}
+
+/* Stands before any code that could see pixels. */
+inline void flush()
+{
+    thread.is_nested = false;
+    if (thread.recording && !thread.is_busy)
+        run_waiting_calls();
+}
+
+/* Stands before a statement that calls functions which have a `Scope`. */
+inline void nest()
+{
+    thread.is_nested = true;
+}
+
+/* The first variable of a function. Calls go on waiting after it returns only if its caller knows of them. */
+struct Scope {
+    const bool is_nested = thread.is_nested;
+    /* A bit for each local image whose address other code may have kept. */
+    unsigned long long escaped = 0;
+
+    Scope() { thread.is_nested = false; }
+    ~Scope() noexcept(false) { is_nested ? nest() : flush(); }
+};
+
+/* Follows a variable whose destructor could see pixels. */
+struct Barrier {
+    ~Barrier() noexcept(false) { flush(); }
+};
+
+/* Local headers whose pixels the program will not read again. */
+struct Dead {
+    const Mat *first;
+    size_t count;
+    /* The program may have a pointer into their buffers, unless those are new. */
+    bool may_be_shared;
+};
+
+inline Dead dead(const Mat &image, bool has_escaped, bool may_be_shared)
+{
+    return {&image, !has_escaped, may_be_shared};
+}
+
+template <class Image, size_t count> Dead dead(const Image (&images)[count], bool has_escaped, bool may_be_shared)
+{
+    return {images, has_escaped ? 0 : count, may_be_shared};
+}
+
+template <class Images>
+auto dead(const Images &images, bool has_escaped, bool may_be_shared) -> decltype(images.data(), Dead())
+{
+    return {images.data(), has_escaped ? 0 : images.size(), may_be_shared};
+}
+
+/* Spares the stores to buffers that only these headers have. `last` is one more, a temporary. */
+__attribute__((__noinline__)) inline void discard(std::initializer_list<Dead> all, const Mat *last = nullptr)
+{
+    Recording *recording = thread.is_busy ? nullptr : thread.recording;
+    for (int at = 0; recording && at < recording->slots; at++) {
+        Slot &slot = recording->slot[at];
+        int headers = last && last->u == slot.held.u && slot.is_new;
+        for (const Dead &some : all)
+            for (size_t k = 0; k < some.count; k++)
+                headers += some.first[k].u == slot.held.u && (slot.is_new || !some.may_be_shared);
+        slot.is_discarded |= headers && recording->has_only(slot.held.u, headers);
+    }
+}

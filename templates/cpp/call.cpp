@@ -138,7 +138,9 @@ public:
             return true;
         if (may_start)
             run_waiting_calls();
-        traces.count_library_call(may_start);
+        /* A call without an image makes a kernel. */
+        if (may_start || has_image())
+            traces.count_library_call(may_start);
         return false;
     }
 
@@ -192,6 +194,14 @@ private:
         const Recording *recording = thread.is_busy ? nullptr : thread.recording;
         for (int at = 0; recording && at < recording->slots; at++)
             if (recording->slot[at].writer >= 0 && recording->slot[at].bytes.meets(Bytes(it)))
+                return true;
+        return false;
+    }
+
+    bool has_image() const
+    {
+        for (int k = 0; k < call.operands; k++)
+            if (call.operand[k].image.data || call.operand[k].kind == FREIA_OTHER)
                 return true;
         return false;
     }

@@ -71,9 +71,10 @@ struct Recording {
     /* Whether every header of a buffer is one of ours, or among `others`. */
     __attribute__((__noinline__)) bool has_only(const UMatData *buffer, int others) const
     {
+        enum { ACQUIRE = 2 };
         for (int at = 0; at < slots; at++)
             others += slot[at].held.u == buffer;
-        return buffer && __atomic_load_n(&buffer->refcount, __ATOMIC_ACQUIRE) == others && !buffer->urefcount;
+        return buffer && __atomic_load_n(&buffer->refcount, ACQUIRE) == others && !buffer->urefcount;
     }
 
     /* Whether a trace stores all that can still be read, and stores nothing that has been overwritten. */
@@ -192,7 +193,8 @@ __attribute__((__noinline__)) inline void discard(std::initializer_list<Dead> al
         int headers = last && last->u == slot.held.u && slot.is_new;
         for (const Dead &some : all)
             for (size_t k = 0; k < some.count; k++)
-                headers += some.first[k].u == slot.held.u && (slot.is_new || !some.may_be_shared);
+                headers += some.first[k].u == slot.held.u && !some.first[k].isSubmatrix()
+                    && (slot.is_new || !some.may_be_shared);
         slot.is_discarded |= headers && recording->has_only(slot.held.u, headers);
     }
 }

@@ -93,8 +93,8 @@ pub fn written_wrapper(function: &str) -> Option<String> {
         };
     }
     let all = files!(
-        "countNonZero" "equalizeHist" "mean" "meanStdDev" "merge" "minMaxLoc" "normalize" "split" "sum"
-        "threshold"
+        "adaptiveThreshold" "countNonZero" "equalizeHist" "mean" "meanStdDev" "merge" "minMaxLoc"
+        "normalize" "split" "sum" "threshold"
     );
     let (_, text) = all.into_iter().find(|(name, _)| *name == function)?;
     Some(in_namespace(text))

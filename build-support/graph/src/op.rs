@@ -229,6 +229,23 @@ impl Op {
         self.describe().footprint == Footprint::Frame && !matches!(self, Op::Reconstruct(_))
     }
 
+    /// Whether only the core level has it.
+    pub fn is_core(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Load(_)
+                | Interleave
+                | Map(_)
+                | Lookup
+                | Window(_)
+                | Reduce(_)
+                | Table
+                | LoadTable(_)
+                | Entry
+        )
+    }
+
     /// Whether [`Graph::expand`](crate::Graph::expand) rewrites it.
     pub fn is_api(self) -> bool {
         matches!(self, Op::Input(_) | Op::Freia(_) | Op::Call(_))

@@ -11,3 +11,4 @@ pub mod ir;
 pub mod library;
 pub mod preprocessed;
 pub mod region;
+pub mod trace;

@@ -43,6 +43,8 @@ pub struct CompiledVariant {
     pub depths: Vec<Depth>,
     pub before: Graph,
     pub after: Graph,
+    /// How many calls `after` stands for.
+    pub operations: usize,
     pub rewrites: Rewrites,
     pub schedule: Schedule,
 }
@@ -151,7 +153,7 @@ impl CompiledRegion {
         self.versions
             .iter()
             .flat_map(|version| &version.variants)
-            .map(|variant| operation_count(&variant.after))
+            .map(|variant| variant.operations)
             .max()
             .unwrap_or(0)
     }
@@ -172,6 +174,7 @@ impl CompiledVersion {
                 .map(|(variant, (after, rewrites))| CompiledVariant {
                     depths: variant.depths.iter().map(|&(_, depth)| depth).collect(),
                     before: variant.graph.clone(),
+                    operations: operation_count(&after),
                     after,
                     rewrites,
                     schedule: Schedule::default(),
@@ -182,7 +185,7 @@ impl CompiledVersion {
         let counted = variants
             .iter()
             .filter(|variant| has_loop(&variant.before))
-            .map(|variant| operation_count(&variant.after));
+            .map(|variant| variant.operations);
         CompiledVersion {
             interface,
             operations: counted.fold(helper.operations, usize::max),

@@ -142,10 +142,9 @@ fn run_stages(
         findings.files.push(file);
         let regions = findings.regions.iter().map(|region| region.span);
         let skipped = Vec::from_iter(regions.filter(|&span| file.contains(span)));
-        if source.is_read_for_opencv
-            && let Some(traced) =
-                cpp::compile_opencv(&source.preprocessed, file, back_end, passes, &skipped)?
-        {
+        if source.is_read_for_opencv {
+            let traced =
+                cpp::compile_opencv(&source.preprocessed, file, back_end, passes, &skipped)?;
             changes.edits.extend(traced.edits);
             changes.output.opencv_helpers = traced.helpers;
             (traced.regions.iter()).for_each(|region| changes.output.summary.add(region));

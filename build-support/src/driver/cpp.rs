@@ -15,7 +15,7 @@ use super::plan::FilePlan;
 use super::symbols::LinkerSymbol;
 use super::text::CALL_PREFIXES;
 use super::unit::CompilationUnit;
-use freia_regions::library::OPENCV_NAMES;
+use freia_regions::library::opencv::Row;
 
 /// Flags with which a compilation reads or writes more files that are named after its object.
 const NAMED_AFTER_THE_OBJECT: &str = "-save-temps* -fprofile-* -fauto-profile*";
@@ -92,7 +92,8 @@ impl CompilationUnit<'_> {
             let rest = before.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
             let name = &before[rest.len()..];
             let is_bare = !rest.ends_with([':', '.', '>']) && !matches!(name, "min" | "max");
-            OPENCV_NAMES.contains(&name) && (rest.ends_with("cv::") || (opens_namespace && is_bare))
+            Row::names().any(|it| it == name)
+                && (rest.ends_with("cv::") || (opens_namespace && is_bare))
         };
         CALL_PREFIXES.iter().any(|it| text.contains(it)) || text.split('(').any(calls_opencv)
     }
@@ -108,9 +109,9 @@ fn may_import_image_calls(object: &Path) -> bool {
     }
     let is_image_call = |symbol: &LinkerSymbol| {
         let name = symbol.name.trim_start_matches('_');
-        let mangled = |call: &&str| name.contains(&format!("{}{call}", call.len()));
+        let mangled = |call: &str| name.contains(&format!("{}{call}", call.len()));
         let is_opencv = name.starts_with("ZN2cv") || name.starts_with("ZNK2cv");
-        name.starts_with("freia_") || (is_opencv && OPENCV_NAMES.iter().any(mangled))
+        name.starts_with("freia_") || (is_opencv && Row::names().any(mangled))
     };
     let symbols = LinkerSymbol::list(object, &[]);
     // `nm` may be missing, or unable to read the objects of link-time optimisation.

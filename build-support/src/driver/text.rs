@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use freia_regions::library::OPENCV_NAMES;
+use freia_regions::library::opencv::Row;
 
 /// The start of the name of every call that the compiler can fuse.
 pub const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
@@ -148,9 +148,10 @@ impl PreprocessedText {
         let code = self.own_lines().filter(|line| !line.starts_with(b"#"));
         let mut words = code.flat_map(|line| line.split(|byte| !is_in_word(byte)));
         let mut markers = self.lines().filter_map(LineMarker::parse);
+        let names = Vec::from_iter(Row::names());
         !self.is_c()
             && markers.any(|marker| marker.is_opencv_header())
-            && words.any(|word| OPENCV_NAMES.iter().any(|name| name.as_bytes() == word))
+            && words.any(|word| names.iter().any(|name| name.as_bytes() == word))
     }
 
     /// The lines that are neither the system's nor OpenCV's.

@@ -41,6 +41,15 @@ CV_FUNCTION int cv_has_entries(const struct freia_call *c, int k, int cols, int 
     return 1;
 }
 
+CV_FUNCTION int cv_is_all_ones(const struct freia_call *c, int k, int cols, int rows)
+{
+    const struct freia_view *grid = &c->operand[k].image;
+    int at = c->operand[k].kind == FREIA_TABLE && grid->channels == 1 && grid->cols == cols && grid->rows == rows ? 0 : -1;
+    while (at >= 0 && at < cols * rows && cv_value(grid, at) == 1)
+        at++;
+    return at == cols * rows;
+}
+
 /* OpenCV gives an element of zeros a tap, and takes other types than bytes only for a rectangle. */
 CV_FUNCTION int cv_is_element(const struct freia_call *c, int k, int j)
 {

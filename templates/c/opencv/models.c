@@ -125,3 +125,42 @@ CV_FUNCTION int cv_has_gaussian(const struct freia_call *c)
             | (cv_sigma(c, 0) > 0) << 22 | (cv_sigma(c, 1) > 0) << 23,
         cv_prepare(&trial, c, it.side[1] + 8, it.side[0] + 40, 0) && cv_agrees(&trial, 1, cv_gaussian_model, &it));
 }
+
+struct cv_float_gaussian {
+    int side;
+    const float *weights;
+};
+
+static float cv_float_row(const struct freia_view *source, const struct cv_float_gaussian *it, int y, int x)
+{
+    float sum = 0;
+    int tap;
+    y = cv_locate(y, source->rows, CV_BORDER_REPLICATE);
+    for (tap = 0; tap < it->side; tap++)
+        sum = fmaf(cv_get(source, y, cv_locate(x + tap - it->side / 2, source->cols, CV_BORDER_REPLICATE)),
+            it->weights[tap], sum);
+    return sum;
+}
+
+/* Along the row from the left, then down the column from the centre outwards. */
+static float cv_float_gaussian_model(const struct freia_call *c, int y, int x, const void *context)
+{
+    const struct cv_float_gaussian *it = context;
+    const struct freia_view *source = &c->operand[0].image;
+    float sum = cv_float_row(source, it, y, x) * it->weights[it->side / 2];
+    int away;
+    for (away = 1; away <= it->side / 2; away++)
+        sum = fmaf(cv_float_row(source, it, y - away, x) + cv_float_row(source, it, y + away, x),
+            it->weights[it->side / 2 + away], sum);
+    return sum;
+}
+
+/* The mean of an adaptive threshold, on rows of this width. */
+CV_FUNCTION int cv_has_float_gaussian(const struct freia_call *c, int cols, int side, const float *weights)
+{
+    const struct cv_float_gaussian it = {side, weights};
+    struct freia_call floats = *c;
+    struct cv_trial trial;
+    floats.operand[0].image.depth = floats.operand[1].made.depth = CV_32F;
+    return cv_prepare(&trial, &floats, 4, cols, 0) && cv_agrees(&trial, 1, cv_float_gaussian_model, &it);
+}

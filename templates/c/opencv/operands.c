@@ -165,3 +165,19 @@ CV_FUNCTION double cv_value(const struct freia_view *view, int at)
     default: return ((const double *)data)[at];
     }
 }
+
+/* What a float beyond the range of `int`, or a NaN, rounds to, as a float's bits. x86 gives the lowest `int`
+ * for both, and Arm the nearest or 0. */
+#if defined(__x86_64__)
+enum { CV_KNOWS_OVERFLOW = 1 };
+#define CV_TOO_LARGE 0xcf000000u
+#define CV_NOT_A_NUMBER 0xcf000000u
+#else
+#if defined(__aarch64__)
+enum { CV_KNOWS_OVERFLOW = 1 };
+#else
+enum { CV_KNOWS_OVERFLOW = 0 };
+#endif
+#define CV_TOO_LARGE 0x4f000000u
+#define CV_NOT_A_NUMBER 0u
+#endif

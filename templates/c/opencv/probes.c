@@ -3,15 +3,15 @@
 
 enum { CV_VERDICTS = 16 };
 
-/* The verdict of `probe`, which runs only for a call with a new `key`. */
-#define CV_PROBED(c, key, probe) \
+/* The verdict of a probe, which runs only for a call with a new `key`. */
+#define CV_PROBED(c, key, ...) \
     __extension__({ \
         static uint32_t verdicts[CV_VERDICTS]; \
         const uint32_t tag = (uint32_t)(key) << 3 | (uint32_t)(c)->uses_ipp << 2 | 2; \
         uint32_t *const place = &verdicts[tag * 0x9e3779b1u >> 28]; \
         uint32_t verdict = __atomic_load_n(place, __ATOMIC_RELAXED); \
         if ((verdict & ~1u) != tag) \
-            __atomic_store_n(place, verdict = tag | ((probe) != 0), __ATOMIC_RELAXED); \
+            __atomic_store_n(place, verdict = tag | ((__VA_ARGS__) != 0), __ATOMIC_RELAXED); \
         (int)(verdict & 1); \
     })
 

@@ -82,7 +82,8 @@ impl Rewriter<'_> {
     }
 
     fn apply_rules(&mut self, node: &Node) -> Option<Id> {
-        if node.args.is_empty() || self.nesting == MAX_NESTING {
+        // The rules speak of calls. Core operations are only shared.
+        if node.args.is_empty() || node.op.is_core() || self.nesting == MAX_NESTING {
             return None;
         }
         self.ranges.extend(&self.graph);

@@ -1,4 +1,5 @@
 //! Front ends: the only code that knows a source language's parser.
 
 pub mod c;
+pub mod cpp;
 pub mod rust;

@@ -7,6 +7,7 @@
 mod freia;
 mod function;
 mod image;
+pub mod opencv;
 mod rust_api;
 
 use std::cmp::Ordering;
@@ -20,51 +21,6 @@ pub use function::{
 };
 pub use image::{HeaderField, ImageShape, ImageStruct, ShapePart};
 pub use rust_api::{ApiConstructor, ApiMethod, ApiType, RustApi};
-
-/// A C++ file that names none of these has no OpenCV call to fuse.
-pub const OPENCV_NAMES: &[&str] = &[
-    "erode",
-    "dilate",
-    "morphologyEx",
-    "cvtColor",
-    "split",
-    "merge",
-    "extractChannel",
-    "threshold",
-    "adaptiveThreshold",
-    "inRange",
-    "compare",
-    "LUT",
-    "equalizeHist",
-    "normalize",
-    "add",
-    "subtract",
-    "absdiff",
-    "multiply",
-    "min",
-    "max",
-    "bitwise_and",
-    "bitwise_or",
-    "bitwise_xor",
-    "bitwise_not",
-    "addWeighted",
-    "accumulateWeighted",
-    "convertTo",
-    "convertScaleAbs",
-    "GaussianBlur",
-    "blur",
-    "boxFilter",
-    "medianBlur",
-    "Sobel",
-    "Scharr",
-    "Laplacian",
-    "filter2D",
-    "countNonZero",
-    "sum",
-    "mean",
-    "meanStdDev",
-    "minMaxLoc",
-];
 
 static LIBRARIES: [&ImageLibrary; 1] = [&freia::LIBRARY];
 

@@ -1,7 +1,6 @@
 //! The explanation for tools. Every key here is public, and documented in `docs/explain.md`.
 
 use freia_build::internal::{CompiledVariant, CompiledVersion};
-use freia_graph::simplify::operation_count;
 use serde_json::{Map, Value, json};
 
 use super::{Cause, ExplainedRegion, Explanation, outputs};
@@ -68,7 +67,7 @@ fn variant(variant: &CompiledVariant) -> Value {
     let rules = variant.rewrites.iter();
     json!({
         "depths": Value::from_iter(variant.depths.iter().map(|depth| depth.int().bits)),
-        "operations_after": operation_count(&variant.after),
+        "operations_after": variant.operations,
         "rules": Map::from_iter(rules.map(|(rule, count)| (rule.to_owned(), count.into()))),
         "schedule": variant.schedule.lines,
         "mapping": variant.schedule.mapping.as_ref().map(super::mapping::for_tools),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use freia_graph::Graph;
-use freia_graph::simplify::operation_count;
 use freia_regions::emit::Interface;
 use serde_json::{Value, json};
 
@@ -120,11 +119,7 @@ impl Page {
         let variants = region.variants().map(|(tags, version, variant)| {
             let stages = [
                 ("As written", version.operations, &variant.before),
-                (
-                    "Simplified",
-                    operation_count(&variant.after),
-                    &variant.after,
-                ),
+                ("Simplified", variant.operations, &variant.after),
             ];
             let graphs = stages.map(|(stage, operations, graph)| {
                 let drawing = self.drawing(region, graph, &version.interface);

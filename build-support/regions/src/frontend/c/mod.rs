@@ -11,7 +11,7 @@ mod init;
 mod libc;
 mod operator;
 mod stmt;
-mod text;
+pub(super) mod text;
 mod types;
 mod unread;
 
@@ -49,7 +49,7 @@ pub enum Unavailable {
 const PRELUDE: &str = include_str!("c23.h");
 
 /// The `clang` crate allows one instance at a time.
-static LIBCLANG: Mutex<()> = Mutex::new(());
+pub(super) static LIBCLANG: Mutex<()> = Mutex::new(());
 
 /// Fails with the cause, on one line, if libclang cannot be loaded.
 pub fn check_libclang() -> Result<(), String> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::preprocessed::{lines, literals};
 
-pub(super) struct CText<'a> {
+pub(in crate::frontend) struct CText<'a> {
     pub bytes: &'a [u8],
     /// Valid UTF-8 without NUL, raw strings, or macro definitions, which libclang would expand a
     /// second time.
@@ -129,7 +129,7 @@ pub(super) fn is_in_word(c: char) -> bool {
 }
 
 /// The identifiers and keywords in some code. Numbers, and words inside literals, come too.
-pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
+pub(in crate::frontend) fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c| !is_in_word(c))
         .filter(|word| !word.is_empty())
 }

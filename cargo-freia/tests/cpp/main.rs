@@ -2,6 +2,7 @@
 
 mod commands;
 mod freia;
+mod opencv;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -23,7 +23,7 @@ const UNFOLLOWED: [(&str, &str); 6] = [
     ("__builtin_alloca", "a function that calls `alloca`"),
 ];
 
-fn is_in_template(entity: Entity) -> bool {
+pub(super) fn is_in_template(entity: Entity) -> bool {
     use EntityKind::*;
     let mut around = std::iter::successors(Some(entity), Entity::get_semantic_parent);
     around.any(|it| {
@@ -58,7 +58,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
         self.unit.functions[id.0].returns_reference =
             passing(definition.get_result_type()) != Passing::Value;
         self.functions.insert(definition, id);
-        self.unlowered.push((definition, id));
+        self.unlowered.insert(id, definition);
         id
     }
 
@@ -238,36 +238,6 @@ impl<'tu> CppLowerer<'_, 'tu> {
             clang::EntityVisitResult::Recurse
         });
         named
-    }
-
-    /// A function whose name stands in the program's text more often than the tree explains may be
-    /// called from there.
-    pub(super) fn find_unread_callers(&mut self, own_text: &[Span]) {
-        let mut unexplained = HashMap::<&str, isize>::new();
-        for word in own_text
-            .iter()
-            .flat_map(|it| words(self.code(it.start, it.end)))
-        {
-            *unexplained.entry(word).or_default() += 1;
-        }
-        let mut named = Vec::new();
-        for (definition, &id) in &self.functions {
-            let is_declared_apart = definition.get_canonical_entity() != *definition;
-            named.extend(std::iter::repeat_n(id, 1 + usize::from(is_declared_apart)));
-        }
-        for body in self.unit.functions.iter().flat_map(|it| &it.body) {
-            body.walk_expressions(&mut |it| named.extend(it.call().and_then(|call| call.function)));
-        }
-        let last_word = |it: &Function| it.name.rsplit("::").next().unwrap_or_default().to_owned();
-        for id in named {
-            if let Some(count) = unexplained.get_mut(&*last_word(&self.unit[id])) {
-                *count -= 1;
-            }
-        }
-        for &id in self.functions.values() {
-            let count = unexplained.get(&*last_word(&self.unit[id]));
-            self.unit.functions[id.0].is_called_elsewhere |= count.is_none_or(|it| *it > 0);
-        }
     }
 
     /// A statement under a pragma. The body of a loop is a function of its own, since OpenMP may run

@@ -3,6 +3,7 @@
 //!
 //! Only the functions that name something of the library are read, with their callers and callees.
 
+mod choice;
 mod declaration;
 mod expr;
 mod function;
@@ -16,7 +17,7 @@ use std::sync::PoisonError;
 
 use clang::diagnostic::Severity;
 use clang::source::SourceLocation;
-use clang::{Clang, Entity, EntityKind, Index, Unsaved};
+use clang::{Clang, Entity, Index, Unsaved};
 use freia_graph::Span;
 
 use self::tree::{Boundary, Declaration, FunctionId, Origin, Ty, Unit, VariableId};
@@ -28,8 +29,10 @@ use crate::region::Refusal;
 pub struct Vocabulary {
     /// Whether a file is one of its headers.
     pub is_header: fn(&str) -> bool,
-    /// Whether a function that has this word in it is worth reading.
-    pub is_name: fn(&str) -> bool,
+    /// A function that has one of these words in it is worth reading.
+    pub names: fn() -> Vec<&'static str>,
+    /// Whether some text surely has an image call in it.
+    pub has_call: fn(&str) -> bool,
     /// Whether the class of this name is no more than its template arguments and some numbers.
     pub is_value_type: fn(&str) -> bool,
 }
@@ -58,7 +61,7 @@ pub fn lower(source: &Preprocessed, vocabulary: &Vocabulary) -> Result<Unit, Una
         misread_names: HashSet::new(),
         functions: HashMap::new(),
         lambdas: HashMap::new(),
-        unlowered: Vec::new(),
+        unlowered: HashMap::new(),
         variables: HashMap::new(),
         declarations: HashMap::new(),
         types: HashMap::new(),
@@ -85,7 +88,8 @@ struct CppLowerer<'a, 'tu> {
     functions: HashMap<Entity<'tu>, FunctionId>,
     /// By where each starts.
     lambdas: HashMap<usize, FunctionId>,
-    unlowered: Vec<(Entity<'tu>, FunctionId)>,
+    /// The definitions of functions that were named, and whose bodies are still to be read.
+    unlowered: HashMap<FunctionId, Entity<'tu>>,
     variables: HashMap<Entity<'tu>, VariableId>,
     declarations: HashMap<Entity<'tu>, Rc<Declaration>>,
     /// By the declaration of each class.
@@ -134,58 +138,6 @@ impl<'a, 'tu> CppLowerer<'a, 'tu> {
             self.misread_names.extend(line.into_iter().flat_map(words));
             self.errors.insert(at);
         }
-    }
-
-    fn lower_file(&mut self, file: Entity<'tu>) {
-        let (mut definitions, mut own_text) = (Vec::new(), Vec::new());
-        for entity in file.get_children() {
-            match self.origin(entity) {
-                Origin::Own => {
-                    own_text.push(span_of(entity));
-                    find_definitions(entity, &mut definitions);
-                }
-                Origin::Library if entity.get_kind() == EntityKind::Namespace => {
-                    self.unit.library_ends.extend(boundary_after(entity));
-                }
-                _ => {}
-            }
-        }
-        self.choose_functions(definitions);
-        while let Some((definition, id)) = self.unlowered.pop() {
-            self.lower_function(definition, id);
-        }
-        self.find_unread_callers(&own_text);
-    }
-
-    /// Takes the functions that name something of the library, and then those that name one of them.
-    fn choose_functions(&mut self, definitions: Vec<Entity<'tu>>) {
-        let with_words = |entity| {
-            let span = span_of(entity);
-            let code = self.code(span.start, span.end);
-            (entity, HashSet::<&str>::from_iter(words(code)))
-        };
-        let mut rest = Vec::from_iter(definitions.into_iter().map(with_words));
-        let is_seed = |words: &HashSet<&str>| words.iter().any(|it| (self.vocabulary.is_name)(it));
-        let mut chosen = Vec::from_iter(rest.extract_if(.., |(_, words)| is_seed(words)));
-        while let Some((entity, _)) = chosen.pop() {
-            self.function_id(entity);
-            let name = entity.get_name().unwrap_or_default();
-            chosen.extend(rest.extract_if(.., |(_, words)| words.contains(&*name)));
-        }
-    }
-}
-
-fn find_definitions<'tu>(entity: Entity<'tu>, found: &mut Vec<Entity<'tu>>) {
-    use EntityKind::*;
-    match entity.get_kind() {
-        FunctionDecl | Method | Constructor | Destructor | ConversionFunction => {
-            found.extend(entity.is_definition().then_some(entity));
-        }
-        FunctionTemplate | ClassTemplate | ClassTemplatePartialSpecialization => found.push(entity),
-        Namespace | LinkageSpec | UnexposedDecl | ClassDecl | StructDecl | FriendDecl => {
-            (entity.get_children().into_iter()).for_each(|it| find_definitions(it, found));
-        }
-        _ => {}
     }
 }
 

@@ -9,7 +9,8 @@ use freia_graph::Int;
 
 pub static VOCABULARY: Vocabulary = Vocabulary {
     is_header: |path| path.contains("opencv2/"),
-    is_name,
+    names: || Row::names().chain(["Mat"]).collect(),
+    has_call: names_a_call,
     is_value_type: |name| is_among(name, VALUE_TYPES) || is_among(name, PROXIES),
 };
 
@@ -49,27 +50,12 @@ fn is_among(name: &str, all: &str) -> bool {
     all.split_whitespace().any(|it| it == name)
 }
 
-/// Whether a function with this word in it may have image calls.
-pub fn is_name(word: &str) -> bool {
-    Row::names().any(|it| it == word) || word == "Mat"
-}
-
-/// Whether some text seems to have an image call in it.
+/// Whether some text has a call whose name is not one that any library might use.
 pub fn names_a_call(text: &str) -> bool {
-    let calls = text.split('(').map(|it| {
-        it.trim_end()
-            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-            .next()
-    });
-    let is_common = |name: &str| {
-        is_among(
-            name,
-            "min max sum add split merge clone mean compare normalize",
-        )
-    };
-    calls
-        .flatten()
-        .any(|name| !is_common(name) && Row::names().any(|it| it == name))
+    const COMMON: &str = "min max sum add subtract multiply split merge clone mean compare normalize threshold";
+    let mut names = Row::names().filter(|it| !is_among(it, COMMON));
+    text.contains("Mat") && names.any(|it| text.contains(&format!("{it}(")))
+        || text.contains("cv::") && Row::names().any(|it| text.contains(&format!("cv::{it}(")))
 }
 
 pub fn is_image(ty: &Ty) -> bool {

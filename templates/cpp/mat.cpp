@@ -31,11 +31,10 @@ inline void invoke_expression(const freia_call *call)
         it.number(3, 1), it.scalar(4));
 }
 
-/* `type` is that of a `Mat_`, or else -1. */
-__attribute__((__noinline__)) inline void assign(const Site &site, Mat &result, const MatExpr &e, int type)
+__attribute__((__noinline__)) inline void assign(const Site &site, Mat &result, const MatExpr &e)
 {
     const int kind = kind_of(e);
-    if (kind == IDENTITY && (type < 0 || type == e.a.type()))
+    if (kind == IDENTITY)
         return void(touch(result) = e.a);
     Call call(site, invoke_expression);
     call.numbers(2, kind, e.flags);
@@ -45,12 +44,18 @@ __attribute__((__noinline__)) inline void assign(const Site &site, Mat &result, 
         call.input(e.a);
     call.input(e.b).numbers(2, e.alpha, e.beta).scalar(e.s);
     /* The operands that are described are all that a known kind has. */
-    if (kind == EXPRESSION_KINDS || (type >= 0 && type != e.type()))
+    if (kind == EXPRESSION_KINDS)
         call.output(noArray());
     else
         call.output(result);
     if (!call.defer())
-        e.op->assign(e, result, type);
+        result = e;
+}
+
+/* `type` is that of a `Mat_`, or else -1. OpenCV converts to it in ways that depend on the overload. */
+inline bool is_converted(const MatExpr &e, int type)
+{
+    return type >= 0 && type != e.type() && (flush(), true);
 }
 
 /* What is done with an expression next. OpenCV folds some into a larger one, and evaluates the rest. */
@@ -75,9 +80,9 @@ inline bool is_folded(const MatExpr &e, Context context)
 /* Stands around an expression. If OpenCV would now evaluate it, this does, and leaves it only the result. */
 __attribute__((__noinline__)) inline MatExpr &&evaluate(const Site &site, MatExpr &&e, Context context, int type = -1)
 {
-    if (!is_folded(e, context)) {
+    if (!is_folded(e, context) && !is_converted(e, type)) {
         Mat result;
-        assign(site, result, e, type);
+        assign(site, result, e);
         touch(e.a), touch(e.b);
         e = MatExpr(result);
     }
@@ -162,7 +167,11 @@ template <class Image> struct On {
     }
 
     Mat &operator=(const Scalar &value) const { return defer_fill(site, image, value, noArray()) ? image : image = value; }
-    Image &operator=(const MatExpr &e) const { return assign(site, image, e, fixed_type(image)), image; }
+
+    Image &operator=(const MatExpr &e) const
+    {
+        return is_converted(e, fixed_type(image)) ? image = e : (assign(site, image, e), image);
+    }
 
     /* An expression on the right has been evaluated, and turns into its image. */
     Image &operator+=(const Mat &other) const { return update<add_to>(site, image, other), image; }

@@ -66,6 +66,12 @@ template <class Object> Object &&touch(Object &&object)
     return static_cast<Object &&>(object);
 }
 
+/* Stands around an argument that has image calls in it, and goes to code that could see pixels. */
+template <class Value> Value &&flushed(Value &&value)
+{
+    return flush(), static_cast<Value &&>(value);
+}
+
 /* Follows a variable whose end frees memory. */
 template <class Object> struct Freeing {
     const Object &object;

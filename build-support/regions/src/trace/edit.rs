@@ -184,6 +184,7 @@ impl<'a> Editor<'a> {
                 let rest = format!(", {OURS}{}, {}", context.name(), ty.map_or(-1, code));
                 self.pass(expr, &format!("evaluate({}, ", self.site(expr)), &rest);
             }
+            Change::Flush(_) => self.pass(expr, "flushed(", ""),
             Change::Touch => self.pass(expr, "touch(", ""),
             Change::Retype(ty) => self.pass(expr, "typed(", &format!(", {}", code(ty))),
             Change::Print if expr.ty.is_number() => {

@@ -114,10 +114,10 @@ pub fn analyse(source: &Preprocessed, skipped: &[Span]) -> Result<Analysis, Unav
         } else {
             Vec::new()
         };
-        analysis.regions = regions(&unit, &analysis.traces, &remarks);
+        analysis.regions = regions(&unit, &analysis.traces);
         remarks.extend(left_out.into_iter().map(|it| (it, Reason::NoBudget.at(it))));
         let otherwise = if known.is_some() {
-            Reason::Alone
+            Reason::Unreached
         } else {
             Reason::UnknownVersion
         };
@@ -242,24 +242,19 @@ fn inserted(text: &str, marker: &str) -> String {
     format!("\n# 1 \"<freia>\" 3\n{text}{marker}")
 }
 
-fn regions(
-    unit: &Unit,
-    traces: &[Rc<Predicted>],
-    remarks: &BTreeMap<Span, Refusal>,
-) -> Vec<TracedRegion> {
+fn regions(unit: &Unit, traces: &[Rc<Predicted>]) -> Vec<TracedRegion> {
     let region = |numbers: Vec<usize>| {
         let (likeliest, spans) = (
             &traces[numbers[0]],
             numbers.iter().map(|&at| traces[at].span),
         );
-        let last = likeliest.trace.steps.last().map(|it| it.origin);
         TracedRegion {
             function: unit[likeliest.root].name.clone(),
             span: spans.fold(likeliest.span, |all, it| Span {
                 start: all.start.min(it.start),
                 end: all.end.max(it.end),
             }),
-            cut: last.and_then(|it| remarks.get(&it)).cloned(),
+            cut: likeliest.cut.get().cloned(),
             traces: numbers,
         }
     };

@@ -6,24 +6,37 @@ use std::rc::Rc;
 use freia_graph::Span;
 
 use super::predict::Predicted;
+use crate::library::opencv::Step;
 
-/// Helpers are compiled for about this many operations on planes, beyond the likeliest trace of each
-/// run of calls. It keeps a file's compile time to a few seconds.
+/// What a file's helpers may cost to compile, in operations on planes. It keeps that to a few seconds.
 const BUDGET: usize = 260;
 
-/// The most for those likeliest traces.
+/// A file with many runs of calls gets more: its likeliest traces up to this, and half as much again.
 const LIMIT: usize = 1500;
+
+/// What the tables and the guards of a step cost, even if its kernels are shared.
+const STEP_COST: usize = 1;
 
 fn calls(it: &Predicted) -> impl Iterator<Item = Span> + '_ {
     it.trace.steps.iter().map(|step| step.origin)
 }
 
-fn cost(it: &Predicted) -> usize {
+/// The work of each call, and the operations that it takes. Equal work shares its kernels.
+fn work(it: &Predicted) -> BTreeMap<(Span, Vec<&String>), usize> {
     let graph = &it.trace.graph;
-    8 + graph
-        .ids()
-        .filter(|&id| graph[id].op.is_image_work())
-        .count()
+    let origins = Vec::from_iter(graph.ids().filter_map(|id| graph[id].origin));
+    let of_step = |step: &'_ Step| origins.iter().filter(|it| **it == step.origin).count();
+    let is_mode =
+        |guard: &&String| !guard.starts_with("cv_is_result") && !guard.starts_with("cv_is_input");
+    let steps = it.trace.steps.iter();
+    steps
+        .map(|step| {
+            (
+                (step.origin, step.guards.iter().filter(is_mode).collect()),
+                of_step(step),
+            )
+        })
+        .collect()
 }
 
 /// Returns them in the order in which the recorder tries them, and the calls that had to be left out.
@@ -45,28 +58,28 @@ pub fn select(mut all: Vec<Rc<Predicted>>) -> (Vec<Rc<Predicted>>, BTreeSet<Span
             distinct.push(it);
         }
     }
-    let (mut chosen, mut covered, mut spent) = (Vec::new(), BTreeSet::new(), 0);
-    let mut rest = Vec::new();
-    for it in distinct {
-        if calls(&it).all(|call| covered.contains(&call)) || spent + cost(&it) > LIMIT {
-            rest.push(it);
-        } else {
-            spent += cost(&it);
-            covered.extend(calls(&it));
-            chosen.push(it);
+    let (mut chosen, mut covered, mut compiled) =
+        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut spent, mut most) = (0, LIMIT);
+    // First the likeliest trace of each call, and then the others.
+    for takes_any in [false, true] {
+        for (number, it) in distinct.iter().enumerate() {
+            let work = work(it);
+            let new = work.iter().filter(|(work, _)| !compiled.contains(*work));
+            let cost = STEP_COST * it.trace.steps.len()
+                + new.map(|(_, operations)| operations).sum::<usize>();
+            let is_wanted = takes_any || !calls(it).all(|call| covered.contains(&call));
+            if is_wanted && spent + cost <= most && chosen.insert(number) {
+                spent += cost;
+                covered.extend(calls(it));
+                compiled.extend(work.into_keys());
+            }
         }
+        most = BUDGET.max(spent + spent / 2);
     }
-    let left_out = rest
-        .iter()
-        .flat_map(|it| calls(it))
-        .filter(|it| !covered.contains(it))
-        .collect();
-    for it in rest {
-        if spent + cost(&it) <= BUDGET {
-            spent += cost(&it);
-            chosen.push(it);
-        }
-    }
+    let left_out = distinct.iter().flat_map(|it| calls(it));
+    let left_out = left_out.filter(|it| !covered.contains(it)).collect();
+    let mut chosen = Vec::from_iter(chosen.into_iter().map(|at| distinct[at].clone()));
     chosen.sort_by_key(|it| it.trace.stores.len());
     (chosen, left_out)
 }

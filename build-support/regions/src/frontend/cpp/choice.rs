@@ -65,7 +65,9 @@ impl<'tu> CppLowerer<'_, 'tu> {
     /// Returns whether it had not been read yet.
     fn read(&mut self, id: FunctionId) -> bool {
         let definition = self.unlowered.remove(&id);
-        definition.inspect(|&it| self.lower_function(it, id)).is_some()
+        definition
+            .inspect(|&it| self.lower_function(it, id))
+            .is_some()
     }
 
     /// The functions that one calls or names, itself or in its lambdas.
@@ -83,12 +85,14 @@ impl<'tu> CppLowerer<'_, 'tu> {
 
     fn bodies_within(&self, id: FunctionId) -> impl Iterator<Item = &super::tree::Stmt> {
         let (all, span) = (self.unit.functions[id.0..].iter(), self.unit[id].span);
-        all.filter(move |it| span.contains(it.span)).flat_map(|it| &it.body)
+        all.filter(move |it| span.contains(it.span))
+            .flat_map(|it| &it.body)
     }
 
     /// Reads the functions that name something of the library. Returns those that call it, or call one that does.
     fn read_users(&mut self, mut definitions: Vec<Entity<'tu>>) -> BTreeSet<FunctionId> {
-        let mut names = BTreeSet::from_iter((self.vocabulary.names)().into_iter().map(str::to_owned));
+        let mut names =
+            BTreeSet::from_iter((self.vocabulary.names)().into_iter().map(str::to_owned));
         let (mut users, mut others) = (BTreeSet::new(), Vec::new());
         while !names.is_empty() {
             let names_one = |it: &mut Entity| {
@@ -115,7 +119,8 @@ impl<'tu> CppLowerer<'_, 'tu> {
         for body in self.bodies_within(id) {
             body.walk_expressions(&mut |expr| {
                 calls_one |= expr.call().is_some_and(|call| {
-                    call.callee.origin == Origin::Library || call.function.is_some_and(|it| users.contains(&it))
+                    call.callee.origin == Origin::Library
+                        || call.function.is_some_and(|it| users.contains(&it))
                 });
             });
         }
@@ -125,27 +130,57 @@ impl<'tu> CppLowerer<'_, 'tu> {
     /// A function whose name stands in the program's text more often than the tree explains may be
     /// called from there.
     fn find_unread_callers(&mut self, users: &BTreeSet<FunctionId>, own_text: &[Span]) {
-        let doubtful = Vec::from_iter(users.iter().copied().filter(|&it| !self.unit[it].is_called_elsewhere));
-        let Some(first) = doubtful.iter().map(|&it| self.unit[it].span.start).min() else {
+        let doubtful = Vec::from_iter(
+            users
+                .iter()
+                .copied()
+                .filter(|&it| !self.unit[it].is_called_elsewhere),
+        );
+        let declarations = self.functions.iter().filter(|it| doubtful.contains(it.1));
+        let starts = declarations.map(|(it, _)| span_of(it.get_canonical_entity()).start);
+        let Some(first) = starts.min() else {
             return;
         };
         let name = |id: FunctionId| last_word(&self.unit[id].name).to_owned();
         let mut unexplained = BTreeMap::from_iter(doubtful.iter().map(|&it| (name(it), 0isize)));
-        let mut count = |word: &str, by: isize| unexplained.get_mut(word).into_iter().for_each(|it| *it += by);
+        let mut count = |word: &str, by: isize| {
+            unexplained
+                .get_mut(word)
+                .into_iter()
+                .for_each(|it| *it += by)
+        };
         for span in own_text.iter().filter(|it| it.end > first) {
             words(self.code(span.start, span.end)).for_each(|word| count(word, 1));
         }
         for (definition, &id) in self.functions.iter().filter(|it| users.contains(it.1)) {
-            let declarations = BTreeSet::from_iter([*definition, definition.get_canonical_entity()].map(span_of));
-            let is_counted = |it: &&Span| own_text.iter().any(|all| all.end > first && all.contains(**it));
-            count(&name(id), -(declarations.iter().filter(is_counted).count() as isize));
+            let declarations =
+                BTreeSet::from_iter([*definition, definition.get_canonical_entity()].map(span_of));
+            let is_counted = |it: &&Span| {
+                own_text
+                    .iter()
+                    .any(|all| all.end > first && all.contains(**it))
+            };
+            count(
+                &name(id),
+                -(declarations.iter().filter(is_counted).count() as isize),
+            );
         }
         for body in self.unit.functions.iter().flat_map(|it| &it.body) {
             body.walk_expressions(&mut |it| {
-                it.call().and_then(|call| call.function).into_iter().for_each(|id| count(&name(id), -1));
+                it.call()
+                    .and_then(|call| call.function)
+                    .into_iter()
+                    .filter(|id| users.contains(id))
+                    .for_each(|id| count(&name(id), -1));
             });
         }
-        let called = Vec::from_iter(doubtful.into_iter().filter(|&it| unexplained[&name(it)] > 0 || name(it).starts_with("operator")));
-        called.into_iter().for_each(|it| self.unit.functions[it.0].is_called_elsewhere = true);
+        let called = Vec::from_iter(
+            doubtful
+                .into_iter()
+                .filter(|&it| unexplained[&name(it)] > 0 || name(it).starts_with("operator")),
+        );
+        called
+            .into_iter()
+            .for_each(|it| self.unit.functions[it.0].is_called_elsewhere = true);
     }
 }

@@ -3,6 +3,7 @@
 use clang::{Entity, EntityKind};
 use freia_graph::Span;
 
+use super::super::c::text::words;
 use super::declaration::{initialiser, is_automatic};
 use super::tree::{Expr, ExprKind, Stmt, StmtKind, Ty, VariableId};
 use super::{CppLowerer, Lowered, span_of};
@@ -103,6 +104,10 @@ impl<'tu> CppLowerer<'_, 'tu> {
                 StmtKind::Return(None)
             }
             (EntityKind::ReturnStmt, &[value]) => StmtKind::Return(Some(self.expr(value)?)),
+            // This is how a macro makes itself one statement.
+            (EntityKind::DoStmt, &[body, condition]) if self.runs_once(body, condition) => {
+                StmtKind::Block(vec![self.substatement(body, span)?])
+            }
             (EntityKind::IfStmt, _) => self.branch(&children, span)?,
             (EntityKind::WhileStmt, &[condition, body])
             | (EntityKind::DoStmt, &[body, condition]) => StmtKind::Loop {
@@ -144,6 +149,15 @@ impl<'tu> CppLowerer<'_, 'tu> {
             _ if entity.is_expression() => StmtKind::Expr(self.expr(entity)?),
             _ => return Err(Reason::Unfollowed("a function with this statement").at(span)),
         })
+    }
+
+    fn runs_once(&self, body: Entity, condition: Entity) -> bool {
+        let [inside, test] = [body, condition]
+            .map(span_of)
+            .map(|it| self.code(it.start, it.end));
+        body.get_kind() == EntityKind::CompoundStmt
+            && ["0", "false"].contains(&test.trim())
+            && !words(inside).any(|it| it == "break" || it == "continue")
     }
 
     /// In the block of a switch, each label becomes a statement of its own.

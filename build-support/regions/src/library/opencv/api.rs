@@ -52,7 +52,8 @@ fn is_among(name: &str, all: &str) -> bool {
 
 /// Whether some text has a call whose name is not one that any library might use.
 pub fn names_a_call(text: &str) -> bool {
-    const COMMON: &str = "min max sum add subtract multiply split merge clone mean compare normalize threshold";
+    const COMMON: &str =
+        "min max sum add subtract multiply split merge clone mean compare normalize threshold";
     let mut names = Row::names().filter(|it| !is_among(it, COMMON));
     text.contains("Mat") && names.any(|it| text.contains(&format!("{it}(")))
         || text.contains("cv::") && Row::names().any(|it| text.contains(&format!("cv::{it}(")))
@@ -229,7 +230,7 @@ pub fn meaning(call: &Call, result: &Ty) -> Meaning {
         _ if types().any(is_expression) || is_expression(result) => of_expression(call, result),
         "cv::Mat" | "cv::Mat_" => of_image(call, result),
         _ if is_among(class, PROXIES) => {
-            match call.callee.is_constructor || is_among(name, QUERIES) {
+            match call.callee.is_constructor || is_among(name, QUERIES) || name == "getMat" {
                 true => Meaning::Inert,
                 false => Meaning::Unknown,
             }
@@ -249,6 +250,7 @@ pub fn meaning(call: &Call, result: &Ty) -> Meaning {
         "cv::MatCommaInitializer_" => Meaning::Inert,
         "cv::MatSize" | "cv::MatShape" | "cv::MatStep" => Meaning::Inert,
         _ if is_among(class, VALUE_TYPES) || is_among(&call.callee.name, PURE) => {
+            let result = item(result).unwrap_or(result);
             if types().all(is_plain) && (is_plain(result) || !is_among(class, VALUE_TYPES)) {
                 Meaning::Inert
             } else {

@@ -23,6 +23,8 @@ pub enum Change {
     Touch,
     /// The image becomes a `Mat_`.
     Retype(PixelType),
+    /// The waiting calls are run once it has its value, which goes to the unknown call at this place.
+    Flush(Span),
     /// A call of `printf`, or a stream.
     Print,
     /// Calls go on waiting in the callee, which has changes of its own.

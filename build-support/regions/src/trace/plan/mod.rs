@@ -87,6 +87,8 @@ pub struct FunctionPlan<'a> {
 pub struct Plan<'a> {
     pub functions: BTreeMap<FunctionId, FunctionPlan<'a>>,
     pub sites: HashMap<Key, Site>,
+    /// The outermost change of each expression that has one.
+    pub changes: HashMap<Key, Change>,
 }
 
 impl<'a> Plan<'a> {
@@ -106,6 +108,9 @@ impl<'a> Plan<'a> {
             if let Some(body) = callees.body(id) {
                 let function =
                     statements::plan(unit, &callees, id, body, is_called[id.0], &mut plan.sites);
+                for (expr, change) in function.changes() {
+                    plan.changes.entry(key(expr)).or_insert(change);
+                }
                 plan.functions.insert(id, function);
             }
         }

@@ -55,12 +55,15 @@ pub(super) fn plan<'a>(
 
 impl<'a> Planner<'a, '_> {
     fn effects(&self, stmt: &'a Stmt, may_nest: bool) -> Effects<'a> {
-        let survey = Survey {
+        effects_of(&self.survey(may_nest), stmt)
+    }
+
+    fn survey(&self, may_nest: bool) -> Survey<'a> {
+        Survey {
             unit: self.unit,
             callees: self.callees,
             may_nest,
-        };
-        effects_of(&survey, stmt)
+        }
     }
 
     /// Whether a statement, or any in it, may leave calls waiting.
@@ -198,8 +201,11 @@ impl<'a> Planner<'a, '_> {
         // The header of a loop runs again after its body.
         let may_be_open = is_open || stmt.is_loop();
         let mut effects = self.effects(stmt, !stmt.is_loop());
+        let mut ends_closed = false;
         if effects.opaque.is_some() {
-            effects = self.effects(stmt, false);
+            let handed_over = self.handed_over(stmt);
+            ends_closed = handed_over.is_some();
+            effects = handed_over.unwrap_or_else(|| self.effects(stmt, false));
         }
         let ends = self.variable_ends(stmt, &effects);
         let has_end = |wanted: VariableEnd| ends.iter().any(|it| it.1 == wanted);
@@ -225,15 +231,8 @@ impl<'a> Planner<'a, '_> {
             if !may_defer {
                 self.refuse(stmt, &why);
             }
-            let is_kept = |(_, it): &(&Expr, Change)| {
-                may_defer
-                    && matches!(
-                        it,
-                        Change::Defer(_) | Change::Evaluate(..) | Change::Retype(_)
-                    )
-            };
-            effects.changes.retain(is_kept);
             effects.defers &= may_defer;
+            effects.changes.retain(|_| effects.defers);
             is_open = false;
         } else if !may_be_open && !effects.defers {
             effects.changes.clear();
@@ -243,11 +242,11 @@ impl<'a> Planner<'a, '_> {
             .iter()
             .any(|(_, it)| matches!(it, Change::Nest(_)));
         let is_return = matches!(stmt.kind, StmtKind::Return(_));
-        if is_open && (nests || is_return && self.barriers > 0) {
+        if is_open && (nests || ends_closed || is_return && self.barriers > 0) {
             own.dead = self.dead(!self.images.live(stmt)[0]);
         }
         self.number_sites(stmt, &effects);
-        is_open |= effects.defers || nests;
+        is_open = !ends_closed && (is_open || effects.defers || nests);
         own.changes = effects.changes;
         self.visible.extend(stmt.declared().into_iter().flatten());
 
@@ -270,6 +269,32 @@ impl<'a> Planner<'a, '_> {
             return false;
         }
         after
+    }
+
+    /// For a statement that is one unknown call with image calls in its operands, as in
+    /// `findContours(mask.clone(), …)`. Those join the waiting calls, and then all are run.
+    fn handed_over(&self, stmt: &'a Stmt) -> Option<Effects<'a>> {
+        let ([expr], StmtKind::Expr(_) | StmtKind::Return(_)) =
+            (&stmt.expressions()[..], &stmt.kind)
+        else {
+            return None;
+        };
+        let (expr, mut effects) = (without_casts(expr), Effects::default());
+        let call = expr
+            .call()
+            .filter(|it| matches!(api::meaning(it, &expr.ty), Meaning::Unknown))?;
+        for operand in call.operands() {
+            let mut own = self.survey(true).of(operand);
+            if own.defers {
+                // An expression would be evaluated, or a pointer followed, only afterwards.
+                let is_plain = !api::is_expression(&operand.ty)
+                    && !matches!(operand.kind, ExprKind::List(_) | ExprKind::Deref(..));
+                is_plain.then_some(())?;
+                own.changes.insert(0, (operand, Change::Flush(expr.span)));
+            }
+            effects.add(own);
+        }
+        (effects.defers && effects.opaque.is_none()).then_some(effects)
     }
 
     fn children(&mut self, stmt: &'a Stmt, is_open: bool, is_enclosed: bool) -> bool {

@@ -10,6 +10,7 @@ use crate::frontend::cpp::tree::{Call, Expr, Ty};
 use crate::library::opencv::{
     self, Argument, CallSite, Declined, Image, Number, Operand, Row, TypeSet, api,
 };
+use crate::region::Reason;
 use crate::trace::plan::key;
 
 /// The recorder has room for the longest trace of a file.
@@ -168,6 +169,9 @@ impl Run<'_> {
         let is_on_kernel = first
             .as_ref()
             .is_some_and(|it| it.entries.is_some() && it.known_size() < Some([16, 0]));
+        if is_on_kernel {
+            (self.state.remarks).insert(expr.span, Reason::Alone.at(expr.span));
+        }
         if is_on_kernel || !self.record(expr, row, arguments, &places)? {
             self.ran_in_library(expr, row, first, outputs.iter().map(|&at| &places[at]));
         }

@@ -3,9 +3,11 @@
 use super::Run;
 use super::memory::{Part, Place, Root, Value, symbol, symbol_of};
 use super::numbers::{apply, arithmetic, converted, negated};
+use super::state::Cut;
 use crate::frontend::cpp::tree::{Expr, ExprKind, Ty, VariableId};
 use crate::library::opencv::{Number, api};
-use crate::trace::plan::{indexed_array, tested_for_pixels};
+use crate::region::Reason;
+use crate::trace::plan::{Change, indexed_array, key, tested_for_pixels};
 
 pub fn item(index: Number) -> Part {
     index
@@ -22,7 +24,14 @@ impl Run<'_> {
 
     pub(super) fn expr(&mut self, expr: &Expr) -> Option<Place> {
         let place = self.unevaluated(expr)?;
-        self.evaluate_if_planned(expr, place)
+        match self.predictor.plan.changes.get(&key(expr)) {
+            Some(&Change::Evaluate(context, _)) => self.evaluate(expr, &place, context)?,
+            Some(&Change::Flush(call)) => {
+                self.close(Cut::Obstacle(Reason::Opaque("this call").at(call)));
+            }
+            _ => {}
+        }
+        Some(place)
     }
 
     fn unevaluated(&mut self, expr: &Expr) -> Option<Place> {

@@ -286,9 +286,10 @@ impl<'a> Predictor<'a> {
         test: &dyn Fn(&mut Run, Option<usize>) -> Option<bool>,
     ) -> Flow {
         let iterate = |paths: Vec<State>, iteration: Option<usize>, flow: &mut Flow| {
-            let [inside, outside] =
-                split(self.fork(paths, frame, false, |run| test(run, iteration)));
-            let is_decided = inside.is_empty() || outside.is_empty();
+            let count = paths.len();
+            let tested = self.fork(paths, frame, false, |run| test(run, iteration));
+            let is_decided = tested.len() <= count;
+            let [inside, outside] = split(tested);
             let inner = self.stmt(inside, body, frame);
             flow.next.extend(outside.into_iter().chain(inner.breaks));
             flow.returns.extend(inner.returns);

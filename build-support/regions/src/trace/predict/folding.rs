@@ -9,7 +9,7 @@ use super::numbers::{negated, real};
 use crate::frontend::cpp::tree::{Call, Expr, Ty};
 use crate::library::opencv::expression::{self, Context, Kind};
 use crate::library::opencv::{Argument, EXPRESSION, Image, Number, Operand, TypeSet, api};
-use crate::trace::plan::{Change, key};
+use crate::region::Reason;
 
 const ZERO: Number = Number::Known(0.0);
 const ONE: Number = Number::Known(1.0);
@@ -245,31 +245,19 @@ impl Run<'_> {
         Some(self.temporary(Value::Expression(Rc::new(folded))))
     }
 
-    /// Does what the recorder's `evaluate` does, if the plan puts one around an expression.
-    pub(super) fn evaluate_if_planned(&mut self, expr: &Expr, place: Place) -> Option<Place> {
-        let function = self.predictor.plan.functions.get(&self.frame.function);
-        let changes = function
-            .filter(|_| api::is_expression(&expr.ty))
-            .into_iter()
-            .flat_map(|it| it.changes());
-        let context = changes.into_iter().find_map(|(it, change)| match change {
-            Change::Evaluate(context, _) if key(it) == key(expr) => Some(context),
-            _ => None,
-        });
-        match (context, self.state.memory.get(&place)) {
-            (Some(context), Some(Value::Expression(it))) if !it.is_folded(context) => {
-                let result = self.temporary(Value::Image(None));
-                self.assign_expression(expr, &place, &result, "the result")?;
-                let image = self.image_at(&result, &Ty::Other);
-                self.state.memory.0.remove(&result.root);
-                let identity = Expression::of_image(image, &self.spelling(expr));
-                self.state
-                    .memory
-                    .set(&place, Value::Expression(Rc::new(identity)));
-                Some(place)
-            }
-            _ => Some(place),
+    /// Does what the recorder's function of this name does.
+    pub(super) fn evaluate(&mut self, expr: &Expr, place: &Place, context: Context) -> Option<()> {
+        if !matches!(self.state.memory.get(place), Some(Value::Expression(it)) if !it.is_folded(context))
+        {
+            return Some(());
         }
+        let result = self.temporary(Value::Image(None));
+        self.assign_expression(expr, place, &result, "the result")?;
+        let image = self.image_at(&result, &Ty::Other);
+        self.state.memory.0.remove(&result.root);
+        let identity = Expression::of_image(image, &self.spelling(expr));
+        (self.state.memory).set(place, Value::Expression(Rc::new(identity)));
+        Some(())
     }
 
     /// The image, or the `InputArray`, that an expression is converted to.
@@ -362,6 +350,9 @@ impl Run<'_> {
         let result = self.argument(target, &Ty::Other, name, &mut places);
         let numbers = [it.alpha, it.beta, it.s[0], it.s[1], it.s[2], it.s[3]];
         let arguments = expression::operands(it.kind, it.flags, images, numbers, result);
+        if is_kernel {
+            (self.state.remarks).insert(site.span, Reason::Alone.at(site.span));
+        }
         if is_kernel || !self.record(site, &EXPRESSION, arguments, &places)? {
             let image = self.result_in_library(&it, site);
             self.state.memory.set(target, Value::Image(Some(image)));

@@ -408,6 +408,7 @@ impl Run<'_> {
                 Value::numbers(self.size(&place, ty))
             }
             _ if class != "cv::Mat" && class != "cv::Mat_" && !api::is_proxy(ty) => return None,
+            "getMat" => Value::Image(image.clone()),
             "type" => property(Property::Type)?,
             "depth" => property(Property::Depth)?,
             "channels" => property(Property::Channels)?,

@@ -13,7 +13,7 @@ mod memory;
 mod numbers;
 mod state;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -24,7 +24,7 @@ use self::state::{Cut, State};
 use super::Source;
 use super::plan::Plan;
 use crate::frontend::cpp::tree::{FunctionId, Ty, Unit};
-use crate::library::opencv::Trace;
+use crate::library::opencv::{Trace, api};
 use crate::region::Refusal;
 
 /// One function is given up after this many runs of expressions.
@@ -40,12 +40,14 @@ pub struct Predicted {
     pub span: Span,
     /// How unlikely the guesses are that lead to it.
     pub penalty: u32,
+    /// What keeps the next image calls from joining it.
+    pub cut: OnceCell<Refusal>,
 }
 
 #[derive(Default)]
 pub struct Prediction {
     pub traces: Vec<Rc<Predicted>>,
-    /// For some calls: why they run in the library, or why no later call joins them.
+    /// Why calls run in the library, on the likeliest path on which they do.
     pub remarks: BTreeMap<Span, Refusal>,
 }
 
@@ -202,9 +204,14 @@ impl Run<'_> {
     }
 
     fn load(&mut self, place: &Place, ty: &Ty) -> Value {
-        (self.state.memory)
-            .entry(place, |symbol| Value::unknown(ty, symbol))
-            .clone()
+        let value = (self.state.memory).entry(place, |symbol| Value::unknown(ty, symbol));
+        // It was made up when its type was not known.
+        if let Value::Object(symbol, _) = *value
+            && (api::is_image(ty) || ty.is_number())
+        {
+            *value = Value::unknown(ty, symbol);
+        }
+        value.clone()
     }
 
     fn close(&mut self, cut: Cut) {

@@ -1,5 +1,6 @@
 //! One path through a function: its memory, the calls that wait on it, and the traces that it has had.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -51,13 +52,13 @@ pub struct State {
     /// How far its guesses are from the likeliest.
     pub penalty: u32,
     pub traces: Vec<Rc<Predicted>>,
-    /// Why calls run in the library, or why a trace that ends with them does.
+    /// Why calls run in the library.
     pub remarks: BTreeMap<Span, Refusal>,
     /// The calls since the last cut that was no pause, and the traces of those if they are too few.
     calls_before: usize,
     too_few: Vec<Rc<Predicted>>,
-    /// The last call before the last obstacle, if no call has followed yet.
-    last_cut: Option<(Option<Span>, Refusal)>,
+    /// The last trace and the obstacle that ended it, if no call has followed yet.
+    last_cut: Option<(Rc<Predicted>, Refusal)>,
     /// The obstacle just before the waiting calls.
     cut_before: Option<Refusal>,
 }
@@ -97,60 +98,65 @@ impl State {
 
     /// Notes that an image call follows whatever cut the last ones.
     pub fn note_call(&mut self) {
-        if let Some((last, why)) = self.last_cut.take() {
-            self.remarks.extend(last.map(|it| (it, why.clone())));
-            self.cut_before = Some(why);
+        let Some((last, why)) = self.last_cut.take() else {
+            return;
+        };
+        _ = last.cut.set(why.clone());
+        let remark = self.remarks.get_mut(&last.trace.steps[0].origin);
+        if let Some(remark) = remark.filter(|it| it.reason == Reason::Alone) {
+            *remark = why.clone();
         }
+        self.cut_before = Some(why);
     }
 
     /// Runs the waiting calls, whose function is `root`.
     pub fn close(&mut self, cut: Cut, root: FunctionId) {
-        let Waiting {
-            recording,
-            span,
-            foreign,
-            discarded,
-            ..
-        } = Rc::unwrap_or_clone(std::mem::take(&mut self.waiting));
-        let last = recording.steps.last().map(|it| it.origin);
-        let is_paused = matches!(cut, Cut::Pause);
-        if let Some(last) = last {
-            let calls = Vec::from_iter(recording.steps.iter().map(|it| it.origin));
-            // The measure in front of a call is not a call itself.
-            let weights = recording.steps.iter().filter(|it| it.site % 2 == 0);
-            self.calls_before += weights
-                .map(|it| 1 + usize::from(it.is_compound))
-                .sum::<usize>();
-            let is_live = |it: u64| {
-                foreign.contains(&it) || !discarded.contains(&it) && self.memory.holders(it) > 0
-            };
-            match recording.finish(is_live) {
-                Ok(trace) => self.too_few.push(Rc::new(Predicted {
-                    trace,
-                    root,
-                    span,
-                    penalty: self.penalty,
-                })),
-                Err(declined) => self
-                    .remarks
-                    .extend(calls.into_iter().map(|it| (it, reason(declined).at(it)))),
-            }
-            if self.calls_before > 1 {
-                self.traces.append(&mut self.too_few);
-            } else if let Some(why) = self.cut_before.clone().filter(|_| !is_paused) {
-                self.remarks.entry(last).or_insert(why);
-            }
+        let last = self.is_open().then(|| self.finish(root)).flatten();
+        if self.calls_before > 1 {
+            self.traces.append(&mut self.too_few);
         }
-        if !is_paused {
-            if last.is_some() || self.calls_before > 0 {
-                self.last_cut = None;
-            }
-            (self.calls_before, self.cut_before) = (0, None);
-            self.too_few.clear();
+        if matches!(cut, Cut::Pause) {
+            return;
         }
-        if let (Cut::Obstacle(why), Some(_)) = (cut, last) {
+        for alone in std::mem::take(&mut self.too_few) {
+            let call = alone.trace.steps[0].origin;
+            let why = self.cut_before.clone().unwrap_or(Reason::Alone.at(call));
+            self.remarks.entry(call).or_insert(why);
+        }
+        (self.calls_before, self.cut_before) = (0, None);
+        if let (Cut::Obstacle(why), Some(last)) = (cut, last) {
             self.last_cut = Some((last, why));
         }
+    }
+
+    fn finish(&mut self, root: FunctionId) -> Option<Rc<Predicted>> {
+        let waiting = Rc::unwrap_or_clone(std::mem::take(&mut self.waiting));
+        let steps = &waiting.recording.steps;
+        let calls = Vec::from_iter(steps.iter().map(|it| it.origin));
+        // The measure in front of a call is not a call itself.
+        let counted = steps.iter().filter(|it| it.site % 2 == 0);
+        self.calls_before += counted
+            .map(|it| 1 + usize::from(it.is_compound))
+            .sum::<usize>();
+        let is_live = |it: u64| {
+            waiting.foreign.contains(&it)
+                || !waiting.discarded.contains(&it) && self.memory.holders(it) > 0
+        };
+        match waiting.recording.finish(is_live) {
+            Ok(trace) => self.too_few.push(Rc::new(Predicted {
+                trace,
+                root,
+                span: waiting.span,
+                penalty: self.penalty,
+                cut: OnceCell::new(),
+            })),
+            Err(declined) => {
+                let remarks = calls.into_iter().map(|it| (it, reason(declined).at(it)));
+                self.remarks.extend(remarks);
+                return None;
+            }
+        }
+        self.too_few.last().cloned()
     }
 
     fn join(&self, other: &State) -> Option<State> {

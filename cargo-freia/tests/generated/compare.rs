@@ -125,7 +125,7 @@ fn build_and_run(folder: &Folder, target: &str, commands: &[String]) -> Result<R
 }
 
 /// Each function's seed, and what was printed while it was called.
-fn by_function(run: &Run) -> impl Iterator<Item = (u64, &str)> {
+pub fn by_function(run: &Run) -> impl Iterator<Item = (u64, &str)> {
     run.stdout.split("function ").filter_map(|text| {
         let (seed, output) = text.split_once('\n')?;
         Some((seed.parse().ok()?, output))

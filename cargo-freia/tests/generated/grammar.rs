@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `$rule` | one of the rule's productions |
 //! | `$rule:1`, then `$1` | the same, and then that text again |
+//! | `$rule@key` | one of the productions of `rule_TEXT`, where `$key` gives the text. That rule need not be declared |
 //! | `$fresh` | a new identifier |
 //! | `$more` | nothing, but it uses up some of the budget that bounds a text's size |
 //! | `$shallow` | nothing, but not once this rule is nested deeply in itself |
@@ -115,7 +116,7 @@ fn pieces(mut text: &str) -> Vec<Piece> {
 }
 
 fn name(text: &str) -> &str {
-    let mut words = text.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+    let mut words = text.split(|c: char| !c.is_ascii_lowercase() && !"_@".contains(c));
     words.next().unwrap_or_default()
 }
 
@@ -163,7 +164,18 @@ impl Expansion {
         productions.unwrap_or_else(|| panic!("there is no rule `{rule}`"))
     }
 
+    /// The rule that a name with `@` stands for.
+    fn resolve(&mut self, name: &str) -> Option<String> {
+        let Some((stem, key)) = name.split_once('@') else {
+            return Some(name.to_owned());
+        };
+        let rule = format!("{stem}_{}", self.rule(key)?);
+        self.grammar.0.entry(rule.clone()).or_default();
+        Some(rule)
+    }
+
     fn rule(&mut self, rule: &str) -> Option<String> {
+        let rule = &*self.resolve(rule)?;
         if rule == "fresh" {
             self.names += 1;
             return Some(format!("v{}_{}", self.names, self.seed));
@@ -217,6 +229,7 @@ impl Expansion {
                 keeps_others,
                 text,
             } => {
+                let rule = &self.resolve(rule)?;
                 let text = text.as_ref().and_then(|text| self.text(text, labelled));
                 let before = self.productions(rule).clone();
                 self.productions(rule).retain(|_| *keeps_others);

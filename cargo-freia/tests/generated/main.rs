@@ -6,12 +6,17 @@
 //! | `GENERATED_COUNT` | how many functions there are |
 //! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces, each with any settings after a colon |
 //! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address`, in place of those that each program draws |
+//! | `GENERATED_CXX` | for OpenCV: the compilers, which take turns, separated by spaces |
+//! | `GENERATED_OPENCV` | the prefix that OpenCV is installed in |
+//! | `GENERATED_RUNNER` | a command that runs the programs, such as `qemu-aarch64 -L /usr/aarch64-linux-gnu` |
+//! | `GENERATED_HELPER_FLAGS` | more flags for OpenCV's helpers |
 //!
 //! `cargo test -p cargo-freia --test generated -- --nocapture` also shows how much was fused.
 
 mod c_program;
 mod compare;
 mod grammar;
+mod opencv_program;
 mod rust_program;
 #[path = "../support/mod.rs"]
 mod support;
@@ -70,4 +75,18 @@ fn rust_programs_cannot_tell_the_targets_apart() {
         println!("seeds {seeds:?}: {left} of {written} operations still ran in the library");
         assert!(left < written);
     }
+}
+
+#[test]
+fn opencv_programs_do_what_the_plain_compiler_makes_them_do() {
+    let number = |name, default| setting(name, default).parse::<u64>().expect(name);
+    let (first, count) = (number("SEED", "1"), number("COUNT", "100"));
+    let compilers = setting("CXX", "g++ clang++");
+    let mut sweep = opencv_program::Sweep::new(compilers.split_whitespace().next().unwrap());
+    let starts = (first..first + count).step_by(opencv_program::BATCH as usize);
+    for (start, compiler) in starts.zip(compilers.split_whitespace().cycle()) {
+        let seeds = start..(start + opencv_program::BATCH).min(first + count);
+        sweep.add(seeds, compiler);
+    }
+    sweep.conclude();
 }

@@ -11,7 +11,7 @@ use super::plan::{Change, Dead, FunctionPlan, Plan, StatementPlan, key};
 use crate::frontend::cpp::tree::{
     Binding, Declaration, Expr, ExprKind, FunctionId, Stmt, StmtKind, Ty, Unit, VariableId,
 };
-use crate::library::opencv::{Form, Row, Version};
+use crate::library::opencv::{Form, Row, Version, api};
 
 /// Where the recorder's names are.
 const OURS: &str = "::cv::__freia::";
@@ -235,9 +235,14 @@ impl<'a> Editor<'a> {
                 .enumerate()
                 .map(|(k, (it, letter))| {
                     let (describe, read) = match letter {
+                        b'I' if api::is_image(&it.ty) => ("input", "image"),
                         b'I' | b'K' => ("input", "input"),
                         b'T' => ("table", "input"),
-                        b'O' | b'U' => ("output", "image"),
+                        // With any other type of argument, `cv::max` would be `std::max`.
+                        b'O' | b'U' => {
+                            let read = format!("decltype({})(it.image({k}))", it.name);
+                            return (&*it.name, "output", read);
+                        }
                         b's' => ("size", "size"),
                         b'p' => ("point", "point"),
                         b'c' => ("scalar", "scalar"),

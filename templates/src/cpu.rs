@@ -11,11 +11,14 @@ macro_rules! source {
 }
 
 /// The driver's files in order, with a name on those that are only included where they are used.
-const DRIVER: [(Option<&str>, &str); 11] = [
+const DRIVER: [(Option<&str>, &str); 14] = [
     (None, source!("tables.c")),
     (None, source!("lines.c")),
     (Some("morph"), source!("morph.c")),
     (Some("median"), source!("median.c")),
+    (Some("runs"), source!("runs.c")),
+    (Some("boxes"), source!("boxes.c")),
+    (Some("dots"), source!("dots.c")),
     (Some("grid"), source!("grid.c")),
     (None, source!("totals.c")),
     (None, source!("build.c")),
@@ -34,6 +37,26 @@ const OPERATIONS: [(&str, &str); 3] = [
 
 /// The sizes of vector that kernels are written for. The first stands for plain C.
 pub const VECTOR_BYTES: [i32; 4] = [1, 16, 32, 64];
+
+/// A kernel of the driver that is not made of lanes, since it loops over taps or carries a sum along the row.
+#[derive(Clone, Copy, Debug)]
+pub enum CpuKernel {
+    /// The sums of a window along a row.
+    BoxRow,
+    /// A weighted sum of any number of taps.
+    Dots,
+}
+
+impl CpuKernel {
+    /// Its body for each of [`VECTOR_BYTES`], from lanes of `from` bits to those of `to`.
+    pub fn render(self, from: usize, to: usize) -> [String; VECTOR_BYTES.len()] {
+        let template = match self {
+            CpuKernel::BoxRow => source!("boxes.c.j2"),
+            CpuKernel::Dots => source!("dots.c.j2"),
+        };
+        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to }))
+    }
+}
 
 /// What the `cpu` target generates for one source file.
 #[derive(Debug)]

@@ -15,7 +15,7 @@ mod sigmac;
 #[cfg(feature = "__command")]
 pub mod skeletons;
 
-pub use cpu::{CpuHelper, VECTOR_BYTES};
+pub use cpu::{CpuHelper, CpuKernel, VECTOR_BYTES};
 pub use device::device_helper;
 #[cfg(feature = "__command")]
 pub use explain::explain_page;

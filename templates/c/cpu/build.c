@@ -88,9 +88,24 @@ FR_SETUP void fr_build(fr_plan *plan)
             plan->named[use[1].line] = fr_median(plan, op, plan->named[use->line]);
             break;
 #endif
-#ifdef FR_USES_GRID
+#ifdef FR_USES_BOXES
+        case FR_BOX_ROW:
+        case FR_BOX_COLUMN:
+            plan->named[use[1].line] = fr_box(plan, op, use);
+            break;
+#endif
+#ifdef FR_USES_RUNS
         case FR_GRID_MIN:
         case FR_GRID_MAX:
+            plan->named[use[1].line] = fr_grid_extreme(plan, op, use);
+            break;
+#endif
+#ifdef FR_USES_DOTS
+        case FR_GRID_DOTS:
+            plan->named[use[1].line] = fr_dots(plan, op, use);
+            break;
+#endif
+#ifdef FR_USES_GRID
         case FR_GRID_MEDIAN:
         case FR_GRID_SUM:
         case FR_GRID_MEAN:
@@ -113,8 +128,11 @@ FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
     const fr_op *op;
     for (op = job->pass->op; op < job->pass->op + job->pass->ops; op++) {
         units += (uint64_t)(op->reads + op->writes);
+        /* A port for each row of a grid, and up to 256 bytes for each tap. */
         if (op->action >= FR_GRID_MIN)
-            units += (uint64_t)job->k[op->k + 1] + 1;
+            units += (uint64_t)(job->k[op->k + 1] + 1) * (1 + (uint64_t)job->k[op->k] * 256 / unit + 1);
+        else if (op->action >= FR_BOX_ROW)
+            units += 2;
 #ifdef FR_USES_MORPH
         if (op->action == FR_ERODE || op->action == FR_DILATE)
             units += fr_most_stages(job, op);

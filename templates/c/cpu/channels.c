@@ -40,18 +40,30 @@
 #define fr_avx512_interleave(...) V_FOUR_TIMES(V_STORE_64, __VA_ARGS__)
 
 /* AVX2 shuffles within halves, so each half takes its own run of 16-byte pieces. */
-#define V_BYTES_16 ((fr_sse2_u8){V_COUNT_16(0)})
+#define V_BYTES_16 ((fr_avx2_u8){V_COUNT_16(0), V_COUNT_16(0)})
 #define V_PIECE(p, n) (*(fr_sse2_loose *)(void *)((p) + 16 * (n)))
-#define V_PICK_16(a, index, unwanted) \
-    _mm256_shuffle_epi8(a, fr_avx2_table((__m128i)((index) | (fr_sse2_u8)(unwanted))))
+#define V_PICK_16(a, index, unwanted) _mm256_shuffle_epi8(a, (__m256i)((index) | (fr_avx2_u8)(unwanted)))
 #define V_FROM_PIECE(n, p, count, index) \
     (n < (count) ? V_PICK_16(fr_avx2_join(V_PIECE(p, n), V_PIECE(p, n + (count))), (index) % 16, (index) / 16 != n) \
                  : _mm256_setzero_si256())
 #define V_CHANNEL_16(...) \
     (V_FROM_PIECE(0, __VA_ARGS__) | V_FROM_PIECE(1, __VA_ARGS__) | V_FROM_PIECE(2, __VA_ARGS__) \
         | V_FROM_PIECE(3, __VA_ARGS__))
-#define fr_avx2_channel(p, size, channels, channel, shift) \
+/* Of three channels, each has its samples in other places of the three pieces. So they are blended
+ * first, and shuffled once. */
+#define V_THIRD(n, p) fr_avx2_join(V_PIECE(p, n), V_PIECE(p, n + 3))
+#define V_IS_CHANNEL(n, size, channel) (__m256i)(V_CHANNEL_OF(V_BYTES_16 + 16 * n, size, 3) == channel)
+#define V_CHANNEL_OF_THREE(p, size, channel) \
+    _mm256_shuffle_epi8( \
+        _mm256_blendv_epi8(_mm256_blendv_epi8(V_THIRD(0, p), V_THIRD(1, p), V_IS_CHANNEL(1, size, channel)), \
+            V_THIRD(2, p), V_IS_CHANNEL(2, size, channel)), \
+        (__m256i)(V_SAMPLE(V_BYTES_16, size, 3, channel, 0) % 16))
+#define V_CHANNEL_OF_EVEN(p, size, channels, channel, shift) \
     V_CHANNEL_16(p, channels >> shift, V_SAMPLE(V_BYTES_16, size, channels, channel, shift))
+#define V_AVX2_CHANNEL_2 V_CHANNEL_OF_EVEN
+#define V_AVX2_CHANNEL_3(p, size, channels, channel, shift) V_CHANNEL_OF_THREE(p, size, channel)
+#define V_AVX2_CHANNEL_4 V_CHANNEL_OF_EVEN
+#define fr_avx2_channel(p, size, channels, ...) V_AVX2_CHANNEL_##channels(p, size, channels, __VA_ARGS__)
 #define V_TO_PIECE(n, size, channels, channel, a) \
     (channel < channels ? V_PICK_16(a, V_BYTE_OF(V_BYTES_16 + 16 * n, size, channels), \
                               V_CHANNEL_OF(V_BYTES_16 + 16 * n, size, channels) != channel) \

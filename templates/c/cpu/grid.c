@@ -1,4 +1,4 @@
-/* Windows whose grid is large, or known only at run time.
+/* Medians, means and sums of 32-bit taps, whose grid is large or known only at run time.
  *
  * A stage reads each row of the grid, then a line of the value that changes no result, a line of
  * zeros and, for a mean, a line of divisors. */
@@ -32,12 +32,6 @@ static void fr_fold_taps(const fr_plan *plan, const fr_stage *stage, char **row,
             weight[taps] = 0, operand[taps] = row[grid.height];
         stage->kernel(operand, &call);
     }
-}
-
-static void fr_run_grid_extreme(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
-{
-    (void)y;
-    fr_fold_taps(plan, stage, row, row[stage->call.k[1]], row[stage->reads], NULL, 0);
 }
 
 static void fr_run_grid_sum(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
@@ -122,7 +116,7 @@ FR_SETUP fr_line *fr_grid_window(fr_plan *plan, const fr_op *op, const fr_use *u
     fr_runner *run = is_wide ? fr_run_wide_mean
         : is_mean            ? fr_run_grid_mean
         : weighs             ? fr_run_grid_sum
-        : op->action == FR_GRID_MEDIAN ? fr_run_grid_median : fr_run_grid_extreme;
+                             : fr_run_grid_median;
     fr_stage *stage = fr_new_stage(plan, run, grid.height + 2 + (is_mean && !is_wide), 1);
     fr_port *port = stage->port;
     int32_t i;
@@ -133,8 +127,7 @@ FR_SETUP fr_line *fr_grid_window(fr_plan *plan, const fr_op *op, const fr_use *u
     stage->rows = 32 / result_bits;
     for (i = 0; i < grid.height; i++)
         fr_read(plan, port++, line, i - grid.y, fr_max(grid.x, grid.width - 1 - grid.x), use->pad);
-    port++->line = fr_constant_line(plan, bits,
-        weighs ? 0 : op->action == FR_GRID_MIN ? fr_highest(bits) : fr_lowest(bits));
+    port++->line = fr_constant_line(plan, bits, weighs ? 0 : fr_lowest(bits));
     port++->line = fr_constant_line(plan, 32, 0);
     if (is_mean && !is_wide)
         port->line = fr_add_line(plan, FR_WEIGHTS, 32, op->k, 0);

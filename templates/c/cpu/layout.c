@@ -75,7 +75,7 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
         line->depth = fr_min(plan->job->k[line->spec.a + 1], height);
         rows = height;
     } else if (line->spec.role >= FR_SUM) {
-        line->pitch = line->spec.role == FR_HISTOGRAM ? 4 * FR_BINS : FR_VECTOR_BYTES;
+        line->pitch = line->spec.role == FR_HISTOGRAM ? 4 * FR_BINS * FR_HISTOGRAMS : FR_VECTOR_BYTES;
     } else if (line->spec.role == FR_INPUT && line->spec.b) {
         rows = height;
     }
@@ -105,7 +105,7 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
     }
     for (stage = plan->first; stage; stage = stage->next) {
         int64_t pitch = stage->port[stage->reads].line->pitch;
-        stage->memory_at = fr_reserve_bytes(&used, stage->rows * pitch);
+        stage->memory_at = fr_reserve_bytes(&used, stage->rows * pitch + stage->bytes);
         for (i = stage->reads + stage->writes - 1; i >= 0; i--) {
             line = stage->port[i].line;
             if (!fr_is_transient(line))
@@ -125,7 +125,8 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
             }
         }
     }
-    return used;
+    /* A kernel may load a vector that starts in the margin of the last row. */
+    return used + 2 * FR_VECTOR_BYTES;
 }
 
 /* The sum of the weights that fall inside the image, or 1 for a sum of 0. */
@@ -210,7 +211,7 @@ FR_SETUP void fr_start_port(const fr_plan *plan, fr_port *port)
 static int64_t fr_fetch_share(const fr_stage *stage)
 {
     bool on_bits = stage->port->line->spec.bits == 1 && stage->port[stage->reads].line->spec.bits == 1;
-    return !stage->kernel || stage->whole || stage->run || on_bits ? 0 : 4;
+    return !stage->kernel || stage->whole || (stage->run && !stage->fetches) || on_bits ? 0 : 4;
 }
 
 static fr_line *fr_next_image(fr_line *line, bool outputs)

@@ -118,3 +118,16 @@ FR_SETUP void fr_read(fr_plan *plan, fr_port *port, fr_line *line, ptrdiff_t dy,
     }
     port->line = line, port->dy = dy, port->reach = reach, port->pad = pad;
 }
+
+/* A stage of `op` whose first port has all the rows of a grid over `line`. */
+FR_SETUP fr_stage *fr_new_window_stage(fr_plan *plan, const fr_op *op, fr_runner *run, int32_t reads,
+    fr_line *line, fr_grid grid, int64_t pad)
+{
+    fr_stage *stage = fr_new_stage(plan, run, reads, 1);
+    stage->by_block = true;
+    stage->kernel = plan->job->isa.kernel[op->kernel[0]];
+    stage->call.k = plan->job->k + op->k;
+    stage->port->rows = grid.height + FR_BLOCK - 1;
+    fr_read(plan, stage->port, line, -grid.y, fr_max(grid.x, grid.width - 1 - grid.x), pad);
+    return stage;
+}

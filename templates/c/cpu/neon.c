@@ -50,6 +50,8 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_slide vextq_u8
 #define v_slide_bits(low, high, shift) \
     V_FROM(u64, vsliq_n_u64(vshrq_n_u64(V_AS(u64, low), shift), V_AS(u64, high), 64 - (shift)))
+#define v_funnel(low, high, shifts) \
+    v_or(vshlq_u8(low, vnegq_s8(V_AS(s8, shifts))), vshlq_u8(high, vsubq_s8(vdupq_n_s8(8), V_AS(s8, shifts))))
 #define v_load_bits(p, shift) vsliq_n_u8(vshrq_n_u8(v_load(p), shift), v_load((p) + 1), 8 - (shift))
 
 #define v_splat_u8(k) vdupq_n_u8((uint8_t)(k))
@@ -88,6 +90,7 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_shr_i16(a, count) V_FROM(s16, vshrq_n_s16(V_AS(s16, a), count))
 #define v_shr_i32(a, count) V_FROM(s32, vshrq_n_s32(V_AS(s32, a), count))
 #define v_shr_u16(a, count) V_FROM(u16, vshrq_n_u16(V_AS(u16, a), count))
+#define v_shr_by(a, counts) V_FROM(u16, vshlq_u16(V_AS(u16, a), vnegq_s16(V_AS(s16, counts))))
 #define V_FLOATS(a) vcvtq_f32_s32(V_AS(s32, a))
 #define v_scale(a, bits) V_FROM(s32, vcvtq_s32_f32(vmulq_f32(V_FLOATS(a), V_AS(f32, bits))))
 #define v_div_small(a, b) V_FROM(s32, vcvtq_s32_f32(vdivq_f32(V_FLOATS(a), V_FLOATS(b))))
@@ -100,10 +103,29 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define V_WIDEN_U8_1 vmovl_high_u8
 #define v_widen_u8(a, half) V_FROM(u16, V_WIDEN_U8_##half(a))
 #define v_widen_i16(a, half) V_FROM(s32, vmovl_s16(V_HALF_##half(s16, a)))
+#define v_widen_u16(a, half) V_FROM(u32, vmovl_u16(V_HALF_##half(u16, a)))
 #define v_widen_mask(a, half) V_FROM(s16, vmovl_s8(V_HALF_##half(s8, a)))
 #define v_narrow_i16(a, b) vqmovun_high_s16(vqmovun_s16(V_AS(s16, a)), V_AS(s16, b))
 #define v_narrow_i32(a, b) V_FROM(s16, vqmovn_high_s32(vqmovn_s32(V_AS(s32, a)), V_AS(s32, b)))
 #define v_narrow_mask vuzp1q_u8
+#define v_reorder(a, b, half) ((half) ? (b) : (a))
+#define v_zip_i32(a, b, half) ((half) ? V_BINARY(vzip2q, u32, a, b) : V_BINARY(vzip1q, u32, a, b))
+#define v_high_halves(even, odd) V_BINARY(vtrn2q, u16, even, odd)
+#define V_BYTES_0 vget_low_u8
+#define V_BYTES_1 vget_high_u8
+#define V_TIMES_BYTE(a, weight, half) vmull_u8(V_BYTES_##half(a), vdup_n_u8((weight) < 0 ? -(weight) : (weight)))
+#define V_ADD_TIMES_BYTE(sum, a, weight, half) \
+    ((weight) < 0 ? vsubq_u16(sum, V_TIMES_BYTE(a, weight, half)) : vaddq_u16(sum, V_TIMES_BYTE(a, weight, half)))
+#define v_dot_u8(a, b, first, second, half) \
+    V_FROM(u16, V_ADD_TIMES_BYTE(V_ADD_TIMES_BYTE(vdupq_n_u16(0), a, first, half), b, second, half))
+#define v_dot_u8_by(a, b, weights, half) \
+    v_add_i16(v_mul_i16(v_widen_u8(a, half), v_shr_i16(vtrn1q_u8(weights, weights), 8)), \
+        v_mul_i16(v_widen_u8(b, half), v_shr_i16(weights, 8)))
+#define v_dot_i16(a, b, first, second, half) \
+    V_FROM(s32, vmlal_n_s16(vmull_n_s16(V_HALF_##half(s16, a), first), V_HALF_##half(s16, b), second))
+#define v_dot_neighbours(a, weights) \
+    V_FROM(s32, vpaddq_s32(vmull_s16(V_HALF_0(s16, a), V_HALF_0(s16, weights)), \
+        vmull_high_s16(V_AS(s16, a), V_AS(s16, weights))))
 #define v_sum_u8(total, a) V_FROM(u32, vpadalq_u16(V_AS(u32, total), vpaddlq_u8(a)))
 #define v_sum_i16(total, a) V_FROM(s32, vpadalq_s16(V_AS(s32, total), V_AS(s16, a)))
 #define v_sum_i32 v_add_i32

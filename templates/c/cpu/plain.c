@@ -19,6 +19,7 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_store_i16(p, a) (*(int16_t *)(void *)(p) = (int16_t)(a))
 #define p_store_i32(p, a) (*(int32_t *)(void *)(p) = (a))
 #define p_slide_bits(low, high, shift) (uint8_t)((low) >> (shift) | (high) << (8 - (shift)))
+#define p_funnel p_slide_bits
 #define p_load_bits(p, shift) p_slide_bits(p_load_u8(p), p_load_u8((p) + 1), shift)
 #define p_unpack(row, x) (uint8_t)(0 - (p_load_u8((row) + ((x) >> 3)) >> ((x) & 7) & 1))
 #define p_pack(row, x, a) \
@@ -63,10 +64,14 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_shr_i16(a, count) ((a) >> (count))
 #define p_shr_i32 p_shr_i16
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
+#define p_shr_by(a, count) (int16_t)p_shr_u16(a, count)
 #define p_div_small(a, b) ((b) == -1 ? p_sub_i32(0, a) : (a) / (b))
 #define p_div_large p_div_small
 #define p_widen_u8(a) (a)
 #define p_widen_i16(a) (a)
+#define p_widen_u16(a) (uint16_t)(a)
+#define p_dot_u8(a, b, first, second) ((a) * (first) + (b) * (second))
+#define p_dot_i16 p_dot_u8
 #define p_widen_mask(a) (int8_t)(a)
 #define p_narrow_i16(a) ((a) < 0 ? 0 : p_min_u8(a, UINT8_MAX))
 #define p_narrow_i32(a) ((a) < INT16_MIN ? INT16_MIN : p_min_u8(a, INT16_MAX))

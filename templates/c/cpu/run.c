@@ -52,13 +52,16 @@ static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row,
     } while ((at += 8) < bytes);
 }
 
-FR_SETUP void fr_reflect_margins(const fr_line *line, char *row, ptrdiff_t width)
+/* In a narrow image, the margin that is set so far is reflected again. */
+static inline void fr_reflect_margins(const fr_line *line, size_t size, char *row, ptrdiff_t width)
 {
-    const int32_t bits = line->spec.bits;
+    const ptrdiff_t skipped = line->pad == FR_REFLECT_101 && width > 1, reach = line->reach;
+    char *left = row, *right = row + (size_t)(width - 1) * size;
+    const char *from_left = left + skipped * (ptrdiff_t)size, *from_right = right - skipped * (ptrdiff_t)size;
     ptrdiff_t i;
-    for (i = 1; i <= line->reach; i++) {
-        fr_put(row, bits, -i, fr_get(row, bits, fr_locate(line->pad, -i, width)));
-        fr_put(row, bits, width - 1 + i, fr_get(row, bits, fr_locate(line->pad, width - 1 + i, width)));
+    for (i = 0; i < reach; i++, from_left += size, from_right -= size) {
+        memcpy(left -= size, from_left, size);
+        memcpy(right += size, from_right, size);
     }
 }
 
@@ -137,8 +140,12 @@ FR_SETUP void fr_fill_block_margins(const fr_line *line, const fr_call *call)
     for (y = call->y; y < call->end; y++) {
         char *row = line->table[(size_t)y & line->mask];
         /* The common depths get code of their own. */
-        if (line->pad >= FR_REFLECT)
-            fr_reflect_margins(line, row, call->width);
+        if (line->pad >= FR_REFLECT && line->spec.bits == 8)
+            fr_reflect_margins(line, 1, row, call->width);
+        else if (line->pad >= FR_REFLECT && line->spec.bits == 16)
+            fr_reflect_margins(line, 2, row, call->width);
+        else if (line->pad >= FR_REFLECT)
+            fr_reflect_margins(line, 4, row, call->width);
         else if (line->spec.bits == 1)
             fr_fill_margins(line, 1, row, call->width);
         else if (line->spec.bits == 8)
@@ -162,7 +169,9 @@ static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y)
         fr_find_rows(plan, stage, y);
     if (stage->fetched)
         fr_aim_fetch(stage, y + stage->lag, call->height);
-    if (stage->run)
+    if (stage->run && stage->by_block)
+        stage->run(plan, stage, plan->row + (call->y - y), call->y);
+    else if (stage->run)
         fr_run_rows(plan, stage, plan->row + (call->y - y));
     else
         stage->kernel(plan->row + (call->y - y), call);

@@ -77,7 +77,7 @@ typedef struct {
 
 typedef enum {
     FR_KERNEL, FR_COLUMN, FR_LOCATE, FR_COUNT, FR_ERODE, FR_DILATE, FR_MEDIAN,
-    FR_GRID_MIN, FR_GRID_MAX, FR_GRID_MEDIAN, FR_GRID_SUM, FR_GRID_MEAN
+    FR_BOX_ROW, FR_BOX_COLUMN, FR_GRID_MIN, FR_GRID_MAX, FR_GRID_DOTS, FR_GRID_MEDIAN, FR_GRID_SUM, FR_GRID_MEAN
 } fr_action;
 
 typedef struct {
@@ -170,6 +170,8 @@ struct fr_stage {
     fr_port *port;
     int32_t reads, writes;
     fr_runner *run; /* called for each row; NULL if `kernel` does it all */
+    bool by_block;  /* `run` is called once, for the rows of `call` */
+    bool fetches;   /* it has a `run`, whose kernel fetches ahead all the same */
     fr_kernel *kernel, *second;
     fr_call call;
     ptrdiff_t inner_first, inner_last; /* the blocks for which no port leaves the image */
@@ -179,8 +181,10 @@ struct fr_stage {
     bool whole;        /* makes whole blocks, of which some rows may not be needed */
     ptrdiff_t warm_up; /* rows before its first */
     ptrdiff_t rows;    /* of memory of its own */
+    ptrdiff_t bytes;   /* of that memory, beyond those rows */
     uint64_t memory_at;
     char *memory;
+    void *program; /* what `run` has been given to do, or keeps between calls */
     int64_t state;
     fr_total best;
 };
@@ -259,6 +263,22 @@ static inline FREIA_SPARE int32_t fr_reciprocal(int64_t divisor)
 static inline FREIA_SPARE int32_t fr_byte_reciprocal(int64_t divisor)
 {
     return divisor > 0 ? (int32_t)(65535 / divisor) : 0;
+}
+
+/* Granlund and Montgomery's division of any 16 bits: the bits of the divisor less one, and the factor.
+ * A divisor that is not positive is taken as one that gives 0. */
+static inline FREIA_SPARE int32_t fr_divisor_bits(int64_t divisor)
+{
+    int32_t bits = 0;
+    while (bits < 16 && (divisor < 1 || divisor > 1 << bits))
+        bits++;
+    return bits;
+}
+
+static inline FREIA_SPARE int32_t fr_divisor_factor(int64_t divisor)
+{
+    divisor = divisor < 1 ? 65536 : fr_min(divisor, 65536);
+    return (int32_t)(65536 * ((1 << fr_divisor_bits(divisor)) - divisor) / divisor + 1);
 }
 
 #define FR_TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__

@@ -2,6 +2,9 @@
 
 enum { FR_VECTOR_BYTES = 64, FR_BINS = 256 };
 
+/* Neighbours are often equal. In histograms of their own, they do not wait for each other's counts. */
+enum { FR_HISTOGRAMS = 8 };
+
 static bool fr_seeks_least(fr_role role) { return role == FR_LEAST || role == FR_FIRST_LEAST; }
 static bool fr_adds(fr_role role) { return role == FR_SUM || role == FR_HISTOGRAM; }
 
@@ -69,6 +72,11 @@ static void fr_run_count(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y
     const uint8_t *pixel = (const uint8_t *)row[0] + plan->left, *end = pixel + (plan->right - plan->left);
     uint32_t *count = (uint32_t *)(void *)row[1];
     (void)stage, (void)y;
+    for (; end - pixel >= FR_HISTOGRAMS; pixel += FR_HISTOGRAMS) {
+#define FR_COUNT_PIXEL(at) count[FR_BINS * (at) + (size_t)pixel[at]]++
+        FR_COUNT_PIXEL(0), FR_COUNT_PIXEL(1), FR_COUNT_PIXEL(2), FR_COUNT_PIXEL(3);
+        FR_COUNT_PIXEL(4), FR_COUNT_PIXEL(5), FR_COUNT_PIXEL(6), FR_COUNT_PIXEL(7);
+    }
     for (; pixel < end; pixel++)
         count[*pixel]++;
 }
@@ -77,13 +85,14 @@ static void fr_run_count(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y
 FR_SETUP void fr_collect(const fr_plan *plan, fr_total *total, bool start)
 {
     const fr_line *line;
-    int32_t i;
+    int32_t i, j;
     for (line = plan->lines; line; line = line->next)
         for (i = 0; i < fr_total_count(line->spec.role); i++) {
             fr_line_spec spec = line->spec;
             fr_total own = line->writer->best;
             if (spec.role == FR_HISTOGRAM)
-                own.value = fr_get(line->begin, 32, i);
+                for (j = 0, own.value = 0; j < FR_HISTOGRAMS; j++)
+                    own.value += (uint32_t)fr_get(line->begin, 32, j * FR_BINS + i);
             else if (spec.role != FR_FIRST_LEAST && spec.role != FR_FIRST_GREATEST)
                 own = fr_reduce(spec, line->begin);
             total[spec.a + i] = start ? own : fr_combine(spec.role, total[spec.a + i], own);

@@ -31,6 +31,14 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_widen_mask_1(a) _mm_unpackhi_epi8(a, a)
 #define fr_sse2_widen_i16_0(a) _mm_srai_epi32(_mm_unpacklo_epi16(a, a), 16)
 #define fr_sse2_widen_i16_1(a) _mm_srai_epi32(_mm_unpackhi_epi16(a, a), 16)
+#define fr_sse2_widen_u16_0(a) _mm_unpacklo_epi16(a, _mm_setzero_si128())
+#define fr_sse2_widen_u16_1(a) _mm_unpackhi_epi16(a, _mm_setzero_si128())
+#define fr_sse2_reorder(a, b, half) ((half) ? (b) : (a))
+#define fr_sse2_dot_u8(a, b, first, second, half) \
+    v_add_i16(v_mul_i16(v_widen_u8(a, half), v_splat_i16(first)), v_mul_i16(v_widen_u8(b, half), v_splat_i16(second)))
+#define fr_sse2_dot_u8_by(a, b, weights, half) \
+    v_add_i16(v_mul_i16(v_widen_u8(a, half), v_shr_i16(_mm_slli_epi16(weights, 8), 8)), \
+        v_mul_i16(v_widen_u8(b, half), v_shr_i16(weights, 8)))
 #define fr_sse2_low(a) (a)
 #define fr_sse2_high(a) _mm_unpackhi_epi64(a, a)
 #define fr_sse2_join _mm_unpacklo_epi64
@@ -83,6 +91,11 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_widen_mask_1(a) _mm256_cvtepi8_epi16(fr_avx2_high(a))
 #define fr_avx2_widen_i16_0(a) _mm256_cvtepi16_epi32(fr_avx2_low(a))
 #define fr_avx2_widen_i16_1(a) _mm256_cvtepi16_epi32(fr_avx2_high(a))
+#define fr_avx2_widen_u16_0(a) _mm256_cvtepu16_epi32(fr_avx2_low(a))
+#define fr_avx2_widen_u16_1(a) _mm256_cvtepu16_epi32(fr_avx2_high(a))
+#define fr_avx2_reorder(a, b, half) _mm256_permute2x128_si256(a, b, (half) ? 0x31 : 0x20)
+#define fr_avx2_dot_u8 V_DOT_U8
+#define fr_avx2_dot_u8_by V_DOT_U8_BY
 #define fr_avx2_low _mm256_castsi256_si128
 #define fr_avx2_high(a) _mm256_extracti128_si256(a, 1)
 #define fr_avx2_join(low, high) _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1)
@@ -126,6 +139,12 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_widen_mask_1(a) _mm512_cvtepi8_epi16(fr_avx512_high(a))
 #define fr_avx512_widen_i16_0(a) _mm512_cvtepi16_epi32(fr_avx512_low(a))
 #define fr_avx512_widen_i16_1(a) _mm512_cvtepi16_epi32(fr_avx512_high(a))
+#define fr_avx512_widen_u16_0(a) _mm512_cvtepu16_epi32(fr_avx512_low(a))
+#define fr_avx512_widen_u16_1(a) _mm512_cvtepu16_epi32(fr_avx512_high(a))
+#define fr_avx512_reorder(a, b, half) \
+    _mm512_permutex2var_epi64(a, (__m512i)((fr_avx512_u64){0, 1, 8, 9, 2, 3, 10, 11} + 4 * (half)), b)
+#define fr_avx512_dot_u8 V_DOT_U8
+#define fr_avx512_dot_u8_by V_DOT_U8_BY
 #define fr_avx512_low _mm512_castsi512_si256
 #define fr_avx512_high(a) _mm512_extracti64x4_epi64(a, 1)
 #define fr_avx512_join(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
@@ -154,6 +173,8 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_slide_bits FR_ISA(slide_bits)
 #define V_SLIDE_BITS(low, high, shift) \
     v_or(V_OP(srli_epi64)(low, shift), V_OP(slli_epi64)(high, 64 - (shift)))
+#define v_funnel(low, high, shifts) \
+    (v_vector)((FR_ISA(u64))(low) >> ((shifts)[0] & 7) | (FR_ISA(u64))(high) << (8 - ((shifts)[0] & 7)))
 #define v_load_bits(p, shift) \
     v_or(V_OP(srli_epi64)(v_load(p), shift), V_OP(slli_epi64)(v_load((p) + 1), 8 - (shift)))
 #define v_unpack(row, x) FR_ISA(from_bits)(*(const FR_ISA(bits) *)(const void *)((row) + ((x) >> 3)))
@@ -204,6 +225,7 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_shr_i16 V_OP(srai_epi16)
 #define v_shr_i32 V_OP(srai_epi32)
 #define v_shr_u16 V_OP(srli_epi16)
+#define v_shr_by(a, counts) (v_vector)((FR_ISA(u16))(a) >> (int)((counts)[0] & 15))
 #define v_scale(a, bits) \
     V_OP(cvttps_epi32)(V_OP(mul_ps)(V_OP(cvtepi32_ps)(a), FR_ISA(as_floats)(bits)))
 #define v_div_small(a, b) V_OP(cvttps_epi32)(V_OP(div_ps)(V_OP(cvtepi32_ps)(a), V_OP(cvtepi32_ps)(b)))
@@ -213,10 +235,35 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
         V_DIV_HALF(FR_ISA(high)(a), FR_ISA(high)(b)))
 #define v_widen_u8(a, half) FR_ISA(widen_u8_##half)(a)
 #define v_widen_i16(a, half) FR_ISA(widen_i16_##half)(a)
+#define v_widen_u16(a, half) FR_ISA(widen_u16_##half)(a)
 #define v_widen_mask(a, half) FR_ISA(widen_mask_##half)(a)
-#define v_narrow_i16(a, b) FR_ISA(in_order)(V_OP(packus_epi16)(a, b))
-#define v_narrow_i32(a, b) FR_ISA(in_order)(V_OP(packs_epi32)(a, b))
-#define v_narrow_mask(a, b) FR_ISA(in_order)(V_OP(packs_epi16)(a, b))
+#define v_narrow_i16(a, b) FR_ISA(in_order)(v_local_narrow_i16(a, b))
+#define v_narrow_i32(a, b) FR_ISA(in_order)(v_local_narrow_i32(a, b))
+#define v_narrow_mask(a, b) FR_ISA(in_order)(v_local_narrow_mask(a, b))
+
+/* These move no pixel out of its 16 bytes, which is faster. So the two halves that they make are out of
+ * order until they are narrowed in the same way, or reordered. */
+#define V_ZIP_0(bits, a, b) V_OP(unpacklo_epi##bits)(a, b)
+#define V_ZIP_1(bits, a, b) V_OP(unpackhi_epi##bits)(a, b)
+#define v_local_widen_u8(a, half) V_ZIP_##half(8, a, v_splat_u8(0))
+#define v_local_widen_u16(a, half) V_ZIP_##half(16, a, v_splat_u8(0))
+#define v_local_widen_i16(a, half) v_shr_i32(V_ZIP_##half(16, a, a), 16)
+#define v_local_widen_mask(a, half) V_ZIP_##half(8, a, a)
+#define v_local_narrow_i16 V_OP(packus_epi16)
+#define v_local_narrow_i32 V_OP(packs_epi32)
+#define v_local_narrow_mask V_OP(packs_epi16)
+#define v_zip_i32(a, b, half) V_ZIP_##half(32, a, b)
+#define v_reorder FR_ISA(reorder)
+/* a * first + b * second. `by` takes the two weights in each pair of bytes. */
+#define v_dot_u8 FR_ISA(dot_u8)
+#define v_dot_u8_by FR_ISA(dot_u8_by)
+#define V_DOT_U8(a, b, first, second, half) V_DOT_U8_BY(a, b, v_splat_i16((uint8_t)(first) + 256 * (second)), half)
+#define V_DOT_U8_BY(a, b, weights, half) V_OP(maddubs_epi16)(V_ZIP_##half(8, a, b), weights)
+#define v_dot_i16(a, b, first, second, half) \
+    v_dot_neighbours(V_ZIP_##half(16, a, b), v_splat_i32((uint16_t)(first) + 65536 * (second)))
+
+#define v_dot_neighbours V_OP(madd_epi16)
+#define v_high_halves(even, odd) v_or(V_OP(srli_epi32)(even, 16), v_and(odd, v_splat_i32(-65536)))
 #define v_sum_u8(total, a) v_add_i32(total, V_OP(sad_epu8)(a, V_WHOLE(setzero)()))
 #define v_sum_i16(total, a) v_add_i32(total, V_OP(madd_epi16)(a, v_splat_i16(1)))
 #define v_sum_i32 v_add_i32

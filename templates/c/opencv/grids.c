@@ -88,14 +88,6 @@ CV_FUNCTION freia_rt_image cv_element(uint8_t *entries, const struct freia_call 
     return cv_table(grid->data, count, 1);
 }
 
-CV_FUNCTION freia_rt_image cv_unit_weights(int32_t *entries)
-{
-    int at;
-    for (at = 0; at < CV_LONGEST_SIDE; at++)
-        entries[at] = 1;
-    return cv_table(entries, CV_LONGEST_SIDE, 4);
-}
-
 /* Whether a filter's sums of bytes are exact in floats, with weights that are multiples of 1/256.
  * OpenCV may take a kernel of 50 taps or more through a Fourier transform. */
 CV_FUNCTION int cv_has_exact_weights(const struct freia_call *c, int k)

@@ -2,9 +2,10 @@
 
 use super::fuse::RowKernel;
 use super::kernel::{self, KernelCode, KernelRows};
-use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
+use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd, Term};
 use super::uniform::Uniform;
-use freia_graph::{Combine, element};
+use freia_graph::{Border, Combine, element};
+use freia_templates::CpuKernel;
 
 /// A kernel that reads a row of each type and writes what `build` makes of them.
 pub(super) fn over_rows(
@@ -28,8 +29,8 @@ pub(super) fn over_rows(
     kernel::compile(&lanes, &kernel, count).code
 }
 
-fn extreme(op: Simd, ty: LaneType, arity: usize, count: KernelRows) -> KernelCode {
-    over_rows(&vec![ty; arity], count, |lanes, rows| {
+fn extreme(op: Simd, ty: LaneType, arity: usize) -> KernelCode {
+    over_rows(&vec![ty; arity], KernelRows::Block, |lanes, rows| {
         Vec::from_iter(
             rows.iter()
                 .copied()
@@ -43,9 +44,7 @@ fn extremes(op: Simd, ty: LaneType, arities: &[usize]) -> Vec<KernelCode> {
         let start = lanes.apply(op, rows[0], rows[1]);
         vec![rows[0], start, lanes.apply(op, start, rows[2])]
     });
-    let of_taps = arities
-        .iter()
-        .map(|&arity| extreme(op, ty, arity, KernelRows::Block));
+    let of_taps = arities.iter().map(|&arity| extreme(op, ty, arity));
     [column].into_iter().chain(of_taps).collect()
 }
 
@@ -97,9 +96,42 @@ fn radix_select(ty: LaneType) -> Vec<KernelCode> {
     vec![count, decide]
 }
 
+/// The extreme of four rows of bits, each from a place within its first byte.
+fn extreme_of_bits(op: Simd) -> KernelCode {
+    let ty = LaneType::Bit;
+    over_rows(&[ty; 4], KernelRows::Block, |lanes, rows| {
+        let taps = Vec::from_iter(rows.iter().map(|&row| {
+            let next = lanes.tap(row, 8, 0, Border::Replicate);
+            let shift = lanes.splat(ty, passed(&format!("shift{row}")));
+            lanes.add(LaneOp::Simd(Simd::Funnel), &[row, next, shift], ty)
+        }));
+        Vec::from_iter(
+            taps.into_iter()
+                .reduce(|best, tap| lanes.apply(op, best, tap)),
+        )
+    })
+}
+
+/// Adds one row to a row of sums, and takes another away.
+fn running_sum(from: LaneType, to: LaneType) -> KernelCode {
+    over_rows(&[from, from, to], KernelRows::One, |lanes, rows| {
+        let term = |(&node, weight): (&LaneId, i128)| {
+            let range = lanes[node].ty.range();
+            Term {
+                node,
+                range,
+                weight,
+            }
+        };
+        let terms = rows.iter().zip([1, -1, 1]).map(term).collect();
+        vec![lanes.sum(terms, to)]
+    })
+}
+
 fn grid(combine: Combine, on_floats: bool, ty: LaneType) -> Vec<KernelCode> {
     match combine {
-        Combine::Extreme(morph) => vec![extreme(ty.extreme(morph), ty, 4, KernelRows::One)],
+        Combine::Extreme(morph) if ty == LaneType::Bit => vec![extreme_of_bits(ty.extreme(morph))],
+        Combine::Extreme(morph) => vec![extreme(ty.extreme(morph), ty, 4)],
         Combine::Median => radix_select(ty),
         Combine::Sum if on_floats => vec![accumulate(ty, [Simd::FloatMul, Simd::FloatAdd])],
         Combine::Sum => vec![accumulate(ty, [Simd::Mul, Simd::Add])],
@@ -113,8 +145,12 @@ fn grid(combine: Combine, on_floats: bool, ty: LaneType) -> Vec<KernelCode> {
     }
 }
 
-/// `ty` is that of the stage's operand.
-pub(super) fn kernels(stage: DriverStage, ty: LaneType, scalars: &[Uniform]) -> Vec<KernelCode> {
+/// `ty` is that of the stage's operand, and `to` that of its result.
+pub(super) fn kernels(
+    stage: DriverStage,
+    [ty, to]: [LaneType; 2],
+    scalars: &[Uniform],
+) -> Vec<KernelCode> {
     match stage {
         DriverStage::Steps(morph) => {
             // Elements of up to four entries, and the square, never take more than four taps.
@@ -134,6 +170,11 @@ pub(super) fn kernels(stage: DriverStage, ty: LaneType, scalars: &[Uniform]) -> 
         DriverStage::Grid {
             combine, on_floats, ..
         } => grid(combine, on_floats, ty),
+        DriverStage::Box {
+            is_column: true, ..
+        } => vec![running_sum(ty, to)],
+        DriverStage::Box { .. } => vec![CpuKernel::BoxRow.render(ty.bits(), to.bits())],
+        DriverStage::Dots(_) => vec![CpuKernel::Dots.render(ty.bits(), to.bits())],
         DriverStage::Locate(fold, _) => {
             vec![over_rows(&[ty; 2], KernelRows::One, |lanes, rows| {
                 let counted = lanes.apply(fold.masking(ty).0, rows[0], rows[1]);

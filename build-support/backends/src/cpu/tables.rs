@@ -130,8 +130,19 @@ impl StageSpec {
             DriverStage::Steps(Morph::Dilate) => ("DILATE", Some("morph"), Border::Replicate),
             DriverStage::ElementMedian => ("MEDIAN", Some("median"), Border::Replicate),
             DriverStage::Grid {
+                combine: combine @ Combine::Extreme(_),
+                border,
+                ..
+            } => (grid_action(combine), Some("runs"), border),
+            DriverStage::Grid {
                 combine, border, ..
             } => (grid_action(combine), Some("grid"), border),
+            DriverStage::Box {
+                border,
+                is_column: true,
+            } => ("BOX_COLUMN", Some("boxes"), border),
+            DriverStage::Box { border, .. } => ("BOX_ROW", Some("boxes"), border),
+            DriverStage::Dots(border) => ("GRID_DOTS", Some("dots"), border),
             DriverStage::Locate(..) => ("LOCATE", None, Border::Replicate),
             DriverStage::Histogram(_) => ("COUNT", None, Border::Replicate),
         };
@@ -151,7 +162,11 @@ impl StageSpec {
         };
         StageSpec {
             action,
-            codes: library::kernels(*stage, lanes[lanes[at].args[0]].ty, scalars),
+            codes: library::kernels(
+                *stage,
+                [lanes[at].args[0], at].map(|it| lanes[it].ty),
+                scalars,
+            ),
             scalars: scalars.clone(),
             reads: lanes[at].args.iter().map(read).collect(),
             writes: vec![at],

@@ -107,9 +107,18 @@ impl Ranges {
             Combine::Extreme(_) if self.always_has_tap(graph, window, args) => taps,
             Combine::Extreme(Morph::Erode) => taps.with(full.high),
             Combine::Extreme(Morph::Dilate) => taps.with(full.low),
-            Combine::Sum => graph.constant_grid(args).map_or(full, |grid| {
-                taps.weighted_sum(&grid.weights).convert(depth.int())
-            }),
+            Combine::Sum => {
+                let sums = match (graph.constant_grid(args), self[args[1]].constant()) {
+                    (Some(grid), _) => taps.weighted_sum(&grid.weights),
+                    // Any of the entries may take part.
+                    (None, Some(weight)) => {
+                        taps.with(0)
+                            .weighted_sum(&vec![weight; graph[args[1]].args.len()])
+                    }
+                    _ => full,
+                };
+                sums.convert(depth.int())
+            }
             Combine::Mean if self[args[1]].low < 0 => full,
             // An average, unless the weights inside the image can sum to 0.
             Combine::Mean if self.always_has_tap(graph, window, args) => taps,

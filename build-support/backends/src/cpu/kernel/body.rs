@@ -6,6 +6,7 @@ use std::fmt::Display;
 use super::super::fuse::RowKernel;
 use super::super::lanes::{Fold, LaneId, LaneOp, LaneType, Lanes, Simd, SlowPath};
 use super::super::uniform::Uniform;
+use super::order::Disorder;
 use super::timing::{Timing, VectorShape};
 use super::{BLOCK, KernelRows, Pointers, is_literal, name};
 use crate::lines::Lines;
@@ -25,6 +26,7 @@ pub(super) fn write(
         pointers,
         shape,
         timing: &timing,
+        disorder: Disorder::new(lanes, kernel, shape),
         started: timing.lead() == 0,
         values: HashMap::new(),
         body: Lines::default(),
@@ -57,6 +59,7 @@ pub(super) struct KernelWriter<'a> {
     pub pointers: &'a Pointers,
     pub shape: VectorShape,
     pub timing: &'a Timing,
+    pub disorder: Disorder,
     /// Whether `x` is known to be in the row here.
     pub started: bool,
     /// How far ahead each node was computed, and the variables that hold it.
@@ -118,21 +121,31 @@ impl KernelWriter<'_> {
 
     fn simd(&mut self, op: Simd, at: LaneId, ahead: i32) -> Vec<String> {
         let node = &self.lanes[at];
-        let args = node.args.iter().map(|&arg| self.operand(arg, ahead));
+        let args = node.args.iter().map(|&arg| self.operand_of(at, arg, ahead));
         let args: Vec<Vec<String>> = args.collect();
-        let name = self.op(&name(op, self.lanes[node.args[0]].ty));
+        let is_local = self.disorder.of_result(at) != self.disorder.of_operands(at);
+        let name = name(op, self.lanes[node.args[0]].ty);
+        let name = match op {
+            Simd::Dot(_) => self.op(&name),
+            _ if is_local => self.op(&format!("local_{name}")),
+            _ => self.op(&name),
+        };
+        let is_plain = self.shape.is_plain();
         let part = |part: usize| {
-            let first = |part: usize| &args[0][part];
+            let from = match part {
+                _ if op.widens() && !is_plain => vec![part / 2],
+                _ if op.narrows() && !is_plain => vec![2 * part, 2 * part + 1],
+                _ => vec![part],
+            };
+            let parts = |arg: &Vec<String>| Vec::from_iter(from.iter().map(|&at| arg[at].clone()));
+            let mut words = Vec::from_iter(args.iter().flat_map(parts));
             match op {
-                Simd::Shr(count) | Simd::ShrUnsigned(count) => format!("{}, {count}", first(part)),
-                Simd::Widen | Simd::WidenMask if !self.shape.is_plain() => {
-                    format!("{}, {}", first(part / 2), part % 2)
-                }
-                Simd::Narrow | Simd::NarrowMask if !self.shape.is_plain() => {
-                    format!("{}, {}", first(2 * part), first(2 * part + 1))
-                }
-                _ => Vec::from_iter(args.iter().map(|arg| arg[part].as_str())).join(", "),
+                Simd::Shr(count) | Simd::ShrUnsigned(count) => words.push(count.to_string()),
+                Simd::Dot(weights) => words.extend(weights.map(|it| it.to_string())),
+                _ => {}
             }
+            words.extend((op.widens() && !is_plain).then(|| (part % 2).to_string()));
+            words.join(", ")
         };
         let parts: Vec<String> = (0..self.shape.parts(node.ty) as usize).map(part).collect();
         parts
@@ -147,7 +160,7 @@ impl KernelWriter<'_> {
             (_, Depth::Bool) => self.op("gather_u8"),
             _ => self.op(&format!("gather_{}", entry.int())),
         };
-        let indices = self.operand(self.lanes[at].args[0], ahead);
+        let indices = self.operand_of(at, self.lanes[at].args[0], ahead);
         let look_up = |index: &String| self.define(&format!("{name}(table{table}, {index})"));
         indices.iter().map(look_up).collect()
     }

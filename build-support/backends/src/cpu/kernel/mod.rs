@@ -2,6 +2,7 @@
 
 mod body;
 mod operands;
+mod order;
 mod timing;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -183,6 +184,11 @@ fn name(op: Simd, ty: LaneType) -> String {
         Simd::MulHighUnsigned => ("mulhi_u16", false),
         Simd::Shr(_) => ("shr", true),
         Simd::ShrUnsigned(_) => ("shr_u16", false),
+        Simd::ShrBy => ("shr_by", false),
+        Simd::Funnel => ("funnel", false),
+        Simd::Dot(_) => ("dot", true),
+        Simd::WidenUnsigned => ("widen_u16", false),
+        Simd::FloatDiv => ("div_f32", false),
         Simd::Scale => ("scale", false),
         Simd::DivSmall => ("div_small", false),
         Simd::DivLarge => ("div_large", false),

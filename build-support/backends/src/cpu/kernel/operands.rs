@@ -114,8 +114,32 @@ impl KernelWriter<'_> {
         (0..parts).map(load).collect()
     }
 
-    /// Loads come as late as they can, which spares registers.
+    /// A value with its pixels in order.
     pub(super) fn operand(&mut self, at: LaneId, ahead: i32) -> Vec<String> {
+        self.reordered(at, ahead, 0)
+    }
+
+    /// A value in the order in which `user` takes it.
+    pub(super) fn operand_of(&mut self, user: LaneId, at: LaneId, ahead: i32) -> Vec<String> {
+        self.reordered(at, ahead, self.disorder.of_operands(user))
+    }
+
+    /// Undoes the earliest widening first, whose halves are furthest apart.
+    fn reordered(&mut self, at: LaneId, ahead: i32, wanted: u8) -> Vec<String> {
+        let mut parts = self.as_held(at, ahead);
+        for level in (wanted..self.disorder.of_result(at)).rev() {
+            let (before, gap) = (parts.clone(), 1 << level);
+            for (index, part) in parts.iter_mut().enumerate() {
+                let (low, high) = (&before[index & !gap], &before[index | gap]);
+                let half = index >> level & 1;
+                *part = self.once("v_vector", format!("v_reorder({low}, {high}, {half})"));
+            }
+        }
+        parts
+    }
+
+    /// Loads come as late as they can, which spares registers.
+    fn as_held(&mut self, at: LaneId, ahead: i32) -> Vec<String> {
         let node = &self.lanes[at];
         match node.op {
             _ if !self.kernel.nodes.contains(&at) => {

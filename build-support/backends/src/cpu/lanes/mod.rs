@@ -1,12 +1,14 @@
 //! One pass as operations on vector lanes: what every instruction set can do in an instruction or
 //! two. Equal nodes are shared.
 
+mod linear;
 mod network;
 mod node;
 
 use std::collections::HashMap;
 use std::ops::Index;
 
+pub(super) use self::linear::Term;
 pub(super) use self::node::*;
 use super::uniform::Uniform;
 use freia_graph::Border;
@@ -104,6 +106,11 @@ impl Lanes {
         if commutes && rank(right) < rank(left) {
             return self.apply(op, right, left);
         }
+        if let (Add, Some(value), Some((rest, other))) =
+            (op, self.constant(right), self.offset(left))
+        {
+            return self.with(Add, rest, value + other);
+        }
         let (ones, range) = (ty.int().convert(-1), ty.range());
         match (op, self.constant(right)) {
             (Xor, Some(value)) if self.constant(left).is_some() => {
@@ -118,6 +125,12 @@ impl Lanes {
             (AndNot, _) if self.constant(left) == Some(0) => right,
             _ => self.add(LaneOp::Simd(op), &[left, right], ty),
         }
+    }
+
+    /// What a constant is added to, and that constant.
+    fn offset(&self, node: LaneId) -> Option<(LaneId, i128)> {
+        let LaneNode { op, args, .. } = &self[node];
+        (*op == LaneOp::Simd(Simd::Add)).then(|| Some((args[0], self.constant(args[1])?)))?
     }
 
     /// An operation with the same right operand in every lane.
@@ -151,10 +164,11 @@ impl Lanes {
     /// The low bits of numbers that lie in `range`, in other lanes.
     pub fn convert(&mut self, node: LaneId, range: Range, to: LaneType) -> LaneId {
         let from = self[node].ty;
+        if (from, to) == (LaneType::I16, LaneType::I32) && range.low >= 0 {
+            return self.add(LaneOp::Simd(Simd::WidenUnsigned), &[node], to);
+        }
         if to >= from || range.within(to.range()) {
-            let resized = self.resize(node, to);
-            let is_unsigned = to > from && !range.within(from.range());
-            return self.with(Simd::And, resized, if is_unsigned { 0xffff } else { -1 });
+            return self.resize(node, to);
         }
         let ones = (1 << to.bits()) - 1;
         let low = self.with(
@@ -188,9 +202,19 @@ impl Lanes {
         };
         let resized = match self[node].op {
             LaneOp::Simd(Simd::Widen) if op == Simd::Narrow => self[node].args[0],
+            LaneOp::Simd(Simd::Widen) if op == Simd::Widen => {
+                self.add(LaneOp::Simd(Simd::WidenUnsigned), &[node], step)
+            }
+            LaneOp::Simd(Simd::WidenUnsigned) if self.is_widened(self[node].args[0]) => {
+                self[node].args[0]
+            }
             _ => self.add(LaneOp::Simd(op), &[node], step),
         };
         self.resize(resized, ty)
+    }
+
+    fn is_widened(&self, node: LaneId) -> bool {
+        self[node].op == LaneOp::Simd(Simd::Widen)
     }
 
     /// The same mask in other lanes.

@@ -105,6 +105,13 @@ pub enum Simd {
     MulHighUnsigned,
     Shr(u32),
     ShrUnsigned(u32),
+    /// Of unsigned 16-bit lanes, by a splat from 0 to 15.
+    ShrBy,
+    /// Of bits: a row, the same row 8 further on, and a splat from 0 to 7 that says where to start.
+    Funnel,
+    /// The sum of both operands times these weights, in lanes twice as wide. For bytes the weights
+    /// are signed bytes, and no sum may pass the lanes.
+    Dot([i16; 2]),
     /// Multiplies by the float whose bits are the second operand, and truncates.
     Scale,
     /// Of magnitudes below 2^23. Neither division takes a divisor of 0.
@@ -112,16 +119,19 @@ pub enum Simd {
     DivLarge,
     Widen,
     WidenMask,
+    /// Of 16-bit lanes.
+    WidenUnsigned,
     /// Saturates.
     Narrow,
     NarrowMask,
     ToFloat,
-    /// Of a float between two 16-bit numbers, as the next is.
+    /// Of a float that the lanes can hold, as the next is.
     Round,
     Truncate,
     FloatAdd,
     FloatSub,
     FloatMul,
+    FloatDiv,
     Fma,
     Sqrt,
     FloatGt,
@@ -132,6 +142,15 @@ pub enum Simd {
 }
 
 impl Simd {
+    pub fn widens(self) -> bool {
+        use Simd::*;
+        matches!(self, Widen | WidenMask | WidenUnsigned | Dot(_))
+    }
+
+    pub fn narrows(self) -> bool {
+        matches!(self, Simd::Narrow | Simd::NarrowMask)
+    }
+
     pub fn is_on_floats(self) -> bool {
         use Simd::*;
         matches!(
@@ -142,6 +161,7 @@ impl Simd {
                 | FloatAdd
                 | FloatSub
                 | FloatMul
+                | FloatDiv
                 | Fma
                 | Sqrt
                 | FloatGt
@@ -235,6 +255,12 @@ pub enum DriverStage {
         border: Border,
         on_floats: bool,
     },
+    /// The sum of a row or a column. Its scalars are the length and the anchor. A row takes at least
+    /// 16-bit lanes, and if it widens them, their differences must fit them.
+    Box { border: Border, is_column: bool },
+    /// A weighted sum of bytes in 16-bit lanes, or of 16-bit lanes in 32. If those stay 16 bits wide,
+    /// they get its high half. After a grid's scalars come a bias for each tap and an offset.
+    Dots(Border),
     /// A sink: the first place of an extreme, as the total of this number. Takes `Valid` too.
     Locate(Fold, usize),
     /// A sink: the 256 totals from this number on.

@@ -4,7 +4,7 @@ use super::super::lanes::{LaneId, LaneType, Simd};
 use super::super::uniform::Uniform;
 use super::{BYTE, Held, PassLowering};
 use freia_graph::range::Range;
-use freia_graph::{Depth, Id};
+use freia_graph::{Depth, Id, Op};
 
 /// Magnitudes below this are exact under [`Simd::Scale`].
 const SCALE_LIMIT: i128 = 1 << 20;
@@ -76,6 +76,9 @@ impl PassLowering<'_> {
         let (false, Held::Uniform(divisor)) = (self.is_scalar(left), self.value(right)) else {
             return self.by_pixels(depth, left, right);
         };
+        if depth == Depth::U16 && divisor.constant().is_none() {
+            return self.unsigned_by_scalar(left, &divisor);
+        }
         if !matches!(depth, Depth::U8 | Depth::I16) {
             let Some(divisor @ 1..) = divisor.constant() else {
                 return self.by_pixels(depth, left, right);
@@ -104,6 +107,46 @@ impl PassLowering<'_> {
             quotient,
             divisor.test(Range::exactly(0), high, low),
         )
+    }
+
+    /// Granlund and Montgomery's method, whose factor has a seventeenth bit.
+    fn unsigned_by_scalar(&mut self, left: Id, divisor: &Uniform) -> LaneId {
+        let (pixels, bits) = (
+            self.pixels(left, LaneType::I16),
+            divisor.through("fr_divisor_bits"),
+        );
+        let lanes = &mut self.lanes;
+        let high = lanes.with(
+            Simd::MulHighUnsigned,
+            pixels,
+            divisor.through("fr_divisor_factor"),
+        );
+        let rest = lanes.apply(Simd::Sub, pixels, high);
+        let halved = lanes.with(Simd::ShrBy, rest, bits.clamp(Range::new(0, 1)));
+        let sum = lanes.apply(Simd::Add, high, halved);
+        let quotient = lanes.with(Simd::ShrBy, sum, bits.plus(-1).clamp(Range::new(0, 15)));
+        lanes.with(Simd::Or, quotient, divisor.test(Range::exactly(0), -1, 0))
+    }
+
+    /// A lookup of bytes whose entries are a constant over the index, rounded, with 1 in place of 0.
+    /// Dividing is faster than gathering.
+    pub(super) fn reciprocals(&mut self, id: Id) -> Option<LaneId> {
+        let (index, table) = (self.graph[id].args[0], &self.graph[self.graph[id].args[1]]);
+        let types = (self.depth(index), table.op, self.depth(id));
+        (types == (Depth::U8, Op::Table, Depth::I32)).then_some(())?;
+        let top = self.graph.as_constant(table.args[0])? as f32;
+        for (at, &entry) in (0..=u8::MAX).zip(&table.args) {
+            let quotient = (top / f32::from(at.max(1))).round_ties_even() as i128;
+            (self.graph.as_constant(entry) == Some(quotient)).then_some(())?;
+        }
+        let bytes = self.pixels(index, LaneType::U8);
+        let lanes = &mut self.lanes;
+        let divisors = lanes.with(Simd::Max, bytes, 1);
+        let divisors = lanes.resize(divisors, LaneType::I32);
+        let divisors = lanes.unary(Simd::ToFloat, divisors);
+        let top = lanes.splat(LaneType::I32, i128::from(top.to_bits()));
+        let quotients = lanes.apply(Simd::FloatDiv, top, divisors);
+        Some(lanes.unary(Simd::Round, quotients))
     }
 
     fn by_pixels(&mut self, depth: Depth, left: Id, right: Id) -> LaneId {

@@ -32,6 +32,9 @@ impl PassLowering<'_> {
                 let pixels = self.pixels(args[0], self.lane_type(args[0]));
                 self.saturate(pixels, self.ranges[args[0]], to)
             }
+            _ if self.linear_operands(id).is_some() => {
+                self.linear_sum(id, self.wrapping_type(id, args))
+            }
             Prim::Add => self.binary(Simd::Add, self.wrapping_type(id, args), args[0], args[1]),
             Prim::Sub => self.binary(Simd::Sub, self.wrapping_type(id, args), args[0], args[1]),
             Prim::And => self.binary(Simd::And, self.wrapping_type(id, args), args[0], args[1]),
@@ -140,6 +143,9 @@ impl PassLowering<'_> {
     fn shift(&mut self, plane: Id, count: Id) -> LaneId {
         let ty = self.lane_type(plane).max(LaneType::I16);
         let count = self.ranges[count].low.min(ty.bits() as i128 - 1) as u32;
+        if let Some(shifted) = self.shifted_sum(plane, count) {
+            return shifted;
+        }
         let pixels = self.pixels(plane, ty);
         match self.ranges[plane].within(ty.range()) {
             true => self.lanes.unary(Simd::Shr(count), pixels),

@@ -125,7 +125,7 @@ impl PassLowering<'_> {
     }
 
     /// Records whether it is better to compare this node's operands than the node: that is exact
-    /// for minima and maxima, and pays if morphology then runs on bits.
+    /// for minima, maxima and medians. It pays if morphology then runs on bits, or a median is a count.
     pub(super) fn note_hoistable(&mut self, id: Id) {
         let node = &self.graph[id];
         let passed = node
@@ -134,6 +134,9 @@ impl PassLowering<'_> {
             .filter_map(|arg| self.hoistable.get(arg))
             .max();
         let pays = match node.op {
+            Op::Window(window) if window.combine == Combine::Median => {
+                self.counting_stages(window, id).is_some()
+            }
             Op::Window(window) => self.runs_on_bits(window, id),
             Op::Map(Prim::Min | Prim::Max) => {
                 passed.is_some() && node.args.iter().all(|arg| self.values.contains_key(arg))
@@ -208,7 +211,10 @@ impl PassLowering<'_> {
             _ if !self.hoistable.contains_key(&id) => TwoValued::of(self.compare(id, level)),
             Op::Window(window) => {
                 let plane = self.at_least(node.args[0], level);
-                self.morph_two_valued(window, plane, id)
+                match self.counting_stages(window, id) {
+                    Some(stages) => self.majority(plane, &stages, window.border),
+                    None => self.extreme_at_least(window, plane, id, level),
+                }
             }
             op => {
                 let [left, right] = [0, 1].map(|at| self.at_least(node.args[at], level));
@@ -223,6 +229,35 @@ impl PassLowering<'_> {
                 )
             }
         }
+    }
+
+    /// `plane` is where the operand of the extreme `id` is at least `level`.
+    fn extreme_at_least(
+        &mut self,
+        window: Window,
+        mut plane: TwoValued,
+        id: Id,
+        level: &Uniform,
+    ) -> TwoValued {
+        if self
+            .ranges
+            .always_has_tap(self.graph, window, &self.graph[id].args)
+        {
+            return self.morph_two_valued(window, plane, id);
+        }
+        // A pixel without a tap gets a limit of the depth, which a level may lie beyond.
+        if plane.off == plane.on {
+            plane = TwoValued::of(self.lanes.splat(LaneType::U8, -plane.on));
+        }
+        let plane = self.morph_two_valued(window, plane, id);
+        let Range { low, high } = Range::of(self.depth(id).int());
+        let (limit, apply): (_, fn(i128, i128) -> i128) = match window.combine {
+            Combine::Extreme(Morph::Erode) => (high, i128::min),
+            _ => (low, i128::max),
+        };
+        let reaches = level.test(Range::new(i32::MIN.into(), limit), -1, 0);
+        let reaches = TwoValued::of(self.lanes.splat(self.lanes[plane.mask].ty, reaches));
+        self.logic(plane, reaches, apply)
     }
 
     fn compare(&mut self, id: Id, level: &Uniform) -> LaneId {
@@ -258,7 +293,7 @@ impl PassLowering<'_> {
         self.logic(reaches, exceeds, |reaches, exceeds| reaches & !exceeds)
     }
 
-    /// For an extreme that always has a tap, and whose border brings in no third value.
+    /// For an extreme that brings in no third value, at its border or where it has no tap.
     pub(super) fn morph_two_valued(
         &mut self,
         window: Window,

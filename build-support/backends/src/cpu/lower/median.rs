@@ -1,15 +1,83 @@
 //! Medians, by a sorting network where the taps are few and known.
 
-use super::super::lanes::{DriverStage, LaneId, LaneOp};
-use super::PassLowering;
-use freia_graph::{Combine, Id, Taps, Window};
+use super::super::lanes::{DriverStage, LaneOp, LaneType, Simd};
+use super::mask::TwoValued;
+use super::sum::{SumStage, Summand, stages};
+use super::{Held, PassLowering};
+use freia_graph::range::Range;
+use freia_graph::{Border, Combine, Depth, Id, Taps, Window};
 
 /// The network grows faster than the taps, and soon outgrows the registers.
 const MOST_SORTED: usize = 25;
 
 impl PassLowering<'_> {
-    pub(super) fn median(&mut self, window: Window, id: Id) -> LaneId {
+    /// The sums that count the taps of a median, if those are all pixels of the image.
+    pub(super) fn counting_stages(&self, window: Window, id: Id) -> Option<Vec<SumStage>> {
+        let is_inside = !matches!(window.border, Border::Skip | Border::Constant(_));
+        (window.combine == Combine::Median && is_inside).then_some(())?;
+        let Some(mut grid) = self.graph.constant_grid(&self.graph[id].args) else {
+            return self.run_time_box(id, window.border);
+        };
+        grid.weights
+            .iter_mut()
+            .for_each(|it| *it = (*it != 0).into());
+        stages(&grid).filter(|_| grid.weights.contains(&1))
+    }
+
+    /// The median of two values is the one that most taps have, or the greater.
+    pub(super) fn majority(
+        &mut self,
+        plane: TwoValued,
+        stages: &[SumStage],
+        border: Border,
+    ) -> TwoValued {
+        let count = |stage: &SumStage| match stage {
+            SumStage::Taps(taps) => Some(taps.len() as i128),
+            SumStage::Box(_, [length, _]) => length.constant(),
+        };
+        let is_row_box = |stage: &SumStage| matches!(stage, SumStage::Box(false, _));
+        let taps: Option<i128> = stages.iter().map(count).product();
+        let wins_ties = i128::from(plane.on > plane.off);
+        let mask = if let Some(taps @ ..=255) = taps.filter(|_| !stages.iter().any(is_row_box)) {
+            let bytes = self.lanes.resize_mask(plane.mask, LaneType::U8);
+            let (node, range) = (self.lanes.with(Simd::And, bytes, 1), Range::new(0, 1));
+            let set = self.staged_sum(
+                Summand {
+                    node,
+                    range,
+                    border,
+                },
+                stages,
+                LaneType::U8,
+            );
+            self.lanes.with(Simd::Ge, set, (taps - wins_ties) / 2 + 1)
+        } else {
+            // Each tap that is set counts -1, and each other 1.
+            let halves = self.lanes.resize_mask(plane.mask, LaneType::I16);
+            let (node, range) = (self.lanes.with(Simd::Or, halves, 1), Range::new(-1, 1));
+            let lead = self.staged_sum(
+                Summand {
+                    node,
+                    range,
+                    border,
+                },
+                stages,
+                LaneType::I16,
+            );
+            let bound = self.lanes.splat(LaneType::I16, wins_ties);
+            self.lanes.apply(Simd::Gt, bound, lead)
+        };
+        TwoValued { mask, ..plane }
+    }
+
+    pub(super) fn median(&mut self, window: Window, id: Id) -> Held {
         let args = &self.graph[id].args;
+        if let Held::TwoValued(plane) = self.value(args[0])
+            && self.depth(id) != Depth::F32
+            && let Some(stages) = self.counting_stages(window, id)
+        {
+            return Held::TwoValued(self.majority(plane, &stages, window.border));
+        }
         let (node, key) = self.sort_keys(args[0], self.ranges[id]);
         let border = key.of_border(window.border);
         let median = if window.taps == Taps::Element {
@@ -28,6 +96,6 @@ impl PassLowering<'_> {
                 _ => self.grid_stage(id, Combine::Median, border, node),
             }
         };
-        key.of_lanes(&mut self.lanes, median)
+        Held::Lanes(key.of_lanes(&mut self.lanes, median))
     }
 }

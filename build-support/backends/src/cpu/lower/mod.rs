@@ -1,6 +1,7 @@
 //! From the core operations of a pass to operations on lanes.
 
 mod divide;
+mod linear;
 mod map;
 mod mask;
 mod median;
@@ -9,7 +10,7 @@ mod reduce;
 mod sum;
 mod window;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use self::mask::TwoValued;
 pub(super) use self::reduce::{Reduction, reductions};
@@ -41,6 +42,8 @@ enum Held {
 struct PassLowering<'a> {
     graph: &'a Core,
     ranges: &'a Ranges,
+    /// Those that the pass computes, and does not read.
+    nodes: BTreeSet<Id>,
     lanes: Lanes,
     tables: Vec<Id>,
     values: HashMap<Id, Held>,
@@ -62,6 +65,7 @@ pub(super) fn lower(
     let mut lowering = PassLowering {
         graph,
         ranges,
+        nodes: pass.nodes.iter().copied().collect(),
         lanes: Lanes::default(),
         tables: vec![],
         values: HashMap::new(),
@@ -171,6 +175,9 @@ impl PassLowering<'_> {
 
     fn lookup(&mut self, id: Id) -> LaneId {
         let (index, depth) = (self.graph[id].args[0], self.depth(id));
+        if let Some(entries) = self.reciprocals(id) {
+            return entries;
+        }
         let op = LaneOp::Lookup(self.table(self.graph[id].args[1]), depth);
         // Lanes beyond the end of a row hold anything, so only the index's depth keeps them inside
         // the table.

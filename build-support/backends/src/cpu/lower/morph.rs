@@ -1,7 +1,7 @@
 //! Erosion and dilation by known taps, as a few stages of them.
 
 use super::super::lanes::{ColumnSpan, DriverStage, LaneId, LaneOp, LaneType, Simd};
-use super::window::MOST_TAPS;
+use super::mask::TwoValued;
 use super::{Held, PassLowering};
 use crate::shape::{Shape, corners, shape};
 use freia_graph::range::Range;
@@ -10,6 +10,9 @@ use freia_graph::{Border, Combine, Depth, Id, Morph, Tap, Taps, Window, element}
 /// Counts beyond these are left to the driver, which knows the size of the image.
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 4;
+
+/// More taps than this are cheaper as the driver's runs.
+const MOST_OFFSETS: usize = 36;
 
 /// The most taps of a stage that lengthens a line.
 const MOST_RADIX: i32 = 9;
@@ -80,7 +83,7 @@ impl Unrolled {
         if adds_nothing && taps.len() == ((left + right + 1) * (up + down + 1)) as usize {
             return Some(Unrolled::Rectangle(ColumnSpan { up, down }, (left, right)));
         }
-        (taps.len() <= MOST_TAPS).then_some(Unrolled::Offsets(taps))
+        (taps.len() <= MOST_OFFSETS).then_some(Unrolled::Offsets(taps))
     }
 }
 
@@ -94,28 +97,38 @@ impl PassLowering<'_> {
         }
     }
 
-    /// Whether every pixel of the result is one of the operand's.
-    fn only_selects(&self, window: Window, id: Id) -> bool {
-        matches!(window.combine, Combine::Extreme(_))
-            && !matches!(window.border, Border::Constant(_))
-            && self
-                .ranges
-                .always_has_tap(self.graph, window, &self.graph[id].args)
+    /// Whether the result has no other values than its operand, which has these two.
+    fn only_selects(&self, window: Window, id: Id, plane: TwoValued) -> bool {
+        let are_limits =
+            Range::exactly(plane.on).with(plane.off) == Range::of(self.depth(id).int());
+        !matches!(window.border, Border::Constant(_))
+            && (are_limits
+                || self
+                    .ranges
+                    .always_has_tap(self.graph, window, &self.graph[id].args))
     }
 
     pub(super) fn runs_on_bits(&self, window: Window, id: Id) -> bool {
-        matches!(window.border, Border::Skip | Border::Replicate)
-            && self.only_selects(window, id)
-            && self.unrolled(window, id).is_some()
+        matches!(window.combine, Combine::Extreme(_))
+            && matches!(window.border, Border::Skip | Border::Replicate)
+            && (window.taps == Taps::Grid || self.unrolled(window, id).is_some())
     }
 
     pub(super) fn morph(&mut self, morph: Morph, window: Window, id: Id) -> Held {
         let (args, depth) = (&self.graph[id].args, self.depth(id));
         if let Held::TwoValued(plane) = self.value(args[0])
             && depth != Depth::F32
-            && self.only_selects(window, id)
+            && self.only_selects(window, id, plane)
         {
             return Held::TwoValued(self.morph_two_valued(window, plane, id));
+        }
+        // One tap is a shift, for which the order of pixels does not matter.
+        if let Some(Unrolled::Offsets(taps)) = self.unrolled(window, id)
+            && let [Tap { dx, dy, .. }] = taps[..]
+            && !matches!(window.border, Border::Skip | Border::Constant(_))
+        {
+            let pixels = self.pixels(args[0], self.lane_type(args[0]));
+            return Held::Lanes(self.lanes.tap(pixels, dx, dy, window.border));
         }
         // A pixel without a tap gets the limit of the lanes, which must then be that of the depth.
         let range = match self.ranges.always_has_tap(self.graph, window, args) {

@@ -1,96 +1,280 @@
 //! Weighted sums and means: separated where they can be, in the narrowest lanes that hold them.
 
-use std::collections::BTreeMap;
-
-use super::super::lanes::{LaneId, LaneOp, LaneType, RowSource, Simd, SlowPath};
+use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, RowSource, Simd, SlowPath, Term};
+use super::super::uniform::Uniform;
 use super::PassLowering;
 use super::divide::SMALL_LIMIT;
-use super::window::MOST_TAPS;
+use super::window::{MOST_TAPS, SortKey};
 use crate::shape::separate;
 use freia_graph::range::Range;
-use freia_graph::{Border, Combine, Grid, Id, Tap, Window};
+use freia_graph::{Border, Combine, Depth, Grid, Id, Op, Tap, Window};
 
-/// The taps of each stage, one or two, unless a stage has too many.
-fn stages(grid: &Grid) -> Option<Vec<Vec<Tap>>> {
-    let stages = match separate(grid).map(|factors| factors.map(|factor| factor.taps())) {
-        Some(both) if both.iter().all(|taps| taps.len() > 1) => both.into(),
-        _ => vec![grid.taps()],
-    };
-    stages
-        .iter()
-        .all(|taps| taps.len() <= MOST_TAPS)
-        .then_some(stages)
+/// From these lengths on, a row and a column of ones are cheaper as running sums.
+const LONG_BOX: [i32; 2] = [10, 5];
+
+/// A longer row or column is as fast in the driver's loop, which takes less time to compile.
+const MOST_IN_LINE: usize = 11;
+
+/// The greatest weights that the driver's dot products take at full speed, for bytes and for halves.
+const MOST_WEIGHT: [i128; 2] = [256, i16::MAX as i128];
+
+pub(super) enum SumStage {
+    Taps(Vec<Tap>),
+    /// A row or a column of ones, with its length and its anchor.
+    Box(bool, [Uniform; 2]),
+}
+
+impl SumStage {
+    fn of(grid: &Grid) -> Option<SumStage> {
+        let (taps, is_column) = (grid.taps(), grid.width == 1);
+        let (length, anchor) = (grid.width * grid.height, grid.anchor.0 + grid.anchor.1);
+        let is_box = (is_column || grid.height == 1) && grid.weights.iter().all(|&it| it == 1);
+        match is_box && length >= LONG_BOX[usize::from(is_column)] {
+            true => Some(SumStage::Box(
+                is_column,
+                [length, anchor].map(|it| i128::from(it).into()),
+            )),
+            false => (taps.len() <= MOST_TAPS).then_some(SumStage::Taps(taps)),
+        }
+    }
+
+    /// The sums of taps in this range.
+    fn range(&self, range: Range) -> Range {
+        match self {
+            SumStage::Taps(taps) => {
+                range.weighted_sum(&Vec::from_iter(taps.iter().map(|it| it.weight)))
+            }
+            SumStage::Box(_, [length, _]) => {
+                let allowed = Range::new(1, Grid::LONGEST_SIDE.into());
+                range.corners(length.range.clamp(allowed), |tap, count| tap * count)
+            }
+        }
+    }
+}
+
+/// One stage or two, unless one has too many taps.
+pub(super) fn stages(grid: &Grid) -> Option<Vec<SumStage>> {
+    match separate(grid) {
+        Some(mut both) if both.iter().all(|it| it.taps().len() > 1) => {
+            // The column takes negative weights at no cost, if it is of bytes.
+            if both[1].weights.iter().all(|&it| it <= 0) {
+                both.iter_mut()
+                    .flat_map(|it| &mut it.weights)
+                    .for_each(|it| *it = -*it);
+            }
+            both.iter().map(SumStage::of).collect()
+        }
+        _ => Some(vec![SumStage::of(grid)?]),
+    }
+}
+
+/// Lanes, the range of their numbers, and what is outside the image.
+#[derive(Clone, Copy)]
+pub(super) struct Summand {
+    pub node: LaneId,
+    pub range: Range,
+    pub border: Border,
 }
 
 impl PassLowering<'_> {
-    /// Wraps to lanes of type `ty`.
-    fn weighted_sum(&mut self, node: LaneId, taps: &[Tap], border: Border, ty: LaneType) -> LaneId {
-        let mut alike: BTreeMap<i128, Vec<Tap>> = BTreeMap::new();
-        for &tap in taps {
-            alike.entry(tap.weight).or_default().push(tap);
+    /// Moves unsigned 16-bit lanes into the signed range, which dot products take. Also returns what
+    /// was taken from them.
+    fn signed(&mut self, it: Summand) -> (Summand, i128) {
+        let half = LaneType::I16;
+        if self.lanes[it.node].ty != half || it.range.within(half.range()) {
+            return (it, 0);
         }
+        let signed = Summand {
+            node: self.lanes.with(Simd::Xor, it.node, 0x8000),
+            range: Range::new(it.range.low - 0x8000, it.range.high - 0x8000),
+            border: SortKey::Unsigned.of_border(it.border),
+        };
+        (signed, 0x8000)
+    }
+
+    /// Wraps to lanes of type `ty`.
+    fn weighted_sum(&mut self, it: Summand, taps: &[Tap], ty: LaneType) -> LaneId {
+        let (
+            Summand {
+                node,
+                range,
+                border,
+            },
+            bias,
+        ) = match ty {
+            LaneType::I32 => self.signed(it),
+            _ => (it, 0),
+        };
         let row = match border {
             Border::Constant(pad) if taps.iter().all(|tap| tap.dy == 0) => {
                 Some((self.lanes.within(node, pad.into()), pad.into()))
             }
             _ => None,
         };
-        let zero = self.lanes.splat(ty, 0);
-        let mut total = zero;
-        for (weight, taps) in alike.into_iter().rev() {
-            let sum = taps.into_iter().fold(zero, |sum, Tap { dx, dy, .. }| {
-                let tap = match row {
-                    Some((row, pad)) => self.lanes.slide(row, dx, pad),
-                    None => self.lanes.tap(node, dx, dy, border),
-                };
-                let tap = self.lanes.resize(tap, ty);
-                self.lanes.apply(Simd::Add, sum, tap)
-            });
-            let product = match weight.abs() {
-                2 => self.lanes.apply(Simd::Add, sum, sum),
-                factor => self.lanes.with(Simd::Mul, sum, factor),
+        let term = |&Tap { dx, dy, weight }: &Tap| {
+            let node = match row {
+                Some((row, pad)) => self.lanes.slide(row, dx, pad),
+                None => self.lanes.tap(node, dx, dy, border),
             };
-            let op = if weight < 0 { Simd::Sub } else { Simd::Add };
-            total = self.lanes.apply(op, total, product);
-        }
-        total
+            Term {
+                node,
+                range,
+                weight,
+            }
+        };
+        let terms = taps.iter().map(term).collect();
+        let sum = self.lanes.sum(terms, ty);
+        let total: i128 = taps.iter().map(|tap| tap.weight).sum();
+        self.lanes.with(Simd::Add, sum, bias * total)
     }
 
-    fn staged_sum(
+    fn box_sum(&mut self, it: Summand, is_column: bool, shape: &[Uniform], ty: LaneType) -> LaneId {
+        let has_small_changes = it.range.high - it.range.low <= i16::MAX.into();
+        let from = match LaneType::ordering(it.range).max(self.lanes[it.node].ty) {
+            from if is_column => from,
+            from if has_small_changes => from.max(LaneType::I16),
+            _ => ty,
+        };
+        let node = self.lanes.convert(it.node, it.range, from.min(ty));
+        let stage = DriverStage::Box {
+            border: it.border,
+            is_column,
+        };
+        self.lanes
+            .add(LaneOp::Stage(stage, shape.into()), &[node], ty)
+    }
+
+    /// Wraps to lanes of type `ty`, which must hold the summand if they are wider than its own.
+    pub(super) fn staged_sum(
         &mut self,
-        mut node: LaneId,
-        stages: &[Vec<Tap>],
-        mut border: Border,
+        mut it: Summand,
+        stages: &[SumStage],
         ty: LaneType,
     ) -> LaneId {
-        for taps in stages {
-            node = self.weighted_sum(node, taps, border, ty);
+        for (at, stage) in stages.iter().enumerate() {
+            let range = stage.range(it.range);
+            let needed = LaneType::holding(range.union(it.range)).max(self.lanes[it.node].ty);
+            let own = match at + 1 == stages.len() {
+                true => ty,
+                false => needed.max(LaneType::I16).min(ty),
+            };
+            it.node = match stage {
+                SumStage::Taps(taps) => self.weighted_sum(it, taps, own),
+                SumStage::Box(is_column, shape) => self.box_sum(it, *is_column, shape, own),
+            };
+            it.range = range;
             // Outside the image, the next stage finds this one's sum of the constant.
-            if let Border::Constant(value) = &mut border {
-                let total: i128 = taps.iter().map(|tap| tap.weight).sum();
-                *value = (total * i128::from(*value)) as i32;
+            if let Border::Constant(value) = &mut it.border {
+                *value = stage.range(Range::exactly((*value).into())).low as i32;
             }
         }
-        node
+        it.node
+    }
+
+    /// The stages of a window whose table is all ones, and whose shape is known only at run time.
+    pub(super) fn run_time_box(&self, id: Id, border: Border) -> Option<Vec<SumStage>> {
+        let args = &self.graph[id].args;
+        let is_long = |axis: &usize| self.ranges[args[2 + axis]].constant() != Some(1);
+        let line =
+            |axis: usize| SumStage::Box(axis == 1, [2, 4].map(|at| self.scalar(args[at + axis])));
+        let lines = Vec::from_iter([1, 0].into_iter().filter(is_long).map(line));
+        // What a second stage finds outside the image must be a constant.
+        let most = 1 + usize::from(!matches!(border, Border::Constant(value) if value != 0));
+        (self.ranges[args[1]].constant() == Some(1) && (1..=most).contains(&lines.len()))
+            .then_some(lines)
+    }
+
+    fn sum_stages(&self, id: Id, border: Border) -> Option<Vec<SumStage>> {
+        match self.graph.constant_grid(&self.graph[id].args) {
+            Some(grid) => stages(&grid),
+            None => self.run_time_box(id, border),
+        }
+    }
+
+    /// The plane of window `id`, in lanes no wider than `ty`.
+    fn summand(&mut self, window: Window, id: Id, ty: LaneType) -> Summand {
+        let plane = self.graph[id].args[0];
+        let range = self.ranges.of_taps(window, plane);
+        let node = self.pixels(
+            plane,
+            LaneType::holding(range).max(self.lane_type(plane)).min(ty),
+        );
+        Summand {
+            node,
+            range,
+            border: window.border,
+        }
+    }
+
+    /// The sum in lanes of type `ty` by the driver's dot products, if that is the best way.
+    fn dots(
+        &mut self,
+        window: Window,
+        id: Id,
+        ty: LaneType,
+        offset: Option<i128>,
+    ) -> Option<LaneId> {
+        let (args, it) = (&self.graph[id].args, self.summand(window, id, ty));
+        let grid = self.graph.constant_grid(args);
+        let is_long_line = grid.as_ref().is_some_and(|it| it.width.min(it.height) == 1)
+            && matches!(self.sum_stages(id, it.border).as_deref(), Some([SumStage::Taps(taps)]) if taps.len() > MOST_IN_LINE);
+        let has_stages = self.sum_stages(id, it.border).is_some();
+        let from = if (self.lanes[it.node].ty, ty) == (LaneType::U8, LaneType::I16) {
+            LaneType::U8
+        } else {
+            LaneType::I16
+        };
+        let is_heavy =
+            grid.is_some() && self.ranges[args[1]].magnitude() > MOST_WEIGHT[from as usize - 1];
+        if has_stages && !is_long_line || is_heavy || self.lanes[it.node].ty > from {
+            return None;
+        }
+        let node = self.lanes.resize(it.node, from);
+        let (it, bias) = match ty {
+            LaneType::I32 => self.signed(Summand { node, ..it }),
+            _ => (Summand { node, ..it }, 0),
+        };
+        let mut scalars = self.grid_scalars(id);
+        scalars.extend([bias, offset.unwrap_or(0)].map(Uniform::from));
+        let to = if from == LaneType::U8 || offset.is_some() {
+            LaneType::I16
+        } else {
+            LaneType::I32
+        };
+        let sum = self.lanes.add(
+            LaneOp::Stage(DriverStage::Dots(it.border), scalars),
+            &[it.node],
+            to,
+        );
+        Some(self.lanes.convert(sum, to.range(), ty.min(to)))
+    }
+
+    /// The high 16 bits of `id` plus an offset, if it is a sum of 32 that the driver can halve so.
+    pub(super) fn high_half_of_sum(&mut self, id: Id, offset: i128) -> Option<LaneId> {
+        let Op::Window(window) = self.graph[id].op else {
+            return None;
+        };
+        let is_private = self.nodes.contains(&id) && self.uses[&id] == 1;
+        (window.combine == Combine::Sum && self.depth(id) == Depth::I32 && is_private)
+            .then_some(())?;
+        self.dots(window, id, LaneType::I32, Some(offset))
     }
 
     pub(super) fn sum(&mut self, window: Window, id: Id) -> LaneId {
-        let (args, range) = (&self.graph[id].args, self.ranges[id]);
-        let ty = LaneType::holding(range).max(LaneType::I16);
-        // Taps are widened with their sign.
-        let taps = LaneType::ordering(self.ranges.of_taps(window, args[0]));
-        let taps = taps.max(self.lane_type(args[0]));
-        match self.graph.constant_grid(args).as_ref().and_then(stages) {
-            Some(stages) => {
-                let pixels = self.pixels(args[0], taps.min(ty));
-                self.staged_sum(pixels, &stages, window.border, ty)
-            }
-            None => {
-                let pixels = self.pixels(args[0], taps);
-                let sum = self.grid_stage(id, Combine::Sum, window.border, pixels);
-                self.lanes.convert(sum, LaneType::I32.range(), ty)
-            }
+        let ty = LaneType::holding(self.ranges[id]).max(LaneType::I16);
+        if let Some(sum) = self.dots(window, id, ty, None) {
+            return sum;
         }
+        if let Some(stages) = self.sum_stages(id, window.border) {
+            let summand = self.summand(window, id, ty);
+            return self.staged_sum(summand, &stages, ty);
+        }
+        // Taps are widened with their sign.
+        let plane = self.graph[id].args[0];
+        let taps = LaneType::ordering(self.ranges.of_taps(window, plane));
+        let pixels = self.pixels(plane, taps.max(self.lane_type(plane)));
+        let sum = self.grid_stage(id, Combine::Sum, window.border, pixels);
+        self.lanes.convert(sum, LaneType::I32.range(), ty)
     }
 
     pub(super) fn float_sum(&mut self, border: Border, id: Id) -> LaneId {
@@ -131,7 +315,12 @@ impl PassLowering<'_> {
             .max(LaneType::I16);
 
         let pixels = self.pixels(args[0], self.lane_type(args[0]).min(ty));
-        let sum = self.staged_sum(pixels, &stages, Border::Constant(0), ty);
+        let summand = Summand {
+            node: pixels,
+            range: self.ranges[args[0]].with(0),
+            border: Border::Constant(0),
+        };
+        let sum = self.staged_sum(summand, &stages, ty);
         let total: i128 = grid.weights.iter().sum();
         let inner = self.by_constant(sum, range, if total == 0 { 1 } else { total });
         let inner = self.lanes.resize(inner, LaneType::I16);

@@ -46,7 +46,7 @@ impl PassLowering<'_> {
     pub(super) fn window(&mut self, window: Window, id: Id) -> Held {
         match window.combine {
             Combine::Extreme(morph) => self.morph(morph, window, id),
-            Combine::Median => Held::Lanes(self.median(window, id)),
+            Combine::Median => self.median(window, id),
             Combine::Sum if self.depth(id) == Depth::F32 => {
                 Held::Lanes(self.float_sum(window.border, id))
             }

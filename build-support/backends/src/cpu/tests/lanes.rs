@@ -8,7 +8,7 @@ use super::super::lanes::{
 use super::super::uniform::Uniform;
 use freia_graph::eval::ImageValue;
 use freia_graph::{
-    Border, Combine, Depth, Extent, Graph, Grid, ImageType, Int, Op, Store, Taps, Type, Window,
+    Border, Combine, Depth, Extent, Graph, Grid, ImageType, Int, Op, Store, Tap, Taps, Type, Window,
 };
 
 /// The lanes of one node, on rows that may reach beyond the sides of the image.
@@ -124,6 +124,14 @@ impl LaneInterpreter<'_> {
         (0..self.width).contains(&x) && (0..self.height).contains(&y)
     }
 
+    fn tap(&self, plane: &LaneRows, x: i32, y: i32, pad: Border) -> i64 {
+        match (pad.locate(x, self.width), pad.locate(y, self.height), pad) {
+            (Some(x), Some(y), _) => plane.at(x, y),
+            (.., Border::Constant(pad)) => pad.into(),
+            _ => panic!("a tap has no padding"),
+        }
+    }
+
     /// As a kernel gets it, in an `int32_t`.
     fn uniform(&self, uniform: &Uniform) -> i64 {
         let value = evaluate(&mut uniform.to_string().as_str(), self.scalars);
@@ -156,6 +164,38 @@ impl LaneInterpreter<'_> {
                 self.plane(0, JUNK, |x, y| wrap(self.divisor(&scalars, x, y)))
             }
             LaneOp::Splat(ref value) => splat(self.uniform(value)),
+            LaneOp::Stage(
+                stage @ (DriverStage::Box { border, .. } | DriverStage::Dots(border)),
+                ref scalars,
+            ) => {
+                let k = Vec::from_iter(scalars.iter().map(|it| i128::from(self.uniform(it))));
+                let ones = || vec![1; k[0] as usize];
+                let (grid, bias, offset) = match stage {
+                    DriverStage::Box {
+                        is_column: true, ..
+                    } => (Grid::new(ones(), [1, k[0], 0, k[1]]), 0, 0),
+                    DriverStage::Box { .. } => (Grid::new(ones(), [k[0], 1, k[1], 0]), 0, 0),
+                    _ => (
+                        Grid::new(self.tables[k[4] as usize].into(), [k[0], k[1], k[2], k[3]]),
+                        k[5],
+                        k[6],
+                    ),
+                };
+                let is_high = stage == DriverStage::Dots(border) && from == node.ty;
+                let taps = grid.taps();
+                self.plane(0, JUNK, |x, y| {
+                    let term = |it: &Tap| {
+                        let tap = self.tap(args[0], x + it.dx, y + it.dy, border);
+                        (from.int().convert(tap.into()) + bias) * it.weight
+                    };
+                    let sum = taps.iter().map(term).sum::<i128>() + offset;
+                    wrap((sum >> (16 * u8::from(is_high))) as i64)
+                })
+            }
+            // Bits are held as masks of bytes here.
+            LaneOp::Stage(stage, ref scalars) if from == LaneType::Bit => {
+                self.stage(stage, (LaneType::U8, LaneType::U8), scalars, args[0])
+            }
             LaneOp::Stage(stage, ref scalars) => {
                 self.stage(stage, (from, node.ty), scalars, args[0])
             }
@@ -164,17 +204,9 @@ impl LaneInterpreter<'_> {
                 let extreme = |a, b| apply(node.ty.extreme(morph), node.ty, a, b);
                 rows.map(|y| args[0].at(x, y)).reduce(extreme).unwrap()
             }),
-            LaneOp::Tap { dx, dy, pad } => self.plane(0, JUNK, |x, y| {
-                match (
-                    pad.locate(x + dx, self.width),
-                    pad.locate(y + dy, self.height),
-                    pad,
-                ) {
-                    (Some(x), Some(y), _) => args[0].at(x, y),
-                    (.., Border::Constant(pad)) => wrap(pad.into()),
-                    _ => panic!("a tap has no padding"),
-                }
-            }),
+            LaneOp::Tap { dx, dy, pad } => {
+                self.plane(0, JUNK, |x, y| wrap(self.tap(args[0], x + dx, y + dy, pad)))
+            }
             LaneOp::Within(pad) => self.plane(0, wrap(pad as i64), |x, y| args[0].at(x, y)),
             LaneOp::Slide { dx, pad } => {
                 assert_eq!(args[0].beyond, wrap(pad as i64));
@@ -375,6 +407,10 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::MulHighUnsigned => ((a & 0xffff) * (b & 0xffff)) >> 16,
         Simd::Shr(count) => a >> count,
         Simd::ShrUnsigned(count) => (a & 0xffff) >> count,
+        Simd::ShrBy => (a & 0xffff) >> b,
+        Simd::Dot([first, second]) => saturate(a * i64::from(first) + b * i64::from(second)),
+        Simd::WidenUnsigned => a & 0xffff,
+        Simd::FloatDiv => (float(a) / float(b)).to_bits().into(),
         Simd::Scale => (a as f32 * f32::from_bits(b as u32)) as i64,
         Simd::DivSmall => (a as f32 / b as f32) as i64,
         Simd::DivLarge => a.checked_div(b).unwrap_or(JUNK),
@@ -391,8 +427,18 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::FloatEq => mask(float(a) == float(b)),
         Simd::FloatMin => [b, a][usize::from(float(a) < float(b))],
         Simd::FloatMax => [b, a][usize::from(float(a) > float(b))],
-        Simd::Fma => unreachable!("it has three operands"),
+        Simd::Fma | Simd::Funnel => unreachable!("it has three operands"),
     }
+}
+
+/// The divisor that stands for this one, and the bits of that less one.
+fn divisor_bits(divisor: i64) -> (i64, i64) {
+    let divisor = if divisor < 1 {
+        65536
+    } else {
+        divisor.min(65536)
+    };
+    (divisor, (2 * divisor - 1).ilog2().into())
 }
 
 /// Takes one of the C expressions that [`Uniform`] writes from the start of `text`.
@@ -420,6 +466,11 @@ fn evaluate(text: &mut &str, scalars: &BTreeMap<usize, i64>) -> i64 {
         65535_i64
             .checked_div(evaluate(text, scalars).max(0))
             .unwrap_or(0)
+    } else if eat(text, "fr_divisor_bits(") {
+        divisor_bits(evaluate(text, scalars)).1
+    } else if eat(text, "fr_divisor_factor(") {
+        let (divisor, bits) = divisor_bits(evaluate(text, scalars));
+        65536 * ((1 << bits) - divisor) / divisor + 1
     } else if eat(text, "(") {
         let left = evaluate(text, scalars);
         if eat(text, " + ") {

@@ -175,10 +175,8 @@ fn from_ycrcb(call: &mut Call, [luma, red, blue]: [Id; 3]) -> [Id; 3] {
 
 /// `plane × top / divisor`, by OpenCV's table of reciprocals with 12 bits after the point.
 fn quotient(call: &mut Call, plane: Id, top: f64, divisor: Id) -> Id {
-    let reciprocal = |it: u8| match it {
-        0 => 0,
-        _ => (top * 4096.0 / f64::from(it)).round_ties_even() as i128,
-    };
+    // Where the divisor is 0 so is the plane, and any entry serves.
+    let reciprocal = |it: u8| (top * 4096.0 / f64::from(it.max(1))).round_ties_even() as i128;
     let table = call.constant_table(Depth::I32, &Vec::from_iter((0..=255).map(reciprocal)));
     let factor = call.plane(Depth::I32, Op::Lookup, &[divisor, table]);
     let wide = call.widened(plane, Depth::I32);

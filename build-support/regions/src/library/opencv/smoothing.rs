@@ -195,12 +195,13 @@ pub(super) fn gaussian_mean(call: &mut Call, plane: Id, k: usize) -> Expanded<Id
 }
 
 /// `shape` is the width, the height and the anchor.
-fn box_sum(call: &mut Call, plane: Id, shape: [Id; 4], k: usize, border: Border, to: Depth) -> Id {
+fn box_sum(call: &mut Call, plane: Id, shape: [Id; 4], border: Border, to: Depth) -> Id {
     let lines = [0, 1].map(|axis| {
-        let table = match call.recording.graph.as_constant(shape[axis]) {
-            Some(side) => call.constant_table(Depth::I32, &vec![1; side as usize]),
-            None => call.table(k, Depth::I32, "CV_LONGEST_SIDE", "cv_unit_weights(#)"),
-        };
+        let side = call.recording.graph.as_constant(shape[axis]);
+        let table = call.constant_table(
+            Depth::I32,
+            &vec![1; side.unwrap_or(LONGEST.into()) as usize],
+        );
         line(call, table, [shape[axis], shape[2 + axis]], axis == 1)
     });
     separated(call, plane, lines, border, to)
@@ -225,7 +226,7 @@ pub(super) fn box_mean(
     };
     if !is_small {
         call.require(format!("{text} > 256 && cv_box_rounds_alike({text})"));
-        let sum = box_sum(call, plane, shape, sides[0].0, border, Depth::I32);
+        let sum = box_sum(call, plane, shape, border, Depth::I32);
         let (area, one) = (call.on_reals(Real::FromInt, &[area]), call.double(1.0));
         let unit = call.on_reals(Real::Div, &[one, area]);
         let (floats, unit) = (call.widened(sum, Depth::F32), call.to_single(unit));
@@ -242,7 +243,7 @@ pub(super) fn box_mean(
     let extra = call.recording.graph.convert(Int::I32, extra);
     let half = call.arith(Arith::Shr, area, one);
     let bias = call.arith(Arith::Add, half, extra);
-    let sum = box_sum(call, plane, shape, sides[0].0, border, Depth::U16);
+    let sum = box_sum(call, plane, shape, border, Depth::U16);
     let raised = call.map(Prim::Add, &[sum, bias]);
     let mean = call.map(Prim::Div, &[raised, area]);
     Ok(call.plane(Depth::U8, Op::Map(Prim::Convert), &[mean]))
@@ -293,7 +294,7 @@ pub(super) fn box_filter(
         if is_mean {
             return box_mean(call, plane, shape, [At(k, 0), At(k, 1)], border);
         }
-        let sum = box_sum(call, plane, shape, k, border, Depth::I32);
+        let sum = box_sum(call, plane, shape, border, Depth::I32);
         call.from_fixed_point(sum, 0, to)
     })?;
     call.output(1, result)
@@ -323,8 +324,7 @@ pub(super) fn median_blur(call: &mut Call) -> Expanded {
     } else {
         let (side, one) = (call.integer(2, 1..=largest)?, call.int(1));
         let anchor = call.arith(Arith::Shr, side, one);
-        let area = (LARGEST_MEDIAN * LARGEST_MEDIAN).to_string();
-        let table = call.table(2, Depth::U8, &area, &format!("cv_ones(#, {area})"));
+        let table = call.constant_table(Depth::U8, &[1; LARGEST_MEDIAN.pow(2) as usize]);
         [table, side, side, anchor, anchor]
     };
     let result = call.each(&image.planes, image.ty.depth, |call, _, plane| {

@@ -1,5 +1,7 @@
 //! Draws a graph of core operations, of every depth, border and layout.
 
+mod idioms;
+
 use super::{IMAGES, Random};
 use crate::eval::ImageValue;
 use crate::*;
@@ -266,7 +268,10 @@ impl CoreBuilder<'_> {
 
     fn operation(&mut self) {
         let plane = self.plane();
-        match self.random.below(12) {
+        match self.random.below(16) {
+            12 => self.fixed_point(plane),
+            13 => self.fixed_point_window(plane),
+            14 | 15 => self.window_and_comparison(plane),
             0 => self.lookup(plane),
             1 => {
                 let to = self.random.pick(&Depth::ALL);
@@ -322,6 +327,14 @@ impl CoreBuilder<'_> {
         let any = self.random.pick(&Depth::ALL[usize::from(is_long)..]);
         let (table, depth) = match self.random.pick(&[Depth::U8, any, any]) {
             _ if !is_long && !self.histograms.is_empty() => (self.histograms.remove(0), Depth::I32),
+            _ if !is_long && self.random.one_in(4) => {
+                let top = self.random.pick(&[255.0, 122880.0, -1e6]);
+                let entry = |at: u8| (top / f64::from(at.max(1))).round_ties_even() as i128;
+                (
+                    self.table(Depth::I32, (0..=255).map(entry).collect()),
+                    Depth::I32,
+                )
+            }
             depth => {
                 let entries = self
                     .random
@@ -337,19 +350,18 @@ impl CoreBuilder<'_> {
     }
 
     fn window(&mut self, plane: Id) {
+        use Combine::*;
+        let extremes = [Morph::Erode, Morph::Dilate].map(Extreme);
+        self.window_among(plane, &[extremes[0], extremes[1], Median, Sum, Sum, Mean]);
+    }
+
+    fn window_among(&mut self, plane: Id, combines: &[Combine]) -> Id {
         use {Border::*, Combine::*};
         let from = self.depth(plane);
         let (window, to) = loop {
             let constant = Constant(self.random.image(from, 1, 1).pixels[0]);
             let window = Window {
-                combine: self.random.pick(&[
-                    Extreme(Morph::Erode),
-                    Extreme(Morph::Dilate),
-                    Median,
-                    Sum,
-                    Sum,
-                    Mean,
-                ]),
+                combine: self.random.pick(combines),
                 taps: self.random.pick(&[Taps::Grid, Taps::Grid, Taps::Element]),
                 border: self
                     .random
@@ -373,12 +385,13 @@ impl CoreBuilder<'_> {
                 self.graph.constant(Int::U32, self.random.steps()),
             ]),
         }
-        self.add(Op::Window(window), &args, to);
+        self.add(Op::Window(window), &args, to)
     }
 
     /// The operands of a grid: a full rectangle, the product of a row and a column, or noise.
     fn grid(&mut self, depth: Depth) -> [Id; 5] {
-        let [width, height] = [(); 2].map(|()| self.random.pick(&[1, 2, 3, 3, 3, 4, 5, 5, 7, 14]));
+        let [width, height] =
+            [(); 2].map(|()| self.random.pick(&[1, 1, 2, 3, 3, 3, 4, 5, 5, 7, 14, 14]));
         let (style, least) = (self.random.below(4), self.random.pick(&[-3, 0, 0, 1]));
         let most = self.random.pick(&[1, 1, 4, 300]);
         let factors = Vec::from_iter((0..28).map(|_| self.random.between(least, most)));
@@ -392,12 +405,12 @@ impl CoreBuilder<'_> {
             _ => weight,
         });
         let weights = weights.collect();
-        let (table, style) = (self.table(depth, weights), self.random.below(8));
+        let (table, style) = (self.table(depth, weights), self.random.below(10));
         let [(width, x), (height, y)] = [width, height].map(|side| {
             let (anchor, side) = (self.random.below(side), side as i128);
             let (longest, one) = (self.number(side), self.number(1));
             match style {
-                0 => {
+                0 | 8 | 9 if side > 1 => {
                     let shorter = self.unknown_below(longest);
                     let side = self.graph.arith(Arith::Add, shorter, one);
                     (side, self.unknown_below(side))

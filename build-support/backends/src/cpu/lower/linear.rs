@@ -1,0 +1,124 @@
+//! Sums of planes times constants, which are lowered as a whole.
+
+use super::super::lanes::{LaneId, LaneType, Simd, Term};
+use super::{BYTE, PassLowering};
+use freia_graph::range::Range;
+use freia_graph::{Depth, Id, Int, Op, Prim};
+
+/// What `i32` additions, subtractions and multiplications by constants make of their other operands.
+#[derive(Default)]
+struct Linear {
+    terms: Vec<(Id, i128)>,
+    offset: i128,
+}
+
+impl PassLowering<'_> {
+    /// The operands of such an operation, each with its factor.
+    pub(super) fn linear_operands(&self, id: Id) -> Option<Vec<(Id, i128)>> {
+        let node = &self.graph[id];
+        node.ty.image().filter(|ty| ty.depth == Depth::I32)?;
+        let scaled = |plane, factor: Id| Some(vec![(plane, self.ranges[factor].constant()?)]);
+        match (node.op, &node.args[..]) {
+            (Op::Map(Prim::Add), &[left, right]) => Some(vec![(left, 1), (right, 1)]),
+            (Op::Map(Prim::Sub), &[left, right]) => Some(vec![(left, 1), (right, -1)]),
+            (Op::Map(Prim::Mul), &[left, right]) => scaled(left, right).or(scaled(right, left)),
+            _ => None,
+        }
+    }
+
+    /// Takes apart the operations that serve only `id`.
+    fn linear(&self, id: Id) -> Linear {
+        let (mut linear, mut pending) = (Linear::default(), vec![(id, 1)]);
+        while let Some((at, weight)) = pending.pop() {
+            let (node, weight) = (&self.graph[at], Int::I32.convert(weight));
+            let is_made_here = self.nodes.contains(&at);
+            let is_private = at == id || self.uses.get(&at) == Some(&1);
+            if let Some(value) = self.ranges[at].constant() {
+                linear.offset += value * weight;
+            } else if let Some(operands) = self
+                .linear_operands(at)
+                .filter(|_| is_made_here && is_private)
+            {
+                pending.extend(
+                    operands
+                        .iter()
+                        .rev()
+                        .map(|&(arg, factor)| (arg, factor * weight)),
+                );
+            } else if is_made_here && node.op == Op::Map(Prim::Convert) {
+                linear.terms.push((node.args[0], weight));
+            } else {
+                linear.terms.push((at, weight));
+            }
+        }
+        linear
+    }
+
+    fn terms(&mut self, linear: &Linear) -> Vec<Term> {
+        let term = |&(id, weight): &(Id, i128)| Term {
+            node: self.pixels(id, self.lane_type(id)),
+            range: self.ranges[id],
+            weight,
+        };
+        linear.terms.iter().map(term).collect()
+    }
+
+    /// For a node that has [`linear_operands`](Self::linear_operands).
+    pub(super) fn linear_sum(&mut self, id: Id, ty: LaneType) -> LaneId {
+        let linear = self.linear(id);
+        let terms = self.terms(&linear);
+        let sum = self.lanes.sum(terms, ty.max(LaneType::I16));
+        self.lanes.with(Simd::Add, sum, linear.offset)
+    }
+
+    /// A 32-bit sum without its low `count` bits, if 16-bit lanes can work that out.
+    pub(super) fn shifted_sum(&mut self, id: Id, count: u32) -> Option<LaneId> {
+        if self.depth(id) != Depth::I32 || self.lane_type(id) != LaneType::I32 || self.uses[&id] > 1
+        {
+            return None;
+        }
+        let linear = self.linear(id);
+        if let ([(window, 1)], 16..) = (&linear.terms[..], count) {
+            let high = self.high_half_of_sum(*window, linear.offset)?;
+            return Some(self.lanes.unary(Simd::Shr(count - 16), high));
+        }
+        let terms = self.terms(&linear);
+        let are_bytes = terms
+            .iter()
+            .all(|it| self.lanes[it.node].ty == LaneType::U8);
+        (are_bytes && (8..24).contains(&count)).then_some(())?;
+        self.sum_of_bytes(terms, linear.offset, count - 8)
+    }
+
+    /// Each weight is cut into two digits. The sum by the low digits gives only a carry.
+    fn sum_of_bytes(&mut self, terms: Vec<Term>, offset: i128, count: u32) -> Option<LaneId> {
+        let half = LaneType::I16;
+        let digits = |digit: fn(i128) -> i128| {
+            let term = |&it: &Term| Term {
+                weight: digit(it.weight),
+                ..it
+            };
+            Vec::from_iter(terms.iter().map(term))
+        };
+        let (high, low) = (
+            digits(|it| (it + 128) >> 8),
+            digits(|it| i128::from(it as i8)),
+        );
+        let carries = Term::total(&low).corners(BYTE, |sum, offset| sum + offset);
+        let range = Term::total(&terms).corners(Range::exactly(offset), |a, b| (a + b) >> 8);
+        if !carries.within(half.range()) || LaneType::holding(range) > half {
+            return None;
+        }
+        let [high, low] = [high, low].map(|terms| self.lanes.sum(terms, half));
+        let low = self.lanes.with(Simd::Add, low, offset & 255);
+        let carry = self.lanes.unary(Simd::Shr(8), low);
+        let sum = self.lanes.apply(Simd::Add, high, carry);
+        let sum = self.lanes.with(Simd::Add, sum, offset >> 8);
+        let shift = if range.low < 0 {
+            Simd::Shr
+        } else {
+            Simd::ShrUnsigned
+        };
+        Some(self.lanes.unary(shift(count), sum))
+    }
+}

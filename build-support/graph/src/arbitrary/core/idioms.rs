@@ -1,0 +1,73 @@
+//! Runs of operations that back ends lower as a whole, and that chance would seldom put together.
+
+use super::CoreBuilder;
+use crate::*;
+
+impl CoreBuilder<'_> {
+    fn with(&mut self, prim: Prim, plane: Id, constant: i128) -> Id {
+        let constant = self.number(constant);
+        self.add(Op::Map(prim), &[plane, constant], self.depth(plane))
+    }
+
+    fn rounded(&mut self, sum: Id) {
+        let (bits, any) = (
+            self.random.pick(&[4, 8, 14, 15, 16, 16, 20]),
+            self.random.between(-70000, 70000),
+        );
+        let offset = self.random.pick(&[1 << (bits - 1), any]);
+        let raised = self.with(Prim::Add, sum, offset);
+        self.with(Prim::Shr, raised, bits);
+    }
+
+    /// A weighted sum of planes, as in a conversion of colours.
+    pub(super) fn fixed_point(&mut self, plane: Id) {
+        let most = self.random.pick(&[3, 130, 12000, 40000]);
+        let (least, mut sum) = (self.random.pick(&[0, -most]), None);
+        for at in 0..1 + self.random.below(4) {
+            let depth = self
+                .random
+                .pick(&[Depth::U8, Depth::U8, Depth::U8, Depth::I16]);
+            let narrow = if at == 0 {
+                self.converted(plane, depth)
+            } else {
+                self.plane_of(depth)
+            };
+            let wide = self.add(Op::Map(Prim::Convert), &[narrow], Depth::I32);
+            let weight = self.random.between(least, most);
+            let term = self.with(Prim::Mul, wide, weight);
+            let op = Op::Map(self.random.pick(&[Prim::Add, Prim::Add, Prim::Sub]));
+            sum = Some(sum.map_or(term, |sum| self.add(op, &[sum, term], Depth::I32)));
+        }
+        self.rounded(sum.expect("there is a term"));
+    }
+
+    /// A sum of a window of narrow pixels, then divided, as in a blur.
+    pub(super) fn fixed_point_window(&mut self, plane: Id) {
+        let depth = self
+            .random
+            .pick(&[Depth::U8, Depth::U8, Depth::I16, Depth::U16]);
+        let narrow = self.converted(plane, depth);
+        let sum = self.window_among(narrow, &[Combine::Sum]);
+        if self.depth(sum) == Depth::I32 {
+            return self.rounded(sum);
+        }
+        let divisor = self.unknown();
+        self.add(Op::Map(Prim::Div), &[sum, divisor], self.depth(sum));
+    }
+
+    /// An extreme or a median, before a comparison or of a mask.
+    pub(super) fn window_and_comparison(&mut self, mut plane: Id) {
+        let is_of_mask = self.random.one_in(2);
+        if is_of_mask {
+            let condition = self.converted(plane, Depth::Bool);
+            let values = self.random.pick(&[[255, 0], [0, 255], [1, 7]]);
+            let [yes, no] = values.map(|it| self.number(it));
+            plane = self.add(Op::Map(Prim::Select), &[condition, yes, no], Depth::U8);
+        }
+        let extremes = [Morph::Erode, Morph::Dilate].map(Combine::Extreme);
+        let window = self.window_among(plane, &[extremes[0], extremes[1], Combine::Median]);
+        if !is_of_mask {
+            self.converted(window, Depth::Bool);
+        }
+    }
+}

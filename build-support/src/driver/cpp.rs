@@ -111,7 +111,10 @@ fn may_import_image_calls(object: &Path) -> bool {
         let name = symbol.name.trim_start_matches('_');
         let mangled = |call: &str| name.contains(&format!("{}{call}", call.len()));
         let is_opencv = name.starts_with("ZN2cv") || name.starts_with("ZNK2cv");
-        name.starts_with("freia_") || (is_opencv && Row::names().any(mangled))
+        // An operator's name is letters, where a function's starts with its length.
+        let is_operator = (name.strip_prefix("ZN2cv"))
+            .is_some_and(|it| it.starts_with(char::is_lowercase) && it.contains("Mat"));
+        name.starts_with("freia_") || is_operator || (is_opencv && Row::names().any(mangled))
     };
     let symbols = LinkerSymbol::list(object, &[]);
     // `nm` may be missing, or unable to read the objects of link-time optimisation.

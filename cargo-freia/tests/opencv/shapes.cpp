@@ -1,6 +1,7 @@
 // The shapes of code that calls fuse through.
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstdio>
 #include <iostream>
 #include <memory>
@@ -160,6 +161,28 @@ CASE(vectors_and_arrays, 1)
     split(merged, again.data());
     merge(std::vector<Mat>{again[2], again[1], grey}, merged);
     see(merged);
+}
+
+CASE(assertions_and_conditions, 1)
+{
+    const bool is_debugging = setting(0);
+    Mat smooth, mask;
+    GaussianBlur(grey, smooth, Size(3, 3), 0);
+    assert(smooth.type() == CV_8UC1 && "it is grey");
+    is_debugging && (see(smooth), true);
+    threshold(smooth, mask, 90, 255, THRESH_BINARY);
+    if (is_debugging && setting(1))
+        return;
+    see(mask);
+}
+
+CASE(a_mode_from_a_branch, 1)
+{
+    const int code = setting(0) ? COLOR_BGR2HSV : COLOR_BGR2YCrCb;
+    Mat converted, mask;
+    cvtColor(colour, converted, code);
+    inRange(converted, Scalar(10, 100, 90), Scalar(200, 160, 170), mask);
+    see(mask);
 }
 
 CASE(typed_images, 1)

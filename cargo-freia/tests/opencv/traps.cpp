@@ -382,6 +382,30 @@ CASE(allocator_of_the_program, 0)
     see(result);
 }
 
+CASE(a_branch_of_an_expression_looks, 0)
+{
+    Mat result, parts[2];
+    two_calls(grey, result);
+    setting(1) && (see(result), true);
+    const bool looks = setting(1);
+    two_calls(result, parts[0]);
+    looks ? see(parts[0]) : void();
+    two_calls(parts[0], parts[1]);
+    if (looks && *parts[1].ptr() > 9)
+        see(1);
+}
+
+CASE(a_pointer_to_a_vectors_headers, 0)
+{
+    std::vector<Mat> planes(3);
+    remember(planes.data() + 1);
+    split(colour, planes.data());
+    Mat result;
+    two_calls(planes[1], result);
+    see(result);
+    recall();
+}
+
 CASE(optimisations_are_off, 0)
 {
     Mat result;

@@ -185,6 +185,9 @@ impl<'a> Editor<'a> {
                 self.pass(expr, &format!("evaluate({}, ", self.site(expr)), &rest);
             }
             Change::Flush(_) => self.pass(expr, "flushed(", ""),
+            Change::FlushFirst => {
+                self.around(expr.span, format!("({OURS}flush(),"), ")".to_owned())
+            }
             Change::Touch => self.pass(expr, "touch(", ""),
             Change::Retype(ty) => self.pass(expr, "typed(", &format!(", {}", code(ty))),
             Change::Print if expr.ty.is_number() => {

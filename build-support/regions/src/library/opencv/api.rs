@@ -368,6 +368,7 @@ fn of_container(call: &Call, result: &Ty) -> Meaning {
     match name {
         _ if !call.arguments.iter().all(|it| is_plain(it) && is_item(it)) => Meaning::Unknown,
         _ if is_among(name, ACCESSORS) => Meaning::Inert,
+        "data" if holds_images(container) => Meaning::Inert,
         _ if !ends_quietly(container) => Meaning::Unknown,
         _ if call.callee.is_constructor || is_among(name, MUTATORS) => Meaning::Frees,
         _ => Meaning::Unknown,

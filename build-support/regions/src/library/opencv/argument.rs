@@ -14,10 +14,11 @@ pub enum Property {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     Known(f64),
-    /// Equal symbols stand for equal values. The guess is what a setting starts as.
+    /// Equal symbols stand for equal values. The first guess is what a setting starts as, and the
+    /// second what another branch makes it.
     Unknown {
         symbol: u64,
-        guess: Option<f64>,
+        guesses: [Option<f64>; 2],
     },
     /// Of the image with this view, whose type is not known yet.
     Of(u64, Property),
@@ -29,7 +30,7 @@ impl Number {
     pub const fn unknown(symbol: u64) -> Number {
         Number::Unknown {
             symbol,
-            guess: None,
+            guesses: [None; 2],
         }
     }
 
@@ -41,9 +42,13 @@ impl Number {
     }
 
     pub fn guess(self) -> Option<f64> {
+        self.guesses()[0]
+    }
+
+    pub fn guesses(self) -> [Option<f64>; 2] {
         match self {
-            Number::Unknown { guess, .. } => guess,
-            _ => self.known(),
+            Number::Unknown { guesses, .. } => guesses,
+            _ => [self.known(); 2],
         }
     }
 }

@@ -71,6 +71,8 @@ pub(super) struct Call<'a, 'b> {
     pub is_compound: bool,
     /// Of a `Scalar`, OpenCV gives every channel the first number.
     pub first_number_serves_all: bool,
+    /// What may well fail its guards. The calls after it then need a trace of their own.
+    pub doubt: Option<&'static str>,
     /// The guess that [`Call::choose_once`] has made.
     chosen: Option<usize>,
     /// A view that no output can keep, since it has another size.
@@ -94,6 +96,7 @@ impl Recording {
             may_replace_input: false,
             is_compound: false,
             first_number_serves_all: false,
+            doubt: None,
             chosen: None,
             unfit: None,
             written: Written::default(),
@@ -106,6 +109,9 @@ impl Recording {
             .filter(|&it| it < part.arguments.len())
         {
             supports(call.constant(hint, &[0])? <= 1, "an approximate algorithm")?;
+        }
+        if let Some(what) = call.doubt {
+            supports(call.choose(&[true, false]), what)?;
         }
         Ok(call.finish())
     }

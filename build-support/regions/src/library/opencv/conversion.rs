@@ -11,6 +11,8 @@ use super::{CvDepth, PixelType};
 const SIGNED: PixelType = PixelType::new(CvDepth::I16, 1);
 const FLOATS: PixelType = PixelType::new(CvDepth::F32, 1);
 
+const REMAINDER: &str = "the end of a row, where OpenCV has another formula";
+
 /// The likeliest sources of a conversion to bytes.
 pub(super) const CONVERTED: &[PixelType] = &[PixelType::GREY, FLOATS, PixelType::COLOUR, SIGNED];
 
@@ -198,6 +200,7 @@ pub(super) fn add_weighted(
         call.require_last(format!(
             "(cv_has_no_remainder(@, {result}) || ({gamma} == 0 && {remainder}))"
         ));
+        call.doubt = (known[2] != Some(0.0)).then_some(REMAINDER);
         call.from_floats(sum, true, to)
     })?;
     call.output(at.result, result)
@@ -220,6 +223,7 @@ pub(super) fn accumulate_weighted(call: &mut Call) -> Expanded {
     })?;
     // The remainder of a row has another formula.
     call.require_last("cv_has_no_remainder(@, 1)");
+    call.doubt = Some(REMAINDER);
     let formula = Formula::new("CV_ACCUMULATED", [0, 1, 1], [At(2, 0); 3]);
     call.require_last(formula.probe(0, false));
     call.output(1, result)

@@ -52,10 +52,10 @@ impl Call<'_, '_> {
     /// A number that shapes the graph. If it is not known, each of `usual` gets a trace.
     pub fn constant(&mut self, at: impl Into<At>, usual: &[i64]) -> Expanded<i64> {
         let at = at.into();
-        let mut guesses = Vec::from_iter(self.number(at).guess().map(|it| it as i64));
-        if self.number(at).known().is_none() {
-            let first = guesses.first().copied();
-            guesses.extend(usual.iter().filter(|&&it| Some(it) != first));
+        let (number, mut guesses) = (self.number(at), Vec::new());
+        let own = number.guesses().into_iter().flatten().map(|it| it as i64);
+        for it in own.chain(usual.iter().copied().filter(|_| number.known().is_none())) {
+            guesses.extend((!guesses.contains(&it)).then_some(it));
         }
         supports(!guesses.is_empty(), "a mode that is known only at run time")?;
         let value = self.choose(&guesses);

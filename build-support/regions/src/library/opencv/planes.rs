@@ -248,9 +248,13 @@ impl Call<'_, '_> {
 
     /// OpenCV's filters read the pixels around a window.
     pub fn require_whole(&mut self, k: usize) -> Expanded {
+        const WINDOW: &str = "a filter on a window of a larger image";
         self.require(format!("!@->operand[{k}].is_window"));
-        let is_window = self.header(k).is_some_and(|it| it.is_window());
-        supports(!is_window, "a filter on a window of a larger image")
+        let is_first_input = k == 0 && self.recording.steps.is_empty();
+        if is_first_input && self.header(k).is_some_and(|it| it.is_foreign) {
+            self.doubt = Some(WINDOW);
+        }
+        supports(!self.header(k).is_some_and(|it| it.is_window()), WINDOW)
     }
 
     /// Where operand `k` selects each channel, if it is given. It may have `channels` of its own.

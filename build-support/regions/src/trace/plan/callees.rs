@@ -84,6 +84,7 @@ impl<'a> Callees<'a> {
             unit: self.unit,
             callees: self,
             may_nest: true,
+            flushes_in_branches: false,
         };
         let (mut is_harmless, mut defers, mut returns_value) = (true, false, false);
         body.walk(&mut |stmt| {

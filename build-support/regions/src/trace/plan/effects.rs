@@ -25,6 +25,8 @@ pub enum Change {
     Retype(PixelType),
     /// The waiting calls are run once it has its value, which goes to the unknown call at this place.
     Flush(Span),
+    /// The waiting calls are run before it, if it is evaluated at all.
+    FlushFirst,
     /// A call of `printf`, or a stream.
     Print,
     /// Calls go on waiting in the callee, which has changes of its own.
@@ -81,6 +83,8 @@ pub struct Survey<'a> {
     pub callees: &'a Callees<'a>,
     /// Otherwise a function with image calls runs them all before it returns.
     pub may_nest: bool,
+    /// Code that could see pixels may flush for itself where it is conditional, as in `assert`.
+    pub flushes_in_branches: bool,
 }
 
 fn is_written(expr: &Expr) -> bool {
@@ -164,6 +168,22 @@ impl<'a> Survey<'a> {
         effects
     }
 
+    /// Of `&&`, `||` and `?:`, whose first operand decides which others are evaluated.
+    fn of_branches(&self, operands: &'a [Expr]) -> Effects<'a> {
+        let mut effects = self.of(&operands[0]);
+        for branch in &operands[1..] {
+            let mut own = self.of(branch);
+            let can_follow_comma = !matches!(branch.kind, ExprKind::Throw(_))
+                && (branch.ty == Ty::Void || branch.ty.is_number());
+            if own.opaque.is_some() && !own.defers && can_follow_comma {
+                own = Effects::default();
+                self.change(&mut own, branch, Change::FlushFirst);
+            }
+            effects.add(own);
+        }
+        effects
+    }
+
     /// Of finding an object without reading it, or of making one.
     fn of_address(&self, expr: &'a Expr) -> Effects<'a> {
         let opaque = |mut effects: Effects<'a>, what| {
@@ -197,6 +217,12 @@ impl<'a> Survey<'a> {
             ExprKind::Cast(inner) if matches!(inner.ty, Ty::Array(..)) => self.of_address(inner),
             ExprKind::Cast(inner) if self.may_be_in_image(expr) => self.of_address(inner),
             ExprKind::AddressOf(inner) => self.of_address(inner),
+            ExprKind::Binary("&&" | "||", pair) if self.flushes_in_branches => {
+                self.of_branches(&pair[..])
+            }
+            ExprKind::Conditional(parts) if self.flushes_in_branches => {
+                self.of_branches(&parts[..])
+            }
             _ if let Some(image) = tested_for_pixels(self.unit, expr) => self.of_address(image),
             ExprKind::Call(call) => self.of_call(expr, call),
             ExprKind::Lambda(_, false, _) => Effects::default(),

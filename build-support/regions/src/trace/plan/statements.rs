@@ -63,6 +63,7 @@ impl<'a> Planner<'a, '_> {
             unit: self.unit,
             callees: self.callees,
             may_nest,
+            flushes_in_branches: false,
         }
     }
 
@@ -205,7 +206,8 @@ impl<'a> Planner<'a, '_> {
         if effects.opaque.is_some() {
             let handed_over = self.handed_over(stmt);
             ends_closed = handed_over.is_some();
-            effects = handed_over.unwrap_or_else(|| self.effects(stmt, false));
+            effects = (handed_over.or_else(|| self.with_flushing_branches(stmt)))
+                .unwrap_or_else(|| self.effects(stmt, false));
         }
         let ends = self.variable_ends(stmt, &effects);
         let has_end = |wanted: VariableEnd| ends.iter().any(|it| it.1 == wanted);
@@ -269,6 +271,18 @@ impl<'a> Planner<'a, '_> {
             return false;
         }
         after
+    }
+
+    /// For a statement that makes no image call, and that could see pixels only in some branches of its
+    /// expression. No call waits once it has taken one, so its temporaries may end in any way.
+    fn with_flushing_branches(&self, stmt: &'a Stmt) -> Option<Effects<'a>> {
+        let survey = Survey {
+            flushes_in_branches: true,
+            ..self.survey(false)
+        };
+        let effects = effects_of(&survey, stmt);
+        let is_simple = !stmt.is_loop() && stmt.declared().is_empty();
+        (is_simple && !effects.defers && effects.opaque.is_none()).then_some(effects)
     }
 
     /// For a statement that is one unknown call with image calls in its operands, as in

@@ -189,6 +189,8 @@ impl<'a> LocalImages<'a> {
                 Meaning::Queries => Use::Header,
                 _ if name == "release" && is_method_of_image => Use::Header,
                 _ if name == "create" && is_method_of_image => Use::Pixels,
+                Meaning::Inert if name == "data" && used <= Use::Pixels => Use::Pixels,
+                Meaning::Inert if name == "data" => Use::Escapes,
                 Meaning::Inert if refers || class.starts_with("std::") && expr.ty.is_number() => {
                     Use::Header
                 }

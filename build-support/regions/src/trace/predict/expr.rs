@@ -23,8 +23,12 @@ impl Run<'_> {
     }
 
     pub(super) fn expr(&mut self, expr: &Expr) -> Option<Place> {
+        let change = self.predictor.plan.changes.get(&key(expr));
+        if let Some(Change::FlushFirst) = change {
+            self.close(Cut::Obstacle(Reason::Opaque("this").at(expr.span)));
+        }
         let place = self.unevaluated(expr)?;
-        match self.predictor.plan.changes.get(&key(expr)) {
+        match change {
             Some(&Change::Evaluate(context, _)) => self.evaluate(expr, &place, context)?,
             Some(&Change::Flush(call)) => {
                 self.close(Cut::Obstacle(Reason::Opaque("this call").at(call)));

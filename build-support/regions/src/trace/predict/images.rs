@@ -246,6 +246,7 @@ impl Run<'_> {
         match name {
             "size" => return Some(self.of_number(length)),
             "empty" => return Some(self.of_number(numbers::real("==", length, ZERO))),
+            "data" => return Some(self.temporary(Value::Pointer(all.part(Part::Item(0))))),
             "front" => return Some(all.part(Part::Item(0))),
             "back" => return Some(all.part(item(offset(-1.0)))),
             "push_back" | "emplace_back" => {

@@ -127,8 +127,8 @@ impl Value {
     pub fn doubt(&mut self, salt: u64) {
         match self {
             Value::Number(Number::Known(value)) => {
-                let (symbol, guess) = (symbol((salt, value.to_bits())), Some(*value));
-                *self = Value::Number(Number::Unknown { symbol, guess });
+                let (symbol, guesses) = (symbol((salt, value.to_bits())), [Some(*value); 2]);
+                *self = Value::Number(Number::Unknown { symbol, guesses });
             }
             Value::Image(Some(image)) => image.entries = None,
             Value::Object(_, parts) => parts
@@ -277,11 +277,13 @@ fn join(one: &Value, other: &Value, held: &[u64]) -> Option<Value> {
 }
 
 fn join_numbers(one: Number, other: Number) -> Number {
+    let mut all = [one, other].into_iter().flat_map(Number::guesses).flatten();
+    let first = all.next();
     match one == other {
         true => one,
         false => Number::Unknown {
             symbol: symbol((symbol_of(one), symbol_of(other))),
-            guess: one.guess().or(other.guess()),
+            guesses: [first, all.find(|&it| Some(it) != first).or(first)],
         },
     }
 }

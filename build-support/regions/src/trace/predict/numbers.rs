@@ -20,7 +20,7 @@ pub fn apply(name: &str, operands: &[Number], operate: impl Fn(&[f64]) -> Option
                 name,
                 Vec::from_iter(operands.iter().map(|&it| symbol_of(it))),
             )),
-            guess: on(Number::guess),
+            guesses: [on(Number::guess), on(|it| it.guesses()[1])],
         },
         Number::Known,
     )
@@ -36,9 +36,9 @@ pub fn converted(number: Number, ty: &Ty) -> Number {
     };
     match number {
         Number::Known(value) => Number::Known(convert(value)),
-        Number::Unknown { symbol, guess } => Number::Unknown {
+        Number::Unknown { symbol, guesses } => Number::Unknown {
             symbol,
-            guess: guess.map(convert),
+            guesses: guesses.map(|it| it.map(convert)),
         },
         Number::Of(..) => number,
     }
@@ -206,7 +206,7 @@ impl Run<'_> {
 
     pub(super) fn truth(&mut self, number: Number) -> Option<bool> {
         let (symbol, guess) = match self.resolved(number) {
-            Number::Unknown { symbol, guess } => (symbol, guess),
+            Number::Unknown { symbol, guesses } => (symbol, guesses[0]),
             known => return Some(known.known() != Some(0.0)),
         };
         if let Some(&known) = self.state.facts.get(&symbol) {

@@ -7,6 +7,7 @@
 //! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces, each with any settings after a colon |
 //! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address`, in place of those that each program draws |
 //! | `GENERATED_CXX` | for OpenCV: the compilers, which take turns, separated by spaces |
+//! | `GENERATED_BATCH` | how many functions share a file. Beyond about 60, not all get helpers |
 //! | `GENERATED_OPENCV` | the prefix that OpenCV is installed in |
 //! | `GENERATED_RUNNER` | a command that runs the programs, such as `qemu-aarch64 -L /usr/aarch64-linux-gnu` |
 //! | `GENERATED_HELPER_FLAGS` | more flags for OpenCV's helpers |
@@ -83,9 +84,10 @@ fn opencv_programs_do_what_the_plain_compiler_makes_them_do() {
     let (first, count) = (number("SEED", "1"), number("COUNT", "100"));
     let compilers = setting("CXX", "g++ clang++");
     let mut sweep = opencv_program::Sweep::new(compilers.split_whitespace().next().unwrap());
-    let starts = (first..first + count).step_by(opencv_program::BATCH as usize);
+    let batch = number("BATCH", "40");
+    let starts = (first..first + count).step_by(batch as usize);
     for (start, compiler) in starts.zip(compilers.split_whitespace().cycle()) {
-        let seeds = start..(start + opencv_program::BATCH).min(first + count);
+        let seeds = start..(start + batch).min(first + count);
         sweep.add(seeds, compiler);
     }
     sweep.conclude();

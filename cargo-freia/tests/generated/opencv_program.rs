@@ -10,9 +10,6 @@ use crate::grammar::Grammar;
 use crate::setting;
 use crate::support::{Folder, Run, repository};
 
-/// Functions in one program. Many more would exceed what is compiled for one file.
-pub const BATCH: u64 = 40;
-
 const GRAMMAR: [&str; 4] = [
     include_str!("opencv/functions.grammar"),
     include_str!("opencv/statements.grammar"),

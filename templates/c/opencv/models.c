@@ -28,15 +28,16 @@ static float cv_pointwise_model(const struct freia_call *c, int y, int at, const
 }
 
 /* Tries factors that show up the order of operations, whatever the call's own. `offset` is the last
- * of a weighted sum. Rows of 3 pixels never reach OpenCV's vector loop, and rows of 256 never leave it. */
+ * of a weighted sum. Rows of 3 pixels never reach OpenCV's vector loop, and rows of 192 leave it
+ * if any multiple of 64 does. */
 CV_FUNCTION int cv_has_formula(const struct freia_call *c, struct cv_pointwise it, double offset, int in_remainder)
 {
     static const double factors[][2] = {{0.7, 0.3}, {0.1, 0.9}, {1.1, 0.2}, {0.3, 0.1}};
-    const int rows = (in_remainder ? 1024 : 16) / c->operand[it.a].image.channels;
+    const int rows = (in_remainder ? 1024 : 24) / c->operand[it.a].image.channels;
     struct cv_trial trial;
     size_t at;
     for (at = 0; at < sizeof factors / sizeof *factors; at++) {
-        if (!cv_prepare(&trial, c, rows, in_remainder ? 3 : 256, 1))
+        if (!cv_prepare(&trial, c, rows, in_remainder ? 3 : 192, 1))
             return 0;
         *cv_factor(&trial.call, &it, 2) = offset;
         *cv_factor(&trial.call, &it, 1) = factors[at][1];

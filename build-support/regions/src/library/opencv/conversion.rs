@@ -17,26 +17,29 @@ const REMAINDER: &str = "the end of a row, where OpenCV has another formula";
 pub(super) const CONVERTED: &[PixelType] = &[PixelType::GREY, FLOATS, PixelType::COLOUR, SIGNED];
 
 /// A `struct cv_pointwise`, which tells a probe where a call has its operands.
-pub(super) struct Formula(String);
+pub(super) struct Formula {
+    text: String,
+    result: usize,
+}
 
 impl Formula {
     pub fn new(name: &str, [a, b, result]: [usize; 3], factors: [At; 3]) -> Formula {
         let [x, y, z] = factors.map(|At(k, index)| 4 * k + index);
-        Formula(format!(
-            "(struct cv_pointwise){{{name}, {a}, {b}, {result}, {{{x}, {y}, {z}}}}}"
-        ))
+        let text =
+            format!("(struct cv_pointwise){{{name}, {a}, {b}, {result}, {{{x}, {y}, {z}}}}}");
+        Formula { text, result }
     }
 
     fn probe(&self, offset: u8, in_remainder: bool) -> String {
-        let (formula, in_remainder) = (&self.0, u8::from(in_remainder));
+        let (formula, in_remainder) = (&self.text, u8::from(in_remainder));
         format!("CV_PROBED(@, 0, cv_has_formula(@, {formula}, {offset}, {in_remainder}))")
     }
 }
 
 pub(super) fn require_formula(call: &mut Call, formula: &Formula) {
-    for in_remainder in [false, true] {
-        call.require_last(formula.probe(0, in_remainder));
-    }
+    call.require_last(formula.probe(0, false));
+    let (result, remainder) = (formula.result, formula.probe(0, true));
+    call.require_last(format!("(cv_has_no_remainder(@, {result}) || {remainder})"));
 }
 
 /// `pixel * alpha + beta`, at another depth.

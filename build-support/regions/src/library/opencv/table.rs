@@ -7,7 +7,7 @@ use super::arithmetic::{Binary, binary, not};
 use super::call::{Call, Expanded};
 use super::numbers::At;
 use super::{Argument, Image, Number, Operand, channels, colour, conversion, expression, filters};
-use super::{measures, morphology, smoothing, thresholds};
+use super::{CvDepth, PixelType, TypeSet, measures, morphology, smoothing, thresholds};
 use crate::frontend::cpp::tree::{Declaration, Origin, Parameter, Passing, Ty};
 
 type Expand = fn(&mut Call) -> Expanded;
@@ -251,6 +251,29 @@ impl Row {
     /// Whether the recorder may run the waiting calls for it.
     pub fn may_measure(&self) -> bool {
         self.is_measure || ["threshold", "equalizeHist", "normalize"].contains(&self.name)
+    }
+
+    /// The types that its output may have, for a call that is left to OpenCV.
+    pub fn result_types(&self, callee: &Declaration, arguments: &[Argument]) -> TypeSet {
+        let source = arguments.iter().find_map(|it| match &it.operand {
+            Operand::Image(image) => Some(image.types),
+            _ => None,
+        });
+        let given = &arguments[usize::from(self.name.contains("::"))..];
+        let mut named = callee.parameters.iter().zip(given);
+        let code = named
+            .find(|(it, _)| ["ddepth", "dtype", "rtype"].contains(&&*it.name))
+            .map_or(Some(-1.0), |(_, it)| first_number(it).guess());
+        let depth = match (self.name, code) {
+            ("inRange", _) => return TypeSet::of([PixelType::GREY]),
+            ("compare" | "convertScaleAbs", _) => Some(CvDepth::U8),
+            ("cvtColor" | "split" | "merge" | "extractChannel" | "LUT", _) | (_, None) => None,
+            (_, Some(..0.0)) => return source.unwrap_or(TypeSet::ANY),
+            (_, Some(code)) => CvDepth::of_code(code as i64 & 7),
+        };
+        source.zip(depth).map_or(TypeSet::ANY, |(source, depth)| {
+            TypeSet::of(source.iter().map(|it| PixelType::new(depth, it.channels)))
+        })
     }
 
     /// What the recorder makes of the program's arguments.

@@ -110,7 +110,10 @@ impl Run<'_> {
             }
         }
         if !is_for_lists || api::is_image(&given.ty) || !api::holds_images(&given.ty) {
-            return self.argument(&place, &given.ty, &name, places);
+            // A null pointer may be spelt `0`.
+            let is_pointer = operand.ty == Ty::Pointer;
+            let ty = if is_pointer { &operand.ty } else { &given.ty };
+            return self.argument(&place, ty, &name, places);
         }
         let length = self.number_at(&place.part(Part::Length)).known();
         let count = if row.name == "split" {
@@ -172,8 +175,9 @@ impl Run<'_> {
         if is_on_kernel {
             (self.state.remarks).insert(expr.span, Reason::Alone.at(expr.span));
         }
+        let types = row.result_types(&call.callee, &arguments);
         if is_on_kernel || !self.record(expr, row, arguments, &places)? {
-            self.ran_in_library(expr, row, first, outputs.iter().map(|&at| &places[at]));
+            self.ran_in_library(expr, types, first, outputs.iter().map(|&at| &places[at]));
         }
         if row.name == "split" && underlying(&call.arguments[1]).ty.name() == "std::vector" {
             self.fit_length(&operands[0], &operands[1], &call.arguments[0]);
@@ -209,19 +213,16 @@ impl Run<'_> {
     fn ran_in_library<'p>(
         &mut self,
         expr: &Expr,
-        row: &Row,
+        types: TypeSet,
         first: Option<Image>,
         outputs: impl Iterator<Item = &'p Place>,
     ) {
-        const KEEP_TYPE: &str = "erode dilate morphologyEx GaussianBlur blur medianBlur threshold Mat::copyTo Mat::clone Mat::setTo";
-        let keeps_type = KEEP_TYPE.split(' ').any(|it| it == row.name);
         first
             .iter()
             .for_each(|it| self.state.memory.refine(it.view, |it| it.entries = None));
         for place in outputs {
-            let like = first.as_ref().filter(|_| keeps_type);
             let mut image = Image::unknown(self.fresh(expr.span));
-            image.types = like.map_or(TypeSet::ANY, |it| it.types);
+            image.types = types;
             image.size = first.as_ref().map_or(image.size, |it| it.size);
             image.may_be_empty = false;
             image.is_foreign = self

@@ -59,9 +59,9 @@ impl<'a> Predictor<'a> {
         };
         let mut flow = self.stmt(paths, body, frame);
         flow.each(|state| {
-            function
-                .parameters
-                .iter()
+            // What the first function's references refer to is kept in their places, and outlives it.
+            let own = function.parameters.iter();
+            own.filter(|&&it| frame.depth > 0 || !self.unit[it].is_reference)
                 .for_each(|&it| _ = state.memory.0.remove(&Root::Variable(it)));
             state.escaped.remove(&frame.function);
         });

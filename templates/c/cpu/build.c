@@ -6,6 +6,18 @@ static bool fr_is_ragged(const fr_job *job, const fr_view *view)
     return !view->padded && job->width % job->isa.lanes;
 }
 
+/* Whether that is harmless: they then read pixels of the image, or write those that are stored next. */
+FR_SETUP bool fr_may_overrun(const fr_job *job, fr_line_spec spec)
+{
+    const fr_view *view = &job->view[spec.a];
+    const fr_line_spec *other = job->pass->line;
+    for (; other < job->pass->line + job->pass->lines; other++)
+        if (other->role == FR_INPUT && job->view[other->a].overwritten
+            && freia_rt_overlap(&job->view[other->a].image, &view->image) != FREIA_APART)
+            return false;
+    return view->contiguous && !spec.b && job->width > job->isa.lanes;
+}
+
 /* Whether a pass reads each pixel only in the kernel that stores it, just before. */
 FR_SETUP bool fr_is_pointwise(const fr_pass *pass)
 {
@@ -20,16 +32,19 @@ FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
 {
     const fr_job *job = plan->job;
     fr_line *line = fr_add_line(plan, spec.role, spec.bits, spec.a, spec.b);
-    if (spec.role == FR_INPUT) {
+    const bool is_ragged = (spec.role == FR_INPUT || spec.role == FR_OUTPUT) && fr_is_ragged(job, &job->view[spec.a]);
+    line->overruns = is_ragged && job->strips == 1 && fr_may_overrun(job, spec);
+    if (line->overruns) {
+        line->last_row = (spec.role == FR_INPUT ? job->height : plan->bottom) - 1;
+    } else if (spec.role == FR_INPUT) {
         const fr_view *view = &job->view[spec.a];
         bool early = view->overwritten && job->pass->stores && !fr_is_pointwise(job->pass);
-        if (early || fr_is_ragged(job, view)) {
+        if (early || is_ragged) {
             line = fr_copy(plan, line);
             line->writer->early = early;
             line->writer->rows = early ? job->overhang : 0;
         }
-    } else if (spec.role == FR_OUTPUT
-        && (job->strips > 1 || fr_is_ragged(job, &job->view[spec.a]))) {
+    } else if (spec.role == FR_OUTPUT && (job->strips > 1 || is_ragged)) {
         fr_line *output = line;
         line = fr_add_line(plan, FR_RING, spec.bits, 0, 0);
         line->copy = output;

@@ -33,16 +33,9 @@ static inline FREIA_SPARE int32_t fr_bits(float value)
 #define p_max_f32(a, b) (fr_float(a) > fr_float(b) ? (a) : (b))
 
 #if defined(FR_X86)
-#define V_DEFINE_FLOATS(isa, bytes, registers) \
-    typedef float isa##_f32 __attribute__((__vector_size__(bytes))); \
-    static inline FREIA_SPARE isa##_target isa##_vector isa##_barrier(isa##_vector a) \
-    { \
-        __asm__("" : registers(a)); \
-        return a; \
-    }
-V_DEFINE_FLOATS(fr_sse2, 16, "+x")
-V_DEFINE_FLOATS(fr_avx2, 32, "+x")
-V_DEFINE_FLOATS(fr_avx512, 64, "+v")
+typedef float fr_sse2_f32 __attribute__((__vector_size__(16)));
+typedef float fr_avx2_f32 __attribute__((__vector_size__(32)));
+typedef float fr_avx512_f32 __attribute__((__vector_size__(64)));
 
 static inline FREIA_SPARE __m128 fr_sse2_fma(__m128 a, __m128 b, __m128 c)
 {
@@ -59,7 +52,7 @@ static inline FREIA_SPARE __m128 fr_sse2_fma(__m128 a, __m128 b, __m128 c)
 #define v_truncate_f32(a) V_OP(cvttps_epi32)(V_F32(a))
 #define v_add_f32(a, b) V_IN(f32, a, +, b)
 #define v_sub_f32(a, b) V_IN(f32, a, -, b)
-#define v_mul_f32(a, b) FR_ISA(barrier)(V_IN(f32, a, *, b))
+#define v_mul_f32(a, b) v_barrier(V_IN(f32, a, *, b))
 #define v_div_f32(a, b) V_IN(f32, a, /, b)
 #define v_fma_f32(a, b, c) (v_vector)FR_ISA(fma)(V_F32(a), V_F32(b), V_F32(c))
 #define v_sqrt_f32(a) (v_vector)V_OP(sqrt_ps)(V_F32(a))
@@ -69,18 +62,12 @@ static inline FREIA_SPARE __m128 fr_sse2_fma(__m128 a, __m128 b, __m128 c)
 #define v_max_f32(a, b) (v_vector)V_OP(max_ps)(V_F32(a), V_F32(b))
 
 #elif defined(FR_NEON)
-static inline FREIA_SPARE uint8x16_t fr_neon_barrier(uint8x16_t a)
-{
-    __asm__("" : "+w"(a));
-    return a;
-}
-
 #define v_to_f32(a) V_FROM(f32, V_FLOATS(a))
 #define v_round_f32(a) V_FROM(s32, vcvtnq_s32_f32(V_AS(f32, a)))
 #define v_truncate_f32(a) V_FROM(s32, vcvtq_s32_f32(V_AS(f32, a)))
 #define v_add_f32(a, b) V_BINARY(vaddq, f32, a, b)
 #define v_sub_f32(a, b) V_BINARY(vsubq, f32, a, b)
-#define v_mul_f32(a, b) fr_neon_barrier(V_BINARY(vmulq, f32, a, b))
+#define v_mul_f32(a, b) v_barrier(V_BINARY(vmulq, f32, a, b))
 #define v_div_f32(a, b) V_BINARY(vdivq, f32, a, b)
 #define v_fma_f32(a, b, c) V_FROM(f32, vfmaq_f32(V_AS(f32, c), V_AS(f32, a), V_AS(f32, b)))
 #define v_sqrt_f32(a) V_FROM(f32, vsqrtq_f32(V_AS(f32, a)))

@@ -101,7 +101,7 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
     for (line = plan->lines; line; line = line->next) {
         fr_place_line(plan, line, &used);
         if (!fr_is_transient(line))
-            line->rows_at = fr_reserve_bytes(&used, (int64_t)line->depth * line->pitch);
+            line->rows_at = fr_reserve_bytes(&used, (int64_t)(line->depth + line->overruns) * line->pitch);
     }
     for (stage = plan->first; stage; stage = stage->next) {
         int64_t pitch = stage->port[stage->reads].line->pitch;
@@ -178,6 +178,8 @@ FR_SETUP void fr_start_line(fr_plan *plan, fr_line *line)
             line->table = (char **)image->rows;
         line->mask = SIZE_MAX;
         line->offset = (ptrdiff_t)image->row_offset + plan->x * (spec.bits / 8);
+        if (line->overruns && spec.role == FR_INPUT)
+            memcpy(line->end, line->table[line->last_row] + line->offset, (size_t)(plan->width * (spec.bits / 8)));
     } else if (spec.role == FR_VALID) {
         fr_set(rows, spec.bits, 0, line->depth * line->pitch * 8 / spec.bits, spec.b);
         if (spec.a != spec.b)
@@ -272,7 +274,7 @@ FR_SETUP void fr_start(fr_plan *plan)
             fr_start_port(plan, port);
             y = port->low - port->dy;
             stage->inner_first = fr_max(stage->inner_first, y);
-            stage->inner_last = fr_min(stage->inner_last, y + (ptrdiff_t)port->count - port->rows);
+            stage->inner_last = fr_min(stage->inner_last, y + (ptrdiff_t)port->count - port->rows - port->line->overruns);
         }
         line = stage->port->line;
         for (y = stage->first; stage->early && y <= stage->last; y++)

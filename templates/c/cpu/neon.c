@@ -45,6 +45,12 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
     return vmovn_s64(vcvtq_s64_f64(quotient));
 }
 
+static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
+{
+    __asm__("" : "+w"(a));
+    return a;
+}
+
 #define v_load(p) vld1q_u8((const uint8_t *)(p))
 #define v_store(p, a) vst1q_u8((uint8_t *)(p), a)
 #define v_slide vextq_u8
@@ -62,6 +68,7 @@ static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
 #define v_xor veorq_u8
 #define v_andnot(a, b) vbicq_u8(b, a)
 #define v_select vbslq_u8
+#define v_blend vbslq_u8
 #define v_add_u8 vaddq_u8
 #define v_add_i16(a, b) V_BINARY(vaddq, u16, a, b)
 #define v_add_i32(a, b) V_BINARY(vaddq, u32, a, b)

@@ -34,6 +34,7 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_xor(a, b) ((a) ^ (b))
 #define p_andnot(a, b) (~(a) & (b))
 #define p_select(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
+#define p_blend p_select
 #define p_add_u8(a, b) (uint8_t)((a) + (b))
 #define p_add_i16(a, b) (int16_t)((a) + (b))
 #define p_add_i32(a, b) (int32_t)((uint32_t)(a) + (uint32_t)(b))

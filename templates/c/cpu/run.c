@@ -76,8 +76,12 @@ FR_SETUP void fr_find_border_rows(fr_plan *plan, const fr_stage *stage, ptrdiff_
             bool outside = (size_t)(at - port->low) >= port->count;
             if (outside && (port < stage->port + stage->reads))
                 at = fr_locate(port->pad, at, plan->job->height);
-            *row++ = outside && port->outside ? port->outside
-                                              : port->table[(size_t)at & port->mask] + port->offset[i & 1];
+            if (outside && port->outside)
+                *row++ = port->outside;
+            else if (port->line->overruns && at == port->line->last_row)
+                *row++ = port->line->end;
+            else
+                *row++ = port->table[(size_t)at & port->mask] + port->offset[i & 1];
         }
 }
 
@@ -189,6 +193,7 @@ static bool fr_has_violation(const fr_plan *plan)
 FR_SETUP void fr_stream(fr_plan *plan)
 {
     ptrdiff_t time = PTRDIFF_MAX, end = 0;
+    const fr_line *line;
     fr_stage *stage;
     for (stage = plan->first; stage; stage = stage->next) {
         time = fr_min(time, stage->first + stage->lag);
@@ -202,6 +207,9 @@ FR_SETUP void fr_stream(fr_plan *plan)
         }
         plan->misspeculated = fr_has_violation(plan);
     }
+    for (line = plan->lines; line; line = line->next)
+        if (line->overruns && line->spec.role == FR_OUTPUT)
+            memcpy(line->table[line->last_row] + line->offset, line->end, (size_t)(plan->width * (line->spec.bits / 8)));
 }
 
 static fr_plan *fr_band_plan(const fr_job *job, ptrdiff_t band)

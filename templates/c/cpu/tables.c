@@ -120,6 +120,7 @@ typedef struct {
 typedef struct {
     freia_rt_image image; /* always with `rows` */
     bool padded;      /* its rows hold whole vectors */
+    bool contiguous;  /* each row starts where the last ends; only set if they do not hold whole vectors */
     bool overwritten; /* the pass that reads it stores to the same pixels */
 } fr_view;
 
@@ -140,6 +141,8 @@ struct fr_line {
     ptrdiff_t first, last; /* the rows needed */
     ptrdiff_t halo;        /* how far its readers carry a pixel sideways */
     bool kept;             /* a row is read for more than one row of output */
+    bool overruns;         /* kernels run on into the image's next row, so the last is kept at `end` */
+    ptrdiff_t last_row;
     ptrdiff_t depth, margin, pitch, offset;
     uint64_t rows_at, table_at;
     size_t mask;

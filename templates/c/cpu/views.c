@@ -26,6 +26,14 @@ FR_SETUP bool fr_needs_snapshot(fr_view *view, const fr_view_spec *input, const 
     return false;
 }
 
+FR_SETUP bool fr_is_contiguous(const freia_rt_image *image)
+{
+    uint32_t y = 1;
+    while (y < image->height && (char *)freia_rt_row(image, y) == (char *)freia_rt_row(image, y - 1) + freia_rt_row_bytes(image))
+        y++;
+    return y >= image->height;
+}
+
 /* Gives each frame and each copy of an input its pixels, and every view a table of its rows. */
 FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
     const freia_rt_image image[])
@@ -40,6 +48,7 @@ FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
         if (spec[i].role == FR_FRAME)
             own->pixel_bytes = (uint32_t)spec[i].bytes;
         view[i].overwritten = false;
+        view[i].contiguous = spec[i].role != FR_FRAME && own->width % 64 && fr_is_contiguous(own);
         view[i].padded = spec[i].role == FR_FRAME
             || (spec[i].role == FR_INPUT && fr_needs_snapshot(&view[i], &spec[i], spec, views, image));
         if (view[i].padded) {

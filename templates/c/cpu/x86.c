@@ -42,6 +42,7 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_low(a) (a)
 #define fr_sse2_high(a) _mm_unpackhi_epi64(a, a)
 #define fr_sse2_join _mm_unpacklo_epi64
+#define fr_sse2_blend v_select
 #define fr_sse2_bits uint16_t
 #define fr_sse2_to_bits _mm_movemask_epi8
 #define fr_sse2_min_i32(a, b) v_select(v_gt_i32(a, b), b, a)
@@ -99,6 +100,7 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_low _mm256_castsi256_si128
 #define fr_avx2_high(a) _mm256_extracti128_si256(a, 1)
 #define fr_avx2_join(low, high) _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1)
+#define fr_avx2_blend(mask, a, b) _mm256_blendv_epi8(b, a, mask)
 #define fr_avx2_bits uint32_t
 #define fr_avx2_to_bits _mm256_movemask_epi8
 #define fr_avx2_log2_u8 V_LOG2_U8
@@ -148,6 +150,7 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_low _mm512_castsi512_si256
 #define fr_avx512_high(a) _mm512_extracti64x4_epi64(a, 1)
 #define fr_avx512_join(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
+#define fr_avx512_blend v_select
 #define fr_avx512_bits uint64_t
 #define fr_avx512_to_bits _mm512_movepi8_mask
 #define fr_avx512_from_bits _mm512_movm_epi8
@@ -160,6 +163,18 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define V_PERMUTE_256(a, b, c, d, index) \
     _mm512_mask_blend_epi8(_mm512_movepi8_mask(index), _mm512_permutex2var_epi8(a, index, b), \
         _mm512_permutex2var_epi8(c, index, d))
+
+/* The compiler must have the value in a register, and forgets where it came from. */
+#define V_DEFINE_BARRIER(isa, registers) \
+    static inline FREIA_SPARE isa##_target isa##_vector isa##_barrier(isa##_vector a) \
+    { \
+        __asm__("" : registers(a)); \
+        return a; \
+    }
+V_DEFINE_BARRIER(fr_sse2, "+x")
+V_DEFINE_BARRIER(fr_avx2, "+x")
+V_DEFINE_BARRIER(fr_avx512, "+v")
+#define v_barrier FR_ISA(barrier)
 
 #define v_vector FR_ISA(vector)
 #define V_OP FR_ISA(op)
@@ -190,6 +205,8 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define v_xor(a, b) ((a) ^ (b))
 #define v_andnot V_WHOLE(andnot)
 #define v_select(mask, a, b) ((((a) ^ (b)) & (mask)) ^ (b))
+/* For a mask of whole bytes. */
+#define v_blend FR_ISA(blend)
 #define v_add_u8(a, b) V_IN(u8, a, +, b)
 #define v_add_i16(a, b) V_IN(u16, a, +, b)
 #define v_add_i32(a, b) V_IN(u32, a, +, b)

@@ -27,6 +27,11 @@ impl Uniform {
         Uniform::new(format!("({self} + {term})"), range)
     }
 
+    pub fn minus(&self, other: &Uniform) -> Uniform {
+        let range = self.range.corners(other.range, |a, b| a - b);
+        Uniform::new(format!("({self} - {other})"), range)
+    }
+
     pub fn negated(&self) -> Uniform {
         let range = Range::new(-self.range.high, -self.range.low);
         Uniform::new(format!("-({self})"), range)

@@ -169,6 +169,7 @@ fn name(op: Simd, ty: LaneType) -> String {
         Simd::Or => ("or", false),
         Simd::Xor => ("xor", false),
         Simd::AndNot => ("andnot", false),
+        Simd::Select => ("blend", false),
         Simd::Add => ("add", true),
         Simd::Sub => ("sub", true),
         Simd::Mul => ("mul", true),

@@ -55,6 +55,23 @@ impl Lanes {
         total
     }
 
+    /// The same plus a constant, which costs nothing as the partner of an odd byte.
+    pub fn sum_with(&mut self, mut terms: Vec<Term>, offset: i128, ty: LaneType) -> LaneId {
+        let is_small = |it: &Term| self[it.node].ty == LaneType::U8 && it.weight.abs() < 128;
+        let has_odd_byte = terms.len() % 2 == 1 && terms.len() > 1 && terms.iter().all(is_small);
+        if ty == LaneType::I16 && has_odd_byte && offset.abs() < 128 {
+            let (node, range) = (self.splat(LaneType::U8, 1), Range::exactly(1));
+            terms.push(Term {
+                node,
+                range,
+                weight: offset,
+            });
+            return self.sum(terms, ty);
+        }
+        let sum = self.sum(terms, ty);
+        self.with(Simd::Add, sum, offset)
+    }
+
     fn dot(&mut self, pair: [Term; 2], ty: LaneType) -> LaneId {
         let op = Simd::Dot(pair.map(|term| term.weight as i16));
         self.add(LaneOp::Simd(op), &pair.map(|term| term.node), ty)

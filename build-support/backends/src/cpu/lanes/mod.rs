@@ -156,6 +156,9 @@ impl Lanes {
         if self.constant(yes) == Some(self[yes].ty.int().convert(-1)) {
             return self.apply(Simd::Or, mask, no);
         }
+        if self.constant(no) != Some(0) && self.uniform(yes).and(self.uniform(no)).is_none() {
+            return self.add(LaneOp::Simd(Simd::Select), &[mask, yes, no], self[yes].ty);
+        }
         let difference = self.apply(Simd::Xor, yes, no);
         let change = self.apply(Simd::And, mask, difference);
         self.apply(Simd::Xor, change, no)

@@ -86,6 +86,8 @@ pub enum Simd {
     Xor,
     /// The second operand, without the bits of the first.
     AndNot,
+    /// The second operand where the first, a mask, is set, and elsewhere the third.
+    Select,
     Add,
     Sub,
     /// Not of bytes.

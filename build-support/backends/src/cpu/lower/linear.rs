@@ -67,8 +67,8 @@ impl PassLowering<'_> {
     pub(super) fn linear_sum(&mut self, id: Id, ty: LaneType) -> LaneId {
         let linear = self.linear(id);
         let terms = self.terms(&linear);
-        let sum = self.lanes.sum(terms, ty.max(LaneType::I16));
-        self.lanes.with(Simd::Add, sum, linear.offset)
+        self.lanes
+            .sum_with(terms, linear.offset, ty.max(LaneType::I16))
     }
 
     /// A 32-bit sum without its low `count` bits, if 16-bit lanes can work that out.
@@ -109,11 +109,10 @@ impl PassLowering<'_> {
         if !carries.within(half.range()) || LaneType::holding(range) > half {
             return None;
         }
-        let [high, low] = [high, low].map(|terms| self.lanes.sum(terms, half));
-        let low = self.lanes.with(Simd::Add, low, offset & 255);
+        let high = self.lanes.sum_with(high, offset >> 8, half);
+        let low = self.lanes.sum_with(low, offset & 255, half);
         let carry = self.lanes.unary(Simd::Shr(8), low);
         let sum = self.lanes.apply(Simd::Add, high, carry);
-        let sum = self.lanes.with(Simd::Add, sum, offset >> 8);
         let shift = if range.low < 0 {
             Simd::Shr
         } else {

@@ -2,7 +2,7 @@
 
 use super::super::lanes::{LaneId, LaneType, Simd};
 use super::super::uniform::Uniform;
-use super::{Held, PassLowering};
+use super::{BYTE, Held, PassLowering};
 use freia_graph::range::Range;
 use freia_graph::{Combine, Depth, Id, Morph, Op, Prim, Window};
 
@@ -279,15 +279,15 @@ impl PassLowering<'_> {
 
     fn between(&mut self, id: Id, low: &Uniform, high: &Uniform) -> TwoValued {
         let (range, ty) = (self.ranges[id], self.lane_type(id));
-        if let (Some(low), Some(high)) = (low.constant(), high.constant())
-            && (range.low < low && low <= high && high < range.high)
-            && ty == LaneType::U8
-            && !self.hoistable.contains_key(&id)
-        {
-            let pixels = self.pixels(id, ty);
+        let both_matter = low.range.high > range.low && high.range.low < range.high;
+        if both_matter && ty == LaneType::U8 && !self.hoistable.contains_key(&id) {
+            let low = low.clamp(Range::new(0, 256));
+            let span = high.clamp(Range::new(-1, 255)).minus(&low);
+            let (pixels, is_possible) = (self.pixels(id, ty), span.test(BYTE, -1, 0));
             let rise = self.lanes.with(Simd::Sub, pixels, low);
-            let span = self.lanes.splat(ty, high - low);
-            return TwoValued::of(self.lanes.apply(Simd::Ge, span, rise));
+            let span = self.lanes.splat(ty, span);
+            let is_inside = self.lanes.apply(Simd::Ge, span, rise);
+            return TwoValued::of(self.lanes.with(Simd::And, is_inside, is_possible));
         }
         let (reaches, exceeds) = (self.at_least(id, low), self.at_least(id, &high.plus(1)));
         self.logic(reaches, exceeds, |reaches, exceeds| reaches & !exceeds)

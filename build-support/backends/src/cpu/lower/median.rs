@@ -1,14 +1,20 @@
 //! Medians, by a sorting network where the taps are few and known.
 
-use super::super::lanes::{DriverStage, LaneOp, LaneType, Simd};
+use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Simd};
 use super::mask::TwoValued;
 use super::sum::{SumStage, Summand, stages};
 use super::{Held, PassLowering};
 use freia_graph::range::Range;
-use freia_graph::{Border, Combine, Depth, Id, Taps, Window};
+use freia_graph::{Border, Combine, Depth, Grid, Id, Taps, Window};
 
 /// The network grows faster than the taps, and soon outgrows the registers.
 const MOST_SORTED: usize = 25;
+
+/// Whether it pays to sort each column once, for all the windows that hold it.
+fn shares_columns(grid: &Grid) -> bool {
+    let is_full = !grid.weights.contains(&0) && grid.width.min(grid.height) > 2;
+    is_full && (10..=MOST_SORTED).contains(&grid.weights.len())
+}
 
 impl PassLowering<'_> {
     /// The sums that count the taps of a median, if those are all pixels of the image.
@@ -70,6 +76,17 @@ impl PassLowering<'_> {
         TwoValued { mask, ..plane }
     }
 
+    fn median_by_columns(&mut self, node: LaneId, grid: &Grid, border: Border) -> LaneId {
+        let (lanes, (x, y)) = (&mut self.lanes, grid.anchor);
+        let taps =
+            Vec::from_iter((0..grid.height).map(|row| vec![lanes.tap(node, 0, row - y, border)]));
+        let ranks = lanes.sorted(&taps);
+        let column =
+            |at: i32| Vec::from_iter(ranks.iter().map(|&rank| lanes.tap(rank, at - x, 0, border)));
+        let columns = Vec::from_iter((0..grid.width).map(column));
+        lanes.median_of_sorted(&columns)
+    }
+
     pub(super) fn median(&mut self, window: Window, id: Id) -> Held {
         let args = &self.graph[id].args;
         if let Held::TwoValued(plane) = self.value(args[0])
@@ -84,7 +101,11 @@ impl PassLowering<'_> {
             let stage = LaneOp::Stage(DriverStage::ElementMedian, vec![self.scalar(args[1])]);
             self.lanes.add(stage, &[node], self.lanes[node].ty)
         } else {
-            match self.graph.constant_grid(args).map(|grid| grid.taps()) {
+            let grid = self.graph.constant_grid(args);
+            match grid.as_ref().map(Grid::taps) {
+                _ if grid.as_ref().is_some_and(shares_columns) => {
+                    self.median_by_columns(node, &grid.expect("it is known"), border)
+                }
                 Some(taps) if taps.is_empty() => node,
                 Some(taps) if taps.len() <= MOST_SORTED => {
                     let taps = taps

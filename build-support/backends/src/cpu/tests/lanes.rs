@@ -220,6 +220,11 @@ impl LaneInterpreter<'_> {
                     other => panic!("{other} is no mask"),
                 })
             }
+            LaneOp::Simd(Simd::Select) => self.plane(0, JUNK, |x, y| match args[0].at(x, y) {
+                0 => args[2].at(x, y),
+                -1 | 255 => args[1].at(x, y),
+                other => panic!("{other} is no mask"),
+            }),
             LaneOp::Simd(Simd::Fma) => self.plane(0, JUNK, |x, y| {
                 let [a, b, c] = [0, 1, 2].map(|at| float(args[at].at(x, y)));
                 wrap(a.mul_add(b, c).to_bits().into())
@@ -427,7 +432,7 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::FloatEq => mask(float(a) == float(b)),
         Simd::FloatMin => [b, a][usize::from(float(a) < float(b))],
         Simd::FloatMax => [b, a][usize::from(float(a) > float(b))],
-        Simd::Fma | Simd::Funnel => unreachable!("it has three operands"),
+        Simd::Fma | Simd::Funnel | Simd::Select => unreachable!("it has three operands"),
     }
 }
 

@@ -193,19 +193,17 @@ fn to_hsv(call: &mut Call, [blue, green, red]: [Id; 3], range: i128) -> [Id; 3] 
     let spread = call.map(Prim::SubSat, &[value, least]);
     let saturation = quotient(call, spread, 255.0, value);
 
-    let wide_spread = call.widened(spread, Depth::I16);
-    let [from_red, from_green, from_blue] = [(green, blue, 0), (blue, red, 2), (red, green, 4)]
-        .map(|(next, last, sixths)| {
-            let within = difference(call, next, last);
-            if sixths == 0 {
-                return within;
-            }
-            let start = call.with(Prim::Mul, wide_spread, sixths);
-            call.map(Prim::Add, &[within, start])
-        });
+    // The greatest channel says which two are subtracted, and how many sixths of a turn are added.
     let [is_red, is_green] = [red, green].map(|it| call.map(Prim::Eq, &[value, it]));
-    let turn = call.select(Depth::I16, is_green, from_green, from_blue);
-    let turn = call.select(Depth::I16, is_red, from_red, turn);
+    let sixths = [0, 2, 4].map(|it| call.int(it));
+    let choices = [[green, blue, red], [blue, red, green], sixths];
+    let [next, last, sixths] = choices.map(|[if_red, if_green, if_blue]| {
+        let otherwise = call.select(Depth::U8, is_green, if_green, if_blue);
+        call.select(Depth::U8, is_red, if_red, otherwise)
+    });
+    let factors = [spread, sixths].map(|it| call.widened(it, Depth::I16));
+    let (start, within) = (call.map(Prim::Mul, &factors), difference(call, next, last));
+    let turn = call.map(Prim::Add, &[within, start]);
     let hue = quotient(call, turn, range as f64 / 6.0, spread);
     let (hue, zero) = (call.saturated(hue, Depth::I16), call.int(0));
     let is_negative = call.map(Prim::Gt, &[zero, hue]);

@@ -240,6 +240,7 @@ std::vector<Round> rounds_for(int seed)
         {Size(64, 18), PATCHES, OWNED, false, true},
         {Size(128, 10), NOISE, OWNED, true, true},
         {Size(1, 1), NOISE, OWNED, false, false},
+        {one_of<Size>({{2, 1}, {1, 2}, {3, 1}, {1, 3}, {4, 1}, {1, 4}}), NOISE, OWNED, false, false},
         {Size(33 + 2 * below(20), 5 + below(20)), PATCHES, OWNED, true, false},
         {Size(64, 2 + 2 * below(4)), EXTREMES, OWNED, false, false},
         {any_size(), EXTREMES, OWNED, bool(below(2)), false},

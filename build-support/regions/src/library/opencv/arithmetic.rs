@@ -319,6 +319,11 @@ pub(super) fn not(call: &mut Call, source: usize, result: usize, mask: Option<us
     let image = call.image(source, BYTES)?;
     supports(!image.ty.depth.is_real(), "this call on floats")?;
     let selection = mask.map_or(Ok(None), |k| call.selection(k, 1))?;
+    if selection.is_some() {
+        // OpenCV then reads the image as a `Scalar` too, and may find it too short.
+        let it = format!("@->operand[{source}].image");
+        call.require(format!("(int64_t){it}.rows * {it}.cols >= {it}.channels"));
+    }
     let inverse = call.each(&image.planes, image.ty.depth, |call, _, plane| {
         let int = call.depth_of(plane).int();
         Ok(call.with(Prim::Xor, plane, int.convert(-1)))

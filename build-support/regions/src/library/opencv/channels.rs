@@ -83,7 +83,6 @@ pub(super) fn merge(call: &mut Call) -> Expanded {
 }
 
 pub(super) fn extract_channel(call: &mut Call) -> Expanded {
-    call.may_replace_input = true;
     let image = call.image(0, COLOURS)?;
     let channel = call.constant(2, &[0, 1, 2])?;
     let plane = usize::try_from(channel)

@@ -160,6 +160,10 @@ pub(super) fn compare(
         Some(at) => (call.image(left, BYTES)?, Other::Numbers(vec![at], false)),
         None => operands(call, left, right)?,
     };
+    // Whether a NaN is unequal depends on the processor, and on its place in the row.
+    let are_whole = |it: &Planes| call.are_integers(it);
+    let has_no_nan = are_whole(&image) && !matches!(&other, Other::Image(it) if !are_whole(it));
+    supports(relation != NE || has_no_nan, "`!=` on floats")?;
     let (depth, planes) = match image.ty.depth {
         CvDepth::F64 => (Depth::I32, image.planes.clone()),
         _ => call.as_stored(&image)?,

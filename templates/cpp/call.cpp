@@ -116,7 +116,7 @@ public:
         const Mat source = array.getMat();
         if (source.dims != 2 || source.depth() > DOUBLE || source.total() > LARGEST_TABLE)
             return add(FREIA_OTHER), *this;
-        if (is_waited_for(source))
+        if (!thread.is_busy && is_waited_for(source))
             run_waiting_calls();
         source.copyTo(copied);
         freia_operand &it = add(FREIA_TABLE);
@@ -193,7 +193,7 @@ private:
 
     static bool is_waited_for(const Mat &it)
     {
-        const Recording *recording = thread.is_busy ? nullptr : thread.recording;
+        const Recording *recording = thread.recording;
         for (int at = 0; recording && at < recording->slots; at++)
             if (recording->slot[at].writer >= 0 && recording->slot[at].bytes.meets(Bytes(it)))
                 return true;

@@ -85,7 +85,6 @@ impl Sweep {
     pub fn add(&mut self, seeds: Range<u64>, compiler: &str) {
         let faults = self.compare(seeds.clone(), compiler);
         println!("seeds {seeds:?}, {compiler}: {} faults", faults.len());
-        self.functions += seeds.count();
         for (seeds, what) in faults {
             let name = format!("generated-{}-{}.cpp", seeds.start, seeds.end);
             let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
@@ -110,18 +109,15 @@ impl Sweep {
         }
         self.link(compiler, "plain.o", "plain");
         self.link(compiler, "cases.o", "fused");
-        let [wanted, got] = ["plain", "fused"].map(|it| Run::of(&mut self.command(it)));
+        let [wanted, got] = ["plain", "fused"].map(|it| Run::of(&mut self.command(it)).succeeded());
         let mut faults = Vec::new();
         for ((seed, wanted), (_, got)) in by_function(&wanted).zip(by_function(&got)) {
-            faults.extend(first_difference(wanted, got).map(|what| (seed..seed + 1, what)));
-        }
-        for (run, name) in [(&wanted, "as written"), (&got, "fused")] {
-            if !run.status.success() {
-                let last = by_function(run).last().map(|(seed, _)| seed..seed + 1);
-                let what = format!("{name}, it ends with {}\n{}", run.status, run.stderr);
-                faults.push((last.unwrap_or(seeds.clone()), what));
-                return faults;
+            if wanted.contains("\ncrashes") {
+                println!("seed {seed} crashes as written");
+                continue;
             }
+            self.functions += 1;
+            faults.extend(first_difference(wanted, got).map(|what| (seed..seed + 1, what)));
         }
         assert_eq!(by_function(&got).count(), seeds.count());
         for (at, mode) in ["library", "usual"].into_iter().enumerate() {

@@ -48,6 +48,23 @@ CV_FUNCTION int cv_has_formula(const struct freia_call *c, struct cv_pointwise i
     return 1;
 }
 
+static float cv_zero_model(const struct freia_call *c, int y, int at, const void *context)
+{
+    (void)c, (void)y, (void)at, (void)context;
+    return 0;
+}
+
+/* Whether a call makes zeros of an image of NaNs, in its vector loop and in the remainder. */
+CV_FUNCTION int cv_clears_nan(const struct freia_call *c, int source, int result)
+{
+    struct cv_trial trial;
+    const struct freia_view *floats = &trial.call.operand[source].image;
+    if (!cv_prepare(&trial, c, 2, 131, 1))
+        return 0;
+    memset(floats->data, 0xff, (size_t)(floats->rows * floats->step));
+    return cv_agrees(&trial, result, cv_zero_model, NULL);
+}
+
 /* `context` has the place of blue, and the range of hues. */
 static float cv_hsv_model(const struct freia_call *c, int y, int at, const void *context)
 {

@@ -107,19 +107,42 @@ CV_FUNCTION int cv_agrees(struct cv_trial *trial, int k, cv_model *model, const 
     return agrees;
 }
 
-/* A pointwise call on bytes that works alike everywhere in a row is a table, which OpenCV can fill. */
-CV_FUNCTION freia_rt_image cv_ask_for_table(uint8_t *entries, const struct freia_call *c, int from, int to, int channel)
+/* Has OpenCV make a pointwise call on every byte: in one row, or each in a row of its own, where it
+ * never reaches a vector loop. A pixel of `mapped` takes 8 bytes in the second case. */
+CV_FUNCTION void cv_map_bytes(uint8_t *mapped, const struct freia_call *c, int from, int to, int is_column)
 {
     struct freia_call call = *c;
-    const int channels = c->operand[from].image.channels;
-    uint8_t ramp[256 * 4], mapped[256 * 4];
+    const int channels = c->operand[from].image.channels, pitch = is_column ? 8 : channels;
+    uint8_t ramp[256 * 8];
     int at;
-    for (at = 0; at < 256 * channels; at++)
-        ramp[at] = (uint8_t)(at / channels);
-    call.operand[from].image = (struct freia_view){ramp, 256 * channels, 1, 256, CV_8U, channels};
-    call.operand[to].made = (struct freia_view){mapped, 256 * channels, 1, 256, CV_8U, channels};
-    call.invoke(&call);
     for (at = 0; at < 256; at++)
-        entries[at] = mapped[at * channels + channel];
+        memset(ramp + at * pitch, at, (size_t)pitch);
+    call.operand[from].image = is_column ? (struct freia_view){ramp, pitch, 256, 1, CV_8U, channels}
+                                         : (struct freia_view){ramp, 256 * pitch, 1, 256, CV_8U, channels};
+    call.operand[to].made = call.operand[from].image;
+    call.operand[to].made.data = mapped;
+    call.invoke(&call);
+}
+
+/* Whether such a call works alike everywhere in a row. On Arm, vectors may round a tie up. */
+CV_FUNCTION int cv_is_table(const struct freia_call *c, int from, int to)
+{
+    const int channels = c->operand[from].image.channels;
+    uint8_t row[256 * 4], column[256 * 8];
+    int at = 0;
+    cv_map_bytes(row, c, from, to, 0);
+    cv_map_bytes(column, c, from, to, 1);
+    while (at < 256 && memcmp(row + at * channels, column + at * 8, (size_t)channels) == 0)
+        at++;
+    return at == 256;
+}
+
+CV_FUNCTION freia_rt_image cv_ask_for_table(uint8_t *entries, const struct freia_call *c, int from, int to, int channel)
+{
+    uint8_t mapped[256 * 4];
+    int at;
+    cv_map_bytes(mapped, c, from, to, 0);
+    for (at = 0; at < 256; at++)
+        entries[at] = mapped[at * c->operand[from].image.channels + channel];
     return cv_table(entries, 256, 1);
 }

@@ -11,6 +11,8 @@
 #include <list>
 #include <malloc.h>
 #include <map>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace {
 typedef double (*Function)(PARAMETERS);
@@ -254,6 +256,19 @@ std::vector<Round> rounds_for(int seed)
         all.push_back({Size(511 + below(2), 260), PATCHES, OWNED, false, false});
     return all;
 }
+
+void play_all(int seed, Function function, bool only_usual)
+{
+    setNumThreads(2);
+    generator = RNG(uint64_t(seed) * 0x9e3779b97f4a7c15);
+    for (const Round &round : rounds_for(seed))
+        if (round.is_usual || !only_usual) {
+            printf("call on %dx%d, texture %d, layout %d\n", round.size.width, round.size.height, round.texture,
+                round.layout);
+            play(function, round);
+        }
+    memory.clear();
+}
 }
 
 Case::Case(int seed, Function function) { cases()[seed] = function; }
@@ -303,19 +318,24 @@ int main(int count, char **arguments)
     mallopt(M_MMAP_THRESHOLD, 1 << 24), mallopt(M_TRIM_THRESHOLD, 1 << 28);
     const std::string mode = count > 1 ? arguments[1] : "all";
     setUseOptimized(mode != "library");
-    setNumThreads(2);
+#define PRELOAD(name, Pixel) pixels(Size(1, 1), type_##name, texture);
+    for (Texture texture : {NOISE, PATCHES, FLAT, EXTREMES}) {
+        FOR_TYPES(PRELOAD)
+    }
     for (const auto &one : cases()) {
         if (count > 2 && one.first != atoi(arguments[2]))
             continue;
         printf("function %d\n", one.first);
         fflush(stdout);
-        generator = RNG(uint64_t(one.first) * 0x9e3779b97f4a7c15);
-        for (const Round &round : rounds_for(one.first))
-            if (round.is_usual || mode == "all") {
-                printf("call on %dx%d, texture %d, layout %d\n", round.size.width, round.size.height, round.texture,
-                    round.layout);
-                play(one.second, round);
-            }
-        memory.clear();
+        int status = 0;
+        if (mode != "all") {
+            play_all(one.first, one.second, true);
+        } else if (fork() == 0) {
+            // OpenCV itself crashes on some odd arguments, which must not end the other functions.
+            play_all(one.first, one.second, false);
+            fflush(stdout), _exit(0);
+        } else if (wait(&status) < 0 || status != 0) {
+            printf("\ncrashes with status %d\n", status);
+        }
     }
 }

@@ -108,13 +108,12 @@ pub(super) fn binary(call: &mut Call, operation: Operation, at: Binary) -> Expan
             call.each(&image.planes, to, |call, channel, plane| match operation {
                 Operation::Multiply(scale) => {
                     let source = if is_swapped { at.right } else { at.left };
-                    let ask = format!("cv_ask_for_table(#, @, {source}, {}, {channel})", at.result);
                     times_number(
                         call,
                         plane,
                         [numbers[channel], scale.into()],
                         [from, to],
-                        &ask,
+                        [source, at.result, channel],
                     )
                 }
                 _ => with_number(
@@ -282,13 +281,13 @@ fn with_number(
     Ok(call.saturated(result, depth))
 }
 
-/// `ask` gets the table of this channel from OpenCV.
+/// `source` and `result` are the operands that a table is asked of OpenCV for.
 fn times_number(
     call: &mut Call,
     plane: Id,
     [number, scale]: [At; 2],
     [from, to]: [CvDepth; 2],
-    ask: &str,
+    [source, result, channel]: [usize; 3],
 ) -> Expanded<Id> {
     let is_unscaled = call.known(scale) == Some(1.0);
     if to == CvDepth::F32 && is_unscaled {
@@ -311,7 +310,9 @@ fn times_number(
     supports([from, to] == [CvDepth::U8; 2], "this product at this depth")?;
     call.real(number, FACTOR)?;
     call.real(scale, 256.0)?;
-    let table = call.table(number.0, Depth::U8, "256", ask);
+    call.require_last(format!("cv_is_table(@, {source}, {result})"));
+    let ask = format!("cv_ask_for_table(#, @, {source}, {result}, {channel})");
+    let table = call.table(number.0, Depth::U8, "256", &ask);
     Ok(call.plane(Depth::U8, Op::Lookup, &[plane, table]))
 }
 

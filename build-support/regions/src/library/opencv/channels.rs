@@ -49,6 +49,11 @@ pub(super) fn set_to(call: &mut Call) -> Expanded {
     let numbers = call.per_channel(1, ty.channels)?;
     let image = filled(call, ty, &numbers)?;
     let selection = call.selection(2, ty.channels)?;
+    for at in numbers.iter().filter(|_| selection.is_some()) {
+        // IPP rounds a tie away from zero.
+        let is_clear = format!("cv_is_far_from_a_tie({})", at.text());
+        call.require(format!("(!@->uses_ipp || {is_clear})"));
+    }
     call.output_where(0, image, selection)
 }
 

@@ -29,6 +29,13 @@ fn at_most(call: &mut Call, left: Id, right: Id) -> Id {
     call.map(Prim::Or, &[is_less, is_equal])
 }
 
+/// A NaN in operand `source` fails every test, and so gives 0. With IPP, some thresholds keep it.
+fn require_nan_fails(call: &mut Call, image: &Planes, source: usize, result: usize) {
+    if !call.are_integers(image) {
+        call.probe(&format!("cv_clears_nan(@, {source}, {result})"));
+    }
+}
+
 pub(super) fn threshold(call: &mut Call) -> Expanded {
     let image = call.image(0, BYTES)?;
     let kind = call.constant(4, &[BINARY, BINARY_INV, TOZERO, TRUNC, TOZERO_INV])?;
@@ -40,6 +47,7 @@ pub(super) fn threshold(call: &mut Call) -> Expanded {
         kind != TRUNC || call.are_integers(&image),
         "truncating floats",
     )?;
+    require_nan_fails(call, &image, 0, 1);
     let (depth, planes) = call.as_stored(&image)?;
     let level = call.real(2, MODERATE)?;
     let level = match depth {
@@ -125,6 +133,7 @@ pub(super) fn in_range(call: &mut Call) -> Expanded {
         !is_shared(&lows) && !is_shared(&highs),
         "one bound for several channels",
     )?;
+    require_nan_fails(call, &image, 0, 3);
     let (depth, planes) = call.as_stored(&image)?;
     let mut is_inside = None;
     for (channel, plane) in planes.into_iter().enumerate() {
@@ -164,6 +173,8 @@ pub(super) fn compare(
     let are_whole = |it: &Planes| call.are_integers(it);
     let has_no_nan = are_whole(&image) && !matches!(&other, Other::Image(it) if !are_whole(it));
     supports(relation != NE || has_no_nan, "`!=` on floats")?;
+    let is_swapped = matches!(other, Other::Numbers(_, true));
+    require_nan_fails(call, &image, if is_swapped { right } else { left }, result);
     let (depth, planes) = match image.ty.depth {
         CvDepth::F64 => (Depth::I32, image.planes.clone()),
         _ => call.as_stored(&image)?,

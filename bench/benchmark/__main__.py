@@ -16,6 +16,7 @@ from . import (
     machine,
     on_its_own,
     opencl,
+    opencv_programs,
     page,
     programs,
     rust,
@@ -28,6 +29,7 @@ from .programs import Program
 
 # A part is None if it has nothing to do with the chosen pipelines.
 PARTS: dict[str, Callable[[Sequence[Pipeline]], Part | None]] = {
+    "opencv": opencv_programs.opencv,
     "peers": against_peers.peers,
     "further": against_peers.further,
     "rust": rust.rust,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use freia_regions::library::opencv::Row;
+use freia_regions::library::opencv::api::VOCABULARY;
 
 /// The start of the name of every call that the compiler can fuse.
 pub const CALL_PREFIXES: &[&str] = &["freia_aipo_", "freia_cipo_"];
@@ -142,13 +142,13 @@ impl PreprocessedText {
         })
     }
 
-    /// Whether this is C++ that includes OpenCV, and has the name of a call that can be fused.
+    /// Whether this is C++ that includes OpenCV, and names an image or a call that can be fused.
     pub fn has_opencv_calls(&self) -> bool {
         let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
         let code = self.own_lines().filter(|line| !line.starts_with(b"#"));
         let mut words = code.flat_map(|line| line.split(|byte| !is_in_word(byte)));
         let mut markers = self.lines().filter_map(LineMarker::parse);
-        let names = Vec::from_iter(Row::names());
+        let names = (VOCABULARY.names)();
         !self.is_c()
             && markers.any(|marker| marker.is_opencv_header())
             && words.any(|word| names.iter().any(|name| name.as_bytes() == word))

@@ -185,6 +185,31 @@ CASE(a_mode_from_a_branch, 1)
     see(mask);
 }
 
+CASE(a_cleared_output, 1)
+{
+    Mat kept = Mat::zeros(colour.size(), colour.type()), filled;
+    colour.copyTo(kept, grey > 100);
+    filled = Mat::ones(grey.rows, grey.cols, CV_8U) * 7;
+    kept.setTo(Scalar(1, 2, 3), filled > grey);
+    kept = kept + Mat::ones(kept.size(), kept.type());
+    see(kept);
+}
+
+// It may be called from anywhere, so nothing is known of its caller.
+void hand_back(const Mat &grey, int width, int height, Mat &result)
+{
+    Mat kept = Mat::zeros(height, width, CV_8U);
+    grey.copyTo(kept, grey > 100);
+    result = kept;
+}
+
+CASE(a_new_buffer_goes_to_the_caller, 1)
+{
+    Mat result;
+    (setting(1) ? hand_back : nullptr)(grey, grey.cols, grey.rows, result);
+    see(result);
+}
+
 CASE(typed_images, 1)
 {
     Mat1b smooth;

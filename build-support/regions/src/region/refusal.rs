@@ -39,6 +39,8 @@ pub enum Reason {
     UnknownAnnotation,
     UnknownVersion,
     UnknownCall(Option<String>),
+    /// In C++, whose files are read one at a time. It is one of the program's own, if `true`.
+    UnknownCppCall(String, bool),
     Unmarked,
     Unparsed,
     Unreached,
@@ -240,6 +242,16 @@ impl Reason {
                 "the effects of a call through a pointer are unknown".into(),
                 "call the function by name",
             ),
+            Reason::UnknownCppCall(name, true) => (
+                "unknown-call",
+                format!("the effects of `{name}` are unknown"),
+                "define it in this file, as no template and not `virtual`, or move it before or after the image calls",
+            ),
+            Reason::UnknownCppCall(name, false) => (
+                "unknown-call",
+                format!("`{name}` is not fused, and could see pixels"),
+                MOVE_IT,
+            ),
             Reason::Unmarked => (
                 "unmarked",
                 "this function has operations to fuse, but is not marked".into(),
@@ -268,7 +280,7 @@ impl Reason {
             ),
             Reason::UnsupportedCall(what) => (
                 "unsupported-call",
-                format!("{what} runs only in the library"),
+                format!("only the library handles {what}"),
                 "keep it outside chains of other image calls",
             ),
             Reason::UnsupportedFunction(what) => (

@@ -251,7 +251,7 @@ impl<'a> Survey<'a> {
         };
         if expr.is_temporary() && !api::ends_quietly(&expr.ty) {
             let name = format!("~{}", expr.ty.name());
-            effects.then_opaque(Reason::UnknownCall(Some(name)).at(expr.span));
+            effects.then_opaque(Reason::UnknownCppCall(name, false).at(expr.span));
             effects.ends_opaquely = true;
         }
         effects
@@ -313,7 +313,8 @@ impl<'a> Survey<'a> {
             }
             effects.add(own);
         }
-        let unknown = || Reason::UnknownCall(Some(call.callee.name.clone())).at(expr.span);
+        let is_unseen = call.callee.origin == Origin::Own && call.function.is_none();
+        let unknown = || Reason::UnknownCppCall(call.callee.name.clone(), is_unseen).at(expr.span);
         match (meaning, call.function.map(|it| (it, self.callees.kind(it)))) {
             (Meaning::Listed(row), _) => self.defer(&mut effects, expr, call, row),
             (Meaning::Prints, _) if expr.ty.is_number() => {

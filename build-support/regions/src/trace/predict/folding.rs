@@ -127,7 +127,8 @@ impl Run<'_> {
         for (at, (operand, place)) in call.operands().zip(places).enumerate() {
             match operand.ty.name() {
                 "cv::Scalar_" => numbers = self.numbers_at(place),
-                "" | "cv::Size_" => numbers[0] = self.number_at(place),
+                "cv::Size_" => {}
+                "" => numbers[0] = self.number_at(place),
                 _ => matrices.push(self.expression_at(place, operand)?),
             }
             is_number_first |= at == 0 && matrices.is_empty();
@@ -329,9 +330,10 @@ impl Run<'_> {
         let first = it.images[0].as_ref()?;
         let mut is_kernel = first.entries.is_some();
         if it.kind == Kind::Initialiser {
+            let is_zeros = it.flags == b'0';
             let is_frame_side = |it: Number| {
-                it.known()
-                    .map_or(self.state.sizes.contains(&symbol_of(it)), |it| it > 127.0)
+                let is_likely = is_zeros || self.state.sizes.contains(&symbol_of(it));
+                it.known().map_or(is_likely, |it| it > 127.0)
             };
             is_kernel = !first.size.into_iter().any(is_frame_side) || first.types.only().is_none();
             let [depth, channels] = first

@@ -1,17 +1,6 @@
 //! Random programs must print the same and end alike on every target.
 //!
-//! | Variable | Chooses |
-//! |---|---|
-//! | `GENERATED_SEED` | the first function's seed; the others count up from it |
-//! | `GENERATED_COUNT` | how many functions there are |
-//! | `GENERATED_TARGETS` | the targets to compare with `none`, separated by spaces, each with any settings after a colon |
-//! | `GENERATED_FLAGS` | arguments of `cargo freia cc`, such as `--cc clang -fsanitize=address`, in place of those that each program draws |
-//! | `GENERATED_CXX` | for OpenCV: the compilers, which take turns, separated by spaces |
-//! | `GENERATED_BATCH` | how many functions share a file. Beyond about 60, not all get helpers |
-//! | `GENERATED_OPENCV` | the prefix that OpenCV is installed in |
-//! | `GENERATED_RUNNER` | a command that runs the programs, such as `qemu-aarch64 -L /usr/aarch64-linux-gnu` |
-//! | `GENERATED_HELPER_FLAGS` | more flags for OpenCV's helpers |
-//!
+//! `docs/internals/testing.md` lists the variables that choose a longer sweep.
 //! `cargo test -p cargo-freia --test generated -- --nocapture` also shows how much was fused.
 
 mod c_program;

@@ -109,3 +109,8 @@ fn no_code_can_tell_that_calls_wait() {
     let flags = ["-fsanitize=address", "-fopenmp"];
     assert!(check_cases("g++", "traps.cpp", &flags) > 30);
 }
+
+#[test]
+fn calls_that_random_programs_showed_up_are_exact() {
+    check_cases("g++", "../opencv_calls/calls.cpp", &[]);
+}

@@ -182,6 +182,8 @@ Settings settings_for(const Round &round)
     s.level = one_of({0, 1, 30, 127, 200, 254, 255, 256, -1, 40000});
     s.real = one_of({0., -0., 0.5, 1.5, 99.5, 100.49, 254.5, 255.5, -0.5, -7.7, 300.2, 1e5, 1e10, double(NAN)});
     s.factor = one_of({0., 1., -1., 0.5, 0.1, 1 / 3., 1 / 255., 1.7, -0.3, 255., 1e-9, 1e6});
+    if (below(2))
+        s.real = below(600) / 2. - 20, s.factor = below(2) ? below(41) / 10. - 1 : generator.uniform(-1., 2.);
     s.sigma = one_of({0., 0.3, 0.8, 1., 2.5, -1.});
     s.border = one_of({0, 1, 2, 4, 4, 4, 17});
     s.shape = below(3);
@@ -252,6 +254,9 @@ std::vector<Round> rounds_for(int seed)
         {any_size(), NOISE, SHARED, true, false},
         {any_size(), NOISE, WRONG, true, false},
     };
+    // A helper is tried only with the first settings that it meets.
+    for (int count = 0; count < 12; count++)
+        all.push_back({below(2) ? any_size() : Size(64, 2), Texture(below(4)), OWNED, bool(below(2)), false});
     if (seed % 8 == 0)
         all.push_back({Size(511 + below(2), 260), PATCHES, OWNED, false, false});
     return all;

@@ -18,14 +18,29 @@ FR_SETUP bool fr_may_overrun(const fr_job *job, fr_line_spec spec)
     return view->contiguous && !spec.b && job->width > job->isa.lanes;
 }
 
-/* Whether a pass reads each pixel only in the kernel that stores it, just before. */
-FR_SETUP bool fr_is_pointwise(const fr_pass *pass)
+/* Whether each pixel of an input is read only by the kernel that stores over it, just before. With other
+ * stages, a band may need rows that another one stores. */
+FR_SETUP bool fr_is_read_as_stored(const fr_job *job, int32_t input)
 {
+    const fr_pass *pass = job->pass;
+    const fr_use *use = pass->use;
+    const fr_op *op;
     int32_t i;
-    for (i = 0; i < pass->op->reads; i++)
-        if (pass->use[i].dy || pass->use[i].rows != FR_BLOCK || pass->use[i].reach)
+    for (op = pass->op; op < pass->op + pass->ops; op++) {
+        bool reads = false, stores = false;
+        for (i = 0; i < op->reads + op->writes; i++, use++) {
+            const fr_line_spec spec = pass->line[use->line];
+            const bool is_input = spec.role == FR_INPUT && spec.a == input;
+            if (is_input && (use->dy || use->rows != FR_BLOCK || use->reach))
+                return false;
+            reads |= is_input;
+            stores |= spec.role == FR_OUTPUT
+                && freia_rt_overlap(&job->view[input].image, &job->view[spec.a].image) == FREIA_SAME;
+        }
+        if (reads && !stores)
             return false;
-    return pass->ops == 1;
+    }
+    return pass->ops == 1 || job->bands == 1;
 }
 
 FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
@@ -38,7 +53,7 @@ FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
         line->last_row = (spec.role == FR_INPUT ? job->height : plan->bottom) - 1;
     } else if (spec.role == FR_INPUT) {
         const fr_view *view = &job->view[spec.a];
-        bool early = view->overwritten && job->pass->stores && !fr_is_pointwise(job->pass);
+        bool early = view->overwritten && job->pass->stores && !fr_is_read_as_stored(job, spec.a);
         if (early || is_ragged) {
             line = fr_copy(plan, line);
             line->writer->early = early;

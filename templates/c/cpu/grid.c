@@ -99,7 +99,7 @@ static void fr_run_grid_median(fr_plan *plan, fr_stage *stage, char **row, ptrdi
         /* Bytes are compared with >=, and wider lanes with >. */
         const int32_t margin = (int32_t)(bit - (bits > 8));
         fr_fold_taps(plan, stage, row, row[grid.height + 1], stage->memory, operand[1], margin);
-        k[0] = taps - taps / 2 - 1, k[1] = (int32_t)bit;
+        k[0] = taps - taps / 2, k[1] = (int32_t)bit;
         stage->second(operand, &call);
         operand[1] = operand[2];
     }

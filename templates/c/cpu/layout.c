@@ -230,13 +230,16 @@ FR_SETUP void fr_share_fetches(fr_plan *plan)
     int64_t bytes = 0, shares = 0, done = 0;
     fr_stage *stage;
     fr_line *line;
-    bool outputs;
+    bool outputs, has_colour = false;
     for (stage = plan->first; stage; stage = stage->next)
         shares += fr_fetch_share(stage);
     /* A single stage would fetch the output that it is walking anyway. */
     outputs = shares > 4;
     for (line = fr_next_image(plan->lines, outputs); line; line = fr_next_image(line->next, outputs))
-        bytes += plan->width * (line->spec.bits / 8);
+        bytes += plan->width * (line->spec.bits / 8), has_colour |= line->spec.bits >= 24;
+    /* A few stages cannot fetch such wide pixels as fast as the processor does by itself. */
+    if (has_colour && 8 * bytes > 3 * shares * plan->width)
+        return;
     line = fr_next_image(plan->lines, outputs);
     for (stage = plan->first; stage && line; stage = stage->next)
         if (fr_fetch_share(stage)) {

@@ -33,16 +33,17 @@
 V_BY_LANE(fr_sse2, lookup_u8, __m128i, uint8_t)
 V_GATHERS_BY_LANE(fr_sse2, __m128i)
 
-/* A shuffle gives 0 for an index from 128 on, which the sum makes of all but one row's. */
+/* A shuffle looks up the low four bits, and gives 0 if the top one is set. The three between choose
+ * among the rows of the table. */
+#define V_FROM_ROW(row, index) _mm256_shuffle_epi8(fr_avx2_table(*(const fr_sse2_loose *)(const void *)(table + 16 * (row))), index)
+#define V_OF_2_ROWS(row) (V_FROM_ROW(row, a) | V_FROM_ROW((row) + 8, upper))
+#define V_OF_4_ROWS(row) _mm256_blendv_epi8(V_OF_2_ROWS(row), V_OF_2_ROWS((row) + 1), bit4)
+#define V_OF_8_ROWS(row) _mm256_blendv_epi8(V_OF_4_ROWS(row), V_OF_4_ROWS((row) + 2), bit5)
 static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_lookup_u8(const char *table, __m256i a)
 {
-    __m256i found = _mm256_setzero_si256();
-    for (int row = 0; row < 256; row += 16) {
-        __m256i entries = fr_avx2_table(*(const fr_sse2_loose *)(const void *)(table + row));
-        __m256i index = _mm256_adds_epu8(a ^ _mm256_set1_epi8((char)row), _mm256_set1_epi8(0x70));
-        found |= _mm256_shuffle_epi8(entries, index);
-    }
-    return found;
+    const __m256i upper = a ^ _mm256_set1_epi8(-128);
+    const __m256i bit4 = _mm256_slli_epi16(a, 3), bit5 = _mm256_slli_epi16(a, 2), bit6 = _mm256_slli_epi16(a, 1);
+    return _mm256_blendv_epi8(V_OF_8_ROWS(0), V_OF_8_ROWS(4), bit6);
 }
 #define fr_avx512_lookup_u8(table, a) \
     V_PERMUTE_256(v_load(table), v_load((table) + 64), v_load((table) + 128), v_load((table) + 192), a)

@@ -71,8 +71,12 @@ fn accumulate(ty: LaneType, [multiply, add]: [Simd; 2]) -> KernelCode {
 
 /// The median is found a bit at a time. The first kernel counts which of three taps reach the
 /// bits found so far plus the next; the second adds that bit where enough did.
-fn radix_select(ty: LaneType) -> Vec<KernelCode> {
-    let counts = ty.max(LaneType::I16);
+fn radix_select(ty: LaneType, has_few_taps: bool) -> Vec<KernelCode> {
+    let counts = if has_few_taps {
+        ty
+    } else {
+        ty.max(LaneType::I16)
+    };
     let compare = if ty == LaneType::U8 {
         Simd::Ge
     } else {
@@ -88,7 +92,9 @@ fn radix_select(ty: LaneType) -> Vec<KernelCode> {
         vec![(0..3).fold(rows[3], count)]
     });
     let decide = over_rows(&[counts, ty], KernelRows::One, |lanes, rows| {
-        let is_enough = lanes.with(Simd::Gt, rows[0], passed("above"));
+        let enough = lanes.splat(counts, passed("enough"));
+        let highest = lanes.apply(Simd::Max, rows[0], enough);
+        let is_enough = lanes.apply(Simd::Eq, highest, rows[0]);
         let is_enough = lanes.resize_mask(is_enough, ty);
         let bit = lanes.with(Simd::And, is_enough, passed("bit"));
         vec![lanes.apply(Simd::Add, rows[1], bit)]
@@ -128,11 +134,11 @@ fn running_sum(from: LaneType, to: LaneType) -> KernelCode {
     })
 }
 
-fn grid(combine: Combine, on_floats: bool, ty: LaneType) -> Vec<KernelCode> {
+fn grid(combine: Combine, on_floats: bool, has_few_taps: bool, ty: LaneType) -> Vec<KernelCode> {
     match combine {
         Combine::Extreme(morph) if ty == LaneType::Bit => vec![extreme_of_bits(ty.extreme(morph))],
         Combine::Extreme(morph) => vec![extreme(ty.extreme(morph), ty, 4)],
-        Combine::Median => radix_select(ty),
+        Combine::Median => radix_select(ty, has_few_taps),
         Combine::Sum if on_floats => vec![accumulate(ty, [Simd::FloatMul, Simd::FloatAdd])],
         Combine::Sum => vec![accumulate(ty, [Simd::Mul, Simd::Add])],
         Combine::Mean => {
@@ -168,8 +174,11 @@ pub(super) fn kernels(
             })]
         }
         DriverStage::Grid {
-            combine, on_floats, ..
-        } => grid(combine, on_floats, ty),
+            combine,
+            on_floats,
+            has_few_taps,
+            ..
+        } => grid(combine, on_floats, has_few_taps, ty),
         DriverStage::Box {
             is_column: true, ..
         } => vec![running_sum(ty, to)],

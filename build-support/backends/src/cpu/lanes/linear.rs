@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{LaneId, LaneOp, LaneType, Lanes, Simd};
+use super::{DriverStage, LaneId, LaneNode, LaneOp, LaneType, Lanes, Simd};
 use freia_graph::range::Range;
 
 #[derive(Clone, Copy)]
@@ -70,6 +70,19 @@ impl Lanes {
         }
         let sum = self.sum(terms, ty);
         self.with(Simd::Add, sum, offset)
+    }
+
+    /// Of 16-bit lanes. A stage of dot products does that by its offset, and saves a kernel.
+    pub fn flip_sign(&mut self, node: LaneId) -> LaneId {
+        let LaneNode { mut op, args, ty } = self[node].clone();
+        match &mut op {
+            LaneOp::Stage(DriverStage::Dots(_), scalars) if self[args[0]].ty == LaneType::U8 => {
+                let offset = scalars.last_mut().expect("the offset comes last");
+                *offset = offset.plus(0x8000);
+                self.add(op, &args, ty)
+            }
+            _ => self.with(Simd::Xor, node, 0x8000),
+        }
     }
 
     fn dot(&mut self, pair: [Term; 2], ty: LaneType) -> LaneId {

@@ -256,6 +256,8 @@ pub enum DriverStage {
         combine: Combine,
         border: Border,
         on_floats: bool,
+        /// Whether a byte can count the taps.
+        has_few_taps: bool,
     },
     /// The sum of a row or a column. Its scalars are the length and the anchor. A row takes at least
     /// 16-bit lanes, and if it widens them, their differences must fit them.

@@ -123,8 +123,9 @@ impl PassLowering<'_> {
             return Held::TwoValued(self.morph_two_valued(window, plane, id));
         }
         // One tap is a shift, for which the order of pixels does not matter.
-        if let Some(Unrolled::Offsets(taps)) = self.unrolled(window, id)
-            && let [Tap { dx, dy, .. }] = taps[..]
+        if window.taps == Taps::Grid
+            && let Some(grid) = self.graph.constant_grid(args)
+            && let [Tap { dx, dy, .. }] = grid.taps()[..]
             && !matches!(window.border, Border::Skip | Border::Constant(_))
         {
             let pixels = self.pixels(args[0], self.lane_type(args[0]));

@@ -85,7 +85,7 @@ impl PassLowering<'_> {
             return (it, 0);
         }
         let signed = Summand {
-            node: self.lanes.with(Simd::Xor, it.node, 0x8000),
+            node: self.lanes.flip_sign(it.node),
             range: Range::new(it.range.low - 0x8000, it.range.high - 0x8000),
             border: SortKey::Unsigned.of_border(it.border),
         };

@@ -4,7 +4,7 @@ use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, Simd};
 use super::super::uniform::Uniform;
 use super::{Held, PassLowering};
 use freia_graph::range::Range;
-use freia_graph::{Border, Combine, Depth, Id, Window};
+use freia_graph::{Border, Combine, Depth, Id, Op, Window};
 
 /// A grid with more taps than this in one stage is left to the driver's loop.
 pub(super) const MOST_TAPS: usize = 64;
@@ -86,7 +86,9 @@ impl PassLowering<'_> {
             Combine::Sum => (self.depth(id) == Depth::F32, LaneType::I32),
             _ => (false, self.lanes[node].ty),
         };
+        let table = &self.graph[self.graph[id].args[1]];
         let stage = DriverStage::Grid {
+            has_few_taps: table.op == Op::Table && table.args.len() <= u8::MAX.into(),
             combine,
             border,
             on_floats,

@@ -11,6 +11,10 @@ const MOST_ROWS: usize = 12;
 /// Each window along a row adds to the values that a loop must remember, and to its lead.
 const MOST_WINDOWS: usize = 3;
 
+/// A loop that filters and then has a chain this long runs short of registers, and overlaps too few of
+/// its iterations.
+const LONG_CHAIN: usize = 16;
+
 /// What one loop over a row computes.
 #[derive(Clone, Default)]
 pub(super) struct RowKernel {
@@ -46,11 +50,31 @@ struct Placement<'a> {
     rematerialised: Vec<bool>,
 }
 
+/// For each node, whether it is the bytes that a filter gives to a long chain of operations.
+fn filters_before_long_chains(lanes: &Lanes, live: &[LaneId]) -> Vec<bool> {
+    let (mut chain, mut has_taps) = (vec![0; lanes.len()], vec![false; lanes.len()]);
+    for &at in live.iter().rev().filter(|&&at| !lanes[at].loads()) {
+        for &arg in &lanes[at].args {
+            chain[arg] = chain[arg].max(chain[at] + 1);
+        }
+    }
+    let mut ends = vec![false; lanes.len()];
+    for &at in live {
+        let node = &lanes[at];
+        let passes_taps = |&arg: &LaneId| has_taps[arg] && !ends[arg] && !node.loads();
+        has_taps[at] = matches!(node.op, LaneOp::Tap { .. }) || node.args.iter().any(passes_taps);
+        let is_bytes = node.op == LaneOp::Simd(Simd::Narrow) && node.ty == LaneType::U8;
+        ends[at] = is_bytes && has_taps[at] && chain[at] >= LONG_CHAIN;
+    }
+    ends
+}
+
 impl Placement<'_> {
     fn new<'a>(lanes: &'a Lanes, live: &[LaneId]) -> Placement<'a> {
         let count = lanes.len();
         let (mut level, mut users) = (vec![0; count], vec![0; count]);
         let mut buffered = vec![false; count];
+        let ends_filter = filters_before_long_chains(lanes, live);
         // How many windows follow each other in a node's own level.
         let mut windows = vec![0; count];
         for &at in live {
@@ -59,6 +83,7 @@ impl Placement<'_> {
                 let stored = !lanes[arg].is_line()
                     && (lanes[at].loads()
                         || lanes[arg].op == LaneOp::Pack
+                        || ends_filter[arg]
                         || opens_window && windows[arg] == MOST_WINDOWS);
                 level[at] = level[at].max(level[arg] + usize::from(stored));
                 buffered[arg] |= stored;

@@ -15,7 +15,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
 };
 
 const VALUE_TYPES: &str = "cv::Size_ cv::Point_ cv::Point3_ cv::Rect_ cv::Scalar_ cv::Vec cv::Matx \
-    cv::Range cv::RotatedRect cv::MatSize cv::MatShape";
+    cv::Range cv::RotatedRect cv::MatSize cv::MatShape cv::TermCriteria";
 
 const PROXIES: &str = "cv::_InputArray cv::_OutputArray cv::_InputOutputArray";
 

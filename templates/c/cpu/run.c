@@ -52,16 +52,15 @@ static inline void fr_fill_margins(const fr_line *line, int32_t bits, char *row,
     } while ((at += 8) < bytes);
 }
 
-/* In a narrow image, the margin that is set so far is reflected again. */
-static inline void fr_reflect_margins(const fr_line *line, size_t size, char *row, ptrdiff_t width)
+/* Reflects or repeats pixels of `size` bytes. In a narrow image, the margin so far is reflected again. */
+static inline void fr_copy_margins(int64_t pad, ptrdiff_t reach, ptrdiff_t size, char *row, ptrdiff_t width)
 {
-    const ptrdiff_t skipped = line->pad == FR_REFLECT_101 && width > 1, reach = line->reach;
-    char *left = row, *right = row + (size_t)(width - 1) * size;
-    const char *from_left = left + skipped * (ptrdiff_t)size, *from_right = right - skipped * (ptrdiff_t)size;
-    ptrdiff_t i;
-    for (i = 0; i < reach; i++, from_left += size, from_right -= size) {
-        memcpy(left -= size, from_left, size);
-        memcpy(right += size, from_right, size);
+    const ptrdiff_t skipped = pad == FR_REFLECT_101 && width > 1, step = pad == FR_REPLICATE ? 0 : size;
+    char *left = row, *right = row + (width - 1) * size;
+    const char *from_left = left + skipped * size, *from_right = right - skipped * size;
+    for (; reach--; from_left += step, from_right -= step) {
+        memcpy(left -= size, from_left, (size_t)size);
+        memcpy(right += size, from_right, (size_t)size);
     }
 }
 
@@ -138,18 +137,20 @@ FR_SETUP void fr_run_rows(fr_plan *plan, fr_stage *stage, char **row)
     }
 }
 
-FR_SETUP void fr_fill_block_margins(const fr_line *line, const fr_call *call)
+FR_SETUP void fr_fill_block_margins(const fr_line *line, const fr_call *call, int32_t channels)
 {
+    const bool copies = line->pad >= (channels > 1 ? FR_REPLICATE : FR_REFLECT);
+    const int32_t bits = line->spec.bits * channels;
     ptrdiff_t y;
     for (y = call->y; y < call->end; y++) {
         char *row = line->table[(size_t)y & line->mask];
         /* The common depths get code of their own. */
-        if (line->pad >= FR_REFLECT && line->spec.bits == 8)
-            fr_reflect_margins(line, 1, row, call->width);
-        else if (line->pad >= FR_REFLECT && line->spec.bits == 16)
-            fr_reflect_margins(line, 2, row, call->width);
-        else if (line->pad >= FR_REFLECT)
-            fr_reflect_margins(line, 4, row, call->width);
+        if (copies && bits == 8)
+            fr_copy_margins(line->pad, line->reach, 1, row, call->width);
+        else if (copies && line->spec.bits == 16 && channels == 1)
+            fr_copy_margins(line->pad, line->reach, 2, row, call->width);
+        else if (copies)
+            fr_copy_margins(line->pad, line->reach / channels, bits / 8, row, call->width / channels);
         else if (line->spec.bits == 1)
             fr_fill_margins(line, 1, row, call->width);
         else if (line->spec.bits == 8)
@@ -181,7 +182,7 @@ static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y)
         stage->kernel(plan->row + (call->y - y), call);
     for (i = stage->reads; i < stage->reads + stage->writes; i++)
         if (stage->port[i].line->reach)
-            fr_fill_block_margins(stage->port[i].line, call);
+            fr_fill_block_margins(stage->port[i].line, call, plan->job->pass->channels);
 }
 
 static bool fr_has_violation(const fr_plan *plan)
@@ -286,7 +287,7 @@ FR_SETUP void fr_choose_tiles(fr_job *job, const fr_plan *plan, uint64_t bytes)
             job->bands = fr_min(worthwhile, (int64_t)freia_rt_threads());
         job->overhang = job->bands > 1 ? up + down : 0;
     }
-    if (bytes > FR_CACHE_BYTES && !fr_is_in_place(job)) {
+    if (bytes > FR_CACHE_BYTES && !fr_is_in_place(job) && job->pass->channels == 1) {
         int64_t strips = (int64_t)(bytes / FR_CACHE_BYTES) + 1;
         int64_t width = fr_round(fr_max(job->width / strips + 1, FR_STRIP_HALOS * fr_max(halo, 64)));
         if (width < job->width) {
@@ -311,7 +312,7 @@ FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, const freia_rt_image 
     memset(job, 0, sizeof *job);
     job->pass = pass, job->view = view, job->k = k, job->table = table;
     job->isa = fr_choose_isa();
-    job->strip_width = job->width = (ptrdiff_t)image[pass->extent].width;
+    job->strip_width = job->width = (ptrdiff_t)image[pass->extent].width * pass->channels;
     job->height = (ptrdiff_t)image[pass->extent].height;
     job->bands = job->strips = 1;
     job->plan_bytes = fr_plan_bytes(job);

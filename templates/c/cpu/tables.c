@@ -104,8 +104,9 @@ typedef struct {
     const fr_use *use;
     const fr_op *op;
     int32_t lines, ops, totals;
-    int32_t extent; /* an image parameter of the pass's size */
-    bool stores;    /* whether it writes image parameters */
+    int32_t extent;   /* an image parameter of the pass's size */
+    int32_t channels; /* of which each counts as a pixel, if it treats them alike; otherwise 1 */
+    bool stores;      /* whether it writes image parameters */
 } fr_pass;
 
 enum { FR_NO_PASS = -1, FR_SEVERAL_PASSES = -2 };

@@ -1,5 +1,6 @@
 //! The `cpu` target: fused, line-buffered SIMD C. `docs/internals/cpu.md` gives the design.
 
+mod channels;
 mod column;
 mod fuse;
 mod kernel;

@@ -1,5 +1,6 @@
 //! The C function of one routine: its scalars, its loops and its calls of the driver.
 
+use super::channels;
 use super::lower::{self, LoweredPass, Reduction};
 use super::schedule;
 use super::speculate;
@@ -155,7 +156,11 @@ impl CpuRoutineWriter<'_> {
 
     /// Declares a pass's tables and its job. Returns how it runs.
     fn declare_job(&mut self, job: &str, pass: &Pass, lowered: &LoweredPass) -> String {
-        let mut tables = PassTables::new(&lowered.lanes, self.shared);
+        let merged = channels::merged(&lowered.lanes);
+        let (lanes, channels) = merged
+            .as_ref()
+            .map_or((&lowered.lanes, 1), |it| (&it.0, it.1));
+        let mut tables = PassTables::new(lanes, self.shared);
         self.array(
             &format!("static const fr_line_spec {job}_lines"),
             &tables.lines,
@@ -165,7 +170,7 @@ impl CpuRoutineWriter<'_> {
         let (lines, ops) = (tables.lines.len(), tables.ops.len());
         let (totals, extent, stores) = (self.totals(pass), pass.extent.0, pass.stores());
         self.c.line(format!(
-            "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {totals}, {extent}, {stores}}};"
+            "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {totals}, {extent}, {channels}, {stores}}};"
         ));
         // C has no empty arrays.
         tables.scalars.push("0".to_owned());
@@ -179,7 +184,7 @@ impl CpuRoutineWriter<'_> {
         self.c.or_fail(format!(
             "fr_prepare(&{job}, &{job}_pass, image, view, {job}_k, {job}_tables)"
         ));
-        schedule::describe(&lowered.lanes, &tables.operations)
+        schedule::describe(lanes, &tables.operations)
     }
 
     fn totals(&self, pass: &Pass) -> usize {

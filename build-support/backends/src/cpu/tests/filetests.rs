@@ -1,5 +1,6 @@
 //! The cases in `filetests/cpu`: the lanes that each is lowered to, and its results.
 
+use super::super::channels::merged;
 use super::super::lanes::{DriverStage, LaneOp, LaneType, Lanes};
 use super::super::lower::lower;
 use super::super::views::Views;
@@ -61,7 +62,12 @@ fn filetests() {
         });
         Transformed {
             text: passes
-                .map(|pass| format!("pass\n{}", listing(&pass.lanes)))
+                .map(|pass| match merged(&pass.lanes) {
+                    Some((lanes, channels)) => {
+                        format!("pass on {channels} channels alike\n{}", listing(&lanes))
+                    }
+                    None => format!("pass\n{}", listing(&pass.lanes)),
+                })
                 .collect(),
             graph: None,
         }

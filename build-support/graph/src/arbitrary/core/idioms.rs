@@ -1,6 +1,6 @@
 //! Runs of operations that back ends lower as a whole, and that chance would seldom put together.
 
-use super::CoreBuilder;
+use super::{CoreBuilder, Random};
 use crate::*;
 
 impl CoreBuilder<'_> {
@@ -53,6 +53,37 @@ impl CoreBuilder<'_> {
         }
         let divisor = self.unknown();
         self.add(Op::Map(Prim::Div), &[sum, divisor], self.depth(sum));
+    }
+
+    /// A whole graph that does the same to each channel of an image.
+    pub(super) fn channels_alike(mut self, size: usize) -> Graph {
+        let (image, channels) = (self.new_parameter(), self.random.pick(&[2, 3, 3, 4]));
+        let depth = self
+            .random
+            .pick(&[Depth::U8, Depth::U8, Depth::I16, Depth::F32]);
+        let (seed, parameters) = (self.random.below(1 << 30) as u64, self.parameters);
+        let results = Vec::from_iter((0..channels).map(|channel| {
+            (*self.random, self.parameters) = (Random::new(seed), parameters);
+            self.planes.clear();
+            self.add(
+                Op::Load(Load {
+                    channel,
+                    channels,
+                    ..Load::whole(image)
+                }),
+                &[],
+                depth,
+            );
+            (0..size.min(3)).for_each(|_| self.operation());
+            let last = *self.planes.last().expect("one is loaded");
+            self.converted(last, self.depth(last).max(Depth::U8))
+        }));
+        let value = self
+            .graph
+            .add(Op::Interleave, &results, self.graph[results[0]].ty, None);
+        let image = self.new_parameter();
+        self.graph.stores.push(Store { image, value });
+        self.verified()
     }
 
     /// An extreme or a median, before a comparison or of a mask.

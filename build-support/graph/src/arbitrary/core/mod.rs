@@ -20,6 +20,9 @@ pub fn core_graph(random: &mut Random, size: usize) -> Graph {
         parameters: IMAGES,
         loops: 0,
     };
+    if builder.random.one_in(8) {
+        return builder.channels_alike(size);
+    }
     builder.load();
     for _ in 0..size {
         match builder.random.below(24) {
@@ -506,6 +509,10 @@ impl CoreBuilder<'_> {
             self.graph.stores.push(Store { image, value });
             plane = self.random.pick(&self.planes);
         }
+        self.verified()
+    }
+
+    fn verified(mut self) -> Graph {
         self.graph.results = self.reductions;
         self.graph
             .verify()

@@ -25,15 +25,18 @@ CASE(min_and_max_are_not_the_standard_ones, 1)
     see(result);
 }
 
+void invert_and_add(const Mat &other, Mat &window, const Mat &whole, Mat &result)
+{
+    bitwise_not(other, result);
+    bitwise_not(window, window);
+    add(whole, result, result);
+}
+
 CASE(image_is_read_after_its_window_is_written, 0)
 {
-    Mat image = grey.clone(), result;
-    Mat window = image(Rect(setting(5), 5, 20, 20));
-    // The compiler does not see that these two share their pixels.
-    std::vector<Mat> whole(size_t(setting(1)), image);
-    scribble();
-    bitwise_not(window, window);
-    add(whole[0], grey, result);
+    void (*volatile unseen)(const Mat &, Mat &, const Mat &, Mat &) = invert_and_add;
+    Mat image = grey.clone(), window = image(Rect(5, 5, 20, 20)), result;
+    unseen(grey, window, image, result);
     see(result);
 }
 
@@ -97,7 +100,7 @@ CASE(nan_is_unequal_or_not, 0)
     see(countNonZero(floats != 1));
 }
 
-// With IPP.
+// With 5 and IPP.
 CASE(threshold_keeps_nan_or_not, 0)
 {
     Mat_<float> floats = with_nans(grey, 67);
@@ -109,7 +112,8 @@ CASE(threshold_keeps_nan_or_not, 0)
 CASE(masked_fill_rounds_a_tie, 0)
 {
     for (int tenths = 2540; tenths < setting(2546); tenths += 5) {
-        Mat image = colour.clone();
+        Mat image;
+        bitwise_not(grey, image);
         image.setTo(Scalar::all(tenths / 10.), grey > 100);
         see(image);
     }
@@ -122,4 +126,14 @@ CASE(product_rounds_ties_in_a_narrow_window, 0)
     multiply(grey.colRange(0, 3), 0.5, result);
     bitwise_not(result, result);
     see(result);
+}
+
+// On Arm.
+CASE(huge_floats_become_bytes_in_a_short_row, 0)
+{
+    const Mat_<float> floats(1, setting(3), 3e9f);
+    Mat bytes;
+    floats.convertTo(bytes, CV_8U);
+    bitwise_not(bytes, bytes);
+    see(bytes);
 }

@@ -169,15 +169,24 @@ CV_FUNCTION double cv_value(const struct freia_view *view, int at)
 /* What a float beyond the range of `int`, or a NaN, rounds to, as a float's bits. x86 gives the lowest `int`
  * for both, and Arm the nearest or 0. */
 #if defined(__x86_64__)
-enum { CV_KNOWS_OVERFLOW = 1 };
 #define CV_TOO_LARGE 0xcf000000u
 #define CV_NOT_A_NUMBER 0xcf000000u
 #else
-#if defined(__aarch64__)
-enum { CV_KNOWS_OVERFLOW = 1 };
-#else
-enum { CV_KNOWS_OVERFLOW = 0 };
-#endif
 #define CV_TOO_LARGE 0x4f000000u
 #define CV_NOT_A_NUMBER 0u
 #endif
+
+/* Whether that holds for all of a call's output. On Arm, the scalar remainder keeps the low bits of a `long`. */
+CV_FUNCTION int cv_knows_overflow(const struct freia_call *c)
+{
+#if defined(__aarch64__)
+    int k = 0;
+    while (c->operand[k].kind != FREIA_OUTPUT)
+        k++;
+    return cv_has_no_remainder(c, k);
+#elif defined(__x86_64__)
+    return (void)c, 1;
+#else
+    return (void)c, 0;
+#endif
+}

@@ -163,7 +163,7 @@ impl Call<'_, '_> {
             return Ok(plane);
         }
         if !fits_int {
-            self.require("CV_KNOWS_OVERFLOW");
+            self.require_last("cv_knows_overflow(@)");
             let large = self.parameter(Int::U32, "CV_TOO_LARGE", "overflow");
             let not_a_number = self.parameter(Int::U32, "CV_NOT_A_NUMBER", "NaN");
             let limit = self.single(2f64.powi(31));

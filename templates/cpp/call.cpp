@@ -182,7 +182,7 @@ private:
         Mat &it = *static_cast<Mat *>(array.getObj());
         /* Newer versions of `create` note the standard allocator in the header. */
         const bool has_own_allocator = it.allocator && it.allocator != Mat::getStdAllocator();
-        if ((!it.empty() && !may_hold(it)) || (kind == FREIA_OUTPUT && has_own_allocator))
+        if ((!it.empty() && (!may_hold(it) || thread.reserved.has_part_of(it))) || (kind == FREIA_OUTPUT && has_own_allocator))
             return add(FREIA_OTHER), *this;
         freia_operand &operand = add(kind);
         image[call.operands - 1] = &it;

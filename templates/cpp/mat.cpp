@@ -188,7 +188,13 @@ template <class Image> struct On {
     Image &operator/=(double divisor) const { return convert(site, image, (Mat &)image, -1, 1. / divisor, 0), image; }
 };
 
-template <class Image> On<typename std::remove_reference<Image>::type> on(const Site &site, Image &&image)
+/* A class of the program's counts as the base that it has the method from. */
+Mat &base(Mat &);
+const Mat &base(const Mat &);
+template <class Pixel> Mat_<Pixel> &base(Mat_<Pixel> &);
+template <class Pixel> const Mat_<Pixel> &base(const Mat_<Pixel> &);
+
+template <class Image> auto on(const Site &site, Image &&image) -> On<typename std::remove_reference<decltype(base(image))>::type>
 {
     return {site, image};
 }

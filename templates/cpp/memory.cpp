@@ -3,15 +3,22 @@
 __attribute__((__noinline__)) inline void touch_bytes(Bytes bytes, bool only_borrowed)
 {
     const Recording *recording = thread.is_busy ? nullptr : thread.recording;
+    if (thread.reserved.is_growing)
+        thread.reserved.add(bytes, only_borrowed);
     for (int at = 0; recording && at < recording->slots; at++)
         if (recording->slot[at].bytes.meets(bytes) && (!only_borrowed || recording->slot[at].is_borrowed()))
             return void(run_waiting_calls());
 }
 
+inline bool may_borrow()
+{
+    return thread.reserved.is_growing || (thread.recording && thread.recording->borrows);
+}
+
 /* A header that lets go of its buffer may free memory that a borrowed image lies in. */
 inline void touch_object(const Mat *image)
 {
-    if (thread.recording && thread.recording->borrows && image->u)
+    if (may_borrow() && image->u)
         touch_bytes(Bytes(image->u->data, image->u->size), true);
 }
 
@@ -38,7 +45,7 @@ template <class Item> void touch_items(const Item *items, size_t count)
 {
     touch_bytes(Bytes(items, count * sizeof *items), false);
     if (!std::is_trivially_destructible<Item>::value)
-        while (count-- && thread.recording && thread.recording->borrows)
+        while (count-- && may_borrow())
             touch_object(items + count);
 }
 
@@ -61,7 +68,7 @@ template <class Item, size_t count> void touch_object(const Item (*items)[count]
 template <class Object> Object &&touch(Object &&object)
 {
     typedef const typename std::remove_reference<Object>::type Constant;
-    if (thread.recording)
+    if (thread.recording || thread.reserved.is_growing)
         touch_object(reinterpret_cast<Constant *>(&reinterpret_cast<const char &>(object)));
     return static_cast<Object &&>(object);
 }

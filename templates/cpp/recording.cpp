@@ -103,8 +103,37 @@ struct Recording {
     }
 };
 
+/* Memory that a statement may still use or free, whichever calls it defers first. */
+struct Reserved {
+    enum { MOST = 8 };
+    bool is_growing;
+    /* Past the most, all memory is reserved. */
+    int count;
+    struct {
+        size_t first, size;
+        bool only_borrowed;
+    } span[MOST];
+
+    __attribute__((__noinline__)) void add(Bytes bytes, bool only_borrowed)
+    {
+        if (count < MOST)
+            span[count] = {bytes.first, bytes.end - bytes.first, only_borrowed};
+        count += count <= MOST;
+    }
+
+    bool has_part_of(const Mat &image) const
+    {
+        for (int at = 0; at < count; at++)
+            if (at == MOST || ((!image.u || !span[at].only_borrowed)
+                    && Bytes(image).meets(Bytes(reinterpret_cast<void *>(span[at].first), span[at].size))))
+                return true;
+        return false;
+    }
+};
+
 struct Thread {
     Recording *recording;
+    Reserved reserved;
     /* The next function to start was called by code that deals with waiting calls. */
     bool is_nested;
     /* OpenCV is at work for us, and may call the program back, as TBB does with other tasks. */
@@ -151,8 +180,24 @@ struct Scope {
     /* A bit for each local image whose address other code may have kept. */
     unsigned long long escaped = 0;
 
-    Scope() { thread.is_nested = false; }
-    ~Scope() noexcept(false) { is_nested ? nest() : flush(); }
+    const int reserved = thread.reserved.count;
+    const bool was_growing = thread.reserved.is_growing;
+
+    Scope() { thread.is_nested = thread.reserved.is_growing = false; }
+    ~Scope() noexcept(false)
+    {
+        thread.reserved.count = reserved, thread.reserved.is_growing = was_growing;
+        is_nested ? nest() : flush();
+    }
+
+    /* These two stand around a statement. What it touches is reserved, and perhaps all borrowed memory. */
+    void reserve(bool all_borrowed)
+    {
+        thread.reserved.count = reserved, thread.reserved.is_growing = true;
+        if (all_borrowed)
+            thread.reserved.add(Bytes(nullptr, ~size_t()), true);
+    }
+    void release() { thread.reserved.count = reserved, thread.reserved.is_growing = false; }
 };
 
 /* Follows a variable whose destructor could see pixels. */

@@ -8,6 +8,9 @@ void see(double number);
 int setting(int value);
 void remember(const cv::Mat *header);
 void remember(const unsigned char *pixel);
+// These two return a copy of the grey frame.
+cv::Mat grab();
+std::vector<unsigned char> grab_bytes();
 // Shows what was remembered.
 void recall();
 // Changes every pixel of the frames.

@@ -5,7 +5,7 @@ mod linking;
 mod support;
 mod workloads;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use support::{Folder, Run, repository};
@@ -22,8 +22,8 @@ fn headers() -> Vec<String> {
     flags.split_whitespace().map(str::to_owned).collect()
 }
 
-/// Builds `plain` and `fused` from `file` and the object of a driver. Both are linked by the plain compiler.
-fn build_both(folder: &Folder, compiler: &str, file: PathBuf, flags: &[&str]) {
+/// Builds `plain` and `fused` from `files` and the object of a driver. Both are linked by the plain compiler.
+fn build_both(folder: &Folder, compiler: &str, files: &[PathBuf], flags: &[&str]) {
     let mut ours = folder.freia(&["c++", "--cxx", compiler]);
     for (name, command) in [
         ("plain", &mut folder.command(compiler)),
@@ -36,13 +36,16 @@ fn build_both(folder: &Folder, compiler: &str, file: PathBuf, flags: &[&str]) {
             .args(headers())
             .args(flags.clone())
             .arg("-c")
-            .arg(&file);
-        Run::of(command.args(["-o", "cases.o"]))
-            .succeeded()
-            .never_said("freia: warning");
+            .args(files);
+        Run::of(command).succeeded().never_said("freia: warning");
         let mut link = folder.command(compiler);
         link.args(flags.filter(|it| it.starts_with("-f")))
-            .args(["driver.o", "cases.o", "-o", name]);
+            .args(
+                files
+                    .iter()
+                    .map(|it| Path::new(it.file_name().unwrap()).with_extension("o")),
+            )
+            .args(["driver.o", "-o", name]);
         Run::of(link.args(LIBRARIES)).succeeded();
     }
 }
@@ -59,11 +62,12 @@ fn compile_driver(folder: &Folder, file: PathBuf) {
     .succeeded();
 }
 
-/// Runs each case of a file. Returns how many helpers ran in all.
-fn check_cases(compiler: &str, file: &str, flags: &[&str]) -> u64 {
+/// Runs each case of some files. Returns how many helpers ran in all.
+fn check_cases(compiler: &str, files: &[&str], flags: &[&str]) -> u64 {
     let folder = Folder::new();
     compile_driver(&folder, source("driver.cpp"));
-    build_both(&folder, compiler, source(file), flags);
+    let files = Vec::from_iter(files.iter().map(|it| source(it)));
+    build_both(&folder, compiler, &files, flags);
     let run = |program, case: Option<&str>| {
         Run::with_stats(folder.command(folder.path(program)).args(case))
     };
@@ -96,18 +100,18 @@ fn check_cases(compiler: &str, file: &str, flags: &[&str]) -> u64 {
 
 #[test]
 fn calls_fuse_through_each_shape_with_gcc() {
-    check_cases("g++", "shapes.cpp", &["-O1", "-std=c++11", "-fPIC"]);
+    check_cases("g++", &["shapes.cpp"], &["-O1", "-std=c++11", "-fPIC"]);
 }
 
 #[test]
 fn calls_fuse_through_each_shape_with_clang() {
-    check_cases("clang++", "shapes.cpp", &["-std=c++20"]);
+    check_cases("clang++", &["shapes.cpp"], &["-std=c++20"]);
 }
 
 #[test]
 fn no_code_can_tell_that_calls_wait() {
-    let flags = ["-fsanitize=address", "-fopenmp"];
-    assert!(check_cases("g++", "traps.cpp", &flags) > 30);
+    let flags = ["-fsanitize=address", "-fopenmp", "-std=c++14"];
+    assert!(check_cases("g++", &["traps.cpp", "lifetimes.cpp"], &flags) > 40);
 }
 
 #[test]

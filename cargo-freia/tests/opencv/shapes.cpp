@@ -210,6 +210,61 @@ CASE(a_new_buffer_goes_to_the_caller, 1)
     see(result);
 }
 
+struct Detection {
+    Mat mask;
+};
+
+static Detection detect(const Mat &grey)
+{
+    Detection found;
+    blur(grey, found.mask, Size(3, 3));
+    threshold(found.mask, found.mask, 100, 255, THRESH_BINARY);
+    return found;
+}
+
+CASE(a_caller_without_image_calls, 1)
+{
+    const Detection found = detect(grab());
+    see(found.mask);
+}
+
+struct Bounds {
+    std::vector<int> low = {20, 50, 50};
+    Scalar lowest() const { return Scalar(low[0], low[1], low[2]); }
+};
+
+static void sum_of_two(Mat planes[3], Mat &total) { add(planes[0], planes[1], total); }
+
+CASE(getters_iterators_and_array_parameters, 1)
+{
+    const Bounds bounds;
+    const std::vector<Mat> frames = {colour};
+    for (auto it = frames.begin(); it != frames.end(); ++it) {
+        Mat smooth, planes[3], total;
+        blur(*it, smooth, Size(3, 3));
+        split(smooth, planes);
+        sum_of_two(planes, total);
+        inRange(*it, bounds.lowest(), Scalar::all(200), planes[2]);
+        total &= planes[2];
+        see(total);
+    }
+}
+
+static Mat smoothed(const Mat &image)
+{
+    Mat result;
+    blur(image, result, Size(3, 3));
+    return result;
+}
+
+CASE(borrowed_frames_through_nested_calls, 1)
+{
+    const Mat borrowed(grey.size(), CV_8U, grey.data);
+    Mat result;
+    result = smoothed(smoothed(borrowed));
+    see(result);
+}
+
 CASE(typed_images, 1)
 {
     Mat1b smooth;

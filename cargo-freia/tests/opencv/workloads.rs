@@ -26,7 +26,7 @@ fn check(name: &str, target: &str, settings: &[&str]) {
     build_both(
         &folder,
         "g++",
-        file(&format!("{name}.cpp")),
+        &[file(&format!("{name}.cpp"))],
         &[&format!("--target={target}")],
     );
     for setting in [&[""], settings].concat() {

@@ -250,7 +250,7 @@ impl Reason {
             Reason::UnknownCppCall(name, false) => (
                 "unknown-call",
                 format!("`{name}` is not fused, and could see pixels"),
-                MOVE_IT,
+                "if it does not need their results, move it before the image calls or after them",
             ),
             Reason::Unmarked => (
                 "unmarked",

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use freia_graph::Span;
 use freia_templates::opencv::{Wrapper, written_wrapper};
 
-use super::plan::{Change, Dead, FunctionPlan, Plan, StatementPlan, key};
+use super::plan::{Change, Dead, FunctionPlan, Plan, Reservation, StatementPlan, key};
 use crate::frontend::cpp::tree::{
     Binding, Declaration, Expr, ExprKind, FunctionId, Stmt, StmtKind, Ty, Unit, VariableId,
 };
@@ -113,6 +113,10 @@ impl<'a> Editor<'a> {
         if own.escapes != 0 {
             prefix += &format!("__freia_scope.escaped |= {}u; ", own.escapes);
         }
+        if let Some(reservation) = own.reserves {
+            let is_all = reservation == Reservation::Borrowed;
+            prefix += &format!("__freia_scope.reserve({is_all}); ");
+        }
         if own
             .changes
             .iter()
@@ -131,8 +135,11 @@ impl<'a> Editor<'a> {
             Some(_) => format!("{OURS}Barrier __freia_{name}{}; ", stmt.span.start),
             None => String::new(),
         };
-        let before = barrier(&own.enclosure, "enclosure") + &self.prefix(own);
-        let after = self.freeing(&own.freeing) + &barrier(&own.barrier, "barrier");
+        let before = self.freeing(&own.freeing_outside)
+            + &barrier(&own.enclosure, "enclosure")
+            + &self.prefix(own);
+        let release = own.reserves.map_or("", |_| "__freia_scope.release(); ");
+        let after = self.freeing(&own.freeing) + &barrier(&own.barrier, "barrier") + release;
         if is_in_block || before.is_empty() && after.is_empty() {
             self.around(stmt.span, before, after);
         } else {

@@ -21,8 +21,9 @@ use freia_templates::opencv::{Recorder, TraceEntry, TraceFile};
 use self::edit::Editor;
 use self::plan::{Change, Plan};
 pub use self::predict::Predicted;
+use self::predict::Prediction;
 use crate::frontend::c::{Preprocessed, Unavailable};
-use crate::frontend::cpp::tree::{Binding, ExprKind, FunctionId, Unit};
+use crate::frontend::cpp::tree::{Binding, FunctionId, Unit};
 use crate::frontend::cpp::{self};
 use crate::library::opencv::Version;
 use crate::library::opencv::api::{self, Meaning};
@@ -98,8 +99,9 @@ pub fn analyse(source: &Preprocessed, skipped: &[Span]) -> Result<Analysis, Unav
         let known = Source::new(source.text);
         let mut analysis = Analysis::default();
         let (mut remarks, mut predicted) = (BTreeMap::new(), Vec::new());
-        for prediction in
-            roots(&unit, plan).filter_map(|root| Some(predict::predict(&unit, plan, known?, root)))
+        for prediction in known
+            .into_iter()
+            .flat_map(|it| predictions(&unit, plan, it))
         {
             predicted.extend(prediction.traces);
             prediction
@@ -117,7 +119,7 @@ pub fn analyse(source: &Preprocessed, skipped: &[Span]) -> Result<Analysis, Unav
         analysis.regions = regions(&unit, &analysis.traces);
         remarks.extend(left_out.into_iter().map(|it| (it, Reason::NoBudget.at(it))));
         let otherwise = if known.is_some() {
-            Reason::Unreached
+            Reason::Unfollowed("a call that no likely path reaches")
         } else {
             Reason::UnknownVersion
         };
@@ -133,25 +135,38 @@ pub fn analyse(source: &Preprocessed, skipped: &[Span]) -> Result<Analysis, Unav
     }))
 }
 
-/// The functions with image calls that may start with nothing known: those that no function in sight
-/// calls, or not only.
-fn roots<'a>(unit: &'a Unit, plan: &'a Plan) -> impl Iterator<Item = FunctionId> + 'a {
-    let (mut called, mut named) = (BTreeSet::new(), BTreeSet::new());
-    for body in unit.functions.iter().flat_map(|it| &it.body) {
-        body.walk_expressions(&mut |expr| match &expr.kind {
-            ExprKind::Call(call) => called.extend(call.function),
-            ExprKind::Function(id) => named.extend(*id),
-            ExprKind::Lambda(id, ..) => _ = named.insert(*id),
-            _ => {}
-        });
-    }
+/// Starts, with nothing known, at each function that unseen code may call. Then the functions that
+/// no run has reached follow, each before its callees.
+fn predictions(unit: &Unit, plan: &Plan, source: Source) -> Vec<Prediction> {
+    let calls = |caller: FunctionId, callee: FunctionId| {
+        let mut found = false;
+        if let Ok(body) = &unit[caller].body {
+            body.walk_expressions(&mut |it| {
+                found |= it.call().is_some_and(|it| it.function == Some(callee));
+            });
+        }
+        found
+    };
     let has_work = |(_, it): &(_, &plan::FunctionPlan)| {
         it.changes().any(|(_, it)| !matches!(it, Change::Trust(_)))
     };
     let all = plan.functions.iter().filter(has_work).map(|(&id, _)| id);
-    all.filter(move |id| {
-        unit[*id].is_called_elsewhere || named.contains(id) && !called.contains(id)
-    })
+    let (mut roots, mut rest): (Vec<_>, Vec<_>) = all
+        .filter(|&it| !unit[it].is_constexpr)
+        .partition(|&it| unit[it].is_called_elsewhere);
+    let mut predictions = Vec::new();
+    loop {
+        for root in roots {
+            let prediction = predict::predict(unit, plan, source, root);
+            rest.retain(|it| !prediction.reached.contains(it));
+            predictions.push(prediction);
+        }
+        let is_outermost = |id: &&FunctionId| !rest.iter().any(|&it| calls(it, **id));
+        match rest.iter().find(is_outermost).or(rest.first()) {
+            Some(&next) => roots = vec![next],
+            None => return predictions,
+        }
+    }
 }
 
 /// The edits of the functions that take part in a trace. `None` if there are none, or no place for the recorder.

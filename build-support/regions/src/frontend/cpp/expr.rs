@@ -70,6 +70,10 @@ impl<'tu> CppLowerer<'_, 'tu> {
         }
         let ty = self.type_of(entity);
         let kind = self.nested(span, |it| it.expr_kind(entity, &ty, span))?;
+        let ty = match ty {
+            Ty::Array(..) if self.is_pointer(&kind) => Ty::Pointer,
+            ty => ty,
+        };
         let is_implicit = [
             EntityKind::UnexposedExpr,
             EntityKind::ParenExpr,
@@ -80,6 +84,18 @@ impl<'tu> CppLowerer<'_, 'tu> {
             ExprKind::Cast(inner) if inner.ty == ty && is_implicit => *inner,
             kind => Expr { kind, ty, span },
         })
+    }
+
+    /// libclang gives a parameter that is declared as an array that type, and whatever is made of it too.
+    fn is_pointer(&self, kind: &ExprKind) -> bool {
+        match kind {
+            ExprKind::Variable(id) => self.unit[*id].ty == Ty::Pointer,
+            ExprKind::Cast(inner) => inner.ty == Ty::Pointer,
+            ExprKind::Binary(",", pair) => pair[1].ty == Ty::Pointer,
+            ExprKind::Conditional(parts) => parts[1..].iter().any(|it| it.ty == Ty::Pointer),
+            ExprKind::Call(call) => !call.callee.is_constructor && !call.callee.returns_reference,
+            kind => matches!(kind, ExprKind::Binary(..) | ExprKind::Assign(..)),
+        }
     }
 
     fn all(&mut self, entities: &[Entity<'tu>]) -> Lowered<Vec<Expr>> {
@@ -147,12 +163,13 @@ impl<'tu> CppLowerer<'_, 'tu> {
             (ParenExpr | FunctionalCastExpr, &[.., inner]) => {
                 ExprKind::Cast(Box::new(self.expr(inner)?))
             }
-            // A cast to a reference could make anything of anything.
+            // A cast to a reference could make anything of anything, or let it be moved from.
             (
                 CStyleCastExpr | StaticCastExpr | ConstCastExpr | ReinterpretCastExpr,
                 &[.., inner],
             ) if !self.code(span.start, span_of(inner).start).contains('&')
-                || self.type_of(inner) == *ty =>
+                || self.type_of(inner) == *ty
+                    && !self.code(span.start, span_of(inner).start).contains("&&") =>
             {
                 ExprKind::Cast(Box::new(self.expr(inner)?))
             }

@@ -70,6 +70,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
             returns_reference: false,
             is_called_elsewhere: matches!(binding, Binding::Symbol(_) | Binding::Unsure),
             binding,
+            is_constexpr: false,
             body: Err(Reason::Unparsed.at(span)),
         });
         FunctionId(self.unit.functions.len() - 1)
@@ -121,6 +122,9 @@ impl<'tu> CppLowerer<'_, 'tu> {
     fn lower_body(&mut self, id: FunctionId, parameters: &[Entity<'tu>], body: Entity<'tu>) {
         let outer = std::mem::replace(&mut self.current, id);
         let first_variable = self.unit.variables.len();
+        let mut heading = words(self.code(self.unit[id].span.start, span_of(body).start));
+        self.unit.functions[id.0].is_constexpr =
+            heading.any(|it| it == "constexpr" || it == "consteval");
         let parameters = parameters.iter().map(|&it| self.local(it)).collect();
         self.unit.functions[id.0].parameters = parameters;
         let lowered = self.checked_body(id, body);

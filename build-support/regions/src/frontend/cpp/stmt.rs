@@ -2,6 +2,7 @@
 
 use clang::{Entity, EntityKind};
 use freia_graph::Span;
+use freia_templates::opencv::SMALLEST_BORROWED;
 
 use super::super::c::text::words;
 use super::declaration::{initialiser, is_automatic};
@@ -167,6 +168,17 @@ impl<'tu> CppLowerer<'_, 'tu> {
         for mut child in entity.get_children() {
             while has_labels && let Some((value, labelled)) = self.label(child)? {
                 let (start, next) = (span_of(child).start, span_of(labelled).start);
+                // A jump may pass such a variable, but not the one of ours that would follow it.
+                let needs_end = |it: Option<VariableId>| {
+                    it.map(|it| &self.unit[it]).is_none_or(|it| {
+                        it.owner.is_some()
+                            && (!it.ty.is_trivial() || it.ty.bytes() > SMALLEST_BORROWED)
+                    })
+                };
+                if all.iter().flat_map(Stmt::declared).any(needs_end) {
+                    let what = "a function with a large variable between two labels";
+                    return Err(Reason::Unfollowed(what).at(whole));
+                }
                 self.expect(end, start, &[""])?;
                 end = start + self.code(start, next).trim_end().len();
                 let (kind, span) = (StmtKind::Case(value), Span { start, end });
@@ -230,8 +242,20 @@ impl<'tu> CppLowerer<'_, 'tu> {
                     true => self.local(entity),
                     false => self.variable(entity),
                 };
-                let value = initialiser(entity).map(|it| self.expr(it));
-                declared.push((Some(id), value.transpose()?));
+                let value = initialiser(entity).map(|it| self.expr(it)).transpose()?;
+                // Its type may be deduced from a parameter that only looks like an array.
+                let own = &mut self.unit.variables[id.0].ty;
+                if matches!(own, Ty::Array(..)) && value.iter().any(|it| it.ty == Ty::Pointer) {
+                    *own = Ty::Pointer;
+                }
+                declared.push((Some(id), value));
+                let is_cleanup = |it: &Entity| {
+                    let Span { start, end } = span_of(*it);
+                    it.is_attribute() && self.code(start, end).contains("cleanup")
+                };
+                if entity.get_children().iter().any(is_cleanup) {
+                    declared.push((None, None));
+                }
             } else if kind == EntityKind::UnexposedDecl {
                 let kind = ExprKind::Opaque("this declaration", self.named_within(entity));
                 let ty = Ty::Other;
@@ -241,13 +265,13 @@ impl<'tu> CppLowerer<'_, 'tu> {
         Ok(declared)
     }
 
+    fn first_parenthesis(&self, span: Span) -> Option<usize> {
+        Some(span.start + self.code(span.start, span.end).find('(')?)
+    }
+
     fn branch(&mut self, children: &[Entity<'tu>], span: Span) -> Lowered<StmtKind> {
         let unread = || Reason::Unparsed.at(span);
-        let opening = span.start
-            + self
-                .code(span.start, span.end)
-                .find('(')
-                .ok_or_else(unread)?;
+        let opening = self.first_parenthesis(span).ok_or_else(unread)?;
         let closing = self.closing(opening + 1).ok_or_else(unread)?;
         let count = children.partition_point(|it| span_of(*it).start < closing);
         let (condition, header) = children[..count].split_last().ok_or_else(unread)?;
@@ -288,11 +312,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
         span: Span,
     ) -> Lowered<StmtKind> {
         let unread = || Reason::Unparsed.at(span);
-        let opening = span.start
-            + self
-                .code(span.start, span.end)
-                .find('(')
-                .ok_or_else(unread)?;
+        let opening = self.first_parenthesis(span).ok_or_else(unread)?;
         let first = self.find_outside_brackets(opening + 1, b";");
         let first = first.ok_or_else(unread)?;
         let second = self.find_outside_brackets(first + 1, b";");

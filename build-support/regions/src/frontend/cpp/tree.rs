@@ -37,6 +37,8 @@ pub struct Function {
     pub parameters: Vec<VariableId>,
     pub returns_reference: bool,
     pub binding: Binding,
+    /// Nothing of ours may be put into it.
+    pub is_constexpr: bool,
     /// Code that was not read may call it.
     pub is_called_elsewhere: bool,
     /// A block.
@@ -91,7 +93,7 @@ pub struct Class {
     pub bytes: usize,
     /// It is known to have a pointer in it, so it is not pixels under another type.
     pub has_pointer: bool,
-    /// It is known to have no destructor that does anything.
+    /// It is known that no code runs when it is copied or destroyed.
     pub is_trivial: bool,
 }
 

@@ -90,8 +90,12 @@ impl<'tu> CppLowerer<'_, 'tu> {
         let parts = Vec::from_iter(parts.into_iter().map(|it| self.type_of(it)));
 
         let is_listed = |names: &str| names.split_whitespace().any(|it| it == name);
-        let has_destructor =
-            |it: &Entity| it.get_kind() == EntityKind::Destructor && !it.is_defaulted();
+        let is_special = |it: &Entity| {
+            let is_copy = it.is_copy_constructor() || it.is_move_constructor();
+            let is_assignment = it.get_name().is_some_and(|it| it == "operator=");
+            (is_copy || is_assignment || it.get_kind() == EntityKind::Destructor)
+                && !it.is_defaulted()
+        };
         let is_trivial = match (self.origin(declaration), declaration.get_template()) {
             _ if ty.is_pod() => true,
             (Origin::Library, _) if (self.vocabulary.is_value_type)(&name) => true,
@@ -102,7 +106,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
             }
             // libclang lists neither the bases nor the destructor of a template's instance.
             (_, Some(_)) => false,
-            _ => !members.iter().any(has_destructor) && parts.iter().all(Ty::is_trivial),
+            _ => !members.iter().any(is_special) && parts.iter().all(Ty::is_trivial),
         };
         let is_pointer = |it: &Ty| *it != Ty::Other && !it.may_be_pixels();
         let class = Ty::Class(Rc::new(Class {

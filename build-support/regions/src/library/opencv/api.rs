@@ -43,8 +43,9 @@ const ACCESSORS: &str = "operator[] at front back size length empty";
 /// Those that may free it.
 const MUTATORS: &str = "operator= push_back emplace_back pop_back resize reserve clear";
 
+/// With the iterators of vectors.
 const SMART_POINTERS: &str = "std::shared_ptr std::__shared_ptr_access std::__shared_ptr \
-    std::unique_ptr cv::Ptr boost::shared_ptr";
+    std::unique_ptr cv::Ptr boost::shared_ptr __gnu_cxx::__normal_iterator std::__wrap_iter";
 
 fn is_among(name: &str, all: &str) -> bool {
     all.split_whitespace().any(|it| it == name)
@@ -257,7 +258,10 @@ pub fn meaning(call: &Call, result: &Ty) -> Meaning {
                 Meaning::Unknown
             }
         }
-        "std" if name == "move" && call.arguments.len() == 1 => Meaning::Inert,
+        "std" if name == "move" && call.arguments.len() == 1 => match owns_memory(result) {
+            true => Meaning::Frees,
+            false => Meaning::Inert,
+        },
         "std" | "cv" if name == "swap" && types().all(is_image) => Meaning::Frees,
         "std::vector" | "std::array" | "std::basic_string" | "std::allocator" => {
             of_container(call, result)

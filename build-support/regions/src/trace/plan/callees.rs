@@ -87,6 +87,7 @@ impl<'a> Callees<'a> {
             flushes_in_branches: false,
         };
         let (mut is_harmless, mut defers, mut returns_value) = (true, false, false);
+        let mut is_opaque = false;
         body.walk(&mut |stmt| {
             let effects = super::effects_of(&survey, stmt);
             let is_covered = |&(expr, change): &(&Expr, Change)| match change {
@@ -100,16 +101,39 @@ impl<'a> Callees<'a> {
                 && effects.changes.iter().all(is_covered)
                 && stmt.declared().into_iter().all(ends_freely);
             defers |= effects.defers;
+            is_opaque |= effects.opaque.is_some();
             returns_value |= matches!(&stmt.kind, crate::frontend::cpp::tree::StmtKind::Return(Some(it)) if it.ty != Ty::Void);
         });
         let mut types = function.parameters.iter().map(|&it| &self.unit[it].ty);
         let takes_images = types.any(|it| api::holds_images(it) || api::is_proxy(it));
         match () {
             _ if is_harmless => CalleeKind::Harmless,
-            // Changes would only slow down a small function of numbers, which may be in a hot loop.
+            _ if function.is_constexpr => CalleeKind::Opaque,
             _ if defers || takes_images || !returns_value => CalleeKind::Planned { defers },
-            _ => CalleeKind::Opaque,
+            // Changes would slow down a small function of numbers.
+            _ if is_opaque || self.may_be_hot(id) => CalleeKind::Opaque,
+            _ => CalleeKind::Planned { defers },
         }
+    }
+
+    /// Whether a loop without image calls calls it.
+    fn may_be_hot(&self, id: FunctionId) -> bool {
+        let mut is_hot = false;
+        for body in self.unit.functions.iter().flat_map(|it| &it.body) {
+            body.walk(&mut |stmt| {
+                let (mut calls_it, mut has_images) = (false, false);
+                if stmt.is_loop() {
+                    stmt.walk_expressions(&mut |expr| {
+                        let Some(call) = expr.call() else { return };
+                        calls_it |= call.function == Some(id);
+                        has_images |=
+                            matches!(api::meaning(call, &expr.ty), api::Meaning::Listed(_));
+                    });
+                }
+                is_hot |= calls_it && !has_images;
+            });
+        }
+        is_hot
     }
 
     /// Whether an object is part of `*this` or of a reference parameter, which the caller touches whole.

@@ -47,8 +47,6 @@ pub struct Effects<'a> {
     pub is_mixed: bool,
     /// It makes an object whose destructor is such code.
     pub ends_opaquely: bool,
-    /// How many images, and how many other owners of memory, come from such code and die with it.
-    temporaries: [usize; 2],
 }
 
 impl<'a> Effects<'a> {
@@ -61,7 +59,6 @@ impl<'a> Effects<'a> {
         self.opaque = self.opaque.take().or(other.opaque);
         self.defers |= other.defers;
         self.ends_opaquely |= other.ends_opaquely;
-        (0..2).for_each(|at| self.temporaries[at] += other.temporaries[at]);
     }
 
     /// Adds code that could see pixels, and that runs after all so far.
@@ -72,9 +69,7 @@ impl<'a> Effects<'a> {
 
     /// Whether, after a flush, its calls can still be deferred.
     pub fn may_defer(&self) -> bool {
-        // One temporary image may lie in the memory of another temporary.
-        let [images, others] = self.temporaries;
-        !self.is_mixed && !self.ends_opaquely && (images == 0 || images + others == 1)
+        !self.is_mixed && !self.ends_opaquely
     }
 }
 
@@ -89,6 +84,14 @@ pub struct Survey<'a> {
 
 fn is_written(expr: &Expr) -> bool {
     expr.span.end > expr.span.start
+}
+
+/// Whether it is a call such as `image.at<uchar>(y, x)`.
+fn is_pixel(expr: &Expr) -> bool {
+    expr.call().is_some_and(|call| {
+        let is_of_image = call.object.as_ref().is_some_and(|it| api::is_image(&it.ty));
+        is_of_image && call.callee.returns_reference && !api::is_image(&expr.ty)
+    })
 }
 
 /// The array that an index is applied to, unless that is a pointer.
@@ -145,11 +148,14 @@ impl<'a> Survey<'a> {
     }
 
     pub fn of(&self, expr: &'a Expr) -> Effects<'a> {
-        if !self.may_be_in_image(expr) {
-            return self.of_address(expr);
-        }
         let mut effects = self.of_address(expr);
-        self.change(&mut effects, expr, Change::Touch);
+        match expr.ty.bytes() {
+            _ if !self.may_be_in_image(expr) || is_pixel(expr) => {}
+            usize::MAX => {
+                effects.then_opaque(Reason::Opaque("an object of unknown size").at(expr.span))
+            }
+            _ => self.change(&mut effects, expr, Change::Touch),
+        }
         effects
     }
 
@@ -241,7 +247,10 @@ impl<'a> Survey<'a> {
                 let fits = |it: &Expr| {
                     it.ty.is_number() && wanted.is_none_or(Ty::is_number) || Some(&it.ty) == wanted
                 };
-                let is_plain = expr.ty.is_number() || wanted.is_some();
+                // Nor does it show the items that fill up an array.
+                let is_filled_quietly =
+                    |it: &Ty| it.is_number() || api::is_value_type(it) || api::owns_memory(it);
+                let is_plain = expr.ty.is_number() || wanted.is_some_and(is_filled_quietly);
                 match is_plain && items.iter().all(fits) {
                     true => self.of_all(items),
                     false => opaque(self.of_all(items), "this list"),
@@ -313,7 +322,9 @@ impl<'a> Survey<'a> {
             }
             effects.add(own);
         }
-        let is_unseen = call.callee.origin == Origin::Own && call.function.is_none();
+        let is_unseen = call.callee.origin == Origin::Own
+            && call.function.is_none()
+            && !call.callee.is_constructor;
         let unknown = || Reason::UnknownCppCall(call.callee.name.clone(), is_unseen).at(expr.span);
         match (meaning, call.function.map(|it| (it, self.callees.kind(it)))) {
             (Meaning::Listed(row), _) => self.defer(&mut effects, expr, call, row),
@@ -327,12 +338,9 @@ impl<'a> Survey<'a> {
                 effects.changes.push((expr, Change::Nest(id)));
                 effects.defers |= defers;
             }
-            (Meaning::Unknown, _) => {
-                effects.then_opaque(unknown());
-                if expr.is_temporary() && api::owns_memory(&expr.ty) {
-                    effects.temporaries[usize::from(!api::is_image(&expr.ty))] += 1;
-                }
-            }
+            (Meaning::Unknown, _) => effects.then_opaque(unknown()),
+            // Even its address is a way to all of the image, which must then be stored.
+            _ if is_pixel(expr) => self.change(&mut effects, expr, Change::Touch),
             _ => {}
         }
         effects

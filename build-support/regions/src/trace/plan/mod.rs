@@ -5,6 +5,7 @@
 
 mod callees;
 mod effects;
+mod reservation;
 mod statements;
 mod uses;
 
@@ -46,6 +47,14 @@ pub enum VariableEnd {
     Opaque,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reservation {
+    /// What it touches, since the access may come after a call that is deferred later.
+    Touched,
+    /// Also all borrowed memory, which may be a temporary's.
+    Borrowed,
+}
+
 /// What stands around one statement.
 #[derive(Default)]
 pub struct StatementPlan<'a> {
@@ -60,6 +69,10 @@ pub struct StatementPlan<'a> {
     pub barrier: Option<Refusal>,
     /// Why they are run however it is left.
     pub enclosure: Option<Refusal>,
+    /// Until it ends, its calls must keep clear of memory that it may still use or free.
+    pub reserves: Option<Reservation>,
+    /// The variable of the loop whose body it is, if that frees memory at its end.
+    pub freeing_outside: Vec<VariableId>,
     /// Those of its variables that free memory at their end.
     pub freeing: Vec<VariableId>,
     /// For a block: these are discarded before its end.
@@ -126,7 +139,7 @@ impl FunctionPlan<'_> {
     }
 }
 
-/// For a variable that could not be read, this assumes the worst.
+/// A variable that could not be read may do anything.
 fn variable_end(unit: &Unit, variable: Option<VariableId>) -> VariableEnd {
     let Some(variable) = variable.map(|it| &unit[it]) else {
         return VariableEnd::Opaque;
@@ -135,7 +148,7 @@ fn variable_end(unit: &Unit, variable: Option<VariableId>) -> VariableEnd {
         _ if variable.owner.is_none() || variable.is_reference => VariableEnd::Nothing,
         ty if !api::ends_quietly(ty) => VariableEnd::Opaque,
         ty if api::owns_memory(ty) => VariableEnd::Frees,
-        ty if ty.may_be_pixels() && ty.bytes() > SMALLEST_BORROWED => VariableEnd::Frees,
+        ty if ty.bytes() > SMALLEST_BORROWED => VariableEnd::Frees,
         // It holds headers.
         ty if api::is_expression(ty) => VariableEnd::Opaque,
         _ => VariableEnd::Nothing,

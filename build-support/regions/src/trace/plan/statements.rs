@@ -4,11 +4,14 @@ use std::collections::HashMap;
 
 use super::callees::Callees;
 use super::effects::{Change, Effects, Survey, placed};
+use super::reservation::reservation;
 use super::uses::{LocalImages, Set};
 use super::{
     Dead, FunctionPlan, Key, Site, StatementPlan, VariableEnd, effects_of, key, variable_end,
 };
-use crate::frontend::cpp::tree::{Expr, ExprKind, FunctionId, Stmt, StmtKind, Unit, VariableId};
+use crate::frontend::cpp::tree::{
+    Expr, ExprKind, FunctionId, Stmt, StmtKind, Ty, Unit, VariableId,
+};
 use crate::library::opencv::api::{self, Meaning, without_casts};
 use crate::region::{Reason, Refusal};
 
@@ -209,6 +212,13 @@ impl<'a> Planner<'a, '_> {
             effects = (handed_over.or_else(|| self.with_flushing_branches(stmt)))
                 .unwrap_or_else(|| self.effects(stmt, false));
         }
+        // What its header reserves would stay so for all the statements inside.
+        if is_compound && reservation(self.unit, stmt, &effects).is_some() {
+            effects = self.effects(stmt, false);
+            if reservation(self.unit, stmt, &effects).is_some() {
+                effects.then_opaque(Reason::Unsequenced.at(stmt.span));
+            }
+        }
         let ends = self.variable_ends(stmt, &effects);
         let has_end = |wanted: VariableEnd| ends.iter().any(|it| it.1 == wanted);
         let mut may_defer = effects.opaque.is_none() || effects.may_defer() && !stmt.is_loop();
@@ -247,10 +257,11 @@ impl<'a> Planner<'a, '_> {
         if is_open && (nests || ends_closed || is_return && self.barriers > 0) {
             own.dead = self.dead(!self.images.live(stmt)[0]);
         }
+        self.visible.extend(stmt.declared().into_iter().flatten());
         self.number_sites(stmt, &effects);
         is_open = !ends_closed && (is_open || effects.defers || nests);
+        own.reserves = reservation(self.unit, stmt, &effects);
         own.changes = effects.changes;
-        self.visible.extend(stmt.declared().into_iter().flatten());
 
         if !is_compound && (is_followed || is_open) {
             if has_end(VariableEnd::Opaque) {
@@ -264,6 +275,11 @@ impl<'a> Planner<'a, '_> {
             return is_open;
         }
         let after = self.children(stmt, is_open, enclosure.is_some());
+        if is_stepped {
+            let freeing = ends.iter().filter(|it| it.1 == VariableEnd::Frees);
+            let body = self.plan.statements.entry(key(&stmt.children()[0]));
+            body.or_default().freeing_outside = freeing.filter_map(|it| it.0).collect();
+        }
         if let Some(why) = enclosure.filter(|_| has_deferring_children) {
             stmt.children()
                 .iter()
@@ -351,6 +367,10 @@ impl<'a> Planner<'a, '_> {
             Some((it, _)) if it.is_reference && owns_memory && api::owns_memory(&it.ty) => {
                 VariableEnd::Frees
             }
+            // So may one that is a member, or a list in braces.
+            Some((it, _)) if (effects.ends_opaquely || owns_memory) && may_refer(&it.ty) => {
+                VariableEnd::Opaque
+            }
             // No pointer into its buffer was ever made.
             Some((_, bit)) if bit & !self.images.shared != 0 => VariableEnd::Nothing,
             _ => variable_end(self.unit, variable),
@@ -380,7 +400,8 @@ impl<'a> Planner<'a, '_> {
                 Change::Defer(row) if row.may_measure() && !is_plain_threshold(expr) => {
                     let last_read = self.images.mentions_in(expr).read & !mentions.repeated;
                     let still_read = mentions.read & !if row.is_measure { last_read } else { 0 };
-                    dead = self.dead(!after & !still_read);
+                    let declared = Vec::from_iter(stmt.declared().into_iter().flatten());
+                    dead = self.dead(!after & !still_read & !self.images.set_of(&declared));
                     has_temporary = row.is_measure && measures_temporary(expr);
                 }
                 Change::Defer(_) | Change::Evaluate(..) => {}
@@ -395,6 +416,10 @@ impl<'a> Planner<'a, '_> {
             self.sites.insert(key(expr), site);
         }
     }
+}
+
+fn may_refer(ty: &Ty) -> bool {
+    *ty != Ty::Pointer && ty.is_trivial() && !ty.may_be_pixels()
 }
 
 fn is_plain_threshold(expr: &Expr) -> bool {

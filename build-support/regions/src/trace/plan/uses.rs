@@ -6,7 +6,7 @@ use super::callees::Callees;
 use super::effects::{indexed_array, tested_for_pixels};
 use super::{Key, key};
 use crate::frontend::cpp::tree::{
-    Call, Expr, ExprKind, FunctionId, Origin, Stmt, StmtKind, Unit, VariableId,
+    Call, Expr, ExprKind, FunctionId, Origin, Stmt, StmtKind, Ty, Unit, VariableId,
 };
 use crate::library::opencv::api::{self, Meaning, without_casts};
 
@@ -87,7 +87,7 @@ impl<'a> LocalImages<'a> {
         (self.variables.iter().position(|&it| it == variable)).map_or(0, |at| 1 << at)
     }
 
-    fn set_of(&self, variables: &[VariableId]) -> Set {
+    pub fn set_of(&self, variables: &[VariableId]) -> Set {
         variables.iter().fold(0, |all, &it| all | self.bit(it))
     }
 
@@ -160,16 +160,20 @@ impl<'a> LocalImages<'a> {
                     found,
                 );
             }
+            // It is a pointer to the headers of an array.
+            ExprKind::Cast(inner) if expr.ty == Ty::Pointer && used > Use::Pixels => {
+                self.visit(inner, Use::Escapes, found)
+            }
             ExprKind::Cast(inner) => self.visit(inner, used, found),
-            ExprKind::Index(parts) if indexed_array(&parts[0]).is_some() => {
-                self.visit(&parts[0], used, found);
+            ExprKind::Index(parts) if let Some(array) = indexed_array(&parts[0]) => {
+                self.visit(array, used, found);
                 self.visit(&parts[1], Use::Escapes, found);
             }
             ExprKind::Conditional(parts) => parts.iter().for_each(|it| self.visit(it, used, found)),
             ExprKind::List(items) if api::holds_images(&expr.ty) => {
-                items
-                    .iter()
-                    .for_each(|it| self.visit(it, Use::Shared, found));
+                // A reference may be bound to the one item in the braces.
+                let used = used.max(Use::Shared);
+                items.iter().for_each(|it| self.visit(it, used, found));
             }
             ExprKind::Call(call) => self.visit_call(expr, call, used, found),
             _ => (expr.children().into_iter()).for_each(|it| self.visit(it, Use::Escapes, found)),
@@ -200,9 +204,7 @@ impl<'a> LocalImages<'a> {
                     let is_function = call.object.is_none() && !call.callee.is_constructor;
                     match is_function && api::is_proxy(&operand.ty) {
                         true => Use::Pixels,
-                        false if operand.ty == crate::frontend::cpp::tree::Ty::Pointer => {
-                            Use::Escapes
-                        }
+                        false if operand.ty == Ty::Pointer => Use::Escapes,
                         false => Use::Shared,
                     }
                 }
@@ -252,6 +254,8 @@ impl<'a> LocalImages<'a> {
         let call = without_casts(expr).call()?;
         let operands = Vec::from_iter(call.operands());
         let at = match api::meaning(call, &expr.ty) {
+            // Given an empty image, it leaves its output alone.
+            Meaning::Listed(row) if row.name == "equalizeHist" => return None,
             Meaning::Listed(row) => {
                 let mask = row.signature.find('K').map(|at| operands[at]);
                 let is_absent =

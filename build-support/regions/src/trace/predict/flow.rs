@@ -54,6 +54,7 @@ impl<'a> Predictor<'a> {
     /// The paths on which a function returns. Its parameters have their values.
     pub(super) fn function(&self, paths: Vec<State>, frame: &Frame) -> Vec<State> {
         let function = &self.unit[frame.function];
+        self.reached.borrow_mut().insert(frame.function);
         let Ok(body) = &function.body else {
             return paths;
         };

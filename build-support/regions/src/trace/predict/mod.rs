@@ -13,8 +13,8 @@ mod memory;
 mod numbers;
 mod state;
 
-use std::cell::{Cell, OnceCell};
-use std::collections::{BTreeMap, HashMap};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use freia_graph::Span;
@@ -49,6 +49,8 @@ pub struct Prediction {
     pub traces: Vec<Rc<Predicted>>,
     /// Why calls run in the library, on the likeliest path on which they do.
     pub remarks: BTreeMap<Span, Refusal>,
+    /// The functions that were run.
+    pub reached: BTreeSet<FunctionId>,
 }
 
 struct Predictor<'a> {
@@ -56,6 +58,7 @@ struct Predictor<'a> {
     plan: &'a Plan<'a>,
     source: Source<'a>,
     runs: Cell<usize>,
+    reached: RefCell<BTreeSet<FunctionId>>,
 }
 
 /// One call of a function.
@@ -120,6 +123,7 @@ pub fn predict(unit: &Unit, plan: &Plan, source: Source, root: FunctionId) -> Pr
         plan,
         source,
         runs,
+        reached: RefCell::default(),
     };
     let frame = Frame {
         function: root,
@@ -136,6 +140,7 @@ pub fn predict(unit: &Unit, plan: &Plan, source: Source, root: FunctionId) -> Pr
             prediction.remarks.entry(call).or_insert(why);
         }
     }
+    prediction.reached = predictor.reached.take();
     prediction
 }
 

@@ -70,7 +70,7 @@ fn rust_programs_cannot_tell_the_targets_apart() {
 #[test]
 fn opencv_programs_do_what_the_plain_compiler_makes_them_do() {
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
-    let (first, count) = (number("SEED", "1"), number("COUNT", "100"));
+    let (first, count) = (number("SEED", "1"), number("COUNT", "120"));
     let compilers = setting("CXX", "g++ clang++");
     let mut sweep = opencv_program::Sweep::new(compilers.split_whitespace().next().unwrap());
     let batch = number("BATCH", "40");

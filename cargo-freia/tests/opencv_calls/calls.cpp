@@ -100,7 +100,7 @@ CASE(nan_is_unequal_or_not, 0)
     see(countNonZero(floats != 1));
 }
 
-// With 5 and IPP.
+// With IPP.
 CASE(threshold_keeps_nan_or_not, 0)
 {
     Mat_<float> floats = with_nans(grey, 67);
@@ -108,7 +108,7 @@ CASE(threshold_keeps_nan_or_not, 0)
     see(countNonZero(floats));
 }
 
-// With IPP. The first value is the one that the helper is tried with.
+// With 4.13 and IPP. The first value is the one that the helper is tried with.
 CASE(masked_fill_rounds_a_tie, 0)
 {
     for (int tenths = 2540; tenths < setting(2546); tenths += 5) {

@@ -116,5 +116,5 @@ fn no_code_can_tell_that_calls_wait() {
 
 #[test]
 fn calls_that_random_programs_showed_up_are_exact() {
-    check_cases("g++", "../opencv_calls/calls.cpp", &[]);
+    check_cases("g++", &["../opencv_calls/calls.cpp"], &[]);
 }

@@ -176,7 +176,7 @@ fn on_planes(
         result = magnitude(call, result);
     }
     match is_whole {
-        true => call.from_fixed_point(result, 0, to),
+        true => call.rounded_fixed_point(result, 0, to),
         false => Ok(result),
     }
 }
@@ -201,7 +201,7 @@ pub(super) fn magnitude(call: &mut Call, plane: Id) -> Id {
 
 fn scaled_product(call: &mut Call, pair: [Id; 2], scale: usize, at: Binary) -> Expanded<Id> {
     let factor = call.real(scale, FACTOR)?;
-    let factor = call.to_single(factor);
+    let factor = call.narrowed(factor);
     let [left, right] = pair.map(|it| call.widened(it, Depth::F32));
     let scaled = call.map(Prim::Mul, &[left, factor]);
     let product = call.map(Prim::Mul, &[scaled, right]);
@@ -211,7 +211,7 @@ fn scaled_product(call: &mut Call, pair: [Id; 2], scale: usize, at: Binary) -> E
         [scale.into(); 3],
     );
     require_formula(call, &formula);
-    call.from_floats(product, true, CvDepth::U8)
+    call.rounded_floats(product, true, CvDepth::U8)
 }
 
 fn with_number(
@@ -248,7 +248,7 @@ fn with_number(
         Prim::Sub
     };
     if to.is_real() {
-        let (plane, number) = (call.widened(plane, depth), call.to_single(number));
+        let (plane, number) = (call.widened(plane, depth), call.narrowed(number));
         let result = call.map(prim, &ordered(plane, number));
         return Ok(match operation {
             Operation::AbsDiff => magnitude(call, result),
@@ -305,7 +305,7 @@ fn times_number(
         .known(number)
         .filter(|it| is_unscaled && it.fract() == 0.0 && !to.is_real());
     if let Some((product, _)) = whole.and_then(|it| call.exactly_weighted(&[(plane, it)], 0.0)) {
-        return call.from_fixed_point(product, 0, to);
+        return call.rounded_fixed_point(product, 0, to);
     }
     supports([from, to] == [CvDepth::U8; 2], "this product at this depth")?;
     call.real(number, FACTOR)?;

@@ -89,20 +89,20 @@ pub(super) fn scale(call: &mut Call, image: &Planes, to: CvDepth, at: &Scaling) 
         if known == Some((1.0, 0.0)) {
             let plane = finish(call, plane);
             return match is_float {
-                true => call.from_floats(plane, false, to),
-                false => call.from_fixed_point(plane, 0, to),
+                true => call.rounded_floats(plane, false, to),
+                false => call.rounded_fixed_point(plane, 0, to),
             };
         }
         let exact = known.and_then(|(alpha, beta)| call.exactly_weighted(&[(plane, alpha)], beta));
         if let Some((sum, places)) = exact {
             let sum = finish(call, sum);
-            return call.from_fixed_point(sum, places, to);
+            return call.rounded_fixed_point(sum, places, to);
         }
         supports(image.ty.depth != CvDepth::F64, "this scaling of 64F")?;
         let fits_int = !is_float && call.range(plane).magnitude() <= u16::MAX.into();
         let scaled = scale_floats(call, plane, to, at)?;
         let scaled = finish(call, scaled);
-        call.from_floats(scaled, fits_int, to)
+        call.rounded_floats(scaled, fits_int, to)
     })?;
     call.output(at.result, result)
 }
@@ -130,7 +130,7 @@ fn scale_floats(call: &mut Call, plane: Id, to: CvDepth, at: &Scaling) -> Expand
             &Formula::new(name, images, [at.alpha, at.beta, at.beta]),
         );
     }
-    let [alpha, beta] = [alpha, beta].map(|it| call.to_single(it));
+    let [alpha, beta] = [alpha, beta].map(|it| call.narrowed(it));
     let floats = call.widened(plane, Depth::F32);
     Ok(
         match call.number(at.beta).known() == Some(0.0) && !to.is_real() {
@@ -175,7 +175,7 @@ pub(super) fn add_weighted(
             _ => None,
         };
         if let Some((sum, places)) = exact {
-            return call.from_fixed_point(sum, places, to);
+            return call.rounded_fixed_point(sum, places, to);
         }
         let is_plain = matches!(&other, Other::Image(it) if it.ty == image.ty);
         supports(
@@ -186,10 +186,10 @@ pub(super) fn add_weighted(
         let mut terms = [(plane, alpha), (second, beta)];
         terms.rotate_left(is_swapped.into());
         let offset = call.real(gamma, MODERATE)?;
-        let mut sum = call.to_single(offset);
+        let mut sum = call.narrowed(offset);
         for (plane, factor) in terms.into_iter().rev() {
             let factor = call.real(factor, FACTOR / 2.0)?;
-            let (floats, factor) = (call.widened(plane, Depth::F32), call.to_single(factor));
+            let (floats, factor) = (call.widened(plane, Depth::F32), call.narrowed(factor));
             sum = call.map(Prim::Fma, &[floats, factor, sum]);
         }
         // The remainder of a row adds gamma last, which matters unless it is 0.
@@ -204,7 +204,7 @@ pub(super) fn add_weighted(
             "(cv_has_no_remainder(@, {result}) || ({gamma} == 0 && {remainder}))"
         ));
         call.doubt = (known[2] != Some(0.0)).then_some(REMAINDER);
-        call.from_floats(sum, true, to)
+        call.rounded_floats(sum, true, to)
     })?;
     call.output(at.result, result)
 }
@@ -218,7 +218,7 @@ pub(super) fn accumulate_weighted(call: &mut Call) -> Expanded {
     supports(!call.is_given(3), "an accumulation under a mask")?;
     let (alpha, one) = (call.real(2, FACTOR)?, call.double(1.0));
     let rest = call.on_reals(Real::Sub, &[one, alpha]);
-    let [alpha, rest] = [alpha, rest].map(|it| call.to_single(it));
+    let [alpha, rest] = [alpha, rest].map(|it| call.narrowed(it));
     let result = call.each(&image.planes, CvDepth::F32, |call, channel, plane| {
         let [new, old] = [plane, total.planes[channel]].map(|it| call.widened(it, Depth::F32));
         let share = call.map(Prim::Mul, &[new, alpha]);

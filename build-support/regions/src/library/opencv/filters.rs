@@ -89,7 +89,7 @@ fn correlate(
             )
         }));
         let sum = call.weighted(&sums, scaled(delta));
-        call.from_fixed_point(sum, places, to)
+        call.rounded_fixed_point(sum, places, to)
     })?;
     call.output(1, result)
 }
@@ -154,7 +154,7 @@ pub(super) fn filter_2d(call: &mut Call) -> Expanded {
             Depth::I32,
         );
         let sum = call.with(Prim::Add, sum, delta as i128 * 256);
-        call.from_fixed_point(sum, 8, to)
+        call.rounded_fixed_point(sum, 8, to)
     })?;
     call.output(1, result)
 }

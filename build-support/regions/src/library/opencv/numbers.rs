@@ -180,7 +180,7 @@ impl Call<'_, '_> {
     }
 
     /// The nearest `float` to a `double`.
-    pub fn to_single(&mut self, double: Id) -> Id {
+    pub fn narrowed(&mut self, double: Id) -> Id {
         self.on_reals(Real::Resize, &[double])
     }
 
@@ -232,7 +232,7 @@ impl Call<'_, '_> {
     pub fn pixel(&mut self, at: impl Into<At>, depth: Depth) -> Expanded<Id> {
         let double = self.real(at, MODERATE)?;
         if depth == Depth::F32 {
-            return Ok(self.to_single(double));
+            return Ok(self.narrowed(double));
         }
         let whole = self.nearest(double);
         Ok(self.clamped(whole, depth))

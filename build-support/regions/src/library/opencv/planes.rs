@@ -129,7 +129,7 @@ impl Call<'_, '_> {
     }
 
     /// An integer plane that has `places` bits after the point, as OpenCV stores that value.
-    pub fn from_fixed_point(&mut self, plane: Id, places: u32, to: CvDepth) -> Expanded<Id> {
+    pub fn rounded_fixed_point(&mut self, plane: Id, places: u32, to: CvDepth) -> Expanded<Id> {
         let Some(depth) = to.stored().filter(|_| !to.is_real()) else {
             if places == 0 && to == CvDepth::F64 {
                 return Ok(plane);
@@ -156,7 +156,7 @@ impl Call<'_, '_> {
     }
 
     /// A plane of floats as OpenCV stores it. Unless `fits_int`, it may hold anything.
-    pub fn from_floats(&mut self, mut plane: Id, fits_int: bool, to: CvDepth) -> Expanded<Id> {
+    pub fn rounded_floats(&mut self, mut plane: Id, fits_int: bool, to: CvDepth) -> Expanded<Id> {
         let depth = to.stored();
         let depth = depth.ok_or(Declined::Unsupported("a 64F image with fractions"))?;
         if depth == Depth::F32 {

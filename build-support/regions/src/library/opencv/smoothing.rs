@@ -157,7 +157,7 @@ pub(super) fn gaussian_mean(call: &mut Call, plane: Id, k: usize) -> Expanded<Id
             Border::Replicate,
             Depth::I32,
         );
-        return call.from_fixed_point(sum, row.1 + column.1, CvDepth::U8);
+        return call.rounded_fixed_point(sum, row.1 + column.1, CvDepth::U8);
     }
     let weights = mirrored(&gaussian_weights(side, 0.0));
     let listed = Vec::from_iter(weights.iter().map(|&it| format!("{:?}f", it as f32))).join(", ");
@@ -191,7 +191,7 @@ pub(super) fn gaussian_mean(call: &mut Call, plane: Id, k: usize) -> Expanded<Id
         let both = call.map(Prim::Add, &pair);
         mean = call.map(Prim::Fma, &[both, weights[side / 2 + distance], mean]);
     }
-    call.from_floats(mean, true, CvDepth::U8)
+    call.rounded_floats(mean, true, CvDepth::U8)
 }
 
 /// `shape` is the width, the height and the anchor.
@@ -229,9 +229,9 @@ pub(super) fn box_mean(
         let sum = box_sum(call, plane, shape, border, Depth::I32);
         let (area, one) = (call.on_reals(Real::FromInt, &[area]), call.double(1.0));
         let unit = call.on_reals(Real::Div, &[one, area]);
-        let (floats, unit) = (call.widened(sum, Depth::F32), call.to_single(unit));
+        let (floats, unit) = (call.widened(sum, Depth::F32), call.narrowed(unit));
         let mean = call.map(Prim::Mul, &[floats, unit]);
-        return call.from_floats(mean, true, CvDepth::U8);
+        return call.rounded_floats(mean, true, CvDepth::U8);
     }
     call.require(format!("{text} <= 256 && {text} != 2"));
     // Halves go up. With an area that is a power of two, so does what is just below a half.
@@ -295,7 +295,7 @@ pub(super) fn box_filter(
             return box_mean(call, plane, shape, [At(k, 0), At(k, 1)], border);
         }
         let sum = box_sum(call, plane, shape, border, Depth::I32);
-        call.from_fixed_point(sum, 0, to)
+        call.rounded_fixed_point(sum, 0, to)
     })?;
     call.output(1, result)
 }

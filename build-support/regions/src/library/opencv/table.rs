@@ -11,6 +11,7 @@ use super::{CvDepth, PixelType, TypeSet, measures, morphology, smoothing, thresh
 use crate::frontend::cpp::tree::{Declaration, Origin, Parameter, Passing, Ty};
 
 type Expand = fn(&mut Call) -> Expanded;
+type Record = fn(Vec<Argument>, Expand) -> Vec<Part>;
 
 /// How the program's call is led to the recorder.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +40,7 @@ pub struct Row {
     /// Its value is that of a measure.
     pub is_measure: bool,
     expand: Expand,
-    record: Option<fn(Vec<Argument>, Expand) -> Vec<Part>>,
+    record: Option<Record>,
 }
 
 /// One recorded call. A call in the program may be a measure and then another.
@@ -231,7 +232,7 @@ fn fits(letter: u8, parameter: &Parameter, row: &Row) -> bool {
 }
 
 impl Row {
-    const fn recorded(self, record: fn(Vec<Argument>, Expand) -> Vec<Part>) -> Row {
+    const fn recorded(self, record: Record) -> Row {
         Row {
             record: Some(record),
             ..self

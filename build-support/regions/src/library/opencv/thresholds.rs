@@ -51,7 +51,7 @@ pub(super) fn threshold(call: &mut Call) -> Expanded {
     let (depth, planes) = call.as_stored(&image)?;
     let level = call.real(2, MODERATE)?;
     let level = match depth {
-        Depth::F32 => call.to_single(level),
+        Depth::F32 => call.narrowed(level),
         _ => call.floor(level),
     };
     let (value, zero) = (call.pixel(3, depth)?, call.zero(depth));
@@ -142,7 +142,7 @@ pub(super) fn in_range(call: &mut Call) -> Expanded {
             call.real(highs[channel], MODERATE)?,
         ];
         let test = if depth == Depth::F32 {
-            let [low, high] = bounds.map(|it| call.to_single(it));
+            let [low, high] = bounds.map(|it| call.narrowed(it));
             let both = [at_most(call, low, plane), at_most(call, plane, high)];
             call.map(Prim::And, &both)
         } else {
@@ -201,7 +201,7 @@ pub(super) fn compare(
             }
             let number = call.real(numbers[0], MODERATE)?;
             let bounds = match depth {
-                Depth::F32 => [call.to_single(number); 2],
+                Depth::F32 => [call.narrowed(number); 2],
                 _ => [call.floor(number), call.ceiling(number)],
             };
             vec![bounds; planes.len()]

@@ -72,14 +72,16 @@ struct Frame {
     statement: Span,
 }
 
+/// Which choice was taken, and of how many.
+type Guess = (usize, usize);
+
 /// The guesses of one run of an expression. Each run repeats those of the last but for the final one.
 #[derive(Default)]
 struct Guesses {
-    /// Which was taken, and of how many.
-    made: Vec<(usize, usize)>,
+    made: Vec<Guess>,
     used: usize,
     /// The ways in which callees have returned, by the call and the guesses before it.
-    returns: HashMap<(usize, Vec<(usize, usize)>), Rc<Vec<State>>>,
+    returns: HashMap<(usize, Vec<Guess>), Rc<Vec<State>>>,
 }
 
 impl Guesses {

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use freia_graph::Span;
+use freia_graph::digest::digest;
 
 use super::predict::Predicted;
-use crate::library::opencv::Step;
 
 /// What a file's helpers may cost to compile, in operations on planes. It keeps that to a few seconds.
-const BUDGET: usize = 260;
+const BUDGET: usize = 200;
 
 /// A file with many runs of calls gets more: its likeliest traces up to this, and half as much again.
 const LIMIT: usize = 1500;
@@ -21,22 +21,21 @@ fn calls(it: &Predicted) -> impl Iterator<Item = Span> + '_ {
     it.trace.steps.iter().map(|step| step.origin)
 }
 
-/// The work of each call, and the operations that it takes. Equal work shares its kernels.
-fn work(it: &Predicted) -> BTreeMap<(Span, Vec<&String>), usize> {
+/// The operations of each call, by a digest of the steps up to it. Traces share the kernels of the
+/// steps that they start with.
+fn work(it: &Predicted) -> BTreeMap<u64, usize> {
     let graph = &it.trace.graph;
     let origins = Vec::from_iter(graph.ids().filter_map(|id| graph[id].origin));
-    let of_step = |step: &'_ Step| origins.iter().filter(|it| **it == step.origin).count();
-    let is_mode =
-        |guard: &&String| !guard.starts_with("cv_is_result") && !guard.starts_with("cv_is_input");
-    let steps = it.trace.steps.iter();
-    steps
-        .map(|step| {
-            (
-                (step.origin, step.guards.iter().filter(is_mode).collect()),
-                of_step(step),
-            )
-        })
-        .collect()
+    let mut so_far = 0;
+    BTreeMap::from_iter(it.trace.steps.iter().map(|step| {
+        so_far = digest(
+            [&format!("{so_far} {}", step.site)]
+                .into_iter()
+                .chain(&step.guards),
+        );
+        let operations = origins.iter().filter(|it| **it == step.origin);
+        (so_far, operations.count())
+    }))
 }
 
 /// Returns them in the order in which the recorder tries them, and the calls that had to be left out.

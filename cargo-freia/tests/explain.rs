@@ -193,8 +193,9 @@ fn each_reason_points_at_its_cause() {
         .lines()
         .filter_map(|row| row.strip_prefix("| `")?.split('`').next());
     let codes = marks.iter().map(|&(code, _)| code).chain(RUST_CODES);
-    // The tests of C++ meet this one.
-    let codes = codes.chain(["unsupported-function"]);
+    // The tests of C++ meet these.
+    let in_cpp = "no-budget overlaps template unfollowed unknown-version unsupported-function";
+    let codes = codes.chain(in_cpp.split(' '));
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(codes));
 }
 

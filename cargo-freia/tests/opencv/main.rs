@@ -1,6 +1,7 @@
 //! Programs that call OpenCV, against the same built by the plain compiler.
 
 mod linking;
+mod remarks;
 #[path = "../support/mod.rs"]
 mod support;
 mod workloads;

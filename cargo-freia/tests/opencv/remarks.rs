@@ -30,7 +30,7 @@ fn each_reason_is_named() {
         ("2", &["unknown-version"]),
     ] {
         let folder = Folder::new();
-        folder.write("calls.cpp", &SOURCE.replace(" MINOR", &format!(" {minor}")));
+        folder.write("calls.cpp", SOURCE.replace(" MINOR", &format!(" {minor}")));
         let mut explain = folder.freia(&["explain", "calls.cpp"]);
         let said = Run::of(explain.args(headers())).succeeded().stdout;
         for code in codes {

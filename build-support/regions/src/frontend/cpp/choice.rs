@@ -46,7 +46,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
         }
         // A template gets only a remark.
         for template in Vec::from_iter(definitions.extract_if(.., |it| is_in_template(*it))) {
-            let Span { start, end } = span_of(template);
+            let Span { start, end } = self.with_body(template);
             if (self.vocabulary.has_call)(self.code(start, end)) {
                 let id = self.function_id(template);
                 self.read(id);

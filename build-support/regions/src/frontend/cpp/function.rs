@@ -54,12 +54,23 @@ impl<'tu> CppLowerer<'_, 'tu> {
             return known;
         }
         let binding = self.binding(definition);
-        let id = self.new_function(qualified_name(definition), span_of(definition), binding);
+        let span = self.with_body(definition);
+        let id = self.new_function(qualified_name(definition), span, binding);
         self.unit.functions[id.0].returns_reference =
             passing(definition.get_result_type()) != Passing::Value;
         self.functions.insert(definition, id);
         self.unlowered.insert(id, definition);
         id
+    }
+
+    /// The body of a template is not parsed, and so is no part of its extent.
+    pub(super) fn with_body(&self, definition: Entity) -> Span {
+        let span = span_of(definition);
+        let rest = self.code(span.end, self.text.unquoted.len());
+        let body = (rest.trim_start().strip_prefix('{')).filter(|_| is_in_template(definition));
+        let closing = body.and_then(|it| self.closing(span.end + rest.len() - it.len()));
+        let end = closing.map_or(span.end, |at| at + 1);
+        Span { end, ..span }
     }
 
     fn new_function(&mut self, name: String, span: Span, binding: Binding) -> FunctionId {

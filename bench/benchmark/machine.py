@@ -13,7 +13,7 @@ def first_line(*command: str) -> str:
     return subprocess.check_output(command, text=True).splitlines()[0]
 
 
-def describe() -> str:
+def processor() -> str:
     listing = subprocess.check_output(["lscpu"], text=True, env=dict(os.environ, LC_ALL="C"))
     facts = dict(re.findall(r"^\s*(.+?): +(.+)$", listing, re.MULTILINE))
     model = facts.get("Model name", platform.machine())
@@ -23,11 +23,15 @@ def describe() -> str:
     details += [f"{name} {facts[name]}" for name in ("L2 cache", "L3 cache") if name in facts]
     if "Hypervisor vendor" in facts:
         details.append(f"under {facts['Hypervisor vendor']}")
+    return ", ".join(details)
+
+
+def describe() -> str:
     compilers = first_line("cc", "--version"), first_line("rustc", "--version").split(" (")[0]
     peers = {"OpenCV": "opencv-python-headless", "Halide": "halide", "NumPy": "numpy"}
     return "\n".join(
         [
-            f"- Machine: {', '.join(details)}.",
+            f"- Machine: {processor()}.",
             f"- Instruction set that `cpu` chose, unforced: {instruction_set()}.",
             f"- Compilers: {', '.join(compilers)}.",
             f"- Peers: {', '.join(f'{name} {version(pip)}' for name, pip in peers.items())}.",

@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from .frames import Size
+from .machine import processor
 from .page import mean_and_minimum, number, ratio, table, threads_text
 from .part import FULL_HD, THREADS, Part, Record
 from .pipelines import Pipeline
 from .places import BENCH, OUTPUT, TARGET
+from .programs import instruction_set
 from .timing import check, in_turns, settled
 
 SOURCES = BENCH / "opencv"
@@ -81,7 +83,8 @@ def measure(_: Record) -> str:
     heading += [f"Gain, {count}" for count in counts]
     closing = mean_and_minimum(list(gains.values()), blanks=1 + 2 * len(THREADS))
     return (
-        f"OpenCV {ask_pkg_config('--modversion')[0]}.\n\n{table(heading, rows + closing)}\n\n"
+        f"OpenCV {ask_pkg_config('--modversion')[0]}, on {processor()}, with {instruction_set()}."
+        f"\n\n{table(heading, rows + closing)}\n\n"
         f"The harness, which includes OpenCV and makes no image call, takes {ratio(ours / plain)} "
         "as long to compile."
     )

@@ -117,11 +117,7 @@ impl<'a> Editor<'a> {
             let is_all = reservation == Reservation::Borrowed;
             prefix += &format!("__freia_scope.reserve({is_all}); ");
         }
-        if own
-            .changes
-            .iter()
-            .any(|(_, it)| matches!(it, Change::Nest(_)))
-        {
+        if own.nests() {
             prefix += &format!("{OURS}nest(); ");
         }
         prefix

@@ -47,7 +47,8 @@ const MUTATORS: &str = "operator= push_back emplace_back pop_back resize reserve
 const SMART_POINTERS: &str = "std::shared_ptr std::__shared_ptr_access std::__shared_ptr \
     std::unique_ptr cv::Ptr boost::shared_ptr __gnu_cxx::__normal_iterator std::__wrap_iter";
 
-fn is_among(name: &str, all: &str) -> bool {
+/// `all` is names with white space between them.
+pub fn is_among(name: &str, all: &str) -> bool {
     all.split_whitespace().any(|it| it == name)
 }
 

@@ -35,6 +35,16 @@ pub enum Change {
     Trust(FunctionId),
 }
 
+impl Change {
+    /// Whether it may lead a call to the recorder.
+    pub fn may_defer(self) -> bool {
+        matches!(
+            self,
+            Change::Defer(_) | Change::Evaluate(..) | Change::Nest(_)
+        )
+    }
+}
+
 #[derive(Default)]
 pub struct Effects<'a> {
     /// Outer expressions come first.

@@ -131,6 +131,13 @@ impl<'a> Plan<'a> {
     }
 }
 
+impl StatementPlan<'_> {
+    /// Whether calls go on waiting in its callees.
+    pub fn nests(&self) -> bool {
+        (self.changes.iter()).any(|(_, it)| matches!(it, Change::Nest(_)))
+    }
+}
+
 impl FunctionPlan<'_> {
     pub fn changes(&self) -> impl Iterator<Item = (&Expr, Change)> {
         self.statements

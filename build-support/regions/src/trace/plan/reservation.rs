@@ -25,12 +25,7 @@ pub fn reservation(unit: &Unit, stmt: &Stmt, effects: &Effects) -> Option<Reserv
 
 /// Whether its one call is a measure, but for those in that one's operands. None waits after it.
 fn all_are_measured(effects: &Effects) -> bool {
-    let mut calls = (effects.changes.iter()).filter(|(_, it)| {
-        matches!(
-            it,
-            Change::Defer(_) | Change::Evaluate(..) | Change::Nest(_)
-        )
-    });
+    let mut calls = (effects.changes.iter()).filter(|(_, it)| it.may_defer());
     let mut measured = None;
     calls.all(|(expr, change)| {
         let is_inside = measured.is_some_and(|it: &Expr| it.span.contains(expr.span));

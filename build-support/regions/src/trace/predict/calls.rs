@@ -7,10 +7,10 @@ use super::memory::{Place, Root, Value};
 use super::state::Cut;
 use super::{Frame, Predictor, Run};
 use crate::frontend::cpp::tree::{Call, Expr, FunctionId, Origin, Passing, Ty};
-use crate::library::opencv::api::{self, Meaning};
+use crate::library::opencv::api::{self, Meaning, is_among};
 use crate::library::opencv::{Image, PixelType, TypeSet};
 use crate::region::limits::CALL_DEPTH;
-use crate::trace::plan::{Change, key};
+use crate::trace::plan::key;
 
 /// Functions of OpenCV's whose output has the type of their first input, or else this type.
 const KEEP_TYPE: &str = "resize flip rotate transpose warpAffine warpPerspective remap undistort pyrDown \
@@ -23,10 +23,6 @@ const MAKE_COLOUR: &str = "read retrieve operator>> applyColorMap";
 const KEEP_IMAGE: &str = "line rectangle circle ellipse putText polylines fillPoly fillConvexPoly \
     drawContours arrowedLine drawMarker findContours floodFill randu randn";
 
-fn is_among(name: &str, all: &str) -> bool {
-    all.split_whitespace().any(|it| it == name)
-}
-
 impl Predictor<'_> {
     /// Whether calls may wait in a function.
     pub(super) fn has_image_work(&self, id: FunctionId) -> bool {
@@ -36,12 +32,7 @@ impl Predictor<'_> {
             .get(&id)
             .into_iter()
             .flat_map(|it| it.changes());
-        changes.into_iter().any(|(_, it)| {
-            matches!(
-                it,
-                Change::Defer(_) | Change::Evaluate(..) | Change::Nest(_)
-            )
-        })
+        changes.into_iter().any(|(_, it)| it.may_defer())
     }
 }
 

@@ -5,7 +5,7 @@ use super::state::{Cut, State, merged};
 use super::{Frame, Predictor, Run};
 use crate::frontend::cpp::tree::{Expr, Stmt, StmtKind, Ty, VariableId};
 use crate::library::opencv::{Number, api};
-use crate::trace::plan::{Change, StatementPlan, key};
+use crate::trace::plan::{StatementPlan, key};
 
 /// A loop of more iterations is taken one iteration at a time.
 const MOST_UNROLLED: usize = 16;
@@ -95,11 +95,7 @@ impl<'a> Predictor<'a> {
             }
             paths = merged(paths);
         }
-        let nests = own.is_some_and(|it| {
-            it.changes
-                .iter()
-                .any(|(_, it)| matches!(it, Change::Nest(_)))
-        });
+        let nests = own.is_some_and(StatementPlan::nests);
         let mut flow = match paths.is_empty() {
             true => Flow::default(),
             false => self.bare(paths, stmt, &frame, nests),

@@ -17,6 +17,7 @@
 #include "opencl/fallback.inc"
 
 #if (defined(__unix__) || defined(__APPLE__)) && !defined(FREIA_RT_NO_POSIX)
+#include <fenv.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -50,7 +50,7 @@ void freia_rt_end_unnoticed(freia_rt_thread_state saved);
 /* Writes a line to the standard error. */
 void freia_rt_print_error(const char *line);
 
-/* Between these two, floating point has no traps and rounds to nearest. The second restores the
+/* Between these two, `float` and `double` have no traps and round to nearest. The second restores the
  * program's traps, flags and rounding. The struct has room for any system's `fenv_t`. */
 typedef struct {
     uint64_t room[16];

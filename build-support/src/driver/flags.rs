@@ -61,6 +61,11 @@ const ROLES: &[(ArgumentRole, &str)] = &[
         "-v -H -P -C -CC -dD -dM -dI -dN -save-temps* -aux-info --serialize-diagnostics",
     ),
     (ArgumentRole::Code, "-mllvm -undef"),
+    // Helpers never compute on the x87 unit of x86-64, whose traps and rounding they leave alone.
+    (
+        ArgumentRole::Code,
+        "-mfpmath=387* -mfpmath=sse,387 -mfpmath=sse+387 -mfpmath=both",
+    ),
     (
         ArgumentRole::Machine,
         "-m* -target --target=* -arch --sysroot* -isysroot* -B* --gcc-toolchain=* -specs* \

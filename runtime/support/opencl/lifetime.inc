@@ -16,7 +16,7 @@ static bool rt_cl_is_owner(void)
  * signals nor its floating-point traps. */
 typedef struct {
     freia_rt_thread_state thread;
-    freia_rt_float_state floats;
+    fenv_t floats;
     sigset_t mask;
 } rt_cl_caller;
 
@@ -24,7 +24,9 @@ static void rt_cl_enter_driver(rt_cl_caller *saved)
 {
     sigset_t mask;
     saved->thread = freia_rt_begin_unnoticed();
-    freia_rt_begin_default_floats(&saved->floats);
+    /* The whole environment, since a driver's compiler may use `long double`. */
+    feholdexcept(&saved->floats);
+    fesetround(FE_TONEAREST);
     freia_rt_all_signals_but_faults(&mask);
     pthread_sigmask(SIG_SETMASK, &mask, &saved->mask);
 }
@@ -32,7 +34,7 @@ static void rt_cl_enter_driver(rt_cl_caller *saved)
 static void rt_cl_leave_driver(const rt_cl_caller *saved)
 {
     pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
-    freia_rt_end_default_floats(&saved->floats);
+    fesetenv(&saved->floats);
     freia_rt_end_unnoticed(saved->thread);
 }
 

@@ -23,8 +23,10 @@ static int rt_ending_threads;
  * It is the C library's lock, so that ThreadSanitizer sees that order too. */
 static pthread_rwlock_t rt_records_lock = PTHREAD_RWLOCK_INITIALIZER;
 
-static RT_THREAD_LOCAL rt_thread_record *rt_own_record;
+static RT_THREAD_LOCAL rt_thread_record *volatile rt_own_record;
 static RT_THREAD_LOCAL bool rt_has_ended;
+/* Only the outermost hold takes the lock. A signal handler may read this, and then the record. */
+static RT_THREAD_LOCAL volatile unsigned rt_holds;
 
 static void rt_empty_slots(rt_thread_record *record)
 {
@@ -42,7 +44,7 @@ static void rt_end_thread(void *record)
     rt_add(&rt_ending_threads, 1);
     if (pthread_rwlock_tryrdlock(&rt_records_lock) == 0) {
         /* The program's own destructors may still call helpers, which then run as written. */
-        rt_has_ended = true;
+        rt_has_ended = true, rt_holds = 0;
         rt_empty_slots(record);
         rt_store(&((rt_thread_record *)record)->is_taken, 0);
         pthread_rwlock_unlock(&rt_records_lock);
@@ -79,6 +81,10 @@ static rt_thread_record *rt_take_record(void)
 
 RT_PRIVATE freia_rt_slot *freia_rt_hold_slots(void)
 {
+    if (rt_holds) {
+        rt_holds++;
+        return rt_own_record->slots;
+    }
     if (rt_has_ended || pthread_rwlock_tryrdlock(&rt_records_lock) != 0)
         return NULL;
     if (!rt_own_record) {
@@ -86,15 +92,18 @@ RT_PRIVATE freia_rt_slot *freia_rt_hold_slots(void)
         rt_own_record = rt_take_record();
         freia_rt_end_unnoticed(saved);
     }
-    if (rt_own_record)
+    if (rt_own_record) {
+        rt_holds = 1;
         return rt_own_record->slots;
+    }
     pthread_rwlock_unlock(&rt_records_lock);
     return NULL;
 }
 
 RT_PRIVATE void freia_rt_release_slots(void)
 {
-    pthread_rwlock_unlock(&rt_records_lock);
+    if (--rt_holds == 0)
+        pthread_rwlock_unlock(&rt_records_lock);
 }
 
 /* Runs at `exit`, and at `dlclose`. */

@@ -1,67 +1,158 @@
 /* The threads that share a helper's tasks.
  *
  * The caller takes tasks too, and waits only for those that another thread has started. So a job
- * ends even if no worker could be started.
+ * ends even if no worker could be started, or none gets a processor.
+ *
+ * Waking a thread takes as long as a small pass. So a thread that waits spins for a moment before it
+ * sleeps, and a job that finds the workers awake takes no lock.
  *
  * Workers live as long as some thread that has used them. They therefore never keep the process
  * alive, and are gone before the library is unloaded. */
 
+#include <sched.h>
+#include <time.h>
+
+/* It bridges the gaps between the passes of a frame, and costs a worker 0.3% of its time at 30 frames a second. */
+enum { RT_SPIN_NANOSECONDS = 100000 };
+
+/* The caller takes tasks from the first on, and workers from the last back. So with two threads each
+ * keeps to its own rows from one pass to the next, and finds them in its cache. */
 typedef struct {
     void (*task)(void *context, size_t index);
     void *context;
-    /* The signals that a worker blocks while it runs a task. At other times it blocks all. */
+    /* The signals that a worker blocks while it runs tasks. At other times it blocks all. */
     sigset_t mask;
-    size_t count, started, ended;
+    size_t last_taken;
 } rt_pool_job;
 
-/* All but `rt_pool_owner` belong to the lock. */
+/* Where threads sleep. `sleepers` is raised under the pool's lock, before a last look at what they wait for. */
+typedef struct {
+    pthread_cond_t signal;
+    size_t sleepers;
+} rt_pool_event;
+
 static pthread_mutex_t rt_pool_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t rt_job_posted = PTHREAD_COND_INITIALIZER, rt_job_ended = PTHREAD_COND_INITIALIZER;
+static rt_pool_event rt_job_posted = {PTHREAD_COND_INITIALIZER, 0}, rt_job_ended = {PTHREAD_COND_INITIALIZER, 0};
 static pid_t rt_pool_owner;
 static struct {
+    /* The caller that sets `job` has the pool to itself, and clears it when no task is unfinished. */
     rt_pool_job *job;
-    /* How many living threads have used the pool. */
+    size_t unstarted, unfinished;
+    /* A worker ends when this is no longer the number that it was started with. */
+    uintptr_t generation;
+    /* The rest changes under the lock. First, how many living threads have used the pool. */
     size_t callers;
     /* A worker that could not be started is not tried again. */
     size_t tried, running;
     pthread_t workers[RT_MOST_THREADS];
-    /* A worker ends when this is no longer the number that it was started with. */
-    uintptr_t generation;
 } rt_pool;
 
 /* The pool belongs to the first process that asks. A child of `fork` has none of its threads, and
- * may find its lock held. */
-static bool rt_owns_pool(void)
+ * may find its lock held. It may post a job, and then runs every task itself. */
+static bool rt_lock_own_pool(void)
 {
     const pid_t self = getpid();
-    return rt_replace(&rt_pool_owner, 0, self) || rt_load(&rt_pool_owner) == self;
+    return (rt_replace(&rt_pool_owner, 0, self) || rt_load(&rt_pool_owner) == self)
+        && pthread_mutex_lock(&rt_pool_lock) == 0;
 }
 
-/* Runs tasks until none is left to start. The lock is held, except during a task. */
-static void rt_run_tasks(bool is_worker)
+static int64_t rt_nanoseconds(void)
 {
-    rt_pool_job *job;
-    while ((job = rt_pool.job) && job->started < job->count) {
-        const size_t index = job->started++;
-        sigset_t all;
-        pthread_mutex_unlock(&rt_pool_lock);
-        if (is_worker)
-            pthread_sigmask(SIG_SETMASK, &job->mask, &all);
-        job->task(job->context, index);
-        if (is_worker)
-            pthread_sigmask(SIG_SETMASK, &all, NULL);
-        pthread_mutex_lock(&rt_pool_lock);
-        if (++job->ended == job->count)
-            pthread_cond_signal(&rt_job_ended);
-    }
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void rt_pause(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __asm__ volatile("pause");
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* Whether a worker of that generation has something to do. */
+static bool rt_is_needed(uintptr_t generation)
+{
+    return rt_load(&rt_pool.unstarted) || rt_load(&rt_pool.generation) != generation;
+}
+
+static bool rt_has_job_ended(uintptr_t unused)
+{
+    (void)unused;
+    return !rt_load(&rt_pool.unfinished);
+}
+
+/* Returns when `has_come(argument)` holds, or when the thread is woken. */
+static void rt_await(rt_pool_event *event, bool (*has_come)(uintptr_t), uintptr_t argument)
+{
+    const int64_t start = rt_nanoseconds();
+    int polls;
+    do {
+        for (polls = 0; polls < 128; polls++, rt_pause())
+            if (has_come(argument))
+                return;
+        /* An idle worker must not keep a thread that has work from its processor. */
+        if (event == &rt_job_posted)
+            sched_yield();
+    } while (rt_nanoseconds() - start < RT_SPIN_NANOSECONDS);
+    pthread_mutex_lock(&rt_pool_lock);
+    rt_add(&event->sleepers, 1);
+    if (!has_come(argument))
+        pthread_cond_wait(&event->signal, &rt_pool_lock);
+    rt_add(&event->sleepers, (size_t)-1);
+    pthread_mutex_unlock(&rt_pool_lock);
+}
+
+/* Wakes up to `most` sleepers. What they wait for has come already. */
+static void rt_wake(rt_pool_event *event, size_t most)
+{
+    const size_t sleepers = rt_load(&event->sleepers);
+    if (!sleepers || !rt_lock_own_pool())
+        return;
+    /* All that were counted are asleep by now, and will find the lock free. */
+    pthread_mutex_unlock(&rt_pool_lock);
+    if (most >= sleepers)
+        pthread_cond_broadcast(&event->signal);
+    else
+        while (most--)
+            pthread_cond_signal(&event->signal);
+}
+
+/* Takes the right to run one task. The job then lasts until that is reported as finished. */
+static bool rt_claim_task(void)
+{
+    size_t left;
+    while ((left = rt_load(&rt_pool.unstarted)))
+        if (rt_replace(&rt_pool.unstarted, left, left - 1))
+            return true;
+    return false;
+}
+
+/* A worker's share of a job, of which it has claimed a task. */
+static void rt_help(rt_pool_job *job)
+{
+    size_t finished = 0;
+    sigset_t all;
+    pthread_sigmask(SIG_SETMASK, &job->mask, &all);
+    do {
+        job->task(job->context, rt_add(&job->last_taken, (size_t)-1) - 1);
+        finished++;
+    } while (rt_claim_task());
+    /* Before the caller goes on, since the program may then block one of these signals. */
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
+    if (rt_add(&rt_pool.unfinished, 0 - finished) == finished)
+        rt_wake(&rt_job_ended, 1);
 }
 
 static void *rt_work(void *generation)
 {
-    pthread_mutex_lock(&rt_pool_lock);
-    for (rt_run_tasks(true); rt_pool.generation == (uintptr_t)generation; rt_run_tasks(true))
-        pthread_cond_wait(&rt_job_posted, &rt_pool_lock);
-    pthread_mutex_unlock(&rt_pool_lock);
+    while (rt_load(&rt_pool.generation) == (uintptr_t)generation)
+        if (rt_claim_task())
+            rt_help(rt_load(&rt_pool.job));
+        else
+            rt_await(&rt_job_posted, rt_is_needed, (uintptr_t)generation);
     return NULL;
 }
 
@@ -71,54 +162,65 @@ static void rt_leave_pool(void *unused)
     pthread_t workers[RT_MOST_THREADS];
     size_t count = 0;
     (void)unused;
-    if (!rt_owns_pool())
+    if (!rt_lock_own_pool())
         return;
-    pthread_mutex_lock(&rt_pool_lock);
     if (--rt_pool.callers == 0) {
         for (; count < rt_pool.running; count++)
             workers[count] = rt_pool.workers[count];
         rt_pool.tried = rt_pool.running = 0;
-        rt_pool.generation++;
-        pthread_cond_broadcast(&rt_job_posted);
+        rt_add(&rt_pool.generation, 1);
+        pthread_cond_broadcast(&rt_job_posted.signal);
     }
     pthread_mutex_unlock(&rt_pool_lock);
     while (count--)
         pthread_join(workers[count], NULL);
 }
 
-/* False if the pool is busy with another job. */
-static bool rt_run_job(rt_pool_job *job, freia_rt_slot *slot)
+/* Counts the thread that has the pool among its callers, and starts the workers that it lacks. */
+static void rt_start_workers(size_t wanted, freia_rt_slot *slot)
 {
-    const size_t threads = freia_rt_threads(), wanted = (job->count < threads ? job->count : threads) - 1;
-    bool is_free;
-    pthread_mutex_lock(&rt_pool_lock);
+    if ((slot->destroy && rt_pool.tried >= wanted) || !rt_lock_own_pool())
+        return;
     rt_pool.callers += !slot->destroy;
     slot->destroy = rt_leave_pool;
-    if ((is_free = !rt_pool.job)) {
-        for (; rt_pool.tried < wanted; rt_pool.tried++)
-            rt_pool.running += freia_rt_start_thread(&rt_pool.workers[rt_pool.running], "freia", rt_work,
-                (void *)rt_pool.generation);
-        rt_pool.job = job;
-        pthread_cond_broadcast(&rt_job_posted);
-        rt_run_tasks(false);
-        while (job->ended < job->count)
-            pthread_cond_wait(&rt_job_ended, &rt_pool_lock);
-        rt_pool.job = NULL;
-    }
+    for (; rt_pool.tried < wanted; rt_pool.tried++)
+        rt_pool.running += freia_rt_start_thread(&rt_pool.workers[rt_pool.running], "freia", rt_work,
+            (void *)rt_pool.generation);
     pthread_mutex_unlock(&rt_pool_lock);
-    return is_free;
+}
+
+/* False if the pool is busy with another job. */
+static bool rt_run_job(rt_pool_job *job, size_t count, freia_rt_slot *slot)
+{
+    const size_t threads = freia_rt_threads(), wanted = (count < threads ? count : threads) - 1;
+    size_t finished = 0;
+    if (!rt_replace(&rt_pool.job, NULL, job))
+        return false;
+    rt_start_workers(wanted, slot);
+    freia_rt_all_signals_but_faults(&job->mask);
+    job->last_taken = count;
+    rt_store(&rt_pool.unfinished, count - 1);
+    rt_store(&rt_pool.unstarted, count - 1);
+    rt_wake(&rt_job_posted, wanted);
+    job->task(job->context, 0);
+    while (rt_claim_task())
+        job->task(job->context, ++finished);
+    rt_add(&rt_pool.unfinished, 0 - finished);
+    while (rt_load(&rt_pool.unfinished))
+        rt_await(&rt_job_ended, rt_has_job_ended, 0);
+    rt_store(&rt_pool.job, NULL);
+    return true;
 }
 
 /* Runs all the tasks with the workers' help, or else runs none and returns false. */
 static bool rt_share_tasks(size_t count, void (*task)(void *, size_t), void *context)
 {
     const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
-    freia_rt_slot *slots = rt_owns_pool() ? freia_rt_hold_slots() : NULL;
+    freia_rt_slot *slots = freia_rt_hold_slots();
     bool shared = false;
     if (slots) {
-        rt_pool_job job = {.task = task, .context = context, .count = count};
-        freia_rt_all_signals_but_faults(&job.mask);
-        shared = rt_run_job(&job, &slots[RT_SLOT_WORKERS]);
+        rt_pool_job job = {.task = task, .context = context};
+        shared = rt_run_job(&job, count, &slots[RT_SLOT_WORKERS]);
         freia_rt_release_slots();
     }
     freia_rt_end_unnoticed(saved);

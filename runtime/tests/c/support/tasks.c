@@ -24,6 +24,30 @@ static void *hand_out_jobs(void *unused)
     return unused;
 }
 
+#if !defined(FREIA_RT_NO_POSIX)
+/* No task ends before all four have started, and a worker's not before the caller sleeps. */
+static void meet(void *arrived, size_t index)
+{
+    rt_add((int *)arrived, 1);
+    while (rt_load((int *)arrived) < 4 || (index && !rt_load(&rt_job_ended.sleepers)))
+        usleep(100);
+}
+
+/* A wake-up that is lost, or a thread that never stops spinning, makes this hang. */
+static void sleep_and_wake(void)
+{
+    alarm(120);
+    for (int job = 0; job < 10; job++) {
+        int arrived = 0;
+        freia_rt_parallel(4, meet, &arrived);
+        while (job % 2 && rt_load(&rt_job_posted.sleepers) < 3)
+            usleep(100);
+    }
+}
+#else
+#define sleep_and_wake()
+#endif
+
 int main(void)
 {
     pthread_t callers[3];
@@ -31,5 +55,6 @@ int main(void)
         pthread_create(&callers[at], NULL, hand_out_jobs, NULL);
     for (int at = 0; at < 3; at++)
         pthread_join(callers[at], NULL);
+    sleep_and_wake();
     return 0;
 }

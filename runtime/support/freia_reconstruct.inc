@@ -7,7 +7,7 @@
  * first step of the definition has it. Erosion exchanges the minimum and the maximum.
  *
  * The rule is applied to a *block*, one vector of pixels, at a time. A *segment* is up to 64 blocks
- * of a row, one for each bit of a word. Sweeps go down and up the image in turn, and after the first
+ * of a row, one for each bit of a word. Sweeps go down and up the image in turn, and after the first few
  * they visit only blocks next to one that changed. */
 
 #include <stdlib.h>
@@ -15,11 +15,10 @@
 
 #include "internal.h"
 
-#if defined(__GNUC__)
 #define RT_INLINE static inline __attribute__((__always_inline__))
-#else
-#define RT_INLINE static inline
-#endif
+
+/* For how many rounds the changes along a segment are all followed at once. */
+enum { RT_BATCHED_ROUNDS = 4 };
 
 typedef struct {
     const freia_rt_image *marker, *mask;
@@ -45,25 +44,27 @@ typedef struct {
     char *own;
     const char *above, *below, *mask;
     size_t bytes;
-    bool has_left_diagonals, has_right_diagonals;
+    /* A pixel's bytes if the rows above and below have a neighbour on that side, or else 0. */
+    size_t left_diagonal, right_diagonal;
 } rt_block_rows;
 
 /* A row stands in for a missing one beside it, which gives no pixel a neighbour that it lacks. */
 RT_INLINE rt_block_rows rt_rows_around(const rt_reconstruction *job, size_t y)
 {
     const freia_rt_image *marker = job->marker;
+    const bool has_left = job->connexity == 8 || (job->connexity == 6 && y % 2 == 1);
+    const bool has_right = job->connexity == 8 || (job->connexity == 6 && y % 2 == 0);
     const rt_block_rows rows = {freia_rt_row(marker, y), freia_rt_row(marker, y - (y > 0)),
         freia_rt_row(marker, y + (y + 1 < marker->height)), freia_rt_row(job->mask, y),
-        freia_rt_row_bytes(marker), job->connexity == 8 || (job->connexity == 6 && y % 2 == 1),
-        job->connexity == 8 || (job->connexity == 6 && y % 2 == 0)};
+        freia_rt_row_bytes(marker), has_left ? marker->pixel_bytes : 0, has_right ? marker->pixel_bytes : 0};
     return rows;
 }
 
 #include "reconstruct/queue.inc"
 
-#if defined(__SSE2__) && defined(__GNUC__)
+#if defined(__SSE2__)
 #include "reconstruct/x86.inc"
-#elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
+#elif defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
 #include "reconstruct/neon.inc"
 #else
 #include "reconstruct/plain.inc"

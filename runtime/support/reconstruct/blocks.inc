@@ -9,64 +9,57 @@
  *   RT(window)               one vector out of two that are side by side, from a constant byte that
  *                            is a power of two away from either end
  *   RT(changes)              whether any lanes differ, the first, and the last
+ *   RT_SHIFT                 optionally, a cheaper way to move the lanes in a step of a scan
  *
  * Positions count bytes. `size` and `dilate` are constants once the functions are inlined. */
 
 #define RT_BYTES sizeof(RT(vector))
 #define rt_spread(a, b) RT(extreme)(a, b, size, dilate)
 #define rt_bound(a, b) RT(extreme)(a, b, size, !dilate)
+#define rt_limit(is_low) RT(splat)(size == 1 ? (is_low ? 0 : UINT8_MAX) : (is_low ? INT16_MIN : INT16_MAX), size)
 /* What is outside the image: the value that spreads to no pixel. */
-#define rt_outside() RT(splat)(size == 1 ? (dilate ? 0 : UINT8_MAX) : (dilate ? INT16_MIN : INT16_MAX), size)
+#define rt_outside() rt_limit(dilate)
+#define rt_unbounded() rt_limit(!dilate)
+#ifndef RT_SHIFT
+#define RT_SHIFT(v, filler, rightwards, distance, size) \
+    (rightwards ? RT(window)(filler, v, RT_BYTES - distance) : RT(window)(v, filler, distance))
+#endif
 #define rt_for_kind_of(job, function, ...) \
     ((job)->marker->pixel_bytes == 1 \
             ? ((job)->dilate ? RT(function)(1, true, __VA_ARGS__) : RT(function)(1, false, __VA_ARGS__)) \
             : ((job)->dilate ? RT(function)(2, true, __VA_ARGS__) : RT(function)(2, false, __VA_ARGS__)))
 
-/* A row's last block may be short. These touch only its `bytes`. */
-static RT_TARGET RT(vector) RT(load_short)(const char *pixels, size_t bytes, RT(vector) filler)
+/* For rows that are narrower than a vector. These touch only their `bytes`. */
+RT_INLINE RT_TARGET RT(vector) RT(load_short)(const char *pixels, size_t bytes, RT(vector) filler)
 {
     memcpy(&filler, pixels, bytes);
     return filler;
 }
 
-static RT_TARGET void RT(store_short)(char *pixels, size_t bytes, RT(vector) block)
+RT_INLINE RT_TARGET void RT(store_short)(char *pixels, size_t bytes, RT(vector) block)
 {
     memcpy(pixels, &block, bytes);
 }
 
-/* The block at `at` in a row of `end` bytes, between vectors that end and start with its neighbours. */
-RT_INLINE RT_TARGET void RT(load_three)(size_t size, bool dilate, RT(vector) three[3], const char *row,
-    size_t at, size_t end)
+/* The block at `at` in a row of `end` bytes. */
+#define rt_load_block(row) (end < RT_BYTES ? RT(load_short)(row, end, rt_outside()) : RT(load)((row) + at))
+#define rt_store_block(row, block) (end < RT_BYTES ? RT(store_short)(row, end, block) : (void)RT(store)((row) + at, block))
+
+/* Where a block starts. A row's last one ends with the row, and so may overlap the one before. */
+RT_INLINE size_t RT(place)(size_t block, size_t end)
 {
-    const char *block = row + at;
-    int16_t next = 0;
-    three[0] = at ? RT(load)(block - RT_BYTES) : rt_outside();
-    three[2] = rt_outside();
-    if (at + RT_BYTES > end) {
-        three[1] = RT(load_short)(block, end - at, rt_outside());
-        return;
-    }
-    three[1] = RT(load)(block);
-    if (at + RT_BYTES < end) {
-        if (size == 1)
-            next = (uint8_t)block[RT_BYTES];
-        else
-            memcpy(&next, block + RT_BYTES, sizeof next);
-        three[2] = RT(splat)(next, size);
-    }
+    const size_t last = end < RT_BYTES ? 0 : end - RT_BYTES;
+    return block * RT_BYTES < last ? block * RT_BYTES : last;
 }
 
 /* One step of a scan. `passage` is the tightest bound over the last `distance` bytes. */
 RT_INLINE RT_TARGET void RT(scan_step)(size_t size, bool dilate, bool rightwards, size_t distance,
     RT(vector) *values, RT(vector) *passage)
 {
-#define rt_shift(v) \
-    (rightwards ? RT(window)(rt_outside(), v, RT_BYTES - distance) : RT(window)(v, rt_outside(), distance))
     if (distance >= size && distance < RT_BYTES) {
-        *values = rt_spread(*values, rt_bound(*passage, rt_shift(*values)));
-        *passage = rt_bound(*passage, rt_shift(*passage));
+        *values = rt_spread(*values, rt_bound(*passage, RT_SHIFT(*values, rt_outside(), rightwards, distance, size)));
+        *passage = rt_bound(*passage, RT_SHIFT(*passage, rt_unbounded(), rightwards, distance, size));
     }
-#undef rt_shift
 }
 
 /* Carries values across a block in one direction, doubling the distance at each step. */
@@ -82,39 +75,63 @@ RT_INLINE RT_TARGET RT(vector) RT(scan)(size_t size, bool dilate, bool rightward
     return values;
 }
 
-/* Applies the rule to the block at `at` until it is stable. */
-RT_INLINE RT_TARGET rt_changes RT(settle_block)(size_t size, bool dilate, const rt_block_rows *rows, size_t at)
+/* Applies the rule once to the block at `at`, into `raised`. Returns whether that changes it. */
+RT_INLINE RT_TARGET bool RT(step)(size_t size, bool dilate, const rt_block_rows *rows, size_t at, RT(vector) *raised)
+{
+    const size_t end = rows->bytes, to_left = at - rows->left_diagonal, to_right = at + rows->right_diagonal;
+    RT(vector) own, mask, centre, left, right;
+#define rt_column(beside, diagonal) \
+    rt_spread(RT(load)(rows->own + (beside)), rt_spread(RT(load)(rows->above + diagonal), RT(load)(rows->below + diagonal)))
+    if (at && at + RT_BYTES < end) {
+        own = RT(load)(rows->own + at), mask = RT(load)(rows->mask + at);
+        centre = rt_column(at, at), left = rt_column(at - size, to_left), right = rt_column(at + size, to_right);
+    } else {
+        own = rt_load_block(rows->own), mask = rt_load_block(rows->mask);
+        centre = rt_spread(own, rt_spread(rt_load_block(rows->above), rt_load_block(rows->below)));
+        left = at ? rt_column(at - size, to_left)
+                  : RT(window)(rt_outside(), rows->left_diagonal ? centre : own, RT_BYTES - size);
+        right = at + RT_BYTES < end ? rt_column(at + size, to_right)
+                                    : RT(window)(rows->right_diagonal ? centre : own, rt_outside(), size);
+    }
+#undef rt_column
+    *raised = rt_spread(own, rt_bound(mask, rt_spread(centre, rt_spread(left, right))));
+    return RT(changes)(own, *raised, size).any;
+}
+
+/* Carries what a step has raised along its block, and stores that. */
+RT_INLINE RT_TARGET rt_changes RT(finish)(size_t size, bool dilate, const rt_block_rows *rows, size_t at,
+    RT(vector) raised)
 {
     const size_t end = rows->bytes;
-    const bool is_short = at + RT_BYTES > end;
-    RT(vector) own[3], above[3], below[3], mask, centre, left, right, raised;
-    if (at && at + 2 * RT_BYTES <= end) {
-#define rt_load_inner(three, row) \
-    three[0] = RT(load)(row + at - RT_BYTES), three[1] = RT(load)(row + at), three[2] = RT(load)(row + at + RT_BYTES)
-        rt_load_inner(own, rows->own), rt_load_inner(above, rows->above), rt_load_inner(below, rows->below);
-#undef rt_load_inner
-        mask = RT(load)(rows->mask + at);
-    } else {
-        RT(load_three)(size, dilate, own, rows->own, at, end);
-        RT(load_three)(size, dilate, above, rows->above, at, end);
-        RT(load_three)(size, dilate, below, rows->below, at, end);
-        mask = is_short ? RT(load_short)(rows->mask + at, end - at, rt_outside()) : RT(load)(rows->mask + at);
-    }
-#define rt_column(i) rt_spread(own[i], rt_spread(above[i], below[i]))
-    centre = rt_column(1);
-    left = rows->has_left_diagonals ? RT(window)(rt_column(0), centre, RT_BYTES - size)
-                                    : RT(window)(own[0], own[1], RT_BYTES - size);
-    right = rows->has_right_diagonals ? RT(window)(centre, rt_column(2), size) : RT(window)(own[1], own[2], size);
-#undef rt_column
-    raised = rt_spread(own[1], rt_bound(mask, rt_spread(centre, rt_spread(left, right))));
-    if (!RT(changes)(own[1], raised, size).any)
-        return (rt_changes){0, 0, 0};
+    const RT(vector) own = rt_load_block(rows->own), mask = rt_load_block(rows->mask);
+    rt_changes changed;
     raised = rt_spread(RT(scan)(size, dilate, true, raised, mask), RT(scan)(size, dilate, false, raised, mask));
-    if (is_short)
-        RT(store_short)(rows->own + at, end - at, raised);
-    else
-        RT(store)(rows->own + at, raised);
-    return RT(changes)(own[1], raised, size);
+    /* An overlapping block may have raised some of these pixels since. */
+    raised = rt_spread(raised, own);
+    rt_store_block(rows->own, raised);
+    changed = RT(changes)(own, raised, size);
+    /* Any of its pixels may also belong to the block before. */
+    changed.first |= at % RT_BYTES != 0;
+    return changed;
+}
+
+/* Settles each of some blocks against its neighbours as they were. Which ones change is hard to
+ * predict, so one loop finds them without a branch, and a second finishes them. */
+RT_INLINE RT_TARGET rt_changes RT(settle_blocks)(size_t size, bool dilate, const rt_block_rows *rows,
+    size_t first_block, uint64_t blocks)
+{
+    RT(vector) raised[64];
+    rt_changes all = {0, 0, 0};
+    for (; blocks; blocks &= blocks - 1) {
+        const size_t index = rt_find_bit(blocks, true), at = RT(place)(first_block + index, rows->bytes);
+        all.any |= (uint64_t)RT(step)(size, dilate, rows, at, &raised[index]) << index;
+    }
+    for (blocks = all.any; blocks; blocks &= blocks - 1) {
+        const size_t index = rt_find_bit(blocks, true), at = RT(place)(first_block + index, rows->bytes);
+        const rt_changes changed = RT(finish)(size, dilate, rows, at, raised[index]);
+        all.first |= changed.first << index, all.last |= changed.last << index;
+    }
+    return all;
 }
 
 RT_INLINE RT_TARGET rt_changes RT(settle_segment_of)(size_t size, bool dilate, const rt_reconstruction *job,
@@ -124,21 +141,18 @@ RT_INLINE RT_TARGET rt_changes RT(settle_segment_of)(size_t size, bool dilate, c
     const size_t remaining = (rows.bytes + RT_BYTES - 1) / RT_BYTES - first_block;
     const uint64_t existing = remaining < 64 ? (UINT64_C(1) << remaining) - 1 : UINT64_MAX;
     rt_changes all = {0, 0, 0};
-    /* Rightwards through `ahead`, then leftwards through `behind`. */
-    uint64_t ahead = blocks & existing, behind = 0;
-    while (ahead | behind) {
-        const bool rightwards = ahead != 0;
-        const size_t index = rightwards ? rt_find_bit(ahead, true) : rt_find_bit(behind, false);
-        const uint64_t bit = UINT64_C(1) << index;
-        const rt_changes changed = RT(settle_block)(size, dilate, &rows, (first_block + index) * RT_BYTES);
-        ahead &= ~bit, behind &= ~bit;
-        if (changed.any) {
-            const uint64_t first = changed.first << index, last = changed.last << index;
-            all.any |= bit, all.first |= first, all.last |= last;
-            behind |= first >> 1;
-            if (rightwards)
-                ahead |= last << 1 & existing;
-        }
+    /* The blocks that something enters from the left, and from the right. */
+    uint64_t rightwards = blocks & existing, leftwards = 0;
+    size_t round;
+    for (round = 0; rightwards | leftwards; round++) {
+        /* Most changes end within a few blocks. Those that go on are followed one block at a time, so
+         * that they do not each cross the whole segment. */
+        const uint64_t chosen = round < RT_BATCHED_ROUNDS ? rightwards | leftwards
+            : UINT64_C(1) << (rightwards ? rt_find_bit(rightwards, true) : rt_find_bit(leftwards, false));
+        const rt_changes changed = RT(settle_blocks)(size, dilate, &rows, first_block, chosen);
+        all.any |= changed.any, all.first |= changed.first, all.last |= changed.last;
+        rightwards = (rightwards & ~chosen) | (changed.last << 1 & existing);
+        leftwards = (leftwards & ~chosen) | changed.first >> 1;
     }
     return all;
 }
@@ -154,32 +168,35 @@ RT_INLINE RT_TARGET void RT(sweep_columns_of)(size_t size, bool dilate, const rt
             const char *before = freia_rt_row(job->marker, sweep % 2 ? y + 1 : y - 1);
             const char *mask = freia_rt_row(job->mask, y);
             char *own = freia_rt_row(job->marker, y);
-            /* Only blocks that have a pixel on either side. */
+            RT(vector) raised = RT(load)(own);
+            /* Only blocks that have a pixel on either side. Each is stored after the next is loaded, since
+             * a load that overlaps a recent store stalls. */
             for (at = RT_BYTES; at + RT_BYTES < end; at += RT_BYTES) {
-                const RT(vector) sides = rt_spread(RT(load)(before + at - reach), RT(load)(before + at + reach));
-                const RT(vector) arriving = rt_bound(RT(load)(mask + at), rt_spread(RT(load)(before + at), sides));
-                RT(store)(own + at, rt_spread(RT(load)(own + at), arriving));
+                const RT(vector) diagonals = rt_spread(RT(load)(before + at - reach), RT(load)(before + at + reach));
+                const RT(vector) sides = rt_spread(RT(load)(own + at - size), RT(load)(own + at + size));
+                const RT(vector) arriving = rt_spread(RT(load)(before + at), rt_spread(diagonals, sides));
+                RT(store)(own + at - RT_BYTES, raised);
+                raised = rt_spread(RT(load)(own + at), rt_bound(RT(load)(mask + at), arriving));
             }
+            RT(store)(own + at - RT_BYTES, raised);
         }
 }
 
 RT_INLINE RT_TARGET void RT(bound_marker_of)(size_t size, bool dilate, const rt_reconstruction *job)
 {
     const size_t end = freia_rt_row_bytes(job->marker);
-    size_t y, at;
+    size_t y, block;
     for (y = 0; y < job->marker->height; y++) {
         const char *mask = freia_rt_row(job->mask, y);
         char *own = freia_rt_row(job->marker, y);
-        for (at = 0; at + RT_BYTES <= end; at += RT_BYTES)
-            RT(store)(own + at, rt_bound(RT(load)(own + at), RT(load)(mask + at)));
-        if (at < end) {
-            const RT(vector) limit = RT(load_short)(mask + at, end - at, rt_outside());
-            RT(store_short)(own + at, end - at, rt_bound(RT(load_short)(own + at, end - at, limit), limit));
+        for (block = 0; block * RT_BYTES < end; block++) {
+            const size_t at = RT(place)(block, end);
+            rt_store_block(own, rt_bound(rt_load_block(own), rt_load_block(mask)));
         }
     }
 }
 
-/* Applies the rule to the previous row alone, twice down and up the image. That has no branch and
+/* Applies the rule without the next row, twice down and up the image. That has no branch and
  * no chain along the row, and leaves far fewer blocks that change. */
 static RT_TARGET void RT(sweep_columns)(const rt_reconstruction *job)
 {
@@ -202,4 +219,5 @@ static const rt_block_functions RT(functions) = {
     RT_BYTES, RT(sweep_columns), RT(settle_segment), RT(bound_marker)};
 
 #undef RT
+#undef RT_SHIFT
 #undef RT_TARGET

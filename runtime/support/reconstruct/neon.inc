@@ -1,4 +1,4 @@
-/* The vectors of `blocks.inc` on little-endian AArch64. */
+/* The vectors of `blocks.inc` on little-endian Arm with NEON. */
 
 #include <arm_neon.h>
 

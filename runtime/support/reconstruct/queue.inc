@@ -12,14 +12,7 @@ typedef struct {
 /* The number of the lowest or the highest bit that is set, in a word that is not 0. */
 RT_INLINE size_t rt_find_bit(uint64_t word, bool lowest)
 {
-#if defined(__GNUC__)
     return (size_t)(lowest ? __builtin_ctzll(word) : 63 - __builtin_clzll(word));
-#else
-    size_t bit = lowest ? 0 : 63;
-    while (!(word >> bit & 1))
-        bit = lowest ? bit + 1 : bit - 1;
-    return bit;
-#endif
 }
 
 static size_t rt_queue_bytes(size_t segments)

@@ -53,9 +53,20 @@ RT_INLINE RT_TARGET __m256i RT(window)(__m256i low, __m256i high, size_t start)
     /* `alignr` works on each 128-bit half alone, so it needs the halves in between. */
     const __m256i middle = _mm256_permute2x128_si256(low, high, 0x21);
 #define RT_FROM(n) start == n ? _mm256_alignr_epi8(n < 16 ? middle : high, n < 16 ? low : middle, n % 16)
-    return RT_FROM(1) : RT_FROM(2) : RT_FROM(4) : RT_FROM(8)
-        : RT_FROM(24) : RT_FROM(28) : RT_FROM(30) : RT_FROM(31) : middle;
+    return RT_FROM(1) : RT_FROM(2) : RT_FROM(30) : RT_FROM(31) : middle;
 #undef RT_FROM
+}
+
+/* Crossing halves is slow. So each is scanned alone, and the last step hands one's end to all of the other. */
+#define RT_SHIFT rt_avx2_shift
+RT_INLINE RT_TARGET __m256i RT(shift)(__m256i v, __m256i filler, bool rightwards, size_t distance, size_t size)
+{
+    const int end = rightwards ? 16 - (int)size : 0;
+    const __m256i ends = _mm256_shuffle_epi8(v, RT(splat)(end + (size == 1 ? 0 : (end + 1) << 8), size));
+#define RT_BY(n) distance == n ? (rightwards ? _mm256_alignr_epi8(v, filler, 16 - n) : _mm256_alignr_epi8(filler, v, n))
+    return RT_BY(1) : RT_BY(2) : RT_BY(4) : RT_BY(8)
+        : rightwards ? _mm256_permute2x128_si256(filler, ends, 0x20) : _mm256_permute2x128_si256(ends, filler, 0x21);
+#undef RT_BY
 }
 
 #include "blocks.inc"

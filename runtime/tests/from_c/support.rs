@@ -130,8 +130,11 @@ fn reconstruction_equals_its_definition_on_every_instruction_set() {
         let printed = succeed(program.command().env("FREIA_ISA", set));
         assert_eq!(printed, (ALL_AGREE.to_owned(), String::new()), "{set}");
     }
-    let plain = build("cc -O1 -U__SSE2__ -U__ARM_NEON", "reconstruct");
-    assert_eq!(succeed(&mut plain.command()).0, ALL_AGREE);
+    for compiler in ["gcc", "clang"] {
+        let command = format!("{compiler} -O1 -U__SSE2__ -U__ARM_NEON");
+        let plain = build(&command, "reconstruct");
+        assert_eq!(succeed(&mut plain.command()).0, ALL_AGREE, "{compiler}");
+    }
 
     let neon = build("aarch64-linux-gnu-gcc -O1 -static", "reconstruct");
     let printed = succeed(Command::new("qemu-aarch64").arg(neon.path("program"))).0;

@@ -1,6 +1,11 @@
 //! Convolution, divided by the sum of the weights that fall inside the image.
+//!
+//! A kernel with large areas of one weight, such as a box or a disc, is applied by its *corners*: its
+//! differences along both axes, of which a box has four. Running sums down and across undo those.
 
-use super::rows::{RowWindow, each_window, map_row};
+use std::ops::Range;
+
+use super::rows::map_row;
 use crate::error::{Result, try_filled, try_with_capacity};
 use crate::pixel::{Accumulator, Pixel};
 use crate::simd::update_row;
@@ -9,51 +14,80 @@ use crate::view::{KernelInput, PlaneViewMut};
 /// The longest side of a kernel. It keeps every sum within 64 bits.
 pub(crate) const MAX_SIDE: usize = 63;
 
-/// The weights that are not zero, row by row.
+/// The running sum across a row is scalar, and takes as long as this many taps.
+const RUNNING_SUM_TAPS: usize = 12;
+
 pub(crate) struct Weights {
+    /// The weights that are not zero.
     taps: Vec<WeightedTap>,
-    reach_x: usize,
-    reach_y: usize,
+    /// The corners, if applying them is cheaper.
+    corners: Option<Vec<WeightedTap>>,
+    width: usize,
+    height: usize,
 }
 
+/// The kernel's first row and column are 1, since corners start one before them.
 #[derive(Clone, Copy)]
 struct WeightedTap {
-    /// From the kernel's left edge.
     column: usize,
-    dy: isize,
+    row: usize,
     weight: i64,
 }
 
 impl Weights {
     /// `entries` is rows of `width`. Both sides are odd and at most [`MAX_SIDE`].
     pub(crate) fn new(entries: &[i32], width: usize) -> Result<Self> {
-        let reach_y = entries.len() / width / 2;
-        let mut taps = try_with_capacity(entries.len())?;
-        let used = entries
-            .iter()
-            .enumerate()
-            .filter(|(_, weight)| **weight != 0);
-        taps.extend(used.map(|(index, &weight)| WeightedTap {
-            column: index % width,
-            dy: (index / width) as isize - reach_y as isize,
-            weight: weight.into(),
-        }));
+        let height = entries.len() / width;
+        let entry = |column: usize, row: usize| {
+            let is_inside = (1..=width).contains(&column) && (1..=height).contains(&row);
+            match is_inside {
+                true => i64::from(entries[(row - 1) * width + column - 1]),
+                false => 0,
+            }
+        };
+        let taps = nonzero_taps(width, height, entry)?;
+        let corners = (taps.len() > RUNNING_SUM_TAPS).then(|| {
+            nonzero_taps(width, height, |x, y| {
+                entry(x, y) - entry(x + 1, y) - entry(x, y + 1) + entry(x + 1, y + 1)
+            })
+        });
+        let corners = corners.transpose()?;
         Ok(Self {
+            corners: corners.filter(|corners| corners.len() + RUNNING_SUM_TAPS < taps.len()),
             taps,
-            reach_x: width / 2,
-            reach_y,
+            width,
+            height,
         })
     }
 
-    /// The taps whose row is inside the image, each with that row.
-    fn inside<'a, T>(
-        &self,
-        window: &RowWindow<'a, T>,
-    ) -> impl Iterator<Item = (WeightedTap, &'a [T])> {
-        self.taps
-            .iter()
-            .filter_map(|&tap| Some((tap, window.row(tap.dy)?)))
+    /// Entry `n` is the weight of the first `n` columns, within some rows.
+    fn running_totals(&self, rows: &Range<usize>) -> [i64; MAX_SIDE + 1] {
+        let mut totals = [0; MAX_SIDE + 1];
+        for tap in self.taps.iter().filter(|tap| rows.contains(&tap.row)) {
+            totals[tap.column] += tap.weight;
+        }
+        for column in 1..=self.width {
+            totals[column] += totals[column - 1];
+        }
+        totals
     }
+}
+
+fn nonzero_taps(
+    width: usize,
+    height: usize,
+    weight: impl Fn(usize, usize) -> i64,
+) -> Result<Vec<WeightedTap>> {
+    let mut taps = try_with_capacity((width + 1) * (height + 1))?;
+    for row in 0..=height {
+        let all = (0..=width).map(|column| WeightedTap {
+            column,
+            row,
+            weight: weight(column, row),
+        });
+        taps.extend(all.filter(|tap| tap.weight != 0));
+    }
+    Ok(taps)
 }
 
 pub(crate) fn convolve<T: Pixel>(
@@ -61,7 +95,7 @@ pub(crate) fn convolve<T: Pixel>(
     input: KernelInput<T>,
     weights: &Weights,
 ) -> Result {
-    // The narrowest type that holds every sum has the most lanes.
+    // The narrowest type that holds every sum has the most lanes. Sums of corners may wrap on the way.
     let gain: i64 = weights.taps.iter().map(|tap| tap.weight.abs()).sum();
     let largest_sum = gain.max(1) * T::MAX.exact().max(-T::MIN.exact());
     if size_of::<T>() == 1 && largest_sum <= i16::MAX.into() {
@@ -73,70 +107,102 @@ pub(crate) fn convolve<T: Pixel>(
     }
 }
 
+/// The kernel enters from above and from the left, and a *step* is the row of the image under its last row.
 fn convolve_in<T: Pixel, A: Accumulator>(
-    out: PlaneViewMut<T>,
+    mut out: PlaneViewMut<T>,
     input: KernelInput<T>,
     weights: &Weights,
 ) -> Result {
-    let width = out.width();
-    let margin = weights.reach_x.min(width);
-    let interior = margin..(width - margin).max(margin);
-    let mut sums = try_filled(A::ZERO, interior.len())?;
-    each_window(out, input, weights.reach_y, |out, window| {
-        for x in (0..interior.start).chain(interior.end..width) {
-            out[x] = border_pixel(weights, window, x);
-        }
-        if !interior.is_empty() {
-            let total = sum_interior(&mut sums, weights, window);
-            let divide = A::divider(A::wrap(if total == 0 { 1 } else { total }));
-            map_row(
-                &mut out[interior.clone()],
-                [&sums[..]],
-                move |[sum]: [A; 1]| divide(sum).narrow(),
-            );
-        }
-    })
-}
+    let (width, height) = (out.width(), out.height());
+    let (reach_x, reach_y) = (weights.width / 2, weights.height / 2);
+    // The latest rows of the input, between zeros, so that no tap needs a test.
+    let pitch = weights.width + width + reach_x;
+    let slots = (weights.height + 1).min(height).next_power_of_two();
+    let mut ring = try_filled(T::ZERO, slots.saturating_mul(pitch))?;
+    let start_of = |y: usize| (y & (slots - 1)) * pitch;
+    let mut sums = try_filled(A::ZERO, reach_x + width)?;
+    let mut columns = try_filled(A::ZERO, weights.corners.as_ref().map_or(0, |_| sums.len()))?;
+    let (mut totalled, mut totals) = (0..0, [0; MAX_SIDE + 1]);
 
-/// Fills `sums` for the pixels whose taps all have a column, and returns the total weight.
-fn sum_interior<T: Pixel, A: Accumulator>(
-    sums: &mut [A],
-    weights: &Weights,
-    window: &RowWindow<T>,
-) -> i64 {
-    sums.fill(A::ZERO);
-    let mut total = 0;
-    let mut taps = weights.inside(window).map(|(tap, row)| {
-        total += tap.weight;
-        (A::wrap(tap.weight), &row[tap.column..])
-    });
-    while let Some(first) = taps.next() {
-        let mut next = || taps.next().unwrap_or((A::ZERO, first.1));
-        add_three_taps(sums, [first, next(), next()]);
+    for step in 0..height + reach_y {
+        if step < height {
+            let row = match input {
+                KernelInput::Separate(view) => view.row(step),
+                KernelInput::InPlace => out.row(step),
+            };
+            ring[start_of(step) + weights.width..][..width].copy_from_slice(row);
+        }
+        // The kernel's rows that are over the image.
+        let inside = weights.height.saturating_sub(step)
+            ..(weights.height + height - step).min(weights.height + 1);
+        let term = |tap: &WeightedTap, skipped: usize| {
+            inside.contains(&tap.row).then(|| {
+                let start = start_of(step + tap.row - weights.height) + tap.column + skipped;
+                (A::wrap(tap.weight), &ring[start..])
+            })
+        };
+        if let Some(corners) = &weights.corners {
+            add_taps(&mut columns, corners.iter().filter_map(|tap| term(tap, 0)));
+        }
+        let Some(y) = step.checked_sub(reach_y) else {
+            continue;
+        };
+        if weights.corners.is_some() {
+            let mut running = A::ZERO;
+            for (sum, &column) in sums.iter_mut().zip(&columns) {
+                running = running.wrapping_add(column);
+                *sum = running;
+            }
+        } else {
+            sums.fill(A::ZERO);
+            let terms = weights.taps.iter().filter_map(|tap| term(tap, reach_x));
+            add_taps(&mut sums[reach_x..], terms);
+        }
+        if inside != totalled {
+            (totals, totalled) = (weights.running_totals(&inside), inside);
+        }
+        divide(out.row(y), &sums[reach_x..], &totals[..=weights.width]);
     }
-    drop(taps);
-    total
+    Ok(())
 }
 
 /// Three at a time, since loading and storing the sums costs as much as a tap.
-fn add_three_taps<T: Pixel, A: Accumulator>(
+fn add_taps<'a, T: Pixel, A: Accumulator>(
     sums: &mut [A],
-    [(u, a), (v, b), (w, c)]: [(A, &[T]); 3],
+    mut taps: impl Iterator<Item = (A, &'a [T])>,
 ) {
-    update_row(sums, [a, b, c], move |sum, [a, b, c]| {
-        sum.wrapping_add(u.wrapping_mul(a.cast()))
-            .wrapping_add(v.wrapping_mul(b.cast()))
-            .wrapping_add(w.wrapping_mul(c.cast()))
-    });
+    while let Some((u, a)) = taps.next() {
+        let [(v, b), (w, c)] = [(); 2].map(|()| taps.next().unwrap_or((A::ZERO, a)));
+        update_row(sums, [a, b, c], move |sum, [a, b, c]| {
+            sum.wrapping_add(u.wrapping_mul(a.cast()))
+                .wrapping_add(v.wrapping_mul(b.cast()))
+                .wrapping_add(w.wrapping_mul(c.cast()))
+        });
+    }
 }
 
-fn border_pixel<T: Pixel>(weights: &Weights, window: &RowWindow<T>, x: usize) -> T {
-    let (mut sum, mut total) = (0, 0);
-    for (tap, row) in weights.inside(window) {
-        if let Some(pixel) = row.get((x + tap.column).wrapping_sub(weights.reach_x)) {
-            sum += tap.weight * pixel.exact();
-            total += tap.weight;
+/// Divides each sum by the weight of the columns that are over the image there.
+fn divide<T: Pixel, A: Accumulator>(out: &mut [T], sums: &[A], running_totals: &[i64]) {
+    let (width, side) = (out.len(), running_totals.len() - 1);
+    let reach = side / 2;
+    let total_at = |x: usize| {
+        let (first, end) = (reach.saturating_sub(x), side.min(reach + width - x));
+        match running_totals[end] - running_totals[first] {
+            0 => 1,
+            total => total,
         }
+    };
+    let margin = reach.min(width);
+    let interior = margin..(width - margin).max(margin);
+    for x in (0..interior.start).chain(interior.end..width) {
+        out[x] = T::saturate(sums[x].exact() / total_at(x));
     }
-    T::saturate(if total == 0 { sum } else { sum / total })
+    if !interior.is_empty() {
+        let divide = A::divider(A::wrap(total_at(margin)));
+        map_row(
+            &mut out[interior.clone()],
+            [&sums[interior]],
+            move |[sum]: [A; 1]| divide(sum).narrow(),
+        );
+    }
 }

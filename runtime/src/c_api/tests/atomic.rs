@@ -150,14 +150,22 @@ fn ranks() {
 
 #[test]
 fn convolution() {
-    check("convolution", 3 * SCENES, |s| {
+    check("convolution", 4 * SCENES, |s| {
         let [out, a] = s.images();
         let [width, height] = [(); 2].map(|()| s.rng.choice([1, 3, 3, 3, 5, 7, 63]).unwrap());
         let largest = s.rng.choice([1, 14, 300, 7000, i32::MAX]).unwrap();
         let least = if s.rng.bool() { 0 } else { -largest };
-        let weights: Vec<_> = (0..width * height)
+        let mut weights: Vec<_> = (0..width * height)
             .map(|_| s.rng.i32(least..=largest))
             .collect();
+        // A box, but for a few entries. It is applied by its corners.
+        if s.rng.bool() {
+            let (level, count) = (weights[0], weights.len());
+            let others = Vec::from_iter((0..s.rng.usize(..3)).map(|_| s.rng.usize(..count)));
+            for at in (0..count).filter(|at| !others.contains(at)) {
+                weights[at] = level;
+            }
+        }
         call!(
             s,
             freia_aipo_convolution,

@@ -79,7 +79,7 @@ impl Bench {
         let mut command = self.program.command();
         command.arg(mode).env("LD_PRELOAD", "./faults.so");
         command
-            .env("FREIA_OPENCL_DEVICE", "cpu")
+            .env("FREIA_OPENCL_DEVICE", "0")
             .envs(variables.iter().copied());
         let run = Run::with_stats(&mut command).succeeded();
         assert_eq!(run.stdout, self.expected, "{variables:?}");

@@ -147,36 +147,58 @@ fn convolve_in<T: Pixel, A: Accumulator>(
         let Some(y) = step.checked_sub(reach_y) else {
             continue;
         };
-        if weights.corners.is_some() {
+        let sums = if weights.corners.is_some() {
             let mut running = A::ZERO;
             for (sum, &column) in sums.iter_mut().zip(&columns) {
                 running = running.wrapping_add(column);
                 *sum = running;
             }
+            &sums[reach_x..]
         } else {
-            sums.fill(A::ZERO);
             let terms = weights.taps.iter().filter_map(|tap| term(tap, reach_x));
-            add_taps(&mut sums[reach_x..], terms);
-        }
+            sum_taps(&mut sums[..width], terms);
+            &sums[..width]
+        };
         if inside != totalled {
             (totals, totalled) = (weights.running_totals(&inside), inside);
         }
-        divide(out.row(y), &sums[reach_x..], &totals[..=weights.width]);
+        divide(out.row(y), sums, &totals[..=weights.width]);
     }
     Ok(())
 }
 
-/// Three at a time, since loading and storing the sums costs as much as a tap.
+/// Takes three taps at a time, since loading and storing the sums costs as much as a tap. Returns their
+/// pixels, and the function that weighs those.
+fn next_three<'a, T: Pixel, A: Accumulator, I: Iterator<Item = (A, &'a [T])>>(
+    taps: &mut I,
+) -> Option<([&'a [T]; 3], impl Fn([T; 3]) -> A + Copy + use<T, A, I>)> {
+    let (u, a) = taps.next()?;
+    let [(v, b), (w, c)] = [(); 2].map(|()| taps.next().unwrap_or((A::ZERO, a)));
+    Some(([a, b, c], move |[a, b, c]: [T; 3]| {
+        u.wrapping_mul(a.cast())
+            .wrapping_add(v.wrapping_mul(b.cast()))
+            .wrapping_add(w.wrapping_mul(c.cast()))
+    }))
+}
+
+fn sum_taps<'a, T: Pixel, A: Accumulator>(
+    sums: &mut [A],
+    mut taps: impl Iterator<Item = (A, &'a [T])>,
+) {
+    match next_three(&mut taps) {
+        Some((rows, weigh)) => map_row(sums, rows, weigh),
+        None => sums.fill(A::ZERO),
+    }
+    add_taps(sums, taps);
+}
+
 fn add_taps<'a, T: Pixel, A: Accumulator>(
     sums: &mut [A],
     mut taps: impl Iterator<Item = (A, &'a [T])>,
 ) {
-    while let Some((u, a)) = taps.next() {
-        let [(v, b), (w, c)] = [(); 2].map(|()| taps.next().unwrap_or((A::ZERO, a)));
-        update_row(sums, [a, b, c], move |sum, [a, b, c]| {
-            sum.wrapping_add(u.wrapping_mul(a.cast()))
-                .wrapping_add(v.wrapping_mul(b.cast()))
-                .wrapping_add(w.wrapping_mul(c.cast()))
+    while let Some((rows, weigh)) = next_three(&mut taps) {
+        update_row(sums, rows, move |sum, pixels| {
+            sum.wrapping_add(weigh(pixels))
         });
     }
 }

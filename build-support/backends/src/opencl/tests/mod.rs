@@ -20,7 +20,8 @@ use freia_graph::arbitrary::{self, Random};
 use freia_graph::filetest::{self, Transformed};
 use freia_graph::{Call, Definition, Graph, Morph, Op, Operand, Prim, Window};
 
-const POCL: &str = "env FREIA_OPENCL_DEVICE=cpu";
+/// The variable chooses another device, such as a GPU.
+const POCL: &str = "env FREIA_OPENCL_DEVICE=\"${FREIA_OPENCL_DEVICE:-cpu}\"";
 const OCLGRIND: &str = "oclgrind --data-races --uniform-writes --check-api";
 /// A small GPU: tiles shrink, and work-items take several vectors each.
 const SMALL_OCLGRIND: &str =

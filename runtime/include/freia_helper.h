@@ -70,6 +70,9 @@ void *freia_rt_scratch(size_t bytes);
 /* A second such block, for line buffers. It shrinks only when it fails to grow. */
 void *freia_rt_lines(size_t bytes);
 
+/* The bytes that this block has now, or 0. A request for no more keeps its address and contents. */
+size_t freia_rt_lines_room(void);
+
 /* The vector instructions to use: this processor's best, or those that FREIA_ISA names. */
 enum { FREIA_RT_PLAIN, FREIA_RT_SSE2, FREIA_RT_AVX2, FREIA_RT_AVX512, FREIA_RT_NEON };
 int freia_rt_isa(void);

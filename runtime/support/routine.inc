@@ -50,6 +50,15 @@ RT_PUBLIC void *freia_rt_lines(size_t bytes)
     return rt_reserve_in_slot(RT_SLOT_LINES, bytes);
 }
 
+RT_PUBLIC size_t freia_rt_lines_room(void)
+{
+    const freia_rt_slot *slots = freia_rt_hold_slots();
+    const size_t bytes = slots && slots[RT_SLOT_LINES].value ? slots[RT_SLOT_LINES].bytes : 0;
+    if (slots)
+        freia_rt_release_slots();
+    return bytes;
+}
+
 #if defined(__x86_64__) && defined(__SSE2_MATH__)
 /* Floats are computed by SSE, which has one register for all this. `fenv.h` would also save the x87
  * unit, which takes ten times as long. */

@@ -41,7 +41,10 @@ int main(void)
     freia_rt_image to = {NULL, 0, 3, 1, 1, (char *const *)mask->row, 0};
     char *scratch;
 
+    assert(freia_rt_lines_room() == 0);
     assert(freia_rt_scratch(64) && freia_rt_lines(64)); /* even outside a routine */
+    assert(freia_rt_lines(9) && freia_rt_lines_room() == 64);
+    assert(!freia_rt_lines((size_t)-1) && freia_rt_lines_room() == 0);
     assert(freia_rt_enter() && !freia_rt_enter());
     assert(freia_rt_scratch(0) && !freia_rt_scratch((size_t)-1));
     scratch = (char *)freia_rt_scratch(100000);

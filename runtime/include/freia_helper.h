@@ -73,6 +73,11 @@ void *freia_rt_lines(size_t bytes);
 /* The bytes that this block has now, or 0. A request for no more keeps its address and contents. */
 size_t freia_rt_lines_room(void);
 
+/* The head of the calling thread's list of OpenCV recorders. `destroy` gets it when the thread or the
+ * library ends, but not before the release. NULL, with nothing to release, once either has ended. */
+void **freia_rt_hold_recorders(void (*destroy)(void *list));
+void freia_rt_release_recorders(void);
+
 /* The vector instructions to use: this processor's best, or those that FREIA_ISA names. */
 enum { FREIA_RT_PLAIN, FREIA_RT_SSE2, FREIA_RT_AVX2, FREIA_RT_AVX512, FREIA_RT_NEON };
 int freia_rt_isa(void);

@@ -67,7 +67,10 @@ typedef struct {
 } freia_rt_slot;
 
 /* The first is the Rust library's. */
-enum { RT_SLOT_LIBRARY, RT_SLOT_SCRATCH, RT_SLOT_LINES, RT_SLOT_QUEUE, RT_SLOT_WORKERS, RT_SLOT_OPENCL, RT_SLOTS };
+enum {
+    RT_SLOT_LIBRARY, RT_SLOT_SCRATCH, RT_SLOT_LINES, RT_SLOT_QUEUE, RT_SLOT_WORKERS, RT_SLOT_OPENCL,
+    RT_SLOT_RECORDERS, RT_SLOTS
+};
 
 /* The calling thread's slots, which stay alive until the matching release. Holds may nest. NULL,
  * with nothing to release, if the slots are gone or memory has run out. */

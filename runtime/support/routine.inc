@@ -59,6 +59,20 @@ RT_PUBLIC size_t freia_rt_lines_room(void)
     return bytes;
 }
 
+RT_PRIVATE void **freia_rt_hold_recorders(void (*destroy)(void *list))
+{
+    freia_rt_slot *slots = freia_rt_hold_slots();
+    if (!slots)
+        return NULL;
+    slots[RT_SLOT_RECORDERS].destroy = destroy;
+    return &slots[RT_SLOT_RECORDERS].value;
+}
+
+RT_PRIVATE void freia_rt_release_recorders(void)
+{
+    freia_rt_release_slots();
+}
+
 #if defined(__x86_64__) && defined(__SSE2_MATH__)
 /* Floats are computed by SSE, which has one register for all this. `fenv.h` would also save the x87
  * unit, which takes ten times as long. */

@@ -15,9 +15,20 @@ inline int type_of(const freia_view &view)
     return view.depth + ((view.channels - 1) << CHANNEL_SHIFT);
 }
 
-__attribute__((__noinline__)) inline freia_view view_of(const Mat &image)
+inline freia_view view_of(const Mat &image)
 {
     return {image.data, long(image.step[0]), image.rows, image.cols, image.depth(), image.channels()};
+}
+
+/* Null unless it is a `Mat`. This and the next spare calls into the library. */
+inline Mat *as_mat(InputArray array)
+{
+    return (array.getFlags() & _InputArray::KIND_MASK) == _InputArray::MAT ? static_cast<Mat *>(array.getObj()) : nullptr;
+}
+
+inline bool is_empty(const Mat &image)
+{
+    return image.dims == 2 ? !image.data || !image.rows || !image.cols : image.empty();
 }
 
 /* The arguments of a recorded call, to make it in OpenCV. */
@@ -66,12 +77,26 @@ private:
 
 class Call {
 public:
-    __attribute__((__noinline__)) Call(const Site &site, void (*invoke)(const freia_call *)) : site(site)
+    Call(const Site &site, void (*invoke)(const freia_call *)) : site(site)
     {
-        call.site = site.number, call.operands = 0, call.clears = 0, call.invoke = invoke;
+        call.site = site.number, call.operands = 0, call.invoke = invoke;
         thread.is_nested = false;
     }
-    ~Call() { thread.is_nested = was_nested; }
+    ~Call()
+    {
+        thread.is_nested = was_nested;
+        if (is_measure)
+            thread.timing.stop();
+    }
+
+    /* Whether no helper gains here, on an image of this size. The caller then goes straight to OpenCV. */
+    bool is_left(InputArray array) const
+    {
+        const Mat *it = as_mat(array);
+        if (!it || !(load(left_sizes[site.number]) >> size_class(it->rows, it->cols) & 1) || thread.recording)
+            return false;
+        return traces.count_library_call(false), true;
+    }
 
     __attribute__((__noinline__)) Call &numbers(int count, double a, double b = 0, double c = 0, double d = 0)
     {
@@ -88,6 +113,8 @@ public:
     /* An image, a number, a `Scalar` or nothing. */
     __attribute__((__noinline__)) Call &input(InputArray array)
     {
+        if (Mat *it = as_mat(array))
+            return is_empty(*it) ? (add(FREIA_ABSENT), *this) : add_image(FREIA_INPUT, *it);
         if (array.isMatx() && array.type() == DOUBLE && array.getSz().width == 1) {
             const double *value = static_cast<const double *>(array.getObj());
             if (array.getSz().height == 1)
@@ -95,20 +122,19 @@ public:
             if (array.getSz().height == 4)
                 return numbers(4, value[0], value[1], value[2], value[3]);
         }
-        if (array.isMat() && !array.empty())
-            return add_image(FREIA_INPUT, array);
-        return add(array.isMat() || array.kind() == _InputArray::NONE ? FREIA_ABSENT : FREIA_OTHER), *this;
+        return add(array.kind() == _InputArray::NONE ? FREIA_ABSENT : FREIA_OTHER), *this;
     }
 
     __attribute__((__noinline__)) Call &output(OutputArray array)
     {
-        if (!array.isMat())
+        if (!as_mat(array))
             return add(FREIA_OTHER), *this;
-        has_fixed_type[call.operands] = array.fixedType(), has_fixed_size[call.operands] = array.fixedSize();
-        return add_image(FREIA_OUTPUT, array);
+        has_fixed_type[call.operands] = array.getFlags() & _InputArray::FIXED_TYPE;
+        has_fixed_size[call.operands] = array.getFlags() & _InputArray::FIXED_SIZE;
+        return add_image(FREIA_OUTPUT, *as_mat(array));
     }
 
-    /* A kernel or a lookup table. It is copied, since the program may change it while the call waits. */
+    /* A kernel or a lookup table. */
     __attribute__((__noinline__)) Call &table(InputArray array)
     {
         if ((!array.isMat() && !array.isMatx()) || array.empty())
@@ -118,9 +144,8 @@ public:
             return add(FREIA_OTHER), *this;
         if (!thread.is_busy && is_waited_for(source))
             run_waiting_calls();
-        source.copyTo(copied);
         freia_operand &it = add(FREIA_TABLE);
-        it.image = view_of(copied), it.is_window = !source.isContinuous();
+        it.image = view_of(source), it.is_window = !source.isContinuous();
         return *this;
     }
 
@@ -139,9 +164,11 @@ public:
         if (may_start)
             run_waiting_calls();
         /* A call without an image makes a kernel. */
-        if (may_start || has_image())
-            traces.count_library_call(may_start);
-        return false;
+        if (!may_start && !has_image())
+            return false;
+        if (!may_start)
+            store(left_sizes[site.number], ~0u);
+        return traces.count_library_call(may_start), false;
     }
 
     /* The same for a measure, which cannot wait. Returns how a trace's `run` ended. */
@@ -150,6 +177,7 @@ public:
         if (!defer())
             return FREIA_NOT_RUN;
         discard(site.dead, site.has_temporary ? image[0] : nullptr);
+        is_measure = true;
         const int outcome = run_waiting_calls(answer);
         if (outcome != FREIA_RAN)
             traces.count_library_call(false);
@@ -162,8 +190,11 @@ private:
     __attribute__((__noinline__)) freia_operand &add(int kind)
     {
         image[call.operands] = nullptr;
-        freia_operand &it = call.operand[call.operands++] = freia_operand();
-        it.kind = kind;
+        /* Compilers clear the whole of it with an instruction that is slow to start. */
+        freia_operand &it = call.operand[call.operands++];
+        it.kind = kind, it.count = it.writer = it.is_window = it.is_input_too = 0;
+        it.number[0] = it.number[1] = it.number[2] = it.number[3] = 0;
+        it.image = freia_view(), it.made = freia_view();
         return it;
     }
 
@@ -172,21 +203,20 @@ private:
     static bool may_hold(const Mat &it)
     {
         const bool is_plain = it.dims == 2 && it.step[0] >= it.elemSize() * size_t(it.cols)
-            && (Bytes(it).first | it.step[0]) % it.elemSize1() == 0 && it.depth() <= DOUBLE;
+            && ((Bytes(it).first | it.step[0]) & (it.elemSize1() - 1)) == 0 && it.depth() <= DOUBLE;
         return is_plain && (it.u ? it.u->currAllocator == Mat::getStdAllocator() && !(it.u->flags & UMatData::USER_ALLOCATED)
                                  : Bytes(it).end - Bytes(it).first > SMALLEST_BORROWED);
     }
 
-    Call &add_image(int kind, InputArray array)
+    __attribute__((__noinline__)) Call &add_image(int kind, Mat &it)
     {
-        Mat &it = *static_cast<Mat *>(array.getObj());
         /* Newer versions of `create` note the standard allocator in the header. */
         const bool has_own_allocator = it.allocator && it.allocator != Mat::getStdAllocator();
-        if ((!it.empty() && (!may_hold(it) || thread.reserved.has_part_of(it))) || (kind == FREIA_OUTPUT && has_own_allocator))
+        if ((!is_empty(it) && (!may_hold(it) || thread.reserved.has_part_of(it))) || (kind == FREIA_OUTPUT && has_own_allocator))
             return add(FREIA_OTHER), *this;
         freia_operand &operand = add(kind);
         image[call.operands - 1] = &it;
-        if (!it.empty())
+        if (!is_empty(it))
             operand.image = view_of(it), operand.is_window = it.isSubmatrix();
         return *this;
     }
@@ -223,7 +253,7 @@ private:
         for (int k = 0; recording && k < call.operands; k++) {
             if (call.operand[k].kind == FREIA_OTHER)
                 return false;
-            if (!image[k] || image[k]->empty())
+            if (!image[k] || is_empty(*image[k]))
                 continue;
             /* All of a buffer counts, since a filter reads around a window, and an output may be freed. */
             const Bytes bytes(image[k]->datastart, size_t(image[k]->datalimit - image[k]->datastart));
@@ -237,13 +267,18 @@ private:
     static bool start()
     {
         static const bool is_as_compiled = getVersionMajor() == MAJOR_VERSION && getVersionMinor() == MINOR_VERSION;
-        if (!is_as_compiled || !useOptimized() || Mat::getDefaultAllocator() != Mat::getStdAllocator()
-            || !traces.may_start())
+        const bool is_plain = is_as_compiled && useOptimized() && Mat::getDefaultAllocator() == Mat::getStdAllocator();
+        void **recorders = is_plain ? traces.start() : nullptr;
+        if (!recorders)
             return false;
-        thread.recording = new (std::nothrow) Recording;
-        for (int at = 0; thread.recording && at < TRACES; at++)
-            thread.recording->is_candidate[at] = true;
-        return thread.recording;
+        if (!thread.kept && (thread.kept = new (std::nothrow) Recording(*recorders)))
+            *recorders = static_cast<freia_recorder *>(thread.kept);
+        if (!thread.kept)
+            return traces.end(), false;
+        thread.recording = thread.kept;
+        for (bool &it : thread.recording->is_candidate)
+            it = true;
+        return true;
     }
 
     static bool is_replaced(const freia_operand &it)
@@ -291,26 +326,48 @@ private:
         return true;
     }
 
+    /* Gives a table a copy without gaps. */
+    static void copy_table(freia_view &view, std::vector<double> &room)
+    {
+        const size_t row = size_t(view.cols * view.channels) << (view.depth == DOUBLE ? 3 : view.depth / 2);
+        const size_t count = row * size_t(view.rows) / sizeof room[0] + 1;
+        if (room.size() < count)
+            std::vector<double>(count).swap(room);
+        uchar *const copy = reinterpret_cast<uchar *>(room.data());
+        for (int y = 0; y < view.rows; y++)
+            __builtin_memcpy(copy + size_t(y) * row, view.data + y * view.step, row);
+        view.data = copy, view.step = long(row);
+    }
+
+    /* Marks the traces that go on with this call. Returns whether there is one. */
+    static bool find_traces(const Recording &recording, freia_call &recorded, bool *goes_on)
+    {
+        int (*accepting)(freia_call *) = nullptr, (*last)(freia_call *) = nullptr;
+        for (int at = 0; at < TRACES; at++) {
+            const bool is_longer = recording.is_candidate[at] && traces.trace[at].steps > recording.calls;
+            const freia_step *step = is_longer ? &traces.trace[at].step[recording.calls] : nullptr;
+            goes_on[at] = step && step->site == recorded.site
+                && (step->accepts == accepting || (recorded.clears = 0, last = step->accepts)(&recorded));
+            accepting = goes_on[at] ? step->accepts : accepting;
+        }
+        /* Guards write into the call, so one that accepts it has to have the last word. */
+        return accepting && (accepting == last || (recorded.clears = 0, accepting(&recorded)));
+    }
+
     __attribute__((__noinline__)) bool join()
     {
         Recording &recording = *thread.recording;
         freia_call &recorded = recording.call[recording.calls];
-        int (*accepting)(freia_call *) = nullptr;
         bool goes_on[TRACES];
         Busy busy;
-        recorded = call;
+        recorded.site = call.site, recorded.operands = call.operands, recorded.invoke = call.invoke;
         recorded.uses_ipp = ipp::useIPP();
-        if (!find_writers(recording, recorded))
-            return false;
-        for (int at = 0; at < TRACES; at++) {
-            const bool is_longer = recording.is_candidate[at] && traces.trace[at].steps > recording.calls;
-            const freia_step *step = is_longer ? &traces.trace[at].step[recording.calls] : nullptr;
-            goes_on[at] = step && step->site == call.site && (step->accepts == accepting || step->accepts(&recorded));
-            accepting = goes_on[at] ? step->accepts : accepting;
+        for (int k = 0; k < call.operands; k++) {
+            recorded.operand[k] = call.operand[k];
+            if (call.operand[k].kind == FREIA_TABLE)
+                copy_table(recorded.operand[k].image, recording.table[recording.calls]);
         }
-        /* Guards write into the call, so one that accepts it has to have the last word. */
-        recorded.clears = 0;
-        if (!accepting || !accepting(&recorded))
+        if (!find_writers(recording, recorded) || !find_traces(recording, recorded, goes_on))
             return false;
         for (int k = 0; k < recorded.operands; k++)
             if (recorded.operand[k].kind == FREIA_OUTPUT && !can_write(recording, recorded, k))
@@ -325,8 +382,6 @@ private:
     void allocate(Recording &recording, freia_call &recorded)
     {
         Slot *written[FREIA_OPERANDS] = {};
-        if (copied.data)
-            recording.hold(copied, view_of(copied));
         for (int k = 0; k < recorded.operands; k++)
             if (recorded.operand[k].kind == FREIA_INPUT)
                 recording.hold(*image[k], recorded.operand[k].image);
@@ -335,7 +390,10 @@ private:
             if (it.kind != FREIA_OUTPUT)
                 continue;
             const bool is_new = is_replaced(it);
-            image[k]->create(it.made.rows, it.made.cols, type_of(it.made));
+            /* A loop, or a function that is called twice, makes several images at one site. */
+            const int place = (site.number * (LONGEST_TRACE + 1) + recording.calls) * FREIA_OPERANDS + k;
+            if (is_new)
+                recording.spares.create(place, *image[k], it.made.rows, it.made.cols, type_of(it.made));
             it.made = view_of(*image[k]);
             written[k] = &recording.hold(*image[k], it.made);
             written[k]->is_new |= is_new;
@@ -348,8 +406,8 @@ private:
 
     const Site site;
     const bool was_nested = thread.is_nested;
+    bool is_measure = false;
     freia_call call;
     Mat *image[FREIA_OPERANDS];
     bool has_fixed_type[FREIA_OPERANDS], has_fixed_size[FREIA_OPERANDS];
-    Mat copied;
 };

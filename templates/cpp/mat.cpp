@@ -37,6 +37,8 @@ __attribute__((__noinline__)) inline void assign(const Site &site, Mat &result, 
     if (kind == IDENTITY)
         return void(touch(result) = e.a);
     Call call(site, invoke_expression);
+    if (call.is_left(e.a))
+        return void(result = e);
     call.numbers(2, kind, e.flags);
     if (kind == INITIALISER)
         call.numbers(4, e.a.dims == 2 ? e.a.rows : 0, e.a.cols, e.a.depth(), e.a.channels());
@@ -95,7 +97,7 @@ __attribute__((__noinline__)) inline void copy(const Site &site, const Mat &sour
         Arguments it(call);
         it.image(0).copyTo(it.image(1), it.input(2));
     });
-    if (!call.input(source).output(result).input(mask).defer())
+    if (call.is_left(source) || !call.input(source).output(result).input(mask).defer())
         source.copyTo(result, mask);
 }
 
@@ -106,7 +108,7 @@ __attribute__((__noinline__)) inline void convert(const Site &site, const Mat &s
         Arguments it(call);
         it.image(0).convertTo(it.image(1), it.integer(2), it.number(3), it.number(4));
     });
-    if (!call.input(source).output(result).number(type).number(alpha).number(beta).defer())
+    if (call.is_left(source) || !call.input(source).output(result).number(type).number(alpha).number(beta).defer())
         source.convertTo(result, type, alpha, beta);
 }
 
@@ -117,7 +119,7 @@ __attribute__((__noinline__)) inline bool defer_fill(const Site &site, Mat &imag
         Arguments it(call);
         it.image(0).setTo(it.input(1), it.input(2));
     });
-    return call.output(image).input(value).input(mask).defer();
+    return !call.is_left(image) && call.output(image).input(value).input(mask).defer();
 }
 
 inline void add_to(InputArray a, InputArray b, OutputArray result) { cv::add(a, b, result); }
@@ -133,7 +135,7 @@ __attribute__((__noinline__)) void update(const Site &site, const Mat &image, In
         Arguments it(call);
         operate(it.input(0), it.input(1), it.image(2));
     });
-    if (!call.input(image).input(other).output(image).defer())
+    if (call.is_left(image) || !call.input(image).input(other).output(image).defer())
         operate(image, other, image);
 }
 

@@ -1,7 +1,4 @@
-/* The calls that wait on one thread, and the images that they keep alive.
- *
- * This text and the files after it go into C++11 that is already preprocessed, so they have no directives. They
- * are inside an unnamed namespace in `cv::__freia`, and use only what `opencv2/core.hpp` declares. */
+/* The calls that wait on one thread, and the images that they keep alive. */
 
 inline bool is_same_view(const freia_view &a, const freia_view &b)
 {
@@ -25,17 +22,22 @@ struct Slot {
     freia_view view;
     Bytes bytes;
     /* As in `freia_operand`. */
-    int writer;
+    int writer = -1;
     /* It was allocated for a waiting call, so no other code has seen it. */
-    bool is_new;
+    bool is_new = false;
     /* No header that still has it will read it. */
-    bool is_discarded;
+    bool is_discarded = false;
+    /* Nor will one be written or copied, so no code can tell if it has a header more. */
+    bool is_finished = false;
+
+    Slot(const Mat &image, const freia_view &view) : held(image), view(view), bytes(image) {}
 
     /* The program owns its memory in some way that a header cannot keep alive. */
     bool is_borrowed() const { return !held.u; }
 };
 
-struct Recording {
+/* A thread has one, which serves for all its regions. */
+struct Recording : freia_recorder {
     int calls = 0, slots = 0;
     bool borrows = false;
     /* For each trace: the calls so far are its first. */
@@ -45,11 +47,23 @@ struct Recording {
         Slot slot[MOST_SLOTS];
     };
 
-    Recording() {}
-    __attribute__((__noinline__)) ~Recording()
+    /* For each call: a copy of its kernel or lookup table, which the program may change meanwhile. */
+    std::vector<double> table[LONGEST_TRACE + 1];
+    Spares spares;
+
+    explicit Recording(void *others)
+        : freia_recorder{static_cast<freia_recorder *>(others), [](freia_recorder *it) { delete static_cast<Recording *>(it); }} {}
+    ~Recording() {}
+
+    __attribute__((__noinline__)) void clear()
     {
-        while (slots)
-            slot[--slots].~Slot();
+        for (; slots; slot[--slots].~Slot()) {
+            Slot &last = slot[slots - 1];
+            if (last.is_finished || has_only(last.held.u, 0))
+                spares.keep(last.held);
+        }
+        calls = 0, borrows = false;
+        spares.age();
     }
 
     __attribute__((__noinline__)) Slot *find(const freia_view &view)
@@ -65,16 +79,15 @@ struct Recording {
         if (Slot *known = find(view))
             return *known;
         borrows |= !image.u;
-        return *new (&slot[slots++]) Slot{image, view, Bytes(image), -1, false, false};
+        return *new (&slot[slots++]) Slot(image, view);
     }
 
     /* Whether every header of a buffer is one of ours, or among `others`. */
     __attribute__((__noinline__)) bool has_only(const UMatData *buffer, int others) const
     {
-        enum { ACQUIRE = 2 };
         for (int at = 0; at < slots; at++)
             others += slot[at].held.u == buffer;
-        return buffer && __atomic_load_n(&buffer->refcount, ACQUIRE) == others && !buffer->urefcount;
+        return buffer && count_headers(buffer) == others;
     }
 
     /* Whether a trace stores all that can still be read, and stores nothing that has been overwritten. */
@@ -92,13 +105,18 @@ struct Recording {
         return stored == trace.stores;
     }
 
-    int run(double *answer)
+    int run(double *answer, Timing &timing)
     {
-        for (int at = 0; at < TRACES; at++)
-            if (is_candidate[at] && traces.trace[at].steps == calls && fits(traces.trace[at]))
-                if (const int outcome = traces.run(at, call, answer))
-                    return outcome;
-        traces.replay(call, calls - (answer != nullptr));
+        bool is_guard_failure = true;
+        for (int at = 0; at < TRACES && is_guard_failure; at++) {
+            if (!is_candidate[at] || traces.trace[at].steps != calls || !fits(traces.trace[at]))
+                continue;
+            if (timing.start(at, slot[0].view))
+                is_guard_failure = false;
+            else if (const int outcome = traces.run(at, call, answer))
+                return outcome;
+        }
+        traces.replay(call, calls - (answer != nullptr), is_guard_failure);
         return FREIA_NOT_RUN;
     }
 };
@@ -132,8 +150,10 @@ struct Reserved {
 };
 
 struct Thread {
-    Recording *recording;
+    /* The first is set only while calls may wait. The second is valid once a trace may start. */
+    Recording *recording, *kept;
     Reserved reserved;
+    Timing timing;
     /* The next function to start was called by code that deals with waiting calls. */
     bool is_nested;
     /* OpenCV is at work for us, and may call the program back, as TBB does with other tasks. */
@@ -151,13 +171,22 @@ struct Busy {
 /* Does the work of the waiting calls. There is an `answer` if the last is a measure. */
 __attribute__((__noinline__)) inline int run_waiting_calls(double *answer = nullptr)
 {
-    struct Owner {
-        Recording *recording;
-        ~Owner() { delete recording; }
-    } owner = {thread.recording};
+    if (!thread.recording)
+        return FREIA_NOT_RUN;
     Busy busy;
+    struct Ending {
+        Recording &recording;
+        /* A measure is timed until its wrapper returns, since OpenCV may make it there. */
+        bool is_measure;
+        ~Ending()
+        {
+            if (!is_measure)
+                thread.timing.stop();
+            recording.clear(), traces.end();
+        }
+    } ending = {*thread.recording, answer != nullptr};
     thread.recording = nullptr;
-    return owner.recording && owner.recording->calls ? owner.recording->run(answer) : FREIA_NOT_RUN;
+    return ending.recording.calls ? ending.recording.run(answer, thread.timing) : FREIA_NOT_RUN;
 }
 
 /* Stands before any code that could see pixels. */
@@ -205,28 +234,31 @@ struct Barrier {
     ~Barrier() noexcept(false) { flush(); }
 };
 
-/* Local headers whose pixels the program will not read again. */
+/* Headers whose pixels the program will not read again. */
 struct Dead {
     const Mat *first;
     size_t count;
     /* The program may have a pointer into their buffers, unless those are new. */
     bool may_be_shared;
+    /* As in `Slot`. */
+    bool are_finished;
 };
 
-inline Dead dead(const Mat &image, bool has_escaped, bool may_be_shared)
+inline Dead dead(const Mat &image, bool has_escaped, bool may_be_shared, bool is_finished)
 {
-    return {&image, !has_escaped, may_be_shared};
+    return {&image, !has_escaped, may_be_shared, is_finished};
 }
 
-template <class Image, size_t count> Dead dead(const Image (&images)[count], bool has_escaped, bool may_be_shared)
+template <class Image, size_t count>
+Dead dead(const Image (&images)[count], bool has_escaped, bool may_be_shared, bool are_finished)
 {
-    return {images, has_escaped ? 0 : count, may_be_shared};
+    return {images, has_escaped ? 0 : count, may_be_shared, are_finished};
 }
 
 template <class Images>
-auto dead(const Images &images, bool has_escaped, bool may_be_shared) -> decltype(images.data(), Dead())
+auto dead(const Images &images, bool has_escaped, bool may_be_shared, bool are_finished) -> decltype(images.data(), Dead())
 {
-    return {images.data(), has_escaped ? 0 : images.size(), may_be_shared};
+    return {images.data(), has_escaped ? 0 : images.size(), may_be_shared, are_finished};
 }
 
 /* Spares the stores to buffers that only these headers have. `last` is one more, a temporary. */
@@ -236,10 +268,18 @@ __attribute__((__noinline__)) inline void discard(std::initializer_list<Dead> al
     for (int at = 0; recording && at < recording->slots; at++) {
         Slot &slot = recording->slot[at];
         int headers = last && last->u == slot.held.u && slot.is_new;
+        bool are_finished = true;
         for (const Dead &some : all)
             for (size_t k = 0; k < some.count; k++)
-                headers += some.first[k].u == slot.held.u && !some.first[k].isSubmatrix()
-                    && (slot.is_new || !some.may_be_shared);
-        slot.is_discarded |= headers && recording->has_only(slot.held.u, headers);
+                if (some.first[k].u == slot.held.u && !some.first[k].isSubmatrix() && (slot.is_new || !some.may_be_shared))
+                    headers++, are_finished &= some.are_finished;
+        if (headers && recording->has_only(slot.held.u, headers))
+            slot.is_discarded = true, slot.is_finished = are_finished;
     }
 }
+
+/* Stands before a `return` that is the last to read an image. */
+struct Dying {
+    const Dead image;
+    ~Dying() { discard({image}); }
+};

@@ -33,6 +33,8 @@ pub struct Recorder<'a> {
     pub traces: usize,
     /// The most calls in one.
     pub longest: usize,
+    /// One more than the highest number of a site.
+    pub sites: usize,
     /// The major and the minor version of OpenCV's headers.
     pub version: [u32; 2],
     /// Where a type's code has its number of channels.
@@ -44,10 +46,14 @@ impl Recorder<'_> {
     pub fn render(&self) -> String {
         let values = context! {
             shared => c!("call.h"),
-            parts => vec![cpp!("recording.cpp"), cpp!("memory.cpp"), cpp!("call.cpp"), cpp!("mat.cpp")],
+            parts => vec![
+                cpp!("spares.cpp"), cpp!("trials.cpp"), cpp!("recording.cpp"), cpp!("memory.cpp"),
+                cpp!("call.cpp"), cpp!("mat.cpp"),
+            ],
             name => self.name,
             traces => self.traces,
             longest => self.longest,
+            sites => self.sites,
             version => self.version.to_vec(),
             channel_shift => self.channel_shift,
         };
@@ -78,6 +84,7 @@ impl Wrapper<'_> {
             function => self.function,
             parameter_list => self.parameter_list,
             names => Vec::from_iter(all().map(|it| it.0)).join(", "),
+            first => self.parameters[0].0,
             described => String::from_iter(all().map(|(name, method, _)| format!(".{method}({name})"))),
             recorded => Vec::from_iter(all().map(|it| &*it.2)).join(", "),
         };
@@ -111,6 +118,8 @@ pub struct TraceEntry {
     pub steps: Vec<[usize; 2]>,
     /// The operands that it writes, counted over all calls.
     pub stores: Vec<usize>,
+    /// It is known to be faster than OpenCV on a large image.
+    pub is_faster: bool,
     /// Room for tables.
     pub declarations: Vec<String>,
     /// The routine's image parameters.
@@ -150,6 +159,7 @@ impl TraceFile<'_> {
                 store_count => trace.stores.len(),
                 steps => Vec::from_iter(trace.steps.iter().map(|step| step.to_vec())),
                 stores => trace.stores,
+                is_faster => u8::from(trace.is_faster),
                 declarations => trace.declarations,
                 images => trace.images,
                 scalars => trace.scalars,

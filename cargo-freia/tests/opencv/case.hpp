@@ -16,6 +16,23 @@ void recall();
 // Changes every pixel of the frames.
 void scribble();
 
+// Each has a way to its image that is in the driver.
+class Elsewhere {
+    cv::Mat image;
+
+public:
+    void step(const cv::Mat &frame);
+    void show() const;
+};
+
+class Befriended {
+    cv::Mat image;
+
+public:
+    void step(const cv::Mat &frame);
+    friend void show(const Befriended &it);
+};
+
 struct Case {
     // `helpers` is how many helpers must run it, with nothing left to OpenCV. 0 asks only for equal results.
     Case(const char *name, int helpers, void (*run)(const cv::Mat &colour, const cv::Mat &grey));

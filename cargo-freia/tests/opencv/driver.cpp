@@ -53,6 +53,9 @@ int setting(int value) { return value; }
 void remember(const cv::Mat *header) { remembered_header = header; }
 void remember(const unsigned char *pixel) { remembered_pixel = pixel; }
 
+void Elsewhere::show() const { see(image); }
+void show(const Befriended &it) { see(it.image); }
+
 cv::Mat grab() { return grey.clone(); }
 std::vector<unsigned char> grab_bytes() { return {grey.datastart, grey.dataend}; }
 

@@ -225,3 +225,35 @@ CASE(a_large_variable_between_labels, 0)
     }
     see(result);
 }
+
+class Copied {
+    Mat work;
+
+public:
+    Mat eroded(const Mat &frame)
+    {
+        Mat result;
+        two_calls(frame, work);
+        erode(work, result, Mat());
+        return result;
+    }
+    // It ends its object while calls wait, and then makes more.
+    void last(const Mat &frame, Mat &result)
+    {
+        two_calls(frame, work);
+        erode(work, result, Mat());
+        delete this;
+        two_calls(result, result);
+    }
+};
+
+CASE(objects_are_copied_and_deleted, 0)
+{
+    Copied original;
+    Mat result = original.eroded(grey);
+    Copied *copy = new Copied(original);
+    see(copy->eroded(result));
+    see(original.eroded(grey));
+    copy->last(grey, result);
+    see(result);
+}

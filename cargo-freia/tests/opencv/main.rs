@@ -1,5 +1,6 @@
 //! Programs that call OpenCV, against the same built by the plain compiler.
 
+mod frames;
 mod linking;
 mod remarks;
 #[path = "../support/mod.rs"]
@@ -113,6 +114,18 @@ fn calls_fuse_through_each_shape_with_clang() {
 fn no_code_can_tell_that_calls_wait() {
     let flags = ["-fsanitize=address", "-fopenmp", "-std=c++14"];
     assert!(check_cases("g++", &["traps.cpp", "lifetimes.cpp"], &flags) > 40);
+}
+
+#[test]
+fn members_and_statics_are_stored_only_if_they_can_be_seen() {
+    assert!(check_cases("g++", &["members.cpp"], &["-std=c++17"]) > 40);
+    let folder = Folder::new();
+    let mut explain = folder.freia(&["explain", "-std=c++17"]);
+    explain.args(headers()).arg(source("members.cpp"));
+    let said = Run::of(&mut explain).succeeded().stdout;
+    let outputs = Vec::from_iter(said.lines().filter(|it| it.contains("= outputs:")));
+    assert!(outputs.iter().any(|it| it.contains("previous")), "{said}");
+    assert!(!outputs.iter().any(|it| it.contains("work")), "{said}");
 }
 
 #[test]

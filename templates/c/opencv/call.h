@@ -55,20 +55,31 @@ struct freia_trace {
     /* The outputs that it writes, numbered like `writer`. */
     int stores;
     const int *store;
+    /* With AVX2 or better, it is known to be faster than OpenCV on a large image. */
+    int is_faster;
     int (*run)(const struct freia_call *, double *answer);
+};
+
+/* What one file's recorder keeps for a thread starts with this. */
+struct freia_recorder {
+    struct freia_recorder *next;
+    void (*destroy)(struct freia_recorder *);
 };
 
 /* All the traces of one file. */
 struct freia_traces {
     int count;
     const struct freia_trace *trace;
-    /* Whether any trace may start now. */
-    int (*may_start)(void);
+    /* Returns the head of the thread's list of recorders, or null if no trace may start now. They stay
+     * alive until `end`. */
+    void **(*start)(void);
+    void (*end)(void);
     /* Whether `printf` runs none of the program's own code. */
     int (*may_print)(void);
     /* Runs a trace, and counts that. */
     int (*run)(int trace, const struct freia_call *, double *answer);
-    void (*replay)(const struct freia_call *, int count);
+    int (*is_surely_faster)(int trace);
+    void (*replay)(const struct freia_call *, int count, int is_guard_failure);
     void (*count_library_call)(int is_guard_failure);
 };
 

@@ -133,11 +133,15 @@ CV_FUNCTION freia_rt_image cv_lookup_table(uint8_t *entries, const struct freia_
  * They can differ only at a tie. */
 CV_FUNCTION int cv_box_rounds_alike(int area)
 {
+    static int last_alike;
     const double unit = 1.0 / area;
     int sum;
+    if (__atomic_load_n(&last_alike, __ATOMIC_RELAXED) == area)
+        return 1;
     for (sum = area / 2; area % 2 == 0 && sum < 255 * area; sum += area)
         if (rintf((float)sum * (float)unit) != rint(sum * unit))
             return 0;
+    __atomic_store_n(&last_alike, area, __ATOMIC_RELAXED);
     return 1;
 }
 
@@ -168,7 +172,7 @@ CV_FUNCTION int cv_find_gaussian_taps(int32_t *taps, const struct freia_call *c,
     if (side % 2 == 0 || side > CV_LONGEST_SIDE || !(sigma <= 0 || cv_is_within(sigma, 1e-3, 1e6)))
         return 0;
     sigma = sigma > 0 ? sigma : side * 0.15 + 0.35;
-    for (at = 0; at < half; at++)
+    for (at = 0; !is_fixed && at < half; at++)
         total += 2 * (weight[at] = exp((half - at) * (half - at) * (-0.5 / (sigma * sigma))));
     taps[half] = 256;
     for (at = 0; at < half; at++) {

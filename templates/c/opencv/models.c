@@ -134,8 +134,9 @@ static float cv_gaussian_model(const struct freia_call *c, int y, int at, const 
 /* KleidiCV rounds twice at some sizes and borders, once an image is as large as the kernel. */
 CV_FUNCTION int cv_has_gaussian(const struct freia_call *c)
 {
-    struct cv_gaussian it = {.side = {cv_gaussian_side(c, 0), cv_gaussian_side(c, 1)}};
+    struct cv_gaussian it;
     struct cv_trial trial;
+    it.side[0] = cv_gaussian_side(c, 0), it.side[1] = cv_gaussian_side(c, 1);
     if (!cv_find_gaussian_taps(it.taps[0], c, 0) || !cv_find_gaussian_taps(it.taps[1], c, 1))
         return 0;
     return CV_PROBED(c,

@@ -152,7 +152,7 @@ CV_FUNCTION int64_t cv_bits(double number)
 }
 
 /* Value `at` of a view without gaps. */
-CV_FUNCTION double cv_value(const struct freia_view *view, int at)
+CV_FUNCTION double cv_any_value(const struct freia_view *view, int at)
 {
     const void *data = view->data;
     switch (view->depth) {
@@ -164,6 +164,12 @@ CV_FUNCTION double cv_value(const struct freia_view *view, int at)
     case CV_32F: return ((const float *)data)[at];
     default: return ((const double *)data)[at];
     }
+}
+
+/* The same, without a call for the bytes that elements have. */
+static inline double cv_value(const struct freia_view *view, int at)
+{
+    return view->depth == CV_8U ? view->data[at] : cv_any_value(view, at);
 }
 
 /* What a float beyond the range of `int`, or a NaN, rounds to, as a float's bits. x86 gives the lowest `int`

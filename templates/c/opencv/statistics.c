@@ -134,13 +134,14 @@ CV_FUNCTION int cv_otsu(double *answer, const int64_t *counts)
         if (below == 0 || below == all)
             continue;
         /* OpenCV passes over a class of less than FLT_EPSILON of the pixels, and its sums then go astray. */
-        if (fmin(below, all - below) < all * 0x1.1p-23)
+        if (below < all * 0x1.1p-23 || all - below < all * 0x1.1p-23)
             return FREIA_ASK_LIBRARY;
         gap = moment_below / below - (moment - moment_below) / (all - below);
         score = below * (all - below) * gap * gap;
-        second = fmax(second, fmin(score, best));
         if (score > best)
-            best = score, answer[0] = level;
+            second = best, best = score, answer[0] = level;
+        else if (score > second)
+            second = score;
     }
     return second > best * (1 - 1e-9) ? FREIA_ASK_LIBRARY : FREIA_RAN;
 }
@@ -174,13 +175,18 @@ CV_FUNCTION int cv_equalisation(double *answer, const int64_t *counts)
 {
     int64_t lighter = 0, sum = 0;
     int darkest = 0, level;
+    volatile float raised;
+    float scale;
     while (!counts[darkest])
         darkest++;
     for (level = darkest + 1; level < 256; level++)
         lighter += counts[level];
+    scale = lighter ? 255.f / (float)lighter : 0;
     for (level = 0; level < 256; level++) {
         sum += level > darkest ? counts[level] : 0;
-        answer[level] = lighter ? cv_rounded((float)sum * (255.f / (float)lighter), CV_8U) : level;
+        /* The sum rounds it, as `rintf` would at the cost of a call. */
+        raised = (float)cv_product((float)sum, scale) + 0x1p23f;
+        answer[level] = lighter ? raised - 0x1p23f : level;
     }
     return FREIA_RAN;
 }

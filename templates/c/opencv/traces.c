@@ -13,9 +13,10 @@ static void cv_invoke_all(const struct freia_call *calls, int count)
     }
 }
 
-static void cv_replay(const struct freia_call *calls, int count)
+static void cv_replay(const struct freia_call *calls, int count, int is_guard_failure)
 {
-    freia_rt_count_guard_failure();
+    if (is_guard_failure)
+        freia_rt_count_guard_failure();
     freia_rt_count(FREIA_RT_LIBRARY_OPS, (uint64_t)count);
     cv_invoke_all(calls, count);
 }
@@ -23,7 +24,17 @@ static void cv_replay(const struct freia_call *calls, int count)
 static void cv_count_library_call(int is_guard_failure)
 {
     freia_rt_count(FREIA_RT_LIBRARY_OPS, 1);
-    freia_rt_count(FREIA_RT_GUARD_FAILURES, (uint64_t)is_guard_failure);
+    if (is_guard_failure)
+        freia_rt_count_guard_failure();
+}
+
+static void cv_destroy_recorders(void *list)
+{
+    struct freia_recorder *recorder = list, *next;
+    for (; recorder; recorder = next) {
+        next = recorder->next;
+        recorder->destroy(recorder);
+    }
 }
 
 /* A stream that the program made with `fopencookie` has no descriptor. */

@@ -1,8 +1,9 @@
 /* A measure, followed by a lookup. */
 inline void equalizeHist(const Site &site, InputArray source, OutputArray result)
 {
+    Call measure(site.next(), nullptr);
     double levels[256];
-    if (Call(site.next(), nullptr).input(source).measure(levels) != FREIA_RAN)
+    if (measure.is_left(source) || measure.input(source).measure(levels) != FREIA_RAN)
         return flush(), cv::equalizeHist(source, result);
     uchar entries[256];
     for (int at = 0; at < 256; at++)

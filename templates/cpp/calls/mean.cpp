@@ -1,5 +1,7 @@
 inline Scalar mean(const Site &site, InputArray source, InputArray mask = noArray())
 {
+    Call call(site, nullptr);
     Scalar means;
-    return Call(site, nullptr).input(source).input(mask).measure(means.val) == FREIA_RAN ? means : cv::mean(source, mask);
+    const bool has_run = !call.is_left(source) && call.input(source).input(mask).measure(means.val) == FREIA_RAN;
+    return has_run ? means : cv::mean(source, mask);
 }

@@ -10,11 +10,12 @@ inline void meanStdDev(const Site &site, InputArray source, OutputArray means, O
     /* From 5.1 on, the last bits depend on how OpenCV shares a large image among its threads. */
     const bool is_shared = MAJOR_VERSION * 100 + MINOR_VERSION >= 501 && getNumThreads() > 1;
     double answer[8];
-    if (call.input(source).input(mask).number(is_shared).measure(answer) != FREIA_RAN)
+    if (call.is_left(source) || call.input(source).input(mask).number(is_shared).measure(answer) != FREIA_RAN)
         return flush(), cv::meanStdDev(source, means, deviations, mask);
     /* OpenCV shapes the outputs, for one pixel. */
     const int channels = source.channels();
-    cv::meanStdDev(Mat::zeros(1, 1, (channels - 1) << CHANNEL_SHIFT), means, deviations);
+    uchar pixel[4] = {};
+    cv::meanStdDev(Mat(1, 1, (channels - 1) << CHANNEL_SHIFT, pixel), means, deviations);
     for (int at = 0; at < channels; at++) {
         if (means.needed())
             means.getMat().ptr<double>()[at] = answer[at];

@@ -5,6 +5,8 @@ inline void normalize(const Site &site, InputArray source, InputOutputArray resu
     double linear[2];
     const bool is_plain = result.isMat() && !result.fixedType();
     Call measure(site.next(), nullptr);
+    if (measure.is_left(source))
+        return cv::normalize(source, result, a, b, norm, type, mask);
     measure.input(source).number(a).number(b).number(is_plain ? norm : -1).number(type).input(mask);
     if (measure.measure(linear) != FREIA_RAN)
         return flush(), cv::normalize(source, result, a, b, norm, type, mask);

@@ -8,6 +8,8 @@ inline void split(const Site &site, const Mat &source, Mat *planes)
             planes[k - 1] = it.image(k);
         cv::split(it.image(0), planes);
     });
+    if (call.is_left(source))
+        return cv::split(source, planes);
     const bool is_plain = !source.empty() && source.channels() <= 4;
     call.input(source);
     for (int at = 0; is_plain && at < source.channels(); at++)

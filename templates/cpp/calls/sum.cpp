@@ -1,5 +1,6 @@
 inline Scalar sum(const Site &site, InputArray source)
 {
+    Call call(site, nullptr);
     Scalar sums;
-    return Call(site, nullptr).input(source).measure(sums.val) == FREIA_RAN ? sums : cv::sum(source);
+    return !call.is_left(source) && call.input(source).measure(sums.val) == FREIA_RAN ? sums : cv::sum(source);
 }

@@ -4,7 +4,7 @@ inline double threshold(const Site &site, InputArray source, OutputArray result,
     if (type & ~THRESH_MASK) {
         Call measure(site.next(), nullptr);
         double found;
-        const int outcome = measure.input(source).number(type).measure(&found);
+        const int outcome = measure.is_left(source) ? FREIA_NOT_RUN : measure.input(source).number(type).measure(&found);
         if (outcome == FREIA_NOT_RUN)
             return flush(), cv::threshold(source, result, level, value, type);
         Mat unused;
@@ -15,7 +15,7 @@ inline double threshold(const Site &site, InputArray source, OutputArray result,
         Arguments it(call);
         cv::threshold(it.input(0), it.image(1), it.number(2), it.number(3), it.integer(4));
     });
-    if (!call.input(source).output(result).number(level).number(value).number(type).defer())
+    if (call.is_left(source) || !call.input(source).output(result).number(level).number(value).number(type).defer())
         return cv::threshold(source, result, level, value, type);
     return result.depth() >= DataType<float>::depth ? level : cvFloor(level);
 }

@@ -87,15 +87,18 @@ impl<'a> Editor<'a> {
         }))
     }
 
+    fn dead(&self, it: &Dead) -> String {
+        let (variable, bit) = (&self.unit[it.variable], it.bit);
+        let object = if variable.is_field { "this->" } else { "" };
+        format!(
+            "{OURS}dead({object}{}, __freia_scope.escaped & {bit}u, {}, {})",
+            variable.name, it.may_be_shared, it.is_finished
+        )
+    }
+
     fn dead_list(&self, dead: &[Dead]) -> String {
-        let one = |it: &Dead| {
-            let (name, bit) = (&self.unit[it.variable].name, it.bit);
-            format!(
-                "{OURS}dead({name}, __freia_scope.escaped & {bit}u, {})",
-                it.may_be_shared
-            )
-        };
-        format!("{{{}}}", Vec::from_iter(dead.iter().map(one)).join(", "))
+        let all = Vec::from_iter(dead.iter().map(|it| self.dead(it)));
+        format!("{{{}}}", all.join(", "))
     }
 
     fn discard(&self, dead: &[Dead]) -> String {
@@ -131,12 +134,24 @@ impl<'a> Editor<'a> {
             Some(_) => format!("{OURS}Barrier __freia_{name}{}; ", stmt.span.start),
             None => String::new(),
         };
-        let before = self.freeing(&own.freeing_outside)
+        let mut before = self.freeing(&own.freeing_outside)
             + &barrier(&own.enclosure, "enclosure")
             + &self.prefix(own);
         let release = own.reserves.map_or("", |_| "__freia_scope.release(); ");
-        let after = self.freeing(&own.freeing) + &barrier(&own.barrier, "barrier") + release;
-        if is_in_block || before.is_empty() && after.is_empty() {
+        let mut after = self.freeing(&own.freeing) + &barrier(&own.barrier, "barrier") + release;
+        let is_return = matches!(stmt.kind, StmtKind::Return(_));
+        if is_return {
+            before.extend(own.dead_after.iter().map(|it| {
+                format!(
+                    "{OURS}Dying __freia_dying{}{{{}}}; ",
+                    it.variable.0,
+                    self.dead(it)
+                )
+            }));
+        } else {
+            after += &self.discard(&own.dead_after);
+        }
+        if is_in_block && !is_return || before.is_empty() && after.is_empty() {
             self.around(stmt.span, before, after);
         } else {
             self.around(stmt.span, format!("{{ {before}"), format!("{after}}}"));

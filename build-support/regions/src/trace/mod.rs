@@ -25,8 +25,8 @@ use self::predict::Prediction;
 use crate::frontend::c::{Preprocessed, Unavailable};
 use crate::frontend::cpp::tree::{Binding, FunctionId, Unit};
 use crate::frontend::cpp::{self};
-use crate::library::opencv::Version;
 use crate::library::opencv::api::{self, Meaning};
+use crate::library::opencv::{Version, is_surely_faster};
 use crate::region::{Reason, Refusal};
 
 /// Traces that share calls.
@@ -84,6 +84,7 @@ impl Source<'_> {
 
 struct Changes {
     version: Version,
+    sites: usize,
     edits: Vec<(Range<usize>, String)>,
     /// Where the recorder goes, and the line marker that leads back.
     recorder: (usize, String),
@@ -173,8 +174,8 @@ fn predictions(unit: &Unit, plan: &Plan, source: Source) -> Vec<Prediction> {
 fn changes(unit: &Unit, plan: &Plan, source: Source, traces: &[Rc<Predicted>]) -> Option<Changes> {
     let Source { text, version, .. } = source;
     let mut pending = Vec::from_iter(traces.iter().map(|it| it.root));
-    let (mut edited, mut nested, mut relied_on) =
-        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut edited, mut nested) = (BTreeSet::new(), BTreeSet::new());
+    let mut relied_on = BTreeSet::from_iter(plan.relied_on.iter().copied());
     while let Some(id) = pending.pop() {
         for (_, change) in plan.functions[&id]
             .changes()
@@ -241,6 +242,7 @@ fn changes(unit: &Unit, plan: &Plan, source: Source, traces: &[Rc<Predicted>]) -
     }
     Some(Changes {
         version,
+        sites: 2 * plan.sites.len(),
         edits,
         recorder: (place.offset, place.marker.clone()),
         links,
@@ -356,6 +358,7 @@ impl Analysis {
             TraceEntry {
                 steps: trace.steps.iter().map(step).collect(),
                 stores: trace.stores.clone(),
+                is_faster: is_surely_faster(&trace.steps),
                 declarations: trace.declarations.clone(),
                 images: texts(&trace.images),
                 scalars: texts(&trace.scalars),
@@ -388,6 +391,7 @@ impl Analysis {
                 .map(|it| it.trace.steps.len())
                 .max()
                 .unwrap_or(0),
+            sites: changes.sites,
             version: [changes.version.major, changes.version.minor],
             channel_shift: changes.version.channel_shift,
         };

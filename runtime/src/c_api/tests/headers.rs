@@ -242,7 +242,7 @@ fn bindings() -> String {
         .allowlist_item("RT_SLOT_LIBRARY")
         // The library neither defines nor calls these.
         .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|reserve)")
-        .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*)")
+        .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*|.*_recorders)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()

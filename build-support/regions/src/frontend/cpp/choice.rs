@@ -52,14 +52,26 @@ impl<'tu> CppLowerer<'_, 'tu> {
                 self.read(id);
             }
         }
-        let users = self.read_users(definitions);
-        let mut pending = Vec::from_iter(users.iter().flat_map(|&it| self.named_by(it)));
+        let users = self.read_users(definitions.clone());
+        self.read_with_callees(users.iter().flat_map(|&it| self.named_by(it)).collect());
+        let images = self.private_images();
+        let places = BTreeSet::from_iter(images.iter().flat_map(|it| it.1.iter().copied()));
+        definitions.retain(|it| places.range(span_of(*it).range()).next().is_some());
+        let namers = definitions
+            .into_iter()
+            .map(|it| self.function_id(it))
+            .collect();
+        self.read_with_callees(namers);
+        self.account_for(images);
+        self.find_unread_callers(&users, &own_text);
+    }
+
+    fn read_with_callees(&mut self, mut pending: Vec<FunctionId>) {
         while let Some(id) = pending.pop() {
             if self.read(id) {
                 pending.extend(self.named_by(id));
             }
         }
-        self.find_unread_callers(&users, &own_text);
     }
 
     /// Returns whether it had not been read yet.

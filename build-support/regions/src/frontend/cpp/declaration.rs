@@ -64,9 +64,11 @@ impl<'tu> CppLowerer<'_, 'tu> {
             },
             is_reference: passing(ty) != Passing::Value,
             is_const: ty.is_some_and(|it| it.is_const_qualified()),
+            is_field: entity.get_kind() == EntityKind::FieldDecl,
             owner: None,
             is_accounted_for: false,
             initial: None,
+            constructed: Vec::new(),
         };
         let id = VariableId(self.unit.variables.len());
         self.unit.variables.push(variable);

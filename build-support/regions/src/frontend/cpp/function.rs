@@ -80,6 +80,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
             parameters: Vec::new(),
             returns_reference: false,
             is_called_elsewhere: matches!(binding, Binding::Symbol(_) | Binding::Unsure),
+            has_known_callers: false,
             binding,
             is_constexpr: false,
             body: Err(Reason::Unparsed.at(span)),

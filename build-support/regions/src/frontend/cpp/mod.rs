@@ -3,6 +3,7 @@
 //!
 //! Only the functions that name something of the library are read, with their callers and callees.
 
+mod access;
 mod choice;
 mod declaration;
 mod expr;
@@ -33,6 +34,7 @@ pub struct Vocabulary {
     pub names: fn() -> Vec<&'static str>,
     /// Whether some text surely has an image call in it.
     pub has_call: fn(&str) -> bool,
+    pub is_image: fn(&Ty) -> bool,
     /// Whether the class of this name is no more than its template arguments and some numbers.
     pub is_value_type: fn(&str) -> bool,
 }

@@ -41,6 +41,8 @@ pub struct Function {
     pub is_constexpr: bool,
     /// Code that was not read may call it.
     pub is_called_elsewhere: bool,
+    /// It is proved that the tree shows all its calls.
+    pub has_known_callers: bool,
     /// A block.
     pub body: Result<Stmt, Refusal>,
 }
@@ -64,12 +66,15 @@ pub struct Variable {
     pub ty: Ty,
     pub is_reference: bool,
     pub is_const: bool,
+    pub is_field: bool,
     /// The function of which each run has its own.
     pub owner: Option<FunctionId>,
-    /// Its name stands nowhere that the tree does not show.
+    /// Its name stands nowhere that the tree does not show, in this file or any other.
     pub is_accounted_for: bool,
     /// For one without an owner: what it starts as.
     pub initial: Option<Expr>,
+    /// For a field that is accounted for: what constructors start it as.
+    pub constructed: Vec<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -322,6 +327,18 @@ impl Expr {
             ExprKind::Call(call) => Some(call),
             _ => None,
         }
+    }
+
+    /// Whether it is `*this`.
+    pub fn is_this(&self) -> bool {
+        let mut pointer = match &self.kind {
+            ExprKind::Deref(pointer, _) => pointer,
+            _ => return false,
+        };
+        while let ExprKind::Cast(inner) = &pointer.kind {
+            pointer = inner;
+        }
+        matches!(pointer.kind, ExprKind::This)
     }
 
     /// Whether it makes a new object, as opposed to naming one.

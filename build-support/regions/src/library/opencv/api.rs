@@ -11,6 +11,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     is_header: |path| path.contains("opencv2/"),
     names: || Row::names().chain(["Mat"]).collect(),
     has_call: names_a_call,
+    is_image,
     is_value_type: |name| is_among(name, VALUE_TYPES) || is_among(name, PROXIES),
 };
 
@@ -46,6 +47,22 @@ const MUTATORS: &str = "operator= push_back emplace_back pop_back resize reserve
 /// With the iterators of vectors.
 const SMART_POINTERS: &str = "std::shared_ptr std::__shared_ptr_access std::__shared_ptr \
     std::unique_ptr cv::Ptr boost::shared_ptr __gnu_cxx::__normal_iterator std::__wrap_iter";
+
+/// Functions of OpenCV's whose output has the type of their first input, or else this type.
+pub const KEEP_TYPE: &str = "resize flip rotate transpose warpAffine warpPerspective remap undistort pyrDown \
+    pyrUp copyMakeBorder bilateralFilter fastNlMeansDenoising fastNlMeansDenoisingColored hconcat vconcat \
+    magnitude pow sqrt divide";
+pub const MAKE_GREY: &str = "Canny calcBackProject apply";
+pub const MAKE_COLOUR: &str = "read retrieve operator>> applyColorMap";
+
+/// Those that draw into an image, or only look at it.
+pub const KEEP_IMAGE: &str = "line rectangle circle ellipse putText polylines fillPoly fillConvexPoly \
+    drawContours arrowedLine drawMarker findContours floodFill randu randn";
+
+/// More functions that only compute.
+const OTHERS: &str = "calcHist moments boundingRect contourArea arcLength approxPolyDP convexHull minAreaRect \
+    minEnclosingCircle connectedComponents connectedComponentsWithStats distanceTransform findNonZero \
+    HoughLines HoughLinesP HoughCircles matchTemplate integral norm";
 
 /// `all` is names with white space between them.
 pub fn is_among(name: &str, all: &str) -> bool {
@@ -191,6 +208,22 @@ pub fn without_casts(expr: &Expr) -> &Expr {
         ExprKind::Cast(inner) => without_casts(inner),
         _ => expr,
     }
+}
+
+/// Whether it throws, or ends the program.
+pub fn never_returns(expr: &Expr) -> bool {
+    let is_failure = |it: &Call| {
+        it.callee.origin != Origin::Own
+            && is_among(&it.callee.name, "cv::error abort std::abort __assert_fail")
+    };
+    matches!(expr.kind, ExprKind::Throw(_)) || expr.call().is_some_and(is_failure)
+}
+
+/// Whether it is a function of OpenCV's that runs none of the program's code.
+pub fn never_calls_back(call: &Call) -> bool {
+    let (class, name) = name_parts(call);
+    let mut lists = [KEEP_TYPE, MAKE_GREY, KEEP_IMAGE, OTHERS].into_iter();
+    call.callee.origin == Origin::Library && class == "cv" && lists.any(|it| is_among(name, it))
 }
 
 fn is_literal(expr: &Expr) -> bool {

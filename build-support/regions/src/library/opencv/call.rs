@@ -5,9 +5,10 @@
 use freia_graph::{Depth, Extent, Id, ImageType, Load, Op, Span, Type};
 use freia_templates::opencv::OPERANDS;
 
+use super::gain::{Gain, gain};
 use super::planes::Planes;
 use super::recording::Contents;
-use super::{Argument, Image, Number, Operand, PixelType, Recording, Step, TypeSet};
+use super::{Argument, Image, Number, Operand, Part, PixelType, Recording, Row, Step, TypeSet};
 
 /// Why a call does not join a recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +69,6 @@ pub(super) struct Call<'a, 'b> {
     pub output_size: Option<String>,
     /// OpenCV takes hold of its input before it replaces an output that is the same `Mat`.
     pub may_replace_input: bool,
-    pub is_compound: bool,
     /// Of a `Scalar`, OpenCV gives every channel the first number.
     pub first_number_serves_all: bool,
     /// What may well fail its guards. The calls after it then need a trace of their own.
@@ -82,7 +82,8 @@ pub(super) struct Call<'a, 'b> {
 
 impl Recording {
     /// After an error, the recording is of no more use.
-    pub fn add(&mut self, part: &super::Part, site: &mut CallSite) -> Expanded<Written> {
+    pub fn add(&mut self, row: &Row, part: &Part, site: &mut CallSite) -> Expanded<Written> {
+        let first = self.graph.ids().count();
         let mut call = Call {
             recording: self,
             site,
@@ -94,7 +95,6 @@ impl Recording {
             shape: None,
             output_size: None,
             may_replace_input: false,
-            is_compound: false,
             first_number_serves_all: false,
             doubt: None,
             chosen: None,
@@ -113,12 +113,13 @@ impl Recording {
         if let Some(what) = call.doubt {
             supports(call.choose(&[true, false]), what)?;
         }
-        Ok(call.finish())
+        let gain = gain(row, part, call.recording, first);
+        Ok(call.finish(gain))
     }
 }
 
 impl Call<'_, '_> {
-    fn finish(mut self) -> Written {
+    fn finish(mut self, gain: Gain) -> Written {
         for (text, value) in std::mem::take(&mut self.constants) {
             self.guards.push(match self.has_reals && value == 0.0 {
                 true => format!("cv_has_bits_of({text}, {value:?})"),
@@ -137,7 +138,7 @@ impl Call<'_, '_> {
             site: self.site.number,
             origin: self.site.origin,
             guards,
-            is_compound: self.is_compound,
+            gain,
         });
         self.written
     }

@@ -12,6 +12,7 @@ mod colour;
 mod conversion;
 pub mod expression;
 mod filters;
+mod gain;
 mod measures;
 mod morphology;
 mod numbers;
@@ -24,6 +25,7 @@ mod thresholds;
 
 pub use argument::{Argument, Image, Number, Operand, Property};
 pub use call::{CallSite, Declined, Written};
+pub use gain::{Gain, is_surely_faster};
 pub use morphology::structuring_element;
 pub use pixel_type::{CvDepth, PixelType, TypeSet};
 pub use recording::{Parameter, Recording, Step, Trace};

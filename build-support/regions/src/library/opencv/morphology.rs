@@ -246,7 +246,6 @@ pub(super) fn morphology_ex(call: &mut Call) -> Expanded {
 pub(super) fn morphology(call: &mut Call, operation: i64, k: usize) -> Expanded {
     use Morph::{Dilate, Erode};
     throws_unless((ERODE..=HITMISS).contains(&operation))?;
-    call.is_compound = operation > DILATE;
     let image = call.image(0, BYTES)?;
     supports(!image.ty.depth.is_real(), "morphology on floats")?;
     let it = Morphology::new(call, k, image.ty)?;

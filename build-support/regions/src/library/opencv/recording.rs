@@ -6,7 +6,7 @@ use freia_graph::{Depth, Extent, Graph, Id, ImageType, Node, Op, Prim, Span, Sto
 use freia_templates::opencv::OPERANDS;
 
 use super::planes::Planes;
-use super::{Declined, PixelType};
+use super::{Declined, Gain, PixelType};
 
 /// One call of a trace.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +15,7 @@ pub struct Step {
     pub origin: Span,
     /// C conditions on the call `c`.
     pub guards: Vec<String>,
-    /// It stands for several passes of OpenCV's, and so gains even alone.
-    pub is_compound: bool,
+    pub gain: Gain,
 }
 
 /// An argument of a routine.

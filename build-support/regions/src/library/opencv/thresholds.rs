@@ -73,7 +73,6 @@ pub(super) fn threshold(call: &mut Call) -> Expanded {
 }
 
 pub(super) fn adaptive_threshold(call: &mut Call) -> Expanded {
-    call.is_compound = true;
     let plane = call.image_of(0, PixelType::GREY)?.planes[0];
     let method = call.constant(3, &[0, 1])?;
     let kind = call.constant(4, &[BINARY, BINARY_INV])?;

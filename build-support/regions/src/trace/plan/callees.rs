@@ -6,8 +6,9 @@ use std::collections::{HashMap, HashSet};
 use freia_graph::Span;
 
 use super::effects::{Change, Survey};
+use super::uses::ParameterUse;
 use super::{VariableEnd, variable_end};
-use crate::frontend::cpp::tree::{Binding, Expr, ExprKind, FunctionId, Stmt, Ty, Unit};
+use crate::frontend::cpp::tree::{Binding, Expr, ExprKind, FunctionId, Stmt, Ty, Unit, VariableId};
 use crate::library::opencv::api;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +28,8 @@ pub struct Callees<'a> {
     /// Functions that hold one of these stay as they are.
     skipped: &'a [Span],
     kinds: RefCell<HashMap<FunctionId, CalleeKind>>,
+    /// Those whose use has been worked out.
+    pub parameters: RefCell<HashMap<VariableId, ParameterUse>>,
 }
 
 impl<'a> Callees<'a> {
@@ -36,6 +39,7 @@ impl<'a> Callees<'a> {
             text,
             skipped,
             kinds: RefCell::default(),
+            parameters: RefCell::default(),
         }
     }
 
@@ -59,6 +63,15 @@ impl<'a> Callees<'a> {
         kind
     }
 
+    /// The functions that are known to overwrite an image that they are given.
+    pub fn overwriters(&self) -> Vec<FunctionId> {
+        let all = self.parameters.borrow();
+        let overwritten = all.iter().filter(|it| it.1.is_overwritten);
+        overwritten
+            .filter_map(|it| self.unit[*it.0].owner)
+            .collect()
+    }
+
     fn is_recursive(&self, id: FunctionId) -> bool {
         let (mut pending, mut seen) = (vec![id], HashSet::new());
         while let Some(next) = pending.pop() {
@@ -80,12 +93,7 @@ impl<'a> Callees<'a> {
         let Some(body) = body.filter(|_| !self.is_recursive(id)) else {
             return CalleeKind::Opaque;
         };
-        let survey = Survey {
-            unit: self.unit,
-            callees: self,
-            may_nest: true,
-            flushes_in_branches: false,
-        };
+        let survey = Survey::new(self.unit, self);
         let (mut is_harmless, mut defers, mut returns_value) = (true, false, false);
         let mut is_opaque = false;
         body.walk(&mut |stmt| {

@@ -90,6 +90,8 @@ pub struct Survey<'a> {
     pub may_nest: bool,
     /// Code that could see pixels may flush for itself where it is conditional, as in `assert`.
     pub flushes_in_branches: bool,
+    /// Only code that may be the program's counts as opaque, and only if the statement goes on after it.
+    pub sees_only_own_code: bool,
 }
 
 fn is_written(expr: &Expr) -> bool {
@@ -125,6 +127,16 @@ fn is_one_term(expr: &Expr) -> bool {
 }
 
 impl<'a> Survey<'a> {
+    pub fn new(unit: &'a Unit, callees: &'a Callees<'a>) -> Self {
+        Survey {
+            unit,
+            callees,
+            may_nest: true,
+            flushes_in_branches: false,
+            sees_only_own_code: false,
+        }
+    }
+
     /// Whether an object may be part of an image that the recorder holds.
     fn may_be_in_image(&self, expr: &Expr) -> bool {
         let is_large = expr.ty.bytes() > SMALLEST_BORROWED;
@@ -207,6 +219,7 @@ impl<'a> Survey<'a> {
             effects
         };
         let mut effects = match &expr.kind {
+            _ if self.sees_only_own_code && api::never_returns(expr) => return Effects::default(),
             ExprKind::Variable(_)
             | ExprKind::Member(..)
             | ExprKind::Deref(..)
@@ -348,6 +361,7 @@ impl<'a> Survey<'a> {
                 effects.changes.push((expr, Change::Nest(id)));
                 effects.defers |= defers;
             }
+            (Meaning::Unknown, _) if self.sees_only_own_code && api::never_calls_back(call) => {}
             (Meaning::Unknown, _) => effects.then_opaque(unknown()),
             // Even its address is a way to all of the image, which must then be stored.
             _ if is_pixel(expr) => self.change(&mut effects, expr, Change::Touch),

@@ -5,9 +5,11 @@
 
 mod callees;
 mod effects;
+mod liveness;
 mod reservation;
 mod statements;
 mod uses;
+mod work_images;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,6 +19,7 @@ use freia_templates::opencv::SMALLEST_BORROWED;
 use self::callees::Callees;
 pub use self::effects::{Change, indexed_array, tested_for_pixels};
 use self::effects::{Effects, Survey};
+use self::work_images::WorkImages;
 use crate::frontend::cpp::tree::{Expr, FunctionId, Stmt, StmtKind, Unit, VariableId};
 use crate::library::opencv::api;
 use crate::region::{Reason, Refusal};
@@ -28,13 +31,15 @@ pub fn key<T>(part: &T) -> Key {
     std::ptr::from_ref(part) as usize
 }
 
-/// A local image whose pixels will not be read again.
+/// An image whose pixels will not be read again.
 #[derive(Clone, Copy)]
 pub struct Dead {
     pub variable: VariableId,
     /// Its bit among those that may have escaped.
     pub bit: u64,
     pub may_be_shared: bool,
+    /// Nor will it be written or copied, so its buffer may serve again once it ends.
+    pub is_finished: bool,
 }
 
 /// What happens at the end of a variable.
@@ -77,6 +82,8 @@ pub struct StatementPlan<'a> {
     pub freeing: Vec<VariableId>,
     /// For a block: these are discarded before its end.
     pub dead_at_end: Vec<Dead>,
+    /// Members and statics that are discarded after it.
+    pub dead_after: Vec<Dead>,
 }
 
 /// A call, or a `MatExpr`, that goes to the recorder.
@@ -102,6 +109,10 @@ pub struct Plan<'a> {
     pub sites: HashMap<Key, Site>,
     /// The outermost change of each expression that has one.
     pub changes: HashMap<Key, Change>,
+    /// Members and statics whose buffers nothing else ever has.
+    pub unshared: Vec<VariableId>,
+    /// Images count as dead because of what these functions do, wherever they are called.
+    pub relied_on: Vec<FunctionId>,
 }
 
 impl<'a> Plan<'a> {
@@ -109,7 +120,11 @@ impl<'a> Plan<'a> {
     /// what is worked out on the way.
     pub fn with<T>(unit: &Unit, text: &[u8], skipped: &[Span], run: impl FnOnce(&Plan) -> T) -> T {
         let callees = Callees::new(unit, text, skipped);
-        let mut plan = Plan::default();
+        let work = WorkImages::new(unit, &callees);
+        let mut plan = Plan {
+            unshared: work.unshared().collect(),
+            ..Plan::default()
+        };
         let mut is_called = vec![false; unit.functions.len()];
         for body in unit.function_ids().filter_map(|id| callees.body(id)) {
             body.walk_expressions(&mut |expr| {
@@ -119,14 +134,22 @@ impl<'a> Plan<'a> {
         }
         for id in unit.function_ids() {
             if let Some(body) = callees.body(id) {
-                let function =
-                    statements::plan(unit, &callees, id, body, is_called[id.0], &mut plan.sites);
+                let function = statements::plan(
+                    unit,
+                    &callees,
+                    &work,
+                    id,
+                    body,
+                    is_called[id.0],
+                    &mut plan.sites,
+                );
                 for (expr, change) in function.changes() {
                     plan.changes.entry(key(expr)).or_insert(change);
                 }
                 plan.functions.insert(id, function);
             }
         }
+        plan.relied_on = [work.relied_on(), callees.overwriters()].concat();
         run(&plan)
     }
 }

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use super::callees::Callees;
 use super::effects::{Change, Effects, Survey, placed};
+use super::liveness::{Liveness, Set, Transfer};
 use super::reservation::reservation;
-use super::uses::{LocalImages, Set};
+use super::uses::Images;
+use super::work_images::WorkImages;
 use super::{
     Dead, FunctionPlan, Key, Site, StatementPlan, VariableEnd, effects_of, key, variable_end,
 };
@@ -18,7 +20,14 @@ use crate::region::{Reason, Refusal};
 struct Planner<'a, 'b> {
     unit: &'a Unit,
     callees: &'a Callees<'a>,
-    images: LocalImages<'a>,
+    function: FunctionId,
+    work: &'b WorkImages<'a>,
+    /// The local images, and those of them that may share their buffers anywhere in the function.
+    images: Images<'a>,
+    shared: Set,
+    /// Where their pixels may still be read, and where they may still be used at all.
+    live: Liveness,
+    used: Liveness,
     sites: &'b mut HashMap<Key, Site>,
     plan: FunctionPlan<'a>,
     /// The local variables in scope, the innermost last.
@@ -32,16 +41,29 @@ struct Planner<'a, 'b> {
 pub(super) fn plan<'a>(
     unit: &'a Unit,
     callees: &'a Callees<'a>,
+    work: &WorkImages<'a>,
     id: FunctionId,
     body: &'a Stmt,
     is_called: bool,
     sites: &mut HashMap<Key, Site>,
 ) -> FunctionPlan<'a> {
     let parameters = &unit[id].parameters;
+    let images = Images::local(unit, callees, id, body);
+    let mut shared = images.set_of(parameters);
+    body.walk(&mut |stmt| shared |= images.mentions(stmt).shared);
+    let any_use = |stmt: &Stmt| Transfer {
+        read: images.mentions(stmt).read,
+        killed: images.declared(stmt),
+    };
     let mut planner = Planner {
         unit,
         callees,
-        images: LocalImages::new(unit, callees, id, body),
+        function: id,
+        work,
+        live: Liveness::new(body, 0, &|it| images.transfer(it)),
+        used: Liveness::new(body, 0, &any_use),
+        images,
+        shared,
         sites,
         plan: FunctionPlan::default(),
         visible: parameters.clone(),
@@ -63,10 +85,8 @@ impl<'a> Planner<'a, '_> {
 
     fn survey(&self, may_nest: bool) -> Survey<'a> {
         Survey {
-            unit: self.unit,
-            callees: self.callees,
             may_nest,
-            flushes_in_branches: false,
+            ..Survey::new(self.unit, self.callees)
         }
     }
 
@@ -81,8 +101,12 @@ impl<'a> Planner<'a, '_> {
         defers
     }
 
-    /// Those of a set of local images that can be named here.
-    fn dead(&self, set: Set) -> Vec<Dead> {
+    fn dead_before(&self, stmt: &Stmt) -> Vec<Dead> {
+        self.dead(!self.live.at(stmt).before, self.used.at(stmt).before)
+    }
+
+    /// Those of a set of local images that can be named here. Those of `used` may still be written.
+    fn dead(&self, set: Set, used: Set) -> Vec<Dead> {
         let is_hidden = |at: usize| {
             let name = &self.unit[self.visible[at]].name;
             self.visible[at + 1..]
@@ -96,7 +120,8 @@ impl<'a> Planner<'a, '_> {
             .map(|(variable, bit)| Dead {
                 variable,
                 bit,
-                may_be_shared: self.images.shared & bit != 0,
+                may_be_shared: self.shared & bit != 0,
+                is_finished: used & bit == 0,
             });
         dead.collect()
     }
@@ -112,6 +137,9 @@ impl<'a> Planner<'a, '_> {
             _ if stmt.is_loop() && !self.defers(stmt) => self.plain_loop(stmt, is_open, &mut own),
             _ => self.with_expressions(stmt, is_open, is_followed, &mut own),
         };
+        if is_open {
+            own.dead_after = self.work.dead_after(self.function, stmt);
+        }
         if !matches!(stmt.kind, StmtKind::Declare(_)) {
             self.visible.truncate(scope);
         }
@@ -133,7 +161,7 @@ impl<'a> Planner<'a, '_> {
             is_open = self.stmt(stmt, is_open, last_deferring > Some(at));
         }
         if is_open && self.barriers > barriers {
-            own.dead_at_end = self.dead(!self.images.live(block)[1]);
+            own.dead_at_end = self.dead(!self.live.at(block).within, self.used.at(block).within);
         }
         self.barriers = barriers;
         is_open
@@ -189,7 +217,7 @@ impl<'a> Planner<'a, '_> {
 
     fn flush(&self, stmt: &Stmt, why: Refusal, own: &mut StatementPlan) {
         own.flush = Some(placed(why, stmt.span));
-        own.dead = self.dead(!self.images.live(stmt)[0]);
+        own.dead = self.dead_before(stmt);
     }
 
     fn with_expressions(
@@ -255,7 +283,7 @@ impl<'a> Planner<'a, '_> {
             .any(|(_, it)| matches!(it, Change::Nest(_)));
         let is_return = matches!(stmt.kind, StmtKind::Return(_));
         if is_open && (nests || ends_closed || is_return && self.barriers > 0) {
-            own.dead = self.dead(!self.images.live(stmt)[0]);
+            own.dead = self.dead_before(stmt);
         }
         self.visible.extend(stmt.declared().into_iter().flatten());
         self.number_sites(stmt, &effects);
@@ -372,7 +400,7 @@ impl<'a> Planner<'a, '_> {
                 VariableEnd::Opaque
             }
             // No pointer into its buffer was ever made.
-            Some((_, bit)) if bit & !self.images.shared != 0 => VariableEnd::Nothing,
+            Some((_, bit)) if bit & !self.shared != 0 => VariableEnd::Nothing,
             _ => variable_end(self.unit, variable),
         };
         let ends = stmt.declared().into_iter().map(|it| (it, end(it)));
@@ -393,15 +421,18 @@ impl<'a> Planner<'a, '_> {
     }
 
     fn number_sites(&mut self, stmt: &Stmt, effects: &Effects) {
-        let ([_, after], mentions) = (self.images.live(stmt), self.images.mentions(stmt));
+        let (after, mentions) = (self.live.at(stmt).within, self.images.mentions(stmt));
         for &(expr, change) in &effects.changes {
             let (mut dead, mut has_temporary) = (Vec::new(), false);
             match change {
                 Change::Defer(row) if row.may_measure() && !is_plain_threshold(expr) => {
                     let last_read = self.images.mentions_in(expr).read & !mentions.repeated;
                     let still_read = mentions.read & !if row.is_measure { last_read } else { 0 };
-                    let declared = Vec::from_iter(stmt.declared().into_iter().flatten());
-                    dead = self.dead(!after & !still_read & !self.images.set_of(&declared));
+                    let set = !after & !still_read & !self.images.declared(stmt);
+                    dead = self.dead(set, self.used.at(stmt).within);
+                    if row.is_measure {
+                        dead.extend(self.work.dead_once_measured(self.function, stmt, expr));
+                    }
                     has_temporary = row.is_measure && measures_temporary(expr);
                 }
                 Change::Defer(_) | Change::Evaluate(..) => {}

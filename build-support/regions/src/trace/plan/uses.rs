@@ -1,17 +1,12 @@
-//! How a function uses its local images: which may be reached in other ways, and where each is live.
+//! How statements use images: which they read or overwrite, and which may then be reached in other ways.
 
-use std::collections::HashMap;
-
-use super::callees::Callees;
+use super::callees::{CalleeKind, Callees};
 use super::effects::{indexed_array, tested_for_pixels};
-use super::{Key, key};
+use super::liveness::{Liveness, Set, Transfer};
 use crate::frontend::cpp::tree::{
     Call, Expr, ExprKind, FunctionId, Origin, Stmt, StmtKind, Ty, Unit, VariableId,
 };
 use crate::library::opencv::api::{self, Meaning, without_casts};
-
-/// A bit for each of a function's local images.
-pub type Set = u64;
 
 /// Each allows all that those before it do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +19,14 @@ enum Use {
     Escapes,
 }
 
+/// What a function does with an image that it is given.
+#[derive(Clone, Copy)]
+pub struct ParameterUse {
+    most: Use,
+    /// On every path, its pixels are replaced before they are read.
+    pub is_overwritten: bool,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Mentions {
     /// Their pixels may be read.
@@ -34,27 +37,26 @@ pub struct Mentions {
     pub repeated: Set,
 }
 
-pub struct LocalImages<'a> {
+/// Some variables that hold images.
+pub struct Images<'a> {
     unit: &'a Unit,
     callees: &'a Callees<'a>,
     /// By their bits.
     pub variables: Vec<VariableId>,
-    /// Those that may share their buffers anywhere in the function.
-    pub shared: Set,
-    /// Before and after each statement.
-    live: HashMap<Key, [Set; 2]>,
 }
 
-/// What is live where the ways out of a statement lead.
-#[derive(Clone, Copy, Default)]
-struct Exits {
-    on_break: Set,
-    on_continue: Set,
-    on_throw: Set,
-}
+impl<'a> Images<'a> {
+    pub fn new(unit: &'a Unit, callees: &'a Callees<'a>, mut variables: Vec<VariableId>) -> Self {
+        variables.truncate(Set::BITS as usize);
+        Images {
+            unit,
+            callees,
+            variables,
+        }
+    }
 
-impl<'a> LocalImages<'a> {
-    pub fn new(unit: &'a Unit, callees: &'a Callees<'a>, id: FunctionId, body: &'a Stmt) -> Self {
+    /// The local images of a function, which has this body.
+    pub fn local(unit: &'a Unit, callees: &'a Callees<'a>, id: FunctionId, body: &Stmt) -> Self {
         let mut variables = unit[id].parameters.clone();
         body.walk(&mut |stmt| variables.extend(stmt.declared().into_iter().flatten()));
         variables.retain(|&it| {
@@ -65,22 +67,7 @@ impl<'a> LocalImages<'a> {
                 && !it.name.is_empty()
                 && api::holds_images(&it.ty)
         });
-        variables.truncate(Set::BITS as usize);
-        let mut images = LocalImages::of(unit, callees, variables);
-        images.shared = images.set_of(&unit[id].parameters);
-        body.walk(&mut |stmt| images.shared |= images.mentions(stmt).shared);
-        images.live_before(body, 0, Exits::default());
-        images
-    }
-
-    fn of(unit: &'a Unit, callees: &'a Callees<'a>, variables: Vec<VariableId>) -> Self {
-        LocalImages {
-            unit,
-            callees,
-            variables,
-            shared: 0,
-            live: HashMap::new(),
-        }
+        Images::new(unit, callees, variables)
     }
 
     pub fn bit(&self, variable: VariableId) -> Set {
@@ -91,8 +78,16 @@ impl<'a> LocalImages<'a> {
         variables.iter().fold(0, |all, &it| all | self.bit(it))
     }
 
-    pub fn live(&self, stmt: &Stmt) -> [Set; 2] {
-        self.live.get(&key(stmt)).copied().unwrap_or([Set::MAX; 2])
+    pub fn such_that(&self, holds: impl Fn(VariableId) -> bool) -> Set {
+        self.set_of(&Vec::from_iter(
+            self.variables.iter().copied().filter(|&it| holds(it)),
+        ))
+    }
+
+    /// The local ones that a statement declares.
+    pub fn declared(&self, stmt: &Stmt) -> Set {
+        let all = stmt.declared();
+        self.such_that(|it| all.contains(&Some(it)) && self.unit[it].owner.is_some())
     }
 
     /// In the expressions that a statement evaluates itself.
@@ -135,7 +130,13 @@ impl<'a> LocalImages<'a> {
     /// `used` is what becomes of the expression's value.
     fn visit(&self, expr: &Expr, used: Use, found: &mut Mentions) {
         match &expr.kind {
-            ExprKind::Variable(variable) => {
+            ExprKind::Member(object, field) if self.bit(*field) != 0 && !object.is_this() => {
+                found.escaped |= self.bit(*field);
+                self.visit(object, Use::Escapes, found);
+            }
+            ExprKind::Variable(variable) | ExprKind::Member(_, variable)
+                if self.bit(*variable) != 0 =>
+            {
                 let bit = |least: Use| {
                     if used >= least {
                         self.bit(*variable)
@@ -191,8 +192,7 @@ impl<'a> LocalImages<'a> {
                 Meaning::Listed(_) | Meaning::Evaluates => Use::Pixels,
                 Meaning::Folds(_) if used <= Use::Pixels => Use::Pixels,
                 Meaning::Queries => Use::Header,
-                _ if name == "release" && is_method_of_image => Use::Header,
-                _ if name == "create" && is_method_of_image => Use::Pixels,
+                _ if ["release", "create"].contains(&name) && is_method_of_image => Use::Header,
                 Meaning::Inert if name == "data" && used <= Use::Pixels => Use::Pixels,
                 Meaning::Inert if name == "data" => Use::Escapes,
                 Meaning::Inert if refers || class.starts_with("std::") && expr.ty.is_number() => {
@@ -208,7 +208,7 @@ impl<'a> LocalImages<'a> {
                         false => Use::Shared,
                     }
                 }
-                Meaning::Unknown => self.by_own_function(call, at),
+                Meaning::Unknown => self.by_own_function(call, at).most,
                 _ => Use::Shared,
             };
             let is_result = refers && (at == 0 || matches!(meaning, Meaning::Unknown));
@@ -216,159 +216,109 @@ impl<'a> LocalImages<'a> {
         }
     }
 
-    /// What a function does with operand `at`, which is at least to read it.
-    fn by_own_function(&self, call: &Call, at: usize) -> Use {
-        let known = call
-            .function
-            .filter(|&it| self.callees.kind(it) != super::callees::CalleeKind::Opaque);
-        let at = at.checked_sub(call.object.is_some().into());
-        let parameter = known
-            .zip(at)
+    /// What one of the program's functions does with operand `at`.
+    fn by_own_function(&self, call: &Call, at: usize) -> ParameterUse {
+        let id = (call.function).filter(|&it| self.callees.kind(it) != CalleeKind::Opaque);
+        let parameter = (id.zip(at.checked_sub(call.object.is_some().into())))
             .and_then(|(id, at)| Some((id, *self.unit[id].parameters.get(at)?)));
+        let only = |most| ParameterUse {
+            most,
+            is_overwritten: false,
+        };
         let Some((id, parameter)) = parameter.filter(|it| self.unit[it.1].is_accounted_for) else {
-            return Use::Escapes;
+            return only(Use::Escapes);
         };
         if !self.unit[parameter].is_reference && api::holds_images(&self.unit[parameter].ty) {
-            return Use::Shared;
+            return only(Use::Shared);
         }
+        if let Some(&known) = self.callees.parameters.borrow().get(&parameter) {
+            return known;
+        }
+        let body = self.callees.body(id).expect("it is not opaque");
         let (inside, mut most) = (
-            LocalImages::of(self.unit, self.callees, vec![parameter]),
+            Images::new(self.unit, self.callees, vec![parameter]),
             Use::Pixels,
         );
-        self.callees
-            .body(id)
-            .expect("it is not opaque")
-            .walk(&mut |stmt| {
-                let found = inside.mentions(stmt);
-                most = most.max(match (found.escaped, found.shared) {
-                    (0, 0) => Use::Pixels,
-                    (0, _) => Use::Shared,
-                    _ => Use::Escapes,
-                });
+        body.walk(&mut |stmt| {
+            let found = inside.mentions(stmt);
+            most = most.max(match (found.escaped, found.shared) {
+                (0, 0) => Use::Pixels,
+                (0, _) => Use::Shared,
+                _ => Use::Escapes,
             });
-        most
+        });
+        let live = Liveness::new(body, 1, &|it| inside.transfer(it)).at(body);
+        let found = ParameterUse {
+            most,
+            is_overwritten: most == Use::Pixels
+                && self.unit[parameter].is_reference
+                && live.before == 0,
+        };
+        self.callees
+            .parameters
+            .borrow_mut()
+            .insert(parameter, found);
+        found
     }
 
-    /// The variable whose pixels an expression statement replaces, and what else that reads.
-    fn overwritten(&self, expr: &Expr) -> Option<(Set, Set)> {
-        let call = without_casts(expr).call()?;
-        let operands = Vec::from_iter(call.operands());
-        let at = match api::meaning(call, &expr.ty) {
+    /// Whether a call replaces all the pixels of operand `at`.
+    fn overwrites(&self, expr: &Expr, call: &Call, at: usize) -> bool {
+        match api::meaning(call, &expr.ty) {
             // Given an empty image, it leaves its output alone.
-            Meaning::Listed(row) if row.name == "equalizeHist" => return None,
+            Meaning::Listed(row) if row.name == "equalizeHist" => false,
             Meaning::Listed(row) => {
-                let mask = row.signature.find('K').map(|at| operands[at]);
+                let mask = row
+                    .signature
+                    .find('K')
+                    .and_then(|at| call.operands().nth(at));
                 let is_absent =
                     |it: &Expr| it.call().is_some_and(|it| it.callee.name == "cv::noArray");
                 mask.is_none_or(|it| is_absent(without_casts(it)))
-                    .then_some(())?;
-                row.signature.find('O')?
+                    && row.signature.find('O') == Some(at)
             }
-            Meaning::Frees if ["operator=", "release"].contains(&api::name_parts(call).1) => 0,
-            _ => return None,
-        };
-        let mut target = without_casts(operands[at]);
-        if let Some(proxy) = target
-            .call()
-            .filter(|it| it.callee.is_constructor && api::is_proxy(&target.ty))
-        {
-            target = without_casts(proxy.arguments.first()?);
+            Meaning::Frees => {
+                at == 0 && ["operator=", "release"].contains(&api::name_parts(call).1)
+            }
+            Meaning::Unknown => self.by_own_function(call, at).is_overwritten,
+            _ => false,
         }
-        let ExprKind::Variable(variable) = target.kind else {
-            return None;
-        };
-        let others = operands
-            .iter()
-            .enumerate()
-            .filter(|(other, _)| *other != at);
-        Some((
-            self.bit(variable),
-            others.fold(0, |all, (_, it)| all | self.mentions_in(it).read),
-        ))
     }
 
-    fn live_before(&mut self, stmt: &Stmt, after: Set, exits: Exits) -> Set {
-        let read = self.mentions(stmt).read;
-        let before = exits.on_throw
-            | match &stmt.kind {
-                StmtKind::Block(all) => {
-                    (all.iter().rev()).fold(after, |live, it| self.live_before(it, live, exits))
-                }
-                StmtKind::Expr(expr) => match self.overwritten(expr) {
-                    Some((target, others)) => after & !target | others | read & !target,
-                    None => after | read,
-                },
-                StmtKind::Declare(_) => {
-                    after & !self.set_of(&Vec::from_iter(stmt.declared().into_iter().flatten()))
-                        | read
-                }
-                StmtKind::If { branches, .. } => {
-                    let skipped = if branches.len() < 2 { after } else { 0 };
-                    branches.iter().fold(read | skipped, |live, it| {
-                        live | self.live_before(it, after, exits)
-                    })
-                }
-                StmtKind::Loop { body, .. } | StmtKind::ForEach { body, .. } => {
-                    // What one iteration reads before it writes is all that the next one does.
-                    let mut head = after | read;
-                    for _ in 0..2 {
-                        let inner = Exits {
-                            on_break: after,
-                            on_continue: head,
-                            ..exits
-                        };
-                        head |= self.live_before(body, head, inner);
-                    }
-                    head
-                }
-                StmtKind::Switch(_, all) => {
-                    let inner = Exits {
-                        on_break: after,
-                        ..exits
-                    };
-                    let (mut live, mut entries) = (after, after);
-                    for it in all.iter().rev() {
-                        live = self.live_before(it, live, inner);
-                        entries |= if matches!(it.kind, StmtKind::Case(_)) {
-                            live
-                        } else {
-                            0
-                        };
-                    }
-                    entries | read
-                }
-                StmtKind::Try(blocks) => {
-                    let handlers = blocks[1..]
-                        .iter()
-                        .fold(0, |live, it| live | self.live_before(it, after, exits));
-                    let on_throw = exits.on_throw | handlers;
-                    self.live_before(&blocks[0], after, Exits { on_throw, ..exits })
-                }
-                StmtKind::Case(_) => after,
-                StmtKind::Break => exits.on_break,
-                StmtKind::Continue => exits.on_continue,
-                StmtKind::Return(_) => read,
-                StmtKind::Opaque(_) => after | read | exits.on_break | exits.on_continue,
-            };
-        let after = match stmt.kind {
-            StmtKind::Return(_) => 0,
-            StmtKind::Expr(_) | StmtKind::Declare(_) | StmtKind::Block(_) => after,
-            // The statements inside are still to come when its own expressions have run.
-            _ => {
-                stmt.children()
-                    .iter()
-                    .fold(after, |all, it| all | self.live(it)[0])
-                    | if stmt.is_loop() { before } else { 0 }
+    /// The bit of an image that is passed whole.
+    fn passed(&self, operand: &Expr) -> Set {
+        let operand = without_casts(operand);
+        match &operand.kind {
+            ExprKind::Variable(variable) => self.bit(*variable),
+            ExprKind::Member(_, field) => self.bit(*field),
+            ExprKind::Call(proxy) if proxy.callee.is_constructor && api::is_proxy(&operand.ty) => {
+                proxy.arguments.first().map_or(0, |it| self.passed(it))
             }
-        };
-        self.live
-            .insert(key(stmt), [before, after | exits.on_throw]);
-        before
+            _ => 0,
+        }
+    }
+
+    pub fn transfer(&self, stmt: &Stmt) -> Transfer {
+        let Mentions { read, repeated, .. } = self.mentions(stmt);
+        let mut overwritten = 0;
+        if let StmtKind::Expr(expr) = &stmt.kind
+            && let Some(call) = without_casts(expr).call()
+        {
+            for (at, operand) in call.operands().enumerate() {
+                let bit = self.passed(operand);
+                if bit != 0 && self.overwrites(expr, call, at) {
+                    overwritten |= bit;
+                }
+            }
+        }
+        Transfer {
+            read: read & !overwritten | repeated,
+            killed: overwritten | self.declared(stmt),
+        }
     }
 }
 
 /// Whether an initialiser gives a variable no buffer, or one that nothing else has.
-fn is_fresh(value: &Expr) -> bool {
+pub fn is_fresh(value: &Expr) -> bool {
     let value = without_casts(value);
     value
         .call()

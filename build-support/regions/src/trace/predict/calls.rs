@@ -7,21 +7,12 @@ use super::memory::{Place, Root, Value};
 use super::state::Cut;
 use super::{Frame, Predictor, Run};
 use crate::frontend::cpp::tree::{Call, Expr, FunctionId, Origin, Passing, Ty};
-use crate::library::opencv::api::{self, Meaning, is_among};
+use crate::library::opencv::api::{
+    self, KEEP_IMAGE, KEEP_TYPE, MAKE_COLOUR, MAKE_GREY, Meaning, is_among,
+};
 use crate::library::opencv::{Image, PixelType, TypeSet};
 use crate::region::limits::CALL_DEPTH;
 use crate::trace::plan::key;
-
-/// Functions of OpenCV's whose output has the type of their first input, or else this type.
-const KEEP_TYPE: &str = "resize flip rotate transpose warpAffine warpPerspective remap undistort pyrDown \
-    pyrUp copyMakeBorder bilateralFilter fastNlMeansDenoising fastNlMeansDenoisingColored hconcat vconcat \
-    magnitude pow sqrt divide";
-const MAKE_GREY: &str = "Canny calcBackProject apply";
-const MAKE_COLOUR: &str = "read retrieve operator>> applyColorMap";
-
-/// Those that draw into an image, or only look at it.
-const KEEP_IMAGE: &str = "line rectangle circle ellipse putText polylines fillPoly fillConvexPoly \
-    drawContours arrowedLine drawMarker findContours floodFill randu randn";
 
 impl Predictor<'_> {
     /// Whether calls may wait in a function.
@@ -47,12 +38,7 @@ impl Run<'_> {
                 self.harmless(expr, call, &places)
             }
             Meaning::Prints => None,
-            Meaning::Unknown
-                if ["cv::error", "abort", "std::abort", "__assert_fail"]
-                    .contains(&&*call.callee.name) =>
-            {
-                return None;
-            }
+            Meaning::Unknown if api::never_returns(expr) => return None,
             Meaning::Unknown => match call.function {
                 Some(id) if self.is_worth_running(id, call) => {
                     return self.own_call(expr, call, id, &places);

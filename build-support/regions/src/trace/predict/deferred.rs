@@ -258,11 +258,11 @@ impl Run<'_> {
                     }
                 }
             }
-            let mut outcome = self.add(expr, site.number, &part, places);
+            let mut outcome = self.add(expr, site.number, row, &part, places);
             if outcome == Err(Declined::Overlaps) {
                 self.close(Cut::Obstacle(reason(Declined::Overlaps).at(expr.span)));
                 self.state.note_call();
-                outcome = self.add(expr, site.number, &part, places);
+                outcome = self.add(expr, site.number, row, &part, places);
             }
             match outcome {
                 Ok(types) => guessed = types,
@@ -280,7 +280,7 @@ impl Run<'_> {
                 let temporary = places
                     .first()
                     .filter(|it| site.has_temporary && matches!(it.root, Root::Temporary(..)));
-                self.state.discard(&site.dead, self.frame.function);
+                self.state.discard(&site.dead, self.unit, self.frame);
                 self.state
                     .discard_places(&Vec::from_iter(temporary.map(|it| (it.clone(), true))));
                 self.close(if row.is_measure { Cut::End } else { Cut::Pause });
@@ -294,6 +294,7 @@ impl Run<'_> {
         &mut self,
         expr: &Expr,
         number: usize,
+        row: &Row,
         part: &opencv::Part,
         places: &[Place],
     ) -> Result<Vec<(u64, opencv::PixelType)>, Declined> {
@@ -309,7 +310,7 @@ impl Run<'_> {
             channel_shift,
             choose: &mut |count| self.guess(count),
         };
-        let written = waiting.recording.add(part, &mut site)?;
+        let written = waiting.recording.add(row, part, &mut site)?;
         let statement = self.frame.statement;
         waiting.span = match waiting.recording.steps.len() {
             1 => statement,

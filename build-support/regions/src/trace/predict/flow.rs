@@ -87,7 +87,7 @@ impl<'a> Predictor<'a> {
             own.filter(|it| it.flush.is_some() || !it.dead.is_empty() || it.escapes != 0)
         {
             for state in &mut paths {
-                state.discard(&own.dead, frame.function);
+                state.discard(&own.dead, self.unit, &frame);
                 if let Some(why) = &own.flush {
                     state.close(Cut::Obstacle(why.clone()), frame.root);
                 }
@@ -100,6 +100,13 @@ impl<'a> Predictor<'a> {
             true => Flow::default(),
             false => self.bare(paths, stmt, &frame, nests),
         };
+        if let Some(own) = own.filter(|it| !it.dead_after.is_empty()) {
+            let ends = match stmt.kind {
+                StmtKind::Return(_) => &mut flow.returns,
+                _ => &mut flow.next,
+            };
+            (ends.iter_mut()).for_each(|it| it.discard(&own.dead_after, self.unit, &frame));
+        }
         if let Some(why) = own.and_then(|it| it.enclosure.as_ref()) {
             flow.each(|state| state.close(Cut::Obstacle(why.clone()), frame.root));
         }
@@ -150,7 +157,7 @@ impl<'a> Predictor<'a> {
                 let dead = self.own(stmt, frame).map_or(&[][..], |it| &it.dead_at_end);
                 flow.next
                     .iter_mut()
-                    .for_each(|it| it.discard(dead, frame.function));
+                    .for_each(|it| it.discard(dead, self.unit, frame));
                 self.end_scope(&mut flow, all, frame);
             }
             StmtKind::Expr(expr) if is_exit(expr) => flow.returns = paths,

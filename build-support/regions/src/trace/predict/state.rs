@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use freia_graph::Span;
 
-use super::Predicted;
-use super::memory::{Memory, Place, Root};
-use crate::frontend::cpp::tree::FunctionId;
-use crate::library::opencv::{Declined, Recording};
+use super::memory::{Memory, Part, Place, Root};
+use super::{Frame, Predicted};
+use crate::frontend::cpp::tree::{FunctionId, Unit, VariableId};
+use crate::library::opencv::{Declined, Gain, Recording};
 use crate::region::{Reason, Refusal};
 use crate::trace::plan::Dead;
 
@@ -68,11 +68,14 @@ impl State {
         !self.waiting.recording.steps.is_empty()
     }
 
-    pub fn discard(&mut self, dead: &[Dead], function: FunctionId) {
-        let escaped = self.escaped.get(&function).copied().unwrap_or(0);
+    pub(super) fn discard(&mut self, dead: &[Dead], unit: &Unit, frame: &Frame) {
+        let escaped = self.escaped.get(&frame.function).copied().unwrap_or(0);
+        let place = |variable: VariableId| match unit[variable].is_field {
+            true => frame.this.part(Part::Field(variable)),
+            false => Root::Variable(variable).into(),
+        };
         let places = dead.iter().filter(|it| it.bit & escaped == 0);
-        let places =
-            Vec::from_iter(places.map(|it| (Root::Variable(it.variable).into(), it.may_be_shared)));
+        let places = Vec::from_iter(places.map(|it| (place(it.variable), it.may_be_shared)));
         self.discard_places(&places);
     }
 
@@ -135,8 +138,9 @@ impl State {
         let calls = Vec::from_iter(steps.iter().map(|it| it.origin));
         // The measure in front of a call is not a call itself.
         let counted = steps.iter().filter(|it| it.site % 2 == 0);
+        // One that gains is worth a helper even alone.
         self.calls_before += counted
-            .map(|it| 1 + usize::from(it.is_compound))
+            .map(|it| 1 + usize::from(it.gain >= Gain::Likely))
             .sum::<usize>();
         let is_live = |it: u64| {
             waiting.foreign.contains(&it)

@@ -167,18 +167,20 @@ fn convolve_in<T: Pixel, A: Accumulator>(
     Ok(())
 }
 
-/// Takes three taps at a time, since loading and storing the sums costs as much as a tap. Returns their
-/// pixels, and the function that weighs those.
-fn next_three<'a, T: Pixel, A: Accumulator, I: Iterator<Item = (A, &'a [T])>>(
-    taps: &mut I,
-) -> Option<([&'a [T]; 3], impl Fn([T; 3]) -> A + Copy + use<T, A, I>)> {
+/// The weights and the pixels of three taps, since loading and storing the sums costs as much as one.
+fn next_three<P: Copy, A: Accumulator>(
+    taps: &mut impl Iterator<Item = (A, P)>,
+) -> Option<([A; 3], [P; 3])> {
     let (u, a) = taps.next()?;
     let [(v, b), (w, c)] = [(); 2].map(|()| taps.next().unwrap_or((A::ZERO, a)));
-    Some(([a, b, c], move |[a, b, c]: [T; 3]| {
-        u.wrapping_mul(a.cast())
-            .wrapping_add(v.wrapping_mul(b.cast()))
-            .wrapping_add(w.wrapping_mul(c.cast()))
-    }))
+    Some(([u, v, w], [a, b, c]))
+}
+
+#[inline(always)]
+fn weigh<T: Pixel, A: Accumulator>([u, v, w]: [A; 3], [a, b, c]: [T; 3]) -> A {
+    u.wrapping_mul(a.cast())
+        .wrapping_add(v.wrapping_mul(b.cast()))
+        .wrapping_add(w.wrapping_mul(c.cast()))
 }
 
 fn sum_taps<'a, T: Pixel, A: Accumulator>(
@@ -186,7 +188,7 @@ fn sum_taps<'a, T: Pixel, A: Accumulator>(
     mut taps: impl Iterator<Item = (A, &'a [T])>,
 ) {
     match next_three(&mut taps) {
-        Some((rows, weigh)) => map_row(sums, rows, weigh),
+        Some((weights, rows)) => map_row(sums, rows, move |pixels| weigh(weights, pixels)),
         None => sums.fill(A::ZERO),
     }
     add_taps(sums, taps);
@@ -196,9 +198,9 @@ fn add_taps<'a, T: Pixel, A: Accumulator>(
     sums: &mut [A],
     mut taps: impl Iterator<Item = (A, &'a [T])>,
 ) {
-    while let Some((rows, weigh)) = next_three(&mut taps) {
+    while let Some((weights, rows)) = next_three(&mut taps) {
         update_row(sums, rows, move |sum, pixels| {
-            sum.wrapping_add(weigh(pixels))
+            sum.wrapping_add(weigh(weights, pixels))
         });
     }
 }

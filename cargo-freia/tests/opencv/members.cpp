@@ -146,6 +146,19 @@ public:
     }
 };
 
+class OtherIsReleased {
+    Mat image;
+    void reset() { image.release(); }
+
+public:
+    STEP
+    double total_without(OtherIsReleased &other)
+    {
+        other.reset();
+        return sum(image)[0];
+    }
+};
+
 class Pointed {
     Mat image;
 
@@ -300,6 +313,7 @@ TWICE(Summed, see(it.total()))
 TWICE(Masked, see(it.paint(grey)))
 TWICE(SometimesWritten, see(it.total(grey, setting(0))))
 TWICE(OfAnother, see(OfAnother().total_of(it, grey)))
+TWICE(OtherIsReleased, OtherIsReleased other; see(it.total_without(other)))
 TWICE(Pointed, see(it.*Pointed::member()))
 TWICE(Bound, it.show())
 TWICE(ByMethodPointer, see((it.*it.method())()); see(it.fresh_total(grey)))

@@ -1,7 +1,7 @@
 //! Finds the members and statics that only code in sight can name, and the functions that only
 //! such code can call.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use clang::{Accessibility, Availability, Entity, EntityKind, Linkage};
 use freia_graph::Span;
@@ -15,10 +15,12 @@ use super::{CppLowerer, offset, span_of};
 /// The compiler calls methods of these names where the text does not.
 const CALLED_UNSEEN: [&str; 3] = ["begin", "end", "get"];
 
-/// Where a word stands in some code, which starts at `start`.
-fn places<'a>(code: &'a str, start: usize, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let found = words(code).filter(move |it| *it == word);
-    found.map(move |it| start + (it.as_ptr() as usize - code.as_ptr() as usize))
+/// Where each of some names stands in the file.
+type Places = HashMap<String, Vec<usize>>;
+
+fn within(places: &[usize], reach: &[Span]) -> BTreeSet<usize> {
+    let is_within = |at: &usize| reach.iter().any(|it| it.range().contains(at));
+    places.iter().copied().filter(is_within).collect()
 }
 
 /// Whether it has `auto [a, b]`, which reaches members without their names.
@@ -55,8 +57,8 @@ fn add_members<'tu>(class: Entity<'tu>, all: &mut Vec<Entity<'tu>>) -> Option<()
 }
 
 impl<'tu> CppLowerer<'_, 'tu> {
-    /// The text that may name a declaration, with the definitions that it is made of. `None` if other
-    /// files may too. `file` is all the text.
+    /// The text that may name a declaration, or `None` if other files may too. `file` is that of one
+    /// with internal linkage.
     fn reach(&self, declaration: Entity<'tu>, file: Span) -> Option<Vec<Span>> {
         use EntityKind::*;
         let parent = declaration.get_semantic_parent()?;
@@ -82,9 +84,19 @@ impl<'tu> CppLowerer<'_, 'tu> {
         }
     }
 
-    fn places_of(&self, name: &str, reach: &[Span]) -> BTreeSet<usize> {
-        let within = |it: &Span| places(self.code(it.start, it.end), it.start, name);
-        reach.iter().flat_map(within).collect()
+    fn places(&self, names: impl Iterator<Item = String>) -> Places {
+        let mut places = Places::from_iter(names.map(|it| (it, Vec::new())));
+        let code = if places.is_empty() {
+            ""
+        } else {
+            &self.text.unquoted
+        };
+        for word in words(code) {
+            if let Some(all) = places.get_mut(word) {
+                all.push(word.as_ptr() as usize - code.as_ptr() as usize);
+            }
+        }
+        places
     }
 
     /// The images that outlive a call and that other files cannot name, with where their names stand.
@@ -97,13 +109,15 @@ impl<'tu> CppLowerer<'_, 'tu> {
                 && (self.vocabulary.is_image)(&it.ty)
         };
         let lasting = self.variables.iter().filter(is_lasting);
-        let mut all = Vec::from_iter(lasting.filter_map(|(&entity, &id)| {
+        let reaches = BTreeMap::from_iter(lasting.filter_map(|(&entity, &id)| {
             let (start, end) = (span_of(entity).start, self.text.unquoted.len());
-            let reach = self.reach(entity, Span { start, end })?;
-            Some((id, self.places_of(&self.unit[id].name, &reach)))
+            Some((id, self.reach(entity, Span { start, end })?))
         }));
-        all.sort();
-        all
+        let places = self.places(reaches.keys().map(|&id| self.unit[id].name.clone()));
+        let found = |(id, reach): (VariableId, Vec<Span>)| {
+            (id, within(&places[&self.unit[id].name], &reach))
+        };
+        reaches.into_iter().map(found).collect()
     }
 
     /// Marks those of [`Self::private_images`] whose every mention is in the tree. The functions that
@@ -150,8 +164,11 @@ impl<'tu> CppLowerer<'_, 'tu> {
                 }
             });
         }
+        let places = self.places(self.functions.keys().filter_map(Entity::get_name));
         for (&definition, &id) in &self.functions {
-            let name = definition.get_name().unwrap_or_default();
+            let Some(name) = definition.get_name() else {
+                continue;
+            };
             if !calls.contains_key(&id)
                 || self.unit[id].binding == Binding::Unsure
                 || name.starts_with("operator")
@@ -163,7 +180,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
             let (first, end) = (definition.get_canonical_entity(), self.text.unquoted.len());
             let reach = self.reach(first, Span { start: 0, end });
             let named = calls[&id] + 1 + usize::from(first != definition);
-            if reach.is_some_and(|it| self.places_of(&name, &it).len() == named) {
+            if reach.is_some_and(|it| within(&places[&name], &it).len() == named) {
                 let function = &mut self.unit.functions[id.0];
                 (function.has_known_callers, function.is_called_elsewhere) = (true, false);
             }

@@ -124,7 +124,7 @@ impl<'a> WorkImages<'a> {
                 || self.ends_opaquely(&self.unit[id].parameters),
         };
         body.walk(&mut |stmt| {
-            summary.named |= self.images.mentions(stmt).read;
+            summary.named |= self.images.mentions(stmt).read | self.images.transfer(stmt).killed;
             (self.calls(stmt).iter()).for_each(|it| summary.named |= self.summary(it.1).named);
         });
         self.summaries.borrow_mut().insert(id, summary);

@@ -61,7 +61,7 @@ private:
     /* A program of a few frames is not worth it, and caches need to warm up. Below the sure size, fixed costs decide. */
     enum { UNTIMED_RUNS = 16, TURNS = 4, LAST_RUN = UNTIMED_RUNS + 2 * TURNS, SURE_SIZE = 14 };
     /* About what it costs to record a call and to replay it, which the program as written is spared. */
-    enum { NANOSECONDS_A_CALL = 250 };
+    enum { NANOSECONDS_A_CALL = 400 };
 
     __attribute__((__noinline__)) void finish()
     {

@@ -58,6 +58,38 @@ CASE(private_members, 4)
     }
 }
 
+class Mixer {
+public:
+    Mixer() { work_planes.resize(4); }
+    void mix(const Mat &frame, Mat &result)
+    {
+        split(frame, work_planes);
+        absdiff(work_planes[0], work_planes[2], result);
+        bitwise_not(result, kept_planes[0]);
+    }
+    double last(const Mat &grey)
+    {
+        grey.copyTo(kept_planes[1]);
+        return sum(kept_planes[0])[0];
+    }
+
+private:
+    std::vector<Mat> work_planes;
+    Mat kept_planes[2];
+};
+
+CASE(lists_of_planes, 0)
+{
+    Mixer mixer;
+    Mat result;
+    for (int frame = 0; frame < setting(2); frame++) {
+        mixer.mix(colour, result);
+        see(result);
+        see(mixer.last(grey));
+        scribble();
+    }
+}
+
 static Mat work_of_file;
 
 static void with_statics(const Mat &grey, Mat &result)

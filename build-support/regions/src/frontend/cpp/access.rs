@@ -106,7 +106,7 @@ impl<'tu> CppLowerer<'_, 'tu> {
             it.owner.is_none()
                 && !it.is_const
                 && !it.is_reference
-                && (self.vocabulary.is_image)(&it.ty)
+                && (self.vocabulary.holds_images)(&it.ty)
         };
         let lasting = self.variables.iter().filter(is_lasting);
         let reaches = BTreeMap::from_iter(lasting.filter_map(|(&entity, &id)| {

@@ -34,7 +34,7 @@ pub struct Vocabulary {
     pub names: fn() -> Vec<&'static str>,
     /// Whether some text surely has an image call in it.
     pub has_call: fn(&str) -> bool,
-    pub is_image: fn(&Ty) -> bool,
+    pub holds_images: fn(&Ty) -> bool,
     /// Whether the class of this name is no more than its template arguments and some numbers.
     pub is_value_type: fn(&str) -> bool,
 }

@@ -11,7 +11,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     is_header: |path| path.contains("opencv2/"),
     names: || Row::names().chain(["Mat"]).collect(),
     has_call: names_a_call,
-    is_image,
+    holds_images,
     is_value_type: |name| is_among(name, VALUE_TYPES) || is_among(name, PROXIES),
 };
 

@@ -109,8 +109,6 @@ pub struct Plan<'a> {
     pub sites: HashMap<Key, Site>,
     /// The outermost change of each expression that has one.
     pub changes: HashMap<Key, Change>,
-    /// Members and statics whose buffers nothing else ever has.
-    pub unshared: Vec<VariableId>,
     /// Images count as dead because of what these functions do, wherever they are called.
     pub relied_on: Vec<FunctionId>,
 }
@@ -121,10 +119,7 @@ impl<'a> Plan<'a> {
     pub fn with<T>(unit: &Unit, text: &[u8], skipped: &[Span], run: impl FnOnce(&Plan) -> T) -> T {
         let callees = Callees::new(unit, text, skipped);
         let work = WorkImages::new(unit, &callees);
-        let mut plan = Plan {
-            unshared: work.unshared().collect(),
-            ..Plan::default()
-        };
+        let mut plan = Plan::default();
         let mut is_called = vec![false; unit.functions.len()];
         for body in unit.function_ids().filter_map(|id| callees.body(id)) {
             body.walk_expressions(&mut |expr| {

@@ -187,12 +187,15 @@ impl<'a> Images<'a> {
         let refers =
             call.callee.returns_reference && api::holds_images(&expr.ty) || api::is_proxy(&expr.ty);
         let is_method_of_image = call.object.as_ref().is_some_and(|it| api::is_image(&it.ty));
+        let is_resizing =
+            ["clear", "reserve", "resize"].contains(&name) && call.arguments.len() < 2;
         for (at, operand) in call.operands().enumerate() {
             let own = match meaning {
                 Meaning::Listed(_) | Meaning::Evaluates => Use::Pixels,
                 Meaning::Folds(_) if used <= Use::Pixels => Use::Pixels,
                 Meaning::Queries => Use::Header,
                 _ if ["release", "create"].contains(&name) && is_method_of_image => Use::Header,
+                Meaning::Frees if class == "std::vector" && is_resizing => Use::Header,
                 Meaning::Inert if name == "data" && used <= Use::Pixels => Use::Pixels,
                 Meaning::Inert if name == "data" => Use::Escapes,
                 Meaning::Inert if refers || class.starts_with("std::") && expr.ty.is_number() => {

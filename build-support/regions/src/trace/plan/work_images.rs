@@ -15,7 +15,7 @@ use super::{Dead, VariableEnd, effects_of, variable_end};
 use crate::frontend::cpp::tree::{
     Call, Expr, ExprKind, FunctionId, Stmt, StmtKind, Unit, VariableId,
 };
-use crate::library::opencv::api::{never_returns, without_casts};
+use crate::library::opencv::api::{is_image, never_returns, without_casts};
 
 /// What a call of a function does, with those that it makes.
 #[derive(Clone, Copy, Default)]
@@ -251,12 +251,6 @@ impl<'a> WorkImages<'a> {
         self.refuted |= refuted;
     }
 
-    /// Those that no other header or pointer ever leads to.
-    pub fn unshared(&self) -> impl Iterator<Item = VariableId> {
-        let all = self.images.variables.iter().copied();
-        all.filter(|&it| self.images.bit(it) & !self.refuted & !self.shared != 0)
-    }
-
     /// The callees whose bodies the proofs rely on.
     pub fn relied_on(&self) -> Vec<FunctionId> {
         let all = self.summaries.borrow();
@@ -303,6 +297,10 @@ impl<'a> WorkImages<'a> {
         };
         let used = match stmt.kind {
             StmtKind::Block(_) | StmtKind::Break | StmtKind::Continue => 0,
+            // A list is looked at first, and its images may move before the function returns.
+            StmtKind::Return(_) => {
+                live.before & self.images.such_that(|it| is_image(&self.unit[it].ty))
+            }
             StmtKind::Expr(_) => live.before | self.images.mentions(stmt).read,
             _ => live.before,
         };

@@ -167,10 +167,6 @@ impl Run<'_> {
                 .entry(&place, |_| unreachable!("it was loaded"));
             value.change_images(&mut |it| it.iter_mut().for_each(|it| it.is_foreign = true));
         }
-        if self.predictor.plan.unshared.contains(&id) {
-            let value = (self.state.memory).entry(&place, |it| Value::unknown(&variable.ty, it));
-            value.change_images(&mut |it| it.iter_mut().for_each(|it| it.is_foreign = false));
-        }
         let is_bound = matches!(self.state.memory.get(&place), Some(Value::Pointer(_)));
         Some(match variable.is_reference && is_bound {
             true => self.pointee(&place),

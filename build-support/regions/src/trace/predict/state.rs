@@ -81,21 +81,23 @@ impl State {
 
     /// Each place comes with whether its buffer may be shared.
     pub fn discard_places(&mut self, places: &[(Place, bool)]) {
-        let mut headers = BTreeMap::<u64, usize>::new();
+        let (mut headers, mut unshared) = (BTreeMap::<u64, usize>::new(), Vec::new());
         for (place, may_be_shared) in places {
             self.memory.get(place).into_iter().for_each(|value| {
                 value.for_images(&mut |it| {
                     let counts = !it.is_window()
                         && (!may_be_shared || self.waiting.new.contains(&it.buffer));
                     *headers.entry(it.buffer).or_default() += usize::from(counts);
+                    unshared.extend((!may_be_shared).then_some(it.buffer));
                 });
             });
         }
         headers.retain(|&buffer, count| self.memory.holders(buffer) == *count);
         if self.is_open() && !headers.is_empty() {
-            Rc::make_mut(&mut self.waiting)
-                .discarded
-                .extend(headers.into_keys());
+            let waiting = Rc::make_mut(&mut self.waiting);
+            // What a member or a static starts with is otherwise taken to have headers elsewhere.
+            (waiting.foreign).retain(|it| !unshared.contains(it) || !headers.contains_key(it));
+            waiting.discarded.extend(headers.into_keys());
         }
     }
 

@@ -11,28 +11,35 @@ macro_rules! source {
 }
 
 /// The driver's files in order, with a name on those that are only included where they are used.
-const DRIVER: [(Option<&str>, &str); 14] = [
+const DRIVER: [(Option<&str>, &str); 20] = [
     (None, source!("tables.c")),
+    (None, source!("numbers.c")),
+    (None, source!("pixels.c")),
+    (None, source!("plan.c")),
     (None, source!("lines.c")),
     (Some("morph"), source!("morph.c")),
     (Some("median"), source!("median.c")),
     (Some("runs"), source!("runs.c")),
     (Some("boxes"), source!("boxes.c")),
     (Some("dots"), source!("dots.c")),
+    (Some("mean"), source!("mean.c")),
     (Some("grid"), source!("grid.c")),
     (None, source!("totals.c")),
     (None, source!("build.c")),
     (None, source!("layout.c")),
+    (None, source!("start.c")),
+    (None, source!("margins.c")),
+    (None, source!("step.c")),
     (None, source!("run.c")),
     (None, source!("views.c")),
-    (None, source!("plain.c")),
 ];
 
 /// The lane operations that are only included where they are used.
-const OPERATIONS: [(&str, &str); 3] = [
+const OPERATIONS: [(&str, &str); 4] = [
     ("floats", source!("floats.c")),
     ("lookup", source!("lookup.c")),
     ("channels", source!("channels.c")),
+    ("luma", source!("luma.c")),
 ];
 
 /// The sizes of vector that kernels are written for. The first stands for plain C.
@@ -42,7 +49,10 @@ pub const VECTOR_BYTES: [i32; 4] = [1, 16, 32, 64];
 #[derive(Clone, Copy, Debug)]
 pub enum CpuKernel {
     /// The sums of a window along a row.
-    BoxRow,
+    BoxRow {
+        /// Whether wide vectors leave those of bytes as the even ones and the odd.
+        by_parity: bool,
+    },
     /// A weighted sum of any number of taps.
     Dots,
 }
@@ -50,11 +60,11 @@ pub enum CpuKernel {
 impl CpuKernel {
     /// Its body for each of [`VECTOR_BYTES`], from lanes of `from` bits to those of `to`.
     pub fn render(self, from: usize, to: usize) -> [String; VECTOR_BYTES.len()] {
-        let template = match self {
-            CpuKernel::BoxRow => source!("boxes.c.j2"),
-            CpuKernel::Dots => source!("dots.c.j2"),
+        let (template, by_parity) = match self {
+            CpuKernel::BoxRow { by_parity } => (source!("boxes.c.j2"), by_parity),
+            CpuKernel::Dots => (source!("dots.c.j2"), false),
         };
-        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to }))
+        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to, by_parity }))
     }
 }
 
@@ -81,6 +91,7 @@ impl CpuHelper {
             driver => driver.map(|&(_, text)| text).collect::<Vec<_>>(),
             x86 => source!("x86.c"),
             neon => source!("neon.c"),
+            plain => source!("plain.c"),
             kernels => self.kernels,
             routines => self.routines,
         };

@@ -1,21 +1,23 @@
 /* Turns the tables of a pass into stages. */
 
-/* Whether kernels would run past the end of a view's rows. */
-static bool fr_is_ragged(const fr_job *job, const fr_view *view)
+static bool fr_is_contiguous(const freia_rt_image *image)
 {
-    return !view->padded && job->width % job->isa.lanes;
+    return image->stride == (ptrdiff_t)freia_rt_row_bytes(image);
 }
 
-/* Whether that is harmless: they then read pixels of the image, or write those that are stored next. */
+/* Whether a kernel may run past the end of a view's rows: it then reads pixels of the image, or writes those
+ * that are stored next. */
 FR_SETUP bool fr_may_overrun(const fr_job *job, fr_line_spec spec)
 {
-    const fr_view *view = &job->view[spec.a];
+    const freia_rt_image *image = &job->view[spec.a].image;
     const fr_line_spec *other = job->pass->line;
+    if (!fr_is_contiguous(image) || spec.b || job->width <= job->isa.lanes || job->height == 1)
+        return false;
     for (; other < job->pass->line + job->pass->lines; other++)
         if (other->role == FR_INPUT && job->view[other->a].overwritten
-            && freia_rt_overlap(&job->view[other->a].image, &view->image) != FREIA_APART)
+            && freia_rt_overlap(&job->view[other->a].image, image) != FREIA_APART)
             return false;
-    return view->contiguous && !spec.b && job->width > job->isa.lanes;
+    return true;
 }
 
 /* Whether each pixel of an input is read only by the kernel that stores over it, just before. With other
@@ -31,7 +33,7 @@ FR_SETUP bool fr_is_read_as_stored(const fr_job *job, int32_t input)
         for (i = 0; i < op->reads + op->writes; i++, use++) {
             const fr_line_spec spec = pass->line[use->line];
             const bool is_input = spec.role == FR_INPUT && spec.a == input;
-            if (is_input && (use->dy || use->rows != FR_BLOCK || use->reach))
+            if (is_input && (use->dy || use->extra || use->reach || op->group > 1))
                 return false;
             reads |= is_input;
             stores |= spec.role == FR_OUTPUT
@@ -47,22 +49,15 @@ FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
 {
     const fr_job *job = plan->job;
     fr_line *line = fr_add_line(plan, spec.role, spec.bits, spec.a, spec.b);
-    const bool is_ragged = (spec.role == FR_INPUT || spec.role == FR_OUTPUT) && fr_is_ragged(job, &job->view[spec.a]);
-    line->overruns = is_ragged && job->strips == 1 && fr_may_overrun(job, spec);
-    if (line->overruns) {
-        line->last_row = (spec.role == FR_INPUT ? job->height : plan->bottom) - 1;
-    } else if (spec.role == FR_INPUT) {
+    if (spec.role == FR_INPUT || spec.role == FR_OUTPUT) {
         const fr_view *view = &job->view[spec.a];
-        bool early = view->overwritten && job->pass->stores && !fr_is_read_as_stored(job, spec.a);
-        if (early || is_ragged) {
+        line->image = &view->image;
+        line->is_ragged = !view->padded && job->width & (job->isa.lanes - 1);
+        line->may_overrun = line->is_ragged && fr_may_overrun(job, spec);
+        if (view->overwritten && job->pass->stores && !fr_is_read_as_stored(job, spec.a)) {
             line = fr_copy(plan, line);
-            line->writer->early = early;
-            line->writer->rows = early ? job->overhang : 0;
+            line->writer->early = true, line->writer->own_rows = job->overhang;
         }
-    } else if (spec.role == FR_OUTPUT && (job->strips > 1 || is_ragged)) {
-        fr_line *output = line;
-        line = fr_add_line(plan, FR_RING, spec.bits, 0, 0);
-        line->copy = output;
     } else if (spec.role == FR_VIOLATION) {
         plan->violation = line;
     }
@@ -71,28 +66,22 @@ FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
 
 FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
 {
-    fr_runner *run = op->action == FR_LOCATE ? fr_run_locate : op->action == FR_COUNT ? fr_run_count : NULL;
-    fr_stage *stage = fr_new_stage(plan, run, op->reads, op->writes);
+    fr_stage *stage = fr_new_stage(plan, op->action == FR_LOCATE ? fr_run_locate : NULL, op->reads, op->writes);
     int32_t i;
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->call.k = plan->job->k + op->k;
-    stage->whole = op->action == FR_COLUMN;
-    *(stage->whole ? &stage->warm_up : &stage->halo) = op->extent;
+    stage->cost = op->cost, stage->group = op->group;
+    stage->has_history = op->action == FR_COLUMN, stage->warm_up = op->history;
     for (i = 0; i < op->reads + op->writes; i++) {
         fr_line **line = &plan->named[use[i].line];
         if (!*line)
             *line = fr_add_named_line(plan, plan->job->pass->line[use[i].line]);
-        stage->port[i].rows = use[i].rows;
-        fr_read(plan, &stage->port[i], *line, use[i].dy, use[i].reach, use[i].pad);
+        fr_read(plan, stage, i, *line, use[i]);
     }
+    /* This runner reads no further than the row's end. */
+    if (op->action == FR_COUNT)
+        stage->run = fr_run_count, stage->fetches = false;
     fr_append(plan, stage);
-    for (i = op->reads; i < op->reads + op->writes; i++)
-        if (stage->port[i].line->copy) {
-            fr_stage *store = fr_new_stage(plan, fr_run_store, 1, 1);
-            store->port[0].line = stage->port[i].line;
-            store->port[1].line = stage->port[i].line->copy;
-            fr_append(plan, store);
-        }
 }
 
 FR_SETUP void fr_build(fr_plan *plan)
@@ -121,7 +110,8 @@ FR_SETUP void fr_build(fr_plan *plan)
 #ifdef FR_USES_BOXES
         case FR_BOX_ROW:
         case FR_BOX_COLUMN:
-            plan->named[use[1].line] = fr_box(plan, op, use);
+            plan->named[use[1].line] = (op->action == FR_BOX_ROW ? fr_box_row : fr_box_column)(plan, op->kernel[0],
+                plan->named[use->line], plan->job->k + op->k, use->pad, pass->line[use[1].line].bits);
             break;
 #endif
 #ifdef FR_USES_RUNS
@@ -132,35 +122,38 @@ FR_SETUP void fr_build(fr_plan *plan)
 #endif
 #ifdef FR_USES_DOTS
         case FR_GRID_DOTS:
-            plan->named[use[1].line] = fr_dots(plan, op, use);
+            plan->named[use[1].line] = fr_dots(plan, op->kernel[0], plan->named[use->line], plan->job->k + op->k,
+                use->pad, pass->line[use[1].line].bits);
             break;
 #endif
 #ifdef FR_USES_GRID
         case FR_GRID_MEDIAN:
         case FR_GRID_SUM:
-        case FR_GRID_MEAN:
             plan->named[use[1].line] = fr_grid_window(plan, op, use);
+            break;
+#endif
+#ifdef FR_USES_MEAN
+        case FR_GRID_MEAN:
+            plan->named[use[1].line] = fr_mean(plan, op, use);
             break;
 #endif
         default:
             fr_add_kernel(plan, op, use);
         }
-    plan->row = fr_take(plan, (size_t)plan->most_rows * 2 * sizeof *plan->row);
-    plan->one_row = plan->row + plan->most_rows;
 }
 
 /* No less than fr_build takes. */
 FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
 {
     /* Enough for a use that needs a copy and a filler, or for a stage of up to ten ports. */
-    const uint64_t unit = 2 * sizeof(fr_stage) + 4 * sizeof(fr_line) + 16 * sizeof(fr_port);
+    const uint64_t unit = 2 * sizeof(fr_stage) + 4 * sizeof(fr_line) + 16 * (sizeof(fr_port) + 2 * sizeof(fr_rows));
     uint64_t units = (uint64_t)job->pass->lines;
     const fr_op *op;
     for (op = job->pass->op; op < job->pass->op + job->pass->ops; op++) {
         units += (uint64_t)(op->reads + op->writes);
-        /* A port for each row of a grid, and up to 256 bytes for each tap. */
+        /* Up to three stages, and up to 256 bytes for each tap. */
         if (op->action >= FR_GRID_MIN)
-            units += (uint64_t)(job->k[op->k + 1] + 1) * (1 + (uint64_t)job->k[op->k] * 256 / unit + 1);
+            units += 4 + (uint64_t)(job->k[op->k + 1] + 2) * (uint64_t)job->k[op->k] * 256 / unit;
         else if (op->action >= FR_BOX_ROW)
             units += 2;
 #ifdef FR_USES_MORPH

@@ -8,6 +8,15 @@
 #define v_channel FR_ISA(channel)
 #define v_interleave FR_ISA(interleave)
 
+/* For wide vectors and bytes, vector n of the samples of some pixels: those in memory, a plane's pixel in each
+ * channel, and a splat for each channel. */
+#define v_samples(p, channels, n) v_load((p) + sizeof(v_vector) * n)
+#define v_repeat FR_ISA(repeat)
+#define V_IN_CHANNEL(a, channel, channels, n) v_and(a, (v_vector)(FR_ISA(samples_channel)(channels, n) == channel))
+#define v_pattern(a, b, c, d, ...) \
+    (V_IN_CHANNEL(a, 0, __VA_ARGS__) | V_IN_CHANNEL(b, 1, __VA_ARGS__) | V_IN_CHANNEL(c, 2, __VA_ARGS__) \
+        | V_IN_CHANNEL(d, 3, __VA_ARGS__))
+
 #define V_INLINE static inline __attribute__((__unused__, __always_inline__))
 
 /* For byte `at` of a channel, the byte of the interleaved row; and the way back. */
@@ -38,6 +47,9 @@
         statement(3, __VA_ARGS__); \
     } while (0)
 #define fr_avx512_interleave(...) V_FOUR_TIMES(V_STORE_64, __VA_ARGS__)
+
+#define fr_avx512_samples_channel(channels, n) V_CHANNEL_OF(V_BYTES_64 + 64 * n, 1, channels)
+#define fr_avx512_repeat(a, channels, n) _mm512_permutexvar_epi8((__m512i)((V_BYTES_64 + 64 * n) / channels), a)
 
 /* AVX2 shuffles within halves, so each half takes its own run of 16-byte pieces. */
 #define V_BYTES_16 ((fr_avx2_u8){V_COUNT_16(0), V_COUNT_16(0)})
@@ -75,6 +87,13 @@
         V_PIECE(p, n) = fr_avx2_low(pieces), V_PIECE(p, n + channels) = fr_avx2_high(pieces); \
     }
 #define fr_avx2_interleave(...) V_FOUR_TIMES(V_STORE_16, __VA_ARGS__)
+
+#define V_BYTES_32 ((fr_avx2_u8){V_COUNT_16(0), V_COUNT_16(16)})
+#define fr_avx2_samples_channel(channels, n) V_CHANNEL_OF(V_BYTES_32 + 32 * n, 1, channels)
+#define V_HALF_FOR(sample, channels) ((sample) / channels / 16)
+#define fr_avx2_repeat(a, channels, n) \
+    _mm256_shuffle_epi8(_mm256_permute2x128_si256(a, a, V_HALF_FOR(32 * n, channels) + 16 * V_HALF_FOR(32 * n + 16, channels)), \
+        (__m256i)((V_BYTES_32 + 32 * n) / channels % 16))
 
 /* SSE2 has no shuffle of bytes. It zips the low halves of two vectors, and takes the even or the
  * odd samples of two. */

@@ -1,6 +1,7 @@
 /* Weighted sums of bytes or halves by a grid that is long, or known only at run time: dot products
  * of pairs of taps. After the grid's scalars come a bias, which is added to each tap, and an offset
- * for the sum. Bytes give the low half of the sum. Halves give all of it, or its high half. */
+ * for the sum. Bytes give the low half of the sum. Halves give all of it, its high half, or
+ * the low byte of that. */
 
 #define FR_USES_DOTS
 
@@ -18,36 +19,38 @@ typedef struct {
     int32_t places;
 } fr_terms;
 
-static void fr_run_dots(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+static void fr_run_dots(fr_plan *plan, fr_stage *stage)
 {
     const fr_terms *terms = stage->program;
+    char *const *row = stage->rows->row;
     fr_call call = stage->call;
+    ptrdiff_t at;
     int32_t i;
     (void)plan;
     call.k = terms->k;
-    for (; y < call.end; y++, row++) {
-        terms->operand[0] = row[stage->port->rows];
+    for (at = 0; at < call.rows; at++, row++, call.ahead += (uintptr_t)call.pitch) {
+        terms->operand[0] = FR_ROW(stage->rows[1], at);
         for (i = 0; i < terms->places; i++)
             terms->operand[1 + i] = row[terms->place[i].row] + terms->place[i].bytes;
-        call.y = y;
-        stage->kernel(terms->operand, &call);
+        fr_apply(stage->kernel, terms->operand, &call);
     }
 }
 
-/* For plain C, and for weights that vectors cannot take. */
-static void fr_run_dots_by_pixel(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+/* For weights that the kernel cannot take. */
+static void fr_run_dots_by_pixel(fr_plan *plan, fr_stage *stage)
 {
     const fr_grid grid = fr_grid_of(plan->job, stage->call.k);
     const int32_t from = stage->port[0].line->spec.bits, to = stage->port[1].line->spec.bits;
-    ptrdiff_t x, i, j;
-    for (; y < stage->call.end; y++, row++)
+    char *const *row = stage->rows->row;
+    ptrdiff_t at, x, i, j;
+    for (at = 0; at < stage->call.rows; at++, row++)
         for (x = 0; x < plan->width; x++) {
             uint32_t sum = (uint32_t)((const fr_terms *)stage->program)->k[1];
             for (j = 0; j < grid.height; j++)
                 for (i = 0; i < grid.width; i++)
                     sum += (uint32_t)fr_get(grid.weights, 32, j * grid.width + i)
                         * (uint32_t)fr_get(row[j], from, x + i - grid.x);
-            fr_put(row[stage->port->rows], to, x, (int32_t)(from == to ? sum >> 16 : sum));
+            fr_put(FR_ROW(stage->rows[1], at), to, x, (int32_t)(to <= from ? sum >> 16 : sum));
         }
 }
 
@@ -88,12 +91,10 @@ FR_SETUP void fr_pair_halves(fr_terms *terms, fr_grid grid)
     terms->k[0] = terms->places;
 }
 
-FR_SETUP fr_line *fr_dots(fr_plan *plan, const fr_op *op, const fr_use *use)
+FR_SETUP fr_line *fr_dots(fr_plan *plan, int32_t kernel, fr_line *line, const int32_t *k, int64_t pad, int32_t bits)
 {
-    const int32_t *k = plan->job->k + op->k;
     const fr_grid grid = fr_grid_of(plan->job, k);
-    fr_line *line = plan->named[use->line];
-    fr_stage *stage = fr_new_window_stage(plan, op, fr_run_dots, 1, line, grid, use->pad);
+    fr_stage *stage = fr_new_window_stage(plan, fr_run_dots, kernel, 1, line, grid, pad);
     fr_terms *terms = stage->program = fr_take(plan, sizeof *terms);
     /* A piece may be as small as 1, but the next then takes up to 127. */
     const size_t most = (size_t)(5 * grid.width * grid.height + 1);
@@ -105,12 +106,13 @@ FR_SETUP fr_line *fr_dots(fr_plan *plan, const fr_op *op, const fr_use *use)
     for (at = 0; at < grid.width * grid.height; at++) {
         const int32_t weight = fr_get(grid.weights, 32, at);
         offset += (uint32_t)weight * (uint32_t)k[5];
-        if (plan->job->isa.lanes == 1 || fr_abs(weight) > (line->spec.bits == 8 ? FR_MOST_BYTE_WEIGHT : INT16_MAX))
+        if (fr_abs(weight) > (line->spec.bits == 8 ? FR_MOST_BYTE_WEIGHT : INT16_MAX))
             stage->run = fr_run_dots_by_pixel;
     }
     terms->k[1] = (int32_t)offset;
     if (stage->run == fr_run_dots)
         (line->spec.bits == 8 ? fr_pair_bytes : fr_pair_halves)(terms, grid);
-    stage->fetches = true;
-    return fr_yield(plan, stage, plan->job->pass->line[use[1].line].bits);
+    stage->call.k = k, stage->fetches = true;
+    stage->cost = 8 + 5 * grid.width * grid.height;
+    return fr_yield(plan, stage, bits);
 }

@@ -1,25 +1,35 @@
-/* Lane operations on floats, which are held as their bits. A product goes through a barrier, so
- * that no compiler fuses it with a sum. Plain C and SSE2 need the maths library. */
+/* Lane operations on floats, which are held as their bits. No compiler may fuse a product with a sum, so
+ * it goes through a barrier. Plain C and SSE2 need the maths library. */
 
+#include <float.h>
 #include <math.h>
 
-static inline FREIA_SPARE float fr_float(int32_t bits)
+#if defined(FR_PLAIN)
+static inline FREIA_SPARE fr_plain_target float fr_float(int32_t bits)
 {
     float value;
     return memcpy(&value, &bits, sizeof value), value;
 }
 
-/* The volatile store also drops any excess precision. */
-static inline FREIA_SPARE int32_t fr_bits(float value)
+/* A volatile store drops any excess precision, and is the barrier where the compiler has no setting for that. */
+static inline FREIA_SPARE fr_plain_target int32_t fr_bits(float value)
 {
-    volatile float stored = value;
     int32_t bits;
+#if FLT_EVAL_METHOD != 0 || !defined(__GNUC__)
+    volatile float stored = value;
     value = stored;
+#endif
     return memcpy(&bits, &value, sizeof bits), bits;
 }
 
+/* A sum with 2^23 has no fraction. Unlike lrintf, this is vectorised. */
+static inline FREIA_SPARE fr_plain_target int32_t p_round_f32(int32_t bits)
+{
+    const int32_t shift = (bits & INT32_MAX) < 0x4b000000 ? (bits & INT32_MIN) | 0x4b000000 : 0;
+    return (int32_t)(fr_float(fr_bits(fr_float(bits) + fr_float(shift))) - fr_float(shift));
+}
+
 #define p_to_f32(a) fr_bits((float)(a))
-#define p_round_f32(a) (int32_t)lrintf(fr_float(a))
 #define p_truncate_f32(a) (int32_t)fr_float(a)
 #define p_add_f32(a, b) fr_bits(fr_float(a) + fr_float(b))
 #define p_sub_f32(a, b) fr_bits(fr_float(a) - fr_float(b))
@@ -32,7 +42,7 @@ static inline FREIA_SPARE int32_t fr_bits(float value)
 #define p_min_f32(a, b) (fr_float(a) < fr_float(b) ? (a) : (b))
 #define p_max_f32(a, b) (fr_float(a) > fr_float(b) ? (a) : (b))
 
-#if defined(FR_X86)
+#elif defined(FR_X86)
 typedef float fr_sse2_f32 __attribute__((__vector_size__(16)));
 typedef float fr_avx2_f32 __attribute__((__vector_size__(32)));
 typedef float fr_avx512_f32 __attribute__((__vector_size__(64)));

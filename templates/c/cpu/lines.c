@@ -20,50 +20,44 @@ FR_SETUP fr_line *fr_constant_line(fr_plan *plan, int32_t bits, int32_t value)
 {
     fr_line *line;
     for (line = plan->lines; line; line = line->next)
-        if (line->spec.role == FR_VALID && line->spec.bits == bits && line->spec.a == value
-            && line->spec.b == value)
+        if (line->spec.role == FR_CONSTANT && line->spec.bits == bits && line->spec.a == value)
             return line;
-    return fr_add_line(plan, FR_VALID, bits, value, value);
+    return fr_add_line(plan, FR_CONSTANT, bits, value, 0);
 }
 
 /* A stage runs once it is appended, which is after its ports are set. */
 FR_SETUP fr_stage *fr_new_stage(fr_plan *plan, fr_runner *run, int32_t reads, int32_t writes)
 {
-    fr_stage *stage = fr_take(plan, sizeof *stage);
-    int32_t i;
-    stage->port = fr_take(plan, (size_t)(reads + writes) * sizeof *stage->port);
+    const size_t ports = (size_t)(reads + writes);
+    fr_stage *stage = fr_take(plan, sizeof *stage + ports * (sizeof(fr_port) + 2 * sizeof(fr_rows)));
+    stage->port = (fr_port *)(stage + 1), stage->rows = (fr_rows *)(stage->port + ports);
     stage->run = run, stage->reads = reads, stage->writes = writes;
-    for (i = 0; i < reads + writes; i++)
-        stage->port[i].rows = FR_BLOCK;
+    stage->group = 1, stage->cost = 4 + 2 * reads, stage->fetches = !run;
     return stage;
 }
 
 FR_SETUP void fr_append(fr_plan *plan, fr_stage *stage)
 {
-    ptrdiff_t rows = 0;
     int32_t i;
     for (i = 0; i < stage->reads; i++) {
         fr_port *port = &stage->port[i];
         fr_stage *writer = port->line->writer;
-        port->up = port->dy, port->down = port->dy + fr_max(port->rows - FR_BLOCK, 0);
-        port->wait = fr_max(port->dy + port->rows - FR_BLOCK, 0);
+        port->up = port->dy, port->down = port->dy + port->extra;
         /* A reflected row may be as far on the other side. */
         if (port->pad >= FR_REFLECT) {
-            port->wait = port->down = fr_max(-port->up, port->down);
+            port->down = fr_max(-port->up, port->down);
             port->up = -port->down;
         }
+        port->wait = fr_max(port->down, 0);
         stage->lag = fr_max(stage->lag, (writer ? writer->lag : 0) + port->wait);
         port->line->last_reader = stage;
+        port->line->extra = fr_max(port->line->extra, port->extra);
     }
     for (; i < stage->reads + stage->writes; i++)
         stage->port[i].line->writer = stage;
-    while (i--)
-        rows += stage->port[i].rows;
-    plan->most_rows = fr_max(plan->most_rows, rows + FR_BLOCK);
     stage->previous = plan->last;
     *(plan->last ? &plan->last->next : &plan->first) = stage;
     plan->last = stage;
-    plan->stages++;
 }
 
 /* Appends a stage whose last port writes a new line, and returns that line. */
@@ -81,18 +75,14 @@ static char *fr_saved_row(const fr_plan *plan, const fr_stage *stage, ptrdiff_t 
     return stage->memory + index * stage->port[1].line->pitch;
 }
 
-static void fr_run_copy(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+static void fr_run_copy(fr_plan *plan, fr_stage *stage)
 {
-    bool saved = stage->early && (y < plan->top || y >= plan->bottom);
-    memcpy(row[1], saved ? fr_saved_row(plan, stage, y) : row[0],
-        (size_t)(plan->width * stage->port->line->spec.bits + 7) / 8);
-}
-
-static void fr_run_store(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
-{
-    ptrdiff_t size = stage->port->line->spec.bits / 8, left = plan->left * size;
-    (void)y;
-    memcpy(row[1] + left, row[0] + left, (size_t)(plan->right * size - left));
+    const size_t bytes = (size_t)fr_row_bytes(plan, stage->port->line);
+    ptrdiff_t i, y = stage->call.y;
+    for (i = 0; i < stage->call.rows; i++, y++) {
+        const bool saved = stage->early && (y < plan->top || y >= plan->bottom);
+        memcpy(FR_ROW(stage->rows[1], i), saved ? fr_saved_row(plan, stage, y) : FR_ROW(stage->rows[0], i), bytes);
+    }
 }
 
 FR_SETUP fr_line *fr_copy(fr_plan *plan, fr_line *line)
@@ -102,32 +92,29 @@ FR_SETUP fr_line *fr_copy(fr_plan *plan, fr_line *line)
     return fr_yield(plan, stage, line->spec.bits);
 }
 
-/* Points a port at a line, or at a copy of it where the line cannot have the margins asked for. */
-FR_SETUP void fr_read(fr_plan *plan, fr_port *port, fr_line *line, ptrdiff_t dy, ptrdiff_t reach,
-    int64_t pad)
+/* Points a port at a line, or at a copy of it where the line cannot have the margins asked for. Only
+ * a stage that is a kernel alone can read ragged rows. */
+FR_SETUP void fr_read(fr_plan *plan, fr_stage *stage, int32_t at, fr_line *line, fr_use use)
 {
-    if (reach) {
-        while (line->spec.role != FR_RING || (line->reach && line->pad != pad))
-            line = line->copy ? line->copy : (line->copy = fr_copy(plan, line));
-        line->pad = pad;
-        line->reach = fr_max(line->reach, reach);
+    fr_port *port = &stage->port[at];
+    while (use.reach ? line->spec.role != FR_RING || (line->reach && line->pad != use.pad)
+                     : line->is_ragged && stage->run)
+        line = line->copy ? line->copy : (line->copy = fr_copy(plan, line));
+    if (use.reach)
+        line->pad = use.pad, line->reach = fr_max(line->reach, use.reach);
+    if ((use.dy || use.extra) && use.pad < FR_REPLICATE) {
+        port->filler = fr_constant_line(plan, line->spec.bits, (int32_t)use.pad);
+        plan->most_reach = fr_max(plan->most_reach, use.reach);
     }
-    if ((dy || port->rows > FR_BLOCK) && pad < FR_REPLICATE) {
-        port->filler = fr_constant_line(plan, line->spec.bits, (int32_t)pad);
-        plan->most_reach = fr_max(plan->most_reach, reach);
-    }
-    port->line = line, port->dy = dy, port->reach = reach, port->pad = pad;
+    port->line = line, port->dy = use.dy, port->extra = use.extra, port->pad = use.pad;
 }
 
-/* A stage of `op` whose first port has all the rows of a grid over `line`. */
-FR_SETUP fr_stage *fr_new_window_stage(fr_plan *plan, const fr_op *op, fr_runner *run, int32_t reads,
+/* A stage whose first port has all the rows of a grid over `line`. */
+FR_SETUP fr_stage *fr_new_window_stage(fr_plan *plan, fr_runner *run, int32_t kernel, int32_t reads,
     fr_line *line, fr_grid grid, int64_t pad)
 {
     fr_stage *stage = fr_new_stage(plan, run, reads, 1);
-    stage->by_block = true;
-    stage->kernel = plan->job->isa.kernel[op->kernel[0]];
-    stage->call.k = plan->job->k + op->k;
-    stage->port->rows = grid.height + FR_BLOCK - 1;
-    fr_read(plan, stage->port, line, -grid.y, fr_max(grid.x, grid.width - 1 - grid.x), pad);
+    stage->kernel = plan->job->isa.kernel[kernel];
+    fr_read(plan, stage, 0, line, (fr_use){0, -grid.y, grid.height - 1, (int32_t)fr_max(grid.x, grid.width - 1 - grid.x), pad});
     return stage;
 }

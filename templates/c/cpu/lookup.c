@@ -1,11 +1,11 @@
 /* Lane operations that read a table. `lookup_u8` takes bytes to bytes. A `gather` takes 32-bit
  * indices to entries of its type, in 32-bit lanes. */
 
-#define p_lookup_u8(table, a) p_load_u8((table) + (a))
+#define p_lookup_u8(table, a) (uint8_t)(table)[a]
 #define p_gather_u8 p_lookup_u8
-#define p_gather_i16(table, a) p_load_i16((table) + 2 * (a))
-#define p_gather_u16(table, a) (uint16_t)p_gather_i16(table, a)
-#define p_gather_i32(table, a) p_load_i32((table) + 4 * (a))
+#define p_gather_i16(table, a) fr_get(table, 16, a)
+#define p_gather_u16(table, a) (uint16_t)fr_get(table, 16, a)
+#define p_gather_i32(table, a) fr_get(table, 32, a)
 
 /* Where no instruction does it, lanes are read one by one. */
 #define V_BY_LANE(isa, name, vector, lane_type) \

@@ -21,38 +21,40 @@ static inline int32_t fr_median_at_side(const fr_plan *plan, int32_t bits, char 
 }
 
 /* One network for nine serves fewer, with the lowest and highest pixel in the empty places. The
- * rows are y - 1 to y + 1, those two constants, and the result. */
-static void fr_run_median(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+ * ports are rows y - 1 to y + 1, those two constants, and the result. */
+static void fr_run_median(fr_plan *plan, fr_stage *stage)
 {
-    int32_t rows = 0070 | (y > 0 ? 0007 : 0) | (y + 1 < plan->job->height ? 0700 : 0);
-    int32_t bits = stage->port->line->spec.bits, present = *stage->call.k & rows;
-    int32_t dx[9], count = 0, i, j;
-    char *operand[10];
-    for (j = 0; j < 3; j++)
-        for (i = -1; i <= 1; i++, present >>= 1)
-            if (present & 1) {
-                dx[count] = i;
-                operand[count++] = row[j] + i * (bits >> 3);
-            }
-    for (i = count; i < 9; i++)
-        operand[i] = !count ? row[1] : i - count < 4 - count / 2 ? row[3] : row[4];
-    operand[9] = row[5];
-    stage->kernel(operand, &stage->call);
-    for (i = 0; i < 2; i++) {
-        ptrdiff_t x = i * (plan->width - 1);
-        fr_put(row[5], bits, x, fr_median_at_side(plan, bits, operand, dx, count, row[1], x));
+    const int32_t bits = stage->port->line->spec.bits;
+    const fr_rows *port = stage->rows;
+    ptrdiff_t at, y = stage->call.y;
+    for (at = 0; at < stage->call.rows; at++, y++) {
+        int32_t present = *stage->call.k & (0070 | (y > 0 ? 0007 : 0) | (y + 1 < plan->job->height ? 0700 : 0));
+        int32_t dx[9], count = 0, i, j;
+        char *operand[10], *const own = FR_ROW(port[0], at + 1);
+        for (j = 0; j < 3; j++)
+            for (i = -1; i <= 1; i++, present >>= 1)
+                if (present & 1) {
+                    dx[count] = i;
+                    operand[count++] = FR_ROW(port[0], at + j) + i * (bits >> 3);
+                }
+        for (i = count; i < 9; i++)
+            operand[i] = !count ? own : FR_ROW(port[i - count < 4 - count / 2 ? 1 : 2], 0);
+        operand[9] = FR_ROW(port[3], at);
+        fr_apply(stage->kernel, operand, &stage->call);
+        for (i = 0; i < 2; i++) {
+            ptrdiff_t x = i * (plan->width - 1);
+            fr_put(operand[9], bits, x, fr_median_at_side(plan, bits, operand, dx, count, own, x));
+        }
     }
 }
 
 FR_SETUP fr_line *fr_median(fr_plan *plan, const fr_op *op, fr_line *line)
 {
-    fr_stage *stage = fr_new_stage(plan, fr_run_median, 5, 1);
-    int32_t bits = line->spec.bits, dy;
-    stage->kernel = plan->job->isa.kernel[op->kernel[0]];
-    stage->call.k = plan->job->k + op->k;
-    for (dy = -1; dy <= 1; dy++)
-        fr_read(plan, &stage->port[dy + 1], line, dy, 1, FR_REPLICATE);
-    stage->port[3].line = fr_constant_line(plan, bits, fr_lowest(bits));
-    stage->port[4].line = fr_constant_line(plan, bits, fr_highest(bits));
+    const fr_grid grid = {3, 3, 1, 1, NULL};
+    fr_stage *stage = fr_new_window_stage(plan, fr_run_median, op->kernel[0], 3, line, grid, FR_REPLICATE);
+    int32_t bits = line->spec.bits;
+    stage->call.k = plan->job->k + op->k, stage->cost = 40;
+    stage->port[1].line = fr_constant_line(plan, bits, fr_lowest(bits));
+    stage->port[2].line = fr_constant_line(plan, bits, fr_highest(bits));
     return fr_yield(plan, stage, bits);
 }

@@ -20,7 +20,7 @@ static int32_t fr_identity(const fr_op *op, const fr_line *line)
 FR_SETUP fr_line *fr_extreme(fr_plan *plan, const fr_op *op, fr_line *line, const fr_tap *tap,
     int32_t taps, int64_t pad)
 {
-    static const int32_t arity[] = {2, 4, 7, 9};
+    static const int32_t arity[] = {3, 4, 7, 9};
     int32_t which = 0, i;
     fr_stage *stage;
     while (arity[which] < taps)
@@ -29,9 +29,9 @@ FR_SETUP fr_line *fr_extreme(fr_plan *plan, const fr_op *op, fr_line *line, cons
     stage->kernel = plan->job->isa.kernel[op->kernel[1 + which]];
     for (i = 0; i < stage->reads; i++) {
         fr_tap at = tap[fr_min(i, taps - 1)];
-        fr_port *port = &stage->port[i];
-        port->dx[0] = at.dx, port->dx[1] = at.dx + at.odd_shift;
-        fr_read(plan, port, line, at.dy, fr_max(fr_abs(port->dx[0]), fr_abs(port->dx[1])), pad);
+        const int64_t reach = fr_max(fr_abs(at.dx), fr_abs(at.dx + at.odd_shift));
+        stage->port[i].dx[0] = at.dx, stage->port[i].dx[1] = at.dx + at.odd_shift;
+        fr_read(plan, stage, i, line, (fr_use){0, (int32_t)at.dy, 0, (int32_t)reach, pad});
     }
     return fr_yield(plan, stage, line->spec.bits);
 }
@@ -58,28 +58,31 @@ FR_SETUP fr_line *fr_segment(fr_plan *plan, const fr_op *op, fr_line *line, ptrd
 /* Van Herk, Gil and Werman: a window is the end of one block of rows and the start of the next.
  * Row 0 of the stage's memory is that start. The others hold the ends of the last block, and are
  * replaced one by one with the rows of this block. */
-static void fr_run_column(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+static void fr_run_column(fr_plan *plan, fr_stage *stage)
 {
-    ptrdiff_t pitch = stage->port[1].line->pitch, last = stage->rows - 1;
-    ptrdiff_t at = (ptrdiff_t)stage->state;
-    char *block = stage->memory, *operand[2 * FR_BLOCK + 1];
-    fr_call one_row = stage->call;
+    const ptrdiff_t pitch = stage->port[1].line->pitch, last = stage->own_rows - 1;
+    char *const block = stage->memory, *operand[6];
+    const fr_rows three[4] = {{operand, 0}, {operand + 1, 0}, {operand + 1, 0}, {operand, 0}};
+    fr_call call = stage->call;
+    ptrdiff_t i;
     (void)plan;
-    operand[0] = row[0];
-    operand[1] = at ? block : row[0];
-    operand[2] = at < last ? block + (at + 1) * pitch : row[0];
-    operand[3] = block + at * pitch;
-    operand[4] = block;
-    operand[5] = row[1];
-    stage->kernel(operand, &stage->call);
-    stage->state = at < last ? at + 1 : 0;
-    one_row.y = y, one_row.end = y + 1;
-    if (at == last)
-        while (--at) {
-            operand[0] = operand[2 * FR_BLOCK] = block + at * pitch;
-            operand[FR_BLOCK] = block + (at + 1) * pitch;
-            stage->second(operand, &one_row);
-        }
+    call.rows = 1;
+    for (i = 0; i < stage->call.rows; i++) {
+        ptrdiff_t at = (ptrdiff_t)stage->state;
+        operand[0] = FR_ROW(stage->rows[0], i);
+        operand[1] = at ? block : operand[0];
+        operand[2] = at < last ? block + (at + 1) * pitch : operand[0];
+        operand[3] = block + at * pitch;
+        operand[4] = block;
+        operand[5] = FR_ROW(stage->rows[1], i);
+        fr_apply(stage->kernel, operand, &call);
+        stage->state = at < last ? at + 1 : 0;
+        if (at == last)
+            while (--at) {
+                operand[0] = block + at * pitch, operand[1] = operand[0] + pitch;
+                stage->second(three, &call);
+            }
+    }
 }
 
 FR_SETUP fr_line *fr_column(fr_plan *plan, const fr_op *op, fr_line *line, ptrdiff_t up,
@@ -92,8 +95,8 @@ FR_SETUP fr_line *fr_column(fr_plan *plan, const fr_op *op, fr_line *line, ptrdi
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->second = plan->job->isa.kernel[op->kernel[1]];
     stage->warm_up = up + down;
-    stage->rows = up + down + 1;
-    stage->port->line = line, stage->port->dy = down;
+    stage->own_rows = up + down + 1, stage->cost = 16;
+    fr_read(plan, stage, 0, line, (fr_use){0, (int32_t)down, 0, 0, FR_REPLICATE});
     stage->port->filler = fr_constant_line(plan, line->spec.bits, fr_identity(op, line));
     return fr_yield(plan, stage, line->spec.bits);
 }

@@ -54,8 +54,10 @@ static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
 #define v_load(p) vld1q_u8((const uint8_t *)(p))
 #define v_store(p, a) vst1q_u8((uint8_t *)(p), a)
 #define v_slide vextq_u8
-#define v_slide_bits(low, high, shift) \
-    V_FROM(u64, vsliq_n_u64(vshrq_n_u64(V_AS(u64, low), shift), V_AS(u64, high), 64 - (shift)))
+#define v_local_slide vextq_u8
+#define v_shr_words(a, count) V_FROM(u64, V_AS(u64, a) >> (count))
+#define v_shl_words(a, count) V_FROM(u64, V_AS(u64, a) << (count))
+#define v_join_words(low, high, start) V_BINARY(vtrn1q, u32, v_shr_words(low, start), v_shr_words(high, start))
 #define v_funnel(low, high, shifts) \
     v_or(vshlq_u8(low, vnegq_s8(V_AS(s8, shifts))), vshlq_u8(high, vsubq_s8(vdupq_n_s8(8), V_AS(s8, shifts))))
 #define v_load_bits(p, shift) vsliq_n_u8(vshrq_n_u8(v_load(p), shift), v_load((p) + 1), 8 - (shift))
@@ -81,6 +83,9 @@ static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
 #define v_addsat_i16(a, b) V_BINARY(vqaddq, s16, a, b)
 #define v_subsat_u8 vqsubq_u8
 #define v_subsat_i16(a, b) V_BINARY(vqsubq, s16, a, b)
+#define v_absdiff_u8 vabdq_u8
+#define v_abs_i16(a) V_FROM(s16, vabsq_s16(V_AS(s16, a)))
+#define v_average_u8 vrhaddq_u8
 #define v_min_u8 vminq_u8
 #define v_min_i16(a, b) V_BINARY(vminq, s16, a, b)
 #define v_min_i32(a, b) V_BINARY(vminq, s32, a, b)
@@ -97,6 +102,7 @@ static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
 #define v_shr_i16(a, count) V_FROM(s16, vshrq_n_s16(V_AS(s16, a), count))
 #define v_shr_i32(a, count) V_FROM(s32, vshrq_n_s32(V_AS(s32, a), count))
 #define v_shr_u16(a, count) V_FROM(u16, vshrq_n_u16(V_AS(u16, a), count))
+#define v_rounding_shr_i16(a, count) V_FROM(s16, vrshrq_n_s16(V_AS(s16, a), count))
 #define v_shr_by(a, counts) V_FROM(u16, vshlq_u16(V_AS(u16, a), vnegq_s16(V_AS(s16, counts))))
 #define V_FLOATS(a) vcvtq_f32_s32(V_AS(s32, a))
 #define v_scale(a, bits) V_FROM(s32, vcvtq_s32_f32(vmulq_f32(V_FLOATS(a), V_AS(f32, bits))))

@@ -1,15 +1,80 @@
-/* Lane operations in plain C: a vector is one pixel, or eight bits of a mask. */
+/* Lane operations in plain C. A lane is one pixel, in a loop that the C compiler can vectorise. Masks of bits
+ * are held in words, with operations that start with `w`. */
 
-typedef int32_t p_vector;
-typedef int64_t p_wide;
+enum { FR_PLAIN_LANES = 32 };
 
+/* No iteration reads what another one writes. */
+#if defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#pragma clang diagnostic ignored "-Wpass-failed"
 #define fr_plain_target
+#define P_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(__GNUC__)
+#define fr_plain_target __attribute__((__optimize__("O2", "tree-vectorize", "unswitch-loops", "fp-contract=off")))
+#define P_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define fr_plain_target
+#define P_INDEPENDENT
+#endif
+#define P_EACH(lane) P_INDEPENDENT for (ptrdiff_t lane = 0; lane < FR_PLAIN_LANES; lane++)
 
-static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
+typedef uint8_t p_u8;
+typedef int16_t p_i16;
+typedef int32_t p_i32;
+typedef int64_t p_wide;
+typedef uint64_t w_vector;
+
+static inline FREIA_SPARE fr_plain_target int32_t p_scale(int32_t a, int32_t bits)
 {
     float factor;
     memcpy(&factor, &bits, sizeof factor);
     return (int32_t)((float)a * factor);
+}
+
+/* The first byte is the lowest. Compilers make one load or store of these. */
+#define W_FOUR(p, at) ((uint32_t)(p)[at] | (uint32_t)(p)[at + 1] << 8 | (uint32_t)(p)[at + 2] << 16 | (uint32_t)(p)[at + 3] << 24)
+static inline FREIA_SPARE fr_plain_target uint64_t w_load(const void *from)
+{
+    const uint8_t *bytes = from;
+    return W_FOUR(bytes, 0) | (uint64_t)W_FOUR(bytes, 4) << 32;
+}
+
+static inline FREIA_SPARE fr_plain_target void w_store(void *to, uint64_t word)
+{
+    uint8_t *bytes = to;
+    bytes[0] = (uint8_t)word, bytes[1] = (uint8_t)(word >> 8), bytes[2] = (uint8_t)(word >> 16);
+    bytes[3] = (uint8_t)(word >> 24), bytes[4] = (uint8_t)(word >> 32), bytes[5] = (uint8_t)(word >> 40);
+    bytes[6] = (uint8_t)(word >> 48), bytes[7] = (uint8_t)(word >> 56);
+}
+
+#define W_ONES UINT64_C(0x0101010101010101)
+#define W_BIT_OF_BYTE UINT64_C(0x8040201008040201)
+#define w_splat_u8(k) ((uint8_t)(k) * W_ONES)
+#define w_and p_and
+#define w_or p_or
+#define w_xor p_xor
+#define w_andnot p_andnot
+#define w_shr_words(a, count) ((a) >> (count))
+#define w_shl_words(a, count) ((a) << (count))
+#define w_join_words(low, high, start) ((uint32_t)((low) >> (start)) | (high) >> (start) << 32)
+#define w_funnel(low, high, shifts) ((low) >> ((shifts) & 7) | (high) << (8 - ((shifts) & 7)))
+#define w_load_bits(p, shift) w_funnel(w_load(p), w_load((p) + 1), shift)
+
+/* A multiplication adds up the eight bytes, each of which has kept a bit of its own. */
+static inline FREIA_SPARE fr_plain_target void p_pack(char *row, ptrdiff_t x, const uint8_t *mask)
+{
+    int at;
+    for (at = 0; at < FR_PLAIN_LANES / 8; at++)
+        row[(x >> 3) + at] = (char)((w_load(mask + 8 * at) & W_BIT_OF_BYTE) * W_ONES >> 56);
+}
+
+static inline FREIA_SPARE fr_plain_target void p_unpack(uint8_t *mask, const char *row, ptrdiff_t x)
+{
+    int at;
+    for (at = 0; at < FR_PLAIN_LANES / 8; at++) {
+        const uint64_t own = w_splat_u8(row[(x >> 3) + at]) & W_BIT_OF_BYTE;
+        w_store(mask + 8 * at, ((own + 127 * W_ONES) >> 7 & W_ONES) * 255);
+    }
 }
 
 #define p_load_u8(p) (*(const uint8_t *)(p))
@@ -18,13 +83,6 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_store_u8(p, a) (*(uint8_t *)(p) = (uint8_t)(a))
 #define p_store_i16(p, a) (*(int16_t *)(void *)(p) = (int16_t)(a))
 #define p_store_i32(p, a) (*(int32_t *)(void *)(p) = (a))
-#define p_slide_bits(low, high, shift) (uint8_t)((low) >> (shift) | (high) << (8 - (shift)))
-#define p_funnel p_slide_bits
-#define p_load_bits(p, shift) p_slide_bits(p_load_u8(p), p_load_u8((p) + 1), shift)
-#define p_unpack(row, x) (uint8_t)(0 - (p_load_u8((row) + ((x) >> 3)) >> ((x) & 7) & 1))
-#define p_pack(row, x, a) \
-    p_store_u8((row) + ((x) >> 3), \
-        ((x) & 7 ? p_load_u8((row) + ((x) >> 3)) : 0) | ((a) & 1 << ((x) & 7)))
 
 #define p_splat_u8(k) (uint8_t)(k)
 #define p_splat_i16(k) (int16_t)(k)
@@ -43,28 +101,32 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_sub_i32(a, b) (int32_t)((uint32_t)(a) - (uint32_t)(b))
 #define p_mul_i16(a, b) (int16_t)((a) * (b))
 #define p_mul_i32(a, b) (int32_t)((uint32_t)(a) * (uint32_t)(b))
-#define p_addsat_u8(a, b) p_min_u8((a) + (b), UINT8_MAX)
+#define p_addsat_u8(a, b) (uint8_t)((a) + p_min_u8(b, (p_u8){(uint8_t)~(a)}))
 #define p_addsat_i16(a, b) p_narrow_i32((a) + (b))
-#define p_subsat_u8(a, b) p_max_u8((a) - (b), 0)
+#define p_subsat_u8(a, b) (uint8_t)(p_max_u8(a, b) - (b))
 #define p_subsat_i16(a, b) p_narrow_i32((a) - (b))
+#define p_absdiff_u8(a, b) (uint8_t)(p_max_u8(a, b) - p_min_u8(a, b))
+#define p_abs_i16(a) p_max_u8(a, (int16_t)-(a))
+#define p_average_u8(a, b) (((a) + (b) + 1) >> 1)
 #define p_min_u8(a, b) ((a) < (b) ? (a) : (b))
 #define p_max_u8(a, b) ((a) > (b) ? (a) : (b))
 #define p_min_i16 p_min_u8
 #define p_max_i16 p_max_u8
 #define p_min_i32 p_min_u8
 #define p_max_i32 p_max_u8
-#define p_eq_u8(a, b) (uint8_t)(0 - !((a) ^ (b)))
-#define p_eq_i16(a, b) (0 - !((a) ^ (b)))
-#define p_eq_i32 p_eq_i16
-#define p_ge_u8(a, b) (uint8_t)(0 - ((a) - (b) >= 0))
-#define p_gt_i16(a, b) (0 - ((a) - (b) > 0))
-#define p_gt_i32(a, b) (0 - ((int64_t)(a) - (b) > 0))
-#define p_log2_u8(a) (((a) > 15 ? 4 : 0) + (0xffffaa50 >> 2 * ((a) > 15 ? (a) >> 4 : (a)) & 3))
+#define p_eq_u8(a, b) ((a) ^ (b) ? 0 : -1)
+#define p_eq_i16 p_eq_u8
+#define p_eq_i32 p_eq_u8
+#define p_ge_u8(a, b) p_eq_u8(p_max_u8(a, b), a)
+#define p_gt_i16(a, b) ((a) > (b) ? -1 : 0)
+#define p_gt_i32 p_gt_i16
+#define p_log2_u8(a) (((a) > 1) + ((a) > 3) + ((a) > 7) + ((a) > 15) + ((a) > 31) + ((a) > 63) + ((a) > 127))
 #define p_mulhi_i16(a, b) ((a) * (b) >> 16)
 #define p_mulhi_u16(a, b) (int16_t)((uint32_t)(uint16_t)(a) * (uint16_t)(b) >> 16)
 #define p_shr_i16(a, count) ((a) >> (count))
 #define p_shr_i32 p_shr_i16
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
+#define p_rounding_shr_i16(a, count) ((int16_t)((a) + (1 << ((count) - 1))) >> (count))
 #define p_shr_by(a, count) (int16_t)p_shr_u16(a, count)
 #define p_div_small(a, b) ((b) == -1 ? p_sub_i32(0, a) : (a) / (b))
 #define p_div_large p_div_small
@@ -74,8 +136,8 @@ static inline FREIA_SPARE int32_t p_scale(int32_t a, int32_t bits)
 #define p_dot_u8(a, b, first, second) ((a) * (first) + (b) * (second))
 #define p_dot_i16 p_dot_u8
 #define p_widen_mask(a) (int8_t)(a)
-#define p_narrow_i16(a) ((a) < 0 ? 0 : p_min_u8(a, UINT8_MAX))
-#define p_narrow_i32(a) ((a) < INT16_MIN ? INT16_MIN : p_min_u8(a, INT16_MAX))
+#define p_narrow_i16(a) p_min_u8((int16_t)p_max_u8(a, 0), UINT8_MAX)
+#define p_narrow_i32(a) p_min_u8(p_max_u8(a, INT16_MIN), INT16_MAX)
 #define p_narrow_mask(a) (uint8_t)(a)
 #define p_sum_u8 p_add_i32
 #define p_sum_i16 p_add_i32

@@ -21,29 +21,28 @@ typedef struct {
     int32_t taps, rest;
 } fr_fold;
 
-static void fr_run_folds(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+static void fr_run_folds(fr_plan *plan, fr_stage *stage)
 {
     const int32_t bits = stage->port->line->spec.bits;
-    const ptrdiff_t pitch = stage->bytes / FR_BLOCK;
+    const ptrdiff_t block = plan->job->block, pitch = stage->bytes / block;
     const fr_fold *fold = stage->program, *last = fold + stage->state;
-    char *operand[(FR_FOLD_TAPS + 1) * FR_BLOCK], *folded[FR_BLOCK];
-    int32_t shift[FR_FOLD_TAPS], tap, i;
+    char *folded[FR_LONGEST_BLOCK];
+    fr_rows port[FR_FOLD_TAPS + 1];
+    int32_t shift[FR_FOLD_TAPS], tap;
     fr_call call = stage->call;
-    (void)y;
+    ptrdiff_t i;
     call.k = shift;
-    for (i = 0; i < FR_BLOCK; i++)
+    for (i = 0; i < call.rows; i++)
         folded[i] = stage->memory + i * pitch;
     for (; fold <= last; fold++) {
         for (tap = 0; tap < FR_FOLD_TAPS; tap++) {
             const fr_span *at = &fold->tap[tap < fold->taps ? tap : 0];
-            char *const *from = at->row == FR_FOLDED ? folded : row + at->row;
+            port[tap] = (fr_rows){at->row == FR_FOLDED ? folded : stage->rows->row + at->row, at->dx * bits >> 3};
             shift[tap] = at->dx & 7;
-            for (i = 0; i < FR_BLOCK; i++)
-                operand[tap * FR_BLOCK + i] = from[i] + (at->dx * bits >> 3);
         }
-        memcpy(operand + FR_FOLD_TAPS * FR_BLOCK, fold == last ? row + stage->port->rows : folded, sizeof folded);
-        call.width = plan->width + fold->rest;
-        stage->kernel(operand, &call);
+        port[FR_FOLD_TAPS] = fold == last ? stage->rows[1] : (fr_rows){folded, 0};
+        call.end = plan->width + fold->rest;
+        stage->kernel(port, &call);
     }
 }
 
@@ -75,7 +74,7 @@ FR_SETUP fr_fold *fr_widen_fold(fr_fold *fold, int32_t growth)
 FR_SETUP fr_line *fr_fold_runs(fr_plan *plan, const fr_op *op, fr_line *line, fr_grid grid,
     const fr_span *run, int32_t runs, int64_t pad)
 {
-    fr_stage *stage = fr_new_window_stage(plan, op, fr_run_folds, 1, line, grid, pad);
+    fr_stage *stage = fr_new_window_stage(plan, fr_run_folds, op->kernel[0], 1, line, grid, pad);
     fr_fold *fold = stage->program = fr_take(plan, (size_t)(runs + 2 * grid.width) * sizeof *fold);
     int32_t length, i;
     for (length = grid.width; length > 0; length--)
@@ -86,7 +85,8 @@ FR_SETUP fr_line *fr_fold_runs(fr_plan *plan, const fr_op *op, fr_line *line, fr
                 fold->tap[fold->taps++] = run[i], fold->rest = length - 1;
             }
     stage->state = fr_widen_fold(fold, fold->rest) - (fr_fold *)stage->program;
-    stage->bytes = FR_BLOCK * (fr_round((plan->width + grid.width) * line->spec.bits / 8) + 128);
+    stage->cost = (int32_t)(stage->state + 1) * (line->spec.bits == 1 ? 3 : 12);
+    stage->bytes = plan->job->block * (fr_round((plan->width + grid.width) * line->spec.bits / 8) + 128);
     return fr_yield(plan, stage, line->spec.bits);
 }
 

@@ -8,12 +8,6 @@ enum { FR_HISTOGRAMS = 8 };
 static bool fr_seeks_least(fr_role role) { return role == FR_LEAST || role == FR_FIRST_LEAST; }
 static bool fr_adds(fr_role role) { return role == FR_SUM || role == FR_HISTOGRAM; }
 
-/* How many of a pass's totals a line gives. */
-static int32_t fr_total_count(fr_role role)
-{
-    return role == FR_HISTOGRAM ? FR_BINS : role >= FR_SUM && role != FR_VIOLATION;
-}
-
 /* What the lanes of a total start from. */
 static int32_t fr_neutral(fr_line_spec spec)
 {
@@ -50,53 +44,63 @@ FR_SETUP fr_total fr_reduce(fr_line_spec spec, const char *lanes)
 }
 
 /* Searches a row only when it holds a better pixel than all before. */
-static void fr_run_locate(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+static void fr_run_locate(fr_plan *plan, fr_stage *stage)
 {
-    fr_line_spec spec = stage->port[2].line->spec;
-    ptrdiff_t x = plan->left;
-    char before[FR_VECTOR_BYTES];
-    memcpy(before, row[2], sizeof before);
-    stage->kernel(row, &stage->call);
-    if (y > plan->top && !memcmp(before, row[2], sizeof before))
-        return;
-    stage->best = fr_reduce(spec, row[2]);
-    fr_set(row[2], spec.bits, 0, FR_VECTOR_BYTES * 8 / spec.bits, (int32_t)stage->best.value);
-    while (fr_get(row[0], spec.bits, x) != stage->best.value)
-        x++;
-    stage->best.place = (uint64_t)y << 32 | (uint64_t)(plan->x + x);
+    const fr_line_spec spec = stage->port[1].line->spec;
+    fr_call call = stage->call;
+    char before[FR_VECTOR_BYTES], *operand[2];
+    ptrdiff_t i, x;
+    for (i = 0; i < call.rows; i++, call.y++) {
+        operand[0] = FR_ROW(stage->rows[0], i), operand[1] = FR_ROW(stage->rows[1], 0);
+        memcpy(before, operand[1], sizeof before);
+        fr_apply(stage->kernel, operand, &call);
+        if (call.y > plan->top && !memcmp(before, operand[1], sizeof before))
+            continue;
+        stage->best = fr_reduce(spec, operand[1]);
+        fr_set(operand[1], spec.bits, 0, FR_VECTOR_BYTES * 8 / spec.bits, (int32_t)stage->best.value);
+        for (x = 0; fr_get(operand[0], spec.bits, x) != stage->best.value; x++)
+            continue;
+        stage->best.place = (uint64_t)call.y << 32 | (uint64_t)x;
+    }
 }
 
 /* No instruction set counts in vectors. */
-static void fr_run_count(fr_plan *plan, fr_stage *stage, char **row, ptrdiff_t y)
+static void fr_run_count(fr_plan *plan, fr_stage *stage)
 {
-    const uint8_t *pixel = (const uint8_t *)row[0] + plan->left, *end = pixel + (plan->right - plan->left);
-    uint32_t *count = (uint32_t *)(void *)row[1];
-    (void)stage, (void)y;
-    for (; end - pixel >= FR_HISTOGRAMS; pixel += FR_HISTOGRAMS) {
+    uint32_t *count = (uint32_t *)(void *)FR_ROW(stage->rows[1], 0);
+    ptrdiff_t i;
+    for (i = 0; i < stage->call.rows; i++) {
+        const uint8_t *pixel = (const uint8_t *)FR_ROW(stage->rows[0], i), *const end = pixel + plan->width;
+        for (; end - pixel >= FR_HISTOGRAMS; pixel += FR_HISTOGRAMS) {
 #define FR_COUNT_PIXEL(at) count[FR_BINS * (at) + (size_t)pixel[at]]++
-        FR_COUNT_PIXEL(0), FR_COUNT_PIXEL(1), FR_COUNT_PIXEL(2), FR_COUNT_PIXEL(3);
-        FR_COUNT_PIXEL(4), FR_COUNT_PIXEL(5), FR_COUNT_PIXEL(6), FR_COUNT_PIXEL(7);
+            FR_COUNT_PIXEL(0), FR_COUNT_PIXEL(1), FR_COUNT_PIXEL(2), FR_COUNT_PIXEL(3);
+            FR_COUNT_PIXEL(4), FR_COUNT_PIXEL(5), FR_COUNT_PIXEL(6), FR_COUNT_PIXEL(7);
+        }
+        for (; pixel < end; pixel++)
+            count[*pixel]++;
     }
-    for (; pixel < end; pixel++)
-        count[*pixel]++;
 }
 
-/* Adds what a tile reduced to `total`, or starts `total` with it. */
-FR_SETUP void fr_collect(const fr_plan *plan, fr_total *total, bool start)
+/* Adds what a band reduced to the totals of its pass, or starts them with it. */
+FR_SETUP void fr_collect(const fr_plan *plan, fr_total *totals, bool start)
 {
     const fr_line *line;
     int32_t i, j;
-    for (line = plan->lines; line; line = line->next)
-        for (i = 0; i < fr_total_count(line->spec.role); i++) {
-            fr_line_spec spec = line->spec;
-            fr_total own = line->writer->best;
-            if (spec.role == FR_HISTOGRAM)
-                for (j = 0, own.value = 0; j < FR_HISTOGRAMS; j++)
-                    own.value += (uint32_t)fr_get(line->begin, 32, j * FR_BINS + i);
-            else if (spec.role != FR_FIRST_LEAST && spec.role != FR_FIRST_GREATEST)
-                own = fr_reduce(spec, line->begin);
-            total[spec.a + i] = start ? own : fr_combine(spec.role, total[spec.a + i], own);
+    for (line = plan->lines; line; line = line->next) {
+        const fr_line_spec spec = line->spec;
+        if (spec.role == FR_HISTOGRAM) {
+            uint32_t *count = (uint32_t *)(void *)line->begin;
+            for (j = 1; j < FR_HISTOGRAMS; j++)
+                for (i = 0; i < FR_BINS; i++)
+                    count[i] += count[j * FR_BINS + i];
+            for (i = 0; i < FR_BINS; i++)
+                totals[spec.a + i].value = count[i] + (start ? 0 : totals[spec.a + i].value);
+        } else if (spec.role >= FR_SUM && spec.role != FR_VIOLATION) {
+            const bool is_located = spec.role == FR_FIRST_LEAST || spec.role == FR_FIRST_GREATEST;
+            const fr_total own = is_located ? line->writer->best : fr_reduce(spec, line->begin);
+            totals[spec.a] = start ? own : fr_combine(spec.role, totals[spec.a], own);
         }
+    }
 }
 
 FR_SETUP void fr_read_histogram(int32_t *table, const fr_total *total)

@@ -5,11 +5,6 @@ static uint64_t fr_frame_pitch(const freia_rt_image *image)
     return (uint64_t)fr_round(image->width) * image->pixel_bytes;
 }
 
-static uint64_t fr_table_bytes(const freia_rt_image *image)
-{
-    return (uint64_t)fr_round((int64_t)image->height * (int64_t)sizeof(char *));
-}
-
 /* Whether an input must be copied first, because a store could overtake its reader. */
 FR_SETUP bool fr_needs_snapshot(fr_view *view, const fr_view_spec *input, const fr_view_spec *spec,
     int32_t views, const freia_rt_image image[])
@@ -26,15 +21,7 @@ FR_SETUP bool fr_needs_snapshot(fr_view *view, const fr_view_spec *input, const 
     return false;
 }
 
-FR_SETUP bool fr_is_contiguous(const freia_rt_image *image)
-{
-    uint32_t y = 1;
-    while (y < image->height && (char *)freia_rt_row(image, y) == (char *)freia_rt_row(image, y - 1) + freia_rt_row_bytes(image))
-        y++;
-    return y >= image->height;
-}
-
-/* Gives each frame and each copy of an input its pixels, and every view a table of its rows. */
+/* Gives each frame and each copy of an input its pixels. */
 FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
     const freia_rt_image image[])
 {
@@ -48,14 +35,9 @@ FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
         if (spec[i].role == FR_FRAME)
             own->pixel_bytes = (uint32_t)spec[i].bytes;
         view[i].overwritten = false;
-        view[i].contiguous = spec[i].role != FR_FRAME && own->width % 64 && fr_is_contiguous(own);
         view[i].padded = spec[i].role == FR_FRAME
             || (spec[i].role == FR_INPUT && fr_needs_snapshot(&view[i], &spec[i], spec, views, image));
-        if (view[i].padded) {
-            own->rows = NULL;
-            bytes += fr_frame_pitch(own) * own->height;
-        }
-        bytes += own->rows ? 0 : fr_table_bytes(own);
+        bytes += view[i].padded ? fr_frame_pitch(own) * own->height : 0;
     }
     if (!bytes)
         return true;
@@ -63,20 +45,12 @@ FR_SETUP bool fr_open(fr_view *view, const fr_view_spec *spec, int32_t views,
         return false;
     for (i = 0; i < views; i++) {
         freia_rt_image *own = &view[i].image;
-        char **table = (char **)(void *)memory;
-        if (own->rows)
+        if (!view[i].padded)
             continue;
-        memory += fr_table_bytes(own);
-        if (view[i].padded) {
-            own->pixels = memory, own->stride = (ptrdiff_t)fr_frame_pitch(own);
-            memory += fr_frame_pitch(own) * own->height;
-        }
-        for (y = 0; y < own->height; y++) {
-            table[y] = freia_rt_row(own, y);
-            if (view[i].padded && spec[i].role == FR_INPUT)
-                memcpy(table[y], freia_rt_row(&image[spec[i].image], y), freia_rt_row_bytes(own));
-        }
-        own->rows = table, own->row_offset = 0;
+        own->rows = NULL, own->pixels = memory, own->stride = (ptrdiff_t)fr_frame_pitch(own);
+        memory += fr_frame_pitch(own) * own->height;
+        for (y = 0; spec[i].role == FR_INPUT && y < own->height; y++)
+            memcpy(freia_rt_row(own, y), freia_rt_row(&image[spec[i].image], y), freia_rt_row_bytes(own));
     }
     return true;
 }

@@ -23,7 +23,11 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_compare(name, bits, a, b) _mm_##name##_epi##bits(a, b)
 #define fr_sse2_ge_u8 V_GE_U8
 #define fr_sse2_slide(low, high, bytes) v_or(_mm_srli_si128(low, bytes), _mm_slli_si128(high, 16 - (bytes)))
-#define fr_sse2_slide_bits V_SLIDE_BITS
+#define fr_sse2_local_slide fr_sse2_slide
+#define fr_sse2_join_halves V_JOIN_HALVES
+#define fr_sse2_odd_halves V_ODD_HALVES
+#define fr_sse2_abs_i16(a) v_max_i16(a, v_sub_i16(v_splat_i16(0), a))
+#define fr_sse2_rounding_shr(a, count) v_shr_i16(v_add_i16(a, v_splat_i16(1 << ((count) - 1))), count)
 #define fr_sse2_in_order(a) (a)
 #define fr_sse2_widen_u8_0(a) _mm_unpacklo_epi8(a, _mm_setzero_si128())
 #define fr_sse2_widen_u8_1(a) _mm_unpackhi_epi8(a, _mm_setzero_si128())
@@ -84,7 +88,11 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
     ((bytes) == 16 ? fr_avx2_middle(low, high) \
             : _mm256_alignr_epi8((bytes) < 16 ? fr_avx2_middle(low, high) : (high), \
                 (bytes) < 16 ? (low) : fr_avx2_middle(low, high), (bytes) % 16))
-#define fr_avx2_slide_bits V_SLIDE_BITS
+#define fr_avx2_local_slide(low, high, bytes) _mm256_alignr_epi8(high, low, bytes)
+#define fr_avx2_join_halves(low, high) _mm256_blend_epi32(low, high, 0xaa)
+#define fr_avx2_odd_halves(a, odd) _mm256_blend_epi16(a, odd, 0xaa)
+#define fr_avx2_abs_i16 _mm256_abs_epi16
+#define fr_avx2_rounding_shr V_ROUNDING_SHR
 #define fr_avx2_in_order(a) _mm256_permute4x64_epi64(a, 0xd8)
 #define fr_avx2_widen_u8_0(a) _mm256_cvtepu8_epi16(fr_avx2_low(a))
 #define fr_avx2_widen_u8_1(a) _mm256_cvtepu8_epi16(fr_avx2_high(a))
@@ -133,7 +141,11 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_slide(low, high, bytes) \
     ((bytes) % 4 ? _mm512_permutex2var_epi8(low, v_load(fr_count + (bytes)), high) \
                  : _mm512_alignr_epi32(high, low, (bytes) / 4))
-#define fr_avx512_slide_bits _mm512_shrdi_epi64
+#define fr_avx512_local_slide(low, high, bytes) _mm512_alignr_epi8(high, low, bytes)
+#define fr_avx512_join_halves V_JOIN_HALVES
+#define fr_avx512_odd_halves V_ODD_HALVES
+#define fr_avx512_abs_i16 _mm512_abs_epi16
+#define fr_avx512_rounding_shr V_ROUNDING_SHR
 #define fr_avx512_in_order(a) _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a)
 #define fr_avx512_widen_u8_0(a) _mm512_cvtepu8_epi16(fr_avx512_low(a))
 #define fr_avx512_widen_u8_1(a) _mm512_cvtepu8_epi16(fr_avx512_high(a))
@@ -183,11 +195,14 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 
 #define v_load(p) (*(const FR_ISA(loose) *)(const void *)(p))
 #define v_store(p, a) (*(FR_ISA(loose) *)(void *)(p) = (a))
-/* The vector that starts `bytes` into `low` and goes on into `high`; the same by bits, in words. */
+/* The vector that starts `bytes` into `low` and goes on into `high`; the same within each 16 bytes. */
 #define v_slide FR_ISA(slide)
-#define v_slide_bits FR_ISA(slide_bits)
-#define V_SLIDE_BITS(low, high, shift) \
-    v_or(V_OP(srli_epi64)(low, shift), V_OP(slli_epi64)(high, 64 - (shift)))
+#define v_local_slide FR_ISA(local_slide)
+/* Rows of bits are shifted in words of 64. `join` takes 32 bits of each word of each operand, from `start` on. */
+#define v_shr_words V_OP(srli_epi64)
+#define v_shl_words V_OP(slli_epi64)
+#define v_join_words(low, high, start) FR_ISA(join_halves)(v_shr_words(low, start), v_shl_words(high, 32 - (start)))
+#define V_JOIN_HALVES(low, high) v_select(V_SPLAT(u64, 0xffffffffu), low, high)
 #define v_funnel(low, high, shifts) \
     (v_vector)((FR_ISA(u64))(low) >> ((shifts)[0] & 7) | (FR_ISA(u64))(high) << (8 - ((shifts)[0] & 7)))
 #define v_load_bits(p, shift) \
@@ -219,6 +234,9 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_addsat_i16 V_OP(adds_epi16)
 #define v_subsat_u8 V_OP(subs_epu8)
 #define v_subsat_i16 V_OP(subs_epi16)
+#define v_absdiff_u8(a, b) v_or(v_subsat_u8(a, b), v_subsat_u8(b, a))
+#define v_abs_i16 FR_ISA(abs_i16)
+#define v_average_u8 V_OP(avg_epu8)
 #define v_min_u8 V_OP(min_epu8)
 #define v_min_i16 V_OP(min_epi16)
 #define v_min_i32 FR_ISA(min_i32)
@@ -233,7 +251,9 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_gt_i16(a, b) FR_ISA(compare)(cmpgt, 16, a, b)
 #define v_gt_i32(a, b) V_IN(i32, a, >, b)
 #define v_log2_u8 FR_ISA(log2_u8)
-#define V_LOOK_UP(a, ...) V_OP(shuffle_epi8)(FR_ISA(table)((__m128i)(fr_sse2_u8){__VA_ARGS__}), a)
+#define V_TABLE(...) FR_ISA(table)((__m128i)(fr_sse2_u8){__VA_ARGS__})
+#define V_LOOK_UP(a, ...) V_OP(shuffle_epi8)(V_TABLE(__VA_ARGS__), a)
+#define V_LOOK_UP_IN(a, ...) V_OP(shuffle_epi8)(a, V_TABLE(__VA_ARGS__))
 #define V_LOG2_U8(a) \
     v_max_u8(V_LOOK_UP(a, 0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3), \
         V_LOOK_UP(v_and(v_shr_u16(a, 4), v_splat_u8(15)), 0, 4, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 7, 7, 7, 7))
@@ -242,6 +262,8 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_shr_i16 V_OP(srai_epi16)
 #define v_shr_i32 V_OP(srai_epi32)
 #define v_shr_u16 V_OP(srli_epi16)
+#define v_rounding_shr_i16 FR_ISA(rounding_shr)
+#define V_ROUNDING_SHR(a, count) V_OP(mulhrs_epi16)(a, v_splat_i16(1 << (15 - (count))))
 #define v_shr_by(a, counts) (v_vector)((FR_ISA(u16))(a) >> (int)((counts)[0] & 15))
 #define v_scale(a, bits) \
     V_OP(cvttps_epi32)(V_OP(mul_ps)(V_OP(cvtepi32_ps)(a), FR_ISA(as_floats)(bits)))
@@ -279,8 +301,18 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_dot_i16(a, b, first, second, half) \
     v_dot_neighbours(V_ZIP_##half(16, a, b), v_splat_i32((uint16_t)(first) + 65536 * (second)))
 
+/* These make one vector of the even pixels and one of the odd, and take them back. They are not for SSE2. */
+#define v_parity_widen_u8(a, odd) ((odd) ? (v_vector)v_shr_u16(a, 8) : (v_vector)v_and(a, v_splat_i16(255)))
+#define v_parity_widen_mask(a, odd) v_shr_i16(V_OP(slli_epi16)(a, 8 - 8 * (odd)), 8)
+#define v_parity_narrow_i16(even, odd) V_LOOK_UP_IN(v_local_narrow_i16(even, odd), 0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15)
+#define v_parity_narrow_mask(even, odd) v_blend(v_splat_i16(255), even, odd)
+#define v_dot_pairs(a, first, second) V_OP(maddubs_epi16)(a, v_splat_i16((uint8_t)(first) + 256 * (second)))
+#define v_parity_dot_u8(a, b, first, second, odd) \
+    v_add_i16(v_dot_pairs(a, (odd) ? 0 : first, (odd) ? first : 0), v_dot_pairs(b, (odd) ? 0 : second, (odd) ? second : 0))
+
 #define v_dot_neighbours V_OP(madd_epi16)
-#define v_high_halves(even, odd) v_or(V_OP(srli_epi32)(even, 16), v_and(odd, v_splat_i32(-65536)))
+#define v_high_halves(even, odd) FR_ISA(odd_halves)(V_OP(srli_epi32)(even, 16), odd)
+#define V_ODD_HALVES(a, odd) v_or(a, v_and(odd, v_splat_i32(-65536)))
 #define v_sum_u8(total, a) v_add_i32(total, V_OP(sad_epu8)(a, V_WHOLE(setzero)()))
 #define v_sum_i16(total, a) v_add_i32(total, V_OP(madd_epi16)(a, v_splat_i16(1)))
 #define v_sum_i32 v_add_i32

@@ -3,8 +3,16 @@
 
 use std::collections::HashMap;
 
-use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource};
+use super::lanes::{DriverStage, Extreme, LaneId, LaneNode, LaneOp, LaneType, Lanes, RowSource};
 use freia_graph::Border;
+
+/// Loading more taps than this one by one takes longer than separating the channels.
+const MOST_LOADED: usize = 24;
+
+fn repeats_margins(node: &LaneNode) -> bool {
+    let (offsets, pad) = node.offsets();
+    offsets.iter().any(|&(dx, _)| dx != 0) && !matches!(pad, Border::Constant(_))
+}
 
 /// Copies what one channel of the result is made of.
 struct ChannelCopy<'a> {
@@ -35,27 +43,33 @@ impl ChannelCopy<'_> {
                 });
             }
             // The driver does not repeat several bits in a margin.
-            LaneOp::Tap { dx, pad, .. }
-                if dx != 0 && node.ty == LaneType::Bit && !matches!(pad, Border::Constant(_)) =>
-            {
-                return None;
-            }
+            _ if node.ty == LaneType::Bit && repeats_margins(node) => return None,
             LaneOp::Tap { dx, dy, pad } => LaneOp::Tap {
                 dx: dx * stride,
                 dy,
                 pad,
             },
-            LaneOp::Slide { dx, pad } => LaneOp::Slide {
-                dx: dx * stride,
-                pad,
-            },
+            LaneOp::Extreme(ref extreme) => {
+                let spread = Extreme {
+                    taps: extreme
+                        .taps
+                        .iter()
+                        .map(|&(dx, dy)| (dx * stride, dy))
+                        .collect(),
+                    step: stride,
+                    ..*extreme
+                };
+                (spread.taps.len() <= MOST_LOADED || spread.fits_registers(node.ty))
+                    .then_some(())?;
+                LaneOp::Extreme(spread)
+            }
             LaneOp::Stage(
                 DriverStage::Box {
                     is_column: true, ..
                 },
                 _,
             ) => node.op.clone(),
-            LaneOp::Stage(..) | LaneOp::Source(_) | LaneOp::SlowPath(_) => return None,
+            LaneOp::Stage(..) | LaneOp::Source(_) | LaneOp::NearBorder { .. } => return None,
             _ => node.op.clone(),
         };
         let args = Option::<Vec<_>>::from_iter(node.args.iter().map(|&arg| self.copy(arg)))?;

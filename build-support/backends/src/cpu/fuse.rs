@@ -3,13 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lanes::{ColumnSpan, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
+use super::lanes::{ColumnSpan, LaneId, LaneOp, LaneType, Lanes, Simd};
 
 /// Row pointers beyond about this many no longer fit the registers.
 const MOST_ROWS: usize = 12;
-
-/// Each window along a row adds to the values that a loop must remember, and to its lead.
-const MOST_WINDOWS: usize = 3;
 
 /// A loop that filters and then has a chain this long runs short of registers, and overlaps too few of
 /// its iterations.
@@ -62,7 +59,8 @@ fn filters_before_long_chains(lanes: &Lanes, live: &[LaneId]) -> Vec<bool> {
     for &at in live {
         let node = &lanes[at];
         let passes_taps = |&arg: &LaneId| has_taps[arg] && !ends[arg] && !node.loads();
-        has_taps[at] = matches!(node.op, LaneOp::Tap { .. }) || node.args.iter().any(passes_taps);
+        has_taps[at] = matches!(node.op, LaneOp::Tap { .. } | LaneOp::Extreme(_))
+            || node.args.iter().any(passes_taps);
         let is_bytes = node.op == LaneOp::Simd(Simd::Narrow) && node.ty == LaneType::U8;
         ends[at] = is_bytes && has_taps[at] && chain[at] >= LONG_CHAIN;
     }
@@ -75,30 +73,20 @@ impl Placement<'_> {
         let (mut level, mut users) = (vec![0; count], vec![0; count]);
         let mut buffered = vec![false; count];
         let ends_filter = filters_before_long_chains(lanes, live);
-        // How many windows follow each other in a node's own level.
-        let mut windows = vec![0; count];
         for &at in live {
-            let opens_window = matches!(lanes[at].op, LaneOp::Within(_));
             for &arg in &lanes[at].args {
                 let stored = !lanes[arg].is_line()
-                    && (lanes[at].loads()
-                        || lanes[arg].op == LaneOp::Pack
-                        || ends_filter[arg]
-                        || opens_window && windows[arg] == MOST_WINDOWS);
+                    && (lanes[at].loads() || lanes[arg].op == LaneOp::Pack || ends_filter[arg]);
                 level[at] = level[at].max(level[arg] + usize::from(stored));
                 buffered[arg] |= stored;
                 users[arg] += 1;
             }
-            let alongside = lanes[at]
-                .args
-                .iter()
-                .filter(|&&arg| level[arg] == level[at]);
-            windows[at] =
-                alongside.map(|&arg| windows[arg]).max().unwrap_or(0) + usize::from(opens_window);
         }
         // A value is buffered for a later level unless that level can make it as cheaply from
         // one other value, which it would otherwise not need to load.
-        let is_load = |at: LaneId| lanes[at].is_line() || lanes[at].loads();
+        let is_load = |at: LaneId| {
+            lanes[at].is_line() || lanes[at].loads() && !matches!(lanes[at].op, LaneOp::Extreme(_))
+        };
         let mut rematerialised = vec![false; count];
         let mut latest = vec![0; count];
         for &at in live.iter().rev() {
@@ -145,12 +133,10 @@ impl Placement<'_> {
             if node.is_line() || earlier {
                 kernel.rows.insert((at, 0));
             } else if kernel.nodes.insert(at) {
-                match node.op {
-                    LaneOp::Tap { dy, .. } => _ = kernel.rows.insert((node.args[0], dy)),
-                    LaneOp::Unpack | LaneOp::Channel(_) => {
-                        _ = kernel.rows.insert((node.args[0], 0))
-                    }
-                    _ => pending.extend(&node.args),
+                match node.loads() {
+                    true => (kernel.rows)
+                        .extend(node.offsets().0.iter().map(|&(_, dy)| (node.args[0], dy))),
+                    false => pending.extend(&node.args),
                 }
             }
         }
@@ -163,10 +149,7 @@ impl Placement<'_> {
         let is_work = |&&at: &&LaneId| !self.rematerialised[at];
         let shared_work = a.nodes.intersection(&b.nodes).filter(is_work).count();
         let rows = a.rows.union(&b.rows).count() + a.products.len() + b.products.len();
-        let is_image = |&(line, _): &(LaneId, i32)| {
-            !matches!(self.lanes[line].op, LaneOp::Source(RowSource::Valid { .. }))
-        };
-        let shares_rows = a.rows.intersection(&b.rows).any(is_image);
+        let shares_rows = !a.rows.is_disjoint(&b.rows);
         shared_work > 0 || rows <= MOST_ROWS && (bits || shares_rows)
     }
 }

@@ -1,36 +1,79 @@
 //! The kernels that the driver's own stages call, in the order and with the rows it expects.
 
 use super::fuse::RowKernel;
-use super::kernel::{self, KernelCode, KernelRows};
+use super::kernel::{self, CompiledKernel, KernelCode, KernelRows, Orders, Ports, Widening};
 use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd, Term};
 use super::uniform::Uniform;
 use freia_graph::{Border, Combine, element};
 use freia_templates::CpuKernel;
 
-/// A kernel that reads a row of each type and writes what `build` makes of them.
-pub(super) fn over_rows(
-    types: &[LaneType],
-    count: KernelRows,
-    build: impl FnOnce(&mut Lanes, &[LaneId]) -> Vec<LaneId>,
-) -> KernelCode {
-    let mut lanes = Lanes::default();
-    let source = |(view, &ty)| lanes.add(LaneOp::Source(RowSource::View(view)), &[], ty);
-    let rows: Vec<LaneId> = types.iter().enumerate().map(source).collect();
-    let mut kernel = RowKernel::default();
-    for (view, value) in build(&mut lanes, &rows).into_iter().enumerate() {
-        let is_sink = lanes[value].is_sink();
-        let write = |lanes: &mut Lanes| lanes.add(LaneOp::Write(view), &[value], lanes[value].ty);
-        kernel
-            .products
-            .insert(if is_sink { value } else { write(&mut lanes) });
+/// How the driver calls a kernel of its own.
+pub(super) struct DriverKernel<'a> {
+    pub rows: KernelRows,
+    /// How many of its operands, and then of its results, each port has. Any further port has one.
+    pub port_sizes: &'a [usize],
+    /// Of all its wide lanes, if they are out of order.
+    pub order: Option<Widening>,
+}
+
+/// For `fr_apply`.
+const ONE_ROW: DriverKernel = DriverKernel {
+    rows: KernelRows::One,
+    port_sizes: &[16],
+    order: None,
+};
+const BLOCK: DriverKernel = DriverKernel {
+    rows: KernelRows::Block(1),
+    port_sizes: &[],
+    order: None,
+};
+
+impl DriverKernel<'_> {
+    /// A kernel that reads a row of each type and writes what `build` makes of them.
+    pub fn compile(
+        &self,
+        types: &[LaneType],
+        build: impl FnOnce(&mut Lanes, &[LaneId]) -> Vec<LaneId>,
+    ) -> CompiledKernel {
+        let mut lanes = Lanes::default();
+        let source = |(view, &ty)| lanes.add(LaneOp::Source(RowSource::View(view)), &[], ty);
+        let rows: Vec<LaneId> = types.iter().enumerate().map(source).collect();
+        let mut kernel = RowKernel::default();
+        for (view, value) in build(&mut lanes, &rows).into_iter().enumerate() {
+            let is_sink = lanes[value].is_sink();
+            let write =
+                |lanes: &mut Lanes| lanes.add(LaneOp::Write(view), &[value], lanes[value].ty);
+            kernel
+                .products
+                .insert(if is_sink { value } else { write(&mut lanes) });
+        }
+        let live = lanes.live();
+        kernel.nodes = (rows.len()..lanes.len()).filter(|&at| live[at]).collect();
+        let sizes = || {
+            self.port_sizes
+                .iter()
+                .copied()
+                .chain(std::iter::repeat(1))
+                .enumerate()
+        };
+        let places =
+            || sizes().flat_map(|(port, size)| (0..size as i32).map(move |row| (port, row)));
+        let ports = Ports::new(&lanes, &kernel, self.rows)
+            .moved(|at| places().nth(at).expect("they never end"));
+        kernel::compile(&lanes, &Orders::all(&lanes, self.order), &kernel, &ports)
     }
-    let live = lanes.live();
-    kernel.nodes = (rows.len()..lanes.len()).filter(|&at| live[at]).collect();
-    kernel::compile(&lanes, &kernel, count).code
+
+    fn code(
+        &self,
+        types: &[LaneType],
+        build: impl FnOnce(&mut Lanes, &[LaneId]) -> Vec<LaneId>,
+    ) -> KernelCode {
+        self.compile(types, build).code
+    }
 }
 
 fn extreme(op: Simd, ty: LaneType, arity: usize) -> KernelCode {
-    over_rows(&vec![ty; arity], KernelRows::Block, |lanes, rows| {
+    BLOCK.code(&vec![ty; arity], |lanes, rows| {
         Vec::from_iter(
             rows.iter()
                 .copied()
@@ -40,7 +83,7 @@ fn extreme(op: Simd, ty: LaneType, arity: usize) -> KernelCode {
 }
 
 fn extremes(op: Simd, ty: LaneType, arities: &[usize]) -> Vec<KernelCode> {
-    let column = over_rows(&[ty; 3], KernelRows::One, |lanes, rows| {
+    let column = ONE_ROW.code(&[ty; 3], |lanes, rows| {
         let start = lanes.apply(op, rows[0], rows[1]);
         vec![rows[0], start, lanes.apply(op, start, rows[2])]
     });
@@ -55,18 +98,14 @@ fn passed(name: &str) -> Uniform {
 
 /// Adds three taps, each times its weight, to a row of sums.
 fn accumulate(ty: LaneType, [multiply, add]: [Simd; 2]) -> KernelCode {
-    over_rows(
-        &[ty, ty, ty, LaneType::I32],
-        KernelRows::One,
-        |lanes, rows| {
-            let add = |sum, tap: usize| {
-                let wide = lanes.resize(rows[tap], LaneType::I32);
-                let product = lanes.with(multiply, wide, passed(&format!("weight{tap}")));
-                lanes.apply(add, sum, product)
-            };
-            vec![(0..3).fold(rows[3], add)]
-        },
-    )
+    ONE_ROW.code(&[ty, ty, ty, LaneType::I32], |lanes, rows| {
+        let add = |sum, tap: usize| {
+            let wide = lanes.resize(rows[tap], LaneType::I32);
+            let product = lanes.with(multiply, wide, passed(&format!("weight{tap}")));
+            lanes.apply(add, sum, product)
+        };
+        vec![(0..3).fold(rows[3], add)]
+    })
 }
 
 /// The median is found a bit at a time. The first kernel counts which of three taps reach the
@@ -82,7 +121,7 @@ fn radix_select(ty: LaneType, has_few_taps: bool) -> Vec<KernelCode> {
     } else {
         Simd::Gt
     };
-    let count = over_rows(&[ty, ty, ty, counts, ty], KernelRows::One, |lanes, rows| {
+    let count = ONE_ROW.code(&[ty, ty, ty, counts, ty], |lanes, rows| {
         let level = lanes.with(Simd::Add, rows[4], passed("margin"));
         let count = |count, tap: usize| {
             let exceeds = lanes.apply(compare, rows[tap], level);
@@ -91,7 +130,7 @@ fn radix_select(ty: LaneType, has_few_taps: bool) -> Vec<KernelCode> {
         };
         vec![(0..3).fold(rows[3], count)]
     });
-    let decide = over_rows(&[counts, ty], KernelRows::One, |lanes, rows| {
+    let decide = ONE_ROW.code(&[counts, ty], |lanes, rows| {
         let enough = lanes.splat(counts, passed("enough"));
         let highest = lanes.apply(Simd::Max, rows[0], enough);
         let is_enough = lanes.apply(Simd::Eq, highest, rows[0]);
@@ -105,7 +144,7 @@ fn radix_select(ty: LaneType, has_few_taps: bool) -> Vec<KernelCode> {
 /// The extreme of four rows of bits, each from a place within its first byte.
 fn extreme_of_bits(op: Simd) -> KernelCode {
     let ty = LaneType::Bit;
-    over_rows(&[ty; 4], KernelRows::Block, |lanes, rows| {
+    BLOCK.code(&[ty; 4], |lanes, rows| {
         let taps = Vec::from_iter(rows.iter().map(|&row| {
             let next = lanes.tap(row, 8, 0, Border::Replicate);
             let shift = lanes.splat(ty, passed(&format!("shift{row}")));
@@ -119,8 +158,8 @@ fn extreme_of_bits(op: Simd) -> KernelCode {
 }
 
 /// Adds one row to a row of sums, and takes another away.
-fn running_sum(from: LaneType, to: LaneType) -> KernelCode {
-    over_rows(&[from, from, to], KernelRows::One, |lanes, rows| {
+fn running_sum(from: LaneType, to: LaneType, order: Option<Widening>) -> KernelCode {
+    DriverKernel { order, ..BLOCK }.code(&[from, from, to], |lanes, rows| {
         let term = |(&node, weight): (&LaneId, i128)| {
             let range = lanes[node].ty.range();
             Term {
@@ -134,7 +173,12 @@ fn running_sum(from: LaneType, to: LaneType) -> KernelCode {
     })
 }
 
-fn grid(combine: Combine, on_floats: bool, has_few_taps: bool, ty: LaneType) -> Vec<KernelCode> {
+fn grid(
+    combine: Combine,
+    on_floats: bool,
+    has_few_taps: bool,
+    [ty, to]: [LaneType; 2],
+) -> Vec<KernelCode> {
     match combine {
         Combine::Extreme(morph) if ty == LaneType::Bit => vec![extreme_of_bits(ty.extreme(morph))],
         Combine::Extreme(morph) => vec![extreme(ty.extreme(morph), ty, 4)],
@@ -142,19 +186,31 @@ fn grid(combine: Combine, on_floats: bool, has_few_taps: bool, ty: LaneType) -> 
         Combine::Sum if on_floats => vec![accumulate(ty, [Simd::FloatMul, Simd::FloatAdd])],
         Combine::Sum => vec![accumulate(ty, [Simd::Mul, Simd::Add])],
         Combine::Mean => {
-            let divide = over_rows(&[LaneType::I32; 2], KernelRows::One, |lanes, rows| {
-                let quotient = lanes.apply(Simd::DivLarge, rows[0], rows[1]);
-                vec![lanes.resize(quotient, ty)]
-            });
-            vec![accumulate(ty, [Simd::Mul, Simd::Add]), divide]
+            let wide = LaneType::I32;
+            let divide = |op| {
+                BLOCK.code(&[wide; 2], |lanes, rows| {
+                    let quotient = lanes.apply(op, rows[0], rows[1]);
+                    vec![lanes.resize(quotient, to)]
+                })
+            };
+            let row = CpuKernel::BoxRow { by_parity: false }.render(32, 32);
+            let sums = [
+                CpuKernel::Dots.render(16, 32),
+                running_sum(ty, wide, None),
+                row,
+            ];
+            sums.into_iter()
+                .chain([Simd::DivSmall, Simd::DivLarge].map(divide))
+                .collect()
         }
     }
 }
 
-/// `ty` is that of the stage's operand, and `to` that of its result.
+/// `ty` is that of the stage's operand, and `to` and `order` those of its result.
 pub(super) fn kernels(
     stage: DriverStage,
     [ty, to]: [LaneType; 2],
+    order: Option<Widening>,
     scalars: &[Uniform],
 ) -> Vec<KernelCode> {
     match stage {
@@ -166,28 +222,30 @@ pub(super) fn kernels(
             } else {
                 4
             };
-            extremes(ty.extreme(morph), ty, &[2, 4, 7, 9][..arities])
+            extremes(ty.extreme(morph), ty, &[3, 4, 7, 9][..arities])
         }
         DriverStage::ElementMedian => {
-            vec![over_rows(&[ty; 9], KernelRows::One, |lanes, rows| {
-                vec![lanes.median(rows.to_vec())]
-            })]
+            vec![ONE_ROW.code(&[ty; 9], |lanes, rows| vec![lanes.median(rows.to_vec())])]
         }
         DriverStage::Grid {
             combine,
             on_floats,
             has_few_taps,
             ..
-        } => grid(combine, on_floats, has_few_taps, ty),
+        } => grid(combine, on_floats, has_few_taps, [ty, to]),
         DriverStage::Box {
             is_column: true, ..
-        } => vec![running_sum(ty, to)],
-        DriverStage::Box { .. } => vec![CpuKernel::BoxRow.render(ty.bits(), to.bits())],
+        } => vec![running_sum(ty, to, order)],
+        DriverStage::Box { .. } => vec![
+            CpuKernel::BoxRow {
+                by_parity: order.is_some(),
+            }
+            .render(ty.bits(), to.bits()),
+        ],
         DriverStage::Dots(_) => vec![CpuKernel::Dots.render(ty.bits(), to.bits())],
         DriverStage::Locate(fold, _) => {
-            vec![over_rows(&[ty; 2], KernelRows::One, |lanes, rows| {
-                let counted = lanes.apply(fold.masking(ty).0, rows[0], rows[1]);
-                vec![lanes.add(LaneOp::Total(fold, 0), &[counted], ty)]
+            vec![ONE_ROW.code(&[ty], |lanes, rows| {
+                vec![lanes.add(LaneOp::Total(fold, 0), rows, ty)]
             })]
         }
         DriverStage::Histogram(_) => vec![],

@@ -167,10 +167,11 @@ impl CpuRoutineWriter<'_> {
         );
         self.array(&format!("static const fr_use {job}_uses"), &tables.uses);
         self.array(&format!("static const fr_op {job}_ops"), &tables.ops);
+        let is_pointwise = tables.is_pointwise(lanes);
         let (lines, ops) = (tables.lines.len(), tables.ops.len());
         let (totals, extent, stores) = (self.totals(pass), pass.extent.0, pass.stores());
         self.c.line(format!(
-            "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {totals}, {extent}, {channels}, {stores}}};"
+            "static const fr_pass {job}_pass = {{{job}_lines, {job}_uses, {job}_ops, {lines}, {ops}, {totals}, {extent}, {channels}, {stores}, {is_pointwise}}};"
         ));
         // C has no empty arrays.
         tables.scalars.push("0".to_owned());

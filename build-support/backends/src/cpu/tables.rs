@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::column::Column;
 use super::fuse::{self, RowKernel, RowWork};
-use super::kernel::{self, BLOCK, KernelCode, KernelRows, LineRead};
+use super::kernel::{self, GROUP, KernelCode, KernelRows, LineRead, Orders, Ports};
 use super::lanes::{DriverStage, Fold, LaneId, LaneNode, LaneOp, Lanes, RowSource};
 use super::library;
 use super::uniform::Uniform;
@@ -34,8 +34,12 @@ pub(super) struct StageSpec {
     action: &'static str,
     codes: Vec<KernelCode>,
     scalars: Vec<Uniform>,
-    /// How far a kernel reaches sideways, or a column's histories upwards.
-    extent: i32,
+    /// About how many instructions it takes for a vector of bytes, unless the driver knows that.
+    cost: usize,
+    /// How many rows its kernel makes at once.
+    group: i32,
+    /// How far up a column's histories reach.
+    history: i32,
     pub reads: Vec<LineRead>,
     pub writes: Vec<LaneId>,
     /// For each history of a column, the ages of the entries that are read, and what stands for
@@ -68,6 +72,7 @@ fn optional_operations(node: &LaneNode) -> Option<&'static str> {
     match node.op {
         LaneOp::Channel(_) => Some("channels"),
         LaneOp::Write(_) if node.args.len() > 1 => Some("channels"),
+        LaneOp::Luma(_) => Some("luma"),
         LaneOp::Lookup(..) => Some("lookup"),
         LaneOp::Simd(op) if op.is_on_floats() => Some("floats"),
         _ => None,
@@ -85,14 +90,17 @@ fn grid_action(combine: Combine) -> &'static str {
 }
 
 impl StageSpec {
-    fn of_kernel(lanes: &Lanes, kernel: RowKernel) -> StageSpec {
-        let compiled = kernel::compile(lanes, &kernel, KernelRows::Block);
+    fn of_kernel(lanes: &Lanes, orders: &Orders, kernel: RowKernel) -> StageSpec {
+        let ports = Ports::new(lanes, &kernel, KernelRows::Block(1));
+        let compiled = kernel::compile(lanes, orders, &kernel, &ports);
         StageSpec {
             action: "KERNEL",
             codes: vec![compiled.code],
             scalars: compiled.scalars,
-            extent: compiled.halo,
-            reads: compiled.reads,
+            cost: compiled.cost,
+            group: 1,
+            history: 0,
+            reads: ports.reads,
             writes: kernel.products.into_iter().collect(),
             histories: vec![],
         }
@@ -110,18 +118,26 @@ impl StageSpec {
             let identity = first.ty.identity(morph);
             column.ages.iter().map(move |ages| (ages.clone(), identity))
         };
+        let compiled = column.kernel(&ops, first.ty);
         StageSpec {
             action: "COLUMN",
-            codes: vec![column.kernel(&ops, first.ty)],
+            codes: vec![compiled.code],
             scalars: vec![],
-            extent: BLOCK * column.blocks,
+            cost: compiled.cost / GROUP as usize,
+            group: GROUP,
+            history: GROUP * column.groups,
             reads: column.reads(first.args[0]).into(),
             histories: morphs.iter().flat_map(histories).collect(),
             writes,
         }
     }
 
-    fn of_stage(lanes: &Lanes, at: LaneId, shared: &mut SharedKernels) -> StageSpec {
+    fn of_stage(
+        lanes: &Lanes,
+        orders: &Orders,
+        at: LaneId,
+        shared: &mut SharedKernels,
+    ) -> StageSpec {
         let LaneOp::Stage(stage, scalars) = &lanes[at].op else {
             unreachable!("only stages are left out of kernels");
         };
@@ -134,6 +150,14 @@ impl StageSpec {
                 border,
                 ..
             } => (grid_action(combine), Some("runs"), border),
+            DriverStage::Grid {
+                combine: Combine::Mean,
+                border,
+                ..
+            } => {
+                shared.library.extend(["boxes", "dots"]);
+                ("GRID_MEAN", Some("mean"), border)
+            }
             DriverStage::Grid {
                 combine, border, ..
             } => (grid_action(combine), Some("grid"), border),
@@ -154,19 +178,23 @@ impl StageSpec {
             shared.library.insert("floats");
         }
         let read = |&line: &LaneId| LineRead {
-            line,
-            dy: 0,
-            rows: BLOCK,
-            reach: 0,
             pad,
+            ..LineRead::of(line)
         };
         StageSpec {
             action,
             codes: library::kernels(
                 *stage,
                 [lanes[at].args[0], at].map(|it| lanes[it].ty),
+                orders.of(at),
                 scalars,
             ),
+            cost: if matches!(stage, DriverStage::Histogram(_)) {
+                96
+            } else {
+                8
+            },
+            group: 1,
             scalars: scalars.clone(),
             reads: lanes[at].args.iter().map(read).collect(),
             writes: vec![at],
@@ -182,11 +210,12 @@ impl PassTables {
         shared
             .library
             .extend(live.filter_map(|(at, _)| optional_operations(&lanes[at])));
+        let orders = Orders::new(lanes);
         for work in fuse::fuse(lanes) {
             let mut operation = match work {
-                RowWork::Kernel(kernel) => StageSpec::of_kernel(lanes, kernel),
+                RowWork::Kernel(kernel) => StageSpec::of_kernel(lanes, &orders, kernel),
                 RowWork::Columns(group) => StageSpec::of_columns(lanes, group),
-                RowWork::Stage(at) => StageSpec::of_stage(lanes, at, shared),
+                RowWork::Stage(at) => StageSpec::of_stage(lanes, &orders, at, shared),
             };
             let kernels = operation.codes.drain(..);
             let kernels = Vec::from_iter(kernels.map(|code| shared.number(code).to_string()));
@@ -197,14 +226,38 @@ impl PassTables {
                 kernels.join(", ")
             };
             let first = tables.add_scalars(&operation.scalars);
-            let (action, extent) = (operation.action, operation.extent);
+            let StageSpec {
+                action,
+                cost,
+                group,
+                history,
+                ..
+            } = operation;
             let (reads, writes) = tables.add_uses(lanes, &operation);
             tables.ops.push(format!(
-                "{{FR_{action}, {reads}, {writes}, {first}, {extent}, {{{kernels}}}}}"
+                "{{FR_{action}, {reads}, {writes}, {first}, {cost}, {group}, {history}, {{{kernels}}}}}"
             ));
             tables.operations.push(operation);
         }
         tables
+    }
+
+    /// Whether the pass is one kernel, to which the place of a pixel does not matter.
+    pub fn is_pointwise(&self, lanes: &Lanes) -> bool {
+        let is_plain = |read: &LineRead| {
+            let is_image = matches!(
+                lanes[read.line].op,
+                LaneOp::Source(
+                    RowSource::View(_)
+                        | RowSource::Interleaved {
+                            subsampled: false,
+                            ..
+                        }
+                )
+            );
+            is_image && (read.dy, read.extra, read.reach) == (0, 0, 0)
+        };
+        matches!(&self.operations[..], [only] if only.action == "KERNEL" && only.reads.iter().all(is_plain))
     }
 
     fn add_scalars(&mut self, scalars: &[Uniform]) -> usize {
@@ -212,7 +265,7 @@ impl PassTables {
         self.scalars.len() - scalars.len()
     }
 
-    fn add_use(&mut self, line: usize, dy: i32, rows: i32, reach: i32, pad: Border) {
+    fn add_use(&mut self, line: usize, dy: i32, extra: i32, reach: i32, pad: Border) {
         let pad = match pad {
             Border::Replicate => "FR_REPLICATE".to_owned(),
             Border::Reflect => "FR_REFLECT".to_owned(),
@@ -221,7 +274,7 @@ impl PassTables {
             Border::Skip => unreachable!("absent pixels are padded with an identity"),
         };
         self.uses
-            .push(format!("{{{line}, {dy}, {rows}, {reach}, {pad}}}"));
+            .push(format!("{{{line}, {dy}, {extra}, {reach}, {pad}}}"));
     }
 
     /// Returns how many of them read, and how many write.
@@ -229,7 +282,7 @@ impl PassTables {
         let before = self.uses.len();
         for read in &operation.reads {
             let line = self.line(lanes, read.line);
-            self.add_use(line, read.dy, read.rows, read.reach, read.pad);
+            self.add_use(line, read.dy, read.extra, read.reach, read.pad);
         }
         let (first_history, bits) = (self.lines.len(), lanes[operation.writes[0]].ty.bits());
         for (line, (ages, identity)) in (first_history..).zip(&operation.histories) {
@@ -237,16 +290,16 @@ impl PassTables {
             self.lines
                 .push(format!("{{FR_HISTORY, {bits}, {entries}, {identity}}}"));
             for age in ages {
-                self.add_use(line, -BLOCK * age, 1, 0, Border::Replicate);
+                self.add_use(line, -GROUP * age, 0, 0, Border::Replicate);
             }
         }
         let reads = self.uses.len() - before;
         for &written in &operation.writes {
             let line = self.line(lanes, written);
-            self.add_use(line, 0, BLOCK, 0, Border::Replicate);
+            self.add_use(line, 0, 0, 0, Border::Replicate);
         }
         for line in (first_history..).take(operation.histories.len()) {
-            self.add_use(line, 0, 1, 0, Border::Replicate);
+            self.add_use(line, 0, 0, 0, Border::Replicate);
         }
         (reads, self.uses.len() - before - reads)
     }
@@ -265,9 +318,6 @@ impl PassTables {
             }) => {
                 bits *= samples;
                 ("INPUT".to_owned(), view as i128, subsampled.into())
-            }
-            LaneOp::Source(RowSource::Valid { inside, outside }) => {
-                ("VALID".to_owned(), inside, outside)
             }
             LaneOp::Source(RowSource::Weights(ref scalars)) => {
                 ("WEIGHTS".to_owned(), self.add_scalars(scalars) as i128, 0)

@@ -159,7 +159,7 @@ fn determined_case(
         .iter()
         .for_each(|(&number, image)| after.write(&areas[number], image));
 
-    let cache = random.pick(&[1 << 20, 1 << 20, 1]);
+    let block = random.pick(&[1 << 13, 1 << 9, 1]);
     let (threads, refusal) = (random.pick(&[1, 2, 3]), random.below(40));
     let mut bytes = vec![];
     let put = |bytes: &mut Vec<u8>, numbers: &[usize]| {
@@ -169,7 +169,7 @@ fn determined_case(
                 .flat_map(|&number| (number as u64).to_le_bytes()),
         );
     };
-    put(&mut bytes, &[routine, cache, threads, refusal]);
+    put(&mut bytes, &[routine, block, threads, refusal]);
     put(
         &mut bytes,
         &[
@@ -208,7 +208,7 @@ fn determined_case(
     );
     let size = format!("{}x{}", images[0].width, images[0].height);
     let description = format!(
-        "routine {routine} at {size}, cache {cache}, {threads} threads, scalars {scalars:?}\n{graph}"
+        "routine {routine} at {size}, blocks of {block} pixels, {threads} threads, scalars {scalars:?}\n{graph}"
     );
     Some(Case { bytes, description })
 }

@@ -105,7 +105,7 @@ pub fn execute(program: &Path, emulator: Option<&str>, sets: &[&str], cases: &[C
         Some(emulator) => Command::new(emulator)
             .arg(program)
             .arg(file)
-            .args(["0", "4"])
+            .arg("4")
             .output(),
         None => Command::new(program).arg(file).args(sets).output(),
     };

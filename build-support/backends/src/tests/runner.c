@@ -5,10 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t cache_bytes, threads, refusal;
+static int64_t block_pixels, threads, refusal;
 static int isa, allocations;
-#define FR_CACHE_BYTES ((uint64_t)cache_bytes)
-#define FR_STRIP_HALOS 1
+#define FR_BLOCK_PIXELS block_pixels
 #define FR_BAND_WORK 1
 
 /* Other targets than `cpu` run on the real library instead, and it is new images that are refused. */
@@ -42,6 +41,7 @@ static void *grow(struct block *block, size_t bytes)
 
 void *freia_rt_scratch(size_t bytes) { return grow(&blocks[0], bytes); }
 void *freia_rt_lines(size_t bytes) { return grow(&blocks[1], bytes); }
+size_t freia_rt_lines_room(void) { return blocks[1].bytes; }
 bool freia_rt_enter(void) { return true; }
 bool freia_rt_leave(bool ran) { return ran; }
 int freia_rt_isa(void) { return isa; }
@@ -163,7 +163,7 @@ static const char *run_case(void)
 #else
     freia_rt_image *image = area;
 #endif
-    cache_bytes = number(), threads = number(), refusal = number();
+    block_pixels = number(), threads = number(), refusal = number();
     int64_t arenas = number(), parameters = number(), scalars = number(), results = number();
     for (int64_t i = 0; i < arenas; i++) {
         size[i] = number(), before[i] = take(size[i]), after[i] = take(size[i]);
@@ -192,7 +192,7 @@ static const char *run_case(void)
     for (int64_t i = 0; i < scalars; i++)
         scalar[i] = number();
 
-    for (int64_t i = 0; isa == FREIA_RT_PLAIN && i < parameters * parameters; i++)
+    for (int64_t i = 0; isa <= FREIA_RT_SSE2 && i < parameters * parameters; i++)
         if (!guards_are_exact(&area[i / parameters], &area[i % parameters]))
             fault = "an overlap test is wrong";
 

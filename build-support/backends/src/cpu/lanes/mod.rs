@@ -1,14 +1,18 @@
 //! One pass as operations on vector lanes: what every instruction set can do in an instruction or
 //! two. Equal nodes are shared.
 
+mod extreme;
 mod linear;
+mod luma;
 mod network;
 mod node;
 
 use std::collections::HashMap;
 use std::ops::Index;
 
+pub(super) use self::extreme::{Extreme, Run};
 pub(super) use self::linear::Term;
+pub(super) use self::luma::Luma;
 pub(super) use self::node::*;
 use super::uniform::Uniform;
 use freia_graph::Border;
@@ -72,38 +76,22 @@ impl Lanes {
         self.add(LaneOp::Tap { dx, dy, pad }, &[node], self[node].ty)
     }
 
-    pub fn within(&mut self, node: LaneId, pad: i128) -> LaneId {
-        self.add(LaneOp::Within(pad), &[node], self[node].ty)
-    }
-
-    /// `node` is made of nothing but one [`Lanes::within`] and its slides.
-    pub fn slide(&mut self, node: LaneId, dx: i32, pad: i128) -> LaneId {
-        match dx {
-            0 => node,
-            _ => self.add(LaneOp::Slide { dx, pad }, &[node], self[node].ty),
+    /// Without a tap, it is the value that changes no extreme.
+    pub fn extreme(&mut self, node: LaneId, extreme: Extreme) -> LaneId {
+        let ty = self[node].ty;
+        match extreme.taps[..] {
+            [] => self.splat(ty, ty.identity(extreme.morph)),
+            [(dx, dy)] => self.tap(node, dx, dy, extreme.pad),
+            _ => self.add(LaneOp::Extreme(extreme), &[node], ty),
         }
-    }
-
-    /// The operation and the row that keep pixels outside the tile from counting.
-    pub fn valid(&mut self, fold: Fold, ty: LaneType) -> (Simd, LaneId) {
-        let (op, inside, outside) = fold.masking(ty);
-        (
-            op,
-            self.add(
-                LaneOp::Source(RowSource::Valid { inside, outside }),
-                &[],
-                ty,
-            ),
-        )
     }
 
     pub fn apply(&mut self, op: Simd, left: LaneId, right: LaneId) -> LaneId {
         use Simd::*;
         let ty = self[left].ty;
         debug_assert_eq!(ty, self[right].ty);
-        let commutes = matches!(op, And | Or | Xor | Add | Mul | AddSat | Min | Max | Eq);
         let rank = |node: LaneId| (self.constant(node).is_some(), node);
-        if commutes && rank(right) < rank(left) {
+        if op.commutes() && rank(right) < rank(left) {
             return self.apply(op, right, left);
         }
         if let (Add, Some(value), Some((rest, other))) =
@@ -214,6 +202,21 @@ impl Lanes {
             _ => self.add(LaneOp::Simd(op), &[node], step),
         };
         self.resize(resized, ty)
+    }
+
+    /// The first channel of an image that a node is made of.
+    pub fn channel_of(&self, mut node: LaneId) -> Option<usize> {
+        loop {
+            match self[node].op {
+                LaneOp::Channel(load) => return Some(load.channel),
+                _ => {
+                    node = *self[node]
+                        .args
+                        .iter()
+                        .find(|&&arg| self.uniform(arg).is_none())?
+                }
+            }
+        }
     }
 
     fn is_widened(&self, node: LaneId) -> bool {

@@ -1,5 +1,6 @@
 //! The types of lane, and the operations on them.
 
+use super::{Extreme, Luma};
 use crate::cpu::uniform::Uniform;
 use freia_graph::range::Range;
 use freia_graph::{Border, Combine, Depth, Int, Load, Morph};
@@ -38,6 +39,10 @@ impl LaneType {
     }
 
     /// Bits are handled as bytes of eight.
+    pub fn bytes(self) -> i32 {
+        self.bits().div_ceil(8) as i32
+    }
+
     pub fn int(self) -> Int {
         Int {
             bits: self.bits().max(8) as u8,
@@ -94,6 +99,12 @@ pub enum Simd {
     Mul,
     AddSat,
     SubSat,
+    /// Of bytes.
+    AbsDiff,
+    /// Of 16-bit lanes, which wraps.
+    Abs,
+    /// Of bytes. A half goes up.
+    Average,
     Min,
     Max,
     Eq,
@@ -107,6 +118,8 @@ pub enum Simd {
     MulHighUnsigned,
     Shr(u32),
     ShrUnsigned(u32),
+    /// Of 16-bit lanes, which must have room for the half that is added first.
+    RoundingShr(u32),
     /// Of unsigned 16-bit lanes, by a splat from 0 to 15.
     ShrBy,
     /// Of bits: a row, the same row 8 further on, and a splat from 0 to 7 that says where to start.
@@ -144,6 +157,14 @@ pub enum Simd {
 }
 
 impl Simd {
+    pub fn commutes(self) -> bool {
+        use Simd::*;
+        matches!(
+            self,
+            And | Or | Xor | Add | Mul | AddSat | AbsDiff | Average | Min | Max | Eq
+        )
+    }
+
     pub fn widens(self) -> bool {
         use Simd::*;
         matches!(self, Widen | WidenMask | WidenUnsigned | Dot(_))
@@ -196,24 +217,14 @@ impl Fold {
         }
     }
 
-    /// An operation, its operand that keeps a pixel, and the one that stops it from counting.
-    pub fn masking(self, ty: LaneType) -> (Simd, i128, i128) {
-        let Range { low, high } = ty.range();
+    /// The pixel that changes no such total.
+    pub fn identity(self, ty: LaneType) -> i128 {
         match self {
-            Fold::Sum | Fold::WideSum | Fold::Violation => (Simd::And, -1, 0),
-            Fold::Least => (Simd::Max, low, high),
-            Fold::Greatest => (Simd::Min, high, low),
+            Fold::Sum | Fold::WideSum | Fold::Violation => 0,
+            Fold::Least => ty.range().high,
+            Fold::Greatest => ty.range().low,
         }
     }
-}
-
-/// The vectors of a row that need a slower way to the same value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum SlowPath {
-    /// Those that come this near the border of the image.
-    Border { columns: usize, rows: usize },
-    /// Those with a pixel that does not count in reductions.
-    Uncounted,
 }
 
 /// Rows that the driver provides.
@@ -226,11 +237,6 @@ pub enum RowSource {
         view: usize,
         samples: usize,
         subsampled: bool,
-    },
-    /// Tells the pixels that a tile answers for from the rest.
-    Valid {
-        inside: i128,
-        outside: i128,
     },
     /// What a mean divides by at each pixel, given the scalars of its [`DriverStage::Grid`].
     Weights(Vec<Uniform>),
@@ -251,7 +257,8 @@ pub enum DriverStage {
     /// Its scalar is an element.
     ElementMedian,
     /// A window that is large, or known only at run time. Its scalars are the grid's width, height
-    /// and anchor, and the number of its table. Sums are made in 32-bit lanes.
+    /// and anchor, and the number of its table. Sums are made in 32-bit lanes. A mean takes 16-bit lanes,
+    /// and has two more scalars of 0.
     Grid {
         combine: Combine,
         border: Border,
@@ -259,13 +266,13 @@ pub enum DriverStage {
         /// Whether a byte can count the taps.
         has_few_taps: bool,
     },
-    /// The sum of a row or a column. Its scalars are the length and the anchor. A row takes at least
-    /// 16-bit lanes, and if it widens them, their differences must fit them.
+    /// The sum of a row or a column. Its scalars are the length and the anchor. A row doubles
+    /// the width of its lanes at most, and their differences must fit 16 bits if it widens them.
     Box { border: Border, is_column: bool },
-    /// A weighted sum of bytes in 16-bit lanes, or of 16-bit lanes in 32. If those stay 16 bits wide,
-    /// they get its high half. After a grid's scalars come a bias for each tap and an offset.
+    /// A weighted sum of bytes in 16-bit lanes, or of 16-bit lanes in 32. If those become no wider,
+    /// they get its high half, which bytes must hold. After a grid's scalars come a bias for each tap and an offset.
     Dots(Border),
-    /// A sink: the first place of an extreme, as the total of this number. Takes `Valid` too.
+    /// A sink: the first place of an extreme, as the total of this number.
     Locate(Fold, usize),
     /// A sink: the 256 totals from this number on.
     Histogram(usize),
@@ -286,21 +293,19 @@ pub enum LaneOp {
         dy: i32,
         pad: Border,
     },
-    /// The operand on an endless row, which has this value beyond the sides of the image.
-    Within(i128),
-    /// An endless row at an offset, from registers. Far from the image, the row is `pad`.
-    Slide {
-        dx: i32,
-        pad: i128,
-    },
+    Extreme(Extreme),
     Simd(Simd),
+    Luma(Luma),
     /// The entries of the pass's table of this number: bytes for bytes, or any for 32-bit lanes.
     Lookup(usize, Depth),
     /// From a mask of bytes to bits, and back.
     Pack,
     Unpack,
-    /// The second operand, or the first in the few vectors that need it.
-    SlowPath(SlowPath),
+    /// The second operand, or the first in the vectors that come this near the border of the image.
+    NearBorder {
+        columns: usize,
+        rows: usize,
+    },
     /// A sink: the view of this number, with an operand for each channel.
     Write(usize),
     /// A sink: the total of this number.
@@ -338,8 +343,17 @@ impl LaneNode {
         use LaneOp::*;
         matches!(
             self.op,
-            Tap { .. } | Unpack | Channel(_) | Stage(..) | Column(..)
+            Tap { .. } | Extreme(_) | Unpack | Channel(_) | Stage(..) | Column(..)
         )
+    }
+
+    /// Where it reads its operands, and what must stand outside the image for that.
+    pub fn offsets(&self) -> (Vec<(i32, i32)>, Border) {
+        match &self.op {
+            &LaneOp::Tap { dx, dy, pad } => (vec![(dx, dy)], pad),
+            LaneOp::Extreme(extreme) => (extreme.taps.clone(), extreme.pad),
+            _ => (vec![(0, 0)], Border::Replicate),
+        }
     }
 
     pub fn column(&self) -> Option<(Morph, ColumnSpan)> {

@@ -1,6 +1,7 @@
 //! Sums of planes times constants, which are lowered as a whole.
 
-use super::super::lanes::{LaneId, LaneType, Simd, Term};
+use super::super::kernel::are_on_samples;
+use super::super::lanes::{LaneId, LaneOp, LaneType, Luma, Simd, Term};
 use super::{BYTE, PassLowering};
 use freia_graph::range::Range;
 use freia_graph::{Depth, Id, Int, Op, Prim};
@@ -71,18 +72,50 @@ impl PassLowering<'_> {
             .sum_with(terms, linear.offset, ty.max(LaneType::I16))
     }
 
-    /// A 32-bit sum without its low `count` bits, if 16-bit lanes can work that out.
+    /// Such a sum of bytes, if it is one of the means that have an operation of their own.
+    fn mean_of_bytes(&mut self, mut terms: Vec<Term>, offset: i128, count: u32) -> Option<LaneId> {
+        terms
+            .iter()
+            .all(|it| self.lanes[it.node].ty == LaneType::U8)
+            .then_some(())?;
+        terms.sort_by_key(|it| self.lanes.channel_of(it.node));
+        let mean = match terms[..] {
+            [a, b] if [a.weight, b.weight, offset, count.into()] == [1; 4] => {
+                self.lanes.apply(Simd::Average, a.node, b.node)
+            }
+            [a, b, c] if are_on_samples(&self.lanes, &[a.node, b.node, c.node]) => {
+                let luma = Luma::new([a.weight, b.weight, c.weight], offset, count)?;
+                self.lanes
+                    .add(LaneOp::Luma(luma), &[a.node, b.node, c.node], LaneType::U8)
+            }
+            _ => return None,
+        };
+        Some(self.lanes.resize(mean, LaneType::I16))
+    }
+
+    /// A 32-bit sum without its low `count` bits, if narrower lanes have a short way to that.
     pub(super) fn shifted_sum(&mut self, id: Id, count: u32) -> Option<LaneId> {
-        if self.depth(id) != Depth::I32 || self.lane_type(id) != LaneType::I32 || self.uses[&id] > 1
-        {
+        if self.depth(id) != Depth::I32 || self.uses[&id] > 1 || !self.nodes.contains(&id) {
             return None;
         }
         let linear = self.linear(id);
+        let terms = self.terms(&linear);
+        if let Some(mean) = self.mean_of_bytes(terms.clone(), linear.offset, count) {
+            return Some(mean);
+        }
+        let (half, signed) = ((1 << count) >> 1, LaneType::I16.range());
+        if linear.offset == half
+            && (1..15).contains(&count)
+            && self.ranges[id].within(Range::new(signed.low + half, signed.high))
+        {
+            let sum = self.lanes.sum(terms, LaneType::I16);
+            return Some(self.lanes.unary(Simd::RoundingShr(count), sum));
+        }
+        (self.lane_type(id) == LaneType::I32).then_some(())?;
         if let ([(window, 1)], 16..) = (&linear.terms[..], count) {
             let high = self.high_half_of_sum(*window, linear.offset)?;
             return Some(self.lanes.unary(Simd::Shr(count - 16), high));
         }
-        let terms = self.terms(&linear);
         let are_bytes = terms
             .iter()
             .all(|it| self.lanes[it.node].ty == LaneType::U8);

@@ -238,6 +238,22 @@ impl PassLowering<'_> {
     }
 
     fn distance(&mut self, ty: LaneType, left: Id, right: Id) -> LaneId {
+        let is_zero = |id: Id| self.ranges[id].constant() == Some(0);
+        let [plane, other] = if is_zero(left) {
+            [right, left]
+        } else {
+            [left, right]
+        };
+        if ty == LaneType::I16
+            && is_zero(other)
+            && self.ranges[plane].magnitude() <= i16::MAX.into()
+        {
+            let pixels = self.pixels(plane, ty);
+            return self.lanes.unary(Simd::Abs, pixels);
+        }
+        if ty == LaneType::U8 && self.ranges[left].union(self.ranges[right]).within(BYTE) {
+            return self.binary(Simd::AbsDiff, ty, left, right);
+        }
         let rise = self.subtract_saturated(ty, left, right);
         let fall = self.subtract_saturated(ty, right, left);
         self.lanes.apply(Simd::Max, rise, fall)

@@ -27,7 +27,7 @@ impl PassLowering<'_> {
         grid.weights
             .iter_mut()
             .for_each(|it| *it = (*it != 0).into());
-        stages(&grid).filter(|_| grid.weights.contains(&1))
+        stages(&grid, Range::new(0, 1)).filter(|_| grid.weights.contains(&1))
     }
 
     /// The median of two values is the one that most taps have, or the greater.

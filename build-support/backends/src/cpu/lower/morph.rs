@@ -1,6 +1,6 @@
 //! Erosion and dilation by known taps, as a few stages of them.
 
-use super::super::lanes::{ColumnSpan, DriverStage, LaneId, LaneOp, LaneType, Simd};
+use super::super::lanes::{ColumnSpan, DriverStage, Extreme, LaneId, LaneOp, LaneType, Simd};
 use super::mask::TwoValued;
 use super::{Held, PassLowering};
 use crate::shape::{Shape, corners, shape};
@@ -11,8 +11,13 @@ use freia_graph::{Border, Combine, Depth, Id, Morph, Tap, Taps, Window, element}
 const MOST_DOUBLED: i128 = 256;
 const MOST_REPEATED: i128 = 4;
 
-/// More taps than this are cheaper as the driver's runs.
+/// More taps than this are cheaper as the driver's runs, unless they are a few runs that registers can make.
 const MOST_OFFSETS: usize = 36;
+const MOST_RUNS: usize = 11;
+
+/// No kernel makes a longer run in registers, or more rows of bits.
+const LONGEST_RUN: i32 = 33;
+const MOST_ROWS_OF_BITS: i32 = 7;
 
 /// The most taps of a stage that lengthens a line.
 const MOST_RADIX: i32 = 9;
@@ -65,7 +70,7 @@ impl Unrolled {
         })
     }
 
-    fn of_taps(taps: Vec<Tap>, border: Border) -> Option<Unrolled> {
+    fn of_taps(taps: Vec<Tap>, border: Border, ty: LaneType) -> Option<Unrolled> {
         let reach = |side: fn(&Tap) -> i32| taps.iter().map(side).fold(0, i32::max);
         let [left, right, up, down] = [
             |it: &Tap| -it.dx,
@@ -83,17 +88,21 @@ impl Unrolled {
         if adds_nothing && taps.len() == ((left + right + 1) * (up + down + 1)) as usize {
             return Some(Unrolled::Rectangle(ColumnSpan { up, down }, (left, right)));
         }
-        (taps.len() <= MOST_OFFSETS).then_some(Unrolled::Offsets(taps))
+        let all = Extreme::new(Morph::Erode, taps.iter().map(|it| (it.dx, it.dy)), border);
+        let has_few_runs = all.runs().len() <= MOST_RUNS && all.fits_registers(ty);
+        (taps.len() <= MOST_OFFSETS || has_few_runs).then_some(Unrolled::Offsets(taps))
     }
 }
 
 impl PassLowering<'_> {
-    fn unrolled(&self, window: Window, id: Id) -> Option<Unrolled> {
+    fn unrolled(&self, window: Window, id: Id, ty: LaneType) -> Option<Unrolled> {
         let args = &self.graph[id].args;
         let constant = |at: usize| self.ranges[args[at]].constant();
         match window.taps {
             Taps::Element => Unrolled::of_steps(constant(1)? & 0o1777, constant(2)?),
-            Taps::Grid => Unrolled::of_taps(self.graph.constant_grid(args)?.taps(), window.border),
+            Taps::Grid => {
+                Unrolled::of_taps(self.graph.constant_grid(args)?.taps(), window.border, ty)
+            }
         }
     }
 
@@ -111,7 +120,7 @@ impl PassLowering<'_> {
     pub(super) fn runs_on_bits(&self, window: Window, id: Id) -> bool {
         matches!(window.combine, Combine::Extreme(_))
             && matches!(window.border, Border::Skip | Border::Replicate)
-            && (window.taps == Taps::Grid || self.unrolled(window, id).is_some())
+            && (window.taps == Taps::Grid || self.unrolled(window, id, LaneType::Bit).is_some())
     }
 
     pub(super) fn morph(&mut self, morph: Morph, window: Window, id: Id) -> Held {
@@ -159,10 +168,8 @@ impl PassLowering<'_> {
             Border::Skip => Border::Constant(ty.identity(morph) as i32),
             border => border,
         };
-        match self.unrolled(window, id) {
-            Some(Unrolled::Rectangle(span, across)) => {
-                self.rectangle(morph, node, span, across, self.uses[&args[0]] == 1)
-            }
+        match self.unrolled(window, id, ty) {
+            Some(Unrolled::Rectangle(span, across)) => self.rectangle(morph, node, span, across),
             Some(Unrolled::Steps(element, steps)) => {
                 self.steps(morph, node, element, steps, border)
             }
@@ -183,34 +190,40 @@ impl PassLowering<'_> {
         }
     }
 
-    /// `is_sole_reader` says that nothing else reads the plane.
     fn rectangle(
         &mut self,
         morph: Morph,
         node: LaneId,
         span: ColumnSpan,
-        across: (i32, i32),
-        is_sole_reader: bool,
+        (left, right): (i32, i32),
     ) -> LaneId {
-        let ty = self.lanes[node].ty;
-        let (op, identity) = (ty.extreme(morph), ty.identity(morph));
-        if span.up + span.down + 1 < LONG_COLUMN {
-            let taps = (-span.up..=span.down).map(|dy| (0, dy));
-            let column = match span.up + span.down {
-                0 => node,
-                _ => self.extreme(morph, node, taps, Border::Replicate),
+        let (ty, rows) = (self.lanes[node].ty, span.up + span.down + 1);
+        let taps = (-span.up..=span.down).flat_map(|dy| (-left..=right).map(move |dx| (dx, dy)));
+        // One stage does it all if it has few rows, unless an image must be copied to give it margins.
+        let is_image = matches!(self.lanes[node].op, LaneOp::Source(_));
+        let is_small = rows == 1
+            || if ty == LaneType::Bit {
+                rows <= MOST_ROWS_OF_BITS
+            } else {
+                rows <= 3 && !is_image
             };
-            return self.along_row(op, column, across, identity);
+        if is_small && left + right < LONGEST_RUN {
+            let whole = Extreme::new(morph, taps, Border::Replicate);
+            if whole.fits_registers(ty) {
+                return self.lanes.extreme(node, whole);
+            }
         }
-        // The row goes with the kernel that makes the operand, where there is one for it alone.
-        let is_made = !self.lanes[node].is_line() && self.lanes[node].op != LaneOp::Pack;
-        let (before, after) = match is_sole_reader && is_made {
-            true => (across, (0, 0)),
-            false => ((0, 0), across),
+        let column = match rows {
+            1 => node,
+            ..LONG_COLUMN => self.extreme(
+                morph,
+                node,
+                (-span.up..=span.down).map(|dy| (0, dy)),
+                Border::Replicate,
+            ),
+            _ => self.lanes.add(LaneOp::Column(morph, span), &[node], ty),
         };
-        let row = self.along_row(op, node, before, identity);
-        let column = self.lanes.add(LaneOp::Column(morph, span), &[row], ty);
-        self.along_row(op, column, after, identity)
+        self.along_row(morph, column, (left, right))
     }
 
     /// For any element but a rectangle. `absent` pads with the identity.
@@ -236,8 +249,8 @@ impl PassLowering<'_> {
                     );
                 }
                 // One side at a time: beyond the image, only that side's pixels are surely absent.
-                let behind = self.segment(morph, node, (dx, 1), (back, 0), absent);
-                self.segment(morph, behind, (dx, 1), (0, forth), absent)
+                let behind = self.segment(morph, (node, 1), (dx, 1), (back, 0), absent);
+                self.segment(morph, (behind, 1), (dx, 1), (0, forth), absent)
             }
             Shape::Diamond => self.diamond(morph, node, steps),
             _ => (0..steps).fold(node, |node, _| {
@@ -259,50 +272,57 @@ impl PassLowering<'_> {
         offsets: impl Iterator<Item = (i32, i32)>,
         pad: Border,
     ) -> LaneId {
-        let ty = self.lanes[node].ty;
-        let mut best = None;
-        for (dx, dy) in offsets {
-            let tap = self.lanes.tap(node, dx, dy, pad);
-            best = Some(best.map_or(tap, |best| self.lanes.apply(ty.extreme(morph), best, tap)));
-        }
-        best.unwrap_or_else(|| self.lanes.splat(ty, ty.identity(morph)))
+        self.lanes.extreme(node, Extreme::new(morph, offsets, pad))
     }
 
-    /// The pixels from `back` behind to `forth` ahead. Windows double backwards, and only the last
-    /// step looks ahead, so the loop has to lead but once.
-    fn along_row(
-        &mut self,
-        op: Simd,
-        node: LaneId,
-        (back, forth): (i32, i32),
-        pad: i128,
-    ) -> LaneId {
-        if back + forth == 0 {
+    /// The pixels from `back` behind to `forth` ahead: a run that registers can make, and then taps of that.
+    fn along_row(&mut self, morph: Morph, node: LaneId, (back, forth): (i32, i32)) -> LaneId {
+        let (ty, length) = (self.lanes[node].ty, back + forth + 1);
+        let run = |behind: i32, length: i32| {
+            Extreme::new(
+                morph,
+                (0..length).map(|at| (at - behind, 0)),
+                Border::Replicate,
+            )
+        };
+        if length == 1 {
             return node;
         }
-        let half = back.max((back + forth) / 2) + 1;
-        let (mut window, mut span) = (self.lanes.within(node, pad), 1);
-        while span < half {
-            let growth = span.min(half - span);
-            let behind = self.lanes.slide(window, -growth, pad);
-            (window, span) = (self.lanes.apply(op, window, behind), span + growth);
+        if run(back, length).fits_registers(ty) {
+            return self.lanes.extreme(node, run(back, length));
         }
-        let [first, last] = [half - 1 - back, forth].map(|dx| self.lanes.slide(window, dx, pad));
-        self.lanes.apply(op, first, last)
+        let longest = if ty == LaneType::Bit {
+            24
+        } else {
+            16 / ty.bytes()
+        };
+        let first = if ty != LaneType::Bit && 2 * length <= 3 * longest {
+            longest / 2
+        } else {
+            longest
+        };
+        let behind = (first / 2).clamp((first - 1 - forth).max(0), back.min(first - 1));
+        let node = self.lanes.extreme(node, run(behind, first));
+        self.segment(
+            morph,
+            (node, first),
+            (1, 0),
+            (back - behind, forth - (first - 1 - behind)),
+            Border::Replicate,
+        )
     }
 
-    /// The pixels from `back` steps behind to `forth` ahead. Every partial window holds its own
+    /// Grows windows of `span` pixels by `back` steps behind and `forth` ahead. Every partial window holds its own
     /// pixel, so along an axis the one at the edge can stand for those beyond it.
     fn segment(
         &mut self,
         morph: Morph,
-        mut node: LaneId,
+        (mut node, mut span): (LaneId, i32),
         (dx, dy): (i32, i32),
         (mut back, mut forth): (i32, i32),
         pad: Border,
     ) -> LaneId {
-        let mut span = 1;
-        for taps in radices(self.lanes[node].ty, 1, back + forth + 1).1 {
+        for taps in radices(self.lanes[node].ty, span, span + back + forth).1 {
             let growth = ((taps - 1) * span).min(back + forth);
             // Centred where possible, so that one tap is aligned.
             let behind = ((taps - 1) / 2 * span).clamp((growth - forth).max(0), back.min(growth));

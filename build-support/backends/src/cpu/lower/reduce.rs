@@ -1,6 +1,6 @@
 //! Reductions, as running totals.
 
-use super::super::lanes::{DriverStage, Fold, LaneId, LaneOp, LaneType, Simd, SlowPath};
+use super::super::lanes::{DriverStage, Fold, LaneId, LaneOp, LaneType, Simd};
 use super::PassLowering;
 use crate::split::Pass;
 use freia_graph::range::Range;
@@ -51,14 +51,12 @@ impl PassLowering<'_> {
         }
     }
 
-    /// Adds the pixels that count to the total of this number.
     fn total(&mut self, fold: Fold, number: usize, pixels: LaneId) {
-        let ty = self.lanes[pixels].ty;
-        let (op, valid) = self.lanes.valid(fold, ty);
-        let masked = self.lanes.apply(op, pixels, valid);
-        let slow_path = LaneOp::SlowPath(SlowPath::Uncounted);
-        let counted = self.lanes.add(slow_path, &[masked, pixels], ty);
-        self.lanes.add(LaneOp::Total(fold, number), &[counted], ty);
+        (self.lanes).add(
+            LaneOp::Total(fold, number),
+            &[pixels],
+            self.lanes[pixels].ty,
+        );
     }
 
     pub(super) fn reduce(&mut self, Reduction { id, reduce, total }: Reduction) {
@@ -88,8 +86,7 @@ impl PassLowering<'_> {
         };
         if matches!(reduce, Reduce::MinAt | Reduce::MaxAt) {
             let (locate, ty) = (DriverStage::Locate(fold, total), self.lanes[pixels].ty);
-            let args = [pixels, self.lanes.valid(fold, ty).1];
-            self.lanes.add(LaneOp::Stage(locate, vec![]), &args, ty);
+            self.lanes.add(LaneOp::Stage(locate, vec![]), &[pixels], ty);
         } else {
             self.total(fold, total, pixels);
         }

@@ -1,16 +1,16 @@
 //! Weighted sums and means: separated where they can be, in the narrowest lanes that hold them.
 
-use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, RowSource, Simd, SlowPath, Term};
+use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, RowSource, Simd, Term};
 use super::super::uniform::Uniform;
-use super::PassLowering;
 use super::divide::SMALL_LIMIT;
 use super::window::{MOST_TAPS, SortKey};
+use super::{BYTE, PassLowering};
 use crate::shape::separate;
 use freia_graph::range::Range;
 use freia_graph::{Border, Combine, Depth, Grid, Id, Op, Tap, Window};
 
 /// From these lengths on, a row and a column of ones are cheaper as running sums.
-const LONG_BOX: [i32; 2] = [10, 5];
+const LONG_BOX: [i32; 2] = [10, 7];
 
 /// A longer row or column is as fast in the driver's loop, which takes less time to compile.
 const MOST_IN_LINE: usize = 11;
@@ -52,20 +52,27 @@ impl SumStage {
     }
 }
 
-/// One stage or two, unless one has too many taps.
-pub(super) fn stages(grid: &Grid) -> Option<Vec<SumStage>> {
-    match separate(grid) {
-        Some(mut both) if both.iter().all(|it| it.taps().len() > 1) => {
-            // The column takes negative weights at no cost, if it is of bytes.
-            if both[1].weights.iter().all(|&it| it <= 0) {
-                both.iter_mut()
-                    .flat_map(|it| &mut it.weights)
-                    .for_each(|it| *it = -*it);
-            }
-            both.iter().map(SumStage::of).collect()
-        }
-        _ => Some(vec![SumStage::of(grid)?]),
+/// One stage or two, unless one has too many taps. The taps have this range.
+pub(super) fn stages(grid: &Grid, taps: Range) -> Option<Vec<SumStage>> {
+    let Some(mut both) = separate(grid).filter(|both| both.iter().all(|it| it.taps().len() > 1))
+    else {
+        return Some(vec![SumStage::of(grid)?]);
+    };
+    // Dot products take neighbours in a row as they lie in memory. That saves most on the stage that
+    // widens last, or else on a running sum.
+    let is_box = grid.weights.iter().all(|&it| it == 1);
+    if taps.within(BYTE)
+        && (is_box || LaneType::holding(taps.weighted_sum(&grid.weights)) <= LaneType::I16)
+    {
+        both.reverse();
     }
+    // The first stage takes negative weights at no cost, if it is of bytes.
+    if both[1].weights.iter().all(|&it| it <= 0) {
+        both.iter_mut()
+            .flat_map(|it| &mut it.weights)
+            .for_each(|it| *it = -*it);
+    }
+    both.iter().map(SumStage::of).collect()
 }
 
 /// Lanes, the range of their numbers, and what is outside the image.
@@ -105,22 +112,10 @@ impl PassLowering<'_> {
             LaneType::I32 => self.signed(it),
             _ => (it, 0),
         };
-        let row = match border {
-            Border::Constant(pad) if taps.iter().all(|tap| tap.dy == 0) => {
-                Some((self.lanes.within(node, pad.into()), pad.into()))
-            }
-            _ => None,
-        };
-        let term = |&Tap { dx, dy, weight }: &Tap| {
-            let node = match row {
-                Some((row, pad)) => self.lanes.slide(row, dx, pad),
-                None => self.lanes.tap(node, dx, dy, border),
-            };
-            Term {
-                node,
-                range,
-                weight,
-            }
+        let term = |&Tap { dx, dy, weight }: &Tap| Term {
+            node: self.lanes.tap(node, dx, dy, border),
+            range,
+            weight,
         };
         let terms = taps.iter().map(term).collect();
         let sum = self.lanes.sum(terms, ty);
@@ -132,6 +127,7 @@ impl PassLowering<'_> {
         let has_small_changes = it.range.high - it.range.low <= i16::MAX.into();
         let from = match LaneType::ordering(it.range).max(self.lanes[it.node].ty) {
             from if is_column => from,
+            LaneType::U8 if ty == LaneType::I16 => LaneType::U8,
             from if has_small_changes => from.max(LaneType::I16),
             _ => ty,
         };
@@ -177,7 +173,12 @@ impl PassLowering<'_> {
         let is_long = |axis: &usize| self.ranges[args[2 + axis]].constant() != Some(1);
         let line =
             |axis: usize| SumStage::Box(axis == 1, [2, 4].map(|at| self.scalar(args[at + axis])));
-        let lines = Vec::from_iter([1, 0].into_iter().filter(is_long).map(line));
+        let axes = if self.ranges[args[0]].within(BYTE) {
+            [0, 1]
+        } else {
+            [1, 0]
+        };
+        let lines = Vec::from_iter(axes.into_iter().filter(is_long).map(line));
         // What a second stage finds outside the image must be a constant.
         let most = 1 + usize::from(!matches!(border, Border::Constant(value) if value != 0));
         (self.ranges[args[1]].constant() == Some(1) && (1..=most).contains(&lines.len()))
@@ -185,8 +186,9 @@ impl PassLowering<'_> {
     }
 
     fn sum_stages(&self, id: Id, border: Border) -> Option<Vec<SumStage>> {
-        match self.graph.constant_grid(&self.graph[id].args) {
-            Some(grid) => stages(&grid),
+        let args = &self.graph[id].args;
+        match self.graph.constant_grid(args) {
+            Some(grid) => stages(&grid, self.ranges[args[0]]),
             None => self.run_time_box(id, border),
         }
     }
@@ -206,18 +208,26 @@ impl PassLowering<'_> {
         }
     }
 
-    /// The sum in lanes of type `ty` by the driver's dot products, if that is the best way.
+    /// The sum in lanes of type `ty` by the driver's dot products, if that is the best way. With
+    /// `high_half`, they add that offset and give the high half in those lanes.
     fn dots(
         &mut self,
         window: Window,
         id: Id,
         ty: LaneType,
-        offset: Option<i128>,
+        high_half: Option<(i128, LaneType)>,
     ) -> Option<LaneId> {
         let (args, it) = (&self.graph[id].args, self.summand(window, id, ty));
         let grid = self.graph.constant_grid(args);
+        // Only the driver's kernel takes halves as they lie, which pays if it spares a line of 32 bits too.
+        let is_row = grid.as_ref().is_some_and(|it| it.height == 1);
+        let most = if is_row && high_half.is_some() {
+            2
+        } else {
+            MOST_IN_LINE
+        };
         let is_long_line = grid.as_ref().is_some_and(|it| it.width.min(it.height) == 1)
-            && matches!(self.sum_stages(id, it.border).as_deref(), Some([SumStage::Taps(taps)]) if taps.len() > MOST_IN_LINE);
+            && matches!(self.sum_stages(id, it.border).as_deref(), Some([SumStage::Taps(taps)]) if taps.len() > most);
         let has_stages = self.sum_stages(id, it.border).is_some();
         let from = if (self.lanes[it.node].ty, ty) == (LaneType::U8, LaneType::I16) {
             LaneType::U8
@@ -235,12 +245,13 @@ impl PassLowering<'_> {
             _ => (Summand { node, ..it }, 0),
         };
         let mut scalars = self.grid_scalars(id);
-        scalars.extend([bias, offset.unwrap_or(0)].map(Uniform::from));
-        let to = if from == LaneType::U8 || offset.is_some() {
+        scalars.extend([bias, high_half.map_or(0, |it| it.0)].map(Uniform::from));
+        let whole = if from == LaneType::U8 {
             LaneType::I16
         } else {
             LaneType::I32
         };
+        let to = high_half.map_or(whole, |it| it.1);
         let sum = self.lanes.add(
             LaneOp::Stage(DriverStage::Dots(it.border), scalars),
             &[it.node],
@@ -249,7 +260,8 @@ impl PassLowering<'_> {
         Some(self.lanes.convert(sum, to.range(), ty.min(to)))
     }
 
-    /// The high 16 bits of `id` plus an offset, if it is a sum of 32 that the driver can halve so.
+    /// The high 16 bits of `id` plus an offset, in lanes that hold them, if it is a sum of 32 that the
+    /// driver can halve so.
     pub(super) fn high_half_of_sum(&mut self, id: Id, offset: i128) -> Option<LaneId> {
         let Op::Window(window) = self.graph[id].op else {
             return None;
@@ -257,7 +269,15 @@ impl PassLowering<'_> {
         let is_private = self.nodes.contains(&id) && self.uses[&id] == 1;
         (window.combine == Combine::Sum && self.depth(id) == Depth::I32 && is_private)
             .then_some(())?;
-        self.dots(window, id, LaneType::I32, Some(offset))
+        let high =
+            self.ranges[id].corners(Range::exactly(offset), |sum, offset| (sum + offset) >> 16);
+        let ty = if high.within(BYTE) {
+            LaneType::U8
+        } else {
+            LaneType::I16
+        };
+        let high = self.dots(window, id, LaneType::I32, Some((offset, ty)))?;
+        Some(self.lanes.resize(high, LaneType::I16))
     }
 
     pub(super) fn sum(&mut self, window: Window, id: Id) -> LaneId {
@@ -297,7 +317,7 @@ impl PassLowering<'_> {
         if let Some(quotient) = self.unrolled_mean(id) {
             return self.lanes.resize(quotient, ty);
         }
-        let pixels = self.pixels(self.graph[id].args[0], ty);
+        let pixels = self.pixels(self.graph[id].args[0], LaneType::I16);
         self.grid_stage(id, Combine::Mean, Border::Constant(0), pixels)
     }
 
@@ -309,7 +329,7 @@ impl PassLowering<'_> {
         let range = self.ranges[args[0]].with(0).weighted_sum(&grid.weights);
         let divisors = Range::new(0, 1).weighted_sum(&grid.weights);
         let greatest = range.magnitude().max(divisors.magnitude());
-        let stages = stages(&grid).filter(|_| greatest <= i32::MAX.into())?;
+        let stages = stages(&grid, self.ranges[args[0]]).filter(|_| greatest <= i32::MAX.into())?;
         let ty = LaneType::holding(range)
             .max(LaneType::ordering(divisors))
             .max(LaneType::I16);
@@ -337,14 +357,10 @@ impl PassLowering<'_> {
         let near_border = self.lanes.apply(op, sum, divisors);
         let near_border = self.lanes.resize(near_border, LaneType::I16);
         let reach = |side: i32, anchor: i32| anchor.max(side - 1 - anchor) as usize;
-        let slow_path = SlowPath::Border {
+        let near = LaneOp::NearBorder {
             columns: reach(grid.width, grid.anchor.0),
             rows: reach(grid.height, grid.anchor.1),
         };
-        Some(self.lanes.add(
-            LaneOp::SlowPath(slow_path),
-            &[near_border, inner],
-            LaneType::I16,
-        ))
+        Some(self.lanes.add(near, &[near_border, inner], LaneType::I16))
     }
 }

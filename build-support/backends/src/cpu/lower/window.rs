@@ -84,6 +84,7 @@ impl PassLowering<'_> {
     ) -> LaneId {
         let (on_floats, ty) = match combine {
             Combine::Sum => (self.depth(id) == Depth::F32, LaneType::I32),
+            Combine::Mean => (false, self.depth(id).into()),
             _ => (false, self.lanes[node].ty),
         };
         let table = &self.graph[self.graph[id].args[1]];
@@ -93,7 +94,10 @@ impl PassLowering<'_> {
             border,
             on_floats,
         };
-        let scalars = self.grid_scalars(id);
+        let mut scalars = self.grid_scalars(id);
+        if combine == Combine::Mean {
+            scalars.extend([0, 0].map(Uniform::from));
+        }
         self.lanes.add(LaneOp::Stage(stage, scalars), &[node], ty)
     }
 }

@@ -5,7 +5,7 @@ use super::super::lanes::{DriverStage, LaneOp, LaneType, Lanes};
 use super::super::lower::lower;
 use super::super::views::Views;
 use super::mixed_sizes;
-use super::toolchain::{ARM, SANITIZED, check};
+use super::toolchain::{ARM, PLAIN, SANITIZED, check};
 use crate::frames;
 use crate::split::{Step, split};
 use freia_graph::arbitrary::Random;
@@ -30,6 +30,18 @@ fn listing(lanes: &Lanes) -> String {
             LaneOp::Source(source) => format!("{source:?}"),
             LaneOp::Channel(load) => format!("Channel({}/{})", load.channel, load.channels),
             LaneOp::Tap { dx, dy, pad } => format!("Tap({dx}, {dy}, {pad:?})"),
+            LaneOp::Extreme(it) => {
+                let runs = it
+                    .runs()
+                    .into_iter()
+                    .map(|run| format!("{}+{}@{}", run.dx, run.length, run.dy));
+                format!(
+                    "{:?}({}, {:?})",
+                    it.morph,
+                    Vec::from_iter(runs).join(" "),
+                    it.pad
+                )
+            }
             LaneOp::Stage(
                 DriverStage::Grid {
                     combine, border, ..
@@ -76,7 +88,7 @@ fn filetests() {
 
 #[test]
 fn the_filetests_run_right_on_every_instruction_set() {
-    for toolchain in [SANITIZED, ARM] {
+    for toolchain in [SANITIZED, ARM, PLAIN] {
         check(
             &toolchain,
             &filetest::graphs(FOLDER),

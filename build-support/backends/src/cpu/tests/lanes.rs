@@ -2,30 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::super::lanes::{
-    DriverStage, Fold, LaneNode, LaneOp, LaneType, Lanes, RowSource, Simd, SlowPath,
-};
+use super::super::lanes::{DriverStage, Fold, LaneNode, LaneOp, LaneType, Lanes, RowSource, Simd};
 use super::super::uniform::Uniform;
 use freia_graph::eval::ImageValue;
 use freia_graph::{
     Border, Combine, Depth, Extent, Graph, Grid, ImageType, Int, Op, Store, Tap, Taps, Type, Window,
 };
 
-/// The lanes of one node, on rows that may reach beyond the sides of the image.
-struct LaneRows {
-    margin: i32,
-    rows: Vec<Vec<i64>>,
-    /// What is further out. Only on an endless row does it mean anything.
-    beyond: i64,
-}
+/// The lanes of one node.
+struct LaneRows(Vec<Vec<i64>>);
 
 /// Stands for what no correct pass reads.
 const JUNK: i64 = 85;
 
 impl LaneRows {
     fn at(&self, x: i32, y: i32) -> i64 {
-        let lane = self.rows[y as usize].get((x + self.margin) as usize);
-        lane.copied().unwrap_or(self.beyond)
+        self.0[y as usize][x as usize]
     }
 }
 
@@ -82,14 +74,9 @@ impl LaneInterpreter<'_> {
         sinks
     }
 
-    fn plane(&self, margin: i32, beyond: i64, lane: impl Fn(i32, i32) -> i64) -> LaneRows {
-        let row = |y| (-margin..self.width + margin).map(|x| lane(x, y)).collect();
-        let rows = (0..self.height).map(row).collect();
-        LaneRows {
-            margin,
-            rows,
-            beyond,
-        }
+    fn plane(&self, lane: impl Fn(i32, i32) -> i64) -> LaneRows {
+        let row = |y| (0..self.width).map(|x| lane(x, y)).collect();
+        LaneRows((0..self.height).map(row).collect())
     }
 
     fn pixels(&self, plane: &LaneRows) -> Vec<i32> {
@@ -98,9 +85,7 @@ impl LaneInterpreter<'_> {
     }
 
     fn load(&self, image: &ImageValue) -> LaneRows {
-        self.plane(0, JUNK, |x, y| {
-            image.pixels[(y * self.width + x) as usize].into()
-        })
+        self.plane(|x, y| image.pixels[(y * self.width + x) as usize].into())
     }
 
     /// The rows of a view, which have `count` samples for each pixel.
@@ -113,11 +98,7 @@ impl LaneInterpreter<'_> {
                 .map(lane)
                 .collect()
         };
-        LaneRows {
-            margin: 0,
-            rows: (0..self.height).map(row).collect(),
-            beyond: JUNK,
-        }
+        LaneRows((0..self.height).map(row).collect())
     }
 
     fn is_inside(&self, x: i32, y: i32) -> bool {
@@ -140,7 +121,6 @@ impl LaneInterpreter<'_> {
 
     fn compute(&self, node: &LaneNode, from: LaneType, args: &[&LaneRows]) -> LaneRows {
         let wrap = |value: i64| node.ty.int().convert(value.into()) as i64;
-        let splat = |value| self.plane(0, wrap(value), |_, _| wrap(value));
         match node.op {
             LaneOp::Source(RowSource::View(view)) => self.samples(view, 1, false, node.ty),
             LaneOp::Source(RowSource::Interleaved {
@@ -148,22 +128,24 @@ impl LaneInterpreter<'_> {
                 samples,
                 subsampled,
             }) => self.samples(view, samples, subsampled, node.ty),
-            LaneOp::Channel(load) => self.plane(0, JUNK, |x, y| {
+            LaneOp::Channel(load) => self.plane(|x, y| {
                 args[0].at(
                     (x >> u8::from(load.subsampled[0])) * load.channels as i32
                         + load.channel as i32,
                     y,
                 )
             }),
-            LaneOp::Lookup(table, _) => self.plane(0, JUNK, |x, y| {
-                wrap(self.tables[table][args[0].at(x, y) as usize] as i64)
-            }),
-            LaneOp::Source(RowSource::Valid { inside, .. }) => splat(inside as i64),
+            LaneOp::Lookup(table, _) => {
+                self.plane(|x, y| wrap(self.tables[table][args[0].at(x, y) as usize] as i64))
+            }
             LaneOp::Source(RowSource::Weights(ref scalars)) => {
                 let scalars = Vec::from_iter(scalars.iter().map(|it| self.uniform(it)));
-                self.plane(0, JUNK, |x, y| wrap(self.divisor(&scalars, x, y)))
+                self.plane(|x, y| wrap(self.divisor(&scalars, x, y)))
             }
-            LaneOp::Splat(ref value) => splat(self.uniform(value)),
+            LaneOp::Splat(ref value) => {
+                let value = wrap(self.uniform(value));
+                self.plane(|_, _| value)
+            }
             LaneOp::Stage(
                 stage @ (DriverStage::Box { border, .. } | DriverStage::Dots(border)),
                 ref scalars,
@@ -181,9 +163,9 @@ impl LaneInterpreter<'_> {
                         k[6],
                     ),
                 };
-                let is_high = stage == DriverStage::Dots(border) && from == node.ty;
+                let is_high = stage == DriverStage::Dots(border) && from >= node.ty;
                 let taps = grid.taps();
-                self.plane(0, JUNK, |x, y| {
+                self.plane(|x, y| {
                     let term = |it: &Tap| {
                         let tap = self.tap(args[0], x + it.dx, y + it.dy, border);
                         (from.int().convert(tap.into()) + bias) * it.weight
@@ -192,6 +174,14 @@ impl LaneInterpreter<'_> {
                     wrap((sum >> (16 * u8::from(is_high))) as i64)
                 })
             }
+            // A mean is saturated to its own depth.
+            LaneOp::Stage(
+                stage @ DriverStage::Grid {
+                    combine: Combine::Mean,
+                    ..
+                },
+                ref scalars,
+            ) => self.stage(stage, (node.ty, node.ty), scalars, args[0]),
             // Bits are held as masks of bytes here.
             LaneOp::Stage(stage, ref scalars) if from == LaneType::Bit => {
                 self.stage(stage, (LaneType::U8, LaneType::U8), scalars, args[0])
@@ -199,51 +189,47 @@ impl LaneInterpreter<'_> {
             LaneOp::Stage(stage, ref scalars) => {
                 self.stage(stage, (from, node.ty), scalars, args[0])
             }
-            LaneOp::Column(morph, window) => self.plane(0, JUNK, |x, y| {
+            LaneOp::Column(morph, window) => self.plane(|x, y| {
                 let rows = (y - window.up).max(0)..self.height.min(y + window.down + 1);
                 let extreme = |a, b| apply(node.ty.extreme(morph), node.ty, a, b);
                 rows.map(|y| args[0].at(x, y)).reduce(extreme).unwrap()
             }),
             LaneOp::Tap { dx, dy, pad } => {
-                self.plane(0, JUNK, |x, y| wrap(self.tap(args[0], x + dx, y + dy, pad)))
+                self.plane(|x, y| wrap(self.tap(args[0], x + dx, y + dy, pad)))
             }
-            LaneOp::Within(pad) => self.plane(0, wrap(pad as i64), |x, y| args[0].at(x, y)),
-            LaneOp::Slide { dx, pad } => {
-                assert_eq!(args[0].beyond, wrap(pad as i64));
-                let margin = args[0].margin + dx.abs();
-                self.plane(margin, args[0].beyond, |x, y| args[0].at(x + dx, y))
-            }
+            LaneOp::Extreme(ref extreme) => self.plane(|x, y| {
+                let tap =
+                    |&(dx, dy): &(i32, i32)| wrap(self.tap(args[0], x + dx, y + dy, extreme.pad));
+                let best = |a, b| apply(node.ty.extreme(extreme.morph), node.ty, a, b);
+                extreme.taps.iter().map(tap).reduce(best).unwrap()
+            }),
+            LaneOp::Luma(luma) => self.plane(|x, y| {
+                let terms = (0..3).map(|at| args[at].at(x, y) * i64::from(luma.weights[at]));
+                (terms.sum::<i64>() + (1 << (luma.bits - 1))) >> luma.bits
+            }),
             LaneOp::Pack | LaneOp::Unpack | LaneOp::Simd(Simd::WidenMask | Simd::NarrowMask) => {
-                self.plane(0, JUNK, |x, y| match args[0].at(x, y) {
+                self.plane(|x, y| match args[0].at(x, y) {
                     0 => 0,
                     -1 | 255 => wrap(-1),
                     other => panic!("{other} is no mask"),
                 })
             }
-            LaneOp::Simd(Simd::Select) => self.plane(0, JUNK, |x, y| match args[0].at(x, y) {
+            LaneOp::Simd(Simd::Select) => self.plane(|x, y| match args[0].at(x, y) {
                 0 => args[2].at(x, y),
                 -1 | 255 => args[1].at(x, y),
                 other => panic!("{other} is no mask"),
             }),
-            LaneOp::Simd(Simd::Fma) => self.plane(0, JUNK, |x, y| {
+            LaneOp::Simd(Simd::Fma) => self.plane(|x, y| {
                 let [a, b, c] = [0, 1, 2].map(|at| float(args[at].at(x, y)));
                 wrap(a.mul_add(b, c).to_bits().into())
             }),
             LaneOp::Simd(op) => {
                 let (left, right) = (args[0], args[args.len() - 1]);
-                let lane = |a, b| wrap(apply(op, node.ty, a, b));
-                let (margin, beyond) = (
-                    left.margin.max(right.margin),
-                    lane(left.beyond, right.beyond),
-                );
-                self.plane(margin, beyond, |x, y| lane(left.at(x, y), right.at(x, y)))
+                self.plane(|x, y| wrap(apply(op, node.ty, left.at(x, y), right.at(x, y))))
             }
             // A vector that touches the border takes the slow way in all its lanes.
-            LaneOp::SlowPath(slow_path) => self.plane(0, JUNK, |x, y| {
-                let (columns, rows) = match slow_path {
-                    SlowPath::Border { columns, rows } => (columns as i32, rows as i32),
-                    SlowPath::Uncounted => (0, 0),
-                };
+            LaneOp::NearBorder { columns, rows } => self.plane(|x, y| {
+                let (columns, rows) = (columns as i32, rows as i32);
                 if self.is_inside(x - columns, y - rows) && self.is_inside(x + columns, y + rows) {
                     assert_eq!(args[0].at(x, y), args[1].at(x, y), "the two ways differ");
                 }
@@ -304,6 +290,7 @@ impl LaneInterpreter<'_> {
             DriverStage::Grid {
                 combine, border, ..
             } => {
+                scalars.truncate(5);
                 let weights = self.tables[scalars.pop().unwrap() as usize]
                     .iter()
                     .map(|&it| it as i32);
@@ -402,6 +389,10 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::Mul => a * b,
         Simd::AddSat => saturate(a + b),
         Simd::SubSat => saturate(a - b),
+        Simd::AbsDiff => (a - b).abs(),
+        Simd::Abs => a.abs(),
+        Simd::Average => (a + b + 1) >> 1,
+        Simd::RoundingShr(count) => i64::from((a + (1 << (count - 1))) as i16) >> count,
         Simd::Min => a.min(b),
         Simd::Max => a.max(b),
         Simd::Eq => mask(a == b),

@@ -8,7 +8,7 @@ mod operations;
 mod pipelines;
 mod toolchain;
 
-use self::toolchain::{ARM, CLANG, OPTIMISED, SANITIZED, Toolchain, check};
+use self::toolchain::{ARM, CLANG, OPTIMISED, PLAIN, SANITIZED, Toolchain, check};
 use freia_graph::arbitrary::{self, Random};
 
 /// Small sizes, a width of whole vectors, and one size that has room for bands and strips.
@@ -64,6 +64,16 @@ fn random_calls_run_right_from_clang() {
 #[test]
 fn random_core_graphs_run_right_from_clang() {
     random_core_graphs(&CLANG, 6, 40);
+}
+
+#[test]
+fn random_calls_run_right_in_plain_c() {
+    random_calls(&PLAIN, 9, 40);
+}
+
+#[test]
+fn random_core_graphs_run_right_in_plain_c() {
+    random_core_graphs(&PLAIN, 10, 40);
 }
 
 #[test]

@@ -27,6 +27,12 @@ pub(super) const CLANG: Toolchain = Toolchain {
     emulator: None,
 };
 
+/// As for a processor whose vectors only the C compiler knows.
+pub(super) const PLAIN: Toolchain = Toolchain {
+    compile: "gcc -O2 -U__SSE2__ -U__ARM_NEON -fsanitize=address",
+    emulator: None,
+};
+
 pub(super) const ARM: Toolchain = Toolchain {
     compile: "aarch64-linux-gnu-gcc -O2 -static",
     emulator: Some("qemu-aarch64"),
@@ -36,14 +42,14 @@ pub(super) const ARM: Toolchain = Toolchain {
 fn native_sets() -> Vec<&'static str> {
     #[cfg(target_arch = "x86_64")]
     let present = [
-        true,
+        false,
         true,
         is_x86_feature_detected!("avx2"),
         is_x86_feature_detected!("avx512vbmi2"),
         false,
     ];
     #[cfg(not(target_arch = "x86_64"))]
-    let present = [true, false, false, false, cfg!(target_arch = "aarch64")];
+    let present = [true, false, false, false, false];
     let sets = ["0", "1", "2", "3", "4"].into_iter().zip(present);
     sets.filter_map(|(set, present)| present.then_some(set))
         .collect()
@@ -52,7 +58,11 @@ fn native_sets() -> Vec<&'static str> {
 pub(super) fn run(toolchain: &Toolchain, graphs: &[Graph], cases: &[Case]) {
     let folder = write_helpers(&Cpu, graphs);
     let program = compile(toolchain.compile, &runner(), folder.path());
-    execute(&program, toolchain.emulator, &native_sets(), cases);
+    let sets = match toolchain.compile == PLAIN.compile {
+        true => vec!["0"],
+        false => native_sets(),
+    };
+    execute(&program, toolchain.emulator, &sets, cases);
 }
 
 /// Runs [`random_cases`].

@@ -140,6 +140,19 @@ fn scale_floats(call: &mut Call, plane: Id, to: CvDepth, at: &Scaling) -> Expand
     )
 }
 
+/// Of bytes. A tie goes up, and back down if that made it odd.
+fn mean_of_two(call: &mut Call, planes: [Id; 2]) -> Id {
+    let sum = call.weighted(&planes.map(|it| (it, 1)), 1);
+    let halved = call.with(Prim::Shr, sum, 1);
+    let (up, is_tie) = (
+        call.saturated(halved, Depth::U8),
+        call.map(Prim::Xor, &planes),
+    );
+    let is_odd = call.with(Prim::And, up, 1);
+    let excess = call.map(Prim::And, &[is_odd, is_tie]);
+    call.map(Prim::Sub, &[up, excess])
+}
+
 /// `left * alpha + right * beta + gamma`. `is_swapped` says that OpenCV takes the two terms the other
 /// way round, and a `gamma` of `None` is 0.
 pub(super) fn add_weighted(
@@ -165,6 +178,15 @@ pub(super) fn add_weighted(
                 Err(call.known(numbers[channel]).filter(|_| !is_first))
             }
         };
+        let is_of_bytes = |call: &Call, plane| call.depth_of(plane) == Depth::U8;
+        if let Ok(second) = second
+            && known == [0.5, 0.5, 0.0].map(Some)
+            && to == CvDepth::U8
+            && is_of_bytes(call, plane)
+            && is_of_bytes(call, second)
+        {
+            return Ok(mean_of_two(call, [plane, second]));
+        }
         let exact = match (known, second) {
             ([Some(a), Some(b), Some(c)], Ok(second)) => {
                 call.exactly_weighted(&[(plane, a), (second, b)], c)

@@ -80,16 +80,32 @@ fn known_line(call: &mut Call, taps: &[i128], is_column: bool) -> (Grid, u32) {
     (line(call, table, shape, is_column), 8 - shared)
 }
 
-/// The sums down the columns, which fit 16 bits, and then along the rows.
+/// The sums by one line, which fit 16 bits, and then by the other.
 fn separated(
     call: &mut Call,
     plane: Id,
-    [row, column]: [Grid; 2],
+    [first, second]: [Grid; 2],
     border: Border,
     to: Depth,
 ) -> Id {
-    let columns = call.window(plane, Combine::Sum, column, border, Depth::U16);
-    call.window(columns, Combine::Sum, row, border, to)
+    let sums = call.window(plane, Combine::Sum, first, border, Depth::U16);
+    call.window(sums, Combine::Sum, second, border, to)
+}
+
+/// The same for a row and a column, each with the bits that it adds. The order does not change the result.
+/// Vectors widen fastest along a row, so that goes to the last stage that widens.
+fn fixed_point_sums(
+    call: &mut Call,
+    plane: Id,
+    [row, column]: [(Grid, u32); 2],
+    border: Border,
+) -> Id {
+    let lines = if row.1 + column.1 <= 8 {
+        [row.0, column.0]
+    } else {
+        [column.0, row.0]
+    };
+    separated(call, plane, lines, border, Depth::I32)
 }
 
 pub(super) fn gaussian_blur(call: &mut Call) -> Expanded {
@@ -133,7 +149,7 @@ pub(super) fn gaussian_blur(call: &mut Call) -> Expanded {
     call.require_last("cv_has_gaussian(@)");
     let bits = lines[0].1 + lines[1].1;
     let result = call.each(&image.planes, CvDepth::U8, |call, _, plane| {
-        let sum = separated(call, plane, [lines[0].0, lines[1].0], border, Depth::I32);
+        let sum = fixed_point_sums(call, plane, [lines[0], lines[1]], border);
         let raised = call.with(Prim::Add, sum, (1 << bits) >> 1);
         let rounded = call.with(Prim::Shr, raised, bits.into());
         Ok(call.widened(rounded, Depth::U8))
@@ -150,13 +166,7 @@ pub(super) fn gaussian_mean(call: &mut Call, plane: Id, k: usize) -> Expanded<Id
     let side = side as usize;
     if side / 2 < FIXED_GAUSSIANS.len() {
         let [row, column] = [false, true].map(|it| known_line(call, &gaussian_taps(side, 0.0), it));
-        let sum = separated(
-            call,
-            plane,
-            [row.0, column.0],
-            Border::Replicate,
-            Depth::I32,
-        );
+        let sum = fixed_point_sums(call, plane, [row, column], Border::Replicate);
         return call.rounded_fixed_point(sum, row.1 + column.1, CvDepth::U8);
     }
     let weights = mirrored(&gaussian_weights(side, 0.0));

@@ -4,47 +4,33 @@ import argparse
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from operator import methodcaller
+from pathlib import Path
 
-from . import (
-    against_peers,
-    analysis,
-    conversion,
-    cycles,
-    machine,
-    on_its_own,
-    opencl,
-    opencv_programs,
-    page,
-    programs,
-    rust,
-)
-from .halide_library import Library
-from .part import Part, Record
-from .pipelines import EIGHT, FURTHER, Pipeline
-from .places import DOCS
-from .programs import Program
+from . import costs, cycles, freia_tables, machine, neon, opencl, opencv_tables, page, sweeps
+from .part import Buildable, Options, Part
+from .places import DOCS, OUTPUT
+from .programs import TOOL_VARIABLE, Installation, prepare
+from .timing import PROCESSORS
+from .workloads import cases_in_both, whole_programs
 
-# A part is None if it has nothing to do with the chosen pipelines.
-PARTS: dict[str, Callable[[Sequence[Pipeline]], Part | None]] = {
-    "opencv": opencv_programs.opencv,
-    "peers": against_peers.peers,
-    "further": against_peers.further,
-    "rust": rust.rust,
-    "singles": against_peers.singles,
-    "sizes": on_its_own.sizes,
-    "scaling": on_its_own.scaling,
-    "memory": on_its_own.memory,
-    "spiral": on_its_own.spiral,
-    "cycles": cycles.cycles,
+# A part is None if it lacks the OpenCV that it needs.
+PARTS: dict[str, Callable[[Options], Part | None]] = {
+    "opencv": opencv_tables.opencv,
+    "rewrites": opencv_tables.rewrites,
+    "freia": freia_tables.freia,
+    "sizes": sweeps.sizes,
+    "threads": sweeps.threads,
+    "widths": sweeps.widths,
+    "windows": sweeps.windows,
+    "neon": neon.neon,
+    "costs": costs.costs,
     "opencl": opencl.opencl,
-    "build": on_its_own.build,
-    "analysis": analysis.analysis,
-    "conversion": conversion.conversion,
+    "cycles": cycles.cycles,
 }
-PIPELINES = {pipeline.name: pipeline for pipeline in EIGHT + FURTHER}
 STARTED = time.monotonic()
 
 
@@ -54,49 +40,60 @@ def say(status: str) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    for flag, names in [("--parts", list(PARTS)), ("--workloads", list(PIPELINES))]:
+    workloads = [*whole_programs(), *cases_in_both("cheap"), *cases_in_both("windows")]
+    choices = {"--parts": list(PARTS), "--workloads": list(dict.fromkeys(it.name for it in workloads))}
+    for flag, names in choices.items():
         text = f"some of {', '.join(names)} (default: all)"
         parser.add_argument(
             flag, nargs="+", choices=names, default=names, metavar="NAME", help=text
         )
-    parser.add_argument(
-        "--write", action="store_true", help="put these parts' figures in docs/performance.md"
-    )
+    for name, what in [("newest", "a newer OpenCV"), ("aarch64", "an OpenCV for AArch64")]:
+        usual = OUTPUT / f"opencv-{name}"
+        text = f"{what}, in PREFIX/include and PREFIX/lib (default: {usual}, if that exists)"
+        default = usual if usual.exists() else None
+        parser.add_argument(f"--{name}", type=Path, default=default, metavar="PREFIX", help=text)
+    parser.add_argument("--tool", help="the cargo-freia to measure (default: a release build)")
+    parser.add_argument("--write", action="store_true", help="put these parts' figures in docs/")
     return parser.parse_args()
 
 
-def build(needs: Iterable[Program | Library]) -> Record:
-    by_path = {need.path: need for need in needs}.values()
-    ours = [need for need in by_path if isinstance(need, Program)]
-    theirs = [need for need in by_path if isinstance(need, Library) and not need.path.exists()]
-    say(f"building {len(ours)} programs and {len(theirs)} Halide pipelines")
-    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn")) as pool:
-        seconds, compiled = pool.map(Program.build, ours), pool.map(Library.build, theirs)
-        record = Record(dict(zip(ours, seconds)))
-        list(compiled)
-    return record
+def build(what: str, needs: Iterable[Buildable]) -> None:
+    missing = {need.path: need for need in needs if not need.path.exists()}
+    say(f"building {len(missing)} {what}")
+    with ProcessPoolExecutor(PROCESSORS, get_context("spawn")) as pool:
+        list(pool.map(methodcaller("build"), missing.values()))
 
 
 def main() -> None:
     arguments = parse_arguments()
     if os.getloadavg()[0] > 1:
         say("warning: the machine has just been busy; if it still is, the times are noise")
+    if arguments.tool:
+        os.environ[TOOL_VARIABLE] = arguments.tool
     say("building cargo-freia and its runtime")
-    programs.prepare()
-    chosen = [pipeline for name, pipeline in PIPELINES.items() if name in arguments.workloads]
-    parts = {name: part for name in arguments.parts if (part := PARTS[name](chosen))}
-    record = build(need for part in parts.values() for need in part.needs)
+    prepare()
+    newest = arguments.newest and Installation(arguments.newest.resolve())
+    aarch64 = arguments.aarch64 and Installation(arguments.aarch64.resolve(), "aarch64-linux-gnu-g++")
+    options = Options(arguments.workloads, newest, aarch64)
+    parts = {}
+    for name in arguments.parts:
+        if (part := PARTS[name](options)) and part.workloads:
+            parts[name] = part
+        else:
+            say(f"leaving out {name}: it has no workload, or lacks its OpenCV")
+    programs = [program for part in parts.values() for program in part.programs()]
+    libraries = [library for part in parts.values() for library in part.libraries]
+    build("harnesses and Halide pipelines", [*(it.harness for it in programs), *libraries])
+    build("programs", programs)
 
-    blocks = {"machine": machine.describe()}
-    print(blocks["machine"], end="\n\n", flush=True)
-    for name, part in parts.items():
+    for name, part in {"machine": Part([], machine.describe), **parts}.items():
         say(f"measuring {name}")
-        blocks[name] = part.measure(record)
-        print(f"## {name}\n\n{blocks[name]}", end="\n\n", flush=True)
-    if arguments.write:
-        page.write(blocks)
-        for name, contents in record.files.items():
-            (DOCS / name).write_text(contents)
+        block = part.measure()
+        print(f"## {name}\n\n{block}", end="\n\n", flush=True)
+        if arguments.write:
+            page.write(name, block)
+            for file, contents in part.files.items():
+                (DOCS / file).write_text(contents)
     say("done: every result was right")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from .page import ratio
 
-COLOURS = {"none": "#b8bec6", "OpenCV": "#e69f00", "Halide": "#009e73", "cpu": "#0b5cad"}
+COLOURS = {"As written": "#b8bec6", "Fluid": "#e69f00", "Halide": "#009e73", "Fused": "#0b5cad"}
 WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 720, 90, 60, 66, 13, 12
 
 

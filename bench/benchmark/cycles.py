@@ -1,23 +1,22 @@
 """What the simulators count for each workload, beside one device call per operation."""
 
 import json
-import os
 import re
 import subprocess
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from . import programs
+from .frames import VGA
 from .page import ratio, table
-from .part import VGA, Part, Record
-from .pipelines import EIGHT, Pipeline
-from .places import DOCS, PHOTO, TARGET
-from .programs import Program
-from .timing import check
+from .part import Options, Part
+from .pipelines import EIGHT
+from .places import DOCS
+from .programs import tool
+from .timing import Run
+from .workloads import Workload, in_freia
 
 TARGETS_PAGE = "targets.md"
-HEADING = ["", "Passes", "One call each", "Cycles", "One call each", "Ratio", "Host calls"]
+HEADING = ["Passes", "One call each", "Cycles", "One call each", "Ratio", "Host calls"]
 
 
 class Counts(NamedTuple):
@@ -27,22 +26,16 @@ class Counts(NamedTuple):
 
 
 def simulated_targets() -> list[str]:
-    text = subprocess.check_output([TARGET / "debug" / "cargo-freia", "--help"], text=True)
+    text = subprocess.check_output([tool(), "--help"], text=True)
     return re.findall(r"^  (\w+) .*simulated$", text, re.MULTILINE)
 
 
-def call_per_operation(program: Program) -> Program:
-    return replace(program, name=f"{program.name}-calls", settings="call-per-operation=true")
-
-
-def count(program: Program) -> Counts:
-    stats = program.path.with_suffix(".json")
-    command = [str(word) for word in (program.path, PHOTO, *VGA, 1)]
-    output = subprocess.check_output(command, env=dict(os.environ, FREIA_STATS=str(stats)))
-    check(program.task, VGA, program.path.name, tuple(output.decode().split()[:-1]))
+def count(workload: Workload) -> Counts:
+    stats = workload.program.path.with_suffix(".json")
+    Run(workload.given(FREIA_STATS=stats), VGA).once(1)
     counted = json.loads(stats.read_text())
     if counted["guard_failures"]:
-        raise SystemExit(f"{program.path.name} ran as written: {counted}")
+        raise SystemExit(f"{workload.program.path} ran as written: {counted}")
     return Counts(counted["device_passes"], counted["device_cycles"], counted["library_ops"])
 
 
@@ -62,25 +55,23 @@ def with_totals(page: str, target: str, ours: Counts, calls: Counts) -> str:
     return re.sub(rf"^(\| \[`{target}`.*\|)[^|]*\|$", rf"\1 {cell} |", page, flags=re.MULTILINE)
 
 
-def cycles(chosen: Sequence[Pipeline]) -> Part | None:
-    workloads = [pipeline for pipeline in chosen if pipeline in EIGHT]
-    mapped = {
-        target: [programs.of(pipeline, target) for pipeline in workloads]
-        for target in simulated_targets()
-    }
+def cycles(options: Options) -> Part:
+    workloads = options.chosen(map(in_freia, EIGHT))
+    mapped = {target: [it.on(target) for it in workloads] for target in simulated_targets()}
+    files: dict[str, str] = {}
 
-    def measure(record: Record) -> str:
-        sections, page = [], (DOCS / TARGETS_PAGE).read_text()
+    def measure() -> str:
+        tables, page = [], (DOCS / TARGETS_PAGE).read_text()
         for target, built in mapped.items():
-            ours = [count(program) for program in built]
-            calls = [count(call_per_operation(program)) for program in built]
-            rows = list(map(row, (program.task for program in built), ours, calls))
+            ours = [count(it) for it in built]
+            calls = [count(it.call_per_operation()) for it in built]
+            rows = list(map(row, (it.name for it in built), ours, calls))
             rows.append(row("**all**", total(ours), total(calls)))
-            sections.append(f"### `{target}`\n\n{table(HEADING, rows)}")
+            tables.append(table([f"`{target}`", *HEADING], rows))
             page = with_totals(page, target, total(ours), total(calls))
         if len(workloads) == len(EIGHT):
-            record.files[TARGETS_PAGE] = page
-        return "\n\n".join(sections)
+            files[TARGETS_PAGE] = page
+        return "\n\n".join(tables)
 
-    needs = [program for built in mapped.values() for program in built]
-    return Part(needs + list(map(call_per_operation, needs)), measure) if workloads else None
+    fused = [it for built in mapped.values() for it in built]
+    return Part([*fused, *(it.call_per_operation() for it in fused)], measure, files=files)

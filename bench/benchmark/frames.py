@@ -19,6 +19,9 @@ class Size(NamedTuple):
         return f"{self.width}×{self.height}"
 
 
+SIZES = FULL_HD, VGA, WIDE_VGA = Size(1920, 1080), Size(640, 480), Size(752, 480)
+
+
 def aligned(shape: tuple[int, int], dtype: Any) -> Array:
     """An uninitialised frame that starts on a cache line."""
     length = shape[0] * shape[1] * np.dtype(dtype).itemsize

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from .frames import CACHE_LINE, Array, Size, aligned
-from .halide_peer import Halide, hl, x, y
+from .halide_peer import Func, Halide, hl, x, y
 from .pipelines import Outputs, Pipeline
 from .places import OUTPUT
 
@@ -52,9 +52,18 @@ def runtime() -> ctypes.CDLL:
     return ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
 
 
-def set_threads(threads: int) -> None:
-    runtime().halide_shutdown_thread_pool()
-    runtime().halide_set_num_threads(threads)
+def compile_object(outputs: list[Func], inputs: list[Func], path: Path, *features: str) -> None:
+    """As a function named `pipeline`, for this processor, which checks none of its arguments."""
+    target = hl.get_host_target()
+    for feature in ("NoAsserts", "NoBoundsQuery", *features):
+        target = target.with_feature(getattr(hl.TargetFeature, feature))
+    hl.Pipeline(outputs).compile_to_object(str(path), inputs, "pipeline", target)
+
+
+def fix_shape(image: Func, size: Size) -> None:
+    image.set_host_alignment(CACHE_LINE)
+    image.dim(0).set_bounds(0, size.width)
+    image.dim(1).set_bounds(0, size.height).set_stride(size.width)
 
 
 @cache
@@ -99,14 +108,12 @@ class Library:
 
     pipeline: Pipeline
     size: Size
-    threads: int
     schedule: str
 
     @property
     def path(self) -> Path:
-        threads = "any" if self.schedule == "tiles" else self.threads
         width, height = self.size
-        return folder() / f"{self.pipeline.name}-{width}x{height}-{self.schedule}-{threads}.so"
+        return folder() / f"{self.pipeline.name}-{width}x{height}-{self.schedule}.so"
 
     def build(self) -> None:
         p = Halide(self.size)
@@ -116,22 +123,18 @@ class Library:
         out, *measures = self.pipeline.run(p, inputs)
         out.bound(x, 0, self.size.width).bound(y, 0, self.size.height)
         for image in [*frames, out.output_buffer()]:
-            image.set_host_alignment(CACHE_LINE).set_estimates(p.bounds)
-            image.dim(0).set_bounds(0, self.size.width)
-            image.dim(1).set_bounds(0, self.size.height).set_stride(self.size.width)
+            fix_shape(image, self.size)
+            image.set_estimates(p.bounds)
         scalars = hl.Func()
         scalars[()] = tuple(hl.i32(m) for m in measures)
-        pipeline, target = hl.Pipeline([out, scalars]), hl.get_host_target()
         if self.schedule == AUTOSCHEDULER:
             load_autoscheduler()
             out.set_estimates(p.bounds)
-            settings = hl.AutoschedulerParams(AUTOSCHEDULER, {"parallelism": str(self.threads)})
-            pipeline.apply_autoscheduler(target, settings)
+            settings = hl.AutoschedulerParams(AUTOSCHEDULER, {"parallelism": "1"})
+            hl.Pipeline([out, scalars]).apply_autoscheduler(hl.get_host_target(), settings)
         else:
-            p.schedule(inputs, out, self.schedule, self.threads)
-        for feature in ("NoRuntime", "NoAsserts", "NoBoundsQuery"):
-            target = target.with_feature(getattr(hl.TargetFeature, feature))
-        pipeline.compile_to_object(str(self.path.with_suffix(".o")), frames, "pipeline", target)
+            p.schedule(inputs, out, self.schedule)
+        compile_object([out, scalars], frames, self.path.with_suffix(".o"), "NoRuntime")
         link(self.path)
 
     def load(self, frames: list[Array]) -> Callable[[], Outputs]:
@@ -149,6 +152,6 @@ class Library:
         return run
 
 
-def libraries(pipeline: Pipeline, size: Size, threads: int) -> list[Library]:
+def libraries(pipeline: Pipeline, size: Size) -> list[Library]:
     schedules = () if pipeline.converges else SCHEDULES
-    return [Library(pipeline, size, threads, schedule) for schedule in schedules]
+    return [Library(pipeline, size, schedule) for schedule in schedules]

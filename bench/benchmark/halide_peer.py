@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from math import gcd
 from operator import add
 from typing import Any
 
@@ -25,7 +26,7 @@ TILE = Size(480, 120)
 
 @dataclass
 class Measure:
-    """A fold of `image` down its columns, a band of rows per task, and then across."""
+    """A fold of `image` down its columns, a band of rows at a time, and then across."""
 
     image: Func
     stages: list[Func]
@@ -162,25 +163,23 @@ class Halide:
         self.stages = []
         return [hl.i32(part) for part in parts(total[()])]
 
-    def fuse(self, root: Func, stages: Sequence[Func], bands: int | None) -> None:
-        """As sliding windows in `bands`, or else in tiles."""
+    def fuse(self, root: Func, stages: Sequence[Func], tiled: bool) -> None:
+        """In tiles, or else as sliding windows."""
         outer, inner, column = hl.Var(), hl.Var(), hl.Var()
         root.compute_root()
-        if bands:
-            root.split(y, outer, inner, -(-self.size.height // bands))
-        else:
+        if tiled:
             root.tile(x, y, column, outer, x, inner, *map(min, self.size, TILE))
-        root.parallel(outer).vectorize(x, LANES)
+        root.vectorize(x, LANES)
         for f in stages:
             if f.name() == root.name():
                 continue
-            if bands:
-                f.store_at(root, outer).compute_at(root, inner)
-            else:
+            if tiled:
                 f.compute_at(root, column)
+            else:
+                f.store_root().compute_at(root, y)
             f.vectorize(x, LANES)
 
-    def schedule(self, inputs: Sequence[Func], out: Func, how: str, threads: int) -> None:
+    def schedule(self, inputs: Sequence[Func], out: Func, how: str) -> None:
         """`sliding` and `tiles` fuse all between two measures; `passes`, each operation alone."""
         groups = [(m.image, m.stages) for m in self.measures] + [(out, self.stages)]
         if how == "passes":
@@ -188,9 +187,11 @@ class Halide:
         stored = {f.name() for f in inputs}
         for root, stages in groups:
             if root.name() not in stored:
-                self.fuse(root, stages, None if how == "tiles" else threads)
+                self.fuse(root, stages, how == "tiles")
                 stored.add(root.name())
+        # A fold may not take a pixel twice, so its vectors must divide the row.
+        lanes = gcd(self.size.width, LANES)
         for m in self.measures:
-            m.band.compute_root().vectorize(x, LANES)
-            m.band.update().reorder(x, m.rows.x, y).vectorize(x, LANES).parallel(y)
-            m.total.compute_root().update().atomic().vectorize(m.rest.x, LANES // 2)
+            m.band.compute_root().vectorize(x, lanes)
+            m.band.update().reorder(x, m.rows.x, y).vectorize(x, lanes)
+            m.total.compute_root().update().atomic().vectorize(m.rest.x, min(lanes, LANES // 2))

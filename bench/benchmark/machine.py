@@ -6,7 +6,7 @@ import re
 import subprocess
 from importlib.metadata import version
 
-from .programs import instruction_set
+from .programs import instruction_sets
 
 
 def first_line(*command: str) -> str:
@@ -32,8 +32,8 @@ def describe() -> str:
     return "\n".join(
         [
             f"- Machine: {processor()}.",
-            f"- Instruction set that `cpu` chose, unforced: {instruction_set()}.",
+            f"- Best instruction set: `{instruction_sets()[-1]}`.",
             f"- Compilers: {', '.join(compilers)}.",
-            f"- Peers: {', '.join(f'{name} {version(pip)}' for name, pip in peers.items())}.",
+            f"- Peers from PyPI: {', '.join(f'{name} {version(pip)}' for name, pip in peers.items())}.",
         ]
     )

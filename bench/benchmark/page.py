@@ -1,28 +1,32 @@
-"""Markdown tables, and their places in docs/performance.md."""
+"""Markdown tables, and their places in the pages of docs/."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import floor, log10
 from statistics import geometric_mean
 
 from .places import DOCS
 
-PAGE = DOCS / "performance.md"
+
+class Ratio(float):
+    """A figure that is printed with a times sign, and that a table sums up."""
 
 
-def number(value: float | None) -> str:
-    """Three significant digits, or more before the point."""
-    if value is None:
-        return "–"
+# Cells by their headings. A plain number gets three digits.
+Row = Mapping[str, float | str | None]
+FOLDS: dict[str, Callable[[Sequence[float]], float]] = {"geometric mean": geometric_mean, "worst": min}
+
+
+def ratio(value: float) -> str:
+    return f"{value:.{1 if value >= 10 else 2}f}×"
+
+
+def cell(value: float | str | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or "–"
+    if isinstance(value, Ratio):
+        return ratio(value)
     return f"{value:.{max(0, 2 - floor(log10(abs(value) or 1)))}f}"
-
-
-def ratio(value: float | None) -> str:
-    return "–" if value is None else f"{value:.{1 if value >= 10 else 2}f}×"
-
-
-def threads_text(threads: int) -> str:
-    return "1 thread" if threads == 1 else f"{threads} threads"
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -30,24 +34,32 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def mean_and_minimum(columns: Sequence[Sequence[float]], blanks: int = 0) -> list[list[str]]:
-    """Two closing rows, for columns of ratios that follow `blanks` other columns."""
-    folds: dict[str, Callable[[Sequence[float]], float]] = {
-        "geometric mean": geometric_mean,
-        "minimum": min,
-    }
-    return [
-        [f"**{name}**", *[""] * blanks, *(f"**{ratio(fold(c))}**" if c else "–" for c in columns)]
-        for name, fold in folds.items()
-    ]
+def plain_table(corner: str, rows: Mapping[str, Row]) -> str:
+    return grouped_table(corner, [rows], folds={})
 
 
-def write(blocks: dict[str, str]) -> None:
-    """Puts each block between `<!-- NAME -->` and `<!-- /NAME -->`."""
-    text = PAGE.read_text()
-    for name, block in blocks.items():
-        place = re.search(f"<!-- {name} -->(.*)<!-- /{name} -->", text, re.DOTALL)
-        if not place:
-            raise SystemExit(f"{PAGE} has no markers for `{name}`")
-        text = f"{text[: place.start(1)]}\n\n{block}\n\n{text[place.end(1) :]}"
-    PAGE.write_text(text)
+def grouped_table(
+    corner: str,
+    groups: Sequence[Mapping[str, Row]],
+    folds: Mapping[str, Callable[[Sequence[float]], float]] = FOLDS,
+) -> str:
+    """Each group of rows is closed by the folds of its ratios."""
+    heading = list(dict.fromkeys(it for group in groups for row in group.values() for it in row))
+    lines = []
+    for group in filter(None, groups):
+        lines += [[name, *(cell(row.get(it)) for it in heading)] for name, row in group.items()]
+        columns = [[row.get(it) for row in group.values()] for it in heading]
+        ratios = [[it for it in column if isinstance(it, Ratio)] for column in columns]
+        for name, fold in folds.items():
+            lines.append([f"**{name}**", *(f"**{ratio(fold(it))}**" if it else "" for it in ratios)])
+    return table([corner, *heading], lines)
+
+
+def write(name: str, block: str) -> None:
+    """Puts it between `<!-- NAME -->` and `<!-- /NAME -->`, on the page that has them."""
+    for page in DOCS.glob("*.md"):
+        text = page.read_text()
+        if place := re.search(f"<!-- {name} -->(.*)<!-- /{name} -->", text, re.DOTALL):
+            page.write_text(f"{text[: place.start(1)]}\n\n{block}\n\n{text[place.end(1) :]}")
+            return
+    raise SystemExit(f"no page in {DOCS} has markers for `{name}`")

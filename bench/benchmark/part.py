@@ -1,29 +1,55 @@
 """What every part of the benchmark has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, TypeVar
 
-from .frames import Size
-from .halide_library import Library
-from .programs import Program
+from .programs import Installation, Program
+from .workloads import Workload
 
-VGA, FULL_HD, ULTRA_HD = Size(640, 480), Size(1920, 1080), Size(3840, 2160)
-THREADS = (1, 2)
-TARGETS = ("none", "cpu")
+
+class Buildable(Protocol):
+    @property
+    def path(self) -> Path: ...
+
+    def build(self) -> None: ...
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+T = TypeVar("T", bound=Named)
 
 
 @dataclass
-class Record:
-    """What building leaves for the parts, and what they leave beside their text."""
+class Options:
+    """What the command line chose."""
 
-    compile_seconds: dict[Program, float] = field(default_factory=dict)
-    # Contents by name, for the folder of the page.
-    files: dict[str, str] = field(default_factory=dict)
+    names: Sequence[str]
+    newest: Installation | None
+    aarch64: Installation | None
+
+    def chosen(self, workloads: Iterable[T]) -> list[T]:
+        return [it for it in workloads if it.name in self.names]
 
 
 @dataclass
 class Part:
     """What to build first, and how then to measure it and put the figures into Markdown."""
 
-    needs: Sequence[Program | Library]
-    measure: Callable[[Record], str]
+    workloads: Sequence[Workload]
+    measure: Callable[[], str]
+    # Built before the programs, which may link them.
+    libraries: Sequence[Buildable] = ()
+    # What measuring leaves beside its text, by name, for the folder of the pages.
+    files: dict[str, str] = field(default_factory=dict)
+
+    def programs(self) -> list[Program]:
+        return [workload.program for workload in self.workloads]
+
+
+def pairs(workloads: Iterable[Workload]) -> list[Workload]:
+    return [build for workload in workloads for build in workload.pair()]

@@ -110,27 +110,6 @@ def zones(p: Peer, f: Frames) -> Outputs:
     return reduce(p.sup, greys), 0, 0
 
 
-def cracks(p: Peer, f: Frames) -> Outputs:
-    dark = p.between(p.subsat(closing(p, f[0], square(7)), f[0]), 25, 255)
-    lines = (line(dx, dy, -3, 3) for dx, dy in [(1, 0), (0, 1), (1, 1), (1, -1)])
-    out = reduce(p.sup, (opening(p, dark, element) for element in lines))
-    return out, p.vol(out), 0
-
-
-def denoise(p: Peer, f: Frames) -> Outputs:
-    smooth = p.inf(f[0], f[1])
-    for r in (1, 2, 3):  # the opening's dilation and the closing's are one
-        smooth = p.erode(p.dilate(p.erode(smooth, square(r)), square(2 * r)), square(r))
-    return p.addsat(edges(p, smooth, 1), smooth), 0, 0
-
-
-def focus(p: Peer, f: Frames) -> Outputs:
-    detail = p.absdiff(p.box(p.box(f[0])), f[0])
-    peak = p.extremes(detail)[1]
-    mask = closing(p, p.between(detail, peak // 8, 255), square(5))
-    return p.where(mask, f[0]), peak, 0
-
-
 @dataclass(frozen=True)
 class Pipeline:
     run: Callable[[Peer, Frames], Outputs]
@@ -155,5 +134,5 @@ EIGHT = [
     Pipeline(spots, 8, converges=True),
     Pipeline(zones, 8),
 ]
-# Those of bench/pipelines.
-FURTHER = [Pipeline(cracks, 8), Pipeline(denoise, 8, frames_read=2), Pipeline(focus, 16)]
+# Those of bench/further.
+FURTHER: list[Pipeline] = []

@@ -1,42 +1,61 @@
-"""The C programs that the benchmark runs, and how each is built."""
+"""The programs that the benchmark runs, and how each is built.
 
+A file's name holds a digest of all that it is made from, so that later runs can use it again.
+"""
+
+import hashlib
 import os
-import random
+import re
 import resource
 import subprocess
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from string import Template
 
-from .pipelines import EIGHT, Pipeline
-from .places import BENCH, OUTPUT, PROGRAMS, TARGET, WORKLOADS
+from .places import BENCH, OPENCV_WORKLOADS, OUTPUT, PROGRAMS, TARGET, WORKLOADS
 
 BUILT = OUTPUT / "programs"
-CHAIN_LENGTH = 200
+# Chooses the `cargo-freia` to measure. It is a variable so that the processes that build see it.
+TOOL_VARIABLE = "BENCH_TOOL"
+Word = str | Path
 
 
-def cc(target: str, *arguments: str | Path, settings: str = "") -> str:
-    """Runs `cargo freia cc`, and returns what it said."""
-    freia = TARGET / "debug" / "cargo-freia"
-    command = [freia, "cc", "--target", target, "-O2", "-I", WORKLOADS, *arguments]
+def tool() -> Path:
+    return Path(os.environ.get(TOOL_VARIABLE) or TARGET / "release" / "cargo-freia").resolve()
+
+
+def execute(*command: Word, settings: str = "") -> None:
     environment = dict(os.environ, FREIA_SETTINGS=settings)
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode or "freia: warning" in done.stderr:
         raise SystemExit(f"{' '.join(map(str, command))}\n{done.stderr}")
-    return done.stderr
 
 
 def prepare() -> None:
-    """Builds the command and what all programs share. The command is left unoptimised, as the
-    compiler is in a build script."""
-    subprocess.run(["cargo", "build", "--quiet", "--package", "cargo-freia"], check=True)
+    """Builds the command, and with the first link its runtime."""
+    if not os.environ.get(TOOL_VARIABLE):
+        subprocess.run(["cargo", "build", "--quiet", "--release", "-p", "cargo-freia"], check=True)
     BUILT.mkdir(parents=True, exist_ok=True)
-    cc("none", PROGRAMS / "isa.c", "-o", BUILT / "isa")
-    cc("none", "-c", WORKLOADS / "harness.c", "-o", BUILT / "harness.o")
+    execute(tool(), "cc", "--target=none", PROGRAMS / "isa.c", "-o", BUILT / "isa")
 
 
-def instruction_set() -> str:
-    return subprocess.check_output([BUILT / "isa"], text=True).strip()
+@cache
+def instruction_sets() -> list[str]:
+    """Those that `FREIA_ISA` can choose on this machine, with the best last."""
+    best = subprocess.check_output([BUILT / "isa"], text=True).strip()
+    x86 = ["plain", "sse2", "avx2", "avx512"]
+    return x86[: x86.index(best) + 1] if best in x86 else ["plain", best]
+
+
+@cache
+def contents_digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def digest(*ingredients: object) -> str:
+    """A path stands for the contents of its file."""
+    parts = [contents_digest(it) if isinstance(it, Path) else it for it in ingredients]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 def seconds_used_by_children() -> float:
@@ -45,85 +64,88 @@ def seconds_used_by_children() -> float:
 
 
 @dataclass(frozen=True)
-class Program:
-    """A `workload` function, linked with the harness."""
+class Installation:
+    """An OpenCV, and the compiler for its machine."""
 
-    name: str
+    prefix: Path
+    compiler: str = "g++"
+
+    @property
+    def headers(self) -> Path:
+        for folder in self.prefix.glob("include/opencv[0-9]"):
+            return folder
+        raise SystemExit(f"{self.prefix} has no include/opencv4 or include/opencv5")
+
+    @property
+    def version(self) -> str:
+        text = (self.headers / "opencv2/core/version.hpp").read_text()
+        return ".".join(re.findall(r"#define CV_VERSION_(?:MAJOR|MINOR) +(\d+)", text))
+
+    def libraries(self) -> list[str]:
+        folder = self.prefix / "lib"
+        return [f"-L{folder}", f"-Wl,-rpath,{folder}", "-lopencv_imgproc", "-lopencv_core"]
+
+
+@dataclass(frozen=True)
+class Program:
+    """A `workload` function, linked with its harness: in C++ if it has an OpenCV, or else in C."""
+
     source: Path
-    target: str
+    # `none` is the program as written.
+    target: str = "none"
+    opencv: Installation | None = None
     flags: tuple[str, ...] = ()
-    # Programs with the same task must give the same results.
-    task: str = ""
+    more_to_link: tuple[str, ...] = ()
     # As in FREIA_SETTINGS.
     settings: str = ""
 
+    def compiler(self) -> list[Word]:
+        if not self.opencv:
+            return [tool(), "cc", f"--target={self.target}", f"-I{WORKLOADS}"]
+        ours: list[Word] = [tool(), "c++", f"--target={self.target}", "--cxx"]
+        plain = [self.opencv.compiler, f"-I{self.opencv.headers}", f"-I{OPENCV_WORKLOADS}"]
+        return [*(ours if self.target != "none" else []), *plain]
+
+    @property
+    def harness(self) -> "Harness":
+        source = OPENCV_WORKLOADS / "harness.cpp" if self.opencv else WORKLOADS / "harness.c"
+        return Harness(source, opencv=self.opencv)
+
     @property
     def path(self) -> Path:
-        return BUILT / f"{self.name}-{self.target}"
+        made_from = self, self.source, self.harness.source, *self.compiler(), *headers()
+        version = self.opencv and self.opencv.version
+        return BUILT / f"{self.source.stem}-{self.target}-{digest(*made_from, version)}"
 
-    def build(self) -> float:
-        """Returns the processor seconds that its own source took to compile."""
+    def compile(self, output: Word) -> None:
+        arguments = "-O2", *self.flags, "-c", self.source, "-o", output
+        execute(*self.compiler(), *arguments, settings=self.settings)
+
+    def build(self) -> None:
         before = seconds_used_by_children()
-        output = f"{self.path}.o"
-        cc(self.target, *self.flags, "-c", self.source, "-o", output, settings=self.settings)
-        seconds = seconds_used_by_children() - before
-        self.link(self.path, *self.flags)
-        return seconds
+        self.compile(f"{self.path}.o")
+        self.path.with_suffix(".seconds").write_text(str(seconds_used_by_children() - before))
+        self.link(self.path)
 
-    def link(self, path: Path, *more: str | Path) -> None:
-        cc("none", f"{self.path}.o", BUILT / "harness.o", *more, "-o", path)
+    def compile_seconds(self) -> float:
+        return float(self.path.with_suffix(".seconds").read_text())
 
-    def link_with_heap_counters(self) -> Path:
-        path = Path(f"{self.path}-heap")
-        self.link(path, PROGRAMS / "heap.c", "-Wl,--wrap=workload")
-        return path
+    def link(self, path: Path, *more: Word) -> None:
+        objects = f"{self.path}.o", self.harness.path, *self.more_to_link, *more
+        libraries = self.opencv.libraries() if self.opencv else []
+        execute(*self.harness.compiler(), *objects, *libraries, "-o", path)
 
     def on(self, target: str) -> "Program":
         return replace(self, target=target)
 
 
-def of(pipeline: Pipeline, target: str) -> Program:
-    folder = WORKLOADS if pipeline in EIGHT else BENCH / "pipelines"
-    return Program(pipeline.name, folder / f"{pipeline.name}.c", target, task=pipeline.name)
+class Harness(Program):
+    """Its path is an object."""
+
+    def build(self) -> None:
+        self.compile(self.path)
 
 
-def floor(pipeline: Pipeline) -> Program:
-    name = f"floor-{pipeline.frames_read}x{pipeline.bits}"
-    shape = f"-DFRAMES={pipeline.frames_read}", f"-DBPP={pipeline.bits}"
-    flags = "-O3", "-march=native", "-fopenmp", *shape
-    return Program(name, PROGRAMS / "floor.c", "none", flags, task=name)
-
-
-def single(operation: str, bits: int) -> Program:
-    name, flags = f"{operation}-{bits}", (f"-DOPERATION={operation}", f"-DBPP={bits}")
-    return Program(name, PROGRAMS / "single.c", "none", flags, task=name)
-
-
-def spiral(loop: bool, target: str) -> Program:
-    name, flags = ("spiral-loop", ("-DLOOP",)) if loop else ("spiral-call", ())
-    return Program(name, PROGRAMS / "spiral.c", target, flags, task="spiral")
-
-
-def chain() -> Program:
-    """Writes a seeded mix of pointwise, morphological and linear operations."""
-    pick = random.Random(0).choice
-    lines, last, written = [], "in[0]", ["in[0]", "in[1]", "in[2]"]
-    for i in range(CHAIN_LENGTH):
-        out = "out" if i == CHAIN_LENGTH - 1 else f"t{i % 3}"
-        other = pick([image for image in written if image != last])
-        pointwise = pick(["add", "sub", "xor", "absdiff", "addsat", "subsat", "inf", "sup"])
-        constant = pick(["add", "mul", "xor", "subsat", "absdiff"]) + "_const"
-        morphology = pick(["erode_8c", "dilate_8c"])
-        call, rest = pick(
-            [(pointwise, other)] * 4
-            + [(constant, str(pick(range(3, 40, 2))))] * 2
-            + [(morphology, pick(["square", "cross", "across"]))] * 3
-            + [("convolution", "gauss, 3, 3")]
-        )
-        lines.append(f"    freia_aipo_{call}({out}, {last}, {rest});")
-        last = out
-        written += [out] * (out not in written)
-    source = BUILT / "chain.c"
-    template = Template((PROGRAMS / "chain.c.in").read_text())
-    source.write_text(template.substitute(calls="\n".join(lines)))
-    return Program("chain", source, "cpu", task="chain")
+@cache
+def headers() -> list[Path]:
+    return sorted([*BENCH.glob("*/*.h"), *BENCH.glob("*/*.hpp")])

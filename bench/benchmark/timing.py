@@ -2,30 +2,36 @@
 
 import csv
 import os
+import signal
 import subprocess
-import time
-import zlib
-from collections.abc import Callable, Iterable
-from functools import cache, partial
-from math import inf
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import IO, NamedTuple, cast
 
-import cv2
+from .frames import Size
+from .places import COLOUR_PHOTO, PHOTO, WORKLOADS
+from .programs import Word
+from .workloads import Workload
 
-from . import halide_library
-from .frames import Size, inputs
-from .opencv_peer import OpenCV
-from .pipelines import Outputs, Pipeline
-from .places import PHOTO, WORKLOADS
-from .programs import Program
-
-# The output's CRC-32 and the two measures.
+# A digest of the output, and the measures.
 Result = tuple[str, ...]
+# Runs so many frames, and returns their median milliseconds.
+Timer = Callable[[int], float]
 
-TRIAL_FRAMES = 3
-MOST_FRAMES = 5001
-MILLISECONDS_PER_TIMING = 50
-ROUNDS = 5
+PROCESSORS = len(os.sched_getaffinity(0))
+MOST_FRAMES = 2001
+# Cold caches cost little beside a frame of this many milliseconds, so one is enough for a round.
+LONG_FRAME = 15
+
+
+class Effort(NamedTuple):
+    rounds: int
+    milliseconds: float
+
+
+THOROUGH, QUICK = Effort(7, 10), Effort(3, 3)
 
 
 @cache
@@ -42,79 +48,86 @@ def check(task: str, size: Size, who: str, result: Result) -> None:
         raise SystemExit(f"{task} at {size}: {who} gives {result}, but {source} gives {right}")
 
 
-def settled(median_of: Callable[[int], float]) -> float:
-    """A short trial warms up, and tells how many frames fill the time allowed."""
-    trial = median_of(TRIAL_FRAMES)
-    frames = min(int(MILLISECONDS_PER_TIMING / max(trial, 1e-4)) | 1, MOST_FRAMES)
-    return median_of(frames) if frames > TRIAL_FRAMES else trial
+@dataclass(frozen=True)
+class Run:
+    """A workload at one size and thread count."""
+
+    workload: Workload
+    size: Size
+    threads: int = 1
+
+    def arguments(self, frames: int) -> list[str]:
+        if self.workload.program.opencv:
+            return list(map(str, [COLOUR_PHOTO, *self.size, frames, self.threads]))
+        return list(map(str, [PHOTO, *self.size, frames]))
+
+    def environment(self) -> dict[str, str]:
+        variables = {name: str(value) for name, value in self.workload.variables}
+        threads = {} if self.workload.program.opencv else {"FREIA_THREADS": str(self.threads)}
+        return {**os.environ, **threads, **variables}
+
+    def accept(self, line: str) -> float:
+        """Checks the harness's first line, and returns the milliseconds on it."""
+        who = f"{self.workload.program.path} with {dict(self.workload.variables)}"
+        if not line:
+            raise SystemExit(f"{who} failed at {self.size}")
+        *result, milliseconds = line.split()
+        check(self.workload.task, self.size, who, tuple(result))
+        return float(milliseconds)
+
+    def once(self, frames: int, *command: Word) -> tuple[float, str]:
+        """The median milliseconds, and the standard error. `command` stands for the program."""
+        words = [*(command or [self.workload.program.path]), *self.arguments(frames)]
+        environment = self.environment()
+        done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(map(str, words))}: {done.returncode}\n{done.stderr}")
+        return self.accept(done.stdout), done.stderr
+
+    @contextmanager
+    def started(self) -> Iterator[subprocess.Popen[str]]:
+        command = [str(self.workload.program.path), *self.arguments(1), "-"]
+        pipe = subprocess.PIPE
+        environment = self.environment()
+        with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as it:
+            try:
+                yield it
+            finally:
+                it.kill()
+
+    def timer(self, harness: subprocess.Popen[str]) -> Timer:
+        """The harness is stopped between its turns, or its idle threads might spin in another's."""
+        requests, answers = cast(IO[str], harness.stdin), cast(IO[str], harness.stdout)
+        self.accept(answers.readline())
+        harness.send_signal(signal.SIGSTOP)
+
+        def median_of(frames: int) -> float:
+            print(frames, file=requests, flush=True)
+            harness.send_signal(signal.SIGCONT)
+            answer = answers.readline()
+            harness.send_signal(signal.SIGSTOP)
+            if not answer:
+                raise SystemExit(f"{self.workload.program.path} failed at {self.size}")
+            return float(answer)
+
+        return median_of
 
 
-def in_turns(*timings: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
-    """The best of each over several rounds. They take turns, so that a busy spell of the machine
-    cannot fall on one of them alone."""
-    turns = [[timing() for timing in timings] for _ in range(rounds)]
-    return [min(times) for times in zip(*turns)]
+def frames_that_fill(milliseconds: float, frame: float) -> int:
+    return 1 if frame > LONG_FRAME else min(max(int(milliseconds / frame) | 1, 3), MOST_FRAMES)
 
 
-def run_harness(
-    path: Path,
-    task: str,
-    size: Size,
-    threads: int,
-    frames: int,
-    isa: str = "",
-    first: Iterable[str] = (),
-) -> tuple[float, str]:
-    """The median milliseconds per frame, and the standard error."""
-    count = str(threads)
-    environment = dict(os.environ, FREIA_THREADS=count, OMP_NUM_THREADS=count, FREIA_ISA=isa)
-    command = [str(word) for word in (path, *first, PHOTO, *size, frames)]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{' '.join(command)}: status {done.returncode}\n{done.stderr}")
-    *result, milliseconds = done.stdout.split()
-    check(task, size, path.name, tuple(result))
-    return float(milliseconds), done.stderr
-
-
-def time_program(program: Program, size: Size, threads: int, isa: str = "") -> float:
-    run = partial(run_harness, program.path, program.task, size, threads)
-    return settled(lambda frames: run(frames, isa)[0])
-
-
-def time_programs(programs: Iterable[Program], size: Size, threads: int) -> list[float]:
-    return in_turns(*(partial(time_program, program, size, threads) for program in programs))
-
-
-def time_call(task: str, size: Size, who: str, run: Callable[[], Outputs]) -> float:
-    def median_of(frames: int) -> float:
-        times = []
-        for _ in range(frames):
-            start = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - start)
-        return sorted(times)[frames // 2] * 1e3
-
-    milliseconds = settled(median_of)
-    image, *measures = run()
-    check(task, size, who, (f"{zlib.crc32(image):08x}", *(str(int(m)) for m in measures)))
-    return milliseconds
-
-
-def time_opencv(pipeline: Pipeline, size: Size, threads: int) -> float:
-    """The better of whole and factored kernels."""
-    cv2.setNumThreads(threads)
-    frames = inputs(size, pipeline.bits)
-    runs = (partial(pipeline.run, OpenCV(size, factored), frames) for factored in (False, True))
-    return min(time_call(pipeline.name, size, "OpenCV", run) for run in runs)
-
-
-def time_halide(pipeline: Pipeline, size: Size, threads: int) -> float:
-    """The best of its schedules, or infinity if it cannot express the pipeline."""
-    halide_library.set_threads(threads)
-    frames = inputs(size, pipeline.bits)
-    times = (
-        time_call(pipeline.name, size, f"Halide ({library.schedule})", library.load(frames))
-        for library in halide_library.libraries(pipeline, size, threads)
-    )
-    return min(times, default=inf)
+def race(contestants: Sequence[Run | Timer], effort: Effort = THOROUGH) -> list[float]:
+    """The best round of each. They take turns, so that a busy spell of the machine cannot fall on
+    one of them alone."""
+    with ExitStack() as stack:
+        started = {it: stack.enter_context(it.started()) for it in contestants if isinstance(it, Run)}
+        running = {run: run.timer(harness) for run, harness in started.items()}
+        timers = [running[it] if isinstance(it, Run) else it for it in contestants]
+        estimates = [timer(1) for timer in timers]
+        rounds = []
+        for _ in range(effort.rounds):
+            counts = [frames_that_fill(effort.milliseconds, frame) for frame in estimates]
+            estimates = [timer(count) for timer, count in zip(timers, counts)]
+            rounds.append(estimates)
+    return [min(times) for times in zip(*rounds)]

@@ -13,7 +13,6 @@ static void combine(uint8_t *restrict out, const uint8_t *a, const uint8_t *b, c
 freia_status workload(freia_data2d *out, freia_data2d *in[3], int32_t *measure)
 {
     (void)measure;
-#pragma omp parallel for schedule(static)
     for (uint32_t y = 0; y < out->height; y++)
         combine(out->row[y], in[0]->row[y], in[1]->row[y], in[2]->row[y], out->width * (BPP / 8));
     return FREIA_OK;

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from . import costs, cycles, freia_tables, machine, neon, opencl, opencv_tables, page, sweeps
 from .part import Buildable, Options, Part
+from .pipelines import FURTHER
 from .places import DOCS, OUTPUT
 from .programs import TOOL_VARIABLE, Installation, prepare
 from .timing import PROCESSORS
-from .workloads import cases_in_both, whole_programs
+from .workloads import OPENCV_FURTHER, cases_in_both, whole_programs
 
 # A part is None if it lacks the OpenCV that it needs.
 PARTS: dict[str, Callable[[Options], Part | None]] = {
@@ -41,12 +42,13 @@ def say(status: str) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     workloads = [*whole_programs(), *cases_in_both("cheap"), *cases_in_both("windows")]
-    choices = {"--parts": list(PARTS), "--workloads": list(dict.fromkeys(it.name for it in workloads))}
+    choices = {
+        "--parts": list(PARTS),
+        "--workloads": list(dict.fromkeys(it.name for it in workloads)),
+    }
     for flag, names in choices.items():
         text = f"some of {', '.join(names)} (default: all)"
-        parser.add_argument(
-            flag, nargs="+", choices=names, default=names, metavar="NAME", help=text
-        )
+        parser.add_argument(flag, nargs="+", choices=names, metavar="NAME", help=text)
     for name, what in [("newest", "a newer OpenCV"), ("aarch64", "an OpenCV for AArch64")]:
         usual = OUTPUT / f"opencv-{name}"
         text = f"{what}, in PREFIX/include and PREFIX/lib (default: {usual}, if that exists)"
@@ -54,7 +56,14 @@ def parse_arguments() -> argparse.Namespace:
         parser.add_argument(f"--{name}", type=Path, default=default, metavar="PREFIX", help=text)
     parser.add_argument("--tool", help="the cargo-freia to measure (default: a release build)")
     parser.add_argument("--write", action="store_true", help="put these parts' figures in docs/")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    # The further workloads run only by name or for the page, so that nobody tunes for them by chance.
+    unseen = [] if arguments.write else [*OPENCV_FURTHER, *(it.name for it in FURTHER)]
+    arguments.parts = arguments.parts or list(PARTS)
+    arguments.workloads = arguments.workloads or [
+        it.name for it in workloads if it.name not in unseen
+    ]
+    return arguments
 
 
 def build(what: str, needs: Iterable[Buildable]) -> None:
@@ -73,7 +82,9 @@ def main() -> None:
     say("building cargo-freia and its runtime")
     prepare()
     newest = arguments.newest and Installation(arguments.newest.resolve())
-    aarch64 = arguments.aarch64 and Installation(arguments.aarch64.resolve(), "aarch64-linux-gnu-g++")
+    aarch64 = arguments.aarch64 and Installation(
+        arguments.aarch64.resolve(), "aarch64-linux-gnu-g++"
+    )
     options = Options(arguments.workloads, newest, aarch64)
     parts = {}
     for name in arguments.parts:

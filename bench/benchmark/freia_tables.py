@@ -36,9 +36,10 @@ def timer(task: str, size: Size, who: str, run: Callable[[], Outputs]) -> Timer:
 def peers(pipeline: Pipeline, size: Size) -> list[Timer]:
     """OpenCV with whole and with factored kernels, and then Halide's schedules."""
     frames = inputs(size, pipeline.bits)
-    runs = {f"OpenCV {it}": partial(pipeline.run, OpenCV(size, it), frames) for it in (False, True)}
-    schedules = {it.schedule: it.load(frames) for it in libraries(pipeline, size)}
-    return [timer(pipeline.name, size, who, run) for who, run in {**runs, **schedules}.items()]
+    checked = partial(timer, pipeline.name, size)
+    opencv = (partial(pipeline.run, OpenCV(size, factored), frames) for factored in (False, True))
+    halide = (checked(it.path.name, it.load(frames)) for it in libraries(pipeline, size))
+    return [*(checked("OpenCV", run) for run in opencv), *halide]
 
 
 def row(pipeline: Pipeline, size: Size) -> Row:
@@ -55,7 +56,7 @@ def row(pipeline: Pipeline, size: Size) -> Row:
         "Floor": floor,
         "Over as written": Ratio(written / fused),
         "Over the faster peer": Ratio(min(theirs) / fused),
-        **{"The same, held to AVX2": Ratio(min(theirs) / it) for it in held},
+        **({"The same, held to AVX2": Ratio(min(theirs) / held[0])} if held else {}),
     }
 
 

@@ -1,7 +1,7 @@
 """Four of the OpenCV workloads in Halide, exact to the bit, for 1920×1080 and one thread.
 
-Each is the fastest of 15 to 25 versions that were timed with AVX2. They differed in the order and
-the types of their arithmetic, in what was inlined, in vector width, and in sliding by rows or by
+Each is the fastest of a dozen or more versions that were timed with AVX2. They differed in the order
+and the types of their arithmetic, in what was inlined, in vector width, and in sliding by rows or by
 strips. Sizes and thresholds are constants here, though the programs read them at run time.
 """
 
@@ -199,7 +199,12 @@ def page(s: Stages) -> Outputs:
 
 
 # Each with its vector width.
-REWRITES = {"focus": (focus, 64), "intruder": (intruder, 64), "marker": (marker, 32), "page": (page, 32)}
+REWRITES = {
+    "focus": (focus, 64),
+    "intruder": (intruder, 64),
+    "marker": (marker, 32),
+    "page": (page, 32),
+}
 
 
 @dataclass(frozen=True)
@@ -218,8 +223,13 @@ class Rewrite:
         stages = Stages(lanes)
         out, kept, value = define(stages)
         fix_shape(stages.frame, Size(3 * WIDTH, HEIGHT))
-        for image in [out.output_buffer(), *([kept.output_buffer(), stages.previous] if kept else [])]:
+        for image in [
+            out.output_buffer(),
+            *([kept.output_buffer(), stages.previous] if kept else []),
+        ]:
             fix_shape(image, FULL_HD)
         measure = hl.Func()
         measure[()] = value
-        compile_object([out, kept or func(u8(0)), measure], [stages.frame, stages.previous], self.path)
+        compile_object(
+            [out, kept or func(u8(0)), measure], [stages.frame, stages.previous], self.path
+        )

@@ -53,7 +53,9 @@ def neon(options: Options) -> Part | None:
             for build, functions in counts.items():
                 for function, count in functions.items():
                     if count >= 0.05:
-                        print(build.name, build.program.target, f"{count:.2f}", function, file=listing)
+                        print(
+                            build.name, build.program.target, f"{count:.2f}", function, file=listing
+                        )
 
         def row(workload: Workload) -> dict[str, float]:
             written, fused = (sum(counts[it].values()) for it in workload.pair())

@@ -45,7 +45,9 @@ def row(name: str, size: Size, installations: Sequence[Installation]) -> Row:
         cells[f"{version} fused"] = fused
         cells[f"{version} gain"] = Ratio(written / fused)
         if held:
-            cells[f"{version} gain, held to AVX2"] = Ratio(written / times[Run(held[version], size)])
+            cells[f"{version} gain, held to AVX2"] = Ratio(
+                written / times[Run(held[version], size)]
+            )
         cells[f"{version} gain, 2 threads"] = Ratio(written_on_two / fused_on_two)
     return cells
 
@@ -111,7 +113,9 @@ def rewrites(options: Options) -> Part:
                 **{f"Over {who}": gains.get(who) for who in ("Fluid", "Halide")},
                 "Fluid's result": fault(fluid[name], field["Fused"]) if name in fluid else None,
             }
-            speeds[name] = {who: times["As written"] / times[who] for who in times if who != "Floor"}
+            speeds[name] = {
+                who: times["As written"] / times[who] for who in times if who != "Floor"
+            }
         caption = f"Speed relative to OpenCV {opencv.version} as written: {FULL_HD}, 1 thread"
         files[CHART] = chart.draw(caption, speeds)
         return f"![{caption}]({CHART})\n\n{grouped_table(str(FULL_HD), [rows])}"

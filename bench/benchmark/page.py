@@ -14,7 +14,10 @@ class Ratio(float):
 
 # Cells by their headings. A plain number gets three digits.
 Row = Mapping[str, float | str | None]
-FOLDS: dict[str, Callable[[Sequence[float]], float]] = {"geometric mean": geometric_mean, "worst": min}
+FOLDS: dict[str, Callable[[Sequence[float]], float]] = {
+    "geometric mean": geometric_mean,
+    "worst": min,
+}
 
 
 def ratio(value: float) -> str:
@@ -51,7 +54,9 @@ def grouped_table(
         columns = [[row.get(it) for row in group.values()] for it in heading]
         ratios = [[it for it in column if isinstance(it, Ratio)] for column in columns]
         for name, fold in folds.items():
-            lines.append([f"**{name}**", *(f"**{ratio(fold(it))}**" if it else "" for it in ratios)])
+            lines.append(
+                [f"**{name}**", *(f"**{ratio(fold(it))}**" if it else "" for it in ratios)]
+            )
     return table([corner, *heading], lines)
 
 

@@ -20,11 +20,12 @@ ODD_SIZES = {
     Size(1918, 1080): FULL_HD,
 }
 GAP = 50
-# What OpenCV gives up beside each of our instruction sets. It has nothing below SSE2.
-AVX512 = "AVX512F,AVX512-COMMON,AVX512-SKX,AVX512-ICL"
-ABOVE_SSE2 = f"{AVX512},AVX2,FMA3,FP16,AVX,SSE4.2,SSE4.1,POPCNT,SSSE3"
-OPENCV_DISABLED = {"plain": ABOVE_SSE2, "sse2": ABOVE_SSE2, "avx2": AVX512}
-# A quick ratio under this is measured again, or the worst of many would only show the noise.
+# What OpenCV has beside each of our instruction sets and not before. It cannot give up SSE2.
+OPENCV_FEATURES = {
+    "avx2": "SSSE3,SSE4.1,POPCNT,SSE4.2,AVX,FP16,FMA3,AVX2",
+    "avx512": "AVX512F,AVX512-COMMON,AVX512-SKX,AVX512-ICL",
+}
+# A ratio under this gets more rounds, or the worst of many would only show the noise.
 CLOSE = 1.03
 
 # The run to beat, and ours.
@@ -39,8 +40,7 @@ def gain(duel: Duel) -> float:
     def of(times: Sequence[float]) -> float:
         return times[0] / pixels[0] / (times[1] / pixels[1])
 
-    quick = of(race(duel, QUICK))
-    return quick if quick >= CLOSE else of(race(duel))
+    return of(race(duel, QUICK, is_in_doubt=lambda times: of(times) < CLOSE))
 
 
 def summary(what: str, workloads: Sequence[Workload], duel: Callable[[Workload], Duel]) -> str:
@@ -70,8 +70,9 @@ def sweep(options: Options, cells: dict[str, Columns]) -> Part:
 
 
 def against_as_written(size: Size, isa: str, workload: Workload) -> Duel:
-    if isa != instruction_sets()[-1]:
-        workload = workload.given(FREIA_ISA=isa, OPENCV_CPU_DISABLE=OPENCV_DISABLED[isa])
+    better = instruction_sets()[instruction_sets().index(isa) + 1 :]
+    disabled = ",".join(OPENCV_FEATURES[it] for it in better if it in OPENCV_FEATURES)
+    workload = workload.given(FREIA_ISA=isa, OPENCV_CPU_DISABLE=disabled)
     written, fused = (Run(it, size, PROCESSORS) for it in workload.pair())
     return written, fused
 

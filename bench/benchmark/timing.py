@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 from typing import IO, NamedTuple, cast
 
 from .frames import Size
@@ -117,17 +118,24 @@ def frames_that_fill(milliseconds: float, frame: float) -> int:
     return 1 if frame > LONG_FRAME else min(max(int(milliseconds / frame) | 1, 3), MOST_FRAMES)
 
 
-def race(contestants: Sequence[Run | Timer], effort: Effort = THOROUGH) -> list[float]:
+def race(
+    contestants: Sequence[Run | Timer],
+    effort: Effort = THOROUGH,
+    is_in_doubt: Callable[[Sequence[float]], bool] = lambda _: False,
+) -> list[float]:
     """The best round of each. They take turns, so that a busy spell of the machine cannot fall on
-    one of them alone."""
+    one of them alone. An outcome that is in doubt gets up to three times the rounds."""
     with ExitStack() as stack:
-        started = {it: stack.enter_context(it.started()) for it in contestants if isinstance(it, Run)}
+        started = {
+            it: stack.enter_context(it.started()) for it in contestants if isinstance(it, Run)
+        }
         running = {run: run.timer(harness) for run, harness in started.items()}
         timers = [running[it] if isinstance(it, Run) else it for it in contestants]
-        estimates = [timer(1) for timer in timers]
-        rounds = []
-        for _ in range(effort.rounds):
-            counts = [frames_that_fill(effort.milliseconds, frame) for frame in estimates]
-            estimates = [timer(count) for timer, count in zip(timers, counts)]
-            rounds.append(estimates)
-    return [min(times) for times in zip(*rounds)]
+        last, best = [timer(1) for timer in timers], [inf] * len(timers)
+        for done in range(3 * effort.rounds):
+            if done >= effort.rounds and not is_in_doubt(best):
+                break
+            counts = [frames_that_fill(effort.milliseconds, frame) for frame in last]
+            last = [timer(count) for timer, count in zip(timers, counts)]
+            best = [min(pair) for pair in zip(best, last)]
+    return best

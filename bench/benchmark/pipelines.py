@@ -110,6 +110,23 @@ def zones(p: Peer, f: Frames) -> Outputs:
     return reduce(p.sup, greys), 0, 0
 
 
+def solder(p: Peer, f: Frames) -> Outputs:
+    excess = p.subsat(f[1], p.dilate(f[0], square(2)))
+    missing = p.subsat(p.erode(f[0], square(2)), f[1])
+    flaws = opening(p, p.between(p.sup(excess, missing), 30, 255), square(1))
+    volume = p.vol(flaws)
+    return p.sup(f[1], p.dilate(flaws, square(4))), volume, 0
+
+
+def stars(p: Peer, f: Frames) -> Outputs:
+    smooth = p.box(f[0])
+    signal = p.subsat(smooth, opening(p, smooth, square(6)))
+    brightest = p.extremes(signal)[1]
+    peaks = p.between(p.subsat(p.dilate(signal, square(2)), signal), 0, 0)
+    peaks = p.both(peaks, p.between(signal, brightest // 4, 255))
+    return p.where(p.dilate(peaks, square(3)), f[0]), brightest, 0
+
+
 @dataclass(frozen=True)
 class Pipeline:
     run: Callable[[Peer, Frames], Outputs]
@@ -135,4 +152,4 @@ EIGHT = [
     Pipeline(zones, 8),
 ]
 # Those of bench/further.
-FURTHER: list[Pipeline] = []
+FURTHER = [Pipeline(solder, 8, frames_read=2), Pipeline(stars, 16)]

@@ -10,12 +10,13 @@ from .programs import Installation, Program
 
 SYSTEM = Installation(Path("/usr"))
 OPENCV_EIGHT = ("flaws", "focus", "intruder", "label", "lamps", "lanes", "marker", "page")
-OPENCV_FURTHER: tuple[str, ...] = ()
+OPENCV_FURTHER = ("barcode", "parking", "skin", "weeds")
 # Where a workload has to move more than a frame in and a byte a pixel out. See programs/floor.cpp.
 TRAFFIC = {
     "flaws": {"out": 3, "kept_read": 3},
     "intruder": {"kept_read": 1, "kept_written": 1},
     "lanes": {"out": 3, "percent_of_rows": 50},
+    "skin": {"out": 3},
 }
 FLOOR_FLAGS = "-O3", "-march=native"
 

@@ -32,7 +32,7 @@ class Effort(NamedTuple):
     milliseconds: float
 
 
-THOROUGH, QUICK = Effort(7, 10), Effort(3, 3)
+THOROUGH, QUICK = Effort(7, 20), Effort(3, 3)
 
 
 @cache

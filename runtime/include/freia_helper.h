@@ -23,7 +23,8 @@ extern "C" {
 
 /* An image of any library. Row y starts at `pixels + y * stride`, where the stride is in bytes and
  * may be negative. If the library lets rows lie anywhere, `rows` is set instead, and row y starts
- * `row_offset` bytes after `rows[y]`. A pixel's bytes include all its interleaved channels. */
+ * `row_offset` bytes after `rows[y]`; a stride other than 0 then says that both ways agree.
+ * A pixel's bytes include all its interleaved channels. */
 typedef struct {
     char *pixels;
     ptrdiff_t stride;

@@ -91,6 +91,15 @@ static FREIA_SPARE bool freia_is_c_library(const char *file)
 #define FREIA_LINK_STANDARD(test, name) FREIA_LINK_UNWRAPPED(test, name)
 #endif
 
+/* A routine takes a table as an image of one row. */
+static FREIA_SPARE freia_rt_image freia_table(const void *first, size_t entries, size_t entry_bytes)
+{
+    freia_rt_image row = {0};
+    row.pixels = (char *)(uintptr_t)first, row.stride = (ptrdiff_t)(entries * entry_bytes);
+    row.width = (uint32_t)entries, row.height = 1, row.pixel_bytes = (uint32_t)entry_bytes;
+    return row;
+}
+
 static FREIA_SPARE bool freia_counted(bool ran)
 {
     if (ran)

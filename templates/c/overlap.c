@@ -21,11 +21,21 @@ static FREIA_SPARE bool freia_spans_meet(uintptr_t a, size_t a_bytes, uintptr_t 
     return a < b + b_bytes && b < a + a_bytes;
 }
 
+/* Whether its rows lie one stride after another, so that the first and the last tell where all are. */
+static FREIA_SPARE bool freia_has_stride(const freia_rt_image *im)
+{
+    return im->stride > 0 && im->height;
+}
+
 /* The start of the lowest row; `bytes` reach from there to the end of the highest. */
-static FREIA_SPARE uintptr_t freia_hull(const freia_rt_image *im, size_t *bytes)
+static inline FREIA_SPARE uintptr_t freia_hull(const freia_rt_image *im, size_t *bytes)
 {
     uintptr_t low = UINTPTR_MAX, high = 0;
     size_t y;
+    if (freia_has_stride(im)) {
+        *bytes = (size_t)im->stride * (im->height - 1) + freia_rt_row_bytes(im);
+        return (uintptr_t)im->pixels;
+    }
     for (y = 0; y < im->height; y++) {
         uintptr_t row = freia_row_address(im, y);
         low = row < low ? row : low;
@@ -41,6 +51,8 @@ static FREIA_SPARE int freia_row_order(const freia_rt_image *im)
     size_t bytes = freia_rt_row_bytes(im), y;
     uintptr_t above = freia_row_address(im, 0);
     int order = im->height > 1 && freia_row_address(im, 1) < above ? -1 : 1;
+    if (freia_has_stride(im) && (size_t)im->stride >= bytes)
+        return 1;
     for (y = 1; y < im->height; y++) {
         uintptr_t row = freia_row_address(im, y);
         if (order > 0 ? row < above + bytes : above < row + bytes)
@@ -89,23 +101,20 @@ static FREIA_SPARE bool freia_rows_meet(const uintptr_t *sorted, size_t count, s
     return false;
 }
 
-/* FREIA_SAME: the very same pixels of the same size. FREIA_APART: not one byte in common. */
-static FREIA_SPARE int freia_rt_overlap(const freia_rt_image *a, const freia_rt_image *b)
+static FREIA_SPARE int freia_overlap_of_rows(const freia_rt_image *a, const freia_rt_image *b)
 {
-    size_t a_bytes = freia_rt_row_bytes(a), b_bytes = freia_rt_row_bytes(b), a_hull, b_hull, i = 0, j = 0;
-    uintptr_t sorted[FREIA_SORTED_ROWS], a_low, b_low;
+    size_t a_bytes = freia_rt_row_bytes(a), b_bytes = freia_rt_row_bytes(b), i = 0, j = 0;
+    uintptr_t sorted[FREIA_SORTED_ROWS];
     int a_order, b_order;
 
     if (a->pixel_bytes == b->pixel_bytes && a_bytes == b_bytes && a->height == b->height) {
+        if (freia_has_stride(a) && a->stride == b->stride && a->pixels == b->pixels)
+            return FREIA_SAME;
         while (i < a->height && freia_row_address(a, i) == freia_row_address(b, i))
             i++;
         if (i)
             return i == a->height ? FREIA_SAME : FREIA_PARTLY;
     }
-    a_low = freia_hull(a, &a_hull);
-    b_low = freia_hull(b, &b_hull);
-    if (!freia_spans_meet(a_low, a_hull, b_low, b_hull))
-        return FREIA_APART;
     a_order = freia_row_order(a);
     b_order = freia_row_order(b);
     if (a_order && b_order) {
@@ -125,6 +134,14 @@ static FREIA_SPARE int freia_rt_overlap(const freia_rt_image *a, const freia_rt_
         if (freia_rows_meet(sorted, freia_sort_rows(sorted, a, i), a_bytes, b, 0))
             return FREIA_PARTLY;
     return FREIA_APART;
+}
+
+/* FREIA_SAME: the very same pixels of the same size. FREIA_APART: not one byte in common. */
+static FREIA_SPARE int freia_rt_overlap(const freia_rt_image *a, const freia_rt_image *b)
+{
+    size_t a_hull, b_hull;
+    const uintptr_t a_low = freia_hull(a, &a_hull), b_low = freia_hull(b, &b_hull);
+    return freia_spans_meet(a_low, a_hull, b_low, b_hull) ? freia_overlap_of_rows(a, b) : FREIA_APART;
 }
 
 /* Whether no two rows of the image share a byte. */
@@ -148,7 +165,10 @@ static FREIA_SPARE bool freia_rt_rows_apart(const freia_rt_image *im)
 /* Whether the `n` bytes at `p` touch a pixel. */
 static FREIA_SPARE bool freia_rt_holds(const freia_rt_image *im, const void *p, size_t n)
 {
-    size_t y;
+    size_t hull, y;
+    const uintptr_t low = freia_hull(im, &hull);
+    if (!freia_spans_meet((uintptr_t)p, n, low, hull))
+        return false;
     for (y = 0; n && y < im->height; y++)
         if (freia_spans_meet((uintptr_t)p, n, freia_row_address(im, y), freia_rt_row_bytes(im)))
             return true;

@@ -110,7 +110,7 @@ impl Findings {
                     );
                 }
                 Err(unread) => left_alone.extend(
-                    Refusal::of_unread(*unread)
+                    Refusal::of_unread(program, *unread)
                         .filter(|_| function.names_image_call)
                         .map(|why| left(function.span, why)),
                 ),

@@ -166,7 +166,7 @@ fn compile_freia(
         _ => frontend::c::lower(sources)?,
     };
     let facts = Facts::new(&program);
-    let detection = region::detect(&facts, back_end.target.takes_lone_calls());
+    let detection = region::detect(&facts, &*back_end.target);
     let mut findings = Findings::new(&facts, &detection);
     let mut links = Links::new(&program, sources, back_end.linking);
     let mut files = Vec::from_iter(sources.iter().map(|_| FileChanges::default()));

@@ -40,12 +40,9 @@ pub(crate) fn compile_crate(
     let detect = |marked: bool| {
         let mut functions = facts.flow.callers_first();
         functions.retain(|id| sources[id.0].marked == marked && !sources[id.0].uneditable);
-        detect_in(
-            &facts,
-            back_end.target.takes_lone_calls(),
-            functions,
-            &|segment| wrap(segment, &[]).map(drop),
-        )
+        detect_in(&facts, &*back_end.target, functions, &|segment| {
+            wrap(segment, &[]).map(drop)
+        })
     };
     let mut detection = detect(true);
     let segments = Vec::from_iter(&detection.segments);

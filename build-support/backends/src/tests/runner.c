@@ -132,7 +132,7 @@ static bool guards_are_exact(const freia_rt_image *im, const freia_rt_image *oth
     freia_rt_image last_row_is_first = *im;
     for (uint32_t y = 0; y < im->height; y++)
         rows[y] = freia_rt_row(im, y + 1 < im->height ? y : 0);
-    last_row_is_first.rows = rows, last_row_is_first.row_offset = 0;
+    last_row_is_first.rows = rows, last_row_is_first.row_offset = 0, last_row_is_first.stride = 0;
     bool exact = freia_rt_overlap(im, other) == overlap(im, other) && freia_rt_rows_apart(im)
         && freia_rt_holds(im, end - 1, 4) && !freia_rt_holds(im, &end, 4)
         && freia_rt_rows_apart(&last_row_is_first) == (im->height == 1);
@@ -185,7 +185,9 @@ static const char *run_case(void)
             .width = left + width, .height = top + height,
             .xStartWa = left, .yStartWa = top, .widthWa = width, .heightWa = height};
         image[i] = &headers[i];
-        if (!freia_holds(image[i], &table[i][top + height - 1], 1) || freia_holds(image[i], &top, 4))
+        const freia_rt_image seen = freia_working_area(image[i]);
+        if (!freia_holds(image[i], &seen, &table[i][top + height - 1], 1) || freia_holds(image[i], &seen, &top, 4)
+            || !guards_are_exact(&seen, &area[0]))
             fault = "a test of FREIA's header is wrong";
 #endif
     }

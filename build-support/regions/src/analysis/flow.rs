@@ -1,5 +1,6 @@
 //! Where control can go: calls, loops and jumps.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ir::{Callee, ExprKind, FnId, Jump, Part, Program, Returns, StmtKind};
@@ -24,12 +25,41 @@ pub struct FunctionFlow {
     /// The labels that control can come back to.
     pub loop_heads: BTreeSet<String>,
     /// Control can go backwards other than round one of `loops`.
-    pub jumps_back: bool,
+    pub jumps_anywhere: bool,
 }
 
 pub struct LoopSpans {
     pub whole: Span,
-    pub body: Span,
+    /// `None` for a loop that a `goto` closes, which has no scope of its own.
+    pub body: Option<Span>,
+}
+
+impl LoopSpans {
+    /// Whether it may run some of these statements again.
+    pub fn repeats(&self, span: Span) -> bool {
+        (self.body).map_or(overlap(self.whole, span), |body| body.contains(span))
+    }
+}
+
+fn overlap(one: Span, other: Span) -> bool {
+    one.start < other.end && other.start < one.end
+}
+
+impl FunctionFlow {
+    /// Adds the loop from a label to a jump back to it. It takes in the loops that it cuts across,
+    /// since control can go round both.
+    fn add_goto_loop(&mut self, mut whole: Span) {
+        let crosses = |one: Span, other: Span| {
+            overlap(one, other) && !one.contains(other) && !other.contains(one)
+        };
+        while let Some(other) = self.loops.iter().find(|it| crosses(it.whole, whole)) {
+            whole.start = whole.start.min(other.whole.start);
+            whole.end = whole.end.max(other.whole.end);
+        }
+        self.loops.push(LoopSpans { whole, body: None });
+        let outer_first = |it: &LoopSpans| (it.whole.start, Reverse(it.whole.end), it.body);
+        self.loops.sort_by_key(outer_first);
+    }
 }
 
 /// Whether this is an image call, or a call through a pointer that may lead to one.
@@ -76,13 +106,14 @@ impl Flow {
                 match &stmt.kind {
                     StmtKind::Loop(looped) => own.loops.push(LoopSpans {
                         whole: stmt.span,
-                        body: looped.body.span,
+                        body: Some(looped.body.span),
                     }),
                     StmtKind::Label(name) => {
                         own.labels.insert(name.clone(), stmt.span);
                     }
                     StmtKind::Jump(Jump::Goto(name)) if own.labels.contains_key(name) => {
                         own.loop_heads.insert(name.clone());
+                        own.add_goto_loop(own.labels[name].to(stmt.span));
                     }
                     StmtKind::Opaque { jumps, .. } => jumps_anywhere |= jumps,
                     _ => {}
@@ -92,7 +123,7 @@ impl Flow {
             if jumps_anywhere {
                 own.loop_heads = own.labels.keys().cloned().collect();
             }
-            own.jumps_back = jumps_anywhere || !own.loop_heads.is_empty();
+            own.jumps_anywhere = jumps_anywhere;
         }
         while let Some(id) = workers.pop() {
             if !std::mem::replace(&mut functions[id.0].does_image_work, true) {

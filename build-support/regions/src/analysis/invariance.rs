@@ -94,7 +94,7 @@ impl Facts<'_> {
             }
             _ => false,
         });
-        alike && !partly_null && !flow.jumps_back && creation.end <= looped.start
+        alike && !partly_null && !flow.jumps_anywhere && creation.end <= looped.start
     }
 
     /// Whether two expressions have one value wherever in `span` they are evaluated.

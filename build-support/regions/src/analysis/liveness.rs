@@ -50,15 +50,14 @@ impl Facts<'_> {
             vars.iter()
                 .filter(|&&var| !self.declared_within(var, range.span))
         };
-        if flow.jumps_back {
+        if flow.jumps_anywhere {
             return older().next().map(|_| self.program[range.function].span);
         }
-        let mut around = flow
-            .loops
-            .iter()
-            .filter(|looped| looped.body.contains(range.span));
+        let outlives =
+            |var, body: Option<Span>| body.is_none_or(|it| !self.declared_within(var, it));
+        let mut around = flow.loops.iter().filter(|it| it.repeats(range.span));
         around
-            .find(|looped| older().any(|&var| !self.declared_within(var, looped.body)))
+            .find(|looped| older().any(|&var| outlives(var, looped.body)))
             .map(|looped| looped.whole)
     }
 

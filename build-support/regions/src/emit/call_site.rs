@@ -286,6 +286,11 @@ impl CallSiteWriter<'_> {
             .iter()
             .map(|image| self.spelling.address(image))
             .collect();
+        for table in &work.tables {
+            let first = self.spelling.address(&table.first);
+            args.push(format!("(const int32_t *){first}"));
+            args.push(self.spelling.scalar(table.length));
+        }
         args.extend(
             work.arguments
                 .iter()

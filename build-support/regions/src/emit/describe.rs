@@ -45,7 +45,8 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
             _ => describer.address(image),
         }
     };
-    let images = Vec::from_iter(work.images.iter().map(image_name));
+    let mut images = Vec::from_iter(work.images.iter().map(image_name));
+    images.extend(work.tables.iter().map(|it| describer.address(&it.first)));
     let mut guards = Vec::from_iter(
         version
             .guards
@@ -58,11 +59,9 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
             images[one], images[other]
         ));
     }
-    for watched in &work.watched {
-        guards.push(format!(
-            "{} is no part of an image",
-            describer.place(&watched.first)
-        ));
+    let objects = work.watched.iter().map(|it| describer.place(&it.first));
+    for name in objects.chain(images[work.images.len()..].iter().cloned()) {
+        guards.push(format!("{name} is no part of an image"));
     }
     let outputs = assignments().map(|store| describer.place(&store.place));
     Interface {

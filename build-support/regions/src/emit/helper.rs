@@ -23,6 +23,7 @@ struct HelperFunction {
     signature: Signature,
     library: &'static ImageLibrary,
     images: usize,
+    tables: usize,
     scalars: usize,
     /// C conditions, which must all hold.
     checks: Vec<String>,
@@ -33,27 +34,42 @@ struct HelperFunction {
 impl HelperFunction {
     fn definition(&self, passing: ImagePassing) -> String {
         let (library, c_type) = (self.library.name, self.library.image.c_type);
-        let (element, convert) = match passing {
-            ImagePassing::Neutral => (
-                "const freia_rt_image".to_owned(),
-                format!("{library}_working_area"),
-            ),
-            ImagePassing::Native => (format!("{c_type} *const"), format!("({c_type} *)")),
-        };
-        let images = list(self.images, |at| format!("{convert}(image{at})")).join(", ");
+        let mut areas = list(self.images, |at| {
+            format!("{library}_working_area(image{at})")
+        });
+        areas.extend(list(self.tables, |at| {
+            format!("freia_table(table{at}, entries{at}, sizeof *table{at})")
+        }));
         let scalars = match self.scalars {
             0 => "0".to_owned(),
             count => list(count, |at| format!("scalar{at}")).join(", "),
         };
         let mut body = vec!["if (!routines_call_ours()) return 0;".to_owned()];
-        body.extend((self.checks.iter()).map(|check| format!("if (!({check})) return 0;")));
+        body.extend(list(self.images, |at| {
+            format!("if (!{library}_is_readable(image{at})) return 0;")
+        }));
         // The block keeps declarations ahead of statements, for a project that insists on that.
         body.push("{".to_owned());
-        body.push(format!("    {element} image[] = {{{images}}};"));
-        body.push(format!("    const int64_t scalar[] = {{{scalars}}};"));
-        body.extend(self.routines.iter().map(|(test, routine)| {
-            format!("    if ({test}) return freia_counted({routine}(image, scalar, result));")
+        let mut block = vec![
+            format!(
+                "FREIA_SPARE const freia_rt_image area[] = {{{}}};",
+                areas.join(", ")
+            ),
+            format!("const int64_t scalar[] = {{{scalars}}};"),
+        ];
+        let images = match passing {
+            ImagePassing::Neutral => "area",
+            ImagePassing::Native => {
+                let images = list(self.images, |at| format!("({c_type} *)image{at}")).join(", ");
+                block.push(format!("{c_type} *const image[] = {{{images}}};"));
+                "image"
+            }
+        };
+        block.extend((self.checks.iter()).map(|check| format!("if (!({check})) return 0;")));
+        block.extend(self.routines.iter().map(|(test, routine)| {
+            format!("if ({test}) return freia_counted({routine}({images}, scalar, result));")
         }));
+        body.extend(block.iter().map(|line| format!("    {line}")));
         body.extend(["}", "return 0;"].map(str::to_owned));
         let (Signature { name, parameters }, body) = (&self.signature, body.join("\n    "));
         format!("FREIA_HELPER {name}({parameters})\n{{\n    {body}\n}}\n")
@@ -103,6 +119,7 @@ impl HelperFile {
                 signature: signature.clone(),
                 library: work.library,
                 images: work.images.len(),
+                tables: work.tables.len(),
                 scalars: work.arguments.len(),
                 checks,
                 routines: depths.into_iter().zip(names).collect(),
@@ -163,6 +180,9 @@ fn parameters(work: &FusedWork) -> String {
     let images = list(work.images.len(), |at| {
         format!("const {} *image{at}", work.library.image.c_type)
     });
+    let tables = list(work.tables.len(), |at| {
+        format!("const int32_t *table{at}, size_t entries{at}")
+    });
     let scalars = list(work.arguments.len(), |at| format!("int64_t scalar{at}"));
     let watched = list(work.watched.len(), |at| {
         format!("const void *object{at}, size_t bytes{at}")
@@ -170,6 +190,7 @@ fn parameters(work: &FusedWork) -> String {
     let streams = list(work.streams().len(), |at| format!("void *stream{at}"));
     [
         images,
+        tables,
         scalars,
         watched,
         streams,
@@ -181,23 +202,20 @@ fn parameters(work: &FusedWork) -> String {
 
 fn checks(work: &FusedWork) -> Vec<String> {
     let (library, written) = (work.library.name, &work.helper.written);
-    let mut checks = list(written.len(), |at| {
-        format!(
-            "{library}_is_{}(image{at})",
-            if written[at] { "writable" } else { "readable" }
-        )
-    });
-    checks.extend(
-        work.helper.apart.iter().map(|(one, other)| {
-            format!("{library}_overlap(image{one}, image{other}) == FREIA_APART")
-        }),
-    );
-    for (number, watched) in work.watched.iter().enumerate() {
+    let outputs = (0..written.len()).filter(|&at| written[at]);
+    let mut checks = Vec::from_iter(outputs.map(|at| format!("freia_rt_rows_apart(&area[{at}])")));
+    checks.extend(work.helper.apart.iter().map(|(one, other)| {
+        format!("freia_rt_overlap(&area[{one}], &area[{other}]) == FREIA_APART")
+    }));
+    let objects = (work.watched.iter().enumerate())
+        .map(|(at, watched)| (format!("object{at}, bytes{at}"), watched.written));
+    let tables = (0..work.tables.len())
+        .map(|at| (format!("table{at}, entries{at} * sizeof *table{at}"), false));
+    for (bytes, is_written) in objects.chain(tables) {
         let at_risk = (0..written.len())
-            .filter(|&at| work.images[at].is_external() && (watched.written || written[at]));
-        checks.extend(
-            at_risk.map(|at| format!("!{library}_holds(image{at}, object{number}, bytes{number})")),
-        );
+            .filter(|&at| work.images[at].is_external() && (is_written || written[at]));
+        checks
+            .extend(at_risk.map(|at| format!("!{library}_holds(image{at}, &area[{at}], {bytes})")));
     }
     checks.extend(list(work.streams().len(), |at| {
         format!("freia_print_can_wait(stream{at})")

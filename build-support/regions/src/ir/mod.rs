@@ -38,6 +38,8 @@ pub struct Program {
     pub language: Language,
     /// The functions that the linker knows by name.
     pub linkages: BTreeMap<FnId, Linkage>,
+    /// The parser's messages, by position.
+    pub parse_errors: BTreeMap<usize, String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

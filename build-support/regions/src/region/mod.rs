@@ -15,6 +15,7 @@ pub use segment::*;
 
 use crate::analysis::Facts;
 use crate::ir::FnId;
+use freia_backends::{ImagePassing, Target};
 use freia_graph::Span;
 use search::{SegmentCheck, SegmentSearch};
 
@@ -47,19 +48,31 @@ pub struct Detection {
     pub absorbed: BTreeSet<FnId>,
 }
 
-/// With `lone_calls`, a call is worth a segment even with nothing to fuse it with.
-pub fn detect(facts: &Facts, lone_calls: bool) -> Detection {
+/// What the search has to know about the target.
+#[derive(Clone, Copy)]
+struct TargetProperties {
+    /// Any call is worth a segment, even with nothing to fuse it with.
+    takes_lone_calls: bool,
+    /// It computes from the core of the graph, so it is not limited to a library's instructions.
+    takes_core_nodes: bool,
+}
+
+pub fn detect(facts: &Facts, target: &dyn Target) -> Detection {
     let check = |segment: &Segment| crate::emit::check_call_site(facts.program, segment);
-    detect_in(facts, lone_calls, facts.flow.callers_first(), &check)
+    detect_in(facts, target, facts.flow.callers_first(), &check)
 }
 
 /// Searches these functions alone, in this order, for segments that pass `check`.
 pub fn detect_in(
     facts: &Facts,
-    lone_calls: bool,
+    target: &dyn Target,
     functions: Vec<FnId>,
     check: SegmentCheck,
 ) -> Detection {
+    let target = TargetProperties {
+        takes_lone_calls: target.takes_lone_calls(),
+        takes_core_nodes: target.images() == ImagePassing::Neutral,
+    };
     let mut found = Detection::default();
     let mut fused = BTreeSet::<Span>::new();
     for id in functions {
@@ -79,14 +92,14 @@ pub fn detect_in(
             found.absorbed.insert(id);
             continue;
         }
-        let mut search = SegmentSearch::new(facts, id, check);
+        let mut search = SegmentSearch::new(facts, target, id, check);
         function.body.iter().for_each(|body| search.block(body));
         // A lone operation is compiled only if its function has other work that gains.
         if search
             .segments
             .iter()
             .flat_map(Segment::helpers)
-            .any(|helper| helper.is_profitable || lone_calls)
+            .any(|helper| helper.is_profitable || target.takes_lone_calls)
         {
             let certain = search.segments.iter().filter(|it| !it.is_shortcut);
             fused.extend(certain.map(|segment| segment.span));

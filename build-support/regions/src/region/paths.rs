@@ -55,7 +55,13 @@ impl<'a> SegmentSearch<'a> {
         let mut pending = VecDeque::from([ForkChoices::default()]);
         while let Some(choices) = pending.pop_front() {
             let start = stmts[0].span.start;
-            let mut evaluator = Evaluator::new(self.facts, self.function, start, choices.clone());
+            let mut evaluator = Evaluator::new(
+                self.facts,
+                self.target,
+                self.function,
+                start,
+                choices.clone(),
+            );
             let (at, stop) = match self.run_path(&mut evaluator, stmts) {
                 Ok(useful) => {
                     paths.useful =

@@ -1,6 +1,6 @@
 //! Why code is left as written.
 
-use crate::ir::{NESTING_LIMIT, Unread};
+use crate::ir::{NESTING_LIMIT, Program, Unread};
 use freia_graph::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub enum Reason {
     Overlaps,
     OutOfScope(String),
     OutlivesRegion(String),
+    /// With the message of libclang.
+    ParseError(String),
     PossiblePixels,
     Recursion,
     Rounding,
@@ -54,10 +56,13 @@ pub enum Reason {
 
 impl Refusal {
     /// `None` for a function that is merely defined elsewhere.
-    pub fn of_unread(unread: Unread) -> Option<Refusal> {
+    pub fn of_unread(program: &Program, unread: Unread) -> Option<Refusal> {
         match unread {
             Unread::Absent => None,
-            Unread::Unparsed(at) => Some(Reason::Unparsed.at(at)),
+            Unread::Unparsed(at) => {
+                let message = program.parse_errors.get(&at.start).cloned();
+                Some(message.map_or(Reason::Unparsed, Reason::ParseError).at(at))
+            }
             Unread::Annotated(at) => Some(Reason::UnknownAnnotation.at(at)),
             Unread::Unsupported(what, at) => Some(Reason::UnsupportedFunction(what).at(at)),
             Unread::TooDeep(at) => Some(Reason::TooDeep.at(at)),
@@ -165,6 +170,11 @@ impl Reason {
                 "outlives-region",
                 format!("`{name}` is used later, and cannot be given its value afterwards"),
                 "declare it before the image calls, or without `const`",
+            ),
+            Reason::ParseError(message) => (
+                "unparsed",
+                format!("libclang cannot read this, so its function is left alone: {message}"),
+                "correct that, or move the image calls to a function that Clang accepts",
             ),
             Reason::PossiblePixels => (
                 "possible-pixels",

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::eval::Evaluator;
 use super::paths::{Coverage, ExploredPaths, Retry};
-use super::{Reason, Refusal, Segment};
+use super::{Reason, Refusal, Segment, TargetProperties};
 use crate::analysis::{Facts, StmtRange};
 use crate::ir::{Block, Callee, FnId, Part, Stmt, StmtKind};
 use freia_graph::Span;
@@ -18,6 +18,7 @@ pub type SegmentCheck<'a> = &'a dyn Fn(&Segment) -> Result<(), Refusal>;
 
 pub(super) struct SegmentSearch<'a> {
     pub facts: &'a Facts<'a>,
+    pub target: TargetProperties,
     pub function: FnId,
     check: SegmentCheck<'a>,
     pub segments: Vec<Segment>,
@@ -27,9 +28,15 @@ pub(super) struct SegmentSearch<'a> {
 }
 
 impl<'a> SegmentSearch<'a> {
-    pub fn new(facts: &'a Facts<'a>, function: FnId, check: SegmentCheck<'a>) -> Self {
+    pub fn new(
+        facts: &'a Facts<'a>,
+        target: TargetProperties,
+        function: FnId,
+        check: SegmentCheck<'a>,
+    ) -> Self {
         SegmentSearch {
             facts,
+            target,
             function,
             check,
             segments: vec![],
@@ -107,7 +114,7 @@ impl<'a> SegmentSearch<'a> {
             && flow[self.function]
                 .loops
                 .iter()
-                .any(|it| it.body.contains(stmt.span))
+                .any(|it| it.repeats(stmt.span))
             && !flow.has_image_work(stmt.span)
             && !program.language.properties().images_are_values
             && !program.walk([Part::Stmt(stmt)]).any(creates)

@@ -70,6 +70,8 @@ pub struct FusedWork {
     pub helper: Helper,
     /// The helper's arguments.
     pub images: Vec<Place>,
+    /// The graph numbers these after the images.
+    pub tables: Vec<Table>,
     pub arguments: Vec<Id>,
     pub watched: Vec<Watched>,
     /// The scalars that the helper's results stand for.
@@ -100,6 +102,13 @@ impl FusedWork {
 pub struct Creation {
     pub image: usize,
     pub shape: ImageShape,
+}
+
+/// An array of `int32_t` that the helper reads where it lies. It too must be no part of an image.
+#[derive(Clone, PartialEq)]
+pub struct Table {
+    pub first: Place,
+    pub length: Id,
 }
 
 /// Neighbouring objects that the segment assumes are no part of an image.

@@ -139,6 +139,7 @@ impl Explanation {
                 is_function: matches!(
                     left.why.reason,
                     Reason::Unparsed
+                        | Reason::ParseError(_)
                         | Reason::TooDeep
                         | Reason::Unmarked
                         | Reason::UnsupportedFunction(_)

@@ -15,7 +15,7 @@ pub(super) mod text;
 mod types;
 mod unread;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use clang::diagnostic::Severity;
@@ -107,6 +107,8 @@ struct Parsed<'a> {
     unit: TranslationUnit<'a>,
     /// Where libclang found errors, or the user's compiler disagrees with it.
     errors: BTreeSet<usize>,
+    /// What libclang said about its own.
+    messages: BTreeMap<usize, String>,
 }
 
 impl<'a> Parsed<'a> {
@@ -118,6 +120,8 @@ impl<'a> Parsed<'a> {
             language,
             "-undef",
             "-w",
+            // `-w` leaves out the warnings that some versions make errors by default.
+            "-Wno-everything",
             "-ferror-limit=0",
             "-fno-builtin",
         ]
@@ -131,18 +135,20 @@ impl<'a> Parsed<'a> {
             )])
             .parse()
             .map_err(|error| Unavailable::Unreadable(error.to_string()))?;
-        let errors = unit
+        let messages: BTreeMap<_, _> = unit
             .get_diagnostics()
             .into_iter()
             .filter(|found| found.get_severity() >= Severity::Error)
-            .map(|error| offset(error.get_location()))
+            .map(|error| (offset(error.get_location()), error.get_text()))
+            .rev()
             .collect();
         Ok(Parsed {
             dialect: source.dialect,
             annotations: Annotations::new(&text),
             text,
             unit,
-            errors,
+            errors: messages.keys().copied().collect(),
+            messages,
         })
     }
 
@@ -204,6 +210,8 @@ impl<'a, 'tu> CLowerer<'a, 'tu> {
             end: start + parsed.text.bytes.len(),
         };
         linker.program.files.push(file);
+        let messages = parsed.messages.iter();
+        (linker.program.parse_errors).extend(messages.map(|(at, text)| (start + at, text.clone())));
         linker.program.may_fuse_products |= parsed.text.may_fuse_products();
         CLowerer {
             linker,

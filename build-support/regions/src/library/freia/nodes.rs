@@ -4,10 +4,15 @@
 //! again at every step, since the output may be one of them.
 
 use crate::region::{CallBuilder, DepthHint, EvalResult, NodeCost, Reason};
-use freia_graph::{Arith, Freia, Id, Int, Measure, Morph, Op, Point, element};
+use freia_graph::{
+    Arith, Border, Combine, Freia, Id, Int, Measure, Morph, Op, Point, Taps, Window, element,
+};
 
-/// The most weights that a fused convolution may have.
-const CONVOLUTION_WEIGHTS: usize = 15 * 15;
+/// The most weights that a convolution is given one by one, unless they are known.
+const LISTED_WEIGHTS: i128 = 15 * 15;
+
+/// The library refuses a longer side, and an even one.
+const LONGEST_SIDE: i128 = 63;
 
 /// Where most calls take their output, and their first input.
 const OUT: usize = 0;
@@ -100,17 +105,52 @@ pub(super) fn median(call: &mut CallBuilder) -> EvalResult<()> {
 
 /// `out, in, weights, width, height`
 pub(super) fn convolution(call: &mut CallBuilder) -> EvalResult<()> {
-    // A side that is known only at run time gets a version for each of the usual sizes.
-    let mut side = |at| match call.specialize(at, &[3, 5, 7])? {
-        side if side % 2 == 1 && side <= 63 => Ok(side as usize),
-        _ => call.refuse(Reason::AlwaysFails),
-    };
-    let (width, height) = (side(3)?, side(4)?);
-    if width * height > CONVOLUTION_WEIGHTS {
+    let count = call.constant(3).zip(call.constant(4)).map(|(w, h)| w * h);
+    let is_listed = count.is_some_and(|count| {
+        count <= LISTED_WEIGHTS || call.takes_core_nodes() && call.has_known_elements(2)
+    });
+    let sides = [call.number(3), call.number(4)];
+    for side in sides {
+        let graph = call.graph();
+        let mask = graph.constant(Int::U32, !(LONGEST_SIDE - 1) & 0xffff_ffff);
+        let other_bits = graph.arith(Arith::And, side, mask);
+        let is_odd_and_short = graph.equals(other_bits, 1);
+        call.require(is_odd_and_short)?;
+    }
+    if !is_listed && call.takes_core_nodes() {
+        let length = call.graph().arith(Arith::Mul, sides[0], sides[1]);
+        if let Some(weights) = call.table(2, length)? {
+            return convolution_by_table(call, weights, sides);
+        }
+    }
+    // An instruction has a fixed size, so there is a version for each of the usual squares.
+    if call.constant(3).is_none() && call.constant(4).is_none() {
+        let is_square = call.graph().arith(Arith::Eq, sides[0], sides[1]);
+        call.require(is_square)?;
+    }
+    let mut side = |at| call.specialize(at, &[3, 5, 7]);
+    let (width, height) = (side(3)? as usize, side(4)? as usize);
+    if !is_listed && (width * height) as i128 > LISTED_WEIGHTS {
         return call.refuse(Reason::UnsupportedCall("a convolution this large"));
     }
     let weights = call.elements(2, width * height)?;
     atomic(call, Freia::Convolve { width, height }, &[IN], &weights)
+}
+
+/// What [`Freia::Convolve`] expands to, with sides that may be known only at run time.
+fn convolution_by_table(call: &mut CallBuilder, weights: Id, sides: [Id; 2]) -> EvalResult<()> {
+    let (source, graph) = (call.read(IN), call.graph());
+    let two = graph.constant(Int::I32, 2);
+    let sides = sides.map(|side| graph.convert(Int::I32, side));
+    let anchor = sides.map(|side| graph.arith(Arith::Div, side, two));
+    let mean = Op::Window(Window {
+        combine: Combine::Mean,
+        taps: Taps::Grid,
+        border: Border::Skip,
+    });
+    let args = [[source, weights], sides, anchor].concat();
+    let value = call.add_image(mean, &args, NodeCost::ONE);
+    call.write(OUT, value)
 }
 
 pub(super) fn correlation(call: &mut CallBuilder) -> EvalResult<()> {

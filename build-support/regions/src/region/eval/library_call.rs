@@ -6,8 +6,8 @@ use super::{DepthHint, EvalResult, Evaluator, NodeCost};
 use crate::ir::Ty;
 use crate::library::{HeaderField, LibraryCall, Precondition, Role, Semantics, ShapePart};
 use crate::region::place::{Projection, Symbolic};
-use crate::region::{Reason, limits};
-use freia_graph::{Arith, Call, Graph, Id, Int, Op, Type};
+use crate::region::{Reason, Table, limits};
+use freia_graph::{Arith, Call, Depth, Graph, Id, Int, Op, Type};
 
 type BuildNodes<'f> = &'f dyn Fn(&mut CallBuilder) -> EvalResult<()>;
 
@@ -76,13 +76,28 @@ impl CallBuilder<'_, '_> {
         }
     }
 
+    /// The value of a number, if it is known at build time.
+    pub fn constant(&self, at: usize) -> Option<i128> {
+        self.evaluator.path.known_constant(self.number(at))
+    }
+
+    /// Makes a condition a guard.
+    pub fn require(&mut self, condition: Id) -> EvalResult<()> {
+        self.evaluator.path.require(condition)
+    }
+
+    /// Whether a row may add nodes of the core, which only some targets take.
+    pub fn takes_core_nodes(&self) -> bool {
+        self.evaluator.path.scope.target.takes_core_nodes
+    }
+
     /// A number that must be known at build time. If it is not, the segment gets a version for each
     /// of the `usual` values.
     pub fn specialize(&mut self, at: usize, usual: &[i128]) -> EvalResult<i128> {
-        let (number, path) = (self.number(at), &mut self.evaluator.path);
-        if let Some(known) = path.known_constant(number) {
+        if let Some(known) = self.constant(at) {
             return Ok(known);
         }
+        let (number, path) = (self.number(at), &mut self.evaluator.path);
         let (&last, others) = usual.split_last().expect("some value is usual");
         for &value in others {
             let matches = path.graph.equals(number, value);
@@ -92,6 +107,41 @@ impl CallBuilder<'_, '_> {
         }
         let matches = path.graph.equals(number, last);
         path.require(matches).map(|()| last)
+    }
+
+    /// Whether an array of weights is a value, a local of the segment, or one that never changes.
+    /// Its elements then cost nothing to read, however many there are.
+    pub fn has_known_elements(&self, at: usize) -> bool {
+        match &self.operands[at] {
+            Symbolic::Address(place, _) => {
+                !place.is_external() || self.evaluator.path.scope.is_fixed(place)
+            }
+            _ => true,
+        }
+    }
+
+    /// A table with the first `length` weights of an array, and perhaps more. `None` if the array
+    /// is not whole in memory, nor short enough to list.
+    pub fn table(&mut self, at: usize, length: Id) -> EvalResult<Option<Id>> {
+        let (int, ty) = (Ty::Int(Int::I32), Type::Table(Depth::I32));
+        let it = &mut *self.evaluator;
+        let (first, _) = pointers::element(&mut it.path, &self.operands[at], &int, 0)?;
+        if it.memory.can_lend(&mut it.path, &first)? {
+            let table = Table { first, length };
+            let known = it.tables.iter().position(|known| *known == table);
+            let op = Op::LoadTable(known.unwrap_or(it.tables.len()));
+            it.tables.extend(known.is_none().then_some(table));
+            return Ok(Some(it.path.graph.add(op, &[], ty, None)));
+        }
+        let listed = pointers::elements_from(&mut it.path, &first);
+        let Some(count) = listed.filter(|&count| count <= limits::SCALARS / 2) else {
+            return Ok(None);
+        };
+        let beyond = self.graph().constant(Int::U32, count as i128 + 1);
+        let fits = self.graph().arith(Arith::Lt, length, beyond);
+        self.require(fits)?;
+        let entries = self.elements(at, count)?;
+        Ok(Some(self.graph().add(Op::Table, &entries, ty, None)))
     }
 
     /// The first `count` entries of a kernel or of weights.

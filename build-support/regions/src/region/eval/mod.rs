@@ -44,7 +44,7 @@ pub use fork::{EvalResult, Fork, ForkChoices, Stop};
 pub use images::DepthHint;
 pub use library_call::CallBuilder;
 
-use super::{Reason, Refusal};
+use super::{Reason, Refusal, Table, TargetProperties};
 use crate::analysis::Facts;
 use crate::ir::{FnId, Jump, Stmt};
 use count::WorkCount;
@@ -61,6 +61,7 @@ pub(super) struct Evaluator<'a> {
     stack: CallStack,
     memory: Memory,
     images: Images,
+    tables: Vec<Table>,
     effects: Effects,
     overflow: OverflowFlag,
     count: WorkCount,
@@ -70,12 +71,19 @@ pub(super) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     /// `start` is the position of the first statement.
-    pub fn new(facts: &'a Facts<'a>, function: FnId, start: usize, choices: ForkChoices) -> Self {
+    pub fn new(
+        facts: &'a Facts<'a>,
+        target: TargetProperties,
+        function: FnId,
+        start: usize,
+        choices: ForkChoices,
+    ) -> Self {
         Evaluator {
-            path: PathState::new(EntryScope::new(facts, function, start), choices),
+            path: PathState::new(EntryScope::new(facts, target, function, start), choices),
             stack: CallStack::new(function),
             memory: Memory::default(),
             images: Images::default(),
+            tables: vec![],
             effects: Effects::default(),
             overflow: OverflowFlag::default(),
             count: WorkCount::default(),

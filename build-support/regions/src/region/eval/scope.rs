@@ -3,6 +3,7 @@
 use crate::analysis::Facts;
 use crate::frontend::c::STREAM_TYPE;
 use crate::ir::{FnId, LanguageProperties, Program, Storage, Ty, VarId};
+use crate::region::TargetProperties;
 use crate::region::place::{Place, Root};
 use freia_graph::Span;
 
@@ -11,17 +12,24 @@ pub(super) struct EntryScope<'a> {
     pub facts: &'a Facts<'a>,
     pub program: &'a Program,
     pub language: &'static LanguageProperties,
+    pub target: TargetProperties,
     pub function: FnId,
     /// The position of the first statement.
     pub start: usize,
 }
 
 impl<'a> EntryScope<'a> {
-    pub fn new(facts: &'a Facts<'a>, function: FnId, start: usize) -> Self {
+    pub fn new(
+        facts: &'a Facts<'a>,
+        target: TargetProperties,
+        function: FnId,
+        start: usize,
+    ) -> Self {
         EntryScope {
             facts,
             program: facts.program,
             language: facts.program.language.properties(),
+            target,
             function,
             start,
         }

@@ -136,6 +136,7 @@ fn typed_graph(
                 let at = parameters.images.iter().position(|&it| it == image);
                 Op::Input(at.expect("an image that is read is a parameter"))
             }
+            Op::LoadTable(table) => Op::LoadTable(parameters.images.len() + table),
             Op::Param(_) => {
                 let id = live_ins[&node.op];
                 constant(id).map(Op::Const).unwrap_or_else(|| {

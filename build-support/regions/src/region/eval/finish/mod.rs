@@ -88,6 +88,7 @@ impl Evaluator<'_> {
             creations,
             helper,
             images: places.collect(),
+            tables: self.tables.clone(),
             arguments: parameters.scalars,
             watched: self.memory.aliasing.watched(&self.path.graph),
             results,

@@ -108,9 +108,8 @@ impl Evaluator<'_> {
                         .refusal(Reason::UnknownCall(Some(function.name.clone())))
                 };
                 match &function.body {
-                    Err(unread) => {
-                        Err(Refusal::of_unread(*unread).map_or_else(unknown, Stop::Refused))
-                    }
+                    Err(unread) => Err(Refusal::of_unread(self.path.scope.program, *unread)
+                        .map_or_else(unknown, Stop::Refused)),
                     Ok(_) if !function.inlinable || function.params.len() != arguments => {
                         Err(unknown())
                     }

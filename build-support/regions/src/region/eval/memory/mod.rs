@@ -78,6 +78,25 @@ impl Memory {
         conditions.into_iter().try_for_each(|it| path.require(it))
     }
 
+    /// Whether the helper can read the array that starts here straight from memory. It cannot once
+    /// the segment may have written an element, since stores wait for the helper.
+    pub fn can_lend(&mut self, path: &mut PathState, first: &Place) -> EvalResult<bool> {
+        let mut array = first.clone();
+        while let Some(Projection::Index(_)) = array.path.last() {
+            array.path.pop();
+        }
+        let mut written = self.cells.within(first.root.clone());
+        if !first.is_external()
+            || written.any(|(place, _)| place.path.starts_with(&array.path))
+            || !self.aliasing.possible_aliases(path, &array).is_empty()
+            || path.check_nameable(first).is_err()
+        {
+            return Ok(false);
+        }
+        self.live_ins.check_accessible(path, first)?;
+        Ok(true)
+    }
+
     /// What a place holds, without counting that as a read by the program.
     pub fn current(
         &mut self,

@@ -4,7 +4,7 @@ use crate::ir::{Member, Ty};
 use crate::region::Reason;
 use crate::region::eval::EvalResult;
 use crate::region::eval::path::PathState;
-use crate::region::place::{Place, Projection, Root, Symbolic};
+use crate::region::place::{LocalId, Place, Projection, Root, Symbolic};
 use freia_graph::{Arith, Graph, Id, Int};
 
 const INDEX: Int = Int::I64;
@@ -157,6 +157,22 @@ pub fn element(
         carry_into_next_row(path, place);
     }
     dereference(path, pointer, pointee)
+}
+
+/// How many `int`s there are from this one to the end of the variable that it is in, if that is an
+/// array of them, or of rows of them.
+pub fn elements_from(path: &mut PathState, first: &Place) -> Option<usize> {
+    let (Root::Variable(var) | Root::Local(LocalId { var, .. })) = first.root else {
+        return None;
+    };
+    let (mut ty, mut count, mut skipped) = (&path.scope.program[var].ty, 1, 0);
+    for index in constant_path(&path.graph, first)? {
+        let Ty::Array(element, Some(length)) = ty else {
+            return None;
+        };
+        (ty, count, skipped) = (element, count * length, skipped * length + index);
+    }
+    Some(count - skipped)
 }
 
 /// Turns `k[0][4]` into `k[1][1]` if the rows of `k` have three elements.

@@ -118,6 +118,11 @@ pub trait Target: Sync {
         false
     }
 
+    /// Whether it computes on the processor that the library does, so that their costs compare.
+    fn runs_on_host(&self) -> bool {
+        false
+    }
+
     /// Whether its code needs no more than a board's own library has.
     fn is_portable(&self) -> bool {
         false

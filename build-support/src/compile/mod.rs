@@ -22,7 +22,7 @@ use freia_regions::frontend::{
     c::{Preprocessed, Unavailable},
 };
 use freia_regions::ir::Program;
-use freia_regions::region::{self, Segment};
+use freia_regions::region::{self, Segment, TargetProperties};
 
 /// A target with its settings applied, and how its helpers are linked.
 pub(crate) struct BackEnd {
@@ -166,7 +166,7 @@ fn compile_freia(
         _ => frontend::c::lower(sources)?,
     };
     let facts = Facts::new(&program);
-    let detection = region::detect(&facts, &*back_end.target);
+    let detection = region::detect(&facts, TargetProperties::of(&*back_end.target));
     let mut findings = Findings::new(&facts, &detection);
     let mut links = Links::new(&program, sources, back_end.linking);
     let mut files = Vec::from_iter(sources.iter().map(|_| FileChanges::default()));

@@ -12,7 +12,7 @@ use freia_regions::emit::rust::{HelperCall, NewBody, new_body, wrapping};
 use freia_regions::frontend::rust::source::{Config, SourceFile};
 use freia_regions::frontend::rust::{Positions, lower};
 use freia_regions::ir::FnId;
-use freia_regions::region::{Detection, Reason, Refusal, Segment, detect_in};
+use freia_regions::region::{Detection, Reason, Refusal, Segment, TargetProperties, detect_in};
 
 pub struct CompiledCrate {
     /// A C99 file, unless nothing is worth fusing.
@@ -40,9 +40,12 @@ pub(crate) fn compile_crate(
     let detect = |marked: bool| {
         let mut functions = facts.flow.callers_first();
         functions.retain(|id| sources[id.0].marked == marked && !sources[id.0].uneditable);
-        detect_in(&facts, &*back_end.target, functions, &|segment| {
-            wrap(segment, &[]).map(drop)
-        })
+        detect_in(
+            &facts,
+            TargetProperties::of(&*back_end.target),
+            functions,
+            &|segment| wrap(segment, &[]).map(drop),
+        )
     };
     let mut detection = detect(true);
     let segments = Vec::from_iter(&detection.segments);

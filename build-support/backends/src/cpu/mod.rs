@@ -24,6 +24,10 @@ use super::{Emitted, ImagePassing, Routine, Target};
 pub struct Cpu;
 
 impl Target for Cpu {
+    fn runs_on_host(&self) -> bool {
+        true
+    }
+
     fn images(&self) -> ImagePassing {
         ImagePassing::Neutral
     }

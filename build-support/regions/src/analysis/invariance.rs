@@ -26,6 +26,12 @@ impl Facts<'_> {
         unassigned && !self.uses.changes_indirectly(var)
     }
 
+    /// Whether the program starts with this function, which then runs only once.
+    pub(super) fn is_main(&self, id: FnId) -> bool {
+        let function = &self.program[id];
+        function.name == "main" && function.called_unseen && self.flow[id].callers.is_empty()
+    }
+
     /// Whether only calls by name lead from `main` to some code, none of them made in `avoided`.
     fn runs_under_main(&self, code: Span, avoided: Option<Span>, depth: usize) -> bool {
         let is_around =
@@ -35,7 +41,7 @@ impl Facts<'_> {
         };
         let (function, callers) = (&self.program[id], &self.flow[id].callers);
         let from_main = match depth.checked_sub(1) {
-            _ if function.name == "main" && function.called_unseen => callers.is_empty(),
+            _ if self.is_main(id) => true,
             Some(depth) if !function.called_unseen => callers
                 .iter()
                 .all(|call| self.runs_under_main(call.1, avoided, depth)),

@@ -129,6 +129,12 @@ impl Facts<'_> {
         Some(class)
     }
 
+    /// Whether a value is null, or an image that nothing else points at.
+    pub(super) fn is_new_image(&self, value: &Expr) -> bool {
+        let mut copied = Vec::new();
+        self.fresh_or_copied(value, 0, &mut copied).is_some() && copied.is_empty()
+    }
+
     /// Succeeds for a null, a new image, or a copy of a variable, which joins `copied`.
     fn fresh_or_copied(&self, value: &Expr, callers: usize, copied: &mut Vec<VarId>) -> Option<()> {
         match &value.unconverted().kind {

@@ -3,11 +3,14 @@
 mod flow;
 mod invariance;
 mod liveness;
+mod points_to;
+mod stale;
 mod trace;
 mod uses;
 mod visit;
 
 pub use liveness::{AliasClass, ImageLiveness, StmtRange};
+pub use points_to::{Location, Locations, Object, PointsTo, field_of, only};
 pub use trace::KnownValue;
 
 use std::collections::HashMap;
@@ -19,6 +22,7 @@ pub struct Facts<'p> {
     pub flow: flow::Flow,
     pub uses: uses::Uses<'p>,
     traced: trace::TraceCache,
+    stores: stale::StoreProofs,
     /// Locals are kept apart by function, since many functions use the same names.
     by_name: HashMap<(&'p str, Option<FnId>), Vec<VarId>>,
 }
@@ -42,6 +46,7 @@ impl<'p> Facts<'p> {
             flow: flow::Flow::new(program),
             uses: uses::Uses::new(program),
             traced: Default::default(),
+            stores: Default::default(),
             by_name,
         }
     }

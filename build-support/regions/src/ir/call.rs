@@ -27,6 +27,8 @@ pub enum Callee {
     CopyBytes,
     /// `to, byte, bytes`
     SetBytes,
+    /// `malloc`, `calloc` or `free`, by its name.
+    Heap(String),
     Unknown {
         name: Option<String>,
         returns: Returns,
@@ -74,6 +76,15 @@ impl Callee {
         matches!(
             self.semantics(),
             Some(Semantics::Compute(_) | Semantics::Pointwise(_))
+        )
+    }
+
+    /// Whether it only computes a number from numbers.
+    pub fn is_arithmetic(&self) -> bool {
+        use Callee::*;
+        matches!(
+            self,
+            Abs | Floor | Ceiling | SquareRoot | Intrinsic(self::Intrinsic::Round)
         )
     }
 

@@ -26,7 +26,7 @@ pub struct HeaderField {
 
 pub struct ImageStruct {
     pub c_type: &'static str,
-    /// C for the file of helpers, which defines `working_area`, `is_readable`, `is_writable`, `overlap`
+    /// C for the file of helpers, which defines `working_area`, `is_readable`, `overlap`
     /// and `holds` for this type. Each name starts with the library's name and an underscore.
     pub adapter: &'static str,
     pub fields: &'static [&'static HeaderField],

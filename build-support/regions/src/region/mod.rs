@@ -28,6 +28,8 @@ pub mod limits {
     pub const SKIPPED_PATHS: usize = 32;
     /// Distinct stages past which a loop stays a loop, if it can.
     pub const UNROLLED_STAGES: usize = 48;
+    /// Operations on both sides of a branch on a measure, if the segment is to go on.
+    pub const SELECTED_OPERATIONS: usize = 4;
     /// Distinct stages in one segment.
     pub const STAGES: usize = 512;
     /// Images that exist before one segment.
@@ -49,15 +51,27 @@ pub struct Detection {
 }
 
 /// What the search has to know about the target.
-#[derive(Clone, Copy)]
-struct TargetProperties {
+#[derive(Clone, Copy, Default)]
+pub struct TargetProperties {
     /// Any call is worth a segment, even with nothing to fuse it with.
-    takes_lone_calls: bool,
+    pub takes_lone_calls: bool,
     /// It computes from the core of the graph, so it is not limited to a library's instructions.
-    takes_core_nodes: bool,
+    pub takes_core_nodes: bool,
+    /// It runs on the processor that the library runs on, so their costs can be compared.
+    pub runs_on_host: bool,
 }
 
-pub fn detect(facts: &Facts, target: &dyn Target) -> Detection {
+impl TargetProperties {
+    pub fn of(target: &dyn Target) -> Self {
+        TargetProperties {
+            takes_lone_calls: target.takes_lone_calls(),
+            takes_core_nodes: target.images() == ImagePassing::Neutral,
+            runs_on_host: target.runs_on_host(),
+        }
+    }
+}
+
+pub fn detect(facts: &Facts, target: TargetProperties) -> Detection {
     let check = |segment: &Segment| crate::emit::check_call_site(facts.program, segment);
     detect_in(facts, target, facts.flow.callers_first(), &check)
 }
@@ -65,14 +79,10 @@ pub fn detect(facts: &Facts, target: &dyn Target) -> Detection {
 /// Searches these functions alone, in this order, for segments that pass `check`.
 pub fn detect_in(
     facts: &Facts,
-    target: &dyn Target,
+    target: TargetProperties,
     functions: Vec<FnId>,
     check: SegmentCheck,
 ) -> Detection {
-    let target = TargetProperties {
-        takes_lone_calls: target.takes_lone_calls(),
-        takes_core_nodes: target.images() == ImagePassing::Neutral,
-    };
     let mut found = Detection::default();
     let mut fused = BTreeSet::<Span>::new();
     for id in functions {

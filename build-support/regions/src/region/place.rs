@@ -148,6 +148,15 @@ impl Place {
         matches!(self.root, Root::Variable(_) | Root::Pointee { .. })
     }
 
+    /// Whether the object existed when the segment had made so many locals and images.
+    pub fn is_older_than(&self, locals: usize, images: usize) -> bool {
+        match self.root {
+            Root::Local(local) => local.number < locals,
+            Root::Created(image) => image < images,
+            _ => true,
+        }
+    }
+
     /// A bit field can be read, but has no address.
     pub fn is_bit_field(&self, program: &Program) -> bool {
         let Some(&Projection::Member(Member::Field(record, number))) = self.path.last() else {

@@ -109,6 +109,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             || (named.get_canonical_entity().is_in_system_header()
                 && !self.linker.own_functions.contains(name));
         let evaluated = libc::evaluated(name)
+            .or(libc::heap(name))
             .filter(|callee| *callee != Callee::SquareRoot || self.text.roots_need_libm)
             .filter(|_| name.starts_with("__builtin_") || !self.dialect.lacks_builtins);
         let print = libc::print(name, declared).filter(|_| !self.dialect.hides_c_library);

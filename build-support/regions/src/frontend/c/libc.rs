@@ -12,7 +12,13 @@ fn plain(name: &str) -> &str {
 
 /// Whether a call to the C library's function of this name would be followed.
 pub(super) fn is_known(name: &str) -> bool {
-    evaluated(name).or(print(name, Span::default())).is_some()
+    (evaluated(name).or(heap(name)))
+        .or(print(name, Span::default()))
+        .is_some()
+}
+
+pub(super) fn heap(name: &str) -> Option<Callee> {
+    matches!(plain(name), "malloc" | "calloc" | "free").then(|| Callee::Heap(name.to_owned()))
 }
 
 /// A function whose call is put off, so that its type does not matter.

@@ -25,6 +25,16 @@ pub(super) enum Tiling {
 }
 
 fn instruction(call: &mut CallBuilder, instruction: Freia, args: &[Id]) -> Id {
+    let is_faster = match instruction {
+        Freia::Log2 | Freia::Point(Point::Div) => true,
+        Freia::Convolve { .. } => args[1..]
+            .iter()
+            .all(|&it| call.graph().as_constant(it).is_some()),
+        _ => false,
+    };
+    if is_faster {
+        call.note_faster_on_host();
+    }
     let (op, graph) = (Op::Freia(instruction), call.graph());
     let cost = match instruction {
         Freia::Measure(measure) => return call.add_scalar(op, args, measure.int(), NodeCost::ONE),

@@ -9,7 +9,7 @@ use crate::frontend::c::{self, Dialect, Preprocessed};
 use crate::frontend::rust::{self, source};
 use crate::ir::Program;
 use crate::library::{LibraryFunction, Role, c_function};
-use crate::region::{DepthVariant, detect};
+use crate::region::{DepthVariant, TargetProperties, detect};
 use freia_graph::Operand::{I32, Image};
 use freia_graph::{Definition, Depth, Prim, eval};
 
@@ -180,7 +180,11 @@ fn variants_in_rust(text: &str) -> Vec<DepthVariant> {
 }
 
 fn only_helper(program: &Program) -> Vec<DepthVariant> {
-    let found = detect(&Facts::new(program), true);
+    let target = TargetProperties {
+        takes_lone_calls: true,
+        ..Default::default()
+    };
+    let found = detect(&Facts::new(program), target);
     assert_eq!(found.refused, []);
     let versions = found.segments.into_iter().flat_map(|it| it.versions);
     let mut works = Vec::from_iter(versions.filter_map(|version| version.work));

@@ -25,12 +25,18 @@ pub(super) struct WorkCount {
     stages: usize,
     /// Some of the work repeats a number of times that is known only at run time.
     repeats: bool,
+    /// The target is clearly faster than the library at one of the calls, even with no other.
+    has_faster_call: bool,
     destructions: usize,
 }
 
 impl WorkCount {
     pub fn add_call(&mut self) {
         self.calls += 1;
+    }
+
+    pub fn note_faster_call(&mut self) {
+        self.has_faster_call = true;
     }
 
     pub fn add_destruction(&mut self) {
@@ -71,6 +77,6 @@ impl WorkCount {
 
     /// Whether a helper can beat the library's calls.
     pub fn is_profitable(self) -> bool {
-        self.operations > 1 || self.repeats
+        self.operations > 1 || self.repeats || self.has_faster_call
     }
 }

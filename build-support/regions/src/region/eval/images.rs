@@ -245,9 +245,29 @@ impl Images {
         }
     }
 
+    pub fn clock(&self) -> usize {
+        self.clock
+    }
+
+    /// The two sides of a branch start at one time, since neither comes after the other.
+    pub fn set_clock(&mut self, time: usize) {
+        self.clock = time;
+    }
+
+    /// Notes that the first writes since some time happen only if all the guards so far hold.
+    pub fn wait_for_all_guards(&mut self, path: &PathState, time: usize) {
+        for image in self
+            .list
+            .iter_mut()
+            .filter(|it| it.first_write > Some(time))
+        {
+            image.guards_of_first_write = path.guards().conditions().len();
+        }
+    }
+
     pub fn read(&mut self, path: &mut PathState, memory: &mut Memory, image: usize) -> Id {
         self.clock += 1;
-        self.list[image].last_read = Some(self.clock);
+        self.list[image].last_read = self[image].last_read.max(Some(self.clock));
         let pixels = self[image].pixels();
         memory.aliasing.log(Some(&pixels), false);
         match self.pixels_at(path, memory, &pixels) {
@@ -259,7 +279,7 @@ impl Images {
     pub fn write(&mut self, path: &PathState, memory: &mut Memory, image: usize, value: Id) {
         self.clock += 1;
         let written = &mut self.list[image];
-        if written.first_write.is_none() {
+        if written.first_write.is_none_or(|first| first > self.clock) {
             written.first_write = Some(self.clock);
             written.guards_of_first_write = path.guards().conditions().len();
         }

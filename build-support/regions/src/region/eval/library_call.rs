@@ -86,6 +86,14 @@ impl CallBuilder<'_, '_> {
         self.evaluator.path.require(condition)
     }
 
+    /// Notes that the host computes this call so much faster than the library that it is worth a
+    /// segment by itself.
+    pub fn note_faster_on_host(&mut self) {
+        if self.evaluator.path.scope.target.runs_on_host {
+            self.evaluator.count.note_faster_call();
+        }
+    }
+
     /// Whether a row may add nodes of the core, which only some targets take.
     pub fn takes_core_nodes(&self) -> bool {
         self.evaluator.path.scope.target.takes_core_nodes

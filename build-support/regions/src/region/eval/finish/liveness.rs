@@ -78,9 +78,23 @@ impl PixelLiveness<'_, '_> {
         };
         let most_live = |(image, classes): (usize, Vec<_>)| {
             let most = classes.iter().map(|class| through(image, class)).max();
-            (image, most.unwrap_or(ImageLiveness::Live))
+            match most.unwrap_or(ImageLiveness::Live) {
+                ImageLiveness::Live if self.is_store_dead(image, range) => {
+                    (image, ImageLiveness::HeaderOnly)
+                }
+                most => (image, most),
+            }
         };
         owners.into_iter().map(most_live).collect()
+    }
+
+    /// Asks the analysis of the whole program, which also knows images that are in no local variable.
+    fn is_store_dead(&self, image: usize, range: StmtRange) -> bool {
+        let (scope, image) = (self.path.scope, &self.images[image]);
+        image.place.is_external() && image.first_write.is_some() && {
+            let locations = self.memory.live_ins.locations(scope, &image.place);
+            scope.facts.is_store_dead(range, locations)
+        }
     }
 
     fn class_of_image(&self, image: usize) -> Option<AliasClass> {

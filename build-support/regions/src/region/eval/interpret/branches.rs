@@ -1,11 +1,12 @@
 //! Branches: decided, guarded against, or run on both sides under a predicate.
 
 use crate::ir::{Block, Expr, ExprKind};
+use crate::region::Reason;
 use crate::region::eval::error_paths::{BranchSite, diverges};
 use crate::region::eval::path::Decision;
-use crate::region::eval::{EvalResult, Evaluator};
+use crate::region::eval::{EvalResult, Evaluator, Stop};
 use crate::region::place::Symbolic;
-use freia_graph::Arith;
+use freia_graph::{Arith, Id};
 
 impl Evaluator<'_> {
     pub(super) fn branch(
@@ -58,6 +59,28 @@ impl Evaluator<'_> {
             }
             Decision::Unknown(_) => {}
         }
+        let is_on_a_measure =
+            self.path.is_unconditional() && !self.path.is_known_on_entry(condition);
+        let start =
+            (is_on_a_measure && self.path.scope.target.runs_on_host).then(|| self.checkpoint());
+        match (self.predicated(test, condition, &run), start) {
+            (Err(Stop::Refused(refusal)), Some(start))
+                if refusal.reason == Reason::MeasureDecides =>
+            {
+                let selected = self.select_sides(condition, &start, run);
+                selected.map_err(|_| Stop::Refused(refusal))
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// Runs each side under its predicate, which is enough while they only compute numbers.
+    fn predicated(
+        &mut self,
+        test: &Expr,
+        condition: Id,
+        run: impl Fn(&mut Self, usize) -> EvalResult<Symbolic>,
+    ) -> EvalResult<Symbolic> {
         let (before, pending) = (self.path.predicate(), self.stack.pending().clone());
         let mut after = self.path.graph.truth(false);
         let mut values = Vec::new();

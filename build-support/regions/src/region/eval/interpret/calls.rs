@@ -6,7 +6,7 @@ use crate::region::eval::logger::Logger;
 use crate::region::eval::memory::pointers;
 use crate::region::eval::stack::Transfer;
 use crate::region::eval::{EvalResult, Evaluator, Stop, images, library_call, reals};
-use crate::region::place::{Root, Symbolic};
+use crate::region::place::{Place, Root, Symbolic};
 use crate::region::{Reason, Refusal, limits};
 use freia_graph::{Arith, Int, Real};
 
@@ -100,6 +100,7 @@ impl Evaluator<'_> {
             Callee::PassArguments(_) => self
                 .path
                 .refuse(Reason::Opaque("a list of variadic arguments")),
+            Callee::Heap(name) => self.path.refuse(Reason::UnknownCall(Some(name.clone()))),
             Callee::Unknown { name, .. } => self.path.refuse(Reason::UnknownCall(name.clone())),
             Callee::Function(id) if Logger::of(self.path.scope, *id).is_none() => {
                 let function = &self.path.scope.program[*id];
@@ -156,12 +157,20 @@ impl Evaluator<'_> {
         let scope = self.path.scope;
         match arg {
             Symbolic::Int(id) => self.path.known_constant(*id).is_some(),
+            // Only here may it be known that nothing else sees the images in a context.
+            Symbolic::Address(place, Ty::Record(_)) if self.holds_private_images(place) => true,
             Symbolic::Address(place, _) => match place.root {
                 Root::Variable(var) => scope.is_fixed(place) && scope.program[var].init.is_some(),
                 _ => !place.is_external(),
             },
             _ => true,
         }
+    }
+
+    fn holds_private_images(&self, context: &Place) -> bool {
+        let scope = self.path.scope;
+        let locations = self.memory.live_ins.locations(scope, context);
+        (scope.facts.points_to()).is_some_and(|it| it.holds_private_images(&locations))
     }
 
     fn intrinsic(&mut self, which: Intrinsic, args: &[Symbolic], ty: &Ty) -> EvalResult<Symbolic> {

@@ -59,11 +59,7 @@ impl Evaluator<'_> {
         };
         let (id, start) = (self.path.new_loop_id(), self.checkpoint());
         let (locals, images) = (self.memory.local_count(), self.images.count());
-        let outlives_iteration = |place: &Place| match place.root {
-            Root::Local(local) => local.number < locals,
-            Root::Created(image) => image < images,
-            _ => true,
-        };
+        let outlives_iteration = |place: &Place| place.is_older_than(locals, images);
 
         let mut carried = CarriedPlaces::new();
         loop {
@@ -346,7 +342,7 @@ impl Evaluator<'_> {
     }
 
     /// A choice between two numbers, or between two images of one shape.
-    fn select_node(&mut self, condition: Id, sides: [Id; 2]) -> Id {
+    pub(super) fn select_node(&mut self, condition: Id, sides: [Id; 2]) -> Id {
         let (graph, at) = (&mut self.path.graph, self.path.at);
         match graph[sides[0]].ty {
             Type::Scalar(_) => graph.select(condition, sides[0], sides[1]),

@@ -5,4 +5,5 @@ mod calls;
 mod expr;
 mod graph_loops;
 mod loops;
+mod selects;
 mod stmt;

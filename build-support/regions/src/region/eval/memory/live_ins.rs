@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::constants::FoldedConstants;
 use super::pointers;
-use crate::analysis::KnownValue;
-use crate::ir::{Storage, Ty, VarId};
+use crate::analysis::{KnownValue, Locations, Object, field_of, only};
+use crate::ir::{Member, Storage, Ty, VarId};
 use crate::region::eval::EvalResult;
 use crate::region::eval::path::PathState;
+use crate::region::eval::scope::EntryScope;
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{FoldedConstant, Reason, limits};
 use freia_graph::{Arith, Depth, Id, Int, Op, Type};
@@ -18,7 +19,7 @@ pub struct LiveIns {
     numbers: BTreeMap<LiveIn, usize>,
     constants: FoldedConstants,
     /// Objects that the statements are sure to access.
-    accessed: BTreeSet<Place>,
+    pub accessed: BTreeSet<Place>,
     /// The depths of the images that pointers were traced to.
     traced_depths: HashMap<usize, Depth>,
     /// Whether this path assumes that globals hold their initial values, once it has chosen.
@@ -45,6 +46,25 @@ impl LiveIns {
     /// The place that the pointer to an object is read from.
     pub fn pointer_to(&self, object: &Place) -> Option<&Place> {
         self.source_of(object.pointer()?)
+    }
+
+    /// Where an object from before the segment may lie, in the terms of the points-to analysis.
+    pub fn locations(&self, scope: EntryScope, object: &Place) -> Locations {
+        let whole = match (
+            &object.root,
+            self.pointer_to(object),
+            scope.facts.points_to(),
+        ) {
+            (&Root::Variable(var), ..) => only(Object::Variable(var)),
+            (_, Some(pointer), Some(points_to)) => points_to.load(&self.locations(scope, pointer)),
+            _ => only(Object::Foreign),
+        };
+        object.path.iter().fold(whole, |outer, step| match *step {
+            Projection::Member(Member::Field(record, at)) => {
+                field_of(scope.program, outer, record, at)
+            }
+            _ => outer,
+        })
     }
 
     /// The depth that an image was created with. A guard has to check it.

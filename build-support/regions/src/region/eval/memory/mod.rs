@@ -9,7 +9,7 @@ pub mod pointers;
 
 use std::collections::BTreeMap;
 
-pub use cells::CellChange;
+pub use cells::{CellChange, MemoryCell};
 pub use live_ins::LiveIns;
 
 use super::EvalResult;

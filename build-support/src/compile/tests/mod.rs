@@ -1,6 +1,8 @@
 //! Checks which regions are found in small C programs. The command's tests run such programs, and
 //! check that their results are right.
 
+mod stores;
+
 use std::fmt::Write;
 
 use expect_test::{Expect, expect};
@@ -174,11 +176,12 @@ fn values_are_traced_through_arms_that_agree_and_loops_that_keep_them() {
 
 #[test]
 fn values_and_depths_are_traced_through_calls_and_into_other_files() {
-    let user = "extern const int cross[9]; int radius(void); image deep(void);
+    let user = "extern const int cross[9]; int radius(void); image deep(void); void show(image);
     static void stage(image a, const int *kernel, int size) {
         opaque();
         freia_aipo_erode_8c(a, a, kernel);
         freia_cipo_dilate(a, a, 4, size);
+        show(a);
     }
     void f(void) { stage(deep(), cross, radius()); stage(deep(), cross, 3); }";
     let library = "const int cross[9] = {0, 1, 0, 1, 1, 1, 0, 1, 0};

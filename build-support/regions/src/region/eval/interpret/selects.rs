@@ -1,0 +1,166 @@
+//! If-conversion of a branch on a measure: both sides are computed, and each pixel is selected.
+//!
+//! The alternative is to end the segment, and to run only one side in the next. So this pays only if
+//! the pass that follows the measure moves no more memory, and computes little more.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::loops::Checkpoint;
+use crate::ir::Ty;
+use crate::region::eval::memory::MemoryCell;
+use crate::region::eval::{EvalResult, Evaluator};
+use crate::region::limits;
+use crate::region::place::{Place, Symbolic};
+use freia_graph::{Footprint, Id, Op};
+
+/// What one side has done.
+struct Side {
+    value: Symbolic,
+    cells: BTreeMap<Place, MemoryCell>,
+    /// The objects that it is the first to access. The guards read them whichever side is taken.
+    accessed: BTreeSet<Place>,
+    clock: usize,
+}
+
+impl Evaluator<'_> {
+    /// Runs both sides from `start`, and selects side 0 where `condition` holds.
+    pub(super) fn select_sides(
+        &mut self,
+        condition: Id,
+        start: &Checkpoint,
+        run: impl Fn(&mut Self, usize) -> EvalResult<Symbolic>,
+    ) -> EvalResult<Symbolic> {
+        self.roll_back(start);
+        let (clock, first_node) = (self.images.clock(), self.path.graph.ids().count());
+        let one = self.run_side(start, |this| run(this, 0))?;
+        self.images.set_clock(clock);
+        let other = self.run_side(start, |this| run(this, 1))?;
+        self.images.set_clock(one.clock.max(other.clock));
+        self.images.wait_for_all_guards(&self.path, clock);
+        let operations = self.count.operations() - start.count.operations();
+        let inputs = [&one, &other].map(|side| self.inputs_of(side, first_node));
+        if one.accessed != other.accessed
+            || operations > limits::SELECTED_OPERATIONS
+            || inputs[0].is_none()
+            || inputs[0] != inputs[1]
+        {
+            return Err(self.path.unknown_on_entry());
+        }
+        self.memory.live_ins.accessed = one.accessed;
+        for place in BTreeSet::from_iter(one.cells.keys().chain(other.cells.keys())) {
+            let cells = [&one.cells, &other.cells].map(|it| it.get(place).cloned());
+            self.select_cell(condition, place, cells)?;
+        }
+        self.select_value(condition, one.value, other.value)
+    }
+
+    /// Runs a side as if it were sure to be taken, and then undoes its writes.
+    fn run_side(
+        &mut self,
+        start: &Checkpoint,
+        run: impl FnOnce(&mut Self) -> EvalResult<Symbolic>,
+    ) -> EvalResult<Side> {
+        let (locals, images) = (self.memory.local_count(), self.images.count());
+        let accessed = self.memory.live_ins.accessed.clone();
+        let value = run(self)?;
+        if *self.stack.pending() != start.stack.pending
+            || self.effects.has_deferred_since(start.effects)
+        {
+            return Err(self.path.unknown_on_entry());
+        }
+        let cells = &mut self.memory.cells;
+        let changed = cells
+            .changes_since(start.memory_time)
+            .into_iter()
+            .map(|it| it.place);
+        let lasting = changed.filter(|place| place.is_older_than(locals, images));
+        let written = lasting
+            .filter_map(|it| Some((it.clone(), cells.get(&it)?.clone())))
+            .collect();
+        cells.undo_to(start.memory_time);
+        Ok(Side {
+            value,
+            cells: written,
+            accessed: std::mem::replace(&mut self.memory.live_ins.accessed, accessed),
+            clock: self.images.clock(),
+        })
+    }
+
+    /// The images from before the branch that a side reads. `None` unless it computes some, and only
+    /// from single pixels.
+    fn inputs_of(&self, side: &Side, first_node: usize) -> Option<BTreeSet<Id>> {
+        let graph = &self.path.graph;
+        let values = side
+            .cells
+            .values()
+            .map(|it| &it.value)
+            .chain(side.value.leaves());
+        let mut pending = Vec::from_iter(values.filter_map(Symbolic::node));
+        let (mut seen, mut inputs, mut computes) = (BTreeSet::new(), BTreeSet::new(), false);
+        while let Some(id) = pending.pop() {
+            let node = &graph[id];
+            if id.index() < first_node || matches!(node.op, Op::Input(_)) {
+                inputs.extend(node.ty.image().map(|_| id));
+            } else if seen.insert(id) {
+                let is_pointwise = node.op.describe().footprint == Footprint::Pixel;
+                (is_pointwise && node.ty.image().is_some() || !node.op.is_image_work())
+                    .then_some(())?;
+                computes |= node.op.is_image_work();
+                pending.extend(&node.args);
+            }
+        }
+        computes.then_some(inputs)
+    }
+
+    fn select_cell(
+        &mut self,
+        condition: Id,
+        place: &Place,
+        cells: [Option<MemoryCell>; 2],
+    ) -> EvalResult<()> {
+        // The order of the stores would depend on the side.
+        if !place.is_pixels()
+            && !self
+                .memory
+                .aliasing
+                .possible_aliases(&self.path, place)
+                .is_empty()
+        {
+            return Err(self.path.unknown_on_entry());
+        }
+        let sample = cells.iter().flatten().next().map(|it| it.value.clone());
+        let [one, other] =
+            cells.map(
+                |cell| match (cell.as_ref().or(self.memory.cells.get(place)), &sample) {
+                    (Some(cell), _) => Ok((cell.value.clone(), cell.when)),
+                    (None, &Some(Symbolic::Int(like))) => {
+                        let ty = Ty::Int(self.path.graph.int(like));
+                        let old = self.memory.current(&mut self.path, place, &ty)?;
+                        Ok((old, self.path.graph.truth(false)))
+                    }
+                    // Pixels that the program does not write must not be stored, even unchanged.
+                    _ => Err(self.path.unknown_on_entry()),
+                },
+            );
+        let (one, other) = (one?, other?);
+        let value = self.select_value(condition, one.0, other.0)?;
+        let when = self.path.graph.select(condition, one.1, other.1);
+        self.memory.cells.set(place.clone(), value, when);
+        Ok(())
+    }
+
+    fn select_value(
+        &mut self,
+        condition: Id,
+        one: Symbolic,
+        other: Symbolic,
+    ) -> EvalResult<Symbolic> {
+        match (one, other) {
+            (Symbolic::Image(one), Symbolic::Image(other)) if one != other => {
+                self.images.require_same_shape(&mut self.path, one, other)?;
+                Ok(Symbolic::Image(self.select_node(condition, [one, other])))
+            }
+            (one, other) => self.path.merge(condition, one, other),
+        }
+    }
+}

@@ -156,6 +156,41 @@ fn a_branch_on_a_measure_cuts_a_region_and_keeps_its_parts() {
 }
 
 #[test]
+fn cheap_sides_of_a_branch_on_a_measure_are_both_computed() {
+    for n in [0, i32::MAX] {
+        case("measure_selects", n, 8)
+            .in_helpers(1)
+            .said("created 0");
+    }
+    for n in [-1, 0] {
+        case("measure_picks_an_image", n, 8).in_helpers(2);
+    }
+}
+
+#[test]
+fn a_convolution_may_have_any_size() {
+    for (width, height) in [(1, 1), (3, 3), (9, 1), (5, 13), (63, 63)] {
+        case("convolution_of_any_size", width, height).in_helpers(1);
+    }
+    for (width, height) in [(4, 3), (3, 0), (65, 1), (-1, 1)] {
+        case("convolution_of_any_size", width, height).fell_back();
+    }
+    for (width, height) in [(5, 5), (1, 21)] {
+        case("convolution_by_a_local_array", width, height).in_helpers(1);
+    }
+    case("convolution_by_a_measure", 3, 8).in_helpers(1);
+    case("large_convolution_alone", 0, 8).in_helpers(1);
+}
+
+#[test]
+fn a_static_image_is_written_only_if_a_failure_could_show_it() {
+    for connexity in [4, 5] {
+        case("static_temporary", 0, connexity).said("newest is blank");
+        case("static_temporary_after_a_failure", 0, connexity);
+    }
+}
+
+#[test]
 fn floating_point_parameters_do_not_cut_a_region() {
     case("floating_point", 7, 8).in_helpers(1).said("created 0");
 }

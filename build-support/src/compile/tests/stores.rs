@@ -2,7 +2,7 @@
 
 use freia_regions::frontend::c::Dialect;
 
-use super::findings_in;
+use super::{describe, findings_in};
 
 const PRELUDE: &str = "
     int freia_aipo_sub(image, image, image), freia_common_tx_image(image, void *),
@@ -15,7 +15,8 @@ const PRELUDE: &str = "
 /// Whether some region stores an image whose name has a `t` at its end, or before an index.
 #[track_caller]
 fn stores_t(program: &str) -> bool {
-    let findings = findings_in(&Dialect::default(), &[&format!("{PRELUDE}{program}")]);
+    let text = format!("{PRELUDE}{program}");
+    let findings = findings_in(&Dialect::default(), &[&text]);
     let versions = findings.regions.iter().flat_map(|it| &it.versions);
     let is_t =
         |name: &str| ["t", "t[0]", "t[1]"].contains(&name.rsplit(['.', '>']).next().unwrap());
@@ -26,7 +27,11 @@ fn stores_t(program: &str) -> bool {
             is_stored.extend(is_t(name).then(|| stores.iter().any(|it| it.image == at)));
         }
     }
-    assert!(!is_stored.is_empty(), "no region uses `t` in {program}");
+    assert!(
+        !is_stored.is_empty(),
+        "no region uses `t` in {program}\n{}",
+        describe(&[&text])
+    );
     is_stored.contains(&true)
 }
 
@@ -243,7 +248,7 @@ fn a_loop_that_a_goto_closes_is_a_loop() {
     const FEED: &str = "if (freia_common_rx_image(in, 0)) goto done;";
     let program = "int main(void) {
             image in = new(), t = new(), out = new();
-            /* before */
+            int before;
         next:
             if (freia_common_rx_image(in, 0)) goto done;
             freia_aipo_not(t, in);
@@ -255,7 +260,7 @@ fn a_loop_that_a_goto_closes_is_a_loop() {
         }";
     check(
         program,
-        &[("/* before */", "freia_common_tx_image(t, 0);")],
+        &[("int before;", "freia_common_tx_image(t, 0);")],
         &[
             (FEED, "freia_common_tx_image(t, 0);"),
             (FEED, "in = new();"),
@@ -263,7 +268,7 @@ fn a_loop_that_a_goto_closes_is_a_loop() {
     );
     // A second jump leads on from inside the loop to a read before it.
     let crossing = program
-        .replace("/* before */", "again: freia_common_tx_image(t, 0);")
+        .replace("int before;", "again: freia_common_tx_image(t, 0);")
         .replace(FEED, "if (opaque()) goto again;");
     assert!(stores_t(&crossing));
 }

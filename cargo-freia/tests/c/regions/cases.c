@@ -174,6 +174,99 @@ CASE(measure_decides)
     return freia_aipo_and(out, out, b);
 }
 
+CASE(measure_selects)
+{
+    image *t = LIKE(a);
+    int32_t volume, level = 0;
+    freia_aipo_absdiff(t, a, b);
+    freia_aipo_global_vol(t, &volume);
+    if (volume > n) {
+        level = 40;
+        freia_aipo_threshold(out, t, level, 255, true);
+    } else
+        freia_aipo_mul_const(out, t, 2);
+    freia_aipo_and(out, out, b);
+    freia_common_destruct_data(t);
+    return level;
+}
+
+/* Each side has an image of its own, and the other's need not be valid. */
+CASE(measure_picks_an_image)
+{
+    image *const both[] = {out, (image *)8};
+    image *volatile hidden = both[n < 0], *volatile other = both[n >= 0];
+    image *dim = hidden, *bright = other;
+    int32_t volume;
+    opaque();
+    freia_aipo_not(a, a);
+    freia_aipo_global_vol(a, &volume);
+    if (volume > (n < 0 ? -1 : INT32_MAX))
+        freia_aipo_not(bright, a);
+    else
+        freia_aipo_log2(dim, a);
+    return 0;
+}
+
+static int32_t weights[63 * 63];
+
+CASE(convolution_of_any_size)
+{
+    for (int i = 0; i < n * connexity; i++)
+        weights[i] = i % 5 - 1;
+    freia_aipo_convolution(out, a, weights, n, connexity);
+    return freia_aipo_sub(out, a, out);
+}
+
+CASE(convolution_by_a_local_array)
+{
+    int32_t own[5][5] = {{1, 2, n}, {4, 5}, {-1}, {3, 3, 3}, {0, 0, 0, 0, 7}};
+    freia_aipo_convolution(out, a, own[0], n, connexity);
+    return freia_aipo_sub(out, a, out);
+}
+
+CASE(convolution_by_a_measure)
+{
+    weights[0] = weights[2] = 9;
+    opaque();
+    freia_aipo_global_max(a, &weights[1]);
+    return freia_aipo_convolution(out, a, weights, n, n);
+}
+
+CASE(large_convolution_alone)
+{
+    static const int32_t sparse[31 * 17] = {1, 2, [250] = 3, [500] = -1};
+    return freia_aipo_convolution(out, a, sparse, 31, 17);
+}
+
+static image *scratch;
+
+static int through_scratch(image *out, image *in, int connexity)
+{
+    freia_status status = freia_cipo_dilate(scratch, in, connexity, 1);
+    return status ? status : freia_aipo_not(out, scratch);
+}
+
+CASE(static_temporary)
+{
+    scratch = LIKE(a);
+    opaque();
+    int status = through_scratch(out, a, 8);
+    peek();
+    return status | through_scratch(out, b, connexity);
+}
+
+CASE(static_temporary_after_a_failure)
+{
+    static image *kept;
+    kept = LIKE(a);
+    for (int frame = 0; frame < 2; frame++) {
+        opaque();
+        freia_cipo_dilate(kept, a, frame ? connexity : 8, 1);
+        freia_aipo_not(out, kept);
+    }
+    return 0;
+}
+
 CASE(floating_point)
 {
     const float gain = 0.75f;

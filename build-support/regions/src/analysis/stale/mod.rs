@@ -23,7 +23,7 @@ use freia_graph::Span;
 use state::{Aliases, State, States, Term};
 
 /// How many steps all the proofs for one program may take.
-const STEPS: usize = 1_000_000;
+const STEPS: usize = 400_000;
 
 /// The image may be read while it is stale, or the program cannot be followed.
 struct Unproved;
@@ -66,7 +66,11 @@ impl Facts<'_> {
         let prove = || {
             let mut prover = Prover {
                 facts: self,
-                aliases: Aliases { program, points_to },
+                aliases: Aliases {
+                    program,
+                    uses: &self.uses,
+                    points_to,
+                },
                 region,
                 has_met_region: false,
                 outside: (images.iter().any(|it| points_to.is_shared(it)))
@@ -112,12 +116,15 @@ struct Frame {
 impl Prover<'_> {
     fn program(&mut self) -> Proof<()> {
         let (program, points_to) = (self.aliases.program, self.aliases.points_to);
+        // The others can neither read the images nor change what is known about them.
+        let matters = |id: &FnId| {
+            let mut written = points_to.summaries[id.0].writes.iter();
+            self.involved[id.0]
+                || self.outside.is_some() && written.any(|it| points_to.is_shared(it))
+        };
+        let entries = Vec::from_iter(points_to.entries.iter().copied().filter(matters));
         loop {
-            for &id in points_to
-                .entries
-                .iter()
-                .filter(|&&id| program[id].body.is_ok())
-            {
+            for &id in &entries {
                 let foreign = Term::Any(only(Object::Foreign));
                 let args = vec![foreign; program[id].params.len()];
                 let first = self.outside.clone();
@@ -400,9 +407,16 @@ impl Prover<'_> {
     }
 
     fn run(&mut self, expr: &Expr, states: States) -> Proof<States> {
-        let [mut one, other] = self.split(expr, states)?;
-        one.join(other);
-        Ok(one)
+        let mut after = States::default();
+        for state in states.0 {
+            after.join(
+                self.value(expr, state)?
+                    .into_iter()
+                    .map(|it| it.0)
+                    .collect(),
+            );
+        }
+        Ok(after)
     }
 
     /// The states in which a test may hold, and those in which it may not.

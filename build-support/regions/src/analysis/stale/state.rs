@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::analysis::points_to::{Location, Locations, Object, PointsTo, field_of, only};
+use crate::analysis::uses::Uses;
 use crate::ir::{Program, RecordId, Storage, Ty, VarId};
 
 /// A value, in terms of what memory holds now. Equal terms have equal values, if they are exact.
@@ -135,6 +136,7 @@ impl Fact {
 #[derive(Clone, Copy)]
 pub struct Aliases<'a> {
     pub program: &'a Program,
+    pub uses: &'a Uses<'a>,
     pub points_to: &'a PointsTo,
 }
 
@@ -210,10 +212,16 @@ impl Aliases<'_> {
 
     pub fn assign(self, state: &mut State, address: &Term, value: &Term) {
         let written = self.targets(address);
-        let is_changed = |term: &Term| {
-            self.reads(term, |location, from| {
+        let is_changed = |term: &Term| match *address {
+            // The usual case, which is much quicker to decide.
+            Term::AddressOf(var)
+                if self.program[var].ty.is_scalar() && !self.uses.is_aliased(var) =>
+            {
+                (term.parts()).any(|it| it == address || *it == Term::Foreign(var))
+            }
+            _ => self.reads(term, |location, from| {
                 written.iter().any(|it| it.overlaps(location)) && !from.is_apart_from(address)
-            })
+            }),
         };
         self.forget(state, is_changed, Some(address));
         if written.iter().any(|it| self.points_to.is_exposed(it)) {

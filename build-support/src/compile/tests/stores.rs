@@ -218,9 +218,14 @@ fn an_image_in_a_context_is_not_stored_if_its_first_write_cannot_start_to_fail()
         ],
     );
     let on_heap = program.replace(OWN, "struct context *c = __builtin_calloc(1, sizeof *c);");
-    assert!(!stores_t(
-        &on_heap.replace("data(c->t);", "data(c->t); __builtin_free(c);")
-    ));
+    check(
+        &on_heap,
+        &[("data(c->t);", "data(c->t); __builtin_free(c);")],
+        &[
+            (SEND, "freia_common_tx_image(c->t, 0);"),
+            (SEND, "keep(c);"),
+        ],
+    );
 }
 
 #[test]

@@ -77,7 +77,9 @@ impl<'a> Prover<'a> {
                 (Term::Failure, &Ty::Int(Int::BOOL)) => Term::Int(1),
                 (Term::Failure, Ty::Int(int)) if int.holds(Int::I32) => Term::Failure,
                 // A number that is read as another type has another value.
-                (_, Ty::Pointer(to)) if inner.ty.pointee().is_some() && to.int().is_none() => {
+                (_, Ty::Pointer(to))
+                    if inner.ty.pointee().is_some() && to.int().is_none() && value.is_exact() =>
+                {
                     value.clone()
                 }
                 _ => self.any(expr),

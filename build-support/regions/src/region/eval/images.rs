@@ -200,6 +200,7 @@ impl Images {
             };
         }
         if let Some(&image) = self.external.get(&place) {
+            memory.live_ins.check_accessible(path, &place)?;
             return Ok(image);
         }
         if self.external.len() >= limits::IMAGES {

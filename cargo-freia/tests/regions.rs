@@ -208,6 +208,13 @@ fn a_lone_operation_stays_in_the_library() {
 }
 
 #[test]
+fn a_lone_division_by_a_number_is_replaced() {
+    for n in [-3, 0, 7] {
+        case("lone_division", n, 8).in_helpers(1);
+    }
+}
+
+#[test]
 fn calls_and_constants_are_followed_into_other_files() {
     case("other_files", 0, 8).in_helpers(1).said("created 0");
     case("global_kernel_edited_elsewhere", 0, 8).in_helpers(1);

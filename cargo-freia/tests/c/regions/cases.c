@@ -198,13 +198,14 @@ CASE(measure_picks_an_image)
     image *dim = hidden, *bright = other;
     int32_t volume;
     opaque();
-    freia_aipo_not(a, a);
-    freia_aipo_global_vol(a, &volume);
+    image *t = LIKE(a);
+    freia_aipo_not(t, b);
+    freia_aipo_global_vol(t, &volume);
     if (volume > (n < 0 ? -1 : INT32_MAX))
-        freia_aipo_not(bright, a);
+        freia_aipo_not(bright, t);
     else
-        freia_aipo_log2(dim, a);
-    return 0;
+        freia_aipo_log2(dim, t);
+    return freia_common_destruct_data(t);
 }
 
 static int32_t weights[63 * 63];
@@ -301,6 +302,8 @@ int top_hat(image *to, const image *from)
 CASE(reads_its_own_output) { return top_hat(a, a); }
 
 CASE(lone_operation) { return freia_aipo_add(out, a, b); }
+
+CASE(lone_division) { return freia_aipo_div_const(out, a, n); }
 
 CASE(other_files)
 {

@@ -26,10 +26,9 @@ pub(super) enum Tiling {
 
 fn instruction(call: &mut CallBuilder, instruction: Freia, args: &[Id]) -> Id {
     let is_faster = match instruction {
-        Freia::Log2 | Freia::Point(Point::Div) => true,
-        Freia::Convolve { .. } => args[1..]
-            .iter()
-            .all(|&it| call.graph().as_constant(it).is_some()),
+        Freia::Convolve { .. } => true,
+        // A divisor that is a number becomes a reciprocal.
+        Freia::Point(Point::Div) => call.graph()[args[1]].ty.scalar().is_some(),
         _ => false,
     };
     if is_faster {
@@ -159,6 +158,7 @@ fn convolution_by_table(call: &mut CallBuilder, weights: Id, sides: [Id; 2]) -> 
         border: Border::Skip,
     });
     let args = [[source, weights], sides, anchor].concat();
+    call.note_faster_on_host();
     let value = call.add_image(mean, &args, NodeCost::ONE);
     call.write(OUT, value)
 }

@@ -49,6 +49,7 @@ use crate::analysis::Facts;
 use crate::ir::{FnId, Jump, Stmt};
 use count::WorkCount;
 use effects::Effects;
+use freia_graph::{Id, Span};
 use images::Images;
 use memory::Memory;
 use overflow::OverflowFlag;
@@ -62,6 +63,8 @@ pub(super) struct Evaluator<'a> {
     memory: Memory,
     images: Images,
     tables: Vec<Table>,
+    /// The images that a branch on a measure need not allocate, each with its test.
+    spared: Vec<(Id, Span)>,
     effects: Effects,
     overflow: OverflowFlag,
     count: WorkCount,
@@ -84,6 +87,7 @@ impl<'a> Evaluator<'a> {
             memory: Memory::default(),
             images: Images::default(),
             tables: vec![],
+            spared: vec![],
             effects: Effects::default(),
             overflow: OverflowFlag::default(),
             count: WorkCount::default(),

@@ -80,6 +80,7 @@ impl Evaluator<'_> {
         let liveness = liveness.after(range, &assignments, returned, &results);
         let creations = self.creations(&liveness);
         let mut parameters = self.set_roots(&liveness, &results);
+        self.check_spared_images()?;
         self.effects.check_endless_loops_run(&self.path.graph)?;
         let helper = helper::build(&mut self.path, &self.images, self.count, &mut parameters)?;
         let places = (parameters.images.iter()).map(|&image| self.images[image].place.clone());

@@ -67,7 +67,7 @@ impl Evaluator<'_> {
             (Err(Stop::Refused(refusal)), Some(start))
                 if refusal.reason == Reason::MeasureDecides =>
             {
-                let selected = self.select_sides(condition, &start, run);
+                let selected = self.select_sides(test.span, condition, &start, run);
                 selected.map_err(|_| Stop::Refused(refusal))
             }
             (outcome, _) => outcome,

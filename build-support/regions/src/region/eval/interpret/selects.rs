@@ -1,17 +1,18 @@
 //! If-conversion of a branch on a measure: both sides are computed, and each pixel is selected.
 //!
-//! The alternative is to end the segment, and to run only one side in the next. So this pays only if
-//! the pass that follows the measure moves no more memory, and computes little more.
+//! The alternative is to end the segment, and to run only one side in the next. That is as fast or
+//! faster, unless it has to allocate an image which is cheaper to compute again. So only then are the
+//! sides selected.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::loops::Checkpoint;
 use crate::ir::Ty;
 use crate::region::eval::memory::MemoryCell;
-use crate::region::eval::{EvalResult, Evaluator};
-use crate::region::limits;
+use crate::region::eval::{EvalResult, Evaluator, Stop};
 use crate::region::place::{Place, Symbolic};
-use freia_graph::{Footprint, Id, Op};
+use crate::region::{Reason, limits};
+use freia_graph::{Footprint, Id, Op, Span};
 
 /// What one side has done.
 struct Side {
@@ -26,6 +27,7 @@ impl Evaluator<'_> {
     /// Runs both sides from `start`, and selects side 0 where `condition` holds.
     pub(super) fn select_sides(
         &mut self,
+        branch: Span,
         condition: Id,
         start: &Checkpoint,
         run: impl Fn(&mut Self, usize) -> EvalResult<Symbolic>,
@@ -38,14 +40,23 @@ impl Evaluator<'_> {
         self.images.set_clock(one.clock.max(other.clock));
         self.images.wait_for_all_guards(&self.path, clock);
         let operations = self.count.operations() - start.count.operations();
-        let inputs = [&one, &other].map(|side| self.inputs_of(side, first_node));
+        let inputs = [&one, &other].map(|side| {
+            let values = side.cells.values().map(|it| &it.value);
+            let nodes = values.chain(side.value.leaves()).filter_map(Symbolic::node);
+            self.pointwise_inputs(nodes.collect(), first_node)
+        });
+        let spared = match inputs {
+            [Some(one), Some(other)] if one == other => self.spared_images(one),
+            _ => vec![],
+        };
         if one.accessed != other.accessed
             || operations > limits::SELECTED_OPERATIONS
-            || inputs[0].is_none()
-            || inputs[0] != inputs[1]
+            || spared.is_empty()
         {
             return Err(self.path.unknown_on_entry());
         }
+        self.spared
+            .extend(spared.into_iter().map(|it| (it, branch)));
         self.memory.live_ins.accessed = one.accessed;
         for place in BTreeSet::from_iter(one.cells.keys().chain(other.cells.keys())) {
             let cells = [&one.cells, &other.cells].map(|it| it.get(place).cloned());
@@ -86,30 +97,48 @@ impl Evaluator<'_> {
         })
     }
 
-    /// The images from before the branch that a side reads. `None` unless it computes some, and only
-    /// from single pixels.
-    fn inputs_of(&self, side: &Side, first_node: usize) -> Option<BTreeSet<Id>> {
+    /// The images that some values are computed from: inputs, and nodes before `first_node`. `None`
+    /// unless that takes a few operations on single pixels.
+    fn pointwise_inputs(&self, mut pending: Vec<Id>, first_node: usize) -> Option<BTreeSet<Id>> {
         let graph = &self.path.graph;
-        let values = side
-            .cells
-            .values()
-            .map(|it| &it.value)
-            .chain(side.value.leaves());
-        let mut pending = Vec::from_iter(values.filter_map(Symbolic::node));
-        let (mut seen, mut inputs, mut computes) = (BTreeSet::new(), BTreeSet::new(), false);
+        let (mut seen, mut inputs, mut operations) = (BTreeSet::new(), BTreeSet::new(), 0);
         while let Some(id) = pending.pop() {
             let node = &graph[id];
             if id.index() < first_node || matches!(node.op, Op::Input(_)) {
                 inputs.extend(node.ty.image().map(|_| id));
             } else if seen.insert(id) {
-                let is_pointwise = node.op.describe().footprint == Footprint::Pixel;
-                (is_pointwise && node.ty.image().is_some() || !node.op.is_image_work())
-                    .then_some(())?;
-                computes |= node.op.is_image_work();
+                match node.op.describe().footprint {
+                    Footprint::None if node.ty.scalar().is_some() => {}
+                    Footprint::Pixel => operations += 1,
+                    _ => return None,
+                }
                 pending.extend(&node.args);
             }
         }
-        computes.then_some(inputs)
+        (1..=limits::SELECTED_OPERATIONS)
+            .contains(&operations)
+            .then_some(inputs)
+    }
+
+    /// Those of the sides' inputs that the segment has computed, if all are cheap and in new images.
+    fn spared_images(&self, inputs: BTreeSet<Id>) -> Vec<Id> {
+        let is_computed = |id: &Id| !matches!(self.path.graph[*id].op, Op::Input(_));
+        let computed = Vec::from_iter(inputs.into_iter().filter(is_computed));
+        let mut cells = self.memory.cells.iter().filter(|it| it.0.is_external());
+        let has_room = cells.any(|it| it.1.value.node().is_some_and(|id| computed.contains(&id)));
+        match self.pointwise_inputs(computed.clone(), 0) {
+            Some(_) if !has_room => computed,
+            _ => vec![],
+        }
+    }
+
+    /// Refuses a branch that spares no image after all, since the segment stores it.
+    pub(in crate::region::eval) fn check_spared_images(&self) -> EvalResult<()> {
+        let is_stored = |id: Id| self.path.graph.stores.iter().any(|it| it.value == id);
+        match self.spared.iter().find(|it| is_stored(it.0)) {
+            Some(&(_, branch)) => Err(Stop::Refused(Reason::MeasureDecides.at(branch))),
+            None => Ok(()),
+        }
     }
 
     fn select_cell(

@@ -11,7 +11,7 @@ macro_rules! source {
 }
 
 /// The driver's files in order, with a name on those that are only included where they are used.
-const DRIVER: [(Option<&str>, &str); 20] = [
+const DRIVER: [(Option<&str>, &str); 22] = [
     (None, source!("tables.c")),
     (None, source!("numbers.c")),
     (None, source!("pixels.c")),
@@ -23,8 +23,10 @@ const DRIVER: [(Option<&str>, &str); 20] = [
     (Some("boxes"), source!("boxes.c")),
     (Some("dots"), source!("dots.c")),
     (Some("mean"), source!("mean.c")),
+    (Some("sliding_median"), source!("sliding_median.c")),
     (Some("grid"), source!("grid.c")),
     (None, source!("totals.c")),
+    (Some("histogram"), source!("histogram.c")),
     (None, source!("build.c")),
     (None, source!("layout.c")),
     (None, source!("start.c")),
@@ -35,7 +37,8 @@ const DRIVER: [(Option<&str>, &str); 20] = [
 ];
 
 /// The lane operations that are only included where they are used.
-const OPERATIONS: [(&str, &str); 4] = [
+const OPERATIONS: [(&str, &str); 5] = [
+    ("counts", source!("counts.c")),
     ("floats", source!("floats.c")),
     ("lookup", source!("lookup.c")),
     ("channels", source!("channels.c")),
@@ -48,8 +51,13 @@ pub const VECTOR_BYTES: [i32; 4] = [1, 16, 32, 64];
 /// A kernel of the driver that is not made of lanes, since it loops over taps or carries a sum along the row.
 #[derive(Clone, Copy, Debug)]
 pub enum CpuKernel {
-    /// The sums of a window along a row.
-    BoxRow {
+    /// The extreme of runs of bits.
+    BitRuns {
+        /// Whether it is the least.
+        erodes: bool,
+    },
+    /// The sums of a rectangle.
+    Box {
         /// Whether wide vectors leave those of bytes as the even ones and the odd.
         by_parity: bool,
     },
@@ -60,11 +68,12 @@ pub enum CpuKernel {
 impl CpuKernel {
     /// Its body for each of [`VECTOR_BYTES`], from lanes of `from` bits to those of `to`.
     pub fn render(self, from: usize, to: usize) -> [String; VECTOR_BYTES.len()] {
-        let (template, by_parity) = match self {
-            CpuKernel::BoxRow { by_parity } => (source!("boxes.c.j2"), by_parity),
-            CpuKernel::Dots => (source!("dots.c.j2"), false),
+        let (template, by_parity, erodes) = match self {
+            CpuKernel::BitRuns { erodes } => (source!("bit_runs.c.j2"), false, erodes),
+            CpuKernel::Box { by_parity } => (source!("boxes.c.j2"), by_parity, false),
+            CpuKernel::Dots => (source!("dots.c.j2"), false, false),
         };
-        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to, by_parity }))
+        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to, by_parity, erodes }))
     }
 }
 

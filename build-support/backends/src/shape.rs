@@ -66,7 +66,7 @@ pub fn corners(radius: i32) -> impl Iterator<Item = [(i32, i32); 4]> {
     })
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
+pub fn gcd(a: i128, b: i128) -> i128 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 

@@ -1,25 +1,5 @@
 /* Turns the tables of a pass into stages. */
 
-static bool fr_is_contiguous(const freia_rt_image *image)
-{
-    return image->stride == (ptrdiff_t)freia_rt_row_bytes(image);
-}
-
-/* Whether a kernel may run past the end of a view's rows: it then reads pixels of the image, or writes those
- * that are stored next. */
-FR_SETUP bool fr_may_overrun(const fr_job *job, fr_line_spec spec)
-{
-    const freia_rt_image *image = &job->view[spec.a].image;
-    const fr_line_spec *other = job->pass->line;
-    if (!fr_is_contiguous(image) || spec.b || job->width <= job->isa.lanes || job->height == 1)
-        return false;
-    for (; other < job->pass->line + job->pass->lines; other++)
-        if (other->role == FR_INPUT && job->view[other->a].overwritten
-            && freia_rt_overlap(&job->view[other->a].image, image) != FREIA_APART)
-            return false;
-    return true;
-}
-
 /* Whether each pixel of an input is read only by the kernel that stores over it, just before. With other
  * stages, a band may need rows that another one stores. */
 FR_SETUP bool fr_is_read_as_stored(const fr_job *job, int32_t input)
@@ -53,7 +33,6 @@ FR_SETUP fr_line *fr_add_named_line(fr_plan *plan, fr_line_spec spec)
         const fr_view *view = &job->view[spec.a];
         line->image = &view->image;
         line->is_ragged = !view->padded && job->width & (job->isa.lanes - 1);
-        line->may_overrun = line->is_ragged && fr_may_overrun(job, spec);
         if (view->overwritten && job->pass->stores && !fr_is_read_as_stored(job, spec.a)) {
             line = fr_copy(plan, line);
             line->writer->early = true, line->writer->own_rows = job->overhang;
@@ -70,7 +49,7 @@ FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
     int32_t i;
     stage->kernel = plan->job->isa.kernel[op->kernel[0]];
     stage->call.k = plan->job->k + op->k;
-    stage->cost = op->cost, stage->group = op->group;
+    stage->cost = op->cost, stage->group = op->group, stage->alignment = op->alignment;
     stage->has_history = op->action == FR_COLUMN, stage->warm_up = op->history;
     for (i = 0; i < op->reads + op->writes; i++) {
         fr_line **line = &plan->named[use[i].line];
@@ -78,9 +57,6 @@ FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
             *line = fr_add_named_line(plan, plan->job->pass->line[use[i].line]);
         fr_read(plan, stage, i, *line, use[i]);
     }
-    /* This runner reads no further than the row's end. */
-    if (op->action == FR_COUNT)
-        stage->run = fr_run_count, stage->fetches = false;
     fr_append(plan, stage);
 }
 
@@ -108,10 +84,9 @@ FR_SETUP void fr_build(fr_plan *plan)
             break;
 #endif
 #ifdef FR_USES_BOXES
-        case FR_BOX_ROW:
-        case FR_BOX_COLUMN:
-            plan->named[use[1].line] = (op->action == FR_BOX_ROW ? fr_box_row : fr_box_column)(plan, op->kernel[0],
-                plan->named[use->line], plan->job->k + op->k, use->pad, pass->line[use[1].line].bits);
+        case FR_BOX:
+            plan->named[use[1].line] = fr_box(plan, op->kernel[0], plan->named[use->line], plan->job->k + op->k,
+                use->pad, pass->line[use[1].line].bits);
             break;
 #endif
 #ifdef FR_USES_RUNS
@@ -130,6 +105,11 @@ FR_SETUP void fr_build(fr_plan *plan)
         case FR_GRID_MEDIAN:
         case FR_GRID_SUM:
             plan->named[use[1].line] = fr_grid_window(plan, op, use);
+            break;
+#endif
+#ifdef FR_USES_HISTOGRAM
+        case FR_COUNT:
+            fr_histogram(plan, plan->named[use->line], plan->named[use[1].line]);
             break;
 #endif
 #ifdef FR_USES_MEAN
@@ -154,7 +134,7 @@ FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
         /* Up to three stages, and up to 256 bytes for each tap. */
         if (op->action >= FR_GRID_MIN)
             units += 4 + (uint64_t)(job->k[op->k + 1] + 2) * (uint64_t)job->k[op->k] * 256 / unit;
-        else if (op->action >= FR_BOX_ROW)
+        else if (op->action == FR_BOX)
             units += 2;
 #ifdef FR_USES_MORPH
         if (op->action == FR_ERODE || op->action == FR_DILATE)

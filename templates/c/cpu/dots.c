@@ -1,7 +1,7 @@
 /* Weighted sums of bytes or halves by a grid that is long, or known only at run time: dot products
  * of pairs of taps. After the grid's scalars come a bias, which is added to each tap, and an offset
- * for the sum. Bytes give the low half of the sum. Halves give all of it, its high half, or
- * the low byte of that. */
+ * for the sum. Bytes give the low half of the sum. Halves give all of it, or its high half,
+ * which may be saturated to a byte. */
 
 #define FR_USES_DOTS
 
@@ -50,7 +50,7 @@ static void fr_run_dots_by_pixel(fr_plan *plan, fr_stage *stage)
                 for (i = 0; i < grid.width; i++)
                     sum += (uint32_t)fr_get(grid.weights, 32, j * grid.width + i)
                         * (uint32_t)fr_get(row[j], from, x + i - grid.x);
-            fr_put(FR_ROW(stage->rows[1], at), to, x, (int32_t)(to <= from ? sum >> 16 : sum));
+            fr_put(FR_ROW(stage->rows[1], at), to, x, to > from ? (int32_t)sum : (int32_t)fr_clamp((int16_t)(sum >> 16), fr_lowest(to), fr_highest(to)));
         }
 }
 

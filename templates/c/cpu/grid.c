@@ -74,8 +74,12 @@ FR_SETUP fr_line *fr_grid_window(fr_plan *plan, const fr_op *op, const fr_use *u
     fr_line *line = plan->named[use->line];
     const int32_t bits = line->spec.bits, result_bits = job->pass->line[use[1].line].bits;
     const bool is_sum = op->action == FR_GRID_SUM;
-    fr_stage *stage = fr_new_window_stage(plan, is_sum ? fr_run_grid_sum : fr_run_grid_median, op->kernel[0], 3,
-        line, grid, use->pad);
+    fr_stage *stage;
+#ifdef FR_USES_SLIDING_MEDIAN
+    if (!is_sum && bits == 8 && !memchr(grid.weights, 0, (size_t)(grid.width * grid.height)))
+        return fr_sliding_median(plan, line, job->k + op->k, use->pad);
+#endif
+    stage = fr_new_window_stage(plan, is_sum ? fr_run_grid_sum : fr_run_grid_median, op->kernel[0], 3, line, grid, use->pad);
     stage->second = job->isa.kernel[op->kernel[1]];
     stage->call.k = job->k + op->k;
     stage->own_rows = 32 / result_bits, stage->cost = (is_sum ? 16 : 4 * bits) * grid.width * grid.height;

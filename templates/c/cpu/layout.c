@@ -70,7 +70,7 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
     else if (line->spec.role == FR_WEIGHTS)
         line->depth = fr_min(job->k[line->spec.a + 1], job->height);
     else if (line->spec.role >= FR_SUM)
-        line->pitch = line->spec.role == FR_HISTOGRAM ? 4 * FR_BINS * FR_HISTOGRAMS : FR_VECTOR_BYTES;
+        line->pitch = line->spec.role == FR_HISTOGRAM ? 4 * FR_BINS : FR_VECTOR_BYTES;
     if (!line->image)
         line->table_at = fr_reserve_bytes(used, (line->depth + job->block + line->extra) * (int64_t)sizeof(char *));
 }

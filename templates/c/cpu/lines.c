@@ -32,7 +32,7 @@ FR_SETUP fr_stage *fr_new_stage(fr_plan *plan, fr_runner *run, int32_t reads, in
     fr_stage *stage = fr_take(plan, sizeof *stage + ports * (sizeof(fr_port) + 2 * sizeof(fr_rows)));
     stage->port = (fr_port *)(stage + 1), stage->rows = (fr_rows *)(stage->port + ports);
     stage->run = run, stage->reads = reads, stage->writes = writes;
-    stage->group = 1, stage->cost = 4 + 2 * reads, stage->fetches = !run;
+    stage->group = stage->alignment = 1, stage->cost = 4 + 2 * reads, stage->fetches = !run;
     return stage;
 }
 

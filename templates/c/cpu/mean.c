@@ -1,5 +1,5 @@
 /* Means whose weights are many, or known only at run time: sums of 16-bit pixels in 32 bits, which are then
- * divided. The kernels are those of dots.c, of a box's column and its row, and two divisions. The scalars
+ * divided. The kernels are those of dots.c and boxes.c, and two divisions. The scalars
  * are those of dots.c. */
 
 #define FR_USES_MEAN
@@ -48,15 +48,9 @@ FR_SETUP fr_line *fr_mean(fr_plan *plan, const fr_op *op, const fr_use *use)
         stage->call.k = k, stage->cost = 100 * area;
         return fr_yield(plan, stage, bits);
     }
-    if (is_box) {
-        int32_t *shape = fr_take(plan, 4 * sizeof *shape);
-        shape[0] = grid.height, shape[1] = grid.y, shape[2] = grid.width, shape[3] = grid.x;
-        line = fr_box_row(plan, op->kernel[2], fr_box_column(plan, op->kernel[1], line, shape, 0, 32), shape + 2, 0, 32);
-    } else {
-        line = fr_dots(plan, op->kernel[0], line, k, 0, 32);
-    }
+    line = (is_box ? fr_box : fr_dots)(plan, op->kernel[is_box], line, k, 0, 32);
     stage = fr_new_stage(plan, NULL, 2, 1);
-    stage->kernel = plan->job->isa.kernel[op->kernel[greatest < FR_SMALL_SUM ? 3 : 4]], stage->cost = 40;
+    stage->kernel = plan->job->isa.kernel[op->kernel[greatest < FR_SMALL_SUM ? 2 : 3]], stage->cost = 40;
     stage->port[0].line = line, stage->port[1].line = fr_add_line(plan, FR_WEIGHTS, 32, op->k, is_box);
     return fr_yield(plan, stage, bits);
 }

@@ -16,7 +16,7 @@ static inline FREIA_SPARE void v_pack(char *row, ptrdiff_t x, uint8x16_t a)
     bits = vpaddq_u8(bits, bits);
     bits = vpaddq_u8(bits, bits);
     bits = vpaddq_u8(bits, bits);
-    vst1q_lane_u16((uint16_t *)(void *)(row + (x >> 3)), V_AS(u16, bits), 0);
+    memcpy(row + (x >> 3), &bits, 2);
 }
 
 static inline FREIA_SPARE uint8x16_t v_unpack(const char *row, ptrdiff_t x)
@@ -58,8 +58,6 @@ static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
 #define v_shr_words(a, count) V_FROM(u64, V_AS(u64, a) >> (count))
 #define v_shl_words(a, count) V_FROM(u64, V_AS(u64, a) << (count))
 #define v_join_words(low, high, start) V_BINARY(vtrn1q, u32, v_shr_words(low, start), v_shr_words(high, start))
-#define v_funnel(low, high, shifts) \
-    v_or(vshlq_u8(low, vnegq_s8(V_AS(s8, shifts))), vshlq_u8(high, vsubq_s8(vdupq_n_s8(8), V_AS(s8, shifts))))
 #define v_load_bits(p, shift) vsliq_n_u8(vshrq_n_u8(v_load(p), shift), v_load((p) + 1), 8 - (shift))
 
 #define v_splat_u8(k) vdupq_n_u8((uint8_t)(k))

@@ -2,11 +2,26 @@
 
 #define FR_TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 
-/* Four vectors of the largest size, in which just the first `bytes` are set. */
-static inline FREIA_SPARE const char *fr_ones(ptrdiff_t bytes)
+static inline bool fr_counts(const fr_call *call, ptrdiff_t y) { return y >= call->top && y < call->bottom; }
+
+/* The last place in row y from which all `step` pixels count in reductions. */
+static inline FREIA_SPARE ptrdiff_t fr_last_counted(const fr_call *call, ptrdiff_t y, ptrdiff_t step)
 {
-    static const uint8_t ramp[512] = {FR_TIMES_4(FR_TIMES_4(FR_TIMES_4(FR_TIMES_4(255))))};
-    return (const char *)ramp + 256 - fr_clamp(bytes, 0, 256);
+    return fr_counts(call, y) ? (call->width & -step) - step : -1;
+}
+
+/* A mask of those that count among the `step` pixels from x, which have `size` bytes each. */
+static inline FREIA_SPARE const char *fr_counted(const fr_call *call, ptrdiff_t y, ptrdiff_t x, ptrdiff_t step, ptrdiff_t size)
+{
+    static const uint8_t ramp[768] = {[256] = FR_TIMES_4(FR_TIMES_4(FR_TIMES_4(FR_TIMES_4(255))))};
+    const ptrdiff_t repeated = -x & (step - 1), start = repeated ? 256 - size * repeated : 512 - size * fr_clamp(call->width - x, 0, step);
+    return (const char *)ramp + (fr_counts(call, y) ? start : 0);
+}
+
+/* How many places in row y have `step` pixels that are further than this from the border. */
+static inline FREIA_SPARE size_t fr_inner(const fr_call *call, ptrdiff_t y, ptrdiff_t columns, ptrdiff_t rows, ptrdiff_t step)
+{
+    return y < rows || y >= call->height - rows ? 0 : (size_t)fr_max(call->width - 2 * columns - step + 1, 0);
 }
 
 static inline int32_t fr_lowest(int32_t bits) { return bits == 8 ? 0 : bits == 16 ? INT16_MIN : INT32_MIN; }

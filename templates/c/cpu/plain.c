@@ -57,8 +57,7 @@ static inline FREIA_SPARE fr_plain_target void w_store(void *to, uint64_t word)
 #define w_shr_words(a, count) ((a) >> (count))
 #define w_shl_words(a, count) ((a) << (count))
 #define w_join_words(low, high, start) ((uint32_t)((low) >> (start)) | (high) >> (start) << 32)
-#define w_funnel(low, high, shifts) ((low) >> ((shifts) & 7) | (high) << (8 - ((shifts) & 7)))
-#define w_load_bits(p, shift) w_funnel(w_load(p), w_load((p) + 1), shift)
+#define w_load_bits(p, shift) (w_load(p) >> (shift) | w_load((p) + 1) << (8 - (shift)))
 
 /* A multiplication adds up the eight bytes, each of which has kept a bit of its own. */
 static inline FREIA_SPARE fr_plain_target void p_pack(char *row, ptrdiff_t x, const uint8_t *mask)
@@ -126,7 +125,7 @@ static inline FREIA_SPARE fr_plain_target void p_unpack(uint8_t *mask, const cha
 #define p_shr_i16(a, count) ((a) >> (count))
 #define p_shr_i32 p_shr_i16
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
-#define p_rounding_shr_i16(a, count) ((int16_t)((a) + (1 << ((count) - 1))) >> (count))
+#define p_rounding_shr_i16(a, count) (((a) >> ((count) - 1)) - ((a) >> (count)))
 #define p_shr_by(a, count) (int16_t)p_shr_u16(a, count)
 #define p_div_small(a, b) ((b) == -1 ? p_sub_i32(0, a) : (a) / (b))
 #define p_div_large p_div_small

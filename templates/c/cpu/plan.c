@@ -21,7 +21,6 @@ struct fr_line {
     ptrdiff_t above, below; /* how many rows are needed beyond the band's */
     bool kept;              /* a row is read for more than one row of output */
     bool is_ragged;         /* an image whose rows end within a vector */
-    bool may_overrun;       /* a kernel may run on into its next row */
     ptrdiff_t depth, margin, pitch;
     uint64_t rows_at, table_at;
     char **table, *begin;
@@ -57,8 +56,9 @@ struct fr_stage {
     fr_runner *run; /* NULL if `kernel` does it all */
     fr_kernel *kernel, *second;
     fr_call call;
-    ptrdiff_t overrun_end; /* blocks that end before this row need not mind ragged rows */
-    fr_line *fetched;      /* the image of whose next rows it fetches a part */
+    int32_t alignment; /* as that of an operation */
+    bool copies_tails; /* its kernel takes the ends of ragged rows from copies */
+    fr_line *fetched;  /* the image of whose next rows it fetches a part */
     ptrdiff_t fetch_from;
     bool fetches;      /* its kernel does that if asked */
     bool early;        /* must run before anything is stored */

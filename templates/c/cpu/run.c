@@ -2,7 +2,7 @@
 
 /* A stage makes about this many pixels at a call, which hides the cost of the call. */
 #ifndef FR_BLOCK_PIXELS
-#define FR_BLOCK_PIXELS 8192
+#define FR_BLOCK_PIXELS 16384
 #endif
 
 /* The instructions that pay for waking a thread. */
@@ -43,15 +43,6 @@ static void fr_run_band(void *job, size_t band)
     fr_stream(fr_band_plan(job, (ptrdiff_t)band));
 }
 
-FR_SETUP bool fr_is_in_place(const fr_job *job)
-{
-    const fr_line_spec *line = job->pass->line;
-    for (; job->pass->stores && line < job->pass->line + job->pass->lines; line++)
-        if (line->role == FR_INPUT && job->view[line->a].overwritten)
-            return true;
-    return false;
-}
-
 /* How many threads to share the work between, if each vector takes `cost` instructions and each band
  * must make `overhang` rows of its neighbours. */
 FR_SETUP ptrdiff_t fr_count_bands(const fr_job *job, int64_t cost, ptrdiff_t overhang)
@@ -74,6 +65,11 @@ FR_SETUP void fr_choose_bands(fr_job *job, const fr_plan *plan)
         above = fr_max(above, line->above), below = fr_max(below, line->below);
     job->bands = fr_count_bands(job, cost, above + below);
     job->overhang = job->bands > 1 ? above + below : 0;
+}
+
+static bool fr_is_contiguous(const freia_rt_image *image)
+{
+    return image->stride == (ptrdiff_t)freia_rt_row_bytes(image);
 }
 
 /* Whether a pass may take its images as one long row, which then has only one ragged end. */
@@ -139,4 +135,14 @@ FR_SETUP bool fr_run(fr_job *job, fr_total *total)
         fr_collect(fr_band_plan(job, band), total, !band);
     }
     return true;
+}
+
+/* Runs a pass that assumes a range, unless it would spoil its own input for the next to try. */
+FR_SETUP bool fr_try(fr_job *job, fr_total *total)
+{
+    const fr_line_spec *line = job->pass->line;
+    for (; job->pass->stores && line < job->pass->line + job->pass->lines; line++)
+        if (line->role == FR_INPUT && job->view[line->a].overwritten)
+            return false;
+    return fr_run(job, total);
 }

@@ -6,7 +6,7 @@
 
 #define FR_USES_RUNS
 
-enum { FR_FOLD_TAPS = 4, FR_FOLDED = -1 };
+enum { FR_FOLD_TAPS = 4, FR_FOLDED = -1, FR_LONGEST_BITS = 25 };
 
 /* From this height on, a rectangle is cheaper after a stage that folds neighbouring rows. */
 enum { FR_TALL_RECTANGLE = 12 };
@@ -28,17 +28,15 @@ static void fr_run_folds(fr_plan *plan, fr_stage *stage)
     const fr_fold *fold = stage->program, *last = fold + stage->state;
     char *folded[FR_LONGEST_BLOCK];
     fr_rows port[FR_FOLD_TAPS + 1];
-    int32_t shift[FR_FOLD_TAPS], tap;
+    int32_t tap;
     fr_call call = stage->call;
     ptrdiff_t i;
-    call.k = shift;
     for (i = 0; i < call.rows; i++)
         folded[i] = stage->memory + i * pitch;
     for (; fold <= last; fold++) {
         for (tap = 0; tap < FR_FOLD_TAPS; tap++) {
             const fr_span *at = &fold->tap[tap < fold->taps ? tap : 0];
             port[tap] = (fr_rows){at->row == FR_FOLDED ? folded : stage->rows->row + at->row, at->dx * bits >> 3};
-            shift[tap] = at->dx & 7;
         }
         port[FR_FOLD_TAPS] = fold == last ? stage->rows[1] : (fr_rows){folded, 0};
         call.end = plan->width + fold->rest;
@@ -70,8 +68,34 @@ FR_SETUP fr_fold *fr_widen_fold(fr_fold *fold, int32_t growth)
     return fold;
 }
 
+/* The same for bits, in one kernel. Its scalars are the number of steps, and three for each: a row, a byte of that
+ * and a shift. A step folds in the bits from there on, or with FR_FOLDED for its row, its own so shifted. Only 32
+ * bits of each word are kept, which leaves room for runs of FR_LONGEST_BITS. */
+FR_SETUP fr_line *fr_fold_bits(fr_plan *plan, const fr_op *op, fr_line *line, fr_grid grid,
+    const fr_span *run, int32_t runs, int64_t pad)
+{
+    fr_stage *stage = fr_new_window_stage(plan, NULL, op->kernel[0], 1, line, grid, pad);
+    int32_t *const k = fr_take(plan, (size_t)(3 * (grid.width * grid.height + FR_LONGEST_BITS) + 1) * sizeof *k);
+    int32_t *step = k + 1, length, folded = 0, span, i, at;
+    for (length = FR_LONGEST_BITS; length > 0; length--)
+        for (i = 0; i < runs + (length == 1); i++) {
+            if (i < runs && fr_min(run[i].length, FR_LONGEST_BITS) != length)
+                continue;
+            for (span = 1; folded > length; folded -= step[2], span *= 2, step += 3)
+                step[0] = FR_FOLDED, step[2] = (int32_t)fr_min(span, folded - length);
+            for (at = 0; i < runs && at < run[i].length; at += length, step += 3) {
+                const int32_t dx = run[i].dx + (int32_t)fr_min(at, run[i].length - length);
+                step[0] = run[i].row, step[1] = dx >> 3, step[2] = dx & 7;
+            }
+            folded = length;
+        }
+    k[0] = (int32_t)(step - k) / 3;
+    stage->call.k = k, stage->group = FR_GROUP, stage->cost = k[0];
+    return fr_yield(plan, stage, 1);
+}
+
 /* The extreme of some runs, which lie within the grid. */
-FR_SETUP fr_line *fr_fold_runs(fr_plan *plan, const fr_op *op, fr_line *line, fr_grid grid,
+FR_SETUP fr_line *fr_fold_pixels(fr_plan *plan, const fr_op *op, fr_line *line, fr_grid grid,
     const fr_span *run, int32_t runs, int64_t pad)
 {
     fr_stage *stage = fr_new_window_stage(plan, fr_run_folds, op->kernel[0], 1, line, grid, pad);
@@ -85,10 +109,12 @@ FR_SETUP fr_line *fr_fold_runs(fr_plan *plan, const fr_op *op, fr_line *line, fr
                 fold->tap[fold->taps++] = run[i], fold->rest = length - 1;
             }
     stage->state = fr_widen_fold(fold, fold->rest) - (fr_fold *)stage->program;
-    stage->cost = (int32_t)(stage->state + 1) * (line->spec.bits == 1 ? 3 : 12);
+    stage->cost = (int32_t)(stage->state + 1) * 12;
     stage->bytes = plan->job->block * (fr_round((plan->width + grid.width) * line->spec.bits / 8) + 128);
     return fr_yield(plan, stage, line->spec.bits);
 }
+
+#define fr_fold_runs(plan, op, line, ...) (line->spec.bits == 1 ? fr_fold_bits : fr_fold_pixels)(plan, op, line, __VA_ARGS__)
 
 /* Every partial column holds its own pixel, so the one at the edge stands for those beyond it. */
 FR_SETUP fr_line *fr_tall_rectangle(fr_plan *plan, const fr_op *op, fr_line *line, fr_grid grid, fr_span *run)

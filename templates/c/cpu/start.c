@@ -68,12 +68,22 @@ FR_SETUP void fr_start_port(fr_plan *plan, fr_stage *stage, int32_t at)
         port->low = PTRDIFF_MIN, port->high = PTRDIFF_MAX;
     port->slot = port->lists ? 0 : fr_modulo(stage->call.y + port->dy, line->depth);
     stage->rows[at].offset = port->dx[0] * (line->spec.bits >> 3);
-    /* In a group, the overrun of one row would come after the start of the next is stored. */
-    if (line->is_ragged && (!line->may_overrun || (role == FR_OUTPUT && stage->group > 1)))
-        stage->overrun_end = PTRDIFF_MIN;
-    /* A reflected row may be the last too. */
-    else if (line->is_ragged)
-        stage->overrun_end = fr_min(stage->overrun_end, port->high - fr_max(port->down, 0));
+}
+
+/* A kernel ends a ragged row with a vector that overlaps the one before, unless that has changed its input. */
+FR_SETUP void fr_plan_tails(const fr_plan *plan, fr_stage *stage)
+{
+    const fr_job *job = plan->job;
+    bool is_ragged = false, overlaps = plan->width > job->isa.lanes && stage->alignment && !(plan->width & (stage->alignment - 1));
+    int32_t i;
+    for (i = 0; i < stage->reads + stage->writes; i++) {
+        const fr_line *line = stage->port[i].line;
+        is_ragged |= line->is_ragged && !stage->run;
+        overlaps &= !line->image || !job->view[line->spec.a].overwritten;
+    }
+    stage->copies_tails = is_ragged && !overlaps;
+    stage->call.end = (plan->width + (is_ragged ? 0 : job->isa.lanes - 1)) & -job->isa.lanes;
+    stage->call.ragged_end = is_ragged && overlaps ? plan->width : 0;
 }
 
 static int64_t fr_fetch_share(const fr_stage *stage)
@@ -82,42 +92,40 @@ static int64_t fr_fetch_share(const fr_stage *stage)
     return stage->fetches && !stage->has_history && !on_bits;
 }
 
-static fr_line *fr_next_image(fr_line *line, bool outputs)
+static bool fr_is_fetched(const fr_line *line, fr_role role)
 {
-    while (line && !(line->image && line->image->stride && (outputs || line->spec.role == FR_INPUT)))
-        line = line->next;
-    return line;
+    return line->spec.role == role && line->image->stride;
 }
 
 /* The processor fetches ahead only while a stage walks an image, so memory would rest while the
- * other stages compute. Instead, each stage fetches a part of the next rows of some image. */
+ * other stages compute. Instead, each stage fetches a part of the next rows of some image: a cache line
+ * for each vector at most, and inputs first. */
 FR_SETUP void fr_share_fetches(fr_plan *plan)
 {
-    int64_t bytes = 0, shares = 0, done = 0;
+    const int64_t most = 64 * plan->width / plan->job->isa.lanes;
+    int64_t bytes = 0, shares = 0, done;
     fr_stage *stage;
     fr_line *line;
-    bool outputs, has_colour = false;
+    int role;
     for (stage = plan->first; stage; stage = stage->next)
         shares += fr_fetch_share(stage);
-    /* A single stage would fetch the output that it is walking anyway. */
-    outputs = shares > 1;
-    for (line = fr_next_image(plan->lines, outputs); line; line = fr_next_image(line->next, outputs))
-        bytes += fr_row_bytes(plan, line), has_colour |= line->spec.bits >= 24;
-    /* A few stages cannot fetch such wide pixels as fast as the processor does by itself. */
-    if (has_colour && 2 * bytes > 3 * shares * plan->width)
+    /* A single stage would fetch what it is walking anyway. */
+    if (shares < 2)
         return;
-    line = fr_next_image(plan->lines, outputs);
-    for (stage = plan->first; stage && line; stage = stage->next)
-        if (fr_fetch_share(stage)) {
-            int64_t left = fr_row_bytes(plan, line) - done, part = fr_round(bytes / shares + 1);
-            part = 2 * left < 3 * part ? left : part;
-            stage->fetched = line, stage->fetch_from = done;
-            stage->call.pace = (part * 64 + plan->width - 1) / plan->width;
-            stage->call.pitch = line->image->stride;
-            bytes -= part, shares--, done += part;
-            if (part == left)
-                line = fr_next_image(line->next, outputs), done = 0;
-        }
+    for (line = plan->lines; line; line = line->next)
+        bytes += fr_is_fetched(line, FR_INPUT) || fr_is_fetched(line, FR_OUTPUT) ? fr_row_bytes(plan, line) : 0;
+    stage = plan->first;
+    for (role = FR_INPUT; role <= FR_OUTPUT; role++)
+        for (line = plan->lines; line; line = line->next)
+            for (done = 0; stage && fr_is_fetched(line, (fr_role)role) && done < fr_row_bytes(plan, line); stage = stage->next)
+                if (fr_fetch_share(stage)) {
+                    int64_t left = fr_row_bytes(plan, line) - done, part = fr_round(bytes / shares + 1);
+                    part = fr_min(2 * left < 3 * part ? left : part, most);
+                    stage->fetched = line, stage->fetch_from = done;
+                    stage->call.pace = (part * 64 + plan->width - 1) / plan->width;
+                    stage->call.pitch = line->image->stride;
+                    bytes -= part, shares--, done += part;
+                }
 }
 
 /* Also saves the rows that other bands will overwrite. */
@@ -135,9 +143,9 @@ FR_SETUP void fr_start(fr_plan *plan)
     for (stage = plan->first; stage; stage = stage->next) {
         fr_call *call = &stage->call;
         stage->memory = (char *)plan + stage->memory_at;
-        stage->overrun_end = PTRDIFF_MAX;
+        fr_plan_tails(plan, stage);
         call->table = job->table, call->ahead = (uintptr_t)plan;
-        call->y = stage->first - stage->group, call->end = (plan->width + job->isa.lanes - 1) & -job->isa.lanes;
+        call->y = stage->first - stage->group;
         call->width = plan->width, call->height = job->height, call->top = plan->top, call->bottom = plan->bottom;
         for (i = 0; i < stage->reads + stage->writes; i++)
             fr_start_port(plan, stage, i);

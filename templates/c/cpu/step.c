@@ -83,7 +83,7 @@ FR_SETUP void fr_move_tails(const fr_plan *plan, const fr_stage *stage, int32_t 
     const fr_rows image = stage->rows[at];
     const ptrdiff_t room = plan->job->block + port->extra, count = stage->call.rows + port->extra;
     const ptrdiff_t size = fr_vector_bytes(plan, port->line);
-    const ptrdiff_t start = (stage->call.end - plan->job->isa.lanes) * (port->line->spec.bits >> 3);
+    const ptrdiff_t start = stage->call.end * (port->line->spec.bits >> 3);
     const ptrdiff_t bytes = fr_row_bytes(plan, port->line) - start;
     char **const list = port->list + room, *vector = (char *)(list + room);
     ptrdiff_t i;
@@ -104,14 +104,13 @@ FR_SETUP void fr_run_ragged(const fr_plan *plan, fr_stage *stage)
     fr_rows *const tail = stage->rows + ports;
     fr_call call = stage->call;
     int32_t i;
-    call.end -= plan->job->isa.lanes;
     stage->kernel(stage->rows, &call);
     for (i = 0; i < ports; i++)
         if (stage->port[i].line->is_ragged)
             fr_move_tails(plan, stage, i, &tail[i], false);
         else
             tail[i] = stage->rows[i];
-    call.x = call.end, call.end = stage->call.end;
+    call.x = call.end, call.end += plan->job->isa.lanes;
     stage->kernel(tail, &call);
     for (i = stage->reads; i < ports; i++)
         if (stage->port[i].line->is_ragged)
@@ -136,10 +135,10 @@ static inline void fr_step(fr_plan *plan, fr_stage *stage, ptrdiff_t y)
     }
     if (stage->run)
         stage->run(plan, stage);
-    else if (first + call->rows < stage->overrun_end)
-        stage->kernel(stage->rows, call);
-    else
+    else if (stage->copies_tails)
         fr_run_ragged(plan, stage);
+    else
+        stage->kernel(stage->rows, call);
     for (i = stage->reads; i < stage->reads + stage->writes; i++)
         if (stage->port[i].line->reach)
             fr_fill_block_margins(stage->port[i].line, stage->rows[i].row, call, plan->job->pass->channels);

@@ -27,13 +27,24 @@ typedef struct {
     ptrdiff_t offset;
 } fr_rows;
 
-#define FR_ROW(operand, i) ((operand).row[i] + (operand).offset)
+/* GCC would keep the two apart, and add them again for each vector. */
+static inline char *fr_add_offset(char *row, ptrdiff_t offset)
+{
+    row += offset;
+#if defined(FR_X86) || defined(FR_NEON)
+    __asm__("" : "+r"(row));
+#endif
+    return row;
+}
+
+#define FR_ROW(operand, i) fr_add_offset((operand).row[i], (operand).offset)
 
 typedef struct {
     const int32_t *k;         /* its scalars */
     const void *const *table; /* those of its pass */
     ptrdiff_t y, rows;        /* the rows to make */
     ptrdiff_t x, end;         /* the columns to make, which are whole vectors */
+    ptrdiff_t ragged_end;     /* where they go on to, if that is further */
     ptrdiff_t width, height;
     ptrdiff_t top, bottom; /* the rows that count in reductions */
     uintptr_t ahead;       /* memory to fetch during the first row */
@@ -42,11 +53,8 @@ typedef struct {
 
 typedef void fr_kernel(const fr_rows *port, const fr_call *call);
 
-/* How many pixels of a row count in reductions. */
-static inline FREIA_SPARE ptrdiff_t fr_counted(const fr_call *call, ptrdiff_t y)
-{
-    return y >= call->top && y < call->bottom ? call->width : 0;
-}
+/* After the whole vectors of a ragged row comes one that ends with the row, and repeats some pixels. */
+#define FR_GOES_ON(x, step) (x < call->ragged_end && (x = fr_min(x, call->ragged_end - step), true))
 
 typedef struct {
     fr_kernel *const *kernel;
@@ -88,7 +96,7 @@ typedef struct {
 
 typedef enum {
     FR_KERNEL, FR_COLUMN, FR_LOCATE, FR_COUNT, FR_ERODE, FR_DILATE, FR_MEDIAN,
-    FR_BOX_ROW, FR_BOX_COLUMN, FR_GRID_MIN, FR_GRID_MAX, FR_GRID_DOTS, FR_GRID_MEDIAN, FR_GRID_SUM, FR_GRID_MEAN
+    FR_BOX, FR_GRID_MIN, FR_GRID_MAX, FR_GRID_DOTS, FR_GRID_MEDIAN, FR_GRID_SUM, FR_GRID_MEAN
 } fr_action;
 
 typedef struct {
@@ -110,6 +118,7 @@ typedef struct {
     int32_t cost;          /* about how many instructions it takes for a vector of bytes */
     int32_t group;         /* how many rows its kernel makes at once */
     int32_t history;       /* how far up a column's histories reach */
+    int32_t alignment;     /* its vectors may start at any multiple of this; if 0, only after whole ones */
     int32_t kernel[5];
 } fr_op;
 

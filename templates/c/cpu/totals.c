@@ -2,9 +2,6 @@
 
 enum { FR_VECTOR_BYTES = 64, FR_BINS = 256 };
 
-/* Neighbours are often equal. In histograms of their own, they do not wait for each other's counts. */
-enum { FR_HISTOGRAMS = 8 };
-
 static bool fr_seeks_least(fr_role role) { return role == FR_LEAST || role == FR_FIRST_LEAST; }
 static bool fr_adds(fr_role role) { return role == FR_SUM || role == FR_HISTOGRAM; }
 
@@ -64,37 +61,16 @@ static void fr_run_locate(fr_plan *plan, fr_stage *stage)
     }
 }
 
-/* No instruction set counts in vectors. */
-static void fr_run_count(fr_plan *plan, fr_stage *stage)
-{
-    uint32_t *count = (uint32_t *)(void *)FR_ROW(stage->rows[1], 0);
-    ptrdiff_t i;
-    for (i = 0; i < stage->call.rows; i++) {
-        const uint8_t *pixel = (const uint8_t *)FR_ROW(stage->rows[0], i), *const end = pixel + plan->width;
-        for (; end - pixel >= FR_HISTOGRAMS; pixel += FR_HISTOGRAMS) {
-#define FR_COUNT_PIXEL(at) count[FR_BINS * (at) + (size_t)pixel[at]]++
-            FR_COUNT_PIXEL(0), FR_COUNT_PIXEL(1), FR_COUNT_PIXEL(2), FR_COUNT_PIXEL(3);
-            FR_COUNT_PIXEL(4), FR_COUNT_PIXEL(5), FR_COUNT_PIXEL(6), FR_COUNT_PIXEL(7);
-        }
-        for (; pixel < end; pixel++)
-            count[*pixel]++;
-    }
-}
-
 /* Adds what a band reduced to the totals of its pass, or starts them with it. */
 FR_SETUP void fr_collect(const fr_plan *plan, fr_total *totals, bool start)
 {
     const fr_line *line;
-    int32_t i, j;
+    int32_t i;
     for (line = plan->lines; line; line = line->next) {
         const fr_line_spec spec = line->spec;
         if (spec.role == FR_HISTOGRAM) {
-            uint32_t *count = (uint32_t *)(void *)line->begin;
-            for (j = 1; j < FR_HISTOGRAMS; j++)
-                for (i = 0; i < FR_BINS; i++)
-                    count[i] += count[j * FR_BINS + i];
             for (i = 0; i < FR_BINS; i++)
-                totals[spec.a + i].value = count[i] + (start ? 0 : totals[spec.a + i].value);
+                totals[spec.a + i].value = (uint32_t)fr_get(line->begin, 32, i) + (start ? 0 : totals[spec.a + i].value);
         } else if (spec.role >= FR_SUM && spec.role != FR_VIOLATION) {
             const bool is_located = spec.role == FR_FIRST_LEAST || spec.role == FR_FIRST_GREATEST;
             const fr_total own = is_located ? line->writer->best : fr_reduce(spec, line->begin);

@@ -5,6 +5,7 @@
 
 /* The commonest operations use operators on these types: an intrinsic takes far longer to compile. */
 #define V_TYPES(isa, bytes) \
+    typedef uint##bytes##_t isa##_bits __attribute__((__aligned__(1), __may_alias__)); \
     typedef long long isa##_loose __attribute__((__vector_size__(bytes), __aligned__(1), __may_alias__)); \
     typedef uint8_t isa##_u8 __attribute__((__vector_size__(bytes))); \
     typedef uint16_t isa##_u16 __attribute__((__vector_size__(bytes))); \
@@ -27,7 +28,7 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_join_halves V_JOIN_HALVES
 #define fr_sse2_odd_halves V_ODD_HALVES
 #define fr_sse2_abs_i16(a) v_max_i16(a, v_sub_i16(v_splat_i16(0), a))
-#define fr_sse2_rounding_shr(a, count) v_shr_i16(v_add_i16(a, v_splat_i16(1 << ((count) - 1))), count)
+#define fr_sse2_rounding_shr(a, count) v_sub_i16(v_shr_i16(a, (count) - 1), v_shr_i16(a, count))
 #define fr_sse2_in_order(a) (a)
 #define fr_sse2_widen_u8_0(a) _mm_unpacklo_epi8(a, _mm_setzero_si128())
 #define fr_sse2_widen_u8_1(a) _mm_unpackhi_epi8(a, _mm_setzero_si128())
@@ -47,7 +48,6 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_high(a) _mm_unpackhi_epi64(a, a)
 #define fr_sse2_join _mm_unpacklo_epi64
 #define fr_sse2_blend v_select
-#define fr_sse2_bits uint16_t
 #define fr_sse2_to_bits _mm_movemask_epi8
 #define fr_sse2_min_i32(a, b) v_select(v_gt_i32(a, b), b, a)
 #define fr_sse2_max_i32(a, b) v_select(v_gt_i32(a, b), a, b)
@@ -109,7 +109,6 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_high(a) _mm256_extracti128_si256(a, 1)
 #define fr_avx2_join(low, high) _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1)
 #define fr_avx2_blend(mask, a, b) _mm256_blendv_epi8(b, a, mask)
-#define fr_avx2_bits uint32_t
 #define fr_avx2_to_bits _mm256_movemask_epi8
 #define fr_avx2_log2_u8 V_LOG2_U8
 #define fr_avx2_table _mm256_broadcastsi128_si256
@@ -163,7 +162,6 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_high(a) _mm512_extracti64x4_epi64(a, 1)
 #define fr_avx512_join(low, high) _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1)
 #define fr_avx512_blend v_select
-#define fr_avx512_bits uint64_t
 #define fr_avx512_to_bits _mm512_movepi8_mask
 #define fr_avx512_from_bits _mm512_movm_epi8
 #define fr_avx512_log2_u8 V_LOG2_U8
@@ -203,8 +201,6 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_shl_words V_OP(slli_epi64)
 #define v_join_words(low, high, start) FR_ISA(join_halves)(v_shr_words(low, start), v_shl_words(high, 32 - (start)))
 #define V_JOIN_HALVES(low, high) v_select(V_SPLAT(u64, 0xffffffffu), low, high)
-#define v_funnel(low, high, shifts) \
-    (v_vector)((FR_ISA(u64))(low) >> ((shifts)[0] & 7) | (FR_ISA(u64))(high) << (8 - ((shifts)[0] & 7)))
 #define v_load_bits(p, shift) \
     v_or(V_OP(srli_epi64)(v_load(p), shift), V_OP(slli_epi64)(v_load((p) + 1), 8 - (shift)))
 #define v_unpack(row, x) FR_ISA(from_bits)(*(const FR_ISA(bits) *)(const void *)((row) + ((x) >> 3)))
@@ -286,7 +282,9 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define V_ZIP_1(bits, a, b) V_OP(unpackhi_epi##bits)(a, b)
 #define v_local_widen_u8(a, half) V_ZIP_##half(8, a, v_splat_u8(0))
 #define v_local_widen_u16(a, half) V_ZIP_##half(16, a, v_splat_u8(0))
-#define v_local_widen_i16(a, half) v_shr_i32(V_ZIP_##half(16, a, a), 16)
+#define v_local_widen_i16(a, half) V_ZIP_##half(16, a, v_shr_i16(a, 15))
+#define V_ALONE(at) at, 128, 128, 128
+#define v_local_quarter(a, n) V_LOOK_UP_IN(a, V_ALONE(4 * n), V_ALONE(4 * n + 1), V_ALONE(4 * n + 2), V_ALONE(4 * n + 3))
 #define v_local_widen_mask(a, half) V_ZIP_##half(8, a, a)
 #define v_local_narrow_i16 V_OP(packus_epi16)
 #define v_local_narrow_i32 V_OP(packs_epi32)
@@ -307,8 +305,6 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_parity_narrow_i16(even, odd) V_LOOK_UP_IN(v_local_narrow_i16(even, odd), 0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15)
 #define v_parity_narrow_mask(even, odd) v_blend(v_splat_i16(255), even, odd)
 #define v_dot_pairs(a, first, second) V_OP(maddubs_epi16)(a, v_splat_i16((uint8_t)(first) + 256 * (second)))
-#define v_parity_dot_u8(a, b, first, second, odd) \
-    v_add_i16(v_dot_pairs(a, (odd) ? 0 : first, (odd) ? first : 0), v_dot_pairs(b, (odd) ? 0 : second, (odd) ? second : 0))
 
 #define v_dot_neighbours V_OP(madd_epi16)
 #define v_high_halves(even, odd) FR_ISA(odd_halves)(V_OP(srli_epi32)(even, 16), odd)

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::lanes::{DriverStage, Extreme, LaneId, LaneNode, LaneOp, LaneType, Lanes, RowSource};
+use super::lanes::{Extreme, LaneId, LaneNode, LaneOp, LaneType, Lanes, RowSource, RowSum};
 use freia_graph::Border;
 
 /// Loading more taps than this one by one takes longer than separating the channels.
@@ -63,12 +63,11 @@ impl ChannelCopy<'_> {
                     .then_some(())?;
                 LaneOp::Extreme(spread)
             }
-            LaneOp::Stage(
-                DriverStage::Box {
-                    is_column: true, ..
-                },
-                _,
-            ) => node.op.clone(),
+            LaneOp::RowSum(ref sum) => LaneOp::RowSum(RowSum {
+                dx: sum.dx * stride,
+                step: stride,
+                ..sum.clone()
+            }),
             LaneOp::Stage(..) | LaneOp::Source(_) | LaneOp::NearBorder { .. } => return None,
             _ => node.op.clone(),
         };

@@ -75,9 +75,8 @@ impl Column {
             single(ops.len() * self.ages.len()),
         ];
         let rows = DriverKernel {
-            rows: KernelRows::Block(GROUP),
+            rows: KernelRows::Groups,
             port_sizes: &sizes.concat(),
-            order: None,
         };
         rows.compile(&types, |lanes, rows| {
             let (old, rest) = rows.split_at(old);

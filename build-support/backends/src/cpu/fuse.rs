@@ -59,8 +59,10 @@ fn filters_before_long_chains(lanes: &Lanes, live: &[LaneId]) -> Vec<bool> {
     for &at in live {
         let node = &lanes[at];
         let passes_taps = |&arg: &LaneId| has_taps[arg] && !ends[arg] && !node.loads();
-        has_taps[at] = matches!(node.op, LaneOp::Tap { .. } | LaneOp::Extreme(_))
-            || node.args.iter().any(passes_taps);
+        has_taps[at] = matches!(
+            node.op,
+            LaneOp::Tap { .. } | LaneOp::Extreme(_) | LaneOp::RowSum(_)
+        ) || node.args.iter().any(passes_taps);
         let is_bytes = node.op == LaneOp::Simd(Simd::Narrow) && node.ty == LaneType::U8;
         ends[at] = is_bytes && has_taps[at] && chain[at] >= LONG_CHAIN;
     }
@@ -85,7 +87,9 @@ impl Placement<'_> {
         // A value is buffered for a later level unless that level can make it as cheaply from
         // one other value, which it would otherwise not need to load.
         let is_load = |at: LaneId| {
-            lanes[at].is_line() || lanes[at].loads() && !matches!(lanes[at].op, LaneOp::Extreme(_))
+            lanes[at].is_line()
+                || lanes[at].loads()
+                    && !matches!(lanes[at].op, LaneOp::Extreme(_) | LaneOp::RowSum(_))
         };
         let mut rematerialised = vec![false; count];
         let mut latest = vec![0; count];
@@ -100,6 +104,7 @@ impl Placement<'_> {
                     _,
                 ) => true,
                 (LaneOp::Simd(Simd::Narrow | Simd::NarrowMask), _) => false,
+                (LaneOp::Simd(Simd::Widen | Simd::WidenUnsigned), _) => !buffered[at],
                 (LaneOp::Simd(_), &[arg]) => !buffered[at] && (users[at] == 1 || is_load(arg)),
                 (LaneOp::Simd(_), []) => true,
                 _ => false,

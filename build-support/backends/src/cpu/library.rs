@@ -2,9 +2,9 @@
 
 use super::fuse::RowKernel;
 use super::kernel::{self, CompiledKernel, KernelCode, KernelRows, Orders, Ports, Widening};
-use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd, Term};
+use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
 use super::uniform::Uniform;
-use freia_graph::{Border, Combine, element};
+use freia_graph::{Combine, Morph, element};
 use freia_templates::CpuKernel;
 
 /// How the driver calls a kernel of its own.
@@ -12,20 +12,16 @@ pub(super) struct DriverKernel<'a> {
     pub rows: KernelRows,
     /// How many of its operands, and then of its results, each port has. Any further port has one.
     pub port_sizes: &'a [usize],
-    /// Of all its wide lanes, if they are out of order.
-    pub order: Option<Widening>,
 }
 
 /// For `fr_apply`.
 const ONE_ROW: DriverKernel = DriverKernel {
     rows: KernelRows::One,
     port_sizes: &[16],
-    order: None,
 };
 const BLOCK: DriverKernel = DriverKernel {
     rows: KernelRows::Block(1),
     port_sizes: &[],
-    order: None,
 };
 
 impl DriverKernel<'_> {
@@ -60,7 +56,7 @@ impl DriverKernel<'_> {
             || sizes().flat_map(|(port, size)| (0..size as i32).map(move |row| (port, row)));
         let ports = Ports::new(&lanes, &kernel, self.rows)
             .moved(|at| places().nth(at).expect("they never end"));
-        kernel::compile(&lanes, &Orders::all(&lanes, self.order), &kernel, &ports)
+        kernel::compile(&lanes, &Orders::default(), &kernel, &ports)
     }
 
     fn code(
@@ -141,38 +137,6 @@ fn radix_select(ty: LaneType, has_few_taps: bool) -> Vec<KernelCode> {
     vec![count, decide]
 }
 
-/// The extreme of four rows of bits, each from a place within its first byte.
-fn extreme_of_bits(op: Simd) -> KernelCode {
-    let ty = LaneType::Bit;
-    BLOCK.code(&[ty; 4], |lanes, rows| {
-        let taps = Vec::from_iter(rows.iter().map(|&row| {
-            let next = lanes.tap(row, 8, 0, Border::Replicate);
-            let shift = lanes.splat(ty, passed(&format!("shift{row}")));
-            lanes.add(LaneOp::Simd(Simd::Funnel), &[row, next, shift], ty)
-        }));
-        Vec::from_iter(
-            taps.into_iter()
-                .reduce(|best, tap| lanes.apply(op, best, tap)),
-        )
-    })
-}
-
-/// Adds one row to a row of sums, and takes another away.
-fn running_sum(from: LaneType, to: LaneType, order: Option<Widening>) -> KernelCode {
-    DriverKernel { order, ..BLOCK }.code(&[from, from, to], |lanes, rows| {
-        let term = |(&node, weight): (&LaneId, i128)| {
-            let range = lanes[node].ty.range();
-            Term {
-                node,
-                range,
-                weight,
-            }
-        };
-        let terms = rows.iter().zip([1, -1, 1]).map(term).collect();
-        vec![lanes.sum(terms, to)]
-    })
-}
-
 fn grid(
     combine: Combine,
     on_floats: bool,
@@ -180,7 +144,12 @@ fn grid(
     [ty, to]: [LaneType; 2],
 ) -> Vec<KernelCode> {
     match combine {
-        Combine::Extreme(morph) if ty == LaneType::Bit => vec![extreme_of_bits(ty.extreme(morph))],
+        Combine::Extreme(morph) if ty == LaneType::Bit => vec![
+            CpuKernel::BitRuns {
+                erodes: morph == Morph::Erode,
+            }
+            .render(1, 1),
+        ],
         Combine::Extreme(morph) => vec![extreme(ty.extreme(morph), ty, 4)],
         Combine::Median => radix_select(ty, has_few_taps),
         Combine::Sum if on_floats => vec![accumulate(ty, [Simd::FloatMul, Simd::FloatAdd])],
@@ -193,12 +162,8 @@ fn grid(
                     vec![lanes.resize(quotient, to)]
                 })
             };
-            let row = CpuKernel::BoxRow { by_parity: false }.render(32, 32);
-            let sums = [
-                CpuKernel::Dots.render(16, 32),
-                running_sum(ty, wide, None),
-                row,
-            ];
+            let sums =
+                [CpuKernel::Dots, CpuKernel::Box { by_parity: false }].map(|it| it.render(16, 32));
             sums.into_iter()
                 .chain([Simd::DivSmall, Simd::DivLarge].map(divide))
                 .collect()
@@ -233,11 +198,8 @@ pub(super) fn kernels(
             has_few_taps,
             ..
         } => grid(combine, on_floats, has_few_taps, [ty, to]),
-        DriverStage::Box {
-            is_column: true, ..
-        } => vec![running_sum(ty, to, order)],
-        DriverStage::Box { .. } => vec![
-            CpuKernel::BoxRow {
+        DriverStage::Box(_) => vec![
+            CpuKernel::Box {
                 by_parity: order.is_some(),
             }
             .render(ty.bits(), to.bits()),

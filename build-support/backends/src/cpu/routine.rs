@@ -88,8 +88,8 @@ impl CpuRoutineWriter<'_> {
                 Step::Pass(pass) => {
                     prepared.push((pass, self.prepare(pass)));
                     if !pass.stores() || steps.get(at + 1).and_then(storing_pass).is_none() {
-                        for (pass, (number, speculates)) in prepared.drain(..) {
-                            self.run(pass, number, speculates);
+                        for (pass, (number, speculative)) in prepared.drain(..) {
+                            self.run(pass, number, &speculative);
                         }
                     }
                 }
@@ -193,8 +193,8 @@ impl CpuRoutineWriter<'_> {
         reductions.last().map_or(0, |last| last.end())
     }
 
-    /// Returns the pass's number, and whether it has a speculative job.
-    fn prepare(&mut self, pass: &Pass) -> (usize, bool) {
+    /// Returns the pass's number, and the names of its speculative jobs.
+    fn prepare(&mut self, pass: &Pass) -> (usize, Vec<String>) {
         self.passes += 1;
         let number = self.passes;
         let general = lower::lower(self.graph, &self.ranges, pass, &self.views, &[]);
@@ -203,32 +203,30 @@ impl CpuRoutineWriter<'_> {
             "pass {number}: {} in {how}",
             control::work(self.graph, pass)
         ));
-        let narrow = speculate::lower(self.graph, &self.ranges, pass, &self.views, &general.lanes);
-        let Some((bits, narrow)) = narrow else {
-            return (number, false);
-        };
-        let how = self.declare_job(&format!("narrow{number}"), pass, &narrow);
-        self.c.note(format!(
-            "  or, while pixels have at most {bits} bits, {how}"
-        ));
-        (number, true)
+        let mut jobs = vec![];
+        for (bits, narrow) in
+            speculate::lower(self.graph, &self.ranges, pass, &self.views, &general.lanes)
+        {
+            jobs.push(format!("job{number}_{bits}"));
+            let how = self.declare_job(&jobs[jobs.len() - 1], pass, &narrow);
+            self.c.note(format!(
+                "  or, while pixels have at most {bits} bits, {how}"
+            ));
+        }
+        (number, jobs)
     }
 
-    fn run(&mut self, pass: &Pass, number: usize, speculates: bool) {
+    fn run(&mut self, pass: &Pass, number: usize, speculative: &[String]) {
         let totals = format!("total{number}");
         self.c
             .line(format!("fr_total {totals}[{}];", self.totals(pass).max(1)));
-        let run = format!("fr_run(&job{number}, {totals});");
-        if speculates {
-            self.c.line(format!(
-                "if (fr_is_in_place(&narrow{number}) || !fr_run(&narrow{number}, {totals}))"
-            ));
-        }
-        self.c.line(if speculates {
-            format!("    {run}")
-        } else {
-            run
-        });
+        let tries = speculative
+            .iter()
+            .map(|job| format!("fr_try(&{job}, {totals}) || "));
+        self.c.line(format!(
+            "(void)({}fr_run(&job{number}, {totals}));",
+            String::from_iter(tries)
+        ));
         for reduction in lower::reductions(self.graph, pass) {
             self.declare_result(reduction, &totals);
         }

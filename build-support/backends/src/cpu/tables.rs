@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::column::Column;
 use super::fuse::{self, RowKernel, RowWork};
-use super::kernel::{self, GROUP, KernelCode, KernelRows, LineRead, Orders, Ports};
-use super::lanes::{DriverStage, Fold, LaneId, LaneNode, LaneOp, Lanes, RowSource};
+use super::kernel::{self, GROUP, KernelCode, LineRead, Orders};
+use super::lanes::{DriverStage, Fold, LaneId, LaneNode, LaneOp, LaneType, Lanes, RowSource};
 use super::library;
 use super::uniform::Uniform;
 use freia_graph::{Border, Combine, Morph};
@@ -40,6 +40,8 @@ pub(super) struct StageSpec {
     group: i32,
     /// How far up a column's histories reach.
     history: i32,
+    /// A vector of its kernel may start at any multiple of this. It is 0 if only whole vectors may come before.
+    alignment: i32,
     pub reads: Vec<LineRead>,
     pub writes: Vec<LaneId>,
     /// For each history of a column, the ages of the entries that are read, and what stands for
@@ -89,24 +91,46 @@ fn grid_action(combine: Combine) -> &'static str {
     }
 }
 
+/// For a kernel that reads or writes these lines.
+fn alignment(lanes: &Lanes, orders: &Orders, lines: impl Iterator<Item = LaneId>) -> i32 {
+    let lines = Vec::from_iter(lines.filter(|&at| !lanes[at].is_sink()));
+    if lines.iter().any(|&at| orders.of(at).is_some()) {
+        return 0;
+    }
+    if lines.iter().any(|&at| lanes[at].ty == LaneType::Bit) {
+        8
+    } else {
+        1
+    }
+}
+
 impl StageSpec {
     fn of_kernel(lanes: &Lanes, orders: &Orders, kernel: RowKernel) -> StageSpec {
-        let ports = Ports::new(lanes, &kernel, KernelRows::Block(1));
+        let ports = kernel::ports(lanes, orders, &kernel);
         let compiled = kernel::compile(lanes, orders, &kernel, &ports);
         StageSpec {
             action: "KERNEL",
             codes: vec![compiled.code],
             scalars: compiled.scalars,
             cost: compiled.cost,
-            group: 1,
+            group: ports.rows.group(),
             history: 0,
+            alignment: alignment(
+                lanes,
+                orders,
+                ports
+                    .reads
+                    .iter()
+                    .map(|it| it.line)
+                    .chain(kernel.products.iter().copied()),
+            ),
             reads: ports.reads,
             writes: kernel.products.into_iter().collect(),
             histories: vec![],
         }
     }
 
-    fn of_columns(lanes: &Lanes, writes: Vec<LaneId>) -> StageSpec {
+    fn of_columns(lanes: &Lanes, orders: &Orders, writes: Vec<LaneId>) -> StageSpec {
         let (first, column) = (&lanes[writes[0]], |&at: &LaneId| lanes[at].column());
         let (morphs, windows): (Vec<Morph>, Vec<_>) = writes.iter().filter_map(column).unzip();
         let column = Column::new(windows[0]);
@@ -123,7 +147,8 @@ impl StageSpec {
             action: "COLUMN",
             codes: vec![compiled.code],
             scalars: vec![],
-            cost: compiled.cost / GROUP as usize,
+            cost: compiled.cost,
+            alignment: alignment(lanes, orders, writes.iter().copied()),
             group: GROUP,
             history: GROUP * column.groups,
             reads: column.reads(first.args[0]).into(),
@@ -161,16 +186,15 @@ impl StageSpec {
             DriverStage::Grid {
                 combine, border, ..
             } => (grid_action(combine), Some("grid"), border),
-            DriverStage::Box {
-                border,
-                is_column: true,
-            } => ("BOX_COLUMN", Some("boxes"), border),
-            DriverStage::Box { border, .. } => ("BOX_ROW", Some("boxes"), border),
+            DriverStage::Box(border) => ("BOX", Some("boxes"), border),
             DriverStage::Dots(border) => ("GRID_DOTS", Some("dots"), border),
             DriverStage::Locate(..) => ("LOCATE", None, Border::Replicate),
-            DriverStage::Histogram(_) => ("COUNT", None, Border::Replicate),
+            DriverStage::Histogram(_) => ("COUNT", Some("histogram"), Border::Replicate),
         };
         shared.library.extend(part);
+        if action == "GRID_MEDIAN" && lanes[at].ty == LaneType::U8 {
+            shared.library.extend(["sliding_median", "counts"]);
+        }
         if let DriverStage::Grid {
             on_floats: true, ..
         } = stage
@@ -189,11 +213,7 @@ impl StageSpec {
                 orders.of(at),
                 scalars,
             ),
-            cost: if matches!(stage, DriverStage::Histogram(_)) {
-                96
-            } else {
-                8
-            },
+            cost: 8,
             group: 1,
             scalars: scalars.clone(),
             reads: lanes[at].args.iter().map(read).collect(),
@@ -214,7 +234,7 @@ impl PassTables {
         for work in fuse::fuse(lanes) {
             let mut operation = match work {
                 RowWork::Kernel(kernel) => StageSpec::of_kernel(lanes, &orders, kernel),
-                RowWork::Columns(group) => StageSpec::of_columns(lanes, group),
+                RowWork::Columns(group) => StageSpec::of_columns(lanes, &orders, group),
                 RowWork::Stage(at) => StageSpec::of_stage(lanes, &orders, at, shared),
             };
             let kernels = operation.codes.drain(..);
@@ -231,11 +251,12 @@ impl PassTables {
                 cost,
                 group,
                 history,
+                alignment,
                 ..
             } = operation;
             let (reads, writes) = tables.add_uses(lanes, &operation);
             tables.ops.push(format!(
-                "{{FR_{action}, {reads}, {writes}, {first}, {cost}, {group}, {history}, {{{kernels}}}}}"
+                "{{FR_{action}, {reads}, {writes}, {first}, {cost}, {group}, {history}, {alignment}, {{{kernels}}}}}"
             ));
             tables.operations.push(operation);
         }

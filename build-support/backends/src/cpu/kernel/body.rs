@@ -9,6 +9,7 @@ use super::super::uniform::Uniform;
 use super::names::name;
 use super::operands::pointer;
 use super::order::{Disorder, Orders, Widening};
+use super::ports::Place;
 use super::samples::planes_beside_samples;
 use super::{KernelRows, Ports, VectorShape, is_literal};
 use crate::lines::Lines;
@@ -32,6 +33,7 @@ pub(super) fn write(
             true => Disorder::new(lanes, orders, kernel),
             false => Disorder::default(),
         },
+        row: 0,
         values: HashMap::new(),
         before_lanes: BTreeSet::new(),
         after_lanes: vec![],
@@ -49,6 +51,8 @@ pub(super) struct KernelWriter<'a> {
     pub shape: VectorShape,
     orders: &'a Orders,
     pub disorder: Disorder,
+    /// Which of the rows that are made at once.
+    pub row: i32,
     /// The variables that hold each node that is computed.
     pub values: HashMap<LaneId, Vec<String>>,
     /// What stands around the loop over pixels in plain C.
@@ -57,6 +61,31 @@ pub(super) struct KernelWriter<'a> {
     statements: Vec<String>,
     temporaries: usize,
     defined: HashMap<String, String>,
+}
+
+/// Puts a barrier around each vector that is loaded and used twice. GCC would load it for each use.
+fn loading_once(statements: Vec<String>) -> Vec<String> {
+    let mut mentions = HashMap::<&str, usize>::new();
+    for word in statements
+        .iter()
+        .flat_map(|it| it.split(|c: char| !c.is_ascii_alphanumeric()))
+    {
+        *mentions.entry(word).or_default() += 1;
+    }
+    let guarded = |statement: &String| {
+        let (declaration, address) = statement.split_once(" = v_load(")?;
+        let is_shared = mentions[declaration.rsplit(' ').next()?] > 2;
+        is_shared.then(|| {
+            format!(
+                "{declaration} = v_barrier(v_load({});",
+                address.trim_end_matches(';')
+            )
+        })
+    };
+    statements
+        .iter()
+        .map(|it| guarded(it).unwrap_or_else(|| it.clone()))
+        .collect()
 }
 
 impl Widening {
@@ -102,7 +131,10 @@ impl KernelWriter<'_> {
     fn declare(&mut self, ty: LaneType, expression: &str) -> String {
         let name = format!("t{}", self.temporaries);
         self.temporaries += 1;
-        self.line(format!("{} {name} = {expression};", self.c_type(ty)));
+        self.line(format!(
+            "FREIA_SPARE {} {name} = {expression};",
+            self.c_type(ty)
+        ));
         name
     }
 
@@ -132,28 +164,6 @@ impl KernelWriter<'_> {
         needed
     }
 
-    /// A dot product of bytes, for the even pixels and for the odd ones.
-    fn dot_by_parity(&mut self, at: LaneId, [first, second]: [i16; 2]) -> Vec<String> {
-        let (args, ty) = (&self.lanes[at].args, LaneType::I16);
-        if let Some((line, (dx, dy), pad)) = self.lanes.neighbours(args[0], args[1]) {
-            // Only a tap beside the pixel is sure to be in a line with margins.
-            let row = self.ports.of_tap(line, (dx + i32::from(dx == 0), dy), pad);
-            let half = |half| {
-                let pairs = self.load_at(row, LaneType::U8, dx + half);
-                self.define(ty, format!("v_dot_pairs({pairs}, {first}, {second})"))
-            };
-            return [0, 1].map(half).into();
-        }
-        let [left, right] = [args[0], args[1]].map(|arg| self.operand(arg).concat());
-        let halves = match second {
-            0 => [(first, 0), (0, first)]
-                .map(|(even, odd)| format!("v_dot_pairs({left}, {even}, {odd})")),
-            _ => [0, 1]
-                .map(|half| format!("v_parity_dot_u8({left}, {right}, {first}, {second}, {half})")),
-        };
-        halves.map(|it| self.define(ty, it)).into()
-    }
-
     fn simd(&mut self, op: Simd, at: LaneId) -> Vec<String> {
         let node = &self.lanes[at];
         let from = self.lanes[node.args[0]].ty;
@@ -164,6 +174,19 @@ impl KernelWriter<'_> {
             None => (self.disorder.of_result(at) != self.disorder.of_operands(at))
                 .then_some(Widening::Zip),
         };
+        let inner = &self.lanes[node.args[0]];
+        // One shuffle does both zips.
+        if op == Simd::WidenUnsigned
+            && inner.op == LaneOp::Simd(Simd::Widen)
+            && self.kernel.nodes.contains(&node.args[0])
+            && (self.widening(at) == Some(Widening::Zip) || self.disorder.of_result(at) == 2)
+        {
+            let bytes = self.operand(inner.args[0]).concat();
+            return Vec::from_iter(
+                (0..4)
+                    .map(|part| self.define(node.ty, format!("v_local_quarter({bytes}, {part})"))),
+            );
+        }
         let name = match (op, widening) {
             (Simd::Dot(weights), Some(Widening::Parity)) => return self.dot_by_parity(at, weights),
             (Simd::Dot(_), _) | (_, None) => self.op(&name(op, from)),
@@ -231,7 +254,10 @@ impl KernelWriter<'_> {
         let (slow, usual) = (self.lanes[at].args[0], self.lanes[at].args[1]);
         let (usual, test) = (
             self.operand(usual),
-            format!("(size_t)(x - {columns}) >= inner{columns}_{rows}"),
+            format!(
+                "(size_t)(x - {columns}) >= inner{}_{columns}_{rows}",
+                self.row
+            ),
         );
         self.patched(self.lanes[at].ty, usual, &test, |writer| {
             writer
@@ -247,6 +273,7 @@ impl KernelWriter<'_> {
             LaneOp::Simd(op) => self.simd(op, at),
             LaneOp::Lookup(table, entry) => self.lookup(at, table, entry),
             LaneOp::Extreme(ref extreme) => self.extreme(self.lanes[at].args[0], extreme),
+            LaneOp::RowSum(ref sum) => self.row_sum(at, sum),
             LaneOp::Luma(luma) => vec![self.luma(at, luma)],
             LaneOp::NearBorder { columns, rows } => self.near_border(at, columns, rows),
             _ => return,
@@ -254,22 +281,33 @@ impl KernelWriter<'_> {
         self.values.insert(at, names);
     }
 
-    /// The statements for one vector, or one pixel.
+    /// The statements for one vector, or one pixel, of each row that is made at once.
     fn iteration(&mut self) -> Vec<String> {
-        let products = &self.ports.of_products;
-        let mut last = vec![];
-        let mut nodes = self.needed(products.keys().copied());
-        nodes.extend(products.keys());
-        for at in nodes {
-            self.compute(at);
-            let stores = products.get(&at).map(|&row| self.produce(at, row));
-            // An image is stored after every load, since it may be one of the inputs.
-            match self.lanes[at].op {
-                LaneOp::Write(_) => last.extend(stores.unwrap_or_default()),
-                _ => self.statements.extend(stores.unwrap_or_default()),
+        let (products, constants) = (&self.ports.of_products, self.values.clone());
+        for row in 0..self.ports.rows.copies() {
+            (self.row, self.values) = (row, constants.clone());
+            let (mut nodes, mut last) = (self.needed(products.keys().copied()), vec![]);
+            nodes.extend(products.keys());
+            for at in nodes {
+                self.compute(at);
+                let stores = products.get(&at).map(|&place| self.produce(at, place));
+                // An image is stored after every load, since it may be one of the inputs.
+                match self.lanes[at].op {
+                    LaneOp::Write(_) => last.extend(stores.unwrap_or_default()),
+                    _ => self.statements.extend(stores.unwrap_or_default()),
+                }
             }
+            self.statements.extend(last);
         }
-        [std::mem::take(&mut self.statements), last].concat()
+        loading_once(std::mem::take(&mut self.statements))
+    }
+
+    /// The number of the row that statements are being written for.
+    pub fn y(&self) -> String {
+        match self.ports.rows {
+            KernelRows::One => "call->y".to_owned(),
+            _ => format!("call->y + i + {}", self.row),
+        }
     }
 
     /// Declares what is the same for all rows.
@@ -301,21 +339,43 @@ impl KernelWriter<'_> {
     }
 
     /// Declares the bounds that the tests in a row compare with.
-    fn bounds(&self, y: &str) -> BTreeSet<String> {
-        let step = self.shape.step();
+    fn bounds(&self) -> BTreeSet<String> {
+        let (step, y, row) = (self.shape.step(), self.y(), self.row);
         let bound = |&at: &LaneId| match self.lanes[at].op {
             LaneOp::NearBorder { columns, rows } => Some(format!(
-                "const size_t inner{columns}_{rows} = {y} < {rows} || {y} >= call->height - {rows} \
-                 ? 0 : fr_max(call->width - 2 * {columns} - {step} + 1, 0);"
+                "const size_t inner{row}_{columns}_{rows} = fr_inner(call, {y}, {columns}, {rows}, {step});"
             )),
-            LaneOp::Total(..) => Some(format!("const ptrdiff_t counted = fr_counted(call, {y});")),
+            LaneOp::Total(..) if !self.shape.is_scalar() => Some(format!(
+                "const ptrdiff_t counted{row} = fr_last_counted(call, {y}, {step});"
+            )),
             _ => None,
         };
         self.kernel.nodes.iter().filter_map(bound).collect()
     }
 
+    /// The start of the loop along a row.
+    fn along_row(&self) -> Vec<String> {
+        let step = self.shape.step();
+        if self.shape.narrowest == LaneType::Bit {
+            return vec![format!("for (ptrdiff_t x = 0; x < n; x += {step}) {{")];
+        }
+        let start =
+            format!("for (ptrdiff_t x = call->x; x < n || FR_GOES_ON(x, {step}); x += {step}");
+        let (KernelRows::Block(copies), 2..) = (self.ports.rows, self.shape.bytes) else {
+            return vec![format!("{start}) {{")];
+        };
+        let fetch = |row| format!("FR_FETCH(ahead + {row} * pitch);");
+        let head = [
+            format!(
+                "uintptr_t pitch = call->pitch, ahead = call->ahead + i * pitch, pace = call->pace * {step} >> 6;"
+            ),
+            format!("{start}, ahead += pace) {{"),
+        ];
+        head.into_iter().chain((0..copies).map(fetch)).collect()
+    }
+
     fn body(mut self) -> (String, usize) {
-        let (mut c, step) = (Lines::default(), self.shape.step());
+        let mut c = Lines::default();
         c.lines(self.constants());
         let total = |(&at, &place): (&LaneId, _)| match self.lanes[at].op {
             LaneOp::Total(fold, _) => Some((place, self.total_operations(fold, self.lanes[at].ty))),
@@ -327,42 +387,30 @@ impl KernelWriter<'_> {
             c.line(format!("char *const {name} = FR_ROW(port[{port}], {row});"));
             c.line(format!("{ty} {name}_total = {load}({name});"));
         }
-        let (i, y) = match self.ports.rows {
-            KernelRows::One => ("", "call->y"),
-            KernelRows::Block(group) => {
-                c.line(format!(
-                    "for (ptrdiff_t i = 0; i < call->rows; i += {group}) {{"
-                ));
-                ("i + ", "call->y + i")
-            }
+        let is_block = self.ports.rows != KernelRows::One;
+        if is_block {
+            c.line(format!(
+                "for (ptrdiff_t i = 0; i < call->rows; i += {}) {{",
+                self.ports.rows.group()
+            ));
+        }
+        let is_row = |place: &Place| {
+            !totals
+                .keys()
+                .any(|total| total.0 == place.0 && (is_block || total == place))
         };
-        for place @ (port, row) in self
-            .ports
-            .places()
-            .into_iter()
-            .filter(|it| !totals.contains_key(it))
-        {
+        for place @ (port, row) in self.ports.places().into_iter().filter(is_row) {
+            let i = if is_block { "i + " } else { "" };
             c.line(format!(
                 "char *const {} = FR_ROW(port[{port}], {i}{row});",
                 pointer(place)
             ));
         }
-        c.lines(self.bounds(y));
-        let start = format!("for (ptrdiff_t x = call->x; x < n; x += {step}");
-        if self.shape.bytes > 1
-            && self.shape.narrowest != LaneType::Bit
-            && self.ports.rows == KernelRows::Block(1)
-        {
-            c.line(format!(
-                "uintptr_t ahead = call->ahead + i * call->pitch, pace = call->pace * {step} >> 6;"
-            ));
-            c.lines([
-                format!("{start}, ahead += pace) {{"),
-                "FR_FETCH(ahead);".into(),
-            ]);
-        } else {
-            c.line(format!("{start}) {{"));
+        for row in 0..self.ports.rows.copies() {
+            self.row = row;
+            c.lines(self.bounds());
         }
+        c.lines(self.along_row());
         let iteration = self.iteration();
         if self.shape.is_scalar() {
             c.lines(&self.before_lanes);

@@ -35,7 +35,7 @@ fn pays(extreme: &Extreme, runs: &[Run], ty: LaneType) -> bool {
     let shifts = shifts.count();
     let loads: usize = runs.iter().map(|run| 1 + usize::from(run.length > 1)).sum();
     if ty != LaneType::Bit {
-        return 7 * loads + 12 * shifts < 7 * extreme.taps.len() + 6;
+        return runs[0].length > 3 && 7 * loads + 12 * shifts < 7 * extreme.taps.len() + 6;
     }
     let tap = |&(dx, _): &(i32, i32)| if dx % 8 == 0 { 2 } else { 6 };
     4 * (runs.len() + shifts + 1) < extreme.taps.iter().map(tap).sum()
@@ -70,14 +70,26 @@ impl KernelWriter<'_> {
             };
             return parts.map(part).collect();
         }
-        let mut best = self.load(line, extreme.taps[0], extreme.pad);
-        for &offset in &extreme.taps[1..] {
-            let tap = self.load(line, offset, extreme.pad);
-            for (best, tap) in best.iter_mut().zip(tap) {
-                *best = self.folded(op, ty, best, &tap);
-            }
-        }
-        best
+        // Row by row, so that rows which are made at once share that.
+        let fold = |writer: &mut Self, all: Vec<Vec<String>>| {
+            let both = |best: Vec<String>, own: Vec<String>| {
+                Vec::from_iter(
+                    best.iter()
+                        .zip(own)
+                        .map(|(best, own)| writer.folded(op, ty, best, &own)),
+                )
+            };
+            all.into_iter().reduce(both).expect("there is a tap")
+        };
+        let row = |taps: &[(i32, i32)]| {
+            let taps = taps
+                .iter()
+                .map(|&it| self.load(line, it, extreme.pad))
+                .collect();
+            fold(self, taps)
+        };
+        let rows = extreme.taps.chunk_by(|a, b| a.1 == b.1).map(row).collect();
+        fold(self, rows)
     }
 
     /// Each 16 bytes of the second vector are those that follow the same of the first. What is never
@@ -95,7 +107,7 @@ impl KernelWriter<'_> {
         let mut shifts_left = groups.iter().flat_map(|&(_, it)| doublings(it)).count();
         for (group, growth) in groups {
             for run in group {
-                let row = self.ports.of_tap(line, (run.dx, run.dy), extreme.pad);
+                let row = self.tap_row(line, (run.dx, run.dy), extreme.pad);
                 let start = run.dx * ty.bytes() + part * self.shape.bytes;
                 let next = start + if shifts_left > 0 { 16 } else { 0 };
                 let own = [start, next].map(|bytes| self.load_at(row, ty, bytes));
@@ -147,7 +159,7 @@ impl KernelWriter<'_> {
             for alike in group.chunk_by(|a, b| a.dx == b.dx) {
                 let mut column = None;
                 for run in alike {
-                    let row = self.ports.of_tap(line, (run.dx, run.dy), extreme.pad);
+                    let row = self.tap_row(line, (run.dx, run.dy), extreme.pad);
                     let own = [base, base + 4].map(|bytes| self.load_at(row, ty, bytes));
                     column = Some(self.fold_pair(op, ty, column, own));
                 }

@@ -8,6 +8,7 @@ mod order;
 mod ports;
 mod samples;
 mod sinks;
+mod sums;
 
 use freia_templates::VECTOR_BYTES;
 
@@ -24,12 +25,34 @@ pub(super) const GROUP: i32 = 4;
 /// How many pixels plain C makes in one inner loop: `FR_PLAIN_LANES` in the templates.
 const PLAIN_LANES: i32 = 32;
 
+/// A loop of more statements would take too long to compile for each row of a group.
+const MOST_JAMMED: usize = 90;
+
 /// What one call of a kernel makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum KernelRows {
     One,
-    /// A block of rows, so many at a time.
+    /// A block of rows. Its loop is unrolled and jammed to make so many at once, and they share what they can.
     Block(i32),
+    /// A block of rows, of which its lanes make a [`GROUP`] at once.
+    Groups,
+}
+
+impl KernelRows {
+    fn copies(self) -> i32 {
+        match self {
+            KernelRows::Block(copies) => copies,
+            _ => 1,
+        }
+    }
+
+    pub fn group(self) -> i32 {
+        if self == KernelRows::Groups {
+            GROUP
+        } else {
+            self.copies()
+        }
+    }
 }
 
 /// A kernel's body for each size of vector.
@@ -94,15 +117,8 @@ fn is_literal(value: &Uniform) -> bool {
     matches!(value.constant(), Some(0 | -1))
 }
 
-pub(super) fn compile(
-    lanes: &Lanes,
-    orders: &Orders,
-    kernel: &RowKernel,
-    ports: &Ports,
-) -> CompiledKernel {
-    let scalars = kernel.nodes.iter().filter_map(|&at| lanes.uniform(at));
-    let scalars = scalars.filter(|value| !is_literal(value)).cloned();
-    let narrowest_of = |&at: &LaneId| {
+fn narrowest(lanes: &Lanes, orders: &Orders, kernel: &RowKernel) -> LaneType {
+    let types = |&at: &LaneId| {
         let types = lanes[at]
             .args
             .iter()
@@ -113,10 +129,45 @@ pub(super) fn compile(
         let counts = matches!(lanes[at].op, LaneOp::Total(..)) && orders.of(at).is_some();
         types.chain(counts.then_some(LaneType::U8))
     };
-    let types = kernel.nodes.iter().flat_map(narrowest_of);
-    let narrowest = types.filter(|&ty| ty != LaneType::Bit).min();
-    let narrowest = narrowest.unwrap_or(LaneType::Bit);
-    let write = |bytes| {
+    let types = kernel.nodes.iter().flat_map(types);
+    types
+        .filter(|&ty| ty != LaneType::Bit)
+        .min()
+        .unwrap_or(LaneType::Bit)
+}
+
+/// The ports of a kernel of the pass. It makes several rows at once if those have enough work in common.
+pub(super) fn ports(lanes: &Lanes, orders: &Orders, kernel: &RowKernel) -> Ports {
+    let ports = |copies| Ports::new(lanes, kernel, KernelRows::Block(copies));
+    let shape = VectorShape {
+        bytes: 32,
+        narrowest: narrowest(lanes, orders, kernel),
+    };
+    let reads_sideways = |read: &LineRead| read.reach > 0 && read.extra > 0;
+    if shape.narrowest == LaneType::Bit || !ports(1).reads.iter().any(reads_sideways) {
+        return ports(1);
+    }
+    let [one, two] =
+        [1, 2].map(|copies| body::write(lanes, orders, kernel, &ports(copies), shape).1);
+    let shared = 2 * one - two;
+    match one {
+        _ if 6 * shared < one => ports(1),
+        ..=MOST_JAMMED => ports(GROUP),
+        _ if one <= 2 * MOST_JAMMED => ports(2),
+        _ => ports(1),
+    }
+}
+
+pub(super) fn compile(
+    lanes: &Lanes,
+    orders: &Orders,
+    kernel: &RowKernel,
+    ports: &Ports,
+) -> CompiledKernel {
+    let scalars = kernel.nodes.iter().filter_map(|&at| lanes.uniform(at));
+    let scalars = scalars.filter(|value| !is_literal(value)).cloned();
+    let narrowest = narrowest(lanes, orders, kernel);
+    let written = VECTOR_BYTES.map(|bytes| {
         body::write(
             lanes,
             orders,
@@ -124,9 +175,8 @@ pub(super) fn compile(
             ports,
             VectorShape { bytes, narrowest },
         )
-    };
-    let written = VECTOR_BYTES.map(write);
-    let statements = written[2].1 + 4 * ports.count();
+    });
+    let statements = written[2].1 / ports.rows.group() as usize + 4 * ports.count();
     CompiledKernel {
         code: written.map(|(text, _)| text),
         scalars: scalars.collect(),

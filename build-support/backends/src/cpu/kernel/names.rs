@@ -30,7 +30,6 @@ pub(super) fn name(op: Simd, ty: LaneType) -> String {
         Simd::Shr(_) => ("shr", true),
         Simd::ShrUnsigned(_) => ("shr_u16", false),
         Simd::ShrBy => ("shr_by", false),
-        Simd::Funnel => ("funnel", false),
         Simd::Dot(_) => ("dot", true),
         Simd::WidenUnsigned => ("widen_u16", false),
         Simd::FloatDiv => ("div_f32", false),

@@ -41,7 +41,7 @@ impl KernelWriter<'_> {
     }
 
     pub(super) fn load(&mut self, line: LaneId, (dx, dy): (i32, i32), pad: Border) -> Vec<String> {
-        let (row, ty) = (self.ports.of_tap(line, (dx, dy), pad), self.lanes[line].ty);
+        let (row, ty) = (self.tap_row(line, (dx, dy), pad), self.lanes[line].ty);
         let parts = self.shape_parts(ty);
         let load = |part| match (ty, dx & 7) {
             (LaneType::Bit, 0) => self.load_at(row, ty, dx >> 3),
@@ -58,8 +58,13 @@ impl KernelWriter<'_> {
         0..self.shape.parts(ty)
     }
 
+    pub(super) fn tap_row(&self, line: LaneId, offset: (i32, i32), pad: Border) -> Place {
+        let (port, row) = self.ports.of_tap(line, offset, pad);
+        (port, row + self.row)
+    }
+
     pub(super) fn own_row(&self, line: LaneId) -> Place {
-        self.ports.of_tap(line, (0, 0), Border::Replicate)
+        self.tap_row(line, (0, 0), Border::Replicate)
     }
 
     fn channel(&mut self, line: LaneId, load: Load) -> Vec<String> {

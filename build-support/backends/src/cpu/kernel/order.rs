@@ -58,12 +58,6 @@ impl Orders {
         )
     }
 
-    /// For a kernel of the driver's, whose lanes stand for values in this order.
-    pub fn all(lanes: &Lanes, widening: Option<Widening>) -> Orders {
-        let wide = (0..lanes.len()).filter(|&at| lanes[at].ty > LaneType::U8);
-        Orders(wide.filter_map(|at| Some((at, widening?))).collect())
-    }
-
     pub fn of(&self, at: LaneId) -> Option<Widening> {
         self.0.get(&at).copied()
     }
@@ -77,24 +71,15 @@ fn saving(lanes: &Lanes, at: LaneId) -> Option<i32> {
         .first()
         .is_some_and(|&it| lanes[it].ty == LaneType::U8);
     match node.op {
-        LaneOp::Simd(Simd::Dot([_, second])) if takes_bytes => Some(
-            if second == 0 || lanes.neighbours(node.args[0], node.args[1]).is_some() {
-                2
-            } else {
-                -2
-            },
-        ),
+        LaneOp::RowSum(ref sum) => Some(sum.saving_by_parity()),
+        LaneOp::Simd(Simd::Dot([_, second])) if takes_bytes => {
+            Some(if second == 0 { 2 } else { -2 })
+        }
         LaneOp::Simd(op) if op == Simd::WidenMask || op.narrows() && node.ty == LaneType::U8 => {
             Some(-1)
         }
-        LaneOp::Stage(
-            DriverStage::Box {
-                is_column: true, ..
-            },
-            _,
-        ) => Some(0),
         // Its kernel knows no other way to be out of order.
-        LaneOp::Stage(DriverStage::Box { .. }, _) if takes_bytes => Some(1 << 16),
+        LaneOp::Stage(DriverStage::Box(_), _) if takes_bytes => Some(1 << 16),
         LaneOp::Extreme(ref it) => it.taps.iter().all(|&(dx, _)| dx == 0).then_some(0),
         LaneOp::Simd(_)
         | LaneOp::Lookup(..)
@@ -126,6 +111,10 @@ impl Disorder {
                     .chain([&at])
                     .any(|&it| orders.of(it).is_some()) =>
                 {
+                    continue;
+                }
+                LaneOp::RowSum(_) => {
+                    all.of_result.insert(at, 1);
                     continue;
                 }
                 LaneOp::Simd(op) => (op.widens(), op.narrows()),

@@ -110,8 +110,11 @@ impl Ports {
         self.of_taps[&key(line, offset, pad)]
     }
 
+    /// For all the rows that are made at once.
     pub fn places(&self) -> BTreeSet<Place> {
-        let all = self.of_taps.values().chain(self.of_products.values());
-        all.copied().collect()
+        let first = self.of_taps.values().chain(self.of_products.values());
+        let copies =
+            |&(port, row): &Place| (0..self.rows.copies()).map(move |copy| (port, row + copy));
+        first.flat_map(copies).collect()
     }
 }

@@ -11,14 +11,44 @@ use super::names::name;
 /// A tree is followed no further down than this.
 const DEEPEST: usize = 6;
 
+/// What one channel has.
+#[derive(Clone, Copy, PartialEq)]
+enum Operand {
+    Plane(LaneId),
+    Byte(u8),
+}
+
+/// What a node has where `mask` is set, and what elsewhere. A choice of a constant is held as logic.
+fn choices(lanes: &Lanes, at: LaneId, mask: LaneId) -> Option<[Operand; 2]> {
+    use Operand::{Byte, Plane};
+    let other = |a: LaneId, b: LaneId| {
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|it| it.0 == mask)
+            .map(|it| Plane(it.1))
+    };
+    match (&lanes[at].op, &lanes[at].args[..]) {
+        _ if at == mask => Some([Byte(255), Byte(0)]),
+        (LaneOp::Simd(Simd::Select), &[own, yes, no]) if own == mask => {
+            Some([Plane(yes), Plane(no)])
+        }
+        (LaneOp::Simd(Simd::AndNot), &[own, no]) if own == mask => Some([Byte(0), Plane(no)]),
+        (LaneOp::Simd(Simd::And), &[a, b]) => Some([other(a, b)?, Byte(0)]),
+        (LaneOp::Simd(Simd::Or), &[a, b]) => Some([Byte(255), other(a, b)?]),
+        _ => None,
+    }
+}
+
 /// One value for each channel, as an expression on their samples.
 enum Samples {
     /// The first channels of this source, which has so many.
     Source(LaneId, i32),
     /// The same value in each.
     Repeated(LaneId),
-    Splats(Vec<LaneId>),
+    Splats(Vec<Operand>),
     Apply(Simd, Vec<Samples>),
+    /// The bits of the second where the first has them, and elsewhere those of the third.
+    Select(Vec<Samples>),
 }
 
 impl Samples {
@@ -37,9 +67,12 @@ impl Samples {
         }
         channels.iter().all(|&at| is_held(at)).then_some(())?;
         match first.op {
-            LaneOp::Splat(_) => all()
-                .all(|it| matches!(it.op, LaneOp::Splat(_)))
-                .then(|| Samples::Splats(channels.into())),
+            LaneOp::Splat(_) => Samples::of_operands(
+                lanes,
+                is_held,
+                channels.iter().map(|&it| Operand::Plane(it)).collect(),
+                DEEPEST,
+            ),
             LaneOp::Channel(load) if load.subsampled == [false; 2] => {
                 let is_own = |(channel, it): (usize, &LaneId)| {
                     lanes[*it].op == LaneOp::Channel(freia_graph::Load { channel, ..load })
@@ -69,13 +102,53 @@ impl Samples {
                     Option::from_iter((0..first.args.len()).map(operand))?,
                 ))
             }
-            _ => None,
+            _ => first.args.iter().find_map(|&mask| {
+                let choices = Option::<Vec<_>>::from_iter(
+                    channels.iter().map(|&at| choices(lanes, at, mask)),
+                )?;
+                let [yes, no] = [0, 1].map(|at| {
+                    Samples::of_operands(
+                        lanes,
+                        is_held,
+                        choices.iter().map(|it| it[at]).collect(),
+                        depth + 1,
+                    )
+                });
+                Some(Samples::Select(vec![Samples::Repeated(mask), yes?, no?]))
+            }),
         }
+    }
+
+    fn of_operands(
+        lanes: &Lanes,
+        is_held: &dyn Fn(LaneId) -> bool,
+        channels: Vec<Operand>,
+        depth: usize,
+    ) -> Option<Samples> {
+        let plane = |it: &Operand| match *it {
+            Operand::Plane(plane) => Some(plane),
+            Operand::Byte(_) => None,
+        };
+        if channels
+            .iter()
+            .filter_map(plane)
+            .all(|it| lanes.uniform(it).is_some())
+        {
+            return Some(Samples::Splats(channels));
+        }
+        Samples::of(
+            lanes,
+            is_held,
+            &Option::<Vec<_>>::from_iter(channels.iter().map(plane))?,
+            depth,
+        )
     }
 
     fn leaves(&self) -> Vec<&Samples> {
         match self {
-            Samples::Apply(_, operands) => operands.iter().flat_map(Samples::leaves).collect(),
+            Samples::Apply(_, operands) | Samples::Select(operands) => {
+                operands.iter().flat_map(Samples::leaves).collect()
+            }
             leaf => vec![leaf],
         }
     }
@@ -162,14 +235,20 @@ impl KernelWriter<'_> {
                 self.operand(*plane).concat()
             ),
             Samples::Splats(splats) => {
-                let four = Vec::from_iter(
-                    splats
-                        .iter()
-                        .cycle()
-                        .take(4)
-                        .map(|&it| self.operand(it).concat()),
-                );
+                let splat = |it: &Operand| match *it {
+                    Operand::Plane(splat) => self.operand(splat).concat(),
+                    Operand::Byte(value) => self.splat(LaneType::U8, value),
+                };
+                let four = Vec::from_iter(splats.iter().cycle().take(4).map(splat));
                 format!("v_pattern({}, {count}, {index})", four.join(", "))
+            }
+            Samples::Select(operands) => {
+                let operands = Vec::from_iter(
+                    operands
+                        .iter()
+                        .map(|it| self.samples(it, load, count, index)),
+                );
+                format!("v_select({})", operands.join(", "))
             }
             Samples::Apply(op, operands) => {
                 let operands = Vec::from_iter(

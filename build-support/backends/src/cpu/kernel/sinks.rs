@@ -30,9 +30,10 @@ impl KernelWriter<'_> {
 
     /// A mask of the pixels that count, in the order that `plane` has as an operand.
     fn counted_mask(&mut self, plane: LaneId) -> Vec<String> {
-        let ty = self.lanes[plane].ty;
+        let (ty, y, step) = (self.lanes[plane].ty, self.y(), self.shape.step());
+        let mask = |size: i32| format!("fr_counted(call, {y}, x, {step}, {size})");
         if let Some(widening) = self.widening(plane) {
-            let mut parts = vec![self.define(ty, "v_load(fr_ones(counted - x))".into())];
+            let mut parts = vec![self.define(ty, format!("v_load({})", mask(1)))];
             let ops = [
                 format!("{}_widen_mask", widening.prefix()),
                 "local_widen_i16".into(),
@@ -49,18 +50,13 @@ impl KernelWriter<'_> {
             return parts;
         }
         let (size, load) = (ty.bytes(), self.memory("load", ty));
-        self.before_lanes.extend(
-            self.shape
-                .is_scalar()
-                .then(|| format!("const char *ones{size} = fr_ones({size} * (counted - x));")),
-        );
-        let part = |part| match self.shape.is_scalar() {
-            true => format!("{load}(ones{size} + {size} * lane)"),
-            false => format!(
-                "{load}(fr_ones({size} * (counted - x)) + {})",
-                part * self.shape.bytes
-            ),
-        };
+        if self.shape.is_scalar() {
+            let name = format!("counted{}_{size}", self.row);
+            self.before_lanes
+                .insert(format!("const char *{name} = {};", mask(size)));
+            return vec![format!("{load}({name} + {size} * lane)")];
+        }
+        let part = |part| format!("{load}({} + {})", mask(size), part * self.shape.bytes);
         self.shape_parts(ty).map(part).collect()
     }
 
@@ -82,12 +78,7 @@ impl KernelWriter<'_> {
             vec![self.define(ty, masked)]
         } else {
             let usual = self.operand_of(at, plane);
-            self.patched(
-                ty,
-                usual,
-                &format!("x > counted - {}", self.shape.step()),
-                masked,
-            )
+            self.patched(ty, usual, &format!("x > counted{}", self.row), masked)
         };
         let (total, step) = (
             format!("{}_total", pointer(place)),
@@ -132,12 +123,12 @@ impl KernelWriter<'_> {
         self.shape_parts(ty).map(part).collect()
     }
 
-    /// Works out a product, and returns the statements that store it.
-    pub(super) fn produce(&mut self, at: LaneId, row: Place) -> Vec<String> {
-        let node = &self.lanes[at];
+    /// Works out a product whose first row is at `first`, and returns the statements that store it.
+    pub(super) fn produce(&mut self, at: LaneId, first: Place) -> Vec<String> {
+        let (node, row) = (&self.lanes[at], (first.0, first.1 + self.row));
         let value = match node.op {
             LaneOp::Total(fold, _) => {
-                self.add_to_total(at, fold, row);
+                self.add_to_total(at, fold, first);
                 return vec![];
             }
             LaneOp::Write(_) if node.args.len() > 1 => return self.interleave(at, row),

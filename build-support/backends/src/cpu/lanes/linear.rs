@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{DriverStage, LaneId, LaneNode, LaneOp, LaneType, Lanes, Simd};
-use freia_graph::Border;
 use freia_graph::range::Range;
 
 #[derive(Clone, Copy)]
@@ -91,49 +90,16 @@ impl Lanes {
         self.add(LaneOp::Simd(op), &pair.map(|term| term.node), ty)
     }
 
-    /// If `second` is the tap after `first` in its row: their line, the offset of `first`, and their border.
-    pub fn neighbours(
-        &self,
-        first: LaneId,
-        second: LaneId,
-    ) -> Option<(LaneId, (i32, i32), Border)> {
-        let place = |at: LaneId| match self[at].op {
-            // The pixel's own place has no border.
-            LaneOp::Tap { dx, dy, pad } => Some((
-                self[at].args[0],
-                (dx, dy),
-                ((dx, dy) != (0, 0)).then_some(pad),
-            )),
-            _ => None,
-        };
-        let ((line, (dx, dy), own), (other, next, its)) = (place(first)?, place(second)?);
-        let pad = own.or(its).filter(|&pad| its.is_none_or(|it| it == pad))?;
-        ((line, (dx + 1, dy)) == (other, next)).then_some((line, (dx, dy), pad))
-    }
-
     /// Returns the dot products, and the terms that found no partner.
     fn pair_bytes(&mut self, terms: Vec<Term>) -> (Vec<LaneId>, Vec<Term>) {
         let is_small = |it: &Term| self[it.node].ty == LaneType::U8 && it.weight.abs() < 128;
         let (mut bytes, mut rest): (Vec<Term>, Vec<Term>) = terms.into_iter().partition(is_small);
-        let (mut dots, mut single) = (vec![], vec![]);
+        let mut dots = vec![];
         while !bytes.is_empty() {
             let first = bytes.remove(0);
             let fits = |&second: &Term| Term::total(&[first, second]).within(LaneType::I16.range());
-            match bytes
-                .iter()
-                .position(|it| fits(it) && self.neighbours(first.node, it.node).is_some())
-            {
+            match bytes.iter().position(fits) {
                 Some(at) => dots.push(self.dot([first, bytes.remove(at)], LaneType::I16)),
-                None => single.push(first),
-            }
-        }
-        // In a row, a tap is cheaper alone than with a partner that is not its neighbour.
-        let has_neighbours = !dots.is_empty();
-        while !single.is_empty() {
-            let first = single.remove(0);
-            let fits = |&second: &Term| Term::total(&[first, second]).within(LaneType::I16.range());
-            match single.iter().position(fits).filter(|_| !has_neighbours) {
-                Some(at) => dots.push(self.dot([first, single.remove(at)], LaneType::I16)),
                 None if first.weight.abs() == 1 => rest.push(first),
                 None => dots.push(self.dot([first, Term { weight: 0, ..first }], LaneType::I16)),
             }

@@ -6,6 +6,7 @@ mod linear;
 mod luma;
 mod network;
 mod node;
+mod row_sum;
 
 use std::collections::HashMap;
 use std::ops::Index;
@@ -14,6 +15,7 @@ pub(super) use self::extreme::{Extreme, Run};
 pub(super) use self::linear::Term;
 pub(super) use self::luma::Luma;
 pub(super) use self::node::*;
+pub(super) use self::row_sum::RowSum;
 use super::uniform::Uniform;
 use freia_graph::Border;
 use freia_graph::range::Range;
@@ -192,6 +194,13 @@ impl Lanes {
             ),
         };
         let resized = match self[node].op {
+            // A stage of dot products can narrow its high halves, which saves a kernel.
+            LaneOp::Stage(DriverStage::Dots(_), _)
+                if self[self[node].args[0]].ty == from && op == Simd::Narrow =>
+            {
+                let LaneNode { op, args, .. } = self[node].clone();
+                self.add(op, &args, step)
+            }
             LaneOp::Simd(Simd::Widen) if op == Simd::Narrow => self[node].args[0],
             LaneOp::Simd(Simd::Widen) if op == Simd::Widen => {
                 self.add(LaneOp::Simd(Simd::WidenUnsigned), &[node], step)

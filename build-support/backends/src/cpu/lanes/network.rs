@@ -53,6 +53,13 @@ impl Lanes {
         least.expect("the lower half can be shared")
     }
 
+    /// The median of three sorted lists of three.
+    pub fn median_of_nine(&mut self, lists: &[Vec<LaneId>]) -> LaneId {
+        let rank = |at: usize| Vec::from_iter(lists.iter().map(|list| vec![list[at]]));
+        let middle = [2, 1, 0].map(|place| vec![self.sorted(&rank(2 - place))[place]]);
+        self.sorted(&middle)[1]
+    }
+
     /// The upper of two middle values.
     pub fn median(&mut self, mut values: Vec<LaneId>) -> LaneId {
         for (low, high) in median_exchanges(values.len()) {

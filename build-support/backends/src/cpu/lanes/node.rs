@@ -1,6 +1,6 @@
 //! The types of lane, and the operations on them.
 
-use super::{Extreme, Luma};
+use super::{Extreme, Luma, RowSum};
 use crate::cpu::uniform::Uniform;
 use freia_graph::range::Range;
 use freia_graph::{Border, Combine, Depth, Int, Load, Morph};
@@ -118,12 +118,10 @@ pub enum Simd {
     MulHighUnsigned,
     Shr(u32),
     ShrUnsigned(u32),
-    /// Of 16-bit lanes, which must have room for the half that is added first.
+    /// Of 16-bit lanes. A half goes up.
     RoundingShr(u32),
     /// Of unsigned 16-bit lanes, by a splat from 0 to 15.
     ShrBy,
-    /// Of bits: a row, the same row 8 further on, and a splat from 0 to 7 that says where to start.
-    Funnel,
     /// The sum of both operands times these weights, in lanes twice as wide. For bytes the weights
     /// are signed bytes, and no sum may pass the lanes.
     Dot([i16; 2]),
@@ -266,11 +264,10 @@ pub enum DriverStage {
         /// Whether a byte can count the taps.
         has_few_taps: bool,
     },
-    /// The sum of a row or a column. Its scalars are the length and the anchor. A row doubles
-    /// the width of its lanes at most, and their differences must fit 16 bits if it widens them.
-    Box { border: Border, is_column: bool },
+    /// The sum of a rectangle. Its scalars are the width, the height and the anchor.
+    Box(Border),
     /// A weighted sum of bytes in 16-bit lanes, or of 16-bit lanes in 32. If those become no wider,
-    /// they get its high half, which bytes must hold. After a grid's scalars come a bias for each tap and an offset.
+    /// they get its high half, saturated. After a grid's scalars come a bias for each tap and an offset.
     Dots(Border),
     /// A sink: the first place of an extreme, as the total of this number.
     Locate(Fold, usize),
@@ -294,6 +291,7 @@ pub enum LaneOp {
         pad: Border,
     },
     Extreme(Extreme),
+    RowSum(RowSum),
     Simd(Simd),
     Luma(Luma),
     /// The entries of the pass's table of this number: bytes for bytes, or any for 32-bit lanes.
@@ -343,7 +341,7 @@ impl LaneNode {
         use LaneOp::*;
         matches!(
             self.op,
-            Tap { .. } | Extreme(_) | Unpack | Channel(_) | Stage(..) | Column(..)
+            Tap { .. } | Extreme(_) | RowSum(_) | Unpack | Channel(_) | Stage(..) | Column(..)
         )
     }
 
@@ -351,6 +349,10 @@ impl LaneNode {
     pub fn offsets(&self) -> (Vec<(i32, i32)>, Border) {
         match &self.op {
             &LaneOp::Tap { dx, dy, pad } => (vec![(dx, dy)], pad),
+            LaneOp::RowSum(sum) => (
+                sum.taps().iter().map(|&(dx, _)| (dx, sum.dy)).collect(),
+                sum.pad,
+            ),
             LaneOp::Extreme(extreme) => (extreme.taps.clone(), extreme.pad),
             _ => (vec![(0, 0)], Border::Replicate),
         }

@@ -93,20 +93,32 @@ impl PassLowering<'_> {
         Some(self.lanes.resize(mean, LaneType::I16))
     }
 
+    /// The high 16 bits of `id`, if it is a product of unsigned 16-bit factors.
+    fn high_half_of_product(&mut self, id: Id) -> Option<LaneId> {
+        let (node, unsigned) = (&self.graph[id], Range::of(Depth::U16.int()));
+        let fits = node.op == Op::Map(Prim::Mul)
+            && node.args.iter().all(|&it| self.ranges[it].within(unsigned));
+        fits.then_some(())?;
+        let [left, right] = [0, 1].map(|at| self.pixels(node.args[at], LaneType::I16));
+        Some(self.lanes.apply(Simd::MulHighUnsigned, left, right))
+    }
+
     /// A 32-bit sum without its low `count` bits, if narrower lanes have a short way to that.
     pub(super) fn shifted_sum(&mut self, id: Id, count: u32) -> Option<LaneId> {
         if self.depth(id) != Depth::I32 || self.uses[&id] > 1 || !self.nodes.contains(&id) {
             return None;
+        }
+        if let Some(high) = self.high_half_of_product(id).filter(|_| count == 16) {
+            return Some(high);
         }
         let linear = self.linear(id);
         let terms = self.terms(&linear);
         if let Some(mean) = self.mean_of_bytes(terms.clone(), linear.offset, count) {
             return Some(mean);
         }
-        let (half, signed) = ((1 << count) >> 1, LaneType::I16.range());
-        if linear.offset == half
-            && (1..15).contains(&count)
-            && self.ranges[id].within(Range::new(signed.low + half, signed.high))
+        let half = (1 << count) >> 1;
+        let before = self.ranges[id].corners(Range::exactly(half), |sum, half| sum - half);
+        if linear.offset == half && (1..15).contains(&count) && before.within(LaneType::I16.range())
         {
             let sum = self.lanes.sum(terms, LaneType::I16);
             return Some(self.lanes.unary(Simd::RoundingShr(count), sum));

@@ -264,17 +264,25 @@ impl PassLowering<'_> {
         let ty = self.ordered_type(id);
         let (pixels, bounds) = (self.pixels(id, ty), ty.range());
         let up_to = |high| Range::new(i32::MIN.into(), high);
-        if ty == LaneType::U8 {
-            let reaches = self.lanes.with(Simd::Ge, pixels, level.clamp(bounds));
-            let reachable = level.test(up_to(bounds.high), -1, 0);
-            self.lanes.with(Simd::And, reaches, reachable)
-        } else {
+        if ty != LaneType::U8 {
             let exceeds = self
                 .lanes
                 .with(Simd::Gt, pixels, level.plus(-1).clamp(bounds));
-            let always = level.test(up_to(bounds.low), -1, 0);
-            self.lanes.with(Simd::Or, exceeds, always)
+            return match self.ranges[id].low > bounds.low {
+                true => exceeds,
+                false => self
+                    .lanes
+                    .with(Simd::Or, exceeds, level.test(up_to(bounds.low), -1, 0)),
+            };
         }
+        let wanted = level.clamp(bounds);
+        if level.range.high <= bounds.high {
+            return self.lanes.with(Simd::Ge, pixels, wanted);
+        }
+        // No pixel reaches a level beyond the bytes, as each is first cut to less.
+        let most = wanted.minus(&level.excess(bounds).clamp(Range::new(0, 1)));
+        let cut = self.lanes.with(Simd::Min, pixels, most);
+        self.lanes.with(Simd::Eq, cut, wanted)
     }
 
     fn between(&mut self, id: Id, low: &Uniform, high: &Uniform) -> TwoValued {
@@ -283,11 +291,16 @@ impl PassLowering<'_> {
         if both_matter && ty == LaneType::U8 && !self.hoistable.contains_key(&id) {
             let low = low.clamp(Range::new(0, 256));
             let span = high.clamp(Range::new(-1, 255)).minus(&low);
-            let (pixels, is_possible) = (self.pixels(id, ty), span.test(BYTE, -1, 0));
+            let (pixels, is_empty) = (self.pixels(id, ty), span.test(BYTE, 0, 1));
             let rise = self.lanes.with(Simd::Sub, pixels, low);
-            let span = self.lanes.splat(ty, span);
-            let is_inside = self.lanes.apply(Simd::Ge, span, rise);
-            return TwoValued::of(self.lanes.with(Simd::And, is_inside, is_possible));
+            // An empty range has a span of 255, and asks for an excess that no pixel then has.
+            let span = self.lanes.splat(ty, span.clamp(Range::new(-1, 255)));
+            return TwoValued::of(if is_empty.constant() == Some(0) {
+                self.lanes.apply(Simd::Ge, span, rise)
+            } else {
+                let excess = self.lanes.apply(Simd::SubSat, rise, span);
+                self.lanes.with(Simd::Eq, excess, is_empty)
+            });
         }
         let (reaches, exceeds) = (self.at_least(id, low), self.at_least(id, &high.plus(1)));
         self.logic(reaches, exceeds, |reaches, exceeds| reaches & !exceeds)

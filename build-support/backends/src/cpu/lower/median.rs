@@ -5,7 +5,7 @@ use super::mask::TwoValued;
 use super::sum::{SumStage, Summand, stages};
 use super::{Held, PassLowering};
 use freia_graph::range::Range;
-use freia_graph::{Border, Combine, Depth, Grid, Id, Taps, Window};
+use freia_graph::{Border, Combine, Depth, Grid, Id, Tap, Taps, Window};
 
 /// The network grows faster than the taps, and soon outgrows the registers.
 const MOST_SORTED: usize = 25;
@@ -22,7 +22,7 @@ impl PassLowering<'_> {
         let is_inside = !matches!(window.border, Border::Skip | Border::Constant(_));
         (window.combine == Combine::Median && is_inside).then_some(())?;
         let Some(mut grid) = self.graph.constant_grid(&self.graph[id].args) else {
-            return self.run_time_box(id, window.border);
+            return self.run_time_box(id);
         };
         grid.weights
             .iter_mut()
@@ -39,12 +39,11 @@ impl PassLowering<'_> {
     ) -> TwoValued {
         let count = |stage: &SumStage| match stage {
             SumStage::Taps(taps) => Some(taps.len() as i128),
-            SumStage::Box(_, [length, _]) => length.constant(),
+            SumStage::Box(_) => None,
         };
-        let is_row_box = |stage: &SumStage| matches!(stage, SumStage::Box(false, _));
         let taps: Option<i128> = stages.iter().map(count).product();
         let wins_ties = i128::from(plane.on > plane.off);
-        let mask = if let Some(taps @ ..=255) = taps.filter(|_| !stages.iter().any(is_row_box)) {
+        let mask = if let Some(taps @ ..=255) = taps {
             let bytes = self.lanes.resize_mask(plane.mask, LaneType::U8);
             let (node, range) = (self.lanes.with(Simd::And, bytes, 1), Range::new(0, 1));
             let set = self.staged_sum(
@@ -107,6 +106,18 @@ impl PassLowering<'_> {
                     self.median_by_columns(node, &grid.expect("it is known"), border)
                 }
                 Some(taps) if taps.is_empty() => node,
+                // Rows that are made at once share the sorting of each row of taps.
+                Some(taps) if taps.len() == 9 && grid.as_ref().is_some_and(|it| it.width == 3) => {
+                    let row = |taps: &[Tap]| {
+                        let taps = taps
+                            .iter()
+                            .map(|it| vec![self.lanes.tap(node, it.dx, it.dy, border)]);
+                        let taps = Vec::from_iter(taps);
+                        self.lanes.sorted(&taps)
+                    };
+                    let rows = Vec::from_iter(taps.chunks(3).map(row));
+                    self.lanes.median_of_nine(&rows)
+                }
                 Some(taps) if taps.len() <= MOST_SORTED => {
                     let taps = taps
                         .iter()

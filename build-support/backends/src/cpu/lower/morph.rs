@@ -199,13 +199,12 @@ impl PassLowering<'_> {
     ) -> LaneId {
         let (ty, rows) = (self.lanes[node].ty, span.up + span.down + 1);
         let taps = (-span.up..=span.down).flat_map(|dy| (-left..=right).map(move |dx| (dx, dy)));
-        // One stage does it all if it has few rows, unless an image must be copied to give it margins.
-        let is_image = matches!(self.lanes[node].op, LaneOp::Source(_));
+        // One stage does it all if it has few rows.
         let is_small = rows == 1
             || if ty == LaneType::Bit {
                 rows <= MOST_ROWS_OF_BITS
             } else {
-                rows <= 3 && !is_image
+                rows <= 3
             };
         if is_small && left + right < LONGEST_RUN {
             let whole = Extreme::new(morph, taps, Border::Replicate);

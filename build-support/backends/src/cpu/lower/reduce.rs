@@ -1,7 +1,7 @@
 //! Reductions, as running totals.
 
 use super::super::lanes::{DriverStage, Fold, LaneId, LaneOp, LaneType, Simd};
-use super::PassLowering;
+use super::{Held, PassLowering};
 use crate::split::Pass;
 use freia_graph::range::Range;
 use freia_graph::{Depth, Graph, Id, Op, Reduce};
@@ -38,12 +38,15 @@ pub(in crate::cpu) fn reductions(graph: &Graph, pass: &Pass) -> Vec<Reduction> {
 }
 
 impl PassLowering<'_> {
-    /// Gathers the bits that no pixel of these planes may have. The driver watches one such total.
+    /// Gathers the bits that no pixel of these planes may have. The driver watches one such total. From here
+    /// on, they are in the narrowest lanes that hold them.
     pub(super) fn check_ranges(&mut self, speculated: &[Id]) {
         let mut strays = None;
         for &id in speculated {
             let pixels = self.pixels(id, LaneType::I16);
             let own = self.lanes.with(Simd::And, pixels, !self.ranges[id].high);
+            let narrow = self.pixels(id, LaneType::holding(self.ranges[id]));
+            self.values.insert(id, Held::Lanes(narrow));
             strays = Some(strays.map_or(own, |others| self.lanes.apply(Simd::Or, others, own)));
         }
         if let Some(strays) = strays {

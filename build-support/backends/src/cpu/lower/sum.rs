@@ -1,16 +1,16 @@
 //! Weighted sums and means: separated where they can be, in the narrowest lanes that hold them.
 
-use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, RowSource, Simd, Term};
+use super::super::lanes::{DriverStage, LaneId, LaneOp, LaneType, RowSource, RowSum, Simd, Term};
 use super::super::uniform::Uniform;
 use super::divide::SMALL_LIMIT;
 use super::window::{MOST_TAPS, SortKey};
 use super::{BYTE, PassLowering};
-use crate::shape::separate;
+use crate::shape::{gcd, separate};
 use freia_graph::range::Range;
 use freia_graph::{Border, Combine, Depth, Grid, Id, Op, Tap, Window};
 
-/// From these lengths on, a row and a column of ones are cheaper as running sums.
-const LONG_BOX: [i32; 2] = [10, 7];
+/// From this width plus height on, a box is cheaper as running sums: for pixels, and for a count of bytes.
+const LARGE_BOX: [i32; 2] = [14, 20];
 
 /// A longer row or column is as fast in the driver's loop, which takes less time to compile.
 const MOST_IN_LINE: usize = 11;
@@ -20,22 +20,15 @@ const MOST_WEIGHT: [i128; 2] = [256, i16::MAX as i128];
 
 pub(super) enum SumStage {
     Taps(Vec<Tap>),
-    /// A row or a column of ones, with its length and its anchor.
-    Box(bool, [Uniform; 2]),
+    /// A rectangle of ones, with its width, its height and its anchor.
+    Box([Uniform; 4]),
 }
 
 impl SumStage {
     fn of(grid: &Grid) -> Option<SumStage> {
-        let (taps, is_column) = (grid.taps(), grid.width == 1);
-        let (length, anchor) = (grid.width * grid.height, grid.anchor.0 + grid.anchor.1);
-        let is_box = (is_column || grid.height == 1) && grid.weights.iter().all(|&it| it == 1);
-        match is_box && length >= LONG_BOX[usize::from(is_column)] {
-            true => Some(SumStage::Box(
-                is_column,
-                [length, anchor].map(|it| i128::from(it).into()),
-            )),
-            false => (taps.len() <= MOST_TAPS).then_some(SumStage::Taps(taps)),
-        }
+        Some(grid.taps())
+            .filter(|it| it.len() <= MOST_TAPS)
+            .map(SumStage::Taps)
     }
 
     /// The sums of taps in this range.
@@ -44,9 +37,11 @@ impl SumStage {
             SumStage::Taps(taps) => {
                 range.weighted_sum(&Vec::from_iter(taps.iter().map(|it| it.weight)))
             }
-            SumStage::Box(_, [length, _]) => {
-                let allowed = Range::new(1, Grid::LONGEST_SIDE.into());
-                range.corners(length.range.clamp(allowed), |tap, count| tap * count)
+            SumStage::Box([width, height, ..]) => {
+                [width, height].iter().fold(range, |range, side| {
+                    let allowed = Range::new(1, Grid::LONGEST_SIDE.into());
+                    range.corners(side.range.clamp(allowed), |tap, count| tap * count)
+                })
             }
         }
     }
@@ -54,16 +49,21 @@ impl SumStage {
 
 /// One stage or two, unless one has too many taps. The taps have this range.
 pub(super) fn stages(grid: &Grid, taps: Range) -> Option<Vec<SumStage>> {
-    let Some(mut both) = separate(grid).filter(|both| both.iter().all(|it| it.taps().len() > 1))
+    let is_box = grid.weights.iter().all(|&it| it == 1);
+    if is_box && grid.width + grid.height >= LARGE_BOX[usize::from(taps.high == 1)] {
+        let shape = [grid.width, grid.height, grid.anchor.0, grid.anchor.1];
+        return Some(vec![SumStage::Box(shape.map(|it| i128::from(it).into()))]);
+    }
+    let fits_halves = LaneType::holding(taps.weighted_sum(&grid.weights)) <= LaneType::I16;
+    // Rows that are made at once share the sums of a small grid's rows, which then need no line.
+    let is_small = fits_halves && grid.width.max(grid.height) <= 3;
+    let Some(mut both) =
+        separate(grid).filter(|both| !is_small && both.iter().all(|it| it.taps().len() > 1))
     else {
         return Some(vec![SumStage::of(grid)?]);
     };
-    // Dot products take neighbours in a row as they lie in memory. That saves most on the stage that
-    // widens last, or else on a running sum.
-    let is_box = grid.weights.iter().all(|&it| it == 1);
-    if taps.within(BYTE)
-        && (is_box || LaneType::holding(taps.weighted_sum(&grid.weights)) <= LaneType::I16)
-    {
+    // Dot products take neighbours in a row as they lie in memory, which saves most on the stage that widens last.
+    if taps.within(BYTE) && fits_halves {
         both.reverse();
     }
     // The first stage takes negative weights at no cost, if it is of bytes.
@@ -99,43 +99,85 @@ impl PassLowering<'_> {
         (signed, 0x8000)
     }
 
+    /// One row of a grid, in a sum of 16 bits or fewer. Its weights have no common factor in
+    /// the lanes, so that rows which differ only by one make the same.
+    fn row_term(&mut self, it: Summand, taps: &[Tap], ty: LaneType) -> Term {
+        let (first, last) = (taps[0], taps[taps.len() - 1]);
+        let factor = taps.iter().map(|tap| tap.weight).fold(0, gcd) * last.weight.signum();
+        let taps = Vec::from_iter(taps.iter().map(|&tap| Tap {
+            weight: tap.weight / factor,
+            ..tap
+        }));
+        let widens = (self.lanes[it.node].ty, ty) == (LaneType::U8, LaneType::I16);
+        let node = if widens && taps.iter().all(|tap| tap.weight.abs() < 128) {
+            let weight = |dx| {
+                taps.iter()
+                    .find(|tap| tap.dx == dx)
+                    .map_or(0, |tap| tap.weight as i32)
+            };
+            let weights = (first.dx..=last.dx).map(weight).collect();
+            let sum = RowSum {
+                dx: first.dx,
+                dy: first.dy,
+                step: 1,
+                weights,
+                pad: it.border,
+            };
+            self.lanes.add(LaneOp::RowSum(sum), &[it.node], ty)
+        } else {
+            let terms = self.tap_terms(it, &taps);
+            self.lanes.sum(terms, ty)
+        };
+        Term {
+            node,
+            range: ty.range(),
+            weight: factor,
+        }
+    }
+
+    fn tap_terms(&mut self, it: Summand, taps: &[Tap]) -> Vec<Term> {
+        let term = |&Tap { dx, dy, weight }: &Tap| Term {
+            node: self.lanes.tap(it.node, dx, dy, it.border),
+            range: it.range,
+            weight,
+        };
+        taps.iter().map(term).collect()
+    }
+
     /// Wraps to lanes of type `ty`.
     fn weighted_sum(&mut self, it: Summand, taps: &[Tap], ty: LaneType) -> LaneId {
-        let (
-            Summand {
-                node,
-                range,
-                border,
-            },
-            bias,
-        ) = match ty {
+        let (it, bias) = match ty {
             LaneType::I32 => self.signed(it),
             _ => (it, 0),
         };
-        let term = |&Tap { dx, dy, weight }: &Tap| Term {
-            node: self.lanes.tap(node, dx, dy, border),
-            range,
-            weight,
+        let terms = |row: &[Tap]| match row.len() > 1 && ty <= LaneType::I16 {
+            true => vec![self.row_term(it, row, ty)],
+            false => self.tap_terms(it, row),
         };
-        let terms = taps.iter().map(term).collect();
+        let terms = taps.chunk_by(|a, b| a.dy == b.dy).flat_map(terms).collect();
         let sum = self.lanes.sum(terms, ty);
         let total: i128 = taps.iter().map(|tap| tap.weight).sum();
         self.lanes.with(Simd::Add, sum, bias * total)
     }
 
-    fn box_sum(&mut self, it: Summand, is_column: bool, shape: &[Uniform], ty: LaneType) -> LaneId {
-        let has_small_changes = it.range.high - it.range.low <= i16::MAX.into();
-        let from = match LaneType::ordering(it.range).max(self.lanes[it.node].ty) {
-            from if is_column => from,
-            LaneType::U8 if ty == LaneType::I16 => LaneType::U8,
-            from if has_small_changes => from.max(LaneType::I16),
-            _ => ty,
-        };
+    fn box_sum(&mut self, it: Summand, shape: &[Uniform; 4], ty: LaneType) -> LaneId {
+        let (stage, inner) = (DriverStage::Box(it.border), self.lanes[it.node].clone());
+        // A column of the sums of rows of bytes, which cannot have wrapped, is one box.
+        if let LaneOp::Stage(own, row) = &inner.op
+            && *own == stage
+            && self.lanes[inner.args[0]].ty == LaneType::U8
+            && [&row[1], &shape[0]]
+                .iter()
+                .all(|side| side.constant() == Some(1))
+            && !matches!(it.border, Border::Constant(value) if value != 0)
+        {
+            let both = [&row[0], &shape[1], &row[2], &shape[3]].map(Uniform::clone);
+            return self
+                .lanes
+                .add(LaneOp::Stage(stage, both.into()), &inner.args, ty);
+        }
+        let from = LaneType::ordering(it.range).max(inner.ty);
         let node = self.lanes.convert(it.node, it.range, from.min(ty));
-        let stage = DriverStage::Box {
-            border: it.border,
-            is_column,
-        };
         self.lanes
             .add(LaneOp::Stage(stage, shape.into()), &[node], ty)
     }
@@ -156,7 +198,7 @@ impl PassLowering<'_> {
             };
             it.node = match stage {
                 SumStage::Taps(taps) => self.weighted_sum(it, taps, own),
-                SumStage::Box(is_column, shape) => self.box_sum(it, *is_column, shape, own),
+                SumStage::Box(shape) => self.box_sum(it, shape, own),
             };
             it.range = range;
             // Outside the image, the next stage finds this one's sum of the constant.
@@ -168,28 +210,17 @@ impl PassLowering<'_> {
     }
 
     /// The stages of a window whose table is all ones, and whose shape is known only at run time.
-    pub(super) fn run_time_box(&self, id: Id, border: Border) -> Option<Vec<SumStage>> {
+    pub(super) fn run_time_box(&self, id: Id) -> Option<Vec<SumStage>> {
         let args = &self.graph[id].args;
-        let is_long = |axis: &usize| self.ranges[args[2 + axis]].constant() != Some(1);
-        let line =
-            |axis: usize| SumStage::Box(axis == 1, [2, 4].map(|at| self.scalar(args[at + axis])));
-        let axes = if self.ranges[args[0]].within(BYTE) {
-            [0, 1]
-        } else {
-            [1, 0]
-        };
-        let lines = Vec::from_iter(axes.into_iter().filter(is_long).map(line));
-        // What a second stage finds outside the image must be a constant.
-        let most = 1 + usize::from(!matches!(border, Border::Constant(value) if value != 0));
-        (self.ranges[args[1]].constant() == Some(1) && (1..=most).contains(&lines.len()))
-            .then_some(lines)
+        let shape = || [2, 3, 4, 5].map(|at| self.scalar(args[at]));
+        (self.ranges[args[1]].constant() == Some(1)).then(|| vec![SumStage::Box(shape())])
     }
 
-    fn sum_stages(&self, id: Id, border: Border) -> Option<Vec<SumStage>> {
+    fn sum_stages(&self, id: Id) -> Option<Vec<SumStage>> {
         let args = &self.graph[id].args;
         match self.graph.constant_grid(args) {
             Some(grid) => stages(&grid, self.ranges[args[0]]),
-            None => self.run_time_box(id, border),
+            None => self.run_time_box(id),
         }
     }
 
@@ -209,13 +240,13 @@ impl PassLowering<'_> {
     }
 
     /// The sum in lanes of type `ty` by the driver's dot products, if that is the best way. With
-    /// `high_half`, they add that offset and give the high half in those lanes.
+    /// `high_half`, they add that offset and give the high half.
     fn dots(
         &mut self,
         window: Window,
         id: Id,
         ty: LaneType,
-        high_half: Option<(i128, LaneType)>,
+        high_half: Option<i128>,
     ) -> Option<LaneId> {
         let (args, it) = (&self.graph[id].args, self.summand(window, id, ty));
         let grid = self.graph.constant_grid(args);
@@ -227,8 +258,8 @@ impl PassLowering<'_> {
             MOST_IN_LINE
         };
         let is_long_line = grid.as_ref().is_some_and(|it| it.width.min(it.height) == 1)
-            && matches!(self.sum_stages(id, it.border).as_deref(), Some([SumStage::Taps(taps)]) if taps.len() > most);
-        let has_stages = self.sum_stages(id, it.border).is_some();
+            && matches!(self.sum_stages(id).as_deref(), Some([SumStage::Taps(taps)]) if taps.len() > most);
+        let has_stages = self.sum_stages(id).is_some();
         let from = if (self.lanes[it.node].ty, ty) == (LaneType::U8, LaneType::I16) {
             LaneType::U8
         } else {
@@ -245,13 +276,12 @@ impl PassLowering<'_> {
             _ => (Summand { node, ..it }, 0),
         };
         let mut scalars = self.grid_scalars(id);
-        scalars.extend([bias, high_half.map_or(0, |it| it.0)].map(Uniform::from));
-        let whole = if from == LaneType::U8 {
+        scalars.extend([bias, high_half.unwrap_or(0)].map(Uniform::from));
+        let to = if from == LaneType::U8 || high_half.is_some() {
             LaneType::I16
         } else {
             LaneType::I32
         };
-        let to = high_half.map_or(whole, |it| it.1);
         let sum = self.lanes.add(
             LaneOp::Stage(DriverStage::Dots(it.border), scalars),
             &[it.node],
@@ -260,7 +290,7 @@ impl PassLowering<'_> {
         Some(self.lanes.convert(sum, to.range(), ty.min(to)))
     }
 
-    /// The high 16 bits of `id` plus an offset, in lanes that hold them, if it is a sum of 32 that the
+    /// The high 16 bits of `id` plus an offset, if it is a sum of 32 that the
     /// driver can halve so.
     pub(super) fn high_half_of_sum(&mut self, id: Id, offset: i128) -> Option<LaneId> {
         let Op::Window(window) = self.graph[id].op else {
@@ -269,15 +299,7 @@ impl PassLowering<'_> {
         let is_private = self.nodes.contains(&id) && self.uses[&id] == 1;
         (window.combine == Combine::Sum && self.depth(id) == Depth::I32 && is_private)
             .then_some(())?;
-        let high =
-            self.ranges[id].corners(Range::exactly(offset), |sum, offset| (sum + offset) >> 16);
-        let ty = if high.within(BYTE) {
-            LaneType::U8
-        } else {
-            LaneType::I16
-        };
-        let high = self.dots(window, id, LaneType::I32, Some((offset, ty)))?;
-        Some(self.lanes.resize(high, LaneType::I16))
+        self.dots(window, id, LaneType::I32, Some(offset))
     }
 
     pub(super) fn sum(&mut self, window: Window, id: Id) -> LaneId {
@@ -285,7 +307,7 @@ impl PassLowering<'_> {
         if let Some(sum) = self.dots(window, id, ty, None) {
             return sum;
         }
-        if let Some(stages) = self.sum_stages(id, window.border) {
+        if let Some(stages) = self.sum_stages(id) {
             let summand = self.summand(window, id, ty);
             return self.staged_sum(summand, &stages, ty);
         }
@@ -313,9 +335,8 @@ impl PassLowering<'_> {
     }
 
     pub(super) fn mean(&mut self, id: Id) -> LaneId {
-        let ty = self.depth(id).into();
         if let Some(quotient) = self.unrolled_mean(id) {
-            return self.lanes.resize(quotient, ty);
+            return quotient;
         }
         let pixels = self.pixels(self.graph[id].args[0], LaneType::I16);
         self.grid_stage(id, Combine::Mean, Border::Constant(0), pixels)
@@ -334,7 +355,7 @@ impl PassLowering<'_> {
             .max(LaneType::ordering(divisors))
             .max(LaneType::I16);
 
-        let pixels = self.pixels(args[0], self.lane_type(args[0]).min(ty));
+        let pixels = self.pixels(args[0], LaneType::holding(self.ranges[args[0]]).min(ty));
         let summand = Summand {
             node: pixels,
             range: self.ranges[args[0]].with(0),
@@ -343,10 +364,13 @@ impl PassLowering<'_> {
         let sum = self.staged_sum(summand, &stages, ty);
         let total: i128 = grid.weights.iter().sum();
         let inner = self.by_constant(sum, range, if total == 0 { 1 } else { total });
-        let inner = self.lanes.resize(inner, LaneType::I16);
+        let to = LaneType::ordering(self.ranges[id]);
+        let inner = self.lanes.resize(inner, to);
 
         let weights = RowSource::Weights(self.grid_scalars(id));
-        let divisors = self.lanes.add(LaneOp::Source(weights), &[], ty);
+        let divisors = self
+            .lanes
+            .add(LaneOp::Source(weights), &[], LaneType::ordering(divisors));
         let sum = self.lanes.convert(sum, range, LaneType::I32);
         let divisors = self.lanes.resize(divisors, LaneType::I32);
         let op = if greatest < SMALL_LIMIT {
@@ -355,12 +379,12 @@ impl PassLowering<'_> {
             Simd::DivLarge
         };
         let near_border = self.lanes.apply(op, sum, divisors);
-        let near_border = self.lanes.resize(near_border, LaneType::I16);
+        let near_border = self.lanes.resize(near_border, to);
         let reach = |side: i32, anchor: i32| anchor.max(side - 1 - anchor) as usize;
         let near = LaneOp::NearBorder {
             columns: reach(grid.width, grid.anchor.0),
             rows: reach(grid.height, grid.anchor.1),
         };
-        Some(self.lanes.add(near, &[near_border, inner], LaneType::I16))
+        Some(self.lanes.add(near, &[near_border, inner], to))
     }
 }

@@ -147,16 +147,16 @@ impl LaneInterpreter<'_> {
                 self.plane(|_, _| value)
             }
             LaneOp::Stage(
-                stage @ (DriverStage::Box { border, .. } | DriverStage::Dots(border)),
+                stage @ (DriverStage::Box(border) | DriverStage::Dots(border)),
                 ref scalars,
             ) => {
                 let k = Vec::from_iter(scalars.iter().map(|it| i128::from(self.uniform(it))));
-                let ones = || vec![1; k[0] as usize];
                 let (grid, bias, offset) = match stage {
-                    DriverStage::Box {
-                        is_column: true, ..
-                    } => (Grid::new(ones(), [1, k[0], 0, k[1]]), 0, 0),
-                    DriverStage::Box { .. } => (Grid::new(ones(), [k[0], 1, k[1], 0]), 0, 0),
+                    DriverStage::Box(_) => (
+                        Grid::new(vec![1; (k[0] * k[1]) as usize], [k[0], k[1], k[2], k[3]]),
+                        0,
+                        0,
+                    ),
                     _ => (
                         Grid::new(self.tables[k[4] as usize].into(), [k[0], k[1], k[2], k[3]]),
                         k[5],
@@ -171,7 +171,10 @@ impl LaneInterpreter<'_> {
                         (from.int().convert(tap.into()) + bias) * it.weight
                     };
                     let sum = taps.iter().map(term).sum::<i128>() + offset;
-                    wrap((sum >> (16 * u8::from(is_high))) as i64)
+                    match is_high {
+                        true => apply(Simd::Narrow, node.ty, i64::from(sum as i32 >> 16), 0),
+                        false => wrap(sum as i64),
+                    }
                 })
             }
             // A mean is saturated to its own depth.
@@ -202,6 +205,12 @@ impl LaneInterpreter<'_> {
                     |&(dx, dy): &(i32, i32)| wrap(self.tap(args[0], x + dx, y + dy, extreme.pad));
                 let best = |a, b| apply(node.ty.extreme(extreme.morph), node.ty, a, b);
                 extreme.taps.iter().map(tap).reduce(best).unwrap()
+            }),
+            LaneOp::RowSum(ref sum) => self.plane(|x, y| {
+                let term = |(dx, weight)| {
+                    self.tap(args[0], x + dx, y + sum.dy, sum.pad) * i64::from(weight)
+                };
+                wrap(sum.taps().into_iter().map(term).sum())
             }),
             LaneOp::Luma(luma) => self.plane(|x, y| {
                 let terms = (0..3).map(|at| args[at].at(x, y) * i64::from(luma.weights[at]));
@@ -392,7 +401,7 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::AbsDiff => (a - b).abs(),
         Simd::Abs => a.abs(),
         Simd::Average => (a + b + 1) >> 1,
-        Simd::RoundingShr(count) => i64::from((a + (1 << (count - 1))) as i16) >> count,
+        Simd::RoundingShr(count) => (a + (1 << (count - 1))) >> count,
         Simd::Min => a.min(b),
         Simd::Max => a.max(b),
         Simd::Eq => mask(a == b),
@@ -423,7 +432,7 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::FloatEq => mask(float(a) == float(b)),
         Simd::FloatMin => [b, a][usize::from(float(a) < float(b))],
         Simd::FloatMax => [b, a][usize::from(float(a) > float(b))],
-        Simd::Fma | Simd::Funnel | Simd::Select => unreachable!("it has three operands"),
+        Simd::Fma | Simd::Select => unreachable!("it has three operands"),
     }
 }
 

@@ -115,7 +115,7 @@ fn check(graph: &Graph, random: &mut Random) -> [usize; 2] {
         let narrow = speculate::lower(graph, &ranges, pass, &views, &general.lanes);
         for expected in &runs {
             assert!(expected.check(pass, &views, &general));
-            if let Some((_, narrow)) = &narrow {
+            for (_, narrow) in &narrow {
                 outcomes[usize::from(!expected.check(pass, &views, narrow))] += 1;
             }
         }

@@ -181,8 +181,12 @@ fn quotient(call: &mut Call, plane: Id, top: f64, divisor: Id) -> Id {
     let factor = call.plane(Depth::I32, Op::Lookup, &[divisor, table]);
     let wide = call.widened(plane, Depth::I32);
     let product = call.map(Prim::Mul, &[wide, factor]);
-    let raised = call.with(Prim::Add, product, 2048);
-    call.with(Prim::Shr, raised, 12)
+    // Rounding in 16 bits takes half as many instructions.
+    let halves = call.with(Prim::Shr, product, 11);
+    let halves = call.saturated(halves, Depth::I16);
+    let raised = call.weighted(&[(halves, 1)], 1);
+    let rounded = call.with(Prim::Shr, raised, 1);
+    call.saturated(rounded, Depth::I16)
 }
 
 fn to_hsv(call: &mut Call, [blue, green, red]: [Id; 3], range: i128) -> [Id; 3] {
@@ -193,22 +197,27 @@ fn to_hsv(call: &mut Call, [blue, green, red]: [Id; 3], range: i128) -> [Id; 3] 
     let spread = call.map(Prim::SubSat, &[value, least]);
     let saturation = quotient(call, spread, 255.0, value);
 
-    // The greatest channel says which two are subtracted, and how many sixths of a turn are added.
+    // The greatest channel says which two are subtracted, and whether one or two thirds of a turn are added.
     let [is_red, is_green] = [red, green].map(|it| call.map(Prim::Eq, &[value, it]));
-    let sixths = [0, 2, 4].map(|it| call.int(it));
-    let choices = [[green, blue, red], [blue, red, green], sixths];
-    let [next, last, sixths] = choices.map(|[if_red, if_green, if_blue]| {
+    let none = call.int(0);
+    let choices = [
+        [green, blue, red],
+        [blue, red, green],
+        [none, spread, spread],
+        [none, none, spread],
+    ];
+    let [next, last, first_third, second_third] = choices.map(|[if_red, if_green, if_blue]| {
         let otherwise = call.select(Depth::U8, is_green, if_green, if_blue);
         call.select(Depth::U8, is_red, if_red, otherwise)
     });
-    let factors = [spread, sixths].map(|it| call.widened(it, Depth::I16));
-    let (start, within) = (call.map(Prim::Mul, &factors), difference(call, next, last));
-    let turn = call.map(Prim::Add, &[within, start]);
+    let turn = call.weighted(
+        &[(next, 1), (last, -1), (first_third, 2), (second_third, 2)],
+        0,
+    );
     let hue = quotient(call, turn, range as f64 / 6.0, spread);
-    let (hue, zero) = (call.saturated(hue, Depth::I16), call.int(0));
-    let is_negative = call.map(Prim::Gt, &[zero, hue]);
-    let wrapped = call.with(Prim::Add, hue, range);
-    let hue = call.select(Depth::I16, is_negative, wrapped, hue);
+    let sign = call.with(Prim::Shr, hue, 15);
+    let whole_turn = call.with(Prim::And, sign, range);
+    let hue = call.map(Prim::Add, &[hue, whole_turn]);
     [hue, saturation, value].map(|it| call.saturated(it, Depth::U8))
 }
 

@@ -1,6 +1,6 @@
 //! Gaussian, box and median filters.
 
-use freia_graph::{Arith, Border, Combine, Depth, Id, Int, Op, Prim, Real};
+use freia_graph::{Arith, Border, Combine, Depth, Id, Int, Prim, Real};
 
 use super::CvDepth;
 use super::call::{BYTES, Call, Declined, Expanded, supports, throws_unless};
@@ -10,8 +10,9 @@ use super::planes::Grid;
 const REFLECT_101: i64 = 4;
 const LONGEST: i64 = freia_graph::Grid::LONGEST_SIDE as i64;
 
-/// OpenCV's median takes the same time at any size, and beyond this one is the faster.
-const LARGEST_MEDIAN: i64 = 13;
+/// A median's window is a table with an entry for each tap, and so is a box's up to this side.
+const LARGEST_MEDIAN: i64 = 31;
+const LARGEST_LISTED_BOX: i128 = 15;
 
 /// From the edge to the centre, for sizes 1 to 9 without a sigma.
 const FIXED_GAUSSIANS: [&[i128]; 5] = [
@@ -92,20 +93,35 @@ fn separated(
     call.window(sums, Combine::Sum, second, border, to)
 }
 
-/// The same for a row and a column, each with the bits that it adds. The order does not change the result.
-/// Vectors widen fastest along a row, so that goes to the last stage that widens.
+/// One grid for a known row and column, which leaves it to the target how to add it up.
+fn product(call: &mut Call, [row, column]: [Grid; 2]) -> Grid {
+    let graph = &call.recording.graph;
+    let known = |id: &Id| graph.as_constant(*id).expect("the line is known");
+    let [across, down] =
+        [row, column].map(|it| Vec::from_iter(graph[it[0]].args.iter().map(known)));
+    let weights = Vec::from_iter(down.iter().flat_map(|y| across.iter().map(move |x| x * y)));
+    [
+        call.constant_table(Depth::I32, &weights),
+        row[1],
+        column[2],
+        row[3],
+        column[4],
+    ]
+}
+
+/// The sums by a row and a column, each with the bits that it adds. Those that pass 16 bits go along the row last,
+/// where vectors widen fastest.
 fn fixed_point_sums(
     call: &mut Call,
     plane: Id,
     [row, column]: [(Grid, u32); 2],
     border: Border,
 ) -> Id {
-    let lines = if row.1 + column.1 <= 8 {
-        [row.0, column.0]
-    } else {
-        [column.0, row.0]
-    };
-    separated(call, plane, lines, border, Depth::I32)
+    if row.1 + column.1 > 8 {
+        return separated(call, plane, [column.0, row.0], border, Depth::I32);
+    }
+    let grid = product(call, [row.0, column.0]);
+    call.window(plane, Combine::Sum, grid, border, Depth::I32)
 }
 
 pub(super) fn gaussian_blur(call: &mut Call) -> Expanded {
@@ -152,7 +168,7 @@ pub(super) fn gaussian_blur(call: &mut Call) -> Expanded {
         let sum = fixed_point_sums(call, plane, [lines[0], lines[1]], border);
         let raised = call.with(Prim::Add, sum, (1 << bits) >> 1);
         let rounded = call.with(Prim::Shr, raised, bits.into());
-        Ok(call.widened(rounded, Depth::U8))
+        Ok(call.saturated(rounded, Depth::U8))
     })?;
     call.output(1, result)
 }
@@ -214,10 +230,56 @@ fn box_sum(call: &mut Call, plane: Id, shape: [Id; 4], border: Border, to: Depth
         );
         line(call, table, [shape[axis], shape[2 + axis]], axis == 1)
     });
-    separated(call, plane, lines, border, to)
+    let is_short = |side: &Id| {
+        call.recording
+            .graph
+            .as_constant(*side)
+            .is_some_and(|it| it <= LARGEST_LISTED_BOX)
+    };
+    if !shape[..2].iter().all(is_short) {
+        return separated(call, plane, lines, border, to);
+    }
+    let grid = product(call, lines);
+    call.window(plane, Combine::Sum, grid, border, to)
 }
 
-/// `sides` says where the call has the width and the height.
+/// `(plane + bias) / area`, for an area from 3 to 256 that is known only at run time. It is Robison's
+/// multiplication by a 16-bit factor, which is rounded up, or else rounded down and made up for by adding 1.
+fn by_area(call: &mut Call, plane: Id, bias: Id, area: Id) -> Id {
+    // The greatest power of two that is less than the area.
+    let power = (2..8).fold(call.int(2), |power, bits| {
+        let next = call.int(1 << bits);
+        let is_less = call.arith(Arith::Lt, next, area);
+        call.recording.graph.select(is_less, next, power)
+    });
+    let (unit, low_half) = (call.int(1 << 16), call.int(0xffff));
+    let scale = call.arith(Arith::Mul, power, unit);
+    let [down, rest] = [Arith::Div, Arith::Rem].map(|op| call.arith(op, scale, area));
+    let flags = [call.int(0), power].map(|bound| {
+        let exceeds = call.arith(Arith::Lt, bound, rest);
+        call.recording.graph.convert(Int::I32, exceeds)
+    });
+    let (is_inexact, rounds_up) = (flags[0], flags[1]);
+    let increment = call.arith(Arith::Sub, is_inexact, rounds_up);
+    let (bias, factor) = (
+        call.arith(Arith::Add, bias, increment),
+        call.arith(Arith::Add, down, rounds_up),
+    );
+    let shift = call.arith(Arith::Div, unit, power);
+    [factor, shift]
+        .into_iter()
+        .fold(call.map(Prim::Add, &[plane, bias]), |plane, factor| {
+            let (wide, factor) = (
+                call.widened(plane, Depth::I32),
+                call.arith(Arith::And, factor, low_half),
+            );
+            let product = call.map(Prim::Mul, &[wide, factor]);
+            let high = call.with(Prim::Shr, product, 16);
+            call.widened(high, Depth::U16)
+        })
+}
+
+/// It may have more than 8 bits. `sides` says where the call has the width and the height.
 pub(super) fn box_mean(
     call: &mut Call,
     plane: Id,
@@ -243,7 +305,11 @@ pub(super) fn box_mean(
         let mean = call.map(Prim::Mul, &[floats, unit]);
         return call.rounded_floats(mean, true, CvDepth::U8);
     }
-    call.require(format!("{text} <= 256 && {text} != 2"));
+    let is_known = call.recording.graph.as_constant(area).is_some();
+    call.require(format!(
+        "{text} <= 256 && {text} {}",
+        if is_known { "!= 2" } else { "> 2" }
+    ));
     // Halves go up. With an area that is a power of two, so does what is just below a half.
     let (one, less) = (call.int(1), call.offset(area, -1));
     let low_bits = call.arith(Arith::And, area, less);
@@ -254,9 +320,11 @@ pub(super) fn box_mean(
     let half = call.arith(Arith::Shr, area, one);
     let bias = call.arith(Arith::Add, half, extra);
     let sum = box_sum(call, plane, shape, border, Depth::U16);
+    if !is_known {
+        return Ok(by_area(call, sum, bias, area));
+    }
     let raised = call.map(Prim::Add, &[sum, bias]);
-    let mean = call.map(Prim::Div, &[raised, area]);
-    Ok(call.plane(Depth::U8, Op::Map(Prim::Convert), &[mean]))
+    Ok(call.map(Prim::Div, &[raised, area]))
 }
 
 /// Operand `k` is the size, and the next the anchor. `modes` are the depth and whether to normalise.
@@ -302,7 +370,8 @@ pub(super) fn box_filter(
     }
     let result = call.each(&image.planes, to, |call, _, plane| {
         if is_mean {
-            return box_mean(call, plane, shape, [At(k, 0), At(k, 1)], border);
+            let mean = box_mean(call, plane, shape, [At(k, 0), At(k, 1)], border)?;
+            return Ok(call.saturated(mean, Depth::U8));
         }
         let sum = box_sum(call, plane, shape, border, Depth::I32);
         call.rounded_fixed_point(sum, 0, to)

@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::Facts;
 use super::uses::root;
+use super::{Facts, KnownValue};
 use crate::ir::{
     Callee, Expr, ExprKind, FnId, Member, Part, Program, RecordId, Returns, StmtKind, Storage, Ty,
     VarId,
@@ -58,6 +58,8 @@ pub struct PointsTo {
     exposed: Locations,
     /// The locations that are given pointers which some other location holds too.
     copies: Locations,
+    /// The numbers other than 0 that are put in each field. `None` stands for any.
+    numbers: BTreeMap<Location, BTreeSet<Option<i128>>>,
     /// For a place its locations, and for a pointer its targets.
     of_exprs: HashMap<*const Expr, Locations>,
     pub summaries: Vec<ModRefSummary>,
@@ -182,6 +184,19 @@ impl PointsTo {
     /// Whether a location is only ever given new images, so that no other such location has the same.
     pub fn owns_its_image(&self, location: &Location) -> bool {
         !self.copies.contains(location) && !self.is_exposed(location)
+    }
+
+    /// The one number that the program gives to these fields. They may still hold 0.
+    pub fn only_number(&self, fields: &Locations) -> Option<i128> {
+        let mut all = BTreeSet::new();
+        for field in fields {
+            all.extend(
+                self.numbers
+                    .get(field)
+                    .filter(|_| !self.is_exposed(field))?,
+            );
+        }
+        all.pop_first().filter(|_| all.is_empty())?
     }
 
     /// Whether unknown code may call a function that reaches it.
@@ -315,7 +330,26 @@ impl Solver<'_, '_> {
         if !value.ty.is_scalar() {
             self.expose(holders.clone());
         }
+        if value.ty.int().is_some() && holders.iter().any(|it| !it.fields.is_empty()) {
+            self.note_number(
+                &holders,
+                self.facts.expr_value(value).and_then(KnownValue::int),
+            );
+        }
         self.store(holders, &targets);
+    }
+
+    fn note_number(&mut self, holders: &Locations, number: Option<i128>) {
+        for field in holders
+            .iter()
+            .filter(|it| !it.fields.is_empty() && number != Some(0))
+        {
+            self.found
+                .numbers
+                .entry(field.clone())
+                .or_default()
+                .insert(number);
+        }
     }
 
     fn initialise(&mut self, var: VarId) {
@@ -477,6 +511,7 @@ impl Solver<'_, '_> {
             ExprKind::Update { operands, .. } => {
                 let holders = self.written(&operands[0]);
                 self.value(&operands[1]);
+                self.note_number(&holders, None);
                 let old = self.read(holders, &operands[0].ty);
                 self.moved(old, &operands[0].ty)
             }
@@ -600,6 +635,7 @@ impl Solver<'_, '_> {
             }
             (_, Some(Role::Result(int))) => {
                 let written = self.typed(targets, &Ty::Int(int));
+                self.note_number(&written, None);
                 self.summary.writes.extend(written);
             }
             (_, Some(Role::Kernel | Role::Weights)) => {

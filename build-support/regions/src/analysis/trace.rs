@@ -40,7 +40,7 @@ pub(super) struct TraceCache {
 const DEPTH_LIMIT: usize = 32;
 
 impl KnownValue {
-    fn int(self) -> Option<i128> {
+    pub(super) fn int(self) -> Option<i128> {
         if let KnownValue::Int(value) = self {
             Some(value)
         } else {
@@ -216,7 +216,7 @@ impl Facts<'_> {
         }
     }
 
-    fn expr_value(&self, expr: &Expr) -> Option<KnownValue> {
+    pub(super) fn expr_value(&self, expr: &Expr) -> Option<KnownValue> {
         if let Some(item) = self.copied_item(expr) {
             return self.traced(item);
         }

@@ -200,6 +200,22 @@ fn values_and_depths_are_traced_through_calls_and_into_other_files() {
 }
 
 #[test]
+fn a_size_in_a_context_is_compiled_in_if_it_is_only_set_to_one_constant() {
+    let file = "struct context { int size; };
+    static void set(struct context *c, int size) { opaque(); c->size = size; }
+    void f(image a) {
+        struct context c = {0};
+        set(&c, 3);
+        while (opaque()) freia_cipo_dilate(a, a, 8, c.size);
+    }";
+    assert!(describe(&[file]).contains("dilate %0 511 3:u32"));
+    for other in ["c.size = 4;", "c.size++;", "void edit(void *); edit(&c);"] {
+        let edited = file.replace("while", &format!("if (opaque()) {{ {other} }} while"));
+        assert!(describe(&[&edited]).starts_with("f(a, c.size)"), "{other}");
+    }
+}
+
+#[test]
 fn a_kernel_that_may_be_edited_is_a_parameter() {
     let file = "void edit(int *);
     void f(image a) {

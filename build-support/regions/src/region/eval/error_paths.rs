@@ -30,7 +30,12 @@ impl BranchSite<'_> {
         };
         let reports = || {
             let mut callees = program.walk(block.parts()).filter_map(Part::callee);
-            callees.any(|callee| matches!(callee, Callee::Print { .. } | Callee::Function(_)))
+            callees.any(|callee| {
+                matches!(
+                    callee,
+                    Callee::Print { .. } | Callee::Function(_) | Callee::Heap(_)
+                )
+            })
         };
         match last {
             StmtKind::Expr(call) => diverges(self.scope, call),

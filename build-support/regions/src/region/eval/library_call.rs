@@ -275,7 +275,16 @@ impl<'e, 'a> CallBuilder<'e, 'a> {
                     it.path.require_equal(first.size(), last.size())?;
                 }
             }
-            numbers.push(role.int().map(|int| it.int(operand, int)).transpose()?);
+            let mut number = role.int().map(|int| it.int(operand, int)).transpose()?;
+            // A known size gives much faster code, and nobody calls with a size of 0 for long.
+            if let (
+                Some(size),
+                Role::Number(Int::U32) | Role::Connexity | Role::Columns | Role::Rows,
+            ) = (number, role)
+            {
+                number = Some(it.memory.live_ins.assume_setting(&mut it.path, size)?);
+            }
+            numbers.push(number);
         }
         let mut builder = CallBuilder {
             evaluator: it,

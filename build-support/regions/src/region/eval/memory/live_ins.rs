@@ -67,6 +67,40 @@ impl LiveIns {
         })
     }
 
+    /// If a number is read from a field that the program only ever sets to one constant, makes that
+    /// a guard and gives the constant.
+    pub fn assume_setting(&self, path: &mut PathState, number: Id) -> EvalResult<Id> {
+        let mut read = number;
+        while path.graph[read].op == Op::Convert {
+            read = path.graph[read].args[0];
+        }
+        let Op::Param(at) = path.graph[read].op else {
+            return Ok(number);
+        };
+        let setting = match &self.list[at] {
+            LiveIn::Int(place, _)
+                if matches!(
+                    place.path.last(),
+                    Some(Projection::Member(Member::Field(..)))
+                ) =>
+            {
+                let points_to = path.scope.facts.points_to();
+                points_to.and_then(|it| it.only_number(&self.locations(path.scope, place)))
+            }
+            _ => None,
+        };
+        let int = path.graph.int(number);
+        let Some(value) = setting.map(|it| int.convert(it)) else {
+            return Ok(number);
+        };
+        let is_set = path.graph.equals(number, value);
+        if path.implied(is_set) == Some(false) || path.is_speculative() {
+            return Ok(number);
+        }
+        path.require(is_set)?;
+        Ok(path.graph.constant(int, value))
+    }
+
     /// The depth that an image was created with. A guard has to check it.
     pub fn traced_depth(&self, image: &Place) -> Option<Depth> {
         self.traced_depths.get(&image.pointer()?).copied()

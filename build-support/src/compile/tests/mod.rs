@@ -93,6 +93,28 @@ fn the_truth_values_of_c23_are_constants_with_any_libclang() {
 }
 
 #[test]
+fn only_an_error_that_is_no_mere_warning_leaves_a_function_unread() {
+    let file = |line: &str| {
+        format!(
+            "void log_handle(long), on_error(void (*)(int));
+            int f(image a) {{ {line} freia_cipo_dilate(a, a, 8, 2); return 0; }}"
+        )
+    };
+    let lax = [
+        "log_handle(a);",
+        "on_error(log_handle);",
+        "undeclared(1);",
+        "if (opaque()) { return; } opaque();",
+    ];
+    for line in lax {
+        assert!(describe(&[&file(line)]).starts_with("f(a)"), "{line}");
+    }
+    let findings = findings_in(&Dialect::default(), &[&file("missing++;")]);
+    let (code, message, _) = findings.left_alone[0].why.reason.describe();
+    assert!(code == "unparsed" && message.contains("undeclared identifier 'missing'"));
+}
+
+#[test]
 fn parameters_are_the_free_names_each_once() {
     let file = "void f(image a, image b, int n, int unused) {
         int twice = n + n;

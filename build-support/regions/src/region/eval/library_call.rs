@@ -276,7 +276,7 @@ impl<'e, 'a> CallBuilder<'e, 'a> {
                 }
             }
             let mut number = role.int().map(|int| it.int(operand, int)).transpose()?;
-            // A known size gives much faster code, and nobody calls with a size of 0 for long.
+            // A size that is known gives much faster code. Other numbers gain little, and are often 0.
             if let (
                 Some(size),
                 Role::Number(Int::U32) | Role::Connexity | Role::Columns | Role::Rows,

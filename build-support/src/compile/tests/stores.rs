@@ -268,7 +268,7 @@ fn a_loop_that_a_goto_closes_is_a_loop() {
         &[("int before;", "freia_common_tx_image(t, 0);")],
         &[
             (FEED, "freia_common_tx_image(t, 0);"),
-            (FEED, "in = new();"),
+            (FEED, "in = freia_common_create_data(8, opaque(), 9);"),
         ],
     );
     // A second jump leads on from inside the loop to a read before it.

@@ -121,10 +121,14 @@ pub(super) fn convolution(call: &mut CallBuilder) -> EvalResult<()> {
     let sides = [call.number(3), call.number(4)];
     for side in sides {
         let graph = call.graph();
-        let mask = graph.constant(Int::U32, !(LONGEST_SIDE - 1) & 0xffff_ffff);
-        let other_bits = graph.arith(Arith::And, side, mask);
-        let is_odd_and_short = graph.equals(other_bits, 1);
-        call.require(is_odd_and_short)?;
+        let [two, too_long] = [2, LONGEST_SIDE + 1].map(|it| graph.constant(Int::U32, it));
+        let remainder = graph.arith(Arith::Rem, side, two);
+        for condition in [
+            graph.equals(remainder, 1),
+            graph.arith(Arith::Lt, side, too_long),
+        ] {
+            call.require(condition)?;
+        }
     }
     if !is_listed && call.takes_core_nodes() {
         let length = call.graph().arith(Arith::Mul, sides[0], sides[1]);

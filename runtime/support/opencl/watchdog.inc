@@ -28,15 +28,16 @@ static void rt_cl_read_file(char *text, size_t room, const char *path)
         close(file);
 }
 
-static bool rt_cl_has_our_name(long thread)
+/* Whether a thread has inherited our name, or has the one that NVIDIA's driver gives it. */
+static bool rt_cl_is_drivers_thread(long thread)
 {
     char path[64], name[32];
     snprintf(path, sizeof path, "/proc/self/task/%ld/comm", thread);
     rt_cl_read_file(name, sizeof name, path);
-    return strcmp(name, RT_CL_THREAD_NAME "\n") == 0;
+    return strcmp(name, RT_CL_THREAD_NAME "\n") == 0 || strcmp(name, "cuda-EvtHandlr\n") == 0;
 }
 
-/* Whether the first thread has ended, and all others have our name. */
+/* Whether the first thread has ended, and all others are the driver's. */
 static bool rt_cl_is_program_over(void)
 {
     DIR *tasks = opendir("/proc/self/task");
@@ -49,7 +50,7 @@ static bool rt_cl_is_program_over(void)
         return false;
     while ((task = readdir(tasks))) {
         const long thread = strtol(task->d_name, NULL, 10);
-        if (rt_cl_has_our_name(thread) && (grown = realloc(named, (count + 1) * sizeof *named)))
+        if (rt_cl_is_drivers_thread(thread) && (grown = realloc(named, (count + 1) * sizeof *named)))
             (named = grown)[count++] = thread;
     }
     closedir(tasks);
@@ -59,7 +60,7 @@ static bool rt_cl_is_program_over(void)
     snprintf(all, sizeof all, "\nThreads:\t%zu\n", count + 1);
     is_over = strstr(status, "\nState:\tZ") && strstr(status, all);
     while (is_over && count)
-        is_over = rt_cl_has_our_name(named[--count]);
+        is_over = rt_cl_is_drivers_thread(named[--count]);
     free(named);
     return is_over;
 }

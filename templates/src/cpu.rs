@@ -68,12 +68,15 @@ pub enum CpuKernel {
 impl CpuKernel {
     /// Its body for each of [`VECTOR_BYTES`], from lanes of `from` bits to those of `to`.
     pub fn render(self, from: usize, to: usize) -> [String; VECTOR_BYTES.len()] {
-        let (template, by_parity, erodes) = match self {
-            CpuKernel::BitRuns { erodes } => (source!("bit_runs.c.j2"), false, erodes),
-            CpuKernel::Box { by_parity } => (source!("boxes.c.j2"), by_parity, false),
-            CpuKernel::Dots => (source!("dots.c.j2"), false, false),
+        let (template, own) = match self {
+            CpuKernel::BitRuns { erodes } => (source!("bit_runs.c.j2"), context! { erodes }),
+            CpuKernel::Box { by_parity } => (source!("boxes.c.j2"), context! { by_parity }),
+            CpuKernel::Dots => {
+                let neon = render(source!("dots_neon.c.j2"), context! { from, to });
+                (source!("dots.c.j2"), context! { neon })
+            }
         };
-        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to, by_parity, erodes }))
+        VECTOR_BYTES.map(|bytes| render(template, context! { bytes, from, to, ..own.clone() }))
     }
 }
 

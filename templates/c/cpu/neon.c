@@ -120,8 +120,6 @@ static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
 #define v_narrow_i32(a, b) V_FROM(s16, vqmovn_high_s32(vqmovn_s32(V_AS(s32, a)), V_AS(s32, b)))
 #define v_narrow_mask vuzp1q_u8
 #define v_reorder(a, b, half) ((half) ? (b) : (a))
-#define v_zip_i32(a, b, half) ((half) ? V_BINARY(vzip2q, u32, a, b) : V_BINARY(vzip1q, u32, a, b))
-#define v_high_halves(even, odd) V_BINARY(vtrn2q, u16, even, odd)
 #define V_BYTES_0 vget_low_u8
 #define V_BYTES_1 vget_high_u8
 #define V_TIMES_BYTE(a, weight, half) vmull_u8(V_BYTES_##half(a), vdup_n_u8((weight) < 0 ? -(weight) : (weight)))
@@ -129,14 +127,8 @@ static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
     ((weight) < 0 ? vsubq_u16(sum, V_TIMES_BYTE(a, weight, half)) : vaddq_u16(sum, V_TIMES_BYTE(a, weight, half)))
 #define v_dot_u8(a, b, first, second, half) \
     V_FROM(u16, V_ADD_TIMES_BYTE(V_ADD_TIMES_BYTE(vdupq_n_u16(0), a, first, half), b, second, half))
-#define v_dot_u8_by(a, b, weights, half) \
-    v_add_i16(v_mul_i16(v_widen_u8(a, half), v_shr_i16(vtrn1q_u8(weights, weights), 8)), \
-        v_mul_i16(v_widen_u8(b, half), v_shr_i16(weights, 8)))
 #define v_dot_i16(a, b, first, second, half) \
     V_FROM(s32, vmlal_n_s16(vmull_n_s16(V_HALF_##half(s16, a), first), V_HALF_##half(s16, b), second))
-#define v_dot_neighbours(a, weights) \
-    V_FROM(s32, vpaddq_s32(vmull_s16(V_HALF_0(s16, a), V_HALF_0(s16, weights)), \
-        vmull_high_s16(V_AS(s16, a), V_AS(s16, weights))))
 #define v_sum_u8(total, a) V_FROM(u32, vpadalq_u16(V_AS(u32, total), vpaddlq_u8(a)))
 #define v_sum_i16(total, a) V_FROM(s32, vpadalq_s16(V_AS(s32, total), V_AS(s16, a)))
 #define v_sum_i32 v_add_i32

@@ -10,7 +10,7 @@ enum { FR_PLAIN_LANES = 32 };
 #define fr_plain_target
 #define P_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #elif defined(__GNUC__)
-#define fr_plain_target __attribute__((__optimize__("O2", "tree-vectorize", "unswitch-loops", "fp-contract=off")))
+#define fr_plain_target __attribute__((__optimize__("O3", "fp-contract=off")))
 #define P_INDEPENDENT _Pragma("GCC ivdep")
 #else
 #define fr_plain_target

@@ -30,6 +30,7 @@ static inline FREIA_SPARE fr_plain_target int32_t p_round_f32(int32_t bits)
 }
 
 #define p_to_f32(a) fr_bits((float)(a))
+#define p_round_to_byte(a) p_round_f32(p_max_f32(a, 0))
 #define p_truncate_f32(a) (int32_t)fr_float(a)
 #define p_add_f32(a, b) fr_bits(fr_float(a) + fr_float(b))
 #define p_sub_f32(a, b) fr_bits(fr_float(a) - fr_float(b))
@@ -59,6 +60,7 @@ static inline FREIA_SPARE __m128 fr_sse2_fma(__m128 a, __m128 b, __m128 c)
 #define V_F32 FR_ISA(as_floats)
 #define v_to_f32(a) (v_vector)V_OP(cvtepi32_ps)(a)
 #define v_round_f32(a) V_OP(cvtps_epi32)(V_F32(a))
+#define v_round_to_byte v_round_f32
 #define v_truncate_f32(a) V_OP(cvttps_epi32)(V_F32(a))
 #define v_add_f32(a, b) V_IN(f32, a, +, b)
 #define v_sub_f32(a, b) V_IN(f32, a, -, b)
@@ -74,6 +76,7 @@ static inline FREIA_SPARE __m128 fr_sse2_fma(__m128 a, __m128 b, __m128 c)
 #elif defined(FR_NEON)
 #define v_to_f32(a) V_FROM(f32, V_FLOATS(a))
 #define v_round_f32(a) V_FROM(s32, vcvtnq_s32_f32(V_AS(f32, a)))
+#define v_round_to_byte v_round_f32
 #define v_truncate_f32(a) V_FROM(s32, vcvtq_s32_f32(V_AS(f32, a)))
 #define v_add_f32(a, b) V_BINARY(vaddq, f32, a, b)
 #define v_sub_f32(a, b) V_BINARY(vsubq, f32, a, b)

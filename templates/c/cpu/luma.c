@@ -24,8 +24,7 @@
 #define fr_avx512_quads(p, channels, n) v_load((p) + 16 * channels * n - 16 * V_IS_EARLY(channels, n))
 #define fr_avx512_pick(a, channels, picks, n) \
     _mm512_permutexvar_epi8(V_PICKS(V_BYTES_64, channels, picks, 16 * V_IS_EARLY(channels, n)), a)
-#define fr_avx512_quads_in_order(a) \
-    _mm512_permutexvar_epi32((__m512i)(fr_avx512_u32){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, a)
+#define fr_avx512_quads_in_order fr_avx512_after_quarters
 
 #define v_quads FR_ISA(quads)
 /* One bit is left for the rounding, which is an average with 0. */

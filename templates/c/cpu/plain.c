@@ -122,6 +122,7 @@ static inline FREIA_SPARE fr_plain_target void p_unpack(uint8_t *mask, const cha
 #define p_log2_u8(a) (((a) > 1) + ((a) > 3) + ((a) > 7) + ((a) > 15) + ((a) > 31) + ((a) > 63) + ((a) > 127))
 #define p_mulhi_i16(a, b) ((a) * (b) >> 16)
 #define p_mulhi_u16(a, b) (int16_t)((uint32_t)(uint16_t)(a) * (uint16_t)(b) >> 16)
+#define p_rounding_mulhi_i16(a, b) ((((a) * (b) >> 14) + 1) >> 1)
 #define p_shr_i16(a, count) ((a) >> (count))
 #define p_shr_i32 p_shr_i16
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))

@@ -27,6 +27,8 @@ V_TYPES(fr_avx512, 64)
 #define fr_sse2_local_slide fr_sse2_slide
 #define fr_sse2_join_halves V_JOIN_HALVES
 #define fr_sse2_odd_halves V_ODD_HALVES
+#define fr_sse2_rounding_mulhi(a, b) \
+    v_add_i16(_mm_slli_epi16(v_mulhi_i16(a, b), 1), _mm_avg_epu16(v_shr_u16(v_mul_i16(a, b), 14), v_splat_i16(0)))
 #define fr_sse2_abs_i16(a) v_max_i16(a, v_sub_i16(v_splat_i16(0), a))
 #define fr_sse2_rounding_shr(a, count) v_sub_i16(v_shr_i16(a, (count) - 1), v_shr_i16(a, count))
 #define fr_sse2_in_order(a) (a)
@@ -91,6 +93,9 @@ static inline FREIA_SPARE __m128i fr_sse2_from_bits(uint16_t bits)
 #define fr_avx2_local_slide(low, high, bytes) _mm256_alignr_epi8(high, low, bytes)
 #define fr_avx2_join_halves(low, high) _mm256_blend_epi32(low, high, 0xaa)
 #define fr_avx2_odd_halves(a, odd) _mm256_blend_epi16(a, odd, 0xaa)
+#define fr_avx2_rounding_mulhi _mm256_mulhrs_epi16
+#define fr_avx2_before_quarters(a) _mm256_permutevar8x32_epi32(a, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7))
+#define fr_avx2_after_quarters(a) _mm256_permutevar8x32_epi32(a, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
 #define fr_avx2_abs_i16 _mm256_abs_epi16
 #define fr_avx2_rounding_shr V_ROUNDING_SHR
 #define fr_avx2_in_order(a) _mm256_permute4x64_epi64(a, 0xd8)
@@ -143,6 +148,10 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_local_slide(low, high, bytes) _mm512_alignr_epi8(high, low, bytes)
 #define fr_avx512_join_halves V_JOIN_HALVES
 #define fr_avx512_odd_halves V_ODD_HALVES
+#define fr_avx512_rounding_mulhi _mm512_mulhrs_epi16
+#define fr_avx512_before_quarters(a) \
+    _mm512_permutexvar_epi32((__m512i)(fr_avx512_u32){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, a)
+#define fr_avx512_after_quarters fr_avx512_before_quarters
 #define fr_avx512_abs_i16 _mm512_abs_epi16
 #define fr_avx512_rounding_shr V_ROUNDING_SHR
 #define fr_avx512_in_order(a) _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), a)
@@ -255,11 +264,12 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
         V_LOOK_UP(v_and(v_shr_u16(a, 4), v_splat_u8(15)), 0, 4, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 7, 7, 7, 7))
 #define v_mulhi_i16 V_OP(mulhi_epi16)
 #define v_mulhi_u16 V_OP(mulhi_epu16)
+#define v_rounding_mulhi_i16 FR_ISA(rounding_mulhi)
 #define v_shr_i16 V_OP(srai_epi16)
 #define v_shr_i32 V_OP(srai_epi32)
 #define v_shr_u16 V_OP(srli_epi16)
 #define v_rounding_shr_i16 FR_ISA(rounding_shr)
-#define V_ROUNDING_SHR(a, count) V_OP(mulhrs_epi16)(a, v_splat_i16(1 << (15 - (count))))
+#define V_ROUNDING_SHR(a, count) v_rounding_mulhi_i16(a, v_splat_i16(1 << (15 - (count))))
 #define v_shr_by(a, counts) (v_vector)((FR_ISA(u16))(a) >> (int)((counts)[0] & 15))
 #define v_scale(a, bits) \
     V_OP(cvttps_epi32)(V_OP(mul_ps)(V_OP(cvtepi32_ps)(a), FR_ISA(as_floats)(bits)))
@@ -285,6 +295,10 @@ V_DEFINE_BARRIER(fr_avx512, "+v")
 #define v_local_widen_i16(a, half) V_ZIP_##half(16, a, v_shr_i16(a, 15))
 #define V_ALONE(at) at, 128, 128, 128
 #define v_local_quarter(a, n) V_LOOK_UP_IN(a, V_ALONE(4 * n), V_ALONE(4 * n + 1), V_ALONE(4 * n + 2), V_ALONE(4 * n + 3))
+/* Bytes that are first shuffled so have their quarters in order. The second takes such quarters back. */
+#define v_before_quarters FR_ISA(before_quarters)
+#define v_narrow_quarters(a, b, c, d) \
+    FR_ISA(after_quarters)(v_local_narrow_i16(v_local_narrow_i32(a, b), v_local_narrow_i32(c, d)))
 #define v_local_widen_mask(a, half) V_ZIP_##half(8, a, a)
 #define v_local_narrow_i16 V_OP(packus_epi16)
 #define v_local_narrow_i32 V_OP(packs_epi32)

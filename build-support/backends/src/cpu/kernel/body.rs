@@ -164,6 +164,35 @@ impl KernelWriter<'_> {
         needed
     }
 
+    /// Between bytes and 32-bit lanes, wide vectors take fewer shuffles in one step than in two.
+    fn resized_twice(&mut self, op: Simd, at: LaneId) -> Option<Vec<String>> {
+        let (middle, ty) = (self.lanes[at].args[0], self.lanes[at].ty);
+        (self.shape.is_wide() && self.kernel.nodes.contains(&middle)).then_some(())?;
+        let (LaneOp::Simd(before), &[first]) =
+            (&self.lanes[middle].op, &self.lanes[middle].args[..])
+        else {
+            return None;
+        };
+        match (before, op, self.widening(middle)) {
+            (Simd::Widen, Simd::WidenUnsigned, None | Some(Widening::Zip))
+                if self.disorder.of_result(at) != 1 =>
+            {
+                let mut bytes = self.operand(first).concat();
+                if self.widening(at).is_none() && self.disorder.of_result(at) == 0 {
+                    bytes = self.define(LaneType::U8, format!("v_before_quarters({bytes})"));
+                }
+                Some(Vec::from_iter((0..4).map(|part| {
+                    self.define(ty, format!("v_local_quarter({bytes}, {part})"))
+                })))
+            }
+            (Simd::Narrow, Simd::Narrow, None) if self.disorder.of_operands(middle) == 0 => {
+                let parts = self.operand(first).join(", ");
+                Some(vec![self.define(ty, format!("v_narrow_quarters({parts})"))])
+            }
+            _ => None,
+        }
+    }
+
     fn simd(&mut self, op: Simd, at: LaneId) -> Vec<String> {
         let node = &self.lanes[at];
         let from = self.lanes[node.args[0]].ty;
@@ -174,18 +203,8 @@ impl KernelWriter<'_> {
             None => (self.disorder.of_result(at) != self.disorder.of_operands(at))
                 .then_some(Widening::Zip),
         };
-        let inner = &self.lanes[node.args[0]];
-        // One shuffle does both zips.
-        if op == Simd::WidenUnsigned
-            && inner.op == LaneOp::Simd(Simd::Widen)
-            && self.kernel.nodes.contains(&node.args[0])
-            && (self.widening(at) == Some(Widening::Zip) || self.disorder.of_result(at) == 2)
-        {
-            let bytes = self.operand(inner.args[0]).concat();
-            return Vec::from_iter(
-                (0..4)
-                    .map(|part| self.define(node.ty, format!("v_local_quarter({bytes}, {part})"))),
-            );
+        if let Some(parts) = self.resized_twice(op, at) {
+            return parts;
         }
         let name = match (op, widening) {
             (Simd::Dot(weights), Some(Widening::Parity)) => return self.dot_by_parity(at, weights),

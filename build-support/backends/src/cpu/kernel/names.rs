@@ -27,6 +27,8 @@ pub(super) fn name(op: Simd, ty: LaneType) -> String {
         Simd::Log2 => ("log2", true),
         Simd::MulHigh => ("mulhi", true),
         Simd::MulHighUnsigned => ("mulhi_u16", false),
+        Simd::RoundingMulHigh => ("rounding_mulhi", true),
+        Simd::RoundToByte => ("round_to_byte", false),
         Simd::Shr(_) => ("shr", true),
         Simd::ShrUnsigned(_) => ("shr_u16", false),
         Simd::ShrBy => ("shr_by", false),

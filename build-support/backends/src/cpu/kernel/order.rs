@@ -97,8 +97,43 @@ pub(super) struct Disorder {
     of_operands: HashMap<LaneId, u8>,
 }
 
+/// Whether a node widens, and could do so in order.
+fn has_choice(lanes: &Lanes, at: LaneId) -> bool {
+    matches!(lanes[at].op, LaneOp::Simd(op) if op.widens() && !matches!(op, Simd::Dot(_)))
+}
+
 impl Disorder {
+    /// What would be reordered to meet a value that is in order is widened in order instead.
     pub fn new(lanes: &Lanes, orders: &Orders, kernel: &RowKernel) -> Disorder {
+        let first = Disorder::with_ordered(lanes, orders, kernel, &HashSet::new());
+        let mut ordered = HashSet::new();
+        for &at in kernel
+            .nodes
+            .iter()
+            .rev()
+            .filter(|at| first.of_operands.contains_key(at))
+        {
+            let is_reordered = |arg: &LaneId| {
+                first.of_result(*arg) > first.of_operands(at) || ordered.contains(&at)
+            };
+            ordered.extend(Vec::from_iter(
+                lanes[at]
+                    .args
+                    .iter()
+                    .copied()
+                    .filter(|it| lanes[*it].ty > LaneType::U8)
+                    .filter(is_reordered),
+            ));
+        }
+        Disorder::with_ordered(lanes, orders, kernel, &ordered)
+    }
+
+    fn with_ordered(
+        lanes: &Lanes,
+        orders: &Orders,
+        kernel: &RowKernel,
+        ordered: &HashSet<LaneId>,
+    ) -> Disorder {
         let mut all = Disorder::default();
         // What a user takes as it comes.
         let mut accepted = HashSet::<LaneId>::new();
@@ -128,14 +163,13 @@ impl Disorder {
             let least = varying.map(|&arg| all.of_result(arg)).min().unwrap_or(0);
             accepted.extend(node.args.iter().filter(|_| least > 0));
             all.of_operands.insert(at, least);
+            let widens = widens && !(least == 0 && has_choice(lanes, at) && ordered.contains(&at));
             let own = (least + u8::from(widens)).saturating_sub(narrows.into());
             all.of_result.insert(at, own);
         }
         // If every user would reorder it, a value is widened in order at once.
-        all.of_result.retain(|&at, &mut own| {
-            let has_choice = matches!(lanes[at].op, LaneOp::Simd(op) if op.widens() && !matches!(op, Simd::Dot(_)));
-            !has_choice || own > 1 || accepted.contains(&at)
-        });
+        (all.of_result)
+            .retain(|&at, &mut own| !has_choice(lanes, at) || own > 1 || accepted.contains(&at));
         all
     }
 

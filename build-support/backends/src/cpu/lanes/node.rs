@@ -116,6 +116,8 @@ pub enum Simd {
     Log2,
     MulHigh,
     MulHighUnsigned,
+    /// The product without its low 15 bits, of which a half goes up. Not of two lowest values.
+    RoundingMulHigh,
     Shr(u32),
     ShrUnsigned(u32),
     /// Of 16-bit lanes. A half goes up.
@@ -141,6 +143,8 @@ pub enum Simd {
     /// Of a float that the lanes can hold, as the next is.
     Round,
     Truncate,
+    /// Of any float that is at most 255, or NaN. A negative number or NaN gives at most 0.
+    RoundToByte,
     FloatAdd,
     FloatSub,
     FloatMul,
@@ -149,7 +153,7 @@ pub enum Simd {
     Sqrt,
     FloatGt,
     FloatEq,
-    /// The second operand if the first is NaN, as for the next.
+    /// The second operand if either is NaN, as for the next.
     FloatMin,
     FloatMax,
 }
@@ -179,6 +183,7 @@ impl Simd {
             ToFloat
                 | Round
                 | Truncate
+                | RoundToByte
                 | FloatAdd
                 | FloatSub
                 | FloatMul

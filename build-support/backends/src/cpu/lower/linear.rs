@@ -128,11 +128,57 @@ impl PassLowering<'_> {
             let high = self.high_half_of_sum(*window, linear.offset)?;
             return Some(self.lanes.unary(Simd::Shr(count - 16), high));
         }
+        if let Some(sum) = self.whole_terms_apart(&terms, linear.offset, count) {
+            return Some(sum);
+        }
         let are_bytes = terms
             .iter()
             .all(|it| self.lanes[it.node].ty == LaneType::U8);
         (are_bytes && (8..24).contains(&count)).then_some(())?;
         self.sum_of_bytes(terms, linear.offset, count - 8)
+    }
+
+    /// If only one term has a fraction after the shift, and the offset rounds that, all fits 16-bit lanes.
+    fn whole_terms_apart(&mut self, terms: &[Term], offset: i128, count: u32) -> Option<LaneId> {
+        let (half, unit) = (LaneType::I16, 1 << count);
+        let (whole, rest): (Vec<Term>, Vec<Term>) =
+            terms.iter().partition(|it| it.weight % unit == 0);
+        let [fraction] = rest[..] else { return None };
+        (count <= 15 && offset.rem_euclid(unit) == unit / 2).then_some(())?;
+        // The instruction drops 15 bits, so one factor or the other makes up for the rest.
+        let fits = |range: Range, by: u32| range.magnitude() << by <= i16::MAX.into();
+        let raise = (0..=15 - count).find(|&by| {
+            fits(Range::exactly(fraction.weight), 15 - count - by) && fits(fraction.range, by)
+        })?;
+        let range = Term::total(terms).corners(Range::exactly(offset), |sum, offset| {
+            (sum + offset) >> count
+        });
+        range.within(half.range()).then_some(())?;
+        let raised = self.lanes.sum(
+            vec![Term {
+                weight: 1 << raise,
+                ..fraction
+            }],
+            half,
+        );
+        let product = self.lanes.with(
+            Simd::RoundingMulHigh,
+            raised,
+            fraction.weight << (15 - count - raise),
+        );
+        let whole = whole.iter().map(|&it| Term {
+            weight: it.weight / unit,
+            ..it
+        });
+        let product = Term {
+            node: product,
+            range: half.range(),
+            weight: 1,
+        };
+        Some(
+            self.lanes
+                .sum_with(whole.chain([product]).collect(), offset >> count, half),
+        )
     }
 
     /// Each weight is cut into two digits. The sum by the low digits gives only a carry.

@@ -79,6 +79,14 @@ impl PassLowering<'_> {
             Prim::Fma => Simd::Fma,
             Prim::Sqrt => Simd::Sqrt,
             Prim::Abs => return self.lanes.with(Simd::And, args[0], i128::from(i32::MAX)),
+            Prim::Round if to == Depth::U8 => {
+                let highest = self
+                    .lanes
+                    .splat(LaneType::I32, i128::from(255f32.to_bits()));
+                let lowered = self.lanes.apply(Simd::FloatMin, highest, args[0]);
+                let whole = self.lanes.unary(Simd::RoundToByte, lowered);
+                return self.lanes.resize(whole, LaneType::U8);
+            }
             _ => {
                 let (bounds, bits) = (Range::of(to.int()), |it: i128| {
                     i128::from((it as f32).to_bits())

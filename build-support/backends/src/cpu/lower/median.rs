@@ -9,11 +9,12 @@ use freia_graph::{Border, Combine, Depth, Grid, Id, Tap, Taps, Window};
 
 /// The network grows faster than the taps, and soon outgrows the registers.
 const MOST_SORTED: usize = 25;
+const MOST_SORTED_BY_COLUMNS: usize = 49;
 
 /// Whether it pays to sort each column once, for all the windows that hold it.
 fn shares_columns(grid: &Grid) -> bool {
     let is_full = !grid.weights.contains(&0) && grid.width.min(grid.height) > 2;
-    is_full && (10..=MOST_SORTED).contains(&grid.weights.len())
+    is_full && (10..=MOST_SORTED_BY_COLUMNS).contains(&grid.weights.len())
 }
 
 impl PassLowering<'_> {

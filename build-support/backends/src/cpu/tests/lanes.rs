@@ -410,6 +410,8 @@ fn apply(op: Simd, ty: LaneType, a: i64, b: i64) -> i64 {
         Simd::Log2 => a.max(1).ilog2().into(),
         Simd::MulHigh => (a * b) >> 16,
         Simd::MulHighUnsigned => ((a & 0xffff) * (b & 0xffff)) >> 16,
+        Simd::RoundingMulHigh => (a * b + (1 << 14)) >> 15,
+        Simd::RoundToByte => (float(a).round_ties_even() as i32).into(),
         Simd::Shr(count) => a >> count,
         Simd::ShrUnsigned(count) => (a & 0xffff) >> count,
         Simd::ShrBy => (a & 0xffff) >> b,

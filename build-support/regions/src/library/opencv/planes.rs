@@ -165,12 +165,15 @@ impl Call<'_, '_> {
         if !fits_int {
             self.require_last("cv_knows_overflow(@)");
             let large = self.parameter(Int::U32, "CV_TOO_LARGE", "overflow");
-            let not_a_number = self.parameter(Int::U32, "CV_NOT_A_NUMBER", "NaN");
-            let limit = self.single(2f64.powi(31));
-            let fits = self.map(Prim::Gt, &[limit, plane]);
-            let is_number = self.map(Prim::Eq, &[plane, plane]);
-            let beyond = self.select(Depth::F32, is_number, large, not_a_number);
-            plane = self.select(Depth::F32, fits, plane, beyond);
+            let greatest = self.single(2f64.powi(31) - 128.0);
+            let overflows = self.map(Prim::Gt, &[plane, greatest]);
+            plane = self.select(Depth::F32, overflows, large, plane);
+            // Any processor takes a NaN to 0 in an unsigned depth, as `Round` does.
+            if depth == Depth::I16 {
+                let not_a_number = self.parameter(Int::U32, "CV_NOT_A_NUMBER", "NaN");
+                let is_number = self.map(Prim::Eq, &[plane, plane]);
+                plane = self.select(Depth::F32, is_number, plane, not_a_number);
+            }
         }
         Ok(self.plane(depth, Op::Map(Prim::Round), &[plane]))
     }

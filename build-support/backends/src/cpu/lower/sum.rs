@@ -162,19 +162,27 @@ impl PassLowering<'_> {
 
     fn box_sum(&mut self, it: Summand, shape: &[Uniform; 4], ty: LaneType) -> LaneId {
         let (stage, inner) = (DriverStage::Box(it.border), self.lanes[it.node].clone());
-        // A column of the sums of rows of bytes, which cannot have wrapped, is one box.
-        if let LaneOp::Stage(own, row) = &inner.op
+        let is_flat = |shape: &[Uniform], axis: usize| shape[axis].constant() == Some(1);
+        // A row of the sums of columns of bytes, which cannot have wrapped, is one box. So is a column of rows.
+        if let LaneOp::Stage(own, first) = &inner.op
             && *own == stage
             && self.lanes[inner.args[0]].ty == LaneType::U8
-            && [&row[1], &shape[0]]
-                .iter()
-                .all(|side| side.constant() == Some(1))
             && !matches!(it.border, Border::Constant(value) if value != 0)
+            && let Some(axis) =
+                (0..2).find(|&axis| is_flat(first, axis) && is_flat(shape, 1 - axis))
         {
-            let both = [&row[0], &shape[1], &row[2], &shape[3]].map(Uniform::clone);
-            return self
-                .lanes
-                .add(LaneOp::Stage(stage, both.into()), &inner.args, ty);
+            let own = |at: usize| {
+                if at % 2 == axis {
+                    shape[at].clone()
+                } else {
+                    first[at].clone()
+                }
+            };
+            return self.lanes.add(
+                LaneOp::Stage(stage, (0..4).map(own).collect()),
+                &inner.args,
+                ty,
+            );
         }
         let from = LaneType::ordering(it.range).max(inner.ty);
         let node = self.lanes.convert(it.node, it.range, from.min(ty));

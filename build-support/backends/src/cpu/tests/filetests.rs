@@ -30,6 +30,10 @@ fn listing(lanes: &Lanes) -> String {
             LaneOp::Source(source) => format!("{source:?}"),
             LaneOp::Channel(load) => format!("Channel({}/{})", load.channel, load.channels),
             LaneOp::Tap { dx, dy, pad } => format!("Tap({dx}, {dy}, {pad:?})"),
+            LaneOp::RowSum(it) => format!(
+                "RowSum({}, {}, {:?}, {:?})",
+                it.dx, it.dy, it.weights, it.pad
+            ),
             LaneOp::Extreme(it) => {
                 let runs = it
                     .runs()

@@ -11,14 +11,14 @@ mod toolchain;
 use self::toolchain::{ARM, CLANG, OPTIMISED, PLAIN, SANITIZED, Toolchain, check};
 use freia_graph::arbitrary::{self, Random};
 
-/// Small sizes, a width of whole vectors, and one size that has room for bands and strips.
+/// Small sizes, a width of whole vectors, and one size that has room for bands. A row of bits may end with a whole byte.
 fn mixed_sizes(_: usize, random: &mut Random) -> Vec<(usize, usize)> {
     let mut sizes: Vec<_> = [3, 9, 40, 130, 130]
         .map(|most| (1 + random.below(most), 1 + random.below(9)))
         .into();
     sizes.push((random.pick(&[64, 128]), 1 + random.below(9)));
     sizes.push((1 + random.below(12), 20 + random.below(40)));
-    sizes.push((random.pick(&[192, 256, 270, 333]), 2 + random.below(6)));
+    sizes.push((random.pick(&[192, 200, 200, 270, 333]), 2 + random.below(6)));
     sizes
 }
 

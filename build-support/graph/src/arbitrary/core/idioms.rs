@@ -11,7 +11,7 @@ impl CoreBuilder<'_> {
 
     fn rounded(&mut self, sum: Id) {
         let (bits, any) = (
-            self.random.pick(&[4, 8, 14, 15, 16, 16, 20]),
+            self.random.pick(&[1, 4, 8, 14, 14, 15, 16, 16, 20]),
             self.random.between(-70000, 70000),
         );
         let offset = self.random.pick(&[1 << (bits - 1), any]);
@@ -33,7 +33,8 @@ impl CoreBuilder<'_> {
                 self.plane_of(depth)
             };
             let wide = self.add(Op::Map(Prim::Convert), &[narrow], Depth::I32);
-            let weight = self.random.between(least, most);
+            let any = self.random.between(least, most);
+            let weight = self.random.pick(&[any, any, any, 1, 1 << 14]);
             let term = self.with(Prim::Mul, wide, weight);
             let op = Op::Map(self.random.pick(&[Prim::Add, Prim::Add, Prim::Sub]));
             sum = Some(sum.map_or(term, |sum| self.add(op, &[sum, term], Depth::I32)));
@@ -53,6 +54,81 @@ impl CoreBuilder<'_> {
         }
         let divisor = self.unknown();
         self.add(Op::Map(Prim::Div), &[sum, divisor], self.depth(sum));
+    }
+
+    fn bytes_of_image(&mut self, channels: usize) -> Vec<Id> {
+        let image = self.new_parameter();
+        let load = |channel| {
+            self.add(
+                Op::Load(Load {
+                    channel,
+                    channels,
+                    ..Load::whole(image)
+                }),
+                &[],
+                Depth::U8,
+            )
+        };
+        (0..channels).map(load).collect()
+    }
+
+    /// A whole graph that takes colours to grey, and paints under a mask of that.
+    pub(super) fn colour(mut self) -> Graph {
+        let count = self.random.pick(&[3, 3, 4]);
+        let mut channels = self.bytes_of_image(count);
+        if self.random.one_in(2) {
+            let op =
+                Op::Map(
+                    self.random
+                        .pick(&[Prim::AbsDiff, Prim::SubSat, Prim::Max, Prim::And]),
+                );
+            let others = match self.random.one_in(3) {
+                true => vec![self.unknown(); count],
+                false => self.bytes_of_image(count),
+            };
+            channels = (channels
+                .iter()
+                .zip(others)
+                .map(|(&own, other)| self.add(op, &[own, other], Depth::U8)))
+            .collect();
+        }
+        let (mut weights, bits) = self
+            .random
+            .pick(&[([3735, 19235, 9798], 15), ([1868, 9617, 4899], 14)]);
+        weights.rotate_left(self.random.below(3));
+        let mut sum = self.number(1 << (bits - 1));
+        for (&channel, weight) in channels.iter().zip(weights) {
+            let wide = self.converted(channel, Depth::I32);
+            let term = self.with(Prim::Mul, wide, weight);
+            sum = self.add(Op::Map(Prim::Add), &[term, sum], Depth::I32);
+        }
+        let grey = self.with(Prim::Shr, sum, bits);
+        let (grey, level) = (self.converted(grey, Depth::U8), self.number(128));
+        let is_bright = self.add(Op::Map(Prim::Gt), &[grey, level], Depth::Bool);
+        let (keeps_bright, copies) = (self.random.one_in(2), self.random.one_in(4));
+        let others = self.bytes_of_image(count);
+        let painted = Vec::from_iter(channels.iter().zip(others).map(|(&own, other)| {
+            let paints = [self.number(0), self.number(255), self.unknown()];
+            let paint = if copies {
+                other
+            } else {
+                self.random.pick(&paints)
+            };
+            let [yes, no] = if keeps_bright {
+                [own, paint]
+            } else {
+                [paint, own]
+            };
+            self.add(Op::Map(Prim::Select), &[is_bright, yes, no], Depth::U8)
+        }));
+        let colours = self
+            .graph
+            .add(Op::Interleave, &painted, self.graph[grey].ty, None);
+        for value in [grey, colours] {
+            let image = self.new_parameter();
+            self.graph.stores.push(Store { image, value });
+        }
+        self.verified()
     }
 
     /// A whole graph that does the same to each channel of an image.

@@ -23,6 +23,9 @@ pub fn core_graph(random: &mut Random, size: usize) -> Graph {
     if builder.random.one_in(8) {
         return builder.channels_alike(size);
     }
+    if builder.random.one_in(8) {
+        return builder.colour();
+    }
     builder.load();
     for _ in 0..size {
         match builder.random.below(24) {
@@ -394,7 +397,7 @@ impl CoreBuilder<'_> {
     /// The operands of a grid: a full rectangle, the product of a row and a column, or noise.
     fn grid(&mut self, depth: Depth) -> [Id; 5] {
         let [width, height] =
-            [(); 2].map(|()| self.random.pick(&[1, 1, 2, 3, 3, 3, 4, 5, 5, 7, 14, 14]));
+            [(); 2].map(|()| self.random.pick(&[1, 1, 2, 3, 3, 3, 4, 5, 5, 7, 7, 14, 14]));
         let (style, least) = (self.random.below(4), self.random.pick(&[-3, 0, 0, 1]));
         let most = self.random.pick(&[1, 1, 4, 300]);
         let factors = Vec::from_iter((0..28).map(|_| self.random.between(least, most)));

@@ -39,12 +39,18 @@ pub(super) fn gain(row: &Row, part: &Part, recording: &Recording, first: usize) 
         "cvtColor" if computes => Gain::Clear,
         "erode" | "dilate" if is_unknown(2) => Gain::Likely,
         "morphologyEx" if is_unknown(3) => Gain::Likely,
-        "medianBlur" if !matches!(number(2), Some(5.0..=9.0)) => Gain::Likely,
+        "medianBlur" if number(2).is_none() => Gain::Likely,
         "equalizeHist" if recording.is_measured() => Gain::None,
         "erode" | "dilate" | "morphologyEx" | "medianBlur" | "GaussianBlur" | "blur"
         | "boxFilter" | "Sobel" | "Scharr" | "Laplacian" | "filter2D" | "adaptiveThreshold"
         | "inRange" | "LUT" | "equalizeHist" => Gain::Clear,
-        "extractChannel" | "minMaxLoc" | "sum" | "mean" => Gain::Likely,
+        "extractChannel" | "minMaxLoc" | "sum" | "mean" | "addWeighted" | "convertScaleAbs" => {
+            Gain::Likely
+        }
+        // It scales, and keeps the depth or makes bytes.
+        "Mat::convertTo" if number(3) != Some(1.0) && matches!(number(2), Some(..=0.0)) => {
+            Gain::Likely
+        }
         "add" | "subtract" | "absdiff" | "compare" if !is_image(0) || !is_image(1) => Gain::Likely,
         _ if row.signature.find('K').is_some_and(is_image) => Gain::Likely,
         _ => Gain::None,

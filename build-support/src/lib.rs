@@ -34,6 +34,7 @@ pub mod internal {
     pub use crate::driver::crates::Crates;
     pub use crate::driver::flags::{ArgumentRole, CompilerArgument};
     pub use crate::driver::language::SourceLanguage;
+    pub use crate::driver::manifests::dependencies;
     pub use crate::driver::own_library::{
         WARNED_VARIABLE, advice_on_own_library, warning_of_own_library,
     };

@@ -171,6 +171,18 @@ fn a_wrong_setting_is_named_with_its_line() {
 }
 
 #[test]
+fn a_workspaces_settings_hold_unless_the_package_has_its_own() {
+    let package = Package::new("shared-settings");
+    let workspace = "[workspace.metadata.freia]\ntarget = 'none'";
+    package.manifest(workspace).run().measured(2, false);
+    let both = format!("{workspace}\n[package.metadata.freia]\ntarget = 'cpu'");
+    package.manifest(&both).run().measured(2, true);
+    package.manifest("[workspace.metadata.freia]\ntraget = 'cpu'");
+    let run = package.run().exited_with(101);
+    run.said("Cargo.toml:11: `traget` in [workspace.metadata.freia]: unknown key");
+}
+
+#[test]
 fn links_into_a_library_a_binary_that_never_names_it_and_tests() {
     let package = Package::new("linking");
     let library = "use freia as _;\nunsafe extern \"C\" { pub safe fn measure() -> i32; }\n\

@@ -7,8 +7,10 @@ use std::{env, fs};
 use toml_edit::{Document, Item};
 use walkdir::WalkDir;
 
+use super::cargo::Package;
 use crate::Error;
 use crate::driver::crates::Crates;
+use crate::driver::manifests;
 use freia_regions::frontend::rust::source::{Config, KNOWN_OPTIONS};
 
 /// Each kind of crate in a manifest, with the folder in which Cargo finds more.
@@ -20,11 +22,13 @@ const KINDS: [(&str, &str); 4] = [
 ];
 
 /// The package's crates. A script may build several libraries, and only the first takes them.
-pub(super) fn find(manifest: &Path, exclude: &[PathBuf]) -> Result<Crates, Error> {
+/// `script` is the file of the build script.
+pub(super) fn find(package: &Package, script: &Path, exclude: &[PathBuf]) -> Result<Crates, Error> {
     static TAKEN: AtomicBool = AtomicBool::new(false);
     if TAKEN.swap(true, Ordering::Relaxed) {
         return Ok(Crates::default());
     }
+    let manifest = &package.manifest;
     let text = fs::read_to_string(manifest).map_err(Error::at(manifest))?;
     let document = Document::parse(text.as_str()).map_err(Error::at(manifest))?;
     let path_in = |table: &Item| table.get("path")?.as_str().map(PathBuf::from);
@@ -59,8 +63,13 @@ pub(super) fn find(manifest: &Path, exclude: &[PathBuf]) -> Result<Crates, Error
         is_rust && is_new
     });
 
+    let lock = manifests::lock_file(manifest, script, &package.out_dir);
+    lock.iter().for_each(|it| package.watch(it));
+    let dependencies = manifests::dependencies(manifest, lock.as_deref());
+    let runtime = dependencies.iter().find(|it| it.package == "freia");
     let mut config = Config {
-        runtime: runtime_name(manifest, document.as_item()).replace('-', "_"),
+        runtime: runtime.map_or("freia", |it| &it.name).to_owned(),
+        dependencies,
         ..Config::default()
     };
     for name in KNOWN_OPTIONS.split_whitespace() {
@@ -74,32 +83,9 @@ pub(super) fn find(manifest: &Path, exclude: &[PathBuf]) -> Result<Crates, Error
             .options
             .extend(matches!(name, "unix" | "windows").then(|| name.to_owned()));
     }
-    Ok(Crates { roots, config })
-}
-
-/// What the package calls the `freia` crate. Its workspace may be the one that renames it.
-fn runtime_name(path: &Path, manifest: &Item) -> String {
-    fn dependencies(owner: &Item) -> impl Iterator<Item = (&str, &Item)> {
-        let table = owner.get("dependencies").and_then(Item::as_table_like);
-        table.into_iter().flat_map(|it| it.iter())
-    }
-    let is_runtime = |it: &Item| it.get("package").and_then(Item::as_str) == Some("freia");
-    let inherits_runtime = |name: &str| {
-        let folders = std::path::absolute(path).unwrap_or_default();
-        let in_workspace = folders.ancestors().find_map(|folder| {
-            let root = Document::parse(fs::read_to_string(folder.join("Cargo.toml")).ok()?).ok()?;
-            let mut shared = dependencies(root.get("workspace")?);
-            Some(shared.any(|it| it.0 == name && is_runtime(it.1)))
-        });
-        in_workspace == Some(true)
-    };
-    let targets = manifest.get("target").and_then(Item::as_table_like);
-    let targets = targets.into_iter().flat_map(|it| it.iter()).map(|it| it.1);
-    let mut all = std::iter::once(manifest)
-        .chain(targets)
-        .flat_map(dependencies);
-    let renamed = all.find(|(name, it)| {
-        is_runtime(it) || (it.get("workspace").is_some() && inherits_runtime(name))
-    });
-    renamed.map_or("freia", |it| it.0).to_owned()
+    Ok(Crates {
+        roots,
+        config,
+        lock,
+    })
 }

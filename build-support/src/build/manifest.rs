@@ -1,4 +1,4 @@
-//! `[package.metadata.freia]`.
+//! `[package.metadata.freia]` and `[workspace.metadata.freia]`.
 
 use std::fs;
 use std::ops::Range;
@@ -6,13 +6,13 @@ use std::path::{Component, Path, PathBuf};
 
 use toml_edit::{Document, Item, Key, TableLike, Value};
 
+use super::cargo::Package;
 use crate::Error;
 use crate::driver::configuration::Configuration;
+use crate::driver::manifests::workspace_of;
 use freia_backends::settings::{SettingField, TargetSettings};
 use freia_graph::simplify::Passes;
 use freia_graph::suggest;
-
-const TABLE: &str = "[package.metadata.freia]";
 
 /// What a build takes from the package's manifest.
 #[derive(Default)]
@@ -24,7 +24,19 @@ pub(super) struct ManifestSettings {
 }
 
 impl ManifestSettings {
-    pub fn read(manifest: &Path) -> Result<Self, Error> {
+    /// Reads the workspace's table, and then the package's, whose keys override it.
+    pub fn read(package: &Package) -> Result<Self, Error> {
+        let mut settings = Self::default();
+        let workspace = workspace_of(&package.manifest);
+        let workspace = workspace.iter().map(|it| (it, "workspace"));
+        for (manifest, owner) in workspace.chain([(&package.manifest, "package")]) {
+            package.watch(manifest);
+            settings.read_table(manifest, owner)?;
+        }
+        Ok(settings)
+    }
+
+    fn read_table(&mut self, manifest: &Path, owner: &str) -> Result<(), Error> {
         let text = fs::read_to_string(manifest).map_err(Error::at(manifest))?;
         let document = Document::parse(text.as_str()).map_err(Error::at(manifest))?;
         let located = |span: Option<Range<usize>>, cause: String| {
@@ -32,27 +44,24 @@ impl ManifestSettings {
             let line = 1 + before.filter(|&byte| byte == b'\n').count();
             Error::new(format!("{}:{line}: {cause}", manifest.display()))
         };
-        let mut settings = Self {
-            has_library: document.contains_key("lib") || Path::new("src/lib.rs").exists(),
-            ..Self::default()
-        };
-        let mut path = ["package", "metadata", "freia"].into_iter();
+        self.has_library = document.contains_key("lib") || Path::new("src/lib.rs").exists();
+        let name = format!("[{owner}.metadata.freia]");
+        let mut path = [owner, "metadata", "freia"].into_iter();
         let Some(item) = path.try_fold(document.as_item(), Item::get) else {
-            if let Some((name, span)) = misspelt_table(&document) {
-                let cause = format!("[{name}] is not read; settings go in {TABLE}");
+            if let Some((key, span)) = misspelt_table(&document, owner) {
+                let cause = format!("[{owner}.metadata.{key}] is not read; settings go in {name}");
                 super::cargo::warn(&located(span, cause).to_string());
             }
-            return Ok(settings);
+            return Ok(());
         };
         let table = item
             .as_table_like()
-            .ok_or_else(|| located(item.span(), format!("{TABLE} must be a table")))?;
+            .ok_or_else(|| located(item.span(), format!("{name} must be a table")))?;
         for (key, span, value) in entries(table) {
-            settings
-                .set(&key, value)
-                .map_err(|cause| located(span, format!("`{key}` in {TABLE}: {cause}")))?;
+            self.set(&key, value)
+                .map_err(|cause| located(span, format!("`{key}` in {name}: {cause}")))?;
         }
-        Ok(settings)
+        Ok(())
     }
 
     fn set(&mut self, key: &str, value: &Item) -> Result<(), Error> {
@@ -127,16 +136,16 @@ fn is_group(key: &str) -> bool {
 }
 
 /// A table that seems meant for us. It is no error, since it may be another tool's.
-fn misspelt_table(document: &Document<&str>) -> Option<(String, Option<Range<usize>>)> {
+fn misspelt_table(
+    document: &Document<&str>,
+    owner: &str,
+) -> Option<(String, Option<Range<usize>>)> {
     const NAME: &str = "freia";
     let is_like_ours =
         |key: &str| key.to_lowercase().contains(NAME) || suggest::nearest(key, [NAME]).is_some();
-    ["package", "workspace"].into_iter().find_map(|owner| {
-        let tables = document.get(owner)?.get("metadata")?.as_table_like()?;
-        let (key, _) = tables.iter().find(|(key, _)| is_like_ours(key))?;
-        let span = tables.key(key).and_then(Key::span);
-        Some((format!("{owner}.metadata.{key}"), span))
-    })
+    let tables = document.get(owner)?.get("metadata")?.as_table_like()?;
+    let (key, _) = tables.iter().find(|(key, _)| is_like_ours(key))?;
+    Some((key.to_owned(), tables.key(key).and_then(Key::span)))
 }
 
 fn expected(wanted: &str, found: &str) -> Error {

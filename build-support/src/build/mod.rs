@@ -175,7 +175,9 @@ impl Build {
     ///
     /// If a setting is wrong, the package does not depend on `freia`, or the C does not compile.
     /// C that cannot be accelerated is no error: it is compiled as written, with a warning.
+    #[track_caller]
     pub fn compile(&self, name: &str) -> Result<(), Error> {
+        let script = Path::new(std::panic::Location::caller().file());
         // Rust code includes them, so documenting it needs them too.
         #[cfg(feature = "bindgen")]
         self.write_bindings(name)?;
@@ -184,8 +186,7 @@ impl Build {
         }
         let package = Package::from_environment()?;
         let folder = package.folder_for(name)?;
-        let settings = ManifestSettings::read(&package.manifest)?;
-        package.watch(&package.manifest);
+        let settings = ManifestSettings::read(&package)?;
         for name in [TARGET_VARIABLE, SETTINGS_VARIABLE, DISABLE_VARIABLE] {
             cargo::watch_variable(name);
         }
@@ -220,7 +221,7 @@ impl Build {
             c,
             headers: package.headers.clone(),
             sources: Vec::new(),
-            crates: crates::find(&package.manifest, &settings.exclude)?,
+            crates: crates::find(&package, script, &settings.exclude)?,
             config,
         };
         let objects = Objects {

@@ -15,8 +15,10 @@ use freia_regions::frontend::rust::source::{self, Config};
 pub struct Crates {
     /// The file that each crate starts from.
     pub roots: Vec<PathBuf>,
-    /// The `cfg` options, and the name of the runtime.
+    /// The `cfg` options, and the crates that it depends on.
     pub config: Config,
+    /// The lock file of the build, if it is known.
+    pub lock: Option<PathBuf>,
 }
 
 /// A crate's files by number, each with the length of its byte order mark.
@@ -29,7 +31,11 @@ impl Crates {
             runtime: "freia".to_owned(),
             ..Config::default()
         };
-        Self { roots, config }
+        Self {
+            roots,
+            config,
+            lock: None,
+        }
     }
 
     /// Compiles the crate that starts at `root`, unless it cannot be parsed or the target leaves

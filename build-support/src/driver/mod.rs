@@ -10,6 +10,7 @@ pub(crate) mod flags;
 pub(crate) mod language;
 mod layout;
 pub(crate) mod line_table;
+pub(crate) mod manifests;
 pub(crate) mod own_library;
 pub(crate) mod plan;
 pub(crate) mod recipe;

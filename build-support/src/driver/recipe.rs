@@ -85,7 +85,12 @@ impl Recipe {
         self.sources
             .iter()
             .for_each(|it| put("source", it.as_ref()));
-        let Crates { roots, config } = &self.crates;
+        let Crates {
+            roots,
+            config,
+            lock,
+        } = &self.crates;
+        lock.iter().for_each(|it| put("lock", it.as_ref()));
         roots.iter().for_each(|it| put("crate", it.as_ref()));
         config.options.iter().for_each(|it| put("cfg", it.as_ref()));
         put("runtime", config.runtime.as_ref());

@@ -9,7 +9,9 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 use freia_backends::settings::TargetSettings;
-use freia_build::internal::{Compiler, CompilerArgument, Configuration, Crates, Recipe, Toolchain};
+use freia_build::internal::{
+    Compiler, CompilerArgument, Configuration, Crates, Recipe, Toolchain, dependencies,
+};
 use freia_graph::simplify::Passes;
 use freia_regions::frontend::rust::source::Config;
 
@@ -65,6 +67,8 @@ fn load(folder: &Path) -> Option<Recipe> {
     for (key, value) in all("setting").zip(all("set to")) {
         settings.set(key.to_str()?, value.to_str()?).ok()?;
     }
+    let lock = all("lock").next().map(PathBuf::from);
+    let dependencies = dependencies(&package.join("Cargo.toml"), lock.as_deref());
     let folder = nearby.unwrap_or(package);
     let toolchain = |prefix: &str| {
         let all = |key: &str| all(&format!("{prefix}{key}"));
@@ -87,7 +91,9 @@ fn load(folder: &Path) -> Option<Recipe> {
             config: Config {
                 options: all("cfg").flat_map(OsString::into_string).collect(),
                 runtime: all("runtime").next()?.into_string().ok()?,
+                dependencies,
             },
+            lock,
         },
         config: Configuration {
             target: all("target").next()?.to_str()?.parse().ok()?,

@@ -12,13 +12,15 @@ use std::process::{ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use freia_templates::skeletons;
+use freia_templates::skeletons::{self, LibrarySkeleton};
 
 use crate::cargo::read_metadata;
 use crate::options::UsageError;
 use crate::process::{self, say};
 pub use link::names_crate;
+use manifest::Manifest;
 use origin::CrateOrigin;
 use set_up::set_up;
 
@@ -30,6 +32,9 @@ pub struct New {
     /// The language of the image code
     #[arg(long, value_enum, default_value = "rust")]
     lang: SkeletonLanguage,
+    /// The crate whose image functions the program calls, if not freia's own
+    #[arg(long, value_parser = library_names(), conflicts_with = "lang")]
+    library: Option<String>,
     /// The package's name, if not the folder's
     #[arg(long)]
     name: Option<String>,
@@ -62,6 +67,18 @@ enum SkeletonLanguage {
     Rust,
 }
 
+fn library_names() -> PossibleValuesParser {
+    skeletons::LIBRARIES.iter().map(|it| it.name).into()
+}
+
+fn add_dependencies(manifest: &Path, library: &LibrarySkeleton) -> Result<()> {
+    let mut manifest = Manifest::read(manifest)?;
+    for (name, value) in library.dependencies {
+        manifest.add(&["dependencies"], name, value.parse::<toml_edit::Value>()?)?;
+    }
+    (manifest.into_edit()).map_or(Ok(()), |(file, text)| file.replace(&text))
+}
+
 pub fn new(options: New) -> Result<ExitCode> {
     let folder = &options.folder;
     let folder_name = || Some(folder.file_name()?.to_string_lossy().into_owned());
@@ -87,9 +104,15 @@ pub fn new(options: New) -> Result<ExitCode> {
     if !status.success() {
         return Ok(process::exit_code(status));
     }
-    let skeleton = match options.lang {
-        SkeletonLanguage::C => skeletons::C,
-        SkeletonLanguage::Rust => skeletons::RUST,
+    let mut libraries = skeletons::LIBRARIES.iter();
+    let library = libraries.find(|it| options.library.as_deref() == Some(it.name));
+    let skeleton = match (library, options.lang) {
+        (Some(library), _) => {
+            add_dependencies(&folder.join("Cargo.toml"), library)?;
+            library.files
+        }
+        (None, SkeletonLanguage::C) => skeletons::C,
+        (None, SkeletonLanguage::Rust) => skeletons::RUST,
     };
     for (path, contents) in skeleton {
         text_file::create(&folder.join(path), contents.as_bytes())?;

@@ -28,6 +28,28 @@ pub struct Config {
     pub options: BTreeSet<String>,
     /// What the package calls the `freia` crate.
     pub runtime: String,
+    pub dependencies: Vec<Dependency>,
+}
+
+/// A crate that the package's code can name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Dependency {
+    /// As a path starts with it.
+    pub name: String,
+    pub package: String,
+    /// `None` if the build's lock file was not found, or does not say.
+    pub release: Option<Release>,
+    /// Its own dependencies, which it may export again.
+    pub uses: Vec<Release>,
+}
+
+/// A package in a lock file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub package: String,
+    pub version: String,
+    /// It is the one on crates.io: nothing patches or replaces it.
+    pub is_published: bool,
 }
 
 pub struct SourceFile {

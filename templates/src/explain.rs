@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// The page for `findings`, with all of their text escaped.
 pub fn explain_page(findings: &impl Serialize) -> String {
-    let mut environment = crate::render::environment();
+    let mut environment = crate::render::strict(minijinja::Environment::new());
     let style = include_str!("../explain/style.css");
     environment.add_global("style", Value::from_safe_string(style.to_owned()));
     // The name's extension turns escaping on.

@@ -3,15 +3,18 @@
 use minijinja::{Environment, UndefinedBehavior, Value};
 
 /// An undefined name is an error, not empty text.
-pub(crate) fn environment() -> Environment<'static> {
-    let mut environment = Environment::new();
+pub(crate) fn strict(mut environment: Environment<'static>) -> Environment<'static> {
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.add_filter("literal", literal);
     environment
 }
 
+/// A user's build script has minijinja without its built-in functions and filters. They are left out here
+/// in every build, so that a test finds a template that needs one.
 pub(crate) fn render(template: &str, values: Value) -> String {
-    let text = environment().render_str(template, values);
+    let mut environment = strict(Environment::empty());
+    environment.add_filter("literal", literal);
+    environment.add_test("none", |value: &Value| value.is_none());
+    let text = environment.render_str(template, values);
     text.expect("the template is fixed, and is given all that it names")
 }
 

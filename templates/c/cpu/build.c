@@ -60,6 +60,24 @@ FR_SETUP void fr_add_kernel(fr_plan *plan, const fr_op *op, const fr_use *use)
     fr_append(plan, stage);
 }
 
+/* Spares the kernel that only copies a line to an image, if the line's writer can write the image instead. */
+FR_SETUP bool fr_store_directly(fr_plan *plan, const fr_use *use)
+{
+    fr_line *const line = plan->named[use[0].line], *const image = plan->named[use[1].line], **link;
+    fr_stage *const writer = line->writer;
+    int32_t i, names = 0;
+    /* A stage that takes no steps passes on a line that others may read. */
+    for (i = 0; i < plan->job->pass->lines; i++)
+        names += plan->named[i] == line;
+    if (!writer || names > 1 || line->last_reader || (image->is_ragged && writer->run))
+        return false;
+    writer->port[writer->reads].line = image, image->writer = writer;
+    for (link = &plan->lines; *link != line; link = &(*link)->next)
+        continue;
+    *link = line->next;
+    return true;
+}
+
 FR_SETUP void fr_build(fr_plan *plan)
 {
     const fr_pass *pass = plan->job->pass;
@@ -118,7 +136,8 @@ FR_SETUP void fr_build(fr_plan *plan)
             break;
 #endif
         default:
-            fr_add_kernel(plan, op, use);
+            if (op->action != FR_STORE || !fr_store_directly(plan, use))
+                fr_add_kernel(plan, op, use);
         }
 }
 

@@ -31,20 +31,29 @@ static inline FREIA_SPARE fr_plain_target int32_t p_scale(int32_t a, int32_t bit
     return (int32_t)((float)a * factor);
 }
 
-/* The first byte is the lowest. Compilers make one load or store of these. */
-#define W_FOUR(p, at) ((uint32_t)(p)[at] | (uint32_t)(p)[at + 1] << 8 | (uint32_t)(p)[at + 2] << 16 | (uint32_t)(p)[at + 3] << 24)
+/* The first byte is the lowest. */
+static inline FREIA_SPARE fr_plain_target uint64_t w_in_order(uint64_t word)
+{
+    const uint16_t one = 1;
+    uint64_t reversed = 0;
+    int at;
+    if (*(const uint8_t *)&one)
+        return word;
+    for (at = 0; at < 8; at++, word >>= 8)
+        reversed = reversed << 8 | (word & 255);
+    return reversed;
+}
+
 static inline FREIA_SPARE fr_plain_target uint64_t w_load(const void *from)
 {
-    const uint8_t *bytes = from;
-    return W_FOUR(bytes, 0) | (uint64_t)W_FOUR(bytes, 4) << 32;
+    uint64_t word;
+    return memcpy(&word, from, sizeof word), w_in_order(word);
 }
 
 static inline FREIA_SPARE fr_plain_target void w_store(void *to, uint64_t word)
 {
-    uint8_t *bytes = to;
-    bytes[0] = (uint8_t)word, bytes[1] = (uint8_t)(word >> 8), bytes[2] = (uint8_t)(word >> 16);
-    bytes[3] = (uint8_t)(word >> 24), bytes[4] = (uint8_t)(word >> 32), bytes[5] = (uint8_t)(word >> 40);
-    bytes[6] = (uint8_t)(word >> 48), bytes[7] = (uint8_t)(word >> 56);
+    word = w_in_order(word);
+    memcpy(to, &word, sizeof word);
 }
 
 #define W_ONES UINT64_C(0x0101010101010101)
@@ -128,8 +137,9 @@ static inline FREIA_SPARE fr_plain_target void p_unpack(uint8_t *mask, const cha
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
 #define p_rounding_shr_i16(a, count) (((a) >> ((count) - 1)) - ((a) >> (count)))
 #define p_shr_by(a, count) (int16_t)p_shr_u16(a, count)
-#define p_div_small(a, b) ((b) == -1 ? p_sub_i32(0, a) : (a) / (b))
-#define p_div_large p_div_small
+/* A division of integers is not vectorised, and could trap on what lanes hold beyond the end of a row. */
+#define p_div_small(a, b) (int32_t)((float)(a) / (float)((b) | !(b)))
+#define p_div_large(a, b) (int32_t)((double)(a) / (double)((b) | !(b)))
 #define p_widen_u8(a) (a)
 #define p_widen_i16(a) (a)
 #define p_widen_u16(a) (uint16_t)(a)

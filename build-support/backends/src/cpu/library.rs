@@ -1,7 +1,7 @@
 //! The kernels that the driver's own stages call, in the order and with the rows it expects.
 
 use super::fuse::RowKernel;
-use super::kernel::{self, CompiledKernel, KernelCode, KernelRows, Orders, Ports, Widening};
+use super::kernel::{self, CompiledKernel, GROUP, KernelCode, KernelRows, Orders, Ports, Widening};
 use super::lanes::{DriverStage, LaneId, LaneOp, LaneType, Lanes, RowSource, Simd};
 use super::uniform::Uniform;
 use freia_graph::{Combine, Morph, element};
@@ -85,6 +85,25 @@ fn extremes(op: Simd, ty: LaneType, arities: &[usize]) -> Vec<KernelCode> {
     });
     let of_taps = arities.iter().map(|&arity| extreme(op, ty, arity));
     [column].into_iter().chain(of_taps).collect()
+}
+
+/// The medians of 3×3 for a group of rows, which share the sorting of each row of taps. There is a port for each
+/// column of taps.
+fn square_median(ty: LaneType) -> KernelCode {
+    const ROWS: usize = GROUP as usize + 2;
+    let kernel = DriverKernel {
+        rows: KernelRows::Groups,
+        port_sizes: &[ROWS, ROWS, ROWS, GROUP as usize],
+    };
+    kernel.code(&[ty; 3 * ROWS], |lanes, taps| {
+        let mut sorted = vec![];
+        let mut medians = vec![];
+        for row in 0..ROWS {
+            sorted.push(lanes.sorted(&[0, 1, 2].map(|column| vec![taps[column * ROWS + row]])));
+            medians.extend(sorted.last_chunk::<3>().map(|it| lanes.median_of_nine(it)));
+        }
+        medians
+    })
 }
 
 /// Stands for a number that the driver passes. A kernel takes them in the order of their first use.
@@ -190,7 +209,13 @@ pub(super) fn kernels(
             extremes(ty.extreme(morph), ty, &[3, 4, 7, 9][..arities])
         }
         DriverStage::ElementMedian => {
-            vec![ONE_ROW.code(&[ty; 9], |lanes, rows| vec![lanes.median(rows.to_vec())])]
+            let any = ONE_ROW.code(&[ty; 9], |lanes, rows| vec![lanes.median(rows.to_vec())]);
+            let may_be_square = scalars[0].constant().is_none_or(|it| it & 0o777 == 0o777);
+            Vec::from_iter(
+                [any]
+                    .into_iter()
+                    .chain(may_be_square.then(|| square_median(ty))),
+            )
         }
         DriverStage::Grid {
             combine,

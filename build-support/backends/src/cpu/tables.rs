@@ -104,12 +104,28 @@ fn alignment(lanes: &Lanes, orders: &Orders, lines: impl Iterator<Item = LaneId>
     }
 }
 
+/// Whether a kernel only copies to an image the line of a driver's stage, which nothing else reads.
+fn only_stores(lanes: &Lanes, kernel: &RowKernel) -> bool {
+    let [write] = Vec::from_iter(kernel.nodes.iter().copied())[..] else {
+        return false;
+    };
+    let (LaneOp::Write(_), &[line]) = (&lanes[write].op, &lanes[write].args[..]) else {
+        return false;
+    };
+    let reads = |&(at, is_live): &(LaneId, bool)| is_live && lanes[at].args.contains(&line);
+    matches!(lanes[line].op, LaneOp::Stage(..))
+        && (0..).zip(lanes.live()).filter(reads).count() == 1
+}
+
 impl StageSpec {
     fn of_kernel(lanes: &Lanes, orders: &Orders, kernel: RowKernel) -> StageSpec {
         let ports = kernel::ports(lanes, orders, &kernel);
         let compiled = kernel::compile(lanes, orders, &kernel, &ports);
         StageSpec {
-            action: "KERNEL",
+            action: match only_stores(lanes, &kernel) {
+                true => "STORE",
+                false => "KERNEL",
+            },
             codes: vec![compiled.code],
             scalars: compiled.scalars,
             cost: compiled.cost,

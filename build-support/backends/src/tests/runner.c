@@ -34,7 +34,8 @@ static void *grow(struct block *block, size_t bytes)
         *block = (struct block){NULL, 0};
         if (++allocations == refusal || posix_memalign(&block->memory, 64, bytes))
             return NULL;
-        memset(block->memory, 0x5a + allocations, block->bytes = bytes);
+        /* Zeros are what a new page holds, and the worst that a stray divisor can be. */
+        memset(block->memory, threads == 2 ? 0 : 0x5a + allocations, block->bytes = bytes);
     }
     return block->memory;
 }

@@ -34,6 +34,7 @@ pub(super) fn write(
             false => Disorder::default(),
         },
         row: 0,
+        is_inner: false,
         values: HashMap::new(),
         before_lanes: BTreeSet::new(),
         after_lanes: vec![],
@@ -53,6 +54,8 @@ pub(super) struct KernelWriter<'a> {
     pub disorder: Disorder,
     /// Which of the rows that are made at once.
     pub row: i32,
+    /// Whether the statements are only for pixels that are away from the border.
+    is_inner: bool,
     /// The variables that hold each node that is computed.
     pub values: HashMap<LaneId, Vec<String>>,
     /// What stands around the loop over pixels in plain C.
@@ -86,6 +89,10 @@ fn loading_once(statements: Vec<String>) -> Vec<String> {
         .iter()
         .map(|it| guarded(it).unwrap_or_else(|| it.clone()))
         .collect()
+}
+
+fn border_test(row: i32, columns: usize, rows: usize) -> String {
+    format!("(size_t)(x - {columns}) >= inner{row}_{columns}_{rows}")
 }
 
 impl Widening {
@@ -271,13 +278,10 @@ impl KernelWriter<'_> {
 
     fn near_border(&mut self, at: LaneId, columns: usize, rows: usize) -> Vec<String> {
         let (slow, usual) = (self.lanes[at].args[0], self.lanes[at].args[1]);
-        let (usual, test) = (
-            self.operand(usual),
-            format!(
-                "(size_t)(x - {columns}) >= inner{}_{columns}_{rows}",
-                self.row
-            ),
-        );
+        let (usual, test) = (self.operand(usual), border_test(self.row, columns, rows));
+        if self.is_inner {
+            return usual;
+        }
         self.patched(self.lanes[at].ty, usual, &test, |writer| {
             writer
                 .needed([slow])
@@ -319,6 +323,38 @@ impl KernelWriter<'_> {
             self.statements.extend(last);
         }
         loading_once(std::mem::take(&mut self.statements))
+    }
+
+    /// An iteration in plain C. A branch would keep the compiler from vectorising, so the border has a loop of its own.
+    fn loops_over_lanes(&mut self) -> Vec<String> {
+        let mut tests = BTreeSet::new();
+        for &at in &self.kernel.nodes {
+            if let LaneOp::NearBorder { columns, rows } = self.lanes[at].op {
+                tests.extend(
+                    (0..self.ports.rows.copies()).map(|row| border_test(row, columns, rows)),
+                );
+            }
+        }
+        let constants = self.values.clone();
+        let mut each_lane = |is_inner| {
+            (self.is_inner, self.values) = (is_inner, constants.clone());
+            self.defined.clear();
+            let iteration = self.iteration();
+            let mut lines = Vec::from_iter(std::mem::take(&mut self.before_lanes));
+            lines.push("P_EACH(lane) {".into());
+            lines.extend(iteration);
+            lines.push("}".into());
+            lines.append(&mut self.after_lanes);
+            lines
+        };
+        let mut lines = vec![];
+        if !tests.is_empty() {
+            lines.push(format!("if ({}) {{", Vec::from_iter(tests).join(" || ")));
+            lines.extend(each_lane(false));
+            lines.extend(["continue;", "}"].map(String::from));
+        }
+        lines.extend(each_lane(true));
+        lines
     }
 
     /// The number of the row that statements are being written for.
@@ -397,14 +433,16 @@ impl KernelWriter<'_> {
         let mut c = Lines::default();
         c.lines(self.constants());
         let total = |(&at, &place): (&LaneId, _)| match self.lanes[at].op {
-            LaneOp::Total(fold, _) => Some((place, self.total_operations(fold, self.lanes[at].ty))),
+            LaneOp::Total(fold, _) => {
+                Some((place, self.around_total(fold, self.lanes[at].ty, place)))
+            }
             _ => None,
         };
         let totals = BTreeMap::from_iter(self.ports.of_products.iter().filter_map(total));
-        for (&place @ (port, row), [ty, load, ..]) in &totals {
+        for (&place @ (port, row), [start, _]) in &totals {
             let name = pointer(place);
             c.line(format!("char *const {name} = FR_ROW(port[{port}], {row});"));
-            c.line(format!("{ty} {name}_total = {load}({name});"));
+            c.lines(start);
         }
         let is_block = self.ports.rows != KernelRows::One;
         if is_block {
@@ -430,22 +468,15 @@ impl KernelWriter<'_> {
             c.lines(self.bounds());
         }
         c.lines(self.along_row());
-        let iteration = self.iteration();
-        if self.shape.is_scalar() {
-            c.lines(&self.before_lanes);
-            c.line("P_EACH(lane) {");
-        }
+        let iteration = match self.shape.is_scalar() {
+            true => self.loops_over_lanes(),
+            false => self.iteration(),
+        };
         c.lines(&iteration);
-        if self.shape.is_scalar() {
-            c.line("}");
-            c.lines(&self.after_lanes);
-        }
         while c.depth > 0 {
             c.line("}");
         }
-        for (place, [.., store]) in totals {
-            c.line(format!("{store}({0}, {0}_total);", pointer(place)));
-        }
+        c.lines(totals.into_values().flat_map(|[_, end]| end));
         (c.text, iteration.len())
     }
 }

@@ -9,7 +9,7 @@ use super::ports::Place;
 
 impl KernelWriter<'_> {
     /// The C type of a running total, and the operations that load it, add to it and store it.
-    pub(super) fn total_operations(&self, fold: Fold, ty: LaneType) -> [String; 4] {
+    fn total_operations(&self, fold: Fold, ty: LaneType) -> [String; 4] {
         let (step, ty) = match fold {
             Fold::WideSum => {
                 let step = format!("wide_sum_{}", ty.suffix());
@@ -25,6 +25,31 @@ impl KernelWriter<'_> {
             self.memory("load", ty),
             self.op(&step),
             self.memory("store", ty),
+        ]
+    }
+
+    /// The statements that load a running total, and those that store it. Plain C keeps one for each lane, since
+    /// compilers do not recognise every reduction.
+    pub(super) fn around_total(&self, fold: Fold, ty: LaneType, place: Place) -> [Vec<String>; 2] {
+        let ([c_type, load, step, store], row) = (self.total_operations(fold, ty), pointer(place));
+        let start = format!("{c_type} {row}_total = {load}({row});");
+        let end = format!("{store}({row}, {row}_total);");
+        if !self.shape.is_scalar() {
+            return [vec![start], vec![end]];
+        }
+        let (lanes, identity) = (format!("{row}_lanes"), self.splat(ty, fold.identity(ty)));
+        [
+            vec![
+                format!("{c_type} {lanes}[{PLAIN_LANES}];"),
+                format!("P_EACH(lane) {lanes}[lane] = {identity};"),
+            ],
+            vec![
+                start,
+                format!("for (int lane = 0; lane < {PLAIN_LANES}; lane++) {{"),
+                format!("{row}_total = {step}({row}_total, {lanes}[lane]);"),
+                "}".into(),
+                end,
+            ],
         ]
     }
 
@@ -80,10 +105,11 @@ impl KernelWriter<'_> {
             let usual = self.operand_of(at, plane);
             self.patched(ty, usual, &format!("x > counted{}", self.row), masked)
         };
-        let (total, step) = (
-            format!("{}_total", pointer(place)),
-            &self.total_operations(fold, ty)[2],
-        );
+        let total = match self.shape.is_scalar() {
+            true => format!("{}_lanes[lane]", pointer(place)),
+            false => format!("{}_total", pointer(place)),
+        };
+        let step = &self.total_operations(fold, ty)[2];
         for value in counted {
             self.line(format!("{total} = {step}({total}, {value});"));
         }

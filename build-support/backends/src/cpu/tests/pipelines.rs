@@ -66,6 +66,30 @@ fn kernels_are_vector_code_for_every_instruction_set() {
 }
 
 #[test]
+fn compilers_vectorise_each_plain_kernel() {
+    // A gradient with its measures, and means, whose borders take a division.
+    let graphs = pipelines();
+    let folder = write_helpers(&Cpu, &[graphs[0].clone(), graphs[2].clone()]);
+    for compiler in ["aarch64-linux-gnu-gcc", "clang --target=aarch64-linux-gnu"] {
+        let command = format!("{compiler} -O2 -U__ARM_NEON -S");
+        let output = compile(&command, &folder.path().join("helpers.c"), folder.path());
+        let assembly = fs::read_to_string(output).unwrap();
+        let kernels = assembly.split("\nfr_plain_").skip(1);
+        let kernels = Vec::from_iter(kernels.filter(|it| it.starts_with(char::is_numeric)));
+        assert!(kernels.len() > 5, "{compiler}");
+        for kernel in kernels {
+            let body = kernel.split(".size").next().unwrap();
+            let computes = |line: &str| {
+                let opcodes = ["add", "sub", "max", "min", "mul", "mla"];
+                opcodes.iter().any(|it| line.contains(it))
+                    && [".16b", ".8h", ".4s"].iter().any(|it| line.contains(it))
+            };
+            assert!(body.lines().any(computes), "{compiler}: fr_plain_{body}");
+        }
+    }
+}
+
+#[test]
 fn a_long_chain_shares_its_kernels_and_frames() {
     let link = "%x = erode %x 511 1:u32 : u8@0
                 %x = dilate %x 186 1:u32 : u8@0

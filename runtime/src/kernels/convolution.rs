@@ -168,11 +168,13 @@ fn convolve_in<T: Pixel, A: Accumulator>(
 }
 
 /// The weights and the pixels of three taps, since loading and storing the sums costs as much as one.
+#[inline(always)]
 fn next_three<P: Copy, A: Accumulator>(
     taps: &mut impl Iterator<Item = (A, P)>,
 ) -> Option<([A; 3], [P; 3])> {
     let (u, a) = taps.next()?;
-    let [(v, b), (w, c)] = [(); 2].map(|()| taps.next().unwrap_or((A::ZERO, a)));
+    let (v, b) = taps.next().unwrap_or((A::ZERO, a));
+    let (w, c) = taps.next().unwrap_or((A::ZERO, a));
     Some(([u, v, w], [a, b, c]))
 }
 

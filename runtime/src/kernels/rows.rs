@@ -53,11 +53,12 @@ pub(super) fn map_row<T: Copy, S: Integer, const N: usize>(
     }
     // Computing some pixels twice is cheaper than a scalar tail.
     update_row(&mut out[..len - len % TURN], inputs, f);
-    update_row(
-        &mut out[len - TURN..],
-        inputs.map(|row| &row[len - TURN..]),
-        f,
-    );
+    // `array::map` would not be inlined.
+    let mut ends = inputs;
+    for row in &mut ends {
+        *row = &row[len - TURN..];
+    }
+    update_row(&mut out[len - TURN..], ends, f);
 }
 
 /// The input's rows around the one being written.

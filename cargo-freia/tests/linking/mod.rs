@@ -147,6 +147,28 @@ fn a_check_in_the_users_own_header_keeps_its_meaning() {
 }
 
 #[test]
+fn a_wrapper_sees_an_image_that_would_not_be_stored() {
+    let folder = replaceable();
+    folder.write("context.c", include_str!("../c/linking/context.c"));
+    folder.write(
+        "main.c",
+        r#"#include <stdio.h>
+        #include "freia.h"
+        void start(void), reset(void);
+        int step(freia_data2d *);
+        int __wrap_freia_aipo_set_constant(freia_data2d *t) { return printf("%d", *(uint8_t *)t->raw); }
+        int main(void) { start(); step(freia_common_create_data(8, 4, 4)); reset(); }"#,
+    );
+    cc(&folder, "--target aipo -c context.c main.c").said("1 region");
+    cc(
+        &folder,
+        "context.o main.o -Wl,--wrap=freia_aipo_set_constant",
+    )
+    .succeeded();
+    assert_eq!(start(&folder, "a.out").stdout, "255");
+}
+
+#[test]
 fn freias_functions_and_kernels_may_be_wrapped_or_interposed() {
     let folder = sources();
     folder.write("wrapper.c", OWN_LIBRARY.replace("freia_", "__wrap_freia_"));

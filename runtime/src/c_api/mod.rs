@@ -18,12 +18,14 @@ mod packed;
 mod tests;
 pub(crate) mod types;
 
+use std::any::TypeId;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::area::Area;
 use crate::error::{Error, Result};
+use crate::ops::atomic::overwrite;
 use crate::stats;
-use types::{Data2d, Status};
+use types::{Data2d, Out, Status};
 
 unsafe extern "C" {
     safe static __freia_exports: u8;
@@ -68,6 +70,16 @@ pub(crate) unsafe fn areas<'a, const N: usize>(
     Ok(checked)
 }
 
+/// Runs a call whose first image has the pointer type `P`. If memory runs out, an output is cleared.
+/// So a call with valid operands never leaves old pixels, which a region may not have stored.
+fn clearing_if_exhausted<P: 'static>(first: Area, body: impl FnOnce() -> Result) -> Result {
+    let result = body();
+    if result == Err(Error::OutOfMemory) && TypeId::of::<P>() == TypeId::of::<Out>() {
+        overwrite(first, 0);
+    }
+    result
+}
+
 /// Defines C functions on images that return a status.
 ///
 /// The images are listed in brackets, and the body sees each as an [`Area`]. Other pointers that
@@ -79,15 +91,15 @@ macro_rules! image_functions {
     (@family $images:tt $others:tt $required:tt $($name:ident => $body:expr,)+) => {
         $($crate::c_api::image_functions!(@one $name $images $others $required $body);)+
     };
-    (@one $name:ident [$($image:ident: $pointer:ty),+] ($($other:ident: $type:ty),*)
+    (@one $name:ident [$first:ident: $first_pointer:ty $(, $image:ident: $pointer:ty)*] ($($other:ident: $type:ty),*)
         ($(($($required:ident),+))?) $body:expr) => {
         #[unsafe(export_name = concat!("__", stringify!($name)))]
-        pub(super) unsafe extern "C" fn $name($($image: $pointer,)+ $($other: $type),*) -> $crate::c_api::types::Status {
+        pub(super) unsafe extern "C" fn $name($first: $first_pointer, $($image: $pointer,)* $($other: $type),*) -> $crate::c_api::types::Status {
             $crate::c_api::status(|| {
                 $($($crate::c_api::require($required)?;)+)?
                 // SAFETY: C keeps the module's contract for the length of the call.
-                let [$($image),+] = unsafe { $crate::c_api::areas([$($image),+]) }?;
-                $body
+                let [$first, $($image),*] = unsafe { $crate::c_api::areas([$first, $($image),*]) }?;
+                $crate::c_api::clearing_if_exhausted::<$first_pointer>($first, || $body)
             })
         }
     };

@@ -48,8 +48,13 @@ pub(crate) fn select(out: Area, mask: Area, input: Area, constant: i32) -> Resul
 }
 
 pub(crate) fn fill(out: Area, constant: i32) -> Result {
-    with_pixel!(out.depth(), T => out.write(|out| pointwise::fill::<T>(out, constant.cast())));
+    overwrite(out, constant);
     counted(Ok(()))
+}
+
+/// A fill that is not counted.
+pub(crate) fn overwrite(out: Area, constant: i32) {
+    with_pixel!(out.depth(), T => out.write(|out| pointwise::fill::<T>(out, constant.cast())));
 }
 
 pub(crate) fn cast(out: Area, input: Area) -> Result {

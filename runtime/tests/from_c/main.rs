@@ -24,6 +24,13 @@ fn common_calls_work_from_c_and_cpp() {
 }
 
 #[test]
+fn a_call_that_runs_out_of_memory_leaves_no_old_pixels() {
+    let mut compiler = compiler("c");
+    compiler.args(STRICT).arg("-Wl,--wrap=malloc,--wrap=calloc");
+    succeed(&mut Program::build_with(&mut compiler, "no_memory").command());
+}
+
+#[test]
 fn reconstruction_works_on_a_forced_instruction_set() {
     let program = Program::build("helper_support");
     let (_, complaint) = succeed(program.command().env("FREIA_ISA", "plain"));

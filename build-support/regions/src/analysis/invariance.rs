@@ -1,7 +1,9 @@
 //! What stays the same from one iteration of a loop to the next.
 
+use std::collections::BTreeSet;
+
 use super::uses::root;
-use super::{AliasClass, Facts};
+use super::{AliasClass, Facts, StmtRange};
 use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Part, StmtKind, Storage, Ty, VarId};
 use freia_graph::Span;
 
@@ -26,10 +28,39 @@ impl Facts<'_> {
         unassigned && !self.uses.changes_indirectly(var)
     }
 
-    /// Whether the program starts with this function, which then runs only once.
-    pub(super) fn is_main(&self, id: FnId) -> bool {
-        let function = &self.program[id];
-        function.name == "main" && function.called_unseen && self.flow[id].callers.is_empty()
+    /// Whether a lack of memory could make some statements skip a call, or make it refuse its
+    /// operands. That takes a new image, or a branch and a status that it might test.
+    pub fn may_skip_a_call(&self, range: StmtRange) -> bool {
+        let program = self.program;
+        let body = |id: FnId| program.walk(program[id].body.iter().flat_map(|it| it.parts()));
+        let mut pending =
+            Vec::from_iter(body(range.function).filter(|it| range.span.contains(it.span())));
+        let (mut entered, mut used_statuses, mut branches) = (BTreeSet::new(), 0, false);
+        while let Some(part) = pending.pop() {
+            match (part, part.callee()) {
+                (_, Some(&Callee::Function(id))) if entered.insert(id) => pending.extend(body(id)),
+                (_, Some(Callee::Indirect)) => return true,
+                (_, Some(callee)) if callee.creates_image() => return true,
+                (_, Some(callee)) => used_statuses += i32::from(callee.computes_on_images()),
+                (Part::Expr(expr), _) => match expr.kind {
+                    ExprKind::Choose(_) => branches = true,
+                    // Its last statement is its value.
+                    ExprKind::Block(_) => used_statuses += 1,
+                    _ => {}
+                },
+                (Part::Stmt(stmt), _) => match &stmt.kind {
+                    StmtKind::Expr(value) => {
+                        let callee = Part::Expr(value.unconverted()).callee();
+                        used_statuses -= i32::from(callee.is_some_and(Callee::computes_on_images));
+                    }
+                    StmtKind::If { .. } | StmtKind::Loop(_) | StmtKind::Switch { .. } => {
+                        branches = true
+                    }
+                    _ => {}
+                },
+            }
+        }
+        branches && used_statuses > 0
     }
 
     /// Whether only calls by name lead from `main` to some code, none of them made in `avoided`.
@@ -41,7 +72,7 @@ impl Facts<'_> {
         };
         let (function, callers) = (&self.program[id], &self.flow[id].callers);
         let from_main = match depth.checked_sub(1) {
-            _ if self.is_main(id) => true,
+            _ if function.name == "main" && function.called_unseen => callers.is_empty(),
             Some(depth) if !function.called_unseen => callers
                 .iter()
                 .all(|call| self.runs_under_main(call.1, avoided, depth)),

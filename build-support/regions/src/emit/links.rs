@@ -124,7 +124,11 @@ impl<'a> Links<'a> {
             let is_traced_to_users = match item {
                 LinkItem::Function(id) => !self.program[id].called_unseen,
                 LinkItem::Variable(var) => {
-                    self.program[var].storage == Storage::Private && !self.program[var].constant
+                    // A constant may point at what its users change.
+                    let is_fixed = self.program[var].constant
+                        && (self.mentions[&item].iter())
+                            .all(|it| matches!(it, LinkItem::Function(_)));
+                    self.program[var].storage == Storage::Private && !is_fixed
                 }
             };
             let users = self.mentioned_by.get(&item).filter(|_| is_traced_to_users);

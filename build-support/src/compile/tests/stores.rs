@@ -163,6 +163,83 @@ fn a_static_image_is_not_stored_if_each_entry_point_writes_it_first() {
 }
 
 #[test]
+fn a_read_counts_however_it_is_reached() {
+    const STOP: &str = "exit(1);";
+    const MORE: &str = "/* more */";
+    let program = "static image t;
+        static void dump(void) { freia_common_tx_image(t, 0); }
+        /* more */
+        void g(void) { exit(1); dump(); }
+        int main(void) {
+            image in = new(), out = new();
+            t = new();
+            opaque();
+            if (freia_aipo_not(t, in)) return 1;
+            freia_aipo_not(out, t);
+            freia_common_tx_image(out, 0);
+        }";
+    check(
+        program,
+        &[
+            (STOP, "void die(void) __attribute__((noreturn)); die();"),
+            (STOP, "_Noreturn void die(void); die();"),
+            (STOP, "__builtin_trap();"),
+        ],
+        &[
+            (STOP, "void err(int); err(1);"),
+            (STOP, "void trap(void); trap();"),
+            (
+                STOP,
+                "void on_error(void (*)(void) __attribute__((noreturn))); on_error(0);",
+            ),
+            (
+                STOP,
+                "void die(void) __attribute__((noreturn)), note(void); note();",
+            ),
+            (STOP, "1 ?: (exit(1), 0);"),
+            (STOP, "__builtin_constant_p((exit(1), 0));"),
+            (STOP, "_Generic(1, int: 0, default: exit(1));"),
+            (MORE, "static void dump(void) __attribute__((destructor));"),
+            ("static image t", "static __thread image t"),
+            // Another file may call `main` again.
+            ("image in", "if (t) dump(); image in"),
+        ],
+    );
+}
+
+#[test]
+fn a_write_that_a_lack_of_memory_can_skip_does_not_count() {
+    const FIRST: &str = "freia_cipo_dilate(u, in, 8, 1); freia_aipo_not(t, u);";
+    let program = "int main(void) {
+            image in = new(), t = new(), u = new(), out = new();
+            while (opaque()) {
+                freia_common_rx_image(in, 0);
+                freia_cipo_dilate(u, in, 8, 1); freia_aipo_not(t, u);
+                freia_aipo_not(out, t);
+                freia_common_tx_image(out, 0);
+            }
+        }";
+    check(
+        program,
+        &[(
+            FIRST,
+            "if (freia_cipo_dilate(u, in, 8, 1)) continue; freia_aipo_not(t, u);",
+        )],
+        &[
+            (
+                FIRST,
+                "if (!freia_cipo_dilate(u, in, 8, 1)) freia_aipo_not(t, u);",
+            ),
+            (
+                FIRST,
+                "image v = freia_common_create_data(8, 9, 9);
+                freia_aipo_not(v, in); freia_aipo_not(t, v); freia_common_destruct_data(v);",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn an_image_in_a_context_is_not_stored_if_its_first_write_cannot_start_to_fail() {
     const OWN: &str = "struct context own, *c = &own;";
     const SEND: &str = "freia_common_tx_image(c->out, 0);";
@@ -186,7 +263,6 @@ fn an_image_in_a_context_is_not_stored_if_its_first_write_cannot_start_to_fail()
     check(
         program,
         &[
-            (OWN, "static struct context own; struct context *c = &own;"),
             ("int main", "int run"),
             (
                 SEND,
@@ -195,6 +271,8 @@ fn an_image_in_a_context_is_not_stored_if_its_first_write_cannot_start_to_fail()
         ],
         &[
             (OWN, "struct context own, *c = &own; keep(&c->level);"),
+            // `opaque` may call `main`, which may give up after it has replaced `in`.
+            (OWN, "static struct context own; struct context *c = &own;"),
             (OWN, "extern struct context own; struct context *c = &own;"),
             (SEND, "c->in = new();"),
             (SEND, "keep(c->in);"),
@@ -226,6 +304,24 @@ fn an_image_in_a_context_is_not_stored_if_its_first_write_cannot_start_to_fail()
             (SEND, "keep(c);"),
         ],
     );
+}
+
+#[test]
+fn static_images_that_main_creates_together_keep_their_sizes() {
+    let program = "static struct { image in, t, out; } c;
+        int main(void) {
+            c.in = freia_common_create_data(8, 9, 9);
+            c.t = freia_common_create_data(8, 9, 9);
+            c.out = freia_common_create_data(8, 9, 9);
+            if (!c.in || !c.t || !c.out) return opaque();
+            while (!freia_common_rx_image(c.in, 0)) {
+                freia_cipo_dilate(c.t, c.in, 8, 1);
+                freia_aipo_not(c.out, c.t);
+                freia_common_tx_image(c.out, 0);
+                opaque();
+            }
+        }";
+    check(program, &[], &[("c.t = ", "if (!c.in) return 1; c.t = ")]);
 }
 
 #[test]

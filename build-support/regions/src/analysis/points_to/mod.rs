@@ -62,7 +62,7 @@ pub struct PointsTo {
     pub summaries: Vec<ModRefSummary>,
     /// The functions that code which is not followed may call.
     pub entries: BTreeSet<FnId>,
-    /// The objects that those can reach through static variables, but for `main`, which runs once.
+    /// The objects that those can reach through static variables. Even `main` may be called again.
     shared: BTreeSet<Object>,
 }
 
@@ -127,7 +127,7 @@ pub fn role_of(call: LibraryCall, at: usize) -> Option<Role> {
 impl PointsTo {
     pub(super) fn new(facts: &Facts) -> PointsTo {
         let mut found = solver::solve(facts);
-        found.find_shared(facts);
+        found.find_shared();
         found
     }
 
@@ -193,9 +193,11 @@ impl PointsTo {
         self.shared.contains(&location.object)
     }
 
-    fn find_shared(&mut self, facts: &Facts) {
-        let entries = self.entries.iter().filter(|&&id| !facts.is_main(id));
-        let statics = entries.flat_map(|id| &self.summaries[id.0].statics);
+    fn find_shared(&mut self) {
+        let statics = self
+            .entries
+            .iter()
+            .flat_map(|id| &self.summaries[id.0].statics);
         let mut pending = Vec::from_iter(statics.map(|&var| Object::Variable(var)));
         while let Some(object) = pending.pop() {
             if self.shared.insert(object.clone()) {

@@ -41,6 +41,16 @@ impl<'a> Prover<'a> {
         })
     }
 
+    /// As `a ?: b` and `__builtin_constant_p(a)` do.
+    fn may_skip_operands(&self, expr: &Expr) -> bool {
+        match expr.kind {
+            ExprKind::Call(Callee::Function(id), _) => {
+                self.aliases.program[id].name.starts_with("__builtin_")
+            }
+            _ => matches!(expr.kind, ExprKind::Opaque { .. }),
+        }
+    }
+
     /// Whether an expression does no more than to make facts unknown, and to read images.
     fn only_forgets(&self, expr: &Expr) -> bool {
         let mut parts = self.aliases.program.walk([Part::Expr(expr)]);
@@ -104,6 +114,19 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// The states after any of some expressions have run, in any order. Perhaps none has.
+    fn in_any_order(&mut self, exprs: &[&Expr], state: State) -> Proof<States> {
+        if !exprs.iter().all(|it| self.only_forgets(it)) {
+            return Err(Unproved);
+        }
+        // In two rounds, each comes after each of the others.
+        let mut states = States(vec![state]);
+        for expr in exprs.iter().chain(exprs) {
+            states.join(self.run(expr, states.clone())?);
+        }
+        Ok(states)
+    }
+
     /// Evaluates operands whose order C leaves open.
     pub(super) fn operands(
         &mut self,
@@ -113,14 +136,8 @@ impl<'a> Prover<'a> {
         self.step(1 + exprs.len() / 4 + state.facts.len() / 8)?;
         let active = Vec::from_iter((0..exprs.len()).filter(|&at| self.has_effects(exprs[at])));
         if active.len() > 1 {
-            if !active.iter().all(|&at| self.only_forgets(exprs[at])) {
-                return Err(Unproved);
-            }
-            // In two rounds, each comes after each of the others.
-            let mut states = States(vec![state]);
-            for &at in active.iter().chain(&active) {
-                states.join(self.run(exprs[at], states.clone())?);
-            }
+            let active = Vec::from_iter(active.iter().map(|&at| exprs[at]));
+            let states = self.in_any_order(&active, state)?;
             let values = Vec::from_iter(exprs.iter().map(|it| self.any(it)));
             return Ok(states
                 .0
@@ -190,9 +207,13 @@ impl<'a> Prover<'a> {
                     outcomes.extend(self.value(last, state)?);
                 }
             }
-            // What it holds may run in any order, or not at all.
-            ExprKind::Opaque { inside, .. } if !inside.iter().all(|it| self.only_forgets(it)) => {
-                return Err(Unproved);
+            ExprKind::Opaque { inside, .. } | ExprKind::Call(_, inside)
+                if self.may_skip_operands(expr) =>
+            {
+                let inside = Vec::from_iter(inside);
+                for state in self.in_any_order(&inside, state)?.0 {
+                    outcomes.extend(each(self.unknown_code(state), &self.any(expr)));
+                }
             }
             _ => {
                 for (state, operands) in self.operands(&self.inside(expr), state)? {
@@ -225,13 +246,11 @@ impl<'a> Prover<'a> {
         let value = value.filter(|_| !self.assigns_bit_field(expr));
         let value = value.unwrap_or_else(|| self.any(expr));
         // What has no type here may be volatile or atomic, and so a way to wait for another thread.
-        let is_unknown = match expr.kind {
-            ExprKind::Load(_) | ExprKind::Assign(_) | ExprKind::Update { .. } => {
-                expr.ty == Ty::Other
-            }
-            ExprKind::Opaque { .. } => true,
-            _ => false,
-        };
+        let is_unknown = expr.ty == Ty::Other
+            && matches!(
+                expr.kind,
+                ExprKind::Load(_) | ExprKind::Assign(_) | ExprKind::Update { .. }
+            );
         Ok(match is_unknown {
             true => each(self.unknown_code(state), &value),
             false => vec![(state, value)],

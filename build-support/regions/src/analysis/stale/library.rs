@@ -1,11 +1,11 @@
-//! Calls to the image library, which succeed or fail as a whole.
+//! Calls to the image library, which write all of their output or none of it.
 
 use std::collections::BTreeSet;
 
 use super::state::{Fact, State, Term};
 use super::{Outcomes, Proof, Prover, Unproved};
 use crate::analysis::points_to::role_of;
-use crate::ir::Expr;
+use crate::ir::{Expr, Program};
 use crate::library::{LibraryCall, Precondition, Role, Semantics};
 
 impl Prover<'_> {
@@ -64,7 +64,7 @@ impl Prover<'_> {
     }
 
     fn compute(&mut self, call: LibraryCall, values: &[Term], state: State) -> Proof<Outcomes> {
-        let roles = call.operands();
+        let (program, roles) = (self.aliases.program, call.operands());
         if roles.len() != values.len() {
             return Err(Unproved);
         }
@@ -73,7 +73,10 @@ impl Prover<'_> {
 
         let mut succeeded = state.clone();
         for (_, image) in operands().filter(|it| it.0.has_pixels() && self.is_watched(it.1)) {
-            for fact in preconditions(call, values, image).into_iter().flatten() {
+            for fact in preconditions(program, call, values, image)
+                .into_iter()
+                .flatten()
+            {
                 if let Fact::SameShape(one, other) = &fact {
                     (succeeded.facts).insert(Fact::SameSize(one.clone(), other.clone()));
                 }
@@ -98,15 +101,27 @@ impl Prover<'_> {
                     unstored.insert(image.clone());
                 }
             }
+            // For lack of memory, it clears its output and fails.
+            if call.output().is_some() {
+                let unstored = None;
+                let cleared = State {
+                    unstored,
+                    ..succeeded.clone()
+                };
+                outcomes.push((cleared, Term::Failure));
+            }
             self.write_results(call, values, &mut succeeded);
             outcomes.push((succeeded, Term::Int(call.library.success)));
         }
 
         // A stale image has been written before, so it is valid itself.
         let output = call.output().map(|at| &values[at]);
-        let needed: Option<BTreeSet<Fact>> = (output
-            .filter(|it| it.is_exact() && state.stale.contains(it)))
-        .and_then(|image| preconditions(call, values, image).into_iter().collect());
+        let needed: Option<BTreeSet<Fact>> =
+            (output.filter(|it| it.is_exact() && state.stale.contains(it))).and_then(|image| {
+                preconditions(program, call, values, image)
+                    .into_iter()
+                    .collect()
+            });
         if !needed.as_ref().is_some_and(|it| it.is_subset(&state.facts)) {
             let mut failed = state;
             failed.unstored = None;
@@ -119,7 +134,12 @@ impl Prover<'_> {
 
 /// What it takes for a call to succeed, given that one of its images is valid. `None` is a condition
 /// that no fact can state.
-fn preconditions(call: LibraryCall, values: &[Term], image: &Term) -> Vec<Option<Fact>> {
+fn preconditions(
+    program: &Program,
+    call: LibraryCall,
+    values: &[Term],
+    image: &Term,
+) -> Vec<Option<Fact>> {
     let (name, listed) = (call.function.c_name, call.function.prototype.preconditions);
     let mut facts = Vec::new();
     for (at, (role, value)) in call.operands().into_iter().zip(values).enumerate() {
@@ -138,7 +158,10 @@ fn preconditions(call: LibraryCall, values: &[Term], image: &Term) -> Vec<Option
             }
             (_, Term::Int(number)) if allowed.is_some_and(|it| it.contains(number)) => continue,
             (Role::Number(_) | Role::Pixel, _) if allowed.is_none() => continue,
-            (Role::Kernel | Role::Weights, Term::AddressOf(_)) => continue,
+            // A weak variable may have no address.
+            (Role::Kernel | Role::Weights, Term::AddressOf(var)) if !program[*var].used_unseen => {
+                continue;
+            }
             _ => Some(Fact::Accepted(name, at, pair.1)),
         };
         facts

@@ -5,9 +5,10 @@
 //! call failed, the image becomes *stale*. A call that writes it and succeeds makes it right again. The
 //! store is dead if no call that succeeds can read it while it is stale.
 //!
-//! A call that fails leaves the old pixels. That does no harm in three cases, which all follow from the
+//! A call that refuses its operands leaves the old pixels. That does no harm in three cases, which all follow from the
 //! facts in a state: the program tests the status and leaves; the call that reads would fail for the
-//! same reason; or the call cannot fail, since it has succeeded before with the same operands.
+//! same reason; or the call cannot refuse, since it has accepted the same operands before. A call that
+//! runs out of memory clears its output.
 
 mod expr;
 mod library;

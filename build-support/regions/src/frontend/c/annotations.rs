@@ -63,7 +63,7 @@ const ATTRIBUTES: &[(AnnotationEffect, &str)] = &[
         AnnotationEffect::None,
         "abi_tag carries_dependency exclude_from_explicit_instantiation no_unique_address \
          access align_value aligned alloc_align alloc_size always_inline artificial assume_aligned \
-         availability cdecl cold const constructor counted_by deprecated designated_init destructor \
+         availability cdecl cold const counted_by deprecated designated_init \
          diagnose_if enable_if enum_extensibility error ext_vector_type fallthrough fastcall fd_arg \
          fd_arg_read fd_arg_write flag_enum flatten force_align_arg_pointer format format_arg \
          gcc_struct gnu_inline hot leaf likely long_call malloc may_alias maybe_unused minsize \
@@ -79,8 +79,8 @@ const ATTRIBUTES: &[(AnnotationEffect, &str)] = &[
     ),
     (
         AnnotationEffect::Rebinds,
-        "alias common copy externally_visible ifunc nocommon noinit overloadable persistent retain \
-         section selectany symver used",
+        "alias common constructor copy destructor externally_visible ifunc nocommon noinit \
+         overloadable persistent retain section selectany symver used",
     ),
     (AnnotationEffect::Cleanup, "cleanup"),
     (AnnotationEffect::ReturnsTwice, "returns_twice"),

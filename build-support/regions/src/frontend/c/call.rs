@@ -75,7 +75,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             }),
             // A label such as `__asm__("other")` sends the call elsewhere.
             _ if effect >= AnnotationEffect::Rebinds => {
-                libc::with_effects(&name).filter(|it| matches!(it, Callee::Unknown { .. }))
+                libc::with_effects(&name, false).filter(|it| matches!(it, Callee::Unknown { .. }))
             }
             // The library's header defines accessors and checks. Any other definition is the user's.
             Some(own) => library::c_function(&name)
@@ -114,7 +114,7 @@ impl<'tu> CLowerer<'_, 'tu> {
             .filter(|_| name.starts_with("__builtin_") || !self.dialect.lacks_builtins);
         let print = libc::print(name, declared).filter(|_| !self.dialect.hides_c_library);
         let standard = evaluated.or(print).filter(|_| is_standard);
-        standard.or_else(|| libc::with_effects(name))
+        standard.or_else(|| libc::with_effects(name, is_standard))
     }
 }
 

@@ -81,19 +81,9 @@ impl<'tu> CLowerer<'_, 'tu> {
         };
         if id == fresh {
             let span = self.span(entity);
-            let written = format!(
-                "{} {:?}",
-                self.code(span.start, span.end)
-                    .split('{')
-                    .next()
-                    .unwrap_or_default(),
-                entity.get_type()
-            );
-            let diverges = words(&written)
-                .any(|word| matches!(word, "noreturn" | "__noreturn__" | "_Noreturn"));
             let function = Function {
                 called_unseen: external,
-                diverges,
+                diverges: self.is_declared_noreturn(entity),
                 ..Function::new(name, span)
             };
             self.linker.program.functions.push(function);
@@ -119,6 +109,20 @@ impl<'tu> CLowerer<'_, 'tu> {
         }
         self.functions.insert(key, id);
         id
+    }
+
+    /// The word may also stand on a parameter, on the result, or on another name in the declaration.
+    fn is_declared_noreturn(&self, function: Entity<'tu>) -> bool {
+        let span = self.span(function);
+        let code = self.code(span.start, span.end);
+        let specifiers = code.split('(').next().unwrap_or_default();
+        let ty = function.get_type().map(|it| it.get_canonical_type());
+        let spelling = ty.map(|it| it.get_display_name()).unwrap_or_default();
+        let result = function.get_result_type().map(|it| it.get_canonical_type());
+        words(specifiers).any(|word| word == "_Noreturn")
+            || specifiers.starts_with("[[noreturn]]")
+            || (spelling.ends_with("__attribute__((noreturn))")
+                && result.is_some_and(|it| it.get_pointee_type().is_none()))
     }
 
     fn linkage_of_inline(&mut self, definition: Entity<'tu>, id: FnId) -> crate::ir::Linkage {
@@ -228,6 +232,8 @@ impl<'tu> CLowerer<'_, 'tu> {
             return Err(Unread::Unparsed(span));
         }
         let id = self.variable_id(entity);
+        // Each thread has its own, so one name is not one object.
+        self.linker.program.variables[id.0].used_unseen |= entity.get_tls_kind().is_some();
         self.linker.program.variables[id.0].scopes.push(Span {
             start: span.end,
             end: self.scope_end,

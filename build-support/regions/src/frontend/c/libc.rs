@@ -49,15 +49,17 @@ pub fn print_arguments(name: &str) -> (Option<usize>, Option<usize>) {
     }
 }
 
-/// A function whose call is left as written, and does not return just once.
-pub(super) fn with_effects(name: &str) -> Option<Callee> {
+/// A function whose call is left as written, and does not return just once. `is_standard` says
+/// that it is a builtin or from a system header, which matters for the names that C does not reserve.
+pub(super) fn with_effects(name: &str, is_standard: bool) -> Option<Callee> {
     let unknown = |returns| Callee::Unknown {
         name: Some(name.to_owned()),
         returns,
     };
     Some(match plain(name) {
-        "exit" | "_exit" | "_Exit" | "abort" | "trap" | "unreachable" | "longjmp" | "err"
-        | "errx" | "__assert_fail" | "__assert_func" | "__assert_rtn" => unknown(Returns::Never),
+        "exit" | "_exit" | "_Exit" | "abort" | "longjmp" | "__assert_fail" | "__assert_func"
+        | "__assert_rtn" => unknown(Returns::Never),
+        "trap" | "unreachable" | "err" | "errx" if is_standard => unknown(Returns::Never),
         other if other.ends_with("setjmp") || other == "getcontext" || other == "vfork" => {
             unknown(Returns::Repeatedly)
         }

@@ -67,8 +67,9 @@ impl PixelLiveness<'_, '_> {
                 // If a guard failed in a later iteration, a call might fail and write nothing. The
                 // next call would then read the pixels of this iteration.
                 ImageLiveness::LoopCarried(looped)
-                    if (!read.contains(class) && self.are_invariant(guards, looped))
-                        || self.is_always_overwritten(image, class, looped) =>
+                    if ((!read.contains(class) && self.are_invariant(guards, looped))
+                        || self.is_always_overwritten(image, class, looped))
+                        && !self.path.scope.facts.may_skip_a_call(range) =>
                 {
                     ImageLiveness::HeaderOnly
                 }

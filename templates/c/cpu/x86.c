@@ -150,7 +150,7 @@ static FREIA_SPARE const uint8_t fr_count[128] = {V_COUNT_64(0), V_COUNT_64(64)}
 #define fr_avx512_odd_halves V_ODD_HALVES
 #define fr_avx512_rounding_mulhi _mm512_mulhrs_epi16
 #define fr_avx512_before_quarters(a) \
-    _mm512_permutexvar_epi32((__m512i)(fr_avx512_u32){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}, a)
+    _mm512_permutexvar_epi32((__m512i)((fr_avx512_u32){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}), a)
 #define fr_avx512_after_quarters fr_avx512_before_quarters
 #define fr_avx512_abs_i16 _mm512_abs_epi16
 #define fr_avx512_rounding_shr V_ROUNDING_SHR

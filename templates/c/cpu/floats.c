@@ -8,7 +8,13 @@
 static inline FREIA_SPARE fr_plain_target float fr_float(int32_t bits)
 {
     float value;
-    return memcpy(&value, &bits, sizeof value), value;
+    memcpy(&value, &bits, sizeof value);
+#if defined(__clang__) && defined(__arm__)
+    /* Clang would use the vectors of 32-bit ARM, which flush denormals to zero. */
+    volatile float stored = value;
+    value = stored;
+#endif
+    return value;
 }
 
 /* A volatile store drops any excess precision, and is the barrier where the compiler has no setting for that. */

@@ -10,6 +10,7 @@ static int16 sort_key(int16 bits) { return SORT_KEY(bits); }
 static int16 add_float(int16 a, int16 b) { return as_int16(as_float16(a) + as_float16(b)); }
 static int16 sub_float(int16 a, int16 b) { return as_int16(as_float16(a) - as_float16(b)); }
 static int16 mul_float(int16 a, int16 b) { return as_int16(as_float16(a) * as_float16(b)); }
+static int16 div_float(int16 a, int16 b) { return as_int16(as_float16(a) / as_float16(b)); }
 static int16 abs_float(int16 a) { return a & INT_MAX; }
 static int16 sqrt_float(int16 a) { return as_int16(sqrt(as_float16(a))); }
 static int16 fma_float(int16 a, int16 b, int16 c) { return as_int16(fma(as_float16(a), as_float16(b), as_float16(c))); }

@@ -73,7 +73,7 @@ fn exact_floats(graph: &Graph) -> Vec<&'static str> {
         _ if !is_float(id) && !graph.images(id).any(is_float) => vec![],
         Op::Map(Prim::Fill | Prim::Select | Prim::Abs) => vec![],
         Op::Map(Prim::Fma) => vec![ARITHMETIC, "FREIA_RT_CL_EXACT_FMA"],
-        Op::Map(Prim::Sqrt) => vec![ARITHMETIC, "FREIA_RT_CL_EXACT_SQRT"],
+        Op::Map(Prim::Div | Prim::Sqrt) => vec![ARITHMETIC, "FREIA_RT_CL_EXACT_SQRT"],
         Op::Map(_) => vec![ARITHMETIC],
         Op::Window(window) if window.combine == Combine::Sum => vec![ARITHMETIC],
         _ => vec![],

@@ -30,7 +30,7 @@ pub enum Prim {
     AbsDiff,
     Min,
     Max,
-    /// Towards zero. A divisor of 0 gives the highest value.
+    /// Of integers, towards zero, and a divisor of 0 gives the highest value.
     Div,
     /// By a constant count, rounding down.
     Shr,
@@ -78,7 +78,7 @@ const TABLE: [(Prim, &str, usize, &[Depth], Gives); 26] = [
     (Prim::AbsDiff,  "map.abs_diff", 2, NARROW,      Gives::Same),
     (Prim::Min,      "map.min",      2, INTEGERS,    Gives::Same),
     (Prim::Max,      "map.max",      2, INTEGERS,    Gives::Same),
-    (Prim::Div,      "map.div",      2, INTEGERS,    Gives::Same),
+    (Prim::Div,      "map.div",      2, NUMBERS,     Gives::Same),
     (Prim::Shr,      "map.shr",      2, INTEGERS,    Gives::Same),
     (Prim::Log2,     "map.log2",     1, &[U8, I16],  Gives::Same),
     (Prim::Fma,      "map.fma",      3, &[F32],      Gives::Same),
@@ -131,7 +131,7 @@ impl Prim {
             (_, &[value]) if to == F32 => (value as i32 as f32).to_bits().into(),
             _ => self.on_integers(operands),
         };
-        match self.saturates() {
+        match self.saturates() && to != F32 {
             true => exact.clamp(to.int().lowest(), to.int().highest()),
             false => to.int().convert(exact),
         }
@@ -169,6 +169,7 @@ impl Prim {
             Prim::Add => bits(at(0) + at(1)),
             Prim::Sub => bits(at(0) - at(1)),
             Prim::Mul => bits(at(0) * at(1)),
+            Prim::Div => bits(at(0) / at(1)),
             Prim::Fma => bits(at(0).mul_add(at(1), at(2))),
             Prim::Abs => bits(at(0).abs()),
             Prim::Sqrt => bits(at(0).sqrt()),

@@ -76,6 +76,7 @@ impl PassLowering<'_> {
             Prim::Add => Simd::FloatAdd,
             Prim::Sub => Simd::FloatSub,
             Prim::Mul => Simd::FloatMul,
+            Prim::Div => Simd::FloatDiv,
             Prim::Fma => Simd::Fma,
             Prim::Sqrt => Simd::Sqrt,
             Prim::Abs => return self.lanes.with(Simd::And, args[0], i128::from(i32::MAX)),

@@ -8,11 +8,11 @@ use freia_graph::eval::ImageValue;
 use freia_graph::filetest::{self, Transformed};
 use freia_graph::{Depth, Graph, Int, Op, Prim, Reduce, Store, Type};
 
-/// Oclgrind has no exact `fma` or `sqrt`, and is wrong about `x / 142` of bytes once that is a comparison.
+/// Oclgrind has no exact `fma`, `sqrt` or quotient of floats, and is wrong about `x / 142` of bytes once that is a comparison.
 fn suits_oclgrind(graph: &Graph) -> bool {
     graph.ids().all(|id| match graph[id].op {
         Op::Map(Prim::Fma | Prim::Sqrt) => false,
-        Op::Map(Prim::Div) => graph.image_type(id).depth != Depth::U8,
+        Op::Map(Prim::Div) => !matches!(graph.image_type(id).depth, Depth::U8 | Depth::F32),
         _ => true,
     })
 }

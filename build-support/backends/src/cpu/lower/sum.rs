@@ -21,7 +21,7 @@ const MOST_WEIGHT: [i128; 2] = [256, i16::MAX as i128];
 pub(super) enum SumStage {
     Taps(Vec<Tap>),
     /// A rectangle of ones, with its width, its height and its anchor.
-    Box([Uniform; 4]),
+    Box(Box<[Uniform; 4]>),
 }
 
 impl SumStage {
@@ -37,12 +37,10 @@ impl SumStage {
             SumStage::Taps(taps) => {
                 range.weighted_sum(&Vec::from_iter(taps.iter().map(|it| it.weight)))
             }
-            SumStage::Box([width, height, ..]) => {
-                [width, height].iter().fold(range, |range, side| {
-                    let allowed = Range::new(1, Grid::LONGEST_SIDE.into());
-                    range.corners(side.range.clamp(allowed), |tap, count| tap * count)
-                })
-            }
+            SumStage::Box(shape) => shape[..2].iter().fold(range, |range, side| {
+                let allowed = Range::new(1, Grid::LONGEST_SIDE.into());
+                range.corners(side.range.clamp(allowed), |tap, count| tap * count)
+            }),
         }
     }
 }
@@ -52,7 +50,9 @@ pub(super) fn stages(grid: &Grid, taps: Range) -> Option<Vec<SumStage>> {
     let is_box = grid.weights.iter().all(|&it| it == 1);
     if is_box && grid.width + grid.height >= LARGE_BOX[usize::from(taps.high == 1)] {
         let shape = [grid.width, grid.height, grid.anchor.0, grid.anchor.1];
-        return Some(vec![SumStage::Box(shape.map(|it| i128::from(it).into()))]);
+        return Some(vec![SumStage::Box(Box::new(
+            shape.map(|it| i128::from(it).into()),
+        ))]);
     }
     let fits_halves = LaneType::holding(taps.weighted_sum(&grid.weights)) <= LaneType::I16;
     // Rows that are made at once share the sums of a small grid's rows, which then need no line.
@@ -221,7 +221,7 @@ impl PassLowering<'_> {
     pub(super) fn run_time_box(&self, id: Id) -> Option<Vec<SumStage>> {
         let args = &self.graph[id].args;
         let shape = || [2, 3, 4, 5].map(|at| self.scalar(args[at]));
-        (self.ranges[args[1]].constant() == Some(1)).then(|| vec![SumStage::Box(shape())])
+        (self.ranges[args[1]].constant() == Some(1)).then(|| vec![SumStage::Box(Box::new(shape()))])
     }
 
     fn sum_stages(&self, id: Id) -> Option<Vec<SumStage>> {

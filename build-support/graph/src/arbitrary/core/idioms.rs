@@ -56,19 +56,18 @@ impl CoreBuilder<'_> {
         self.add(Op::Map(Prim::Div), &[sum, divisor], self.depth(sum));
     }
 
+    fn load_channel(&mut self, image: usize, channel: usize, channels: usize, depth: Depth) -> Id {
+        let load = Load {
+            channel,
+            channels,
+            ..Load::whole(image)
+        };
+        self.add(Op::Load(load), &[], depth)
+    }
+
     fn bytes_of_image(&mut self, channels: usize) -> Vec<Id> {
         let image = self.new_parameter();
-        let load = |channel| {
-            self.add(
-                Op::Load(Load {
-                    channel,
-                    channels,
-                    ..Load::whole(image)
-                }),
-                &[],
-                Depth::U8,
-            )
-        };
+        let load = |channel| self.load_channel(image, channel, channels, Depth::U8);
         (0..channels).map(load).collect()
     }
 
@@ -141,15 +140,7 @@ impl CoreBuilder<'_> {
         let results = Vec::from_iter((0..channels).map(|channel| {
             (*self.random, self.parameters) = (Random::new(seed), parameters);
             self.planes.clear();
-            self.add(
-                Op::Load(Load {
-                    channel,
-                    channels,
-                    ..Load::whole(image)
-                }),
-                &[],
-                depth,
-            );
+            self.load_channel(image, channel, channels, depth);
             (0..size.min(3)).for_each(|_| self.operation());
             let last = *self.planes.last().expect("one is loaded");
             self.converted(last, self.depth(last).max(Depth::U8))

@@ -12,7 +12,7 @@ use crate::frontend::c::Preprocessed;
 use crate::ir::{CppFunction, Jump, Program};
 use crate::library::ImageStruct;
 use crate::region::place::Symbolic;
-use crate::region::{FoldedConstant, FusedWork, Segment, SegmentExit, SegmentVersion};
+use crate::region::{FoldedConstant, FusedWork, Segment, SegmentExit, SegmentVersion, TableSource};
 use freia_backends::scalar::{c_type, real_type};
 use freia_graph::{Id, Span};
 
@@ -287,9 +287,12 @@ impl CallSiteWriter<'_> {
             .map(|image| self.spelling.address(image))
             .collect();
         for table in &work.tables {
-            let first = self.spelling.address(&table.first);
+            let TableSource::Array { first, length } = &table.source else {
+                unreachable!("only Rust computes tables")
+            };
+            let first = self.spelling.address(first);
             args.push(format!("(const int32_t *){first}"));
-            args.push(self.spelling.scalar(table.length));
+            args.push(self.spelling.scalar(*length));
         }
         args.extend(
             work.arguments

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 
 use super::phrase::Phrase;
 use crate::ir::{Language, Member, Program};
-use crate::library::{ImageStruct, ShapePart};
-use crate::region::SegmentVersion;
+use crate::library::imageproc::PIXELS;
+use crate::library::{Format, ImageStruct, ShapePart};
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
+use crate::region::{GlueCall, SegmentVersion, Table, TableSource};
 use freia_graph::{Arith, Id, Int, Op};
 
 /// A longer part of an expression is shown as an ellipsis.
@@ -46,7 +47,12 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
         }
     };
     let mut images = Vec::from_iter(work.images.iter().map(image_name));
-    images.extend(work.tables.iter().map(|it| describer.address(&it.first)));
+    let table_name = |table: &Table| match &table.source {
+        TableSource::Array { first, .. } => describer.address(first),
+        TableSource::Glue(question) => describer.question(question),
+        TableSource::Scalar { .. } => "table".to_owned(),
+    };
+    images.extend(work.tables.iter().map(table_name));
     let mut guards = Vec::from_iter(
         version
             .guards
@@ -60,7 +66,11 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
         ));
     }
     let objects = work.watched.iter().map(|it| describer.place(&it.first));
-    for name in objects.chain(images[work.images.len()..].iter().cloned()) {
+    let arrays = work
+        .tables
+        .iter()
+        .filter(|it| matches!(it.source, TableSource::Array { .. }));
+    for name in objects.chain(arrays.map(table_name)) {
         guards.push(format!("{name} is no part of an image"));
     }
     let outputs = assignments().map(|store| describer.place(&store.place));
@@ -146,7 +156,13 @@ impl<'a> Describer<'a> {
                 .and_then(|it| image_struct.depth(it));
             match (header(left), header(right), depth) {
                 (Some((image, read)), _, Some(depth)) if read == field(ShapePart::Depth) => {
-                    return format!("{image} has {} pixels", depth.int());
+                    let code = graph
+                        .as_constant(right)
+                        .filter(|_| image_struct.is_interleaved());
+                    return match code.map(|it| PIXELS[Format::of_code(it).channels - 1]) {
+                        Some(pixel) => format!("{image} has {pixel}<{depth}> pixels"),
+                        None => format!("{image} has {depth} pixels"),
+                    };
                 }
                 (Some((image, one)), Some((same, other)), _)
                     if image == same && [[one, other], [other, one]].contains(&widths) =>
@@ -168,6 +184,7 @@ impl<'a> Describer<'a> {
             LiveIn::NonNull(pointer) => {
                 Phrase::compound(format!("{} != 0", self.live_in(*pointer).text))
             }
+            LiveIn::Glue(question) => Phrase::simple(self.question(question)),
             LiveIn::InBounds(place) => {
                 Phrase::compound(format!("{} is in bounds", self.place(place)))
             }
@@ -178,6 +195,22 @@ impl<'a> Describer<'a> {
                 Phrase::compound(format!("{} do not overlap", both(one, other)))
             }
         }
+    }
+
+    /// As a call of the glue's function.
+    fn question(&self, question: &GlueCall) -> String {
+        let name = question
+            .code
+            .split(['(', ':', '!'])
+            .nth(2)
+            .unwrap_or_default();
+        let scalars = question.scalars.iter().map(|&it| self.scalar(it).text);
+        let operands = question
+            .place
+            .iter()
+            .map(|it| self.place(it))
+            .chain(scalars);
+        format!("{name}({})", Vec::from_iter(operands).join(", "))
     }
 
     fn is_first(&self, step: &Projection) -> bool {

@@ -181,7 +181,12 @@ fn parameters(work: &FusedWork) -> String {
         format!("const {} *image{at}", work.library.image.c_type)
     });
     let tables = list(work.tables.len(), |at| {
-        format!("const int32_t *table{at}, size_t entries{at}")
+        let entry = match work.tables[at].depth.bytes() {
+            4 => "int32_t",
+            2 => "int16_t",
+            _ => "uint8_t",
+        };
+        format!("const {entry} *table{at}, size_t entries{at}")
     });
     let scalars = list(work.arguments.len(), |at| format!("int64_t scalar{at}"));
     let watched = list(work.watched.len(), |at| {

@@ -192,6 +192,7 @@ impl<'a> CSpelling<'a> {
                 self.declare(&ty, self.name_for(&value, number), &value)
             }
             LiveIn::InBounds(_) => "1".to_owned(),
+            LiveIn::Glue(_) => unreachable!("only Rust has glue"),
             LiveIn::NonNull(pointer) => format!("({} != 0)", self.live_in(*pointer)),
             LiveIn::Same(one, other) => format!(
                 "((const void *){} == (const void *){})",

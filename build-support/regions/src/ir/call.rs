@@ -1,7 +1,7 @@
 //! What a call does, whichever language it was written in.
 
 use super::{FnId, VarId};
-use crate::library::{LibraryCall, Semantics};
+use crate::library::{LibraryCall, PlaneFunction, Semantics};
 use freia_graph::{Arith, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +10,9 @@ pub enum Callee {
     /// The pointer to the function follows the arguments.
     Indirect,
     Library(LibraryCall),
+    Planes(PlaneFunction),
+    /// An image function in a release of this package whose results are not known.
+    Untested(String),
     Intrinsic(Intrinsic),
     /// Writes its arguments to a stream and does nothing else. It can be named within `declared`.
     Print {
@@ -38,7 +41,7 @@ pub enum Callee {
 /// Operations of the language or its standard library, mostly Rust's. Each comment lists the arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intrinsic {
-    /// `bits, width, height, pixel`: a new image.
+    /// `code of the depth, width, height, pixel`: a new image.
     Blank,
     /// `image`
     Dimensions,
@@ -53,6 +56,15 @@ pub enum Intrinsic {
     Saturate,
     /// `real`: the nearest whole number, away from zero in a tie.
     Round,
+    /// `width, height, times`: the test of a loop that runs so many times at each pixel. The variable
+    /// is as for `Checked`.
+    NextPixel(VarId),
+    /// In such a loop, `x`, `y`, or how often it has run at this pixel before.
+    Position(usize),
+    /// `&image, x, y`: the address of that pixel. The variable has the pixel's type.
+    PixelAt(VarId),
+    /// `&place, term`: a `+=` on integers, which may sum over pixels. The variable is as for `Checked`.
+    AddTo(VarId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +88,9 @@ impl Callee {
         matches!(
             self.semantics(),
             Some(Semantics::Compute(_) | Semantics::Pointwise(_))
+        ) || matches!(
+            self,
+            Callee::Planes(_) | Callee::Untested(_) | Callee::Intrinsic(Intrinsic::NextPixel(_))
         )
     }
 

@@ -15,7 +15,7 @@ pub use language::{Language, LanguageProperties};
 pub use walk::Part;
 
 use crate::library::{HeaderField, ImageLibrary};
-use freia_graph::{Arith, Depth, Int, Span};
+use freia_graph::{Arith, Int, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VarId(pub usize);
@@ -60,8 +60,8 @@ pub enum Ty {
     Record(RecordId),
     /// An image's descriptor.
     Image(&'static ImageLibrary),
-    /// An image as a value, with its depth if the type tells.
-    ImageValue(&'static ImageLibrary, Option<Depth>),
+    /// An image as a value, with the code of its depth if the type tells.
+    ImageValue(&'static ImageLibrary, Option<i128>),
     /// Volatile, a union, a function…
     Other,
 }

@@ -44,10 +44,20 @@ pub struct ImageStruct {
     pub destroy: &'static str,
     /// What `destroy` returns for a null.
     pub null_status: i128,
-    /// Adds an image of this type whose pixels all equal an `i32` scalar.
-    pub fill: fn(&mut Graph, Id, Type, Span) -> Id,
-    /// Adds the first of two images if a scalar is true, and otherwise the second.
-    pub select: fn(&mut Graph, Id, [Id; 2], Span) -> Id,
+    pub layout: Layout,
+}
+
+pub enum Layout {
+    /// One plane, whose depth is fixed only when the helper is built.
+    Plane {
+        /// Adds an image of this type whose pixels all equal an `i32` scalar.
+        fill: fn(&mut Graph, Id, Type, Span) -> Id,
+        /// Adds the first of two images if a scalar is true, and otherwise the second.
+        select: fn(&mut Graph, Id, [Id; 2], Span) -> Id,
+    },
+    /// Channels in the [`Format`](super::Format) that the code in its shape stands for. Such an image
+    /// is never carried by a loop of the graph, nor selected.
+    Interleaved,
 }
 
 impl ImageStruct {
@@ -55,7 +65,28 @@ impl ImageStruct {
         self.fields.iter().copied().find(|it| it.c_name == c_name)
     }
 
+    pub fn is_interleaved(&self) -> bool {
+        matches!(self.layout, Layout::Interleaved)
+    }
+
+    pub fn fill(&self, graph: &mut Graph, pixel: Id, ty: Type, origin: Span) -> Id {
+        match self.layout {
+            Layout::Plane { fill, .. } => fill(graph, pixel, ty, origin),
+            Layout::Interleaved => unreachable!("each channel is filled by itself"),
+        }
+    }
+
+    pub fn select(&self, graph: &mut Graph, condition: Id, sides: [Id; 2], origin: Span) -> Id {
+        match self.layout {
+            Layout::Plane { select, .. } => select(graph, condition, sides, origin),
+            Layout::Interleaved => unreachable!("such images are refused before"),
+        }
+    }
+
     pub fn depth(&self, code: i128) -> Option<Depth> {
+        if self.is_interleaved() {
+            return Some(super::Format::of_code(code).depth);
+        }
         Some(self.depths.iter().find(|it| it.1 == code)?.0)
     }
 

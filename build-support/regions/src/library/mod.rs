@@ -7,7 +7,9 @@
 mod freia;
 mod function;
 mod image;
+pub mod imageproc;
 pub mod opencv;
+mod planes;
 mod rust_api;
 
 use std::cmp::Ordering;
@@ -19,9 +21,11 @@ use std::sync::LazyLock;
 pub use function::{
     LibraryCall, LibraryFunction, Precondition, Prototype, Role, RustMethod, Semantics,
 };
-pub use image::{HeaderField, ImageShape, ImageStruct, ShapePart};
+pub use image::{HeaderField, ImageShape, ImageStruct, Layout, ShapePart};
+pub use planes::{ExpandPlanes, Format, PlaneFunction};
 pub use rust_api::{ApiConstructor, ApiMethod, ApiType, RustApi};
 
+/// Those that C can call.
 static LIBRARIES: [&ImageLibrary; 1] = [&freia::LIBRARY];
 
 pub struct ImageLibrary {

@@ -63,6 +63,15 @@ pub enum ApiConstructor {
 }
 
 impl RustApi {
+    pub const NONE: RustApi = RustApi {
+        types: &[],
+        connexities: &[],
+        methods: &[],
+        constructors: &[],
+        other_methods: "",
+        common_names: "",
+    };
+
     pub fn type_named(&self, name: &str) -> Option<ApiType> {
         Some(self.types.iter().find(|it| it.0 == name)?.1)
     }

@@ -9,7 +9,8 @@ mod segment;
 
 use std::collections::BTreeSet;
 
-pub use eval::{CallBuilder, DepthHint, EvalResult, Fork, NodeCost, Stop};
+pub use eval::{CallBuilder, DepthHint, EvalResult, Fork, Grid, Made, NodeCost, PlaneCall, Stop};
+pub use place::GlueCall;
 pub use refusal::{Reason, Refusal};
 pub use segment::*;
 

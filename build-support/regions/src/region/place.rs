@@ -72,6 +72,33 @@ pub enum LiveIn {
     Same(Place, Place),
     /// Whether two objects share no byte.
     Apart(Place, Place),
+    Glue(GlueCall),
+}
+
+/// Rust that asks the runtime's glue something. It gives an `Option`, and with `None` the statements
+/// run as written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GlueCall {
+    /// `$0`, `$1`, … stand for the scalars, and `$place` for a reference to the place. `$glue`,
+    /// `$image` and `$imageproc` stand for the paths of that module and those crates.
+    pub code: &'static str,
+    pub scalars: Vec<Id>,
+    pub place: Option<Place>,
+}
+
+impl GlueCall {
+    pub fn new(code: &'static str, scalars: impl Into<Vec<Id>>) -> GlueCall {
+        GlueCall {
+            code,
+            scalars: scalars.into(),
+            place: None,
+        }
+    }
+
+    pub fn about(self, place: Place) -> GlueCall {
+        let place = Some(place);
+        GlueCall { place, ..self }
+    }
 }
 
 impl Symbolic {

@@ -25,10 +25,14 @@ pub enum Reason {
     Opaque(&'static str),
     Optional,
     Overlaps,
+    /// Only targets that compute from the core of the graph take the calls of this library.
+    OtherTarget(&'static str),
     OutOfScope(String),
     OutlivesRegion(String),
     /// With the message of libclang.
     ParseError(String),
+    /// Code that runs at each pixel does this.
+    PixelCode(&'static str),
     PossiblePixels,
     Recursion,
     Rounding,
@@ -51,6 +55,8 @@ pub enum Reason {
     UnsupportedCall(&'static str),
     UnsupportedFunction(&'static str),
     UnsupportedType,
+    /// With the package's name.
+    UntestedRelease(String),
     UntracedPointer,
 }
 
@@ -210,6 +216,23 @@ impl Reason {
                 "unfollowed",
                 format!("{what} is left alone"),
                 "move the image calls to a function of their own",
+            ),
+            Reason::OtherTarget(library) => (
+                "other-target",
+                format!("this target does not take the calls of {library}"),
+                "build for `cpu` or `opencl`",
+            ),
+            Reason::PixelCode(what) => (
+                "pixel-code",
+                format!("the code that runs at each pixel {what}"),
+                "compute each pixel, or a sum, from the pixels at the same place and nothing else",
+            ),
+            Reason::UntestedRelease(package) => (
+                "unknown-version",
+                format!(
+                    "the results of this release of `{package}` are not known, or it is patched"
+                ),
+                "depend on `image` 0.25 and `imageproc` 0.25 to 0.27, from crates.io",
             ),
             Reason::UnknownVersion => (
                 "unknown-version",

@@ -1,9 +1,11 @@
 //! What detection hands to the later stages.
 
-use super::place::{LiveIn, Place, Symbolic};
+use std::collections::BTreeMap;
+
+use super::place::{GlueCall, LiveIn, Place, Symbolic};
 use super::refusal::Refusal;
 use crate::ir::{FnId, Jump};
-use crate::library::{ImageLibrary, ImageShape};
+use crate::library::{Format, ImageLibrary, ImageShape};
 use freia_graph::{Depth, Graph, Id, Span};
 
 /// Consecutive statements, with faster equivalents that are tried before them.
@@ -48,6 +50,8 @@ pub struct SegmentVersion {
     pub guards: Vec<Id>,
     /// The variables that it takes for constants, which are checked among the guards.
     pub folded: Vec<FoldedConstant>,
+    /// The interleaved images that it reads, and whether that format is a guess.
+    pub formats: BTreeMap<Place, (Format, bool)>,
     /// `None` if this path has no image work, so that the statements run as written.
     pub work: Option<FusedWork>,
 }
@@ -104,11 +108,21 @@ pub struct Creation {
     pub shape: ImageShape,
 }
 
-/// An array of `int32_t` that the helper reads where it lies. It too must be no part of an image.
+/// A row of numbers that the helper takes beside its images.
 #[derive(Clone, PartialEq)]
 pub struct Table {
-    pub first: Place,
-    pub length: Id,
+    pub source: TableSource,
+    pub depth: Depth,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum TableSource {
+    /// An array that is read where it lies. It too must be no part of an image.
+    Array { first: Place, length: Id },
+    /// A slice or a `Vec`.
+    Glue(GlueCall),
+    /// A scalar, for each value of the scalars `inputs`. The first of those has the index's low bits.
+    Scalar { value: Id, inputs: Vec<Id> },
 }
 
 /// Neighbouring objects that the segment assumes are no part of an image.

@@ -1,11 +1,7 @@
 //! Describing the user's images to a helper, whatever holds their pixels.
 
-use std::any::TypeId;
-use std::cell::{Ref, RefMut};
 use std::ffi::c_void;
 use std::ops::Deref;
-use std::rc::Rc;
-use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 use std::{ptr, slice};
 
 use crate::api::ffi::Descriptor;
@@ -14,11 +10,11 @@ use crate::api::{Image, Pixel, depth_of};
 /// An image's description for a helper. It holds no borrow, and is valid until the image is next
 /// used.
 pub struct Lent {
-    descriptor: Descriptor<'static>,
+    description: Description,
     first: *mut u8,
     /// The size of the memory from the first pixel to the last.
     bytes: usize,
-    /// The bits of a pixel.
+    /// The bits of a pixel, or the code of an interleaved image's format.
     pub bits: i128,
     /// The width in pixels.
     pub width: i128,
@@ -29,18 +25,36 @@ pub struct Lent {
     pub packed_width: i128,
 }
 
+/// What the helper takes, which depends on the image's library.
+enum Description {
+    Freia(Descriptor<'static>),
+    Neutral(NeutralImage),
+}
+
+/// `freia_rt_image`
+#[repr(C)]
+struct NeutralImage {
+    pixels: *mut u8,
+    stride: isize,
+    width: u32,
+    height: u32,
+    pixel_bytes: u32,
+    rows: *const *mut u8,
+    row_offset: usize,
+}
+
 /// What an image held before a helper ran.
 pub struct Backup(Vec<u8>);
 
 impl Lent {
     /// Not inlined, so that it is compiled once for all the types that may hold such an image.
     #[inline(never)]
-    fn shared<P: Pixel, S: AsRef<[P]>>(image: &Image<P, S>) -> Lent {
+    pub(super) fn shared<P: Pixel, S: AsRef<[P]>>(image: &Image<P, S>) -> Lent {
         Lent::new(image, |it| it.as_raw().as_ptr().cast_mut())
     }
 
     #[inline(never)]
-    fn exclusive<P: Pixel, S: AsRef<[P]> + AsMut<[P]>>(image: &mut Image<P, S>) -> Lent {
+    pub(super) fn exclusive<P: Pixel, S: AsRef<[P]> + AsMut<[P]>>(image: &mut Image<P, S>) -> Lent {
         Lent::new(image, |it| it.as_raw_mut().as_mut_ptr())
     }
 
@@ -53,8 +67,9 @@ impl Lent {
         let ((width, height), stride) = (image.dimensions(), image.stride());
         let (bytes, packed) = (size_of_val(image.as_raw()), image.is_packed());
         let first = first(image);
+        let descriptor = Descriptor::new(first.cast(), (width, height), stride, depth_of::<P>());
         Lent {
-            descriptor: Descriptor::new(first.cast(), (width, height), stride, depth_of::<P>()),
+            description: Description::Freia(descriptor),
             first: first.cast(),
             bytes,
             bits: 8 * size_of::<P>() as i128,
@@ -64,9 +79,44 @@ impl Lent {
         }
     }
 
-    /// The `freia_data2d *` for a helper.
+    /// Interleaved channels in rows without gaps. `None` unless they fill `samples` exactly: the rest
+    /// of a longer buffer shows in some results.
+    pub(super) fn interleaved<S>(
+        samples: *mut [S],
+        channels: usize,
+        (width, height): (u32, u32),
+        code: i128,
+    ) -> Option<Lent> {
+        let row = usize::try_from(width).ok()?.checked_mul(channels)?;
+        let is_whole = row.checked_mul(height.try_into().ok()?)? == samples.len();
+        // Helpers count the bytes of a row, and the rows, in an `int`.
+        let stride = i32::try_from(row.checked_mul(size_of::<S>())?).ok()? as isize;
+        let image = NeutralImage {
+            pixels: samples.cast(),
+            stride,
+            width,
+            height,
+            pixel_bytes: (channels * size_of::<S>()) as u32,
+            rows: ptr::null(),
+            row_offset: 0,
+        };
+        (is_whole && i32::try_from(height).is_ok()).then(|| Lent {
+            description: Description::Neutral(image),
+            first: samples.cast(),
+            bytes: samples.len() * size_of::<S>(),
+            bits: code,
+            width: width.into(),
+            height: height.into(),
+            packed_width: width.into(),
+        })
+    }
+
+    /// What a helper takes for it.
     pub fn as_ptr(&self) -> *const c_void {
-        self.descriptor.as_ptr().cast()
+        match &self.description {
+            Description::Freia(descriptor) => descriptor.as_ptr().cast(),
+            Description::Neutral(image) => ptr::from_ref(image).cast(),
+        }
     }
 
     /// A copy of the pixels.
@@ -85,103 +135,5 @@ impl Lent {
     pub unsafe fn restore(&self, backup: &Backup) {
         // SAFETY: the backup is as long as the image's slice, and apart from it.
         unsafe { ptr::copy_nonoverlapping(backup.0.as_ptr(), self.first, self.bytes) }
-    }
-}
-
-/// Lends an image, or one behind references, for reading.
-pub fn image<T: ?Sized>(value: &T) -> Option<Lent> {
-    // SAFETY: the pointer is to a `T`, and is borrowed for the call.
-    unsafe { lend_shared(typeid::of::<T>(), ptr::from_ref(value).cast()) }
-}
-
-/// `None` unless this is an image that can be written.
-pub fn image_mut<T: ?Sized>(value: &mut T) -> Option<Lent> {
-    // SAFETY: the pointer is to a `T`, and is borrowed exclusively for the call.
-    unsafe { lend_exclusive(typeid::of::<T>(), ptr::from_mut(value).cast()) }
-}
-
-/// [`image`] and [`image_mut`] as methods, which borrow their receiver just as an operation does.
-pub trait Lend {
-    /// As [`image`], but a closure captures what a reference leads to, and not the reference.
-    fn __freia_look(&self) -> Option<Lent> {
-        image(self)
-    }
-
-    /// As [`image_mut`].
-    fn __freia_lend(&mut self) -> Option<Lent> {
-        image_mut(self)
-    }
-}
-
-impl<T: ?Sized> Lend for T {}
-
-/// Tries `$try::<P, S>` for both depths and each kind of storage.
-macro_rules! first_of {
-    ($try:ident($id:ident, $value:ident): $($storage:ty),*) => {
-        first_of!(@ u8, $try, $id, $value, $($storage),*)
-            .or_else(|| first_of!(@ i16, $try, $id, $value, $($storage),*))
-    };
-    (@ $pixel:ty, $try:ident, $id:ident, $value:ident, $($storage:ty),*) => {{
-        type P = $pixel;
-        None$(.or_else(|| $try::<P, $storage>($id, $value)))*
-    }};
-}
-
-/// `value` must point at a value of the type `id`. Type ids ignore lifetimes, and nothing here
-/// relies on one.
-unsafe fn lend_shared(id: TypeId, value: *const ()) -> Option<Lent> {
-    macro_rules! through {
-        ($name:ident: $($holder:ty),*) => {
-            unsafe fn $name<P: Pixel, S>(id: TypeId, value: *const ()) -> Option<Lent>
-            where
-                S: AsRef<[P]> + 'static,
-            {
-                $(if id == TypeId::of::<$holder>() {
-                    // SAFETY: that is the type of `value`.
-                    let image: &Image<P, S> = unsafe { &*value.cast::<$holder>() };
-                    return Some(Lent::shared(image));
-                })*
-                None
-            }
-        };
-    }
-    type I<P, S> = Image<P, S>;
-    through!(plain: I<P, S>, &I<P, S>, &mut I<P, S>, &&I<P, S>, &&mut I<P, S>, &mut &mut I<P, S>);
-    through!(held: Box<I<P, S>>, Rc<I<P, S>>, Arc<I<P, S>>,
-        &Box<I<P, S>>, &Rc<I<P, S>>, &Arc<I<P, S>>);
-    through!(locked: Ref<I<P, S>>, RefMut<I<P, S>>, MutexGuard<I<P, S>>,
-        RwLockReadGuard<I<P, S>>, RwLockWriteGuard<I<P, S>>);
-    // SAFETY: the caller's promise is passed on.
-    unsafe {
-        first_of!(plain(id, value): Vec<P>, &[P], &mut [P], &Vec<P>, &mut Vec<P>, Box<[P]>, Arc<[P]>)
-            .or_else(|| first_of!(held(id, value): Vec<P>, Box<[P]>, Arc<[P]>))
-            .or_else(|| first_of!(locked(id, value): Vec<P>))
-    }
-}
-
-/// As `lend_shared`, for a `value` that is borrowed exclusively.
-unsafe fn lend_exclusive(id: TypeId, value: *mut ()) -> Option<Lent> {
-    macro_rules! through {
-        ($name:ident: $($holder:ty),*) => {
-            unsafe fn $name<P: Pixel, S>(id: TypeId, value: *mut ()) -> Option<Lent>
-            where
-                S: AsRef<[P]> + AsMut<[P]> + 'static,
-            {
-                $(if id == TypeId::of::<$holder>() {
-                    // SAFETY: that is the type of `value`.
-                    let image: &mut Image<P, S> = unsafe { &mut *value.cast::<$holder>() };
-                    return Some(Lent::exclusive(image));
-                })*
-                None
-            }
-        };
-    }
-    type I<P, S> = Image<P, S>;
-    through!(plain: I<P, S>, &mut I<P, S>, &mut &mut I<P, S>, Box<I<P, S>>);
-    through!(locked: RefMut<I<P, S>>, MutexGuard<I<P, S>>, RwLockWriteGuard<I<P, S>>);
-    // SAFETY: the caller's promise is passed on.
-    unsafe {
-        first_of!(plain(id, value): Vec<P>, &mut [P], &mut Vec<P>, Box<[P]>)
-            .or_else(|| first_of!(locked(id, value): Vec<P>))
     }
 }

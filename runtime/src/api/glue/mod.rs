@@ -3,18 +3,24 @@
 //! The build script only guesses types. So everything here takes any type, which keeps the user's
 //! type inference as it was, and gives `None` unless the type is the expected one.
 
+mod buffers;
 mod lend;
+mod loan;
 mod methods;
 mod proof;
+mod tables;
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::mem;
 
-pub use lend::{Backup, Lend, Lent, image, image_mut};
+pub use buffers::*;
+pub use lend::{Backup, Lent};
+pub use loan::{Lend, Loan, image, image_mut};
 pub use methods::*;
 pub use proof::*;
+pub use tables::*;
 
 use super::{Image, Kernel, Pixel};
 use crate::kernels::Connexity;
@@ -127,6 +133,11 @@ pub fn variant<T>(value: &T) -> Option<i128> {
     hasher.0.map(|number| number as i128)
 }
 
+/// The same, if the value is an `E`.
+pub fn variant_of<E, T>(value: &T) -> Option<i128> {
+    variant(value).filter(|_| is_same::<E, T>())
+}
+
 /// A value on its way from a helper to the user's code, which decides what `T` is.
 pub struct OutputSlot<T>(Option<T>);
 
@@ -137,7 +148,7 @@ impl<T> OutputSlot<T> {
     }
 
     /// Fills the slot, if `T` is `U`. `U` must have no lifetimes, since type ids ignore those.
-    fn put<U: 'static>(&mut self, make: impl FnOnce() -> U) -> Option<&mut U> {
+    pub fn put<U: 'static>(&mut self, make: impl FnOnce() -> U) -> Option<&mut U> {
         if typeid::of::<T>() != typeid::of::<U>() {
             return None;
         }
@@ -163,7 +174,8 @@ impl<T> OutputSlot<T> {
     /// the helper has run.
     pub fn put_image(&mut self, bits: i128, width: i128, height: i128) -> Option<Lent> {
         fn put<P: Pixel, T>(slot: &mut OutputSlot<T>, width: u32, height: u32) -> Option<Lent> {
-            image_mut(slot.put(|| Image::<P>::new(width, height))?)
+            slot.put(|| Image::<P>::new(width, height))
+                .map(Lent::exclusive)
         }
         let (width, height) = (width.try_into().ok()?, height.try_into().ok()?);
         match bits {

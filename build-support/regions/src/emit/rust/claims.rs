@@ -119,12 +119,11 @@ impl RegionStart<'_> {
         let SegmentContext {
             lowered,
             source,
-            glue,
             span,
             ..
         } = self.context;
         match code {
-            Snippet::Text(text) => Some(text.replace("$glue::", &format!("{glue}::"))),
+            Snippet::Text(text) => Some(self.context.expand(text)),
             Snippet::Joined(parts) => parts.iter().map(|it| self.spelt(it, is_used)).collect(),
             Snippet::First(all) => all.iter().find_map(|it| self.spelt(it, is_used)),
             &Snippet::Variable(var) => {

@@ -29,7 +29,11 @@ impl<'a> RustSpeller<'a> {
             return Ok(known.clone());
         }
         let loan = self.loan(image)?;
-        let name = self.bind(loan);
+        let described = match self.version.formats.get(image) {
+            Some(&format) => self.context.lend_buffer(&loan, format),
+            None => format!("{}::Loan::image({loan})", self.context.glue),
+        };
+        let name = self.bind(described);
         self.lent.insert(image.clone(), name.clone());
         Ok(name)
     }

@@ -16,11 +16,13 @@
 
 mod body;
 mod borrows;
+mod buffers;
 mod claims;
 mod lending;
 mod prints;
 mod site;
 mod spelling;
+mod tables;
 mod version;
 
 pub use body::{NewBody, new_body};

@@ -62,6 +62,7 @@ pub fn wrapping(
     let source = &lowered.sources[segment.function.0];
     let context = SegmentContext {
         lowered,
+        function: segment.function,
         source,
         span,
         tokens: BodyTokens::new(&files[source.file], source),

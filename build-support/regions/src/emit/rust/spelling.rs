@@ -7,7 +7,7 @@ use super::body::BodyTokens;
 use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
 use crate::frontend::rust::{FunctionSource, LoweredCrate, RecordKind, VariableEvent};
-use crate::ir::{Member, VarId};
+use crate::ir::{FnId, Member, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root};
 use crate::region::{Reason, SegmentVersion};
 use freia_graph::Span;
@@ -19,6 +19,7 @@ const SCALAR: &str = "::core::primitive::i128";
 /// What all the versions of a segment share.
 pub(super) struct SegmentContext<'a> {
     pub lowered: &'a LoweredCrate,
+    pub function: FnId,
     pub source: &'a FunctionSource,
     pub tokens: BodyTokens<'a>,
     pub span: Span,
@@ -34,7 +35,7 @@ pub(super) struct RustSpeller<'a> {
     pub version: &'a SegmentVersion,
     /// The statements so far. They run in a block that `break '__freia_version` leaves.
     pub lines: Vec<String>,
-    scalars: HashMap<Id, String>,
+    pub scalars: HashMap<Id, String>,
     entries: HashMap<usize, String>,
     /// The variable that describes each image which has been lent.
     pub lent: BTreeMap<Place, String>,
@@ -68,6 +69,15 @@ fn wrapped(value: &str, int: Int) -> String {
 }
 
 impl SegmentContext<'_> {
+    /// Fills in the paths that `$glue`, `$image` and `$imageproc` stand for.
+    pub fn expand(&self, code: &str) -> String {
+        let function = self.lowered.program[self.function].span;
+        let [image, imageproc] = self.lowered.crates.paths_in(function);
+        let code = code.replace("$glue", &self.glue);
+        code.replace("$imageproc", &imageproc)
+            .replace("$image", &image)
+    }
+
     fn may_be_unset(&self, var: VarId) -> bool {
         let local = &self.lowered.locals[var.0];
         local.uninitialised && local.has(VariableEvent::Assigned, self.span)
@@ -199,6 +209,7 @@ impl<'a> RustSpeller<'a> {
             LiveIn::InBounds(place) if self.is_kernel_entry(place) => "(1i128)".to_owned(),
             LiveIn::InBounds(place) => self.place(place).map(|_| "(1i128)".to_owned())?,
             LiveIn::Pointer(..) | LiveIn::NonNull(_) => "(1i128)".to_owned(),
+            LiveIn::Glue(question) => self.answer(question)?,
             LiveIn::Same(..) | LiveIn::Apart(..) => return Err(Reason::UntracedPointer),
         };
         self.entries.insert(number, text.clone());
@@ -250,6 +261,14 @@ impl<'a> RustSpeller<'a> {
             (_, Some(RecordKind::Enum)) => {
                 let value = prefixed("&", &self.place(&around(1))?);
                 Ok(self.bind(format!("{}::variant({value})", self.context.glue)))
+            }
+            (_, Some(RecordKind::ForeignEnum(path))) => {
+                let (ty, value) = (format!("${path}"), prefixed("&", &self.place(&around(1))?));
+                let ty = self.context.expand(&ty);
+                Ok(self.bind(format!(
+                    "{}::variant_of::<{ty}, _>({value})",
+                    self.context.glue
+                )))
             }
             _ => self.peek(place, "number", &kind(int, false)),
         }

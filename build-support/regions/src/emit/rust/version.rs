@@ -2,8 +2,11 @@
 
 use super::HelperCall;
 use super::spelling::{RustSpeller, SOME, SegmentContext, kind};
-use crate::frontend::rust::{InsertionSite, OVERFLOW, PRINTED, SiteKind, VariableEvent};
+use crate::frontend::rust::{
+    InsertionSite, OVERFLOW, PRINTED, RecordKind, SiteKind, VariableEvent,
+};
 use crate::ir::{Jump, Member, Ty, VarId};
+use crate::library::Format;
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{Assignment, FusedWork, Print, Reason, SegmentExit, SegmentVersion};
 use freia_graph::Id;
@@ -14,8 +17,8 @@ pub(super) struct VersionWriter<'a> {
     pub speller: RustSpeller<'a>,
     /// The slots of all versions so far.
     slots: &'a mut Vec<String>,
-    /// The numbers to put into slots once the helper has run, each with its slot and its kind.
-    pending_numbers: Vec<(String, Id, String)>,
+    /// The code that fills slots once the helper has run, and the scalars that its `$0` stands for.
+    pending: Vec<(String, Vec<Id>)>,
 }
 
 impl<'a> VersionWriter<'a> {
@@ -30,7 +33,7 @@ impl<'a> VersionWriter<'a> {
             version,
             speller,
             slots,
-            pending_numbers: vec![],
+            pending: vec![],
         }
     }
 
@@ -94,11 +97,10 @@ impl<'a> VersionWriter<'a> {
             });
         self.run(work, call, overflow)?;
         work.prints.iter().try_for_each(|print| self.print(print))?;
-        for (slot, value, kind) in std::mem::take(&mut self.pending_numbers) {
-            let value = self.speller.scalar(value)?;
-            self.speller.lines.push(format!(
-                "{glue}::OutputSlot::put_number(&mut {slot}, {value}, {kind});"
-            ));
+        for (code, values) in std::mem::take(&mut self.pending) {
+            let values = values.into_iter().map(|it| self.speller.scalar(it));
+            let values = values.collect::<Result<Vec<_>, _>>()?.join(", ");
+            self.speller.lines.push(code.replace("$0", &values) + ";");
         }
         for (slot, when) in conditions {
             let when = self.speller.scalar(when)?;
@@ -189,6 +191,9 @@ impl<'a> VersionWriter<'a> {
             let store = work.declared.iter().find(|store| store.place == *place);
             return Ok(self.slot(work, &store.ok_or(Reason::UnsupportedType)?.value)? + ".take()");
         };
+        if let RecordKind::Made(constructor) = &self.context.lowered.records[record.0] {
+            return self.made(work, place, constructor);
+        }
         let mut parts = String::new();
         for (at, field) in self.context.lowered.program[record]
             .fields
@@ -204,22 +209,51 @@ impl<'a> VersionWriter<'a> {
         Ok(format!("({parts})"))
     }
 
+    /// A value that the glue makes of the numbers at a place.
+    fn made(
+        &mut self,
+        work: &FusedWork,
+        place: &Place,
+        constructor: &str,
+    ) -> Result<String, Reason> {
+        let is_inside = |it: &&Assignment| {
+            it.place.root == place.root && it.place.path.starts_with(&place.path)
+        };
+        let numbers = work
+            .declared
+            .iter()
+            .filter(is_inside)
+            .map(|it| it.value.node());
+        let numbers = numbers
+            .collect::<Option<_>>()
+            .ok_or(Reason::UnsupportedType)?;
+        let slot = self.new_slot();
+        let code = format!("$glue::OutputSlot::put(&mut {slot}, || {constructor})");
+        let code = self.context.expand(&code);
+        self.speller
+            .bind(code.replace("$0", "&[]") + ".map(|_| ())");
+        self.pending.push((code.replace("$0", "&[$0]"), numbers));
+        Ok(slot + ".take()")
+    }
+
+    fn new_slot(&mut self) -> String {
+        self.slots.push(format!("__freia_slot{}", self.slots.len()));
+        self.slots[self.slots.len() - 1].clone()
+    }
+
     /// Declares a slot for a value. The version is abandoned at once if the user's code expects
     /// another type.
     fn slot(&mut self, work: &FusedWork, value: &Symbolic) -> Result<String, Reason> {
-        let slot = format!("__freia_slot{}", self.slots.len());
-        self.slots.push(slot.clone());
-        let glue = &self.context.glue;
+        let (slot, glue) = (self.new_slot(), &self.context.glue);
         match value {
             &Symbolic::Int(id) | &Symbolic::Real(id) => {
                 let kind = kind(
                     self.version.scalars.int(id),
                     matches!(value, Symbolic::Real(_)),
                 );
-                self.speller.bind(format!(
-                    "{glue}::OutputSlot::put_number(&mut {slot}, 0, {kind})"
-                ));
-                self.pending_numbers.push((slot.clone(), id, kind));
+                let code = format!("{glue}::OutputSlot::put_number(&mut {slot}, $0, {kind})");
+                self.speller.bind(code.replace("$0", "0"));
+                self.pending.push((code, vec![id]));
             }
             Symbolic::Address(
                 place @ Place {
@@ -229,14 +263,20 @@ impl<'a> VersionWriter<'a> {
                 _,
             ) => {
                 let creation = work.creations.iter().find(|it| it.image == *image);
-                let shape = creation
-                    .ok_or(Reason::UnsupportedType)?
-                    .shape
-                    .map(|part| self.speller.scalar(part));
-                let shape = shape.into_iter().collect::<Result<Vec<_>, _>>()?.join(", ");
-                let lent = self.speller.bind(format!(
-                    "{glue}::OutputSlot::put_image(&mut {slot}, {shape})"
-                ));
+                let [code, width, height] = creation.ok_or(Reason::UnsupportedType)?.shape;
+                let [width, height] = [self.speller.scalar(width)?, self.speller.scalar(height)?];
+                let new = match self.version.scalars.as_constant(code) {
+                    Some(code) if work.library.image.is_interleaved() => {
+                        (self.context).put_buffer(&slot, Format::of_code(code), &width, &height)
+                    }
+                    _ => {
+                        let code = self.speller.scalar(code)?;
+                        format!(
+                            "{glue}::OutputSlot::put_image(&mut {slot}, {code}, {width}, {height})"
+                        )
+                    }
+                };
+                let lent = self.speller.bind(new);
                 self.speller.lent.insert(place.clone(), lent);
             }
             _ => return Err(Reason::UnsupportedType),
@@ -288,6 +328,11 @@ impl<'a> VersionWriter<'a> {
                 self.speller.lines.push(backup);
                 undo += &format!("unsafe {{ {glue}::Lent::restore(&{lent}, &{lent}_old) }};");
             }
+        }
+        for table in &work.tables {
+            let table = self.speller.table(table)?;
+            parameters += "_: *const ::core::ffi::c_void, _: ::core::primitive::usize,";
+            arguments += &format!("<[_]>::as_ptr(&{table}).cast(), <[_]>::len(&{table}),");
         }
         for &argument in &work.arguments {
             parameters += "_: ::core::primitive::i64,";

@@ -69,7 +69,10 @@ impl IrBuilder<'_, '_> {
     }
 
     pub fn image_pointer(&mut self, image: TypedExpr, like: &RustType) -> TypedExpr {
-        let place = self.operand(image);
+        let place = match like.buffer_pixel() {
+            Some(pixel) => self.buffer(image, pixel),
+            None => self.operand(image),
+        };
         self.inference.unify(&place.ty, like);
         self.borrow(place, false)
     }
@@ -162,6 +165,9 @@ impl IrBuilder<'_, '_> {
                     self.note_passed(&argument, false);
                 }
                 let image = self.operand(argument);
+                if image.ty.is_buffer() {
+                    return self.unknown("an image of another library", vec![image]);
+                }
                 self.inference
                     .unify(&image.ty, &RustType::Image(Box::new(pixel.clone())));
                 return image;
@@ -205,6 +211,9 @@ impl IrBuilder<'_, '_> {
         mut arguments: Vec<TypedExpr>,
     ) -> Attempt {
         use ApiConstructor::{Filled, Kernel, Load, Opaque, Zeros};
+        if owner.is_buffer() || matches!(owner, RustType::Foreign(_) | RustType::Weights(_)) {
+            return self.foreign_constructor(owner, name, arguments);
+        }
         let mut constructors = api().constructors.iter();
         let found = constructors.find(|it| (it.0, it.1) == (name, arguments.len()));
         Ok(match (owner, found.map(|it| it.2)) {
@@ -246,7 +255,7 @@ impl IrBuilder<'_, '_> {
         self.kernel(entries)
     }
 
-    /// A variant of `Connexity` or a constant of `Kernel`, if `def` or `owner::name` is one.
+    /// A variant or a constant of an image library, if `def` or `owner::name` is one.
     pub fn runtime_constant(
         &mut self,
         owner: &RustType,
@@ -258,6 +267,12 @@ impl IrBuilder<'_, '_> {
         if is_variant || *owner == RustType::Connexity {
             let tag = self.int(api().connexity(name)?, I32);
             return Some(self.parts(vec![tag], RustType::Connexity));
+        }
+        if let RustType::Foreign(path) = owner {
+            return self.foreign_constant(&format!("{path}::{name}"));
+        }
+        if let Some(foreign) = self.types().foreign(def).filter(|it| it.is_tested) {
+            return self.foreign_constant(&foreign.path);
         }
         (*owner == RustType::Kernel).then(|| self.named_kernel(name))
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Claim;
 use crate::ir::{Program, VarId};
+use crate::library::imageproc::Releases;
 use freia_graph::Span;
 
 #[derive(Default)]
@@ -32,6 +33,28 @@ pub struct LoweredCrate {
     pub bodies: Vec<BodySource>,
     /// The `cfg` options that are taken to be unset, each with a comma after it.
     pub unset_options: String,
+    pub crates: CratePaths,
+}
+
+/// How inserted code names the `image` and `imageproc` crates.
+#[derive(Default)]
+pub struct CratePaths {
+    pub releases: Releases,
+    pub imageproc: String,
+    /// A path to `image` for some program points. A test may have a dependency that the rest lacks.
+    pub image: Vec<(usize, String)>,
+}
+
+impl CratePaths {
+    /// Those of `image` and of `imageproc`, in a function.
+    pub fn paths_in(&self, function: Span) -> [String; 2] {
+        let own = self
+            .image
+            .iter()
+            .find(|it| function.range().contains(&it.0));
+        let image = own.or(self.image.first()).map(|it| it.1.clone());
+        [image.unwrap_or_default(), self.imageproc.clone()]
+    }
 }
 
 /// Where a function is written, and whether code can be inserted into it.
@@ -144,6 +167,12 @@ pub enum RecordKind {
     Kernel,
     Connexity,
     Enum,
+    /// Another crate's enum, with its path.
+    ForeignEnum(&'static str),
+    /// Another crate's struct, whose fields are private.
+    Foreign,
+    /// Numbers, and the Rust that makes the value of a slice `$0` of them.
+    Made(String),
 }
 
 /// The text that a statement of the IR stands for.

@@ -19,7 +19,7 @@ const BRACKET_DEPTH: usize = 1000;
 
 /// The options that Cargo tells a build script as they will be for the crate.
 pub const KNOWN_OPTIONS: &str = "feature unix windows target_os target_family target_arch \
-    target_vendor target_env target_endian target_pointer_width";
+    target_vendor target_env target_endian target_pointer_width target_feature";
 
 /// What holds for all crates of a package.
 #[derive(Clone, Debug, Default)]

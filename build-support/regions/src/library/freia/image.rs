@@ -2,7 +2,7 @@
 //!
 //! Calls work on an image's working area, which is a rectangle inside it.
 
-use crate::library::{HeaderField, ImageShape, ImageStruct, ShapePart};
+use crate::library::{HeaderField, ImageShape, ImageStruct, Layout, ShapePart};
 use crate::region::{CallBuilder, EvalResult, Reason};
 use freia_graph::{Arith, Depth, Freia, Graph, Id, Int, Op, Point, Span, Type};
 
@@ -18,8 +18,7 @@ pub(super) const IMAGE: ImageStruct = ImageStruct {
     destroy: "freia_common_destruct_data",
     // `FREIA_NULL_PARAM`
     null_status: -16,
-    fill,
-    select,
+    layout: Layout::Plane { fill, select },
 };
 
 pub(super) use fields::*;

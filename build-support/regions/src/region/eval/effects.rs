@@ -23,7 +23,7 @@ pub(super) struct Effects {
 }
 
 /// The lengths of the lists in [`Effects`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct EffectsSnapshot([usize; 3]);
 
 /// A call that prints.

@@ -1,7 +1,8 @@
 //! The images that a segment uses: their shapes, their pixels, and when they are read and written.
 //!
 //! Depths and sizes are scalars here, which the guards tie together. Until `finish` fixes them, a
-//! node's type only names the image whose shape it has.
+//! node's type only names the image whose shape it has. Interleaved planes have their own depths
+//! from the start, and the value of such an image is the node that interleaves them.
 //!
 //! Where images are values, a memory cell holds a node of the graph as it would a number. Each call
 //! runs on images that are created for it alone, and only those that outlive the segment are ever
@@ -13,11 +14,12 @@ use std::ops::Index;
 use super::EvalResult;
 use super::memory::{Memory, pointers};
 use super::path::PathState;
+use super::planes::{format_of, interleaved};
 use crate::ir::{Member, Ty};
-use crate::library::{HeaderField, ImageLibrary, ImageShape, ShapePart};
+use crate::library::{Format, HeaderField, ImageLibrary, ImageShape, ShapePart};
 use crate::region::place::{Place, Projection, Root, Symbolic};
 use crate::region::{Reason, limits};
-use freia_graph::{Depth, Extent, Graph, Id, ImageType, Int, Op, Type};
+use freia_graph::{Depth, Extent, Graph, Id, ImageType, Int, Load, Op, Type};
 
 pub(super) struct TrackedImage {
     pub place: Place,
@@ -50,6 +52,8 @@ pub(super) struct Images {
     list: Vec<TrackedImage>,
     /// The numbers of those that exist before the segment.
     external: BTreeMap<Place, usize>,
+    /// Of those that are interleaved, with whether it is a guess.
+    formats: BTreeMap<Place, (Format, bool)>,
     conversions: Vec<DepthConversion>,
     clock: usize,
 }
@@ -93,6 +97,26 @@ pub(super) fn image_like(graph: &Graph, node: Id) -> Option<usize> {
     Some(graph[node].ty.image()?.extent.0)
 }
 
+/// What an interleaved image holds on entry.
+fn loaded(graph: &mut Graph, image: usize, Format { channels, depth }: Format) -> Id {
+    let extent = Extent(image);
+    let planes = (0..channels).map(|channel| {
+        let load = Load {
+            channel,
+            channels,
+            ..Load::whole(image)
+        };
+        graph.add(
+            Op::Load(load),
+            &[],
+            Type::Image(ImageType { depth, extent }),
+            None,
+        )
+    });
+    let planes = Vec::from_iter(planes);
+    interleaved(graph, &planes)
+}
+
 pub(super) fn read_header(
     path: &mut PathState,
     memory: &mut Memory,
@@ -129,6 +153,10 @@ impl Images {
 
     pub fn iter(&self) -> impl Iterator<Item = &TrackedImage> {
         self.list.iter()
+    }
+
+    pub fn into_formats(self) -> BTreeMap<Place, (Format, bool)> {
+        self.formats
     }
 
     pub fn conversions(&self) -> &[DepthConversion] {
@@ -228,14 +256,19 @@ impl Images {
             Root::Created(image) => self.zeros(path, type_like(image)),
             _ => {
                 let image = self.external[&pixels.parent()];
-                (path.graph).add(Op::Input(image), &[], type_like(image), None)
+                match self.formats.get(&self[image].place) {
+                    Some(&(format, _)) => loaded(&mut path.graph, image, format),
+                    None => (path.graph).add(Op::Input(image), &[], type_like(image), None),
+                }
             }
         })
     }
 
     pub fn zeros(&self, path: &mut PathState, ty: Type) -> Id {
         let zero = path.graph.constant(Int::I32, 0);
-        (self.library().image.fill)(&mut path.graph, zero, ty, path.at)
+        self.library()
+            .image
+            .fill(&mut path.graph, zero, ty, path.at)
     }
 
     /// What the segment has put in an image, unless it has destroyed it.
@@ -300,16 +333,22 @@ impl Images {
         place: &Place,
         ty: &Ty,
     ) -> EvalResult<Symbolic> {
-        let (&Ty::ImageValue(library, depth), true) = (ty, memory.is_as_on_entry(place)) else {
+        let (&Ty::ImageValue(library, code), true) = (ty, memory.is_as_on_entry(place)) else {
             return memory.read(path, place, ty);
         };
         memory.prepare_read(path, place, ty)?;
         self.use_library(path, library)?;
         let pointer = Symbolic::Address(place.clone(), Ty::Image(library));
         let image = self.resolve(path, memory, &pointer)?;
-        if let Some(code) = depth.and_then(|depth| library.image.code(depth)) {
+        if let Some(code) = code {
             let as_declared = path.graph.equals(self[image].depth(), code);
             path.require_always(as_declared)?;
+        }
+        if library.image.is_interleaved() && !self.formats.contains_key(place) {
+            let found = path.specialize(self[image].depth(), &Format::GUESSES.map(Format::code))?;
+            let as_found = path.graph.equals(self[image].depth(), found);
+            path.require_always(as_found)?;
+            (self.formats).insert(place.clone(), (Format::of_code(found), code.is_none()));
         }
         Ok(Symbolic::Image(self.read(path, memory, image)))
     }
@@ -341,24 +380,30 @@ impl Images {
         place: &Place,
     ) -> EvalResult<Symbolic> {
         // If the statements never read it, its old value may have been moved out.
-        if memory.is_as_on_entry(place) && !self.external.contains_key(place) {
+        let is_unread = memory.is_as_on_entry(place) && !self.external.contains_key(place);
+        if is_unread || self.library().image.is_interleaved() {
             return path.refuse(Reason::LoopCarried);
         }
         self.move_value(path, memory, place, &Ty::ImageValue(self.library(), None))
     }
 
-    pub fn shape_of(&self, path: &PathState, value: &Symbolic) -> EvalResult<ImageShape> {
-        let image = match *value {
-            Symbolic::Image(id) => image_like(&path.graph, id),
-            _ => None,
-        };
-        let shape = image.map(|image| self[image].shape);
-        shape.ok_or_else(|| path.refusal(Reason::UnsupportedType))
+    pub fn shape_of(&self, path: &mut PathState, value: &Symbolic) -> EvalResult<ImageShape> {
+        let image = value
+            .node()
+            .and_then(|id| Some((id, image_like(&path.graph, id)?)));
+        let (id, image) = image.ok_or_else(|| path.refusal(Reason::UnsupportedType))?;
+        let mut shape = self[image].shape;
+        if self.library().image.is_interleaved() {
+            let code = format_of(&path.graph, id).code();
+            shape[ShapePart::Depth as usize] = path.graph.constant(Int::U32, code);
+        }
+        Ok(shape)
     }
 
     /// A variable can be assigned an image of any shape, but a slot of a loop has only one.
     pub fn require_same_shape(&self, path: &mut PathState, one: Id, other: Id) -> EvalResult<()> {
         match [one, other].map(|node| image_like(&path.graph, node)) {
+            [Some(_), _] if self.library().image.is_interleaved() => Err(path.unknown_on_entry()),
             [Some(one), Some(other)] if path.scope.language.images_are_values => {
                 path.require_equal(&self[one].shape, &self[other].shape)
             }
@@ -369,7 +414,7 @@ impl Images {
     /// Turns an image value into a pointer to a new image that holds it. Other values stay.
     pub fn materialize(
         &mut self,
-        path: &PathState,
+        path: &mut PathState,
         memory: &mut Memory,
         value: &mut Symbolic,
     ) -> EvalResult<()> {

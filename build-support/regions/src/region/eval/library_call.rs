@@ -6,7 +6,7 @@ use super::{DepthHint, EvalResult, Evaluator, NodeCost};
 use crate::ir::Ty;
 use crate::library::{HeaderField, LibraryCall, Precondition, Role, Semantics, ShapePart};
 use crate::region::place::{Projection, Symbolic};
-use crate::region::{Reason, Table, limits};
+use crate::region::{Reason, TableSource, limits};
 use freia_graph::{Arith, Call, Depth, Graph, Id, Int, Op, Type};
 
 type BuildNodes<'f> = &'f dyn Fn(&mut CallBuilder) -> EvalResult<()>;
@@ -99,22 +99,10 @@ impl CallBuilder<'_, '_> {
         self.evaluator.path.scope.target.takes_core_nodes
     }
 
-    /// A number that must be known at build time. If it is not, the segment gets a version for each
-    /// of the `usual` values.
+    /// A number that must be known at build time, as one of the `usual` values if need be.
     pub fn specialize(&mut self, at: usize, usual: &[i128]) -> EvalResult<i128> {
-        if let Some(known) = self.constant(at) {
-            return Ok(known);
-        }
-        let (number, path) = (self.number(at), &mut self.evaluator.path);
-        let (&last, others) = usual.split_last().expect("some value is usual");
-        for &value in others {
-            let matches = path.graph.equals(number, value);
-            if path.fork_on(matches)? {
-                return Ok(value);
-            }
-        }
-        let matches = path.graph.equals(number, last);
-        path.require(matches).map(|()| last)
+        let number = self.number(at);
+        self.evaluator.path.specialize(number, usual)
     }
 
     /// Whether an array of weights is a value, a local of the segment, or one that never changes.
@@ -135,11 +123,8 @@ impl CallBuilder<'_, '_> {
         let it = &mut *self.evaluator;
         let (first, _) = pointers::element(&mut it.path, &self.operands[at], &int, 0)?;
         if it.memory.can_lend(&mut it.path, &first)? {
-            let table = Table { first, length };
-            let known = it.tables.iter().position(|known| *known == table);
-            let op = Op::LoadTable(known.unwrap_or(it.tables.len()));
-            it.tables.extend(known.is_none().then_some(table));
-            return Ok(Some(it.path.graph.add(op, &[], ty, None)));
+            let source = TableSource::Array { first, length };
+            return Ok(Some(it.table_parameter(source, Depth::I32)));
         }
         let listed = pointers::elements_from(&mut it.path, &first);
         let Some(count) = listed.filter(|&count| count <= limits::SCALARS / 2) else {
@@ -337,7 +322,8 @@ fn method(
     let (roles, receiver) = (call.operands(), args[0].clone());
     let mut operands = vec![Symbolic::Unknown; roles.len()];
     for (at, mut arg) in call.passed().into_iter().zip(args) {
-        it.images.materialize(&it.path, &mut it.memory, &mut arg)?;
+        it.images
+            .materialize(&mut it.path, &mut it.memory, &mut arg)?;
         operands[at] = arg;
     }
     // The place of a `&mut self` that gets a new value afterwards.
@@ -352,12 +338,13 @@ fn method(
                     Symbolic::Address(place, Ty::Image(call.library))
                 } else {
                     assigned = Some((place, ty));
-                    it.images.materialize(&it.path, &mut it.memory, &mut old)?;
+                    it.images
+                        .materialize(&mut it.path, &mut it.memory, &mut old)?;
                     old
                 }
             }
             Role::Output => {
-                let mut shape = it.images.shape_of(&it.path, &receiver)?;
+                let mut shape = it.images.shape_of(&mut it.path, &receiver)?;
                 if call.has_depth_parameter() {
                     shape[ShapePart::Depth as usize] = it.int(&operands[at], Int::U32)?;
                 }

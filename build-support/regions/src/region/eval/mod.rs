@@ -29,11 +29,15 @@ mod guards;
 mod images;
 mod interpret;
 mod library_call;
+mod lift;
 mod logger;
 mod memory;
 mod mid_test;
 mod overflow;
 mod path;
+mod pixel_loop;
+mod plane_call;
+mod planes;
 mod reals;
 mod scope;
 mod stack;
@@ -43,6 +47,8 @@ pub use count::NodeCost;
 pub use fork::{EvalResult, Fork, ForkChoices, Stop};
 pub use images::DepthHint;
 pub use library_call::CallBuilder;
+pub use plane_call::{Made, PlaneCall};
+pub use planes::Grid;
 
 use super::{Reason, Refusal, Table, TargetProperties};
 use crate::analysis::Facts;
@@ -54,6 +60,7 @@ use images::Images;
 use memory::Memory;
 use overflow::OverflowFlag;
 use path::PathState;
+use pixel_loop::PixelLoop;
 use scope::EntryScope;
 use stack::{CallStack, Transfer};
 
@@ -63,6 +70,7 @@ pub(super) struct Evaluator<'a> {
     memory: Memory,
     images: Images,
     tables: Vec<Table>,
+    pixel_loop: Option<PixelLoop>,
     /// The images that a branch on a measure need not allocate, each with its test.
     spared: Vec<(Id, Span)>,
     effects: Effects,
@@ -87,6 +95,7 @@ impl<'a> Evaluator<'a> {
             memory: Memory::default(),
             images: Images::default(),
             tables: vec![],
+            pixel_loop: None,
             spared: vec![],
             effects: Effects::default(),
             overflow: OverflowFlag::default(),

@@ -22,24 +22,33 @@ impl OverflowFlag {
         path: &mut PathState,
         memory: &mut Memory,
         arith: Arith,
-        [left, right]: [Id; 2],
+        operands: [Id; 2],
         flag: VarId,
     ) -> EvalResult<Id> {
-        let operand = path.graph.convert(path.graph.int(left), right);
-        let result = path.graph.arith(arith, left, operand);
-        let exact = is_exact(path, arith, left, right, result);
+        let (result, exact) = wrapped(path, arith, operands);
+        self.require(path, memory, exact, flag).map(|()| result)
+    }
+
+    /// Makes a condition a guard, or else sets `flag` if it does not hold.
+    pub fn require(
+        &mut self,
+        path: &mut PathState,
+        memory: &mut Memory,
+        exact: Id,
+        flag: VarId,
+    ) -> EvalResult<()> {
         if path.implied(exact) == Some(true) {
-            return Ok(result);
+            return Ok(());
         }
         if path.is_known_on_entry(exact) && path.is_known_on_entry(path.predicate()) {
-            return path.require(exact).map(|()| result);
+            return path.require(exact);
         }
         let place = self.0.insert(Place::whole(Root::Variable(flag)));
         let (old, wrong) = (read_flag(path, memory, place)?, path.graph.negate(exact));
         let wrong = path.and_reached(wrong);
         let new = Symbolic::Int(path.graph.arith(Arith::Or, old, wrong));
         memory.cells.set(place.clone(), new, path.graph.truth(true));
-        Ok(result)
+        Ok(())
     }
 
     /// Whether the statements as written would have panicked by now. `None` if they cannot have.
@@ -47,6 +56,13 @@ impl OverflowFlag {
         let flag = self.0.as_ref();
         flag.map(|flag| read_flag(path, memory, flag)).transpose()
     }
+}
+
+/// The wrapped result, and whether it is exact.
+pub(super) fn wrapped(path: &mut PathState, arith: Arith, [left, right]: [Id; 2]) -> (Id, Id) {
+    let operand = path.graph.convert(path.graph.int(left), right);
+    let result = path.graph.arith(arith, left, operand);
+    (result, is_exact(path, arith, left, right, result))
 }
 
 fn read_flag(path: &mut PathState, memory: &mut Memory, flag: &Place) -> EvalResult<Id> {

@@ -5,7 +5,7 @@ use super::guards::Guards;
 use super::scope::EntryScope;
 use super::{EvalResult, Fork, ForkChoices, Stop};
 use crate::ir::Member;
-use crate::region::place::{Place, Projection, Root, Symbolic};
+use crate::region::place::{GlueCall, Place, Projection, Root, Symbolic};
 use crate::region::{Reason, limits};
 use freia_graph::{Arith, Graph, Id, Int, LoopId, Op, Span};
 
@@ -14,6 +14,8 @@ pub(super) struct PathState<'a> {
     pub graph: Graph,
     /// The code being evaluated, which a refusal points at.
     pub at: Span,
+    /// That code runs at each pixel.
+    pub is_at_a_pixel: bool,
     guards: Guards,
     choices: ForkChoices,
     predicate: Id,
@@ -71,6 +73,7 @@ impl<'a> PathState<'a> {
                 start: scope.start,
                 end: scope.start,
             },
+            is_at_a_pixel: false,
             guards: Guards::default(),
             choices,
             predicate_fork: None,
@@ -162,6 +165,21 @@ impl PathState<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Checks that inserted code can spell the operands of a question.
+    pub fn check_askable(&mut self, question: &GlueCall) -> EvalResult<()> {
+        if !question
+            .scalars
+            .iter()
+            .all(|&it| self.is_known_on_entry(it))
+        {
+            return Err(self.unknown_on_entry());
+        }
+        question
+            .place
+            .iter()
+            .try_for_each(|it| self.check_nameable(it))
     }
 
     pub fn guards(&self) -> &Guards {
@@ -297,6 +315,23 @@ impl PathState<'_> {
             Decision::Unknown(Some(_)) => Err(self.cannot_speculate()),
             Decision::Unknown(None) => Err(self.unknown_on_entry()),
         }
+    }
+
+    /// A number that must be known at build time. If it is not, the segment gets a version for each
+    /// of the `usual` values.
+    pub fn specialize(&mut self, number: Id, usual: &[i128]) -> EvalResult<i128> {
+        if let Some(known) = self.known_constant(number) {
+            return Ok(known);
+        }
+        let (&last, others) = usual.split_last().expect("some value is usual");
+        for &value in others {
+            let matches = self.graph.equals(number, value);
+            if self.fork_on(matches)? {
+                return Ok(value);
+            }
+        }
+        let matches = self.graph.equals(number, last);
+        self.require(matches).map(|()| last)
     }
 
     /// The value after a branch, given those of its sides. Only numbers can differ without a fork.

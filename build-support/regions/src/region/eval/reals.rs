@@ -63,7 +63,7 @@ pub(super) fn arith(
 /// so that it raises no floating-point exception.
 pub(super) fn operation(path: &mut PathState, real: Real, ty: Int, args: &[Id]) -> Id {
     let plain = path.graph.real(real, ty, args);
-    if path.graph.as_constant(plain).is_some() {
+    if path.graph.as_constant(plain).is_some() || path.is_at_a_pixel {
         return plain;
     }
     let runs = path.runs_at_least_once();

@@ -1,6 +1,7 @@
 //! Builds expressions of the IR from operands that are lowered already. It reads no syntax but
 //! literals.
 
+mod buffers;
 mod numbers;
 mod operators;
 mod variables;
@@ -162,7 +163,12 @@ impl<'a> IrBuilder<'_, 'a> {
             return operand;
         }
         let ty = self.type_of(&operand);
-        let moves = |it: &RustType| matches!(it, Image(_) | View { held: true, .. } | Struct(_));
+        let moves = |it: &RustType| {
+            matches!(
+                it,
+                Image(_) | View { held: true, .. } | Struct(_) | RustType::Statistic(..)
+            )
+        };
         if ty.contains(&moves) && !matches!(ty, Ref(..)) {
             self.note_event(&operand, VariableEvent::Moved);
         }

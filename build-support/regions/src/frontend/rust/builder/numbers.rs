@@ -56,7 +56,22 @@ impl IrBuilder<'_, '_> {
     /// A method of a number.
     pub fn number_method(&mut self, name: &str, mut operands: Vec<TypedExpr>) -> Attempt {
         let ty = operands[0].ty.clone();
+        if let ("pow" | "powi", [_, exponent]) = (name, &operands[..])
+            && exponent.constant() == Some(2)
+        {
+            let base = self.spill(operands.remove(0));
+            let [left, right] = [(); 2].map(|()| self.variable(base));
+            let square = self.compute(Arith::Mul, left, right);
+            return Ok(self.after_spills(&[base], square));
+        }
         if let RustType::Real(_) = self.inference.resolved(&ty) {
+            if matches!((name, operands.len()), ("min" | "max", 2) | ("clamp", 3))
+                && operands.iter().all(|it| self.inference.unify(&it.ty, &ty))
+            {
+                let vars = Vec::from_iter(operands.into_iter().map(|it| self.spill(it)));
+                let result = self.bounded_real(name, &ty, &vars);
+                return Ok(self.after_spills(&vars, result));
+            }
             let callee = match (name, operands.len()) {
                 ("abs", 1) => Callee::Abs,
                 ("sqrt", 1) => Callee::SquareRoot,
@@ -74,6 +89,7 @@ impl IrBuilder<'_, '_> {
             "abs" | "unsigned_abs" => 1,
             "min" | "max" | "abs_diff" | "wrapping_add" | "wrapping_sub" | "wrapping_mul" => 2,
             "saturating_add" | "saturating_sub" if int.bits < 64 => 2,
+            "saturating_mul" if int.bits < 32 => 2,
             "clamp" => 3,
             _ => 0,
         };
@@ -84,6 +100,41 @@ impl IrBuilder<'_, '_> {
         let vars = Vec::from_iter(operands.into_iter().map(|it| self.spill(it)));
         let result = self.integer_method(name, int, &ty, &vars);
         Ok(self.after_spills(&vars, result))
+    }
+
+    /// `min`, `max` or `clamp` on the floats in `vars`.
+    fn bounded_real(&mut self, name: &str, ty: &RustType, vars: &[VarId]) -> TypedExpr {
+        let test = |this: &mut Self, sign, left: usize, right: usize| {
+            let (left, right) = (this.variable(vars[left]), this.variable(vars[right]));
+            this.compare(sign, left, right)
+        };
+        let [own, other] = [0, 1].map(|at| self.variable(vars[at]));
+        if name != "clamp" {
+            // A NaN gives way to the other operand.
+            let (wins, is_nan) = (
+                test(self, if name == "min" { "<" } else { ">" }, 0, 1),
+                test(self, "!=", 1, 1),
+            );
+            let stays = self.arith(Arith::Or, wins, is_nan, BOOL);
+            return self.choose([stays, own, other], ty.clone());
+        }
+        let are_in_order = test(self, "<=", 1, 2);
+        let crossed = self.not(are_in_order);
+        let (check, is_below, is_above) = (
+            self.panic_if(crossed),
+            test(self, "<", 0, 1),
+            test(self, ">", 0, 2),
+        );
+        let high = self.variable(vars[2]);
+        let capped = self.choose([is_above, high, own], ty.clone());
+        let clamped = self.choose([is_below, other, capped], ty.clone());
+        self.then(check, clamped)
+    }
+
+    /// As `clamp` does if its bounds cross. So does the unsigned `0 - test`.
+    fn panic_if(&mut self, test: TypedExpr) -> TypedExpr {
+        let (zero, test) = (self.int(0, U32), self.convert(test, U32));
+        self.checked(Arith::Sub, zero, test)
     }
 
     /// `vars` hold the receiver and two arguments, with zeros for those that the method lacks.
@@ -113,10 +164,8 @@ impl IrBuilder<'_, '_> {
                 self.convert(distance, RustType::Int(Int { bits, signed }))
             }
             "clamp" => {
-                // `clamp` panics if its bounds cross. So does the unsigned `0 - crossed`.
-                let (crossed, zero) = (arith(self, Arith::Lt, 2, 1), self.int(0, U32));
-                let crossed = self.convert(crossed, U32);
-                let check = self.checked(Arith::Sub, zero, crossed);
+                let crossed = arith(self, Arith::Lt, 2, 1);
+                let check = self.panic_if(crossed);
                 let (above, high) = (arith(self, Arith::Lt, 2, 0), self.variable(vars[2]));
                 let capped = self.choose([above, high, own], ty.clone());
                 let clamped = self.choose([less, other, capped], ty.clone());
@@ -126,6 +175,7 @@ impl IrBuilder<'_, '_> {
                 let [own, other] = [own, other].map(|side| self.convert(side, I64));
                 let exact = match name {
                     "saturating_add" => self.arith(Arith::Add, own, other, I64),
+                    "saturating_mul" => self.arith(Arith::Mul, own, other, I64),
                     _ => self.arith(Arith::Sub, own, other, I64),
                 };
                 let [low, high] = [int.lowest(), int.highest()].map(|it| self.int(it, I64));

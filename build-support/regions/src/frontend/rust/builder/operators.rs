@@ -25,7 +25,7 @@ impl IrBuilder<'_, '_> {
         self.compare(sign, left, right)
     }
 
-    fn compute(&mut self, arith: Arith, left: TypedExpr, right: TypedExpr) -> TypedExpr {
+    pub(super) fn compute(&mut self, arith: Arith, left: TypedExpr, right: TypedExpr) -> TypedExpr {
         use Arith::{Add, And, Div, Mul, Or, Shl, Shr, Sub, Xor};
         let (left, right) = (self.autoderef(left), self.autoderef(right));
         let agree = match arith {
@@ -71,6 +71,16 @@ impl IrBuilder<'_, '_> {
             return self.opaque("an operator on this type", vec![place, operand], UNIT);
         }
         let mut vars = vec![self.spill(operand)];
+        if self.env.is_at_a_pixel()
+            && arith == Arith::Add
+            && matches!(self.type_of(&place), RustType::Int(_))
+        {
+            let (ty, term) = (place.ty.clone(), self.variable(vars[0]));
+            let term = self.autoderef(term);
+            let operands = vec![self.borrow(place, true), self.coerce(term, &ty)];
+            let sum = self.intrinsic(Intrinsic::AddTo(OVERFLOW), operands, UNIT);
+            return self.after_spills(&vars, sum);
+        }
         let [old, place] = match place.expr.kind {
             ExprKind::Var(var) => [self.variable(var), place],
             _ => {
@@ -97,6 +107,9 @@ impl IrBuilder<'_, '_> {
     pub fn try_compare(&mut self, sign: &str, left: TypedExpr, right: TypedExpr) -> Attempt {
         let (left, right) = (self.autoderef(left), self.autoderef(right));
         let is_equality = matches!(sign, "==" | "!=" | "matches");
+        if self.type_of(&left).is_buffer() || self.type_of(&right).is_buffer() {
+            return Err(vec![left, right]);
+        }
         if is_equality && (self.type_of(&left).is_image() || self.type_of(&right).is_image()) {
             let (most, zero) = (self.largest_difference(left, right), self.int(0, I32));
             return self.try_compare(sign, most, zero);
@@ -108,6 +121,11 @@ impl IrBuilder<'_, '_> {
         let derives_eq = |at: usize| items.survey.derives(&items.enums[at].0.attrs, "PartialEq");
         let fields = match self.type_of(&left) {
             ty if ty.is_number() => return Ok(self.compare_numbers(sign, left, right)),
+            ty if is_equality && matches!(ty.channels(), Some((RustType::Int(_), _))) => {
+                let channels = ty.channels().map_or(0, |it| it.1);
+                let same = self.same_pixels([left, right], channels);
+                return Ok(if sign == "!=" { self.not(same) } else { same });
+            }
             RustType::Connexity => vec![I32],
             RustType::Enum(at)
                 if items.is_simple_enum(at) && (sign == "matches" || derives_eq(at)) =>

@@ -1,7 +1,7 @@
 //! Makes variables, and the expressions that read them.
 
 use super::{IrBuilder, TypedExpr};
-use crate::frontend::rust::claims::guess_check;
+use crate::frontend::rust::claims::{buffer_guess_check, guess_check};
 use crate::frontend::rust::types::{BOOL, RustType, TypeVarKind, UNIT};
 use crate::frontend::rust::{ClaimSubject, FieldPath, LocalInfo, VariableEvent};
 use crate::ir::{Expr, ExprKind, Init, Storage, VarId, Variable};
@@ -99,8 +99,16 @@ impl IrBuilder<'_, '_> {
         let ty = self.variables.ty(var).clone();
         let resolved = self.inference.resolved(&ty);
         if self.inference.is_guess(&ty) && !matches!(resolved, RustType::Var(_)) {
-            let check = guess_check(var, resolved.is_image(), self.borrows[var].is_item);
-            self.types().claim(ClaimSubject::Guess, check);
+            let is_item = self.borrows[var].is_item;
+            let check = match resolved {
+                // Only the function that takes it suggests this type, and that is proved by itself.
+                RustType::Foreign(_) => None,
+                _ if resolved.is_buffer() => Some(buffer_guess_check(var, &resolved, is_item)),
+                _ => Some(guess_check(var, resolved.is_image(), is_item)),
+            };
+            if let Some(check) = check {
+                self.types().claim(ClaimSubject::Guess, check);
+            }
         }
         self.node(ExprKind::Var(var), ty)
     }

@@ -4,10 +4,12 @@
 //! That code is inserted where a region starts, which is not known yet and may be in a caller. So
 //! it lists what it requires of that place, and may have alternatives.
 
+mod buffers;
 mod probes;
 mod spell;
 mod values;
 
+pub(super) use buffers::{ForeignCall, buffer_guess_check};
 pub(super) use probes::{MethodCall, Prober, SelfKind};
 pub(super) use spell::Speller;
 pub(super) use values::{guess_check, inert_check, plain_deref_check};
@@ -47,7 +49,7 @@ pub enum ClaimCheck {
 
 #[derive(Clone)]
 pub enum Snippet {
-    /// `$glue::` in it stands for the path of the runtime's glue.
+    /// `$glue`, `$image` and `$imageproc` in it stand for the paths of that module and those crates.
     Text(String),
     Joined(Vec<Snippet>),
     /// The first that can be spelt.
@@ -75,11 +77,15 @@ pub enum Requirement {
 
 /// The claims of one pass, in the order of their points.
 #[derive(Default)]
-pub(super) struct Claims(Vec<Claim>);
+pub(super) struct Claims {
+    list: Vec<Claim>,
+    /// How the `image` crate can be named at some points.
+    image_crate: Vec<(usize, String)>,
+}
 
 impl Claims {
     pub fn add(&mut self, point: usize, subject: ClaimSubject, check: ClaimCheck) {
-        self.0.push(Claim {
+        self.list.push(Claim {
             point,
             subject,
             check,
@@ -87,23 +93,27 @@ impl Claims {
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.list.len()
     }
 
     /// Removes the claims from number `first` on, and returns their checks.
     pub fn take_since(&mut self, first: usize) -> Vec<ClaimCheck> {
-        self.0.drain(first..).map(|it| it.check).collect()
+        self.list.drain(first..).map(|it| it.check).collect()
     }
 
     /// Removes those of the claims from number `first` on that have this subject.
     pub fn discard_since(&mut self, first: usize, subject: ClaimSubject) {
-        self.0
+        self.list
             .extract_if(first.., |it| it.subject == subject)
             .for_each(drop);
     }
 
-    pub fn finish(self) -> Vec<Claim> {
-        self.0
+    pub fn note_image_crate(&mut self, point: usize, path: &str) {
+        self.image_crate.push((point, path.to_owned()));
+    }
+
+    pub fn finish(self) -> (Vec<Claim>, Vec<(usize, String)>) {
+        (self.list, self.image_crate)
     }
 }
 

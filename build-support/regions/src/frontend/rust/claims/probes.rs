@@ -39,7 +39,7 @@ impl SelfKind {
 }
 
 /// The text of calls of one method, with arguments whose tags are in variables.
-struct Probe {
+pub(super) struct Probe {
     name: String,
     count: usize,
     takes: SelfKind,
@@ -49,7 +49,7 @@ struct Probe {
 }
 
 impl Probe {
-    fn new(call: &syn::ExprMethodCall, takes: SelfKind) -> Probe {
+    pub fn new(call: &syn::ExprMethodCall, takes: SelfKind) -> Probe {
         Probe {
             name: format!("r#{}", call.method.to_string().trim_start_matches("r#")),
             count: call.args.len(),
@@ -67,7 +67,7 @@ impl Probe {
     }
 
     /// Proves that no method is found for the pointer whose tag is in `__freia_pointer`.
-    fn pointer(&self) -> String {
+    pub fn pointer(&self) -> String {
         let generics = if self.turbofish.is_empty() { "" } else { "<Q>" };
         let parameters = ", _: impl ::core::marker::Sized".repeat(self.count);
         format!(
@@ -80,7 +80,7 @@ impl Probe {
 
     /// Proves that the call borrows the type whose tag is in `__freia_owner` as its inherent method
     /// would.
-    fn owner(&self) -> String {
+    pub fn owner(&self) -> String {
         let discard =
             |receiver| format!("$glue::discard::<{}>({})", self.result, self.on(receiver));
         match self.takes {
@@ -96,12 +96,12 @@ impl Probe {
     }
 }
 
-fn arguments(count: usize) -> String {
+pub(super) fn arguments(count: usize) -> String {
     String::from_iter((0..count).map(|at| format!("__freia_argument{at}.argument(),")))
 }
 
 /// Puts the tags of arguments in their variables.
-fn bound(tags: impl IntoIterator<Item = Snippet>) -> Snippet {
+pub(super) fn bound(tags: impl IntoIterator<Item = Snippet>) -> Snippet {
     let bind =
         |(at, tag): (usize, Snippet)| snippet![format!("let __freia_argument{at} = "), tag, ";"];
     Snippet::Joined(tags.into_iter().enumerate().map(bind).collect())
@@ -109,7 +109,7 @@ fn bound(tags: impl IntoIterator<Item = Snippet>) -> Snippet {
 
 /// Writes the checks of claims about calls.
 pub struct Prober<'l, 'a> {
-    speller: Speller<'l, 'a>,
+    pub(super) speller: Speller<'l, 'a>,
     variables: &'l Variables,
 }
 
@@ -119,7 +119,7 @@ impl<'l, 'a> Prober<'l, 'a> {
     }
 
     /// The tag of an operand that is a variable or a field, or borrows one.
-    fn tag_of_place(&self, operand: &Expr) -> Snippet {
+    pub(super) fn tag_of_place(&self, operand: &Expr) -> Snippet {
         if let Some(var) = self.variables.hoisted(operand) {
             return exact_tag(var, &[]);
         }
@@ -147,7 +147,7 @@ impl<'l, 'a> Prober<'l, 'a> {
     }
 
     /// The tag of an operand, exact enough that any method which takes the operand takes this too.
-    fn tag_of(&self, operand: &Expr, ty: &RustType) -> Snippet {
+    pub(super) fn tag_of(&self, operand: &Expr, ty: &RustType) -> Snippet {
         let exact = self.speller.tag_of_type(ty);
         match self.speller.inference.kind(ty) {
             Some(TypeVarKind::Integer) => "$glue::tag_of(0)".into(),
@@ -206,6 +206,15 @@ impl<'l, 'a> Prober<'l, 'a> {
     /// Checks that a call finds the method of the runtime or of the standard library, and not that
     /// of an imported trait.
     pub fn known_method_checks(&self, written: &MethodCall) -> Vec<ClaimCheck> {
+        if self
+            .speller
+            .inference
+            .resolved(&written.types[0])
+            .referent()
+            .is_buffer()
+        {
+            return self.buffer_method_checks(written);
+        }
         let Some(scope) = self.speller.env.scope_of_unread_traits() else {
             return vec![];
         };

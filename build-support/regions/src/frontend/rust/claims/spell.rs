@@ -1,5 +1,6 @@
 //! Spells items, types and constants for the code that checks a claim.
 
+use super::buffers::{VEC, buffer_type};
 use super::{Requirement, Snippet, snippet};
 use crate::frontend::rust::image::{api, constants};
 use crate::frontend::rust::items::{Def, Namespace, ScopeId};
@@ -7,6 +8,7 @@ use crate::frontend::rust::state::Env;
 use crate::frontend::rust::types::{I32, Inference, RustType};
 use crate::ir::{Expr, ExprKind};
 use crate::library::ApiType;
+use crate::library::imageproc::PIXELS;
 use freia_graph::Int;
 
 /// `usize` and `isize` come out as the fixed-size types of their width.
@@ -115,6 +117,23 @@ impl<'l, 'a> Speller<'l, 'a> {
             _ if self.inference.is_guess(ty) => return None,
             RustType::Int(int) => number_type(int, false).into(),
             RustType::Real(bits) => number_type(bits, true).into(),
+            RustType::Image(pixel) if matches!(*pixel, RustType::Pixel(_)) => {
+                buffer_type(pixel.format()?, VEC).into()
+            }
+            pixel @ RustType::Pixel(_) => {
+                let (sample, channels) = pixel.channels()?;
+                snippet![
+                    format!("$image::{}<", PIXELS[channels - 1]),
+                    self.spell_type(sample)?,
+                    ">"
+                ]
+            }
+            RustType::Foreign(path) => format!("${path}").into(),
+            RustType::Weights(weight) => snippet![
+                "$imageproc::kernel::Kernel<'static, ",
+                self.spell_type(&weight)?,
+                ">"
+            ],
             // A literal that nothing else has given a type, as in `fill(3)`, defaults to `i32`.
             RustType::Image(pixel) if *pixel == I32 => return None,
             RustType::Image(pixel) => snippet![
@@ -160,7 +179,7 @@ impl<'l, 'a> Speller<'l, 'a> {
             ])
         };
         Some(match (ty, value) {
-            (RustType::Enum(_), ExprKind::Parts(tag)) => {
+            (RustType::Enum(_) | RustType::Foreign(_), ExprKind::Parts(tag)) if tag.len() == 1 => {
                 let ExprKind::Int(tag) = tag[0].kind else {
                     return None;
                 };

@@ -1,11 +1,12 @@
 //! The checks of claims about constants, types and variables. Those about calls are in `probes`.
 
+use super::buffers::some_arguments;
 use super::{ClaimCheck, Requirement, Snippet, Speller, snippet};
 use crate::frontend::rust::items::{Def, Namespace};
 use crate::frontend::rust::syntax::range_of;
 use crate::frontend::rust::types::RustType;
 use crate::ir::{ExprKind, VarId};
-use crate::library::ApiType;
+use crate::library::{ApiType, imageproc};
 
 /// How many standard pointers, such as `&Rc<Box<_>>`, a field may be behind.
 const POINTERS: usize = 3;
@@ -67,6 +68,10 @@ impl Speller<'_, '_> {
                 (path.filter(|_| context.generics[0].params.is_empty()), "")
             }
             _ => match def.in_std() {
+                None => {
+                    let (path, item) = imageproc::type_at(&def.in_image_crates(items)?.path)?;
+                    (Some(format!("${path}").into()), some_arguments(item))
+                }
                 Some(name) if name.ends_with("Vec") => (Some("::std::vec::Vec".into()), pixel),
                 name => (name.map(|it| format!("::core::primitive::{it}").into()), ""),
             },
@@ -142,6 +147,6 @@ pub(super) fn exact_tag(var: VarId, fields: &[String]) -> Snippet {
 }
 
 /// The same, or the type that it is a `&` to.
-fn captured_tag(var: VarId, fields: &[String]) -> Snippet {
+pub(super) fn captured_tag(var: VarId, fields: &[String]) -> Snippet {
     snippet![place(var, fields), ".__freia_tag()"]
 }

@@ -1,6 +1,7 @@
 //! What a crate defines, and in which scopes.
 
 pub mod attributes;
+mod image_crates;
 mod lazy;
 mod resolve;
 mod survey;
@@ -15,6 +16,7 @@ use syn::{Attribute, Block, Generics, ImplItem, Item, Signature, Stmt, UseTree, 
 use super::source::{Config, SourceFile};
 use super::syntax::{address_of, lists, range_of};
 use attributes::is_mark;
+pub use image_crates::{ForeignPath, ImageCrates};
 use lazy::LazyNames;
 use survey::MacroSurvey;
 use traits::Traits;
@@ -125,6 +127,7 @@ pub struct Items<'a> {
     pub traits: Traits,
     pub survey: MacroSurvey,
     pub lazy: LazyNames,
+    pub image_crates: ImageCrates,
     context: ItemContext<'a>,
 }
 
@@ -146,6 +149,7 @@ impl<'a> Items<'a> {
             traits: Traits::default(),
             survey: MacroSurvey::new(files, config),
             lazy: LazyNames::collect(files),
+            image_crates: ImageCrates::new(config),
             context: ItemContext::default(),
         };
         items.visit_file(&files[0].syntax);

@@ -5,7 +5,7 @@ use syn::Visibility;
 
 use super::{Binding, Def, ItemContext, Items, Namespace, ScopeId};
 use crate::frontend::rust::image::api;
-use crate::library::ApiType;
+use crate::library::{ApiType, imageproc};
 
 /// The prelude's names that the front end understands, other than those of numbers.
 const PRELUDE: [&str; 6] = ["Ok", "Option", "Result", "Some", "Vec", "drop"];
@@ -279,10 +279,11 @@ impl Items<'_> {
     fn unread_in(&self, id: ScopeId) -> (bool, bool) {
         let scope = &self.scopes[id];
         let (mut names, mut traits) = (scope.incomplete, scope.incomplete);
-        // The standard traits are known, and the runtime's have no methods.
+        // The traits of the standard library and of the image crates are known. The runtime's have no methods.
         let is_known = |def: &Def| {
             matches!(def, Def::External(path) if path.len() > 1 && def.in_std().is_some())
                 || def.in_runtime(self).is_some()
+                || def.in_image_crates(self).is_some_and(|it| it.is_tested)
         };
         for glob in &scope.globs {
             let mut search = NameSearch::default();
@@ -333,6 +334,14 @@ impl Items<'_> {
             Def::Module(module) => self.member(module, name, namespace, Some(scope), search),
             Def::Enum(at) => self.variant(at, name),
             Def::External(path) => {
+                let item = Def::External([&path[..], &[name.to_owned()]].concat());
+                if let Some(foreign) = item.in_image_crates(self) {
+                    let has_it = match namespace {
+                        Namespace::Types => imageproc::has_type_or_module(&foreign.path),
+                        Namespace::Values => imageproc::has_value(&foreign.path),
+                    };
+                    return has_it.then_some(item);
+                }
                 let has_it = match &Def::External(path.clone()).in_runtime(self)?[..] {
                     [] => api().type_named(name).is_some(),
                     [ty] => {
@@ -341,7 +350,7 @@ impl Items<'_> {
                     }
                     _ => false,
                 };
-                has_it.then(|| Def::External([path, vec![name.to_owned()]].concat()))
+                has_it.then_some(item)
             }
             _ => None,
         }

@@ -17,12 +17,17 @@ use crate::ir::{Callee, ExprKind, Intrinsic};
 use crate::library::ApiMethod;
 
 impl<'a> Lowerer<'a> {
-    fn prober(&self) -> Prober<'_, 'a> {
+    pub(super) fn prober(&self) -> Prober<'_, 'a> {
         Prober::new(Speller::new(&self.env, self.inference), &self.variables)
     }
 
     /// A call of the crate's function number `item`.
-    fn own_call(&mut self, item: usize, arguments: Vec<TypedExpr>, expr: &Expr) -> TypedExpr {
+    pub(super) fn own_call(
+        &mut self,
+        item: usize,
+        arguments: Vec<TypedExpr>,
+        expr: &Expr,
+    ) -> TypedExpr {
         let (parameters, result) = self.types().signature(item);
         if parameters.len() != arguments.len() {
             return self.ir().unknown("a call with these arguments", arguments);
@@ -50,7 +55,11 @@ impl<'a> Lowerer<'a> {
                 return self.closure_call(operands, expr);
             }
         };
-        let (found, arguments) = (self.types().value_path(path), self.exprs(&call.args));
+        let found = self.types().value_path(path);
+        if let Some(result) = self.foreign_call(call, path, &found, expr) {
+            return result;
+        }
+        let arguments = self.exprs(&call.args);
         let (owner, name) = (found.owner, &*found.name);
         let mut arguments = match self.ir().constructor(&owner, name, arguments) {
             Ok(made) => return made,
@@ -60,7 +69,19 @@ impl<'a> Lowerer<'a> {
         if owner.is_number() && name == "from" && count == 1 {
             return self.ir().convert(arguments.remove(0), owner);
         }
-        if owner.is_image() && count > 0 && is_operation(name, count - 1) {
+        let is_bound = matches!(found.def.in_std().as_deref(), Some("cmp::min" | "cmp::max"))
+            && !found.may_be_hidden;
+        let is_integer = |it: &TypedExpr| matches!(self.type_of(it), RustType::Int(_));
+        if count > 0
+            && ((is_bound && is_integer(&arguments[0]))
+                || (owner.is_number() && self.inference.unify(&arguments[0].ty, &owner)))
+        {
+            return self
+                .ir()
+                .number_method(name, arguments)
+                .unwrap_or_else(|it| self.ir().unknown_call(name, it));
+        }
+        if owner.is_image() && !owner.is_buffer() && count > 0 && is_operation(name, count - 1) {
             let method = &path.segments[path.segments.len() - 1];
             return self.operation_by_path(&owner, method, arguments, expr);
         }
@@ -141,6 +162,12 @@ impl<'a> Lowerer<'a> {
             }
             return result;
         }
+        if let Some(result) = self
+            .pixel_consumer(call, expr)
+            .or_else(|| self.conversion(call, expr))
+        {
+            return result;
+        }
         let (receivers_use, receiver) = (self.borrows.use_count(), self.expr(&call.receiver));
         let mut types = vec![receiver.ty.clone()];
         let mut operands = vec![self.ir().autoderef(receiver)];
@@ -149,6 +176,7 @@ impl<'a> Lowerer<'a> {
         types.extend(operands[1..].iter().map(|it| it.ty.clone()));
         let written = MethodCall { call, types };
 
+        self.note_if_buffer(&call.receiver, &operands[0]);
         self.lend_to_receiver(&operands[0], first_use);
         let words = || self.env.file().words(&range_of(&call.receiver)).collect();
         (self.borrows).note_closure_arguments(first_variable, words, receivers_use..first_use);
@@ -170,6 +198,12 @@ impl<'a> Lowerer<'a> {
             }
             result
         })
+    }
+
+    pub fn note_if_buffer(&mut self, expr: &Expr, value: &TypedExpr) {
+        if self.type_of(value).referent().is_buffer() {
+            self.hints.note(expr, Hint::Buffer);
+        }
     }
 
     /// A method may store references from its arguments, the uses from `first_use` on, in a receiver
@@ -214,6 +248,7 @@ impl<'a> Lowerer<'a> {
         let (items, name, mut ir) = (self.items, &*call.method.to_string(), self.ir());
         match (ir.type_of(&operands[0]), name, call.args.len()) {
             (.., count) if items.trait_may_come_first(name, count) => Err(operands),
+            (ty, ..) if ty.is_buffer() => ir.buffer_method(name, operands),
             (ty, ..) if ty.is_image() => {
                 let given = call.turbofish.as_ref().map(types_among).unwrap_or_default();
                 let depth = ir.cast_depth(&call.method, &given);
@@ -222,6 +257,10 @@ impl<'a> Lowerer<'a> {
             (.., count) if items.traits.have_method(name, count) => Err(operands),
             (RustType::Kernel, _, 0) if is_one_of(name, &[ApiMethod::Mirror]) => {
                 Ok(ir.mirrored(operands.remove(0)))
+            }
+            (RustType::Pixel(_), "channels", 0) => {
+                let channels = ir.channels_of(operands.remove(0));
+                Ok(ir.borrow(channels, false))
             }
             (ty, "into", 0) if ty.is_number() => {
                 let wanted = ir.inference.variable(&call.method, TypeVarKind::Guess);

@@ -57,7 +57,7 @@ impl Lowerer<'_> {
     }
 
     /// The variables in scope that are used from `first_use` on.
-    fn captured_since(&self, first_use: usize) -> Vec<VarId> {
+    pub(super) fn captured_since(&self, first_use: usize) -> Vec<VarId> {
         let vars = self.variables.in_scope().iter().copied();
         Vec::from_iter(vars.filter(|&var| self.borrows.is_used_since(var, first_use)))
     }
@@ -138,7 +138,11 @@ impl Lowerer<'_> {
         }
     }
 
-    fn inlined_body(&mut self, closure: &syn::ExprClosure, arguments: Vec<TypedExpr>) -> TypedExpr {
+    pub(super) fn inlined_body(
+        &mut self,
+        closure: &syn::ExprClosure,
+        arguments: Vec<TypedExpr>,
+    ) -> TypedExpr {
         self.block_expr(|this| {
             for (pattern, value) in closure.inputs.iter().zip(arguments) {
                 let (start, vars) = (this.points.start(), this.bind_pattern(pattern, value));

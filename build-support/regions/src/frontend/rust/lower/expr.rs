@@ -201,8 +201,18 @@ impl Lowerer<'_> {
     }
 
     fn index(&mut self, it: &syn::ExprIndex) -> TypedExpr {
-        let (array, index) = (self.expr(&it.expr), self.expr(&it.index));
-        let array = self.ir().autoderef(array);
+        let array = self.expr(&it.expr);
+        let mut array = self.ir().autoderef(array);
+        if let (Expr::Tuple(pair), true) = (&*it.index, self.type_of(&array).is_buffer())
+            && let [x, y] = Vec::from_iter(&pair.elems)[..]
+        {
+            let position = [x, y].map(|it| self.expr(it));
+            return self.ir().pixel_at(array, position);
+        }
+        if let RustType::Pixel(_) = self.type_of(&array) {
+            array = self.ir().channels_of(array);
+        }
+        let index = self.expr(&it.index);
         match self.inference.shallow(&array.ty) {
             RustType::Array(element, _) if self.inference.unify(&index.ty, &self.env.usize()) => {
                 self.ir().element(array, index, *element)

@@ -77,6 +77,23 @@ fn is_trivial(expr: &Expr) -> bool {
     }
 }
 
+fn unborrowed(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Reference(it) => &it.expr,
+        _ => expr,
+    }
+}
+
+/// The receiver and the arguments of a call.
+fn operands(call: &Expr) -> impl Iterator<Item = &Expr> {
+    let (receiver, arguments) = match call {
+        Expr::Call(it) => (None, Some(&it.args)),
+        Expr::MethodCall(it) => (Some(&*it.receiver), Some(&it.args)),
+        _ => (None, None),
+    };
+    receiver.into_iter().chain(arguments.into_iter().flatten())
+}
+
 struct Hoister<'l, 'a> {
     lowerer: &'l mut Lowerer<'a>,
     /// Where the statement starts.
@@ -203,6 +220,9 @@ impl<'l, 'a> Hoister<'l, 'a> {
         {
             return false;
         }
+        if self.is_hoisted(expr) {
+            return true;
+        }
         if is_trivial(expr) || field_path(expr).is_some() {
             self.has_read |= !matches!(expr, Expr::Lit(_) | Expr::Reference(_));
             return !self.lowerer.may_run_deref(expr);
@@ -225,10 +245,59 @@ impl<'l, 'a> Hoister<'l, 'a> {
     /// Hoists the opaque parts of a chain of methods, so that the rest of the chain can be a
     /// region.
     fn prepare(&mut self, chain: &Expr) {
+        if self.is_buffer_call(chain) {
+            self.buffer_operands(chain);
+            return;
+        }
         self.root(chain);
         if self.lowerer.hints.has(chain, Hint::ImageCall) && self.lowerer.is_pure(chain) {
             self.opaque_arguments(chain);
         }
+    }
+
+    fn is_buffer_call(&self, expr: &Expr) -> bool {
+        self.lowerer.hints.has(expr, Hint::BufferCall)
+    }
+
+    /// Whether an operand of a call of `image` or `imageproc` has code that may be opaque.
+    fn may_be_opaque(&self, operand: &Expr) -> bool {
+        let (lowerer, value) = (&self.lowerer, unborrowed(operand));
+        match value {
+            _ if self.is_hoisted(value) => false,
+            _ if self.is_buffer_call(value) => operands(value).any(|it| self.may_be_opaque(it)),
+            _ if lowerer.hints.has(operand, Hint::PlainArgument) => {
+                !lowerer.is_pure(value) || lowerer.env.has_word(value, "unwrap_or")
+            }
+            _ => lowerer.has_no_temporaries(value),
+        }
+    }
+
+    /// Hoists the operands of such a call up to the last that may be opaque, so that the call itself
+    /// can be in a region. Returns whether it got so far.
+    fn buffer_operands(&mut self, call: &Expr) -> bool {
+        let all = Vec::from_iter(operands(call));
+        let count = all
+            .iter()
+            .rposition(|it| self.may_be_opaque(it))
+            .map_or(0, |last| last + 1);
+        all[..count].iter().all(|&operand| {
+            let value = unborrowed(operand);
+            if self.is_hoisted(value) || is_trivial(operand) {
+                let variable =
+                    field_path(operand).and_then(|it| self.lowerer.variables.look_up(&it.0));
+                self.has_read |= variable.is_some_and(|it| self.lowerer.borrows[it].mutable);
+                return !self.lowerer.may_run_deref(operand);
+            }
+            let can_be_kept = match self.is_buffer_call(value) {
+                true => self.buffer_operands(value),
+                false => {
+                    self.lowerer.hints.has(operand, Hint::PlainArgument)
+                        || self.lowerer.has_no_temporaries(value)
+                }
+            };
+            let can_move = can_be_kept && !self.has_read && !self.may_drop_early(value);
+            can_move.then(|| self.take(value, false)).is_some()
+        })
     }
 
     /// Hoists windows and calls of `unwrap_or`. They have no effects, so they may run earlier.
@@ -304,6 +373,7 @@ impl<'l, 'a> Hoister<'l, 'a> {
     /// As `operand`, but only the expression's own operands are hoisted.
     fn inside(&mut self, expr: &Expr, is_argument: bool) -> bool {
         let only_passes_on = match expr {
+            _ if self.is_buffer_call(expr) => true,
             Expr::Assign(it) => field_path(&it.left).is_some(),
             Expr::MethodCall(it) => is_operation_call(it),
             Expr::Call(it) => field_path(&it.func).is_some_and(|it| it.0 == "Ok" || it.0 == "Some"),
@@ -319,6 +389,10 @@ impl<'l, 'a> Hoister<'l, 'a> {
             Expr::Array(it) => return self.all(&it.elems, is_argument),
             Expr::Struct(it) if it.fields.iter().all(|field| field.attrs.is_empty()) => {
                 self.all(it.fields.iter().map(|field| &field.expr), is_argument)
+            }
+            _ if self.is_buffer_call(expr) => {
+                self.prepare(expr);
+                self.all(operands(expr), true)
             }
             Expr::Call(it) => is_trivial(&it.func) && self.all(&it.args, true),
             Expr::MethodCall(it) if is_operation_call(it) && !is_copy(it) => {

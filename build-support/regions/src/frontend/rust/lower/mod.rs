@@ -2,6 +2,7 @@
 
 mod bodies;
 mod branch;
+mod buffer_calls;
 mod call;
 mod closure;
 mod drops;
@@ -13,6 +14,8 @@ mod macros;
 mod opaque;
 mod path;
 mod pattern;
+mod pixel_iterators;
+mod pixel_loops;
 mod print;
 mod sequence;
 mod statements;
@@ -88,7 +91,9 @@ impl<'a> Lowerer<'a> {
         lowered.program.variables = self.variables.finish();
         (lowered.locals, lowered.uses) = self.borrows.finish();
         lowered.positions = self.points.finish();
-        lowered.claims = self.claims.finish();
+        (lowered.claims, lowered.crates.image) = self.claims.finish();
+        lowered.crates.releases = self.items.image_crates.releases;
+        lowered.crates.imageproc = self.items.image_crates.imageproc().unwrap_or_default();
         self.statements.finish(&mut lowered);
         let options = self.items.survey.unset_options.iter();
         lowered.unset_options = options.map(|it| format!("{it},")).collect();

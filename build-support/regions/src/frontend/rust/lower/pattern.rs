@@ -129,6 +129,12 @@ impl Lowerer<'_> {
             {
                 self.bind_parts(pattern, elems.iter().enumerate().collect(), value)
             }
+            (Pat::TupleStruct(it), _)
+                if it.elems.len() == 1
+                    && self.inference.resolved(&aggregate).channels().is_some() =>
+            {
+                self.bind_parts(pattern, vec![(0, &it.elems[0])], value)
+            }
             (Pat::Struct(it), _) if matches!(aggregate, RustType::Struct(_)) => {
                 let fields = self.types().fields(&aggregate);
                 let parts = it.fields.iter().map(|field| {

@@ -5,6 +5,7 @@ use syn::Expr;
 use super::Lowerer;
 use super::statements::{NO_VALUE, UNKNOWN_VALUE, as_statement};
 use crate::frontend::rust::builder::{IrBuilder, TypedExpr};
+use crate::frontend::rust::state::Hint;
 use crate::frontend::rust::syntax::range_of;
 use crate::frontend::rust::types::{BOOL, RustType, UNIT};
 use crate::frontend::rust::{ClaimCheck, ClaimSubject};
@@ -108,6 +109,20 @@ impl Sequence {
 
 impl Lowerer<'_> {
     pub fn for_expr(&mut self, it: &syn::ExprForLoop) -> TypedExpr {
+        if let Some(looped) = self
+            .loop_over_pixels(it)
+            .or_else(|| self.loops_over_positions(it))
+        {
+            return looped;
+        }
+        let (accesses, looped) = (self.variables.pixel_accesses(), self.loop_over_items(it));
+        if self.variables.pixel_accesses() > accesses {
+            self.hints.note(it, Hint::UsesPixels);
+        }
+        looped
+    }
+
+    fn loop_over_items(&mut self, it: &syn::ExprForLoop) -> TypedExpr {
         self.block_expr(|this| {
             let (start, first_use) = (this.points.start(), this.borrows.use_count());
             match this.sequence(&it.expr) {
@@ -222,6 +237,7 @@ impl Lowerer<'_> {
             }
             _ => {
                 let whole = self.expr(source);
+                self.note_if_buffer(source, &whole);
                 by_reference = match (start, self.inference.shallow(&whole.ty)) {
                     (Some("iter"), _) => Some(false),
                     (Some("iter_mut"), _) => Some(true),

@@ -19,6 +19,7 @@ pub struct Env<'a> {
     result: RustType,
     is_copyable: bool,
     is_inlined: bool,
+    is_at_a_pixel: bool,
     depth: usize,
 }
 
@@ -33,6 +34,7 @@ impl<'a> Env<'a> {
             result: RustType::Other,
             is_copyable: false,
             is_inlined: false,
+            is_at_a_pixel: false,
             depth: 0,
         }
     }
@@ -67,6 +69,18 @@ impl<'a> Env<'a> {
             result: self.result.clone(),
             ..*self
         })
+    }
+
+    /// Inside a loop over pixels.
+    pub fn at_a_pixel(&self) -> Self {
+        Env {
+            is_at_a_pixel: true,
+            ..self.clone()
+        }
+    }
+
+    pub fn is_at_a_pixel(&self) -> bool {
+        self.is_at_a_pixel
     }
 
     pub fn descend(&mut self) {

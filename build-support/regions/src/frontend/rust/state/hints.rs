@@ -18,6 +18,14 @@ pub enum Hint {
     UsedAsImage,
     /// Dropping the call's result has no effect.
     TrivialDrop,
+    /// The image call is one of `image` or `imageproc`.
+    BufferCall,
+    /// The argument of such a call is a number or a mode, and so borrows nothing.
+    PlainArgument,
+    /// The expression is an `ImageBuffer`, or leads to one.
+    Buffer,
+    /// The body of the loop uses single pixels of one.
+    UsesPixels,
 }
 
 #[derive(Default)]

@@ -23,6 +23,7 @@ pub struct Variables {
     /// The current function's proxies. A proxy stands for text whose type is unknown, such as
     /// `options.level` or `other::LIMIT`, and has that text as its name.
     proxies: Vec<(VarId, Option<FieldPath>)>,
+    pixel_accesses: usize,
 }
 
 impl Index<VarId> for Variables {
@@ -104,6 +105,15 @@ impl Variables {
         let name = name.trim_start_matches("r#");
         let has_name = |&var: &VarId| self[var].name.trim_start_matches("r#") == name;
         self.in_scope.iter().copied().rfind(has_name)
+    }
+
+    pub fn note_pixel_access(&mut self) {
+        self.pixel_accesses += 1;
+    }
+
+    /// How many single pixels the code so far has used.
+    pub fn pixel_accesses(&self) -> usize {
+        self.pixel_accesses
     }
 
     pub fn note_hoisted(&mut self, expr: &syn::Expr, var: VarId) {

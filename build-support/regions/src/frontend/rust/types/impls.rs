@@ -60,6 +60,10 @@ impl<'a> TypeResolver<'_, 'a> {
     /// The function or constant that an `impl` of the crate has for a type, if only one can be meant.
     pub fn associated(&mut self, owner: &RustType, name: &str) -> Def {
         let (items, owner) = (self.env.items(), self.inference.resolved(owner));
+        // Not all the methods that such an image has of its own are known.
+        if owner.is_buffer() {
+            return Def::Unknown;
+        }
         let may_have_twin = items.traits.have_default(name) || !items.survey.is_complete;
         let mut found = Vec::new();
         for member in items.members.get(name).into_iter().flatten() {
@@ -69,7 +73,7 @@ impl<'a> TypeResolver<'_, 'a> {
             if matches!(own, RustType::Other | RustType::Ref(..)) && of_own_trait == Some(true) {
                 return Def::Unknown;
             }
-            if own == owner || (own.is_image() && owner.is_image()) {
+            if own == owner || (own.is_image() && owner.is_image() && !own.is_buffer()) {
                 // For other type arguments, a trait's default method may be the one that is meant.
                 let parameters = match own {
                     RustType::Struct(at) => items.structs[at].0.generics.params.len(),

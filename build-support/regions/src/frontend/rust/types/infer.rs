@@ -14,6 +14,12 @@ pub enum TypeVarKind {
     /// The type of a value that comes from opaque code. It is guessed from the value's uses.
     Guess,
     Pixel,
+    /// The array inside a pixel of the `image` crate.
+    Channels,
+    /// Any number, such as one of those channels.
+    Sample,
+    /// Any number, as the weight of a filter. A call may have a variable of each kind.
+    Weight,
     Integer,
     Float,
 }
@@ -84,6 +90,8 @@ impl Inference {
                 pixel: boxed(&pixel),
                 held,
             },
+            RustType::Pixel(inner) => RustType::Pixel(boxed(&inner)),
+            RustType::Weights(inner) => RustType::Weights(boxed(&inner)),
             RustType::Ref(inner, unique) => self.resolved(&inner).reference(unique),
             RustType::Array(element, length) => RustType::Array(boxed(&element), length),
             RustType::Tuple(parts) => {
@@ -115,6 +123,14 @@ impl Inference {
     fn open_variables(&self, ty: &RustType) -> Vec<usize> {
         match self.shallow(ty) {
             RustType::Var(number) => vec![number],
+            // A guard checks a pixel that is unknown, but not the default type of a literal in one.
+            RustType::Image(pixel) | RustType::View { pixel, .. }
+                if matches!(*pixel, RustType::Pixel(_)) =>
+            {
+                let mut inside = self.open_variables(&pixel);
+                inside.retain(|&it| self.variables[it].0 >= TypeVarKind::Integer);
+                inside
+            }
             ty => ty
                 .inner()
                 .iter()
@@ -172,12 +188,18 @@ impl Inference {
             // Only what a region can check may be guessed.
             (
                 TypeVarKind::Guess,
-                RustType::Image(_) | RustType::View { .. } | RustType::Kernel | RustType::Connexity,
+                RustType::Image(_)
+                | RustType::View { .. }
+                | RustType::Kernel
+                | RustType::Connexity
+                | RustType::Foreign(_),
             ) => true,
             (TypeVarKind::Guess, RustType::Int(_))
             | (TypeVarKind::Guess | TypeVarKind::Float, RustType::Real(_)) => true,
             (TypeVarKind::Integer, RustType::Int(int)) => *int != Int::BOOL,
             (TypeVarKind::Pixel, _) => ty.depth().is_some(),
+            (TypeVarKind::Channels, RustType::Array(..)) => true,
+            (TypeVarKind::Sample | TypeVarKind::Weight, _) => ty.is_number(),
             _ => false,
         };
         if fits {
@@ -203,8 +225,10 @@ impl Inference {
             | (RustType::View { pixel: one, .. }, RustType::View { pixel: other, .. }) => {
                 // The guards compare depths, so these need not be known.
                 self.unify(&one, &other);
-                true
+                matches!(*one, RustType::Pixel(_)) == matches!(*other, RustType::Pixel(_))
             }
+            (RustType::Pixel(one), RustType::Pixel(other))
+            | (RustType::Weights(one), RustType::Weights(other)) => self.unify(&one, &other),
             (RustType::Ref(one, _), RustType::Ref(other, _)) => self.unify(&one, &other),
             (RustType::Fallible(one, _), RustType::Fallible(other, _)) => self.unify(&one, &other),
             (RustType::Array(one, length), RustType::Array(other, other_length)) => {

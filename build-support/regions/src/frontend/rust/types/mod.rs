@@ -1,5 +1,6 @@
 //! Rust's types, as far as they can be told without rustc.
 
+mod buffers;
 mod constants;
 mod drops;
 mod impls;
@@ -9,11 +10,13 @@ mod resolver;
 #[cfg(test)]
 mod tests;
 
-pub use constants::{arithmetic, fold};
+pub use buffers::dynamic_pixel;
+pub use constants::{ValuePath, arithmetic, fold};
 pub use infer::{Inference, TypeVarKind};
 pub use records::{EVERYWHERE, Records};
 pub use resolver::TypeResolver;
 
+use crate::library::imageproc::Statistic;
 use freia_graph::{Depth, Int};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +35,14 @@ pub enum RustType {
     },
     Kernel,
     Connexity,
+    /// A pixel of the `image` crate, with the array of its channels.
+    Pixel(Box<RustType>),
+    /// The enum or the `Mask` of `imageproc` that has this path.
+    Foreign(&'static str),
+    /// Its `Kernel`, with the type of the weights.
+    Weights(Box<RustType>),
+    /// One of its statistics, of so many channels of this type.
+    Statistic(Statistic, usize, Int),
     /// A reference, with whether it is `&mut`.
     Ref(Box<RustType>, bool),
     /// An array, or without a length a slice or a `Vec`.
@@ -49,6 +60,10 @@ pub enum RustType {
 
 pub const UNIT: RustType = RustType::Tuple(vec![]);
 pub const BOOL: RustType = RustType::Int(Int::BOOL);
+pub const U8: RustType = RustType::Int(Int {
+    bits: 8,
+    signed: false,
+});
 pub const I32: RustType = RustType::Int(Int::I32);
 pub const U32: RustType = RustType::Int(Int::U32);
 pub const I64: RustType = RustType::Int(Int {
@@ -88,7 +103,9 @@ impl RustType {
     /// and a region can hand it on to later code.
     pub fn is_plain(&self) -> bool {
         match self {
-            RustType::Int(_) | RustType::Real(_) | RustType::Image(_) => true,
+            RustType::Int(_) | RustType::Real(_) | RustType::Image(_) | RustType::Statistic(..) => {
+                true
+            }
             RustType::Tuple(parts) => !parts.is_empty() && parts.iter().all(RustType::is_plain),
             _ => false,
         }
@@ -104,9 +121,11 @@ impl RustType {
 
     fn inner(&self) -> &[RustType] {
         match self {
-            RustType::Ref(inner, _) | RustType::Array(inner, _) | RustType::Fallible(inner, _) => {
-                std::slice::from_ref(inner)
-            }
+            RustType::Ref(inner, _)
+            | RustType::Array(inner, _)
+            | RustType::Fallible(inner, _)
+            | RustType::Pixel(inner)
+            | RustType::Weights(inner) => std::slice::from_ref(inner),
             RustType::Tuple(parts) => parts,
             _ => &[],
         }

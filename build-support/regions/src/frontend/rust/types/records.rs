@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{I32, RustType, TAG, TypeResolver};
+use super::{I32, RustType, TAG, TypeResolver, U8, U32};
 use crate::frontend::rust::items::ScopeId;
-use crate::frontend::rust::{ClaimSubject, RecordKind};
+use crate::frontend::rust::{ClaimSubject, RecordKind, image};
 use crate::ir::{Field, Record, RecordId, Ty};
+use crate::library::{Format, imageproc};
 use freia_graph::Span;
 
 pub const EVERYWHERE: Span = Span {
@@ -24,6 +25,17 @@ pub struct Records {
 impl Records {
     pub fn finish(self) -> (Vec<Record>, Vec<RecordKind>) {
         self.records.into_iter().unzip()
+    }
+}
+
+fn image_type(pixel: &RustType) -> Ty {
+    let code = |depth| image::library().image.code(depth);
+    match (pixel, pixel.format()) {
+        (RustType::Pixel(_), None) if pixel.is_known() => Ty::Other,
+        (RustType::Pixel(_), format) => {
+            Ty::ImageValue(&imageproc::LIBRARY, format.map(Format::code))
+        }
+        _ => Ty::ImageValue(image::library(), pixel.depth().and_then(code)),
     }
 }
 
@@ -56,6 +68,9 @@ impl TypeResolver<'_, '_> {
                 };
                 return parts.iter().cloned().enumerate().map(field).collect();
             }
+            RustType::Pixel(inner) => {
+                return self.claimed_fields(&RustType::Tuple(vec![*inner.clone()]));
+            }
             RustType::Struct(at) => &items.structs[*at],
             _ => return vec![],
         };
@@ -87,13 +102,9 @@ impl TypeResolver<'_, '_> {
         match &ty {
             RustType::Int(int) => Ty::Int(*int),
             RustType::Real(bits) => Ty::Real(*bits),
-            RustType::Image(pixel) => {
-                Ty::ImageValue(crate::frontend::rust::image::library(), pixel.depth())
-            }
-            RustType::View { pixel, .. } => Ty::Pointer(Rc::new(Ty::ImageValue(
-                crate::frontend::rust::image::library(),
-                pixel.depth(),
-            ))),
+            RustType::Image(pixel) => image_type(pixel),
+            RustType::View { pixel, .. } => Ty::Pointer(Rc::new(image_type(pixel))),
+            RustType::Pixel(_) | RustType::Weights(_) if !ty.is_known() => Ty::Other,
             RustType::Ref(inner, _) => Ty::Pointer(Rc::new(self.ir_type(inner))),
             RustType::Array(element, length) => Ty::Array(Rc::new(self.ir_type(element)), *length),
             RustType::Fallible(inner, _) => self.ir_type(inner),
@@ -115,15 +126,30 @@ impl TypeResolver<'_, '_> {
         let (kind, unnamed) = match ty {
             RustType::Kernel => (
                 RecordKind::Kernel,
-                Some(RustType::Array(Box::new(I32), Some(9))),
+                vec![RustType::Array(Box::new(I32), Some(9))],
             ),
-            RustType::Connexity => (RecordKind::Connexity, Some(I32)),
-            RustType::Enum(_) => (RecordKind::Enum, Some(TAG)),
-            RustType::Tuple(_) => (RecordKind::Tuple, None),
+            RustType::Connexity => (RecordKind::Connexity, vec![I32]),
+            RustType::Enum(_) => (RecordKind::Enum, vec![TAG]),
+            RustType::Tuple(_) | RustType::Pixel(_) => (RecordKind::Tuple, vec![]),
+            RustType::Foreign(imageproc::MASK) => (RecordKind::Foreign, vec![U8, U8]),
+            RustType::Foreign(path) => (RecordKind::ForeignEnum(path), vec![TAG]),
+            RustType::Weights(weight) => {
+                let slice = RustType::Array(weight.clone(), None).reference(false);
+                (RecordKind::Foreign, vec![slice, U32, U32])
+            }
+            &RustType::Statistic(statistic, channels, sample) => {
+                let (count, int) = statistic.numbers();
+                let number = Box::new(RustType::Int(int.unwrap_or(sample)));
+                let numbers = RustType::Array(number, Some(count * channels));
+                (
+                    RecordKind::Made(statistic.constructor(sample)),
+                    vec![numbers],
+                )
+            }
             // An opaque field keeps a region from making or moving a value that has a destructor.
             _ => (
                 RecordKind::Struct(fields.iter().map(|it| it.visible_in).collect()),
-                self.implements(ty, "drop").then_some(RustType::Other),
+                Vec::from_iter(self.implements(ty, "drop").then_some(RustType::Other)),
             ),
         };
         // It is registered before its fields, which may refer to it.
@@ -136,7 +162,7 @@ impl TypeResolver<'_, '_> {
         self.records.ids.insert(ty.clone(), id);
         self.records.records.push((record, kind));
         let fields = fields.into_iter().map(|it| (it.name, it.ty));
-        for (name, ty) in fields.chain(unnamed.map(|ty| (String::new(), ty))) {
+        for (name, ty) in fields.chain(unnamed.into_iter().map(|ty| (String::new(), ty))) {
             let ty = self.ir_type(&ty);
             self.records.records[id.0].0.fields.push(Field { name, ty });
         }

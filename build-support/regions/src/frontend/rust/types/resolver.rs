@@ -141,7 +141,9 @@ impl<'a> TypeResolver<'_, 'a> {
             Some(ty) => self.lower_type(ty),
         };
         let first = Box::new(first);
+        let foreign = self.foreign_type(&def, last);
         let ty = match (&def, def.api_type(items)) {
+            (Def::External(_), None) if foreign.is_some() => foreign.unwrap_or(RustType::Other),
             (_, Some(ApiType::Image)) if arguments.len() < 2 => RustType::Image(first),
             (_, Some(ApiType::Image | ApiType::View)) => RustType::View {
                 pixel: first,

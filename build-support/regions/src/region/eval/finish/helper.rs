@@ -9,7 +9,7 @@ use crate::region::eval::count::WorkCount;
 use crate::region::eval::images::{Images, TrackedImage, image_like};
 use crate::region::eval::path::PathState;
 use crate::region::{DepthOf, DepthVariant, Helper, Reason};
-use freia_graph::{Extent, Graph, Id, ImageType, Node, Op, Type};
+use freia_graph::{Extent, Graph, Id, ImageType, Load, Node, Op, Type};
 
 /// The helper's parameters, as the evaluator's images and scalars.
 pub(super) struct HelperParameters {
@@ -125,17 +125,25 @@ fn typed_graph(
     old.rebuild(|graph, node| {
         let ty = node.ty.image().map_or(node.ty, |ty| {
             let code = constant(images[ty.extent.0].depth());
-            let depth = code.and_then(|code| image_struct.depth(code));
+            let depth = match image_struct.is_interleaved() {
+                true => Some(ty.depth),
+                false => code.and_then(|code| image_struct.depth(code)),
+            };
             Type::Image(ImageType {
                 depth: depth.expect("every class has a depth"),
                 extent: extents[&ty.extent.0],
             })
         });
+        let position = |image: usize| {
+            let at = parameters.images.iter().position(|&it| it == image);
+            at.expect("an image that is read is a parameter")
+        };
         let op = match node.op {
-            Op::Input(image) => {
-                let at = parameters.images.iter().position(|&it| it == image);
-                Op::Input(at.expect("an image that is read is a parameter"))
-            }
+            Op::Input(image) => Op::Input(position(image)),
+            Op::Load(load) => Op::Load(Load {
+                image: position(load.image),
+                ..load
+            }),
             Op::LoadTable(table) => Op::LoadTable(parameters.images.len() + table),
             Op::Param(_) => {
                 let id = live_ins[&node.op];

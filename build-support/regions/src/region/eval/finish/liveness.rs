@@ -142,7 +142,7 @@ impl PixelLiveness<'_, '_> {
             &LiveIn::NonNull(number) => self.memory.live_ins.source_of(number).is_some_and(|it| {
                 self.is_place_invariant(it, looped) || self.has_invariant_shape(it, looped)
             }),
-            LiveIn::Same(..) | LiveIn::Apart(..) | LiveIn::InBounds(_) => false,
+            LiveIn::Same(..) | LiveIn::Apart(..) | LiveIn::InBounds(_) | LiveIn::Glue(_) => false,
         }
     }
 

@@ -36,6 +36,7 @@ impl Evaluator<'_> {
             scalars: self.path.graph,
             live_ins,
             folded,
+            formats: self.images.into_formats(),
             work,
         })
     }

@@ -2,6 +2,7 @@
 
 use crate::ir::{Callee, Expr, FnId, Intrinsic, Ty};
 use crate::library::Semantics;
+use crate::region::eval::lift::Form;
 use crate::region::eval::logger::Logger;
 use crate::region::eval::memory::pointers;
 use crate::region::eval::stack::Transfer;
@@ -50,6 +51,7 @@ impl Evaluator<'_> {
                 None => self.inline(id, &args)?,
             },
             (&Callee::Library(call), _) => library_call::evaluate(self, call, args)?,
+            (&Callee::Planes(function), _) => self.plane_call(function, args, &call.ty)?,
             (&Callee::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, &args, &call.ty)?,
             (Callee::Print { name, declared }, _) => {
                 self.effects.print(path, memory, name, *declared, args)?;
@@ -67,7 +69,9 @@ impl Evaluator<'_> {
             }
             (Callee::Floor | Callee::Ceiling, &[Symbolic::Real(real)]) => {
                 let upwards = *callee == Callee::Ceiling;
-                Symbolic::Real(reals::whole(&mut path.graph, real, upwards))
+                let whole = reals::whole(&mut path.graph, real, upwards);
+                let form = if upwards { Form::Ceiling } else { Form::Floor };
+                Symbolic::Real(self.note_form(whole, form(real)))
             }
             (Callee::SquareRoot, &[Symbolic::Real(real)]) => {
                 self.effects.repeat_failing_root(path, real);
@@ -100,6 +104,7 @@ impl Evaluator<'_> {
             Callee::PassArguments(_) => self
                 .path
                 .refuse(Reason::Opaque("a list of variadic arguments")),
+            Callee::Untested(package) => self.path.refuse(Reason::UntestedRelease(package.clone())),
             Callee::Heap(name) => self.path.refuse(Reason::UnknownCall(Some(name.clone()))),
             Callee::Unknown { name, .. } => self.path.refuse(Reason::UnknownCall(name.clone())),
             Callee::Function(id) if Logger::of(self.path.scope, *id).is_none() => {
@@ -178,9 +183,13 @@ impl Evaluator<'_> {
         Ok(match (which, args, ty) {
             (Intrinsic::Blank, [_, _, _, pixel], Ty::ImageValue(library, _)) => {
                 self.images.use_library(path, library)?;
-                let ty = images::type_like(library_call::create(self, args)?);
+                let image = library_call::create(self, args)?;
+                if library.image.is_interleaved() {
+                    return self.filled_planes(image, pixel);
+                }
+                let ty = images::type_like(image);
                 let (pixel, path) = (self.int(pixel, Int::I32)?, &mut self.path);
-                Symbolic::Image((library.image.fill)(&mut path.graph, pixel, ty, path.at))
+                Symbolic::Image(library.image.fill(&mut path.graph, pixel, ty, path.at))
             }
             (Intrinsic::Dimensions, [image], _) => {
                 let [_, width, height] = self.images.shape_of(path, image)?;
@@ -196,16 +205,20 @@ impl Evaluator<'_> {
             ) => Symbolic::Int(path.graph.constant(int, *length as i128)),
             (Intrinsic::Length, ..) => return path.refuse(Reason::Opaque("the length of a slice")),
             (Intrinsic::Checked(arith, flag), &[Symbolic::Int(left), Symbolic::Int(right)], _) => {
-                Symbolic::Int(
-                    self.overflow
-                        .checked(path, memory, arith, [left, right], flag)?,
-                )
+                Symbolic::Int(self.checked(arith, [left, right], flag)?)
             }
+            (Intrinsic::AddTo(flag), [place, Symbolic::Int(term)], _) => self
+                .add_to(place, *term, flag)
+                .map(|()| Symbolic::Unknown)?,
+            (Intrinsic::Position(axis), ..) => self.position(axis)?,
+            (Intrinsic::PixelAt(holder), ..) => self.pixel_at(args, holder)?,
             (Intrinsic::Saturate, &[Symbolic::Real(real)], &Ty::Int(int)) => {
-                Symbolic::Int(reals::saturated(&mut path.graph, real, int))
+                let saturated = reals::saturated(&mut path.graph, real, int);
+                Symbolic::Int(self.note_form(saturated, Form::Saturated(real)))
             }
             (Intrinsic::Round, &[Symbolic::Real(real)], _) => {
-                Symbolic::Real(reals::rounded(&mut path.graph, real))
+                let rounded = reals::rounded(&mut path.graph, real);
+                Symbolic::Real(self.note_form(rounded, Form::Rounded(real)))
             }
             _ => return path.refuse(Reason::UnsupportedType),
         })

@@ -8,7 +8,7 @@ use crate::region::place::{Place, Projection, Root, Symbolic};
 use freia_graph::{Arith, Id, Int, Real};
 
 impl Evaluator<'_> {
-    pub(super) fn value(&mut self, expr: &Expr) -> EvalResult<Symbolic> {
+    pub(in crate::region::eval) fn value(&mut self, expr: &Expr) -> EvalResult<Symbolic> {
         self.path.step(expr.span)?;
         let language = self.path.scope.language;
         match &expr.kind {
@@ -33,6 +33,12 @@ impl Evaluator<'_> {
             ExprKind::Text(spelling) => Ok(Symbolic::Text(spelling.clone())),
             ExprKind::Function(callee) => Ok(Symbolic::Function(callee.clone())),
             ExprKind::Load(place) => {
+                if self.pixel_loop.is_some()
+                    && let ExprKind::Deref(pointer) = &place.kind
+                    && let ExprKind::Arith(Arith::Add, pair) = &pointer.kind
+                {
+                    return self.element_at_a_pixel(pair, &expr.ty);
+                }
                 let (place, ty) = self.place(place)?;
                 self.load(&place, &ty, &expr.ty)
             }
@@ -120,6 +126,23 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Reads `first[index]`, where the index may depend on the pixel.
+    fn element_at_a_pixel(&mut self, [first, index]: &[Expr; 2], ty: &Ty) -> EvalResult<Symbolic> {
+        let (pointer, index) = (self.value(first)?, self.value(index)?);
+        if let Some(entry) = self.look_up(&pointer, &index)? {
+            return Ok(entry);
+        }
+        let pointer = self.arith(Arith::Add, &first.ty, pointer, index)?;
+        let (place, held) = self.pointee(pointer, ty)?;
+        self.load(&place, &held, ty)
+    }
+
+    fn pointee(&mut self, pointer: Symbolic, ty: &Ty) -> EvalResult<(Place, Ty)> {
+        let (place, ty) = pointers::dereference(&self.path, pointer, ty)?;
+        self.memory.live_ins.check_index(&mut self.path, &place)?;
+        Ok((place, ty))
+    }
+
     /// The object that a place expression denotes, and its type, which may differ from the
     /// expression's in being signed.
     fn place(&mut self, expr: &Expr) -> EvalResult<(Place, Ty)> {
@@ -133,9 +156,7 @@ impl Evaluator<'_> {
             ExprKind::Deref(pointer) => {
                 let pointer = self.value(pointer)?;
                 self.path.at = expr.span;
-                let (place, ty) = pointers::dereference(&self.path, pointer, &expr.ty)?;
-                self.memory.live_ins.check_index(&mut self.path, &place)?;
-                return Ok((place, ty));
+                return self.pointee(pointer, &expr.ty);
             }
             ExprKind::Opaque { what, .. } => return self.path.refuse(Reason::Opaque(what)),
             _ => return self.path.refuse(Reason::UnsupportedType),

@@ -346,7 +346,11 @@ impl Evaluator<'_> {
         let (graph, at) = (&mut self.path.graph, self.path.at);
         match graph[sides[0]].ty {
             Type::Scalar(_) => graph.select(condition, sides[0], sides[1]),
-            _ => (self.images.library().image.select)(graph, condition, sides, at),
+            _ => self
+                .images
+                .library()
+                .image
+                .select(graph, condition, sides, at),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Loops: unrolled while they are short and their bounds are known, otherwise kept in the graph.
 
-use crate::ir::{Jump, Loop};
+use crate::ir::{Callee, ExprKind, Intrinsic, Jump, Loop};
 use crate::region::eval::count::WorkCount;
 use crate::region::eval::effects::EffectsSnapshot;
 use crate::region::eval::mid_test::MidTestLoop;
@@ -11,7 +11,7 @@ use crate::region::{Reason, limits};
 use freia_graph::{Id, Span};
 
 /// The state before a loop, to go back to when it has to be evaluated in another way.
-pub(super) struct Checkpoint {
+pub(in crate::region::eval) struct Checkpoint {
     pub path: PathSnapshot,
     pub stack: StackSnapshot,
     pub memory_time: usize,
@@ -32,7 +32,7 @@ enum UnrollOutcome {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn checkpoint(&self) -> Checkpoint {
+    pub(in crate::region::eval) fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
             path: self.path.snapshot(),
             stack: self.stack.snapshot(),
@@ -54,11 +54,21 @@ impl Evaluator<'_> {
 
     /// Tries to unroll it cheaply, then to keep it as a loop, and then to unroll it at any cost.
     pub(super) fn run_loop(&mut self, looped: &Loop, span: Span) -> EvalResult<()> {
+        if let Some(ExprKind::Call(Callee::Intrinsic(Intrinsic::NextPixel(flag)), bounds)) =
+            looped.test.as_ref().map(|it| &it.kind)
+        {
+            return self.each_pixel(looped, bounds, *flag);
+        }
         self.run_all(looped.init.as_slice())?;
         let start = self.checkpoint();
         let unrolled = self.unroll(looped, false)?;
         if unrolled == UnrollOutcome::Fully {
             return Ok(());
+        }
+        if self.pixel_loop.is_some() {
+            return self
+                .path
+                .refuse(Reason::PixelCode("has a loop of unknown length"));
         }
         self.roll_back(&start);
         let is_long = matches!(
@@ -96,7 +106,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn iteration(&mut self, looped: &Loop) -> EvalResult<()> {
+    pub(in crate::region::eval) fn iteration(&mut self, looped: &Loop) -> EvalResult<()> {
         self.catching(Jump::Continue, |this| this.block(&looped.body))?;
         self.loop_step(looped)
     }

@@ -48,6 +48,17 @@ impl Aliasing {
         self.accesses.len()
     }
 
+    /// Whether a place is among the current statement's accesses from number `first` on.
+    pub fn has_accessed(&self, first: usize, place: &Place) -> bool {
+        let mut later = self.accesses[first..].iter().flat_map(|it| &it.place);
+        // Two elements may be one, whatever their indices look like.
+        later.any(|it| {
+            it == place
+                || (it.root == place.root
+                    && it.indices().skip(it.pointer().is_some().into()).count() > 0)
+        })
+    }
+
     /// Notes a store to an object that exists before the segment.
     pub fn note_store(&mut self, path: &PathState, place: &Place, ty: &Ty) -> EvalResult<()> {
         let has_escaped = path.scope.has_escaped(place);

@@ -120,6 +120,7 @@ impl LiveIns {
                 path.check_nameable(one)?;
                 path.check_nameable(other)?;
             }
+            LiveIn::Glue(question) => path.check_askable(question)?,
             LiveIn::NonNull(_) => {}
         }
         self.numbers.insert(live_in.clone(), self.list.len());
@@ -127,7 +128,7 @@ impl LiveIns {
         Ok(self.list.len() - 1)
     }
 
-    fn scalar(&mut self, path: &mut PathState, live_in: LiveIn, ty: Int) -> EvalResult<Id> {
+    pub fn scalar(&mut self, path: &mut PathState, live_in: LiveIn, ty: Int) -> EvalResult<Id> {
         let parameter = Op::Param(self.number(path, live_in)?);
         Ok(path.graph.add(parameter, &[], Type::Scalar(ty), None))
     }

@@ -55,6 +55,12 @@ impl Memory {
         place.is_external() && self.cells.get(place).is_none()
     }
 
+    /// The same for an object and all its parts.
+    pub fn is_untouched(&self, object: &Place) -> bool {
+        let mut written = self.cells.within(object.root.clone());
+        object.is_external() && !written.any(|it| it.0.path.starts_with(&object.path))
+    }
+
     pub fn read(&mut self, path: &mut PathState, place: &Place, ty: &Ty) -> EvalResult<Symbolic> {
         self.prepare_read(path, place, ty)?;
         match self.current(path, place, ty)? {
@@ -85,9 +91,7 @@ impl Memory {
         while let Some(Projection::Index(_)) = array.path.last() {
             array.path.pop();
         }
-        let mut written = self.cells.within(first.root.clone());
-        if !first.is_external()
-            || written.any(|(place, _)| place.path.starts_with(&array.path))
+        if !self.is_untouched(&array)
             || !self.aliasing.possible_aliases(path, &array).is_empty()
             || path.check_nameable(first).is_err()
         {

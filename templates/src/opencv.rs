@@ -111,6 +111,41 @@ fn in_namespace(text: &str) -> String {
     format!("namespace cv {{ namespace __freia {{ namespace {{\n{text}\n}}}}}}\n")
 }
 
+/// The C++ file of a Rust crate that calls the `opencv` crate.
+#[derive(Debug)]
+pub struct CrateRecorder<'a> {
+    /// The symbol that the Rust refers to.
+    pub name: &'a str,
+    /// What [`Recorder`] renders.
+    pub recorder: &'a str,
+    /// Those of the calls.
+    pub wrappers: Vec<&'a str>,
+    /// The text of each distinct call, whether it is a method's, and its sites.
+    pub calls: Vec<(&'a str, bool, &'a [usize])>,
+    /// The most variables in a list of dead ones.
+    pub most_dead: usize,
+}
+
+/// What that includes.
+pub const HEADERS: [&str; 2] = ["opencv2/core.hpp", "opencv2/imgproc.hpp"];
+
+impl CrateRecorder<'_> {
+    /// C++17 that needs only OpenCV's headers.
+    pub fn render(self) -> String {
+        let call = |(text, is_method, sites): (&str, bool, &[usize])| context! { text => text.to_owned(), is_method, sites => sites.to_vec() };
+        let values = context! {
+            headers => HEADERS.to_vec(),
+            name => self.name,
+            recorder => self.recorder,
+            wrappers => Value::from_iter(self.wrappers),
+            calls => Value::from_iter(self.calls.into_iter().map(call)),
+            most_dead => self.most_dead,
+            dead => Vec::from_iter(0..self.most_dead),
+        };
+        render(cpp!("crate.cpp.j2"), values) + "\n"
+    }
+}
+
 /// The C that calls one routine, given the recorded calls as `c`.
 #[derive(Debug)]
 pub struct TraceEntry {

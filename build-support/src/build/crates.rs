@@ -87,5 +87,6 @@ pub(super) fn find(package: &Package, script: &Path, exclude: &[PathBuf]) -> Res
         roots,
         config,
         lock,
+        opencv: None,
     })
 }

@@ -1,7 +1,7 @@
 //! The system's libraries that a package's C and C++ use, such as OpenCV.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::cargo;
 use crate::Error;
@@ -55,6 +55,28 @@ impl SystemLibraries {
             cargo::link_into_every_program(archive, self.names());
         }
     }
+}
+
+/// The folders of OpenCV's headers, found as the `opencv` crate does with its variables and `pkg-config`.
+/// If it has found another version in some other way, the inserted code sees that and runs as written.
+pub(super) fn opencv_headers() -> Option<Vec<PathBuf>> {
+    let text = |name| cargo::variable(name)?.into_string().ok();
+    let given = text("OPENCV_INCLUDE_PATHS").unwrap_or("+".to_owned());
+    let mut folders = Vec::new();
+    if given.starts_with('+') {
+        let mut config = pkg_config::Config::new();
+        config.cargo_metadata(false).env_metadata(true);
+        let named = text("OPENCV_PACKAGE_NAME").or(text("OPENCV_PKGCONFIG_NAME"));
+        let names = named.as_deref().unwrap_or("opencv5 opencv4 opencv");
+        let found = names.split(' ').find_map(|it| config.probe(it).ok());
+        folders.extend(found.into_iter().flat_map(|it| it.include_paths));
+    }
+    let listed = given
+        .trim_start_matches('+')
+        .split(',')
+        .filter(|it| !it.is_empty());
+    folders.extend(listed.map(PathBuf::from));
+    Some(folders).filter(|it| !it.is_empty())
 }
 
 /// The C++ library that the `cc` crate would link.

@@ -214,6 +214,15 @@ impl Build {
         let cpp = has_cpp.then(|| self.cc_in(&folder, SourceLanguage::Cpp, &libraries));
         libraries.cpp = has_cpp.then(libraries::cpp_standard_library).flatten();
         let c = toolchain(&cc, SourceLanguage::C)?;
+        let mut crates = crates::find(&package, script, &settings.exclude)?;
+        if crates
+            .config
+            .dependencies
+            .iter()
+            .any(|it| it.package == "opencv")
+        {
+            crates.opencv = self.opencv_toolchain(&folder);
+        }
         let recipe = Recipe {
             cpp: cpp
                 .map(|cc| toolchain(&cc, SourceLanguage::Cpp))
@@ -221,7 +230,7 @@ impl Build {
             c,
             headers: package.headers.clone(),
             sources: Vec::new(),
-            crates: crates::find(&package, script, &settings.exclude)?,
+            crates,
             config,
         };
         let objects = Objects {
@@ -243,6 +252,24 @@ impl Build {
         cc::try_emit_link_directives(&cc, &archive).map_err(Error::new)?;
         libraries.link(settings.has_library.then_some(&archive));
         Ok(())
+    }
+
+    /// For the recorder of Rust that calls the `opencv` crate. The package's own flags are for its own files.
+    fn opencv_toolchain(&self, folder: &Path) -> Option<Toolchain> {
+        let mut cc = cc::Build::new();
+        cc.out_dir(folder)
+            .cpp(true)
+            .std("c++17")
+            .opt_level(1)
+            .debug(false)
+            .warnings(false)
+            .pic(true);
+        self.cpp_compiler.iter().for_each(|it| _ = cc.compiler(it));
+        toolchain(
+            cc.includes(libraries::opencv_headers()?),
+            SourceLanguage::Cpp,
+        )
+        .ok()
     }
 
     /// The tools and flags for a library that is built in `folder`.

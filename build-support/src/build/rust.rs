@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use walkdir::WalkDir;
 
 use super::cargo;
 use super::objects::{Objects, hash, make_unless_current};
 use crate::Error;
+use crate::driver::flags::CompilerArgument;
 use crate::driver::summary::BuildSummary;
 use crate::driver::{compiler, sigmac_files, write_if_changed};
 use freia_regions::emit::rust::NewBody;
+use freia_regions::trace::rust::CrateOutput;
 
 /// Tells the `accelerate` attribute where the new bodies are.
 const BODIES_VARIABLE: &str = "__FREIA_RUST_BODIES";
@@ -54,7 +57,7 @@ impl Objects<'_> {
     ) -> Result<Vec<PathBuf>, Error> {
         let mut objects = Vec::new();
         let mut bodies = BTreeMap::<(PathBuf, usize), Option<NewBody>>::new();
-        let mut looked = BTreeMap::new();
+        let (mut looked, mut groups) = (BTreeMap::new(), Vec::new());
         for root in &self.recipe.crates.roots {
             if !*looked
                 .entry(root.parent())
@@ -73,30 +76,57 @@ impl Objects<'_> {
                 let Some((_, compiled)) = compiled else {
                     return Ok(None);
                 };
-                let object = compiled
-                    .helpers
-                    .as_ref()
-                    .map(|text| self.helper_object(root, text, tools));
-                Ok(Some((object.transpose()?, compiled)))
+                let mut objects = Vec::new();
+                if let Some(text) = &compiled.helpers {
+                    objects.push(self.helper_object(root, text, tools)?);
+                }
+                if let Some(output) = compiled.traced.as_ref().and_then(|it| it.0.output.as_ref()) {
+                    objects.extend(self.opencv_objects(root, output, tools)?);
+                }
+                Ok(Some((objects, compiled)))
             });
             let warn = |cause: &Error| {
                 cargo::warn(&format!("{} is not accelerated: {cause}", root.display()))
             };
-            let Ok(Some((object, compiled))) = built.inspect_err(warn) else {
+            let Ok(Some((own, compiled))) = built.inspect_err(warn) else {
                 continue;
             };
-            objects.extend(object);
+            objects.extend(own);
             *report += &BuildSummary::new(
                 self.recipe.config.target,
                 compiled.marked_files(),
                 compiled.summary(),
             );
+            let traced = compiled
+                .traced
+                .and_then(|it| it.0.output)
+                .map(|it| it.bodies);
+            let mut relying = Vec::new();
             for (path, offset, body) in compiled.bodies {
                 // Two crates may share a file, in which the same names mean other things.
                 let key = (path.canonicalize().map_err(Error::at(&path))?, offset);
+                if traced
+                    .iter()
+                    .flatten()
+                    .any(|it| Some(&it.2) == body.as_ref())
+                {
+                    relying.push(key.clone());
+                }
                 let known = bodies.entry(key).or_insert_with(|| body.clone());
                 known.take_if(|known| Some(&*known) != body.as_ref());
             }
+            groups.push(relying);
+        }
+        // Functions that leave calls waiting for each other change together, or not at all.
+        while let Some(group) = (groups
+            .iter()
+            .position(|it| it.iter().any(|key| bodies[key].is_none())))
+        .map(|at| groups.remove(at))
+        {
+            cargo::warn(
+                "calls of the `opencv` crate are not accelerated, because crates share a file that has some; put it in the library alone",
+            );
+            bodies.extend(group.into_iter().map(|key| (key, None)));
         }
         if !self.recipe.crates.roots.is_empty() {
             let record = |((path, _), body): ((PathBuf, usize), Option<NewBody>)| {
@@ -119,6 +149,41 @@ impl Objects<'_> {
             println!("cargo::rustc-env={BODIES_VARIABLE}={}", file.display());
         }
         Ok(objects)
+    }
+
+    /// The helpers and the recorder of a crate's calls of the `opencv` crate, which are compiled at once.
+    fn opencv_objects(
+        &self,
+        root: &Path,
+        output: &CrateOutput,
+        tools: u64,
+    ) -> Result<[PathBuf; 2], Error> {
+        let named = |suffix: &str| root.with_extension(format!("{suffix}.rs"));
+        let toolchain = (self.recipe.crates.opencv.as_ref())
+            .expect("there are traces only if there are headers");
+        let object = self.object_path(&named("recorder"));
+        let compile_recorder = || {
+            let source = object.with_extension("cpp");
+            write_if_changed(&source, output.recorder.as_bytes())?;
+            let mut command = toolchain.compiler.command();
+            command.args(toolchain.flags.iter().flat_map(CompilerArgument::words));
+            compiler::run(command.arg("-c").arg(&source).arg("-o").arg(&object)).map(drop)
+        };
+        let helpers = thread::scope(|scope| {
+            let recorder = scope.spawn(|| {
+                make_unless_current(
+                    &object,
+                    hash((tools, toolchain, &output.recorder)),
+                    compile_recorder,
+                )
+            });
+            let helpers = self.helper_object(&named("opencv"), &output.helpers, tools);
+            let recorder = recorder
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            recorder.and(helpers)
+        })?;
+        Ok([helpers, object])
     }
 
     fn helper_object(&self, root: &Path, helpers: &str, tools: u64) -> Result<PathBuf, Error> {

@@ -37,52 +37,78 @@ pub(crate) fn compile_opencv(
         end: span.end - file.start,
     };
     let analysis = trace::analyse(source, &Vec::from_iter(skipped.iter().map(local)))?;
-    let traces = Vec::from_iter(analysis.traces.iter().map(|it| &it.trace));
-    let simplified = Vec::from_iter(traces.iter().map(|it| simplify(&it.graph, passes)));
-
-    // Traces that differ only in their guards share a routine.
-    let (mut routines, mut texts) = (Vec::new(), Vec::new());
-    let mut number = |graph: &Graph| {
-        let text = graph.to_string();
-        texts.iter().position(|it| *it == text).unwrap_or_else(|| {
-            routines.push(Routine::new(
-                format!("routine{}", texts.len()),
-                graph.clone(),
-            ));
-            texts.push(text);
-            texts.len() - 1
-        })
-    };
-    let numbers = Vec::from_iter(simplified.iter().map(|(graph, _)| number(graph)));
-    let names = Vec::from_iter(numbers.iter().map(|&at| routines[at].name.clone()));
-    let emitted = back_end.target.emit(&routines);
-    let (edits, helpers) = analysis.finish(&emitted.code, &names, back_end.linking);
-
-    let version = |&at: &usize| {
-        let schedule = emitted.schedules[numbers[at]].clone();
-        version(traces[at], &simplified[at], schedule, file)
-    };
-    let refusal = |why: &Refusal| why.reason.clone().at(global(why.at, file));
-    let regions = analysis.regions.iter().map(|region| CompiledRegion {
-        function: region.function.clone(),
-        span: global(region.span, file),
-        is_shortcut: false,
-        versions: region.traces.iter().map(version).collect(),
-        cut: region.cut.as_ref().map(refusal),
-        remarks: Vec::new(),
-        insertions: Vec::new(),
-    });
-    let left_alone = analysis.untraced.iter().map(|call| LeftAlone {
-        function: call.function.clone(),
-        span: global(call.span, file),
-        why: refusal(&call.why),
-    });
+    let compiled = CompiledTraces::new(&analysis, file, back_end, passes);
+    let (edits, helpers) = analysis.finish(&compiled.code, &compiled.names, back_end.linking);
     Ok(TracedFile {
         edits,
         helpers,
-        regions: regions.collect(),
-        left_alone: left_alone.collect(),
+        regions: compiled.regions,
+        left_alone: compiled.left_alone,
     })
+}
+
+/// The routines of some traces, and what to say of them.
+pub(super) struct CompiledTraces {
+    pub code: String,
+    /// The routine of each trace.
+    pub names: Vec<String>,
+    pub regions: Vec<CompiledRegion>,
+    pub left_alone: Vec<LeftAlone>,
+}
+
+impl CompiledTraces {
+    pub fn new(
+        analysis: &trace::Analysis,
+        file: Span,
+        back_end: &BackEnd,
+        passes: &Passes,
+    ) -> Self {
+        let traces = Vec::from_iter(analysis.traces.iter().map(|it| &it.trace));
+        let simplified = Vec::from_iter(traces.iter().map(|it| simplify(&it.graph, passes)));
+
+        // Traces that differ only in their guards share a routine.
+        let (mut routines, mut texts) = (Vec::new(), Vec::new());
+        let mut number = |graph: &Graph| {
+            let text = graph.to_string();
+            texts.iter().position(|it| *it == text).unwrap_or_else(|| {
+                routines.push(Routine::new(
+                    format!("routine{}", texts.len()),
+                    graph.clone(),
+                ));
+                texts.push(text);
+                texts.len() - 1
+            })
+        };
+        let numbers = Vec::from_iter(simplified.iter().map(|(graph, _)| number(graph)));
+        let names = Vec::from_iter(numbers.iter().map(|&at| routines[at].name.clone()));
+        let emitted = back_end.target.emit(&routines);
+
+        let version = |&at: &usize| {
+            let schedule = emitted.schedules[numbers[at]].clone();
+            version(traces[at], &simplified[at], schedule, file)
+        };
+        let refusal = |why: &Refusal| why.reason.clone().at(global(why.at, file));
+        let regions = analysis.regions.iter().map(|region| CompiledRegion {
+            function: region.function.clone(),
+            span: global(region.span, file),
+            is_shortcut: false,
+            versions: region.traces.iter().map(version).collect(),
+            cut: region.cut.as_ref().map(refusal),
+            remarks: Vec::new(),
+            insertions: Vec::new(),
+        });
+        let left_alone = analysis.untraced.iter().map(|call| LeftAlone {
+            function: call.function.clone(),
+            span: global(call.span, file),
+            why: refusal(&call.why),
+        });
+        Self {
+            regions: regions.collect(),
+            left_alone: left_alone.collect(),
+            code: emitted.code,
+            names,
+        }
+    }
 }
 
 fn global(span: Span, file: Span) -> Span {

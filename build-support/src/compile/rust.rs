@@ -1,8 +1,10 @@
 //! The compiler's stages for one Rust crate. From the IR on, they are the same as for C.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::PathBuf;
 
+use super::cpp::CompiledTraces;
 use super::findings::{Findings, LeftAlone};
 use super::{BackEnd, RegionTotals, generate};
 use freia_graph::Span;
@@ -13,6 +15,7 @@ use freia_regions::frontend::rust::source::{Config, SourceFile};
 use freia_regions::frontend::rust::{Positions, lower};
 use freia_regions::ir::FnId;
 use freia_regions::region::{Detection, Reason, Refusal, Segment, TargetProperties, detect_in};
+use freia_regions::trace::{self, rust::CrateOutput};
 
 pub struct CompiledCrate {
     /// A C99 file, unless nothing is worth fusing.
@@ -21,6 +24,14 @@ pub struct CompiledCrate {
     pub bodies: Vec<(PathBuf, usize, Option<NewBody>)>,
     pub findings: Findings,
     pub positions: Positions,
+    /// What became of its calls of the `opencv` crate, if it may have any.
+    pub traced: Option<(TracedCrate, Findings)>,
+}
+
+pub struct TracedCrate {
+    file_starts: Vec<usize>,
+    /// `None` if nothing is worth fusing.
+    pub output: Option<CrateOutput>,
 }
 
 /// With `explaining`, the findings also name the unmarked functions that would gain.
@@ -149,6 +160,7 @@ pub(crate) fn compile_crate(
         bodies,
         findings,
         positions: lowered.into_positions(),
+        traced: None,
     }
 }
 
@@ -182,12 +194,59 @@ fn always_inlined(facts: &Facts, detection: &Detection) -> BTreeSet<FnId> {
     inlined
 }
 
+impl TracedCrate {
+    /// The number of the file that a span is in, and its bytes there.
+    pub fn locate(&self, span: Span) -> (usize, Range<usize>) {
+        let file = self.file_starts.partition_point(|it| *it <= span.start) - 1;
+        let start = self.file_starts[file];
+        (file, span.start - start..span.end - start)
+    }
+}
+
 impl CompiledCrate {
+    /// Gives the marked functions that have no new body yet one that defers their calls of the `opencv`
+    /// crate. `headers` is as [`trace::rust::analyse`] takes it.
+    pub(crate) fn trace_opencv(
+        &mut self,
+        files: &[SourceFile],
+        config: &Config,
+        headers: Result<&[u8], Reason>,
+        (back_end, passes): (&BackEnd, &Passes),
+    ) {
+        let position = |all: &[(PathBuf, usize, _)], file: usize, start| {
+            all.iter()
+                .position(|it| it.0 == files[file].path && it.1 == start)
+        };
+        let is_taken = |file, start| {
+            position(&self.bodies, file, start).is_some_and(|at| self.bodies[at].2.is_some())
+        };
+        let analysis = trace::rust::analyse(files, config, headers, &is_taken);
+        let compiled = CompiledTraces::new(&analysis.analysis, Span::default(), back_end, passes);
+        let output = analysis.finish(files, &compiled.code, &compiled.names, back_end.linking);
+        for (file, start, body) in output.iter().flat_map(|it| &it.bodies) {
+            let at = position(&self.bodies, *file, *start).expect("only marked functions change");
+            self.bodies[at].2 = Some(body.clone());
+        }
+        let findings = Findings {
+            files: Vec::new(),
+            regions: compiled.regions,
+            left_alone: compiled.left_alone,
+        };
+        self.traced = Some((
+            TracedCrate {
+                file_starts: analysis.file_starts().into(),
+                output,
+            },
+            findings,
+        ));
+    }
+
     pub fn marked_files(&self) -> usize {
         BTreeSet::from_iter(self.bodies.iter().map(|body| &body.0)).len()
     }
 
     pub fn summary(&self) -> RegionTotals {
-        RegionTotals::of(&self.findings.regions)
+        let traced = self.traced.iter().flat_map(|it| &it.1.regions);
+        RegionTotals::of(self.findings.regions.iter().chain(traced))
     }
 }

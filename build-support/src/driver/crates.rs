@@ -4,14 +4,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use super::compiler::{self, Toolchain};
 use super::configuration::Configuration;
+use super::flags::CompilerArgument;
+use super::text::PreprocessedText;
 use crate::Error;
 use crate::compile::STACK_BYTES;
 use crate::compile::rust::{CompiledCrate, compile_crate};
+use freia_regions::frontend::rust::opencv;
 use freia_regions::frontend::rust::source::{self, Config};
+use freia_regions::region::Reason;
+use freia_regions::trace::rust::check_release;
+use freia_templates::opencv::HEADERS;
 
 /// The Rust of a package.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Crates {
     /// The file that each crate starts from.
     pub roots: Vec<PathBuf>,
@@ -19,6 +26,8 @@ pub struct Crates {
     pub config: Config,
     /// The lock file of the build, if it is known.
     pub lock: Option<PathBuf>,
+    /// The C++ compiler with OpenCV's headers, if the package depends on the `opencv` crate and they were found.
+    pub opencv: Option<Toolchain>,
 }
 
 /// A crate's files by number, each with the length of its byte order mark.
@@ -34,8 +43,48 @@ impl Crates {
         Self {
             roots,
             config,
-            lock: None,
+            ..Self::default()
         }
+    }
+
+    /// OpenCV's headers with their macros, or else why calls of the crate `name` stay as written.
+    fn opencv_headers(
+        &self,
+        name: &str,
+        config: &Configuration,
+        seen: &dyn Fn(&Path),
+    ) -> Result<Vec<u8>, Reason> {
+        if !config.target.takes_opencv() {
+            let message = "this target does not run OpenCV's calls".to_owned();
+            return Err(Reason::Worded(
+                "unsupported-target",
+                message,
+                "build for `cpu` or `opencl`",
+            ));
+        }
+        check_release(&self.config, name)?;
+        let missing = |cause: &str| {
+            let help = "set OPENCV_INCLUDE_PATHS to the folder that has `opencv2`, as for the `opencv` crate";
+            Reason::Worded("no-headers", format!("OpenCV's headers {cause}"), help)
+        };
+        let Toolchain { compiler, flags } = self
+            .opencv
+            .as_ref()
+            .ok_or_else(|| missing("were not found"))?;
+        let mut command = compiler.command();
+        command.args(flags.iter().flat_map(CompilerArgument::words));
+        command.args(HEADERS.iter().flat_map(|it| ["-include", it]));
+        let output = compiler::run(command.args(["-E", "-dD", "-w", "-x", "c++", "/dev/null"]));
+        let text = PreprocessedText(
+            output
+                .map_err(|_| missing("cannot be read by the C++ compiler"))?
+                .stdout,
+        );
+        text.included_files()
+            .into_iter()
+            .filter(|it| it.ends_with("opencv2/core/version.hpp"))
+            .for_each(|it| seen(&it));
+        Ok(text.0)
     }
 
     /// Compiles the crate that starts at `root`, unless it cannot be parsed or the target leaves
@@ -58,8 +107,13 @@ impl Crates {
             let back_end = config.back_end(toolchain)?;
             let mut read = |path: &Path| fs::read_to_string(path).ok().inspect(|_| seen(path));
             let files = Some(source::load(root, &mut read)).filter(|files| !files.is_empty())?;
-            let compiled =
+            let mut compiled =
                 compile_crate(&files, &self.config, &back_end, &config.passes, explaining);
+            if let Some(name) = opencv::crate_name(&files, &self.config) {
+                let headers = self.opencv_headers(name, config, seen);
+                let headers = headers.as_deref().map_err(Reason::clone);
+                compiled.trace_opencv(&files, &self.config, headers, (&back_end, &config.passes));
+            }
             Some((
                 files
                     .into_iter()

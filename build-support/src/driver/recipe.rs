@@ -37,6 +37,9 @@ impl Recipe {
     /// Stands before the keys of the toolchain for C++.
     pub const CPP_KEYS: &str = "c++ ";
 
+    /// Stands before those of the toolchain for the `opencv` crate.
+    pub const OPENCV_KEYS: &str = "opencv ";
+
     /// How to compile one of the sources.
     pub fn unit<'a>(&'a self, source: &'a Path) -> CompilationUnit<'a> {
         let (language, toolchain) = match &self.cpp {
@@ -68,7 +71,8 @@ impl Recipe {
         }
         put("headers", self.headers.as_ref());
         let cpp = self.cpp.iter().map(|it| (Self::CPP_KEYS, it));
-        for (prefix, Toolchain { compiler, flags }) in cpp.chain([("", &self.c)]) {
+        let opencv = self.crates.opencv.iter().map(|it| (Self::OPENCV_KEYS, it));
+        for (prefix, Toolchain { compiler, flags }) in cpp.chain(opencv).chain([("", &self.c)]) {
             let mut put = |key: &str, value: &OsStr| put(&format!("{prefix}{key}"), value);
             put("program", &compiler.program);
             compiler
@@ -89,6 +93,7 @@ impl Recipe {
             roots,
             config,
             lock,
+            ..
         } = &self.crates;
         lock.iter().for_each(|it| put("lock", it.as_ref()));
         roots.iter().for_each(|it| put("crate", it.as_ref()));

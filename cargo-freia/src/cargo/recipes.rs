@@ -94,6 +94,7 @@ fn load(folder: &Path) -> Option<Recipe> {
                 dependencies,
             },
             lock,
+            opencv: toolchain(Recipe::OPENCV_KEYS),
         },
         config: Configuration {
             target: all("target").next()?.to_str()?.parse().ok()?,

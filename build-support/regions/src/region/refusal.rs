@@ -58,6 +58,8 @@ pub enum Reason {
     /// With the package's name.
     UntestedRelease(String),
     UntracedPointer,
+    /// With what [`Reason::describe`] gives.
+    Worded(&'static str, String, &'static str),
 }
 
 impl Refusal {
@@ -121,6 +123,7 @@ impl Reason {
                 "there is no other operation to fuse it with".into(),
                 "bring other image calls next to it",
             ),
+            Reason::Worded(code, message, help) => (code, message.clone(), help),
             Reason::AlwaysFails => (
                 "always-fails",
                 "this fails whenever it is reached".into(),

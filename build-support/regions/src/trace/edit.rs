@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::rc::Rc;
 
 use freia_graph::Span;
 use freia_templates::opencv::{Wrapper, written_wrapper};
@@ -234,56 +233,58 @@ impl<'a> Editor<'a> {
             _ => format!("{}{declared}", row.name),
         };
         if !self.wrappers.contains_key(&name) {
-            let text =
-                written_wrapper(row.name).unwrap_or_else(|| self.wrapper(&name, &call.callee, row));
+            // A default argument that comes from a macro has line markers in it.
+            let list = String::from_utf8_lossy(&self.text[call.callee.parameter_list.range()]);
+            let list = Vec::from_iter(list.lines().filter(|it| !it.starts_with('#'))).join("\n");
+            let text = wrapper(&name, &call.callee, &list, row);
             self.wrappers.insert(name.clone(), (declared, text));
         }
         let order = self.edits.len() as isize + 1;
         self.edits
             .push((order, opening.range(), format!(" {OURS}{name}({site}, ")));
     }
+}
 
-    fn wrapper(&self, name: &str, callee: &Rc<Declaration>, row: &Row) -> String {
-        // A default argument that comes from a macro has line markers in it.
-        let list = String::from_utf8_lossy(&self.text[callee.parameter_list.range()]);
-        let list = Vec::from_iter(list.lines().filter(|it| !it.starts_with('#'))).join("\n");
-        let letters = row.signature.bytes().chain([b'n']);
-        let parameters =
-            callee
-                .parameters
-                .iter()
-                .zip(letters)
-                .enumerate()
-                .map(|(k, (it, letter))| {
-                    let (describe, read) = match letter {
-                        b'I' if api::is_image(&it.ty) => ("input", "image"),
-                        b'I' | b'K' => ("input", "input"),
-                        b'T' => ("table", "input"),
-                        // With any other type of argument, `cv::max` would be `std::max`.
-                        b'O' | b'U' => {
-                            let read = format!("decltype({})(it.image({k}))", it.name);
-                            return (&*it.name, "output", read);
-                        }
-                        b's' => ("size", "size"),
-                        b'p' => ("point", "point"),
-                        b'c' => ("scalar", "scalar"),
-                        _ if matches!(it.ty, Ty::Real(_)) => ("number", "number"),
-                        _ => {
-                            return (
-                                &*it.name,
-                                "number",
-                                format!("decltype({})(it.integer({k}))", it.name),
-                            );
-                        }
-                    };
-                    (&*it.name, describe, format!("it.{read}({k})"))
-                });
-        let wrapper = Wrapper {
-            name,
-            function: &callee.name,
-            parameter_list: &list,
-            parameters: parameters.collect(),
-        };
-        wrapper.render()
+/// What stands for a function in the program. `list` is the text between its parentheses.
+pub fn wrapper(name: &str, callee: &Declaration, list: &str, row: &Row) -> String {
+    if let Some(written) = written_wrapper(row.name) {
+        return written;
     }
+    let letters = row.signature.bytes().chain([b'n']);
+    let parameters = callee
+        .parameters
+        .iter()
+        .zip(letters)
+        .enumerate()
+        .map(|(k, (it, letter))| {
+            let (describe, read) = match letter {
+                b'I' if api::is_image(&it.ty) => ("input", "image"),
+                b'I' | b'K' => ("input", "input"),
+                b'T' => ("table", "input"),
+                // With any other type of argument, `cv::max` would be `std::max`.
+                b'O' | b'U' => {
+                    let read = format!("decltype({})(it.image({k}))", it.name);
+                    return (&*it.name, "output", read);
+                }
+                b's' => ("size", "size"),
+                b'p' => ("point", "point"),
+                b'c' => ("scalar", "scalar"),
+                _ if matches!(it.ty, Ty::Real(_)) => ("number", "number"),
+                _ => {
+                    return (
+                        &*it.name,
+                        "number",
+                        format!("decltype({})(it.integer({k}))", it.name),
+                    );
+                }
+            };
+            (&*it.name, describe, format!("it.{read}({k})"))
+        });
+    let wrapper = Wrapper {
+        name,
+        function: &callee.name,
+        parameter_list: list,
+        parameters: parameters.collect(),
+    };
+    wrapper.render()
 }

@@ -7,6 +7,7 @@
 mod edit;
 mod plan;
 mod predict;
+pub mod rust;
 mod select;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -64,6 +65,8 @@ struct Source<'a> {
     evaluates_backwards: bool,
     /// The loader may put another function in the place of one that the file defines.
     is_for_shared_library: bool,
+    /// Its author has chosen the functions, so each is worth what a file is.
+    has_budget_by_function: bool,
 }
 
 impl Source<'_> {
@@ -78,6 +81,7 @@ impl Source<'_> {
             version: Version::of(|name| macros.get(name)?.trim().parse().ok())?,
             evaluates_backwards: !has("__clang__") && (has("__x86_64__") || has("__i386__")),
             is_for_shared_library: has("__PIC__") && !has("__PIE__"),
+            has_budget_by_function: false,
         })
     }
 }
@@ -98,42 +102,48 @@ pub fn analyse(source: &Preprocessed, skipped: &[Span]) -> Result<Analysis, Unav
     let unit = cpp::lower(source, &api::VOCABULARY)?;
     Ok(Plan::with(&unit, source.text, skipped, |plan| {
         let known = Source::new(source.text);
+        Analysis::of(&unit, plan, source.text, known, |it, traces| {
+            changes(&unit, plan, it, traces)
+        })
+    }))
+}
+
+impl Analysis {
+    /// `known` is `None` unless the version of OpenCV is. `changes` fails if the traces cannot be used.
+    fn of(
+        unit: &Unit,
+        plan: &Plan,
+        text: &[u8],
+        known: Option<Source>,
+        changes: impl FnOnce(Source, &[Rc<Predicted>]) -> Option<Changes>,
+    ) -> Analysis {
         let mut analysis = Analysis::default();
         let (mut remarks, mut predicted) = (BTreeMap::new(), Vec::new());
-        for prediction in known
-            .into_iter()
-            .flat_map(|it| predictions(&unit, plan, it))
-        {
+        for prediction in known.into_iter().flat_map(|it| predictions(unit, plan, it)) {
             predicted.extend(prediction.traces);
             prediction
                 .remarks
                 .into_iter()
                 .for_each(|(call, why)| _ = remarks.entry(call).or_insert(why));
         }
-        let (traces, left_out) = select::select(predicted);
-        analysis.changes = known.and_then(|it| changes(&unit, plan, it, &traces));
-        analysis.traces = if analysis.changes.is_some() {
-            traces
-        } else {
-            Vec::new()
-        };
-        analysis.regions = regions(&unit, &analysis.traces);
+        let roots = BTreeSet::from_iter(predicted.iter().map(|it| it.root));
+        let is_by_function = known.is_some_and(|it| it.has_budget_by_function);
+        let budget = select::BUDGET * if is_by_function { roots.len() } else { 1 };
+        let (traces, left_out) = select::select(predicted, budget);
+        analysis.changes = known.and_then(|it| changes(it, &traces));
+        if analysis.changes.is_some() {
+            analysis.traces = traces;
+        }
+        analysis.regions = regions(unit, &analysis.traces);
         remarks.extend(left_out.into_iter().map(|it| (it, Reason::NoBudget.at(it))));
         let otherwise = if known.is_some() {
             Reason::Unfollowed("a call that no likely path reaches")
         } else {
             Reason::UnknownVersion
         };
-        analysis.untraced = untraced(
-            &unit,
-            plan,
-            source.text,
-            &analysis.traces,
-            &remarks,
-            &otherwise,
-        );
+        analysis.untraced = untraced(unit, plan, text, &analysis.traces, &remarks, &otherwise);
         analysis
-    }))
+    }
 }
 
 /// Starts, with nothing known, at each function that unseen code may call. Then the functions that

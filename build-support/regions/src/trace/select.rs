@@ -9,7 +9,7 @@ use freia_graph::digest::digest;
 use super::predict::Predicted;
 
 /// What a file's helpers may cost to compile, in operations on planes. It keeps that to a few seconds.
-const BUDGET: usize = 200;
+pub const BUDGET: usize = 200;
 
 /// A file with many runs of calls gets more: its likeliest traces up to this, and half as much again.
 const LIMIT: usize = 1500;
@@ -39,7 +39,7 @@ fn work(it: &Predicted) -> BTreeMap<u64, usize> {
 }
 
 /// Returns them in the order in which the recorder tries them, and the calls that had to be left out.
-pub fn select(mut all: Vec<Rc<Predicted>>) -> (Vec<Rc<Predicted>>, BTreeSet<Span>) {
+pub fn select(mut all: Vec<Rc<Predicted>>, budget: usize) -> (Vec<Rc<Predicted>>, BTreeSet<Span>) {
     all.sort_by_key(|it| (it.penalty, usize::MAX - it.trace.steps.len(), it.span));
     let mut distinct = Vec::<Rc<Predicted>>::new();
     for it in all {
@@ -74,7 +74,7 @@ pub fn select(mut all: Vec<Rc<Predicted>>) -> (Vec<Rc<Predicted>>, BTreeSet<Span
                 compiled.extend(work.into_keys());
             }
         }
-        most = BUDGET.max(spent + spent / 2);
+        most = budget.min(LIMIT).max(spent + spent / 2);
     }
     let left_out = distinct.iter().flat_map(|it| calls(it));
     let left_out = left_out.filter(|it| !covered.contains(it)).collect();

@@ -7,6 +7,7 @@ mod buffers;
 mod lend;
 mod loan;
 mod methods;
+pub mod opencv;
 mod proof;
 mod tables;
 

@@ -57,7 +57,7 @@ impl<'a> BodyTokens<'a> {
     }
 
     /// A placeholder that gives the bracketed tokens after it the span of a token of the body.
-    fn span_of(&self, token: usize) -> String {
+    pub fn span_of(&self, token: usize) -> String {
         let copy = self.copy(token).unwrap_or_default();
         copy.replace("token", "span")
     }
@@ -70,7 +70,7 @@ impl<'a> BodyTokens<'a> {
         (self.span_of(token) + "[(::core::convert::identity)(", ")]")
     }
 
-    fn spelt(&self, token: usize) -> String {
+    pub fn spelt(&self, token: usize) -> String {
         let copy = self.copy(token).unwrap_or_default();
         match self.file.tokens[token].kind {
             LexemeKind::Open => copy + "(",
@@ -101,8 +101,18 @@ impl<'a> BodyTokens<'a> {
         ]
     }
 
-    fn all(&self) -> Range<usize> {
+    pub fn all(&self) -> Range<usize> {
         self.first..self.first + self.numbers.len()
+    }
+
+    /// See [`NewBody::words`].
+    pub fn words(&self) -> String {
+        let word = |token: usize| match &self.file.tokens[token].kind {
+            LexemeKind::Close => String::new(),
+            LexemeKind::Word(word) if !word.contains(['"', '\'']) => format!("{word} "),
+            _ => " ".to_owned(),
+        };
+        self.all().map(word).collect()
     }
 }
 
@@ -213,23 +223,18 @@ pub fn new_body(
         }
     }
 
-    let all = tokens.all();
-    let word = |token: usize| match &file.tokens[token].kind {
-        LexemeKind::Close => String::new(),
-        LexemeKind::Word(word) if !word.contains(['"', '\'']) => format!("{word} "),
-        _ => " ".to_owned(),
-    };
+    let (all, words) = (tokens.all(), tokens.words());
     let mut writer = BodyWriter {
         tokens,
         insertions,
         hoisted: BTreeMap::new(),
         text: String::new(),
     };
-    writer.write(all.clone(), function.range());
+    writer.write(all, function.range());
     let (line, column) = file.position(source.body.start);
     NewBody {
         position: format!("{line}:{column}"),
-        words: all.map(word).collect(),
+        words,
         text: writer.text,
         unset_options: lowered.unset_options.clone(),
     }

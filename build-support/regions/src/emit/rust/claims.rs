@@ -28,7 +28,7 @@ pub(super) struct RegionStart<'a> {
 }
 
 /// Dead code from which rustc infers the type of the tag `name` to be that of these proofs.
-pub(super) fn proof_block(glue: &str, name: &str, proofs: &[&str]) -> String {
+pub fn proof_block(glue: &str, name: &str, proofs: &[&str]) -> String {
     // A balanced tree, since rustc limits how deep types nest.
     fn paired(proofs: &[&str]) -> String {
         match proofs.split_at(proofs.len() / 2) {

@@ -24,6 +24,9 @@ mod site;
 mod spelling;
 mod tables;
 mod version;
+mod wraps;
 
 pub use body::{NewBody, new_body};
+pub(crate) use claims::proof_block;
 pub use site::{HelperCall, Wrapping, wrapping};
+pub use wraps::wrapped_body;

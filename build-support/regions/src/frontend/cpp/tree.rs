@@ -141,6 +141,7 @@ pub struct Declaration {
     pub symbol: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub callee: Rc<Declaration>,
     /// Where the callee's body was read, and is the one that the call means.
@@ -151,6 +152,7 @@ pub struct Call {
     pub opening: Option<Span>,
 }
 
+#[derive(Clone)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Ty,
@@ -158,6 +160,7 @@ pub struct Expr {
     pub span: Span,
 }
 
+#[derive(Clone)]
 pub enum ExprKind {
     Number(f64),
     /// A string literal, `std::endl`, or any other constant that is not a number.

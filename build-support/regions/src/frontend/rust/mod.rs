@@ -20,6 +20,7 @@ mod image;
 mod items;
 mod lower;
 mod lowered;
+pub mod opencv;
 pub mod source;
 mod state;
 mod syntax;

@@ -15,7 +15,7 @@ pub static VOCABULARY: Vocabulary = Vocabulary {
     is_value_type: |name| is_among(name, VALUE_TYPES) || is_among(name, PROXIES),
 };
 
-const VALUE_TYPES: &str = "cv::Size_ cv::Point_ cv::Point3_ cv::Rect_ cv::Scalar_ cv::Vec cv::Matx \
+pub(super) const VALUE_TYPES: &str = "cv::Size_ cv::Point_ cv::Point3_ cv::Rect_ cv::Scalar_ cv::Vec cv::Matx \
     cv::Range cv::RotatedRect cv::MatSize cv::MatShape cv::TermCriteria";
 
 const PROXIES: &str = "cv::_InputArray cv::_OutputArray cv::_InputOutputArray";

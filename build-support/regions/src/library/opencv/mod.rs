@@ -6,6 +6,7 @@
 pub mod api;
 mod argument;
 mod arithmetic;
+pub mod bindings;
 mod call;
 mod channels;
 mod colour;

@@ -1,0 +1,128 @@
+// Cases that fuse in part or only for some inputs. Their results and panics must still be the same.
+
+use std::cell::Cell;
+
+use image::imageops::{grayscale, invert};
+use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
+use imageproc::contrast::{ThresholdType, otsu_level, threshold};
+use imageproc::distance_transform::Norm;
+use imageproc::{filter, morphology};
+
+use crate::Scene;
+
+fn grey_of(frame: &ImageBuffer<Rgb<u8>, &[u8]>) -> GrayImage {
+    grayscale(frame)
+}
+
+fn inverted(frame: &mut ImageBuffer<Luma<u8>, &mut [u8]>) {
+    invert(frame);
+}
+
+// helpers: 2
+pub fn borrowed(it: &mut Scene) -> GrayImage {
+    let (width, height) = it.rgb.dimensions();
+    let mut window = ImageBuffer::from_raw(width, height, &mut *it.grey).unwrap();
+    inverted(&mut window);
+    let frame = ImageBuffer::from_raw(width, height, &*it.rgb).unwrap();
+    grey_of(&frame)
+}
+
+// helpers: 0
+pub fn too_long(it: &mut Scene) -> (GrayImage, usize) {
+    let long = GrayImage::from_raw(it.grey.width(), it.grey.height() / 2, it.grey.to_vec()).unwrap();
+    (threshold(&long, 99, ThresholdType::Binary), long.iter().filter(|&&it| it > 9).count())
+}
+
+fn in_mode(grey: &GrayImage, mode: ThresholdType) -> GrayImage {
+    threshold(&filter::box_filter(grey, 1, 1), 90, mode)
+}
+
+// helpers: 5
+pub fn any_mode(it: &mut Scene) -> Vec<GrayImage> {
+    use ThresholdType::{Binary, BinaryInverted, ToZero, ToZeroInverted, Truncate};
+    let modes = vec![Binary, BinaryInverted, Truncate, ToZero, ToZeroInverted];
+    modes.into_iter().map(|mode| in_mode(&it.grey, mode)).collect()
+}
+
+pub fn overflows_half_way(it: &mut Scene) {
+    invert(&mut it.mask);
+    for pixel in it.grey.pixels_mut() {
+        pixel[0] += it.level;
+    }
+    invert(&mut it.rgb);
+}
+
+pub fn divides_by_a_pixel(it: &mut Scene) -> GrayImage {
+    GrayImage::from_fn(it.grey.width(), it.grey.height(), |x, y| {
+        Luma([it.grey[(x, y)][0] / it.other[(x, y)][0]])
+    })
+}
+
+pub fn narrow_sum(it: &mut Scene) -> u16 {
+    it.grey.iter().map(|&it| u16::from(it)).sum()
+}
+
+pub fn radius_from_a_measure(it: &mut Scene) {
+    let level = otsu_level(&it.grey);
+    morphology::dilate_mut(&mut it.mask, Norm::L2, level / 2);
+}
+
+pub fn smaller_than_its_source(it: &mut Scene) -> GrayImage {
+    GrayImage::from_fn(it.grey.width() / 2, it.grey.height(), |x, y| *it.grey.get_pixel(x, y))
+}
+
+// helpers: 0
+pub fn counts_its_calls(it: &mut Scene) -> GrayImage {
+    let calls = Cell::new(0u8);
+    GrayImage::from_fn(it.grey.width(), it.grey.height(), |x, y| {
+        calls.set(calls.get().wrapping_add(1));
+        Luma([it.grey[(x, y)][0] ^ calls.get()])
+    })
+}
+
+// helpers: 0
+pub fn carries_a_value(it: &mut Scene) {
+    let mut last = 0;
+    for pixel in it.grey.pixels_mut() {
+        (pixel[0], last) = (last, pixel[0]);
+    }
+}
+
+// helpers: 0
+pub fn reads_its_sum(it: &mut Scene) {
+    let mut seen = 0u32;
+    for pixel in it.grey.pixels_mut() {
+        seen += u32::from(pixel[0]);
+        pixel[0] = seen as u8;
+    }
+}
+
+// helpers: 0
+pub fn stops_early(it: &mut Scene) {
+    for pixel in it.grey.pixels_mut() {
+        if pixel[0] > 250 {
+            break;
+        }
+        pixel[0] = 0;
+    }
+}
+
+// helpers: 0
+pub fn reads_a_neighbour(it: &mut Scene) {
+    for y in 0..it.grey.height() {
+        for x in 0..it.grey.width() {
+            let left = *it.grey.get_pixel(x.saturating_sub(1), y);
+            it.grey.put_pixel(x, y, Luma([left[0] / 2 + 9]));
+        }
+    }
+}
+
+// helpers: 0
+pub fn sums_floats(it: &mut Scene) -> f32 {
+    it.real.pixels().map(|p| p[0]).sum()
+}
+
+// helpers: 0
+pub fn transposed(it: &mut Scene) -> RgbImage {
+    RgbImage::from_fn(it.rgb.height(), it.rgb.width(), |x, y| *it.rgb.get_pixel(y, x))
+}

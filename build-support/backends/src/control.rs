@@ -2,7 +2,7 @@
 
 use super::lines::Lines;
 use super::scalar;
-use super::split::{Pass, PassLoop};
+use super::split::{Pass, PassLoop, Step};
 use freia_graph::words::counted;
 use freia_graph::{Core, Graph, Id, Type};
 
@@ -110,7 +110,9 @@ impl<'a> Control<'a> {
                 "for (bool first = true; {goes_on}; first = false) {{"
             ));
         } else {
-            self.note("loop:");
+            if !repeat.body.iter().all(|it| matches!(it, Step::Scalar(_))) {
+                self.note("loop:");
+            }
             self.line(format!("while ({goes_on}) {{"));
         }
     }

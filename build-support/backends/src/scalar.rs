@@ -82,6 +82,7 @@ pub fn expression(graph: &Graph, id: Id, name: &dyn Fn(Id) -> String) -> Option<
                 Real::FromInt => bits_of_real(int, &format!("({}){}", real_type(int), arg(0))),
                 Real::Resize => bits_of_real(int, &format!("({}){}", real_type(int), real(0))),
                 Real::ToInt => format!("({ty}){}", real(0)),
+                Real::Pow | Real::Method(_) => return None,
             }
         }
         Op::Arith(arith) => {

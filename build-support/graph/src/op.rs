@@ -191,6 +191,8 @@ impl Op {
             Op::Real(Real::FromInt)        => ("to_real",    &[Scalar],                  NONE,       Never,     false),
             Op::Real(Real::ToInt)          => ("truncate",   &[Scalar],                  NONE,       Never,     false),
             Op::Real(Real::Resize)         => ("resize",     &[Scalar],                  NONE,       Never,     false),
+            Op::Real(Real::Pow)            => ("powf",       PAIR,                       NONE,       Never,     false),
+            Op::Real(Real::Method(name))   => (name,         &[Scalar],                  NONE,       Never,     false),
             Op::Select                     => ("select",     &[Bool, Scalar, Scalar],    NONE,       Never,     false),
             Op::Input(_)                   => ("input",      &[],                        NONE,       Never,     false),
             Op::Freia(freia)               => return freia.describe(),

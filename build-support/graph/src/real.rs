@@ -16,6 +16,10 @@ pub enum Real {
     ToInt,
     /// From one precision to the other.
     Resize,
+    /// Rust's `powf`. Its rounding is up to the machine's library, so only inserted Rust computes it.
+    Pow,
+    /// The same for a method without arguments, such as `exp`.
+    Method(&'static str),
 }
 
 pub fn decode_real(ty: Int, bits: i128) -> f64 {
@@ -47,6 +51,7 @@ impl Real {
             Real::Div => real(0) / real(1),
             Real::Sqrt => real(0).sqrt(),
             Real::Resize => real(0),
+            Real::Pow | Real::Method(_) => return None,
             Real::FromInt => (args[0].abs() <= 1 << 53).then_some(args[0] as f64)?,
             Real::Eq => return Some((real(0) == real(1)).into()),
             Real::Lt => return Some((real(0) < real(1)).into()),

@@ -68,8 +68,12 @@ impl Findings {
                 .last()
                 .is_some_and(|span| span.contains(call))
         };
-        // Refused statements nest, and the innermost gives the most precise reason. The exception
-        // is `Alone`, which is often only the consequence of an outer refusal.
+        // Refused statements nest, and the innermost gives the most precise reason. The exceptions
+        // are often only the consequence of an outer refusal: `Alone`, and a variable that the front end made.
+        let is_consequence = |reason: &Reason| match reason {
+            Reason::OutOfScope(name) => name.is_empty(),
+            _ => *reason == Reason::Alone,
+        };
         let reason = |function: Span, call: Span| {
             let after = detection
                 .refused
@@ -77,7 +81,7 @@ impl Findings {
             let refused = detection.refused[..after].iter().rev();
             let refused = refused.take_while(|(span, _)| span.start >= function.start);
             let around = refused.filter(|(span, _)| span.contains(call));
-            let around = around.min_by_key(|(_, why)| why.reason == Reason::Alone);
+            let around = around.min_by_key(|(_, why)| is_consequence(&why.reason));
             around.map_or(
                 Refusal {
                     reason: Reason::Unreached,

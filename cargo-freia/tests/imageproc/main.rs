@@ -97,3 +97,21 @@ fn random_programs_equal_their_unmarked_builds() {
         assert!(4 * whole >= program.cases.len(), "too little is fused");
     }
 }
+
+#[test]
+fn a_patched_crate_runs_as_written_with_a_remark() {
+    let patch = "[patch.crates-io]\nimageproc.path = 'patched'";
+    let (package, [_, version]) = (program::package("imageproc-patched", patch), releases());
+    let manifest = format!(
+        "[package]\nname = 'imageproc'\nversion = '{version}'\n[features]\nrayon = ['image/rayon']\n\
+         [dependencies]\nimage = {{ version = '0.25', default-features = false }}\n"
+    );
+    (package.folder)
+        .write("patched/Cargo.toml", manifest)
+        .write("patched/src/lib.rs", include_str!("package/patch.rs"))
+        .write("src/main.rs", include_str!("package/patched.rs"));
+    program::fetch(&package);
+    assert_eq!(package.run().succeeded().stdout, "[7, 7, 7]\n");
+    let explained = Run::of(&mut package.freia(&["explain"])).succeeded().stdout;
+    assert!(explained.contains("[unknown-version]"), "{explained}");
+}

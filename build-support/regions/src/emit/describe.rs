@@ -9,7 +9,7 @@ use crate::library::imageproc::PIXELS;
 use crate::library::{Format, ImageStruct, ShapePart};
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{GlueCall, SegmentVersion, Table, TableSource};
-use freia_graph::{Arith, Id, Int, Op};
+use freia_graph::{Arith, Graph, Id, Int, Op};
 
 /// A longer part of an expression is shown as an ellipsis.
 const LONGEST_OPERAND: usize = 100;
@@ -59,6 +59,7 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
             .iter()
             .map(|&guard| describer.guard(guard, &work.library.image)),
     );
+    guards.dedup();
     for &(one, other) in &work.helper.apart {
         guards.push(format!(
             "{} and {} do not overlap",
@@ -81,6 +82,20 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
         images,
         guards,
     }
+}
+
+/// The number that a helper moves into a range, which a guard has shown it to lie in.
+fn before_clamping(graph: &Graph, id: Id) -> Option<Id> {
+    let unbounded = |id: Id, side: usize| {
+        let (Op::Select, &[test, bound, value]) = (graph[id].op, &graph[id].args[..]) else {
+            return None;
+        };
+        let mut compared = [value; 2];
+        compared[side] = bound;
+        let is_bound = graph[test].op == Op::Arith(Arith::Lt) && graph[test].args == compared;
+        graph.as_constant(bound).filter(|_| is_bound).map(|_| value)
+    };
+    unbounded(unbounded(id, 0)?, 1)
 }
 
 struct Describer<'a> {
@@ -123,6 +138,9 @@ impl<'a> Describer<'a> {
             let (from, to) = (graph.int(from), graph.int(id));
             to != Int::BOOL && (from.lowest() < to.lowest() || from.highest() > to.highest())
         };
+        if let Some(value) = before_clamping(graph, id) {
+            return self.scalar(value);
+        }
         match (graph[id].op, graph[id].args.as_slice()) {
             (Op::Param(number), _) => self.live_in(number),
             (Op::Convert, &[value]) if loses_values(value) => {
@@ -172,7 +190,50 @@ impl<'a> Describer<'a> {
                 _ => {}
             }
         }
-        self.scalar(id).text
+        if let (Op::Arith(Arith::Lt), &[zero, side]) = (graph[id].op, &graph[id].args[..])
+            && image_struct.is_interleaved()
+            && (graph.as_constant(zero), graph[side].op) == (Some(0), Op::Convert)
+            && let Some((image, _)) = header(graph[side].args[0])
+        {
+            return format!("{image} is not empty");
+        }
+        match self.language {
+            Language::Rust => self.bounds(id).unwrap_or_else(|| self.scalar(id).text),
+            Language::C => self.scalar(id).text,
+        }
+    }
+
+    /// A test that a number lies within constant bounds, with the number first.
+    fn bounds(&self, id: Id) -> Option<String> {
+        let graph = &self.version.scalars;
+        // Each has to be false.
+        let tests = match (graph.negated(id), graph[id].op) {
+            (Some(any), _) if graph[any].op == Op::Arith(Arith::Or) => graph[any].args.clone(),
+            (Some(only), _) => vec![only],
+            (None, Op::Arith(Arith::And)) => {
+                let sides = graph[id].args.iter().map(|&it| graph.negated(it));
+                sides.collect::<Option<_>>()?
+            }
+            _ => return None,
+        };
+        let (mut numbers, mut low, mut high) = (Vec::new(), None, None);
+        for test in tests {
+            let (Op::Arith(Arith::Lt), &[left, right]) = (graph[test].op, &graph[test].args[..]) else {
+                return None;
+            };
+            let (bound, number, end) = match graph.as_constant(left) {
+                Some(bound) => (bound, right, &mut high),
+                None => (graph.as_constant(right)?, left, &mut low),
+            };
+            numbers.push(number);
+            end.replace(bound).is_none().then_some(())?;
+        }
+        let number = self.scalar(numbers[0]).text;
+        match (low, high) {
+            _ if numbers.iter().any(|&it| it != numbers[0]) => None,
+            (Some(low), Some(high)) => Some(format!("{number} is in {low}..={high}")),
+            (_, high) => Some(format!("{number} <= {}", high?)),
+        }
     }
 
     fn live_in(&self, number: usize) -> Phrase {
@@ -204,7 +265,10 @@ impl<'a> Describer<'a> {
             .split(['(', ':', '!'])
             .nth(2)
             .unwrap_or_default();
-        let scalars = question.scalars.iter().map(|&it| self.scalar(it).text);
+        let scalars = question.scalars.iter().map(|&it| match self.version.scalars.as_constant(it) {
+            Some(bits) if question.code.contains("$real") => format!("{:?}", f32::from_bits(bits as u32)),
+            _ => self.scalar(it).text,
+        });
         let operands = question
             .place
             .iter()

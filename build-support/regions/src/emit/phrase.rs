@@ -70,8 +70,9 @@ impl Phrase {
             (Op::Real(Real::Sqrt), Language::C) => {
                 Self::simple(format!("sqrt({})", of(args[0]).text))
             }
-            (Op::Real(Real::Sqrt), Language::Rust) => {
-                Self::simple(format!("{}.sqrt()", operand(0)))
+            (Op::Real(Real::Sqrt | Real::Method(_) | Real::Pow), _) => {
+                let argument = String::from_iter((1..args.len()).map(operand));
+                Self::simple(format!("{}.{name}({argument})", operand(0)))
             }
             (Op::Real(_), _) => binary([0, 1].map(operand), name.trim_start_matches('f')),
             (Op::Arith(arith), _) => {

@@ -2,7 +2,7 @@
 
 use super::{FnId, VarId};
 use crate::library::{LibraryCall, PlaneFunction, Semantics};
-use freia_graph::{Arith, Span};
+use freia_graph::{Arith, Real, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Callee {
@@ -56,6 +56,8 @@ pub enum Intrinsic {
     Saturate,
     /// `real`: the nearest whole number, away from zero in a tie.
     Round,
+    /// `real…`: a function such as `powf`, which only a table for each pixel's bytes can hold.
+    Tabulated(Real),
     /// `width, height, times`: the test of a loop that runs so many times at each pixel. The variable
     /// is as for `Checked`.
     NextPixel(VarId),
@@ -63,7 +65,7 @@ pub enum Intrinsic {
     Position(usize),
     /// `&image, x, y`: the address of that pixel. The variable has the pixel's type.
     PixelAt(VarId),
-    /// `&place, term`: a `+=` on integers, which may sum over pixels. The variable is as for `Checked`.
+    /// `&place, term`: a `+=` on integers or `f64`, which may sum over pixels. The variable is as for `Checked`.
     AddTo(VarId),
 }
 

@@ -1,6 +1,6 @@
 // Code that runs at each pixel, as people write it. Each case fuses whole.
 
-use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage, Rgba, RgbaImage};
+use image::{DynamicImage, GrayImage, ImageBuffer, Luma, Pixel, Rgb, RgbImage, Rgba, RgbaImage};
 
 use crate::Scene;
 
@@ -130,7 +130,7 @@ pub fn matched(it: &mut Scene) {
             0 => Luma([9]),
             1..=99 | 200 => Luma([it.level]),
             level if it.flag => Luma([level / 2]),
-            _ => continue,
+            _ => *pixel,
         };
     }
 }
@@ -139,4 +139,52 @@ pub fn gamma(it: &mut Scene) {
     for pixel in it.grey.pixels_mut() {
         pixel[0] = (255.0 * (pixel[0] as f32 / 255.0).powf(it.sigma)) as u8;
     }
+}
+
+pub fn logarithm(it: &mut Scene) {
+    for (real, grey) in it.real.iter_mut().zip(it.grey.as_raw()) {
+        *real += f32::from(*grey).ln_1p() / it.sigma.exp();
+    }
+}
+
+pub fn early_return(it: &mut Scene) -> GrayImage {
+    GrayImage::from_fn(it.rgb.width(), it.rgb.height(), |x, y| {
+        let Rgb([r, g, b]) = it.rgb[(x, y)];
+        if r > g {
+            return Luma([r - g]);
+        }
+        if !(20..=it.level).contains(&b) {
+            return Luma([1]);
+        }
+        it.rgb[(x, y)].to_luma()
+    })
+}
+
+pub fn methods_of_pixels(it: &mut Scene) {
+    it.rgba.pixels_mut().for_each(|pixel| {
+        if pixel[3] < 9 {
+            return;
+        }
+        pixel.apply(|c| c / 2);
+        *pixel = pixel.map(|c| c.max(it.level));
+        pixel.0 = pixel.0.map(f32::from).map(|c| (c * 1.5) as u8);
+    });
+}
+
+pub fn distance(it: &mut Scene) -> u64 {
+    it.grey.iter().zip(it.other.iter()).map(|(&a, &b)| (a as i32 - b as i32).unsigned_abs() as u64).sum()
+}
+
+pub fn mean(it: &mut Scene) -> (f64, f64) {
+    let mut bright = 0.0;
+    for pixel in it.signed.pixels() {
+        if pixel[0] > -900 {
+            bright += pixel[0] as f64;
+        }
+    }
+    (bright, it.grey.pixels().map(|p| f64::from(p[0])).sum::<f64>() / 7.0)
+}
+
+pub fn wrapped_for_conversion(it: &mut Scene) -> GrayImage {
+    DynamicImage::ImageRgba8(it.rgba.clone()).into_luma8()
 }

@@ -201,3 +201,8 @@ pub fn sobel(it: &mut Scene) -> Image<Luma<u16>> {
 pub fn prewitt(it: &mut Scene) -> Image<Luma<u16>> {
     gradients::prewitt_gradients(&it.mask)
 }
+
+pub fn exact_fractions(it: &mut Scene) -> (GrayImage, Image<Luma<u16>>) {
+    let smooth = filter::separable_filter_equal(&it.grey, &[0.25, 0.5, 0.25]);
+    (smooth, filter::horizontal_filter(&it.deep, &[-0.375f32, 1.75, -0.125]))
+}

@@ -49,18 +49,14 @@ pub fn disc(radius: i128) -> Option<Vec<u8>> {
 }
 
 /// How many weights [`gaussian`] gives. Below this deviation some would be 0, which a helper skips.
-pub fn gaussian_taps(sigma: i128) -> Option<i128> {
-    let sigma = f32::from_bits(sigma as u32);
+pub fn gaussian_taps(sigma: f32) -> Option<i128> {
     let taps = 2 * i128::from((2.0 * sigma).ceil() as u8) + 1;
     (sigma >= 0.1 && taps <= LONGEST_SIDE).then_some(taps)
 }
 
-/// The weights of imageproc's blur, given the bits of its deviation. Each step is rounded as there.
-pub fn gaussian(sigma: i128) -> Option<Vec<f32>> {
-    let (radius, sigma) = (
-        gaussian_taps(sigma)? as i16 / 2,
-        f32::from_bits(sigma as u32),
-    );
+/// The weights of imageproc's blur, given its deviation. Each step is rounded as there.
+pub fn gaussian(sigma: f32) -> Option<Vec<f32>> {
+    let radius = gaussian_taps(sigma)? as i16 / 2;
     let (peak, spread) = (1.0 / (sigma * (2.0 * PI).sqrt()), 2.0 * (sigma * sigma));
     let density = |offset: i16| peak * (-f32::from(offset * offset) / spread).exp();
     let mut weights = Vec::from_iter((-radius..=radius).map(density));

@@ -190,7 +190,8 @@ impl<'a> RustSpeller<'a> {
             }
             Op::Real(Real::FromInt) => bits_of(arg(0).clone()),
             Op::Real(Real::Resize) => bits_of(real(0)),
-            Op::Real(Real::Sqrt) => bits_of(format!("{}.sqrt()", real(0))),
+            Op::Real(Real::Sqrt | Real::Method(_)) => bits_of(format!("{}.{sign}()", real(0))),
+            Op::Real(Real::Pow) => bits_of(format!("{}.powf({})", real(0), real(1))),
             Op::Real(Real::ToInt) => real(0),
             Op::Real(_) => bits_of(format!("{} {} {}", real(0), &sign[1..], real(1))),
             _ => arg(0).clone(),

@@ -7,7 +7,8 @@ use freia_graph::{Depth, Id, Op};
 impl RustSpeller<'_> {
     /// Binds the answer, and abandons the version if there is none.
     pub fn answer(&mut self, question: &GlueCall) -> Result<String, Reason> {
-        let mut code = self.context.expand(question.code);
+        let code = self.context.expand(question.code);
+        let mut code = code.replace("$real", "::core::primitive::f32::from_bits($0 as _)");
         for (at, &scalar) in question.scalars.iter().enumerate() {
             code = code.replace(&format!("${at}"), &self.scalar(scalar)?);
         }

@@ -3,6 +3,10 @@
 use crate::region::{EvalResult, GlueCall, Made, PlaneCall};
 use freia_graph::{Depth, Id, Int, Prim};
 
+/// What red, green and blue count towards grey.
+pub const GREY_WEIGHTS: [i128; 3] = [2126, 7152, 722];
+pub const GREY_DIVISOR: i128 = 10_000;
+
 /// Applies `change` to each plane but alpha.
 pub(super) fn without_alpha(mut planes: Vec<Id>, change: impl FnMut(&mut Id)) -> EvalResult<Made> {
     let colours = if planes.len() < 3 { 1 } else { 3 };
@@ -21,16 +25,16 @@ fn unsigned(call: &mut PlaneCall) -> EvalResult<(Vec<Id>, Depth)> {
 
 pub(super) fn grayscale(call: &mut PlaneCall) -> EvalResult<Made> {
     let (planes, depth) = unsigned(call)?;
-    let [red, green, blue, ..] = planes[..] else {
+    if planes.len() < 3 {
         return Ok(planes[0].into());
-    };
-    let [red, green, blue] = [(red, 2126), (green, 7152), (blue, 722)].map(|(plane, weight)| {
-        let wide = call.converted(plane, Depth::I32);
-        call.with(Prim::Mul, wide, weight)
+    }
+    let [red, green, blue] = [0, 1, 2].map(|at| {
+        let wide = call.converted(planes[at], Depth::I32);
+        call.with(Prim::Mul, wide, GREY_WEIGHTS[at])
     });
     let sum = call.map(Prim::Add, &[red, green]);
     let sum = call.map(Prim::Add, &[sum, blue]);
-    let grey = call.with(Prim::Div, sum, 10_000);
+    let grey = call.with(Prim::Div, sum, GREY_DIVISOR);
     Ok(call.converted(grey, depth).into())
 }
 

@@ -2,7 +2,7 @@
 
 use crate::ir::Ty;
 use crate::region::{EvalResult, GlueCall, Grid, Made, PlaneCall};
-use freia_graph::{Arith, Border, Combine, Depth, Id, Int, Prim, Real};
+use freia_graph::{Arith, Border, Combine, Depth, Id, Int, Prim, Real, decode_real};
 
 /// A table of weights.
 #[derive(Clone, Copy)]
@@ -10,25 +10,33 @@ struct Weights {
     table: Id,
     count: Id,
     are_floats: bool,
+    /// Integers stand for themselves over two to this power.
+    shift: i128,
 }
 
 /// Below this magnitude of a float weight, no sum overflows. The library takes a NaN to white.
 const MODERATE: f32 = 1e20;
 
 impl Weights {
-    /// The slice at argument `at`, or in the `Kernel` there, for planes of this depth.
-    fn of(call: &mut PlaneCall, at: usize, depth: Depth) -> EvalResult<Weights> {
+    /// The slice at argument `at`, or in the `Kernel` there, from planes of one depth to another.
+    fn of(call: &mut PlaneCall, at: usize, [depth, to]: [Depth; 2]) -> EvalResult<Weights> {
         let (slice, ty) = call.slice(at)?;
+        let elements = call.elements(&slice)?;
+        if let (Ty::Real(_), Ok(weights), Depth::U8 | Depth::U16) = (&ty, &elements, to)
+            && let Some((integers, shift)) = exact_fractions(call, weights, depth)
+        {
+            return Ok(Weights { shift, ..Weights::fixed(call, &integers) });
+        }
         let are_floats = ty == Ty::Real(Int::U32);
         // The sums of integers have to fit the weights' own type, or the library may panic.
         let budget = match (ty.int(), depth) {
             (_, Depth::F32 | Depth::I32) => return call.unsupported("weights for 32-bit pixels"),
             (Some(int), _) => int.highest().min(i32::MAX.into()) / (depth.int().highest() + 1),
             (None, _) if are_floats => 0,
-            (None, _) => return call.unsupported("`f64` weights"),
+            (None, _) => return call.unsupported("`f64` weights that need rounding"),
         };
         let table_depth = if are_floats { Depth::F32 } else { Depth::I32 };
-        let (table, count) = match call.elements(&slice)? {
+        let (table, count) = match elements {
             Ok(weights) => {
                 let count = call.int(weights.len() as i128);
                 let weights = match are_floats {
@@ -55,6 +63,7 @@ impl Weights {
             table,
             count,
             are_floats,
+ shift: 0,
         })
     }
 
@@ -63,6 +72,7 @@ impl Weights {
             table: call.constant_table(Depth::I32, weights.iter().copied()),
             count: call.int(weights.len() as i128),
             are_floats: false,
+shift: 0,
         }
     }
 
@@ -73,13 +83,14 @@ impl Weights {
                 let radius = (2.0 * f32::from_bits(bits as u32)).ceil();
                 call.int(2 * i128::from(radius as u8) + 1)
             }
-            None => call.ask(question("$glue::gaussian_taps($0)"), Int::I32)?,
+            None => call.ask(question("$glue::gaussian_taps($real)"), Int::I32)?,
         };
         // They depend on the `exp` of the machine that runs the program.
         Ok(Weights {
-            table: call.ask_for_table(question("$glue::gaussian($0)"), Depth::F32)?,
+            table: call.ask_for_table(question("$glue::gaussian($real)"), Depth::F32)?,
             count,
             are_floats: true,
+shift: 0,
         })
     }
 
@@ -105,7 +116,10 @@ impl Weights {
             true => (call.converted(plane, Depth::F32), Depth::F32),
             false => (plane, Depth::I32),
         };
-        let sum = call.window(plane, Combine::Sum, grid, Border::Replicate, depth);
+        let mut sum = call.window(plane, Combine::Sum, grid, Border::Replicate, depth);
+        if self.shift > 0 {
+            sum = call.with(Prim::Shr, sum, self.shift);
+        }
         match (depth, to) {
             _ if depth == to => Ok(sum),
             (_, Depth::I32 | Depth::F32) => call.unsupported("this type of result"),
@@ -113,6 +127,17 @@ impl Weights {
             _ => Ok(call.narrowed(Prim::Saturate, sum, to)),
         }
     }
+}
+
+/// Constant floats as integers over a power of two, if an `f32` holds every sum of them exactly.
+fn exact_fractions(call: &mut PlaneCall, weights: &[Id], depth: Depth) -> Option<(Vec<i128>, i128)> {
+    let graph = call.graph();
+    let values = weights.iter().map(|&it| Some(decode_real(graph.int(it), graph.as_constant(it)?)));
+    let values = values.collect::<Option<Vec<_>>>().filter(|_| depth != Depth::F32)?;
+    let scaled = |shift: i128| values.iter().map(move |it| it * f64::from(1 << shift));
+    let shift = (0..16).find(|&it| scaled(it).all(|it| it.fract() == 0.0))?;
+    let largest = scaled(shift).map(f64::abs).sum::<f64>() * (depth.int().highest() + 1) as f64;
+    (largest <= f64::from(1 << 24)).then(|| (scaled(shift).map(|it| it as i128).collect(), shift))
 }
 
 fn moderate_floats(call: &mut PlaneCall, weights: Vec<Id>) -> EvalResult<Vec<Id>> {
@@ -165,7 +190,7 @@ fn in_two_passes(call: &mut PlaneCall, plane: Id, passes: [Option<Weights>; 2]) 
 pub(super) fn separable(call: &mut PlaneCall, arguments: [Option<usize>; 2]) -> EvalResult<Made> {
     let planes = call.image(0)?;
     let depth = call.depth(planes[0]);
-    let [across, down] = arguments.map(|at| at.map(|at| Weights::of(call, at, depth)).transpose());
+    let [across, down] = arguments.map(|at| at.map(|at| Weights::of(call, at, [depth; 2])).transpose());
     let passes = [across?, down?];
     if let ([Some(across), Some(down)], 26..) = (passes, call.releases().imageproc) {
         let are_as_long = call.graph().arith(Arith::Eq, across.count, down.count);
@@ -200,7 +225,7 @@ pub(super) fn sharpen_gaussian(call: &mut PlaneCall) -> EvalResult<Made> {
 /// Filters each channel with the weights at argument 1, into the type that the caller chose.
 fn two_dimensional(call: &mut PlaneCall, sides: [Id; 2]) -> EvalResult<Made> {
     let (planes, to) = (call.image(0)?, call.result_depth()?);
-    let weights = Weights::of(call, 1, call.depth(planes[0]))?;
+    let weights = Weights::of(call, 1, [call.depth(planes[0]), to])?;
     call.each(planes, |call, plane| weights.filter(call, plane, sides, to))
 }
 
@@ -245,7 +270,7 @@ pub(super) fn gradients(call: &mut PlaneCall) -> EvalResult<Made> {
     let plane = call.image(0)?[0];
     let slopes = [1, 2].map(|at| {
         let sides = call.sides_of_kernel(at)?;
-        Weights::of(call, at, Depth::U8)?.filter(call, plane, sides, Depth::I16)
+        Weights::of(call, at, [Depth::U8, Depth::I16])?.filter(call, plane, sides, Depth::I16)
     });
     magnitude(call, slopes)
 }

@@ -13,6 +13,7 @@ mod releases;
 mod table;
 mod types;
 
+pub use colour::{GREY_DIVISOR, GREY_WEIGHTS};
 pub use function::{Function, Gives, Mapping, Meaning, Parameter, Pixels};
 pub use measures::Statistic;
 pub use releases::Releases;

@@ -10,12 +10,12 @@ use super::images::image_like;
 use super::lift::{Form, Lifter};
 use super::memory::pointers;
 use super::planes::{PlaneBuilder, is_within, planes_of};
-use super::{EvalResult, Evaluator, overflow};
+use super::{EvalResult, Evaluator, Stop, overflow, reals};
 use crate::ir::{Expr, Loop, Ty, VarId};
 use crate::library::imageproc::LIBRARY;
 use crate::region::place::{GlueCall, Place, Root, Symbolic};
 use crate::region::{Reason, TableSource};
-use freia_graph::{Arith, Depth, Id, Int, LoopId, Op, Type};
+use freia_graph::{Arith, Depth, Graph, Id, Int, LoopId, Op, Real, Type, decode_real};
 
 /// An image whose current pixel the code has used.
 struct VisitedImage {
@@ -29,7 +29,9 @@ struct VisitedImage {
 /// A `+=` on a variable from outside the loop.
 struct Sum {
     place: Place,
+    /// An integer, even if the variable is an `f64`.
     term: Id,
+    is_real: bool,
 }
 
 pub(super) struct PixelLoop {
@@ -46,6 +48,33 @@ pub(super) struct PixelLoop {
     /// Whether arithmetic at this pixel overflows.
     overflows: Id,
     forms: HashMap<Id, Form>,
+}
+
+const ROUNDED_SUM: Reason = Reason::PixelCode("sums floats, whose order decides how they round");
+
+/// The integer that an `f64` is known to equal.
+fn whole_number(graph: &mut Graph, real: Id) -> Option<Id> {
+    match graph[real].op {
+        Op::Real(Real::FromInt) => Some(graph[real].args[0]),
+        Op::Const(bits) => {
+            let value = decode_real(Int::U64, bits);
+            (f64::from(value as i32) == value).then(|| graph.constant(Int::I32, value as i128))
+        }
+        _ => None,
+    }
+}
+
+/// Whether `condition` shows that `left - right` is not negative.
+fn shows_order(graph: &Graph, condition: Id, [left, right]: [Id; 2]) -> bool {
+    let test = &graph[graph.negated(condition).unwrap_or(condition)];
+    match (test.op, graph.negated(condition)) {
+        (Op::Arith(Arith::Lt), None) => test.args == [right, left],
+        (Op::Arith(Arith::Lt), Some(_)) => test.args == [left, right],
+        (Op::Arith(Arith::And), None) => {
+            (test.args.iter()).any(|&side| shows_order(graph, side, [left, right]))
+        }
+        _ => false,
+    }
 }
 
 fn as_value(depth: Depth, id: Id) -> Symbolic {
@@ -108,7 +137,13 @@ impl Evaluator<'_> {
         });
         self.path.is_at_a_pixel = false;
         let state = self.pixel_loop.take().expect("it was set above");
-        ran?;
+        ran.map_err(|stop| match stop {
+            Stop::Refused(it) if it.reason == Reason::MeasureDecides => {
+                let reason = Reason::PixelCode("lets a pixel choose an element, or whether to panic");
+                Stop::Refused(reason.at(it.at))
+            }
+            stop => stop,
+        })?;
 
         self.path.at = at;
         if *self.stack.pending() != pending {
@@ -174,25 +209,23 @@ impl Evaluator<'_> {
                     "adds several terms of either sign to one sum",
                 ));
             }
-            self.add_total(sum, totals.rising, totals.falling, flag)?;
+            let totals = Vec::from_iter(totals.falling.into_iter().chain([totals.rising]));
+            match sum.is_real {
+                true => self.add_real_total(&sum.place, &totals, flag)?,
+                false => self.add_total(sum, &totals, flag)?,
+            }
         }
         Ok(())
     }
 
     /// Adds the `i64` totals of the terms above and below 0. If each fits by itself, then so does
     /// every partial sum, in whatever order the terms come.
-    fn add_total(
-        &mut self,
-        sum: &Sum,
-        rising: Id,
-        falling: Option<Id>,
-        flag: VarId,
-    ) -> EvalResult<()> {
+    fn add_total(&mut self, sum: &Sum, totals: &[Id], flag: VarId) -> EvalResult<()> {
         let int = self.path.graph.int(sum.term);
         let old = self.read(&sum.place, &Ty::Int(int))?;
         let old = self.int(&old, int)?;
         let (path, memory, mut new) = (&mut self.path, &mut self.memory, old);
-        for total in falling.into_iter().chain([rising]) {
+        for &total in totals {
             let fits = is_within(&mut path.graph, total, int.lowest(), int.highest());
             self.overflow.require(path, memory, fits, flag)?;
             let total = path.graph.convert(int, total);
@@ -200,6 +233,37 @@ impl Evaluator<'_> {
             new = path.graph.arith(Arith::Add, new, total);
         }
         memory.write(path, &sum.place, &Ty::Int(int), Symbolic::Int(new))
+    }
+
+    /// The same for an `f64` that starts at 0. It holds every partial sum exactly, up to 2⁵³.
+    fn add_real_total(&mut self, place: &Place, totals: &[Id], flag: VarId) -> EvalResult<()> {
+        let (ty, zero) = (Ty::Real(Int::U64), self.path.graph.constant(Int::U64, 0));
+        if self.read(place, &ty)? != Symbolic::Real(zero) {
+            return self.path.refuse(ROUNDED_SUM);
+        }
+        let (path, memory) = (&mut self.path, &mut self.memory);
+        let mut whole = path.graph.constant(Int::I64, 0);
+        for &total in totals {
+            let is_exact = is_within(&mut path.graph, total, -(1 << 53), 1 << 53);
+            self.overflow.require(path, memory, is_exact, flag)?;
+            whole = path.graph.arith(Arith::Add, whole, total);
+        }
+        let sum = path.graph.real(Real::FromInt, Int::U64, &[whole]);
+        memory.write(path, place, &ty, Symbolic::Real(sum))
+    }
+
+    /// A function such as `powf`.
+    pub(super) fn tabulated_function(&mut self, real: Real, args: &[Symbolic]) -> EvalResult<Symbolic> {
+        let operands = args.iter().map(|it| match *it {
+            Symbolic::Real(id) => self.pixel_loop.as_ref().map(|_| id),
+            _ => None,
+        });
+        let Some(operands) = operands.collect::<Option<Vec<_>>>() else {
+            let name = Op::Real(real).describe().name.to_owned();
+            return self.path.refuse(Reason::UnknownCall(Some(name)));
+        };
+        let ty = self.path.graph.int(operands[0]);
+        Ok(Symbolic::Real(self.path.graph.real(real, ty, &operands)))
     }
 
     pub(super) fn position(&mut self, axis: usize) -> EvalResult<Symbolic> {
@@ -273,21 +337,34 @@ impl Evaluator<'_> {
         })
     }
 
-    /// `*pointer += term`, on integers.
-    pub(super) fn add_to(&mut self, pointer: &Symbolic, term: Id, flag: VarId) -> EvalResult<()> {
-        let (int, graph) = (self.path.graph.int(term), &self.path);
-        let (place, ty) = pointers::dereference(graph, pointer.clone(), &Ty::Int(int))?;
-        let first_local = self.pixel_loop.as_ref().map_or(0, |it| it.first_local);
-        if self.pixel_loop.is_some() && place.is_older_than(first_local, usize::MAX) {
-            let (zero, predicate) = (self.path.graph.constant(int, 0), self.path.predicate());
-            let term = self.path.graph.select(predicate, term, zero);
-            self.current_loop().sums.push(Sum { place, term });
-            return Ok(());
+    /// `*pointer += term`, on integers or `f64`.
+    pub(super) fn add_to(&mut self, pointer: &Symbolic, term: &Symbolic, flag: VarId) -> EvalResult<Symbolic> {
+        let (mut term, ty) = match *term {
+            Symbolic::Int(id) => (id, Ty::Int(self.path.graph.int(id))),
+            Symbolic::Real(id) => (id, Ty::Real(self.path.graph.int(id))),
+            _ => return self.path.refuse(Reason::UnsupportedType),
+        };
+        let (place, _) = pointers::dereference(&self.path, pointer.clone(), &ty)?;
+        let is_outer = |it: &PixelLoop| place.is_older_than(it.first_local, usize::MAX);
+        if !self.pixel_loop.as_ref().is_some_and(is_outer) {
+            let new = match self.read(&place, &ty)? {
+                Symbolic::Real(old) => reals::arith(&mut self.path, Arith::Add, old, term)?,
+                old => {
+                    let old = self.int(&old, self.path.graph.int(term))?;
+                    Symbolic::Int(self.checked(Arith::Add, [old, term], flag)?)
+                }
+            };
+            self.memory.write(&mut self.path, &place, &ty, new)?;
+            return Ok(Symbolic::Unknown);
         }
-        let old = self.read(&place, &ty)?;
-        let old = self.int(&old, int)?;
-        let new = Symbolic::Int(self.checked(Arith::Add, [old, term], flag)?);
-        self.memory.write(&mut self.path, &place, &ty, new)
+        let (is_real, predicate) = (matches!(ty, Ty::Real(_)), self.path.predicate());
+        if is_real {
+            term = whole_number(&mut self.path.graph, term).ok_or_else(|| self.path.refusal(ROUNDED_SUM))?;
+        }
+        let zero = self.path.graph.constant(self.path.graph.int(term), 0);
+        let term = self.path.graph.select(predicate, term, zero);
+        self.current_loop().sums.push(Sum { place, term, is_real });
+        Ok(Symbolic::Unknown)
     }
 
     /// Arithmetic that panics on overflow.
@@ -305,8 +382,13 @@ impl Evaluator<'_> {
         if path.is_known_on_entry(exact) {
             return path.require_always(exact).map(|()| result);
         }
-        let wrong = path.graph.negate(exact);
-        let (wrong, int) = (path.and_reached(wrong), path.graph.int(result));
+        let (int, predicate) = (path.graph.int(result), path.predicate());
+        let is_safe = arith == Arith::Sub && !int.signed && shows_order(&path.graph, predicate, operands);
+        let wrong = match is_safe {
+            true => path.graph.truth(false),
+            false => path.graph.negate(exact),
+        };
+        let wrong = path.and_reached(wrong);
         let PixelLoop { id, overflows, .. } = *self.current_loop();
         self.current_loop().overflows = self.path.graph.arith(Arith::Or, overflows, wrong);
         let graph = &self.path.graph;

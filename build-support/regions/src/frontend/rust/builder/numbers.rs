@@ -3,7 +3,12 @@
 use super::{Attempt, IrBuilder, TypedExpr};
 use crate::frontend::rust::types::{BOOL, I64, RustType, TypeVarKind, U32};
 use crate::ir::{Callee, ExprKind, Intrinsic, VarId};
-use freia_graph::{Arith, Int};
+use freia_graph::{Arith, Int, Real};
+
+/// The methods of floats that take no argument, and that the machine's library computes.
+const FUNCTIONS: [&str; 10] = [
+    "cbrt", "cos", "exp", "exp2", "ln", "ln_1p", "log10", "log2", "sin", "tanh",
+];
 
 impl IrBuilder<'_, '_> {
     pub fn literal(&mut self, literal: &syn::Lit, negated: bool) -> TypedExpr {
@@ -78,7 +83,13 @@ impl IrBuilder<'_, '_> {
                 ("floor", 1) => Callee::Floor,
                 ("ceil", 1) => Callee::Ceiling,
                 ("round", 1) => Callee::Intrinsic(Intrinsic::Round),
-                _ => return Err(operands),
+                ("powf", 2) if self.inference.unify(&operands[1].ty, &ty) => {
+                    Callee::Intrinsic(Intrinsic::Tabulated(Real::Pow))
+                }
+                (_, count) => match FUNCTIONS.into_iter().find(|&it| (it, 1) == (name, count)) {
+                    Some(name) => Callee::Intrinsic(Intrinsic::Tabulated(Real::Method(name))),
+                    None => return Err(operands),
+                },
             };
             return Ok(self.call(callee, operands, ty));
         }

@@ -73,7 +73,7 @@ impl IrBuilder<'_, '_> {
         let mut vars = vec![self.spill(operand)];
         if self.env.is_at_a_pixel()
             && arith == Arith::Add
-            && matches!(self.type_of(&place), RustType::Int(_))
+            && self.type_of(&place) != RustType::Real(freia_graph::Int::U32)
         {
             let (ty, term) = (place.ty.clone(), self.variable(vars[0]));
             let term = self.autoderef(term);

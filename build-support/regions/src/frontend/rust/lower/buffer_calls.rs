@@ -68,7 +68,7 @@ impl Lowerer<'_> {
             &Vec::from_iter(&call.args)[..],
         ) {
             self.note_buffer_call(expr, true);
-            return Some(self.from_fn(pixel, [width, height], closure));
+            return Some(self.image_of_closure(pixel, [width, height], closure));
         }
         if let Some(pixel) = self.pixel_constructor(call, path, found) {
             return Some(pixel);

@@ -165,6 +165,7 @@ impl<'a> Lowerer<'a> {
         if let Some(result) = self
             .pixel_consumer(call, expr)
             .or_else(|| self.conversion(call, expr))
+            .or_else(|| self.pixel_method(call))
         {
             return result;
         }
@@ -204,6 +205,7 @@ impl<'a> Lowerer<'a> {
         if self.type_of(value).referent().is_buffer() {
             self.hints.note(expr, Hint::Buffer);
         }
+        self.note_if_channels(expr, value);
     }
 
     /// A method may store references from its arguments, the uses from `first_use` on, in a receiver

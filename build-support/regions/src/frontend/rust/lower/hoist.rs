@@ -156,6 +156,7 @@ impl Lowerer<'_> {
         let is_operand = |it: &Expr| match it {
             Expr::Binary(_) | Expr::Unary(_) | Expr::Field(_) => true,
             Expr::Cast(it) => !matches!(*it.expr, Expr::Reference(_)),
+            Expr::MethodCall(it) if it.method == "clone" => self.is_lasting(&it.receiver),
             Expr::MethodCall(it) => is_one_of(&it.method.to_string(), &[Width, Height]),
             Expr::Reference(it) => self.is_lasting(&it.expr),
             _ => is_trivial(it),

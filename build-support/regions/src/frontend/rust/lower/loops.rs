@@ -2,10 +2,10 @@
 
 use super::Lowerer;
 use super::branch::has_let;
-use super::statements::{DIVERGES, NO_VALUE, UNKNOWN_VALUE};
+use super::statements::{DIVERGES, NO_VALUE, UNKNOWN_VALUE, as_statement};
 use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::syntax::range_of;
-use crate::frontend::rust::types::{BOOL, UNIT};
+use crate::frontend::rust::types::{BOOL, RustType, UNIT};
 use crate::ir::{Block, Expr, Jump, Loop, StmtKind, VarId};
 
 /// The loops and labelled blocks around the current code, innermost last.
@@ -20,6 +20,8 @@ struct BreakTarget {
     result: Option<VarId>,
     /// Some `break` has an opaque value.
     is_opaque: bool,
+    /// It is the body of an inlined closure, which `return` leaves.
+    is_closure: bool,
 }
 
 impl LoopStack {
@@ -127,6 +129,76 @@ impl Lowerer<'_> {
         })
     }
 
+    /// An inlined closure, as a loop that runs once, so that `return` can be its `continue`.
+    pub fn returnable(&mut self, closure: &syn::ExprClosure, arguments: Vec<TypedExpr>) -> TypedExpr {
+        self.block_expr(|this| {
+            let start = this.points.start();
+            let mut declaration = this.end_statement(start, StmtKind::Declare(vec![]));
+            let (target, start) = (this.loops.0.len(), this.points.start());
+            this.loops.push(&None);
+            this.loops.0[target].is_closure = true;
+            let body = this.scope(|this| {
+                for (pattern, value) in closure.inputs.iter().zip(arguments) {
+                    let (start, vars) = (this.points.start(), this.bind_pattern(pattern, value));
+                    this.emit(start, StmtKind::Declare(vars));
+                }
+                match this.body(&closure.body) {
+                    (_, Some(var)) => this.emit_closure_result(target, |this| this.ir().variable(var)),
+                    (ty, None) => this.loops.0[target].is_opaque |= ty != UNIT && ty != RustType::Never,
+                }
+            });
+            let BreakTarget {
+                result, is_opaque, ..
+            } = this.loops.pop();
+            declaration.kind = StmtKind::Declare(result.into_iter().collect());
+            this.push(declaration);
+            let once = Loop {
+                init: None,
+                test: Some(this.ir().int(0, BOOL).expr),
+                tests_first: false,
+                body,
+                step: None,
+            };
+            this.emit(start, StmtKind::Loop(Box::new(once)));
+            if let (Some(var), syn::ReturnType::Type(_, stated)) = (result, &closure.output) {
+                let stated = this.types().lower_type(stated);
+                this.inference.unify(this.variables.ty(var), &stated);
+            }
+            match result {
+                _ if is_opaque => UNKNOWN_VALUE,
+                Some(var) => (this.variables.ty(var).clone(), result),
+                None => NO_VALUE,
+            }
+        })
+    }
+
+    fn emit_closure_result(&mut self, target: usize, lower: impl FnOnce(&mut Self) -> TypedExpr) {
+        let (start, value) = (self.points.start(), lower(self));
+        let done = match value.ty {
+            RustType::Never => value,
+            _ if value.ty == UNIT => value,
+            _ => self.assign_result(target, value),
+        };
+        self.emit(start, as_statement(done.expr));
+    }
+
+    /// `return`, if it leaves such a closure.
+    pub fn closure_return(&mut self, value: Option<&syn::Expr>) -> Option<TypedExpr> {
+        let target = self.loops.0.iter().rposition(|it| it.is_closure)?;
+        if !self.loops.is_innermost(target) {
+            self.loops.0[target].is_opaque = true;
+            return Some(self.opaque_around("`return` from a loop in a closure", value));
+        }
+        Some(self.block_expr(|this| {
+            if let Some(value) = value {
+                this.emit_closure_result(target, |this| this.expr(value));
+            }
+            let start = this.points.start();
+            this.emit(start, StmtKind::Jump(Jump::Continue));
+            DIVERGES
+        }))
+    }
+
     pub fn continue_expr(&mut self, it: &syn::ExprContinue) -> TypedExpr {
         self.jump(Jump::Continue, &it.label, None)
     }
@@ -150,7 +222,10 @@ impl Lowerer<'_> {
         };
         self.block_expr(|this| {
             if let Some(value) = value {
-                this.emit_expr(|this| this.assign_result(target, value));
+                this.emit_expr(|this| {
+let value = this.expr(value);
+this.assign_result(target, value)
+});
             }
             let start = this.points.start();
             this.emit(start, StmtKind::Jump(jump));
@@ -160,8 +235,7 @@ impl Lowerer<'_> {
 
     /// Puts the value of a `break` into its loop's variable. That has no name, so a region which
     /// holds the `break` must hold the whole loop.
-    fn assign_result(&mut self, target: usize, value: &syn::Expr) -> TypedExpr {
-        let value = self.expr(value);
+    fn assign_result(&mut self, target: usize, value: TypedExpr) -> TypedExpr {
         if value.ty != UNIT && self.type_of(&value).is_known() {
             let known = self.loops.0[target].result;
             let var = known.unwrap_or_else(|| {

@@ -16,6 +16,7 @@ mod path;
 mod pattern;
 mod pixel_iterators;
 mod pixel_loops;
+mod pixel_methods;
 mod print;
 mod sequence;
 mod statements;

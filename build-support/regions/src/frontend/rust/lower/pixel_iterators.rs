@@ -10,14 +10,15 @@ use crate::frontend::rust::claims::MethodCall;
 use crate::frontend::rust::state::Hint;
 use crate::frontend::rust::syntax::types_among;
 use crate::frontend::rust::types::{BOOL, RustType, TypeVarKind, UNIT};
-use crate::ir::{Intrinsic, StmtKind, VarId};
+use crate::ir::{ExprKind, Intrinsic, StmtKind, VarId};
+use freia_graph::Int;
 
 /// The methods of an image that start one. With `_mut`, each lends its items for writing.
-const SOURCES: [&str; 3] = ["pixels", "enumerate_pixels", "iter"];
+const SOURCES: [&str; 4] = ["pixels", "enumerate_pixels", "iter", "as_raw"];
 
 /// What gives one item at each pixel, or at each channel.
 enum Source<'e> {
-    /// The calls on the image: one of [`SOURCES`], perhaps after `as_raw`.
+    /// The calls on the image: one of [`SOURCES`], or `as_raw` and `iter`.
     Image(Vec<&'e syn::ExprMethodCall>),
     Copied(Box<Source<'e>>),
     Zipped(Box<[Source<'e>; 2]>),
@@ -47,10 +48,7 @@ impl<'e> Source<'e> {
 }
 
 fn is_by_channel(calls: &[&syn::ExprMethodCall]) -> bool {
-    calls[calls.len() - 1]
-        .method
-        .to_string()
-        .starts_with("iter")
+    !calls[0].method.to_string().contains("pixels")
 }
 
 impl Lowerer<'_> {
@@ -82,7 +80,7 @@ impl Lowerer<'_> {
         let PixelIterator {
             mut source,
             mut steps,
-        } = self.pixel_iterator(&call.receiver)?;
+        } = self.adapted_iterator(&call.receiver)?;
         match (&*name, &arguments[..]) {
             ("copied" | "cloned", []) if steps.is_empty() => {
                 source = Source::Copied(Box::new(source))
@@ -102,6 +100,12 @@ impl Lowerer<'_> {
             _ => return None,
         }
         Some(PixelIterator { source, steps })
+    }
+
+    /// The receiver of an iterator's method. The `Vec` of `as_raw` can only be turned into one.
+    fn adapted_iterator<'e>(&self, expr: &'e Expr) -> Option<PixelIterator<'e>> {
+        let is_vec = matches!(expr, Expr::MethodCall(it) if it.method == "as_raw");
+        self.pixel_iterator(expr).filter(|_| !is_vec)
     }
 
     /// Emits a pointer to the image that these calls are made on.
@@ -242,7 +246,7 @@ impl Lowerer<'_> {
         let (name, arguments) = (call.method.to_string(), Vec::from_iter(&call.args));
         let stated = call.turbofish.as_ref().map(types_among).unwrap_or_default();
         let iterator = self
-            .pixel_iterator(&call.receiver)
+            .adapted_iterator(&call.receiver)
             .filter(|_| !self.items.traits.have_method(&name, arguments.len()))?;
         let ty = match (&*name, &arguments[..], &stated[..]) {
             ("for_each", [function], []) => {
@@ -264,9 +268,14 @@ impl Lowerer<'_> {
             _ => return None,
         };
         self.hints.note_image_call(expr, true);
+        let is_filter = |step: &Step| matches!(step, Step::Filter(_));
         Some(self.block_expr(|this| {
             let total = this.keep(|this| match this.inference.resolved(&ty) {
                 RustType::Int(_) => this.ir().int(0, ty.clone()),
+                // An empty sum is -0.
+                RustType::Real(Int::U64) if !iterator.steps.iter().any(is_filter) => {
+                    this.ir().node(ExprKind::Real(0), ty.clone())
+                }
                 _ => this.ir().opaque(
                     "a sum of this type, whose order matters,",
                     vec![],

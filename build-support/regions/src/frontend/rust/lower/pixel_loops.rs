@@ -20,7 +20,10 @@ fn counts_from_zero(it: &syn::ExprForLoop) -> Option<(&syn::Ident, &Expr)> {
     let (syn::Pat::Ident(name), Expr::Range(range)) = (&*it.pat, &*it.expr) else {
         return None;
     };
-    let is_zero = matches!(range.start.as_deref()?, Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(zero), .. }) if zero.base10_digits() == "0" && ["", "u32"].contains(&zero.suffix()));
+    let Expr::Lit(first) = range.start.as_deref()? else {
+        return None;
+    };
+    let is_zero = matches!(&first.lit, syn::Lit::Int(it) if ["0", "0u32"].contains(&&*it.to_string()));
     let is_plain = matches!(range.limits, syn::RangeLimits::HalfOpen(_)) && name.by_ref.is_none();
     (is_zero && is_plain).then_some((&name.ident, range.end.as_deref()?))
 }
@@ -103,15 +106,16 @@ impl Lowerer<'_> {
 
     /// Calls a closure, or a function that is named in its place.
     pub(super) fn apply(&mut self, function: &Expr, mut arguments: Vec<TypedExpr>) -> TypedExpr {
-        let may_leave = |word| matches!(word, "return" | "?" | "async");
+        let may_leave = |word| matches!(word, "?" | "async");
         match function {
             Expr::Closure(closure)
                 if closure.inputs.len() == arguments.len()
                     && !self.env.file().words(&range_of(closure)).any(may_leave) =>
             {
                 let first_use = self.borrows.use_count();
-                let result = self.at(range_of(closure), |this| {
-                    this.inlined_body(closure, arguments)
+                let result = self.at(range_of(closure), |this| match this.env.has_word(closure, "return") {
+                    true => this.returnable(closure, arguments),
+                    false => this.inlined_body(closure, arguments),
                 });
                 // What it has taken over is dropped with it, which may be noticed.
                 let is_inert = |&var: &VarId| match self.inference.resolved(self.variables.ty(var))
@@ -212,7 +216,7 @@ impl Lowerer<'_> {
         [image, self.keep_pointer(|this| this.ir().variable(image))]
     }
 
-    pub(super) fn from_fn(
+    pub(super) fn image_of_closure(
         &mut self,
         pixel: &RustType,
         size: [&Expr; 2],

@@ -24,6 +24,8 @@ pub enum Hint {
     PlainArgument,
     /// The expression is an `ImageBuffer`, or leads to one.
     Buffer,
+    /// The expression is a pixel or an array of a few numbers, or leads to one.
+    Channels,
     /// The body of the loop uses single pixels of one.
     UsesPixels,
 }

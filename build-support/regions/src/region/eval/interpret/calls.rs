@@ -207,9 +207,8 @@ impl Evaluator<'_> {
             (Intrinsic::Checked(arith, flag), &[Symbolic::Int(left), Symbolic::Int(right)], _) => {
                 Symbolic::Int(self.checked(arith, [left, right], flag)?)
             }
-            (Intrinsic::AddTo(flag), [place, Symbolic::Int(term)], _) => self
-                .add_to(place, *term, flag)
-                .map(|()| Symbolic::Unknown)?,
+            (Intrinsic::AddTo(flag), [place, term], _) => self.add_to(place, term, flag)?,
+            (Intrinsic::Tabulated(real), ..) => self.tabulated_function(real, args)?,
             (Intrinsic::Position(axis), ..) => self.position(axis)?,
             (Intrinsic::PixelAt(holder), ..) => self.pixel_at(args, holder)?,
             (Intrinsic::Saturate, &[Symbolic::Real(real)], &Ty::Int(int)) => {

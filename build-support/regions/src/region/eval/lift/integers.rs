@@ -1,6 +1,6 @@
 //! Integers, as `i32` planes with known ranges.
 
-use super::{Attempt, Form, Kind, Lifter, TOO_WIDE, Value};
+use super::{Attempt, Form, Kind, Lifter, TOO_WIDE, Value, bitwise};
 use crate::region::eval::planes::is_within;
 use freia_graph::range::Range;
 use freia_graph::{Arith, Depth, Id, Int, Op, Prim, Type};
@@ -148,7 +148,7 @@ impl Lifter<'_, '_, '_> {
     /// Two to the power of the count of a shift of this type.
     fn power(&mut self, count: Id, int: Int) -> Attempt<Integer> {
         let most = i128::from(int.bits.min(16) - 1);
-        if self.varies(count) {
+        if self.varies(count) || self.calls_library(count) {
             return Err("shifts by a pixel");
         }
         let (one, graph) = (self.planes.int(1), self.planes.graph());
@@ -199,8 +199,7 @@ impl Lifter<'_, '_, '_> {
                     (Arith::And, 0..) => (Prim::And, Range::new(0, one.high.min(other.high))),
                     (Arith::And, _) if other.low >= 0 => (Prim::And, Range::new(0, other.high)),
                     (_, low) => {
-                        let prim =
-                            [Prim::And, Prim::Or, Prim::Xor][arith as usize - Arith::And as usize];
+                        let prim = bitwise(arith);
                         let range = Range::new(if low < 0 { -beyond } else { 0 }, beyond - 1);
                         (prim, range.clamp(Range::of(Int::I32)))
                     }
@@ -252,7 +251,7 @@ impl Lifter<'_, '_, '_> {
         Ok(self.widened(narrow))
     }
 
-    /// Finds `min`, `max` and `abs_diff` among the choices, whose ranges are tighter.
+    /// Finds `min`, `max`, `abs` and `abs_diff` among the choices, whose ranges are tighter.
     fn choice(&mut self, test: Id, [yes, no]: [Id; 2], int: Int) -> Attempt<Integer> {
         let graph = self.planes.graph();
         if let Some(opposite) = graph.negated(test) {
@@ -260,6 +259,7 @@ impl Lifter<'_, '_, '_> {
         }
         if let (Op::Arith(Arith::Lt), &[less, more]) = (graph[test].op, &graph[test].args[..]) {
             let subtracts = |id: Id, pair: [Id; 2]| match (graph[id].op, self.forms.get(&id)) {
+                _ if id == pair[0] => graph.as_constant(pair[1]) == Some(0),
                 (_, Some(&Form::Exact(Arith::Sub, operands))) => operands == pair,
                 (op, _) => op == Op::Arith(Arith::Sub) && graph[id].args == pair,
             };
@@ -269,12 +269,13 @@ impl Lifter<'_, '_, '_> {
                 if !is_distance {
                     return self.extreme(if yes == less { Prim::Min } else { Prim::Max }, pair);
                 }
+                let gaps = pair[0].range.corners(pair[1].range, |a, b| a - b);
                 let pair = [
                     self.extreme(Prim::Max, pair)?,
                     self.extreme(Prim::Min, pair)?,
                 ];
                 let mut distance = self.difference(pair)?;
-                distance.range.low = distance.range.low.max(0);
+                distance.range = Range::new(0, gaps.magnitude());
                 return self.wrapped(distance, int);
             }
         }

@@ -9,7 +9,7 @@ mod reals;
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::planes::PlaneBuilder;
+use super::planes::{PlaneBuilder, is_within};
 use crate::region::TableSource;
 use freia_graph::range::Range;
 use freia_graph::{Arith, Depth, Id, Int, LoopId, Op, Prim, Real, Reduce};
@@ -64,7 +64,16 @@ enum Kind {
 /// are tried. Each leaves more room for arithmetic on it.
 const MAGNITUDES: [i128; 4] = [i32::MAX as i128, 1 << 22, 1 << 16, 1 << 11];
 
-const TOO_WIDE: &str = "computes with more than 32 bits, on more than two bytes";
+const TOO_WIDE: &str = "needs `f64`, 64 bits or a function like `powf`, on over two bytes";
+
+/// The primitive for `&`, `|` or `^`.
+fn bitwise(arith: Arith) -> Prim {
+    match arith {
+        Arith::And => Prim::And,
+        Arith::Or => Prim::Or,
+        _ => Prim::Xor,
+    }
+}
 
 pub struct Lifter<'l, 'e, 'a> {
     planes: PlaneBuilder<'e, 'a>,
@@ -166,7 +175,7 @@ impl<'l, 'e, 'a> Lifter<'l, 'e, 'a> {
         };
         // With fewer than 2³¹ pixels, no total of `i32`s overflows.
         let area = self.planes.area();
-        let is_small = super::planes::is_within(self.planes.graph(), area, 0, i32::MAX.into());
+        let is_small = is_within(self.planes.graph(), area, 0, i32::MAX.into());
         self.conditions.insert(is_small);
         let mut total = |prim: Option<Prim>| {
             let part = prim.map_or(counted, |prim| self.planes.with(prim, plane, 0));
@@ -215,6 +224,13 @@ impl<'l, 'e, 'a> Lifter<'l, 'e, 'a> {
         !self.sources[&id].is_empty()
     }
 
+    /// Whether a scalar needs a function that helpers lack, such as `powf`.
+    fn calls_library(&mut self, id: Id) -> bool {
+        let graph = self.planes.graph();
+        let calls = |it: Id| matches!(graph[it].op, Op::Real(Real::Pow | Real::Method(_)));
+        graph.needed_by([id]).into_iter().any(calls)
+    }
+
     fn is_plane(&mut self, id: Id) -> bool {
         self.planes.graph()[id].ty.image().is_some()
     }
@@ -247,6 +263,9 @@ impl<'l, 'e, 'a> Lifter<'l, 'e, 'a> {
             && !self.inputs.contains_key(&id)
         {
             return Err("computes with a pixel's position");
+        }
+        if !self.varies(id) && self.calls_library(id) {
+            return Err(TOO_WIDE);
         }
         match kind {
             Kind::Truth => self.new_truth(id).map(Value::Truth),
@@ -303,7 +322,7 @@ impl<'l, 'e, 'a> Lifter<'l, 'e, 'a> {
     fn index_of_two_bytes(&mut self, planes: &[Id]) -> Id {
         let area = self.planes.area();
         let is_large =
-            super::planes::is_within(self.planes.graph(), area, 1 << 18, u64::MAX.into());
+            is_within(self.planes.graph(), area, 1 << 18, u64::MAX.into());
         self.conditions.insert(is_large);
         let wide = Vec::from_iter(
             planes
@@ -367,9 +386,7 @@ impl<'l, 'e, 'a> Lifter<'l, 'e, 'a> {
             _ if !self.is_plane(left) => return self.planes.graph().arith(arith, left, right),
             (Arith::And, Some(1)) | (Arith::Or | Arith::Xor, Some(0)) => return left,
             (Arith::And | Arith::Or, Some(_)) => return right,
-            (Arith::And, _) => Prim::And,
-            (Arith::Or, _) => Prim::Or,
-            _ => Prim::Xor,
+            _ => bitwise(arith),
         };
         self.planes.map(prim, &pair)
     }

@@ -46,7 +46,7 @@ impl Lifter<'_, '_, '_> {
                     Real::Sub => Prim::Sub,
                     Real::Mul => Prim::Mul,
                     Real::Sqrt => Prim::Sqrt,
-                    Real::Div if Prim::Div.is_defined(Depth::F32, Depth::F32) => Prim::Div,
+                    Real::Div => Prim::Div,
                     _ => return Err(TOO_WIDE),
                 };
                 let operands = operands.iter().map(|&it| self.single(it));

@@ -24,7 +24,11 @@ macro_rules! module {
 
 fn pipelines() -> String {
     let text = fs::read_to_string(repository("bench/imageproc/src/pipelines.rs")).unwrap();
-    let is_kept = |line: &&str| !["//!", "use crate", "#[freia"].iter().any(|it| line.starts_with(it));
+    let is_kept = |line: &&str| {
+        !["//!", "use crate", "#[freia"]
+            .iter()
+            .any(|it| line.starts_with(it))
+    };
     let lines = Vec::from_iter(text.lines().filter(is_kept));
     module!("pipelines").1.to_owned() + &lines.join("\n")
 }
@@ -35,9 +39,19 @@ fn remarks(program: &Program) -> Vec<(String, String)> {
     let lines = Run::of(&mut command).succeeded().stdout;
     let remark = |line: &str| {
         let it: serde_json::Value = serde_json::from_str(line).unwrap();
-        let cause = if it["reason"] == "region" { &it["cut"] } else { &it["cause"] };
-        let found = (cause["code"].as_str()?.to_owned(), it["function"].as_str()?.to_owned());
-        it["span"]["file_name"].as_str()?.ends_with("marked.rs").then_some(found)
+        let cause = if it["reason"] == "region" {
+            &it["cut"]
+        } else {
+            &it["cause"]
+        };
+        let found = (
+            cause["code"].as_str()?.to_owned(),
+            it["function"].as_str()?.to_owned(),
+        );
+        it["span"]["file_name"]
+            .as_str()?
+            .ends_with("marked.rs")
+            .then_some(found)
     };
     lines.lines().filter_map(remark).collect()
 }
@@ -61,7 +75,9 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
 
     let mut faults = Vec::new();
     for case in &program.cases {
-        let is_whole = whole.iter().any(|it| case.path.starts_with(&format!("{}::", it.0)));
+        let is_whole = whole
+            .iter()
+            .any(|it| case.path.starts_with(&format!("{}::", it.0)));
         let (helpers, guards_hold) = program.helpers(case);
         let wanted = case.helpers.or(is_whole.then_some(1));
         if wanted.is_some_and(|it| it as f64 != helpers) || (is_whole && !guards_hold) {
@@ -69,7 +85,10 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
         }
     }
     for (code, function) in remarks(&program) {
-        if whole.iter().any(|it| it.1.contains(&format!("fn {function}("))) {
+        if whole
+            .iter()
+            .any(|it| it.1.contains(&format!("fn {function}(")))
+        {
             faults.push(format!("{function} has the remark `{code}`"));
         }
     }
@@ -80,7 +99,11 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
 #[test]
 fn random_programs_equal_their_unmarked_builds() {
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
-    let (first, count, batch) = (number("SEED", "1"), number("COUNT", "16"), number("BATCH", "40"));
+    let (first, count, batch) = (
+        number("SEED", "1"),
+        number("COUNT", "16"),
+        number("BATCH", "40"),
+    );
     let grammar = Grammar::parse(include_str!("programs.grammar"));
     for start in (first..first + count).step_by(batch as usize) {
         let seeds = start..(start + batch).min(first + count);

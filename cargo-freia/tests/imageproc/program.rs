@@ -67,11 +67,16 @@ impl Program {
         let entry = |Case { path, .. }: &Case| format!("({path:?}, |it| Box::new({path}(it))),\n");
         let list = String::from_iter(cases.iter().map(entry));
         for (file, mark) in [("marked", "#[freia::accelerate]"), ("plain", "")] {
-            let module = |(name, items): &(&str, &str)| format!("{mark}\nmod {name} {{\n{items}}}\n");
+            let module =
+                |(name, items): &(&str, &str)| format!("{mark}\nmod {name} {{\n{items}}}\n");
             let text = String::from_iter(modules.iter().map(module));
             // Clippy has nothing against a case that returns nothing.
-            let list = format!("#[allow(clippy::unit_arg)]\npub const CASES: &[crate::Case] = &[\n{list}];");
-            package.folder.write(&format!("src/{file}.rs"), text + &list);
+            let list = format!(
+                "#[allow(clippy::unit_arg)]\npub const CASES: &[crate::Case] = &[\n{list}];"
+            );
+            package
+                .folder
+                .write(&format!("src/{file}.rs"), text + &list);
         }
         let others_manifest = "[package]\nname = 'lookalike'\nedition = '2024'\n\
                                [dependencies]\nimage = { version = '0.25', default-features = false }\n";
@@ -99,7 +104,9 @@ impl Program {
     /// code, so the others need not be built again.
     pub fn compare(&self, flags: &[&str]) {
         let mut command = self.package.cargo(&["rustc", "--bin", self.name, "--"]);
-        command.args(flags).env("FREIA_TARGET", setting("TARGETS", "cpu"));
+        command
+            .args(flags)
+            .env("FREIA_TARGET", setting("TARGETS", "cpu"));
         Run::of(&mut command).succeeded().never_said("warning");
         assert!(self.run(None).stat("helper_runs") > 0);
     }

@@ -218,7 +218,8 @@ impl<'a> Describer<'a> {
         };
         let (mut numbers, mut low, mut high) = (Vec::new(), None, None);
         for test in tests {
-            let (Op::Arith(Arith::Lt), &[left, right]) = (graph[test].op, &graph[test].args[..]) else {
+            let (Op::Arith(Arith::Lt), &[left, right]) = (graph[test].op, &graph[test].args[..])
+            else {
                 return None;
             };
             let (bound, number, end) = match graph.as_constant(left) {
@@ -265,10 +266,16 @@ impl<'a> Describer<'a> {
             .split(['(', ':', '!'])
             .nth(2)
             .unwrap_or_default();
-        let scalars = question.scalars.iter().map(|&it| match self.version.scalars.as_constant(it) {
-            Some(bits) if question.code.contains("$real") => format!("{:?}", f32::from_bits(bits as u32)),
-            _ => self.scalar(it).text,
-        });
+        let scalars =
+            question
+                .scalars
+                .iter()
+                .map(|&it| match self.version.scalars.as_constant(it) {
+                    Some(bits) if question.code.contains("$real") => {
+                        format!("{:?}", f32::from_bits(bits as u32))
+                    }
+                    _ => self.scalar(it).text,
+                });
         let operands = question
             .place
             .iter()

@@ -25,7 +25,10 @@ impl Weights {
         if let (Ty::Real(_), Ok(weights), Depth::U8 | Depth::U16) = (&ty, &elements, to)
             && let Some((integers, shift)) = exact_fractions(call, weights, depth)
         {
-            return Ok(Weights { shift, ..Weights::fixed(call, &integers) });
+            return Ok(Weights {
+                shift,
+                ..Weights::fixed(call, &integers)
+            });
         }
         let are_floats = ty == Ty::Real(Int::U32);
         // The sums of integers have to fit the weights' own type, or the library may panic.
@@ -63,7 +66,7 @@ impl Weights {
             table,
             count,
             are_floats,
- shift: 0,
+            shift: 0,
         })
     }
 
@@ -72,7 +75,7 @@ impl Weights {
             table: call.constant_table(Depth::I32, weights.iter().copied()),
             count: call.int(weights.len() as i128),
             are_floats: false,
-shift: 0,
+            shift: 0,
         }
     }
 
@@ -90,7 +93,7 @@ shift: 0,
             table: call.ask_for_table(question("$glue::gaussian($real)"), Depth::F32)?,
             count,
             are_floats: true,
-shift: 0,
+            shift: 0,
         })
     }
 
@@ -130,10 +133,18 @@ shift: 0,
 }
 
 /// Constant floats as integers over a power of two, if an `f32` holds every sum of them exactly.
-fn exact_fractions(call: &mut PlaneCall, weights: &[Id], depth: Depth) -> Option<(Vec<i128>, i128)> {
+fn exact_fractions(
+    call: &mut PlaneCall,
+    weights: &[Id],
+    depth: Depth,
+) -> Option<(Vec<i128>, i128)> {
     let graph = call.graph();
-    let values = weights.iter().map(|&it| Some(decode_real(graph.int(it), graph.as_constant(it)?)));
-    let values = values.collect::<Option<Vec<_>>>().filter(|_| depth != Depth::F32)?;
+    let values = weights
+        .iter()
+        .map(|&it| Some(decode_real(graph.int(it), graph.as_constant(it)?)));
+    let values = values
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| depth != Depth::F32)?;
     let scaled = |shift: i128| values.iter().map(move |it| it * f64::from(1 << shift));
     let shift = (0..16).find(|&it| scaled(it).all(|it| it.fract() == 0.0))?;
     let largest = scaled(shift).map(f64::abs).sum::<f64>() * (depth.int().highest() + 1) as f64;
@@ -190,7 +201,8 @@ fn in_two_passes(call: &mut PlaneCall, plane: Id, passes: [Option<Weights>; 2]) 
 pub(super) fn separable(call: &mut PlaneCall, arguments: [Option<usize>; 2]) -> EvalResult<Made> {
     let planes = call.image(0)?;
     let depth = call.depth(planes[0]);
-    let [across, down] = arguments.map(|at| at.map(|at| Weights::of(call, at, [depth; 2])).transpose());
+    let [across, down] =
+        arguments.map(|at| at.map(|at| Weights::of(call, at, [depth; 2])).transpose());
     let passes = [across?, down?];
     if let ([Some(across), Some(down)], 26..) = (passes, call.releases().imageproc) {
         let are_as_long = call.graph().arith(Arith::Eq, across.count, down.count);

@@ -139,7 +139,8 @@ impl Evaluator<'_> {
         let state = self.pixel_loop.take().expect("it was set above");
         ran.map_err(|stop| match stop {
             Stop::Refused(it) if it.reason == Reason::MeasureDecides => {
-                let reason = Reason::PixelCode("lets a pixel choose an element, or whether to panic");
+                let reason =
+                    Reason::PixelCode("lets a pixel choose an element, or whether to panic");
                 Stop::Refused(reason.at(it.at))
             }
             stop => stop,
@@ -253,7 +254,11 @@ impl Evaluator<'_> {
     }
 
     /// A function such as `powf`.
-    pub(super) fn tabulated_function(&mut self, real: Real, args: &[Symbolic]) -> EvalResult<Symbolic> {
+    pub(super) fn tabulated_function(
+        &mut self,
+        real: Real,
+        args: &[Symbolic],
+    ) -> EvalResult<Symbolic> {
         let operands = args.iter().map(|it| match *it {
             Symbolic::Real(id) => self.pixel_loop.as_ref().map(|_| id),
             _ => None,
@@ -338,7 +343,12 @@ impl Evaluator<'_> {
     }
 
     /// `*pointer += term`, on integers or `f64`.
-    pub(super) fn add_to(&mut self, pointer: &Symbolic, term: &Symbolic, flag: VarId) -> EvalResult<Symbolic> {
+    pub(super) fn add_to(
+        &mut self,
+        pointer: &Symbolic,
+        term: &Symbolic,
+        flag: VarId,
+    ) -> EvalResult<Symbolic> {
         let (mut term, ty) = match *term {
             Symbolic::Int(id) => (id, Ty::Int(self.path.graph.int(id))),
             Symbolic::Real(id) => (id, Ty::Real(self.path.graph.int(id))),
@@ -359,11 +369,16 @@ impl Evaluator<'_> {
         }
         let (is_real, predicate) = (matches!(ty, Ty::Real(_)), self.path.predicate());
         if is_real {
-            term = whole_number(&mut self.path.graph, term).ok_or_else(|| self.path.refusal(ROUNDED_SUM))?;
+            term = whole_number(&mut self.path.graph, term)
+                .ok_or_else(|| self.path.refusal(ROUNDED_SUM))?;
         }
         let zero = self.path.graph.constant(self.path.graph.int(term), 0);
         let term = self.path.graph.select(predicate, term, zero);
-        self.current_loop().sums.push(Sum { place, term, is_real });
+        self.current_loop().sums.push(Sum {
+            place,
+            term,
+            is_real,
+        });
         Ok(Symbolic::Unknown)
     }
 
@@ -383,7 +398,8 @@ impl Evaluator<'_> {
             return path.require_always(exact).map(|()| result);
         }
         let (int, predicate) = (path.graph.int(result), path.predicate());
-        let is_safe = arith == Arith::Sub && !int.signed && shows_order(&path.graph, predicate, operands);
+        let is_safe =
+            arith == Arith::Sub && !int.signed && shows_order(&path.graph, predicate, operands);
         let wrong = match is_safe {
             true => path.graph.truth(false),
             false => path.graph.negate(exact),

@@ -68,7 +68,8 @@ impl Lowerer<'_> {
             Expr::Loop(it) => self.loop_expr(it),
             Expr::While(it) => self.breakable(&it.label, |this| this.while_expr(it)),
             Expr::ForLoop(it) => self.breakable(&it.label, |this| this.for_expr(it)),
-            Expr::Return(it) => (self.closure_return(it.expr.as_deref())).unwrap_or_else(|| self.return_expr(it.expr.as_deref())),
+            Expr::Return(it) => (self.closure_return(it.expr.as_deref()))
+                .unwrap_or_else(|| self.return_expr(it.expr.as_deref())),
             Expr::Break(it) => self.break_expr(it),
             Expr::Continue(it) => self.continue_expr(it),
             Expr::Struct(it) => self.struct_expr(it),

@@ -130,7 +130,11 @@ impl Lowerer<'_> {
     }
 
     /// An inlined closure, as a loop that runs once, so that `return` can be its `continue`.
-    pub fn returnable(&mut self, closure: &syn::ExprClosure, arguments: Vec<TypedExpr>) -> TypedExpr {
+    pub fn returnable(
+        &mut self,
+        closure: &syn::ExprClosure,
+        arguments: Vec<TypedExpr>,
+    ) -> TypedExpr {
         self.block_expr(|this| {
             let start = this.points.start();
             let mut declaration = this.end_statement(start, StmtKind::Declare(vec![]));
@@ -143,8 +147,12 @@ impl Lowerer<'_> {
                     this.emit(start, StmtKind::Declare(vars));
                 }
                 match this.body(&closure.body) {
-                    (_, Some(var)) => this.emit_closure_result(target, |this| this.ir().variable(var)),
-                    (ty, None) => this.loops.0[target].is_opaque |= ty != UNIT && ty != RustType::Never,
+                    (_, Some(var)) => {
+                        this.emit_closure_result(target, |this| this.ir().variable(var))
+                    }
+                    (ty, None) => {
+                        this.loops.0[target].is_opaque |= ty != UNIT && ty != RustType::Never
+                    }
                 }
             });
             let BreakTarget {
@@ -223,9 +231,9 @@ impl Lowerer<'_> {
         self.block_expr(|this| {
             if let Some(value) = value {
                 this.emit_expr(|this| {
-let value = this.expr(value);
-this.assign_result(target, value)
-});
+                    let value = this.expr(value);
+                    this.assign_result(target, value)
+                });
             }
             let start = this.points.start();
             this.emit(start, StmtKind::Jump(jump));

@@ -23,7 +23,8 @@ fn counts_from_zero(it: &syn::ExprForLoop) -> Option<(&syn::Ident, &Expr)> {
     let Expr::Lit(first) = range.start.as_deref()? else {
         return None;
     };
-    let is_zero = matches!(&first.lit, syn::Lit::Int(it) if ["0", "0u32"].contains(&&*it.to_string()));
+    let is_zero =
+        matches!(&first.lit, syn::Lit::Int(it) if ["0", "0u32"].contains(&&*it.to_string()));
     let is_plain = matches!(range.limits, syn::RangeLimits::HalfOpen(_)) && name.by_ref.is_none();
     (is_zero && is_plain).then_some((&name.ident, range.end.as_deref()?))
 }
@@ -113,9 +114,11 @@ impl Lowerer<'_> {
                     && !self.env.file().words(&range_of(closure)).any(may_leave) =>
             {
                 let first_use = self.borrows.use_count();
-                let result = self.at(range_of(closure), |this| match this.env.has_word(closure, "return") {
-                    true => this.returnable(closure, arguments),
-                    false => this.inlined_body(closure, arguments),
+                let result = self.at(range_of(closure), |this| {
+                    match this.env.has_word(closure, "return") {
+                        true => this.returnable(closure, arguments),
+                        false => this.inlined_body(closure, arguments),
+                    }
                 });
                 // What it has taken over is dropped with it, which may be noticed.
                 let is_inert = |&var: &VarId| match self.inference.resolved(self.variables.ty(var))

@@ -13,7 +13,9 @@ use freia_graph::{Arith, Depth};
 impl Lowerer<'_> {
     pub(super) fn note_if_channels(&mut self, expr: &Expr, value: &TypedExpr) {
         let has_channels = match self.type_of(value) {
-            RustType::Array(element, Some(1..=4)) => element.is_number() && self.env.is_at_a_pixel(),
+            RustType::Array(element, Some(1..=4)) => {
+                element.is_number() && self.env.is_at_a_pixel()
+            }
             ty => ty.format().is_some(),
         };
         if has_channels {
@@ -57,10 +59,11 @@ impl Lowerer<'_> {
             let [low, high, item] = operands.map(|it| this.keep(|this| this.expr(it)));
             let is_inside = this.keep(|this| {
                 let mut ir = this.ir();
-                let [above, below] = [("<=", low, item), (upper, item, high)].map(|(sign, left, right)| {
-                    let (left, right) = (ir.variable(left), ir.variable(right));
-                    ir.compare(sign, left, right)
-                });
+                let [above, below] =
+                    [("<=", low, item), (upper, item, high)].map(|(sign, left, right)| {
+                        let (left, right) = (ir.variable(left), ir.variable(right));
+                        ir.compare(sign, left, right)
+                    });
                 ir.and(above, below)
             });
             (BOOL, Some(is_inside))
@@ -97,12 +100,18 @@ impl Lowerer<'_> {
                     ty => (ty.channels().map_or(1, |it| it.1), true),
                 };
                 // `map` on an array takes a copy, which its closure cannot change.
-                let old = Vec::from_iter((0..count).map(|at| this.keep(|this| this.channel_behind(pointer, at))));
+                let old = Vec::from_iter(
+                    (0..count).map(|at| this.keep(|this| this.channel_behind(pointer, at))),
+                );
                 let new = Vec::from_iter(old.iter().map(|&old| {
                     this.keep(|this| {
                         let old = this.ir().variable(old);
                         let (sample, new) = (old.ty.clone(), this.apply(function, vec![old]));
-                        if is_pixel { this.ir().coerce(new, &sample) } else { new }
+                        if is_pixel {
+                            this.ir().coerce(new, &sample)
+                        } else {
+                            new
+                        }
                     })
                 }));
                 let result = this.keep(|this| {
@@ -113,7 +122,11 @@ impl Lowerer<'_> {
                     }
                     let array = RustType::Array(Box::new(new[0].ty.clone()), Some(count));
                     let array = ir.parts(new, array);
-                    if is_pixel { ir.parts(vec![array], ty) } else { array }
+                    if is_pixel {
+                        ir.parts(vec![array], ty)
+                    } else {
+                        array
+                    }
                 });
                 if !is_in_place {
                     return (this.variables.ty(result).clone(), Some(result));
@@ -135,13 +148,15 @@ impl Lowerer<'_> {
             let (pointer, ty) = this.keep_channels(pixel);
             let format = this.inference.resolved(&ty).format();
             let grey = this.keep(|this| {
-                let Some(format) = format.filter(|it| matches!(it.depth, Depth::U8 | Depth::U16)) else {
+                let Some(format) = format.filter(|it| matches!(it.depth, Depth::U8 | Depth::U16))
+                else {
                     let pixel = vec![this.ir().variable(pointer)];
                     return this.ir().unknown("`to_luma` on this type", pixel);
                 };
                 let (sample, mut level) = (RustType::of_depth(format.depth), this.ir().int(0, U32));
                 for (at, weight) in GREY_WEIGHTS.into_iter().enumerate() {
-                    let channel = this.channel_behind(pointer, if format.channels < 3 { 0 } else { at });
+                    let channel =
+                        this.channel_behind(pointer, if format.channels < 3 { 0 } else { at });
                     let mut ir = this.ir();
                     let (channel, weight) = (ir.convert(channel, U32), ir.int(weight, U32));
                     let term = ir.arith(Arith::Mul, channel, weight, U32);
@@ -151,7 +166,10 @@ impl Lowerer<'_> {
                 let divisor = ir.int(GREY_DIVISOR, U32);
                 let level = ir.arith(Arith::Div, level, divisor, U32);
                 let level = ir.convert(level, sample.clone());
-                let array = ir.parts(vec![level], RustType::Array(Box::new(sample.clone()), Some(1)));
+                let array = ir.parts(
+                    vec![level],
+                    RustType::Array(Box::new(sample.clone()), Some(1)),
+                );
                 ir.parts(vec![array], RustType::pixel(sample, 1))
             });
             (this.variables.ty(grey).clone(), Some(grey))

@@ -321,8 +321,7 @@ impl<'l, 'e, 'a> Lifter<'l, 'e, 'a> {
     /// The first plane is the low byte. Filling such a table pays only for a larger image.
     fn index_of_two_bytes(&mut self, planes: &[Id]) -> Id {
         let area = self.planes.area();
-        let is_large =
-            is_within(self.planes.graph(), area, 1 << 18, u64::MAX.into());
+        let is_large = is_within(self.planes.graph(), area, 1 << 18, u64::MAX.into());
         self.conditions.insert(is_large);
         let wide = Vec::from_iter(
             planes

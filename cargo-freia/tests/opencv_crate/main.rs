@@ -6,14 +6,15 @@ mod grammar;
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::env;
 use std::process::Command;
+use std::{env, fs};
 
 use grammar::Grammar;
-use support::Run;
 use support::package::{Package, target_folder};
+use support::{Folder, Run, repository};
 
 const SHAPES: &str = include_str!("package/shapes.rs");
+const WORKLOADS: &str = include_str!("../../../bench/opencv-rust/src/workloads.rs");
 const TRAPS: &str = include_str!("package/traps.rs");
 
 fn setting(name: &str, default: &str) -> String {
@@ -24,7 +25,9 @@ fn setting(name: &str, default: &str) -> String {
 fn cases(text: &str) -> Vec<(&str, u64)> {
     let lines = Vec::from_iter(text.lines());
     let case = |at: usize| {
-        let name = lines[at].strip_prefix("pub fn ")?.split('(').next()?;
+        let (name, _) = lines[at]
+            .strip_prefix("pub fn ")?
+            .split_once("(frame: &Mat")?;
         let helpers = lines[at - 1].strip_prefix("// helpers: ");
         Some((name, helpers.map_or(3, |it| it.parse().unwrap())))
     };
@@ -89,6 +92,15 @@ impl Program {
         self.compare(&[])
     }
 
+    #[track_caller]
+    fn assert_fused(&self, text: &str) {
+        let all = cases(text).into_iter();
+        let counts = all.map(|(name, helpers)| (name, self.usual(name), [helpers, 0, 0]));
+        let wrong = Vec::from_iter(counts.filter(|(_, got, wanted)| got != wanted));
+        assert!(wrong.is_empty(), "{wrong:?}");
+    }
+
+    /// How many helpers, calls in OpenCV and failed guards a case has on the usual frames.
     fn usual(&self, case: &str) -> [u64; 3] {
         let run = Run::with_stats(self.command().args(["usual", case])).succeeded();
         ["helper_runs", "library_ops", "guard_failures"].map(|it| run.stat(it))
@@ -99,11 +111,23 @@ impl Program {
 fn everyday_code_fuses_and_no_trap_shows_a_difference() {
     let program = Program::new("crate-cases", &[("shapes", SHAPES), ("traps", TRAPS)]);
     program.compare_in_debug_and_release();
-    let counts = cases(SHAPES)
-        .into_iter()
-        .map(|(name, helpers)| (name, program.usual(name), [helpers, 0, 0]));
-    let wrong = Vec::from_iter(counts.filter(|(_, got, wanted)| got != wanted));
-    assert!(wrong.is_empty(), "{wrong:?}");
+    program.assert_fused(SHAPES);
+}
+
+#[test]
+fn workloads_are_exact_and_fuse_whole() {
+    let mut text = WORKLOADS.replace("#[freia::accelerate]", "");
+    for name in ["focus", "label", "intruder", "marker", "flaws"] {
+        text += &format!(
+            "// helpers: {}\n\
+             pub fn {name}_once(frame: &Mat, out: &mut Mat, _: &mut crate::Kept) -> Result<f64> {{\n\
+             named({name:?}, frame)?.unwrap()(frame, out) }}\n",
+            if name == "label" { 6 } else { 3 }
+        );
+    }
+    let program = Program::new("crate-workloads", &[("workloads", &text)]);
+    program.compare(&[]);
+    program.assert_fused(&text);
 }
 
 #[test]
@@ -121,7 +145,7 @@ fn random_programs_equal_their_unmarked_builds() {
             .clone()
             .map(|seed| grammar.generate("case", seed, 3 + seed as usize % 10) + "\n");
         let text = include_str!("package/prelude.rs").to_owned() + &String::from_iter(functions);
-        std::fs::write(
+        fs::write(
             concat!(env!("CARGO_TARGET_TMPDIR"), "/generated-opencv.rs"),
             &text,
         )
@@ -134,4 +158,76 @@ fn random_programs_equal_their_unmarked_builds() {
         println!("seeds {seeds:?}: {helpers} helpers ran, and {library} calls in OpenCV");
         assert!(helpers > library, "too little is fused");
     }
+}
+
+#[test]
+fn a_new_project_fuses_and_remarks_name_what_cuts_a_region() {
+    let folder = Folder::new();
+    let freia = |arguments: &[&str]| {
+        let mut command = folder.freia(arguments);
+        command
+            .current_dir(folder.path("outline"))
+            .env("CARGO_TARGET_DIR", target_folder());
+        command.env_remove("CARGO_NET_OFFLINE");
+        command
+    };
+    Run::of(&mut folder.freia(&["new", "outline", "--library", "opencv"])).succeeded();
+    // It shares the other packages' dependencies, and their profile.
+    folder.write(
+        "outline/Cargo.lock",
+        fs::read(repository("Cargo.lock")).unwrap(),
+    );
+    let read = |name| fs::read_to_string(folder.path(name)).unwrap();
+    let manifest = read("outline/Cargo.toml");
+    let (manifest, _) = manifest.split_once("[profile").unwrap();
+    folder.write(
+        "outline/Cargo.toml",
+        format!("{manifest}[profile.dev]\ndebug = false\n"),
+    );
+    let main = read("outline/src/main.rs");
+    folder.write(
+        "outline/src/main.rs",
+        format!("#![forbid(unsafe_code)]\n{main}pub mod remarks;\n"),
+    );
+    folder.write("outline/src/remarks.rs", include_str!("package/remarks.rs"));
+
+    let run = Run::with_stats(&mut freia(&["run"]))
+        .succeeded()
+        .never_said("warning");
+    assert_eq!(run.stdout, "596 pixels of outline\n");
+    assert_eq!([run.stat("helper_runs"), run.stat("library_ops")], [1, 0]);
+    let explained = Run::of(&mut freia(&["explain"])).succeeded().stdout;
+    for text in [
+        "6 operations in `outline`",
+        "`imgproc::canny_def` is not fused, and could see pixels",
+        "`forgotten` is not marked",
+        "[unmarked]: all calls left alone in `forgotten`",
+        "only the library handles an operand that is not a `Mat`",
+    ] {
+        assert!(explained.contains(text), "{text} is not in\n{explained}");
+    }
+}
+
+#[test]
+fn a_patched_crate_runs_as_written() {
+    let package = Package::without_c("crate-patched");
+    package.manifest("[dependencies.opencv]\npath = 'fork'");
+    let main = "#[freia::accelerate]\nfn main() {\nlet mut out = 0;\n\
+                opencv::imgproc::median_blur(&4, &mut out, 3);\nprintln!(\"{out}\");\n}";
+    let fork =
+        "pub mod imgproc { pub fn median_blur(a: &i32, b: &mut i32, c: i32) { *b = a + c } }";
+    package
+        .folder
+        .write("src/main.rs", main)
+        .write("fork/src/lib.rs", fork);
+    package.folder.write(
+        "fork/Cargo.toml",
+        "[package]\nname = 'opencv'\nversion = '0.101.1'\nedition = '2024'",
+    );
+    assert_eq!(package.run().succeeded().stdout, "7\n");
+    let explained = Run::of(&mut package.freia(&["explain"])).succeeded().stdout;
+    assert!(
+        explained.contains("the `opencv` crate is patched"),
+        "{explained}"
+    );
 }

@@ -142,6 +142,13 @@ impl Explanation {
                         | Reason::ParseError(_)
                         | Reason::TooDeep
                         | Reason::Unmarked
+                        | Reason::Worded(
+                            "unknown-version"
+                                | "no-headers"
+                                | "unsupported-target"
+                                | "other-library",
+                            ..
+                        )
                         | Reason::UnsupportedFunction(_)
                 ),
                 function: left.function,

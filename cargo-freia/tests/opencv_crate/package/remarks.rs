@@ -1,5 +1,7 @@
 // Functions for `explain` to remark on.
 
+#![allow(dead_code)]
+
 use opencv::core::{Size, Vector};
 use opencv::{Result, imgproc, prelude::*};
 

@@ -184,6 +184,16 @@ pub fn in_a_closure(frame: &Mat, out: &mut Mat, kept: &mut Kept) -> Result<f64> 
     counts.into_iter().map(|it| it.map(f64::from)).sum()
 }
 
+pub fn arguments_from_other_code(frame: &Mat, out: &mut Mat, _: &mut Kept) -> Result<f64> {
+    let frames = [Some(frame)];
+    let image = grey(frames.first().copied().flatten().unwrap())?;
+    grow(&image, out)?;
+    for level in ["low", "high"] {
+        eprint!("{level:.0}");
+    }
+    Ok(0.0)
+}
+
 #[allow(unsafe_code)]
 pub fn in_place(frame: &Mat, out: &mut Mat, kept: &mut Kept) -> Result<f64> {
     let mut image = grey(frame)?;

@@ -79,6 +79,23 @@ pub fn destructors(frame: &Mat, out: &mut Mat, kept: &mut Kept) -> Result<f64> {
     Ok(0.0)
 }
 
+impl Spy {
+    fn seen<'a>(&self, image: &'a Mat) -> &'a Mat {
+        image
+    }
+}
+
+pub fn temporaries(frame: &Mat, out: &mut Mat, kept: &mut Kept) -> Result<f64> {
+    share(out, frame)?;
+    smooth(std::convert::identity(spy()).seen(frame), out)?;
+    imgproc::blur_def(&out.clone(), &mut kept.image, Size::new(3, 3))?;
+    imgproc::median_blur(std::convert::identity(spy()).seen(&kept.image), out, 5)?;
+    imgproc::blur_def(&crate::borrowed(&mut std::convert::identity(frame).try_clone()?), &mut kept.image, Size::new(3, 3))?;
+    let filler = Mat::new_size_with_default(frame.size()?, CV_8UC3, Scalar::all(9.0))?;
+    core::bitwise_not_def(&filler, out)?;
+    Ok(0.0)
+}
+
 pub fn operators_and_derefs(frame: &Mat, out: &mut Mat, kept: &mut Kept) -> Result<f64> {
     share(out, frame)?;
     let unseen = std::convert::identity(spy());

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 
-use super::{Dead, Scope, names};
+use super::names::{self, Layout};
+use super::{Dead, Scope};
 
 /// The most arguments of a call.
 const OPERANDS: usize = 10;
@@ -55,47 +56,22 @@ impl Operand {
     ///
     /// # Safety
     /// There is such a value. It need not be aligned.
-    pub(super) unsafe fn of(name: &str, mut at: *const c_void) -> Option<Self> {
-        use OperandKind::*;
-        let (name, references) = names::referent(name);
-        let kind = match names::of_opencv(name) {
-            Some(["Mat", ..] | ["Mat_", ..] | ["BoxedRef" | "BoxedRefMut", "Mat", _]) => Mat,
-            Some(["Vector", "Mat", _]) => Mats,
-            Some(["_InputOutputArray", ..]) => Array,
-            Some(["MatExpr", ..]) => Expression,
-            Some(["VecN", "f64", "4"]) if references > 0 => Scalar,
-            None if name == "f64" && references > 0 => Double,
-            // SAFETY: as the caller promises.
-            _ => return (references == 0).then(|| unsafe { Self::by_value(name, at) })?,
-        };
-        // The crate's classes are a pointer to the C++ object, and nothing else.
-        for _ in 0..references + usize::from(!matches!(kind, Scalar | Double)) {
-            // SAFETY: each is a reference to a sized value, or such a class.
-            at = unsafe { at.cast::<*const c_void>().read_unaligned() };
-        }
-        Some(Self::new(kind, at.cast_mut()))
-    }
-
-    unsafe fn by_value(name: &str, at: *const c_void) -> Option<Self> {
+    pub(super) unsafe fn of(name: &'static str, mut at: *const c_void) -> Option<Self> {
         let mut it = Self::new(OperandKind::Numbers, ptr::null_mut());
         // SAFETY: the name gives the type, and the crate's small types are `repr(C)`.
         unsafe {
             let integer = |index| f64::from(at.cast::<i32>().add(index).read_unaligned());
-            match (name, names::of_opencv(name)) {
-                ("i32", _) | (_, Some(["AlgorithmHint", ..])) => it.numbers[0] = integer(0),
-                ("f64", _) => it.numbers[0] = at.cast::<f64>().read_unaligned(),
-                ("bool", _) => it.numbers[0] = at.cast::<bool>().read().into(),
-                (_, Some(["Size_" | "Point_", "i32", _])) => {
-                    it.numbers = [integer(0), integer(1), 0.0, 0.0]
-                }
-                (_, Some(["VecN", "f64", "4"])) => {
-                    it.numbers = at.cast::<[f64; 4]>().read_unaligned()
-                }
-                _ => {
-                    let target = name.strip_prefix("core::option::Option<&mut ")?;
-                    let is_point = names::of_opencv(target) == Some(["Point_", "i32", ""]);
-                    (is_point || target == "f64>").then_some(())?;
-                    it.object = at.cast::<*mut c_void>().read_unaligned();
+            match names::layout(name)? {
+                Layout::Integer => it.numbers[0] = integer(0),
+                Layout::Pair => it.numbers = [integer(0), integer(1), 0.0, 0.0],
+                Layout::Bool => it.numbers[0] = at.cast::<bool>().read().into(),
+                Layout::Real => it.numbers[0] = at.cast::<f64>().read_unaligned(),
+                Layout::Scalar => it.numbers = at.cast::<[f64; 4]>().read_unaligned(),
+                Layout::Pointers(kind, count) => {
+                    for _ in 0..count {
+                        at = at.cast::<*const c_void>().read_unaligned();
+                    }
+                    it = Self::new(kind, at.cast_mut());
                 }
             }
         }
@@ -137,7 +113,7 @@ impl<'a> Call<'a> {
 
     /// Stands around the path of the function, which should be the crate's at `path`.
     #[inline]
-    pub fn function<F>(&self, path: &str, function: F) -> F {
+    pub fn function<F>(&self, path: &'static str, function: F) -> F {
         self.scope
             .rely_on(|| names::is_image_call(type_name::<F>(), path));
         function
@@ -163,16 +139,14 @@ impl<'a> Call<'a> {
         }
     }
 
-    unsafe fn add(&self, name: &str, at: *const c_void) {
+    unsafe fn add(&self, name: &'static str, at: *const c_void) {
         self.count.set(self.count.get().and_then(|count| {
             // SAFETY: as the caller promises.
             self.operands
                 .get(count)?
                 .set(unsafe { Operand::of(name, at) }?);
             if count == 0 {
-                let owned = name.strip_prefix('&').and_then(names::of_opencv);
-                self.starts_with_owner
-                    .set(matches!(owned, Some(["Mat", ..])));
+                self.starts_with_owner.set(names::is_owner(name, 1));
             }
             Some(count + 1)
         }));

@@ -21,7 +21,7 @@ use call::{Operand, OperandKind, Outcome};
 #[repr(C)]
 pub struct Recorder {
     enter: extern "C" fn(may_nest: bool) -> bool,
-    nest: extern "C" fn(),
+    nest: extern "C" fn(bool),
     flush: extern "C" fn(),
     print: extern "C" fn(),
     /// With a `Mat` that is about to end, or with null for any memory that the program owns.
@@ -39,6 +39,8 @@ pub struct Scope {
     /// No guess has been wrong. Once one is, the rest of the function runs as written. It is atomic only
     /// so that a future stays `Send`.
     is_on: AtomicBool,
+    /// The statement has a temporary whose end may free memory, and one whose end may run any code.
+    temporaries: [AtomicBool; 2],
 }
 
 impl Scope {
@@ -56,6 +58,7 @@ impl Scope {
             recorder,
             is_nested,
             is_on,
+            temporaries: Default::default(),
         }
     }
 
@@ -73,7 +76,7 @@ impl Scope {
     /// Stands before a statement that calls functions which have a `Scope`.
     #[inline]
     pub fn nest(&self) {
-        self.recorder().inspect(|it| (it.nest)());
+        self.recorder().inspect(|it| (it.nest)(true));
     }
 
     /// Stands before a print.
@@ -103,20 +106,25 @@ impl Scope {
 
     /// The same for a call of a method, whose receiver should be the type at `path` in the crate of `module`.
     #[inline]
-    pub fn require_own<T: ?Sized>(&self, _: Tag<Known<T>>, module: &str, path: &str) {
-        self.rely_on(|| names::is_own(names::referent(type_name::<T>()).0, module, path));
+    pub fn require_own<T: ?Sized>(
+        &self,
+        _: Tag<Known<T>>,
+        module: &'static str,
+        path: &'static str,
+    ) {
+        self.rely_on(|| names::is_own(type_name::<T>(), module, path));
     }
 
     /// Stands around the path of a function that should be the user's at `path`.
     #[inline]
-    pub fn own<F>(&self, module: &str, path: &str, function: F) -> F {
+    pub fn own<F>(&self, module: &'static str, path: &'static str, function: F) -> F {
         self.rely_on(|| names::is_own(type_name::<F>(), module, path));
         function
     }
 
     /// Stands around the path of a function that touches no pixels, such as `Size::new`.
     #[inline]
-    pub fn inert<F>(&self, owner: &str, name: &str, function: F) -> F {
+    pub fn inert<F>(&self, owner: &'static str, name: &'static str, function: F) -> F {
         self.rely_on(|| names::is_library_function(type_name::<F>(), owner, name));
         function
     }
@@ -133,6 +141,29 @@ impl Scope {
     pub fn flushed<T>(&self, value: T) -> T {
         self.flush();
         value
+    }
+
+    /// Stands around a value that other code gives for an argument of a call that may be left waiting.
+    #[inline]
+    pub fn temporary<T>(&self, value: T) -> T {
+        let is_trivial = !std::mem::needs_drop::<T>() && size_of::<T>() <= names::SMALL;
+        if !is_trivial && self.recorder().is_some() && !names::is_plain::<T>() {
+            self.temporaries[usize::from(!names::is_known::<T>())].store(true, Relaxed);
+        }
+        value
+    }
+
+    /// Follows that call, before those values end.
+    pub fn end_temporaries(&self) {
+        let [frees, runs_code] = self
+            .temporaries
+            .each_ref()
+            .map(|it| it.swap(false, Relaxed));
+        if runs_code {
+            self.flush();
+        } else if frees {
+            self.replacing_any();
+        }
     }
 
     /// Stands around the operand of `?`, since converting an error may run any code.
@@ -218,7 +249,7 @@ impl Drop for Scope {
     #[inline]
     fn drop(&mut self) {
         match self.recorder {
-            Some(it) if self.is_nested => (it.nest)(),
+            Some(it) if self.is_nested => (it.nest)(false),
             _ => self.flush(),
         }
     }
@@ -267,18 +298,17 @@ impl Local<'_> {
         }
     }
 
-    unsafe fn contents(name: &str, at: *const c_void, is_quiet: fn() -> bool) -> Contents {
-        match names::of_opencv(name) {
-            Some(["Mat", ..] | ["Vector", "Mat", _]) => {
-                // SAFETY: as the caller promises.
-                let operand = unsafe { Operand::of(name, at) };
-                operand.map_or(Contents::Code, |it| Contents::Images {
-                    address: it.object.expose_provenance(),
-                    is_list: it.kind == OperandKind::Mats,
-                })
+    unsafe fn contents(name: &'static str, at: *const c_void, is_quiet: fn() -> bool) -> Contents {
+        // SAFETY: as the caller promises.
+        match unsafe { Operand::of(name, at) } {
+            Some(it) if names::is_owner(name, 0) => Contents::Images {
+                address: it.object.expose_provenance(),
+                is_list: it.kind == OperandKind::Mats,
+            },
+            // What a window or a view borrows from ends later.
+            Some(it) if it.kind == OperandKind::Array || name.contains("::BoxedRef") => {
+                Contents::Nothing
             }
-            // What it borrows from ends later.
-            Some(["BoxedRef" | "BoxedRefMut", "Mat", _]) => Contents::Nothing,
             _ if is_quiet() => Contents::Memory,
             _ => Contents::Code,
         }

@@ -8,7 +8,10 @@
 #![forbid(unsafe_code)]
 
 use std::any::type_name;
+use std::cell::Cell;
 use std::mem::needs_drop;
+
+use super::call::OperandKind;
 
 /// No image that the recorder holds lies in a value of up to this many bytes.
 pub(super) const SMALL: usize = 1024;
@@ -29,7 +32,7 @@ fn item(word: &str) -> Option<&str> {
 }
 
 /// A name without the references around it, and how many those are.
-pub(super) fn referent(mut name: &str) -> (&str, usize) {
+fn referent(mut name: &str) -> (&str, usize) {
     let mut count = 0;
     while let Some(rest) = name.strip_prefix('&') {
         (name, count) = (rest.strip_prefix("mut ").unwrap_or(rest), count + 1);
@@ -38,39 +41,141 @@ pub(super) fn referent(mut name: &str) -> (&str, usize) {
 }
 
 /// The first items in the name of one of OpenCV's types, such as `["Vector", "Mat", ""]`.
-pub(super) fn of_opencv(name: &str) -> Option<[&str; 3]> {
+fn of_opencv(name: &str) -> Option<[&str; 3]> {
     let mut items = words(name).map(|it| item(it).unwrap_or("?"));
     (name.starts_with("opencv::")).then(|| [(); 3].map(|()| items.next().unwrap_or_default()))
 }
 
+/// Remembers answers by the addresses of the texts that they follow from. Reading a name takes as long
+/// as recording a call does.
+struct Answers<T>([Cell<Option<(Key, T)>>; 64]);
+
+type Key = [(usize, usize); 3];
+
+impl<T: Copy> Answers<T> {
+    const fn new() -> Self {
+        Answers([const { Cell::new(None) }; 64])
+    }
+
+    fn get(&self, texts: [&'static str; 3], work_out: impl FnOnce() -> T) -> T {
+        let key = texts.map(|it| (it.as_ptr().addr(), it.len()));
+        let mixed = (key[0].0 ^ (key[1].0 << 1) ^ (key[2].0 << 2)) as u32;
+        let first = (mixed.wrapping_mul(0x9e37_79b9) >> 26) as usize;
+        let near = || (first..first + 4).map(|at| &self.0[at % self.0.len()]);
+        if let Some((_, known)) = near().find_map(|it| it.get().filter(|it| it.0 == key)) {
+            return known;
+        }
+        let (answer, free) = (work_out(), near().find(|it| it.get().is_none()));
+        free.unwrap_or(&self.0[first]).set(Some((key, answer)));
+        answer
+    }
+}
+
+thread_local! {
+    static TESTS: Answers<bool> = const { Answers::new() };
+    static LAYOUTS: Answers<Option<Layout>> = const { Answers::new() };
+}
+
+/// The texts after the name must tell the test from all others.
+fn remembered(texts: [&'static str; 3], test: impl FnOnce() -> bool) -> bool {
+    TESTS.with(|it| it.get(texts, test))
+}
+
+/// How an operand lies in memory.
+#[derive(Clone, Copy)]
+pub(super) enum Layout {
+    Integer,
+    Pair,
+    Bool,
+    Real,
+    Scalar,
+    /// So many pointers lead to an object. Each of the crate's classes is one, and nothing else.
+    Pointers(OperandKind, usize),
+}
+
+/// `None` for a type that the recorder does not take.
+pub(super) fn layout(name: &'static str) -> Option<Layout> {
+    let work_out = || {
+        let (name, references) = referent(name);
+        let class = |kind| Layout::Pointers(kind, references + 1);
+        let optional = name.strip_prefix("core::option::Option<&mut ");
+        Some(match (of_opencv(name), name, references) {
+            (Some(["Mat" | "Mat_", ..] | ["BoxedRef" | "BoxedRefMut", "Mat", _]), ..) => {
+                class(OperandKind::Mat)
+            }
+            (Some(["Vector", "Mat", _]), ..) => class(OperandKind::Mats),
+            (Some(["_InputOutputArray", ..]), ..) => class(OperandKind::Array),
+            (Some(["MatExpr", ..]), ..) => class(OperandKind::Expression),
+            (Some(["VecN", "f64", "4"]), _, 1..) => {
+                Layout::Pointers(OperandKind::Scalar, references)
+            }
+            (_, "f64", 1..) => Layout::Pointers(OperandKind::Double, references),
+            (_, _, 1..) => return None,
+            (Some(["VecN", "f64", "4"]), ..) => Layout::Scalar,
+            (Some(["Size_" | "Point_", "i32", _]), ..) => Layout::Pair,
+            (Some(["AlgorithmHint", ..]), ..) | (_, "i32", _) => Layout::Integer,
+            (_, "f64", _) => Layout::Real,
+            (_, "bool", _) => Layout::Bool,
+            _ if optional? == "f64>" || of_opencv(optional?)? == ["Point_", "i32", ""] => {
+                Layout::Pointers(OperandKind::Numbers, 1)
+            }
+            _ => return None,
+        })
+    };
+    LAYOUTS.with(|it| it.get([name, "", ""], work_out))
+}
+
+/// Whether so many references lead to a `Mat`, or a vector of them, that borrows from no other.
+pub(super) fn is_owner(name: &'static str, references: usize) -> bool {
+    let owns = || {
+        matches!(
+            of_opencv(referent(name).0),
+            Some(["Mat", ..] | ["Vector", "Mat", _])
+        )
+    };
+    referent(name).1 == references && remembered([name, "an owner", ""], owns)
+}
+
 /// Whether it is the function `path` of OpenCV's crate, such as `::imgproc::erode`.
-pub(super) fn is_image_call(name: &str, path: &str) -> bool {
-    let defined = name.split('<').next().unwrap_or_default();
-    defined.starts_with("opencv::") && defined.ends_with(path)
+pub(super) fn is_image_call(name: &'static str, path: &'static str) -> bool {
+    remembered([name, "an image call", path], || {
+        let defined = name.split('<').next().unwrap_or_default();
+        defined.starts_with("opencv::") && defined.ends_with(path)
+    })
 }
 
 /// Whether it is the function `last` of the type or module `owner`, and none of the user's code.
-pub(super) fn is_library_function(name: &str, owner: &str, last: &str) -> bool {
-    // An empty vector runs nothing of its items' type.
-    let is_empty_vector = name.starts_with("alloc::vec::Vec<") && last == "new";
-    (is_empty_vector || words(name).all(|it| it.starts_with("::") || item(it).is_some()))
-        && words(name).any(|it| it.rsplit("::").next() == Some(last))
-        && words(name).any(|it| it.split("::").any(|it| it == owner))
+pub(super) fn is_library_function(
+    name: &'static str,
+    owner: &'static str,
+    last: &'static str,
+) -> bool {
+    remembered([name, owner, last], || {
+        // An empty vector runs nothing of its items' type.
+        let is_empty_vector = name.starts_with("alloc::vec::Vec<") && last == "new";
+        (is_empty_vector || words(name).all(|it| it.starts_with("::") || item(it).is_some()))
+            && words(name).any(|it| it.rsplit("::").next() == Some(last))
+            && words(name).any(|it| it.split("::").any(|it| it == owner))
+    })
 }
 
-/// Whether it is the item at `path` in the crate of `module`. Generic arguments do not count, and
-/// `<impl a::B>` stands for `a::B`.
-pub(super) fn is_own(name: &str, module: &str, path: &str) -> bool {
-    let name = name.split_once("<impl ").map_or(name, |it| it.1);
-    let mut depth = 0_usize;
-    let outside = name.bytes().filter(|&byte| {
-        depth += usize::from(byte == b'<');
-        let is_outside = depth == 0 && byte != b'>';
-        depth = depth.saturating_sub(usize::from(byte == b'>'));
-        is_outside
-    });
-    let root = module.split("::").next().unwrap_or_default();
-    outside.eq(root.bytes().chain(path.bytes()))
+/// Whether it is, or refers to, the item at `path` in the crate of `module`. Generic arguments do not
+/// count, and `<impl a::B>` stands for `a::B`.
+pub(super) fn is_own(name: &'static str, module: &'static str, path: &'static str) -> bool {
+    remembered([name, module, path], || {
+        let name = name
+            .split_once("<impl ")
+            .map_or(referent(name).0, |it| it.1);
+        let mut depth = 0_usize;
+        let outside = name.bytes().filter(|&byte| {
+            depth += usize::from(byte == b'<');
+            let is_outside = depth == 0 && byte != b'>';
+            depth = depth.saturating_sub(usize::from(byte == b'>'));
+            is_outside
+        });
+        let root = module.split("::").next().unwrap_or_default();
+        outside.eq(root.bytes().chain(path.bytes()))
+    })
 }
 
 fn is_plain_item(item: &str) -> bool {
@@ -81,6 +186,8 @@ fn is_plain_item(item: &str) -> bool {
             "bool" | "char" | "str" | "String" | "Option" | "Result"
         )
         || matches!(item, "Size_" | "Point_" | "Rect_" | "VecN")
+        // OpenCV's enums.
+        || ["Types", "Shapes", "Codes", "Flags", "Hint"].iter().any(|it| item.ends_with(it))
 }
 
 fn is_image_item(item: &str) -> bool {
@@ -119,15 +226,21 @@ fn is_built_of(name: &str, allowed: fn(&str) -> bool) -> bool {
         && (lists.all(|it| words(it).next().and_then(item) == Some("Mat")) || is_small_array())
 }
 
-fn has_images_only(name: &str) -> bool {
-    is_built_of(name, |it| is_plain_item(it) || is_image_item(it))
+fn has_numbers_only(name: &'static str) -> bool {
+    remembered([name, "plain", ""], || is_built_of(name, is_plain_item))
+}
+
+fn has_images_only(name: &'static str) -> bool {
+    remembered([name, "known", ""], || {
+        is_built_of(name, |it| is_plain_item(it) || is_image_item(it))
+    })
 }
 
 /// Whether it is made of numbers, text and OpenCV's small types. Its operators touch no pixels.
 #[inline]
 pub(super) fn is_plain<T: ?Sized>() -> bool {
     matches!(type_name::<T>(), "i32" | "f64" | "bool" | "usize")
-        || is_built_of(type_name::<T>(), is_plain_item)
+        || has_numbers_only(type_name::<T>())
 }
 
 /// Whether it is made of those and of images. None of the user's code is behind its methods.
@@ -166,8 +279,8 @@ mod tests {
         assert!(!is_known::<&[u8]>() && !is_known::<Vec<u8>>() && !is_known::<&[u8; 4]>());
         assert!(!is_known::<*const u8>() && !is_quiet::<[u8; 2000]>());
         assert!(is_quiet::<&Own<Vec<u8>>>() && !is_quiet::<Own<String>>());
-        let images = format!("core::option::Option<&mut alloc::vec::Vec<{MAT}>>");
-        assert!(has_images_only(&images) && !is_built_of(&images, is_plain_item));
+        let images = format!("core::option::Option<&mut alloc::vec::Vec<{MAT}>>").leak();
+        assert!(has_images_only(images) && !has_numbers_only(images));
         assert!(!has_images_only("mine::opencv::core::Mat"));
     }
 
@@ -194,11 +307,11 @@ mod tests {
         ));
         assert!(!is_own(name_of(Own::<u8>::method), "other::tests", path));
         assert!(is_image_call(
-            &format!("opencv::hub::core::add<{MAT}>"),
+            format!("opencv::hub::core::add<{MAT}>").leak(),
             "::core::add"
         ));
         assert!(!is_image_call(
-            &format!("mine::core::add<{MAT}>"),
+            format!("mine::core::add<{MAT}>").leak(),
             "::core::add"
         ));
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::flow::{Body, interior};
+use super::blocks::{Body, interior};
 use super::guess::TypeClass;
 use super::{DeadLocal, Lowerer, Wrap};
 use crate::frontend::cpp::tree::VariableId;
@@ -16,6 +16,8 @@ pub const MOST_DEAD: usize = 16;
 
 pub const SCOPE: &str = "__freia_scope";
 pub const FLUSH: &str = "__freia_scope.flush();";
+pub const NEST: &str = "__freia_scope.nest();";
+pub const END_TEMPORARIES: &str = "__freia_scope.end_temporaries();";
 pub const BARRIER: &str = "let __freia_barrier = __freia_scope.barrier();";
 
 /// A name as the inserted code, whose edition may have more keywords, has to write it.
@@ -119,7 +121,9 @@ impl Lowerer<'_> {
             "let {SCOPE} = {{ unsafe extern \"C\" {{ safe static {RECORDER}: {glue}::Recorder; }} \
              {glue}::Scope::new(if const {{ {core}::CV_VERSION_MAJOR == {0} && {core}::CV_VERSION_MINOR == {1} }} \
              {{ ::core::option::Option::Some(&{RECORDER}) }} else {{ ::core::option::Option::None }}, {2}, {may_nest}) }};",
-            version.major, version.minor, self.at.defers
+            version.major,
+            version.minor,
+            self.at.deferrals > 0
         )
     }
 
@@ -151,10 +155,10 @@ impl Lowerer<'_> {
     ) -> String {
         let (glue, opencv, dead) = (self.glue(), self.names.opencv, dead_list(dead));
         // The temporaries of its arguments end at the `break`.
-        let flush = if self.at.statement.may_end_opaquely() {
-            FLUSH
-        } else {
-            ""
+        let flush = match &self.at.statement {
+            own if own.may_end_opaquely() => FLUSH,
+            own if own.settled.is_some() => END_TEMPORARIES,
+            _ => "",
         };
         format!(
             "if let ::core::option::Option::Some(__freia_value) = unsafe {{ __freia_call.run({site}, ({dead}, {has_temporary}), \

@@ -101,7 +101,13 @@ impl Lowerer<'_> {
             (Some(Guess::Mat), _, "default", 0)
             | (Some(Guess::Mat), _, "from_slice_2d", 1)
             | (Some(Guess::Mat), _, "roi" | "roi_mut" | "zeros_size" | "ones_size", 2)
-            | (Some(Guess::Mat), _, "zeros" | "ones" | "new_size_with_default", 3)
+            | (Some(Guess::Mat), _, "new_size", 2)
+            | (
+                Some(Guess::Mat),
+                _,
+                "new_rows_cols" | "zeros" | "ones" | "new_size_with_default",
+                3,
+            )
             | (Some(Guess::Mat), _, "new_rows_cols_with_default", 4) => "Mat",
             (Some(Guess::List(_)), _, "new" | "default", 0)
             | (_, "Vector", "new" | "default", 0) => "Vector",
@@ -136,6 +142,9 @@ impl Lowerer<'_> {
                 self.demand(&mut all[0], TypeClass::Known, "a window of this");
                 self.borrowed(&all[0], range.end);
                 (window(&all[0], &all[1]), result(Guess::Mat))
+            }
+            ("Mat", "new_size" | "new_rows_cols", _) => {
+                (filled(&all, Some(0.0)), result(Guess::Mat))
             }
             ("Mat", _, _) if name.starts_with("new") => (filled(&all, None), result(Guess::Mat)),
             ("Mat", _, _) => (
@@ -221,7 +230,7 @@ impl Lowerer<'_> {
         if let Some(path) = written
             .path
             .as_ref()
-            .filter(|_| !self.at.statement.is_opaque())
+            .filter(|_| !self.at.statement.is_opaque() || owner == "Mat")
         {
             self.pass_to_scope(path, "inert", &format!("{owner:?}, {name:?},"));
         }

@@ -49,6 +49,11 @@ pub struct Uses {
 }
 
 impl Local {
+    /// A macro may have declared another of its name.
+    pub fn forget(&mut self) {
+        (self.class, self.is_followed, self.is_reference) = (None, false, false);
+    }
+
     /// From now on its name may mean anything.
     pub fn hide(&mut self) {
         (self.guess, self.class, self.is_followed, self.is_unnamed) =
@@ -181,7 +186,8 @@ impl Lowerer<'_> {
     }
 
     /// The same for every variable that some text may name.
-    pub(super) fn mention_all(&mut self, range: &Range<usize>, may_name_any: bool) -> Vec<usize> {
+    pub(super) fn mention_all(&mut self, range: &Range<usize>) -> Vec<usize> {
+        let may_name_any = self.may_name_any(range);
         let words = Vec::from_iter(self.file().words(range));
         let is_named = |local: &Local| {
             let name = local.name.trim_start_matches("r#");

@@ -73,6 +73,7 @@ impl Lowerer<'_> {
         Some((found.package.clone(), foreign.name))
     }
 
+    /// Whether it neither names nor declares variables that it does not use as its arguments do.
     pub(super) fn is_hygienic(&self, call: &Macro) -> bool {
         self.names.items.survey.is_hygienic(call)
             && !self
@@ -80,10 +81,31 @@ impl Lowerer<'_> {
                 .items
                 .survey
                 .own_macros
-                .contains(&self.text(&range_of(&call.path)))
+                .contains(&call.path.segments[0].ident.to_string())
             || self
                 .package_of(call)
                 .is_some_and(|it| is_among(&it.0, HYGIENIC))
+    }
+
+    /// Whether some text may have a macro that names variables which the text does not.
+    pub(super) fn may_name_any(&self, range: &Range<usize>) -> bool {
+        let file = self.file();
+        let tokens = &file.tokens[file.token_at(range.start)..file.token_at(range.end)];
+        let words = Vec::from_iter(tokens.iter().map(|it| &file.text[it.range.clone()]));
+        let call = |at: usize| {
+            let path = match &words[..at] {
+                [.., owner, ":", ":", name] => format!("{owner}::{name}"),
+                [.., name] => (*name).to_owned(),
+                [] => return None,
+            };
+            syn::parse_str::<Macro>(&format!("{path}!()"))
+                .ok()
+                .filter(|_| words[at] == "!" && ["(", "[", "{"].contains(&words[at + 1]))
+        };
+        let mut calls = (0..words.len().saturating_sub(1))
+            .filter(|&at| words[at] == "!")
+            .filter_map(call);
+        calls.any(|it| !self.names.items.survey.is_hygienic(&it) && !self.is_hygienic(&it))
     }
 
     pub(super) fn never_returns(&self, call: &Macro) -> bool {
@@ -123,10 +145,7 @@ impl Lowerer<'_> {
             _ => self.log(call, range),
         };
         let value = known.unwrap_or_else(|| {
-            self.mention_all(
-                range,
-                !self.names.items.survey.is_hygienic(call) && !self.is_hygienic(call),
-            );
+            self.mention_all(range);
             self.unknown_call(range, &(self.text(&range_of(&call.path)) + "!"));
             if self.never_returns(call) {
                 self.emit(StmtKind::Expr(model::expr(
@@ -255,7 +274,7 @@ impl Lowerer<'_> {
             _ => return None,
         };
         let mut when_on = FLUSH.to_owned();
-        for at in self.mention_all(range, false) {
+        for at in self.mention_all(range) {
             self.at.statement.escaping.retain(|it| *it != at);
             self.may_be_shared(at);
             let local = &self.at.locals[at];
@@ -275,15 +294,12 @@ impl Lowerer<'_> {
             format!("`{name}!` could see pixels while its level is on"),
             "keep it off where speed matters",
         );
-        let (cut, ()) = self.noted_block(|this, note| {
-            this.lowered.notes[note].flush = Some(why.at(this.span(range)))
-        });
-        let setting = model::variable(self.setting(level), &BOOL);
-        self.emit(StmtKind::If {
-            header: Vec::new(),
-            condition: setting,
-            branches: vec![cut],
-        });
+        let likely = matches!(level, "Trace" | "Debug").then_some(false);
+        self.may_flush(
+            &format!("the level {level}"),
+            likely,
+            why.at(self.span(range)),
+        );
         Some(Value::unit(range))
     }
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use syn::Expr;
 
+use super::blocks::Body;
 use super::calls::Written;
 use super::expr::{Subject, Value};
-use super::flow::Body;
 use super::guess::{BOOL, Guess, INTEGER, REAL, TypeClass, UNIT};
 use super::hooks::FLUSH;
 use super::{Lowerer, inert, model};
@@ -344,7 +344,7 @@ impl Lowerer<'_> {
         match argument {
             Expr::Closure(closure) if closure.capture.is_none() && closure.attrs.is_empty() => {
                 // It may own what it names, and is dropped unused.
-                for at in self.mention_all(range, false) {
+                for at in self.mention_all(range) {
                     let local = &self.at.locals[at];
                     if !local.is_reference
                         && !local.is_captured

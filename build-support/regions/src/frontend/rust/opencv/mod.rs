@@ -4,18 +4,22 @@
 //! run the waiting ones before any code that is not proved harmless: results depend on those. A model
 //! of it in [the tree of C++](crate::frontend::cpp::tree) is for the predictor, and only speed depends on that.
 
+mod blocks;
+mod branches;
 mod calls;
 mod expr;
-mod flow;
 mod guess;
 mod hooks;
+mod image_calls;
 mod inert;
 mod locals;
+mod loops;
 mod macros;
 mod methods;
 mod model;
 mod names;
 mod patterns;
+mod places;
 mod statement;
 
 use std::collections::{BTreeSet, HashMap};
@@ -252,7 +256,8 @@ struct Cursor<'a> {
     may_return_closure: bool,
     /// What the last `discard` named, unless a call has been deferred since.
     discarded: Vec<DeadLocal>,
-    defers: bool,
+    /// How many calls so far may have been left waiting.
+    deferrals: usize,
     changes: FunctionChanges,
 }
 
@@ -275,7 +280,7 @@ impl<'a> Cursor<'a> {
             constants: 0,
             may_return_closure: false,
             discarded: Vec::new(),
-            defers: false,
+            deferrals: 0,
         }
     }
 }
@@ -342,14 +347,14 @@ impl<'a> Lowerer<'a> {
             prologue += &hooks;
         }
         self.returning(|this, result| this.block(function.body, Some(result)));
-        let range = flow::interior(function.body).expect("it has statements");
+        let range = blocks::interior(function.body).expect("it has statements");
         prologue.insert_str(0, &self.scope_hook(signature.asyncness.is_none()));
         self.wrap(&range, prologue, "");
         self.finish_function(&function.range(), parameters);
     }
 
     /// Models a body, which puts its value in the variable that it is given.
-    fn returning(&mut self, body: impl FnOnce(&mut Self, VariableId) -> flow::Branch) {
+    fn returning(&mut self, body: impl FnOnce(&mut Self, VariableId) -> blocks::Branch) {
         let result = self.temporary(None);
         body(self, result);
         self.emit(StmtKind::Return(Some(model::variable(
@@ -373,7 +378,7 @@ impl<'a> Lowerer<'a> {
         range: &Range<usize>,
         inputs: &[&syn::Pat],
         moves: bool,
-        body: flow::Body,
+        body: blocks::Body,
     ) {
         if !self.names.may_defer(&self.at.context, range) || (self.at.may_return_closure && !moves)
         {

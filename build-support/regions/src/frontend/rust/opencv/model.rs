@@ -12,6 +12,7 @@ use crate::frontend::cpp::tree::{
     Variable, VariableId,
 };
 use crate::library::opencv::bindings::declaration;
+use crate::region::Refusal;
 
 const NOTE: &str = "a note";
 
@@ -221,7 +222,7 @@ impl Lowerer<'_> {
     }
 
     /// The variable that stands for all fields of a name, or for a global setting.
-    pub(super) fn setting(&mut self, name: &str) -> VariableId {
+    fn setting(&mut self, name: &str) -> VariableId {
         let field = match self.fields.get(name) {
             Some(&known) => known,
             None => self.new_variable(name, true),
@@ -256,6 +257,19 @@ impl Lowerer<'_> {
         let result = fill(self, note);
         let all = std::mem::replace(&mut self.at.model, outer);
         (self.stmt(StmtKind::Block(all)), result)
+    }
+
+    /// Runs the waiting calls if something holds that stays the same from one test to the next.
+    pub(super) fn may_flush(&mut self, condition: &str, likely: Option<bool>, why: Refusal) {
+        let (cut, ()) = self.noted_block(|this, note| this.lowered.notes[note].flush = Some(why));
+        let id = self.setting(condition);
+        let setting = &mut self.lowered.unit.variables[id.0];
+        (setting.ty, setting.initial) = (BOOL.ty(), likely.map(|it| number(it.into())));
+        self.emit(StmtKind::If {
+            header: Vec::new(),
+            condition: variable(id, &BOOL),
+            branches: vec![cut],
+        });
     }
 
     /// Returns the note of a variable that lasts until the end of the block.

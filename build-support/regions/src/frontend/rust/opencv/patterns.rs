@@ -204,6 +204,7 @@ impl Lowerer<'_> {
                     .words(range)
                     .filter(|it| it.starts_with(|c: char| c.is_alphabetic() || c == '_'));
                 bindings.extend(Vec::from_iter(names.map(|it| self.hidden(it, range))));
+                self.mention_all(range);
                 self.opaque(range, "this pattern");
                 model::unknown(&BOOL)
             }

@@ -9,10 +9,11 @@ use std::ops::Range;
 use freia_graph::Span;
 
 use super::Lowerer;
+use super::blocks::{Body, interior};
 use super::expr::{Subject, Value};
-use super::flow::interior;
 use super::guess::TypeClass;
-use super::hooks::{self, BARRIER, FLUSH, SCOPE};
+use super::hooks::{self, BARRIER, FLUSH, NEST, SCOPE};
+use crate::frontend::rust::syntax::range_of;
 use crate::region::{Reason, Refusal};
 
 const MOVE_IT: &str =
@@ -30,8 +31,10 @@ pub struct Statement {
     opaque: Option<Refusal>,
     /// The last such code, or a body that gave a value of it.
     pub last_opaque: Option<Span>,
-    /// The first may run before any call of its own is deferred.
-    flushes_first: bool,
+    /// The first, if it may run before any call of its own is deferred.
+    flush: Option<Refusal>,
+    /// Such code that only gives values to the call being lowered.
+    pub settled: Option<Refusal>,
     /// A value of such code came out of a body, and may have any destructor. With how many calls and
     /// bodies came before.
     tainted: Option<(Refusal, usize, usize)>,
@@ -67,6 +70,11 @@ impl Statement {
         self.opaque.is_some()
     }
 
+    /// Whether its values are of their classes even if the function goes on after a wrong answer.
+    pub fn is_proved(&self) -> bool {
+        self.questions.is_empty() && !self.may_end_opaquely() && self.bodies.is_empty()
+    }
+
     /// Whether it has made a temporary whose end could see pixels, or free them.
     pub fn may_end_opaquely(&self) -> bool {
         self.opaque.is_some() || self.tainted.is_some()
@@ -87,7 +95,15 @@ impl Lowerer<'_> {
         let (why, own) = (reason.at(self.span(range)), &mut self.at.statement);
         own.last_opaque = Some(why.at);
         if own.opaque.is_none() {
-            (own.opaque, own.flushes_first) = (Some(why), own.deferring.is_empty());
+            own.flush = own
+                .flush
+                .take()
+                .or(own.deferring.is_empty().then(|| why.clone()));
+            own.opaque = Some(why);
+            if own.flush.is_some() && own.deferring.is_empty() {
+                // Nothing waits for them to be wrong.
+                (own.questions, own.hooks) = Default::default();
+            }
         }
     }
 
@@ -137,10 +153,39 @@ impl Lowerer<'_> {
         value.class = Some(class);
     }
 
+    /// If the only code that could see pixels has given the statement's last call its arguments, that call may
+    /// be left waiting after all, unless one of those values turns out to have a destructor. Says whether it is so.
+    pub(super) fn settle_arguments(
+        &mut self,
+        call: &Range<usize>,
+        arguments: &[&syn::Expr],
+    ) -> bool {
+        let (own, span) = (&self.at.statement, self.span(call));
+        let is_only_there = own.opaque.as_ref().is_some_and(|it| {
+            arguments
+                .iter()
+                .any(|argument| self.span(&range_of(*argument)).contains(it.at))
+        }) && own.last_opaque.is_some_and(|it| span.contains(it));
+        let is_simple = own.last_call.as_ref() == Some(call)
+            && own.deferring.is_empty()
+            && own.bodies.is_empty();
+        let mut made = Vec::new();
+        if !is_only_there || !is_simple || !arguments.iter().all(|it| temporaries(it, &mut made)) {
+            return false;
+        }
+        made.iter()
+            .for_each(|it| self.pass_to_scope(it, "temporary", ""));
+        self.at.statement.settled = self.at.statement.opaque.take();
+        true
+    }
+
     /// Notes that the call at `range` has been made, and may have left calls waiting.
     pub(super) fn deferred(&mut self, range: &Range<usize>) {
         let (block, note) = self.noted_block(|_, note| note);
         self.at.model.push(block);
+        if let Some(why) = self.at.statement.settled.take() {
+            self.may_flush(&format!("a temporary at {}", range.start), Some(false), why);
+        }
         let own = &mut self.at.statement;
         // Only harmless code leads from the earlier ones to this.
         if !own.may_end_opaquely() {
@@ -148,17 +193,13 @@ impl Lowerer<'_> {
         }
         own.deferring.push((range.clone(), note));
         self.at.discarded.clear();
-        self.at.defers = true;
+        self.at.deferrals += 1;
     }
 
-    pub(super) fn add_body(&mut self, body: super::flow::Body, note: usize) {
+    pub(super) fn add_body(&mut self, body: Body, note: usize) {
         self.at.statement.bodies.push(match body {
-            super::flow::Body::Block(block) => (interior(block), true, note),
-            super::flow::Body::Expr(expr) => (
-                Some(crate::frontend::rust::syntax::range_of(expr)),
-                false,
-                note,
-            ),
+            Body::Block(block) => (interior(block), true, note),
+            Body::Expr(expr) => (Some(range_of(expr)), false, note),
         });
     }
 
@@ -175,6 +216,7 @@ impl Lowerer<'_> {
         };
         let outer = std::mem::replace(&mut self.at.statement, own);
         let (dead, mut hooks) = self.discard(range.start);
+        let deferrals = self.at.deferrals;
         self.at.depth += 1;
         let (block, (result, note)) = self.noted_block(|this, note| (lower(this), note));
         self.at.depth -= 1;
@@ -182,22 +224,18 @@ impl Lowerer<'_> {
         let mut own = std::mem::replace(&mut self.at.statement, outer);
 
         let opaque = self.flush_around(&own);
-        if own.flushes_first {
-            hooks += FLUSH;
-        } else {
-            let is_relied_on =
-                own.relies_on_answers || !own.deferring.is_empty() || !own.bodies.is_empty();
-            if !own.questions.is_empty() {
-                let questions = Vec::from_iter(own.questions.iter().map(String::as_str));
-                hooks += &self.proof(&questions, "require", &is_relied_on.to_string());
-            }
-            hooks += &own.hooks;
-            hooks.extend(own.nests.then(|| format!("{SCOPE}.nest();")));
+        hooks.extend(own.flush.as_ref().map(|_| FLUSH));
+        if !own.questions.is_empty() {
+            let is_relied_on = own.relies_on_answers || self.at.deferrals > deferrals;
+            let questions = Vec::from_iter(own.questions.iter().map(String::as_str));
+            hooks += &self.proof(&questions, "require", &is_relied_on.to_string());
         }
+        hooks += &own.hooks;
+        hooks.extend((own.nests && own.flush.is_none()).then_some(NEST));
         let escapes = self.let_go(&mut own, &mut hooks);
         let note = &mut self.lowered.notes[note];
         (note.dead, note.escapes) = (dead, escapes);
-        note.flush = own.opaque.filter(|_| own.flushes_first);
+        note.flush = own.flush;
         match is_in_block || hooks.is_empty() {
             true => self.wrap(range, hooks, ""),
             false => self.wrap(range, format!("{{ {hooks}"), "}"),
@@ -237,7 +275,7 @@ impl Lowerer<'_> {
     /// The variables that are dead at an offset, and the statement that says so, unless nothing is new.
     pub(super) fn discard(&mut self, at: usize) -> (Vec<super::DeadLocal>, String) {
         let dead = self.dead_at(at);
-        let may_wait = self.at.defers
+        let may_wait = self.at.deferrals > 0
             || !self.at.loops.is_empty()
             || self.at.locals.iter().any(|it| it.is_parameter);
         if !may_wait || dead.iter().all(|it| self.at.discarded.contains(it)) {
@@ -247,4 +285,31 @@ impl Lowerer<'_> {
         let text = format!("unsafe {{ {SCOPE}.discard({}) }};", hooks::dead_list(&dead));
         (dead, text)
     }
+}
+
+/// Lists the parts of an expression that make a value. Fails if it may make others.
+fn temporaries(expr: &syn::Expr, made: &mut Vec<Range<usize>>) -> bool {
+    use syn::Expr::*;
+    let (parts, makes_value): (Vec<&syn::Expr>, _) = match expr {
+        Lit(_) | Path(_) => (Vec::new(), false),
+        Field(syn::ExprField { base: inner, .. })
+        | Reference(syn::ExprReference { expr: inner, .. })
+        | Cast(syn::ExprCast { expr: inner, .. })
+        | Paren(syn::ExprParen { expr: inner, .. })
+        | Try(syn::ExprTry { expr: inner, .. }) => (vec![inner], false),
+        Index(it) => (vec![&it.expr, &it.index], false),
+        Unary(it) => (
+            vec![&it.expr],
+            !matches!(it.op, syn::UnOp::Deref(_)) && !matches!(*it.expr, Lit(_)),
+        ),
+        Binary(it) => (vec![&it.left, &it.right], true),
+        Call(it) => (it.args.iter().chain([&*it.func]).collect(), true),
+        MethodCall(it) => (it.args.iter().chain([&*it.receiver]).collect(), true),
+        Tuple(it) if it.elems.iter().all(|it| matches!(it, Lit(_) | Unary(_))) => {
+            (it.elems.iter().collect(), false)
+        }
+        _ => return false,
+    };
+    made.extend(makes_value.then(|| range_of(expr)));
+    parts.into_iter().all(|it| temporaries(it, made))
 }

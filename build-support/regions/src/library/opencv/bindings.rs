@@ -10,10 +10,19 @@ use crate::frontend::cpp::tree::{Class, Declaration, Origin, Parameter, Passing,
 
 /// The last release of each series of the crate that was tested, as `0.minor.patch`. The earlier ones of
 /// a series have the same interface.
-const RELEASES: &[(u32, u32)] = &[(101, 1)];
+const RELEASES: &[(u32, u32)] = &[
+    (94, 4),
+    (95, 1),
+    (96, 0),
+    (97, 2),
+    (98, 2),
+    (99, 1),
+    (100, 1),
+    (101, 1),
+];
 
 /// What to do about any other.
-pub const TESTED: &str = "use a version from 0.101.0 to 0.101.1";
+pub const TESTED: &str = "use a version from 0.94.0 to 0.101.1";
 
 pub fn is_tested(version: &str) -> bool {
     let numbers = Option::<Vec<u32>>::from_iter(version.split('.').map(|it| it.parse().ok()));

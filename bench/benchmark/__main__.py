@@ -11,6 +11,7 @@ from operator import methodcaller
 from pathlib import Path
 
 from . import costs, cycles, freia_tables, machine, neon, opencl, opencv_tables, page, sweeps
+from .opencv_crate import opencv_crate
 from .part import Buildable, Options, Part
 from .pipelines import FURTHER
 from .places import DOCS, OUTPUT
@@ -22,6 +23,7 @@ from .workloads import OPENCV_FURTHER, cases_in_both, whole_programs
 PARTS: dict[str, Callable[[Options], Part | None]] = {
     "opencv": opencv_tables.opencv,
     "rewrites": opencv_tables.rewrites,
+    "opencv-crate": opencv_crate,
     "freia": freia_tables.freia,
     "sizes": sweeps.sizes,
     "threads": sweeps.threads,

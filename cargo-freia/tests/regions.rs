@@ -21,7 +21,9 @@ static CASES: LazyLock<[Program; 2]> = LazyLock::new(|| {
         Run::of(driver.arg(source("driver.c"))).succeeded();
         // Counts creations behind the public name, since helpers do not run if that is wrapped.
         let wrap = "-Wl,--wrap=__freia_common_create_data";
-        let files = [source("cases.c"), source("far.c"), "driver.o".into()];
+        let subjects = "cases convolutions logging measures temporaries far".split(' ');
+        let mut files = Vec::from_iter(subjects.map(|it| source(&format!("{it}.c"))));
+        files.push("driver.o".into());
         Program::build(
             folder,
             &files,

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::uses::root;
 use super::{AliasClass, Facts, StmtRange};
-use crate::ir::{Callee, Expr, ExprKind, FnId, Member, Part, StmtKind, Storage, Ty, VarId};
+use crate::ir::{
+    Callee, Expr, ExprKind, FnId, Member, Part, Returns, StmtKind, Storage, Ty, VarId,
+};
 use freia_graph::Span;
 
 /// How many calls may stand between `main` and code that is known to run only on its behalf.
@@ -18,9 +20,11 @@ impl Facts<'_> {
             Storage::Automatic(_) => {
                 !writes.any(|&write| looped.contains(write)) && !self.declared_within(var, looped)
             }
-            // An option that is set once, where no other thread can be running the loop.
+            // An option that is set once, where no other thread can be running the loop. Another
+            // file could set it again by calling `main`.
             Storage::Private => {
                 self.runs_under_main(looped, None, CALLER_DEPTH)
+                    && (self.uses[var].writes.is_empty() || !self.may_run_unread_code(looped))
                     && writes.all(|&write| self.runs_under_main(write, Some(looped), CALLER_DEPTH))
             }
             Storage::Shared => false,
@@ -61,6 +65,34 @@ impl Facts<'_> {
             }
         }
         branches && used_statuses > 0
+    }
+
+    /// Whether some code may call a function whose body is not known, and then go on.
+    fn may_run_unread_code(&self, code: Span) -> bool {
+        let program = self.program;
+        let body = |id: FnId| program.walk(program[id].body.iter().flat_map(|it| it.parts()));
+        let around = (program.function_ids()).filter(|&id| program[id].span.contains(code));
+        let mut pending =
+            Vec::from_iter(around.flat_map(body).filter(|it| code.contains(it.span())));
+        let mut entered = BTreeSet::new();
+        while let Some(part) = pending.pop() {
+            let is_unread = match (part, part.callee()) {
+                (_, Some(&Callee::Function(id))) => {
+                    if entered.insert(id) {
+                        pending.extend(body(id));
+                    }
+                    program[id].body.is_err() || program[id].replaceable
+                }
+                (_, Some(Callee::Unknown { returns, .. })) => *returns != Returns::Never,
+                (_, Some(callee)) => *callee == Callee::Indirect,
+                (Part::Expr(expr), _) => matches!(expr.kind, ExprKind::Opaque { .. }),
+                (Part::Stmt(stmt), _) => matches!(stmt.kind, StmtKind::Opaque { .. }),
+            };
+            if is_unread {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether only calls by name lead from `main` to some code, none of them made in `avoided`.

@@ -297,22 +297,23 @@ fn invariant_image_work_leaves_a_loop() {
 #[test]
 fn an_option_that_main_sets_first_keeps_no_temporary_alive() {
     let file = "static int option;
+    int freia_common_tx_image(image, void *);
     static void parse(void) { option = opaque(); }
+    static int next(int frame) { return frame + 1; }
     int main(void) {
         image a = freia_common_create_data(8, 4, 4), t = freia_common_create_data(8, 4, 4);
         parse();
-        while (opaque()) {
+        for (int frame = 0, frames = option; frame < frames; frame = next(frame)) {
+            freia_common_tx_image(a, 0);
             freia_cipo_dilate(t, a, option, 1);
             freia_aipo_not(a, t);
         }
     }";
     let stores = |file: &str| describe(&[file]).matches("store").count();
     assert_eq!(stores(file), 1);
-    assert_eq!(
-        stores(&file.replace("while (opaque())", "while (parse(), opaque())")),
-        2
-    );
-    assert_eq!(stores(&file.replace("main", "thread")), 2);
+    assert_eq!(stores(&file.replace("frame + 1", "frame + ++option")), 2);
+    // Another file may call `main`, which sets the option again.
+    assert_eq!(stores(&file.replace("frame + 1", "frame + opaque()")), 2);
 }
 
 #[test]

@@ -179,6 +179,28 @@ fn a_pass_that_fails_falls_back_with_its_inputs_intact() {
 }
 
 #[test]
+fn a_library_call_that_fails_falls_back_with_its_inputs_intact() {
+    let written = Program::from_text(FAILURES, "none", &[]).run(&[]);
+    let expected = written.succeeded().stdout;
+    // Behind the public names, since helpers do not run if those are wrapped.
+    for call in ["dilate_8c", "global_min", "sub_const", "global_vol"] {
+        let folder = Folder::new();
+        folder.write("main.c", FAILURES).write("board.c", BOARD);
+        let (call, mut cc) = (format!("__freia_aipo_{call}"), folder.command("cc"));
+        Run::of(cc.args(["-c", "board.c", &format!("-DCALL={call}")])).succeeded();
+        let wrap = format!("-Wl,--wrap={call}");
+        let program = Program::build(folder, &["main.c", "board.o"], "aipo", &[&wrap]);
+        // The region runs three times, and makes each call once.
+        for failing in 0..=3 {
+            let run = Run::with_stats(program.command().env("FAILING", failing.to_string()));
+            let run = run.succeeded();
+            assert_eq!(run.stdout, expected, "{call}, run {failing}");
+            assert_eq!(run.stat("guard_failures"), failing.min(1), "{call}");
+        }
+    }
+}
+
+#[test]
 fn a_helper_leaves_a_machine_as_the_program_has_loaded_it() {
     let program = Program::from_text(include_str!("../c/by_hand.c"), "spoc", &[]);
     let run = program.run(&[]).succeeded();

@@ -13,13 +13,18 @@ pub(super) fn value(graph: &Graph, id: Id) -> String {
     scalar::operand(graph, id, &variable)
 }
 
+/// A statement that makes a call, and leaves the routine if that fails.
+pub(super) fn checked(call: String) -> String {
+    format!("AIPO_CHECK({call});")
+}
+
 /// The statements that compute an image into `out`, from image operands of these names.
 pub(super) fn image_operation(graph: &Graph, id: Id, out: &str, images: &[String]) -> Vec<String> {
     let node = &graph[id];
     let scalars = Vec::from_iter(graph.scalars(id).map(|arg| value(graph, arg)));
     let call = |function: &str, last: &[String]| {
         let operands = [&[out.to_owned()], images, last].concat().join(", ");
-        format!("{function}({operands});")
+        checked(format!("{function}({operands})"))
     };
     let plain = |name: &str| call(&format!("freia_aipo_{name}"), &scalars);
     let name = node.op.describe().name;
@@ -70,7 +75,10 @@ pub(super) fn image_operation(graph: &Graph, id: Id, out: &str, images: &[String
                 None => scalars.next(),
             };
             let operands = node.args.iter().filter_map(operand).map(String::as_str);
-            format!("{name}({out}, {});", Vec::from_iter(operands).join(", "))
+            checked(format!(
+                "{name}({out}, {})",
+                Vec::from_iter(operands).join(", ")
+            ))
         }
         _ => plain(name),
     }]
@@ -79,7 +87,11 @@ pub(super) fn image_operation(graph: &Graph, id: Id, out: &str, images: &[String
 fn fixed_steps(name: &str, element: i128, steps: i128, out: &str, source: &str) -> Vec<String> {
     let grid = if element & element::HEX == 0 { 8 } else { 6 };
     let kernel = kernel(element);
-    let step = |source: &str| format!("freia_aipo_{name}_{grid}c({out}, {source}, {kernel});");
+    let step = |source: &str| {
+        checked(format!(
+            "freia_aipo_{name}_{grid}c({out}, {source}, {kernel})"
+        ))
+    };
     let mut lines = vec![step(source)];
     match steps {
         1 => {}
@@ -138,7 +150,7 @@ pub(super) fn measure(graph: &Graph, id: Id, images: &[String]) -> Vec<String> {
     let Some(&first) = served_together(graph, id).first() else {
         return vec![
             format!("{ty} {own};"),
-            format!("freia_aipo_global_{name}({images}, &{own});"),
+            checked(format!("freia_aipo_global_{name}({images}, &{own})")),
         ];
     };
     let [found, x, y] = [name, "x", "y"].map(|part| format!("{part}{}", first.index()));
@@ -147,7 +159,9 @@ pub(super) fn measure(graph: &Graph, id: Id, images: &[String]) -> Vec<String> {
         lines.extend([
             format!("int32_t {found};"),
             format!("uint32_t {x}, {y};"),
-            format!("freia_aipo_global_{name}_coord({images}, &{found}, &{x}, &{y});"),
+            checked(format!(
+                "freia_aipo_global_{name}_coord({images}, &{found}, &{x}, &{y})"
+            )),
         ]);
     }
     lines.push(match graph[id].op {

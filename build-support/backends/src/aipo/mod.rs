@@ -11,6 +11,7 @@ mod write;
 
 use super::{Emitted, ImagePassing, Routine, Target};
 use plan::CallPlan;
+pub(super) use write::recoverable;
 
 pub struct Aipo;
 
@@ -29,7 +30,10 @@ impl Target for Aipo {
         for routine in routines {
             let plan = CallPlan::new(&routine.graph);
             let hazards = overlap::hazards(&plan.steps);
-            code += &write::routine(&routine.name, &plan, &hazards, None);
+            let inner = format!("{}_calls", routine.name);
+            code += &write::routine(&inner, &plan, &hazards, None);
+            let run = format!("{inner}(image, scalar, result)");
+            code += &recoverable(&routine.name, &run, &plan);
             schedules.push(write::schedule(&plan, &hazards));
         }
         Emitted {

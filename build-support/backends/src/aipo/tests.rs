@@ -16,6 +16,7 @@ fn filetests() {
         let (graph, _) = simplify(&test.graph, &Passes::default());
         let emitted = emit(&Aipo, std::slice::from_ref(&graph));
         let (_, body) = emitted.code.rsplit_once("(void)result;\n").unwrap();
+        let (body, _) = body.split_once("\nstatic bool").unwrap();
         graphs.push(graph.clone());
         Transformed {
             text: format!("{body}{}", emitted.schedules[0].join("\n")),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::calls::{self, value, variable};
+use super::calls::{self, checked, value, variable};
 use super::overlap::Hazards;
 use super::plan::CallPlan;
 use super::step::{DeviceCall, ImagePlace, RoutineStep};
@@ -55,7 +55,7 @@ pub(super) fn routine(
     if plan
         .steps
         .iter()
-        .any(|it| matches!(it, RoutineStep::Device(_)))
+        .any(|it| !it.read().is_empty() || !it.written().is_empty())
     {
         body.text += "failed:\n";
         body.lines(destroy);
@@ -68,17 +68,42 @@ pub(super) fn routine(
     )
 }
 
+/// Writes the routine `name`. It evaluates `run`, and restores its inputs if that is false.
+pub(crate) fn recoverable(name: &str, run: &str, plan: &CallPlan) -> String {
+    let outputs = BTreeSet::from_iter(plan.steps.iter().flat_map(RoutineStep::outputs));
+    // A loop may read an input where it writes it, so that no step names it.
+    let inputs = BTreeSet::from_iter(inputs(&plan.graph).map(|(input, _)| input));
+    let mut body = Lines::default();
+    if outputs.is_empty() {
+        body.line(format!("return {run};"));
+    } else {
+        body.line("aipo_output outputs[] = {");
+        for output in &outputs {
+            let overlaps =
+                |input| format!("freia_overlap(image[{input}], image[{output}]) != FREIA_APART");
+            let test = match inputs.contains(output) || inputs.is_empty() {
+                true => inputs.contains(output).to_string(),
+                false => Vec::from_iter(inputs.iter().map(overlaps)).join(" || "),
+            };
+            body.line(format!("{{{output}, {test}, NULL}},"));
+        }
+        let all = format!("outputs, {}, image", outputs.len());
+        body.line("};");
+        body.line(format!("const bool ran = aipo_back_up({all}) && {run};"));
+        body.line(format!("return aipo_finish(ran, {all});"));
+    }
+    let signature = ImagePassing::Native.signature(name);
+    format!("\n{signature}\n{{\n{}}}\n", body.text)
+}
+
 fn device_call(graph: &Graph, call: &DeviceCall) -> Vec<String> {
     let images = call.outputs.iter().chain(&call.inputs).map(image);
     let scalars = call.scalars.iter().map(|&id| value(graph, id));
     let results = call.measures.iter().map(|&id| format!("&{}", variable(id)));
     let arguments = Vec::from_iter(images.chain(scalars).chain(results)).join(", ");
     let declare = |&id: &Id| format!("{} {};", c_type(graph.int(id)), variable(id));
-    let run = [
-        format!("if (pass{}({arguments}) != FREIA_OK)", call.function),
-        "    goto failed;".to_owned(),
-    ];
-    call.measures.iter().map(declare).chain(run).collect()
+    let run = checked(format!("pass{}({arguments})", call.function));
+    call.measures.iter().map(declare).chain([run]).collect()
 }
 
 fn inputs(graph: &Graph) -> impl Iterator<Item = (usize, ImageType)> + '_ {
@@ -88,7 +113,7 @@ fn inputs(graph: &Graph) -> impl Iterator<Item = (usize, ImageType)> + '_ {
     })
 }
 
-/// Returns the lines that save inputs, which must wait until nothing can fail.
+/// Returns the lines that save inputs, which must wait until all temporaries exist.
 fn create_temporaries(body: &mut Lines, plan: &CallPlan, hazards: &Hazards) -> Vec<String> {
     let create = |at: usize, ty: ImageType| {
         let (bits, like) = (ty.depth.int().bits, ty.extent.0);
@@ -111,7 +136,7 @@ fn create_temporaries(body: &mut Lines, plan: &CallPlan, hazards: &Hazards) -> V
         }
         saves.extend([
             format!("if (t[{at}]) {{"),
-            format!("freia_aipo_copy(t[{at}], in{input});"),
+            checked(format!("freia_aipo_copy(t[{at}], in{input})")),
             format!("in{input} = t[{at}];"),
             "}".to_owned(),
         ]);
@@ -151,11 +176,8 @@ fn statements(graph: &Graph, step: &RoutineStep) -> Vec<String> {
             }
         }
         RoutineStep::Copy { to, from } => {
-            vec![format!(
-                "freia_aipo_copy({}, {});",
-                image(&to),
-                image(&from)
-            )]
+            let [to, from] = [to, from].map(|it| image(&it));
+            vec![checked(format!("freia_aipo_copy({to}, {from})"))]
         }
         RoutineStep::Swap(a, b) => vec![format!("aipo_swap(&t[{a}], &t[{b}]);")],
         RoutineStep::Enter(id) => {

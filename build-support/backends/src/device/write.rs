@@ -1,15 +1,14 @@
 //! The C of a file's passes and routines.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::legalise::LegalGraph;
 use super::plan::DevicePlan;
 use super::{DevicePass, DeviceTarget, Piece, Resident, loops, storage};
+use crate::Routine;
 use crate::aipo::{self, plan::CallPlan, step::RoutineStep};
-use crate::lines::Lines;
 use crate::mapping::{HostCall, MappedPass, Mapping};
 use crate::scalar::c_type;
-use crate::{ImagePassing, Routine};
 
 pub(super) struct DeviceFile<'a> {
     device: &'a DeviceTarget,
@@ -87,7 +86,8 @@ impl<'a> DeviceFile<'a> {
         };
         let inner = format!("{}_passes", routine.name);
         self.text += &aipo::routine(&inner, &plan, self.device.machine.widest());
-        self.text += &recoverable(&routine.name, &inner, &plan.steps);
+        let run = format!("device_run({inner}, image, scalar, result)");
+        self.text += &aipo::recoverable(&routine.name, &run, &plan);
         Mapping {
             machine,
             passes,
@@ -123,36 +123,4 @@ impl<'a> DeviceFile<'a> {
             number
         })
     }
-}
-
-/// Writes the routine `name`, which runs `inner` and restores its inputs if a pass fails.
-fn recoverable(name: &str, inner: &str, steps: &[RoutineStep]) -> String {
-    let outputs = BTreeSet::from_iter(steps.iter().flat_map(RoutineStep::outputs));
-    let inputs = BTreeSet::from_iter(steps.iter().flat_map(RoutineStep::inputs));
-    let mut body = Lines::default();
-    let table = if outputs.is_empty() {
-        "NULL"
-    } else {
-        body.line("device_output outputs[] = {");
-        for output in &outputs {
-            let overlaps =
-                |input| format!("freia_overlap(image[{input}], image[{output}]) != FREIA_APART");
-            let test = match inputs.contains(output) || inputs.is_empty() {
-                true => inputs.contains(output).to_string(),
-                false => Vec::from_iter(inputs.iter().map(overlaps)).join(" || "),
-            };
-            body.line(format!("{{{output}, {test}, NULL}},"));
-        }
-        body.line("};");
-        "outputs"
-    };
-    let count = outputs.len();
-    body.line(format!(
-        "return device_run({inner}, {table}, {count}, image, scalar, result);"
-    ));
-    format!(
-        "\n{}\n{{\n{}}}\n",
-        ImagePassing::Native.signature(name),
-        body.text
-    )
 }

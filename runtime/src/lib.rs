@@ -18,7 +18,7 @@
 //! after.view_mut(10, 10, 5, 5).fill(80);
 //! let mut out = Image::new(64, 48);
 //! assert_eq!(outline(&mut out, &before, &after), 80);
-//! assert_eq!(out.global_vol(), 16 * 255);
+//! assert_eq!(out.count_nonzero(), 16);
 //! ```
 //!
 //! | For | See |

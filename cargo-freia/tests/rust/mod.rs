@@ -54,6 +54,7 @@ fn workspace() -> Package {
         ("included", include_str!("package/included.rs")),
         ("names", include_str!("package/names.rs")),
         ("ordinary", include_str!("package/ordinary.rs")),
+        ("sums", include_str!("package/sums.rs")),
         ("surrounded", include_str!("package/surrounded.rs")),
         ("unread", include_str!("package/unread.rs")),
     ] {
@@ -86,6 +87,19 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     );
     let foreign = cargo(&package, "run -- foreign").succeeded();
     assert!(foreign.stat("helper_runs") > 0);
+    let sums = cargo(&package, "run -- sums").succeeded();
+    assert_eq!(
+        [sums.stat("library_ops"), sums.stat("guard_failures")],
+        [0, 0]
+    );
+    let overflows = cargo(&package, "run -- overflows").succeeded();
+    assert!(
+        overflows
+            .stdout
+            .starts_with("(3060000000, 12000000) None 255 0\n")
+    );
+    let overflows = overflows.said("src/sums.rs:").said("use `global_sum`");
+    assert_eq!(overflows.stdout.matches("None").count(), 4);
     let panicked = cargo(&package, "run -- panic").exited_with(101);
     panicked
         .said(&place_of("Divides by zero"))
@@ -123,6 +137,15 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     ] {
         assert!(explained.contains(text), "{text} is not in\n{explained}");
     }
+    // Both versions of a loop on `global_vol` have the shortcut.
+    let converge = explained
+        .split("region ")
+        .find(|it| it.contains("in `converge`"));
+    assert_eq!(
+        converge.unwrap().matches("jumps to its").count(),
+        2,
+        "{explained}"
+    );
     assert!(!explained.contains("alone in `twice`"), "{explained}");
     let remarks = explained.matches("left alone in `with_unfusable_closure`");
     assert_eq!(remarks.count(), 1, "{explained}");
@@ -152,7 +175,12 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     for script in ["build.rs", "library/build.rs"] {
         fs::remove_file(package.folder.path(script)).unwrap();
     }
-    for (part, accelerated) in [("fused", fused), ("foreign", foreign)] {
+    for (part, accelerated) in [
+        ("fused", fused),
+        ("foreign", foreign),
+        ("sums", sums),
+        ("overflows", overflows),
+    ] {
         let written = cargo(&package, &format!("run -- {part}"))
             .succeeded()
             .never_said("warning");

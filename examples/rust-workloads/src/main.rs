@@ -16,7 +16,7 @@ const USAGE: &str = "usage: rust-workloads gradient|plate|motion|toggle|deblock|
     PHOTO.pgm WIDTH HEIGHT RUNS";
 
 /// Writes one frame's output from three consecutive frames, and gives two measures.
-type Workload<P> = fn(&mut Image<P>, &[Image<P>; 3]) -> (i32, i32);
+type Workload<P> = fn(&mut Image<P>, &[Image<P>; 3]) -> (i64, i64);
 
 struct Harness {
     photo: Image<u8>,

@@ -5,10 +5,10 @@ use freia::{Image, Kernel};
 
 /// Thick edges, added to a wide dilation; the dilation is asked for twice.
 #[freia::accelerate]
-pub fn gradient(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i32, i32) {
+pub fn gradient(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i64, i64) {
     let bright = frame.dilate(Eight, 10);
     out.copy_from(&frame.gradient(Eight, 10).addsat(&bright));
-    (frame.global_min(), frame.global_vol())
+    (frame.global_min().into(), frame.global_sum())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +31,7 @@ fn filter(source: &Image<i16>, line: Kernel, length: u32, order: Order) -> Image
 
 /// Number-plate candidates: dark strokes on a bright band, cleaned up as a binary mask.
 #[freia::accelerate]
-pub fn plate(out: &mut Image<i16>, frames: &[Image<i16>; 3]) -> (i32, i32) {
+pub fn plate(out: &mut Image<i16>, frames: &[Image<i16>; 3]) -> (i64, i64) {
     let frame = &frames[0];
     let dark = filter(frame, Kernel::HORIZONTAL, 15, Order::Opening).threshold(1, 50, true);
     let light = filter(frame, Kernel::HORIZONTAL, 8, Order::Closing).threshold(150, 255, true);
@@ -48,15 +48,15 @@ fn moved_edges(before: &Image<u8>, after: &Image<u8>) -> Image<u8> {
 
 /// Edges that moved between the first two frames and again between the last two.
 #[freia::accelerate]
-pub fn motion(out: &mut Image<u8>, [first, second, third]: &[Image<u8>; 3]) -> (i32, i32) {
+pub fn motion(out: &mut Image<u8>, [first, second, third]: &[Image<u8>; 3]) -> (i64, i64) {
     let moved = moved_edges(first, second).inf(&moved_edges(second, third));
     out.copy_from(&moved.threshold(15, 255, true));
-    (out.global_vol(), 0)
+    (out.global_sum(), 0)
 }
 
 /// Contrast enhancement: each pixel snaps to the nearer of its local minimum and maximum.
 #[freia::accelerate]
-pub fn toggle(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i32, i32) {
+pub fn toggle(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i64, i64) {
     const RADIUS: u32 = 3;
 
     let (high, low) = (frame.dilate(Eight, RADIUS), frame.erode(Eight, RADIUS));
@@ -65,12 +65,12 @@ pub fn toggle(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i32, i32)
     let high = high.replace_const(&nearer_low, 0);
     let low = low.replace_const(&nearer_low, 255);
     out.copy_from(&high.sup(&low));
-    (out.global_vol(), 0)
+    (out.global_sum(), 0)
 }
 
 /// Adaptive smoothing: the flatter a pixel's surroundings, the more often it is blurred.
 #[freia::accelerate]
-pub fn deblock(out: &mut Image<i16>, [frame, _, _]: &[Image<i16>; 3]) -> (i32, i32) {
+pub fn deblock(out: &mut Image<i16>, [frame, _, _]: &[Image<i16>; 3]) -> (i64, i64) {
     const LEVELS: i32 = 8;
 
     let edges = frame.gradient(Eight, 1);
@@ -90,26 +90,26 @@ pub fn deblock(out: &mut Image<i16>, [frame, _, _]: &[Image<i16>; 3]) -> (i32, i
         blur = blur.convolution(&[[1; 3]; 3]);
     }
     out.copy_from(&smooth);
-    (least, most)
+    (least.into(), most.into())
 }
 
 /// Surveillance: outline what differs from a blended background, with a threshold set per frame.
 #[freia::accelerate]
-pub fn watch(out: &mut Image<i16>, [first, second, frame]: &[Image<i16>; 3]) -> (i32, i32) {
+pub fn watch(out: &mut Image<i16>, [first, second, frame]: &[Image<i16>; 3]) -> (i64, i64) {
     let background = first.mul_const(7).add(&second.mul_const(3)).div_const(10);
     let change = frame.absdiff(&background);
     let peak = change.global_max();
     let cut = if peak > 40 { peak * 10 / 100 } else { 128 };
     let moved = change.threshold(cut, 255, true).open(Eight, 2);
     out.copy_from(&moved.gradient(Eight, 4).not().and(frame));
-    (peak, 0)
+    (peak.into(), 0)
 }
 
 const DIAGONAL: Kernel = Kernel::new([[0, 0, 1], [0, 1, 0], [1, 0, 0]]);
 
 /// Small bright spots: whatever no line of 11 pixels fits into or connects to.
 #[freia::accelerate]
-pub fn spots(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i32, i32) {
+pub fn spots(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i64, i64) {
     let mut kept = Image::new(frame.width(), frame.height());
     for line in [Kernel::HORIZONTAL, Kernel::VERTICAL, DIAGONAL] {
         let mut opened = frame.clone();
@@ -122,10 +122,10 @@ pub fn spots(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i32, i32) 
         kept = kept.sup(&opened);
     }
 
-    let mut volume = kept.global_vol();
+    let mut volume = kept.global_sum();
     loop {
         kept = kept.geodesic_dilate(frame, Eight, 1);
-        let grown = kept.global_vol();
+        let grown = kept.global_sum();
         if grown == volume {
             break;
         }
@@ -143,7 +143,7 @@ fn close_along(source: &Image<u8>, step: Kernel, length: u32) -> Image<u8> {
 
 /// Zones of a furnace image, from two closings 100 pixels long.
 #[freia::accelerate]
-pub fn zones(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i32, i32) {
+pub fn zones(out: &mut Image<u8>, [frame, _, _]: &[Image<u8>; 3]) -> (i64, i64) {
     const EAST: Kernel = Kernel::new([[0, 0, 0], [0, 1, 1], [0, 0, 0]]);
     const NORTH: Kernel = Kernel::new([[0, 1, 0], [0, 1, 0], [0, 0, 0]]);
 

@@ -13,7 +13,7 @@ pub struct Tracker {
 
 /// What moved: its size in pixels, and the first of those in raster order.
 pub struct Sighting {
-    pub area: i32,
+    pub area: u64,
     pub x: u32,
     pub y: u32,
 }
@@ -31,7 +31,7 @@ impl Tracker {
             .threshold(CONTRAST, 255, true)
             .open(Connexity::Eight, 1);
         marked.copy_from(&moved.outer_gradient(Connexity::Eight, 2).sup(frame));
-        let area = moved.global_vol() / 255;
+        let area = moved.count_nonzero();
         let (_, x, y) = moved.global_max_coord();
 
         let lowest = self.background.subsat_const(RATE);

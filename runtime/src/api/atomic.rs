@@ -286,18 +286,54 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         (found.value, found.x as u32, found.y as u32)
     }
 
-    /// The sum of the pixels, wrapped to 32 bits.
+    /// The sum of the pixels.
+    ///
+    /// ```
+    /// let white = freia::Image::<u8>::from_pixel(4000, 3000, 255);
+    /// assert_eq!(white.global_sum(), 3_060_000_000);
+    /// ```
+    #[doc(alias = "sum")]
+    #[must_use]
+    pub fn global_sum(&self) -> i64 {
+        self.read(volume)
+    }
+
+    /// How many pixels are not 0. For a mask, that is its area.
+    ///
+    /// ```
+    /// assert_eq!(freia::Image::<i16>::from_rows([[7, 0, -3]]).count_nonzero(), 2);
+    /// ```
+    #[doc(alias = "area", alias = "count_non_zero")]
+    #[must_use]
+    pub fn count_nonzero(&self) -> u64 {
+        self.read(count_nonzero)
+    }
+
+    /// The sum of the pixels in 32 bits, as C has it. Prefer [`global_sum`](Self::global_sum).
+    ///
+    /// # Panics
+    ///
+    /// If the sum does not fit, in every profile. 8.5 million white bytes are enough.
     ///
     /// ```
     /// assert_eq!(freia::Image::<u8>::from_rows([[200, 100]]).global_vol(), 300);
     /// ```
-    #[doc(alias = "sum", alias = "volume")]
+    #[doc(alias = "volume")]
     #[must_use]
+    #[track_caller]
     pub fn global_vol(&self) -> i32 {
-        self.read(volume)
+        let sum = self.global_sum();
+        let Ok(narrow) = sum.try_into() else {
+            panic!("the sum is {sum}, which overflows `global_vol`'s i32: use `global_sum`")
+        };
+        narrow
     }
 
-    /// The sum of [`absdiff`](Self::absdiff), wrapped to 32 bits.
+    /// The sum of [`absdiff`](Self::absdiff).
+    ///
+    /// # Panics
+    ///
+    /// If the sum does not fit, in every profile. `absdiff(other).global_sum()` has 64 bits.
     ///
     /// ```
     /// # use freia::Image;
@@ -307,7 +343,14 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     #[track_caller]
     pub fn global_sad(&self, other: &Image<P, impl AsRef<[P]>>) -> u32 {
         self.assert_same_size(other);
-        self.read(|a| absolute_difference(a, other.as_c().area()?))
+        let sum = self.read(|a| absolute_difference(a, other.as_c().area()?));
+        let Ok(narrow) = sum.try_into() else {
+            panic!(
+                "the sum is {sum}, which overflows `global_sad`'s u32: \
+                 use `absdiff`, then `global_sum`"
+            )
+        };
+        narrow
     }
 }
 

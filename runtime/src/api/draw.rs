@@ -27,7 +27,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// ```
     /// let mut image = freia::Image::<u8>::new(9, 9);
     /// image.draw_rect((1, 1), (3, 3), 1);
-    /// assert_eq!(image.global_vol(), 8);
+    /// assert_eq!(image.global_sum(), 8);
     /// ```
     pub fn draw_rect(&mut self, corner: (i32, i32), opposite: (i32, i32), value: P) {
         self.draw(DrawnShape::Rectangle(at(corner), at(opposite)), value);
@@ -38,7 +38,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// ```
     /// let mut image = freia::Image::<u8>::new(9, 9);
     /// image.draw_filled_rect((1, 1), (3, 3), 1);
-    /// assert_eq!(image.global_vol(), 9);
+    /// assert_eq!(image.global_sum(), 9);
     /// ```
     pub fn draw_filled_rect(&mut self, corner: (i32, i32), opposite: (i32, i32), value: P) {
         self.draw(DrawnShape::FilledRectangle(at(corner), at(opposite)), value);

@@ -26,7 +26,7 @@ impl TryFrom<GrayImage> for Image<u8> {
 ///
 /// ```
 /// let gray = image::GrayImage::from_pixel(2, 1, image::Luma([5]));
-/// assert_eq!(freia::View::try_from(&gray)?.global_vol(), 10);
+/// assert_eq!(freia::View::try_from(&gray)?.global_sum(), 10);
 /// # Ok::<(), freia::Error>(())
 /// ```
 impl<'a> TryFrom<&'a GrayImage> for View<'a, u8> {

@@ -283,7 +283,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// ```
     /// let mut image = freia::Image::<u8>::new(2, 1);
     /// image.as_raw_mut().copy_from_slice(&[3, 4]);
-    /// assert_eq!(image.global_vol(), 7);
+    /// assert_eq!(image.global_sum(), 7);
     /// ```
     pub fn as_raw_mut(&mut self) -> &mut [P] {
         self.as_view_mut().into_raw()

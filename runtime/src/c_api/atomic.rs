@@ -90,7 +90,7 @@ image_functions! {
         // SAFETY: C passes a place for the result.
         freia_aipo_global_max => extremum(Greatest, input).map(|it| unsafe { *value = it.value }),
         // SAFETY: C passes a place for the result.
-        freia_aipo_global_vol => volume(input).map(|sum| unsafe { *value = sum }),
+        freia_aipo_global_vol => volume(input).map(|sum| unsafe { *value = sum as i32 }),
     }
     [input: In] (value: *mut i32, x: *mut u32, y: *mut u32) requires (value, x, y) {
         // SAFETY: C passes a place for the result.
@@ -100,9 +100,9 @@ image_functions! {
     }
     [a: In, b: In] (sad: *mut u32) requires (sad) {
         // SAFETY: C passes a place for the result.
-        freia_aipo_global_sad => absolute_difference(a, b).map(|sum| unsafe { *sad = sum }),
+        freia_aipo_global_sad => absolute_difference(a, b).map(|sum| unsafe { *sad = sum as u32 }),
         // SAFETY: C passes a place for the result.
-        freia_cipo_global_sad => absolute_difference(a, b).map(|sum| unsafe { *sad = sum }),
+        freia_cipo_global_sad => absolute_difference(a, b).map(|sum| unsafe { *sad = sum as u32 }),
     }
 }
 

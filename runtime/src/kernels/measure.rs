@@ -36,31 +36,35 @@ fn extremum_by<T: Pixel>(image: PlaneView<T>, pick: impl Fn(T, T) -> T + Copy) -
     }
 }
 
-/// The sum of the pixels, wrapped.
-pub(crate) fn volume<T: Pixel>(image: PlaneView<T>) -> i32 {
+/// The sum of the pixels.
+pub(crate) fn volume<T: Pixel>(image: PlaneView<T>) -> i64 {
     sum_over(image, image, |a, _| a)
 }
 
-/// The sum of the saturated absolute differences, wrapped.
-pub(crate) fn absolute_difference<T: Pixel>(a: PlaneView<T>, b: PlaneView<T>) -> u32 {
-    sum_over(a, b, T::distance).cast_unsigned()
+pub(crate) fn count_nonzero<T: Pixel>(image: PlaneView<T>) -> u64 {
+    sum_over(image, image, |a, _| T::wrap(i64::from(a != T::ZERO))).cast_unsigned()
 }
 
-fn sum_over<T: Pixel>(a: PlaneView<T>, b: PlaneView<T>, term: impl Fn(T, T) -> T + Copy) -> i32 {
+/// The sum of the saturated absolute differences.
+pub(crate) fn absolute_difference<T: Pixel>(a: PlaneView<T>, b: PlaneView<T>) -> i64 {
+    sum_over(a, b, T::distance)
+}
+
+fn sum_over<T: Pixel>(a: PlaneView<T>, b: PlaneView<T>, term: impl Fn(T, T) -> T + Copy) -> i64 {
     /// This many pixels sum within `T::Wide`, which has more lanes than the total's type.
     const RUN: usize = 128;
 
     #[inline(always)]
-    fn sum_run<T: Pixel>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> i32 {
+    fn sum_run<T: Pixel>(a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> i64 {
         let mut sum = T::Wide::ZERO;
         for (&a, &b) in a.iter().zip(b) {
             sum = sum.wrapping_add(term(a, b).cast());
         }
-        sum.cast()
+        sum.cast::<i32>().into()
     }
 
     vectorised!({
-        let mut total = 0_i32;
+        let mut total = 0_i64;
         for y in 0..a.height() {
             let (a_runs, a_rest) = a.row(y).as_chunks::<RUN>();
             let (b_runs, b_rest) = b.row(y).as_chunks::<RUN>();
@@ -84,7 +88,7 @@ pub(crate) fn correlate<T: Pixel>(
     for y in 0..out.height() {
         for (x, mean) in out.row(y).iter_mut().enumerate() {
             let sum = absolute_difference(pattern, reference.crop(x, y, width, height));
-            *mean = T::wrap(i64::from(sum) / (width * height) as i64);
+            *mean = T::wrap(i64::from(sum as u32) / (width * height) as i64);
         }
     }
 }

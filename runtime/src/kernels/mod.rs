@@ -33,9 +33,9 @@ impl Extreme {
 /// use freia::{Connexity, Image};
 ///
 /// let dot = Image::<u8>::from_rows([[0, 0, 0], [0, 1, 0], [0, 0, 0]]);
-/// assert_eq!(dot.dilate(Connexity::Four, 1).global_vol(), 5);
-/// assert_eq!(dot.dilate(Connexity::Six, 1).global_vol(), 7);
-/// assert_eq!(dot.dilate(Connexity::Eight, 1).global_vol(), 9);
+/// assert_eq!(dot.dilate(Connexity::Four, 1).global_sum(), 5);
+/// assert_eq!(dot.dilate(Connexity::Six, 1).global_sum(), 7);
+/// assert_eq!(dot.dilate(Connexity::Eight, 1).global_sum(), 9);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Connexity {

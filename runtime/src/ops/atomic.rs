@@ -114,13 +114,19 @@ pub(crate) fn extremum(which: Extreme, input: Area) -> Result<Extremum> {
     ))
 }
 
-pub(crate) fn volume(input: Area) -> Result<i32> {
+pub(crate) fn volume(input: Area) -> Result<i64> {
     counted(Ok(
         with_pixel!(input.depth(), T => Area::read([input], |[input]| measure::volume::<T>(input))),
     ))
 }
 
-pub(crate) fn absolute_difference(a: Area, b: Area) -> Result<u32> {
+pub(crate) fn count_nonzero(input: Area) -> Result<u64> {
+    counted(Ok(
+        with_pixel!(input.depth(), T => Area::read([input], |[input]| measure::count_nonzero::<T>(input))),
+    ))
+}
+
+pub(crate) fn absolute_difference(a: Area, b: Area) -> Result<i64> {
     check_alike(&[a, b])?;
     counted(Ok(
         with_pixel!(a.depth(), T => Area::read([a, b], |[a, b]| measure::absolute_difference::<T>(a, b))),

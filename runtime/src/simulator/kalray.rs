@@ -198,7 +198,7 @@ impl PartialReduction {
                 self.reduction
             else {
                 let before = self.found.unwrap_or_default()[0];
-                return [before.wrapping_add(measure::volume(rows)), 0, 0];
+                return [before.wrapping_add(measure::volume(rows) as i32), 0, 0];
             };
             let new = measure::extremum(which, rows);
             let holds = |old: &[i32; 3]| match which {

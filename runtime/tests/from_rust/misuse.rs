@@ -28,6 +28,19 @@ fn unlike_sizes_panic_with_both_before_anything_is_written() {
 }
 
 #[test]
+fn a_sum_that_overflows_panics_and_names_the_wide_one() {
+    let (least, zeros) = (Image::from_pixel(512, 257, i16::MIN), Image::new(512, 257));
+    assert_eq!(least.global_sum(), -512 * 257 * 32768);
+    assert_eq!(
+        [least.count_nonzero(), zeros.count_nonzero()],
+        [512 * 257, 0]
+    );
+    assert_eq!(least.view(0, 0, 256, 256).global_vol(), i32::MIN);
+    assert!(panic_of(|| least.global_vol()).contains("`global_sum`"));
+    assert!(panic_of(|| least.global_sad(&zeros)).contains("`global_sum`"));
+}
+
+#[test]
 fn nothing_outside_an_image_is_reached() {
     let image = Image::<u8>::new(4, 3);
     for (x, y, width, height) in [

@@ -3,6 +3,7 @@
 //! Local identities are rows in the table of [`rules`]. A rewrite that needs the whole graph is a
 //! [`Transform`]. Both run in rounds, until they reach a fixed point.
 
+mod checked;
 mod count;
 mod counted;
 mod element;
@@ -68,6 +69,7 @@ const TRANSFORMS: &[Transform] = &[
     Transform { name: "dead-slot",        pass: SimplifyPass::DeadCode,   apply: loops::dead_slots },
     Transform { name: "duplicate-loop",   pass: SimplifyPass::Duplicates, apply: loops::duplicate_loops },
     Transform { name: "counted-loop",     pass: SimplifyPass::Loops,      apply: counted::close_counted_loops },
+    Transform { name: "checked-volume",   pass: SimplifyPass::Loops,      apply: checked::hoist_overflow_checks },
     Transform { name: "shared-steps",     pass: SimplifyPass::Sharing,    apply: sharing::share_steps },
     Transform { name: "unchanged-image",  pass: SimplifyPass::DeadCode,   apply: drop_unchanged_stores },
 ];

@@ -9,6 +9,7 @@ mod effects;
 mod foreign;
 mod names;
 mod ordinary;
+mod sums;
 mod surrounded;
 mod unread;
 
@@ -108,6 +109,8 @@ fn main() {
             accepted::run(&image(19));
             unread::run(&image(41));
         }
+        Some("sums") => sums::that_fit(),
+        Some("overflows") => sums::that_overflow(),
         Some("print") => unread::print_in_vain(&image(3)),
         _ => ratio(&mut image(1), &image(2)),
     }

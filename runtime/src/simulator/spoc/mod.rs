@@ -52,7 +52,7 @@ impl WireImage {
                 StageMeasure {
                     minimum: least.value,
                     maximum: greatest.value,
-                    volume: measure::volume(image),
+                    volume: measure::volume(image) as i32,
                     min_coord_x: least.x as u32,
                     min_coord_y: least.y as u32,
                     max_coord_x: greatest.x as u32,

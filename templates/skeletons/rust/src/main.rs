@@ -12,11 +12,11 @@ use freia::{Connexity, Image};
 ///
 /// `cargo freia explain` shows how the calls are fused.
 #[freia::accelerate]
-fn outline(out: &mut Image<u8>, frame: &Image<u8>) -> i32 {
+fn outline(out: &mut Image<u8>, frame: &Image<u8>) -> u64 {
     let bright = frame.threshold(128, 255, true);
     let objects = bright.open(Connexity::Eight, 1); // removes specks
     out.copy_from(&objects.inner_gradient(Connexity::Eight, 1));
-    out.global_vol() / 255
+    out.count_nonzero()
 }
 
 /// A bright box and a speck.

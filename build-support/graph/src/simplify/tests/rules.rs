@@ -71,6 +71,14 @@ const SHAPES: &[(&str, &str)] = &[
         %l = loop 0 1:u1 %x %go %u1 : loop; %m = loop 1 {1:u1|1:u1|%c} {%x|%x|%y} %on %v1 : loop
         %r = exit 1 %l; %s = exit 1 %m; %t = add %r %s"),
     ("counted-loop", "$LOOP"),
+    ("checked-volume", "
+        %k = carried 0 1 : i32; %u = carried 0 2 : $T; %over = carried 0 3 : u1; %k1 = + %k 1 : i32
+        %step = $F %u {511|186|$e} 1:u32; %u1 = {inf|sup} %step {%y|%y|%u}; %sum = reduce.sum {%u|%u1|%step} : i64
+        %narrow = convert %sum : {i32|i32|u8}; %wide = convert %narrow : i64; %fits = == %sum %wide : u1
+        %wrong = == %fits 0:u1 : u1; %over1 = | %over {%wrong|%wrong|%c} : u1; %exact = == %over1 0:u1 : u1
+        %again = < %k1 3 : u1; %go = & %again %exact : u1
+        %l = loop 0 {1:u1|%c} 0 %x {0:u1|%c} %go %k1 %u1 %over1 : loop
+        %flag = exit 3 %l : u1; result %flag; %a = exit 2 %l"),
 ];
 
 const LOOP: &str = "

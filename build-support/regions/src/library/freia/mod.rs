@@ -3,6 +3,7 @@
 mod image;
 mod nodes;
 mod rust_api;
+mod sums;
 mod table;
 #[cfg(test)]
 mod tests;

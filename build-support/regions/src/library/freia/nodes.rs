@@ -24,7 +24,7 @@ pub(super) enum Tiling {
     Hexagonal,
 }
 
-fn instruction(call: &mut CallBuilder, instruction: Freia, args: &[Id]) -> Id {
+pub(super) fn instruction(call: &mut CallBuilder, instruction: Freia, args: &[Id]) -> Id {
     let is_faster = match instruction {
         Freia::Convolve { .. } => true,
         // A divisor that is a number becomes a reciprocal.

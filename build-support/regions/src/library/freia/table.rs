@@ -3,6 +3,7 @@
 
 use super::image::{self, AREA_HEIGHT, AREA_WIDTH, BITS, HEIGHT, IMAGE, WIDTH};
 use super::nodes::*;
+use super::sums;
 use crate::library::Precondition::{OneOf, SameShape, SameSize};
 use crate::library::Role::*;
 use crate::library::{LibraryFunction, Prototype, Role, Semantics};
@@ -65,10 +66,10 @@ pub(super) const FUNCTIONS: &[LibraryFunction] = &[
     // Measures.
     computes("freia_aipo_global_min",       MEASURE,  |call| measure(call, Min)).method("global_min"),
     computes("freia_aipo_global_max",       MEASURE,  |call| measure(call, Max)).method("global_max"),
-    computes("freia_aipo_global_vol",       MEASURE,  |call| measure(call, Vol)).method("global_vol"),
+    computes("freia_aipo_global_vol",       MEASURE,  |call| sums::in_32_bits(call, Vol)).method("global_vol"),
     computes("freia_aipo_global_min_coord", LOCATE,   |call| locate(call, Min, MinAt)).method("global_min_coord"),
     computes("freia_aipo_global_max_coord", LOCATE,   |call| locate(call, Max, MaxAt)).method("global_max_coord"),
-    computes("freia_aipo_global_sad",       DISTANCE, |call| measure(call, Sad)).method("global_sad"),
+    computes("freia_aipo_global_sad",       DISTANCE, |call| sums::in_32_bits(call, Sad)).method("global_sad"),
     computes("freia_cipo_global_sad",       DISTANCE, |call| measure(call, Sad)),
 
     // Composite operations.
@@ -98,8 +99,10 @@ pub(super) const FUNCTIONS: &[LibraryFunction] = &[
     #[cfg(test)]
     super::tests::CLAMP,
 
-    // Only Rust compares images. The result is 0 if they are equal.
-    computes("==", COMPARISON, greatest_difference).method("=="),
+    // Only Rust has these, so their names are none that C can spell. `==` gives 0 for equal images.
+    computes("==",                   COMPARISON, greatest_difference).method("=="),
+    computes("Image::global_sum",    SUM,        sums::in_64_bits).method("global_sum"),
+    computes("Image::count_nonzero", COUNT,      sums::count_nonzero).method("count_nonzero"),
 
     // Images and their headers.
     LibraryFunction::new(IMAGE.create, SHAPE, Semantics::Create),
@@ -167,6 +170,8 @@ mod prototypes {
     pub const CONVOLUTION: Prototype =    Prototype::new(&[Output, Input, Weights, Columns, Rows], &[SameShape]);
     pub const CORRELATION: Prototype =    Prototype::new(&[Output, Input, Input, SIZE], &[]);
     pub const MEASURE: Prototype =        Prototype::new(&[Input, SIGNED], &[]);
+    pub const SUM: Prototype =            Prototype::new(&[Input, Result(Int::I64)], &[]);
+    pub const COUNT: Prototype =          Prototype::new(&[Input, Result(Int::U64)], &[]);
     pub const LOCATE: Prototype =         Prototype::new(&[Input, SIGNED, UNSIGNED, UNSIGNED], &[]);
     pub const DISTANCE: Prototype =       Prototype::new(&[Input, Input, UNSIGNED], &[SameShape]);
     pub const COMPARISON: Prototype =     Prototype::new(&[Input, Input, SIGNED], &[SameShape]);

@@ -1,15 +1,24 @@
 //! Evaluates a call to an image library, by its row in the library's table.
 
+use std::collections::BTreeSet;
+
 use super::images::{self, DepthConversion};
 use super::memory::pointers;
+use super::path::PathState;
 use super::{DepthHint, EvalResult, Evaluator, NodeCost};
+use crate::frontend::rust::OVERFLOW;
 use crate::ir::Ty;
-use crate::library::{HeaderField, LibraryCall, Precondition, Role, Semantics, ShapePart};
+use crate::library::{
+    HeaderField, ImageShape, LibraryCall, Precondition, Role, Semantics, ShapePart,
+};
 use crate::region::place::{Projection, Symbolic};
 use crate::region::{Reason, TableSource, limits};
 use freia_graph::{Arith, Call, Depth, Graph, Id, Int, Op, Type};
 
 type BuildNodes<'f> = &'f dyn Fn(&mut CallBuilder) -> EvalResult<()>;
+
+/// How many images of unrelated shapes may each give a segment another version.
+const FORKED_SHAPES: usize = 2;
 
 /// What a row of a library's table works with, to add one call to the graph. Operands are named by
 /// their positions in C, whichever language made the call. Its preconditions hold already.
@@ -84,6 +93,60 @@ impl CallBuilder<'_, '_> {
     /// Makes a condition a guard.
     pub fn require(&mut self, condition: Id) -> EvalResult<()> {
         self.evaluator.path.require(condition)
+    }
+
+    /// The same for a Rust method. If only the helper can test the condition, it is undone where
+    /// that fails, and the statements run as written.
+    pub fn require_or_undo(&mut self, condition: Id) -> EvalResult<()> {
+        let it = &mut *self.evaluator;
+        (it.overflow).require(&mut it.path, &mut it.memory, condition, OVERFLOW)
+    }
+
+    pub fn is_method(&self) -> bool {
+        self.call.method.is_some()
+    }
+
+    pub fn shape(&self, at: usize) -> ImageShape {
+        self.evaluator.images[self.image(at)].shape
+    }
+
+    /// The code of an image's depth, if it is known at build time.
+    pub fn known_depth(&self, at: usize) -> Option<i128> {
+        let it = &*self.evaluator;
+        it.path.known_constant(it.images[self.image(at)].depth())
+    }
+
+    /// Gives the segment a version for the shapes of an image that pass a test, and tells whether
+    /// this is that version. The other must be right for any shape, since versions are not to multiply.
+    pub fn fork_on_shape(
+        &mut self,
+        at: usize,
+        test: fn(&mut Graph, ImageShape) -> Id,
+    ) -> EvalResult<bool> {
+        let (own, it) = (self.shape(at), &mut *self.evaluator);
+        let (mut passed, mut has_failed) = (BTreeSet::new(), false);
+        let test = |path: &mut PathState, mut shape: ImageShape| {
+            let depth = &mut shape[ShapePart::Depth as usize];
+            if path.known_constant(*depth).is_some() {
+                *depth = path.guards().representative(*depth);
+            }
+            test(&mut path.graph, shape)
+        };
+        for image in it.images.iter() {
+            let passes = test(&mut it.path, image.shape);
+            let class = |shape: ImageShape| shape.map(|id| it.path.guards().representative(id));
+            match it.path.implied(passes) {
+                Some(known) if class(image.shape) == class(own) => return Ok(known),
+                Some(true) => drop(passed.insert(class(image.shape))),
+                Some(false) => has_failed = true,
+                None => {}
+            }
+        }
+        if has_failed || passed.len() >= FORKED_SHAPES {
+            return Ok(false);
+        }
+        let passes = test(&mut it.path, own);
+        it.path.fork_on(passes)
     }
 
     /// Notes that the host computes this call so much faster than the library that it is worth a
@@ -174,7 +237,7 @@ impl CallBuilder<'_, '_> {
             unreachable!("the row lists this operand as a result")
         };
         let value = Symbolic::Int(self.graph().convert(int, value));
-        if self.call.method.is_some() {
+        if self.is_method() {
             self.results.push(value);
             return Ok(());
         }

@@ -63,9 +63,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let frames = frames(&fs::read(photo)?, width.parse()?, height.parse()?);
     let frames = frames.ok_or_else(|| format!("{photo} is no PPM, or is cut short"))?;
     core::set_num_threads(threads.parse()?)?;
-    let file = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
+    let file = Path::new(program)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
     let name = file.split(['.', '-']).next().unwrap_or_default();
-    let mut workload = workloads::named(name, &frames[0])?.ok_or("no workload has this program's name")?;
+    let mut workload =
+        workloads::named(name, &frames[0])?.ok_or("no workload has this program's name")?;
 
     let (mut out, mut measure, mut frames) = (Mat::default(), 0.0, frames.iter().cycle());
     for frame in frames.by_ref().take(5) {
@@ -84,7 +88,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         Ok(times.get(runs / 2).copied().unwrap_or_default())
     };
     let digest = DIGEST.load(Relaxed);
-    println!("{digest:016x} {measure:.0} {:.4}", median_ms(runs.parse()?)?);
+    println!(
+        "{digest:016x} {measure:.0} {:.4}",
+        median_ms(runs.parse()?)?
+    );
     for line in (more.iter()).flat_map(|_| io::stdin().lines()) {
         println!("{:.6}", median_ms(line?.trim().parse()?)?);
     }

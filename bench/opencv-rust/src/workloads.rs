@@ -2,7 +2,9 @@
 
 use opencv::Result;
 use opencv::core::{self, BORDER_CONSTANT, CV_16S, Point, Scalar, Size, no_array};
-use opencv::imgproc::{self, COLOR_BGR2GRAY, MORPH_CLOSE, MORPH_ELLIPSE, MORPH_RECT, THRESH_BINARY};
+use opencv::imgproc::{
+    self, COLOR_BGR2GRAY, MORPH_CLOSE, MORPH_ELLIPSE, MORPH_RECT, THRESH_BINARY,
+};
 use opencv::prelude::*;
 
 use crate::{setting, show};
@@ -57,7 +59,14 @@ fn focus(frame: &Mat, out: &mut Mat) -> Result<f64> {
     }
     let (mut smooth, mut edges) = (Mat::default(), Mat::default());
     imgproc::gaussian_blur_def(&gray, &mut smooth, Size::new(3, 3), 0.0)?;
-    core::add_weighted_def(&slope(&smooth, 1, 0)?, 0.5, &slope(&smooth, 0, 1)?, 0.5, 0.0, &mut edges)?;
+    core::add_weighted_def(
+        &slope(&smooth, 1, 0)?,
+        0.5,
+        &slope(&smooth, 0, 1)?,
+        0.5,
+        0.0,
+        &mut edges,
+    )?;
     imgproc::threshold(&edges, out, 20.0, 0.0, imgproc::THRESH_TOZERO)?;
     Ok(core::sum_elems(out)?[0])
 }
@@ -71,7 +80,13 @@ fn label(frame: &Mat, out: &mut Mat) -> Result<f64> {
     let wide = imgproc::get_structuring_element_def(MORPH_RECT, Size::new(24, 6))?;
     imgproc::morphology_ex_def(&b, &mut a, imgproc::MORPH_TOPHAT, &wide)?;
     let (mut print, mut thin) = (Mat::default(), Mat::default());
-    let level = imgproc::threshold(&a, &mut print, 0.0, 255.0, THRESH_BINARY | imgproc::THRESH_OTSU)?;
+    let level = imgproc::threshold(
+        &a,
+        &mut print,
+        0.0,
+        255.0,
+        THRESH_BINARY | imgproc::THRESH_OTSU,
+    )?;
     let cross = imgproc::get_structuring_element_def(imgproc::MORPH_CROSS, Size::new(3, 3))?;
     imgproc::erode_def(&print, &mut thin, &cross)?;
     let word = imgproc::get_structuring_element_def(MORPH_RECT, Size::new(15, 4))?;
@@ -91,15 +106,34 @@ impl Watcher {
     fn update(&mut self, frame: &Mat, moving: &mut Mat) -> Result<i32> {
         let (mut gray, mut smooth) = (Mat::default(), Mat::default());
         imgproc::cvt_color_def(frame, &mut gray, COLOR_BGR2GRAY)?;
-        imgproc::gaussian_blur_def(&gray, &mut smooth, Size::new(self.blur_size, self.blur_size), 0.0)?;
+        imgproc::gaussian_blur_def(
+            &gray,
+            &mut smooth,
+            Size::new(self.blur_size, self.blur_size),
+            0.0,
+        )?;
         if self.previous.is_none() {
             self.previous = Some(smooth.clone());
         }
         let (mut delta, mut changed) = (Mat::default(), Mat::default());
         core::absdiff(self.previous.as_ref().unwrap(), &smooth, &mut delta)?;
-        imgproc::threshold(&delta, &mut changed, self.sensitivity.into(), 255.0, THRESH_BINARY)?;
+        imgproc::threshold(
+            &delta,
+            &mut changed,
+            self.sensitivity.into(),
+            255.0,
+            THRESH_BINARY,
+        )?;
         let border = imgproc::morphology_default_border_value()?;
-        imgproc::dilate(&changed, moving, &Mat::default(), Point::new(-1, -1), 2, BORDER_CONSTANT, border)?;
+        imgproc::dilate(
+            &changed,
+            moving,
+            &Mat::default(),
+            Point::new(-1, -1),
+            2,
+            BORDER_CONSTANT,
+            border,
+        )?;
         self.previous = Some(smooth);
         core::count_non_zero(moving)
     }
@@ -159,20 +193,37 @@ struct Recipe {
 #[freia::accelerate]
 fn mark_flaws(part: &Mat, golden: &Mat, recipe: &Recipe, marked: &mut Mat) -> Result<i32> {
     if part.size()? != golden.size()? {
-        return Err(opencv::Error::new(core::StsBadSize, "the part and the sample differ in size"));
+        return Err(opencv::Error::new(
+            core::StsBadSize,
+            "the part and the sample differ in size",
+        ));
     }
     let (mut difference, mut gray, mut smooth) = (Mat::default(), Mat::default(), Mat::default());
     core::absdiff(part, golden, &mut difference)?;
     imgproc::cvt_color_def(&difference, &mut gray, COLOR_BGR2GRAY)?;
     imgproc::median_blur(&gray, &mut smooth, 5)?;
     let (mut raw, mut cores, mut flaws) = (Mat::default(), Mat::default(), Mat::default());
-    imgproc::threshold(&smooth, &mut raw, f64::from(recipe.tolerance), 255.0, THRESH_BINARY)?;
+    imgproc::threshold(
+        &smooth,
+        &mut raw,
+        f64::from(recipe.tolerance),
+        255.0,
+        THRESH_BINARY,
+    )?;
 
     let side = 2 * recipe.smallest_flaw + 1;
     let disc = imgproc::get_structuring_element_def(MORPH_ELLIPSE, Size::new(side, side))?;
     imgproc::erode_def(&raw, &mut cores, &disc)?;
     let border = imgproc::morphology_default_border_value()?;
-    imgproc::dilate(&cores, &mut flaws, &disc, Point::new(-1, -1), 2, BORDER_CONSTANT, border)?;
+    imgproc::dilate(
+        &cores,
+        &mut flaws,
+        &disc,
+        Point::new(-1, -1),
+        2,
+        BORDER_CONSTANT,
+        border,
+    )?;
 
     part.copy_to(marked)?;
     marked.set_to(&Scalar::new(0.0, 0.0, 255.0, 0.0), &flaws)?;

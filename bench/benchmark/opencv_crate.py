@@ -75,4 +75,5 @@ def opencv_crate(options: Options) -> Part:
         return grouped_table(str(size), [{it.name: row(it, size) for it in chosen}])
 
     workloads = [*chosen, *pairs(map(in_rust, chosen))]
-    return Part(workloads, lambda: "\n\n".join(map(table, SIZES)), [Binary("none"), Binary("cpu")])
+    binaries = Binary("none"), Binary("cpu")
+    return Part(workloads, lambda: "\n\n".join(map(table, SIZES[:2])), binaries)

@@ -195,7 +195,12 @@ fn each_reason_points_at_its_cause() {
     let codes = marks.iter().map(|&(code, _)| code).chain(RUST_CODES);
     // The tests of C++ meet these.
     let in_cpp = "no-budget overlaps template unfollowed unknown-version unsupported-function";
-    let codes = codes.chain(in_cpp.split(' '));
+    // And those of the `opencv` crate these.
+    let codes = codes.chain(
+        in_cpp
+            .split(' ')
+            .chain(["other-library", "unsupported-target"]),
+    );
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(codes));
 }
 

@@ -65,7 +65,7 @@ impl Crates {
         check_release(&self.config, name)?;
         let missing = |cause: &str| {
             let help = "set OPENCV_INCLUDE_PATHS to the folder that has `opencv2`, as for the `opencv` crate";
-            Reason::Worded("no-headers", format!("OpenCV's headers {cause}"), help)
+            Reason::Worded("unknown-version", format!("OpenCV's headers {cause}"), help)
         };
         let Toolchain { compiler, flags } = self
             .opencv

@@ -189,7 +189,11 @@ fn a_new_project_fuses_and_remarks_name_what_cuts_a_region() {
         "outline/src/main.rs",
         format!("#![forbid(unsafe_code)]\n{main}pub mod remarks;\n"),
     );
-    folder.write("outline/src/remarks.rs", include_str!("package/remarks.rs"));
+    let page = include_str!("../../../docs/opencv-rust.md");
+    let mut blocks = page.split("```");
+    let snippet = blocks.find_map(|it| it.strip_prefix("rust,ignore"));
+    let remarks = include_str!("package/remarks.rs").to_owned() + snippet.unwrap();
+    folder.write("outline/src/remarks.rs", remarks);
 
     let run = Run::with_stats(&mut freia(&["run"]))
         .succeeded()
@@ -199,6 +203,8 @@ fn a_new_project_fuses_and_remarks_name_what_cuts_a_region() {
     let explained = Run::of(&mut freia(&["explain"])).succeeded().stdout;
     for text in [
         "6 operations in `outline`",
+        "4 operations in `bright`",
+        "[other-library]: all calls left alone in `mixed`",
         "`imgproc::canny_def` is not fused, and could see pixels",
         "`forgotten` is not marked",
         "[unmarked]: all calls left alone in `forgotten`",
@@ -206,6 +212,8 @@ fn a_new_project_fuses_and_remarks_name_what_cuts_a_region() {
     ] {
         assert!(explained.contains(text), "{text} is not in\n{explained}");
     }
+    let explained = Run::of(&mut freia(&["explain", "--target=aipo"])).succeeded();
+    assert!(explained.stdout.contains("[unsupported-target]"));
 }
 
 #[test]

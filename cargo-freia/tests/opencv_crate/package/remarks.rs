@@ -2,7 +2,7 @@
 
 #![allow(dead_code)]
 
-use opencv::core::{Size, Vector};
+use opencv::core::{self, Size, Vector};
 use opencv::{Result, imgproc, prelude::*};
 
 fn forgotten(frame: &Mat, out: &mut Mat) -> Result<()> {
@@ -20,6 +20,12 @@ pub fn cut(frame: &Mat, out: &mut Mat) -> Result<f64> {
     forgotten(&first, &mut second)?;
     imgproc::median_blur(&second, out, 3)?;
     let _lock = std::io::stdout().lock();
-    opencv::core::lut(&second, &Vector::<u8>::from_iter(0..=255), out)?;
+    core::lut(&second, &Vector::<u8>::from_iter(0..=255), out)?;
     Ok(0.0)
+}
+
+#[freia::accelerate]
+pub fn mixed(frame: &Mat, out: &mut Mat, image: &freia::Image<u8>) -> Result<i32> {
+    imgproc::median_blur(frame, out, 3)?;
+    Ok(image.not().log2().global_vol())
 }

@@ -178,7 +178,10 @@ impl CompiledVersion {
                 .map(|(variant, (after, rewrites))| CompiledVariant {
                     depths: variant.depths.iter().map(|&(_, depth)| depth).collect(),
                     before: variant.graph.clone(),
-                    operations: operation_count(&after),
+                    operations: match helper.counts_calls {
+                        true => helper.operations,
+                        false => operation_count(&after),
+                    },
                     after,
                     rewrites,
                     schedule: Schedule::default(),

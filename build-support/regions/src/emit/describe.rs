@@ -317,6 +317,7 @@ impl<'a> Describer<'a> {
                     Language::C => field.c_name,
                     Language::Rust => field.rust_name,
                 },
+                Projection::Window(_) => "view(…)",
                 Projection::Pixels => "",
             };
             text = match text.strip_suffix("[0]") {

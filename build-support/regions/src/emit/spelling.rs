@@ -260,7 +260,9 @@ impl<'a> CSpelling<'a> {
                     &self.program[record].fields[number].name
                 }
                 Projection::Member(Member::Header(field)) => field.c_name,
-                Projection::Pixels => unreachable!("only helpers touch pixels"),
+                Projection::Pixels | Projection::Window(_) => {
+                    unreachable!("only helpers touch pixels")
+                }
             };
             text = text.strip_suffix("[0]").map_or_else(
                 || format!("{text}.{field}"),

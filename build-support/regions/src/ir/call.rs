@@ -47,6 +47,12 @@ pub enum Intrinsic {
     Dimensions,
     /// `&image`: its value, moved or cloned to a new owner.
     Take,
+    /// `&image, x, y, width, height`: the address of a window in it.
+    Window,
+    /// What a field holds while its enum is another variant.
+    Absent,
+    /// A truth that this Rust gives, as a [`GlueCall`](crate::region::GlueCall) does.
+    Ask(&'static str),
     /// `&array`
     Length,
     /// `left, right`: arithmetic that may panic. Where no guard can rule that out, the variable is

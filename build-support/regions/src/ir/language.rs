@@ -41,8 +41,6 @@ pub struct LanguageProperties {
     pub searches_every_function: bool,
     /// A variable that was traced to a constant needs a guard, since the linker may replace it.
     pub constants_need_guards: bool,
-    /// The code of one segment can be inserted around that of others.
-    pub segments_can_nest: bool,
 }
 
 impl Language {
@@ -72,7 +70,6 @@ const C: LanguageProperties = LanguageProperties {
     returns_are_lowered: true,
     searches_every_function: true,
     constants_need_guards: true,
-    segments_can_nest: true,
 };
 
 const RUST: LanguageProperties = LanguageProperties {
@@ -93,5 +90,4 @@ const RUST: LanguageProperties = LanguageProperties {
     returns_are_lowered: false,
     searches_every_function: false,
     constants_need_guards: false,
-    segments_can_nest: false,
 };

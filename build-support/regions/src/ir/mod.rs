@@ -8,6 +8,7 @@ mod language;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 pub use call::*;
@@ -70,6 +71,8 @@ pub struct Record {
     /// How code names the type, if it can.
     pub spelling: Option<String>,
     pub fields: Vec<Field>,
+    /// For an enum, the fields of each variant. Field 0 is then the variant's number.
+    pub variants: Vec<Range<usize>>,
     /// The stretches of text in which the fields are known.
     pub scopes: Vec<Span>,
 }

@@ -31,6 +31,8 @@ pub enum Projection {
     Member(Member),
     /// The pixels of an image, all as one value.
     Pixels,
+    /// The rectangle of an image at `x` and `y` that has a width and a height, as an image of its own.
+    Window([Id; 4]),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -182,6 +184,28 @@ impl Place {
             Root::Created(image) => image < images,
             _ => true,
         }
+    }
+
+    /// Whether it is, or is in, a field of an enum's variant.
+    pub fn is_in_variant(&self, program: &Program) -> bool {
+        self.path.iter().any(|step| match *step {
+            Projection::Member(Member::Field(record, at)) => {
+                at > 0 && !program[record].variants.is_empty()
+            }
+            _ => false,
+        })
+    }
+
+    /// The image that this is a window in, or else itself.
+    pub fn whole_image(&self) -> Place {
+        let is_window = |step: &Projection| matches!(step, Projection::Window(_));
+        let length = self
+            .path
+            .iter()
+            .position(is_window)
+            .unwrap_or(self.path.len());
+        let (root, path) = (self.root.clone(), self.path[..length].to_vec());
+        Place { root, path }
     }
 
     /// A bit field can be read, but has no address.

@@ -90,9 +90,14 @@ impl Reason {
             Reason::OutlivesRegion(name) => (
                 code,
                 format!(
-                    "`{name}` is used later, and only images, numbers and tuples of them can leave a region"
+                    "`{name}` is used later, and only images, numbers and plain data of them can leave a region"
                 ),
                 "declare it before the image calls, or after them",
+            ),
+            Reason::UnknownCall(Some(path)) if path.contains("::") => (
+                code,
+                format!("`{path}` is in another crate, whose functions are not followed from here"),
+                "if it is marked there it fuses on its own; move it to this crate to fuse it with these calls",
             ),
             Reason::UnknownCall(_) => (
                 code,

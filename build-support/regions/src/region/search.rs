@@ -53,7 +53,7 @@ impl<'a> SegmentSearch<'a> {
             kind => matches!(kind, StmtKind::Case(_)),
         };
         // A shortcut and its first inner segment start at one position, which needs braces.
-        let shortcuts = block.braced && self.facts.program.language.properties().segments_can_nest;
+        let shortcuts = block.braced;
         for stmts in block.stmts.split(is_entry) {
             self.statements(stmts, (!block.braced).then_some(block.span), shortcuts);
         }

@@ -170,6 +170,8 @@ pub struct Helper {
     pub variants: Vec<DepthVariant>,
     /// Atomic operations as written.
     pub operations: usize,
+    /// Its nodes are steps of calls, so that their number says nothing about the operations left.
+    pub counts_calls: bool,
     /// Whether it can beat the library's calls.
     pub is_profitable: bool,
 }

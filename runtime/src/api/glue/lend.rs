@@ -14,6 +14,8 @@ pub struct Lent {
     first: *mut u8,
     /// The size of the memory from the first pixel to the last.
     bytes: usize,
+    /// The pixels from one row to the next.
+    stride: usize,
     /// The bits of a pixel, or the code of an interleaved image's format.
     pub bits: i128,
     /// The width in pixels.
@@ -72,6 +74,7 @@ impl Lent {
             description: Description::Freia(descriptor),
             first: first.cast(),
             bytes,
+            stride,
             bits: 8 * size_of::<P>() as i128,
             width: width.into(),
             height: height.into(),
@@ -104,10 +107,42 @@ impl Lent {
             description: Description::Neutral(image),
             first: samples.cast(),
             bytes: samples.len() * size_of::<S>(),
+            stride: width as usize,
             bits: code,
             width: width.into(),
             height: height.into(),
             packed_width: width.into(),
+        })
+    }
+
+    /// The window that [`Image::view`] gives. `None` if that would panic.
+    pub fn window(&self, bounds: [i128; 4]) -> Option<Lent> {
+        let [x, y, width, height] = bounds;
+        if width == 0 || height == 0 || x + width > self.width || y + height > self.height {
+            return None;
+        }
+        let (depth, size) = match self.bits {
+            8 => (depth_of::<u8>(), 1),
+            _ => (depth_of::<i16>(), 2),
+        };
+        let offset = |x: i128, y: i128| (y as usize * self.stride + x as usize) * size;
+        let (first, sides) = (
+            self.first.wrapping_add(offset(x, y)),
+            (width as u32, height as u32),
+        );
+        Some(Lent {
+            description: Description::Freia(Descriptor::new(
+                first.cast(),
+                sides,
+                self.stride,
+                depth,
+            )),
+            first,
+            bytes: offset(width, height - 1),
+            width,
+            height,
+            packed_width: 0,
+            ..*self
         })
     }
 

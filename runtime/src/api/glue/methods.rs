@@ -94,6 +94,16 @@ pub fn parts<'a, R: ImageHolder>(
     (tag(), tag(), tag(), tag())
 }
 
+/// The tag of what an `Option` holds.
+pub fn held_by<T>(_: Tag<Option<T>>) -> Tag<T> {
+    tag()
+}
+
+/// The tag of a function that makes that.
+pub fn maker<T>(_: Tag<Option<T>>) -> Tag<fn() -> T> {
+    tag()
+}
+
 /// The proof for a pointer and that for what it leads to, unless the method takes `R` as it is.
 pub struct Either<R, Proofs, const WRITES: bool>(Tag<R>, Tag<Proofs>);
 

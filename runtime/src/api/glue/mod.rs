@@ -139,6 +139,18 @@ pub fn variant_of<E, T>(value: &T) -> Option<i128> {
     variant(value).filter(|_| is_same::<E, T>())
 }
 
+/// A reference to a value, if that is a `U`.
+pub fn as_type<U: 'static, T>(value: &T) -> Option<&U> {
+    // SAFETY: `T` is `U`, which has no lifetimes.
+    is_same::<T, U>().then(|| unsafe { &*std::ptr::from_ref(value).cast() })
+}
+
+/// The same for writing.
+pub fn as_type_mut<U: 'static, T>(value: &mut T) -> Option<&mut U> {
+    // SAFETY: as above.
+    is_same::<T, U>().then(|| unsafe { &mut *std::ptr::from_mut(value).cast() })
+}
+
 /// A value on its way from a helper to the user's code, which decides what `T` is.
 pub struct OutputSlot<T>(Option<T>);
 
@@ -183,6 +195,17 @@ impl<T> OutputSlot<T> {
             8 => put::<u8, T>(self, width, height),
             _ => put::<i16, T>(self, width, height),
         }
+    }
+
+    /// `None` unless `T` is `U`.
+    pub fn accepts<U>(&self) -> Option<()> {
+        is_same::<T, U>().then_some(())
+    }
+
+    /// Gives a value that the slot [accepts](Self::accepts) as a `T`.
+    pub fn pass_on<U: 'static>(mut self, value: U) -> T {
+        self.put(|| value);
+        self.take()
     }
 
     /// Empties the slot unless `wanted`.

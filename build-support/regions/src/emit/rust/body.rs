@@ -143,7 +143,7 @@ pub fn new_body(
         BodyTokens::new(file, source),
         format!("::{runtime}::__glue"),
     );
-    let mut insertions = BTreeMap::new();
+    let mut texts = BTreeMap::<_, String>::new();
     // The tag of each proof, with a program point of the code that needs it.
     let mut proofs = Vec::new();
     for Wrapping {
@@ -155,22 +155,25 @@ pub fn new_body(
     } in wrappings
     {
         proofs.extend(proof.clone().map(|name| (span.start, name)));
-        insertions.insert(
-            (file.token_at(range.start), span.start, false),
-            BodyInsertion::Text(before.clone()),
-        );
-        insertions.insert(
-            (file.token_at(range.end), span.end, false),
-            BodyInsertion::Text(after.clone()),
-        );
+        // A shortcut comes before the regions inside it, which may start or end where it does.
+        let (start, end) = (file.token_at(range.start), file.token_at(range.end));
+        texts
+            .entry((start, span.start, false))
+            .or_default()
+            .push_str(before);
+        texts
+            .entry((end, span.end, false))
+            .or_default()
+            .insert_str(0, after);
     }
+    let texts = texts
+        .into_iter()
+        .map(|(at, text)| (at, BodyInsertion::Text(text)));
+    let mut insertions = BTreeMap::from_iter(texts);
     // A hoisted expression is really moved only if a region's edge lies between it and its use. The
     // earlier ones of its statement then move too, to keep their order.
-    let region_at = |point: usize| {
-        wrappings
-            .iter()
-            .position(|it| it.span.range().contains(&point))
-    };
+    let region_at =
+        |point: usize| Vec::from_iter(wrappings.iter().map(|it| it.span.range().contains(&point)));
     let mut moving = BTreeSet::new();
     for site in lowered
         .sites

@@ -4,10 +4,10 @@
 //! is used as the statements use it, which also makes a closure capture it in the same way.
 
 use super::borrows::origin;
-use super::spelling::{RustSpeller, prefixed};
+use super::spelling::{Access, RustSpeller, prefixed};
 use crate::frontend::rust::{LocalInfo, VariableEvent};
 use crate::region::Reason;
-use crate::region::place::{LiveIn, Place, Root};
+use crate::region::place::{LiveIn, Place, Projection, Root};
 use freia_graph::Span;
 
 impl<'a> RustSpeller<'a> {
@@ -28,6 +28,18 @@ impl<'a> RustSpeller<'a> {
         if let Some(known) = self.lent.get(image) {
             return Ok(known.clone());
         }
+        if let Some(&Projection::Window(bounds)) = image.path.last() {
+            let (whole, mut operands) = (self.image(&image.parent())?, String::new());
+            for bound in bounds {
+                operands += &(self.scalar(bound)? + ",");
+            }
+            let name = self.bind(format!(
+                "{}::Lent::window(&{whole}, [{operands}])",
+                self.context.glue
+            ));
+            self.lent.insert(image.clone(), name.clone());
+            return Ok(name);
+        }
         let loan = self.loan(image)?;
         let described = match self.version.formats.get(image) {
             Some(&format) => self.context.lend_buffer(&loan, format),
@@ -45,7 +57,7 @@ impl<'a> RustSpeller<'a> {
             .work
             .iter()
             .flat_map(|it| it.images.iter().zip(&it.helper.written));
-        let is_written = images.any(|(place, &written)| written && place == image);
+        let is_written = images.any(|(place, &written)| written && place.whole_image() == *image);
         let start = origin(context.lowered, version, image).ok_or(Reason::UntracedPointer)?;
         let (root, name) = (
             &locals[start.var.0],
@@ -61,11 +73,19 @@ impl<'a> RustSpeller<'a> {
         if is_written && !may_write(root, is_view, context.span) {
             return Err(Reason::UntracedPointer);
         }
-        let text = self.place(if own.is_some() && !is_view {
-            image
+        let access = if is_written {
+            Access::Write
         } else {
-            holder
-        })?;
+            Access::Read
+        };
+        let text = self.spelt_place(
+            if own.is_some() && !is_view {
+                image
+            } else {
+                holder
+            },
+            access,
+        )?;
         let is = |event| is_view && own.is_some_and(|it| it.has(event, context.span));
         let is_borrowed = [true, false]
             .into_iter()

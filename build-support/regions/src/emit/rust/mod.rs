@@ -14,6 +14,7 @@
 //! if holds(proof) { /* the body with its regions, which give `proof` its type */ } else { /* as written */ }
 //! ```
 
+mod aggregates;
 mod body;
 mod borrows;
 mod buffers;

@@ -125,7 +125,13 @@ pub fn wrapping(
         attempts = format!("if {guards} {{ {attempts} }}");
     }
     let proofs = Vec::from_iter(checks.proofs.iter().map(String::as_str));
-    let proof = (!proofs.is_empty()).then(|| format!("__freia_proof{}", span.start));
+    let proof = (!proofs.is_empty()).then(|| {
+        format!(
+            "__freia_proof{}_{}",
+            span.start,
+            u8::from(segment.is_shortcut)
+        )
+    });
     // The proofs come after the statements, since those may be what tells rustc the types of their
     // variables.
     let proofs = String::from_iter(
@@ -133,9 +139,13 @@ pub fn wrapping(
             .iter()
             .map(|name| format!("else {}", proof_block(glue, name, &proofs))),
     );
-    let outcome = format!(
-        "'__freia_versions: {{ use {glue}::Lend as _; {attempts} {glue}::count_guard_failure(); 0 }}"
-    );
+    // The regions inside a shortcut count for themselves.
+    let count = if segment.is_shortcut {
+        String::new()
+    } else {
+        format!("{glue}::count_guard_failure();")
+    };
+    let outcome = format!("'__freia_versions: {{ use {glue}::Lend as _; {attempts} {count} 0 }}");
     Ok(Wrapping {
         span,
         range,

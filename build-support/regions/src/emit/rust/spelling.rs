@@ -6,15 +6,29 @@ use std::ops::Range;
 use super::body::BodyTokens;
 use super::borrows::indices_at_root;
 use crate::frontend::rust::source::LexemeKind;
-use crate::frontend::rust::{FunctionSource, LoweredCrate, RecordKind, VariableEvent};
-use crate::ir::{FnId, Member, VarId};
+use crate::frontend::rust::{
+    FunctionSource, LoweredCrate, RecordKind, Requirement, Snippet, VariableEvent,
+};
+use crate::ir::{FnId, Member, RecordId, VarId};
 use crate::region::place::{LiveIn, Place, Projection, Root};
 use crate::region::{Reason, SegmentVersion};
 use freia_graph::Span;
 use freia_graph::{Arith, Id, Int, Op, Real};
 
 pub(super) const SOME: &str = "::core::option::Option::Some";
+const ABSENT: &str = "break '__freia_field ::core::option::Option::Some(0)";
 const SCALAR: &str = "::core::primitive::i128";
+
+/// What inserted code does with a place. That matters where it is in a variant of an enum.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    /// It reads a number, which is 0 while the enum is another variant.
+    Number,
+    Write,
+    /// It writes after the helper has run, where the variant is known.
+    Assign,
+}
 
 /// What all the versions of a segment share.
 pub(super) struct SegmentContext<'a> {
@@ -76,6 +90,24 @@ impl SegmentContext<'_> {
         let code = code.replace("$glue", &self.glue);
         code.replace("$imageproc", &imageproc)
             .replace("$image", &image)
+    }
+
+    /// The path of one of the crate's types, if it can be named here.
+    pub fn path(&self, path: &Option<Snippet>) -> Result<String, Reason> {
+        fn spelt(context: &SegmentContext, part: &Snippet) -> Option<String> {
+            match part {
+                Snippet::Text(text) => Some(text.clone()),
+                Snippet::Joined(parts) => parts.iter().map(|it| spelt(context, it)).collect(),
+                Snippet::Requires(Requirement::Inside(module)) => {
+                    context.source.scopes.contains(module).then(String::new)
+                }
+                _ => None,
+            }
+        }
+        let found = path.as_ref().and_then(|it| spelt(self, it));
+        found.ok_or(Reason::Opaque(
+            "a value of a type that is private, local or generic",
+        ))
     }
 
     fn may_be_unset(&self, var: VarId) -> bool {
@@ -225,7 +257,7 @@ impl<'a> RustSpeller<'a> {
     /// Reads a place with a method of the glue's `Peek`.
     fn peek(&mut self, place: &Place, method: &str, argument: &str) -> Result<String, Reason> {
         let SegmentContext { glue, lowered, .. } = self.context;
-        let text = self.place(place)?;
+        let text = self.spelt_place(place, Access::Number)?;
         // A struct of unknown type may be packed.
         let peek = match place.root {
             Root::Variable(var) if lowered.locals[var.0].part_of.is_some() => {
@@ -236,7 +268,14 @@ impl<'a> RustSpeller<'a> {
             }
             _ => format!("{glue}::Peek::of({})", prefixed("&", &text)),
         };
-        Ok(self.bind(format!("{glue}::Peek::{method}(&{peek}, {argument})")))
+        Ok(self.bind_number(format!("{glue}::Peek::{method}(&{peek}, {argument})")))
+    }
+
+    fn bind_number(&mut self, option: String) -> String {
+        match option.contains(ABSENT) {
+            true => self.bind(format!("('__freia_field: {{ {option} }})")),
+            false => self.bind(option),
+        }
     }
 
     fn integer(&mut self, place: &Place, int: Int) -> Result<String, Reason> {
@@ -259,9 +298,12 @@ impl<'a> RustSpeller<'a> {
                 self.peek(&around(2), "kernel", &entry)
             }
             (_, Some(RecordKind::Connexity)) => self.peek(&around(1), "connexity", ""),
-            (_, Some(RecordKind::Enum)) => {
-                let value = prefixed("&", &self.place(&around(1))?);
-                Ok(self.bind(format!("{}::variant({value})", self.context.glue)))
+            (
+                Some(Projection::Member(Member::Field(_, 0))),
+                Some(RecordKind::Enum(..) | RecordKind::Option),
+            ) => {
+                let value = prefixed("&", &self.spelt_place(&around(1), Access::Number)?);
+                Ok(self.bind_number(format!("{}::variant({value})", self.context.glue)))
             }
             (_, Some(RecordKind::ForeignEnum(path))) => {
                 let (ty, value) = (format!("${path}"), prefixed("&", &self.place(&around(1))?));
@@ -275,8 +317,57 @@ impl<'a> RustSpeller<'a> {
         }
     }
 
-    /// Spells a place. An index that is out of bounds abandons the version.
     pub fn place(&mut self, place: &Place) -> Result<String, Reason> {
+        self.spelt_place(place, Access::Read)
+    }
+
+    /// The place of field `at` in the enum at the place `whole`.
+    fn in_variant(
+        &self,
+        whole: &str,
+        (record, at): (RecordId, usize),
+        access: Access,
+    ) -> Result<String, Reason> {
+        let SegmentContext { lowered, glue, .. } = self.context;
+        let number = lowered.program[record]
+            .variants
+            .iter()
+            .position(|it| it.contains(&at));
+        let (number, name) = (
+            number.ok_or(Reason::UnsupportedType)?,
+            &lowered.program[record].fields[at].name,
+        );
+        let (sign, suffix) = if matches!(access, Access::Write | Access::Assign) {
+            ("&mut", "_mut")
+        } else {
+            ("&", "")
+        };
+        let (whole, field) = (
+            prefixed(sign, whole),
+            format!("{{ {name}: __freia_field, .. }}"),
+        );
+        let (scrutinee, pattern) = match &lowered.records[record.0] {
+            RecordKind::Enum(names, path) => {
+                let path = self.context.path(path)?;
+                (
+                    format!("{glue}::as_type{suffix}::<{path}, _>({whole})"),
+                    format!("{SOME}({path}::{} {field})", names[number]),
+                )
+            }
+            _ => (whole, format!("{SOME} {field}")),
+        };
+        let otherwise = match access {
+            Access::Number => ABSENT,
+            Access::Assign => "::core::unreachable!()",
+            _ => "break '__freia_version",
+        };
+        Ok(format!(
+            "(*match {scrutinee} {{ {pattern} => __freia_field, _ => {otherwise} }})"
+        ))
+    }
+
+    /// Spells a place. An index that is out of bounds abandons the version.
+    pub fn spelt_place(&mut self, place: &Place, access: Access) -> Result<String, Reason> {
         let SegmentContext {
             lowered, source, ..
         } = self.context;
@@ -284,15 +375,33 @@ impl<'a> RustSpeller<'a> {
             Root::Variable(var) if self.context.may_be_unset(var) => {
                 return Err(Reason::OutOfScope(lowered.program[var].name.clone()));
             }
+            // The statements may have moved a `&mut` out of it, which needs no `mut`.
+            Root::Variable(var)
+                if matches!(access, Access::Write | Access::Assign)
+                    && place.is_in_variant(&lowered.program)
+                    && !lowered.locals[var.0].mutable =>
+            {
+                return Err(Reason::Borrowed(lowered.program[var].name.clone()));
+            }
             Root::Variable(var) => self.context.name(var),
             Root::Pointee { pointer, .. } => match &self.version.live_ins[pointer] {
-                LiveIn::Pointer(holder, _) => format!("(*{})", self.place(holder)?),
+                LiveIn::Pointer(holder, _) => format!("(*{})", self.spelt_place(holder, access)?),
                 _ => return Err(Reason::UntracedPointer),
             },
             _ => return Err(Reason::UntracedPointer),
         };
         for step in &place.path[indices_at_root(place)..] {
             text = match *step {
+                Projection::Index(_)
+                    if text.contains("__freia_field") && access != Access::Read =>
+                {
+                    return Err(Reason::Opaque("an element of an array in an enum"));
+                }
+                Projection::Member(Member::Field(record, at))
+                    if !lowered.program[record].variants.is_empty() =>
+                {
+                    self.in_variant(&text, (record, at), access)?
+                }
                 Projection::Index(index) => {
                     let number = self.scalar(index)?;
                     self.give_up_if(format!(
@@ -303,10 +412,10 @@ impl<'a> RustSpeller<'a> {
                 Projection::Member(Member::Field(record, at)) => {
                     let name = &lowered.program[record].fields[at].name;
                     match &lowered.records[record.0] {
-                        RecordKind::Struct(scopes)
+                        RecordKind::Struct(scopes, _)
                             if scopes.get(at).is_some_and(|it| source.scopes.contains(it)) => {}
                         RecordKind::Tuple => {}
-                        RecordKind::Struct(_) => return Err(Reason::OutOfScope(name.clone())),
+                        RecordKind::Struct(..) => return Err(Reason::OutOfScope(name.clone())),
                         _ => return Err(Reason::UnsupportedType),
                     }
                     format!("{text} .{name} ")

@@ -1,24 +1,26 @@
 //! One version's attempt to run its helper, and the code that follows if it does.
 
 use super::HelperCall;
-use super::spelling::{RustSpeller, SOME, SegmentContext, kind};
-use crate::frontend::rust::{
-    InsertionSite, OVERFLOW, PRINTED, RecordKind, SiteKind, VariableEvent,
-};
-use crate::ir::{Jump, Member, Ty, VarId};
+use super::spelling::{Access, RustSpeller, SOME, SegmentContext, kind};
+use crate::frontend::rust::{InsertionSite, OVERFLOW, PRINTED, SiteKind, VariableEvent};
+use crate::ir::{Jump, Member, RecordId, Ty, VarId};
 use crate::library::Format;
 use crate::region::place::{LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{Assignment, FusedWork, Print, Reason, SegmentExit, SegmentVersion};
 use freia_graph::Id;
 
+fn tag_of(record: RecordId) -> Projection {
+    Projection::Member(Member::Field(record, 0))
+}
+
 pub(super) struct VersionWriter<'a> {
-    context: &'a SegmentContext<'a>,
-    version: &'a SegmentVersion,
+    pub context: &'a SegmentContext<'a>,
+    pub version: &'a SegmentVersion,
     pub speller: RustSpeller<'a>,
     /// The slots of all versions so far.
     slots: &'a mut Vec<String>,
     /// The code that fills slots once the helper has run, and the scalars that its `$0` stands for.
-    pending: Vec<(String, Vec<Id>)>,
+    pub pending: Vec<(String, Vec<Id>)>,
 }
 
 impl<'a> VersionWriter<'a> {
@@ -61,14 +63,25 @@ impl<'a> VersionWriter<'a> {
         let is_overflow = |store: &&Assignment| store.place.root == Root::Variable(OVERFLOW);
         let (mut arm, mut conditions) = (String::new(), Vec::new());
         for store in work.stores.iter().filter(|store| !is_overflow(store)) {
-            self.check_assignable(&store.place)?;
-            let (place, slot) = (
-                self.speller.place(&store.place)?,
-                self.slot(work, &store.value)?,
-            );
-            if self.version.scalars.as_constant(store.when) == Some(1) {
-                arm += &format!("{place} = {slot}.take();");
+            let whole = self.replaced_enum(work, &store.place);
+            if whole
+                .as_ref()
+                .is_some_and(|it| store.place != it.0.then(tag_of(it.1)))
+            {
+                continue;
+            }
+            let target = whole.as_ref().map_or(&store.place, |it| &it.0);
+            self.check_assignable(target)?;
+            let place = self.speller.spelt_place(target, Access::Assign)?;
+            if let Some((whole, record)) = &whole {
+                // Where the store may not happen, the value is the old one.
+                let ty = Ty::Record(*record);
+                let value = self.value(work, &self.gathered(&work.stores, whole, &ty), &ty)?;
+                arm += &format!("{place} = {value};");
+            } else if self.version.scalars.as_constant(store.when) == Some(1) {
+                arm += &format!("{place} = {}.take();", self.slot(work, &store.value)?);
             } else {
+                let slot = self.slot(work, &store.value)?;
                 arm += &format!(
                     "if let {SOME}(__freia_kept) = {slot}.kept() {{ {place} = __freia_kept; }}"
                 );
@@ -109,6 +122,22 @@ impl<'a> VersionWriter<'a> {
             ));
         }
         Ok(Some(arm))
+    }
+
+    /// The outermost enum around a place that gets a new tag, and so is assigned whole.
+    fn replaced_enum(&self, work: &FusedWork, place: &Place) -> Option<(Place, RecordId)> {
+        place.path.iter().enumerate().find_map(|(at, step)| {
+            let Projection::Member(Member::Field(record, _)) = *step else {
+                return None;
+            };
+            let (root, path) = (place.root.clone(), place.path[..at].to_vec());
+            let (whole, is_enum) = (
+                Place { root, path },
+                !self.context.lowered.program[record].variants.is_empty(),
+            );
+            let tag = whole.then(tag_of(record));
+            (is_enum && work.stores.iter().any(|it| it.place == tag)).then_some((whole, record))
+        })
     }
 
     /// A store is spelt outside the attempt's block, where computed indices are out of scope. It
@@ -157,14 +186,16 @@ impl<'a> VersionWriter<'a> {
                 succeeded(self.context.source.success, "()".to_owned())
             ),
             SegmentExit::Return(Some(value)) => {
-                let value = self.slot(work, value)? + ".take()";
+                let value = self.value(work, value, &self.context.source.result)?;
                 format!("return {};", succeeded(self.context.source.success, value))
             }
             SegmentExit::FallThrough => {
                 let mut values = Vec::new();
                 for &var in outputs {
                     let ty = &self.context.lowered.program[var].ty;
-                    values.push(self.output(work, &Place::whole(Root::Variable(var)), ty)?);
+                    let value =
+                        self.gathered(&work.declared, &Place::whole(Root::Variable(var)), ty);
+                    values.push(self.value(work, &value, ty)?);
                 }
                 match last.kind {
                     // Clippy would report a closing `()` in the user's crate.
@@ -185,65 +216,14 @@ impl<'a> VersionWriter<'a> {
         })
     }
 
-    /// The value of a declared variable, or of a part of a tuple in one.
-    fn output(&mut self, work: &FusedWork, place: &Place, ty: &Ty) -> Result<String, Reason> {
-        let Ty::Record(record) = *ty else {
-            let store = work.declared.iter().find(|store| store.place == *place);
-            return Ok(self.slot(work, &store.ok_or(Reason::UnsupportedType)?.value)? + ".take()");
-        };
-        if let RecordKind::Made(constructor) = &self.context.lowered.records[record.0] {
-            return self.made(work, place, constructor);
-        }
-        let mut parts = String::new();
-        for (at, field) in self.context.lowered.program[record]
-            .fields
-            .iter()
-            .enumerate()
-        {
-            parts += &(self.output(
-                work,
-                &place.then(Projection::Member(Member::Field(record, at))),
-                &field.ty,
-            )? + ",");
-        }
-        Ok(format!("({parts})"))
-    }
-
-    /// A value that the glue makes of the numbers at a place.
-    fn made(
-        &mut self,
-        work: &FusedWork,
-        place: &Place,
-        constructor: &str,
-    ) -> Result<String, Reason> {
-        let is_inside = |it: &&Assignment| {
-            it.place.root == place.root && it.place.path.starts_with(&place.path)
-        };
-        let numbers = work
-            .declared
-            .iter()
-            .filter(is_inside)
-            .map(|it| it.value.node());
-        let numbers = numbers
-            .collect::<Option<_>>()
-            .ok_or(Reason::UnsupportedType)?;
-        let slot = self.new_slot();
-        let code = format!("$glue::OutputSlot::put(&mut {slot}, || {constructor})");
-        let code = self.context.expand(&code);
-        self.speller
-            .bind(code.replace("$0", "&[]") + ".map(|_| ())");
-        self.pending.push((code.replace("$0", "&[$0]"), numbers));
-        Ok(slot + ".take()")
-    }
-
-    fn new_slot(&mut self) -> String {
+    pub fn new_slot(&mut self) -> String {
         self.slots.push(format!("__freia_slot{}", self.slots.len()));
         self.slots[self.slots.len() - 1].clone()
     }
 
     /// Declares a slot for a value. The version is abandoned at once if the user's code expects
     /// another type.
-    fn slot(&mut self, work: &FusedWork, value: &Symbolic) -> Result<String, Reason> {
+    pub fn slot(&mut self, work: &FusedWork, value: &Symbolic) -> Result<String, Reason> {
         let (slot, glue) = (self.new_slot(), &self.context.glue);
         match value {
             &Symbolic::Int(id) | &Symbolic::Real(id) => {

@@ -113,6 +113,7 @@ impl<'tu> CLowerer<'_, 'tu> {
         self.records.insert(key, id);
         if id == fresh {
             let record = Record {
+                variants: vec![],
                 spelling: nameable.then_some(spelling),
                 fields: vec![],
                 scopes: vec![],

@@ -104,7 +104,11 @@ impl IrBuilder<'_, '_> {
                     let pointer = self.image_pointer(operands.remove(0), &owned);
                     self.retyped(pointer, view)
                 }
-                ApiMethod::Window | ApiMethod::WindowMut => self.opaque("a window", operands, view),
+                ApiMethod::Window | ApiMethod::WindowMut => {
+                    let mut arguments = vec![self.image_pointer(operands.remove(0), &owned)];
+                    arguments.extend(operands.into_iter().map(|it| self.coerce(it, &U32)));
+                    self.intrinsic(Intrinsic::Window, arguments, view)
+                }
                 ApiMethod::ReadPixel => self.opaque("reading a pixel", operands, pixel),
                 ApiMethod::Width | ApiMethod::Height | ApiMethod::Dimensions => {
                     let (image, pair) = (self.operand(operands.remove(0)), vec![U32, U32]);

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Claim;
-use crate::ir::{Program, VarId};
+use super::{Claim, Snippet};
+use crate::ir::{Program, Ty, VarId};
 use crate::library::imageproc::Releases;
 use freia_graph::Span;
 
@@ -58,7 +58,6 @@ impl CratePaths {
 }
 
 /// Where a function is written, and whether code can be inserted into it.
-#[derive(Default)]
 pub struct FunctionSource {
     pub name: Span,
     pub marked: bool,
@@ -72,6 +71,8 @@ pub struct FunctionSource {
     pub scopes: Vec<usize>,
     /// The path of `Ok` or `Some`, if it returns a `Result` or an `Option`.
     pub success: Option<&'static str>,
+    /// The type of what it returns on success.
+    pub result: Ty,
     /// The numbers of its variables.
     pub variables: Range<usize>,
 }
@@ -161,12 +162,14 @@ pub struct BodySource {
 }
 
 pub enum RecordKind {
-    /// Holds the module in which each field is visible.
-    Struct(Vec<usize>),
+    /// Holds the module in which each field is visible, and its path if it has no parameters.
+    Struct(Vec<usize>, Option<Snippet>),
     Tuple,
     Kernel,
     Connexity,
-    Enum,
+    /// Holds the names of its variants, and its path likewise.
+    Enum(Vec<String>, Option<Snippet>),
+    Option,
     /// Another crate's enum, with its path.
     ForeignEnum(&'static str),
     /// Another crate's struct, whose fields are private.

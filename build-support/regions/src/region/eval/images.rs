@@ -418,6 +418,12 @@ impl Images {
         memory: &mut Memory,
         value: &mut Symbolic,
     ) -> EvalResult<()> {
+        if let Symbolic::Parts(parts) = value {
+            let mut each = parts.to_vec();
+            each.iter_mut()
+                .try_for_each(|it| self.materialize(path, memory, it))?;
+            *parts = each.into();
+        }
         if let Symbolic::Image(pixels) = *value {
             let image = self.temporary(memory, self.shape_of(path, value)?);
             self.write(path, memory, image, pixels);

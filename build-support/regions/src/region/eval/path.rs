@@ -155,6 +155,11 @@ impl PathState<'_> {
                 Projection::Index(index) if !self.is_known_on_entry(index) => {
                     return Err(self.unknown_on_entry());
                 }
+                Projection::Window(bounds)
+                    if !bounds.iter().all(|&it| self.is_known_on_entry(it)) =>
+                {
+                    return Err(self.unknown_on_entry());
+                }
                 Projection::Member(Member::Field(record, number))
                     if !scope.is_within(&program[record].scopes) =>
                 {

@@ -5,6 +5,7 @@ mod buffers;
 mod numbers;
 mod operators;
 mod variables;
+mod variants;
 
 use super::VariableEvent;
 use super::claims::Claims;
@@ -166,7 +167,11 @@ impl<'a> IrBuilder<'_, 'a> {
         let moves = |it: &RustType| {
             matches!(
                 it,
-                Image(_) | View { held: true, .. } | Struct(_) | RustType::Statistic(..)
+                Image(_)
+                    | View { held: true, .. }
+                    | Struct(_)
+                    | RustType::Enum(_)
+                    | RustType::Statistic(..)
             )
         };
         if ty.contains(&moves) && !matches!(ty, Ref(..)) {
@@ -174,7 +179,7 @@ impl<'a> IrBuilder<'_, 'a> {
         }
         self.types().claim_no_drop(&ty);
         // A value that is only guessed to be an image may be a lock's guard, which a move releases.
-        if self.inference.is_guess(&operand.ty) && matches!(ty, View { .. }) {
+        if self.inference.is_guess(&operand.ty) && matches!(ty, View { .. } | Ref(..)) {
             let ty = operand.ty.clone();
             return self.opaque("moving a value of unknown type", vec![operand], ty);
         }
@@ -289,7 +294,8 @@ impl<'a> IrBuilder<'_, 'a> {
     pub fn unwrap(&mut self, result: TypedExpr) -> TypedExpr {
         match self.inference.shallow(&result.ty) {
             RustType::Fallible(inner, _) => self.retyped(result, *inner),
-            _ => self.unknown("`?` on this", vec![result]),
+            RustType::Optional(_) => self.unwrapped(result),
+            _ => self.unknown("`?` on this type", vec![result]),
         }
     }
 
@@ -319,6 +325,7 @@ impl<'a> IrBuilder<'_, 'a> {
                 fits
             }
             _ => {
+                value = self.kept_as(value, wanted);
                 value = self.value(value);
                 !matches!(value.ty, Fallible(..)) && self.inference.unify(&value.ty, wanted)
             }

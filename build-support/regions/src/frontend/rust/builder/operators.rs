@@ -204,7 +204,7 @@ impl IrBuilder<'_, '_> {
     }
 
     /// `mem::swap`, or else `mem::replace`.
-    pub fn swap_or_replace(&mut self, swaps: bool, arguments: Vec<TypedExpr>) -> TypedExpr {
+    pub fn swap_or_replace(&mut self, swaps: bool, mut arguments: Vec<TypedExpr>) -> TypedExpr {
         let RustType::Ref(ty, _) = self.inference.shallow(&arguments[0].ty) else {
             return self.unknown_call("swap", arguments);
         };
@@ -212,8 +212,11 @@ impl IrBuilder<'_, '_> {
             true => ty.clone().reference(true),
             false => *ty.clone(),
         };
+        let last = arguments.remove(1);
+        arguments.push(self.kept_as(last, &second));
+        let resolved = self.inference.resolved(&ty);
         if !self.inference.unify(&arguments[1].ty, &second)
-            || !self.inference.resolved(&ty).is_plain()
+            || !self.types().can_leave_region(&resolved)
         {
             return self.unknown_call("swap", arguments);
         }

@@ -38,7 +38,7 @@ impl IrBuilder<'_, '_> {
     ) -> VarId {
         let resolved = self.inference.resolved(&ty);
         let mut variable = Variable::new(name, self.types().ir_type(&ty), storage);
-        variable.read_only = !resolved.is_plain();
+        variable.read_only = !self.types().can_leave_region(&resolved);
         if let Some(value) = value {
             flatten(value, vec![], variable.init.insert(vec![]));
         }
@@ -103,8 +103,16 @@ impl IrBuilder<'_, '_> {
             let check = match resolved {
                 // Only the function that takes it suggests this type, and that is proved by itself.
                 RustType::Foreign(_) => None,
+                RustType::Ref(image, _) if image.is_buffer() => {
+                    let pixel = Box::new(image.buffer_pixel().cloned().unwrap_or(RustType::Other));
+                    Some(buffer_guess_check(
+                        var,
+                        &RustType::View { pixel, held: true },
+                        is_item,
+                    ))
+                }
                 _ if resolved.is_buffer() => Some(buffer_guess_check(var, &resolved, is_item)),
-                _ => Some(guess_check(var, resolved.is_image(), is_item)),
+                _ => Some(guess_check(var, resolved.referent().is_image(), is_item)),
             };
             if let Some(check) = check {
                 self.types().claim(ClaimSubject::Guess, check);

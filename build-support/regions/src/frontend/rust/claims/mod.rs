@@ -12,7 +12,7 @@ mod values;
 pub(super) use buffers::{ForeignCall, buffer_guess_check};
 pub(super) use probes::{MethodCall, Prober, SelfKind};
 pub(super) use spell::Speller;
-pub(super) use values::{guess_check, inert_check, plain_deref_check};
+pub(super) use values::{binding_check, guess_check, inert_check, plain_deref_check};
 
 use super::items::ScopeId;
 use crate::ir::{FnId, VarId};

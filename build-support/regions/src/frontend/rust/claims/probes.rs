@@ -311,6 +311,30 @@ impl<'l, 'a> Prober<'l, 'a> {
     /// Checks that a call finds the inherent method of the receiver's type. Returns `None` if no
     /// trait's method could come first.
     pub fn own_method_check(&self, written: &MethodCall, takes: SelfKind) -> Option<ClaimCheck> {
+        let operands = written.call.args.iter().zip(&written.types[1..]);
+        self.inherent_method_check(written, takes, operands.map(|(it, ty)| self.tag_of(it, ty)))
+    }
+
+    /// The same for a method of `Option`, each of whose arguments is what it holds, or makes that.
+    pub fn option_method_check(
+        &self,
+        written: &MethodCall,
+        takes: SelfKind,
+        are_closures: &[bool],
+    ) -> Option<ClaimCheck> {
+        let tag = |&is_closure: &bool| match is_closure {
+            true => "$glue::maker(__freia_owner)".into(),
+            false => "$glue::held_by(__freia_owner)".into(),
+        };
+        self.inherent_method_check(written, takes, are_closures.iter().map(tag))
+    }
+
+    fn inherent_method_check(
+        &self,
+        written: &MethodCall,
+        takes: SelfKind,
+        tags: impl Iterator<Item = Snippet>,
+    ) -> Option<ClaimCheck> {
         let MethodCall { call, types } = written;
         let (has, owner) = match self.speller.inference.resolved(&types[0]) {
             RustType::Ref(owner, unique) => (SelfKind::reference(unique), *owner),
@@ -338,11 +362,6 @@ impl<'l, 'a> Prober<'l, 'a> {
             ),
             _ => (Snippet::IMPOSSIBLE, String::new()),
         };
-        let tags = call
-            .args
-            .iter()
-            .zip(&types[1..])
-            .map(|(it, ty)| self.tag_of(it, ty));
         // The standard traits that are in scope matter too, since the type may have them.
         let env = self.speller.env;
         let scope = env.scope_of_unread_traits().unwrap_or(env.context().scope);

@@ -153,6 +153,9 @@ impl<'l, 'a> Speller<'l, 'a> {
             RustType::Array(element, Some(length)) => {
                 snippet!["[", self.spell_type(&element)?, format!("; {length}]")]
             }
+            RustType::Optional(inner) => {
+                snippet!["::core::option::Option<", self.spell_type(&inner)?, ">"]
+            }
             RustType::Tuple(parts) => snippet!["(", list(&parts)?, ")"],
             RustType::Struct(at) => {
                 let (item, context) = &items.structs[at];

@@ -2,7 +2,7 @@
 
 use super::buffers::some_arguments;
 use super::{ClaimCheck, Requirement, Snippet, Speller, snippet};
-use crate::frontend::rust::items::{Def, Namespace};
+use crate::frontend::rust::items::{Def, Namespace, ScopeId};
 use crate::frontend::rust::syntax::range_of;
 use crate::frontend::rust::types::RustType;
 use crate::ir::{ExprKind, VarId};
@@ -72,6 +72,9 @@ impl Speller<'_, '_> {
                     let (path, item) = imageproc::type_at(&def.in_image_crates(items)?.path)?;
                     (Some(format!("${path}").into()), some_arguments(item))
                 }
+                Some(name) if name.ends_with("Option") => {
+                    (Some("::core::option::Option".into()), pixel)
+                }
                 Some(name) if name.ends_with("Vec") => (Some("::std::vec::Vec".into()), pixel),
                 name => (name.map(|it| format!("::core::primitive::{it}").into()), ""),
             },
@@ -101,6 +104,16 @@ impl Speller<'_, '_> {
 /// Checks that reading a constant of unknown type makes no value that needs to be dropped.
 pub fn inert_check(path: &str) -> ClaimCheck {
     ClaimCheck::Guard(is_inert(path.into()))
+}
+
+/// Checks that a name in a pattern on an integer is no constant, which could not match two values.
+pub fn binding_check(name: &str, scope: ScopeId) -> ClaimCheck {
+    let matches =
+        |value| format!("::core::matches!({value}, {name} if {{ let _ = {name}; true }})");
+    ClaimCheck::Guard(snippet![
+        Requirement::Names(scope),
+        format!("{} && {}", matches(0), matches(1))
+    ])
 }
 
 /// Checks that dereferencing `var.fields` runs none of the user's code.

@@ -3,6 +3,7 @@
 pub mod attributes;
 mod image_crates;
 mod lazy;
+mod logging;
 mod resolve;
 mod survey;
 mod traits;
@@ -157,12 +158,22 @@ impl<'a> Items<'a> {
         items
     }
 
-    /// Whether an enum's variants are only names, so that their discriminants count from 0.
+    /// Whether an enum's variants are only names, which count from 0.
     pub fn is_simple_enum(&self, at: usize) -> bool {
+        self.has_numbered_variants(at)
+            && self.enums[at]
+                .0
+                .variants
+                .iter()
+                .all(|it| it.fields.is_empty())
+    }
+
+    /// Whether the discriminants of an enum count from 0.
+    pub fn has_numbered_variants(&self, at: usize) -> bool {
         let (item, context) = &self.enums[at];
         let is_bare = |variant: &syn::Variant| {
             let is_compiled = self.config.enables(&variant.attrs) == Some(true);
-            is_compiled && variant.fields.is_empty() && variant.discriminant.is_none()
+            is_compiled && variant.discriminant.is_none()
         };
         let is_repr = |it: &Attribute| it.path().is_ident("repr") || lists(it, "repr");
         !item.attrs.iter().any(is_repr) && !context.may_change && item.variants.iter().all(is_bare)
@@ -387,7 +398,10 @@ impl<'a> Items<'a> {
                 let context = with(&item.generics);
                 Def::Struct(added(&mut self.structs, item, context))
             }
-            Item::Enum(item) => Def::Enum(added(&mut self.enums, item, self.context.clone())),
+            Item::Enum(item) => {
+                let context = with(&item.generics);
+                Def::Enum(added(&mut self.enums, item, context))
+            }
             Item::Type(item) => {
                 let context = with(&item.generics);
                 Def::Alias(added(&mut self.aliases, &item.ty, context))
@@ -410,7 +424,7 @@ impl<'a> Visit<'a> for Items<'a> {
 
     fn visit_block(&mut self, block: &'a Block) {
         let outer = self.context.scope;
-        let may_make_items = |stmt: &Stmt| matches!(stmt, Stmt::Macro(it) if self.survey.standard_macro(&it.mac).is_none());
+        let may_make_items = |stmt: &Stmt| matches!(stmt, Stmt::Macro(it) if self.survey.standard_macro(&it.mac).is_none() && self.survey.level_test(&it.mac).is_none());
         let incomplete = block.stmts.iter().any(may_make_items);
         if incomplete || block.stmts.iter().any(|it| matches!(it, Stmt::Item(_))) {
             self.context.scope = self.open_scope(true);

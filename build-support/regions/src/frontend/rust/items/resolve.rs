@@ -3,6 +3,7 @@
 
 use syn::Visibility;
 
+use super::logging::level_test;
 use super::{Binding, Def, ItemContext, Items, Namespace, ScopeId};
 use crate::frontend::rust::image::api;
 use crate::library::{ApiType, imageproc};
@@ -283,6 +284,7 @@ impl Items<'_> {
         let is_known = |def: &Def| {
             matches!(def, Def::External(path) if path.len() > 1 && def.in_std().is_some())
                 || def.in_runtime(self).is_some()
+                || matches!(def, Def::External(path) if path.len() == 2 && level_test(self.config, &path[0], &path[1]).is_some())
                 || def.in_image_crates(self).is_some_and(|it| it.is_tested)
         };
         for glob in &scope.globs {

@@ -2,12 +2,13 @@
 //! modules. Any of them may define items, and an `impl` holds for the whole crate, wherever it
 //! stands.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Item, Meta, Token, UseTree};
 
+use super::logging::level_test;
 use crate::frontend::rust::source::{Config, SourceFile};
 use crate::frontend::rust::syntax::{mentions, range_of};
 
@@ -35,7 +36,10 @@ fn lists(list: &str, name: &str) -> bool {
 /// macro's output that would hide one, so only what is recorded here can do that.
 #[derive(Default)]
 pub struct MacroSurvey {
-    runtime: String,
+    config: Config,
+    /// For each name that a `use` gives to a macro of `log` or `tracing`, its test. `None` if the
+    /// crate also gives the name to something else.
+    logging: HashMap<String, Option<&'static str>>,
     /// The names that a `use` gives to something from outside the standard library and `freia`.
     imported: HashSet<String>,
     /// The names after `macro_rules!`.
@@ -56,7 +60,7 @@ pub struct MacroSurvey {
 impl MacroSurvey {
     pub fn new(files: &[SourceFile], config: &Config) -> Self {
         let mut survey = MacroSurvey {
-            runtime: config.runtime.clone(),
+            config: config.clone(),
             is_complete: true,
             ..MacroSurvey::default()
         };
@@ -86,6 +90,20 @@ impl MacroSurvey {
         let name = call.path.get_ident()?.to_string();
         let may_be_own = self.own_macros.contains(&name) || self.has_unread_module;
         (self.is_standard(&call.path, MACROS) && !may_be_own).then_some(name)
+    }
+
+    /// For a macro of `log` or `tracing`, the Rust that tells whether its level is on.
+    pub fn level_test(&self, call: &syn::Macro) -> Option<&'static str> {
+        let names = Vec::from_iter(call.path.segments.iter().map(|it| it.ident.to_string()));
+        let is_hidden =
+            |name: &String| self.logging.get(name) == Some(&None) || self.has_unread_module;
+        match &names[..] {
+            [name] if !self.own_macros.contains(name) && !self.imports_all_macros => {
+                *self.logging.get(name)?
+            }
+            [root, name] if !is_hidden(root) => level_test(&self.config, root, name),
+            _ => None,
+        }
     }
 
     /// Whether a macro is known to be written with `macro_rules!`. It then cannot name or hide a
@@ -123,7 +141,7 @@ impl MacroSurvey {
             (_, 1) => lists(INERT, &first),
             _ => {
                 lists(TOOLS, &first)
-                    || (first == self.runtime && path.segments[1].ident == "accelerate")
+                    || (first == self.config.runtime && path.segments[1].ident == "accelerate")
             }
         }
     }
@@ -158,6 +176,34 @@ fn parts(meta: &Meta) -> Option<Vec<Meta>> {
 struct ImportScan<'a>(&'a mut MacroSurvey, &'a SourceFile);
 
 impl ImportScan<'_> {
+    /// Notes what a name means somewhere in the crate.
+    fn define(&mut self, name: &syn::Ident, test: Option<&'static str>) {
+        let known = self.0.logging.entry(name.to_string()).or_insert(test);
+        known.take_if(|it| Some(*it) != test);
+    }
+
+    /// `path` leads to the tree.
+    fn import_names(&mut self, tree: &UseTree, path: &[String]) {
+        let (item, name) = match tree {
+            UseTree::Path(step) => {
+                return self.import_names(&step.tree, &[path, &[step.ident.to_string()]].concat());
+            }
+            UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|it| self.import_names(it, path));
+            }
+            UseTree::Glob(_) => return,
+            UseTree::Name(_) if path.is_empty() => return,
+            UseTree::Name(it) => (&it.ident, &it.ident),
+            UseTree::Rename(it) => (&it.ident, &it.rename),
+        };
+        let test =
+            (path.len() == 1).then(|| level_test(&self.0.config, &path[0], &item.to_string()));
+        self.define(name, test.flatten());
+    }
+
     fn import(&mut self, tree: &UseTree, is_trusted: bool) {
         match tree {
             UseTree::Path(step) => self.import(&step.tree, is_trusted),
@@ -185,12 +231,14 @@ impl Visit<'_> for ImportScan<'_> {
     fn visit_item(&mut self, item: &Item) {
         match item {
             Item::Use(it) => {
-                let trusted = ["std", "core", "alloc", &self.0.runtime];
+                let trusted = ["std", "core", "alloc", &self.0.config.runtime];
                 let is_trusted = matches!(&it.tree, UseTree::Path(step)
                     if trusted.iter().any(|it| step.ident == it));
                 self.import(&it.tree, is_trusted);
+                self.import_names(&it.tree, &[]);
             }
             Item::ExternCrate(it) => {
+                it.rename.iter().for_each(|it| self.define(&it.1, None));
                 self.0.imports_all_macros |= self.1.has_word(&range_of(it), "macro_use");
             }
             Item::Macro(it) if it.ident.is_some() => {
@@ -199,9 +247,14 @@ impl Visit<'_> for ImportScan<'_> {
                     .extend(it.ident.iter().map(ToString::to_string));
                 self.0.has_implementing_macro |= mentions(it.mac.tokens.clone(), "impl");
             }
-            Item::Mod(it) if it.content.is_none() => {
+            Item::Mod(it) => {
                 let name = range_of(&it.ident).start;
-                self.0.has_unread_module |= !self.1.modules.contains_key(&name);
+                self.0.has_unread_module |=
+                    it.content.is_none() && !self.1.modules.contains_key(&name);
+                // A module hides a crate of its name, but no macro.
+                if it.ident == "log" || it.ident == "tracing" {
+                    self.define(&it.ident, None);
+                }
             }
             _ => {}
         }
@@ -238,7 +291,8 @@ impl Visit<'_> for ImplScan<'_> {
         let calls_other = |pair: &[&str]| {
             pair[1] == "!" && pair[0].ends_with(char::is_alphanumeric) && !lists(MACROS, pair[0])
         };
-        self.0.is_complete &= self.0.standard_macro(call).is_some()
+        self.0.is_complete &= (self.0.standard_macro(call).is_some()
+            || self.0.level_test(call).is_some())
             && !words.contains(&"impl")
             && !words.windows(2).any(calls_other);
     }

@@ -12,7 +12,7 @@ use crate::frontend::rust::image::{
 use crate::frontend::rust::items::Def;
 use crate::frontend::rust::state::Hint;
 use crate::frontend::rust::syntax::{range_of, type_arguments, types_among};
-use crate::frontend::rust::types::{OK, RustType, SOME, TypeVarKind, UNIT};
+use crate::frontend::rust::types::{NONE, OK, RustType, SOME, TypeVarKind, UNIT};
 use crate::ir::{Callee, ExprKind, Intrinsic};
 use crate::library::ApiMethod;
 
@@ -85,6 +85,29 @@ impl<'a> Lowerer<'a> {
             let method = &path.segments[path.segments.len() - 1];
             return self.operation_by_path(&owner, method, arguments, expr);
         }
+        if let (&Def::Variant(at, number), false) = (&found.def, found.may_be_hidden)
+            && self
+                .types()
+                .variants(&RustType::Enum(at))
+                .get(number)
+                .is_some_and(|it| it.len() == count)
+        {
+            return self.ir().variant(&RustType::Enum(at), number, arguments);
+        }
+        // A remark names the crate, if it may be one of the workspace's.
+        let is_local = |root: &String| {
+            self.items.config.dependencies.iter().any(|it| {
+                it.name == *root
+                    && it.name != self.items.config.runtime
+                    && it.release.as_ref().is_some_and(|it| !it.is_published)
+            })
+        };
+        if let Def::External(path) = &found.def
+            && path.len() > 1
+            && is_local(&path[0])
+        {
+            return self.ir().unknown_call(&path.join("::"), arguments);
+        }
         let may_be_own = matches!(
             owner,
             RustType::Other | RustType::Struct(_) | RustType::Enum(_)
@@ -117,6 +140,13 @@ impl<'a> Lowerer<'a> {
             {
                 let value = Box::new(ir.value(arguments.remove(0)).expr);
                 ir.node(ExprKind::Convert(value), UNIT)
+            }
+            (Some("mem::take"), 1)
+                if matches!(ir.type_of(&arguments[0]).referent(), RustType::Optional(_)) =>
+            {
+                let ty = ir.type_of(&arguments[0]).referent().clone();
+                arguments.push(ir.variant(&ty, NONE, vec![]));
+                ir.swap_or_replace(false, arguments)
             }
             (Some("mem::swap"), 2) => ir.swap_or_replace(true, arguments),
             (Some("mem::replace"), 2) => ir.swap_or_replace(false, arguments),
@@ -169,6 +199,9 @@ impl<'a> Lowerer<'a> {
         {
             return result;
         }
+        if self.hints.has(&*call.receiver, Hint::HasPayload) && self.is_option_method(call) {
+            return self.option_method(call);
+        }
         let (receivers_use, receiver) = (self.borrows.use_count(), self.expr(&call.receiver));
         let mut types = vec![receiver.ty.clone()];
         let mut operands = vec![self.ir().autoderef(receiver)];
@@ -178,6 +211,9 @@ impl<'a> Lowerer<'a> {
         let written = MethodCall { call, types };
 
         self.note_if_buffer(&call.receiver, &operands[0]);
+        if let RustType::Optional(_) = self.type_of(&operands[0]) {
+            self.hints.note(&*call.receiver, Hint::HasPayload);
+        }
         self.lend_to_receiver(&operands[0], first_use);
         let words = || self.env.file().words(&range_of(&call.receiver)).collect();
         (self.borrows).note_closure_arguments(first_variable, words, receivers_use..first_use);

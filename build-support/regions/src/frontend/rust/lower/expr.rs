@@ -7,8 +7,9 @@ use syn::{BinOp, Expr, UnOp};
 use super::Lowerer;
 use crate::frontend::rust::VariableEvent;
 use crate::frontend::rust::builder::TypedExpr;
+use crate::frontend::rust::items::Def;
 use crate::frontend::rust::state::Hint;
-use crate::frontend::rust::syntax::{field_name, range_of};
+use crate::frontend::rust::syntax::{field_name, field_path, range_of};
 use crate::frontend::rust::types::{RustType, TAG, UNIT};
 use crate::ir::ExprKind;
 use crate::region::limits;
@@ -175,10 +176,23 @@ impl Lowerer<'_> {
     }
 
     fn struct_expr(&mut self, it: &syn::ExprStruct) -> TypedExpr {
-        let ty = self.types().type_at(&it.path, it.path.segments.len());
-        let fields = self.types().claimed_fields(&ty);
+        let (mut ty, found) = (
+            self.types().type_at(&it.path, it.path.segments.len()),
+            self.types().value_path(&it.path),
+        );
+        let (mut fields, mut variant) = (self.types().claimed_fields(&ty), None);
+        if let (Def::Variant(at, number), false) = (found.def, found.may_be_hidden)
+            && let Some(own) = self
+                .types()
+                .variants(&RustType::Enum(at))
+                .into_iter()
+                .nth(number)
+        {
+            (ty, fields, variant) = (RustType::Enum(at), own, Some(number));
+        }
         let is_whole = it.rest.is_none() && it.qself.is_none() && it.fields.len() == fields.len();
-        let is_plain = matches!(ty, RustType::Struct(_)) && !self.types().implements(&ty, "drop");
+        let is_plain = (matches!(ty, RustType::Struct(_)) || variant.is_some())
+            && !self.types().implements(&ty, "drop");
         self.types().claim_no_drop(&ty);
         let (mut given, mut in_order) = (Vec::new(), true);
         for field in &it.fields {
@@ -195,9 +209,10 @@ impl Lowerer<'_> {
         given.sort_by_key(|field| field.0);
         let mut parts = Vec::from_iter(given.into_iter().map(|field| field.1));
         parts.extend(self.exprs(it.rest.as_deref()));
-        match is_whole && is_plain && may_sort {
-            true => self.ir().parts(parts, ty),
-            false => self.ir().opaque("this struct", parts, ty),
+        match (is_whole && is_plain && may_sort, variant) {
+            (true, Some(number)) => self.ir().variant(&ty, number, parts),
+            (true, None) => self.ir().parts(parts, ty),
+            _ => self.ir().opaque("this struct", parts, ty),
         }
     }
 
@@ -251,7 +266,14 @@ impl Lowerer<'_> {
         };
         if let RustType::Image(_) = self.type_of(&value) {
             self.inference.upgrade(&place.ty);
+            if let Expr::Unary(pointee) = target
+                && let Some((name, _)) = field_path(&pointee.expr).filter(|it| it.1.is_empty())
+                && let Some(var) = self.variables.look_up(&name)
+            {
+                self.inference.upgrade_pointer(self.variables.ty(var));
+            }
         }
+        let value = self.ir().kept_as(value, &place.ty);
         if let Some(var) = place.owner() {
             self.add_loans(var, first_use);
             if let ExprKind::Var(_) = place.expr.kind {

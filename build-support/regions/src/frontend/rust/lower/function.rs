@@ -56,7 +56,7 @@ impl Lowerer<'_> {
             RustType::Fallible(_, success) => Some(success),
             _ => None,
         };
-        let mut params = Vec::new();
+        let (mut params, returned) = (Vec::new(), self.types().ir_type(&result));
         let mut body = self.in_function_body(function, start, result, |this| {
             this.scope(|this| {
                 params = this.parameters(signature, types);
@@ -82,6 +82,7 @@ impl Lowerer<'_> {
             body: body_range,
             scopes: (0..items.scopes.len()).filter(is_around).collect(),
             success,
+            result: returned,
             variables: first_variable..self.variables.count(),
         };
         let function = Function {

@@ -1,10 +1,11 @@
 //! Calls of macros. Only some of the standard library's are understood.
 
 use super::Lowerer;
-use super::statements::DIVERGES;
+use super::statements::{DIVERGES, NO_VALUE};
 use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::items::{Def, Namespace};
 use crate::frontend::rust::types::{BOOL, RustType, UNIT};
+use crate::ir::Intrinsic;
 
 /// Crates whose macros are all written with `macro_rules!`, but for their attributes.
 const HYGIENIC_CRATES: [&str; 3] = ["anyhow", "log", "tracing"];
@@ -51,7 +52,21 @@ impl Lowerer<'_> {
         self.ir().unknown("a macro", variables)
     }
 
+    /// A macro of `log` or `tracing`, which is opaque only while its level is on.
+    fn log(&mut self, call: &syn::Macro, test: &'static str) -> TypedExpr {
+        let is_on = self.ir().intrinsic(Intrinsic::Ask(test), vec![], BOOL);
+        let logs = self.block_expr(|this| {
+            this.emit_expr(|this| this.opaque_text("logging", call));
+            NO_VALUE
+        });
+        let nothing = self.unit();
+        self.ir().choose([is_on, logs, nothing], UNIT)
+    }
+
     pub fn macro_call(&mut self, call: &syn::Macro) -> TypedExpr {
+        if let Some(test) = self.items.survey.level_test(call) {
+            return self.log(call, test);
+        }
         let (Some(kind), Some(arguments)) =
             (self.standard_macro(call), self.hints.macro_arguments(call))
         else {

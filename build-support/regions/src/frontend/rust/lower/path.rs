@@ -7,7 +7,7 @@ use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::claims::{inert_check, plain_deref_check};
 use crate::frontend::rust::items::{Def, Scope};
 use crate::frontend::rust::syntax::{field_name, field_path, range_of};
-use crate::frontend::rust::types::{RustType, TAG};
+use crate::frontend::rust::types::RustType;
 use crate::frontend::rust::{ClaimSubject, FieldPath};
 use crate::ir::{ExprKind, VarId};
 
@@ -98,9 +98,11 @@ impl Lowerer<'_> {
     pub fn item<N>(&mut self, path: &syn::Path, node: &N) -> TypedExpr {
         let found = self.types().value_path(path);
         let value = match (&found.def, found.integer_limit()) {
-            (&Def::Variant(at, number), _) if self.items.is_simple_enum(at) => {
-                let tag = self.ir().int(number as i128, TAG);
-                self.ir().parts(vec![tag], RustType::Enum(at))
+            (&Def::Variant(at, number), _)
+                if self.items.has_numbered_variants(at)
+                    && self.items.enums[at].0.variants[number].fields.is_empty() =>
+            {
+                self.ir().variant(&RustType::Enum(at), number, vec![])
             }
             (&Def::Constant(at), _) => self.constant(at),
             (_, Some(limit)) => self.ir().int(limit, found.owner.clone()),

@@ -1,4 +1,4 @@
-//! Patterns: the variables that they bind, and the values that they match.
+//! The variables that patterns bind.
 
 use syn::visit::{self, Visit};
 use syn::{Pat, PatSlice, PatTuple};
@@ -8,7 +8,7 @@ use crate::frontend::rust::VariableEvent;
 use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::items::{Def, Namespace};
 use crate::frontend::rust::syntax::field_name;
-use crate::frontend::rust::types::{BOOL, RustType};
+use crate::frontend::rust::types::RustType;
 use crate::ir::{StmtKind, VarId};
 
 /// Collects the names in a pattern, each with its type if that is written.
@@ -70,13 +70,13 @@ impl Lowerer<'_> {
         }
     }
 
-    fn item_named(&self, name: &syn::PatIdent) -> Option<Def> {
+    pub(super) fn item_named(&self, name: &syn::PatIdent) -> Option<Def> {
         let (name, scope) = (name.ident.to_string(), self.env.context().scope);
         self.items.declared(&name, Namespace::Values, scope)
     }
 
     /// Whether a name in a pattern looks like a new variable, and not like a constant or a variant.
-    fn is_binding(&self, name: &syn::PatIdent) -> bool {
+    pub(super) fn is_binding(&self, name: &syn::PatIdent) -> bool {
         use Def::{Constant, Struct, Variant};
         let is_item = matches!(
             self.item_named(name),
@@ -93,10 +93,10 @@ impl Lowerer<'_> {
         var
     }
 
-    /// The variables to declare, in order, for a pattern that always matches.
+    /// The variables to declare, in order, for a pattern that is known to match.
     pub fn bind_pattern(&mut self, pattern: &Pat, mut value: TypedExpr) -> Vec<VarId> {
         let ty = self.inference.shallow(&value.ty);
-        let aggregate = self.behind_reference(&ty);
+        let (aggregate, is_tested) = (self.behind_reference(&ty), self.env.is_matching());
         let length = match &aggregate {
             RustType::Tuple(types) => Some(types.len()),
             RustType::Array(_, length) => *length,
@@ -109,8 +109,30 @@ impl Lowerer<'_> {
                 let value = self.ir().coerce(value, &ty);
                 self.bind_pattern(&typed.pat, value)
             }
+            (Pat::Ident(name), _)
+                if name.subpat.is_none() && !self.is_binding(name) && is_tested =>
+            {
+                vec![]
+            }
             (Pat::Ident(name), _) if name.by_ref.is_none() && name.subpat.is_none() => {
                 vec![self.bind_name(name, value)]
+            }
+            (Pat::Ident(name), _) if name.subpat.is_none() && is_tested && value.is_place() => {
+                let pointer = self.ir().borrow(value, name.mutability.is_some());
+                let var = self
+                    .ir()
+                    .named_variable(name.ident.to_string(), name, pointer);
+                self.borrows.note_name(var, &name.ident, false);
+                vec![var]
+            }
+            _ if is_tested && !self.binds_any(pattern) => vec![],
+            (Pat::TupleStruct(_) | Pat::Struct(_), _)
+                if is_tested && self.types().has_payload(&aggregate) =>
+            {
+                match self.variant_pattern(pattern, &aggregate) {
+                    Some((_, parts)) => self.bind_parts(pattern, parts, value),
+                    None => self.bind_unknown(pattern, vec![value]),
+                }
             }
             (Pat::Wild(_), _) if ty.is_known() || matches!(ty, RustType::Var(_)) => {
                 // `_` neither moves nor reads a place.
@@ -151,6 +173,13 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether a pattern may bind a name.
+    pub(super) fn binds_any(&self, pattern: &Pat) -> bool {
+        let mut found = PatternNames::default();
+        found.visit_pat(pattern);
+        !found.macros.is_empty() || found.names.iter().any(|it| self.is_binding(it.0))
+    }
+
     /// The type behind one reference, or else the type itself.
     fn behind_reference(&self, ty: &RustType) -> RustType {
         match ty {
@@ -171,7 +200,9 @@ impl Lowerer<'_> {
         let (pointer, unique) = match own {
             // Before edition 2024, `mut` and `&` inside such a pattern bind by value again.
             RustType::Ref(..)
-                if self.env.has_word(whole, "mut") || self.env.has_word(whole, "&") =>
+                if ["mut", "ref", "&"]
+                    .iter()
+                    .any(|it| self.env.has_word(whole, it)) =>
             {
                 return self.bind_unknown(whole, vec![value]);
             }
@@ -184,7 +215,7 @@ impl Lowerer<'_> {
             }
         };
         let mut vars = vec![self.ir().temporary(pointer)];
-        let fields = self.types().fields(&ty);
+        let fields = self.types().part_types(&ty);
         for (number, pattern) in parts {
             let mut ir = self.ir();
             let pointer = ir.variable(vars[0]);
@@ -194,7 +225,7 @@ impl Lowerer<'_> {
                     let index = ir.int(number as i128, ir.env.usize());
                     ir.element(whole, index, *element.clone())
                 }
-                _ => ir.member(whole, number, fields[number].ty.clone()),
+                _ => ir.member(whole, number, fields[number].clone()),
             };
             if let Some(unique) = unique {
                 part = ir.borrow(part, unique);
@@ -222,71 +253,5 @@ impl Lowerer<'_> {
             }
         }
         vars
-    }
-
-    /// The test of whether `var` matches a pattern that binds nothing, if it can be expressed.
-    pub fn pattern_test(&mut self, pattern: &Pat, var: VarId) -> Option<TypedExpr> {
-        let value = self.ir().variable(var);
-        let constant = match pattern {
-            Pat::Wild(_) => return Some(self.ir().int(1, BOOL)),
-            Pat::Paren(inner) => return self.pattern_test(&inner.pat, var),
-            Pat::Or(it) => {
-                let tests = it.cases.iter().map(|it| self.pattern_test(it, var));
-                let tests = tests.collect::<Option<Vec<_>>>()?.into_iter();
-                return tests.reduce(|left, right| self.ir().or(left, right));
-            }
-            Pat::Range(range) => {
-                let mut test = self.ir().int(1, BOOL);
-                let below = match range.limits {
-                    syn::RangeLimits::HalfOpen(_) => "<",
-                    syn::RangeLimits::Closed(_) => "<=",
-                };
-                for (bound, sign) in [(&range.start, ">="), (&range.end, below)] {
-                    let Some(bound) = bound else { continue };
-                    let (value, bound) = (self.ir().variable(var), self.expr(bound));
-                    let within = self.ir().try_compare(sign, value, bound).ok()?;
-                    test = self.ir().and(test, within);
-                }
-                return Some(test);
-            }
-            Pat::Tuple(list) => {
-                let RustType::Tuple(types) = self.inference.shallow(&value.ty) else {
-                    return None;
-                };
-                let mut test = self.ir().int(1, BOOL);
-                for (number, pattern) in list.elems.iter().enumerate() {
-                    let whole = self.ir().variable(var);
-                    let part = self.ir().member(whole, number, types.get(number)?.clone());
-                    let part = self.ir().load(part);
-                    let part = self.ir().temporary(part);
-                    let matches = self.pattern_test(pattern, part)?;
-                    let matches = self.ir().after_spills(&[part], matches);
-                    test = self.ir().and(test, matches);
-                }
-                return Some(test);
-            }
-            Pat::Lit(literal) => self.ir().literal(&literal.lit, false),
-            Pat::Path(path) if path.qself.is_none() => self.item(&path.path, path),
-            Pat::Ident(name) if name.subpat.is_none() && !self.is_binding(name) => {
-                self.item_named(name)?;
-                self.item(&name.ident.clone().into(), name)
-            }
-            _ => return None,
-        };
-        self.ir().try_compare("matches", value, constant).ok()
-    }
-
-    /// Whether the pattern of a `match` arm only names the whole value. Another crate's constant may
-    /// look the same, so the arm must be the last, or have a guard that shows the name to be new.
-    pub fn binds_whole(&self, pattern: &Pat, guard: Option<&syn::Expr>, is_last: bool) -> bool {
-        let Pat::Ident(it) = pattern else {
-            return false;
-        };
-        let name = it.ident.to_string();
-        let shows_it = |guard| name.starts_with('_') || self.env.has_word(guard, &name);
-        guard.map_or(is_last, shows_it)
-            && it.subpat.is_none()
-            && it.by_ref.is_none()
-            && self.is_binding(it)
     }
 }

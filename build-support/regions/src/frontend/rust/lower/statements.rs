@@ -134,15 +134,29 @@ impl Lowerer<'_> {
 
     /// As `emit`, for a statement that stands for the current node and may bound a region.
     pub fn emit_site(&mut self, start: usize, stmt: StmtKind, kind: SiteKind) {
+        self.emit_last_of_site(start, start, stmt, kind);
+    }
+
+    /// The same for the last of several such statements, which began at the point `first`.
+    pub fn emit_last_of_site(
+        &mut self,
+        first: usize,
+        start: usize,
+        stmt: StmtKind,
+        kind: SiteKind,
+    ) {
         let stmt = self.end_statement(start, stmt);
         if !self.env.is_inlined() {
             let site = InsertionSite {
-                span: stmt.span,
+                span: Span {
+                    start: first,
+                    ..stmt.span
+                },
                 range: self.points.current().1,
                 kind,
                 scopes: self.env.scopes().collect(),
             };
-            self.statements.sites.insert(start, site);
+            self.statements.sites.insert(first, site);
         }
         self.push(stmt);
     }
@@ -207,7 +221,8 @@ impl Lowerer<'_> {
             } else {
                 let name = this.variables.fresh_name();
                 let var = this.ir().new_variable(name, ty.clone(), Some(expr));
-                this.variables.set_read_only(var, !inner.is_plain());
+                let can_leave = this.types().can_leave_region(&inner);
+                this.variables.set_read_only(var, !can_leave);
                 (StmtKind::Declare(vec![var]), Some(var))
             };
             this.emit_site(start, stmt, SiteKind::Value { var, success });

@@ -7,8 +7,9 @@ use super::statements::{BlockValue, NO_VALUE, UNKNOWN_VALUE, as_statement};
 use crate::frontend::rust::SiteKind;
 use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::items::attributes;
+use crate::frontend::rust::state::Hint;
 use crate::frontend::rust::syntax::{plain_block, range_of};
-use crate::frontend::rust::types::RustType;
+use crate::frontend::rust::types::{RustType, TypeVarKind};
 use crate::ir::StmtKind;
 
 /// What becomes of a statement's value.
@@ -96,7 +97,10 @@ impl Lowerer<'_> {
                 self.local(local, range);
                 return None;
             }
-            syn::Stmt::Macro(it) if self.standard_macro(&it.mac).is_some() => {
+            syn::Stmt::Macro(it)
+                if self.standard_macro(&it.mac).is_some()
+                    || self.items.survey.level_test(&it.mac).is_some() =>
+            {
                 self.hoist_from_macro(&it.mac, range.start);
                 return self.expr_stmt(range, value_use, |this| this.macro_call(&it.mac));
             }
@@ -148,14 +152,22 @@ impl Lowerer<'_> {
             });
         };
         self.hoist(&init.expr, range.start);
+        if let Some((_, otherwise)) = &init.diverge
+            && self.hints.has(&*init.expr, Hint::HasPayload)
+            && ty.is_none()
+        {
+            return self.at(range, |this| this.let_else(pattern, &init.expr, otherwise));
+        }
         self.at(range, |this| {
             let (start, first_use) = (this.points.start(), this.borrows.use_count());
             let mut value = this.whole_expr(&init.expr);
             if let Some((_, otherwise)) = &init.diverge {
+                this.note_if_payload(&init.expr, &value);
                 let otherwise = this.expr(otherwise);
                 value = this.ir().unknown("`let … else`", vec![value, otherwise]);
             }
-            if let Some(ty) = ty {
+            let held = || Box::new(this.inference.variable(local, TypeVarKind::Payload));
+            if let Some(ty) = ty.or(value.is_none().then(held).map(RustType::Optional)) {
                 value = this.ir().coerce(value, &ty);
             }
             let vars = this.bind_pattern(pattern, value);

@@ -20,6 +20,7 @@ pub struct Env<'a> {
     is_copyable: bool,
     is_inlined: bool,
     is_at_a_pixel: bool,
+    is_matching: bool,
     depth: usize,
 }
 
@@ -35,6 +36,7 @@ impl<'a> Env<'a> {
             is_copyable: false,
             is_inlined: false,
             is_at_a_pixel: false,
+            is_matching: false,
             depth: 0,
         }
     }
@@ -81,6 +83,18 @@ impl<'a> Env<'a> {
 
     pub fn is_at_a_pixel(&self) -> bool {
         self.is_at_a_pixel
+    }
+
+    /// Inside a pattern that may not match, and has been tested.
+    pub fn matching(&self) -> Self {
+        Env {
+            is_matching: true,
+            ..self.clone()
+        }
+    }
+
+    pub fn is_matching(&self) -> bool {
+        self.is_matching
     }
 
     pub fn descend(&mut self) {

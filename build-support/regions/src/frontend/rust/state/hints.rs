@@ -28,6 +28,8 @@ pub enum Hint {
     Channels,
     /// The body of the loop uses single pixels of one.
     UsesPixels,
+    /// The expression is an `Option` or an enum with fields, or leads to one.
+    HasPayload,
 }
 
 #[derive(Default)]

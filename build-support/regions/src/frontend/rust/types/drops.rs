@@ -42,7 +42,12 @@ impl TypeResolver<'_, '_> {
             }
             // No region makes or moves a `Vec`.
             let has_vec = |ty: &RustType| ty.contains(&|it| matches!(it, RustType::Array(_, None)));
-            let fields = self.fields(&ty).into_iter().map(|it| it.ty);
+            let of_variants = self.variants(&ty).into_iter().flatten();
+            let fields = self
+                .fields(&ty)
+                .into_iter()
+                .chain(of_variants)
+                .map(|it| it.ty);
             pending.extend(fields.filter(|it| !has_vec(it)));
             seen.push(ty);
         }

@@ -16,6 +16,8 @@ pub enum TypeVarKind {
     Pixel,
     /// The array inside a pixel of the `image` crate.
     Channels,
+    /// What a variable that starts as `None` is later given.
+    Payload,
     /// Any number, such as one of those channels.
     Sample,
     /// Any number, as the weight of a filter. A call may have a variable of each kind.
@@ -92,6 +94,7 @@ impl Inference {
             },
             RustType::Pixel(inner) => RustType::Pixel(boxed(&inner)),
             RustType::Weights(inner) => RustType::Weights(boxed(&inner)),
+            RustType::Optional(inner) => RustType::Optional(boxed(&inner)),
             RustType::Ref(inner, unique) => self.resolved(&inner).reference(unique),
             RustType::Array(element, length) => RustType::Array(boxed(&element), length),
             RustType::Tuple(parts) => {
@@ -177,6 +180,16 @@ impl Inference {
         }
     }
 
+    /// Takes a guessed view to be a `&mut` to such an image, since one is assigned through it.
+    pub fn upgrade_pointer(&mut self, ty: &RustType) {
+        if let (Some(number), RustType::View { pixel, held: true }) =
+            (self.class(ty), self.shallow(ty))
+        {
+            self.variables[number].1 = Some(RustType::Image(pixel).reference(true));
+            self.changed = true;
+        }
+    }
+
     fn bind(&mut self, number: usize, ty: RustType) -> bool {
         let fits = match (self.variables[number].0, &ty) {
             (kind, &RustType::Var(other)) => {
@@ -198,6 +211,7 @@ impl Inference {
             | (TypeVarKind::Guess | TypeVarKind::Float, RustType::Real(_)) => true,
             (TypeVarKind::Integer, RustType::Int(int)) => *int != Int::BOOL,
             (TypeVarKind::Pixel, _) => ty.depth().is_some(),
+            (TypeVarKind::Payload, _) => ty.is_plain(),
             (TypeVarKind::Channels, RustType::Array(..)) => true,
             (TypeVarKind::Sample | TypeVarKind::Weight, _) => ty.is_number(),
             _ => false,
@@ -228,6 +242,7 @@ impl Inference {
                 matches!(*one, RustType::Pixel(_)) == matches!(*other, RustType::Pixel(_))
             }
             (RustType::Pixel(one), RustType::Pixel(other))
+            | (RustType::Optional(one), RustType::Optional(other))
             | (RustType::Weights(one), RustType::Weights(other)) => self.unify(&one, &other),
             (RustType::Ref(one, _), RustType::Ref(other, _)) => self.unify(&one, &other),
             (RustType::Fallible(one, _), RustType::Fallible(other, _)) => self.unify(&one, &other),

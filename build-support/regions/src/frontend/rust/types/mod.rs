@@ -9,12 +9,14 @@ mod records;
 mod resolver;
 #[cfg(test)]
 mod tests;
+mod variants;
 
 pub use buffers::dynamic_pixel;
 pub use constants::{ValuePath, arithmetic, fold};
 pub use infer::{Inference, TypeVarKind};
 pub use records::{EVERYWHERE, Records};
 pub use resolver::TypeResolver;
+pub use variants::{NONE, PRESENT};
 
 use crate::library::imageproc::Statistic;
 use freia_graph::{Depth, Int};
@@ -50,6 +52,8 @@ pub enum RustType {
     Tuple(Vec<RustType>),
     Struct(usize),
     Enum(usize),
+    /// An `Option` that is kept somewhere, and so may be either variant.
+    Optional(Box<RustType>),
     /// A `Result` or an `Option` that a call returns, with the path of `Ok` or `Some`. A region
     /// assumes that variant.
     Fallible(Box<RustType>, &'static str),
@@ -125,6 +129,7 @@ impl RustType {
             | RustType::Array(inner, _)
             | RustType::Fallible(inner, _)
             | RustType::Pixel(inner)
+            | RustType::Optional(inner)
             | RustType::Weights(inner) => std::slice::from_ref(inner),
             RustType::Tuple(parts) => parts,
             _ => &[],

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{I32, RustType, TAG, TypeResolver, U8, U32};
-use crate::frontend::rust::items::ScopeId;
-use crate::frontend::rust::{ClaimSubject, RecordKind, image};
+use crate::frontend::rust::items::{ItemContext, ScopeId};
+use crate::frontend::rust::{ClaimSubject, RecordKind, Snippet, image};
 use crate::ir::{Field, Record, RecordId, Ty};
 use crate::library::{Format, imageproc};
 use freia_graph::Span;
@@ -46,7 +46,7 @@ pub struct RustField {
     pub visible_in: ScopeId,
 }
 
-impl TypeResolver<'_, '_> {
+impl<'a> TypeResolver<'_, 'a> {
     /// The fields of a tuple or a struct, without claims about the names of their types. A region
     /// checks the type of each field that it reads or writes anyway.
     pub fn fields(&mut self, ty: &RustType) -> Vec<RustField> {
@@ -74,8 +74,18 @@ impl TypeResolver<'_, '_> {
             RustType::Struct(at) => &items.structs[*at],
             _ => return vec![],
         };
+        self.declared_fields(&item.fields, context, false)
+    }
+
+    pub(super) fn declared_fields(
+        &mut self,
+        fields: &syn::Fields,
+        context: &ItemContext<'a>,
+        are_public: bool,
+    ) -> Vec<RustField> {
+        let items = self.env.items();
         let is_compiled = |it: &syn::Field| items.config.enables(&it.attrs) == Some(true);
-        let numbers_are_known = item.fields.iter().all(is_compiled);
+        let numbers_are_known = fields.iter().all(is_compiled);
         let field = |(at, field): (usize, &syn::Field)| {
             // Inserted code that names a deprecated field would get a warning.
             let is_usable = is_compiled(field)
@@ -91,10 +101,20 @@ impl TypeResolver<'_, '_> {
                     true => self.lower_type_in(&field.ty, context),
                     false => RustType::Other,
                 },
-                visible_in: items.visible_in(&field.vis, context.scope),
+                visible_in: if are_public {
+                    0
+                } else {
+                    items.visible_in(&field.vis, context.scope)
+                },
             }
         };
-        item.fields.iter().enumerate().map(field).collect()
+        fields.iter().enumerate().map(field).collect()
+    }
+
+    /// A path to a struct or an enum that has no parameters.
+    pub(super) fn path_of(&self, ty: &RustType) -> Option<Snippet> {
+        let has_parameters = matches!(*ty, RustType::Struct(at) if !self.env.items().structs[at].0.generics.params.is_empty());
+        self.speller().spell_type(ty).filter(|_| !has_parameters)
     }
 
     pub fn ir_type(&mut self, ty: &RustType) -> Ty {
@@ -111,7 +131,7 @@ impl TypeResolver<'_, '_> {
             RustType::Never => Ty::Void,
             RustType::Tuple(parts) if parts.is_empty() => Ty::Void,
             RustType::Var(_) | RustType::Other => Ty::Other,
-            RustType::Enum(at) if !self.env.items().is_simple_enum(*at) => Ty::Other,
+            RustType::Enum(at) if !self.env.items().has_numbered_variants(*at) => Ty::Other,
             RustType::Enum(_) if self.implements(&ty, "drop") => Ty::Other,
             _ => Ty::Record(self.record(&ty)),
         }
@@ -129,7 +149,18 @@ impl TypeResolver<'_, '_> {
                 vec![RustType::Array(Box::new(I32), Some(9))],
             ),
             RustType::Connexity => (RecordKind::Connexity, vec![I32]),
-            RustType::Enum(_) => (RecordKind::Enum, vec![TAG]),
+            &RustType::Enum(at) => {
+                let names = self.env.items().enums[at]
+                    .0
+                    .variants
+                    .iter()
+                    .map(|it| it.ident.to_string());
+                (
+                    RecordKind::Enum(names.collect(), self.path_of(ty)),
+                    vec![TAG],
+                )
+            }
+            RustType::Optional(_) => (RecordKind::Option, vec![TAG]),
             RustType::Tuple(_) | RustType::Pixel(_) => (RecordKind::Tuple, vec![]),
             RustType::Foreign(imageproc::MASK) => (RecordKind::Foreign, vec![U8, U8]),
             RustType::Foreign(path) => (RecordKind::ForeignEnum(path), vec![TAG]),
@@ -148,21 +179,32 @@ impl TypeResolver<'_, '_> {
             }
             // An opaque field keeps a region from making or moving a value that has a destructor.
             _ => (
-                RecordKind::Struct(fields.iter().map(|it| it.visible_in).collect()),
+                RecordKind::Struct(
+                    fields.iter().map(|it| it.visible_in).collect(),
+                    self.path_of(ty),
+                ),
                 Vec::from_iter(self.implements(ty, "drop").then_some(RustType::Other)),
             ),
         };
+        let (variants, mut next) = (self.variants(ty), 1);
+        let numbers = variants.iter().map(|fields| {
+            next += fields.len();
+            next - fields.len()..next
+        });
         // It is registered before its fields, which may refer to it.
         let id = RecordId(self.records.records.len());
         let record = Record {
             spelling: None,
             fields: vec![],
+            variants: numbers.collect(),
             scopes: vec![EVERYWHERE],
         };
         self.records.ids.insert(ty.clone(), id);
         self.records.records.push((record, kind));
         let fields = fields.into_iter().map(|it| (it.name, it.ty));
-        for (name, ty) in fields.chain(unnamed.into_iter().map(|ty| (String::new(), ty))) {
+        let of_variants = variants.into_iter().flatten().map(|it| (it.name, it.ty));
+        let unnamed = unnamed.into_iter().map(|ty| (String::new(), ty));
+        for (name, ty) in fields.chain(unnamed).chain(of_variants) {
             let ty = self.ir_type(&ty);
             self.records.records[id.0].0.fields.push(Field { name, ty });
         }

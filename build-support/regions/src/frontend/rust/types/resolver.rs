@@ -156,6 +156,9 @@ impl<'a> TypeResolver<'_, 'a> {
             (&Def::Alias(at), _) => self.lower_type_in(items.aliases[at].0, &items.aliases[at].1),
             _ => match def.in_std().as_deref() {
                 Some("Vec" | "vec::Vec") if !arguments.is_empty() => RustType::Array(first, None),
+                Some("Option" | "option::Option") if !arguments.is_empty() => {
+                    RustType::Optional(first)
+                }
                 name => name
                     .and_then(|name| self.primitive(name))
                     .unwrap_or(RustType::Other),

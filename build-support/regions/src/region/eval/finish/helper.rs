@@ -44,11 +44,23 @@ pub(super) fn build(
         graph: typed_graph(path, images, parameters, &extents, depths),
     };
     let passed = Vec::from_iter(parameters.images.iter().map(|&image| &images[image]));
+    let apart = conflicting_pairs(&passed);
+    let are_nested = |&(one, other): &(usize, usize)| {
+        let [one, other] = [one, other].map(|it| &passed[it].place);
+        one.root == other.root
+            && (one.path.starts_with(&other.path) || other.path.starts_with(&one.path))
+    };
+    if apart.iter().any(are_nested) {
+        return path.refuse(Reason::Opaque(
+            "writing an image while a window in it is used",
+        ));
+    }
     Ok(Helper {
         written: passed.iter().map(|it| it.first_write.is_some()).collect(),
-        apart: conflicting_pairs(&passed),
+        apart,
         variants: guesses.iter().map(variant).collect(),
         operations: count.operations(),
+        counts_calls: images.library().image.is_interleaved(),
         is_profitable: count.is_profitable(),
     })
 }

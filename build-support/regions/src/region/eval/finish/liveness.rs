@@ -37,6 +37,7 @@ impl PixelLiveness<'_, '_> {
             }
         }
         let assigned = assignments.iter().map(|it| (&it.value, Some(&it.place)));
+        let returned = returned.into_iter().flat_map(Symbolic::leaves);
         for (value, owner) in assigned.chain(returned.map(|value| (value, None))) {
             if let Symbolic::Address(place, _) = value
                 && let Root::Created(image) = place.root

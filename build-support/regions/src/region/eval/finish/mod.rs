@@ -107,7 +107,7 @@ impl Evaluator<'_> {
         let prints = self.effects.prints();
         let values = (assignments.iter().map(|store| &store.value))
             .chain(prints.iter().flat_map(|print| &print.args))
-            .chain(returned);
+            .chain(returned.into_iter().flat_map(Symbolic::leaves));
         let numbers = values.filter_map(|value| match *value {
             Symbolic::Int(id) | Symbolic::Real(id) => Some(id),
             _ => None,

@@ -10,6 +10,11 @@ use crate::region::place::{Place, Root, Symbolic};
 use crate::region::{Assignment, Reason, limits};
 use freia_graph::{Op, Span};
 
+/// Whether this is a field of an enum that is another variant.
+fn is_absent(path: &PathState, place: &Place, value: &Symbolic) -> bool {
+    *value == Symbolic::Unknown && place.is_in_variant(path.scope.program)
+}
+
 /// Stores to the live objects from before the segment, in the order of their last writes.
 pub(super) fn external_stores(
     path: &PathState,
@@ -22,6 +27,7 @@ pub(super) fn external_stores(
         _ => place.is_external(),
     };
     let mut cells = Vec::from_iter(memory.cells.iter().filter(|(place, _)| is_live(place)));
+    cells.retain(|(place, cell)| !is_absent(path, place, &cell.value));
     cells.sort_by_key(|(_, cell)| cell.written_at);
     let stores = cells.into_iter().map(|(place, cell)| Assignment {
         place: place.clone(),
@@ -58,7 +64,8 @@ pub(super) fn declared_stores(
             for numbers in scalars {
                 let part = pointers::part(path, Root::Local(local), &variable.ty, &numbers);
                 let (place, ty) = part.expect("the numbers come from the type");
-                parts.push((memory.current(path, &place, &ty)?, place.path));
+                let value = memory.current(path, &place, &ty)?;
+                parts.extend((!is_absent(path, &place, &value)).then_some((value, place.path)));
             }
         } else {
             let cells = memory.cells.within(Root::Local(local));
@@ -115,6 +122,14 @@ pub(super) fn check_spellable(path: &mut PathState, value: &Symbolic) -> EvalRes
         }
         Symbolic::Real(id) if !matches!(path.graph[*id].op, Op::Param(_)) => {
             reals::check_rounded(path, *id)
+        }
+        // What is unknown there belongs to another variant.
+        Symbolic::Parts(_) if path.scope.language.images_are_values => {
+            let mut present = value
+                .leaves()
+                .into_iter()
+                .filter(|it| **it != Symbolic::Unknown);
+            present.try_for_each(|it| check_spellable(path, it))
         }
         Symbolic::Parts(_) | Symbolic::Function(_) => path.refuse(Reason::UnsupportedType),
         Symbolic::Unknown => path.refuse(Reason::LoopCarried),

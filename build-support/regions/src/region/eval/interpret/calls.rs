@@ -7,7 +7,7 @@ use crate::region::eval::logger::Logger;
 use crate::region::eval::memory::pointers;
 use crate::region::eval::stack::Transfer;
 use crate::region::eval::{EvalResult, Evaluator, Stop, images, library_call, reals};
-use crate::region::place::{Place, Root, Symbolic};
+use crate::region::place::{GlueCall, LiveIn, Place, Projection, Root, Symbolic};
 use crate::region::{Reason, Refusal, limits};
 use freia_graph::{Arith, Int, Real};
 
@@ -209,6 +209,29 @@ impl Evaluator<'_> {
             }
             (Intrinsic::AddTo(flag), [place, term], _) => self.add_to(place, term, flag)?,
             (Intrinsic::Tabulated(real), ..) => self.tabulated_function(real, args)?,
+            (Intrinsic::Absent, ..) => self.absent(ty),
+            (Intrinsic::Ask(code), ..) => {
+                let question = LiveIn::Glue(GlueCall::new(code, []));
+                Symbolic::Int(memory.live_ins.test(path, question)?)
+            }
+            (Intrinsic::Window, [Symbolic::Address(image, ty), bounds @ ..], _) => {
+                if !memory.is_untouched(&image.whole_image()) {
+                    return path.refuse(Reason::Opaque(
+                        "a window in an image that these statements make",
+                    ));
+                }
+                let mut bound = |at: usize| self.int(&bounds[at], Int::U32);
+                let window = image.then(Projection::Window([
+                    bound(0)?,
+                    bound(1)?,
+                    bound(2)?,
+                    bound(3)?,
+                ]));
+                // Reading its shape checks that it lies inside, as `view` does.
+                self.path.require_unconditional()?;
+                self.read(&window, ty)?;
+                Symbolic::Address(window, ty.clone())
+            }
             (Intrinsic::Position(axis), ..) => self.position(axis)?,
             (Intrinsic::PixelAt(holder), ..) => self.pixel_at(args, holder)?,
             (Intrinsic::Saturate, &[Symbolic::Real(real)], &Ty::Int(int)) => {

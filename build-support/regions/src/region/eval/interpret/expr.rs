@@ -1,9 +1,11 @@
 //! Expressions.
 
-use crate::ir::{Expr, ExprKind, StmtKind, Ty, VarId};
+use std::ops::Range;
+
+use crate::ir::{Callee, Expr, ExprKind, Member, Part, Record, Returns, StmtKind, Ty, VarId};
 use crate::region::Reason;
 use crate::region::eval::memory::pointers;
-use crate::region::eval::{EvalResult, Evaluator, reals};
+use crate::region::eval::{EvalResult, Evaluator, Stop, reals};
 use crate::region::place::{Place, Projection, Root, Symbolic};
 use freia_graph::{Arith, Id, Int, Real};
 
@@ -118,7 +120,7 @@ impl Evaluator<'_> {
             ExprKind::Opaque { .. } if expr.ty == Ty::Other && language.types_are_known => {
                 self.path.refuse(Reason::UnsupportedType)
             }
-            ExprKind::Opaque { what, .. } => self.path.refuse(Reason::Opaque(what)),
+            ExprKind::Opaque { what, .. } => self.refuse_opaque(expr, what),
             ExprKind::Var(_)
             | ExprKind::Temporary(_)
             | ExprKind::Deref(_)
@@ -158,7 +160,7 @@ impl Evaluator<'_> {
                 self.path.at = expr.span;
                 return self.pointee(pointer, &expr.ty);
             }
-            ExprKind::Opaque { what, .. } => return self.path.refuse(Reason::Opaque(what)),
+            ExprKind::Opaque { what, .. } => return self.refuse_opaque(expr, what),
             _ => return self.path.refuse(Reason::UnsupportedType),
         };
         self.path.at = expr.span;
@@ -262,10 +264,11 @@ impl Evaluator<'_> {
                 .images
                 .read_value(&mut self.path, &mut self.memory, place, ty);
         }
-        let mut parts = Vec::new();
+        let (mut parts, present) = (Vec::new(), self.present_fields(place, ty)?);
         while let Some((part, ty)) = pointers::part_of(&mut self.path, place, ty, parts.len()) {
             self.path.step(self.path.at)?;
             parts.push(match ty {
+                _ if !parts.is_empty() && !present.contains(&parts.len()) => self.absent(&ty),
                 Ty::ImageValue(..) => {
                     self.images
                         .move_value(&mut self.path, &mut self.memory, &part, &ty)?
@@ -274,6 +277,74 @@ impl Evaluator<'_> {
             });
         }
         Ok(Symbolic::Parts(parts.into()))
+    }
+
+    /// The fields of an aggregate that can be read. A number of another variant reads as 0, so only
+    /// an enum that holds something else needs a version for each variant.
+    fn present_fields(&mut self, place: &Place, ty: &Ty) -> EvalResult<Range<usize>> {
+        let &Ty::Record(record) = ty else {
+            return Ok(0..usize::MAX);
+        };
+        let Record {
+            fields, variants, ..
+        } = &self.path.scope.program[record];
+        if variants.is_empty()
+            || fields
+                .iter()
+                .all(|it| matches!(it.ty, Ty::Int(_) | Ty::Real(_)))
+        {
+            return Ok(0..usize::MAX);
+        }
+        let tag = self.read(
+            &place.then(Projection::Member(Member::Field(record, 0))),
+            &fields[0].ty,
+        )?;
+        let (tag, all) = (
+            self.int(&tag, Int::I64)?,
+            Vec::from_iter(0..variants.len() as i128),
+        );
+        Ok(variants[self.path.specialize(tag, &all)? as usize].clone())
+    }
+
+    pub(super) fn absent(&mut self, ty: &Ty) -> Symbolic {
+        match *ty {
+            Ty::Int(int) => Symbolic::Int(self.path.graph.constant(int, 0)),
+            Ty::Real(bits) => Symbolic::Real(self.path.graph.constant(bits, 0)),
+            _ => Symbolic::Unknown,
+        }
+    }
+
+    /// If code is opaque because the type of an operand is unknown, that operand is the real cause.
+    fn refuse_opaque<T>(&self, expr: &Expr, what: &'static str) -> EvalResult<T> {
+        let cause = |part| {
+            let Part::Expr(inner) = part else { return None };
+            let reason = match &inner.kind {
+                ExprKind::Call(
+                    Callee::Unknown {
+                        name,
+                        returns: Returns::Once,
+                    },
+                    _,
+                ) => Reason::UnknownCall(name.clone()),
+                ExprKind::Call(Callee::Untested(package), _) => {
+                    Reason::UntestedRelease(package.clone())
+                }
+                ExprKind::Opaque { what, .. } if !what.ends_with("type") => Reason::Opaque(what),
+                _ => return None,
+            };
+            Some(reason.at(inner.span))
+        };
+        let is_guessing = what.ends_with("type") && !self.path.scope.language.types_are_known;
+        let found = is_guessing.then(|| {
+            self.path
+                .scope
+                .program
+                .walk([Part::Expr(expr)])
+                .find_map(cause)
+        });
+        Err(found
+            .flatten()
+            .map_or_else(|| self.path.refusal(Reason::Opaque(what)), Stop::Refused))
     }
 
     /// Reads an object of type `held` as a value of type `wanted`.

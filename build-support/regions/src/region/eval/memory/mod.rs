@@ -149,7 +149,14 @@ impl Memory {
                 self.write(path, &part, &ty, value.clone())
             });
         }
-        if value == Symbolic::Unknown || place.is_bit_field(path.scope.program) {
+        let is_absent = value == Symbolic::Unknown && place.is_in_variant(path.scope.program);
+        if is_absent && matches!(ty, Ty::Record(_) | Ty::Array(_, Some(_))) {
+            let count = (0..)
+                .map_while(|at| path.scope.program.part_type(ty, at))
+                .count();
+            return self.write(path, place, ty, Symbolic::Parts(vec![value; count].into()));
+        }
+        if (value == Symbolic::Unknown && !is_absent) || place.is_bit_field(path.scope.program) {
             return path.refuse(Reason::UnsupportedType);
         }
         self.prepare_access(path, place, ty, true)?;
@@ -171,7 +178,7 @@ impl Memory {
         }
         let value = match value {
             value if is_unconditional => value,
-            Symbolic::Image(_) => return Err(path.cannot_speculate()),
+            Symbolic::Image(_) | Symbolic::Unknown => return Err(path.cannot_speculate()),
             value => {
                 let old = self.current(path, place, ty)?;
                 path.merge(predicate, value, old)?

@@ -28,7 +28,8 @@ fn workspace() -> Package {
     package.manifest(&format!(
         "[workspace.dependencies]\nvision = {{ package = 'freia', path = {:?} }}\n\
          [features]\nwide = []\n[dependencies.library]\npath = 'library'\n\
-         [dependencies.procedural]\npath = 'procedural'",
+         [dependencies.procedural]\npath = 'procedural'\n[dependencies.log]\nversion = '0.4'\n\
+         [dependencies.tracing]\nversion = '0.1'\ndefault-features = false",
         repository("runtime")
     ));
     // As some editors save it.
@@ -50,6 +51,7 @@ fn workspace() -> Package {
         ("accepted", include_str!("package/accepted.rs")),
         ("corners", include_str!("package/corners.rs")),
         ("effects", include_str!("package/effects.rs")),
+        ("everyday", include_str!("package/everyday.rs")),
         ("foreign", include_str!("package/foreign.rs")),
         ("included", include_str!("package/included.rs")),
         ("names", include_str!("package/names.rs")),
@@ -146,6 +148,30 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
         2,
         "{explained}"
     );
+    for (function, regions) in [
+        ("let_else", 1),
+        ("running", 1),
+        ("taken", 1),
+        ("in_place", 1),
+        ("cleared", 1),
+        ("learning", 1),
+        ("by_mode", 1),
+        ("windows", 1),
+        ("masked", 1),
+        ("in_a_loop", 1),
+        ("through_a_pointer", 1),
+        ("inspect_among", 1),
+        // One for when logging is off, around three for when it is on.
+        ("logged", 4),
+    ] {
+        let found = explained
+            .matches(&format!(" operations in `{function}`"))
+            .count()
+            + explained
+                .matches(&format!(" operation in `{function}`"))
+                .count();
+        assert_eq!(found, regions, "{function} in\n{explained}");
+    }
     assert!(!explained.contains("alone in `twice`"), "{explained}");
     let remarks = explained.matches("left alone in `with_unfusable_closure`");
     assert_eq!(remarks.count(), 1, "{explained}");
@@ -161,14 +187,27 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
             "drop(frame); println!(); let eroded = frame.erode",
             "E0382",
         ),
+        (
+            "image.sub_const(least)",
+            "image.sub_const(lest)",
+            "a local variable with a similar name exists",
+        ),
+        (
+            "sub_const(least).mul_const(gain)",
+            "sub_const(least).mul_const(gain);",
+            "remove this semicolon",
+        ),
     ] {
         package
             .folder
             .write("src/main.rs", MAIN.replace(right, wrong));
-        let run = cargo(&package, "check").exited_with(101).said(code);
-        run.said(&place_of(right))
-            .never_said("accelerate]")
-            .never_said("__freia");
+        for command in ["check", "build"] {
+            let run = cargo(&package, command).exited_with(101).said(code);
+            assert_eq!(run.stderr.matches("error[").count(), 1, "{}", run.stderr);
+            run.said(&place_of(right))
+                .never_said("accelerate]")
+                .never_said("__freia");
+        }
     }
 
     package.folder.write("src/main.rs", MAIN);

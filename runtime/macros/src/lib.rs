@@ -31,7 +31,8 @@ pub fn accelerate(arguments: TokenStream, item: TokenStream) -> TokenStream {
         let message = "`accelerate` goes on a function, an `impl` or an inline module";
         return with_error(item, Span::call_site(), message);
     }
-    match env::var_os(BODIES_VARIABLE).and_then(|path| fs::read_to_string(path).ok()) {
+    let bodies = env::var_os(BODIES_VARIABLE).filter(|_| is_generating_code());
+    match bodies.and_then(|path| fs::read_to_string(path).ok()) {
         Some(text) => {
             let fields: Vec<&str> = text.split('\0').collect();
             let mut unset = String::new();
@@ -47,6 +48,15 @@ pub fn accelerate(arguments: TokenStream, item: TokenStream) -> TokenStream {
         }
         None => item,
     }
+}
+
+/// False in `cargo check`, Clippy and editors. They get the code as written, and so give all their hints.
+fn is_generating_code() -> bool {
+    let arguments = Vec::from_iter(env::args_os().map(|it| it.to_string_lossy().into_owned()));
+    let has = |start: &str| arguments.iter().any(|it| it.starts_with(start));
+    // A long command line is in a file.
+    has("@")
+        || (has("--crate-name") && !arguments.iter().any(|it| it == "--emit=dep-info,metadata"))
 }
 
 fn with_error(mut item: TokenStream, span: Span, message: &str) -> TokenStream {

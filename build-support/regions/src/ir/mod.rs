@@ -50,7 +50,7 @@ pub enum Linkage {
     Inline,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Ty {
     Void,
     Int(Int),
@@ -64,6 +64,7 @@ pub enum Ty {
     /// An image as a value, with the code of its depth if the type tells.
     ImageValue(&'static ImageLibrary, Option<i128>),
     /// Volatile, a union, a function…
+    #[default]
     Other,
 }
 

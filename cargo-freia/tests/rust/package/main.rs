@@ -6,6 +6,7 @@
 mod accepted;
 mod corners;
 mod effects;
+mod everyday;
 mod foreign;
 mod names;
 mod ordinary;
@@ -99,12 +100,14 @@ fn main() {
             println!("{:?} {:?}", stretch(&Image::new(2, 2)), stretch(&image(1)));
             println!("{:?}", library::edges(&image(11)));
             ordinary::run(&image(29), &image(5));
+            everyday::run([&image(29), &image(5), &image(3), &image(47)]);
             surrounded::run(&image(31), &image(7));
         }
         Some("foreign") => {
             foreign::run(&image(13));
             corners::run();
             effects::run(&image(23));
+            everyday::run_as_written(&image(7));
             names::run(&image(17));
             accepted::run(&image(19));
             unread::run(&image(41));

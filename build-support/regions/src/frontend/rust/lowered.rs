@@ -58,6 +58,7 @@ impl CratePaths {
 }
 
 /// Where a function is written, and whether code can be inserted into it.
+#[derive(Default)]
 pub struct FunctionSource {
     pub name: Span,
     pub marked: bool,

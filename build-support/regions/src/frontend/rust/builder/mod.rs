@@ -181,7 +181,11 @@ impl<'a> IrBuilder<'_, 'a> {
         // A value that is only guessed to be an image may be a lock's guard, which a move releases.
         if self.inference.is_guess(&operand.ty) && matches!(ty, View { .. } | Ref(..)) {
             let ty = operand.ty.clone();
-            return self.opaque("moving a value of unknown type", vec![operand], ty);
+            return self.opaque(
+                "moving what may be an image or a guard of any type",
+                vec![operand],
+                ty,
+            );
         }
         self.clone_value(operand)
     }

@@ -79,13 +79,23 @@ impl IrBuilder<'_, '_> {
         let TypedExpr { mut expr, mut ty } = self.value(value);
         let is_fallible = matches!(ty, RustType::Fallible(..));
         if is_fallible || !self.inference.is_certain(&ty) {
-            let is_open = matches!(self.inference.shallow(&ty), RustType::Var(_));
+            let is_open = match self.inference.shallow(&ty) {
+                RustType::Optional(held) => {
+                    self.inference.kind(&held) == Some(TypeVarKind::Payload)
+                }
+                ty => matches!(ty, RustType::Var(_)),
+            };
+            let what = match self.inference.resolved(&ty).is_known() {
+                _ if is_fallible => "keeping a call's `Result` or `Option` as that type",
+                true => "a literal that other code may give its type",
+                false => "a variable without a stated type",
+            };
             if !is_open && (is_fallible || !self.inference.resolved(&ty).is_known()) {
                 self.inference.escape(&ty);
                 ty = self.inference.variable(node, TypeVarKind::Guess);
             }
             if !matches!(expr.kind, ExprKind::Opaque { .. }) {
-                let (what, inside) = ("a value of unknown type", vec![expr]);
+                let inside = vec![expr];
                 expr = self
                     .node(ExprKind::Opaque { what, inside }, ty.clone())
                     .expr;

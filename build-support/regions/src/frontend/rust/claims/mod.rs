@@ -136,7 +136,7 @@ impl ClaimSubject {
             ClaimSubject::Method => "a method that an imported trait may also have",
             ClaimSubject::Drop => "a type that unread code may give a `Drop`",
             ClaimSubject::Deref => "a field that may be behind a `Deref`",
-            ClaimSubject::Guess => "a value of unknown type",
+            ClaimSubject::Guess => "a variable without a stated type",
         }
     }
 }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::Lowerer;
 use crate::frontend::rust::FunctionSource;
-use crate::frontend::rust::state::Env;
+use crate::frontend::rust::state::{Env, Hint};
 use crate::frontend::rust::syntax::range_of;
-use crate::frontend::rust::types::{RustType, TypeVarKind};
-use crate::ir::{FnId, Function, StmtKind, VarId};
+use crate::frontend::rust::types::{RustType, TypeVarKind, UNIT};
+use crate::ir::{FnId, Function, StmtKind, Ty, VarId};
 
 /// The functions to lower: the marked ones, and then each that is found to be called.
 #[derive(Default)]
@@ -57,11 +57,13 @@ impl Lowerer<'_> {
             _ => None,
         };
         let (mut params, returned) = (Vec::new(), self.types().ir_type(&result));
+        let mut has_no_value = false;
         let mut body = self.in_function_body(function, start, result, |this| {
             this.scope(|this| {
                 params = this.parameters(signature, types);
                 let (ty, var) = this.stmts(function.body);
                 inlinable &= this.fits_result(&ty);
+                has_no_value = ty == UNIT;
                 if let Some(var) = var {
                     let (start, value) = (this.points.start(), this.load_variable(var));
                     this.emit(start, StmtKind::Return(Some(value.expr)));
@@ -72,12 +74,19 @@ impl Lowerer<'_> {
         body.span = span;
         let has_proxies = self.variables.end_function();
 
+        // For these mistakes rustc has hints that inserted code would hide.
+        let drops_result = matches!(function.body.stmts.last(), Some(syn::Stmt::Expr(last, Some(_))) if self.hints.has(last, Hint::ImageCall));
+        let is_wrong = self.variables.take_typo()
+            || (drops_result && has_no_value && !matches!(returned, Ty::Void | Ty::Other));
         let has_macros = file.has_word(&body_range, "macro_rules");
         let is_around = |&scope: &usize| items.is_within(context.scope, scope);
         let source = FunctionSource {
             name: self.at(range_of(&signature.ident), |this| this.points.span()),
             marked: context.marked,
-            uneditable: has_macros || context.may_change_late || signature.constness.is_some(),
+            uneditable: is_wrong
+                || has_macros
+                || context.may_change_late
+                || signature.constness.is_some(),
             file: context.file,
             body: body_range,
             scopes: (0..items.scopes.len()).filter(is_around).collect(),

@@ -119,14 +119,18 @@ impl Lowerer<'_> {
         pattern: &'p Pat,
         ty: &RustType,
     ) -> Option<(usize, Vec<(usize, &'p Pat)>)> {
-        let (path, named): (syn::Path, Vec<(String, &Pat)>) = match pattern {
-            Pat::Ident(it) => (it.ident.clone().into(), vec![]),
-            Pat::Path(it) if it.qself.is_none() => (it.path.clone(), vec![]),
+        let lone: syn::Path;
+        let (path, named): (&syn::Path, Vec<(String, &Pat)>) = match pattern {
+            Pat::Ident(it) => {
+                lone = it.ident.clone().into();
+                (&lone, vec![])
+            }
+            Pat::Path(it) if it.qself.is_none() => (&it.path, vec![]),
             Pat::TupleStruct(it) if it.qself.is_none() => {
                 let mut listed = Vec::from_iter(&it.elems);
                 listed.pop_if(|it| matches!(it, Pat::Rest(_)));
                 (
-                    it.path.clone(),
+                    &it.path,
                     listed
                         .into_iter()
                         .enumerate()
@@ -138,7 +142,7 @@ impl Lowerer<'_> {
                 if it.qself.is_none() && it.fields.iter().all(|it| it.attrs.is_empty()) =>
             {
                 (
-                    it.path.clone(),
+                    &it.path,
                     it.fields
                         .iter()
                         .map(|it| (field_name(&it.member), &*it.pat))
@@ -147,7 +151,7 @@ impl Lowerer<'_> {
             }
             _ => return None,
         };
-        let number = self.types().variant_named(&path, ty)?;
+        let number = self.types().variant_named(path, ty)?;
         let (first, fields) = (
             self.types().first_field(ty, number),
             self.types().variants(ty).swap_remove(number),

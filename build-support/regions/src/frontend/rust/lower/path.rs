@@ -5,7 +5,7 @@ use syn::Expr;
 use super::Lowerer;
 use crate::frontend::rust::builder::TypedExpr;
 use crate::frontend::rust::claims::{inert_check, plain_deref_check};
-use crate::frontend::rust::items::{Def, Scope};
+use crate::frontend::rust::items::{Def, Namespace, Scope};
 use crate::frontend::rust::syntax::{field_name, field_path, range_of};
 use crate::frontend::rust::types::RustType;
 use crate::frontend::rust::{ClaimSubject, FieldPath};
@@ -149,6 +149,14 @@ impl Lowerer<'_> {
         };
         let is_local =
             self.env.is_inlined() || self.env.scopes().any(|it| imports(&self.items.scopes[it]));
+        let is_undeclared = || {
+            self.items
+                .declared(name, Namespace::Values, self.env.context().scope)
+                .is_none()
+        };
+        if path.get_ident().is_some() && name.starts_with(char::is_lowercase) && is_undeclared() {
+            self.variables.note_undeclared(name);
+        }
         if !is_constant || !is_simple || is_local || self.env.is_unsafe() {
             return self.ir().unknown("this name", vec![]);
         }

@@ -8,6 +8,7 @@ use crate::frontend::rust::syntax::address_of;
 use crate::frontend::rust::types::RustType;
 use crate::ir::{VarId, Variable};
 use freia_graph::Span;
+use freia_graph::suggest::nearest;
 
 /// The start of the names that the front end makes up.
 const GENERATED_NAME: &str = "__freia_value";
@@ -24,6 +25,8 @@ pub struct Variables {
     /// `options.level` or `other::LIMIT`, and has that text as its name.
     proxies: Vec<(VarId, Option<FieldPath>)>,
     pixel_accesses: usize,
+    /// The current function seems to misspell a variable.
+    has_typo: bool,
 }
 
 impl Index<VarId> for Variables {
@@ -105,6 +108,16 @@ impl Variables {
         let name = name.trim_start_matches("r#");
         let has_name = |&var: &VarId| self[var].name.trim_start_matches("r#") == name;
         self.in_scope.iter().copied().rfind(has_name)
+    }
+
+    /// Notes a name that nothing declares. It may be a mistake for one in scope.
+    pub fn note_undeclared(&mut self, name: &str) {
+        let names = self.written_names();
+        self.has_typo |= nearest(name, names.iter().map(String::as_str)).is_some();
+    }
+
+    pub fn take_typo(&mut self) -> bool {
+        std::mem::take(&mut self.has_typo)
     }
 
     pub fn note_pixel_access(&mut self) {

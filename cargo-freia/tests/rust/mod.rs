@@ -134,6 +134,7 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
     for text in [
         "in `push`",
         "self.background",
+        "`library::edges` is in another crate",
         ": call left alone in `with_unfusable_closure`",
         "[unmarked]: all calls left alone in `forgotten`",
     ] {
@@ -152,7 +153,7 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
         ("let_else", 1),
         ("running", 1),
         ("taken", 1),
-        ("in_place", 1),
+        ("overwritten", 1),
         ("cleared", 1),
         ("learning", 1),
         ("by_mode", 1),

@@ -1,5 +1,5 @@
-//! State in an `Option`, enums with fields, result structs, windows and logging. Each function must be
-//! one region, whichever way it goes.
+//! State in an `Option`, enums with fields, result structs, windows and logging. None of them may cut
+//! a region, whichever way the code goes.
 
 use freia::Connexity::Eight;
 use freia::Image;
@@ -78,7 +78,7 @@ impl Inspector {
         change.threshold(self.level.unwrap_or(9), 255, true)
     }
 
-    fn in_place(&mut self, frame: &Image<u8>) -> i32 {
+    fn overwritten(&mut self, frame: &Image<u8>) -> i32 {
         let smooth = frame.dilate(Eight, 1);
         if let Some(background) = self.background.as_mut() {
             background.copy_from(&smooth.not());
@@ -169,6 +169,12 @@ fn through_a_pointer(frames: &mut [Image<u8>], frame: &Image<u8>) -> i32 {
     last.not().global_max()
 }
 
+#[freia::accelerate]
+fn across_crates(frame: &Image<u8>) -> i32 {
+    let edges = library::edges(&frame.open(Eight, 1));
+    edges.dilate(Eight, 1).global_max()
+}
+
 /// Another crate's traits may be in scope here, so rustc is asked about each method.
 mod among_imports {
     use freia::Image;
@@ -199,12 +205,13 @@ pub fn run(frames: [&Image<u8>; 4]) {
         if at % 2 == 0 {
             println!("{} {}", it.cleared(other), it.cleared(other));
         }
-        println!("{} {:?} {}", it.in_place(frame), it.taken(other), it.learning(frame));
+        println!("{} {:?} {}", it.overwritten(frame), it.taken(other), it.learning(frame));
         let Verdict { area, grade, mask, peaks } = it.by_mode(frame, mode);
         println!("{area} {grade:?} {mask:?} {peaks:?} {}", it.windows(frame, other));
         println!("{} {:?}", it.logged(frame), masked(frame, (at > 1).then_some(other)));
         println!("{} {it:?}", among_imports::inspect_among(&mut it, frame, mode));
     }
+    println!("{}", across_crates(frames[1]));
     let mut owned = Vec::from(frames.map(Image::clone));
     println!("{} {}", through_a_pointer(&mut owned, frames[0]), in_a_loop(owned));
 }

@@ -39,6 +39,9 @@ pub struct Vocabulary {
     pub is_value_type: fn(&str) -> bool,
 }
 
+/// A header that only libclang sees.
+const BUILTINS: &str = "/freia/gcc_builtins.h";
+
 type Lowered<T> = Result<T, Refusal>;
 
 pub fn lower(source: &Preprocessed, vocabulary: &Vocabulary) -> Result<Unit, Unavailable> {
@@ -48,11 +51,15 @@ pub fn lower(source: &Preprocessed, vocabulary: &Vocabulary) -> Result<Unit, Una
     let text = CText::new(source.text);
     // Most templates of the headers are never used, and so need not be parsed.
     let fixed = "-x c++ -undef -w -ferror-limit=0 -fdelayed-template-parsing -fsized-deallocation";
-    let fixed = Vec::from_iter(fixed.split(' ').map(String::from));
+    let fixed = fixed.split(' ').chain(["-include", BUILTINS]);
+    let fixed = Vec::from_iter(fixed.map(String::from));
     let parsed = index
         .parser("preprocessed.cpp")
         .arguments(&[&fixed[..], &source.dialect.arguments].concat())
-        .unsaved(&[Unsaved::new("preprocessed.cpp", &text.parsed)])
+        .unsaved(&[
+            Unsaved::new("preprocessed.cpp", &text.parsed),
+            Unsaved::new(BUILTINS, include_str!("gcc_builtins.h")),
+        ])
         .parse()
         .map_err(|error| Unavailable::Unreadable(error.to_string()))?;
     let mut lowerer = CppLowerer {

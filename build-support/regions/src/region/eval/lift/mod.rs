@@ -75,6 +75,9 @@ fn bitwise(arith: Arith) -> Prim {
     }
 }
 
+/// A plane, with the conditions that computing it has needed.
+type Conditional = (Value, BTreeSet<Id>);
+
 pub struct Lifter<'l, 'e, 'a> {
     planes: PlaneBuilder<'e, 'a>,
     /// The loop that the variables of a pixel belong to.
@@ -84,8 +87,7 @@ pub struct Lifter<'l, 'e, 'a> {
     forms: &'l HashMap<Id, Form>,
     magnitude: i128,
     may_tabulate: bool,
-    /// With the conditions that each has needed.
-    known: HashMap<(Id, Kind, bool), Attempt<(Value, BTreeSet<Id>)>>,
+    known: HashMap<(Id, Kind, bool), Attempt<Conditional>>,
     /// The variables that each scalar depends on.
     sources: HashMap<Id, BTreeSet<Id>>,
     conditions: BTreeSet<Id>,

@@ -205,7 +205,9 @@ fn marked_rust_is_fused_and_cannot_be_told_from_what_was_written() {
         for command in ["check", "build"] {
             let run = cargo(&package, command).exited_with(101).said(code);
             assert_eq!(run.stderr.matches("error[").count(), 1, "{}", run.stderr);
-            run.said(&place_of(right))
+            // The source line that rustc shows, after its number.
+            let shown = format!("{} |", place_of(right).split(':').nth(1).unwrap());
+            run.said(&shown)
                 .never_said("accelerate]")
                 .never_said("__freia");
         }

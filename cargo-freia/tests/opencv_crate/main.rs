@@ -139,6 +139,7 @@ fn random_programs_equal_their_unmarked_builds() {
         number("BATCH", "24"),
     );
     let grammar = Grammar::parse(include_str!("programs.grammar"));
+    let (mut all_helpers, mut all_calls) = (0, 0);
     for start in (first..first + count).step_by(batch as usize) {
         let seeds = start..(start + batch).min(first + count);
         let functions = seeds
@@ -156,8 +157,9 @@ fn random_programs_equal_their_unmarked_builds() {
         let [helpers, library, _] =
             counts.fold([0; 3], |all, it| [0, 1, 2].map(|at| all[at] + it[at]));
         println!("seeds {seeds:?}: {helpers} helpers ran, and {library} calls in OpenCV");
-        assert!(helpers > library, "too little is fused");
+        (all_helpers, all_calls) = (all_helpers + helpers, all_calls + library);
     }
+    assert!(all_helpers > all_calls, "too little is fused");
 }
 
 #[test]

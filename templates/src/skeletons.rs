@@ -27,14 +27,30 @@ pub struct LibrarySkeleton {
 }
 
 /// One for each such crate.
-pub const LIBRARIES: &[LibrarySkeleton] = &[LibrarySkeleton {
-    name: "opencv",
-    dependencies: &[(
-        "opencv",
-        r#"{ version = "0.101", default-features = false, features = ["imgproc"] }"#,
-    )],
-    files: skeleton!("opencv": "src/main.rs"),
-}];
+pub const LIBRARIES: &[LibrarySkeleton] = &[
+    LibrarySkeleton {
+        name: "opencv",
+        dependencies: &[(
+            "opencv",
+            r#"{ version = "0.101", default-features = false, features = ["imgproc"] }"#,
+        )],
+        files: skeleton!("opencv": "src/main.rs"),
+    },
+    LibrarySkeleton {
+        name: "imageproc",
+        dependencies: &[
+            (
+                "image",
+                r#"{ version = "0.25", default-features = false, features = ["png"] }"#,
+            ),
+            (
+                "imageproc",
+                r#"{ version = "0.27", default-features = false, features = ["rayon"] }"#,
+            ),
+        ],
+        files: skeleton!("imageproc": "src/main.rs"),
+    },
+];
 
 /// A build script that makes the static library `library`.
 pub fn build_script(library: &str) -> String {

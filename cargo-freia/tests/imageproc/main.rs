@@ -11,7 +11,8 @@ use std::fs;
 
 use grammar::Grammar;
 use program::{Program, releases, setting};
-use support::{Run, repository};
+use support::package::target_folder;
+use support::{Folder, Run, repository};
 
 /// What makes the crate that has the inserted code wrap on overflow, and optimises it.
 const RELEASE: &[&str] = &["-Copt-level=1", "-Cdebug-assertions=off"];
@@ -35,7 +36,10 @@ fn pipelines() -> String {
 
 /// The code and the function of each remark about the marked cases.
 fn remarks(program: &Program) -> Vec<(String, String)> {
+    // A file by itself is read with the latest releases, and no dependency has to be checked for it.
+    let file = (!releases()[1].starts_with("0.25")).then_some("src/main.rs");
     let mut command = program.package.freia(&["explain", "--message-format=json"]);
+    command.args(file);
     let lines = Run::of(&mut command).succeeded().stdout;
     let remark = |line: &str| {
         let it: serde_json::Value = serde_json::from_str(line).unwrap();
@@ -68,8 +72,6 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
     if image.rsplit('.').next().unwrap().parse::<u32>().unwrap() >= 8 {
         modules.push(module!("colour_spaces"));
     }
-    let only = setting("MODULES", "");
-    modules.retain(|it| only.is_empty() || only.split(' ').any(|name| name == it.0));
     let program = Program::new("imageproc-cases", &modules);
     program.compare(&[]);
 
@@ -84,7 +86,16 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
             faults.push(format!("{} runs {helpers} helpers", case.path));
         }
     }
-    for (code, function) in remarks(&program) {
+    let remarks = remarks(&program);
+    for (code, function) in [
+        ("pixel-code", "carries_a_value"),
+        ("alone", "as_fast_as_written"),
+    ] {
+        if !remarks.contains(&(code.to_owned(), function.to_owned())) {
+            faults.push(format!("{function} lacks the remark `{code}`"));
+        }
+    }
+    for (code, function) in remarks {
         if whole
             .iter()
             .any(|it| it.1.contains(&format!("fn {function}(")))
@@ -94,6 +105,16 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
     }
     assert!(faults.is_empty(), "{faults:#?}");
     program.compare(RELEASE);
+}
+
+#[test]
+fn a_target_that_lacks_the_calls_says_so() {
+    let file = repository("templates/skeletons/imageproc/src/main.rs");
+    let folder = Folder::new();
+    let explained = Run::of(folder.freia(&["explain", "--target", "spoc"]).arg(file))
+        .succeeded()
+        .stdout;
+    assert!(explained.contains("[other-target]"), "{explained}");
 }
 
 #[test]
@@ -137,4 +158,26 @@ fn a_patched_crate_runs_as_written_with_a_remark() {
     assert_eq!(package.run().succeeded().stdout, "[7, 7, 7]\n");
     let explained = Run::of(&mut package.freia(&["explain"])).succeeded().stdout;
     assert!(explained.contains("[unknown-version]"), "{explained}");
+}
+
+#[test]
+fn a_new_project_runs_accelerated() {
+    let (folder, name) = (Folder::new(), "new-imageproc");
+    Run::of(&mut folder.freia(&["new", name, "--library", "imageproc"])).succeeded();
+    let lock = fs::read(repository("examples/Cargo.lock")).unwrap();
+    folder.write(&format!("{name}/Cargo.lock"), lock);
+    // With the other packages' profile, it shares their dependencies.
+    let path = format!("{name}/Cargo.toml");
+    let manifest = fs::read_to_string(folder.path(&path)).unwrap();
+    let (manifest, _) = manifest.split_once("[profile").unwrap();
+    folder.write(&path, format!("{manifest}[profile.dev]\ndebug = false\n"));
+    let mut command = folder.freia(&["run", "--manifest-path", &path]);
+    command.env("CARGO_TARGET_DIR", target_folder());
+    let run = Run::with_stats(command.env_remove("CARGO_NET_OFFLINE"));
+    let run = run.succeeded().never_said("warning");
+    assert_eq!(run.stdout, "596 pixels of outline\n");
+    assert_eq!(
+        [run.stat("helper_runs"), run.stat("guard_failures")],
+        [1, 0]
+    );
 }

@@ -59,6 +59,7 @@ pub fn divides_by_a_pixel(it: &mut Scene) -> GrayImage {
 }
 
 pub fn narrow_sum(it: &mut Scene) -> u16 {
+    invert(&mut it.grey);
     it.grey.iter().map(|&it| u16::from(it)).sum()
 }
 
@@ -72,6 +73,11 @@ pub fn smaller_than_its_source(it: &mut Scene) -> GrayImage {
 }
 
 // helpers: 0
+pub fn as_fast_as_written(it: &mut Scene) {
+    it.grey.iter_mut().for_each(|level| *level = 255 - *level);
+}
+
+// helpers: 0
 pub fn counts_its_calls(it: &mut Scene) -> GrayImage {
     let calls = Cell::new(0u8);
     GrayImage::from_fn(it.grey.width(), it.grey.height(), |x, y| {
@@ -82,28 +88,31 @@ pub fn counts_its_calls(it: &mut Scene) -> GrayImage {
 
 // helpers: 0
 pub fn carries_a_value(it: &mut Scene) {
+    let gain = it.gain;
     let mut last = 0;
     for pixel in it.grey.pixels_mut() {
-        (pixel[0], last) = (last, pixel[0]);
+        (pixel[0], last) = (last, (pixel[0] as f32 * gain) as u8);
     }
 }
 
 // helpers: 0
 pub fn reads_its_sum(it: &mut Scene) {
+    let gain = it.gain;
     let mut seen = 0u32;
     for pixel in it.grey.pixels_mut() {
         seen += u32::from(pixel[0]);
-        pixel[0] = seen as u8;
+        pixel[0] = (seen as f32 * gain) as u8;
     }
 }
 
 // helpers: 0
 pub fn stops_early(it: &mut Scene) {
+    let gain = it.gain;
     for pixel in it.grey.pixels_mut() {
         if pixel[0] > 250 {
             break;
         }
-        pixel[0] = 0;
+        pixel[0] = (pixel[0] as f32 * gain) as u8;
     }
 }
 

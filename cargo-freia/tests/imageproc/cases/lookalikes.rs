@@ -52,7 +52,7 @@ mod constructor {
     pub(super) fn run(it: &mut crate::Scene) {
         use lookalike::pixels::*;
         for pixel in it.grey.pixels_mut() {
-            *pixel = Luma([pixel[0] / 2]);
+            *pixel = Luma([(pixel[0] as f32 * 0.7) as u8]);
         }
     }
 }
@@ -81,6 +81,6 @@ pub fn number_method_of_a_trait(it: &mut Scene) {
     use lookalike::Saturating;
     for level in it.grey.iter_mut() {
         let old = &*level;
-        *level = old.saturating_add(100);
+        *level = (old.saturating_add(100) as f32 * 0.7) as u8;
     }
 }

@@ -1,5 +1,7 @@
 // Code that runs at each pixel, as people write it. Each case fuses whole.
+// Work that is not replaced by itself has an `invert` beside it.
 
+use image::imageops::invert;
 use image::{DynamicImage, GrayImage, ImageBuffer, Luma, Pixel, Rgb, RgbImage, Rgba, RgbaImage};
 
 use crate::Scene;
@@ -12,6 +14,7 @@ pub fn luminance(it: &mut Scene) -> GrayImage {
 }
 
 pub fn in_place(it: &mut Scene) {
+    invert(&mut it.grey);
     for pixel in it.grey.pixels_mut() {
         pixel[0] = if pixel[0] > it.level { 255 } else { 0 };
     }
@@ -62,12 +65,14 @@ pub fn enumerated(it: &mut Scene) -> RgbaImage {
 }
 
 pub fn running_mean(it: &mut Scene) {
+    invert(&mut it.grey);
     for (mean, now) in it.real.pixels_mut().zip(it.grey.pixels()) {
         mean[0] += (f32::from(now[0]) - mean[0]) * it.gain;
     }
 }
 
 pub fn samples(it: &mut Scene) {
+    invert(&mut it.grey);
     it.grey.iter_mut().zip(it.other.iter()).for_each(|(a, &b)| *a = a.saturating_sub(b));
 }
 
@@ -92,6 +97,7 @@ pub fn squared_error(it: &mut Scene) -> i64 {
 }
 
 pub fn signed_sum(it: &mut Scene) -> i32 {
+    invert(&mut it.grey);
     it.signed.pixels().map(|p| i32::from(p[0]) >> 3).sum::<i32>()
 }
 
@@ -102,6 +108,7 @@ pub fn table(it: &mut Scene) {
 }
 
 pub fn curve(it: &mut Scene) {
+    invert(&mut it.grey);
     for (deep, grey) in it.deep.pixels_mut().zip(it.grey.pixels()) {
         *deep = Luma([it.curve[usize::from(grey[0])]]);
     }
@@ -125,6 +132,7 @@ pub fn own_function(it: &mut Scene) -> usize {
 }
 
 pub fn matched(it: &mut Scene) {
+    invert(&mut it.grey);
     for pixel in it.grey.pixels_mut() {
         *pixel = match pixel[0] {
             0 => Luma([9]),

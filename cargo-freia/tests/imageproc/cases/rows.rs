@@ -1,4 +1,5 @@
 // The calls that every tested release has. Each case fuses whole.
+// Work that is not replaced by itself has an `invert` beside it.
 
 use image::imageops::{brighten, grayscale, invert};
 use image::{GrayImage, Luma, Rgb, RgbImage, RgbaImage};
@@ -45,6 +46,7 @@ pub fn brighter(it: &mut Scene) -> (RgbaImage, Image<Luma<u16>>) {
 }
 
 pub fn threshold_binary(it: &mut Scene) -> GrayImage {
+    invert(&mut it.grey);
     threshold(&it.grey, it.level, ThresholdType::Binary)
 }
 
@@ -72,10 +74,12 @@ pub fn equalize_in_place(it: &mut Scene) {
 }
 
 pub fn otsu(it: &mut Scene) -> u8 {
+    invert(&mut it.grey);
     contrast::otsu_level(&it.grey)
 }
 
 pub fn histograms(it: &mut Scene) -> Vec<[u32; 256]> {
+    invert(&mut it.grey);
     let counts = histogram(&it.rgb);
     counts.channels
 }

@@ -65,10 +65,12 @@ pub fn map_two(it: &mut Scene) -> GrayImage {
 }
 
 pub fn map_in_place(it: &mut Scene) {
+    image::imageops::invert(&mut it.grey);
     map::map_pixels_mut(&mut it.grey, |p| Luma([p[0] / 3 + 9]));
 }
 
 pub fn map_subpixels(it: &mut Scene) -> Image<Rgb<i16>> {
+    image::imageops::invert(&mut it.grey);
     map::map_subpixels(&it.rgb, |c| -2 * c as i16)
 }
 

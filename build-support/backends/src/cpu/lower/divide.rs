@@ -62,10 +62,18 @@ impl PassLowering<'_> {
             };
         }
         let wide = self.lanes.convert(node, range, LaneType::I32);
-        let reciprocal = Uniform::from(divisor).through("fr_reciprocal");
+        let reciprocal = |divisor: i128| Uniform::from(divisor).through("fr_reciprocal");
+        let twos = divisor.trailing_zeros();
         match divisor {
             1 => wide,
-            _ if range.magnitude() < SCALE_LIMIT => self.lanes.with(Simd::Scale, wide, reciprocal),
+            _ if range.magnitude() < SCALE_LIMIT => {
+                self.lanes.with(Simd::Scale, wide, reciprocal(divisor))
+            }
+            _ if range.low >= 0 && twos < 31 && range.high >> twos < SCALE_LIMIT => {
+                let shifted = self.lanes.unary(Simd::Shr(twos), wide);
+                self.lanes
+                    .with(Simd::Scale, shifted, reciprocal(divisor >> twos))
+            }
             _ => self.lanes.with(Simd::DivLarge, wide, divisor),
         }
     }

@@ -7,7 +7,7 @@ use super::window::{MOST_TAPS, SortKey};
 use super::{BYTE, PassLowering};
 use crate::shape::{gcd, separate};
 use freia_graph::range::Range;
-use freia_graph::{Border, Combine, Depth, Grid, Id, Op, Tap, Window};
+use freia_graph::{Border, Combine, Depth, Grid, Id, Op, Prim, Tap, Window};
 
 /// From this width plus height on, a box is cheaper as running sums: for pixels, and for a count of bytes.
 const LARGE_BOX: [i32; 2] = [14, 20];
@@ -330,16 +330,35 @@ impl PassLowering<'_> {
     pub(super) fn float_sum(&mut self, border: Border, id: Id) -> LaneId {
         let args = &self.graph[id].args;
         let pixels = self.pixels(args[0], LaneType::I32);
-        let taps = self.graph.constant_grid(args).map(|grid| grid.taps());
+        let known = |Tap { dx, dy, weight }| (dx, dy, Uniform::from(weight));
+        let taps = match self.graph.constant_grid(args) {
+            Some(grid) => Some(Vec::from_iter(grid.taps().into_iter().map(known))),
+            None => self.scalar_taps(border, id),
+        };
         let Some(taps) = taps.filter(|taps| taps.len() <= MOST_TAPS) else {
             return self.grid_stage(id, Combine::Sum, border, pixels);
         };
         let zero = self.lanes.splat(LaneType::I32, 0);
-        taps.into_iter().fold(zero, |sum, Tap { dx, dy, weight }| {
+        taps.into_iter().fold(zero, |sum, (dx, dy, weight)| {
             let tap = self.lanes.tap(pixels, dx, dy, border);
             let product = self.lanes.with(Simd::FloatMul, tap, weight);
             self.lanes.apply(Simd::FloatAdd, sum, product)
         })
+    }
+
+    /// The taps of a grid of floats whose shape is constant, and whose weights are scalars. One that
+    /// turns out to be 0 cannot be skipped, so every pixel must be finite.
+    fn scalar_taps(&mut self, border: Border, id: Id) -> Option<Vec<(i32, i32, Uniform)>> {
+        let (graph, args) = (self.graph, &self.graph[id].args);
+        let is_finite =
+            graph[args[0]].op == Op::Map(Prim::Convert) && !matches!(border, Border::Constant(_));
+        (is_finite && graph[args[1]].op == Op::Table).then_some(())?;
+        let [width, height, x, y] =
+            [2, 3, 4, 5].map(|at| graph.as_constant(args[at]).map(|it| it as i32));
+        let (width, x, y) = (width?, x?, y?);
+        let weights = graph[args[1]].args.iter().zip(0..width * height?);
+        let tap = |(&weight, at): (&Id, i32)| (at % width - x, at / width - y, self.scalar(weight));
+        Some(weights.map(tap).collect())
     }
 
     pub(super) fn mean(&mut self, id: Id) -> LaneId {

@@ -10,6 +10,7 @@ pub(super) fn threshold(call: &mut PlaneCall) -> EvalResult<Made> {
         call.map(Prim::Gt, &[plane, level]),
         [0, 255].map(|it| call.int(it)),
     );
+    call.note_no_faster_alone();
     // `ToZero` clears what is above the level, whatever its name suggests.
     let [above, below] = match call.variant(2, 5)? {
         0 => [white, black],
@@ -18,9 +19,6 @@ pub(super) fn threshold(call: &mut PlaneCall) -> EvalResult<Made> {
         3 => [black, plane],
         _ => [plane, black],
     };
-    if call.is_in_place() {
-        call.note_no_faster_alone();
-    }
     Ok(call.select(Depth::U8, is_above, above, below).into())
 }
 

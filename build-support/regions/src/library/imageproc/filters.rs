@@ -2,7 +2,7 @@
 
 use crate::ir::Ty;
 use crate::region::{EvalResult, GlueCall, Grid, Made, PlaneCall};
-use freia_graph::{Arith, Border, Combine, Depth, Id, Int, Prim, Real, decode_real};
+use freia_graph::{Arith, Border, Combine, Depth, Id, Int, Op, Prim, Real, Type, decode_real};
 
 /// A table of weights.
 #[derive(Clone, Copy)]
@@ -81,16 +81,26 @@ impl Weights {
 
     fn gaussian(call: &mut PlaneCall, sigma: Id) -> EvalResult<Weights> {
         let question = |code| GlueCall::new(code, [sigma]);
+        // They depend on the `exp` of the machine that runs the program.
+        let mut table = call.ask_for_table(question("$glue::gaussian($real)"), Depth::F32)?;
         let count = match call.graph().as_constant(sigma) {
             Some(bits) => {
-                let radius = (2.0 * f32::from_bits(bits as u32)).ceil();
-                call.int(2 * i128::from(radius as u8) + 1)
+                let radius = i128::from((2.0 * f32::from_bits(bits as u32)).ceil() as u8);
+                // A back end can unroll a list of scalars, and see that it is symmetric.
+                let weights = Vec::from_iter((-radius..=radius).map(|offset| {
+                    let at = call
+                        .graph()
+                        .constant(Depth::U8.int(), radius - offset.abs());
+                    call.graph()
+                        .add(Op::Entry, &[table, at], Type::Scalar(Int::U32), None)
+                }));
+                table = call.table(Depth::F32, &weights);
+                call.int(2 * radius + 1)
             }
             None => call.ask(question("$glue::gaussian_taps($real)"), Int::I32)?,
         };
-        // They depend on the `exp` of the machine that runs the program.
         Ok(Weights {
-            table: call.ask_for_table(question("$glue::gaussian($real)"), Depth::F32)?,
+            table,
             count,
             are_floats: true,
             shift: 0,

@@ -46,6 +46,7 @@ fn count_of(graph: &mut Graph, counts: Id, level: Id, ty: Int) -> Id {
 }
 
 pub(super) fn histogram(call: &mut PlaneCall) -> EvalResult<Made> {
+    call.note_no_faster_alone();
     let mut numbers = Vec::new();
     for plane in call.image(0)? {
         let (counts, graph) = (call.histogram(plane)?, call.graph());
@@ -75,6 +76,7 @@ pub(super) fn min_max(call: &mut PlaneCall) -> EvalResult<Made> {
 /// variance is a NaN, and so is never the greatest.
 pub(super) fn otsu_level(call: &mut PlaneCall) -> EvalResult<Made> {
     const WIDE: Int = Int::U64;
+    call.note_no_faster_alone();
     let plane = call.image(0)?[0];
     let (counts, area) = (call.histogram(plane)?, call.area());
     let zero = call.graph().constant(WIDE, 0);

@@ -15,7 +15,7 @@ use crate::ir::{Expr, Loop, Ty, VarId};
 use crate::library::imageproc::LIBRARY;
 use crate::region::place::{GlueCall, Place, Root, Symbolic};
 use crate::region::{Reason, TableSource};
-use freia_graph::{Arith, Depth, Graph, Id, Int, LoopId, Op, Real, Type, decode_real};
+use freia_graph::{Arith, Depth, Graph, Id, Int, LoopId, Op, Prim, Real, Type, decode_real};
 
 /// An image whose current pixel the code has used.
 struct VisitedImage {
@@ -39,6 +39,7 @@ pub(super) struct PixelLoop {
     /// How many scalars stand for something that varies.
     variables: usize,
     size: [Id; 2],
+    is_by_channel: bool,
     /// `x`, `y`, and the number of the current channel.
     position: [Id; 3],
     /// The locals from this number on are the code's own.
@@ -99,7 +100,8 @@ impl Evaluator<'_> {
         (self.path.graph).add(Op::Carried { of, slot }, &[], Type::Scalar(ty), None)
     }
 
-    /// `bounds` are the width, the height, and how often the body runs at each pixel.
+    /// `bounds` are the width, the height, how often the body runs at each pixel, and whether the
+    /// loop as written goes straight through slices.
     pub(super) fn each_pixel(
         &mut self,
         looped: &Loop,
@@ -112,15 +114,19 @@ impl Evaluator<'_> {
                 .and_then(|it| self.int(&it, Int::U32))
         };
         let (size, times) = ([bound(0)?, bound(1)?], bound(2)?);
+        let is_over_slices = bound(3)?;
         self.path.at = at;
         self.start_plane_work(&LIBRARY)?;
-        self.count.note_faster_call();
+        if self.path.graph.as_constant(is_over_slices) == Some(0) {
+            self.count.note_faster_call();
+        }
         let (start, accesses) = (self.checkpoint(), self.memory.aliasing.access_count());
         let pending = self.stack.pending().clone();
         self.pixel_loop = Some(PixelLoop {
             id: self.path.new_loop_id(),
             variables: 0,
             size,
+            is_by_channel: self.path.graph.as_constant(times) != Some(1),
             position: [times; 3],
             first_local: self.memory.local_count(),
             images: BTreeMap::new(),
@@ -190,6 +196,9 @@ impl Evaluator<'_> {
             state.overflows,
         );
         let lifted = lifted.map_err(|what| self.path.refusal(Reason::PixelCode(what)))?;
+        if self.outruns_rustc(&state, &lifted.planes) {
+            self.count.note_faster_call();
+        }
         for condition in lifted.conditions {
             (self.overflow).require(&mut self.path, &mut self.memory, condition, flag)?;
         }
@@ -217,6 +226,33 @@ impl Evaluator<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the loop has work that rustc vectorises badly, or not at all. `planes` are its results.
+    fn outruns_rustc(&self, state: &PixelLoop, planes: &[Id]) -> bool {
+        let graph = &self.path.graph;
+        let is_interleaved =
+            !state.is_by_channel && state.images.values().any(|it| it.planes.len() > 1);
+        let is_slow = |id: Id| match (graph[id].op, &graph[id].args[..]) {
+            // What is older than the loop is no part of it.
+            _ if id < state.position[0] => false,
+            (Op::Map(Prim::Truncate), _) => true,
+            (Op::Map(Prim::Div), &[_, divisor]) if graph.as_constant(divisor).is_none() => true,
+            (Op::LoadTable(at), _)
+                if matches!(self.tables[at].source, TableSource::Scalar { .. }) =>
+            {
+                true
+            }
+            (Op::Lookup, _) => graph.image_type(id).depth == Depth::U8,
+            (Op::Map(prim), _) => is_interleaved && prim != Prim::Fill,
+            _ => false,
+        };
+        let is_wide = |sum: &Sum| is_interleaved || sum.is_real || graph.int(sum.term).bits == 64;
+        state.sums.iter().any(is_wide)
+            || graph
+                .needed_by(planes.iter().copied())
+                .into_iter()
+                .any(is_slow)
     }
 
     /// Adds the `i64` totals of the terms above and below 0. If each fits by itself, then so does

@@ -180,10 +180,6 @@ impl PlaneCall<'_, '_> {
         self.function.releases
     }
 
-    pub fn is_in_place(&self) -> bool {
-        self.function.is_in_place
-    }
-
     pub fn argument_count(&self) -> usize {
         self.arguments.len()
     }

@@ -177,6 +177,9 @@ impl Lowerer<'_> {
         self.pixel_loop(
             |this| this.size_behind(pointers[0]),
             by_channel,
+            !images
+                .iter()
+                .any(|it| it[0].method.to_string().starts_with("enumerate")),
             |this| {
                 if !are_in_step {
                     this.emit_expr(|this| {

@@ -73,11 +73,13 @@ impl Lowerer<'_> {
     }
 
     /// Emits a loop over the pixels of an image of the size that `size` gives. With `by_channel`, it
-    /// runs for each channel of the image behind that pointer.
+    /// runs for each channel of the image behind that pointer. As written, a loop that `is_over_slices`
+    /// has no bounds to check and no `Vec` to make at each pixel.
     pub(super) fn pixel_loop(
         &mut self,
         size: impl FnOnce(&mut Self) -> [TypedExpr; 2],
         by_channel: Option<VarId>,
+        is_over_slices: bool,
         body: impl FnOnce(&mut Self),
     ) {
         let start = self.points.start();
@@ -89,6 +91,7 @@ impl Lowerer<'_> {
                 Some(None) => self.ir().opaque("a pixel of this type", vec![], U32),
             },
         );
+        bounds.push(self.ir().int(is_over_slices.into(), U32));
         let test = self
             .ir()
             .intrinsic(Intrinsic::NextPixel(OVERFLOW), bounds, BOOL);
@@ -233,7 +236,7 @@ impl Lowerer<'_> {
                 this.new_image(pixel.clone(), |this| size.map(|it| this.expr(it)));
             let position = |this: &mut Self| Vec::from([0, 1].map(|axis| this.ir().position(axis)));
             let body = |this: &mut Self| drop(this.emit_mapping(target, false, function, position));
-            this.pixel_loop(|this| this.size_behind(target), None, body);
+            this.pixel_loop(|this| this.size_behind(target), None, false, body);
             (this.variables.ty(image).clone(), Some(image))
         })
     }
@@ -276,9 +279,15 @@ impl Lowerer<'_> {
                 arguments
             };
             let target = new.map_or(sources[0], |it| it[1]);
-            this.pixel_loop(size, is_by_channel.then_some(sources[0]), |this| {
-                types.push(this.emit_mapping(target, is_by_channel, function, arguments));
-            });
+            let is_over_slices = is_by_channel || call.is_in_place;
+            this.pixel_loop(
+                size,
+                is_by_channel.then_some(sources[0]),
+                is_over_slices,
+                |this| {
+                    types.push(this.emit_mapping(target, is_by_channel, function, arguments));
+                },
+            );
             new.map_or(NO_VALUE, |[image, _]| {
                 (this.variables.ty(image).clone(), Some(image))
             })
@@ -318,7 +327,7 @@ impl Lowerer<'_> {
                 ends.rotate_left(axes[0]);
                 ends
             };
-            this.pixel_loop(size, None, |this| {
+            this.pixel_loop(size, None, false, |this| {
                 for (pattern, axis) in [&outer.pat, &inner.pat].into_iter().zip(axes) {
                     this.declare_pattern(pattern, first_use, |this| this.ir().position(axis));
                 }

@@ -10,7 +10,18 @@ from multiprocessing import get_context
 from operator import methodcaller
 from pathlib import Path
 
-from . import costs, cycles, freia_tables, machine, neon, opencl, opencv_tables, page, sweeps
+from . import (
+    costs,
+    cycles,
+    freia_tables,
+    imageproc,
+    machine,
+    neon,
+    opencl,
+    opencv_tables,
+    page,
+    sweeps,
+)
 from .opencv_crate import opencv_crate
 from .part import Buildable, Options, Part
 from .pipelines import FURTHER
@@ -25,6 +36,7 @@ PARTS: dict[str, Callable[[Options], Part | None]] = {
     "rewrites": opencv_tables.rewrites,
     "opencv-crate": opencv_crate,
     "freia": freia_tables.freia,
+    "imageproc": imageproc.imageproc,
     "sizes": sweeps.sizes,
     "threads": sweeps.threads,
     "widths": sweeps.widths,
@@ -90,7 +102,7 @@ def main() -> None:
     options = Options(arguments.workloads, newest, aarch64)
     parts = {}
     for name in arguments.parts:
-        if (part := PARTS[name](options)) and part.workloads:
+        if (part := PARTS[name](options)) and (part.workloads or part.stands_alone):
             parts[name] = part
         else:
             say(f"leaving out {name}: it has no workload, or lacks its OpenCV")

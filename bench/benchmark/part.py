@@ -46,6 +46,8 @@ class Part:
     libraries: Sequence[Buildable] = ()
     # What measuring leaves beside its text, by name, for the folder of the pages.
     files: dict[str, str] = field(default_factory=dict)
+    # Its libraries are whole programs, so it needs no workloads.
+    stands_alone: bool = False
 
     def programs(self) -> list[Program]:
         return [workload.program for workload in self.workloads]

@@ -1,3 +1,3 @@
 fn main() -> Result<(), freia_build::Error> {
-    freia_build::Build::new().compile("tracker")
+    freia_build::Build::new().compile("inspector")
 }

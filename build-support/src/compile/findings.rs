@@ -108,9 +108,11 @@ impl Findings {
                         .filter(|part| part.callee().is_some_and(Callee::computes_on_images));
                     left_alone.extend(
                         calls
-                            .map(|call| call.span())
-                            .filter(|&call| !is_fused(call))
-                            .map(|call| left(call, reason(function.span, call))),
+                            .filter(|call| !is_fused(call.span()))
+                            .map(|call| match (call.callee(), call.span()) {
+                                (Some(Callee::Untested(package)), at) => left(at, Reason::UntestedRelease(package.clone()).at(at)),
+                                (_, at) => left(at, reason(function.span, at)),
+                            }),
                     );
                 }
                 Err(unread) => left_alone.extend(

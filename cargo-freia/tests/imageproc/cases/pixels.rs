@@ -137,7 +137,7 @@ pub fn matched(it: &mut Scene) {
         *pixel = match pixel[0] {
             0 => Luma([9]),
             1..=99 | 200 => Luma([it.level]),
-            level if it.flag => Luma([level / 2]),
+            level if it.flag && level < 180 => Luma([level / 2]),
             _ => *pixel,
         };
     }

@@ -106,14 +106,14 @@ impl Findings {
                     let calls = program
                         .walk(body.parts())
                         .filter(|part| part.callee().is_some_and(Callee::computes_on_images));
-                    left_alone.extend(
-                        calls
-                            .filter(|call| !is_fused(call.span()))
-                            .map(|call| match (call.callee(), call.span()) {
-                                (Some(Callee::Untested(package)), at) => left(at, Reason::UntestedRelease(package.clone()).at(at)),
-                                (_, at) => left(at, reason(function.span, at)),
-                            }),
-                    );
+                    left_alone.extend(calls.filter(|call| !is_fused(call.span())).map(
+                        |call| match (call.callee(), call.span()) {
+                            (Some(Callee::Untested(package)), at) => {
+                                left(at, Reason::UntestedRelease(package.clone()).at(at))
+                            }
+                            (_, at) => left(at, reason(function.span, at)),
+                        },
+                    ));
                 }
                 Err(unread) => left_alone.extend(
                     Refusal::of_unread(program, *unread)

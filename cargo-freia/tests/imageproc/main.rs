@@ -81,8 +81,8 @@ fn every_call_and_form_fuses_and_does_what_the_crates_do() {
             .iter()
             .any(|it| case.path.starts_with(&format!("{}::", it.0)));
         let (helpers, guards_hold) = program.helpers(case);
-        let wanted = case.helpers.or(is_whole.then_some(1));
-        if wanted.is_some_and(|it| it as f64 != helpers) || (is_whole && !guards_hold) {
+        let wanted = case.helpers.or(is_whole.then_some(1.0));
+        if wanted.is_some_and(|it| it != helpers) || (is_whole && !guards_hold) {
             faults.push(format!("{} runs {helpers} helpers", case.path));
         }
     }

@@ -36,8 +36,8 @@ pub fn fetch(package: &Package) {
 /// A public function of a file of cases.
 pub struct Case {
     pub path: String,
-    /// How many helpers run on each usual scene, if a comment above it says so.
-    pub helpers: Option<u64>,
+    /// How many helpers run on a usual scene, on average, if a comment above it says so.
+    pub helpers: Option<f64>,
 }
 
 fn cases(module: &str, text: &str) -> Vec<Case> {

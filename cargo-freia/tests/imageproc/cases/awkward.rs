@@ -72,6 +72,20 @@ pub fn smaller_than_its_source(it: &mut Scene) -> GrayImage {
     GrayImage::from_fn(it.grey.width() / 2, it.grey.height(), |x, y| *it.grey.get_pixel(x, y))
 }
 
+fn blended(one: &GrayImage, other: &GrayImage, ratio: f64) -> u64 {
+    let blend = |a: u8, b: u8| (a as f64 * ratio + (b as f64).sqrt()) as u8;
+    one.iter().zip(other.iter()).map(|(&a, &b)| u64::from(blend(a, b))).sum()
+}
+
+// Half of the usual scenes give images that are large enough for the table.
+// helpers: 0.5
+pub fn table_of_two_bytes(it: &mut Scene) -> u64 {
+    let side = if it.grey.width() >= 64 { 512 } else { 8 };
+    let noise = |step: u32| Vec::from_iter((0..side * side).map(|at| it.table[(at / step % 251) as usize]));
+    let [one, other] = [1, 300].map(|step| GrayImage::from_raw(side, side, noise(step)).unwrap());
+    blended(&one, &other, it.ratio)
+}
+
 // helpers: 0
 pub fn as_fast_as_written(it: &mut Scene) {
     it.grey.iter_mut().for_each(|level| *level = 255 - *level);

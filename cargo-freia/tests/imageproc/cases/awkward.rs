@@ -119,6 +119,25 @@ pub fn reads_its_sum(it: &mut Scene) {
     }
 }
 
+#[allow(unused_assignments, unused_variables)]
+// helpers: 0
+pub fn sums_into_a_copy(it: &mut Scene) -> u64 {
+    let mut total = 0u64;
+    it.grey.iter().for_each(move |&level| total += u64::from(level));
+    total
+}
+
+// helpers: 0
+pub fn sums_into_its_bound(it: &mut Scene) -> u32 {
+    let mut width = it.grey.width();
+    for y in 0..it.grey.height() {
+        for x in 0..width {
+            width += u32::from(it.grey[(x, y)][0] > 250);
+        }
+    }
+    width
+}
+
 // helpers: 0
 pub fn stops_early(it: &mut Scene) {
     let gain = it.gain;

@@ -64,6 +64,30 @@ pub fn iterator_of_a_trait(it: &mut Scene) -> usize {
 }
 
 // helpers: 0
+pub fn iterator_of_the_container(it: &mut Scene) -> usize {
+    use lookalike::EveryThird;
+    it.grey.as_raw().iter().filter(|level| **level > 99).count()
+}
+
+// Another crate's trait is in scope, but none of its methods is found.
+// helpers: 1
+pub fn nothing_is_hidden(it: &mut Scene) -> (usize, u64, u64) {
+    #[allow(unused_imports)]
+    use lookalike::Saturating;
+    for level in it.other.iter_mut() {
+        *level /= 2;
+    }
+    let bright = it.other.pixels().filter(|pixel| pixel[0] > 99).count();
+    let mut total = 0;
+    for y in 0..it.rgb.height() {
+        for x in 0..it.rgb.width() {
+            total += u64::from(it.rgb.get_pixel(x, y)[1]);
+        }
+    }
+    (bright, total, it.grey.as_raw().iter().map(|&level| u64::from(level)).sum::<u64>())
+}
+
+// helpers: 0
 pub fn pixels_of_a_trait(it: &mut Scene) -> usize {
     use lookalike::FirstRow;
     let grey = &mut it.grey;

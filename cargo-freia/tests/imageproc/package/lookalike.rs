@@ -42,6 +42,16 @@ impl EverySecond for GrayImage {
     }
 }
 
+pub trait EveryThird {
+    fn iter(&self) -> impl Iterator<Item = &u8>;
+}
+
+impl EveryThird for Vec<u8> {
+    fn iter(&self) -> impl Iterator<Item = &u8> {
+        self.as_slice().iter().step_by(3)
+    }
+}
+
 pub trait FirstRow<'a> {
     fn pixels(self) -> impl Iterator<Item = &'a Luma<u8>>;
 }

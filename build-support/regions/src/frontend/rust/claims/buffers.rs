@@ -163,7 +163,8 @@ impl Prober<'_, '_> {
             (!is_sure && (is_conversion || scope.is_some()))
                 .then(|| holds_one_of(&all, scope.is_some(), place())),
         );
-        let is_through_deref = name.starts_with("iter");
+        // `as_raw` may be followed by `iter`.
+        let is_through_deref = name.starts_with("iter") || name == "as_raw";
         let is_taken_as_it_is = matches!(receiver, RustType::Ref(ref inner, unique) if unique == is_written && inner.is_buffer());
         let Some(scope) = scope
             .filter(|_| !name.starts_with("into_") && (is_through_deref || !is_taken_as_it_is))
@@ -181,7 +182,11 @@ impl Prober<'_, '_> {
         let tags = bound(tags);
         checks.extend(all.iter().map(|ty| {
             let proofs = match (is_through_deref, is_written) {
-                (true, _) => slice_iterator(ty, &name),
+                (true, _) if name == "as_raw" => {
+                    let same = slice_iterator(ty, ".as_raw()", "iter");
+                    format!("({same}, ({}, {}))", probe.pointer(), probe.owner())
+                }
+                (true, _) => slice_iterator(ty, "", &name),
                 (_, true) => probe.owner(),
                 _ => format!("({}, {})", probe.pointer(), probe.owner()),
             };
@@ -192,11 +197,14 @@ impl Prober<'_, '_> {
     }
 }
 
-/// Proves that `iter` or `iter_mut` on an image gives the iterator of the slice that it leads to.
-fn slice_iterator(ty: &str, name: &str) -> String {
+/// Proves that `iter` or `iter_mut` on an image, after any `step`, gives the iterator of the slice
+/// that it leads to.
+fn slice_iterator(ty: &str, step: &str, name: &str) -> String {
     let slice = format!("$glue::tag::<&mut <{ty} as ::core::ops::Deref>::Target>()");
-    let result = |receiver: &str| format!("$glue::tag_of($glue::any({receiver}).{name}())");
+    let result = |receiver: &str, step: &str| {
+        format!("$glue::tag_of($glue::any({receiver}){step}.{name}())")
+    };
     let [owner, pointer] = ["__freia_owner", "__freia_pointer"]
-        .map(|it| format!("$glue::same({}, {})", result(it), result(&slice)));
+        .map(|it| format!("$glue::same({}, {})", result(it, step), result(&slice, "")));
     format!("({owner}, {pointer})")
 }

@@ -123,13 +123,12 @@ impl Lowerer<'_> {
                         false => this.inlined_body(closure, arguments),
                     }
                 });
-                // What it has taken over is dropped with it, which may be noticed.
+                // What it has taken over is dropped with it, and what it changes there is its own copy.
                 let is_inert = |&var: &VarId| match self.inference.resolved(self.variables.ty(var))
                 {
-                    RustType::Ref(..) | RustType::View { held: false, .. } | RustType::Pixel(_) => {
-                        true
-                    }
-                    ty => ty.is_plain(),
+                    RustType::Ref(..) | RustType::View { held: false, .. } => true,
+                    _ if self.borrows[var].mutable => false,
+                    ty => ty.is_plain() || matches!(ty, RustType::Pixel(_)),
                 };
                 if closure.capture.is_some() && !self.captured_since(first_use).iter().all(is_inert)
                 {

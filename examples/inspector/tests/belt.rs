@@ -30,10 +30,11 @@ fn inspect(name: &str, film: &[u8]) -> (Output, String) {
 fn boxes_are_counted_and_specks_are_not() {
     let (output, stats) = inspect("boxes", &[0, 1, 3, 0].map(frame).concat());
     let printed = String::from_utf8(output.stdout).unwrap();
+    // The disc takes five pixels off each corner of a box.
     let expected = [
         "0 blobs, area 0, edges 0",
-        "1 blobs",
-        "3 blobs",
+        "1 blobs, area 460, edges 45012",
+        "3 blobs, area 1380, edges 135036",
         "0 blobs, area 0, edges 0",
     ];
     assert_eq!(Vec::from_iter(printed.lines()), expected);

@@ -1,44 +1,23 @@
 """Some of the OpenCV programs written for the `opencv` crate, against the same in C++."""
 
-import fcntl
-import os
 import shutil
-import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from .frames import SIZES, Size
+from .packages import Binary
 from .page import Ratio, Row, grouped_table
 from .part import Options, Part, pairs
-from .places import BENCH, OUTPUT
-from .programs import BUILT, Program, digest, tool
+from .programs import BUILT, Program
 from .timing import Run, race
 from .workloads import SYSTEM, Workload, in_opencv
 
-PACKAGE = BENCH / "opencv-rust"
 NAMES = "focus", "label", "intruder", "marker", "flaws"
 
 
-@dataclass(frozen=True)
-class Binary:
-    """The package, which has all the workloads, built for one target."""
-
-    target: str
-
-    @property
-    def path(self) -> Path:
-        sources = PACKAGE / "Cargo.toml", *sorted(PACKAGE.glob("src/*.rs"))
-        return BUILT / f"crate-{self.target}-{digest(tool(), SYSTEM.version, *sources)}"
-
-    def build(self) -> None:
-        folder = OUTPUT / "opencv-rust"
-        environment = dict(os.environ, FREIA_TARGET=self.target, CARGO_TARGET_DIR=str(folder))
-        # The targets share the crate's build, and so the name of their output.
-        with (OUTPUT / "opencv-rust.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            command = "cargo", "build", "--quiet", "--release"
-            subprocess.run(command, cwd=PACKAGE, env=environment, check=True)
-            shutil.copy(folder / "release" / "opencv-workloads", self.path)
+def binary(target: str) -> Binary:
+    """It has all the workloads."""
+    return Binary("opencv-rust", "opencv-workloads", target, SYSTEM.version)
 
 
 class InRust(Program):
@@ -46,10 +25,10 @@ class InRust(Program):
 
     @property
     def path(self) -> Path:
-        return BUILT / f"{self.source.stem}-{Binary(self.target).path.name}"
+        return BUILT / f"{self.source.stem}-{binary(self.target).path.name}"
 
     def build(self) -> None:
-        shutil.copy(Binary(self.target).path, self.path)
+        shutil.copy(binary(self.target).path, self.path)
 
 
 def in_rust(cpp: Workload) -> Workload:
@@ -75,5 +54,5 @@ def opencv_crate(options: Options) -> Part:
         return grouped_table(str(size), [{it.name: row(it, size) for it in chosen}])
 
     workloads = [*chosen, *pairs(map(in_rust, chosen))]
-    binaries = Binary("none"), Binary("cpu")
+    binaries = binary("none"), binary("cpu")
     return Part(workloads, lambda: "\n\n".join(map(table, SIZES[:2])), binaries)

@@ -201,6 +201,8 @@ fn each_reason_points_at_its_cause() {
             .split(' ')
             .chain(["other-library", "unsupported-target"]),
     );
+    // And those of `imageproc` these.
+    let codes = codes.chain(["other-target", "pixel-code"]);
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(codes));
 }
 

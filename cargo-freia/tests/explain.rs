@@ -151,6 +151,7 @@ fn reasons_that_only_rust_has_are_given() {
         #[freia::accelerate]
         fn marked(image: &mut Image<u8>) {
             let window = image.view(0, 0, 9, 7);
+            std::thread::yield_now();
             image.copy_from(&window.not().log2());
         }
         #[freia::accelerate]

@@ -69,6 +69,18 @@ pub fn iterator_of_the_container(it: &mut Scene) -> usize {
     it.grey.as_raw().iter().filter(|level| **level > 99).count()
 }
 
+// helpers: 0
+pub fn slice_iterator_of_a_trait(it: &mut Scene) -> u64 {
+    use lookalike::ButFirst;
+    it.grey.iter().map(|&level| u64::from(level)).sum::<u64>()
+}
+
+// helpers: 0
+pub fn slice_iterator_of_the_container(it: &mut Scene) -> u64 {
+    use lookalike::ButLast;
+    it.grey.as_raw().iter().map(|&level| u64::from(level)).sum::<u64>()
+}
+
 // Another crate's trait is in scope, but none of its methods is found.
 // helpers: 1
 pub fn nothing_is_hidden(it: &mut Scene) -> (usize, u64, u64) {

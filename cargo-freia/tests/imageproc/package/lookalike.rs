@@ -52,6 +52,27 @@ impl EveryThird for Vec<u8> {
     }
 }
 
+/// It gives the same type of iterator as the slice does.
+pub trait ButFirst {
+    fn iter(&self) -> std::slice::Iter<'_, u8>;
+}
+
+impl ButFirst for GrayImage {
+    fn iter(&self) -> std::slice::Iter<'_, u8> {
+        self.as_raw()[1.min(self.len())..].iter()
+    }
+}
+
+pub trait ButLast {
+    fn iter(&self) -> std::slice::Iter<'_, u8>;
+}
+
+impl ButLast for Vec<u8> {
+    fn iter(&self) -> std::slice::Iter<'_, u8> {
+        self[..self.len().saturating_sub(1)].iter()
+    }
+}
+
 pub trait FirstRow<'a> {
     fn pixels(self) -> impl Iterator<Item = &'a Luma<u8>>;
 }

@@ -184,9 +184,16 @@ impl Prober<'_, '_> {
             let proofs = match (is_through_deref, is_written) {
                 (true, _) if name == "as_raw" => {
                     let same = slice_iterator(ty, ".as_raw()", "iter");
-                    format!("({same}, ({}, {}))", probe.pointer(), probe.owner())
+                    let iter = Probe::new(call, SelfKind::Shared).renamed("iter");
+                    let unhidden = iter.reference("$glue::any(__freia_owner).as_raw()");
+                    format!("(({same}, {unhidden}), ({}, {}))", probe.pointer(), probe.owner())
                 }
-                (true, _) => slice_iterator(ty, "", &name),
+                // The image has no such method of its own, so any that is found for it is a trait's.
+                (true, _) => {
+                    let same = slice_iterator(ty, "", &name);
+                    let shared = probe.reference("(&$glue::any(__freia_owner))");
+                    format!("({same}, ({}, {shared}))", probe.pointer())
+                }
                 (_, true) => probe.owner(),
                 _ => format!("({}, {})", probe.pointer(), probe.owner()),
             };

@@ -59,6 +59,12 @@ impl Probe {
         }
     }
 
+    /// That for another method, which has as many arguments.
+    pub fn renamed(mut self, name: &str) -> Probe {
+        self.name = name.to_owned();
+        self
+    }
+
     fn on(&self, receiver: &str) -> String {
         let Probe {
             name, turbofish, ..
@@ -68,13 +74,22 @@ impl Probe {
 
     /// Proves that no method is found for the pointer whose tag is in `__freia_pointer`.
     pub fn pointer(&self) -> String {
+        self.finds_nothing("T: $glue::Indirect", "T", "$glue::any(__freia_pointer)")
+    }
+
+    /// The same for a shared reference.
+    pub fn reference(&self, receiver: &str) -> String {
+        self.finds_nothing("T", "&T", receiver)
+    }
+
+    fn finds_nothing(&self, bound: &str, pointer: &str, receiver: &str) -> String {
         let generics = if self.turbofish.is_empty() { "" } else { "<Q>" };
         let parameters = ", _: impl ::core::marker::Sized".repeat(self.count);
         format!(
             "{{ trait __FreiaLast {{ fn {}{generics}(&mut self{parameters}) -> $glue::Reached {{ $glue::Reached }} }} \
-             impl<T: $glue::Indirect> __FreiaLast for T {{}} $glue::reached({}) }}",
+             impl<{bound}> __FreiaLast for {pointer} {{}} $glue::reached({}) }}",
             self.name,
-            self.on("$glue::any(__freia_pointer)"),
+            self.on(receiver),
         )
     }
 

@@ -169,6 +169,74 @@ fn through_a_pointer(frames: &mut [Image<u8>], frame: &Image<u8>) -> i32 {
     last.not().global_max()
 }
 
+/// The stores are to variants that may not be there.
+#[freia::accelerate]
+fn in_variants(frame: &Image<u8>, mut mode: Mode, nested: &mut Option<Option<i32>>) -> Mode {
+    let peak = frame.open(Eight, 1).global_max();
+    match mode {
+        Mode::Fixed(ref mut level) => *level = peak,
+        Mode::Band { ref low, ref mut high } => *high = *low,
+        Mode::Auto => {}
+    }
+    if let Some(inner) = nested {
+        *inner = Some(frame.not().global_min());
+    }
+    mode
+}
+
+#[freia::accelerate]
+fn counted(frame: &Image<u8>, count: &mut Option<i32>) -> i32 {
+    let mut image = frame.not();
+    while image.global_max() > image.global_min() {
+        image = image.erode(Eight, 1);
+        if let Some(count) = count {
+            *count = count.wrapping_add(1);
+        }
+    }
+    image.global_max()
+}
+
+#[freia::accelerate]
+fn zeros(frame: &Image<u8>, zero: f32) -> (i32, i32) {
+    let smooth = frame.open(Eight, 1);
+    let (least, most) = ((1.0 / zero.min(-zero)) as i32, (1.0 / zero.max(-zero)) as i32);
+    (smooth.add_const(least.clamp(0, 1)).global_min(), smooth.add_const(most.clamp(0, 1)).global_min())
+}
+
+#[freia::accelerate]
+fn pointer_taken(frame: &Image<u8>, slot: &mut Option<&mut i32>) -> i32 {
+    let smooth = frame.open(Eight, 1);
+    if let Some(peak) = slot {
+        **peak = smooth.global_max();
+    }
+    *slot = None;
+    smooth.not().global_max()
+}
+
+#[freia::accelerate]
+fn guarded_twice(frame: &Image<u8>, pair: (Option<i32>, Option<i32>), tries: &mut i32) -> i32 {
+    let smooth = frame.open(Eight, 1);
+    let level = match pair {
+        (Some(_), _) | (_, Some(_)) if { *tries += 1; *tries > 5 } => 1,
+        _ => 3,
+    };
+    smooth.add_const(level).global_max()
+}
+
+#[freia::accelerate]
+fn overflows_after_break(frame: &Image<u8>, step: i32) -> i32 {
+    let (mut image, mut total) = (frame.not(), 0);
+    loop {
+        let next = image.erode(Eight, 1);
+        if next == image {
+            break;
+        }
+        image = next;
+        total += step;
+    }
+    total
+}
+
 #[freia::accelerate]
 fn across_crates(frame: &Image<u8>) -> i32 {
     let edges = library::edges(&frame.open(Eight, 1));
@@ -210,13 +278,16 @@ pub fn run(frames: [&Image<u8>; 4]) {
         println!("{area} {grade:?} {mask:?} {peaks:?} {}", it.windows(frame, other));
         println!("{} {:?}", it.logged(frame), masked(frame, (at > 1).then_some(other)));
         println!("{} {it:?}", among_imports::inspect_among(&mut it, frame, mode));
+        let (mut nested, mut count) = ((at > 1).then_some(None), (at > 1).then_some(0));
+        println!("{:?} {nested:?}", in_variants(frame, mode, &mut nested));
+        println!("{} {count:?}", counted(frame, &mut count));
     }
     println!("{}", across_crates(frames[1]));
     let mut owned = Vec::from(frames.map(Image::clone));
     println!("{} {}", through_a_pointer(&mut owned, frames[0]), in_a_loop(owned));
 }
 
-/// With logging on, and a window that is not inside its image.
+/// With logging on, a window that is not inside its image, and code that cuts a region.
 pub fn run_as_written(frame: &Image<u8>) {
     struct Printer;
     impl log::Log for Printer {
@@ -237,4 +308,12 @@ pub fn run_as_written(frame: &Image<u8>) {
     it.roi.2 = frame.width();
     let outside = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| it.windows(frame, frame)));
     println!("{:?} {it:?}", outside.map_err(|it| it.downcast::<String>().unwrap()));
+    let (mut peak, mut tries) = (0, 0);
+    println!("{} {peak}", pointer_taken(frame, &mut Some(&mut peak)));
+    println!("{} {tries}", guarded_twice(frame, (Some(1), Some(2)), &mut tries));
+    println!("{:?}", std::panic::catch_unwind(|| overflows_after_break(frame, i32::MAX)).ok());
+    // Rust lets each machine choose between two zeros.
+    if cfg!(target_arch = "x86_64") {
+        println!("{:?} {:?}", zeros(frame, 0.0), zeros(frame, -0.0));
+    }
 }

@@ -26,8 +26,13 @@ pub(super) enum Access {
     /// It reads a number, which is 0 while the enum is another variant.
     Number,
     Write,
-    /// It writes after the helper has run, where the variant is known.
+    /// It writes after the helper has run, unless the enum is another variant.
     Assign,
+}
+
+/// Whether a spelt place is reached through a field of a variant.
+pub(super) fn passes_variant(place: &str) -> bool {
+    place.contains("__freia_field")
 }
 
 /// What all the versions of a segment share.
@@ -358,7 +363,7 @@ impl<'a> RustSpeller<'a> {
         };
         let otherwise = match access {
             Access::Number => ABSENT,
-            Access::Assign => "::core::unreachable!()",
+            Access::Assign => "break '__freia_store",
             _ => "break '__freia_version",
         };
         Ok(format!(
@@ -392,9 +397,7 @@ impl<'a> RustSpeller<'a> {
         };
         for step in &place.path[indices_at_root(place)..] {
             text = match *step {
-                Projection::Index(_)
-                    if text.contains("__freia_field") && access != Access::Read =>
-                {
+                Projection::Index(_) if passes_variant(&text) && access != Access::Read => {
                     return Err(Reason::Opaque("an element of an array in an enum"));
                 }
                 Projection::Member(Member::Field(record, at))

@@ -1,7 +1,7 @@
 //! One version's attempt to run its helper, and the code that follows if it does.
 
 use super::HelperCall;
-use super::spelling::{Access, RustSpeller, SOME, SegmentContext, kind};
+use super::spelling::{Access, RustSpeller, SOME, SegmentContext, kind, passes_variant};
 use crate::frontend::rust::{InsertionSite, OVERFLOW, PRINTED, SiteKind, VariableEvent};
 use crate::ir::{Jump, Member, RecordId, Ty, VarId};
 use crate::library::Format;
@@ -71,24 +71,26 @@ impl<'a> VersionWriter<'a> {
                 continue;
             }
             let target = whole.as_ref().map_or(&store.place, |it| &it.0);
-            self.check_assignable(target)?;
+            self.check_assignable(work, target)?;
             let place = self.speller.spelt_place(target, Access::Assign)?;
-            if let Some((whole, record)) = &whole {
+            let mut code = if let Some((whole, record)) = &whole {
                 // Where the store may not happen, the value is the old one.
                 let ty = Ty::Record(*record);
                 let value = self.value(work, &self.gathered(&work.stores, whole, &ty), &ty)?;
-                arm += &format!("{place} = {value};");
+                format!("{place} = {value};")
             } else if self.version.scalars.as_constant(store.when) == Some(1) {
-                arm += &format!("{place} = {}.take();", self.slot(work, &store.value)?);
+                format!("{place} = {}.take();", self.slot(work, &store.value)?)
             } else {
                 let slot = self.slot(work, &store.value)?;
-                arm += &format!(
-                    "if let {SOME}(__freia_kept) = {slot}.kept() {{ {place} = __freia_kept; }}"
-                );
-                conditions.push((slot, store.when));
-            }
+                conditions.push((slot.clone(), store.when));
+                format!("if let {SOME}(__freia_kept) = {slot}.kept() {{ {place} = __freia_kept; }}")
+            };
             // This keeps rustc from warning that the assigned value is never read.
-            arm += &format!("let _ = &{place};");
+            code += &format!("let _ = &{place};");
+            arm += &match passes_variant(&place) {
+                true => format!("'__freia_store: {{ {code} }}"),
+                false => code,
+            };
         }
         // The statements would have consumed the temporaries that were hoisted out of them.
         let (lowered, span) = (self.context.lowered, self.context.span);
@@ -142,7 +144,7 @@ impl<'a> VersionWriter<'a> {
 
     /// A store is spelt outside the attempt's block, where computed indices are out of scope. It
     /// also cannot go through a view, or through a reference whose type is only guessed.
-    fn check_assignable(&self, place: &Place) -> Result<(), Reason> {
+    fn check_assignable(&self, work: &FusedWork, place: &Place) -> Result<(), Reason> {
         let is_fixed = place
             .indices()
             .all(|index| self.version.scalars.as_constant(index).is_some());
@@ -160,7 +162,9 @@ impl<'a> VersionWriter<'a> {
             Root::Pointee { pointer, .. } => match &self.version.live_ins[pointer] {
                 LiveIn::Pointer(holder, _) => match holder.root {
                     Root::Variable(var) if local(var).is_view => Err(Reason::UnsupportedType),
-                    _ => self.check_assignable(holder),
+                    // The pointer may be gone by the time of the store.
+                    _ if self.replaced_enum(work, holder).is_some() => Err(Reason::UntracedPointer),
+                    _ => self.check_assignable(work, holder),
                 },
                 _ => Ok(()),
             },

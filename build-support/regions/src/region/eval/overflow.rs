@@ -51,6 +51,10 @@ impl OverflowFlag {
         Ok(())
     }
 
+    pub fn is_at(&self, place: &Place) -> bool {
+        self.0.as_ref() == Some(place)
+    }
+
     /// Whether the statements as written would have panicked by now. `None` if they cannot have.
     pub fn is_set(&self, path: &mut PathState, memory: &mut Memory) -> EvalResult<Option<Id>> {
         let flag = self.0.as_ref();

@@ -121,9 +121,9 @@ impl IrBuilder<'_, '_> {
         };
         let [own, other] = [0, 1].map(|at| self.variable(vars[at]));
         if name != "clamp" {
-            // A NaN gives way to the other operand.
+            // A NaN gives way to the other operand. Of two zeros the receiver stays, as on x86.
             let (wins, is_nan) = (
-                test(self, if name == "min" { "<" } else { ">" }, 0, 1),
+                test(self, if name == "min" { "<=" } else { ">=" }, 0, 1),
                 test(self, "!=", 1, 1),
             );
             let stays = self.arith(Arith::Or, wins, is_nan, BOOL);

@@ -1,5 +1,7 @@
 //! `if`, `match` and `return`.
 
+use syn::visit::Visit;
+
 use super::Lowerer;
 use super::statements::{BlockValue, DIVERGES, NO_VALUE, as_statement};
 use crate::frontend::rust::builder::TypedExpr;
@@ -14,6 +16,18 @@ pub fn has_let(test: &syn::Expr) -> bool {
         syn::Expr::Binary(both) => has_let(&both.left) || has_let(&both.right),
         _ => false,
     }
+}
+
+fn has_alternatives(pattern: &syn::Pat) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_pat_or(&mut self, _: &syn::PatOr) {
+            self.0 = true;
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_pat(pattern);
+    finder.0
 }
 
 /// The value that a `match` tests.
@@ -294,7 +308,9 @@ impl Lowerer<'_> {
             false => self.pattern_test(pattern, var, binding != Binding::Copy),
         };
         let has_attribute = matches!(body, ArmBody::Written(arm) if !arm.attrs.is_empty());
-        let Some(mut test) = test.filter(|_| !has_attribute && !guard.is_some_and(has_let)) else {
+        // A guard runs once for each alternative that matches.
+        let is_hard = |guard| has_let(guard) || (has_alternatives(pattern) && !self.is_pure(guard));
+        let Some(mut test) = test.filter(|_| !has_attribute && !guard.is_some_and(is_hard)) else {
             let body = self.block_expr(|this| {
                 let value = vec![this.ir().variable(var)];
                 this.declare(first_use, |this| this.bind_unknown(pattern, value));

@@ -209,6 +209,16 @@ impl Evaluator<'_> {
         self.loop_step(looped)?;
         let (passes, stays) = (self.loop_test(looped)?, self.path.graph.negate(exits));
         let changes = self.memory.cells.changes_since(time).into_iter();
+        let (flag, changes): (Vec<_>, Vec<_>) =
+            changes.partition(|it| self.overflow.is_at(&it.place));
+        // An overflow ends the loop without its `break`, so the flag is chosen in each iteration.
+        for change in flag {
+            if let (Some(Symbolic::Int(old)), Symbolic::Int(new)) = (change.old, change.new) {
+                let chosen = Symbolic::Int(self.path.graph.select(exits, old, new));
+                (self.memory.cells).set(change.place, chosen, self.path.graph.truth(true));
+            }
+        }
+        let changes = changes.into_iter();
         Ok(IterationEnd {
             continues: self.path.graph.arith(Arith::And, stays, passes),
             at_break: Some(BreakState {

@@ -10,10 +10,10 @@
  * alive, and are gone before the library is unloaded. */
 
 #include <sched.h>
-#include <time.h>
 
-/* It bridges the gaps between the passes of a frame, and costs a worker 0.3% of its time at 30 frames a second. */
-enum { RT_SPIN_NANOSECONDS = 100000 };
+/* About 0.1 ms, which bridges the gaps between the passes of a frame, and costs a worker 0.3% of its time at
+ * 30 frames a second. Polls are counted, since a program whose clock is simulated would see us read it. */
+enum { RT_SPIN_ROUNDS = 32, RT_POLLS_PER_ROUND = 128 };
 
 /* The caller takes tasks from the first on, and workers from the last back. So with two threads each
  * keeps to its own rows from one pass to the next, and finds them in its cache. */
@@ -56,18 +56,11 @@ static bool rt_lock_own_pool(void)
         && pthread_mutex_lock(&rt_pool_lock) == 0;
 }
 
-static int64_t rt_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void rt_pause(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
     __asm__ volatile("pause");
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || (defined(__arm__) && __ARM_ARCH >= 7)
     __asm__ volatile("isb");
 #endif
 }
@@ -87,16 +80,15 @@ static bool rt_has_job_ended(uintptr_t unused)
 /* Returns when `has_come(argument)` holds, or when the thread is woken. */
 static void rt_await(rt_pool_event *event, bool (*has_come)(uintptr_t), uintptr_t argument)
 {
-    const int64_t start = rt_nanoseconds();
-    int polls;
-    do {
-        for (polls = 0; polls < 128; polls++, rt_pause())
+    int round, polls;
+    for (round = 0; round < RT_SPIN_ROUNDS; round++) {
+        for (polls = 0; polls < RT_POLLS_PER_ROUND; polls++, rt_pause())
             if (has_come(argument))
                 return;
         /* An idle worker must not keep a thread that has work from its processor. */
         if (event == &rt_job_posted)
             sched_yield();
-    } while (rt_nanoseconds() - start < RT_SPIN_NANOSECONDS);
+    }
     pthread_mutex_lock(&rt_pool_lock);
     rt_add(&event->sleepers, 1);
     if (!has_come(argument))

@@ -3,6 +3,13 @@
 
 #include <assert.h>
 #include <pthread.h>
+#include <time.h>
+
+/* A program may simulate its clock, as `compare` does, and would then see each reading of ours. */
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    abort();
+}
 
 static void count_run(void *runs, size_t index)
 {

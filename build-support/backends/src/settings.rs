@@ -15,6 +15,9 @@ pub struct TargetSettings {
     pub mppa_slots: usize,
     pub sigmac_cores: usize,
     pub terapix: TerapixSettings,
+    /// The width and height that a schedule's figures are for. It has no key, and shapes no code:
+    /// only `explain --frame` sets it.
+    pub frame: (usize, usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +67,7 @@ impl Default for TargetSettings {
                 dma_cycles: 24,
                 full_duplex: false,
             },
+            frame: crate::mapping::FRAME,
         }
     }
 }

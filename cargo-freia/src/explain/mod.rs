@@ -3,6 +3,7 @@
 mod drawing;
 mod explanation;
 mod outputs;
+mod scenario;
 
 use std::ffi::OsString;
 use std::fs;
@@ -19,6 +20,7 @@ use crate::options::{self, UsageError};
 use crate::{cargo, cc, process, runtime};
 use explanation::Explanation;
 use outputs::ReportFiles;
+use scenario::Scenario;
 
 pub const HELP: &str = include_str!("help.txt");
 
@@ -28,21 +30,26 @@ const PACKAGE_FLAGS: &str = "-p --package* --manifest-path* --workspace --featur
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let mut words = cc::read_response_files(&words)?;
     let outputs = ReportFiles::take(&mut words)?;
+    let scenario = Scenario::take(&mut words)?;
     let json = options::take_json(&mut words)?;
     let colour = options::wants_colour(&words, &io::stdout())?;
 
     let mut explanation = Explanation::default();
+    let mut add = |package: Option<&str>, mut recipe: Recipe| {
+        recipe.config.settings.frame = scenario.frame;
+        explanation.add(package, &recipe)
+    };
     let mut default_folder = PathBuf::new();
     if cargo::has_operand(&words) {
         options::take(&mut words, "--color")?;
-        explanation.add(None, &loose_files(words)?)?;
+        add(None, loose_files(words)?)?;
     } else {
         let found = cargo::recipes(words).map_err(|cause| match cause.is::<UsageError>() {
             true => cause,
             false => anyhow!("{cause:#}\nnote: to explain without a package, name C files"),
         })?;
-        for ((package, _), recipe) in &found.recipes {
-            explanation.add(Some(package), recipe)?;
+        for ((package, _), recipe) in found.recipes {
+            add(Some(&package), recipe)?;
         }
         default_folder = found.target_folder;
     }

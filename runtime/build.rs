@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=support");
-    println!("cargo::rerun-if-changed=include/freia_helper.h");
+    println!("cargo::rerun-if-changed=include");
 
     let is_cross = env::var("HOST")? != env::var("TARGET")?;
     for (name, value) in env::vars_os() {

@@ -12,7 +12,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* A compiler for a microcontroller may have no C library. */
+#if defined(__has_include)
+#if !__has_include(<stdio.h>)
+#define FREIA_NO_STDIO 1
+#endif
+#endif
+#ifndef FREIA_NO_STDIO
 #include <stdio.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +43,8 @@ extern "C" {
 #include "freiaComplexOp.h"
 
 #include "freiaCommonErrors.h"
+
+#include "freia_runtime.h"
 
 #ifdef __clang__
 #pragma clang diagnostic pop

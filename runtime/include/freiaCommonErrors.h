@@ -10,9 +10,15 @@
 #pragma GCC system_header
 #endif
 
+#ifdef FREIA_NO_STDIO
+#define FREIA_ERROR(...) ((void)0)
+#define FREIA_WARNING(...) ((void)0)
+#define FREIA_INFO(...) ((void)0)
+#else
 #define FREIA_ERROR(...) fprintf(stderr, "error: " __VA_ARGS__)
 #define FREIA_WARNING(...) fprintf(stderr, "warning: " __VA_ARGS__)
 #define FREIA_INFO(...) fprintf(stdout, "info: " __VA_ARGS__)
+#endif
 
 #ifdef DEBUG_BACKTRACE
 #define FREIA_PRINT_BACKTRACE freia_debug_print_backtrace()

@@ -74,6 +74,9 @@ void *freia_rt_lines(size_t bytes);
 /* The bytes that this block has now, or 0. A request for no more keeps its address and contents. */
 size_t freia_rt_lines_room(void);
 
+/* The most that this block can grow to: SIZE_MAX, unless the scratch has a fixed size. */
+size_t freia_rt_lines_limit(void);
+
 /* The head of the calling thread's list of OpenCV recorders. `destroy` gets it when the thread or the
  * library ends, but not before the release. NULL, with nothing to release, once either has ended. */
 void **freia_rt_hold_recorders(void (*destroy)(void *list));
@@ -83,8 +86,15 @@ void freia_rt_release_recorders(void);
 enum { FREIA_RT_PLAIN, FREIA_RT_SSE2, FREIA_RT_AVX2, FREIA_RT_AVX512, FREIA_RT_NEON };
 int freia_rt_isa(void);
 
-/* FREIA_THREADS, or else the number of processors. At least 1. */
+/* The first that is given of `freia_set_threads`, FREIA_THREADS, the default below and the number of
+ * processors. At least 1. */
 size_t freia_rt_threads(void);
+
+/* A file of helpers that was built with the setting `threads` calls this when it is loaded. */
+void freia_rt_set_default_threads(int count);
+
+/* A monotonic clock. On Linux it asks the kernel, so a program whose clock is simulated does not see it read. */
+int64_t freia_rt_nanoseconds(void);
 
 /* Calls task(context, i) for each i below `count`, on the caller and on other threads at once.
  * It cannot fail: if no other thread is to be had, the caller does it all. Tasks have the default

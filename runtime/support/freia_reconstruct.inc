@@ -10,7 +10,6 @@
  * of a row, one for each bit of a word. Sweeps go down and up the image in turn, and after the first few
  * they visit only blocks next to one that changed. */
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "internal.h"
@@ -122,15 +121,7 @@ RT_PUBLIC void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt
     const rt_reconstruction job = {marker, mask, connexity, dilate};
     const rt_block_functions *vectors = rt_choose_block_functions();
     const size_t per_row = (freia_rt_row_bytes(marker) - 1) / (64 * vectors->vector_bytes) + 1;
-    /* The queue's memory is taken out of its slot, since a signal handler may reconstruct too. A
-     * thread's destructors may also, when its slots are gone. */
-    freia_rt_slot *slots = freia_rt_hold_slots(), taken = {NULL, NULL, 0};
-    uint64_t *memory;
-    if (slots) {
-        taken = slots[RT_SLOT_QUEUE];
-        slots[RT_SLOT_QUEUE].value = NULL;
-    }
-    memory = freia_rt_reserve(&taken, rt_queue_bytes(per_row * marker->height));
+    uint64_t *memory = freia_rt_push(rt_queue_bytes(per_row * marker->height));
 
     vectors->sweep_columns(&job);
     if (memory)
@@ -138,14 +129,5 @@ RT_PUBLIC void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt
     else
         rt_settle_by_sweeps(&job, vectors, per_row);
     vectors->bound_marker(&job);
-
-    if (slots && !slots[RT_SLOT_QUEUE].value) {
-        slots[RT_SLOT_QUEUE] = taken;
-    } else {
-        const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
-        free(taken.value);
-        freia_rt_end_unnoticed(saved);
-    }
-    if (slots)
-        freia_rt_release_slots();
+    freia_rt_pop(memory);
 }

@@ -9,13 +9,20 @@
 #define _GNU_SOURCE
 #endif
 
+#include "internal.h"
+
+#include "arena.inc"
+#include "floats.inc"
+
+#if defined(FREIA_RT_BARE)
+#include "bare/scratch.inc"
+#include "bare/system.inc"
+#else
 #include <errno.h>
-#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "internal.h"
+#include <time.h>
 
 #if (defined(__unix__) || defined(__APPLE__)) && !defined(FREIA_RT_NO_POSIX)
 #include "posix/system.inc"
@@ -28,5 +35,17 @@
 #endif
 
 #include "routine.inc"
+#include "scratch.inc"
 #include "settings.inc"
 #include "stats.inc"
+#endif
+
+RT_PUBLIC void freia_rt_count_run(void)
+{
+    freia_rt_count(FREIA_RT_HELPER_RUNS, 1);
+}
+
+RT_PUBLIC void freia_rt_count_guard_failure(void)
+{
+    freia_rt_count(FREIA_RT_GUARD_FAILURES, 1);
+}

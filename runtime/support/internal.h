@@ -3,6 +3,13 @@
 #define FREIA_RT_INTERNAL_H
 
 #include "../include/freia_helper.h"
+#include "../include/freia_runtime.h"
+
+/* Without an operating system there are no threads, thread-local variables or files. Of the C library, only
+ * `memcpy`, `memmove`, `memset` and `memcmp` may be used. */
+#if !defined(FREIA_RT_BARE) && !defined(__unix__) && !defined(__APPLE__) && !defined(_WIN32)
+#define FREIA_RT_BARE 1
+#endif
 
 /* A public function may resolve to the copy in another shared library, so that a process has one
  * set of counters and workers. A private one never does, since it may be handed a function of its
@@ -18,7 +25,7 @@
 #define RT_PRIVATE
 #endif
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(FREIA_RT_BARE)
 #define RT_THREAD_LOCAL __thread
 #define rt_load(variable) __atomic_load_n(variable, __ATOMIC_SEQ_CST)
 #define rt_store(variable, value) __atomic_store_n(variable, value, __ATOMIC_SEQ_CST)
@@ -30,7 +37,9 @@
         __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 #else
 /* Without atomics, threads that race may lose a count or repeat a warning. */
+#if !defined(FREIA_RT_BARE)
 #define RT_THREAD_LOCAL _Thread_local
+#endif
 #define rt_load(variable) (*(variable))
 #define rt_store(variable, value) (*(variable) = (value))
 #define rt_add(variable, amount) (*(variable) += (amount))
@@ -58,6 +67,22 @@ typedef struct {
 void freia_rt_begin_default_floats(freia_rt_float_state *saved);
 void freia_rt_end_default_floats(const freia_rt_float_state *saved);
 
+/* A stack of scratch memory, for temporaries. A block has undefined contents, and is aligned to
+ * RT_STACK_ALIGNMENT. NULL if there is no room, which the caller must survive. A thread pops its blocks
+ * in the reverse order, and may pop NULL. */
+#if defined(FREIA_RT_BARE)
+enum { RT_STACK_ALIGNMENT = 8 };
+#else
+enum { RT_STACK_ALIGNMENT = 64 };
+#endif
+void *freia_rt_push(size_t bytes);
+void freia_rt_pop(void *block);
+
+#if defined(FREIA_RT_BARE)
+/* The program's heap: `malloc` if it links that, or Rust's global allocator. NULL if there is none. */
+void *freia_rt_allocate(size_t bytes);
+void freia_rt_free(void *block);
+#else
 /* A value that one thread keeps. `destroy`, if set, gets it when the thread ends or the library is
  * unloaded, whichever comes first. All fields start as zero. */
 typedef struct {
@@ -66,19 +91,16 @@ typedef struct {
     size_t bytes;
 } freia_rt_slot;
 
-/* The first is the Rust library's. */
+/* The first is the Rust library's. The stack has one for each level. */
 enum {
-    RT_SLOT_LIBRARY, RT_SLOT_SCRATCH, RT_SLOT_LINES, RT_SLOT_QUEUE, RT_SLOT_WORKERS, RT_SLOT_OPENCL,
-    RT_SLOT_RECORDERS, RT_SLOTS
+    RT_SLOT_LIBRARY, RT_SLOT_WORKERS, RT_SLOT_OPENCL, RT_SLOT_RECORDERS, RT_SLOT_ARENA, RT_SLOT_SCRATCH,
+    RT_SLOT_LINES, RT_SLOT_STACK, RT_SLOTS = RT_SLOT_STACK + 16
 };
 
 /* The calling thread's slots, which stay alive until the matching release. Holds may nest. NULL,
  * with nothing to release, if the slots are gone or memory has run out. */
 freia_rt_slot *freia_rt_hold_slots(void);
 void freia_rt_release_slots(void);
-
-/* Makes a slot hold at least `bytes` of undefined contents, and returns them aligned to 64. If
- * memory runs out it empties the slot, and returns NULL. */
-void *freia_rt_reserve(freia_rt_slot *slot, size_t bytes);
+#endif
 
 #endif

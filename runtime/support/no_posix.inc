@@ -1,4 +1,4 @@
-/* Stands for `posix/` on other systems. There are no workers, and a thread's slots are never freed. */
+/* Stands for `posix/` on Windows. There are no workers, and a thread's slots are never freed. */
 
 RT_PRIVATE freia_rt_thread_state freia_rt_begin_unnoticed(void)
 {
@@ -14,6 +14,11 @@ RT_PRIVATE void freia_rt_end_unnoticed(freia_rt_thread_state saved)
 RT_PRIVATE void freia_rt_print_error(const char *line)
 {
     fputs(line, stderr);
+}
+
+RT_PUBLIC int64_t freia_rt_nanoseconds(void)
+{
+    return (int64_t)clock() * (1000000000 / CLOCKS_PER_SEC);
 }
 
 static bool rt_make_absolute(char *absolute, size_t room, const char *path)
@@ -40,4 +45,9 @@ static bool rt_share_tasks(size_t count, void (*task)(void *, size_t), void *con
 {
     (void)count, (void)task, (void)context;
     return false;
+}
+
+static bool rt_start_all_workers(void)
+{
+    return true;
 }

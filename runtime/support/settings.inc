@@ -68,21 +68,26 @@ static int rt_choose_isa(char *warning)
     return best;
 }
 
+/* 0 if FREIA_THREADS gives no count. */
 static int rt_choose_threads(char *warning)
 {
     char wanted[RT_SETTING_BYTES], *end;
-    size_t processors;
     long count;
     rt_read_setting(wanted, "FREIA_THREADS");
     count = strtol(wanted, &end, 10);
     if (!*end && count >= 1 && count <= RT_MOST_THREADS)
         return (int)count;
-    processors = rt_processors();
-    count = processors < RT_MOST_THREADS ? (long)processors : RT_MOST_THREADS;
     if (*wanted)
-        snprintf(warning, RT_WARNING_BYTES, "freia: FREIA_THREADS is \"%s\", not a number from 1 to %d; using %ld\n",
-            wanted, RT_MOST_THREADS, count);
-    return (int)count;
+        snprintf(warning, RT_WARNING_BYTES, "freia: FREIA_THREADS is \"%s\", not a number from 1 to %d; ignoring it\n",
+            wanted, RT_MOST_THREADS);
+    return 0;
+}
+
+static int rt_count_processors(char *warning)
+{
+    const size_t processors = rt_processors();
+    (void)warning;
+    return processors < RT_MOST_THREADS ? (int)processors : RT_MOST_THREADS;
 }
 
 /* Sets a choice that is still -1, and returns it. Only the thread that sets it gives the warning. */
@@ -103,9 +108,28 @@ RT_PUBLIC int freia_rt_isa(void)
     return isa < 0 ? rt_choose_once(&choice, rt_choose_isa) : isa;
 }
 
+/* What the program has asked for, and what it was built with. 0 for nothing. */
+static int rt_asked_threads, rt_default_threads;
+
+RT_PUBLIC void freia_set_threads(unsigned count)
+{
+    rt_store(&rt_asked_threads, count < RT_MOST_THREADS ? (int)count : RT_MOST_THREADS);
+}
+
+RT_PUBLIC void freia_rt_set_default_threads(int count)
+{
+    rt_store(&rt_default_threads, count);
+}
+
 RT_PUBLIC size_t freia_rt_threads(void)
 {
-    static int choice = -1;
-    const int count = rt_load(&choice);
-    return (size_t)(count < 0 ? rt_choose_once(&choice, rt_choose_threads) : count);
+    static int from_environment = -1, processors = -1;
+    int count = rt_load(&rt_asked_threads);
+    if (!count && (count = rt_load(&from_environment)) < 0)
+        count = rt_choose_once(&from_environment, rt_choose_threads);
+    if (!count)
+        count = rt_load(&rt_default_threads);
+    if (!count && (count = rt_load(&processors)) < 0)
+        count = rt_choose_once(&processors, rt_count_processors);
+    return (size_t)count;
 }

@@ -59,23 +59,21 @@ static bool rt_arrange_reports(void)
     return reports;
 }
 
+/* If nothing is reported or read, threads need not contend for the counters. */
+static bool rt_are_counts_read;
+
 RT_PUBLIC void freia_rt_count(int counter, uint64_t amount)
 {
-    /* If nothing is reported, threads need not contend for the counters. */
     enum { FIRST_USE, COUNTING, IDLE };
     static int state = FIRST_USE;
     if (rt_load(&state) == FIRST_USE && rt_replace(&state, FIRST_USE, COUNTING) && !rt_arrange_reports())
         rt_store(&state, IDLE);
-    if (rt_load(&state) == COUNTING)
+    if (rt_load(&state) == COUNTING || rt_load(&rt_are_counts_read))
         rt_add(&rt_counts[counter], amount);
 }
 
-RT_PUBLIC void freia_rt_count_run(void)
+RT_PUBLIC uint64_t freia_read_counter(freia_counter counter)
 {
-    freia_rt_count(FREIA_RT_HELPER_RUNS, 1);
-}
-
-RT_PUBLIC void freia_rt_count_guard_failure(void)
-{
-    freia_rt_count(FREIA_RT_GUARD_FAILURES, 1);
+    rt_store(&rt_are_counts_read, true);
+    return (unsigned)counter < FREIA_RT_COUNTERS ? rt_count_of((int)counter) : 0;
 }

@@ -47,7 +47,7 @@ public:
             return false;
         trace = &traces.trace[number], trial = &own, pixels = double(image.rows) * image.cols;
         is_library = runs >= UNTIMED_RUNS + TURNS, is_last = runs + 1 == LAST_RUN;
-        ticks = getTickCount();
+        started = freia_rt_nanoseconds();
         return is_library;
     }
 
@@ -65,8 +65,8 @@ private:
 
     __attribute__((__noinline__)) void finish()
     {
-        const double seconds = double(getTickCount() - ticks) / getTickFrequency();
-        const double time = (seconds * 1e9 + (is_library ? 0 : NANOSECONDS_A_CALL * trace->steps)) * 1e3 / pixels;
+        const double nanoseconds = double(freia_rt_nanoseconds() - started);
+        const double time = (nanoseconds + (is_library ? 0 : NANOSECONDS_A_CALL * trace->steps)) * 1e3 / pixels;
         const unsigned known = load(trial->best[is_library]), own = time < 4e9 ? unsigned(time) + 1 : ~0u;
         store(trial->best[is_library], known && known < own ? known : own);
         if (is_last && load(trial->best[1]) < load(trial->best[0]))
@@ -89,5 +89,5 @@ private:
     int size;
     bool is_library, is_last;
     double pixels;
-    int64 ticks;
+    int64 started;
 };

@@ -7,10 +7,12 @@ RT_PUBLIC void freia_rt_cl_start(void)
 
 RT_PUBLIC freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program)
 {
+#if !defined(FREIA_RT_BARE)
     char wanted[RT_CL_TEXT_BYTES];
     if (!rt_load(&rt_cl_is_off) && rt_cl_wants_device(wanted, program))
         rt_cl_fall_back(RT_CL_FOR_GOOD, "a driver is loaded only on POSIX systems");
-    return NULL;
+#endif
+    return (void)program, NULL;
 }
 
 RT_PUBLIC int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t pixel_bytes)

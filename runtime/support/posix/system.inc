@@ -3,6 +3,7 @@
 #include <unistd.h>
 #if defined(__linux__)
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #endif
 
 #include "system.h"
@@ -31,6 +32,24 @@ RT_PRIVATE void freia_rt_print_error(const char *line)
     while (write(STDERR_FILENO, line, strlen(line)) < 0 && errno == EINTR)
         continue;
     freia_rt_end_unnoticed(saved);
+}
+
+RT_PUBLIC int64_t freia_rt_nanoseconds(void)
+{
+    const int error = errno;
+#if defined(__linux__) && defined(SYS_clock_gettime)
+    /* The kernel's struct, which is not the C library's where that has widened `time_t`. */
+    struct { __typeof__(((struct timespec *)0)->tv_nsec) tv_sec, tv_nsec; } now = {0, 0};
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+#elif defined(__linux__) && defined(SYS_clock_gettime64)
+    struct { int64_t tv_sec, tv_nsec; } now = {0, 0};
+    syscall(SYS_clock_gettime64, CLOCK_MONOTONIC, &now);
+#else
+    struct timespec now = {0, 0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+    errno = error;
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /* False if the path does not fit. */

@@ -218,3 +218,23 @@ static bool rt_share_tasks(size_t count, void (*task)(void *, size_t), void *con
     freia_rt_end_unnoticed(saved);
     return shared;
 }
+
+static void rt_do_nothing(void *context, size_t index)
+{
+    (void)context, (void)index;
+}
+
+/* Starts the workers that any later job of this thread could ask for. False if another thread's jobs keep the
+ * pool busy for a second. */
+static bool rt_start_all_workers(void)
+{
+    const struct timespec millisecond = {0, 1000000};
+    const size_t threads = freia_rt_threads();
+    int waited;
+    for (waited = 0; threads > 1 && !rt_share_tasks(threads, rt_do_nothing, NULL); waited++) {
+        if (waited == 1000)
+            return false;
+        nanosleep(&millisecond, NULL);
+    }
+    return true;
+}

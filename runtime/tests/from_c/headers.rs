@@ -23,8 +23,8 @@ fn every_header_gives_the_whole_api_in_every_dialect() {
     let uses =
         "int main(void) { FREIA_ERROR(\"%d\", 1); return freia_cipo_open(NULL, NULL, 8, 1); }";
     let mut headers = header_names();
-    // Helpers are C99, and this header of theirs names nothing of FREIA.
-    headers.retain(|name| name != "freia_helper.h");
+    // These two name nothing of FREIA, and also serve programs that call OpenCV.
+    headers.retain(|name| name != "freia_helper.h" && name != "freia_runtime.h");
     for header in headers {
         for (language, standard) in [("c", "-std=c89"), ("c", "-std=c99"), ("c++", "-std=c++98")] {
             check_syntax(

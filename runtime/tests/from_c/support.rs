@@ -52,7 +52,7 @@ fn settings_are_obeyed_or_else_named_and_replaced() {
     assert_eq!(run("FREIA_THREADS", "3"), three);
     for bad in ["0", "257", "2x"] {
         let rule = "not a number from 1 to 256";
-        let warning = format!("freia: FREIA_THREADS is {bad:?}, {rule}; using {processors}\n");
+        let warning = format!("freia: FREIA_THREADS is {bad:?}, {rule}; ignoring it\n");
         assert_eq!(run("FREIA_THREADS", bad), (default.clone(), warning));
     }
 

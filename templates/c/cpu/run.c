@@ -106,6 +106,11 @@ FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, const freia_rt_image 
     fr_choose_bands(job, fr_band_plan(job, 0));
     if (job->bands > 1)
         job->band_bytes = fr_plan_band(job, 0);
+    /* Scratch of a fixed size may have room for fewer bands. */
+    while (job->bands > 1 && (uint64_t)job->bands * job->band_bytes > freia_rt_lines_limit()) {
+        job->overhang = --job->bands > 1 ? job->overhang : 0;
+        job->band_bytes = fr_plan_band(job, 0);
+    }
     /* The plan is lost if the block has to grow, as it does for the first frame. */
     if ((uint64_t)job->bands * job->band_bytes <= freia_rt_lines_room())
         return true;

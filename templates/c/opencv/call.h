@@ -83,6 +83,9 @@ struct freia_traces {
     void (*count_library_call)(int is_guard_failure);
 };
 
+/* As in freia_helper.h. */
+int64_t freia_rt_nanoseconds(void);
+
 /* Defined beside the recorder, so that helpers use OpenCV's threads. */
 int freia_opencv_threads(void);
 void freia_opencv_parallel(int count, void (*task)(void *context, int index), void *context);

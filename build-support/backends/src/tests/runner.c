@@ -43,6 +43,7 @@ static void *grow(struct block *block, size_t bytes)
 void *freia_rt_scratch(size_t bytes) { return grow(&blocks[0], bytes); }
 void *freia_rt_lines(size_t bytes) { return grow(&blocks[1], bytes); }
 size_t freia_rt_lines_room(void) { return blocks[1].bytes; }
+size_t freia_rt_lines_limit(void) { return SIZE_MAX; }
 bool freia_rt_enter(void) { return true; }
 bool freia_rt_leave(bool ran) { return ran; }
 int freia_rt_isa(void) { return isa; }

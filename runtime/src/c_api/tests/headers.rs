@@ -241,7 +241,8 @@ fn bindings() -> String {
         .allowlist_item("(mppa|sigmac|MPPA|SIGMAC)_.*|se2scal")
         .allowlist_item("RT_SLOT_LIBRARY")
         // The library neither defines nor calls these.
-        .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|reserve)")
+        .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|push|pop)")
+        .blocklist_function("freia_(set_.*|warm_up|read_counter|rt_nanoseconds|rt_set_.*)")
         .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*|.*_recorders)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)

@@ -4,7 +4,7 @@
 #include <assert.h>
 
 static bool refuses_memory;
-#define freia_rt_reserve(slot, bytes) (refuses_memory ? NULL : freia_rt_reserve(slot, bytes))
+#define freia_rt_push(bytes) (refuses_memory ? NULL : freia_rt_push(bytes))
 #include "../../../support/freia_reconstruct.inc"
 
 static int random_below(int limit)

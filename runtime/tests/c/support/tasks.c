@@ -8,6 +8,7 @@
 /* A program may simulate its clock, as `compare` does, and would then see each reading of ours. */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
+    (void)clock, (void)now;
     abort();
 }
 
@@ -57,11 +58,13 @@ static void sleep_and_wake(void)
 
 int main(void)
 {
+    const int64_t start = freia_rt_nanoseconds();
     pthread_t callers[3];
     for (int at = 0; at < 3; at++)
         pthread_create(&callers[at], NULL, hand_out_jobs, NULL);
     for (int at = 0; at < 3; at++)
         pthread_join(callers[at], NULL);
     sleep_and_wake();
+    assert(start > 0 && freia_rt_nanoseconds() > start);
     return 0;
 }

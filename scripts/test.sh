@@ -9,6 +9,7 @@ install() {
     packages+=(pocl-opencl-icd ocl-icd-libopencl1 oclgrind)
     # On ARM the native compiler has the cross compiler's name.
     [ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+    packages+=(gcc-arm-linux-gnueabihf libc6-dev-armhf-cross)
     install_packages "${packages[@]}"
 }
 

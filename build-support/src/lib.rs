@@ -32,7 +32,7 @@ pub mod internal {
     pub use crate::driver::configuration::{Configuration, SETTINGS_VARIABLE};
     pub use crate::driver::cpp::{CppFile, plan_while_compiling};
     pub use crate::driver::crates::Crates;
-    pub use crate::driver::flags::{ArgumentRole, CompilerArgument};
+    pub use crate::driver::flags::{ArgumentRole, CompilerArgument, system_header_flags};
     pub use crate::driver::language::SourceLanguage;
     pub use crate::driver::manifests::dependencies;
     pub use crate::driver::own_library::{

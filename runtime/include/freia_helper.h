@@ -7,6 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* With no operating system, memory is scarce, and of the C library only the `mem` functions are used. */
+#if !defined(FREIA_RT_BARE) && !defined(__unix__) && !defined(__APPLE__) && !defined(_WIN32)
+#define FREIA_RT_BARE
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -83,7 +88,11 @@ void **freia_rt_hold_recorders(void (*destroy)(void *list));
 void freia_rt_release_recorders(void);
 
 /* The vector instructions to use: this processor's best, or those that FREIA_ISA names. */
-enum { FREIA_RT_PLAIN, FREIA_RT_SSE2, FREIA_RT_AVX2, FREIA_RT_AVX512, FREIA_RT_NEON };
+#define FREIA_RT_PLAIN 0
+#define FREIA_RT_SSE2 1
+#define FREIA_RT_AVX2 2
+#define FREIA_RT_AVX512 3
+#define FREIA_RT_NEON 4
 int freia_rt_isa(void);
 
 /* The first that is given of `freia_set_threads`, FREIA_THREADS, the default below and the number of

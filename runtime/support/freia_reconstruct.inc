@@ -10,8 +10,7 @@
  * of a row, one for each bit of a word. Sweeps go down and up the image in turn, and after the first few
  * they visit only blocks next to one that changed. */
 
-#include <string.h>
-
+#include "../include/freia_isa.h"
 #include "internal.h"
 
 #define RT_INLINE static inline __attribute__((__always_inline__))
@@ -33,7 +32,7 @@ typedef struct {
 /* The functions of `blocks.inc` for one instruction set. */
 typedef struct {
     size_t vector_bytes;
-    void (*sweep_columns)(const rt_reconstruction *job);
+    void (*sweep_columns)(const rt_reconstruction *job); /* may be NULL */
     rt_changes (*settle_segment)(const rt_reconstruction *job, size_t y, size_t first_block, uint64_t blocks);
     void (*bound_marker)(const rt_reconstruction *job);
 } rt_block_functions;
@@ -61,13 +60,41 @@ RT_INLINE rt_block_rows rt_rows_around(const rt_reconstruction *job, size_t y)
 
 #include "reconstruct/queue.inc"
 
-#if defined(__SSE2__)
+#if FREIA_RT_COMPILES(FREIA_RT_SSE2) || FREIA_RT_COMPILES(FREIA_RT_AVX2) || FREIA_RT_COMPILES(FREIA_RT_AVX512)
 #include "reconstruct/x86.inc"
-#elif defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#elif FREIA_RT_COMPILES(FREIA_RT_NEON)
 #include "reconstruct/neon.inc"
-#else
-#include "reconstruct/plain.inc"
 #endif
+
+/* What every processor that the flags allow can run. */
+#if FREIA_RT_BASELINE == FREIA_RT_SSE2 && FREIA_RT_COMPILES(FREIA_RT_SSE2)
+#define rt_baseline_functions rt_sse2_functions
+#elif FREIA_RT_BASELINE == FREIA_RT_NEON && FREIA_RT_COMPILES(FREIA_RT_NEON)
+#define rt_baseline_functions rt_neon_functions
+#elif FREIA_RT_COMPILES(FREIA_RT_PLAIN) && !defined(FREIA_RT_NO_VECTORS)
+#include "reconstruct/plain.inc"
+#define rt_baseline_functions rt_plain_functions
+#else
+#include "reconstruct/scalar.inc"
+#define rt_baseline_functions rt_scalar_functions
+#endif
+
+static const rt_block_functions *rt_choose_block_functions(void)
+{
+#if FREIA_RT_COMPILES(FREIA_RT_AVX512)
+    if (FREIA_RT_ALLOWS(FREIA_RT_AVX512))
+        return &rt_avx512_functions;
+#endif
+#if FREIA_RT_COMPILES(FREIA_RT_AVX2)
+    if (FREIA_RT_ALLOWS(FREIA_RT_AVX2))
+        return &rt_avx2_functions;
+#endif
+#if FREIA_RT_COMPILES(FREIA_RT_NEON)
+    if (FREIA_RT_ALLOWS(FREIA_RT_NEON))
+        return &rt_neon_functions;
+#endif
+    return &rt_baseline_functions;
+}
 
 /* Queues the blocks that touch a pixel of a segment that has changed. */
 RT_INLINE void rt_queue_neighbours(rt_queue *queue, rt_changes changed, size_t segment, size_t column,
@@ -122,8 +149,8 @@ RT_PUBLIC void freia_rt_reconstruct(const freia_rt_image *marker, const freia_rt
     const rt_block_functions *vectors = rt_choose_block_functions();
     const size_t per_row = (freia_rt_row_bytes(marker) - 1) / (64 * vectors->vector_bytes) + 1;
     uint64_t *memory = freia_rt_push(rt_queue_bytes(per_row * marker->height));
-
-    vectors->sweep_columns(&job);
+    if (vectors->sweep_columns)
+        vectors->sweep_columns(&job);
     if (memory)
         rt_settle_by_queue(&job, vectors, per_row, memory);
     else

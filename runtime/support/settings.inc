@@ -21,8 +21,17 @@ static int rt_best_isa(void)
         return FREIA_RT_AVX2;
     return FREIA_RT_AVX512;
 }
-#elif defined(__aarch64__) && defined(__ARM_NEON)
+#elif defined(__ARM_NEON)
 #define rt_best_isa() FREIA_RT_NEON
+#elif defined(__arm__) && defined(__linux__) && defined(__has_include)
+#if __has_include(<sys/auxv.h>)
+#include <sys/auxv.h>
+
+enum { RT_HWCAP_NEON = 1 << 12 };
+#define rt_best_isa() (getauxval(AT_HWCAP) & RT_HWCAP_NEON ? FREIA_RT_NEON : FREIA_RT_PLAIN)
+#else
+#define rt_best_isa() FREIA_RT_PLAIN
+#endif
 #else
 #define rt_best_isa() FREIA_RT_PLAIN
 #endif

@@ -32,6 +32,21 @@ typedef void (*const volatile freia_address)(void);
         return test##_direct() && (!test##_found || test##_found == test##_meant); \
     }
 
+#define FREIA_LINK_KERNEL(test, name, ...) \
+    static const int32_t test##_symbol[9] __attribute__((__weakref__(name))); \
+    static bool test(void) \
+    { \
+        static const int32_t meant[9] = {__VA_ARGS__}, *const volatile found = test##_symbol; \
+        return !found || __builtin_memcmp(found, meant, sizeof meant) == 0; \
+    }
+#else
+#define FREIA_LINK_UNWRAPPED(test, ...) static bool test(void) { return true; }
+#define FREIA_LINK_SAME FREIA_LINK_UNWRAPPED
+#define FREIA_LINK_KERNEL FREIA_LINK_UNWRAPPED
+#endif
+
+/* Firmware has no loader to ask, and may have no atomics. */
+#if defined(__ELF__) && !defined(FREIA_RT_BARE)
 struct freia_dl_info {
     const char *file;
     void *base;
@@ -66,14 +81,6 @@ static FREIA_SPARE bool freia_is_c_library(const char *file)
         return test##_direct() && (!file || freia_is_c_library(file)); \
     }
 
-#define FREIA_LINK_KERNEL(test, name, ...) \
-    static const int32_t test##_symbol[9] __attribute__((__weakref__(name))); \
-    static bool test(void) \
-    { \
-        static const int32_t meant[9] = {__VA_ARGS__}, *const volatile found = test##_symbol; \
-        return !found || __builtin_memcmp(found, meant, sizeof meant) == 0; \
-    }
-
 /* Addresses do not change once a program is loaded, so the first success stands. */
 #define FREIA_RETURN_REMEMBERED(condition) \
     static int held; \
@@ -85,9 +92,6 @@ static FREIA_SPARE bool freia_is_c_library(const char *file)
     return true
 #else
 #define FREIA_RETURN_REMEMBERED(condition) return condition
-#define FREIA_LINK_UNWRAPPED(test, ...) static bool test(void) { return true; }
-#define FREIA_LINK_SAME FREIA_LINK_UNWRAPPED
-#define FREIA_LINK_KERNEL FREIA_LINK_UNWRAPPED
 #define FREIA_LINK_STANDARD(test, name) FREIA_LINK_UNWRAPPED(test, name)
 #endif
 

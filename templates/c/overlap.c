@@ -9,7 +9,11 @@
 enum { FREIA_APART, FREIA_SAME, FREIA_PARTLY };
 
 /* Rows in no order are sorted on the stack, this many at a time. */
+#if defined(FREIA_RT_BARE)
+enum { FREIA_SORTED_ROWS = 32 };
+#else
 enum { FREIA_SORTED_ROWS = 512 };
+#endif
 
 static FREIA_SPARE uintptr_t freia_row_address(const freia_rt_image *im, size_t y)
 {

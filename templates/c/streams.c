@@ -2,7 +2,7 @@
  * could look at meanwhile: the functions are the C library's own, and the stream is a file's, not
  * one in memory or one that calls back. */
 
-#if defined(__linux__) && defined(__ELF__)
+#if defined(__linux__) && defined(__ELF__) && !defined(FREIA_RT_BARE)
 #include <errno.h>
 
 /* These go by labels, which neither a feature macro nor a fortified header can hide. */

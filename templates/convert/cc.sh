@@ -57,7 +57,7 @@ case " $* " in *" -- "*)
 esac
 
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
-compiler='"$1"' machine='' search='' code='' general='' sources='' goal=link output='' inputs=0
+compiler='"$1"' machine='' search='' system='' folders='' code='' general='' sources='' goal=link output='' inputs=0
 number=0 value_for='' named='' preprocesses='' arguments='' linking='' objects=''
 for word; do
     number=$((number + 1))
@@ -71,10 +71,13 @@ for word; do
         -L*) kind=linking ;;
         -l) kind=linking value_for=library ;;
         -l*) kind=library ;;
-        -target | -arch | --sysroot | -isysroot | -B | -specs) kind=machine value_for=machine ;;
-        -I | -D | -U | -A | -isystem | -idirafter | -include | -imacros | -iquote | -iprefix | \
-            -iwithprefix | -iwithprefixbefore | -Xpreprocessor)
-            kind=search value_for=search ;;
+        -target | -arch | --sysroot | -isysroot | -B | -specs | --specs) kind=machine value_for=machine ;;
+        -isystem | -idirafter | -iprefix | -iwithprefix | -iwithprefixbefore | -iwithsysroot | -imultilib)
+            kind=system value_for=system ;;
+        -isystem* | -idirafter* | -iprefix* | -iwith* | -nostdinc | -nostdlibinc | -nobuiltininc) kind=system ;;
+        -I) kind=folder value_for=folder ;;
+        -I*) kind=folder ;;
+        -D | -U | -A | -include | -imacros | -iquote | -Xpreprocessor) kind=search value_for=search ;;
         -x | -Xclang | -include-pch) kind=code value_for=code ;;
         -mllvm | -Xassembler | --param) kind=general value_for=general ;;
         --output=*) kind=side output=${word#*=} ;;
@@ -87,9 +90,9 @@ for word; do
         -fwhole-program) kind=side ;;
         -Wl,*) kind=linking ;;
         -gsplit-dwarf* | -Wa,-a* | -Wa,*,-a*) kind=code ;;
-        -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -g* | -fsanitize* | \
-            -fshort-enums | -fshort-wchar | -fuse-ld=*) kind=machine ;;
-        -[IDUi]* | -Wp,* | -nostdinc | --include* | --define-macro*) kind=search ;;
+        -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -isysroot* | -g* | -fsanitize* | \
+            -fshort-enums | -fshort-wchar | -fuse-ld=* | -DFREIA_RT_BARE) kind=machine ;;
+        -[DUi]* | -Wp,* | --include* | --define-macro*) kind=search ;;
         -Wa,*) kind=general ;;
         # Helpers have their own dialect, arithmetic and optimisation, and no profile.
         -[OWwx]* | -std=* | --std* | -ansi | -pedantic* | -traditional* | -undef | -f*-charset=* | \
@@ -116,6 +119,8 @@ for word; do
     machine) machine=$machine$this general=$general$this code=$code$this ;;
     general) general=$general$this code=$code$this ;;
     search) search=$search$this code=$code$this ;;
+    system) system=$system$this folders=$folders$this search=$search$this code=$code$this ;;
+    folder) folders=$folders$this search=$search$this code=$code$this ;;
     code) code=$code$this ;;
     output) output=$word ;;
     linking) linking=$linking$this ;;
@@ -123,6 +128,8 @@ for word; do
     esac
 done
 [ $inputs = 1 ] || goal=other
+# `system` finds the C library's headers. Without the default folders, any folder may be the one.
+case " $* " in *" -nostdinc "* | *" -nostdlibinc "* | *" -nobuiltininc "*) system=$folders ;; esac
 
 scratch=$(mktemp -d) || exit
 trap 'rm -rf "$scratch"' EXIT
@@ -178,10 +185,12 @@ compile_with_helpers() {
     renames=$(printf '%s\n' "$names" | sed "s/..*/-D&=&_${sum%% *}/")
     eval "$compiler $code $headers"' $fresh $renames -w -c "$source" -o "$object"' &&
         mv "$object" "$scratch/part-$number-0.o" || return
-    part=0
+    # Firmware may have no C library, and is position-independent only if its flags say so.
+    part=0 own='-ffreestanding -fno-jump-tables -ffunction-sections'
+    eval "$compiler $machine -w -dM -E -x c /dev/null" | grep -q -e __unix__ -e __APPLE__ && own=-fPIC
     for file in $files; do
         part=$((part + 1))
-        eval "$compiler $general $search $headers"' $renames -w -O2 -std=gnu99 -fPIC -c -x c \
+        eval "$compiler $general $search $headers"' $renames -w -O2 -std=gnu99 $own -c -x c \
             "$support/$file" -o "$scratch/part-$number-$part.o"' || return
     done
     eval "$compiler $machine"' -w -r -nostdlib "$scratch/part-$number"-*.o -o "$scratch/merged.o"' &&
@@ -194,7 +203,7 @@ case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-c
 # A board has its own headers and library, and helpers then need the build's flags to find them.
 headers='' libraries='' hidden='' is_built=''
 if [ "$runtime" != external ]; then
-    search=''
+    search='-I "$support/rust/runtime/include"'$system
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
         load runtime.sh

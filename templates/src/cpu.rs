@@ -37,8 +37,7 @@ const DRIVER: [(Option<&str>, &str); 22] = [
 ];
 
 /// The lane operations that are only included where they are used.
-const OPERATIONS: [(&str, &str); 5] = [
-    ("counts", source!("counts.c")),
+const OPERATIONS: [(&str, &str); 4] = [
     ("floats", source!("floats.c")),
     ("lookup", source!("lookup.c")),
     ("channels", source!("channels.c")),
@@ -83,6 +82,8 @@ impl CpuKernel {
 /// What the `cpu` target generates for one source file.
 #[derive(Debug)]
 pub struct CpuHelper {
+    /// The macro of the only instruction set to compile, as `freia_isa.h` takes it.
+    pub only_isa: Option<&'static str>,
     /// The names of the optional stages and lane operations that are used.
     pub library: Vec<&'static str>,
     /// The body of each kernel, for each of [`VECTOR_BYTES`].
@@ -98,11 +99,13 @@ impl CpuHelper {
         let used = |name: &Option<&str>| name.is_none_or(|name| self.library.contains(&name));
         let driver = DRIVER.iter().filter(|(name, _)| used(name));
         let operations = OPERATIONS.iter().filter(|it| self.library.contains(&it.0));
+        let counts = used(&Some("counts")).then(|| render(source!("counts.c.j2"), context! {}));
         let values = context! {
-            operations => Vec::from_iter(operations.map(|&(_, text)| text)),
+            only_isa => self.only_isa,
+            operations => Vec::from_iter(operations.map(|&(_, text)| text.to_owned()).chain(counts)),
             driver => driver.map(|&(_, text)| text).collect::<Vec<_>>(),
             x86 => source!("x86.c"),
-            neon => source!("neon.c"),
+            neon => concat!(source!("neon_intrinsics.c"), "\n", source!("neon.c")),
             plain => source!("plain.c"),
             kernels => self.kernels,
             routines => self.routines,

@@ -10,6 +10,7 @@ pub struct TargetSettings {
     pub runtime: RuntimeLibrary,
     pub trust_library: bool,
     pub call_per_operation: bool,
+    pub isa: InstructionSets,
     pub opencl_device: String,
     pub spoc_depth: usize,
     pub mppa_slots: usize,
@@ -40,6 +41,33 @@ pub enum RuntimeLibrary {
     External,
 }
 
+/// The instruction sets that helpers and the runtime are compiled for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum InstructionSets {
+    /// Each one of the machine's, to be chosen at run time.
+    #[default]
+    All,
+    Plain,
+    Sse2,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+impl InstructionSets {
+    /// The value of `FREIA_RT_ONLY_ISA` in `freia_isa.h`, if there is only one set.
+    pub fn only(self) -> Option<&'static str> {
+        match self {
+            Self::All => None,
+            Self::Plain => Some("FREIA_RT_PLAIN"),
+            Self::Sse2 => Some("FREIA_RT_SSE2"),
+            Self::Avx2 => Some("FREIA_RT_AVX2"),
+            Self::Avx512 => Some("FREIA_RT_AVX512"),
+            Self::Neon => Some("FREIA_RT_NEON"),
+        }
+    }
+}
+
 /// How the `terapix` target divides a graph into passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CutStrategy {
@@ -54,6 +82,7 @@ impl Default for TargetSettings {
             runtime: RuntimeLibrary::Bundled,
             trust_library: false,
             call_per_operation: false,
+            isa: InstructionSets::All,
             opencl_device: String::new(),
             spoc_depth: 8,
             mppa_slots: 4,
@@ -107,6 +136,9 @@ macro_rules! named_variants {
 }
 
 named_variants!(RuntimeLibrary { Bundled = "bundled", External = "external" });
+named_variants!(InstructionSets {
+    All = "all", Plain = "plain", Sse2 = "sse2", Avx2 = "avx2", Avx512 = "avx512", Neon = "neon"
+});
 named_variants!(CutStrategy { None = "none", Compute = "compute", Enumerate = "enumerate" });
 
 impl TargetSettings {
@@ -118,6 +150,7 @@ impl TargetSettings {
             ("runtime",             Choice(&mut self.runtime)),
             ("trust-library",       Flag(&mut self.trust_library)),
             ("call-per-operation",  Flag(&mut self.call_per_operation)),
+            ("isa",                 Choice(&mut self.isa)),
             ("opencl.device",       Text(&mut self.opencl_device)),
             ("spoc.depth",          Number(&mut self.spoc_depth, 1..=32)),
             ("mppa.slots",          Number(&mut self.mppa_slots, 2..=254)),

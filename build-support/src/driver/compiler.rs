@@ -89,6 +89,18 @@ impl Compiler {
         command
     }
 
+    /// Whether the compiler builds for an operating system under `flags`, as its macros tell.
+    pub fn has_operating_system(&self, flags: &[CompilerArgument]) -> Result<bool, Error> {
+        let mut command = self.command();
+        command.args(select(flags, &[ArgumentRole::Machine]));
+        let macros = run(command.args(["-w", "-dM", "-E", "-xc", "/dev/null"]))?.stdout;
+        let macros = String::from_utf8_lossy(&macros);
+        let is_defined = |name| macros.contains(&format!("#define {name} "));
+        Ok(["__unix__", "__APPLE__", "_WIN32"]
+            .into_iter()
+            .any(is_defined))
+    }
+
     /// The triple that the compiler builds for under `flags`, in its own spelling.
     pub fn machine(&self, flags: &[CompilerArgument]) -> Result<String, Error> {
         let mut command = self.command();

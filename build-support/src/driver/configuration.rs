@@ -53,6 +53,12 @@ impl Configuration {
         applied.map_err(|cause| Error::new(format!("{SETTINGS_VARIABLE}: {cause}")))
     }
 
+    /// The flags that give the settings to the runtime's own C.
+    pub fn runtime_flags(&self) -> Vec<String> {
+        let only = self.settings.isa.only();
+        Vec::from_iter(only.map(|isa| format!("-DFREIA_RT_ONLY_ISA={isa}")))
+    }
+
     /// A digest of the target and the settings.
     pub fn digest(&self) -> u64 {
         let mut words = vec![self.target.to_string()];

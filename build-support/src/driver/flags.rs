@@ -46,7 +46,8 @@ const TAKE_A_VALUE: &str = "-o -x -D -U -I -A -L -l -T -u -e -z -B -F -MF -MT -M
     -imacros -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore -isysroot \
     -imultilib -iframework -include-pch --sysroot -target -arch -specs -framework -rpath \
     -install_name -Xlinker -Xassembler -Xpreprocessor -Xclang -mllvm --param -aux-info -dumpbase \
-    -dumpbase-ext -dumpdir -wrapper --output --serialize-diagnostics";
+    -dumpbase-ext -dumpdir -wrapper --output --serialize-diagnostics --specs \
+    -iwithsysroot -isystem-after -resource-dir --config";
 
 /// The first match decides. A pattern that ends in `*` is a prefix.
 const ROLES: &[(ArgumentRole, &str)] = &[
@@ -69,12 +70,15 @@ const ROLES: &[(ArgumentRole, &str)] = &[
     (
         ArgumentRole::Machine,
         "-m* -target --target=* -arch --sysroot* -isysroot* -B* --gcc-toolchain=* -specs* \
-         --specs=* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-* \
-         -fcall-saved-* -fcall-used-* -fpcc-struct-return -freg-struct-return -femulated-tls",
+         --specs* -Wa,* -Xassembler -fshort-enums -fshort-wchar -ffixed-* \
+         -fcall-saved-* -fcall-used-* -fpcc-struct-return -freg-struct-return -femulated-tls \
+         --gcc-install-dir=* -resource-dir* --config --config=* --no-sysroot-suffix -fropi -frwpi \
+         -DFREIA_RT_BARE -DFREIA_RT_BARE=*",
     ),
     (
         ArgumentRole::Preprocessor,
-        "-D* -U* -I* -A* -F* -i* -Wp,* -Xpreprocessor -nostdinc* -stdlib* -finput-charset=*",
+        "-D* -U* -I* -A* -F* -i* -Wp,* -Xpreprocessor -nostdinc* -nostdlibinc -nobuiltininc \
+         -stdlib* -finput-charset=*",
     ),
     (ArgumentRole::LinkTime, "-flto* -ffat-lto-objects"),
     (ArgumentRole::Code, "-gsplit-dwarf*"),
@@ -179,9 +183,39 @@ pub(crate) fn select<'a>(
         .flat_map(CompilerArgument::words)
 }
 
+/// The words that tell the compiler where its own headers and the C library's are. The C that we bring needs
+/// them, but not the user's macros or the folders of the user's own headers.
+pub fn system_header_flags(arguments: &[CompilerArgument]) -> impl Iterator<Item = &OsStr> {
+    const NO_DEFAULTS: &str = "-nostdinc -nostdlibinc -nobuiltininc";
+    const FOLDERS: &str =
+        "-isystem* -idirafter* -iprefix* -iwithprefix* -iwithsysroot* -imultilib*";
+    // Without the default folders, any folder may be the one.
+    let any_folder = arguments.iter().any(|it| it.is(NO_DEFAULTS));
+    let is_needed = move |it: &&CompilerArgument| {
+        it.is(NO_DEFAULTS) || it.is(FOLDERS) || any_folder && it.is("-I*")
+    };
+    arguments
+        .iter()
+        .filter(is_needed)
+        .flat_map(CompilerArgument::words)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn helpers_find_the_c_library_as_the_users_code_does() {
+        let kept = |line: &str| {
+            let arguments = CompilerArgument::parse(line.split(' ').map(OsString::from));
+            Vec::from_iter(system_header_flags(&arguments)).join(OsStr::new(" "))
+        };
+        assert_eq!(
+            kept("-Iown -isystem libc -DN -include a.h -iquote q -idirafterlate -nostdinc++"),
+            "-isystem libc -idirafterlate"
+        );
+        assert_eq!(kept("-I libc -DN -nostdinc"), "-I libc -nostdinc");
+    }
 
     #[test]
     fn helpers_keep_the_machine_and_instrumentation_only() {

@@ -1,12 +1,15 @@
 //! The run-time support that an object with OpenCV helpers carries, so that it links with nothing
 //! of ours.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::compiler::run;
+use super::flags::system_header_flags;
 use super::unit::CompilationUnit;
 use crate::Error;
+use freia_graph::digest::digest;
 
 /// Each file of `runtime/support/`, with the start of the names that it defines.
 const PARTS: [(&str, &str); 3] = [
@@ -32,7 +35,10 @@ impl CompilationUnit<'_> {
         cache: Option<&Path>,
     ) -> Result<(), Error> {
         let toolchain = self.config.toolchain(self.compiler, self.flags)?;
-        let cached = cache.map(|folder| folder.join(format!("{part}-{toolchain:016x}.o")));
+        let settings = self.config.runtime_flags();
+        let folders = system_header_flags(self.flags).map(OsStr::as_encoded_bytes);
+        let key = digest(folders.chain(settings.iter().map(String::as_bytes))) ^ toolchain;
+        let cached = cache.map(|folder| folder.join(format!("{part}-{key:016x}.o")));
         if cached
             .as_ref()
             .is_some_and(|it| fs::copy(it, object).is_ok())
@@ -42,7 +48,10 @@ impl CompilationUnit<'_> {
         let folder = self.headers.with_file_name("support");
         let source = folder.join(part).with_extension("inc");
         // Debug information would name the folder of whichever build came first.
-        run(self.helper_command(&source, object, &folder).arg("-g0"))?;
+        run(self
+            .helper_command(&source, object, &folder)
+            .args(settings)
+            .arg("-g0"))?;
         // A cache that cannot be written only costs time.
         cached.into_iter().for_each(|to| drop(publish(object, to)));
         Ok(())

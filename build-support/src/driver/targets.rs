@@ -35,7 +35,7 @@ const TARGETS: &[TargetRow] = &[
         name: "cpu",
         purpose: "fused SIMD code (the default)",
         is_simulated: false,
-        back_end: Some(|_| Box::new(Cpu)),
+        back_end: Some(|settings| Box::new(Cpu { isa: settings.isa })),
     },
     TargetRow {
         name: "opencl",

@@ -197,7 +197,7 @@ impl PreprocessedText {
 
     /// Flags that make libclang agree with the compiler's predefined macros, which show its
     /// defaults as well as the user's flags.
-    pub(crate) fn dialect(&self) -> [String; 2] {
+    pub(crate) fn dialect(&self) -> Vec<String> {
         let (name, standards) = match self.is_c() {
             true => ("__STDC_VERSION__", STANDARDS),
             false => ("__cplusplus", CPP_STANDARDS),
@@ -209,10 +209,15 @@ impl PreprocessedText {
         let standard = standards.iter().find(|&&(first, _)| version >= first);
         let year = standard.map_or("89", |&(_, year)| year);
         let choose = |name, yes, no| self.definition(name).map_or(no, |_| yes);
-        [
+        let mut flags = vec![
             format!("-std={}{year}", choose("__STRICT_ANSI__", "c", "gnu")),
             choose("__CHAR_UNSIGNED__", "-funsigned-char", "-fsigned-char").to_owned(),
-        ]
+        ];
+        // GCC for bare-metal ARM has these by default, and Clang for the same triple does not.
+        if self.definition("__ARM_SIZEOF_MINIMAL_ENUM") == Some(b"1") {
+            flags.push("-fshort-enums".to_owned());
+        }
+        flags
     }
 
     /// The text to give to the compiler that preprocessed it. Clang, unlike GCC, expands macros

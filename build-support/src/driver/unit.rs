@@ -12,7 +12,7 @@ use std::thread;
 
 use super::compiler::{Compiler, run};
 use super::configuration::Configuration;
-use super::flags::{ArgumentRole, CompilerArgument, select};
+use super::flags::{ArgumentRole, CompilerArgument, select, system_header_flags};
 use super::language::SourceLanguage;
 use super::plan::FilePlan;
 use super::summary::BuildSummary;
@@ -22,7 +22,12 @@ use crate::Error;
 use crate::compile::{AcceleratedFile, RegionTotals};
 
 /// Helpers are optimised whatever the user's profile.
-const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99", "-fPIC"];
+const HELPER_FLAGS: &[&str] = &["-O2", "-std=gnu99"];
+
+/// Without an operating system there may be no C library, and no libgcc for the jump tables of ARMv6-M.
+const FIRMWARE_FLAGS: &[&str] = &["-ffreestanding", "-fno-jump-tables", "-ffunction-sections"];
+
+const POSITION_FLAGS: &str = "-fpic -fPIC -fpie -fPIE -fno-pic -fno-PIC -fno-pie -fno-PIE";
 
 /// One source file and how to compile it.
 #[derive(Clone, Copy)]
@@ -199,10 +204,23 @@ impl CompilationUnit<'_> {
         prefix_map.extend([folder.as_os_str(), "=.".as_ref()]);
         let mut command = self.command(&[ArgumentRole::Instrumentation]);
         command.args(HELPER_FLAGS).arg(prefix_map);
+        // An object may end up in a shared library. Firmware is position-independent only if its flags say so.
+        if let Ok(false) = self.compiler.has_operating_system(self.flags) {
+            let chosen = self.flags.iter().filter(|flag| flag.is(POSITION_FLAGS));
+            command
+                .args(FIRMWARE_FLAGS)
+                .args(chosen.map(CompilerArgument::word));
+        } else {
+            command.arg("-fPIC");
+        }
         if self.config.is_external() {
             command.args(select(self.flags, &[ArgumentRole::Preprocessor]));
+            command.arg("-idirafter").arg(self.headers);
+        } else {
+            // Ours come first, whatever the other folders hold.
+            command.arg("-I").arg(self.headers);
+            command.args(system_header_flags(self.flags));
         }
-        command.arg(self.headers_flag()).arg(self.headers);
         command
             .args(["-c", "-x", "c"])
             .arg(helpers)

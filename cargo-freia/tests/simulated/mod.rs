@@ -110,7 +110,7 @@ fn helpers_build_against_a_board_for_which_our_library_stands_in() {
     for header in fs::read_dir(repository("runtime/include")).unwrap() {
         let header = header.unwrap();
         let name = header.file_name().into_string().unwrap();
-        if !["freia_helper.h", "freia_simulator.h"].contains(&name.as_str()) {
+        if !["freia_helper.h", "freia_isa.h", "freia_simulator.h"].contains(&name.as_str()) {
             folder.write(&format!("board/{name}"), fs::read(header.path()).unwrap());
         }
     }

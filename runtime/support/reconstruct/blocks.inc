@@ -32,13 +32,13 @@
 /* For rows that are narrower than a vector. These touch only their `bytes`. */
 RT_INLINE RT_TARGET RT(vector) RT(load_short)(const char *pixels, size_t bytes, RT(vector) filler)
 {
-    memcpy(&filler, pixels, bytes);
+    __builtin_memcpy(&filler, pixels, bytes);
     return filler;
 }
 
 RT_INLINE RT_TARGET void RT(store_short)(char *pixels, size_t bytes, RT(vector) block)
 {
-    memcpy(pixels, &block, bytes);
+    __builtin_memcpy(pixels, &block, bytes);
 }
 
 /* The block at `at` in a row of `end` bytes. */

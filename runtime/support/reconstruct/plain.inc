@@ -14,13 +14,13 @@ typedef uint64_t rt_plain_words __attribute__((__vector_size__(16)));
 RT_INLINE RT(vector) RT(load)(const char *from)
 {
     RT(vector) a;
-    memcpy(&a, from, sizeof a);
+    __builtin_memcpy(&a, from, sizeof a);
     return a;
 }
 
 RT_INLINE void RT(store)(char *to, RT(vector) a)
 {
-    memcpy(to, &a, sizeof a);
+    __builtin_memcpy(to, &a, sizeof a);
 }
 
 RT_INLINE RT(vector) RT(splat)(int value, size_t size)
@@ -75,5 +75,3 @@ RT_INLINE rt_changes RT(changes)(RT(vector) a, RT(vector) b, size_t size)
 }
 
 #include "blocks.inc"
-
-#define rt_choose_block_functions() (&rt_plain_functions)

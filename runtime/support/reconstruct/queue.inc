@@ -23,7 +23,7 @@ static size_t rt_queue_bytes(size_t segments)
 RT_INLINE rt_queue rt_full_queue(uint64_t *memory, size_t segments)
 {
     const rt_queue queue = {memory, memory + segments, (segments + 63) / 64, 0, true};
-    memset(memory, 0xff, rt_queue_bytes(segments));
+    __builtin_memset(memory, 0xff, rt_queue_bytes(segments));
     queue.segments[queue.words - 1] >>= queue.words * 64 - segments;
     return queue;
 }

@@ -1,4 +1,4 @@
-/* The vectors of `blocks.inc` on x86: SSE2, and on x86-64 also AVX2 and AVX-512. */
+/* The vectors of `blocks.inc` on x86-64: SSE2, AVX2 and AVX-512. */
 
 #include <immintrin.h>
 
@@ -8,6 +8,7 @@ RT_INLINE rt_changes rt_changes_in(uint64_t differing, size_t bytes, size_t size
     return (rt_changes){differing != 0, (differing & (2 * size - 1)) != 0, differing >> (bytes - size) != 0};
 }
 
+#if FREIA_RT_COMPILES(FREIA_RT_SSE2)
 #define RT(name) rt_sse2_##name
 #define RT_TARGET
 typedef __m128i RT(vector);
@@ -31,8 +32,9 @@ RT_INLINE __m128i RT(window)(__m128i low, __m128i high, size_t start)
 }
 
 #include "blocks.inc"
+#endif
 
-#if defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 8)
+#if FREIA_RT_COMPILES(FREIA_RT_AVX2)
 #define RT(name) rt_avx2_##name
 #define RT_TARGET __attribute__((__target__("avx2")))
 typedef __m256i RT(vector);
@@ -70,7 +72,9 @@ RT_INLINE RT_TARGET __m256i RT(shift)(__m256i v, __m256i filler, bool rightwards
 }
 
 #include "blocks.inc"
+#endif
 
+#if FREIA_RT_COMPILES(FREIA_RT_AVX512)
 #define RT(name) rt_avx512_##name
 #define RT_TARGET __attribute__((__target__("avx512f,avx512bw,avx512vbmi")))
 typedef __m512i RT(vector);
@@ -97,14 +101,4 @@ RT_INLINE RT_TARGET __m512i RT(window)(__m512i low, __m512i high, size_t start)
 }
 
 #include "blocks.inc"
-
-static const rt_block_functions *rt_choose_block_functions(void)
-{
-    const int isa = freia_rt_isa();
-    return isa == FREIA_RT_AVX512 ? &rt_avx512_functions
-        : isa == FREIA_RT_AVX2    ? &rt_avx2_functions
-                                  : &rt_sse2_functions;
-}
-#else
-#define rt_choose_block_functions() (&rt_sse2_functions)
 #endif

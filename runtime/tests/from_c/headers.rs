@@ -23,8 +23,9 @@ fn every_header_gives_the_whole_api_in_every_dialect() {
     let uses =
         "int main(void) { FREIA_ERROR(\"%d\", 1); return freia_cipo_open(NULL, NULL, 8, 1); }";
     let mut headers = header_names();
-    // These two name nothing of FREIA, and also serve programs that call OpenCV.
-    headers.retain(|name| name != "freia_helper.h" && name != "freia_runtime.h");
+    // These name nothing of FREIA, and also serve programs that call OpenCV.
+    let neutral = ["freia_helper.h", "freia_isa.h", "freia_runtime.h"];
+    headers.retain(|name| !neutral.contains(&name.as_str()));
     for header in headers {
         for (language, standard) in [("c", "-std=c89"), ("c", "-std=c99"), ("c++", "-std=c++98")] {
             check_syntax(

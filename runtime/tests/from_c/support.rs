@@ -140,3 +140,14 @@ fn reconstruction_equals_its_definition_on_every_instruction_set() {
     let printed = succeed(Command::new("qemu-aarch64").arg(neon.path("program"))).0;
     assert_eq!(printed, ALL_AGREE);
 }
+
+#[test]
+fn reconstruction_on_32_bit_arm_uses_neon_only_where_there_is_one() {
+    let command = "arm-linux-gnueabihf-gcc -O1 -static -DFREIA_RT_ONLY_ISA=FREIA_RT_NEON";
+    let program = build(command, "reconstruct");
+    for processor in ["cortex-a9", "cortex-a9,neon=off"] {
+        let mut qemu = Command::new("qemu-arm");
+        qemu.args(["-cpu", processor]).arg(program.path("program"));
+        assert_eq!(succeed(&mut qemu).0, ALL_AGREE, "{processor}");
+    }
+}

@@ -144,21 +144,26 @@ FR_SETUP void fr_build(fr_plan *plan)
 /* No less than fr_build takes. */
 FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
 {
-    /* Enough for a use that needs a copy and a filler, or for a stage of up to ten ports. */
-    const uint64_t unit = 2 * sizeof(fr_stage) + 4 * sizeof(fr_line) + 16 * (sizeof(fr_port) + 2 * sizeof(fr_rows));
-    uint64_t units = (uint64_t)job->pass->lines;
+    /* A stage of the driver's own may need a copy of its input, some constants, and a line to write. */
+    const size_t copy = FR_STAGE_BYTES(2) + FR_LINE_BYTES, own_stage = FR_STAGE_BYTES(4) + copy + 4 * FR_LINE_BYTES;
+    const fr_pass *pass = job->pass;
+    const fr_use *use = pass->use;
+    uint64_t bytes = sizeof(fr_plan) + FR_TAKEN((size_t)pass->lines * sizeof(fr_line *));
     const fr_op *op;
-    for (op = job->pass->op; op < job->pass->op + job->pass->ops; op++) {
-        units += (uint64_t)(op->reads + op->writes);
-        /* Up to three stages, and up to 256 bytes for each tap. */
+    int32_t i;
+    for (i = 0; i < pass->lines; i++)
+        bytes += FR_LINE_BYTES + (pass->line[i].role == FR_INPUT ? copy : 0);
+    for (op = pass->op; op < pass->op + pass->ops; op++) {
+        bytes += op->action < FR_LOCATE ? FR_STAGE_BYTES(op->reads + op->writes) : own_stage;
+        for (i = 0; i < op->reads + op->writes; i++, use++)
+            bytes += (use->reach ? copy : 0) + (use->dy || use->extra ? FR_LINE_BYTES : 0);
+        /* A second stage, and up to 256 bytes for each tap. */
         if (op->action >= FR_GRID_MIN)
-            units += 4 + (uint64_t)(job->k[op->k + 1] + 2) * (uint64_t)job->k[op->k] * 256 / unit;
-        else if (op->action == FR_BOX)
-            units += 2;
+            bytes += own_stage + (uint64_t)(job->k[op->k + 1] + 2) * (uint64_t)job->k[op->k] * 256;
 #ifdef FR_USES_MORPH
         if (op->action == FR_ERODE || op->action == FR_DILATE)
-            units += fr_most_stages(job, op);
+            bytes += fr_most_stages(job, op) * (FR_STAGE_BYTES(10) + FR_LINE_BYTES);
 #endif
     }
-    return (uint64_t)fr_round((int64_t)(sizeof(fr_plan) + units * unit));
+    return bytes;
 }

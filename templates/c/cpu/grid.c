@@ -40,18 +40,24 @@ static void fr_run_grid_sum(fr_plan *plan, fr_stage *stage)
         fr_fold_taps(plan, stage, at, FR_ROW(stage->rows[3], at), NULL, 0);
 }
 
+static int32_t fr_count_taps(const fr_grid *grid)
+{
+    int32_t taps = 0, i;
+    for (i = 0; i < grid->width * grid->height; i++)
+        taps += grid->weights[i] != 0;
+    return taps;
+}
+
 /* Radix selection: the median is the greatest value that half of the taps reach. */
 static void fr_run_grid_median(fr_plan *plan, fr_stage *stage)
 {
     const fr_grid grid = fr_grid_of(plan->job, stage->call.k);
-    const int32_t bits = stage->port->line->spec.bits;
-    int32_t k[2], taps = 0, i;
+    const int32_t bits = stage->port->line->spec.bits, taps = fr_count_taps(&grid);
+    int32_t k[2];
     char *operand[3];
     fr_call call = stage->call;
     ptrdiff_t at;
     uint32_t bit;
-    for (i = 0; i < grid.width * grid.height; i++)
-        taps += grid.weights[i] != 0;
     call.k = k;
     for (at = 0; at < call.rows; at++) {
         operand[0] = stage->memory, operand[1] = FR_ROW(stage->rows[1], 0), operand[2] = FR_ROW(stage->rows[3], at);
@@ -76,7 +82,7 @@ FR_SETUP fr_line *fr_grid_window(fr_plan *plan, const fr_op *op, const fr_use *u
     const bool is_sum = op->action == FR_GRID_SUM;
     fr_stage *stage;
 #ifdef FR_USES_SLIDING_MEDIAN
-    if (!is_sum && bits == 8 && !memchr(grid.weights, 0, (size_t)(grid.width * grid.height)))
+    if (!is_sum && bits == 8 && fr_count_taps(&grid) == grid.width * grid.height)
         return fr_sliding_median(plan, line, job->k + op->k, use->pad);
 #endif
     stage = fr_new_window_stage(plan, is_sum ? fr_run_grid_sum : fr_run_grid_median, op->kernel[0], 3, line, grid, use->pad);

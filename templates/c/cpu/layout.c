@@ -59,9 +59,9 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
 {
     const fr_job *job = plan->job;
     const int64_t bits = line->spec.bits, reach = line->spec.role == FR_CONSTANT ? plan->most_reach : line->reach;
-    line->margin = reach ? fr_round(reach * bits / 8 + 32) : 0;
+    line->margin = reach ? fr_round(reach * bits / 8 + (bits == 1) + FR_SPARE_MARGIN) : 0;
     /* Rows are an odd number of cache lines apart, so that a column does not crowd one cache set. */
-    line->pitch = (fr_round(fr_round(plan->width) * bits / 8) + 2 * line->margin) | 64;
+    line->pitch = (fr_round(fr_round_width(plan->width) * bits / 8) + 2 * line->margin) | FR_ODD_PITCH;
     line->depth = !line->image || (line->spec.role == FR_OUTPUT && !job->pass->is_pointwise);
     if (line->spec.role == FR_RING)
         line->depth = fr_clamp(line->oldest - line->writer->lag, 0, job->height) + job->block;
@@ -91,7 +91,7 @@ static ptrdiff_t fr_vector_bytes(const fr_plan *plan, const fr_line *line)
 FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
 {
     const ptrdiff_t block = plan->job->block;
-    uint64_t used = plan->job->plan_bytes;
+    uint64_t used = (uint64_t)fr_round(plan->free - (char *)plan);
     fr_line *line, *freed = NULL, **link;
     fr_stage *stage;
     int32_t i;

@@ -1,9 +1,14 @@
 /* Stages, and the lines that join them. */
 
+/* What the plan gives to a line, and to a stage. */
+#define FR_TAKEN(bytes) (((bytes) + 7) / 8 * 8)
+#define FR_LINE_BYTES FR_TAKEN(sizeof(fr_line))
+#define FR_STAGE_BYTES(ports) FR_TAKEN(sizeof(fr_stage) + (size_t)(ports) * (sizeof(fr_port) + 2 * sizeof(fr_rows)))
+
 FR_SETUP void *fr_take(fr_plan *plan, size_t bytes)
 {
     void *taken = plan->free;
-    plan->free += bytes = (bytes + 7) / 8 * 8;
+    plan->free += bytes = FR_TAKEN(bytes);
     return memset(taken, 0, bytes);
 }
 
@@ -29,7 +34,7 @@ FR_SETUP fr_line *fr_constant_line(fr_plan *plan, int32_t bits, int32_t value)
 FR_SETUP fr_stage *fr_new_stage(fr_plan *plan, fr_runner *run, int32_t reads, int32_t writes)
 {
     const size_t ports = (size_t)(reads + writes);
-    fr_stage *stage = fr_take(plan, sizeof *stage + ports * (sizeof(fr_port) + 2 * sizeof(fr_rows)));
+    fr_stage *stage = fr_take(plan, FR_STAGE_BYTES(ports));
     stage->port = (fr_port *)(stage + 1), stage->rows = (fr_rows *)(stage->port + ports);
     stage->run = run, stage->reads = reads, stage->writes = writes;
     stage->group = stage->alignment = 1, stage->cost = 4 + 2 * reads, stage->fetches = !run;

@@ -9,7 +9,7 @@
 
 /* Where no instruction does it, lanes are read one by one. */
 #define V_BY_LANE(isa, name, vector, lane_type) \
-    static inline FREIA_SPARE vector isa##_##name(const char *table, vector a) \
+    static inline FREIA_SPARE isa##_target vector isa##_##name(const char *table, vector a) \
     { \
         lane_type lane[16 / sizeof(lane_type)]; \
         memcpy(lane, &a, 16); \
@@ -67,9 +67,10 @@ static inline FREIA_SPARE fr_avx2_target __m256i fr_avx2_lookup_u8(const char *t
 #elif defined(FR_NEON)
 V_GATHERS_BY_LANE(fr_neon, uint8x16_t)
 
-/* An index outside the 64 entries leaves its lane as it is. */
-static inline FREIA_SPARE uint8x16_t fr_neon_lookup_u8(const char *table, uint8x16_t a)
+/* An index outside the entries at hand leaves its lane as it is. */
+V_FUNCTION uint8x16_t fr_neon_lookup_u8(const char *table, uint8x16_t a)
 {
+#if defined(__aarch64__)
     uint8x16_t found = a;
     for (int first = 0; first < 256; first += 64) {
         const char *from = table + first;
@@ -77,5 +78,14 @@ static inline FREIA_SPARE uint8x16_t fr_neon_lookup_u8(const char *table, uint8x
         found = vqtbx4q_u8(found, entries, vsubq_u8(a, v_splat_u8(first)));
     }
     return found;
+#else
+    uint8x8_t low = vget_low_u8(a), high = vget_high_u8(a);
+    _Pragma("GCC unroll 8") for (int first = 0; first < 256; first += 32, a = vsubq_u8(a, v_splat_u8(32))) {
+        const uint8x16_t start = v_load(table + first), end = v_load(table + first + 16);
+        const uint8x8x4_t entries = {{vget_low_u8(start), vget_high_u8(start), vget_low_u8(end), vget_high_u8(end)}};
+        low = vtbx4_u8(low, entries, vget_low_u8(a)), high = vtbx4_u8(high, entries, vget_high_u8(a));
+    }
+    return vcombine_u8(low, high);
+#endif
 }
 #endif

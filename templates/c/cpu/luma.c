@@ -47,8 +47,9 @@
 #define v_luma(a, b, c, first, second, third, bits) \
     vrshrn_high_n_u16(vrshrn_n_u16(V_LUMA(a, b, c, first, second, third, 0), bits - 8), \
         V_LUMA(a, b, c, first, second, third, 1), bits - 8)
+#endif
 
-#else
+#if defined(FR_PLAIN)
 #define P_DIGITS(a, b, c, first, second, third) (uint16_t)((a) * (first) + (b) * (second) + (c) * (third))
 #define p_luma(a, b, c, first, second, third, bits) \
     ((uint16_t)(P_DIGITS(a, b, c, first >> 8, second >> 8, third >> 8) + (1 << (bits - 9)) \

@@ -139,8 +139,12 @@ FR_SETUP uint64_t fr_most_stages(const fr_job *job, const fr_op *op)
 {
     int32_t element = job->k[op->k] & 01777;
     bool doubles = element == fr_rectangle(element) || element == FR_CROSS || fr_is_diagonal(element);
-    int64_t steps = fr_steps(job, op);
-    return (uint64_t)(doubles ? fr_min(2 * steps, 36) : steps) + 1;
+    uint64_t steps = (uint64_t)fr_steps(job, op), stages = 3;
+    if (!doubles)
+        return steps;
+    for (; steps; steps /= 2)
+        stages++;
+    return stages;
 }
 
 FR_SETUP fr_line *fr_morph(fr_plan *plan, const fr_op *op, fr_line *line)

@@ -1,8 +1,5 @@
-/* Lane operations for 64-bit ARM. Every vector is held as bytes. */
+/* Lane operations for NEON. Every vector is held as bytes. */
 
-#include <arm_neon.h>
-
-#define fr_neon_target
 #define v_vector uint8x16_t
 
 #define V_AS(type, a) vreinterpretq_##type##_u8(a)
@@ -10,42 +7,43 @@
 #define V_BINARY(name, type, a, b) V_FROM(type, name##_##type(V_AS(type, a), V_AS(type, b)))
 #define V_BIT_OF_LANE V_FROM(u64, vdupq_n_u64(UINT64_C(0x8040201008040201)))
 
-static inline FREIA_SPARE void v_pack(char *row, ptrdiff_t x, uint8x16_t a)
+V_FUNCTION void v_pack(char *row, ptrdiff_t x, uint8x16_t a)
 {
     uint8x16_t bits = vandq_u8(a, V_BIT_OF_LANE);
+    uint16_t packed;
+#if defined(__aarch64__)
     bits = vpaddq_u8(bits, bits);
     bits = vpaddq_u8(bits, bits);
-    bits = vpaddq_u8(bits, bits);
-    memcpy(row + (x >> 3), &bits, 2);
+    packed = vgetq_lane_u16(V_AS(u16, vpaddq_u8(bits, bits)), 0);
+#else
+    uint8x8_t half = vpadd_u8(vget_low_u8(bits), vget_high_u8(bits));
+    half = vpadd_u8(half, half);
+    packed = vget_lane_u16(vreinterpret_u16_u8(vpadd_u8(half, half)), 0);
+#endif
+    memcpy(row + (x >> 3), &packed, 2);
 }
 
-static inline FREIA_SPARE uint8x16_t v_unpack(const char *row, ptrdiff_t x)
+V_FUNCTION uint8x16_t v_unpack(const char *row, ptrdiff_t x)
 {
     const uint8_t *bits = (const uint8_t *)row + (x >> 3);
     return vtstq_u8(vcombine_u8(vld1_dup_u8(bits), vld1_dup_u8(bits + 1)), V_BIT_OF_LANE);
 }
 
-static inline FREIA_SPARE uint8x16_t v_mulhi_i16(uint8x16_t a, uint8x16_t b)
+V_FUNCTION uint8x16_t v_mulhi_i16(uint8x16_t a, uint8x16_t b)
 {
     int32x4_t low = vmull_s16(vget_low_s16(V_AS(s16, a)), vget_low_s16(V_AS(s16, b)));
     int32x4_t high = vmull_high_s16(V_AS(s16, a), V_AS(s16, b));
     return V_FROM(s16, vuzp2q_s16(vreinterpretq_s16_s32(low), vreinterpretq_s16_s32(high)));
 }
 
-static inline FREIA_SPARE uint8x16_t v_mulhi_u16(uint8x16_t a, uint8x16_t b)
+V_FUNCTION uint8x16_t v_mulhi_u16(uint8x16_t a, uint8x16_t b)
 {
     uint32x4_t low = vmull_u16(vget_low_u16(V_AS(u16, a)), vget_low_u16(V_AS(u16, b)));
     uint32x4_t high = vmull_high_u16(V_AS(u16, a), V_AS(u16, b));
     return V_FROM(u16, vuzp2q_u16(vreinterpretq_u16_u32(low), vreinterpretq_u16_u32(high)));
 }
 
-static inline FREIA_SPARE int32x2_t fr_neon_div_half(int32x2_t a, int32x2_t b)
-{
-    float64x2_t quotient = vdivq_f64(vcvtq_f64_s64(vmovl_s32(a)), vcvtq_f64_s64(vmovl_s32(b)));
-    return vmovn_s64(vcvtq_s64_f64(quotient));
-}
-
-static inline FREIA_SPARE uint8x16_t v_barrier(uint8x16_t a)
+V_FUNCTION uint8x16_t v_barrier(uint8x16_t a)
 {
     __asm__("" : "+w"(a));
     return a;

@@ -3,7 +3,8 @@
 static inline int64_t fr_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t fr_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t fr_abs(int64_t a) { return a < 0 ? -a : a; }
-static inline int64_t fr_round(int64_t bytes) { return (bytes + 63) / 64 * 64; }
+static inline int64_t fr_round(int64_t bytes) { return (bytes + FR_GRAIN - 1) & -FR_GRAIN; }
+static inline int64_t fr_round_width(int64_t pixels) { return (pixels + FR_ROW_PIXELS - 1) & -FR_ROW_PIXELS; }
 
 static inline int64_t fr_clamp(int64_t value, int64_t low, int64_t high)
 {

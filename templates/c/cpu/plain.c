@@ -8,7 +8,14 @@ enum { FR_PLAIN_LANES = 32 };
 #pragma STDC FP_CONTRACT OFF
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define fr_plain_target
+#if defined(FREIA_RT_NO_VECTORS)
+#define P_INDEPENDENT _Pragma("clang loop unroll(disable)")
+#else
 #define P_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#endif
+#elif defined(__GNUC__) && defined(FREIA_RT_NO_VECTORS)
+#define fr_plain_target __attribute__((__optimize__("fp-contract=off")))
+#define P_INDEPENDENT
 #elif defined(__GNUC__)
 #define fr_plain_target __attribute__((__optimize__("O3", "fp-contract=off")))
 #define P_INDEPENDENT _Pragma("GCC ivdep")
@@ -24,12 +31,33 @@ typedef int32_t p_i32;
 typedef int64_t p_wide;
 typedef uint64_t w_vector;
 
+#if defined(FREIA_RT_NO_VECTORS) || defined(FREIA_RT_BARE)
+/* Floats would gain nothing here, and may have no unit. The factor is one of fr_reciprocal's. */
+static inline FREIA_SPARE fr_plain_target int32_t p_scale(int32_t a, int32_t bits)
+{
+    const uint32_t magnitude = a < 0 ? 0 - (uint32_t)a : (uint32_t)a, significand = (uint32_t)bits << 8 | 0x80000000u;
+    const uint32_t quotient = (uint32_t)((uint64_t)(magnitude << 1) * significand >> 32) >> ((127 - (bits >> 23)) & 31);
+    return (int32_t)((a ^ bits) < 0 ? 0 - quotient : quotient);
+}
+
+/* Beyond the end of a row, lanes hold anything. */
+static inline FREIA_SPARE fr_plain_target int32_t p_div_large(int32_t a, int32_t b)
+{
+    return b == 0 || b == -1 ? (int32_t)(0 - (uint32_t)a) : a / b;
+}
+#define p_div_small p_div_large
+#else
 static inline FREIA_SPARE fr_plain_target int32_t p_scale(int32_t a, int32_t bits)
 {
     float factor;
     memcpy(&factor, &bits, sizeof factor);
     return (int32_t)((float)a * factor);
 }
+
+/* A division of integers is not vectorised, and could trap on what lanes hold beyond the end of a row. */
+#define p_div_small(a, b) (int32_t)((float)(a) / (float)((b) | !(b)))
+#define p_div_large(a, b) (int32_t)((double)(a) / (double)((b) | !(b)))
+#endif
 
 /* The first byte is the lowest. */
 static inline FREIA_SPARE fr_plain_target uint64_t w_in_order(uint64_t word)
@@ -137,9 +165,6 @@ static inline FREIA_SPARE fr_plain_target void p_unpack(uint8_t *mask, const cha
 #define p_shr_u16(a, count) ((uint16_t)(a) >> (count))
 #define p_rounding_shr_i16(a, count) (((a) >> ((count) - 1)) - ((a) >> (count)))
 #define p_shr_by(a, count) (int16_t)p_shr_u16(a, count)
-/* A division of integers is not vectorised, and could trap on what lanes hold beyond the end of a row. */
-#define p_div_small(a, b) (int32_t)((float)(a) / (float)((b) | !(b)))
-#define p_div_large(a, b) (int32_t)((double)(a) / (double)((b) | !(b)))
 #define p_widen_u8(a) (a)
 #define p_widen_i16(a) (a)
 #define p_widen_u16(a) (uint16_t)(a)

@@ -82,7 +82,7 @@ typedef struct {
     ptrdiff_t width, height;
     ptrdiff_t block; /* how many rows a stage makes before the next one runs */
     ptrdiff_t bands, overhang;
-    uint64_t plan_bytes, band_bytes;
+    uint64_t band_bytes;
     char *memory;
 } fr_job;
 

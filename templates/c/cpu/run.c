@@ -1,9 +1,15 @@
 /* Runs a pass, in a band of rows for each thread. */
 
-/* A stage makes about this many pixels at a call, which hides the cost of the call. */
-#ifndef FR_BLOCK_PIXELS
+/* A stage makes about this many pixels at a call, which hides the cost of the call. Firmware takes the least
+ * block instead, and so the least memory. */
+#if !defined(FR_BLOCK_PIXELS) && defined(FREIA_RT_BARE)
+#define FR_BLOCK_PIXELS 0
+#elif !defined(FR_BLOCK_PIXELS)
 #define FR_BLOCK_PIXELS 16384
 #endif
+
+/* Up to this width and height, no count of a line's bits overflows. That is 131,071 where a pointer has 32 bits. */
+#define FR_LONGEST_SIDE (PTRDIFF_MAX >> 14)
 
 /* The instructions that pay for waking a thread. */
 #ifndef FR_BAND_WORK
@@ -12,7 +18,9 @@
 
 /* Under ThreadSanitizer all work stays on the calling thread. It does not see how other threads are
  * synchronised, and if it did, they would order the program's threads and so hide their races. */
-#if defined(__GNUC__) && defined(__ELF__)
+#if defined(FREIA_RT_BARE)
+#define fr_is_race_checked() false
+#elif defined(__GNUC__) && defined(__ELF__)
 extern void __tsan_acquire(void *) __attribute__((__weak__));
 #define fr_is_race_checked() (&__tsan_acquire != NULL)
 #elif defined(__has_feature)
@@ -93,14 +101,16 @@ FR_SETUP bool fr_get_memory(fr_job *job, uint64_t bytes)
 FR_SETUP bool fr_prepare(fr_job *job, const fr_pass *pass, const freia_rt_image image[],
     const fr_view *view, const int32_t *k, const void *const *table)
 {
-    *job = (fr_job){pass, view, k, table, fr_choose_isa(), (ptrdiff_t)image[pass->extent].width * pass->channels,
-        (ptrdiff_t)image[pass->extent].height, FR_GROUP, 1, 0, 0, 0, NULL};
+    const fr_isa isa = fr_choose_isa();
+    if (!isa.kernel || fr_max((int64_t)image[pass->extent].width * pass->channels, image[pass->extent].height) > FR_LONGEST_SIDE)
+        return false;
+    *job = (fr_job){pass, view, k, table, isa, (ptrdiff_t)image[pass->extent].width * pass->channels,
+        (ptrdiff_t)image[pass->extent].height, FR_GROUP, 1, 0, 0, NULL};
     if (fr_is_flat(job))
         job->width *= job->height, job->height = 1;
     else
         job->block = fr_clamp(fr_min(FR_BLOCK_PIXELS / job->width, job->height + 2 * FR_GROUP), FR_GROUP, FR_LONGEST_BLOCK) & -FR_GROUP;
-    job->plan_bytes = fr_plan_bytes(job);
-    if (!fr_get_memory(job, job->plan_bytes))
+    if (!fr_get_memory(job, fr_plan_bytes(job)))
         return false;
     job->band_bytes = fr_plan_band(job, 0);
     fr_choose_bands(job, fr_band_plan(job, 0));

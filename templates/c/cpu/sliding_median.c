@@ -11,7 +11,7 @@ typedef struct {
     uint8_t bin[16];
 } fr_bins;
 
-/* These are in counts.c. The first adds a row to the columns or takes it away; `fine` has the first 16 fine bins
+/* These are in counts.c.j2. The first adds a row to the columns or takes it away; `fine` has the first 16 fine bins
  * of all `columns`, then the next, and so on. The second makes a row of medians. */
 static void fr_count_row(fr_bins *coarse, fr_bins *fine, const uint8_t *row, ptrdiff_t columns, bool leaves);
 static void fr_find_medians(uint8_t *median, const fr_bins *coarse, const fr_bins *fine, ptrdiff_t width, const int32_t *k);

@@ -29,7 +29,7 @@ FR_SETUP void fr_fill_weights(const fr_plan *plan, const fr_line *line)
             next = x == grid.x ? fr_max(x + 1, plan->width - right) : x + 1;
             fr_set(line->table[y], line->spec.bits, x, next, total ? (int32_t)total : 1);
         }
-        fr_set(line->table[y], line->spec.bits, plan->width, fr_round(plan->width), 1);
+        fr_set(line->table[y], line->spec.bits, plan->width, fr_round_width(plan->width), 1);
     }
 }
 

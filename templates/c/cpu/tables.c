@@ -1,18 +1,41 @@
 /* What the compiler gives the driver: kernels, and the tables that say how they connect. */
 
-#include <string.h>
+#include "freia_isa.h"
 
-#if defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 8) && defined(__SSE2__)
-#define FR_X86
-#elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
-#define FR_NEON
+#if defined(FREIA_RT_BARE)
+/* There may be no headers but the compiler's own. */
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
+#define memcmp __builtin_memcmp
 #else
+#include <string.h>
+#endif
+
+/* On 32-bit ARM, a file may have both NEON and plain C. */
+#if FREIA_RT_COMPILES(FREIA_RT_SSE2) || FREIA_RT_COMPILES(FREIA_RT_AVX2) || FREIA_RT_COMPILES(FREIA_RT_AVX512)
+#define FR_X86
+#elif FREIA_RT_COMPILES(FREIA_RT_NEON)
+#define FR_NEON
+#endif
+#if FREIA_RT_COMPILES(FREIA_RT_PLAIN)
 #define FR_PLAIN
 #endif
 
-/* FR_SETUP is for what runs once a frame: inlining it would only cost compile time. */
+/* Memory is given out in multiples of FR_GRAIN bytes, and rows hold a multiple of FR_ROW_PIXELS. Firmware in
+ * plain C has no use for whole cache lines. */
+#if defined(FREIA_RT_BARE) && !defined(FR_X86) && !defined(FR_NEON)
+enum { FR_GRAIN = 8, FR_ROW_PIXELS = 32, FR_SPARE_MARGIN = 0, FR_ODD_PITCH = 0 };
+#else
+enum { FR_GRAIN = 64, FR_ROW_PIXELS = 64, FR_SPARE_MARGIN = 32, FR_ODD_PITCH = 64 };
+#endif
+
+/* FR_SETUP is for what runs once a frame: inlining it would only cost compile time. Firmware has it compiled for size. */
 #if defined(__GNUC__)
+#if defined(FREIA_RT_BARE)
+#define FR_SETUP static __attribute__((__unused__, __noinline__, __cold__))
+#else
 #define FR_SETUP static __attribute__((__unused__, __noinline__))
+#endif
 #define FR_RARELY(test) __builtin_expect(test, 0)
 #define FR_FETCH(address) __builtin_prefetch((const void *)(address), 0, 2)
 #else
@@ -61,6 +84,7 @@ typedef struct {
     ptrdiff_t lanes; /* the most pixels that a kernel makes at once, bits apart */
 } fr_isa;
 
+/* It has no kernels if the processor lacks every set that was compiled. */
 static fr_isa fr_choose_isa(void);
 
 /* A pad is what stands outside the image: a 32-bit value, or one of these borders. */

@@ -2,7 +2,7 @@
 
 static uint64_t fr_frame_pitch(const freia_rt_image *image)
 {
-    return (uint64_t)fr_round(image->width) * image->pixel_bytes;
+    return (uint64_t)fr_round_width(image->width) * image->pixel_bytes;
 }
 
 /* Whether an input must be copied first, because a store could overtake its reader. */

@@ -19,9 +19,13 @@ mod views;
 use freia_templates::CpuHelper;
 
 use self::tables::SharedKernels;
+use super::settings::InstructionSets;
 use super::{Emitted, ImagePassing, Routine, Target};
 
-pub struct Cpu;
+#[derive(Default)]
+pub struct Cpu {
+    pub isa: InstructionSets,
+}
 
 impl Target for Cpu {
     fn runs_on_host(&self) -> bool {
@@ -37,6 +41,7 @@ impl Target for Cpu {
         let write = |routine| routine::write(routine, &mut shared);
         let (routines, schedules) = routines.iter().map(write).unzip();
         let helper = CpuHelper {
+            only_isa: self.isa.only(),
             library: shared.library.into_iter().collect(),
             kernels: shared.kernels,
             routines,

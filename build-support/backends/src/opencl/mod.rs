@@ -27,7 +27,7 @@ const MOST_SINGLE_STEPS: i128 = 4096;
 
 pub struct OpenCl {
     /// Runs a routine when the device cannot.
-    pub host: &'static dyn Target,
+    pub host: Box<dyn Target>,
     /// The device to use, unless the environment names one.
     pub device: String,
     /// Otherwise each operation is a kernel, as a library would have it.
@@ -37,7 +37,7 @@ pub struct OpenCl {
 impl OpenCl {
     pub fn new(settings: &TargetSettings) -> OpenCl {
         OpenCl {
-            host: &Cpu,
+            host: Box::new(Cpu { isa: settings.isa }),
             device: settings.opencl_device.clone(),
             fuses: !settings.call_per_operation,
         }

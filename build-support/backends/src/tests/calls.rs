@@ -49,6 +49,6 @@ fn a_defined_call_runs_on_every_target() {
     {
         check_on_library(target, &graphs, &mut Random::new(40));
     }
-    let expanded = |graph| super::harness::emit(&Cpu, std::slice::from_ref(graph)).code;
+    let expanded = |graph| super::harness::emit(&Cpu::default(), std::slice::from_ref(graph)).code;
     assert_eq!(expanded(&defined), expanded(&written));
 }

@@ -89,7 +89,7 @@ pub fn compile(command: &str, source: &Path, folder: &Path) -> PathBuf {
     output
 }
 
-/// Runs a compiled `runner.c`, on the given instruction sets unless it is emulated.
+/// Runs a compiled `runner.c`, on the given instruction sets.
 pub fn execute(program: &Path, emulator: Option<&str>, sets: &[&str], cases: &[Case]) {
     let file = program.with_file_name("cases");
     fs::write(
@@ -101,14 +101,10 @@ pub fn execute(program: &Path, emulator: Option<&str>, sets: &[&str], cases: &[C
             .concat(),
     )
     .unwrap();
-    let done = match emulator {
-        Some(emulator) => Command::new(emulator)
-            .arg(program)
-            .arg(file)
-            .arg("4")
-            .output(),
-        None => Command::new(program).arg(file).args(sets).output(),
-    };
+    let emulator = emulator.iter().flat_map(|it| it.split(' '));
+    let mut words = emulator.map(Path::new).chain([program, &file]);
+    let mut command = Command::new(words.next().unwrap());
+    let done = command.args(words).args(sets).output();
     let done = done.expect("the runner starts");
     let progress = String::from_utf8_lossy(&done.stdout);
     let last = progress.lines().last().expect("a case was started");

@@ -10,7 +10,7 @@ use crate::tests::harness::{compile, write_helpers};
 
 #[test]
 fn objects_that_carry_the_support_link_with_the_plain_compiler_and_share_it() {
-    let folder = write_helpers(&Cpu, &[pipelines().remove(0)]);
+    let folder = write_helpers(&Cpu::default(), &[pipelines().remove(0)]);
     let (folder, package) = (folder.path(), Path::new(env!("CARGO_MANIFEST_DIR")));
     let support = package.join("../../runtime/support");
     fs::write(folder.join("carried.c"), include_str!("carried.c")).unwrap();

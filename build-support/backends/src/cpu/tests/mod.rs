@@ -8,7 +8,9 @@ mod operations;
 mod pipelines;
 mod toolchain;
 
-use self::toolchain::{ARM, CLANG, OPTIMISED, PLAIN, SANITIZED, Toolchain, check};
+use std::env;
+
+use self::toolchain::{ARM, ARM_32, BARE, CLANG, OPTIMISED, PLAIN, SANITIZED, Toolchain, check};
 use freia_graph::arbitrary::{self, Random};
 
 /// Small sizes, a width of whole vectors, and one size that has room for bands. A row of bits may end with a whole byte.
@@ -84,4 +86,28 @@ fn random_calls_run_right_on_neon() {
 #[test]
 fn random_core_graphs_run_right_on_neon() {
     random_core_graphs(&ARM, 7, 60);
+}
+
+/// The sweep of boards raises the count of the next two tests, and names other compilers and emulators.
+fn count_or(default: usize) -> usize {
+    env::var("GENERATED_COUNT").map_or(default, |it| it.parse().unwrap())
+}
+
+#[test]
+fn random_graphs_run_right_as_firmware() {
+    random_calls(&BARE, 13, count_or(20));
+    random_core_graphs(&BARE, 14, count_or(10));
+}
+
+#[test]
+fn random_graphs_run_right_on_32_bit_arm() {
+    let [compile, emulator] = ["GENERATED_CC", "GENERATED_RUNNER"].map(|it| env::var(it).ok());
+    let compile = compile.map(|it| format!("{it} -O2 -static"));
+    let toolchain = Toolchain {
+        compile: compile.as_deref().unwrap_or(ARM_32.compile),
+        emulator: emulator.as_deref().or(ARM_32.emulator),
+        ..ARM_32
+    };
+    random_calls(&toolchain, 11, count_or(12));
+    random_core_graphs(&toolchain, 12, count_or(20));
 }

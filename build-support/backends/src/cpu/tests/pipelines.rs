@@ -35,7 +35,7 @@ fn a_loop_whose_volume_wraps_stops_where_it_would_have() {
 
 #[test]
 fn kernels_are_vector_code_for_every_instruction_set() {
-    let folder = write_helpers(&Cpu, &pipelines()[..1]);
+    let folder = write_helpers(&Cpu::default(), &pipelines()[..1]);
     let holds = |compiler: &str, wanted: &[(&str, &str)]| {
         let output = compile(compiler, &folder.path().join("helpers.c"), folder.path());
         let assembly = fs::read_to_string(output).unwrap();
@@ -69,7 +69,7 @@ fn kernels_are_vector_code_for_every_instruction_set() {
 fn compilers_vectorise_each_plain_kernel() {
     // A gradient with its measures, and means, whose borders take a division.
     let graphs = pipelines();
-    let folder = write_helpers(&Cpu, &[graphs[0].clone(), graphs[2].clone()]);
+    let folder = write_helpers(&Cpu::default(), &[graphs[0].clone(), graphs[2].clone()]);
     for compiler in ["aarch64-linux-gnu-gcc", "clang --target=aarch64-linux-gnu"] {
         let command = format!("{compiler} -O2 -U__ARM_NEON -S");
         let output = compile(&command, &folder.path().join("helpers.c"), folder.path());
@@ -101,7 +101,7 @@ fn a_long_chain_shares_its_kernels_and_frames() {
             link.repeat(links)
         ))]
     };
-    let [short, long, again] = [6, 150, 150].map(|links| emit(&Cpu, &chain(links)));
+    let [short, long, again] = [6, 150, 150].map(|links| emit(&Cpu::default(), &chain(links)));
     let kernels = |code: &str| code.matches("void fr_avx2_").count();
     assert_eq!(kernels(&long.code), kernels(&short.code));
     assert_eq!(long.schedules[0].last(), short.schedules[0].last());

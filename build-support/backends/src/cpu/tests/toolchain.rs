@@ -7,35 +7,55 @@ use freia_graph::Graph;
 use freia_graph::arbitrary::Random;
 
 /// A compiler with its flags, and the emulator that runs what it makes.
-pub(super) struct Toolchain {
-    pub compile: &'static str,
-    pub emulator: Option<&'static str>,
+pub(super) struct Toolchain<'a> {
+    pub compile: &'a str,
+    pub emulator: Option<&'a str>,
+    /// The numbers in `freia_helper.h` of the instruction sets to run. If none, those of this processor.
+    pub sets: &'a [&'a str],
 }
 
 pub(super) const SANITIZED: Toolchain = Toolchain {
     compile: "gcc -O1 -fsanitize=address",
     emulator: None,
+    sets: &[],
 };
 
 pub(super) const OPTIMISED: Toolchain = Toolchain {
     compile: "gcc -O2 -fPIC",
     emulator: None,
+    sets: &[],
 };
 
 pub(super) const CLANG: Toolchain = Toolchain {
     compile: "clang -O2",
     emulator: None,
+    sets: &[],
 };
 
 /// As for a processor whose vectors only the C compiler knows.
 pub(super) const PLAIN: Toolchain = Toolchain {
     compile: "gcc -O2 -U__SSE2__ -U__ARM_NEON -fsanitize=address",
     emulator: None,
+    sets: &["0"],
+};
+
+/// Plain C as for firmware, whose lines have no bytes to spare and which divides without floats.
+pub(super) const BARE: Toolchain = Toolchain {
+    compile: "gcc -O1 -DFREIA_RT_BARE -DFREIA_RT_ONLY_ISA=FREIA_RT_PLAIN -fsanitize=address",
+    ..PLAIN
 };
 
 pub(super) const ARM: Toolchain = Toolchain {
     compile: "aarch64-linux-gnu-gcc -O2 -static",
     emulator: Some("qemu-aarch64"),
+    sets: &["4"],
+};
+
+/// Debian's flags do not promise NEON, so this has both NEON and plain C without vectors.
+pub(super) const ARM_32: Toolchain = Toolchain {
+    compile: "arm-linux-gnueabihf-gcc -O2 -static",
+    emulator: Some("qemu-arm -cpu cortex-a9"),
+    sets: &["4", "0"],
 };
 
 /// The numbers in `freia_helper.h` of the instruction sets that this processor runs.
@@ -56,11 +76,11 @@ fn native_sets() -> Vec<&'static str> {
 }
 
 pub(super) fn run(toolchain: &Toolchain, graphs: &[Graph], cases: &[Case]) {
-    let folder = write_helpers(&Cpu, graphs);
+    let folder = write_helpers(&Cpu::default(), graphs);
     let program = compile(toolchain.compile, &runner(), folder.path());
-    let sets = match toolchain.compile == PLAIN.compile {
-        true => vec!["0"],
-        false => native_sets(),
+    let sets = match toolchain.sets {
+        [] => native_sets(),
+        sets => sets.to_vec(),
     };
     execute(&program, toolchain.emulator, &sets, cases);
 }

@@ -49,7 +49,7 @@ impl Target for NoHost {
 
 fn target(fuses: bool) -> OpenCl {
     OpenCl {
-        host: &NoHost,
+        host: Box::new(NoHost),
         device: String::new(),
         fuses,
     }
@@ -143,7 +143,7 @@ fn filetests() {
         Transformed {
             text: format!(
                 "cpu\n  {}\nopencl\n  {}",
-                schedule(&Cpu),
+                schedule(&Cpu::default()),
                 schedule(&target(true))
             ),
             graph: None,
@@ -176,7 +176,7 @@ fn windows_inside_a_call_are_cut_and_kept_as_any_others() {
         [image, _, steps] => graph.add(Op::Call(Call(&GRADIENT)), &[image, steps], node.ty, None),
         _ => graph.keep(node),
     });
-    for target in [&Cpu as &dyn Target, &target(true)] {
+    for target in [&Cpu::default() as &dyn Target, &target(true)] {
         let schedules = emit(target, &[apart.clone(), whole.clone()]).schedules;
         assert_eq!(schedules[0], schedules[1]);
     }

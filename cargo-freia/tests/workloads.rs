@@ -1,5 +1,7 @@
 //! The eight workloads, unedited, through `cargo freia cc`.
 
+#[path = "generated/grammar.rs"]
+mod grammar;
 mod kalray;
 mod opencl;
 mod simulated;
@@ -29,6 +31,7 @@ fn checked_runs(program: &Program, name: &str, target: &str) -> Vec<Run> {
             row[1],
             row[2]
         );
+        simulated::estimates::check_workload(name, target, [row[1], row[2]], &run);
         run
     }));
     assert_eq!(runs.len(), 3);

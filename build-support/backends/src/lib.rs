@@ -9,6 +9,7 @@ mod control;
 mod converge;
 pub mod cpu;
 mod device;
+pub mod estimate;
 mod frames;
 pub mod kalray;
 mod lines;

@@ -1,10 +1,14 @@
 //! How a routine runs on an accelerator, in a form that suits any machine.
 
+use crate::estimate::Timeline;
 use freia_graph::Span;
 use freia_graph::words::counted;
 
-/// The width and height that cycles are predicted for.
-pub const FRAME: (usize, usize) = (640, 480);
+/// A width and a height.
+pub type FrameSize = (usize, usize);
+
+/// The size that plans are chosen for, and reported for by default.
+pub const FRAME: FrameSize = (640, 480);
 
 /// One pass as a table. A row is a step in time or a stage in space, and a cell may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,14 +26,16 @@ pub struct MappedPass {
     pub layout: PassTable,
     pub inputs: usize,
     pub outputs: usize,
-    /// For one run on a [`FRAME`].
+    /// For one run on the mapping's frame.
     pub cycles: u64,
     pub in_loop: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Mapping {
     pub machine: &'static str,
+    pub frame: FrameSize,
+    pub timeline: Timeline,
     pub passes: Vec<MappedPass>,
     pub host: Vec<HostCall>,
 }
@@ -98,7 +104,7 @@ impl Mapping {
     }
 
     pub fn headline(&self) -> String {
-        let (count, (width, height)) = (self.passes.len(), FRAME);
+        let (count, (width, height)) = (self.passes.len(), self.frame);
         let has_loop = self.passes.iter().any(|pass| pass.in_loop);
         format!(
             "{count} pass{} on {}, {} cycles predicted at {width}x{height}{}",

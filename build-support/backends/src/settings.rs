@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::mapping::{FRAME, FrameSize};
 use freia_graph::suggest;
 
 /// What the manifest and `FREIA_SETTINGS` can choose. `docs/settings.md` describes each field.
@@ -18,7 +19,7 @@ pub struct TargetSettings {
     pub terapix: TerapixSettings,
     /// The width and height that a schedule's figures are for. It has no key, and shapes no code:
     /// only `explain --frame` sets it.
-    pub frame: (usize, usize),
+    pub frame: FrameSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +97,7 @@ impl Default for TargetSettings {
                 dma_cycles: 24,
                 full_duplex: false,
             },
-            frame: crate::mapping::FRAME,
+            frame: FRAME,
         }
     }
 }

@@ -53,6 +53,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         }
         default_folder = found.target_folder;
     }
+    explanation.estimate(&scenario)?;
     let text = match json {
         true => explanation.json(),
         false => explanation.text(colour),

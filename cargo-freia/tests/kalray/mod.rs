@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::simulated::estimates::check_workload;
 use crate::support::{Folder, Program, Run, workload_file};
 
 fn build(folder: Folder, target: &str, settings: &str) -> Program {
@@ -29,6 +30,7 @@ fn the_workloads_are_right_and_on_the_device() {
             let run = program.run(&[&photo, row[1], row[2], "1"]).succeeded();
             let results = Vec::from_iter(run.stdout.split(' ').take(3));
             assert_eq!(results, row[3..], "{} on {target}", row[0]);
+            check_workload(row[0], target, [row[1], row[2]], &run);
             // MPPA has no convolution.
             let on_host = if (row[0], target) == ("deblock", "mppa") {
                 7

@@ -1,12 +1,11 @@
 //! What the simulated targets share, seen through `spoc`.
 
+pub mod estimates;
 mod terapix;
 
 use std::fs;
 
-use serde_json::Value;
-
-use crate::support::{FUSED_C, Folder, MAIN_C, Program, Run, repository, workload_file};
+use crate::support::{FUSED_C, Folder, MAIN_C, Program, Run, repository};
 
 const CASES: &str = include_str!("../c/simulated.c");
 const FAILURES: &str = include_str!("../c/failures/main.c");
@@ -80,27 +79,6 @@ fn explain_shows_the_mapping_and_what_stays_on_the_host() {
     }
     let page = fs::read_to_string(folder.path("page.html")).unwrap();
     assert!(page.contains("<th>alu</th><td><span>absdiff</span></td>"));
-}
-
-#[test]
-fn the_simulator_counts_what_explain_predicts() {
-    let files = ["plate.c", "harness.c"].map(workload_file);
-    let program = Program::from_files(&files, "spoc", &[]);
-    let photo = workload_file("camera.pgm").display().to_string();
-    let run = program.run(&[&photo, "640", "480", "1"]).succeeded();
-    let mut explain = program
-        .folder
-        .freia(&["explain", "--target=spoc", "--message-format=json"]);
-    let json = Run::of(explain.args(&files)).succeeded().stdout;
-    let region: Value = serde_json::from_str(json.lines().next().unwrap()).unwrap();
-    let mapping = &region["versions"][0]["variants"][0]["mapping"];
-    let frames = run.stat("helper_runs");
-    assert_eq!(mapping["passes"].as_array().unwrap().len(), 7);
-    assert_eq!(run.stat("device_passes"), 7 * frames);
-    assert_eq!(
-        Some(run.stat("device_cycles") / frames),
-        mapping["cycles"].as_u64()
-    );
 }
 
 #[test]

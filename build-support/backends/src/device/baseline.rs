@@ -11,7 +11,7 @@ use super::legalise::LegalGraph;
 use super::plan::{DevicePlan, cheapest};
 use super::write::DeviceFile;
 use crate::aipo::step::RoutineStep;
-use crate::mapping::Mapping;
+use crate::mapping::{FRAME, FrameSize, Mapping};
 use crate::{ImagePassing, Routine};
 use freia_graph::Id;
 
@@ -19,7 +19,7 @@ use freia_graph::Id;
 /// outside all loops.
 #[derive(Default)]
 struct CostDifference {
-    /// In cycles, on an image of the size `mapping::FRAME`.
+    /// In cycles, on images of one size.
     cycles: i128,
     /// The same for any size, as C expressions and their coefficients.
     terms: BTreeMap<String, isize>,
@@ -32,7 +32,20 @@ enum PlanChoice {
     OwnIf(String),
 }
 
-fn add(differences: &mut BTreeMap<Option<Id>, CostDifference>, program: &DevicePlan, sign: isize) {
+type CostDifferences = BTreeMap<Option<Id>, CostDifference>;
+
+fn differences(own: &DevicePlan, baseline: &DevicePlan, frame: FrameSize) -> CostDifferences {
+    let mut differences = BTreeMap::new();
+    add(&mut differences, own, 1, frame);
+    add(&mut differences, baseline, -1, frame);
+    differences
+}
+
+fn ever_loses(differences: &CostDifferences) -> bool {
+    differences.values().any(|it| it.cycles > 0)
+}
+
+fn add(differences: &mut CostDifferences, program: &DevicePlan, sign: isize, frame: FrameSize) {
     let mut loops = vec![];
     for step in &program.steps {
         match step {
@@ -42,7 +55,7 @@ fn add(differences: &mut BTreeMap<Option<Id>, CostDifference>, program: &DeviceP
                 let (mapped, number) = &program.passes[call.function];
                 let pass = &mapped.passes[*number];
                 let difference = differences.entry(loops.last().copied()).or_default();
-                difference.cycles += sign as i128 * i128::from(pass.cycles);
+                difference.cycles += sign as i128 * i128::from((pass.cost)(frame, &[]));
                 let formula = pass
                     .formula
                     .clone()
@@ -70,12 +83,10 @@ impl CostDifference {
 /// Chooses the searched plan only where it costs no more than the baseline, however often each loop
 /// runs.
 fn choose(own: &DevicePlan, baseline: &DevicePlan) -> PlanChoice {
-    let mut differences = BTreeMap::new();
-    add(&mut differences, own, 1);
-    add(&mut differences, baseline, -1);
+    let differences = differences(own, baseline, FRAME);
     let conditions =
         BTreeSet::from_iter(differences.values().filter_map(CostDifference::condition));
-    if differences.values().any(|it| it.cycles > 0) {
+    if ever_loses(&differences) {
         PlanChoice::Baseline
     } else if conditions.is_empty() {
         PlanChoice::Own
@@ -84,7 +95,7 @@ fn choose(own: &DevicePlan, baseline: &DevicePlan) -> PlanChoice {
     }
 }
 
-/// Writes a routine with the cheaper plan. Returns its mapping on a `mapping::FRAME`, and a remark
+/// Writes a routine with the cheaper plan. Returns its mapping on the reported size, and a remark
 /// if other sizes may run the other plan.
 pub(super) fn add_cheaper(
     file: &mut DeviceFile,
@@ -106,6 +117,7 @@ pub(super) fn add_cheaper(
         PlanChoice::Baseline => return (file.add(routine, legal, baseline), None),
         PlanChoice::OwnIf(condition) => condition,
     };
+    let is_beaten = ever_loses(&differences(&own, &baseline, device.frame));
     let name = &routine.name;
     let mut add = |suffix: &str, program| {
         let renamed = Routine {
@@ -122,6 +134,10 @@ pub(super) fn add_cheaper(
          return {name}_estimated(image, scalar, result);\n}}\n",
         ImagePassing::Native.signature(name)
     );
-    let remark = format!("or, on a size where it costs less: {}", baseline.headline());
-    (own, Some(remark))
+    let (chosen, other) = match is_beaten {
+        true => (baseline, own),
+        false => (own, baseline),
+    };
+    let remark = format!("or, on a size where it costs less: {}", other.headline());
+    (chosen, Some(remark))
 }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::DeviceTarget;
 use super::scalars::{I16, wide_constant, widened};
 use crate::converge;
+use crate::estimate::Unrolling;
 use freia_graph::range::{Range, Ranges};
 use freia_graph::{
     Arith, Extent, Freia, Graph, Id, Int, LoopId, Measure, Morph, Node, Op, Point, Type, element,
@@ -42,11 +43,13 @@ struct LoopExpander<'a> {
     graph: &'a mut Graph,
     ranges: &'a mut Ranges,
     loops: &'a mut usize,
+    unrolled: &'a mut HashMap<LoopId, Unrolling>,
 }
 
 /// An equal graph with no `Sad`, in which each morphology that the machine takes has a small,
-/// constant number of steps.
-pub(super) fn expand(graph: &Graph, device: &DeviceTarget) -> Graph {
+/// constant number of steps. Also returns how its loops were unrolled.
+pub(super) fn expand(graph: &Graph, device: &DeviceTarget) -> (Graph, HashMap<LoopId, Unrolling>) {
+    let mut unrolled = HashMap::new();
     let (mut ranges, mut loops) = (Ranges::default(), FIRST_LOOP);
     let expanded = graph.rebuild(|graph, node| {
         ranges.extend(graph);
@@ -55,6 +58,7 @@ pub(super) fn expand(graph: &Graph, device: &DeviceTarget) -> Graph {
             graph,
             ranges: &mut ranges,
             loops: &mut loops,
+            unrolled: &mut unrolled,
         };
         let changed = match node.op {
             Op::Freia(Freia::Morph(morph)) => expansion.repeat(morph, &node),
@@ -65,7 +69,7 @@ pub(super) fn expand(graph: &Graph, device: &DeviceTarget) -> Graph {
         };
         changed.unwrap_or_else(|| graph.keep(node))
     });
-    expanded.rebuild(Graph::keep)
+    (expanded.rebuild(Graph::keep), unrolled)
 }
 
 impl LoopExpander<'_> {
@@ -84,6 +88,11 @@ impl LoopExpander<'_> {
             true => self.device.machine.unrolling().max(1),
             false => 1,
         }
+    }
+
+    fn note_unrolling(&mut self, own: LoopId, peeled: usize, factor: usize) {
+        let (peeled, factor) = (peeled as u64, factor as u64);
+        self.unrolled.insert(own, Unrolling { peeled, factor });
     }
 
     fn new_loop<const N: usize>(&mut self, types: [Type; N]) -> (LoopId, [Id; N]) {
@@ -171,6 +180,9 @@ impl LoopExpander<'_> {
         };
         let (own, [image, left]) = self.new_loop([node.ty, Type::Scalar(Int::U32)]);
         let nexts = advance(self, image, left, 1);
+        if count > 1 {
+            self.note_unrolling(own, count as usize, count as usize);
+        }
         Some(self.close(own, &firsts, &nexts, node.ty))
     }
 
@@ -225,6 +237,7 @@ impl LoopExpander<'_> {
         };
 
         let (own, [mut image, mut before]) = self.new_loop([node.ty, Type::Scalar(Int::I32)]);
+        self.note_unrolling(own, 1, count);
         if count > 1 {
             image = (1..count).fold(image, |image, _| step(self, image));
             before = self.measure(Measure::Vol, image, node);
@@ -285,6 +298,7 @@ impl LoopExpander<'_> {
         let centre = self.graph.constant(Int::I32, element::CENTRE);
         let switched = self.graph.select(may_wrap, centre, found.element);
 
+        self.note_unrolling(own, 1, count);
         let mut slots = firsts.clone();
         for &id in &body {
             if let Op::Carried { slot, .. } = self.graph[id].op {

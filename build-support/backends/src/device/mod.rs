@@ -27,6 +27,7 @@ mod write;
 
 pub use piece::{DevicePass, Piece, Resident};
 
+use super::mapping::FrameSize;
 use super::settings::{RuntimeLibrary, TargetSettings};
 use super::{Emitted, ImagePassing, Routine, Target};
 use freia_graph::Op;
@@ -85,6 +86,8 @@ pub struct DeviceTarget {
     call_per_operation: bool,
     /// The program links a board's own library, so there is no simulator to set up.
     external: bool,
+    /// The size that reports are for.
+    frame: FrameSize,
 }
 
 impl DeviceTarget {
@@ -93,6 +96,7 @@ impl DeviceTarget {
             external: settings.runtime == RuntimeLibrary::External && machine.is_portable(),
             machine: Box::new(machine),
             call_per_operation: settings.call_per_operation,
+            frame: settings.frame,
         })
     }
 }
@@ -114,9 +118,10 @@ impl Target for DeviceTarget {
         let mut file = write::DeviceFile::new(self);
         let mut emitted = Emitted::default();
         for routine in routines {
-            let graph = loops::expand(&routine.graph, self);
+            let (graph, unrolled) = loops::expand(&routine.graph, self);
             let legal = legalise::legalise(&graph, &*self.machine);
-            let (mapping, remark) = baseline::add_cheaper(&mut file, self, routine, legal);
+            let (mut mapping, remark) = baseline::add_cheaper(&mut file, self, routine, legal);
+            mapping.timeline.unrolled = unrolled;
             emitted
                 .schedules
                 .push(mapping.lines().into_iter().chain(remark).collect());

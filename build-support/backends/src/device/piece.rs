@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::Sources;
-use crate::mapping::PassTable;
+use crate::estimate::PassCost;
+use crate::mapping::{FRAME, PassTable};
 use freia_graph::{Freia, Graph, Id, Measure, Op, element};
 
 /// A DAG of image operations of one size, with no loop and no scalar that waits for a measure.
@@ -41,8 +42,8 @@ pub struct DevicePass {
     /// The function's statements, not indented. They OR what calls return into `status`, which is
     /// declared before them and returned after them.
     pub code: String,
-    /// What the simulator counts for it on a `mapping::FRAME`.
-    pub cycles: u64,
+    /// What the simulator counts for it.
+    pub cost: PassCost,
     /// The cycles for any size, as a C expression of type `int64_t`. Only a machine with a baseline
     /// needs it.
     pub formula: Option<String>,
@@ -147,6 +148,11 @@ impl Piece<'_> {
 }
 
 impl DevicePass {
+    /// Its cost on the size that plans are chosen for.
+    pub fn cycles(&self) -> u64 {
+        (self.cost)(FRAME, &[])
+    }
+
     /// The run-time scalars that it takes.
     pub(super) fn parameters(&self, graph: &Graph) -> BTreeSet<Id> {
         let operands = self.nodes.iter().flat_map(|&id| graph[id].args.clone());

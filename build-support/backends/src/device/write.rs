@@ -7,6 +7,7 @@ use super::plan::DevicePlan;
 use super::{DevicePass, DeviceTarget, Piece, Resident, loops, storage};
 use crate::Routine;
 use crate::aipo::{self, plan::CallPlan, step::RoutineStep};
+use crate::estimate::Timeline;
 use crate::mapping::{HostCall, MappedPass, Mapping};
 use crate::scalar::c_type;
 
@@ -42,7 +43,7 @@ impl<'a> DeviceFile<'a> {
         mut program: DevicePlan,
     ) -> Mapping {
         let machine = self.device.machine.name();
-        let (mut passes, mut host, mut nesting) = (vec![], vec![], 0);
+        let (mut passes, mut costs, mut host, mut nesting) = (vec![], vec![], vec![], 0);
         for step in &mut program.steps {
             match step {
                 RoutineStep::Enter(_) => nesting += 1,
@@ -67,17 +68,20 @@ impl<'a> DeviceFile<'a> {
                     let (mapped, number) = &program.passes[call.function];
                     let pass = &mapped.passes[*number];
                     call.function = self.function(&mapped.piece, pass);
+                    costs.push(pass.cost.clone());
                     passes.push(MappedPass {
                         layout: pass.layout.clone(),
                         inputs: pass.inputs.len(),
                         outputs: pass.outputs.len(),
-                        cycles: pass.cycles,
+                        cycles: (pass.cost)(self.device.frame, &[]),
                         in_loop: nesting > 0,
                     });
                 }
                 _ => {}
             }
         }
+        let widest = self.device.machine.widest();
+        let timeline = Timeline::new(&legal.graph, &program.steps, costs, &host, widest);
         host.dedup();
         let plan = CallPlan {
             temporaries: storage::allocate(&mut program.steps, &program.frames),
@@ -85,11 +89,13 @@ impl<'a> DeviceFile<'a> {
             steps: program.steps,
         };
         let inner = format!("{}_passes", routine.name);
-        self.text += &aipo::routine(&inner, &plan, self.device.machine.widest());
+        self.text += &aipo::routine(&inner, &plan, widest);
         let run = format!("device_run({inner}, image, scalar, result)");
         self.text += &aipo::recoverable(&routine.name, &run, &plan);
         Mapping {
             machine,
+            frame: self.device.frame,
+            timeline,
             passes,
             host,
         }

@@ -7,6 +7,7 @@ use crate::device::Piece;
 use crate::device::order::low_pressure_order;
 use freia_graph::Id;
 
+#[derive(Clone)]
 pub(super) struct LinearOrder {
     pub nodes: Vec<Id>,
     /// The image operands of each of `nodes`.

@@ -1,9 +1,11 @@
 //! A pass as C, and as a table of its stages.
 
+use std::sync::Arc;
+
 use super::dag::{SpocDag, SpocNode};
 use super::route::{POC0, POC1, Route, RoutedStage, Wires};
 use crate::device::{DevicePass, Piece};
-use crate::mapping::{FRAME, PassTable};
+use crate::mapping::PassTable;
 use freia_graph::{Freia, Id, Measure, Morph, Op, Point, element};
 
 const COLUMNS: [&str; 7] = ["poc 0", "poc 1", "alu", "mux", "th 0", "th 1", "measure"];
@@ -50,7 +52,6 @@ pub(super) fn pass(piece: &Piece, dag: &SpocDag, route: &Route, depth: usize) ->
         ids.dedup();
         ids
     };
-    let (width, height) = FRAME;
     DevicePass {
         resident: None,
         formula: None,
@@ -58,7 +59,10 @@ pub(super) fn pass(piece: &Piece, dag: &SpocDag, route: &Route, depth: usize) ->
         outputs: ids(route.outputs),
         nodes,
         code: lines.join("\n"),
-        cycles: (width * height + depth * (width + 1)) as u64,
+        cost: Arc::new(move |(width, height), _| {
+            let (width, height) = (width as u64, height as u64);
+            width * height + depth as u64 * (width + 1)
+        }),
         layout: PassTable {
             summary: format!("{} of {depth} stages", route.stages.len()),
             row_name: "stage",

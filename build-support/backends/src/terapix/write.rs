@@ -1,12 +1,14 @@
 //! A scheduled pass as C, in the terms of `templates/c/terapix.c`, and as a table for `explain`.
 
+use std::sync::Arc;
+
 use super::allocate::Imagelet;
 use super::dag::{MicrocodeCall, MicrocodeDag, ValueNumber};
 use super::entry::MicrocodeEntry;
 use super::machine::{Margins, Terapix};
 use super::schedule::PassSchedule;
 use crate::device::{DevicePass, Piece};
-use crate::mapping::{FRAME, PassTable};
+use crate::mapping::PassTable;
 use freia_graph::words::counted;
 use freia_graph::{Freia, Measure, Op};
 
@@ -71,6 +73,7 @@ impl TerapixWriter<'_> {
         let nodes =
             |values: &[ValueNumber]| Vec::from_iter(values.iter().map(|&it| self.dag.node(it)));
         let extrema = self.steps().filter_map(|(_, step)| step.extremum);
+        let (schedule, machine) = (self.schedule.clone(), *self.machine);
         DevicePass {
             inputs: nodes(&self.schedule.inputs),
             outputs: nodes(&self.schedule.outputs),
@@ -79,7 +82,7 @@ impl TerapixWriter<'_> {
                 .chain(extrema)
                 .collect(),
             code: self.code().join("\n"),
-            cycles: self.schedule.cycles(self.machine, FRAME),
+            cost: Arc::new(move |size, _| schedule.cycles(&machine, size)),
             layout: self.layout(),
             resident: None,
             formula: Some(self.formula()),

@@ -30,6 +30,31 @@ pub struct Interface {
     /// The variables and objects that get new values.
     pub outputs: Vec<String>,
     pub guards: Vec<String>,
+    pub values: RunTimeValues,
+}
+
+/// How the guards and the helper's scalars follow from the program's variables.
+#[derive(Default)]
+pub struct RunTimeValues {
+    pub graph: Graph,
+    /// For each parameter of the graph, if it is a number that the program names.
+    pub variables: Vec<Option<RunTimeValue>>,
+    pub guards: Vec<Id>,
+    pub arguments: Vec<Id>,
+}
+
+pub struct RunTimeValue {
+    pub name: String,
+    pub kind: ValueKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum ValueKind {
+    Integer,
+    Real,
+    /// An image's.
+    Width,
+    Height,
 }
 
 pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
@@ -79,6 +104,12 @@ pub fn describe(program: &Program, version: &SegmentVersion) -> Interface {
         language: describer.language,
         scalars: Vec::from_iter(work.arguments.iter().map(|&id| describer.scalar(id).text)),
         outputs: outputs.filter(|name| !name.is_empty()).collect(),
+        values: RunTimeValues {
+            graph: version.scalars.clone(),
+            variables: Vec::from_iter(version.live_ins.iter().map(|it| describer.variable(it))),
+            guards: version.guards.clone(),
+            arguments: work.arguments.clone(),
+        },
         images,
         guards,
     }
@@ -235,6 +266,23 @@ impl<'a> Describer<'a> {
             (Some(low), Some(high)) => Some(format!("{number} is in {low}..={high}")),
             (_, high) => Some(format!("{number} <= {}", high?)),
         }
+    }
+
+    fn variable(&self, live_in: &LiveIn) -> Option<RunTimeValue> {
+        let (place, kind) = match live_in {
+            LiveIn::Real(place, _) => (place, ValueKind::Real),
+            LiveIn::Int(place, _) => match place.path.last() {
+                Some(Projection::Member(Member::Header(field))) => match field.initial? {
+                    ShapePart::Width => (place, ValueKind::Width),
+                    ShapePart::Height => (place, ValueKind::Height),
+                    ShapePart::Depth => return None,
+                },
+                _ => (place, ValueKind::Integer),
+            },
+            _ => return None,
+        };
+        let name = self.place(place);
+        Some(RunTimeValue { name, kind })
     }
 
     fn live_in(&self, number: usize) -> Phrase {

@@ -11,7 +11,7 @@ mod spelling;
 
 pub use call_site::{Insertion, call_site};
 pub use cpp::check_call_site;
-pub use describe::{Interface, describe};
+pub use describe::{Interface, RunTimeValue, RunTimeValues, ValueKind, describe};
 pub use helper::{HelperFile, Signature};
 pub use links::Links;
 pub use links::runtime_alias;

@@ -21,16 +21,19 @@ impl Explanation {
             json!({
                 "reason": "summary",
                 "package": build.package,
-                "target": build.target,
+                "target": build.target.to_string(),
                 "files": build.files,
                 "regions": build.summary.regions,
                 "operations_before": build.summary.operations_before,
                 "operations_after": build.summary.operations_after,
-                "left_alone": build.left_alone,
+                "left_alone": build.left_alone.len(),
             })
         });
+        let frames = self.builds.iter();
+        let frames =
+            frames.filter_map(|it| Some(it.frame.as_ref()?.for_tools(it.package.as_deref())));
         let objects = self.regions.iter().map(region);
-        let objects = objects.chain(left_alone).chain(summaries);
+        let objects = objects.chain(left_alone).chain(frames).chain(summaries);
         objects.map(|object| format!("{object}\n")).collect()
     }
 }
@@ -84,7 +87,7 @@ fn cause(cause: &Cause) -> Value {
 }
 
 /// The keys are those of rustc's spans.
-fn span(at: &Location) -> Value {
+pub(super) fn span(at: &Location) -> Value {
     json!({
         "file_name": at.path(),
         "byte_start": at.range.start,

@@ -1,6 +1,6 @@
 //! How a routine runs on an accelerator, as JSON and for the page to draw.
 
-use freia_backends::mapping::{FRAME, MappedPass, Mapping};
+use freia_backends::mapping::{MappedPass, Mapping};
 use serde_json::{Value, json};
 
 /// Every key here is public, and documented in `docs/explain.md`.
@@ -18,8 +18,8 @@ pub(super) fn for_tools(mapping: &Mapping) -> Value {
     };
     json!({
         "machine": mapping.machine,
-        "width": FRAME.0,
-        "height": FRAME.1,
+        "width": mapping.frame.0,
+        "height": mapping.frame.1,
         "cycles": mapping.cycles(),
         "passes": Value::from_iter(mapping.passes.iter().map(pass)),
         "host": Value::from_iter(mapping.host.iter().map(|call| call.describe())),

@@ -3,6 +3,7 @@
 mod c_files;
 mod crates;
 mod dot;
+mod frame;
 mod json;
 mod listing;
 mod mapping;
@@ -10,17 +11,19 @@ mod page;
 mod text;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::Result;
 use freia_build::internal::{
-    BuildSummary, CompiledVariant, CompiledVersion, Findings, Recipe, RegionTotals,
+    BuildSummary, CompiledVariant, CompiledVersion, Findings, Recipe, RegionTotals, TargetName,
 };
 use freia_graph::Span;
 use freia_graph::words::counted;
 use freia_regions::region::{Reason, Refusal};
 
 use crate::source_map::{Location, Original, Originals};
+use frame::FrameCost;
 
 /// What is done to the C of some builds, and what is left alone.
 #[derive(Default)]
@@ -35,10 +38,13 @@ pub struct Explanation {
 
 struct ExplainedBuild {
     package: Option<String>,
-    target: String,
+    target: TargetName,
     files: usize,
     summary: RegionTotals,
-    left_alone: usize,
+    /// Its part of the explanation's lists.
+    regions: Range<usize>,
+    left_alone: Range<usize>,
+    frame: Option<FrameCost>,
 }
 
 struct ExplainedRegion {
@@ -46,6 +52,7 @@ struct ExplainedRegion {
     number: usize,
     function: String,
     at: Location,
+    is_shortcut: bool,
     /// Each name with its definition.
     macros: Vec<(String, String)>,
     operations_before: usize,
@@ -79,16 +86,18 @@ impl Explanation {
     ///
     /// If the C does not compile, or cannot be analysed at all.
     pub fn add(&mut self, package: Option<&str>, recipe: &Recipe) -> Result<()> {
-        let left_alone = self.left_alone.len();
+        let (regions, left_alone) = (self.regions.len(), self.left_alone.len());
         self.add_c_files(recipe)?;
         let marked_files = self.add_crates(recipe)?;
 
         self.builds.push(ExplainedBuild {
             package: package.map(str::to_owned),
-            target: recipe.config.target.to_string(),
+            target: recipe.config.target,
             files: recipe.sources.len() + marked_files,
             summary: std::mem::take(&mut self.current),
-            left_alone: self.left_alone.len() - left_alone,
+            regions: regions..self.regions.len(),
+            left_alone: left_alone..self.left_alone.len(),
+            frame: None,
         });
         Ok(())
     }
@@ -118,6 +127,7 @@ impl Explanation {
             self.regions.push(ExplainedRegion {
                 number: self.regions.len() + 1,
                 at: locate(region.span),
+                is_shortcut: region.is_shortcut,
                 macros: macros(region.span),
                 operations_before: region.operations_before(),
                 operations_after: region.operations_after(),
@@ -176,9 +186,9 @@ impl Explanation {
 
 impl ExplainedBuild {
     fn headline(&self) -> String {
-        let report = BuildSummary::new(&self.target, self.files, self.summary);
+        let report = BuildSummary::new(self.target, self.files, self.summary);
         let package = self.package.iter().map(|name| format!("{name}: "));
-        let left_alone = match self.left_alone {
+        let left_alone = match self.left_alone.len() {
             0 if self.summary.regions == 0 => String::new(),
             0 => "; no call left alone".to_owned(),
             count => format!("; {} left alone", counted(count, "call")),

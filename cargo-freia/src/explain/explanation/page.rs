@@ -33,7 +33,10 @@ impl Explanation {
             |listing: Listing| json!({"path": listing.path(), "lines": listing.into_lines()});
         let total =
             |count: fn(&ExplainedRegion) -> usize| self.regions.iter().map(count).sum::<usize>();
+        let frames = self.builds.iter().filter_map(|build| build.frame.as_ref());
+        let frames = frames.map(|it| json!({"headline": it.headline(), "facts": it.facts()}));
         freia_templates::explain_page(&json!({
+            "frames": Value::from_iter(frames),
             "headlines": Value::from_iter(self.builds.iter().map(|build| build.headline())),
             "before": total(|region| region.operations_before),
             "after": total(|region| region.operations_after),

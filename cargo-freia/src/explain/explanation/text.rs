@@ -6,6 +6,7 @@ use std::rc::Rc;
 use annotate_snippets::{Annotation, AnnotationKind, Element, Group, Level, Renderer, Snippet};
 use freia_graph::words::counted;
 
+use super::frame::FrameCost;
 use super::{
     Cause, ExplainedCall, ExplainedRegion, Explanation, depths, interface, printable, rules,
 };
@@ -30,6 +31,8 @@ impl Explanation {
         let left_alone = self.distinct_left_alone().into_iter();
         let reports = self.regions.iter().map(region);
         let reports = reports.chain(left_alone.map(|(left, count)| remark(left, count)));
+        let frames = self.builds.iter().filter_map(|build| build.frame.as_ref());
+        let reports = reports.chain(frames.map(frame));
         let reports = reports.map(|report| renderer.render(&report) + "\n\n");
         let headlines = self.builds.iter().map(|build| build.headline() + "\n");
         reports.chain(headlines).collect()
@@ -88,6 +91,15 @@ fn region(region: &ExplainedRegion) -> Vec<Group<'_>> {
     }));
     groups.extend(host_remarks(region));
     groups
+}
+
+fn frame(cost: &FrameCost) -> Vec<Group<'_>> {
+    let title = Level::NOTE
+        .with_name("frame")
+        .primary_title(cost.headline());
+    let facts = cost.facts().into_iter();
+    let facts = facts.map(|(heading, lines)| fact(heading.into(), &lines, "\n"));
+    vec![Group::with_title(title).elements(facts)]
 }
 
 /// One for each call that an accelerator leaves to the host, in any variant.

@@ -194,7 +194,7 @@ impl DevicePlanner<'_, '_> {
                 measures: outside(pass.measures(graph)),
             }));
             self.program.passes.push((mapped.clone(), number));
-            let cycles = pass.cycles.saturating_mul(self.repeats);
+            let cycles = pass.cycles().saturating_mul(self.repeats);
             self.program.cycles = self.program.cycles.saturating_add(cycles);
         }
     }

@@ -6,15 +6,14 @@
 
 use std::ops::Range;
 
+use super::cost::{self, ListCost};
 use crate::device::Piece;
-use crate::kalray::kernel::{self, POINT_CYCLES};
+use crate::kalray::CLUSTER_ROWS;
+use crate::kalray::kernel;
 use crate::kalray::order::LinearOrder;
-use crate::kalray::{CLUSTER_ROWS, CLUSTERS};
-use crate::mapping::FRAME;
-use freia_graph::{Freia, Id, Op};
+use freia_graph::Id;
 
 const MOST_COMMANDS: usize = 64;
-const CORES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum TileCommand {
@@ -39,8 +38,7 @@ pub(super) struct CommandList {
     /// The rows above and below a tile that it needs.
     pub halo: [usize; 2],
     pub transfers: usize,
-    /// On a [`FRAME`].
-    pub cycles: u64,
+    pub cost: ListCost,
 }
 
 /// What the search often asks about an operation, computed once.
@@ -99,14 +97,10 @@ impl<'a> ListBuilder<'a> {
     pub fn new(piece: &Piece, order: &'a LinearOrder, most_slots: usize) -> Self {
         let facts = |&id: &Id| {
             let node = &piece.graph[id];
-            let element = match node.op {
-                Op::Freia(Freia::Morph(_)) => piece.graph.as_constant(node.args[1]).unwrap_or(-1),
-                _ => 0,
-            };
             KernelFacts {
                 is_measure: kernel::is_measure(node.op),
                 works_in_place: !kernel::reads_neighbours(node.op),
-                reach: [0o007, 0o700].map(|row| usize::from(element & row != 0)),
+                reach: cost::reach(node, |element| piece.graph.as_constant(element)),
                 cycles: kernel::cycles(node.op),
             }
         };
@@ -116,26 +110,6 @@ impl<'a> ListBuilder<'a> {
             facts,
             most_slots,
         }
-    }
-
-    fn halo(&self, run: &Range<usize>) -> [usize; 2] {
-        let mut reaches: Vec<[usize; 2]> = Vec::with_capacity(run.len());
-        let mut halo = [0, 0];
-        for place in run.clone() {
-            let mut reach = self.facts[place].reach;
-            let [above, below] = reach;
-            for &operand in &self.order.operands[place] {
-                if let Some(at) = self.order.within(operand, run) {
-                    reach = [
-                        reach[0].max(reaches[at][0] + above),
-                        reach[1].max(reaches[at][1] + below),
-                    ];
-                }
-            }
-            halo = [halo[0].max(reach[0]), halo[1].max(reach[1])];
-            reaches.push(reach);
-        }
-        halo
     }
 
     /// `None` if it needs too many slots, commands or rows. One operation always fits, also
@@ -178,10 +152,11 @@ impl<'a> ListBuilder<'a> {
                 });
             }
         }
-        let (slots, halo) = (memory.slots.len(), self.halo(&run));
+        let slots = memory.slots.len();
+        let halo = cost::halo(self.order, &run, |place| self.facts[place].reach);
         let fits = commands.len() <= MOST_COMMANDS && halo[0] + halo[1] < CLUSTER_ROWS / slots;
         fits.then(|| CommandList {
-            cycles: self.cycles(&commands, halo),
+            cost: self.cost(&commands, slots, halo),
             transfers: commands.len() - run.len(),
             commands,
             slots,
@@ -189,22 +164,18 @@ impl<'a> ListBuilder<'a> {
         })
     }
 
-    /// The cycles of the cluster with the tallest tile. A [`FRAME`] is small enough for each
-    /// cluster to get one tile.
-    fn cycles(&self, commands: &[TileCommand], [above, below]: [usize; 2]) -> u64 {
-        let (width, height) = FRAME;
-        let owned = height.div_ceil(CLUSTERS);
-        let middle = CLUSTERS / 2 * owned;
-        let held = above.min(middle) + owned + below.min(height - middle - owned);
-        let cycles = |command: &TileCommand| match *command {
-            TileCommand::Get { .. } => (held * width) as u64 * POINT_CYCLES,
-            TileCommand::Put { .. } => (owned * width) as u64 * POINT_CYCLES,
-            TileCommand::Execute { place, .. } => {
-                let facts = &self.facts[place];
-                let rows = if facts.is_measure { owned } else { held };
-                (rows * width).div_ceil(CORES) as u64 * facts.cycles
+    fn cost(&self, commands: &[TileCommand], slots: usize, halo: [usize; 2]) -> ListCost {
+        let mut cost = ListCost::new(slots, halo);
+        for command in commands {
+            match *command {
+                TileCommand::Get { .. } => cost.loads += 1,
+                TileCommand::Put { .. } => cost.stores += 1,
+                TileCommand::Execute { place, .. } => match &self.facts[place] {
+                    facts if facts.is_measure => cost.measuring += facts.cycles,
+                    facts => cost.computing += facts.cycles,
+                },
             }
-        };
-        commands.iter().map(cycles).sum()
+        }
+        cost
     }
 }

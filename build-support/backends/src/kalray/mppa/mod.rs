@@ -1,5 +1,6 @@
 //! The `mppa` target: lists of commands that each cluster runs on its tiles.
 
+mod cost;
 mod list;
 mod write;
 
@@ -9,6 +10,7 @@ use super::order::LinearOrder;
 use super::{WIDEST, kernel};
 use crate::Target;
 use crate::device::{DevicePass, DeviceTarget, Machine, Piece};
+use crate::mapping::FRAME;
 use crate::settings::TargetSettings;
 use freia_graph::range::Range;
 use freia_graph::{Freia, Op};
@@ -45,7 +47,7 @@ fn cheapest_runs(builder: &ListBuilder) -> ((u64, usize), Vec<Run<usize>>) {
         let (cycles, moved) = best[start].0;
         let list = |end: usize| Some((end, builder.list(places[start]..places[end])?));
         for (end, list) in (start + 1..places.len()).map_while(list) {
-            let cost = (cycles + list.cycles, moved + list.transfers);
+            let cost = (cycles + list.cost.cycles(FRAME), moved + list.transfers);
             best[end] = best[end].min((cost, start));
         }
     }

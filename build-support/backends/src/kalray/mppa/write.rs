@@ -99,14 +99,14 @@ pub(super) fn pass(
     DevicePass {
         inputs,
         outputs,
-        nodes: order.nodes[run].to_vec(),
+        nodes: order.nodes[run.clone()].to_vec(),
         code: format!(
             "{before}const mppa_cc_cmd_t list = {{{{\n{commands}}}}};\n\
              const int32_t users_slots = mppa_smem_slots;\n\
              mppa_smem_slots = {slots};\nstatus |= mppa_compute({count}, &list);\n\
              mppa_smem_slots = users_slots;\n{after}"
         ),
-        cycles: list.cycles,
+        cost: list.cost.at_run_time(&piece.graph, order, run),
         layout: PassTable {
             summary: format!(
                 "{} in {}, a halo of {above}+{below} rows",

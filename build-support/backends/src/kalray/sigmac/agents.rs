@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::device::Piece;
 use crate::kalray::kernel::{self, POINT_CYCLES};
 use crate::kalray::order::{LinearOrder, Traffic};
-use crate::mapping::FRAME;
+use crate::mapping::{FRAME, FrameSize};
 use freia_graph::{Footprint, Graph, Id};
 
 /// The rows that a neighbourhood agent holds.
@@ -234,9 +234,14 @@ impl Subgraph {
             .unwrap_or(0)
     }
 
-    /// The cycles on a [`FRAME`]: the latency of the first row, and then the other rows at the
-    /// slowest agent's rate.
+    /// The cycles on a [`FRAME`].
     pub fn cycles(&self) -> u64 {
+        self.cost()(FRAME)
+    }
+
+    /// The cycles on any size: the latency of the first row, and then the other rows at the slowest
+    /// agent's rate.
+    pub fn cost(&self) -> impl Fn(FrameSize) -> u64 + use<> {
         // When each agent gives its first row, and how far apart its rows come.
         let mut times = vec![(0, 0); self.agents.len()];
         let mut queues = self.queues.iter();
@@ -249,10 +254,11 @@ impl Subgraph {
             let first = first + agent.delay as u64 * apart + agent.cycles;
             times[number] = (first, apart.max(agent.cycles));
         }
-        let (width, height) = (FRAME.0 as u64, FRAME.1 as u64);
-        let ends = times
-            .iter()
-            .map(|(first, apart)| first + (height - 1) * apart);
-        ends.max().unwrap_or(0) * width
+        move |(width, height)| {
+            let ends = times
+                .iter()
+                .map(|(first, apart)| first + (height as u64 - 1) * apart);
+            ends.max().unwrap_or(0) * width as u64
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! A subgraph as its host call, as tables for the simulator, as `.sc` text, and for `explain`.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use freia_templates::{SigmacAgent, SigmacSubgraph};
 
@@ -271,11 +272,12 @@ pub(super) fn pass(piece: &Piece, order: &LinearOrder, subgraph: Subgraph) -> De
             .chain(results),
     );
     let (name, arguments) = (&text.name, arguments.join(", "));
+    let cost = subgraph.cost();
     DevicePass {
         code: format!(
             "{before}status |= {name}_load();\nstatus |= freia_mppa_launch({name}, {arguments});\n{after}"
         ),
-        cycles: subgraph.cycles(),
+        cost: Arc::new(move |size, _| cost(size)),
         layout: layout(piece, &subgraph),
         nodes: order.nodes[subgraph.run.clone()].to_vec(),
         formula: None,

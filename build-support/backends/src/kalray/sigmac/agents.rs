@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::cost::{AgentTiming, SubgraphTiming};
 use crate::device::Piece;
 use crate::kalray::kernel::{self, POINT_CYCLES};
 use crate::kalray::order::{LinearOrder, Traffic};
-use crate::mapping::{FRAME, FrameSize};
+use crate::mapping::FRAME;
 use freia_graph::{Footprint, Graph, Id};
 
 /// The rows that a neighbourhood agent holds.
@@ -236,29 +237,19 @@ impl Subgraph {
 
     /// The cycles on a [`FRAME`].
     pub fn cycles(&self) -> u64 {
-        self.cost()(FRAME)
+        self.timing().cycles(FRAME)
     }
 
-    /// The cycles on any size: the latency of the first row, and then the other rows at the slowest
-    /// agent's rate.
-    pub fn cost(&self) -> impl Fn(FrameSize) -> u64 + use<> {
-        // When each agent gives its first row, and how far apart its rows come.
-        let mut times = vec![(0, 0); self.agents.len()];
+    pub fn timing(&self) -> SubgraphTiming {
         let mut queues = self.queues.iter();
-        for (number, agent) in self.agents.iter().enumerate() {
-            let sources = queues
-                .by_ref()
-                .take(agent.inputs.len())
-                .map(|it| times[it.from.0]);
-            let (first, apart) = sources.fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
-            let first = first + agent.delay as u64 * apart + agent.cycles;
-            times[number] = (first, apart.max(agent.cycles));
-        }
-        move |(width, height)| {
-            let ends = times
-                .iter()
-                .map(|(first, apart)| first + (height as u64 - 1) * apart);
-            ends.max().unwrap_or(0) * width as u64
-        }
+        let timing = |agent: &Agent| {
+            let own = queues.by_ref().take(agent.inputs.len());
+            AgentTiming {
+                sources: own.map(|queue| queue.from.0).collect(),
+                cycles: agent.cycles,
+                delay: agent.delay,
+            }
+        };
+        SubgraphTiming(self.agents.iter().map(timing).collect())
     }
 }

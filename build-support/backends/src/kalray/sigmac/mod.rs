@@ -1,6 +1,7 @@
 //! The `sigmac` target: graphs of agents, one to a core, that stream rows.
 
 mod agents;
+mod cost;
 pub mod files;
 mod link;
 mod write;

@@ -272,12 +272,12 @@ pub(super) fn pass(piece: &Piece, order: &LinearOrder, subgraph: Subgraph) -> De
             .chain(results),
     );
     let (name, arguments) = (&text.name, arguments.join(", "));
-    let cost = subgraph.cost();
+    let timing = subgraph.timing();
     DevicePass {
         code: format!(
             "{before}status |= {name}_load();\nstatus |= freia_mppa_launch({name}, {arguments});\n{after}"
         ),
-        cost: Arc::new(move |size, _| cost(size)),
+        cost: Arc::new(move |size, _| timing.cycles(size)),
         layout: layout(piece, &subgraph),
         nodes: order.nodes[subgraph.run.clone()].to_vec(),
         formula: None,

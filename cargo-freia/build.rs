@@ -23,10 +23,12 @@ type Crate = (&'static str, &'static str);
 
 const RUNTIME: Crate = ("freia", "runtime");
 const MACROS: Crate = ("freia-macros", "runtime/macros");
+const PNG: Crate = ("freia-png", "runtime/png");
 /// What a project needs.
 const CRATES: &[Crate] = &[
     RUNTIME,
     MACROS,
+    PNG,
     ("freia-build", "build-support"),
     ("freia-backends", "build-support/backends"),
     ("freia-graph", "build-support/graph"),
@@ -70,7 +72,7 @@ fn embed(constant: &str, files: &Files, out_dir: &Path) -> Result<String> {
 
 /// What `cc` builds its library from.
 fn runtime_files(root: &Path) -> Result<Files> {
-    let mut files = workspace_files(root, &[RUNTIME, MACROS])?;
+    let mut files = workspace_files(root, &[RUNTIME, MACROS, PNG])?;
     // Cargo would need a network to resolve what installing the command has not.
     let bytes = files.get_mut("runtime/Cargo.toml").context("no manifest")?;
     let mut manifest: DocumentMut = str::from_utf8(bytes)?.parse()?;

@@ -44,6 +44,8 @@ fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     let mut build = cc::Build::new();
     let parts = ["support", "reconstruct", "opencl"];
     build.files(parts.map(|name| folder.join(format!("freia_{name}.inc"))));
+    println!("cargo::rerun-if-changed=frames");
+    build.file(folder.with_file_name("frames/freia_frames.inc"));
     build.flag("-xc").std("gnu99");
     build.opt_level(2).debug(false).warnings(false);
     build.inherit_rustflags(false);

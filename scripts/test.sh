@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 install() {
     local packages=(libclang-dev clang libclang-rt-dev g++ git make cmake qemu-user clang-format)
-    packages+=(lld ccache libopencv-dev pkg-config)
+    packages+=(lld ccache libopencv-dev pkg-config ffmpeg)
     packages+=(pocl-opencl-icd ocl-icd-libopencl1 oclgrind)
     # On ARM the native compiler has the cross compiler's name.
     [ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)

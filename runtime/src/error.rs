@@ -4,7 +4,6 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Error {
     InvalidParam = -1,
-    Transmit = -2,
     Size = -8,
     NullParam = -16,
     /// A bug in this library.

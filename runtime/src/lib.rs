@@ -24,7 +24,7 @@
 //! | For | See |
 //! |---|---|
 //! | A window or a camera's buffer, without a copy | [`View`], [`ViewMut`] |
-//! | Files | [`Image::load`], [`Image::save`], [`Frames`], [`FrameWriter`] |
+//! | Files and pipes | [`Image::load`], [`Image::save`], [`Frames`], [`FrameWriter`] |
 //! | `image::GrayImage` | `From` and `TryFrom`, with the feature `image` |
 //! | Calling C | [`ffi`] |
 //!
@@ -55,7 +55,7 @@ pub use kernels::Connexity;
 #[doc(hidden)]
 pub use api::glue as __glue;
 #[doc(hidden)]
-pub use frames::losses::mute as __mute_frame_warnings;
+pub use frames::mute_warnings as __mute_frame_warnings;
 /// Fuses the image operations of a function, or of every function in an `impl` or an inline module.
 ///
 /// The work is done by `freia_build::Build` in the package's build script. Without that, the
@@ -79,3 +79,7 @@ pub use freia_macros::accelerate;
 #[cfg(doctest)]
 #[doc = include_str!("../tests/rust-api.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/frames.md")]
+struct FramesManual;

@@ -146,6 +146,7 @@ fn refuse_our_names(name: &str) -> Result<()> {
         "freia-build",
         "freia-graph",
         "freia-macros",
+        "freia-png",
         "freia-regions",
         "freia-templates",
     ];

@@ -10,7 +10,6 @@ mod atomic;
 mod composite;
 mod data;
 mod draw;
-mod frames;
 mod inlined;
 mod lifecycle;
 mod packed;

@@ -1,14 +1,37 @@
 //! Channels, through a program that copies input 0 to output 1.
 
 use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
 
-use crate::program::{Program, succeed};
+use crate::program::{PACKAGE, Program, STRICT, compiler, succeed};
 
-const NARROW: &[u8] = b"P5\n2 1\n255\n\n\xfe";
+pub const NARROW: &[u8] = b"P5\n2 1\n255\n\n\xfe";
 const WIDE: &[u8] = b"P5\n2 1\n65535\n\x03\xff\x7c\x40";
 
-fn with_files(files: &[(&str, &[u8])]) -> Program {
-    let program = Program::build("copy_frames");
+fn sanitizing_compiler() -> Command {
+    let mut command = compiler("c");
+    command.args(["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]);
+    command.arg("-std=gnu99").args(STRICT);
+    command
+}
+
+/// A program whose channels run under ASan and UBSan, in place of those in the library.
+pub fn sanitized(name: &str, flags: &[&str]) -> Program {
+    static CHANNELS: LazyLock<PathBuf> = LazyLock::new(|| {
+        let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sanitized-frames.o");
+        let source = format!("{PACKAGE}/frames/freia_frames.inc");
+        succeed((sanitizing_compiler().args(["-c", &source, "-o"])).arg(&object));
+        object
+    });
+    let mut command = sanitizing_compiler();
+    command.args(flags).args(["-x", "none"]).arg(&*CHANNELS);
+    Program::build_with(command.args(["-x", "c"]), name)
+}
+
+pub fn with_files(files: &[(&str, &[u8])]) -> Program {
+    let program = sanitized("copy_frames", &[]);
     for (name, contents) in files {
         let path = program.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -75,10 +98,19 @@ fn whatever_is_left_out_or_changed_is_reported_once() {
     copy(&program, "in0", "one.png");
     let png = fs::read(program.path("one.png")).unwrap();
     fs::write(program.path("two.png"), png.repeat(2)).unwrap();
+    for (name, depth, frames) in [("dim.png", 4, 1), ("moving.png", 8, 2)] {
+        let mut encoder = png::Encoder::new(fs::File::create(program.path(name)).unwrap(), 1, 1);
+        encoder.set_depth(png::BitDepth::from_u8(depth).unwrap());
+        encoder.set_animated(frames, 0).unwrap();
+        let mut writer = encoder.write_header().unwrap();
+        (0..frames).for_each(|_| writer.write_image_data(&[7]).unwrap());
+    }
     let cases: &[(&str, &str, &str, u32, &[&str])] = &[
         ("film", "", "o%d", 1, &["film: only the first image"]),
         ("text film", "", "o%d", 1, &["film: only the first image"]),
         ("two.png", "", "o%d", 1, &["two.png: only the first image"]),
+        ("moving.png", "", "o%d", 1, &["png: only the first image"]),
+        ("dim.png", "", "o%d", 1, &["its 4-bit samples are scaled"]),
         ("long", "", "o%d", 1, &["long: only the first image"]),
         ("padded", "", "o%d", 1, &[]),
         ("commented", "", "o%d", 1, &[]),
@@ -121,18 +153,45 @@ fn whatever_is_left_out_or_changed_is_reported_once() {
 }
 
 #[test]
-fn a_pipe_is_not_read_without_a_warning() {
-    let program = with_files(&[]);
-    let (reader, mut writer) = std::io::pipe().unwrap();
-    std::io::Write::write_all(&mut writer, NARROW).unwrap();
-    drop(writer);
-    let (_, complaint) = succeed(
-        program
-            .command()
-            .stdin(reader)
-            .env("FREIA_IN0", "/dev/stdin"),
-    );
-    assert!(complaint.contains("frames may be lost"), "{complaint}");
+fn damaged_files_are_refused_or_give_whole_frames() {
+    let program = sanitized("frames/damaged", &[]);
+    // Messages quote the damaged bytes, which need not be UTF-8.
+    let output = program.command().output().unwrap();
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let others = Vec::from_iter(messages.lines().filter(|it| !it.starts_with("freia: ")));
+    assert!(output.status.success(), "{}", others.join("\n"));
+}
+
+#[test]
+fn without_the_png_crate_only_png_is_refused() {
+    let stand_in = format!("{PACKAGE}/frames/no_png.inc");
+    let sources = [&stand_in, &format!("{PACKAGE}/frames/freia_frames.inc")];
+    let mut command = compiler("c");
+    command
+        .args(sources)
+        .arg(format!("{PACKAGE}/support/freia_support.inc"));
+    let program = Program::build_without_library(&mut command, "frames/without_png");
+    fs::write(program.path("in.png"), b"\x89PNG\r\n\x1a\n").unwrap();
+    let (_, complaint) = succeed(&mut program.command());
+    let lines = Vec::from_iter(complaint.lines());
+    assert_eq!(lines.len(), 2, "{complaint}");
+    for (line, name) in lines.into_iter().zip(["out.png", "in.png"]) {
+        let start = format!("freia: {name}: this program has no PNG support");
+        assert!(line.starts_with(&start) && line.ends_with("PGM or Y4M"));
+    }
+    assert!(!program.path("out.png").exists());
+}
+
+#[test]
+fn the_manual_wraps_a_camera_buffer() {
+    let manual = include_str!("../frames.md");
+    let block = manual.split("```").find(|it| it.contains("videodev2.h"));
+    let folder = tempfile::tempdir().unwrap();
+    let code = block.unwrap().strip_prefix("c\n").unwrap();
+    fs::write(folder.path().join("manual.h"), code).unwrap();
+    let mut command = compiler("c");
+    command.args(STRICT).arg("-I").arg(folder.path());
+    succeed(&mut Program::build_with(&mut command, "frames/camera").command());
 }
 
 #[test]
@@ -205,6 +264,22 @@ fn a_bad_description_is_reported_with_its_line() {
             "\nfdin0 { file = a.pgm;\n",
             "fdescio:2: `fdin0` has no closing `}`",
         ),
+        ("# one\rfdin0 {\r\nfile = a\nstart 3", "fdescio:4: expected"),
+        ("fdin0 { a = 1; a = 2 }", "a second `a` in `fdin0`"),
+        (
+            "fdin0 {\u{a0}file = \u{2003}b\u{a0}; }",
+            "freia: b: No such",
+        ),
+        ("fdin0 { file = \"a }", "`file` has no closing quote"),
+        (
+            "fdin0 { type = nv12; }",
+            "fdescio:1: `nv12` needs the frames' size",
+        ),
+        ("fdin0 { type = png:2x2; }", "which only raw formats take"),
+        ("fdin0 { type = grey:0x9; }", "a frame has from 1 to"),
+        ("fdin0 { type = gif; }", "fdescio:1: unknown type `gif`"),
+        ("f\0d\0", "fdescio:1: this is not UTF-8"),
+        (&" ".repeat((1 << 20) + 1), "longer than the limit"),
         ("fdin0 {}\nfdin0 {}", "fdescio:2: a second block `fdin0`"),
     ] {
         fs::write(program.path("fdescio"), description).unwrap();

@@ -4,6 +4,7 @@ mod frames;
 mod headers;
 mod program;
 mod simulators;
+mod streams;
 mod support;
 
 use std::fs;

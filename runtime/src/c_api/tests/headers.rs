@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use std::process::Command;
 
 use crate::c_api::types::{Data2d, DataIo, Status};
-use crate::c_api::{atomic::*, composite::*, data::*, draw::*, frames::*, lifecycle::*, packed::*};
+use crate::c_api::{atomic::*, composite::*, data::*, draw::*, lifecycle::*, packed::*};
 use crate::error::Error;
 use crate::simulator::calls::*;
 use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
@@ -41,7 +41,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_common_alloc freia_common_free freia_common_destruct_data
             freia_common_destruct_buffer freia_common_create_data_link
             freia_common_destruct_data_link freia_common_reset_wa freia_common_print_data
-            freia_common_check_image_not_null freia_common_close_input freia_common_close_output
+            freia_common_check_image_not_null
             freia_rt_end_unnoticed freia_rt_begin_default_floats freia_rt_end_default_floats
             freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
@@ -53,8 +53,8 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
             freia_aipo_global_min freia_aipo_global_max freia_aipo_global_vol freia_initialize
             freia_common_init_data_link freia_common_export freia_common_export_uint8_t
             freia_common_export_int16_t freia_common_import freia_common_import_uint8_t
-            freia_common_import_int16_t freia_common_check_value_compat freia_common_open_input
-            freia_common_rx_image freia_common_tx_image freia_sim_set freia_rt_terapix_process
+            freia_common_import_int16_t freia_common_check_value_compat
+            freia_sim_set freia_rt_terapix_process
             mppa_compute freia_sigmac_load freia_rt_count
         ]
         (_, _, _): [
@@ -82,7 +82,7 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
         ]
         (_, _, _, _, _): [
             freia_aipo_threshold freia_aipo_convolution freia_common_set_wa freia_common_get_wa
-            freia_common_draw_circle freia_common_draw_disc freia_common_open_output
+            freia_common_draw_circle freia_common_draw_disc
             freia_cipo_geodesic_dilate freia_cipo_geodesic_erode freia_cg_template_process_2i_2o
             freia_rt_sigmac_launch
         ]
@@ -244,6 +244,7 @@ fn bindings() -> String {
         .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|push|pop)")
         .blocklist_function("freia_(set_.*|warm_up|read_counter|rt_nanoseconds|rt_set_.*)")
         .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*|.*_recorders)")
+        .blocklist_function("freia_common_((open|close)_(in|out)put|[rt]x_image)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()
@@ -279,7 +280,6 @@ fn the_headers_and_the_rust_side_agree() {
     }
     for (name, error) in [
         ("FREIA_INVALID_PARAM", Error::InvalidParam),
-        ("FREIA_TRANSMIT_ERROR", Error::Transmit),
         ("FREIA_SIZE_ERROR", Error::Size),
         ("FREIA_NULL_PARAM", Error::NullParam),
         ("FREIA_UNDEF_ERROR", Error::Undefined),

@@ -1,14 +1,7 @@
-use std::io::{self, Cursor};
-
 use ::png::{BitDepth, ColorType, chunk::IDAT};
 use fastrand::Rng;
 
-use super::decode;
-use crate::frames::{FrameHeader, png};
-
-fn read_png(file: &[u8]) -> io::Result<(FrameHeader, Vec<u8>)> {
-    decode(png::PngReader::new(Cursor::new(file))?)
-}
+use super::load;
 
 /// A 2×1 PNG whose palette, if it has one, is red and blue.
 fn two_pixel_png(color: ColorType, depth: BitDepth, samples: &[u8]) -> Vec<u8> {
@@ -30,10 +23,10 @@ fn two_pixel_png(color: ColorType, depth: BitDepth, samples: &[u8]) -> Vec<u8> {
 #[test]
 fn every_kind_of_png_is_read_as_grey() {
     use {BitDepth::*, ColorType::*};
-    let cases: [(_, _, &[u8], &[u8]); _] = [
+    let cases: [(_, _, &[u8], &[i16]); _] = [
         (Grayscale, Eight, &[7, 200], &[7, 200]),
         (Grayscale, One, &[0b0100_0000], &[0, 255]),
-        (Grayscale, Sixteen, &[3, 255, 128, 1], &[3, 255, 128, 1]),
+        (Grayscale, Sixteen, &[3, 255, 128, 1], &[1023, -32767]),
         (GrayscaleAlpha, Eight, &[7, 0, 200, 9], &[7, 200]),
         (Rgb, Eight, &[9, 9, 9, 0, 255, 0], &[9, 150]),
         (Rgba, Eight, &[255, 255, 255, 0, 255, 0, 0, 1], &[255, 76]),
@@ -41,16 +34,13 @@ fn every_kind_of_png_is_read_as_grey() {
             Rgb,
             Sixteen,
             &[255, 255, 255, 255, 255, 255, 3, 232, 0, 0, 0, 0],
-            &[255, 255, 1, 43],
+            &[-1, 299],
         ),
         (Indexed, Eight, &[1, 0], &[29, 76]),
     ];
     for (color, depth, samples, grey) in cases {
-        assert_eq!(
-            read_png(&two_pixel_png(color, depth, samples)).unwrap().1,
-            grey,
-            "{color:?}"
-        );
+        let image = load(&two_pixel_png(color, depth, samples)).unwrap();
+        assert_eq!(image.as_raw(), grey, "{color:?}");
     }
 }
 
@@ -58,27 +48,19 @@ fn every_kind_of_png_is_read_as_grey() {
 fn a_png_that_is_cut_short_or_absurd_is_refused() {
     let file = two_pixel_png(ColorType::Grayscale, BitDepth::Eight, &[1, 2]);
     let end_chunk = 12;
-    for len in 0..file.len() - end_chunk {
-        assert_eq!(
-            read_png(&file[..len]).unwrap_err().to_string(),
-            "the file is cut short"
-        );
+    for len in 4..file.len() - end_chunk {
+        assert_eq!(load(&file[..len]).unwrap_err(), "the file is cut short");
     }
     let mut huge = Vec::new();
     ::png::Encoder::new(&mut huge, 1 << 30, 1 << 30)
         .write_header()
         .unwrap();
-    assert!(
-        read_png(&huge)
-            .unwrap_err()
-            .to_string()
-            .contains("the header claims")
-    );
+    assert!(load(&huge).unwrap_err().contains("the header claims"));
     let mut hollow = Vec::new();
     let encoder = ::png::Encoder::new(&mut hollow, 1 << 14, 1 << 14);
     let written = encoder.write_header().unwrap().write_chunk(IDAT, &[0; 9]);
     written.unwrap();
-    let message = read_png(&hollow).unwrap_err().to_string();
+    let message = load(&hollow).unwrap_err();
     assert!(message.contains("cannot hold 16384x16384"), "{message}");
 }
 
@@ -116,32 +98,10 @@ fn odd_png(rng: &mut Rng) -> Vec<u8> {
 #[test]
 fn an_odd_png_is_refused_or_gives_a_whole_frame() {
     let mut rng = Rng::with_seed(6);
-    let frames = Vec::from_iter((0..1000).flat_map(|_| read_png(&odd_png(&mut rng))));
-    assert!((300..1000).contains(&frames.len()), "{}", frames.len());
-    for (header, raster) in frames {
-        assert_eq!(raster.len(), header.raster_bytes());
-    }
-}
-
-#[test]
-fn scaled_samples_and_unread_frames_are_losses() {
-    use crate::frames::{FrameDecoder, Loss};
-
-    let losses = |file| {
-        crate::frames::png::PngReader::new(io::Cursor::new(file))
-            .unwrap()
-            .losses()
-    };
-    let grey = |depth, samples| two_pixel_png(ColorType::Grayscale, depth, samples);
-    assert_eq!(losses(grey(BitDepth::Eight, &[1, 2])), []);
-    assert_eq!(losses(grey(BitDepth::Four, &[0x12])), [Loss::Scaled(4)]);
-    for (frames, expected) in [(1, None), (2, Some(Loss::MoreImages))] {
-        let mut file = Vec::new();
-        let mut encoder = ::png::Encoder::new(&mut file, 1, 1);
-        encoder.set_animated(frames, 0).unwrap();
-        let mut writer = encoder.write_header().unwrap();
-        (0..frames).for_each(|_| writer.write_image_data(&[7]).unwrap());
-        writer.finish().unwrap();
-        assert_eq!(losses(file), Vec::from_iter(expected));
+    let outcomes = Vec::from_iter((0..1000).map(|_| load(&odd_png(&mut rng))));
+    let frames = outcomes.iter().flatten().count();
+    assert!((300..1000).contains(&frames), "{frames}");
+    for cause in outcomes.into_iter().filter_map(Result::err) {
+        assert!(cause.starts_with("bad PNG: "), "{cause}");
     }
 }

@@ -26,6 +26,7 @@ pub mod internal {
     pub use crate::compile::findings::{
         CompiledRegion, CompiledVariant, CompiledVersion, Findings,
     };
+    pub use crate::driver::EXPORT_LEDGER;
     pub use crate::driver::compiler::{
         Compiler, NESTING_VARIABLE, Toolchain, nesting, run as run_compiler,
     };

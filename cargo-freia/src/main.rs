@@ -5,6 +5,7 @@ mod cc;
 mod compare;
 mod convert;
 mod explain;
+mod export;
 mod options;
 mod process;
 mod runtime;
@@ -38,13 +39,13 @@ enum FreiaCommand {
     /// Stand in for the C compiler: add the FREIA headers, accelerate, and link the runtime
     #[command(after_help = targets_help())]
     Cc {
-        /// `--target TARGET`, `--cc COMPILER`, and the C compiler's own arguments
+        /// `--target TARGET`, `--export FOLDER`, `--cc COMPILER`, and the C compiler's own arguments
         arguments: Vec<OsString>,
     },
     /// Stand in for the C++ compiler: accelerate calls of OpenCV and FREIA
     #[command(name = "c++", after_help = targets_help())]
     Cpp {
-        /// `--target TARGET`, `--cxx COMPILER`, and the C++ compiler's own arguments
+        /// `--target TARGET`, `--export FOLDER`, `--cxx COMPILER`, and the C++ compiler's own arguments
         arguments: Vec<OsString>,
     },
     /// Run a package, or C or C++ files, as written and accelerated: same results? how much faster?
@@ -74,7 +75,7 @@ enum FreiaCommand {
 
 #[derive(Args)]
 struct CargoArguments {
-    /// `--target TARGET`, and Cargo's own arguments, among which may be another `--target`
+    /// `--target TARGET`, `--export FOLDER`, and Cargo's own arguments, among which may be another `--target`
     arguments: Vec<OsString>,
 }
 

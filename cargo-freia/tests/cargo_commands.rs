@@ -161,6 +161,20 @@ fn a_run_on_a_simulator_ends_with_its_passes_and_cycles() {
         cycles
     };
     assert!(run("") < run("spoc.depth=4"));
+
+    // The exported C lies in the package, and must not become one of its sources.
+    let marked = "#[freia::accelerate]\nfn _grow(im: &freia::Image<u8>) -> freia::Image<u8> { im.not().add(im) }";
+    package
+        .folder
+        .write("src/main.rs", format!("{MAIN_RS}{marked}"));
+    for _ in 0..2 {
+        let mut command = package.freia(&["run", "--target", "spoc", "--export", "board"]);
+        let run = Run::of(&mut command).succeeded().said("Exported 2 sources");
+        assert_eq!(run.stderr.matches("is simulated").count(), 1, "{run:?}");
+    }
+    for file in ["c/fused.c", "c/fused.helpers.c", "src/main.rs.helpers.c"] {
+        assert!(package.folder.path("board").join(file).exists(), "{file}");
+    }
     package.manifest("[package.metadata.freia.spoc]\ndepth = 0");
     Run::of(&mut package.freia(&["build"]))
         .exited_with(101)

@@ -46,6 +46,7 @@ enum {
 typedef struct {
     char pos[1];
 } io_image_h;
+#define MPPA_IO_POS(image) (image)
 
 typedef struct {
     const void *io_pos; /* the image */

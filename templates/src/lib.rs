@@ -8,6 +8,8 @@ mod cpu;
 mod device;
 #[cfg(feature = "__command")]
 mod explain;
+#[cfg(feature = "__command")]
+pub mod export;
 mod opencl;
 pub mod opencv;
 mod render;

@@ -20,6 +20,9 @@ pub struct TargetSettings {
     /// The width and height that a schedule's figures are for. It has no key, and shapes no code:
     /// only `explain --frame` sets it.
     pub frame: FrameSize,
+    /// The code is exported and not linked here, so even an accelerator whose builds need our simulator
+    /// gets a board's interface. It has no key.
+    pub for_board: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,6 +101,7 @@ impl Default for TargetSettings {
                 full_duplex: false,
             },
             frame: FRAME,
+            for_board: false,
         }
     }
 }

@@ -7,13 +7,20 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::cargo::Package;
 use crate::Error;
+use crate::driver::EXPORT_LEDGER;
 use crate::driver::language::SourceLanguage;
 
 /// Folders at the top of a package that hold build output, or programs of their own.
 const TOP_FOLDERS: &[&str] = &["target", "tests", "examples", "benches"];
 
 /// A folder with one of these in it is another package, or some tool's output.
-const FOREIGN_MARKS: &[&str] = &["Cargo.toml", "CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"];
+const FOREIGN_MARKS: &[&str] = &[
+    "Cargo.toml",
+    "CACHEDIR.TAG",
+    "CMakeCache.txt",
+    "pyvenv.cfg",
+    EXPORT_LEDGER,
+];
 
 /// The C and C++ files under the working directory, in a fixed order.
 pub(super) fn find(package: &Package, exclude: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {

@@ -97,7 +97,7 @@ impl Crates {
         explaining: bool,
         seen: &(dyn Fn(&Path) + Sync),
     ) -> Result<Option<(CrateFiles, CompiledCrate)>, Error> {
-        if config.is_external() {
+        if config.is_external() && !config.settings.for_board {
             return Err(Error::new(
                 "Rust images need freia's own runtime, not an external one",
             ));

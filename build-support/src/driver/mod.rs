@@ -27,6 +27,9 @@ use std::path::Path;
 
 use crate::Error;
 
+/// The file that marks a folder of code for a board, which is no part of a package's sources.
+pub const EXPORT_LEDGER: &str = "freia-export.json";
+
 /// Leaves a file that already has these contents alone, and so keeps its time.
 pub(crate) fn write_if_changed(path: &Path, contents: &[u8]) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|old| old == contents) {

@@ -1,9 +1,9 @@
 //! Follows a build through Cargo's JSON messages, and says what was accelerated.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
@@ -11,7 +11,8 @@ use cargo_metadata::{BuildScript, Message, PackageId};
 use freia_build::internal::BuildSummary;
 
 use super::own_library::OwnLibraries;
-use super::{Invocation, setup};
+use super::{Invocation, recipes, setup};
+use crate::export;
 use crate::options;
 use crate::process::{cannot_run, say};
 
@@ -75,6 +76,8 @@ pub(super) fn follow(
     let mut stream = BufReader::new(child.stdout.take().context("Cargo has no output")?);
     let wants_json = matches!(invocation.format, CargoMessageFormat::Json(_));
     let mut reports = BTreeMap::new();
+    let mut libraries = BTreeSet::new();
+    let mut exported = Ok(());
     let mut diagnostics = String::new();
     let mut line = Vec::new();
     let mut finished = false;
@@ -90,6 +93,9 @@ pub(super) fn follow(
             Some(Message::BuildScriptExecuted(script)) => {
                 own_libraries.add(&script);
                 if let Some(report) = report_of(&script) {
+                    let package = name_of(&script.package_id);
+                    let folders = library_folders(&script);
+                    libraries.extend(folders.map(|it| (package.to_owned(), it.to_owned())));
                     reports.insert(script.package_id, report);
                 }
             }
@@ -105,6 +111,7 @@ pub(super) fn follow(
                 finished = true;
                 if build.success {
                     summarise(&reports, invocation);
+                    exported = offer_to_board(&reports, &libraries, invocation);
                 } else {
                     let _ = io::stderr().write_all(diagnostics.as_bytes());
                     invocation.workspace.explain_failure();
@@ -115,7 +122,8 @@ pub(super) fn follow(
         line.clear();
     }
     pass_on(stream);
-    Ok(child.wait()?)
+    let status = child.wait()?;
+    exported.map(|()| status)
 }
 
 /// Runs Cargo and returns its messages, leaving its standard error to the user. `None` if the build
@@ -175,6 +183,37 @@ fn summarise(reports: &BTreeMap<PackageId, BuildSummary>, invocation: &Invocatio
             ));
         }
     }
+}
+
+/// Says if the program is simulated, and exports it if that was asked for. `libraries` has the
+/// folder of each, with its package's name.
+fn offer_to_board(
+    reports: &BTreeMap<PackageId, BuildSummary>,
+    libraries: &BTreeSet<(String, PathBuf)>,
+    invocation: &Invocation,
+) -> Result<()> {
+    let mut targets = reports.values().filter_map(BuildSummary::target);
+    if invocation.export.is_none() && !targets.any(|it| it.is_simulated()) {
+        return Ok(());
+    }
+    let load =
+        |(package, folder): &(String, PathBuf)| Some((package.clone(), recipes::load(folder)?));
+    let recipes = Vec::from_iter(libraries.iter().filter_map(load));
+    let status = |verb: &str, text: String| {
+        if !invocation.has(&["-q", "--quiet"]) {
+            say(format_args!("{verb:>12} {text}"));
+        }
+    };
+    if let Some((_, recipe)) = recipes.iter().find(|it| export::is_simulated(&it.1.config)) {
+        status(
+            "Note",
+            export::notice(recipe.config.target, invocation.export.is_some()),
+        );
+    }
+    if let Some(export) = &invocation.export {
+        status("Exported", export.packages(recipes)?);
+    }
+    Ok(())
 }
 
 /// A package ID is `URL#NAME@VERSION`, or `URL#VERSION` if the URL ends in the name.

@@ -15,6 +15,7 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use freia_build::internal::{TARGET_VARIABLE, TargetName};
 
+use crate::export::Export;
 use crate::options::{self, UsageError};
 use crate::process::{self, exit_code};
 use messages::CargoMessageFormat;
@@ -38,19 +39,20 @@ struct Invocation {
     workspace: CargoWorkspace,
     /// Variables that name the linkers of a cross build.
     linkers: Vec<(String, PathBuf)>,
+    export: Option<Export>,
 }
 
 pub fn build(words: Vec<OsString>) -> Result<ExitCode> {
-    Invocation::new(words, find_separator)?.forward("build")
+    Invocation::exporting(words, find_separator)?.forward("build")
 }
 
 pub fn test(words: Vec<OsString>) -> Result<ExitCode> {
-    Invocation::new(words, find_separator)?.forward("test")
+    Invocation::exporting(words, find_separator)?.forward("test")
 }
 
 /// Builds first, because reading Cargo's messages would take the terminal from the program.
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
-    let invocation = Invocation::new(words, find_program_arguments)?;
+    let invocation = Invocation::exporting(words, find_program_arguments)?;
     let status = messages::follow(invocation.build_for_running(), &invocation, true)?;
     if !status.success() {
         return Ok(exit_code(status));
@@ -82,7 +84,7 @@ pub fn find_program_arguments(words: &[OsString]) -> Option<usize> {
     let flags = || {
         TAKE_A_VALUE
             .split(' ')
-            .chain(["--target", "--message-format"])
+            .chain(["--target", "--message-format", "--export"])
     };
     let mut is_value = false;
     words.iter().position(|word| {
@@ -119,6 +121,24 @@ impl Invocation {
             linkers: cross::linkers(&flags).unwrap_or_default(),
             flags,
             rest,
+            export: None,
+        })
+    }
+
+    /// For the commands that take `--export`.
+    fn exporting(
+        mut words: Vec<OsString>,
+        find_end: fn(&[OsString]) -> Option<usize>,
+    ) -> Result<Self> {
+        let rest = words.split_off(find_end(&words).unwrap_or(words.len()));
+        let export = Export::take(&mut words)?;
+        let invocation = Self::new([words, rest].concat(), find_end)?;
+        if let (Some(_), Some(target)) = (&export, invocation.target) {
+            Export::require_accelerator(target)?;
+        }
+        Ok(Self {
+            export,
+            ..invocation
         })
     }
 

@@ -50,7 +50,7 @@ pub fn recipes(words: Vec<OsString>) -> Result<Recipes> {
 }
 
 /// The recipe beside the archive in `folder`, if `Build` made one there.
-fn load(folder: &Path) -> Option<Recipe> {
+pub(super) fn load(folder: &Path) -> Option<Recipe> {
     let contents = fs::read(folder.join(Recipe::FILE_NAME)).ok()?;
     let words: Vec<_> = contents.split(|&byte| byte == 0).collect();
     let all = |key: &str| {

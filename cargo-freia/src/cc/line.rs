@@ -159,6 +159,10 @@ impl CompilerLine {
         self.has("-x*") || self.with_role(ArgumentRole::Input).any(is_source)
     }
 
+    pub fn input_count(&self) -> usize {
+        self.inputs().count()
+    }
+
     /// Each input with its place among the arguments, and its `-x`.
     fn inputs(&self) -> impl Iterator<Item = (usize, &Path, Option<&OsStr>)> {
         let mut language = None;

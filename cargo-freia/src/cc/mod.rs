@@ -18,6 +18,7 @@ use freia_build::internal::{
 use freia_graph::digest::digest;
 use tempfile::TempDir;
 
+use crate::export::{self, Export};
 use crate::options::{self};
 use crate::process::{self, exit_code, say, wait_for};
 use crate::runtime;
@@ -53,12 +54,16 @@ struct CcInvocation {
 pub fn run(words: Vec<OsString>, language: SourceLanguage) -> Result<ExitCode> {
     let mut words = line::read_response_files(&words)?;
     let named = options::take_target(&mut words, |value| value.contains('-'))?;
+    let export = Export::take(&mut words)?;
     let compiler = compiler::choose_for(language, &mut words)?;
     if nesting() > 0 {
         // The driver above us does the work, and wants a plain compiler.
         return Err(process::replace_with(compiler.command().args(words)));
     }
     let config = options::configuration(named)?;
+    if export.is_some() {
+        Export::require_accelerator(config.target)?;
+    }
     if (words.iter()).any(|word| word.as_encoded_bytes().starts_with(b"-fprofile-use")) {
         words.extend(WITHOUT_PROFILE_CHECK.map(OsString::from));
     }
@@ -83,14 +88,42 @@ pub fn run(words: Vec<OsString>, language: SourceLanguage) -> Result<ExitCode> {
         config,
         scratch: TempDir::new().context("cannot create a temporary folder")?,
     };
-    match job.line.goal() {
-        Goal::Objects => job.compile(&words),
-        Goal::Link => job.link(&words),
-        Goal::Other => job.pass_on(&words),
+    let status = match job.line.goal() {
+        Goal::Objects => job.compile(&words)?,
+        Goal::Link => job.link(&words)?,
+        Goal::Other => return job.pass_on(&words),
+    };
+    if status == ExitCode::SUCCESS {
+        job.finish(export)?;
     }
+    Ok(status)
 }
 
 impl CcInvocation {
+    /// Says if a program is simulated, and exports the sources if that was asked for.
+    fn finish(&self, export: Option<Export>) -> Result<()> {
+        let links = self.line.goal() == Goal::Link;
+        if links && export::is_simulated(&self.config) {
+            say(format_args!(
+                "freia: note: {}",
+                export::notice(self.config.target, export.is_some())
+            ));
+        }
+        let Some(export) = export else { return Ok(()) };
+        let languages = [SourceLanguage::C, SourceLanguage::Cpp].into_iter();
+        let units = Vec::from_iter(
+            languages
+                .flat_map(|it| self.units(it))
+                .map(|(_, unit)| unit),
+        );
+        let whole = links && units.len() == self.line.input_count();
+        let done = export.units(&units, &self.config, whole)?;
+        if links {
+            say(format_args!("freia: exported {done}"));
+        }
+        Ok(())
+    }
+
     /// The real compiler on `words`, with our headers behind the user's own.
     fn command(&self, words: &[OsString]) -> Result<Command> {
         let mut command = self.compiler.command();
@@ -326,7 +359,14 @@ impl CcInvocation {
         };
         match unit.accelerate(plan, object, folder, runtime::support_objects().as_deref()) {
             Ok(report) if report.has_regions() => {
-                say(format_args!("freia: {}: {report}", unit.source.display()));
+                // A link says so once for the whole program.
+                let is_simulated =
+                    export::is_simulated(&self.config) && self.line.goal() == Goal::Objects;
+                let simulated = if is_simulated { "; simulated" } else { "" };
+                say(format_args!(
+                    "freia: {}: {report}{simulated}",
+                    unit.source.display()
+                ));
                 if let Err(cause) = unit.export_programs(object, folder, beside_output) {
                     say(format_args!("freia: warning: {cause}"));
                 }

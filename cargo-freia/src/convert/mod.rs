@@ -35,6 +35,7 @@ use destination::Destination;
 use progress::Progress;
 use report::{ConversionReport, FileOutcome};
 use settings::TreeSettings;
+pub use source::rewrite;
 use tree::{Tree, TreeEntry, resolve};
 
 /// The folder at the top of a converted tree that holds all but the sources and the makefiles.

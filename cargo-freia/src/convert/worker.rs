@@ -87,6 +87,7 @@ pub(super) fn convert(
 ) -> Result<Conversion> {
     let ((findings, helpers), text) = ask(run, source, line, Some(helpers))?;
     Ok(Conversion {
+        regions: vec![],
         text,
         helpers,
         findings,

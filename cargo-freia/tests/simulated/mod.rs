@@ -1,6 +1,7 @@
 //! What the simulated targets share, seen through `spoc`.
 
 pub mod estimates;
+mod export;
 mod terapix;
 
 use std::fs;

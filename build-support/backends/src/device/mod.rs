@@ -93,7 +93,8 @@ pub struct DeviceTarget {
 impl DeviceTarget {
     pub fn target(machine: impl Machine + 'static, settings: &TargetSettings) -> Box<dyn Target> {
         Box::new(DeviceTarget {
-            external: settings.runtime == RuntimeLibrary::External && machine.is_portable(),
+            external: settings.for_board
+                || settings.runtime == RuntimeLibrary::External && machine.is_portable(),
             machine: Box::new(machine),
             call_per_operation: settings.call_per_operation,
             frame: settings.frame,
@@ -111,7 +112,7 @@ impl Target for DeviceTarget {
     }
 
     fn is_portable(&self) -> bool {
-        self.machine.is_portable()
+        self.external || self.machine.is_portable()
     }
 
     fn emit(&self, routines: &[Routine]) -> Emitted {

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod place;
+mod rewrite;
 mod scratch_source;
 mod survey;
 
@@ -13,13 +14,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use freia_build::internal::{CompilationUnit, Findings, RegionTotals, compile_together};
+use freia_build::internal::{
+    CompilationUnit, CompiledRegion, Findings, RegionTotals, compile_together,
+};
 use freia_regions::region::Reason;
 use serde::{Deserialize, Serialize};
 
 use crate::source_map::{Location, Original, Originals, SourceMap};
 use blocks::Stripped;
 use place::{Obstacle, RegionInserter, RegionSite, inserted_code};
+pub use rewrite::rewrite;
 pub use scratch_source::PLACEHOLDERS;
 use scratch_source::{OTHER_PLACEHOLDERS, ScratchSource, restore_macros};
 pub use survey::{SourceSurvey, missing_headers, survey};
@@ -48,6 +52,9 @@ pub struct Remark {
     pub message: String,
     /// What to change.
     pub help: String,
+    /// A build would fuse them, but the code cannot go into the file's own text.
+    #[serde(skip)]
+    is_obstacle: bool,
 }
 
 /// What was done to a file.
@@ -75,6 +82,8 @@ pub struct Conversion {
     pub helpers: Option<String>,
     /// What to tell the user.
     pub findings: FileFindings,
+    /// All that a build would fuse.
+    pub regions: Vec<CompiledRegion>,
 }
 
 fn read(unit: &CompilationUnit) -> Result<Vec<u8>> {
@@ -92,6 +101,15 @@ fn strip(unit: &CompilationUnit, file: &Original) -> Result<Stripped> {
 /// Converts the file, afresh if it has been before. `checker` is the program that takes
 /// fingerprints, and `helpers` the name by which the file is to refer to its helpers.
 pub fn convert(unit: &CompilationUnit, checker: &Path, helpers: &str) -> Result<Conversion> {
+    convert_with(unit, Some(checker), helpers)
+}
+
+/// Without a `checker`, switches are only numbered.
+fn convert_with(
+    unit: &CompilationUnit,
+    checker: Option<&Path>,
+    helpers: &str,
+) -> Result<Conversion> {
     let file = Original::new(unit.source.into(), read(unit)?);
     let stripped = strip(unit, &file)?;
     let scratch = ScratchSource::new(unit, &stripped.text)?;
@@ -107,6 +125,7 @@ pub fn convert(unit: &CompilationUnit, checker: &Path, helpers: &str) -> Result<
         text: stripped.text.clone(),
         helpers: None,
         findings: FileFindings::default(),
+        regions: vec![],
     };
     if let Some(mut compiled) = compiled {
         let originals = Originals::default();
@@ -127,6 +146,7 @@ pub fn convert(unit: &CompilationUnit, checker: &Path, helpers: &str) -> Result<
         let accelerated = compiled.files.pop().flatten();
         let accelerated = accelerated.filter(|_| conversion.findings.regions > 0);
         conversion.helpers = accelerated.map(|accelerated| accelerated.helpers);
+        conversion.regions = compiled.findings.regions;
     }
     let stale = stale_regions(&stripped, &conversion.text);
     let stale = stale.map(|at| Position::new(&file, stripped.in_file(at), Path::new("")));
@@ -143,7 +163,7 @@ fn convert_regions(
     found: &Findings,
     inserter: &RegionInserter,
     map: &SourceMap,
-    checker: &Path,
+    checker: Option<&Path>,
     position: impl Fn(Location) -> Position,
 ) -> Result<(Vec<u8>, FileFindings)> {
     let (mut sites, mut obstacles) = (Vec::new(), Vec::new());
@@ -167,6 +187,7 @@ fn convert_regions(
         code: cause.0.to_owned(),
         message: cause.1.to_owned(),
         help: cause.2.to_owned(),
+        is_obstacle: false,
     };
     let calls = found.left_alone.iter().map(|left| {
         let (code, mut message, mut help) = left.why.reason.describe();
@@ -180,7 +201,10 @@ fn convert_regions(
         remark(left.span, &left.function, (code, &message, help))
     });
     let regions = obstacles.iter();
-    let regions = regions.map(|(it, obstacle)| remark(it.span, &it.function, obstacle.describe()));
+    let regions = regions.map(|(it, obstacle)| Remark {
+        is_obstacle: true,
+        ..remark(it.span, &it.function, obstacle.describe())
+    });
     let mut findings = FileFindings {
         left_alone: calls.chain(regions).collect(),
         ..FileFindings::default()

@@ -133,7 +133,7 @@ impl RegionInserter<'_> {
     pub fn finish<'s>(
         &self,
         sites: Vec<&'s RegionSite<'s>>,
-        checker: &Path,
+        checker: Option<&Path>,
     ) -> Result<(Vec<u8>, Vec<&'s RegionSite<'s>>)> {
         let provisional = |(number, site): (usize, &&'s RegionSite)| {
             (site.region.function.as_str(), format!("{SWITCH}{number:x}"))
@@ -160,6 +160,9 @@ impl RegionInserter<'_> {
         }
         let Some((keep_lines, text)) = verified else {
             return Ok((self.file.bytes.clone(), dropped));
+        };
+        let Some(checker) = checker else {
+            return Ok((self.write(&kept, &switches, keep_lines), dropped));
         };
         let found = fingerprints(checker, self.scratch.unit, &text)?;
         let mut real = Switches::new();

@@ -1,33 +1,70 @@
-//! Compiles the C in `support/` and the archive of the C API's public names. Tells the build scripts of
-//! dependent packages where the C headers are, and their version.
+//! Compiles the C library and its support, as `build.sh` does without Cargo. Tells the build scripts
+//! of dependent packages where the C headers are, and their version.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
-fn main() -> Result<(), Box<dyn Error>> {
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     println!("cargo::metadata=root={}", root.display());
     println!("cargo::metadata=include={}", root.join("include").display());
     println!("cargo::metadata=version={}", env!("CARGO_PKG_VERSION"));
-    println!("cargo::rerun-if-changed=exports.rs");
-
-    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
-    build_exports(&out_dir.join("libfreia_exports.a"))?;
-    println!("cargo::rustc-link-search=native={}", out_dir.display());
-    println!("cargo::rustc-link-lib=static=freia_exports");
-
-    if env::var_os("DOCS_RS").is_none() {
-        build_support(&root.join("support"))?;
+    for folder in ["frames", "include", "library", "support"] {
+        println!("cargo::rerun-if-changed={folder}");
     }
-    Ok(())
+
+    // `build.sh` sets this, and has the C already.
+    println!("cargo::rustc-check-cfg=cfg(freia_simulators_only)");
+    let is_rust_only = env::var_os("CARGO_CFG_FREIA_SIMULATORS_ONLY").is_some();
+    if is_rust_only || env::var_os("DOCS_RS").is_some() {
+        return Ok(());
+    }
+    let is_bare = env::var("CARGO_CFG_TARGET_OS")? == "none";
+    let mut build = compiler(is_bare)?;
+    build.files(sources(&root, is_bare)?).files(exports(&root)?);
+    Ok(build.try_compile("freia_library")?)
 }
 
-fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=support");
-    println!("cargo::rerun-if-changed=include");
+/// Each is a member of the archive.
+fn sources(root: &Path, is_bare: bool) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(root.join("library"))? {
+        files.push(entry?.path());
+    }
+    files.retain(|it| it.extension() == Some("inc".as_ref()) && !it.ends_with("export.inc"));
+    files.sort();
+    let mut others = vec!["support/freia_support", "support/freia_reconstruct"];
+    if !is_bare {
+        others.extend(["support/freia_opencl", "frames/freia_frames"]);
+    }
+    files.extend(others.iter().map(|it| root.join(it).with_extension("inc")));
+    Ok(files)
+}
 
+/// Writes a source for each public name.
+fn exports(root: &Path) -> Result<Vec<PathBuf>> {
+    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    let body = fs::read_to_string(root.join("library/export.inc"))?;
+    let list = fs::read_to_string(root.join("library/exports.h"))?;
+    let rows = list
+        .lines()
+        .filter_map(|it| it.strip_suffix(')')?.split_once('('));
+    let mut files = Vec::new();
+    for (kind, name) in rows {
+        let file = out_dir.join(name).with_extension("c");
+        fs::write(
+            &file,
+            format!("#define IS_{kind}\n#define NAME {name}\n{body}"),
+        )?;
+        files.push(file);
+    }
+    Ok(files)
+}
+
+fn compiler(is_bare: bool) -> Result<cc::Build> {
     let is_cross = env::var("HOST")? != env::var("TARGET")?;
     for (name, value) in env::vars_os() {
         let is_flags = |kind: &str| name.to_string_lossy().contains(kind);
@@ -42,11 +79,11 @@ fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     }
 
     let mut build = cc::Build::new();
-    let parts = ["support", "reconstruct", "opencl"];
-    build.files(parts.map(|name| folder.join(format!("freia_{name}.inc"))));
-    println!("cargo::rerun-if-changed=frames");
-    build.file(folder.with_file_name("frames/freia_frames.inc"));
-    build.flag("-xc").std("gnu99");
+    build.flag("-xc").std("gnu99").flag("-ftree-vectorize");
+    if is_bare {
+        build.flags(["-ffreestanding", "-fbuiltin"]).pic(false);
+        build.define("FREIA_RT_RUST_HEAP", None);
+    }
     build.opt_level(2).debug(false).warnings(false);
     build.inherit_rustflags(false);
     build.emit_rerun_if_env_changed(is_cross);
@@ -57,7 +94,7 @@ fn build_support(folder: &Path) -> Result<(), Box<dyn Error>> {
     if env::var("CARGO_CFG_TARGET_ARCH")? == "x86" && features.contains("sse2") {
         build.flag("-msse2");
     }
-    Ok(build.try_compile("freia_support")?)
+    Ok(build)
 }
 
 /// A user's flags are meant for their own code, and one such as `-std=c89`, `-O0` or `-fsanitize`
@@ -85,40 +122,4 @@ fn machine_flags(flags: &str) -> String {
         }
     }
     kept.join(" ")
-}
-
-/// An rlib is an archive with an object for each module, given enough units of code generation.
-/// So one run of rustc makes all the members.
-fn build_exports(archive: &Path) -> Result<(), Box<dyn Error>> {
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
-    let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args(["exports.rs", "--crate-name=freia_exports", "--edition=2024"]);
-    rustc.args(["--crate-type=rlib", "--target", &env::var("TARGET")?]);
-    rustc.args([
-        "-O",
-        "-Ccodegen-units=1000",
-        "-Clto=off",
-        "-Cembed-bitcode=no",
-    ]);
-    rustc.args(sysroot(&flags).map(|folder| format!("--sysroot={folder}")));
-    if !rustc.arg("-o").arg(archive).status()?.success() {
-        return Err("exports.rs does not compile".into());
-    }
-
-    // Under these names, rustc would take the members for the runtime's own code and metadata.
-    let mut bytes = fs::read(archive)?;
-    for name in [&b".rcgu.o"[..], b".rmeta"] {
-        for at in 0..bytes.len() {
-            if bytes[at..].starts_with(name) {
-                bytes[at] = b'_';
-            }
-        }
-    }
-    Ok(fs::write(archive, bytes)?)
-}
-
-/// Where the user's flags say that the target's `core` is.
-fn sysroot(flags: &str) -> Option<&str> {
-    let (_, rest) = flags.split_once("--sysroot")?;
-    rest.get(1..)?.split('\x1f').next()
 }

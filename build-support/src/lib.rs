@@ -45,5 +45,5 @@ pub mod internal {
     pub use crate::driver::symbols::LinkerSymbol;
     pub use crate::driver::targets::{TARGET_VARIABLE, TargetName};
     pub use crate::driver::text::{CALL_PREFIXES, LineMarker, PreprocessedText};
-    pub use crate::driver::unit::{CompilationUnit, Skipped};
+    pub use crate::driver::unit::{CompilationUnit, Skipped, headers_prefix_map};
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitCode, ExitStatus, Stdio};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Error, Result};
 
@@ -34,16 +34,6 @@ pub fn cannot_run(command: &Command) -> String {
 /// Runs `command` on our own streams.
 pub fn wait_for(command: &mut Command) -> Result<ExitStatus> {
     command.status().with_context(|| cannot_run(command))
-}
-
-/// The same, but returns what it writes to the standard error.
-pub fn hold_messages(command: &mut Command) -> Result<(ExitStatus, Vec<u8>)> {
-    let output = command
-        .stdin(Stdio::inherit())
-        .stdout(Stdio::inherit())
-        .output();
-    let output = output.with_context(|| cannot_run(command))?;
-    Ok((output.status, output.stderr))
 }
 
 /// Becomes `command`, so that signals and the exit status are its own. Returns only on failure.

@@ -31,26 +31,22 @@
 //! The C API is in `include/`. A program that uses only that writes `use freia as _;`, so that the
 //! library is linked.
 
-// From the outside in: `api` checks sizes and `c_api` pointers, `ops` checks operands, `area`
-// untangles overlapping ones, and `kernels` computes on safe views.
+// `api` checks sizes and makes outputs, and `ops` calls the C library in `library/`.
 mod api;
 mod area;
 mod c_api;
 mod environment;
 mod error;
 mod frames;
-mod kernels;
 mod ops;
 mod pixel;
 mod process;
-mod simd;
 mod simulator;
 mod stats;
 mod support;
-mod view;
 
 pub use api::{Error, FrameWriter, Frames, Image, Kernel, Pixel, View, ViewMut, ffi};
-pub use kernels::Connexity;
+pub use ops::Connexity;
 
 #[doc(hidden)]
 pub use api::glue as __glue;

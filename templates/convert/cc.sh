@@ -201,22 +201,25 @@ compile_with_helpers() {
 case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-coverage-mismatch ;; esac
 
 # A board has its own headers and library, and helpers then need the build's flags to find them.
-headers='' libraries='' hidden='' is_built=''
+headers='' hidden='' parts='' needs_runtime=''
 if [ "$runtime" != external ]; then
     search='-I "$support/rust/runtime/include"'$system
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
         load runtime.sh
-        find_runtime "$@" && find_hidden_libraries "$@" || exit
-        # A tool or a firmware may need no runtime, and be for a machine that cannot have one.
-        [ -f "$library" ] || case " $* " in *" -shared "* | *" - "*) ;; *)
-            eval "$compiler $hidden $arguments $headers" 2>"$scratch/messages" &&
-                is_built=yes && cat "$scratch/messages" >&2 ;;
-        esac
-        [ -n "$is_built" ] || add_runtime "$@" || exit
+        find_hidden_libraries "$@" || exit
+        needs_runtime=yes
     fi
 fi
-[ -n "$is_built" ] || eval "$compiler $hidden $arguments $headers $libraries" || exit
+
+# Runs the command in its first argument, whose words refer to the other arguments.
+run() {
+    [ -z "$needs_runtime" ] || { link_with_runtime "$@"; return; }
+    command=$1
+    shift
+    eval "$command $headers"
+}
+run "$compiler $hidden $arguments" "$@" || exit
 [ $goal != other ] || exit 0
 
 replaced=''
@@ -253,5 +256,4 @@ for word; do
     *) [ $number = $skipped ] || line="$line \"\${$number}\"" ;;
     esac
 done
-[ -z "$is_built" ] || add_runtime "$@" || exit
-eval "$line -w $headers $libraries"
+run "$line -w" "$@"

@@ -1,73 +1,14 @@
 # Written by cargo freia convert. The part of the launcher that finds the runtime for a link.
 
-print_quoted() {
-    for word; do printf " '%s'" "$(printf %s "$word" | sed "s/'/'\\\\''/g")"; done
-}
-
-# Prints a script that runs a compiler from this folder, given its words and its machine's flags. Flags
-# such as -mcpu are left out, since every processor of the triple has to run the runtime.
-print_cross_compiler() {
-    printf '#!/bin/sh\ncd%s && exec' "$(print_quoted "$PWD")"
-    while [ $# -gt 0 ]; do
-        case $1 in
-        -target | --sysroot | -isysroot | -B) print_quoted "$1" "$2"; shift ;;
-        -arch | -specs) shift ;;
-        --target=* | --sysroot=* | -B* | [!-]*) print_quoted "$1" ;;
-        esac
-        shift
-    done
-    printf ' "$@"\n'
-}
-
-# All jobs build the same copy in the same folder, so that Cargo's lock lets one do the work.
-cargo_builds() (
-    # The `cc` crate also reads these with a prefix or a triple.
-    unset MAKEFLAGS MFLAGS $(env | grep -Eo '^(HOST_|TARGET_)?(AR|CC|CFLAGS|CPPFLAGS)(_[a-z0-9_]+)?=' | tr -d =)
-    # Only a cross build uses it, for the runtime's C.
-    export TARGET_CC="$build/$runtime/$triple.sh"
-    cd "$build/$runtime/rust" && CARGO_ENCODED_RUSTFLAGS='' "${CARGO:-cargo}" rustc "$@" \
-        --package freia --release --lib --crate-type=staticlib --config profile.release.lto=true \
-        --target "$triple" --target-dir "$build/$runtime/cargo" 2>"$scratch/messages"
-)
-
-build_runtime() {
-    command -v "${CARGO:-cargo}" >/dev/null || {
-        say "error: the runtime is built with Cargo, which is not on PATH; install Rust"
-        return 1
-    }
-    say "building the runtime for $triple, once"
-    if [ ! -d "$build/$runtime/rust" ]; then
-        mkdir -p "$build/$runtime/$$" && cp -Rp "$support/rust" "$build/$runtime/$$" || return
-        # This fails if another job was first.
-        mv "$build/$runtime/$$/rust" "$build/$runtime" 2>/dev/null
-        rm -rf "${build:?}/$runtime/$$"
-    fi
-    install_as "$scratch/compiler" "$build/$runtime/$triple.sh" || return
-    cargo_builds --offline || cargo_builds ||
-        { rm -f "$build/$runtime/rust/Cargo.lock"; cargo_builds --offline; } ||
-        { cat "$scratch/messages" >&2; return 1; }
-    built=$build/$runtime/cargo/$triple/release/libfreia.a
-    # Rust's bitcode fails an older `clang -flto`.
-    "$objcopy" -R .llvmbc -R .llvmcmd "$built" \
-        "$scratch/built.a" 2>/dev/null && built=$scratch/built.a
-    install_as "$built" "$library"
-}
-
-# Sets `library` to the place of the runtime. cargo-freia may have left this very one in its cache.
+# Sets `libraries` to the words that link the runtime, with the Rust parts in `parts`. What is missing is built.
 find_runtime() {
-    triple=$(eval "$compiler $machine -dumpmachine") || return
-    case $triple in
-    arm*-linux-gnueabihf) triple=armv7-unknown-linux-gnueabihf ;;
-    *-linux-*) triple=${triple%%-*}-unknown-linux-${triple##*-} ;;
-    *-linux) triple=${triple%%-*}-unknown-linux-gnu ;;
-    esac
-    case "$triple $* " in
-    i[34]86-* | x86_64-*" -m32 "*) triple=i686-${triple#*-} ;;
-    riscv64-*) triple=riscv64gc-${triple#*-} ;;
-    esac
-    triple=${FREIA_RUST_TARGET:-$triple}
-    library=${FREIA_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/cargo-freia}/$runtime/$triple/libfreia.a
-    [ -f "$library" ] || library=$build/$runtime/$triple/libfreia.a
+    script=$support/rust/runtime/build.sh
+    # cargo-freia may have built this very one in its cache.
+    cache=${FREIA_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-}/.cache}/cargo-freia}/$runtime
+    [ -w "$cache" ] || cache=$build/$runtime
+    eval 'sh -c "$(tr -d "\r" <"$script")" "$script" "$cache" "$parts"' "$compiler $machine $system" >"$scratch/runtime" || return
+    IFS= read -r library <"$scratch/runtime"
+    libraries=$(sed -e "s/'/'\\\\''/g" -e "s/.*/-Xlinker '&'/" "$scratch/runtime" | tr '\n' ' ')
 }
 
 # Lists the FREIA functions of each file that its input names, after a line with the file's name.
@@ -95,18 +36,22 @@ find_hidden_libraries() {
     [ ! -s "$scratch/hidden" ] || hidden='@"$scratch/hidden"'
 }
 
-# Sets `libraries` to the flags that link the runtime, which is built if it is missing.
-add_runtime() {
-    objcopy=$(eval "$compiler -print-prog-name=objcopy")
-    [ -f "$library" ] || {
-        eval "print_cross_compiler $compiler $machine" >"$scratch/compiler"
-        chmod +x "$scratch/compiler" && build_runtime
-    } || return
-    # It comes last, so the linker takes from it only what your own libraries lack.
-    libraries='-Xlinker "$library" -lpthread -ldl -lm'
-    # `-lfreia` means the runtime only if the linker finds no such library by itself.
-    case " $* " in *" -lfreia "* | *" -l freia "* | *,-lfreia[,\ ]* | *" -l:libfreia.a "*)
-        ! eval '"$@"' "$headers $libraries" 2>&1 </dev/null | grep -q -e -lfreia -e -l:libfreia.a ||
-            libraries='-L"${library%/*}" '$libraries ;;
-    esac
+# Runs a link, which is its first argument, with the runtime. That comes last, so the linker takes from it only what
+# your own libraries lack. It runs again for each thing that the linker misses: a part that is in Rust, or `-lfreia`.
+link_with_runtime() {
+    link=$1 added='' input=/dev/null
+    shift
+    case " $* " in *" -shared "* | *" -rdynamic "* | *export-dynamic*) added=-Wl,-u,__freia_exports ;; esac
+    case " $* " in *" - "*) input=$scratch/input && { [ -f "$input" ] || cat >"$input"; } ;; esac
+    while find_runtime "$@"; do
+        eval "$link $headers $added $libraries" <"$input" 2>"$scratch/messages" && { cat "$scratch/messages" >&2; return 0; }
+        status=$? before=$parts$added
+        case $parts in *png*) ;; *) ! grep -q freia_png_ "$scratch/messages" || parts="$parts png" ;; esac
+        case $parts in *simulators*) ;; *) ! grep -q freia_simulated_ "$scratch/messages" || parts="$parts simulators" ;; esac
+        case $added in *-L*) ;; *)
+            ! grep -q -e -lfreia -e -l:libfreia.a "$scratch/messages" || added=$added' -L"${library%/*}"' ;;
+        esac
+        [ "$before" != "$parts$added" ] || { cat "$scratch/messages" >&2; return $status; }
+    done
+    return 1
 }

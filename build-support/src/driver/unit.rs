@@ -70,6 +70,16 @@ impl fmt::Display for Skipped {
     }
 }
 
+/// The flag that keeps the folder of our `headers`, which is the builder's own, out of debug information.
+pub fn headers_prefix_map(headers: &Path, flags: &[CompilerArgument]) -> Option<OsString> {
+    let words = [
+        "-fdebug-prefix-map=".as_ref(),
+        headers.parent()?.as_os_str(),
+        "=freia".as_ref(),
+    ];
+    (flags.iter().any(|it| it.is("-g*"))).then(|| OsString::from_iter(words))
+}
+
 impl CompilationUnit<'_> {
     pub(super) fn command(&self, roles: &[ArgumentRole]) -> Command {
         let mut command = self.compiler.command();
@@ -77,6 +87,7 @@ impl CompilationUnit<'_> {
             self.flags,
             &[roles, &[ArgumentRole::Machine]].concat(),
         ));
+        command.args(headers_prefix_map(self.headers, self.flags));
         command
     }
 
@@ -95,6 +106,7 @@ impl CompilationUnit<'_> {
         let mut command = self.compiler.command();
         command.args(select(self.flags, &roles));
         command.arg(self.headers_flag()).arg(self.headers);
+        command.args(headers_prefix_map(self.headers, self.flags));
         command.args(["-x", self.language.name()]).arg(self.source);
         command
     }

@@ -1,25 +1,47 @@
 //! The last step of a link, which adds the runtime.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use freia_build::internal::{LinkerSymbol, advice_on_own_library, warning_of_own_library};
 
 use super::{CcInvocation, link_order};
-use crate::process::{self, say, wait_for};
+use crate::process::{self, say};
 use crate::runtime;
 
+/// With these, other files may call any function of the program's.
+const EXPORTING_FLAGS: &str = "-shared -rdynamic -Wl,-E -Wl,--export-dynamic -Wl,-export-dynamic";
+
+const COLOUR_FLAGS: &str = "-fdiagnostics-color* -fno-diagnostics-color -fno-color-diagnostics";
+
 impl CcInvocation {
+    /// Runs a link that may have to be run again, and returns its messages.
+    fn try_link(&self, command: &mut Command) -> Result<(ExitStatus, Vec<u8>)> {
+        // The compiler cannot see that its messages are meant for a terminal.
+        if io::stderr().is_terminal() && self.line.may_preprocess() && !self.line.has(COLOUR_FLAGS)
+        {
+            command.arg("-fdiagnostics-color=always");
+        }
+        command.stdin(Stdio::inherit());
+        if self.line.has("-") {
+            let copy = self.scratch.path().join("standard input");
+            if !copy.exists() {
+                io::copy(&mut io::stdin(), &mut File::create(&copy)?)?;
+            }
+            command.stdin(File::open(copy)?);
+        }
+        let output = command.stdout(Stdio::inherit()).output();
+        let output = output.with_context(|| process::cannot_run(command))?;
+        Ok((output.status, output.stderr))
+    }
+
     /// Most C++ programs have no use for the runtime, which takes a while to build.
     pub(super) fn link_cpp(&self, words: &[OsString]) -> Result<ExitStatus> {
-        // The compiler cannot see that its messages are meant for a terminal.
-        let has_colours = io::stderr().is_terminal() && self.line.may_preprocess();
-        let colours = Vec::from_iter(has_colours.then(|| "-fdiagnostics-color=always".into()));
-        let (status, messages) =
-            process::hold_messages(&mut self.command(&[&colours, words].concat())?)?;
+        let (status, messages) = self.try_link(&mut self.command(words)?)?;
         let lacks_runtime = match status.success() {
             // A shared library may leave names undefined.
             true => self.line.has("-shared") && self.line.output().is_some_and(imports_freia),
@@ -39,17 +61,8 @@ impl CcInvocation {
         if let Some(warning) = self.config.ignored_runtime() {
             say(format_args!("freia: warning: {warning}"));
         }
-        let library = runtime::library(&self.compiler, &self.line.arguments)?;
         let hidden = link_order::hidden_libraries(&self.compiler, &self.line, self.scratch.path())?;
-        let mut command = self.command(&[&hidden.words, words].concat())?;
-        if self.line.has("-x*") {
-            command.args(["-x", "none"]);
-        }
-        command.arg(&library).args(runtime::SYSTEM_LIBRARIES);
-        let status = match words.iter().any(|word| may_name_freia(word)) {
-            true => link_with_lfreia(command, &library.with_file_name(""))?,
-            false => wait_for(&mut command)?,
-        };
+        let status = self.link_until_complete(&[&hidden.words, words].concat())?;
         let program = self.line.output().unwrap_or(Path::new("a.out"));
         let distrusted = hidden.function.filter(|_| !self.config.trusts_library());
         let advice = distrusted.as_deref().map(advice_on_own_library);
@@ -64,26 +77,39 @@ impl CcInvocation {
         }
         Ok(status)
     }
-}
 
-/// Whether a word may be a way to spell `-lfreia`, or a file of the linker's that has one.
-fn may_name_freia(word: &OsStr) -> bool {
-    let word = word.to_string_lossy();
-    let is_flag = word.starts_with('-');
-    word == "freia"
-        || word.starts_with(":lib")
-        || is_flag && (word.contains("freia") || word.contains('@'))
-}
-
-/// Runs a link. `-lfreia` means the runtime in `folder` only if the linker finds no such library by
-/// itself, since a folder that is given with `-L` would come before the system's.
-fn link_with_lfreia(mut command: Command, folder: &Path) -> Result<ExitStatus> {
-    let (status, messages) = process::hold_messages(&mut command)?;
-    if !status.success() && names_missing_freia(&String::from_utf8_lossy(&messages)) {
-        return wait_for(command.arg("-L").arg(folder));
+    /// Only the linker knows what a program needs. So this links again for each thing that it misses:
+    /// a part that is in Rust, or `-lfreia`. That means the runtime only if the linker finds no such
+    /// library by itself, since a folder that is given with `-L` would come before the system's.
+    fn link_until_complete(&self, words: &[OsString]) -> Result<ExitStatus> {
+        let (mut parts, mut supplies_lfreia) = (Vec::new(), false);
+        loop {
+            let libraries =
+                runtime::libraries(&self.compiler, &self.line.arguments, &self.config, &parts)?;
+            let mut command = self.command(words)?;
+            if self.line.has("-x*") {
+                command.args(["-x", "none"]);
+            }
+            if self.line.has(EXPORTING_FLAGS) {
+                command.arg("-Wl,-u,__freia_exports");
+            }
+            if supplies_lfreia {
+                command.arg("-L");
+                command.arg(Path::new(&libraries[0]).with_file_name(""));
+            }
+            let (status, messages) = self.try_link(command.args(libraries))?;
+            let text = String::from_utf8_lossy(&messages);
+            let mut missing = vec![runtime::PNG, runtime::SIMULATORS];
+            missing.retain(|part| !parts.contains(part) && text.contains(part.prefix));
+            let lacks_lfreia = !supplies_lfreia && names_missing_freia(&text);
+            if status.success() || missing.is_empty() && !lacks_lfreia {
+                let _ = io::stderr().write_all(&messages);
+                return Ok(status);
+            }
+            parts.extend(missing);
+            supplies_lfreia |= lacks_lfreia;
+        }
     }
-    let _ = io::stderr().write_all(&messages);
-    Ok(status)
 }
 
 /// Whether a linker says that it cannot find `-lfreia`.

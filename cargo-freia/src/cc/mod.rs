@@ -13,7 +13,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use freia_build::internal::{
     ArgumentRole, CompilationUnit, Compiler, CompilerArgument, Configuration, CppFile, FilePlan,
-    PreprocessedText, Skipped, SourceLanguage, nesting, plan_while_compiling,
+    PreprocessedText, Skipped, SourceLanguage, headers_prefix_map, nesting, plan_while_compiling,
 };
 use freia_graph::digest::digest;
 use tempfile::TempDir;
@@ -134,6 +134,7 @@ impl CcInvocation {
         }
         if self.line.may_preprocess() {
             command.arg("-isystem").arg(&self.headers);
+            command.args(headers_prefix_map(&self.headers, &self.line.arguments));
         }
         Ok(command)
     }

@@ -178,9 +178,18 @@ fn fill_cache(
         }
         None => cc::imports_freia(source),
     };
-    let mut inputs = flags.iter().filter(|it| it.role() == ArgumentRole::Input);
-    if language == SourceLanguage::C || inputs.any(|it| uses_freia(it.word().as_ref())) {
-        runtime::library(&compiler, &flags)?;
+    let inputs = flags.iter().filter(|it| it.role() == ArgumentRole::Input);
+    let inputs = Vec::from_iter(inputs.map(|it| Path::new(it.word())));
+    // A wrong guess only costs time.
+    let opens_channel = |input: &&Path| {
+        let bytes = std::fs::read(input).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).contains("freia_common_open_")
+    };
+    let png = inputs.iter().any(opens_channel).then_some(runtime::PNG);
+    let simulators = target.is_simulated().then_some(runtime::SIMULATORS);
+    if language == SourceLanguage::C || inputs.into_iter().any(uses_freia) {
+        let parts = Vec::from_iter(png.into_iter().chain(simulators));
+        runtime::libraries(&compiler, &flags, &config, &parts)?;
     }
     Ok(())
 }

@@ -117,7 +117,7 @@ pub fn write(run: &ConversionRun) -> Result<()> {
         let path = folder.join(RUNTIME).join(entry.relative_path());
         let is_source = path
             .extension()
-            .is_some_and(|it| it == "rs" || it == "h" || it == "c");
+            .is_some_and(|it| it == "rs" || it == "h" || it == "c" || it == "inc");
         let is_built = entry.relative_path().starts_with("target");
         if is_source && !is_built && !run.config.is_external() && !files.contains_key(&path) {
             destination.remove_generated(&path)?;

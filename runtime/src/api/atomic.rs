@@ -2,173 +2,181 @@
 
 #![forbid(unsafe_code)]
 
-use super::operate::operations;
+use super::operate::{operations, succeed};
 use super::{Image, Kernel, Pixel};
-use crate::kernels::Extreme::{self, Greatest, Least};
-use crate::kernels::convolution::{MAX_SIDE, Weights};
-use crate::kernels::pointwise::Binary::*;
-use crate::kernels::pointwise::Unary::*;
-use crate::kernels::rank::PixelGrid::{Hexagonal, Square};
+use crate::area::Area;
+use crate::error::Result;
+use crate::ops::Binary::*;
+use crate::ops::Extreme::{self, Greatest, Least};
+use crate::ops::MAX_SIDE;
+use crate::ops::PixelGrid::{Hexagonal, Square};
+use crate::ops::Unary::*;
 use crate::ops::atomic::*;
+use crate::stats::LIBRARY_OPS;
+
+/// An atomic operation counts once in `library_ops`.
+fn counted<T>(result: Result<T>) -> Result<T> {
+    result.inspect(|_| LIBRARY_OPS.add(1))
+}
 
 operations! {
     /// The sum, wrapped.
     #[doc(alias = "wrapping_add")]
-    fn add[other]() = |out, a, b| binary(Add, out, a, b);
+    fn add[other]() = |out, a, b| counted(binary(Add, out, a, b));
     [200, 6], [100, 10] () => [44, 16]
 
     /// The difference, wrapped.
     #[doc(alias = "wrapping_sub")]
-    fn sub[other]() = |out, a, b| binary(Sub, out, a, b);
+    fn sub[other]() = |out, a, b| counted(binary(Sub, out, a, b));
     [200, 6], [100, 10] () => [100, 252]
 
     /// The product, wrapped.
     #[doc(alias = "wrapping_mul")]
-    fn mul[other]() = |out, a, b| binary(Mul, out, a, b);
+    fn mul[other]() = |out, a, b| counted(binary(Mul, out, a, b));
     [200, 6], [100, 10] () => [32, 60]
 
     /// The quotient, towards zero. Dividing by 0 gives the greatest pixel value.
-    fn div[other]() = |out, a, b| binary(Div, out, a, b);
+    fn div[other]() = |out, a, b| counted(binary(Div, out, a, b));
     [200, 6], [100, 10] () => [2, 0]
 
     /// The sum, saturated.
     #[doc(alias = "saturating_add")]
-    fn addsat[other]() = |out, a, b| binary(AddSat, out, a, b);
+    fn addsat[other]() = |out, a, b| counted(binary(AddSat, out, a, b));
     [200, 6], [100, 10] () => [255, 16]
 
     /// The difference, saturated.
     #[doc(alias = "saturating_sub")]
-    fn subsat[other]() = |out, a, b| binary(SubSat, out, a, b);
+    fn subsat[other]() = |out, a, b| counted(binary(SubSat, out, a, b));
     [200, 6], [100, 10] () => [100, 0]
 
     /// The absolute difference, saturated.
     #[doc(alias = "abs_diff")]
-    fn absdiff[other]() = |out, a, b| binary(AbsDiff, out, a, b);
+    fn absdiff[other]() = |out, a, b| counted(binary(AbsDiff, out, a, b));
     [200, 6], [100, 10] () => [100, 4]
 
     /// The lesser of each two pixels.
     #[doc(alias = "min")]
-    fn inf[other]() = |out, a, b| binary(Inf, out, a, b);
+    fn inf[other]() = |out, a, b| counted(binary(Inf, out, a, b));
     [200, 6], [100, 10] () => [100, 6]
 
     /// The greater of each two pixels.
     #[doc(alias = "max")]
-    fn sup[other]() = |out, a, b| binary(Sup, out, a, b);
+    fn sup[other]() = |out, a, b| counted(binary(Sup, out, a, b));
     [200, 6], [100, 10] () => [200, 10]
 
     /// The bitwise and.
     #[doc(alias = "bitand")]
-    fn and[other]() = |out, a, b| binary(And, out, a, b);
+    fn and[other]() = |out, a, b| counted(binary(And, out, a, b));
     [200, 6], [100, 10] () => [64, 2]
 
     /// The bitwise or.
     #[doc(alias = "bitor")]
-    fn or[other]() = |out, a, b| binary(Or, out, a, b);
+    fn or[other]() = |out, a, b| counted(binary(Or, out, a, b));
     [200, 6], [100, 10] () => [236, 14]
 
     /// The bitwise exclusive or.
     #[doc(alias = "bitxor")]
-    fn xor[other]() = |out, a, b| binary(Xor, out, a, b);
+    fn xor[other]() = |out, a, b| counted(binary(Xor, out, a, b));
     [200, 6], [100, 10] () => [172, 12]
 
     /// [`add`](Self::add) with a constant, which need not fit the pixel type.
-    fn add_const(constant: i32) = |out, a| unary(WithConstant(Add, constant), out, a);
+    fn add_const(constant: i32) = |out, a| counted(unary(WithConstant(Add, constant), out, a));
     [200, 6] (100) => [44, 106]
 
     /// [`sub`](Self::sub) with a constant, which need not fit the pixel type.
-    fn sub_const(constant: i32) = |out, a| unary(WithConstant(Sub, constant), out, a);
+    fn sub_const(constant: i32) = |out, a| counted(unary(WithConstant(Sub, constant), out, a));
     [200, 6] (100) => [100, 162]
 
     /// [`mul`](Self::mul) with a constant, which need not fit the pixel type.
-    fn mul_const(constant: i32) = |out, a| unary(WithConstant(Mul, constant), out, a);
+    fn mul_const(constant: i32) = |out, a| counted(unary(WithConstant(Mul, constant), out, a));
     [200, 6] (100) => [32, 88]
 
     /// [`div`](Self::div) with a constant, which need not fit the pixel type.
-    fn div_const(constant: i32) = |out, a| unary(WithConstant(Div, constant), out, a);
+    fn div_const(constant: i32) = |out, a| counted(unary(WithConstant(Div, constant), out, a));
     [200, 6] (100) => [2, 0]
 
     /// [`addsat`](Self::addsat) with a constant, which need not fit the pixel type.
-    fn addsat_const(constant: i32) = |out, a| unary(WithConstant(AddSat, constant), out, a);
+    fn addsat_const(constant: i32) = |out, a| counted(unary(WithConstant(AddSat, constant), out, a));
     [200, 6] (100) => [255, 106]
 
     /// [`subsat`](Self::subsat) with a constant, which need not fit the pixel type.
-    fn subsat_const(constant: i32) = |out, a| unary(WithConstant(SubSat, constant), out, a);
+    fn subsat_const(constant: i32) = |out, a| counted(unary(WithConstant(SubSat, constant), out, a));
     [200, 6] (100) => [100, 0]
 
     /// [`absdiff`](Self::absdiff) with a constant, which need not fit the pixel type.
-    fn absdiff_const(constant: i32) = |out, a| unary(WithConstant(AbsDiff, constant), out, a);
+    fn absdiff_const(constant: i32) = |out, a| counted(unary(WithConstant(AbsDiff, constant), out, a));
     [200, 6] (100) => [100, 94]
 
     /// [`inf`](Self::inf) with a constant, which need not fit the pixel type.
-    fn inf_const(constant: i32) = |out, a| unary(WithConstant(Inf, constant), out, a);
+    fn inf_const(constant: i32) = |out, a| counted(unary(WithConstant(Inf, constant), out, a));
     [200, 6] (100) => [100, 6]
 
     /// [`sup`](Self::sup) with a constant, which need not fit the pixel type.
-    fn sup_const(constant: i32) = |out, a| unary(WithConstant(Sup, constant), out, a);
+    fn sup_const(constant: i32) = |out, a| counted(unary(WithConstant(Sup, constant), out, a));
     [200, 6] (100) => [200, 100]
 
     /// [`and`](Self::and) with a constant, which need not fit the pixel type.
-    fn and_const(constant: i32) = |out, a| unary(WithConstant(And, constant), out, a);
+    fn and_const(constant: i32) = |out, a| counted(unary(WithConstant(And, constant), out, a));
     [200, 6] (100) => [64, 4]
 
     /// [`or`](Self::or) with a constant, which need not fit the pixel type.
-    fn or_const(constant: i32) = |out, a| unary(WithConstant(Or, constant), out, a);
+    fn or_const(constant: i32) = |out, a| counted(unary(WithConstant(Or, constant), out, a));
     [200, 6] (100) => [236, 102]
 
     /// [`xor`](Self::xor) with a constant, which need not fit the pixel type.
-    fn xor_const(constant: i32) = |out, a| unary(WithConstant(Xor, constant), out, a);
+    fn xor_const(constant: i32) = |out, a| counted(unary(WithConstant(Xor, constant), out, a));
     [200, 6] (100) => [172, 98]
 
     /// The constant minus each pixel, wrapped.
-    fn const_sub(constant: i32) = |out, a| unary(ConstantSub(constant), out, a);
+    fn const_sub(constant: i32) = |out, a| counted(unary(ConstantSub(constant), out, a));
     [200, 6] (100) => [156, 94]
 
     /// The constant minus each pixel, saturated.
-    fn const_subsat(constant: i32) = |out, a| unary(ConstantSubSat(constant), out, a);
+    fn const_subsat(constant: i32) = |out, a| counted(unary(ConstantSubSat(constant), out, a));
     [200, 6] (100) => [0, 94]
 
     /// The constant divided by each pixel, as in [`div`](Self::div).
-    fn const_div(constant: i32) = |out, a| unary(ConstantDiv(constant), out, a);
+    fn const_div(constant: i32) = |out, a| counted(unary(ConstantDiv(constant), out, a));
     [200, 6, 0] (1000) => [5, 166, 255]
 
     /// The bitwise complement.
     #[doc(alias = "invert")]
-    fn not() = |out, a| unary(Not, out, a);
+    fn not() = |out, a| counted(unary(Not, out, a));
     [200, 6] () => [55, 249]
 
     /// The logarithm to base 2, rounded down. It is 0 for pixels below 1.
-    fn log2() = |out, a| unary(Log2, out, a);
+    fn log2() = |out, a| counted(unary(Log2, out, a));
     [200, 6, 0] () => [7, 2, 0]
 
     /// 0 outside `low..=high`. Inside, the greatest pixel value if `binarize`, else the pixel.
     fn threshold(low: i32, high: i32, binarize: bool) =
-        |out, a| unary(Threshold { low, high, binarize }, out, a);
+        |out, a| counted(unary(Threshold { low, high, binarize }, out, a));
     [5, 10, 20, 25] (10, 20, true) => [0, 255, 255, 0]
 
     /// This image where `mask` equals `constant`, and 0 elsewhere.
-    fn replace_const[mask](constant: i32) = |out, a, mask| select(out, mask, a, constant);
+    fn replace_const[mask](constant: i32) = |out, a, mask| counted(select(out, mask, a, constant));
     [7, 8, 9], [1, 0, 1] (1) => [7, 0, 9]
 
     /// The least of the kernel's neighbours. Those outside the image are skipped.
-    fn erode_8c(kernel: Kernel) = |out, a| extreme(Least, Square, out, a, &kernel.0);
+    fn erode_8c(kernel: Kernel) = |out, a| counted(extreme(Least, Square, out, a, &kernel.0));
     [5, 9, 9, 9] (Kernel::HORIZONTAL) => [5, 5, 9, 9]
 
     /// The greatest of the kernel's neighbours. Those outside the image are skipped.
-    fn dilate_8c(kernel: Kernel) = |out, a| extreme(Greatest, Square, out, a, &kernel.0);
+    fn dilate_8c(kernel: Kernel) = |out, a| counted(extreme(Greatest, Square, out, a, &kernel.0));
     [9, 5, 5, 5] (Kernel::HORIZONTAL) => [9, 9, 5, 5]
 
     /// [`erode_8c`](Self::erode_8c) on a hexagonal grid, whose odd rows sit half a pixel to the
     /// left. The kernel's two left corners are unused.
-    fn erode_6c(kernel: Kernel) = |out, a| extreme(Least, Hexagonal, out, a, &kernel.0);
+    fn erode_6c(kernel: Kernel) = |out, a| counted(extreme(Least, Hexagonal, out, a, &kernel.0));
     [5, 9, 9, 9] (Kernel::HEXAGON) => [5, 5, 9, 9]
 
     /// [`dilate_8c`](Self::dilate_8c) on the grid of [`erode_6c`](Self::erode_6c).
-    fn dilate_6c(kernel: Kernel) = |out, a| extreme(Greatest, Hexagonal, out, a, &kernel.0);
+    fn dilate_6c(kernel: Kernel) = |out, a| counted(extreme(Greatest, Hexagonal, out, a, &kernel.0));
     [9, 5, 5, 5] (Kernel::HEXAGON) => [9, 9, 5, 5]
 
     /// The median of the kernel's neighbours inside the image: the upper one of an even count.
     #[doc(alias = "median")]
-    fn median_8c(kernel: Kernel) = |out, a| median(out, a, &kernel.0);
+    fn median_8c(kernel: Kernel) = |out, a| counted(median(out, a, &kernel.0));
     [1, 1, 99, 2, 2] (Kernel::SQUARE) => [1, 1, 2, 2, 2]
 }
 
@@ -182,7 +190,7 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     /// ```
     #[must_use]
     pub fn cast<Q: Pixel>(&self) -> Image<Q> {
-        self.transform(cast)
+        self.transform(|out, a| counted(transfer(out, a)))
     }
 
     /// The weighted sum of each pixel's neighbours, divided by the sum of the weights that fall
@@ -205,7 +213,7 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
                 "the sides of the weights must be odd, and at most 63"
             );
         }
-        self.transform(|out, a| convolve(out, a, &Weights::new(weights.as_flattened(), W)?))
+        self.transform(|out, a| counted(convolve(out, a, weights.as_flattened(), W)))
     }
 
     /// The mean absolute difference between this image and each part of `reference`, as an image
@@ -237,7 +245,7 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
             needed[1]
         );
         let mut out = Image::new(2 * horizon + 1, 2 * horizon + 1);
-        out.write(|out| correlate(out, self.as_c().area()?, reference.as_c().area()?, horizon));
+        out.write(|out| counted(correlate(out, self.area(), reference.area(), horizon)));
         out
     }
 
@@ -281,9 +289,14 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         self.extremum(Greatest)
     }
 
+    #[track_caller]
+    fn measure<T>(&self, op: impl FnOnce(Area) -> Result<T>) -> T {
+        succeed(counted(op(self.area())))
+    }
+
     fn extremum(&self, which: Extreme) -> (i32, u32, u32) {
-        let found = self.read(|a| extremum(which, a));
-        (found.value, found.x as u32, found.y as u32)
+        let found = self.measure(|a| Ok(extremum(which, a)));
+        (found.value, found.x, found.y)
     }
 
     /// The sum of the pixels.
@@ -295,7 +308,7 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     #[doc(alias = "sum")]
     #[must_use]
     pub fn global_sum(&self) -> i64 {
-        self.read(volume)
+        self.measure(|a| Ok(volume(a)))
     }
 
     /// How many pixels are not 0. For a mask, that is its area.
@@ -306,7 +319,7 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     #[doc(alias = "area", alias = "count_non_zero")]
     #[must_use]
     pub fn count_nonzero(&self) -> u64 {
-        self.read(count_nonzero)
+        self.measure(|a| Ok(count_nonzero(a)))
     }
 
     /// The sum of the pixels in 32 bits, as C has it. Prefer [`global_sum`](Self::global_sum).
@@ -343,7 +356,7 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
     #[track_caller]
     pub fn global_sad(&self, other: &Image<P, impl AsRef<[P]>>) -> u32 {
         self.assert_same_size(other);
-        let sum = self.read(|a| absolute_difference(a, other.as_c().area()?));
+        let sum = self.measure(|a| absolute_difference(a, other.area()));
         let Ok(narrow) = sum.try_into() else {
             panic!(
                 "the sum is {sum}, which overflows `global_sad`'s u32: \
@@ -368,7 +381,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     #[track_caller]
     pub fn copy_from(&mut self, source: &Image<P, impl AsRef<[P]>>) {
         self.assert_same_size(source);
-        self.write(|out| cast(out, source.as_c().area()?));
+        self.write(|out| counted(transfer(out, source.area())));
     }
 
     /// Sets every pixel.
@@ -380,6 +393,6 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// ```
     #[doc(alias = "set_constant")]
     pub fn fill(&mut self, value: P) {
-        self.write(|out| fill(out, value.into()));
+        self.write(|out| counted(fill(out, value.into())));
     }
 }

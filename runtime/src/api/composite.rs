@@ -4,30 +4,30 @@
 
 use super::operate::operations;
 use super::{Image, Pixel};
-use crate::kernels::Connexity;
-use crate::kernels::Extreme::{Greatest, Least};
-use crate::ops::atomic::{reconstruct, transfer};
+use crate::ops::Connexity;
+use crate::ops::Extreme::{Greatest, Least};
+use crate::ops::atomic::transfer;
 use crate::ops::composite::*;
 
 operations! {
     /// `size` erosions by the connexity's neighbours.
     fn erode(connexity: Connexity, size: u32) =
-        |out, a| morph(Least, out, a, Element { connexity, size });
+        |out, a| MORPH.apply(Least, out, a, Element { connexity, size });
     [0, 9, 9, 9, 0] (Connexity::Eight, 1) => [0, 0, 9, 0, 0]
 
     /// `size` dilations by the connexity's neighbours.
     fn dilate(connexity: Connexity, size: u32) =
-        |out, a| morph(Greatest, out, a, Element { connexity, size });
+        |out, a| MORPH.apply(Greatest, out, a, Element { connexity, size });
     [0, 0, 9, 0, 0] (Connexity::Eight, 1) => [0, 9, 9, 9, 0]
 
     /// Erodes, then dilates, which removes small bright parts.
     fn open(connexity: Connexity, size: u32) =
-        |out, a| filter(Least, out, a, Element { connexity, size });
+        |out, a| FILTER.apply(Least, out, a, Element { connexity, size });
     [0, 9, 0, 5, 5] (Connexity::Eight, 1) => [0, 0, 0, 5, 5]
 
     /// Dilates, then erodes, which fills small dark parts.
     fn close(connexity: Connexity, size: u32) =
-        |out, a| filter(Greatest, out, a, Element { connexity, size });
+        |out, a| FILTER.apply(Greatest, out, a, Element { connexity, size });
     [9, 0, 9, 5, 5] (Connexity::Eight, 1) => [9, 9, 9, 5, 5]
 
     /// The dilation minus the erosion.
@@ -37,42 +37,42 @@ operations! {
 
     /// The image minus its erosion.
     fn inner_gradient(connexity: Connexity, size: u32) =
-        |out, a| residue(morph, Least, out, a, Element { connexity, size });
+        |out, a| MORPH.residue(Least, out, a, Element { connexity, size });
     [0, 0, 9, 9] (Connexity::Eight, 1) => [0, 0, 9, 0]
 
     /// The dilation minus the image.
     fn outer_gradient(connexity: Connexity, size: u32) =
-        |out, a| residue(morph, Greatest, out, a, Element { connexity, size });
+        |out, a| MORPH.residue(Greatest, out, a, Element { connexity, size });
     [0, 0, 9, 9] (Connexity::Eight, 1) => [0, 9, 0, 0]
 
     /// The image minus its opening: its small bright parts.
     fn open_tophat(connexity: Connexity, size: u32) =
-        |out, a| residue(filter, Least, out, a, Element { connexity, size });
+        |out, a| FILTER.residue(Least, out, a, Element { connexity, size });
     [0, 9, 0, 5, 5] (Connexity::Eight, 1) => [0, 9, 0, 0, 0]
 
     /// The closing minus the image: its small dark parts.
     fn close_tophat(connexity: Connexity, size: u32) =
-        |out, a| residue(filter, Greatest, out, a, Element { connexity, size });
+        |out, a| FILTER.residue(Greatest, out, a, Element { connexity, size });
     [9, 0, 9, 5, 5] (Connexity::Eight, 1) => [0, 9, 0, 0, 0]
 
     /// Erodes, then reconstructs under the image. What is not removed keeps its shape.
     fn geodesic_reconstruct_open(connexity: Connexity, size: u32) =
-        |out, a| geodesic_filter(Least, out, a, Element { connexity, size });
+        |out, a| GEODESIC_FILTER.apply(Least, out, a, Element { connexity, size });
     [0, 9, 0, 5, 5] (Connexity::Eight, 1) => [0, 0, 0, 5, 5]
 
     /// Dilates, then reconstructs over the image. What is not filled keeps its shape.
     fn geodesic_reconstruct_close(connexity: Connexity, size: u32) =
-        |out, a| geodesic_filter(Greatest, out, a, Element { connexity, size });
+        |out, a| GEODESIC_FILTER.apply(Greatest, out, a, Element { connexity, size });
     [9, 0, 9, 5, 5] (Connexity::Eight, 1) => [9, 9, 9, 5, 5]
 
     /// The image minus its [opening by reconstruction](Self::geodesic_reconstruct_open).
     fn geodesic_reconstruct_open_tophat(connexity: Connexity, size: u32) =
-        |out, a| residue(geodesic_filter, Least, out, a, Element { connexity, size });
+        |out, a| GEODESIC_FILTER.residue(Least, out, a, Element { connexity, size });
     [0, 9, 0, 5, 5] (Connexity::Eight, 1) => [0, 9, 0, 0, 0]
 
     /// The [closing by reconstruction](Self::geodesic_reconstruct_close) minus the image.
     fn geodesic_reconstruct_close_tophat(connexity: Connexity, size: u32) =
-        |out, a| residue(geodesic_filter, Greatest, out, a, Element { connexity, size });
+        |out, a| GEODESIC_FILTER.residue(Greatest, out, a, Element { connexity, size });
     [9, 0, 9, 5, 5] (Connexity::Eight, 1) => [0, 9, 0, 0, 0]
 
     /// [`erode`](Self::erode), then [`sup`](Self::sup) with the mask, once.

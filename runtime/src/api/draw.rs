@@ -3,12 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::{Image, Pixel};
-use crate::kernels::draw::{DrawPoint, DrawnShape};
-use crate::ops::paint;
-
-fn at((x, y): (i32, i32)) -> DrawPoint {
-    [x.into(), y.into()]
-}
+use crate::ops::{DrawnShape, paint};
 
 impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// Draws a line with both its ends. Like every shape, it is clipped to the image.
@@ -19,7 +14,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.as_raw(), [7, 0, 0, 7]);
     /// ```
     pub fn draw_line(&mut self, from: (i32, i32), to: (i32, i32), value: P) {
-        self.draw(DrawnShape::Line(at(from), at(to)), value);
+        self.draw(DrawnShape::Line, from, to, value);
     }
 
     /// Draws the outline of a rectangle, through two opposite corners.
@@ -30,7 +25,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.global_sum(), 8);
     /// ```
     pub fn draw_rect(&mut self, corner: (i32, i32), opposite: (i32, i32), value: P) {
-        self.draw(DrawnShape::Rectangle(at(corner), at(opposite)), value);
+        self.draw(DrawnShape::Rectangle, corner, opposite, value);
     }
 
     /// [`draw_rect`](Self::draw_rect), with the inside.
@@ -41,7 +36,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.global_sum(), 9);
     /// ```
     pub fn draw_filled_rect(&mut self, corner: (i32, i32), opposite: (i32, i32), value: P) {
-        self.draw(DrawnShape::FilledRectangle(at(corner), at(opposite)), value);
+        self.draw(DrawnShape::FilledRectangle, corner, opposite, value);
     }
 
     /// Draws the outline of what [`draw_disc`](Self::draw_disc) draws.
@@ -52,7 +47,7 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.as_raw(), [0, 7, 0, 7, 0, 7, 0, 7, 0]);
     /// ```
     pub fn draw_circle(&mut self, centre: (i32, i32), radius: i32, value: P) {
-        self.draw(DrawnShape::Circle(at(centre), radius.into()), value);
+        self.draw(DrawnShape::Circle, centre, (radius, 0), value);
     }
 
     /// Sets the pixels that are at most `radius` from `centre`.
@@ -63,10 +58,10 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     /// assert_eq!(image.as_raw(), [0, 7, 0, 7, 7, 7, 0, 7, 0]);
     /// ```
     pub fn draw_disc(&mut self, centre: (i32, i32), radius: i32, value: P) {
-        self.draw(DrawnShape::Disc(at(centre), radius.into()), value);
+        self.draw(DrawnShape::Disc, centre, (radius, 0), value);
     }
 
-    fn draw(&mut self, shape: DrawnShape, value: P) {
-        self.write(|image| paint(image, shape, value.into()));
+    fn draw(&mut self, shape: DrawnShape, from: (i32, i32), to: (i32, i32), value: P) {
+        self.write(|image| paint(image, shape, [from.0, from.1, to.0, to.1], value.into()));
     }
 }

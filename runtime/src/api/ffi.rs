@@ -23,9 +23,7 @@ use std::marker::PhantomData;
 
 use super::{Image, Pixel, depth_of};
 use crate::area::Area;
-use crate::c_api::areas;
 pub use crate::c_api::types::{Data2d as freia_data2d, DataIo as freia_dataio};
-use crate::error::Result;
 use crate::pixel::PixelDepth;
 
 /// What a FREIA call returns: [`FREIA_OK`], or a negative value.
@@ -88,12 +86,6 @@ impl Descriptor<'_> {
     pub fn as_ptr(&self) -> *mut freia_data2d {
         self.data.as_ptr()
     }
-
-    /// For a descriptor that C has not seen. Only one from `as_c_mut` may be used as an output.
-    pub(super) fn area(&self) -> Result<Area<'_>> {
-        // SAFETY: the rows lie in a slice that stays borrowed, exclusively if it is written.
-        unsafe { areas([self.as_ptr()]) }.map(|[area]| area)
-    }
 }
 
 impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
@@ -102,6 +94,12 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         let first = self.as_raw().as_ptr().cast_mut().cast();
         Descriptor::new(first, self.dimensions(), self.stride(), depth_of::<P>())
     }
+
+    /// Only for use as an input.
+    pub(super) fn area(&self) -> Area<'_> {
+        // SAFETY: an image is not empty, and its rows lie in a slice that stays borrowed.
+        unsafe { Area::strided(self.as_raw().as_ptr(), self.dimensions(), self.stride()) }
+    }
 }
 
 impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
@@ -109,5 +107,11 @@ impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     pub fn as_c_mut(&mut self) -> Descriptor<'_> {
         let first = self.as_raw_mut().as_mut_ptr().cast();
         Descriptor::new(first, self.dimensions(), self.stride(), depth_of::<P>())
+    }
+
+    pub(super) fn area_mut(&mut self) -> Area<'_> {
+        let (size, stride) = (self.dimensions(), self.stride());
+        // SAFETY: an image is not empty, and its rows lie in a slice that stays borrowed exclusively.
+        unsafe { Area::strided(self.as_raw_mut().as_mut_ptr(), size, stride) }
     }
 }

@@ -1,8 +1,5 @@
 //! The 3×3 neighbourhoods of erosion, dilation and the median.
 
-use crate::kernels::Connexity;
-use crate::ops::composite;
-
 /// Which of a pixel's 3×3 neighbours an erosion, a dilation or a median looks at.
 ///
 /// ```
@@ -16,12 +13,12 @@ pub struct Kernel(pub(crate) [i32; 9]);
 
 impl Kernel {
     /// The pixel and its eight neighbours.
-    pub const SQUARE: Self = Self(composite::kernel(Connexity::Eight));
+    pub const SQUARE: Self = Self([1; 9]);
     /// The pixel and its four neighbours.
-    pub const CROSS: Self = Self(composite::kernel(Connexity::Four));
+    pub const CROSS: Self = Self([0, 1, 0, 1, 1, 1, 0, 1, 0]);
     /// The pixel and its six neighbours, for [`erode_6c`](crate::Image::erode_6c) and
     /// [`dilate_6c`](crate::Image::dilate_6c).
-    pub const HEXAGON: Self = Self(composite::kernel(Connexity::Six));
+    pub const HEXAGON: Self = Self([0, 1, 1, 1, 1, 1, 0, 1, 1]);
     /// The pixel and those to its left and right.
     pub const HORIZONTAL: Self = Self::new([[0, 0, 0], [1, 1, 1], [0, 0, 0]]);
     /// The pixel and those above and below it.

@@ -25,16 +25,11 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         );
     }
 
-    #[track_caller]
-    pub(super) fn read<T>(&self, op: impl FnOnce(Area) -> Result<T>) -> T {
-        succeed(self.as_c().area().and_then(op))
-    }
-
     /// A new image, from `op(out, self)`.
     #[track_caller]
     pub(super) fn transform<Q: Pixel>(&self, op: impl FnOnce(Area, Area) -> Result) -> Image<Q> {
         let mut out = Image::new(self.width(), self.height());
-        out.write(|out| op(out, self.as_c().area()?));
+        out.write(|out| op(out, self.area()));
         out
     }
 
@@ -46,14 +41,14 @@ impl<P: Pixel, S: AsRef<[P]>> Image<P, S> {
         op: impl FnOnce(Area, Area, Area) -> Result,
     ) -> Image<P> {
         self.assert_same_size(other);
-        self.transform(|out, own| op(out, own, other.as_c().area()?))
+        self.transform(|out, own| op(out, own, other.area()))
     }
 }
 
 impl<P: Pixel, S: AsRef<[P]> + AsMut<[P]>> Image<P, S> {
     #[track_caller]
     pub(super) fn write(&mut self, op: impl FnOnce(Area) -> Result) {
-        succeed(self.as_c_mut().area().and_then(op));
+        succeed(op(self.area_mut()));
     }
 }
 

@@ -1,10 +1,8 @@
 //! The types of `freiaCommonTypes.h`.
 
 use std::ffi::c_void;
-use std::{ptr, slice};
+use std::ptr;
 
-use crate::area::Area;
-use crate::error::{Error, Result};
 use crate::pixel::PixelDepth;
 
 /// `freia_status`
@@ -56,26 +54,6 @@ impl Data2d {
             original_width: width,
             cl_id: 0,
             mppa_ptr: ptr::null_mut(),
-        }
-    }
-
-    /// # Safety
-    /// `row` is null, or leads to the working area's pixels during `'a`.
-    pub(super) unsafe fn area<'a>(&self) -> Result<Area<'a>> {
-        super::require(self.row)?;
-        let depth = PixelDepth::from_bits(self.bpp).ok_or(Error::InvalidParam)?;
-        // SAFETY: the table has an entry for each row of the image, and each leads to its pixels.
-        unsafe {
-            let rows = slice::from_raw_parts(
-                self.row.add(self.y_start_wa as usize),
-                self.height_wa as usize,
-            );
-            Area::new(
-                rows,
-                self.x_start_wa as usize,
-                self.width_wa as usize,
-                depth,
-            )
         }
     }
 }

@@ -1,77 +1,47 @@
-//! Atomic operations. Each that succeeds counts once in `library_ops`.
+//! Atomic operations. They do not count in `library_ops`, since the simulators run them too.
 
-use super::check_alike;
-use crate::area::{Area, Buffer};
+use super::ffi::*;
+use super::{Binary, Extreme, Extremum, PixelGrid, Unary};
+use crate::area::Area;
 use crate::error::{Error, Result};
-use crate::kernels::convolution::{self, Weights};
-use crate::kernels::measure::{self, Extremum};
-use crate::kernels::pointwise::{self, Binary, Unary};
-use crate::kernels::rank::{self, Neighbourhood, PixelGrid};
-use crate::kernels::{Connexity, Extreme};
-use crate::pixel::{Integer, with_pixel};
-use crate::stats::LIBRARY_OPS;
-use crate::support;
-
-fn counted<R>(result: Result<R>) -> Result<R> {
-    result.inspect(|_| LIBRARY_OPS.add(1))
-}
-
-/// Checks that the areas are alike, and runs a kernel that may fail on their pixel type.
-macro_rules! compute {
-    ($out:ident, [$($input:ident),*] => $kernel:expr) => {{
-        check_alike(&[$out, $($input),*])?;
-        counted(with_pixel!($out.depth(), T => {
-            $out.compute::<T, T, _>([$($input),*], |$out, [$($input),*]| $kernel)
-        }))
-    }};
-}
 
 pub(crate) fn binary(op: Binary, out: Area, a: Area, b: Area) -> Result {
-    compute!(out, [a, b] => {
-        pointwise::binary(op, out, [a, b]);
-        Ok(())
-    })
+    // SAFETY: `Binary` is numbered as in the header.
+    unsafe { freia_lib_binary(op as i32, &out, &a, &b) }.result()
 }
 
 pub(crate) fn unary(op: Unary, out: Area, input: Area) -> Result {
-    compute!(out, [input] => {
-        pointwise::unary(op, out, input);
-        Ok(())
-    })
+    let (operation, constant) = match op {
+        Unary::WithConstant(op, constant) => (op as i32, constant),
+        Unary::ConstantSub(constant) => (LIB_CONST_SUB, constant),
+        Unary::ConstantSubSat(constant) => (LIB_CONST_SUBSAT, constant),
+        Unary::ConstantDiv(constant) => (LIB_CONST_DIV, constant),
+        Unary::Not => (Binary::Xor as i32, -1),
+        Unary::Log2 => (LIB_LOG2, 0),
+        Unary::Threshold {
+            low,
+            high,
+            binarize,
+        } => {
+            return freia_lib_threshold(&out, &input, low, high, binarize).result();
+        }
+    };
+    // SAFETY: the operation is one of the header's.
+    unsafe { freia_lib_unary(operation, &out, &input, constant) }.result()
 }
 
-pub(crate) fn select(out: Area, mask: Area, input: Area, constant: i32) -> Result {
-    compute!(out, [mask, input] => {
-        pointwise::select(out, [mask, input], constant);
-        Ok(())
-    })
+/// `input` where `mask` equals `key`, else 0.
+pub(crate) fn select(out: Area, mask: Area, input: Area, key: i32) -> Result {
+    freia_lib_select(&out, &mask, &input, key).result()
 }
 
 pub(crate) fn fill(out: Area, constant: i32) -> Result {
-    overwrite(out, constant);
-    counted(Ok(()))
+    freia_lib_fill(&out, constant).result()
 }
 
-/// A fill that is not counted.
-pub(crate) fn overwrite(out: Area, constant: i32) {
-    with_pixel!(out.depth(), T => out.write(|out| pointwise::fill::<T>(out, constant.cast())));
-}
-
-pub(crate) fn cast(out: Area, input: Area) -> Result {
-    counted(transfer(out, input))
-}
-
-/// A cast that moves pixels in or out of the program, and so is not counted.
+/// Copies, between any depths.
 pub(crate) fn transfer(out: Area, input: Area) -> Result {
-    if out.size() != input.size() {
-        return Err(Error::Size);
-    }
-    with_pixel!(out.depth(), T => with_pixel!(input.depth(), S => {
-        out.compute([input], |out, [input]| {
-            pointwise::cast::<T, S>(out, input);
-            Ok(())
-        })
-    }))
+    freia_lib_cast(&out, &input).result()
 }
 
 /// Erodes or dilates.
@@ -82,70 +52,46 @@ pub(crate) fn extreme(
     input: Area,
     kernel: &[i32; 9],
 ) -> Result {
-    let neighbourhood = Neighbourhood::new(kernel, grid);
-    compute!(out, [input] => rank::extreme(which, out, input, &neighbourhood))
+    let is_hexagonal = grid == PixelGrid::Hexagonal;
+    // SAFETY: `Extreme` is numbered as in the header.
+    unsafe { freia_lib_rank(which as i32, is_hexagonal, &out, &input, kernel) }.result()
 }
 
 pub(crate) fn median(out: Area, input: Area, kernel: &[i32; 9]) -> Result {
-    let neighbourhood = Neighbourhood::new(kernel, PixelGrid::Square);
-    compute!(out, [input] => rank::median(out, input, &neighbourhood))
+    // SAFETY: the operation is one of the header's.
+    unsafe { freia_lib_rank(LIB_MEDIAN, false, &out, &input, kernel) }.result()
 }
 
-pub(crate) fn convolve(out: Area, input: Area, weights: &Weights) -> Result {
-    compute!(out, [input] => convolution::convolve(out, input, weights))
+/// `weights` is rows of `width`.
+pub(crate) fn convolve(out: Area, input: Area, weights: &[i32], width: usize) -> Result {
+    let (width, height) = (width as u32, (weights.len() / width) as u32);
+    // SAFETY: there are at least that many weights.
+    unsafe { freia_lib_convolve(&out, &input, weights.as_ptr(), width, height) }.result()
 }
 
-/// One pass of its own algorithm, so it counts once however far values spread.
-pub(crate) fn reconstruct(
-    which: Extreme,
-    marker: Area,
-    mask: Area,
-    connexity: Connexity,
-) -> Result {
-    check_alike(&[marker, mask])?;
-    counted(with_pixel!(marker.depth(), T => {
-        marker.update::<T>(mask, |marker, mask| support::reconstruct(which, marker, mask, connexity))
-    }))
+pub(crate) fn extremum(which: Extreme, input: Area) -> Extremum {
+    // SAFETY: `Extreme` is numbered as in the header.
+    unsafe { freia_lib_extremum(which as i32, &input) }
 }
 
-pub(crate) fn extremum(which: Extreme, input: Area) -> Result<Extremum> {
-    counted(Ok(
-        with_pixel!(input.depth(), T => Area::read([input], |[input]| measure::extremum::<T>(which, input))),
-    ))
+pub(crate) fn volume(input: Area) -> i64 {
+    // SAFETY: an area is like itself.
+    unsafe { freia_lib_sum(LIB_VOLUME, &input, &input) }
 }
 
-pub(crate) fn volume(input: Area) -> Result<i64> {
-    counted(Ok(
-        with_pixel!(input.depth(), T => Area::read([input], |[input]| measure::volume::<T>(input))),
-    ))
-}
-
-pub(crate) fn count_nonzero(input: Area) -> Result<u64> {
-    counted(Ok(
-        with_pixel!(input.depth(), T => Area::read([input], |[input]| measure::count_nonzero::<T>(input))),
-    ))
+pub(crate) fn count_nonzero(input: Area) -> u64 {
+    // SAFETY: an area is like itself.
+    unsafe { freia_lib_sum(LIB_NONZERO, &input, &input) }.cast_unsigned()
 }
 
 pub(crate) fn absolute_difference(a: Area, b: Area) -> Result<i64> {
-    check_alike(&[a, b])?;
-    counted(Ok(
-        with_pixel!(a.depth(), T => Area::read([a, b], |[a, b]| measure::absolute_difference::<T>(a, b))),
-    ))
+    if !a.is_like(b) {
+        return Err(Error::Size);
+    }
+    // SAFETY: the areas are alike.
+    Ok(unsafe { freia_lib_sum(LIB_DISTANCE, &a, &b) })
 }
 
 pub(crate) fn correlate(out: Area, pattern: Area, reference: Area, horizon: u32) -> Result {
-    let span = 2 * u64::from(horizon);
-    let exceeds = |(width, height): (usize, usize), (by_x, by_y): (usize, usize)| {
-        width as u64 == by_x as u64 + span && height as u64 == by_y as u64 + span
-    };
-    let one_depth = out.depth() == pattern.depth() && out.depth() == reference.depth();
-    if !one_depth || !exceeds(out.size(), (1, 1)) || !exceeds(reference.size(), pattern.size()) {
-        return Err(Error::Size);
-    }
-    // The output is small, and may overlap the inputs.
-    let means = Buffer::like(out)?;
-    with_pixel!(out.depth(), T => means.area().write(|means| {
-        Area::read([pattern, reference], |[pattern, reference]| measure::correlate::<T>(means, pattern, reference));
-    }));
-    cast(out, means.area())
+    freia_lib_correlate(&out, &pattern, &reference, horizon).result()
 }

@@ -10,7 +10,7 @@ use super::terapix::{TerapixSimulator, pass};
 use super::{Result, parameters, refuse, with_machine};
 use crate::area::Area;
 use crate::c_api::types::{In, Out, Status};
-use crate::c_api::{areas, require, status};
+use crate::c_api::{require, status, working_area};
 use crate::environment::warn;
 use crate::process::unnoticed;
 use crate::support::ffi::{freia_rt_enter, freia_rt_leave};
@@ -57,13 +57,13 @@ unsafe fn contents<T>(payload: *const Payload) -> Result<*mut T> {
 }
 
 /// # Safety
-/// As for [`areas`].
+/// As for [`working_area`].
 pub(super) unsafe fn area<'a>(image: In) -> Result<Area<'a>> {
     // SAFETY: as the caller promises.
-    Ok(unsafe { areas([image]) }?[0])
+    Ok(unsafe { working_area(image) }?)
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_rt_sim_enter")]
 pub(crate) extern "C" fn freia_rt_sim_enter() -> bool {
     let entered = freia_rt_enter();
     if entered {
@@ -72,19 +72,19 @@ pub(crate) extern "C" fn freia_rt_sim_enter() -> bool {
     entered
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_rt_sim_leave")]
 pub(crate) unsafe extern "C" fn freia_rt_sim_leave(ran: bool) -> bool {
     parameters::restore();
     // SAFETY: a helper calls this once for each time that it has entered.
     unsafe { freia_rt_leave(ran) }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_sim_set")]
 pub(crate) extern "C" fn freia_sim_set(parameter: i32, value: i32) -> Status {
     reporting("freia_sim_set", &mut || parameters::set(parameter, value))
 }
 
-#[unsafe(export_name = "__spoc_init_pipe")]
+#[unsafe(export_name = "freia_simulated_spoc_init_pipe")]
 pub(crate) unsafe extern "C" fn spoc_init_pipe(instr: *mut Instr, param: *mut Param, _bpp: i32) {
     if !instr.is_null() && !param.is_null() {
         // SAFETY: C passes places for both.
@@ -92,7 +92,7 @@ pub(crate) unsafe extern "C" fn spoc_init_pipe(instr: *mut Instr, param: *mut Pa
     }
 }
 
-#[unsafe(export_name = "__freia_cg_write_microcode")]
+#[unsafe(export_name = "freia_simulated_freia_cg_write_microcode")]
 pub(crate) unsafe extern "C" fn freia_cg_write_microcode(instr: *const Payload) -> Status {
     on_spoc(|spoc| {
         // SAFETY: the payload is a `spoc_instr` that `spoc_init_pipe` has filled.
@@ -101,7 +101,7 @@ pub(crate) unsafe extern "C" fn freia_cg_write_microcode(instr: *const Payload) 
     })
 }
 
-#[unsafe(export_name = "__freia_cg_write_dynamic_param")]
+#[unsafe(export_name = "freia_simulated_freia_cg_write_dynamic_param")]
 pub(crate) unsafe extern "C" fn freia_cg_write_dynamic_param(param: *const Payload) -> Status {
     on_spoc(|spoc| {
         // SAFETY: the payload is a `spoc_param` that `spoc_init_pipe` has filled.
@@ -110,7 +110,7 @@ pub(crate) unsafe extern "C" fn freia_cg_write_dynamic_param(param: *const Paylo
     })
 }
 
-#[unsafe(export_name = "__freia_cg_template_process_2i_2o")]
+#[unsafe(export_name = "freia_simulated_freia_cg_template_process_2i_2o")]
 pub(crate) unsafe extern "C" fn freia_cg_template_process_2i_2o(
     _unused: *mut Payload,
     out0: Out,
@@ -126,7 +126,7 @@ pub(crate) unsafe extern "C" fn freia_cg_template_process_2i_2o(
     on_spoc(|spoc| spoc.pass([side(out0)?, side(out1)?], [side(in0)?, side(in1)?]))
 }
 
-#[unsafe(export_name = "__freia_cg_read_reduction_results")]
+#[unsafe(export_name = "freia_simulated_freia_cg_read_reduction_results")]
 pub(crate) unsafe extern "C" fn freia_cg_read_reduction_results(results: *const Payload) -> Status {
     // SAFETY: the pointer is null or leads to a payload.
     match unsafe { results.as_ref() }.map(|payload| payload.size as usize) {
@@ -146,7 +146,7 @@ pub(crate) unsafe extern "C" fn freia_cg_read_reduction_results(results: *const 
     }
 }
 
-#[unsafe(export_name = "__freia_mg_write_microcode")]
+#[unsafe(export_name = "freia_simulated_freia_mg_write_microcode")]
 pub(crate) unsafe extern "C" fn freia_mg_write_microcode(microcode: *const Payload) -> Status {
     on_terapix(|terapix| {
         // SAFETY: the pointer is null or leads to a payload.
@@ -158,25 +158,25 @@ pub(crate) unsafe extern "C" fn freia_mg_write_microcode(microcode: *const Paylo
     })
 }
 
-#[unsafe(export_name = "__freia_mg_write_dynamic_param")]
+#[unsafe(export_name = "freia_simulated_freia_mg_write_dynamic_param")]
 pub(crate) unsafe extern "C" fn freia_mg_write_dynamic_param(block: *const Payload) -> Status {
     // SAFETY: the payload is a `terapix_gram` with as many values as it says.
     on_terapix(|terapix| unsafe { (*contents::<Gram>(block)?).write_to(terapix) })
 }
 
-#[unsafe(export_name = "__freia_mg_work")]
+#[unsafe(export_name = "freia_simulated_freia_mg_work")]
 pub(crate) unsafe extern "C" fn freia_mg_work(macrocode: *const Payload) -> Status {
     // SAFETY: the payload is a macrocode, with the fields that its entry uses.
     on_terapix(|terapix| terapix.work(unsafe { Macrocode::fields(contents(macrocode)?) }))
 }
 
 /// Work is done by the time that [`freia_mg_work`] returns.
-#[unsafe(export_name = "__freia_mg_end_work")]
+#[unsafe(export_name = "freia_simulated_freia_mg_end_work")]
 pub(crate) extern "C" fn freia_mg_end_work() -> Status {
     status(|| Ok(()))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_rt_terapix_process")]
 pub(crate) unsafe extern "C" fn freia_rt_terapix_process(
     instr: *const Payload,
     images: *const In,

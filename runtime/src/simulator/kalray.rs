@@ -5,13 +5,11 @@ use std::array;
 use super::operation::UnitOperation;
 use super::{Result, refuse};
 use crate::area::Area;
-use crate::kernels::Extreme::{self, Greatest, Least};
-use crate::kernels::convolution::Weights;
-use crate::kernels::measure;
-use crate::kernels::pointwise::Binary::{self, *};
-use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
-use crate::kernels::rank::{Neighbourhood, PixelGrid};
-use crate::view::PlaneView;
+use crate::ops::Binary::{self, *};
+use crate::ops::Extreme::{self, Greatest, Least};
+use crate::ops::PixelGrid;
+use crate::ops::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
+use crate::ops::atomic;
 
 /// Cycles of one core for a pixel.
 pub(super) const POINT_CYCLES: u64 = 1;
@@ -163,9 +161,9 @@ impl KalrayKernel {
                     refuse!("the kernel's mask is {mask}, which has more than 9 bits");
                 }
                 let entries = array::from_fn(|entry| mask >> (8 - entry) & 1);
-                UnitOperation::Morphology(which, Neighbourhood::new(&entries, PixelGrid::Square))
+                UnitOperation::Morphology(which, PixelGrid::Square, entries)
             }
-            Convolution => UnitOperation::Convolution(Weights::new(scalars, 3)?),
+            Convolution => UnitOperation::Convolution(scalars.to_vec(), 3),
             Reduce(reduction) => {
                 return Ok(BoundKernel::Measure(PartialReduction {
                     reduction,
@@ -193,21 +191,21 @@ impl KalrayReduction {
 impl PartialReduction {
     /// Accumulates whole rows, the first of which is row `top`. Rows must come in order.
     pub(super) fn add(&mut self, rows: Area, top: usize) {
-        self.found = Some(Area::read([rows], |[rows]: [PlaneView<i16>; 1]| {
-            let (KalrayReduction::Extreme(which) | KalrayReduction::Located(which)) =
-                self.reduction
-            else {
+        self.found = Some(match self.reduction {
+            KalrayReduction::Extreme(which) | KalrayReduction::Located(which) => {
+                let new = atomic::extremum(which, rows);
+                let holds = |old: &[i32; 3]| match which {
+                    Least => old[0] <= new.value,
+                    Greatest => old[0] >= new.value,
+                };
+                let new = [new.value, new.x as i32, (top + new.y as usize) as i32];
+                self.found.filter(holds).unwrap_or(new)
+            }
+            _ => {
                 let before = self.found.unwrap_or_default()[0];
-                return [before.wrapping_add(measure::volume(rows) as i32), 0, 0];
-            };
-            let new = measure::extremum(which, rows);
-            let holds = |old: &[i32; 3]| match which {
-                Least => old[0] <= new.value,
-                Greatest => old[0] >= new.value,
-            };
-            let new = [new.value, new.x as i32, (top + new.y) as i32];
-            self.found.filter(holds).unwrap_or(new)
-        }));
+                [before.wrapping_add(atomic::volume(rows) as i32), 0, 0]
+            }
+        });
     }
 
     pub(super) fn results(&self) -> Vec<i32> {

@@ -18,7 +18,6 @@ use std::cell::RefCell;
 use crate::area::{Area, Buffer};
 use crate::error::Error;
 use crate::ops::atomic::transfer;
-use crate::pixel::PixelDepth;
 use crate::process::per_thread;
 use crate::stats::{DEVICE_CYCLES, DEVICE_PASSES, DEVICE_TRANSFERS};
 
@@ -100,7 +99,7 @@ fn common_size<'a>(images: impl IntoIterator<Item = &'a Area<'a>>) -> Result<(us
 
 /// An input as a device sees it: with 16 bits, and as it was before any output was written.
 fn snapshot(image: Area) -> Result<Buffer> {
-    let copy = Buffer::new(image.size(), PixelDepth::I16)?;
+    let copy = Buffer::new(image.size())?;
     transfer(copy.area(), image)?;
     Ok(copy)
 }

@@ -1,17 +1,8 @@
-//! What a device's units compute: the library's operations on 16-bit pixels, without counting them
-//! in the statistics.
+//! What a device's units compute: the library's operations on 16-bit pixels.
 
 use crate::area::Area;
 use crate::error::Result;
-use crate::kernels::Extreme;
-use crate::kernels::convolution::{self, Weights};
-use crate::kernels::pointwise::{self, Binary, Unary};
-use crate::kernels::rank::{self, Neighbourhood};
-use crate::ops::atomic::transfer;
-use crate::pixel::Integer;
-use crate::view::{KernelInput, PlaneViewMut};
-
-type Inputs<'a> = [KernelInput<'a, i16>; 2];
+use crate::ops::{Binary, Extreme, PixelGrid, Unary, atomic};
 
 pub(super) enum UnitOperation {
     Fill(i32),
@@ -20,40 +11,30 @@ pub(super) enum UnitOperation {
     Binary(Binary),
     /// The second input where the first equals the constant, else 0.
     Select(i32),
-    Morphology(Extreme, Neighbourhood),
-    Convolution(Weights),
+    Morphology(Extreme, PixelGrid, [i32; 9]),
+    /// The weights, and the width of their rows.
+    Convolution(Vec<i32>, usize),
 }
 
 impl UnitOperation {
     pub(super) fn reads_neighbours(&self) -> bool {
-        matches!(self, Self::Morphology(..) | Self::Convolution(_))
+        matches!(self, Self::Morphology(..) | Self::Convolution(..))
     }
 
     /// `inputs` are as many as the operation takes, and of the size of `out`.
     pub(super) fn apply(&self, out: Area, inputs: &[Area]) -> Result {
-        let with_inputs = |kernel: &dyn Fn(PlaneViewMut<i16>, Inputs) -> Result| {
-            out.compute([inputs[0], inputs[inputs.len() - 1]], kernel)
-        };
-        let pointwise = |kernel: &dyn Fn(PlaneViewMut<i16>, Inputs)| {
-            with_inputs(&|out, inputs| {
-                kernel(out, inputs);
-                Ok(())
-            })
-        };
+        let last = || inputs[inputs.len() - 1];
         match *self {
-            Self::Fill(value) => {
-                out.write(|out| pointwise::fill::<i16>(out, value.cast()));
-                Ok(())
+            Self::Fill(value) => atomic::fill(out, value),
+            Self::Copy => atomic::transfer(out, inputs[0]),
+            Self::Unary(op) => atomic::unary(op, out, inputs[0]),
+            Self::Binary(op) => atomic::binary(op, out, inputs[0], last()),
+            Self::Select(key) => atomic::select(out, inputs[0], last(), key),
+            Self::Morphology(which, grid, kernel) => {
+                atomic::extreme(which, grid, out, inputs[0], &kernel)
             }
-            Self::Copy => transfer(out, inputs[0]),
-            Self::Unary(op) => pointwise(&|out, [input, _]| pointwise::unary(op, out, input)),
-            Self::Binary(op) => pointwise(&|out, inputs| pointwise::binary(op, out, inputs)),
-            Self::Select(key) => pointwise(&|out, inputs| pointwise::select(out, inputs, key)),
-            Self::Morphology(which, ref neighbours) => {
-                with_inputs(&|out, [input, _]| rank::extreme(which, out, input, neighbours))
-            }
-            Self::Convolution(ref weights) => {
-                with_inputs(&|out, [input, _]| convolution::convolve(out, input, weights))
+            Self::Convolution(ref weights, width) => {
+                atomic::convolve(out, inputs[0], weights, width)
             }
         }
     }

@@ -29,13 +29,18 @@ static void expect(freia_data2d *out, freia_status status, freia_status expected
 int main(void)
 {
     const int32_t *const ones = freia_morpho_kernel_8c;
-    freia_data2d *in = freia_common_create_data(8, 9, 5), *out = freia_common_create_data(8, 9, 5);
+    freia_data2d *in = freia_common_create_data(8, 4000, 5), *out = freia_common_create_data(8, 4000, 5);
+    freia_data2d *small = freia_common_create_data(8, 9, 5);
     assert(!freia_aipo_set_constant(in, 3) && !freia_aipo_set_constant(out, 7));
     is_exhausted = true;
     expect(out, freia_aipo_convolution(out, in, ones, 3, 3), FREIA_POOL_EXHAUSTED, 0);
     expect(out, freia_aipo_median_8c(out, in, ones), FREIA_POOL_EXHAUSTED, 0);
     expect(out, freia_cipo_dilate(out, in, 8, 2), FREIA_POOL_EXHAUSTED, 0);
     expect(out, freia_cipo_gradient(out, in, 8, 1), FREIA_POOL_EXHAUSTED, 0);
+    /* A few short lines fit on the stack. */
+    assert(!freia_aipo_set_constant(small, 3));
+    expect(small, freia_aipo_convolution(small, small, ones, 3, 3), FREIA_OK, 3);
+    expect(small, freia_cipo_gradient(small, small, 8, 1), FREIA_OK, 0);
     /* Operands are checked first. */
     expect(out, freia_aipo_convolution(out, in, ones, 2, 3), FREIA_INVALID_PARAM, 7);
     expect(out, freia_cipo_gradient(out, in, 5, 1), FREIA_INVALID_PARAM, 7);

@@ -24,7 +24,7 @@ pub use proof::*;
 pub use tables::*;
 
 use super::{Image, Kernel, Pixel};
-use crate::kernels::Connexity;
+use crate::ops::Connexity;
 
 /// Adds one to `guard_failures`.
 pub fn count_guard_failure() {

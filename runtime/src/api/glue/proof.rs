@@ -22,7 +22,7 @@ use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 use super::Peek;
 use super::methods::ImageHolder;
 use crate::api::{Image, Kernel};
-use crate::kernels::Connexity;
+use crate::ops::Connexity;
 
 /// A type, as a value.
 pub struct Tag<T: ?Sized>(PhantomData<fn(&T)>);

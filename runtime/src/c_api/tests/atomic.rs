@@ -2,11 +2,11 @@
 
 use std::ptr;
 
+use super::functions::*;
 use super::model::Plane;
 use super::scene::check;
 use super::{Function, SCENES};
 use crate::c_api::types::{In, Out, Status};
-use crate::c_api::{atomic::*, composite::*};
 use crate::error::Error;
 
 #[test]

@@ -1,9 +1,9 @@
 //! Composite operations, as their steps would run on images that overlap in any way.
 
+use super::functions::*;
 use super::model::bound;
 use super::scene::{Id, Scene, check};
 use super::{Function, Function2, SCENES};
-use crate::c_api::composite::*;
 use crate::c_api::types::{In, Out, Status};
 
 /// Applies a step of a composite to the model, reading the images as they are now.

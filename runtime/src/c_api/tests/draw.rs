@@ -1,8 +1,8 @@
 //! Shapes, inside, across and far outside the area.
 
+use super::functions::*;
 use super::scene::{Id, Scene, check};
 use super::{SCENES, model};
-use crate::c_api::draw::*;
 
 fn paint(s: &mut Scene, image: Id, color: i32, covered: impl Fn(i64, i64) -> bool) {
     s.set(

@@ -8,8 +8,8 @@ use std::mem::offset_of;
 use std::process::Command;
 
 use crate::c_api::types::{Data2d, DataIo, Status};
-use crate::c_api::{atomic::*, composite::*, data::*, draw::*, lifecycle::*, packed::*};
 use crate::error::Error;
+use crate::ops::{self, Binary, DrawnShape, Extreme, Extremum};
 use crate::simulator::calls::*;
 use crate::simulator::kalray::{KERNELS, MPPA_KERNELS};
 use crate::simulator::mppa::{self, calls::*};
@@ -32,64 +32,19 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     }
     let mut all = by_arity! {
         (): [
-            freia_shutdown freia_common_print_backtrace freia_rt_begin_unnoticed
-            freia_rt_hold_slots freia_rt_release_slots freia_rt_isa freia_mg_end_work
+            freia_rt_begin_unnoticed freia_rt_hold_slots freia_rt_release_slots freia_mg_end_work
             freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter
-            freia_debug_print_backtrace
         ]
         (_): [
-            freia_common_alloc freia_common_free freia_common_destruct_data
-            freia_common_destruct_buffer freia_common_create_data_link
-            freia_common_destruct_data_link freia_common_reset_wa freia_common_print_data
-            freia_common_check_image_not_null
-            freia_rt_end_unnoticed freia_rt_begin_default_floats freia_rt_end_default_floats
-            freia_cg_write_microcode freia_cg_write_dynamic_param
+            freia_rt_end_unnoticed freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
-            freia_mg_work se2scal
-            freia_rt_leave freia_rt_sim_leave
+            freia_mg_work se2scal freia_rt_leave freia_rt_sim_leave
         ]
         (_, _): [
-            freia_aipo_not freia_aipo_log2 freia_aipo_copy freia_aipo_cast freia_aipo_set_constant
-            freia_aipo_global_min freia_aipo_global_max freia_aipo_global_vol freia_initialize
-            freia_common_init_data_link freia_common_export freia_common_export_uint8_t
-            freia_common_export_int16_t freia_common_import freia_common_import_uint8_t
-            freia_common_import_int16_t freia_common_check_value_compat
-            freia_sim_set freia_rt_terapix_process
-            mppa_compute freia_sigmac_load freia_rt_count
+            freia_sim_set freia_rt_terapix_process mppa_compute freia_sigmac_load freia_rt_count
         ]
-        (_, _, _): [
-            spoc_init_pipe
-            freia_aipo_add freia_aipo_sub freia_aipo_mul freia_aipo_div freia_aipo_addsat
-            freia_aipo_subsat freia_aipo_absdiff freia_aipo_inf freia_aipo_sup freia_aipo_and
-            freia_aipo_or freia_aipo_xor freia_aipo_add_const freia_aipo_sub_const
-            freia_aipo_mul_const freia_aipo_div_const freia_aipo_addsat_const
-            freia_aipo_subsat_const freia_aipo_absdiff_const freia_aipo_inf_const
-            freia_aipo_sup_const freia_aipo_and_const freia_aipo_or_const freia_aipo_xor_const
-            freia_aipo_const_sub freia_aipo_const_subsat freia_aipo_const_div freia_aipo_erode_8c
-            freia_aipo_dilate_8c freia_aipo_erode_6c freia_aipo_dilate_6c freia_aipo_median_8c
-            freia_aipo_global_sad freia_register_init_shutdown freia_common_create_data
-            freia_cipo_geodesic_reconstruct_dilate freia_cipo_geodesic_reconstruct_erode
-            freia_cipo_geodesic_reconstruct_dual freia_cipo_global_sad
-        ]
-        (_, _, _, _): [
-            freia_aipo_replace_const freia_aipo_fast_correlation freia_aipo_global_min_coord
-            freia_aipo_global_max_coord freia_cipo_erode freia_cipo_dilate freia_cipo_open
-            freia_cipo_close freia_cipo_gradient freia_cipo_inner_gradient freia_cipo_outer_gradient
-            freia_cipo_open_tophat freia_cipo_close_tophat freia_cipo_geodesic_reconstruct_open
-            freia_cipo_geodesic_reconstruct_close freia_cipo_geodesic_reconstruct_open_tophat
-            freia_cipo_geodesic_reconstruct_close_tophat freia_cipo_regional_hminima
-            freia_cipo_regional_hmaxima freia_cipo_fast_correlation freia_rt_reconstruct_2
-        ]
-        (_, _, _, _, _): [
-            freia_aipo_threshold freia_aipo_convolution freia_common_set_wa freia_common_get_wa
-            freia_common_draw_circle freia_common_draw_disc
-            freia_cipo_geodesic_dilate freia_cipo_geodesic_erode freia_cg_template_process_2i_2o
-            freia_rt_sigmac_launch
-        ]
-        (_, _, _, _, _, _): [
-            freia_common_init_data freia_common_draw_line freia_common_draw_rect
-            freia_common_draw_filled_rect
-        ]
+        (_, _, _): [spoc_init_pipe]
+        (_, _, _, _, _): [freia_cg_template_process_2i_2o freia_rt_sigmac_launch]
     };
     all.extend([
         ("terapix_ucode_array", type_name::<[u8; 4]>()),
@@ -142,7 +97,7 @@ fn structs() -> Vec<Struct> {
         }
         freia_rt_image = NeutralImage { pixels, stride, width, height, pixel_bytes, rows, row_offset }
         freia_rt_thread_state = ThreadState { error, cancellation }
-        freia_rt_float_state = FloatState { room }
+        lib_extremum = Extremum { value, x, y }
         freia_rt_slot = ThreadSlot { value, destroy, bytes }
         freia_microcode = Payload { raw, size }
         mppa_cc_com_t = CTransfer { io_pos, cc_pos }
@@ -212,8 +167,13 @@ fn simulator_constants() -> Vec<(String, usize)> {
 fn support_constants() -> Vec<(String, usize)> {
     let all = [
         ("RT_SLOT_LIBRARY", 0),
-        ("FREIA_RT_AVX2", FREIA_RT_AVX2),
-        ("FREIA_RT_AVX512", FREIA_RT_AVX512),
+        ("LIB_XOR", Binary::Xor as i32),
+        ("LIB_CONST_SUB", ops::ffi::LIB_CONST_SUB),
+        ("LIB_LOG2", ops::ffi::LIB_LOG2),
+        ("LIB_GREATEST", Extreme::Greatest as i32),
+        ("LIB_MEDIAN", ops::ffi::LIB_MEDIAN),
+        ("LIB_DISTANCE", ops::ffi::LIB_DISTANCE),
+        ("LIB_DISC", DrawnShape::Disc as i32),
         ("FREIA_RT_LIBRARY_OPS", stats::LIBRARY_OPS.0),
         ("FREIA_RT_GUARD_FAILURES", stats::GUARD_FAILURES.0),
         ("FREIA_RT_DEVICE_PASSES", stats::DEVICE_PASSES.0),
@@ -227,7 +187,7 @@ fn bindings() -> String {
     let headers = [
         "freia",
         "freia_helper",
-        "../support/internal",
+        "../library/library",
         "freia_simulator",
         "freiaCoarseGrain",
         "freia_sigmac",
@@ -240,11 +200,15 @@ fn bindings() -> String {
         .allowlist_item("(freia|spoc|terapix|FREIA|SPOC|TERAPIX)_.*")
         .allowlist_item("(mppa|sigmac|MPPA|SIGMAC)_.*|se2scal")
         .allowlist_item("RT_SLOT_LIBRARY")
-        // The library neither defines nor calls these.
+        .allowlist_item("LIB_.*|lib_extremum")
+        // Rust neither defines nor calls these, or the C compiler has checked them.
+        .blocklist_item(
+            "freia_(aipo|cipo|common|debug|lib)_.*|freia_(initialize|shutdown|register.*)",
+        )
+        .blocklist_function("freia_rt_(isa|reconstruct.*|.*_default_floats)")
         .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|push|pop)")
         .blocklist_function("freia_(set_.*|warm_up|read_counter|rt_nanoseconds|rt_set_.*)")
         .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*|.*_recorders)")
-        .blocklist_function("freia_common_((open|close)_(in|out)put|[rt]x_image)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)
         .generate()

@@ -26,6 +26,7 @@ type Function2<A, B> = unsafe extern "C" fn(Out, In, A, B) -> Status;
 mod atomic;
 mod composite;
 mod draw;
+mod functions;
 mod headers;
 mod model;
 mod scene;

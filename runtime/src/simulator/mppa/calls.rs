@@ -44,12 +44,12 @@ thread_local! {
     static SLOTS: Cell<i32> = const { Cell::new(4) };
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_rt_mppa_slots")]
 pub(crate) extern "C" fn freia_rt_mppa_slots() -> *mut i32 {
     SLOTS.with(Cell::as_ptr)
 }
 
-#[unsafe(export_name = "__se2scal")]
+#[unsafe(export_name = "freia_simulated_se2scal")]
 pub(crate) unsafe extern "C" fn se2scal(kernel: *const i32) -> i32 {
     // SAFETY: C passes nine entries, or null.
     let entries = unsafe { kernel.cast::<[i32; 9]>().as_ref() };
@@ -94,7 +94,7 @@ unsafe fn decode<'a>(
     }
 }
 
-#[unsafe(export_name = "__mppa_compute")]
+#[unsafe(export_name = "freia_simulated_mppa_compute")]
 pub(crate) unsafe extern "C" fn mppa_compute(count: u32, list: *const CCommandList) -> Status {
     reporting("MPPA", &mut || {
         require(list)?;

@@ -8,7 +8,6 @@ use super::parameters::MachineParameter::{MppaClusters, MppaCores, MppaMemory};
 use super::{Result, common_size, count_pass, refuse, snapshot};
 use crate::area::{Area, Buffer};
 use crate::ops::atomic::transfer;
-use crate::pixel::PixelDepth;
 use tiling::{RowBand, RowHalo};
 
 pub(crate) const MAX_COMMANDS: usize = 64;
@@ -152,7 +151,7 @@ fn run(commands: &[MppaCommand], slots: i32) -> Result<Vec<i32>> {
 
     // Clusters are simulated one after the other, so one memory serves them all.
     let rows = tiles.iter().map(|tile| tile.held.len()).max().unwrap_or(1);
-    let slot = |&used: &bool| Buffer::new((width, if used { rows } else { 1 }), PixelDepth::I16);
+    let slot = |&used: &bool| Buffer::new((width, if used { rows } else { 1 }));
     let memory = filled
         .iter()
         .map(slot)

@@ -73,7 +73,7 @@ unsafe fn decode(subgraph: &CSubgraph) -> Result<AgentGraph> {
     }
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_sigmac_load")]
 pub(crate) unsafe extern "C" fn freia_sigmac_load(
     count: u32,
     subgraphs: *const CSubgraph,
@@ -102,7 +102,7 @@ pub(crate) unsafe extern "C" fn freia_sigmac_load(
     reporting("Sigma-C", &mut || with_machine(load))
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "freia_simulated_freia_rt_sigmac_launch")]
 pub(crate) unsafe extern "C" fn freia_rt_sigmac_launch(
     subgraph: i32,
     counts: *const i32,

@@ -3,7 +3,6 @@
 
 use crate::area::{Area, Buffer};
 use crate::error::{Result, try_filled};
-use crate::pixel::PixelDepth;
 
 pub(super) struct TimedQueue {
     rows: Buffer,
@@ -20,7 +19,7 @@ pub(super) fn row(image: Area, y: usize) -> Area {
 impl TimedQueue {
     pub(super) fn new(width: usize, rows: usize) -> Result<Self> {
         Ok(Self {
-            rows: Buffer::new((width, rows), PixelDepth::I16)?,
+            rows: Buffer::new((width, rows))?,
             changed: try_filled(0, rows)?,
             pushed: 0,
             popped: 0,

@@ -6,7 +6,6 @@ use super::queue::{TimedQueue, row};
 use crate::area::{Area, Buffer};
 use crate::error;
 use crate::ops::atomic::transfer;
-use crate::pixel::PixelDepth;
 use crate::simulator::kalray::{BoundKernel, PIXEL_BYTES};
 use crate::simulator::parameters::MachineParameter::{MppaClusters, MppaMemory};
 use crate::simulator::{Result, common_size, count_pass, refuse};
@@ -47,7 +46,7 @@ impl<'a> RunningAgent<'a> {
         }
         Ok(Self {
             agent,
-            rows: Buffer::new((width, work.len().max(2 * WINDOW)), PixelDepth::I16)?,
+            rows: Buffer::new((width, work.len().max(2 * WINDOW)))?,
             work,
             fired: 0,
             delay: usize::from(agent.reads_neighbours()),
@@ -189,9 +188,7 @@ pub(super) fn run(
         let running = RunningAgent::new(agent, width, &mut scalars);
         agents.push(running.map_err(|why| why.within(format_args!("agent {at}")))?);
     }
-    let frames = outputs
-        .iter()
-        .map(|_| Buffer::new((width, height), PixelDepth::I16));
+    let frames = outputs.iter().map(|_| Buffer::new((width, height)));
     let queues = queued().map(|rows| TimedQueue::new(width, rows));
     let mut stream = LaunchState {
         inputs,

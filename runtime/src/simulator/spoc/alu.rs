@@ -1,7 +1,7 @@
 //! The operations of a stage's ALU.
 
-use crate::kernels::pointwise::Binary::{self, *};
-use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
+use crate::ops::Binary::{self, *};
+use crate::ops::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
 use crate::simulator::operation::UnitOperation;
 
 /// An operation. Each number is the side that its first image operand comes from.

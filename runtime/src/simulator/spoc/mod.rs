@@ -13,13 +13,11 @@ use super::operation::UnitOperation;
 use super::parameters::MachineParameter;
 use super::{Result, common_size, count_pass, refuse, snapshot};
 use crate::area::{Area, Buffer};
-use crate::kernels::Extreme::{Greatest, Least};
-use crate::kernels::convolution::Weights;
-use crate::kernels::measure;
-use crate::kernels::pointwise::Unary;
-use crate::kernels::rank::{Neighbourhood, PixelGrid};
+use crate::ops::Extreme::{Greatest, Least};
+use crate::ops::PixelGrid;
+use crate::ops::Unary;
+use crate::ops::atomic;
 use crate::ops::atomic::transfer;
-use crate::pixel::PixelDepth;
 use types::*;
 
 #[derive(Default)]
@@ -47,18 +45,17 @@ impl WireImage {
 
     fn measure(&self) -> StageMeasure {
         *self.measure.get_or_init(|| {
-            Area::read::<i16, _, 1>([self.pixels.area()], |[image]| {
-                let [least, greatest] = [Least, Greatest].map(|end| measure::extremum(end, image));
-                StageMeasure {
-                    minimum: least.value,
-                    maximum: greatest.value,
-                    volume: measure::volume(image) as i32,
-                    min_coord_x: least.x as u32,
-                    min_coord_y: least.y as u32,
-                    max_coord_x: greatest.x as u32,
-                    max_coord_y: greatest.y as u32,
-                }
-            })
+            let image = self.pixels.area();
+            let [least, greatest] = [Least, Greatest].map(|end| atomic::extremum(end, image));
+            StageMeasure {
+                minimum: least.value,
+                maximum: greatest.value,
+                volume: atomic::volume(image) as i32,
+                min_coord_x: least.x,
+                min_coord_y: least.y,
+                max_coord_x: greatest.x,
+                max_coord_y: greatest.y,
+            }
         })
     }
 }
@@ -145,7 +142,7 @@ impl PipelineStage<'_> {
         let Some(inputs) = areas.collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
-        let pixels = Buffer::new(self.size, PixelDepth::I16)?;
+        let pixels = Buffer::new(self.size)?;
         operation.apply(pixels.area(), &inputs)?;
         Ok(WireImage::wire(pixels))
     }
@@ -159,16 +156,13 @@ impl PipelineStage<'_> {
                 POC_6_CONNEX => PixelGrid::Hexagonal,
                 _ => refuse!("poc {side} has no grid {grid}"),
             };
-            Ok(UnitOperation::Morphology(
-                which,
-                Neighbourhood::new(kernel, grid),
-            ))
+            Ok(UnitOperation::Morphology(which, grid, *kernel))
         };
         let operation = match op {
             POC_NOP => return Ok(input),
             POC_ERODE => morphology(Least)?,
             POC_DILATE => morphology(Greatest)?,
-            POC_CONV => UnitOperation::Convolution(Weights::new(kernel, 3)?),
+            POC_CONV => UnitOperation::Convolution(kernel.to_vec(), 3),
             _ => refuse!("poc {side} has no operation {op}"),
         };
         self.compute(operation, &[&input])

@@ -8,9 +8,9 @@ use super::reduction::TerapixReduction;
 use super::tiling::TerapixTile;
 use super::types::{CellAddress, Fields};
 use crate::area::Area;
-use crate::kernels::convolution::{MAX_SIDE, Weights};
-use crate::kernels::pointwise::Unary;
-use crate::kernels::rank::{Neighbourhood, PixelGrid};
+use crate::ops::MAX_SIDE;
+use crate::ops::PixelGrid;
+use crate::ops::Unary;
 use crate::simulator::operation::UnitOperation;
 use crate::simulator::{Result, refuse};
 
@@ -100,10 +100,7 @@ impl MacrocodeDecoder<'_> {
             UcodeEntry::Morphology(which) => {
                 let values = self.parameters(fields, (3, 3))?;
                 let kernel = std::array::from_fn(|index| values[index]);
-                from_one(UnitOperation::Morphology(
-                    which,
-                    Neighbourhood::new(&kernel, PixelGrid::Square),
-                ))
+                from_one(UnitOperation::Morphology(which, PixelGrid::Square, kernel))
             }
             UcodeEntry::Convolution => {
                 let size @ (width, height) = fields.kernel_size();
@@ -117,10 +114,7 @@ impl MacrocodeDecoder<'_> {
                 }
                 let weights = self.parameters(fields, size)?;
                 cycles_per_row += CYCLES_PER_WEIGHT * weights.len() as u64;
-                from_one(UnitOperation::Convolution(Weights::new(
-                    &weights,
-                    width as usize,
-                )?))
+                from_one(UnitOperation::Convolution(weights, width as usize))
             }
             UcodeEntry::SetRegister => {
                 *self.register = Some(self.constant(fields)?);

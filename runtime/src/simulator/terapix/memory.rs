@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::types::CellAddress;
 use crate::area::{Area, Buffer};
 use crate::error::try_filled;
-use crate::pixel::PixelDepth;
 use crate::simulator::parameters::MachineParameter;
 use crate::simulator::{Result, refuse};
 
@@ -50,7 +49,7 @@ impl PeMemory {
         );
         let cells = match self.0.take() {
             Some(cells) if cells.area().size() == size => cells,
-            _ => Buffer::new(size, PixelDepth::I16)?,
+            _ => Buffer::new(size)?,
         };
         Ok(self.0.insert(cells).area())
     }

@@ -1,9 +1,9 @@
 //! The entries of the microcode.
 
 use super::reduction::TerapixReduction;
-use crate::kernels::Extreme::{self, Greatest, Least};
-use crate::kernels::pointwise::Binary::{self, *};
-use crate::kernels::pointwise::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
+use crate::ops::Binary::{self, *};
+use crate::ops::Extreme::{self, Greatest, Least};
+use crate::ops::Unary::{self, ConstantDiv, ConstantSub, ConstantSubSat, Log2, Not};
 
 #[derive(Clone, Copy)]
 pub(crate) enum UcodeEntry {

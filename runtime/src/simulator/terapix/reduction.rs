@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::tiling::TerapixTile;
 use crate::area::Area;
-use crate::kernels::Extreme;
-use crate::view::{PlaneView, PlaneViewMut};
+use crate::ops::Extreme;
 
 #[derive(Clone, Copy)]
 pub(crate) enum TerapixReduction {
@@ -45,29 +44,27 @@ impl TerapixReduction {
         }
     }
 
-    fn load(self, accumulators: Area, pes: Range<usize>) -> Vec<ReductionValue> {
-        Area::read([accumulators], |[cells]: [PlaneView<i16>; 1]| {
-            let load = |pe: usize| {
-                let (mut found, mut address) = ([0; 3], 0);
-                for (number, &length) in found.iter_mut().zip(self.layout()) {
-                    let (low, high) = (cells.row(address)[pe], cells.row(address + length - 1)[pe]);
-                    *number = match length {
-                        1 => low.into(),
-                        _ => i32::from(high) << 16 | i32::from(low.cast_unsigned()),
-                    };
-                    address += length;
-                }
-                found
-            };
-            pes.map(load).collect()
-        })
+    fn load(self, cells: Area, pes: Range<usize>) -> Vec<ReductionValue> {
+        let load = |pe: usize| {
+            let (mut found, mut address) = ([0; 3], 0);
+            for (number, &length) in found.iter_mut().zip(self.layout()) {
+                let (low, high) = (cells.get(pe, address), cells.get(pe, address + length - 1));
+                *number = match length {
+                    1 => low.into(),
+                    _ => i32::from(high) << 16 | i32::from(low.cast_unsigned()),
+                };
+                address += length;
+            }
+            found
+        };
+        pes.map(load).collect()
     }
 
-    fn store(self, cells: &mut PlaneViewMut<i16>, pe: usize, found: ReductionValue) {
+    fn store(self, cells: Area, pe: usize, found: ReductionValue) {
         let mut address = 0;
         for (number, &length) in found.into_iter().zip(self.layout()) {
             for half in 0..length {
-                cells.row(address + half)[pe] = (number >> (16 * half)) as i16;
+                cells.set(pe, address + half, (number >> (16 * half)) as i16);
             }
             address += length;
         }
@@ -78,20 +75,16 @@ impl TerapixReduction {
         let (width, height) = imagelet.size();
         let pes = tile.columns.owned_within(width);
         let mut all = self.load(accumulators, pes.clone());
-        Area::read([imagelet], |[pixels]: [PlaneView<i16>; 1]| {
-            for row in tile.rows.owned_within(height) {
-                let y = (tile.rows.held.start + row) as i32;
-                for (found, pe) in all.iter_mut().zip(pes.clone()) {
-                    let x = (tile.columns.held.start + pe) as i32;
-                    *found = self.merge(*found, [pixels.row(row)[pe].into(), x, y]);
-                }
+        for row in tile.rows.owned_within(height) {
+            let y = (tile.rows.held.start + row) as i32;
+            for (found, pe) in all.iter_mut().zip(pes.clone()) {
+                let x = (tile.columns.held.start + pe) as i32;
+                *found = self.merge(*found, [imagelet.get(pe, row).into(), x, y]);
             }
-        });
-        accumulators.write(|mut cells| {
-            for (found, pe) in all.into_iter().zip(pes) {
-                self.store(&mut cells, pe, found);
-            }
-        });
+        }
+        for (found, pe) in all.into_iter().zip(pes) {
+            self.store(accumulators, pe, found);
+        }
     }
 
     /// The result over all the PEs of `accumulators`.

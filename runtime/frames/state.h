@@ -35,6 +35,8 @@ typedef struct {
     bool is_regular;
     /* A regular file that we have opened. From any other, we read no byte of the next frame. */
     bool can_seek;
+    /* Where such a file is read or written next. The system's offset would be shared after `fork`. */
+    uint64_t offset;
     /* A read has met the end, or the `error`. */
     bool has_ended;
     int error;

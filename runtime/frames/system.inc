@@ -41,7 +41,7 @@ static void adopt_descriptor(open_file *file, int descriptor, bool is_ours)
     file->can_seek = file->is_regular && is_ours;
     file->has_ended = false;
     file->error = 0;
-    file->promised = file->next = file->end = 0;
+    file->offset = file->promised = file->next = file->end = 0;
 }
 
 /* If it fails, `errno` says why. */
@@ -82,10 +82,14 @@ static size_t transfer_size(size_t count)
 /* Waits only until there is something. 0 means the end or an error. */
 static size_t read_some(open_file *file, uint8_t *bytes, size_t count)
 {
+    const size_t most = transfer_size(count);
     while (!file->has_ended) {
-        const ssize_t got = read(file->descriptor, bytes, transfer_size(count));
-        if (got > 0)
+        const ssize_t got = file->can_seek ? pread(file->descriptor, bytes, most, (off_t)file->offset)
+                                           : read(file->descriptor, bytes, most);
+        if (got > 0) {
+            file->offset += (size_t)got;
             return (size_t)got;
+        }
         if (got == 0 || !should_retry(file->descriptor, POLLIN)) {
             file->error = got ? errno : 0;
             file->has_ended = true;
@@ -133,10 +137,11 @@ static size_t read_bytes(open_file *file, uint8_t *bytes, size_t count)
     return done;
 }
 
-/* This and the next two are for regular files. */
+/* This and the next are for regular files. */
 static uint64_t offset_in(const open_file *file)
 {
-    return (uint64_t)lseek(file->descriptor, 0, SEEK_CUR) - (file->end - file->next);
+    const uint64_t read_to = file->can_seek ? file->offset : (uint64_t)lseek(file->descriptor, 0, SEEK_CUR);
+    return read_to - (file->end - file->next);
 }
 
 static uint64_t bytes_left(const open_file *file)
@@ -151,16 +156,19 @@ static uint64_t bytes_left(const open_file *file)
 static void seek_to(open_file *file, uint64_t offset)
 {
     file->next = file->end = 0;
-    file->has_ended = lseek(file->descriptor, (off_t)offset, SEEK_SET) < 0;
-    file->error = file->has_ended ? errno : 0;
+    file->offset = offset;
+    file->has_ended = false;
+    file->error = 0;
 }
 
 static void write_bytes(open_file *file, const uint8_t *bytes, size_t count)
 {
     while (count && !file->error) {
-        const ssize_t put = write(file->descriptor, bytes, transfer_size(count));
+        const size_t most = transfer_size(count);
+        const ssize_t put = file->can_seek ? pwrite(file->descriptor, bytes, most, (off_t)file->offset)
+                                           : write(file->descriptor, bytes, most);
         if (put > 0)
-            bytes += put, count -= (size_t)put;
+            bytes += put, count -= (size_t)put, file->offset += (size_t)put;
         else if (put == 0 || !should_retry(file->descriptor, POLLOUT))
             file->error = put ? errno : EIO;
     }

@@ -28,30 +28,32 @@ fn frames_go_from_ffmpeg_to_ffmpeg_in_every_format() {
         ("yuv422p", Y4M, "", "grey", "gray"),
         ("yuv444p", Y4M, "", "y4m", "yuv4mpegpipe"),
         ("yuv420p16le", Y4M, "", "y4m", "yuv4mpegpipe"),
-        ("gray", RAW, "grey:34x17", "pgm", "pgm_pipe"),
-        ("gray16le", RAW, "gray16le:34x17", "png", "png_pipe"),
+        ("gray", RAW, "grey:33x17", "pgm", "pgm_pipe"),
+        ("gray16le", RAW, "gray16le:33x17", "png", "png_pipe"),
         ("yuyv422", RAW, "yuyv:34x17", "y4m", "yuv4mpegpipe"),
-        ("nv12", RAW, "NV12:34x17", "nv12:34x17", "nv12"),
+        ("nv12", RAW, "NV12:33x17", "nv12:33x17", "nv12"),
     ];
     let mut first = "ffmpeg -v error -y -f lavfi -i testsrc=s=34x17:r=25:d=0.12".to_owned();
     let (mut script, mut inputs, mut outputs) = (String::new(), String::new(), String::new());
     for (n, (pixels, container, input, output, read_as)) in cases.iter().enumerate() {
-        let luma = |format| format!("-vf format={format},extractplanes=y {RAW}");
+        // At an odd width, ffmpeg itself loses samples of these two.
+        let width = 33 + u32::from(["yuyv422", "yuv420p16le"].contains(pixels));
         let (planar, samples) = match *pixels {
             "yuyv422" => ("yuv422p", ""),
             "nv12" => ("yuv420p", ""),
             deep if deep.contains("16") => (deep, "-pix_fmt gray16le"),
             other => (other, ""),
         };
-        first += &format!(" -vf format={planar} -pix_fmt {pixels} {container} in{n}");
-        first += &format!(" {} {samples} sent{n}", luma(planar));
+        let filters = format!("-vf crop={width},format={planar}");
+        first += &format!(" {filters} -pix_fmt {pixels} {container} in{n}");
+        first += &format!(" {filters},extractplanes=y {samples} {RAW} sent{n}");
         script += &format!(
             "mkfifo in{n} out{n}\nFREIA_IN0=in{n} FREIA_IN0_FORMAT={input} FREIA_OUT1=out{n} \
              FREIA_OUT1_FORMAT={output} ./program &\n"
         );
         inputs += &match read_as.ends_with("pipe") {
             true => format!(" -f {read_as} -i out{n}"),
-            false => format!(" {RAW} -pix_fmt {read_as} -s 34x17 -i out{n}"),
+            false => format!(" {RAW} -pix_fmt {read_as} -s {width}x17 -i out{n}"),
         };
         outputs += &format!(" -map {n} -vf extractplanes=y {samples} {RAW} got{n}");
     }
@@ -64,7 +66,7 @@ fn frames_go_from_ffmpeg_to_ffmpeg_in_every_format() {
     for (n, case) in cases.iter().enumerate() {
         let [sent, got] = ["sent", "got"].map(|it| fs::read(program.path(&format!("{it}{n}"))));
         let (sent, got) = (sent.unwrap(), got.unwrap());
-        assert!(sent.len() >= 3 * 34 * 17 && sent == got, "{case:?}");
+        assert!(sent.len() >= 3 * 33 * 17 && sent == got, "{case:?}");
     }
 }
 

@@ -61,6 +61,7 @@ static void open_both(const freia_data2d *image, bool is_input)
 static void seek_in_a_file(const char *format)
 {
     static const uint32_t order[] = {3, 0, 4, 4, 2, 1};
+    int status;
     lead("film", format);
     open_both(frame, false);
     for (uint32_t i = 0; i < FRAMES; i++)
@@ -71,6 +72,10 @@ static void seek_in_a_file(const char *format)
     assert(send(frame, 2) == FREIA_OK && freia_common_close_output(&out) == FREIA_OK);
 
     open_both(frame, true);
+    /* A child's reading does not move its parent. */
+    if (!fork())
+        _exit(!receives(frame, 0));
+    assert(wait(&status) > 0 && status == 0 && receives(frame, 0));
     for (size_t i = 0; i < sizeof order / sizeof *order; i++)
         assert(receives(frame, in.frameindex = order[i]));
     in.frameindex = UINT32_MAX;

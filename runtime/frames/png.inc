@@ -54,7 +54,9 @@ static bool read_png_header(freia_rt_channel *channel)
     is_whole = gather(channel, 8) && !memcmp(png->bytes, PNG_SIGNATURE, 8) && gather_chunks(channel);
     if (png->used < 4 || memcmp(png->bytes, PNG_SIGNATURE, 4))
         return refuse_unknown_format(channel);
-    /* In a file, what is wrong may lie after the pixels, and the decoder is the judge. */
+    /* In a file the decoder is the judge, since what is wrong may not concern the pixels. */
+    if (!is_whole && is_alone_in_file(channel))
+        gather(channel, 64 << 20);
     if (channel->file.error || (!is_whole && channel->report.is_stream))
         return refuse(channel, "bad PNG: frame %llu is damaged", (unsigned long long)channel->position);
     if (!freia_png_inspect(png->bytes, png->used, MOST_PIXELS, header, &cause))

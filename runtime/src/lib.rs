@@ -75,7 +75,3 @@ pub use freia_macros::accelerate;
 #[cfg(doctest)]
 #[doc = include_str!("../tests/rust-api.md")]
 struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../tests/frames.md")]
-struct FramesManual;

@@ -29,6 +29,7 @@
 
 #include "posix/per_thread.inc"
 #include "posix/processors.inc"
+#include "posix/totals.inc"
 #include "posix/workers.inc"
 #else
 #include "no_posix.inc"

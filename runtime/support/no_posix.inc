@@ -36,6 +36,8 @@ RT_PRIVATE void freia_rt_release_slots(void)
 {
 }
 
+#define rt_process_totals() NULL
+
 static size_t rt_processors(void)
 {
     return 1;

@@ -21,11 +21,12 @@ static void rt_write_stats(void)
     static const char *const keys[FREIA_RT_COUNTERS] = {
         "library_ops", "helper_runs", "guard_failures", "device_passes", "device_transfers", "device_cycles"};
     const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
+    uint64_t *const totals = rt_process_totals();
     FILE *file = fopen(rt_stats_path, "w");
     int at;
     for (at = 0; file && at < FREIA_RT_COUNTERS; at++)
-        fprintf(file, "%s\"%s\": %llu%s", at ? ", " : "{", keys[at], rt_count_of(at),
-            at + 1 < FREIA_RT_COUNTERS ? "" : "}\n");
+        fprintf(file, "%s\"%s\": %llu%s", at ? ", " : "{", keys[at],
+            totals ? (unsigned long long)(totals[at] += rt_count_of(at)) : rt_count_of(at), at + 1 < FREIA_RT_COUNTERS ? "" : "}\n");
     if (!file || fclose(file) != 0)
         rt_warn_of_stats(rt_stats_path);
     freia_rt_end_unnoticed(saved);

@@ -42,7 +42,7 @@
 #endif
 #define rt_load(variable) (*(variable))
 #define rt_store(variable, value) (*(variable) = (value))
-#define rt_add(variable, amount) (*(variable) += (amount))
+#define rt_add(variable, amount) ((*(variable) += (amount)) - (amount))
 #define rt_replace(variable, old, value) (*(variable) == (old) && (*(variable) = (value), true))
 #endif
 

@@ -1,12 +1,15 @@
 /* The counters that FREIA_STATS=FILE writes at exit. */
 
-static uint64_t rt_counts[FREIA_RT_COUNTERS];
+/* In halves, since ARMv5 and 32-bit MIPS and RISC-V have no atomics of 64 bits. */
+static struct {
+    uint32_t low, high;
+} rt_counts[FREIA_RT_COUNTERS];
 /* Absolute, since the program may change directory before it exits. */
 static char rt_stats_path[4096];
 
 static unsigned long long rt_count_of(int counter)
 {
-    return rt_load(&rt_counts[counter]);
+    return (uint64_t)rt_load(&rt_counts[counter].high) << 32 | rt_load(&rt_counts[counter].low);
 }
 
 static void rt_warn_of_stats(const char *path)
@@ -69,8 +72,11 @@ RT_PUBLIC void freia_rt_count(int counter, uint64_t amount)
     static int state = FIRST_USE;
     if (rt_load(&state) == FIRST_USE && rt_replace(&state, FIRST_USE, COUNTING) && !rt_arrange_reports())
         rt_store(&state, IDLE);
-    if (rt_load(&state) == COUNTING || rt_load(&rt_are_counts_read))
-        rt_add(&rt_counts[counter], amount);
+    if (amount && (rt_load(&state) == COUNTING || rt_load(&rt_are_counts_read))) {
+        const uint32_t low = (uint32_t)amount, carry = rt_add(&rt_counts[counter].low, low) > UINT32_MAX - low;
+        if (amount >> 32 || carry)
+            rt_add(&rt_counts[counter].high, (uint32_t)(amount >> 32) + carry);
+    }
 }
 
 RT_PUBLIC uint64_t freia_read_counter(freia_counter counter)

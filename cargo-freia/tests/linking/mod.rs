@@ -1,5 +1,7 @@
 //! A helper runs only if the linker leads each name to the definition whose meaning it has.
 
+mod runtime;
+
 use std::fs;
 
 use crate::support::{FUSED_C, Folder, MAIN_C, OWN_LIBRARY, Run, repository};

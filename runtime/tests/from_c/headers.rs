@@ -57,6 +57,13 @@ fn checks_are_constants_when_the_code_is_assumed_correct() {
 
 #[test]
 fn every_exported_symbol_is_declared() {
+    const INTERNAL: [&str; 5] = [
+        "freia_lib_",
+        "freia_png_",
+        "freia_simulated_",
+        "freia_rt_channel_",
+        "freia_rt_mute_",
+    ];
     let (listing, _) = succeed(
         Command::new("nm")
             .args(["-g", "--defined-only"])
@@ -65,6 +72,7 @@ fn every_exported_symbol_is_declared() {
     let exported = listing.lines().filter_map(|line| line.split(' ').nth(2));
     let uses: String = exported
         .filter(|name| name.starts_with("freia_"))
+        .filter(|name| !INTERNAL.iter().any(|prefix| name.starts_with(prefix)))
         .map(|name| format!("(void)&{name};\n"))
         .collect();
     assert!(uses.contains("freia_aipo_add"));

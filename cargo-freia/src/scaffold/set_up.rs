@@ -76,26 +76,8 @@ fn folder_of(package: &Package) -> &Path {
     manifest.parent().unwrap_or(manifest)
 }
 
-/// Has dev builds compile the runtime as release builds do. Its loops are vectorised only when they
-/// are optimised, and optimising them with debug information and checks takes twice as long.
+/// Cargo compiles path dependencies incrementally, which only slows those that never change.
 fn add_dev_profile(root: &mut Manifest) -> Result<()> {
-    let runtime = ["profile", "dev", "package", RUNTIME.name];
-    if root
-        .get(&runtime)
-        .is_some_and(|it| it.get("opt-level").is_some())
-    {
-        return Ok(());
-    }
-    root.add(&runtime, "opt-level", 3)?;
-    for key in [
-        "debug",
-        "debug-assertions",
-        "overflow-checks",
-        "incremental",
-    ] {
-        root.add(&runtime, key, false)?;
-    }
-    // Cargo compiles path dependencies incrementally, which only slows those that never change.
     root.add(&["profile", "dev", "build-override"], "incremental", false)
 }
 

@@ -61,13 +61,6 @@ fn run_package(folder: &Folder, name: &str) -> Run {
     )
     .unwrap();
     let mut command = folder.freia(&["run", "--config", "profile.dev.debug=false"]);
-    for setting in [
-        "opt-level=0",
-        "debug-assertions=true",
-        "overflow-checks=true",
-    ] {
-        command.args(["--config", &format!("profile.dev.package.freia.{setting}")]);
-    }
     command.current_dir(folder.path(name));
     Run::with_stats(command.env("CARGO_TARGET_DIR", target_folder())).succeeded()
 }
@@ -160,13 +153,6 @@ fn init_keeps_comments_order_and_the_way_that_files_are_saved() {
         [package.metadata.freia]
         target = "cpu"
 
-        [profile.dev.package.freia]
-        opt-level = 3
-        debug = false
-        debug-assertions = false
-        overflow-checks = false
-        incremental = false
-
         [profile.dev.build-override]
         incremental = false
     "#]]
@@ -191,7 +177,7 @@ fn init_follows_inline_tables_and_dotted_keys_and_changes_no_value() {
     let folder = package(
         "package = { name = 'old-one', metadata = { mine = 1 } }\n\
          build-dependencies.cc = '1'\n\
-         profile.dev = { package = { freia = { opt-level = 2 } } }\n\n\
+         profile.dev = { build-override = { incremental = true } }\n\n\
          [dependencies.vision]\npackage = 'freia'\nversion = '0.1'\n",
     );
     init(&folder, &[]);
@@ -199,7 +185,7 @@ fn init_follows_inline_tables_and_dotted_keys_and_changes_no_value() {
         package = { name = 'old-one', metadata = { mine = 1 , freia = { target = "cpu" } } }
         build-dependencies.cc = '1'
         build-dependencies.freia-build = { path = "CHECKOUT/build-support" }
-        profile.dev = { package = { freia = { opt-level = 2 } } }
+        profile.dev = { build-override = { incremental = true } }
 
         [dependencies.vision]
         package = 'freia'
@@ -258,13 +244,6 @@ fn a_workspace_gets_the_profile_and_the_vendored_crates_once() {
         resolver = '3'
         members = ['apps/old', "young"]
         exclude = ["vendor-freia"]
-
-        [profile.dev.package.freia]
-        opt-level = 3
-        debug = false
-        debug-assertions = false
-        overflow-checks = false
-        incremental = false
 
         [profile.dev.build-override]
         incremental = false

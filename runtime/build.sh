@@ -14,6 +14,8 @@ export __FREIA_NESTING=1
 
 say() { printf 'freia: %s\n' "$*" >&2; }
 
+command -v "$1" >/dev/null || { say "error: cannot run \`$1\`"; exit 1; }
+
 # The C library's version counts too, where there is one.
 macros=$(printf '#if defined(__unix__)\n#include <limits.h>\n#endif\n' | "$@" -w -dM -E -x c - 2>/dev/null) ||
     macros=$("$@" -w -dM -E -x c /dev/null) || exit

@@ -17,7 +17,7 @@ STATS = OUTPUT / "opencl-stats.json"
 
 
 def contestants(workload: Workload) -> list[Workload]:
-    return [workload.on("opencl").call_per_operation(), workload.on("opencl"), workload]
+    return [workload.on("opencl").call_per_operation(), workload.on("opencl").given(FREIA_OPENCL_ALWAYS=1), workload]
 
 
 def first_frame(workload: Workload) -> tuple[float, str]:

@@ -132,6 +132,20 @@ typedef struct {
  * and rounding to nearest; a fused multiply-add; a square root that is correctly rounded. */
 enum { FREIA_RT_CL_EXACT_FLOATS = 7, FREIA_RT_CL_EXACT_FMA = 1 << 5, FREIA_RT_CL_EXACT_SQRT = 1 << 7 };
 
+/* How long a routine has taken on each side, for images of up to twice some size. */
+enum { FREIA_RT_CL_SIZES = 29 };
+typedef struct {
+    size_t runs, device, host;
+} freia_rt_cl_times;
+
+/* Times one run. It is zero at first, and its fields are the runtime's. */
+typedef struct {
+    freia_rt_cl_times *times;
+    double scale, wasted;
+    int64_t start;
+    bool is_trial;
+} freia_rt_cl_timer;
+
 /* It must be static. */
 typedef struct {
     /* A function of a shared library, or of the program if `library` is NULL. NULL if there is none. */
@@ -143,6 +157,8 @@ typedef struct {
     uint32_t floats;
     /* Zero at first. The runtime keeps there what names the built program. */
     size_t *key;
+    /* `FREIA_RT_CL_SIZES` of them, zero at first. With NULL it uses the device even where that is slower. */
+    freia_rt_cl_times *times;
 } freia_rt_cl_program;
 
 /* One run of a routine. After a failure, every call but the last does nothing. */
@@ -150,8 +166,8 @@ typedef struct freia_rt_cl freia_rt_cl;
 
 /* A file of helpers calls this when it is loaded. It opens no device. */
 void freia_rt_cl_start(void);
-/* NULL if the routine has to run on the host. */
-freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program);
+/* NULL if the routine is to run on the host. `pixels` is the size of its images. */
+freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program, uint64_t pixels, freia_rt_cl_timer *timer);
 /* The number of a new frame on the device, whose contents are undefined. */
 int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t pixel_bytes);
 /* Copies as many rows, and as many bytes of each, as both have. */
@@ -163,6 +179,8 @@ bool freia_rt_cl_launch(freia_rt_cl *cl, int32_t kernel, uint32_t width, uint32_
 void freia_rt_cl_store(freia_rt_cl *cl, int32_t frame, const freia_rt_image *image);
 /* Stores all images and returns true, or else stores none. */
 bool freia_rt_cl_end(freia_rt_cl *cl);
+/* Says that the host has now done the work instead. */
+void freia_rt_cl_time_host(const freia_rt_cl_timer *timer);
 
 #ifdef __cplusplus
 }

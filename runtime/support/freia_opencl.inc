@@ -30,6 +30,7 @@
 #include "opencl/lifetime.inc"
 
 #include "opencl/device.inc"
+#include "opencl/placement.inc"
 #include "opencl/tiles.inc"
 
 #include "opencl/program.inc"

@@ -161,6 +161,8 @@ pub struct OpenClRoutine {
     pub name: String,
     /// The function that does the same on the host.
     pub host: String,
+    /// The number of an image that has the size of its work.
+    pub like: usize,
     /// Without any, it always runs on the host.
     pub kernels: Vec<OpenClKernel>,
     /// The `FREIA_RT_CL_EXACT_` names of what they need.
@@ -170,8 +172,8 @@ pub struct OpenClRoutine {
 }
 
 /// The kernels and the routines that launch them. It follows `freia_helper.h`,
-/// [`OVERLAP`](crate::OVERLAP) and the host's routines. `device` is the setting of that name.
-pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
+/// [`OVERLAP`](crate::OVERLAP) and the host's routines. `device` and `always` are the settings of those names.
+pub fn opencl_helper(device: &str, always: bool, routines: &[OpenClRoutine]) -> String {
     let kernel = |it: &OpenClKernel| {
         let [columns, rows] = it.halo;
         let numbers = vec![
@@ -189,7 +191,7 @@ pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
     let routine = |it: &OpenClRoutine| {
         let kernels = Vec::from_iter(it.kernels.iter().map(kernel));
         let floats = [&["0"], &it.floats[..]].concat().join(" | ");
-        context! { name => it.name.clone(), host => it.host.clone(), body => it.body.clone(), count => kernels.len(), kernels, floats }
+        context! { name => it.name.clone(), host => it.host.clone(), body => it.body.clone(), count => kernels.len(), kernels, floats, like => it.like }
     };
     let pixels = render(source!("opencl/pixels.cl.j2"), context! {}) + "\n";
     let values = context! {
@@ -197,6 +199,7 @@ pub fn opencl_helper(device: &str, routines: &[OpenClRoutine]) -> String {
         common => [BORDERS, source!("opencl/common.cl"), &pixels, source!("opencl/floats.cl")].join("\n"),
         routines => Vec::from_iter(routines.iter().map(routine)),
         device,
+        always,
     };
     render(source!("c/opencl/helper.c.j2"), values) + "\n"
 }

@@ -149,6 +149,8 @@ impl Folder {
             "POCL_CACHE_DIR",
             Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"),
         );
+        // Otherwise where a frame runs would depend on how long the last ones took.
+        command.env("FREIA_OPENCL_ALWAYS", "1");
         for name in [
             "FREIA_OPENCL_DEVICE",
             "FREIA_TARGET",

@@ -46,17 +46,19 @@ static bool rt_cl_lacks(const char *what)
     return rt_cl_fall_back(RT_CL_THIS_RUN, "\"%s\" has %s", rt_cl_device.name, what);
 }
 
-/* Chooses the tiles, if the device can run the program at all. */
-static bool rt_cl_fit(const freia_rt_cl_program *program, rt_cl_tile *tiles)
+/* Chooses tiles for `room` bytes of local memory, if the device can run the program at all. */
+static bool rt_cl_fit(const freia_rt_cl_program *program, rt_cl_tile *tiles, uint64_t room)
 {
+    rt_cl_device_info device = rt_cl_device;
     uint32_t at;
+    device.local_bytes = room;
     if (program->floats & ~rt_cl_device.floats)
         return rt_cl_lacks("no exact floating point for a kernel");
     for (at = 0; at < program->count; at++) {
         const freia_rt_cl_kernel *kernel = &program->kernels[at];
         if (8 * (2 + kernel->frames) + 4 * kernel->scalars > rt_cl_device.parameter_bytes)
             return rt_cl_lacks("too little room for arguments for a kernel");
-        if (!(tiles[at] = rt_cl_choose_tile(kernel, &rt_cl_device)).width)
+        if (!(tiles[at] = rt_cl_choose_tile(kernel, &device)).width)
             return rt_cl_lacks("too little local memory for a kernel");
     }
     return true;
@@ -106,10 +108,9 @@ typedef struct {
     rt_cl_built *built;
 } rt_cl_building;
 
-static bool rt_cl_build(void *context)
+/* Builds the program for the tiles that have been chosen. */
+static bool rt_cl_compile(const freia_rt_cl_program *program, rt_cl_built *built)
 {
-    const freia_rt_cl_program *program = ((rt_cl_building *)context)->program;
-    rt_cl_built *built = ((rt_cl_building *)context)->built;
     /* Without `-w`, some drivers count their warnings on the program's standard error. */
     const char *options = program->floats & FREIA_RT_CL_EXACT_SQRT
         ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
@@ -117,18 +118,60 @@ static bool rt_cl_build(void *context)
     int32_t status = 0;
     const char *text;
     char *source;
-    if (!rt_cl_fit(program, built->tiles))
-        return false;
     if (!(text = source = rt_cl_source(program, built->tiles)))
         return rt_cl_lacks_memory();
     if (RT_CL_MAKE(built->object, status, clCreateProgramWithSource, rt_cl_context, 1, &text, NULL)
-        && (status = rt_cl_api.call.clBuildProgram(built->object, 1, &rt_cl_device.id, options, NULL, NULL)) != 0) {
+        && (status = rt_cl_api.call.clBuildProgram(built->object, 1, &rt_cl_device.id, options, NULL, NULL)) != 0)
         rt_cl_report_build(built->object, status);
-        rt_cl_api.call.clReleaseProgram(built->object);
+    free(source);
+    return built->object && status == 0;
+}
+
+/* A driver may need more local memory than a kernel declares: Rusticl counts each array twice. For each
+ * kernel that does not fit, this lowers `room` in proportion. False if the driver does not answer. */
+static bool rt_cl_check_local_memory(const freia_rt_cl_program *program, const rt_cl_built *built, uint64_t *room)
+{
+    enum { KEY_LOCAL_SIZE = 0x11b2 };
+    uint32_t at;
+    for (at = 0; at < program->count; at++) {
+        uint64_t needed = 0, share;
+        rt_cl_object kernel;
+        int32_t status = 0;
+        char name[16];
+        bool answers;
+        snprintf(name, sizeof name, RT_CL_KERNEL_NAME, (unsigned)at);
+        if (!RT_CL_MAKE(kernel, status, clCreateKernel, built->object, name))
+            return false;
+        answers = RT_CL_CALL(clGetKernelWorkGroupInfo, kernel, rt_cl_device.id, KEY_LOCAL_SIZE, sizeof needed, &needed, NULL);
+        rt_cl_api.call.clReleaseKernel(kernel);
+        if (!answers)
+            return false;
+        if (needed <= rt_cl_device.local_bytes)
+            continue;
+        share = rt_cl_local_bytes(&program->kernels[at], built->tiles[at]) * rt_cl_device.local_bytes / needed;
+        *room = share < *room ? share : *room;
+    }
+    return true;
+}
+
+static bool rt_cl_build(void *context)
+{
+    /* What has served before, so that only the first program is built twice. */
+    static size_t usual_room;
+    const freia_rt_cl_program *program = ((rt_cl_building *)context)->program;
+    rt_cl_built *built = ((rt_cl_building *)context)->built;
+    uint64_t room = rt_load(&usual_room) ? rt_load(&usual_room) : rt_cl_device.local_bytes, tried;
+    bool is_built = true;
+    /* Each round has less room than the last one's tiles took, so they end. */
+    while (is_built && rt_cl_fit(program, built->tiles, tried = room)) {
+        is_built = rt_cl_compile(program, built) && rt_cl_check_local_memory(program, built, &room);
+        if (is_built && room == tried)
+            return rt_store(&usual_room, (size_t)room), true;
+        if (built->object)
+            rt_cl_api.call.clReleaseProgram(built->object);
         built->object = NULL;
     }
-    free(source);
-    return built->object != NULL;
+    return false;
 }
 
 /* NULL if the program cannot be built, which is tried only once. */

@@ -1,22 +1,28 @@
 /* One run of a routine on the device: the `freia_rt_cl_` functions of `freia_helper.h`. */
 
-RT_PUBLIC freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program)
+RT_PUBLIC freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program, uint64_t pixels, freia_rt_cl_timer *timer)
 {
     const rt_cl_built *built;
     freia_rt_cl *cl = NULL;
     rt_cl_caller saved;
     if (rt_load(&rt_cl_is_off))
         return NULL;
+    if (!rt_cl_place(program, pixels, timer))
+        return rt_cl_start_timer(timer), NULL;
     rt_cl_enter_driver(&saved);
     if (rt_cl_begin_run()) {
         if (rt_cl_has_device(program) && (built = rt_cl_get_program(program)) && (cl = rt_cl_take_workspace())) {
             cl->program = program, cl->built = built, cl->used_buffers = RT_CL_TOTALS + 1;
+            cl->timer = timer, cl->launches = 0, cl->has_given_up = false;
             cl->has_failed = !rt_cl_get_instances(cl);
         } else {
             rt_cl_end_run();
         }
     }
     rt_cl_leave_driver(&saved);
+    if (!cl)
+        timer->times = NULL;
+    rt_cl_start_timer(timer);
     return cl;
 }
 
@@ -125,6 +131,8 @@ static bool rt_cl_start_or_set_up_kernel(rt_cl_launch_job *job)
         return false;
     if (at == 0)
         rt_cl_precede_exit_handlers();
+    /* Compiling is paid for once, and says nothing of later runs. */
+    rt_cl_start_timer(job->cl->timer);
     return true;
 }
 
@@ -164,6 +172,8 @@ static bool rt_cl_launch_kernel(freia_rt_cl *cl, int32_t number, uint32_t width,
 RT_PUBLIC bool freia_rt_cl_launch(freia_rt_cl *cl, int32_t kernel, uint32_t width, uint32_t height,
     const int32_t *arguments, int64_t *totals)
 {
+    if (!cl->has_failed && rt_cl_is_losing(cl->timer, ++cl->launches, cl->program->count))
+        cl->has_failed = cl->has_given_up = true;
     RT_CL_ATTEMPT(cl, rt_cl_launch_kernel(cl, kernel, width, height, arguments, totals));
     return !cl->has_failed;
 }
@@ -199,6 +209,7 @@ RT_PUBLIC bool freia_rt_cl_end(freia_rt_cl *cl)
     stored = !cl->has_failed && rt_cl_store_outputs(cl);
     /* A driver may crash if the process exits while it has commands to run. */
     rt_cl_wait(&cl->queue);
+    rt_cl_time_device(cl->timer, stored, cl->has_given_up);
     rt_cl_give_back_workspace(cl);
     rt_cl_end_run();
     rt_cl_leave_driver(&saved);

@@ -43,8 +43,10 @@ struct freia_rt_cl {
     const freia_rt_cl_program *program;
     const rt_cl_built *built;
     rt_cl_instances *instances;
-    size_t used_buffers;
-    bool has_failed;
+    freia_rt_cl_timer *timer;
+    size_t used_buffers, launches;
+    /* A run that gives up, to be faster on the host, has failed too. */
+    bool has_failed, has_given_up;
 };
 
 static freia_rt_cl *rt_cl_idle_workspaces;
@@ -138,26 +140,23 @@ static void rt_cl_give_back_workspace(freia_rt_cl *cl)
 
 static bool rt_cl_make_instance(rt_cl_instance *instance, const rt_cl_built *built, uint32_t number)
 {
-    enum { KEY_GROUP_SIZE = 0x11b0, KEY_LOCAL_SIZE = 0x11b2 };
+    enum { KEY_GROUP_SIZE = 0x11b0 };
     /* A size of work-group that embedded GPUs run well with 16-lane vectors in their registers. */
     enum { GPU_ITEMS = 128 };
     const rt_cl_object device = rt_cl_device.id;
     const uint32_t vectors = built->tiles[number].width * built->tiles[number].height / RT_CL_LANES;
-    uint64_t local_bytes = 0;
     int32_t status = 0;
     size_t items = 0;
     char name[16];
     snprintf(name, sizeof name, RT_CL_KERNEL_NAME, (unsigned)number);
     if (!RT_CL_MAKE(instance->object, status, clCreateKernel, built->object, name)
-        || !RT_CL_CALL(clGetKernelWorkGroupInfo, instance->object, device, KEY_GROUP_SIZE, sizeof items, &items, NULL)
-        || !RT_CL_CALL(clGetKernelWorkGroupInfo, instance->object, device, KEY_LOCAL_SIZE, sizeof local_bytes,
-            &local_bytes, NULL))
+        || !RT_CL_CALL(clGetKernelWorkGroupInfo, instance->object, device, KEY_GROUP_SIZE, sizeof items, &items, NULL))
         return false;
     items = items < GPU_ITEMS ? items : GPU_ITEMS;
     items = items < vectors ? items : vectors;
     items = items < rt_cl_device.group_items ? items : (size_t)rt_cl_device.group_items;
     instance->items = items && !rt_cl_is_processor(&rt_cl_device) ? items : 1;
-    return local_bytes <= rt_cl_device.local_bytes || rt_cl_lacks("too little local memory for a kernel");
+    return true;
 }
 
 static bool rt_cl_make_instances(void *workspace)

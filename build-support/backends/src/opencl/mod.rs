@@ -30,6 +30,8 @@ pub struct OpenCl {
     pub host: Box<dyn Target>,
     /// The device to use, unless the environment names one.
     pub device: String,
+    /// Otherwise a routine that is timed to be faster on the host runs there.
+    pub always: bool,
     /// Otherwise each operation is a kernel, as a library would have it.
     pub fuses: bool,
 }
@@ -39,6 +41,7 @@ impl OpenCl {
         OpenCl {
             host: Box::new(Cpu { isa: settings.isa }),
             device: settings.opencl_device.clone(),
+            always: settings.opencl_always || settings.call_per_operation,
             fuses: !settings.call_per_operation,
         }
     }
@@ -105,7 +108,7 @@ impl Target for OpenCl {
             )
         };
         let (on_device, schedules): (Vec<_>, _) = routines.iter().zip(&on_host).map(write).unzip();
-        let kernels = freia_templates::opencl_helper(&self.device, &on_device);
+        let kernels = freia_templates::opencl_helper(&self.device, self.always, &on_device);
         let code = self.host.emit(&on_host).code + &kernels;
         Emitted {
             code,

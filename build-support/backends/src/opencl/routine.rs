@@ -52,6 +52,10 @@ pub(super) fn write(
     let routine = OpenClRoutine {
         name: name.to_owned(),
         host: host.to_owned(),
+        like: graph
+            .ids()
+            .find_map(|id| graph[id].ty.image())
+            .map_or(0, |it| it.extent.0),
         body: writer.with_transfers(),
         kernels: writer.kernels,
         floats: exact_floats(graph),

@@ -18,15 +18,16 @@ static const freia_rt_cl_kernel kernel = {
     .scalars = 1,
 };
 static size_t key;
-static const freia_rt_cl_program program = {lookup, "cpu", "", &kernel, 1, 0, &key};
+static const freia_rt_cl_program program = {lookup, "cpu", "", &kernel, 1, 0, &key, NULL};
 
 int main(void)
 {
     char pixels[] = {1, 2, 3, 4, 5, 6};
     const freia_rt_image image = {.pixels = pixels, .stride = 3, .width = 3, .height = 2, .pixel_bytes = 1};
+    freia_rt_cl_timer timer = {0};
     freia_rt_cl *cl;
     freia_rt_cl_start();
-    if ((cl = freia_rt_cl_begin(&program))) {
+    if ((cl = freia_rt_cl_begin(&program, 6, &timer))) {
         const int32_t arguments[] = {freia_rt_cl_frame(cl, 3, 2, 1), 2};
         freia_rt_cl_load(cl, arguments[0], &image);
         freia_rt_cl_launch(cl, 0, 3, 2, arguments, NULL);

@@ -51,6 +51,7 @@ fn target(fuses: bool) -> OpenCl {
     OpenCl {
         host: Box::new(NoHost),
         device: String::new(),
+        always: true,
         fuses,
     }
 }

@@ -31,6 +31,7 @@
 
 #include "opencl/device.inc"
 #include "opencl/placement.inc"
+#include "opencl/short_loops.inc"
 #include "opencl/tiles.inc"
 
 #include "opencl/program.inc"

@@ -1,7 +1,7 @@
 /* What all kernels share, in OpenCL C 1.2.
  *
  * A work-group makes one tile of TW x TH pixels, in vectors of 16. The runtime sizes the tile for
- * the device, and defines TILE_SIZE before each kernel. On a processor it also defines ALONE: a group is
+ * the device, and defines TILE_SIZE before each kernel. On most processors it also defines ALONE: a group is
  * then one work-item, which walks its tile row by row.
  *
  * A frame's rows are whole vectors, and MARGIN bytes before and after them can be read. */

@@ -39,6 +39,25 @@ fn the_workloads_run_right_and_wholly_on_the_device() {
     }
 }
 
+#[test]
+fn a_loop_of_very_many_launches_is_left_to_the_host() {
+    let source = include_str!("../c/opencl/spiral.c");
+    let expected = Program::from_text(source, "none", &[]).run(&["128", "1"]);
+    let program = Program::from_text(source, "opencl", &[]);
+    let launches = |always: &str| {
+        let mut command = program.command();
+        let run = Run::with_stats(
+            command
+                .args(["128", "1"])
+                .env("FREIA_OPENCL_ALWAYS", always),
+        );
+        assert_eq!(run.stdout, expected.stdout);
+        run.succeeded().never_said("freia").stat("device_passes")
+    };
+    assert!(launches("1") > 400);
+    assert!((1..50).contains(&launches("")));
+}
+
 struct Bench {
     program: Program,
     expected: String,
@@ -112,6 +131,13 @@ fn the_device_is_used_when_it_can_be_and_the_host_otherwise() {
     bench
         .run("threads", &[], 12)
         .said("programs: 1,")
+        .never_said("freia");
+    // As on Rusticl, the first tiles turn out not to fit.
+    let refitted = bench.run("", &[("SHORT_OF", "32768")], 3);
+    refitted.said("programs: 2,").never_said("freia");
+    // Of the first four runs, two are the host's. Times decide only the later ones.
+    bench
+        .run("", &[("FREIA_OPENCL_ALWAYS", "0")], 2)
         .never_said("freia");
     bench.warns("fork", &[], 3, "opened before fork");
 

@@ -1,4 +1,6 @@
-//! The eight pipelines of `bench/opencv`.
+//! The eight pipelines of `bench/opencv`. With `OPENCL_WORKLOADS` set, all run on `opencl` and not on `cpu`.
+
+use std::env;
 
 use crate::support::{Folder, Run, repository};
 use crate::{build_both, compile_driver};
@@ -19,6 +21,7 @@ const FRAMES: u64 = 5;
 
 /// `settings` are other values for the workload's own, as the environment gives them.
 fn check(name: &str, target: &str, settings: &[&str]) {
+    let target = env::var_os("OPENCL_WORKLOADS").map_or(target, |_| "opencl");
     let (folder, file) = (Folder::new(), |name: &str| {
         repository("bench/opencv").join(name)
     });
@@ -46,6 +49,7 @@ fn check(name: &str, target: &str, settings: &[&str]) {
                 fused.stat("library_ops") == 0 || name == "label" && size != SIZES[6],
                 "{case}"
             );
+            assert!(!fused.stderr.contains("freia:"), "{case}: {}", fused.stderr);
             assert!(
                 target != "opencl" || fused.stat("device_passes") > 0,
                 "{case}"
@@ -109,4 +113,10 @@ fn page() {
 #[test]
 fn marker_on_opencl() {
     check("marker", "opencl", &[]);
+}
+
+/// It has a histogram, a table that the host makes from it, and large windows.
+#[test]
+fn label_on_opencl() {
+    check("label", "opencl", &[]);
 }

@@ -8,6 +8,8 @@ typedef struct {
     char name[RT_CL_TEXT_BYTES];
     uint64_t kinds, local_bytes, buffer_bytes, parameter_bytes, group_items, floats;
     bool shares_memory;
+    /* See `short_loops.inc`. */
+    bool cuts_loops;
     /* Why no kernel can run on it, or NULL. */
     const char *lack;
 } rt_cl_device_info;
@@ -21,6 +23,12 @@ static pthread_mutex_t rt_cl_device_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool rt_cl_is_processor(const rt_cl_device_info *device)
 {
     return (device->kinds & (RT_CL_CPU | RT_CL_GPU | RT_CL_ACCELERATOR)) == RT_CL_CPU;
+}
+
+/* Whether a group is one work-item, which walks a large tile. */
+static bool rt_cl_works_alone(const rt_cl_device_info *device)
+{
+    return rt_cl_is_processor(device) && !device->cuts_loops;
 }
 
 /* One answer of `clGetDeviceInfo`. */
@@ -58,6 +66,7 @@ static bool rt_cl_describe(rt_cl_device_info *device)
     bool answers = true, ignored;
     rt_cl_ask(id, KEY_NAME, &answer, &answers);
     rt_cl_copy_trimmed(device->name, answer.text);
+    device->cuts_loops = strstr(device->name, "llvmpipe") != NULL;
     device->kinds = rt_cl_ask(id, KEY_TYPE, &answer, &answers);
     device->local_bytes = rt_cl_ask(id, KEY_LOCAL_SIZE, &answer, &answers);
     device->buffer_bytes = rt_cl_ask(id, KEY_ALLOC_SIZE, &answer, &answers);
@@ -124,10 +133,11 @@ static bool rt_cl_is_wanted(const rt_cl_device_info *device, size_t number, cons
     return *rest || !*wanted;
 }
 
-/* Lower is better: a usable device, then a GPU, then anything but a processor. */
+/* Lower is better: a usable device, then a GPU, then anything but a processor, then one that ends its loops. */
 static int rt_cl_rank(const rt_cl_device_info *device)
 {
-    return 4 * (device->lack != NULL) + 2 * !(device->kinds & RT_CL_GPU) + rt_cl_is_processor(device);
+    return 8 * (device->lack != NULL) + 4 * !(device->kinds & RT_CL_GPU) + 2 * rt_cl_is_processor(device)
+        + device->cuts_loops;
 }
 
 static void rt_cl_append_quoted(char text[RT_CL_TEXT_BYTES], const char *name)

@@ -84,16 +84,14 @@ static bool rt_cl_is_losing(const freia_rt_cl_timer *timer, size_t launches, uin
 }
 
 /* Ends the device's part of a run. If the host takes over, the timer goes on for that. */
-static void rt_cl_time_device(freia_rt_cl_timer *timer, bool has_ended, bool has_given_up)
+static void rt_cl_time_device(freia_rt_cl_timer *timer, bool has_ended)
 {
     if (!timer->times)
         return;
     if (has_ended)
         rt_cl_note_time(timer, &timer->times->device, rt_cl_elapsed(timer));
-    if (has_given_up)
-        timer->wasted = rt_cl_elapsed(timer), rt_cl_start_timer(timer);
     else
-        timer->times = NULL;
+        timer->wasted = rt_cl_elapsed(timer), rt_cl_start_timer(timer);
 }
 
 RT_PUBLIC void freia_rt_cl_time_host(const freia_rt_cl_timer *timer)

@@ -67,7 +67,7 @@ static bool rt_cl_fit(const freia_rt_cl_program *program, rt_cl_tile *tiles, uin
 /* The caller frees it. */
 static char *rt_cl_source(const freia_rt_cl_program *program, const rt_cl_tile *tiles)
 {
-    enum { HEAD_BYTES = 128 };
+    enum { HEAD_BYTES = 128 + sizeof RT_CL_LOOP_TEST };
     size_t room = HEAD_BYTES + strlen(program->common), used;
     char *source;
     uint32_t at;
@@ -76,11 +76,17 @@ static char *rt_cl_source(const freia_rt_cl_program *program, const rt_cl_tile *
     if (!(source = malloc(room)))
         return NULL;
     used = (size_t)snprintf(source, room, "%s#define MARGIN %d\n%s",
-        rt_cl_is_processor(&rt_cl_device) ? "#define ALONE\n" : "", RT_CL_MARGIN, program->common);
-    for (at = 0; at < program->count; at++)
+        rt_cl_works_alone(&rt_cl_device) ? "#define ALONE\n" : "", RT_CL_MARGIN, program->common);
+    for (at = 0; at < program->count; at++) {
+        const freia_rt_cl_kernel *kernel = &program->kernels[at];
         used += (size_t)snprintf(source + used, room - used,
             "#undef TILE_SIZE\n#define TILE_SIZE TW = %u, TH = %u\n__kernel void " RT_CL_KERNEL_NAME "%s",
-            (unsigned)tiles[at].width, (unsigned)tiles[at].height, (unsigned)at, program->kernels[at].source);
+            (unsigned)tiles[at].width, (unsigned)tiles[at].height, (unsigned)at, kernel->source);
+        if (rt_cl_device.cuts_loops) {
+            used = (size_t)(strrchr(source, '}') - source);
+            used += (size_t)snprintf(source + used, room - used, RT_CL_LOOP_TEST, (unsigned)(kernel->sums + kernel->keys));
+        }
+    }
     return source;
 }
 

@@ -13,7 +13,7 @@ RT_PUBLIC freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program, uin
     if (rt_cl_begin_run()) {
         if (rt_cl_has_device(program) && (built = rt_cl_get_program(program)) && (cl = rt_cl_take_workspace())) {
             cl->program = program, cl->built = built, cl->used_buffers = RT_CL_TOTALS + 1;
-            cl->timer = timer, cl->launches = 0, cl->has_given_up = false;
+            cl->timer = timer, cl->launches = 0;
             cl->has_failed = !rt_cl_get_instances(cl);
         } else {
             rt_cl_end_run();
@@ -158,8 +158,12 @@ static bool rt_cl_launch_kernel(freia_rt_cl *cl, int32_t number, uint32_t width,
         {width, height}, {(width + tile.width - 1) / tile.width, (height + tile.height - 1) / tile.height}};
     const size_t groups = job.groups[0] * job.groups[1];
     const size_t bytes = groups * (job.kernel->sums + job.kernel->keys) * sizeof *totals;
+    const bool is_tested = rt_cl_device.cuts_loops;
     void *mapped;
-    if (!rt_cl_reserve(cl, RT_CL_TOTALS, bytes) || !rt_cl_start_or_set_up_kernel(&job))
+    if (!rt_cl_reserve(cl, RT_CL_TOTALS, bytes + (is_tested ? sizeof *totals : 0))
+        || (is_tested && !rt_cl_clear_loop_test(&cl->queue, cl->buffers[RT_CL_TOTALS].object, bytes))
+        || !rt_cl_start_or_set_up_kernel(&job)
+        || (is_tested && !rt_cl_passed_loop_test(&cl->queue, cl->buffers[RT_CL_TOTALS].object, bytes)))
         return false;
     if (!totals)
         return true;
@@ -173,7 +177,7 @@ RT_PUBLIC bool freia_rt_cl_launch(freia_rt_cl *cl, int32_t kernel, uint32_t widt
     const int32_t *arguments, int64_t *totals)
 {
     if (!cl->has_failed && rt_cl_is_losing(cl->timer, ++cl->launches, cl->program->count))
-        cl->has_failed = cl->has_given_up = true;
+        cl->has_failed = true;
     RT_CL_ATTEMPT(cl, rt_cl_launch_kernel(cl, kernel, width, height, arguments, totals));
     return !cl->has_failed;
 }
@@ -209,7 +213,7 @@ RT_PUBLIC bool freia_rt_cl_end(freia_rt_cl *cl)
     stored = !cl->has_failed && rt_cl_store_outputs(cl);
     /* A driver may crash if the process exits while it has commands to run. */
     rt_cl_wait(&cl->queue);
-    rt_cl_time_device(cl->timer, stored, cl->has_given_up);
+    rt_cl_time_device(cl->timer, stored);
     rt_cl_give_back_workspace(cl);
     rt_cl_end_run();
     rt_cl_leave_driver(&saved);

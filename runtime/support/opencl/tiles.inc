@@ -45,7 +45,7 @@ static double rt_cl_tile_cost(const freia_rt_cl_kernel *kernel, rt_cl_tile tile,
 static rt_cl_tile rt_cl_choose_tile(const freia_rt_cl_kernel *kernel, const rt_cl_device_info *device)
 {
     enum { MOST_HEIGHT = 512 };
-    const rt_cl_tiling *tiling = rt_cl_is_processor(device) ? &rt_cl_processor_tiling : &rt_cl_gpu_tiling;
+    const rt_cl_tiling *tiling = rt_cl_works_alone(device) ? &rt_cl_processor_tiling : &rt_cl_gpu_tiling;
     rt_cl_tile best = {0, 0}, tile;
     for (tile.width = RT_CL_LANES; tile.width <= tiling->most_width; tile.width *= 2)
         for (tile.height = 1; tile.height <= MOST_HEIGHT; tile.height *= 2)

@@ -46,7 +46,7 @@ struct freia_rt_cl {
     freia_rt_cl_timer *timer;
     size_t used_buffers, launches;
     /* A run that gives up, to be faster on the host, has failed too. */
-    bool has_failed, has_given_up;
+    bool has_failed;
 };
 
 static freia_rt_cl *rt_cl_idle_workspaces;
@@ -155,7 +155,7 @@ static bool rt_cl_make_instance(rt_cl_instance *instance, const rt_cl_built *bui
     items = items < GPU_ITEMS ? items : GPU_ITEMS;
     items = items < vectors ? items : vectors;
     items = items < rt_cl_device.group_items ? items : (size_t)rt_cl_device.group_items;
-    instance->items = items && !rt_cl_is_processor(&rt_cl_device) ? items : 1;
+    instance->items = items && !rt_cl_works_alone(&rt_cl_device) ? items : 1;
     return true;
 }
 

@@ -2,6 +2,7 @@
  *
  * FAULT="NAME N" fails the Nth call of that function.
  * REPORT="KEY VALUE" changes what the device reports for that key.
+ * SHORT_OF=BYTES has the device report that much local memory, and kernels need four times what they declare.
  * At exit it prints how many programs and buffers were made. */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_RESOURCES = -5 };
+enum { OUT_OF_RESOURCES = -5, DEVICE_LOCAL_SIZE = 0x1023, KERNEL_LOCAL_SIZE = 0x11b2 };
 
 typedef void *p;
 
@@ -33,6 +34,16 @@ int clGetDeviceInfo(p device, unsigned key, size_t room, p to, p size)
     char *rest;
     if (to && report && strtoul(report, &rest, 0) == key)
         *(uint64_t *)to = strtoull(rest, NULL, 0);
+    if (to && key == DEVICE_LOCAL_SIZE && getenv("SHORT_OF"))
+        *(uint64_t *)to = (uint64_t)atoi(getenv("SHORT_OF"));
+    return status;
+}
+
+int clGetKernelWorkGroupInfo(p kernel, p device, unsigned key, size_t room, p to, p size)
+{
+    int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, key, room, to, size);
+    if (key == KERNEL_LOCAL_SIZE && getenv("SHORT_OF"))
+        *(uint64_t *)to *= 4;
     return status;
 }
 

@@ -15,6 +15,7 @@ from . import (
     cycles,
     freia_tables,
     imageproc,
+    latency,
     machine,
     neon,
     opencl,
@@ -43,6 +44,7 @@ PARTS: dict[str, Callable[[Options], Part | None]] = {
     "windows": sweeps.windows,
     "neon": neon.neon,
     "costs": costs.costs,
+    "latency": latency.latency,
     "opencl": opencl.opencl,
     "cycles": cycles.cycles,
 }

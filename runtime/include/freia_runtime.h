@@ -21,7 +21,10 @@ void freia_set_threads(unsigned /* count */);
  * Returns 0, or -1 if the present scratch is in use. */
 int freia_set_scratch(void * /* memory */, size_t /* bytes */);
 
-/* Starts all threads, then calls `frame(context)` unless that is NULL. If the program has given no scratch, what
+/* The fewest bytes that would have served every call since the present scratch was given. */
+size_t freia_scratch_peak(void);
+
+/* Calls `frame(context)` unless that is NULL, and starts all threads. If the program has given no scratch, what
  * the frame needed becomes this thread's. From then on its calls allocate nothing and start no thread.
  * Returns 0, or -1 if that could not be arranged. */
 int freia_warm_up(void (* /* frame */)(void *), void * /* context */);

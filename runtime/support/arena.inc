@@ -8,6 +8,8 @@ typedef struct {
     volatile size_t scratch_bytes, lines_bytes;
     /* The stack is from `top` to `end`. A block follows a header: their bytes together, plus 1 once it is popped. */
     char *top, *end;
+    /* The least room that there has been. */
+    size_t least_room;
     volatile unsigned is_locked;
 } rt_arena;
 
@@ -71,6 +73,18 @@ static bool rt_lock_arena(rt_arena *arena)
     return true;
 }
 
+static size_t rt_arena_room(const rt_arena *arena)
+{
+    return (size_t)(arena->top - arena->start) - arena->scratch_bytes - arena->lines_bytes;
+}
+
+static void rt_unlock_arena(rt_arena *arena)
+{
+    if (rt_arena_room(arena) < arena->least_room)
+        arena->least_room = rt_arena_room(arena);
+    rt_publish(&arena->is_locked, 0);
+}
+
 /* The room does not depend on the address, so that a size that was enough once always is. */
 static bool rt_replace_arena(rt_arena *arena, void *memory, size_t bytes)
 {
@@ -80,19 +94,21 @@ static bool rt_replace_arena(rt_arena *arena, void *memory, size_t bytes)
         return false;
     if ((is_idle = arena->top == arena->end)) {
         arena->start = arena->top = arena->end = memory;
-        arena->scratch_bytes = arena->lines_bytes = 0;
+        arena->scratch_bytes = arena->lines_bytes = 0, arena->least_room = SIZE_MAX;
         if (memory && bytes > slack) {
             arena->start += (0 - (uintptr_t)memory) & slack;
             arena->top = arena->end = arena->start + ((bytes - slack) & (0 - (size_t)RT_STACK_ALIGNMENT));
         }
     }
-    rt_publish(&arena->is_locked, 0);
+    rt_unlock_arena(arena);
     return is_idle;
 }
 
-static size_t rt_arena_room(const rt_arena *arena)
+/* The bytes to supply for all that the arena has served. */
+static size_t rt_arena_peak(const rt_arena *arena)
 {
-    return (size_t)(arena->top - arena->start) - arena->scratch_bytes - arena->lines_bytes;
+    const size_t used = (size_t)(arena->end - arena->start) - arena->least_room;
+    return used ? used + RT_ARENA_ALIGNMENT - 1 : 0;
 }
 
 static void *rt_arena_push(rt_arena *arena, size_t bytes)
@@ -106,7 +122,7 @@ static void *rt_arena_push(rt_arena *arena, size_t bytes)
         *rt_header_of(arena->top) = bytes + RT_STACK_ALIGNMENT;
         block = arena->top + RT_STACK_ALIGNMENT;
     }
-    rt_publish(&arena->is_locked, 0);
+    rt_unlock_arena(arena);
     return block;
 }
 
@@ -127,7 +143,7 @@ static bool rt_arena_grow(rt_arena *arena, volatile size_t *size, size_t bytes)
     if (bytes > *size && rt_lock_arena(arena)) {
         if (bytes - *size <= rt_arena_room(arena))
             *size = bytes;
-        rt_publish(&arena->is_locked, 0);
+        rt_unlock_arena(arena);
     }
     return bytes <= *size;
 }

@@ -50,3 +50,11 @@ RT_PUBLIC void freia_rt_count_guard_failure(void)
 {
     freia_rt_count(FREIA_RT_GUARD_FAILURES, 1);
 }
+
+RT_PUBLIC int freia_warm_up(void (*frame)(void *context), void *context)
+{
+    const size_t earlier = freia_rt_begin_warm_up();
+    if (frame)
+        frame(context);
+    return freia_rt_end_warm_up(earlier, frame != NULL);
+}

@@ -78,6 +78,11 @@ enum { RT_STACK_ALIGNMENT = 64 };
 void *freia_rt_push(size_t bytes);
 void freia_rt_pop(void *block);
 
+/* The halves of `freia_warm_up`, between which Rust runs its closure, since a panic may not cross C. The second
+ * takes what the first returns. */
+size_t freia_rt_begin_warm_up(void);
+int freia_rt_end_warm_up(size_t earlier, bool has_run_frame);
+
 #if defined(FREIA_RT_BARE)
 /* The program's heap: `malloc` if it links that, or Rust's global allocator. NULL if there is none. */
 void *freia_rt_allocate(size_t bytes);

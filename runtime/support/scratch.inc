@@ -80,7 +80,7 @@ RT_PUBLIC size_t freia_rt_lines_limit(void)
     if (!arena->start)
         return SIZE_MAX;
     if (rt_lock_arena(arena))
-        rt_publish(&arena->is_locked, 0);
+        rt_unlock_arena(arena);
     return arena->lines_bytes + rt_arena_room(arena);
 }
 
@@ -129,6 +129,11 @@ RT_PUBLIC int freia_set_scratch(void *memory, size_t bytes)
     return rt_switch_scratch(memory, bytes) == SIZE_MAX ? -1 : 0;
 }
 
+RT_PUBLIC size_t freia_scratch_peak(void)
+{
+    return rt_arena_peak(&rt_own_arena);
+}
+
 /* Whether the arena is the program's own memory, and not that of an earlier warm-up. */
 static bool rt_is_scratch_supplied(void)
 {
@@ -144,30 +149,28 @@ static bool rt_fix_scratch(size_t least)
 {
     size_t bytes = rt_switch_scratch(NULL, 0);
     char *memory;
-    if (bytes == SIZE_MAX)
-        return false;
     bytes = bytes > least ? bytes : least;
-    if (!(memory = rt_reserve_in_slot(RT_SLOT_ARENA, bytes)))
+    if (bytes == SIZE_MAX || !(memory = rt_reserve_in_slot(RT_SLOT_ARENA, bytes)))
         return false;
     memset(memory, 1, bytes);
-    rt_own_arena.top = rt_own_arena.end = memory + bytes;
+    rt_own_arena.top = rt_own_arena.end = memory + bytes, rt_own_arena.least_room = bytes;
     rt_publish(&rt_own_arena.start, memory);
     return true;
 }
 
-RT_PUBLIC int freia_warm_up(void (*frame)(void *context), void *context)
+RT_PUBLIC size_t freia_rt_begin_warm_up(void)
 {
-    const size_t earlier = rt_is_scratch_supplied() ? 0 : rt_switch_scratch(NULL, 0);
-    const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
-    const bool has_workers = rt_start_all_workers();
     /* These read the environment when they are first called. */
     freia_rt_isa();
     freia_rt_count(FREIA_RT_HELPER_RUNS, 0);
+    return rt_is_scratch_supplied() ? 0 : rt_switch_scratch(NULL, 0);
+}
+
+RT_PUBLIC int freia_rt_end_warm_up(size_t earlier, bool has_run_frame)
+{
+    const freia_rt_thread_state saved = freia_rt_begin_unnoticed();
+    const bool has_workers = rt_start_all_workers();
     freia_rt_end_unnoticed(saved);
-    if (frame)
-        frame(context);
-    if (earlier == SIZE_MAX)
-        return -1;
-    /* Without a frame, nothing tells how much is needed. */
-    return (rt_is_scratch_supplied() || ((frame || earlier) && rt_fix_scratch(earlier))) && has_workers ? 0 : -1;
+    /* Without any frame, nothing tells how much is needed. */
+    return (rt_is_scratch_supplied() || ((has_run_frame || earlier) && rt_fix_scratch(earlier))) && has_workers ? 0 : -1;
 }

@@ -50,6 +50,12 @@ pub const AIPO: &str = include_str!("../c/aipo.c");
 /// What stands for `freia_helper.h` with a board's own library.
 pub const EXTERNAL: &str = include_str!("../c/external.c");
 
+/// C that makes `count` the default number of threads. It follows `freia_helper.h`.
+pub fn default_threads(count: usize) -> String {
+    let template = include_str!("../c/default_threads.c.j2");
+    render::render(template, minijinja::context! { count }) + "\n"
+}
+
 /// What the passes of the `spoc` target call.
 pub const SPOC: &str = include_str!("../c/spoc.c");
 

@@ -14,14 +14,18 @@ pub struct Linking {
     pub trusts_library: bool,
     /// Helpers are linked with a board's own library, and not with the runtime.
     pub is_external: bool,
+    /// How many threads helpers use by default, or 0 for one on each processor.
+    pub threads: usize,
 }
 
 impl Linking {
     /// The C that gives helpers what they need of the runtime.
-    pub fn runtime_header(self) -> &'static str {
-        match self.is_external {
-            true => freia_templates::EXTERNAL,
-            false => "#include \"freia_helper.h\"\n",
+    pub fn runtime_header(self) -> String {
+        let header = "#include \"freia_helper.h\"\n";
+        match (self.is_external, self.threads) {
+            (true, _) => freia_templates::EXTERNAL.to_owned(),
+            (false, 0) => header.to_owned(),
+            (false, count) => header.to_owned() + &freia_templates::default_threads(count),
         }
     }
 

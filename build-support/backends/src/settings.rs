@@ -10,6 +10,8 @@ use freia_graph::suggest;
 pub struct TargetSettings {
     pub runtime: RuntimeLibrary,
     pub trust_library: bool,
+    /// 0 leaves the count to the machine that runs the program.
+    pub threads: usize,
     pub call_per_operation: bool,
     pub isa: InstructionSets,
     pub opencl_device: String,
@@ -86,6 +88,7 @@ impl Default for TargetSettings {
         TargetSettings {
             runtime: RuntimeLibrary::Bundled,
             trust_library: false,
+            threads: 0,
             call_per_operation: false,
             isa: InstructionSets::All,
             opencl_device: String::new(),
@@ -156,6 +159,7 @@ impl TargetSettings {
         [
             ("runtime",             Choice(&mut self.runtime)),
             ("trust-library",       Flag(&mut self.trust_library)),
+            ("threads",             Number(&mut self.threads, 0..=256)),
             ("call-per-operation",  Flag(&mut self.call_per_operation)),
             ("isa",                 Choice(&mut self.isa)),
             ("opencl.device",       Text(&mut self.opencl_device)),

@@ -110,6 +110,7 @@ impl Configuration {
                 toolchain,
                 trusts_library: self.trusts_library(),
                 is_external: self.is_external(),
+                threads: self.settings.threads,
             },
         })
     }

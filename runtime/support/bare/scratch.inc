@@ -104,10 +104,19 @@ RT_PUBLIC int freia_set_scratch(void *memory, size_t bytes)
     return freia_rt_enter() && freia_rt_leave(rt_replace_arena(&rt_only_arena, memory, bytes)) ? 0 : -1;
 }
 
-/* Memory from the heap is not kept here, so only an arena keeps frames from allocating. */
-RT_PUBLIC int freia_warm_up(void (*frame)(void *context), void *context)
+RT_PUBLIC size_t freia_scratch_peak(void)
 {
-    if (frame)
-        frame(context);
+    return rt_arena_peak(&rt_only_arena);
+}
+
+RT_PUBLIC size_t freia_rt_begin_warm_up(void)
+{
+    return 0;
+}
+
+/* Memory from the heap is not kept here, so only an arena keeps frames from allocating. */
+RT_PUBLIC int freia_rt_end_warm_up(size_t earlier, bool has_run_frame)
+{
+    (void)earlier, (void)has_run_frame;
     return rt_only_arena.start ? 0 : -1;
 }

@@ -154,7 +154,7 @@ impl HelperFile {
         let emitted = target.emit(&self.routines);
         let libraries = BTreeSet::from_iter(self.helpers.iter().map(|it| it.library));
         let mut parts = vec![
-            freia_templates::PROLOGUE.to_owned() + self.linking.runtime_header(),
+            freia_templates::PROLOGUE.to_owned() + &self.linking.runtime_header(),
             freia_templates::OVERLAP.to_owned(),
             libraries.iter().map(|it| it.image.adapter).collect(),
             freia_templates::GUARDS.to_owned(),

@@ -207,7 +207,7 @@ fn bindings() -> String {
         )
         .blocklist_function("freia_rt_(isa|reconstruct.*|.*_default_floats)")
         .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|push|pop)")
-        .blocklist_function("freia_(set_.*|warm_up|read_counter|rt_nanoseconds|rt_set_.*)")
+        .blocklist_function("freia_(set_.*|.*warm_up|scratch_peak|read_counter|rt_nanoseconds|rt_set_.*)")
         .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*|.*_recorders)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)

@@ -80,7 +80,7 @@ impl CpuKernel {
 }
 
 /// What the `cpu` target generates for one source file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct CpuHelper {
     /// The macro of the only instruction set to compile, as `freia_isa.h` takes it.
     pub only_isa: Option<&'static str>,
@@ -93,17 +93,25 @@ pub struct CpuHelper {
 }
 
 impl CpuHelper {
+    /// The text of the driver's files that the routines need.
+    pub(crate) fn driver(&self) -> Vec<&'static str> {
+        let used =
+            (DRIVER.iter()).filter(|it| it.0.is_none_or(|name| self.library.contains(&name)));
+        used.map(|&(_, text)| text).collect()
+    }
+
     /// The driver, the kernels for every instruction set, and the routines. It follows
     /// `freia_helper.h` and [`OVERLAP`](crate::OVERLAP).
     pub fn render(self) -> String {
-        let used = |name: &Option<&str>| name.is_none_or(|name| self.library.contains(&name));
-        let driver = DRIVER.iter().filter(|(name, _)| used(name));
         let operations = OPERATIONS.iter().filter(|it| self.library.contains(&it.0));
-        let counts = used(&Some("counts")).then(|| render(source!("counts.c.j2"), context! {}));
+        let counts = self
+            .library
+            .contains(&"counts")
+            .then(|| render(source!("counts.c.j2"), context! {}));
         let values = context! {
             only_isa => self.only_isa,
             operations => Vec::from_iter(operations.map(|&(_, text)| text.to_owned()).chain(counts)),
-            driver => driver.map(|&(_, text)| text).collect::<Vec<_>>(),
+            driver => self.driver(),
             x86 => source!("x86.c"),
             neon => concat!(source!("neon_intrinsics.c"), "\n", source!("neon.c")),
             plain => source!("plain.c"),

@@ -12,6 +12,7 @@ mod explain;
 pub mod export;
 mod opencl;
 pub mod opencv;
+mod planner;
 mod render;
 mod sigmac;
 #[cfg(feature = "__command")]
@@ -24,6 +25,7 @@ pub use explain::explain_page;
 pub use opencl::{
     KernelSource, LaneOrder, OpenClKernel, OpenClRoutine, TapsCombine, opencl_helper,
 };
+pub use planner::{CpuPlanner, PlannedRoutine};
 pub use sigmac::{SigmacAgent, SigmacProgram, SigmacSubgraph};
 
 /// How a file of helpers starts.

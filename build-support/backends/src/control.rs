@@ -11,6 +11,8 @@ pub(super) struct Control<'a> {
     graph: &'a Graph,
     pub body: Lines,
     pub schedule: Vec<String>,
+    /// Each loop does all that it can do exactly once, whatever its condition.
+    pub runs_loops_once: bool,
 }
 
 /// The C variable of a scalar node.
@@ -37,6 +39,7 @@ impl<'a> Control<'a> {
             graph,
             body: Lines::default(),
             schedule: vec![],
+            runs_loops_once: false,
         }
     }
 
@@ -68,15 +71,19 @@ impl<'a> Control<'a> {
         self.declare_like(id, &variable(id), value);
     }
 
+    /// A table that comes from the program has no entries in the graph.
+    pub fn is_constant_table(&self, id: Id) -> bool {
+        let entries = &self.graph[id].args;
+        !entries.is_empty() && (entries.iter()).all(|&it| self.graph.as_constant(it).is_some())
+    }
+
     /// Declares a scalar, or a table of them.
     pub fn scalar(&mut self, id: Id) {
         let Type::Table(depth) = self.graph[id].ty else {
             return self.declare(id, &scalar::definition(self.graph, id, &variable));
         };
         let (ty, entries) = (scalar::entry_type(depth), &self.graph[id].args);
-        let is_constant = entries
-            .iter()
-            .all(|&it| self.graph.as_constant(it).is_some());
+        let is_constant = self.is_constant_table(id);
         let storage = if is_constant { "static " } else { "" };
         self.line(format!(
             "{storage}FREIA_SPARE const {ty} {}[] = {{",
@@ -104,7 +111,9 @@ impl<'a> Control<'a> {
             self.declare_like(first, &slot, &self.operand(first));
         }
         let goes_on = scalar::condition(self.graph, repeat.node);
-        if repeat.convergence.is_some() {
+        if self.runs_loops_once {
+            self.line("{");
+        } else if repeat.convergence.is_some() {
             self.note("loop, which jumps to its reconstruction after one iteration:");
             self.line(format!(
                 "for (bool first = true; {goes_on}; first = false) {{"
@@ -126,6 +135,9 @@ impl<'a> Control<'a> {
 
     /// The test, in a loop that converges, that a second iteration is about to start.
     pub fn is_time_to_jump(&self, repeat: &PassLoop) -> String {
-        format!("first && {}", scalar::condition(self.graph, repeat.node))
+        match self.runs_loops_once {
+            true => "true".to_owned(),
+            false => format!("first && {}", scalar::condition(self.graph, repeat.node)),
+        }
     }
 }

@@ -14,6 +14,7 @@ pub(crate) mod manifests;
 pub(crate) mod own_library;
 pub(crate) mod plan;
 pub(crate) mod recipe;
+mod scratch;
 pub(crate) mod sigmac_files;
 pub(crate) mod summary;
 mod support;

@@ -37,7 +37,11 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let mut explanation = Explanation::default();
     let mut add = |package: Option<&str>, mut recipe: Recipe| {
         recipe.config.settings.frame = scenario.frame;
-        explanation.add(package, &recipe)
+        explanation.add(package, &recipe)?;
+        match scenario.is_frame_named {
+            true => explanation.add_scratch(&recipe),
+            false => Ok(()),
+        }
     };
     let mut default_folder = PathBuf::new();
     if cargo::has_operand(&words) {

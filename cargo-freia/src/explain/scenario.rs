@@ -17,6 +17,8 @@ const MOST_ITERATIONS: u64 = 1_000_000;
 pub struct Scenario {
     /// The size of every image.
     pub frame: FrameSize,
+    /// Whether the user gave it.
+    pub is_frame_named: bool,
     pub hertz: Option<f64>,
     /// The bits of the pixels: one number for all images, or one for each group of them.
     pub depths: Option<Vec<u32>>,
@@ -40,8 +42,10 @@ impl Scenario {
         let sizes = format!("WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to {LONGEST_SIDE}");
         let counts = format!("COUNT or [FILE:]LINE=COUNT, with a count up to {MOST_ITERATIONS}");
         let clocks = "a frequency with its unit, such as 100MHz or 1.2GHz";
+        let named = each(words, "--frame", &sizes, frame)?.pop();
         Ok(Scenario {
-            frame: (each(words, "--frame", &sizes, frame)?.pop()).unwrap_or(FRAME),
+            frame: named.unwrap_or(FRAME),
+            is_frame_named: named.is_some(),
             hertz: each(words, "--clock", clocks, hertz)?.pop(),
             depths: each(words, "--depth", "8, 16, or a list such as 8/16", depths)?.pop(),
             values: each(words, "--set", "NAME=VALUE, such as radius=3", values)?.concat(),

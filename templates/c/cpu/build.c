@@ -84,7 +84,7 @@ FR_SETUP void fr_build(fr_plan *plan)
     const fr_use *use = pass->use;
     const fr_op *op;
     int32_t i;
-    plan->named = fr_take(plan, (size_t)pass->lines * sizeof *plan->named);
+    plan->named = fr_take(plan, (size_t)pass->lines * FR_SIZE(fr_pointer));
     for (i = 0; i < pass->lines; i++)
         if (pass->line[i].role != FR_RING)
             plan->named[i] = fr_add_named_line(plan, pass->line[i]);
@@ -148,7 +148,7 @@ FR_SETUP uint64_t fr_plan_bytes(const fr_job *job)
     const size_t copy = FR_STAGE_BYTES(2) + FR_LINE_BYTES, own_stage = FR_STAGE_BYTES(4) + copy + 4 * FR_LINE_BYTES;
     const fr_pass *pass = job->pass;
     const fr_use *use = pass->use;
-    uint64_t bytes = sizeof(fr_plan) + FR_TAKEN((size_t)pass->lines * sizeof(fr_line *));
+    uint64_t bytes = FR_SIZE(fr_plan) + FR_TAKEN((size_t)pass->lines * FR_SIZE(fr_pointer));
     const fr_op *op;
     int32_t i;
     for (i = 0; i < pass->lines; i++)

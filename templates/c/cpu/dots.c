@@ -95,14 +95,14 @@ FR_SETUP fr_line *fr_dots(fr_plan *plan, int32_t kernel, fr_line *line, const in
 {
     const fr_grid grid = fr_grid_of(plan->job, k);
     fr_stage *stage = fr_new_window_stage(plan, fr_run_dots, kernel, 1, line, grid, pad);
-    fr_terms *terms = stage->program = fr_take(plan, sizeof *terms);
+    fr_terms *terms = stage->program = fr_take(plan, FR_SIZE(fr_terms));
     /* A piece may be as small as 1, but the next then takes up to 127. */
     const size_t most = (size_t)(5 * grid.width * grid.height + 1);
     uint32_t offset = (uint32_t)k[6];
     int32_t at;
     terms->k = fr_take(plan, (most + 2) * sizeof *terms->k);
     terms->place = fr_take(plan, most * sizeof *terms->place);
-    terms->operand = fr_take(plan, (most + 1) * sizeof *terms->operand);
+    terms->operand = fr_take(plan, (most + 1) * FR_SIZE(fr_pointer));
     for (at = 0; at < grid.width * grid.height; at++) {
         const int32_t weight = fr_get(grid.weights, 32, at);
         offset += (uint32_t)weight * (uint32_t)k[5];

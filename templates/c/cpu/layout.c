@@ -72,7 +72,7 @@ FR_SETUP void fr_place_line(const fr_plan *plan, fr_line *line, uint64_t *used)
     else if (line->spec.role >= FR_SUM)
         line->pitch = line->spec.role == FR_HISTOGRAM ? 4 * FR_BINS : FR_VECTOR_BYTES;
     if (!line->image)
-        line->table_at = fr_reserve_bytes(used, (line->depth + job->block + line->extra) * (int64_t)sizeof(char *));
+        line->table_at = fr_reserve_bytes(used, (line->depth + job->block + line->extra) * (int64_t)FR_SIZE(fr_pointer));
 }
 
 static bool fr_is_transient(const fr_line *line)
@@ -105,7 +105,7 @@ FR_SETUP uint64_t fr_lay_out(fr_plan *plan)
         stage->memory_at = fr_reserve_bytes(&used, stage->own_rows * pitch + stage->bytes);
         for (i = stage->reads + stage->writes - 1; i >= 0; i--) {
             fr_port *port = &stage->port[i];
-            int64_t entry = sizeof(char *);
+            int64_t entry = FR_SIZE(fr_pointer);
             line = port->line;
             entry += line->is_ragged ? entry + fr_vector_bytes(plan, line) : 0;
             port->list_at = fr_reserve_bytes(&used, (block + port->extra) * entry);

@@ -1,20 +1,27 @@
 /* Stages, and the lines that join them. */
 
+/* The size of a type that holds pointers. `planner.c.j2` gives that of another machine, by the type's name. */
+#ifndef FR_SIZE
+#define FR_SIZE(type) sizeof(type)
+#define FR_ZEROED(memory, bytes) memset(memory, 0, bytes)
+#endif
+typedef void *fr_pointer;
+
 /* What the plan gives to a line, and to a stage. */
 #define FR_TAKEN(bytes) (((bytes) + 7) / 8 * 8)
-#define FR_LINE_BYTES FR_TAKEN(sizeof(fr_line))
-#define FR_STAGE_BYTES(ports) FR_TAKEN(sizeof(fr_stage) + (size_t)(ports) * (sizeof(fr_port) + 2 * sizeof(fr_rows)))
+#define FR_LINE_BYTES FR_TAKEN(FR_SIZE(fr_line))
+#define FR_STAGE_BYTES(ports) FR_TAKEN(FR_SIZE(fr_stage) + (size_t)(ports) * (FR_SIZE(fr_port) + 2 * FR_SIZE(fr_rows)))
 
 FR_SETUP void *fr_take(fr_plan *plan, size_t bytes)
 {
     void *taken = plan->free;
     plan->free += bytes = FR_TAKEN(bytes);
-    return memset(taken, 0, bytes);
+    return FR_ZEROED(taken, bytes);
 }
 
 FR_SETUP fr_line *fr_add_line(fr_plan *plan, fr_role role, int32_t bits, int32_t a, int32_t b)
 {
-    fr_line *line = fr_take(plan, sizeof *line);
+    fr_line *line = fr_take(plan, FR_LINE_BYTES);
     line->spec.role = role, line->spec.bits = bits, line->spec.a = a, line->spec.b = b;
     line->next = plan->lines;
     return plan->lines = line;

@@ -38,7 +38,7 @@ static fr_plan *fr_band_plan(const fr_job *job, ptrdiff_t band)
 FR_SETUP uint64_t fr_plan_band(const fr_job *job, ptrdiff_t band)
 {
     fr_plan *plan = memset(fr_band_plan(job, band), 0, sizeof *plan);
-    plan->job = job, plan->free = (char *)(plan + 1), plan->width = job->width;
+    plan->job = job, plan->free = (char *)plan + FR_SIZE(fr_plan), plan->width = job->width;
     plan->top = band ? (int64_t)job->height * band / job->bands : 0;
     plan->bottom = band + 1 < job->bands ? (int64_t)job->height * (band + 1) / job->bands : job->height;
     fr_build(plan);

@@ -7,6 +7,7 @@ mod kernel;
 mod lanes;
 mod library;
 mod lower;
+mod planner;
 mod routine;
 mod schedule;
 mod speculate;
@@ -18,6 +19,7 @@ mod views;
 
 use freia_templates::CpuHelper;
 
+pub use self::planner::planner;
 use self::tables::SharedKernels;
 use super::settings::InstructionSets;
 use super::{Emitted, ImagePassing, Routine, Target};

@@ -35,6 +35,7 @@ pub(super) fn write(routine: &Routine, shared: &mut SharedKernels) -> (String, V
         c: Control::new(graph),
         passes: 0,
     };
+    writer.c.runs_loops_once = writer.shared.is_only_planned;
     writer.c.line("(void)image, (void)scalar, (void)result;");
     writer.open_views(&program.steps);
     writer.steps(&program.steps);
@@ -167,6 +168,12 @@ impl CpuRoutineWriter<'_> {
         );
         self.array(&format!("static const fr_use {job}_uses"), &tables.uses);
         self.array(&format!("static const fr_op {job}_ops"), &tables.ops);
+        let tables_vary = !lowered
+            .tables
+            .iter()
+            .all(|&it| self.c.is_constant_table(it));
+        self.shared.plan_depends_on_values |=
+            (tables.operations.iter()).any(|it| it.is_planned_from_values(tables_vary));
         let is_pointwise = tables.is_pointwise(lanes);
         let (lines, ops) = (tables.lines.len(), tables.ops.len());
         let (totals, extent, stores) = (self.totals(pass), pass.extent.0, pass.stores());

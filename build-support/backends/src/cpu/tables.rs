@@ -17,6 +17,10 @@ pub(super) struct SharedKernels {
     numbers: HashMap<KernelCode, usize>,
     /// The parts of the driver that are only included where they are used.
     pub library: BTreeSet<&'static str>,
+    /// The routines will only be planned, and never run.
+    pub is_only_planned: bool,
+    /// The memory of some pass depends on values that are known only at run time.
+    pub plan_depends_on_values: bool,
 }
 
 impl SharedKernels {
@@ -118,6 +122,18 @@ fn only_stores(lanes: &Lanes, kernel: &RowKernel) -> bool {
 }
 
 impl StageSpec {
+    /// Whether the driver chooses its stages or their rows by a scalar that varies, or by a table
+    /// that may.
+    pub fn is_planned_from_values(&self, tables_vary: bool) -> bool {
+        let varies = |first| (self.scalars.iter().take(first)).any(|it| it.constant().is_none());
+        match self.action {
+            // An element and a count, or a window's size and anchor.
+            "ERODE" | "DILATE" => varies(2),
+            "BOX" | "GRID_DOTS" | "GRID_SUM" => varies(4),
+            action => action.starts_with("GRID_") && (varies(4) || tables_vary),
+        }
+    }
+
     fn of_kernel(lanes: &Lanes, orders: &Orders, kernel: RowKernel) -> StageSpec {
         let ports = kernel::ports(lanes, orders, &kernel);
         let compiled = kernel::compile(lanes, orders, &kernel, &ports);

@@ -3,7 +3,7 @@
 use freia_build::internal::{CompiledVariant, CompiledVersion};
 use serde_json::{Map, Value, json};
 
-use super::{Cause, ExplainedRegion, Explanation, outputs};
+use super::{Cause, ExplainedRegion, Explanation, Scratch, outputs};
 use crate::source_map::Location;
 
 impl Explanation {
@@ -27,6 +27,7 @@ impl Explanation {
                 "operations_before": build.summary.operations_before,
                 "operations_after": build.summary.operations_after,
                 "left_alone": build.left_alone.len(),
+                "scratch": build.scratch.map(Scratch::json),
             })
         });
         let frames = self.builds.iter();
@@ -52,6 +53,7 @@ fn region(region: &ExplainedRegion) -> Value {
         "versions": Value::from_iter(region.versions.iter().map(version)),
         "cut": region.cut.as_ref().map(cause),
         "remarks": Value::from_iter(region.remarks.iter().map(cause)),
+        "scratch": region.scratch.map(Scratch::json),
     })
 }
 

@@ -8,6 +8,7 @@ mod json;
 mod listing;
 mod mapping;
 mod page;
+mod scratch;
 mod text;
 
 use std::collections::HashMap;
@@ -24,6 +25,7 @@ use freia_regions::region::{Reason, Refusal};
 
 use crate::source_map::{Location, Original, Originals};
 use frame::FrameCost;
+use scratch::Scratch;
 
 /// What is done to the C of some builds, and what is left alone.
 #[derive(Default)]
@@ -45,6 +47,7 @@ struct ExplainedBuild {
     regions: Range<usize>,
     left_alone: Range<usize>,
     frame: Option<FrameCost>,
+    scratch: Option<Scratch>,
 }
 
 struct ExplainedRegion {
@@ -62,6 +65,7 @@ struct ExplainedRegion {
     calls: HashMap<Span, Location>,
     cut: Option<Cause>,
     remarks: Vec<Cause>,
+    scratch: Option<Scratch>,
 }
 
 struct ExplainedCall {
@@ -98,6 +102,7 @@ impl Explanation {
             regions: regions..self.regions.len(),
             left_alone: left_alone..self.left_alone.len(),
             frame: None,
+            scratch: None,
         });
         Ok(())
     }
@@ -136,6 +141,7 @@ impl Explanation {
                 remarks: region.remarks.iter().map(cause).collect(),
                 function: region.function,
                 versions: region.versions,
+                scratch: None,
             });
         }
         let left_alone = findings.left_alone.into_iter().map(|mut left| {

@@ -34,7 +34,10 @@ impl Explanation {
         let frames = self.builds.iter().filter_map(|build| build.frame.as_ref());
         let reports = reports.chain(frames.map(frame));
         let reports = reports.map(|report| renderer.render(&report) + "\n\n");
-        let headlines = self.builds.iter().map(|build| build.headline() + "\n");
+        let headlines = self.builds.iter().map(|build| {
+            let scratch = build.scratch.map(|it| format!("scratch: {}\n", it.text()));
+            build.headline() + "\n" + &scratch.unwrap_or_default()
+        });
         reports.chain(headlines).collect()
     }
 }
@@ -73,6 +76,12 @@ fn region(region: &ExplainedRegion) -> Vec<Group<'_>> {
                 facts.extend((!list.is_empty()).then(|| fact(heading, list, separator)));
             }
         }
+        let scratch = region.scratch.filter(|_| number == region.versions.len());
+        let heading = match region.versions.len() {
+            1 => "scratch",
+            _ => "scratch, for all versions",
+        };
+        facts.extend(scratch.map(|it| fact(heading.into(), &[it.text()], "")));
         let group = match region.versions.len() {
             1 => groups.remove(0),
             count => {

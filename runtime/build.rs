@@ -81,7 +81,9 @@ fn compiler(is_bare: bool) -> Result<cc::Build> {
     let mut build = cc::Build::new();
     build.flag("-xc").std("gnu99").flag("-ftree-vectorize");
     if is_bare {
-        build.flags(["-ffreestanding", "-fbuiltin"]).pic(false);
+        build
+            .flags(["-ffreestanding", "-fbuiltin", "-fno-jump-tables"])
+            .pic(false);
         build.define("FREIA_RT_RUST_HEAP", None);
     }
     build.opt_level(2).debug(false).warnings(false);

@@ -24,7 +24,7 @@ freia_status freia_lib_areas(lib_area *areas, const freia_data2d *const *images,
 }
 
 #if !defined(FREIA_RT_BARE)
-#define freia_rt_allocate __builtin_malloc
+#define freia_rt_allocate_if_safe __builtin_malloc
 #define freia_rt_free __builtin_free
 #endif
 
@@ -33,7 +33,7 @@ lib_block freia_lib_take(uint64_t bytes)
     void *const pushed = bytes && bytes < SIZE_MAX / 2 ? freia_rt_push((size_t)bytes) : NULL;
     if (pushed || bytes <= LIB_MOST_STACK_BYTES || bytes >= SIZE_MAX / 2)
         return (lib_block){pushed, false};
-    return (lib_block){freia_rt_allocate((size_t)bytes), true};
+    return (lib_block){freia_rt_allocate_if_safe((size_t)bytes), true};
 }
 
 void freia_lib_give_back(const lib_block *block)

@@ -1,9 +1,10 @@
 //! Working areas as the C library takes them: of either depth, and overlapping in any way.
 
-use std::ffi::c_char;
-use std::marker::PhantomData;
-use std::ops::Range;
-use std::ptr;
+use alloc::vec::Vec;
+use core::ffi::c_char;
+use core::marker::PhantomData;
+use core::ops::Range;
+use core::ptr;
 
 use crate::error::{Error, Result, try_filled};
 use crate::support::NeutralImage;

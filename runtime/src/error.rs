@@ -1,5 +1,7 @@
 //! Why a call fails.
 
+use alloc::vec::Vec;
+
 /// Each value is the C status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Error {
@@ -11,7 +13,7 @@ pub(crate) enum Error {
     OutOfMemory = -128,
 }
 
-pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+pub(crate) type Result<T = ()> = core::result::Result<T, Error>;
 
 /// An empty vector with room for `capacity` items. Unlike `Vec::with_capacity`, it never aborts.
 pub(crate) fn try_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {

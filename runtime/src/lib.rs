@@ -27,30 +27,46 @@
 //! | Files and pipes | [`Image::load`], [`Image::save`], [`Frames`], [`FrameWriter`] |
 //! | `image::GrayImage` | `From` and `TryFrom`, with the feature `image` |
 //! | Calling C | [`ffi`] |
+//! | Threads, scratch memory and a warm-up | [`runtime`] |
+//!
+//! For a target without an operating system the crate is `no_std`, with `alloc` and without files.
 //!
 //! The C API is in `include/`. A program that uses only that writes `use freia as _;`, so that the
 //! library is linked.
+
+#![cfg_attr(target_os = "none", no_std)]
+// Some of what the modules share serves only files and the simulators.
+#![cfg_attr(target_os = "none", allow(dead_code))]
+
+extern crate alloc;
 
 // `api` checks sizes and makes outputs, and `ops` calls the C library in `library/`.
 mod api;
 mod area;
 mod c_api;
+#[cfg(not(target_os = "none"))]
 mod environment;
 mod error;
+#[cfg(not(target_os = "none"))]
 mod frames;
 mod ops;
 mod pixel;
+#[cfg(not(target_os = "none"))]
 mod process;
+#[cfg(not(target_os = "none"))]
 mod simulator;
 mod stats;
 mod support;
 
-pub use api::{Error, FrameWriter, Frames, Image, Kernel, Pixel, View, ViewMut, ffi};
+pub use api::{Error, Image, Kernel, Pixel, View, ViewMut, ffi, runtime};
+#[cfg(not(target_os = "none"))]
+pub use api::{FrameWriter, Frames};
 pub use ops::Connexity;
 
 #[doc(hidden)]
 pub use api::glue as __glue;
 #[doc(hidden)]
+#[cfg(not(target_os = "none"))]
 pub use frames::mute_warnings as __mute_frame_warnings;
 /// Fuses the image operations of a function, or of every function in an `impl` or an inline module.
 ///

@@ -1,6 +1,6 @@
 //! The counters that `FREIA_STATS=FILE` writes at exit. `support/stats.inc` keeps them.
 
-use std::ffi::c_int;
+use core::ffi::c_int;
 
 use crate::support::ffi::freia_rt_count;
 

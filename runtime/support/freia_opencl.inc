@@ -7,18 +7,16 @@
 #define _GNU_SOURCE
 #endif
 
-#include "internal.h"
-
-#if !defined(FREIA_RT_BARE)
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "opencl/fallback.inc"
-#endif
+#include "internal.h"
 
-#if (defined(__unix__) || defined(__APPLE__)) && !defined(FREIA_RT_NO_POSIX) && !defined(FREIA_RT_BARE)
+#include "opencl/fallback.inc"
+
+#if (defined(__unix__) || defined(__APPLE__)) && !defined(FREIA_RT_NO_POSIX)
 #include <fenv.h>
 #include <time.h>
 #include <unistd.h>

@@ -87,6 +87,8 @@ int freia_rt_end_warm_up(size_t earlier, bool has_run_frame);
 /* The program's heap: `malloc` if it links that, or Rust's global allocator. NULL if there is none. */
 void *freia_rt_allocate(size_t bytes);
 void freia_rt_free(void *block);
+/* Also NULL in an interrupt of a Cortex-M, which may have come in the middle of `malloc`. */
+void *freia_rt_allocate_if_safe(size_t bytes);
 #else
 /* A value that one thread keeps. `destroy`, if set, gets it when the thread ends or the library is
  * unloaded, whichever comes first. All fields start as zero. */

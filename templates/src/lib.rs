@@ -37,6 +37,9 @@ pub const OVERLAP: &str = include_str!("../c/overlap.c");
 /// Plain C99 that reads FREIA's image type, and tests it. It follows `freia.h` and [`OVERLAP`].
 pub const FREIA_IMAGE: &str = include_str!("../c/freia_image.c");
 
+/// The same for an image that Rust lends to a target that takes neutral images.
+pub const LENT_IMAGE: &str = include_str!("../c/lent_image.c");
+
 /// The same for the `image` crate's type. It follows [`OVERLAP`].
 pub const IMAGE_BUFFER: &str = include_str!("../c/image_buffer.c");
 

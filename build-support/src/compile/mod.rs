@@ -12,7 +12,7 @@ use std::thread;
 
 use crate::driver::line_table::LineTable;
 use findings::{CompiledRegion, Findings};
-use freia_backends::{Linking, Target};
+use freia_backends::{ImagePassing, Linking, Target};
 use freia_graph::Span;
 use freia_graph::simplify::{Passes, simplify};
 use freia_regions::analysis::Facts;
@@ -223,7 +223,9 @@ pub(crate) fn generate(
     passes: &Passes,
     locate: &dyn Fn(Span) -> Option<(PathBuf, usize)>,
 ) -> (String, Vec<Vec<Option<Signature>>>, Vec<CompiledRegion>) {
-    let mut helpers = HelperFile::new(back_end.linking);
+    let are_images_lent = program.language.properties().images_are_values
+        && back_end.target.images() == ImagePassing::Neutral;
+    let mut helpers = HelperFile::new(back_end.linking, are_images_lent);
     let (mut calls, mut regions, mut routines) = (Vec::new(), Vec::new(), Vec::new());
     for segment in segments {
         let mut region = CompiledRegion::new(program, segment);

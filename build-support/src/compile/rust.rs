@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::cpp::CompiledTraces;
 use super::findings::{Findings, LeftAlone};
 use super::{BackEnd, RegionTotals, generate};
+use freia_backends::ImagePassing;
 use freia_graph::Span;
 use freia_graph::simplify::Passes;
 use freia_regions::analysis::Facts;
@@ -72,6 +73,7 @@ pub(crate) fn compile_crate(
         let mut call = |name| {
             Some(HelperCall {
                 name,
+                needs_rows: back_end.target.images() == ImagePassing::Native,
                 zero_results: zero_results(versions.next()?),
             })
         };

@@ -17,9 +17,10 @@
 //! assert_eq!((status, out.as_raw()), (FREIA_OK, &[255, 250][..]));
 //! ```
 
-use std::cell::Cell;
-use std::ffi::c_void;
-use std::marker::PhantomData;
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::ffi::c_void;
+use core::marker::PhantomData;
 
 use super::{Image, Pixel, depth_of};
 use crate::area::Area;

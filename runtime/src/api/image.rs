@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use alloc::borrow::ToOwned;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::marker::PhantomData;
+use core::ops::Range;
 
 use super::{Error, Pixel};
 

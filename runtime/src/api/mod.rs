@@ -4,6 +4,7 @@ mod atomic;
 mod composite;
 mod draw;
 pub mod ffi;
+#[cfg(not(target_os = "none"))]
 mod files;
 pub mod glue;
 #[cfg(feature = "image")]
@@ -12,10 +13,13 @@ mod image;
 mod kernel;
 mod operate;
 mod pixels;
+pub mod runtime;
 
-use std::fmt;
+use alloc::string::String;
+use core::fmt;
 
 pub use self::image::{Image, View, ViewMut};
+#[cfg(not(target_os = "none"))]
 pub use files::{FrameWriter, Frames};
 pub use kernel::Kernel;
 
@@ -74,4 +78,4 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl core::error::Error for Error {}

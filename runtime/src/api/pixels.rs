@@ -2,8 +2,9 @@
 
 #![forbid(unsafe_code)]
 
-use std::fmt;
-use std::ops::{Index, IndexMut};
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::{Index, IndexMut};
 
 use super::{Image, Pixel};
 

@@ -7,14 +7,12 @@
 mod tests;
 pub(crate) mod types;
 
-use std::mem::MaybeUninit;
-use std::panic::{self, AssertUnwindSafe};
+use core::mem::MaybeUninit;
 
 use crate::area::Area;
 use crate::error::{Error, Result};
 use crate::ops::ffi::Outcome;
-use crate::stats;
-use types::{In, Status};
+use types::In;
 
 /// See `library/whole.inc`.
 #[cfg(not(freia_simulators_only))]
@@ -27,11 +25,14 @@ static __freia_api: &u8 = {
 };
 
 /// Runs the body of a C function, which a panic must not leave.
-pub(crate) fn status(body: impl FnOnce() -> Result) -> Status {
-    stats::note_use();
+#[cfg(not(target_os = "none"))]
+pub(crate) fn status(body: impl FnOnce() -> Result) -> types::Status {
+    use std::panic::{self, AssertUnwindSafe};
+
+    crate::stats::note_use();
     match panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Error::Undefined)) {
         Ok(()) => 0,
-        Err(error) => error as Status,
+        Err(error) => error as types::Status,
     }
 }
 

@@ -1,7 +1,7 @@
 //! The types of `freiaCommonTypes.h`.
 
-use std::ffi::c_void;
-use std::ptr;
+use core::ffi::c_void;
+use core::ptr;
 
 use crate::pixel::PixelDepth;
 

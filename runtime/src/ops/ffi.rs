@@ -1,7 +1,7 @@
 //! The functions of `library/library.h`. Each checks that its areas fit each other, and needs no
 //! more of its caller than areas, which are always valid, and one of the header's constants.
 
-use std::ffi::c_int;
+use core::ffi::c_int;
 
 use super::Extremum;
 use crate::area::Area;

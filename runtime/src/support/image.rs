@@ -1,6 +1,6 @@
 //! The image type of `freia_helper.h`.
 
-use std::ffi::c_char;
+use core::ffi::c_char;
 
 /// `freia_rt_image`
 #[repr(C)]

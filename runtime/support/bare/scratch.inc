@@ -4,6 +4,7 @@
 static rt_arena rt_only_arena;
 static volatile unsigned rt_is_in_routine;
 
+#if !defined(FREIA_RT_RUST_HEAP)
 /* Weak, so that they bring no heap into a program that has none. */
 void *rt_malloc(size_t bytes) __asm__("malloc") __attribute__((__weak__));
 void rt_free(void *block) __asm__("free") __attribute__((__weak__));
@@ -18,9 +19,9 @@ RT_PRIVATE void freia_rt_free(void *block)
     if (rt_free)
         rt_free(block);
 }
+#endif
 
-/* An interrupt may have come in the middle of `malloc`. */
-static void *rt_allocate_if_safe(size_t bytes)
+RT_PRIVATE void *freia_rt_allocate_if_safe(size_t bytes)
 {
     unsigned exception = 0;
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
@@ -46,7 +47,7 @@ static void *rt_grow_block(struct rt_heap_block *block, size_t bytes)
 {
     if (!block->memory || block->bytes < bytes) {
         rt_free_block(block);
-        if (bytes > SIZE_MAX / 2 || !(block->memory = rt_allocate_if_safe(bytes + RT_ARENA_ALIGNMENT - 1)))
+        if (bytes > SIZE_MAX / 2 || !(block->memory = freia_rt_allocate_if_safe(bytes + RT_ARENA_ALIGNMENT - 1)))
             return NULL;
         block->bytes = bytes;
     }
@@ -90,7 +91,7 @@ RT_PUBLIC size_t freia_rt_lines_limit(void)
 
 RT_PUBLIC void *freia_rt_push(size_t bytes)
 {
-    return rt_only_arena.start ? rt_arena_push(&rt_only_arena, bytes) : rt_allocate_if_safe(bytes);
+    return rt_only_arena.start ? rt_arena_push(&rt_only_arena, bytes) : freia_rt_allocate_if_safe(bytes);
 }
 
 RT_PUBLIC void freia_rt_pop(void *block)

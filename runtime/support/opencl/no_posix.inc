@@ -7,12 +7,10 @@ RT_PUBLIC void freia_rt_cl_start(void)
 
 RT_PUBLIC freia_rt_cl *freia_rt_cl_begin(const freia_rt_cl_program *program, uint64_t pixels, freia_rt_cl_timer *timer)
 {
-#if !defined(FREIA_RT_BARE)
     char wanted[RT_CL_TEXT_BYTES];
     if (!rt_load(&rt_cl_is_off) && rt_cl_wants_device(wanted, program))
         rt_cl_fall_back(RT_CL_FOR_GOOD, "a driver is loaded only on POSIX systems");
-#endif
-    return (void)program, (void)pixels, (void)timer, NULL;
+    return (void)pixels, (void)timer, NULL;
 }
 
 RT_PUBLIC int32_t freia_rt_cl_frame(freia_rt_cl *cl, uint32_t width, uint32_t height, uint32_t pixel_bytes)

@@ -79,6 +79,8 @@ impl HelperFunction {
 #[derive(Default)]
 pub struct HelperFile {
     linking: Linking,
+    /// Images come from Rust's glue, with a stride and no table of rows.
+    are_images_lent: bool,
     routines: Vec<Routine>,
     /// The number of the routine for each graph, by its text.
     numbers: HashMap<String, usize>,
@@ -88,9 +90,10 @@ pub struct HelperFile {
 }
 
 impl HelperFile {
-    pub fn new(linking: Linking) -> Self {
+    pub fn new(linking: Linking, are_images_lent: bool) -> Self {
         Self {
             linking,
+            are_images_lent,
             ..Self::default()
         }
     }
@@ -109,8 +112,11 @@ impl HelperFile {
 
         // Named after what it does, so that the name is reproducible and unique in a program.
         let contents = [&parameters].into_iter().chain(&checks).chain(&depths);
+        let lent = self.are_images_lent.then(|| "lent".to_owned());
         let signature = Signature {
-            name: self.linking.helper_name(contents.chain(&texts)),
+            name: self
+                .linking
+                .helper_name(contents.chain(&texts).chain(&lent)),
             parameters,
         };
         if !(self.helpers.iter()).any(|known| known.signature.name == signature.name) {
@@ -153,10 +159,14 @@ impl HelperFile {
     pub fn finish(self, target: &dyn Target) -> (String, Vec<Schedule>) {
         let emitted = target.emit(&self.routines);
         let libraries = BTreeSet::from_iter(self.helpers.iter().map(|it| it.library));
+        let adapter = |library: &&ImageLibrary| match self.are_images_lent {
+            true => library.image.lent_adapter,
+            false => library.image.adapter,
+        };
         let mut parts = vec![
             freia_templates::PROLOGUE.to_owned() + &self.linking.runtime_header(),
             freia_templates::OVERLAP.to_owned(),
-            libraries.iter().map(|it| it.image.adapter).collect(),
+            libraries.iter().map(adapter).collect(),
             freia_templates::GUARDS.to_owned(),
             test_of_calls_in(&emitted.code, "routines_call_ours", self.linking),
             emitted.code,

@@ -29,6 +29,8 @@ pub struct ImageStruct {
     /// C for the file of helpers, which defines `working_area`, `is_readable`, `overlap`
     /// and `holds` for this type. Each name starts with the library's name and an underscore.
     pub adapter: &'static str,
+    /// The same for an image that Rust's glue has lent without a table of rows.
+    pub lent_adapter: &'static str,
     pub fields: &'static [&'static HeaderField],
     /// The fields that give the [`ImageShape`] of the pixels that calls work on.
     pub shape: [&'static HeaderField; 3],

@@ -120,6 +120,7 @@ fn generate(
         .emit_builtins()
         .prepend_enum_name(false)
         .derive_default(true)
+        .use_core()
         // An indented line in a comment would become a doctest.
         .generate_comments(false);
     for header in text.own_headers().chain(headers.iter().cloned()) {

@@ -3,9 +3,9 @@
 
 #![forbid(unsafe_code)]
 
-use std::any::TypeId;
-use std::ops::{Deref, DerefMut};
-use std::ptr;
+use core::any::TypeId;
+use core::ops::{Deref, DerefMut};
+use core::ptr;
 
 use super::loan::is_holder;
 use super::{Lent, Loan, OutputSlot, Proof, Tag, image, tag};
@@ -104,7 +104,7 @@ macro_rules! __lend_buffer {
             mut __freia_loan => {
                 use $image as __freia_image;
                 type __FreiaSample = ::core::primitive::$sample;
-                let __freia_owned = $crate::__buffer_type!($pixel, $sample, $code, $colours, ::std::vec::Vec<__FreiaSample>);
+                let __freia_owned = $crate::__buffer_type!($pixel, $sample, $code, $colours, $crate::__glue::Vec<__FreiaSample>);
                 let __freia_unique = $crate::__buffer_type!($pixel, $sample, $code, $colours, &'static mut [__FreiaSample]);
                 let __freia_shared = $crate::__buffer_type!($pixel, $sample, $code, $colours, &'static [__FreiaSample]);
                 $crate::__glue::BufferType::lent(&__freia_owned, &mut __freia_loan)
@@ -130,7 +130,7 @@ macro_rules! __put_buffer {
                 $sample,
                 $code,
                 always,
-                ::std::vec::Vec<::core::primitive::$sample>
+                $crate::__glue::Vec<::core::primitive::$sample>
             ),
             $slot,
             __freia_image::ImageBuffer::new,
@@ -145,9 +145,10 @@ macro_rules! __put_buffer {
 macro_rules! __luma_weight {
     ($image:path, $channel:expr) => {{
         use $image as __freia_image;
-        static __FREIA_WEIGHTS: ::std::sync::OnceLock<::std::vec::Vec<::core::primitive::f32>> =
-            ::std::sync::OnceLock::new();
-        let __freia_weights = ::std::sync::OnceLock::get_or_init(&__FREIA_WEIGHTS, || {
+        static __FREIA_WEIGHTS: $crate::__glue::OnceLock<
+            $crate::__glue::Vec<::core::primitive::f32>,
+        > = $crate::__glue::OnceLock::new();
+        let __freia_weights = $crate::__glue::OnceLock::get_or_init(&__FREIA_WEIGHTS, || {
             let __freia_pure = __freia_image::ImageBuffer::from_fn(3, 1, |__freia_x, _| {
                 __freia_image::Rgb(::core::array::from_fn(|__freia_at| {
                     if __freia_at == __freia_x as _ {

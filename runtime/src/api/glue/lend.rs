@@ -1,11 +1,14 @@
 //! Describing the user's images to a helper, whatever holds their pixels.
 
-use std::ffi::c_void;
-use std::ops::Deref;
-use std::{ptr, slice};
+use alloc::vec::Vec;
+use core::cell::OnceCell;
+use core::ffi::c_void;
+use core::ops::Deref;
+use core::{ptr, slice};
 
-use crate::api::ffi::Descriptor;
+use crate::api::ffi::{Descriptor, freia_data2d};
 use crate::api::{Image, Pixel, depth_of};
+use crate::pixel::PixelDepth;
 
 /// An image's description for a helper. It holds no borrow, and is valid until the image is next
 /// used.
@@ -29,8 +32,31 @@ pub struct Lent {
 
 /// What the helper takes, which depends on the image's library.
 enum Description {
-    Freia(Descriptor<'static>),
+    /// The second is made only for a target that calls the library, since it allocates.
+    Freia(StridedImage, OnceCell<Descriptor<'static>>),
     Neutral(NeutralImage),
+}
+
+/// The `freia_lent_image` of helpers.
+#[repr(C)]
+struct StridedImage {
+    data: freia_data2d,
+    stride: isize,
+}
+
+impl Description {
+    fn freia(
+        first: *mut u8,
+        (width, height): (u32, u32),
+        stride: usize,
+        depth: PixelDepth,
+    ) -> Self {
+        let data = freia_data2d::whole(first.cast(), ptr::null_mut(), depth, width, height);
+        // The stride of a single row may be any number.
+        let stride = if height > 1 { stride } else { width as usize };
+        let stride = (stride * depth.bytes()).cast_signed();
+        Self::Freia(StridedImage { data, stride }, OnceCell::new())
+    }
 }
 
 /// `freia_rt_image`
@@ -69,9 +95,8 @@ impl Lent {
         let ((width, height), stride) = (image.dimensions(), image.stride());
         let (bytes, packed) = (size_of_val(image.as_raw()), image.is_packed());
         let first = first(image);
-        let descriptor = Descriptor::new(first.cast(), (width, height), stride, depth_of::<P>());
         Lent {
-            description: Description::Freia(descriptor),
+            description: Description::freia(first.cast(), (width, height), stride, depth_of::<P>()),
             first: first.cast(),
             bytes,
             stride,
@@ -115,28 +140,27 @@ impl Lent {
         })
     }
 
+    fn depth(&self) -> PixelDepth {
+        match self.bits {
+            8 => PixelDepth::U8,
+            _ => PixelDepth::I16,
+        }
+    }
+
     /// The window that [`Image::view`] gives. `None` if that would panic.
     pub fn window(&self, bounds: [i128; 4]) -> Option<Lent> {
         let [x, y, width, height] = bounds;
         if width == 0 || height == 0 || x + width > self.width || y + height > self.height {
             return None;
         }
-        let (depth, size) = match self.bits {
-            8 => (depth_of::<u8>(), 1),
-            _ => (depth_of::<i16>(), 2),
-        };
-        let offset = |x: i128, y: i128| (y as usize * self.stride + x as usize) * size;
+        let offset =
+            |x: i128, y: i128| (y as usize * self.stride + x as usize) * self.depth().bytes();
         let (first, sides) = (
             self.first.wrapping_add(offset(x, y)),
             (width as u32, height as u32),
         );
         Some(Lent {
-            description: Description::Freia(Descriptor::new(
-                first.cast(),
-                sides,
-                self.stride,
-                depth,
-            )),
+            description: Description::freia(first, sides, self.stride, self.depth()),
             first,
             bytes: offset(width, height - 1),
             width,
@@ -149,9 +173,19 @@ impl Lent {
     /// What a helper takes for it.
     pub fn as_ptr(&self) -> *const c_void {
         match &self.description {
-            Description::Freia(descriptor) => descriptor.as_ptr().cast(),
+            Description::Freia(image, _) => ptr::from_ref(image).cast(),
             Description::Neutral(image) => ptr::from_ref(image).cast(),
         }
+    }
+
+    /// The same for a helper that hands its images to the FREIA library.
+    pub fn with_rows(&self) -> *const c_void {
+        let Description::Freia(_, descriptor) = &self.description else {
+            return self.as_ptr();
+        };
+        let sides = (self.width as u32, self.height as u32);
+        let describe = || Descriptor::new(self.first.cast(), sides, self.stride, self.depth());
+        descriptor.get_or_init(describe).as_ptr().cast()
     }
 
     /// A copy of the pixels.

@@ -1,13 +1,12 @@
 //! Finding the user's images behind references, pointers and guards, by their type ids.
 
-use std::any::TypeId;
-use std::cell::{Ref, RefMut};
-use std::marker::PhantomData;
-use std::ptr;
-use std::rc::Rc;
-use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::marker::PhantomData;
+use core::ptr;
 
 use super::Lent;
+use super::pointers::*;
 use crate::api::{Image, Pixel};
 
 /// A borrowed value whose type is checked at run time.

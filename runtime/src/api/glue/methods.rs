@@ -12,12 +12,10 @@
 
 #![forbid(unsafe_code)]
 
-use std::cell::{Ref, RefMut};
-use std::future::{self, Pending};
-use std::ops::{Index, IndexMut};
-use std::rc::Rc;
-use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
+use core::future::{self, Pending};
+use core::ops::{Index, IndexMut};
 
+use super::pointers::*;
 use super::proof::{Proof, Same, Tag, is_same, never, same, tag};
 use crate::api::{Image, Pixel};
 

@@ -7,14 +7,21 @@ mod buffers;
 mod lend;
 mod loan;
 mod methods;
+#[cfg(not(target_os = "none"))]
 pub mod opencv;
+mod pointers;
 mod proof;
 mod tables;
 
-use std::any::TypeId;
-use std::hash::{Hash, Hasher};
-use std::marker::PhantomData;
-use std::mem;
+use core::any::TypeId;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+use core::mem;
+
+// Inserted code names these here, since the user's crate may be `no_std`.
+pub use alloc::vec::Vec;
+#[cfg(not(target_os = "none"))]
+pub use std::sync::OnceLock;
 
 pub use buffers::*;
 pub use lend::{Backup, Lent};
@@ -142,13 +149,13 @@ pub fn variant_of<E, T>(value: &T) -> Option<i128> {
 /// A reference to a value, if that is a `U`.
 pub fn as_type<U: 'static, T>(value: &T) -> Option<&U> {
     // SAFETY: `T` is `U`, which has no lifetimes.
-    is_same::<T, U>().then(|| unsafe { &*std::ptr::from_ref(value).cast() })
+    is_same::<T, U>().then(|| unsafe { &*core::ptr::from_ref(value).cast() })
 }
 
 /// The same for writing.
 pub fn as_type_mut<U: 'static, T>(value: &mut T) -> Option<&mut U> {
     // SAFETY: as above.
-    is_same::<T, U>().then(|| unsafe { &mut *std::ptr::from_mut(value).cast() })
+    is_same::<T, U>().then(|| unsafe { &mut *core::ptr::from_mut(value).cast() })
 }
 
 /// A value on its way from a helper to the user's code, which decides what `T` is.

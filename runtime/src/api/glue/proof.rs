@@ -11,16 +11,15 @@
 
 #![forbid(unsafe_code)]
 
-use std::any::TypeId;
-use std::cell::{Ref, RefMut};
-use std::marker::PhantomData;
-use std::mem;
-use std::ops::Deref;
-use std::rc::Rc;
-use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::marker::PhantomData;
+use core::mem;
+use core::ops::Deref;
 
 use super::Peek;
 use super::methods::ImageHolder;
+use super::pointers::*;
 use crate::api::{Image, Kernel};
 use crate::ops::Connexity;
 

@@ -3,8 +3,9 @@
 
 #![forbid(unsafe_code)]
 
-use std::f32::consts::PI;
-use std::fmt::{self, Debug, Write};
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt::{self, Debug, Write};
 
 use super::{Peek, image};
 
@@ -49,13 +50,17 @@ pub fn disc(radius: i128) -> Option<Vec<u8>> {
 }
 
 /// How many weights [`gaussian`] gives. Below this deviation some would be 0, which a helper skips.
+#[cfg(not(target_os = "none"))]
 pub fn gaussian_taps(sigma: f32) -> Option<i128> {
     let taps = 2 * i128::from((2.0 * sigma).ceil() as u8) + 1;
     (sigma >= 0.1 && taps <= LONGEST_SIDE).then_some(taps)
 }
 
 /// The weights of imageproc's blur, given its deviation. Each step is rounded as there.
+#[cfg(not(target_os = "none"))]
 pub fn gaussian(sigma: f32) -> Option<Vec<f32>> {
+    use core::f32::consts::PI;
+
     let radius = gaussian_taps(sigma)? as i16 / 2;
     let (peak, spread) = (1.0 / (sigma * (2.0 * PI).sqrt()), 2.0 * (sigma * sigma));
     let density = |offset: i16| peak * (-f32::from(offset * offset) / spread).exp();

@@ -33,15 +33,18 @@ fn definitions() -> Vec<(&'static str, &'static str)> {
     let mut all = by_arity! {
         (): [
             freia_rt_begin_unnoticed freia_rt_hold_slots freia_rt_release_slots freia_mg_end_work
-            freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter
+            freia_rt_mppa_slots freia_rt_enter freia_rt_sim_enter freia_scratch_peak
+            freia_rt_begin_warm_up
         ]
         (_): [
             freia_rt_end_unnoticed freia_cg_write_microcode freia_cg_write_dynamic_param
             freia_cg_read_reduction_results freia_mg_write_microcode freia_mg_write_dynamic_param
-            freia_mg_work se2scal freia_rt_leave freia_rt_sim_leave
+            freia_mg_work se2scal freia_rt_leave freia_rt_sim_leave freia_set_threads
+            freia_read_counter
         ]
         (_, _): [
             freia_sim_set freia_rt_terapix_process mppa_compute freia_sigmac_load freia_rt_count
+            freia_set_scratch freia_rt_end_warm_up
         ]
         (_, _, _): [spoc_init_pipe]
         (_, _, _, _, _): [freia_cg_template_process_2i_2o freia_rt_sigmac_launch]
@@ -207,7 +210,7 @@ fn bindings() -> String {
         )
         .blocklist_function("freia_rt_(isa|reconstruct.*|.*_default_floats)")
         .blocklist_function("freia_rt_(count_run|count_guard_failure|scratch|lines.*|push|pop)")
-        .blocklist_function("freia_(set_.*|.*warm_up|scratch_peak|read_counter|rt_nanoseconds|rt_set_.*)")
+        .blocklist_function("freia_(warm_up|rt_nanoseconds|rt_set_.*)")
         .blocklist_function("freia_rt_(threads|parallel|print_error|cl_.*|.*_recorders)")
         .prepend_enum_name(false)
         .formatter(bindgen::Formatter::None)

@@ -19,6 +19,8 @@ use freia_graph::Span;
 #[derive(Clone, Default)]
 pub struct HelperCall {
     pub name: String,
+    /// Whether it hands its images to the library, which needs a table of their rows.
+    pub needs_rows: bool,
     /// For each result, whether the simplifier found it to be always 0.
     pub zero_results: Vec<bool>,
 }

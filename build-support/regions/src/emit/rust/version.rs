@@ -305,7 +305,12 @@ impl<'a> VersionWriter<'a> {
         for (image, &written) in work.images.iter().zip(&work.helper.written) {
             let lent = self.speller.image(image)?;
             parameters += "_: *const ::core::ffi::c_void,";
-            arguments += &format!("{glue}::Lent::as_ptr(&{lent}),");
+            let pointer = if call.needs_rows {
+                "with_rows"
+            } else {
+                "as_ptr"
+            };
+            arguments += &format!("{glue}::Lent::{pointer}(&{lent}),");
             if written && image.is_external() && overflow.is_some() {
                 let backup =
                     format!("let {lent}_old = unsafe {{ {glue}::Lent::back_up(&{lent}) }};");

@@ -9,6 +9,7 @@ use freia_graph::{Arith, Depth, Freia, Graph, Id, Int, Op, Point, Span, Type};
 pub(super) const IMAGE: ImageStruct = ImageStruct {
     c_type: "freia_data2d",
     adapter: freia_templates::FREIA_IMAGE,
+    lent_adapter: freia_templates::LENT_IMAGE,
     fields: &[BITS, WIDTH, HEIGHT, AREA_X, AREA_Y, AREA_WIDTH, AREA_HEIGHT],
     shape: [BITS, AREA_WIDTH, AREA_HEIGHT],
     row_length: WIDTH,

@@ -6,6 +6,7 @@ use freia_graph::{Arith, Graph, Id, Int};
 pub(super) const IMAGE: ImageStruct = ImageStruct {
     c_type: "freia_rt_image",
     adapter: freia_templates::IMAGE_BUFFER,
+    lent_adapter: freia_templates::IMAGE_BUFFER,
     fields: &[FORMAT, WIDTH, HEIGHT],
     shape: [FORMAT, WIDTH, HEIGHT],
     row_length: WIDTH,

@@ -31,13 +31,13 @@ pub(super) fn buffer_type(Format { channels, depth }: Format, container: &str) -
     format!("$image::ImageBuffer<$image::{pixel}<{sample}>, {container}>")
 }
 
-pub(super) const VEC: &str = "::std::vec::Vec<$0>";
+pub(super) const VEC: &str = "$glue::Vec<$0>";
 
 /// The arguments that one of those crates' types can be named with.
 pub(super) fn some_arguments(item: TypeItem) -> &'static str {
     match item {
         TypeItem::Buffer => {
-            "<$image::Luma<::core::primitive::u8>, ::std::vec::Vec<::core::primitive::u8>>"
+            "<$image::Luma<::core::primitive::u8>, $glue::Vec<::core::primitive::u8>>"
         }
         TypeItem::Owned => "<$image::Luma<::core::primitive::u8>>",
         TypeItem::Pixel(_) => "<::core::primitive::u8>",

@@ -75,7 +75,7 @@ impl Speller<'_, '_> {
                 Some(name) if name.ends_with("Option") => {
                     (Some("::core::option::Option".into()), pixel)
                 }
-                Some(name) if name.ends_with("Vec") => (Some("::std::vec::Vec".into()), pixel),
+                Some(name) if name.ends_with("Vec") => (Some("$glue::Vec".into()), pixel),
                 name => (name.map(|it| format!("::core::primitive::{it}").into()), ""),
             },
         };

@@ -47,7 +47,7 @@ impl Def {
     pub fn in_std(&self) -> Option<String> {
         match self {
             Def::External(path) if path.len() == 1 => Some(path[0].clone()),
-            Def::External(path) if matches!(&*path[0], "std" | "core") => {
+            Def::External(path) if matches!(&*path[0], "std" | "core" | "alloc") => {
                 Some(path[1..].join("::"))
             }
             _ => None,

@@ -7,9 +7,11 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
-use freia_build::internal::{LinkerSymbol, advice_on_own_library, warning_of_own_library};
+use freia_build::internal::{
+    CompilerArgument, LinkerSymbol, advice_on_own_library, warning_of_own_library,
+};
 
-use super::{CcInvocation, link_order};
+use super::{CcInvocation, firmware, link_order};
 use crate::process::{self, say};
 use crate::runtime;
 
@@ -97,13 +99,24 @@ impl CcInvocation {
                 command.arg("-L");
                 command.arg(Path::new(&libraries[0]).with_file_name(""));
             }
-            let (status, messages) = self.try_link(command.args(libraries))?;
+            command.args(libraries);
+            // The compiler then adds no library after ours, which needs some of those that the user names.
+            if self.line.has("-nostdlib -nodefaultlibs -nolibc") {
+                let named = self.line.arguments.iter().filter(|it| it.is("-l*"));
+                command.args(named.flat_map(CompilerArgument::words));
+            }
+            let (status, messages) = self.try_link(&mut command)?;
             let text = String::from_utf8_lossy(&messages);
             let mut missing = vec![runtime::PNG, runtime::SIMULATORS];
             missing.retain(|part| !parts.contains(part) && text.contains(part.prefix));
             let lacks_lfreia = !supplies_lfreia && names_missing_freia(&text);
-            if status.success() || missing.is_empty() && !lacks_lfreia {
+            let is_bare =
+                !status.success() && !self.compiler.has_operating_system(&self.line.arguments)?;
+            if status.success() || (missing.is_empty() || is_bare) && !lacks_lfreia {
                 let _ = io::stderr().write_all(&messages);
+                for advice in firmware::advice(&text).filter(|_| is_bare) {
+                    say(format_args!("freia: note: {advice}"));
+                }
                 return Ok(status);
             }
             parts.extend(missing);

@@ -1,6 +1,7 @@
 //! `cargo freia cc` and `cargo freia c++`: stand in for the compiler.
 
 mod compiler;
+mod firmware;
 mod line;
 mod link;
 mod link_order;

@@ -20,7 +20,7 @@ install_packages() {
     echo "Installing ${missing[*]}" >&2
     # One broken source fails the update, yet the others may still have the packages.
     "${as_root[@]}" apt-get update -qq || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq ${APT_FLAGS:+"$APT_FLAGS"} "${missing[@]}"
 }
 
 # Gets Rust's standard library for a triple: from rustup, or else from conda-forge, with a
@@ -38,6 +38,27 @@ install_rust_target() {
             "rust=$version" "rust-std-$triple=$version"
     fi
     export PATH="$prefix/bin:$PATH"
+}
+
+# Gets `core` and `alloc` for a triple without an operating system: from rustup, or else built once from
+# conda-forge's copy of their sources. Cargo then finds them through a variable.
+install_bare_rust_target() {
+    local triple=$1 version folder
+    compgen -G "$(rustc --print target-libdir --target "$triple")/liballoc-*" >/dev/null && return
+    version=$(rustc --version | cut -d ' ' -f 2)
+    folder="$CARGO_TARGET_DIR/rust-$version-$triple"
+    if [ ! -d "$folder/lib/rustlib/$triple/lib" ]; then
+        rustup target add "$triple" && return
+        micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "rust-src=$version"
+        printf '[workspace]\n[package]\nname = "empty"\nedition = "2024"\n[lib]\npath = "lib.rs"\n' >"$folder/Cargo.toml"
+        echo '#![no_std]' >"$folder/lib.rs"
+        RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$folder/lib/rustlib/src/rust/library" \
+            cargo build --manifest-path "$folder/Cargo.toml" --target-dir "$folder/target" --target "$triple" \
+            --release --config "profile.release.opt-level='s'" -Zbuild-std=core,alloc
+        mkdir -p "$folder/lib/rustlib/$triple"
+        mv "$folder/target/$triple/release/deps" "$folder/lib/rustlib/$triple/lib"
+    fi
+    export "CARGO_TARGET_$(tr a-z- A-Z_ <<<"$triple")_RUSTFLAGS=--sysroot=$folder"
 }
 
 # Runs two commands at once, so that no core waits. The second's output is shown when both have ended.

@@ -11,6 +11,8 @@ install() {
     [ "$(uname -m)" = aarch64 ] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
     packages+=(gcc-arm-linux-gnueabihf libc6-dev-armhf-cross)
     install_packages "${packages[@]}"
+    # What these recommend, such as a C library for microcontrollers, takes gigabytes.
+    APT_FLAGS=--no-install-recommends install_packages gcc-arm-none-eabi qemu-system-arm
 }
 
 workspace() {
@@ -37,5 +39,6 @@ units_and_examples() {
 }
 
 install_rust_target aarch64-unknown-linux-gnu
+install_bare_rust_target thumbv7m-none-eabi
 at_once install build
 at_once commands units_and_examples

@@ -103,6 +103,21 @@ fn the_users_macros_and_headers_do_not_reach_helpers() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn the_isa_setting_keeps_one_instruction_set() {
+    let folder = sources();
+    let mut compile = folder.freia(&["cc", "-c", "fused.c"]);
+    Run::of(compile.env("FREIA_SETTINGS", "isa=avx2")).succeeded();
+    let object = fs::read(folder.path("fused.o")).unwrap();
+    let kept = ["fr_sse2_", "fr_avx2_", "fr_avx512_"].map(|it| contains(&object, it));
+    assert_eq!(kept, [false, true, false]);
+    cc(&folder, "fused.o main.c").succeeded();
+    start(&folder, "a.out").measured(2, is_x86_feature_detected!("avx2"));
+    let mut held_back = folder.command(folder.path("a.out"));
+    Run::with_stats(held_back.env("FREIA_ISA", "sse2")).measured(2, false);
+}
+
+#[test]
 fn links_with_link_time_optimisation() {
     let folder = sources();
     for compiler in COMPILERS {

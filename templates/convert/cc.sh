@@ -203,7 +203,7 @@ case " $*" in *" -fprofile-use"*) set -- "$@" -Wno-unknown-warning-option -Wno-c
 # A board has its own headers and library, and helpers then need the build's flags to find them.
 headers='' hidden='' parts='' needs_runtime=''
 if [ "$runtime" != external ]; then
-    search='-I "$support/rust/runtime/include"'$system
+    search='-isystem "$support/rust/runtime/include"'$system
     [ -z "$preprocesses" ] || headers='-isystem "$support/rust/runtime/include"'
     if [ $goal = link ]; then
         load runtime.sh

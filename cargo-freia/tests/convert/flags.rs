@@ -1,7 +1,7 @@
 //! A converted tree is built with flags that its conversion did not see.
 
 use super::small_tree;
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, YOCTO_COMPILER};
 
 /// Compiles `fused.c` through the launcher, and lists the helpers in the object.
 fn compile(folder: &Folder, line: &str) -> (Run, String) {
@@ -71,6 +71,15 @@ fn helpers_get_every_flag_but_those_of_dialect_and_optimisation() {
     );
     let (_, plain) = compile(&folder, "sh spy -c");
     assert!(!plain.is_empty() && plain != hardened, "{plain}");
+}
+
+#[test]
+fn helpers_find_the_c_library_where_the_flags_say() {
+    let folder = small_tree();
+    folder.convert("tree --out-dir out").succeeded();
+    let line = format!("{YOCTO_COMPILER} -c");
+    let (build, helpers) = compile(&folder, &line);
+    assert!(!helpers.is_empty(), "{build:?}");
 }
 
 #[test]

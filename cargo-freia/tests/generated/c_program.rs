@@ -19,6 +19,11 @@ const REPLACED: &str = "int32_t replaced(int32_t a, int32_t b) { return a & b; }
 /// The commands that build a program, with `flags` in place of the seed's own if there are any.
 pub fn commands(seed: u64, flags: Option<&str>) -> Vec<String> {
     let text = Grammar::parse(include_str!("c/builds.grammar")).generate("build", seed, 0);
+    // There is no gold for RISC-V.
+    let text = match flags.is_some_and(|it| it.contains("riscv")) {
+        true => text.replace("=gold", "=bfd"),
+        false => text,
+    };
     let (own_flags, commands) = text.split_once('\n').unwrap();
     let with_flags = |command: &str| match command.strip_prefix("cc ") {
         Some(rest) => format!("cc {} -w {rest}", flags.unwrap_or(own_flags)),

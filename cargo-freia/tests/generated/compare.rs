@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::c_program;
 use crate::support::{Folder, Run};
+use crate::{c_program, setting};
 
 /// The sums of a target's `FREIA_STATS`.
 #[derive(Default)]
@@ -121,7 +121,9 @@ fn build_and_run(folder: &Folder, target: &str, commands: &[String]) -> Result<R
             return Err(build.stderr);
         }
     }
-    Ok(Run::with_stats(&mut folder.command(folder.path("program"))))
+    let mut command = folder.command("env");
+    command.args(setting("RUNNER", "").split_whitespace());
+    Ok(Run::with_stats(command.arg(folder.path("program"))))
 }
 
 /// Each function's seed, and what was printed while it was called.

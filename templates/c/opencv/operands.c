@@ -123,6 +123,30 @@ CV_FUNCTION int cv_keeps_denormals(void)
     return half != 0;
 }
 
+/* An OpenCV that is built with NEON for 32-bit ARM flushes denormals, estimates quotients and roots, and rounds
+ * halves away from zero. The first of those gives it away. */
+#if defined(__arm__) && defined(__ELF__)
+extern void cv_add_floats(const void *, size_t, const void *, size_t, void *, size_t, int width, int height, void *)
+    __asm__("_ZN2cv3hal6add32fEPKfjS2_jPfjiiPv") __attribute__((__weak__));
+
+CV_FUNCTION int cv_has_standard_floats(void)
+{
+    enum { UNTRIED, KEEPS, FLUSHES, WIDTH = 64 };
+    static int verdict;
+    if (cv_add_floats && __atomic_load_n(&verdict, __ATOMIC_RELAXED) == UNTRIED) {
+        const uint32_t least[WIDTH] = {1};
+        uint32_t sum[WIDTH] = {0};
+        cv_add_floats(least, sizeof least, least, sizeof least, sum, sizeof sum, WIDTH, 1, NULL);
+        __atomic_store_n(&verdict, sum[0] == 2 ? KEEPS : FLUSHES, __ATOMIC_RELAXED);
+    }
+    return __atomic_load_n(&verdict, __ATOMIC_RELAXED) == KEEPS;
+}
+#elif defined(__arm__)
+#define cv_has_standard_floats() 0
+#else
+#define cv_has_standard_floats() 1
+#endif
+
 CV_FUNCTION freia_rt_image cv_image(const struct freia_view *view)
 {
     return (freia_rt_image){.pixels = (char *)view->data, .stride = view->step, .width = (uint32_t)view->cols,

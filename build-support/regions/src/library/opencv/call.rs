@@ -128,6 +128,7 @@ impl Call<'_, '_> {
         }
         if self.has_reals {
             self.require("cv_keeps_denormals()");
+            self.require_standard_floats();
         }
         let mut guards = Vec::<String>::new();
         for guard in self.guards.iter().chain(&self.last_guards) {
@@ -174,6 +175,11 @@ impl Call<'_, '_> {
 
     pub fn require(&mut self, condition: impl Into<String>) {
         self.guards.push(condition.into());
+    }
+
+    /// For a call that OpenCV computes in floats, or rounds. Its NEON code for 32-bit ARM does both otherwise.
+    pub fn require_standard_floats(&mut self) {
+        self.require("cv_has_standard_floats()");
     }
 
     /// A guard that needs the shapes of the outputs.

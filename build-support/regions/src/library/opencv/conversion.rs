@@ -142,6 +142,7 @@ fn scale_floats(call: &mut Call, plane: Id, to: CvDepth, at: &Scaling) -> Expand
 
 /// Of bytes. A tie goes up, and back down if that made it odd.
 fn mean_of_two(call: &mut Call, planes: [Id; 2]) -> Id {
+    call.require_standard_floats();
     let sum = call.weighted(&planes.map(|it| (it, 1)), 1);
     let halved = call.with(Prim::Shr, sum, 1);
     let (up, is_tie) = (

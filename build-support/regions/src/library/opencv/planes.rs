@@ -130,6 +130,9 @@ impl Call<'_, '_> {
 
     /// An integer plane that has `places` bits after the point, as OpenCV stores that value.
     pub fn rounded_fixed_point(&mut self, plane: Id, places: u32, to: CvDepth) -> Expanded<Id> {
+        if places > 0 {
+            self.require_standard_floats();
+        }
         let Some(depth) = to.stored().filter(|_| !to.is_real()) else {
             if places == 0 && to == CvDepth::F64 {
                 return Ok(plane);
@@ -157,6 +160,7 @@ impl Call<'_, '_> {
 
     /// A plane of floats as OpenCV stores it. Unless `fits_int`, it may hold anything.
     pub fn rounded_floats(&mut self, mut plane: Id, fits_int: bool, to: CvDepth) -> Expanded<Id> {
+        self.require_standard_floats();
         let depth = to.stored();
         let depth = depth.ok_or(Declined::Unsupported("a 64F image with fractions"))?;
         if depth == Depth::F32 {

@@ -53,8 +53,16 @@ V_FUNCTION uint8x16_t v_barrier(uint8x16_t a)
 #define v_store(p, a) vst1q_u8((uint8_t *)(p), a)
 #define v_slide vextq_u8
 #define v_local_slide vextq_u8
+#if defined(__aarch64__) || defined(__clang__)
 #define v_shr_words(a, count) V_FROM(u64, V_AS(u64, a) >> (count))
 #define v_shl_words(a, count) V_FROM(u64, V_AS(u64, a) << (count))
+#else
+/* For 32-bit ARM, GCC would shift each word in two scalar registers. */
+#define v_shr_words(a, count) \
+    V_FROM(u64, __builtin_constant_p(count) && (count) ? vshrq_n_u64(V_AS(u64, a), count) \
+                                                       : vshlq_u64(V_AS(u64, a), (int64x2_t)vdupq_n_s8((int8_t)-(count))))
+#define v_shl_words(a, count) V_FROM(u64, vshlq_n_u64(V_AS(u64, a), count))
+#endif
 #define v_join_words(low, high, start) V_BINARY(vtrn1q, u32, v_shr_words(low, start), v_shr_words(high, start))
 #define v_load_bits(p, shift) vsliq_n_u8(vshrq_n_u8(v_load(p), shift), v_load((p) + 1), 8 - (shift))
 

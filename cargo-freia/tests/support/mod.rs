@@ -257,4 +257,4 @@ pub const TARGETS: [&str; 2] = ["aipo", "cpu"];
 /// Clang as Yocto calls it, with hard float in a flag and not in the triple. It has no sysroot, so only
 /// `-isystem` leads to the C library's headers.
 pub const YOCTO_COMPILER: &str = "clang --target=arm-poky-linux-gnueabi -mcpu=cortex-a9 -mfpu=neon -mfloat-abi=hard \
-     -nostdlibinc -isystem /usr/arm-linux-gnueabihf/include";
+     -fuse-ld=lld -nostdlibinc -isystem /usr/arm-linux-gnueabihf/include";

@@ -151,10 +151,10 @@ fn run_on(runner: &str, folder: &Folder) -> Run {
 
 #[test]
 fn a_file_is_read_and_its_helpers_are_built_as_the_flags_say() {
-    // This is 1 + 4 + 8 here, and 0 + 8 + 16 on x86-64.
-    let step = "-DSTEP=((char)200>0)+sizeof(long)+sizeof(struct{long*a,*b;})";
+    // This is 1 + 4 + 4 here, and 0 + 8 + 8 on x86-64.
+    let step = "-DSTEP=((char)200>0)+sizeof(long)+sizeof(void*)";
     let folder = arm_32_program(&format!("{YOCTO_COMPILER} {step}"), "");
-    run_on(WITH_NEON, &folder).measured(14, true);
+    run_on(WITH_NEON, &folder).measured(10, true);
 }
 
 #[test]

@@ -17,7 +17,8 @@ STATS = OUTPUT / "opencl-stats.json"
 
 
 def contestants(workload: Workload) -> list[Workload]:
-    return [workload.on("opencl").call_per_operation(), workload.on("opencl").given(FREIA_OPENCL_ALWAYS=1), workload]
+    on_device = workload.on("opencl").given(FREIA_OPENCL_ALWAYS=1)
+    return [on_device.call_per_operation(), on_device, workload]
 
 
 def first_frame(workload: Workload) -> tuple[float, str]:

@@ -10,13 +10,14 @@
 enum { LONGEST_SIDE = 63, RUNNING_SUM_TAPS = 12 };
 
 /* Three taps at a time, since loading and storing the sums costs as much as one. Sums of corners may wrap on the way. */
-#define WEIGHED(Sum) ((Sum)K(0) * (Sum)IN(0) + (Sum)K(1) * (Sum)IN(1) + (Sum)K(2) * (Sum)IN(2))
-#define TAP_LOOPS(name, Sum, Pixel) \
-    LIB_LOOP(name##_first, 3, Sum, Pixel, Sum, WEIGHED(uint32_t)) \
-    LIB_LOOP(name##_further, 3, Sum, Pixel, Sum, OLD + WEIGHED(uint32_t))
-TAP_LOOPS(bytes_in_16, uint16_t, uint8_t)
-TAP_LOOPS(bytes_in_32, uint32_t, uint8_t)
-TAP_LOOPS(words_in_32, uint32_t, int16_t)
+#define WEIGHED ((uint32_t)K(0) * IN(0) + (uint32_t)K(1) * IN(1) + (uint32_t)K(2) * IN(2))
+LIB_LOOP(first_16, 3, uint16_t, uint16_t, uint16_t, WEIGHED)
+LIB_LOOP(further_16, 3, uint16_t, uint16_t, uint16_t, OLD + WEIGHED)
+LIB_LOOP(first_32, 3, uint32_t, uint32_t, uint32_t, WEIGHED)
+LIB_LOOP(further_32, 3, uint32_t, uint32_t, uint32_t, OLD + WEIGHED)
+LIB_LOOP(bytes_to_16, 1, int16_t, uint8_t, int, IN(0))
+LIB_LOOP(bytes_to_32, 1, int32_t, uint8_t, int, IN(0))
+LIB_LOOP(words_to_32, 1, int32_t, int16_t, int, IN(0))
 LIB_LOOP(bytes_from_16, 1, uint8_t, int16_t, uint16_t, LIB_DIVIDE_16(IN(0)))
 LIB_LOOP(bytes_from_32, 1, uint8_t, int32_t, int32_t, LIB_DIVIDE_32(IN(0), 0, UINT8_MAX))
 LIB_LOOP(words_from_32, 1, int16_t, int32_t, int32_t, LIB_DIVIDE_32(IN(0), INT16_MIN, INT16_MAX))
@@ -24,19 +25,19 @@ LIB_LOOP(words_from_32, 1, int16_t, int32_t, int32_t, LIB_DIVIDE_32(IN(0), INT16
 /* The narrowest type that holds every sum has the most lanes. Sums of 64 bits have no vector loops. */
 typedef struct {
     size_t bytes;
-    const lib_loop *first, *further, *divide;
+    const lib_loop *widen, *first, *further, *divide;
 } sum_type;
 
 static sum_type sum_type_for(const lib_area *area, int64_t gain)
 {
     const int64_t largest = gain * (area->pixel_bytes == 1 ? UINT8_MAX : -INT16_MIN);
     if (largest > INT32_MAX)
-        return (sum_type){8, NULL, NULL, NULL};
+        return (sum_type){8, NULL, NULL, NULL, NULL};
     if (area->pixel_bytes == 2)
-        return (sum_type){4, &words_in_32_first, &words_in_32_further, &words_from_32};
+        return (sum_type){4, &words_to_32, &first_32, &further_32, &words_from_32};
     if (largest > INT16_MAX)
-        return (sum_type){4, &bytes_in_32_first, &bytes_in_32_further, &bytes_from_32};
-    return (sum_type){2, &bytes_in_16_first, &bytes_in_16_further, &bytes_from_16};
+        return (sum_type){4, &bytes_to_32, &first_32, &further_32, &bytes_from_32};
+    return (sum_type){2, &bytes_to_16, &first_16, &further_16, &bytes_from_16};
 }
 
 /* The kernel's first row and column are 1, since corners start one before them. */
@@ -74,9 +75,9 @@ typedef struct {
     const lib_area *out;
     sum_type type;
     uint32_t kernel_width, kernel_height;
-    /* The latest rows of the input, between zeros, so that no tap needs a test. */
+    /* The latest rows of the input, between zeros, so that no tap needs a test. Vector loops get them as wide as sums. */
     char *ring;
-    size_t slots, pitch;
+    size_t slots, pitch, item_bytes;
     /* The kernel enters from above, and a *step* is the row of the image under its last row. These of its rows
      * are over the image then. */
     size_t step, first_inside, end_inside;
@@ -84,7 +85,16 @@ typedef struct {
 
 static char *ring_row(const convolution *job, size_t y)
 {
-    return job->ring + y % job->slots * job->pitch;
+    return job->ring + (uint32_t)y % (uint32_t)job->slots * job->pitch;
+}
+
+static void enter_row(const convolution *job, const char *pixels)
+{
+    char *const row = ring_row(job, job->step) + job->kernel_width * job->item_bytes;
+    if (job->type.widen)
+        freia_lib_run_loop(job->type.widen, row, &(lib_operands){.in = {pixels}}, job->out->width);
+    else
+        __builtin_memcpy(row, pixels, freia_rt_row_bytes(job->out));
 }
 
 static bool is_inside(const convolution *job, const tap *one)
@@ -96,7 +106,7 @@ static bool is_inside(const convolution *job, const tap *one)
 static void add_taps(const convolution *job, char *sums, size_t count, const tap *taps, size_t tap_count, size_t skipped,
     bool starts)
 {
-    const size_t size = job->out->pixel_bytes;
+    const size_t size = job->item_bytes;
     lib_operands operands = {.in = {job->ring, job->ring, job->ring}};
     int held = 0;
     if (starts && !job->type.first)
@@ -197,8 +207,9 @@ freia_status freia_lib_convolve(const lib_area *out, const lib_area *input, cons
         gain += weights[at] < 0 ? -(int64_t)weights[at] : weights[at];
 
     LIB_INPUT(in, out, input);
-    const size_t size = out->pixel_bytes, height = out->height, reach_x = kernel_width / 2, reach_y = kernel_height / 2;
+    const size_t height = out->height, reach_x = kernel_width / 2, reach_y = kernel_height / 2;
     convolution job = {out, sum_type_for(out, gain), kernel_width, kernel_height, .slots = kernel_height + (corner_count > 0)};
+    const size_t size = job.item_bytes = job.type.widen ? job.type.bytes : out->pixel_bytes;
     const uint64_t count = round_up((uint64_t)out->width + (corner_count ? reach_x : 0), LIB_BLOCK);
     const uint64_t sum_bytes = round_up(count * job.type.bytes, 8), pitch = (kernel_width + reach_x + count) * size;
     const uint64_t zeroed_bytes = (corner_count ? sum_bytes : 0) + pitch * job.slots;
@@ -215,7 +226,7 @@ freia_status freia_lib_convolve(const lib_area *out, const lib_area *input, cons
 
     for (size_t first_totalled = 0, end_totalled = 0; job.step < height + reach_y; job.step++) {
         if (job.step < height)
-            __builtin_memcpy(ring_row(&job, job.step) + kernel_width * size, freia_rt_row(&in, job.step), freia_rt_row_bytes(&in));
+            enter_row(&job, freia_rt_row(&in, job.step));
         job.first_inside = job.step < kernel_height ? kernel_height - job.step : 0;
         job.end_inside = kernel_height + (job.step < height ? 1 : height - job.step);
         if (corner_count)

@@ -14,8 +14,9 @@
 #define lib_has_wide_vectors() FREIA_RT_ALLOWS(FREIA_RT_NEON)
 #endif
 
-/* A loop takes whole blocks of pixels, so that it has no scalar tail. */
-#if defined(LIB_WIDE) || defined(__SSE2__) || defined(__ARM_NEON) || defined(__riscv_vector) || defined(__ALTIVEC__) \
+/* A loop takes whole blocks of pixels, so that it has no scalar tail. A test sets the size itself. */
+#if defined(LIB_BLOCK)
+#elif defined(LIB_WIDE) || defined(__SSE2__) || defined(__ARM_NEON) || defined(__riscv_vector) || defined(__ALTIVEC__) \
     || defined(__ARM_FEATURE_MVE) || defined(__VX__) || defined(__loongarch_sx) || defined(__wasm_simd128__)
 #define LIB_BLOCK 32
 #else

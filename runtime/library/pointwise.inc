@@ -22,6 +22,12 @@ LIB_INLINE int32_t highest_bit(int32_t positive)
 #define highest_bit(positive) (31 - __builtin_clz(positive))
 #endif
 
+LIB_INLINE uint8_t highest_bit_of_byte(uint8_t value)
+{
+    const uint8_t high = (uint8_t)-(value > 15), nibble = (uint8_t)((value >> 4 & high) | (value & ~high));
+    return (uint8_t)((high & 4) + (nibble > 1) + (nibble > 3) + (nibble > 7));
+}
+
 /* They saturate, and a divisor of 0 gives the greatest pixel. That is tested in the narrow lanes. */
 LIB_INLINE uint8_t byte_quotient(int32_t dividend, uint8_t divisor)
 {
@@ -61,7 +67,7 @@ LIB_ALIKE_LOOPS(limited_sum, 1, LIMITED_SUM((Input)(IN(0) ^ K(3))))
 LIB_ALIKE_LOOPS(bitwise, 1, (IN(0) & K(0)) ^ K(1))
 LIB_ALIKE_LOOPS(scaled, 1, IN(0) * K(0))
 LIB_PIXEL_LOOPS(distance, 1, lib_byte_distance(IN(0), K(0)), lib_word_distance(IN(0), K(0)))
-LIB_ALIKE_LOOPS(logarithm, 1, highest_bit(LIB_MAX((int32_t)IN(0), 1)))
+LIB_PIXEL_LOOPS(logarithm, 1, highest_bit_of_byte(IN(0)), highest_bit(LIB_MAX((int32_t)IN(0), 1)))
 LIB_ALIKE_LOOPS(within, 1, LIB_MAX(IN(0), K(2)) & -(LIB_MIN(LIB_MAX(IN(0), K(0)), K(1)) == IN(0)))
 LIB_LOOP(bytes_by_constant, 1, uint8_t, uint8_t, uint16_t, LIB_DIVIDE_16(IN(0)))
 LIB_LOOP(words_by_constant, 1, int16_t, int16_t, int32_t, LIB_DIVIDE_32(IN(0), INT16_MIN, INT16_MAX))

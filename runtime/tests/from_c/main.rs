@@ -9,7 +9,7 @@ mod support;
 
 use std::fs;
 
-use program::{Program, STRICT, compiler, succeed};
+use program::{PACKAGE, Program, STRICT, compiler, succeed};
 
 #[test]
 fn common_calls_work_from_c_and_cpp() {
@@ -22,6 +22,36 @@ fn common_calls_work_from_c_and_cpp() {
             "first starts 1\n0 0 0 0\n0 1 2 8\n0 -4 5 262\ninfo: done\nsecond stops\nfirst stops\n";
         assert_eq!(succeed(&mut program.command()).0, printed);
     }
+}
+
+/// A model checks the library as it is built here. A machine without vectors takes other paths.
+#[test]
+fn the_library_computes_the_same_without_vectors() {
+    let mut scalar = compiler("c");
+    scalar.args([
+        "-DLIB_BLOCK=1",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize-recover=all",
+    ]);
+    let files = [
+        "areas",
+        "convolution",
+        "loops",
+        "measures",
+        "pointwise",
+        "rank",
+    ];
+    scalar.args(files.map(|name| format!("{PACKAGE}/library/{name}.inc")));
+    let [expected, found] = [&mut compiler("c"), &mut scalar].map(|compiler| {
+        succeed(
+            Program::build_with(compiler, "library_calls")
+                .command()
+                .arg("5000"),
+        )
+        .0
+    });
+    assert_eq!(expected.lines().count(), 5000);
+    assert!(expected == found);
 }
 
 #[test]

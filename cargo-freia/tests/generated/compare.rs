@@ -117,7 +117,9 @@ fn build_and_run(folder: &Folder, target: &str, commands: &[String]) -> Result<R
             other => folder.command(other),
         };
         let build = Run::of(command.args(words).env("FREIA_SETTINGS", settings));
-        if !build.status.success() || build.stderr.contains("freia: warning") {
+        // Rust may have no library for the machine of a sweep.
+        let is_fault = |line: &str| line.contains("freia: warning") && !line.contains("PNG");
+        if !build.status.success() || build.stderr.lines().any(is_fault) {
             return Err(build.stderr);
         }
     }

@@ -39,6 +39,10 @@ impl Freia {
                 e.result(Op::Map(Prim::Xor), &[args[0], ones])
             }
             Freia::Log2 => e.result(Op::Map(Prim::Log2), args),
+            // Bytes have no multiplication on most vector units.
+            Freia::Point(Point::Mul) if e.graph.as_constant(args[1]) == Some(2) => {
+                e.result(Op::Map(Prim::Add), &[args[0], args[0]])
+            }
             Freia::Point(point) => e.result(Op::Map(point.prim()), args),
             Freia::Threshold => threshold(e, args),
             Freia::Replace => {

@@ -9,12 +9,13 @@ use std::ops::Index;
 pub use self::interval::Range;
 use super::{Arith, Depth, Graph, Id, Int, Node, Op, Reduce, Type, element};
 
-/// How many selections lead to a connexity that is chosen at run time.
-const SELECTIONS: usize = 2;
-
 /// The range of each node of one graph.
 #[derive(Default)]
-pub struct Ranges(Vec<Range>);
+pub struct Ranges {
+    ranges: Vec<Range>,
+    /// Whether each node surely has the bit of an element's centre.
+    centred: Vec<bool>,
+}
 
 impl Ranges {
     pub fn of(graph: &Graph) -> Ranges {
@@ -23,20 +24,33 @@ impl Ranges {
 
     /// The ranges that follow if these nodes have these ranges.
     pub fn assuming(graph: &Graph, assumed: &[(Id, Range)]) -> Ranges {
-        let mut ranges = Ranges(Vec::with_capacity(graph.len()));
+        let mut ranges = Ranges::default();
         for id in graph.ids() {
             let given = assumed.iter().find(|(node, _)| *node == id);
             let range = given.map_or_else(|| ranges.infer(graph, &graph[id]), |&(_, range)| range);
-            ranges.0.push(range);
+            ranges.push(&graph[id], range);
         }
         ranges
     }
 
     /// Takes in the nodes that were added to the graph since.
     pub fn extend(&mut self, graph: &Graph) {
-        for index in self.0.len()..graph.len() {
-            self.0.push(self.infer(graph, &graph[Id::new(index)]));
+        for id in (self.ranges.len()..graph.len()).map(Id::new) {
+            self.push(&graph[id], self.infer(graph, &graph[id]));
         }
+    }
+
+    fn push(&mut self, node: &Node, range: Range) {
+        let centred = |at: usize| self.has_centre(node.args[at]);
+        let is_centred = match (range.constant(), node.op) {
+            (Some(bits), _) => bits & element::CENTRE != 0,
+            (_, Op::Select) => centred(1) && centred(2),
+            (_, Op::Arith(Arith::And)) => centred(0) && centred(1),
+            (_, Op::Arith(Arith::Or)) => centred(0) || centred(1),
+            _ => false,
+        };
+        self.ranges.push(range);
+        self.centred.push(is_centred);
     }
 
     /// The range of a node, in the graph or not, whose operands have been taken in.
@@ -62,45 +76,25 @@ impl Ranges {
     /// Expands a call in a graph of its own, whose parameters have the ranges of its operands.
     fn of_expansion(&self, graph: &Graph, node: &Node) -> Range {
         let (mut own, mut ranges) = (Graph::default(), Ranges::default());
-        let copy = |&arg: &Id| self.copy(graph, arg, &mut own, &mut ranges, SELECTIONS);
+        let copy = |&arg: &Id| {
+            let (ty, range) = (graph[arg].ty, self[arg]);
+            let copied = match (ty, range.constant()) {
+                (Type::Scalar(int), Some(value)) => own.constant(int, value),
+                _ => own.add(Op::Param(arg.index()), &[], ty, None),
+            };
+            ranges.ranges.resize(own.len(), range);
+            ranges.centred.resize(own.len(), self.has_centre(arg));
+            copied
+        };
         let args = node.args.iter().map(copy).collect();
         let value = own.add_expanded(Node { args, ..*node });
         ranges.extend(&own);
         ranges[value]
     }
 
-    /// A stand-in for an operand. It keeps as many selections as [`Ranges::has_centre`] looks into.
-    fn copy(
-        &self,
-        graph: &Graph,
-        id: Id,
-        own: &mut Graph,
-        ranges: &mut Ranges,
-        depth: usize,
-    ) -> Id {
-        let (node, range) = (&graph[id], self[id]);
-        let copied = match (node.op, node.ty, range.constant()) {
-            (_, Type::Scalar(int), Some(value)) => own.constant(int, value),
-            (Op::Select, ..) if depth > 0 => {
-                let [condition, yes, no] =
-                    [0, 1, 2].map(|at| self.copy(graph, node.args[at], own, ranges, depth - 1));
-                own.select(condition, yes, no)
-            }
-            _ => own.add(Op::Param(id.index()), &[], node.ty, None),
-        };
-        ranges.0.resize(own.len(), range);
-        copied
-    }
-
     /// Whether an element surely holds its centre, so that every step has a pixel to choose from.
-    /// A connexity that is chosen at run time is a selection among three such elements.
-    pub fn has_centre(&self, graph: &Graph, id: Id) -> bool {
-        let arms = |id: Id| match graph[id].op {
-            Op::Select => graph[id].args[1..].to_vec(),
-            _ => vec![id],
-        };
-        let is_centred = |id: Id| self[id].constant().unwrap_or(0) & element::CENTRE != 0;
-        is_centred(id) || arms(id).into_iter().flat_map(arms).all(is_centred)
+    pub fn has_centre(&self, id: Id) -> bool {
+        self.centred[id.index()]
     }
 }
 
@@ -108,7 +102,7 @@ impl Index<Id> for Ranges {
     type Output = Range;
 
     fn index(&self, id: Id) -> &Range {
-        &self.0[id.index()]
+        &self.ranges[id.index()]
     }
 }
 

@@ -137,7 +137,7 @@ impl Ranges {
     /// Whether some tap of a window with these operands takes part at every pixel.
     pub fn always_has_tap(&self, graph: &Graph, window: Window, args: &[Id]) -> bool {
         if window.taps == Taps::Element {
-            return self.has_centre(graph, args[1]);
+            return self.has_centre(args[1]);
         }
         let constant = |at: usize| Some(self[args[at]].constant()? as usize);
         let own = || {

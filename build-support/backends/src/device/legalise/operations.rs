@@ -129,7 +129,7 @@ impl Legaliser<'_> {
         // Where the structuring element covers no pixel, the device gives the largest or smallest
         // 16-bit value.
         let range = match node.op {
-            _ if self.ranges.has_centre(self.old, node.args[1]) => self.range(0),
+            _ if self.ranges.has_centre(node.args[1]) => self.range(0),
             Op::Freia(Freia::Morph(Morph::Erode)) => Range::new(0, I16.high),
             _ => Range::new(I16.low, 0),
         };

@@ -4,7 +4,7 @@ use crate::Point::*;
 use crate::simplify::element::has_centre;
 use crate::simplify::rewriter::Rewriter;
 use crate::simplify::view::{operands, pixel, point, with_constant};
-use crate::{Footprint, Freia, Id, Int, Measure, Node, Op};
+use crate::{Arith, Footprint, Freia, Id, Int, Measure, Node, Op};
 
 /// A pointwise operation on nothing but constants.
 pub(super) fn constant_image(g: &mut Rewriter, node: &Node) -> Option<Id> {
@@ -25,6 +25,11 @@ pub(super) fn flat_neighbourhood(g: &mut Rewriter, node: &Node) -> Option<Id> {
         _ if g[image].op != Op::Freia(Freia::Fill) => None,
         Op::Freia(Freia::Morph(_)) => has_centre(g, node.args[1]).then_some(image),
         Op::Freia(Freia::Median) => Some(image),
+        Op::Freia(Freia::Convolve { .. }) => {
+            let weights = &node.args[1..];
+            let is_mean = weights.iter().all(|&weight| g.range(weight).low >= 0);
+            (is_mean && g.range(weights[weights.len() / 2]).low > 0).then_some(image)
+        }
         _ => None,
     }
 }
@@ -88,6 +93,29 @@ pub(super) fn merged_constants(g: &mut Rewriter, node: &Node) -> Option<Id> {
     };
     // Any divisor or saturating term this large has the same effect.
     Some(g.point_with(op, image, constant.min(Int::I32.highest())))
+}
+
+/// Two numbers in turn, of which one or both are known only at run time.
+pub(super) fn merged_scalars(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let with_scalar = |node: &Node| point(node).filter(|it| g[it.2].ty.scalar().is_some());
+    let (second, inner, b) = with_scalar(node)?;
+    let (first, image, a) = with_scalar(&g[inner]).filter(|_| g.used_once(inner))?;
+    let scalars = g.scalars();
+    let merged = match (first, second) {
+        (Add, Add) | (Sub, Sub) => scalars.arith(Arith::Add, a, b),
+        (Add, Sub) | (Sub, Add) => scalars.arith(Arith::Sub, a, b),
+        (Mul, Mul) => scalars.arith(Arith::Mul, a, b),
+        (And, And) => scalars.arith(Arith::And, a, b),
+        (Or, Or) => scalars.arith(Arith::Or, a, b),
+        (Xor, Xor) => scalars.arith(Arith::Xor, a, b),
+        (Inf, Inf) | (Sup, Sup) => {
+            let is_less = scalars.arith(Arith::Lt, a, b);
+            let (if_less, otherwise) = if first == Inf { (a, b) } else { (b, a) };
+            scalars.select(is_less, if_less, otherwise)
+        }
+        _ => return None,
+    };
+    Some(g.make(Op::Freia(Freia::Point(first)), &[image, merged], node.ty))
 }
 
 pub(super) fn merged_thresholds(g: &mut Rewriter, node: &Node) -> Option<Id> {

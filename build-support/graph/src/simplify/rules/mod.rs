@@ -3,6 +3,7 @@
 
 mod algebra;
 mod constants;
+mod linear;
 mod measures;
 mod morphology;
 mod normalise;
@@ -42,6 +43,7 @@ pub(super) const MAIN_RULES: &[Rule] = &[
     rule(Algebra,    "absorption",             algebra::absorption),
     rule(Algebra,    "cancellation",           algebra::cancellation),
     rule(Constants,  "merged-constants",       constants::merged_constants),
+    rule(Algebra,    "like-terms",             linear::like_terms),
     rule(Constants,  "merged-thresholds",      constants::merged_thresholds),
     rule(Morphology, "trivial-element",        morphology::trivial_element),
     rule(Morphology, "merged-steps",           morphology::merged_steps),
@@ -56,6 +58,7 @@ pub(super) const MAIN_RULES: &[Rule] = &[
     rule(Ranges,     "no-saturation",          ranges::no_saturation),
     rule(Normalise,  "constant-right",         normalise::constant_right),
     rule(Normalise,  "wrapped-constant",       normalise::wrapped_constant),
+    rule(Normalise,  "negative-constant",      normalise::negative_constant),
     rule(Normalise,  "complement",             normalise::complement),
     rule(Normalise,  "threshold-bounds",       normalise::threshold_bounds),
     rule(Normalise,  "trimmed-kernel",         normalise::trimmed_kernel),
@@ -65,6 +68,7 @@ pub(super) const MAIN_RULES: &[Rule] = &[
 /// others have reached a fixed point, because merging duplicates and sharing steps add uses.
 #[rustfmt::skip]
 pub(super) const LATE_RULES: &[Rule] = &[
+    rule(Constants,  "merged-scalars",         constants::merged_scalars),
     rule(Algebra,    "duality",                algebra::duality),
     rule(Morphology, "composed-elements",      morphology::composed_elements),
     rule(Morphology, "united-elements",        morphology::united_elements),

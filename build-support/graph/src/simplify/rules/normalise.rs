@@ -2,7 +2,7 @@
 
 use crate::simplify::rewriter::Rewriter;
 use crate::simplify::view::{operands, pixel, point};
-use crate::{Freia, Id, Node, Op, Point};
+use crate::{Arith, Freia, Id, Int, Node, Op, Point};
 
 pub(super) fn copy(g: &mut Rewriter, node: &Node) -> Option<Id> {
     let [image] = operands(node, Op::Freia(Freia::Cast))?;
@@ -34,6 +34,31 @@ pub(super) fn wrapped_constant(g: &mut Rewriter, node: &Node) -> Option<Id> {
         args.push(g.int32(wrapped));
         g.make(node.op, &args, node.ty)
     })
+}
+
+/// `x - -k` is `x + k`, and so on.
+pub(super) fn negative_constant(g: &mut Rewriter, node: &Node) -> Option<Id> {
+    let (op, image, scalar) = point(node)?;
+    let (opposite, wraps) = match op {
+        Point::Add => (Point::Sub, true),
+        Point::Sub => (Point::Add, true),
+        Point::AddSat => (Point::SubSat, false),
+        Point::SubSat => (Point::AddSat, false),
+        _ => return None,
+    };
+    let negated = match (g[scalar].op, &g[scalar].args[..]) {
+        // 32768 would not fit the 16 bits of an accelerator.
+        (Op::Const(constant @ -32767..0), _) => g.int32(-constant),
+        (Op::Arith(Arith::Sub), &[zero, value]) if wraps && g.as_constant(zero) == Some(0) => {
+            g.scalars().convert(Int::I32, value)
+        }
+        _ => return None,
+    };
+    Some(g.make(
+        Op::Freia(Freia::Point(opposite)),
+        &[image, negated],
+        node.ty,
+    ))
 }
 
 /// `x ^ ones` and `ones - x` are `not x`.

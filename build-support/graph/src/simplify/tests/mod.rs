@@ -118,7 +118,7 @@ fn operations_remember_their_calls() {
             end: start + 1,
         })
     });
-    let text = "%x = input 0; %a = not %x; %b = add %a 1; %c = add %b 2";
+    let text = "%x = input 0; %a = log2 %x; %b = add %a 1; %c = add %b 2";
     let written = parse(text, "u8@0").rebuild(|graph, mut node| {
         node.origin = node.op.is_image_work().then(|| calls.next()?).flatten();
         graph.keep(node)

@@ -5,6 +5,8 @@
 //! A target may then put the reconstruction in the slot and let the loop run to its end: that takes
 //! two more iterations at most, and the last one sees the same values as it would have.
 
+use crate::estimate::fold;
+use freia_graph::range::Ranges;
 use freia_graph::{
     Arith, Core, Depth, Graph, Id, LoopId, Morph, Op, Prim, Reduce, Window, element,
 };
@@ -13,11 +15,20 @@ use freia_graph::{
 pub struct Convergence {
     /// The slot of the marker.
     pub slot: usize,
-    /// Invariant, or the loop is no reconstruction.
+    /// Invariant, or the loop is no reconstruction. If nothing bounds the step, it is its own mask.
     pub mask: Id,
     pub morph: Morph,
     pub element: Id,
+    /// The steps of the morphology in an iteration.
+    pub steps: usize,
+    /// Whether another scalar slot, such as a counter, shows how many iterations there were.
+    pub counts: bool,
+    /// The truth value that the marker has not changed, which ends the loop.
+    pub is_same: Id,
 }
+
+/// How deeply the test for a change may be nested in a loop's condition.
+const CONDITION_DEPTH: usize = 5;
 
 /// What keeps a step of a reconstruction from passing its mask.
 pub fn bound(morph: Morph) -> Op {
@@ -39,41 +50,56 @@ fn both_orders(args: &[Id]) -> [(Id, Id); 2] {
     [(args[0], args[1]), (args[1], args[0])]
 }
 
-/// Matches a step of the slot's own marker, bounded by a mask. Also returns the marker.
+/// Matches a step of the slot's own marker, which a mask may bound. Also returns the marker.
 fn geodesic_step(graph: &Graph, of: LoopId, slot: usize, next: Id) -> Option<(Convergence, Id)> {
+    let is_step = |id: Id, morph| graph[id].op == Op::Window(Window::steps(morph));
     let mut morphs = [Morph::Dilate, Morph::Erode].into_iter();
-    let morph = morphs.find(|&morph| graph[next].op == bound(morph))?;
-    both_orders(&graph[next].args)
-        .into_iter()
-        .find_map(|(step, mask)| {
-            let &[marker, element, steps] = &graph[step].args[..] else {
-                return None;
-            };
-            let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
-            let matches = graph[step].op == Op::Window(Window::steps(morph))
-                && graph[mask]
-                    .ty
-                    .image()
-                    .is_some_and(|it| matches!(it.depth, Depth::U8 | Depth::I16))
-                && graph[marker].op == Op::Carried { of, slot }
-                && connexities.contains(&graph.as_constant(element)?)
-                && graph.as_constant(steps)? == 1;
-            matches.then_some((
-                Convergence {
-                    slot,
-                    mask,
-                    morph,
-                    element,
-                },
-                marker,
-            ))
-        })
+    let morph = morphs.find(|&morph| graph[next].op == bound(morph) || is_step(next, morph))?;
+    let operands = match is_step(next, morph) {
+        true => [(next, next); 2],
+        false => both_orders(&graph[next].args),
+    };
+    operands.into_iter().find_map(|(step, mask)| {
+        let &[marker, element, steps] = &graph[step].args[..] else {
+            return None;
+        };
+        let steps = usize::try_from(graph.as_constant(steps)?).ok()?;
+        let matches = is_step(step, morph)
+            && matches!(graph[mask].ty.image()?.depth, Depth::U8 | Depth::I16)
+            && graph[marker].op == Op::Carried { of, slot }
+            && steps > 0;
+        let found = Convergence {
+            slot,
+            mask,
+            morph,
+            element,
+            steps,
+            counts: false,
+            is_same: next,
+        };
+        matches.then_some((found, marker))
+    })
 }
 
-/// If the loop goes on exactly when `before` and `after` differ in volume: the scalar slot, if any,
-/// that holds the volume of `before`.
-fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Option<Option<Id>> {
-    let same = &graph[graph.negated(next[0])?];
+/// The value of a scalar, if it follows from `truth` holding.
+fn given(graph: &Graph, truth: Id, id: Id, depth: usize) -> Option<i128> {
+    if id == truth {
+        return Some(1);
+    }
+    let depth = depth.checked_sub(1)?;
+    fold(graph, id, &|operand| given(graph, truth, operand, depth))
+}
+
+/// If `same` says that `before` and `after` have one volume: the scalar slot, if any, that holds the
+/// volume of `before`.
+fn compares(
+    graph: &Graph,
+    next: &[Id],
+    of: LoopId,
+    same: Id,
+    [before, after]: [Id; 2],
+) -> Option<Option<Id>> {
+    let same = &graph[same];
     if same.op != Op::Arith(Arith::Eq) {
         return None;
     }
@@ -102,35 +128,57 @@ fn compares(graph: &Graph, next: &[Id], of: LoopId, before: Id, after: Id) -> Op
     })
 }
 
+/// A loop that ends at a reconstruction, and does not show how many steps it took.
 pub fn recognise(graph: &Core, node: Id) -> Option<Convergence> {
+    let connexities = [element::CONNEX_4, element::CONNEX_6, element::CONNEX_8];
+    let found = with_any_element(graph, node)?;
+    let is_connexity = connexities.contains(&graph.as_constant(found.element)?);
+    let next = graph.firsts_and_nexts(node).1;
+    let has_one_end = graph.negated(next[0]) == Some(found.is_same);
+    let is_plain = has_one_end && found.steps == 1 && !found.counts;
+    (is_connexity && is_plain && found.mask != next[found.slot]).then_some(found)
+}
+
+fn with_any_element(graph: &Core, node: Id) -> Option<Convergence> {
     let Op::Loop(of) = graph[node].op else {
         return None;
     };
     let next = graph.firsts_and_nexts(node).1;
     (0..next.len()).find_map(|slot| {
         let (found, marker) = geodesic_step(graph, of, slot, next[slot])?;
-        let volume = compares(graph, next, of, marker, next[slot])?;
-        // Any other slot that the body reads, such as a counter, would show the skipped iterations.
+        let tests = graph.needed_by([next[0]]).into_iter();
+        let (is_same, volume) = tests
+            .filter_map(|same| Some((same, compares(graph, next, of, same, [marker, next[slot]])?)))
+            .find(|&(same, _)| given(graph, same, next[0], CONDITION_DEPTH) == Some(0))?;
         let shows = |id: Id| match graph[id].op {
             Op::Carried { of: owner, slot } => {
                 owner == of && id != marker && Some(id) != volume && next[slot] != id
             }
             _ => false,
         };
+        let is_image = |id: &Id| graph[*id].ty.image().is_some();
         let body = graph.needed_by(next.iter().copied());
-        (!body.into_iter().any(shows)).then_some(found)
+        let of_images = graph.needed_by(body.iter().copied().filter(is_image));
+        let counts = body.into_iter().any(shows);
+        (!of_images.into_iter().any(shows)).then_some(Convergence {
+            counts,
+            is_same,
+            ..found
+        })
     })
 }
 
-/// The same for a loop of library calls.
+/// A loop of library calls that converges, by any element that has its centre.
 pub fn recognise_calls(graph: &Graph, node: Id) -> Option<Convergence> {
     let core = graph.expand_up_to(node);
     let (_, expanded) = core.correspondence().find(|&(call, _)| call == node)?;
-    let found = recognise(&core, expanded)?;
+    let found = with_any_element(&core, expanded)?;
     let call = |id: Id| Some(core.correspondence().find(|&(_, value)| value == id)?.0);
+    let element = call(found.element).filter(|&it| Ranges::of(graph).has_centre(it))?;
     Some(Convergence {
         mask: call(found.mask)?,
-        element: call(found.element)?,
+        is_same: call(found.is_same)?,
+        element,
         ..found
     })
 }

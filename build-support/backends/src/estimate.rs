@@ -27,6 +27,13 @@ pub(crate) struct Unrolling {
     pub factor: u64,
 }
 
+impl Unrolling {
+    pub fn new(peeled: usize, factor: usize) -> Unrolling {
+        let (peeled, factor) = (peeled as u64, factor as u64);
+        Unrolling { peeled, factor }
+    }
+}
+
 /// The order in which a routine does its work.
 #[derive(Clone)]
 pub struct Timeline {
@@ -103,13 +110,19 @@ impl Timeline {
                     costs.next().map(|it| Event::Pass(it, call.scalars.clone()))
                 }
                 RoutineStep::Call { .. } => calls.next().map(Event::Host),
-                RoutineStep::Copy { .. } => Some(Event::Host(HostCall {
-                    name: "copy".to_owned(),
-                    origin: None,
-                    why: "it needs no pass".to_owned(),
-                    is_rare: false,
-                })),
-                RoutineStep::Swap(..) => None,
+                RoutineStep::Copy { .. } | RoutineStep::Cast { .. } => {
+                    Some(Event::Host(HostCall {
+                        name: "copy".to_owned(),
+                        origin: None,
+                        why: "it needs no pass".to_owned(),
+                        is_rare: false,
+                    }))
+                }
+                RoutineStep::Swap(..)
+                | RoutineStep::Verify(_)
+                | RoutineStep::Borrow { .. }
+                | RoutineStep::Advance { .. }
+                | RoutineStep::Settle { .. } => None,
                 RoutineStep::Enter(_) => {
                     outer.push(std::mem::take(&mut events));
                     None

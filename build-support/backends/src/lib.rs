@@ -57,6 +57,15 @@ impl Routine {
             sources,
         }
     }
+
+    /// The same routine, with a suffix to its name.
+    fn renamed(&self, suffix: &str) -> Routine {
+        Routine {
+            name: format!("{}_{suffix}", self.name),
+            graph: self.graph.clone(),
+            sources: self.sources.clone(),
+        }
+    }
 }
 
 /// How a target's routines take their images.

@@ -75,11 +75,11 @@ fn sigmac_programs_appear_beside_the_output_and_stale_ones_go() {
     };
     let folder = build(Folder::new(), "sigmac", "sigmac.cores=30").folder;
     let few_cores = programs(&folder);
-    assert_eq!(few_cores.len(), 2);
+    assert_eq!(few_cores.len(), 3);
     assert!(few_cores.iter().all(|it| it.contains("subgraph root()")));
 
-    folder.write("main.2.sc", "/* The user's own. */");
+    folder.write("main.3.sc", "/* The user's own. */");
     let folder = build(folder, "sigmac", "").folder;
     assert_eq!(programs(&folder).len(), 1);
-    assert!(folder.path("main.2.sc").exists());
+    assert!(folder.path("main.3.sc").exists());
 }

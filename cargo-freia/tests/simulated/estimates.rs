@@ -159,12 +159,12 @@ fn a_report_has_the_rate_the_open_loops_and_the_hosts_work() {
 
     let known = format!("{given} --set radius=17 --iterations 3 --iterations main.c:10=18");
     let once = frame(&folder, &known);
-    // Three passes erode, one takes the first step, and three take the other 17.
-    assert_eq!(work(&once), [7, 7 * 508008]);
-    assert_eq!(once["frames_per_second"], 1e8 / (7. * 508008.));
+    // Three passes erode, and three take the 18 steps.
+    assert_eq!(work(&once), [6, 6 * 508008]);
+    assert_eq!(once["frames_per_second"], 1e8 / (6. * 508008.));
     assert_eq!(once["simulated"], true);
     assert_eq!(once["uncounted_loops"], Value::Array(vec![]));
-    assert_eq!(frame(&folder, &format!("{known} --runs 2=3"))["passes"], 21);
+    assert_eq!(frame(&folder, &format!("{known} --runs 2=3"))["passes"], 18);
 
     let too_wide = frame(&folder, "main.c --target mppa --frame 8193x2");
     assert_eq!(work(&too_wide), [0, 0]);

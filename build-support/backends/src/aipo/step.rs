@@ -9,6 +9,8 @@ pub enum ImagePlace {
     /// An image parameter that is being written.
     Output(usize),
     Temporary(usize),
+    /// The image that a loop's slot is in when an iteration starts. See [`RoutineStep::Borrow`].
+    Pointer(usize),
 }
 
 pub enum RoutineStep {
@@ -27,6 +29,30 @@ pub enum RoutineStep {
         to: ImagePlace,
         from: ImagePlace,
     },
+    /// A copy to the other depth.
+    Cast {
+        to: ImagePlace,
+        from: ImagePlace,
+    },
+    /// Before a loop, lets its first iteration read a slot `from` where it is, and not from `home`.
+    Borrow {
+        pointer: usize,
+        home: ImagePlace,
+        from: ImagePlace,
+    },
+    /// At the end of an iteration, points at the slot's own image.
+    Advance {
+        pointer: usize,
+        home: ImagePlace,
+    },
+    /// After the loop, copies the slot to its own image if no iteration has run.
+    Settle {
+        pointer: usize,
+        home: ImagePlace,
+        from: ImagePlace,
+    },
+    /// Fails unless the result of this number is true.
+    Verify(usize),
     /// Swaps the pointers of two temporaries.
     Swap(usize, usize),
     /// Starts the body of a loop.
@@ -49,7 +75,10 @@ impl RoutineStep {
     pub fn written(&self) -> &[ImagePlace] {
         match self {
             RoutineStep::Call { out, .. } => out.as_slice(),
-            RoutineStep::Copy { to, .. } => std::slice::from_ref(to),
+            RoutineStep::Copy { to, .. }
+            | RoutineStep::Cast { to, .. }
+            | RoutineStep::Borrow { home: to, .. }
+            | RoutineStep::Settle { home: to, .. } => std::slice::from_ref(to),
             RoutineStep::Device(call) => &call.outputs,
             _ => &[],
         }
@@ -58,7 +87,10 @@ impl RoutineStep {
     pub fn read(&self) -> &[ImagePlace] {
         match self {
             RoutineStep::Call { operands, .. } => operands,
-            RoutineStep::Copy { from, .. } => std::slice::from_ref(from),
+            RoutineStep::Copy { from, .. }
+            | RoutineStep::Cast { from, .. }
+            | RoutineStep::Borrow { from, .. }
+            | RoutineStep::Settle { from, .. } => std::slice::from_ref(from),
             RoutineStep::Device(call) => &call.inputs,
             _ => &[],
         }
@@ -68,7 +100,11 @@ impl RoutineStep {
     pub fn places(&mut self) -> Vec<&mut ImagePlace> {
         match self {
             RoutineStep::Call { out, operands, .. } => out.iter_mut().chain(operands).collect(),
-            RoutineStep::Copy { to, from } => vec![to, from],
+            RoutineStep::Copy { to, from } | RoutineStep::Cast { to, from } => vec![to, from],
+            RoutineStep::Borrow { home, from, .. } | RoutineStep::Settle { home, from, .. } => {
+                vec![home, from]
+            }
+            RoutineStep::Advance { home, .. } => vec![home],
             RoutineStep::Device(call) => call.outputs.iter_mut().chain(&mut call.inputs).collect(),
             _ => vec![],
         }

@@ -149,6 +149,7 @@ fn image(place: &ImagePlace) -> String {
         ImagePlace::Input(image) => format!("in{image}"),
         ImagePlace::Output(image) => format!("image[{image}]"),
         ImagePlace::Temporary(temporary) => format!("t[{temporary}]"),
+        ImagePlace::Pointer(pointer) => format!("slot{pointer}"),
     }
 }
 
@@ -179,6 +180,31 @@ fn statements(graph: &Graph, step: &RoutineStep) -> Vec<String> {
             let [to, from] = [to, from].map(|it| image(&it));
             vec![checked(format!("freia_aipo_copy({to}, {from})"))]
         }
+        RoutineStep::Cast { to, from } => {
+            let [to, from] = [to, from].map(|it| image(&it));
+            vec![checked(format!("freia_aipo_cast({to}, {from})"))]
+        }
+        RoutineStep::Borrow { pointer, from, .. } => {
+            vec![format!(
+                "const freia_data2d *slot{pointer} = {};",
+                image(&from)
+            )]
+        }
+        RoutineStep::Advance { pointer, home } => {
+            vec![format!("slot{pointer} = {};", image(&home))]
+        }
+        RoutineStep::Settle { pointer, home, .. } => {
+            let home = image(&home);
+            let copy = checked(format!("freia_aipo_copy({home}, slot{pointer})"));
+            vec![
+                format!("if (slot{pointer} != {home})"),
+                format!("    {copy}"),
+            ]
+        }
+        RoutineStep::Verify(at) => vec![
+            format!("if (!(result[{at}] = {}))", value(graph, graph.results[at])),
+            "    goto failed;".to_owned(),
+        ],
         RoutineStep::Swap(a, b) => vec![format!("aipo_swap(&t[{a}], &t[{b}]);")],
         RoutineStep::Enter(id) => {
             let declare = |(slot, first, _)| {

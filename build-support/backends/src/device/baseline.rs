@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::DeviceTarget;
-use super::legalise::LegalGraph;
-use super::plan::{DevicePlan, cheapest};
+use super::plan::{DevicePlan, PieceMapper};
+use super::tuning::PlannedGraph;
 use super::write::DeviceFile;
 use crate::aipo::step::RoutineStep;
 use crate::mapping::{FRAME, FrameSize, Mapping};
@@ -99,35 +99,29 @@ fn choose(own: &DevicePlan, baseline: &DevicePlan) -> PlanChoice {
 /// if other sizes may run the other plan.
 pub(super) fn add_cheaper(
     file: &mut DeviceFile,
-    device: &DeviceTarget,
     routine: &Routine,
-    legal: LegalGraph,
+    own: PlannedGraph,
 ) -> (Mapping, Option<String>) {
-    let own = cheapest(&legal, device, &routine.sources);
+    let device = file.device;
     let Some(machine) = device.machine.baseline() else {
-        return (file.add(routine, legal, own), None);
+        return (file.add(routine, own), None);
     };
-    let baseline = cheapest(
-        &legal,
-        &DeviceTarget { machine, ..*device },
-        &routine.sources,
-    );
-    let condition = match choose(&own, &baseline) {
-        PlanChoice::Own => return (file.add(routine, legal, own), None),
-        PlanChoice::Baseline => return (file.add(routine, legal, baseline), None),
+    let simpler = DeviceTarget { machine, ..*device };
+    let baseline = PlannedGraph {
+        plan: PieceMapper::new(&simpler, &routine.sources).cheapest(&own.legal, &own.unrolled),
+        legal: own.legal.clone(),
+        unrolled: own.unrolled.clone(),
+        speculates: own.speculates,
+    };
+    let condition = match choose(&own.plan, &baseline.plan) {
+        PlanChoice::Own => return (file.add(routine, own), None),
+        PlanChoice::Baseline => return (file.add(routine, baseline), None),
         PlanChoice::OwnIf(condition) => condition,
     };
-    let is_beaten = ever_loses(&differences(&own, &baseline, device.frame));
+    let is_beaten = ever_loses(&differences(&own.plan, &baseline.plan, device.frame));
     let name = &routine.name;
-    let mut add = |suffix: &str, program| {
-        let renamed = Routine {
-            name: format!("{name}_{suffix}"),
-            graph: routine.graph.clone(),
-            sources: routine.sources.clone(),
-        };
-        file.add(&renamed, legal.clone(), program)
-    };
-    let (own, baseline) = (add("searched", own), add("estimated", baseline));
+    let own = file.add(&routine.renamed("searched"), own);
+    let baseline = file.add(&routine.renamed("estimated"), baseline);
     file.text += &format!(
         "\n/* Runs the plan that takes fewer cycles on images of this size. */\n\
          {}\n{{\n    if ({condition})\n        return {name}_searched(image, scalar, result);\n    \

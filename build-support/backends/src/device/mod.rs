@@ -3,26 +3,30 @@
 //!
 //! | Step | Module | Does |
 //! |---|---|---|
-//! | 1 | `loops` | turns reconstructions and run-time counts of steps into loops, and unrolls loops that converge |
-//! | 2 | `legalise` | rewrites each operation for a machine that has only 16 bits, or leaves it to the host |
-//! | 3 | `plan` | cuts at measures, host calls and loops into [`Piece`]s, and asks the machine for their [`DevicePass`]es |
-//! | 4 | `storage` | gives every image a place, with few temporaries |
-//! | 5 | `write` | writes each pass as a C function. The routine around them is `aipo`'s |
+//! | 1 | `guards` | specialises the graph for usual numbers and equal sizes. `specialisations` keeps those that pay |
+//! | 2 | `loops` | turns reconstructions and run-time counts of steps into loops, and unrolls loops as far as `tuning` finds best |
+//! | 3 | `legalise` | rewrites each operation for a machine that has only 16 bits, or leaves it to the host |
+//! | 4 | `plan` | cuts at measures, host calls and loops into [`Piece`]s, and asks the machine for their [`DevicePass`]es |
+//! | 5 | `storage` | gives every image a place, with few temporaries |
+//! | 6 | `write` | writes each pass as a C function. The routine around them is `aipo`'s |
 //!
 //! A back end says which operations it refuses and maps one piece at a time. It meets no 8-bit
 //! arithmetic, no loop, no scalar arithmetic and no overlap between passes. [`Piece`] lists what it
 //! is given, and [`DevicePass`] what it gives back. `tests::check` runs any machine against the interpreter.
 
 mod baseline;
+mod guards;
 mod legalise;
 mod loops;
 pub mod order;
 mod piece;
 mod plan;
 mod scalars;
+mod specialisations;
 mod storage;
 #[cfg(test)]
 pub mod tests;
+mod tuning;
 mod write;
 
 pub use piece::{DevicePass, Piece, Resident};
@@ -54,6 +58,11 @@ pub trait Machine: Sync {
     /// How many 3×3 steps are worth putting in one iteration of a loop. More than 1 needs elements
     /// that are known only at run time.
     fn unrolling(&self) -> usize;
+
+    /// The same for steps that no mask bounds.
+    fn plain_unrolling(&self) -> usize {
+        self.unrolling()
+    }
 
     /// The passes that compute a piece, in order. It cannot fail: any one operation fits a pass.
     fn map(&self, piece: &Piece) -> Vec<DevicePass>;
@@ -119,13 +128,10 @@ impl Target for DeviceTarget {
         let mut file = write::DeviceFile::new(self);
         let mut emitted = Emitted::default();
         for routine in routines {
-            let (graph, unrolled) = loops::expand(&routine.graph, self);
-            let legal = legalise::legalise(&graph, &*self.machine);
-            let (mut mapping, remark) = baseline::add_cheaper(&mut file, self, routine, legal);
-            mapping.timeline.unrolled = unrolled;
+            let (mapping, remarks) = specialisations::add(&mut file, routine);
             emitted
                 .schedules
-                .push(mapping.lines().into_iter().chain(remark).collect());
+                .push(mapping.lines().into_iter().chain(remarks).collect());
             emitted.mappings.push(mapping);
         }
         emitted.code = file.finish();

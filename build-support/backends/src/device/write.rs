@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::legalise::LegalGraph;
-use super::plan::DevicePlan;
+use super::tuning::PlannedGraph;
 use super::{DevicePass, DeviceTarget, Piece, Resident, loops, storage};
 use crate::Routine;
 use crate::aipo::{self, plan::CallPlan, step::RoutineStep};
@@ -12,7 +11,7 @@ use crate::mapping::{HostCall, MappedPass, Mapping};
 use crate::scalar::c_type;
 
 pub(super) struct DeviceFile<'a> {
-    device: &'a DeviceTarget,
+    pub device: &'a DeviceTarget,
     pub text: String,
     residents: Vec<Resident>,
     /// The number of each pass's function, by its parameters and body.
@@ -36,12 +35,12 @@ impl<'a> DeviceFile<'a> {
         freia_templates::device_helper(parameters, &preamble) + &self.text
     }
 
-    pub fn add(
-        &mut self,
-        routine: &Routine,
-        legal: LegalGraph,
-        mut program: DevicePlan,
-    ) -> Mapping {
+    pub fn add(&mut self, routine: &Routine, planned: PlannedGraph) -> Mapping {
+        let (legal, mut program) = (planned.legal, planned.plan);
+        if planned.speculates {
+            let last = legal.graph.results.len() - 1;
+            program.steps.push(RoutineStep::Verify(last));
+        }
         let machine = self.device.machine.name();
         let (mut passes, mut costs, mut host, mut nesting) = (vec![], vec![], vec![], 0);
         for step in &mut program.steps {
@@ -81,7 +80,9 @@ impl<'a> DeviceFile<'a> {
             }
         }
         let widest = self.device.machine.widest();
-        let timeline = Timeline::new(&legal.graph, &program.steps, costs, &host, widest);
+        let mut timeline = Timeline::new(&legal.graph, &program.steps, costs, &host, widest);
+        let unrolled = planned.unrolled.iter();
+        timeline.unrolled = unrolled.map(|(&own, it)| (own, it.unrolling)).collect();
         host.dedup();
         let plan = CallPlan {
             temporaries: storage::allocate(&mut program.steps, &program.frames),

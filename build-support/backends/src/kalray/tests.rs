@@ -2,6 +2,8 @@ use expect_test::expect;
 
 use super::mppa::Mppa;
 use super::sigmac::{Sigmac, files};
+use crate::device::Machine;
+use crate::device::tests::exhaustive::{best_cuts, compare};
 use crate::device::tests::{check, mapping, options, random_graphs};
 use crate::tests::harness::emit;
 use freia_graph::Graph;
@@ -172,4 +174,18 @@ fn the_program_has_a_subgraph_for_each_launch() {
             text.replace(word, &at.to_string())
         });
     expect_test::expect_file!["sigmac/expected.sc"].assert_eq(&program);
+}
+
+#[test]
+fn the_searches_are_near_exhaustive_ones() {
+    let machines: [(&dyn Machine, f64); 4] = [
+        (&Mppa { slots: 4 }, 1.01),
+        (&Mppa { slots: 3 }, 1.02),
+        (&Sigmac { cores: 256 }, 1.001),
+        (&Sigmac { cores: 5 }, 1.2),
+    ];
+    for (machine, most) in machines {
+        let found = compare(machine, 8, 12, &|graph| best_cuts(machine, graph));
+        assert!(found.ratio < most, "{} of {}", found.worse, found.pieces);
+    }
 }

@@ -5,6 +5,7 @@ mod route;
 mod search;
 #[cfg(test)]
 mod tests;
+mod thorough;
 mod trim;
 mod write;
 
@@ -54,7 +55,12 @@ impl Machine for Spoc {
 
     fn map(&self, piece: &Piece) -> Vec<DevicePass> {
         let dag = dag::SpocDag::new(piece);
-        let routes = trim::trim(&dag, search::fewest_passes(&dag, self.depth));
+        let mut routes = trim::trim(&dag, search::fewest_passes(&dag, self.depth));
+        if routes.len() > search::lower_bound(&dag, self.depth)
+            && let Some(fewer) = thorough::fewer_passes(&dag, self.depth, routes.len())
+        {
+            routes = trim::trim(&dag, fewer);
+        }
         let write = |route| write::pass(piece, &dag, route, self.depth);
         routes.iter().map(write).collect()
     }

@@ -28,6 +28,22 @@ struct BeamState {
 
 /// Estimates the work that remains. It is 0 when none does.
 fn distance(dag: &SpocDag, remaining: &[bool]) -> usize {
+    let (stages, nodes_and_loads) = work(dag, remaining);
+    2 * stages + nodes_and_loads
+}
+
+/// No mapping has fewer passes than its stages, its inputs or its stores fill.
+pub(super) fn lower_bound(dag: &SpocDag, depth: usize) -> usize {
+    let all = Vec::from_iter(dag.units.iter().map(|&unit| unit != SpocUnit::None));
+    let count = |test: &dyn Fn(usize) -> bool| (0..all.len()).filter(|&it| test(it)).count();
+    let inputs = count(&|it| !all[it] && !dag.users[it].is_empty());
+    let stores = count(&|it| dag.is_goal[it] && dag.units[it] != SpocUnit::Measure);
+    let stages = work(dag, &all).0;
+    stages.div_ceil(depth).max(inputs.max(stores).div_ceil(2))
+}
+
+/// The fewest stages that the remaining nodes take, and how many nodes and loads they are.
+fn work(dag: &SpocDag, remaining: &[bool]) -> (usize, usize) {
     // Time counts three to a stage: its poc, its ALU and its threshold.
     let mut time = vec![0; remaining.len()];
     let (mut longest, mut nodes, mut pocs, mut alus, mut loads) = (0, 0, 0usize, 0, 0);
@@ -49,7 +65,7 @@ fn distance(dag: &SpocDag, remaining: &[bool]) -> usize {
         alus += usize::from(dag.units[value] == SpocUnit::Alu);
     }
     let stages = longest.div_ceil(3).max(pocs.div_ceil(2)).max(alus);
-    2 * stages + nodes + loads
+    (stages, nodes + loads)
 }
 
 pub(super) fn fewest_passes(dag: &SpocDag, depth: usize) -> Vec<Route> {

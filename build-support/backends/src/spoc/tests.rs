@@ -1,4 +1,5 @@
 use super::Spoc;
+use crate::device::tests::exhaustive::{compare, fewest_spoc_passes};
 use crate::device::tests::{check, mapping, options, random_graphs};
 use crate::tests::graphs::{GRADIENT, pipelines};
 use freia_graph::Graph;
@@ -85,10 +86,17 @@ fn loops_that_converge_fill_the_pipeline_however_they_end() {
     );
     for text in &texts {
         let lines = mapping(&*target, text).lines().join("\n");
-        assert!(
-            lines.contains("stages 0 to 5: poc 0: dilate; alu: inf"),
-            "{lines}"
-        );
+        let is_full = |stages: &str| lines.contains(&format!("stages {stages}: poc 0: dilate"));
+        assert!(is_full("0 to 5") || is_full("1 to 6"), "{lines}");
     }
     check(&*target, &texts.map(|text| Graph::parse(&text)));
+}
+
+#[test]
+fn the_search_is_as_good_as_an_exhaustive_one() {
+    for depth in [2, 8] {
+        let pass = (640 * 480 + depth * 641) as u64;
+        let least = |graph: &Graph| pass * fewest_spoc_passes(graph, depth);
+        assert_eq!(compare(&Spoc { depth }, 10, 20, &least).worse, 0);
+    }
 }

@@ -83,6 +83,11 @@ impl Machine for Terapix {
         self.transfer(2, 1).div_ceil(15 + 4).clamp(1, 8)
     }
 
+    /// As many as the transfers hide, so that a step that is switched off costs nothing.
+    fn plain_unrolling(&self) -> usize {
+        (self.transfer(1, 1) / 15).clamp(1, 8)
+    }
+
     fn baseline(&self) -> Option<Box<dyn Machine>> {
         let strategy = CutStrategy::Compute;
         (self.strategy == CutStrategy::Enumerate)

@@ -1,6 +1,7 @@
 //! Routines run on the simulator against the interpreter, and the schedules of known graphs.
 
 use super::target;
+use crate::device::tests::exhaustive::{best_cuts, compare};
 use crate::device::tests::{check, mapping, options, random_graphs};
 use crate::mapping::Mapping;
 use crate::tests::graphs::GRADIENT;
@@ -169,4 +170,11 @@ fn the_search_never_costs_more_than_the_other_strategies() {
         );
         assert_ne!(enumerate, other);
     }
+}
+
+#[test]
+fn the_search_is_near_an_exhaustive_one() {
+    let machine = super::Terapix::new(options("").terapix);
+    let found = compare(&machine, 8, 12, &|graph| best_cuts(&machine, graph));
+    assert!(found.ratio < 1.01, "{} of {}", found.worse, found.pieces);
 }

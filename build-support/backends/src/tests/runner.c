@@ -15,6 +15,9 @@ static int isa, allocations;
 #include "freia.h"
 #define freia_common_create_data(...) \
     (++allocations == refusal ? NULL : freia_common_create_data(__VA_ARGS__))
+/* Not after a first specialisation of the routine has run, since that may have written. */
+#define freia_common_destruct_data(image) \
+    (refusal *= allocations >= refusal, freia_common_destruct_data(image))
 #endif
 
 #include "helpers.c"

@@ -1,21 +1,22 @@
 //! Orders a graph's work: pieces for the machine, with scalars, host calls and loops between them.
 
+mod loops;
 mod pieces;
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::legalise::LegalGraph;
-use super::loops::area_of;
+use super::loops::{UnrolledLoop, area_of};
 use super::{DevicePass, DeviceTarget, Piece};
 use crate::Sources;
 use crate::aipo::step::{ImagePlace, RoutineStep};
 use crate::phases::{Blocks, closure};
 use freia_graph::{Freia, Graph, Id, ImageType, LoopId, Op, Slot};
 
-/// How many iterations a loop is taken to have when plans are compared.
-const ITERATIONS: u64 = 8;
+/// Bounds the nodes of all the plans that mix strategies, so that a large graph tries few.
+const BUDGET: usize = 2000;
 
 /// A piece with its passes.
 pub(super) struct MappedPiece<'a> {
@@ -29,7 +30,22 @@ pub(super) struct DevicePlan<'a> {
     pub steps: Vec<RoutineStep>,
     pub frames: Vec<ImageType>,
     pub passes: Vec<(Rc<MappedPiece<'a>>, usize)>,
-    cycles: u64,
+    cycles: f64,
+}
+
+impl DevicePlan<'_> {
+    /// With a guess at how often each loop runs.
+    pub fn cycles(&self) -> u64 {
+        self.cycles.round() as u64
+    }
+}
+
+/// Plans the graphs of one routine. They agree on most pieces, so it maps each only once.
+pub(super) struct PieceMapper<'a> {
+    pub device: &'a DeviceTarget,
+    sources: &'a Sources,
+    /// By the piece's text.
+    mapped: RefCell<HashMap<String, Rc<MappedPiece<'a>>>>,
 }
 
 /// How to treat the values that are live across a measure, a host call or a loop.
@@ -41,7 +57,12 @@ enum LiveOutStrategy {
     Recompute,
     /// Compute and store all that can be computed before it.
     Eager,
+    /// Compute them again afterwards, and only then store those that are results.
+    Lazy,
 }
+
+/// The end of a phase: its loop, and its number in that loop's body.
+type Cut = (Option<LoopId>, usize);
 
 /// A value that still has to be written to an image.
 #[derive(Clone, Copy)]
@@ -57,77 +78,94 @@ struct DevicePlanner<'a, 'p> {
     legal: &'p LegalGraph,
     graph: &'p Graph,
     device: &'p DeviceTarget,
-    sources: &'a Sources,
+    mapper: &'p PieceMapper<'a>,
+    unrolled: &'p BTreeMap<LoopId, UnrolledLoop>,
     blocks: &'p Blocks<'p>,
     slots: &'p HashMap<Id, Vec<Slot>>,
-    /// A cache by the piece's text, since the strategies agree on most pieces.
-    mapped: &'p RefCell<HashMap<String, Rc<MappedPiece<'a>>>>,
-    strategy: LiveOutStrategy,
+    /// A cut that has none gets `Keep`.
+    strategies: BTreeMap<Cut, LiveOutStrategy>,
     places: HashMap<Id, ImagePlace>,
     /// The scalars that have been computed.
     known: HashSet<Id>,
     /// The frames that are swapped at the end of an iteration.
     swapped: HashSet<ImagePlace>,
     /// How often the current block is assumed to run.
-    repeats: u64,
+    repeats: f64,
+    pointers: usize,
     program: DevicePlan<'a>,
 }
 
-/// The plan of the strategy that takes the fewest cycles.
-pub(super) fn cheapest<'a>(
-    legal: &LegalGraph,
-    device: &DeviceTarget,
-    sources: &'a Sources,
-) -> DevicePlan<'a> {
-    let graph = &legal.graph;
-    let blocks = Blocks::new(graph, legal.host.keys().copied().collect());
-    let (slots, mapped) = (graph.loop_slots().into_iter().collect(), RefCell::default());
-    let plan = |&strategy: &LiveOutStrategy| {
-        let inputs = graph.ids().filter_map(|id| match graph[id].op {
-            Op::Input(image) => Some((id, ImagePlace::Input(image))),
-            _ => None,
-        });
-        let mut planner = DevicePlanner {
-            legal,
-            graph,
+impl<'a> PieceMapper<'a> {
+    pub fn new(device: &'a DeviceTarget, sources: &'a Sources) -> Self {
+        PieceMapper {
             device,
             sources,
-            blocks: &blocks,
-            slots: &slots,
-            mapped: &mapped,
-            strategy,
-            places: inputs.collect(),
-            known: graph
-                .ids()
-                .filter(|&id| graph.as_constant(id).is_some())
-                .collect(),
-            swapped: HashSet::new(),
-            repeats: 1,
-            program: DevicePlan::default(),
-        };
-        let stores = graph
-            .stores
-            .iter()
-            .zip(&legal.stored)
-            .map(|(store, &ty)| PendingWrite {
+            mapped: RefCell::default(),
+        }
+    }
+
+    /// The plan that takes the fewest cycles. Each strategy is tried at all cuts, and then at one.
+    pub fn cheapest(
+        &self,
+        legal: &LegalGraph,
+        unrolled: &BTreeMap<LoopId, UnrolledLoop>,
+    ) -> DevicePlan<'a> {
+        use LiveOutStrategy::*;
+        let graph = &legal.graph;
+        let blocks = Blocks::new(graph, legal.host.keys().copied().collect());
+        let slots = graph.loop_slots().into_iter().collect();
+        let plan = |strategies| {
+            let inputs = graph.ids().filter_map(|id| match graph[id].op {
+                Op::Input(image) => Some((id, ImagePlace::Input(image))),
+                _ => None,
+            });
+            let constants = graph.ids().filter(|&id| graph.as_constant(id).is_some());
+            let mut planner = DevicePlanner {
+                legal,
+                graph,
+                device: self.device,
+                mapper: self,
+                unrolled,
+                blocks: &blocks,
+                slots: &slots,
+                strategies,
+                places: inputs.collect(),
+                known: constants.collect(),
+                swapped: HashSet::new(),
+                repeats: 1.0,
+                pointers: 0,
+                program: DevicePlan::default(),
+            };
+            let stores = graph.stores.iter().zip(&legal.stored);
+            let stores = stores.map(|(store, &ty)| PendingWrite {
                 value: store.value,
                 place: ImagePlace::Output(store.image),
                 ty,
                 lasts: true,
             });
-        planner.block(None, stores.collect(), &graph.results);
-        planner.program
-    };
-    let strategies = match device.call_per_operation {
-        true => &[LiveOutStrategy::Keep][..],
-        false => &[
-            LiveOutStrategy::Keep,
-            LiveOutStrategy::Recompute,
-            LiveOutStrategy::Eager,
-        ],
-    };
-    let cheapest = strategies.iter().map(plan).min_by_key(|it| it.cycles);
-    cheapest.expect("there is a strategy")
+            planner.block(None, stores.collect(), &graph.results);
+            (planner.program, planner.strategies)
+        };
+        let mut best = plan(BTreeMap::new());
+        if self.device.call_per_operation || best.1.is_empty() {
+            return best.0;
+        }
+        let cuts = Vec::from_iter(best.1.keys().copied());
+        let all = [Keep, Recompute, Eager, Lazy];
+        let everywhere = all.into_iter().map(|strategy| (strategy, &cuts[..]));
+        let singly = cuts.chunks(1).flat_map(|cut| all.map(|it| (it, cut)));
+        for (strategy, changed) in everywhere.chain(singly.take(BUDGET / graph.len())) {
+            let mut strategies = best.1.clone();
+            strategies.extend(changed.iter().map(|&cut| (cut, strategy)));
+            if strategies != best.1 {
+                let other = plan(strategies);
+                if other.0.cycles() < best.0.cycles() {
+                    best = other;
+                }
+            }
+        }
+        best.0
+    }
 }
 
 impl DevicePlanner<'_, '_> {
@@ -189,6 +227,7 @@ impl DevicePlanner<'_, '_> {
             if at + 1 == phases.len() {
                 break;
             }
+            let strategy = *(self.strategies.entry((owner, at))).or_insert(LiveOutStrategy::Keep);
             let (mut writes, mut whole) = (vec![], vec![]);
             let homes: Vec<_> = (phase.barriers.iter())
                 .map(|&barrier| self.prepare(barrier, &mut writes, &mut whole))
@@ -203,10 +242,14 @@ impl DevicePlanner<'_, '_> {
                 let written = last.iter().map(|write| write.value);
                 Vec::from_iter(written.chain(later.clone()).chain(measures.to_vec()))
             };
-            if self.strategy == LiveOutStrategy::Eager && !cone.is_empty() {
+            if strategy == LiveOutStrategy::Eager && !cone.is_empty() {
                 self.advance(&mut cone, wanted(&last, &rest.measures));
             }
-            writes.extend(last.extract_if(.., |write| cone.contains(&write.value)));
+            let is_due = |write: &mut PendingWrite| {
+                let may_wait = strategy == LiveOutStrategy::Lazy && !whole.contains(&write.value);
+                cone.contains(&write.value) && !may_wait
+            };
+            writes.extend(last.extract_if(.., is_due));
             let is_read = |id: Id| cone.iter().any(|&it| self.graph[it].args.contains(&id));
             let is_available = |id: &mut Id| {
                 let image = self.graph[*id].args[0];
@@ -215,7 +258,7 @@ impl DevicePlanner<'_, '_> {
             let measures = Vec::from_iter(rest.measures.extract_if(.., is_available));
             cone.extend(measures);
 
-            if self.strategy != LiveOutStrategy::Recompute {
+            if matches!(strategy, LiveOutStrategy::Keep | LiveOutStrategy::Eager) {
                 let needed = closure(wanted(&last, &rest.measures), |id| {
                     match cone.contains(&id) || self.places.contains_key(&id) {
                         true => vec![],
@@ -256,51 +299,6 @@ impl DevicePlanner<'_, '_> {
         }
     }
 
-    /// Collects what must be in memory before a loop or a host call. The images that it reads go
-    /// into `whole`. Each image that a loop carries gets a frame of its own, and those frames are
-    /// returned.
-    fn prepare(
-        &mut self,
-        barrier: Id,
-        writes: &mut Vec<PendingWrite>,
-        whole: &mut Vec<Id>,
-    ) -> Vec<(Slot, ImagePlace)> {
-        let (graph, slots) = (self.graph, self.slots);
-        let Some(slots) = slots.get(&barrier) else {
-            whole.extend(self.blocks.image_operands(barrier));
-            return vec![];
-        };
-        let invariants = self.blocks.invariants(barrier).into_iter();
-        whole.extend(invariants.filter(|&id| graph[id].ty.image().is_some()));
-        let home = |&slot: &Slot| {
-            let (value, ty) = (slot.first, graph[slot.carried.or(slot.exit)?].ty.image()?);
-            let is_waiting = |user: &Id| !self.known.contains(user);
-            let is_spare = graph.users(value).filter(is_waiting).count() == 1
-                && !graph.roots().any(|root| root == value)
-                && self.blocks.owner(value) == self.blocks.owner(barrier)
-                && self.graph.image_type(value) == ty;
-            let place = match self.places.get(&value) {
-                Some(&place @ ImagePlace::Temporary(_))
-                    if is_spare && !matches!(graph[value].op, Op::Carried { .. }) =>
-                {
-                    place
-                }
-                _ => {
-                    let place = self.new_frame(ty);
-                    writes.push(PendingWrite {
-                        value,
-                        place,
-                        ty,
-                        lasts: false,
-                    });
-                    place
-                }
-            };
-            Some((slot, place))
-        };
-        slots.iter().filter_map(home).collect()
-    }
-
     /// Removes a write of `value` from `last` and returns its image, so that the value can be
     /// computed there.
     fn destination(&self, value: Id, last: &mut Vec<PendingWrite>) -> Option<ImagePlace> {
@@ -323,70 +321,5 @@ impl DevicePlanner<'_, '_> {
             operands,
         });
         self.places.insert(node, to);
-    }
-
-    fn repeat(
-        &mut self,
-        node: Id,
-        own: LoopId,
-        homes: Vec<(Slot, ImagePlace)>,
-        last: &mut Vec<PendingWrite>,
-    ) {
-        let (graph, outside) = (self.graph, self.places.clone());
-        let (mut writes, mut changing) = (vec![], vec![]);
-        for &(slot, home) in &homes {
-            self.places.extend(slot.carried.zip(Some(home)));
-            if let Some(shown) = slot.carried.or(slot.exit).filter(|&it| it != slot.next) {
-                let ty = self.graph.image_type(shown);
-                let place = self.new_frame(ty);
-                writes.push(PendingWrite {
-                    value: slot.next,
-                    place,
-                    ty,
-                    lasts: true,
-                });
-                changing.push((home, place));
-            }
-        }
-        let mut scalars = graph.firsts_and_nexts(node).1.to_vec();
-        scalars.retain(|&id| graph[id].ty.scalar().is_some());
-        self.push(RoutineStep::Enter(node));
-        let (start, repeats) = (self.program.steps.len(), self.repeats);
-        self.repeats = repeats.saturating_mul(ITERATIONS);
-        self.block(Some(own), writes, &scalars);
-        (self.repeats, self.places) = (repeats, outside);
-
-        for (home, next) in changing {
-            let body = self.program.steps[start..].iter();
-            let mut after = body
-                .skip_while(|step| !step.written().contains(&next))
-                .skip(1);
-            if after.any(|step| step.read().contains(&home)) {
-                self.swapped.extend([home, next]);
-                if let (ImagePlace::Temporary(home), ImagePlace::Temporary(next)) = (home, next) {
-                    self.push(RoutineStep::Swap(home, next));
-                }
-            } else {
-                self.rename(next, home);
-            }
-        }
-        self.push(RoutineStep::Repeat(node));
-        for (slot, home) in homes {
-            let Some(exit) = slot.exit else { continue };
-            self.places.insert(exit, home);
-            // A slot that is updated in place can live in the image that it ends in.
-            if !self.swapped.contains(&home)
-                && let Some(place) = self.destination(exit, last)
-            {
-                self.rename(home, place);
-            }
-        }
-    }
-
-    fn rename(&mut self, old: ImagePlace, new: ImagePlace) {
-        let in_steps = self.program.steps.iter_mut().flat_map(RoutineStep::places);
-        let all = in_steps.chain(self.places.values_mut());
-        all.filter(|place| **place == old)
-            .for_each(|place| *place = new);
     }
 }

@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::{DevicePlanner, MappedPiece, PendingWrite};
 use crate::aipo::step::{DeviceCall, ImagePlace, RoutineStep};
-use crate::device::Piece;
+use crate::device::{DevicePass, Piece};
 use freia_graph::{Depth, Extent, Freia, Graph, Id, Int, Measure, Node, Op, Store, Type};
 
 /// The size limit of a piece, which keeps a machine's search short.
 const MOST_NODES: usize = 1024;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct PieceWork {
     nodes: Vec<Id>,
     writes: Vec<PendingWrite>,
@@ -27,7 +27,7 @@ struct ExtractedPiece {
     scalars: HashMap<Id, Id>,
 }
 
-impl DevicePlanner<'_, '_> {
+impl<'a> DevicePlanner<'a, '_> {
     /// Plans the writes and the measures, with every value that they need and that is not in an
     /// image yet.
     pub(super) fn compute(&mut self, writes: Vec<PendingWrite>, measures: Vec<Id>) {
@@ -64,12 +64,76 @@ impl DevicePlanner<'_, '_> {
             // Later passes of the piece read a value from its first write, so that must be one
             // which keeps it.
             group.writes.sort_by_key(|write| !self.gives_place(write));
-            self.run(self.cut(&group));
+            let (first, last) = self.take_copies(&mut group);
+            first.iter().for_each(|write| self.copy(write));
+            if !(group.nodes.is_empty() && group.writes.is_empty()) {
+                self.run(self.cut(&group));
+            }
             for write in group.writes.iter().rev() {
                 if self.gives_place(write) && group.nodes.contains(&write.value) {
                     self.places.insert(write.value, write.place);
                 }
             }
+            last.iter().for_each(|write| self.copy(write));
+        }
+    }
+
+    /// The value that a write copies, which is the operand of a mere change of depth.
+    fn copied(&self, write: &PendingWrite) -> Id {
+        let node = &self.graph[write.value];
+        let is_cast = node.op == Op::Freia(Freia::Cast) && !self.places.contains_key(&write.value);
+        match is_cast && self.places.contains_key(&node.args[0]) && self.gives_place(write) {
+            true => node.args[0],
+            false => write.value,
+        }
+    }
+
+    /// Removes the writes of values that are in an image anyway, unless the machine can do them at no
+    /// cost. Returns those for the host to copy before the group's passes, and those for afterwards.
+    fn take_copies(&self, group: &mut PieceWork) -> (Vec<PendingWrite>, Vec<PendingWrite>) {
+        let (mut rest, mut first, mut last) = (group.clone(), vec![], vec![]);
+        rest.writes.clear();
+        for &write in &group.writes {
+            let is_kept = |it: &PendingWrite| it.value == write.value && self.gives_place(it);
+            let overwrites_input = match write.place {
+                ImagePlace::Output(image) => self
+                    .places
+                    .values()
+                    .any(|&it| it == ImagePlace::Input(image)),
+                _ => false,
+            };
+            match self.places.contains_key(&self.copied(&write)) {
+                true if overwrites_input => last.push(write),
+                true => first.push(write),
+                false if rest.writes.iter().any(is_kept) => last.push(write),
+                false => rest.writes.push(write),
+            }
+        }
+        if self.device.call_per_operation || rest.writes.len() == group.writes.len() {
+            return (vec![], vec![]);
+        }
+        let is_written = |id: &Id| rest.writes.iter().any(|write| write.value == *id);
+        (rest.nodes).retain(|id| self.graph[*id].op != Op::Freia(Freia::Cast) || is_written(id));
+        let cycles = |work: &PieceWork| -> u64 {
+            let mapped = self.map(self.cut(work).graph);
+            mapped.passes.iter().map(DevicePass::cycles).sum()
+        };
+        if !rest.nodes.is_empty() && cycles(group) <= cycles(&rest) {
+            return (vec![], vec![]);
+        }
+        *group = rest;
+        (first, last)
+    }
+
+    fn copy(&mut self, write: &PendingWrite) {
+        let value = self.copied(write);
+        let (to, from) = (write.place, self.places[&value]);
+        self.push(match write.ty == self.graph.image_type(value) {
+            true => RoutineStep::Copy { to, from },
+            false => RoutineStep::Cast { to, from },
+        });
+        if value != write.value {
+            self.places.insert(write.value, to);
         }
     }
 
@@ -162,21 +226,21 @@ impl DevicePlanner<'_, '_> {
         cut
     }
 
-    fn run(&mut self, mut cut: ExtractedPiece) {
-        let origins = Vec::from_iter(cut.graph.ids().map(|id| cut.graph[id].origin));
-        let key = format!("{}{origins:?}", cut.graph);
+    fn map(&self, graph: Graph) -> Rc<MappedPiece<'a>> {
+        let origins = Vec::from_iter(graph.ids().map(|id| graph[id].origin));
+        let key = format!("{graph}{origins:?}");
         let map = || {
-            let (graph, sources) = (cut.graph, self.sources);
+            let sources = self.mapper.sources;
             let piece = Piece { graph, sources };
             let passes = self.device.machine.map(&piece);
             Rc::new(MappedPiece { piece, passes })
         };
-        let mapped = self
-            .mapped
-            .borrow_mut()
-            .entry(key)
-            .or_insert_with(map)
-            .clone();
+        let mut known = self.mapper.mapped.borrow_mut();
+        known.entry(key).or_insert_with(map).clone()
+    }
+
+    fn run(&mut self, mut cut: ExtractedPiece) {
+        let mapped = self.map(cut.graph);
         let graph = &mapped.piece.graph;
         for (number, pass) in mapped.passes.iter().enumerate() {
             let inputs = pass.inputs.iter().map(|id| cut.places[id]).collect();
@@ -194,8 +258,7 @@ impl DevicePlanner<'_, '_> {
                 measures: outside(pass.measures(graph)),
             }));
             self.program.passes.push((mapped.clone(), number));
-            let cycles = pass.cycles().saturating_mul(self.repeats);
-            self.program.cycles = self.program.cycles.saturating_add(cycles);
+            self.program.cycles += pass.cycles() as f64 * self.repeats;
         }
     }
 }

@@ -17,7 +17,7 @@ use freia_graph::{Freia, Op};
 use list::{CommandList, ListBuilder};
 
 pub struct Mppa {
-    slots: usize,
+    pub(super) slots: usize,
 }
 
 impl Mppa {

@@ -22,7 +22,7 @@ use freia_graph::{Freia, Op};
 const MOST_AGENTS: usize = 256 - 7;
 
 pub struct Sigmac {
-    cores: usize,
+    pub(super) cores: usize,
 }
 
 impl Sigmac {

@@ -82,8 +82,10 @@ fn random_program(seed: u64) -> String {
             grammar.generate("body", 2 * seed + number, 4).replace("; f", ";\n    f")
         )
     };
-    let table = "__typeof__(&f0) const functions[] = {f0, f1, 0};\n";
-    [PRELUDE, &function(0), &function(1), table].concat()
+    // Each function costs a second, so only a sweep has two.
+    let (second, name) = sweep().map_or((String::new(), ""), |_| (function(1), "f1, "));
+    let table = format!("__typeof__(&f0) const functions[] = {{f0, {name}0}};\n");
+    [PRELUDE, &function(0), &second, &table].concat()
 }
 
 #[test]

@@ -109,7 +109,8 @@ build_no_png() {
 }
 
 has_rust() {
-    libraries=$("${RUSTC:-rustc}" --print target-libdir --target "$triple" 2>/dev/null) &&
+    "${CARGO:-cargo}" --version >/dev/null 2>&1 &&
+        libraries=$("${RUSTC:-rustc}" --print target-libdir --target "$triple" 2>/dev/null) &&
         { [ -n "${CARGO_UNSTABLE_BUILD_STD:-}" ] || ls "$libraries"/libstd-*.rlib >/dev/null 2>&1; }
 }
 
@@ -174,12 +175,12 @@ for part in png simulators; do
         if [ -f "$folder/$part.a" ] || has_rust; then
             provide "$part.a" build_part "$@" || exit
         elif [ $part = png ]; then
-            say "warning: the program will not read or write PNG, which needs Rust's library for $triple" \
+            say "warning: the program will not read or write PNG, which needs Cargo and Rust's library for $triple" \
                 "(\`rustup target add $triple\`)"
             provide no_png.a build_no_png "$@" || exit
             printf '%s\n' "$folder/no_png.a"
         else
-            say "error: the simulators need Rust's library for $triple (\`rustup target add $triple\`)"
+            say "error: the simulators need Cargo and Rust's library for $triple (\`rustup target add $triple\`)"
             exit 1
         fi ;;
     esac

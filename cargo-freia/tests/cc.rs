@@ -320,6 +320,16 @@ fn a_shared_library_carries_the_runtime() {
     let link = ["main.c", "-L.", "-lfused", "-Wl,-rpath,$ORIGIN"];
     Run::of(folder.command("cc").args(link)).succeeded();
     start(&folder, "a.out").measured(2, true);
+
+    // It has even the functions that it does not call, but only if it calls any.
+    cc(&folder, "-shared -fPIC main.c -o libplain.so").succeeded();
+    let has_all = |name| {
+        contains(
+            &fs::read(folder.path(name)).unwrap(),
+            "freia_common_draw_disc",
+        )
+    };
+    assert!(has_all("libfused.so") && !has_all("libplain.so"));
 }
 
 #[test]

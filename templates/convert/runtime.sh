@@ -39,12 +39,18 @@ find_hidden_libraries() {
 # Runs a link, which is its first argument, with the runtime. That comes last, so the linker takes from it only what
 # your own libraries lack. It runs again for each thing that the linker misses: a part that is in Rust, or `-lfreia`.
 link_with_runtime() {
-    link=$1 added='' input=/dev/null
+    link=$1 added='' exports='' input=/dev/null
     shift
-    case " $* " in *" -shared "* | *" -rdynamic "* | *export-dynamic*) added=-Wl,-u,__freia_exports ;; esac
+    case " $* " in *" -shared "* | *" -rdynamic "* | *export-dynamic*) exports=-Wl,-u,__freia_exports ;; esac
     case " $* " in *" - "*) input=$scratch/input && { [ -f "$input" ] || cat >"$input"; } ;; esac
     while find_runtime "$@"; do
-        eval "$link $headers $added $libraries" <"$input" 2>"$scratch/messages" && { cat "$scratch/messages" >&2; return 0; }
+        eval "$link $headers $added $libraries" <"$input" 2>"$scratch/messages" && {
+            # What offers some of the runtime to other files has to offer all of it.
+            [ -n "$exports" ] && nm -D --defined-only "${output:-a.out}" 2>/dev/null | grep -q __freia_own_ &&
+                added="$added $exports" exports='' && continue
+            cat "$scratch/messages" >&2
+            return 0
+        }
         status=$? before=$parts$added
         case $parts in *png*) ;; *) ! grep -q freia_png_ "$scratch/messages" || parts="$parts png" ;; esac
         case $parts in *simulators*) ;; *) ! grep -q freia_simulated_ "$scratch/messages" || parts="$parts simulators" ;; esac

@@ -14,6 +14,7 @@ use freia_build::internal::{
 use super::{CcInvocation, firmware, link_order};
 use crate::process::{self, say};
 use crate::runtime;
+use crate::symbols::FreiaFunctions;
 
 /// With these, other files may call any function of the program's.
 const EXPORTING_FLAGS: &str = "-shared -rdynamic -Wl,-E -Wl,--export-dynamic -Wl,-export-dynamic";
@@ -80,11 +81,17 @@ impl CcInvocation {
         Ok(status)
     }
 
+    /// Whether the output offers some of the runtime to other files, which may then expect all of it.
+    fn exports_runtime(&self) -> bool {
+        let output = self.line.output().unwrap_or(Path::new("a.out"));
+        self.line.has(EXPORTING_FLAGS) && !FreiaFunctions::of(output).ours.is_empty()
+    }
+
     /// Only the linker knows what a program needs. So this links again for each thing that it misses:
     /// a part that is in Rust, or `-lfreia`. That means the runtime only if the linker finds no such
     /// library by itself, since a folder that is given with `-L` would come before the system's.
     fn link_until_complete(&self, words: &[OsString]) -> Result<ExitStatus> {
-        let (mut parts, mut supplies_lfreia) = (Vec::new(), false);
+        let (mut parts, mut supplies_lfreia, mut exports_all) = (Vec::new(), false, false);
         loop {
             let libraries =
                 runtime::libraries(&self.compiler, &self.line.arguments, &self.config, &parts)?;
@@ -92,7 +99,7 @@ impl CcInvocation {
             if self.line.has("-x*") {
                 command.args(["-x", "none"]);
             }
-            if self.line.has(EXPORTING_FLAGS) {
+            if exports_all {
                 command.arg("-Wl,-u,__freia_exports");
             }
             if supplies_lfreia {
@@ -106,6 +113,10 @@ impl CcInvocation {
                 command.args(named.flat_map(CompilerArgument::words));
             }
             let (status, messages) = self.try_link(&mut command)?;
+            if status.success() && !exports_all && self.exports_runtime() {
+                exports_all = true;
+                continue;
+            }
             let text = String::from_utf8_lossy(&messages);
             let mut missing = vec![runtime::PNG, runtime::SIMULATORS];
             missing.retain(|part| !parts.contains(part) && text.contains(part.prefix));

@@ -49,7 +49,7 @@ fn a_program_that_needs_no_rust_builds_without_it() {
 
     link("--target spoc fused.c main.c")
         .exited_with(101)
-        .said("the simulators need Rust's library");
+        .said("the simulators need Cargo");
 }
 
 #[test]

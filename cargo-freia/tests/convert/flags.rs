@@ -76,7 +76,15 @@ fn helpers_get_every_flag_but_those_of_dialect_and_optimisation() {
 #[test]
 fn helpers_find_the_c_library_where_the_flags_say() {
     let folder = small_tree();
-    folder.convert("tree --out-dir out").succeeded();
+    let convert = [
+        "convert",
+        "tree",
+        "--out-dir",
+        "out",
+        "--cc",
+        YOCTO_COMPILER,
+    ];
+    Run::of(&mut folder.freia(&convert)).succeeded();
     let line = format!("{YOCTO_COMPILER} -c");
     let (build, helpers) = compile(&folder, &line);
     assert!(!helpers.is_empty(), "{build:?}");

@@ -52,7 +52,7 @@ install_bare_rust_target() {
         micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "rust-src=$version"
         printf '[workspace]\n[package]\nname = "empty"\nedition = "2024"\n[lib]\npath = "lib.rs"\n' >"$folder/Cargo.toml"
         echo '#![no_std]' >"$folder/lib.rs"
-        RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$folder/lib/rustlib/src/rust/library" \
+        RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Cembed-bitcode=yes __CARGO_TESTS_ONLY_SRC_ROOT="$folder/lib/rustlib/src/rust/library" \
             cargo build --manifest-path "$folder/Cargo.toml" --target-dir "$folder/target" --target "$triple" \
             --release --config "profile.release.opt-level='s'" -Zbuild-std=core,alloc
         mkdir -p "$folder/lib/rustlib/$triple"

@@ -93,8 +93,10 @@ void board_tick(void) __attribute__((weak, alias("fail")));
 
 void reset(void)
 {
+#if defined(__ARM_ARCH_6M__)
     /* The emulated Cortex-M3 then faults on an unaligned access, as an M0 does. */
     *(volatile uint32_t *)0xe000ed14 |= 1 << 3;
+#endif
     memcpy(data_start, data_in_flash, (size_t)(data_end - data_start));
     memset(data_end, 0, (size_t)(heap_start - data_end));
     memset(stack_start, UNTOUCHED, (size_t)(stack_end - stack_start) - 128);

@@ -4,7 +4,7 @@
 
 /* `cargo freia explain --frame 160x120` says how many are needed. With 0, temporaries come from the heap. */
 #ifndef SCRATCH_BYTES
-#define SCRATCH_BYTES 16384
+#define SCRATCH_BYTES 8192
 #endif
 
 enum { WIDTH = 160, HEIGHT = 120, FRAMES = 4 };

@@ -63,13 +63,16 @@ unsafe impl GlobalAlloc for Heap {
         }
         self.taken
             .store(start + layout.size() - first.addr(), Relaxed);
-        let in_use = self.in_use.fetch_add(layout.size(), Relaxed) + layout.size();
-        self.peak.fetch_max(in_use, Relaxed);
+        let in_use = self.in_use.load(Relaxed) + layout.size();
+        self.in_use.store(in_use, Relaxed);
+        self.peak.store(in_use.max(heap_peak()), Relaxed);
         ptr::with_exposed_provenance_mut(start)
     }
 
     unsafe fn dealloc(&self, _: *mut u8, layout: Layout) {
-        if self.in_use.fetch_sub(layout.size(), Relaxed) == layout.size() {
+        let in_use = self.in_use.load(Relaxed) - layout.size();
+        self.in_use.store(in_use, Relaxed);
+        if in_use == 0 {
             self.taken.store(0, Relaxed);
         }
     }

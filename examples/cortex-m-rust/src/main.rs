@@ -18,7 +18,7 @@ const HEIGHT: u32 = 120;
 const FRAMES: u32 = 4;
 
 /// `cargo freia explain --frame 160x120` says how many bytes are needed.
-static mut SCRATCH: [u8; 16384] = [0; _];
+static mut SCRATCH: [u8; 8192] = [0; _];
 static mut PIXELS: [[u8; (WIDTH * HEIGHT) as usize]; 3] = [[0; _]; _];
 
 /// Marks the edges that have moved between two frames, and counts them.

@@ -39,6 +39,6 @@ units_and_examples() {
 }
 
 install_rust_target aarch64-unknown-linux-gnu
-install_bare_rust_target thumbv7m-none-eabi
+install_bare_rust_target thumbv6m-none-eabi
 at_once install build
 at_once commands units_and_examples

@@ -1,4 +1,4 @@
-//! Looks for motion in frames of 160x120 on a Cortex-M3, and then says how much memory that took.
+//! Looks for motion in frames of 160x120 on a Cortex-M0, and then says how much memory that took.
 
 #![no_std]
 #![no_main]

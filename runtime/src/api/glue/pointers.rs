@@ -11,7 +11,7 @@ pub(super) use std::sync::{MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
 #[cfg(target_os = "none")]
 macro_rules! absent {
-    ($($name:ident<$($life:lifetime)?>),*) => {$(
+    ($($name:ident $(<$life:lifetime>)?),*) => {$(
         pub struct $name<$($life,)? T: ?Sized>(
             core::convert::Infallible,
             core::marker::PhantomData<($(&$life (),)? T,)>,

@@ -8,7 +8,7 @@
 
 enum { MOST_FRAMES = 10000 };
 
-static double microseconds[MOST_FRAMES];
+static double microseconds[MOST_FRAMES], busy;
 static size_t frames;
 
 __typeof__(workload) __real_workload;
@@ -45,5 +45,8 @@ freia_status __wrap_workload(freia_data2d *out, freia_data2d *in[3], int32_t *me
     clock_gettime(CLOCK_MONOTONIC, &end);
     if (frames < MOST_FRAMES)
         microseconds[frames++] = (end.tv_sec - start.tv_sec) * 1e6 + (end.tv_nsec - start.tv_nsec) / 1e3;
+    /* Linux stops a real-time thread that takes more than 95% of the time. */
+    if ((busy += microseconds[frames - 1]) > 100000)
+        busy = 0, nanosleep(&(struct timespec){0, 10000000}, NULL);
     return status;
 }

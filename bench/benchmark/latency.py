@@ -15,7 +15,7 @@ FIGURES = ("median", "99.9%", "worst")
 
 
 def row(workload: Workload) -> Row:
-    cells = {}
+    cells: dict[str, float] = {}
     for name, build in zip(("As written", "Fused"), workload.pair()):
         path = build.program.path.with_suffix(".latency")
         if not path.exists():

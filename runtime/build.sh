@@ -60,7 +60,6 @@ triple=${FREIA_RUST_TARGET:-$triple}
 # Folders are left out, so that projects and copies of a toolchain share a library.
 key=$({ printf '%s\n' "$macros" | LC_ALL=C sort; printf '%s\n' "$@" | grep -e '^-[mfW]' -e '^--*specs'; } | cksum)
 folder=$cache/$triple-${key%% *}
-work=$folder/$$
 
 # Each line is an object's name, its source, and further flags.
 list_objects() {
@@ -77,7 +76,7 @@ list_objects() {
 
 compile() {
     # shellcheck disable=SC2086
-    "$@" -w -std=gnu99 $code -ffunction-sections -fdata-sections $further -c -x c "$sources/$file" -o "$work/$name.o" </dev/null
+    "$@" -w -std=gnu99 -g0 $code -ffunction-sections -fdata-sections $further -c -x c "$sources/$file" -o "$work/$name.o" </dev/null
 }
 
 archive() {
@@ -100,7 +99,7 @@ build_library() {
         done <"$work/objects" &
     done
     wait
-    [ ! -f "$work/failed" ] && archive libfreia.a "$@"
+    [ ! -f "$work/failed" ] && [ "$(ls "$work" | grep -c '\.o$')" = "$(grep -c . "$work/objects")" ] && archive libfreia.a "$@"
 }
 
 build_no_png() {
@@ -161,22 +160,23 @@ provide() (
     wanted=$folder/$1 builder=$2
     shift 2
     [ ! -f "$wanted" ] || exit 0
-    mkdir -p "$work" && exec 9>"$cache/lock" || exit
+    mkdir -p "$folder" && work=$(mktemp -d "$folder/XXXXXX") && exec 9>"$cache/lock" || exit
     trap 'rm -rf "$work"' EXIT
     trap 'exit 130' HUP INT TERM
     flock 9 2>/dev/null
-    [ -f "$wanted" ] || "$builder" "$@" >&2
+    # A server that a compiler's wrapper starts must not keep the lock.
+    [ -f "$wanted" ] || ("$builder" "$@") >&2 9>&-
 )
 
 provide libfreia.a build_library "$@" || exit
 printf '%s\n' "$folder/libfreia.a"
 for part in png simulators; do
     case " $parts " in *" $part "*)
-        if [ -f "$folder/$part.a" ] || has_rust; then
-            provide "$part.a" build_part "$@" || exit
+        if [ -f "$folder/$part.a" ] || { has_rust && provide "$part.a" build_part "$@"; }; then
+            :
         elif [ $part = png ]; then
-            say "warning: the program will not read or write PNG, which needs Cargo and Rust's library for $triple" \
-                "(\`rustup target add $triple\`)"
+            say "warning: the program will not read or write PNG, which needs a working Cargo" \
+                "and Rust's library for $triple (\`rustup target add $triple\`)"
             provide no_png.a build_no_png "$@" || exit
             printf '%s\n' "$folder/no_png.a"
         else

@@ -159,6 +159,9 @@ static bool open_frame(freia_rt_channel *channel, uint32_t index)
             && (!file->is_regular || is_raw(channel->format) || peek_byte(file) == *Y4M_SIGNATURE);
     }
     if (channel->report.is_stream) {
+        /* This tells an output not to empty the file. */
+        if (file->is_regular)
+            flock(file->descriptor, LOCK_SH | LOCK_NB);
         channel->position = 0;
         channel->layout.format = PGM;
         return open_stream_frame(channel, index);

@@ -25,6 +25,17 @@ static void warn_of_replaced_frame(freia_rt_channel *channel)
         "once and use " NUMBERED_NAME);
 }
 
+/* Whether a stream's frames are being read from that regular file. */
+static bool is_being_read(const char *path)
+{
+    struct stat about;
+    const int descriptor = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    const bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_locked;
+}
+
 /* An output comes back to its first file if its name has no number, or if it is opened again. */
 static bool create_file(freia_rt_channel *channel, bool is_first_file)
 {
@@ -54,6 +65,8 @@ static bool write_to_stream(freia_rt_channel *channel, uint64_t number, const fr
     const byte_buffer *encoded)
 {
     open_file *file = &channel->file;
+    if (file->descriptor < 0 && is_being_read(channel->path))
+        return fail(channel, channel->path, "the file is still being read, and writing would destroy its frames");
     if (file->descriptor < 0 && !create_file(channel, true))
         return false;
     if (file->can_seek) {

@@ -78,8 +78,12 @@ static bool open_standard_stream(freia_rt_channel *channel)
 {
     const char *name = channel->pattern.text;
     const bool is_input = channel->is_input;
+    struct stat about;
     if (!may_be_stream(channel) || (strcmp(name, "-") && strcmp(name, is_input ? "/dev/stdin" : "/dev/stdout")
             && strcmp(name, is_input ? "/dev/fd/0" : "/dev/fd/1")))
+        return false;
+    /* A regular file is opened by that name like any other, so that it can be read again. */
+    if (is_input && strcmp(name, "-") && fstat(STDIN_FILENO, &about) == 0 && S_ISREG(about.st_mode))
         return false;
     adopt_descriptor(&channel->file, is_input ? STDIN_FILENO : STDOUT_FILENO, false);
     channel->report.name = is_input ? "standard input" : "standard output";

@@ -15,8 +15,8 @@ typedef struct {
 
 enum { RT_ARENA_ALIGNMENT = 64 };
 
-#if defined(__ARM_ARCH_6M__)
-/* This processor cannot exchange a word. A system with several cores may supply the function. */
+#if defined(__ARM_ARCH_6M__) || (defined(FREIA_RT_BARE) && defined(__riscv) && !defined(__riscv_atomic))
+/* These processors cannot exchange a word. A system with several cores may supply the function. */
 unsigned rt_system_exchange(volatile void *word, unsigned value, int order) __asm__("__atomic_exchange_4")
     __attribute__((__weak__));
 
@@ -26,12 +26,30 @@ static bool rt_try_lock(volatile unsigned *lock)
     bool is_taken;
     if (rt_system_exchange)
         return !rt_system_exchange(lock, 1, __ATOMIC_SEQ_CST);
+#if defined(__riscv)
+    /* csrrci and csrs on the interrupt bit of mstatus, spelt so that the assembler needs no Zicsr. */
+    __asm__ volatile(".insn i 0x73, 7, %0, x8, 0x300" : "=r"(before) : : "memory");
+    is_masked = true;
+#else
     /* An unprivileged task cannot mask interrupts, and so never gets the lock. */
     __asm__ volatile("mrs %0, primask\n\tcpsid i\n\tmrs %1, primask" : "=&l"(before), "=l"(is_masked) : : "memory");
+#endif
     if ((is_taken = is_masked && !*lock))
         *lock = 1;
+#if defined(__riscv)
+    __asm__ volatile(".insn i 0x73, 2, x0, %0, 0x300" : : "r"(before & 8) : "memory");
+#else
     __asm__ volatile("msr primask, %0" : : "l"(before) : "memory");
+#endif
     return is_taken;
+}
+#elif defined(FREIA_RT_BARE) && defined(__arm__) && __ARM_ARCH < 6
+#define RT_HAS_ONE_CORE
+__attribute__((__target__("arm"), __noinline__)) static bool rt_try_lock(volatile unsigned *lock)
+{
+    unsigned before;
+    __asm__ volatile("swp %0, %1, [%2]" : "=&r"(before) : "r"(1), "r"(lock) : "memory");
+    return !before;
 }
 #elif defined(__GNUC__)
 static bool rt_try_lock(volatile unsigned *lock)
@@ -46,7 +64,9 @@ static bool rt_try_lock(volatile unsigned *lock)
 #endif
 
 /* A store that others see only after all that came before it. */
-#if defined(__GNUC__)
+#if defined(RT_HAS_ONE_CORE)
+#define rt_publish(variable, value) (__atomic_signal_fence(__ATOMIC_RELEASE), (void)(*(variable) = (value)))
+#elif defined(__GNUC__)
 #define rt_publish(variable, value) (__atomic_thread_fence(__ATOMIC_RELEASE), (void)(*(variable) = (value)))
 #else
 #define rt_publish(variable, value) (*(variable) = (value))

@@ -58,7 +58,7 @@ esac
 
 # Each list holds references such as "${3}", for `eval`, so that no argument is ever split.
 compiler='"$1"' machine='' search='' system='' folders='' code='' general='' sources='' goal=link output='' inputs=0
-number=0 value_for='' named='' preprocesses='' arguments='' linking='' objects=''
+number=0 value_for='' named='' preprocesses='' arguments='' linking='' objects='' named_libraries=''
 for word; do
     number=$((number + 1))
     this=" \"\${$number}\""
@@ -91,7 +91,7 @@ for word; do
         -Wl,*) kind=linking ;;
         -gsplit-dwarf* | -Wa,-a* | -Wa,*,-a*) kind=code ;;
         -m* | --target=* | --sysroot=* | -B* | -specs=* | --specs=* | -isysroot* | -g* | -fsanitize* | \
-            -fshort-enums | -fshort-wchar | -fuse-ld=* | -DFREIA_RT_BARE) kind=machine ;;
+            -fshort-enums | -fshort-wchar | -ffixed-* | -fcf-protection* | -fuse-ld=* | -DFREIA_RT_BARE) kind=machine ;;
         -[DUi]* | -Wp,* | --include* | --define-macro*) kind=search ;;
         -Wa,*) kind=general ;;
         # Helpers have their own dialect, arithmetic and optimisation, and no profile.
@@ -125,6 +125,9 @@ for word; do
     output) output=$word ;;
     linking) linking=$linking$this ;;
     library) linking=$linking$this inputs=1 ;;
+    esac
+    case $word in
+    -l?*) named_libraries=$named_libraries$this ;;
     esac
 done
 [ $inputs = 1 ] || goal=other

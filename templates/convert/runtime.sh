@@ -43,8 +43,10 @@ link_with_runtime() {
     shift
     case " $* " in *" -shared "* | *" -rdynamic "* | *export-dynamic*) exports=-Wl,-u,__freia_exports ;; esac
     case " $* " in *" - "*) input=$scratch/input && { [ -f "$input" ] || cat >"$input"; } ;; esac
+    # The compiler then adds no library after ours, which needs some of those that you name.
+    case " $* " in *" -nostdlib "* | *" -nodefaultlibs "* | *" -nolibc "*) again=$named_libraries ;; *) again='' ;; esac
     while find_runtime "$@"; do
-        eval "$link $headers $added $libraries" <"$input" 2>"$scratch/messages" && {
+        eval "$link $headers $added $libraries $again" <"$input" 2>"$scratch/messages" && {
             # What offers some of the runtime to other files has to offer all of it.
             [ -n "$exports" ] && nm -D --defined-only "${output:-a.out}" 2>/dev/null | grep -q __freia_own_ &&
                 added="$added $exports" exports='' && continue

@@ -71,6 +71,27 @@ fn frames_go_from_ffmpeg_to_ffmpeg_in_every_format() {
 }
 
 #[test]
+fn a_file_of_frames_is_not_written_while_it_is_read() {
+    let program = with_files(&[]);
+    let frames = "YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRAME\nb";
+    for input in ["FREIA_IN0=film.y4m", "<film.y4m FREIA_IN0=-"] {
+        fs::write(program.path("film.y4m"), frames).unwrap();
+        let (_, complaint) = shell(
+            &program,
+            &format!("{input} FREIA_OUT1=./film.y4m ./program"),
+        );
+        assert!(
+            complaint.contains("film.y4m: the file is still being read"),
+            "{complaint}"
+        );
+        assert_eq!(
+            fs::read_to_string(program.path("film.y4m")).unwrap(),
+            frames
+        );
+    }
+}
+
+#[test]
 fn streams_start_end_and_fail_as_the_manual_says() {
     let program = with_files(&[
         ("one", b"P5 2 1 255 ab"),

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::aipo::step::RoutineStep;
+use crate::device::NarrowedGraph;
 use crate::mapping::{FrameSize, HostCall, Mapping};
 use crate::phases::closure;
 use freia_graph::{Arith, Graph, Id, Int, LoopId, Op, Span};
@@ -42,6 +43,8 @@ pub struct Timeline {
     pub(crate) unrolled: HashMap<LoopId, Unrolling>,
     /// The width beyond which the routine declines an image.
     pub widest: Option<usize>,
+    /// The graph that this plan is for, and the plan that runs if its guard fails.
+    pub(crate) general: Option<Box<(NarrowedGraph, Mapping)>>,
 }
 
 #[derive(Clone)]
@@ -69,6 +72,8 @@ pub struct Estimate {
     /// Where the loops are that asked for a count.
     pub asked: BTreeSet<Span>,
     pub uncounted: BTreeMap<Id, UncountedLoop>,
+    /// Whether a value is so unusual that the general plan runs.
+    pub is_general: bool,
 }
 
 /// A loop whose number of iterations is not known.
@@ -139,8 +144,14 @@ impl Timeline {
             events,
             unrolled: HashMap::new(),
             widest,
+            general: None,
         }
     }
+}
+
+/// The value of a routine's parameter, if it is known.
+pub(crate) fn parameter(ty: Int, scalars: &[Option<i128>], number: usize) -> Option<i128> {
+    Some(ty.convert((*scalars.get(number)?)?))
 }
 
 /// The value of scalar arithmetic, if the operands that it needs are known.
@@ -173,6 +184,14 @@ impl Mapping {
         scalars: &[Option<i128>],
         count: &dyn Fn(Option<Span>) -> Option<u64>,
     ) -> Estimate {
+        if let Some((narrowed, general)) = self.timeline.general.as_deref()
+            && narrowed.is_ruled_out(scalars)
+        {
+            return Estimate {
+                is_general: true,
+                ..general.estimate(scalars, count)
+            };
+        }
         let mut run = DryRun {
             mapping: self,
             graph: &self.timeline.graph,
@@ -209,7 +228,7 @@ impl DryRun<'_> {
     fn scalar(&self, id: Id) -> Option<i128> {
         let graph = self.graph;
         match graph[id].op {
-            Op::Param(number) => Some(graph.int(id).convert((*self.scalars.get(number)?)?)),
+            Op::Param(number) => parameter(graph.int(id), self.scalars, number),
             Op::Carried { of, slot } => self.slots.get(&Op::Loop(of))?[slot],
             Op::Exit(slot) => self.slots.get(&graph[graph[id].args[0]].op)?[slot],
             _ => fold(graph, id, &|operand| self.value(operand)),

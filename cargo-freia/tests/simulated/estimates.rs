@@ -123,6 +123,32 @@ fn random_programs_take_what_is_estimated() {
     }
 }
 
+const GUARDED: &str =
+    "static void f(freia_data2d *out, freia_data2d *a, freia_data2d *b, freia_data2d *seed,
+    freia_data2d *full, const struct options *o, int n)
+{
+    freia_aipo_const_div(out, a, n);
+}
+__typeof__(&f) const functions[] = {f, 0};\n";
+
+#[test]
+fn a_value_beyond_a_guard_is_estimated_with_the_plan_that_runs() {
+    let folder = Folder::new();
+    folder.write("pipeline.c", [PRELUDE, GUARDED].concat());
+    folder.write("main.c", include_str!("../c/estimated.c"));
+    Run::of(&mut folder.freia(&["cc", "--target=none", "-c", "main.c"])).succeeded();
+    let program = Program::build(folder, &["pipeline.c", "main.o"], "spoc", &[]);
+    for (n, is_usual) in [("32767", true), ("32768", false)] {
+        let arguments = ["9", "4", "16", n, "0", "0"];
+        let run = Run::with_stats(program.command().args(arguments)).succeeded();
+        let options = format!("pipeline.c --target spoc --frame 9x4 --depth 16 --set n={n}");
+        let frame = frame(&program.folder, &options);
+        assert_eq!(work(&frame), counted(&run), "{frame}");
+        assert_eq!(frame["host"] == Value::Array(vec![]), is_usual, "{frame}");
+        assert_eq!(frame.to_string().contains("unusual"), !is_usual, "{frame}");
+    }
+}
+
 const REPORTED: &str = "#include \"freia.h\"
 void smooth(freia_data2d *im, int radius)
 {

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use super::Machine;
 use super::scalars::I16;
+use crate::estimate::{fold, parameter};
 use crate::scalar::{self, c_type};
 use freia_graph::range::{Range, Ranges};
 use freia_graph::{
@@ -15,7 +16,8 @@ use freia_graph::{
 };
 
 /// A graph that equals the routine's while `guard` holds.
-pub(super) struct NarrowedGraph {
+#[derive(Clone)]
+pub(crate) struct NarrowedGraph {
     pub graph: Graph,
     /// A truth value that depends only on the routine's parameters.
     guard: Id,
@@ -128,6 +130,18 @@ fn is_known_on_entry(graph: &Graph, id: Id) -> bool {
 }
 
 impl NarrowedGraph {
+    /// Whether the guard is false for these parameters, whatever the unknown ones are.
+    pub fn is_ruled_out(&self, scalars: &[Option<i128>]) -> bool {
+        let (graph, mut values) = (&self.graph, vec![None; self.graph.len()]);
+        for id in graph.needed_by([self.guard]) {
+            values[id.index()] = match graph[id].op {
+                Op::Param(number) => parameter(graph.int(id), scalars, number),
+                _ => fold(graph, id, &|operand| values[operand.index()]),
+            };
+        }
+        values[self.guard.index()] == Some(0)
+    }
+
     /// The C statements that compute the guard, and its variable.
     pub fn guard_in_c(&self) -> (Vec<String>, String) {
         let (graph, name) = (&self.graph, |id: Id| format!("v{}", id.index()));

@@ -29,6 +29,7 @@ pub mod tests;
 mod tuning;
 mod write;
 
+pub(crate) use guards::NarrowedGraph;
 pub use piece::{DevicePass, Piece, Resident};
 
 use super::mapping::FrameSize;

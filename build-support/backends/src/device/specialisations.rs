@@ -41,14 +41,15 @@ pub(super) fn add(file: &mut DeviceFile, routine: &Routine) -> (Mapping, Vec<Str
             (graph, usual.planned, usual.conditions) = (&narrowed.graph, planned, vec![guard]);
         }
     }
-    if usual.planned.speculates || !usual.conditions.is_empty() {
+    let is_narrowed = !usual.conditions.is_empty();
+    if usual.planned.speculates || is_narrowed {
         let general = Specialisation {
             planned: plan(mapper, &routine.graph, false),
             conditions: vec![],
         };
-        let when = match usual.conditions.is_empty() {
-            true => "if a loop ends before its image has settled",
-            false => "for an unusual number or structuring element",
+        let when = match is_narrowed {
+            true => "for an unusual number or structuring element",
+            false => "if a loop ends before its image has settled",
         };
         others.push((general, when));
     }
@@ -76,11 +77,13 @@ pub(super) fn add(file: &mut DeviceFile, routine: &Routine) -> (Mapping, Vec<Str
         call(&mut body, &renamed, &specialisation);
         add_cheaper(file, &renamed, specialisation.planned)
     };
-    let (mapping, remark) = add(usual);
-    let remarks = others
-        .into_iter()
-        .map(|(specialisation, when)| format!("or, {when}: {}", add(specialisation).0.headline()));
-    let remarks = remark.into_iter().chain(remarks).collect();
+    let (mut mapping, remark) = add(usual);
+    let (mut remarks, mut last) = (Vec::from_iter(remark), None);
+    for (specialisation, when) in others {
+        let other = last.insert(add(specialisation).0);
+        remarks.push(format!("or, {when}: {}", other.headline()));
+    }
+    mapping.timeline.general = narrowed.filter(|_| is_narrowed).zip(last).map(Box::new);
     let signature = ImagePassing::Native.signature(&routine.name);
     file.text += &format!("\n{signature}\n{{\n{}}}\n", body.text);
     (mapping, remarks)

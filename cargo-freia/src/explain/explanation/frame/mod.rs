@@ -212,6 +212,9 @@ impl FrameCost {
         };
         let Estimate { work, .. } = chosen.estimate;
         let mut notes = chosen.tags.clone();
+        if chosen.estimate.is_general {
+            notes.push("the plan for unusual values".to_owned());
+        }
         if candidates.iter().any(|it| it.estimate.work != work) {
             notes.push(format!("the costliest of {}", candidates.len()));
         }

@@ -189,7 +189,10 @@ impl CompilationUnit<'_> {
 
     /// Where in `folder` the two files of helpers and the rewritten text of `object` go.
     pub(crate) fn generated_files(&self, object: &Path, folder: &Path) -> [PathBuf; 3] {
-        let name = folder.join(object.file_name().unwrap_or_default());
+        // Their names reach the object, which a cache expects to be the same whatever it is called.
+        let are_kept = self.flags.iter().any(|it| it.is("-save-temps*"));
+        let namesake = if are_kept { object } else { self.source };
+        let name = folder.join(namesake.file_name().unwrap_or_default());
         let rewritten = format!("rewritten.{}", self.language.preprocessed_extension());
         ["helpers.c", "opencv-helpers.c", &rewritten]
             .map(|extension| name.with_extension(extension))

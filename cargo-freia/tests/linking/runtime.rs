@@ -84,8 +84,10 @@ fn debug_information_does_not_name_the_cache() {
     for compiler in COMPILERS {
         let objects = ["one", "two"].map(|cache| {
             let mut command = folder.freia(&["cc", "--cc", compiler, "-g", "-c", "fused.c"]);
+            let object = format!("{cache}.o");
+            command.args(["-o", &object]);
             Run::of(command.env("FREIA_CACHE_DIR", folder.path(cache))).succeeded();
-            fs::read(folder.path("fused.o")).unwrap()
+            fs::read(folder.path(&object)).unwrap()
         });
         assert!(objects[0] == objects[1], "{compiler}");
     }

@@ -23,9 +23,11 @@ fn a_stripped_workload_fits_in_250_kb() {
 fn a_program_that_needs_no_rust_builds_without_it() {
     let folder = sources();
     folder.write("frames.c", copy_frames());
+    folder.write("old-cargo", "#!/bin/sh\n[ $1 = --version ]\n");
+    tool(&folder, "chmod +x old-cargo");
     let link = |line: &str| {
         let mut command = folder.freia(&["cc"]);
-        command.env("CARGO", "false").env("RUSTC", "false");
+        command.env("CARGO", folder.path("old-cargo"));
         Run::of(
             command
                 .env("FREIA_CACHE_DIR", folder.path("cache"))

@@ -106,6 +106,11 @@ fn streams_start_end_and_fail_as_the_manual_says() {
     let cases: &[(&str, &str, &str)] = &[
         ("cat film | ./program", both, ""),
         ("./program < film", both, ""),
+        (
+            "FREIA_IN0=/dev/stdin ./program < film",
+            only_first,
+            "only the first image",
+        ),
         ("FREIA_IN0=<(cat film) ./program", both, ""),
         (
             "cat film | FREIA_IN0=/dev/stdin FREIA_OUT1=/dev/stdout ./program",

@@ -80,7 +80,7 @@ static void seek_in_a_file(const char *format)
         assert(receives(frame, in.frameindex = order[i]));
     in.frameindex = UINT32_MAX;
     assert(freia_common_rx_image(frame, &in) == FREIA_TRANSMIT_ERROR);
-    assert(receives(frame, in.frameindex = 0));
+    assert(receives(frame, in.frameindex = 0) && freia_common_close_input(&in) == FREIA_OK);
 }
 
 static void seek_among_frames_of_unlike_lengths(void)

@@ -24,13 +24,13 @@ build() {
 }
 
 commands() {
-    workspace --test '[!g]*' # All but `generated`, which evens out the two halves.
+    workspace --test '[!grw]*' # The others even out the two halves.
 }
 
 units_and_examples() {
     workspace --lib --bins
     workspace --doc
-    workspace --test generated
+    workspace --test '[grw]*'
     local examples=(--manifest-path examples/Cargo.toml) freia="$CARGO_TARGET_DIR/debug/cargo-freia"
     with_test_packages scripts/demo.sh dev
     with_test_packages "$freia" compare examples/sketch --profile dev --runs 1

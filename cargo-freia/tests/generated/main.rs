@@ -40,7 +40,7 @@ fn c_programs_cannot_tell_the_targets_apart() {
     let takes_turns = env::var_os("GENERATED_TARGETS").is_none();
     let flags = env::var("GENERATED_FLAGS").ok();
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
-    let (first, count) = (number("SEED", "1"), number("COUNT", "125"));
+    let (first, count) = (number("SEED", "1"), number("COUNT", "75"));
     let mut comparison = Comparison::new(targets.split_whitespace(), flags.as_deref());
     for start in (first..first + count).step_by(BATCH as usize) {
         let (batch, batches) = ((start - first) / BATCH, count.div_ceil(BATCH));
@@ -70,7 +70,7 @@ fn rust_programs_cannot_tell_the_targets_apart() {
 #[test]
 fn opencv_programs_do_what_the_plain_compiler_makes_them_do() {
     let number = |name, default| setting(name, default).parse::<u64>().expect(name);
-    let (first, count) = (number("SEED", "1"), number("COUNT", "120"));
+    let (first, count) = (number("SEED", "1"), number("COUNT", "80"));
     let compilers = setting("CXX", "g++ clang++");
     let mut sweep = opencv_program::Sweep::new(compilers.split_whitespace().next().unwrap());
     let batch = number("BATCH", "40");

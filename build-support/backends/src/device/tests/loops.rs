@@ -55,7 +55,9 @@ fn on_spoc(text: &str) -> Mapping {
 fn passes(text: &str, iterations: u64) -> (usize, u64) {
     let mut mapping = on_spoc(text);
     mapping.frame = (64, 48);
-    let scalars = [Some(iterations.into()); 8];
+    let mut scalars = [Some(iterations.into()); 8];
+    // This one is a structuring element. One without its centre would take the general plan.
+    scalars[2] = Some(511);
     let estimate = mapping.estimate(&scalars, &|_| Some(iterations));
     (mapping.passes.len(), estimate.work.passes)
 }
